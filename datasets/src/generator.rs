@@ -1,0 +1,142 @@
+//! Generates tracks on all cores. Each has a random stream of its own, so that it is the same on
+//! any number of threads and in any shard.
+
+use std::ops::Range;
+use std::path::Path;
+use std::str::FromStr;
+use std::sync::Arc;
+
+use gainsmith_files::{Invalid, Validate};
+use gainsmith_tracking::{Detector, SimulatedTrack, Simulator};
+use rand::SeedableRng;
+use rand_chacha::ChaCha8Rng;
+use rayon::prelude::*;
+
+use crate::dataset::digest;
+use crate::store::Writer;
+use crate::track::Record;
+use crate::{Dataset, Error, Layout, Physics, Recipe, Track};
+
+/// The tracks that are in memory at once on their way to a file.
+const CHUNK: u64 = 1024;
+
+/// One of several disjoint parts of a recipe's tracks, written `I/N` with I from 0 to N − 1.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Shard {
+    index: u32,
+    count: u32,
+}
+
+impl Shard {
+    /// All the tracks.
+    pub const WHOLE: Self = Self { index: 0, count: 1 };
+
+    fn serials(self, tracks: u64) -> Range<u64> {
+        let border =
+            |index: u32| (u128::from(tracks) * u128::from(index) / u128::from(self.count)) as u64;
+        border(self.index)..border(self.index + 1)
+    }
+}
+
+impl FromStr for Shard {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        let parse = |(index, count): (&str, &str)| {
+            Some(Self { index: index.parse().ok()?, count: count.parse().ok()? })
+        };
+        let shard = text.split_once('/').and_then(parse).filter(|shard| shard.index < shard.count);
+        shard.ok_or_else(|| "expected I/N with I from 0 to N − 1, such as 0/8".to_owned())
+    }
+}
+
+/// A recipe with its detector and field loaded.
+pub struct Generator<'a> {
+    recipe: &'a Recipe,
+    serials: Range<u64>,
+    detector: Detector,
+    physics: Arc<Physics>,
+}
+
+impl<'a> Generator<'a> {
+    /// Checks the recipe and reads the files that it names.
+    pub fn new(recipe: &'a Recipe, shard: Shard) -> Result<Self, Error> {
+        recipe.validate()?;
+        if recipe.tracks < shard.count.into() {
+            return Err(Invalid::new("tracks", "must be at least the number of shards").into());
+        }
+        let physics =
+            Arc::new(Physics { field: recipe.field.load(recipe.solenoid)?, mass: recipe.gun.mass });
+        Ok(Self {
+            recipe,
+            serials: shard.serials(recipe.tracks),
+            detector: recipe.load_detector()?,
+            physics,
+        })
+    }
+
+    /// The number of tracks in its shard.
+    pub fn tracks(&self) -> u64 {
+        self.serials.end - self.serials.start
+    }
+
+    /// Generates into memory. `progress` is told how many tracks are done.
+    pub fn collect(&self, progress: impl FnMut(u64)) -> Result<Dataset, Error> {
+        let mut tracks = Vec::new();
+        self.for_each_chunk(progress, |chunk| {
+            tracks.extend(chunk);
+            Ok(())
+        })?;
+        Ok(Dataset::new(Layout::Generated, Some(self.sequence()?), tracks, Vec::new()))
+    }
+
+    /// Generates into a dataset file, in bounded memory.
+    pub fn write(&self, path: &Path, progress: impl FnMut(u64)) -> Result<(), Error> {
+        let mut writer = Writer::new(path);
+        self.for_each_chunk(progress, |chunk| {
+            Ok(chunk.iter().try_for_each(|track| writer.append(track))?)
+        })?;
+        Ok(writer
+            .finish(self.recipe, &self.physics, self.sequence()?, self.serials.start)?
+            .commit()?)
+    }
+
+    /// Hands over each chunk while the next is being generated.
+    fn for_each_chunk(
+        &self,
+        mut progress: impl FnMut(u64),
+        mut take: impl FnMut(Vec<Track>) -> Result<(), Error> + Send,
+    ) -> Result<(), Error> {
+        let mut ready = Vec::new();
+        for start in self.serials.clone().step_by(CHUNK as usize) {
+            let end = (start + CHUNK).min(self.serials.end);
+            let generate = || {
+                (start..end)
+                    .into_par_iter()
+                    .map(|serial| self.track(serial))
+                    .collect::<Result<_, _>>()
+            };
+            let (taken, generated) = rayon::join(|| take(ready), generate);
+            ready = taken.and(generated)?;
+            progress(end - self.serials.start);
+        }
+        take(ready)
+    }
+
+    /// The first track depends on all that makes two recipes differ, and not on their length.
+    fn sequence(&self) -> Result<String, Error> {
+        Ok(format!("{}-{}", self.recipe.seed, digest(&[self.track(0)?])))
+    }
+
+    fn track(&self, serial: u64) -> Result<Track, Error> {
+        let mut rng = ChaCha8Rng::seed_from_u64(self.recipe.seed);
+        rng.set_stream(serial);
+        let simulator = Simulator::new(&self.detector, &self.physics.field, self.recipe.gun);
+        let SimulatedTrack { crossings, steps, truth } =
+            simulator.track(&mut rng).ok_or(Error::NoTracks(self.recipe.gun.min_hits))?;
+        let predicted = steps.iter().map(|step| step.predicted).collect();
+        let record =
+            Record::Generated { crossings, predicted, truth, physics: self.physics.clone() };
+        Ok(Track { number: serial, serial, record })
+    }
+}

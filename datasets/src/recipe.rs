@@ -1,0 +1,157 @@
+//! What to generate.
+
+use std::collections::BTreeMap;
+use std::fmt::{self, Display};
+use std::path::{Path, PathBuf};
+use std::str::FromStr;
+
+use gainsmith_files::{Invalid, Source, Validate};
+use gainsmith_tracking::{Detector, Field, FieldMap, Gun, Resolution, Solenoid};
+use serde::{Deserialize, Serialize};
+
+use crate::Error;
+
+/// The `[generate]` table of a config.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+#[non_exhaustive]
+pub struct Recipe {
+    /// How many, over all shards.
+    pub tracks: u64,
+    /// Of the random numbers.
+    pub seed: u64,
+    /// `silicon`, `straws`, a `.toml` description, or ACTS's `detectors.csv`.
+    pub detector: PathBuf,
+    /// Replaces the resolutions of the detector's sensors, by name.
+    pub resolutions: BTreeMap<String, Resolution>,
+    /// The magnetic field.
+    pub field: FieldChoice,
+    /// The coil that `field = "solenoid"` means.
+    pub solenoid: Solenoid,
+    /// The particles and their seeds.
+    pub gun: Gun,
+}
+
+impl Default for Recipe {
+    fn default() -> Self {
+        Self {
+            tracks: 30_000,
+            seed: 0,
+            detector: "silicon".into(),
+            resolutions: BTreeMap::new(),
+            field: FieldChoice::Solenoid,
+            solenoid: Solenoid::default(),
+            gun: Gun::default(),
+        }
+    }
+}
+
+impl Validate for Recipe {
+    fn validate(&self) -> Result<(), Invalid> {
+        Invalid::unless_in("tracks", self.tracks, 1..=1 << 40)?;
+        for (name, resolution) in &self.resolutions {
+            resolution.validate().map_err(|invalid| invalid.within(name).within("resolutions"))?;
+        }
+        self.solenoid.validate().map_err(|invalid| invalid.within("solenoid"))?;
+        self.gun.validate().map_err(|invalid| invalid.within("gun"))
+    }
+}
+
+impl Recipe {
+    /// The detector's and the field's files, where they are files.
+    pub fn files_mut(&mut self) -> impl Iterator<Item = &mut PathBuf> {
+        let detector = bundled(&self.detector).is_none().then_some(&mut self.detector);
+        detector.into_iter().chain(if let FieldChoice::Map(path) = &mut self.field {
+            Some(path)
+        } else {
+            None
+        })
+    }
+
+    pub(crate) fn load_detector(&self) -> Result<Detector, Error> {
+        let mut detector = match bundled(&self.detector) {
+            Some(build) => build(),
+            None if self
+                .detector
+                .extension()
+                .is_some_and(|end| end.eq_ignore_ascii_case("toml")) =>
+            {
+                Detector::from_toml(Source::open(&self.detector)?)?
+            }
+            None => Detector::from_acts_csv(Source::open(&self.detector)?)?,
+        };
+        detector
+            .set_resolutions(&self.resolutions)
+            .map_err(|invalid| invalid.within("generate.resolutions"))?;
+        Ok(detector)
+    }
+}
+
+fn bundled(name: &Path) -> Option<fn() -> Detector> {
+    match name.to_str()? {
+        "silicon" => Some(Detector::silicon),
+        "straws" => Some(Detector::straws),
+        _ => None,
+    }
+}
+
+/// A field as a user names it: `2T`, `solenoid`, or the path of a map.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(try_from = "String", into = "String")]
+#[non_exhaustive]
+pub enum FieldChoice {
+    /// This many tesla along z.
+    Uniform(f64),
+    /// The analytic field of a coil.
+    Solenoid,
+    /// An r–z or x–y–z map.
+    Map(PathBuf),
+}
+
+impl FieldChoice {
+    /// The field itself, with `coil` for [`Self::Solenoid`].
+    pub fn load(&self, coil: Solenoid) -> gainsmith_files::Result<Field> {
+        Ok(match self {
+            Self::Uniform(tesla) => Field::along_z(*tesla),
+            Self::Solenoid => Field::Solenoid(coil),
+            Self::Map(path) => Field::Map(FieldMap::read(Source::open(path)?)?),
+        })
+    }
+}
+
+impl FromStr for FieldChoice {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        match text.strip_suffix('T').unwrap_or(text).trim().parse::<f64>() {
+            Ok(tesla) if tesla.abs() <= 100.0 => Ok(Self::Uniform(tesla)),
+            Ok(_) => Err(format!("a uniform field must lie between -100T and 100T, but is {text}")),
+            Err(_) if text == "solenoid" => Ok(Self::Solenoid),
+            Err(_) => Ok(Self::Map(text.into())),
+        }
+    }
+}
+
+impl Display for FieldChoice {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Uniform(tesla) => write!(f, "{tesla}T"),
+            Self::Solenoid => f.write_str("solenoid"),
+            Self::Map(path) => path.display().fmt(f),
+        }
+    }
+}
+
+impl TryFrom<String> for FieldChoice {
+    type Error = String;
+
+    fn try_from(text: String) -> Result<Self, String> {
+        text.parse()
+    }
+}
+
+impl From<FieldChoice> for String {
+    fn from(choice: FieldChoice) -> Self {
+        choice.to_string()
+    }
+}

@@ -1,0 +1,165 @@
+//! A track, with as much as its source knows about it.
+
+use std::sync::Arc;
+
+use gainsmith_tracking::{
+    Crossing, Failure, Field, Fit, Fitter, Gain, GainMatrix, Measurement, State, Step, Vector6,
+    replay, sensitivity,
+};
+
+/// What a generated track went through.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Physics {
+    /// The magnetic field.
+    pub field: Field,
+    /// The particle's mass, GeV.
+    pub mass: f64,
+}
+
+/// The part of the data that a track belongs to.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Split {
+    /// Eight in ten: the network learns from these.
+    Training,
+    /// One in ten: these draw the loss curve and help to choose the final weights.
+    Validation,
+    /// One in ten: these are only ever judged.
+    Test,
+}
+
+/// One two-dimensional update, which has a gain.
+#[derive(Clone, Copy, Debug)]
+pub struct Update<'a> {
+    /// x and P.
+    pub predicted: &'a State,
+    /// H and V.
+    pub measurement: &'a Measurement,
+    /// The analytic K, computed in f64 from the others.
+    pub gain: GainMatrix,
+    /// Its position among the track's surfaces.
+    pub position: usize,
+}
+
+/// One track, or one block of rows of a log that has no track numbers.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Track {
+    /// Its number in its file.
+    pub number: u64,
+    /// Its position in its file or, if it was generated, in the sequence of its seed.
+    pub serial: u64,
+    pub(crate) record: Record,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) enum Record {
+    Block(Vec<(State, Measurement)>),
+    Fitted {
+        crossings: Vec<Crossing>,
+        steps: Vec<Step>,
+    },
+    Generated {
+        crossings: Vec<Crossing>,
+        predicted: Vec<State>,
+        truth: [Vector6<f64>; 2],
+        physics: Arc<Physics>,
+    },
+}
+
+impl Track {
+    /// By the last digit of its serial: 8 validates, 9 tests, and the rest train.
+    pub fn split(&self) -> Split {
+        match self.serial % 10 {
+            8 => Split::Validation,
+            9 => Split::Test,
+            _ => Split::Training,
+        }
+    }
+
+    /// Its two-dimensional updates, in order.
+    pub fn updates(&self) -> impl Iterator<Item = Update<'_>> {
+        (0..).map_while(|position| Some((position, self.at(position)?))).filter_map(
+            |(position, (predicted, hit))| {
+                let measurement = hit.filter(|hit| hit.projection().dim() == 2)?;
+                // Every reader refuses an update that has no gain, so none is dropped here.
+                Some(Update {
+                    predicted,
+                    measurement,
+                    gain: measurement.exact_gain(&predicted.covariance)?,
+                    position,
+                })
+            },
+        )
+    }
+
+    /// Its first predicted state and its surfaces. A block of a log has none.
+    pub fn path(&self) -> Option<(&State, &[Crossing])> {
+        match &self.record {
+            Record::Block(_) => None,
+            Record::Fitted { crossings, .. } | Record::Generated { crossings, .. } => {
+                Some((self.at(0)?.0, crossings))
+            }
+        }
+    }
+
+    /// The field and mass of a generated track.
+    pub fn physics(&self) -> Option<&Physics> {
+        if let Record::Generated { physics, .. } = &self.record { Some(physics) } else { None }
+    }
+
+    /// The true parameters of a generated track on its first and its last surface.
+    pub fn truth(&self) -> Option<&[Vector6<f64>; 2]> {
+        if let Record::Generated { truth, .. } = &self.record { Some(truth) } else { None }
+    }
+
+    /// Filters its hits again with this gain: a generated track by a full fit, a recorded one by
+    /// replay. A block of a log cannot be filtered.
+    pub fn refit(&self, gain: &impl Gain) -> Option<Result<Fit, Failure>> {
+        let (seed, crossings) = self.path()?;
+        match &self.record {
+            Record::Fitted { steps, .. } => Some(replay(steps, crossings, gain)),
+            _ => self.physics().map(|physics| {
+                Fitter::new(&physics.field, physics.mass).fit(seed, crossings, gain)
+            }),
+        }
+    }
+
+    /// The fit's [`sensitivity`] to each update, by [`Update::position`]. Unknown in a block of a log.
+    pub fn sensitivity(&self) -> Option<Vec<Vector6<f64>>> {
+        let (seed, crossings) = self.path()?;
+        if let Record::Fitted { steps, .. } = &self.record {
+            return Some(sensitivity(steps, crossings));
+        }
+        let physics = self.physics()?;
+        Some(sensitivity(
+            &Fitter::new(&physics.field, physics.mass).trace(seed, crossings).ok()?,
+            crossings,
+        ))
+    }
+
+    fn at(&self, position: usize) -> Option<(&State, Option<&Measurement>)> {
+        Some(match &self.record {
+            Record::Block(rows) => rows.get(position).map(|(state, hit)| (state, Some(hit)))?,
+            Record::Fitted { crossings, steps } => {
+                (&steps.get(position)?.predicted, crossings[position].measurement.as_ref())
+            }
+            Record::Generated { crossings, predicted, .. } => {
+                (predicted.get(position)?, crossings[position].measurement.as_ref())
+            }
+        })
+    }
+}
+
+/// Why no filter could have made this update, if so.
+pub(crate) fn fault(predicted: &State, measurement: Option<&Measurement>) -> Option<&'static str> {
+    if predicted.covariance.diagonal().min() < 0.0 {
+        return Some("P has a negative variance");
+    }
+    let measurement = measurement?;
+    if measurement.covariance().diagonal().min() < 0.0 {
+        return Some("V has a negative variance");
+    }
+    measurement
+        .exact_gain(&predicted.covariance)
+        .is_none()
+        .then_some("S = H P Hᵀ + V is not positive definite")
+}

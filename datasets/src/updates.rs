@@ -1,0 +1,153 @@
+//! Reads the `updates` layout: x, P, H, V and K on each line, matrices row by row.
+
+use gainsmith_files::{Result, Row, Table};
+use gainsmith_tracking::index::TIME;
+use gainsmith_tracking::{Matrix2, Matrix6, Measurement, Projection, State, Vector2};
+
+use crate::track::{Record, fault};
+use crate::{Dataset, Layout, Track};
+
+/// Where H begins, after x and P.
+const H_START: usize = 42;
+/// The cells of a one-dimensional and of a two-dimensional update.
+const WIDTHS: [usize; 2] = [55, 70];
+/// A block holds some ten tracks, so that few tracks straddle two splits. A short log gets
+/// shorter blocks, so that each split has some.
+const LONGEST_BLOCK: usize = 128;
+
+pub(crate) fn read(mut table: Table) -> Result<Dataset> {
+    let (mut rows, mut warnings, mut disagreeing) = (Vec::new(), Vec::new(), Vec::new());
+    while let Some(row) = table.next_row()? {
+        match parse(&row) {
+            Ok((state, measurement, agrees)) => {
+                rows.push((state, measurement));
+                disagreeing.extend((!agrees).then_some(row.line()));
+            }
+            Err(_) if row.is_unterminated() && row.width() < WIDTHS[1] && !rows.is_empty() => {
+                warnings.push(row.error("the last line is cut short, and was skipped").to_string());
+            }
+            Err(error) => return Err(error),
+        }
+    }
+    if let Some(first) = disagreeing.first() {
+        warnings.push(format!(
+            "{}: the logged K disagrees with P, H and V in {} rows, first on line {first}; the analytic gain is used",
+            table.path().display(),
+            disagreeing.len(),
+        ));
+    }
+    let blocks = (0..).zip(rows.chunks((rows.len() / 20).clamp(1, LONGEST_BLOCK)));
+    let tracks = blocks.map(|(serial, block)| Track {
+        number: serial,
+        serial,
+        record: Record::Block(block.to_vec()),
+    });
+    Ok(Dataset::new(Layout::Updates, None, tracks.collect(), warnings))
+}
+
+/// The update, and whether the logged gain is the analytic one.
+fn parse(row: &Row) -> Result<(State, Measurement, bool)> {
+    let Some(dim) = (1..=2).find(|dim| WIDTHS[dim - 1] == row.width()) else {
+        return Err(row.error(format!(
+            "an update has 70 cells, or 55 in one dimension, but this row has {}",
+            row.width()
+        )));
+    };
+    let cells = (0..row.width()).map(|column| row.number(column)).collect::<Result<Vec<_>>>()?;
+    let (h, rest) = cells[H_START..].split_at(6 * dim);
+    let (v, k) = rest.split_at(dim * dim);
+    let projection = Projection::from_elements(h).ok_or_else(|| {
+        row.error_in(H_START, "each row of H must be ±1 on a parameter of its own, and 0 elsewhere")
+    })?;
+
+    // A single-precision fitter leaves its covariances slightly asymmetric.
+    let p = Matrix6::from_row_slice(&cells[6..H_START]);
+    let v = if dim == 2 { Matrix2::from_row_slice(v) } else { Matrix2::repeat(v[0]) };
+    let state =
+        State { parameters: row.numbers(0)?.into(), covariance: p * 0.5 + p.transpose() * 0.5 };
+    let measurement = Measurement::new(projection, Vector2::zeros(), v * 0.5 + v.transpose() * 0.5);
+    if let Some(cause) = fault(&state, Some(&measurement)) {
+        return Err(row.error(cause));
+    }
+    Ok((state, measurement, agrees(&state, &measurement, k)))
+}
+
+/// Within a percent of the largest gain that each element could have. A time row of zeros passes,
+/// since single-precision traccc logs one.
+fn agrees(state: &State, measurement: &Measurement, logged: &[f64]) -> bool {
+    let Some(exact) = measurement.exact_gain(&state.covariance) else { return false };
+    let (s, dim) =
+        (measurement.innovation_covariance(&state.covariance), measurement.projection().dim());
+    logged.iter().enumerate().all(|(index, &value)| {
+        let (i, j) = (index / dim, index % dim);
+        let size = (state.covariance[(i, i)] / s[(j, j)]).sqrt() + exact[(i, j)].abs();
+        (value - exact[(i, j)]).abs() <= 0.01 * size || (i == TIME && value == 0.0)
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use gainsmith_files::Source;
+
+    use super::*;
+
+    /// P is the identity but for P₁₁ = 3 and P₂₁ = 1; H swaps the axes and negates loc1; V = I.
+    fn line(edit: impl FnOnce(&mut Vec<f64>)) -> String {
+        let mut p = Matrix6::identity();
+        (p[(1, 1)], p[(2, 1)], p[(1, 2)]) = (3.0, 1.0, 1.0);
+        let h = [0.0, -1.0, 0.0, 0.0, 0.0, 0.0, 1.0, 0.0, 0.0, 0.0, 0.0, 0.0];
+        let k = [0.0, 0.5, -0.75, 0.0, -0.25, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0];
+        let mut cells = [&[1.0; 6], p.as_slice(), &h, &[1.0, 0.0, 0.0, 1.0], &k].concat();
+        edit(&mut cells);
+        cells.iter().map(f64::to_string).collect::<Vec<_>>().join(",") + "\n"
+    }
+
+    fn load(text: String) -> Result<Dataset> {
+        Dataset::from_source(Source::from_bytes("log", text))
+    }
+
+    #[test]
+    fn the_logged_h_is_honoured() {
+        let dataset = load(line(|_| {})).unwrap();
+        let gain = dataset.tracks[0].updates().next().unwrap().gain;
+        assert_eq!(
+            (gain[(0, 1)], gain[(1, 0)], gain[(2, 0)], gain[(0, 0)]),
+            (0.5, -0.75, -0.25, 0.0)
+        );
+        assert!(dataset.warnings.is_empty());
+    }
+
+    #[test]
+    fn a_wrong_logged_gain_is_reported_and_not_used() {
+        let dataset = load(line(|_| {}) + &line(|cells| cells[59] = 0.6)).unwrap();
+        assert!(
+            dataset.warnings[0].contains("in 1 rows, first on line 2"),
+            "{:?}",
+            dataset.warnings
+        );
+        assert_eq!(dataset.tracks[1].updates().next().unwrap().gain[(0, 1)], 0.5);
+    }
+
+    #[test]
+    fn a_cut_last_line_is_skipped_and_a_short_row_elsewhere_is_refused() {
+        let whole = line(|_| {});
+        let dataset = load(format!("{whole}{}", &whole[..40])).unwrap();
+        assert_eq!(dataset.warnings, ["log: line 2: the last line is cut short, and was skipped"]);
+        let error = load(format!("{whole}{}\n{whole}", &whole[..40])).unwrap_err();
+        assert!(error.to_string().starts_with("log: line 2: an update has 70 cells"), "{error}");
+    }
+
+    #[test]
+    fn impossible_updates_are_refused_with_their_cause() {
+        for (column, value, cause) in [
+            (41, -1.0, "line 1: P has a negative variance"),
+            (54, -0.1, "line 1: V has a negative variance"),
+            (55, 99.0, "line 1: S = H P Hᵀ + V is not positive definite"),
+            (43, 0.5, "line 1, column 43: each row of H"),
+            (9, f64::INFINITY, "line 1, column 10: expected a finite number"),
+        ] {
+            let error = load(line(|cells| cells[column] = value)).unwrap_err();
+            assert!(error.to_string().contains(cause), "{error}");
+        }
+    }
+}

@@ -1,0 +1,29 @@
+//! Everything that touches a user's file: tables, TOML, tensor files and atomic writes.
+//!
+//! Every failure is an [`Error`] that names the file, the place in it and the cause.
+//!
+//! ```
+//! use gainsmith_files::{Source, Table};
+//!
+//! let text = "r;B\n0,5;2\n";
+//! let mut table = Table::new(Source::from_bytes("field.csv", text))?;
+//! let r = table.column("r")?;
+//! assert_eq!(table.next_row()?.expect("one row").number(r)?, 0.5);
+//! # Ok::<(), gainsmith_files::Error>(())
+//! ```
+
+mod atomic;
+mod cells;
+mod digest;
+mod error;
+mod settings;
+mod source;
+mod table;
+pub mod tensors;
+
+pub use atomic::{Staged, refuse_overwrite, write};
+pub use digest::{Sha256, sha256};
+pub use error::{Error, Result};
+pub use settings::{Invalid, Validate, read_toml};
+pub use source::Source;
+pub use table::{Row, Table};

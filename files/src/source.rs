@@ -1,0 +1,144 @@
+//! An open input, already decompressed.
+
+use std::fs::File;
+use std::io::{self, Cursor, Read};
+use std::path::{Path, PathBuf};
+
+use encoding_rs_io::DecodeReaderBytesBuilder;
+use flate2::read::MultiGzDecoder;
+
+use crate::{Error, Result};
+
+const GZIP_MAGIC: [u8; 2] = [0x1f, 0x8b];
+/// Enough for the length and the opening brace of a safetensors header.
+const HEAD_BYTES: u64 = 9;
+/// The cap on configs, detector descriptions and headers.
+const MAX_TEXT_BYTES: u64 = 16 << 20;
+
+/// A file or standard input whose first bytes are known, so that its layout can be told.
+pub struct Source {
+    path: PathBuf,
+    head: Vec<u8>,
+    rest: Box<dyn Read>,
+}
+
+impl Source {
+    /// Opens `path`, or standard input for `-`. Gzip is recognised by content, not by name.
+    pub fn open(path: impl AsRef<Path>) -> Result<Self> {
+        let path = path.as_ref();
+        let reader: Box<dyn Read> = if path == Path::new("-") {
+            Box::new(io::stdin())
+        } else {
+            Box::new(File::open(path).map_err(|e| Error::new(path, format!("cannot open: {e}")))?)
+        };
+        let source = Self::peek(path, reader)?;
+        if source.head.starts_with(&GZIP_MAGIC) {
+            Self::peek(path, Box::new(MultiGzDecoder::new(source.into_reader())))
+        } else {
+            Ok(source)
+        }
+    }
+
+    /// Bytes in memory, which errors will call `name`.
+    pub fn from_bytes(name: impl Into<PathBuf>, bytes: impl Into<Vec<u8>>) -> Self {
+        Self { path: name.into(), head: bytes.into(), rest: Box::new(io::empty()) }
+    }
+
+    /// The name that errors give this input.
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
+    /// Whether the input starts like safetensors: a small 64-bit length, then a JSON object.
+    pub fn is_tensor_file(&self) -> bool {
+        matches!(self.head[..], [_, _, _, _, 0, 0, 0, 0, b'{', ..])
+    }
+
+    /// Reads the whole input as text: UTF-8, or UTF-16 behind a byte order mark.
+    pub fn read_text(self) -> Result<String> {
+        let path = self.path.clone();
+        let bytes = read_capped(&path, self.into_utf8(), MAX_TEXT_BYTES)?;
+        Ok(String::from_utf8_lossy(&bytes).into_owned())
+    }
+
+    pub(crate) fn read_bytes(self, limit: u64) -> Result<Vec<u8>> {
+        let path = self.path.clone();
+        read_capped(&path, self.into_reader(), limit)
+    }
+
+    pub(crate) fn into_utf8(self) -> impl Read {
+        let mut decoder = DecodeReaderBytesBuilder::new();
+        decoder.utf8_passthru(true).strip_bom(true).build(self.into_reader())
+    }
+
+    fn into_reader(self) -> impl Read {
+        Cursor::new(self.head).chain(self.rest)
+    }
+
+    fn peek(path: &Path, mut rest: Box<dyn Read>) -> Result<Self> {
+        let mut head = Vec::new();
+        rest.by_ref().take(HEAD_BYTES).read_to_end(&mut head).map_err(|e| unreadable(path, &e))?;
+        Ok(Self { path: path.to_owned(), head, rest })
+    }
+}
+
+pub(crate) fn unreadable(path: &Path, error: &io::Error) -> Error {
+    match error.kind() {
+        io::ErrorKind::UnexpectedEof => Error::new(path, "the gzip stream is cut short"),
+        _ => Error::new(path, format!("cannot read: {error}")),
+    }
+}
+
+fn read_capped(path: &Path, reader: impl Read, limit: u64) -> Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    reader.take(limit + 1).read_to_end(&mut bytes).map_err(|e| unreadable(path, &e))?;
+    if bytes.len() as u64 > limit {
+        return Err(Error::new(path, format!("larger than the limit of {} MiB", limit >> 20)));
+    }
+    Ok(bytes)
+}
+
+#[cfg(test)]
+mod tests {
+    use std::io::Write;
+
+    use flate2::write::GzEncoder;
+
+    use super::*;
+
+    fn gzip(text: &str) -> Vec<u8> {
+        let mut encoder = GzEncoder::new(Vec::new(), flate2::Compression::fast());
+        encoder.write_all(text.as_bytes()).unwrap();
+        encoder.finish().unwrap()
+    }
+
+    fn read(bytes: &[u8]) -> Result<String> {
+        let file = tempfile::NamedTempFile::new().unwrap();
+        std::fs::write(&file, bytes).unwrap();
+        Source::open(&file)?.read_text()
+    }
+
+    #[test]
+    fn joined_gzip_streams_read_as_one_file() {
+        assert_eq!(read(&[gzip("one\n"), gzip("two\n")].concat()).unwrap(), "one\ntwo\n");
+    }
+
+    #[test]
+    fn a_cut_gzip_stream_is_an_error() {
+        let bytes = gzip(&"0123456789".repeat(100));
+        let error = read(&bytes[..bytes.len() - 12]).unwrap_err();
+        assert!(error.to_string().ends_with("the gzip stream is cut short"), "{error}");
+    }
+
+    #[test]
+    fn utf16_is_decoded() {
+        let bytes: Vec<u8> = "\u{feff}η = 3".encode_utf16().flat_map(u16::to_le_bytes).collect();
+        assert_eq!(read(&bytes).unwrap(), "η = 3");
+    }
+
+    #[test]
+    fn input_past_the_limit_is_refused() {
+        assert!(Source::from_bytes("big", [0; 11]).read_bytes(10).is_err());
+        assert!(Source::from_bytes("fits", [0; 10]).read_bytes(10).is_ok());
+    }
+}

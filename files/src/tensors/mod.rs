@@ -1,0 +1,130 @@
+//! Versioned, checksummed safetensors files.
+//!
+//! The safetensors metadata holds four strings: `format`, `version`, `description` (JSON, which
+//! the format defines) and `checksum`. Any safetensors library opens these files.
+
+mod read;
+mod write;
+
+pub use read::TensorFile;
+use safetensors::Dtype;
+pub use write::TensorWriter;
+
+use crate::Sha256;
+
+#[cfg(target_endian = "big")]
+compile_error!("tensors are stored little-endian, and are copied without swapping bytes");
+
+/// A kind of tensor file.
+#[derive(Clone, Copy, Debug)]
+pub struct Format {
+    /// The name stored in each file.
+    pub name: &'static str,
+    /// The version that is written, and the newest that can be read.
+    pub version: u32,
+    /// The largest file that is read, after decompression.
+    pub max_bytes: u64,
+}
+
+/// A number that a tensor can hold.
+pub trait Element: bytemuck::Pod {
+    #[doc(hidden)]
+    const DTYPE: Dtype;
+
+    /// False for NaN and the infinities, which no file of ours holds.
+    fn is_finite(self) -> bool;
+}
+
+macro_rules! elements {
+    ($($number:ty: $dtype:ident),*) => {$(
+        impl Element for $number {
+            const DTYPE: Dtype = Dtype::$dtype;
+
+            fn is_finite(self) -> bool {
+                (self as f64).is_finite()
+            }
+        }
+    )*};
+}
+
+elements!(u8: U8, i8: I8, i32: I32, u64: U64, f32: F32, f64: F64);
+
+/// The SHA-256 of the description followed by one line for each tensor, in order of name.
+struct Checksum(Sha256);
+
+impl Checksum {
+    fn new(description: &str) -> Self {
+        let mut hash = Sha256::default();
+        hash.update(description);
+        Self(hash)
+    }
+
+    fn add(&mut self, name: &str, dtype: Dtype, shape: &[usize], data_sha256: &str) {
+        self.0.update(format!("\n{name} {dtype} {shape:?} {data_sha256}"));
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::{Result, Source};
+
+    const FORMAT: Format = Format { name: "test", version: 2, max_bytes: 1 << 20 };
+
+    fn bytes(format: Format, values: [f64; 2]) -> Vec<u8> {
+        let mut writer = TensorWriter::new(format, "t.safetensors");
+        writer.append("small", &[], &[-1_i8, 2, 3]).unwrap();
+        writer.append("rows", &[2], &values).unwrap();
+        writer.append("rows", &[2], &[3.0, 4.0]).unwrap();
+        writer.into_bytes(&"note").unwrap()
+    }
+
+    fn open(bytes: &[u8]) -> Result<TensorFile> {
+        TensorFile::read(Source::from_bytes("t.safetensors", bytes), FORMAT)
+    }
+
+    fn refusal(bytes: &[u8]) -> String {
+        open(bytes).err().unwrap().to_string()
+    }
+
+    #[test]
+    fn what_is_written_is_read() {
+        let file = open(&bytes(FORMAT, [1.0, 2.0])).unwrap();
+        assert_eq!(file.description::<String>().unwrap(), "note");
+        assert_eq!(file.shape("rows").unwrap(), [2, 2]);
+        assert_eq!(*file.tensor::<f64>("rows", &[2, 2]).unwrap(), [1.0, 2.0, 3.0, 4.0]);
+        assert_eq!(*file.tensor::<i8>("small", &[3]).unwrap(), [-1, 2, 3]);
+    }
+
+    #[test]
+    fn every_cut_and_every_flipped_bit_is_detected() {
+        let whole = bytes(FORMAT, [1.0, 2.0]);
+        for at in 0..whole.len() {
+            assert!(open(&whole[..at]).is_err(), "cut at {at}");
+            let mut altered = whole.clone();
+            altered[at] ^= 4;
+            assert!(open(&altered).is_err(), "flip at {at}");
+        }
+    }
+
+    #[test]
+    fn a_newer_version_says_so() {
+        let message = refusal(&bytes(Format { version: 3, ..FORMAT }, [1.0, 2.0]));
+        assert!(message.contains("version 3") && message.contains("newer"), "{message}");
+    }
+
+    #[test]
+    fn another_format_is_named() {
+        let message = refusal(&bytes(Format { name: "other", ..FORMAT }, [1.0, 2.0]));
+        assert_eq!(message, "t.safetensors: expected a test file, found a \"other\" file");
+    }
+
+    #[test]
+    fn a_wrong_tensor_is_named() {
+        let file = open(&bytes(FORMAT, [1.0, f64::NAN])).unwrap();
+        let message = |name, shape| file.tensor::<f64>(name, shape).unwrap_err().to_string();
+        assert!(message("absent", &[1]).ends_with("tensor `absent`: missing"));
+        assert!(message("rows", &[4]).ends_with("expected F64 [4], found F64 [2, 2]"));
+        assert!(message("rows", &[2, 2]).ends_with("element 1 is not finite"));
+    }
+}

@@ -1,0 +1,44 @@
+//! What a network learns from, and the record of its learning.
+
+use nalgebra::DMatrix;
+use serde::{Deserialize, Serialize};
+
+/// Rows of inputs, targets and loss weights, each stored row after row.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Batch {
+    /// The inputs.
+    pub codes: Vec<u8>,
+    /// The outputs wanted.
+    pub targets: Vec<f32>,
+    /// One for each term of the loss.
+    pub weights: Vec<f32>,
+}
+
+/// A regression problem. A row's loss is Σₖ wₖ (e · dₖ)², with e the error of the outputs, w the
+/// row's weights and dₖ the columns of [`Self::loss_terms`].
+pub trait Examples: Sync {
+    /// The number of codes in a row.
+    fn inputs(&self) -> usize;
+
+    /// A row for each output and a column for each term. The identity weighs each output alone.
+    fn loss_terms(&self) -> DMatrix<f32>;
+
+    /// Draws training rows. The same `seed` and `index` always give the same batch.
+    fn draw(&self, seed: u64, index: u64, rows: usize) -> Batch;
+
+    /// Rows that training never sees.
+    fn validation(&self) -> &Batch;
+}
+
+/// The mean loss at one point of training.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct LossPoint {
+    /// The steps done, over both stages.
+    pub step: u64,
+    /// Whether this is the integer network, in quantisation-aware training.
+    pub quantized: bool,
+    /// On the batches since the previous point.
+    pub training: f64,
+    /// On the validation rows.
+    pub validation: f64,
+}

@@ -1,0 +1,196 @@
+//! The integer network. [`IntNetwork::accumulate`] defines its result.
+
+use crate::{Error, MAX_WIDTH, check_chain};
+
+/// One layer of INT8 weights and INT32 biases.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct IntLayer {
+    /// A row for each neuron.
+    pub weights: Vec<i8>,
+    /// One for each neuron. In a hidden layer it includes the half that makes the shift round.
+    pub biases: Vec<i32>,
+    /// Each hidden neuron's scale, as a right shift below 32. Empty in the output layer.
+    pub shifts: Vec<u8>,
+}
+
+impl IntLayer {
+    /// The number of neurons.
+    pub fn outputs(&self) -> usize {
+        self.biases.len()
+    }
+
+    /// The number of weights of each.
+    pub fn inputs(&self) -> usize {
+        self.weights.len().checked_div(self.outputs()).unwrap_or(0)
+    }
+
+    /// Each neuron's weights.
+    pub fn rows(&self) -> impl Iterator<Item = &[i8]> {
+        self.weights.chunks_exact(self.inputs().max(1))
+    }
+
+    /// A bound on every accumulator for every input, and on every partial sum in any order.
+    pub fn accumulator_bound(&self) -> u64 {
+        let reach = |row: &[i8]| 255 * row.iter().map(|w| u64::from(w.unsigned_abs())).sum::<u64>();
+        let bounds = self
+            .rows()
+            .zip(&self.biases)
+            .map(|(row, bias)| reach(row) + u64::from(bias.unsigned_abs()));
+        bounds.max().unwrap_or(0)
+    }
+
+    fn sums<'a>(&'a self, codes: &'a [u8]) -> impl Iterator<Item = i32> + 'a {
+        let dot = move |row: &[i8]| {
+            row.iter().zip(codes).map(|(&w, &c)| i32::from(w) * i32::from(c)).sum::<i32>()
+        };
+        self.rows().zip(&self.biases).map(move |(row, bias)| bias + dot(row))
+    }
+}
+
+/// A hidden accumulator as the next layer's code: shifted right, rounding down, and clamped to
+/// 0..=255. The lower clamp is the ReLU.
+#[inline]
+pub fn requantize(accumulator: i32, shift: u8) -> u8 {
+    (accumulator >> shift).clamp(0, 255) as u8
+}
+
+/// A network whose accumulators cannot overflow, whatever it is given.
+#[derive(Clone, Debug, PartialEq)]
+pub struct IntNetwork {
+    layers: Vec<IntLayer>,
+    scales: Vec<f32>,
+}
+
+impl IntNetwork {
+    /// Checks the shapes and proves the accumulators safe. Each output is its accumulator times
+    /// its entry in `scales`.
+    pub fn new(layers: Vec<IntLayer>, scales: Vec<f32>) -> Result<Self, Error> {
+        check_chain(layers.iter().map(|layer| (layer.inputs(), layer.outputs())))?;
+        let last = layers.len() - 1;
+        for (index, layer) in layers.iter().enumerate() {
+            let scaled = if index == last {
+                layer.shifts.is_empty() && scales.len() == layer.outputs()
+            } else {
+                layer.shifts.len() == layer.outputs()
+                    && layer.shifts.iter().all(|&shift| shift < 32)
+            };
+            if !scaled || layer.weights.len() != layer.inputs() * layer.outputs() {
+                return Err(Error::Shape(index));
+            }
+            if layer.accumulator_bound() > i32::MAX as u64 {
+                return Err(Error::Overflow(index));
+            }
+        }
+        if scales.iter().any(|scale| !scale.is_finite()) {
+            return Err(Error::NotFinite(last));
+        }
+        Ok(Self { layers, scales })
+    }
+
+    /// The hidden layers, then the output layer.
+    pub fn layers(&self) -> &[IntLayer] {
+        &self.layers
+    }
+
+    /// What one unit of each output's accumulator is worth.
+    pub fn scales(&self) -> &[f32] {
+        &self.scales
+    }
+
+    /// The number of codes that it reads.
+    pub fn inputs(&self) -> usize {
+        self.layers[0].inputs()
+    }
+
+    /// The number of outputs.
+    pub fn outputs(&self) -> usize {
+        self.scales.len()
+    }
+
+    /// Its cost on a GPU, in instructions of four products each.
+    pub fn dp4a_count(&self) -> usize {
+        self.layers.iter().map(|layer| layer.inputs().div_ceil(4) * layer.outputs()).sum()
+    }
+
+    /// The accumulators of the output layer. Every other implementation of the network must
+    /// equal this function bit for bit.
+    ///
+    /// # Panics
+    /// If the slices are not [`Self::inputs`] and [`Self::outputs`] long.
+    pub fn accumulate(&self, codes: &[u8], accumulators: &mut [i32]) {
+        assert_eq!((codes.len(), accumulators.len()), (self.inputs(), self.outputs()));
+        let (mut current, mut next) = (&mut [0; MAX_WIDTH], &mut [0; MAX_WIDTH]);
+        current[..codes.len()].copy_from_slice(codes);
+        let (hidden, output) = self.layers.split_at(self.layers.len() - 1);
+        for layer in hidden {
+            for ((code, sum), &shift) in next.iter_mut().zip(layer.sums(current)).zip(&layer.shifts)
+            {
+                *code = requantize(sum, shift);
+            }
+            std::mem::swap(&mut current, &mut next);
+        }
+        for (accumulator, sum) in accumulators.iter_mut().zip(output[0].sums(current)) {
+            *accumulator = sum;
+        }
+    }
+
+    /// The accumulators times their scales, in f32.
+    ///
+    /// # Panics
+    /// As [`Self::accumulate`].
+    pub fn infer(&self, codes: &[u8], outputs: &mut [f32]) {
+        let accumulators = &mut [0; MAX_WIDTH][..outputs.len()];
+        self.accumulate(codes, accumulators);
+        for ((output, &accumulator), scale) in
+            outputs.iter_mut().zip(&*accumulators).zip(&self.scales)
+        {
+            *output = accumulator as f32 * scale;
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn network(output_bias: i32) -> Result<IntNetwork, Error> {
+        let hidden = IntLayer {
+            weights: vec![3, -1, -128, 0, 127, 127],
+            biases: vec![2, 5, 0],
+            shifts: vec![2, 0, 1],
+        };
+        let output =
+            IntLayer { weights: vec![1, 100, -1], biases: vec![output_bias], shifts: vec![] };
+        IntNetwork::new(vec![hidden, output], vec![0.5])
+    }
+
+    #[test]
+    fn a_network_worked_by_hand() {
+        // Hidden: (2 + 600 − 11) >> 2 = 147; 5 − 25600 clamps to 0; 26797 >> 1 clamps to 255.
+        let mut output = [0.0];
+        network(10).unwrap().infer(&[200, 11], &mut output);
+        assert_eq!(output, [0.5 * (10.0 + 147.0 - 255.0)]);
+    }
+
+    #[test]
+    fn the_shift_rounds_down_and_the_clamp_saturates() {
+        let codes = [i32::MIN, -1, 0, 3, 4, 1019, 1020, i32::MAX].map(|sum| requantize(sum, 2));
+        assert_eq!(codes, [0, 0, 0, 0, 1, 254, 255, 255]);
+    }
+
+    #[test]
+    fn a_network_that_could_overflow_cannot_be_made() {
+        let largest = i32::MAX - 255 * 102;
+        assert!(network(largest).is_ok());
+        assert_eq!(network(largest + 1), Err(Error::Overflow(1)));
+        assert_eq!(network(i32::MIN), Err(Error::Overflow(1)));
+    }
+
+    #[test]
+    fn layers_must_fit_each_other() {
+        let mut layers = network(0).unwrap().layers;
+        layers[1].weights.pop();
+        assert_eq!(IntNetwork::new(layers, vec![1.0]), Err(Error::Shape(1)));
+        assert_eq!(IntNetwork::new(vec![], vec![]), Err(Error::Depth(0)));
+    }
+}

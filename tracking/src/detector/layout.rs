@@ -1,0 +1,379 @@
+//! The TOML description of a detector, and the modules that it places. Lengths are in mm.
+
+use std::collections::BTreeMap;
+use std::f64::consts::TAU;
+
+use gainsmith_files::{Invalid, Validate};
+use nalgebra::Vector3;
+use serde::Deserialize;
+
+use super::{Detector, MAX_MODULES, Module, Resolution};
+use crate::{Frame, Shape, Surface};
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct Layout {
+    sensors: BTreeMap<String, Sensor>,
+    #[serde(default)]
+    barrel: Vec<Barrel>,
+    #[serde(default)]
+    endcap: Vec<Endcap>,
+    #[serde(default)]
+    straws: Vec<Straws>,
+    #[serde(default)]
+    cylinder: Vec<Cylinder>,
+    #[serde(default)]
+    disc: Vec<Disc>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Sensor {
+    #[serde(default)]
+    resolution: Resolution,
+    x0: f64,
+}
+
+/// A group of modules with one kind of sensor.
+trait Part {
+    fn sensor(&self) -> &str;
+    /// The number of modules, as a float so that no count can overflow.
+    fn count(&self) -> f64;
+    /// Each length that must be positive, by its key.
+    fn sizes(&self) -> Vec<(&str, f64)>;
+    /// Each number that may have either sign, by its key.
+    fn offsets(&self) -> Vec<(&str, f64)>;
+    fn place(&self, add: &mut dyn FnMut(Frame, Shape));
+}
+
+/// Staves of rectangular modules along z, each turned by `tilt` so that neighbours overlap.
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Barrel {
+    sensor: String,
+    radius: f64,
+    staves: u32,
+    modules: u32,
+    half_size: [f64; 2],
+    #[serde(default)]
+    tilt: f64,
+    #[serde(default)]
+    overlap: f64,
+    #[serde(default)]
+    stagger: f64,
+}
+
+impl Part for Barrel {
+    fn sensor(&self) -> &str {
+        &self.sensor
+    }
+
+    fn count(&self) -> f64 {
+        f64::from(self.staves) * f64::from(self.modules)
+    }
+
+    fn sizes(&self) -> Vec<(&str, f64)> {
+        vec![
+            ("radius", self.radius),
+            ("half_size", self.half_size[0]),
+            ("half_size", self.half_size[1]),
+        ]
+    }
+
+    fn offsets(&self) -> Vec<(&str, f64)> {
+        vec![("tilt", self.tilt), ("overlap", self.overlap), ("stagger", self.stagger)]
+    }
+
+    fn place(&self, add: &mut dyn FnMut(Frame, Shape)) {
+        let [half_u, half_v] = self.half_size;
+        for (_, azimuth) in around(self.staves, 0.0) {
+            let u = Vector3::z().cross(&radial(azimuth + self.tilt));
+            for module in 0..self.modules {
+                let z = (f64::from(module) - f64::from(self.modules - 1) / 2.0)
+                    * (2.0 * half_v - self.overlap);
+                let origin = radial(azimuth) * (self.radius + alternate(module, self.stagger))
+                    + Vector3::z() * z;
+                add(
+                    Frame::with_axes(origin, u, Vector3::z()),
+                    Shape::Trapezoid { half_u: [half_u; 2], half_v },
+                );
+            }
+        }
+    }
+}
+
+/// One ring of trapezoids, repeated at each `z`. loc1 points outward.
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Endcap {
+    sensor: String,
+    z: Vec<f64>,
+    radius: f64,
+    modules: u32,
+    half_widths: [f64; 2],
+    half_length: f64,
+    #[serde(default)]
+    offset: f64,
+    #[serde(default)]
+    stagger: f64,
+}
+
+impl Part for Endcap {
+    fn sensor(&self) -> &str {
+        &self.sensor
+    }
+
+    fn count(&self) -> f64 {
+        2.0 * self.z.len() as f64 * f64::from(self.modules)
+    }
+
+    fn sizes(&self) -> Vec<(&str, f64)> {
+        let widths = self.half_widths.iter().map(|&width| ("half_widths", width));
+        let places = self.z.iter().map(|&z| ("z", z));
+        widths
+            .chain(places)
+            .chain([("radius", self.radius), ("half_length", self.half_length)])
+            .collect()
+    }
+
+    fn offsets(&self) -> Vec<(&str, f64)> {
+        vec![("offset", self.offset), ("stagger", self.stagger)]
+    }
+
+    fn place(&self, add: &mut dyn FnMut(Frame, Shape)) {
+        let shape = Shape::Trapezoid { half_u: self.half_widths, half_v: self.half_length };
+        for (side, z) in self.z.iter().flat_map(|z| [(-1.0, z), (1.0, z)]) {
+            for (module, azimuth) in around(self.modules, 0.0) {
+                let (v, z) =
+                    (radial(azimuth), side * (z + self.offset + alternate(module, self.stagger)));
+                add(
+                    Frame::with_axes(v * self.radius + Vector3::z() * z, v.cross(&Vector3::z()), v),
+                    shape,
+                );
+            }
+        }
+    }
+}
+
+/// Close-packed layers of straws along z. Stereo layers lean by `stereo`, in turn either way.
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Straws {
+    sensor: String,
+    radius: f64,
+    layers: u32,
+    tubes: u32,
+    tube_radius: f64,
+    half_length: f64,
+    #[serde(default)]
+    stereo: f64,
+}
+
+impl Part for Straws {
+    fn sensor(&self) -> &str {
+        &self.sensor
+    }
+
+    fn count(&self) -> f64 {
+        f64::from(self.layers) * f64::from(self.tubes)
+    }
+
+    fn sizes(&self) -> Vec<(&str, f64)> {
+        vec![
+            ("radius", self.radius),
+            ("tube_radius", self.tube_radius),
+            ("half_length", self.half_length),
+        ]
+    }
+
+    fn offsets(&self) -> Vec<(&str, f64)> {
+        vec![("stereo", self.stereo)]
+    }
+
+    fn place(&self, add: &mut dyn FnMut(Frame, Shape)) {
+        let shape = Shape::Line { radius: self.tube_radius, half_length: self.half_length };
+        for layer in 0..self.layers {
+            let radius = self.radius + f64::from(layer) * 2.0 * self.tube_radius;
+            let (sin, cos) = alternate(layer, 2.0 * self.stereo).sin_cos();
+            for (_, azimuth) in around(self.tubes, f64::from(layer % 2) / 2.0) {
+                let u = radial(azimuth);
+                add(
+                    Frame::with_axes(
+                        u * radius,
+                        u,
+                        Vector3::z().cross(&u) * cos + Vector3::z() * sin,
+                    ),
+                    shape,
+                );
+            }
+        }
+    }
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Cylinder {
+    sensor: String,
+    radius: f64,
+    half_length: f64,
+}
+
+impl Part for Cylinder {
+    fn sensor(&self) -> &str {
+        &self.sensor
+    }
+
+    fn count(&self) -> f64 {
+        1.0
+    }
+
+    fn sizes(&self) -> Vec<(&str, f64)> {
+        vec![("radius", self.radius), ("half_length", self.half_length)]
+    }
+
+    fn offsets(&self) -> Vec<(&str, f64)> {
+        Vec::new()
+    }
+
+    fn place(&self, add: &mut dyn FnMut(Frame, Shape)) {
+        add(
+            Frame::at(Vector3::zeros()),
+            Shape::Cylinder { radius: self.radius, half_length: self.half_length },
+        );
+    }
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Disc {
+    sensor: String,
+    z: f64,
+    inner: f64,
+    outer: f64,
+}
+
+impl Part for Disc {
+    fn sensor(&self) -> &str {
+        &self.sensor
+    }
+
+    fn count(&self) -> f64 {
+        1.0
+    }
+
+    fn sizes(&self) -> Vec<(&str, f64)> {
+        vec![
+            ("inner", self.inner),
+            ("outer", self.outer),
+            ("outer − inner", self.outer - self.inner),
+        ]
+    }
+
+    fn offsets(&self) -> Vec<(&str, f64)> {
+        vec![("z", self.z)]
+    }
+
+    fn place(&self, add: &mut dyn FnMut(Frame, Shape)) {
+        add(Frame::at(Vector3::z() * self.z), Shape::Disc { inner: self.inner, outer: self.outer });
+    }
+}
+
+impl Layout {
+    /// Modules are numbered from 1 in the order of [`Self::parts`].
+    pub fn build(&self) -> Detector {
+        let mut modules = Vec::new();
+        for (_, part) in self.parts() {
+            for (sensor, (_, kind)) in
+                self.sensors.iter().enumerate().filter(|(_, (name, _))| *name == part.sensor())
+            {
+                part.place(&mut |frame, shape| {
+                    let surface = Surface { id: modules.len() as u64 + 1, frame, shape };
+                    modules.push(Module { surface, x0: kind.x0, sensor });
+                });
+            }
+        }
+        Detector::new(
+            modules,
+            self.sensors.iter().map(|(name, kind)| (name.clone(), kind.resolution)).collect(),
+        )
+    }
+
+    /// Each part with its key, such as `barrel.2`.
+    fn parts(&self) -> impl Iterator<Item = (String, &dyn Part)> {
+        fn keyed<'a>(
+            table: &'a str,
+            parts: &'a [impl Part],
+        ) -> impl Iterator<Item = (String, &'a dyn Part)> {
+            parts
+                .iter()
+                .enumerate()
+                .map(move |(index, part)| (format!("{table}.{index}"), part as &dyn Part))
+        }
+        keyed("barrel", &self.barrel)
+            .chain(keyed("endcap", &self.endcap))
+            .chain(keyed("straws", &self.straws))
+            .chain(keyed("cylinder", &self.cylinder))
+            .chain(keyed("disc", &self.disc))
+    }
+
+    fn validate_part(&self, part: &dyn Part) -> Result<(), Invalid> {
+        if !self.sensors.contains_key(part.sensor()) {
+            return Err(Invalid::new(
+                "sensor",
+                format!("names {:?}, which is not under [sensors]", part.sensor()),
+            ));
+        }
+        part.sizes()
+            .into_iter()
+            .try_for_each(|(key, size)| Invalid::unless_in(key, size, 1e-3..=3e4))?;
+        part.offsets()
+            .into_iter()
+            .try_for_each(|(key, offset)| Invalid::unless_in(key, offset, -3e4..=3e4))
+    }
+}
+
+impl Validate for Layout {
+    fn validate(&self) -> Result<(), Invalid> {
+        for (name, sensor) in &self.sensors {
+            let resolution =
+                sensor.resolution.validate().map_err(|invalid| invalid.within("resolution"));
+            let checked = resolution.and(Invalid::unless_in("x0", sensor.x0, 0.0..=10.0));
+            checked.map_err(|invalid| invalid.within(name).within("sensors"))?;
+        }
+        let mut total = 0.0;
+        for (key, part) in self.parts() {
+            self.validate_part(part).map_err(|invalid| invalid.within(&key))?;
+            total += part.count();
+            if part.count() == 0.0 {
+                return Err(Invalid::new(key, "places no module"));
+            }
+            if total > MAX_MODULES as f64 {
+                return Err(Invalid::new(
+                    key,
+                    format!("takes the detector past the limit of {MAX_MODULES} modules"),
+                ));
+            }
+        }
+        if total == 0.0 {
+            return Err(Invalid::new(
+                "sensors",
+                "are not placed by any barrel, endcap, straws, cylinder or disc",
+            ));
+        }
+        Ok(())
+    }
+}
+
+/// `count` evenly spaced azimuths, starting `phase` of a spacing from zero.
+fn around(count: u32, phase: f64) -> impl Iterator<Item = (u32, f64)> {
+    (0..count).map(move |index| (index, TAU * (f64::from(index) + phase) / f64::from(count)))
+}
+
+fn radial(azimuth: f64) -> Vector3<f64> {
+    Vector3::new(azimuth.cos(), azimuth.sin(), 0.0)
+}
+
+/// Two values `gap` apart and centred on zero, in turn.
+fn alternate(index: u32, gap: f64) -> f64 {
+    gap * (f64::from(index % 2) - 0.5)
+}

@@ -1,0 +1,128 @@
+//! A detector: a table of modules and a spatial index over it.
+
+mod acts_csv;
+mod layout;
+
+use std::collections::BTreeMap;
+
+use gainsmith_files::{Invalid, Result, Source, Validate, read_toml};
+use nalgebra::Vector3;
+use serde::{Deserialize, Serialize};
+
+use self::layout::Layout;
+use crate::geometry::Hierarchy;
+use crate::{Particle, Surface};
+
+const MAX_MODULES: usize = 2_000_000;
+
+/// A surface with material, which may measure.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Module {
+    /// Where it lies.
+    pub surface: Surface,
+    /// The thickness in radiation lengths.
+    pub x0: f64,
+    /// Its position among the detector's sensors.
+    sensor: usize,
+}
+
+/// The standard deviation of each coordinate that a sensor measures, in that coordinate's unit.
+/// A strip has one of them, and passive material neither.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Resolution {
+    /// Of loc0.
+    pub loc0: Option<f64>,
+    /// Of loc1.
+    pub loc1: Option<f64>,
+}
+
+impl Validate for Resolution {
+    fn validate(&self) -> std::result::Result<(), Invalid> {
+        let check = |key, sigma: Option<f64>| {
+            sigma.map_or(Ok(()), |s| Invalid::unless_in(key, s, 1e-9..=1e4))
+        };
+        check("loc0", self.loc0).and(check("loc1", self.loc1))
+    }
+}
+
+/// Modules, and the kinds of sensor that they carry.
+#[derive(Clone, Debug)]
+pub struct Detector {
+    modules: Vec<Module>,
+    sensors: Vec<(String, Resolution)>,
+    index: Hierarchy,
+    reach: Vector3<f64>,
+}
+
+impl Detector {
+    /// The bundled silicon tracker: pixel and strip barrels and endcaps of tilted modules.
+    pub fn silicon() -> Self {
+        Self::bundled(include_str!("../../detectors/silicon.toml"))
+    }
+
+    /// The bundled straw tracker, around a small pixel barrel.
+    pub fn straws() -> Self {
+        Self::bundled(include_str!("../../detectors/straws.toml"))
+    }
+
+    /// Reads a description in gainsmith's TOML.
+    pub fn from_toml(source: Source) -> Result<Self> {
+        read_toml(source).map(|layout: Layout| layout.build())
+    }
+
+    /// Reads the planar modules of an ACTS `detectors.csv`. The file gives no resolutions: the
+    /// modules of volume N carry a sensor named `volumeN`, which starts as a 15 µm pixel.
+    pub fn from_acts_csv(source: Source) -> Result<Self> {
+        acts_csv::read(source)
+    }
+
+    /// Replaces the resolutions of the named sensors.
+    pub fn set_resolutions(
+        &mut self,
+        resolutions: &BTreeMap<String, Resolution>,
+    ) -> std::result::Result<(), Invalid> {
+        for (name, resolution) in resolutions {
+            let Some(index) = self.sensors.iter().position(|(known, _)| known == name) else {
+                let known: Vec<_> = self.sensors.iter().map(|(known, _)| known.as_str()).collect();
+                return Err(Invalid::new(
+                    name,
+                    format!("is not among the detector's sensors: {}", known.join(", ")),
+                ));
+            };
+            self.sensors[index].1 = *resolution;
+        }
+        Ok(())
+    }
+
+    /// All modules.
+    pub fn modules(&self) -> &[Module] {
+        &self.modules
+    }
+
+    pub(crate) fn resolution(&self, module: &Module) -> Resolution {
+        self.sensors[module.sensor].1
+    }
+
+    pub(crate) fn index(&self) -> &Hierarchy {
+        &self.index
+    }
+
+    /// Whether the particle is outside the box around all modules, and heading away from it.
+    pub(crate) fn is_left_by(&self, Particle { position, direction, .. }: &Particle) -> bool {
+        (0..3).any(|axis| {
+            position[axis].abs() > self.reach[axis] && position[axis] * direction[axis] >= 0.0
+        })
+    }
+
+    fn new(modules: Vec<Module>, sensors: Vec<(String, Resolution)>) -> Self {
+        let index = Hierarchy::new(modules.iter().map(|module| module.surface.bounds()));
+        let reach = index.reach().unwrap_or_default().add_scalar(1.0);
+        Self { modules, sensors, index, reach }
+    }
+
+    fn bundled(text: &str) -> Self {
+        Self::from_toml(Source::from_bytes("bundled detector", text))
+            .expect("the tests load each bundled detector")
+    }
+}

@@ -1,0 +1,169 @@
+//! The filter's running estimate, and its two operations.
+
+use nalgebra::{Matrix6, Vector2};
+
+use super::{Fit, Gain};
+use crate::{Failure, Measurement, State, Surface};
+
+/// The current state, with a fixed-point smoother of the first one. The smoother needs neither a
+/// 6×6 inversion nor storage for each hit.
+pub(super) struct Estimate {
+    pub state: State,
+    smoother: Option<Smoother>,
+    outlier_chi2: f64,
+    chi2: f64,
+    measured: usize,
+    outliers: usize,
+}
+
+struct Smoother {
+    first: State,
+    /// The covariance of the first state's error with the current state's.
+    cross: Matrix6<f64>,
+}
+
+impl Estimate {
+    pub fn new(state: State, outlier_chi2: f64) -> Self {
+        Self { state, smoother: None, outlier_chi2, chi2: 0.0, measured: 0, outliers: 0 }
+    }
+
+    /// Moves to the next surface, where the state is `predicted`.
+    pub fn predict(&mut self, predicted: State, jacobian: &Matrix6<f64>) {
+        let Self { state, smoother, .. } = self;
+        let smoother =
+            smoother.get_or_insert_with(|| Smoother { first: *state, cross: state.covariance });
+        smoother.cross *= jacobian.transpose();
+        *state = predicted;
+    }
+
+    /// Takes in a measurement, unless it is an outlier.
+    pub fn update(
+        &mut self,
+        surface: &Surface,
+        measurement: &Measurement,
+        gain: &impl Gain,
+    ) -> Result<(), Failure> {
+        let (p, h) = (&self.state.covariance, measurement.projection());
+        let weight =
+            measurement.inverse_innovation_covariance(p).ok_or(Failure::InvalidCovariance)?;
+        let mut residual: Vector2<f64> = measurement.value() - h.apply(&self.state.parameters);
+        for (row, (index, _)) in h.rows().enumerate() {
+            residual[row] = surface.wrap_difference(index, residual[row]);
+        }
+        // From the predicted residual: the form with the filtered one assumes an exact gain.
+        let chi2 = residual.dot(&(weight * residual));
+        if chi2 > self.outlier_chi2 {
+            self.outliers += 1;
+            return Ok(());
+        }
+        let k = gain.gain(&self.state, measurement).ok_or(Failure::InvalidCovariance)?;
+        let measured_rows = h.columns_of(p).transpose();
+
+        // The first state's own gain is exact, which makes these relations hold for any K.
+        if let Some(Smoother { first, cross }) = &mut self.smoother {
+            let measured_cross = h.columns_of(cross);
+            let first_gain = measured_cross * weight;
+            first.parameters += first_gain * residual;
+            first.covariance -= first_gain * measured_cross.transpose();
+            *cross -= first_gain * measured_rows;
+        }
+
+        // Joseph's form, (I − KH) P (I − KH)ᵀ + K V Kᵀ, as two updates of rank two.
+        let reduced = p - k * measured_rows;
+        let joseph =
+            reduced - (h.columns_of(&reduced) - k * measurement.covariance()) * k.transpose();
+        self.state = State {
+            parameters: self.state.parameters + k * residual,
+            covariance: symmetric(&joseph),
+        };
+        self.chi2 += chi2;
+        self.measured += h.dim();
+        Ok(())
+    }
+
+    pub fn finish(self) -> Result<Fit, Failure> {
+        let mut first = self.smoother.map_or(self.state, |smoother| smoother.first);
+        first.covariance = symmetric(&first.covariance);
+        if self.measured == 0 {
+            return Err(Failure::NoMeasurements);
+        }
+        if !(first.is_sound() && self.state.is_sound() && self.chi2.is_finite()) {
+            return Err(Failure::InvalidCovariance);
+        }
+        Ok(Fit {
+            smoothed_first: first.normalised(),
+            last: self.state.normalised(),
+            chi2: self.chi2,
+            ndf: self.measured.saturating_sub(5),
+            outliers: self.outliers,
+        })
+    }
+}
+
+/// F P Fᵀ, symmetric to the last bit.
+pub(super) fn transported(covariance: &Matrix6<f64>, jacobian: &Matrix6<f64>) -> Matrix6<f64> {
+    symmetric(&(jacobian * covariance * jacobian.transpose()))
+}
+
+fn symmetric(matrix: &Matrix6<f64>) -> Matrix6<f64> {
+    (matrix + matrix.transpose()) * 0.5
+}
+
+#[cfg(test)]
+mod tests {
+    use nalgebra::{Matrix2, Vector6};
+
+    use super::*;
+    use crate::{ExactGain, GainMatrix, Projection};
+
+    struct Fixed(GainMatrix);
+
+    impl Gain for Fixed {
+        fn gain(&self, _: &State, _: &Measurement) -> Option<GainMatrix> {
+            Some(self.0)
+        }
+    }
+
+    fn updated(covariance: Matrix6<f64>, measurement: &Measurement, gain: &impl Gain) -> Estimate {
+        let mut estimate = Estimate::new(State { parameters: Vector6::zeros(), covariance }, 25.0);
+        estimate.update(&Surface::perigee(), measurement, gain).unwrap();
+        estimate
+    }
+
+    fn strip(value: f64) -> Measurement {
+        Measurement::new(
+            Projection::new(&[(0, 1)]).unwrap(),
+            Vector2::repeat(value),
+            Matrix2::repeat(0.01),
+        )
+    }
+
+    #[test]
+    fn an_inexact_gain_gives_its_true_variance_and_the_same_chi2() {
+        let too_large = Fixed(GainMatrix::from_fn(|i, j| if i + j == 0 { 1.02 } else { 0.0 }));
+        let estimate = updated(Matrix6::identity(), &strip(2.0), &too_large);
+        assert!((estimate.state.covariance[(0, 0)] - 0.010804).abs() < 1e-12);
+        assert!((estimate.chi2 - 4.0 / 1.01).abs() < 1e-12);
+    }
+
+    #[test]
+    fn a_wide_and_almost_singular_prediction_leaves_the_hit_variance() {
+        let mut p = Matrix6::identity() * 1e6;
+        (p[(0, 1)], p[(1, 0)]) = (0.999_999e6, 0.999_999e6);
+        let hit = Measurement::new(Projection::LOCAL, Vector2::zeros(), Matrix2::identity() * 1e-4);
+        let filtered = updated(p, &hit, &ExactGain).state.covariance;
+        // Along the eigenvectors (1, ±1) the variances combine as in one dimension.
+        let combined = |variance: f64| 1.0 / (1.0 / variance + 1e4);
+        let expected = 0.5 * (combined(1.999_999e6) + combined(1.0));
+        assert!((filtered[(0, 0)] / expected - 1.0).abs() < 1e-6, "{filtered}");
+        assert!(filtered.cholesky().is_some());
+    }
+
+    #[test]
+    fn an_outlier_is_counted_and_changes_nothing() {
+        let estimate = updated(Matrix6::identity(), &strip(6.0), &ExactGain);
+        assert_eq!((estimate.outliers, estimate.chi2), (1, 0.0));
+        assert_eq!(estimate.state.covariance, Matrix6::identity());
+        assert_eq!(estimate.finish(), Err(Failure::NoMeasurements));
+    }
+}

@@ -1,0 +1,54 @@
+//! The Kalman filter and smoother. Covariances and χ² stay true whatever gain it is given.
+
+mod estimate;
+mod fitter;
+mod replay;
+
+pub use fitter::{Crossing, Fitter};
+use nalgebra::Matrix6;
+pub use replay::{replay, sensitivity};
+
+use crate::{GainMatrix, Measurement, State};
+
+/// A source of Kalman gains: the closed form, or a surrogate of it.
+pub trait Gain {
+    /// The gain of this update, or `None` if its covariances are not valid.
+    fn gain(&self, predicted: &State, measurement: &Measurement) -> Option<GainMatrix>;
+}
+
+/// K = P Hᵀ S⁻¹ in f64.
+#[derive(Clone, Copy, Debug)]
+pub struct ExactGain;
+
+impl Gain for ExactGain {
+    fn gain(&self, predicted: &State, measurement: &Measurement) -> Option<GainMatrix> {
+        measurement.exact_gain(&predicted.covariance)
+    }
+}
+
+/// What a filter did on one surface.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Step {
+    /// The derivative of `predicted` by the previous step's `filtered`; the identity at the first.
+    pub jacobian: Matrix6<f64>,
+    /// Before the update.
+    pub predicted: State,
+    /// After it. Equal to `predicted` at a hole or an outlier.
+    pub filtered: State,
+}
+
+/// A fitted track.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Fit {
+    /// The state on the first surface, given every measurement.
+    pub smoothed_first: State,
+    /// The filtered state on the last surface.
+    pub last: State,
+    /// The sum of rᵀ S⁻¹ r over the predicted residuals r.
+    pub chi2: f64,
+    /// The measured coordinates less the five parameters that they fix, and at least 0.
+    pub ndf: usize,
+    /// The measurements that were left out for their χ².
+    pub outliers: usize,
+}

@@ -1,0 +1,113 @@
+//! What a thin layer does to a particle: multiple scattering, and ionisation with straggling.
+//!
+//! A layer is given by its thickness in radiation lengths, and ionises like silicon of that
+//! thickness. Formulas and constants are those of the Particle Data Group's "Passage of
+//! Particles Through Matter".
+
+use crate::Failure;
+use crate::units::MEV;
+
+/// The radiation length of silicon, mm.
+pub(crate) const SILICON_X0: f64 = 93.70;
+const ELECTRON_MASS: f64 = 0.510_998_95 * MEV;
+/// Silicon's mean excitation energy I.
+const EXCITATION: f64 = 173e-6 * MEV;
+/// Silicon's plasma energy ħω.
+const PLASMA: f64 = 31.05e-6 * MEV;
+/// (K/2)(Z/A)ρ of silicon, per mm.
+const XI_PER_MM: f64 = 0.017_83 * MEV;
+/// The σ of a Gaussian as wide at half its height as the Landau peak, over ξ.
+const LANDAU_SIGMA: f64 = 4.018 / 2.354_820;
+/// Past this momentum, in GeV, material does nothing that could be measured.
+const STIFF: f64 = 1e7;
+
+/// The effect of one crossing.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct Interaction {
+    /// The variance of the scattering angle in one plane.
+    pub angle_variance: f64,
+    /// q/p after the mean energy loss.
+    pub qop: f64,
+    /// The derivative of that by q/p before.
+    pub qop_derivative: f64,
+    /// The variance that straggling adds to q/p.
+    pub qop_variance: f64,
+}
+
+impl Interaction {
+    /// For a unit charge that goes through `x0` radiation lengths.
+    pub fn new(x0: f64, qop: f64, mass: f64) -> Result<Self, Failure> {
+        let momentum = qop.abs().recip();
+        if x0 <= 0.0 || momentum > STIFF {
+            return Ok(Self { angle_variance: 0.0, qop, qop_derivative: 1.0, qop_variance: 0.0 });
+        }
+        let energy = (momentum * momentum + mass * mass).sqrt();
+        let inverse_beta2 = (energy * qop).powi(2);
+
+        // Highland's formula. Its logarithm would turn the angle negative in next to no material.
+        let correction = (1.0 + 0.038 * (x0 * inverse_beta2).ln()).max(0.0);
+        let angle_variance = (13.6 * MEV * qop * correction).powi(2) * inverse_beta2 * x0;
+
+        let xi = XI_PER_MM * SILICON_X0 * x0 * inverse_beta2;
+        let remaining = energy - xi * stopping_number(momentum / mass, energy / mass, mass);
+        if remaining <= mass {
+            return Err(Failure::Stopped);
+        }
+        let qop_after = (remaining * remaining - mass * mass).sqrt().recip().copysign(qop);
+        let qop_per_energy = qop_after.powi(3) * remaining;
+        Ok(Self {
+            angle_variance,
+            qop: qop_after,
+            qop_derivative: qop_per_energy / (qop.powi(3) * energy),
+            qop_variance: (LANDAU_SIGMA * xi * qop_per_energy).powi(2),
+        })
+    }
+}
+
+/// Bethe's mean energy loss over ξ, with the density effect in its high-energy form.
+fn stopping_number(beta_gamma: f64, gamma: f64, mass: f64) -> f64 {
+    let (squared, ratio) = (beta_gamma * beta_gamma, ELECTRON_MASS / mass);
+    let max_transfer = 2.0 * ELECTRON_MASS * squared / (1.0 + 2.0 * gamma * ratio + ratio * ratio);
+    // exp δ, where δ = 2 ln(βγ ħω/I) − 1 or 0, whichever is larger.
+    let screening = (squared * (PLASMA / EXCITATION).powi(2) / std::f64::consts::E).max(1.0);
+    let logarithm =
+        (2.0 * ELECTRON_MASS * squared * max_transfer / (EXCITATION * EXCITATION * screening)).ln();
+    (logarithm - 2.0 * squared / (gamma * gamma)).max(0.0)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::units::MUON_MASS;
+
+    #[test]
+    fn one_radiation_length_scatters_by_13_6_mev_over_p() {
+        let angle = Interaction::new(1.0, -0.01, MUON_MASS).unwrap().angle_variance.sqrt();
+        assert!((angle / 13.6e-5 - 1.0).abs() < 1e-5);
+    }
+
+    #[test]
+    fn a_minimum_ionising_muon_loses_0_39_mev_in_a_millimetre() {
+        let energy = |p: f64| p.hypot(MUON_MASS);
+        let momentum = 3.5 * MUON_MASS;
+        let after = Interaction::new(1.0 / SILICON_X0, 1.0 / momentum, MUON_MASS).unwrap();
+        let loss = (energy(momentum) - energy(1.0 / after.qop)) / MEV;
+        assert!((loss / 0.388 - 1.0).abs() < 0.03, "{loss}");
+    }
+
+    #[test]
+    fn a_heavier_particle_scatters_more_and_a_slow_one_stops() {
+        let variance = |mass| Interaction::new(0.01, 2.0, mass).unwrap().angle_variance;
+        assert!(variance(0.938) > 4.0 * variance(MUON_MASS));
+        assert_eq!(Interaction::new(0.1, 20.0, 0.938), Err(Failure::Stopped));
+    }
+
+    #[test]
+    fn qop_passes_through_zero() {
+        for qop in [-1e-6, -1e-300, 0.0, 1e-6] {
+            let after = Interaction::new(0.02, qop, MUON_MASS).unwrap();
+            assert!((after.qop - qop).abs() < 1e-12 && after.qop_variance < 1e-20);
+            assert!((after.qop_derivative - 1.0).abs() < 1e-6);
+        }
+    }
+}

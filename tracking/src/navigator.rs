@@ -1,0 +1,121 @@
+//! Follows a particle from module to module.
+
+use std::f64::consts::PI;
+
+use nalgebra::Vector3;
+
+use crate::propagator::arrive;
+use crate::stepper::Stepper;
+use crate::{Detector, Failure, Module, Particle, Propagator, Shape, Surface};
+
+/// How far a stretch of track may bow from the chord with which the index is searched, mm.
+const SAGITTA: f64 = 1.0;
+/// The longest stretch, mm.
+const LONGEST: f64 = 200.0;
+/// Overlapping modules in one plane are met at one point: this near counts as there, mm.
+const TOUCHING: f64 = 1e-5;
+/// Bounds the search for a particle that the field holds on the spot.
+const MAX_STRETCHES: usize = 100_000;
+
+/// One particle's way through a detector. It meets each module once at most, and ends outside
+/// the detector or after half a turn in the field.
+pub struct Navigator<'a> {
+    detector: &'a Detector,
+    propagator: Propagator<'a>,
+    visited: Vec<usize>,
+    turned: f64,
+}
+
+impl<'a> Navigator<'a> {
+    /// Begins a track.
+    pub fn new(detector: &'a Detector, propagator: Propagator<'a>) -> Self {
+        Self { detector, propagator, visited: Vec::with_capacity(32), turned: 0.0 }
+    }
+
+    /// Moves the particle onto the next module in its way, or returns `None` if it leaves the
+    /// detector first. The caller may scatter it between calls.
+    pub fn next(&mut self, particle: &mut Particle) -> Result<Option<&'a Module>, Failure> {
+        let mut stepper = Stepper::new(self.propagator.field, self.propagator.mass, *particle)?;
+        for _ in 0..MAX_STRETCHES {
+            if self.detector.is_left_by(&stepper.particle) {
+                return Ok(None);
+            }
+            if self.turned > PI {
+                break;
+            }
+            let (start, rate) = (stepper, stepper.turning_rate());
+            let length = stepper.step((8.0 * SAGITTA / rate).sqrt().min(LONGEST), &mut [])?;
+            let stretch = Stretch { start: &start.particle, end: &stepper.particle, length };
+            let Some((index, path)) = self.first_module_on(&stretch) else {
+                self.turned += length * rate;
+                continue;
+            };
+            let module = &self.detector.modules()[index];
+            stepper = start;
+            stepper.step(path, &mut [])?;
+            arrive(&mut stepper, &module.surface, &mut [])?;
+            self.turned += path * rate;
+            self.visited.push(index);
+            *particle = stepper.particle;
+            return Ok(Some(module));
+        }
+        Err(Failure::Looping)
+    }
+
+    fn first_module_on(&self, stretch: &Stretch) -> Option<(usize, f64)> {
+        let Stretch { start, end, length } = stretch;
+        let bow = (end.direction - start.direction).norm() * length / 6.0;
+        let mut first: Option<(usize, f64)> = None;
+        self.detector.index().along(&start.position, &end.position, bow, |index| {
+            if let Some(path) = stretch.path_to(&self.detector.modules()[index].surface)
+                && first.is_none_or(|(_, nearest)| path < nearest)
+                && !self.visited.contains(&index)
+            {
+                first = Some((index, path));
+            }
+        });
+        first
+    }
+}
+
+/// The track between the two ends of a step, as the cubic that matches both.
+struct Stretch<'a> {
+    start: &'a Particle,
+    end: &'a Particle,
+    length: f64,
+}
+
+impl Stretch<'_> {
+    /// The path to where this stretch crosses the surface within its bounds.
+    fn path_to(&self, surface: &Surface) -> Option<f64> {
+        let level = |at: &Particle| surface.level(&at.position, &at.direction);
+        let (before, after) = (level(self.start), level(self.end));
+        let two_sided = matches!(surface.shape, Shape::Trapezoid { .. } | Shape::Disc { .. });
+        let mut path = if before.abs() < TOUCHING {
+            0.0
+        } else if (before < 0.0 && after >= 0.0) || (two_sided && before > 0.0 && after <= 0.0) {
+            self.length * before / (before - after)
+        } else {
+            return None;
+        };
+        for _ in 0..8 {
+            let (position, direction) = self.at(path);
+            let rest = surface.path_to(&position, &direction)?;
+            if rest.abs() < 1e-2 {
+                let local = surface.local(&(position + direction * rest), &direction);
+                return surface.contains(&local).then_some(path + rest);
+            }
+            path = (path + rest).clamp(0.0, self.length);
+        }
+        None
+    }
+
+    fn at(&self, path: f64) -> (Vector3<f64>, Vector3<f64>) {
+        let Self { start, end, length } = self;
+        let (t, chord) = (path / length, (end.position - start.position) * length.recip());
+        let quadratic = chord * 3.0 - start.direction * 2.0 - end.direction;
+        let cubic = start.direction + end.direction - chord * 2.0;
+        let position = start.position + (start.direction + (quadratic + cubic * t) * t) * path;
+        (position, start.direction + (quadratic * 2.0 + cubic * (3.0 * t)) * t)
+    }
+}

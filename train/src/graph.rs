@@ -1,0 +1,213 @@
+//! The network and its loss as a burn graph, in float or as the integer model computes it.
+
+use burn::tensor::activation::relu;
+use burn::tensor::{Device, Tensor, TensorData};
+use gainsmith_quantize::{Batch, CODES_PER_UNIT, DMatrix, FloatNetwork, IntNetwork};
+
+/// The outputs for a batch, and the leaves that they were computed from.
+pub(crate) struct Graph {
+    outputs: Tensor<2>,
+    layers: Vec<Layer>,
+}
+
+struct Layer {
+    /// `[outputs, inputs]`.
+    weights: Tensor<2>,
+    /// `[1, outputs]`.
+    biases: Tensor<2>,
+    /// For each neuron, the derivatives of its leaves by its float weights and its float bias.
+    slopes: Vec<[f32; 2]>,
+}
+
+impl Layer {
+    fn new(weights: Vec<f32>, biases: Vec<f32>, slopes: Vec<[f32; 2]>) -> Self {
+        let (inputs, outputs) = (weights.len() / biases.len(), biases.len());
+        Self {
+            weights: tensor(weights, inputs).require_grad(),
+            biases: tensor(biases, outputs).require_grad(),
+            slopes,
+        }
+    }
+
+    fn sums(&self, inputs: Tensor<2>) -> Tensor<2> {
+        inputs.matmul(self.weights.clone().transpose()) + self.biases.clone()
+    }
+}
+
+impl Graph {
+    pub fn float(network: &FloatNetwork, codes: &[u8]) -> Self {
+        let mut values = tensor(
+            codes.iter().map(|&code| f32::from(code) / CODES_PER_UNIT).collect(),
+            network.inputs(),
+        );
+        let mut layers = Vec::new();
+        for parameters in network.layers() {
+            let inputs = parameters.nrows() - 1;
+            let weights = parameters.rows(0, inputs).iter().copied().collect();
+            let biases = parameters.row(inputs).iter().copied().collect();
+            let layer = Layer::new(weights, biases, vec![[1.0; 2]; parameters.ncols()]);
+            values = layer.sums(if layers.is_empty() { values } else { relu(values) });
+            layers.push(layer);
+        }
+        Self { outputs: values, layers }
+    }
+
+    /// The integer network itself, its integers held in f32, where the quantizer keeps them exact.
+    /// Gradients pass straight through the rounding of weights and of activations.
+    pub fn integer(network: &IntNetwork, codes: &[u8]) -> Self {
+        let mut values =
+            tensor(codes.iter().map(|&code| f32::from(code)).collect(), network.inputs());
+        let mut layers = Vec::new();
+        for integers in network.layers() {
+            let factors: Vec<f32> = match &integers.shifts[..] {
+                [] => {
+                    network.scales().iter().map(|scale| (scale * CODES_PER_UNIT).recip()).collect()
+                }
+                shifts => shifts.iter().map(|&shift| (1_u32 << shift) as f32).collect(),
+            };
+            let layer = Layer::new(
+                integers.weights.iter().map(|&weight| f32::from(weight)).collect(),
+                integers.biases.iter().map(|&bias| bias as f32).collect(),
+                factors.iter().map(|&factor| [factor, factor * CODES_PER_UNIT]).collect(),
+            );
+            values = match &integers.shifts[..] {
+                [] => layer.sums(values) * tensor(network.scales().to_vec(), network.outputs()),
+                shifts => straight_through(layer.sums(values), shifts),
+            };
+            layers.push(layer);
+        }
+        Self { outputs: values, layers }
+    }
+
+    pub fn outputs(&self) -> Vec<f32> {
+        numbers(self.outputs.clone())
+    }
+
+    pub fn loss(&self, batch: &Batch, terms: &DMatrix<f32>) -> f64 {
+        self.loss_tensor(batch, terms).into_scalar()
+    }
+
+    /// The loss, and its gradient in the layout of [`FloatNetwork::layers`].
+    pub fn loss_and_gradient(
+        &self,
+        batch: &Batch,
+        terms: &DMatrix<f32>,
+    ) -> (f64, Vec<DMatrix<f32>>) {
+        let loss = self.loss_tensor(batch, terms);
+        let gradients = loss.backward();
+        let of_layer = |layer: &Layer| {
+            let of = |leaf: &Tensor<2>| {
+                numbers(leaf.grad(&gradients).expect("every leaf feeds the loss"))
+            };
+            let (weights, biases, [outputs, inputs]) =
+                (of(&layer.weights), of(&layer.biases), layer.weights.dims());
+            DMatrix::from_fn(inputs + 1, outputs, |input, neuron| match layer.slopes[neuron] {
+                [slope, _] if input < inputs => slope * weights[neuron * inputs + input],
+                [_, slope] => slope * biases[neuron],
+            })
+        };
+        (loss.into_scalar(), self.layers.iter().map(of_layer).collect())
+    }
+
+    fn loss_tensor(&self, batch: &Batch, terms: &DMatrix<f32>) -> Tensor<1> {
+        let [rows, outputs] = self.outputs.dims();
+        let errors = self.outputs.clone() - tensor(batch.targets.clone(), outputs);
+        let projected = errors.matmul(tensor(terms.as_slice().to_vec(), outputs).transpose());
+        (projected.clone() * projected * tensor(batch.weights.clone(), terms.ncols())).sum()
+            / rows as f32
+    }
+}
+
+/// Requantisation as `sum · slope + offset`, with constants chosen for each element so that the
+/// value is the integer model's code and the derivative is that of the shift where it is not clamped.
+fn straight_through(sums: Tensor<2>, shifts: &[u8]) -> Tensor<2> {
+    let steps: Vec<f32> = shifts.iter().map(|&shift| ((1_u32 << shift) as f32).recip()).collect();
+    let mut offsets = numbers(sums.clone());
+    let mut slopes = vec![0.0; offsets.len()];
+    for (offsets, slopes) in
+        offsets.chunks_exact_mut(steps.len()).zip(slopes.chunks_exact_mut(steps.len()))
+    {
+        for ((offset, slope), &step) in offsets.iter_mut().zip(slopes).zip(&steps) {
+            let shifted = *offset * step;
+            // The half that rounds is in the bias, so the ReLU's knee lies at 0.5.
+            let passes = shifted > 0.5 && shifted < 255.5;
+            *slope = if passes { step } else { 0.0 };
+            *offset = code(shifted) - if passes { shifted } else { 0.0 };
+        }
+    }
+    sums * tensor(slopes, steps.len()) + tensor(offsets, steps.len())
+}
+
+/// The floor of `shifted` within 0..=255. Adding 2²³ rounds to a whole number, and unlike `floor`
+/// it vectorises on every x86-64.
+#[inline]
+fn code(shifted: f32) -> f32 {
+    const WHOLE: f32 = (1 << 23) as f32;
+    let clamped = shifted.clamp(0.0, 255.0);
+    let nearest = clamped + WHOLE - WHOLE;
+    nearest - if nearest > clamped { 1.0 } else { 0.0 }
+}
+
+fn tensor(values: Vec<f32>, columns: usize) -> Tensor<2> {
+    let shape = [values.len() / columns, columns];
+    Tensor::from_data(TensorData::new(values, shape), &Device::flex().autodiff())
+}
+
+fn numbers(tensor: Tensor<2>) -> Vec<f32> {
+    tensor.try_into_vec_as().expect("the tensor is f32 and in host memory")
+}
+
+#[cfg(test)]
+mod tests {
+    use gainsmith_quantize::calibrate;
+    use rand::{RngExt, SeedableRng};
+    use rand_chacha::ChaCha8Rng;
+
+    use super::*;
+
+    fn random_case(seed: u64, widths: &[usize]) -> (FloatNetwork, IntNetwork, Vec<u8>) {
+        let mut rng = ChaCha8Rng::seed_from_u64(seed);
+        let layer = |pair: &[usize]| {
+            DMatrix::from_fn(pair[0] + 1, pair[1], |_, _| rng.random_range(-1.0..1.0))
+        };
+        let network = FloatNetwork::new(widths.windows(2).map(layer).collect()).unwrap();
+        let codes: Vec<u8> = (0..2000 * widths[0]).map(|_| rng.random()).collect();
+        // Calibrated on a tenth of the rows, so that the others saturate.
+        let (scaled, quantizer) = calibrate(&network, &codes[..200 * widths[0]]);
+        let integer = quantizer.quantize(&scaled).unwrap();
+        (scaled, integer, codes)
+    }
+
+    #[test]
+    fn the_qat_forward_pass_is_the_integer_model_bit_for_bit() {
+        for (seed, widths) in
+            [&[16, 32, 32, 32, 12][..], &[3, 7, 1], &[30, 512, 5, 2]].into_iter().enumerate()
+        {
+            let (_, integer, codes) = random_case(seed as u64, widths);
+            let mut expected = vec![0.0; 2000 * integer.outputs()];
+            for (row, outputs) in
+                codes.chunks(widths[0]).zip(expected.chunks_mut(integer.outputs()))
+            {
+                integer.infer(row, outputs);
+            }
+            assert_eq!(Graph::integer(&integer, &codes).outputs(), expected);
+        }
+    }
+
+    #[test]
+    fn the_straight_through_gradient_follows_the_float_gradient() {
+        let (float, integer, codes) = random_case(7, &[4, 16, 16, 2]);
+        let batch = Batch {
+            codes: codes[..800].to_vec(),
+            targets: vec![5.0; 400],
+            weights: vec![1.0; 400],
+        };
+        let terms = DMatrix::identity(2, 2);
+        let (_, exact) = Graph::float(&float, &batch.codes).loss_and_gradient(&batch, &terms);
+        let (_, estimate) =
+            Graph::integer(&integer, &batch.codes).loss_and_gradient(&batch, &terms);
+        for (exact, estimate) in exact.iter().zip(estimate) {
+            assert!((estimate - exact).norm() < 0.05 * exact.norm());
+        }
+    }
+}

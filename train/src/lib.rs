@@ -1,0 +1,64 @@
+//! Trains a small ReLU network in burn: in float, then calibrated, then aware of its quantisation.
+//!
+//! The problem comes as [`Examples`](gainsmith_quantize::Examples): rows of codes, targets and loss
+//! weights. The result depends on the seed and the settings, never on the number of threads.
+//!
+//! ```
+//! use gainsmith_quantize::{Batch, DMatrix, Examples};
+//! use gainsmith_train::{Settings, train};
+//!
+//! struct Square(Batch);
+//!
+//! impl Examples for Square {
+//!     fn inputs(&self) -> usize { 1 }
+//!     fn loss_terms(&self) -> DMatrix<f32> { DMatrix::identity(1, 1) }
+//!     fn draw(&self, _seed: u64, _index: u64, _rows: usize) -> Batch { self.0.clone() }
+//!     fn validation(&self) -> &Batch { &self.0 }
+//! }
+//!
+//! let codes: Vec<u8> = (0..=255).collect();
+//! let targets = codes.iter().map(|&code| (f32::from(code) / 255.0).powi(2)).collect();
+//! let square = Square(Batch { codes, targets, weights: vec![1.0; 256] });
+//! let mut settings = Settings::default();
+//! (settings.float_steps, settings.qat_steps) = (500, 500);
+//!
+//! let mut output = [0.0];
+//! train(&square, &settings, |_| {})?.integer.infer(&[51], &mut output);
+//! assert!((output[0] - 0.04).abs() < 0.01);
+//! # Ok::<(), gainsmith_train::Error>(())
+//! ```
+
+mod cross_check;
+mod graph;
+mod settings;
+mod soap;
+mod trainer;
+
+pub use cross_check::cross_check;
+pub use settings::{Schedule, Settings};
+pub use trainer::{Progress, Trained, train};
+
+/// Why training gave no network.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// A setting is out of range.
+    #[error(transparent)]
+    Settings(#[from] gainsmith_files::Invalid),
+    /// The loss or the weights stopped being finite, or ended worse than they began.
+    #[error(
+        "training diverged at step {0}: lower `learning_rate` and `qat_learning_rate`, or raise `batch`"
+    )]
+    Diverged(u64),
+    /// The examples and widths do not make a network.
+    #[error(transparent)]
+    Network(#[from] gainsmith_quantize::Error),
+    /// candle could not run the saved network.
+    #[error("candle cannot run the saved float network: {0}")]
+    Candle(String),
+    /// candle and burn differ by this share of the largest output.
+    #[error(
+        "candle's outputs for the saved float network differ from burn's by {0:.1e} of their range"
+    )]
+    Disagreement(f32),
+}
