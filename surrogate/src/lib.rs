@@ -1,1 +1,39 @@
-//! x
+//! An INT8 network made into a Kalman gain: its encoding, its trained domain and its fallback.
+//!
+//! Each encoding stands beside its C++ twin. The two do the same f32 operations in the same
+//! order, so the exported header's network path equals [`Surrogate::evaluate`] bit for bit.
+//!
+//! ```no_run
+//! use gainsmith_surrogate::{ModelFile, Status};
+//! use gainsmith_tracking::{Matrix2, Matrix6, Measurement, Projection, State, Vector2, Vector6};
+//!
+//! let file = ModelFile::read("model.safetensors")?;
+//! let predicted = State { parameters: Vector6::zeros(), covariance: Matrix6::identity() };
+//! let hit = Measurement::new(Projection::LOCAL, Vector2::zeros(), Matrix2::identity());
+//! let (status, gain) = file.model().surrogate.evaluate(&predicted, &hit);
+//! assert_eq!((status, gain[(0, 0)]), (Status::Network, 0.5));
+//! # Ok::<(), gainsmith_files::Error>(())
+//! ```
+
+mod axes;
+mod encoding;
+mod gain;
+mod model;
+mod problem;
+mod ramp;
+mod raw;
+mod residual;
+
+pub use encoding::{Encoded, Encoding, OUTPUTS};
+pub use gain::{Status, Surrogate};
+pub use model::{Card, FLOAT_PREFIX, Model, ModelFile};
+pub use problem::{EncodingKind, Loss, Problem, Sample, Settings};
+
+/// The C++ twins, as templates of parts of the exported header.
+#[doc(hidden)]
+pub const TEMPLATES: [(&str, &str); 4] = [
+    ("gain.cuh", include_str!("gain.cuh")),
+    ("ramp.cuh", include_str!("ramp.cuh")),
+    ("raw.cuh", include_str!("raw/raw.cuh")),
+    ("residual.cuh", include_str!("residual/residual.cuh")),
+];

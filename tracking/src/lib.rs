@@ -41,4 +41,4 @@ pub use nalgebra::{Matrix2, Matrix6, Vector2, Vector3, Vector6};
 pub use navigator::Navigator;
 pub use propagator::Propagator;
 pub use simulation::{Gun, SimulatedTrack, Simulator};
-pub use state::{Particle, State, index, parameter_difference};
+pub use state::{Particle, State, index};

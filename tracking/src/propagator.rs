@@ -159,7 +159,7 @@ mod tests {
 
     use super::*;
     use crate::units::{MUON_MASS, TESLA};
-    use crate::{FieldMap, Frame, Shape, Solenoid, parameter_difference};
+    use crate::{FieldMap, Frame, Shape, Solenoid};
 
     const PLANE: Shape = Shape::Trapezoid { half_u: [1.0; 2], half_v: 1.0 };
 
@@ -258,7 +258,7 @@ mod tests {
                             .unwrap()
                             .0
                     };
-                    let numerical = parameter_difference(&moved(1e-4), &moved(-1e-4)) / 2e-4;
+                    let numerical = to.difference(&moved(1e-4), &moved(-1e-4)) / 2e-4;
                     let error = (numerical - jacobian.column(column)).abs();
                     let allowed = numerical.abs() * 1e-4
                         + Vector6::new(1e-4, 1e-4, 2e-7, 2e-7, 1e-9, 1e-4)

@@ -74,13 +74,6 @@ impl State {
     }
 }
 
-/// `a − b`, with φ taken the short way round.
-pub fn parameter_difference(a: &Vector6<f64>, b: &Vector6<f64>) -> Vector6<f64> {
-    let mut difference = a - b;
-    difference[PHI] = wrap_angle(difference[PHI]);
-    difference
-}
-
 /// The same angle in [−π, π).
 pub(crate) fn wrap_angle(angle: f64) -> f64 {
     if (-PI..PI).contains(&angle) { angle } else { (angle + PI).rem_euclid(TAU) - PI }
@@ -112,7 +105,11 @@ mod tests {
     #[test]
     fn phi_differences_cross_pi_the_short_way() {
         let at = |phi| Vector6::new(0.0, 0.0, phi, 1.0, 1.0, 0.0);
-        assert!((parameter_difference(&at(-PI + 0.01), &at(PI - 0.02))[PHI] - 0.03).abs() < 1e-12);
+        assert!(
+            (crate::Surface::perigee().difference(&at(-PI + 0.01), &at(PI - 0.02))[PHI] - 0.03)
+                .abs()
+                < 1e-12
+        );
     }
 
     #[test]

@@ -5,7 +5,7 @@ use nalgebra::{Matrix6, Vector6};
 use super::estimate::{Estimate, transported};
 use super::{Crossing, Fit, Gain, Step};
 use crate::state::index::TIME;
-use crate::{Failure, State, parameter_difference};
+use crate::{Failure, State};
 
 /// Filters again along recorded `steps`, one for each crossing. No field or material is needed:
 /// each prediction is the recorded one plus the transported difference between the two filters,
@@ -18,7 +18,8 @@ pub fn replay(steps: &[Step], crossings: &[Crossing], gain: &impl Gain) -> Resul
     {
         if index > 0 {
             let (own, recorded) = (&estimate.state, &steps[index - 1].filtered);
-            let shift = jacobian * parameter_difference(&own.parameters, &recorded.parameters);
+            let shift = jacobian
+                * crossings[index - 1].surface.difference(&own.parameters, &recorded.parameters);
             let excess = transported(&(own.covariance - recorded.covariance), jacobian);
             let predicted = State {
                 parameters: predicted.parameters + shift,

@@ -144,6 +144,13 @@ impl Surface {
         }
     }
 
+    /// `a − b`, with every angle taken the short way round.
+    pub fn difference(&self, a: &Vector6<f64>, b: &Vector6<f64>) -> Vector6<f64> {
+        Vector6::from_fn(|parameter, _| {
+            self.wrap_difference(parameter, a[parameter] - b[parameter])
+        })
+    }
+
     /// A difference in one parameter, taken the short way round where that parameter is an angle.
     pub(crate) fn wrap_difference(&self, parameter: usize, difference: f64) -> f64 {
         match (self.shape, parameter) {

@@ -1,0 +1,141 @@
+//! Thresholds, and the verdict of a model against them.
+
+use gainsmith_files::{Invalid, Validate};
+use serde::{Deserialize, Serialize};
+
+use crate::statistics::largest;
+use crate::{Closure, Compared, Metrics, Moments};
+
+/// The `[gate]` table of a config. All but the first two apply where tracks can be fitted.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+#[non_exhaustive]
+pub struct Thresholds {
+    /// On the MSE of the gains.
+    pub max_mse: f64,
+    /// On the share of 2D updates that the closed form takes.
+    pub max_fallback: f64,
+    /// On the 99th percentile of the σ ratio.
+    pub max_sigma_ratio: f64,
+    /// On the σ ratio of the worst track.
+    pub max_worst_sigma_ratio: f64,
+    /// On the mean σ ratio in the worst bin of η or pT.
+    pub max_resolution_ratio: f64,
+    /// On the share of the exact filter's tracks that the surrogate loses.
+    pub max_lost: f64,
+    /// On the relative change of χ²/ndf.
+    pub max_chi2_change: f64,
+    /// On the change of any pull's mean or width.
+    pub max_pull_change: f64,
+}
+
+impl Default for Thresholds {
+    fn default() -> Self {
+        Self {
+            max_mse: 8e-5,
+            max_fallback: 0.005,
+            max_sigma_ratio: 1.1,
+            max_worst_sigma_ratio: 3.0,
+            max_resolution_ratio: 1.05,
+            max_lost: 0.001,
+            max_chi2_change: 0.02,
+            max_pull_change: 0.05,
+        }
+    }
+}
+
+/// One figure against its threshold.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Check {
+    /// The threshold's key without its `max_`.
+    pub name: &'static str,
+    /// What was measured.
+    pub value: f64,
+    /// The most that passes.
+    pub limit: f64,
+    /// Never true for NaN, which is also the value of an empty sample.
+    pub passed: bool,
+}
+
+/// The outcome of the gate.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Verdict {
+    /// Whether every check passed.
+    pub passed: bool,
+    /// Each check that the data allow.
+    pub checks: Vec<Check>,
+}
+
+impl Thresholds {
+    /// Compares each figure with its threshold.
+    pub fn judge(&self, metrics: &Metrics) -> Verdict {
+        let closure = metrics.closure.as_ref();
+        let values = [
+            Some(metrics.accuracy.mse),
+            Some(metrics.accuracy.fallback),
+            closure.map(|closure| closure.sigma_ratio.p99),
+            closure.map(|closure| closure.sigma_ratio.max),
+            closure.map(resolution_ratio),
+            closure.map(|closure| closure.lost),
+            closure.map(|closure| relative_change(closure.chi2_per_ndf)),
+            closure.and_then(|closure| closure.pulls.as_ref()).map(pull_change),
+        ];
+        let check = |((name, limit), value): ((_, f64), Option<f64>)| {
+            value.map(|value| Check { name, value, limit, passed: value <= limit })
+        };
+        let checks: Vec<Check> = self.limits().into_iter().zip(values).filter_map(check).collect();
+        Verdict { passed: checks.iter().all(|check| check.passed), checks }
+    }
+
+    fn limits(&self) -> [(&'static str, f64); 8] {
+        [
+            ("mse", self.max_mse),
+            ("fallback", self.max_fallback),
+            ("sigma_ratio", self.max_sigma_ratio),
+            ("worst_sigma_ratio", self.max_worst_sigma_ratio),
+            ("resolution_ratio", self.max_resolution_ratio),
+            ("lost", self.max_lost),
+            ("chi2_change", self.max_chi2_change),
+            ("pull_change", self.max_pull_change),
+        ]
+    }
+}
+
+impl Validate for Thresholds {
+    fn validate(&self) -> Result<(), Invalid> {
+        match self.limits().into_iter().find(|(_, limit)| !(limit.is_finite() && *limit >= 0.0)) {
+            Some((name, limit)) => Err(Invalid::new(
+                format!("max_{name}"),
+                format!("must be finite and not negative, but is {limit}"),
+            )),
+            None => Ok(()),
+        }
+    }
+}
+
+fn resolution_ratio(closure: &Closure) -> f64 {
+    largest(
+        closure
+            .resolution_by_eta
+            .iter()
+            .chain(&closure.resolution_by_pt)
+            .map(|bin| bin.sigma_ratio),
+    )
+}
+
+fn relative_change(Compared { exact, surrogate }: Compared<f64>) -> f64 {
+    if exact == surrogate { 0.0 } else { (surrogate / exact - 1.0).abs() }
+}
+
+/// Both filters see the same hits, so the sample's own scatter cancels in the change.
+fn pull_change(pulls: &Compared<[Moments; 6]>) -> f64 {
+    largest(
+        pulls
+            .exact
+            .iter()
+            .zip(&pulls.surrogate)
+            .flat_map(|(a, b)| [(a.mean - b.mean).abs(), (a.width - b.width).abs()]),
+    )
+}

@@ -1,0 +1,77 @@
+// The residual encoding. K = E + B S^-1, where E is the 6x2 identity and B is P H^T with its top
+// block replaced by -V. With s_j = sqrt(S_jj), rho = S_10 / (s_0 s_1) and b_ij = B_ij / s_j, all
+// that is left to invert is [[1, rho], [rho, 1]], and the network does that.
+
+// The trained domain: limits on |rho|, and on the factors by which a squared error of the network
+// enters the squared error of K and the relative growth of a filtered variance.
+constexpr float max_rho = {{ encoding.domain.max_rho | float }};
+constexpr float max_amplification = {{ encoding.domain.max_amplification | float }};
+constexpr float max_magnification = {{ encoding.domain.max_magnification | float }};
+
+// A float holds K_jj to 1e-7 only, which must be small beside both sqrt(P/V) and sqrt(V/P).
+GAINSMITH_FUNCTION bool comparable(float p, float v) {
+  return v > 1e-20f && v < 1e20f && p <= 1e10f * v && v <= 1e6f * p;
+}
+
+// The network's gain for H = [I 0] and v = (V_00, V_10, V_11). False outside the trained domain.
+template <class T>
+GAINSMITH_FUNCTION bool approximate(const T (&P)[6][6], const float (&v)[3], float (&K)[6][2]) {
+  const float p00 = single(P[0][0]), p11 = single(P[1][1]);
+  if (!(comparable(p00, v[0]) && comparable(p11, v[2]))) return false;
+  const float r[2] = {reciprocal(root(p00 + v[0])), reciprocal(root(p11 + v[2]))};
+  const float rho = (single(P[1][0]) + v[1]) * r[0] * r[1], size = magnitude(rho);
+
+  float b[6][2], squares = 0;
+  GAINSMITH_UNROLL
+  for (int i = 0; i < 6; ++i) {
+    GAINSMITH_UNROLL
+    for (int j = 0; j < 2; ++j) {
+      b[i][j] = (i < 2 ? -v[i + j] : single(P[i][j])) * r[j];
+      squares = fused(b[i][j], b[i][j], squares);
+    }
+  }
+  const float amplification = rho * rho * squares * fused(r[0], r[0], r[1] * r[1]);
+  if (!(size <= max_rho && amplification <= max_amplification)) return false;
+
+  // Signs and the order of the axes fold each lower row of b into (1, t).
+  float feature[5] = {size}, larger[6], smaller[6];
+  bool swapped[6];
+  GAINSMITH_UNROLL
+  for (int i = 2; i < 6; ++i) {
+    swapped[i] = magnitude(b[i][1]) > magnitude(b[i][0]);
+    larger[i] = swapped[i] ? b[i][1] : b[i][0];
+    smaller[i] = swapped[i] ? b[i][0] : b[i][1];
+    const float t = smaller[i] * reciprocal(maximum(magnitude(larger[i]), 1e-30f));
+    feature[i - 1] = (larger[i] < 0) == (rho < 0) ? t : -t;
+  }
+
+  unsigned codes[input_words];
+  float y[outputs];
+  encode(feature, codes);
+  infer(codes, y);
+
+  // The first four outputs belong to the rows (1, 0) and (0, 1), of which the top rows are sums.
+  GAINSMITH_UNROLL
+  for (int i = 0; i < 2; ++i) {
+    GAINSMITH_UNROLL
+    for (int j = 0; j < 2; ++j) {
+      const float k = fused(b[i][1 - j] * rho, y[3 - 2 * j], fused(b[i][j] * size, y[2 * j], b[i][j]));
+      K[i][j] = i == j ? fused(k, r[j], 1.0f) : k * r[j];
+    }
+  }
+  bool benign = true;
+  GAINSMITH_UNROLL
+  for (int i = 2; i < 6; ++i) {
+    const float lever = larger[i] * rho;
+    const float along = fused(larger[i] * size, y[2 * i], larger[i]);
+    const float across = fused(lever, y[2 * i + 1], smaller[i]);
+    const float k0 = swapped[i] ? across : along, k1 = swapped[i] ? along : across;
+    K[i][0] = k0 * r[0];
+    K[i][1] = k1 * r[1];
+    // The filtered variance by Joseph's form, which needs no inverse.
+    float filtered = fused(k0, fused(b[i][0], -2.0f, fused(rho, k1, k0)), single(P[i][i]));
+    filtered = fused(k1, fused(b[i][1], -2.0f, fused(rho, k0, k1)), filtered);
+    benign &= lever * lever <= max_magnification * filtered;
+  }
+  return benign;
+}
