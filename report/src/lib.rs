@@ -13,13 +13,17 @@
 //! ```
 
 mod accuracy;
+mod chart;
 mod closure;
+mod figures;
 mod gate;
 mod metrics;
+mod report;
 mod statistics;
 
 pub use accuracy::{Accuracy, Profile, Stages};
 pub use closure::{Closure, Compared, Pulls, ResolutionBin, WorstTrack};
 pub use gate::{Check, Thresholds, Verdict};
 pub use metrics::Metrics;
+pub use report::{Report, figure};
 pub use statistics::{Moments, Quantiles};

@@ -1,0 +1,169 @@
+//! Line and point charts as SVG, drawn by plotters.
+
+use plotters::coord::Shift;
+use plotters::coord::ranged1d::{DefaultFormatting, KeyPointHint};
+use plotters::coord::types::RangedCoordf64;
+use plotters::prelude::*;
+
+const SIZE: (u32, u32) = (560, 340);
+const FONT: &str = "sans-serif";
+/// From Okabe and Ito's palette, which readers with any colour vision can tell apart.
+pub(crate) const BLUE: RGBColor = RGBColor(0, 114, 178);
+pub(crate) const ORANGE: RGBColor = RGBColor(213, 94, 0);
+pub(crate) const GREEN: RGBColor = RGBColor(0, 158, 115);
+pub(crate) const GREY: RGBColor = RGBColor(110, 110, 110);
+
+pub(crate) struct Chart {
+    pub x: Axis,
+    pub y: Axis,
+    pub series: Vec<Series>,
+}
+
+/// An axis with its title.
+#[derive(Clone, Copy)]
+pub(crate) enum Axis {
+    Linear(&'static str),
+    Logarithmic(&'static str),
+    /// Positions 0, 1, … carry these names.
+    Named(&'static str, &'static [&'static str]),
+}
+
+pub(crate) struct Series {
+    pub label: &'static str,
+    pub colour: RGBColor,
+    pub style: Style,
+    pub points: Vec<(f64, f64)>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Style {
+    Line,
+    Dots,
+    LineWithDots,
+    /// A horizontal line across the chart at the first point's height.
+    Level,
+}
+
+type Drawn = Result<(), DrawingAreaErrorKind<std::io::Error>>;
+
+impl Chart {
+    /// `None` if no point can be drawn.
+    pub fn svg(&self) -> Option<String> {
+        let x = Scale::new(self.x, self.series.iter().filter(|s| s.style != Style::Level).flat_map(|s| self.placed(s)).map(|p| p.0))?;
+        let y = Scale::new(self.y, self.series.iter().flat_map(|s| self.placed(s)).map(|p| p.1))?;
+        let mut svg = String::new();
+        self.draw(&SVGBackend::with_string(&mut svg, SIZE).into_drawing_area(), x, y).ok()?;
+        Some(svg)
+    }
+
+    /// A series in the axes' own coordinates, without the points that they cannot show.
+    fn placed(&self, series: &Series) -> Vec<(f64, f64)> {
+        let points = series.points.iter().map(|&(x, y)| (self.x.place(x), self.y.place(y)));
+        points.filter(|(x, y)| x.abs() < 1e100 && y.abs() < 1e100).collect()
+    }
+
+    fn draw(&self, area: &DrawingArea<SVGBackend, Shift>, x: Scale, y: Scale) -> Drawn {
+        area.fill(&WHITE)?;
+        let (legend, plot) = area.split_vertically(28);
+        let ends = x.range();
+        let mut chart = ChartBuilder::on(&plot)
+            .margin_top(6)
+            .margin_right(22)
+            .x_label_area_size(46)
+            .y_label_area_size(76)
+            .build_cartesian_2d(x.clone(), y.clone())?;
+        chart
+            .configure_mesh()
+            .x_desc(self.x.title())
+            .y_desc(self.y.title())
+            .x_label_formatter(&|&value| x.label(value))
+            .y_label_formatter(&|&value| y.label(value))
+            .label_style((FONT, 15))
+            .axis_desc_style((FONT, 16))
+            .light_line_style(TRANSPARENT)
+            .bold_line_style(BLACK.mix(0.08))
+            .draw()?;
+
+        // The legend stands above the plot, where it hides no point.
+        let mut left = 76;
+        for series in &self.series {
+            let (mut points, colour) = (self.placed(series), series.colour);
+            if series.style == Style::Level {
+                points = points.iter().flat_map(|&(_, y)| [(ends.start, y), (ends.end, y)]).collect();
+            }
+            if series.style != Style::Dots {
+                let width = if series.style == Style::Level { 1 } else { 2 };
+                chart.draw_series(LineSeries::new(points.iter().copied(), colour.stroke_width(width)))?;
+            }
+            if matches!(series.style, Style::Dots | Style::LineWithDots) {
+                chart.draw_series(points.iter().map(|&point| Circle::new(point, 3, colour.filled())))?;
+            }
+            legend.draw(&Rectangle::new([(left, 13), (left + 14, 17)], colour.filled()))?;
+            legend.draw(&Text::new(series.label, (left + 19, 9), (FONT, 15)))?;
+            left += 36 + 7 * series.label.chars().count() as i32;
+        }
+        area.present()
+    }
+}
+
+impl Axis {
+    fn title(self) -> &'static str {
+        let (Self::Linear(title) | Self::Logarithmic(title) | Self::Named(title, _)) = self;
+        title
+    }
+
+    fn place(self, value: f64) -> f64 {
+        if let Self::Logarithmic(_) = self { value.log10() } else { value }
+    }
+}
+
+/// An axis fitted to its points. One type serves all three kinds, so one function draws every chart.
+#[derive(Clone)]
+struct Scale {
+    axis: Axis,
+    linear: RangedCoordf64,
+}
+
+impl Scale {
+    fn new(axis: Axis, placed: impl Iterator<Item = f64>) -> Option<Self> {
+        let (low, high) = placed.map(|value| (value, value)).reduce(|a, b| (a.0.min(b.0), a.1.max(b.1)))?;
+        let margin = (0.05 * (high - low)).max(1e-4 * high.abs()).max(1e-9);
+        let range = match axis {
+            Axis::Linear(_) => low - margin..high + margin,
+            Axis::Logarithmic(_) => (low - 0.02).floor()..(high + 0.02).ceil(),
+            Axis::Named(_, names) => -0.5..names.len() as f64 - 0.5,
+        };
+        Some(Self { axis, linear: range.into() })
+    }
+
+    fn label(&self, value: f64) -> String {
+        match self.axis {
+            Axis::Linear(_) => format!("{}", (value * 1e6).round() / 1e6 + 0.0),
+            Axis::Logarithmic(_) if (-2.0..=3.0).contains(&value) => format!("{}", 10_f32.powi(value as i32)),
+            Axis::Logarithmic(_) => format!("1e{value}"),
+            Axis::Named(_, names) => names.get(value as usize).copied().unwrap_or_default().to_owned(),
+        }
+    }
+}
+
+impl Ranged for Scale {
+    type FormatOption = DefaultFormatting;
+    type ValueType = f64;
+
+    fn map(&self, value: &f64, limit: (i32, i32)) -> i32 {
+        self.linear.map(value, limit)
+    }
+
+    fn key_points<Hint: KeyPointHint>(&self, _: Hint) -> Vec<f64> {
+        let whole = self.range().start.ceil() as i32..=self.range().end.floor() as i32;
+        match self.axis {
+            Axis::Linear(_) => self.linear.key_points(8),
+            Axis::Logarithmic(_) => whole.clone().step_by(whole.count().div_ceil(9).max(1)).map(f64::from).collect(),
+            Axis::Named(..) => whole.map(f64::from).collect(),
+        }
+    }
+
+    fn range(&self) -> std::ops::Range<f64> {
+        self.linear.range()
+    }
+}
