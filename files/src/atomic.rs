@@ -9,8 +9,6 @@ use tempfile::NamedTempFile;
 use crate::{Error, Result};
 
 /// A complete, synced file under a temporary name beside its destination.
-///
-/// Stage all outputs of a job before committing any, and a full disk replaces none of them.
 /// Dropping it removes the temporary file.
 #[must_use = "nothing is written to the destination until `commit`"]
 pub struct Staged {
@@ -19,11 +17,11 @@ pub struct Staged {
 }
 
 impl Staged {
-    /// Stages `bytes` for `path`, creating its folder if need be.
-    pub fn new(path: impl AsRef<Path>, bytes: impl AsRef<[u8]>) -> Result<Self> {
+    fn new(path: impl AsRef<Path>, bytes: impl AsRef<[u8]>) -> Result<Self> {
         Self::streamed(path.as_ref(), |out| out.write_all(bytes.as_ref()))
     }
 
+    /// Creates the folder of `path` if need be.
     pub(crate) fn streamed(
         path: &Path,
         fill: impl FnOnce(&mut dyn Write) -> io::Result<()>,
@@ -57,16 +55,27 @@ pub fn write(path: impl AsRef<Path>, bytes: impl AsRef<[u8]>) -> Result<()> {
     Staged::new(path, bytes)?.commit()
 }
 
-/// Fails if writing `output` would destroy one of `inputs`.
-pub fn refuse_overwrite(
-    output: &Path,
-    inputs: impl IntoIterator<Item = impl AsRef<Path>>,
-) -> Result<()> {
-    let Ok(target) = fs::canonicalize(output) else { return Ok(()) };
-    if inputs.into_iter().any(|input| fs::canonicalize(input).is_ok_and(|input| input == target)) {
-        return Err(Error::new(output, "is also an input of this command: choose another output"));
+/// The files that a job will write, found writable before the work begins.
+pub struct Outputs<const N: usize>([PathBuf; N]);
+
+impl<const N: usize> Outputs<N> {
+    /// Fails if one of `paths` cannot be written, or is one of `inputs`.
+    pub fn new(paths: [PathBuf; N], inputs: impl IntoIterator<Item = impl AsRef<Path>>) -> Result<Self> {
+        let inputs: Vec<_> = inputs.into_iter().filter_map(|input| fs::canonicalize(input).ok()).collect();
+        for path in &paths {
+            drop(Staged::new(path, [])?);
+            if fs::canonicalize(path).is_ok_and(|path| inputs.contains(&path)) {
+                return Err(Error::new(path, "is also an input of this command: choose another output"));
+            }
+        }
+        Ok(Self(paths))
     }
-    Ok(())
+
+    /// Stages them all before it replaces any, so that a full disk replaces none.
+    pub fn write(self, contents: [&[u8]; N]) -> Result<()> {
+        let staged = self.0.iter().zip(contents).map(|(path, bytes)| Staged::new(path, bytes));
+        staged.collect::<Result<Vec<_>>>()?.into_iter().try_for_each(Staged::commit)
+    }
 }
 
 pub(crate) fn create_folder_of(path: &Path) -> io::Result<&Path> {
@@ -103,8 +112,19 @@ mod tests {
         let folder = tempfile::tempdir().unwrap();
         let input = folder.path().join("new/data");
         write(&input, "rows").unwrap();
-        assert!(refuse_overwrite(&folder.path().join("new/../new/data"), [&input]).is_err());
-        assert!(refuse_overwrite(&folder.path().join("other"), [&input]).is_ok());
+        assert!(Outputs::new([folder.path().join("new/../new/data")], [&input]).is_err());
+        assert!(Outputs::new([folder.path().join("other")], [&input]).is_ok());
+    }
+
+    #[test]
+    fn if_one_output_fails_none_is_replaced() {
+        let folder = tempfile::tempdir().unwrap();
+        let paths = ["first", "second"].map(|name| folder.path().join(name));
+        write(&paths[0], "old").unwrap();
+        let outputs = Outputs::new(paths.clone(), [""; 0]).unwrap();
+        fs::create_dir(&paths[1]).unwrap();
+        assert!(outputs.write([b"new", b"new"]).is_err());
+        assert_eq!(fs::read_to_string(&paths[0]).unwrap(), "old");
     }
 
     #[test]

@@ -21,7 +21,7 @@ mod source;
 mod table;
 pub mod tensors;
 
-pub use atomic::{Staged, refuse_overwrite, write};
+pub use atomic::{Outputs, Staged, write};
 pub use digest::{Sha256, sha256};
 pub use error::{Error, Result};
 pub use settings::{Invalid, Validate, read_toml};

@@ -44,7 +44,11 @@ impl Gpu {
             return Err(Error::Unavailable(format!("the {name} has no dp4a, which needs compute capability 6.1")));
         }
         nvrtc::require()?;
-        Ok(Self { context, name, capability })
+        let gpu = Self { context, name, capability };
+        match gpu.load("__global__ void probe() {}") {
+            Ok(_) => Ok(gpu),
+            Err(why) => Err(Error::Unavailable(format!("this CUDA toolkit cannot serve the {}: {why}", gpu.name))),
+        }
     }
 
     /// The card's model.

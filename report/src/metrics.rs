@@ -3,6 +3,7 @@
 use gainsmith_datasets::{Dataset, Origin, Track};
 use gainsmith_surrogate::Model;
 use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
 
 use crate::{Accuracy, Closure};
 
@@ -34,5 +35,12 @@ impl Metrics {
             accuracy: Accuracy::new(model, &tracks),
             closure: Closure::new(&model.surrogate, &tracks),
         }
+    }
+
+    /// The headline figures, which a model's card carries.
+    pub fn summary(&self) -> Value {
+        let Accuracy { updates, mse, mse_zeroed, fallback, .. } = self.accuracy;
+        let sigma_ratio = self.closure.as_ref().map(|closure| closure.sigma_ratio.p99);
+        json!({ "updates": updates, "mse": mse, "mse_zeroed": mse_zeroed, "fallback": fallback, "sigma_ratio": sigma_ratio })
     }
 }

@@ -1,0 +1,44 @@
+use std::path::PathBuf;
+
+use anyhow::Result;
+use clap::Args;
+use gainsmith_datasets::{Generator, Shard};
+use gainsmith_files::Outputs;
+
+use super::Outcome;
+use crate::config::ConfigFlag;
+use crate::flags::{GenerateFlags, set};
+use crate::terminal;
+
+#[derive(Args)]
+pub struct Generate {
+    /// The dataset file to write
+    #[arg(long, value_name = "FILE")]
+    out: PathBuf,
+    #[command(flatten)]
+    config: ConfigFlag,
+    /// The same seed gives the same bytes on any number of threads
+    #[arg(long, value_name = "S")]
+    seed: Option<u64>,
+    /// Make only part I of N of the tracks, counting from 0
+    #[arg(long, value_name = "I/N", default_value = "0/1")]
+    shard: Shard,
+    #[command(flatten)]
+    generate: GenerateFlags,
+}
+
+impl Generate {
+    pub fn run(self) -> Result<Outcome> {
+        let config = self.config.load(|config| {
+            self.generate.apply(config);
+            set(&mut config.generate.seed, self.seed);
+        })?;
+        let generator = Generator::new(&config.generate, self.shard)?;
+        Outputs::new([self.out.clone()], self.config.inputs(&config))?;
+        let bar = terminal::progress_bar(generator.tracks());
+        generator.write(&self.out, |done| bar.set_position(done))?;
+        drop(bar);
+        terminal::print(format!("wrote {} tracks to {}", generator.tracks(), self.out.display()))?;
+        Ok(Outcome::Passed)
+    }
+}

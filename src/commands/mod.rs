@@ -1,0 +1,68 @@
+//! One file for each subcommand: it reads its arguments, calls the libraries and prints.
+
+mod bench;
+mod export;
+mod fit;
+mod gate;
+mod generate;
+mod predict;
+mod report;
+mod run;
+mod train;
+mod verify;
+
+use anyhow::Result;
+use clap::Subcommand;
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// The whole job: generate or read tracks, train, export, verify, report and gate
+    Run(Box<run::Run>),
+    /// Simulate and filter tracks into a dataset file
+    Generate(Box<generate::Generate>),
+    /// Train a model on data
+    Train(Box<train::Train>),
+    /// Write a model's C++ header, or check that one is up to date
+    Export(export::Export),
+    /// Print the model's gain for each 2D update, as CSV
+    Predict(predict::Predict),
+    /// Compile and run a header, and demand that it equals its model
+    Verify(verify::Verify),
+    /// Fail if a model's gains, or the fits that use them, are not good enough
+    Gate(gate::Gate),
+    /// Write report.html and metrics.json for a model on some data
+    Report(report::WriteReport),
+    /// Fit tracks with the exact gain or a model's, and print them as CSV
+    Fit(fit::Fit),
+    /// Time a model's header on the GPU, beside the closed form
+    Bench(bench::Bench),
+}
+
+/// How a command ended that met no error.
+pub enum Outcome {
+    Passed,
+    Failed,
+}
+
+impl Outcome {
+    fn of(passed: bool) -> Self {
+        if passed { Self::Passed } else { Self::Failed }
+    }
+}
+
+impl Command {
+    pub fn run(self) -> Result<Outcome> {
+        match self {
+            Self::Run(command) => command.run(),
+            Self::Generate(command) => command.run(),
+            Self::Train(command) => command.run(),
+            Self::Export(command) => command.run(),
+            Self::Predict(command) => command.run(),
+            Self::Verify(command) => command.run(),
+            Self::Gate(command) => command.run(),
+            Self::Report(command) => command.run(),
+            Self::Fit(command) => command.run(),
+            Self::Bench(command) => command.run(),
+        }
+    }
+}

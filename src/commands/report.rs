@@ -1,0 +1,33 @@
+use std::path::PathBuf;
+
+use anyhow::Result;
+use clap::Args;
+use gainsmith_files::Outputs;
+
+use super::Outcome;
+use super::gate::{self, Judgement};
+use crate::terminal;
+
+pub const METRICS_FILE: &str = "metrics.json";
+pub const REPORT_FILE: &str = "report.html";
+
+#[derive(Args)]
+pub struct WriteReport {
+    /// The folder for metrics.json and report.html
+    #[arg(long, value_name = "DIR", default_value = "out")]
+    out: PathBuf,
+    #[command(flatten)]
+    judgement: Judgement,
+}
+
+impl WriteReport {
+    /// The report shows the gate's verdict, but only `gate` and `run` fail by it.
+    pub fn run(self) -> Result<Outcome> {
+        let inputs = self.judgement.inputs();
+        let report = self.judgement.report()?;
+        let outputs = Outputs::new([METRICS_FILE, REPORT_FILE].map(|file| self.out.join(file)), inputs)?;
+        outputs.write([report.json().as_bytes(), report.html().as_bytes()])?;
+        terminal::print(format!("{}\n\nwrote the metrics and report to {}", gate::summary(&report), self.out.display()))?;
+        Ok(Outcome::Passed)
+    }
+}

@@ -1,0 +1,55 @@
+//! The TOML config: one table for each library that has settings.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+use clap::Args;
+use gainsmith_datasets::Recipe;
+use gainsmith_files::{Invalid, Source, Validate, read_toml};
+use gainsmith_report::Thresholds;
+use serde::{Deserialize, Serialize};
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Config {
+    pub generate: Recipe,
+    pub surrogate: gainsmith_surrogate::Settings,
+    pub train: gainsmith_train::Settings,
+    pub gate: Thresholds,
+}
+
+impl Validate for Config {
+    fn validate(&self) -> Result<(), Invalid> {
+        self.generate.validate().map_err(|invalid| invalid.within("generate"))?;
+        self.surrogate.validate().map_err(|invalid| invalid.within("surrogate"))?;
+        self.train.validate().map_err(|invalid| invalid.within("train"))?;
+        self.gate.validate().map_err(|invalid| invalid.within("gate"))
+    }
+}
+
+#[derive(Args)]
+pub struct ConfigFlag {
+    /// A TOML config. Flags override it, and the files that it names lie relative to it
+    #[arg(long, value_name = "FILE")]
+    pub config: Option<PathBuf>,
+}
+
+impl ConfigFlag {
+    /// The file's settings or the defaults, after `apply_flags` has had its say.
+    pub fn load(&self, apply_flags: impl FnOnce(&mut Config)) -> Result<Config> {
+        let mut config = Config::default();
+        if let Some(path) = &self.config {
+            config = read_toml(Source::open(path)?)?;
+            let folder = path.parent().unwrap_or(Path::new(""));
+            config.generate.files_mut().for_each(|file| *file = folder.join(&file));
+        }
+        apply_flags(&mut config);
+        config.validate()?;
+        Ok(config)
+    }
+
+    /// The config file and the files that `config` names: no output may replace one.
+    pub fn inputs(&self, config: &Config) -> Vec<PathBuf> {
+        config.generate.clone().files_mut().map(|file| file.clone()).chain(self.config.clone()).collect()
+    }
+}
