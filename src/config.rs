@@ -50,6 +50,12 @@ impl ConfigFlag {
 
     /// The config file and the files that `config` names: no output may replace one.
     pub fn inputs(&self, config: &Config) -> Vec<PathBuf> {
-        config.generate.clone().files_mut().map(|file| file.clone()).chain(self.config.clone()).collect()
+        config
+            .generate
+            .clone()
+            .files_mut()
+            .map(|file| file.clone())
+            .chain(self.config.clone())
+            .collect()
     }
 }

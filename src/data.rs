@@ -37,7 +37,10 @@ impl Data {
         let generator = Generator::new(recipe, Shard::WHOLE)?;
         terminal::note(format!("generating {} tracks", generator.tracks()));
         let bar = terminal::progress_bar(generator.tracks());
-        Ok(Self { sets: vec![generator.collect(|done| bar.set_position(done))?], names: vec!["generated tracks".into()] })
+        Ok(Self {
+            sets: vec![generator.collect(|done| bar.set_position(done))?],
+            names: vec!["generated tracks".into()],
+        })
     }
 
     pub fn tracks(&self) -> impl Iterator<Item = &Track> {
@@ -47,5 +50,9 @@ impl Data {
 
 /// The two-dimensional updates of these tracks, in order.
 pub fn updates<'a>(tracks: impl IntoIterator<Item = &'a Track>) -> Vec<Update<'a>> {
-    tracks.into_iter().flat_map(Track::updates).map(|update| (update.predicted, update.measurement)).collect()
+    tracks
+        .into_iter()
+        .flat_map(Track::updates)
+        .map(|update| (update.predicted, update.measurement))
+        .collect()
 }

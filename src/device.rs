@@ -19,7 +19,9 @@ impl Device {
     pub fn open(self) -> Result<Target, Error> {
         if self != Self::Cpu {
             match Gpu::open(0) {
-                Err(why) if self == Self::Auto => terminal::warn(format!("{why}; falling back to the CPU")),
+                Err(why) if self == Self::Auto => {
+                    terminal::warn(format!("{why}; falling back to the CPU"))
+                }
                 opened => return opened.map(Target::Gpu),
             }
         }

@@ -21,7 +21,8 @@ pub fn print(text: impl Display) -> Result<()> {
 /// Prints results, a line each, until they end or the reader goes away.
 pub fn print_lines(lines: impl IntoIterator<Item = impl Display>) -> Result<()> {
     let mut out = BufWriter::new(io::stdout().lock());
-    match lines.into_iter().try_for_each(|line| writeln!(out, "{line}")).and_then(|()| out.flush()) {
+    match lines.into_iter().try_for_each(|line| writeln!(out, "{line}")).and_then(|()| out.flush())
+    {
         Err(error) if error.kind() == ErrorKind::BrokenPipe => Ok(()),
         written => written.context("cannot write to standard output"),
     }
@@ -48,7 +49,9 @@ pub fn progress_bar(length: u64) -> ProgressBar {
         return ProgressBar::hidden();
     }
     let style = ProgressStyle::with_template("{bar:32} {percent:>3}%  {eta} left  {msg}");
-    ProgressBar::new(length).with_style(style.unwrap_or_else(|_| ProgressStyle::default_bar())).with_finish(ProgressFinish::AndClear)
+    ProgressBar::new(length)
+        .with_style(style.unwrap_or_else(|_| ProgressStyle::default_bar()))
+        .with_finish(ProgressFinish::AndClear)
 }
 
 fn to_stderr(text: impl Display) {

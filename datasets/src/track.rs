@@ -101,6 +101,11 @@ impl Track {
         }
     }
 
+    /// What its own fit did on each surface, if it was read from a `states` file.
+    pub fn recorded_steps(&self) -> Option<&[Step]> {
+        if let Record::Fitted { steps, .. } = &self.record { Some(steps) } else { None }
+    }
+
     /// The field and mass of a generated track.
     pub fn physics(&self) -> Option<&Physics> {
         if let Record::Generated { physics, .. } = &self.record { Some(physics) } else { None }

@@ -39,9 +39,15 @@ impl FromStr for Name {
             && text.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')
             && text.len() <= 100;
         if !well_formed {
-            return Err("a name is a letter followed by letters, digits and underscores, 100 at most".to_owned());
+            return Err(
+                "a name is a letter followed by letters, digits and underscores, 100 at most"
+                    .to_owned(),
+            );
         }
-        if text.contains("__") || text.starts_with("GAINSMITH_") || RESERVED.split(' ').any(|word| word == text) {
+        if text.contains("__")
+            || text.starts_with("GAINSMITH_")
+            || RESERVED.split(' ').any(|word| word == text)
+        {
             return Err(format!("`{text}` is reserved in C++"));
         }
         Ok(Self(text.to_owned()))
@@ -60,7 +66,9 @@ mod tests {
 
     #[test]
     fn only_plain_identifiers_are_names() {
-        for bad in ["", "2d", "_x", "a__b", "a b", "a::b", "x{}\n#error", "class", "constexpr", "std", "η"] {
+        for bad in
+            ["", "2d", "_x", "a__b", "a b", "a::b", "x{}\n#error", "class", "constexpr", "std", "η"]
+        {
             assert!(bad.parse::<Name>().is_err(), "{bad:?}");
         }
         assert_eq!("Pixel_gain2".parse::<Name>().unwrap().to_string(), "Pixel_gain2");

@@ -21,7 +21,8 @@ pub fn header(file: &ModelFile, name: &Name) -> String {
 
 fn render(file: &ModelFile, name: &Name) -> Result<String, minijinja::Error> {
     let mut environment = Environment::new();
-    environment.set_syntax(SyntaxConfig::builder().trim_blocks(true).keep_trailing_newline(true).build()?);
+    environment
+        .set_syntax(SyntaxConfig::builder().trim_blocks(true).keep_trailing_newline(true).build()?);
     environment.set_undefined_behavior(UndefinedBehavior::Strict);
     // `{:?}` gives the shortest text that reads back as the same float, always with `.` or `e`.
     environment.add_filter("float", |value: f64| format!("{:?}f", value as f32));
@@ -52,7 +53,9 @@ fn render(file: &ModelFile, name: &Name) -> Result<String, minijinja::Error> {
 /// Each row is padded with zeros to whole words of four weights.
 fn layer(layer: &IntLayer) -> Value {
     let words = layer.inputs().div_ceil(4);
-    let padded = |row: &[i8]| row.iter().map(|&w| i64::from(w)).chain(std::iter::repeat(0)).take(4 * words).collect();
+    let padded = |row: &[i8]| {
+        row.iter().map(|&w| i64::from(w)).chain(std::iter::repeat(0)).take(4 * words).collect()
+    };
     context! {
         inputs => layer.inputs(),
         outputs => layer.outputs(),

@@ -60,12 +60,19 @@ pub struct Outputs<const N: usize>([PathBuf; N]);
 
 impl<const N: usize> Outputs<N> {
     /// Fails if one of `paths` cannot be written, or is one of `inputs`.
-    pub fn new(paths: [PathBuf; N], inputs: impl IntoIterator<Item = impl AsRef<Path>>) -> Result<Self> {
-        let inputs: Vec<_> = inputs.into_iter().filter_map(|input| fs::canonicalize(input).ok()).collect();
+    pub fn new(
+        paths: [PathBuf; N],
+        inputs: impl IntoIterator<Item = impl AsRef<Path>>,
+    ) -> Result<Self> {
+        let inputs: Vec<_> =
+            inputs.into_iter().filter_map(|input| fs::canonicalize(input).ok()).collect();
         for path in &paths {
             drop(Staged::new(path, [])?);
             if fs::canonicalize(path).is_ok_and(|path| inputs.contains(&path)) {
-                return Err(Error::new(path, "is also an input of this command: choose another output"));
+                return Err(Error::new(
+                    path,
+                    "is also an input of this command: choose another output",
+                ));
             }
         }
         Ok(Self(paths))

@@ -10,7 +10,8 @@ use crate::{Error, Gpu, Header};
 const WARM_UP_RUNS: usize = 3;
 const TIMED_RUNS: usize = 11;
 /// Each kernel of `bench.cu`, with the rounds that make a launch last some tens of milliseconds.
-const KERNELS: [(&str, i32); 4] = [("gain", 100), ("closed_form", 3000), ("network", 100), ("dp4a", 100)];
+const KERNELS: [(&str, i32); 4] =
+    [("gain", 100), ("closed_form", 3000), ("network", 100), ("dp4a", 100)];
 
 /// Throughputs with inputs in registers.
 #[derive(Clone, Debug, Serialize)]
@@ -50,11 +51,20 @@ pub fn bench(gpu: &Gpu, file: &ModelFile, updates: &[Update]) -> Result<Benchmar
         return Err(Error::Run("there is no two-dimensional update to time".into()));
     }
     let surrogate = &file.model().surrogate;
-    let module = gpu.load(&Header::export(file, &Name::default()).with_harness(surrogate, include_str!("../cuda/bench.cu")))?;
+    let module = gpu.load(
+        &Header::export(file, &Name::default())
+            .with_harness(surrogate, include_str!("../cuda/bench.cu")),
+    )?;
     let cases: Vec<Case> = updates.iter().copied().map(Case::new).collect();
     let time = |(name, rounds): (&'static str, i32)| {
         let kernel = format!("bench_{name}");
-        let mut runs = module.time(&kernel, bytemuck::cast_slice(&cases), cases.len() as u32, rounds, WARM_UP_RUNS + TIMED_RUNS)?;
+        let mut runs = module.time(
+            &kernel,
+            bytemuck::cast_slice(&cases),
+            cases.len() as u32,
+            rounds,
+            WARM_UP_RUNS + TIMED_RUNS,
+        )?;
         let seconds = &mut runs.seconds[WARM_UP_RUNS..];
         seconds.sort_by(f64::total_cmp);
         let median = seconds[TIMED_RUNS / 2];
@@ -66,7 +76,10 @@ pub fn bench(gpu: &Gpu, file: &ModelFile, updates: &[Update]) -> Result<Benchmar
             local_bytes: runs.local_bytes,
         })
     };
-    let fallbacks = updates.iter().filter(|(state, hit)| surrogate.evaluate(state, hit).0 != Status::Network).count();
+    let fallbacks = updates
+        .iter()
+        .filter(|(state, hit)| surrogate.evaluate(state, hit).0 != Status::Network)
+        .count();
     Ok(Benchmark {
         device_name: gpu.name().to_owned(),
         updates: updates.len(),

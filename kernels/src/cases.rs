@@ -1,7 +1,9 @@
 //! What a header is tried on: updates in the harness's layout, and inputs that data never hold.
 
 use bytemuck::{Pod, Zeroable};
-use gainsmith_tracking::{GainMatrix, Matrix2, Matrix6, Measurement, Projection, State, Vector2, Vector6};
+use gainsmith_tracking::{
+    GainMatrix, Matrix2, Matrix6, Measurement, Projection, State, Vector2, Vector6,
+};
 use rand::{Rng, RngExt};
 
 /// x and P, with H and V.
@@ -72,8 +74,10 @@ pub(crate) fn random_update(rng: &mut impl Rng) -> (State, Measurement) {
     let mut p = root * root.transpose();
     let [first, second] = [[0, 1], [0, 1], [1, 0], [1, 0], [0, 5], [3, 1]][rng.random_range(0..6)];
     let rows = [first, second].map(|index| (index, [1, 1, -1][rng.random_range(0..3)]));
-    let h = Projection::new(&rows[..if rng.random_ratio(1, 6) { 1 } else { 2 }]).unwrap_or(Projection::LOCAL);
-    let [a, b] = [first, second].map(|index| sigmas[index] * 10_f64.powf(rng.random_range(-1.5..1.0)));
+    let h = Projection::new(&rows[..if rng.random_ratio(1, 6) { 1 } else { 2 }])
+        .unwrap_or(Projection::LOCAL);
+    let [a, b] =
+        [first, second].map(|index| sigmas[index] * 10_f64.powf(rng.random_range(-1.5..1.0)));
     let shared = a * b * rng.random_range(-0.9..0.9);
     let mut v = Matrix2::new(a * a, shared, shared, b * b);
     match rng.random_range(0..32) {

@@ -26,7 +26,9 @@ impl Header {
     pub fn read(path: &Path) -> gainsmith_files::Result<Self> {
         let text = Source::open(path)?.read_text()?;
         let name = Name::in_header(&text).filter(|_| text.contains("model_sha256"));
-        let name = name.ok_or_else(|| gainsmith_files::Error::new(path, "not a header that gainsmith exported"))?;
+        let name = name.ok_or_else(|| {
+            gainsmith_files::Error::new(path, "not a header that gainsmith exported")
+        })?;
         Ok(Self { text, name })
     }
 
@@ -38,14 +40,16 @@ impl Header {
     /// One translation unit: the header, then `verify.cuh`, then `rest`.
     pub(crate) fn with_harness(&self, surrogate: &Surrogate, rest: &str) -> String {
         let network = surrogate.network();
-        let layers: Vec<_> = (0..network.layers().len()).map(|index| format!("layer{index}")).collect();
+        let layers: Vec<_> =
+            (0..network.layers().len()).map(|index| format!("layer{index}")).collect();
         let definitions = [
             ("MODEL", self.name.to_string()),
             ("LAYERS", layers.join(", ")),
             ("READS_X", u8::from(surrogate.encoding().name() == "raw").to_string()),
             ("DP4A", network.dp4a_count().to_string()),
         ];
-        let definitions = definitions.map(|(key, value)| format!("#define HARNESS_{key} {value}\n")).concat();
+        let definitions =
+            definitions.map(|(key, value)| format!("#define HARNESS_{key} {value}\n")).concat();
         [&self.text, "\n", &definitions, include_str!("../cuda/verify.cuh"), rest].concat()
     }
 }
@@ -76,11 +80,17 @@ impl Target {
         }
     }
 
-    pub(crate) fn build(&self, header: &Header, surrogate: &Surrogate) -> Result<Box<dyn Program>, Error> {
+    pub(crate) fn build(
+        &self,
+        header: &Header,
+        surrogate: &Surrogate,
+    ) -> Result<Box<dyn Program>, Error> {
         Ok(match self {
             Self::Gpu(gpu) => Box::new(gpu.load(&header.with_harness(surrogate, ""))?),
             Self::Host(compiler) => {
-                Box::new(compiler.build(&header.with_harness(surrogate, include_str!("../cuda/host_main.cpp")))?)
+                Box::new(compiler.build(
+                    &header.with_harness(surrogate, include_str!("../cuda/host_main.cpp")),
+                )?)
             }
         })
     }
@@ -90,16 +100,31 @@ impl Target {
 pub(crate) trait Program {
     /// Applies a function of `verify.cuh` to `rows` rows, and returns `output_bytes` bytes. The
     /// sizes must be those of that function's input and output types.
-    fn call(&self, function: &str, input: &[u8], rows: usize, output_bytes: usize) -> Result<Vec<u8>, Error>;
+    fn call(
+        &self,
+        function: &str,
+        input: &[u8],
+        rows: usize,
+        output_bytes: usize,
+    ) -> Result<Vec<u8>, Error>;
 }
 
 impl dyn Program {
     /// [`Program::call`] with `outputs` elements in all.
-    pub fn map<In: Pod, Out: Pod>(&self, function: &str, input: &[In], rows: usize, outputs: usize) -> Result<Vec<Out>, Error> {
+    pub fn map<In: Pod, Out: Pod>(
+        &self,
+        function: &str,
+        input: &[In],
+        rows: usize,
+        outputs: usize,
+    ) -> Result<Vec<Out>, Error> {
         let expected = outputs * size_of::<Out>();
         let bytes = self.call(function, bytemuck::cast_slice(input), rows, expected)?;
         if bytes.len() != expected {
-            return Err(Error::Run(format!("the header's `{function}` gave {} bytes and not {expected}", bytes.len())));
+            return Err(Error::Run(format!(
+                "the header's `{function}` gave {} bytes and not {expected}",
+                bytes.len()
+            )));
         }
         Ok(bytemuck::pod_collect_to_vec(&bytes))
     }

@@ -21,10 +21,19 @@ impl HostCompiler {
     pub fn find() -> Result<Self, Error> {
         let chosen = std::env::var("CXX").ok().filter(|command| !command.trim().is_empty());
         let (found, missing) = match &chosen {
-            Some(command) => (Self::probe(command), format!("CXX names `{command}`, which does not run")),
-            None => (["c++", "g++", "clang++"].into_iter().find_map(Self::probe), "none of c++, g++ and clang++ is on PATH".into()),
+            Some(command) => {
+                (Self::probe(command), format!("CXX names `{command}`, which does not run"))
+            }
+            None => (
+                ["c++", "g++", "clang++"].into_iter().find_map(Self::probe),
+                "none of c++, g++ and clang++ is on PATH".into(),
+            ),
         };
-        found.ok_or_else(|| Error::Unavailable(format!("no C++ compiler: {missing}. Install one, or name it in CXX")))
+        found.ok_or_else(|| {
+            Error::Unavailable(format!(
+                "no C++ compiler: {missing}. Install one, or name it in CXX"
+            ))
+        })
     }
 
     /// The first line that it prints for `--version`.
@@ -37,17 +46,37 @@ impl HostCompiler {
         let file = folder.path().join("harness.cpp");
         fs::write(&file, source).map_err(failed)?;
         let mut command = self.command();
-        let output = command.args(["-std=c++17", "-O2"]).arg(file).arg("-o").arg(folder.path().join("harness")).output().map_err(failed)?;
+        let output = command
+            .args(["-std=c++17", "-O2"])
+            .arg(file)
+            .arg("-o")
+            .arg(folder.path().join("harness"))
+            .output()
+            .map_err(failed)?;
         if !output.status.success() {
-            return Err(Error::Compile { compiler: self.words.join(" "), log: String::from_utf8_lossy(&output.stderr).into() });
+            return Err(Error::Compile {
+                compiler: self.words.join(" "),
+                log: String::from_utf8_lossy(&output.stderr).into(),
+            });
         }
         Ok(Executable(folder))
     }
 
     fn probe(command: &str) -> Option<Self> {
-        let compiler = Self { words: command.split_whitespace().map(String::from).collect(), version: String::new() };
-        let output = compiler.command().arg("--version").output().ok().filter(|output| output.status.success())?;
-        Some(Self { version: String::from_utf8_lossy(&output.stdout).lines().next()?.to_owned(), ..compiler })
+        let compiler = Self {
+            words: command.split_whitespace().map(String::from).collect(),
+            version: String::new(),
+        };
+        let output = compiler
+            .command()
+            .arg("--version")
+            .output()
+            .ok()
+            .filter(|output| output.status.success())?;
+        Some(Self {
+            version: String::from_utf8_lossy(&output.stdout).lines().next()?.to_owned(),
+            ..compiler
+        })
     }
 
     fn command(&self) -> Command {
@@ -61,17 +90,30 @@ impl HostCompiler {
 pub(crate) struct Executable(TempDir);
 
 impl Program for Executable {
-    fn call(&self, function: &str, input: &[u8], _rows: usize, _output_bytes: usize) -> Result<Vec<u8>, Error> {
-        let [program, from, to] = ["harness", "input", "output"].map(|name| self.0.path().join(name));
+    fn call(
+        &self,
+        function: &str,
+        input: &[u8],
+        _rows: usize,
+        _output_bytes: usize,
+    ) -> Result<Vec<u8>, Error> {
+        let [program, from, to] =
+            ["harness", "input", "output"].map(|name| self.0.path().join(name));
         fs::write(&from, input).map_err(failed)?;
-        let status = Command::new(program).arg(function).arg(from).arg(&to).status().map_err(failed)?;
+        let status =
+            Command::new(program).arg(function).arg(from).arg(&to).status().map_err(failed)?;
         if !status.success() {
-            return Err(Error::Run(format!("the compiled header failed in `{function}`: {status}")));
+            return Err(Error::Run(format!(
+                "the compiled header failed in `{function}`: {status}"
+            )));
         }
         fs::read(to).map_err(failed)
     }
 }
 
 fn failed(error: std::io::Error) -> Error {
-    Error::Run(format!("cannot build or run the header in {}: {error}", std::env::temp_dir().display()))
+    Error::Run(format!(
+        "cannot build or run the header in {}: {error}",
+        std::env::temp_dir().display()
+    ))
 }

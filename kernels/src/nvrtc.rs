@@ -11,22 +11,31 @@ use crate::Error;
 /// NVRTC warned of. It needs no GPU.
 pub fn compile_for(capability: u32, source: &str) -> Result<(Vec<u8>, String), Error> {
     require()?;
-    let refused = |log: String| Error::Compile { compiler: format!("NVRTC for sm_{capability}"), log };
+    let refused =
+        |log: String| Error::Compile { compiler: format!("NVRTC for sm_{capability}"), log };
     let source = CString::new(source).map_err(|_| refused("it holds a NUL byte".into()))?;
-    let program = Program(result::create_program(&source, Some(c"header.cu")).map_err(|e| refused(e.to_string()))?);
+    let program = Program(
+        result::create_program(&source, Some(c"header.cu")).map_err(|e| refused(e.to_string()))?,
+    );
     let options = [format!("--gpu-architecture=sm_{capability}"), "--std=c++17".into()];
     // SAFETY: the program is alive, and so is its source.
-    let (compiled, log) = unsafe { (result::compile_program(program.0, &options), result::get_program_log(program.0)) };
+    let (compiled, log) = unsafe {
+        (result::compile_program(program.0, &options), result::get_program_log(program.0))
+    };
     let log: Vec<u8> = bytemuck::cast_vec(log.unwrap_or_default());
     let log = CStr::from_bytes_until_nul(&log).unwrap_or_default().to_string_lossy().into_owned();
     compiled.map_err(|error| refused(format!("{log}{error}")))?;
 
     let mut size = 0;
     // SAFETY: the program is compiled, and `size` outlives the call.
-    unsafe { sys::nvrtcGetCUBINSize(program.0, &raw mut size) }.result().map_err(|e| refused(e.to_string()))?;
+    unsafe { sys::nvrtcGetCUBINSize(program.0, &raw mut size) }
+        .result()
+        .map_err(|e| refused(e.to_string()))?;
     let mut cubin = vec![0_u8; size];
     // SAFETY: the buffer has the size that NVRTC asked for.
-    unsafe { sys::nvrtcGetCUBIN(program.0, cubin.as_mut_ptr().cast()) }.result().map_err(|e| refused(e.to_string()))?;
+    unsafe { sys::nvrtcGetCUBIN(program.0, cubin.as_mut_ptr().cast()) }
+        .result()
+        .map_err(|e| refused(e.to_string()))?;
     Ok((cubin, log))
 }
 

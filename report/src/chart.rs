@@ -49,7 +49,14 @@ type Drawn = Result<(), DrawingAreaErrorKind<std::io::Error>>;
 impl Chart {
     /// `None` if no point can be drawn.
     pub fn svg(&self) -> Option<String> {
-        let x = Scale::new(self.x, self.series.iter().filter(|s| s.style != Style::Level).flat_map(|s| self.placed(s)).map(|p| p.0))?;
+        let x = Scale::new(
+            self.x,
+            self.series
+                .iter()
+                .filter(|s| s.style != Style::Level)
+                .flat_map(|s| self.placed(s))
+                .map(|p| p.0),
+        )?;
         let y = Scale::new(self.y, self.series.iter().flat_map(|s| self.placed(s)).map(|p| p.1))?;
         let mut svg = String::new();
         self.draw(&SVGBackend::with_string(&mut svg, SIZE).into_drawing_area(), x, y).ok()?;
@@ -89,14 +96,20 @@ impl Chart {
         for series in &self.series {
             let (mut points, colour) = (self.placed(series), series.colour);
             if series.style == Style::Level {
-                points = points.iter().flat_map(|&(_, y)| [(ends.start, y), (ends.end, y)]).collect();
+                points =
+                    points.iter().flat_map(|&(_, y)| [(ends.start, y), (ends.end, y)]).collect();
             }
             if series.style != Style::Dots {
                 let width = if series.style == Style::Level { 1 } else { 2 };
-                chart.draw_series(LineSeries::new(points.iter().copied(), colour.stroke_width(width)))?;
+                chart.draw_series(LineSeries::new(
+                    points.iter().copied(),
+                    colour.stroke_width(width),
+                ))?;
             }
             if matches!(series.style, Style::Dots | Style::LineWithDots) {
-                chart.draw_series(points.iter().map(|&point| Circle::new(point, 3, colour.filled())))?;
+                chart.draw_series(
+                    points.iter().map(|&point| Circle::new(point, 3, colour.filled())),
+                )?;
             }
             legend.draw(&Rectangle::new([(left, 13), (left + 14, 17)], colour.filled()))?;
             legend.draw(&Text::new(series.label, (left + 19, 9), (FONT, 15)))?;
@@ -126,7 +139,8 @@ struct Scale {
 
 impl Scale {
     fn new(axis: Axis, placed: impl Iterator<Item = f64>) -> Option<Self> {
-        let (low, high) = placed.map(|value| (value, value)).reduce(|a, b| (a.0.min(b.0), a.1.max(b.1)))?;
+        let (low, high) =
+            placed.map(|value| (value, value)).reduce(|a, b| (a.0.min(b.0), a.1.max(b.1)))?;
         let margin = (0.05 * (high - low)).max(1e-4 * high.abs()).max(1e-9);
         let range = match axis {
             Axis::Linear(_) => low - margin..high + margin,
@@ -139,9 +153,13 @@ impl Scale {
     fn label(&self, value: f64) -> String {
         match self.axis {
             Axis::Linear(_) => format!("{}", (value * 1e6).round() / 1e6 + 0.0),
-            Axis::Logarithmic(_) if (-2.0..=3.0).contains(&value) => format!("{}", 10_f32.powi(value as i32)),
+            Axis::Logarithmic(_) if (-2.0..=3.0).contains(&value) => {
+                format!("{}", 10_f32.powi(value as i32))
+            }
             Axis::Logarithmic(_) => format!("1e{value}"),
-            Axis::Named(_, names) => names.get(value as usize).copied().unwrap_or_default().to_owned(),
+            Axis::Named(_, names) => {
+                names.get(value as usize).copied().unwrap_or_default().to_owned()
+            }
         }
     }
 }
@@ -158,7 +176,9 @@ impl Ranged for Scale {
         let whole = self.range().start.ceil() as i32..=self.range().end.floor() as i32;
         match self.axis {
             Axis::Linear(_) => self.linear.key_points(8),
-            Axis::Logarithmic(_) => whole.clone().step_by(whole.count().div_ceil(9).max(1)).map(f64::from).collect(),
+            Axis::Logarithmic(_) => {
+                whole.clone().step_by(whole.count().div_ceil(9).max(1)).map(f64::from).collect()
+            }
             Axis::Named(..) => whole.map(f64::from).collect(),
         }
     }

@@ -8,7 +8,8 @@ use crate::chart::Axis::{Linear, Logarithmic, Named};
 use crate::chart::{Axis, BLUE, Chart, GREEN, GREY, ORANGE, Series, Style};
 use crate::{Accuracy, Closure, Compared, Moments, Profile, Quantiles, ResolutionBin};
 
-const ELEMENTS: [&str; 12] = ["k00", "k01", "k10", "k11", "k20", "k21", "k30", "k31", "k40", "k41", "k50", "k51"];
+const ELEMENTS: [&str; 12] =
+    ["k00", "k01", "k10", "k11", "k20", "k21", "k30", "k31", "k40", "k41", "k50", "k51"];
 
 #[derive(Serialize)]
 pub(crate) struct Figure {
@@ -18,11 +19,22 @@ pub(crate) struct Figure {
     svg: Option<String>,
 }
 
-fn figure(title: &'static str, caption: &'static str, x: Axis, y: Axis, series: Vec<Series>) -> Figure {
+fn figure(
+    title: &'static str,
+    caption: &'static str,
+    x: Axis,
+    y: Axis,
+    series: Vec<Series>,
+) -> Figure {
     Figure { title, caption, svg: Chart { x, y, series }.svg() }
 }
 
-fn series(label: &'static str, colour: plotters::style::RGBColor, style: Style, points: impl IntoIterator<Item = (f64, f64)>) -> Series {
+fn series(
+    label: &'static str,
+    colour: plotters::style::RGBColor,
+    style: Style,
+    points: impl IntoIterator<Item = (f64, f64)>,
+) -> Series {
     Series { label, colour, style, points: points.into_iter().collect() }
 }
 
@@ -39,7 +51,12 @@ fn centre(axis: Axis, [low, high]: [f64; 2]) -> f64 {
 }
 
 pub(crate) fn training(history: &[LossPoint], accuracy: &Accuracy, max_mse: f64) -> Vec<Figure> {
-    let curve = |quantized: bool| history.iter().filter(move |p| p.quantized == quantized).map(|p| (p.step as f64 / 1e3, p.training));
+    let curve = |quantized: bool| {
+        history
+            .iter()
+            .filter(move |p| p.quantized == quantized)
+            .map(|p| (p.step as f64 / 1e3, p.training))
+    };
     let stages = &accuracy.mse_by_stage;
     vec![
         figure(
@@ -48,7 +65,12 @@ pub(crate) fn training(history: &[LossPoint], accuracy: &Accuracy, max_mse: f64)
             Linear("thousands of steps"),
             Logarithmic("loss"),
             vec![
-                series("validation", GREY, Style::Line, history.iter().map(|p| (p.step as f64 / 1e3, p.validation))),
+                series(
+                    "validation",
+                    GREY,
+                    Style::Line,
+                    history.iter().map(|p| (p.step as f64 / 1e3, p.validation)),
+                ),
                 series("float", GREEN, Style::Line, curve(false)),
                 series("QAT", BLUE, Style::Line, curve(true)),
             ],
@@ -59,7 +81,12 @@ pub(crate) fn training(history: &[LossPoint], accuracy: &Accuracy, max_mse: f64)
             Named("stage", &["zeroed", "float", "PTQ", "QAT"]),
             Logarithmic("MSE"),
             vec![
-                series("MSE", BLUE, Style::Dots, numbered([accuracy.mse_zeroed, stages.float, stages.ptq, stages.qat])),
+                series(
+                    "MSE",
+                    BLUE,
+                    Style::Dots,
+                    numbered([accuracy.mse_zeroed, stages.float, stages.ptq, stages.qat]),
+                ),
                 series("gate", GREY, Style::Level, [(1.0, max_mse)]),
             ],
         ),
@@ -70,7 +97,13 @@ pub(crate) fn gains(accuracy: &Accuracy, max_mse: f64) -> Vec<Figure> {
     let gate = || series("gate on the mean of all", GREY, Style::Level, [(1.0, max_mse)]);
     let profile = |title, caption, axis, bins: &[Profile]| {
         let points = bins.iter().map(|bin| (centre(axis, bin.range), bin.mse));
-        figure(title, caption, axis, Logarithmic("MSE"), vec![series("INT8", BLUE, Style::LineWithDots, points), gate()])
+        figure(
+            title,
+            caption,
+            axis,
+            Logarithmic("MSE"),
+            vec![series("INT8", BLUE, Style::LineWithDots, points), gate()],
+        )
     };
     let errors = &accuracy.largest_error;
     vec![
@@ -92,17 +125,45 @@ pub(crate) fn gains(accuracy: &Accuracy, max_mse: f64) -> Vec<Figure> {
                 series("QAT", BLUE, Style::LineWithDots, tail(&errors.qat)),
             ],
         ),
-        profile("Error against η", "By the predicted direction at each update.", Linear("η"), &accuracy.by_eta),
-        profile("Error against momentum", "By the predicted q/p at each update.", Logarithmic("p in GeV"), &accuracy.by_momentum),
-        profile("Error against ρ", "ρ is the correlation of S, which the network inverts.", Linear("|ρ|"), &accuracy.by_rho),
+        profile(
+            "Error against η",
+            "By the predicted direction at each update.",
+            Linear("η"),
+            &accuracy.by_eta,
+        ),
+        profile(
+            "Error against momentum",
+            "By the predicted q/p at each update.",
+            Logarithmic("p in GeV"),
+            &accuracy.by_momentum,
+        ),
+        profile(
+            "Error against ρ",
+            "ρ is the correlation of S, which the network inverts.",
+            Linear("|ρ|"),
+            &accuracy.by_rho,
+        ),
         figure(
             "Updates and fallback against ρ",
             "An update outside the trained domain takes the closed form, and counts toward no error.",
             Linear("|ρ|"),
             Logarithmic("updates"),
             vec![
-                series("all", BLUE, Style::LineWithDots, accuracy.by_rho.iter().map(|b| (centre(Linear(""), b.range), b.updates as f64))),
-                series("closed form", ORANGE, Style::Dots, accuracy.by_rho.iter().map(|b| (centre(Linear(""), b.range), b.fallback * b.updates as f64))),
+                series(
+                    "all",
+                    BLUE,
+                    Style::LineWithDots,
+                    accuracy.by_rho.iter().map(|b| (centre(Linear(""), b.range), b.updates as f64)),
+                ),
+                series(
+                    "closed form",
+                    ORANGE,
+                    Style::Dots,
+                    accuracy
+                        .by_rho
+                        .iter()
+                        .map(|b| (centre(Linear(""), b.range), b.fallback * b.updates as f64)),
+                ),
             ],
         ),
     ]
@@ -110,12 +171,20 @@ pub(crate) fn gains(accuracy: &Accuracy, max_mse: f64) -> Vec<Figure> {
 
 pub(crate) fn filter(closure: &Closure) -> Vec<Figure> {
     let resolution = |title, axis, bins: &[ResolutionBin]| {
-        let side = |pick: fn(Compared<f64>) -> f64| bins.iter().map(move |bin| (centre(axis, bin.range), pick(bin.momentum_resolution)));
+        let side = |pick: fn(Compared<f64>) -> f64| {
+            bins.iter().map(move |bin| (centre(axis, bin.range), pick(bin.momentum_resolution)))
+        };
         let curves = vec![
             series("exact gain", ORANGE, Style::Line, side(|both| both.exact)),
             series("surrogate", BLUE, Style::Dots, side(|both| both.surrogate)),
         ];
-        figure(title, "The geometric mean in each bin, from the last filtered covariance.", axis, Logarithmic("σ(q/p) / |q/p|"), curves)
+        figure(
+            title,
+            "The geometric mean in each bin, from the last filtered covariance.",
+            axis,
+            Logarithmic("σ(q/p) / |q/p|"),
+            curves,
+        )
     };
     let mut figures = vec![
         figure(
@@ -126,7 +195,11 @@ pub(crate) fn filter(closure: &Closure) -> Vec<Figure> {
             vec![series("tracks", BLUE, Style::LineWithDots, tail(&closure.sigma_ratio))],
         ),
         resolution("Momentum resolution against η", Linear("η"), &closure.resolution_by_eta),
-        resolution("Momentum resolution against pT", Logarithmic("pT in GeV"), &closure.resolution_by_pt),
+        resolution(
+            "Momentum resolution against pT",
+            Logarithmic("pT in GeV"),
+            &closure.resolution_by_pt,
+        ),
     ];
     figures.extend(closure.pulls.map(|pulls| {
         let points = |moments: [Moments; 6], aside: f64| {

@@ -37,12 +37,20 @@ pub struct Report {
 
 impl Report {
     /// Applies the gate to a model's metrics on the named data.
-    pub fn new(file: &ModelFile, data: Vec<String>, metrics: Metrics, thresholds: &Thresholds) -> Self {
+    pub fn new(
+        file: &ModelFile,
+        data: Vec<String>,
+        metrics: Metrics,
+        thresholds: &Thresholds,
+    ) -> Self {
         let (model, network) = (file.model(), file.model().surrogate.network());
         Self {
             model_sha256: file.sha256(),
             encoding: model.surrogate.encoding().name(),
-            shape: [network.inputs()].into_iter().chain(network.layers().iter().map(|layer| layer.outputs())).collect(),
+            shape: [network.inputs()]
+                .into_iter()
+                .chain(network.layers().iter().map(|layer| layer.outputs()))
+                .collect(),
             dp4a: network.dp4a_count(),
             data,
             verdict: thresholds.judge(&metrics),
@@ -61,15 +69,23 @@ impl Report {
     pub fn html(&self) -> String {
         let mut environment = Environment::new();
         environment.add_filter("figure", figure);
-        environment.add_filter("percent", |share: f64| if share.is_nan() { figure(share) } else { format!("{:.3}%", 100.0 * share) });
-        let max_mse = self.verdict.checks.iter().find(|check| check.name == "mse").map_or(f64::NAN, |check| check.limit);
+        environment.add_filter("percent", |share: f64| {
+            if share.is_nan() { figure(share) } else { format!("{:.3}%", 100.0 * share) }
+        });
+        let max_mse = self
+            .verdict
+            .checks
+            .iter()
+            .find(|check| check.name == "mse")
+            .map_or(f64::NAN, |check| check.limit);
         let page = context! {
             report => Serde(self),
             training => Serde(figures::training(&self.history, &self.metrics.accuracy, max_mse)),
             gains => Serde(figures::gains(&self.metrics.accuracy, max_mse)),
             filter => Serde(self.metrics.closure.as_ref().map(figures::filter)),
         };
-        let rendered = environment.render_named_str("report.html", include_str!("report.html"), page);
+        let rendered =
+            environment.render_named_str("report.html", include_str!("report.html"), page);
         rendered.expect("the template is fixed, and a report holds all that it needs")
     }
 }

@@ -31,7 +31,11 @@ impl Bench {
         recipe.tracks = GENERATED_TRACKS;
         let data = Data::read_or_generate(&self.data, &recipe)?;
         let benchmark = bench(&gpu, &file, &updates(data.tracks()))?;
-        terminal::print(if self.json { serde_json::to_string_pretty(&benchmark)? } else { table(&benchmark) })?;
+        terminal::print(if self.json {
+            serde_json::to_string_pretty(&benchmark)?
+        } else {
+            table(&benchmark)
+        })?;
         Ok(Outcome::Passed)
     }
 }
@@ -39,14 +43,35 @@ impl Bench {
 fn table(benchmark: &Benchmark) -> String {
     let Benchmark { device_name, updates, fallback, dp4a, kernels, .. } = benchmark;
     let mut lines = vec![
-        format!("{device_name}: inputs in registers, {updates} updates, {:.3}% fallback, {dp4a} dp4a", 100.0 * fallback),
+        format!(
+            "{device_name}: inputs in registers, {updates} updates, {:.3}% fallback, {dp4a} dp4a",
+            100.0 * fallback
+        ),
         "kernel       G gains/s  spread  registers  local bytes".to_owned(),
     ];
     lines.extend(kernels.iter().map(|k| {
-        format!("{:<12} {:>9.2} {:>6.1}% {:>10} {:>12}", k.name, k.gains_per_second / 1e9, 100.0 * k.spread, k.registers, k.local_bytes)
+        format!(
+            "{:<12} {:>9.2} {:>6.1}% {:>10} {:>12}",
+            k.name,
+            k.gains_per_second / 1e9,
+            100.0 * k.spread,
+            k.registers,
+            k.local_bytes
+        )
     }));
-    let rate = |name| kernels.iter().find(|kernel| kernel.name == name).map_or(f64::NAN, |kernel| kernel.gains_per_second);
-    lines.push(format!("The closed form is exact, and runs at {:.1} times the rate of gain().", rate("closed_form") / rate("gain")));
-    lines.push(format!("The network runs at {:.0}% of the rate of bare dp4a.", 100.0 * rate("network") / rate("dp4a")));
+    let rate = |name| {
+        kernels
+            .iter()
+            .find(|kernel| kernel.name == name)
+            .map_or(f64::NAN, |kernel| kernel.gains_per_second)
+    };
+    lines.push(format!(
+        "The closed form is exact, and runs at {:.1} times the rate of gain().",
+        rate("closed_form") / rate("gain")
+    ));
+    lines.push(format!(
+        "The network runs at {:.0}% of the rate of bare dp4a.",
+        100.0 * rate("network") / rate("dp4a")
+    ));
     lines.join("\n")
 }

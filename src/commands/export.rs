@@ -35,8 +35,16 @@ impl Export {
         let found = Source::open(&self.out)?.read_text()?;
         // By lines, so that a checkout with CRLF endings is not stale.
         let fresh = found.lines().eq(text.lines());
-        let line = 1 + found.lines().zip(text.lines()).take_while(|(found, wanted)| found == wanted).count();
-        terminal::print(if fresh { format!("{out} is up to date") } else { format!("{out} is stale from line {line}: export it again") })?;
+        let line = 1 + found
+            .lines()
+            .zip(text.lines())
+            .take_while(|(found, wanted)| found == wanted)
+            .count();
+        terminal::print(if fresh {
+            format!("{out} is up to date")
+        } else {
+            format!("{out} is stale from line {line}: export it again")
+        })?;
         Ok(Outcome::of(fresh))
     }
 }

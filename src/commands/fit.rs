@@ -39,29 +39,50 @@ impl Fit {
         self.mass.map_or(Ok(()), |mass| Invalid::unless_in("--mass", mass, 1e-4..=1e4))?;
         let outlier_chi2 = self.outlier_chi2.unwrap_or(f64::INFINITY);
         ensure!(outlier_chi2 > 0.0, "`--outlier-chi2` must be positive");
-        let file = (self.gain != Path::new("exact")).then(|| ModelFile::read(&self.gain)).transpose()?;
+        let file =
+            (self.gain != Path::new("exact")).then(|| ModelFile::read(&self.gain)).transpose()?;
         let surrogate = file.as_ref().map(|file| &file.model().surrogate);
         let field = self.field.as_ref().map(|field| field.load(Solenoid::default())).transpose()?;
 
         let data = Data::read(&self.data.data)?;
         let fitter = |(set, name): (_, &String)| self.fitter(set, name, field.as_ref());
         let fitters = data.sets.iter().zip(&data.names).map(fitter).collect::<Result<Vec<_>>>()?;
-        let columns = VECTORS.iter().flat_map(|name| (0..6).map(move |index| format!(",{name}{index}")));
+        let columns =
+            VECTORS.iter().flat_map(|name| (0..6).map(move |index| format!(",{name}{index}")));
         terminal::print(format!("track,status,chi2,ndf{},outliers", columns.collect::<String>()))?;
         for (set, fitter) in data.sets.iter().zip(fitters) {
             let fitter = fitter.with_outlier_chi2(outlier_chi2);
-            terminal::print_lines(set.tracks.par_iter().map(|track| row(track, &fitter, surrogate)).collect::<Vec<_>>())?;
+            terminal::print_lines(
+                set.tracks
+                    .par_iter()
+                    .map(|track| row(track, &fitter, surrogate))
+                    .collect::<Vec<_>>(),
+            )?;
         }
         Ok(Outcome::Passed)
     }
 
-    fn fitter<'a>(&self, set: &'a Dataset, name: &str, field: Option<&'a Field>) -> Result<Fitter<'a>> {
-        ensure!(set.origin.layout != Layout::Updates, "{name}: an update log holds no hits to fit: give a `states` file or generated tracks");
+    fn fitter<'a>(
+        &self,
+        set: &'a Dataset,
+        name: &str,
+        field: Option<&'a Field>,
+    ) -> Result<Fitter<'a>> {
+        ensure!(
+            set.origin.layout != Layout::Updates,
+            "{name}: an update log holds no hits to fit: give a `states` file or generated tracks"
+        );
         let own = set.tracks.first().and_then(Track::physics);
         let field = field.or(own.map(|Physics { field, .. }| field));
-        let field = field.with_context(|| format!("{name}: the file does not say its magnetic field: give one, such as `--field 2T`"))?;
+        let field = field.with_context(|| {
+            format!(
+                "{name}: the file does not say its magnetic field: give one, such as `--field 2T`"
+            )
+        })?;
         if set.origin.layout == Layout::States {
-            terminal::warn(format!("{name}: a `states` file holds no material, so its tracks are fitted without any"));
+            terminal::warn(format!(
+                "{name}: a `states` file holds no material, so its tracks are fitted without any"
+            ));
         }
         Ok(Fitter::new(field, self.mass.or(own.map(|physics| physics.mass)).unwrap_or(MUON_MASS)))
     }
@@ -69,15 +90,17 @@ impl Fit {
 
 /// A lost track has its status, and empty cells.
 fn row(track: &Track, fitter: &Fitter, surrogate: Option<&Surrogate>) -> String {
-    let fit = track.path().ok_or(Failure::NoMeasurements).and_then(|(seed, crossings)| match surrogate {
-        Some(surrogate) => fitter.fit(seed, crossings, surrogate),
-        None => fitter.fit(seed, crossings, &ExactGain),
-    });
+    let fit =
+        track.path().ok_or(Failure::NoMeasurements).and_then(|(seed, crossings)| match surrogate {
+            Some(surrogate) => fitter.fit(seed, crossings, surrogate),
+            None => fitter.fit(seed, crossings, &ExactGain),
+        });
     match fit {
         Ok(fit) => {
             let (first, last) = (fit.smoothed_first, fit.last);
             let vectors = [first.parameters, last.parameters, first.sigmas(), last.sigmas()];
-            let cells: String = vectors.iter().flatten().map(|value| format!(",{value:e}")).collect();
+            let cells: String =
+                vectors.iter().flatten().map(|value| format!(",{value:e}")).collect();
             format!("{},ok,{},{}{cells},{}", track.number, fit.chi2, fit.ndf, fit.outliers)
         }
         Err(why) => format!("{},{why}{}", track.number, ",".repeat(3 + 6 * VECTORS.len())),

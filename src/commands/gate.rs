@@ -36,7 +36,11 @@ pub struct Judgement {
 impl Gate {
     pub fn run(self) -> Result<Outcome> {
         let report = self.judgement.report()?;
-        terminal::print(if self.json { report.json().trim_end().to_owned() } else { summary(&report) })?;
+        terminal::print(if self.json {
+            report.json().trim_end().to_owned()
+        } else {
+            summary(&report)
+        })?;
         Ok(Outcome::of(report.verdict.passed))
     }
 }
@@ -51,7 +55,9 @@ impl Judgement {
         let (file, data) = (ModelFile::read(&self.model)?, Data::read(&self.data.data)?);
         let metrics = Metrics::new(file.model(), &data.sets);
         if metrics.seen_tracks > 0 {
-            terminal::warn("the model was made from some of these tracks: of those, only the test tracks are judged");
+            terminal::warn(
+                "the model was made from some of these tracks: of those, only the test tracks are judged",
+            );
         }
         Ok(Report::new(&file, data.names, metrics, &config.gate))
     }
@@ -74,12 +80,22 @@ pub fn summary(Report { metrics, verdict, .. }: &Report) -> String {
     let word = |passed| if passed { "passed" } else { "FAILED" };
     let mut lines = vec![headline(metrics)];
     lines.extend(verdict.checks.iter().map(|check| {
-        format!("  {:<18} {:>8}  limit {:>8}  {}", check.name, figure(check.value), figure(check.limit), word(check.passed))
+        format!(
+            "  {:<18} {:>8}  limit {:>8}  {}",
+            check.name,
+            figure(check.value),
+            figure(check.limit),
+            word(check.passed)
+        )
     }));
     lines.push(match &metrics.closure {
         Some(closure) => {
             let worst = closure.worst_tracks.iter().take(5).map(|worst| worst.track.to_string());
-            format!("  {} tracks filtered with both gains; the worst: {}", closure.tracks, worst.collect::<Vec<_>>().join(", "))
+            format!(
+                "  {} tracks filtered with both gains; the worst: {}",
+                closure.tracks,
+                worst.collect::<Vec<_>>().join(", ")
+            )
         }
         None => "  not judged inside the filter: these data hold no whole tracks".to_owned(),
     });

@@ -23,7 +23,11 @@ impl Predict {
         let (file, data) = (ModelFile::read(&self.model)?, Data::read(&self.data.data)?);
         let rows = data.tracks().flat_map(|track| track.updates()).map(|update| {
             let (_, gain) = file.model().surrogate.evaluate(update.predicted, update.measurement);
-            gain.transpose().iter().map(|element| format!("{element:e}")).collect::<Vec<_>>().join(",")
+            gain.transpose()
+                .iter()
+                .map(|element| format!("{element:e}"))
+                .collect::<Vec<_>>()
+                .join(",")
         });
         terminal::print_lines([COLUMNS.to_owned()].into_iter().chain(rows))?;
         Ok(Outcome::Passed)

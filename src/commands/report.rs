@@ -25,9 +25,14 @@ impl WriteReport {
     pub fn run(self) -> Result<Outcome> {
         let inputs = self.judgement.inputs();
         let report = self.judgement.report()?;
-        let outputs = Outputs::new([METRICS_FILE, REPORT_FILE].map(|file| self.out.join(file)), inputs)?;
+        let outputs =
+            Outputs::new([METRICS_FILE, REPORT_FILE].map(|file| self.out.join(file)), inputs)?;
         outputs.write([report.json().as_bytes(), report.html().as_bytes()])?;
-        terminal::print(format!("{}\n\nwrote the metrics and report to {}", gate::summary(&report), self.out.display()))?;
+        terminal::print(format!(
+            "{}\n\nwrote the metrics and report to {}",
+            gate::summary(&report),
+            self.out.display()
+        ))?;
         Ok(Outcome::Passed)
     }
 }

@@ -60,15 +60,21 @@ impl Run {
             target => target,
         };
         let data = Data::read_or_generate(&self.data, &config.generate)?;
-        let paths = [MODEL_FILE, &format!("{}.cuh", self.name), METRICS_FILE, REPORT_FILE].map(|file| self.out.join(file));
-        let outputs = Outputs::new(paths, [self.data.clone(), self.config.inputs(&config)].concat())?;
+        let paths = [MODEL_FILE, &format!("{}.cuh", self.name), METRICS_FILE, REPORT_FILE]
+            .map(|file| self.out.join(file));
+        let outputs =
+            Outputs::new(paths, [self.data.clone(), self.config.inputs(&config)].concat())?;
 
         let (file, metrics) = make_model(&config, &data, self.data.is_empty())?;
         let header = Header::export(&file, &self.name);
         terminal::note("verifying the header");
         let test = updates(data.tracks().filter(|track| track.split() == Split::Test));
-        let (sound, summary, verification) = match target.and_then(|target| verify(&target, &file, &header, &test)) {
-            Ok(verification) => (verification.passed, super::verify::summary(&verification), json!(verification)),
+        let (sound, summary, verification) = match target
+            .and_then(|target| verify(&target, &file, &header, &test))
+        {
+            Ok(verification) => {
+                (verification.passed, super::verify::summary(&verification), json!(verification))
+            }
             // Having no compiler is no fault of the header's. Being refused by one is.
             Err(why) => (
                 matches!(why, Error::Unavailable(_)),
@@ -79,8 +85,17 @@ impl Run {
 
         let mut report = Report::new(&file, data.names.clone(), metrics, &config.gate);
         report.verification = verification;
-        outputs.write([file.bytes(), header.text().as_bytes(), report.json().as_bytes(), report.html().as_bytes()])?;
-        terminal::print(format!("{summary}\n\n{}\n\nwrote the model, header, metrics and report to {}", gate::summary(&report), self.out.display()))?;
+        outputs.write([
+            file.bytes(),
+            header.text().as_bytes(),
+            report.json().as_bytes(),
+            report.html().as_bytes(),
+        ])?;
+        terminal::print(format!(
+            "{summary}\n\n{}\n\nwrote the model, header, metrics and report to {}",
+            gate::summary(&report),
+            self.out.display()
+        ))?;
         Ok(Outcome::of(sound && report.verdict.passed))
     }
 }

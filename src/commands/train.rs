@@ -34,7 +34,8 @@ impl Train {
             set(&mut config.train.seed, self.seed);
         })?;
         let (data, path) = (Data::read(&self.data.data)?, self.out.join(MODEL_FILE));
-        let outputs = Outputs::new([path.clone()], self.data.data.iter().chain(&self.config.config))?;
+        let outputs =
+            Outputs::new([path.clone()], self.data.data.iter().chain(&self.config.config))?;
         let (file, metrics) = make_model(&config, &data, false)?;
         outputs.write([file.bytes()])?;
         terminal::print(format!("{}\nwrote {}", gate::headline(&metrics), path.display()))?;

@@ -32,10 +32,17 @@ pub struct Verify {
 impl Verify {
     pub fn run(self) -> Result<Outcome> {
         let (file, data) = (ModelFile::read(&self.model)?, Data::read(&self.data.data)?);
-        let header = self.header.as_deref().map_or_else(|| Ok(Header::export(&file, &Name::default())), Header::read)?;
+        let header = self
+            .header
+            .as_deref()
+            .map_or_else(|| Ok(Header::export(&file, &Name::default())), Header::read)?;
         let verification = verify(&self.device.open()?, &file, &header, &updates(data.tracks()))
             .with_context(|| self.header.as_ref().unwrap_or(&self.model).display().to_string())?;
-        terminal::print(if self.json { serde_json::to_string_pretty(&verification)? } else { summary(&verification) })?;
+        terminal::print(if self.json {
+            serde_json::to_string_pretty(&verification)?
+        } else {
+            summary(&verification)
+        })?;
         Ok(Outcome::of(verification.passed))
     }
 }
@@ -48,9 +55,18 @@ pub fn summary(v: &Verification) -> String {
     let place = if v.device == "cuda" { "the GPU" } else { "the CPU, not on a GPU" };
     [
         format!("header {outcome} on {place}: {}", v.device_name),
-        format!("  network: {} mismatches on {} inputs from the data and {} random ones", v.mismatches, v.data_inputs, v.random_inputs),
-        format!("  gain():  {} mismatches on {} updates, in float and double", v.gain_mismatches, v.updates),
-        format!("  tables:  {}", if v.same_tables { "the model's" } else { "a weight or bias differs from the model's" }),
+        format!(
+            "  network: {} mismatches on {} inputs from the data and {} random ones",
+            v.mismatches, v.data_inputs, v.random_inputs
+        ),
+        format!(
+            "  gain():  {} mismatches on {} updates, in float and double",
+            v.gain_mismatches, v.updates
+        ),
+        format!(
+            "  tables:  {}",
+            if v.same_tables { "the model's" } else { "a weight or bias differs from the model's" }
+        ),
         format!("  MSE of its gains against the analytic ones: {}", figure(v.mse)),
     ]
     .join("\n")

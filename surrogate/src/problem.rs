@@ -64,7 +64,7 @@ impl Default for Settings {
         Self {
             encoding: EncodingKind::Residual,
             loss: None,
-            filter_weight: 0.05,
+            filter_weight: 0.1,
             inputs: 16,
             coverage: 0.02,
             max_rho: 0.88,

@@ -33,10 +33,10 @@ impl Default for Settings {
             seed: 1,
             widths: vec![32; 3],
             batch: 512,
-            float_steps: 20_000,
+            float_steps: 30_000,
             qat_steps: 60_000,
-            learning_rate: 3e-3,
-            qat_learning_rate: 1e-3,
+            learning_rate: 5e-3,
+            qat_learning_rate: 3e-3,
             schedule: Schedule::Linear,
         }
     }

@@ -1,0 +1,132 @@
+//! What the end-to-end tests share.
+#![allow(dead_code, reason = "each test file uses its own part")]
+
+use std::ffi::OsStr;
+use std::path::Path;
+use std::process::Command;
+
+use tempfile::TempDir;
+
+pub const MODEL: &str =
+    concat!(env!("CARGO_MANIFEST_DIR"), "/models/kalman_gain/model.safetensors");
+pub const HEADER: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/models/kalman_gain/kalman_gain.cuh");
+
+/// A file of the repository.
+pub fn repository(path: &str) -> String {
+    format!("{}/{path}", env!("CARGO_MANIFEST_DIR"))
+}
+
+/// One of the ACTS samples.
+pub fn sample(name: &str) -> String {
+    repository(&format!("samples/acts/{name}"))
+}
+
+/// An empty folder in which commands run.
+pub struct Folder(TempDir);
+
+/// A finished command.
+#[derive(Debug)]
+pub struct Finished {
+    pub code: Option<i32>,
+    pub stdout: String,
+    pub stderr: String,
+}
+
+impl Folder {
+    pub fn new() -> Self {
+        Self(tempfile::tempdir().expect("a temporary folder"))
+    }
+
+    pub fn path(&self) -> &Path {
+        self.0.path()
+    }
+
+    pub fn write(&self, name: &str, contents: impl AsRef<[u8]>) {
+        gainsmith_files::write(self.path().join(name), contents).expect("a writable folder");
+    }
+
+    pub fn read(&self, name: &str) -> Vec<u8> {
+        std::fs::read(self.path().join(name)).unwrap_or_else(|error| panic!("{name}: {error}"))
+    }
+
+    pub fn text(&self, name: &str) -> String {
+        String::from_utf8(self.read(name)).expect("UTF-8")
+    }
+
+    /// A command with these words as its arguments. `MODEL` and `HEADER` stand for the shipped
+    /// ones, `acts:NAME` for a sample and `repo:PATH` for any file of the repository.
+    pub fn command(&self, program: impl AsRef<OsStr>, words: &str) -> Command {
+        let expand = |word: &str| match (word, word.split_once(':')) {
+            ("MODEL", _) => MODEL.to_owned(),
+            ("HEADER", _) => HEADER.to_owned(),
+            (_, Some(("acts", name))) => sample(name),
+            (_, Some(("repo", path))) => repository(path),
+            _ => word.to_owned(),
+        };
+        let mut command = Command::new(program);
+        command.current_dir(self.path()).args(words.split_whitespace().map(expand));
+        command
+    }
+
+    pub fn gainsmith(&self, words: &str) -> Finished {
+        self.gainsmith_with(&[], words)
+    }
+
+    pub fn gainsmith_with(&self, environment: &[(&str, &str)], words: &str) -> Finished {
+        finish(
+            self.command(env!("CARGO_BIN_EXE_gainsmith"), words).envs(environment.iter().copied()),
+        )
+    }
+
+    pub fn run(&self, program: impl AsRef<OsStr>, words: &str) -> Finished {
+        finish(&mut self.command(program, words))
+    }
+}
+
+fn finish(command: &mut Command) -> Finished {
+    let output = command.output().unwrap_or_else(|error| panic!("{command:?}: {error}"));
+    let text = |bytes| String::from_utf8_lossy(bytes).into_owned();
+    Finished {
+        code: output.status.code(),
+        stdout: text(&output.stdout),
+        stderr: text(&output.stderr),
+    }
+}
+
+impl Finished {
+    #[track_caller]
+    pub fn exits(self, code: i32) -> Self {
+        assert_eq!(self.code, Some(code), "{}\n{}", self.stdout, self.stderr);
+        self
+    }
+
+    /// Either stream holds this text.
+    #[track_caller]
+    pub fn says(self, text: &str) -> Self {
+        assert!(
+            self.stdout.contains(text) || self.stderr.contains(text),
+            "no {text:?} in\n{}\n{}",
+            self.stdout,
+            self.stderr
+        );
+        self
+    }
+
+    #[track_caller]
+    pub fn json(&self) -> serde_json::Value {
+        serde_json::from_str(&self.stdout).expect("JSON on stdout")
+    }
+
+    /// The cells of each row of CSV below its header.
+    pub fn rows(&self) -> Vec<Vec<&str>> {
+        self.stdout.lines().skip(1).map(|line| line.split(',').collect()).collect()
+    }
+}
+
+/// The number at a JSON pointer.
+#[track_caller]
+pub fn number(json: &serde_json::Value, pointer: &str) -> f64 {
+    json.pointer(pointer)
+        .and_then(serde_json::Value::as_f64)
+        .unwrap_or_else(|| panic!("no number at {pointer}"))
+}
