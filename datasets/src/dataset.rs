@@ -6,7 +6,7 @@ use std::path::Path;
 use gainsmith_files::{Result, Sha256, Source, Table};
 use serde::{Deserialize, Serialize};
 
-use crate::{Split, Track, states, store, updates};
+use crate::{Split, Track, Update, states, store, triangle, updates};
 
 /// The kind of file.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -96,15 +96,21 @@ impl Dataset {
     }
 }
 
+/// Of x, P, H and V of each 2D update.
 pub(crate) fn digest(tracks: &[Track]) -> String {
-    let mut hash = Sha256::default();
-    for update in tracks.iter().flat_map(Track::updates) {
-        let (state, hit) = (update.predicted, update.measurement);
-        let h = hit.projection().matrix();
-        let numbers =
-            state.parameters.iter().chain(&state.covariance).chain(&h).chain(hit.covariance());
-        // Adding zero makes −0 and 0 the same.
-        hash.update(numbers.flat_map(|number| (number + 0.0).to_le_bytes()).collect::<Vec<_>>());
+    let (mut hash, mut bytes) = (Sha256::default(), Vec::new());
+    for Update { predicted, measurement, .. } in tracks.iter().flat_map(Track::updates) {
+        let (p, h) = (triangle::pack(&predicted.covariance), measurement.projection().matrix());
+        bytes.clear();
+        for numbers in
+            [predicted.parameters.as_slice(), &p, h.as_slice(), measurement.covariance().as_slice()]
+        {
+            // Adding zero makes −0 and 0 the same.
+            numbers
+                .iter()
+                .for_each(|number| bytes.extend_from_slice(&(number + 0.0).to_le_bytes()));
+        }
+        hash.update(&bytes);
     }
     hash.finish()
 }

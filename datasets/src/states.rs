@@ -64,7 +64,7 @@ struct Columns {
 impl Columns {
     fn new(table: &Table) -> Result<Self> {
         let state = |stage: &str| -> Result<_> {
-            let covariance = triangle::positions().map(|(i, j)| format!("{stage}_p{i}{j}"));
+            let covariance = triangle::POSITIONS.map(|(i, j)| format!("{stage}_p{i}{j}"));
             Ok((table.columns(from_fn(|i| format!("{stage}_x{i}")))?, table.columns(covariance)?))
         };
         let vector =

@@ -7,9 +7,10 @@ use std::sync::Arc;
 use gainsmith_files::tensors::{Element, Format, TensorFile, TensorWriter};
 use gainsmith_files::{Invalid, Result, Source, Staged, Validate};
 use gainsmith_tracking::{
-    Crossing, Field, FieldMap, Frame, GainMatrix, Matrix2, Measurement, Projection, Shape,
-    Solenoid, State, Surface, Vector2, Vector3, Vector6,
+    Crossing, Field, FieldMap, Frame, Matrix2, Measurement, Projection, Shape, Solenoid, State,
+    Surface, Vector2, Vector3, Vector6,
 };
+use nalgebra::{SMatrix, Scalar};
 use serde::{Deserialize, Serialize};
 
 use crate::track::{Record, fault};
@@ -50,50 +51,36 @@ impl Writer {
         let Record::Generated { crossings, predicted, truth, .. } = &track.record else {
             return Ok(());
         };
-        let rows = || crossings.iter().zip(predicted);
-        let hits = || crossings.iter().map(|crossing| crossing.measurement);
-        let surfaces = || crossings.iter().map(|crossing| crossing.surface);
-        let gain = |(crossing, state): (&Crossing, &State)| {
-            crossing.measurement?.exact_gain(&state.covariance)
-        };
-        let h = |hit: Option<Measurement>| {
-            hit.map(|hit| hit.projection().matrix().transpose()).unwrap_or_default()
-        };
-        let v = |hit: Option<Measurement>| hit.map(|hit| *hit.covariance()).unwrap_or_default();
+        let hits = || crossings.iter().map(|crossing| crossing.measurement.as_ref());
+        let surfaces = || crossings.iter().map(|crossing| &crossing.surface);
+        let h =
+            |hit: &Measurement| row_major(&hit.projection().matrix().map(|element| element as i8));
+        let v = |hit: &Measurement| [(0, 0), (0, 1), (1, 1)].map(|at| hit.covariance()[at]);
+        let k = |(hit, state): (Option<&Measurement>, &State)| hit?.exact_gain(&state.covariance);
 
-        self.put("track_length", &[], [crossings.len() as u64])?;
-        self.put("truth", &[2, 6], truth.iter().flatten().copied())?;
-        self.put("dim", &[], hits().map(|hit| hit.map_or(0, |hit| hit.projection().dim() as u8)))?;
-        self.put("x", &[6], predicted.iter().flat_map(|state| &state.parameters).copied())?;
-        self.put("P", &[21], predicted.iter().flat_map(|state| triangle::pack(&state.covariance)))?;
+        self.put("track_length", &[], [[crossings.len() as u64]])?;
+        self.put("truth", &[2, 6], truth.map(<[f64; 6]>::from))?;
         self.put(
-            "H",
-            &[2, 6],
-            hits().flat_map(|hit| h(hit).data.0).flatten().map(|element| element as i8),
+            "dim",
+            &[],
+            hits().map(|hit| [hit.map_or(0, |hit| hit.projection().dim() as u8)]),
         )?;
-        self.put("V", &[3], hits().map(v).flat_map(|v| [v[(0, 0)], v[(0, 1)], v[(1, 1)]]))?;
-        self.put(
-            "z",
-            &[2],
-            hits().flat_map(|hit| hit.map_or([0.0; 2], |hit| (*hit.value()).into())),
-        )?;
+        self.put("x", &[6], predicted.iter().map(|state| <[f64; 6]>::from(state.parameters)))?;
+        self.put("P", &[21], predicted.iter().map(|state| triangle::pack(&state.covariance)))?;
+        self.put("H", &[2, 6], hits().map(|hit| hit.map_or([0; 12], h)))?;
+        self.put("V", &[3], hits().map(|hit| hit.map_or([0.0; 3], v)))?;
+        self.put("z", &[2], hits().map(|hit| hit.map_or([0.0; 2], |hit| (*hit.value()).into())))?;
         self.put(
             "K",
             &[6, 2],
-            rows()
-                .flat_map(|row| gain(row).unwrap_or(GainMatrix::zeros()).transpose().data.0)
-                .flatten(),
+            hits().zip(predicted).map(|row| k(row).map_or([0.0; 12], |k| row_major(&k))),
         )?;
-        self.put("x0", &[], crossings.iter().map(|crossing| crossing.x0))?;
-        self.put("surface_id", &[], surfaces().map(|surface| surface.id))?;
-        self.put("surface_kind", &[], surfaces().map(|surface| encode_shape(surface.shape).0))?;
-        self.put(
-            "surface_bounds",
-            &[3],
-            surfaces().flat_map(|surface| encode_shape(surface.shape).1),
-        )?;
-        let axes = |Surface { frame, .. }| [frame.origin, frame.u, frame.v].map(<[f64; 3]>::from);
-        self.put("surface_frame", &[3, 3], surfaces().flat_map(axes).flatten())
+        self.put("x0", &[], crossings.iter().map(|crossing| [crossing.x0]))?;
+        self.put("surface_id", &[], surfaces().map(|surface| [surface.id]))?;
+        self.put("surface_kind", &[], surfaces().map(|surface| [encode_shape(surface.shape).0]))?;
+        self.put("surface_bounds", &[3], surfaces().map(|surface| encode_shape(surface.shape).1))?;
+        let axes = surfaces().flat_map(|Surface { frame, .. }| [frame.origin, frame.u, frame.v]);
+        self.put("surface_frame", &[3, 3], axes.map(<[f64; 3]>::from))
     }
 
     pub fn finish(
@@ -118,14 +105,21 @@ impl Writer {
         self.0.stage(&Description { recipe, sequence, first_track, mass: physics.mass, field })
     }
 
-    fn put<T: Element>(
+    fn put<T: Element, const N: usize>(
         &mut self,
         name: &str,
         row: &[usize],
-        values: impl IntoIterator<Item = T>,
+        pieces: impl IntoIterator<Item = [T; N]>,
     ) -> Result<()> {
-        self.0.append(name, row, &Vec::from_iter(values))
+        self.0.append(name, row, Vec::from_iter(pieces).as_flattened())
     }
+}
+
+/// The twelve elements of H or K.
+fn row_major<T: Element + Scalar, const R: usize, const C: usize>(
+    matrix: &SMatrix<T, R, C>,
+) -> [T; 12] {
+    std::array::from_fn(|index| matrix[(index / C, index % C)])
 }
 
 pub(crate) fn read(source: Source) -> Result<Dataset> {

@@ -85,10 +85,12 @@ impl<const N: usize> Outputs<N> {
     }
 }
 
+pub(crate) fn folder_of(path: &Path) -> &Path {
+    path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."))
+}
+
 pub(crate) fn create_folder_of(path: &Path) -> io::Result<&Path> {
-    let folder = path.parent().filter(|p| !p.as_os_str().is_empty()).unwrap_or(Path::new("."));
-    fs::create_dir_all(folder)?;
-    Ok(folder)
+    fs::create_dir_all(folder_of(path)).map(|()| folder_of(path))
 }
 
 pub(crate) fn unwritable(path: &Path, error: &io::Error) -> Error {

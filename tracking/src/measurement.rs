@@ -50,6 +50,7 @@ impl Projection {
     }
 
     /// Each row's column and sign.
+    #[inline]
     pub fn rows(&self) -> impl Iterator<Item = (usize, f64)> + '_ {
         (0..self.dim()).map(|row| (self.index[row].into(), self.sign[row].into()))
     }
@@ -64,6 +65,7 @@ impl Projection {
     }
 
     /// H x.
+    #[inline]
     pub fn apply(&self, parameters: &Vector6<f64>) -> Vector2<f64> {
         let mut projected = Vector2::zeros();
         for (row, (index, sign)) in self.rows().enumerate() {
@@ -73,12 +75,13 @@ impl Projection {
     }
 
     /// M Hᵀ.
+    #[inline]
     pub(crate) fn columns_of(&self, matrix: &Matrix6<f64>) -> Matrix6x2<f64> {
-        let mut columns = Matrix6x2::zeros();
-        for (row, (index, sign)) in self.rows().enumerate() {
-            columns.set_column(row, &(matrix.column(index) * sign));
-        }
-        columns
+        let column = |row: usize| {
+            let sign = if row < self.dim() { self.sign[row].into() } else { 0.0 };
+            matrix.data.0[usize::from(self.index[row])].map(|element| sign * element)
+        };
+        [column(0), column(1)].into()
     }
 }
 
@@ -117,6 +120,7 @@ impl Measurement {
     }
 
     /// S = H P Hᵀ + V, padded with zeros in one dimension.
+    #[inline]
     pub fn innovation_covariance(&self, p: &Matrix6<f64>) -> Matrix2<f64> {
         let mut s = self.covariance;
         for (row, (i, sign_i)) in self.projection.rows().enumerate() {
@@ -143,6 +147,7 @@ impl Measurement {
     }
 
     /// S⁻¹ by the LDLᵀ factors of S, which cannot overflow as its determinant can.
+    #[inline]
     pub(crate) fn inverse_innovation_covariance(&self, p: &Matrix6<f64>) -> Option<Matrix2<f64>> {
         let s = self.innovation_covariance(p);
         let mut variances = self.projection.rows().enumerate();

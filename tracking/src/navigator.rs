@@ -10,8 +10,9 @@ use crate::{Detector, Failure, Module, Particle, Propagator, Shape, Surface};
 
 /// How far a stretch of track may bow from the chord with which the index is searched, mm.
 const SAGITTA: f64 = 1.0;
-/// The longest stretch, mm.
-const LONGEST: f64 = 200.0;
+/// Layers lie further apart the further out they are. So a stretch is at most this long near the
+/// origin, in mm, and grows by this share of its distance from there.
+const LONGEST: (f64, f64) = (30.0, 0.5);
 /// Overlapping modules in one plane are met at one point: this near counts as there, mm.
 const TOUCHING: f64 = 1e-5;
 /// Bounds the search for a particle that the field holds on the spot.
@@ -44,7 +45,8 @@ impl<'a> Navigator<'a> {
                 break;
             }
             let (start, rate) = (stepper, stepper.turning_rate());
-            let length = stepper.step((8.0 * SAGITTA / rate).sqrt().min(LONGEST), &mut [])?;
+            let longest = LONGEST.0 + LONGEST.1 * start.particle.position.norm();
+            let length = stepper.step((8.0 * SAGITTA / rate).sqrt().min(longest), &mut [])?;
             let stretch = Stretch { start: &start.particle, end: &stepper.particle, length };
             let Some((index, path)) = self.first_module_on(&stretch) else {
                 self.turned += length * rate;
@@ -67,7 +69,8 @@ impl<'a> Navigator<'a> {
         let bow = (end.direction - start.direction).norm() * length / 6.0;
         let mut first: Option<(usize, f64)> = None;
         self.detector.index().along(&start.position, &end.position, bow, |index| {
-            if let Some(path) = stretch.path_to(&self.detector.modules()[index].surface)
+            if self.visited.last() != Some(&index)
+                && let Some(path) = stretch.path_to(&self.detector.modules()[index].surface)
                 && first.is_none_or(|(_, nearest)| path < nearest)
                 && !self.visited.contains(&index)
             {
@@ -88,8 +91,7 @@ struct Stretch<'a> {
 impl Stretch<'_> {
     /// The path to where this stretch crosses the surface within its bounds.
     fn path_to(&self, surface: &Surface) -> Option<f64> {
-        let level = |at: &Particle| surface.level(&at.position, &at.direction);
-        let (before, after) = (level(self.start), level(self.end));
+        let (before, after) = (surface.level(self.start), surface.level(self.end));
         let two_sided = matches!(surface.shape, Shape::Trapezoid { .. } | Shape::Disc { .. });
         let mut path = if before.abs() < TOUCHING {
             0.0

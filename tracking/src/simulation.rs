@@ -18,6 +18,8 @@ use crate::{
 
 /// The standard deviations of the collision point across and along the beam, mm.
 const BEAM_SPOT: [f64; 2] = [0.0125, 55.5];
+/// Room for this many is made at once.
+const USUAL_CROSSINGS: usize = 20;
 /// A detector that gives no usable track in this many tries is taken to give none.
 const MAX_ATTEMPTS: usize = 1000;
 
@@ -116,7 +118,10 @@ impl<'a> Simulator<'a> {
     fn attempt(&self, rng: &mut impl Rng) -> Option<SimulatedTrack> {
         let perigee = Crossing { surface: Surface::perigee(), x0: 0.0, measurement: None };
         let vertex = self.shoot(rng);
-        let (mut crossings, mut truths) = (vec![perigee], vec![vertex]);
+        let (mut crossings, mut truths) =
+            (Vec::with_capacity(USUAL_CROSSINGS), Vec::with_capacity(USUAL_CROSSINGS));
+        crossings.push(perigee);
+        truths.push(vertex);
         self.follow(perigee.surface.to_global(&vertex), rng, |crossing, truth| {
             crossings.push(crossing);
             truths.push(truth);

@@ -69,8 +69,10 @@ impl State {
     }
 
     pub(crate) fn is_sound(&self) -> bool {
-        (self.parameters.sum() + self.covariance.sum()).is_finite()
-            && self.covariance.diagonal().min() >= 0.0
+        let columns = &self.covariance.data.0;
+        let total =
+            columns.iter().fold(self.parameters, |total, &column| total + Vector6::from(column));
+        total.sum().is_finite() && (0..6).all(|i| columns[i][i] >= 0.0)
     }
 }
 

@@ -9,8 +9,9 @@ use crate::field::Sample;
 use crate::{Failure, Field, Particle};
 
 /// The estimated error in position that one step may make, mm. The estimate is of one order
-/// lower than the step, whose real error is far smaller.
+/// lower than the step, whose real error is far smaller, and the more so the smoother the field.
 const TOLERANCE: f64 = 2e-3;
+const UNIFORM_TOLERANCE: f64 = 3e-2;
 /// A track that cannot take a step this long has reached the edge of the map, mm.
 const SHORTEST_STEP: f64 = 1e-3;
 
@@ -52,15 +53,41 @@ impl<'a> Stepper<'a> {
     /// Advances by `length`, which may be negative, or by less if accuracy demands it. Returns the
     /// length taken.
     pub fn step(&mut self, length: f64, tangents: &mut [Tangent]) -> Result<f64, Failure> {
-        let mut h = length;
+        match self.field {
+            Field::Uniform(_) => self.step_in::<true>(length, tangents),
+            _ => self.step_in::<false>(length, tangents),
+        }
+    }
+
+    /// Advances to first order, for the last hundredth of a millimetre.
+    pub fn nudge(&mut self, length: f64, tangents: &mut [Tangent]) {
+        let Particle { direction, qop, .. } = self.particle;
+        for tangent in tangents {
+            tangent.position += tangent.direction * length;
+            tangent.direction += (tangent.direction * qop + direction * tangent.qop)
+                .cross(&self.here.value)
+                * length;
+        }
+        self.particle.position += direction * length;
+        self.particle.direction += self.curvature() * length;
+        self.particle.time += length * self.slowness;
+    }
+
+    /// Compiled twice, so that a uniform field pays for no lookup and no gradient.
+    fn step_in<const UNIFORM: bool>(
+        &mut self,
+        length: f64,
+        tangents: &mut [Tangent],
+    ) -> Result<f64, Failure> {
+        let (mut h, tolerance) = (length, if UNIFORM { UNIFORM_TOLERANCE } else { TOLERANCE });
         loop {
             let shortest = h.abs() <= SHORTEST_STEP || !h.is_finite();
-            let shrink = match self.stages(h) {
-                Some(stages) if stages.error() <= TOLERANCE || shortest => {
-                    self.accept(&stages, tangents);
+            let shrink = match self.stages::<UNIFORM>(h) {
+                Some(stages) if stages.error() <= tolerance || shortest => {
+                    self.accept::<UNIFORM>(&stages, tangents);
                     return Ok(h);
                 }
-                Some(stages) => (0.9 * (TOLERANCE / stages.error()).sqrt().sqrt()).max(0.2),
+                Some(stages) => (0.9 * (tolerance / stages.error()).sqrt().sqrt()).max(0.2),
                 None if shortest => return Err(Failure::LeftFieldMap),
                 None => 0.5,
             };
@@ -69,30 +96,32 @@ impl<'a> Stepper<'a> {
     }
 
     #[inline]
-    fn stages(&self, h: f64) -> Option<Stages> {
+    fn stages<const UNIFORM: bool>(&self, h: f64) -> Option<Stages> {
+        let field_at =
+            |position| if UNIFORM { Some(self.here) } else { self.field.sample(&position) };
         let Particle { position, direction: t1, qop, .. } = self.particle;
         let k1 = self.curvature();
-        let middle = self.field.sample(&(position + t1 * (h / 2.0) + k1 * (h * h / 8.0)))?;
+        let middle = field_at(position + t1 * (h / 2.0) + k1 * (h * h / 8.0))?;
         let t2 = t1 + k1 * (h / 2.0);
         let k2 = t2.cross(&middle.value) * qop;
         let t3 = t1 + k2 * (h / 2.0);
         let k3 = t3.cross(&middle.value) * qop;
-        let end = self.field.sample(&(position + t1 * h + k3 * (h * h / 2.0)))?;
+        let end = field_at(position + t1 * h + k3 * (h * h / 2.0))?;
         let t4 = t1 + k3 * h;
         let k4 = t4.cross(&end.value) * qop;
         Some(Stages { h, middle, end, directions: [t1, t2, t3, t4], slopes: [k1, k2, k3, k4] })
     }
 
     #[inline]
-    fn accept(&mut self, stages: &Stages, tangents: &mut [Tangent]) {
+    fn accept<const UNIFORM: bool>(&mut self, stages: &Stages, tangents: &mut [Tangent]) {
         let Stages { h, ref middle, ref end, directions: ref t, ref slopes } = *stages;
-        let (qop, uniform) = (self.particle.qop, matches!(self.field, Field::Uniform(_)));
+        let qop = self.particle.qop;
         for tangent in tangents {
             let Tangent { position: dx, direction: dt, qop: dqop } = *tangent;
             // Each stage's slope, differentiated through its direction, its position and q/p.
             let slope = |field: &Sample, t: &Vector3<f64>, dx: Vector3<f64>, dt: Vector3<f64>| {
                 let slope = (dt * qop + t * dqop).cross(&field.value);
-                if uniform { slope } else { slope + t.cross(&(field.gradient * dx)) * qop }
+                if UNIFORM { slope } else { slope + t.cross(&(field.gradient * dx)) * qop }
             };
             let k1 = slope(&self.here, &t[0], dx, dt);
             let halfway = dx + dt * (h / 2.0) + k1 * (h * h / 8.0);

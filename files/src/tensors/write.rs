@@ -5,7 +5,7 @@
 
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
-use std::io::{self, Seek, Write};
+use std::io::{self, BufWriter, Seek, Write};
 use std::path::PathBuf;
 
 use safetensors::Dtype;
@@ -14,7 +14,7 @@ use serde_json::json;
 use tempfile::SpooledTempFile;
 
 use super::{Checksum, Element, Format};
-use crate::atomic::{create_folder_of, unwritable};
+use crate::atomic::{create_folder_of, folder_of, unwritable};
 use crate::{Result, Sha256, Staged};
 
 /// A tensor larger than this waits on disk, beside the output.
@@ -32,7 +32,7 @@ struct Growing {
     shape: Vec<usize>,
     bytes: usize,
     hash: Sha256,
-    spool: SpooledTempFile,
+    spool: BufWriter<SpooledTempFile>,
 }
 
 impl TensorWriter {
@@ -43,20 +43,22 @@ impl TensorWriter {
 
     /// Appends whole rows of shape `row` to a tensor. Its first use fixes its type and row shape.
     pub fn append<T: Element>(&mut self, name: &str, row: &[usize], values: &[T]) -> Result<()> {
-        let folder = self.path.parent().map(PathBuf::from).unwrap_or_default();
         let tensor = self.tensors.entry(name.to_owned()).or_insert_with(|| Growing {
             dtype: T::DTYPE,
             shape: [&[0], row].concat(),
             bytes: 0,
             hash: Sha256::default(),
-            spool: SpooledTempFile::new_in(SPOOL_BYTES, folder.join(".")),
+            spool: BufWriter::with_capacity(
+                1 << 18,
+                SpooledTempFile::new_in(SPOOL_BYTES, folder_of(&self.path)),
+            ),
         });
         let bytes: &[u8] = bytemuck::cast_slice(values);
         tensor.shape[0] += values.len() / row.iter().product::<usize>().max(1);
         tensor.bytes += bytes.len();
         tensor.hash.update(bytes);
         let mut spool = || {
-            if tensor.bytes > SPOOL_BYTES {
+            if tensor.bytes > SPOOL_BYTES && tensor.bytes - bytes.len() <= SPOOL_BYTES {
                 create_folder_of(&self.path)?;
             }
             tensor.spool.write_all(bytes)
@@ -106,9 +108,10 @@ impl TensorWriter {
         header.resize(header.len().next_multiple_of(8), b' ');
         out.write_all(&(header.len() as u64).to_le_bytes())?;
         out.write_all(&header)?;
-        for (_, mut tensor) in tensors {
-            tensor.spool.rewind()?;
-            io::copy(&mut tensor.spool, out)?;
+        for (_, tensor) in tensors {
+            let mut spool = tensor.spool.into_inner()?;
+            spool.rewind()?;
+            io::copy(&mut io::BufReader::with_capacity(1 << 20, spool), out)?;
         }
         Ok(())
     }

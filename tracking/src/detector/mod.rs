@@ -6,7 +6,6 @@ mod layout;
 use std::collections::BTreeMap;
 
 use gainsmith_files::{Invalid, Result, Source, Validate, read_toml};
-use nalgebra::Vector3;
 use serde::{Deserialize, Serialize};
 
 use self::layout::Layout;
@@ -52,7 +51,6 @@ pub struct Detector {
     modules: Vec<Module>,
     sensors: Vec<(String, Resolution)>,
     index: Hierarchy,
-    reach: Vector3<f64>,
 }
 
 impl Detector {
@@ -111,14 +109,14 @@ impl Detector {
     /// Whether the particle is outside the box around all modules, and heading away from it.
     pub(crate) fn is_left_by(&self, Particle { position, direction, .. }: &Particle) -> bool {
         (0..3).any(|axis| {
-            position[axis].abs() > self.reach[axis] && position[axis] * direction[axis] >= 0.0
+            position[axis].abs() > self.index.reach()[axis] + 1.0
+                && position[axis] * direction[axis] >= 0.0
         })
     }
 
     fn new(modules: Vec<Module>, sensors: Vec<(String, Resolution)>) -> Self {
         let index = Hierarchy::new(modules.iter().map(|module| module.surface.bounds()));
-        let reach = index.reach().unwrap_or_default().add_scalar(1.0);
-        Self { modules, sensors, index, reach }
+        Self { modules, sensors, index }
     }
 
     fn bundled(text: &str) -> Self {

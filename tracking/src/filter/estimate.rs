@@ -2,8 +2,9 @@
 
 use nalgebra::{Matrix6, Vector2};
 
-use super::{Fit, Gain};
-use crate::{Failure, Measurement, State, Surface};
+use super::products::{symmetric, times_transposed};
+use super::{Crossing, Fit, Gain};
+use crate::{Failure, State};
 
 /// The current state, with a fixed-point smoother of the first one. The smoother needs neither a
 /// 6×6 inversion nor storage for each hit.
@@ -27,22 +28,25 @@ impl Estimate {
         Self { state, smoother: None, outlier_chi2, chi2: 0.0, measured: 0, outliers: 0 }
     }
 
-    /// Moves to the next surface, where the state is `predicted`.
-    pub fn predict(&mut self, predicted: State, jacobian: &Matrix6<f64>) {
+    /// Moves to the next surface. `advance` turns the filtered state into the predicted one, in
+    /// place, and returns the Jacobian.
+    pub fn predict(
+        &mut self,
+        advance: impl FnOnce(&mut State) -> Result<Matrix6<f64>, Failure>,
+    ) -> Result<Matrix6<f64>, Failure> {
         let Self { state, smoother, .. } = self;
         let smoother =
             smoother.get_or_insert_with(|| Smoother { first: *state, cross: state.covariance });
-        smoother.cross *= jacobian.transpose();
-        *state = predicted;
+        let jacobian = advance(state)?;
+        smoother.cross = times_transposed(&smoother.cross, &jacobian);
+        Ok(jacobian)
     }
 
-    /// Takes in a measurement, unless it is an outlier.
-    pub fn update(
-        &mut self,
-        surface: &Surface,
-        measurement: &Measurement,
-        gain: &impl Gain,
-    ) -> Result<(), Failure> {
+    /// Takes in the crossing's measurement, unless it has none or that is an outlier.
+    pub fn update(&mut self, crossing: &Crossing, gain: &impl Gain) -> Result<(), Failure> {
+        let Crossing { surface, measurement: Some(measurement), .. } = crossing else {
+            return Ok(());
+        };
         let (p, h) = (&self.state.covariance, measurement.projection());
         let weight =
             measurement.inverse_innovation_covariance(p).ok_or(Failure::InvalidCovariance)?;
@@ -57,25 +61,22 @@ impl Estimate {
             return Ok(());
         }
         let k = gain.gain(&self.state, measurement).ok_or(Failure::InvalidCovariance)?;
-        let measured_rows = h.columns_of(p).transpose();
+        let measured = h.columns_of(p);
 
         // The first state's own gain is exact, which makes these relations hold for any K.
         if let Some(Smoother { first, cross }) = &mut self.smoother {
             let measured_cross = h.columns_of(cross);
             let first_gain = measured_cross * weight;
             first.parameters += first_gain * residual;
-            first.covariance -= first_gain * measured_cross.transpose();
-            *cross -= first_gain * measured_rows;
+            first.covariance -= times_transposed(&first_gain, &measured_cross);
+            *cross -= times_transposed(&first_gain, &measured);
         }
 
         // Joseph's form, (I − KH) P (I − KH)ᵀ + K V Kᵀ, as two updates of rank two.
-        let reduced = p - k * measured_rows;
-        let joseph =
-            reduced - (h.columns_of(&reduced) - k * measurement.covariance()) * k.transpose();
-        self.state = State {
-            parameters: self.state.parameters + k * residual,
-            covariance: symmetric(&joseph),
-        };
+        let reduced = p - times_transposed(&k, &measured);
+        let remainder = h.columns_of(&reduced) - k * measurement.covariance();
+        self.state.covariance = symmetric(reduced - times_transposed(&remainder, &k));
+        self.state.parameters += k * residual;
         self.chi2 += chi2;
         self.measured += h.dim();
         Ok(())
@@ -83,7 +84,7 @@ impl Estimate {
 
     pub fn finish(self) -> Result<Fit, Failure> {
         let mut first = self.smoother.map_or(self.state, |smoother| smoother.first);
-        first.covariance = symmetric(&first.covariance);
+        first.covariance = symmetric(first.covariance);
         if self.measured == 0 {
             return Err(Failure::NoMeasurements);
         }
@@ -100,21 +101,12 @@ impl Estimate {
     }
 }
 
-/// F P Fᵀ, symmetric to the last bit.
-pub(super) fn transported(covariance: &Matrix6<f64>, jacobian: &Matrix6<f64>) -> Matrix6<f64> {
-    symmetric(&(jacobian * covariance * jacobian.transpose()))
-}
-
-fn symmetric(matrix: &Matrix6<f64>) -> Matrix6<f64> {
-    (matrix + matrix.transpose()) * 0.5
-}
-
 #[cfg(test)]
 mod tests {
     use nalgebra::{Matrix2, Vector6};
 
     use super::*;
-    use crate::{ExactGain, GainMatrix, Projection};
+    use crate::{ExactGain, GainMatrix, Measurement, Projection, Surface};
 
     struct Fixed(GainMatrix);
 
@@ -126,7 +118,12 @@ mod tests {
 
     fn updated(covariance: Matrix6<f64>, measurement: &Measurement, gain: &impl Gain) -> Estimate {
         let mut estimate = Estimate::new(State { parameters: Vector6::zeros(), covariance }, 25.0);
-        estimate.update(&Surface::perigee(), measurement, gain).unwrap();
+        estimate
+            .update(
+                &Crossing { surface: Surface::perigee(), x0: 0.0, measurement: Some(*measurement) },
+                gain,
+            )
+            .unwrap();
         estimate
     }
 

@@ -2,7 +2,8 @@
 
 use nalgebra::Matrix6;
 
-use super::estimate::{Estimate, transported};
+use super::estimate::Estimate;
+use super::products::transported;
 use super::{ExactGain, Fit, Gain, Step};
 use crate::material::Interaction;
 use crate::state::index::{PHI, QOP, THETA};
@@ -44,63 +45,50 @@ impl<'a> Fitter<'a> {
         crossings: &[Crossing],
         gain: &impl Gain,
     ) -> Result<Fit, Failure> {
-        self.run(seed, crossings, gain, |_, _, _| {})?.finish()
-    }
-
-    /// Filters with the exact gain, and returns a step for each crossing.
-    pub fn trace(&self, seed: &State, crossings: &[Crossing]) -> Result<Vec<Step>, Failure> {
-        let mut steps = Vec::with_capacity(crossings.len());
-        let record = |jacobian: &_, predicted: &_, filtered: &_| {
-            steps.push(Step { jacobian: *jacobian, predicted: *predicted, filtered: *filtered });
-        };
-        self.run(seed, crossings, &ExactGain, record)?;
-        steps
-            .iter()
-            .all(|step| step.filtered.is_sound())
-            .then_some(steps)
-            .ok_or(Failure::InvalidCovariance)
-    }
-
-    fn run(
-        &self,
-        seed: &State,
-        crossings: &[Crossing],
-        gain: &impl Gain,
-        mut record: impl FnMut(&Matrix6<f64>, &State, &State),
-    ) -> Result<Estimate, Failure> {
-        if !seed.is_sound() {
-            return Err(Failure::InvalidCovariance);
-        }
-        let mut estimate = Estimate::new(*seed, self.outlier_chi2);
-        let (mut predicted, mut jacobian) = (*seed, Matrix6::identity());
+        let mut estimate = Estimate::new(sound(seed)?, self.outlier_chi2);
         for (index, crossing) in crossings.iter().enumerate() {
             if index > 0 {
-                (predicted, jacobian) =
-                    self.predict(&estimate.state, &crossings[index - 1], &crossing.surface)?;
-                estimate.predict(predicted, &jacobian);
+                estimate.predict(|state| {
+                    self.advance(state, &crossings[index - 1], &crossing.surface)
+                })?;
             }
-            if let Some(measurement) = &crossing.measurement {
-                estimate.update(&crossing.surface, measurement, gain)?;
-            }
-            record(&jacobian, &predicted, &estimate.state);
+            estimate.update(crossing, gain)?;
         }
-        Ok(estimate)
+        estimate.finish()
     }
 
-    /// Through the material of `from`, then through the field to `to`.
-    fn predict(
+    /// Filters with the exact gain, without smoothing, and returns a step for each crossing.
+    pub fn trace(&self, seed: &State, crossings: &[Crossing]) -> Result<Vec<Step>, Failure> {
+        let mut estimate = Estimate::new(sound(seed)?, self.outlier_chi2);
+        let mut steps = Vec::with_capacity(crossings.len());
+        for (index, crossing) in crossings.iter().enumerate() {
+            let jacobian = match index {
+                0 => Matrix6::identity(),
+                _ => self.advance(&mut estimate.state, &crossings[index - 1], &crossing.surface)?,
+            };
+            let predicted = estimate.state;
+            estimate.update(crossing, &ExactGain)?;
+            steps.push(Step { jacobian, predicted, filtered: sound(&estimate.state)? });
+        }
+        Ok(steps)
+    }
+
+    /// Takes a state through the material of `from`, then through the field to `to`, and returns
+    /// the Jacobian.
+    #[inline]
+    fn advance(
         &self,
-        filtered: &State,
+        state: &mut State,
         from: &Crossing,
         to: &Surface,
-    ) -> Result<(State, Matrix6<f64>), Failure> {
-        let State { mut parameters, mut covariance } = *filtered;
+    ) -> Result<Matrix6<f64>, Failure> {
+        let (mut particle, covariance) =
+            (from.surface.to_global(&state.parameters), &mut state.covariance);
         let mut qop_derivative = 1.0;
         if from.x0 > 0.0 {
-            let particle = from.surface.to_global(&parameters);
             let x0 = from.x0 * from.surface.obliquity(&particle);
             let effect = Interaction::new(x0, particle.qop, self.propagator.mass)?;
-            (parameters[QOP], qop_derivative) = (effect.qop, effect.qop_derivative);
+            (particle.qop, qop_derivative) = (effect.qop, effect.qop_derivative);
             covariance[(PHI, PHI)] +=
                 effect.angle_variance / particle.direction.xy().norm_squared();
             covariance[(THETA, THETA)] += effect.angle_variance;
@@ -108,8 +96,13 @@ impl<'a> Fitter<'a> {
             covariance[(QOP, QOP)] += effect.qop_variance / (qop_derivative * qop_derivative);
         }
         let (parameters, mut jacobian) =
-            self.propagator.transport(&parameters, &from.surface, to)?;
+            self.propagator.transport_from(particle, state.parameters[THETA], &from.surface, to)?;
         jacobian.column_mut(QOP).scale_mut(qop_derivative);
-        Ok((State { parameters, covariance: transported(&covariance, &jacobian) }, jacobian))
+        *state = State { parameters, covariance: transported(covariance, &jacobian) };
+        Ok(jacobian)
     }
+}
+
+fn sound(state: &State) -> Result<State, Failure> {
+    if state.is_sound() { Ok(*state) } else { Err(Failure::InvalidCovariance) }
 }

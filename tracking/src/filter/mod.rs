@@ -2,6 +2,7 @@
 
 mod estimate;
 mod fitter;
+mod products;
 mod replay;
 
 pub use fitter::{Crossing, Fitter};

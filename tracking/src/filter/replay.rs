@@ -2,10 +2,11 @@
 
 use nalgebra::{Matrix6, Vector6};
 
-use super::estimate::{Estimate, transported};
+use super::estimate::Estimate;
+use super::products::transported;
 use super::{Crossing, Fit, Gain, Step};
+use crate::Failure;
 use crate::state::index::TIME;
-use crate::{Failure, State};
 
 /// Filters again along recorded `steps`, one for each crossing. No field or material is needed:
 /// each prediction is the recorded one plus the transported difference between the two filters,
@@ -17,19 +18,16 @@ pub fn replay(steps: &[Step], crossings: &[Crossing], gain: &impl Gain) -> Resul
         steps.iter().zip(crossings).enumerate()
     {
         if index > 0 {
-            let (own, recorded) = (&estimate.state, &steps[index - 1].filtered);
-            let shift = jacobian
-                * crossings[index - 1].surface.difference(&own.parameters, &recorded.parameters);
-            let excess = transported(&(own.covariance - recorded.covariance), jacobian);
-            let predicted = State {
-                parameters: predicted.parameters + shift,
-                covariance: predicted.covariance + excess,
-            };
-            estimate.predict(predicted, jacobian);
+            let (surface, recorded) = (&crossings[index - 1].surface, &steps[index - 1].filtered);
+            estimate.predict(|own| {
+                own.parameters = predicted.parameters
+                    + jacobian * surface.difference(&own.parameters, &recorded.parameters);
+                own.covariance = predicted.covariance
+                    + transported(&(own.covariance - recorded.covariance), jacobian);
+                Ok(*jacobian)
+            })?;
         }
-        if let Some(measurement) = &crossing.measurement {
-            estimate.update(&crossing.surface, measurement, gain)?;
-        }
+        estimate.update(crossing, gain)?;
     }
     estimate.finish()
 }

@@ -1,6 +1,7 @@
-//! A bounding volume hierarchy in one flat array, searched without a stack.
+//! A bounding volume hierarchy in one flat array. Each node has four children, tested at once.
 
 use nalgebra::Vector3;
+use wide::f32x4;
 
 /// An axis-aligned box.
 #[derive(Clone, Copy, Debug)]
@@ -20,29 +21,40 @@ impl Bounds {
     }
 }
 
-/// Nodes lie in depth-first order: a node's first child follows it, and `skip` is the node after
-/// its last descendant. A leaf is thus a node whose `skip` is its own successor.
+const FAN: usize = 4;
+/// Marks a child that is an item, and not a node.
+const ITEM: u32 = 1 << 31;
+/// Covers the rounding of coordinates of some metres to f32, mm.
+const ROUNDING: f64 = 0.01;
+
+type Item = (u32, Bounds);
+
+/// The boxes of its children by axis. An unused place has an empty box.
 #[derive(Clone, Copy, Debug)]
 struct Node {
-    low: [f32; 3],
-    high: [f32; 3],
-    skip: u32,
-    item: u32,
+    /// The low corners, then the high ones.
+    corners: [[[f32; FAN]; 3]; 2],
+    children: [u32; FAN],
 }
 
 /// Finds the items whose boxes a segment may touch.
 #[derive(Clone, Debug)]
 pub(crate) struct Hierarchy {
     nodes: Vec<Node>,
+    reach: Vector3<f64>,
 }
 
-/// Covers the rounding of coordinates of some metres to f32, mm.
-const ROUNDING: f64 = 0.01;
+/// A thick segment, by axis: which corner of a box it meets first, where it starts as seen from
+/// that corner and from the other, and the inverse of its extent.
+type Ray = [(usize, [f32x4; 3]); 3];
 
 impl Hierarchy {
     pub fn new(boxes: impl Iterator<Item = Bounds>) -> Self {
-        let mut hierarchy = Self { nodes: Vec::new() };
-        hierarchy.grow(&mut (0..).zip(boxes).collect::<Vec<_>>());
+        let mut items: Vec<Item> = (0..).zip(boxes).collect();
+        let reach =
+            around(&items).map_or(Vector3::zeros(), |all| all.low.abs().sup(&all.high.abs()));
+        let mut hierarchy = Self { nodes: Vec::new(), reach };
+        hierarchy.grow(&mut items);
         hierarchy
     }
 
@@ -54,61 +66,76 @@ impl Hierarchy {
         margin: f64,
         mut visit: impl FnMut(usize),
     ) {
-        let margin = Vector3::repeat(margin + ROUNDING);
-        let single = |vector: Vector3<f64>| <[f32; 3]>::from(vector.cast::<f32>());
-        let (from_low, from_high) = (single(from + margin), single(from - margin));
-        let inverse = single((to - from).map(|span| span.recip().clamp(-1e20, 1e20)));
-        let mut index = 0;
-        while let Some(node) = self.nodes.get(index) {
-            // Plain comparisons: `f32::min` pays for a rule about NaN that is not needed here.
-            let (mut enter, mut leave) = (0.0, 1.0);
-            for axis in 0..3 {
-                let a = (node.low[axis] - from_low[axis]) * inverse[axis];
-                let b = (node.high[axis] - from_high[axis]) * inverse[axis];
-                let (near, far) = (if a < b { a } else { b }, if a > b { a } else { b });
-                enter = if near > enter { near } else { enter };
-                leave = if far < leave { far } else { leave };
+        let ray = std::array::from_fn(|axis| {
+            let inverse = (to[axis] - from[axis]).recip().clamp(-1e20, 1e20);
+            let lead = (margin + ROUNDING).copysign(inverse);
+            (
+                usize::from(inverse < 0.0),
+                [from[axis] + lead, from[axis] - lead, inverse].map(|x| f32x4::splat(x as f32)),
+            )
+        });
+        self.search(0, &ray, &mut visit);
+    }
+
+    /// How far the boxes reach from the origin along each axis.
+    pub fn reach(&self) -> &Vector3<f64> {
+        &self.reach
+    }
+
+    fn search(&self, node: u32, ray: &Ray, visit: &mut impl FnMut(usize)) {
+        let node = &self.nodes[node as usize];
+        let (mut enter, mut leave) = (f32x4::ZERO, f32x4::ONE);
+        for (axis, &(first, [near, far, inverse])) in ray.iter().enumerate() {
+            enter = enter.fast_max((f32x4::from(node.corners[first & 1][axis]) - near) * inverse);
+            leave = leave.fast_min((f32x4::from(node.corners[!first & 1][axis]) - far) * inverse);
+        }
+        let mut met = enter.simd_le(leave).to_bitmask();
+        while met != 0 {
+            match node.children[met.trailing_zeros() as usize % FAN] {
+                child if child & ITEM == 0 => self.search(child, ray, visit),
+                child => visit((child & !ITEM) as usize),
             }
-            index += 1;
-            if enter > leave {
-                index = node.skip as usize;
-            } else if node.skip as usize == index {
-                visit(node.item as usize);
-            }
+            met &= met - 1;
         }
     }
 
-    /// How far the boxes reach from the origin, or `None` if there are none.
-    pub fn reach(&self) -> Option<Vector3<f64>> {
-        let root = self.nodes.first()?;
-        Some(Vector3::from(root.low).abs().sup(&Vector3::from(root.high).abs()).cast())
-    }
-
-    fn grow(&mut self, items: &mut [(u32, Bounds)]) {
-        let Some(bounds) = items.iter().map(|item| item.1).reduce(Bounds::union) else { return };
-        let (low, high) = (bounds.low.cast::<f32>().into(), bounds.high.cast::<f32>().into());
+    /// Adds a node over these items, and returns its index.
+    fn grow(&mut self, items: &mut [Item]) -> u32 {
+        let corners = [f32::INFINITY, f32::NEG_INFINITY].map(|corner| [[corner; FAN]; 3]);
         let index = self.nodes.len();
-        self.nodes.push(Node { low, high, skip: 0, item: items[0].0 });
-        if items.len() > 1 {
-            let middle = partition(items);
-            let (left, right) = items.split_at_mut(middle);
-            self.grow(left);
-            self.grow(right);
+        self.nodes.push(Node { corners, children: [ITEM; FAN] });
+        let groups: Vec<&mut [Item]> = if items.len() <= FAN {
+            items.chunks_mut(1).collect()
+        } else {
+            halves(items).into_iter().flat_map(halves).collect()
+        };
+        for (k, group) in groups.into_iter().enumerate() {
+            let Some(bounds) = around(group) else { continue };
+            self.nodes[index].children[k] =
+                if let [(item, _)] = group { ITEM | *item } else { self.grow(group) };
+            for axis in 0..3 {
+                let [low, high] = &mut self.nodes[index].corners;
+                (low[axis][k], high[axis][k]) = (bounds.low[axis] as f32, bounds.high[axis] as f32);
+            }
         }
-        self.nodes[index].skip = self.nodes.len() as u32;
+        index as u32
     }
 }
 
-/// Orders the items along an axis and returns where to cut them, by the surface area heuristic.
+fn around(items: &[Item]) -> Option<Bounds> {
+    items.iter().map(|item| item.1).reduce(Bounds::union)
+}
+
+/// Cuts the items in two along an axis, by the surface area heuristic.
 /// Each side keeps at least a sixteenth, which bounds the depth.
-fn partition(items: &mut [(u32, Bounds)]) -> usize {
-    fn running_areas<'a>(items: impl Iterator<Item = &'a (u32, Bounds)>) -> Vec<f64> {
-        let grow = |all: &mut Option<Bounds>, (_, next): &(u32, Bounds)| {
+fn halves(items: &mut [Item]) -> [&mut [Item]; 2] {
+    fn running_areas<'a>(items: impl Iterator<Item = &'a Item>) -> Vec<f64> {
+        let grow = |all: &mut Option<Bounds>, (_, next): &Item| {
             Some(all.insert(all.map_or(*next, |all| all.union(*next))).half_area())
         };
         items.scan(None, grow).collect()
     }
-    let sort = |items: &mut [(u32, Bounds)], axis: usize| {
+    let sort = |items: &mut [Item], axis: usize| {
         let centre = |bounds: &Bounds| bounds.low[axis] + bounds.high[axis];
         items.sort_unstable_by(|a, b| centre(&a.1).total_cmp(&centre(&b.1)).then(a.0.cmp(&b.0)));
     };
@@ -126,7 +153,7 @@ fn partition(items: &mut [(u32, Bounds)]) -> usize {
         }
     }
     sort(items, best.1);
-    best.2
+    items.split_at_mut(best.2).into()
 }
 
 #[cfg(test)]

@@ -161,6 +161,7 @@ impl Surface {
     }
 
     /// The signed length of a straight line to the unbounded surface.
+    #[inline]
     pub(crate) fn path_to(&self, position: &Vector3<f64>, direction: &Vector3<f64>) -> Option<f64> {
         let (offset, w) = (position - self.frame.origin, &self.frame.w);
         let ratio = |top: f64, bottom: f64| (bottom.abs() > MIN_INCIDENCE).then(|| top / bottom);
@@ -182,7 +183,8 @@ impl Surface {
     }
 
     /// A function of the track that is zero on the surface and changes sign across it.
-    pub(crate) fn level(&self, position: &Vector3<f64>, direction: &Vector3<f64>) -> f64 {
+    #[inline]
+    pub(crate) fn level(&self, Particle { position, direction, .. }: &Particle) -> f64 {
         let offset = position - self.frame.origin;
         match self.shape {
             Shape::Trapezoid { .. } | Shape::Disc { .. } => self.frame.w.dot(&offset),
