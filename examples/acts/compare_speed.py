@@ -66,7 +66,9 @@ def main() -> None:
         ("simulated and fitted", acts_generated, "generated_per_second"),
         ("the same, and written", acts_generated, "written_per_second"),
     ]:
-        print(f"{name:22} ACTS {theirs:6.0f}  gainsmith {ours[key]:7.0f}  {ours[key] / theirs:.1f}x")
+        print(
+            f"{name:22} ACTS {theirs:6.0f}  gainsmith {ours[key]:7.0f}  {ours[key] / theirs:.1f}x"
+        )
 
 
 if __name__ == "__main__":

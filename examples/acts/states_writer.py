@@ -54,7 +54,10 @@ class StatesWriter(acts.examples.IAlgorithm):  # type: ignore[misc]
                 continue
             jacobian = np.eye(6) if since_last_hit is None else since_last_hit
             self.write_row(
-                {"track": self.tracks_written, "geometry_id": state.referenceSurface.geometryId.value}
+                {
+                    "track": self.tracks_written,
+                    "geometry_id": state.referenceSurface.geometryId.value,
+                }
                 | hit_cells(state)
                 | state_cells("pred", state.predicted, state.predictedCovariance)
                 | state_cells("filt", state.filtered, state.filteredCovariance)

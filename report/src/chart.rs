@@ -144,7 +144,11 @@ impl Scale {
         let margin = (0.05 * (high - low)).max(1e-4 * high.abs()).max(1e-9);
         let range = match axis {
             Axis::Linear(_) => low - margin..high + margin,
-            Axis::Logarithmic(_) => (low - 0.02).floor()..(high + 0.02).ceil(),
+            // Wide enough for two ticks of the series 1, 2, 5.
+            Axis::Logarithmic(_) => {
+                low - margin.max(0.4 - 0.5 * (high - low))
+                    ..high + margin.max(0.4 - 0.5 * (high - low))
+            }
             Axis::Named(_, names) => -0.5..names.len() as f64 - 0.5,
         };
         Some(Self { axis, linear: range.into() })

@@ -1,0 +1,73 @@
+//! A file of each released format version opens whole, and means what it meant when it was written.
+//!
+//! The files under `formats/` are never written again. A new version adds files beside them.
+
+mod common;
+
+use common::{Folder, repository};
+use gainsmith_datasets::{Dataset, Generator, Recipe, Shard};
+use gainsmith_surrogate::ModelFile;
+
+const DATASET: &str = "repo:tests/formats/dataset_v1.safetensors";
+
+/// Compares CSV with a recorded file, to all but the last digits, which depend on the maths library.
+fn assert_as_recorded(command: &str, recording: &str) {
+    let printed = Folder::new().gainsmith(command).exits(0).stdout;
+    let recorded = std::fs::read_to_string(repository(&format!("tests/formats/{recording}")))
+        .expect("a recording");
+    assert_eq!(printed.lines().count(), recorded.lines().count());
+    for (now, then) in printed
+        .lines()
+        .zip(recorded.lines())
+        .flat_map(|(now, then)| now.split(',').zip(then.split(',')))
+    {
+        match (now.parse::<f64>(), then.parse::<f64>()) {
+            (Ok(now), Ok(then)) => {
+                assert!((now - then).abs() <= 1e-6 * then.abs(), "{recording}: {now} was {then}")
+            }
+            _ => assert_eq!(now, then),
+        }
+    }
+}
+
+#[test]
+fn version_1_models_give_the_gains_that_they_gave() {
+    for model in ["residual_v1", "raw_v1"] {
+        assert_as_recorded(
+            &format!("predict repo:tests/formats/{model}.safetensors --data {DATASET}"),
+            &format!("{model}.csv"),
+        );
+    }
+}
+
+#[test]
+fn a_version_1_model_keeps_its_card() {
+    let file = ModelFile::read(repository("tests/formats/residual_v1.safetensors")).unwrap();
+    let card = &file.model().card;
+    assert_eq!((card.seed, &card.config["train"]["widths"]), (5, &serde_json::json!([7, 10, 5])));
+    assert_eq!(
+        card.data[0]["sha256"],
+        Dataset::read(common::sample("updates.csv.gz")).unwrap().origin.sha256
+    );
+    assert!(card.metrics["mse"].is_f64() && !card.history.is_empty());
+}
+
+#[test]
+fn a_version_1_dataset_gives_the_fit_that_it_gave() {
+    assert_as_recorded(&format!("fit --data {DATASET}"), "dataset_v1.csv");
+}
+
+#[test]
+fn saving_and_loading_change_nothing() {
+    let folder = Folder::new();
+    for detector in ["silicon", "straws"] {
+        let mut recipe = Recipe::default();
+        (recipe.tracks, recipe.detector) = (40, detector.into());
+        let (generator, path) =
+            (Generator::new(&recipe, Shard::WHOLE).unwrap(), folder.path().join("data"));
+        generator.write(&path, |_| {}).unwrap();
+        assert!(Dataset::read(path).unwrap() == generator.collect(|_| {}).unwrap());
+    }
+    let shipped = ModelFile::read(common::MODEL).unwrap();
+    assert!(ModelFile::new(shipped.model().clone()).unwrap().bytes() == shipped.bytes());
+}

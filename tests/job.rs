@@ -1,0 +1,252 @@
+//! The main job and its parts, as a user runs them.
+
+mod common;
+
+use common::{Folder, number};
+use gainsmith_datasets::Dataset;
+use gainsmith_quantize::IntNetwork;
+use gainsmith_surrogate::{ModelFile, Surrogate};
+
+const BRIEFLY: &str = "--float-steps 1500 --qat-steps 2500";
+const BARELY: &str = "--float-steps 20 --qat-steps 20";
+const NO_TOOLS: [(&str, &str); 2] = [("CXX", "no-such-compiler"), ("CUDA_VISIBLE_DEVICES", "")];
+
+#[test]
+fn a_model_from_generated_tracks_passes_the_gate_on_acts_tracks() {
+    let folder = Folder::new();
+    folder.gainsmith(&format!("run --tracks 3000 {BRIEFLY}")).exits(0).says("gate passed");
+    folder.gainsmith("export out/model.safetensors --out out/kalman_gain.cuh --check").exits(0);
+
+    let metrics = serde_json::from_slice(&folder.read("out/metrics.json")).unwrap();
+    assert_eq!([number(&metrics, "/tracks"), number(&metrics, "/seen_tracks")], [300.0, 2700.0]);
+    assert!(number(&metrics, "/mse_by_stage/qat") < number(&metrics, "/mse_by_stage/ptq"));
+    let page = folder.text("out/report.html");
+    assert!(
+        page.matches("<svg").count() == 12 && !page.contains("src=") && !page.contains("href=")
+    );
+
+    let acts = folder
+        .gainsmith("gate out/model.safetensors --data acts:states_material.csv.gz --json")
+        .exits(0)
+        .json();
+    assert!(number(&acts, "/mse") < 8e-5 && number(&acts, "/mse_zeroed") > 0.1);
+}
+
+#[test]
+fn a_model_from_a_short_log_serves_other_tracks_and_a_missing_compiler_is_reported() {
+    let folder = Folder::new();
+    let finished = folder.gainsmith_with(
+        &NO_TOOLS,
+        &format!("run --data acts:updates.csv.gz --name mine {BRIEFLY}"),
+    );
+    finished.exits(0).says("header not verified").says("not judged inside the filter");
+    assert!(folder.text("out/report.html").contains("Header: not verified"));
+    assert!(folder.text("out/mine.cuh").contains("namespace mine {"));
+    folder.gainsmith("gate out/model.safetensors --data acts:states_material.csv.gz").exits(0);
+}
+
+#[test]
+fn the_raw_encoding_trains_and_fails_the_gate_with_its_outputs_written() {
+    let folder = Folder::new();
+    folder
+        .gainsmith_with(&NO_TOOLS, &format!("run --tracks 1000 --encoding raw {BRIEFLY}"))
+        .exits(1)
+        .says("gate FAILED");
+    let metrics = serde_json::from_slice(&folder.read("out/metrics.json")).unwrap();
+    assert!(number(&metrics, "/mse") < 0.5 * number(&metrics, "/mse_zeroed"));
+}
+
+#[test]
+fn a_seed_gives_the_same_bytes_on_any_number_of_threads() {
+    let folder = Folder::new();
+    let made = |threads, seed| {
+        let threads = [("RAYON_NUM_THREADS", threads)];
+        folder
+            .gainsmith_with(&threads, &format!("generate --tracks 1500 --seed {seed} --out data"))
+            .exits(0);
+        folder.gainsmith_with(&threads, &format!("train --data data --out . {BARELY}")).exits(0);
+        [folder.read("data"), folder.read("model.safetensors")]
+    };
+    let first = made("1", 7);
+    assert!(first == made("5", 7) && first[0] != made("5", 8)[0]);
+}
+
+#[test]
+fn shards_are_the_parts_of_the_whole() {
+    let folder = Folder::new();
+    for (shard, file) in [("0/1", "whole"), ("0/3", "a"), ("1/3", "b"), ("2/3", "c")] {
+        folder.gainsmith(&format!("generate --tracks 50 --shard {shard} --out {file}")).exits(0);
+    }
+    let whole = folder.gainsmith("fit --data whole").exits(0);
+    assert_eq!(whole.rows().len(), 50);
+    assert_eq!(whole.stdout, folder.gainsmith("fit --data a b --data c").exits(0).stdout);
+}
+
+#[test]
+fn tracks_that_a_model_trained_on_are_never_judged() {
+    let folder = Folder::new();
+    folder.gainsmith("generate --tracks 100 --seed 3 --out first").exits(0);
+    folder.gainsmith(&format!("train --data first --out . {BARELY}")).exits(0);
+    for (recipe, judged) in [
+        ("--seed 3 --tracks 100", 10.0),
+        ("--seed 3 --tracks 150", 60.0),
+        ("--seed 4 --tracks 100", 100.0),
+    ] {
+        folder.gainsmith(&format!("generate {recipe} --out other")).exits(0);
+        assert_eq!(
+            number(
+                &folder.gainsmith("gate model.safetensors --data other --json").json(),
+                "/tracks"
+            ),
+            judged
+        );
+    }
+}
+
+#[test]
+fn the_shipped_model_is_fresh_and_passes_its_own_thresholds() {
+    let folder = Folder::new();
+    folder.gainsmith("export MODEL --out HEADER --check").exits(0);
+    folder.gainsmith("generate --tracks 5000 --seed 99 --out data").exits(0);
+    folder
+        .gainsmith("gate MODEL --data data --config repo:models/kalman_gain/config.toml")
+        .exits(0);
+}
+
+#[test]
+fn a_stale_header_is_found_and_left_alone() {
+    let folder = Folder::new();
+    folder.gainsmith("export MODEL --out gain.cuh").exits(0);
+    folder.write("gain.cuh", folder.text("gain.cuh").replace('\n', "\r\n"));
+    folder.gainsmith("export MODEL --out gain.cuh --check").exits(0);
+    let edited = folder.text("gain.cuh").replacen("1e-30f", "1e-31f", 1);
+    folder.write("gain.cuh", &edited);
+    folder.gainsmith("export MODEL --out gain.cuh --check").exits(1).says("stale");
+    assert_eq!(folder.text("gain.cuh"), edited);
+}
+
+#[test]
+fn the_gate_reports_the_mse_of_what_predict_prints() {
+    let folder = Folder::new();
+    let predicted =
+        folder.gainsmith("predict MODEL --data acts:updates.csv.gz").exits(0).says("k00,k01,k10");
+    let dataset = Dataset::read(common::sample("updates.csv.gz")).unwrap();
+    let exact: Vec<_> = dataset
+        .tracks
+        .iter()
+        .flat_map(|track| track.updates())
+        .map(|update| update.gain.transpose())
+        .collect();
+    assert_eq!(predicted.rows().len(), exact.len());
+    let pairs = predicted.rows().into_iter().flatten().zip(exact.iter().flatten());
+    let squares: f64 =
+        pairs.map(|(cell, exact)| (cell.parse::<f64>().unwrap() - exact).powi(2)).sum();
+
+    let gated = folder.gainsmith("gate MODEL --data acts:updates.csv.gz --json").exits(0).json();
+    let counted = 12.0 * exact.len() as f64 * (1.0 - number(&gated, "/fallback"));
+    assert!((squares / counted / number(&gated, "/mse") - 1.0).abs() < 1e-9);
+}
+
+#[test]
+fn the_gate_fails_on_each_threshold_and_on_nothing_to_judge() {
+    let folder = Folder::new();
+    let failed_checks = |arguments: &str| {
+        let result = folder.gainsmith(&format!("gate MODEL --json {arguments}")).exits(1).json();
+        let failed =
+            result["checks"].as_array().unwrap().iter().filter(|check| check["passed"] == false);
+        failed.map(|check| check["name"].as_str().unwrap().to_owned()).collect::<Vec<_>>()
+    };
+    folder.gainsmith("generate --tracks 500 --out data").exits(0);
+    for name in [
+        "mse",
+        "sigma_ratio",
+        "worst_sigma_ratio",
+        "resolution_ratio",
+        "chi2_change",
+        "pull_change",
+    ] {
+        folder.write("gate.toml", format!("gate.max_{name} = 0"));
+        assert_eq!(failed_checks("--data data --config gate.toml"), [name]);
+    }
+    assert_eq!(failed_checks("--data data --max-mse 1e-9"), ["mse"]);
+    folder.gainsmith("generate --tracks 500 --seed-width 10 --out wide").exits(0);
+    assert!(failed_checks("--data wide").contains(&"fallback".to_owned()));
+
+    folder.write("strips.toml", "[generate.resolutions]\npixel.loc0 = 0.1\nshort_strip.loc1 = 0.1");
+    folder.gainsmith("generate --tracks 20 --config strips.toml --out strips").exits(0);
+    assert_eq!(failed_checks("--data strips --max-mse 1e9 --max-fallback 1"), ["mse", "fallback"]);
+}
+
+#[test]
+fn a_model_with_a_good_mse_that_spoils_the_filter_fails_the_gate() {
+    // The φ row of K is small in native units, so the MSE hardly sees it go wrong.
+    let mut model = ModelFile::read(common::MODEL).unwrap().model().clone();
+    let (mut layers, scales) =
+        (model.surrogate.network().layers().to_vec(), model.surrogate.network().scales().to_vec());
+    layers[3].biases[4] += (0.1 / scales[4]) as i32;
+    model.surrogate = Surrogate::new(
+        model.surrogate.encoding().clone(),
+        IntNetwork::new(layers, scales).unwrap(),
+    )
+    .unwrap();
+    let folder = Folder::new();
+    folder.write("spoiled", ModelFile::new(model).unwrap().bytes());
+
+    let result =
+        folder.gainsmith("gate spoiled --data acts:states_material.csv.gz --json").exits(1).json();
+    assert!(number(&result, "/mse") < 1e-5 && number(&result, "/closure/sigma_ratio/p99") > 1.1);
+}
+
+#[test]
+fn fit_refits_a_states_file_with_either_gain_and_names_lost_tracks() {
+    let folder = Folder::new();
+    let fit = |options: &str| {
+        folder.gainsmith(&format!("fit --data acts:states_vacuum.csv.gz {options}")).exits(0)
+    };
+    let exact = fit("--field 2T").says("track,status,chi2,ndf,x0,").says("holds no material");
+    let surrogate = fit("--field 2T --gain MODEL");
+    assert_ne!(exact.stdout, surrogate.stdout);
+    for (exact, surrogate) in exact.rows().iter().zip(surrogate.rows()) {
+        let cell = |row: &[&str], column: usize| row[column].parse::<f64>().unwrap();
+        assert!(exact[1] == "ok" && cell(exact, 2) < 4.0 * cell(exact, 3));
+        assert!(
+            (cell(exact, 14) - cell(&surrogate, 14)).abs() < cell(exact, 26),
+            "q/p moves by less than its σ"
+        );
+    }
+    assert!(fit("--field 2T --outlier-chi2 2").rows().iter().any(|row| row[28] != "0"));
+
+    folder.write("small.txt", "0 -200 0 2\n200 -200 0 2\n0 200 0 2\n200 200 0 2\n");
+    assert!(
+        fit("--field small.txt")
+            .rows()
+            .iter()
+            .all(|row| row[1] == "left_field_map" && row.len() == 29)
+    );
+}
+
+#[test]
+fn tracks_keep_their_field_map_and_their_acts_detector() {
+    let folder = Folder::new();
+    folder.write("job/b.txt", "0 -4000 0 1\n2000 -4000 0 1\n0 4000 0 1\n2000 4000 0 1\n");
+    folder.write("job/config.toml", "[generate]\nfield = 'b.txt'\ntracks = 30\ngun.min_hits = 4");
+    folder
+        .gainsmith("generate --config job/config.toml --detector acts:detectors.csv.gz --out data")
+        .exits(0);
+    let chi2 = |options: &str| {
+        let fitted = folder.gainsmith(&format!("fit --data data {options}")).exits(0);
+        fitted.rows().iter().map(|row| row[2].parse::<f64>().unwrap_or(1e9)).sum::<f64>()
+    };
+    assert!(
+        (chi2("") / chi2("--field 1T") - 1.0).abs() < 1e-3 && chi2("--field 0T") > 10.0 * chi2("")
+    );
+}
+
+#[test]
+fn a_file_name_stays_text_in_the_report() {
+    let folder = Folder::new();
+    folder.write("<script>.gz", std::fs::read(common::sample("updates.csv.gz")).unwrap());
+    folder.gainsmith("report MODEL --data <script>.gz").exits(0);
+    let page = folder.text("out/report.html");
+    assert!(page.contains("&lt;script&gt;.gz") && !page.contains("<script>"));
+}

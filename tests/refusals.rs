@@ -1,0 +1,144 @@
+//! Bad input exits 2 with its file, place and cause, and destroys nothing.
+
+mod common;
+
+use std::process::Stdio;
+
+use common::{Folder, MODEL};
+use gainsmith_files::Source;
+
+fn sample_lines(name: &str) -> Vec<String> {
+    let text = Source::open(common::sample(name)).and_then(Source::read_text).expect("a sample");
+    text.lines().map(|line| format!("{line}\n")).collect()
+}
+
+#[test]
+fn a_failed_run_leaves_earlier_outputs_as_they_were() {
+    let folder = Folder::new();
+    let outputs = ["model.safetensors", "kalman_gain.cuh", "metrics.json", "report.html"]
+        .map(|name| format!("out/{name}"));
+    outputs.iter().for_each(|name| folder.write(name, "earlier"));
+    let mut log = sample_lines("updates.csv.gz");
+    folder.write("few.csv", log[..5].concat());
+    log[6] = log[6].replacen(',', ",x", 1);
+    folder.write("bad.csv", log.concat());
+    folder.write("empty.csv", "");
+    folder.write("key.toml", "[train]\n\nwidth = [8]\n");
+    folder.write("value.toml", "[train]\nbatch = 64\n[generate.gun]\npt = [5, 1]\n");
+    folder.write("syntax.toml", "[gate]\nmax_mse = \n");
+    folder.write("sensor.toml", "[generate.resolutions]\npixels.loc0 = 1\n");
+    folder.write(
+        "detector.toml",
+        "sensors.a.x0 = 0\n[[cylinder]]\nsensor = 'a'\nradius = -3\nhalf_length = 9\n",
+    );
+
+    for (arguments, message) in [
+        ("--data absent.csv", "absent.csv: cannot open"),
+        ("--data bad.csv", "bad.csv: line 7, column 2: expected a finite number"),
+        ("--data empty.csv", "empty.csv: holds no rows"),
+        ("--data few.csv", "few.csv: too few 2D updates"),
+        ("--data MODEL", "expected a gainsmith dataset file"),
+        ("--config key.toml", "key.toml: line 3: unknown field `width`"),
+        ("--config value.toml", "value.toml: line 4: `generate.gun.pt` must lie between 5 and"),
+        ("--config syntax.toml", "syntax.toml: line 2"),
+        (
+            "--config sensor.toml",
+            "`generate.resolutions.pixels` is not among the detector's sensors",
+        ),
+        ("--detector detector.toml", "detector.toml: line 4: `cylinder.0.radius`"),
+        ("--widths 8,0", "`train.widths` must lie between 1 and 512"),
+        ("--max-mse NaN", "`gate.max_mse` must be finite"),
+        ("--name class", "reserved in C++"),
+        ("--eta 7,8", "fewer than 7 hits"),
+        (
+            "--tracks 200 --float-steps 300 --learning-rate 1000 --schedule constant",
+            "training diverged",
+        ),
+        ("--device cuda", "no GPU"),
+    ] {
+        folder
+            .gainsmith_with(&[("CUDA_VISIBLE_DEVICES", "")], &format!("run {arguments}"))
+            .exits(2)
+            .says(message);
+        assert!(outputs.iter().all(|name| folder.text(name) == "earlier"), "{arguments}");
+        assert_eq!(std::fs::read_dir(folder.path().join("out")).unwrap().count(), outputs.len());
+    }
+}
+
+#[test]
+fn a_bad_states_file_is_refused_at_its_line() {
+    let (folder, lines) = (Folder::new(), sample_lines("states_vacuum.csv.gz"));
+    let with_cell = |line: usize, column: usize, cell: &str| {
+        let mut cells: Vec<&str> = lines[line].split(',').collect();
+        cells[column] = cell;
+        [&lines[..line], &[cells.join(",")], &lines[line + 1..]].concat().concat()
+    };
+    for (text, message) in [
+        (with_cell(0, 5, "var"), "line 1: the header has no column `v00`"),
+        (with_cell(3, 2, "3"), "line 4, column 3: `dim` must be 1 or 2"),
+        (with_cell(3, 5, "-1"), "line 4: V has a negative variance"),
+        (with_cell(3, 20, "inf"), "line 4, column 21: expected a finite number"),
+        (with_cell(30, 0, "0"), "line 31, column 1: the rows of track 0 must stand together"),
+    ] {
+        folder.write("states.csv", text);
+        folder
+            .gainsmith("gate MODEL --data states.csv")
+            .exits(2)
+            .says(&format!("states.csv: {message}"));
+    }
+}
+
+#[test]
+fn a_damaged_model_is_refused() {
+    let (folder, mut model) = (Folder::new(), std::fs::read(MODEL).unwrap());
+    folder.write("cut", &model[..model.len() - 1]);
+    *model.last_mut().unwrap() ^= 1;
+    folder.write("altered", model);
+    for (file, message) in
+        [("cut", "cut short"), ("altered", "was altered"), ("HEADER", "not a gainsmith model")]
+    {
+        folder.gainsmith(&format!("export {file} --out gain.cuh")).exits(2).says(message);
+    }
+}
+
+#[test]
+fn an_input_is_never_overwritten() {
+    let (folder, model) = (Folder::new(), std::fs::read(MODEL).unwrap());
+    folder.write("model", &model);
+    folder.gainsmith("export model --out ./model").exits(2).says("is also an input");
+    assert_eq!(folder.read("model"), model);
+}
+
+#[test]
+fn what_a_command_lacks_is_named() {
+    let nothing = [("CXX", "no-such-compiler"), ("CUDA_VISIBLE_DEVICES", "")];
+    for (command, message) in [
+        ("verify MODEL --data acts:updates.csv.gz --device cuda", "no GPU"),
+        ("verify MODEL --data acts:updates.csv.gz --device cpu", "no C++ compiler"),
+        (
+            "verify MODEL --data acts:updates.csv.gz --header repo:Cargo.toml",
+            "not a header that gainsmith exported",
+        ),
+        ("bench MODEL", "no GPU"),
+        ("fit --data acts:states_vacuum.csv.gz", "--field 2T"),
+        ("fit --data acts:updates.csv.gz --field 2T", "holds no hits to fit"),
+        ("generate --out data --shard 3/3", "I from 0 to N − 1"),
+    ] {
+        Folder::new().gainsmith_with(&nothing, command).exits(2).says(message);
+    }
+}
+
+#[test]
+fn a_closed_pipe_is_no_error_and_hides_no_failure() {
+    let folder = Folder::new();
+    for (command, code) in [("predict MODEL", 0), ("gate MODEL --max-mse 0", 1)] {
+        let mut command = folder.command(
+            env!("CARGO_BIN_EXE_gainsmith"),
+            &format!("{command} --data acts:updates.csv.gz"),
+        );
+        let (reader, writer) = std::io::pipe().unwrap();
+        drop(reader);
+        let output = command.stdout(writer).stderr(Stdio::piped()).output().unwrap();
+        assert_eq!((output.status.code(), output.stderr.len()), (Some(code), 0));
+    }
+}
