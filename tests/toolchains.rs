@@ -92,7 +92,7 @@ fn any_changed_number_is_caught(device: &str) {
         ("weights[neurons][4 * words] =", "/mismatches"),
         ("biases[neurons] =", "/mismatches"),
         ("shifts[neurons] =", "/mismatches"),
-        ("scales[neurons] =", "/gain_mismatches"),
+        ("scales[outputs] =", "/gain_mismatches"),
         ("fused(feature[1],", "/gain_mismatches"),
         ("max_rho = 0.", "/gain_mismatches"),
     ] {

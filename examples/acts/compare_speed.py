@@ -1,4 +1,4 @@
-"""Times ACTS and gainsmith on one core, one after the other, on like tracks in the same detector."""
+"""Times ACTS and then gainsmith on one core, on like tracks in the same detector."""
 
 import csv
 import json

@@ -29,12 +29,6 @@ struct layer{{ loop.index0 }} {
     {{ part | columns(3) }},
 {% endfor %}
   };
-{% else %}
-  static constexpr float scales[neurons] = {
-{% for part in scales | batch(4) %}
-     {{ part | map("float") | join(", ") }},
-{% endfor %}
-  };
 {% endif %}
 };
 
@@ -67,39 +61,27 @@ GAINSMITH_FUNCTION int dot(const unsigned (&codes)[Layer::words], int sum) {
 }
 #endif
 
-// Calls visit(constant<k>) for each k in [First, First + Count). With k a constant, the tables
-// above become immediates and never exist in device memory. Halving keeps the recursion shallow.
-template <int K>
-struct constant {
-  static constexpr int value = K;
-};
-
-template <int Count, int First = 0, class Visit>
-GAINSMITH_FUNCTION void each(Visit visit) {
-  if constexpr (Count == 1) {
-    visit(constant<First>{});
-  } else {
-    each<Count / 2, First>(visit);
-    each<Count - Count / 2, First + Count / 2>(visit);
-  }
-}
-
-template <class Layer>
+// The accumulators of `Count` neurons from `First` on, shifted if they are hidden. Each neuron is
+// an instantiation of its own, so the tables become immediates and never exist in device memory.
+template <class Layer, bool Hidden, int First = 0, int Count = Layer::neurons>
 GAINSMITH_FUNCTION void accumulate(const unsigned (&codes)[Layer::words], int* sums) {
-  each<Layer::neurons>([&](auto neuron) {
-    constexpr int k = decltype(neuron)::value, bias = Layer::biases[k];
-    sums[k] = dot<Layer, k>(codes, bias);
-  });
+  if constexpr (Count > 1) {
+    accumulate<Layer, Hidden, First, Count / 2>(codes, sums);
+    accumulate<Layer, Hidden, First + Count / 2, Count - Count / 2>(codes, sums);
+  } else {
+    constexpr int bias = Layer::biases[First];
+    sums[First] = dot<Layer, First>(codes, bias);
+    if constexpr (Hidden) {
+      constexpr int shift = Layer::shifts[First];
+      sums[First] >>= shift;
+    }
+  }
 }
 
 template <class Layer, int Words>
 GAINSMITH_FUNCTION void activate(const unsigned (&codes)[Layer::words], unsigned (&next)[Words]) {
   int sums[4 * Words] = {};
-  accumulate<Layer>(codes, sums);
-  each<Layer::neurons>([&](auto neuron) {
-    constexpr int k = decltype(neuron)::value, shift = Layer::shifts[k];
-    sums[k] >>= shift;
-  });
+  accumulate<Layer, true>(codes, sums);
   pack(sums, next);
 }
 
@@ -109,17 +91,19 @@ GAINSMITH_FUNCTION void network(const unsigned (&codes0)[input_words], int (&sum
   unsigned codes{{ loop.index }}[layer{{ loop.index }}::words];
   activate<layer{{ loop.index0 }}>(codes{{ loop.index0 }}, codes{{ loop.index }});
 {% endfor %}
-  accumulate<layer{{ layers | length - 1 }}>(codes{{ layers | length - 1 }}, sums);
+  accumulate<layer{{ layers | length - 1 }}, false>(codes{{ layers | length - 1 }}, sums);
 }
 
 GAINSMITH_FUNCTION void infer(const unsigned (&codes)[input_words], float (&y)[outputs]) {
+  constexpr float scales[outputs] = {
+{% for part in scales | batch(4) %}
+      {{ part | map("float") | join(", ") }},
+{% endfor %}
+  };
   int sums[outputs];
   network(codes, sums);
-  each<outputs>([&](auto output) {
-    constexpr int k = decltype(output)::value;
-    constexpr float scale = layer{{ layers | length - 1 }}::scales[k];
-    y[k] = static_cast<float>(sums[k]) * scale;
-  });
+  GAINSMITH_UNROLL
+  for (int k = 0; k < outputs; ++k) y[k] = static_cast<float>(sums[k]) * scales[k];
 }
 
 }  // namespace detail

@@ -350,11 +350,6 @@ struct layer3 {
         -3051,    -7803,    -3064,    -7554,     -100,    -7637,     4273,    -3689,
        -10235,    -7337,    12132,   -10799,
   };
-  static constexpr float scales[neurons] = {
-     8.4169136e-5f, 8.8313725e-5f, 8.4095605e-5f, 8.832449e-5f,
-     0.00012776801f, 0.0001399491f, 0.00018067769f, 0.0002118079f,
-     0.000111549925f, 0.00011893038f, 0.00012393463f, 0.00012637983f,
-  };
 };
 
 // clang-format on
@@ -385,39 +380,27 @@ GAINSMITH_FUNCTION int dot(const unsigned (&codes)[Layer::words], int sum) {
 }
 #endif
 
-// Calls visit(constant<k>) for each k in [First, First + Count). With k a constant, the tables
-// above become immediates and never exist in device memory. Halving keeps the recursion shallow.
-template <int K>
-struct constant {
-  static constexpr int value = K;
-};
-
-template <int Count, int First = 0, class Visit>
-GAINSMITH_FUNCTION void each(Visit visit) {
-  if constexpr (Count == 1) {
-    visit(constant<First>{});
-  } else {
-    each<Count / 2, First>(visit);
-    each<Count - Count / 2, First + Count / 2>(visit);
-  }
-}
-
-template <class Layer>
+// The accumulators of `Count` neurons from `First` on, shifted if they are hidden. Each neuron is
+// an instantiation of its own, so the tables become immediates and never exist in device memory.
+template <class Layer, bool Hidden, int First = 0, int Count = Layer::neurons>
 GAINSMITH_FUNCTION void accumulate(const unsigned (&codes)[Layer::words], int* sums) {
-  each<Layer::neurons>([&](auto neuron) {
-    constexpr int k = decltype(neuron)::value, bias = Layer::biases[k];
-    sums[k] = dot<Layer, k>(codes, bias);
-  });
+  if constexpr (Count > 1) {
+    accumulate<Layer, Hidden, First, Count / 2>(codes, sums);
+    accumulate<Layer, Hidden, First + Count / 2, Count - Count / 2>(codes, sums);
+  } else {
+    constexpr int bias = Layer::biases[First];
+    sums[First] = dot<Layer, First>(codes, bias);
+    if constexpr (Hidden) {
+      constexpr int shift = Layer::shifts[First];
+      sums[First] >>= shift;
+    }
+  }
 }
 
 template <class Layer, int Words>
 GAINSMITH_FUNCTION void activate(const unsigned (&codes)[Layer::words], unsigned (&next)[Words]) {
   int sums[4 * Words] = {};
-  accumulate<Layer>(codes, sums);
-  each<Layer::neurons>([&](auto neuron) {
-    constexpr int k = decltype(neuron)::value, shift = Layer::shifts[k];
-    sums[k] >>= shift;
-  });
+  accumulate<Layer, true>(codes, sums);
   pack(sums, next);
 }
 
@@ -429,17 +412,19 @@ GAINSMITH_FUNCTION void network(const unsigned (&codes0)[input_words], int (&sum
   activate<layer1>(codes1, codes2);
   unsigned codes3[layer3::words];
   activate<layer2>(codes2, codes3);
-  accumulate<layer3>(codes3, sums);
+  accumulate<layer3, false>(codes3, sums);
 }
 
 GAINSMITH_FUNCTION void infer(const unsigned (&codes)[input_words], float (&y)[outputs]) {
+  constexpr float scales[outputs] = {
+      8.4169136e-5f, 8.8313725e-5f, 8.4095605e-5f, 8.832449e-5f,
+      0.00012776801f, 0.0001399491f, 0.00018067769f, 0.0002118079f,
+      0.000111549925f, 0.00011893038f, 0.00012393463f, 0.00012637983f,
+  };
   int sums[outputs];
   network(codes, sums);
-  each<outputs>([&](auto output) {
-    constexpr int k = decltype(output)::value;
-    constexpr float scale = layer3::scales[k];
-    y[k] = static_cast<float>(sums[k]) * scale;
-  });
+  GAINSMITH_UNROLL
+  for (int k = 0; k < outputs; ++k) y[k] = static_cast<float>(sums[k]) * scales[k];
 }
 
 }  // namespace detail

@@ -157,10 +157,10 @@ impl Scale {
     fn label(&self, value: f64) -> String {
         match self.axis {
             Axis::Linear(_) => format!("{}", (value * 1e6).round() / 1e6 + 0.0),
-            Axis::Logarithmic(_) if (-2.0..=3.0).contains(&value) => {
-                format!("{}", 10_f32.powi(value as i32))
+            Axis::Logarithmic(_) if (-2.1..3.1).contains(&value) => {
+                format!("{}", 10_f64.powf(value) as f32)
             }
-            Axis::Logarithmic(_) => format!("1e{value}"),
+            Axis::Logarithmic(_) => format!("{:.0e}", 10_f64.powf(value)),
             Axis::Named(_, names) => {
                 names.get(value as usize).copied().unwrap_or_default().to_owned()
             }
@@ -180,6 +180,12 @@ impl Ranged for Scale {
         let whole = self.range().start.ceil() as i32..=self.range().end.floor() as i32;
         match self.axis {
             Axis::Linear(_) => self.linear.key_points(8),
+            Axis::Logarithmic(_) if whole.clone().count() < 3 => {
+                let ticks = (whole.start() - 1..=*whole.end()).flat_map(|decade| {
+                    [1.0, 2.0, 5.0].map(|step: f64| f64::from(decade) + step.log10())
+                });
+                ticks.filter(|tick| self.range().contains(tick)).collect()
+            }
             Axis::Logarithmic(_) => {
                 whole.clone().step_by(whole.count().div_ceil(9).max(1)).map(f64::from).collect()
             }

@@ -6,6 +6,9 @@ use serde::{Deserialize, Serialize};
 use crate::statistics::largest;
 use crate::{Closure, Compared, Metrics, Moments};
 
+/// A bin of fewer tracks tells of single tracks, which have their own threshold.
+const FULL_BIN: usize = 20;
+
 /// The `[gate]` table of a config. All but the first two apply where tracks can be fitted.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -19,7 +22,7 @@ pub struct Thresholds {
     pub max_sigma_ratio: f64,
     /// On the σ ratio of the worst track.
     pub max_worst_sigma_ratio: f64,
-    /// On the mean σ ratio in the worst bin of η or pT.
+    /// On the mean σ ratio in the worst bin of η or pT that has 20 tracks or more.
     pub max_resolution_ratio: f64,
     /// On the share of the exact filter's tracks that the surrogate loses.
     pub max_lost: f64,
@@ -77,7 +80,7 @@ impl Thresholds {
             Some(metrics.accuracy.fallback),
             closure.map(|closure| closure.sigma_ratio.p99),
             closure.map(|closure| closure.sigma_ratio.max),
-            closure.map(resolution_ratio),
+            closure.and_then(resolution_ratio),
             closure.map(|closure| closure.lost),
             closure.map(|closure| relative_change(closure.chi2_per_ndf)),
             closure.and_then(|closure| closure.pulls.as_ref()).map(pull_change),
@@ -115,14 +118,11 @@ impl Validate for Thresholds {
     }
 }
 
-fn resolution_ratio(closure: &Closure) -> f64 {
-    largest(
-        closure
-            .resolution_by_eta
-            .iter()
-            .chain(&closure.resolution_by_pt)
-            .map(|bin| bin.sigma_ratio),
-    )
+fn resolution_ratio(closure: &Closure) -> Option<f64> {
+    let bins = closure.resolution_by_eta.iter().chain(&closure.resolution_by_pt);
+    let ratios: Vec<f64> =
+        bins.filter(|bin| bin.tracks >= FULL_BIN).map(|bin| bin.sigma_ratio).collect();
+    (!ratios.is_empty()).then(|| largest(ratios))
 }
 
 fn relative_change(Compared { exact, surrogate }: Compared<f64>) -> f64 {
