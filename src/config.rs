@@ -59,3 +59,16 @@ impl ConfigFlag {
             .collect()
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_manual_gives_the_true_defaults() {
+        let page = std::fs::read_to_string(concat!(env!("CARGO_MANIFEST_DIR"), "/docs/configuration.md")).unwrap();
+        let listed = page.split("```").nth(1).unwrap().trim_start_matches("toml");
+        let listed: Config = read_toml(Source::from_bytes("configuration.md", listed)).unwrap();
+        assert_eq!(serde_json::json!(listed), serde_json::json!(Config::default()));
+    }
+}
