@@ -6,14 +6,14 @@ use std::hint::black_box;
 use std::time::Instant;
 
 use anyhow::Result;
-use gainsmith_datasets::{Dataset, Generator, Recipe, Shard};
+use gainsmith_datasets::{Generator, Recipe, Shard};
 use gainsmith_files::{Source, read_toml};
 use gainsmith_tracking::ExactGain;
 
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
-const RUNS: usize = 5;
+const RUNS: usize = 15;
 
 fn main() -> Result<()> {
     rayon::ThreadPoolBuilder::new().num_threads(1).use_current_thread().build_global()?;
@@ -23,16 +23,17 @@ fn main() -> Result<()> {
     };
     let (generator, folder) = (Generator::new(&recipe, Shard::WHOLE)?, tempfile::tempdir()?);
     let path = folder.path().join("tracks.safetensors");
-    let in_memory = median_seconds(|| Ok(generator.collect(|_| {}).map(drop)?))?;
-    let to_file = median_seconds(|| Ok(generator.write(&path, |_| {})?))?;
-
-    let tracks = Dataset::read(&path)?.tracks;
+    let tracks = generator.collect(|_| {})?.tracks;
     let fitting = median_seconds(|| {
         for track in &tracks {
             black_box(track.refit(&ExactGain));
         }
         Ok(())
     })?;
+    let in_memory = median_seconds(|| Ok(generator.collect(|_| {}).map(drop)?))?;
+    // Last, since the system goes on writing in the background.
+    let to_file = median_seconds(|| Ok(generator.write(&path, |_| {})?))?;
+
     let crossings =
         tracks.iter().filter_map(|track| track.path()).flat_map(|(_, crossings)| crossings);
     let count = tracks.len() as f64;

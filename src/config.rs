@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use clap::Args;
-use gainsmith_datasets::Recipe;
+use gainsmith_datasets::{Error, Generator, Recipe, Shard};
 use gainsmith_files::{Invalid, Source, Validate, read_toml};
 use gainsmith_report::Thresholds;
 use serde::{Deserialize, Serialize};
@@ -48,6 +48,16 @@ impl ConfigFlag {
         Ok(config)
     }
 
+    /// Loads the detector and the field, against which the recipe's last keys are checked.
+    pub fn generator<'a>(&self, config: &'a Config, shard: Shard) -> Result<Generator<'a>> {
+        Generator::new(&config.generate, shard).map_err(|error| match (error, &self.config) {
+            (Error::Settings(invalid), Some(path)) => {
+                invalid.within("generate").in_file(path).into()
+            }
+            (error, _) => error.into(),
+        })
+    }
+
     /// The config file and the files that `config` names: no output may replace one.
     pub fn inputs(&self, config: &Config) -> Vec<PathBuf> {
         config
@@ -66,7 +76,9 @@ mod tests {
 
     #[test]
     fn the_manual_gives_the_true_defaults() {
-        let page = std::fs::read_to_string(concat!(env!("CARGO_MANIFEST_DIR"), "/docs/configuration.md")).unwrap();
+        let page =
+            std::fs::read_to_string(concat!(env!("CARGO_MANIFEST_DIR"), "/docs/configuration.md"))
+                .unwrap();
         let listed = page.split("```").nth(1).unwrap().trim_start_matches("toml");
         let listed: Config = read_toml(Source::from_bytes("configuration.md", listed)).unwrap();
         assert_eq!(serde_json::json!(listed), serde_json::json!(Config::default()));

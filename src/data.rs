@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use clap::Args;
-use gainsmith_datasets::{Dataset, Generator, Recipe, Shard, Track};
+use gainsmith_datasets::{Dataset, Generator, Track};
 use gainsmith_kernels::Update;
 
 use crate::terminal;
@@ -29,12 +29,7 @@ impl Data {
         Ok(Self { sets, names: paths.iter().map(|path| path.display().to_string()).collect() })
     }
 
-    /// The files if there are any, or else the recipe's tracks.
-    pub fn read_or_generate(paths: &[PathBuf], recipe: &Recipe) -> Result<Self> {
-        if !paths.is_empty() {
-            return Self::read(paths);
-        }
-        let generator = Generator::new(recipe, Shard::WHOLE)?;
+    pub fn generate(generator: &Generator) -> Result<Self> {
         terminal::note(format!("generating {} tracks", generator.tracks()));
         let bar = terminal::progress_bar(generator.tracks());
         Ok(Self {

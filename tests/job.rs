@@ -243,6 +243,16 @@ fn tracks_keep_their_field_map_and_their_acts_detector() {
 }
 
 #[test]
+fn a_report_with_nothing_to_judge_says_so() {
+    let folder = Folder::new();
+    folder
+        .gainsmith("generate --tracks 20 --resolution-scale 1000 --seed-width 0.001 --out data")
+        .exits(0);
+    folder.gainsmith("report MODEL --data data").exits(0).says("gate FAILED");
+    assert!(folder.text("out/report.html").contains("<b>none</b>"));
+}
+
+#[test]
 fn a_file_name_stays_text_in_the_report() {
     let folder = Folder::new();
     folder.write("<script>.gz", std::fs::read(common::sample("updates.csv.gz")).unwrap());

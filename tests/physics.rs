@@ -5,15 +5,16 @@
 
 mod common;
 
+use std::f64::consts::PI;
 use std::path::PathBuf;
 
 use gainsmith_datasets::{Dataset, FieldChoice, Generator, Recipe, Shard, Track};
 use gainsmith_files::Source;
-use gainsmith_tracking::index::{QOP, THETA, TIME};
+use gainsmith_tracking::index::{PHI, QOP, THETA, TIME};
 use gainsmith_tracking::units::{MUON_MASS, TESLA};
 use gainsmith_tracking::{
-    Crossing, Detector, ExactGain, Field, Fitter, Gain, GainMatrix, Measurement, Navigator,
-    Particle, Propagator, Shape, Solenoid, State, Step, Vector3, Vector6,
+    Crossing, Detector, ExactGain, Failure, Field, Fitter, Frame, Gain, GainMatrix, Measurement,
+    Navigator, Particle, Propagator, Shape, Solenoid, State, Step, Surface, Vector3, Vector6,
 };
 
 fn acts_file(name: &str) -> PathBuf {
@@ -117,7 +118,7 @@ fn helix_crossings(detector: &Detector, start: &Particle) -> Vec<(f64, u64)> {
                 d.z * path,
             )
     };
-    let reach = (std::f64::consts::PI / rate.abs()).min(5000.0);
+    let reach = (PI / rate.abs()).min(5000.0);
     let points: Vec<_> = (0..=500)
         .map(|k| reach * f64::from(k) / 500.0 - 1e-5)
         .map(|path| (path, at(path)))
@@ -181,6 +182,51 @@ fn navigation_finds_what_acts_recorded_and_what_brute_force_finds() {
         totals = (totals.0 + recorded.len(), totals.1 + found.len());
     }
     println!("navigation: ACTS recorded {} modules, and the helix crosses {}", totals.0, totals.1);
+}
+
+#[test]
+fn a_looping_particle_ends_with_that_status() {
+    let (detector, field) = (Detector::silicon(), Field::along_z(2.0));
+    let mut particle =
+        Particle { position: Vector3::zeros(), direction: Vector3::x(), qop: 20.0, time: 0.0 };
+    let mut navigator = Navigator::new(&detector, Propagator::new(&field, MUON_MASS));
+    let ending = std::iter::repeat_with(|| navigator.next(&mut particle))
+        .find(|step| !matches!(step, Ok(Some(_))));
+    assert_eq!(ending, Some(Err(Failure::Looping)));
+}
+
+#[test]
+fn a_fit_is_the_same_when_the_world_is_turned_so_that_phi_crosses_pi() {
+    let (field, (crossings, steps)) =
+        (Field::along_z(2.0), acts_tracks("states_material.csv.gz").swap_remove(0));
+    let fit = |seed: &State, crossings: &[Crossing]| {
+        Fitter::new(&field, MUON_MASS).fit(seed, crossings, &ExactGain).unwrap()
+    };
+    let plain = fit(&steps[0].predicted, &crossings);
+
+    let angle = PI - 0.5 * (plain.smoothed_first.parameters[PHI] + plain.last.parameters[PHI]);
+    let turn = |v: Vector3<f64>| {
+        Vector3::new(
+            v.x * angle.cos() - v.y * angle.sin(),
+            v.x * angle.sin() + v.y * angle.cos(),
+            v.z,
+        )
+    };
+    let (mut seed, mut crossings) = (steps[0].predicted, crossings);
+    seed.parameters[PHI] += angle;
+    for Crossing { surface: Surface { frame, .. }, .. } in &mut crossings {
+        *frame = Frame::new(turn(frame.origin), turn(frame.u), turn(frame.v)).unwrap();
+    }
+    let turned = fit(&seed, &crossings);
+    assert!(
+        turned.smoothed_first.parameters[PHI] * turned.last.parameters[PHI] < -9.0,
+        "φ is near +π and near −π"
+    );
+    assert!((turned.chi2 / plain.chi2 - 1.0).abs() < 1e-3);
+    assert!(
+        (turned.last.parameters[QOP] - plain.last.parameters[QOP]).abs()
+            < 1e-3 * plain.last.sigmas()[QOP]
+    );
 }
 
 /// The pulls of the smoothed first and of the last filtered state have mean 0 and width 1.

@@ -41,10 +41,7 @@ fn a_failed_run_leaves_earlier_outputs_as_they_were() {
         ("--config key.toml", "key.toml: line 3: unknown field `width`"),
         ("--config value.toml", "value.toml: line 4: `generate.gun.pt` must lie between 5 and"),
         ("--config syntax.toml", "syntax.toml: line 2"),
-        (
-            "--config sensor.toml",
-            "`generate.resolutions.pixels` is not among the detector's sensors",
-        ),
+        ("--config sensor.toml", "sensor.toml: line 2: `generate.resolutions.pixels` is not among"),
         ("--detector detector.toml", "detector.toml: line 4: `cylinder.0.radius`"),
         ("--widths 8,0", "`train.widths` must lie between 1 and 512"),
         ("--max-mse NaN", "`gate.max_mse` must be finite"),
@@ -52,6 +49,10 @@ fn a_failed_run_leaves_earlier_outputs_as_they_were() {
         ("--eta 7,8", "fewer than 7 hits"),
         (
             "--tracks 200 --float-steps 300 --learning-rate 1000 --schedule constant",
+            "training diverged",
+        ),
+        (
+            "--tracks 200 --float-steps 300 --qat-steps 99 --qat-learning-rate 1000",
             "training diverged",
         ),
         ("--device cuda", "no GPU"),

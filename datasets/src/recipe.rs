@@ -82,7 +82,7 @@ impl Recipe {
         };
         detector
             .set_resolutions(&self.resolutions)
-            .map_err(|invalid| invalid.within("generate.resolutions"))?;
+            .map_err(|invalid| invalid.within("resolutions"))?;
         Ok(detector)
     }
 }

@@ -56,6 +56,8 @@ fn parse(row: &Row) -> Result<(State, Measurement, bool)> {
     let cells = (0..row.width()).map(|column| row.number(column)).collect::<Result<Vec<_>>>()?;
     let (h, rest) = cells[H_START..].split_at(6 * dim);
     let (v, k) = rest.split_at(dim * dim);
+    // traccc gives a strip two rows, and fills the second with zeros.
+    let h = h.strip_suffix(&[0.0; 6]).unwrap_or(h);
     let projection = Projection::from_elements(h).ok_or_else(|| {
         row.error_in(H_START, "each row of H must be ±1 on a parameter of its own, and 0 elsewhere")
     })?;
@@ -69,19 +71,19 @@ fn parse(row: &Row) -> Result<(State, Measurement, bool)> {
     if let Some(cause) = fault(&state, Some(&measurement)) {
         return Err(row.error(cause));
     }
-    Ok((state, measurement, agrees(&state, &measurement, k)))
+    Ok((state, measurement, agrees(&state, &measurement, k, dim)))
 }
 
 /// Within a percent of the largest gain that each element could have. A time row of zeros passes,
 /// since single-precision traccc logs one.
-fn agrees(state: &State, measurement: &Measurement, logged: &[f64]) -> bool {
+fn agrees(state: &State, measurement: &Measurement, logged: &[f64], columns: usize) -> bool {
     let Some(exact) = measurement.exact_gain(&state.covariance) else { return false };
     let (s, dim) =
         (measurement.innovation_covariance(&state.covariance), measurement.projection().dim());
     logged.iter().enumerate().all(|(index, &value)| {
-        let (i, j) = (index / dim, index % dim);
+        let (i, j) = (index / columns, index % columns);
         let size = (state.covariance[(i, i)] / s[(j, j)]).sqrt() + exact[(i, j)].abs();
-        (value - exact[(i, j)]).abs() <= 0.01 * size || (i == TIME && value == 0.0)
+        j >= dim || (value - exact[(i, j)]).abs() <= 0.01 * size || (i == TIME && value == 0.0)
     })
 }
 
@@ -115,6 +117,20 @@ mod tests {
             (0.5, -0.75, -0.25, 0.0)
         );
         assert!(dataset.warnings.is_empty());
+    }
+
+    #[test]
+    fn a_zero_second_row_of_h_makes_a_strip() {
+        let dataset = load(line(|cells| (cells[48], cells[57]) = (0.0, 3.4e38))).unwrap();
+        assert!(dataset.warnings.is_empty() && dataset.tracks[0].updates().next().is_none());
+    }
+
+    #[test]
+    fn a_single_precision_log_loads_without_a_warning() {
+        // P₅₁ = 0.5 gives a time row of K that the log leaves zero, and P₁₅ differs in its fourth digit.
+        let dataset = load(line(|cells| (cells[37], cells[17]) = (0.5, 0.5002))).unwrap();
+        assert!(dataset.warnings.is_empty());
+        assert_eq!(dataset.tracks[0].updates().next().unwrap().gain[(5, 0)], -0.5001 / 4.0);
     }
 
     #[test]

@@ -2,6 +2,7 @@
 
 use std::fmt::Display;
 use std::ops::RangeInclusive;
+use std::path::Path;
 
 use serde::de::DeserializeOwned;
 use toml::de::{DeTable, DeValue};
@@ -39,6 +40,15 @@ impl Invalid {
     pub fn within(self, parent: impl Display) -> Self {
         Self { key: format!("{parent}.{}", self.key), ..self }
     }
+
+    /// Traces a setting that was found wrong only in use back to its line of a TOML file.
+    pub fn in_file(self, path: &Path) -> Error {
+        self.in_text(path, &Source::open(path).and_then(Source::read_text).unwrap_or_default())
+    }
+
+    fn in_text(self, path: &Path, text: &str) -> Error {
+        error_at(path, text, offset_of(&self.key, text), self)
+    }
 }
 
 /// Settings with rules beyond their types.
@@ -51,17 +61,18 @@ pub trait Validate {
 pub fn read_toml<T: DeserializeOwned + Validate>(source: Source) -> Result<T> {
     let path = source.path().to_owned();
     let text = source.read_text()?;
-    let error_at = |offset: Option<usize>, cause: &dyn Display| {
-        let error = Error::new(&path, cause);
-        match offset.and_then(|offset| text.get(..offset)) {
-            Some(before) => error.at_line(before.matches('\n').count() + 1),
-            None => error,
-        }
-    };
-    let settings: T =
-        toml::from_str(&text).map_err(|e| error_at(e.span().map(|s| s.start), &e.message()))?;
-    settings.validate().map_err(|invalid| error_at(offset_of(&invalid.key, &text), &invalid))?;
+    let settings: T = toml::from_str(&text)
+        .map_err(|e| error_at(&path, &text, e.span().map(|span| span.start), e.message()))?;
+    settings.validate().map_err(|invalid| invalid.in_text(&path, &text))?;
     Ok(settings)
+}
+
+fn error_at(path: &Path, text: &str, offset: Option<usize>, cause: impl Display) -> Error {
+    let error = Error::new(path, cause);
+    match offset.and_then(|offset| text.get(..offset)) {
+        Some(before) => error.at_line(before.matches('\n').count() + 1),
+        None => error,
+    }
 }
 
 /// Where a dotted key stands or, if it was left to its default, the nearest table around it.

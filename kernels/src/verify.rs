@@ -158,10 +158,13 @@ fn judge(
         Status::Exact => is_closed_form(answer, update, &expected, epsilon),
         _ => answer.status == status as i64 && answer.gain() == expected,
     };
+    // A valid update that a float cannot hold has only its double answer to judge.
+    let overflows = status == Status::Exact
+        && state.covariance.amax().max(hit.covariance().amax()) > f32::MAX.into();
     let analytic =
         hit.exact_gain(&state.covariance).filter(|_| float.status == Status::Network as i64);
     Outcome {
-        agrees: agrees(&float, f32::EPSILON.into()) && agrees(&double, f64::EPSILON),
+        agrees: (overflows || agrees(&float, f32::EPSILON.into())) && agrees(&double, f64::EPSILON),
         mean_square: analytic.map(|analytic| (float.gain() - analytic).norm_squared() / 12.0),
     }
 }

@@ -68,7 +68,8 @@ impl Report {
     /// One page that needs no other file. Names are escaped.
     pub fn html(&self) -> String {
         let mut environment = Environment::new();
-        environment.add_filter("figure", figure);
+        // JSON has turned each NaN of the verification into null.
+        environment.add_filter("figure", |value: Option<f64>| figure(value.unwrap_or(f64::NAN)));
         environment.add_filter("percent", |share: f64| {
             if share.is_nan() { figure(share) } else { format!("{:.3}%", 100.0 * share) }
         });

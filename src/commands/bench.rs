@@ -2,7 +2,7 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use clap::Args;
-use gainsmith_datasets::Recipe;
+use gainsmith_datasets::{Generator, Recipe, Shard};
 use gainsmith_kernels::{Benchmark, Gpu, bench};
 use gainsmith_surrogate::ModelFile;
 
@@ -29,7 +29,11 @@ impl Bench {
         let (file, gpu) = (ModelFile::read(&self.model)?, Gpu::open(0)?);
         let mut recipe = Recipe::default();
         recipe.tracks = GENERATED_TRACKS;
-        let data = Data::read_or_generate(&self.data, &recipe)?;
+        let data = if self.data.is_empty() {
+            Data::generate(&Generator::new(&recipe, Shard::WHOLE)?)?
+        } else {
+            Data::read(&self.data)?
+        };
         let benchmark = bench(&gpu, &file, &updates(data.tracks()))?;
         terminal::print(if self.json {
             serde_json::to_string_pretty(&benchmark)?

@@ -2,7 +2,7 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use clap::Args;
-use gainsmith_datasets::{Generator, Shard};
+use gainsmith_datasets::Shard;
 use gainsmith_files::Outputs;
 
 use super::Outcome;
@@ -33,7 +33,7 @@ impl Generate {
             self.generate.apply(config);
             set(&mut config.generate.seed, self.seed);
         })?;
-        let generator = Generator::new(&config.generate, self.shard)?;
+        let generator = self.config.generator(&config, self.shard)?;
         Outputs::new([self.out.clone()], self.config.inputs(&config))?;
         let bar = terminal::progress_bar(generator.tracks());
         generator.write(&self.out, |done| bar.set_position(done))?;

@@ -2,7 +2,7 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use clap::Args;
-use gainsmith_datasets::Split;
+use gainsmith_datasets::{Shard, Split};
 use gainsmith_export::Name;
 use gainsmith_files::Outputs;
 use gainsmith_kernels::{Error, Header, verify};
@@ -59,13 +59,18 @@ impl Run {
             Err(missing) if self.device == Device::Cuda => return Err(missing.into()),
             target => target,
         };
-        let data = Data::read_or_generate(&self.data, &config.generate)?;
+        let generated = self.data.is_empty();
+        let data = if generated {
+            Data::generate(&self.config.generator(&config, Shard::WHOLE)?)?
+        } else {
+            Data::read(&self.data)?
+        };
         let paths = [MODEL_FILE, &format!("{}.cuh", self.name), METRICS_FILE, REPORT_FILE]
             .map(|file| self.out.join(file));
         let outputs =
             Outputs::new(paths, [self.data.clone(), self.config.inputs(&config)].concat())?;
 
-        let (file, metrics) = make_model(&config, &data, self.data.is_empty())?;
+        let (file, metrics) = make_model(&config, &data, generated)?;
         let header = Header::export(&file, &self.name);
         terminal::note("verifying the header");
         let test = updates(data.tracks().filter(|track| track.split() == Split::Test));

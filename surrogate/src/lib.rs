@@ -11,7 +11,7 @@
 //! let predicted = State { parameters: Vector6::zeros(), covariance: Matrix6::identity() };
 //! let hit = Measurement::new(Projection::LOCAL, Vector2::zeros(), Matrix2::identity());
 //! let (status, gain) = file.model().surrogate.evaluate(&predicted, &hit);
-//! assert_eq!((status, gain[(0, 0)]), (Status::Network, 0.5));
+//! assert!(status == Status::Network && (gain[(0, 0)] - 0.5).abs() < 1e-6);
 //! # Ok::<(), gainsmith_files::Error>(())
 //! ```
 

@@ -45,7 +45,7 @@ pub enum Error {
     /// A setting is out of range.
     #[error(transparent)]
     Settings(#[from] gainsmith_files::Invalid),
-    /// The loss or the weights stopped being finite, or ended worse than they began.
+    /// The loss or the weights stopped being finite, or ended far worse than they began.
     #[error(
         "training diverged at step {0}: lower `learning_rate` and `qat_learning_rate`, or raise `batch`"
     )]

@@ -21,6 +21,8 @@ const REMEASURE: (u64, usize) = (500, 4096);
 const CURVE_POINTS: u64 = 60;
 /// Each of the last steps rounds the weights a little differently. The best of this many is kept.
 const CANDIDATES: u64 = 32;
+/// A stage that ends with this many times the loss that it began with has diverged.
+const RUIN: f64 = 1e3;
 
 /// The network at each stage.
 #[derive(Clone, Debug)]
@@ -135,8 +137,13 @@ impl<'a> Trainer<'a> {
         while stage.done < stage.steps {
             network = self.advance(&mut stage, &network, |codes| Graph::float(&network, codes))?;
         }
-        if loss(&network, self) <= 10.0 * untrained + 1e-30 {
-            Ok(network)
+        self.unless_ruined(untrained, loss(&network, self)).map(|()| network)
+    }
+
+    /// A stage can diverge and stay finite.
+    fn unless_ruined(&self, loss_before: f64, loss_after: f64) -> Result<(), Error> {
+        if loss_after <= RUIN * loss_before + 1e-30 {
+            Ok(())
         } else {
             Err(Error::Diverged(self.step))
         }
@@ -152,7 +159,8 @@ impl<'a> Trainer<'a> {
         let mut stage =
             Stage::new(&latent, true, self.settings.qat_steps, self.settings.qat_learning_rate);
         let mut integer = calibrated.clone();
-        let mut best = (self.score(&calibrated), calibrated);
+        let start = self.score(&calibrated);
+        let mut best = (start, calibrated);
         while stage.done < stage.steps {
             latent = self.advance(&mut stage, &latent, |codes| Graph::integer(&integer, codes))?;
             if stage.done.is_multiple_of(REMEASURE.0) {
@@ -167,7 +175,7 @@ impl<'a> Trainer<'a> {
                 }
             }
         }
-        Ok(best.1)
+        self.unless_ruined(start, self.score(&integer)).map(|()| best.1)
     }
 
     /// One step of the optimiser on `network`, along the gradient of the graph that `forward` builds.
@@ -199,11 +207,16 @@ impl<'a> Trainer<'a> {
             .map(|(layer, direction)| layer - direction * rate);
 
         (self.step, stage.done) = (self.step + 1, stage.done + 1);
-        self.record(stage, loss, forward);
+        self.record(stage, loss, forward)?;
         FloatNetwork::new(layers.collect()).map_err(|_| Error::Diverged(self.step))
     }
 
-    fn record(&mut self, stage: &mut Stage, loss: f64, forward: impl Fn(&[u8]) -> Graph) {
+    fn record(
+        &mut self,
+        stage: &mut Stage,
+        loss: f64,
+        forward: impl Fn(&[u8]) -> Graph,
+    ) -> Result<(), Error> {
         let (step, quantized) = (self.step, stage.quantized);
         stage.recent_loss += (loss - stage.recent_loss) / stage.done.min(200) as f64;
         (self.report)(Progress { step, quantized, loss: stage.recent_loss });
@@ -214,9 +227,13 @@ impl<'a> Trainer<'a> {
             let training = stage.losses.iter().sum::<f64>() / stage.losses.len() as f64;
             let rows = self.examples.validation();
             let validation = forward(&rows.codes).loss(rows, &self.terms);
+            if !validation.is_finite() {
+                return Err(Error::Diverged(step));
+            }
             self.history.push(LossPoint { step, quantized, training, validation });
             stage.losses.clear();
         }
+        Ok(())
     }
 
     /// The validation rows alone are too few to choose by: a handful of them carry their loss.
