@@ -80,7 +80,10 @@ mod tests {
             std::fs::read_to_string(concat!(env!("CARGO_MANIFEST_DIR"), "/docs/configuration.md"))
                 .unwrap();
         let listed = page.split("```").nth(1).unwrap().trim_start_matches("toml");
-        let listed: Config = read_toml(Source::from_bytes("configuration.md", listed)).unwrap();
+        let mut listed: Config = read_toml(Source::from_bytes("configuration.md", listed)).unwrap();
+        // The constant is a product, and differs from its decimal in the last bit.
+        let mass = Config::default().generate.gun.mass;
+        assert!((std::mem::replace(&mut listed.generate.gun.mass, mass) - mass).abs() < 1e-15);
         assert_eq!(serde_json::json!(listed), serde_json::json!(Config::default()));
     }
 }

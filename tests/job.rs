@@ -9,6 +9,7 @@ use gainsmith_surrogate::{ModelFile, Surrogate};
 
 const BRIEFLY: &str = "--float-steps 1500 --qat-steps 2500";
 const BARELY: &str = "--float-steps 20 --qat-steps 20";
+const ONLY_STRIPS: &str = "[generate.resolutions]\npixel.loc0 = 0.1\nshort_strip.loc1 = 0.1";
 const NO_TOOLS: [(&str, &str); 2] = [("CXX", "no-such-compiler"), ("CUDA_VISIBLE_DEVICES", "")];
 
 #[test]
@@ -172,7 +173,7 @@ fn the_gate_fails_on_each_threshold_and_on_nothing_to_judge() {
     folder.gainsmith("generate --tracks 500 --seed-width 10 --out wide").exits(0);
     assert!(failed_checks("--data wide").contains(&"fallback".to_owned()));
 
-    folder.write("strips.toml", "[generate.resolutions]\npixel.loc0 = 0.1\nshort_strip.loc1 = 0.1");
+    folder.write("strips.toml", ONLY_STRIPS);
     folder.gainsmith("generate --tracks 20 --config strips.toml --out strips").exits(0);
     assert_eq!(failed_checks("--data strips --max-mse 1e9 --max-fallback 1"), ["mse", "fallback"]);
 }
@@ -245,9 +246,8 @@ fn tracks_keep_their_field_map_and_their_acts_detector() {
 #[test]
 fn a_report_with_nothing_to_judge_says_so() {
     let folder = Folder::new();
-    folder
-        .gainsmith("generate --tracks 20 --resolution-scale 1000 --seed-width 0.001 --out data")
-        .exits(0);
+    folder.write("strips.toml", ONLY_STRIPS);
+    folder.gainsmith("generate --tracks 20 --config strips.toml --out data").exits(0);
     folder.gainsmith("report MODEL --data data").exits(0).says("gate FAILED");
     assert!(folder.text("out/report.html").contains("<b>none</b>"));
 }

@@ -16,6 +16,7 @@ mod atomic;
 mod cells;
 mod digest;
 mod error;
+mod lines;
 mod settings;
 mod source;
 mod table;

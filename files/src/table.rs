@@ -1,93 +1,109 @@
 //! The one reader of numeric text tables.
 
-use std::io::{BufRead, BufReader, Read};
 use std::ops::Range;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use crate::cells::Separator;
-use crate::source::unreadable;
+use crate::lines::Lines;
 use crate::{Error, Result, Source};
 
-const MAX_LINE_BYTES: usize = 1 << 20;
 /// The most lines of title and header that may stand above the numbers.
 const MAX_PREAMBLE_LINES: usize = 50;
 
 /// A table of numbers, read a row at a time.
 ///
-/// The separator is taken from the first row of numbers. The line of text just above that row
-/// names the columns, and any before it are a title. Blank lines, `#` comments and the titles and
-/// headers that `cat` repeats are passed over.
+/// The separator is taken from the first row of numbers. The header is the first line above it that
+/// is as wide, or else a comment just above it that is, as NumPy writes one. Other text above,
+/// blank lines, `#` comments and the titles and headers that `cat` repeats are passed over.
 pub struct Table {
-    path: PathBuf,
-    reader: BufReader<Box<dyn Read>>,
+    lines: Lines,
     separator: Separator,
+    cells: Vec<Range<usize>>,
     preamble: Vec<String>,
-    names: Vec<String>,
-    header_line: Option<usize>,
-    line: Line,
+    header: Header,
     /// The first row was read to find the separator, and has not been handed out yet.
     first_row_waits: bool,
 }
 
 #[derive(Default)]
-struct Line {
-    number: usize,
-    text: String,
-    cells: Vec<Range<usize>>,
-    terminated: bool,
-    after_carriage_return: bool,
+struct Header {
+    line: usize,
+    names: Vec<String>,
+}
+
+impl Header {
+    fn new(line: usize, text: &str) -> Self {
+        let mut cells = Vec::new();
+        Separator::of(text).split(text, &mut cells);
+        Self {
+            line,
+            names: cells
+                .into_iter()
+                .map(|cell| text[cell].to_lowercase().replace(' ', "_"))
+                .collect(),
+        }
+    }
 }
 
 impl Table {
     /// Reads up to the first row of numbers. A table without one is an error.
     pub fn new(source: Source) -> Result<Self> {
-        let mut table = Self {
-            path: source.path().to_owned(),
-            reader: BufReader::with_capacity(1 << 16, Box::new(source.into_utf8())),
-            separator: Separator::Whitespace,
-            preamble: Vec::new(),
-            names: Vec::new(),
-            header_line: None,
-            line: Line::default(),
-            first_row_waits: true,
-        };
-        while table.preamble.len() <= MAX_PREAMBLE_LINES && table.read_line()? {
-            table.separator = Separator::of(&table.line.text);
-            table.separator.split(&table.line.text, &mut table.line.cells);
-            let row = Row { table: &table };
-            let numbers = row.cells().filter_map(|cell| table.separator.number(cell)).count();
-            // By majority, so that one bad cell makes a bad row and not a title.
-            if 2 * numbers > row.width() {
-                return Ok(table);
+        let (mut lines, mut cells) = (Lines::new(source), Vec::new());
+        let (mut preamble, mut headers, mut commented) =
+            (Vec::new(), Vec::new(), Header::default());
+        while preamble.len() <= MAX_PREAMBLE_LINES && lines.advance()? {
+            if let Some(comment) = lines.comment() {
+                commented = Header::new(lines.number, comment);
+                continue;
             }
-            if row.width() > 0 {
-                table.names = row.cells().map(str::to_lowercase).collect();
-                table.header_line = Some(table.line.number);
-                table.preamble.push(table.line.text.clone());
+            let separator = Separator::of(&lines.text);
+            separator.split(&lines.text, &mut cells);
+            let numbers =
+                cells.iter().filter_map(|cell| separator.number(&lines.text[cell.clone()]));
+            // By majority, so that one bad cell makes a bad row and not a title.
+            if 2 * numbers.count() > cells.len() {
+                headers.extend((commented.names.len() == cells.len()).then_some(commented));
+                let header = headers.into_iter().reduce(|best: Header, next| {
+                    if best.names.len() < cells.len() { next } else { best }
+                });
+                let header = header.unwrap_or(Header { line: lines.number, names: Vec::new() });
+                return Ok(Self {
+                    lines,
+                    separator,
+                    cells,
+                    preamble,
+                    header,
+                    first_row_waits: true,
+                });
+            }
+            if !cells.is_empty() {
+                headers.push(Header::new(lines.number, &lines.text));
+                preamble.push(lines.text.clone());
             }
         }
-        Err(Error::new(&table.path, "holds no rows of numbers"))
+        Err(Error::new(lines.path(), "holds no rows of numbers"))
     }
 
     /// The name that errors give this table.
     pub fn path(&self) -> &Path {
-        &self.path
+        self.lines.path()
     }
 
     /// Whether the header names this column. `name` is in lower case; the header may be in any.
     pub fn has_column(&self, name: &str) -> bool {
-        self.names.iter().any(|known| known == name)
+        self.header.names.iter().any(|known| known == name)
     }
 
     /// The index of the one column of this name.
     pub fn column(&self, name: &str) -> Result<usize> {
-        let mut matches = (0..self.names.len()).filter(|&index| self.names[index] == name);
+        let mut matches =
+            (0..self.header.names.len()).filter(|&index| self.header.names[index] == name);
         let cause = match (matches.next(), matches.next()) {
             (Some(index), None) => return Ok(index),
             (None, _) => format!("the header has no column `{name}`"),
             (Some(_), Some(_)) => format!("the header has two columns `{name}`"),
         };
-        Err(Error::new(&self.path, cause).at_line(self.header_line.unwrap_or(1)))
+        Err(Error::new(self.path(), cause).at_line(self.header.line))
     }
 
     /// The index of each of these columns.
@@ -104,56 +120,16 @@ impl Table {
         if std::mem::take(&mut self.first_row_waits) {
             return Ok(Some(Row { table: self }));
         }
-        while self.read_line()? {
-            self.separator.split(&self.line.text, &mut self.line.cells);
-            if !self.line.cells.is_empty() && !self.preamble.contains(&self.line.text) {
+        while self.lines.advance()? {
+            self.separator.split(&self.lines.text, &mut self.cells);
+            if !self.cells.is_empty()
+                && self.lines.comment().is_none()
+                && !self.preamble.contains(&self.lines.text)
+            {
                 return Ok(Some(Row { table: self }));
             }
         }
         Ok(None)
-    }
-
-    /// Moves to the next line that is neither blank nor a comment.
-    fn read_line(&mut self) -> Result<bool> {
-        while let Some(bytes) = self.read_raw_line()? {
-            let text = String::from_utf8_lossy(&bytes);
-            let text = text.trim_matches(['\u{feff}', '\u{1a}', ' ']);
-            if !text.trim().is_empty() && !text.trim_start().starts_with('#') {
-                text.clone_into(&mut self.line.text);
-                return Ok(true);
-            }
-        }
-        Ok(false)
-    }
-
-    /// The bytes up to the next LF, CRLF or lone CR.
-    fn read_raw_line(&mut self) -> Result<Option<Vec<u8>>> {
-        let mut bytes = Vec::new();
-        self.line.number += 1;
-        loop {
-            let buffer = self.reader.fill_buf().map_err(|e| unreadable(&self.path, &e))?;
-            if std::mem::take(&mut self.line.after_carriage_return) && buffer.starts_with(b"\n") {
-                self.reader.consume(1);
-                continue;
-            }
-            if buffer.is_empty() {
-                self.line.terminated = false;
-                return Ok((!bytes.is_empty()).then_some(bytes));
-            }
-            let end = memchr::memchr2(b'\n', b'\r', buffer);
-            bytes.extend_from_slice(&buffer[..end.unwrap_or(buffer.len())]);
-            if bytes.len() > MAX_LINE_BYTES {
-                let cause = "longer than the limit of 1 MiB: is this a text table?";
-                return Err(Error::new(&self.path, cause).at_line(self.line.number));
-            }
-            self.line.after_carriage_return = end.is_some_and(|end| buffer[end] == b'\r');
-            let used = end.map_or(buffer.len(), |end| end + 1);
-            self.reader.consume(used);
-            if end.is_some() {
-                self.line.terminated = true;
-                return Ok(Some(bytes));
-            }
-        }
     }
 }
 
@@ -165,22 +141,22 @@ pub struct Row<'a> {
 impl Row<'_> {
     /// The number of cells.
     pub fn width(&self) -> usize {
-        self.table.line.cells.len()
+        self.table.cells.len()
     }
 
     /// The line of the file that holds this row, counted from 1.
     pub fn line(&self) -> usize {
-        self.table.line.number
+        self.table.lines.number
     }
 
     /// Whether the file ends in this row without a line break, as an interrupted job leaves it.
     pub fn is_unterminated(&self) -> bool {
-        !self.table.line.terminated
+        !self.table.lines.terminated
     }
 
     /// Refuses a row with more cells than the header has names: its columns have shifted.
     pub fn check_against_header(&self) -> Result<()> {
-        let (width, names) = (self.width(), self.table.names.len());
+        let (width, names) = (self.width(), self.table.header.names.len());
         if width > names {
             return Err(self.error(format!("{width} cells under a header of {names} names")));
         }
@@ -218,7 +194,7 @@ impl Row<'_> {
 
     /// An error on this row's line.
     pub fn error(&self, cause: impl std::fmt::Display) -> Error {
-        Error::new(&self.table.path, cause).at_line(self.table.line.number)
+        self.table.lines.error(cause)
     }
 
     /// An error in one of this row's cells.
@@ -226,15 +202,13 @@ impl Row<'_> {
         self.error(cause).in_column(column + 1)
     }
 
-    fn cells(&self) -> impl Iterator<Item = &str> {
-        let line = &self.table.line;
-        line.cells.iter().map(|cell| &line.text[cell.clone()])
-    }
-
     fn cell(&self, column: usize) -> Result<&str> {
-        let line = &self.table.line;
         let short = || self.error_in(column, format!("the row ends after {} cells", self.width()));
-        line.cells.get(column).map(|cell| &line.text[cell.clone()]).ok_or_else(short)
+        self.table
+            .cells
+            .get(column)
+            .map(|cell| &self.table.lines.text[cell.clone()])
+            .ok_or_else(short)
     }
 
     fn unexpected(&self, column: usize, expected: &str) -> Error {
@@ -269,6 +243,8 @@ mod tests {
             "  a   b\n  1.5 \t \u{2212}2\n  3 0.004\n",
             "\"a\",\"b\",\"note\"\n\"1.5\",\"-2\",\"x, y; z\"\n\"3\",\"0.004\",\"\"\n",
             "Run 2026\n\n# comment\na,b,\n1.5,-2,\n,,\n3,0.004,\n",
+            "a,b\nmm,T\n1.5,-2\n3,0.004\n",
+            "# b a\n-2 1.5\n0.004 3\n",
             "a,b\n1.5,-2\n\u{feff}a,b\n3,0.004\n",
         ] {
             assert_eq!(read(text).unwrap(), [[1.5, -2.0], [3.0, 0.004]], "{text:?}");
@@ -279,6 +255,10 @@ mod tests {
     fn errors_name_file_line_column_and_cause() {
         for (text, message) in [
             ("", "t.csv: holds no rows of numbers"),
+            (
+                "a,b\n1,2\n#N/A,3\n",
+                "t.csv: line 3, column 1: expected a finite number, found \"#N/A\"",
+            ),
             ("a,c\n1,2\n", "t.csv: line 1: the header has no column `b`"),
             ("a,b,a\n1,2,3\n", "t.csv: line 1: the header has two columns `a`"),
             ("a,b\r\n1,2\r\n\r\n3\r\n", "t.csv: line 4, column 2: the row ends after 1 cells"),
@@ -298,11 +278,5 @@ mod tests {
         assert_eq!(row.integer(1).unwrap(), 3);
         assert!(row.integer(2).is_err());
         assert!(row.is_unterminated());
-    }
-
-    #[test]
-    fn an_endless_line_is_refused() {
-        let error = read(&"1".repeat(2 * MAX_LINE_BYTES)).unwrap_err();
-        assert!(error.to_string().contains("line 1: longer than the limit"), "{error}");
     }
 }

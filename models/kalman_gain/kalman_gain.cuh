@@ -53,7 +53,7 @@ struct projection {
 };
 
 // Correctly rounded operations. With every multiply-add spelled out as well, each compiler and
-// device gives the same bits, whatever it is allowed to contract or approximate.
+// device gives the same bits, whatever it is allowed to contract.
 namespace detail {
 
 #ifdef __CUDA_ARCH__

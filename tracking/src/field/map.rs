@@ -56,6 +56,11 @@ impl FieldMap {
                 // Adding zero makes −0 and 0 one node.
                 numbers.push(row.number(column)? + 0.0);
             }
+            if columns.len() == 4 && row.number(columns[0])? < 0.0 {
+                return Err(
+                    row.error_in(columns[0], "r is negative: the columns must be `r z Br Bz`")
+                );
+            }
             lines.push(row.line());
         }
         let rows = numbers.chunks(columns.len()).map(|row| row.split_at(columns.len() / 2));

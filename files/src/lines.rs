@@ -1,0 +1,95 @@
+//! The lines of a text, whatever ends them.
+
+use std::io::{BufRead, BufReader, Read};
+use std::path::{Path, PathBuf};
+
+use crate::source::unreadable;
+use crate::{Error, Result, Source};
+
+const MAX_LINE_BYTES: usize = 1 << 20;
+/// They begin with `#`, but a row that begins with one is a bad row and no comment.
+const SPREADSHEET_ERRORS: [&str; 7] =
+    ["#DIV/0!", "#N/A", "#NAME?", "#NULL!", "#NUM!", "#REF!", "#VALUE!"];
+
+/// A cursor on the current line.
+pub(crate) struct Lines {
+    path: PathBuf,
+    reader: BufReader<Box<dyn Read>>,
+    after_carriage_return: bool,
+    /// Counted from 1.
+    pub number: usize,
+    pub text: String,
+    /// False if the file ends in this line without a line break.
+    pub terminated: bool,
+}
+
+impl Lines {
+    pub fn new(source: Source) -> Self {
+        Self {
+            path: source.path().to_owned(),
+            reader: BufReader::with_capacity(1 << 16, Box::new(source.into_utf8())),
+            after_carriage_return: false,
+            number: 0,
+            text: String::new(),
+            terminated: true,
+        }
+    }
+
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
+    /// Moves past the next LF, CRLF or lone CR. False at the end.
+    pub fn advance(&mut self) -> Result<bool> {
+        let mut bytes = Vec::new();
+        (self.number, self.terminated) = (self.number + 1, false);
+        while !self.terminated {
+            let buffer = self.reader.fill_buf().map_err(|e| unreadable(&self.path, &e))?;
+            if std::mem::take(&mut self.after_carriage_return) && buffer.starts_with(b"\n") {
+                self.reader.consume(1);
+                continue;
+            }
+            if buffer.is_empty() {
+                break;
+            }
+            let end = memchr::memchr2(b'\n', b'\r', buffer);
+            bytes.extend_from_slice(&buffer[..end.unwrap_or(buffer.len())]);
+            if bytes.len() > MAX_LINE_BYTES {
+                return Err(self.error("longer than the limit of 1 MiB: is this a text table?"));
+            }
+            (self.terminated, self.after_carriage_return) =
+                (end.is_some(), end.is_some_and(|end| buffer[end] == b'\r'));
+            let used = end.map_or(buffer.len(), |end| end + 1);
+            self.reader.consume(used);
+        }
+        // Joined files keep their byte order marks, and DOS ends a file with Ctrl-Z.
+        String::from_utf8_lossy(&bytes)
+            .trim_matches(['\u{feff}', '\u{1a}', ' '])
+            .clone_into(&mut self.text);
+        Ok(self.terminated || !bytes.is_empty())
+    }
+
+    /// What follows the `#`, if this line is a comment.
+    pub fn comment(&self) -> Option<&str> {
+        let text = self.text.trim_start();
+        text.strip_prefix('#')
+            .filter(|_| !SPREADSHEET_ERRORS.iter().any(|error| text.starts_with(error)))
+    }
+
+    pub fn error(&self, cause: impl std::fmt::Display) -> Error {
+        Error::new(&self.path, cause).at_line(self.number)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_endless_line_is_refused() {
+        let error = Lines::new(Source::from_bytes("t", vec![b'1'; 2 * MAX_LINE_BYTES]))
+            .advance()
+            .unwrap_err();
+        assert!(error.to_string().contains("line 1: longer than the limit"), "{error}");
+    }
+}
