@@ -37,26 +37,28 @@ impl<'a> Propagator<'a> {
         from: &Surface,
         to: &Surface,
     ) -> Result<(Vector6<f64>, Matrix6<f64>), Failure> {
-        self.transport_from(from.to_global(parameters), parameters[THETA], from, to)
+        let (start, mut jacobian) = (from.to_global(parameters), Matrix6::zeros());
+        let parameters = self.transport_from(start, parameters[THETA], from, to, &mut jacobian)?;
+        Ok((parameters, jacobian))
     }
 
     /// The same for a particle on `from`, whose direction was given with this θ.
-    #[inline]
     pub(crate) fn transport_from(
         &self,
         start: Particle,
         theta: f64,
         from: &Surface,
         to: &Surface,
-    ) -> Result<(Vector6<f64>, Matrix6<f64>), Failure> {
+        jacobian: &mut Matrix6<f64>,
+    ) -> Result<Vector6<f64>, Failure> {
         let mut tangents = starting_tangents(from, &start, theta)?;
         let mut stepper = Stepper::new(self.field, self.mass, start)?;
         // A uniform field carries a shift of position along unchanged.
         let first_to_evolve = if matches!(self.field, Field::Uniform(_)) { PHI } else { 0 };
         let path = arrive(&mut stepper, to, &mut tangents[first_to_evolve..])?;
-        let mut jacobian = jacobian_on(to, &stepper, &tangents)?;
+        write_jacobian(to, &stepper, &tangents, jacobian)?;
         jacobian[(TIME, QOP)] += path * self.mass * self.mass * start.qop / stepper.slowness;
-        Ok((to.to_bound(&stepper.particle), jacobian))
+        Ok(to.to_bound(&stepper.particle))
     }
 }
 
@@ -101,6 +103,7 @@ fn aim(stepper: &Stepper, to: &Surface, straight: f64) -> f64 {
 }
 
 /// The derivatives of the free particle by loc0, loc1, φ, θ and q/p.
+#[inline(always)]
 fn starting_tangents(
     from: &Surface,
     start: &Particle,
@@ -125,11 +128,12 @@ fn starting_tangents(
 
 /// Slides each tangent along the track until it lies in the surface, and reads it off in the
 /// surface's coordinates.
-fn jacobian_on(
+fn write_jacobian(
     surface: &Surface,
     stepper: &Stepper,
     tangents: &[Tangent; 5],
-) -> Result<Matrix6<f64>, Failure> {
+    jacobian: &mut Matrix6<f64>,
+) -> Result<(), Failure> {
     let (end, curvature) = (&stepper.particle, stepper.curvature());
     let d = &end.direction;
     let inverse_sin_theta = off_pole(d)?.recip();
@@ -139,7 +143,6 @@ fn jacobian_on(
     let [by_position, by_direction] = surface.level_gradient(end);
     let path_per_level = -(by_position.dot(d) + by_direction.dot(&curvature)).recip();
 
-    let mut jacobian = Matrix6::zeros();
     for (column, tangent) in tangents.iter().enumerate() {
         let level = by_position.dot(&tangent.position) + by_direction.dot(&tangent.direction);
         let slide = level * path_per_level;
@@ -152,10 +155,10 @@ fn jacobian_on(
             tangent.qop,
             slide * stepper.slowness,
         ];
-        jacobian.set_column(column, &Vector6::from(derivatives));
+        jacobian.data.0[column] = derivatives;
     }
-    jacobian[(TIME, TIME)] = 1.0;
-    Ok(jacobian)
+    jacobian.data.0[TIME] = Vector6::ith(TIME, 1.0).into();
+    Ok(())
 }
 
 /// sin θ of a direction that has an azimuth.

@@ -35,6 +35,7 @@ pub(crate) struct Stepper<'a> {
 }
 
 impl<'a> Stepper<'a> {
+    #[inline(always)]
     pub fn new(field: &'a Field, mass: f64, particle: Particle) -> Result<Self, Failure> {
         let here = field.sample(&particle.position).ok_or(Failure::LeftFieldMap)?;
         Ok(Self { field, here, slowness: (1.0 + (mass * particle.qop).powi(2)).sqrt(), particle })

@@ -2,7 +2,7 @@
 
 use nalgebra::{Matrix6, Vector2};
 
-use super::products::{symmetric, times_transposed};
+use super::products::{set_product, subtract_product, symmetrise};
 use super::{Crossing, Fit, Gain};
 use crate::{Failure, State};
 
@@ -28,18 +28,19 @@ impl Estimate {
         Self { state, smoother: None, outlier_chi2, chi2: 0.0, measured: 0, outliers: 0 }
     }
 
-    /// Moves to the next surface. `advance` turns the filtered state into the predicted one, in
-    /// place, and returns the Jacobian.
+    /// Moves to the next surface. `advance` turns the filtered state into the predicted one, and
+    /// writes the Jacobian.
     pub fn predict(
         &mut self,
-        advance: impl FnOnce(&mut State) -> Result<Matrix6<f64>, Failure>,
-    ) -> Result<Matrix6<f64>, Failure> {
+        advance: impl FnOnce(&mut State, &mut Matrix6<f64>) -> Result<(), Failure>,
+    ) -> Result<(), Failure> {
         let Self { state, smoother, .. } = self;
         let smoother =
             smoother.get_or_insert_with(|| Smoother { first: *state, cross: state.covariance });
-        let jacobian = advance(state)?;
-        smoother.cross = times_transposed(&smoother.cross, &jacobian);
-        Ok(jacobian)
+        let (mut jacobian, cross) = (Matrix6::zeros(), smoother.cross);
+        advance(state, &mut jacobian)?;
+        set_product(&mut smoother.cross, &cross, &jacobian);
+        Ok(())
     }
 
     /// Takes in the crossing's measurement, unless it has none or that is an outlier.
@@ -68,14 +69,16 @@ impl Estimate {
             let measured_cross = h.columns_of(cross);
             let first_gain = measured_cross * weight;
             first.parameters += first_gain * residual;
-            first.covariance -= times_transposed(&first_gain, &measured_cross);
-            *cross -= times_transposed(&first_gain, &measured);
+            subtract_product(&mut first.covariance, &first_gain, &measured_cross);
+            subtract_product(cross, &first_gain, &measured);
         }
 
         // Joseph's form, (I − KH) P (I − KH)ᵀ + K V Kᵀ, as two updates of rank two.
-        let reduced = p - times_transposed(&k, &measured);
-        let remainder = h.columns_of(&reduced) - k * measurement.covariance();
-        self.state.covariance = symmetric(reduced - times_transposed(&remainder, &k));
+        let covariance = &mut self.state.covariance;
+        subtract_product(covariance, &k, &measured);
+        let remainder = h.columns_of(covariance) - k * measurement.covariance();
+        subtract_product(covariance, &remainder, &k);
+        symmetrise(covariance);
         self.state.parameters += k * residual;
         self.chi2 += chi2;
         self.measured += h.dim();
@@ -84,7 +87,7 @@ impl Estimate {
 
     pub fn finish(self) -> Result<Fit, Failure> {
         let mut first = self.smoother.map_or(self.state, |smoother| smoother.first);
-        first.covariance = symmetric(first.covariance);
+        symmetrise(&mut first.covariance);
         if self.measured == 0 {
             return Err(Failure::NoMeasurements);
         }

@@ -3,7 +3,7 @@
 use nalgebra::Matrix6;
 
 use super::estimate::Estimate;
-use super::products::transported;
+use super::products::transport;
 use super::{ExactGain, Fit, Gain, Step};
 use crate::material::Interaction;
 use crate::state::index::{PHI, QOP, THETA};
@@ -48,8 +48,9 @@ impl<'a> Fitter<'a> {
         let mut estimate = Estimate::new(sound(seed)?, self.outlier_chi2);
         for (index, crossing) in crossings.iter().enumerate() {
             if index > 0 {
-                estimate.predict(|state| {
-                    self.advance(state, &crossings[index - 1], &crossing.surface)
+                let from = &crossings[index - 1];
+                estimate.predict(|state, jacobian| {
+                    self.advance(state, from, &crossing.surface, jacobian)
                 })?;
             }
             estimate.update(crossing, gain)?;
@@ -62,10 +63,15 @@ impl<'a> Fitter<'a> {
         let mut estimate = Estimate::new(sound(seed)?, self.outlier_chi2);
         let mut steps = Vec::with_capacity(crossings.len());
         for (index, crossing) in crossings.iter().enumerate() {
-            let jacobian = match index {
-                0 => Matrix6::identity(),
-                _ => self.advance(&mut estimate.state, &crossings[index - 1], &crossing.surface)?,
-            };
+            let mut jacobian = Matrix6::identity();
+            if index > 0 {
+                self.advance(
+                    &mut estimate.state,
+                    &crossings[index - 1],
+                    &crossing.surface,
+                    &mut jacobian,
+                )?;
+            }
             let predicted = estimate.state;
             estimate.update(crossing, &ExactGain)?;
             steps.push(Step { jacobian, predicted, filtered: sound(&estimate.state)? });
@@ -73,15 +79,14 @@ impl<'a> Fitter<'a> {
         Ok(steps)
     }
 
-    /// Takes a state through the material of `from`, then through the field to `to`, and returns
-    /// the Jacobian.
-    #[inline]
+    /// Takes a state through the material of `from`, then through the field to `to`.
     fn advance(
         &self,
         state: &mut State,
         from: &Crossing,
         to: &Surface,
-    ) -> Result<Matrix6<f64>, Failure> {
+        jacobian: &mut Matrix6<f64>,
+    ) -> Result<(), Failure> {
         let (mut particle, covariance) =
             (from.surface.to_global(&state.parameters), &mut state.covariance);
         let mut qop_derivative = 1.0;
@@ -95,11 +100,12 @@ impl<'a> Fitter<'a> {
             // Referred to before the loss, since the Jacobian below includes it.
             covariance[(QOP, QOP)] += effect.qop_variance / (qop_derivative * qop_derivative);
         }
-        let (parameters, mut jacobian) =
-            self.propagator.transport_from(particle, state.parameters[THETA], &from.surface, to)?;
+        let theta = state.parameters[THETA];
+        state.parameters =
+            self.propagator.transport_from(particle, theta, &from.surface, to, jacobian)?;
         jacobian.column_mut(QOP).scale_mut(qop_derivative);
-        *state = State { parameters, covariance: transported(covariance, &jacobian) };
-        Ok(jacobian)
+        transport(covariance, jacobian);
+        Ok(())
     }
 }
 

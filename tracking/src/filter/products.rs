@@ -1,35 +1,53 @@
-//! The filter's matrix products. At these sizes plain loops, which the compiler unrolls and
-//! vectorises, run well ahead of nalgebra's general routine.
+//! The filter's matrix products, in place. At these sizes plain loops, which the compiler unrolls
+//! and vectorises, run well ahead of nalgebra's general routine, and a copy costs as much as a
+//! product of rank two.
 
-use std::array::from_fn;
+use nalgebra::{Matrix6, Matrix6x2};
 
-use nalgebra::{ArrayStorage, Matrix6, SMatrix};
+/// The columns of a matrix of six rows.
+type Columns<const N: usize> = [[f64; 6]; N];
 
-/// A Bᵀ, for six rows each.
+/// Column `j` of A Bᵀ.
 #[inline(always)]
-pub(super) fn times_transposed<const N: usize>(
-    a: &SMatrix<f64, 6, N>,
-    b: &SMatrix<f64, 6, N>,
-) -> Matrix6<f64> {
-    let mut product = [[0.0; 6]; 6];
-    for (j, column) in product.iter_mut().enumerate() {
-        for (a, b) in a.data.0.iter().zip(&b.data.0) {
-            column.iter_mut().zip(a).for_each(|(sum, a)| *sum += a * b[j]);
+fn product_column<const N: usize>(a: &Columns<N>, b: &Columns<N>, j: usize) -> [f64; 6] {
+    let mut column = a[0].map(|a| a * b[0][j]);
+    for (a, b) in a.iter().zip(b).skip(1) {
+        column.iter_mut().zip(a).for_each(|(sum, a)| *sum += a * b[j]);
+    }
+    column
+}
+
+/// M ← M − A Bᵀ.
+#[inline]
+pub(super) fn subtract_product(m: &mut Matrix6<f64>, a: &Matrix6x2<f64>, b: &Matrix6x2<f64>) {
+    for (j, column) in m.data.0.iter_mut().enumerate() {
+        let product = product_column(&a.data.0, &b.data.0, j);
+        column.iter_mut().zip(product).for_each(|(element, product)| *element -= product);
+    }
+}
+
+/// OUT ← A Bᵀ.
+pub(super) fn set_product(out: &mut Matrix6<f64>, a: &Matrix6<f64>, b: &Matrix6<f64>) {
+    for (j, column) in out.data.0.iter_mut().enumerate() {
+        *column = product_column(&a.data.0, &b.data.0, j);
+    }
+}
+
+/// P ← F P Fᵀ for a symmetric P, which stays symmetric to the last bit.
+pub(super) fn transport(covariance: &mut Matrix6<f64>, jacobian: &Matrix6<f64>) {
+    let mut half = Matrix6::zeros();
+    set_product(&mut half, jacobian, covariance);
+    set_product(covariance, &half, jacobian);
+    symmetrise(covariance);
+}
+
+/// M ← (M + Mᵀ)/2.
+#[inline]
+pub(super) fn symmetrise(m: &mut Matrix6<f64>) {
+    for j in 1..6 {
+        for i in 0..j {
+            let mean = 0.5 * (m[(i, j)] + m[(j, i)]);
+            (m[(i, j)], m[(j, i)]) = (mean, mean);
         }
     }
-    Matrix6::from_data(ArrayStorage(product))
-}
-
-/// F P Fᵀ for a symmetric P, itself symmetric to the last bit.
-#[inline]
-pub(super) fn transported(covariance: &Matrix6<f64>, jacobian: &Matrix6<f64>) -> Matrix6<f64> {
-    symmetric(times_transposed(&times_transposed(jacobian, covariance), jacobian))
-}
-
-/// The mean of a matrix and its transpose.
-#[inline]
-pub(super) fn symmetric(matrix: Matrix6<f64>) -> Matrix6<f64> {
-    let elements = &matrix.data.0;
-    let mean = from_fn(|j| from_fn(|i| 0.5 * (elements[j][i] + elements[i][j])));
-    Matrix6::from_data(ArrayStorage(mean))
 }

@@ -3,7 +3,7 @@
 use nalgebra::{Matrix6, Vector6};
 
 use super::estimate::Estimate;
-use super::products::transported;
+use super::products::transport;
 use super::{Crossing, Fit, Gain, Step};
 use crate::Failure;
 use crate::state::index::TIME;
@@ -19,12 +19,14 @@ pub fn replay(steps: &[Step], crossings: &[Crossing], gain: &impl Gain) -> Resul
     {
         if index > 0 {
             let (surface, recorded) = (&crossings[index - 1].surface, &steps[index - 1].filtered);
-            estimate.predict(|own| {
+            estimate.predict(|own, used| {
                 own.parameters = predicted.parameters
                     + jacobian * surface.difference(&own.parameters, &recorded.parameters);
-                own.covariance = predicted.covariance
-                    + transported(&(own.covariance - recorded.covariance), jacobian);
-                Ok(*jacobian)
+                own.covariance -= recorded.covariance;
+                transport(&mut own.covariance, jacobian);
+                own.covariance += predicted.covariance;
+                *used = *jacobian;
+                Ok(())
             })?;
         }
         estimate.update(crossing, gain)?;
