@@ -1,7 +1,7 @@
 //! The SOAP optimiser (Vyas et al. 2024): Adam in the eigenbasis of each layer's gradient.
 //!
-//! Fitting a smooth function to a part in a thousand is badly conditioned, and plain Adam stalls
-//! on it. Layers this small make the eigenbases cheap.
+//! Fitting a smooth function to a part in a thousand is badly conditioned, and plain Adam ends
+//! with a larger error after as many steps. Layers this small make the eigenbases cheap.
 
 use gainsmith_quantize::DMatrix;
 
