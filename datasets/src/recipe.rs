@@ -123,7 +123,7 @@ impl FromStr for FieldChoice {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Self, String> {
-        match text.strip_suffix('T').unwrap_or(text).trim().parse::<f64>() {
+        match text.strip_suffix(['T', 't']).unwrap_or(text).trim().parse::<f64>() {
             Ok(tesla) if tesla.abs() <= 100.0 => Ok(Self::Uniform(tesla)),
             Ok(_) => Err(format!("a uniform field must lie between -100T and 100T, but is {text}")),
             Err(_) if text == "solenoid" => Ok(Self::Solenoid),

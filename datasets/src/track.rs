@@ -9,6 +9,7 @@ use gainsmith_tracking::{
 
 /// What a generated track went through.
 #[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
 pub struct Physics {
     /// The magnetic field.
     pub field: Field,
@@ -29,6 +30,7 @@ pub enum Split {
 
 /// One two-dimensional update, which has a gain.
 #[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
 pub struct Update<'a> {
     /// x and P.
     pub predicted: &'a State,
