@@ -12,15 +12,17 @@ const MAX_PREAMBLE_LINES: usize = 50;
 
 /// A table of numbers, read a row at a time.
 ///
-/// The separator is taken from the first row of numbers. The header is the first line above it that
-/// is as wide, or else a comment just above it that is, as NumPy writes one. Other text above,
-/// blank lines, `#` comments and the titles and headers that `cat` repeats are passed over.
+/// The separator is taken from the first row of numbers. Any line of text above that row may name
+/// the columns, the nearest first, so a title or a row of units does no harm. So may a comment that
+/// is as wide as the row, as NumPy writes one. Blank lines, `#` comments and the titles and headers
+/// that `cat` repeats are passed over.
 pub struct Table {
     lines: Lines,
     separator: Separator,
     cells: Vec<Range<usize>>,
     preamble: Vec<String>,
-    header: Header,
+    /// Nearest to the numbers first.
+    headers: Vec<Header>,
     /// The first row was read to find the separator, and has not been handed out yet.
     first_row_waits: bool,
 }
@@ -62,17 +64,14 @@ impl Table {
                 cells.iter().filter_map(|cell| separator.number(&lines.text[cell.clone()]));
             // By majority, so that one bad cell makes a bad row and not a title.
             if 2 * numbers.count() > cells.len() {
+                headers.reverse();
                 headers.extend((commented.names.len() == cells.len()).then_some(commented));
-                let header = headers.into_iter().reduce(|best: Header, next| {
-                    if best.names.len() < cells.len() { next } else { best }
-                });
-                let header = header.unwrap_or(Header { line: lines.number, names: Vec::new() });
                 return Ok(Self {
                     lines,
                     separator,
                     cells,
                     preamble,
-                    header,
+                    headers,
                     first_row_waits: true,
                 });
             }
@@ -91,19 +90,21 @@ impl Table {
 
     /// Whether the header names this column. `name` is in lower case; the header may be in any.
     pub fn has_column(&self, name: &str) -> bool {
-        self.header.names.iter().any(|known| known == name)
+        self.header_with(name).is_some()
     }
 
     /// The index of the one column of this name.
     pub fn column(&self, name: &str) -> Result<usize> {
-        let mut matches =
-            (0..self.header.names.len()).filter(|&index| self.header.names[index] == name);
+        let header = self.header_with(name).or(self.headers.first());
+        let names = header.iter().flat_map(|header| &header.names);
+        let mut matches = names.enumerate().filter(|(_, known)| *known == name);
         let cause = match (matches.next(), matches.next()) {
-            (Some(index), None) => return Ok(index),
+            (Some((index, _)), None) => return Ok(index),
             (None, _) => format!("the header has no column `{name}`"),
             (Some(_), Some(_)) => format!("the header has two columns `{name}`"),
         };
-        Err(Error::new(self.path(), cause).at_line(self.header.line))
+        Err(Error::new(self.path(), cause)
+            .at_line(header.map_or(self.lines.number, |header| header.line)))
     }
 
     /// The index of each of these columns.
@@ -131,6 +132,10 @@ impl Table {
         }
         Ok(None)
     }
+
+    fn header_with(&self, name: &str) -> Option<&Header> {
+        self.headers.iter().find(|header| header.names.iter().any(|known| known == name))
+    }
 }
 
 /// One row of a [`Table`]. Columns are indexed from 0, and counted from 1 in errors.
@@ -156,7 +161,8 @@ impl Row<'_> {
 
     /// Refuses a row with more cells than the header has names: its columns have shifted.
     pub fn check_against_header(&self) -> Result<()> {
-        let (width, names) = (self.width(), self.table.header.names.len());
+        let names = self.table.headers.iter().map(|header| header.names.len()).max();
+        let (width, names) = (self.width(), names.unwrap_or(0));
         if width > names {
             return Err(self.error(format!("{width} cells under a header of {names} names")));
         }
