@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::path::Path;
 
-use gainsmith_files::{Result, Sha256, Source, Table};
+use gainsmith_files::{Result, Row, Sha256, Source, Table};
 use serde::{Deserialize, Serialize};
 
 use crate::{Split, Track, Update, states, store, triangle, updates};
@@ -94,6 +94,11 @@ impl Dataset {
             warnings,
         }
     }
+}
+
+/// The warning for the last line that an interrupted job leaves.
+pub(crate) fn cut_short(row: &Row) -> String {
+    row.error("the last line is cut short, and was skipped").to_string()
 }
 
 /// Of x, P, H and V of each 2D update.

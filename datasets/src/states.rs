@@ -9,6 +9,7 @@ use gainsmith_tracking::{
     Vector3,
 };
 
+use crate::dataset::cut_short;
 use crate::track::{Record, fault};
 use crate::{Dataset, Layout, Track, triangle};
 
@@ -21,7 +22,7 @@ pub(crate) fn read(mut table: Table) -> Result<Dataset> {
     let (mut numbers, mut full_width) = (HashSet::new(), 0);
     while let Some(row) = table.next_row()? {
         if row.is_unterminated() && row.width() < full_width {
-            warnings.push(row.error("the last line is cut short, and was skipped").to_string());
+            warnings.push(cut_short(&row));
             continue;
         }
         full_width = row.width();

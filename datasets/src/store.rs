@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use gainsmith_files::tensors::{Element, Format, TensorFile, TensorWriter};
 use gainsmith_files::{Invalid, Result, Source, Staged, Validate};
+use gainsmith_tracking::units::MASS_RANGE;
 use gainsmith_tracking::{
     Crossing, Field, FieldMap, Frame, Matrix2, Measurement, Projection, Shape, Solenoid, State,
     Surface, Vector2, Vector3, Vector6,
@@ -125,7 +126,7 @@ fn row_major<T: Element + Scalar, const R: usize, const C: usize>(
 pub(crate) fn read(source: Source) -> Result<Dataset> {
     let file = TensorFile::read(source, FORMAT)?;
     let Description { sequence, first_track, mass, field, .. } = file.description()?;
-    Invalid::unless_in("mass", mass, 1e-4..=1e4).map_err(|invalid| file.error(invalid))?;
+    Invalid::unless_in("mass", mass, MASS_RANGE).map_err(|invalid| file.error(invalid))?;
     let physics = Arc::new(Physics { field: read_field(&file, field)?, mass });
     let ([count], rows) = (file.shape("track_length")?, Rows::new(&file)?);
     let (lengths, truths) = (

@@ -17,6 +17,12 @@ pub struct Physics {
     pub mass: f64,
 }
 
+impl Physics {
+    fn fitter(&self) -> Fitter<'_> {
+        Fitter::new(&self.field, self.mass)
+    }
+}
+
 /// The part of the data that a track belongs to.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Split {
@@ -122,25 +128,19 @@ impl Track {
     /// replay. A block of a log cannot be filtered.
     pub fn refit(&self, gain: &impl Gain) -> Option<Result<Fit, Failure>> {
         let (seed, crossings) = self.path()?;
-        match &self.record {
-            Record::Fitted { steps, .. } => Some(replay(steps, crossings, gain)),
-            _ => self.physics().map(|physics| {
-                Fitter::new(&physics.field, physics.mass).fit(seed, crossings, gain)
-            }),
-        }
+        Some(match self.recorded_steps() {
+            Some(steps) => replay(steps, crossings, gain),
+            None => self.physics()?.fitter().fit(seed, crossings, gain),
+        })
     }
 
     /// The fit's [`sensitivity`] to each update, by [`Update::position`]. Unknown in a block of a log.
     pub fn sensitivity(&self) -> Option<Vec<Vector6<f64>>> {
         let (seed, crossings) = self.path()?;
-        if let Record::Fitted { steps, .. } = &self.record {
-            return Some(sensitivity(steps, crossings));
-        }
-        let physics = self.physics()?;
-        Some(sensitivity(
-            &Fitter::new(&physics.field, physics.mass).trace(seed, crossings).ok()?,
-            crossings,
-        ))
+        Some(match self.recorded_steps() {
+            Some(steps) => sensitivity(steps, crossings),
+            None => sensitivity(&self.physics()?.fitter().trace(seed, crossings).ok()?, crossings),
+        })
     }
 
     fn at(&self, position: usize) -> Option<(&State, Option<&Measurement>)> {

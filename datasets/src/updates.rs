@@ -4,6 +4,7 @@ use gainsmith_files::{Result, Row, Table};
 use gainsmith_tracking::index::TIME;
 use gainsmith_tracking::{Matrix2, Matrix6, Measurement, Projection, State, Vector2};
 
+use crate::dataset::cut_short;
 use crate::track::{Record, fault};
 use crate::{Dataset, Layout, Track};
 
@@ -24,7 +25,7 @@ pub(crate) fn read(mut table: Table) -> Result<Dataset> {
                 disagreeing.extend((!agrees).then_some(row.line()));
             }
             Err(_) if row.is_unterminated() && row.width() < WIDTHS[1] && !rows.is_empty() => {
-                warnings.push(row.error("the last line is cut short, and was skipped").to_string());
+                warnings.push(cut_short(&row));
             }
             Err(error) => return Err(error),
         }

@@ -3,8 +3,7 @@
 use serde::Serialize;
 
 /// The shares of a sample that lie above the points of its tail.
-pub(crate) const TAIL_SHARES: [f64; 11] =
-    [0.9, 0.5, 0.2, 0.1, 0.03, 0.01, 3e-3, 1e-3, 3e-4, 1e-4, 1e-5];
+const TAIL_SHARES: [f64; 11] = [0.9, 0.5, 0.2, 0.1, 0.03, 0.01, 3e-3, 1e-3, 3e-4, 1e-4, 1e-5];
 
 /// A distribution with its tail.
 #[derive(Clone, Debug, PartialEq, Serialize)]

@@ -5,7 +5,7 @@ use clap::Args;
 use gainsmith_datasets::{Dataset, FieldChoice, Layout, Physics, Track};
 use gainsmith_files::Invalid;
 use gainsmith_surrogate::{ModelFile, Surrogate};
-use gainsmith_tracking::units::MUON_MASS;
+use gainsmith_tracking::units::{MASS_RANGE, MUON_MASS};
 use gainsmith_tracking::{ExactGain, Failure, Field, Fitter, Solenoid};
 use rayon::prelude::*;
 
@@ -36,7 +36,7 @@ pub struct Fit {
 
 impl Fit {
     pub fn run(self) -> Result<Outcome> {
-        self.mass.map_or(Ok(()), |mass| Invalid::unless_in("--mass", mass, 1e-4..=1e4))?;
+        self.mass.map_or(Ok(()), |mass| Invalid::unless_in("--mass", mass, MASS_RANGE))?;
         let outlier_chi2 = self.outlier_chi2.unwrap_or(f64::INFINITY);
         ensure!(outlier_chi2 > 0.0, "`--outlier-chi2` must be positive");
         let file =

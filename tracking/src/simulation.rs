@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::material::Interaction;
 use crate::state::index::{QOP, THETA};
-use crate::units::{DEGREE, MUON_MASS, NANOSECOND};
+use crate::units::{DEGREE, MASS_RANGE, MUON_MASS, NANOSECOND};
 use crate::{
     Crossing, Detector, Field, Fitter, Measurement, Navigator, Particle, Projection, Propagator,
     Resolution, State, Step, Surface,
@@ -77,7 +77,7 @@ impl Validate for Gun {
         range("seed_width", self.seed_width, 1e-3, 1e3)?;
         range("resolution_scale", self.resolution_scale, 1e-3, 1e3)?;
         range("material_scale", self.material_scale, 0.0, 100.0)?;
-        Invalid::unless_in("mass", self.mass, 1e-4..=1e4)?;
+        Invalid::unless_in("mass", self.mass, MASS_RANGE)?;
         Invalid::unless_in("seed_error", self.seed_error, 0.0..=10.0)?;
         Invalid::unless_in("efficiency", self.efficiency, 0.01..=1.0)?;
         Invalid::unless_in("min_hits", self.min_hits, 1..=1000)

@@ -12,3 +12,5 @@ pub const NANOSECOND: f64 = 299.792_458;
 pub const DEGREE: f64 = std::f64::consts::PI / 180.0;
 /// The mass of the muon.
 pub const MUON_MASS: f64 = 105.658_375_5 * MEV;
+/// The masses that a particle may be given. The formulas for material need one above zero.
+pub const MASS_RANGE: std::ops::RangeInclusive<f64> = 1e-4..=1e4;

@@ -33,11 +33,6 @@ impl Field {
         Self::Uniform(Vector3::z() * tesla)
     }
 
-    /// The field in tesla, or `None` outside a map.
-    pub fn tesla_at(&self, position: &Vector3<f64>) -> Option<Vector3<f64>> {
-        self.sample(position).map(|sample| sample.value / TESLA)
-    }
-
     /// The field in native units.
     #[inline]
     pub(crate) fn sample(&self, position: &Vector3<f64>) -> Option<Sample> {
