@@ -9,9 +9,8 @@ use crate::field::Sample;
 use crate::{Failure, Field, Particle};
 
 /// The estimated error in position that one step may make, mm. The estimate is of one order
-/// lower than the step, whose real error is far smaller, and the more so the smoother the field.
+/// lower than the step, whose real error is far smaller.
 const TOLERANCE: f64 = 2e-3;
-const UNIFORM_TOLERANCE: f64 = 3e-2;
 /// A track that cannot take a step this long has reached the edge of the map, mm.
 const SHORTEST_STEP: f64 = 1e-3;
 
@@ -80,15 +79,15 @@ impl<'a> Stepper<'a> {
         length: f64,
         tangents: &mut [Tangent],
     ) -> Result<f64, Failure> {
-        let (mut h, tolerance) = (length, if UNIFORM { UNIFORM_TOLERANCE } else { TOLERANCE });
+        let mut h = length;
         loop {
             let shortest = h.abs() <= SHORTEST_STEP || !h.is_finite();
             let shrink = match self.stages::<UNIFORM>(h) {
-                Some(stages) if stages.error() <= tolerance || shortest => {
+                Some(stages) if stages.error() <= TOLERANCE || shortest => {
                     self.accept::<UNIFORM>(&stages, tangents);
                     return Ok(h);
                 }
-                Some(stages) => (0.9 * (tolerance / stages.error()).sqrt().sqrt()).max(0.2),
+                Some(stages) => (0.9 * (TOLERANCE / stages.error()).sqrt().sqrt()).max(0.2),
                 None if shortest => return Err(Failure::LeftFieldMap),
                 None => 0.5,
             };
