@@ -2,11 +2,8 @@
 
 mod common;
 
-use std::process::Command;
-
 use common::{Folder, HEADER, number};
-use gainsmith_kernels::{Gpu, compile_for};
-use libtest_mimic::{Arguments, Trial};
+use gainsmith_kernels::compile_for;
 
 const STRICT: &str =
     "-std=c++17 -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wdouble-promotion -Werror";
@@ -15,23 +12,7 @@ const CONSUMER: &str =
 const VERIFY: &str = "verify MODEL --data acts:updates.csv.gz";
 
 fn main() {
-    let runs = |program| {
-        Command::new(program).arg("--version").output().is_ok_and(|output| output.status.success())
-    };
-    let (cxx, nvcc, gpu) = (runs("g++"), runs("nvcc") && runs("cuobjdump"), Gpu::open(0).is_ok());
-    let nvrtc = compile_for(90, "").is_ok();
-    let mut trials = Vec::new();
-    macro_rules! trials {
-        ($($available:ident: $test:ident $(($argument:literal))?,)*) => {$(
-            let name = concat!(stringify!($test) $(, "::", $argument)?);
-            let trial = Trial::test(name, || {
-                $test($($argument)?);
-                Ok(())
-            });
-            trials.push(trial.with_kind(stringify!($available)).with_ignored_flag(!$available));
-        )*};
-    }
-    trials! {
+    common::tools::trials! {
         cxx: a_consumer_builds_without_warnings_and_gets_right_gains,
         cxx: contraction_and_unsigned_char_change_no_bit,
         cxx: the_shipped_header_equals_its_model("cpu"),
@@ -46,7 +27,6 @@ fn main() {
         gpu: odd_shapes_and_the_raw_encoding_verify("cuda"),
         gpu: no_benchmark_kernel_uses_local_memory,
     }
-    libtest_mimic::run(&Arguments::from_args(), trials).exit();
 }
 
 fn folder_with_two_headers() -> Folder {

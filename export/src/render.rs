@@ -8,8 +8,10 @@ use minijinja::{Environment, UndefinedBehavior, Value, context};
 
 use crate::Name;
 
-const OWN_TEMPLATES: [(&str, &str); 3] = [
+const OWN_TEMPLATES: [(&str, &str); 5] = [
     ("header.cuh", include_str!("../templates/header.cuh")),
+    ("prologue.cuh", include_str!("../templates/prologue.cuh")),
+    ("epilogue.cuh", include_str!("../templates/epilogue.cuh")),
     ("arithmetic.cuh", include_str!("../templates/arithmetic.cuh")),
     ("network.cuh", include_str!("../templates/network.cuh")),
 ];

@@ -20,20 +20,7 @@
 #ifndef GAINSMITH_{{ sha256[:12] | upper }}_{{ name }}
 #define GAINSMITH_{{ sha256[:12] | upper }}_{{ name }}
 
-#ifndef __CUDACC_RTC__
-#include <cmath>
-#endif
-
-#ifdef __CUDACC__
-#define GAINSMITH_FUNCTION __host__ __device__ __forceinline__
-#else
-#define GAINSMITH_FUNCTION inline
-#endif
-#ifdef __CUDA_ARCH__
-#define GAINSMITH_UNROLL _Pragma("unroll")
-#else
-#define GAINSMITH_UNROLL
-#endif
+{% include "prologue.cuh" %}
 
 namespace {{ name }} {
 
@@ -62,7 +49,6 @@ struct projection {
 
 }  // namespace {{ name }}
 
-#undef GAINSMITH_FUNCTION
-#undef GAINSMITH_UNROLL
+{% include "epilogue.cuh" %}
 
 #endif

@@ -17,6 +17,7 @@ mod cases;
 mod gpu;
 mod harness;
 mod host;
+mod module;
 mod nvrtc;
 mod verify;
 

@@ -8,7 +8,7 @@ use cudarc::nvrtc::{result, sys};
 use crate::Error;
 
 /// Compiles `source` for a compute capability such as 90, and returns the CUBIN with whatever
-/// NVRTC warned of. It needs no GPU.
+/// NVRTC warned of. It needs no GPU. `NVRTC_FLAGS` in the environment adds options.
 pub fn compile_for(capability: u32, source: &str) -> Result<(Vec<u8>, String), Error> {
     require()?;
     let refused =
@@ -17,7 +17,10 @@ pub fn compile_for(capability: u32, source: &str) -> Result<(Vec<u8>, String), E
     let program = Program(
         result::create_program(&source, Some(c"header.cu")).map_err(|e| refused(e.to_string()))?,
     );
-    let options = [format!("--gpu-architecture=sm_{capability}"), "--std=c++17".into()];
+    let mut options = vec![format!("--gpu-architecture=sm_{capability}"), "--std=c++17".into()];
+    options.extend(
+        std::env::var("NVRTC_FLAGS").unwrap_or_default().split_whitespace().map(String::from),
+    );
     // SAFETY: the program is alive, and so is its source.
     let (compiled, log) = unsafe {
         (result::compile_program(program.0, &options), result::get_program_log(program.0))

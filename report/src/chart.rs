@@ -13,23 +13,23 @@ pub(crate) const ORANGE: RGBColor = RGBColor(213, 94, 0);
 pub(crate) const GREEN: RGBColor = RGBColor(0, 158, 115);
 pub(crate) const GREY: RGBColor = RGBColor(110, 110, 110);
 
-pub(crate) struct Chart {
-    pub x: Axis,
-    pub y: Axis,
-    pub series: Vec<Series>,
+pub(crate) struct Chart<'a> {
+    pub x: Axis<'a>,
+    pub y: Axis<'a>,
+    pub series: Vec<Series<'a>>,
 }
 
 /// An axis with its title.
 #[derive(Clone, Copy)]
-pub(crate) enum Axis {
-    Linear(&'static str),
-    Logarithmic(&'static str),
+pub(crate) enum Axis<'a> {
+    Linear(&'a str),
+    Logarithmic(&'a str),
     /// Positions 0, 1, … carry these names.
-    Named(&'static str, &'static [&'static str]),
+    Named(&'a str, &'a [&'a str]),
 }
 
-pub(crate) struct Series {
-    pub label: &'static str,
+pub(crate) struct Series<'a> {
+    pub label: &'a str,
     pub colour: RGBColor,
     pub style: Style,
     pub points: Vec<(f64, f64)>,
@@ -46,7 +46,7 @@ pub(crate) enum Style {
 
 type Drawn = Result<(), DrawingAreaErrorKind<std::io::Error>>;
 
-impl Chart {
+impl Chart<'_> {
     /// `None` if no point can be drawn.
     pub fn svg(&self) -> Option<String> {
         let x = Scale::new(
@@ -119,8 +119,8 @@ impl Chart {
     }
 }
 
-impl Axis {
-    fn title(self) -> &'static str {
+impl<'a> Axis<'a> {
+    fn title(self) -> &'a str {
         let (Self::Linear(title) | Self::Logarithmic(title) | Self::Named(title, _)) = self;
         title
     }
@@ -132,13 +132,13 @@ impl Axis {
 
 /// An axis fitted to its points. One type serves all three kinds, so one function draws every chart.
 #[derive(Clone)]
-struct Scale {
-    axis: Axis,
+struct Scale<'a> {
+    axis: Axis<'a>,
     linear: RangedCoordf64,
 }
 
-impl Scale {
-    fn new(axis: Axis, placed: impl Iterator<Item = f64>) -> Option<Self> {
+impl<'a> Scale<'a> {
+    fn new(axis: Axis<'a>, placed: impl Iterator<Item = f64>) -> Option<Self> {
         let (low, high) =
             placed.map(|value| (value, value)).reduce(|a, b| (a.0.min(b.0), a.1.max(b.1)))?;
         let margin = (0.05 * (high - low)).max(1e-4 * high.abs()).max(1e-9);
@@ -168,7 +168,7 @@ impl Scale {
     }
 }
 
-impl Ranged for Scale {
+impl Ranged for Scale<'_> {
     type FormatOption = DefaultFormatting;
     type ValueType = f64;
 

@@ -34,7 +34,7 @@ fn series(
     colour: plotters::style::RGBColor,
     style: Style,
     points: impl IntoIterator<Item = (f64, f64)>,
-) -> Series {
+) -> Series<'static> {
     Series { label, colour, style, points: points.into_iter().collect() }
 }
 

@@ -19,6 +19,7 @@ mod figures;
 mod gate;
 mod metrics;
 mod report;
+pub mod speed;
 mod statistics;
 
 pub use accuracy::{Accuracy, Profile, Stages};

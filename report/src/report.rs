@@ -80,6 +80,7 @@ impl Report {
             .find(|check| check.name == "mse")
             .map_or(f64::NAN, |check| check.limit);
         let page = context! {
+            style => include_str!("style.css"),
             report => Serde(self),
             training => Serde(figures::training(&self.history, &self.metrics.accuracy, max_mse)),
             gains => Serde(figures::gains(&self.metrics.accuracy, max_mse)),

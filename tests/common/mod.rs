@@ -1,6 +1,8 @@
 //! What the end-to-end tests share.
 #![allow(dead_code, reason = "each test file uses its own part")]
 
+pub mod tools;
+
 use std::ffi::OsStr;
 use std::path::Path;
 use std::process::Command;

@@ -6,14 +6,14 @@ use gainsmith_datasets::{Generator, Recipe, Shard};
 use gainsmith_kernels::{Benchmark, Gpu, bench};
 use gainsmith_surrogate::ModelFile;
 
-use super::Outcome;
+use crate::commands::Outcome;
 use crate::data::{Data, updates};
 use crate::terminal;
 
 const GENERATED_TRACKS: u64 = 5000;
 
 #[derive(Args)]
-pub struct Bench {
+pub struct BenchHeader {
     /// A model.safetensors
     model: PathBuf,
     /// The updates to time it on [default: those of 5,000 generated tracks]
@@ -24,7 +24,7 @@ pub struct Bench {
     json: bool,
 }
 
-impl Bench {
+impl BenchHeader {
     pub fn run(self) -> Result<Outcome> {
         let (file, gpu) = (ModelFile::read(&self.model)?, Gpu::open(0)?);
         let mut recipe = Recipe::default();

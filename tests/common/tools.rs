@@ -1,0 +1,59 @@
+//! Tests that need a tool, and show as ignored where it is missing.
+
+use std::process::Command;
+
+use gainsmith_kernels::{Gpu, compile_for};
+
+/// The `main` of such a test file. Each entry names what it needs by a function of this module.
+#[allow(unused_macros, reason = "each test file uses its own part")]
+macro_rules! trials {
+    ($($tool:ident: $test:ident $(($argument:literal))?,)*) => {{
+        let mut found = std::collections::HashMap::new();
+        let trials = vec![$({
+            let name = concat!(stringify!($test) $(, "::", $argument)?);
+            let available = *found.entry(stringify!($tool)).or_insert_with(common::tools::$tool);
+            let trial = libtest_mimic::Trial::test(name, || {
+                $test($($argument)?);
+                Ok(())
+            });
+            trial.with_kind(stringify!($tool)).with_ignored_flag(!available)
+        }),*];
+        libtest_mimic::run(&libtest_mimic::Arguments::from_args(), trials).exit()
+    }};
+}
+#[allow(unused_imports, reason = "as the macro")]
+pub(crate) use trials;
+
+pub fn cxx() -> bool {
+    succeeds("g++", &["--version"])
+}
+
+pub fn nvcc() -> bool {
+    succeeds("nvcc", &["--version"]) && succeeds("cuobjdump", &["--version"])
+}
+
+pub fn nvrtc() -> bool {
+    compile_for(90, "").is_ok()
+}
+
+pub fn gpu() -> bool {
+    Gpu::open(0).is_ok()
+}
+
+/// A GPU, with the toolkit's compiler and sanitizer.
+pub fn sanitizer() -> bool {
+    gpu() && nvcc() && succeeds("compute-sanitizer", &["--version"])
+}
+
+pub fn cmake() -> bool {
+    cxx() && succeeds("cmake", &["--version"])
+}
+
+/// A Python with PyTorch and ONNX Runtime.
+pub fn python() -> bool {
+    succeeds("python3", &["-c", "import numpy, onnx, onnxruntime, safetensors, torch"])
+}
+
+fn succeeds(program: &str, arguments: &[&str]) -> bool {
+    Command::new(program).args(arguments).output().is_ok_and(|output| output.status.success())
+}
