@@ -1,4 +1,4 @@
-//! Writes a model as one self-contained C++17 header for CUDA and the host.
+//! Writes a model as one self-contained C++17 header for CUDA and the host, or its network as ONNX.
 //!
 //! ```no_run
 //! use gainsmith_export::{Name, header};
@@ -10,7 +10,10 @@
 //! ```
 
 mod name;
+mod onnx;
+mod onnx_schema;
 mod render;
 
 pub use name::Name;
-pub use render::header;
+pub use onnx::onnx;
+pub use render::{header, table_header};

@@ -1,4 +1,4 @@
-//! The header's namespace: the only text of a user's that enters a header.
+//! The header's namespace.
 
 use std::fmt::{self, Display};
 use std::str::FromStr;

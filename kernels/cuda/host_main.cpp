@@ -25,7 +25,6 @@ int main(int count, char** arguments) {
   namespace harness = gainsmith_harness;
   if (count != 4) return 1;
   if (!std::strcmp(arguments[1], "network")) return harness::map_rows(harness::network, arguments[2], arguments[3]);
-  if (!std::strcmp(arguments[1], "gain")) return harness::map_rows(harness::gain, arguments[2], arguments[3]);
   if (!std::strcmp(arguments[1], "tables")) return harness::map_rows(harness::tables, arguments[2], arguments[3]);
-  return 1;
+  return harness::map_rows(harness::HARNESS_SUBJECT, arguments[2], arguments[3]);
 }

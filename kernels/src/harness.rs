@@ -5,6 +5,8 @@ use std::path::Path;
 use bytemuck::Pod;
 use gainsmith_export::Name;
 use gainsmith_files::Source;
+use gainsmith_quantize::IntNetwork;
+use gainsmith_surrogate::table::{Function, TableFile};
 use gainsmith_surrogate::{ModelFile, Surrogate};
 
 use crate::{Error, Gpu, HostCompiler};
@@ -22,6 +24,11 @@ impl Header {
         Self { text: gainsmith_export::header(file, name), name: name.clone() }
     }
 
+    /// What `export` writes for a table's model.
+    pub fn export_table(file: &TableFile, name: &Name) -> Self {
+        Self { text: gainsmith_export::table_header(file, name), name: name.clone() }
+    }
+
     /// A header that `export` once wrote.
     pub fn read(path: &Path) -> gainsmith_files::Result<Self> {
         let text = Source::open(path)?.read_text()?;
@@ -37,20 +44,56 @@ impl Header {
         &self.text
     }
 
-    /// One translation unit: the header, then `verify.cuh`, then `rest`.
-    pub(crate) fn with_harness(&self, surrogate: &Surrogate, rest: &str) -> String {
-        let network = surrogate.network();
+    /// One translation unit: the header, then `verify.cuh` and the subject's part, then `rest`.
+    pub(crate) fn with_harness(&self, subject: &dyn Subject, rest: &str) -> String {
+        let network = subject.network();
         let layers: Vec<_> =
             (0..network.layers().len()).map(|index| format!("layer{index}")).collect();
         let definitions = [
             ("MODEL", self.name.to_string()),
             ("LAYERS", layers.join(", ")),
-            ("READS_X", u8::from(surrogate.encoding().name() == "raw").to_string()),
             ("DP4A", network.dp4a_count().to_string()),
         ];
         let definitions =
             definitions.map(|(key, value)| format!("#define HARNESS_{key} {value}\n")).concat();
-        [&self.text, "\n", &definitions, include_str!("../cuda/verify.cuh"), rest].concat()
+        [
+            &self.text,
+            "\n",
+            &definitions,
+            include_str!("../cuda/verify.cuh"),
+            &subject.harness(),
+            rest,
+        ]
+        .concat()
+    }
+}
+
+/// What a header computes around its network.
+pub(crate) trait Subject {
+    fn network(&self) -> &IntNetwork;
+
+    /// The part of the harness that calls the header's public function.
+    fn harness(&self) -> String;
+}
+
+impl Subject for Surrogate {
+    fn network(&self) -> &IntNetwork {
+        self.network()
+    }
+
+    fn harness(&self) -> String {
+        let reads_x = u8::from(self.encoding().name() == "raw");
+        format!("#define HARNESS_READS_X {reads_x}\n{}", include_str!("../cuda/verify_gain.cuh"))
+    }
+}
+
+impl Subject for Function {
+    fn network(&self) -> &IntNetwork {
+        self.network()
+    }
+
+    fn harness(&self) -> String {
+        include_str!("../cuda/verify_table.cuh").to_owned()
     }
 }
 
@@ -83,15 +126,14 @@ impl Target {
     pub(crate) fn build(
         &self,
         header: &Header,
-        surrogate: &Surrogate,
+        subject: &dyn Subject,
     ) -> Result<Box<dyn Program>, Error> {
         Ok(match self {
-            Self::Gpu(gpu) => Box::new(gpu.load(&header.with_harness(surrogate, ""))?),
-            Self::Host(compiler) => {
-                Box::new(compiler.build(
-                    &header.with_harness(surrogate, include_str!("../cuda/host_main.cpp")),
-                )?)
-            }
+            Self::Gpu(gpu) => Box::new(gpu.load(&header.with_harness(subject, ""))?),
+            Self::Host(compiler) => Box::new(
+                compiler
+                    .build(&header.with_harness(subject, include_str!("../cuda/host_main.cpp")))?,
+            ),
         })
     }
 }

@@ -1,4 +1,5 @@
 //! An INT8 network made into a Kalman gain: its encoding, its trained domain and its fallback.
+//! [`table`] does the same for any other function.
 //!
 //! Each encoding stands beside its C++ twin. The two do the same f32 operations in the same
 //! order, so the exported header's network path equals [`Surrogate::evaluate`] bit for bit.
@@ -15,6 +16,7 @@
 //! # Ok::<(), gainsmith_files::Error>(())
 //! ```
 
+mod any;
 mod axes;
 mod encoding;
 mod gain;
@@ -23,15 +25,21 @@ mod problem;
 mod ramp;
 mod raw;
 mod residual;
+mod store;
+pub mod table;
 
+pub use any::AnyModel;
 pub use encoding::{Encoded, Encoding, OUTPUTS};
 pub use gain::{Status, Surrogate};
-pub use model::{Card, FLOAT_PREFIX, Model, ModelFile};
+pub use model::{Card, Model, ModelFile};
 pub use problem::{EncodingKind, Loss, Problem, Sample, Settings};
+pub use store::{FLOAT_PREFIX, Networks};
 
 /// The C++ twins, as templates of parts of the exported header.
 #[doc(hidden)]
-pub const TEMPLATES: [(&str, &str); 4] = [
+pub const TEMPLATES: [(&str, &str); 6] = [
+    ("elementary.cuh", include_str!("table/elementary.cuh")),
+    ("table.cuh", include_str!("table/table.cuh")),
     ("gain.cuh", include_str!("gain.cuh")),
     ("ramp.cuh", include_str!("ramp.cuh")),
     ("raw.cuh", include_str!("raw/raw.cuh")),

@@ -2,19 +2,14 @@
 
 use std::path::Path;
 
-use gainsmith_files::tensors::{Format, TensorFile, TensorWriter};
+use gainsmith_files::tensors::{Format, TensorFile};
 use gainsmith_files::{Result, Source, sha256};
 use gainsmith_quantize::{FloatNetwork, IntNetwork, LossPoint};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use crate::store::{self, Contents, MISFIT, Networks};
 use crate::{Encoding, Surrogate};
-
-const FORMAT: Format = Format { name: "gainsmith model", version: 1, max_bytes: 256 << 20 };
-/// What the names of the float network's tensors begin with.
-pub const FLOAT_PREFIX: &str = "float";
-const CALIBRATED_PREFIX: &str = "calibrated";
-const INTEGER_PREFIX: &str = "int8";
 
 /// A surrogate, with the earlier stages of its network and the story of its training.
 #[derive(Clone, Debug, PartialEq)]
@@ -46,12 +41,6 @@ pub struct Card {
     pub metrics: Value,
 }
 
-#[derive(Serialize, Deserialize)]
-struct Description {
-    encoding: Encoding,
-    card: Card,
-}
-
 impl Model {
     /// `None` unless all three networks fit the encoding.
     pub fn new(
@@ -61,15 +50,19 @@ impl Model {
         integer: IntNetwork,
         card: Card,
     ) -> Option<Self> {
-        let shape = (integer.inputs(), integer.outputs());
-        let alike = shape == (float.inputs(), float.outputs())
-            && shape == (calibrated.inputs(), calibrated.outputs());
-        Some(Self {
-            surrogate: Surrogate::new(encoding, integer).filter(|_| alike)?,
-            float,
-            calibrated,
-            card,
-        })
+        let alike =
+            Networks { float: &float, calibrated: &calibrated, integer: &integer }.are_alike();
+        let surrogate = Surrogate::new(encoding, integer).filter(|_| alike)?;
+        Some(Self { surrogate, float, calibrated, card })
+    }
+
+    /// Its network at each stage of training.
+    pub fn networks(&self) -> Networks<'_> {
+        Networks {
+            float: &self.float,
+            calibrated: &self.calibrated,
+            integer: self.surrogate.network(),
+        }
     }
 }
 
@@ -81,29 +74,27 @@ pub struct ModelFile {
 }
 
 impl ModelFile {
+    pub(crate) const FORMAT: Format =
+        Format { name: "gainsmith model", version: 1, max_bytes: store::MAX_BYTES };
+
     /// Serialises a model, to the same bytes every time.
     pub fn new(model: Model) -> Result<Self> {
-        let mut file = TensorWriter::new(FORMAT, "model.safetensors");
-        model.surrogate.network().write(INTEGER_PREFIX, &mut file)?;
-        model.calibrated.write(CALIBRATED_PREFIX, &mut file)?;
-        model.float.write(FLOAT_PREFIX, &mut file)?;
-        let description =
-            Description { encoding: model.surrogate.encoding().clone(), card: model.card.clone() };
-        Ok(Self { bytes: file.into_bytes(&description)?, model })
+        let encoding = model.surrogate.encoding();
+        Ok(Self {
+            bytes: store::write(Self::FORMAT, encoding, model.networks(), &model.card)?,
+            model,
+        })
     }
 
     /// Reads and checks a model file.
     pub fn read(path: impl AsRef<Path>) -> Result<Self> {
-        let file = TensorFile::read(Source::open(path)?, FORMAT)?;
-        let Description { encoding, card } = file.description()?;
-        let float = FloatNetwork::read(FLOAT_PREFIX, &file)?;
-        let (calibrated, integer) =
-            (IntNetwork::read(CALIBRATED_PREFIX, &file)?, IntNetwork::read(INTEGER_PREFIX, &file)?);
+        Self::from_tensors(&TensorFile::read(Source::open(path)?, Self::FORMAT)?)
+    }
+
+    pub(crate) fn from_tensors(file: &TensorFile) -> Result<Self> {
+        let Contents { encoding, float, calibrated, integer, card } = store::read(file)?;
         let model = Model::new(encoding, float, calibrated, integer, card);
-        Ok(Self {
-            model: model.ok_or_else(|| file.error("its networks do not fit its encoding"))?,
-            bytes: file.bytes().to_vec(),
-        })
+        Ok(Self { model: model.ok_or_else(|| file.error(MISFIT))?, bytes: file.bytes().to_vec() })
     }
 
     /// The model.

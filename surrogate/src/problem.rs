@@ -1,10 +1,10 @@
 //! From updates and settings to an encoding and the regression that a network must solve.
 
 use gainsmith_files::{Invalid, Validate};
-use gainsmith_quantize::Examples;
+use gainsmith_quantize::{Batch, Examples};
 use gainsmith_tracking::index::TIME;
 use gainsmith_tracking::{Measurement, State, Vector6};
-use rand::SeedableRng;
+use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 use serde::{Deserialize, Serialize};
 
@@ -146,4 +146,22 @@ pub(crate) fn batch_rng(seed: u64, index: u64) -> ChaCha8Rng {
     let mut rng = ChaCha8Rng::seed_from_u64(seed);
     rng.set_stream(index);
     rng
+}
+
+/// A batch of rows drawn evenly from `all`, whose rows have so many codes and outputs.
+pub(crate) fn draw_rows(
+    all: &Batch,
+    [codes, outputs]: [usize; 2],
+    seed: u64,
+    index: u64,
+    rows: usize,
+) -> Batch {
+    let (mut rng, mut batch) = (batch_rng(seed, index), Batch::default());
+    for _ in 0..rows {
+        let row = rng.random_range(0..all.codes.len() / codes);
+        batch.codes.extend(&all.codes[row * codes..][..codes]);
+        batch.targets.extend(&all.targets[row * outputs..][..outputs]);
+        batch.weights.extend(&all.weights[row * outputs..][..outputs]);
+    }
+    batch
 }

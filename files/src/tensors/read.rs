@@ -22,6 +22,11 @@ pub struct TensorFile {
 impl TensorFile {
     /// Reads and checks the file.
     pub fn read(source: Source, format: Format) -> Result<Self> {
+        Self::read_any(source, format, &[])
+    }
+
+    /// Reads a file of `format`, whose limit on size holds, or of one of `others`.
+    pub fn read_any(source: Source, format: Format, others: &[Format]) -> Result<Self> {
         let path = source.path().to_owned();
         if !source.is_tensor_file() {
             return Err(Error::new(path, format!("not a {} file (safetensors)", format.name)));
@@ -30,9 +35,14 @@ impl TensorFile {
         let (header_bytes, metadata) = SafeTensors::read_metadata(&bytes)
             .map_err(|e| Error::new(&path, format!("cut short or damaged: {e}")))?;
         let file = Self { path, bytes, data_start: size_of::<u64>() + header_bytes, metadata };
-        file.check_format(format)?;
+        file.check_format(others.iter().copied().find(|&other| file.is(other)).unwrap_or(format))?;
         file.check_checksum()?;
         Ok(file)
+    }
+
+    /// Whether it is of this format.
+    pub fn is(&self, format: Format) -> bool {
+        self.text("format") == format.name
     }
 
     /// The whole file.

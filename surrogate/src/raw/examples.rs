@@ -1,11 +1,10 @@
 //! Training rows for the raw encoding: the updates themselves.
 
 use gainsmith_quantize::{Batch, DMatrix, Examples};
-use rand::RngExt;
 
 use super::{FEATURES, Raw, features};
 use crate::axes::Axes;
-use crate::problem::batch_rng;
+use crate::problem::draw_rows;
 use crate::ramp::Ramp;
 use crate::{Loss, OUTPUTS, Sample, Settings};
 
@@ -88,14 +87,7 @@ impl Examples for RawExamples {
     }
 
     fn draw(&self, seed: u64, index: u64, rows: usize) -> Batch {
-        let (mut rng, mut batch) = (batch_rng(seed, index), Batch::default());
-        for _ in 0..rows {
-            let row = rng.random_range(0..self.training.codes.len() / FEATURES);
-            batch.codes.extend(&self.training.codes[row * FEATURES..][..FEATURES]);
-            batch.targets.extend(&self.training.targets[row * OUTPUTS..][..OUTPUTS]);
-            batch.weights.extend(&self.training.weights[row * OUTPUTS..][..OUTPUTS]);
-        }
-        batch
+        draw_rows(&self.training, [FEATURES, OUTPUTS], seed, index, rows)
     }
 
     fn validation(&self) -> &Batch {

@@ -1,0 +1,20 @@
+// The part of the harness for the header of a table's model. It follows verify.cuh.
+
+#define HARNESS_SUBJECT infer
+
+namespace gainsmith_harness {
+
+// infer() on a row. The status follows the outputs, as one more float.
+using infer_in = float[model::input_count];
+
+struct infer_out {
+  float outputs[model::output_count];
+  float status;
+};
+
+HARNESS_FUNCTION inline void infer(const infer_in& in, infer_out& out) {
+  out.status = static_cast<float>(static_cast<int>(model::infer(in, out.outputs)));
+}
+HARNESS_KERNEL(infer)
+
+}  // namespace gainsmith_harness

@@ -1,0 +1,68 @@
+//! The file of a table's model. `docs/formats.md` lists its tensors.
+
+use gainsmith_files::tensors::{Format, TensorFile};
+use gainsmith_files::{Error, Result, sha256};
+use gainsmith_quantize::{FloatNetwork, IntNetwork};
+
+use super::{Function, Scaling};
+use crate::Card;
+use crate::store::{self, MISFIT, Networks};
+
+/// A table's model together with the bytes of its file, whose hash identifies it.
+#[derive(Clone, Debug)]
+pub struct TableFile {
+    function: Function,
+    float: FloatNetwork,
+    calibrated: IntNetwork,
+    card: Card,
+    bytes: Vec<u8>,
+}
+
+impl TableFile {
+    pub(crate) const FORMAT: Format =
+        Format { name: "gainsmith table model", version: 1, max_bytes: store::MAX_BYTES };
+
+    /// Serialises a model, to the same bytes every time.
+    pub fn new(scaling: Scaling, networks: Networks, card: Card) -> Result<Self> {
+        let bytes = store::write(Self::FORMAT, &scaling, networks, &card)?;
+        let Networks { float, calibrated, integer } = networks;
+        let function = Function::new(scaling, integer.clone()).filter(|_| networks.are_alike());
+        let function = function.ok_or_else(|| Error::new(store::FILE_NAME, MISFIT))?;
+        Ok(Self { function, float: float.clone(), calibrated: calibrated.clone(), card, bytes })
+    }
+
+    pub(crate) fn from_tensors(file: &TensorFile) -> Result<Self> {
+        let store::Contents { encoding, float, calibrated, integer, card } = store::read(file)?;
+        let function = Function::new(encoding, integer).ok_or_else(|| file.error(MISFIT))?;
+        Ok(Self { function, float, calibrated, card, bytes: file.bytes().to_vec() })
+    }
+
+    /// The result.
+    pub fn function(&self) -> &Function {
+        &self.function
+    }
+
+    /// Its network at each stage of training.
+    pub fn networks(&self) -> Networks<'_> {
+        Networks {
+            float: &self.float,
+            calibrated: &self.calibrated,
+            integer: self.function.network(),
+        }
+    }
+
+    /// How it was made, and how good it was found.
+    pub fn card(&self) -> &Card {
+        &self.card
+    }
+
+    /// The file.
+    pub fn bytes(&self) -> &[u8] {
+        &self.bytes
+    }
+
+    /// What `sha256sum` prints for the file.
+    pub fn sha256(&self) -> String {
+        sha256(&self.bytes)
+    }
+}
