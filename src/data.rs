@@ -45,9 +45,5 @@ impl Data {
 
 /// The two-dimensional updates of these tracks, in order.
 pub fn updates<'a>(tracks: impl IntoIterator<Item = &'a Track>) -> Vec<Update<'a>> {
-    tracks
-        .into_iter()
-        .flat_map(Track::updates)
-        .map(|update| (update.predicted, update.measurement))
-        .collect()
+    tracks.into_iter().flat_map(Track::problems).collect()
 }

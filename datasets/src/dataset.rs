@@ -3,10 +3,10 @@
 use std::ops::Range;
 use std::path::Path;
 
-use gainsmith_files::{Result, Row, Sha256, Source, Table};
+use gainsmith_files::{Result, Sha256, Source};
 use serde::{Deserialize, Serialize};
 
-use crate::{Split, Track, Update, states, store, triangle, updates};
+use crate::{BadRows, Reader, Split, Track, triangle};
 
 /// The kind of file.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -36,6 +36,27 @@ pub struct Origin {
     pub serials: Range<u64>,
 }
 
+impl Origin {
+    /// Whether a model made from these data has trained or been validated on this track of a
+    /// dataset with that `sequence`.
+    pub fn has_taught(&self, sequence: &str, track: &Track) -> bool {
+        self.sequence == sequence
+            && self.serials.contains(&track.serial)
+            && track.split() != Split::Test
+    }
+
+    /// A table has no `sequence` but its own digest.
+    pub(crate) fn new(
+        layout: Layout,
+        sequence: Option<String>,
+        digest: Sha256,
+        serials: Range<u64>,
+    ) -> Self {
+        let sha256 = digest.finish();
+        Self { layout, sequence: sequence.unwrap_or_else(|| sha256.clone()), sha256, serials }
+    }
+}
+
 /// The tracks of one file.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
@@ -46,6 +67,8 @@ pub struct Dataset {
     pub origin: Origin,
     /// What the reader let pass, but the user should know.
     pub warnings: Vec<String>,
+    /// The bad rows that were skipped.
+    pub skipped_rows: usize,
 }
 
 impl Dataset {
@@ -56,55 +79,22 @@ impl Dataset {
 
     /// Reads an open input of any known layout.
     pub fn from_source(source: Source) -> Result<Self> {
-        if source.is_tensor_file() {
-            return store::read(source);
-        }
-        let table = Table::new(source)?;
-        let is_states = ["track", "pred_x0", "filt_x0"].iter().any(|name| table.has_column(name));
-        if is_states { states::read(table) } else { updates::read(table) }
+        Reader::new(source, BadRows::Refuse)?.finish()
     }
 
     /// The tracks that a model of these origins has neither trained nor been validated on.
     pub fn unseen<'a>(&'a self, trained_on: &'a [Origin]) -> impl Iterator<Item = &'a Track> {
-        let holds = |origin: &Origin, track: &Track| {
-            origin.sequence == self.origin.sequence && origin.serials.contains(&track.serial)
+        let taught = |track: &Track| {
+            trained_on.iter().any(|origin| origin.has_taught(&self.origin.sequence, track))
         };
-        self.tracks.iter().filter(move |track| {
-            track.split() == Split::Test || !trained_on.iter().any(|origin| holds(origin, track))
-        })
-    }
-
-    /// A table has no `sequence` but its own digest.
-    pub(crate) fn new(
-        layout: Layout,
-        sequence: Option<String>,
-        tracks: Vec<Track>,
-        warnings: Vec<String>,
-    ) -> Self {
-        let (sha256, first) = (digest(&tracks), tracks.first().map_or(0, |track| track.serial));
-        let serials = first..first.saturating_add(tracks.len() as u64);
-        Self {
-            origin: Origin {
-                layout,
-                sequence: sequence.unwrap_or_else(|| sha256.clone()),
-                sha256,
-                serials,
-            },
-            tracks,
-            warnings,
-        }
+        self.tracks.iter().filter(move |track| !taught(track))
     }
 }
 
-/// The warning for the last line that an interrupted job leaves.
-pub(crate) fn cut_short(row: &Row) -> String {
-    row.error("the last line is cut short, and was skipped").to_string()
-}
-
-/// Of x, P, H and V of each 2D update.
-pub(crate) fn digest(tracks: &[Track]) -> String {
-    let (mut hash, mut bytes) = (Sha256::default(), Vec::new());
-    for Update { predicted, measurement, .. } in tracks.iter().flat_map(Track::updates) {
+/// Appends x, P, H and V of each 2D update.
+pub(crate) fn add_to_digest(hash: &mut Sha256, tracks: &[Track]) {
+    let mut bytes = Vec::new();
+    for (predicted, measurement) in tracks.iter().flat_map(Track::problems) {
         let (p, h) = (triangle::pack(&predicted.covariance), measurement.projection().matrix());
         bytes.clear();
         for numbers in
@@ -117,5 +107,4 @@ pub(crate) fn digest(tracks: &[Track]) -> String {
         }
         hash.update(&bytes);
     }
-    hash.finish()
 }

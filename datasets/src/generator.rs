@@ -5,20 +5,22 @@ use std::ops::Range;
 use std::path::Path;
 use std::str::FromStr;
 use std::sync::Arc;
+use std::time::{Duration, Instant};
 
-use gainsmith_files::{Invalid, Validate};
+use gainsmith_files::{Invalid, Sha256, Validate};
 use gainsmith_tracking::{Detector, SimulatedTrack, Simulator};
 use rand::SeedableRng;
 use rand_chacha::ChaCha8Rng;
 use rayon::prelude::*;
 
-use crate::dataset::digest;
+use crate::dataset::add_to_digest;
 use crate::store::Writer;
 use crate::track::Record;
-use crate::{Dataset, Error, Layout, Physics, Recipe, Track};
+use crate::{Dataset, Error, Layout, Origin, Physics, Recipe, Track};
 
 /// The tracks that are in memory at once on their way to a file.
 const CHUNK: u64 = 1024;
+const CHECKPOINT_INTERVAL: Duration = Duration::from_millis(500);
 
 /// One of several disjoint parts of a recipe's tracks, written `I/N` with I from 0 to N − 1.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -82,33 +84,56 @@ impl<'a> Generator<'a> {
 
     /// Generates into memory. `progress` is told how many tracks are done.
     pub fn collect(&self, progress: impl FnMut(u64)) -> Result<Dataset, Error> {
-        let mut tracks = Vec::new();
-        self.for_each_chunk(progress, |chunk| {
+        let (mut tracks, mut digest) = (Vec::new(), Sha256::default());
+        self.for_each_chunk(0, progress, |chunk| {
+            add_to_digest(&mut digest, &chunk);
             tracks.extend(chunk);
             Ok(())
         })?;
-        Ok(Dataset::new(Layout::Generated, Some(self.sequence()?), tracks, Vec::new()))
+        let origin =
+            Origin::new(Layout::Generated, Some(self.sequence()?), digest, self.serials.clone());
+        Ok(Dataset { tracks, origin, warnings: Vec::new(), skipped_rows: 0 })
     }
 
-    /// Generates into a dataset file, in bounded memory.
-    pub fn write(&self, path: &Path, progress: impl FnMut(u64)) -> Result<(), Error> {
-        let mut writer = Writer::new(path);
-        self.for_each_chunk(progress, |chunk| {
-            Ok(chunk.iter().try_for_each(|track| writer.append(track))?)
+    /// Generates into a dataset file, in bounded memory. After an interruption it goes on from
+    /// what the folder `PATH.partial` holds, and its first call of `progress` tells how much that is.
+    pub fn write(&self, path: &Path, mut progress: impl FnMut(u64)) -> Result<(), Error> {
+        let sequence = self.sequence()?;
+        let (mut writer, mut done) = Writer::new(path, &self.identity(&sequence))?;
+        progress(done);
+        let mut saved = Instant::now();
+        self.for_each_chunk(done, progress, |chunk| {
+            chunk.iter().try_for_each(|track| writer.append(track))?;
+            done += chunk.len() as u64;
+            if saved.elapsed() > CHECKPOINT_INTERVAL {
+                writer.checkpoint(done)?;
+                saved = Instant::now();
+            }
+            Ok(())
         })?;
-        Ok(writer
-            .finish(self.recipe, &self.physics, self.sequence()?, self.serials.start)?
-            .commit()?)
+        Ok(writer.finish(self.recipe, &self.physics, sequence, self.serials.start)?.commit()?)
     }
 
-    /// Hands over each chunk while the next is being generated.
+    /// What a checkpoint must share with this job. The recipe names its detector and its field,
+    /// whose files may have changed since.
+    fn identity(&self, sequence: &str) -> String {
+        let mut hash = Sha256::default();
+        hash.update(format!("{sequence} {:?} {}", self.serials, serde_json::json!(self.recipe)));
+        for path in self.recipe.clone().files_mut() {
+            hash.update(std::fs::read(path).unwrap_or_default());
+        }
+        hash.finish()
+    }
+
+    /// Hands over each chunk past the first `done` tracks, while the next is being generated.
     fn for_each_chunk(
         &self,
+        done: u64,
         mut progress: impl FnMut(u64),
         mut take: impl FnMut(Vec<Track>) -> Result<(), Error> + Send,
     ) -> Result<(), Error> {
         let mut ready = Vec::new();
-        for start in self.serials.clone().step_by(CHUNK as usize) {
+        for start in (self.serials.start + done..self.serials.end).step_by(CHUNK as usize) {
             let end = (start + CHUNK).min(self.serials.end);
             let generate = || {
                 (start..end)
@@ -125,7 +150,9 @@ impl<'a> Generator<'a> {
 
     /// The first track depends on all that makes two recipes differ, and not on their length.
     fn sequence(&self) -> Result<String, Error> {
-        Ok(format!("{}-{}", self.recipe.seed, digest(&[self.track(0)?])))
+        let mut digest = Sha256::default();
+        add_to_digest(&mut digest, &[self.track(0)?]);
+        Ok(format!("{}-{}", self.recipe.seed, digest.finish()))
     }
 
     fn track(&self, serial: u64) -> Result<Track, Error> {

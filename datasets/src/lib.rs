@@ -1,4 +1,5 @@
 //! Kalman updates to train and judge on: generated, stored, or read from the logs of a real fit.
+//! [`table`] reads the rows of any other regression.
 //!
 //! ```
 //! use gainsmith_datasets::{Generator, Recipe, Shard, Split};
@@ -13,15 +14,20 @@
 
 mod dataset;
 mod generator;
+mod notes;
+mod reader;
 mod recipe;
 mod states;
 mod store;
+pub mod table;
 mod track;
 mod triangle;
 mod updates;
 
 pub use dataset::{Dataset, Layout, Origin};
 pub use generator::{Generator, Shard};
+pub use notes::BadRows;
+pub use reader::Reader;
 pub use recipe::{FieldChoice, Recipe};
 pub use track::{Physics, Split, Track, Update};
 

@@ -1,7 +1,7 @@
 //! Reads the `states` layout: a named row for each measurement of a fitted track.
 
 use std::array::from_fn;
-use std::collections::HashSet;
+use std::collections::BTreeMap;
 
 use gainsmith_files::{Result, Row, Table};
 use gainsmith_tracking::{
@@ -9,45 +9,117 @@ use gainsmith_tracking::{
     Vector3,
 };
 
-use crate::dataset::cut_short;
+use crate::notes::Notes;
+use crate::reader::{MAX_TRACK_ROWS, Tracks};
 use crate::track::{Record, fault};
-use crate::{Dataset, Layout, Track, triangle};
+use crate::{Track, triangle};
 
 /// The layout gives a module's plane and not its edges.
 const PLANE: Shape = Shape::Trapezoid { half_u: [f64::INFINITY; 2], half_v: f64::INFINITY };
 
-pub(crate) fn read(mut table: Table) -> Result<Dataset> {
-    let columns = Columns::new(&table)?;
-    let (mut tracks, mut warnings) = (Vec::<(u64, Vec<Crossing>, Vec<Step>)>::new(), Vec::new());
-    let (mut numbers, mut full_width) = (HashSet::new(), 0);
-    while let Some(row) = table.next_row()? {
-        if row.is_unterminated() && row.width() < full_width {
-            warnings.push(cut_short(&row));
-            continue;
-        }
-        full_width = row.width();
-        let (number, crossing, step) = columns.parse(&row)?;
-        match tracks.last_mut() {
-            Some((current, crossings, steps)) if *current == number => {
-                crossings.push(crossing);
-                steps.push(step);
+pub(crate) struct States {
+    table: Table,
+    columns: Columns,
+    /// The track whose rows are being read.
+    open: Option<Open>,
+    numbers: Numbers,
+    serials: u64,
+    /// The width of the last good row, and whether a bad one has come since.
+    width: usize,
+    after_gap: bool,
+}
+
+struct Open {
+    number: u64,
+    crossings: Vec<Crossing>,
+    steps: Vec<Step>,
+    /// Each row's Jacobian starts at the row before, so a track that has lost one is dropped.
+    whole: bool,
+}
+
+impl States {
+    pub fn new(table: Table) -> Result<Self> {
+        let (columns, numbers) = (Columns::new(&table)?, Numbers::default());
+        Ok(Self { table, columns, open: None, numbers, serials: 0, width: 0, after_gap: false })
+    }
+
+    /// Reads up to the first row of the next track, and returns the track that has ended.
+    fn next_ended(&mut self, notes: &mut Notes) -> Result<Option<Open>> {
+        while let Some(row) = self.table.next_row()? {
+            if row.is_unterminated() && row.width() < self.width {
+                notes.cut_short(&row);
+                continue;
+            }
+            let (number, crossing, step) = match self.columns.parse(&row) {
+                Ok(parsed) => parsed,
+                Err(error) => {
+                    notes.bad_row(error)?;
+                    let number = row.integer(self.columns.track).ok();
+                    self.open.iter_mut().for_each(|open| open.whole &= number != Some(open.number));
+                    self.after_gap = true;
+                    continue;
+                }
+            };
+            let (after_gap, begins) =
+                (std::mem::take(&mut self.after_gap), step.jacobian == Matrix6::identity());
+            self.width = row.width();
+            if let Some(open) = self.open.as_mut().filter(|open| open.number == number) {
+                if open.steps.len() == MAX_TRACK_ROWS {
+                    return Err(row.error(format!(
+                        "track {number} has more than the limit of {MAX_TRACK_ROWS} rows"
+                    )));
+                }
+                open.crossings.push(crossing);
+                open.steps.push(step);
+                open.whole &= !after_gap;
+                continue;
             }
             // Joined files use a number again, but then for a track that begins anew.
-            _ if !numbers.insert(number) && step.jacobian != Matrix6::identity() => {
-                return Err(row.error_in(
-                    columns.track,
-                    format!("the rows of track {number} must stand together"),
-                ));
+            if !self.numbers.insert(number) && !begins {
+                let cause = format!("the rows of track {number} must stand together");
+                return Err(row.error_in(self.columns.track, cause));
             }
-            _ => tracks.push((number, vec![crossing], vec![step])),
+            let open = Open {
+                number,
+                crossings: vec![crossing],
+                steps: vec![step],
+                whole: begins || !after_gap,
+            };
+            if let ended @ Some(_) = self.open.replace(open) {
+                return Ok(ended);
+            }
         }
+        Ok(self.open.take())
     }
-    let track = |(serial, (number, crossings, steps))| Track {
-        number,
-        serial,
-        record: Record::Fitted { crossings, steps },
-    };
-    Ok(Dataset::new(Layout::States, None, (0..).zip(tracks).map(track).collect(), warnings))
+}
+
+impl Tracks for States {
+    fn next(&mut self, notes: &mut Notes) -> Result<Option<Track>> {
+        while let Some(Open { number, crossings, steps, whole }) = self.next_ended(notes)? {
+            if whole {
+                self.serials += 1;
+                let record = Record::Fitted { crossings, steps };
+                return Ok(Some(Track { number, serial: self.serials - 1, record }));
+            }
+        }
+        Ok(None)
+    }
+}
+
+/// A set of track numbers as runs from first to last, which takes no room while they count up.
+#[derive(Default)]
+struct Numbers(BTreeMap<u64, u64>);
+
+impl Numbers {
+    /// Whether it is new.
+    fn insert(&mut self, number: u64) -> bool {
+        match self.0.range_mut(..=number).next_back() {
+            Some((_, last)) if *last >= number => return false,
+            Some((_, last)) if *last + 1 == number => *last = number,
+            _ => drop(self.0.insert(number, number)),
+        }
+        true
+    }
 }
 
 struct Columns {

@@ -34,6 +34,16 @@ pub enum Split {
     Test,
 }
 
+impl Split {
+    pub(crate) fn of(number: u64) -> Self {
+        match number % 10 {
+            8 => Self::Validation,
+            9 => Self::Test,
+            _ => Self::Training,
+        }
+    }
+}
+
 /// One two-dimensional update, which has a gain.
 #[derive(Clone, Copy, Debug)]
 #[non_exhaustive]
@@ -76,27 +86,21 @@ pub(crate) enum Record {
 impl Track {
     /// By the last digit of its serial: 8 validates, 9 tests, and the rest train.
     pub fn split(&self) -> Split {
-        match self.serial % 10 {
-            8 => Split::Validation,
-            9 => Split::Test,
-            _ => Split::Training,
-        }
+        Split::of(self.serial)
     }
 
     /// Its two-dimensional updates, in order.
     pub fn updates(&self) -> impl Iterator<Item = Update<'_>> {
-        (0..).map_while(|position| Some((position, self.at(position)?))).filter_map(
-            |(position, (predicted, hit))| {
-                let measurement = hit.filter(|hit| hit.projection().dim() == 2)?;
-                // Every reader refuses an update that has no gain, so none is dropped here.
-                Some(Update {
-                    predicted,
-                    measurement,
-                    gain: measurement.exact_gain(&predicted.covariance)?,
-                    position,
-                })
-            },
-        )
+        self.two_dimensional().filter_map(|(position, predicted, measurement)| {
+            // Every reader refuses an update that has no gain, so none is dropped here.
+            let gain = measurement.exact_gain(&predicted.covariance)?;
+            Some(Update { predicted, measurement, gain, position })
+        })
+    }
+
+    /// The predicted state and the measurement of each of those, without the work of their gains.
+    pub fn problems(&self) -> impl Iterator<Item = (&State, &Measurement)> {
+        self.two_dimensional().map(|(_, predicted, measurement)| (predicted, measurement))
     }
 
     /// Its first predicted state and its surfaces. A block of a log has none.
@@ -140,6 +144,22 @@ impl Track {
         Some(match self.recorded_steps() {
             Some(steps) => sensitivity(steps, crossings),
             None => sensitivity(&self.physics()?.fitter().trace(seed, crossings).ok()?, crossings),
+        })
+    }
+
+    pub(crate) fn surfaces(&self) -> usize {
+        match &self.record {
+            Record::Block(rows) => rows.len(),
+            Record::Fitted { crossings, .. } | Record::Generated { crossings, .. } => {
+                crossings.len()
+            }
+        }
+    }
+
+    fn two_dimensional(&self) -> impl Iterator<Item = (usize, &State, &Measurement)> {
+        (0..self.surfaces()).filter_map(|position| {
+            let (predicted, hit) = self.at(position)?;
+            Some((position, predicted, hit.filter(|hit| hit.projection().dim() == 2)?))
         })
     }
 

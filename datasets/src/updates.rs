@@ -1,12 +1,15 @@
 //! Reads the `updates` layout: x, P, H, V and K on each line, matrices row by row.
 
+use std::collections::VecDeque;
+
 use gainsmith_files::{Result, Row, Table};
 use gainsmith_tracking::index::TIME;
 use gainsmith_tracking::{Matrix2, Matrix6, Measurement, Projection, State, Vector2};
 
-use crate::dataset::cut_short;
+use crate::Track;
+use crate::notes::Notes;
+use crate::reader::Tracks;
 use crate::track::{Record, fault};
-use crate::{Dataset, Layout, Track};
 
 /// Where H begins, after x and P.
 const H_START: usize = 42;
@@ -15,35 +18,55 @@ const WIDTHS: [usize; 2] = [55, 70];
 /// A block holds some ten tracks, so that few tracks straddle two splits. A short log gets
 /// shorter blocks, so that each split has some.
 const LONGEST_BLOCK: usize = 128;
+const FEWEST_BLOCKS: usize = 20;
 
-pub(crate) fn read(mut table: Table) -> Result<Dataset> {
-    let (mut rows, mut warnings, mut disagreeing) = (Vec::new(), Vec::new(), Vec::new());
-    while let Some(row) = table.next_row()? {
-        match parse(&row) {
-            Ok((state, measurement, agrees)) => {
-                rows.push((state, measurement));
-                disagreeing.extend((!agrees).then_some(row.line()));
+pub(crate) struct Updates {
+    table: Table,
+    /// Read ahead, far enough to know the length of a block.
+    rows: VecDeque<(State, Measurement)>,
+    count: usize,
+    serials: u64,
+    /// The first line whose K is not the analytic one, and the number of such lines.
+    disagreeing: Option<(usize, usize)>,
+}
+
+impl Updates {
+    pub fn new(table: Table) -> Self {
+        Self { table, rows: VecDeque::new(), count: 0, serials: 0, disagreeing: None }
+    }
+}
+
+impl Tracks for Updates {
+    fn next(&mut self, notes: &mut Notes) -> Result<Option<Track>> {
+        while self.rows.len() < FEWEST_BLOCKS * LONGEST_BLOCK
+            && let Some(row) = self.table.next_row()?
+        {
+            match parse(&row) {
+                Ok((state, measurement, agrees)) => {
+                    self.rows.push_back((state, measurement));
+                    self.count += 1;
+                    if !agrees {
+                        self.disagreeing.get_or_insert((row.line(), 0)).1 += 1;
+                    }
+                }
+                Err(_) if row.is_unterminated() && row.width() < WIDTHS[1] && self.count > 0 => {
+                    notes.cut_short(&row)
+                }
+                Err(error) => notes.bad_row(error)?,
             }
-            Err(_) if row.is_unterminated() && row.width() < WIDTHS[1] && !rows.is_empty() => {
-                warnings.push(cut_short(&row));
-            }
-            Err(error) => return Err(error),
         }
+        if self.rows.is_empty() {
+            notes.warnings.extend(self.disagreeing.map(|(first, count)| format!(
+                "{}: the logged K disagrees with P, H and V in {count} rows, first on line {first}; the analytic gain is used",
+                self.table.path().display(),
+            )));
+            return Ok(None);
+        }
+        let length = (self.count / FEWEST_BLOCKS).clamp(1, LONGEST_BLOCK).min(self.rows.len());
+        let (serial, record) = (self.serials, Record::Block(self.rows.drain(..length).collect()));
+        self.serials += 1;
+        Ok(Some(Track { number: serial, serial, record }))
     }
-    if let Some(first) = disagreeing.first() {
-        warnings.push(format!(
-            "{}: the logged K disagrees with P, H and V in {} rows, first on line {first}; the analytic gain is used",
-            table.path().display(),
-            disagreeing.len(),
-        ));
-    }
-    let blocks = (0..).zip(rows.chunks((rows.len() / 20).clamp(1, LONGEST_BLOCK)));
-    let tracks = blocks.map(|(serial, block)| Track {
-        number: serial,
-        serial,
-        record: Record::Block(block.to_vec()),
-    });
-    Ok(Dataset::new(Layout::Updates, None, tracks.collect(), warnings))
 }
 
 /// The update, and whether the logged gain is the analytic one.
@@ -93,6 +116,7 @@ mod tests {
     use gainsmith_files::Source;
 
     use super::*;
+    use crate::Dataset;
 
     /// P is the identity but for P₁₁ = 3 and P₂₁ = 1; H swaps the axes and negates loc1; V = I.
     fn line(edit: impl FnOnce(&mut Vec<f64>)) -> String {

@@ -1,12 +1,14 @@
 //! Writes that either happen whole or leave the earlier file as it was.
 
-use std::fs;
+use std::fs::{self, File};
 use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 
 use tempfile::NamedTempFile;
 
-use crate::{Error, Result};
+use crate::lock::is_held_elsewhere;
+use crate::tensors::Partial;
+use crate::{Error, Result, sha256};
 
 /// A complete, synced file under a temporary name beside its destination.
 /// Dropping it removes the temporary file.
@@ -14,6 +16,8 @@ use crate::{Error, Result};
 pub struct Staged {
     file: NamedTempFile,
     path: PathBuf,
+    /// What the file was made from, which is kept until it is in place.
+    pub(crate) partial: Option<Partial>,
 }
 
 impl Staged {
@@ -35,18 +39,26 @@ impl Staged {
             let mut builder = tempfile::Builder::new();
             #[cfg(unix)] // Left to the umask like any new file; temporary files default to 0600.
             builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o666));
-            let file = builder.prefix(".gainsmith-").tempfile_in(create_folder_of(&path)?)?;
+            remove_litter_of(&path);
+            let file =
+                builder.prefix(&temporary_prefix(&path)).tempfile_in(create_folder_of(&path)?)?;
+            // The lock tells other processes that this is no litter.
+            let _ = file.as_file().try_lock();
             let mut out = BufWriter::new(file.as_file());
             fill(&mut out)?;
             out.into_inner()?.sync_all()?;
-            Ok(Self { file, path })
+            Ok(Self { file, path, partial: None })
         };
         stage().map_err(|e| unwritable(path, &e))
     }
 
     /// Renames the file into place.
     pub fn commit(self) -> Result<()> {
-        self.file.persist(&self.path).map(drop).map_err(|e| unwritable(&self.path, &e.error))
+        self.file.persist(&self.path).map_err(|e| unwritable(&self.path, &e.error))?;
+        // Not every file system can sync a folder, and the file is in place either way.
+        let _ = File::open(folder_of(&self.path)).and_then(|folder| folder.sync_all());
+        self.partial.into_iter().for_each(Partial::finish);
+        Ok(())
     }
 }
 
@@ -85,6 +97,22 @@ impl<const N: usize> Outputs<N> {
     }
 }
 
+fn temporary_prefix(path: &Path) -> String {
+    format!(".gainsmith-{}-", &sha256(path.file_name().unwrap_or_default().as_encoded_bytes())[..8])
+}
+
+/// Removes the temporary files that killed writers of `path` have left beside it.
+pub(crate) fn remove_litter_of(path: &Path) {
+    let prefix = temporary_prefix(path);
+    for entry in fs::read_dir(folder_of(path)).into_iter().flatten().flatten() {
+        if entry.file_name().as_encoded_bytes().starts_with(prefix.as_bytes())
+            && File::open(entry.path()).is_ok_and(|file| !is_held_elsewhere(&file))
+        {
+            let _ = fs::remove_file(entry.path());
+        }
+    }
+}
+
 pub(crate) fn folder_of(path: &Path) -> &Path {
     path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."))
 }
@@ -113,6 +141,18 @@ mod tests {
         assert!(failed.is_err());
         drop(Staged::new(&path, "never committed").unwrap());
         assert_eq!(fs::read_to_string(&path).unwrap(), "old");
+        assert_eq!(fs::read_dir(&folder).unwrap().count(), 1);
+    }
+
+    #[test]
+    fn the_litter_of_a_killed_writer_goes_and_the_file_of_a_live_one_stays() {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("model");
+        fs::write(folder.path().join(temporary_prefix(&path) + "killed"), "half").unwrap();
+        let live = Staged::new(&path, "second").unwrap();
+        write(&path, "first").unwrap();
+        live.commit().unwrap();
+        assert_eq!(fs::read_to_string(&path).unwrap(), "second");
         assert_eq!(fs::read_dir(&folder).unwrap().count(), 1);
     }
 

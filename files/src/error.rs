@@ -30,6 +30,11 @@ impl Error {
     pub fn in_column(self, column: usize) -> Self {
         Self { column: Some(column), ..self }
     }
+
+    /// Adds what the place holds, such as the name of its column.
+    pub fn about(self, subject: impl Display) -> Self {
+        Self { cause: format!("{} (for {subject})", self.cause), ..self }
+    }
 }
 
 impl Display for Error {

@@ -1,4 +1,4 @@
-//! Everything that touches a user's file: tables, TOML, tensor files and atomic writes.
+//! Everything that touches a user's file: tables, arrays, TOML, tensor files and atomic writes.
 //!
 //! Every failure is an [`Error`] that names the file, the place in it and the cause.
 //!
@@ -12,11 +12,15 @@
 //! # Ok::<(), gainsmith_files::Error>(())
 //! ```
 
+pub mod arrays;
 mod atomic;
 mod cells;
 mod digest;
 mod error;
+mod heading;
+mod limits;
 mod lines;
+mod lock;
 mod settings;
 mod source;
 mod table;
@@ -25,6 +29,7 @@ pub mod tensors;
 pub use atomic::{Outputs, Staged, write};
 pub use digest::{Sha256, sha256};
 pub use error::{Error, Result};
+pub use lock::FolderLock;
 pub use settings::{Invalid, Validate, read_toml};
 pub use source::Source;
 pub use table::{Row, Table};

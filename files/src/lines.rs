@@ -4,9 +4,8 @@ use std::io::{BufRead, BufReader, Read};
 use std::path::{Path, PathBuf};
 
 use crate::source::unreadable;
-use crate::{Error, Result, Source};
+use crate::{Error, Result, Source, limits};
 
-const MAX_LINE_BYTES: usize = 1 << 20;
 /// They begin with `#`, but a row that begins with one is a bad row and no comment.
 const SPREADSHEET_ERRORS: [&str; 7] =
     ["#DIV/0!", "#N/A", "#NAME?", "#NULL!", "#NUM!", "#REF!", "#VALUE!"];
@@ -43,6 +42,9 @@ impl Lines {
     pub fn advance(&mut self) -> Result<bool> {
         let mut bytes = Vec::new();
         (self.number, self.terminated) = (self.number + 1, false);
+        if self.number > limits::LINES {
+            return Err(self.error(format!("more than the limit of {} lines", limits::LINES)));
+        }
         while !self.terminated {
             let buffer = self.reader.fill_buf().map_err(|e| unreadable(&self.path, &e))?;
             if std::mem::take(&mut self.after_carriage_return) && buffer.starts_with(b"\n") {
@@ -54,7 +56,7 @@ impl Lines {
             }
             let end = memchr::memchr2(b'\n', b'\r', buffer);
             bytes.extend_from_slice(&buffer[..end.unwrap_or(buffer.len())]);
-            if bytes.len() > MAX_LINE_BYTES {
+            if bytes.len() > limits::LINE_BYTES {
                 return Err(self.error("longer than the limit of 1 MiB: is this a text table?"));
             }
             (self.terminated, self.after_carriage_return) =
@@ -87,7 +89,7 @@ mod tests {
 
     #[test]
     fn an_endless_line_is_refused() {
-        let error = Lines::new(Source::from_bytes("t", vec![b'1'; 2 * MAX_LINE_BYTES]))
+        let error = Lines::new(Source::from_bytes("t", vec![b'1'; 2 * limits::LINE_BYTES]))
             .advance()
             .unwrap_err();
         assert!(error.to_string().contains("line 1: longer than the limit"), "{error}");

@@ -7,41 +7,42 @@ use std::path::{Path, PathBuf};
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use flate2::read::MultiGzDecoder;
 
-use crate::{Error, Result};
+use crate::{Error, Result, limits};
 
 const GZIP_MAGIC: [u8; 2] = [0x1f, 0x8b];
 /// Enough for the length and the opening brace of a safetensors header.
 const HEAD_BYTES: u64 = 9;
-/// The cap on configs, detector descriptions and headers.
-const MAX_TEXT_BYTES: u64 = 16 << 20;
 
 /// A file or standard input whose first bytes are known, so that its layout can be told.
 pub struct Source {
     path: PathBuf,
     head: Vec<u8>,
     rest: Box<dyn Read>,
+    /// The file itself, if it can be read at any place.
+    seekable: Option<File>,
 }
 
 impl Source {
     /// Opens `path`, or standard input for `-`. Gzip is recognised by content, not by name.
     pub fn open(path: impl AsRef<Path>) -> Result<Self> {
         let path = path.as_ref();
-        let reader: Box<dyn Read> = if path == Path::new("-") {
-            Box::new(io::stdin())
-        } else {
-            Box::new(File::open(path).map_err(|e| Error::new(path, format!("cannot open: {e}")))?)
-        };
-        let source = Self::peek(path, reader)?;
-        if source.head.starts_with(&GZIP_MAGIC) {
-            Self::peek(path, Box::new(MultiGzDecoder::new(source.into_reader())))
-        } else {
-            Ok(source)
+        if path == Path::new("-") {
+            return Self::from_reader(path, io::stdin());
         }
+        let file = File::open(path).map_err(|e| Error::new(path, format!("cannot open: {e}")))?;
+        let seekable =
+            file.try_clone().ok().filter(|file| file.metadata().is_ok_and(|m| m.is_file()));
+        Self { seekable, ..Self::peek(path, Box::new(file))? }.unpacked()
+    }
+
+    /// Any stream, gzipped or not, which errors will call `name`.
+    pub fn from_reader(name: impl AsRef<Path>, reader: impl Read + 'static) -> Result<Self> {
+        Self::peek(name.as_ref(), Box::new(reader))?.unpacked()
     }
 
     /// Bytes in memory, which errors will call `name`.
     pub fn from_bytes(name: impl Into<PathBuf>, bytes: impl Into<Vec<u8>>) -> Self {
-        Self { path: name.into(), head: bytes.into(), rest: Box::new(io::empty()) }
+        Self { path: name.into(), head: bytes.into(), rest: Box::new(io::empty()), seekable: None }
     }
 
     /// The name that errors give this input.
@@ -57,12 +58,31 @@ impl Source {
     /// Reads the whole input as text: UTF-8, or UTF-16 behind a byte order mark.
     pub fn read_text(self) -> Result<String> {
         let path = self.path.clone();
-        let bytes = read_capped(&path, self.into_utf8(), MAX_TEXT_BYTES)?;
+        let bytes = read_capped(&path, self.into_utf8(), limits::TEXT_BYTES)?;
         Ok(String::from_utf8_lossy(&bytes).into_owned())
+    }
+
+    pub(crate) fn starts_with(&self, magic: &[u8]) -> bool {
+        self.head.starts_with(magic)
+    }
+
+    /// A file that can be read at any place: the input itself, or else a temporary copy.
+    pub(crate) fn into_file(mut self, limit: u64) -> Result<File> {
+        let path = self.path.clone();
+        let copy = |reader: &mut dyn Read| {
+            let mut file = tempfile::tempfile()?;
+            io::copy(&mut reader.take(limit + 1), &mut file).map(|_| file)
+        };
+        let file = self.seekable.take().map_or_else(|| copy(&mut self.into_reader()), Ok);
+        let sized = file.and_then(|file| Ok((file.metadata()?.len(), file)));
+        let (length, file) = sized.map_err(|e| unreadable(&path, &e))?;
+        check_size(&path, length, limit).map(|()| file)
     }
 
     pub(crate) fn read_bytes(self, limit: u64) -> Result<Vec<u8>> {
         let path = self.path.clone();
+        let length = self.seekable.as_ref().and_then(|file| file.metadata().ok());
+        check_size(&path, length.map_or(0, |metadata| metadata.len()), limit)?;
         read_capped(&path, self.into_reader(), limit)
     }
 
@@ -75,10 +95,34 @@ impl Source {
         Cursor::new(self.head).chain(self.rest)
     }
 
+    fn unpacked(self) -> Result<Self> {
+        if !self.starts_with(&GZIP_MAGIC) {
+            return Ok(self);
+        }
+        let path = self.path.clone();
+        let decoder = MultiGzDecoder::new(self.into_reader().take(u64::MAX));
+        Self::peek(&path, Box::new(Inflating { decoder, unpacked: 0 }))
+    }
+
     fn peek(path: &Path, mut rest: Box<dyn Read>) -> Result<Self> {
         let mut head = Vec::new();
         rest.by_ref().take(HEAD_BYTES).read_to_end(&mut head).map_err(|e| unreadable(path, &e))?;
-        Ok(Self { path: path.to_owned(), head, rest })
+        Ok(Self { path: path.to_owned(), head, rest, seekable: None })
+    }
+}
+
+/// Gunzips, up to the limit on inflation. What `Take` has left counts the packed bytes.
+struct Inflating<R> {
+    decoder: MultiGzDecoder<io::Take<R>>,
+    unpacked: u64,
+}
+
+impl<R: Read> Read for Inflating<R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let count = self.decoder.read(buffer)?;
+        self.unpacked += count as u64;
+        let packed = u64::MAX - self.decoder.get_ref().limit();
+        limits::check_inflation(packed, self.unpacked).map(|()| count)
     }
 }
 
@@ -92,10 +136,14 @@ pub(crate) fn unreadable(path: &Path, error: &io::Error) -> Error {
 fn read_capped(path: &Path, reader: impl Read, limit: u64) -> Result<Vec<u8>> {
     let mut bytes = Vec::new();
     reader.take(limit + 1).read_to_end(&mut bytes).map_err(|e| unreadable(path, &e))?;
-    if bytes.len() as u64 > limit {
+    check_size(path, bytes.len() as u64, limit).map(|()| bytes)
+}
+
+fn check_size(path: &Path, bytes: u64, limit: u64) -> Result<()> {
+    if bytes > limit {
         return Err(Error::new(path, format!("larger than the limit of {} MiB", limit >> 20)));
     }
-    Ok(bytes)
+    Ok(())
 }
 
 #[cfg(test)]
@@ -128,6 +176,16 @@ mod tests {
         let bytes = gzip(&"0123456789".repeat(100));
         let error = read(&bytes[..bytes.len() - 12]).unwrap_err();
         assert!(error.to_string().ends_with("the gzip stream is cut short"), "{error}");
+    }
+
+    #[test]
+    fn a_gzip_bomb_is_refused() {
+        let mut member = GzEncoder::new(Vec::new(), flate2::Compression::best());
+        member.write_all(&[b'\n'; 1 << 20]).unwrap();
+        let bomb =
+            Source::from_reader("bomb", Cursor::new(member.finish().unwrap().repeat(10_000)));
+        let error = bomb.unwrap().read_bytes(u64::MAX - 1).unwrap_err();
+        assert!(error.to_string().contains("500 times its size"), "{error}");
     }
 
     #[test]

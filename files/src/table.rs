@@ -4,11 +4,9 @@ use std::ops::Range;
 use std::path::Path;
 
 use crate::cells::Separator;
+use crate::heading::Heading;
 use crate::lines::Lines;
-use crate::{Error, Result, Source};
-
-/// The most lines of title and header that may stand above the numbers.
-const MAX_PREAMBLE_LINES: usize = 50;
+use crate::{Error, Result, Source, limits};
 
 /// A table of numbers, read a row at a time.
 ///
@@ -22,48 +20,40 @@ pub struct Table {
     cells: Vec<Range<usize>>,
     preamble: Vec<String>,
     /// Nearest to the numbers first.
-    headers: Vec<Header>,
+    headers: Vec<Heading>,
     /// The first row was read to find the separator, and has not been handed out yet.
     first_row_waits: bool,
-}
-
-#[derive(Default)]
-struct Header {
-    line: usize,
-    names: Vec<String>,
-}
-
-impl Header {
-    fn new(line: usize, text: &str) -> Self {
-        let mut cells = Vec::new();
-        Separator::of(text).split(text, &mut cells);
-        Self {
-            line,
-            names: cells
-                .into_iter()
-                .map(|cell| text[cell].to_lowercase().replace(' ', "_"))
-                .collect(),
-        }
-    }
 }
 
 impl Table {
     /// Reads up to the first row of numbers. A table without one is an error.
     pub fn new(source: Source) -> Result<Self> {
+        Self::expecting(source, &[])
+    }
+
+    /// The same for a table of which only the `wanted` columns need be numbers: below a header
+    /// with one of these names, a number in that column makes the first row.
+    pub fn expecting(source: Source, wanted: &[&str]) -> Result<Self> {
         let (mut lines, mut cells) = (Lines::new(source), Vec::new());
         let (mut preamble, mut headers, mut commented) =
-            (Vec::new(), Vec::new(), Header::default());
-        while preamble.len() <= MAX_PREAMBLE_LINES && lines.advance()? {
+            (Vec::new(), Vec::<Heading>::new(), Heading::default());
+        while preamble.len() <= limits::PREAMBLE_LINES && lines.advance()? {
             if let Some(comment) = lines.comment() {
-                commented = Header::new(lines.number, comment);
+                commented = Heading::new(lines.number, comment);
                 continue;
             }
             let separator = Separator::of(&lines.text);
-            separator.split(&lines.text, &mut cells);
-            let numbers =
-                cells.iter().filter_map(|cell| separator.number(&lines.text[cell.clone()]));
+            split(separator, &lines, &mut cells)?;
+            let is_number =
+                |cell: &Range<usize>| separator.number(&lines.text[cell.clone()]).is_some();
+            let mut under_wanted = headers
+                .iter()
+                .flat_map(|header| wanted.iter().flat_map(|name| header.matches(name)))
+                .filter_map(|column| cells.get(column));
             // By majority, so that one bad cell makes a bad row and not a title.
-            if 2 * numbers.count() > cells.len() {
+            let mostly_numbers =
+                2 * cells.iter().filter(|cell| is_number(cell)).count() > cells.len();
+            if mostly_numbers || under_wanted.any(is_number) {
                 headers.reverse();
                 headers.extend((commented.names.len() == cells.len()).then_some(commented));
                 return Ok(Self {
@@ -76,7 +66,7 @@ impl Table {
                 });
             }
             if !cells.is_empty() {
-                headers.push(Header::new(lines.number, &lines.text));
+                headers.push(Heading::new(lines.number, &lines.text));
                 preamble.push(lines.text.clone());
             }
         }
@@ -88,7 +78,7 @@ impl Table {
         self.lines.path()
     }
 
-    /// Whether the header names this column. `name` is in lower case; the header may be in any.
+    /// Whether the header names this column. Case matters only between two that differ in no other way.
     pub fn has_column(&self, name: &str) -> bool {
         self.header_with(name).is_some()
     }
@@ -96,15 +86,24 @@ impl Table {
     /// The index of the one column of this name.
     pub fn column(&self, name: &str) -> Result<usize> {
         let header = self.header_with(name).or(self.headers.first());
-        let names = header.iter().flat_map(|header| &header.names);
-        let mut matches = names.enumerate().filter(|(_, known)| *known == name);
-        let cause = match (matches.next(), matches.next()) {
-            (Some((index, _)), None) => return Ok(index),
-            (None, _) => format!("the header has no column `{name}`"),
-            (Some(_), Some(_)) => format!("the header has two columns `{name}`"),
+        let cause = match header.map(|header| header.matches(name)).unwrap_or_default()[..] {
+            [index] => return Ok(index),
+            [] => format!("the header has no column `{name}`"),
+            _ => format!("the header has two columns `{name}`"),
         };
         Err(Error::new(self.path(), cause)
             .at_line(header.map_or(self.lines.number, |header| header.line)))
+    }
+
+    /// The names of the columns: the first of the widest lines above the numbers, if there is one.
+    pub fn names(&self) -> &[String] {
+        let widest = self.headers.iter().max_by_key(|header| header.names.len());
+        widest.map_or(&[], |header| &header.names)
+    }
+
+    /// The cells of the latest row, or of the first before any is read.
+    pub fn width(&self) -> usize {
+        self.cells.len()
     }
 
     /// The index of each of these columns.
@@ -122,7 +121,7 @@ impl Table {
             return Ok(Some(Row { table: self }));
         }
         while self.lines.advance()? {
-            self.separator.split(&self.lines.text, &mut self.cells);
+            split(self.separator, &self.lines, &mut self.cells)?;
             if !self.cells.is_empty()
                 && self.lines.comment().is_none()
                 && !self.preamble.contains(&self.lines.text)
@@ -133,9 +132,17 @@ impl Table {
         Ok(None)
     }
 
-    fn header_with(&self, name: &str) -> Option<&Header> {
-        self.headers.iter().find(|header| header.names.iter().any(|known| known == name))
+    fn header_with(&self, name: &str) -> Option<&Heading> {
+        self.headers.iter().find(|header| !header.matches(name).is_empty())
     }
+}
+
+fn split(separator: Separator, lines: &Lines, cells: &mut Vec<Range<usize>>) -> Result<()> {
+    separator.split(&lines.text, cells);
+    if cells.len() > limits::COLUMNS {
+        return Err(lines.error(format!("more than the limit of {} columns", limits::COLUMNS)));
+    }
+    Ok(())
 }
 
 /// One row of a [`Table`]. Columns are indexed from 0, and counted from 1 in errors.
@@ -161,8 +168,7 @@ impl Row<'_> {
 
     /// Refuses a row with more cells than the header has names: its columns have shifted.
     pub fn check_against_header(&self) -> Result<()> {
-        let names = self.table.headers.iter().map(|header| header.names.len()).max();
-        let (width, names) = (self.width(), names.unwrap_or(0));
+        let (width, names) = (self.width(), self.table.names().len());
         if width > names {
             return Err(self.error(format!("{width} cells under a header of {names} names")));
         }
@@ -274,6 +280,17 @@ mod tests {
         ] {
             assert_eq!(read(text).unwrap_err().to_string(), message);
         }
+    }
+
+    #[test]
+    fn wanted_columns_are_found_among_text_and_by_their_case() {
+        let text = "run,kind,note,T,t,Field strength\nr1,mu,ok,290,0.5,2\n";
+        let mut table = Table::expecting(Source::from_bytes("t", text), &["t"]).unwrap();
+        let columns = table.columns(["t", "T", "field_strength"]).unwrap();
+        assert_eq!(
+            table.next_row().unwrap().unwrap().numbers_at(&columns).unwrap(),
+            [0.5, 290.0, 2.0]
+        );
     }
 
     #[test]

@@ -4,9 +4,11 @@
 //! the format defines) and `checksum`. Any safetensors library opens these files.
 
 mod read;
+mod resume;
 mod write;
 
 pub use read::TensorFile;
+pub(crate) use resume::Partial;
 use safetensors::Dtype;
 pub use write::TensorWriter;
 
@@ -105,6 +107,45 @@ mod tests {
             altered[at] ^= 4;
             assert!(open(&altered).is_err(), "flip at {at}");
         }
+    }
+
+    #[test]
+    fn rows_are_read_from_disk_under_the_same_checks() {
+        let whole = bytes(FORMAT, [1.0, 2.0]);
+        let on_disk = |bytes: &[u8]| TensorFile::on_disk(Source::from_bytes("t", bytes), FORMAT);
+        let file = on_disk(&whole).unwrap();
+        assert_eq!(*file.rows::<f64>("rows", &[2, 2], 1..2).unwrap(), [3.0, 4.0]);
+        assert!(file.rows::<f64>("rows", &[2, 2], 1..3).is_err());
+        let mut altered = whole.clone();
+        altered[whole.len() - 1] ^= 1;
+        assert!(on_disk(&altered).is_err() && on_disk(&whole[..whole.len() - 1]).is_err());
+    }
+
+    #[test]
+    fn a_writer_resumes_at_its_checkpoint_unless_the_job_or_a_spool_has_changed() {
+        let folder = tempfile::tempdir().unwrap();
+        let (path, partial) = (folder.path().join("t"), folder.path().join("t.partial"));
+        let interrupted = || {
+            let (mut writer, _) = TensorWriter::resumable(FORMAT, &path, "job").unwrap();
+            writer.append("rows", &[2], &[1.0, 2.0]).unwrap();
+            writer.checkpoint(7).unwrap();
+            writer.append("rows", &[2], &[9.0, 9.0]).unwrap();
+        };
+        interrupted();
+        let (mut writer, progress) = TensorWriter::resumable(FORMAT, &path, "job").unwrap();
+        writer.append("rows", &[2], &[3.0, 4.0]).unwrap();
+        writer.append("small", &[], &[-1_i8, 2, 3]).unwrap();
+        writer.stage(&"note").unwrap().commit().unwrap();
+        assert!(progress == 7 && !partial.exists());
+        assert_eq!(std::fs::read(&path).unwrap(), bytes(FORMAT, [1.0, 2.0]));
+
+        interrupted();
+        assert_eq!(TensorWriter::resumable(FORMAT, &path, "another job").unwrap().1, 0);
+        let files = std::fs::read_dir(&partial).unwrap().map(|entry| entry.unwrap().path());
+        for spool in files.filter(|file| file.extension().unwrap() == "spool") {
+            std::fs::write(spool, [0; 32]).unwrap();
+        }
+        assert_eq!(TensorWriter::resumable(FORMAT, &path, "job").unwrap().1, 0);
     }
 
     #[test]

@@ -2,21 +2,61 @@
 
 use std::borrow::Cow;
 use std::fmt::Display;
+use std::fs::File;
+use std::io::{self, Read, Seek, SeekFrom};
+use std::ops::Range;
 use std::path::PathBuf;
 
-use safetensors::SafeTensors;
 use safetensors::tensor::{Metadata, TensorInfo};
 use serde::de::DeserializeOwned;
 
 use super::{Checksum, Element, Format};
-use crate::{Error, Result, Source, sha256};
+use crate::source::unreadable;
+use crate::{Error, Result, Sha256, Source, limits};
 
-/// A tensor file of the expected format and a known version, whose checksum holds.
-pub struct TensorFile {
+/// The length of the JSON stands before it in so many bytes.
+const LENGTH_BYTES: usize = size_of::<u64>();
+/// A file on disk is hashed in pieces of this size.
+const BLOCK_BYTES: usize = 1 << 20;
+
+/// A tensor file of the expected format and a known version, whose checksum holds. It lies in
+/// memory or, as a `TensorFile<File>`, on disk.
+pub struct TensorFile<S = Vec<u8>> {
     path: PathBuf,
-    bytes: Vec<u8>,
+    storage: S,
     data_start: usize,
     metadata: Metadata,
+}
+
+/// Where the bytes of a [`TensorFile`] lie.
+pub trait Storage {
+    fn length(&self) -> io::Result<u64>;
+
+    /// The range must lie within the length.
+    fn get(&self, range: Range<usize>) -> io::Result<Cow<'_, [u8]>>;
+}
+
+impl Storage for Vec<u8> {
+    fn length(&self) -> io::Result<u64> {
+        Ok(self.len() as u64)
+    }
+
+    fn get(&self, range: Range<usize>) -> io::Result<Cow<'_, [u8]>> {
+        Ok(self[range].into())
+    }
+}
+
+impl Storage for File {
+    fn length(&self) -> io::Result<u64> {
+        Ok(self.metadata()?.len())
+    }
+
+    fn get(&self, range: Range<usize>) -> io::Result<Cow<'_, [u8]>> {
+        let (mut file, mut bytes) = (self, vec![0; range.len()]);
+        file.seek(SeekFrom::Start(range.start as u64))?;
+        file.read_exact(&mut bytes).map_err(io::Error::other)?;
+        Ok(bytes.into())
+    }
 }
 
 impl TensorFile {
@@ -27,14 +67,38 @@ impl TensorFile {
 
     /// Reads a file of `format`, whose limit on size holds, or of one of `others`.
     pub fn read_any(source: Source, format: Format, others: &[Format]) -> Result<Self> {
+        Self::open(source, format, others, Source::read_bytes)
+    }
+
+    /// The whole file.
+    pub fn bytes(&self) -> &[u8] {
+        &self.storage
+    }
+}
+
+impl TensorFile<File> {
+    /// Checks the file in bounded memory, and leaves its tensors on disk. A pipe or a gzipped file
+    /// is first copied to a temporary one. Only one thread at a time may read from it.
+    pub fn on_disk(source: Source, format: Format) -> Result<Self> {
+        Self::open(source, format, &[], Source::into_file)
+    }
+}
+
+impl<S: Storage> TensorFile<S> {
+    fn open(
+        source: Source,
+        format: Format,
+        others: &[Format],
+        store: fn(Source, u64) -> Result<S>,
+    ) -> Result<Self> {
         let path = source.path().to_owned();
         if !source.is_tensor_file() {
             return Err(Error::new(path, format!("not a {} file (safetensors)", format.name)));
         }
-        let bytes = source.read_bytes(format.max_bytes)?;
-        let (header_bytes, metadata) = SafeTensors::read_metadata(&bytes)
+        let storage = store(source, format.max_bytes)?;
+        let (data_start, metadata) = read_metadata(&storage)
             .map_err(|e| Error::new(&path, format!("cut short or damaged: {e}")))?;
-        let file = Self { path, bytes, data_start: size_of::<u64>() + header_bytes, metadata };
+        let file = Self { path, storage, data_start, metadata };
         file.check_format(others.iter().copied().find(|&other| file.is(other)).unwrap_or(format))?;
         file.check_checksum()?;
         Ok(file)
@@ -43,11 +107,6 @@ impl TensorFile {
     /// Whether it is of this format.
     pub fn is(&self, format: Format) -> bool {
         self.text("format") == format.name
-    }
-
-    /// The whole file.
-    pub fn bytes(&self) -> &[u8] {
-        &self.bytes
     }
 
     /// A digest of the description and all tensors.
@@ -75,6 +134,16 @@ impl TensorFile {
 
     /// A tensor's elements in row-major order. It must have this type and shape, and be finite.
     pub fn tensor<T: Element>(&self, name: &str, shape: &[usize]) -> Result<Cow<'_, [T]>> {
+        self.rows(name, shape, 0..shape.first().copied().unwrap_or(1))
+    }
+
+    /// The same for a range of its first dimension.
+    pub fn rows<T: Element>(
+        &self,
+        name: &str,
+        shape: &[usize],
+        rows: Range<usize>,
+    ) -> Result<Cow<'_, [T]>> {
         let info = self.info(name)?;
         if info.dtype != T::DTYPE || info.shape != shape {
             let found = format!("{} {:?}", info.dtype, info.shape);
@@ -82,11 +151,24 @@ impl TensorFile {
                 self.error_in(name, format!("expected {} {shape:?}, found {found}", T::DTYPE))
             );
         }
-        let data = self.data(info);
-        let elements: Cow<[T]> = bytemuck::try_cast_slice(data)
-            .map_or_else(|_unaligned| bytemuck::pod_collect_to_vec(data).into(), Cow::Borrowed);
+        let (start, end) = info.data_offsets;
+        let count = shape.first().copied().unwrap_or(1);
+        if rows.start > rows.end || rows.end > count {
+            return Err(self.error_in(name, format!("it has no rows {rows:?}")));
+        }
+        let row_bytes = (end - start) / count.max(1);
+        let elements: Cow<[T]> =
+            match self.data(start + rows.start * row_bytes..start + rows.end * row_bytes)? {
+                Cow::Borrowed(data) if let Ok(aligned) = bytemuck::try_cast_slice(data) => {
+                    aligned.into()
+                }
+                data => bytemuck::pod_collect_to_vec(&data).into(),
+            };
+        let first = rows.start * row_bytes / size_of::<T>();
         match elements.iter().position(|element| !element.is_finite()) {
-            Some(index) => Err(self.error_in(name, format!("element {index} is not finite"))),
+            Some(index) => {
+                Err(self.error_in(name, format!("element {} is not finite", first + index)))
+            }
             None => Ok(elements),
         }
     }
@@ -122,7 +204,11 @@ impl TensorFile {
         tensors.sort_by(|a, b| a.0.cmp(&b.0));
         let mut checksum = Checksum::new(self.text("description"));
         for (name, info) in tensors {
-            checksum.add(&name, info.dtype, &info.shape, &sha256(self.data(info)));
+            let ((start, end), mut hash) = (info.data_offsets, Sha256::default());
+            for block in (start..end).step_by(BLOCK_BYTES) {
+                hash.update(self.data(block..end.min(block + BLOCK_BYTES))?);
+            }
+            checksum.add(&name, info.dtype, &info.shape, &hash.finish());
         }
         if checksum.0.finish() != self.checksum() {
             return Err(self.error("was altered after it was written: its checksum does not match"));
@@ -143,7 +229,23 @@ impl TensorFile {
     }
 
     /// `read_metadata` has checked that the offsets tile the file.
-    fn data(&self, info: &TensorInfo) -> &[u8] {
-        &self.bytes[self.data_start..][info.data_offsets.0..info.data_offsets.1]
+    fn data(&self, range: Range<usize>) -> Result<Cow<'_, [u8]>> {
+        let bytes = self.storage.get(self.data_start + range.start..self.data_start + range.end);
+        bytes.map_err(|e| unreadable(&self.path, &e))
     }
+}
+
+/// Where the data begin, and the JSON before them.
+fn read_metadata(storage: &impl Storage) -> io::Result<(usize, Metadata)> {
+    let length = storage.length()?;
+    let json_bytes: u64 = bytemuck::pod_read_unaligned(&storage.get(0..LENGTH_BYTES)?);
+    if json_bytes > limits::TEXT_BYTES.min(length - LENGTH_BYTES as u64) {
+        return Err(io::Error::other("its header is longer than the file, or than 16 MiB"));
+    }
+    let data_start = LENGTH_BYTES + json_bytes as usize;
+    let metadata: Metadata = serde_json::from_slice(&storage.get(LENGTH_BYTES..data_start)?)?;
+    if metadata.data_len() as u64 != length - data_start as u64 {
+        return Err(io::Error::other("its tensors do not fill the file"));
+    }
+    Ok((data_start, metadata))
 }

@@ -4,8 +4,8 @@
 //! metadata by a hash map.
 
 use std::cmp::Reverse;
-use std::collections::BTreeMap;
-use std::io::{self, BufWriter, Seek, Write};
+use std::collections::btree_map::{BTreeMap, Entry};
+use std::io::{self, BufWriter, Read, Seek, Write};
 use std::path::PathBuf;
 
 use safetensors::Dtype;
@@ -13,7 +13,7 @@ use serde::Serialize;
 use serde_json::json;
 use tempfile::SpooledTempFile;
 
-use super::{Checksum, Element, Format};
+use super::{Checksum, Element, Format, Partial};
 use crate::atomic::{create_folder_of, folder_of, unwritable};
 use crate::{Result, Sha256, Staged};
 
@@ -25,34 +25,65 @@ pub struct TensorWriter {
     format: Format,
     path: PathBuf,
     tensors: BTreeMap<String, Growing>,
+    partial: Option<Partial>,
 }
 
-struct Growing {
-    dtype: Dtype,
-    shape: Vec<usize>,
-    bytes: usize,
-    hash: Sha256,
-    spool: BufWriter<SpooledTempFile>,
+pub(super) trait Spool: Read + Write + Seek + Send + Sync {}
+
+impl<T: Read + Write + Seek + Send + Sync> Spool for T {}
+
+pub(super) struct Growing {
+    pub dtype: Dtype,
+    pub shape: Vec<usize>,
+    pub bytes: usize,
+    pub hash: Sha256,
+    pub spool: BufWriter<Box<dyn Spool>>,
+}
+
+impl Growing {
+    pub fn new(dtype: Dtype, row: &[usize], spool: Box<dyn Spool>) -> Self {
+        let (shape, spool) = ([&[0], row].concat(), BufWriter::with_capacity(1 << 18, spool));
+        Self { dtype, shape, bytes: 0, hash: Sha256::default(), spool }
+    }
 }
 
 impl TensorWriter {
     /// Begins a file for `path`. Nothing is put there before [`Self::stage`].
     pub fn new(format: Format, path: impl Into<PathBuf>) -> Self {
-        Self { format, path: path.into(), tensors: BTreeMap::new() }
+        Self { format, path: path.into(), tensors: BTreeMap::new(), partial: None }
+    }
+
+    /// Begins a file whose [checkpoints](Self::checkpoint) lie in the folder `PATH.partial`, or
+    /// takes up the last one if it is of the same `job`. Returns the progress made, or else 0.
+    pub fn resumable(format: Format, path: impl Into<PathBuf>, job: &str) -> Result<(Self, u64)> {
+        let path = path.into();
+        let partial = Partial::open(&path, job)?;
+        let (tensors, progress) = partial.restore().unwrap_or_default();
+        Ok((Self { format, path, tensors, partial: Some(partial) }, progress))
+    }
+
+    /// Lets a later process go on from here, if this writer is resumable.
+    pub fn checkpoint(&mut self, progress: u64) -> Result<()> {
+        let Some(partial) = &self.partial else { return Ok(()) };
+        let flushed = self.tensors.values_mut().try_for_each(|tensor| tensor.spool.flush());
+        flushed.map_err(|e| unwritable(&self.path, &e))?;
+        partial.save(&self.tensors, progress)
     }
 
     /// Appends whole rows of shape `row` to a tensor. Its first use fixes its type and row shape.
     pub fn append<T: Element>(&mut self, name: &str, row: &[usize], values: &[T]) -> Result<()> {
-        let tensor = self.tensors.entry(name.to_owned()).or_insert_with(|| Growing {
-            dtype: T::DTYPE,
-            shape: [&[0], row].concat(),
-            bytes: 0,
-            hash: Sha256::default(),
-            spool: BufWriter::with_capacity(
-                1 << 18,
-                SpooledTempFile::new_in(SPOOL_BYTES, folder_of(&self.path)),
-            ),
-        });
+        let tensor = match self.tensors.entry(name.to_owned()) {
+            Entry::Occupied(known) => known.into_mut(),
+            Entry::Vacant(new) => {
+                let spool: Box<dyn Spool> = match &self.partial {
+                    Some(partial) => {
+                        Box::new(partial.spool(name, 0).map_err(|e| unwritable(&self.path, &e))?)
+                    }
+                    None => Box::new(SpooledTempFile::new_in(SPOOL_BYTES, folder_of(&self.path))),
+                };
+                new.insert(Growing::new(T::DTYPE, row, spool))
+            }
+        };
         let bytes: &[u8] = bytemuck::cast_slice(values);
         tensor.shape[0] += values.len() / row.iter().product::<usize>().max(1);
         tensor.bytes += bytes.len();
@@ -67,9 +98,11 @@ impl TensorWriter {
     }
 
     /// Finishes the file under a temporary name.
-    pub fn stage(self, description: &impl Serialize) -> Result<Staged> {
-        let path = self.path.clone();
-        Staged::streamed(&path, |out| self.write(description, out))
+    pub fn stage(mut self, description: &impl Serialize) -> Result<Staged> {
+        let (path, partial) = (self.path.clone(), self.partial.take());
+        let mut staged = Staged::streamed(&path, |out| self.write(description, out))?;
+        staged.partial = partial;
+        Ok(staged)
     }
 
     /// Finishes the file in memory.
@@ -109,7 +142,7 @@ impl TensorWriter {
         out.write_all(&(header.len() as u64).to_le_bytes())?;
         out.write_all(&header)?;
         for (_, tensor) in tensors {
-            let mut spool = tensor.spool.into_inner()?;
+            let mut spool = tensor.spool.into_inner().map_err(io::IntoInnerError::into_error)?;
             spool.rewind()?;
             io::copy(&mut io::BufReader::with_capacity(1 << 20, spool), out)?;
         }

@@ -1,0 +1,52 @@
+//! What a reader lets pass, and tells its user.
+
+use gainsmith_files::{Error, Result, Row};
+
+/// What to do with a row of a text table or an array that cannot be used.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum BadRows {
+    /// Stop with an error.
+    Refuse,
+    /// Count it and go on.
+    Skip,
+}
+
+pub(crate) struct Notes {
+    policy: BadRows,
+    pub warnings: Vec<String>,
+    pub skipped_rows: usize,
+    first_skipped: Option<Error>,
+}
+
+impl Notes {
+    pub fn new(policy: BadRows) -> Self {
+        Self { policy, warnings: Vec::new(), skipped_rows: 0, first_skipped: None }
+    }
+
+    /// Hands the error back, unless bad rows are skipped.
+    pub fn bad_row(&mut self, error: Error) -> Result<()> {
+        if self.policy == BadRows::Refuse {
+            return Err(error);
+        }
+        self.skipped_rows += 1;
+        self.first_skipped.get_or_insert(error);
+        Ok(())
+    }
+
+    /// For the last line that an interrupted job leaves.
+    pub fn cut_short(&mut self, row: &Row) {
+        self.warnings.push(row.error("the last line is cut short, and was skipped").to_string());
+    }
+
+    /// Adds the warning about skipped rows. A file of nothing else is an error after all.
+    pub fn close(&mut self, any_kept: bool) -> Result<()> {
+        match self.first_skipped.take() {
+            Some(first) if !any_kept => return Err(first),
+            Some(first) => {
+                self.warnings.push(format!("{first}; bad rows skipped: {}", self.skipped_rows))
+            }
+            None => {}
+        }
+        Ok(())
+    }
+}

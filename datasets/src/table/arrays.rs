@@ -1,0 +1,130 @@
+//! Columns of arrays: a vector `x` is the column `x`, and a matrix `X` the columns `X[0]`, `X[1]`….
+
+use std::path::PathBuf;
+
+use gainsmith_files::arrays::{Array, Arrays};
+use gainsmith_files::{Error, Result, Source};
+
+use super::{Cells, Wanted};
+use crate::notes::Notes;
+
+/// More than a model can have. A matrix that is wider still was saved the other way round.
+const MAX_COLUMNS: usize = 1024;
+
+pub(super) struct ArrayRows {
+    path: PathBuf,
+    arrays: Vec<Array>,
+    /// Each column's array, and its place in a row of that.
+    columns: Vec<(usize, usize)>,
+    rows: std::ops::Range<usize>,
+}
+
+impl ArrayRows {
+    pub fn new(source: Source) -> Result<Self> {
+        let (path, arrays) = (source.path().to_owned(), Arrays::read(source)?.arrays);
+        let columns = arrays.iter().enumerate().flat_map(|(index, array)| {
+            (0..width(array).unwrap_or(0)).map(move |place| (index, place))
+        });
+        let columns: Vec<_> = columns.take(MAX_COLUMNS * MAX_COLUMNS).collect();
+        match arrays.first() {
+            None => Err(Error::new(path, "holds no array of real numbers")),
+            Some(array) if columns.is_empty() => Err(Error::new(path, misshapen(array))),
+            _ => Ok(Self { path, arrays, columns, rows: 0..0 }),
+        }
+    }
+
+    fn name(&self, column: usize) -> String {
+        let (array, place) = self.columns[column];
+        match &self.arrays[array] {
+            Array { name, .. } if name.is_empty() => place.to_string(),
+            Array { name, shape, .. } if shape.len() == 1 => name.clone(),
+            Array { name, .. } => format!("{name}[{place}]"),
+        }
+    }
+
+    fn array(&self, column: &Wanted) -> &Array {
+        &self.arrays[self.columns[column.index].0]
+    }
+}
+
+impl Cells for ArrayRows {
+    fn names(&self) -> Vec<String> {
+        (0..self.columns.len()).map(|column| self.name(column)).collect()
+    }
+
+    fn find(&self, name: &str) -> Result<Vec<(usize, String)>> {
+        if let Some(array) =
+            self.arrays.iter().find(|array| array.name == name && width(array).is_none())
+        {
+            return Err(Error::new(&self.path, misshapen(array)));
+        }
+        let matching = |same: fn(&str, &str) -> bool| -> Vec<_> {
+            let names = |&column: &usize| {
+                let (array, place) = self.columns[column];
+                same(&self.arrays[array].name, name)
+                    || same(&self.name(column), name)
+                    || (self.arrays.len() == 1 && name.parse() == Ok(place))
+            };
+            (0..self.columns.len())
+                .filter(names)
+                .map(|column| (column, self.name(column)))
+                .collect()
+        };
+        let exact = matching(|a, b| a == b);
+        Ok(if exact.is_empty() { matching(str::eq_ignore_ascii_case) } else { exact })
+    }
+
+    fn select(&mut self, columns: &[Wanted]) -> Result<()> {
+        let first = self.array(&columns[0]);
+        if let Some(other) =
+            columns.iter().map(|c| self.array(c)).find(|array| array.shape[0] != first.shape[0])
+        {
+            let cause = format!(
+                "`{}` has the shape {:?} and `{}` has {:?}: they differ in their number of rows",
+                first.name, first.shape, other.name, other.shape
+            );
+            return Err(Error::new(&self.path, cause));
+        }
+        self.rows = 0..first.shape[0];
+        Ok(())
+    }
+
+    fn append_row(
+        &mut self,
+        columns: &[Wanted],
+        values: &mut Vec<f64>,
+        notes: &mut Notes,
+    ) -> Result<bool> {
+        while let Some(row) = self.rows.next() {
+            let value = |column: &Wanted| {
+                let array = self.array(column);
+                array.values[row * width(array).unwrap_or(1) + self.columns[column.index].1]
+            };
+            match columns.iter().find_map(|column| column.fault(value(column))) {
+                Some(cause) => {
+                    notes.bad_row(Error::new(&self.path, format!("row {row}: {cause}")))?
+                }
+                None => {
+                    values.extend(columns.iter().map(value));
+                    return Ok(true);
+                }
+            }
+        }
+        Ok(false)
+    }
+}
+
+fn width(array: &Array) -> Option<usize> {
+    match array.shape[..] {
+        [_] => Some(1),
+        [_, columns @ 1..=MAX_COLUMNS] => Some(columns),
+        _ => None,
+    }
+}
+
+fn misshapen(Array { name, shape, .. }: &Array) -> String {
+    let array = if name.is_empty() { "the array".to_owned() } else { format!("`{name}`") };
+    format!(
+        "{array} has the shape {shape:?}, where [rows] or [rows, up to {MAX_COLUMNS} columns] is needed"
+    )
+}

@@ -1,0 +1,260 @@
+//! The rows of any table: text, `.npy`, `.npz` or safetensors.
+
+mod arrays;
+mod text;
+
+use std::path::PathBuf;
+
+use gainsmith_files::arrays::Arrays;
+use gainsmith_files::{Error, Result, Source};
+use serde::{Deserialize, Serialize};
+
+use self::arrays::ArrayRows;
+use self::text::TextRows;
+use crate::notes::Notes;
+use crate::{BadRows, Split};
+
+const CHUNK_VALUES: usize = 1 << 16;
+
+/// One kind of file.
+trait Cells {
+    /// Every column.
+    fn names(&self) -> Vec<String>;
+
+    /// The columns that a user's name stands for, each with its index and its full name.
+    fn find(&self, name: &str) -> Result<Vec<(usize, String)>>;
+
+    /// Fixes the columns that are read.
+    fn select(&mut self, columns: &[Wanted]) -> Result<()>;
+
+    /// Appends the next good row. False at the end.
+    fn append_row(
+        &mut self,
+        columns: &[Wanted],
+        values: &mut Vec<f64>,
+        notes: &mut Notes,
+    ) -> Result<bool>;
+}
+
+/// A column to read.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Wanted {
+    /// Its name in the file, or its position from 0 if it has none.
+    pub name: String,
+    /// Whether its logarithm will be taken, so that it must be positive.
+    pub logarithmic: bool,
+    index: usize,
+}
+
+impl Wanted {
+    /// Why a model cannot take this value, if so.
+    fn fault(&self, value: f64) -> Option<String> {
+        let cause = match value {
+            _ if !value.is_finite() => "not a finite number",
+            _ if !(value as f32).is_finite() => "too large for a float",
+            _ if self.logarithmic && (value as f32) < f32::MIN_POSITIVE => {
+                "not positive, so it has no logarithm"
+            }
+            _ => return None,
+        };
+        Some(format!("`{}` is {value:?}, which is {cause}", self.name))
+    }
+}
+
+/// What a model keeps of a table, to know it again in any order of rows and any format.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Fingerprint {
+    /// The good rows.
+    pub rows: usize,
+    /// The sum of the 48-bit hashes of their inputs, which JSON holds exactly.
+    pub inputs: u64,
+}
+
+/// What is known of a table once it has been read.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Summary {
+    /// Of its inputs.
+    pub fingerprint: Fingerprint,
+    /// What the reader let pass, but the user should know.
+    pub warnings: Vec<String>,
+    /// The bad rows that were skipped.
+    pub skipped_rows: usize,
+}
+
+/// A table whose columns are still to be chosen.
+pub struct Columns {
+    path: PathBuf,
+    cells: Box<dyn Cells>,
+}
+
+impl Columns {
+    /// `expected` are the names that will be asked for, which tell a text table's numbers from
+    /// its title.
+    pub fn new(source: Source, expected: &[&str]) -> Result<Self> {
+        let path = source.path().to_owned();
+        let cells: Box<dyn Cells> = if Arrays::are_in(&source) {
+            Box::new(ArrayRows::new(source)?)
+        } else {
+            Box::new(TextRows::new(source, expected)?)
+        };
+        Ok(Self { path, cells })
+    }
+
+    /// Every column.
+    pub fn names(&self) -> Vec<String> {
+        self.cells.names()
+    }
+
+    /// The columns of these names. A two-dimensional array's name stands for all of its own.
+    pub fn find(&self, names: &[String]) -> Result<Vec<Wanted>> {
+        let mut wanted = Vec::new();
+        for name in names {
+            let found = self.cells.find(name)?;
+            if found.is_empty() {
+                let mut known: Vec<_> =
+                    self.names().iter().map(|name| format!("{name:?}")).collect();
+                known.splice(known.len().min(20).., (known.len() > 20).then(|| "…".to_owned()));
+                let cause = format!("has no column `{name}`; its columns are {}", known.join(", "));
+                return Err(Error::new(&self.path, cause));
+            }
+            wanted.extend(found.into_iter().map(|(index, name)| Wanted {
+                name,
+                logarithmic: false,
+                index,
+            }));
+        }
+        Ok(wanted)
+    }
+
+    /// Reads rows of `inputs` and then `targets`, which [`Self::find`] gave.
+    pub fn rows(
+        mut self,
+        inputs: &[Wanted],
+        targets: &[Wanted],
+        bad_rows: BadRows,
+    ) -> Result<Rows> {
+        let columns = [inputs, targets].concat();
+        let mut seen = std::collections::HashSet::new();
+        if let Some(twice) = columns.iter().find(|column| !seen.insert(column.index)) {
+            let cause =
+                format!("the column `{}` is named twice among the inputs and targets", twice.name);
+            return Err(Error::new(&self.path, cause));
+        }
+        if inputs.is_empty() {
+            return Err(Error::new(&self.path, "no column is named as an input"));
+        }
+        self.cells.select(&columns)?;
+        let (fingerprint, notes) = (Fingerprint::default(), Notes::new(bad_rows));
+        Ok(Rows { table: self, columns, inputs: inputs.len(), fingerprint, notes })
+    }
+}
+
+/// The rows of a table, a chunk at a time. Only a file of arrays is held in memory.
+pub struct Rows {
+    table: Columns,
+    columns: Vec<Wanted>,
+    inputs: usize,
+    fingerprint: Fingerprint,
+    notes: Notes,
+}
+
+impl Rows {
+    /// Whole rows, or `None` at the end.
+    pub fn next_chunk(&mut self) -> Result<Option<Vec<f64>>> {
+        let mut values = Vec::new();
+        while values.len() < CHUNK_VALUES
+            && self.table.cells.append_row(&self.columns, &mut values, &mut self.notes)?
+        {}
+        for row in values.chunks(self.columns.len()) {
+            self.fingerprint.rows += 1;
+            self.fingerprint.inputs =
+                (self.fingerprint.inputs + hash(&row[..self.inputs])) % (1 << 48);
+        }
+        Ok(Some(values).filter(|values| !values.is_empty()))
+    }
+
+    /// To be called after the last chunk.
+    pub fn finish(mut self) -> Result<Summary> {
+        self.notes.close(self.fingerprint.rows > 0)?;
+        if self.fingerprint.rows == 0 {
+            return Err(Error::new(&self.table.path, "holds no rows of numbers"));
+        }
+        let Notes { warnings, skipped_rows, .. } = self.notes;
+        Ok(Summary { fingerprint: self.fingerprint, warnings, skipped_rows })
+    }
+}
+
+/// The part that a row with these inputs belongs to. It goes by their hash and not by the row's
+/// position, so that a repeated row is never both trained on and tested, and a regular grid loses
+/// no whole line.
+pub fn split(inputs: &[f64]) -> Split {
+    Split::of(hash(inputs))
+}
+
+/// SplitMix64 over the inputs as floats. Stored models depend on it.
+fn hash(inputs: &[f64]) -> u64 {
+    let mix = |hash: u64, &input: &f64| {
+        let mut z =
+            (hash ^ u64::from((input as f32 + 0.0).to_bits())).wrapping_add(0x9e37_79b9_7f4a_7c15);
+        z = (z ^ z >> 30).wrapping_mul(0xbf58_476d_1ce4_e5b9);
+        z = (z ^ z >> 27).wrapping_mul(0x94d0_49bb_1331_11eb);
+        z ^ z >> 31
+    };
+    inputs.iter().fold(0, mix) >> 16
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn read(text: &str, names: [&str; 2], bad_rows: BadRows) -> Result<(Vec<f64>, Summary)> {
+        let table = Columns::new(Source::from_bytes("t.csv", text), &names)?;
+        let mut wanted = table.find(&names.map(String::from))?;
+        wanted[1].logarithmic = true;
+        let mut rows = table.rows(&wanted[..1], &wanted[1..], bad_rows)?;
+        Ok((rows.next_chunk()?.unwrap_or_default(), rows.finish()?))
+    }
+
+    #[test]
+    fn a_table_is_known_again_in_any_order_and_spelling() {
+        let (values, named) = read("y,x\n2,0\n4,0.1\n", ["x", "y"], BadRows::Refuse).unwrap();
+        let (_, bare) = read("0.100000001 4\n-0 2\n", ["0", "1"], BadRows::Refuse).unwrap();
+        let (_, other) = read("0.11 4\n0 2\n", ["0", "1"], BadRows::Refuse).unwrap();
+        assert_eq!(values, [0.0, 2.0, 0.1, 4.0]);
+        assert!(named == bare && named != other);
+    }
+
+    #[test]
+    fn faults_are_named_or_counted() {
+        for (row, message) in [
+            ("1,abc", "line 3, column 2: expected a finite number, found \"abc\""),
+            ("1e39,2", "line 3, column 1: `x` is 1e39, which is too large for a float"),
+            ("1,0", "line 3, column 2: `y` is 0.0, which is not positive"),
+            ("1", "line 3, column 2: the row ends after 1 cells"),
+            ("1,2,3", "line 3: 3 cells under a header of 2 names"),
+        ] {
+            let text = format!("x,y\n5,6\n{row}\n7,8\n");
+            let error = read(&text, ["x", "y"], BadRows::Refuse).unwrap_err().to_string();
+            assert!(error.contains(message), "{error}");
+            let (values, summary) = read(&text, ["x", "y"], BadRows::Skip).unwrap();
+            assert_eq!((values, summary.skipped_rows), (vec![5.0, 6.0, 7.0, 8.0], 1));
+        }
+        let error = |text, names| read(text, names, BadRows::Skip).unwrap_err().to_string();
+        assert_eq!(
+            error("x,y\n1,2\n", ["x", "z"]),
+            "t.csv: has no column `z`; its columns are \"x\", \"y\""
+        );
+        assert!(error("x,y\n1,2\n", ["x", "X"]).contains("named twice"));
+        assert!(error("x,y\n1,-2\n", ["x", "y"]).contains("not positive"));
+    }
+
+    #[test]
+    fn a_regular_grid_is_split_eight_one_one() {
+        let grid = (0..10_000).map(|k| split(&[f64::from(k / 100), f64::from(k % 100)]));
+        let tests = grid.filter(|&part| part == Split::Test).count();
+        assert!((900..1100).contains(&tests), "{tests}");
+    }
+}

@@ -1,0 +1,88 @@
+//! Columns of a text table, by name or by position.
+
+use gainsmith_files::{Result, Row, Source, Table};
+
+use super::{Cells, Wanted};
+use crate::notes::Notes;
+
+pub(super) struct TextRows {
+    table: Table,
+    /// The cells of the first row, which a table without a header must keep to.
+    width: usize,
+    /// Whether a good row has been read.
+    begun: bool,
+}
+
+impl TextRows {
+    pub fn new(source: Source, expected: &[&str]) -> Result<Self> {
+        let table = Table::expecting(source, expected)?;
+        Ok(Self { width: table.width(), table, begun: false })
+    }
+
+    /// A title is narrower than the numbers below it.
+    fn is_named(&self) -> bool {
+        self.table.names().len() >= self.width
+    }
+}
+
+impl Cells for TextRows {
+    fn names(&self) -> Vec<String> {
+        if self.is_named() {
+            return self.table.names().to_vec();
+        }
+        (0..self.width).map(|index| index.to_string()).collect()
+    }
+
+    fn find(&self, name: &str) -> Result<Vec<(usize, String)>> {
+        let index = if self.table.has_column(name) {
+            Some(self.table.column(name)?)
+        } else {
+            name.parse().ok().filter(|&index| index < self.width)
+        };
+        Ok(index.map(|index| (index, name.to_owned())).into_iter().collect())
+    }
+
+    fn select(&mut self, _: &[Wanted]) -> Result<()> {
+        Ok(())
+    }
+
+    fn append_row(
+        &mut self,
+        columns: &[Wanted],
+        values: &mut Vec<f64>,
+        notes: &mut Notes,
+    ) -> Result<bool> {
+        let (start, width) = (values.len(), self.width);
+        let named = self.is_named() || self.table.has_column(&columns[0].name);
+        while let Some(row) = self.table.next_row()? {
+            let checked = match row.width() {
+                _ if named => row.check_against_header(),
+                found if found == width => Ok(()),
+                found => Err(row.error(format!("{found} cells, where the first row has {width}"))),
+            };
+            match checked.and_then(|()| append(&row, columns, values)) {
+                Ok(()) => {
+                    self.begun = true;
+                    return Ok(true);
+                }
+                Err(_) if self.begun && row.is_unterminated() && row.width() < width => {
+                    notes.cut_short(&row)
+                }
+                Err(error) => notes.bad_row(error)?,
+            }
+            values.truncate(start);
+        }
+        Ok(false)
+    }
+}
+
+fn append(row: &Row, columns: &[Wanted], values: &mut Vec<f64>) -> Result<()> {
+    for column in columns {
+        let value = row.number(column.index).map_err(|e| e.about(format!("`{}`", column.name)))?;
+        if let Some(cause) = column.fault(value) {
+            return Err(row.error_in(column.index, cause));
+        }
+        values.push(value);
+    }
+    Ok(())
+}

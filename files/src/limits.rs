@@ -1,0 +1,24 @@
+//! The limits that the readers of this crate share. `docs/formats.md` lists them.
+
+/// A config, a detector description, a header, or the JSON that opens a tensor file.
+pub const TEXT_BYTES: u64 = 16 << 20;
+pub const LINE_BYTES: usize = 1 << 20;
+/// Lines of title and header above the numbers of a table.
+pub const PREAMBLE_LINES: usize = 50;
+pub const COLUMNS: usize = 16_384;
+pub const LINES: usize = 2_000_000_000;
+/// A file of arrays, and what a zip archive holds.
+pub const ARRAY_BYTES: u64 = 2 << 30;
+/// The numbers in a file of arrays, each of which takes eight bytes once it is read.
+pub const ARRAY_VALUES: usize = 1 << 28;
+
+/// Refuses what unpacks to more than 64 MiB and to over 500 times its size. Deflate ends at 1,032,
+/// and tables of numbers reach some tens.
+pub fn check_inflation(packed: u64, unpacked: u64) -> std::io::Result<()> {
+    if unpacked > (64 << 20).max(packed.saturating_mul(500)) {
+        return Err(std::io::Error::other(
+            "it unpacks to more than the limit of 500 times its size",
+        ));
+    }
+    Ok(())
+}
