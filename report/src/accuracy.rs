@@ -6,7 +6,8 @@ use rayon::prelude::*;
 use serde::Serialize;
 
 use crate::Quantiles;
-use crate::statistics::{Binning, largest, mean};
+use crate::statistics::largest;
+use crate::tally::{Binning, Bins, Distribution, Mean};
 
 /// Errors are those of the updates that the network takes. The rest count as fallback.
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -47,8 +48,8 @@ pub struct Stages<T> {
 }
 
 impl<T> Stages<T> {
-    fn new(of_stage: impl Fn(usize) -> T) -> Self {
-        Self { float: of_stage(0), ptq: of_stage(1), qat: of_stage(2) }
+    pub(crate) fn of([float, ptq, qat]: [T; 3]) -> Self {
+        Self { float, ptq, qat }
     }
 }
 
@@ -66,7 +67,7 @@ pub struct Profile {
     pub mse: f64,
 }
 
-struct Row {
+pub(crate) struct Row {
     eta: f64,
     momentum: f64,
     rho: f64,
@@ -83,41 +84,81 @@ struct Errors {
 impl Accuracy {
     /// Measures the model on every two-dimensional update of these tracks.
     pub fn new(model: &Model, tracks: &[&Track]) -> Self {
-        let rows: Vec<Row> = tracks
-            .par_iter()
-            .flat_map_iter(|track| track.updates().map(|update| Row::new(model, &update)))
-            .collect();
-        let errors = || rows.iter().filter_map(|row| row.errors.as_ref());
-        let profile = |binning: Binning, variable: fn(&Row) -> f64| {
-            binning
-                .group(&rows, variable)
-                .into_iter()
-                .map(|(range, rows)| Profile::new(range, &rows))
-                .collect()
-        };
-        let Profile { updates, fallback, mse, .. } = Profile::new([0.0; 2], &Vec::from_iter(&rows));
+        let mut tally = Tally::default();
+        let rows: Vec<Row> =
+            tracks.par_iter().flat_map_iter(|track| measure(model, track)).collect();
+        rows.iter().for_each(|row| tally.add(row));
+        tally.finish()
+    }
+}
+
+pub(crate) fn measure(model: &Model, track: &Track) -> Vec<Row> {
+    track.updates().map(|update| Row::new(model, &update)).collect()
+}
+
+#[derive(Clone)]
+pub(crate) struct Tally {
+    fallback: Mean,
+    zeroed: Mean,
+    elements: [Mean; OUTPUTS],
+    stages: [Mean; 3],
+    largest: [Distribution; 3],
+    /// The fallback and the MSE, by η, momentum and ρ.
+    profiles: [Bins<[Mean; 2]>; 3],
+}
+
+impl Default for Tally {
+    fn default() -> Self {
+        let none = Mean::default();
         Self {
-            updates,
-            fallback,
-            mse,
-            mse_zeroed: mean(errors().map(|errors| errors.zeroed)),
-            mse_by_element: std::array::from_fn(|k| mean(errors().map(|errors| errors.squares[k]))),
-            mse_by_stage: Stages::new(|stage| mean(errors().map(|errors| errors.stages[stage][0]))),
-            largest_error: Stages::new(|stage| {
-                Quantiles::new(errors().map(|errors| errors.stages[stage][1]))
-            }),
-            by_eta: profile(Binning::Linear(0.5), |row| row.eta),
-            by_momentum: profile(Binning::Logarithmic(3.0), |row| row.momentum),
-            by_rho: profile(Binning::Linear(0.05), |row| row.rho),
+            fallback: none,
+            zeroed: none,
+            elements: [none; OUTPUTS],
+            stages: [none; 3],
+            largest: Default::default(),
+            profiles: [Binning::Linear(0.5), Binning::Logarithmic(3.0), Binning::Linear(0.05)]
+                .map(Bins::new),
         }
     }
 }
 
-impl Profile {
-    fn new(range: [f64; 2], rows: &[&Row]) -> Self {
-        let fallback = mean(rows.iter().map(|row| f64::from(row.errors.is_none())));
-        let mse = mean(rows.iter().filter_map(|row| Some(row.errors.as_ref()?.stages[2][0])));
-        Self { range, updates: rows.len(), fallback, mse }
+impl Tally {
+    pub fn add(&mut self, row: &Row) {
+        self.fallback.add(f64::from(row.errors.is_none()));
+        for (bins, variable) in self.profiles.iter_mut().zip([row.eta, row.momentum, row.rho]) {
+            let [fallback, mse] = bins.at(variable);
+            fallback.add(f64::from(row.errors.is_none()));
+            row.errors.iter().for_each(|errors| mse.add(errors.stages[2][0]));
+        }
+        let Some(Errors { squares, zeroed, stages }) = row.errors else { return };
+        self.zeroed.add(zeroed);
+        self.elements.iter_mut().zip(squares).for_each(|(mean, square)| mean.add(square));
+        for (stage, [square, largest]) in stages.into_iter().enumerate() {
+            self.stages[stage].add(square);
+            self.largest[stage].add(largest);
+        }
+    }
+
+    pub fn finish(self) -> Accuracy {
+        let profile = |range, [fallback, mse]: [Mean; 2]| Profile {
+            range,
+            updates: fallback.count,
+            fallback: fallback.get(),
+            mse: mse.get(),
+        };
+        let [by_eta, by_momentum, by_rho] = self.profiles.map(|bins| bins.finish(profile));
+        Accuracy {
+            updates: self.fallback.count,
+            fallback: self.fallback.get(),
+            mse: self.stages[2].get(),
+            mse_zeroed: self.zeroed.get(),
+            mse_by_element: self.elements.map(Mean::get),
+            mse_by_stage: Stages::of(self.stages.map(Mean::get)),
+            largest_error: Stages::of(self.largest.map(Quantiles::new)),
+            by_eta,
+            by_momentum,
+            by_rho,
+        }
     }
 }
 

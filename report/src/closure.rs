@@ -3,11 +3,12 @@
 use gainsmith_datasets::Track;
 use gainsmith_surrogate::Surrogate;
 use gainsmith_tracking::index::{QOP, TIME};
-use gainsmith_tracking::{ExactGain, Fit, Vector6};
+use gainsmith_tracking::{ExactGain, Failure, Fit, Vector6};
 use rayon::prelude::*;
 use serde::Serialize;
 
-use crate::statistics::{Binning, largest, mean};
+use crate::statistics::largest;
+use crate::tally::{Binning, Bins, Distribution, Mean};
 use crate::{Moments, Quantiles};
 
 const WORST_TRACKS: usize = 10;
@@ -77,125 +78,159 @@ pub struct WorstTrack {
     pub sigma_ratio: f64,
 }
 
-/// A track that both filters keep.
-struct Kept<'a> {
-    track: &'a Track,
-    fits: Compared<Fit>,
-    sigma_ratio: f64,
-}
-
 impl Closure {
     /// `None` if no track can be filtered again, as with the blocks of an update log.
     pub fn new(surrogate: &Surrogate, tracks: &[&Track]) -> Option<Self> {
-        let both = |&track: &&'_ Track| Some((track.refit(&ExactGain)?, track.refit(surrogate)?));
-        let fits: Vec<_> = tracks.par_iter().map(both).collect();
-        let (mut kept, mut lost, mut lost_exact) = (Vec::new(), Vec::new(), 0);
-        for (&track, fits) in tracks.iter().zip(fits) {
-            match fits {
-                None => {}
-                Some((Err(_), _)) => lost_exact += 1,
-                Some((_, Err(why))) => lost.push(WorstTrack {
-                    track: track.number,
-                    status: why.to_string(),
-                    sigma_ratio: f64::NAN,
-                }),
-                Some((Ok(exact), Ok(surrogate))) => {
-                    let sigma_ratio = worst_ratio(&surrogate.last.sigmas(), &exact.last.sigmas());
-                    kept.push(Kept { track, fits: Compared { exact, surrogate }, sigma_ratio });
-                }
+        let mut tally = Tally::default();
+        let outcomes: Vec<_> =
+            tracks.par_iter().filter_map(|track| measure(surrogate, track)).collect();
+        outcomes.iter().for_each(|outcome| tally.add(outcome));
+        tally.finish()
+    }
+}
+
+/// What became of a track in the two filters.
+pub(crate) enum Outcome {
+    LostByExact,
+    Lost(u64, Failure),
+    Kept(Box<Kept>),
+}
+
+pub(crate) struct Kept {
+    number: u64,
+    /// With the exact gain, then with the surrogate, as in every pair of this file.
+    fits: [Fit; 2],
+    pulls: Option<[Vector6<f64>; 2]>,
+    sigma_ratio: f64,
+    shift: f64,
+}
+
+/// `None` if the track cannot be filtered again.
+pub(crate) fn measure(surrogate: &Surrogate, track: &Track) -> Option<Outcome> {
+    let fits = match (track.refit(&ExactGain)?, track.refit(surrogate)?) {
+        (Err(_), _) => return Some(Outcome::LostByExact),
+        (_, Err(why)) => return Some(Outcome::Lost(track.number, why)),
+        (Ok(exact), Ok(surrogate)) => [exact, surrogate],
+    };
+    // Local coordinates on the last surface may be angles.
+    let (surface, [exact, own]) = (track.path()?.1.last()?.surface, fits.map(|fit| fit.last));
+    let pulls = |truth: &[Vector6<f64>; 2]| {
+        [exact, own].map(|last| {
+            surface.difference(&last.parameters, &truth[1]).component_div(&last.sigmas())
+        })
+    };
+    Some(Outcome::Kept(Box::new(Kept {
+        number: track.number,
+        fits,
+        pulls: track.truth().map(pulls),
+        sigma_ratio: worst_ratio(&own.sigmas(), &exact.sigmas()),
+        shift: worst_ratio(
+            &surface.difference(&own.parameters, &exact.parameters).abs(),
+            &exact.sigmas(),
+        ),
+    })))
+}
+
+#[derive(Clone)]
+pub(crate) struct Tally {
+    lost_exact: usize,
+    lost: Mean,
+    sigma_ratio: Distribution,
+    shift: Distribution,
+    /// The sums of χ² and of the degrees of freedom.
+    chi2: [[f64; 2]; 2],
+    /// Each parameter's pull, and its square.
+    pulls: [[[Mean; 2]; 6]; 2],
+    /// By η and by pT: the logarithms of both momentum resolutions and of the σ ratio.
+    resolutions: [Bins<[Mean; 3]>; 2],
+    worst: Vec<WorstTrack>,
+}
+
+impl Default for Tally {
+    fn default() -> Self {
+        Self {
+            lost_exact: 0,
+            lost: Mean::default(),
+            sigma_ratio: Distribution::default(),
+            shift: Distribution::default(),
+            chi2: Default::default(),
+            pulls: Default::default(),
+            resolutions: [Binning::Linear(0.5), Binning::Logarithmic(3.0)].map(Bins::new),
+            worst: Vec::new(),
+        }
+    }
+}
+
+impl Tally {
+    pub fn add(&mut self, outcome: &Outcome) {
+        let (track, why, sigma_ratio) = match outcome {
+            Outcome::LostByExact => return self.lost_exact += 1,
+            Outcome::Lost(number, why) => (*number, Some(why), f64::NAN),
+            Outcome::Kept(kept) => {
+                self.add_kept(kept);
+                (kept.number, None, kept.sigma_ratio)
             }
-        }
-        (kept.len() + lost.len() + lost_exact > 0).then(|| Self::summarise(kept, lost, lost_exact))
-    }
-
-    fn summarise(mut kept: Vec<Kept>, lost: Vec<WorstTrack>, lost_exact: usize) -> Self {
-        kept.sort_by(|a, b| b.sigma_ratio.total_cmp(&a.sigma_ratio));
-        let resolution = |binning: Binning, variable: fn(&Kept) -> f64| {
-            binning
-                .group(&kept, variable)
-                .into_iter()
-                .map(|(range, tracks)| ResolutionBin::new(range, &tracks))
-                .collect()
         };
-        let worst = kept.iter().map(|k| WorstTrack {
-            track: k.track.number,
-            status: "ok".into(),
-            sigma_ratio: k.sigma_ratio,
-        });
-        let total =
-            |side: Side, of: fn(&Fit) -> f64| kept.iter().map(|k| of(side(&k.fits))).sum::<f64>();
-        Self {
-            tracks: kept.len() + lost.len() + lost_exact,
-            lost_exact,
-            lost: lost.len() as f64 / (kept.len() + lost.len()) as f64,
-            sigma_ratio: Quantiles::new(kept.iter().map(|k| k.sigma_ratio)),
-            shift: Quantiles::new(kept.iter().map(Kept::shift)),
-            chi2_per_ndf: compare(|side| {
-                total(side, |fit| fit.chi2) / total(side, |fit| fit.ndf as f64).max(1.0)
-            }),
-            pulls: kept.iter().any(|k| k.track.truth().is_some()).then(|| {
-                compare(|side| {
-                    let pulls: Vec<_> = kept.iter().filter_map(|k| k.pulls(side)).collect();
-                    std::array::from_fn(|i| Moments::new(pulls.iter().map(move |pulls| pulls[i])))
-                })
-            }),
-            resolution_by_eta: resolution(Binning::Linear(0.5), |k| {
-                k.fits.exact.smoothed_first.eta()
-            }),
-            resolution_by_pt: resolution(Binning::Logarithmic(3.0), |k| {
-                k.fits.exact.smoothed_first.transverse_momentum()
-            }),
-            worst_tracks: lost.into_iter().chain(worst).take(WORST_TRACKS).collect(),
+        self.lost.add(f64::from(why.is_some()));
+        let place =
+            self.worst.partition_point(|worse| worse.sigma_ratio.total_cmp(&sigma_ratio).is_ge());
+        if place < WORST_TRACKS {
+            let status = why.map_or("ok".into(), Failure::to_string);
+            self.worst.insert(place, WorstTrack { track, status, sigma_ratio });
+            self.worst.truncate(WORST_TRACKS);
         }
     }
-}
 
-impl Kept<'_> {
-    fn shift(&self) -> f64 {
-        let Compared { exact, surrogate } = &self.fits;
-        worst_ratio(
-            &self.offset(&surrogate.last.parameters, &exact.last.parameters).abs(),
-            &exact.last.sigmas(),
-        )
+    fn add_kept(&mut self, Kept { fits, pulls, sigma_ratio, shift, .. }: &Kept) {
+        self.sigma_ratio.add(*sigma_ratio);
+        self.shift.add(*shift);
+        for ([chi2, ndf], fit) in self.chi2.iter_mut().zip(fits) {
+            (*chi2, *ndf) = (*chi2 + fit.chi2, *ndf + fit.ndf as f64);
+        }
+        for ([values, squares], pull) in
+            self.pulls.iter_mut().flatten().zip(pulls.iter().flatten().flatten())
+        {
+            values.add(*pull);
+            squares.add(pull * pull);
+        }
+        let [exact, own] = fits.map(|fit| fit.last.sigmas()[QOP] * fits[0].last.momentum());
+        let first = fits[0].smoothed_first;
+        for (bins, variable) in
+            self.resolutions.iter_mut().zip([first.eta(), first.transverse_momentum()])
+        {
+            let figures = bins.at(variable).iter_mut().zip([exact, own, *sigma_ratio]);
+            figures.for_each(|(mean, figure)| mean.add(figure.ln()));
+        }
     }
 
-    fn pulls(&self, side: Side) -> Option<Vector6<f64>> {
-        let last = &side(&self.fits).last;
-        Some(self.offset(&last.parameters, &self.track.truth()?[1]).component_div(&last.sigmas()))
-    }
-
-    /// `a − b` on the last surface, whose local coordinates may be angles.
-    fn offset(&self, a: &Vector6<f64>, b: &Vector6<f64>) -> Vector6<f64> {
-        let surface = self
-            .track
-            .path()
-            .and_then(|(_, crossings)| crossings.last())
-            .map(|crossing| crossing.surface);
-        surface.map_or(a - b, |surface| surface.difference(a, b))
-    }
-}
-
-impl ResolutionBin {
-    fn new(range: [f64; 2], tracks: &[&Kept]) -> Self {
-        let geometric_mean =
-            |of: &dyn Fn(&Kept) -> f64| mean(tracks.iter().map(|kept| of(kept).ln())).exp();
-        let relative = |side: Side| {
-            geometric_mean(&|k| side(&k.fits).last.sigmas()[QOP] * k.fits.exact.last.momentum())
+    pub fn finish(self) -> Option<Closure> {
+        let bin = |range, logarithms: [Mean; 3]| {
+            let [exact, surrogate, sigma_ratio] = logarithms.map(|mean| mean.get().exp());
+            let momentum_resolution = Compared { exact, surrogate };
+            ResolutionBin { range, tracks: logarithms[0].count, momentum_resolution, sigma_ratio }
         };
-        Self {
-            range,
-            tracks: tracks.len(),
-            momentum_resolution: compare(relative),
-            sigma_ratio: geometric_mean(&|k| k.sigma_ratio),
-        }
+        let [resolution_by_eta, resolution_by_pt] = self.resolutions.map(|bins| bins.finish(bin));
+        let (tracks, has_truth) =
+            (self.lost.count + self.lost_exact, self.pulls[0][0][0].count > 0);
+        (tracks > 0).then(|| Closure {
+            tracks,
+            lost_exact: self.lost_exact,
+            lost: self.lost.get(),
+            sigma_ratio: Quantiles::new(self.sigma_ratio),
+            shift: Quantiles::new(self.shift),
+            chi2_per_ndf: Compared::of(self.chi2.map(|[chi2, ndf]| chi2 / ndf.max(1.0))),
+            pulls: has_truth.then(|| Compared::of(self.pulls.map(|pulls| pulls.map(Moments::new)))),
+            resolution_by_eta,
+            resolution_by_pt,
+            worst_tracks: self.worst,
+        })
     }
 }
 
-/// Picks one of the two fits.
-type Side = fn(&Compared<Fit>) -> &Fit;
-
-fn compare<T>(figure: impl Fn(Side) -> T) -> Compared<T> {
-    Compared { exact: figure(|fits| &fits.exact), surrogate: figure(|fits| &fits.surrogate) }
+impl<T> Compared<T> {
+    fn of([exact, surrogate]: [T; 2]) -> Self {
+        Self { exact, surrogate }
+    }
 }
 
 /// The largest `value/sigma` of the first five parameters. One that the fit holds fixed has no ratio.

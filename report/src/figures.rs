@@ -6,30 +6,30 @@ use serde::Serialize;
 
 use crate::chart::Axis::{Linear, Logarithmic, Named};
 use crate::chart::{Axis, BLUE, Chart, GREEN, GREY, ORANGE, Series, Style};
-use crate::{Accuracy, Closure, Compared, Moments, Profile, Quantiles, ResolutionBin};
+use crate::{Accuracy, Closure, Compared, Moments, Profile, Quantiles, ResolutionBin, Stages};
 
 const ELEMENTS: [&str; 12] =
     ["k00", "k01", "k10", "k11", "k20", "k21", "k30", "k31", "k40", "k41", "k50", "k51"];
 
 #[derive(Serialize)]
 pub(crate) struct Figure {
-    title: &'static str,
+    title: String,
     caption: &'static str,
     /// `None` where there is nothing to draw.
     svg: Option<String>,
 }
 
-fn figure(
-    title: &'static str,
+pub(crate) fn figure(
+    title: &str,
     caption: &'static str,
     x: Axis,
     y: Axis,
     series: Vec<Series>,
 ) -> Figure {
-    Figure { title, caption, svg: Chart { x, y, series }.svg() }
+    Figure { title: title.to_owned(), caption, svg: Chart { x, y, series }.svg() }
 }
 
-fn series(
+pub(crate) fn series(
     label: &'static str,
     colour: plotters::style::RGBColor,
     style: Style,
@@ -38,7 +38,7 @@ fn series(
     Series { label, colour, style, points: points.into_iter().collect() }
 }
 
-fn numbered(values: impl IntoIterator<Item = f64>) -> impl Iterator<Item = (f64, f64)> {
+pub(crate) fn numbered(values: impl IntoIterator<Item = f64>) -> impl Iterator<Item = (f64, f64)> {
     (0..).map(f64::from).zip(values)
 }
 
@@ -46,34 +46,49 @@ fn tail(quantiles: &Quantiles) -> impl Iterator<Item = (f64, f64)> {
     quantiles.tail.iter().map(|&point| point.into())
 }
 
-fn centre(axis: Axis, [low, high]: [f64; 2]) -> f64 {
+pub(crate) fn centre(axis: Axis, [low, high]: [f64; 2]) -> f64 {
     if let Logarithmic(_) = axis { (low * high).sqrt() } else { 0.5 * (low + high) }
 }
 
-pub(crate) fn training(history: &[LossPoint], accuracy: &Accuracy, max_mse: f64) -> Vec<Figure> {
+pub(crate) fn loss_curves(caption: &'static str, history: &[LossPoint]) -> Figure {
+    let thousands = |point: &LossPoint| point.step as f64 / 1e3;
     let curve = |quantized: bool| {
-        history
-            .iter()
-            .filter(move |p| p.quantized == quantized)
-            .map(|p| (p.step as f64 / 1e3, p.training))
+        history.iter().filter(move |p| p.quantized == quantized).map(|p| (thousands(p), p.training))
     };
+    let curves = vec![
+        series(
+            "validation",
+            GREY,
+            Style::Line,
+            history.iter().map(|p| (thousands(p), p.validation)),
+        ),
+        series("float", GREEN, Style::Line, curve(false)),
+        series("QAT", BLUE, Style::Line, curve(true)),
+    ];
+    figure("Loss", caption, Linear("thousands of steps"), Logarithmic("loss"), curves)
+}
+
+pub(crate) fn error_tails(error: &str, share: &str, errors: &Stages<Quantiles>) -> Figure {
+    let curves = vec![
+        series("float", GREEN, Style::LineWithDots, tail(&errors.float)),
+        series("PTQ", ORANGE, Style::LineWithDots, tail(&errors.ptq)),
+        series("QAT", BLUE, Style::LineWithDots, tail(&errors.qat)),
+    ];
+    figure(
+        "Errors and their tail",
+        "Each curve ends at the worst.",
+        Logarithmic(error),
+        Logarithmic(share),
+        curves,
+    )
+}
+
+pub(crate) fn training(history: &[LossPoint], accuracy: &Accuracy, max_mse: f64) -> Vec<Figure> {
     let stages = &accuracy.mse_by_stage;
     vec![
-        figure(
-            "Loss",
+        loss_curves(
             "The validation tracks lack the evenly spread part of the training loss, so theirs can be lower.",
-            Linear("thousands of steps"),
-            Logarithmic("loss"),
-            vec![
-                series(
-                    "validation",
-                    GREY,
-                    Style::Line,
-                    history.iter().map(|p| (p.step as f64 / 1e3, p.validation)),
-                ),
-                series("float", GREEN, Style::Line, curve(false)),
-                series("QAT", BLUE, Style::Line, curve(true)),
-            ],
+            history,
         ),
         figure(
             "Float, post-training quantisation and QAT",
@@ -105,7 +120,6 @@ pub(crate) fn gains(accuracy: &Accuracy, max_mse: f64) -> Vec<Figure> {
             vec![series("INT8", BLUE, Style::LineWithDots, points), gate()],
         )
     };
-    let errors = &accuracy.largest_error;
     vec![
         figure(
             "MSE of each element",
@@ -114,16 +128,10 @@ pub(crate) fn gains(accuracy: &Accuracy, max_mse: f64) -> Vec<Figure> {
             Logarithmic("MSE"),
             vec![series("INT8", BLUE, Style::Dots, numbered(accuracy.mse_by_element)), gate()],
         ),
-        figure(
-            "Errors and their tail",
-            "Each curve ends at the worst update.",
-            Logarithmic("largest error among an update's 12 elements"),
-            Logarithmic("share of updates above"),
-            vec![
-                series("float", GREEN, Style::LineWithDots, tail(&errors.float)),
-                series("PTQ", ORANGE, Style::LineWithDots, tail(&errors.ptq)),
-                series("QAT", BLUE, Style::LineWithDots, tail(&errors.qat)),
-            ],
+        error_tails(
+            "largest error among an update's 12 elements",
+            "share of updates above",
+            &accuracy.largest_error,
         ),
         profile(
             "Error against η",

@@ -9,7 +9,7 @@ use crate::{Closure, Compared, Metrics, Moments};
 /// A bin of fewer tracks tells of single tracks, which have their own threshold.
 const FULL_BIN: usize = 20;
 
-/// The `[gate]` table of a config. All but the first two apply where tracks can be fitted.
+/// The `[gate]` table of a config. Those on the fit apply where tracks can be fitted.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 #[non_exhaustive]
@@ -30,6 +30,10 @@ pub struct Thresholds {
     pub max_chi2_change: f64,
     /// On the change of any pull's mean or width.
     pub max_pull_change: f64,
+    /// On the MSE over that of a baseline model.
+    pub max_mse_growth: f64,
+    /// On the 99th percentile of the σ ratio over that of a baseline model.
+    pub max_sigma_ratio_growth: f64,
 }
 
 impl Default for Thresholds {
@@ -43,6 +47,8 @@ impl Default for Thresholds {
             max_lost: 0.001,
             max_chi2_change: 0.02,
             max_pull_change: 0.05,
+            max_mse_growth: 1.1,
+            max_sigma_ratio_growth: 1.01,
         }
     }
 }
@@ -50,25 +56,53 @@ impl Default for Thresholds {
 /// One figure against its threshold.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
 #[non_exhaustive]
-pub struct Check {
-    /// The threshold's key without its `max_`.
-    pub name: &'static str,
+pub struct Check<N = &'static str> {
+    /// The threshold's key without its `max_`, and for an output of a table `:` and its name.
+    pub name: N,
     /// What was measured.
     pub value: f64,
     /// The most that passes.
     pub limit: f64,
     /// Never true for NaN, which is also the value of an empty sample.
     pub passed: bool,
+    /// The value of the baseline model, if there is one.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub baseline: Option<f64>,
+}
+
+impl<N> Check<N> {
+    pub(crate) fn new(name: N, value: f64, limit: f64) -> Self {
+        Self { name, value, limit, passed: value <= limit, baseline: None }
+    }
 }
 
 /// The outcome of the gate.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[non_exhaustive]
-pub struct Verdict {
+pub struct Verdict<N = &'static str> {
     /// Whether every check passed.
     pub passed: bool,
     /// Each check that the data allow.
-    pub checks: Vec<Check>,
+    pub checks: Vec<Check<N>>,
+}
+
+impl<N: PartialEq> Verdict<N> {
+    pub(crate) fn new(checks: Vec<Check<N>>) -> Self {
+        Self { passed: checks.iter().all(|check| check.passed), checks }
+    }
+
+    /// With the baseline's value in each check, and the checks that compare the two.
+    pub(crate) fn beside(
+        mut self,
+        baseline: &Self,
+        comparisons: impl IntoIterator<Item = Check<N>>,
+    ) -> Self {
+        for check in &mut self.checks {
+            check.baseline =
+                baseline.checks.iter().find(|old| old.name == check.name).map(|old| old.value);
+        }
+        Self::new(self.checks.into_iter().chain(comparisons).collect())
+    }
 }
 
 impl Thresholds {
@@ -85,11 +119,26 @@ impl Thresholds {
             closure.map(|closure| relative_change(closure.chi2_per_ndf)),
             closure.and_then(|closure| closure.pulls.as_ref()).map(pull_change),
         ];
-        let check = |((name, limit), value): ((_, f64), Option<f64>)| {
-            value.map(|value| Check { name, value, limit, passed: value <= limit })
-        };
-        let checks: Vec<Check> = self.limits().into_iter().zip(values).filter_map(check).collect();
-        Verdict { passed: checks.iter().all(|check| check.passed), checks }
+        let check =
+            |((name, limit), value): (_, Option<f64>)| Some(Check::new(name, value?, limit));
+        Verdict::new(self.limits().into_iter().zip(values).filter_map(check).collect())
+    }
+
+    /// The same, and with a baseline model's figures on the same tracks.
+    pub fn compare(&self, metrics: &Metrics, baseline: &Metrics) -> Verdict {
+        let closures = metrics.closure.as_ref().zip(baseline.closure.as_ref());
+        let values = [
+            Some(growth(metrics.accuracy.mse, baseline.accuracy.mse)),
+            closures.map(|(new, old)| growth(new.sigma_ratio.p99, old.sigma_ratio.p99)),
+        ];
+        let check =
+            |((name, limit), value): (_, Option<f64>)| Some(Check::new(name, value?, limit));
+        let comparisons = self.growth_limits().into_iter().zip(values).filter_map(check);
+        self.judge(metrics).beside(&self.judge(baseline), comparisons)
+    }
+
+    fn growth_limits(&self) -> [(&'static str, f64); 2] {
+        [("mse_growth", self.max_mse_growth), ("sigma_ratio_growth", self.max_sigma_ratio_growth)]
     }
 
     fn limits(&self) -> [(&'static str, f64); 8] {
@@ -108,14 +157,24 @@ impl Thresholds {
 
 impl Validate for Thresholds {
     fn validate(&self) -> Result<(), Invalid> {
-        match self.limits().into_iter().find(|(_, limit)| !(limit.is_finite() && *limit >= 0.0)) {
-            Some((name, limit)) => Err(Invalid::new(
-                format!("max_{name}"),
-                format!("must be finite and not negative, but is {limit}"),
-            )),
-            None => Ok(()),
-        }
+        let mut limits = self.limits().into_iter().chain(self.growth_limits());
+        limits.try_for_each(|(name, limit)| check_limit(name, limit))
     }
+}
+
+pub(crate) fn check_limit(name: &str, limit: f64) -> Result<(), Invalid> {
+    if limit.is_finite() && limit >= 0.0 {
+        return Ok(());
+    }
+    Err(Invalid::new(
+        format!("max_{name}"),
+        format!("must be finite and not negative, but is {limit}"),
+    ))
+}
+
+/// An error that stays zero has not grown.
+pub(crate) fn growth(new: f64, old: f64) -> f64 {
+    if new == old { 1.0 } else { new / old }
 }
 
 fn resolution_ratio(closure: &Closure) -> Option<f64> {
@@ -126,7 +185,7 @@ fn resolution_ratio(closure: &Closure) -> Option<f64> {
 }
 
 fn relative_change(Compared { exact, surrogate }: Compared<f64>) -> f64 {
-    if exact == surrogate { 0.0 } else { (surrogate / exact - 1.0).abs() }
+    (growth(surrogate, exact) - 1.0).abs()
 }
 
 /// Both filters see the same hits, so the sample's own scatter cancels in the change.

@@ -14,17 +14,26 @@
 
 mod accuracy;
 mod chart;
+mod ci;
 mod closure;
 mod figures;
 mod gate;
+mod inspection;
 mod metrics;
+mod page;
 mod report;
 pub mod speed;
 mod statistics;
+mod sweep;
+pub mod table;
+mod tally;
 
 pub use accuracy::{Accuracy, Profile, Stages};
 pub use closure::{Closure, Compared, Pulls, ResolutionBin, WorstTrack};
 pub use gate::{Check, Thresholds, Verdict};
-pub use metrics::Metrics;
-pub use report::{Report, figure};
+pub use inspection::{LayerInspection, inspect};
+pub use metrics::{Judge, Metrics};
+pub use page::{figure, percent};
+pub use report::{Figures, Report};
 pub use statistics::{Moments, Quantiles};
+pub use sweep::{Sweep, Trial};

@@ -1,21 +1,24 @@
 //! The two documents of a judged model: `metrics.json` and `report.html`.
 
-use gainsmith_quantize::LossPoint;
-use gainsmith_surrogate::ModelFile;
+use std::fmt::{Debug, Display};
+
+use gainsmith_quantize::{IntNetwork, LossPoint};
+use gainsmith_surrogate::table::TableFile;
+use gainsmith_surrogate::{Card, ModelFile};
+use minijinja::context;
 use minijinja::value::Serde;
-use minijinja::{Environment, context};
 use serde::Serialize;
 use serde_json::Value;
 
-use crate::{Metrics, Thresholds, Verdict, figures};
+use crate::{Metrics, Thresholds, Verdict, figures, page, table};
 
 /// Everything that is reported. Its serialised form is `metrics.json`, where NaN is `null`.
 #[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
-pub struct Report {
+pub struct Report<M: Figures = Metrics> {
     /// Of the model file.
     pub model_sha256: String,
-    /// `residual` or `raw`.
+    /// `residual`, `raw` or `table`.
     pub encoding: &'static str,
     /// The network's inputs, then the width of each layer.
     pub shape: Vec<usize>,
@@ -25,14 +28,23 @@ pub struct Report {
     pub data: Vec<String>,
     /// The gate's outcome.
     #[serde(flatten)]
-    pub verdict: Verdict,
+    pub verdict: Verdict<M::Name>,
     /// The figures.
     #[serde(flatten)]
-    pub metrics: Metrics,
+    pub metrics: M,
     /// The loss curves.
     pub history: Vec<LossPoint>,
     /// The check of the exported header, or null if none was made.
     pub verification: Value,
+}
+
+/// The metrics of a gain or of a table.
+pub trait Figures: Serialize + Sized {
+    /// What its checks are called by.
+    type Name: Clone + Debug + Display + Serialize;
+
+    #[doc(hidden)]
+    fn page(report: &Report<Self>) -> String;
 }
 
 impl Report {
@@ -43,19 +55,51 @@ impl Report {
         metrics: Metrics,
         thresholds: &Thresholds,
     ) -> Self {
-        let (model, network) = (file.model(), file.model().surrogate.network());
+        let (model, verdict) = (file.model(), thresholds.judge(&metrics));
+        let subject = (
+            file.sha256(),
+            model.surrogate.encoding().name(),
+            model.surrogate.network(),
+            &model.card,
+        );
+        Self::assemble(subject, data, verdict, metrics)
+    }
+}
+
+impl Report<table::Metrics> {
+    /// For a table's model, with the verdict on its metrics on the named data.
+    pub fn of_table(
+        file: &TableFile,
+        data: Vec<String>,
+        metrics: table::Metrics,
+        verdict: Verdict<String>,
+    ) -> Self {
+        Self::assemble(
+            (file.sha256(), "table", file.function().network(), file.card()),
+            data,
+            verdict,
+            metrics,
+        )
+    }
+}
+
+impl<M: Figures> Report<M> {
+    fn assemble(
+        (model_sha256, encoding, network, card): (String, &'static str, &IntNetwork, &Card),
+        data: Vec<String>,
+        verdict: Verdict<M::Name>,
+        metrics: M,
+    ) -> Self {
+        let widths = network.layers().iter().map(|layer| layer.outputs());
         Self {
-            model_sha256: file.sha256(),
-            encoding: model.surrogate.encoding().name(),
-            shape: [network.inputs()]
-                .into_iter()
-                .chain(network.layers().iter().map(|layer| layer.outputs()))
-                .collect(),
+            model_sha256,
+            encoding,
+            shape: [network.inputs()].into_iter().chain(widths).collect(),
             dp4a: network.dp4a_count(),
             data,
-            verdict: thresholds.judge(&metrics),
+            verdict,
             metrics,
-            history: model.card.history.clone(),
+            history: card.history.clone(),
             verification: Value::Null,
         }
     }
@@ -67,37 +111,23 @@ impl Report {
 
     /// One page that needs no other file. Names are escaped.
     pub fn html(&self) -> String {
-        let mut environment = Environment::new();
-        // JSON has turned each NaN of the verification into null.
-        environment.add_filter("figure", |value: Option<f64>| figure(value.unwrap_or(f64::NAN)));
-        environment.add_filter("percent", |share: f64| {
-            if share.is_nan() { figure(share) } else { format!("{:.3}%", 100.0 * share) }
-        });
-        let max_mse = self
-            .verdict
-            .checks
-            .iter()
-            .find(|check| check.name == "mse")
-            .map_or(f64::NAN, |check| check.limit);
-        let page = context! {
-            style => include_str!("style.css"),
-            report => Serde(self),
-            training => Serde(figures::training(&self.history, &self.metrics.accuracy, max_mse)),
-            gains => Serde(figures::gains(&self.metrics.accuracy, max_mse)),
-            filter => Serde(self.metrics.closure.as_ref().map(figures::filter)),
-        };
-        let rendered =
-            environment.render_named_str("report.html", include_str!("report.html"), page);
-        rendered.expect("the template is fixed, and a report holds all that it needs")
+        M::page(self)
     }
 }
 
-/// A number as the report and the gate print it.
-pub fn figure(value: f64) -> String {
-    match value.abs() {
-        size if size.is_nan() => "none".to_owned(),
-        0.0 => "0".to_owned(),
-        0.01..100.0 => format!("{value:.4}"),
-        _ => format!("{value:.2e}"),
+impl Figures for Metrics {
+    type Name = &'static str;
+
+    fn page(report: &Report) -> String {
+        let (checks, metrics) = (&report.verdict.checks, &report.metrics);
+        let max_mse =
+            checks.iter().find(|check| check.name == "mse").map_or(f64::NAN, |check| check.limit);
+        let values = context! {
+            report => Serde(report),
+            training => Serde(figures::training(&report.history, &metrics.accuracy, max_mse)),
+            gains => Serde(figures::gains(&metrics.accuracy, max_mse)),
+            filter => Serde(metrics.closure.as_ref().map(figures::filter)),
+        };
+        page::render(include_str!("report.html"), values)
     }
 }

@@ -28,15 +28,19 @@
 //! # Ok::<(), gainsmith_train::Error>(())
 //! ```
 
+mod checkpoint;
 mod cross_check;
 mod graph;
+pub mod pytorch;
 mod settings;
 mod soap;
+mod stage;
 mod trainer;
+mod training;
 
 pub use cross_check::cross_check;
 pub use settings::{Schedule, Settings};
-pub use trainer::{Progress, Trained, train};
+pub use training::{Progress, Trained, Training, train};
 
 /// Why training gave no network.
 #[derive(Debug, thiserror::Error)]
@@ -53,6 +57,12 @@ pub enum Error {
     /// The examples and widths do not make a network.
     #[error(transparent)]
     Network(#[from] gainsmith_quantize::Error),
+    /// A checkpoint could not be written.
+    #[error(transparent)]
+    File(#[from] gainsmith_files::Error),
+    /// A checkpoint could not be read.
+    #[error("{0}. Delete it to train from the start")]
+    Checkpoint(gainsmith_files::Error),
     /// candle could not run the saved network.
     #[error("candle cannot run the saved float network: {0}")]
     Candle(String),

@@ -15,7 +15,6 @@ pub(crate) struct Soap {
     sides: [Side; 2],
     first: DMatrix<f32>,
     second: DMatrix<f32>,
-    steps: u64,
 }
 
 /// The running covariance of the gradient's rows or columns, and its approximate eigenvectors.
@@ -31,23 +30,23 @@ impl Soap {
             basis: DMatrix::identity(size, size),
         };
         let zeros = DMatrix::zeros(rows, columns);
-        Self { sides: [side(rows), side(columns)], first: zeros.clone(), second: zeros, steps: 0 }
+        Self { sides: [side(rows), side(columns)], first: zeros.clone(), second: zeros }
     }
 
-    /// The direction in which to step against this gradient. Its elements are of order one.
-    pub fn direction(&mut self, gradient: &DMatrix<f32>) -> DMatrix<f32> {
+    /// The direction in which to step against this gradient, after so many `steps`. Its elements
+    /// are of order one.
+    pub fn direction(&mut self, gradient: &DMatrix<f32>, steps: u64) -> DMatrix<f32> {
         let transposed = gradient.transpose();
         self.sides[0].covariance.gemm(1.0 - SECOND_MOMENT, gradient, &transposed, SECOND_MOMENT);
         self.sides[1].covariance.gemm(1.0 - SECOND_MOMENT, &transposed, gradient, SECOND_MOMENT);
-        if self.steps.is_multiple_of(REFRESH) {
+        if steps.is_multiple_of(REFRESH) {
             self.refresh();
         }
-        self.steps += 1;
 
         let rotated = self.rotate(gradient);
         self.first.zip_apply(&rotated, |mean, g| *mean += (1.0 - MOMENTUM) * (g - *mean));
         self.second.zip_apply(&rotated, |mean, g| *mean += (1.0 - SECOND_MOMENT) * (g * g - *mean));
-        let filled = |decay: f32| 1.0 - decay.powi(self.steps.min(10_000) as i32);
+        let filled = |decay: f32| 1.0 - decay.powi((steps + 1).min(10_000) as i32);
         let correction = filled(SECOND_MOMENT).sqrt() / filled(MOMENTUM);
         // Relative, so that the size of the loss does not matter. It stills directions that hold
         // only rounding noise, such as those of a dead neuron.
@@ -57,6 +56,19 @@ impl Soap {
                 correction * first / (second.sqrt() + floor)
             }),
         )
+    }
+
+    /// Its whole state.
+    pub fn matrices(&mut self) -> [(&'static str, &mut DMatrix<f32>); 6] {
+        let Self { sides: [rows, columns], first, second } = self;
+        [
+            ("row_covariance", &mut rows.covariance),
+            ("row_basis", &mut rows.basis),
+            ("column_covariance", &mut columns.covariance),
+            ("column_basis", &mut columns.basis),
+            ("first", first),
+            ("second", second),
+        ]
     }
 
     /// One step of orthogonal iteration. Unlike a fresh decomposition it keeps the order of the
@@ -97,7 +109,7 @@ mod tests {
         let solution = DMatrix::from_fn(3, 2, |i, j| (i as f32 - 1.0).powi(2) - 0.5 * j as f32);
         let (mut soap, mut point) = (Soap::new((3, 2)), DMatrix::zeros(3, 2));
         for step in 0..600 {
-            point -= soap.direction(&(&hilbert * (&point - &solution)))
+            point -= soap.direction(&(&hilbert * (&point - &solution)), step)
                 * (0.02 * (1.0 - step as f32 / 600.0));
         }
         assert!((point - solution).amax() < 1e-3);

@@ -1,21 +1,18 @@
 //! The course of training: float, calibration, then quantisation-aware.
 
-use gainsmith_files::Validate;
 use gainsmith_quantize::{
     Batch, DMatrix, Examples, FloatNetwork, IntNetwork, LossPoint, Quantizer, calibrate,
 };
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 
+use crate::checkpoint::{Checkpoint, State};
 use crate::graph::Graph;
-use crate::soap::Soap;
-use crate::{Error, Settings};
+use crate::stage::Stage;
+use crate::{Error, Progress, Settings, Trained};
 
-/// The rows on which activations are measured and final candidates compared.
-const SAMPLE_ROWS: usize = 32_768;
-/// The index of that sample among the batches, which no step has.
-const SAMPLE_INDEX: u64 = u64::MAX;
 /// Steps between measurements of the activations for the quantizer, and the rows of each.
+/// Checkpoints fall on the same steps, where the quantizer follows from the weights alone.
 const REMEASURE: (u64, usize) = (500, 4096);
 /// Points on the loss curve of each stage.
 const CURVE_POINTS: u64 = 60;
@@ -24,93 +21,26 @@ const CANDIDATES: u64 = 32;
 /// A stage that ends with this many times the loss that it began with has diverged.
 const RUIN: f64 = 1e3;
 
-/// The network at each stage.
-#[derive(Clone, Debug)]
-#[non_exhaustive]
-pub struct Trained {
-    /// After float training.
-    pub float: FloatNetwork,
-    /// That network calibrated and rounded: post-training quantisation.
-    pub calibrated: IntNetwork,
-    /// After quantisation-aware training: the result.
-    pub integer: IntNetwork,
-    /// The loss curves.
-    pub history: Vec<LossPoint>,
-}
-
-/// Where training stands.
-#[derive(Clone, Copy, Debug)]
-#[non_exhaustive]
-pub struct Progress {
-    /// The steps done, over both stages.
-    pub step: u64,
-    /// Whether this is quantisation-aware training.
-    pub quantized: bool,
-    /// The mean loss of the latest batches.
-    pub loss: f64,
-}
-
-/// Trains a network, and calls `report` after each step.
-pub fn train(
-    examples: &dyn Examples,
-    settings: &Settings,
-    mut report: impl FnMut(Progress),
-) -> Result<Trained, Error> {
-    settings.validate()?;
-    let sample = examples.draw(settings.seed, SAMPLE_INDEX, SAMPLE_ROWS);
-    let mut trainer = Trainer::new(examples, settings, &sample, &mut report);
-
-    let float = trainer.float_stage(trainer.first_network()?)?;
-    let (scaled, quantizer) = calibrate(&float, &sample.codes);
-    let calibrated = quantizer.quantize(&scaled).map_err(|_| Error::Diverged(trainer.step))?;
-    let integer = trainer.integer_stage(scaled, quantizer, calibrated.clone())?;
-    Ok(Trained { float, calibrated, integer, history: trainer.history })
-}
-
-struct Trainer<'a> {
+pub(crate) struct Trainer<'a> {
     examples: &'a dyn Examples,
     settings: &'a Settings,
     sample: &'a Batch,
+    checkpoint: Option<Checkpoint>,
     report: &'a mut dyn FnMut(Progress),
     terms: DMatrix<f32>,
     /// The mean and the standard deviation of each target. The output layer starts at the one and
     /// steps in units of the other, so that targets of any size train alike.
     targets: Vec<(f32, f32)>,
-    step: u64,
-    history: Vec<LossPoint>,
-}
-
-/// One stage's optimiser, and the losses since its last point on the curve.
-struct Stage {
-    quantized: bool,
-    steps: u64,
-    peak_rate: f64,
-    done: u64,
-    optimisers: Vec<Soap>,
-    losses: Vec<f64>,
-    recent_loss: f64,
-}
-
-impl Stage {
-    fn new(network: &FloatNetwork, quantized: bool, steps: u64, peak_rate: f64) -> Self {
-        let optimisers = network.layers().iter().map(|layer| Soap::new(layer.shape())).collect();
-        Self {
-            quantized,
-            steps,
-            peak_rate,
-            done: 0,
-            optimisers,
-            losses: Vec::new(),
-            recent_loss: 0.0,
-        }
-    }
+    /// The steps of the stages that have ended.
+    earlier_steps: u64,
 }
 
 impl<'a> Trainer<'a> {
-    fn new(
+    pub fn new(
         examples: &'a dyn Examples,
         settings: &'a Settings,
         sample: &'a Batch,
+        checkpoint: Option<Checkpoint>,
         report: &'a mut dyn FnMut(Progress),
     ) -> Self {
         let terms = examples.loss_terms();
@@ -124,116 +54,143 @@ impl<'a> Trainer<'a> {
             (values.mean() as f32, values.variance().sqrt() as f32)
         };
         let targets = (0..terms.nrows()).map(moments).collect();
-        Self { examples, settings, sample, report, terms, targets, step: 0, history: Vec::new() }
+        Self { examples, settings, sample, checkpoint, report, terms, targets, earlier_steps: 0 }
     }
 
-    fn float_stage(&mut self, mut network: FloatNetwork) -> Result<FloatNetwork, Error> {
-        let loss = |network: &FloatNetwork, trainer: &Self| {
-            Graph::float(network, &trainer.sample.codes).loss(trainer.sample, &trainer.terms)
+    /// A `start` stands for the result of the float stage.
+    pub fn run(mut self, start: Option<&FloatNetwork>) -> Result<Trained, Error> {
+        let resumed = self.checkpoint.as_ref().map(Checkpoint::load).transpose();
+        let mut state = match resumed.map_err(Error::Checkpoint)?.flatten() {
+            Some(state) => state,
+            None => {
+                let network = start.cloned().map_or_else(|| self.first_network(), Ok)?;
+                State { stage: Stage::new(&network), network, float: None, history: Vec::new() }
+            }
         };
-        let untrained = loss(&network, self);
-        let mut stage =
-            Stage::new(&network, false, self.settings.float_steps, self.settings.learning_rate);
-        while stage.done < stage.steps {
-            network = self.advance(&mut stage, &network, |codes| Graph::float(&network, codes))?;
+        if start.is_none() {
+            if state.float.is_none() {
+                self.float_stage(&mut state)?;
+            }
+            self.earlier_steps = self.settings.float_steps;
         }
-        self.unless_ruined(untrained, loss(&network, self)).map(|()| network)
+
+        let float = state.float.clone().unwrap_or_else(|| state.network.clone());
+        let (scaled, quantizer) = calibrate(&float, &self.sample.codes);
+        let calibrated =
+            quantizer.quantize(&scaled).map_err(|_| Error::Diverged(self.earlier_steps))?;
+        if state.float.replace(float.clone()).is_none() {
+            (state.stage, state.network) = (Stage::new(&scaled), scaled);
+        }
+        let integer = self.integer_stage(&mut state, quantizer, calibrated.clone())?;
+        Ok(Trained { float, calibrated, integer, history: state.history, checkpoint: None })
     }
 
-    /// A stage can diverge and stay finite.
-    fn unless_ruined(&self, loss_before: f64, loss_after: f64) -> Result<(), Error> {
-        if loss_after <= RUIN * loss_before + 1e-30 {
-            Ok(())
-        } else {
-            Err(Error::Diverged(self.step))
+    fn float_stage(&mut self, state: &mut State) -> Result<(), Error> {
+        while state.stage.done < self.settings.float_steps {
+            let network = state.network.clone();
+            self.advance(state, |codes| Graph::float(&network, codes))?;
         }
+        let loss = |network: &FloatNetwork| {
+            Graph::float(network, &self.sample.codes).loss(self.sample, &self.terms)
+        };
+        self.unless_ruined(state, loss(&self.first_network()?), loss(&state.network))
     }
 
     /// The float weights go on learning, but every forward pass is that of their integer form.
     fn integer_stage(
         &mut self,
-        mut latent: FloatNetwork,
+        state: &mut State,
         mut quantizer: Quantizer,
         calibrated: IntNetwork,
     ) -> Result<IntNetwork, Error> {
-        let mut stage =
-            Stage::new(&latent, true, self.settings.qat_steps, self.settings.qat_learning_rate);
-        let mut integer = calibrated.clone();
         let start = self.score(&calibrated);
         let mut best = (start, calibrated);
-        while stage.done < stage.steps {
-            latent = self.advance(&mut stage, &latent, |codes| Graph::integer(&integer, codes))?;
-            if stage.done.is_multiple_of(REMEASURE.0) {
+        loop {
+            let (done, latent) = (state.stage.done, &state.network);
+            if done > 0 && done.is_multiple_of(REMEASURE.0) {
                 let rows = (REMEASURE.1 * latent.inputs()).min(self.sample.codes.len());
-                quantizer = Quantizer::new(&latent, &self.sample.codes[..rows]);
+                quantizer = Quantizer::new(latent, &self.sample.codes[..rows]);
             }
-            integer = quantizer.quantize(&latent).map_err(|_| Error::Diverged(self.step))?;
-            if stage.steps - stage.done < CANDIDATES {
+            let integer = quantizer.quantize(latent).map_err(|_| self.diverged(state))?;
+            let left = self.settings.qat_steps.saturating_sub(done);
+            if left < CANDIDATES {
                 let score = self.score(&integer);
                 if score < best.0 {
                     best = (score, integer.clone());
                 }
+                if left == 0 {
+                    return self.unless_ruined(state, start, score).map(|()| best.1);
+                }
             }
+            self.advance(state, |codes| Graph::integer(&integer, codes))?;
         }
-        self.unless_ruined(start, self.score(&integer)).map(|()| best.1)
     }
 
-    /// One step of the optimiser on `network`, along the gradient of the graph that `forward` builds.
+    /// One step of the optimiser, along the gradient of the graph that `forward` builds.
     fn advance(
         &mut self,
-        stage: &mut Stage,
-        network: &FloatNetwork,
+        state: &mut State,
         forward: impl Fn(&[u8]) -> Graph,
-    ) -> Result<FloatNetwork, Error> {
-        let batch = self.examples.draw(self.settings.seed, self.step, self.settings.batch);
+    ) -> Result<(), Error> {
+        let (settings, quantized) = (self.settings, state.float.is_some());
+        let (steps, peak_rate) = if quantized {
+            (settings.qat_steps, settings.qat_learning_rate)
+        } else {
+            (settings.float_steps, settings.learning_rate)
+        };
+        let batch = self.examples.draw(settings.seed, self.step(state), settings.batch);
         let (loss, mut gradients) = forward(&batch.codes).loss_and_gradient(&batch, &self.terms);
         if !loss.is_finite() {
-            return Err(Error::Diverged(self.step));
+            return Err(self.diverged(state));
         }
-        let rate =
-            (stage.peak_rate * self.settings.schedule.factor(stage.done, stage.steps)) as f32;
+        let rate = (peak_rate * settings.schedule.factor(state.stage.done, steps)) as f32;
         self.scale_outputs(&mut gradients);
-        let mut directions: Vec<_> = stage
-            .optimisers
-            .iter_mut()
-            .zip(&gradients)
-            .map(|(soap, g)| soap.direction(g))
-            .collect();
+        let mut directions = state.stage.step(loss, &gradients);
         self.scale_outputs(&mut directions);
-        let layers = network
+        let layers = state
+            .network
             .layers()
             .iter()
             .zip(directions)
             .map(|(layer, direction)| layer - direction * rate);
+        state.network = FloatNetwork::new(layers.collect()).map_err(|_| self.diverged(state))?;
 
-        (self.step, stage.done) = (self.step + 1, stage.done + 1);
-        self.record(stage, loss, forward)?;
-        FloatNetwork::new(layers.collect()).map_err(|_| Error::Diverged(self.step))
-    }
-
-    fn record(
-        &mut self,
-        stage: &mut Stage,
-        loss: f64,
-        forward: impl Fn(&[u8]) -> Graph,
-    ) -> Result<(), Error> {
-        let (step, quantized) = (self.step, stage.quantized);
-        stage.recent_loss += (loss - stage.recent_loss) / stage.done.min(200) as f64;
-        (self.report)(Progress { step, quantized, loss: stage.recent_loss });
-        stage.losses.push(loss);
-        if stage.done.is_multiple_of(stage.steps.div_ceil(CURVE_POINTS))
-            || stage.done == stage.steps
-        {
-            let training = stage.losses.iter().sum::<f64>() / stage.losses.len() as f64;
+        let (step, done) = (self.step(state), state.stage.done);
+        (self.report)(Progress { step, quantized, loss: state.stage.losses.recent });
+        if done.is_multiple_of(steps.div_ceil(CURVE_POINTS)) || done == steps {
             let rows = self.examples.validation();
             let validation = forward(&rows.codes).loss(rows, &self.terms);
             if !validation.is_finite() {
-                return Err(Error::Diverged(step));
+                return Err(self.diverged(state));
             }
-            self.history.push(LossPoint { step, quantized, training, validation });
-            stage.losses.clear();
+            state.history.push(LossPoint {
+                step,
+                quantized,
+                training: state.stage.take_mean_loss(),
+                validation,
+            });
+        }
+        // None among the last steps, whose best candidate a checkpoint does not hold.
+        if let Some(checkpoint) = &mut self.checkpoint
+            && done.is_multiple_of(REMEASURE.0)
+            && steps - done >= CANDIDATES
+        {
+            checkpoint.save_if_due(state)?;
         }
         Ok(())
+    }
+
+    fn step(&self, state: &State) -> u64 {
+        self.earlier_steps + state.stage.done
+    }
+
+    fn diverged(&self, state: &State) -> Error {
+        Error::Diverged(self.step(state))
+    }
+
+    /// A stage can diverge and stay finite.
+    fn unless_ruined(&self, state: &State, loss_before: f64, loss_after: f64) -> Result<(), Error> {
+        if loss_after <= RUIN * loss_before + 1e-30 { Ok(()) } else { Err(self.diverged(state)) }
     }
 
     /// The validation rows alone are too few to choose by: a handful of them carry their loss.

@@ -1,0 +1,113 @@
+//! The outcome of a sweep: accuracy against cost, and the cheapest model that passes.
+
+use minijinja::context;
+use minijinja::value::Serde;
+use serde::Serialize;
+
+use crate::chart::Axis::Logarithmic;
+use crate::chart::{BLUE, GREY, ORANGE, Style};
+use crate::figures::{figure, series};
+use crate::page;
+
+/// One model of the grid.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Trial {
+    /// Its folder.
+    pub name: String,
+    /// Its cost.
+    pub dp4a: usize,
+    /// The MSE of a gain, or the worst rms error of a table. NaN if its training diverged.
+    pub error: f64,
+    /// Why it does not pass: the checks that it fails, or what stopped its training.
+    pub faults: Vec<String>,
+    /// Whether no other model is as cheap and as accurate, and better in one of the two.
+    pub pareto: bool,
+}
+
+impl Trial {
+    /// [`Sweep::new`] finds out whether it lies on the front.
+    pub fn new(name: String, dp4a: usize, error: f64, faults: Vec<String>) -> Self {
+        Self { name, dp4a, error, faults, pareto: false }
+    }
+}
+
+/// Its serialised form is `sweep.json`.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Sweep {
+    /// `mse` or `rms`: what a trial's error is.
+    pub error: &'static str,
+    /// The name of the cheapest trial that passes the gate; of equals, the most accurate.
+    pub cheapest: Option<String>,
+    /// By cost, then by error.
+    pub trials: Vec<Trial>,
+}
+
+impl Sweep {
+    /// Sorts the trials and finds the front.
+    pub fn new(error: &'static str, mut trials: Vec<Trial>) -> Self {
+        trials.sort_by(|a, b| a.dp4a.cmp(&b.dp4a).then(a.error.abs().total_cmp(&b.error.abs())));
+        let mut best = f64::INFINITY;
+        for trial in &mut trials {
+            trial.pareto = trial.error < best;
+            best = best.min(trial.error);
+        }
+        let cheapest =
+            trials.iter().find(|trial| trial.faults.is_empty()).map(|trial| trial.name.clone());
+        Self { error, cheapest, trials }
+    }
+
+    /// The text of `sweep.json`.
+    pub fn json(&self) -> String {
+        serde_json::to_string_pretty(self).expect("a sweep has only string keys") + "\n"
+    }
+
+    /// One page that needs no other file.
+    pub fn html(&self) -> String {
+        let points = |keep: fn(&Trial) -> bool| {
+            self.trials
+                .iter()
+                .filter(move |trial| keep(trial))
+                .map(|trial| (trial.dp4a as f64, trial.error))
+        };
+        let plot = figure(
+            "Accuracy against cost",
+            "Each point is one model on the test data. The gate can fail one for more than its error.",
+            Logarithmic("dp4a"),
+            Logarithmic(if self.error == "mse" { "MSE" } else { "rms error over range" }),
+            vec![
+                series("Pareto front", GREY, Style::Line, points(|trial| trial.pareto)),
+                series("fails", ORANGE, Style::Dots, points(|trial| !trial.faults.is_empty())),
+                series("passes", BLUE, Style::Dots, points(|trial| trial.faults.is_empty())),
+            ],
+        );
+        page::render(
+            include_str!("sweep.html"),
+            context! { sweep => Serde(self), plots => Serde([plot]) },
+        )
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_cheapest_that_passes_need_not_lie_on_the_front() {
+        let trial = |(name, dp4a, error, passes): (&str, _, _, bool)| {
+            Trial::new(name.into(), dp4a, error, Vec::from_iter((!passes).then(String::new)))
+        };
+        let grid = [
+            ("e", 9, 1.0, true),
+            ("d", 4, 3.0, true),
+            ("c", 4, 2.0, false),
+            ("b", 2, f64::NAN, false),
+            ("a", 2, 5.0, false),
+        ];
+        let sweep = Sweep::new("mse", grid.map(trial).into());
+        let front: String =
+            sweep.trials.iter().filter(|trial| trial.pareto).map(|trial| &*trial.name).collect();
+        assert_eq!((&*front, sweep.cheapest.as_deref()), ("ace", Some("d")));
+    }
+}

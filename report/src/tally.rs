@@ -1,0 +1,138 @@
+//! Summaries that take a value at a time, in memory that does not grow with their number.
+
+use std::collections::BTreeMap;
+
+/// A distribution is exact up to this many values.
+const EXACT_VALUES: usize = 1 << 16;
+
+/// A mean. NaN in gives NaN out, and so does an empty sample.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Mean {
+    pub sum: f64,
+    pub count: usize,
+}
+
+impl Mean {
+    pub fn add(&mut self, value: f64) {
+        (self.sum, self.count) = (self.sum + value, self.count + 1);
+    }
+
+    pub fn get(self) -> f64 {
+        self.sum / self.count as f64
+    }
+}
+
+/// Values with their counts. When there are too many, those that share their leading bits merge
+/// into the largest of them: a quantile can then come out a little high, and never low.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Distribution {
+    entries: Vec<(f64, u64)>,
+    ignored_bits: u32,
+}
+
+impl Distribution {
+    /// The value must not be negative. NaN ranks above every number.
+    pub fn add(&mut self, value: f64) {
+        if self.entries.len() == EXACT_VALUES {
+            self.merge();
+        }
+        self.entries.push((value.abs(), 1));
+    }
+
+    /// From the largest value to the smallest.
+    pub fn descending(mut self) -> Vec<(f64, u64)> {
+        self.sort();
+        self.entries
+    }
+
+    fn sort(&mut self) {
+        self.entries.sort_unstable_by_key(|(value, _)| std::cmp::Reverse(value.to_bits()));
+    }
+
+    fn merge(&mut self) {
+        self.sort();
+        loop {
+            let bits = self.ignored_bits;
+            self.entries.dedup_by(|(value, count), (larger, total)| {
+                let same = value.to_bits() >> bits == larger.to_bits() >> bits;
+                *total += if same { *count } else { 0 };
+                same
+            });
+            if self.entries.len() <= EXACT_VALUES / 2 {
+                return;
+            }
+            self.ignored_bits += 1;
+        }
+    }
+}
+
+/// How a variable is cut into bins.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Binning {
+    /// This wide.
+    Linear(f64),
+    /// This many to a factor of ten.
+    Logarithmic(f64),
+}
+
+/// A summary for each bin of a variable. Extreme values join the outermost of a few dozen bins,
+/// so that none is lost.
+#[derive(Clone, Debug)]
+pub(crate) struct Bins<T> {
+    binning: Binning,
+    bins: BTreeMap<i32, T>,
+}
+
+impl<T: Default> Bins<T> {
+    pub fn new(binning: Binning) -> Self {
+        Self { binning, bins: BTreeMap::new() }
+    }
+
+    pub fn at(&mut self, value: f64) -> &mut T {
+        let position = match self.binning {
+            Binning::Linear(width) => value / width,
+            Binning::Logarithmic(steps) => value.log10() * steps,
+        };
+        self.bins.entry(position.floor().clamp(-24.0, 24.0) as i32).or_default()
+    }
+
+    /// The bins that were used, in order, each made from its edges and its summary.
+    pub fn finish<U>(self, make: impl Fn([f64; 2], T) -> U) -> Vec<U> {
+        let edge = |index: i32| match self.binning {
+            Binning::Linear(width) => f64::from(index) * width,
+            Binning::Logarithmic(steps) => 10_f64.powf(f64::from(index) / steps),
+        };
+        self.bins
+            .into_iter()
+            .map(|(index, bin)| make([edge(index), edge(index + 1)], bin))
+            .collect()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::Quantiles;
+
+    #[test]
+    fn every_item_lands_in_a_bin() {
+        let mut bins = Bins::<usize>::new(Binning::Logarithmic(1.0));
+        [2.0, 5.0, 0.0, f64::INFINITY].into_iter().for_each(|value| *bins.at(value) += 1);
+        let bins = bins.finish(|edges, count| (edges, count));
+        assert_eq!(bins.iter().map(|(_, count)| *count).collect::<Vec<_>>(), [1, 2, 1]);
+        assert_eq!(bins[1].0, [1.0, 10.0]);
+    }
+
+    #[test]
+    fn a_large_sample_keeps_its_maximum_and_never_understates_a_quantile() {
+        let mut distribution = Distribution::default();
+        let value = |rank: u64| (rank as f64 * 2e-5).exp();
+        (0..1_000_000).for_each(|k| distribution.add(value(k * 7919 % 1_000_000)));
+        assert!(distribution.entries.len() <= EXACT_VALUES);
+        let quantiles = Quantiles::new(distribution);
+        assert_eq!(quantiles.max, value(999_999));
+        for (found, rank) in [(quantiles.p50, 499_999), (quantiles.p99, 989_999)] {
+            assert!((1.0..1.002).contains(&(found / value(rank))), "{found}");
+        }
+    }
+}

@@ -1,0 +1,89 @@
+//! The state of an unfinished training, from which it goes on to the same bytes.
+
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
+
+use gainsmith_files::tensors::{Format, TensorFile, TensorWriter};
+use gainsmith_files::{Result, Source};
+use gainsmith_quantize::{FloatNetwork, LossPoint};
+use serde::{Deserialize, Serialize};
+
+use crate::stage::{Losses, Stage};
+
+const FORMAT: Format = Format { name: "gainsmith checkpoint", version: 1, max_bytes: 256 << 20 };
+
+/// All that the rest of a training depends on, beside its examples and settings.
+pub(crate) struct State {
+    pub stage: Stage,
+    /// The weights that are learning.
+    pub network: FloatNetwork,
+    /// The result of the float stage, once it has ended.
+    pub float: Option<FloatNetwork>,
+    pub history: Vec<LossPoint>,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Description {
+    job: String,
+    done: u64,
+    losses: Losses,
+    history: Vec<LossPoint>,
+}
+
+/// The file of one job. Its name holds the job's digest, so another job leaves it alone.
+pub(crate) struct Checkpoint {
+    pub path: PathBuf,
+    job: String,
+    interval: Duration,
+    saved: Instant,
+}
+
+impl Checkpoint {
+    pub fn new(folder: &Path, job: String, interval: Duration) -> Self {
+        let path = folder.join(format!("checkpoint-{}.safetensors", &job[..12]));
+        Self { path, job, interval, saved: Instant::now() }
+    }
+
+    pub fn save_if_due(
+        &mut self,
+        State { stage, network, float, history }: &mut State,
+    ) -> Result<()> {
+        if self.saved.elapsed() < self.interval {
+            return Ok(());
+        }
+        let mut file = TensorWriter::new(FORMAT, &self.path);
+        network.write("network", &mut file)?;
+        float.iter().try_for_each(|float| float.write("float", &mut file))?;
+        for (name, matrix) in stage.matrices() {
+            file.append(&name, &[matrix.nrows()], matrix.as_slice())?;
+        }
+        let (job, history) = (self.job.clone(), history.clone());
+        file.stage(&Description { job, done: stage.done, losses: stage.losses, history })?
+            .commit()?;
+        self.saved = Instant::now();
+        Ok(())
+    }
+
+    /// `None` if there is no file yet.
+    pub fn load(&self) -> Result<Option<State>> {
+        if !self.path.exists() {
+            return Ok(None);
+        }
+        let file = TensorFile::read(Source::open(&self.path)?, FORMAT)?;
+        let Description { job, done, losses, history } = file.description()?;
+        if job != self.job {
+            return Err(file.error("it is the checkpoint of another training"));
+        }
+        let network = FloatNetwork::read("network", &file)?;
+        let float = file
+            .contains("float.0.weight")
+            .then(|| FloatNetwork::read("float", &file))
+            .transpose()?;
+        let mut stage = Stage::new(&network);
+        (stage.done, stage.losses) = (done, losses);
+        for (name, matrix) in stage.matrices() {
+            matrix.copy_from_slice(&file.tensor(&name, &[matrix.ncols(), matrix.nrows()])?);
+        }
+        Ok(Some(State { stage, network, float, history }))
+    }
+}

@@ -1,0 +1,94 @@
+//! Reads a perceptron that PyTorch saved. No code of the file's ever runs: its pickle is read as
+//! data, and only tensors, arrays and numbers are taken from it.
+
+mod layers;
+mod normalisation;
+mod objects;
+mod pickle;
+
+use gainsmith_files::arrays::{Archive, Array, Arrays};
+use gainsmith_files::{Error, Result, Source};
+use gainsmith_quantize::FloatNetwork;
+pub use normalisation::Normalisation;
+
+/// Joins the key of a dictionary to the names inside it. Modules are joined by dots.
+const NESTING: char = '/';
+
+/// A network of linear layers, taken to have a ReLU after each but the last.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Imported {
+    /// It reads and writes the user's own numbers, and not codes.
+    pub network: FloatNetwork,
+    /// The name of each layer, in the order taken.
+    pub layers: Vec<String>,
+    /// Of what it reads.
+    pub inputs: Normalisation,
+    /// Of what it writes.
+    pub outputs: Normalisation,
+    /// Vectors beside the state dict that are as long as the inputs or outputs, and were not used.
+    pub unused: Vec<String>,
+}
+
+/// Reads a state dict, alone or nested in a checkpoint, or a whole module. `key` chooses among
+/// several. Anything that is no linear layer is refused by name.
+pub fn import(source: Source, key: Option<&str>) -> Result<Imported> {
+    let path = source.path().to_owned();
+    let arrays = if Archive::is(&source) {
+        objects::arrays(&Archive::read(source)?)
+    } else if source.is_tensor_file() {
+        Ok(Arrays::read(source)?)
+    } else {
+        Err("neither safetensors nor a file of `torch.save` from PyTorch 1.6 or later".to_owned())
+    };
+    arrays.and_then(|all| assemble(&all.arrays, key)).map_err(|cause| Error::new(path, cause))
+}
+
+fn assemble(arrays: &[Array], key: Option<&str>) -> std::result::Result<Imported, String> {
+    let prefix = state_dict(arrays, key)?;
+    let is_inside = |array: &Array| {
+        array.name.strip_prefix(&prefix).is_some_and(|rest| !rest.contains(NESTING))
+    };
+    let (inside, beside): (Vec<_>, Vec<_>) = arrays
+        .iter()
+        .filter(|array| !normalisation::is_named_as_one(&array.name))
+        .partition(|a| is_inside(a));
+    let (layers, network) = layers::chain(&inside, &prefix)?;
+    let [inputs, outputs] = normalisation::find(arrays, [network.inputs(), network.outputs()])?;
+
+    let is_used =
+        |array: &Array| inputs.names.contains(&array.name) || outputs.names.contains(&array.name);
+    let passed_over = arrays
+        .iter()
+        .filter(|array| normalisation::is_named_as_one(&array.name) && !is_used(array));
+    let is_suspect = |array: &&Array| {
+        let is_parameter = array.name.ends_with("bias") || array.name.ends_with("weight");
+        [network.inputs(), network.outputs()].contains(&array.values.len())
+            && array.name.matches(NESTING).count() < 2
+            && !is_parameter
+    };
+    let unused =
+        beside.into_iter().chain(passed_over).filter(is_suspect).map(|a| a.name.clone()).collect();
+    Ok(Imported { network, layers, inputs, outputs, unused })
+}
+
+/// What the names in the chosen state dict begin with.
+fn state_dict(arrays: &[Array], key: Option<&str>) -> std::result::Result<String, String> {
+    let matrices = arrays.iter().filter(|array| array.shape.len() > 1);
+    let weights =
+        || matrices.clone().map(|array| &array.name).filter(|name| name.contains("weight"));
+    let mut found: Vec<&str> =
+        weights().map(|name| name.rsplit_once(NESTING).map_or("", |(dict, _)| dict)).collect();
+    found.dedup();
+    match (key, &found[..]) {
+        (_, []) => Err("holds no state dict: no matrix is named `weight`".to_owned()),
+        (None, [""]) => Ok(String::new()),
+        (None, [only]) => Ok(format!("{only}{NESTING}")),
+        (None, _) => Err(format!("holds several state dicts, {found:?}: choose one with `--key`")),
+        (Some(key), _) => [NESTING, '.']
+            .map(|joint| format!("{key}{joint}"))
+            .into_iter()
+            .find(|prefix| weights().any(|name| name.starts_with(prefix)))
+            .ok_or_else(|| format!("holds no state dict under `{key}`, but under {found:?}")),
+    }
+}
