@@ -1,6 +1,7 @@
 //! The integer network. [`IntNetwork::accumulate`] defines its result.
 
-use crate::{Error, MAX_WIDTH, check_chain};
+use crate::cpu::Engine;
+use crate::{Error, InstructionSet, MAX_WIDTH, check_chain};
 
 /// One layer of INT8 weights and INT32 biases.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -59,6 +60,7 @@ pub fn requantize(accumulator: i32, shift: u8) -> u8 {
 pub struct IntNetwork {
     layers: Vec<IntLayer>,
     scales: Vec<f32>,
+    engine: Engine,
 }
 
 impl IntNetwork {
@@ -84,7 +86,13 @@ impl IntNetwork {
         if scales.iter().any(|scale| !scale.is_finite()) {
             return Err(Error::NotFinite(last));
         }
-        Ok(Self { layers, scales })
+        Ok(Self { layers, scales, engine: Engine::default() })
+    }
+
+    /// The same network on these instructions instead of [the best](InstructionSet::best), or
+    /// `None` if this CPU lacks them.
+    pub fn with_instructions(&self, set: InstructionSet) -> Option<Self> {
+        Some(Self { engine: Engine::new(set)?, ..self.clone() })
     }
 
     /// The hidden layers, then the output layer.
@@ -134,18 +142,24 @@ impl IntNetwork {
         }
     }
 
-    /// The accumulators times their scales, in f32.
+    /// The accumulators times their scales, in f32, on the CPU's vector units.
     ///
     /// # Panics
     /// As [`Self::accumulate`].
     pub fn infer(&self, codes: &[u8], outputs: &mut [f32]) {
-        let accumulators = &mut [0; MAX_WIDTH][..outputs.len()];
-        self.accumulate(codes, accumulators);
-        for ((output, &accumulator), scale) in
-            outputs.iter_mut().zip(&*accumulators).zip(&self.scales)
-        {
-            *output = accumulator as f32 * scale;
-        }
+        assert_eq!((codes.len(), outputs.len()), (self.inputs(), self.outputs()));
+        self.engine.infer(self, codes, outputs);
+    }
+
+    /// [`Self::infer`] for many rows, row after row, on this thread. It is faster than a call for
+    /// each.
+    ///
+    /// # Panics
+    /// If the slices do not hold the same number of whole rows.
+    pub fn infer_batch(&self, codes: &[u8], outputs: &mut [f32]) {
+        let rows = codes.len() / self.inputs();
+        assert_eq!((codes.len(), outputs.len()), (rows * self.inputs(), rows * self.outputs()));
+        self.engine.infer(self, codes, outputs);
     }
 }
 

@@ -20,6 +20,7 @@
 //! ```
 
 mod calibration;
+mod cpu;
 mod examples;
 mod float;
 mod integer;
@@ -27,6 +28,7 @@ mod rounding;
 mod store;
 
 pub use calibration::calibrate;
+pub use cpu::InstructionSet;
 pub use examples::{Batch, Examples, LossPoint};
 pub use float::{CODES_PER_UNIT, FloatNetwork};
 pub use integer::{IntLayer, IntNetwork, requantize};
