@@ -6,7 +6,8 @@ use anyhow::Result;
 use clap::Args;
 use gainsmith_datasets::{Error, Generator, Recipe, Shard};
 use gainsmith_files::{Invalid, Source, Validate, read_toml};
-use gainsmith_report::Thresholds;
+use gainsmith_report::{Thresholds, table};
+use gainsmith_surrogate::table::Column;
 use serde::{Deserialize, Serialize};
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -16,6 +17,38 @@ pub struct Config {
     pub surrogate: gainsmith_surrogate::Settings,
     pub train: gainsmith_train::Settings,
     pub gate: Thresholds,
+    pub table: TableSettings,
+    pub table_gate: table::Thresholds,
+}
+
+/// The `[table]` table. Naming any column makes the job one of a table.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct TableSettings {
+    pub inputs: Vec<String>,
+    pub targets: Vec<String>,
+    pub log: Vec<String>,
+    pub ramps: Option<usize>,
+}
+
+impl TableSettings {
+    pub fn is_used(&self) -> bool {
+        *self != Self::default()
+    }
+}
+
+impl Config {
+    /// Of both stages of training.
+    pub fn steps(&self) -> u64 {
+        self.train.float_steps + self.train.qat_steps
+    }
+
+    /// Fails if a threshold is set for an output that there is not.
+    pub fn check_outputs(&self, targets: &[Column]) -> Result<(), Invalid> {
+        let checked =
+            self.table_gate.check_names(targets.iter().map(|column| column.name.as_str()));
+        checked.map_err(|invalid| invalid.within("table_gate"))
+    }
 }
 
 impl Validate for Config {
@@ -23,7 +56,9 @@ impl Validate for Config {
         self.generate.validate().map_err(|invalid| invalid.within("generate"))?;
         self.surrogate.validate().map_err(|invalid| invalid.within("surrogate"))?;
         self.train.validate().map_err(|invalid| invalid.within("train"))?;
-        self.gate.validate().map_err(|invalid| invalid.within("gate"))
+        self.gate.validate().map_err(|invalid| invalid.within("gate"))?;
+        Invalid::unless_in("table.ramps", self.table.ramps.unwrap_or(1), 1..=64)?;
+        self.table_gate.validate().map_err(|invalid| invalid.within("table_gate"))
     }
 }
 

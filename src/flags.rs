@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use anyhow::ensure;
 use clap::Args;
 use gainsmith_datasets::FieldChoice;
 use gainsmith_surrogate::{EncodingKind, Loss};
@@ -57,18 +58,31 @@ impl GenerateFlags {
     }
 }
 
+/// What `sweep` takes several of.
 #[derive(Args)]
 #[command(next_help_heading = "Training")]
-pub struct TrainFlags {
-    /// residual, or raw as published
-    #[arg(long, value_name = "NAME", value_parser = named::<EncodingKind>)]
-    encoding: Option<EncodingKind>,
+pub struct ShapeFlags {
     /// filter, gain or plain
     #[arg(long, value_name = "NAME", value_parser = named::<Loss>)]
     loss: Option<Loss>,
     /// The neurons of each hidden layer, such as 32,32,32
     #[arg(long, value_name = "N,N,N", value_delimiter = ',')]
     widths: Option<Vec<usize>>,
+}
+
+impl ShapeFlags {
+    pub fn apply(self, Config { surrogate, train, .. }: &mut Config) {
+        set(&mut surrogate.loss, self.loss.map(Some));
+        set(&mut train.widths, self.widths);
+    }
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Training")]
+pub struct TrainFlags {
+    /// residual, or raw as published
+    #[arg(long, value_name = "NAME", value_parser = named::<EncodingKind>)]
+    encoding: Option<EncodingKind>,
     /// Steps in float
     #[arg(long, value_name = "N")]
     float_steps: Option<u64>,
@@ -92,8 +106,6 @@ pub struct TrainFlags {
 impl TrainFlags {
     pub fn apply(self, Config { surrogate, train, .. }: &mut Config) {
         set(&mut surrogate.encoding, self.encoding);
-        set(&mut surrogate.loss, self.loss.map(Some));
-        set(&mut train.widths, self.widths);
         set(&mut train.float_steps, self.float_steps);
         set(&mut train.qat_steps, self.qat_steps);
         set(&mut train.batch, self.batch);
@@ -106,7 +118,7 @@ impl TrainFlags {
 #[derive(Args)]
 #[command(next_help_heading = "Gate")]
 pub struct GateFlags {
-    /// The largest MSE that passes [default: 8e-5]
+    /// The largest MSE that passes [default: 8e-5 for a gain]
     #[arg(long, value_name = "X")]
     max_mse: Option<f64>,
     /// The largest share of updates that may take the closed form [default: 0.005]
@@ -115,14 +127,45 @@ pub struct GateFlags {
     /// The largest 99th percentile of the σ ratio that passes [default: 1.1]
     #[arg(long, value_name = "X")]
     max_sigma_ratio: Option<f64>,
+    /// For a table: the largest rms error over the range, of all outputs or of one [default: 0.005]
+    #[arg(long, value_name = "[NAME=]X", value_delimiter = ',', value_parser = output_limit)]
+    max_rms: Vec<(Option<String>, f64)>,
 }
 
 impl GateFlags {
-    pub fn apply(self, Config { gate, .. }: &mut Config) {
+    pub fn apply(&self, Config { gate, table_gate, .. }: &mut Config) {
         set(&mut gate.max_mse, self.max_mse);
+        set(&mut table_gate.max_mse, self.max_mse.map(Some));
         set(&mut gate.max_fallback, self.max_fallback);
         set(&mut gate.max_sigma_ratio, self.max_sigma_ratio);
+        for (output, limit) in self.max_rms.iter().cloned() {
+            match output {
+                Some(name) => table_gate.outputs.entry(name).or_default().max_rms = Some(limit),
+                None => table_gate.max_rms = limit,
+            }
+        }
     }
+
+    /// A threshold for the other kind of model would pass without a word.
+    pub fn check_kind(&self, of_table: bool) -> anyhow::Result<()> {
+        let of_gain = self.max_fallback.or(self.max_sigma_ratio).is_some();
+        ensure!(
+            !(of_table && of_gain),
+            "a table's model has no fallback and no σ ratio: gate it with `--max-rms`"
+        );
+        ensure!(
+            of_table || self.max_rms.is_empty(),
+            "`--max-rms` is for a table: gate a gain with `--max-mse`"
+        );
+        Ok(())
+    }
+}
+
+/// `X`, or `NAME=X`.
+fn output_limit(text: &str) -> Result<(Option<String>, f64), std::num::ParseFloatError> {
+    let (name, limit) =
+        text.rsplit_once('=').map_or((None, text), |(name, limit)| (Some(name.into()), limit));
+    Ok((name, limit.trim().parse()?))
 }
 
 /// Overrides a setting if its flag was given.
@@ -133,7 +176,7 @@ pub fn set<T>(setting: &mut T, flag: Option<T>) {
 }
 
 /// A choice by the name that it has in a config.
-fn named<T: DeserializeOwned>(text: &str) -> Result<T, NameError> {
+pub fn named<T: DeserializeOwned>(text: &str) -> Result<T, NameError> {
     T::deserialize(StrDeserializer::new(text))
 }
 

@@ -2,11 +2,17 @@
 
 mod commands;
 mod config;
+mod csv;
 mod data;
+mod delivery;
 mod device;
 mod flags;
+mod header;
+mod judged;
+mod judgement;
+mod lesson;
+mod table;
 mod terminal;
-mod training;
 
 use std::process::ExitCode;
 
@@ -23,11 +29,14 @@ const EXAMPLES: &str = "\
 Examples:
   gainsmith run                                     the whole job, on generated tracks
   gainsmith run --data updates.csv.gz --out mine    the whole job, on the log of a real fit
+  gainsmith run --data table.csv --inputs a,b,c --targets y
+  gainsmith quantize net.pt --data table.csv
   gainsmith gate mine/model.safetensors --data states.csv.gz
 
 Exit status: 0 passed, 1 a gate or check failed, 2 bad usage, bad input or no device.";
 
-/// Trains INT8 surrogates of the Kalman gain, and exports them as verified CUDA headers.
+/// Trains INT8 surrogates of the Kalman gain and other small functions, and exports them as
+/// verified C++ and CUDA headers.
 #[derive(Parser)]
 #[command(version, after_help = EXAMPLES)]
 struct Arguments {

@@ -8,6 +8,7 @@ use anyhow::{Context, Result};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
 static QUIET: AtomicBool = AtomicBool::new(false);
+static STDOUT_CLOSED: AtomicBool = AtomicBool::new(false);
 
 pub fn set_quiet(quiet: bool) {
     QUIET.store(quiet, Ordering::Relaxed);
@@ -15,7 +16,7 @@ pub fn set_quiet(quiet: bool) {
 
 /// Prints a result.
 pub fn print(text: impl Display) -> Result<()> {
-    print_lines([text])
+    print_lines([printable(text)])
 }
 
 /// Prints results, a line each, until they end or the reader goes away.
@@ -23,9 +24,17 @@ pub fn print_lines(lines: impl IntoIterator<Item = impl Display>) -> Result<()> 
     let mut out = BufWriter::new(io::stdout().lock());
     match lines.into_iter().try_for_each(|line| writeln!(out, "{line}")).and_then(|()| out.flush())
     {
-        Err(error) if error.kind() == ErrorKind::BrokenPipe => Ok(()),
+        Err(error) if error.kind() == ErrorKind::BrokenPipe => {
+            STDOUT_CLOSED.store(true, Ordering::Relaxed);
+            Ok(())
+        }
         written => written.context("cannot write to standard output"),
     }
+}
+
+/// Whether the reader of the results has gone away.
+pub fn is_stdout_closed() -> bool {
+    STDOUT_CLOSED.load(Ordering::Relaxed)
 }
 
 /// Says what is going on.
@@ -56,5 +65,10 @@ pub fn progress_bar(length: u64) -> ProgressBar {
 
 fn to_stderr(text: impl Display) {
     // There is nowhere left to report that stderr is closed.
-    let _ = writeln!(io::stderr(), "{text}");
+    let _ = writeln!(io::stderr(), "{}", printable(text));
+}
+
+/// A name from a file cannot send the terminal commands.
+fn printable(text: impl Display) -> String {
+    text.to_string().replace(|c: char| c.is_control() && c != '\n' && c != '\t', "\u{fffd}")
 }

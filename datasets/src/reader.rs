@@ -2,20 +2,21 @@
 
 use std::ops::Range;
 
-use gainsmith_files::arrays::Archive;
+use gainsmith_files::arrays::Arrays;
 use gainsmith_files::{Error, Result, Sha256, Source, Table};
 
 use crate::dataset::add_to_digest;
 use crate::notes::Notes;
 use crate::states::States;
 use crate::store::Stored;
-use crate::updates::Updates;
+use crate::updates::{Updates, WIDTHS};
 use crate::{BadRows, Dataset, Layout, Origin, Track};
 
 /// A chunk ends with the track that brings it to this many surfaces.
 const CHUNK_SURFACES: usize = 8192;
 /// The most surfaces of one track.
 pub(crate) const MAX_TRACK_ROWS: usize = 10_000;
+const NO_TRACKS: &str = "holds neither tracks nor updates. To train on a table of your own, name its `--inputs` and `--targets`";
 
 /// The reader of one layout.
 pub(crate) trait Tracks {
@@ -37,8 +38,8 @@ pub struct Reader {
 impl Reader {
     /// Detects the layout. A dataset file's checksum is checked here, before any track is given.
     pub fn new(source: Source, bad_rows: BadRows) -> Result<Self> {
-        if Archive::is(&source) {
-            return Err(Error::new(source.path(), "a zip archive, which holds no tracks"));
+        if Arrays::are_in(&source) && !source.is_tensor_file() {
+            return Err(Error::new(source.path(), NO_TRACKS));
         }
         let (layout, sequence, tracks): (_, _, Box<dyn Tracks>) = if source.is_tensor_file() {
             let (stored, sequence) = Stored::new(source)?;
@@ -47,6 +48,8 @@ impl Reader {
             let table = Table::new(source)?;
             if ["track", "pred_x0", "filt_x0"].iter().any(|name| table.has_column(name)) {
                 (Layout::States, None, Box::new(States::new(table)?))
+            } else if table.width() < WIDTHS[0] && table.names().len() == table.width() {
+                return Err(Error::new(table.path(), NO_TRACKS));
             } else {
                 (Layout::Updates, None, Box::new(Updates::new(table)))
             }

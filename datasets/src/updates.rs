@@ -14,7 +14,7 @@ use crate::track::{Record, fault};
 /// Where H begins, after x and P.
 const H_START: usize = 42;
 /// The cells of a one-dimensional and of a two-dimensional update.
-const WIDTHS: [usize; 2] = [55, 70];
+pub(crate) const WIDTHS: [usize; 2] = [55, 70];
 /// A block holds some ten tracks, so that few tracks straddle two splits. A short log gets
 /// shorter blocks, so that each split has some.
 const LONGEST_BLOCK: usize = 128;

@@ -18,6 +18,11 @@ const RESERVED: &str = "alignas alignof and and_eq asm auto bitand bitor bool br
 pub struct Name(String);
 
 impl Name {
+    /// The default for a table's model, as [`Self::default`] is for a gain.
+    pub fn for_table() -> Self {
+        Self("surrogate".to_owned())
+    }
+
     /// The first namespace that a header opens.
     pub fn in_header(text: &str) -> Option<Self> {
         let opened = text.lines().find_map(|line| line.trim_start().strip_prefix("namespace "))?;

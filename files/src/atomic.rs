@@ -67,6 +67,13 @@ pub fn write(path: impl AsRef<Path>, bytes: impl AsRef<[u8]>) -> Result<()> {
     Staged::new(path, bytes)?.commit()
 }
 
+/// Removes a file that has served, with what killed writers of it have left. A failure leaves
+/// litter and nothing worse, so it is not reported.
+pub fn remove(path: &Path) {
+    let _ = fs::remove_file(path);
+    remove_litter_of(path);
+}
+
 /// The files that a job will write, found writable before the work begins.
 pub struct Outputs<const N: usize>([PathBuf; N]);
 
@@ -102,7 +109,7 @@ fn temporary_prefix(path: &Path) -> String {
 }
 
 /// Removes the temporary files that killed writers of `path` have left beside it.
-pub(crate) fn remove_litter_of(path: &Path) {
+fn remove_litter_of(path: &Path) {
     let prefix = temporary_prefix(path);
     for entry in fs::read_dir(folder_of(path)).into_iter().flatten().flatten() {
         if entry.file_name().as_encoded_bytes().starts_with(prefix.as_bytes())

@@ -26,7 +26,7 @@ mod source;
 mod table;
 pub mod tensors;
 
-pub use atomic::{Outputs, Staged, write};
+pub use atomic::{Outputs, Staged, remove, write};
 pub use digest::{Sha256, sha256};
 pub use error::{Error, Result};
 pub use lock::FolderLock;

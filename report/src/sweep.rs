@@ -47,7 +47,7 @@ pub struct Sweep {
 impl Sweep {
     /// Sorts the trials and finds the front.
     pub fn new(error: &'static str, mut trials: Vec<Trial>) -> Self {
-        trials.sort_by(|a, b| a.dp4a.cmp(&b.dp4a).then(a.error.abs().total_cmp(&b.error.abs())));
+        trials.sort_by_key(|trial| (trial.dp4a, trial.error.abs().to_bits(), trial.name.clone()));
         let mut best = f64::INFINITY;
         for trial in &mut trials {
             trial.pareto = trial.error < best;

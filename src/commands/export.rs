@@ -1,50 +1,77 @@
 use std::path::PathBuf;
 
-use anyhow::Result;
-use clap::Args;
-use gainsmith_export::{Name, header};
+use anyhow::{Context, Result};
+use clap::{Args, ValueEnum};
+use gainsmith_export::onnx;
 use gainsmith_files::{Outputs, Source};
-use gainsmith_surrogate::ModelFile;
+use gainsmith_surrogate::AnyModel;
 
 use super::Outcome;
+use crate::header::NameFlag;
 use crate::terminal;
 
 #[derive(Args)]
+#[command(after_help = "Examples:
+  gainsmith export model.safetensors --out include/kalman_gain.cuh --check
+  gainsmith export model.safetensors --format onnx --out network.onnx")]
 pub struct Export {
     /// A model.safetensors
     model: PathBuf,
-    /// The header to write
+    /// The file to write
     #[arg(long, value_name = "FILE")]
     out: PathBuf,
-    /// The header's namespace
-    #[arg(long, default_value_t)]
-    name: Name,
-    /// Write nothing, and exit 1 if the header is not what would be written
+    /// What to write
+    #[arg(long, value_enum, default_value_t = Format::Header)]
+    format: Format,
+    #[command(flatten)]
+    name: NameFlag,
+    /// Write nothing, and exit 1 if the file is not what would be written
     #[arg(long)]
     check: bool,
 }
 
+#[derive(Clone, Copy, ValueEnum)]
+enum Format {
+    /// The whole function, in C++
+    Header,
+    /// The integer network alone
+    Onnx,
+}
+
 impl Export {
     pub fn run(self) -> Result<Outcome> {
-        let (text, out) = (header(&ModelFile::read(&self.model)?, &self.name), self.out.display());
+        let (model, out) = (AnyModel::read(&self.model)?, self.out.display());
+        let bytes = match self.format {
+            Format::Header => self.name.header(&model).text().into(),
+            Format::Onnx => onnx(&model),
+        };
         if !self.check {
-            Outputs::new([self.out.clone()], [&self.model])?.write([text.as_bytes()])?;
+            Outputs::new([self.out.clone()], [&self.model])?.write([&bytes])?;
             terminal::print(format!("wrote {out}"))?;
             return Ok(Outcome::Passed);
         }
-        let found = Source::open(&self.out)?.read_text()?;
-        // By lines, so that a checkout with CRLF endings is not stale.
-        let fresh = found.lines().eq(text.lines());
-        let line = 1 + found
-            .lines()
-            .zip(text.lines())
-            .take_while(|(found, wanted)| found == wanted)
-            .count();
-        terminal::print(if fresh {
-            format!("{out} is up to date")
-        } else {
-            format!("{out} is stale from line {line}: export it again")
+        let stale = match self.format {
+            Format::Header => {
+                let found = Source::open(&self.out)?.read_text()?;
+                first_difference(&found, &String::from_utf8_lossy(&bytes))
+                    .map(|line| format!(" from line {line}"))
+            }
+            Format::Onnx => {
+                let found =
+                    std::fs::read(&self.out).with_context(|| format!("{out}: cannot open"))?;
+                (found != bytes).then(String::new)
+            }
+        };
+        terminal::print(match &stale {
+            Some(place) => format!("{out} is stale{place}: export it again"),
+            None => format!("{out} is up to date"),
         })?;
-        Ok(Outcome::of(fresh))
+        Ok(Outcome::of(stale.is_none()))
     }
+}
+
+/// By lines, so that a checkout with CRLF endings is not stale.
+fn first_difference(found: &str, wanted: &str) -> Option<usize> {
+    let same = found.lines().zip(wanted.lines()).take_while(|(found, wanted)| found == wanted);
+    found.lines().ne(wanted.lines()).then(|| 1 + same.count())
 }

@@ -11,6 +11,10 @@ use crate::flags::{GenerateFlags, set};
 use crate::terminal;
 
 #[derive(Args)]
+#[command(after_help = "Example:
+  gainsmith generate --tracks 100000 --seed 1 --field 2T --out tracks.safetensors
+
+After an interruption, the same command goes on from the folder FILE.partial.")]
 pub struct Generate {
     /// The dataset file to write
     #[arg(long, value_name = "FILE")]
@@ -36,7 +40,13 @@ impl Generate {
         let generator = self.config.generator(&config, self.shard)?;
         Outputs::new([self.out.clone()], self.config.inputs(&config))?;
         let bar = terminal::progress_bar(generator.tracks());
-        generator.write(&self.out, |done| bar.set_position(done))?;
+        let mut begun = false;
+        generator.write(&self.out, |done| {
+            if !std::mem::replace(&mut begun, true) && done > 0 {
+                bar.suspend(|| terminal::note(format!("resuming after {done} tracks")));
+            }
+            bar.set_position(done);
+        })?;
         drop(bar);
         terminal::print(format!("wrote {} tracks to {}", generator.tracks(), self.out.display()))?;
         Ok(Outcome::Passed)

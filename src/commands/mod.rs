@@ -1,34 +1,44 @@
 //! One file for each subcommand: it reads its arguments, calls the libraries and prints.
 
 mod bench;
+mod completions;
 mod export;
 mod fit;
 mod gate;
 mod generate;
+mod inspect;
 mod predict;
+mod quantize;
 mod report;
 mod run;
+mod sweep;
 mod train;
-mod verify;
+pub mod verify;
 
 use anyhow::Result;
 use clap::Subcommand;
 
 #[derive(Subcommand)]
 pub enum Command {
-    /// The whole job: generate or read tracks, train, export, verify, report and gate
+    /// The whole job: generate or read data, train, export, verify, report and gate
     Run(Box<run::Run>),
     /// Simulate and filter tracks into a dataset file
     Generate(Box<generate::Generate>),
     /// Train a model on data
     Train(Box<train::Train>),
-    /// Write a model's C++ header, or check that one is up to date
+    /// Calibrate a PyTorch network on a table, and make it a verified header
+    Quantize(Box<quantize::Quantize>),
+    /// Train a grid of models, and name the cheapest that passes the gate
+    Sweep(Box<sweep::Sweep>),
+    /// Show a model's shapes, scales and origin, and where in it accuracy is lost
+    Inspect(inspect::Inspect),
+    /// Write a model's C++ header or ONNX graph, or check that one is up to date
     Export(export::Export),
-    /// Print the model's gain for each 2D update, as CSV
+    /// Print the model's gain for each 2D update, or its outputs for each row, as CSV
     Predict(predict::Predict),
     /// Compile and run a header, and demand that it equals its model
     Verify(verify::Verify),
-    /// Fail if a model's gains, or the fits that use them, are not good enough
+    /// Fail if a model, or the fits that use it, are not good enough
     Gate(gate::Gate),
     /// Write report.html and metrics.json for a model on some data
     Report(report::WriteReport),
@@ -36,6 +46,8 @@ pub enum Command {
     Fit(fit::Fit),
     /// Time a model's header on the GPU, beside the closed form
     Bench(bench::Bench),
+    /// Print a completion script for a shell
+    Completions(completions::Completions),
 }
 
 /// How a command ended that met no error.
@@ -56,6 +68,9 @@ impl Command {
             Self::Run(command) => command.run(),
             Self::Generate(command) => command.run(),
             Self::Train(command) => command.run(),
+            Self::Quantize(command) => command.run(),
+            Self::Sweep(command) => command.run(),
+            Self::Inspect(command) => command.run(),
             Self::Export(command) => command.run(),
             Self::Predict(command) => command.run(),
             Self::Verify(command) => command.run(),
@@ -63,6 +78,7 @@ impl Command {
             Self::Report(command) => command.run(),
             Self::Fit(command) => command.run(),
             Self::Bench(command) => command.run(),
+            Self::Completions(command) => command.run(),
         }
     }
 }

@@ -2,16 +2,21 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use clap::Args;
-use gainsmith_files::Outputs;
+use gainsmith_files::{FolderLock, Outputs};
 
-use super::{Outcome, gate};
+use super::Outcome;
 use crate::config::ConfigFlag;
-use crate::data::{Data, DataFlag};
-use crate::flags::{TrainFlags, set};
+use crate::data::DataFlag;
+use crate::flags::{ShapeFlags, TrainFlags, set};
+use crate::lesson::{self, MODEL_FILE, Made, TableFlags};
 use crate::terminal;
-use crate::training::{MODEL_FILE, make_model};
 
 #[derive(Args)]
+#[command(after_help = "Examples:
+  gainsmith train --data tracks.safetensors --out mine --widths 24,24,24
+  gainsmith train --data table.npz --inputs X --targets Y --out mine
+
+After an interruption, the same command goes on from its checkpoint.")]
 pub struct Train {
     #[command(flatten)]
     data: DataFlag,
@@ -24,21 +29,29 @@ pub struct Train {
     #[arg(long, value_name = "S")]
     seed: Option<u64>,
     #[command(flatten)]
+    table: TableFlags,
+    #[command(flatten)]
+    shape: ShapeFlags,
+    #[command(flatten)]
     train: TrainFlags,
 }
 
 impl Train {
     pub fn run(self) -> Result<Outcome> {
         let config = self.config.load(|config| {
+            self.table.apply(config);
+            self.shape.apply(config);
             self.train.apply(config);
             set(&mut config.train.seed, self.seed);
         })?;
-        let (data, path) = (Data::read(&self.data.data)?, self.out.join(MODEL_FILE));
+        let lesson = lesson::load(&config, &self.config, &self.data.data, self.data.skip)?;
+        let (_lock, path) = (FolderLock::new(&self.out)?, self.out.join(MODEL_FILE));
         let outputs =
             Outputs::new([path.clone()], self.data.data.iter().chain(&self.config.config))?;
-        let (file, metrics) = make_model(&config, &data, false)?;
-        outputs.write([file.bytes()])?;
-        terminal::print(format!("{}\nwrote {}", gate::headline(&metrics), path.display()))?;
+        let made = Made::with_bar(&*lesson, &config, &self.out, config.steps())?;
+        outputs.write([made.model.bytes()])?;
+        made.drop_checkpoint();
+        terminal::print(format!("{}\nwrote {}", made.report.headline(), path.display()))?;
         Ok(Outcome::Passed)
     }
 }

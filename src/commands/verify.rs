@@ -2,17 +2,20 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result};
 use clap::Args;
-use gainsmith_export::Name;
 use gainsmith_kernels::{Header, Verification, verify};
 use gainsmith_report::figure;
-use gainsmith_surrogate::ModelFile;
+use gainsmith_surrogate::AnyModel;
 
 use super::Outcome;
 use crate::data::{Data, DataFlag, updates};
 use crate::device::Device;
+use crate::header::NameFlag;
+use crate::table::ColumnFlags;
 use crate::terminal;
 
 #[derive(Args)]
+#[command(after_help = "Example:
+  gainsmith verify model.safetensors --data states.csv.gz --header kalman_gain.cuh --device cuda")]
 pub struct Verify {
     /// A model.safetensors
     model: PathBuf,
@@ -27,16 +30,28 @@ pub struct Verify {
     /// Print the result as JSON
     #[arg(long)]
     json: bool,
+    #[command(flatten)]
+    columns: ColumnFlags,
 }
 
 impl Verify {
     pub fn run(self) -> Result<Outcome> {
-        let (file, data) = (ModelFile::read(&self.model)?, Data::read(&self.data.data)?);
-        let header = self
-            .header
-            .as_deref()
-            .map_or_else(|| Ok(Header::export(&file, &Name::default())), Header::read)?;
-        let verification = verify(&self.device.open()?, &file, &header, &updates(data.tracks()))
+        let (model, paths, bad_rows) =
+            (AnyModel::read(&self.model)?, &self.data.data, self.data.skip.bad_rows());
+        self.columns.refuse_unless_table(&model)?;
+        let exported = || Ok(NameFlag::default().header(&model));
+        let header = self.header.as_deref().map_or_else(exported, Header::read)?;
+        let verification = match &model {
+            AnyModel::Gain(file) => {
+                let data = Data::read_with(paths, bad_rows)?;
+                verify(&self.device.open()?, file, &header, &updates(data.tracks()))
+            }
+            AnyModel::Table(file) => {
+                let inputs = self.columns.read_inputs(file, paths, bad_rows)?;
+                self.device.open()?.verify_table(file, &header, &inputs)
+            }
+        };
+        let verification = verification
             .with_context(|| self.header.as_ref().unwrap_or(&self.model).display().to_string())?;
         terminal::print(if self.json {
             serde_json::to_string_pretty(&verification)?
@@ -53,21 +68,24 @@ pub fn summary(v: &Verification) -> String {
     }
     let outcome = if v.passed { "verified" } else { "FAILED" };
     let place = if v.device == "cuda" { "the GPU" } else { "the CPU, not on a GPU" };
-    [
+    let tables =
+        if v.same_tables { "the model's" } else { "a weight or bias differs from the model's" };
+    let mut lines = vec![
         format!("header {outcome} on {place}: {}", v.device_name),
+        format!("  tables:  {tables}"),
         format!(
             "  network: {} mismatches on {} inputs from the data and {} random ones",
             v.mismatches, v.data_inputs, v.random_inputs
         ),
-        format!(
+    ];
+    if v.rows > 0 {
+        lines.push(format!("  infer(): {} mismatches on {} rows", v.infer_mismatches, v.rows));
+    } else {
+        lines.push(format!(
             "  gain():  {} mismatches on {} updates, in float and double",
             v.gain_mismatches, v.updates
-        ),
-        format!(
-            "  tables:  {}",
-            if v.same_tables { "the model's" } else { "a weight or bias differs from the model's" }
-        ),
-        format!("  MSE of its gains against the analytic ones: {}", figure(v.mse)),
-    ]
-    .join("\n")
+        ));
+        lines.push(format!("  MSE of its gains against the analytic ones: {}", figure(v.mse)));
+    }
+    lines.join("\n")
 }

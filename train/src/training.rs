@@ -93,7 +93,7 @@ impl<'a> Training<'a> {
             .run(self.start);
         if let (Err(Error::Diverged(_)), Some(path)) = (&trained, &path) {
             // It would only lead there again.
-            let _ = std::fs::remove_file(path);
+            gainsmith_files::remove(path);
         }
         trained.map(|trained| Trained { checkpoint: path, ..trained })
     }

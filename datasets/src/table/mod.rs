@@ -48,6 +48,11 @@ pub struct Wanted {
 }
 
 impl Wanted {
+    /// Whether both are one column of a table, however they name it.
+    pub fn is_same_as(&self, other: &Self) -> bool {
+        self.index == other.index
+    }
+
     /// Why a model cannot take this value, if so.
     fn fault(&self, value: f64) -> Option<String> {
         let cause = match value {

@@ -88,7 +88,7 @@ impl Partial {
 
     /// Gives up the checkpoint, so that the folder goes when this is dropped.
     pub fn finish(self) {
-        let _ = fs::remove_file(self.folder.join(STATE));
+        crate::remove(&self.folder.join(STATE));
     }
 }
 
@@ -103,7 +103,7 @@ impl Drop for Partial {
                 let _ = fs::remove_file(entry.path());
             }
         }
-        crate::atomic::remove_litter_of(&self.folder.join(STATE));
+        crate::remove(&self.folder.join(STATE));
         let _ = fs::remove_dir(&self.folder);
     }
 }

@@ -61,7 +61,5 @@ fn random_input(column: &Column, width: usize, rng: &mut impl Rng) -> f32 {
         let wild = [f32::MAX, f32::MIN, f32::INFINITY, f32::NEG_INFINITY, f32::NAN];
         return [&odd[..], &wild].concat()[rng.random_range(0..odd.len() + wild.len())];
     }
-    let [low, high] = [low, high].map(|end| column.scaled(end.into()));
-    let value = low + (high - low) * rng.random::<f64>();
-    (if column.logarithmic { value.exp2() } else { value }) as f32
+    column.at(rng.random()) as f32
 }

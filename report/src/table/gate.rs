@@ -18,6 +18,8 @@ pub struct Thresholds {
     pub max_rms: f64,
     /// On the largest error of each output.
     pub max_error: Option<f64>,
+    /// On the mean squared error over all outputs, in the table's own units.
+    pub max_mse: Option<f64>,
     /// On the share of rows outside the trained range.
     pub max_outside: Option<f64>,
     /// On each output's rms error over that of a baseline model.
@@ -42,6 +44,7 @@ impl Default for Thresholds {
         Self {
             max_rms: 0.005,
             max_error: None,
+            max_mse: None,
             max_outside: None,
             max_rms_growth: 1.1,
             outputs: BTreeMap::new(),
@@ -63,6 +66,7 @@ impl Thresholds {
     /// Compares each figure with its threshold, and with a baseline's figures on the same rows.
     pub fn judge(&self, metrics: &Metrics, baseline: Option<&Metrics>) -> Verdict<String> {
         let verdict = |metrics: &Metrics| {
+            let mse = self.max_mse.map(|limit| Check::new("mse".into(), metrics.mse, limit));
             let outside =
                 self.max_outside.map(|limit| Check::new("outside".into(), metrics.outside, limit));
             Verdict::new(
@@ -70,6 +74,7 @@ impl Thresholds {
                     .outputs
                     .iter()
                     .flat_map(|output| self.checks(output))
+                    .chain(mse)
                     .chain(outside)
                     .collect(),
             )
@@ -108,6 +113,7 @@ impl Validate for Thresholds {
         check(&[
             ("rms", Some(self.max_rms)),
             ("error", self.max_error),
+            ("mse", self.max_mse),
             ("outside", self.max_outside),
             ("rms_growth", Some(self.max_rms_growth)),
         ])?;

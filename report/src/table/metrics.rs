@@ -257,11 +257,7 @@ impl Output {
 
 impl InputProfile {
     fn new((column, bins): (&Column, &[Mean; INPUT_BINS])) -> Self {
-        let [low, high] = column.range.map(|end| column.scaled(end.into()));
-        let edge = |index: usize| {
-            let scaled = low + (high - low) * index as f64 / INPUT_BINS as f64;
-            if column.logarithmic { scaled.exp2() } else { scaled }
-        };
+        let edge = |index: usize| column.at(index as f64 / INPUT_BINS as f64);
         let bin = |(index, squares): (usize, &Mean)| InputBin {
             range: [edge(index), edge(index + 1)],
             rows: squares.count,
@@ -279,10 +275,6 @@ fn span([low, high]: [f64; 2]) -> f64 {
 
 fn infer(network: &IntNetwork, codes: &[u8]) -> Vec<f32> {
     let mut outputs = vec![0.0; codes.len() / network.inputs() * network.outputs()];
-    for (codes, outputs) in
-        codes.chunks(network.inputs()).zip(outputs.chunks_mut(network.outputs()))
-    {
-        network.infer(codes, outputs);
-    }
+    network.infer_batch(codes, &mut outputs);
     outputs
 }

@@ -56,6 +56,13 @@ impl Column {
         if self.logarithmic { value.log2() } else { value }
     }
 
+    /// The value that lies this share of the way through its range, on its own scale.
+    pub fn at(&self, share: f64) -> f64 {
+        let [low, high] = self.scaled_range();
+        let scaled = low + (high - low) * share;
+        if self.logarithmic { scaled.exp2() } else { scaled }
+    }
+
     fn fit(&mut self, values: impl Iterator<Item = f64>, margin: f64) {
         let ends = |[low, high]: [f64; 2], value: f64| [low.min(value), high.max(value)];
         let [low, high] = values.fold([f64::INFINITY, f64::NEG_INFINITY], ends);

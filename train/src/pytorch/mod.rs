@@ -8,7 +8,7 @@ mod pickle;
 
 use gainsmith_files::arrays::{Archive, Array, Arrays};
 use gainsmith_files::{Error, Result, Source};
-use gainsmith_quantize::FloatNetwork;
+use gainsmith_quantize::{DMatrix, FloatNetwork};
 pub use normalisation::Normalisation;
 
 /// Joins the key of a dictionary to the names inside it. Modules are joined by dots.
@@ -28,6 +28,55 @@ pub struct Imported {
     pub outputs: Normalisation,
     /// Vectors beside the state dict that are as long as the inputs or outputs, and were not used.
     pub unused: Vec<String>,
+}
+
+impl Imported {
+    /// The outputs for one row, both in the units of the user's table.
+    pub fn infer(&self, row: &[f64]) -> Vec<f64> {
+        let normalised = row
+            .iter()
+            .zip(self.inputs.pairs())
+            .map(|(x, (mean, deviation))| (x - mean) / deviation);
+        let mut values: Vec<f64> = normalised.collect();
+        for (index, layer) in self.network.layers().iter().enumerate() {
+            let floor = if index == 0 { f64::NEG_INFINITY } else { 0.0 };
+            let inputs = || values.iter().map(|value| value.max(floor)).chain([1.0]);
+            let sum =
+                |neuron: &[f32]| neuron.iter().zip(inputs()).map(|(&w, x)| f64::from(w) * x).sum();
+            values = layer.as_slice().chunks(layer.nrows()).map(sum).collect();
+        }
+        values
+            .iter()
+            .zip(self.outputs.pairs())
+            .map(|(y, (mean, deviation))| y * deviation + mean)
+            .collect()
+    }
+
+    /// On rows of the inputs and then the targets: the squared error over the variance, averaged
+    /// over the targets that vary.
+    pub fn unexplained_variance(&self, rows: &[f64]) -> f64 {
+        let (inputs, outputs) = (self.network.inputs(), self.network.outputs());
+        let rows = rows.chunks_exact(inputs + outputs);
+        let targets = DMatrix::from_iterator(
+            outputs,
+            rows.len(),
+            rows.clone().flat_map(|row| &row[inputs..]).copied(),
+        );
+        let errors = DMatrix::from_iterator(
+            outputs,
+            rows.len(),
+            rows.flat_map(|row| self.infer(&row[..inputs])),
+        ) - &targets;
+        let varying = errors
+            .row_iter()
+            .zip(targets.row_iter())
+            .filter(|(_, target)| target.min() < target.max());
+        let shares =
+            Vec::from_iter(varying.map(|(error, target)| {
+                error.norm_squared() / target.len() as f64 / target.variance()
+            }));
+        shares.iter().sum::<f64>() / shares.len().max(1) as f64
+    }
 }
 
 /// Reads a state dict, alone or nested in a checkpoint, or a whole module. `key` chooses among

@@ -21,6 +21,12 @@ pub struct Normalisation {
     pub names: Vec<String>,
 }
 
+impl Normalisation {
+    pub(super) fn pairs(&self) -> impl Iterator<Item = (&f64, &f64)> {
+        self.means.iter().zip(&self.deviations)
+    }
+}
+
 /// What a name such as `x_mean` or `norm/std` says.
 struct Reading {
     /// 0 for a mean and 1 for a deviation.

@@ -1,0 +1,22 @@
+use anyhow::Result;
+use clap::{Args, CommandFactory};
+use clap_complete::Shell;
+
+use super::Outcome;
+use crate::{Arguments, terminal};
+
+#[derive(Args)]
+#[command(after_help = "Example:
+  gainsmith completions bash > ~/.local/share/bash-completion/completions/gainsmith")]
+pub struct Completions {
+    shell: Shell,
+}
+
+impl Completions {
+    pub fn run(self) -> Result<Outcome> {
+        let mut script = Vec::new();
+        clap_complete::generate(self.shell, &mut Arguments::command(), "gainsmith", &mut script);
+        terminal::print_lines(String::from_utf8_lossy(&script).lines())?;
+        Ok(Outcome::Passed)
+    }
+}
