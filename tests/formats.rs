@@ -58,6 +58,15 @@ fn a_version_1_dataset_gives_the_fit_that_it_gave() {
 }
 
 #[test]
+fn a_version_1_table_model_gives_its_outputs_and_knows_its_table() {
+    let model =
+        "repo:tests/formats/table_v1.safetensors --data repo:tests/formats/table_v1_rows.csv";
+    assert_as_recorded(&format!("predict {model}"), "table_v1.csv");
+    let gated = Folder::new().gainsmith(&format!("gate {model} --json")).json();
+    assert_eq!([&gated["rows"], &gated["seen_rows"]], [20, 100]);
+}
+
+#[test]
 fn saving_and_loading_change_nothing() {
     let folder = Folder::new();
     for detector in ["silicon", "straws"] {

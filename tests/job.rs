@@ -2,7 +2,7 @@
 
 mod common;
 
-use common::{Folder, number};
+use common::{Folder, NO_TOOLS, number};
 use gainsmith_datasets::Dataset;
 use gainsmith_quantize::IntNetwork;
 use gainsmith_surrogate::{ModelFile, Surrogate};
@@ -10,7 +10,6 @@ use gainsmith_surrogate::{ModelFile, Surrogate};
 const BRIEFLY: &str = "--float-steps 1500 --qat-steps 2500";
 const BARELY: &str = "--float-steps 20 --qat-steps 20";
 const ONLY_STRIPS: &str = "[generate.resolutions]\npixel.loc0 = 0.1\nshort_strip.loc1 = 0.1";
-const NO_TOOLS: [(&str, &str); 2] = [("CXX", "no-such-compiler"), ("CUDA_VISIBLE_DEVICES", "")];
 
 #[test]
 fn a_model_from_generated_tracks_passes_the_gate_on_acts_tracks() {
@@ -18,7 +17,7 @@ fn a_model_from_generated_tracks_passes_the_gate_on_acts_tracks() {
     folder.gainsmith(&format!("run --tracks 3000 {BRIEFLY}")).exits(0).says("gate passed");
     folder.gainsmith("export out/model.safetensors --out out/kalman_gain.cuh --check").exits(0);
 
-    let metrics = serde_json::from_slice(&folder.read("out/metrics.json")).unwrap();
+    let metrics = folder.json("out/metrics.json");
     assert_eq!([number(&metrics, "/tracks"), number(&metrics, "/seen_tracks")], [300.0, 2700.0]);
     assert!(number(&metrics, "/mse_by_stage/qat") < number(&metrics, "/mse_by_stage/ptq"));
     let page = folder.text("out/report.html");
@@ -53,7 +52,7 @@ fn the_raw_encoding_trains_and_fails_the_gate_with_its_outputs_written() {
         .gainsmith_with(&NO_TOOLS, &format!("run --tracks 1000 --encoding raw {BRIEFLY}"))
         .exits(1)
         .says("gate FAILED");
-    let metrics = serde_json::from_slice(&folder.read("out/metrics.json")).unwrap();
+    let metrics = folder.json("out/metrics.json");
     assert!(number(&metrics, "/mse") < 0.5 * number(&metrics, "/mse_zeroed"));
 }
 
@@ -152,10 +151,7 @@ fn the_gate_reports_the_mse_of_what_predict_prints() {
 fn the_gate_fails_on_each_threshold_and_on_nothing_to_judge() {
     let folder = Folder::new();
     let failed_checks = |arguments: &str| {
-        let result = folder.gainsmith(&format!("gate MODEL --json {arguments}")).exits(1).json();
-        let failed =
-            result["checks"].as_array().unwrap().iter().filter(|check| check["passed"] == false);
-        failed.map(|check| check["name"].as_str().unwrap().to_owned()).collect::<Vec<_>>()
+        folder.gainsmith(&format!("gate MODEL --json {arguments}")).exits(1).failed_checks()
     };
     folder.gainsmith("generate --tracks 500 --out data").exits(0);
     for name in [

@@ -4,12 +4,10 @@ mod common;
 
 use std::process::Stdio;
 
-use common::{Folder, MODEL};
-use gainsmith_files::Source;
+use common::{Folder, GAINSMITH, MODEL, NO_TOOLS};
 
 fn sample_lines(name: &str) -> Vec<String> {
-    let text = Source::open(common::sample(name)).and_then(Source::read_text).expect("a sample");
-    text.lines().map(|line| format!("{line}\n")).collect()
+    common::sample_text(name).lines().map(|line| format!("{line}\n")).collect()
 }
 
 #[test]
@@ -112,7 +110,6 @@ fn an_input_is_never_overwritten() {
 
 #[test]
 fn what_a_command_lacks_is_named() {
-    let nothing = [("CXX", "no-such-compiler"), ("CUDA_VISIBLE_DEVICES", "")];
     for (command, message) in [
         ("verify MODEL --data acts:updates.csv.gz --device cuda", "no GPU"),
         ("verify MODEL --data acts:updates.csv.gz --device cpu", "no C++ compiler"),
@@ -125,7 +122,7 @@ fn what_a_command_lacks_is_named() {
         ("fit --data acts:updates.csv.gz --field 2T", "holds no hits to fit"),
         ("generate --out data --shard 3/3", "I from 0 to N − 1"),
     ] {
-        Folder::new().gainsmith_with(&nothing, command).exits(2).says(message);
+        Folder::new().gainsmith_with(&NO_TOOLS, command).exits(2).says(message);
     }
 }
 
@@ -133,10 +130,8 @@ fn what_a_command_lacks_is_named() {
 fn a_closed_pipe_is_no_error_and_hides_no_failure() {
     let folder = Folder::new();
     for (command, code) in [("predict MODEL", 0), ("gate MODEL --max-mse 0", 1)] {
-        let mut command = folder.command(
-            env!("CARGO_BIN_EXE_gainsmith"),
-            &format!("{command} --data acts:updates.csv.gz"),
-        );
+        let mut command =
+            folder.command(GAINSMITH, &format!("{command} --data acts:updates.csv.gz"));
         let (reader, writer) = std::io::pipe().unwrap();
         drop(reader);
         let output = command.stdout(writer).stderr(Stdio::piped()).output().unwrap();

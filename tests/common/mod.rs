@@ -7,11 +7,15 @@ use std::ffi::OsStr;
 use std::path::Path;
 use std::process::Command;
 
+use gainsmith_files::Source;
 use tempfile::TempDir;
 
 pub const MODEL: &str =
     concat!(env!("CARGO_MANIFEST_DIR"), "/models/kalman_gain/model.safetensors");
 pub const HEADER: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/models/kalman_gain/kalman_gain.cuh");
+pub const GAINSMITH: &str = env!("CARGO_BIN_EXE_gainsmith");
+/// An environment with no compiler and no GPU, in which no header is verified.
+pub const NO_TOOLS: [(&str, &str); 2] = [("CXX", "no-such-compiler"), ("CUDA_VISIBLE_DEVICES", "")];
 
 /// A file of the repository.
 pub fn repository(path: &str) -> String {
@@ -21,6 +25,26 @@ pub fn repository(path: &str) -> String {
 /// One of the ACTS samples.
 pub fn sample(name: &str) -> String {
     repository(&format!("samples/acts/{name}"))
+}
+
+pub fn sample_text(name: &str) -> String {
+    Source::open(sample(name)).and_then(Source::read_text).expect("a sample")
+}
+
+/// These rows of a table of two smooth functions, y and z, at evenly scattered points (a, b, c).
+/// c and z span decades.
+pub fn smooth_table(rows: std::ops::Range<u32>) -> String {
+    let row = |index: u32| {
+        let [u, v, w] = [0.819_172_513, 0.671_043_607, 0.549_700_478]
+            .map(|step| (f64::from(index) * step).fract());
+        let (a, b, c) = (4.0 * u - 2.0, 3.0 * v, 100_f64.powf(w));
+        format!(
+            "{a},{b},{c:e},{},{}\n",
+            a.sin() * (-0.5 * b).exp() + 0.1 * c.ln(),
+            c * (3.0 + b.cos())
+        )
+    };
+    "a,b,c,y,z\n".to_owned() + &rows.map(row).collect::<String>()
 }
 
 /// An empty folder in which commands run.
@@ -55,6 +79,19 @@ impl Folder {
         String::from_utf8(self.read(name)).expect("UTF-8")
     }
 
+    pub fn json(&self, name: &str) -> serde_json::Value {
+        serde_json::from_slice(&self.read(name)).expect("JSON")
+    }
+
+    /// What a folder within it holds, in order.
+    pub fn names(&self, folder: &str) -> Vec<String> {
+        let entries = std::fs::read_dir(self.path().join(folder)).expect("a folder").flatten();
+        let mut names =
+            Vec::from_iter(entries.map(|entry| entry.file_name().to_string_lossy().into_owned()));
+        names.sort();
+        names
+    }
+
     /// A command with these words as its arguments. `MODEL` and `HEADER` stand for the shipped
     /// ones, `acts:NAME` for a sample and `repo:PATH` for any file of the repository.
     pub fn command(&self, program: impl AsRef<OsStr>, words: &str) -> Command {
@@ -75,9 +112,11 @@ impl Folder {
     }
 
     pub fn gainsmith_with(&self, environment: &[(&str, &str)], words: &str) -> Finished {
-        finish(
-            self.command(env!("CARGO_BIN_EXE_gainsmith"), words).envs(environment.iter().copied()),
-        )
+        finish(self.command(GAINSMITH, words).envs(environment.iter().copied()))
+    }
+
+    pub fn shell(&self, line: &str) -> Finished {
+        finish(self.command("sh", "-c").arg(line))
     }
 
     pub fn run(&self, program: impl AsRef<OsStr>, words: &str) -> Finished {
@@ -117,6 +156,13 @@ impl Finished {
     #[track_caller]
     pub fn json(&self) -> serde_json::Value {
         serde_json::from_str(&self.stdout).expect("JSON on stdout")
+    }
+
+    /// The names of those that `gate --json` printed.
+    pub fn failed_checks(&self) -> Vec<String> {
+        let checks = self.json()["checks"].as_array().cloned().expect("checks");
+        let failed = checks.iter().filter(|check| check["passed"] == false);
+        failed.map(|check| check["name"].as_str().expect("a name").to_owned()).collect()
     }
 
     /// The cells of each row of CSV below its header.

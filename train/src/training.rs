@@ -125,3 +125,93 @@ impl<'a> Training<'a> {
         hash.finish()
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use gainsmith_quantize::DMatrix;
+
+    use super::*;
+
+    /// y = (x/256)², whose numbers are exact on every machine. It holds its validation rows.
+    struct Square(Batch);
+
+    fn rows(index: u64, count: usize) -> Batch {
+        let codes = Vec::from_iter((0..count).map(|row| (row * 37) as u8 ^ index as u8));
+        let targets =
+            codes.iter().map(|&code| f32::from(code) * f32::from(code) / 65536.0).collect();
+        Batch { codes, targets, weights: vec![1.0; count] }
+    }
+
+    impl Examples for Square {
+        fn inputs(&self) -> usize {
+            1
+        }
+
+        fn loss_terms(&self) -> DMatrix<f32> {
+            DMatrix::identity(1, 1)
+        }
+
+        fn draw(&self, _: u64, index: u64, count: usize) -> Batch {
+            rows(index, count)
+        }
+
+        fn validation(&self) -> &Batch {
+            &self.0
+        }
+    }
+
+    /// With the first step that it made.
+    fn train_in(folder: &Path, mut watch: impl FnMut(u64)) -> Result<(Trained, u64), Error> {
+        let settings = Settings {
+            widths: vec![5, 3],
+            batch: 16,
+            float_steps: 1100,
+            qat_steps: 1100,
+            ..Settings::default()
+        };
+        let (examples, mut first) = (Square(rows(0, 256)), u64::MAX);
+        let trained = Training::new(&examples, &settings)
+            .with_checkpoints(folder, "square", Duration::ZERO)
+            .run(|progress| {
+                first = first.min(progress.step);
+                watch(progress.step);
+            });
+        trained.map(|trained| (trained, first))
+    }
+
+    #[test]
+    fn every_checkpoint_leads_to_the_result_of_an_unbroken_training() {
+        let (folder, mut saved) = (tempfile::tempdir().unwrap(), Vec::new());
+        let keep = |step| {
+            if [501, 1001, 1601, 2101].contains(&step) {
+                let file = std::fs::read_dir(&folder).unwrap().next().unwrap().unwrap();
+                saved.push((step, std::fs::read(file.path()).unwrap()));
+            }
+        };
+        let (whole, _) = train_in(folder.path(), keep).unwrap();
+        let path = whole.checkpoint.as_ref().unwrap();
+        for (step, bytes) in &saved {
+            std::fs::write(path, bytes).unwrap();
+            let (resumed, first) = train_in(folder.path(), drop).unwrap();
+            assert_eq!(
+                (first, &resumed.float, &resumed.integer, &resumed.history),
+                (*step, &whole.float, &whole.integer, &whole.history)
+            );
+        }
+        std::fs::write(path, &saved[3].1[..900]).unwrap();
+        assert!(matches!(train_in(folder.path(), drop), Err(Error::Checkpoint(_))));
+    }
+
+    #[test]
+    fn a_version_1_checkpoint_is_taken_up() {
+        let folder = tempfile::tempdir().unwrap();
+        let name = "";
+        std::fs::copy(
+            Path::new(concat!(env!("CARGO_MANIFEST_DIR"), "/formats")).join(name),
+            folder.path().join(name),
+        )
+        .unwrap();
+        let (trained, first) = train_in(folder.path(), drop).unwrap();
+        assert!(first == 1601 && trained.history.last().unwrap().validation < 1e-3);
+    }
+}

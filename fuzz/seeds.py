@@ -1,0 +1,69 @@
+"""Writes a folder of small, valid first inputs for each reader."""
+
+import gzip
+import io
+import subprocess
+import sys
+import tempfile
+import zipfile
+from pathlib import Path
+
+import numpy as np
+from safetensors.numpy import save
+
+ROOT = Path(__file__).resolve().parents[1]
+
+
+def head(name: str, lines: int) -> bytes:
+    text = gzip.decompress((ROOT / "samples/acts" / name).read_bytes())
+    return b"".join(text.splitlines(keepends=True)[:lines])
+
+
+def files(pattern: str) -> list[bytes]:
+    return [path.read_bytes() for path in ROOT.glob(pattern)]
+
+
+def arrays() -> list[bytes]:
+    rows, buffers = np.arange(1.0, 13.0).reshape(4, 3), [io.BytesIO() for _ in range(4)]
+    np.save(buffers[0], np.asfortranarray(rows.astype(">f2")))
+    np.save(
+        buffers[1], np.ones(4, dtype=[("a", "i4"), ("s", "S3"), ("y", "f4", (2,)), ("z", "u1")])
+    )
+    np.savez(buffers[2], a=rows, y=rows[:, 0])
+    np.savez_compressed(buffers[3], a=rows)
+    return [*(buffer.getvalue() for buffer in buffers), save({"a": rows, "y": np.arange(4)})]
+
+
+def networks() -> list[bytes]:
+    with tempfile.TemporaryDirectory() as name:
+        subprocess.run([sys.executable, ROOT / "tests/python/write_files.py"], cwd=name, check=True)
+        archives = filter(zipfile.is_zipfile, Path(name).glob("*.pt*"))
+        pickles = [zipfile.Path(path, f"{path.stem}/data.pkl").read_bytes() for path in archives]
+        return [*pickles, (Path(name) / "named.safetensors").read_bytes()]
+
+
+def main() -> None:
+    table = 'Title\n# note\na;"b c";y\nmm;T;1\n1,5;2D-1;3\r\n4;5;6\n'
+    cube = [f"{x} {y} {z} 0 0.1 2\n" for x in (-2e3, 2e3) for y in (-2e3, 2e3) for z in (-4e3, 4e3)]
+    seeds = {
+        "table": [table.encode(), table.encode("utf-16"), gzip.compress(b"1 2 3\n4 5 6\n")],
+        "arrays": arrays(),
+        "log": [head("updates.csv.gz", 3), head("states_material.csv.gz", 4)],
+        "dataset": files("tests/formats/dataset_*.safetensors"),
+        "model": files("tests/formats/[rt]*.safetensors"),
+        "field": [
+            b"r z Br Bz\n0 -4e3 0 2\n2e3 -4e3 1 2\n0 4e3 0 2\n2e3 4e3 0 1\n",
+            "".join(cube).encode(),
+        ],
+        "detector": [*files("tracking/detectors/*.toml"), head("detectors.csv.gz", 12)],
+        "pytorch": networks(),
+    }
+    for reader, inputs in seeds.items():
+        folder = Path(sys.argv[1], reader)
+        folder.mkdir(parents=True)
+        for index, contents in enumerate(inputs):
+            (folder / str(index)).write_bytes(contents)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,96 @@
+//! Feeds libFuzzer's inputs to the reader that `READER` names, and what that accepts to the code
+//! behind it. Any error is fine; a panic, a hang or runaway memory is a finding.
+#![no_main]
+
+mod wrap;
+
+use std::sync::LazyLock;
+
+use gainsmith_datasets::table::Columns;
+use gainsmith_datasets::{BadRows, Reader};
+use gainsmith_export::{Name, header, onnx, table_header};
+use gainsmith_files::{Result, Source};
+use gainsmith_report::{Judge, Report, Thresholds, inspect};
+use gainsmith_surrogate::{AnyModel, ModelFile};
+use gainsmith_tracking::{Detector, ExactGain, Field, FieldMap, Fitter, units};
+use gainsmith_train::pytorch::import;
+
+libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
+    static READER: LazyLock<String> = LazyLock::new(|| std::env::var("READER").unwrap_or_default());
+    let _ = match READER.as_str() {
+        "table" | "arrays" => table(bytes),
+        "log" => tracks(bytes),
+        "dataset" => tracks(&wrap::reseal(bytes)),
+        "model" => model(&wrap::reseal(bytes)),
+        "field" => field(bytes),
+        "detector" => source(bytes)
+            .and_then(Detector::from_toml)
+            .or_else(|_| Detector::from_acts_csv(source(bytes)?))
+            .map(drop),
+        "pytorch" => import(Source::from_bytes("fuzz", wrap::archive(bytes)), None)
+            .or_else(|_| import(source(bytes)?, None))
+            .map(drop),
+        other => panic!("READER is `{other}`: fuzz/run lists the readers"),
+    };
+});
+
+fn source(bytes: &[u8]) -> Result<Source> {
+    Source::from_reader("fuzz", std::io::Cursor::new(bytes.to_vec()))
+}
+
+/// The input's length chooses, so that both policies are tried.
+fn policy(bytes: &[u8]) -> BadRows {
+    [BadRows::Refuse, BadRows::Skip][bytes.len() % 2]
+}
+
+fn table(bytes: &[u8]) -> Result<()> {
+    let table = Columns::new(source(bytes)?, &["a", "y"])?;
+    let names = table.names();
+    let mut wanted = table.find(&names[..names.len().min(4)])?;
+    wanted.iter_mut().skip(2).for_each(|column| column.logarithmic = true);
+    let (inputs, targets) = wanted.split_at(wanted.len().div_ceil(2));
+    let mut rows = table.rows(inputs, targets, policy(bytes))?;
+    while rows.next_chunk()?.is_some() {}
+    rows.finish().map(drop)
+}
+
+fn tracks(bytes: &[u8]) -> Result<()> {
+    static MODEL: LazyLock<ModelFile> = LazyLock::new(|| {
+        let path = concat!(env!("CARGO_MANIFEST_DIR"), "/../tests/formats/residual_v1.safetensors");
+        ModelFile::read(path).expect("the tests' model")
+    });
+    let mut judge = Judge::new(&[MODEL.model()]);
+    judge.read(Reader::new(source(bytes)?, policy(bytes))?)?;
+    let report = Report::new(&MODEL, Vec::new(), judge.finish().remove(0), &Thresholds::default());
+    // The page takes far longer than the rest.
+    drop(if bytes.len().is_multiple_of(16) { report.html() } else { report.json() });
+    Ok(())
+}
+
+fn model(bytes: &[u8]) -> Result<()> {
+    let model = AnyModel::from_source(source(bytes)?)?;
+    inspect(model.networks(), &vec![200; 2 * model.networks().integer.inputs()]);
+    onnx(&model);
+    drop(match &model {
+        AnyModel::Gain(file) => header(file, &Name::default()),
+        AnyModel::Table(file) => {
+            let (function, scaling) = (file.function(), file.function().scaling());
+            function
+                .infer(&vec![1.0; scaling.inputs().len()], &mut vec![0.0; scaling.targets().len()]);
+            table_header(file, &Name::default())
+        }
+    });
+    Ok(())
+}
+
+fn field(bytes: &[u8]) -> Result<()> {
+    static TRACKS: LazyLock<gainsmith_datasets::Dataset> = LazyLock::new(|| {
+        let path = concat!(env!("CARGO_MANIFEST_DIR"), "/../tests/formats/dataset_v1.safetensors");
+        gainsmith_datasets::Dataset::read(path).expect("the tests' dataset")
+    });
+    let field = Field::Map(FieldMap::read(source(bytes)?)?);
+    if let Some((seed, crossings)) = TRACKS.tracks[0].path() {
+        let _ = Fitter::new(&field, units::MUON_MASS).fit(seed, crossings, &ExactGain);
+    }
+    Ok(())
+}

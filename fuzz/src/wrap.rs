@@ -1,0 +1,52 @@
+//! Gets a fuzzer's bytes past the checksums, which would otherwise refuse nearly all of them.
+
+use std::io::{Cursor, Write};
+
+use bytemuck::pod_collect_to_vec;
+use gainsmith_files::tensors::{Format, TensorWriter};
+use safetensors::{Dtype, SafeTensors};
+use zip::write::SimpleFileOptions;
+use zip::{CompressionMethod, ZipWriter};
+
+/// A tensor file with its checksum made right, or else the bytes as they are.
+pub fn reseal(bytes: &[u8]) -> Vec<u8> {
+    try_reseal(bytes).unwrap_or_else(|| bytes.to_vec())
+}
+
+fn try_reseal(bytes: &[u8]) -> Option<Vec<u8>> {
+    let (_, metadata) = SafeTensors::read_metadata(bytes).ok()?;
+    let texts = metadata.metadata().as_ref()?;
+    let names = ["gainsmith dataset", "gainsmith model", "gainsmith table model"];
+    let name =
+        names.into_iter().find(|name| texts.get("format").is_some_and(|format| format == name))?;
+    let mut file = TensorWriter::new(Format { name, version: 1, max_bytes: 0 }, "fuzz");
+    for (name, tensor) in SafeTensors::deserialize(bytes).ok()?.tensors() {
+        let (row, data) = (
+            tensor.shape().get(1..).filter(|row| row.len() < 4 && row.iter().all(|&n| n < 1000))?,
+            tensor.data(),
+        );
+        match tensor.dtype() {
+            Dtype::I8 => file.append::<i8>(&name, row, &pod_collect_to_vec(data)),
+            Dtype::I32 => file.append::<i32>(&name, row, &pod_collect_to_vec(data)),
+            Dtype::U64 => file.append::<u64>(&name, row, &pod_collect_to_vec(data)),
+            Dtype::F32 => file.append::<f32>(&name, row, &pod_collect_to_vec(data)),
+            Dtype::F64 => file.append::<f64>(&name, row, &pod_collect_to_vec(data)),
+            _ => file.append(&name, row, data),
+        }
+        .ok()?;
+    }
+    file.into_bytes(&serde_json::from_str::<serde_json::Value>(texts.get("description")?).ok()?)
+        .ok()
+}
+
+/// What `torch.save` would write for this pickle, with the same numbers in every storage.
+pub fn archive(pickle: &[u8]) -> Vec<u8> {
+    let mut zip = ZipWriter::new(Cursor::new(Vec::new()));
+    let storages = (0..20).map(|index| (format!("a/data/{index}"), &[0x3f; 1024][..]));
+    for (name, bytes) in storages.chain([("a/data.pkl".to_owned(), pickle)]) {
+        let options = SimpleFileOptions::default().compression_method(CompressionMethod::Stored);
+        zip.start_file(name, options).expect("memory");
+        zip.write_all(bytes).expect("memory");
+    }
+    zip.finish().expect("memory").into_inner()
+}

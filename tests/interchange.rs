@@ -1,0 +1,144 @@
+//! Files that real PyTorch and NumPy wrote, and a graph that ONNX Runtime runs. Without a Python
+//! that has them these tests are ignored.
+
+mod common;
+
+use std::sync::LazyLock;
+
+use common::{Finished, Folder, number};
+
+const COLUMNS: &str = "--inputs a,b,c --targets y,z";
+
+fn main() {
+    common::tools::trials! {
+        python: every_way_of_saving_a_network_gives_its_function,
+        python: what_cannot_be_expressed_is_refused_by_name,
+        python: a_network_is_calibrated_without_targets_and_qat_improves_it,
+        python: arrays_give_the_result_of_the_text_table,
+        python: onnx_runtime_gives_the_networks_outputs_bit_for_bit,
+    }
+}
+
+/// Python takes seconds to start, so it runs once, and each test gets a copy of what it wrote.
+fn folder() -> Folder {
+    static FILES: LazyLock<Vec<(String, Vec<u8>)>> = LazyLock::new(|| {
+        let folder = Folder::new();
+        folder.run("python3", "repo:tests/python/write_files.py").exits(0);
+        folder.names("").into_iter().map(|name| (name.clone(), folder.read(&name))).collect()
+    });
+    let folder = Folder::new();
+    FILES.iter().for_each(|(name, bytes)| folder.write(name, bytes));
+    folder
+}
+
+fn quantize(folder: &Folder, arguments: &str) -> Finished {
+    folder.gainsmith_with(&common::NO_TOOLS, &format!("quantize {arguments}"))
+}
+
+/// The worst rms error of the last model at a stage of its making.
+fn rms(folder: &Folder, stage: &str) -> f64 {
+    let metrics = folder.json("out/metrics.json");
+    (0..2)
+        .map(|output| number(&metrics, &format!("/outputs/{output}/rms_by_stage/{stage}")))
+        .fold(0.0, f64::max)
+}
+
+fn every_way_of_saving_a_network_gives_its_function() {
+    let folder = folder();
+    let bare = ["plain.pt", "module.pt", "half.pt", "strided.pt"];
+    let normalised = [
+        "checkpoint.pth",
+        "numpy.pth",
+        "lists.pth",
+        "two.pth --key ema",
+        "named.pt",
+        "named.safetensors",
+        "numbered.safetensors",
+    ];
+    for (files, table) in [(&bare[..], "normalised.csv"), (&normalised, "table.csv")] {
+        for file in files {
+            quantize(&folder, &format!("{file} --data {table} {COLUMNS}")).exits(0);
+            let errors = ["float", "ptq"].map(|stage| rms(&folder, stage));
+            assert!(errors[0] < 1e-3 && errors[1] < 1e-2, "{file}: {errors:?}");
+        }
+    }
+    assert!(!folder.path().join("code_has_run").exists());
+}
+
+fn what_cannot_be_expressed_is_refused_by_name() {
+    let folder = folder();
+    folder.write("cut.pt", &folder.read("plain.pt")[..2000]);
+    for (arguments, message) in [
+        ("conv.pt", "conv.pt: layer `conv` cannot be expressed"),
+        ("bn.pt", "it is a batch norm"),
+        ("ln.pt", "layer `ln` cannot be expressed"),
+        ("tanh_module.pt", "layer `1` is a Tanh"),
+        ("tanh.pt", "Its activation may not be ReLU"),
+        ("broken.pt", "form no chain: `0` 3 → 4, `1` 5 → 6"),
+        ("two.pth", "several state dicts"),
+        ("legacy.pt", "PyTorch 1.6 or later"),
+        ("cut.pt", "cut.pt: cannot unzip"),
+        ("plain.pt --inputs a,b", "it has 3 inputs, but `--inputs` names 2 columns"),
+    ] {
+        quantize(&folder, &format!("{arguments} --data tanh.csv")).exits(2).says(message);
+    }
+    assert!(!folder.path().join("out").exists());
+}
+
+fn a_network_is_calibrated_without_targets_and_qat_improves_it() {
+    let folder = folder();
+    quantize(&folder, "numpy.pth --data matrices.npz --inputs X --qat-steps 2000")
+        .exits(0)
+        .says("y1: rms error");
+    assert!(rms(&folder, "qat") < 0.9 * rms(&folder, "ptq"));
+    folder.gainsmith(&format!("gate out/model.safetensors --data table.csv {COLUMNS}")).exits(0);
+}
+
+fn arrays_give_the_result_of_the_text_table() {
+    let folder = folder();
+    quantize(&folder, "numpy.pth --data table.csv").exits(0);
+    let gate = |data: &str| folder.gainsmith(&format!("gate out/model.safetensors --data {data}"));
+    let expected = gate("table.csv").exits(0).stdout;
+    for data in [
+        "rows.npy --inputs 0,1,2 --targets 3,4",
+        "fortran.npy --inputs 0,1,2 --targets 3,4",
+        "records.npy",
+        "vectors.npz",
+        "matrices.npz --inputs X --targets Y",
+        "table.safetensors --inputs x --targets Y[0],Y[1]",
+    ] {
+        assert_eq!(gate(data).exits(0).stdout, expected, "{data}");
+    }
+    gate("rows.npy").exits(2).says("has no column `a`; its columns are \"0\", \"1\"");
+    gate("uneven.npz --inputs X --targets Y")
+        .exits(2)
+        .says("`X` has the shape [4000, 3] and `Y` has [3999, 2]");
+    gate("uneven.npz --inputs X --targets cube").exits(2).says("`cube` has the shape [4, 4, 4]");
+    gate("matrices.npz --inputs Y --targets X")
+        .exits(2)
+        .says("names 2 columns, but the model has 3 inputs");
+    assert!(!folder.path().join("code_has_run").exists());
+}
+
+fn onnx_runtime_gives_the_networks_outputs_bit_for_bit() {
+    let folder = folder();
+    quantize(&folder, "numpy.pth --data table.csv").exits(0);
+    for (model, data, shape) in [
+        ("MODEL", "acts:updates.csv.gz", "True ['batch', 12]"),
+        ("repo:tests/formats/raw_v1.safetensors", "acts:updates.csv.gz", "True ['batch', 12]"),
+        ("out/model.safetensors", "table.csv", "True ['batch', 2]"),
+    ] {
+        let export = format!("export {model} --format onnx --out graph.onnx");
+        folder.gainsmith(&export).exits(0);
+        folder.gainsmith(&format!("{export} --check")).exits(0);
+        folder.write(
+            "rows.csv",
+            folder.gainsmith(&format!("predict {model} --data {data} --network")).exits(0).stdout,
+        );
+        folder
+            .run("python3", "repo:tests/python/run_onnx.py graph.onnx rows.csv")
+            .exits(0)
+            .says(shape);
+    }
+    folder.gainsmith("export MODEL --format onnx --out graph.onnx --check").exits(1).says("stale");
+}

@@ -1,0 +1,100 @@
+//! Kills, rivals and faults of the disk lose nothing.
+#![cfg(unix)]
+
+mod common;
+
+use std::process::{Child, Stdio};
+use std::time::{Duration, Instant};
+
+use common::{Folder, GAINSMITH};
+
+/// Starts a command, and returns once `ready` holds.
+fn start(folder: &Folder, words: &str, ready: impl Fn() -> bool) -> Child {
+    let mut command = folder.command(GAINSMITH, words);
+    let mut child =
+        command.stdout(Stdio::null()).stderr(Stdio::null()).spawn().expect("the binary");
+    let begun = Instant::now();
+    while !ready() {
+        assert!(
+            child.try_wait().is_ok_and(|status| status.is_none()),
+            "it ended before it could be interrupted"
+        );
+        assert!(begun.elapsed() < Duration::from_secs(600), "it never became ready");
+        std::thread::sleep(Duration::from_millis(2));
+    }
+    child
+}
+
+/// Stops it for longer than any interval between checkpoints, so that one is due however fast the
+/// machine is, and kills it once that is `saved`.
+fn kill_after_a_checkpoint(folder: &Folder, mut child: Child, saved: impl Fn() -> bool) {
+    while !saved() {
+        assert!(
+            child.try_wait().is_ok_and(|status| status.is_none()),
+            "it ended without a checkpoint"
+        );
+        for (signal, milliseconds) in [("STOP", 1100), ("CONT", 100)] {
+            folder.shell(&format!("kill -{signal} {}", child.id())).exits(0);
+            std::thread::sleep(Duration::from_millis(milliseconds));
+        }
+    }
+    assert!(child.kill().is_ok() && child.wait().is_ok_and(|status| status.code().is_none()));
+}
+
+#[test]
+fn killed_training_keeps_a_rival_out_and_resumes_to_the_same_bytes() {
+    let folder = Folder::new();
+    let train = |out| {
+        format!("train --data acts:updates.csv.gz --out {out} --float-steps 2000 --qat-steps 4000")
+    };
+    folder.gainsmith(&train("whole")).exits(0);
+
+    let child = start(&folder, &train("broken"), || folder.path().join("broken").exists());
+    let saved = || folder.names("broken").iter().any(|name| name.starts_with("checkpoint-"));
+    kill_after_a_checkpoint(&folder, child, saved);
+    let rival = gainsmith_files::FolderLock::new(&folder.path().join("broken")).unwrap();
+    folder.gainsmith(&train("broken")).exits(2).says("broken: another gainsmith is writing here");
+    drop(rival);
+
+    // Another training in the same folder leaves the checkpoint alone.
+    folder
+        .gainsmith("train --data acts:updates.csv.gz --out broken --float-steps 5 --qat-steps 5")
+        .exits(0);
+    folder.gainsmith(&train("broken")).exits(0).says("resuming from the checkpoint at step");
+    assert!(folder.read("broken/model.safetensors") == folder.read("whole/model.safetensors"));
+    assert_eq!(folder.names("broken"), ["model.safetensors"]);
+}
+
+#[test]
+fn killed_generation_resumes_to_the_same_bytes() {
+    let folder = Folder::new();
+    let generate = |out| format!("generate --tracks 30000 --out {out}");
+    folder.gainsmith(&generate("whole")).exits(0);
+    let mut command = folder.command(GAINSMITH, &generate("broken"));
+    let child = command.env("RAYON_NUM_THREADS", "1").stdout(Stdio::null()).spawn().unwrap();
+    kill_after_a_checkpoint(&folder, child, || {
+        folder.path().join("broken.partial/state.safetensors").exists()
+    });
+    assert!(!folder.path().join("broken").exists());
+    folder.gainsmith(&generate("broken")).exits(0).says("resuming after");
+    assert!(folder.read("broken") == folder.read("whole"));
+    assert_eq!(folder.names(""), ["broken", "whole"]);
+}
+
+#[test]
+fn a_write_that_fails_midway_keeps_the_earlier_file() {
+    let folder = Folder::new();
+    // A limit on the size of files stands in for a full disk.
+    for command in ["generate --tracks 200", &format!("export {}", common::MODEL)] {
+        folder.write("file", "earlier");
+        folder
+            .shell(&format!("trap '' XFSZ; ulimit -f 16; {GAINSMITH} {command} --out file"))
+            .exits(2)
+            .says("file: cannot write");
+        assert!(folder.text("file") == "earlier" && folder.names("") == ["file"]);
+    }
+    folder
+        .gainsmith("train --data acts:updates.csv.gz --out file/below")
+        .exits(2)
+        .says("file/below: cannot write");
+}
