@@ -17,7 +17,7 @@ GAINSMITH_FUNCTION T pick(const T (&row)[6], int index) {
 
 template <class T>
 GAINSMITH_FUNCTION T signed_by(int sign, T value) {
-  return sign < 0 ? -value : value;
+  return sign < 0 ? negative(value) : value;
 }
 
 GAINSMITH_FUNCTION bool is_row(int index, int sign) {
@@ -56,34 +56,29 @@ GAINSMITH_FUNCTION status exact(const T (&P)[6][6], projection h, const T (&V)[2
   }
   const bool projects = is_row(h.index[0], h.sign[0]) &&
                         (two ? is_row(h.index[1], h.sign[1]) && h.index[0] != h.index[1] : h.dim == 1);
-  if (projects && finite == 0 && p00 >= 0 && p11 >= 0 && v00 >= 0 && v11 >= 0 && s00 > 0 && rest > 0) {
-    return status::exact;
-  }
+  const bool variances = at_most(T(0), p00) && at_most(T(0), p11) && at_most(T(0), v00) && at_most(T(0), v11);
+  if (projects && finite == 0 && variances && s00 > 0 && rest > 0) return status::exact;
   GAINSMITH_UNROLL
   for (int i = 0; i < 6; ++i) K[i][0] = K[i][1] = T(0);
   return status::invalid;
 }
 
-}  // namespace detail
-
-// K = P H^T (H P H^T + V)^-1, for T = float or double. Matrices are indexed [row][column].
-// A one-dimensional hit reads V[0][0] alone, and gets a zero second column.
-template <class T>
-[[nodiscard]] GAINSMITH_FUNCTION status gain({{ x_parameter }}const T (&P)[6][6], projection h, const T (&V)[2][2],
-                                             T (&K)[6][2]) {
-  using namespace detail;
+template <class Engine, class T>
+GAINSMITH_FUNCTION status gain_on({{ x_parameter }}const T (&P)[6][6], projection h, const T (&V)[2][2], T (&K)[6][2]) {
   // The network knows H = [I 0]. Swapped and negated axes are undone in V, and redone in K.
   const bool swapped = h.index[0] == 1;
-  if (h.dim == 2 && h.index[0] == (swapped ? 1 : 0) && h.index[1] == (swapped ? 0 : 1) &&
-      is_row(0, h.sign[0]) && is_row(0, h.sign[1])) {
-    const float v00 = single(V[0][0]), v10 = signed_by(h.sign[0] * h.sign[1], single(V[1][0])), v11 = single(V[1][1]);
+  const bool is_local = h.dim == 2 && h.index[0] == (swapped ? 1 : 0) && h.index[1] == (swapped ? 0 : 1) &&
+                        is_row(0, h.sign[0]) && is_row(0, h.sign[1]);
+  if (Engine::any(is_local)) {
+    const int sign = h.sign[0] == h.sign[1] ? 1 : -1;
+    const float v00 = single(V[0][0]), v10 = signed_by(sign, single(V[1][0])), v11 = single(V[1][1]);
     const float v[3] = {swapped ? v11 : v00, v10, swapped ? v00 : v11};
     float local[6][2];
-    if (approximate({{ x }}P, v, local)) {
+    if (approximate<Engine>(is_local, {{ x }}P, v, local)) {
       GAINSMITH_UNROLL
       for (int i = 0; i < 6; ++i) {
-        K[i][0] = static_cast<T>(signed_by(h.sign[0], swapped ? local[i][1] : local[i][0]));
-        K[i][1] = static_cast<T>(signed_by(h.sign[1], swapped ? local[i][0] : local[i][1]));
+        K[i][0] = convert<T>(signed_by(h.sign[0], swapped ? local[i][1] : local[i][0]));
+        K[i][1] = convert<T>(signed_by(h.sign[1], swapped ? local[i][0] : local[i][1]));
       }
       return status::network;
     }
@@ -92,21 +87,47 @@ template <class T>
 }
 {% if kind == "raw" %}
 
-// The same with x held at its mean in training. The accuracy above was measured with the true x.
-template <class T>
-[[nodiscard]] GAINSMITH_FUNCTION status gain(const T (&P)[6][6], projection h, const T (&V)[2][2],
-                                             T (&K)[6][2]) {
+// With x held at its mean in training.
+template <class Engine, class T>
+GAINSMITH_FUNCTION status gain_on(const T (&P)[6][6], projection h, const T (&V)[2][2], T (&K)[6][2]) {
   const T x[6] = {
 {% for mean in encoding.mean_x %}
       T({{ mean | float }}),
 {% endfor %}
   };
-  return gain(x, P, h, V, K);
+  return gain_on<Engine>(x, P, h, V, K);
 }
 {% endif %}
 
+}  // namespace detail
+{% macro overloads(function, qualifier, engine) %}
+{% if kind == "raw" %}
+template <class T>
+[[nodiscard]] {{ qualifier }} status {{ function }}(
+    const T (&x)[6], const T (&P)[6][6], projection h, const T (&V)[2][2], T (&K)[6][2]) {
+  return detail::gain_on<detail::{{ engine }}>(x, P, h, V, K);
+}
+
+// The same with x held at its mean in training. The accuracy above was measured with the true x.
+{% endif %}
+template <class T>
+[[nodiscard]] {{ qualifier }} status {{ function }}(const T (&P)[6][6], projection h, const T (&V)[2][2], T (&K)[6][2]) {
+  return detail::gain_on<detail::{{ engine }}>(P, h, V, K);
+}
+
 // The same for H = [I 0].
 template <class T>
-[[nodiscard]] GAINSMITH_FUNCTION status gain(const T (&P)[6][6], const T (&V)[2][2], T (&K)[6][2]) {
-  return gain(P, projection{2, {0, 1}, {1, 1}}, V, K);
+[[nodiscard]] {{ qualifier }} status {{ function }}(const T (&P)[6][6], const T (&V)[2][2], T (&K)[6][2]) {
+  return {{ function }}(P, projection{2, {0, 1}, {1, 1}}, V, K);
 }
+{%- endmacro %}
+
+// K = P H^T (H P H^T + V)^-1, for T = float or double. Matrices are indexed [row][column].
+// A one-dimensional hit reads V[0][0] alone, and gets a zero second column.
+{{ overloads("gain", "GAINSMITH_FUNCTION", "per_thread") }}
+
+#ifdef __CUDACC__
+// The same bits as gain(), from tensor cores. All 32 threads of a warp must call it together, each
+// with an update of its own. A thread that has none can pass zeros.
+{{ overloads("warp_gain", "__device__ __forceinline__", "per_warp") }}
+#endif
