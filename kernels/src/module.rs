@@ -19,21 +19,38 @@ pub(crate) struct Module {
     pub stream: Arc<CudaStream>,
 }
 
-/// The runs of one kernel of `bench.cu`.
+/// What a kernel of a benchmark is given.
+#[derive(Clone, Copy)]
+pub(crate) struct Work<'a> {
+    /// `count` of the kernel's inputs.
+    pub cases: &'a [u8],
+    pub count: u32,
+    /// The floats that a batch kernel writes for each case. Any other writes one for each thread.
+    pub outputs: Option<usize>,
+}
+
+impl<'a> Work<'a> {
+    /// Each thread takes one of the cases, and works on it round after round.
+    pub fn repeated(cases: &'a [u8], count: usize) -> Self {
+        Self { cases, count: count as u32, outputs: None }
+    }
+}
+
+/// The runs of one kernel of a benchmark.
 pub(crate) struct Runs {
-    pub threads: u32,
+    /// In each round.
+    pub rows: u32,
     pub seconds: Vec<f64>,
     pub registers: u32,
     pub local_bytes: u32,
 }
 
 impl Module {
-    /// Times each of `runs` launches with events. `cases` holds `count` of `gain_in`.
+    /// Times each of `runs` launches with events.
     pub fn time(
         &self,
         kernel: &str,
-        cases: &[u8],
-        count: u32,
+        Work { cases, count, outputs }: Work,
         rounds: i32,
         runs: usize,
     ) -> Result<Runs, Error> {
@@ -43,20 +60,21 @@ impl Module {
             .context()
             .attribute(CUdevice_attribute::CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT)?;
         let threads = multiprocessors as u32 * BENCH_BLOCKS * BLOCK;
-        let (cases, mut sink) =
-            (self.stream.clone_htod(cases)?, self.stream.alloc_zeros::<f32>(threads as usize)?);
+        let (rows, floats) = outputs.map_or((threads, 1), |floats| (count, floats));
+        let cases = self.stream.clone_htod(cases)?;
+        let mut sink = self.stream.alloc_zeros::<f32>(rows as usize * floats)?;
         let run = |_| {
             let event = || self.stream.record_event(Some(CUevent_flags::CU_EVENT_DEFAULT));
             let mut launch = self.stream.launch_builder(&function);
             launch.arg(&cases).arg(&count).arg(&mut sink).arg(&rounds).arg(&0.0_f32);
             let start = event()?;
-            // SAFETY: every kernel of bench.cu has these parameters, and writes one float a thread.
+            // SAFETY: every kernel of a benchmark has these parameters, and writes what `Work` says.
             unsafe { launch.launch(grid(threads)) }?;
             Ok(f64::from(start.elapsed_ms(&event()?)?) / 1e3)
         };
         let seconds = (0..runs).map(run).collect::<Result<_, Error>>()?;
         Ok(Runs {
-            threads,
+            rows,
             seconds,
             registers: function.num_regs()? as u32,
             local_bytes: function.local_size_bytes()? as u32,

@@ -1,10 +1,10 @@
 use std::path::PathBuf;
 
-use anyhow::Result;
-use clap::Args;
+use anyhow::{Result, ensure};
+use clap::{Args, ValueEnum};
 use gainsmith_datasets::{Generator, Recipe, Shard};
-use gainsmith_kernels::{Benchmark, Gpu, bench};
-use gainsmith_surrogate::ModelFile;
+use gainsmith_kernels::{Benchmark, Gpu, Timing, bench};
+use gainsmith_surrogate::AnyModel;
 
 use crate::commands::Outcome;
 use crate::data::{Data, updates};
@@ -16,25 +16,45 @@ const GENERATED_TRACKS: u64 = 5000;
 pub struct BenchHeader {
     /// A model.safetensors
     model: PathBuf,
-    /// The updates to time it on [default: those of 5,000 generated tracks]
+    /// The updates to time a gain on [default: those of 5,000 generated tracks]
     #[arg(long, value_name = "FILE", num_args = 1..)]
     data: Vec<PathBuf>,
+    /// What to time
+    #[arg(long, value_enum, default_value_t = Processor::Cuda)]
+    device: Processor,
     /// Print the result as JSON
     #[arg(long)]
     json: bool,
 }
 
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+enum Processor {
+    /// The header, on the first GPU that CUDA shows
+    Cuda,
+    /// gainsmith's own inference, on one core
+    Cpu,
+}
+
 impl BenchHeader {
     pub fn run(self) -> Result<Outcome> {
-        let (file, gpu) = (ModelFile::read(&self.model)?, Gpu::open(0)?);
-        let mut recipe = Recipe::default();
-        recipe.tracks = GENERATED_TRACKS;
-        let data = if self.data.is_empty() {
-            Data::generate(&Generator::new(&recipe, Shard::WHOLE)?)?
-        } else {
-            Data::read(&self.data)?
+        let model = AnyModel::read(&self.model)?;
+        ensure!(
+            self.data.is_empty() || matches!(model, AnyModel::Gain(_)),
+            "a table's model takes the same time on any inputs: leave --data out"
+        );
+        let gpu = (self.device == Processor::Cuda).then(|| Gpu::open(0)).transpose()?;
+        let benchmark = match (model, gpu) {
+            (AnyModel::Gain(file), gpu) => {
+                let data = self.tracks()?;
+                let updates = updates(data.tracks());
+                match gpu {
+                    Some(gpu) => bench(&gpu, &file, &updates)?,
+                    None => Benchmark::on_cpu(&file, &updates)?,
+                }
+            }
+            (AnyModel::Table(file), Some(gpu)) => gpu.bench_table(&file)?,
+            (AnyModel::Table(file), None) => Benchmark::of_table_on_cpu(&file),
         };
-        let benchmark = bench(&gpu, &file, &updates(data.tracks()))?;
         terminal::print(if self.json {
             serde_json::to_string_pretty(&benchmark)?
         } else {
@@ -42,40 +62,57 @@ impl BenchHeader {
         })?;
         Ok(Outcome::Passed)
     }
+
+    fn tracks(&self) -> Result<Data> {
+        if !self.data.is_empty() {
+            return Data::read(&self.data);
+        }
+        let mut recipe = Recipe::default();
+        recipe.tracks = GENERATED_TRACKS;
+        Data::generate(&Generator::new(&recipe, Shard::WHOLE)?)
+    }
 }
 
 fn table(benchmark: &Benchmark) -> String {
-    let Benchmark { device_name, updates, fallback, dp4a, kernels, .. } = benchmark;
-    let mut lines = vec![
-        format!(
-            "{device_name}: inputs in registers, {updates} updates, {:.3}% fallback, {dp4a} dp4a",
-            100.0 * fallback
-        ),
-        "kernel       G gains/s  spread  registers  local bytes".to_owned(),
-    ];
-    lines.extend(kernels.iter().map(|k| {
-        format!(
-            "{:<12} {:>9.2} {:>6.1}% {:>10} {:>12}",
-            k.name,
-            k.gains_per_second / 1e9,
-            100.0 * k.spread,
-            k.registers,
-            k.local_bytes
-        )
-    }));
-    let rate = |name| {
-        kernels
-            .iter()
-            .find(|kernel| kernel.name == name)
-            .map_or(f64::NAN, |kernel| kernel.gains_per_second)
+    let Benchmark { device, device_name, updates, fallback, dp4a, kernels, .. } = benchmark;
+    let rate = |name| Some(kernels.iter().find(|kernel| kernel.name == name)?.gains_per_second);
+    let ratio = |name, other| Some(rate(name)? / rate(other)?);
+    let data = match rate("gain") {
+        Some(_) => format!("{updates} updates, {:.3}% fallback", 100.0 * fallback),
+        None => format!("{updates} rows"),
     };
-    lines.push(format!(
-        "The closed form is exact, and runs at {:.1} times the rate of gain().",
-        rate("closed_form") / rate("gain")
-    ));
-    lines.push(format!(
-        "The network runs at {:.0}% of the rate of bare dp4a.",
-        100.0 * rate("network") / rate("dp4a")
-    ));
+    let (heading, row): (_, fn(&Timing) -> String) = match *device {
+        "cuda" => {
+            ("kernel             inputs in  G rows/s  spread  registers  local bytes", gpu_row)
+        }
+        _ => ("kernel       M rows/s  spread", cpu_row),
+    };
+    let mut lines = vec![format!("{device_name}: {data}, {dp4a} dp4a"), heading.to_owned()];
+    lines.extend(kernels.iter().map(row));
+    let findings = [
+        Some(ratio("closed_form", "gain").map_or_else(
+            || "A table has no closed form here: time your exact function beside infer.".to_owned(),
+            |x| format!("The closed form is exact, and runs at {x:.1} times the rate of gain()."),
+        )),
+        ratio("network", "dp4a")
+            .map(|x| format!("The network runs at {:.0}% of the rate of bare dp4a.", 100.0 * x)),
+        ratio("gain", "weights_in_memory")
+            .map(|x| format!("gain() runs at {x:.2} times its rate with weights in memory.")),
+        ratio("batch_mma", "batch_dp4a")
+            .map(|x| format!("From memory, tensor cores run at {x:.2} times the rate of dp4a.")),
+    ];
+    lines.extend(findings.into_iter().flatten());
     lines.join("\n")
+}
+
+fn gpu_row(
+    &Timing { name, gains_per_second, spread, registers, local_bytes, .. }: &Timing,
+) -> String {
+    let place = if name.starts_with("batch") { "memory" } else { "registers" };
+    let (rate, spread) = (gains_per_second / 1e9, 100.0 * spread);
+    format!("{name:<18} {place:<9} {rate:>9.2} {spread:>6.1}% {registers:>10} {local_bytes:>12}")
+}
+
+fn cpu_row(&Timing { name, gains_per_second, spread, .. }: &Timing) -> String {
+    format!("{name:<12} {:>8.2} {:>6.1}%", gains_per_second / 1e6, 100.0 * spread)
 }

@@ -1,0 +1,22 @@
+// The throughput of a table's model, with inputs in registers. It follows network.cuh.
+
+namespace gainsmith_harness {
+
+// Between rounds every input takes in an output, times a zero that the compiler cannot see.
+BENCH_KERNEL(infer) {
+  constexpr int inputs = model::input_count;
+  float in[inputs], out[outputs], sum = 0;
+#pragma unroll
+  for (int k = 0; k < inputs; ++k) in[k] = static_cast<const infer_in*>(cases)[thread() % count][k];
+#pragma unroll 1
+  for (int round = 0; round < rounds; ++round) {
+    sum += model::infer(in, out) == model::status::inside;
+#pragma unroll
+    for (int k = 0; k < (outputs > inputs ? outputs : inputs); ++k) in[k % inputs] = fmaf(out[k % outputs], zero, in[k % inputs]);
+  }
+#pragma unroll
+  for (int k = 0; k < inputs; ++k) sum += in[k];
+  sink[thread()] = sum;
+}
+
+}  // namespace gainsmith_harness
