@@ -9,7 +9,7 @@ use minijinja::{Environment, UndefinedBehavior, Value, context};
 
 use crate::Name;
 
-const OWN_TEMPLATES: [(&str, &str); 7] = [
+const OWN_TEMPLATES: [(&str, &str); 10] = [
     ("header.cuh", include_str!("../templates/header.cuh")),
     ("gain_header.cuh", include_str!("../templates/gain_header.cuh")),
     ("table_header.cuh", include_str!("../templates/table_header.cuh")),
@@ -17,6 +17,9 @@ const OWN_TEMPLATES: [(&str, &str); 7] = [
     ("epilogue.cuh", include_str!("../templates/epilogue.cuh")),
     ("arithmetic.cuh", include_str!("../templates/arithmetic.cuh")),
     ("network.cuh", include_str!("../templates/network.cuh")),
+    ("per_thread.cuh", include_str!("../templates/per_thread.cuh")),
+    ("per_warp.cuh", include_str!("../templates/per_warp.cuh")),
+    ("batch.cuh", include_str!("../templates/batch.cuh")),
 ];
 
 const FIXED: &str = "the templates are fixed, and a model holds all that they need";

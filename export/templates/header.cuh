@@ -1,4 +1,4 @@
-// {% block title %}{% endblock %} from an INT8 neural network, for CUDA and for plain C++17.
+// {% block title %}{% endblock %} from an INT8 neural network, for CUDA, HIP, SYCL and plain C++17.
 // Written by gainsmith. To change it, train or export again: do not edit it.
 //
 {% block usage %}{% endblock %}

@@ -1,5 +1,6 @@
 // Runs an exported header over arrays, on the GPU or the host. The launcher puts the header above
-// this text, and defines HARNESS_MODEL as its namespace and HARNESS_LAYERS as the list of its layers.
+// this text, and defines HARNESS_MODEL as its namespace, HARNESS_LAYERS as the list of its layers
+// and HARNESS_TENSOR_CORES as whether it has code for those.
 
 #ifdef __CUDACC__
 #define HARNESS_FUNCTION __host__ __device__
@@ -7,6 +8,12 @@
   extern "C" __global__ void name##_kernel(const void* in, void* out, unsigned n) { \
     const unsigned row = blockIdx.x * blockDim.x + threadIdx.x;                    \
     if (row < n) name(static_cast<const name##_in*>(in)[row], static_cast<name##_out*>(out)[row]); \
+  }
+// Every thread of a warp must take part, so those past the end do the last row again.
+#define HARNESS_WARP_KERNEL(name, function)                                                \
+  extern "C" __global__ void warp_##name##_kernel(const void* in, void* out, unsigned n) { \
+    const unsigned row = min(blockIdx.x * blockDim.x + threadIdx.x, n - 1);                \
+    function(static_cast<const name##_in*>(in)[row], static_cast<name##_out*>(out)[row]);  \
   }
 #else
 #define HARNESS_FUNCTION
@@ -25,6 +32,14 @@ HARNESS_FUNCTION inline void network(const network_in& codes, network_out& sums)
   model::detail::network(codes, sums);
 }
 HARNESS_KERNEL(network)
+
+#if defined(__CUDACC__) && HARNESS_TENSOR_CORES
+HARNESS_WARP_KERNEL(network, model::detail::per_warp::run)
+
+extern "C" __global__ void batch_kernel(const unsigned char* codes, float* outputs, unsigned n) {
+  model::detail::batch<model::detail::per_warp>(codes, outputs, n);
+}
+#endif
 
 // A digest of each layer's weights and biases. It finds a change to a neuron that no input excites.
 template <class Layer>

@@ -44,6 +44,11 @@ impl Header {
         &self.text
     }
 
+    /// Whether it has code for tensor cores, which the first release's headers lack.
+    pub(crate) fn has_tensor_cores(&self) -> bool {
+        self.text.contains("void network_batch(")
+    }
+
     /// One translation unit: the header, then `verify.cuh` and the subject's part, then `rest`.
     pub(crate) fn with_harness(&self, subject: &dyn Subject, rest: &str) -> String {
         let network = subject.network();
@@ -52,6 +57,7 @@ impl Header {
         let definitions = [
             ("MODEL", self.name.to_string()),
             ("LAYERS", layers.join(", ")),
+            ("TENSOR_CORES", u8::from(self.has_tensor_cores()).to_string()),
             ("DP4A", network.dp4a_count().to_string()),
         ];
         let definitions =

@@ -1,4 +1,4 @@
-// The 6x2 Kalman gain from an INT8 neural network, for CUDA and for plain C++17.
+// The 6x2 Kalman gain from an INT8 neural network, for CUDA, HIP, SYCL and plain C++17.
 // Written by gainsmith. To change it, train or export again: do not edit it.
 //
 //   float P[6][6], V[2][2], K[6][2];

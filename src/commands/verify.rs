@@ -87,5 +87,8 @@ pub fn summary(v: &Verification) -> String {
         ));
         lines.push(format!("  MSE of its gains against the analytic ones: {}", figure(v.mse)));
     }
+    if v.tensor_cores {
+        lines.push("  The mismatches are those of dp4a and of tensor cores together.".to_owned());
+    }
     lines.join("\n")
 }

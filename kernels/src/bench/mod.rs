@@ -4,7 +4,7 @@ mod cpu;
 mod gpu;
 
 use gainsmith_quantize::IntNetwork;
-use gainsmith_surrogate::table::{Column, Function};
+use gainsmith_surrogate::table::Function;
 use gainsmith_surrogate::{Status, Surrogate};
 pub use gpu::bench;
 use rand::{Rng, RngExt, SeedableRng};
@@ -79,7 +79,5 @@ fn random_codes(network: &IntNetwork, rows: usize) -> Vec<u8> {
 fn random_inputs(function: &Function, rows: usize) -> Vec<f32> {
     let mut rng = ChaCha8Rng::seed_from_u64(0);
     let columns = (0..rows).flat_map(|_| function.scaling().inputs());
-    columns
-        .map(|Column { range: [low, high], .. }| low + (high - low) * rng.random::<f32>())
-        .collect()
+    columns.map(|column| column.at(rng.random()) as f32).collect()
 }

@@ -30,14 +30,15 @@ pub fn verify(
         |result, program, rng| {
             let random: Vec<_> = (0..RANDOM_UPDATES).map(|_| random_update(rng)).collect();
             let random: Vec<Update> = random.iter().map(|(state, hit)| (state, hit)).collect();
-            let outcomes =
-                [try_gains(program, surrogate, data)?, try_gains(program, surrogate, &random)?];
-            let errors: Vec<f64> =
-                outcomes[0].iter().filter_map(|outcome| outcome.mean_square).collect();
-            result.mse = errors.iter().sum::<f64>() / errors.len() as f64;
             result.updates = data.len() + random.len();
-            result.gain_mismatches =
-                outcomes.iter().flatten().filter(|outcome| !outcome.agrees).count();
+            for form in result.forms_of("gain") {
+                let outcomes = try_gains(program, &form, surrogate, &[data, &random].concat())?;
+                result.gain_mismatches += outcomes.iter().filter(|outcome| !outcome.agrees).count();
+                if form == "gain" {
+                    let errors = outcomes[..data.len()].iter().filter_map(|o| o.mean_square);
+                    result.mse = errors.clone().sum::<f64>() / errors.count() as f64;
+                }
+            }
             Ok(())
         },
     )
@@ -51,13 +52,14 @@ struct Outcome {
 
 fn try_gains(
     program: &(dyn Program + 'static),
+    function: &str,
     surrogate: &Surrogate,
     updates: &[Update],
 ) -> Result<Vec<Outcome>, Error> {
     let mut outcomes = Vec::with_capacity(updates.len());
     for batch in updates.chunks(BATCH) {
         let cases: Vec<Case> = batch.iter().copied().map(Case::new).collect();
-        let answers: Vec<[Answer; 2]> = program.map("gain", &cases, cases.len(), cases.len())?;
+        let answers: Vec<[Answer; 2]> = program.map(function, &cases, cases.len(), cases.len())?;
         outcomes.par_extend(
             batch
                 .par_iter()

@@ -17,6 +17,8 @@ use crate::{Error, Header, Target};
 const RANDOM_INPUTS: usize = 1_000_000;
 /// The rows that go to the program at once.
 const BATCH: usize = 200_000;
+/// The first compute capability with INT8 tensor cores.
+const FIRST_WITH_INT8_MMA: u32 = 75;
 
 /// What a header did, beside the Rust model.
 #[derive(Clone, Debug, Default, PartialEq, Serialize)]
@@ -49,6 +51,9 @@ pub struct Verification {
     pub rows: usize,
     /// Those with another status, or another bit in an output.
     pub infer_mismatches: usize,
+    /// Whether the header's code for tensor cores ran too, as it does on a GPU that has them. Then
+    /// its batch kernel and its warp-wide functions add their mismatches to the counts above.
+    pub tensor_cores: bool,
 }
 
 impl Verification {
@@ -71,6 +76,8 @@ impl Verification {
             return Ok(result);
         }
         let (network, program) = (subject.network(), target.build(header, subject)?);
+        result.tensor_cores = header.has_tensor_cores()
+            && matches!(target, Target::Gpu(gpu) if gpu.capability >= FIRST_WITH_INT8_MMA);
         let digest = network.layers().iter().map(digest).fold(0, u32::wrapping_add);
         result.same_tables = program.map::<u32, u32>("tables", &[0], 1, 1)? == [digest];
 
@@ -83,13 +90,50 @@ impl Verification {
             .skip(result.data_inputs)
             .for_each(|row| random_codes(row, &mut rng));
         for batch in codes.chunks(BATCH * network.inputs()) {
-            result.mismatches += network_mismatches(&*program, network, batch)?;
+            result.mismatches += result.network_mismatches(&*program, network, batch)?;
         }
 
         check_function(&mut result, &*program, &mut rng)?;
         let mismatches = result.mismatches + result.gain_mismatches + result.infer_mismatches;
         result.passed = result.same_tables && mismatches == 0;
         Ok(result)
+    }
+
+    /// A function of the harness, and its warp-wide form if that can run.
+    fn forms_of(&self, function: &str) -> Vec<String> {
+        let warp = self.tensor_cores.then(|| format!("warp_{function}"));
+        [function.to_owned()].into_iter().chain(warp).collect()
+    }
+
+    fn network_mismatches(
+        &self,
+        program: &(dyn Program + 'static),
+        network: &IntNetwork,
+        codes: &[u8],
+    ) -> Result<usize, Error> {
+        let (inputs, outputs) = (network.inputs(), network.outputs());
+        let rows = codes.len() / inputs;
+        let mut expected = vec![0; rows * outputs];
+        let pairs = codes.par_chunks(inputs).zip(expected.par_chunks_mut(outputs));
+        pairs.for_each(|(codes, sums)| network.accumulate(codes, sums));
+        let differing = |expected: &[i32], got: Vec<i32>| {
+            expected.chunks(outputs).zip(got.chunks(outputs)).filter(|(a, b)| a != b).count()
+        };
+
+        let padding = &[0; 3][..inputs.next_multiple_of(4) - inputs];
+        let words: Vec<u8> =
+            codes.chunks(inputs).flat_map(|row| row.iter().chain(padding)).copied().collect();
+        let mut mismatches = 0;
+        for form in self.forms_of("network") {
+            mismatches += differing(&expected, program.map(&form, &words, rows, expected.len())?);
+        }
+        if self.tensor_cores {
+            let scaled = expected.iter().zip(network.scales().iter().cycle());
+            let bits: Vec<i32> =
+                scaled.map(|(&sum, scale)| bytemuck::cast(sum as f32 * scale)).collect();
+            mismatches += differing(&bits, program.map("batch", codes, rows, bits.len())?);
+        }
+        Ok(mismatches)
     }
 }
 
@@ -101,26 +145,4 @@ fn digest(layer: &IntLayer) -> u32 {
         row.iter().map(|&w| i32::from(w)).chain(vec![0; padding]).chain([bias])
     });
     numbers.fold(0, |hash: u32, number| hash.wrapping_mul(31).wrapping_add_signed(number))
-}
-
-fn network_mismatches(
-    program: &(dyn Program + 'static),
-    network: &IntNetwork,
-    codes: &[u8],
-) -> Result<usize, Error> {
-    let (inputs, outputs) = (network.inputs(), network.outputs());
-    let padding = &[0; 3][..inputs.next_multiple_of(4) - inputs];
-    let words: Vec<u8> =
-        codes.chunks(inputs).flat_map(|row| row.iter().chain(padding)).copied().collect();
-    let rows = codes.len() / inputs;
-    let sums: Vec<i32> = program.map("network", &words, rows, rows * outputs)?;
-    let differs = |expected: &mut Vec<i32>, (row, sums): (&[u8], &[i32])| {
-        network.accumulate(row, expected);
-        usize::from(expected != sums)
-    };
-    Ok(codes
-        .par_chunks(inputs)
-        .zip(sums.par_chunks(outputs))
-        .map_with(vec![0; outputs], differs)
-        .sum())
 }

@@ -1,0 +1,92 @@
+//! Programs that include the header, under each compiler.
+
+use gainsmith_kernels::compile_for;
+
+use crate::common::Folder;
+use crate::models;
+
+const STRICT: &str =
+    "-std=c++17 -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wdouble-promotion -Werror";
+const CONSUMER: &str =
+    "-I. repo:tests/consumer/main.cpp repo:tests/consumer/column_major.cpp -o consumer";
+
+fn folder_with_two_headers() -> Folder {
+    let folder = Folder::new();
+    folder.gainsmith("export MODEL --out kalman_gain.cuh").exits(0);
+    folder.gainsmith("export repo:tests/formats/residual_v1.safetensors --name second_gain --out second_gain.cuh").exits(0);
+    folder
+}
+
+pub fn a_consumer_builds_without_warnings_and_gets_right_gains() {
+    let folder = folder_with_two_headers();
+    for options in ["-O0 -fsanitize=undefined -fno-sanitize-recover=all", "-O3"] {
+        folder.run("g++", &format!("{STRICT} {options} {CONSUMER}")).exits(0);
+        folder.run(folder.path().join("consumer"), "").exits(0).says("0 failures");
+    }
+}
+
+pub fn nvcc_builds_the_consumer_without_warnings_or_memory_traffic(architecture: &str) {
+    let folder = folder_with_two_headers();
+    let options = format!(
+        "-std=c++17 -x cu -arch={architecture} -Werror all-warnings -Xcompiler -Wall,-Wextra,-Werror"
+    );
+    folder.run("nvcc", &format!("{options} {CONSUMER}")).exits(0);
+    folder.run(folder.path().join("consumer"), "").exits(0).says("0 failures");
+
+    let code = folder.run("cuobjdump", "--dump-sass consumer").exits(0).stdout;
+    assert!((700..=736).contains(&code.matches("IDP.4A.U8.S8").count()));
+    assert!(!code.contains("LDL") && !code.contains("STL"), "local memory");
+    // P, V and H are 45 words. Weights from global or constant memory would be hundreds more.
+    assert!(
+        code.matches("LDG").count() <= 45 && !code.contains("c[0x3]"),
+        "the weights are not immediates"
+    );
+}
+
+pub fn nvrtc_compiles_without_warnings() {
+    let folder = Folder::new();
+    let kernel = "template <class T> __device__ int use(T* K) { T P[6][6] = {{K[0]}, {K[1], K[2]}}, V[2][2] = {{K[3]}, {K[4], K[5]}};\n\
+        return int(kalman_gain::gain(P, V, *reinterpret_cast<T(*)[6][2]>(K))); }\n\
+        __global__ void kernel(float* f, double* d, int* out) { *out = use(f) + use(d); }";
+    for model in ["MODEL", "repo:tests/formats/raw_v1.safetensors"] {
+        folder.gainsmith(&format!("export {model} --out gain.cuh")).exits(0);
+        for capability in [75, 90] {
+            let (cubin, log) = compile_for(capability, &(folder.text("gain.cuh") + kernel))
+                .expect("a compiled header");
+            assert!(cubin.starts_with(b"\x7fELF") && log.is_empty(), "{log}");
+        }
+    }
+}
+
+/// `tensor_cores.cu` with a network whose widths are multiples of nothing.
+fn build_tensor_core_consumer(architecture: &str) -> Folder {
+    let folder = Folder::new();
+    folder.gainsmith("export MODEL --out kalman_gain.cuh").exits(0);
+    folder.write("odd.safetensors", models::random(1, &[21, 37, 9, 50, 19]).bytes());
+    folder.gainsmith("export odd.safetensors --name odd --out odd.cuh").exits(0);
+    let options = format!("-std=c++17 -arch={architecture} -Werror all-warnings -I.");
+    folder
+        .run("nvcc", &format!("{options} repo:tests/consumer/tensor_cores.cu -o consumer"))
+        .exits(0);
+    folder
+}
+
+pub fn nvcc_puts_the_warp_functions_on_tensor_cores(architecture: &str) {
+    let folder = build_tensor_core_consumer(architecture);
+    let code = folder.run("cuobjdump", "--dump-sass consumer").exits(0).stdout;
+    assert!(code.contains("IMMA") && !code.contains("IDP"));
+    assert!(!code.contains("LDL") && !code.contains("STL"), "local memory");
+}
+
+/// The driver compiles an older architecture's code for the card at hand, so one card tries all.
+pub fn cuda_tensor_cores_equal_the_host_and_stay_in_bounds(architecture: &str) {
+    let folder = build_tensor_core_consumer(architecture);
+    folder.run("compute-sanitizer", "--error-exitcode 3 ./consumer").exits(0).says("0 failures");
+}
+
+pub fn cuda_rounds_every_root_and_reciprocal_correctly() {
+    let folder = Folder::new();
+    let options = "-std=c++17 -arch=native -I repo:models/kalman_gain";
+    folder.run("nvcc", &format!("{options} repo:tests/consumer/rounding.cu -o consumer")).exits(0);
+    folder.run(folder.path().join("consumer"), "").exits(0).says("0 failures");
+}

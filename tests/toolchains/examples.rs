@@ -1,0 +1,59 @@
+//! The CMake function and the examples that build with it.
+
+use std::fs::File;
+use std::time::{Duration, SystemTime};
+
+use gainsmith_files::{Source, sha256};
+use gainsmith_tracking::Solenoid;
+
+use crate::common::{Folder, MODEL, repository, sample};
+
+const GAINSMITH: &str = concat!("-DGAINSMITH_EXECUTABLE=", env!("CARGO_BIN_EXE_gainsmith"));
+
+pub fn cmake_exports_the_header_again_when_the_model_changes() {
+    let folder = Folder::new();
+    let model = folder.path().join("model.safetensors");
+    let build = || folder.run("cmake", "--build build").exits(0).stdout;
+    let compiled_hash = || folder.run(folder.path().join("build/print_hash"), "").exits(0).stdout;
+    std::fs::copy(MODEL, &model).expect("a copy");
+    let configure = format!("-S repo:tests/consumer/project -B build {GAINSMITH}");
+    folder.run("cmake", &format!("{configure} -DMODEL={}", model.display())).exits(0);
+    assert!(build().contains("Exporting my_gain.cuh"));
+    assert_eq!(compiled_hash().trim(), sha256(&folder.read("model.safetensors")));
+    assert!(!build().contains("Exporting"), "nothing has changed");
+
+    std::fs::copy(repository("tests/formats/residual_v1.safetensors"), &model).expect("a copy");
+    // Some file systems keep whole seconds only.
+    let later = SystemTime::now() + Duration::from_secs(2);
+    File::open(&model).and_then(|file| file.set_modified(later)).expect("a newer model");
+    build();
+    assert_eq!(compiled_hash().trim(), sha256(&folder.read("model.safetensors")));
+}
+
+pub fn the_example_consumer_equals_predict(consumer: &str) {
+    let folder = Folder::new();
+    let log = Source::open(sample("updates.csv.gz")).and_then(Source::read_text);
+    folder.write("log.csv", log.expect("the sample"));
+    let gains = folder.gainsmith("predict MODEL --data log.csv").exits(0).stdout;
+    let configure = format!("-S repo:examples/consumers -B . -DCONSUMER={consumer} {GAINSMITH}");
+    folder.run("cmake", &configure).exits(0);
+    folder.run("cmake", "--build .").exits(0);
+    let run = |gains: &str| {
+        folder.write("gains.csv", gains);
+        folder.run(folder.path().join("consumer"), "log.csv gains.csv")
+    };
+    run(&gains).exits(0).says(": 0 mismatches in 1347 gains");
+    run(&gains.replacen("e-1", "e-2", 1)).exits(1).says(": 1 mismatches");
+}
+
+pub fn the_solenoid_table_is_the_field_that_tracks_see() {
+    let folder = Folder::new();
+    folder.run("g++", "-std=c++17 -O2 repo:examples/solenoid/table.cpp -o table").exits(0);
+    let table = folder.run(folder.path().join("table"), "").exits(0);
+    assert_eq!(table.rows().len(), 100_000);
+    for row in table.rows() {
+        let [r, z, br, bz] = [0, 1, 2, 3].map(|k| row[k].parse::<f64>().expect("a number"));
+        let field = Solenoid::default().at(r, z);
+        assert!((field[0] - br).hypot(field[1] - bz) < 1e-5, "{row:?}: {field}");
+    }
+}
