@@ -8,9 +8,9 @@ constexpr int outputs = {{ scales | length }};
 
 // clang-format off
 {% for layer in layers %}
-// No input takes an accumulator of this layer past +-{{ layer.bound }}.
 struct layer{{ loop.index0 }} {
   static constexpr int words = {{ layer.words }}, neurons = {{ layer.outputs }};
+  static constexpr int bound = {{ layer.bound }};  // No input takes an accumulator further from zero.
   static constexpr signed char weights[neurons][4 * words] = {
 {% for row in layer.weights %}
 {% for part in row | batch(16) %}
@@ -33,77 +33,57 @@ struct layer{{ loop.index0 }} {
 };
 
 {% endfor %}
+// What one unit of each output's accumulator is worth.
+struct scaling {
+  float scales[outputs] = {
+{% for part in scales | batch(4) %}
+    {{ part | map("float") | join(", ") }},
+{% endfor %}
+  };
+};
 // clang-format on
 
-#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 610
-// Four weights in a word, as dp4a takes them.
+// Four weights in a word, with the first in the lowest byte.
 template <class Layer>
 GAINSMITH_FUNCTION constexpr unsigned four_weights(int neuron, int word) {
   unsigned packed = 0;
-  for (int k = 0; k < 4; ++k) packed |= (Layer::weights[neuron][4 * word + k] & 0xffu) << 8 * k;
+  for (int k = 0; k < 4; ++k) packed |= static_cast<unsigned>(Layer::weights[neuron][4 * word + k] & 0xff) << 8 * k;
   return packed;
 }
 
-template <class Layer, int Neuron, int Word = 0>
-GAINSMITH_FUNCTION int dot(const unsigned (&codes)[Layer::words], int sum) {
-  constexpr unsigned weights = four_weights<Layer>(Neuron, Word);
-  if constexpr (weights != 0) asm("dp4a.u32.s32 %0, %1, %2, %0;" : "+r"(sum) : "r"(codes[Word]), "n"(weights));
-  if constexpr (Word + 1 < Layer::words) sum = dot<Layer, Neuron, Word + 1>(codes, sum);
-  return sum;
-}
-#else
-template <class Layer, int Neuron>
-GAINSMITH_FUNCTION int dot(const unsigned (&codes)[Layer::words], int sum) {
-  for (int k = 0; k < 4 * Layer::words; ++k) {
-    sum += Layer::weights[Neuron][k] * static_cast<int>(codes[k / 4] >> 8 * (k % 4) & 0xffu);
+#ifdef __CUDA_ARCH__
+// From sm_90 on, one exact multiply-add is the cheapest way to add a bias and shift. An integer
+// below 2^22 that is summed onto the bits of the float 1.5 * 2^23 gives the bits of their sum.
+template <class Layer>
+constexpr bool shifts_in_float = __CUDA_ARCH__ >= 900 && Layer::bound < 1 << 22;
+
+struct float_shift {
+  static constexpr int origin = 0x4b400000;
+  float factor = 0, offset = 0;
+
+  template <class Layer>
+  static __device__ constexpr float_shift of(int neuron) {
+    const float factor = 1.0f / static_cast<float>(1u << Layer::shifts[neuron]);
+    return {factor, static_cast<float>(Layer::biases[neuron] - (3 << 22)) * factor};
   }
-  return sum;
-}
+
+  __device__ __forceinline__ int operator()(int total) const { return truncate(fused(__int_as_float(total), factor, offset)); }
+};
 #endif
 
-// The accumulators of `Count` neurons from `First` on, shifted if they are hidden. Each neuron is
-// an instantiation of its own, so the tables become immediates and never exist in device memory.
-template <class Layer, bool Hidden, int First = 0, int Count = Layer::neurons>
-GAINSMITH_FUNCTION void accumulate(const unsigned (&codes)[Layer::words], int* sums) {
-  if constexpr (Count > 1) {
-    accumulate<Layer, Hidden, First, Count / 2>(codes, sums);
-    accumulate<Layer, Hidden, First + Count / 2, Count - Count / 2>(codes, sums);
-  } else {
-    constexpr int bias = Layer::biases[First];
-    sums[First] = dot<Layer, First>(codes, bias);
-    if constexpr (Hidden) {
-      constexpr int shift = Layer::shifts[First];
-      sums[First] >>= shift;
-    }
-  }
-}
+{% include "per_thread.cuh" %}
 
-template <class Layer, int Words>
-GAINSMITH_FUNCTION void activate(const unsigned (&codes)[Layer::words], unsigned (&next)[Words]) {
-  int sums[4 * Words] = {};
-  accumulate<Layer, true>(codes, sums);
-  pack(sums, next);
-}
+{% include "per_warp.cuh" %}
 
-// The accumulators of the output layer, which `gainsmith verify` checks bit for bit.
-GAINSMITH_FUNCTION void network(const unsigned (&codes0)[input_words], int (&sums)[outputs]) {
-{% for layer in layers[1:] %}
-  unsigned codes{{ loop.index }}[layer{{ loop.index }}::words];
-  activate<layer{{ loop.index0 }}>(codes{{ loop.index0 }}, codes{{ loop.index }});
-{% endfor %}
-  accumulate<layer{{ layers | length - 1 }}, false>(codes{{ layers | length - 1 }}, sums);
-}
-
+template <class Engine = per_thread>
 GAINSMITH_FUNCTION void infer(const unsigned (&codes)[input_words], float (&y)[outputs]) {
-  constexpr float scales[outputs] = {
-{% for part in scales | batch(4) %}
-      {{ part | map("float") | join(", ") }},
-{% endfor %}
-  };
+  constexpr scaling output{};
   int sums[outputs];
-  network(codes, sums);
+  Engine::run(codes, sums);
   GAINSMITH_UNROLL
-  for (int k = 0; k < outputs; ++k) y[k] = static_cast<float>(sums[k]) * scales[k];
+  for (int k = 0; k < outputs; ++k) y[k] = product(static_cast<float>(sums[k]), output.scales[k]);
 }
 
 }  // namespace detail
+
+{% include "batch.cuh" %}

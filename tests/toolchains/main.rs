@@ -1,0 +1,52 @@
+//! The exported header under real compilers and on a GPU. A test whose tool is missing is ignored,
+//! and each that needs a GPU has `cuda` in its name.
+
+mod bench;
+#[path = "../common/mod.rs"]
+mod common;
+mod compilers;
+mod edges;
+mod examples;
+mod models;
+mod verification;
+
+use self::{bench::*, compilers::*, edges::*, examples::*, verification::*};
+
+fn main() {
+    common::tools::trials! {
+        cxx: a_consumer_builds_without_warnings_and_gets_right_gains,
+        cxx: the_shipped_header_equals_its_model("cpu"),
+        cxx: any_changed_number_is_caught("cpu"),
+        cxx: odd_shapes_and_the_raw_encoding_verify("cpu"),
+        cxx: a_header_of_the_first_release_verifies("cpu"),
+        cxx: auto_says_when_it_used_the_cpu,
+        cxx: ties_zero_rows_and_constant_columns_agree("cpu"),
+        cxx: tiny_weights_keep_their_bias("cpu"),
+        cxx: denormal_covariances_agree("cpu"),
+        cxx: random_networks_agree("cpu"),
+        cxx: the_cpu_is_timed_beside_the_closed_form,
+        cxx: the_solenoid_table_is_the_field_that_tracks_see,
+        cmake: cmake_exports_the_header_again_when_the_model_changes,
+        cmake: the_example_consumer_equals_predict("serial"),
+        cmake: the_example_consumer_equals_predict("openmp"),
+        nvcc: nvcc_builds_the_consumer_without_warnings_or_memory_traffic("sm_75"),
+        nvcc: nvcc_builds_the_consumer_without_warnings_or_memory_traffic("sm_90"),
+        nvcc: nvcc_puts_the_warp_functions_on_tensor_cores("sm_75"),
+        nvcc: nvcc_puts_the_warp_functions_on_tensor_cores("sm_90"),
+        nvrtc: nvrtc_compiles_without_warnings,
+        gpu: the_shipped_header_equals_its_model("cuda"),
+        gpu: any_changed_number_is_caught("cuda"),
+        gpu: odd_shapes_and_the_raw_encoding_verify("cuda"),
+        gpu: a_header_of_the_first_release_verifies("cuda"),
+        gpu: ties_zero_rows_and_constant_columns_agree("cuda"),
+        gpu: tiny_weights_keep_their_bias("cuda"),
+        gpu: denormal_covariances_agree("cuda"),
+        gpu: random_networks_agree("cuda"),
+        gpu: a_fault_in_the_cuda_tensor_core_code_is_caught,
+        gpu: no_cuda_benchmark_uses_local_memory,
+        sanitizer: cuda_tensor_cores_equal_the_host_and_stay_in_bounds("compute_75"),
+        sanitizer: cuda_tensor_cores_equal_the_host_and_stay_in_bounds("compute_80"),
+        sanitizer: cuda_tensor_cores_equal_the_host_and_stay_in_bounds("native"),
+        sanitizer: cuda_rounds_every_root_and_reciprocal_correctly,
+    }
+}
