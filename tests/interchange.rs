@@ -91,13 +91,17 @@ fn a_network_is_calibrated_without_targets_and_qat_improves_it() {
         .exits(0)
         .says("y1: rms error");
     assert!(rms(&folder, "qat") < 0.9 * rms(&folder, "ptq"));
-    folder.gainsmith(&format!("gate out/model.safetensors --data table.csv {COLUMNS}")).exits(0);
+    folder
+        .gainsmith(&format!("gate out/model.safetensors --data table.csv {COLUMNS} --max-rms 0.01"))
+        .exits(0);
 }
 
 fn arrays_give_the_result_of_the_text_table() {
     let folder = folder();
     quantize(&folder, "numpy.pth --data table.csv").exits(0);
-    let gate = |data: &str| folder.gainsmith(&format!("gate out/model.safetensors --data {data}"));
+    let gate = |data: &str| {
+        folder.gainsmith(&format!("gate out/model.safetensors --max-rms 0.01 --data {data}"))
+    };
     let expected = gate("table.csv").exits(0).stdout;
     for data in [
         "rows.npy --inputs 0,1,2 --targets 3,4",

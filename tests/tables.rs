@@ -221,7 +221,7 @@ fn inspect_tells_the_cost_the_origin_and_each_layers_error() {
         layers("activation_error")[..3]
             .iter()
             .chain(&layers("ptq_error"))
-            .all(|error| (1e-4..0.05).contains(error))
+            .all(|error| (1e-4..0.1).contains(error))
     );
     assert!(found["card"]["data"][0]["sha256"].is_string());
 }

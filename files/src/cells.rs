@@ -10,14 +10,20 @@ pub(crate) enum Separator {
 }
 
 impl Separator {
-    /// Commas come last among the marks, since beside any other they are decimal commas.
+    /// The mark that finds the most numbers in the line. Of equals, commas come last, since beside
+    /// any other they are decimal commas.
     pub fn of(line: &str) -> Self {
-        let separates = |mark: &u8| {
-            let mut cells = Vec::new();
-            Self::Byte(*mark).split(line, &mut cells);
-            cells.len() > 1
+        let numbers = |mark: u8| {
+            let (separator, mut cells) = (Self::Byte(mark), Vec::new());
+            separator.split(line, &mut cells);
+            let numbers = cells
+                .iter()
+                .filter_map(|&Range { start, end }| separator.number(&line[start..end]));
+            (cells.len() > 1).then(|| (numbers.count(), mark))
         };
-        match b";|\t,".iter().copied().find(separates) {
+        let best =
+            b",\t|;".iter().filter_map(|&mark| numbers(mark)).max_by_key(|&(numbers, _)| numbers);
+        match best.map(|(_, mark)| mark) {
             Some(b'\t') if !line.contains(',') && line.contains(' ') => {
                 // Tabs and spaces mixed to align columns, unless the spaces are inside text.
                 let aligned =

@@ -2,16 +2,19 @@
 
 use crate::cells::Separator;
 
-#[derive(Default)]
 pub(crate) struct Heading {
     pub line: usize,
     pub names: Vec<String>,
 }
 
 impl Heading {
-    pub fn new(line: usize, text: &str) -> Self {
+    /// Cut like the `width` cells below it where that fits, so that a name may be `|B|`.
+    pub fn new((line, text): (usize, &str), below: Separator, width: usize) -> Self {
         let mut cells = Vec::new();
-        Separator::of(text).split(text, &mut cells);
+        below.split(text, &mut cells);
+        if cells.len() != width && (cells.len() < 2 || below == Separator::Whitespace) {
+            Separator::of(text).split(text, &mut cells);
+        }
         Self { line, names: cells.into_iter().map(|cell| text[cell].to_owned()).collect() }
     }
 

@@ -35,15 +35,21 @@ impl Table {
     /// with one of these names, a number in that column makes the first row.
     pub fn expecting(source: Source, wanted: &[&str]) -> Result<Self> {
         let (mut lines, mut cells) = (Lines::new(source), Vec::new());
-        let (mut preamble, mut headers, mut commented) =
-            (Vec::new(), Vec::<Heading>::new(), Heading::default());
+        let (mut preamble, mut comment) = (Vec::<(usize, String)>::new(), None);
         while preamble.len() <= limits::PREAMBLE_LINES && lines.advance()? {
-            if let Some(comment) = lines.comment() {
-                commented = Heading::new(lines.number, comment);
+            if let Some(text) = lines.comment() {
+                comment = Some((lines.number, text.to_owned()));
                 continue;
             }
             let separator = Separator::of(&lines.text);
             split(separator, &lines, &mut cells)?;
+            if cells.is_empty() {
+                continue;
+            }
+            let heading = |(line, text): &(usize, String)| {
+                Heading::new((*line, text), separator, cells.len())
+            };
+            let mut headers: Vec<Heading> = preamble.iter().rev().map(heading).collect();
             let is_number =
                 |cell: &Range<usize>| separator.number(&lines.text[cell.clone()]).is_some();
             let mut under_wanted = headers
@@ -54,8 +60,10 @@ impl Table {
             let mostly_numbers =
                 2 * cells.iter().filter(|cell| is_number(cell)).count() > cells.len();
             if mostly_numbers || under_wanted.any(is_number) {
-                headers.reverse();
-                headers.extend((commented.names.len() == cells.len()).then_some(commented));
+                headers.extend(
+                    comment.as_ref().map(heading).filter(|names| names.names.len() == cells.len()),
+                );
+                let preamble = preamble.into_iter().map(|(_, text)| text).collect();
                 return Ok(Self {
                     lines,
                     separator,
@@ -65,10 +73,7 @@ impl Table {
                     first_row_waits: true,
                 });
             }
-            if !cells.is_empty() {
-                headers.push(Heading::new(lines.number, &lines.text));
-                preamble.push(lines.text.clone());
-            }
+            preamble.push((lines.number, lines.text.clone()));
         }
         Err(Error::new(lines.path(), "holds no rows of numbers"))
     }
@@ -256,6 +261,7 @@ mod tests {
             "\"a\",\"b\",\"note\"\n\"1.5\",\"-2\",\"x, y; z\"\n\"3\",\"0.004\",\"\"\n",
             "Run 2026\n\n# comment\na,b,\n1.5,-2,\n,,\n3,0.004,\n",
             "a,b\nmm,T\n1.5,-2\n3,0.004\n",
+            "a,b,|B|,note\n1.5,-2,7,x;y\n3,0.004,7,z\n",
             "# b a\n-2 1.5\n0.004 3\n",
             "a,b\n1.5,-2\n\u{feff}a,b\n3,0.004\n",
         ] {

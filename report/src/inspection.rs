@@ -4,6 +4,8 @@ use gainsmith_quantize::{CODES_PER_UNIT, DMatrix, IntLayer, IntNetwork};
 use gainsmith_surrogate::Networks;
 use serde::Serialize;
 
+use self::Activation::{Byte, Cut, Relu};
+
 /// One layer of the integer model on some rows. Each error is an rms over all of the network's
 /// outputs, as a share of their standard deviation on those rows.
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -23,7 +25,7 @@ pub struct LayerInspection {
     pub saturated_activations: f64,
     /// The neurons that are zero on every row.
     pub dead_neurons: usize,
-    /// The error if this layer's activations alone are rounded and cut to bytes.
+    /// The error if this layer's activations alone are rounded to whole codes.
     pub activation_error: f64,
     /// The error against the float network if this layer and those before it are quantised, as
     /// they were before quantisation-aware training. A jump shows the layer that lost most.
@@ -40,16 +42,16 @@ pub fn inspect(networks: Networks, codes: &[u8]) -> Vec<LayerInspection> {
         networks.float.layers().iter().map(|layer| layer.clone().cast()).collect();
     let (real, last) = (real_layers(network), network.layers().len() - 1);
 
-    let unrounded = run(&real, codes.clone(), |_| false);
-    let integer = run(&real, codes.clone(), |_| true);
-    let of_float = run(&float, &codes / f64::from(CODES_PER_UNIT), |_| false);
-    let calibrated = run(&real_layers(networks.calibrated), codes.clone(), |_| true);
+    let unrounded = run(&real, codes.clone(), |_| Cut);
+    let integer = run(&real, codes.clone(), |_| Byte);
+    let of_float = run(&float, &codes / f64::from(CODES_PER_UNIT), |_| Relu);
+    let calibrated = run(&real_layers(networks.calibrated), codes.clone(), |_| Byte);
     let alike = calibrated.iter().map(DMatrix::shape).eq(of_float.iter().map(DMatrix::shape));
     let ptq_error = |index: usize| {
         let quantised = &calibrated[index];
         let outputs =
             if index == last { quantised.clone() } else { rescaled(quantised, &of_float[index]) };
-        let outputs = run(&float[index + 1..], outputs.clone(), |_| false).pop().unwrap_or(outputs);
+        let outputs = run(&float[index + 1..], outputs.clone(), |_| Relu).pop().unwrap_or(outputs);
         error(&outputs, &of_float[last])
     };
 
@@ -72,7 +74,7 @@ pub fn inspect(networks: Networks, codes: &[u8]) -> Vec<LayerInspection> {
             ),
             dead_neurons: integer[index].row_iter().filter(|neuron| neuron.amax() == 0.0).count(),
             activation_error: error(
-                &run(&real, codes.clone(), |rounded| rounded == index)[last],
+                &run(&real, codes.clone(), |layer| if layer == index { Byte } else { Cut })[last],
                 &unrounded[last],
             ),
             ptq_error: if alike && float.len() == last + 1 { ptq_error(index) } else { f64::NAN },
@@ -107,20 +109,29 @@ fn sums(layer: &DMatrix<f64>, inputs: &DMatrix<f64>) -> DMatrix<f64> {
     layer.transpose() * inputs.clone().insert_row(inputs.nrows(), 1.0)
 }
 
-/// What each layer gives, with a column for each row. `rounds` picks the hidden layers whose
-/// activations become bytes.
+/// What becomes of a hidden neuron's sum.
+#[derive(Clone, Copy)]
+enum Activation {
+    Relu,
+    /// Cut off at 255, which quantisation-aware training learns to use.
+    Cut,
+    Byte,
+}
+
+/// What each layer gives, with a column for each row.
 fn run(
     layers: &[DMatrix<f64>],
     inputs: DMatrix<f64>,
-    rounds: impl Fn(usize) -> bool,
+    activation: impl Fn(usize) -> Activation,
 ) -> Vec<DMatrix<f64>> {
     let mut trace: Vec<DMatrix<f64>> = Vec::new();
     for (index, layer) in layers.iter().enumerate() {
         let mut values = sums(layer, trace.last().unwrap_or(&inputs));
-        match (index + 1 < layers.len(), rounds(index)) {
-            (true, true) => values.apply(|sum| *sum = (*sum + 0.5).floor().clamp(0.0, 255.0)),
-            (true, false) => values.apply(|sum| *sum = sum.max(0.0)),
-            (false, _) => {}
+        match activation(index) {
+            _ if index + 1 == layers.len() => {}
+            Relu => values.apply(|sum| *sum = sum.max(0.0)),
+            Cut => values.apply(|sum| *sum = sum.clamp(0.0, 255.0)),
+            Byte => values.apply(|sum| *sum = (*sum + 0.5).floor().clamp(0.0, 255.0)),
         }
         trace.push(values);
     }
@@ -167,7 +178,7 @@ mod tests {
             found[0].saturated_activations == 0.0
                 && (found[1].saturated_activations - 0.5).abs() < 0.01
         );
-        assert!(found[0].activation_error < 0.01 && found[1].activation_error > 0.5);
+        assert!(found[0].activation_error < 0.01 && found[2].activation_error == 0.0);
         assert!(found[0].ptq_error < 0.01 && found[1].ptq_error > 0.3 && found[2].ptq_error > 0.5);
     }
 }

@@ -161,9 +161,9 @@ fn provenance(model: &AnyModel) -> String {
 
 const LEGEND: &str = "\
 Saturated are the weights at ±127 and the activations that are cut off at 255. Both errors are an
-rms at the network's outputs, over their standard deviation. The activation error is what this
-layer's bytes alone add to the model. The PTQ error is against the float network, with this layer
-and those before it quantised and no QAT: where it jumps, a layer lost most.";
+rms at the network's outputs, over their standard deviation. The activation error is what rounding
+this layer's activations alone adds to the model. The PTQ error is against the float network, with
+this layer and those before it quantised and no QAT: where it jumps, a layer lost most.";
 
 fn table(layers: &[LayerInspection]) -> String {
     let row = |cells: [&str; 9]| {

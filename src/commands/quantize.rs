@@ -10,7 +10,6 @@ use super::Outcome;
 use crate::config::{Config, ConfigFlag};
 use crate::data::DataFlag;
 use crate::delivery::{Delivered, DeliveryFlags};
-use crate::flags::set;
 use crate::lesson::{TableFlags, TableLesson};
 use crate::{table, terminal};
 
@@ -40,8 +39,8 @@ pub struct Quantize {
     #[arg(long, value_name = "N", default_value_t = 0)]
     qat_steps: u64,
     /// Its peak learning rate
-    #[arg(long, value_name = "X")]
-    qat_learning_rate: Option<f64>,
+    #[arg(long, value_name = "X", default_value_t = 1e-3)]
+    qat_learning_rate: f64,
     #[command(flatten)]
     table: TableFlags,
 }
@@ -51,7 +50,7 @@ impl Quantize {
         let mut config = self.config.load(|config| {
             self.table.apply(config);
             config.train.qat_steps = self.qat_steps;
-            set(&mut config.train.qat_learning_rate, self.qat_learning_rate);
+            config.train.qat_learning_rate = self.qat_learning_rate;
         })?;
         ensure!(
             config.table.log.is_empty(),

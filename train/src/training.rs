@@ -205,7 +205,7 @@ mod tests {
     #[test]
     fn a_version_1_checkpoint_is_taken_up() {
         let folder = tempfile::tempdir().unwrap();
-        let name = "";
+        let name = "checkpoint-28d03c8e2e36.safetensors";
         std::fs::copy(
             Path::new(concat!(env!("CARGO_MANIFEST_DIR"), "/formats")).join(name),
             folder.path().join(name),
