@@ -63,7 +63,9 @@ def main() -> None:
         peer += [(runtime_rate(session, rows), rows) for rows in BATCHES]
     (ours, instructions), (theirs, rows) = max(own), max(peer)
     print(f"gainsmith with {instructions}: {ours / 1e6:.2f} M rows/s")
-    print(f"ONNX Runtime {onnxruntime.__version__}, best at {rows} rows: {theirs / 1e6:.2f} M rows/s")
+    print(
+        f"ONNX Runtime {onnxruntime.__version__}, best at {rows} rows: {theirs / 1e6:.2f} M rows/s"
+    )
     print(f"ratio: {ours / theirs:.2f}")
 
 

@@ -2,6 +2,7 @@
 
 import os
 from collections import OrderedDict
+from itertools import pairwise
 
 import numpy as np
 import torch
@@ -18,7 +19,7 @@ tensors = {name: torch.tensor(vector) for name, vector in NORMALISATION.items()}
 
 def perceptron(activation, widths=(3, 13, 13, 13, 13, 13, 2)):
     layers = []
-    for inputs, outputs in zip(widths, widths[1:], strict=False):
+    for inputs, outputs in pairwise(widths):
         layers += [nn.Linear(inputs, outputs), activation()]
         nn.init.kaiming_normal_(layers[-2].weight)
     return nn.Sequential(*layers[:-1])

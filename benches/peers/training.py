@@ -1,0 +1,108 @@
+"""Times training on one core, by gainsmith and by PyTorch, on the same network and batch.
+
+python benches/peers/training.py
+
+Both sides are timed in CPU seconds. gainsmith's step also draws its batch and runs SOAP, and in
+QAT it rounds its weights with error feedback. PyTorch gets a batch that is ready, and fused Adam.
+"""
+
+import argparse
+import os
+import resource
+import subprocess
+import tempfile
+import time
+from collections.abc import Callable
+from itertools import pairwise
+from pathlib import Path
+
+import torch
+from torch import Tensor, nn
+
+WIDTHS, BATCH, ROUNDS = (16, 32, 32, 32, 12), 512, 3
+LOG = Path(__file__).resolve().parents[2] / "samples/acts/updates.csv.gz"
+
+
+def rounded(values: Tensor) -> Tensor:
+    """Gradients pass straight through."""
+    return values + (values.round() - values).detach()
+
+
+def pytorch_step(qat: bool, compiled: bool) -> Callable[[], None]:
+    layers = [nn.Linear(inputs, outputs) for inputs, outputs in pairwise(WIDTHS)]
+    parameters = [parameter for layer in layers for parameter in layer.parameters()]
+    optimiser = torch.optim.Adam(parameters, 1e-3, fused=True)
+
+    def loss(values: Tensor, targets: Tensor, weights: Tensor) -> Tensor:
+        for layer in layers:
+            matrix: Tensor = layer.weight
+            if qat:
+                scale = matrix.detach().abs().amax(1, keepdim=True) / 127
+                matrix = rounded(matrix / scale) * scale
+            values = nn.functional.linear(values, matrix, layer.bias)
+            if layer is not layers[-1]:
+                values = rounded((values * 128).clamp(0, 255)) / 128 if qat else values.relu()
+        return ((values - targets).square() * weights).mean()
+
+    forward = torch.compile(loss) if compiled else loss
+    batch = [torch.rand(BATCH, width) for width in (WIDTHS[0], WIDTHS[-1], WIDTHS[-1])]
+
+    def step() -> None:
+        optimiser.zero_grad()
+        torch.autograd.backward(forward(*batch))
+        optimiser.step()
+
+    return step
+
+
+def pytorch_rate(step: Callable[[], None]) -> float:
+    start = time.process_time()
+    for _ in range(2000):
+        step()
+    return 2000 * BATCH / (time.process_time() - start)
+
+
+def gainsmith_seconds(program: str, float_steps: int, qat_steps: int) -> float:
+    before = resource.getrusage(resource.RUSAGE_CHILDREN)
+    with tempfile.TemporaryDirectory() as folder:
+        steps = ["--float-steps", str(float_steps), "--qat-steps", str(qat_steps)]
+        command = [program, "--quiet", "train", "--data", str(LOG), "--out", folder, *steps]
+        environment = os.environ | {"RAYON_NUM_THREADS": "1"}
+        subprocess.run(command, check=True, stdout=subprocess.DEVNULL, env=environment)
+    after = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
+
+
+def gainsmith_rates(program: str) -> list[float]:
+    """From the time that 10,000 more steps of each stage add to a short training."""
+    short = gainsmith_seconds(program, 500, 500)
+    longer = [gainsmith_seconds(program, 10_500, 500), gainsmith_seconds(program, 500, 10_500)]
+    return [10_000 * BATCH / (seconds - short) for seconds in longer]
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--gainsmith", default="target/release/gainsmith")
+    program = parser.parse_args().gainsmith
+    torch.set_num_threads(1)
+    steps = [[pytorch_step(qat, compiled) for compiled in (False, True)] for qat in (False, True)]
+    for step in (step for stage in steps for step in stage):
+        step()
+    rounds = [
+        [
+            [own, *map(pytorch_rate, stage)]
+            for own, stage in zip(gainsmith_rates(program), steps, strict=True)
+        ]
+        for _ in range(ROUNDS)
+    ]
+    print(f"M samples/s, the best of {ROUNDS} rounds, PyTorch {torch.__version__}")
+    print("stage  gainsmith  eager  compiled  ratio")
+    for name, rates in zip(("float", "QAT"), torch.tensor(rounds).amax(0).tolist(), strict=True):
+        own, eager, compiled = (rate / 1e6 for rate in rates)
+        print(
+            f"{name:<6} {own:9.2f} {eager:6.2f} {compiled:9.2f} {own / max(eager, compiled):6.2f}"
+        )
+
+
+if __name__ == "__main__":
+    main()
