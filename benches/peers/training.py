@@ -2,8 +2,9 @@
 
 python benches/peers/training.py
 
-Both sides are timed in CPU seconds. gainsmith's step also draws its batch and runs SOAP, and in
-QAT it rounds its weights with error feedback. PyTorch gets a batch that is ready, and fused Adam.
+Both sides draw each batch at random from one table in memory, and are timed in CPU seconds. PyTorch
+steps with fused Adam. gainsmith steps with SOAP, which costs more, and in QAT it rounds its weights
+with error feedback. On the gain it also makes up each batch afresh, which the last column includes.
 """
 
 import argparse
@@ -16,10 +17,12 @@ from collections.abc import Callable
 from itertools import pairwise
 from pathlib import Path
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 
 WIDTHS, BATCH, ROUNDS = (16, 32, 32, 32, 12), 512, 3
+ROWS = 40_000
 LOG = Path(__file__).resolve().parents[2] / "samples/acts/updates.csv.gz"
 
 
@@ -45,11 +48,12 @@ def pytorch_step(qat: bool, compiled: bool) -> Callable[[], None]:
         return ((values - targets).square() * weights).mean()
 
     forward = torch.compile(loss) if compiled else loss
-    batch = [torch.rand(BATCH, width) for width in (WIDTHS[0], WIDTHS[-1], WIDTHS[-1])]
+    table = [torch.rand(ROWS, width) for width in (WIDTHS[0], WIDTHS[-1], WIDTHS[-1])]
 
     def step() -> None:
+        rows = torch.randint(ROWS, (BATCH,))
         optimiser.zero_grad()
-        torch.autograd.backward(forward(*batch))
+        torch.autograd.backward(forward(*(part.index_select(0, rows) for part in table)))
         optimiser.step()
 
     return step
@@ -62,21 +66,21 @@ def pytorch_rate(step: Callable[[], None]) -> float:
     return 2000 * BATCH / (time.process_time() - start)
 
 
-def gainsmith_seconds(program: str, float_steps: int, qat_steps: int) -> float:
+def gainsmith_seconds(train: list[str], float_steps: int, qat_steps: int) -> float:
     before = resource.getrusage(resource.RUSAGE_CHILDREN)
     with tempfile.TemporaryDirectory() as folder:
         steps = ["--float-steps", str(float_steps), "--qat-steps", str(qat_steps)]
-        command = [program, "--quiet", "train", "--data", str(LOG), "--out", folder, *steps]
+        command = [*train, "--out", folder, *steps]
         environment = os.environ | {"RAYON_NUM_THREADS": "1"}
         subprocess.run(command, check=True, stdout=subprocess.DEVNULL, env=environment)
     after = resource.getrusage(resource.RUSAGE_CHILDREN)
     return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
 
 
-def gainsmith_rates(program: str) -> list[float]:
+def gainsmith_rates(train: list[str]) -> list[float]:
     """From the time that 10,000 more steps of each stage add to a short training."""
-    short = gainsmith_seconds(program, 500, 500)
-    longer = [gainsmith_seconds(program, 10_500, 500), gainsmith_seconds(program, 500, 10_500)]
+    short = gainsmith_seconds(train, 500, 500)
+    longer = [gainsmith_seconds(train, 10_500, 500), gainsmith_seconds(train, 500, 10_500)]
     return [10_000 * BATCH / (seconds - short) for seconds in longer]
 
 
@@ -88,20 +92,24 @@ def main() -> None:
     steps = [[pytorch_step(qat, compiled) for compiled in (False, True)] for qat in (False, True)]
     for step in (step for stage in steps for step in stage):
         step()
-    rounds = [
-        [
-            [own, *map(pytorch_rate, stage)]
-            for own, stage in zip(gainsmith_rates(program), steps, strict=True)
-        ]
-        for _ in range(ROUNDS)
-    ]
+    with tempfile.NamedTemporaryFile(suffix=".npz") as file:
+        # Four inputs of four codes each.
+        points = np.random.default_rng(0).random((ROWS, 4))
+        np.savez(file.name, X=points, Y=np.sin(points @ np.linspace(-2, 2, 48).reshape(4, 12)))
+        train = [program, "--quiet", "train", "--data"]
+        on_table = [*train, file.name, "--inputs", "X", "--targets", "Y"]
+        rounds = []
+        for _ in range(ROUNDS):
+            own = zip(gainsmith_rates(on_table), gainsmith_rates([*train, str(LOG)]), strict=True)
+            rounds.append(
+                [[*ours, *map(pytorch_rate, stage)] for ours, stage in zip(own, steps, strict=True)]
+            )
     print(f"M samples/s, the best of {ROUNDS} rounds, PyTorch {torch.__version__}")
-    print("stage  gainsmith  eager  compiled  ratio")
+    print("stage  eager  compiled  gainsmith  over eager  over compiled  on the gain")
     for name, rates in zip(("float", "QAT"), torch.tensor(rounds).amax(0).tolist(), strict=True):
-        own, eager, compiled = (rate / 1e6 for rate in rates)
-        print(
-            f"{name:<6} {own:9.2f} {eager:6.2f} {compiled:9.2f} {own / max(eager, compiled):6.2f}"
-        )
+        table, gain, eager, compiled = (rate / 1e6 for rate in rates)
+        ratios = f"{table / eager:11.2f} {table / compiled:14.2f}"
+        print(f"{name:<5} {eager:6.2f} {compiled:9.2f} {table:10.2f} {ratios} {gain:12.2f}")
 
 
 if __name__ == "__main__":

@@ -18,7 +18,10 @@ impl FloatNetwork {
     /// Each layer has a column for each neuron: its weights, then its bias in the last row.
     pub fn new(layers: Vec<DMatrix<f32>>) -> Result<Self, Error> {
         check_chain(layers.iter().map(|layer| (layer.nrows().saturating_sub(1), layer.ncols())))?;
-        match layers.iter().position(|layer| layer.iter().any(|value| !value.is_finite())) {
+        match layers
+            .iter()
+            .position(|layer| layer.as_slice().iter().any(|value| !value.is_finite()))
+        {
             Some(index) => Err(Error::NotFinite(index)),
             None => Ok(Self { layers }),
         }

@@ -141,7 +141,8 @@ impl<'a> Scale<'a> {
     fn new(axis: Axis<'a>, placed: impl Iterator<Item = f64>) -> Option<Self> {
         let (low, high) =
             placed.map(|value| (value, value)).reduce(|a, b| (a.0.min(b.0), a.1.max(b.1)))?;
-        let margin = (0.05 * (high - low)).max(1e-4 * high.abs()).max(1e-9);
+        let margin = (0.05 * (high - low)).max(1e-4 * high.abs());
+        let margin = if margin > 1e-60 { margin } else { 1e-9 };
         let range = match axis {
             Axis::Linear(_) => low - margin..high + margin,
             // Wide enough for two ticks of the series 1, 2, 5.
@@ -156,7 +157,11 @@ impl<'a> Scale<'a> {
 
     fn label(&self, value: f64) -> String {
         match self.axis {
-            Axis::Linear(_) => format!("{}", (value * 1e6).round() / 1e6 + 0.0),
+            // Ticks carry rounding errors, which a float drops everywhere but at zero.
+            Axis::Linear(_) if value.abs() < 1e-9 * (self.range().end - self.range().start) => {
+                "0".into()
+            }
+            Axis::Linear(_) => format!("{:?}", value as f32).trim_end_matches(".0").into(),
             Axis::Logarithmic(_) if (-2.1..3.1).contains(&value) => {
                 format!("{}", 10_f64.powf(value) as f32)
             }

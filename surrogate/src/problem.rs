@@ -156,12 +156,16 @@ pub(crate) fn draw_rows(
     index: u64,
     rows: usize,
 ) -> Batch {
-    let (mut rng, mut batch) = (batch_rng(seed, index), Batch::default());
-    for _ in 0..rows {
-        let row = rng.random_range(0..all.codes.len() / codes);
-        batch.codes.extend(&all.codes[row * codes..][..codes]);
-        batch.targets.extend(&all.targets[row * outputs..][..outputs]);
-        batch.weights.extend(&all.weights[row * outputs..][..outputs]);
+    let (mut rng, count) = (batch_rng(seed, index), all.codes.len() / codes);
+    let drawn = Vec::from_iter((0..rows).map(|_| rng.random_range(0..count)));
+    Batch {
+        codes: gather(&all.codes, codes, &drawn),
+        targets: gather(&all.targets, outputs, &drawn),
+        weights: gather(&all.weights, outputs, &drawn),
     }
-    batch
+}
+
+/// A loop of nothing but copies lets their cache misses overlap.
+fn gather<T: Copy>(all: &[T], width: usize, rows: &[usize]) -> Vec<T> {
+    Vec::from_iter(rows.iter().map(|row| &all[row * width..][..width])).concat()
 }

@@ -4,6 +4,8 @@ use burn::tensor::activation::relu;
 use burn::tensor::{Device, Tensor, TensorData};
 use gainsmith_quantize::{Batch, CODES_PER_UNIT, DMatrix, FloatNetwork, IntNetwork};
 
+const IN_MEMORY: &str = "the tensor is f32 and in host memory";
+
 /// The outputs for a batch, and the leaves that they were computed from.
 pub(crate) struct Graph {
     outputs: Tensor<2>,
@@ -43,7 +45,10 @@ impl Graph {
         let mut layers = Vec::new();
         for parameters in network.layers() {
             let inputs = parameters.nrows() - 1;
-            let weights = parameters.rows(0, inputs).iter().copied().collect();
+            let weights = Vec::from_iter(
+                parameters.as_slice().chunks(inputs + 1).map(|neuron| &neuron[..inputs]),
+            )
+            .concat();
             let biases = parameters.row(inputs).iter().copied().collect();
             let layer = Layer::new(weights, biases, vec![[1.0; 2]; parameters.ncols()]);
             values = layer.sums(if layers.is_empty() { values } else { relu(values) });
@@ -101,10 +106,12 @@ impl Graph {
             };
             let (weights, biases, [outputs, inputs]) =
                 (of(&layer.weights), of(&layer.biases), layer.weights.dims());
-            DMatrix::from_fn(inputs + 1, outputs, |input, neuron| match layer.slopes[neuron] {
-                [slope, _] if input < inputs => slope * weights[neuron * inputs + input],
-                [_, slope] => slope * biases[neuron],
-            })
+            let mut gradient = Vec::with_capacity((inputs + 1) * outputs);
+            for ((weights, bias), slopes) in weights.chunks(inputs).zip(biases).zip(&layer.slopes) {
+                gradient.extend(weights.iter().map(|weight| slopes[0] * weight));
+                gradient.push(slopes[1] * bias);
+            }
+            DMatrix::from_vec(inputs + 1, outputs, gradient)
         };
         (loss.into_scalar(), self.layers.iter().map(of_layer).collect())
     }
@@ -122,20 +129,17 @@ impl Graph {
 /// value is the integer model's code and the derivative is that of the shift where it is not clamped.
 fn straight_through(sums: Tensor<2>, shifts: &[u8]) -> Tensor<2> {
     let steps: Vec<f32> = shifts.iter().map(|&shift| ((1_u32 << shift) as f32).recip()).collect();
-    let mut offsets = numbers(sums.clone());
-    let mut slopes = vec![0.0; offsets.len()];
-    for (offsets, slopes) in
-        offsets.chunks_exact_mut(steps.len()).zip(slopes.chunks_exact_mut(steps.len()))
-    {
-        for ((offset, slope), &step) in offsets.iter_mut().zip(slopes).zip(&steps) {
-            let shifted = *offset * step;
-            // The half that rounds is in the bias, so the ReLU's knee lies at 0.5.
-            let passes = shifted > 0.5 && shifted < 255.5;
-            *slope = if passes { step } else { 0.0 };
-            *offset = code(shifted) - if passes { shifted } else { 0.0 };
-        }
+    // A tensor that nothing shares gives up its numbers without a copy, and takes them back so.
+    let mut data = (sums.clone().inner() * tensor(steps.clone(), steps.len()).inner()).into_data();
+    let offsets: &mut [f32] = data.as_mut_slice().expect(IN_MEMORY);
+    let mut slopes = steps.repeat(offsets.len() / steps.len());
+    for (offset, slope) in offsets.iter_mut().zip(&mut slopes) {
+        // The half that rounds is in the bias, so the ReLU's knee lies at 0.5.
+        let (shifted, passes) = (*offset, *offset > 0.5 && *offset < 255.5);
+        *slope = if passes { *slope } else { 0.0 };
+        *offset = code(shifted) - if passes { shifted } else { 0.0 };
     }
-    sums * tensor(slopes, steps.len()) + tensor(offsets, steps.len())
+    sums * tensor(slopes, steps.len()) + Tensor::from_data(data, &Device::flex().autodiff())
 }
 
 /// The floor of `shifted` within 0..=255. Adding 2²³ rounds to a whole number, and unlike `floor`
@@ -154,7 +158,7 @@ fn tensor(values: Vec<f32>, columns: usize) -> Tensor<2> {
 }
 
 fn numbers(tensor: Tensor<2>) -> Vec<f32> {
-    tensor.try_into_vec_as().expect("the tensor is f32 and in host memory")
+    tensor.try_into_vec_as().expect(IN_MEMORY)
 }
 
 #[cfg(test)]

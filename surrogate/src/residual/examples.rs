@@ -4,7 +4,7 @@ use gainsmith_quantize::{Batch, DMatrix, Examples};
 use rand::RngExt;
 use rand_distr::weighted::WeightedAliasIndex;
 
-use super::density::{self, Density, PAIRS, RHO_BINS, Weights};
+use super::density::{self, Density, PAIRS, RHO_BINS, T_BINS, Weights};
 use super::{Domain, FEATURES, Normalised, Residual, knots, targets};
 use crate::problem::batch_rng;
 use crate::{Loss, OUTPUTS, Sample, Settings};
@@ -20,6 +20,9 @@ pub(crate) struct ResidualExamples {
     rho: Lottery,
     /// By pair and bin of |ρ|.
     t: Vec<Vec<Lottery>>,
+    /// By pair, bin of |ρ| and bin of t. Each is divided by the chance of its draw, so that the
+    /// expected loss is the density's.
+    weights: Vec<[f32; 3]>,
     validation: Batch,
 }
 
@@ -69,13 +72,28 @@ impl ResidualExamples {
                 .map(|row: &[Weights; _]| Lottery::new(row.iter().map(|cell| cell.iter().sum())))
                 .collect()
         };
-        let t = density.cells.iter().map(lotteries).collect::<Option<_>>()?;
+        let t: Vec<Vec<Lottery>> = density.cells.iter().map(lotteries).collect::<Option<_>>()?;
+        let mut weights = Vec::new();
+        for (cells, lotteries) in density.cells.iter().zip(&t) {
+            for ((cells, lottery), of_rho) in cells.iter().zip(lotteries).zip(&rho.inverse_chances)
+            {
+                let cells = cells.iter().zip(&lottery.inverse_chances);
+                weights.extend(
+                    cells.map(|(cell, of_t)| cell.map(|weight| (weight * (of_rho * of_t)) as f32)),
+                );
+            }
+        }
         let encoding = Residual { domain, ramps: knots::place(&density, settings.inputs) };
         let mut batch = Batch::default();
-        validation
-            .iter()
-            .for_each(|(features, weights)| push_row(&mut batch, &encoding, features, weights));
-        Some(Self { encoding, density, rho, t, validation: batch })
+        for (features, weights) in &validation {
+            push_row(
+                &mut batch,
+                &encoding,
+                features,
+                &weights.map(|pair| pair.map(|weight| weight as f32)),
+            );
+        }
+        Some(Self { encoding, density, rho, t, weights, validation: batch })
     }
 }
 
@@ -91,22 +109,30 @@ impl Examples for ResidualExamples {
         })
     }
 
-    /// Each weight is divided by the chance of its draw, so the expected loss is the density's.
     fn draw(&self, seed: u64, index: u64, rows: usize) -> Batch {
-        let (mut rng, mut batch) = (batch_rng(seed, index), Batch::default());
-        for _ in 0..rows {
+        let mut rng = batch_rng(seed, index);
+        let draw = |_| {
             let rho_bin = rng.sample(&self.rho.table);
             let mut features =
                 [self.density.rho(rho_bin as f64 + rng.random::<f64>()) as f32; FEATURES];
-            let weights = std::array::from_fn(|pair| {
-                let lottery = &self.t[pair][rho_bin];
-                let t_bin = rng.sample(&lottery.table);
+            let t_bins: [usize; PAIRS] = std::array::from_fn(|pair| {
+                let t_bin = rng.sample(&self.t[pair][rho_bin].table);
                 if pair >= 2 {
                     features[pair - 1] =
                         Density::t(t_bin as f64 + f64::from(rng.random::<f32>())) as f32;
                 }
-                let factor = self.rho.inverse_chances[rho_bin] * lottery.inverse_chances[t_bin];
-                self.density.cells[pair][rho_bin][t_bin].map(|weight| weight * factor)
+                t_bin
+            });
+            (features, rho_bin, t_bins)
+        };
+        // The weights are looked up apart from the draws, whose branches cannot be predicted.
+        let (drawn, mut batch) = (Vec::from_iter((0..rows).map(draw)), Batch::default());
+        batch.codes.reserve(rows * self.inputs());
+        batch.targets.reserve(rows * OUTPUTS);
+        batch.weights.reserve(rows * 3 * PAIRS);
+        for (features, rho_bin, t_bins) in drawn {
+            let weights = std::array::from_fn(|pair| {
+                self.weights[(pair * RHO_BINS + rho_bin) * T_BINS + t_bins[pair]]
             });
             push_row(&mut batch, &self.encoding, &features, &weights);
         }
@@ -122,11 +148,11 @@ fn push_row(
     batch: &mut Batch,
     encoding: &Residual,
     features: &[f32; FEATURES],
-    weights: &[Weights; PAIRS],
+    weights: &[[f32; 3]; PAIRS],
 ) {
     batch.codes.extend(encoding.ramps.iter().map(|ramp| ramp.code(features)));
     batch.targets.extend(targets(features));
-    batch.weights.extend(weights.as_flattened().iter().map(|&weight| weight as f32));
+    batch.weights.extend(weights.as_flattened());
 }
 
 fn normalise(sample: &Sample) -> Option<Normalised> {
