@@ -2,13 +2,16 @@
 
 use std::path::PathBuf;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use clap::Args;
 use gainsmith_datasets::{BadRows, Dataset, Generator, Reader, Track};
 use gainsmith_files::Source;
 use gainsmith_kernels::Update;
 
 use crate::terminal;
+
+/// Some 160 GB.
+const MAX_GENERATED_TRACKS: u64 = 10_000_000;
 
 #[derive(Args)]
 pub struct DataFlag {
@@ -73,6 +76,10 @@ impl Data {
     }
 
     pub fn generate(generator: &Generator) -> Result<Self> {
+        ensure!(
+            generator.tracks() <= MAX_GENERATED_TRACKS,
+            "`tracks` is more than the limit of {MAX_GENERATED_TRACKS} that are held in memory"
+        );
         terminal::note(format!("generating {} tracks", generator.tracks()));
         let bar = terminal::progress_bar(generator.tracks());
         Ok(Self {

@@ -1,5 +1,6 @@
 //! The `gainsmith` command. Each subcommand has a file under `commands/`.
 
+mod allocator;
 mod commands;
 mod config;
 mod csv;
@@ -19,11 +20,6 @@ use std::process::ExitCode;
 use clap::Parser;
 
 use crate::commands::{Command, Outcome};
-
-/// Training frees and allocates the same large buffers at every step, which glibc would hand back
-/// to the system each time.
-#[global_allocator]
-static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 const EXAMPLES: &str = "\
 Examples:

@@ -138,3 +138,34 @@ fn a_closed_pipe_is_no_error_and_hides_no_failure() {
         assert_eq!((output.status.code(), output.stderr.len()), (Some(code), 0));
     }
 }
+
+#[test]
+#[cfg(target_os = "linux")]
+fn what_is_past_a_limit_is_refused_in_little_memory() {
+    let folder = Folder::new();
+    let json = |length: u64, text: &str| [&length.to_le_bytes(), text.as_bytes()].concat();
+    let huge = r#"{"x":{"dtype":"F64","shape":[9000000000],"data_offsets":[0,72000000000]}}"#;
+    folder.write("long_json", json(4_000_000_000, "{}"));
+    folder.write("huge_tensor", json(huge.len() as u64, huge));
+    folder.write("wide", "1,".repeat(20_000));
+    folder.write("deep.toml", format!("gate = {}", "[".repeat(100_000)));
+    let lines = sample_lines("states_vacuum.csv.gz");
+    folder.write("endless_track", lines[0].clone() + &lines[1].repeat(10_001));
+    folder.shell("head -c 99000000 /dev/zero | tr '\\0' '\\n' | gzip > bomb").exits(0);
+    for (command, message) in [
+        ("train --out out --data /dev/zero", "line 1: longer than the limit of 1 MiB"),
+        ("train --out out --data bomb", "500 times its size"),
+        ("train --out out --data wide", "limit of 16384 columns"),
+        ("train --out out --data endless_track", "line 10002: track 0 has more than the limit"),
+        ("train --out out --data long_json", "header is longer than the file"),
+        ("train --out out --data huge_tensor", "do not fill the file"),
+        ("train --out out --data huge_tensor --inputs x --targets y", "cut short or damaged"),
+        ("run --config deep.toml", "deep.toml: line 1"),
+        ("run --config /dev/zero", "limit of 16 MiB"),
+        ("run --tracks 1000000000000", "limit of 10000000"),
+        ("run --tracks 1000000", "out of memory"),
+    ] {
+        let capped = format!("ulimit -d 300000; RAYON_NUM_THREADS=2 {GAINSMITH} {command}");
+        folder.shell(&capped).exits(2).says(message);
+    }
+}

@@ -1,11 +1,12 @@
 //! Writes a model as one self-contained C++17 header for CUDA and the host, or its network as ONNX.
 //!
-//! ```no_run
+//! ```
+//! # std::env::set_current_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/..")).expect("the checkout");
 //! use gainsmith_export::{Name, header};
 //! use gainsmith_surrogate::ModelFile;
 //!
-//! let file = ModelFile::read("model.safetensors")?;
-//! gainsmith_files::write("kalman_gain.cuh", header(&file, &Name::default()))?;
+//! let file = ModelFile::read("models/kalman_gain/model.safetensors")?;
+//! assert!(header(&file, &Name::default()).contains("namespace kalman_gain {"));
 //! # Ok::<(), gainsmith_files::Error>(())
 //! ```
 

@@ -1,11 +1,13 @@
 //! Judges a surrogate: by its gains, inside the filter, against thresholds, and as a page of plots.
 //!
-//! ```no_run
+//! ```
+//! # std::env::set_current_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/..")).expect("the checkout");
 //! use gainsmith_datasets::Dataset;
 //! use gainsmith_report::{Metrics, Thresholds};
 //! use gainsmith_surrogate::ModelFile;
 //!
-//! let (file, data) = (ModelFile::read("model.safetensors")?, Dataset::read("updates.csv.gz")?);
+//! let file = ModelFile::read("models/kalman_gain/model.safetensors")?;
+//! let data = Dataset::read("samples/acts/updates.csv.gz")?;
 //! let metrics = Metrics::new(file.model(), &[data]);
 //! println!("MSE {:.1e}", metrics.accuracy.mse);
 //! assert!(Thresholds::default().judge(&metrics).passed);

@@ -15,7 +15,7 @@ use crate::page;
 pub struct Trial {
     /// Its folder.
     pub name: String,
-    /// Its cost.
+    /// Its cost, or 0 if its training diverged.
     pub dp4a: usize,
     /// The MSE of a gain, or the worst rms error of a table. NaN if its training diverged.
     pub error: f64,

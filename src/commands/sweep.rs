@@ -1,6 +1,6 @@
 use std::num::{NonZeroUsize, ParseIntError};
 use std::path::{Path, PathBuf};
-use std::sync::Mutex;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use anyhow::{Result, ensure};
 use clap::Args;
@@ -92,10 +92,8 @@ impl Sweep {
         let bar = terminal::progress_bar(grid.len() as u64 * config.steps());
         let jobs =
             self.jobs.map_or(rayon::current_num_threads(), NonZeroUsize::get).min(grid.len());
-        let trials = in_parallel(grid, jobs, |(name, config)| {
-            let trial = try_out(&*lesson, &config, &self.out.join(&name), &inputs, &bar)?;
-            Ok(Trial::new(name, trial.0, trial.1, trial.2))
-        })?;
+        let trials =
+            in_parallel(&grid, jobs, |point| try_out(&*lesson, point, &self.out, &inputs, &bar))?;
         drop(bar);
 
         let findings = Findings::new(if of_table { "rms" } else { "mse" }, trials);
@@ -140,46 +138,42 @@ fn grid(
             }
         }
     }
+    // The slowest first, so that no core is left with one at the end.
+    grid.sort_by_key(|(_, config)| std::cmp::Reverse(config.train.widths.iter().sum::<usize>()));
     Ok(grid)
 }
 
 /// On threads of its own: inside rayon's, a job that waits for a helper could take up a second
 /// training. The first error stops the jobs that have not begun.
-fn in_parallel<T: Send>(
-    items: Vec<T>,
+fn in_parallel<T: Sync>(
+    items: &[T],
     jobs: usize,
-    work: impl Fn(T) -> Result<Trial> + Sync,
+    work: impl Fn(&T) -> Result<Trial> + Sync,
 ) -> Result<Vec<Trial>> {
-    let (queue, (sender, results)) = (Mutex::new(items), std::sync::mpsc::channel());
-    let next = |stop: bool| {
-        queue
-            .lock()
-            .ok()
-            .and_then(|mut items| if stop { items.drain(..).last().and(None) } else { items.pop() })
+    let next = AtomicUsize::new(0);
+    let worker = || {
+        let results = std::iter::from_fn(|| items.get(next.fetch_add(1, Relaxed))).map(&work);
+        results.collect::<Result<Vec<_>>>().inspect_err(|_| next.store(items.len(), Relaxed))
     };
     std::thread::scope(|scope| {
-        for sender in std::iter::repeat_n(sender, jobs) {
-            let (next, work, mut failed) = (&next, &work, false);
-            scope.spawn(move || {
-                while let Some(item) = next(failed) {
-                    let result = work(item);
-                    failed = result.is_err();
-                    let _ = sender.send(result);
-                }
-            });
-        }
-    });
-    results.into_iter().collect()
+        let workers = Vec::from_iter((0..jobs).map(|_| scope.spawn(worker)));
+        Ok(workers
+            .into_iter()
+            .flat_map(|worker| worker.join())
+            .collect::<Result<Vec<_>>>()?
+            .concat())
+    })
 }
 
-/// A model's cost, error and faults. One that `folder` holds already is only judged again.
+/// A model that its folder holds already is only judged again.
 fn try_out(
     lesson: &dyn Lesson,
-    config: &Config,
-    folder: &Path,
+    (name, config): &(String, Config),
+    out: &Path,
     inputs: &[PathBuf],
     bar: &ProgressBar,
-) -> Result<(usize, f64, Vec<String>)> {
+) -> Result<Trial> {
+    let folder = &out.join(name);
     let paths = [MODEL_FILE, METRICS_FILE, REPORT_FILE].map(|file| folder.join(file));
     let card = lesson.card(config);
     let done = AnyModel::read(&paths[0])
@@ -188,7 +182,8 @@ fn try_out(
     let outputs = Outputs::new(paths, inputs)?;
     let store = |model: &AnyModel, report: &dyn Judged| {
         outputs.write([model.bytes(), report.json().as_bytes(), report.html().as_bytes()])?;
-        Ok((model.networks().integer.dp4a_count(), report.error(), report.failed_checks()))
+        let dp4a = model.networks().integer.dp4a_count();
+        Ok(Trial::new(name.clone(), dp4a, report.error(), report.failed_checks()))
     };
     if let Some((model, report)) =
         done.and_then(|model| lesson.judge(&model, config).map(|report| (model, report)))
@@ -203,7 +198,7 @@ fn try_out(
     }) {
         Ok(made) => store(&made.model, &*made.report).inspect(|_| made.drop_checkpoint()),
         Err(error) if matches!(error.downcast_ref(), Some(gainsmith_train::Error::Diverged(_))) => {
-            Ok((0, f64::NAN, vec![error.to_string()]))
+            Ok(Trial::new(name.clone(), 0, f64::NAN, vec![error.to_string()]))
         }
         Err(error) => Err(error),
     }

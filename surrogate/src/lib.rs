@@ -4,11 +4,12 @@
 //! Each encoding stands beside its C++ twin. The two do the same f32 operations in the same
 //! order, so the exported header's network path equals [`Surrogate::evaluate`] bit for bit.
 //!
-//! ```no_run
+//! ```
+//! # std::env::set_current_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/..")).expect("the checkout");
 //! use gainsmith_surrogate::{ModelFile, Status};
 //! use gainsmith_tracking::{Matrix2, Matrix6, Measurement, Projection, State, Vector2, Vector6};
 //!
-//! let file = ModelFile::read("model.safetensors")?;
+//! let file = ModelFile::read("models/kalman_gain/model.safetensors")?;
 //! let predicted = State { parameters: Vector6::zeros(), covariance: Matrix6::identity() };
 //! let hit = Measurement::new(Projection::LOCAL, Vector2::zeros(), Matrix2::identity());
 //! let (status, gain) = file.model().surrogate.evaluate(&predicted, &hit);

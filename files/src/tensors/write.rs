@@ -6,6 +6,7 @@
 use std::cmp::Reverse;
 use std::collections::btree_map::{BTreeMap, Entry};
 use std::io::{self, BufWriter, Read, Seek, Write};
+use std::panic::{RefUnwindSafe, UnwindSafe};
 use std::path::PathBuf;
 
 use safetensors::Dtype;
@@ -28,9 +29,12 @@ pub struct TensorWriter {
     partial: Option<Partial>,
 }
 
-pub(super) trait Spool: Read + Write + Seek + Send + Sync {}
+pub(super) trait Spool:
+    Read + Write + Seek + Send + Sync + UnwindSafe + RefUnwindSafe
+{
+}
 
-impl<T: Read + Write + Seek + Send + Sync> Spool for T {}
+impl<T: Read + Write + Seek + Send + Sync + UnwindSafe + RefUnwindSafe> Spool for T {}
 
 pub(super) struct Growing {
     pub dtype: Dtype,

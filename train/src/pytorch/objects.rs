@@ -76,31 +76,24 @@ impl Walk<'_> {
                     "layer `{name}` is a {class}, and only Linear and ReLU layers can be expressed"
                 ))
             }
-            (Some(_), Some(Dict(attributes))) => {
-                // A module, whose own attributes hold its parameters and its children.
-                let inner = if name.is_empty() || name.contains(NESTING) || name.ends_with('.') {
-                    name.to_owned()
-                } else {
-                    format!("{name}{NESTING}")
-                };
-                for (key, value) in items(attributes) {
-                    match (key, value) {
-                        ("_modules", Dict(children)) => {
-                            items(children).try_for_each(|(key, child)| {
-                                self.visit(&format!("{inner}{key}."), child)
-                            })?
-                        }
-                        ("_parameters" | "_buffers", Dict(tensors)) => items(tensors)
-                            .try_for_each(|(key, tensor)| {
-                                self.visit(&format!("{inner}{key}"), tensor)
-                            })?,
-                        _ => self.visit(&format!("{inner}{key}"), value)?,
-                    }
-                }
-                Ok(())
-            }
+            (Some(_), Some(Dict(attributes))) => self.visit_module(name, attributes),
             _ => self.visit_plain(name, object),
         }
+    }
+
+    /// Its parameters and children get the names that they would have in its state dict.
+    fn visit_module(&mut self, name: &str, attributes: &[(Object, Object)]) -> Result<(), String> {
+        let is_child = name.is_empty() || name.ends_with('.');
+        let prefix = if is_child { name.to_owned() } else { format!("{name}{NESTING}") };
+        items(attributes).try_for_each(|(key, value)| {
+            let (members, end) = match (key, value) {
+                ("_modules", Dict(children)) => (children, "."),
+                ("_parameters" | "_buffers", Dict(tensors)) => (tensors, ""),
+                _ => return self.visit(&format!("{prefix}{key}"), value),
+            };
+            items(members)
+                .try_for_each(|(key, member)| self.visit(&format!("{prefix}{key}{end}"), member))
+        })
     }
 
     fn visit_plain(&mut self, name: &str, object: &Object) -> Result<(), String> {
