@@ -24,7 +24,7 @@ def open_session(program: str, model: str) -> onnxruntime.InferenceSession:
     with tempfile.TemporaryDirectory() as folder:
         graph = Path(folder) / "network.onnx"
         export = [program, "--quiet", "export", model, "--format", "onnx", "--out", str(graph)]
-        subprocess.run(export, check=True)
+        subprocess.check_output(export)
         return onnxruntime.InferenceSession(graph.read_bytes(), options, ["CPUExecutionProvider"])
 
 

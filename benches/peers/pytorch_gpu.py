@@ -36,7 +36,7 @@ def load_network(model: str) -> torch.nn.Sequential:
 def pytorch_rate(network: torch.nn.Sequential, mode: str, chunk: int) -> float:
     """Rows a second, with the launches replayed from a CUDA graph so that Python costs nothing."""
     inputs = next(network.parameters()).shape[1]
-    chunks = torch.rand(ROWS, inputs, dtype=torch.half, device="cuda").split(chunk)
+    chunks = torch.split(torch.rand(ROWS, inputs, dtype=torch.half, device="cuda"), chunk)
     torch.compiler.reset()
     compiled = torch.compile(network, mode=mode, dynamic=False, fullgraph=True)
     for _ in range(3):

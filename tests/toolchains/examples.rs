@@ -19,7 +19,7 @@ pub fn cmake_exports_the_header_again_when_the_model_changes() {
     let configure = format!("-S repo:tests/consumer/project -B build {GAINSMITH}");
     folder.run("cmake", &format!("{configure} -DMODEL={}", model.display())).exits(0);
     assert!(build().contains("Exporting my_gain.cuh"));
-    assert_eq!(compiled_hash().trim(), sha256(&folder.read("model.safetensors")));
+    assert_eq!(compiled_hash().trim(), sha256(folder.read("model.safetensors")));
     assert!(!build().contains("Exporting"), "nothing has changed");
 
     std::fs::copy(repository("tests/formats/residual_v1.safetensors"), &model).expect("a copy");
@@ -27,7 +27,7 @@ pub fn cmake_exports_the_header_again_when_the_model_changes() {
     let later = SystemTime::now() + Duration::from_secs(2);
     File::open(&model).and_then(|file| file.set_modified(later)).expect("a newer model");
     build();
-    assert_eq!(compiled_hash().trim(), sha256(&folder.read("model.safetensors")));
+    assert_eq!(compiled_hash().trim(), sha256(folder.read("model.safetensors")));
 }
 
 pub fn the_example_consumer_equals_predict(consumer: &str) {
