@@ -17,4 +17,11 @@ HARNESS_FUNCTION inline void infer(const infer_in& in, infer_out& out) {
 }
 HARNESS_KERNEL(infer)
 
+#ifdef __CUDACC__
+__device__ inline void warp_infer(const infer_in& in, infer_out& out) {
+  out.status = static_cast<float>(static_cast<int>(model::warp_infer(in, out.outputs)));
+}
+HARNESS_WARP_KERNEL(infer, warp_infer)
+#endif
+
 }  // namespace gainsmith_harness

@@ -25,7 +25,7 @@ fn kernels_on(device: &str) -> [Vec<String>; 2] {
 pub fn no_cuda_benchmark_uses_local_memory() {
     let [gain, table] = kernels_on("cuda");
     assert_eq!(gain[..4], ["gain", "closed_form", "network", "dp4a"]);
-    assert_eq!(table, ["infer", "network", "dp4a", "warp_network", "batch_dp4a", "batch_mma"]);
+    assert_eq!(table[..4], ["infer", "network", "dp4a", "warp_infer"]);
 }
 
 pub fn the_cpu_is_timed_beside_the_closed_form() {

@@ -30,7 +30,7 @@ const GAIN_KERNELS: &[(&str, i32)] = &[
     ("warp_network", 300),
 ];
 const TABLE_KERNELS: &[(&str, i32)] =
-    &[("infer", 300), ("network", 300), ("dp4a", 300), ("warp_network", 300)];
+    &[("infer", 300), ("network", 300), ("dp4a", 300), ("warp_infer", 300), ("warp_network", 300)];
 
 /// Times the model's header on these updates, taken as if H were [I 0].
 pub fn bench(gpu: &Gpu, file: &ModelFile, updates: &[Update]) -> Result<Benchmark, Error> {

@@ -1,5 +1,7 @@
 //! Proves a header's `infer`.
 
+use std::iter::repeat;
+
 use gainsmith_surrogate::table::{Column, TableFile};
 use rand::{Rng, RngExt};
 use rayon::prelude::*;
@@ -36,10 +38,11 @@ impl Target {
                 let columns = scaling.inputs().iter().cycle().take(RANDOM_ROWS * width);
                 rows.extend(columns.map(|column| random_input(column, width, rng)));
                 result.rows = rows.len() / width;
-                for batch in rows.chunks(BATCH * width) {
+                let (batches, forms) = (rows.chunks(BATCH * width), result.forms_of("infer"));
+                for (batch, form) in batches.flat_map(|batch| repeat(batch).zip(&forms)) {
                     let count = batch.len() / width;
                     let answers: Vec<f32> =
-                        program.map("infer", batch, count, count * (outputs + 1))?;
+                        program.map(form, batch, count, count * (outputs + 1))?;
                     let pairs = batch.par_chunks(width).zip(answers.par_chunks(outputs + 1));
                     result.infer_mismatches +=
                         pairs.map_with(vec![0.0; outputs + 1], differs).sum::<usize>();
@@ -54,10 +57,8 @@ impl Target {
 fn random_input(column: &Column, width: usize, rng: &mut impl Rng) -> f32 {
     let [low, high] = column.range;
     if rng.random_ratio(1, 4 * width as u32) {
-        // A device that flushes denormals cannot tell them from an edge at zero.
-        let tiny = if low == 0.0 || high == 0.0 { 0.0 } else { 1e-40 };
         let past = |edge: f32, by: f32| edge + by * edge.abs().max(1e-20);
-        let odd = [low, high, past(low, -2e-7), past(high, 2e-7), 0.0, -0.0, tiny, -tiny];
+        let odd = [low, high, past(low, -2e-7), past(high, 2e-7), 0.0, -0.0, 1e-40, -1e-40];
         let wild = [f32::MAX, f32::MIN, f32::INFINITY, f32::NEG_INFINITY, f32::NAN];
         return [&odd[..], &wild].concat()[rng.random_range(0..odd.len() + wild.len())];
     }

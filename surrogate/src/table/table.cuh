@@ -1,6 +1,6 @@
 namespace detail {
 
-GAINSMITH_FUNCTION float clamp(float x, float low, float high) { return x > low ? (x < high ? x : high) : low; }
+GAINSMITH_FUNCTION float clamp(float x, float low, float high) { return at_most(x, low) ? low : at_most(x, high) ? x : high; }
 
 {% if (encoding.inputs + encoding.targets) | selectattr("logarithmic") | list %}
 {% include "elementary.cuh" %}
@@ -8,33 +8,47 @@ GAINSMITH_FUNCTION float clamp(float x, float low, float high) { return x > low 
 {% endif %}
 {% include "ramp.cuh" %}
 
-}  // namespace detail
-
-[[nodiscard]] GAINSMITH_FUNCTION status infer(const float (&in)[input_count], float (&out)[output_count]) {
+template <class Engine>
+GAINSMITH_FUNCTION status infer_on(const float (&in)[input_count], float (&out)[output_count]) {
   float feature[input_count] = {
 {% for column in encoding.inputs %}
-      detail::clamp(in[{{ loop.index0 }}], {{ column.range[0] | float }}, {{ column.range[1] | float }}),
+      clamp(in[{{ loop.index0 }}], {{ column.range[0] | float }}, {{ column.range[1] | float }}),
 {% endfor %}
   };
   bool inside = true, finite = true;
   GAINSMITH_UNROLL
   for (int k = 0; k < input_count; ++k) {
-    inside &= feature[k] == in[k];
-    finite &= detail::magnitude(in[k]) <= 3.40282347e38f;
+    inside &= at_most(feature[k], in[k]) && at_most(in[k], feature[k]);
+    finite &= magnitude(in[k]) <= 3.40282347e38f;
   }
 {% for column in encoding.inputs %}
 {% if column.logarithmic %}
-  feature[{{ loop.index0 }}] = detail::logarithm(feature[{{ loop.index0 }}]);
+  feature[{{ loop.index0 }}] = logarithm(feature[{{ loop.index0 }}]);
 {% endif %}
 {% endfor %}
 
-  unsigned codes[detail::input_words];
+  unsigned codes[input_words];
   float y[output_count];
-  detail::encode(feature, codes);
-  detail::infer(codes, y);
+  encode(feature, codes);
+  infer<Engine>(codes, y);
 {% for scale, offset in encoding.outputs %}
-{% set value = "detail::fused(y[" ~ loop.index0 ~ "], " ~ scale | float ~ ", " ~ offset | float ~ ")" %}
-  out[{{ loop.index0 }}] = finite ? {{ "detail::exponential(" ~ value ~ ")" if encoding.targets[loop.index0].logarithmic else value }} : 0.0f;
+{% set value = "fused(y[" ~ loop.index0 ~ "], " ~ scale | float ~ ", " ~ offset | float ~ ")" %}
+  out[{{ loop.index0 }}] = finite ? {{ "exponential(" ~ value ~ ")" if encoding.targets[loop.index0].logarithmic else value }} : 0.0f;
 {% endfor %}
   return inside ? status::inside : finite ? status::outside : status::invalid;
 }
+
+}  // namespace detail
+
+[[nodiscard]] GAINSMITH_FUNCTION status infer(const float (&in)[input_count], float (&out)[output_count]) {
+  return detail::infer_on<detail::per_thread>(in, out);
+}
+
+#ifdef __CUDACC__
+// The same bits as infer(), from tensor cores. All 32 threads of a warp must call it together, each
+// with inputs of its own.
+template <class Engine = detail::per_warp>
+[[nodiscard]] __device__ __forceinline__ status warp_infer(const float (&in)[input_count], float (&out)[output_count]) {
+  return detail::infer_on<Engine>(in, out);
+}
+#endif
