@@ -75,7 +75,7 @@ fn a_bad_states_file_is_refused_at_its_line() {
     for (text, message) in [
         (with_cell(0, 5, "var"), "line 1: the header has no column `v00`"),
         (with_cell(3, 2, "3"), "line 4, column 3: `dim` must be 1 or 2"),
-        (with_cell(3, 5, "-1"), "line 4: V has a negative variance"),
+        (with_cell(3, 5, "-1"), "line 4, column 6: V has a negative variance"),
         (with_cell(3, 20, "inf"), "line 4, column 21: expected a finite number"),
         (with_cell(30, 0, "0"), "line 31, column 1: the rows of track 0 must stand together"),
     ] {

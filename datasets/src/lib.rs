@@ -13,6 +13,7 @@
 //! ```
 
 mod dataset;
+mod fault;
 mod generator;
 mod notes;
 mod reader;

@@ -9,9 +9,10 @@ use gainsmith_tracking::{
     Vector3,
 };
 
+use crate::fault::fault;
 use crate::notes::Notes;
 use crate::reader::{MAX_TRACK_ROWS, Tracks};
-use crate::track::{Record, fault};
+use crate::track::Record;
 use crate::{Track, triangle};
 
 /// The layout gives a module's plane and not its edges.
@@ -46,7 +47,7 @@ impl States {
     /// Reads up to the first row of the next track, and returns the track that has ended.
     fn next_ended(&mut self, notes: &mut Notes) -> Result<Option<Open>> {
         while let Some(row) = self.table.next_row()? {
-            if row.is_unterminated() && row.width() < self.width {
+            if row.is_cut_short(self.width) {
                 notes.cut_short(&row);
                 continue;
             }
@@ -169,8 +170,12 @@ impl Columns {
             filtered,
             jacobian: Matrix6::from_row_slice(&row.numbers_at(&self.jacobian)?),
         };
-        if let Some(cause) = fault(&predicted, measurement.as_ref()) {
-            return Err(row.error(cause));
+        if let Some(fault) = fault(&predicted, measurement.as_ref()) {
+            // Row i of the upper triangle begins with its diagonal element.
+            let of_p = |i: usize| self.predicted.1[i * (13 - i) / 2];
+            return Err(
+                row.error_in(fault.column(of_p, [self.hit.0[1], self.hit.1[2]]), fault.cause())
+            );
         }
         let vector = |index: usize| row.numbers_at(&self.frame[index]).map(Vector3::from);
         let frame = Frame::new(vector(0)?, vector(1)?, vector(2)?).ok_or_else(|| {

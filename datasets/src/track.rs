@@ -175,18 +175,3 @@ impl Track {
         })
     }
 }
-
-/// Why no filter could have made this update, if so.
-pub(crate) fn fault(predicted: &State, measurement: Option<&Measurement>) -> Option<&'static str> {
-    if predicted.covariance.diagonal().min() < 0.0 {
-        return Some("P has a negative variance");
-    }
-    let measurement = measurement?;
-    if measurement.covariance().diagonal().min() < 0.0 {
-        return Some("V has a negative variance");
-    }
-    measurement
-        .exact_gain(&predicted.covariance)
-        .is_none()
-        .then_some("S = H P Hᵀ + V is not positive definite")
-}

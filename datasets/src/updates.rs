@@ -7,9 +7,10 @@ use gainsmith_tracking::index::TIME;
 use gainsmith_tracking::{Matrix2, Matrix6, Measurement, Projection, State, Vector2};
 
 use crate::Track;
+use crate::fault::fault;
 use crate::notes::Notes;
 use crate::reader::Tracks;
-use crate::track::{Record, fault};
+use crate::track::Record;
 
 /// Where H begins, after x and P.
 const H_START: usize = 42;
@@ -42,6 +43,10 @@ impl Tracks for Updates {
             && let Some(row) = self.table.next_row()?
         {
             match parse(&row) {
+                // A 2D row that is cut after 55 cells looks like a 1D row, but for its gain.
+                Ok((.., false)) if self.count > 0 && row.is_cut_short(WIDTHS[1]) => {
+                    notes.cut_short(&row)
+                }
                 Ok((state, measurement, agrees)) => {
                     self.rows.push_back((state, measurement));
                     self.count += 1;
@@ -49,9 +54,7 @@ impl Tracks for Updates {
                         self.disagreeing.get_or_insert((row.line(), 0)).1 += 1;
                     }
                 }
-                Err(_) if row.is_unterminated() && row.width() < WIDTHS[1] && self.count > 0 => {
-                    notes.cut_short(&row)
-                }
+                Err(_) if self.count > 0 && row.is_cut_short(WIDTHS[1]) => notes.cut_short(&row),
                 Err(error) => notes.bad_row(error)?,
             }
         }
@@ -72,10 +75,13 @@ impl Tracks for Updates {
 /// The update, and whether the logged gain is the analytic one.
 fn parse(row: &Row) -> Result<(State, Measurement, bool)> {
     let Some(dim) = (1..=2).find(|dim| WIDTHS[dim - 1] == row.width()) else {
-        return Err(row.error(format!(
-            "an update has 70 cells, or 55 in one dimension, but this row has {}",
-            row.width()
-        )));
+        return Err(row.error_in(
+            row.width().min(WIDTHS[1]),
+            format!(
+                "an update has 70 cells, or 55 in one dimension, but this row has {}",
+                row.width()
+            ),
+        ));
     };
     let cells = (0..row.width()).map(|column| row.number(column)).collect::<Result<Vec<_>>>()?;
     let (h, rest) = cells[H_START..].split_at(6 * dim);
@@ -92,8 +98,11 @@ fn parse(row: &Row) -> Result<(State, Measurement, bool)> {
     let state =
         State { parameters: row.numbers(0)?.into(), covariance: p * 0.5 + p.transpose() * 0.5 };
     let measurement = Measurement::new(projection, Vector2::zeros(), v * 0.5 + v.transpose() * 0.5);
-    if let Some(cause) = fault(&state, Some(&measurement)) {
-        return Err(row.error(cause));
+    if let Some(fault) = fault(&state, Some(&measurement)) {
+        let v_start = H_START + 6 * dim;
+        return Err(
+            row.error_in(fault.column(|i| 6 + 7 * i, [v_start, v_start + 3]), fault.cause())
+        );
     }
     Ok((state, measurement, agrees(&state, &measurement, k, dim)))
 }
@@ -172,18 +181,26 @@ mod tests {
     #[test]
     fn a_cut_last_line_is_skipped_and_a_short_row_elsewhere_is_refused() {
         let whole = line(|_| {});
-        let dataset = load(format!("{whole}{}", &whole[..40])).unwrap();
-        assert_eq!(dataset.warnings, ["log: line 2: the last line is cut short, and was skipped"]);
+        let ragged = line(|cells| cells[69] = -1e-3);
+        for end in 0..ragged.len() - "0.001\n".len() {
+            let dataset = load(format!("{whole}{}", &ragged[..=end])).unwrap();
+            let cut =
+                dataset.warnings == ["log: line 2: the last line is cut short, and was skipped"];
+            assert!(cut && dataset.tracks.len() == 1, "{end}");
+        }
         let error = load(format!("{whole}{}\n{whole}", &whole[..40])).unwrap_err();
-        assert!(error.to_string().starts_with("log: line 2: an update has 70 cells"), "{error}");
+        assert!(
+            error.to_string().starts_with("log: line 2, column 21: an update has 70 cells"),
+            "{error}"
+        );
     }
 
     #[test]
     fn impossible_updates_are_refused_with_their_cause() {
         for (column, value, cause) in [
-            (41, -1.0, "line 1: P has a negative variance"),
-            (54, -0.1, "line 1: V has a negative variance"),
-            (55, 99.0, "line 1: S = H P Hᵀ + V is not positive definite"),
+            (41, -1.0, "line 1, column 42: P has a negative variance"),
+            (54, -0.1, "line 1, column 55: V has a negative variance"),
+            (55, 99.0, "line 1, column 55: S = H P Hᵀ + V is not positive definite"),
             (43, 0.5, "line 1, column 43: each row of H"),
             (9, f64::INFINITY, "line 1, column 10: expected a finite number"),
         ] {

@@ -12,6 +12,10 @@ const RESERVED: &str = "alignas alignof and and_eq asm auto bitand bitor bool br
     static_assert static_cast struct switch template this thread_local throw true try typedef typeid typename \
     union unsigned using virtual void volatile wchar_t while xor xor_eq \
     std main linux unix NULL gainsmith_harness";
+/// Functions that the header's `<cmath>` declares outside any namespace, also with `f` or `l` after them.
+const MATHEMATICAL: &str = "abs acos acosh asin asinh atan atan2 atanh cbrt ceil copysign cos cosh div drem erf erfc \
+    exp exp10 exp2 expm1 fabs fdim finite floor fma fmax fmin fmod frexp gamma hypot j0 j1 jn ldexp lgamma log log10 \
+    log1p log2 logb modf nan pow rand random remainder rint round sin sincos sinh sqrt tan tanh tgamma trunc y0 y1 yn";
 
 /// A valid name for a C++ namespace.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -55,6 +59,12 @@ impl FromStr for Name {
         {
             return Err(format!("`{text}` is reserved in C++"));
         }
+        if MATHEMATICAL
+            .split(' ')
+            .any(|word| matches!(text.strip_prefix(word), Some("" | "f" | "l")))
+        {
+            return Err(format!("`{text}` is a function of the C library: try `{text}_net`"));
+        }
         Ok(Self(text.to_owned()))
     }
 }
@@ -71,9 +81,21 @@ mod tests {
 
     #[test]
     fn only_plain_identifiers_are_names() {
-        for bad in
-            ["", "2d", "_x", "a__b", "a b", "a::b", "x{}\n#error", "class", "constexpr", "std", "η"]
-        {
+        for bad in [
+            "",
+            "2d",
+            "_x",
+            "a__b",
+            "a b",
+            "a::b",
+            "x{}\n#error",
+            "class",
+            "constexpr",
+            "std",
+            "η",
+            "gamma",
+            "expf",
+        ] {
             assert!(bad.parse::<Name>().is_err(), "{bad:?}");
         }
         assert_eq!("Pixel_gain2".parse::<Name>().unwrap().to_string(), "Pixel_gain2");

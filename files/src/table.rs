@@ -171,6 +171,16 @@ impl Row<'_> {
         !self.table.lines.terminated
     }
 
+    /// Whether the file ends in the middle of this row, which should have `width` cells: between
+    /// two of them, or inside a number.
+    pub fn is_cut_short(&self, width: usize) -> bool {
+        let (separator, last) =
+            (self.table.separator, self.cell(self.width() - 1).unwrap_or_default());
+        let unfinished =
+            separator.number(last).is_none() && separator.number(&format!("{last}0")).is_some();
+        self.is_unterminated() && self.width() - usize::from(unfinished) < width
+    }
+
     /// Refuses a row with more cells than the header has names: its columns have shifted.
     pub fn check_against_header(&self) -> Result<()> {
         let (width, names) = (self.width(), self.table.names().len());

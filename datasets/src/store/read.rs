@@ -14,9 +14,10 @@ use gainsmith_tracking::{
 };
 
 use super::{Description, FORMAT, StoredField, decode_shape};
+use crate::fault::fault;
 use crate::notes::Notes;
 use crate::reader::{MAX_TRACK_ROWS, Tracks};
-use crate::track::{Record, fault};
+use crate::track::Record;
 use crate::{Physics, Track, triangle};
 
 /// The tracks of one read from the disk.
@@ -161,6 +162,7 @@ impl<'a> Rows<'a> {
             x0: self.x0[row],
             measurement,
         };
-        fault(&state, measurement.as_ref()).map_or(Ok((crossing, state)), Err)
+        fault(&state, measurement.as_ref())
+            .map_or(Ok((crossing, state)), |fault| Err(fault.cause()))
     }
 }

@@ -65,9 +65,7 @@ impl Cells for TextRows {
                     self.begun = true;
                     return Ok(true);
                 }
-                Err(_) if self.begun && row.is_unterminated() && row.width() < width => {
-                    notes.cut_short(&row)
-                }
+                Err(_) if self.begun && row.is_cut_short(width) => notes.cut_short(&row),
                 Err(error) => notes.bad_row(error)?,
             }
             values.truncate(start);
