@@ -1,5 +1,5 @@
 //! Compiles an exported header and runs it, on a GPU through cudarc or on the host through its
-//! C++ compiler, to verify it and to time it.
+//! C++ compiler, to verify it, to time it and to [`fit`] tracks with it.
 //!
 //! ```no_run
 //! use gainsmith_kernels::{Gpu, Header, Target, verify};
@@ -14,6 +14,7 @@
 
 mod bench;
 mod cases;
+pub mod fit;
 mod gpu;
 mod harness;
 mod host;

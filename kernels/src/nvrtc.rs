@@ -10,18 +10,24 @@ use crate::Error;
 /// Compiles `source` for a compute capability such as 90, and returns the CUBIN with whatever
 /// NVRTC warned of. It needs no GPU. `NVRTC_FLAGS` in the environment adds options.
 pub fn compile_for(capability: u32, source: &str) -> Result<(Vec<u8>, String), Error> {
+    compile_with(capability, source, &[])
+}
+
+/// The same for a source that includes these files, each a path and its text.
+pub(crate) fn compile_with(
+    capability: u32,
+    source: &str,
+    files: &[(&str, &str)],
+) -> Result<(Vec<u8>, String), Error> {
     require()?;
     let refused =
         |log: String| Error::Compile { compiler: format!("NVRTC for sm_{capability}"), log };
-    let source = CString::new(source).map_err(|_| refused("it holds a NUL byte".into()))?;
-    let program = Program(
-        result::create_program(&source, Some(c"header.cu")).map_err(|e| refused(e.to_string()))?,
-    );
+    let program = Program::new(source, files).map_err(refused)?;
     let mut options = vec![format!("--gpu-architecture=sm_{capability}"), "--std=c++17".into()];
     options.extend(
         std::env::var("NVRTC_FLAGS").unwrap_or_default().split_whitespace().map(String::from),
     );
-    // SAFETY: the program is alive, and so is its source.
+    // SAFETY: the program is alive.
     let (compiled, log) = unsafe {
         (result::compile_program(program.0, &options), result::get_program_log(program.0))
     };
@@ -42,8 +48,17 @@ pub fn compile_for(capability: u32, source: &str) -> Result<(Vec<u8>, String), E
     Ok((cubin, log))
 }
 
+/// Of the toolkit.
+pub(crate) fn version() -> Result<[i32; 2], Error> {
+    require()?;
+    let [mut major, mut minor] = [0; 2];
+    // SAFETY: both numbers outlive the call.
+    let asked = unsafe { sys::nvrtcVersion(&raw mut major, &raw mut minor) }.result();
+    asked.map(|()| [major, minor]).map_err(|error| Error::Run(format!("NVRTC failed: {error}")))
+}
+
 /// cudarc panics on a missing library unless it is asked first.
-pub(crate) fn require() -> Result<(), Error> {
+fn require() -> Result<(), Error> {
     // SAFETY: it loads NVIDIA's library, whose initialisers are sound.
     if unsafe { sys::is_culib_present() } {
         return Ok(());
@@ -52,6 +67,30 @@ pub(crate) fn require() -> Result<(), Error> {
 }
 
 struct Program(sys::nvrtcProgram);
+
+impl Program {
+    fn new(source: &str, files: &[(&str, &str)]) -> Result<Self, String> {
+        let terminated = |text: &str| CString::new(text).map_err(|_| "it holds a NUL byte");
+        let terminate = |&(path, text): &(&str, &str)| Ok((terminated(path)?, terminated(text)?));
+        let (source, files) =
+            (terminated(source)?, files.iter().map(terminate).collect::<Result<Vec<_>, &str>>()?);
+        let (paths, texts): (Vec<_>, Vec<_>) =
+            files.iter().map(|(path, text)| (path.as_ptr(), text.as_ptr())).unzip();
+        let mut program = std::ptr::null_mut();
+        // SAFETY: both lists have this length, and NVRTC copies what they point to.
+        let created = unsafe {
+            sys::nvrtcCreateProgram(
+                &raw mut program,
+                source.as_ptr(),
+                c"header.cu".as_ptr(),
+                files.len() as i32,
+                texts.as_ptr(),
+                paths.as_ptr(),
+            )
+        };
+        created.result().map(|()| Self(program)).map_err(|error| error.to_string())
+    }
+}
 
 impl Drop for Program {
     fn drop(&mut self) {

@@ -53,3 +53,10 @@ pub struct Fit {
     /// The measurements that were left out for their χ².
     pub outliers: usize,
 }
+
+impl Fit {
+    /// The result of another fitter.
+    pub fn new(smoothed_first: State, last: State, chi2: f64, ndf: usize, outliers: usize) -> Self {
+        Self { smoothed_first, last, chi2, ndf, outliers }
+    }
+}

@@ -1,0 +1,128 @@
+// What a filter knows of a track: its current state and its first, in square-root form.
+//
+// With independent errors e of unit variance, the current state errs by L e, and the first state by
+// C e plus a part of covariance D that no later hit can see. Predictions and updates act on L and C
+// together, which smooths the first state on the way: nothing is stored for each hit, no 6x6 matrix
+// is inverted, and every variance is a sum of squares.
+#pragma once
+
+#include "../data.cuh"
+
+namespace gainsmith::fit::detail {
+
+// Brings theta into [0, pi]. True if an update had carried it over a pole, which turns phi by pi
+// and reverses the sense of theta's error.
+GAINSMITH_FIT_INLINE bool fold_theta(float (&x)[6]) {
+  if (x[theta] >= 0 && x[theta] <= pi) return false;
+  const float wrapped = wrap_angle(x[theta]);
+  x[theta] = fabsf(wrapped);
+  if (wrapped < 0) x[phi] += pi;
+  return wrapped < 0;
+}
+
+struct estimate {
+  float current[6], first[6];
+  float factor[12][6];  // L, which is lower triangular, above C.
+  float unseen[21];     // D.
+  float chi2;
+  unsigned measured, outliers;
+
+  GAINSMITH_FIT_INLINE status start(const state& seed) {
+    *this = {};
+    float total = 0;
+    bool definite = true;
+    GAINSMITH_FIT_UNROLL
+    for (int j = 0; j < 6; ++j) {
+      total += current[j] = first[j] = seed.parameters[j];
+      float scale = 0;
+      GAINSMITH_FIT_UNROLL
+      for (int i = j; i < 6; ++i) {
+        const float element = seed.covariance[triangle(i, j)];
+        float rest = element;
+        GAINSMITH_FIT_UNROLL
+        for (int k = 0; k < j; ++k) rest -= factor[i][k] * factor[j][k];
+        // Cholesky's pivot. One that is zero but for rounding marks a parameter that others fix.
+        if (i == j) {
+          definite &= element >= 0 && rest >= -0.01f * element;
+          scale = rest > 1e-7f * element + 1e-36f ? inverse_root(rest) : 0;
+        }
+        total += factor[i][j] = factor[6 + i][j] = rest * scale;
+      }
+    }
+    return definite && is_finite(total) ? status::ok : status::invalid_covariance;
+  }
+
+  // Brings the current angles into range.
+  GAINSMITH_FIT_INLINE void normalise() {
+    if (fold_theta(current)) {
+      GAINSMITH_FIT_UNROLL
+      for (int j = 0; j <= theta; ++j) factor[theta][j] = -factor[theta][j];
+    }
+    current[phi] = wrap_angle(current[phi]);
+  }
+
+  // Copies the factor into the left of a wider array, for more errors to join it.
+  template <int Columns>
+  GAINSMITH_FIT_INLINE void widen(float (&array)[12][Columns]) const {
+    GAINSMITH_FIT_UNROLL
+    for (int i = 0; i < 12; ++i) {
+      GAINSMITH_FIT_UNROLL
+      for (int j = 0; j < Columns; ++j) array[i][j] = j < 6 && j <= i ? factor[i][j] : 0;
+    }
+  }
+
+  // Takes the factor back from an array whose upper half is triangular again.
+  template <int Columns>
+  GAINSMITH_FIT_INLINE void narrow(const float (&array)[12][Columns]) {
+    GAINSMITH_FIT_UNROLL
+    for (int i = 0; i < 6; ++i) {
+      GAINSMITH_FIT_UNROLL
+      for (int j = 0; j < 6; ++j) {
+        factor[i][j] = j <= i ? array[i][j] : 0;
+        factor[6 + i][j] = array[6 + i][j];
+        GAINSMITH_FIT_UNROLL
+        for (int k = 6; k < Columns; ++k) {
+          if (j <= i) unseen[triangle(i, j)] += array[6 + i][k] * array[6 + j][k];
+        }
+      }
+    }
+  }
+
+  // An element of P = L L^T.
+  GAINSMITH_FIT_INLINE float covariance(int i, int j) const {
+    float sum = factor[i][0] * factor[j][0];
+    GAINSMITH_FIT_UNROLL
+    for (int k = 1; k < 6; ++k) {
+      if (k <= i && k <= j) sum += factor[i][k] * factor[j][k];
+    }
+    return sum;
+  }
+
+  // The result of a track whose filter ended in this way.
+  GAINSMITH_FIT_INLINE result finish(status outcome) {
+    if (outcome == status::ok && measured == 0) outcome = status::no_measurements;
+    normalise();
+    const bool reversed = fold_theta(first);
+    first[phi] = wrap_angle(first[phi]);
+    result fit = {outcome, measured > 5 ? measured - 5 : 0, outliers, chi2, {}, {}};
+    float total = chi2;
+    GAINSMITH_FIT_UNROLL
+    for (int i = 0; i < 6; ++i) {
+      total += fit.first.parameters[i] = first[i];
+      total += fit.last.parameters[i] = current[i];
+      GAINSMITH_FIT_UNROLL
+      for (int j = 0; j <= i; ++j) {
+        float sum = unseen[triangle(i, j)];
+        GAINSMITH_FIT_UNROLL
+        for (int k = 0; k < 6; ++k) sum += factor[6 + i][k] * factor[6 + j][k];
+        fit.first.covariance[triangle(i, j)] = reversed && (i == theta) != (j == theta) ? -sum : sum;
+        fit.last.covariance[triangle(i, j)] = covariance(i, j);
+      }
+      total += fit.first.covariance[triangle(i, i)] + fit.last.covariance[triangle(i, i)];
+    }
+    if (outcome == status::ok && !is_finite(total)) outcome = status::invalid_covariance;
+    return outcome == status::ok ? fit : result{outcome, 0, 0, 0, {}, {}};
+  }
+};
+
+}  // namespace gainsmith::fit::detail

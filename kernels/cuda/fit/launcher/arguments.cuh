@@ -1,0 +1,48 @@
+// What gainsmith's own launcher hands to a fit. It defines FIT_FIELD and FIT_GAIN as types, and
+// FIT_KERNEL as the name of a kernel. `arguments.rs` mirrors this file.
+#pragma once
+
+#include "../fit.cuh"
+
+namespace gainsmith::fit::launcher {
+
+enum class kernel { baseline, phased, tuned };
+constexpr kernel chosen = kernel::FIT_KERNEL;
+
+struct arguments {
+  const float* table;  // Of a map: the nodes of each axis in turn, then the values.
+  int sizes[3];        // Of a map's axes.
+  float numbers[3];    // A uniform field's components, or a solenoid's field, radius and length.
+  float mass, outlier_chi2;
+};
+
+GAINSMITH_FIT_INLINE void read(const arguments& a, field_along_z& field) { field = {a.numbers[2]}; }
+
+GAINSMITH_FIT_INLINE void read(const arguments& a, uniform_field& field) {
+  field = {{a.numbers[0], a.numbers[1], a.numbers[2]}};
+}
+
+GAINSMITH_FIT_INLINE void read(const arguments& a, solenoid& field) {
+  field = {a.numbers[0], a.numbers[1], a.numbers[2]};
+}
+
+template <int Axes>
+GAINSMITH_FIT_INLINE void read(const arguments& a, field_map<Axes>& field) {
+  field.tesla = a.table;
+  GAINSMITH_FIT_UNROLL
+  for (int axis = 0; axis < Axes; ++axis) {
+    field.axes[axis] = {field.tesla, a.sizes[axis]};
+    field.tesla += a.sizes[axis];
+  }
+}
+
+template <class Gain>
+GAINSMITH_FIT_INLINE void fit_one(const batch& tracks, const arguments& a, unsigned index) {
+  settings<FIT_FIELD> setup = {{}, a.mass, a.outlier_chi2};
+  read(a, setup.field);
+  if constexpr (chosen == kernel::baseline) fit_baseline<Gain>(tracks, setup, index);
+  if constexpr (chosen == kernel::phased) fit_phased<Gain>(tracks, setup, index);
+  if constexpr (chosen == kernel::tuned) fit_tuned<Gain>(tracks, setup, index);
+}
+
+}  // namespace gainsmith::fit::launcher

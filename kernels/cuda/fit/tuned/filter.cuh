@@ -1,0 +1,139 @@
+// The filter of the tuned kernel: the equations of `dense_filter`, less every product with a known zero.
+#pragma once
+
+#include "../formulas/reflection.cuh"
+#include "../gain.cuh"
+#include "innovation.cuh"
+#include "transport.cuh"
+
+namespace gainsmith::fit::detail {
+
+struct tuned_filter : estimate {
+  template <class Field>
+  GAINSMITH_FIT_INLINE status predict(const settings<Field>& setup, const surface& from, float x0, const surface& to) {
+    normalise();
+    departure start;
+    status outcome = start.leave(from, x0, current, setup.mass);
+    if (outcome != status::ok) return outcome;
+    add_material(start);
+    sparse_jacobian jacobian;
+    outcome = sparse_transport(setup.field, start, from, to, current, jacobian);
+    if (outcome == status::ok) transport_factor<Field>(jacobian);
+    return outcome;
+  }
+
+  template <class Gain>
+  GAINSMITH_FIT_INLINE status update(const surface& on, const crossing& hit, float outlier_chi2) {
+    if (hit.h.dim() == 0) return status::ok;
+    return is_local(hit.h) ? update<Gain, 2>(on, hit, outlier_chi2) : update<closed_form, 6>(on, hit, outlier_chi2);
+  }
+
+ private:
+  // Before the transport each noise is a single element, and the rows above it need no reflection.
+  GAINSMITH_FIT_INLINE void add_material(const departure& start) {
+    float array[12][9];
+    widen(array);
+    array[phi][6] = start.noise(phi), array[theta][7] = start.noise(theta), array[qop][8] = start.noise(qop);
+    reflect<phi, 6, 7>(array);
+    reflect<theta, 6, 8>(array);
+    reflect<qop, 6, 9>(array);
+    reflect<time, 6, 9>(array);
+    narrow(array);
+    GAINSMITH_FIT_UNROLL
+    for (int j = 0; j <= qop; ++j) factor[qop][j] *= start.effect.qop_derivative;
+  }
+
+  // L <- J L, made triangular again. The last column holds the time's own error, and takes no part.
+  template <class Field>
+  GAINSMITH_FIT_INLINE void transport_factor(const sparse_jacobian& jacobian) {
+    float array[12][6];
+    widen(array);
+    GAINSMITH_FIT_UNROLL
+    for (int i = 0; i < 6; ++i) {
+      if (is_conserved(static_cast<const Field*>(nullptr), i)) continue;
+      GAINSMITH_FIT_UNROLL
+      for (int j = 0; j < 5; ++j) {
+        float sum = jacobian.rows[i][j] * factor[j][j];
+        GAINSMITH_FIT_UNROLL
+        for (int k = j + 1; k < 5; ++k) sum += jacobian.rows[i][k] * factor[k][j];
+        array[i][j] = i == time ? sum + factor[time][j] : sum;
+      }
+    }
+    triangulate<5, 5>(array);
+    narrow(array);
+  }
+
+  // For a hit on the first `Size` parameters.
+  template <class Gain, int Size>
+  GAINSMITH_FIT_INLINE status update(const surface& on, const crossing& hit, float outlier_chi2) {
+    float K[6][2];
+    const bool approximate = ask<Gain>(*this, hit, K);
+    const innovation<Size> news(*this, on, hit);
+    if (!news.valid) return status::invalid_covariance;
+    if (news.chi2() > outlier_chi2) return ++outliers, status::ok;
+    chi2 += news.chi2(), measured += static_cast<unsigned>(hit.h.dim());
+
+    // An inexact K differs from the exact one by these columns for each pull. They are
+    // independent of every error that the exact update leaves, which makes Joseph's form a sum.
+    float excess[6][2];
+    if (approximate) {
+      GAINSMITH_FIT_UNROLL
+      for (int i = 0; i < 6; ++i) {
+        excess[i][0] = K[i][0] * news.root_S[0][0] + K[i][1] * news.root_S[1][0] - times(i, news.gains[0]);
+        excess[i][1] = K[i][1] * news.root_S[1][1] - times(i, news.gains[1]);
+      }
+    }
+    update_exactly(news);
+    if (approximate) add_excess(excess, news.pulls);
+    return is_finite(chi2) ? status::ok : status::invalid_covariance;
+  }
+
+  template <int Size>
+  GAINSMITH_FIT_INLINE void update_exactly(const innovation<Size>& news) {
+    float mean[Size];
+    GAINSMITH_FIT_UNROLL
+    for (int j = 0; j < Size; ++j) mean[j] = news.gains[0][j] * news.pulls[0] + news.gains[1][j] * news.pulls[1];
+    GAINSMITH_FIT_UNROLL
+    for (int i = 0; i < 12; ++i) {
+      (i < 6 ? current[i] : first[i - 6]) += times(i, mean);
+      GAINSMITH_FIT_UNROLL
+      for (int j = 0; j < Size; ++j) {
+        if (j <= i) factor[i][j] *= news.shrink[j][j];
+        GAINSMITH_FIT_UNROLL
+        for (int k = j + 1; k < Size; ++k) {
+          if (k <= i) factor[i][j] += factor[i][k] * news.shrink[k][j];
+        }
+      }
+    }
+  }
+
+  GAINSMITH_FIT_INLINE void add_excess(const float (&excess)[6][2], const float (&pulls)[2]) {
+    float array[12][8];
+    widen(array);
+    GAINSMITH_FIT_UNROLL
+    for (int i = 0; i < 6; ++i) {
+      current[i] += excess[i][0] * pulls[0] + excess[i][1] * pulls[1];
+      array[i][6] = excess[i][0], array[i][7] = excess[i][1];
+    }
+    reflect<loc0, 6, 8>(array);
+    reflect<loc1, 6, 8>(array);
+    reflect<phi, 6, 8>(array);
+    reflect<theta, 6, 8>(array);
+    reflect<qop, 6, 8>(array);
+    reflect<time, 6, 8>(array);
+    narrow(array);
+  }
+
+  // Row i of the factor, times the first `Size` errors.
+  template <int Size>
+  GAINSMITH_FIT_INLINE float times(int i, const float (&errors)[Size]) const {
+    float sum = factor[i][0] * errors[0];
+    GAINSMITH_FIT_UNROLL
+    for (int j = 1; j < Size; ++j) {
+      if (j <= i) sum += factor[i][j] * errors[j];
+    }
+    return sum;
+  }
+};
+
+}  // namespace gainsmith::fit::detail

@@ -1,0 +1,82 @@
+// A hit as it bears on the independent errors e of an `estimate`.
+//
+// L is lower triangular, so a hit on the first `Size` parameters sees the first `Size` errors only.
+// For a pixel or a strip that is two of the six, and the whole update is worked out on a 2x2 matrix.
+#pragma once
+
+#include "../formulas/estimate.cuh"
+#include "../formulas/geometry.cuh"
+#include "../formulas/hit.cuh"
+
+namespace gainsmith::fit::detail {
+
+template <int Size>
+struct innovation {
+  float residual[2];
+  float root_S[2][2];       // Lower triangular: the residual is this times `pulls`.
+  float pulls[2];           // Independent, and of unit variance.
+  float gains[2][Size];     // The mean of e is the sum of gains[r] * pulls[r].
+  float shrink[Size][Size]; // Lower triangular: the covariance of e is this times its transpose.
+  bool valid;
+
+  GAINSMITH_FIT_INLINE innovation(const estimate& track, const surface& on, const crossing& hit) {
+    float rows[2][Size] = {};  // H L.
+    GAINSMITH_FIT_UNROLL
+    for (int r = 0; r < 2; ++r) {
+      float expected = 0;
+      GAINSMITH_FIT_UNROLL
+      for (int i = 0; i < Size; ++i) {
+        const float h = hit.h.index[r] == i ? float(hit.h.sign[r]) : 0;
+        expected += h * track.current[i];
+        GAINSMITH_FIT_UNROLL
+        for (int j = 0; j <= i; ++j) rows[r][j] += h * track.factor[i][j];
+      }
+      residual[r] = hit.h.sign[r] != 0 ? wrap_difference(on, hit.h.index[r], hit.value[r] - expected) : 0;
+    }
+    GAINSMITH_FIT_UNROLL
+    for (int k = 0; k < Size * Size; ++k) shrink[k / Size][k % Size] = k / Size == k % Size ? 1 : 0;
+
+    // The two coordinates come in one after the other, the second less what it shares with the first.
+    const hit_noise noise(hit);
+    root_S[0][0] = observe(rows[0], noise.variances[0], gains[0]);
+    root_S[1][0] = noise.slope * root_S[0][0];
+    GAINSMITH_FIT_UNROLL
+    for (int j = 0; j < Size; ++j) {
+      rows[1][j] -= noise.slope * rows[0][j];
+      root_S[1][0] += rows[1][j] * gains[0][j];
+    }
+    root_S[1][1] = observe(rows[1], noise.variances[1], gains[1]);
+    pulls[0] = residual[0] * reciprocal(root_S[0][0]);
+    pulls[1] = (residual[1] - root_S[1][0] * pulls[0]) * reciprocal(root_S[1][1]);
+    valid = noise.valid && square(fminf(root_S[0][0], root_S[1][1])) > 2 * least_variance;
+  }
+
+  GAINSMITH_FIT_INLINE float chi2() const { return square(pulls[0]) + square(pulls[1]); }
+
+ private:
+  // Takes in one measurement of row . e, by plane rotations that keep `shrink` triangular (Carlson's
+  // update). Returns the standard deviation of its residual.
+  GAINSMITH_FIT_INLINE float observe(const float (&row)[Size], float variance, float (&gain)[Size]) {
+    float sigma = root(variance);
+    GAINSMITH_FIT_UNROLL
+    for (int j = Size - 1; j >= 0; --j) {
+      float seen = row[j] * shrink[j][j];
+      GAINSMITH_FIT_UNROLL
+      for (int i = j + 1; i < Size; ++i) seen += row[i] * shrink[i][j];
+      variance += seen * seen;
+      const float inverse = inverse_root(variance), cos = sigma * inverse, sin = seen * inverse;
+      sigma = variance * inverse;
+      gain[j] = sin * shrink[j][j];
+      shrink[j][j] *= cos;
+      GAINSMITH_FIT_UNROLL
+      for (int i = j + 1; i < Size; ++i) {
+        const float old = shrink[i][j];
+        shrink[i][j] = cos * old - sin * gain[i];
+        gain[i] = cos * gain[i] + sin * old;
+      }
+    }
+    return sigma;
+  }
+};
+
+}  // namespace gainsmith::fit::detail

@@ -1,0 +1,60 @@
+//! The field and the particle, as `launcher/arguments.cuh` reads them.
+
+use bytemuck::{Pod, Zeroable};
+use gainsmith_tracking::{Field, Solenoid};
+
+use super::Options;
+use crate::Error;
+
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub(super) struct Arguments {
+    /// The address of [`Setup::table`] where the fit runs.
+    pub table: u64,
+    sizes: [i32; 3],
+    numbers: [f32; 3],
+    mass: f32,
+    outlier_chi2: f32,
+}
+
+pub(super) struct Setup {
+    pub arguments: Arguments,
+    /// Of a map: the nodes of each axis in turn, then the values.
+    pub table: Vec<f32>,
+}
+
+impl Setup {
+    pub fn new(&Options { field, mass, outlier_chi2, .. }: &Options) -> Result<Self, Error> {
+        let (mut sizes, mut table) = ([0; 3], Vec::new());
+        let numbers = match field {
+            Field::Uniform(tesla) => (*tesla).into(),
+            &Field::Solenoid(Solenoid { tesla, radius, length }) => [tesla, radius, length],
+            Field::Map(map) => {
+                table.extend(map.axes().iter().flatten().chain(map.values()).map(|&x| x as f32));
+                let distinct =
+                    |axis: &Vec<f64>| axis.is_sorted_by(|&a, &b| (a as f32) < (b as f32));
+                if i32::try_from(table.len()).is_err() || !map.axes().iter().all(distinct) {
+                    return Err(Error::Run(
+                        "the field map is too fine for single precision: use a coarser one".into(),
+                    ));
+                }
+                sizes.iter_mut().zip(map.axes()).for_each(|(size, axis)| *size = axis.len() as i32);
+                [0.0; 3]
+            }
+        };
+        let (numbers, mass, outlier_chi2) =
+            (numbers.map(|x| x as f32), mass as f32, outlier_chi2 as f32);
+        Ok(Self { arguments: Arguments { table: 0, sizes, numbers, mass, outlier_chi2 }, table })
+    }
+}
+
+/// The C++ type that stands for this field.
+pub(super) fn field_type(field: &Field) -> &'static str {
+    match field {
+        Field::Uniform(tesla) if tesla.x == 0.0 && tesla.y == 0.0 => "field_along_z",
+        Field::Uniform(_) => "uniform_field",
+        Field::Solenoid(_) => "solenoid",
+        Field::Map(map) if map.axes().len() == 2 => "field_map<2>",
+        Field::Map(_) => "field_map<3>",
+    }
+}

@@ -1,0 +1,174 @@
+//! The Kalman fit in single precision: the C++ of `cuda/fit`, compiled for a GPU or for the host.
+//!
+//! ```no_run
+//! use gainsmith_kernels::fit::{Fitter, Options};
+//! use gainsmith_kernels::{Gpu, Target};
+//! use gainsmith_tracking::{Crossing, Field, State, units};
+//! # let (seed, crossings): (State, Vec<Crossing>) = todo!();
+//!
+//! let field = Field::along_z(2.0);
+//! let options = Options::new(&field, units::MUON_MASS);
+//! let mut fitter = Fitter::new(&Target::Gpu(Gpu::open(0)?), &options)?;
+//! for fit in fitter.fit(&[(&seed, &crossings)])? {
+//!     println!("{:?}", fit.map(|fit| fit.chi2));
+//! }
+//! # Ok::<(), gainsmith_kernels::Error>(())
+//! ```
+
+mod arguments;
+mod batch;
+mod bench;
+mod card;
+mod source;
+
+use std::fmt::{self, Display};
+use std::num::NonZeroUsize;
+use std::str::FromStr;
+
+use bytemuck::{Zeroable, cast_slice};
+use gainsmith_tracking::{Crossing, Failure, Field, Fit, State};
+use rayon::prelude::*;
+use serde::Serialize;
+
+use self::arguments::Setup;
+pub use self::batch::Batch;
+use self::batch::RawResult;
+pub use self::bench::{Benchmark, Rate, Speedup, Variant, bench};
+use self::card::{Launcher, Transfer};
+pub use self::source::compile_for;
+use crate::harness::Program;
+use crate::host::Executable;
+use crate::{Error, Header, Target};
+
+/// Three ways to run the same formulas.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Kernel {
+    /// In one piece and in dense matrices, as a generic fitter is written.
+    Baseline,
+    /// The baseline's arithmetic as Predict, Update and Finalize, between barriers.
+    Phased,
+    /// The fastest.
+    #[default]
+    Tuned,
+}
+
+impl Kernel {
+    const ALL: [Self; 3] = [Self::Baseline, Self::Phased, Self::Tuned];
+}
+
+impl Display for Kernel {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(match self {
+            Self::Baseline => "baseline",
+            Self::Phased => "phased",
+            Self::Tuned => "tuned",
+        })
+    }
+}
+
+impl FromStr for Kernel {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        let named = Self::ALL.into_iter().find(|kernel| kernel.to_string() == text);
+        named.ok_or_else(|| "expected baseline, phased or tuned".into())
+    }
+}
+
+/// What to fit in, and with what.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct Options<'a> {
+    /// The magnetic field.
+    pub field: &'a Field,
+    /// Of the particle, in GeV. Its charge is one.
+    pub mass: f64,
+    /// A hit whose predicted χ² is above this is left out.
+    pub outlier_chi2: f64,
+    /// The header whose network gives the gain, or `None` for the closed form.
+    pub header: Option<&'a Header>,
+    /// Which code runs.
+    pub kernel: Kernel,
+    /// The most tracks in one batch. The card holds three batches at a time, of about 1 kB a track.
+    pub batch: NonZeroUsize,
+}
+
+impl<'a> Options<'a> {
+    /// The tuned kernel with the closed form, which keeps every hit.
+    pub fn new(field: &'a Field, mass: f64) -> Self {
+        let batch = const { NonZeroUsize::new(1 << 16).expect("not zero") };
+        Self { field, mass, outlier_chi2: f64::INFINITY, header: None, kernel: Kernel::Tuned, batch }
+    }
+}
+
+/// A compiled fit, for any number of tracks.
+pub struct Fitter {
+    engine: Engine,
+    batch: NonZeroUsize,
+}
+
+enum Engine {
+    Card(Launcher),
+    Host(Executable, Setup),
+}
+
+impl Fitter {
+    /// Compiles the kernel, which takes some seconds.
+    pub fn new(target: &Target, options: &Options) -> Result<Self, Error> {
+        let engine = match target {
+            Target::Gpu(gpu) => Engine::Card(Launcher::new(gpu, options)?),
+            Target::Host(compiler) => {
+                Engine::Host(source::build(compiler, options)?, Setup::new(options)?)
+            }
+        };
+        Ok(Self { engine, batch: options.batch })
+    }
+
+    /// Fits each track from its seed, the predicted state on its first crossing. A track's result
+    /// depends on no other track.
+    pub fn fit(
+        &mut self,
+        tracks: &[(&State, &[Crossing])],
+    ) -> Result<Vec<Result<Fit, Failure>>, Error> {
+        let pack = |tracks: &[_]| {
+            let mut batch = Batch::default();
+            batch.extend(tracks.iter().copied()).map(|()| batch)
+        };
+        let batches: Vec<_> =
+            tracks.par_chunks(self.batch.get()).map(pack).collect::<Result<_, _>>()?;
+        let mut results = vec![RawResult::zeroed(); tracks.len()];
+        let work = batches.iter().zip(results.chunks_mut(self.batch.get()));
+        match &mut self.engine {
+            Engine::Card(launcher) => {
+                let transfers = work.map(|(batch, results)| Transfer {
+                    inputs: batch.arrays(),
+                    results: bytemuck::cast_slice_mut(results),
+                });
+                launcher.stream(transfers)?;
+            }
+            Engine::Host(program, setup) => {
+                for (batch, results) in work {
+                    results.copy_from_slice(&fit_on_host(program, setup, batch)?);
+                }
+            }
+        }
+        results.par_iter().map(RawResult::unpack).collect()
+    }
+}
+
+/// The input of `launcher/host.cpp` is five arrays, each after its size in bytes.
+fn fit_on_host(
+    program: &(dyn Program + 'static),
+    setup: &Setup,
+    batch: &Batch,
+) -> Result<Vec<RawResult>, Error> {
+    let mut input = Vec::new();
+    let physics = [bytemuck::bytes_of(&setup.arguments), cast_slice(&setup.table)];
+    for array in physics.into_iter().chain(batch.arrays()) {
+        input.extend((array.len() as u64).to_ne_bytes());
+        input.extend(array);
+    }
+    program.map("fit", &input, batch.len(), batch.len())
+}
