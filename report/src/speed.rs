@@ -1,1 +1,214 @@
-//! The page of `bench fit`.
+//! The result of `bench fit` for a reader: as a table, and as a page with plots.
+
+use minijinja::value::Serde;
+use minijinja::{Environment, context};
+use serde::Deserialize;
+use serde::de::Error as _;
+
+use crate::chart::{Axis, BLUE, Chart, ORANGE, Series, Style};
+
+const COLUMNS: [&str; 9] = [
+    "kernel",
+    "gain",
+    "M tracks/s",
+    "spread",
+    "with transfers",
+    "registers",
+    "spilled bytes",
+    "occupancy",
+    "χ²/ndf",
+];
+/// The tuned kernel sorts this many tracks at a time.
+const FEW_DISTINCT: usize = 8192;
+
+/// A benchmark of the fit kernels.
+#[derive(Clone, Debug, Deserialize)]
+pub struct Speed {
+    device_name: String,
+    field: String,
+    distinct_tracks: usize,
+    hits_per_track: f64,
+    kernels: Vec<Variant>,
+    speedup: Speedup,
+}
+
+#[derive(Clone, Debug, Deserialize)]
+struct Variant {
+    kernel: String,
+    gain: String,
+    registers: u32,
+    local_bytes: u32,
+    occupancy: f64,
+    rates: Vec<Rate>,
+}
+
+#[derive(Clone, Debug, Deserialize)]
+struct Rate {
+    tracks: usize,
+    on_card: f64,
+    with_transfers: f64,
+    spread: f64,
+    lost: usize,
+    chi2_per_ndf: Option<f64>,
+}
+
+#[derive(Clone, Debug, Deserialize)]
+struct Speedup {
+    split: f64,
+    tuning: f64,
+    network: Option<f64>,
+    with_exact: f64,
+    with_network: Option<f64>,
+}
+
+impl Speed {
+    /// From the JSON that `bench fit` prints.
+    pub fn new(json: &serde_json::Value) -> Result<Self, serde_json::Error> {
+        let speed = Self::deserialize(json)?;
+        let whole = |variant: &Variant| variant.rates.len() == speed.samples();
+        if speed.samples() == 0 || !speed.kernels.iter().all(whole) {
+            return Err(serde_json::Error::custom("each kernel needs a rate for each sample"));
+        }
+        Ok(speed)
+    }
+
+    /// A table for each number of tracks, then where the speed comes from.
+    pub fn text(&self) -> String {
+        let line = |cells: &[String]| {
+            let cell = |(column, (cell, title)): (usize, (&String, &str))| match column {
+                0 | 1 => format!("{cell:<8}"),
+                _ => format!("{cell:>width$}", width = title.chars().count()),
+            };
+            cells.iter().zip(COLUMNS).enumerate().map(cell).collect::<Vec<_>>().join("  ")
+        };
+        let mut lines = vec![self.subject()];
+        for sample in 0..self.samples() {
+            lines.extend([String::new(), self.title(sample), line(&COLUMNS.map(String::from))]);
+            lines.extend(self.rows(sample).iter().map(|row| line(row)));
+        }
+        lines.push(String::new());
+        lines.extend(self.findings());
+        lines.join("\n")
+    }
+
+    /// One page that needs no other file.
+    pub fn html(&self) -> String {
+        let sample = |sample| {
+            context! {
+                title => self.title(sample),
+                rows => Serde(self.rows(sample)),
+                on_card => self.plot(sample, |rate| rate.on_card),
+                with_transfers => self.plot(sample, |rate| rate.with_transfers),
+            }
+        };
+        let page = context! {
+            style => include_str!("style.css"),
+            subject => self.subject(),
+            factors => Serde(self.factors()),
+            findings => Serde(self.findings()),
+            columns => Serde(COLUMNS),
+            samples => (0..self.samples()).map(sample).collect::<Vec<_>>(),
+        };
+        let rendered =
+            Environment::new().render_named_str("speed.html", include_str!("speed.html"), page);
+        rendered.expect("the template is fixed, and a benchmark holds all that it needs")
+    }
+
+    fn samples(&self) -> usize {
+        self.kernels.first().map_or(0, |variant| variant.rates.len())
+    }
+
+    fn subject(&self) -> String {
+        let Self { device_name, field, distinct_tracks, hits_per_track, .. } = self;
+        format!(
+            "{device_name}: {distinct_tracks} different tracks of {hits_per_track:.1} hits, in {field}."
+        )
+    }
+
+    fn title(&self, sample: usize) -> String {
+        format!("{} tracks", self.kernels[0].rates[sample].tracks)
+    }
+
+    fn rows(&self, sample: usize) -> Vec<[String; COLUMNS.len()]> {
+        let row = |variant: &Variant| {
+            let rate = &variant.rates[sample];
+            [
+                variant.kernel.clone(),
+                variant.gain.clone(),
+                format!("{:.1}", rate.on_card / 1e6),
+                format!("{:.1}%", 100.0 * rate.spread),
+                format!("{:.1}", rate.with_transfers / 1e6),
+                variant.registers.to_string(),
+                variant.local_bytes.to_string(),
+                format!("{:.0}%", 100.0 * variant.occupancy),
+                rate.chi2_per_ndf.map_or("none".to_owned(), |ratio| format!("{ratio:.3}")),
+            ]
+        };
+        self.kernels.iter().map(row).collect()
+    }
+
+    /// Each factor on the baseline's rate, with its cause.
+    fn factors(&self) -> Vec<(String, &'static str)> {
+        let Speedup { split, tuning, network, .. } = self.speedup;
+        let factors = [
+            (Some(split), "from the split into phases"),
+            (Some(tuning), "from the tuning"),
+            (network, "from the network"),
+        ];
+        let shown = |(factor, cause): (Option<f64>, _)| Some((format!("{:.2}×", factor?), cause));
+        factors.into_iter().filter_map(shown).collect()
+    }
+
+    fn findings(&self) -> Vec<String> {
+        let Speedup { split, tuning, network, with_exact, with_network } = self.speedup;
+        let also = with_network.map(|ratio| format!(", and {ratio:.2} times with the network"));
+        let mut findings = vec![
+            format!(
+                "On {} on the card, tuned runs at {with_exact:.2} times the baseline's rate with the closed form{}.",
+                self.title(0),
+                also.unwrap_or_default()
+            ),
+            effect("The split into phases", split),
+            effect("The tuning", tuning),
+            network.map_or_else(
+                || "No network was timed: name a model or a header for that.".to_owned(),
+                |network| effect("The network in the tuned kernel", network),
+            ),
+        ];
+        let lost = self.kernels.iter().map(|variant| variant.rates[0].lost).max().unwrap_or(0);
+        if lost > 0 {
+            findings.push(format!("A kernel lost up to {lost} tracks, which then took less time."));
+        }
+        if self.distinct_tracks < FEW_DISTINCT {
+            findings.push(format!(
+                "With fewer than {FEW_DISTINCT} different tracks, the sort puts copies side by side, which flatters the tuned kernel."
+            ));
+        }
+        findings
+    }
+
+    fn plot(&self, sample: usize, rate: fn(&Rate) -> f64) -> Option<String> {
+        let with = |gain| self.kernels.iter().filter(move |variant| variant.gain == gain);
+        let names: Vec<_> = with("exact").map(|variant| variant.kernel.as_str()).collect();
+        let series = [("exact", "closed form", BLUE), ("network", "network", ORANGE)]
+            .into_iter()
+            .filter(|(gain, ..)| with(gain).next().is_some())
+            .map(|(gain, label, colour)| {
+                let heights = with(gain).map(|variant| rate(&variant.rates[sample]) / 1e6);
+                let points = (0..).map(f64::from).zip(heights).collect();
+                Series { label, colour, style: Style::LineWithDots, points }
+            });
+        let (x, y) = (Axis::Named("kernel", &names), Axis::Logarithmic("million tracks per second"));
+        Chart { x, y, series: series.collect() }.svg()
+    }
+}
+
+/// What a factor on the rate means, in words.
+fn effect(cause: &str, factor: f64) -> String {
+    if factor >= 1.0 {
+        format!("{cause} saves time: {factor:.2} times the rate.")
+    } else {
+        let longer = 100.0 * (factor.recip() - 1.0);
+        format!("{cause} costs time: {factor:.2} times the rate, or {longer:.0}% longer.")
+    }
+}
