@@ -1,9 +1,6 @@
 //! Where a header is verified, or tracks are fitted.
 
-use std::ffi::OsStr;
-
-use clap::builder::{PossibleValue, TypedValueParser, ValueParserFactory};
-use clap::{Arg, Command, ValueEnum};
+use clap::ValueEnum;
 use gainsmith_kernels::{Error, Gpu, HostCompiler, Target};
 
 use crate::terminal;
@@ -14,13 +11,21 @@ pub enum Device {
     Auto,
     /// The CPU
     Cpu,
-    /// The first GPU that CUDA shows, or with cuda:N the one of that number
+    /// The first GPU that CUDA shows
     Cuda,
+    /// The GPU of this number
     #[value(skip)]
     Card(usize),
 }
 
 impl Device {
+    /// One of the names above, or `cuda:N`.
+    pub fn parse(text: &str) -> Result<Self, &'static str> {
+        let card = text.strip_prefix("cuda:").and_then(|number| number.parse().ok());
+        let device = card.map(Self::Card).or_else(|| Self::from_str(text, false).ok());
+        device.ok_or("expected auto, cpu, cuda or cuda:N")
+    }
+
     /// A GPU, or the host's C++ compiler.
     pub fn open(self) -> Result<Target, Error> {
         match self.gpu()? {
@@ -52,39 +57,5 @@ impl PartialEq for Device {
                 | (Self::Cpu, Self::Cpu)
                 | (Self::Cuda | Self::Card(_), Self::Cuda | Self::Card(_))
         )
-    }
-}
-
-/// Takes the names of [`Device`], and `cuda:N`.
-#[derive(Clone)]
-pub struct DeviceParser;
-
-impl ValueParserFactory for Device {
-    type Parser = DeviceParser;
-
-    fn value_parser() -> DeviceParser {
-        DeviceParser
-    }
-}
-
-impl TypedValueParser for DeviceParser {
-    type Value = Device;
-
-    fn parse_ref(
-        &self,
-        command: &Command,
-        flag: Option<&Arg>,
-        value: &OsStr,
-    ) -> Result<Device, clap::Error> {
-        let parse = |text: &str| {
-            let card = text.strip_prefix("cuda:").and_then(|number| number.parse().ok());
-            let device = card.map(Device::Card).or_else(|| Device::from_str(text, false).ok());
-            device.ok_or("expected auto, cpu, cuda or cuda:N")
-        };
-        parse.parse_ref(command, flag, value)
-    }
-
-    fn possible_values(&self) -> Option<Box<dyn Iterator<Item = PossibleValue> + '_>> {
-        Some(Box::new(Device::value_variants().iter().filter_map(Device::to_possible_value)))
     }
 }

@@ -4,23 +4,28 @@
 //! of larger files with the samples' names. Pass `--nocapture` to see the figures.
 
 mod common;
+#[path = "gpu_fit/programs.rs"]
+mod programs;
+#[path = "gpu_fit/samples.rs"]
+mod samples;
 
 use std::f64::consts::{FRAC_PI_2, PI};
 use std::num::NonZeroUsize;
-use std::path::PathBuf;
 
-use common::{Folder, MODEL, number, repository};
-use gainsmith_datasets::{Dataset, FieldChoice, Generator, Recipe, Shard, Track};
+use common::{MODEL, repository};
+use gainsmith_datasets::{FieldChoice, Recipe};
 use gainsmith_export::Name;
 use gainsmith_kernels::fit::{self, Kernel, Options};
 use gainsmith_kernels::{Gpu, Header, HostCompiler, Target};
 use gainsmith_surrogate::ModelFile;
-use gainsmith_tracking::index::{LOC0, LOC1, PHI, QOP, THETA, TIME};
+use gainsmith_tracking::index::{LOC0, PHI, QOP, THETA, TIME};
 use gainsmith_tracking::units::MUON_MASS;
 use gainsmith_tracking::{
-    Crossing, ExactGain, Failure, Field, FieldMap, Fit, Fitter, Frame, Gain, Matrix2, Matrix6,
-    Measurement, Projection, Shape, Solenoid, State, Surface, Vector2, Vector3, Vector6,
+    ExactGain, Failure, Field, FieldMap, Fit, Fitter, Gain, Matrix2, Measurement, Solenoid,
+    Vector2, Vector3,
 };
+use programs::*;
+use samples::*;
 
 const KERNELS: [Kernel; 3] = [Kernel::Baseline, Kernel::Phased, Kernel::Tuned];
 const RAW_MODEL: &str = "tests/formats/raw_v1.safetensors";
@@ -30,15 +35,26 @@ fn main() {
         cxx: each_kernel_agrees_with_the_f64_fit("host"),
         cxx: each_field_agrees_with_the_f64_fit("host"),
         cxx: a_network_gives_the_f64_fit_with_that_network("host"),
-        cxx: lost_tracks_say_why_and_fail_alone("host"),
+        cxx: odd_tracks_get_the_status_of_the_f64_fit("host"),
+        cxx: a_track_depends_on_no_other("host"),
+        cxx: the_example_builds_without_warnings_and_fits,
+        cxx: bad_usage_and_a_missing_card_are_refused,
+        nvcc: nvcc_builds_the_example_without_warnings,
+        nvrtc: nvrtc_compiles_each_kernel_and_field_without_warnings,
         gpu: each_kernel_agrees_with_the_f64_fit("cuda"),
         gpu: each_field_agrees_with_the_f64_fit("cuda"),
         gpu: a_network_gives_the_f64_fit_with_that_network("cuda"),
-        gpu: lost_tracks_say_why_and_fail_alone("cuda"),
+        gpu: odd_tracks_get_the_status_of_the_f64_fit("cuda"),
+        gpu: a_track_depends_on_no_other("cuda"),
+        gpu: the_command_prints_the_same_rows_on_cuda,
+        gpu: the_benchmark_times_six_kernels_on_cuda,
+        sanitizer: the_example_fits_on_cuda,
+        sanitizer: the_sanitizer_finds_nothing_on_cuda("memcheck"),
+        sanitizer: the_sanitizer_finds_nothing_on_cuda("racecheck"),
+        sanitizer: the_sanitizer_finds_nothing_on_cuda("synccheck"),
     }
 }
 
-type Path = (State, Vec<Crossing>);
 type Fits = Vec<Result<Fit, Failure>>;
 
 fn open(device: &str, options: &Options) -> fit::Fitter {
@@ -63,38 +79,6 @@ fn single(fitter: &mut fit::Fitter, paths: &[Path]) -> Fits {
 fn double(options: &Options, paths: &[Path], gain: &impl Gain) -> Fits {
     let fitter = Fitter::new(options.field, options.mass).with_outlier_chi2(options.outlier_chi2);
     paths.iter().map(|(seed, crossings)| fitter.fit(seed, crossings, gain)).collect()
-}
-
-fn paths(dataset: &Dataset) -> Vec<Path> {
-    let paths = dataset.tracks.iter().filter_map(Track::path);
-    paths.map(|(seed, crossings)| (*seed, crossings.to_vec())).collect()
-}
-
-/// In 2 T, unless `change` says otherwise.
-fn generated(change: impl FnOnce(&mut Recipe)) -> Vec<Path> {
-    let mut recipe = Recipe::default();
-    recipe.tracks = std::env::var("FIT_TRACKS").map_or(2000, |n| n.parse().expect("a number"));
-    recipe.field = FieldChoice::Uniform(2.0);
-    change(&mut recipe);
-    paths(&Generator::new(&recipe, Shard::WHOLE).and_then(|g| g.collect(|_| {})).expect("tracks"))
-}
-
-fn acts_file(name: &str) -> PathBuf {
-    let folder = std::env::var_os("ACTS_FILES");
-    folder.map_or_else(|| common::sample(name).into(), |folder| PathBuf::from(folder).join(name))
-}
-
-fn acts(name: &str) -> Vec<Path> {
-    paths(&Dataset::read(acts_file(name)).expect("a states file"))
-}
-
-fn changed(mut paths: Vec<Path>, change: impl Fn(&mut State, &mut [Crossing])) -> Vec<Path> {
-    paths.iter_mut().for_each(|(seed, crossings)| change(seed, crossings));
-    paths
-}
-
-fn ten_times_wider(paths: Vec<Path>) -> Vec<Path> {
-    changed(paths, |seed, _| seed.covariance *= 100.0)
 }
 
 /// Demands the f64 fit's statuses and counts, this share of tracks within 0.05σ in all twelve
@@ -132,42 +116,7 @@ fn assert_agreement(name: &str, share: f64, paths: &[Path], found: &Fits, expect
         100.0 * worst_sigma
     );
     println!("{figures}");
-    if std::env::var("LAX").is_ok() { return; }
     assert!(within >= share && worst_sigma < 0.01 && worst_correlation < 0.01, "{figures}");
-}
-
-/// Hits in traccc's manner and beyond: swapped, negated and correlated, and some with a time.
-fn with_odd_projections(paths: Vec<Path>) -> Vec<Path> {
-    changed(paths, |seed, crossings| {
-        for (position, crossing) in crossings.iter_mut().enumerate() {
-            let Some(hit) = &mut crossing.measurement else { continue };
-            let (z, v) = (*hit.value(), hit.covariance().diagonal());
-            let shared = 0.4 * (v[0] * v[1]).sqrt();
-            let (rows, value, covariance): (&[_], _, _) = match (position, hit.projection().dim()) {
-                (0, _) => (&[(TIME, 1), (LOC0, 1)], [seed.parameters[TIME], z[0]], [25.0, 0.0, v[0]]),
-                (1, _) => (&[(PHI, -1)], [2.0 * PI - seed.parameters[PHI], 0.0], [0.01, 0.0, 0.0]),
-                (_, 1) => (&[(LOC0, -1)], [-z[0], 0.0], [v[0], 0.0, 0.0]),
-                _ => (&[(LOC1, 1), (LOC0, -1)], [z[1], -z[0]], [v[1], shared, v[0]]),
-            };
-            let [v00, v10, v11] = covariance;
-            let h = Projection::new(rows).expect("a projection");
-            *hit = Measurement::new(h, value.into(), Matrix2::new(v00, v10, v10, v11));
-        }
-    })
-}
-
-/// Cylinders and discs that measure, where loc0 or loc1 is an angle.
-fn round_detector() -> Vec<Path> {
-    let cylinders = [40, 80, 140, 220, 320, 440, 580].map(|radius| {
-        format!("[[cylinder]]\nsensor = 'barrel'\nradius = {radius}\nhalf_length = 700\n")
-    });
-    let discs = [750, 900, 1100, 1300, 1600, -750, -900, -1100, -1300, -1600]
-        .map(|z| format!("[[disc]]\nsensor = 'wheel'\nz = {z}\ninner = 40\nouter = 600\n"));
-    let sensors = "[sensors]\nbarrel = { x0 = 0.01, resolution = { loc0 = 0.02, loc1 = 0.05 } }\n\
-        wheel = { x0 = 0.01, resolution = { loc0 = 0.05, loc1 = 1e-4 } }\n";
-    let folder = Folder::new();
-    folder.write("round.toml", [sensors, &cylinders.concat(), &discs.concat()].concat());
-    generated(|recipe| recipe.detector = folder.path().join("round.toml"))
 }
 
 fn each_kernel_agrees_with_the_f64_fit(device: &str) {
@@ -190,31 +139,11 @@ fn each_kernel_agrees_with_the_f64_fit(device: &str) {
         let options = with_kernel(&field, kernel);
         let mut fitter = open(device, &options);
         for (name, share, paths) in &samples {
-            let (found, expected) = (single(&mut fitter, paths), double(&options, paths, &ExactGain));
+            let (found, expected) =
+                (single(&mut fitter, paths), double(&options, paths, &ExactGain));
             assert_agreement(&format!("{kernel}, {name}"), *share, paths, &found, &expected);
         }
     }
-}
-
-/// The default coil on an uneven grid of two or three axes.
-fn mapped_coil(axes: usize) -> Field {
-    let nodes = |low: i32, reach: f64| {
-        let node = |step: i32| f64::from(step) / 12.0;
-        (low..=12).map(node).map(|x| reach * x * (0.5 + 0.5 * x.abs())).collect::<Vec<_>>()
-    };
-    let (r, xy, z, coil) = (nodes(0, 1150.0), nodes(-12, 1150.0), nodes(-12, 3100.0), Solenoid::default());
-    let column = |x: f64, y: f64| {
-        let r = x.hypot(y).max(1e-9);
-        z.iter().map(move |&z| coil.at(r, z)).map(move |b| [b[0] * x / r, b[0] * y / r, b[1]])
-    };
-    let map = if axes == 2 {
-        let values = r.iter().flat_map(|&r| column(r, 0.0)).flat_map(|b| [b[0], b[2]]).collect();
-        FieldMap::new(vec![r, z.clone()], values)
-    } else {
-        let columns = xy.iter().flat_map(|&x| xy.iter().flat_map(move |&y| column(x, y)));
-        FieldMap::new(vec![xy.clone(), xy.clone(), z.clone()], columns.flatten().collect())
-    };
-    Field::Map(map.expect("a map"))
 }
 
 fn each_field_agrees_with_the_f64_fit(device: &str) {
@@ -234,8 +163,136 @@ fn each_field_agrees_with_the_f64_fit(device: &str) {
     }
 }
 
-fn a_network_gives_the_f64_fit_with_that_network(device: &str) {
+fn model_and_header(path: &str) -> (ModelFile, Header) {
+    let file = ModelFile::read(path).expect("a model");
+    let header = Header::export(&file, &"fit".parse::<Name>().expect("a name"));
+    (file, header)
 }
 
-fn lost_tracks_say_why_and_fail_alone(device: &str) {
+/// An input that rounds to another code changes the gain, so the comparison is one of medians.
+fn a_network_gives_the_f64_fit_with_that_network(device: &str) {
+    let (field, paths) = (Field::along_z(2.0), generated(|_| {}));
+    let odd = with_odd_projections(paths.clone());
+    let distance = |found: &Fits, expected: &Fits| {
+        let mut distances = Vec::new();
+        for (found, expected) in found.iter().zip(expected) {
+            let (Ok(found), Ok(expected)) = (found, expected) else { continue };
+            let sigmas = expected.last.sigmas();
+            distances.push((found.last.sigmas() - sigmas).component_div(&sigmas).amax());
+        }
+        assert!(distances.len() > paths.len() / 2);
+        distances.sort_by(f64::total_cmp);
+        distances[distances.len() / 2]
+    };
+    for (model, paths) in [(MODEL, &odd), (&repository(RAW_MODEL), &paths)] {
+        let (file, header) = model_and_header(model);
+        for kernel in [Kernel::Baseline, Kernel::Tuned] {
+            let mut options = with_kernel(&field, kernel);
+            options.header = Some(&header);
+            let found = single(&mut open(device, &options), paths);
+            let expected = double(&options, paths, &file.model().surrogate);
+            let (near, far) = (
+                distance(&found, &expected),
+                distance(&found, &double(&options, paths, &ExactGain)),
+            );
+            println!(
+                "{kernel}: σ is {near:.1e} from the f64 fit's, and {far:.1e} from the exact gain's"
+            );
+            assert!(near < 1e-3 && near < 0.1 * far);
+            if model == MODEL {
+                assert!(found.iter().all(Result::is_ok));
+            }
+        }
+    }
+}
+
+fn odd_tracks_get_the_status_of_the_f64_fit(device: &str) {
+    let seeded = |index, value| between_walls(|seed, _| seed.parameters[index] = value);
+    let variance = |index, value| between_walls(|seed, _| seed.covariance[(index, index)] = value);
+    let hit = |position: usize, value: f64, variance: f64| {
+        between_walls(|_, crossings| {
+            let (hit, v) = (&mut crossings[position].measurement, Matrix2::identity() * variance);
+            *hit = hit.map(|hit| Measurement::new(hit.projection(), Vector2::repeat(value), v));
+        })
+    };
+    let past_the_pole = between_walls(|seed, _| {
+        (seed.parameters[PHI], seed.parameters[THETA]) = (PI, -FRAC_PI_2);
+        (seed.covariance[(THETA, LOC0)], seed.covariance[(LOC0, THETA)]) = (0.005, 0.005);
+    });
+    let parallel =
+        between_walls(|seed, _| (seed.parameters[PHI], seed.parameters[QOP]) = (FRAC_PI_2, 0.0));
+    let slow =
+        between_walls(|seed, crossings| (seed.parameters[QOP], crossings[0].x0) = (20.0, 0.1));
+    let heavy =
+        between_walls(|seed, crossings| (seed.parameters[QOP], crossings[0].x0) = (0.5, 5.0));
+    let cases = [
+        (seeded(QOP, 0.0), None),
+        (past_the_pole, None),
+        (heavy, None),
+        (hit(1, 900.0, 1.0), None),
+        (between_walls(|_, crossings| crossings.truncate(1)), None),
+        (between_walls(|_, crossings| crossings.reverse()), None),
+        (seeded(QOP, 10.0), Some(Failure::Looping)),
+        (parallel, Some(Failure::MissedSurface)),
+        (seeded(THETA, 0.0), Some(Failure::AtPole)),
+        (slow, Some(Failure::Stopped)),
+        (seeded(TIME, f64::NAN), Some(Failure::InvalidCovariance)),
+        (variance(QOP, -1e-9), Some(Failure::InvalidCovariance)),
+        (variance(PHI, f64::INFINITY), Some(Failure::InvalidCovariance)),
+        (hit(1, 0.0, -1e-9), Some(Failure::InvalidCovariance)),
+        (hit(1, f64::NAN, 1.0), Some(Failure::InvalidCovariance)),
+        (between_walls(|_, crossings| crossings.clear()), Some(Failure::NoMeasurements)),
+    ];
+    let (paths, statuses): (Vec<_>, Vec<_>) = cases.into_iter().unzip();
+    let field = Field::along_z(2.0);
+    for kernel in [Kernel::Baseline, Kernel::Tuned] {
+        let mut options = with_kernel(&field, kernel);
+        (options.mass, options.outlier_chi2) = (0.938, 25.0);
+        let mut fitter = open(device, &options);
+        let found = single(&mut fitter, &paths);
+        assert_eq!(found.iter().map(|fit| fit.err()).collect::<Vec<_>>(), statuses);
+        assert_eq!(found[3].map(|fit| fit.outliers), Ok(1));
+        assert_agreement("odd tracks", 1.0, &paths, &found, &double(&options, &paths, &ExactGain));
+
+        // traccc's seeds have no variance of time, and a vertex constraint may have no error.
+        let exact = single(&mut fitter, &[variance(TIME, 0.0), hit(0, 0.0, 0.0)]);
+        let sigmas = |index: usize| exact[index].expect("a fit").smoothed_first.sigmas();
+        assert!(sigmas(0)[TIME] < 1e-6 && sigmas(1)[LOC0] < 1e-6 && sigmas(1)[PHI] > 1e-3);
+    }
+
+    let short = FieldMap::new(vec![vec![0.0, 400.0], vec![-400.0, 400.0]], [0.0, 2.0].repeat(4));
+    let field = Field::Map(short.expect("a map"));
+    let found = single(&mut open(device, &with_kernel(&field, Kernel::Tuned)), &paths[..1]);
+    assert_eq!(found, [Err(Failure::LeftFieldMap)]);
+}
+
+/// Not on the number of tracks, the batch that it falls in, the sort, or a NaN beside it.
+fn a_track_depends_on_no_other(device: &str) {
+    let (field, clean) = (Field::along_z(2.0), generated(|recipe| recipe.tracks = 33));
+    let (_, header) = model_and_header(MODEL);
+    let mut spoilt = clean.clone();
+    let hit = &mut spoilt[5].1[0].measurement;
+    *hit = hit.map(|hit| {
+        Measurement::new(hit.projection(), Vector2::repeat(f64::NAN), *hit.covariance())
+    });
+    spoilt[20].0.parameters[QOP] = f64::NAN;
+
+    let [baseline, phased, tuned] = KERNELS;
+    for (kernel, header, batch) in
+        [(baseline, None, 4), (phased, None, 33), (tuned, Some(&header), 7), (tuned, None, 40_001)]
+    {
+        let mut options = with_kernel(&field, kernel);
+        (options.header, options.batch) = (header, NonZeroUsize::new(batch).expect("not zero"));
+        let mut fitter = open(device, &options);
+        let alone = |path| single(&mut fitter, std::slice::from_ref(path))[0];
+        let mut expected: Fits = clean.iter().map(alone).collect();
+        assert!(expected.iter().all(Result::is_ok));
+        assert_eq!(single(&mut fitter, &[]), []);
+        assert_eq!(single(&mut fitter, &clean), expected);
+
+        [expected[5], expected[20]] = [Err(Failure::InvalidCovariance); 2];
+        let many: Vec<_> = spoilt.iter().cycle().take(batch + 33).cloned().collect();
+        let found = single(&mut fitter, &many);
+        assert!(found.iter().eq(expected.iter().cycle().take(many.len())));
+    }
 }

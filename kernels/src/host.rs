@@ -42,21 +42,7 @@ impl HostCompiler {
     }
 
     pub(crate) fn build(&self, source: &str) -> Result<Executable, Error> {
-        self.build_with(source, &[])
-    }
-
-    /// The same for a source that includes these files, each a path and its text.
-    pub(crate) fn build_with(
-        &self,
-        source: &str,
-        files: &[(&str, &str)],
-    ) -> Result<Executable, Error> {
         let folder = tempfile::tempdir().map_err(failed)?;
-        for (path, text) in files {
-            let path = folder.path().join(path);
-            path.parent().map_or(Ok(()), fs::create_dir_all).map_err(failed)?;
-            fs::write(path, text).map_err(failed)?;
-        }
         let file = folder.path().join("harness.cpp");
         fs::write(&file, source).map_err(failed)?;
         let mut command = self.command();

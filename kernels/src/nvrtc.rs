@@ -10,24 +10,18 @@ use crate::Error;
 /// Compiles `source` for a compute capability such as 90, and returns the CUBIN with whatever
 /// NVRTC warned of. It needs no GPU. `NVRTC_FLAGS` in the environment adds options.
 pub fn compile_for(capability: u32, source: &str) -> Result<(Vec<u8>, String), Error> {
-    compile_with(capability, source, &[])
-}
-
-/// The same for a source that includes these files, each a path and its text.
-pub(crate) fn compile_with(
-    capability: u32,
-    source: &str,
-    files: &[(&str, &str)],
-) -> Result<(Vec<u8>, String), Error> {
     require()?;
     let refused =
         |log: String| Error::Compile { compiler: format!("NVRTC for sm_{capability}"), log };
-    let program = Program::new(source, files).map_err(refused)?;
+    let source = CString::new(source).map_err(|_| refused("it holds a NUL byte".into()))?;
+    let program = Program(
+        result::create_program(&source, Some(c"header.cu")).map_err(|e| refused(e.to_string()))?,
+    );
     let mut options = vec![format!("--gpu-architecture=sm_{capability}"), "--std=c++17".into()];
     options.extend(
         std::env::var("NVRTC_FLAGS").unwrap_or_default().split_whitespace().map(String::from),
     );
-    // SAFETY: the program is alive.
+    // SAFETY: the program is alive, and so is its source.
     let (compiled, log) = unsafe {
         (result::compile_program(program.0, &options), result::get_program_log(program.0))
     };
@@ -67,30 +61,6 @@ fn require() -> Result<(), Error> {
 }
 
 struct Program(sys::nvrtcProgram);
-
-impl Program {
-    fn new(source: &str, files: &[(&str, &str)]) -> Result<Self, String> {
-        let terminated = |text: &str| CString::new(text).map_err(|_| "it holds a NUL byte");
-        let terminate = |&(path, text): &(&str, &str)| Ok((terminated(path)?, terminated(text)?));
-        let (source, files) =
-            (terminated(source)?, files.iter().map(terminate).collect::<Result<Vec<_>, &str>>()?);
-        let (paths, texts): (Vec<_>, Vec<_>) =
-            files.iter().map(|(path, text)| (path.as_ptr(), text.as_ptr())).unzip();
-        let mut program = std::ptr::null_mut();
-        // SAFETY: both lists have this length, and NVRTC copies what they point to.
-        let created = unsafe {
-            sys::nvrtcCreateProgram(
-                &raw mut program,
-                source.as_ptr(),
-                c"header.cu".as_ptr(),
-                files.len() as i32,
-                texts.as_ptr(),
-                paths.as_ptr(),
-            )
-        };
-        created.result().map(|()| Self(program)).map_err(|error| error.to_string())
-    }
-}
 
 impl Drop for Program {
     fn drop(&mut self) {

@@ -198,7 +198,8 @@ impl Speed {
                 let points = (0..).map(f64::from).zip(heights).collect();
                 Series { label, colour, style: Style::LineWithDots, points }
             });
-        let (x, y) = (Axis::Named("kernel", &names), Axis::Logarithmic("million tracks per second"));
+        let (x, y) =
+            (Axis::Named("kernel", &names), Axis::Logarithmic("million tracks per second"));
         Chart { x, y, series: series.collect() }.svg()
     }
 }

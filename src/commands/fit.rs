@@ -38,8 +38,8 @@ pub struct Fit {
     /// Leave out each hit whose predicted χ² is above this [default: keep all]
     #[arg(long, value_name = "X")]
     outlier_chi2: Option<f64>,
-    /// Where to fit: the CPU works in double precision, and a GPU in single
-    #[arg(long, value_enum, default_value_t = Device::Cpu)]
+    /// cpu, in double precision; cuda or cuda:N, in single; or auto
+    #[arg(long, value_parser = Device::parse, default_value = "cpu")]
     device: Device,
     /// On a GPU: baseline, phased or tuned [default: tuned]
     #[arg(long, value_name = "NAME")]
@@ -179,7 +179,10 @@ pub(super) fn physics(
             "{name}: a `states` file holds no material, so its tracks are fitted without any"
         ));
     }
-    Ok(Physics { field: field.clone(), mass: mass.or(own.map(|own| own.mass)).unwrap_or(MUON_MASS) })
+    Ok(Physics {
+        field: field.clone(),
+        mass: mass.or(own.map(|own| own.mass)).unwrap_or(MUON_MASS),
+    })
 }
 
 /// A fitter that is ready for any number of tracks.

@@ -8,7 +8,7 @@
 namespace gainsmith::fit {
 
 // Where each parameter stands.
-enum parameter : int { loc0, loc1, phi, theta, qop, time };
+enum : int { loc0, loc1, phi, theta, qop, time };
 
 enum class shape : unsigned {
   plane,     // (loc0, loc1) along (u, v).

@@ -3,7 +3,9 @@
 use std::collections::HashMap;
 
 use bytemuck::{Pod, Zeroable, cast_slice};
-use gainsmith_tracking::{Crossing, Failure, Fit, Matrix6, Shape, State, Surface, Vector3, Vector6};
+use gainsmith_tracking::{
+    Crossing, Failure, Fit, Matrix6, Shape, State, Surface, Vector3, Vector6,
+};
 
 use crate::Error;
 
@@ -76,7 +78,9 @@ impl Batch {
     fn begin_track(&mut self, seed: RawState, count: usize) -> Result<(), Error> {
         let first = self.crossings.len();
         if (first + count).max(self.len()) >= i32::MAX as usize {
-            return Err(Error::Run("a batch holds 2³¹ crossings at most: use a smaller one".into()));
+            return Err(Error::Run(
+                "a batch holds 2³¹ crossings at most: use a smaller one".into(),
+            ));
         }
         self.tracks.push(RawTrack { first: first as u32, count: count as u32, seed, pad: [0; 3] });
         Ok(())

@@ -15,10 +15,13 @@ use super::batch::RawResult;
 use super::{Kernel, Options, compile_for};
 use crate::{Error, Gpu};
 
+const WARP: u32 = 32;
 /// One batch can arrive while a second is fitted and a third leaves.
 const LANES: usize = 3;
 /// `order_tile` of `order.cuh`.
 const ORDER_TILE: u32 = 8192;
+/// Fewer tracks all run at once, and take as long as the slowest in any order.
+const WORTH_ORDERING: u32 = 4 * ORDER_TILE;
 
 /// A batch on the host: its [arrays](super::Batch::arrays), and room for its results.
 pub(super) struct Transfer<'a> {
@@ -42,6 +45,7 @@ pub(super) struct Launcher {
     /// What `arguments` points to.
     _table: CudaSlice<f32>,
     lanes: Vec<Lane>,
+    multiprocessors: u32,
 }
 
 /// A stream, with one batch on the card. The buffers grow to the largest batch so far.
@@ -69,12 +73,16 @@ impl Launcher {
         module.stream.synchronize()?;
         arguments.table = on_card.device_ptr(&module.stream).0;
         let lane = |_| Lane::new(module.stream.context().new_stream()?);
+        let count = CUdevice_attribute::CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT;
         let function = |name| module.module.load_function(name);
         Ok(Self {
             fit: function("fit_kernel")?,
-            order: (options.kernel == Kernel::Tuned).then(|| function("order_kernel")).transpose()?,
+            order: (options.kernel == Kernel::Tuned)
+                .then(|| function("order_kernel"))
+                .transpose()?,
             arguments,
             _table: on_card,
+            multiprocessors: module.stream.context().attribute(count)? as u32,
             lanes: (0..LANES).map(lane).collect::<Result<_, _>>()?,
         })
     }
@@ -106,7 +114,7 @@ impl Launcher {
     }
 
     pub fn footprint(&self) -> Result<Footprint, Error> {
-        let block = self.fit.max_threads_per_block()? as u32;
+        let block = largest_block(&self.fit)?;
         let blocks = self.fit.occupancy_max_active_blocks_per_multiprocessor(block, 0, None)?;
         let limit = CUdevice_attribute::CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR;
         let limit = self.lanes[0].stream.context().attribute(limit)?;
@@ -131,24 +139,24 @@ impl Launcher {
         let [surfaces, crossings, tracks] = lane.inputs.each_ref().map(address);
         let batch =
             ByValue([surfaces, crossings, tracks, address(&lane.results), lane.tracks.into()]);
-        // Each kernel's launch bounds give the size of its block.
-        let grid = |kernel: &CudaFunction, tracks_in_block: Option<u32>| {
-            let block = kernel.max_threads_per_block()? as u32;
-            let blocks = lane.tracks.div_ceil(tracks_in_block.unwrap_or(block));
-            let (grid_dim, block_dim) = ((blocks, 1, 1), (block, 1, 1));
-            Ok::<_, Error>(LaunchConfig { grid_dim, block_dim, shared_mem_bytes: 0 })
-        };
         let mut order = 0;
-        if let Some(kernel) = &self.order {
+        if let Some(kernel) = self.order.as_ref().filter(|_| lane.tracks >= WORTH_ORDERING) {
             order = address(&lane.order);
+            let config = grid(lane.tracks.div_ceil(ORDER_TILE), largest_block(kernel)?);
             let mut launch = lane.stream.launch_builder(kernel);
             // SAFETY: these are its parameters, and `send` has sized the buffers.
-            unsafe { launch.arg(&batch).arg(&order).launch(grid(kernel, Some(ORDER_TILE))?) }?;
+            unsafe { launch.arg(&batch).arg(&order).launch(config) }?;
         }
+        // Few tracks go in smaller blocks, so that every multiprocessor gets some.
+        let mut block = largest_block(&self.fit)?;
+        while block > WARP && lane.tracks.div_ceil(block) < self.multiprocessors {
+            block /= 2;
+        }
+        let config = grid(lane.tracks.div_ceil(block), block);
         let (mut launch, arguments) =
             (lane.stream.launch_builder(&self.fit), ByValue(self.arguments));
         // SAFETY: as above, and a `Batch` holds no position outside its arrays.
-        unsafe { launch.arg(&batch).arg(&order).arg(&arguments).launch(grid(&self.fit, None)?) }?;
+        unsafe { launch.arg(&batch).arg(&order).arg(&arguments).launch(config) }?;
         Ok(())
     }
 }
@@ -190,6 +198,15 @@ impl Lane {
     fn seconds_since(&self, start: &CudaEvent) -> Result<f64, Error> {
         Ok(f64::from(start.elapsed_ms(&self.mark()?)?) / 1e3)
     }
+}
+
+/// That of the kernel's launch bounds.
+fn largest_block(kernel: &CudaFunction) -> Result<u32, DriverError> {
+    kernel.max_threads_per_block().map(|threads| threads as u32)
+}
+
+fn grid(blocks: u32, threads: u32) -> LaunchConfig {
+    LaunchConfig { grid_dim: (blocks, 1, 1), block_dim: (threads, 1, 1), shared_mem_bytes: 0 }
 }
 
 /// At least `length` elements, with every bit set: a result that is never written has no status.

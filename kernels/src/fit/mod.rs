@@ -99,7 +99,14 @@ impl<'a> Options<'a> {
     /// The tuned kernel with the closed form, which keeps every hit.
     pub fn new(field: &'a Field, mass: f64) -> Self {
         let batch = const { NonZeroUsize::new(1 << 16).expect("not zero") };
-        Self { field, mass, outlier_chi2: f64::INFINITY, header: None, kernel: Kernel::Tuned, batch }
+        Self {
+            field,
+            mass,
+            outlier_chi2: f64::INFINITY,
+            header: None,
+            kernel: Kernel::Tuned,
+            batch,
+        }
     }
 }
 

@@ -1,60 +1,71 @@
-//! The fit's C++ files, and the translation unit that picks one kernel from them.
+//! The fit's C++ files, joined into a translation unit that picks one kernel from them.
 
-use super::Options;
+use gainsmith_export::Name;
+
 use super::arguments::field_type;
+use super::{Kernel, Options};
 use crate::host::Executable;
-use crate::{Error, HostCompiler, nvrtc};
+use crate::{Error, Header, HostCompiler, nvrtc};
 
+/// A file's text, under a line that gives the compiler's messages its name.
 macro_rules! embedded {
-    ($($path:literal,)*) => { &[$(($path, include_str!(concat!("../../cuda/fit/", $path)))),*] };
+    ($($path:literal),* $(,)?) => {
+        concat!($("#line 1 \"", $path, "\"\n", include_str!(concat!("../../cuda/fit/", $path))),*)
+    };
 }
 
-const FILES: &[(&str, &str)] = embedded![
+/// Each stands after those that it includes.
+const SHARED: &str = embedded![
+    "formulas/arithmetic.cuh",
+    "formulas/vector.cuh",
     "data.cuh",
-    "dense/filter.cuh",
+    "fields/uniform.cuh",
+    "fields/axial.cuh",
+    "fields/solenoid.cuh",
+    "fields/map.cuh",
+    "formulas/geometry.cuh",
+    "formulas/material.cuh",
+    "formulas/stepper.cuh",
+    "formulas/estimate.cuh",
+    "formulas/transport.cuh",
+    "formulas/reflection.cuh",
+    "formulas/hit.cuh",
+    "gain.cuh",
     "dense/matrix.cuh",
     "dense/transport.cuh",
-    "fields/axial.cuh",
-    "fields/map.cuh",
-    "fields/solenoid.cuh",
-    "fields/uniform.cuh",
-    "fit.cuh",
-    "formulas/arithmetic.cuh",
-    "formulas/estimate.cuh",
-    "formulas/geometry.cuh",
-    "formulas/hit.cuh",
-    "formulas/material.cuh",
-    "formulas/reflection.cuh",
-    "formulas/stepper.cuh",
-    "formulas/transport.cuh",
-    "formulas/vector.cuh",
-    "gain.cuh",
-    "launcher/arguments.cuh",
-    "launcher/device.cu",
-    "launcher/host.cpp",
-    "tuned/filter.cuh",
-    "tuned/innovation.cuh",
-    "tuned/order.cuh",
+    "dense/filter.cuh",
     "tuned/transport.cuh",
+    "tuned/innovation.cuh",
+    "tuned/filter.cuh",
+    "tuned/order.cuh",
+    "walk.cuh",
+    "fit.cuh",
+    "launcher/arguments.cuh",
 ];
 
 /// Compiles the fit for a compute capability such as 90, and returns the CUBIN with whatever
 /// NVRTC warned of. It needs no GPU.
 pub fn compile_for(capability: u32, options: &Options) -> Result<(Vec<u8>, String), Error> {
-    nvrtc::compile_with(capability, &unit(options, "launcher/device.cu"), FILES)
+    let has_warp_gain = |header: &Header| header.text().contains(" warp_gain(");
+    let by_warp = options.kernel == Kernel::Tuned && options.header.is_some_and(has_warp_gain);
+    let network = if by_warp { "warp_network" } else { "network" };
+    nvrtc::compile_for(capability, &unit(options, network, embedded!["launcher/device.cu"]))
 }
 
 pub(super) fn build(compiler: &HostCompiler, options: &Options) -> Result<Executable, Error> {
-    compiler.build_with(&unit(options, "launcher/host.cpp"), FILES)
+    compiler.build(&unit(options, "network", embedded!["launcher/host.cpp"]))
 }
 
-fn unit(&Options { field, header, kernel, .. }: &Options, entry: &str) -> String {
-    let (text, gain) = header.map_or(("", "closed_form".to_owned()), |header| {
-        let name = gainsmith_export::Name::in_header(header.text()).unwrap_or_default();
-        (header.text(), format!("network<::{name}::projection>"))
+fn unit(&Options { field, header, kernel, .. }: &Options, network: &str, entry: &str) -> String {
+    let (header, gain) = header.map_or(("", "closed_form".to_owned()), |header| {
+        let name = Name::in_header(header.text()).unwrap_or_default();
+        (header.text(), format!("{network}<::{name}::projection>"))
     });
-    let field = field_type(field);
-    format!(
-        "{text}\n#define FIT_KERNEL {kernel}\n#define FIT_FIELD {field}\n#define FIT_GAIN {gain}\n#include \"{entry}\"\n"
-    )
+    let choices =
+        [("KERNEL", &kernel.to_string()[..]), ("FIELD", field_type(field)), ("GAIN", &gain)];
+    let choices = choices.map(|(key, value)| format!("#define FIT_{key} {value}\n")).concat();
+    // The files are all here, so the lines that join them on a disk are left blank.
+    let joins = |line: &str| line == "#pragma once" || line.starts_with("#include \"");
+    let lines = SHARED.lines().chain(entry.lines()).map(|line| if joins(line) { "" } else { line });
+    [header, &choices].into_iter().chain(lines).flat_map(|line| [line, "\n"]).collect()
 }

@@ -35,7 +35,7 @@ pub struct BenchFit {
     #[arg(long, value_name = "FIELD", allow_hyphen_values = true)]
     field: Option<FieldChoice>,
     /// cuda, or cuda:N
-    #[arg(long, value_enum, default_value_t = Device::Cuda, hide_possible_values = true)]
+    #[arg(long, value_parser = Device::parse, default_value = "cuda")]
     device: Device,
     /// Write speed.json and speed.html, which has the plots, to this folder
     #[arg(long, value_name = "DIR")]

@@ -14,7 +14,7 @@ struct dense_filter : estimate {
     normalise();
     departure start;
     matrix<6, 6> J;
-    status outcome = start.leave(from, x0, current, setup.mass);
+    status outcome = start.leave(from, x0, *this, setup.mass);
     if (outcome == status::ok) outcome = dense_transport(setup.field, start, from, to, current, J);
     if (outcome != status::ok) return outcome;
     const auto noise = matrix<6, 3>::of([&](int i, int j) { return i == phi + j ? start.noise(i) : 0; });
@@ -23,12 +23,10 @@ struct dense_filter : estimate {
   }
 
   // Joseph's form, P <- (I - K H) P (I - K H)^T + K V K^T, as the factor [L - K H L, K sqrt(V)].
-  template <class Gain>
-  GAINSMITH_FIT_INLINE status update(const surface& on, const crossing& hit, float outlier_chi2) {
+  GAINSMITH_FIT_INLINE status update(const surface& on, const crossing& hit, const proposal& gain, float outlier_chi2) {
     const int dim = hit.h.dim();
-    if (dim == 0) return status::ok;
     const auto H = matrix<2, 6>::of([&](int r, int j) { return j == hit.h.index[r] ? float(hit.h.sign[r]) : 0; });
-    const auto expected = H * matrix<6, 1>::of([&](int i, int) { return current[i]; });
+    const auto expected = H * matrix<6, 1>::of([&](int i, int) { return parameter(i); });
     const auto residual = matrix<2, 1>::of([&](int r, int) {
       return r < dim ? wrap_difference(on, hit.h.index[r], hit.value[r] - expected.at[r][0]) : 0;
     });
@@ -47,8 +45,8 @@ struct dense_filter : estimate {
     // K = L (H L)^T S^-1, and the first state's own gain G likewise from C.
     const auto directions = (whitener * H * half(0)).transposed();
     const matrix<6, 2> G = half(1) * directions * whitener;
-    matrix<6, 2> K;
-    if (!ask<Gain>(*this, hit, K.at)) K = half(0) * directions * whitener;
+    const matrix<6, 2> K =
+        gain.given ? matrix<6, 2>::of([&](int i, int j) { return gain.K[i][j]; }) : half(0) * directions * whitener;
 
     const matrix<6, 1> step = K * residual, first_step = G * residual;
     GAINSMITH_FIT_UNROLL

@@ -66,9 +66,14 @@ struct solenoid {
     using namespace detail;
     const float r = length_across_z(position), half = 0.5f * length;
     const float scale = tesla * root(radius * radius + half * half) * reciprocal(pi * half);
-    const coil_end behind(radius, r, position.z + half), ahead(radius, r, position.z - half);
-    const auto difference = [&](r_and_z a, r_and_z b) { return r_and_z{(a.r - b.r) * scale, (a.z - b.z) * scale}; };
-    const r_and_z b = difference(behind.field, ahead.field), by_z = difference(behind.by_z, ahead.by_z);
+    r_and_z b = {}, by_z = {};
+    // As two copies of the code, the ends make the whole fit take twice as long.
+    GAINSMITH_FIT_ROLLED
+    for (float side = 1; side > -2; side -= 2) {
+      const coil_end end(radius, r, position.z + side * half);
+      const auto add = [&](r_and_z& sum, r_and_z term) { sum.r += side * scale * term.r, sum.z += side * scale * term.z; };
+      add(b, end.field), add(by_z, end.by_z);
+    }
     // Off the winding, div B = 0 and curl B = 0 give the radial derivatives.
     const float spread = r > near_axis ? b.r * reciprocal(r) : -0.5f * by_z.z;
     out = axial_sample(position, r, b, {-spread - by_z.z, by_z.r}, by_z);

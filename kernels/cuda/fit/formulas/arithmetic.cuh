@@ -14,8 +14,10 @@
 // An array stays in registers only if every loop over it is unrolled.
 #ifdef __CUDA_ARCH__
 #define GAINSMITH_FIT_UNROLL _Pragma("unroll")
+#define GAINSMITH_FIT_ROLLED _Pragma("unroll 1")
 #else
 #define GAINSMITH_FIT_UNROLL
+#define GAINSMITH_FIT_ROLLED
 #endif
 
 namespace gainsmith::fit::detail {
@@ -77,10 +79,10 @@ struct sine_cosine {
   float sin, cos;
 };
 
-// Taylor's series about the nearest multiple of pi. The hardware's sine errs by 4e-7, which is
-// 0.04 sigma of a well-measured theta, and the library's keeps a table in local memory.
-GAINSMITH_FIT_INLINE sine_cosine sin_cos(float angle) {
-  const float turns = rintf(angle * (1 / pi)), x = less_half_turns(angle, turns), xx = x * x;
+// Of angle + offset, by Taylor's series about the nearest multiple of pi. The hardware's sine errs
+// by 4e-7, a tenth of a well-measured theta's sigma, and the library's uses local memory.
+GAINSMITH_FIT_INLINE sine_cosine sin_cos(float angle, float offset = 0) {
+  const float turns = rintf((angle + offset) * (1 / pi)), x = less_half_turns(angle, turns) + offset, xx = x * x;
   const float sign = fmaf(4, floorf(0.5f * turns), fmaf(-2, turns, 1));  // (-1)^turns
   const float odd =
       polynomial(xx, -1 / 6.f, 1 / 120.f, -1 / 5040.f, 1 / 362880.f, -1 / 39916800.f, 1 / 6227020800.f);

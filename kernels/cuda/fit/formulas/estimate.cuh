@@ -10,25 +10,32 @@
 
 namespace gainsmith::fit::detail {
 
-// Brings theta into [0, pi]. True if an update had carried it over a pole, which turns phi by pi
-// and reverses the sense of theta's error.
-GAINSMITH_FIT_INLINE bool fold_theta(float (&x)[6]) {
-  if (x[theta] >= 0 && x[theta] <= pi) return false;
-  const float wrapped = wrap_angle(x[theta]);
-  x[theta] = fabsf(wrapped);
-  if (wrapped < 0) x[phi] += pi;
-  return wrapped < 0;
-}
+// An array whose elements lie `stride` apart, as each thread's do in shared memory.
+struct strided {
+  float* data;
+  unsigned stride;
+
+  GAINSMITH_FIT_INLINE float& operator[](int i) const { return data[static_cast<unsigned>(i) * stride]; }
+};
 
 struct estimate {
-  float current[6], first[6];
+  // What is touched least lies in this many floats, wherever the caller has room.
+  static constexpr int stored = 6 + 21;
+
+  // Both states hold theta as its difference from the seed's. Near pi a float resolves 2e-7, and a
+  // dozen updates would each round by a few hundredths of a sigma.
+  float current[6], seed_theta;
+  strided first;
   float factor[12][6];  // L, which is lower triangular, above C.
-  float unseen[21];     // D.
+  strided unseen;       // D, as a lower triangle.
   float chi2;
   unsigned measured, outliers;
 
-  GAINSMITH_FIT_INLINE status start(const state& seed) {
+  GAINSMITH_FIT_INLINE status start(const state& seed, strided storage) {
     *this = {};
+    first = storage, unseen = {&storage[6], storage.stride};
+    GAINSMITH_FIT_UNROLL
+    for (int k = 0; k < 21; ++k) unseen[k] = 0;
     float total = 0;
     bool definite = true;
     GAINSMITH_FIT_UNROLL
@@ -49,8 +56,11 @@ struct estimate {
         total += factor[i][j] = factor[6 + i][j] = rest * scale;
       }
     }
+    seed_theta = current[theta], current[theta] = first[theta] = 0;
     return definite && is_finite(total) ? status::ok : status::invalid_covariance;
   }
+
+  GAINSMITH_FIT_INLINE float parameter(int i) const { return i == theta ? seed_theta + current[i] : current[i]; }
 
   // Brings the current angles into range.
   GAINSMITH_FIT_INLINE void normalise() {
@@ -108,8 +118,8 @@ struct estimate {
     float total = chi2;
     GAINSMITH_FIT_UNROLL
     for (int i = 0; i < 6; ++i) {
-      total += fit.first.parameters[i] = first[i];
-      total += fit.last.parameters[i] = current[i];
+      total += fit.first.parameters[i] = i == theta ? seed_theta + first[i] : first[i];
+      total += fit.last.parameters[i] = parameter(i);
       GAINSMITH_FIT_UNROLL
       for (int j = 0; j <= i; ++j) {
         float sum = unseen[triangle(i, j)];
@@ -122,6 +132,19 @@ struct estimate {
     }
     if (outcome == status::ok && !is_finite(total)) outcome = status::invalid_covariance;
     return outcome == status::ok ? fit : result{outcome, 0, 0, 0, {}, {}};
+  }
+
+ private:
+  // Brings theta into [0, pi]. True if an update had carried it over a pole, which turns phi by pi
+  // and reverses the sense of theta's error.
+  template <class Parameters>
+  GAINSMITH_FIT_INLINE bool fold_theta(Parameters& x) const {
+    const float whole = seed_theta + x[theta];
+    if (whole >= 0 && whole <= pi) return false;
+    const float wrapped = wrap_angle(whole);
+    x[theta] = fabsf(wrapped) - seed_theta;
+    if (wrapped < 0) x[phi] += pi;
+    return wrapped < 0;
   }
 };
 

@@ -40,7 +40,8 @@ struct stages {
   GAINSMITH_FIT_INLINE tangent carry(tangent t) const {
     // A stage's slope, differentiated through its direction, its position and q/p.
     const auto slope = [&](const typename Field::sample& b, vec3 direction, [[maybe_unused]] vec3 dx, vec3 dt) {
-      vec3 k = cross(dt * qop + direction * t.qop, b.value);
+      vec3 k = cross(dt, b.value * qop);
+      if (t.qop != 0) k = k + cross(direction, b.value) * t.qop;
       if constexpr (!Field::uniform) {
         k = k + cross(direction, b.gradient[0] * dx.x + b.gradient[1] * dx.y + b.gradient[2] * dx.z) * qop;
       }

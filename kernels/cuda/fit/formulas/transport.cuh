@@ -1,6 +1,7 @@
 // The two ends of a transport: from bound parameters to a free particle, and back, with derivatives.
 #pragma once
 
+#include "estimate.cuh"
 #include "material.cuh"
 #include "stepper.cuh"
 
@@ -18,9 +19,10 @@ struct departure {
   float slowness;         // 1/beta, which is dt/ds.
   float slowness_by_qop;  // Its derivative.
 
-  // The parameters' theta must lie in [0, pi].
-  GAINSMITH_FIT_INLINE status leave(const surface& from, float x0, const float (&x)[6], float mass) {
-    azimuth = sin_cos(x[phi]), polar = sin_cos(x[theta]);
+  // The track's theta must lie in [0, pi].
+  GAINSMITH_FIT_INLINE status leave(const surface& from, float x0, const estimate& track, float mass) {
+    const auto& x = track.current;
+    azimuth = sin_cos(x[phi]), polar = sin_cos(track.seed_theta, x[theta]);
     direction = {azimuth.cos * polar.sin, azimuth.sin * polar.sin, polar.cos};
     point = place(from, x[loc0], x[loc1], direction);
     const status outcome = interact(x0 * point.obliquity, x[qop], mass, effect);

@@ -1,19 +1,22 @@
-// The kernels that gainsmith launches. FIT_BOUNDS is the block's size, and for the tuned kernel
-// also the blocks that must fit on a multiprocessor.
+// The kernels that gainsmith launches.
 
 #include "arguments.cuh"
-#ifndef FIT_BOUNDS
-#define FIT_BOUNDS 128
-#endif
 
 namespace gainsmith::fit::launcher {
+
+// The dense kernels take all the registers that a thread can have, and so 256 threads fill a
+// multiprocessor. They are faster as one block than as several.
+using bounds = tuned_bounds<FIT_GAIN, FIT_FIELD>;
+constexpr unsigned threads = chosen == kernel::tuned ? bounds::threads : 256;
+constexpr unsigned blocks = chosen == kernel::tuned ? bounds::blocks : 1;
 
 extern "C" __global__ void __launch_bounds__(order_threads) order_kernel(batch tracks, unsigned* order) {
   order_tracks(tracks, order);
 }
 
 // Without an `order`, the threads take the tracks as they come.
-extern "C" __global__ void __launch_bounds__(FIT_BOUNDS) fit_kernel(batch tracks, const unsigned* order, arguments a) {
+extern "C" __global__ void __launch_bounds__(threads, blocks)
+    fit_kernel(batch tracks, const unsigned* order, arguments a) {
   const unsigned thread = blockIdx.x * blockDim.x + threadIdx.x;
   fit_one<FIT_GAIN>(tracks, a, order && thread < tracks.size ? order[thread] : thread);
 }

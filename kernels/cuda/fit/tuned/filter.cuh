@@ -13,7 +13,7 @@ struct tuned_filter : estimate {
   GAINSMITH_FIT_INLINE status predict(const settings<Field>& setup, const surface& from, float x0, const surface& to) {
     normalise();
     departure start;
-    status outcome = start.leave(from, x0, current, setup.mass);
+    status outcome = start.leave(from, x0, *this, setup.mass);
     if (outcome != status::ok) return outcome;
     add_material(start);
     sparse_jacobian jacobian;
@@ -22,10 +22,8 @@ struct tuned_filter : estimate {
     return outcome;
   }
 
-  template <class Gain>
-  GAINSMITH_FIT_INLINE status update(const surface& on, const crossing& hit, float outlier_chi2) {
-    if (hit.h.dim() == 0) return status::ok;
-    return is_local(hit.h) ? update<Gain, 2>(on, hit, outlier_chi2) : update<closed_form, 6>(on, hit, outlier_chi2);
+  GAINSMITH_FIT_INLINE status update(const surface& on, const crossing& hit, const proposal& gain, float outlier_chi2) {
+    return is_local(hit.h) ? update<2>(on, hit, gain, outlier_chi2) : update<6>(on, hit, {}, outlier_chi2);
   }
 
  private:
@@ -50,7 +48,7 @@ struct tuned_filter : estimate {
     widen(array);
     GAINSMITH_FIT_UNROLL
     for (int i = 0; i < 6; ++i) {
-      if (is_conserved(static_cast<const Field*>(nullptr), i)) continue;
+      if (is_conserved<Field>(i)) continue;
       GAINSMITH_FIT_UNROLL
       for (int j = 0; j < 5; ++j) {
         float sum = jacobian.rows[i][j] * factor[j][j];
@@ -64,10 +62,8 @@ struct tuned_filter : estimate {
   }
 
   // For a hit on the first `Size` parameters.
-  template <class Gain, int Size>
-  GAINSMITH_FIT_INLINE status update(const surface& on, const crossing& hit, float outlier_chi2) {
-    float K[6][2];
-    const bool approximate = ask<Gain>(*this, hit, K);
+  template <int Size>
+  GAINSMITH_FIT_INLINE status update(const surface& on, const crossing& hit, const proposal& gain, float outlier_chi2) {
     const innovation<Size> news(*this, on, hit);
     if (!news.valid) return status::invalid_covariance;
     if (news.chi2() > outlier_chi2) return ++outliers, status::ok;
@@ -76,15 +72,15 @@ struct tuned_filter : estimate {
     // An inexact K differs from the exact one by these columns for each pull. They are
     // independent of every error that the exact update leaves, which makes Joseph's form a sum.
     float excess[6][2];
-    if (approximate) {
+    if (gain.given) {
       GAINSMITH_FIT_UNROLL
       for (int i = 0; i < 6; ++i) {
-        excess[i][0] = K[i][0] * news.root_S[0][0] + K[i][1] * news.root_S[1][0] - times(i, news.gains[0]);
-        excess[i][1] = K[i][1] * news.root_S[1][1] - times(i, news.gains[1]);
+        excess[i][0] = gain.K[i][0] * news.root_S[0][0] + gain.K[i][1] * news.root_S[1][0] - times(i, news.gains[0]);
+        excess[i][1] = gain.K[i][1] * news.root_S[1][1] - times(i, news.gains[1]);
       }
     }
     update_exactly(news);
-    if (approximate) add_excess(excess, news.pulls);
+    if (gain.given) add_excess(excess, news.pulls);
     return is_finite(chi2) ? status::ok : status::invalid_covariance;
   }
 

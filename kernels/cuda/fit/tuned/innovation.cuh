@@ -27,7 +27,7 @@ struct innovation {
       GAINSMITH_FIT_UNROLL
       for (int i = 0; i < Size; ++i) {
         const float h = hit.h.index[r] == i ? float(hit.h.sign[r]) : 0;
-        expected += h * track.current[i];
+        expected += h * track.parameter(i);
         GAINSMITH_FIT_UNROLL
         for (int j = 0; j <= i; ++j) rows[r][j] += h * track.factor[i][j];
       }

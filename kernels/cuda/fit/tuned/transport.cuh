@@ -12,14 +12,15 @@ struct sparse_jacobian {
   float rows[6][5];
 };
 
+template <class Field>
+constexpr bool is_along_z = false;
+template <>
+inline constexpr bool is_along_z<field_along_z> = true;
+
 // Whether a row is that of the identity, and is not stored.
 template <class Field>
-GAINSMITH_FIT_INLINE constexpr bool is_conserved(const Field*, int index) {
-  return index == qop;
-}
-
-GAINSMITH_FIT_INLINE constexpr bool is_conserved(const field_along_z*, int index) {
-  return index == qop || index == theta;
+GAINSMITH_FIT_INLINE constexpr bool is_conserved(int index) {
+  return index == qop || (index == theta && is_along_z<Field>);
 }
 
 // In any field: five tangents go through each step beside the particle.

@@ -1,0 +1,138 @@
+//! The fit as its users meet it: the commands, the example, and the compilers.
+
+use std::process::Command;
+
+use gainsmith_kernels::fit::{Kernel, compile_for};
+use gainsmith_tracking::{Field, Solenoid, Vector3};
+
+use crate::common::{Finished, Folder, MODEL, number, repository};
+use crate::{RAW_MODEL, mapped_coil, model_and_header, with_kernel};
+
+const EXAMPLE: &str = "-std=c++17 -I repo:kernels/cuda -I repo:models/kalman_gain \
+    repo:examples/fit/telescope.cu -o example";
+const FIT: &str = "fit --data acts:states_vacuum.csv.gz --field 2T";
+
+pub fn the_example_builds_without_warnings_and_fits() {
+    let folder = Folder::new();
+    let strict = "-Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wdouble-promotion -Werror";
+    let checked = "-O1 -fsanitize=undefined -fno-sanitize-recover=all";
+    folder.run("g++", &format!("{strict} {checked} -x c++ {EXAMPLE}")).exits(0);
+    run_example(&folder);
+}
+
+pub fn nvcc_builds_the_example_without_warnings() {
+    Folder::new().run("nvcc", &format!("-arch=sm_75 -Werror all-warnings -c {EXAMPLE}")).exits(0);
+}
+
+pub fn the_example_fits_on_cuda() {
+    let folder = Folder::new();
+    folder.run("nvcc", &format!("-arch=native {EXAMPLE}")).exits(0);
+    run_example(&folder);
+}
+
+fn run_example(folder: &Folder) {
+    folder.run(folder.path().join("example"), "").exits(0).says("network: 0 tracks lost");
+}
+
+pub fn nvrtc_compiles_each_kernel_and_field_without_warnings() {
+    let (shipped, raw) = (model_and_header(MODEL).1, model_and_header(&repository(RAW_MODEL)).1);
+    for (capability, kernel, field, header) in [
+        (90, Kernel::Tuned, Field::along_z(2.0), Some(&shipped)),
+        (75, Kernel::Tuned, Field::Solenoid(Solenoid::default()), Some(&raw)),
+        (90, Kernel::Tuned, mapped_coil(3), None),
+        (90, Kernel::Phased, mapped_coil(2), None),
+        (75, Kernel::Baseline, Field::Uniform(Vector3::x()), None),
+    ] {
+        let mut options = with_kernel(&field, kernel);
+        options.header = header;
+        let (cubin, log) = compile_for(capability, &options).unwrap_or_else(|e| panic!("{e}"));
+        assert!(cubin.starts_with(b"\x7fELF") && log.is_empty(), "{log}");
+    }
+}
+
+pub fn bad_usage_and_a_missing_card_are_refused() {
+    let folder = Folder::new();
+    folder.write("other.cuh", "int main() {}");
+    let without_gpu = |words: &str| folder.gainsmith_with(&[("CUDA_VISIBLE_DEVICES", "")], words);
+    for (words, message) in [
+        (format!("{FIT} --device cuda"), "no GPU"),
+        (format!("{FIT} --device cuda:1"), "no GPU"),
+        (format!("{FIT} --device cuda:x"), "expected auto, cpu, cuda or cuda:N"),
+        (format!("{FIT} --kernel tuned"), "add `--device cuda`"),
+        (format!("{FIT} --device cuda --kernel fast"), "baseline, phased or tuned"),
+        (format!("{FIT} --device cuda --batch 0"), "--batch"),
+        (format!("{FIT} --gain HEADER"), "a header runs on a GPU only"),
+        (format!("{FIT} --device cuda --gain other.cuh"), "not a header that gainsmith exported"),
+        ("bench fit MODEL".to_owned(), "no GPU"),
+        ("bench fit --device cpu".to_owned(), "needs a GPU"),
+        ("bench".to_owned(), "<MODEL>"),
+    ] {
+        assert_eq!(without_gpu(&words).exits(2).says(message).stdout, "");
+    }
+    let auto =
+        without_gpu(&format!("{FIT} --device auto")).exits(0).says("falling back to the CPU");
+    assert_eq!(auto.stdout, folder.gainsmith(FIT).stdout);
+}
+
+/// The same tracks, statuses and counts, with parameters within 0.2σ and σ within 2%.
+#[track_caller]
+fn assert_same_rows(found: &Finished, expected: &Finished) {
+    assert_eq!(found.stdout.lines().next(), expected.stdout.lines().next());
+    assert_eq!(found.rows().len(), expected.rows().len());
+    for (found, expected) in found.rows().iter().zip(expected.rows()) {
+        assert_eq!([0, 1, 3, 28].map(|i| found[i]), [0, 1, 3, 28].map(|i| expected[i]));
+        let cell = |row: &[&str], index: usize| row[index].parse::<f64>().expect("a number");
+        for index in 4..16 {
+            let sigma = cell(&expected, index + 12);
+            assert!((cell(found, index) - cell(&expected, index)).abs() < 0.2 * sigma);
+            assert!((cell(found, index + 12) / sigma - 1.0).abs() < 0.02);
+        }
+    }
+}
+
+pub fn the_command_prints_the_same_rows_on_cuda() {
+    let folder = Folder::new();
+    folder.gainsmith("generate --tracks 100 --out tracks").exits(0);
+    let mapped = "fit --data acts:states_vacuum_solenoid.csv.gz --field acts:solenoid_rz.txt";
+    for (words, on_cpu, on_gpu) in [
+        ("fit --data tracks tracks --mass 0.14 --outlier-chi2 6", "", "--batch 7"),
+        ("fit --data tracks", "--gain MODEL", "--gain HEADER --kernel phased"),
+        (mapped, "", ""),
+    ] {
+        let found = folder.gainsmith(&format!("{words} {on_gpu} --device cuda:0")).exits(0);
+        assert_same_rows(&found, &folder.gainsmith(&format!("{words} {on_cpu}")).exits(0));
+    }
+    folder.gainsmith(&format!("{FIT} --device cuda:99")).exits(2).says("no GPU has the number 99");
+    let header = std::fs::read_to_string(crate::common::HEADER).expect("the shipped header");
+    folder.write("broken.cuh", header + "not C++;");
+    folder.gainsmith(&format!("{FIT} --device cuda --gain broken.cuh")).exits(2).says("not C++");
+}
+
+pub fn the_benchmark_times_six_kernels_on_cuda() {
+    let folder = Folder::new();
+    let result =
+        folder.gainsmith("bench fit MODEL --tracks 70000 --json --out out").exits(0).json();
+    assert_eq!(result["kernels"].as_array().map(Vec::len), Some(6));
+    let rate = |kernel, key| number(&result, &format!("/kernels/{kernel}/rates/0/{key}"));
+    for kernel in 0..6 {
+        assert_eq!([rate(kernel, "tracks"), rate(kernel, "lost")], [70_000.0, 0.0]);
+        assert!((rate(kernel, "chi2_per_ndf") - 1.0).abs() < 0.02);
+    }
+    let ratio = |top, bottom| rate(top, "on_card") / rate(bottom, "on_card");
+    assert!((number(&result, "/speedup/with_network") / ratio(5, 3) - 1.0).abs() < 1e-12);
+    assert_eq!(folder.text("out/speed.html").matches("<svg").count(), 4);
+}
+
+/// Runs the trial of 0, 1 and 33 tracks, of NaN and of the sort under the sanitizer.
+pub fn the_sanitizer_finds_nothing_on_cuda(tool: &str) {
+    let this = std::env::current_exe().expect("this program");
+    let mut command = Command::new("compute-sanitizer");
+    command.args(["--error-exitcode", "1", "--tool", tool]).arg(this);
+    let output =
+        command.arg("a_track_depends_on_no_other::cuda").output().expect("compute-sanitizer");
+    let log = String::from_utf8_lossy(&output.stdout);
+    assert!(
+        output.status.success() && log.contains("1 passed") && log.contains("0 errors"),
+        "{log}"
+    );
+}
