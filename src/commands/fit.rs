@@ -1,3 +1,4 @@
+use std::fmt::{Display, LowerExp};
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 
@@ -14,7 +15,8 @@ use gainsmith_tracking::{ExactGain, Failure, Field, Fitter, Solenoid};
 use rayon::prelude::*;
 
 use super::Outcome;
-use crate::data::{Data, DataFlag};
+use crate::csv::Csv;
+use crate::data::{DataFlag, for_each_chunk};
 use crate::device::Device;
 use crate::terminal;
 
@@ -44,7 +46,7 @@ pub struct Fit {
     /// On a GPU: baseline, phased or tuned [default: tuned]
     #[arg(long, value_name = "NAME")]
     kernel: Option<Kernel>,
-    /// On a GPU: the most tracks in one batch [default: 65536]
+    /// On a GPU: the most tracks in one batch [default: as many as are read at a time]
     #[arg(long, value_name = "N")]
     batch: Option<NonZeroUsize>,
 }
@@ -61,24 +63,21 @@ impl Fit {
         let field = self.field.as_ref().map(|field| field.load(Solenoid::default())).transpose()?;
         let gpu = self.device.gpu()?.map(Target::Gpu);
 
-        let data = Data::read(&self.data.data)?;
-        // Files in a row that share their physics, as shards do, share one compiled kernel.
-        let mut sessions: Vec<(Session, Vec<&[Track]>)> = Vec::new();
-        for (set, name) in data.sets.iter().zip(&data.names) {
-            let physics =
-                physics(name, set.origin.layout, set.tracks.first(), field.as_ref(), self.mass)?;
-            match sessions.last_mut() {
-                Some((session, parts)) if session.physics == physics => parts.push(&set.tracks),
-                _ => sessions.push((self.open(physics, &gain, gpu.as_ref())?, vec![&set.tracks])),
-            }
-        }
-        let columns =
-            VECTORS.iter().flat_map(|name| (0..6).map(move |index| format!(",{name}{index}")));
-        terminal::print(format!("track,status,chi2,ndf{},outliers", columns.collect::<String>()))?;
-        for (mut session, parts) in sessions {
-            for tracks in parts {
-                terminal::print_lines(session.rows(tracks)?)?;
-            }
+        let vectors = VECTORS.iter().flat_map(|name| (0..6).map(move |i| format!("{name}{i}")));
+        let leading = ["track", "status", "chi2", "ndf"].map(String::from);
+        let mut csv = Csv::new(leading.into_iter().chain(vectors).chain(["outliers".into()]));
+        let mut kept: Option<Session> = None;
+        for (reader, path) in self.data.readers().zip(&self.data.data) {
+            let mut reader = reader?;
+            let first = reader.next_chunk()?.unwrap_or_default();
+            let physics = Physics::of(path, reader.layout(), &first, field.as_ref(), self.mass)?;
+            // Files in a row that share their physics, as shards do, share one compiled kernel.
+            let session = match kept.take().filter(|session| session.physics == physics) {
+                Some(session) => kept.insert(session),
+                None => kept.insert(self.open(physics, &gain, gpu.as_ref())?),
+            };
+            csv.print(session.rows(&first)?)?;
+            for_each_chunk(reader, |tracks| csv.print(session.rows(tracks)?))?;
         }
         Ok(Outcome::Passed)
     }
@@ -158,31 +157,36 @@ pub(super) struct Physics {
     pub mass: f64,
 }
 
-/// That of a file with this first track, unless the flags give another field or mass.
-pub(super) fn physics(
-    name: &str,
-    layout: Layout,
-    first: Option<&Track>,
-    field: Option<&Field>,
-    mass: Option<f64>,
-) -> Result<Physics> {
-    ensure!(
-        layout != Layout::Updates,
-        "{name}: an update log holds no hits to fit: give a `states` file or generated tracks"
-    );
-    let own = first.and_then(Track::physics);
-    let field = field.or(own.map(|own| &own.field)).with_context(|| {
-        format!("{name}: the file does not say its magnetic field: give one, such as `--field 2T`")
-    })?;
-    if layout == Layout::States {
-        terminal::warn(format!(
-            "{name}: a `states` file holds no material, so its tracks are fitted without any"
-        ));
+impl Physics {
+    /// That of a file that starts with these tracks, unless the flags give another field or mass.
+    pub fn of(
+        path: &Path,
+        layout: Layout,
+        tracks: &[Track],
+        field: Option<&Field>,
+        mass: Option<f64>,
+    ) -> Result<Self> {
+        let name = path.display();
+        ensure!(
+            layout != Layout::Updates,
+            "{name}: an update log holds no hits to fit: give a `states` file or generated tracks"
+        );
+        let own = tracks.first().and_then(Track::physics);
+        let field = field.or(own.map(|own| &own.field)).with_context(|| {
+            format!(
+                "{name}: the file does not say its magnetic field: give one, such as `--field 2T`"
+            )
+        })?;
+        if layout == Layout::States {
+            terminal::warn(format!(
+                "{name}: a `states` file holds no material, so its tracks are fitted without any"
+            ));
+        }
+        Ok(Self {
+            field: field.clone(),
+            mass: mass.or(own.map(|own| own.mass)).unwrap_or(MUON_MASS),
+        })
     }
-    Ok(Physics {
-        field: field.clone(),
-        mass: mass.or(own.map(|own| own.mass)).unwrap_or(MUON_MASS),
-    })
 }
 
 /// A fitter that is ready for any number of tracks.
@@ -220,7 +224,7 @@ impl Session<'_> {
 }
 
 /// With the digits of the `precision` that it was fitted in. A lost track has its status, and empty cells.
-fn row<T: std::fmt::Display + std::fmt::LowerExp>(
+fn row<T: Display + LowerExp>(
     track: &Track,
     fit: Result<gainsmith_tracking::Fit, Failure>,
     precision: fn(f64) -> T,

@@ -56,14 +56,15 @@ struct tuned_bounds {
 // whole warps, with `tuned_bounds::threads` at most. Take `index` from what `order_tracks` gives.
 template <class Gain, class Field>
 GAINSMITH_FIT_INLINE void fit_tuned(const batch& tracks, const settings<Field>& setup, unsigned index) {
+  constexpr unsigned stored = detail::tuned_filter::stored_in<Field>;
 #ifdef __CUDA_ARCH__
-  // Shared memory spares 27 registers.
+  // Shared memory takes what would otherwise spill.
   constexpr unsigned threads = tuned_bounds<Gain, Field>::threads;
   if (blockDim.x > threads || blockDim.y * blockDim.z > 1) __trap();
-  __shared__ float shared[detail::estimate::stored * threads];
+  __shared__ float shared[stored * threads];
   const detail::strided storage = {shared + threadIdx.x, threads};
 #else
-  float own[detail::estimate::stored];
+  float own[stored];
   const detail::strided storage = {own, 1};
 #endif
   detail::walk<detail::tuned_filter, Gain, Field> track(tracks, setup, index, storage);

@@ -2,15 +2,15 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
 use clap::Args;
-use gainsmith_datasets::{FieldChoice, Generator, Recipe, Shard, Track};
-use gainsmith_files::Outputs;
+use gainsmith_datasets::{BadRows, FieldChoice, Generator, Reader, Recipe, Shard, Track};
+use gainsmith_files::{Outputs, Source};
 use gainsmith_kernels::fit::{Batch, Options, bench};
 use gainsmith_report::speed::Speed;
 use gainsmith_tracking::{Field, Solenoid};
 
 use crate::commands::Outcome;
-use crate::commands::fit::{Gain, Physics, physics};
-use crate::data::Data;
+use crate::commands::fit::{Gain, Physics};
+use crate::data::for_each_chunk;
 use crate::device::Device;
 use crate::terminal;
 
@@ -90,15 +90,21 @@ impl BenchFit {
 
     fn read(&self) -> Result<(Batch, Physics)> {
         let field = self.field.as_ref().map(|field| field.load(Solenoid::default())).transpose()?;
-        let (data, mut batch, mut shared) = (Data::read(&self.data)?, Batch::default(), None);
-        for (set, name) in data.sets.iter().zip(&data.names) {
-            let own = physics(name, set.origin.layout, set.tracks.first(), field.as_ref(), None)?;
+        let (mut batch, mut shared) = (Batch::default(), None);
+        for path in &self.data {
+            let mut reader = Reader::new(Source::open(path)?, BadRows::Refuse)?;
+            let first = reader.next_chunk()?.unwrap_or_default();
+            let own = Physics::of(path, reader.layout(), &first, field.as_ref(), None)?;
             ensure!(
                 shared.as_ref().is_none_or(|shared| *shared == own),
-                "{name}: its field or mass is not that of the files before it"
+                "{}: its field or mass is not that of the files before it",
+                path.display()
             );
-            batch.extend(set.tracks.iter().filter_map(Track::path))?;
             shared = Some(own);
+            let mut add =
+                |tracks: &[Track]| Ok(batch.extend(tracks.iter().filter_map(Track::path))?);
+            add(&first)?;
+            for_each_chunk(reader, add)?;
         }
         Ok((batch, shared.context("there is no data")?))
     }

@@ -9,6 +9,10 @@
 namespace gainsmith::fit::detail {
 
 struct tuned_filter : estimate {
+  // Where the field has a gradient the steps need every register, and L waits in the storage.
+  template <class Field>
+  static constexpr int stored_in = stored + (Field::uniform ? 0 : 21);
+
   template <class Field>
   GAINSMITH_FIT_INLINE status predict(const settings<Field>& setup, const surface& from, float x0, const surface& to) {
     normalise();
@@ -17,7 +21,9 @@ struct tuned_filter : estimate {
     if (outcome != status::ok) return outcome;
     add_material(start);
     sparse_jacobian jacobian;
+    if constexpr (!Field::uniform) for_each_of_L([](float& element, volatile float& slot) { slot = element; });
     outcome = sparse_transport(setup.field, start, from, to, current, jacobian);
+    if constexpr (!Field::uniform) for_each_of_L([](float& element, volatile float& slot) { element = slot; });
     if (outcome == status::ok) transport_factor<Field>(jacobian);
     return outcome;
   }
@@ -27,6 +33,15 @@ struct tuned_filter : estimate {
   }
 
  private:
+  // Each element of L, with its slot. That is volatile, or the compiler would keep the register too.
+  template <class Visitor>
+  GAINSMITH_FIT_INLINE void for_each_of_L(Visitor visit) {
+    GAINSMITH_FIT_UNROLL
+    for (int k = 0; k < 36; ++k) {
+      if (k % 6 <= k / 6) visit(factor[k / 6][k % 6], first[stored + triangle(k / 6, k % 6)]);
+    }
+  }
+
   // Before the transport each noise is a single element, and the rows above it need no reflection.
   GAINSMITH_FIT_INLINE void add_material(const departure& start) {
     float array[12][9];
