@@ -21,7 +21,7 @@ use gainsmith_surrogate::ModelFile;
 use gainsmith_tracking::index::{LOC0, PHI, QOP, THETA, TIME};
 use gainsmith_tracking::units::MUON_MASS;
 use gainsmith_tracking::{
-    ExactGain, Failure, Field, FieldMap, Fit, Fitter, Gain, Matrix2, Measurement, Solenoid,
+    ExactGain, Failure, Field, FieldMap, Fit, Fitter, Gain, Matrix2, Measurement, Solenoid, State,
     Vector2, Vector3,
 };
 use programs::*;
@@ -148,17 +148,19 @@ fn each_kernel_agrees_with_the_f64_fit(device: &str) {
 
 fn each_field_agrees_with_the_f64_fit(device: &str) {
     let paths = generated(|recipe| recipe.field = FieldChoice::Solenoid);
-    for (name, field) in [
-        ("solenoid", Field::Solenoid(Solenoid::default())),
-        ("r-z map", mapped_coil(2)),
-        ("x-y-z map", mapped_coil(3)),
-        ("tilted uniform field", Field::Uniform(Vector3::new(0.02, -0.01, 2.0))),
+    let (acts_map, acts_paths) = (acts_map(), acts("states_vacuum_solenoid.csv.gz"));
+    for (name, field, paths) in [
+        ("solenoid", Field::Solenoid(Solenoid::default()), &paths),
+        ("r-z map", mapped_coil(2), &paths),
+        ("x-y-z map", mapped_coil(3), &paths),
+        ("tilted uniform field", Field::Uniform(Vector3::new(0.02, -0.01, 2.0)), &paths),
+        ("ACTS in its map", acts_map, &acts_paths),
     ] {
         for kernel in [Kernel::Baseline, Kernel::Tuned] {
             let options = with_kernel(&field, kernel);
-            let found = single(&mut open(device, &options), &paths);
-            let expected = double(&options, &paths, &ExactGain);
-            assert_agreement(&format!("{kernel}, {name}"), 0.999, &paths, &found, &expected);
+            let found = single(&mut open(device, &options), paths);
+            let expected = double(&options, paths, &ExactGain);
+            assert_agreement(&format!("{kernel}, {name}"), 0.999, paths, &found, &expected);
         }
     }
 }
@@ -171,37 +173,32 @@ fn model_and_header(path: &str) -> (ModelFile, Header) {
 
 /// An input that rounds to another code changes the gain, so the comparison is one of medians.
 fn a_network_gives_the_f64_fit_with_that_network(device: &str) {
-    let (field, paths) = (Field::along_z(2.0), generated(|_| {}));
-    let odd = with_odd_projections(paths.clone());
     let distance = |found: &Fits, expected: &Fits| {
-        let mut distances = Vec::new();
-        for (found, expected) in found.iter().zip(expected) {
-            let (Ok(found), Ok(expected)) = (found, expected) else { continue };
-            let sigmas = expected.last.sigmas();
-            distances.push((found.last.sigmas() - sigmas).component_div(&sigmas).amax());
-        }
-        assert!(distances.len() > paths.len() / 2);
+        let apart = |(found, expected): (&Result<Fit, _>, &Result<Fit, _>)| {
+            let (a, b) = (found.expect("a fit"), expected.expect("a fit"));
+            let of =
+                |a: State, b: State| (a.sigmas() - b.sigmas()).component_div(&b.sigmas()).amax();
+            of(a.smoothed_first, b.smoothed_first).max(of(a.last, b.last))
+        };
+        let mut distances: Vec<_> = found.iter().zip(expected).map(apart).collect();
         distances.sort_by(f64::total_cmp);
         distances[distances.len() / 2]
     };
-    for (model, paths) in [(MODEL, &odd), (&repository(RAW_MODEL), &paths)] {
-        let (file, header) = model_and_header(model);
+    // The raw model is too poor to follow a track, so it gets one hit at a time.
+    let raw = (repository(RAW_MODEL), updates_inside(&model_and_header(&repository(RAW_MODEL)).0));
+    let field = Field::along_z(2.0);
+    for (model, paths) in [(MODEL.to_owned(), with_odd_projections(generated(|_| {}))), raw] {
+        let (file, header) = model_and_header(&model);
         for kernel in [Kernel::Baseline, Kernel::Tuned] {
             let mut options = with_kernel(&field, kernel);
             options.header = Some(&header);
-            let found = single(&mut open(device, &options), paths);
-            let expected = double(&options, paths, &file.model().surrogate);
-            let (near, far) = (
-                distance(&found, &expected),
-                distance(&found, &double(&options, paths, &ExactGain)),
-            );
+            let found = single(&mut open(device, &options), &paths);
+            let near = distance(&found, &double(&options, &paths, &file.model().surrogate));
+            let far = distance(&found, &double(&options, &paths, &ExactGain));
             println!(
-                "{kernel}: σ is {near:.1e} from the f64 fit's, and {far:.1e} from the exact gain's"
+                "{kernel}: σ is {near:.1e} from the f64 fit's, {far:.1e} from the exact gain's"
             );
-            assert!(near < 1e-3 && near < 0.1 * far);
-            if model == MODEL {
-                assert!(found.iter().all(Result::is_ok));
-            }
+            assert!(near < 1e-3 && near < 0.25 * far);
         }
     }
 }

@@ -213,3 +213,43 @@ fn effect(cause: &str, factor: f64) -> String {
         format!("{cause} costs time: {factor:.2} times the rate, or {longer:.0}% longer.")
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use serde_json::{Value, json};
+
+    use super::*;
+
+    fn benchmark(network: Option<f64>) -> Value {
+        let variant = |(kernel, on_card)| {
+            let rate = json!({ "tracks": 1000, "on_card": on_card, "with_transfers": 1e6, "spread": 0.01, "lost": 0 });
+            json!({ "kernel": kernel, "gain": "exact", "registers": 168, "local_bytes": 0, "occupancy": 0.25, "rates": [rate] })
+        };
+        json!({
+            "device_name": "<b>card</b>", "field": "a field map", "distinct_tracks": 50, "hits_per_track": 12.0,
+            "kernels": ([("baseline", 1e6), ("phased", 2e6), ("tuned", 8e6)].map(variant)),
+            "speedup": { "split": 2.0, "tuning": 4.0, "network": network, "with_exact": 8.0 },
+        })
+    }
+
+    #[test]
+    fn it_says_whether_the_network_costs_time() {
+        let text = |network| Speed::new(&benchmark(network)).unwrap().text();
+        assert!(text(Some(0.4)).contains("kernel costs time: 0.40 times the rate, or 150% longer"));
+        assert!(text(Some(1.1)).contains("kernel saves time"));
+        assert!(text(None).contains("No network was timed") && text(None).contains("flatters"));
+    }
+
+    #[test]
+    fn the_page_has_its_plots_and_escapes_names() {
+        let page = Speed::new(&benchmark(None)).unwrap().html();
+        assert!(page.matches("<svg").count() == 2 && !page.contains("<b>card"));
+    }
+
+    #[test]
+    fn a_kernel_without_rates_is_refused() {
+        let mut broken = benchmark(None);
+        broken["kernels"][1]["rates"] = json!([]);
+        assert!(Speed::new(&broken).is_err());
+    }
+}

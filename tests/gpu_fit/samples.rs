@@ -3,7 +3,8 @@
 use std::f64::consts::{FRAC_PI_2, PI};
 use std::path::PathBuf;
 
-use gainsmith_datasets::{Dataset, FieldChoice, Generator, Recipe, Shard, Track};
+use gainsmith_datasets::{Dataset, FieldChoice, Generator, Recipe, Shard, Track, Update};
+use gainsmith_surrogate::ModelFile;
 use gainsmith_tracking::index::{LOC0, LOC1, PHI, TIME};
 use gainsmith_tracking::{
     Crossing, Field, FieldMap, Frame, Matrix2, Matrix6, Measurement, Projection, Shape, Solenoid,
@@ -37,7 +38,22 @@ pub fn acts(name: &str) -> Vec<Path> {
     paths(&Dataset::read(acts_file(name)).expect("a states file"))
 }
 
-pub fn changed(mut paths: Vec<Path>, change: impl Fn(&mut State, &mut [Crossing])) -> Vec<Path> {
+pub fn acts_map() -> Field {
+    FieldChoice::Map(acts_file("solenoid_rz.txt")).load(Solenoid::default()).expect("a map")
+}
+
+/// The ACTS updates that this model's network takes, each as a track of one hit.
+pub fn updates_inside(file: &ModelFile) -> Vec<Path> {
+    let dataset = Dataset::read(common::sample("updates.csv.gz")).expect("an update log");
+    let alone = |Update { predicted, measurement, .. }: Update| {
+        file.model().surrogate.infer(predicted, measurement)?;
+        let (surface, measurement) = (Surface::perigee(), Some(*measurement));
+        Some((*predicted, vec![Crossing { surface, x0: 0.0, measurement }]))
+    };
+    dataset.tracks.iter().flat_map(Track::updates).filter_map(alone).collect()
+}
+
+fn changed(mut paths: Vec<Path>, change: impl Fn(&mut State, &mut [Crossing])) -> Vec<Path> {
     paths.iter_mut().for_each(|(seed, crossings)| change(seed, crossings));
     paths
 }

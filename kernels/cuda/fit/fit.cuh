@@ -20,7 +20,6 @@ namespace gainsmith::fit {
 // In one piece and in dense matrices, as a generic fitter is written.
 template <class Gain, class Field>
 GAINSMITH_FIT_INLINE void fit_baseline(const batch& tracks, const settings<Field>& setup, unsigned index) {
-  static_assert(!Gain::needs_whole_warp, "the baseline's threads do not keep in step");
   float storage[detail::estimate::stored];
   detail::walk<detail::dense_filter, Gain, Field> track(tracks, setup, index, {storage, 1});
   while (track.goes_on()) {

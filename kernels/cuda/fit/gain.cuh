@@ -1,8 +1,8 @@
 // Where the Kalman gain comes from.
 //
-// A gain has `static bool approximate(x, P, h, V, K)`, which is asked about each two-dimensional hit
-// on loc0 and loc1. If that is false the filter uses the closed form. The covariances and chi2 stay
-// true for any K.
+// A gain that is not exact has `static bool approximate(x, P, h, V, K)`, which is asked about each
+// two-dimensional hit on loc0 and loc1. If that is false the filter uses the closed form. The
+// covariances and chi2 stay true for any K.
 #pragma once
 
 #include "formulas/estimate.cuh"
@@ -12,45 +12,18 @@ namespace gainsmith::fit {
 
 // K = P H^T S^-1 for every hit.
 struct closed_form {
-  static constexpr bool is_exact = true, needs_whole_warp = false;
+  static constexpr bool is_exact = true;
 };
 
-namespace detail {
-
-// A header's functions. A namespace cannot be a template's argument, but its functions are found
-// through the type of their own argument, the header's `projection`.
-struct by_thread {
-  static constexpr bool needs_whole_warp = false;
-
-  template <class... Arguments>
-  GAINSMITH_FIT_INLINE static auto call(Arguments&... arguments) -> decltype(gain(arguments...)) {
-    return gain(arguments...);
-  }
-};
-
-struct by_warp {
-  static constexpr bool needs_whole_warp = true;
-
-  template <class... Arguments>
-  GAINSMITH_FIT_INLINE static auto call(Arguments&... arguments) -> decltype(warp_gain(arguments...)) {
-#ifdef __CUDA_ARCH__
-    return warp_gain(arguments...);
-#else
-    return gain(arguments...);
-#endif
-  }
-};
-
-}  // namespace detail
-
-// The network of an exported header, such as `network<kalman_gain::projection>`.
-template <class Projection, class Function = detail::by_thread>
+// The network of an exported header, such as `network<kalman_gain::projection>`. A namespace cannot
+// be a template's argument, but its `gain` is found through the type of its own argument.
+template <class Projection>
 struct network {
-  static constexpr bool is_exact = false, needs_whole_warp = Function::needs_whole_warp;
+  static constexpr bool is_exact = false;
 
   GAINSMITH_FIT_INLINE static bool approximate(const float (&x)[6], const float (&P)[6][6], projection h,
                                                const float (&V)[2][2], float (&K)[6][2]) {
-    const Projection rows = {h.dim(), {h.index[0], h.index[1]}, {h.sign[0], h.sign[1]}};
+    const Projection rows = {2, {h.index[0], h.index[1]}, {h.sign[0], h.sign[1]}};
     const auto source = call(0, x, P, rows, V, K);
     return source == decltype(source)::network;
   }
@@ -58,19 +31,15 @@ struct network {
  private:
   // Only a header of the raw encoding reads x. The literal 0 prefers this overload where it exists.
   template <class X, class... Rest>
-  GAINSMITH_FIT_INLINE static auto call(int, X& x, Rest&... rest) -> decltype(Function::call(x, rest...)) {
-    return Function::call(x, rest...);
+  GAINSMITH_FIT_INLINE static auto call(int, X& x, Rest&... rest) -> decltype(gain(x, rest...)) {
+    return gain(x, rest...);
   }
 
   template <class X, class... Rest>
   GAINSMITH_FIT_INLINE static auto call(long, X&, Rest&... rest) {
-    return Function::call(rest...);
+    return gain(rest...);
   }
 };
-
-// The same bits from tensor cores, under CUDA and with a header that has `warp_gain`.
-template <class Projection>
-using warp_network = network<Projection, detail::by_warp>;
 
 namespace detail {
 
@@ -84,14 +53,13 @@ template <class Gain>
 GAINSMITH_FIT_INLINE proposal ask([[maybe_unused]] const estimate& track, [[maybe_unused]] const crossing& hit) {
   proposal answer;
   if constexpr (!Gain::is_exact) {
-    const bool wanted = hit.h.dim() == 2 && is_local(hit.h);
-    if (!wanted && !Gain::needs_whole_warp) return answer;
+    if (hit.h.dim() != 2 || !is_local(hit.h)) return answer;
     // The compiler drops the elements that the gain does not read.
     float x[6], P[6][6];
     GAINSMITH_FIT_UNROLL
     for (int k = 0; k < 36; ++k) x[k / 6] = track.parameter(k / 6), P[k / 6][k % 6] = track.covariance(k / 6, k % 6);
     const float V[2][2] = {{hit.covariance[0], hit.covariance[1]}, {hit.covariance[1], hit.covariance[2]}};
-    answer.given = Gain::approximate(x, P, hit.h, V, answer.K) && wanted;
+    answer.given = Gain::approximate(x, P, hit.h, V, answer.K);
   }
   return answer;
 }

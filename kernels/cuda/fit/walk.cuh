@@ -10,7 +10,7 @@ template <class Filter, class Gain, class Field>
 class walk {
  public:
   GAINSMITH_FIT_INLINE walk(const batch& all, const settings<Field>& physics, unsigned track_index, strided storage)
-      : tracks(all), setup(physics), index(track_index) {
+      : tracks(all), setup(physics), index(track_index), filter(storage) {
     if (index >= tracks.size) return;
     const track own = tracks.tracks[index];
     next = own.first, end = own.first + own.count;
@@ -18,18 +18,18 @@ class walk {
       upcoming = tracks.crossings[next].surface;
       fetch_surface();
     }
-    outcome = filter.start(own.seed, storage);
+    outcome = filter.start(own.seed);
   }
 
   GAINSMITH_FIT_INLINE bool goes_on() const { return outcome == status::ok && next < end; }
 
   // Takes in the hit of the crossing that the track is on.
   GAINSMITH_FIT_INLINE void update() {
-    const crossing hit = goes_on() ? tracks.crossings[next] : crossing{};
-    const proposal gain = ask<Gain>(filter, hit);
     if (!goes_on()) return;
-    if (hit.h.dim() > 0) outcome = filter.update(on, hit, gain, setup.outlier_chi2);
-    x0 = hit.x0, ++next;
+    const crossing hit = tracks.crossings[next];
+    if (hit.h.dim() > 0) outcome = filter.update(on, hit, ask<Gain>(filter, hit), setup.outlier_chi2);
+    if (at_seed) filter.start_smoothing();
+    x0 = hit.x0, at_seed = false, ++next;
   }
 
   // Goes through that crossing's material, and on to the next.
@@ -57,8 +57,9 @@ class walk {
   unsigned index, next = 0, end = 0, upcoming = 0;
   surface on = {};
   float x0 = 0;
+  bool at_seed = true;
   status outcome = status::ok;
-  Filter filter = {};
+  Filter filter;
 };
 
 // A barrier for the block, which tells whether the condition holds in any of its threads. On the

@@ -2,10 +2,10 @@
 
 use gainsmith_export::Name;
 
+use super::Options;
 use super::arguments::field_type;
-use super::{Kernel, Options};
 use crate::host::Executable;
-use crate::{Error, Header, HostCompiler, nvrtc};
+use crate::{Error, HostCompiler, nvrtc};
 
 /// A file's text, under a line that gives the compiler's messages its name.
 macro_rules! embedded {
@@ -46,20 +46,17 @@ const SHARED: &str = embedded![
 /// Compiles the fit for a compute capability such as 90, and returns the CUBIN with whatever
 /// NVRTC warned of. It needs no GPU.
 pub fn compile_for(capability: u32, options: &Options) -> Result<(Vec<u8>, String), Error> {
-    let has_warp_gain = |header: &Header| header.text().contains(" warp_gain(");
-    let by_warp = options.kernel == Kernel::Tuned && options.header.is_some_and(has_warp_gain);
-    let network = if by_warp { "warp_network" } else { "network" };
-    nvrtc::compile_for(capability, &unit(options, network, embedded!["launcher/device.cu"]))
+    nvrtc::compile_for(capability, &unit(options, embedded!["launcher/device.cu"]))
 }
 
 pub(super) fn build(compiler: &HostCompiler, options: &Options) -> Result<Executable, Error> {
-    compiler.build(&unit(options, "network", embedded!["launcher/host.cpp"]))
+    compiler.build(&unit(options, embedded!["launcher/host.cpp"]))
 }
 
-fn unit(&Options { field, header, kernel, .. }: &Options, network: &str, entry: &str) -> String {
+fn unit(&Options { field, header, kernel, .. }: &Options, entry: &str) -> String {
     let (header, gain) = header.map_or(("", "closed_form".to_owned()), |header| {
         let name = Name::in_header(header.text()).unwrap_or_default();
-        (header.text(), format!("{network}<::{name}::projection>"))
+        (header.text(), format!("network<::{name}::projection>"))
     });
     let choices =
         [("KERNEL", &kernel.to_string()[..]), ("FIELD", field_type(field)), ("GAIN", &gain)];

@@ -8,6 +8,8 @@
 namespace gainsmith::fit::detail {
 
 struct dense_filter : estimate {
+  using estimate::estimate;
+
   // P <- J (P + Q) J^T, as the factor [J L, J sqrt(Q)].
   template <class Field>
   GAINSMITH_FIT_INLINE status predict(const settings<Field>& setup, const surface& from, float x0, const surface& to) {

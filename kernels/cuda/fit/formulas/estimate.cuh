@@ -24,23 +24,24 @@ struct estimate {
 
   // Both states hold theta as its difference from the seed's. Near pi a float resolves 2e-7, and a
   // dozen updates would each round by a few hundredths of a sigma.
-  float current[6], seed_theta;
+  float current[6] = {}, seed_theta = 0;
   strided first;
-  float factor[12][6];  // L, which is lower triangular, above C.
-  strided unseen;       // D, as a lower triangle.
-  float chi2;
-  unsigned measured, outliers;
+  float factor[12][6] = {};  // L, which is lower triangular, above C.
+  strided unseen;            // D, as a lower triangle.
+  float chi2 = 0;
+  unsigned measured = 0, outliers = 0;
 
-  GAINSMITH_FIT_INLINE status start(const state& seed, strided storage) {
-    *this = {};
-    first = storage, unseen = {&storage[6], storage.stride};
+  GAINSMITH_FIT_INLINE explicit estimate(strided storage) : first(storage), unseen{&storage[6], storage.stride} {
     GAINSMITH_FIT_UNROLL
-    for (int k = 0; k < 21; ++k) unseen[k] = 0;
+    for (int k = 0; k < stored; ++k) storage[k] = 0;
+  }
+
+  GAINSMITH_FIT_INLINE status start(const state& seed) {
     float total = 0;
     bool definite = true;
     GAINSMITH_FIT_UNROLL
     for (int j = 0; j < 6; ++j) {
-      total += current[j] = first[j] = seed.parameters[j];
+      total += current[j] = seed.parameters[j];
       float scale = 0;
       GAINSMITH_FIT_UNROLL
       for (int i = j; i < 6; ++i) {
@@ -53,11 +54,17 @@ struct estimate {
           definite &= element >= 0 && rest >= -0.01f * element;
           scale = rest > 1e-7f * element + 1e-36f ? inverse_root(rest) : 0;
         }
-        total += factor[i][j] = factor[6 + i][j] = rest * scale;
+        total += factor[i][j] = rest * scale;
       }
     }
-    seed_theta = current[theta], current[theta] = first[theta] = 0;
+    seed_theta = current[theta], current[theta] = 0;
     return definite && is_finite(total) ? status::ok : status::invalid_covariance;
+  }
+
+  // Makes the current state the first.
+  GAINSMITH_FIT_INLINE void start_smoothing() {
+    GAINSMITH_FIT_UNROLL
+    for (int k = 0; k < 36; ++k) first[k / 6] = current[k / 6], factor[6 + k / 6][k % 6] = factor[k / 6][k % 6];
   }
 
   GAINSMITH_FIT_INLINE float parameter(int i) const { return i == theta ? seed_theta + current[i] : current[i]; }

@@ -9,6 +9,8 @@
 namespace gainsmith::fit::detail {
 
 struct tuned_filter : estimate {
+  using estimate::estimate;
+
   // Where the field has a gradient the steps need every register, and L waits in the storage.
   template <class Field>
   static constexpr int stored_in = stored + (Field::uniform ? 0 : 21);
@@ -21,9 +23,10 @@ struct tuned_filter : estimate {
     if (outcome != status::ok) return outcome;
     add_material(start);
     sparse_jacobian jacobian;
-    if constexpr (!Field::uniform) for_each_of_L([](float& element, volatile float& slot) { slot = element; });
+    if constexpr (!Field::uniform) for_each_of_L([](float& element, float& slot) { slot = element; });
+    forget_storage();
     outcome = sparse_transport(setup.field, start, from, to, current, jacobian);
-    if constexpr (!Field::uniform) for_each_of_L([](float& element, volatile float& slot) { element = slot; });
+    if constexpr (!Field::uniform) for_each_of_L([](float& element, float& slot) { element = slot; });
     if (outcome == status::ok) transport_factor<Field>(jacobian);
     return outcome;
   }
@@ -33,7 +36,14 @@ struct tuned_filter : estimate {
   }
 
  private:
-  // Each element of L, with its slot. That is volatile, or the compiler would keep the register too.
+  // Keeps the compiler from holding copies of the storage in registers, only to spill them.
+  GAINSMITH_FIT_INLINE static void forget_storage() {
+#ifdef __CUDA_ARCH__
+    asm volatile("" ::: "memory");
+#endif
+  }
+
+  // Each element of L, with its slot in the storage.
   template <class Visitor>
   GAINSMITH_FIT_INLINE void for_each_of_L(Visitor visit) {
     GAINSMITH_FIT_UNROLL
