@@ -42,8 +42,17 @@ pub fn compile_for(capability: u32, source: &str) -> Result<(Vec<u8>, String), E
     Ok((cubin, log))
 }
 
+/// Of the toolkit.
+pub(crate) fn version() -> Result<[i32; 2], Error> {
+    require()?;
+    let [mut major, mut minor] = [0; 2];
+    // SAFETY: both numbers outlive the call.
+    let asked = unsafe { sys::nvrtcVersion(&raw mut major, &raw mut minor) }.result();
+    asked.map(|()| [major, minor]).map_err(|error| Error::Run(format!("NVRTC failed: {error}")))
+}
+
 /// cudarc panics on a missing library unless it is asked first.
-pub(crate) fn require() -> Result<(), Error> {
+fn require() -> Result<(), Error> {
     // SAFETY: it loads NVIDIA's library, whose initialisers are sound.
     if unsafe { sys::is_culib_present() } {
         return Ok(());

@@ -1,0 +1,78 @@
+// A Kalman track fit in single precision, for CUDA and for plain C++17. Include this file.
+//
+//   const settings<field_along_z> setup = {{2.0f}};
+//   fit_tuned<closed_form>(tracks, setup, index);                       // One thread fits one track,
+//   fit_tuned<network<kalman_gain::projection>>(tracks, setup, index);  // here with an exported header.
+//
+// The three functions read the same `batch` and write the same results, to within rounding. An
+// index past the batch's end is allowed, and writes nothing.
+#pragma once
+
+#include "dense/filter.cuh"
+#include "fields/map.cuh"
+#include "fields/solenoid.cuh"
+#include "tuned/filter.cuh"
+#include "tuned/order.cuh"
+#include "walk.cuh"
+
+namespace gainsmith::fit {
+
+// In one piece and in dense matrices, as a generic fitter is written.
+template <class Gain, class Field>
+GAINSMITH_FIT_INLINE void fit_baseline(const batch& tracks, const settings<Field>& setup, unsigned index) {
+  float storage[detail::estimate::stored];
+  detail::walk<detail::dense_filter, Gain, Field> track(tracks, setup, index, {storage, 1});
+  while (track.goes_on()) {
+    track.update();
+    track.predict();
+  }
+  track.finalize();
+}
+
+// The baseline's arithmetic as Predict, Update and Finalize, with barriers between them. Every
+// thread of the block must call it. One whose track has ended or failed still comes to every barrier.
+template <class Gain, class Field>
+GAINSMITH_FIT_INLINE void fit_phased(const batch& tracks, const settings<Field>& setup, unsigned index) {
+  float storage[detail::estimate::stored];
+  detail::walk<detail::dense_filter, Gain, Field> track(tracks, setup, index, {storage, 1});
+  while (detail::barrier(track.goes_on())) {
+    track.update();
+    detail::barrier();
+    track.predict();
+  }
+  track.finalize();
+}
+
+// The launch bounds under which `fit_tuned` was fastest on an H100.
+template <class Gain, class Field>
+struct tuned_bounds {
+  // Only the closed form in a uniform field along z leaves the registers for 384 threads.
+  static constexpr bool is_light = Gain::is_exact && detail::is_along_z<Field>;
+  static constexpr unsigned threads = is_light ? 128 : 256, blocks = is_light ? 3 : 1;
+};
+
+// The fastest. Every thread of the block must call it, and the block must be one-dimensional and of
+// whole warps, with `tuned_bounds::threads` at most. Take `index` from what `order_tracks` gives.
+template <class Gain, class Field>
+GAINSMITH_FIT_INLINE void fit_tuned(const batch& tracks, const settings<Field>& setup, unsigned index) {
+  constexpr unsigned stored = detail::tuned_filter::stored_in<Field>;
+#ifdef __CUDA_ARCH__
+  // Shared memory takes what would otherwise spill.
+  constexpr unsigned threads = tuned_bounds<Gain, Field>::threads;
+  if (blockDim.x > threads || blockDim.y * blockDim.z > 1) __trap();
+  __shared__ float shared[stored * threads];
+  const detail::strided storage = {shared + threadIdx.x, threads};
+#else
+  float own[stored];
+  const detail::strided storage = {own, 1};
+#endif
+  detail::walk<detail::tuned_filter, Gain, Field> track(tracks, setup, index, storage);
+  // A network's code overflows the instruction cache. Warps that keep in step fetch it once for all.
+  while (Gain::is_exact ? track.goes_on() : detail::barrier(track.goes_on())) {
+    track.update();
+    track.predict();
+  }
+  track.finalize();
+}
+
+}  // namespace gainsmith::fit
