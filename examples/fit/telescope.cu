@@ -48,8 +48,8 @@ static event simulate() {
     for (unsigned plane = 0; plane < planes; ++plane) {
       const float x = spacing * float(plane), sine = x * curvature;
       const float y = -x * sine / (1 + std::sqrt(1 - sine * sine));
-      e.crossings.push_back(
-          {plane, 0, both_axes, {y + resolution * normal(engine), resolution * normal(engine)}, {variance, 0, variance}});
+      const float loc0 = y + resolution * normal(engine), loc1 = resolution * normal(engine);
+      e.crossings.push_back({plane, 0, both_axes, {loc0, loc1}, {variance, 0, variance}});
     }
   }
   return e;

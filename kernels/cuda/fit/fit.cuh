@@ -51,8 +51,8 @@ struct tuned_bounds {
   static constexpr unsigned threads = is_light ? 128 : 256, blocks = is_light ? 3 : 1;
 };
 
-// The fastest. Every thread of the block must call it, and the block must be one-dimensional and of
-// whole warps, with `tuned_bounds::threads` at most. Take `index` from what `order_tracks` gives.
+// The fastest. Every thread of the block must call it, and the block must be one-dimensional,
+// with `tuned_bounds::threads` at most. Take `index` from what `order_tracks` gives.
 template <class Gain, class Field>
 GAINSMITH_FIT_INLINE void fit_tuned(const batch& tracks, const settings<Field>& setup, unsigned index) {
   constexpr unsigned stored = detail::tuned_filter::stored_in<Field>;

@@ -217,7 +217,7 @@ fn allocate<T: Pod + DeviceRepr>(
     // SAFETY: it is filled below.
     let buffer = unsafe { stream.alloc::<T>(length.max(1)) }.map_err(|error| match error.0 {
         CUresult::CUDA_ERROR_OUT_OF_MEMORY => Error::Run(format!(
-            "the card has too little free memory for {} MB more: use smaller batches, or free some",
+            "the card has too little free memory for {} MB more: send fewer tracks at a time, or free some",
             (length * size_of::<T>()).div_ceil(1_000_000)
         )),
         _ => error.into(),

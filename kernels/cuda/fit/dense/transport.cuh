@@ -75,7 +75,8 @@ GAINSMITH_FIT_INLINE status dense_transport(const Field& field, const departure&
                                             const surface& to, float (&x)[6], matrix<6, 6>& jacobian) {
   stepper<Field> particle = start.towards(field, from, to);
   auto steps = matrix<8, 8>::identity();
-  const status outcome = particle.arrive([&](const stages<Field>& step) { steps = step_jacobian(step, start) * steps; });
+  const status outcome =
+      particle.arrive([&](const stages<Field>& step) { steps = step_jacobian(step, start) * steps; });
   if (outcome != status::ok) return outcome;
   const arrival end(particle);
   jacobian = free_to_bound(end) * path_correction(particle, start, end) * steps * bound_to_free(start);

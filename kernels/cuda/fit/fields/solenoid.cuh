@@ -71,7 +71,8 @@ struct solenoid {
     GAINSMITH_FIT_ROLLED
     for (float side = 1; side > -2; side -= 2) {
       const coil_end end(radius, r, position.z + side * half);
-      const auto add = [&](r_and_z& sum, r_and_z term) { sum.r += side * scale * term.r, sum.z += side * scale * term.z; };
+      const float weight = side * scale;
+      const auto add = [&](r_and_z& sum, r_and_z term) { sum.r += weight * term.r, sum.z += weight * term.z; };
       add(b, end.field), add(by_z, end.by_z);
     }
     // Off the winding, div B = 0 and curl B = 0 give the radial derivatives.

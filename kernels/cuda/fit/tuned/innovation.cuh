@@ -13,10 +13,10 @@ namespace gainsmith::fit::detail {
 template <int Size>
 struct innovation {
   float residual[2];
-  float root_S[2][2];       // Lower triangular: the residual is this times `pulls`.
-  float pulls[2];           // Independent, and of unit variance.
-  float gains[2][Size];     // The mean of e is the sum of gains[r] * pulls[r].
-  float shrink[Size][Size]; // Lower triangular: the covariance of e is this times its transpose.
+  float root_S[2][2];        // Lower triangular: the residual is this times `pulls`.
+  float pulls[2];            // Independent, and of unit variance.
+  float gains[2][Size];      // The mean of e is the sum of gains[r] * pulls[r].
+  float shrink[Size][Size];  // Lower triangular: the covariance of e is this times its transpose.
   bool valid;
 
   GAINSMITH_FIT_INLINE innovation(const estimate& track, const surface& on, const crossing& hit) {

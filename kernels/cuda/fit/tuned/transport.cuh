@@ -68,7 +68,9 @@ GAINSMITH_FIT_INLINE status sparse_transport(const field_along_z& field, const d
   const float even = polynomial(tt, 1 / 2.f, -1 / 24.f, 1 / 720.f, -1 / 40320.f, 1 / 3628800.f, -1 / 479001600.f);
   const float odd =
       turn * polynomial(tt, 1 / 6.f, -1 / 120.f, 1 / 5040.f, -1 / 362880.f, 1 / 39916800.f, -1 / 6227020800.f);
-  const auto steeper = [&](vec3 a, float path) { return vec3{a.x * cotangent, a.y * cotangent, -start.polar.sin * path}; };
+  const auto steeper = [&](vec3 a, float path) {
+    return vec3{a.x * cotangent, a.y * cotangent, -start.polar.sin * path};
+  };
   const tangent tangents[5] = {
       start.by(loc0),
       start.by(loc1),
