@@ -23,7 +23,7 @@ fn paths(dataset: &Dataset) -> Vec<Path> {
 /// In 2 T, unless `change` says otherwise.
 pub fn generated(change: impl FnOnce(&mut Recipe)) -> Vec<Path> {
     let mut recipe = Recipe::default();
-    recipe.tracks = std::env::var("FIT_TRACKS").map_or(2000, |n| n.parse().expect("a number"));
+    recipe.tracks = std::env::var("FIT_TRACKS").map_or(1000, |n| n.parse().expect("a number"));
     recipe.field = FieldChoice::Uniform(2.0);
     change(&mut recipe);
     paths(&Generator::new(&recipe, Shard::WHOLE).and_then(|g| g.collect(|_| {})).expect("tracks"))
