@@ -25,8 +25,8 @@ pub struct DeliveryFlags {
     pub out: PathBuf,
     #[command(flatten)]
     name: NameFlag,
-    /// Where to verify the header
-    #[arg(long, value_enum, default_value_t = Device::Auto)]
+    /// Where to verify the header: cpu, cuda, cuda:N, or auto for a GPU if there is one
+    #[arg(long, default_value = "auto")]
     device: Device,
 }
 
@@ -42,7 +42,7 @@ impl DeliveryFlags {
     /// Only a GPU that was asked for must be there.
     pub fn target(&self) -> Result<Result<Target, Error>> {
         match self.device.open() {
-            Err(missing) if self.device == Device::Cuda => Err(missing.into()),
+            Err(missing) if matches!(self.device, Device::Cuda(_)) => Err(missing.into()),
             target => Ok(target),
         }
     }

@@ -1,31 +1,37 @@
-//! Where a header is verified, or tracks are fitted.
+//! Where a header is verified or timed, or tracks are fitted.
 
-use clap::ValueEnum;
+use std::str::FromStr;
+
 use gainsmith_kernels::{Error, Gpu, HostCompiler, Target};
 
 use crate::terminal;
 
-#[derive(Clone, Copy, ValueEnum)]
+#[derive(Clone, Copy, PartialEq)]
 pub enum Device {
-    /// The GPU if there is one, or else the CPU
+    /// The first GPU if there is one, or else the CPU.
     Auto,
-    /// The CPU
     Cpu,
-    /// The first GPU that CUDA shows
-    Cuda,
-    /// The GPU of this number
-    #[value(skip)]
-    Card(usize),
+    /// The GPU of this number.
+    Cuda(usize),
+}
+
+impl FromStr for Device {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        match text {
+            "auto" => Ok(Self::Auto),
+            "cpu" => Ok(Self::Cpu),
+            "cuda" => Ok(Self::Cuda(0)),
+            _ => {
+                let card = text.strip_prefix("cuda:").and_then(|number| number.parse().ok());
+                card.map(Self::Cuda).ok_or("expected auto, cpu, cuda or cuda:N")
+            }
+        }
+    }
 }
 
 impl Device {
-    /// One of the names above, or `cuda:N`.
-    pub fn parse(text: &str) -> Result<Self, &'static str> {
-        let card = text.strip_prefix("cuda:").and_then(|number| number.parse().ok());
-        let device = card.map(Self::Card).or_else(|| Self::from_str(text, false).ok());
-        device.ok_or("expected auto, cpu, cuda or cuda:N")
-    }
-
     /// A GPU, or the host's C++ compiler.
     pub fn open(self) -> Result<Target, Error> {
         match self.gpu()? {
@@ -42,20 +48,7 @@ impl Device {
                 Ok(Gpu::open(0).inspect_err(warn).ok())
             }
             Self::Cpu => Ok(None),
-            Self::Cuda => Gpu::open(0).map(Some),
-            Self::Card(ordinal) => Gpu::open(ordinal).map(Some),
+            Self::Cuda(ordinal) => Gpu::open(ordinal).map(Some),
         }
-    }
-}
-
-/// Devices are compared by their kind: `cuda:N` is `cuda`.
-impl PartialEq for Device {
-    fn eq(&self, other: &Self) -> bool {
-        matches!(
-            (self, other),
-            (Self::Auto, Self::Auto)
-                | (Self::Cpu, Self::Cpu)
-                | (Self::Cuda | Self::Card(_), Self::Cuda | Self::Card(_))
-        )
     }
 }

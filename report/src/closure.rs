@@ -13,7 +13,7 @@ use crate::{Moments, Quantiles};
 
 const WORST_TRACKS: usize = 10;
 
-/// Figures are those of the last filtered state, over the tracks that both filters keep.
+/// Figures are those of the last filtered state unless they say otherwise, over the tracks that both filters keep.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[non_exhaustive]
 pub struct Closure {
@@ -25,6 +25,8 @@ pub struct Closure {
     pub lost: f64,
     /// A track's largest σ with the surrogate over that with the exact gain, time aside.
     pub sigma_ratio: Quantiles,
+    /// The same for the smoothed first state.
+    pub first_sigma_ratio: Quantiles,
     /// A track's largest change of a parameter, in σ of the exact fit, time aside.
     pub shift: Quantiles,
     /// The sum of χ² over the sum of the degrees of freedom.
@@ -102,6 +104,7 @@ pub(crate) struct Kept {
     fits: [Fit; 2],
     pulls: Option<[Vector6<f64>; 2]>,
     sigma_ratio: f64,
+    first_sigma_ratio: f64,
     shift: f64,
 }
 
@@ -124,6 +127,10 @@ pub(crate) fn measure(surrogate: &Surrogate, track: &Track) -> Option<Outcome> {
         fits,
         pulls: track.truth().map(pulls),
         sigma_ratio: worst_ratio(&own.sigmas(), &exact.sigmas()),
+        first_sigma_ratio: worst_ratio(
+            &fits[1].smoothed_first.sigmas(),
+            &fits[0].smoothed_first.sigmas(),
+        ),
         shift: worst_ratio(
             &surface.difference(&own.parameters, &exact.parameters).abs(),
             &exact.sigmas(),
@@ -136,6 +143,7 @@ pub(crate) struct Tally {
     lost_exact: usize,
     lost: Mean,
     sigma_ratio: Distribution,
+    first_sigma_ratio: Distribution,
     shift: Distribution,
     /// The sums of χ² and of the degrees of freedom.
     chi2: [[f64; 2]; 2],
@@ -152,6 +160,7 @@ impl Default for Tally {
             lost_exact: 0,
             lost: Mean::default(),
             sigma_ratio: Distribution::default(),
+            first_sigma_ratio: Distribution::default(),
             shift: Distribution::default(),
             chi2: Default::default(),
             pulls: Default::default(),
@@ -181,8 +190,9 @@ impl Tally {
         }
     }
 
-    fn add_kept(&mut self, Kept { fits, pulls, sigma_ratio, shift, .. }: &Kept) {
+    fn add_kept(&mut self, Kept { fits, pulls, sigma_ratio, first_sigma_ratio, shift, .. }: &Kept) {
         self.sigma_ratio.add(*sigma_ratio);
+        self.first_sigma_ratio.add(*first_sigma_ratio);
         self.shift.add(*shift);
         for ([chi2, ndf], fit) in self.chi2.iter_mut().zip(fits) {
             (*chi2, *ndf) = (*chi2 + fit.chi2, *ndf + fit.ndf as f64);
@@ -217,6 +227,7 @@ impl Tally {
             lost_exact: self.lost_exact,
             lost: self.lost.get(),
             sigma_ratio: Quantiles::new(self.sigma_ratio),
+            first_sigma_ratio: Quantiles::new(self.first_sigma_ratio),
             shift: Quantiles::new(self.shift),
             chi2_per_ndf: Compared::of(self.chi2.map(|[chi2, ndf]| chi2 / ndf.max(1.0))),
             pulls: has_truth.then(|| Compared::of(self.pulls.map(|pulls| pulls.map(Moments::new)))),

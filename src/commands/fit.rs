@@ -25,6 +25,9 @@ const VECTORS: [&str; 4] = ["x", "last_x", "sigma", "last_sigma"];
 const HEADER_EXTENSIONS: [&str; 6] = ["cuh", "h", "hh", "hpp", "hxx", "inc"];
 
 #[derive(Args)]
+#[command(after_help = "Examples:
+  gainsmith fit --data states.csv.gz --field 2T > fitted.csv
+  gainsmith fit --data tracks.safetensors --device cuda --gain model.safetensors")]
 pub struct Fit {
     #[command(flatten)]
     data: DataFlag,
@@ -41,7 +44,7 @@ pub struct Fit {
     #[arg(long, value_name = "X")]
     outlier_chi2: Option<f64>,
     /// cpu, in double precision; cuda or cuda:N, in single; or auto
-    #[arg(long, value_parser = Device::parse, default_value = "cpu")]
+    #[arg(long, default_value = "cpu")]
     device: Device,
     /// On a GPU: baseline, phased or tuned [default: tuned]
     #[arg(long, value_name = "NAME")]

@@ -44,7 +44,7 @@ pub enum Command {
     Report(report::WriteReport),
     /// Fit tracks with the exact gain or a model's, and print them as CSV
     Fit(fit::Fit),
-    /// Time a model's header on the GPU, beside the closed form
+    /// Time a model's header, or with `fit` the whole fit, beside the closed form
     Bench(bench::Bench),
     /// Print a completion script for a shell
     Completions(completions::Completions),

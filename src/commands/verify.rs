@@ -21,8 +21,8 @@ pub struct Verify {
     model: PathBuf,
     #[command(flatten)]
     data: DataFlag,
-    /// Where to run the header
-    #[arg(long, value_enum, default_value_t = Device::Auto)]
+    /// Where to run the header: cpu, cuda, cuda:N, or auto for a GPU if there is one
+    #[arg(long, default_value = "auto")]
     device: Device,
     /// Check this header, and not the one that `export` would write
     #[arg(long, value_name = "FILE")]

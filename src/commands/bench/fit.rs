@@ -20,6 +20,8 @@ const EVENT: usize = 10_000;
 const CHUNK: usize = 50_000;
 
 #[derive(Args)]
+#[command(after_help = "Example:
+  gainsmith bench fit model.safetensors --field solenoid --tracks 200000 --out speed")]
 pub struct BenchFit {
     /// A model.safetensors or an exported header. With `exact`, no network is timed
     #[arg(value_name = "MODEL|HEADER", default_value = "exact")]
@@ -35,7 +37,7 @@ pub struct BenchFit {
     #[arg(long, value_name = "FIELD", allow_hyphen_values = true)]
     field: Option<FieldChoice>,
     /// cuda, or cuda:N
-    #[arg(long, value_parser = Device::parse, default_value = "cuda")]
+    #[arg(long, default_value = "cuda")]
     device: Device,
     /// Write speed.json and speed.html, which has the plots, to this folder
     #[arg(long, value_name = "DIR")]

@@ -1,13 +1,14 @@
 use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
-use clap::{Args, ValueEnum};
+use clap::Args;
 use gainsmith_datasets::{Generator, Recipe, Shard};
-use gainsmith_kernels::{Benchmark, Gpu, Timing, bench};
+use gainsmith_kernels::{Benchmark, Timing, bench};
 use gainsmith_surrogate::AnyModel;
 
 use crate::commands::Outcome;
 use crate::data::{Data, updates};
+use crate::device::Device;
 use crate::terminal;
 
 const GENERATED_TRACKS: u64 = 5000;
@@ -19,20 +20,12 @@ pub struct BenchHeader {
     /// The updates to time a gain on [default: those of 5,000 generated tracks]
     #[arg(long, value_name = "FILE", num_args = 1..)]
     data: Vec<PathBuf>,
-    /// What to time
-    #[arg(long, value_enum, default_value_t = Processor::Cuda)]
-    device: Processor,
+    /// cuda or cuda:N times the header, and cpu gainsmith's own inference on one core
+    #[arg(long, default_value = "cuda")]
+    device: Device,
     /// Print the result as JSON
     #[arg(long)]
     json: bool,
-}
-
-#[derive(Clone, Copy, PartialEq, ValueEnum)]
-enum Processor {
-    /// The header, on the first GPU that CUDA shows
-    Cuda,
-    /// gainsmith's own inference, on one core
-    Cpu,
 }
 
 impl BenchHeader {
@@ -42,7 +35,7 @@ impl BenchHeader {
             self.data.is_empty() || matches!(model, AnyModel::Gain(_)),
             "a table's model takes the same time on any inputs: leave --data out"
         );
-        let gpu = (self.device == Processor::Cuda).then(|| Gpu::open(0)).transpose()?;
+        let gpu = self.device.gpu()?;
         let benchmark = match (model, gpu) {
             (AnyModel::Gain(file), gpu) => {
                 let data = self.tracks()?;

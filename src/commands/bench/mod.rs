@@ -10,6 +10,10 @@ use super::Outcome;
 
 #[derive(Args)]
 #[command(args_conflicts_with_subcommands = true, subcommand_negates_reqs = true)]
+#[command(after_help = "Examples:
+  gainsmith bench model.safetensors
+  gainsmith bench model.safetensors --device cpu
+  gainsmith bench fit model.safetensors --out speed")]
 pub struct Bench {
     #[command(subcommand)]
     subject: Option<Subject>,
