@@ -133,9 +133,10 @@ impl Described for Metrics {
             closure.worst_tracks.iter().take(5).map(|worst| worst.track.to_string()),
         );
         Some(format!(
-            "{} tracks filtered with both gains; the worst: {}",
+            "{} tracks filtered with both gains; the worst: {}. The first state's σ ratio is {}",
             closure.tracks,
-            worst.join(", ")
+            worst.join(", "),
+            figure(closure.first_sigma_ratio.p99)
         ))
     }
 }

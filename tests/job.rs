@@ -158,6 +158,7 @@ fn the_gate_fails_on_each_threshold_and_on_nothing_to_judge() {
         "mse",
         "sigma_ratio",
         "worst_sigma_ratio",
+        "first_sigma_ratio",
         "resolution_ratio",
         "chi2_change",
         "pull_change",

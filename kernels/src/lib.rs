@@ -1,14 +1,19 @@
 //! Compiles an exported header and runs it, on a GPU through cudarc or on the host through its
 //! C++ compiler, to verify it, to time it and to [`fit`] tracks with it.
 //!
-//! ```no_run
-//! use gainsmith_kernels::{Gpu, Header, Target, verify};
+//! ```
+//! # std::env::set_current_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/../models/kalman_gain"))?;
+//! use gainsmith_kernels::{Gpu, Header, HostCompiler, Target, verify};
 //! use gainsmith_surrogate::ModelFile;
 //!
 //! let file = ModelFile::read("model.safetensors")?;
 //! let header = Header::read("kalman_gain.cuh".as_ref())?;
-//! let verification = verify(&Target::Gpu(Gpu::open(0)?), &file, &header, &[])?;
-//! assert!(verification.passed);
+//! assert!(header.text().contains(&file.sha256()));
+//!
+//! match Gpu::open(0).map(Target::Gpu).or_else(|_| HostCompiler::find().map(Target::Host)) {
+//!     Ok(target) => assert!(verify(&target, &file, &header, &[])?.passed),
+//!     Err(missing) => eprintln!("not verified: {missing}"),
+//! }
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
@@ -28,7 +33,7 @@ pub use gpu::Gpu;
 pub use harness::{Header, Target};
 pub use host::HostCompiler;
 pub use nvrtc::compile_for;
-pub use verify::{Verification, verify};
+pub use verify::{Verification, verify, verify_table};
 
 /// Why a header could not be run.
 #[derive(Debug, thiserror::Error)]

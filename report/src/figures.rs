@@ -200,7 +200,15 @@ pub(crate) fn filter(closure: &Closure) -> Vec<Figure> {
             "A track's worst error with the surrogate over that with the exact gain. The curve ends at the worst track.",
             Linear("σ ratio"),
             Logarithmic("share of tracks above"),
-            vec![series("tracks", BLUE, Style::LineWithDots, tail(&closure.sigma_ratio))],
+            vec![
+                series("last state", BLUE, Style::LineWithDots, tail(&closure.sigma_ratio)),
+                series(
+                    "smoothed first state",
+                    ORANGE,
+                    Style::LineWithDots,
+                    tail(&closure.first_sigma_ratio),
+                ),
+            ],
         ),
         resolution("Momentum resolution against η", Linear("η"), &closure.resolution_by_eta),
         resolution(

@@ -22,6 +22,8 @@ pub struct Thresholds {
     pub max_sigma_ratio: f64,
     /// On the σ ratio of the worst track.
     pub max_worst_sigma_ratio: f64,
+    /// On the 99th percentile of the smoothed first state's σ ratio. Left out, it is not checked.
+    pub max_first_sigma_ratio: Option<f64>,
     /// On the mean σ ratio in the worst bin of η or pT that has 20 tracks or more.
     pub max_resolution_ratio: f64,
     /// On the share of the exact filter's tracks that the surrogate loses.
@@ -43,6 +45,7 @@ impl Default for Thresholds {
             max_fallback: 0.005,
             max_sigma_ratio: 1.1,
             max_worst_sigma_ratio: 3.0,
+            max_first_sigma_ratio: None,
             max_resolution_ratio: 1.05,
             max_lost: 0.001,
             max_chi2_change: 0.02,
@@ -121,7 +124,10 @@ impl Thresholds {
         ];
         let check =
             |((name, limit), value): (_, Option<f64>)| Some(Check::new(name, value?, limit));
-        Verdict::new(self.limits().into_iter().zip(values).filter_map(check).collect())
+        let first = self
+            .first_limit()
+            .map(|limit| (limit, closure.map(|closure| closure.first_sigma_ratio.p99)));
+        Verdict::new(self.limits().into_iter().zip(values).chain(first).filter_map(check).collect())
     }
 
     /// The same, and with a baseline model's figures on the same tracks.
@@ -135,6 +141,10 @@ impl Thresholds {
             |((name, limit), value): (_, Option<f64>)| Some(Check::new(name, value?, limit));
         let comparisons = self.growth_limits().into_iter().zip(values).filter_map(check);
         self.judge(metrics).beside(&self.judge(baseline), comparisons)
+    }
+
+    fn first_limit(&self) -> Option<(&'static str, f64)> {
+        self.max_first_sigma_ratio.map(|limit| ("first_sigma_ratio", limit))
     }
 
     fn growth_limits(&self) -> [(&'static str, f64); 2] {
@@ -157,7 +167,8 @@ impl Thresholds {
 
 impl Validate for Thresholds {
     fn validate(&self) -> Result<(), Invalid> {
-        let mut limits = self.limits().into_iter().chain(self.growth_limits());
+        let mut limits =
+            self.limits().into_iter().chain(self.first_limit()).chain(self.growth_limits());
         limits.try_for_each(|(name, limit)| check_limit(name, limit))
     }
 }

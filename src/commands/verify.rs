@@ -2,7 +2,7 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result};
 use clap::Args;
-use gainsmith_kernels::{Header, Verification, verify};
+use gainsmith_kernels::{Header, Verification, verify, verify_table};
 use gainsmith_report::figure;
 use gainsmith_surrogate::AnyModel;
 
@@ -48,7 +48,7 @@ impl Verify {
             }
             AnyModel::Table(file) => {
                 let inputs = self.columns.read_inputs(file, paths, bad_rows)?;
-                self.device.open()?.verify_table(file, &header, &inputs)
+                verify_table(&self.device.open()?, file, &header, &inputs)
             }
         };
         let verification = verification

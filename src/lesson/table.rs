@@ -6,7 +6,7 @@ use anyhow::{Context, Result, bail, ensure};
 use gainsmith_datasets::table::{Summary, Wanted, split};
 use gainsmith_datasets::{BadRows, Split};
 use gainsmith_files::Sha256;
-use gainsmith_kernels::{Error, Header, Target, Verification};
+use gainsmith_kernels::{Error, Header, Target, Verification, verify_table};
 use gainsmith_report::Report;
 use gainsmith_report::table::{Judge, Metrics};
 use gainsmith_surrogate::table::{Column, Scaling, Standardisation, TableExamples, TableFile};
@@ -187,7 +187,7 @@ impl Lesson for TableLesson {
     ) -> Option<Result<Verification, Error>> {
         let AnyModel::Table(file) = model else { return None };
         let inputs = self.part(Split::Test).into_iter().flat_map(|row| &row[..self.inputs.len()]);
-        Some(target.verify_table(file, header, &Vec::from_iter(inputs.map(|&value| value as f32))))
+        Some(verify_table(target, file, header, &Vec::from_iter(inputs.map(|&value| value as f32))))
     }
 }
 

@@ -9,6 +9,7 @@ use rand::SeedableRng;
 use rand_chacha::ChaCha8Rng;
 use rayon::prelude::*;
 use serde::Serialize;
+pub use table::verify_table;
 
 use crate::cases::random_codes;
 use crate::harness::{Program, Subject};

@@ -2,12 +2,12 @@
 
 use nalgebra::{Matrix6, Vector2};
 
-use super::products::{set_product, subtract_product, symmetrise};
+use super::products::{set_product, solve, subtract_product, symmetrise};
 use super::{Crossing, Fit, Gain};
 use crate::{Failure, State};
 
-/// The current state, with a fixed-point smoother of the first one. The smoother needs neither a
-/// 6×6 inversion nor storage for each hit.
+/// The current state, with a fixed-point smoother of the first one. The smoother needs no storage
+/// for each hit and, with the exact gain, no 6×6 inversion.
 pub(super) struct Estimate {
     pub state: State,
     smoother: Option<Smoother>,
@@ -64,13 +64,23 @@ impl Estimate {
         let k = gain.gain(&self.state, measurement).ok_or(Failure::InvalidCovariance)?;
         let measured = h.columns_of(p);
 
-        // The first state's own gain is exact, which makes these relations hold for any K.
         if let Some(Smoother { first, cross }) = &mut self.smoother {
+            // The first state takes its share C P⁻¹ of the gain's error, as it does in an RTS
+            // smoother. Later hits then take that error out of both states alike.
+            let error = (!gain.is_exact()).then(|| k - measured * weight);
+            let errors = error.map(|error| (error, *cross * solve(p, error)));
+
             let measured_cross = h.columns_of(cross);
             let first_gain = measured_cross * weight;
             first.parameters += first_gain * residual;
             subtract_product(&mut first.covariance, &first_gain, &measured_cross);
             subtract_product(cross, &first_gain, &measured);
+            if let Some((error, share)) = errors {
+                let spread = -share * measurement.innovation_covariance(p);
+                first.parameters += share * residual;
+                subtract_product(&mut first.covariance, &spread, &share);
+                subtract_product(cross, &spread, &error);
+            }
         }
 
         // Joseph's form, (I − KH) P (I − KH)ᵀ + K V Kᵀ, as two updates of rank two.

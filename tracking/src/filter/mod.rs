@@ -15,6 +15,11 @@ use crate::{GainMatrix, Measurement, State};
 pub trait Gain {
     /// The gain of this update, or `None` if its covariances are not valid.
     fn gain(&self, predicted: &State, measurement: &Measurement) -> Option<GainMatrix>;
+
+    /// True promises the closed form, which spares the smoother some work.
+    fn is_exact(&self) -> bool {
+        false
+    }
 }
 
 /// K = P Hᵀ S⁻¹ in f64.
@@ -24,6 +29,10 @@ pub struct ExactGain;
 impl Gain for ExactGain {
     fn gain(&self, predicted: &State, measurement: &Measurement) -> Option<GainMatrix> {
         measurement.exact_gain(&predicted.covariance)
+    }
+
+    fn is_exact(&self) -> bool {
+        true
     }
 }
 

@@ -51,3 +51,23 @@ pub(super) fn symmetrise(m: &mut Matrix6<f64>) {
         }
     }
 }
+
+/// P⁻¹ B for a covariance P, by elimination. A parameter that the earlier ones fix is passed over.
+pub(super) fn solve(covariance: &Matrix6<f64>, mut b: Matrix6x2<f64>) -> Matrix6x2<f64> {
+    let (mut p, mut inverse_pivots) = (*covariance, [0.0; 6]);
+    for i in 0..6 {
+        if p[(i, i)] > 1e-14 * covariance[(i, i)] {
+            inverse_pivots[i] = p[(i, i)].recip();
+        }
+        for row in i + 1..6 {
+            let factor = p[(i, row)] * inverse_pivots[i];
+            (row..6).for_each(|column| p[(row, column)] -= factor * p[(i, column)]);
+            b.set_row(row, &(b.row(row) - b.row(i) * factor));
+        }
+    }
+    for i in (0..6).rev() {
+        let rest = (i + 1..6).fold(b.row(i).into_owned(), |rest, j| rest - b.row(j) * p[(i, j)]);
+        b.set_row(i, &(rest * inverse_pivots[i]));
+    }
+    b
+}

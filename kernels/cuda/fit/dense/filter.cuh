@@ -46,9 +46,13 @@ struct dense_filter : estimate {
 
     // K = L (H L)^T S^-1, and the first state's own gain G likewise from C.
     const auto directions = (whitener * H * half(0)).transposed();
-    const matrix<6, 2> G = half(1) * directions * whitener;
-    const matrix<6, 2> K =
-        gain.given ? matrix<6, 2>::of([&](int i, int j) { return gain.K[i][j]; }) : half(0) * directions * whitener;
+    matrix<6, 2> K = half(0) * directions * whitener, G = half(1) * directions * whitener;
+    if (gain.given) {
+      const auto given = matrix<6, 2>::of([&](int i, int j) { return gain.K[i][j]; });
+      matrix<6, 2> share;
+      carry_back((given - K).at, share.at);
+      K = given, G = G + share;
+    }
 
     const matrix<6, 1> step = K * residual, first_step = G * residual;
     GAINSMITH_FIT_UNROLL

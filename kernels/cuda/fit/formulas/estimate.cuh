@@ -115,6 +115,26 @@ struct estimate {
     return sum;
   }
 
+  // What the first state takes of the two columns by which a gain errs: C L^-1 times them, as in an
+  // RTS smoother. Later hits then take that error out of both states alike.
+  GAINSMITH_FIT_INLINE void carry_back(const float (&excess)[6][2], float (&share)[6][2]) const {
+    float errors[6][2];
+    GAINSMITH_FIT_UNROLL
+    for (int j = 0; j < 6; ++j) {
+      // A parameter that the earlier ones fix is passed over.
+      const float inverse = square(factor[j][j]) > 1e-14f * covariance(j, j) + 1e-30f ? reciprocal(factor[j][j]) : 0;
+      GAINSMITH_FIT_UNROLL
+      for (int column = 0; column < 2; ++column) {
+        float rest = excess[j][column];
+        GAINSMITH_FIT_UNROLL
+        for (int k = 0; k < j; ++k) rest -= factor[j][k] * errors[k][column];
+        errors[j][column] = rest * inverse;
+        GAINSMITH_FIT_UNROLL
+        for (int i = 0; i < 6; ++i) share[i][column] = (j ? share[i][column] : 0) + factor[6 + i][j] * errors[j][column];
+      }
+    }
+  }
+
   // The result of a track whose filter ended in this way.
   GAINSMITH_FIT_INLINE result finish(status outcome) {
     if (outcome == status::ok && measured == 0) outcome = status::no_measurements;

@@ -129,12 +129,15 @@ struct tuned_filter : estimate {
   }
 
   GAINSMITH_FIT_INLINE void add_excess(const float (&excess)[6][2], const float (&pulls)[2]) {
-    float array[12][8];
+    float share[6][2], array[12][8];
+    carry_back(excess, share);
     widen(array);
     GAINSMITH_FIT_UNROLL
     for (int i = 0; i < 6; ++i) {
       current[i] += excess[i][0] * pulls[0] + excess[i][1] * pulls[1];
+      first[i] += share[i][0] * pulls[0] + share[i][1] * pulls[1];
       array[i][6] = excess[i][0], array[i][7] = excess[i][1];
+      array[6 + i][6] = share[i][0], array[6 + i][7] = share[i][1];
     }
     reflect<loc0, 6, 8>(array);
     reflect<loc1, 6, 8>(array);
