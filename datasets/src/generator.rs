@@ -19,7 +19,7 @@ use crate::track::Record;
 use crate::{Dataset, Error, Layout, Origin, Physics, Recipe, Track};
 
 /// The tracks that are in memory at once on their way to a file.
-const CHUNK: u64 = 1024;
+const CHUNK: u64 = 512;
 const CHECKPOINT_INTERVAL: Duration = Duration::from_millis(500);
 
 /// One of several disjoint parts of a recipe's tracks, written `I/N` with I from 0 to N − 1.

@@ -116,7 +116,7 @@ impl Columns {
     /// The columns of these names. A two-dimensional array's name stands for all of its own.
     pub fn find(&self, names: &[String]) -> Result<Vec<Wanted>> {
         let mut wanted = Vec::new();
-        for name in names {
+        for name in names.iter().map(|name| name.trim()) {
             let found = self.cells.find(name)?;
             if found.is_empty() {
                 let mut known: Vec<_> =
@@ -225,7 +225,7 @@ mod tests {
 
     #[test]
     fn a_table_is_known_again_in_any_order_and_spelling() {
-        let (values, named) = read("y,x\n2,0\n4,0.1\n", ["x", "y"], BadRows::Refuse).unwrap();
+        let (values, named) = read("y,x\n2,0\n4,0.1\n", ["x", " y"], BadRows::Refuse).unwrap();
         let (_, bare) = read("0.100000001 4\n-0 2\n", ["0", "1"], BadRows::Refuse).unwrap();
         let (_, other) = read("0.11 4\n0 2\n", ["0", "1"], BadRows::Refuse).unwrap();
         assert_eq!(values, [0.0, 2.0, 0.1, 4.0]);
