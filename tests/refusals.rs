@@ -165,7 +165,9 @@ fn what_is_past_a_limit_is_refused_in_little_memory() {
         ("run --tracks 1000000000000", "limit of 10000000"),
         ("run --tracks 1000000", "out of memory"),
     ] {
-        let capped = format!("ulimit -d 300000; RAYON_NUM_THREADS=2 {GAINSMITH} {command}");
+        let capped = format!(
+            "ulimit -d 300000; CUDA_VISIBLE_DEVICES= RAYON_NUM_THREADS=2 {GAINSMITH} {command}"
+        );
         folder.shell(&capped).exits(2).says(message);
     }
 }
