@@ -64,11 +64,7 @@ pub struct Data {
 }
 
 impl Data {
-    pub fn read(paths: &[PathBuf]) -> Result<Self> {
-        Self::read_with(paths, BadRows::Refuse)
-    }
-
-    pub fn read_with(paths: &[PathBuf], bad_rows: BadRows) -> Result<Self> {
+    pub fn read(paths: &[PathBuf], bad_rows: BadRows) -> Result<Self> {
         let read = |path| Reader::new(Source::open(path)?, bad_rows)?.finish();
         let sets = paths.iter().map(read).collect::<Result<Vec<_>, _>>()?;
         sets.iter().flat_map(|set| &set.warnings).for_each(terminal::warn);

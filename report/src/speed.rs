@@ -1,11 +1,12 @@
 //! The result of `bench fit` for a reader: as a table, and as a page with plots.
 
+use minijinja::context;
 use minijinja::value::Serde;
-use minijinja::{Environment, context};
 use serde::Deserialize;
 use serde::de::Error as _;
 
 use crate::chart::{Axis, BLUE, Chart, ORANGE, Series, Style};
+use crate::page;
 
 const COLUMNS: [&str; 9] = [
     "kernel",
@@ -101,17 +102,14 @@ impl Speed {
                 with_transfers => self.plot(sample, |rate| rate.with_transfers),
             }
         };
-        let page = context! {
-            style => include_str!("style.css"),
+        let values = context! {
             subject => self.subject(),
             factors => Serde(self.factors()),
             findings => Serde(self.findings()),
             columns => Serde(COLUMNS),
             samples => (0..self.samples()).map(sample).collect::<Vec<_>>(),
         };
-        let rendered =
-            Environment::new().render_named_str("speed.html", include_str!("speed.html"), page);
-        rendered.expect("the template is fixed, and a benchmark holds all that it needs")
+        page::render(include_str!("speed.html"), values)
     }
 
     fn samples(&self) -> usize {

@@ -6,7 +6,6 @@ use gainsmith_datasets::{Generator, Recipe, Shard};
 use gainsmith_report::{LayerInspection, inspect, percent};
 use gainsmith_surrogate::AnyModel;
 use gainsmith_surrogate::table::Column;
-use rand::{RngExt, SeedableRng};
 use serde_json::json;
 
 use super::Outcome;
@@ -76,7 +75,7 @@ impl Inspect {
                 let mut recipe = Recipe::default();
                 (recipe.tracks, recipe.seed) = (GENERATED_TRACKS, u64::MAX);
                 let data = if given {
-                    Data::read_with(&self.data, self.skip.bad_rows())?
+                    Data::read(&self.data, self.skip.bad_rows())?
                 } else {
                     Data::generate(&Generator::new(&recipe, Shard::WHOLE)?)?
                 };
@@ -91,7 +90,7 @@ impl Inspect {
                 let inputs = if given {
                     self.columns.read_inputs(file, &self.data, self.skip.bad_rows())?
                 } else {
-                    random_points(scaling.inputs())
+                    scaling.random_inputs(ROWS)
                 };
                 for row in inputs.chunks(scaling.inputs().len()) {
                     scaling.encode(row, &mut codes);
@@ -101,16 +100,6 @@ impl Inspect {
         };
         Ok((codes, if given { data::names(&self.data).join(", ") } else { origin.to_owned() }))
     }
-}
-
-fn random_points(columns: &[Column]) -> Vec<f32> {
-    let mut rng = rand_chacha::ChaCha8Rng::seed_from_u64(0);
-    columns
-        .iter()
-        .cycle()
-        .take(ROWS * columns.len())
-        .map(|column| column.at(rng.random()) as f32)
-        .collect()
 }
 
 fn provenance(model: &AnyModel) -> String {

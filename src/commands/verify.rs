@@ -43,7 +43,7 @@ impl Verify {
         let header = self.header.as_deref().map_or_else(exported, Header::read)?;
         let verification = match &model {
             AnyModel::Gain(file) => {
-                let data = Data::read_with(paths, bad_rows)?;
+                let data = Data::read(paths, bad_rows)?;
                 verify(&self.device.open()?, file, &header, &updates(data.tracks()))
             }
             AnyModel::Table(file) => {

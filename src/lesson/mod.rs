@@ -94,7 +94,7 @@ pub fn load(
     let data = if paths.is_empty() {
         Data::generate(&flag.generator(config, Shard::WHOLE)?)?
     } else {
-        Data::read_with(paths, skip.bad_rows())?
+        Data::read(paths, skip.bad_rows())?
     };
     Ok(Box::new(tracks::TrackLesson::new(data, paths.is_empty())?))
 }

@@ -7,7 +7,7 @@ use gainsmith_quantize::{InstructionSet, IntNetwork};
 use gainsmith_surrogate::ModelFile;
 use gainsmith_surrogate::table::TableFile;
 
-use super::{Benchmark, TIMED_RUNS, Timing, fallback_share, random_codes, random_inputs};
+use super::{Benchmark, TIMED_RUNS, Timing, fallback_share, random_codes};
 use crate::{Error, Update};
 
 /// The rows of a pass, which fit in a core's cache.
@@ -39,7 +39,7 @@ impl Benchmark {
     /// The same for a table's model, with `infer` in place of the gains.
     pub fn of_table_on_cpu(file: &TableFile) -> Self {
         let function = file.function();
-        let (inputs, network) = (random_inputs(function, ROWS), function.network());
+        let (inputs, network) = (function.scaling().random_inputs(ROWS), function.network());
         let mut outputs = vec![0.0; network.outputs()];
         let infer = time("infer", ROWS, || {
             for row in inputs.chunks(inputs.len() / ROWS) {

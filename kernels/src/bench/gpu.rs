@@ -5,7 +5,7 @@ use gainsmith_quantize::IntNetwork;
 use gainsmith_surrogate::ModelFile;
 use gainsmith_surrogate::table::TableFile;
 
-use super::{Benchmark, TIMED_RUNS, Timing, fallback_share, random_codes, random_inputs};
+use super::{Benchmark, TIMED_RUNS, Timing, WARM_UP_RUNS, fallback_share, random_codes};
 use crate::cases::{Case, Update};
 use crate::module::{Module, Work};
 use crate::{Error, Gpu, Header};
@@ -15,7 +15,6 @@ const PEER: &str = include_str!("../../cuda/bench/peer.cuh");
 const GAIN: &str = include_str!("../../cuda/bench/gain.cuh");
 const TABLE: &str = include_str!("../../cuda/bench/table.cuh");
 
-const WARM_UP_RUNS: usize = 3;
 const TABLE_ROWS: usize = 4096;
 /// What a batch kernel reads and writes: far more than any card's cache.
 const BATCH_BYTES: usize = 1 << 30;
@@ -56,7 +55,7 @@ impl Gpu {
     pub fn bench_table(&self, file: &TableFile) -> Result<Benchmark, Error> {
         let (function, header) = (file.function(), Header::export_table(file, &Name::default()));
         let module = self.load(&header.with_harness(function, &[NETWORK, TABLE].concat()))?;
-        let inputs = random_inputs(function, TABLE_ROWS);
+        let inputs = function.scaling().random_inputs(TABLE_ROWS);
         let work = Work::repeated(bytemuck::cast_slice(&inputs), TABLE_ROWS);
         Ok(Benchmark {
             device: "cuda",

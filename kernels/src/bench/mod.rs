@@ -4,16 +4,16 @@ mod cpu;
 mod gpu;
 
 use gainsmith_quantize::IntNetwork;
-use gainsmith_surrogate::table::Function;
 use gainsmith_surrogate::{Status, Surrogate};
 pub use gpu::bench;
-use rand::{Rng, RngExt, SeedableRng};
+use rand::{Rng, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 use serde::Serialize;
 
 use crate::{Error, Update};
 
-const TIMED_RUNS: usize = 11;
+pub(crate) const WARM_UP_RUNS: usize = 3;
+pub(crate) const TIMED_RUNS: usize = 11;
 
 /// The throughputs of a model.
 #[derive(Clone, Debug, Serialize)]
@@ -55,9 +55,7 @@ pub struct Timing {
 impl Timing {
     /// From the `seconds` that each run took for so many rows.
     fn new(name: &'static str, rows: f64, seconds: &mut [f64]) -> Self {
-        seconds.sort_by(f64::total_cmp);
-        let median = seconds[seconds.len() / 2];
-        let spread = (seconds[seconds.len() - 1] - seconds[0]) / median;
+        let (median, spread) = median_and_spread(seconds);
         Self { name, gains_per_second: rows / median, spread, registers: 0, local_bytes: 0 }
     }
 }
@@ -76,8 +74,9 @@ fn random_codes(network: &IntNetwork, rows: usize) -> Vec<u8> {
     codes
 }
 
-fn random_inputs(function: &Function, rows: usize) -> Vec<f32> {
-    let mut rng = ChaCha8Rng::seed_from_u64(0);
-    let columns = (0..rows).flat_map(|_| function.scaling().inputs());
-    columns.map(|column| column.at(rng.random()) as f32).collect()
+/// The median of some runs, and the slowest less the fastest over it.
+pub(crate) fn median_and_spread(seconds: &mut [f64]) -> (f64, f64) {
+    seconds.sort_by(f64::total_cmp);
+    let median = seconds[seconds.len() / 2];
+    (median, (seconds[seconds.len() - 1] - seconds[0]) / median)
 }

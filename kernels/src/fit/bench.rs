@@ -7,10 +7,8 @@ use serde::Serialize;
 use super::batch::RawResult;
 use super::card::{Footprint, Launcher, Transfer};
 use super::{Batch, Kernel, Options};
+use crate::bench::{TIMED_RUNS, WARM_UP_RUNS, median_and_spread};
 use crate::{Error, Gpu};
-
-const WARM_UP_RUNS: usize = 3;
-const TIMED_RUNS: usize = 11;
 
 /// The result of [`bench()`].
 #[derive(Clone, Debug, Serialize)]
@@ -162,8 +160,8 @@ impl Workload {
         let mut results = vec![<RawResult as bytemuck::Zeroable>::zeroed(); tracks];
         let bytes = bytemuck::cast_slice_mut(&mut results);
         launcher.stream([Transfer { inputs: self.whole.arrays(), results: bytes }].into_iter())?;
-        let (on_card, spread) = median_and_spread(|| launcher.repeat())?;
-        let (with_transfers, _) = median_and_spread(|| launcher.stream(self.transfers()?))?;
+        let (on_card, spread) = time_runs(|| launcher.repeat())?;
+        let (with_transfers, _) = time_runs(|| launcher.stream(self.transfers()?))?;
 
         let (mut lost, mut chi2, mut ndf) = (0, 0.0, 0);
         for result in &results {
@@ -192,11 +190,8 @@ impl Workload {
     }
 }
 
-fn median_and_spread(mut run: impl FnMut() -> Result<f64, Error>) -> Result<(f64, f64), Error> {
+fn time_runs(mut run: impl FnMut() -> Result<f64, Error>) -> Result<(f64, f64), Error> {
     let mut runs: Vec<_> =
         (0..WARM_UP_RUNS + TIMED_RUNS).map(|_| run()).collect::<Result<_, _>>()?;
-    let seconds = &mut runs[WARM_UP_RUNS..];
-    seconds.sort_by(f64::total_cmp);
-    let median = seconds[TIMED_RUNS / 2];
-    Ok((median, (seconds[TIMED_RUNS - 1] - seconds[0]) / median))
+    Ok(median_and_spread(&mut runs[WARM_UP_RUNS..]))
 }

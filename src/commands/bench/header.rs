@@ -2,7 +2,7 @@ use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
 use clap::Args;
-use gainsmith_datasets::{Generator, Recipe, Shard};
+use gainsmith_datasets::{BadRows, Generator, Recipe, Shard};
 use gainsmith_kernels::{Benchmark, Timing, bench};
 use gainsmith_surrogate::AnyModel;
 
@@ -58,7 +58,7 @@ impl BenchHeader {
 
     fn tracks(&self) -> Result<Data> {
         if !self.data.is_empty() {
-            return Data::read(&self.data);
+            return Data::read(&self.data, BadRows::Refuse);
         }
         let mut recipe = Recipe::default();
         recipe.tracks = GENERATED_TRACKS;

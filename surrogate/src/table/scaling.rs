@@ -2,6 +2,8 @@
 
 use gainsmith_files::Invalid;
 use gainsmith_quantize::{CODES_PER_UNIT, DMatrix, FloatNetwork, MAX_WIDTH};
+use rand::{RngExt, SeedableRng};
+use rand_chacha::ChaCha8Rng;
 use serde::{Deserialize, Serialize};
 
 use super::Status;
@@ -134,6 +136,12 @@ impl Scaling {
     /// What it gives.
     pub fn targets(&self) -> &[Column] {
         &self.targets
+    }
+
+    /// So many rows, spread at random over the trained ranges, and the same every time.
+    pub fn random_inputs(&self, rows: usize) -> Vec<f32> {
+        let mut rng = ChaCha8Rng::seed_from_u64(0);
+        (0..rows).flat_map(|_| &self.inputs).map(|column| column.at(rng.random()) as f32).collect()
     }
 
     /// Appends the codes of one row of inputs.
