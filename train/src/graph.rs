@@ -1,7 +1,7 @@
 //! The network and its loss as a burn graph, in float or as the integer model computes it.
 
-use burn::tensor::activation::relu;
-use burn::tensor::{Device, Tensor, TensorData};
+use burn_tensor::activation::relu;
+use burn_tensor::{Device, Tensor, TensorData};
 use gainsmith_quantize::{Batch, CODES_PER_UNIT, DMatrix, FloatNetwork, IntNetwork};
 
 const IN_MEMORY: &str = "the tensor is f32 and in host memory";
