@@ -38,9 +38,9 @@ fn quantize(folder: &Folder, arguments: &str) -> Finished {
 /// The worst rms error of the last model at a stage of its making.
 fn rms(folder: &Folder, stage: &str) -> f64 {
     let metrics = folder.json("out/metrics.json");
-    (0..2)
-        .map(|output| number(&metrics, &format!("/outputs/{output}/rms_by_stage/{stage}")))
-        .fold(0.0, f64::max)
+    common::worst(
+        (0..2).map(|output| number(&metrics, &format!("/outputs/{output}/rms_by_stage/{stage}"))),
+    )
 }
 
 fn every_way_of_saving_a_network_gives_its_function() {

@@ -8,6 +8,7 @@ mod common;
 use std::f64::consts::PI;
 use std::path::PathBuf;
 
+use common::worst;
 use gainsmith_datasets::{Dataset, FieldChoice, Generator, Recipe, Shard, Track};
 use gainsmith_files::Source;
 use gainsmith_tracking::index::{PHI, QOP, THETA, TIME};
@@ -52,8 +53,8 @@ fn transport_errors(name: &str, field: &Field) -> Vec<Vector6<f64>> {
 #[test]
 fn transport_in_a_uniform_field_is_within_a_micron_of_acts() {
     let errors = transport_errors("states_vacuum.csv.gz", &Field::along_z(2.0));
-    let worst = |of: fn(&Vector6<f64>) -> f64| errors.iter().map(of).fold(0.0, f64::max);
-    let (position, time) = (worst(|e| e.xy().norm()), worst(|e| e[TIME].abs()));
+    let position = worst(errors.iter().map(|error| error.xy().norm()));
+    let time = worst(errors.iter().map(|error| error[TIME]));
     println!("uniform field: position within {position:.1e} mm, time within {time:.1e} mm");
     assert!(position < 1e-3 && time < 1e-3);
 }
@@ -68,23 +69,23 @@ fn transport_in_a_field_map_is_within_ten_microns_of_acts() {
     errors.sort_by(f64::total_cmp);
     let p99 = errors[errors.len() * 99 / 100];
     println!("field map: 99% within {p99:.1e} mm, all within {:.1e} mm", errors[errors.len() - 1]);
-    assert!(p99 < 1e-2);
+    assert!(p99 < 1e-2 && worst(errors) < 0.1);
 }
 
 #[test]
 fn a_refit_ends_where_acts_did() {
-    let (field, mut worst) = (Field::along_z(2.0), 0.0_f64);
+    let (field, mut shifts) = (Field::along_z(2.0), Vec::new());
     for (crossings, steps) in acts_tracks("states_vacuum.csv.gz") {
         let fit = Fitter::new(&field, MUON_MASS)
             .fit(&steps[0].predicted, &crossings, &ExactGain)
             .unwrap();
         let acts = &steps[steps.len() - 1].filtered;
         let offset = crossings[0].surface.difference(&fit.last.parameters, &acts.parameters);
-        worst = worst.max(offset.component_div(&acts.sigmas()).amax());
-        assert!(fit.last.sigmas().component_div(&acts.sigmas()).add_scalar(-1.0).amax() < 1e-2);
+        shifts.push(worst(&offset.component_div(&acts.sigmas())));
+        assert!(worst(&fit.last.sigmas().component_div(&acts.sigmas()).add_scalar(-1.0)) < 1e-2);
     }
-    println!("refit: last state within {worst:.4} σ");
-    assert!(worst < 0.03);
+    println!("refit: last state within {:.4} σ", worst(&shifts));
+    assert!(worst(shifts) < 0.03);
 }
 
 #[test]
@@ -94,15 +95,9 @@ fn a_replay_with_the_exact_gain_is_the_recorded_fit() {
             gainsmith_tracking::replay(&steps, &crossings, &ExactGain).unwrap(),
             &steps[steps.len() - 1].filtered,
         );
-        assert!(
-            crossings[0]
-                .surface
-                .difference(&fit.last.parameters, &acts.parameters)
-                .component_div(&acts.sigmas())
-                .amax()
-                < 1e-4
-        );
-        assert!(fit.last.sigmas().component_div(&acts.sigmas()).add_scalar(-1.0).amax() < 1e-4);
+        let offset = crossings[0].surface.difference(&fit.last.parameters, &acts.parameters);
+        assert!(worst(&offset.component_div(&acts.sigmas())) < 1e-4);
+        assert!(worst(&fit.last.sigmas().component_div(&acts.sigmas()).add_scalar(-1.0)) < 1e-4);
     }
 }
 
@@ -255,10 +250,13 @@ fn assert_true_pulls(label: &str, recipe: &Recipe, gain: &impl Gain, tolerance: 
         (chi2, ndf) = (chi2 + fit.chi2, ndf + fit.ndf);
     }
     println!("{label}: χ²/ndf {:.3}", chi2 / ndf as f64);
+    // A wrong gain keeps some of the seed's error, which the seed overstates, in later residuals.
+    let least = if gain.is_exact() { 1.0 - tolerance } else { 0.5 };
+    assert!((least..1.0 + tolerance).contains(&(chi2 / ndf as f64)), "{label}: χ²/ndf");
     for [mean, square] in sums {
         let width = (square - mean.component_mul(&mean)).map(f64::sqrt);
         println!("{label}: pull means {mean:.3?}, widths {width:.3?}");
-        assert!(mean.amax() < tolerance && width.add_scalar(-1.0).amax() < tolerance);
+        assert!(worst(&mean) < tolerance && worst(&width.add_scalar(-1.0)) < tolerance);
     }
 }
 

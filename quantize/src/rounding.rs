@@ -143,7 +143,7 @@ mod tests {
             integer.infer(&[code], &mut output);
             (output[0] - expected).abs()
         });
-        errors.fold(0.0, f32::max)
+        errors.max_by(f32::total_cmp).unwrap()
     }
 
     #[test]

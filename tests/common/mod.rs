@@ -178,3 +178,8 @@ pub fn number(json: &serde_json::Value, pointer: &str) -> f64 {
         .and_then(serde_json::Value::as_f64)
         .unwrap_or_else(|| panic!("no number at {pointer}"))
 }
+
+/// The largest magnitude. Unlike `f64::max` and nalgebra's `amax`, it keeps a NaN.
+pub fn worst<T: std::borrow::Borrow<f64>>(values: impl IntoIterator<Item = T>) -> f64 {
+    values.into_iter().map(|value| value.borrow().abs()).max_by(f64::total_cmp).unwrap_or(f64::NAN)
+}

@@ -36,13 +36,18 @@ pub fn nvrtc() -> bool {
     compile_for(90, "").is_ok()
 }
 
+/// With `GAINSMITH_REQUIRE_GPU` set, the tests that need a card run, and so fail where it is missing.
+fn gpu_is_required() -> bool {
+    std::env::var_os("GAINSMITH_REQUIRE_GPU").is_some_and(|value| !value.is_empty())
+}
+
 pub fn gpu() -> bool {
-    Gpu::open(0).is_ok()
+    gpu_is_required() || Gpu::open(0).is_ok()
 }
 
 /// A GPU, with the toolkit's compiler and sanitizer.
 pub fn sanitizer() -> bool {
-    gpu() && nvcc() && succeeds("compute-sanitizer", &["--version"])
+    gpu_is_required() || (gpu() && nvcc() && succeeds("compute-sanitizer", &["--version"]))
 }
 
 pub fn cmake() -> bool {

@@ -185,7 +185,7 @@ mod tests {
                 let h = Projection::new(&rows).unwrap().matrix();
                 let textbook =
                     p * h.transpose() * (h * p * h.transpose() + v).try_inverse().unwrap();
-                assert!((gain(&rows, v, &p).unwrap() - textbook).amax() < 1e-13);
+                assert!((gain(&rows, v, &p).unwrap() - textbook).norm() < 1e-13);
             }
         }
     }
@@ -195,8 +195,8 @@ mod tests {
         let p = covariance();
         for unused in [0.0, 3.4e38, f64::NAN] {
             let k = gain(&[(1, 1)], Matrix2::new(0.5, unused, unused, unused), &p).unwrap();
-            assert!((k.column(0) - p.column(1) / (p[(1, 1)] + 0.5)).amax() < 1e-15);
-            assert_eq!(k.column(1).amax(), 0.0);
+            assert!((k.column(0) - p.column(1) / (p[(1, 1)] + 0.5)).norm() < 1e-15);
+            assert_eq!(k.column(1).norm(), 0.0);
         }
     }
 

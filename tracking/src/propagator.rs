@@ -203,7 +203,7 @@ mod tests {
         let time = path * (MUON_MASS * qop).hypot(1.0);
         let helix =
             Vector6::new(radius * (turn.cos() - 1.0), path * theta.cos(), -turn, theta, qop, time);
-        assert!((to_wall(&Field::along_z(2.0), 0.0, theta, qop).unwrap() - helix).amax() < 2e-4);
+        assert!((to_wall(&Field::along_z(2.0), 0.0, theta, qop).unwrap() - helix).norm() < 2e-4);
     }
 
     #[test]

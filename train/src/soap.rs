@@ -112,6 +112,6 @@ mod tests {
             point -= soap.direction(&(&hilbert * (&point - &solution)), step)
                 * (0.02 * (1.0 - step as f32 / 600.0));
         }
-        assert!((point - solution).amax() < 1e-3);
+        assert!((point - solution).norm() < 1e-3);
     }
 }

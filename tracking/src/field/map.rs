@@ -191,8 +191,8 @@ mod tests {
         };
         let point = Vector3::new(0.1, 3.0, -0.7);
         let sample = read(&(0..27).map(row).collect::<String>()).unwrap().sample(&point).unwrap();
-        assert!((sample.value - gradient * point).amax() < 1e-12);
-        assert!((sample.gradient - gradient).amax() < 1e-12);
+        assert!((sample.value - gradient * point).norm() < 1e-12);
+        assert!((sample.gradient - gradient).norm() < 1e-12);
     }
 
     #[test]

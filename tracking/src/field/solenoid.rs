@@ -154,9 +154,9 @@ mod tests {
                 let field = |shift| coil.sample(&(point + Vector3::ith(j, shift))).value[i];
                 (field(0.1) - field(-0.1)) / 0.2
             });
-            assert!((numerical - coil.sample(&point).gradient).amax() < 1e-9, "{point}");
+            assert!((numerical - coil.sample(&point).gradient).norm() < 1e-9, "{point}");
             assert!(numerical.trace().abs() < 1e-9, "divergence at {point}");
-            assert!((numerical - numerical.transpose()).amax() < 1e-9, "curl at {point}");
+            assert!((numerical - numerical.transpose()).norm() < 1e-9, "curl at {point}");
         }
     }
 
