@@ -12,7 +12,7 @@ mod samples;
 use std::f64::consts::{FRAC_PI_2, PI};
 use std::num::NonZeroUsize;
 
-use common::{MODEL, repository};
+use common::{MODEL, repository, worst};
 use gainsmith_datasets::{FieldChoice, Recipe};
 use gainsmith_export::Name;
 use gainsmith_kernels::fit::{self, Kernel, Options};
@@ -33,15 +33,19 @@ const RAW_MODEL: &str = "tests/formats/raw_v1.safetensors";
 fn main() {
     common::tools::trials! {
         cxx: each_kernel_agrees_with_the_f64_fit("host"),
+        cxx: the_covariance_form_agrees_with_the_f64_fit("host"),
         cxx: each_field_agrees_with_the_f64_fit("host"),
         cxx: a_network_gives_the_f64_fit_with_that_network("host"),
         cxx: odd_tracks_get_the_status_of_the_f64_fit("host"),
         cxx: a_track_depends_on_no_other("host"),
         cxx: the_example_builds_without_warnings_and_fits,
         cxx: bad_usage_and_a_missing_card_are_refused,
+        cxx: a_layout_that_differs_from_rusts_does_not_compile("host"),
+        nvrtc: a_layout_that_differs_from_rusts_does_not_compile("nvrtc"),
         nvcc: nvcc_builds_the_example_without_warnings,
         nvrtc: nvrtc_compiles_each_kernel_and_field_without_warnings,
         gpu: each_kernel_agrees_with_the_f64_fit("cuda"),
+        gpu: the_covariance_form_agrees_with_the_f64_fit("cuda"),
         gpu: each_field_agrees_with_the_f64_fit("cuda"),
         gpu: a_network_gives_the_f64_fit_with_that_network("cuda"),
         gpu: odd_tracks_get_the_status_of_the_f64_fit("cuda"),
@@ -99,11 +103,11 @@ fn assert_agreement(name: &str, share: f64, paths: &[Path], found: &Fits, expect
             assert!(found.covariance.diagonal().min() > 0.0, "{name}: a variance");
             let (sigmas, own) = (expected.sigmas(), found.sigmas());
             let difference = crossing.surface.difference(&found.parameters, &expected.parameters);
-            shift = shift.max(difference.component_div(&sigmas).amax());
-            worst_sigma = worst_sigma.max((own - sigmas).component_div(&sigmas).amax());
+            shift = worst(difference.component_div(&sigmas).iter().chain([&shift]));
+            worst_sigma = worst((own - sigmas).component_div(&sigmas).iter().chain([&worst_sigma]));
             let correlations = found.covariance.component_div(&(own * own.transpose()))
                 - expected.covariance.component_div(&(sigmas * sigmas.transpose()));
-            worst_correlation = worst_correlation.max(correlations.amax());
+            worst_correlation = worst(correlations.iter().chain([&worst_correlation]));
         }
         shifts.push(shift);
     }
@@ -112,7 +116,7 @@ fn assert_agreement(name: &str, share: f64, paths: &[Path], found: &Fits, expect
         "{name}: {} tracks, {:.3}% within 0.05σ, worst {:.3}σ, σ within {:.3}%, correlations {worst_correlation:.4}",
         shifts.len(),
         100.0 * within,
-        shifts.iter().copied().fold(0.0, f64::max),
+        worst(&shifts),
         100.0 * worst_sigma
     );
     println!("{figures}");
@@ -143,6 +147,24 @@ fn each_kernel_agrees_with_the_f64_fit(device: &str) {
                 (single(&mut fitter, paths), double(&options, paths, &ExactGain));
             assert_agreement(&format!("{kernel}, {name}"), *share, paths, &found, &expected);
         }
+    }
+}
+
+/// A full covariance in a float loses twice the digits that its square root does, so this form is
+/// held to ordinary seeds.
+fn the_covariance_form_agrees_with_the_f64_fit(device: &str) {
+    let field = Field::along_z(2.0);
+    let options = with_kernel(&field, Kernel::Covariance);
+    let mut fitter = open(device, &options);
+    for (name, paths) in [
+        ("silicon", generated(|_| {})),
+        ("odd projections", with_odd_projections(generated(|_| {}))),
+        ("straws", generated(|recipe| recipe.detector = "straws".into())),
+        ("cylinders and discs", round_detector()),
+        ("ACTS", acts("states_vacuum.csv.gz")),
+    ] {
+        let (found, expected) = (single(&mut fitter, &paths), double(&options, &paths, &ExactGain));
+        assert_agreement(&format!("covariance, {name}"), 0.99, &paths, &found, &expected);
     }
 }
 
@@ -177,10 +199,11 @@ fn a_network_gives_the_f64_fit_with_that_network(device: &str) {
         let apart = |(found, expected): (&Result<Fit, _>, &Result<Fit, _>)| {
             let (a, b) = (found.expect("a fit"), expected.expect("a fit"));
             let of =
-                |a: State, b: State| (a.sigmas() - b.sigmas()).component_div(&b.sigmas()).amax();
-            of(a.smoothed_first, b.smoothed_first).max(of(a.last, b.last))
+                |a: State, b: State| worst(&(a.sigmas() - b.sigmas()).component_div(&b.sigmas()));
+            worst([of(a.smoothed_first, b.smoothed_first), of(a.last, b.last)])
         };
         let mut distances: Vec<_> = found.iter().zip(expected).map(apart).collect();
+        assert!(worst(&distances).is_finite());
         distances.sort_by(f64::total_cmp);
         distances[distances.len() / 2]
     };

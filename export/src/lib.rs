@@ -10,11 +10,13 @@
 //! # Ok::<(), gainsmith_files::Error>(())
 //! ```
 
+mod header;
 mod name;
 mod onnx;
 mod onnx_schema;
 mod render;
 
+pub use header::{Freshness, Header, freshness};
 pub use name::Name;
-pub use onnx::onnx;
+pub use onnx::{graph, onnx};
 pub use render::{header, table_header};

@@ -3,6 +3,8 @@
 use std::fmt::{self, Display};
 use std::str::FromStr;
 
+use gainsmith_surrogate::Kind;
+
 /// C++'s keywords, then names that the language, CUDA or the header itself has taken.
 const RESERVED: &str = "alignas alignof and and_eq asm auto bitand bitor bool break case catch char char8_t \
     char16_t char32_t class co_await co_return co_yield compl concept const const_cast consteval constexpr \
@@ -12,10 +14,9 @@ const RESERVED: &str = "alignas alignof and and_eq asm auto bitand bitor bool br
     static_assert static_cast struct switch template this thread_local throw true try typedef typeid typename \
     union unsigned using virtual void volatile wchar_t while xor xor_eq \
     std main linux unix NULL gainsmith_harness";
-/// Functions that the header's `<cmath>` declares outside any namespace, also with `f` or `l` after them.
-const MATHEMATICAL: &str = "abs acos acosh asin asinh atan atan2 atanh cbrt ceil copysign cos cosh div drem erf erfc \
-    exp exp10 exp2 expm1 fabs fdim finite floor fma fmax fmin fmod frexp gamma hypot j0 j1 jn ldexp lgamma log log10 \
-    log1p log2 logb modf nan pow rand random remainder rint round sin sincos sinh sqrt tan tanh tgamma trunc y0 y1 yn";
+/// The macros, types and functions that the header's `<cmath>`, or nvcc, declares outside any
+/// namespace. A word that ends in `*` stands for all that begin so.
+const TAKEN: &str = include_str!("taken.txt");
 
 /// A valid name for a C++ namespace.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -27,10 +28,17 @@ impl Name {
         Self("surrogate".to_owned())
     }
 
+    /// The default for this model's kind.
+    pub fn default_for(model: &dyn Kind) -> Self {
+        Self(model.template().default_name.to_owned())
+    }
+
     /// The first namespace that a header opens.
     pub fn in_header(text: &str) -> Option<Self> {
         let opened = text.lines().find_map(|line| line.trim_start().strip_prefix("namespace "))?;
-        opened.split('{').next()?.trim().parse().ok()
+        // An older release may have let a name pass that is refused now.
+        let name = opened.split('{').next()?.trim();
+        is_identifier(name).then(|| Self(name.to_owned()))
     }
 }
 
@@ -44,10 +52,7 @@ impl FromStr for Name {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Self, String> {
-        let well_formed = text.starts_with(|c: char| c.is_ascii_alphabetic())
-            && text.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')
-            && text.len() <= 100;
-        if !well_formed {
+        if !is_identifier(text) {
             return Err(
                 "a name is a letter followed by letters, digits and underscores, 100 at most"
                     .to_owned(),
@@ -59,14 +64,24 @@ impl FromStr for Name {
         {
             return Err(format!("`{text}` is reserved in C++"));
         }
-        if MATHEMATICAL
-            .split(' ')
-            .any(|word| matches!(text.strip_prefix(word), Some("" | "f" | "l")))
-        {
-            return Err(format!("`{text}` is a function of the C library: try `{text}_net`"));
+        // glibc has each function of floats for five more types, as in `sinf64`.
+        let sized =
+            ["f32", "f32x", "f64", "f64x", "f128"].iter().find_map(|end| text.strip_suffix(end));
+        let takes = |word: &str| match word.strip_suffix('*') {
+            Some(start) => text.starts_with(start),
+            None => word == text || Some(word) == sized,
+        };
+        if TAKEN.split_whitespace().any(takes) {
+            return Err(format!("the C library or CUDA has taken `{text}`: try `my_{text}`"));
         }
         Ok(Self(text.to_owned()))
     }
+}
+
+fn is_identifier(text: &str) -> bool {
+    text.starts_with(|c: char| c.is_ascii_alphabetic())
+        && text.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')
+        && text.len() <= 100
 }
 
 impl Display for Name {
@@ -95,6 +110,11 @@ mod tests {
             "η",
             "gamma",
             "expf",
+            "NAN",
+            "M_PI",
+            "size_t",
+            "dim3",
+            "cudaMalloc",
         ] {
             assert!(bad.parse::<Name>().is_err(), "{bad:?}");
         }

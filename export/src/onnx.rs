@@ -1,7 +1,7 @@
 //! The integer network as an ONNX graph.
 
 use gainsmith_quantize::IntLayer;
-use gainsmith_surrogate::AnyModel;
+use gainsmith_surrogate::{AnyModel, Kind};
 use prost::Message;
 
 use crate::onnx_schema::{Attribute, Entry, Graph, Model, Node, OperatorSet, Tensor, ValueInfo};
@@ -13,12 +13,17 @@ const OPSET: i64 = 13;
 /// products at 16 bits on processors without VNNI.
 const ZERO_POINT: u8 = 128;
 
+/// The [`graph`] of a gain or a table.
+pub fn onnx(model: &AnyModel) -> Vec<u8> {
+    graph(model.kind())
+}
+
 /// The network alone, from `codes` (uint8, `[batch, inputs]`) to `outputs` (float, `[batch,
 /// outputs]`). The encoding around it is in the metadata, as JSON.
 ///
 /// Every step is exact in f32 for accumulators below 2²⁴, which training guarantees, so the
 /// outputs equal those of [`IntNetwork::infer`](gainsmith_quantize::IntNetwork::infer) bit for bit.
-pub fn onnx(model: &AnyModel) -> Vec<u8> {
+pub fn graph(model: &dyn Kind) -> Vec<u8> {
     let network = model.networks().integer;
     let mut graph = Graph {
         name: "network".into(),
@@ -43,8 +48,7 @@ pub fn onnx(model: &AnyModel) -> Vec<u8> {
         value = chain.value;
     }
     graph.node.last_mut().into_iter().for_each(|last| last.output = vec!["outputs".into()]);
-    let metadata =
-        [("model_sha256", model.sha256()), ("encoding", model.encoding_json().to_string())];
+    let metadata = [("model_sha256", model.sha256()), ("encoding", model.encoding().1.to_string())];
     Model {
         ir_version: IR_VERSION,
         producer_name: "gainsmith".into(),

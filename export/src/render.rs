@@ -1,18 +1,16 @@
 //! Fills the templates.
 
-use gainsmith_quantize::{IntLayer, IntNetwork};
+use gainsmith_quantize::IntLayer;
 use gainsmith_surrogate::table::TableFile;
-use gainsmith_surrogate::{ModelFile, TEMPLATES};
+use gainsmith_surrogate::{Kind, ModelFile};
 use minijinja::syntax::SyntaxConfig;
 use minijinja::value::Serde;
 use minijinja::{Environment, UndefinedBehavior, Value, context};
 
 use crate::Name;
 
-const OWN_TEMPLATES: [(&str, &str); 10] = [
-    ("header.cuh", include_str!("../templates/header.cuh")),
-    ("gain_header.cuh", include_str!("../templates/gain_header.cuh")),
-    ("table_header.cuh", include_str!("../templates/table_header.cuh")),
+const FRAME: [(&str, &str); 8] = [
+    ("frame.cuh", include_str!("../templates/frame.cuh")),
     ("prologue.cuh", include_str!("../templates/prologue.cuh")),
     ("epilogue.cuh", include_str!("../templates/epilogue.cuh")),
     ("arithmetic.cuh", include_str!("../templates/arithmetic.cuh")),
@@ -24,42 +22,31 @@ const OWN_TEMPLATES: [(&str, &str); 10] = [
 
 const FIXED: &str = "the templates are fixed, and a model holds all that they need";
 
+/// Which release's header is written.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Edition {
+    Current,
+    /// Without the inline namespace and the list of what it offers. Checked-in headers of that
+    /// time still compute their model, so they are not stale.
+    Unversioned,
+}
+
 /// The header's text. It depends on the model file and the name alone.
 pub fn header(file: &ModelFile, name: &Name) -> String {
-    let model = file.model();
-    let encoding = model.surrogate.encoding();
-    let metric = |key: &str| model.card.metrics[key].as_f64();
-    let accuracy = metric("mse").zip(metric("fallback"));
-    let subject = context! {
-        sha256 => file.sha256(),
-        kind => encoding.name(),
-        encoding => Value::from(Serde(encoding)).get_attr(encoding.name()).unwrap_or_default(),
-        features => encoding.features(),
-        accuracy => accuracy.map(|(mse, share)| context! { mse => format!("{mse:.2e}"), fallback => percent(share) }),
-    };
-    render("gain_header.cuh", name, model.surrogate.network(), subject).expect(FIXED)
+    text(file, name, Edition::Current)
 }
 
 /// The text of the header for a table's model, which has `infer` in place of `gain`.
 pub fn table_header(file: &TableFile, name: &Name) -> String {
-    let scaling = file.function().scaling();
-    let errors = file.card().metrics["rms"].as_array().into_iter().flatten();
-    let subject = context! {
-        sha256 => file.sha256(),
-        kind => "table",
-        encoding => Serde(scaling),
-        features => scaling.inputs().len(),
-        errors => errors.map_while(|share| share.as_f64().map(percent)).collect::<Vec<_>>(),
-    };
-    render("table_header.cuh", name, file.function().network(), subject).expect(FIXED)
+    text(file, name, Edition::Current)
 }
 
-fn render(
-    template: &str,
-    name: &Name,
-    network: &IntNetwork,
-    subject: Value,
-) -> Result<String, minijinja::Error> {
+pub(crate) fn text(model: &dyn Kind, name: &Name, edition: Edition) -> String {
+    render(model, name, edition).expect(FIXED)
+}
+
+fn render(model: &dyn Kind, name: &Name, edition: Edition) -> Result<String, minijinja::Error> {
+    let (template, network) = (model.template(), model.networks().integer);
     let mut environment = Environment::new();
     environment
         .set_syntax(SyntaxConfig::builder().trim_blocks(true).keep_trailing_newline(true).build()?);
@@ -71,20 +58,20 @@ fn render(
     environment.add_filter("columns", |values: Vec<i64>, width: usize| {
         values.iter().map(|value| format!("{value:>width$}")).collect::<Vec<_>>().join(",")
     });
-    for (name, source) in OWN_TEMPLATES.into_iter().chain(TEMPLATES) {
+    for (name, source) in FRAME.iter().chain(template.files) {
         environment.add_template(name, source)?;
     }
-    environment.get_template(template)?.render(context! {
+    environment.get_template(template.files[0].0)?.render(context! {
+        sha256 => model.sha256(),
+        kind => model.encoding().0,
+        offers => template.offers,
+        current => edition == Edition::Current,
         name => name.to_string(),
         dp4a => network.dp4a_count(),
         layers => network.layers().iter().map(layer).collect::<Vec<_>>(),
         scales => network.scales().to_vec(),
-        ..subject
+        ..Value::from(Serde(template.values))
     })
-}
-
-fn percent(share: f64) -> String {
-    format!("{:.3}%", 100.0 * share)
 }
 
 /// A user's text in quotes, without any character that could end or continue a `//` comment.

@@ -1,177 +1,77 @@
-//! A header joined to the harness, and the two places where that can run.
-
-use std::path::Path;
+//! A header joined to the C++ of `cuda/harness`, which calls it on arrays.
+#![allow(unsafe_code, reason = "a kernel launch cannot be checked by the compiler")]
 
 use bytemuck::Pod;
-use gainsmith_export::Name;
-use gainsmith_files::Source;
-use gainsmith_quantize::IntNetwork;
-use gainsmith_surrogate::table::{Function, TableFile};
-use gainsmith_surrogate::{ModelFile, Surrogate};
+use gainsmith_device::{Error, Executable, Module, Result, Source, Stream};
+use gainsmith_surrogate::Kind;
 
-use crate::{Error, Gpu, HostCompiler};
+use crate::{Header, Target};
 
-/// The text of a header.
-#[derive(Clone, Debug)]
-pub struct Header {
-    text: String,
-    name: Name,
-}
+/// The threads of a block.
+pub(crate) const BLOCK: u32 = 128;
 
-impl Header {
-    /// What `export` writes for this model.
-    pub fn export(file: &ModelFile, name: &Name) -> Self {
-        Self { text: gainsmith_export::header(file, name), name: name.clone() }
-    }
-
-    /// What `export` writes for a table's model.
-    pub fn export_table(file: &TableFile, name: &Name) -> Self {
-        Self { text: gainsmith_export::table_header(file, name), name: name.clone() }
-    }
-
-    /// A header that `export` once wrote.
-    pub fn read(path: &Path) -> gainsmith_files::Result<Self> {
-        let text = Source::open(path)?.read_text()?;
-        let name = Name::in_header(&text).filter(|_| text.contains("model_sha256"));
-        let name = name.ok_or_else(|| {
-            gainsmith_files::Error::new(path, "not a header that gainsmith exported")
-        })?;
-        Ok(Self { text, name })
-    }
-
-    /// As it is compiled.
-    pub fn text(&self) -> &str {
-        &self.text
-    }
-
-    /// Whether it has code for tensor cores, which the first release's headers lack.
-    pub(crate) fn has_tensor_cores(&self) -> bool {
-        self.text.contains("void network_batch(")
-    }
-
-    /// One translation unit: the header, then `verify.cuh` and the subject's part, then `rest`.
-    pub(crate) fn with_harness(&self, subject: &dyn Subject, rest: &str) -> String {
-        let network = subject.network();
-        let layers: Vec<_> =
-            (0..network.layers().len()).map(|index| format!("layer{index}")).collect();
-        let definitions = [
-            ("MODEL", self.name.to_string()),
-            ("LAYERS", layers.join(", ")),
-            ("TENSOR_CORES", u8::from(self.has_tensor_cores()).to_string()),
-            ("DP4A", network.dp4a_count().to_string()),
-        ];
-        let definitions =
-            definitions.map(|(key, value)| format!("#define HARNESS_{key} {value}\n")).concat();
-        [
-            &self.text,
-            "\n",
-            &definitions,
-            include_str!("../cuda/verify.cuh"),
-            &subject.harness(),
-            rest,
-        ]
-        .concat()
-    }
-}
-
-/// What a header computes around its network.
-pub(crate) trait Subject {
-    fn network(&self) -> &IntNetwork;
-
-    /// The part of the harness that calls the header's public function.
-    fn harness(&self) -> String;
-}
-
-impl Subject for Surrogate {
-    fn network(&self) -> &IntNetwork {
-        self.network()
-    }
-
-    fn harness(&self) -> String {
-        let reads_x = u8::from(self.encoding().name() == "raw");
-        format!("#define HARNESS_READS_X {reads_x}\n{}", include_str!("../cuda/verify_gain.cuh"))
-    }
-}
-
-impl Subject for Function {
-    fn network(&self) -> &IntNetwork {
-        self.network()
-    }
-
-    fn harness(&self) -> String {
-        include_str!("../cuda/verify_table.cuh").to_owned()
-    }
-}
-
-/// Where a header runs.
-#[non_exhaustive]
-pub enum Target {
-    /// Compiled by NVRTC for this card.
-    Gpu(Gpu),
-    /// Compiled as plain C++.
-    Host(HostCompiler),
-}
-
-impl Target {
-    /// `cuda` or `cpu`.
-    pub fn kind(&self) -> &'static str {
-        match self {
-            Self::Gpu(_) => "cuda",
-            Self::Host(_) => "cpu",
-        }
-    }
-
-    /// The card, or the compiler.
-    pub fn description(&self) -> &str {
-        match self {
-            Self::Gpu(gpu) => gpu.name(),
-            Self::Host(compiler) => compiler.version(),
-        }
-    }
-
-    pub(crate) fn build(
-        &self,
-        header: &Header,
-        subject: &dyn Subject,
-    ) -> Result<Box<dyn Program>, Error> {
-        Ok(match self {
-            Self::Gpu(gpu) => Box::new(gpu.load(&header.with_harness(subject, ""))?),
-            Self::Host(compiler) => Box::new(
-                compiler
-                    .build(&header.with_harness(subject, include_str!("../cuda/host_main.cpp")))?,
-            ),
-        })
-    }
+/// The header, the harness that every kind shares, and this kind's own part.
+pub(crate) fn source(model: &dyn Kind, header: &Header) -> Source {
+    let (network, harness) = (model.networks().integer, model.harness());
+    let layers = Vec::from_iter((0..network.layers().len()).map(|index| format!("layer{index}")));
+    Source::default()
+        .include("header.cuh", header.text())
+        .define("HARNESS_MODEL", header.name())
+        .define("HARNESS_FUNCTION_NAME", harness.function())
+        .define("HARNESS_LAYERS", layers.join(", "))
+        .define("HARNESS_TENSOR_CORES", u8::from(header.offers("network_batch")))
+        .define("HARNESS_DP4A", network.dp4a_count())
+        .include("verify.cuh", include_str!("../cuda/harness/verify.cuh"))
+        .include("harness.cuh", &harness.source())
 }
 
 /// The compiled harness.
-pub(crate) trait Program {
-    /// Applies a function of `verify.cuh` to `rows` rows, and returns `output_bytes` bytes. The
+pub(crate) enum Program {
+    Gpu(Module, Stream),
+    Host(Executable),
+}
+
+impl Program {
+    pub fn new(target: &Target, model: &dyn Kind, header: &Header) -> Result<Self> {
+        let source = source(model, header);
+        Ok(match target {
+            Target::Gpu(gpu) => Self::Gpu(gpu.compile(&source)?, gpu.stream()?),
+            Target::Host(compiler) => {
+                let main = include_str!("../cuda/harness/host_main.cpp");
+                Self::Host(compiler.build(&source.include("host_main.cpp", main))?)
+            }
+        })
+    }
+
+    /// Applies a function of the harness to so many rows, each of which gives `each` elements. The
     /// sizes must be those of that function's input and output types.
-    fn call(
-        &self,
+    pub fn map<Out: Pod>(
+        &mut self,
         function: &str,
         input: &[u8],
         rows: usize,
-        output_bytes: usize,
-    ) -> Result<Vec<u8>, Error>;
-}
-
-impl dyn Program {
-    /// [`Program::call`] with `outputs` elements in all.
-    pub fn map<In: Pod, Out: Pod>(
-        &self,
-        function: &str,
-        input: &[In],
-        rows: usize,
-        outputs: usize,
-    ) -> Result<Vec<Out>, Error> {
-        let expected = outputs * size_of::<Out>();
-        let bytes = self.call(function, bytemuck::cast_slice(input), rows, expected)?;
+        each: usize,
+    ) -> Result<Vec<Out>> {
+        let expected = rows * each * size_of::<Out>();
+        let bytes = match self {
+            Self::Host(program) => program.call(function, input)?,
+            Self::Gpu(module, stream) => {
+                // Poisoned, so that a row that is never written cannot pass.
+                let (kernel, mut bytes) =
+                    (module.kernel(&format!("{function}_kernel"))?, vec![0xa5; expected]);
+                let (input, output) = (stream.copy_of(input)?, stream.copy_of(&bytes)?);
+                let (from, to, rows) = (input.address(), output.address(), rows as u32);
+                let launch = stream.launch(&kernel).arg(&from).arg(&to).arg(&rows);
+                // SAFETY: every kernel of the harness has these parameters, and the caller sizes the buffers.
+                unsafe { launch.run(rows.div_ceil(BLOCK), BLOCK) }?;
+                stream.download(&output, &mut bytes)?;
+                stream.finish().map(|()| bytes)?
+            }
+        };
         if bytes.len() != expected {
+            let found = bytes.len();
             return Err(Error::Run(format!(
-                "the header's `{function}` gave {} bytes and not {expected}",
-                bytes.len()
+                "the header's `{function}` gave {found} bytes and not {expected}"
             )));
         }
         Ok(bytemuck::pod_collect_to_vec(&bytes))

@@ -1,5 +1,5 @@
-//! Compiles an exported header and runs it, on a GPU through cudarc or on the host through its
-//! C++ compiler, to verify it, to time it and to [`fit`] tracks with it.
+//! Runs C++ on a GPU, or on the host through its compiler: an exported header, to verify it and to
+//! time it, and the [`fit`] that users embed.
 //!
 //! ```
 //! # std::env::set_current_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/../models/kalman_gain"))?;
@@ -17,40 +17,22 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+/// Files of the folder `cuda`, each with its name there.
+macro_rules! embed {
+    ($($name:literal),* $(,)?) => {
+        &[$(($name, include_str!(concat!(env!("CARGO_MANIFEST_DIR"), "/cuda/", $name)))),*]
+    };
+}
+
 mod bench;
-mod cases;
 pub mod fit;
-mod gpu;
 mod harness;
-mod host;
-mod module;
-mod nvrtc;
+mod target;
 mod verify;
 
 pub use bench::{Benchmark, Timing, bench};
-pub use cases::Update;
-pub use gpu::Gpu;
-pub use harness::{Header, Target};
-pub use host::HostCompiler;
-pub use nvrtc::compile_for;
+pub use gainsmith_device::{Error, HostCompiler};
+pub use gainsmith_export::Header;
+pub use gainsmith_surrogate::Update;
+pub use target::{Gpu, Target, compile_for};
 pub use verify::{Verification, verify, verify_table};
-
-/// Why a header could not be run.
-#[derive(Debug, thiserror::Error)]
-#[non_exhaustive]
-pub enum Error {
-    /// A driver, library, card or compiler is missing. The text says what to do.
-    #[error("{0}")]
-    Unavailable(String),
-    /// The compiler refused the header, with this log.
-    #[error("{compiler} cannot compile the header:\n{log}")]
-    Compile {
-        /// Its name.
-        compiler: String,
-        /// What it printed.
-        log: String,
-    },
-    /// A call to CUDA or to the compiled program failed.
-    #[error("{0}")]
-    Run(String),
-}

@@ -37,9 +37,13 @@
 #endif
 
 namespace kalman_gain {
+// It gives this model symbols of its own, so that another of the same name can be in the program.
+inline namespace model_4acd67ea9da1f6b9 {
 
 // The SHA-256 of the model file.
 inline constexpr char model_sha256[] = "4acd67ea9da1f6b99dcf6baa002cc15f8cd2c7e9d9a760f89bb7d499972b8ce7";
+// The public functions. Those after the first need CUDA.
+inline constexpr char offers[] = "gain warp_gain network_batch";
 
 enum class status {
   network,  // K is the network's.
@@ -985,6 +989,7 @@ template <class T>
 }
 #endif
 
+}  // namespace model_4acd67ea9da1f6b9
 }  // namespace kalman_gain
 
 #undef GAINSMITH_FUNCTION

@@ -3,12 +3,13 @@
 use std::path::Path;
 
 use gainsmith_files::tensors::TensorFile;
-use gainsmith_files::{Result, Source, sha256};
+use gainsmith_files::{Result, Source};
 
 use crate::table::TableFile;
-use crate::{Card, ModelFile, Networks};
+use crate::{Card, Kind, ModelFile, Networks};
 
-/// The model of the Kalman gain, or of a table.
+/// The model of the Kalman gain, or of a table. It has these two cases for good:
+/// [`read`](crate::read) opens a model of any kind.
 #[derive(Clone, Debug)]
 pub enum AnyModel {
     /// Its header has `gain`.
@@ -33,48 +34,41 @@ impl AnyModel {
         })
     }
 
+    /// Whichever it is.
+    pub fn kind(&self) -> &dyn Kind {
+        match self {
+            Self::Gain(file) => &**file,
+            Self::Table(file) => &**file,
+        }
+    }
+
     /// Its network at each stage of training.
     pub fn networks(&self) -> Networks<'_> {
-        match self {
-            Self::Gain(file) => file.model().networks(),
-            Self::Table(file) => file.networks(),
-        }
+        self.kind().networks()
     }
 
     /// `residual`, `raw` or `table`.
     pub fn encoding_name(&self) -> &'static str {
-        match self {
-            Self::Gain(file) => file.model().surrogate.encoding().name(),
-            Self::Table(_) => "table",
-        }
+        self.kind().encoding().0
     }
 
     /// The numbers of its encoding, as its file holds them.
     pub fn encoding_json(&self) -> serde_json::Value {
-        match self {
-            Self::Gain(file) => serde_json::json!(file.model().surrogate.encoding()),
-            Self::Table(file) => serde_json::json!(file.function().scaling()),
-        }
+        self.kind().encoding().1
     }
 
     /// How it was made.
     pub fn card(&self) -> &Card {
-        match self {
-            Self::Gain(file) => &file.model().card,
-            Self::Table(file) => file.card(),
-        }
+        self.kind().card()
     }
 
     /// The file.
     pub fn bytes(&self) -> &[u8] {
-        match self {
-            Self::Gain(file) => file.bytes(),
-            Self::Table(file) => file.bytes(),
-        }
+        self.kind().bytes()
     }
 
     /// What `sha256sum` prints for the file.
     pub fn sha256(&self) -> String {
-        sha256(self.bytes())
+        self.kind().sha256()
     }
 }

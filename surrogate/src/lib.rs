@@ -1,48 +1,44 @@
-//! An INT8 network made into a Kalman gain: its encoding, its trained domain and its fallback.
-//! [`table`] does the same for any other function.
+//! An INT8 network made into a function that users call: the Kalman gain, or any [`table`]'s.
 //!
-//! Each encoding stands beside its C++ twin. The two do the same f32 operations in the same
-//! order, so the exported header's network path equals [`Surrogate::evaluate`] bit for bit.
+//! Each kind of surrogate has a folder, and implements [`Kind`]. Its Rust stands beside its C++
+//! twin. The two do the same f32 operations in the same order, so the exported header equals
+//! [`Surrogate::evaluate`] bit for bit wherever the network is used.
 //!
 //! ```
 //! # std::env::set_current_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/..")).expect("the checkout");
 //! use gainsmith_surrogate::{ModelFile, Status};
 //! use gainsmith_tracking::{Matrix2, Matrix6, Measurement, Projection, State, Vector2, Vector6};
 //!
-//! let file = ModelFile::read("models/kalman_gain/model.safetensors")?;
-//! let predicted = State { parameters: Vector6::zeros(), covariance: Matrix6::identity() };
+//! // The two measured coordinates are correlated, which is what the network has to undo.
+//! let mut covariance = Matrix6::identity();
+//! (covariance[(0, 1)], covariance[(1, 0)]) = (0.8, 0.8);
+//! let predicted = State { parameters: Vector6::zeros(), covariance };
 //! let hit = Measurement::new(Projection::LOCAL, Vector2::zeros(), Matrix2::identity());
+//!
+//! let file = ModelFile::read("models/kalman_gain/model.safetensors")?;
 //! let (status, gain) = file.model().surrogate.evaluate(&predicted, &hit);
-//! assert!(status == Status::Network && (gain[(0, 0)] - 0.5).abs() < 1e-6);
+//! assert_eq!(status, Status::Network);
+//! // The exact values are 17/42 and 10/42. A network that gave zeros would give 1/2 and 0.
+//! assert!((gain[(0, 0)] - 17.0 / 42.0).abs() < 2e-3 && (gain[(0, 1)] - 10.0 / 42.0).abs() < 2e-3);
 //! # Ok::<(), gainsmith_files::Error>(())
 //! ```
 
 mod any;
-mod axes;
-mod encoding;
+mod batches;
+mod card;
 mod gain;
-mod model;
-mod problem;
+pub mod kind;
 mod ramp;
-mod raw;
-mod residual;
 mod store;
 pub mod table;
+mod taught;
 
 pub use any::AnyModel;
-pub use encoding::{Encoded, Encoding, OUTPUTS};
-pub use gain::{Status, Surrogate};
-pub use model::{Card, Model, ModelFile};
-pub use problem::{EncodingKind, Loss, Problem, Sample, Settings};
+pub use card::{Card, Spread};
+pub use gain::{
+    Encoded, Encoding, EncodingKind, Loss, Model, ModelFile, OUTPUTS, Problem, Sample, Settings,
+    Status, Surrogate,
+};
+pub use kind::{Inputs, Kind, Update, read};
 pub use store::{FLOAT_PREFIX, Networks};
-
-/// The C++ twins, as templates of parts of the exported header.
-#[doc(hidden)]
-pub const TEMPLATES: [(&str, &str); 6] = [
-    ("elementary.cuh", include_str!("table/elementary.cuh")),
-    ("table.cuh", include_str!("table/table.cuh")),
-    ("gain.cuh", include_str!("gain.cuh")),
-    ("ramp.cuh", include_str!("ramp.cuh")),
-    ("raw.cuh", include_str!("raw/raw.cuh")),
-    ("residual.cuh", include_str!("residual/residual.cuh")),
-];
+pub use taught::Taught;

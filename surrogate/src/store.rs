@@ -6,7 +6,7 @@ use gainsmith_quantize::{FloatNetwork, IntNetwork};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use crate::Card;
+use crate::{Card, Taught};
 
 pub(crate) const MAX_BYTES: u64 = 256 << 20;
 pub(crate) const FILE_NAME: &str = "model.safetensors";
@@ -48,6 +48,9 @@ pub(crate) struct Contents<E> {
 struct Description<E, C> {
     encoding: E,
     card: C,
+    /// From version 2 on.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    taught: Option<Taught>,
 }
 
 pub(crate) fn write(
@@ -56,15 +59,20 @@ pub(crate) fn write(
     networks: Networks,
     card: &Card,
 ) -> Result<Vec<u8>> {
-    let mut file = TensorWriter::new(format, FILE_NAME);
+    // A model that has nothing of version 2 keeps the bytes that version 1 gave it.
+    let is_plain = card.taught.is_none() && card.spreads.is_empty() && card.warnings.is_empty();
+    let version = if is_plain { 1 } else { format.version };
+    let mut file = TensorWriter::new(Format { version, ..format }, FILE_NAME);
+    card.taught.iter().try_for_each(|taught| taught.write(&mut file))?;
     networks.integer.write(INTEGER_PREFIX, &mut file)?;
     networks.calibrated.write(CALIBRATED_PREFIX, &mut file)?;
     networks.float.write(FLOAT_PREFIX, &mut file)?;
-    file.into_bytes(&Description { encoding, card })
+    file.into_bytes(&Description { encoding, card, taught: card.taught.clone() })
 }
 
 pub(crate) fn read<E: DeserializeOwned>(file: &TensorFile) -> Result<Contents<E>> {
-    let Description { encoding, card } = file.description()?;
+    let Description::<E, Card> { encoding, mut card, taught } = file.description()?;
+    card.taught = taught.map(|taught| taught.read(file)).transpose()?;
     let float = FloatNetwork::read(FLOAT_PREFIX, file)?;
     let (calibrated, integer) =
         (IntNetwork::read(CALIBRATED_PREFIX, file)?, IntNetwork::read(INTEGER_PREFIX, file)?);

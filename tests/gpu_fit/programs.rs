@@ -3,6 +3,7 @@
 use std::ops::Range;
 use std::process::Command;
 
+use gainsmith_device::{HostCompiler, Source};
 use gainsmith_kernels::fit::{Kernel, compile_for};
 use gainsmith_tracking::{Field, Solenoid, Vector3};
 
@@ -42,12 +43,37 @@ pub fn nvrtc_compiles_each_kernel_and_field_without_warnings() {
         (75, Kernel::Tuned, Field::Solenoid(Solenoid::default()), Some(&raw)),
         (90, Kernel::Tuned, mapped_coil(3), None),
         (90, Kernel::Phased, mapped_coil(2), None),
+        (90, Kernel::Covariance, Field::along_z(2.0), Some(&shipped)),
         (75, Kernel::Baseline, Field::Uniform(Vector3::x()), None),
     ] {
         let mut options = with_kernel(&field, kernel);
         options.header = header;
         let (cubin, log) = compile_for(capability, &options).unwrap_or_else(|e| panic!("{e}"));
         assert!(cubin.starts_with(b"\x7fELF") && log.is_empty(), "{log}");
+    }
+}
+
+pub fn a_layout_that_differs_from_rusts_does_not_compile(compiler: &str) {
+    #[derive(Clone, Copy, bytemuck::Pod, bytemuck::Zeroable)]
+    #[repr(C)]
+    struct Pair {
+        id: u32,
+        value: f32,
+    }
+    gainsmith_device::shared!(Pair = "pair", 8, { id: 0, value: 4 });
+    let compile = |members: &str| {
+        let text =
+            format!("struct pair {{ {members} }};\n#ifndef __CUDACC__\nint main() {{}}\n#endif");
+        let source = Source::default().include("pair.cuh", &text).check_layout::<Pair>();
+        match compiler {
+            "host" => HostCompiler::find().and_then(|host| host.build(&source)).map(drop),
+            _ => gainsmith_device::compile(90, &source).map(drop),
+        }
+    };
+    compile("unsigned id; float value;").expect("the same layout");
+    for members in ["float value; unsigned id;", "unsigned id; float value, more;"] {
+        let refusal = compile(members).expect_err(members).to_string();
+        assert!(refusal.contains("Rust lays pair out differently"), "{refusal}");
     }
 }
 
@@ -126,6 +152,7 @@ pub fn the_benchmark_times_six_kernels_on_cuda() {
         assert_eq!([rate(kernel, "tracks"), rate(kernel, "lost")], [70_000.0, 0.0]);
         assert!((rate(kernel, "chi2_per_ndf") - 1.0).abs() < 0.02);
     }
+    assert!((number(&result, "/covariance_form/1/rates/0/chi2_per_ndf") - 1.0).abs() < 0.02);
     let ratio = |top, bottom| rate(top, "on_card") / rate(bottom, "on_card");
     assert!((number(&result, "/speedup/with_network") / ratio(5, 3) - 1.0).abs() < 1e-12);
     assert_eq!(folder.text("out/speed.html").matches("<svg").count(), 4);

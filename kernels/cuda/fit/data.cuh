@@ -76,6 +76,14 @@ struct alignas(16) result {
   state last;         // The filtered state on the last surface.
 };
 
+// What `fit_covariance` keeps of a crossing. Theta is counted from the seed's.
+struct alignas(16) stored_step {
+  state predicted;
+  state filtered;        // The smoother overwrites it.
+  float jacobian[6][6];  // From the crossing before.
+  float noise[3];        // The variances that the material there added to phi, theta and q/p.
+};
+
 // A view of arrays that lie where the fit runs.
 struct batch {
   const surface* surfaces;

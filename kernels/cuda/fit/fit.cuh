@@ -4,10 +4,11 @@
 //   fit_tuned<closed_form>(tracks, setup, index);                       // One thread fits one track,
 //   fit_tuned<network<kalman_gain::projection>>(tracks, setup, index);  // here with an exported header.
 //
-// The three functions read the same `batch` and write the same results, to within rounding. An
+// The four functions read the same `batch` and write the same results, to within rounding. An
 // index past the batch's end is allowed, and writes nothing.
 #pragma once
 
+#include "covariance/filter.cuh"
 #include "dense/filter.cuh"
 #include "fields/map.cuh"
 #include "fields/solenoid.cuh"
@@ -17,7 +18,21 @@
 
 namespace gainsmith::fit {
 
-// In one piece and in dense matrices, as a generic fitter is written.
+// As most fitters are written: in covariance form, with every state stored and then smoothed. `steps`
+// has room for one on each crossing of the batch, and is left with their smoothed states.
+template <class Gain, class Field>
+GAINSMITH_FIT_INLINE void fit_covariance(const batch& tracks, const settings<Field>& setup, unsigned index,
+                                         stored_step* steps) {
+  if (index >= tracks.size) return;
+  detail::walk<detail::covariance_filter, Gain, Field> track(tracks, setup, index, steps + tracks.tracks[index].first);
+  while (track.goes_on()) {
+    track.update();
+    track.predict();
+  }
+  track.finalize();
+}
+
+// In square-root form, which stores nothing. It is in one piece and in dense matrices.
 template <class Gain, class Field>
 GAINSMITH_FIT_INLINE void fit_baseline(const batch& tracks, const settings<Field>& setup, unsigned index) {
   float storage[detail::estimate::stored];

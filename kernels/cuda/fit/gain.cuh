@@ -49,8 +49,8 @@ struct proposal {
   bool given = false;
 };
 
-template <class Gain>
-GAINSMITH_FIT_INLINE proposal ask([[maybe_unused]] const estimate& track, [[maybe_unused]] const crossing& hit) {
+template <class Gain, class Filter>
+GAINSMITH_FIT_INLINE proposal ask([[maybe_unused]] const Filter& track, [[maybe_unused]] const crossing& hit) {
   proposal answer;
   if constexpr (!Gain::is_exact) {
     if (hit.h.dim() != 2 || !is_local(hit.h)) return answer;

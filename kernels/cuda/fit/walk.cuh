@@ -9,7 +9,8 @@ namespace gainsmith::fit::detail {
 template <class Filter, class Gain, class Field>
 class walk {
  public:
-  GAINSMITH_FIT_INLINE walk(const batch& all, const settings<Field>& physics, unsigned track_index, strided storage)
+  GAINSMITH_FIT_INLINE walk(const batch& all, const settings<Field>& physics, unsigned track_index,
+                            typename Filter::storage_type storage)
       : tracks(all), setup(physics), index(track_index), filter(storage) {
     if (index >= tracks.size) return;
     const track own = tracks.tracks[index];

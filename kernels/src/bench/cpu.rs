@@ -1,84 +1,58 @@
 //! Times the Rust model on one core.
 
 use std::hint::black_box;
-use std::time::{Duration, Instant};
 
-use gainsmith_quantize::{InstructionSet, IntNetwork};
-use gainsmith_surrogate::ModelFile;
+use gainsmith_device::Result;
+use gainsmith_device::timing::measure_on_cpu;
+use gainsmith_quantize::InstructionSet;
 use gainsmith_surrogate::table::TableFile;
+use gainsmith_surrogate::{Inputs, Kind, ModelFile};
 
-use super::{Benchmark, TIMED_RUNS, Timing, fallback_share, random_codes};
-use crate::{Error, Update};
+use super::{Benchmark, Timing, random_codes};
+use crate::Update;
 
 /// The rows of a pass, which fit in a core's cache.
 const ROWS: usize = 2048;
-/// A run repeats a pass for so long and takes the fastest, which other programs disturbed least.
-const RUN: Duration = Duration::from_millis(20);
 
 impl Benchmark {
-    /// Times gainsmith's own `gain` and `closed_form` on this thread, then the `network` row by
-    /// row, and then a batch on each instruction set that this CPU has, under that set's name.
-    pub fn on_cpu(file: &ModelFile, updates: &[Update]) -> Result<Self, Error> {
-        let surrogate = &file.model().surrogate;
-        let updates = &updates[..updates.len().min(ROWS)];
-        let fallback = fallback_share(surrogate, updates)?;
-        let gain = time("gain", updates.len(), || {
-            for (state, hit) in updates {
-                black_box(surrogate.evaluate(state, hit));
-            }
-        });
-        let closed_form = time("closed_form", updates.len(), || {
-            for (state, hit) in updates {
-                black_box(hit.exact_gain(&state.covariance));
-            }
-        });
-        let benchmark = with_network(vec![gain, closed_form], surrogate.network());
-        Ok(Self { updates: updates.len(), fallback, ..benchmark })
-    }
-
-    /// The same for a table's model, with `infer` in place of the gains.
-    pub fn of_table_on_cpu(file: &TableFile) -> Self {
-        let function = file.function();
-        let (inputs, network) = (function.scaling().random_inputs(ROWS), function.network());
-        let mut outputs = vec![0.0; network.outputs()];
-        let infer = time("infer", ROWS, || {
-            for row in inputs.chunks(inputs.len() / ROWS) {
-                function.infer(row, black_box(&mut outputs));
-            }
-        });
-        with_network(vec![infer], network)
-    }
-}
-
-fn with_network(mut kernels: Vec<Timing>, network: &IntNetwork) -> Benchmark {
-    let (codes, mut outputs) = (random_codes(network, ROWS), vec![0.0; ROWS * network.outputs()]);
-    kernels.push(time("network", ROWS, || {
-        let rows = codes.chunks(network.inputs()).zip(outputs.chunks_mut(network.outputs()));
-        rows.for_each(|(codes, outputs)| network.infer(codes, black_box(outputs)));
-    }));
-    kernels.extend(InstructionSet::ALL.iter().filter_map(|&set| {
-        let network = network.with_instructions(set)?;
-        Some(time(set.name(), ROWS, || network.infer_batch(&codes, black_box(&mut outputs))))
-    }));
-    Benchmark {
-        device: "cpu",
-        device_name: format!("one CPU core with {}", InstructionSet::best().name()),
-        updates: ROWS,
-        fallback: 0.0,
-        dp4a: network.dp4a_count(),
-        kernels,
-    }
-}
-
-fn time(name: &'static str, rows: usize, mut pass: impl FnMut()) -> Timing {
-    let mut seconds = [(); TIMED_RUNS].map(|()| {
-        let (began, mut best) = (Instant::now(), Duration::MAX);
-        while best == Duration::MAX || began.elapsed() < RUN {
-            let start = Instant::now();
-            pass();
-            best = best.min(start.elapsed());
+    /// Times gainsmith's own function on this thread, and its closed form if it has one. Then the
+    /// `network` row by row, and a batch on each instruction set of this CPU, under that set's name.
+    pub fn cpu(model: &dyn Kind, inputs: Inputs) -> Result<Self> {
+        let (inputs, network) =
+            (*inputs.chunks(ROWS).first().unwrap_or(&inputs), model.networks().integer);
+        let core = format!("one CPU core with {}", InstructionSet::best().name());
+        let mut benchmark = Self::new("cpu", core, model, inputs)?;
+        let mut time = |name, rows: usize, pass: &mut dyn FnMut()| {
+            benchmark.kernels.push(Timing::new(name, rows as f64, measure_on_cpu(pass)));
+        };
+        for (name, mut pass) in model.harness().passes(inputs) {
+            time(name, inputs.count(), &mut pass);
         }
-        best.as_secs_f64()
-    });
-    Timing::new(name, rows as f64, &mut seconds)
+        let (codes, mut outputs) =
+            (random_codes(network, ROWS), vec![0.0; ROWS * network.outputs()]);
+        time("network", ROWS, &mut || {
+            let rows = codes.chunks(network.inputs()).zip(outputs.chunks_mut(network.outputs()));
+            rows.for_each(|(codes, outputs)| network.infer(codes, black_box(outputs)));
+        });
+        for &set in InstructionSet::ALL {
+            if let Some(network) = network.with_instructions(set) {
+                time(set.name(), ROWS, &mut || {
+                    network.infer_batch(&codes, black_box(&mut outputs))
+                });
+            }
+        }
+        Ok(benchmark)
+    }
+
+    /// [`Self::cpu`] for a gain.
+    pub fn on_cpu(file: &ModelFile, updates: &[Update]) -> Result<Self> {
+        Self::cpu(file, Inputs::Updates(updates))
+    }
+
+    /// [`Self::cpu`] for a table's model, on random points of its ranges.
+    pub fn of_table_on_cpu(file: &TableFile) -> Self {
+        let scaling = file.function().scaling();
+        Self::cpu(file, Inputs::Rows(&scaling.random_inputs(ROWS), scaling.inputs().len()))
+            .expect("only a lack of inputs fails")
+    }
 }

@@ -1,91 +1,86 @@
 //! Times a header on the GPU.
+#![allow(unsafe_code, reason = "a kernel launch cannot be checked by the compiler")]
 
-use gainsmith_export::Name;
-use gainsmith_quantize::IntNetwork;
-use gainsmith_surrogate::ModelFile;
+use gainsmith_device::Result;
+use gainsmith_device::timing::measure;
 use gainsmith_surrogate::table::TableFile;
+use gainsmith_surrogate::{Inputs, Kind, ModelFile};
 
-use super::{Benchmark, TIMED_RUNS, Timing, WARM_UP_RUNS, fallback_share, random_codes};
-use crate::cases::{Case, Update};
-use crate::module::{Module, Work};
-use crate::{Error, Gpu, Header};
-
-const NETWORK: &str = include_str!("../../cuda/bench/network.cuh");
-const PEER: &str = include_str!("../../cuda/bench/peer.cuh");
-const GAIN: &str = include_str!("../../cuda/bench/gain.cuh");
-const TABLE: &str = include_str!("../../cuda/bench/table.cuh");
+use super::{Benchmark, Timing, random_codes};
+use crate::harness::{self, BLOCK};
+use crate::{Gpu, Header, Update};
 
 const TABLE_ROWS: usize = 4096;
 /// What a batch kernel reads and writes: far more than any card's cache.
 const BATCH_BYTES: usize = 1 << 30;
-/// Each kernel, with the rounds that make a launch last some tens of milliseconds.
-const GAIN_KERNELS: &[(&str, i32)] = &[
-    ("gain", 100),
-    ("closed_form", 3000),
-    ("network", 100),
-    ("dp4a", 100),
-    ("weights_in_memory", 100),
-    ("warp_gain", 200),
-    ("warp_network", 300),
-];
-const TABLE_KERNELS: &[(&str, i32)] =
-    &[("infer", 300), ("network", 300), ("dp4a", 300), ("warp_infer", 300), ("warp_network", 300)];
+/// Blocks on each multiprocessor: many waves, so that the last one's tail is small.
+const WAVES: u32 = 240;
 
-/// Times the model's header on these updates, taken as if H were [I 0].
-pub fn bench(gpu: &Gpu, file: &ModelFile, updates: &[Update]) -> Result<Benchmark, Error> {
-    let surrogate = &file.model().surrogate;
-    let fallback = fallback_share(surrogate, updates)?;
-    let (header, kernels) =
-        (Header::export(file, &Name::default()), [NETWORK, PEER, GAIN].concat());
-    let module = gpu.load(&header.with_harness(surrogate, &kernels))?;
-    let cases: Vec<Case> = updates.iter().copied().map(Case::new).collect();
-    let work = Work::repeated(bytemuck::cast_slice(&cases), cases.len());
-    Ok(Benchmark {
-        device: "cuda",
-        device_name: gpu.name().to_owned(),
-        updates: updates.len(),
-        fallback,
-        dp4a: surrogate.network().dp4a_count(),
-        kernels: time_all(&module, surrogate.network(), work, GAIN_KERNELS)?,
-    })
-}
+impl Benchmark {
+    /// Times the model's header: its own kernels with these inputs in registers, and then the
+    /// network alone from memory. Updates are taken as if H were [I 0].
+    pub fn gpu(gpu: &Gpu, model: &dyn Kind, inputs: Inputs) -> Result<Self> {
+        let mut benchmark = Self::new("cuda", gpu.name().to_owned(), model, inputs)?;
+        let (harness, network) = (model.harness(), model.networks().integer);
+        let (own, in_registers) = harness.benchmarks();
+        let source = harness::source(model, &Header::new(model, None))
+            .include("bench.cuh", include_str!("../../cuda/harness/bench.cuh"))
+            .include("peer.cuh", include_str!("../../cuda/harness/peer.cuh"))
+            .include("own_bench.cuh", own);
+        let (module, stream) = (gpu.compile(&source)?, gpu.stream()?);
+        let blocks = gpu.multiprocessors() * WAVES;
 
-impl Gpu {
-    /// Times the header of a table's model. It has no branch, so any inputs take the same time.
-    pub fn bench_table(&self, file: &TableFile) -> Result<Benchmark, Error> {
-        let (function, header) = (file.function(), Header::export_table(file, &Name::default()));
-        let module = self.load(&header.with_harness(function, &[NETWORK, TABLE].concat()))?;
-        let inputs = function.scaling().random_inputs(TABLE_ROWS);
-        let work = Work::repeated(bytemuck::cast_slice(&inputs), TABLE_ROWS);
-        Ok(Benchmark {
-            device: "cuda",
-            device_name: self.name().to_owned(),
-            updates: TABLE_ROWS,
-            fallback: 0.0,
-            dp4a: function.network().dp4a_count(),
-            kernels: time_all(&module, function.network(), work, TABLE_KERNELS)?,
-        })
+        // A launch reads `count` cases, and each round gives `rows` rows of so many floats.
+        let mut time = |kernels: &[(&'static str, i32)],
+                        cases: &[u8],
+                        count: usize,
+                        [rows, floats]: [usize; 2]| {
+            let (cases, sink) =
+                (stream.copy_of(cases)?, stream.allocate(rows * floats * size_of::<f32>())?);
+            let (from, count, to) = (cases.address(), count as u32, sink.address());
+            for &(name, rounds) in kernels {
+                let kernel = module.kernel(&format!("bench_{name}"))?;
+                let launch = || {
+                    let launch = stream.launch(&kernel).arg(&from).arg(&count).arg(&to);
+                    // SAFETY: every kernel of a benchmark has these parameters, and `sink` holds its rows.
+                    unsafe { launch.arg(&rounds).arg(&0.0_f32).run(blocks, BLOCK) }
+                };
+                let timing = Timing::new(
+                    name,
+                    rows as f64 * f64::from(rounds),
+                    measure(|| stream.time(launch))?,
+                );
+                let (registers, local_bytes) =
+                    (kernel.footprint().registers, kernel.footprint().local_bytes);
+                benchmark.kernels.push(Timing { registers, local_bytes, ..timing });
+            }
+            Result::Ok(())
+        };
+        time(in_registers, &harness.cases(inputs), inputs.count(), [(blocks * BLOCK) as usize, 1])?;
+        let rows = BATCH_BYTES / (network.inputs() + size_of::<f32>() * network.outputs());
+        time(
+            &[("batch_dp4a", 1), ("batch_mma", 1)],
+            &random_codes(network, rows),
+            rows,
+            [rows, network.outputs()],
+        )?;
+        Ok(benchmark)
     }
 }
 
-/// These kernels on inputs in registers, and then the two batch kernels.
-fn time_all(
-    module: &Module,
-    network: &IntNetwork,
-    work: Work,
-    in_registers: &[(&'static str, i32)],
-) -> Result<Vec<Timing>, Error> {
-    let rows = BATCH_BYTES / (network.inputs() + size_of::<f32>() * network.outputs());
-    let codes = random_codes(network, rows);
-    let batch = Work { cases: &codes, count: rows as u32, outputs: Some(network.outputs()) };
-    let repeated = in_registers.iter().map(|&(name, rounds)| time(module, name, work, rounds));
-    repeated.chain(["batch_dp4a", "batch_mma"].map(|name| time(module, name, batch, 1))).collect()
+/// [`Benchmark::gpu`] for a gain.
+pub fn bench(gpu: &Gpu, file: &ModelFile, updates: &[Update]) -> Result<Benchmark> {
+    Benchmark::gpu(gpu, file, Inputs::Updates(updates))
 }
 
-fn time(module: &Module, name: &'static str, work: Work, rounds: i32) -> Result<Timing, Error> {
-    let mut runs =
-        module.time(&format!("bench_{name}"), work, rounds, WARM_UP_RUNS + TIMED_RUNS)?;
-    let rows = f64::from(runs.rows) * f64::from(rounds);
-    let timing = Timing::new(name, rows, &mut runs.seconds[WARM_UP_RUNS..]);
-    Ok(Timing { registers: runs.registers, local_bytes: runs.local_bytes, ..timing })
+impl Gpu {
+    /// [`Benchmark::gpu`] for a table's model. It has no branch, so any inputs take the same time.
+    pub fn bench_table(&self, file: &TableFile) -> Result<Benchmark> {
+        let scaling = file.function().scaling();
+        Benchmark::gpu(
+            self,
+            file,
+            Inputs::Rows(&scaling.random_inputs(TABLE_ROWS), scaling.inputs().len()),
+        )
+    }
 }

@@ -3,17 +3,14 @@
 mod cpu;
 mod gpu;
 
+use gainsmith_device::timing::Timed;
+use gainsmith_device::{Error, Result};
 use gainsmith_quantize::IntNetwork;
-use gainsmith_surrogate::{Status, Surrogate};
+use gainsmith_surrogate::{Inputs, Kind};
 pub use gpu::bench;
 use rand::{Rng, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 use serde::Serialize;
-
-use crate::{Error, Update};
-
-pub(crate) const WARM_UP_RUNS: usize = 3;
-pub(crate) const TIMED_RUNS: usize = 11;
 
 /// The throughputs of a model.
 #[derive(Clone, Debug, Serialize)]
@@ -52,31 +49,33 @@ pub struct Timing {
     pub local_bytes: u32,
 }
 
-impl Timing {
-    /// From the `seconds` that each run took for so many rows.
-    fn new(name: &'static str, rows: f64, seconds: &mut [f64]) -> Self {
-        let (median, spread) = median_and_spread(seconds);
-        Self { name, gains_per_second: rows / median, spread, registers: 0, local_bytes: 0 }
+impl Benchmark {
+    /// Without any timing yet.
+    fn new(
+        device: &'static str,
+        device_name: String,
+        model: &dyn Kind,
+        inputs: Inputs,
+    ) -> Result<Self> {
+        let (network, updates) = (model.networks().integer, inputs.count());
+        if updates == 0 {
+            return Err(Error::Run("there is no two-dimensional update to time".into()));
+        }
+        let taken = model.encode(inputs).len() / network.inputs();
+        let (fallback, dp4a) = ((updates - taken) as f64 / updates as f64, network.dp4a_count());
+        Ok(Self { device, device_name, updates, fallback, dp4a, kernels: Vec::new() })
     }
 }
 
-fn fallback_share(surrogate: &Surrogate, updates: &[Update]) -> Result<f64, Error> {
-    if updates.is_empty() {
-        return Err(Error::Run("there is no two-dimensional update to time".into()));
+impl Timing {
+    /// Of runs of so many rows.
+    fn new(name: &'static str, rows: f64, Timed { seconds, spread, .. }: Timed) -> Self {
+        Self { name, gains_per_second: rows / seconds, spread, registers: 0, local_bytes: 0 }
     }
-    let falls_back = |(state, hit): &&Update| surrogate.evaluate(state, hit).0 != Status::Network;
-    Ok(updates.iter().filter(falls_back).count() as f64 / updates.len() as f64)
 }
 
 fn random_codes(network: &IntNetwork, rows: usize) -> Vec<u8> {
     let mut codes = vec![0; rows * network.inputs()];
     ChaCha8Rng::seed_from_u64(0).fill_bytes(&mut codes);
     codes
-}
-
-/// The median of some runs, and the slowest less the fastest over it.
-pub(crate) fn median_and_spread(seconds: &mut [f64]) -> (f64, f64) {
-    seconds.sort_by(f64::total_cmp);
-    let median = seconds[seconds.len() / 2];
-    (median, (seconds[seconds.len() - 1] - seconds[0]) / median)
 }

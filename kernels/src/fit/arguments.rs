@@ -1,6 +1,7 @@
 //! The field and the particle, as `launcher/arguments.cuh` reads them.
 
 use bytemuck::{Pod, Zeroable};
+use gainsmith_device::shared;
 use gainsmith_tracking::{Field, Solenoid};
 
 use super::Options;
@@ -16,6 +17,10 @@ pub(super) struct Arguments {
     mass: f32,
     outlier_chi2: f32,
 }
+
+shared!(Arguments = "gainsmith::fit::launcher::arguments", 40, {
+    table: 0, sizes: 8, numbers: 20, mass: 32, outlier_chi2: 36
+});
 
 pub(super) struct Setup {
     pub arguments: Arguments,

@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 
 use bytemuck::{Pod, Zeroable, cast_slice};
+use gainsmith_device::{Source, shared};
 use gainsmith_tracking::{
     Crossing, Failure, Fit, Matrix6, Shape, State, Surface, Vector3, Vector6,
 };
@@ -59,9 +60,13 @@ impl Batch {
         [cast_slice(&self.surfaces), cast_slice(&self.crossings), cast_slice(&self.tracks)]
     }
 
-    /// The crossings, and those of them that have a hit.
-    pub(super) fn crossings_and_hits(&self) -> [usize; 2] {
-        [self.crossings.len(), self.crossings.iter().filter(|hit| hit.sign[0] != 0).count()]
+    pub(super) fn crossings(&self) -> usize {
+        self.crossings.len()
+    }
+
+    /// The crossings that have one.
+    pub(super) fn hits(&self) -> usize {
+        self.crossings.iter().filter(|crossing| crossing.h.sign[0] != 0).count()
     }
 
     /// The tracks at these positions, which start again from the first after the last.
@@ -90,7 +95,9 @@ impl Batch {
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 struct RawSurface {
-    origin_u_v: [[f32; 3]; 3],
+    origin: [f32; 3],
+    u: [f32; 3],
+    v: [f32; 3],
     kind: u32,
     radius: f32,
     pad: u32,
@@ -105,7 +112,8 @@ impl RawSurface {
             Shape::Line { .. } => (3, 0.0),
         };
         let single = |vector: Vector3<f64>| vector.cast::<f32>().into();
-        Self { origin_u_v: [frame.origin, frame.u, frame.v].map(single), kind, radius, pad: 0 }
+        let [origin, u, v] = [frame.origin, frame.u, frame.v].map(single);
+        Self { origin, u, v, kind, radius, pad: 0 }
     }
 }
 
@@ -114,10 +122,16 @@ impl RawSurface {
 struct RawCrossing {
     surface: u32,
     x0: f32,
-    index: [u8; 2],
-    sign: [i8; 2],
+    h: RawProjection,
     value: [f32; 2],
     covariance: [f32; 3],
+}
+
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+struct RawProjection {
+    index: [u8; 2],
+    sign: [i8; 2],
 }
 
 impl RawCrossing {
@@ -125,7 +139,7 @@ impl RawCrossing {
         let mut raw = Self { surface, x0: crossing.x0 as f32, ..Self::zeroed() };
         if let Some(hit) = &crossing.measurement {
             for (row, (index, sign)) in hit.projection().rows().enumerate() {
-                (raw.index[row], raw.sign[row]) = (index as u8, sign as i8);
+                (raw.h.index[row], raw.h.sign[row]) = (index as u8, sign as i8);
             }
             raw.value = hit.value().cast::<f32>().into();
             raw.covariance = [(0, 0), (1, 0), (1, 1)].map(|at| hit.covariance()[at] as f32);
@@ -175,7 +189,7 @@ struct RawTrack {
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 pub(super) struct RawResult {
-    status: u32,
+    outcome: u32,
     ndf: u32,
     outliers: u32,
     chi2: f32,
@@ -186,7 +200,7 @@ pub(super) struct RawResult {
 
 impl RawResult {
     pub fn unpack(&self) -> Result<Result<Fit, Failure>, Error> {
-        let Some(failure) = self.status.checked_sub(1) else {
+        let Some(failure) = self.outcome.checked_sub(1) else {
             let (first, last) = (self.first.unpack(), self.last.unpack());
             let [ndf, outliers] = [self.ndf, self.outliers].map(|count| count as usize);
             return Ok(Ok(Fit::new(first, last, self.chi2.into(), ndf, outliers)));
@@ -194,4 +208,44 @@ impl RawResult {
         let failure = FAILURES.get(failure as usize).copied();
         failure.map(Err).ok_or_else(|| Error::Run("the fit left a track without a result".into()))
     }
+}
+
+/// Where a batch lies on the card.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub(super) struct View {
+    pub surfaces: u64,
+    pub crossings: u64,
+    pub tracks: u64,
+    pub results: u64,
+    pub size: u32,
+    pub pad: u32,
+}
+
+/// What the covariance form keeps of each crossing. The host only makes room for it.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub(super) struct RawStep {
+    predicted: RawState,
+    filtered: RawState,
+    jacobian: [f32; 36],
+    noise: [f32; 3],
+    pad: [u32; 3],
+}
+
+shared!(RawSurface = "gainsmith::fit::surface", 48, { origin: 0, u: 12, v: 24, kind: 36, radius: 40 });
+shared!(RawProjection = "gainsmith::fit::projection", 4, { index: 0, sign: 2 });
+shared!(RawCrossing = "gainsmith::fit::crossing", 32, { surface: 0, x0: 4, h: 8, value: 12, covariance: 20 });
+shared!(RawState = "gainsmith::fit::state", 108, { parameters: 0, covariance: 24 });
+shared!(RawTrack = "gainsmith::fit::track", 128, { first: 0, count: 4, seed: 8 });
+shared!(RawResult = "gainsmith::fit::result", 240, { outcome: 0, ndf: 4, outliers: 8, chi2: 12, first: 16, last: 124 });
+shared!(View = "gainsmith::fit::batch", 40, { surfaces: 0, crossings: 8, tracks: 16, results: 24, size: 32 });
+shared!(RawStep = "gainsmith::fit::stored_step", 384, { predicted: 0, filtered: 108, jacobian: 216, noise: 360 });
+
+/// Has the C++ compiler check its side of each of those.
+pub(super) fn check_layouts(source: Source) -> Source {
+    let source = source.check_layout::<RawSurface>().check_layout::<RawProjection>();
+    let source = source.check_layout::<RawCrossing>().check_layout::<RawState>();
+    let source = source.check_layout::<RawTrack>().check_layout::<RawResult>();
+    source.check_layout::<View>().check_layout::<RawStep>()
 }

@@ -1,13 +1,13 @@
 //! Times every kernel with each gain on the same tracks, and says where the speed comes from.
 
-use cudarc::driver::PinnedHostSlice;
+use gainsmith_device::timing::measure;
+use gainsmith_device::{Footprint, Pinned};
 use rayon::prelude::*;
 use serde::Serialize;
 
 use super::batch::RawResult;
-use super::card::{Footprint, Launcher, Transfer};
+use super::launcher::{Launcher, Order, Transfer};
 use super::{Batch, Kernel, Options};
-use crate::bench::{TIMED_RUNS, WARM_UP_RUNS, median_and_spread};
 use crate::{Error, Gpu};
 
 /// The result of [`bench()`].
@@ -22,8 +22,10 @@ pub struct Benchmark {
     pub crossings_per_track: f64,
     /// Their mean number of hits.
     pub hits_per_track: f64,
-    /// The three kernels with the closed form, then with the network if there is one.
+    /// The three kernels in square-root form with the closed form, then with the network if there is one.
     pub kernels: Vec<Variant>,
+    /// The kernel in covariance form, likewise.
+    pub covariance_form: Vec<Variant>,
     /// For the first number of tracks, on the card.
     pub speedup: Speedup,
 }
@@ -52,8 +54,10 @@ pub struct Variant {
 pub struct Rate {
     /// In each run.
     pub tracks: usize,
-    /// With inputs and results on the card. The tuned kernel's time includes its sort.
+    /// With inputs and results on the card. The time includes the sort, which every kernel gets.
     pub on_card: f64,
+    /// The same with the tracks as they come.
+    pub unsorted: f64,
     /// From page-locked memory of the host and back to it, in batches that overlap.
     pub with_transfers: f64,
     /// On the card: the slowest run less the fastest, over the median.
@@ -78,9 +82,13 @@ pub struct Speedup {
     pub with_exact: f64,
     /// Tuned over baseline, both with the network.
     pub with_network: Option<f64>,
+    /// Tuned over the covariance form, both with the closed form.
+    pub over_covariance: f64,
+    /// The network over the closed form, in the covariance form.
+    pub network_in_covariance: Option<f64>,
 }
 
-/// Times all three kernels, whichever `options` names, on each of these numbers of tracks: with
+/// Times all four kernels, whichever `options` names, on each of these numbers of tracks: with
 /// the closed form, and with the network if `options` has a header.
 pub fn bench(
     gpu: &Gpu,
@@ -88,7 +96,7 @@ pub fn bench(
     tracks: &Batch,
     sizes: &[usize],
 ) -> Result<Benchmark, Error> {
-    let [crossings, hits] = tracks.crossings_and_hits();
+    let [crossings, hits] = [tracks.crossings(), tracks.hits()];
     if hits == 0 || sizes.is_empty() || sizes.contains(&0) {
         return Err(Error::Run("there is no track with a hit to time".into()));
     }
@@ -98,41 +106,46 @@ pub fn bench(
         .collect();
     let launchers: Vec<_> =
         variants.par_iter().map(|options| Launcher::new(gpu, options)).collect::<Result<_, _>>()?;
-    let workload = |&size: &usize| Workload::new(&launchers[0], tracks, size, options.batch.get());
+    let workload = |&size: &usize| Workload::new(gpu, tracks, size, options.batch.get());
     let mut workloads: Vec<_> = sizes.iter().map(workload).collect::<Result<_, _>>()?;
 
     // Each launcher is dropped after its turn, and its buffers on the card with it.
-    let measure = |(options, mut launcher): (&Options, Launcher)| {
-        let Footprint { registers, local_bytes, occupancy } = launcher.footprint()?;
+    let time = |(options, mut launcher): (&Options, Launcher)| {
+        let Footprint { registers, local_bytes, occupancy, .. } = launcher.footprint();
         let rates = workloads.iter_mut().map(|workload| workload.time(&mut launcher));
         let rates = rates.collect::<Result<_, Error>>()?;
         let gain = if options.header.is_some() { "network" } else { "exact" };
         Ok(Variant { kernel: options.kernel, gain, registers, local_bytes, occupancy, rates })
     };
-    let kernels: Vec<_> =
-        variants.iter().zip(launchers).map(measure).collect::<Result<_, Error>>()?;
-    let rates: Vec<_> = kernels.iter().map(|variant| variant.rates[0].on_card).collect();
+    let kernels: Vec<_> = variants.iter().zip(launchers).map(time).collect::<Result<_, Error>>()?;
+    let speedup =
+        Speedup::new(&Vec::from_iter(kernels.iter().map(|variant| variant.rates[0].on_card)));
+    let (covariance_form, kernels) =
+        kernels.into_iter().partition(|variant| variant.kernel == Kernel::Covariance);
     Ok(Benchmark {
         device_name: gpu.name().to_owned(),
         distinct_tracks: tracks.len(),
         crossings_per_track: crossings as f64 / tracks.len() as f64,
         hits_per_track: hits as f64 / tracks.len() as f64,
-        speedup: Speedup::new(&rates),
         kernels,
+        covariance_form,
+        speedup,
     })
 }
 
 impl Speedup {
-    /// From the rates in the order of [`Benchmark::kernels`].
+    /// From the rates of [`Kernel::ALL`] with the closed form, and then perhaps with the network.
     fn new(rates: &[f64]) -> Self {
-        let ([baseline, phased, tuned], with_network) =
-            ([rates[0], rates[1], rates[2]], rates.get(3..6));
+        let ([baseline, phased, tuned, covariance], with_network) =
+            ([0, 1, 2, 3].map(|k| rates[k]), rates.get(4..8));
         Self {
             split: phased / baseline,
             tuning: tuned / phased,
             network: with_network.map(|network| network[2] / tuned),
             with_exact: tuned / baseline,
             with_network: with_network.map(|network| network[2] / network[0]),
+            over_covariance: tuned / covariance,
+            network_in_covariance: with_network.map(|network| network[3] / covariance),
         }
     }
 }
@@ -140,16 +153,27 @@ impl Speedup {
 /// The same tracks twice: as one batch that stays on the card, and in batches to send.
 struct Workload {
     whole: Batch,
-    parts: Vec<([PinnedHostSlice<u8>; 3], PinnedHostSlice<u8>)>,
+    parts: Vec<Part>,
+}
+
+struct Part {
+    inputs: [Pinned; 3],
+    crossings: usize,
+    results: Pinned,
 }
 
 impl Workload {
-    fn new(launcher: &Launcher, tracks: &Batch, size: usize, batch: usize) -> Result<Self, Error> {
+    fn new(gpu: &Gpu, tracks: &Batch, size: usize, batch: usize) -> Result<Self, Error> {
+        let pinned = |bytes: &[u8]| {
+            let mut pinned = Pinned::new(gpu, bytes.len())?;
+            pinned.bytes()?[..bytes.len()].copy_from_slice(bytes);
+            Ok::<_, Error>(pinned)
+        };
         let part = |start: usize| {
             let part = tracks.cycle(start..size.min(start.saturating_add(batch)))?;
-            let [a, b, c] = part.arrays().map(|array| launcher.page_locked(array));
-            let results = launcher.page_locked(&vec![0; part.len() * size_of::<RawResult>()])?;
-            Ok(([a?, b?, c?], results))
+            let [a, b, c] = part.arrays().map(pinned);
+            let results = Pinned::new(gpu, part.len() * size_of::<RawResult>())?;
+            Ok(Part { inputs: [a?, b?, c?], crossings: part.crossings(), results })
         };
         let parts = (0..size).step_by(batch).map(part).collect::<Result<_, Error>>()?;
         Ok(Self { whole: tracks.cycle(0..size)?, parts })
@@ -159,9 +183,11 @@ impl Workload {
         let tracks = self.whole.len();
         let mut results = vec![<RawResult as bytemuck::Zeroable>::zeroed(); tracks];
         let bytes = bytemuck::cast_slice_mut(&mut results);
-        launcher.stream([Transfer { inputs: self.whole.arrays(), results: bytes }].into_iter())?;
-        let (on_card, spread) = time_runs(|| launcher.repeat())?;
-        let (with_transfers, _) = time_runs(|| launcher.stream(self.transfers()?))?;
+        let (inputs, crossings) = (self.whole.arrays(), self.whole.crossings());
+        launcher.stream([Transfer { inputs, crossings, results: bytes }].into_iter())?;
+        let on_card = measure(|| launcher.repeat(Order::Sorted))?;
+        let unsorted = measure(|| launcher.repeat(Order::AsGiven))?;
+        let with_transfers = measure(|| launcher.stream(self.transfers()?))?;
 
         let (mut lost, mut chi2, mut ndf) = (0, 0.0, 0);
         for result in &results {
@@ -172,9 +198,10 @@ impl Workload {
         }
         Ok(Rate {
             tracks,
-            on_card: tracks as f64 / on_card,
-            with_transfers: tracks as f64 / with_transfers,
-            spread,
+            on_card: tracks as f64 / on_card.seconds,
+            unsorted: tracks as f64 / unsorted.seconds,
+            with_transfers: tracks as f64 / with_transfers.seconds,
+            spread: on_card.spread,
             lost,
             chi2_per_ndf: chi2 / ndf as f64,
         })
@@ -182,16 +209,10 @@ impl Workload {
 
     fn transfers(&mut self) -> Result<impl Iterator<Item = Transfer<'_>>, Error> {
         let mut transfers = Vec::new();
-        for ([a, b, c], results) in &mut self.parts {
-            let inputs = [a.as_slice()?, b.as_slice()?, c.as_slice()?];
-            transfers.push(Transfer { inputs, results: results.as_mut_slice()? });
+        for Part { inputs: [a, b, c], crossings, results } in &mut self.parts {
+            let inputs = [&*a.bytes()?, b.bytes()?, c.bytes()?];
+            transfers.push(Transfer { inputs, crossings: *crossings, results: results.bytes()? });
         }
         Ok(transfers.into_iter())
     }
-}
-
-fn time_runs(mut run: impl FnMut() -> Result<f64, Error>) -> Result<(f64, f64), Error> {
-    let mut runs: Vec<_> =
-        (0..WARM_UP_RUNS + TIMED_RUNS).map(|_| run()).collect::<Result<_, _>>()?;
-    Ok(median_and_spread(&mut runs[WARM_UP_RUNS..]))
 }

@@ -18,7 +18,7 @@
 mod arguments;
 mod batch;
 mod bench;
-mod card;
+mod launcher;
 mod source;
 
 use std::fmt::{self, Display};
@@ -26,6 +26,7 @@ use std::num::NonZeroUsize;
 use std::str::FromStr;
 
 use bytemuck::{Zeroable, cast_slice};
+use gainsmith_device::Executable;
 use gainsmith_tracking::{Crossing, Failure, Field, Fit, State};
 use rayon::prelude::*;
 use serde::Serialize;
@@ -34,13 +35,11 @@ use self::arguments::Setup;
 pub use self::batch::Batch;
 use self::batch::RawResult;
 pub use self::bench::{Benchmark, Rate, Speedup, Variant, bench};
-use self::card::{Launcher, Transfer};
+use self::launcher::{Launcher, Transfer};
 pub use self::source::compile_for;
-use crate::harness::Program;
-use crate::host::Executable;
 use crate::{Error, Header, Target};
 
-/// Three ways to run the same formulas.
+/// Four ways to run the same formulas.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
@@ -52,10 +51,12 @@ pub enum Kernel {
     /// The fastest.
     #[default]
     Tuned,
+    /// The textbook's: full covariances, a stored state for each crossing, and an RTS smoother.
+    Covariance,
 }
 
 impl Kernel {
-    const ALL: [Self; 3] = [Self::Baseline, Self::Phased, Self::Tuned];
+    const ALL: [Self; 4] = [Self::Baseline, Self::Phased, Self::Tuned, Self::Covariance];
 }
 
 impl Display for Kernel {
@@ -64,6 +65,7 @@ impl Display for Kernel {
             Self::Baseline => "baseline",
             Self::Phased => "phased",
             Self::Tuned => "tuned",
+            Self::Covariance => "covariance",
         })
     }
 }
@@ -73,7 +75,7 @@ impl FromStr for Kernel {
 
     fn from_str(text: &str) -> Result<Self, String> {
         let named = Self::ALL.into_iter().find(|kernel| kernel.to_string() == text);
-        named.ok_or_else(|| "expected baseline, phased or tuned".into())
+        named.ok_or_else(|| "expected covariance, baseline, phased or tuned".into())
     }
 }
 
@@ -117,7 +119,7 @@ pub struct Fitter {
 }
 
 enum Engine {
-    Card(Launcher),
+    Gpu(Box<Launcher>),
     Host(Executable, Setup),
 }
 
@@ -125,10 +127,11 @@ impl Fitter {
     /// Compiles the kernel, which takes some seconds.
     pub fn new(target: &Target, options: &Options) -> Result<Self, Error> {
         let engine = match target {
-            Target::Gpu(gpu) => Engine::Card(Launcher::new(gpu, options)?),
-            Target::Host(compiler) => {
-                Engine::Host(source::build(compiler, options)?, Setup::new(options)?)
-            }
+            Target::Gpu(gpu) => Engine::Gpu(Launcher::new(gpu, options)?.into()),
+            Target::Host(compiler) => Engine::Host(
+                compiler.build(&source::unit(options, "host.cpp"))?,
+                Setup::new(options)?,
+            ),
         };
         Ok(Self { engine, batch: options.batch })
     }
@@ -148,9 +151,10 @@ impl Fitter {
         let mut results = vec![RawResult::zeroed(); tracks.len()];
         let work = batches.iter().zip(results.chunks_mut(self.batch.get()));
         match &mut self.engine {
-            Engine::Card(launcher) => {
+            Engine::Gpu(launcher) => {
                 let transfers = work.map(|(batch, results)| Transfer {
                     inputs: batch.arrays(),
+                    crossings: batch.crossings(),
                     results: bytemuck::cast_slice_mut(results),
                 });
                 launcher.stream(transfers)?;
@@ -167,7 +171,7 @@ impl Fitter {
 
 /// The input of `launcher/host.cpp` is five arrays, each after its size in bytes.
 fn fit_on_host(
-    program: &(dyn Program + 'static),
+    program: &mut Executable,
     setup: &Setup,
     batch: &Batch,
 ) -> Result<Vec<RawResult>, Error> {
@@ -177,5 +181,9 @@ fn fit_on_host(
         input.extend((array.len() as u64).to_ne_bytes());
         input.extend(array);
     }
-    program.map("fit", &input, batch.len(), batch.len())
+    let results: Vec<RawResult> = bytemuck::pod_collect_to_vec(&program.call("fit", &input)?);
+    if results.len() != batch.len() {
+        return Err(Error::Run("the fit left a track without a result".into()));
+    }
+    Ok(results)
 }

@@ -3,7 +3,7 @@
 use gainsmith_quantize::{Batch, DMatrix, Examples};
 
 use super::Scaling;
-use crate::problem::draw_rows;
+use crate::batches::draw_rows;
 
 /// The rows of a table, encoded for the trainer.
 pub struct TableExamples {

@@ -4,11 +4,14 @@
 mod elementary;
 mod examples;
 mod file;
+mod harness;
+mod kind;
 mod scaling;
 
 pub use examples::TableExamples;
 pub use file::TableFile;
 use gainsmith_quantize::IntNetwork;
+pub use kind::TableProblem;
 pub use scaling::{Column, Scaling, Standardisation};
 
 /// Where a row of inputs lies. The numbers are those of the header's `status`.

@@ -7,6 +7,18 @@
 
 namespace gainsmith::fit::detail {
 
+// H, with a second row of zeros for a one-dimensional hit.
+GAINSMITH_FIT_INLINE matrix<2, 6> projector(const crossing& hit) {
+  return matrix<2, 6>::of([&](int r, int j) { return j == hit.h.index[r] ? float(hit.h.sign[r]) : 0; });
+}
+
+GAINSMITH_FIT_INLINE matrix<2, 1> residual_of(const progress& track, const surface& on, const crossing& hit) {
+  const auto expected = projector(hit) * matrix<6, 1>::of([&](int i, int) { return track.parameter(i); });
+  return matrix<2, 1>::of([&](int r, int) {
+    return r < hit.h.dim() ? wrap_difference(on, hit.h.index[r], hit.value[r] - expected.at[r][0]) : 0;
+  });
+}
+
 struct dense_filter : estimate {
   using estimate::estimate;
 
@@ -26,12 +38,8 @@ struct dense_filter : estimate {
 
   // Joseph's form, P <- (I - K H) P (I - K H)^T + K V K^T, as the factor [L - K H L, K sqrt(V)].
   GAINSMITH_FIT_INLINE status update(const surface& on, const crossing& hit, const proposal& gain, float outlier_chi2) {
-    const int dim = hit.h.dim();
-    const auto H = matrix<2, 6>::of([&](int r, int j) { return j == hit.h.index[r] ? float(hit.h.sign[r]) : 0; });
-    const auto expected = H * matrix<6, 1>::of([&](int i, int) { return parameter(i); });
-    const auto residual = matrix<2, 1>::of([&](int r, int) {
-      return r < dim ? wrap_difference(on, hit.h.index[r], hit.value[r] - expected.at[r][0]) : 0;
-    });
+    const auto H = projector(hit);
+    const auto residual = residual_of(*this, on, hit);
     const hit_noise noise(hit);
     const float sigma = root(noise.variances[0]);
     const matrix<2, 2> root_V = {{{sigma, 0}, {noise.slope * sigma, root(noise.variances[1])}}};
@@ -59,7 +67,7 @@ struct dense_filter : estimate {
     for (int i = 0; i < 6; ++i) current[i] += step.at[i][0], first[i] += first_step.at[i][0];
     const matrix<6, 2> none = {};
     set_factor(beside(half(0), none) - K * innovation, beside(half(1), none) - G * innovation);
-    chi2 += hit_chi2, measured += static_cast<unsigned>(dim);
+    chi2 += hit_chi2, measured += static_cast<unsigned>(hit.h.dim());
     return is_finite(chi2) ? status::ok : status::invalid_covariance;
   }
 

@@ -6,7 +6,7 @@
 // is inverted, and every variance is a sum of squares.
 #pragma once
 
-#include "../data.cuh"
+#include "progress.cuh"
 
 namespace gainsmith::fit::detail {
 
@@ -18,18 +18,14 @@ struct strided {
   GAINSMITH_FIT_INLINE float& operator[](int i) const { return data[static_cast<unsigned>(i) * stride]; }
 };
 
-struct estimate {
+struct estimate : progress {
   // What is touched least lies in this many floats, wherever the caller has room.
   static constexpr int stored = 6 + 21;
+  using storage_type = strided;
 
-  // Both states hold theta as its difference from the seed's. Near pi a float resolves 2e-7, and a
-  // dozen updates would each round by a few hundredths of a sigma.
-  float current[6] = {}, seed_theta = 0;
   strided first;
   float factor[12][6] = {};  // L, which is lower triangular, above C.
   strided unseen;            // D, as a lower triangle.
-  float chi2 = 0;
-  unsigned measured = 0, outliers = 0;
 
   GAINSMITH_FIT_INLINE explicit estimate(strided storage) : first(storage), unseen{&storage[6], storage.stride} {
     GAINSMITH_FIT_UNROLL
@@ -66,8 +62,6 @@ struct estimate {
     GAINSMITH_FIT_UNROLL
     for (int k = 0; k < 36; ++k) first[k / 6] = current[k / 6], factor[6 + k / 6][k % 6] = factor[k / 6][k % 6];
   }
-
-  GAINSMITH_FIT_INLINE float parameter(int i) const { return i == theta ? seed_theta + current[i] : current[i]; }
 
   // Brings the current angles into range.
   GAINSMITH_FIT_INLINE void normalise() {
@@ -159,19 +153,6 @@ struct estimate {
     }
     if (outcome == status::ok && !is_finite(total)) outcome = status::invalid_covariance;
     return outcome == status::ok ? fit : result{outcome, 0, 0, 0, {}, {}};
-  }
-
- private:
-  // Brings theta into [0, pi]. True if an update had carried it over a pole, which turns phi by pi
-  // and reverses the sense of theta's error.
-  template <class Parameters>
-  GAINSMITH_FIT_INLINE bool fold_theta(Parameters& x) const {
-    const float whole = seed_theta + x[theta];
-    if (whole >= 0 && whole <= pi) return false;
-    const float wrapped = wrap_angle(whole);
-    x[theta] = fabsf(wrapped) - seed_theta;
-    if (wrapped < 0) x[phi] += pi;
-    return wrapped < 0;
   }
 };
 

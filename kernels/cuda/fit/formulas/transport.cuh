@@ -20,7 +20,7 @@ struct departure {
   float slowness_by_qop;  // Its derivative.
 
   // The track's theta must lie in [0, pi].
-  GAINSMITH_FIT_INLINE status leave(const surface& from, float x0, const estimate& track, float mass) {
+  GAINSMITH_FIT_INLINE status leave(const surface& from, float x0, const progress& track, float mass) {
     const auto& x = track.current;
     azimuth = sin_cos(x[phi]), polar = sin_cos(track.seed_theta, x[theta]);
     direction = {azimuth.cos * polar.sin, azimuth.sin * polar.sin, polar.cos};

@@ -6,7 +6,7 @@
 
 namespace gainsmith::fit::launcher {
 
-enum class kernel { baseline, phased, tuned };
+enum class kernel { baseline, phased, tuned, covariance };
 constexpr kernel chosen = kernel::FIT_KERNEL;
 
 struct arguments {
@@ -37,9 +37,11 @@ GAINSMITH_FIT_INLINE void read(const arguments& a, field_map<Axes>& field) {
 }
 
 template <class Gain>
-GAINSMITH_FIT_INLINE void fit_one(const batch& tracks, const arguments& a, unsigned index) {
+GAINSMITH_FIT_INLINE void fit_one(const batch& tracks, const arguments& a, unsigned index,
+                                  [[maybe_unused]] stored_step* steps) {
   settings<FIT_FIELD> setup = {{}, a.mass, a.outlier_chi2};
   read(a, setup.field);
+  if constexpr (chosen == kernel::covariance) fit_covariance<Gain>(tracks, setup, index, steps);
   if constexpr (chosen == kernel::baseline) fit_baseline<Gain>(tracks, setup, index);
   if constexpr (chosen == kernel::phased) fit_phased<Gain>(tracks, setup, index);
   if constexpr (chosen == kernel::tuned) fit_tuned<Gain>(tracks, setup, index);

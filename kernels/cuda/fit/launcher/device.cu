@@ -16,9 +16,9 @@ extern "C" __global__ void __launch_bounds__(order_threads) order_kernel(batch t
 
 // Without an `order`, the threads take the tracks as they come.
 extern "C" __global__ void __launch_bounds__(threads, blocks)
-    fit_kernel(batch tracks, const unsigned* order, arguments a) {
+    fit_kernel(batch tracks, const unsigned* order, stored_step* steps, arguments a) {
   const unsigned thread = blockIdx.x * blockDim.x + threadIdx.x;
-  fit_one<FIT_GAIN>(tracks, a, order && thread < tracks.size ? order[thread] : thread);
+  fit_one<FIT_GAIN>(tracks, a, order && thread < tracks.size ? order[thread] : thread, steps);
 }
 
 }  // namespace gainsmith::fit::launcher

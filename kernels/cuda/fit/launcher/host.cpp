@@ -28,11 +28,14 @@ int main(int count, char** words) {
   const auto crossings = read_array<crossing>(input);
   const auto tracks = read_array<track>(input);
   std::vector<result> results(tracks.size());
+  std::vector<stored_step> steps(launcher::chosen == launcher::kernel::covariance ? crossings.size() : 0);
 
   arguments.table = table.data();
   const batch all = {surfaces.data(), crossings.data(), tracks.data(), results.data(),
-                            static_cast<unsigned>(tracks.size())};
-  for (unsigned index = 0; index < all.size; ++index) launcher::fit_one<FIT_GAIN>(all, arguments, index);
+                     static_cast<unsigned>(tracks.size())};
+  for (unsigned index = 0; index < all.size; ++index) {
+    launcher::fit_one<FIT_GAIN>(all, arguments, index, steps.data());
+  }
   const bool written = std::fwrite(results.data(), sizeof(result), all.size, output) == all.size;
   return std::fclose(output) != 0 || !written;
 }

@@ -1,0 +1,42 @@
+// {% block title %}{% endblock %} from an INT8 neural network, for CUDA, HIP, SYCL and plain C++17.
+// Written by gainsmith. To change it, train or export again: do not edit it.
+//
+{% block usage %}{% endblock %}
+//
+// Network:  {{ layers[0].inputs }}{% for layer in layers %} -> {{ layer.outputs }}{% endfor %}, {{ kind }} encoding, {{ dp4a }} dp4a
+{% block notes %}{% endblock %}
+
+#ifndef GAINSMITH_{{ sha256[:12] | upper }}_{{ name }}
+#define GAINSMITH_{{ sha256[:12] | upper }}_{{ name }}
+
+{% include "prologue.cuh" %}
+
+namespace {{ name }} {
+{% if current %}
+// It gives this model symbols of its own, so that another of the same name can be in the program.
+inline namespace model_{{ sha256[:16] }} {
+{% endif %}
+
+// The SHA-256 of the model file.
+inline constexpr char model_sha256[] = "{{ sha256 }}";
+{% if current %}
+// The public functions. Those after the first need CUDA.
+inline constexpr char offers[] = "{{ offers }} network_batch";
+{% endif %}
+
+{% block types %}{% endblock %}
+
+{% include "arithmetic.cuh" %}
+
+{% include "network.cuh" %}
+
+{% block functions %}{% endblock %}
+
+{% if current %}
+}  // namespace model_{{ sha256[:16] }}
+{% endif %}
+}  // namespace {{ name }}
+
+{% include "epilogue.cuh" %}
+
+#endif

@@ -1,0 +1,202 @@
+//! Proves that a compiled header computes its model.
+
+use gainsmith_device::Result;
+use gainsmith_quantize::{IntLayer, IntNetwork};
+use gainsmith_surrogate::kind::{Harness, Outcome};
+use gainsmith_surrogate::table::TableFile;
+use gainsmith_surrogate::{Inputs, Kind, ModelFile};
+use rand::{Rng, RngExt, SeedableRng};
+use rand_chacha::ChaCha8Rng;
+use rayon::prelude::*;
+use serde::Serialize;
+
+use crate::harness::Program;
+use crate::{Header, Target, Update};
+
+const RANDOM_INPUTS: usize = 1_000_000;
+/// The rows that go to the program at once.
+const BATCH: usize = 200_000;
+/// The first compute capability with INT8 tensor cores.
+const FIRST_WITH_INT8_MMA: u32 = 75;
+
+/// What a header did, beside the Rust model.
+#[derive(Clone, Debug, Default, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Verification {
+    /// Whether it is this model's header, with its tables, and gave no mismatch.
+    pub passed: bool,
+    /// `cuda` or `cpu`: where it ran.
+    pub device: &'static str,
+    /// The card, or the host's compiler.
+    pub device_name: String,
+    /// Whether it carries the model's hash. If not, it is not run.
+    pub same_model: bool,
+    /// Whether its weights and biases are the model's.
+    pub same_tables: bool,
+    /// The network's inputs that came from the data.
+    pub data_inputs: usize,
+    /// Its random and extreme inputs.
+    pub random_inputs: usize,
+    /// The inputs for which any integer output differs.
+    pub mismatches: usize,
+    /// The updates, from the data and random, that `gain` was given in float and in double.
+    pub updates: usize,
+    /// Those with another status, or another bit in a network's gain, or a closed form that is off
+    /// by more than rounding.
+    pub gain_mismatches: usize,
+    /// The MSE of its float gains against the analytic ones, where the network takes the data.
+    pub mse: f64,
+    /// The rows, from the data and random, that the `infer` of a table's model was given.
+    pub rows: usize,
+    /// Those with another status, or another bit in an output.
+    pub infer_mismatches: usize,
+    /// Whether the header's code for tensor cores ran too, as it does on a GPU that has them. Then
+    /// its batch kernel and its warp-wide functions add their mismatches to the counts above.
+    pub tensor_cores: bool,
+}
+
+/// The [`Verification`] of a gain's header, on these updates.
+pub fn verify(
+    target: &Target,
+    file: &ModelFile,
+    header: &Header,
+    data: &[Update],
+) -> Result<Verification> {
+    Verification::new(target, file, header, Inputs::Updates(data))
+}
+
+/// The [`Verification`] of a table's header, on whole rows of `inputs`.
+pub fn verify_table(
+    target: &Target,
+    file: &TableFile,
+    header: &Header,
+    inputs: &[f32],
+) -> Result<Verification> {
+    let width = file.function().scaling().inputs().len();
+    Verification::new(target, file, header, Inputs::Rows(inputs, width))
+}
+
+impl Verification {
+    /// Compiles `header` for `target`, and compares it with the model: its hash, its tables, its
+    /// network and its public function, on `data` and on inputs that data seldom hold.
+    pub fn new(target: &Target, model: &dyn Kind, header: &Header, data: Inputs) -> Result<Self> {
+        let (device, device_name) = (target.kind(), target.description().to_owned());
+        let mut result = Self { device, device_name, mse: f64::NAN, ..Self::default() };
+        result.same_model = header.text().contains(&model.sha256());
+        if !result.same_model {
+            return Ok(result);
+        }
+        let (network, program) =
+            (model.networks().integer, &mut Program::new(target, model, header)?);
+        result.tensor_cores = header.offers("network_batch")
+            && matches!(target, Target::Gpu(gpu) if gpu.capability() >= FIRST_WITH_INT8_MMA);
+        let digest = network.layers().iter().map(digest).fold(0, u32::wrapping_add);
+        result.same_tables = program.map::<u32>("tables", &[0; 4], 1, 1)? == [digest];
+
+        let (mut codes, mut rng) = (model.encode(data), ChaCha8Rng::seed_from_u64(0));
+        (result.data_inputs, result.random_inputs) =
+            (codes.len() / network.inputs(), RANDOM_INPUTS);
+        codes.resize(codes.len() + RANDOM_INPUTS * network.inputs(), 0);
+        let random = codes.chunks_mut(network.inputs()).skip(result.data_inputs);
+        random.for_each(|row| random_codes(row, &mut rng));
+        for batch in codes.chunks(BATCH * network.inputs()) {
+            result.mismatches += result.network_mismatches(program, network, batch)?;
+        }
+
+        let [calls, mismatches] = result.try_function(program, &*model.harness(), data)?;
+        match data {
+            Inputs::Updates(_) => [result.updates, result.gain_mismatches] = [calls, mismatches],
+            _ => [result.rows, result.infer_mismatches] = [calls, mismatches],
+        }
+        result.passed = result.same_tables && result.mismatches + mismatches == 0;
+        Ok(result)
+    }
+
+    /// Sets the MSE, and returns the cases that were tried and those that did not agree.
+    fn try_function(
+        &mut self,
+        program: &mut Program,
+        harness: &dyn Harness,
+        data: Inputs,
+    ) -> Result<[usize; 2]> {
+        let ([case_bytes, answer_bytes], probes) = (harness.sizes(), harness.probes());
+        let (forms, mut mismatches) = (self.forms_of(harness.function()), 0);
+        let mut outcomes = |cases: &[u8]| {
+            let mut outcomes = Vec::<Outcome>::new();
+            for form in forms.iter().rev() {
+                let answers: Vec<u8> =
+                    program.map(form, cases, cases.len() / case_bytes, answer_bytes)?;
+                let pairs = cases.par_chunks(case_bytes).zip(answers.par_chunks(answer_bytes));
+                outcomes = pairs.map(|(case, answer)| harness.judge(case, answer)).collect();
+                mismatches += outcomes.iter().filter(|outcome| !outcome.agrees).count();
+            }
+            Result::Ok(outcomes)
+        };
+        let mut squares = Vec::new();
+        for batch in data.chunks(BATCH) {
+            squares.extend(
+                outcomes(&harness.cases(batch))?.iter().filter_map(|outcome| outcome.mean_square),
+            );
+        }
+        outcomes(&probes)?;
+        self.mse = squares.iter().sum::<f64>() / squares.len() as f64;
+        Ok([data.count() + probes.len() / case_bytes, mismatches])
+    }
+
+    /// A function of the harness, and its warp-wide form if that can run.
+    fn forms_of(&self, function: &str) -> Vec<String> {
+        let warp = self.tensor_cores.then(|| format!("warp_{function}"));
+        [function.to_owned()].into_iter().chain(warp).collect()
+    }
+
+    fn network_mismatches(
+        &self,
+        program: &mut Program,
+        network: &IntNetwork,
+        codes: &[u8],
+    ) -> Result<usize> {
+        let (inputs, outputs) = (network.inputs(), network.outputs());
+        let rows = codes.len() / inputs;
+        let mut expected = vec![0; rows * outputs];
+        let pairs = codes.par_chunks(inputs).zip(expected.par_chunks_mut(outputs));
+        pairs.for_each(|(codes, sums)| network.accumulate(codes, sums));
+        let differing = |expected: &[i32], got: Vec<i32>| {
+            expected.chunks(outputs).zip(got.chunks(outputs)).filter(|(a, b)| a != b).count()
+        };
+
+        let padding = &[0; 3][..inputs.next_multiple_of(4) - inputs];
+        let words: Vec<u8> =
+            codes.chunks(inputs).flat_map(|row| row.iter().chain(padding)).copied().collect();
+        let mut mismatches = 0;
+        for form in self.forms_of("network") {
+            mismatches += differing(&expected, program.map(&form, &words, rows, outputs)?);
+        }
+        if self.tensor_cores {
+            let scaled = expected.iter().zip(network.scales().iter().cycle());
+            let bits: Vec<i32> =
+                scaled.map(|(&sum, scale)| bytemuck::cast(sum as f32 * scale)).collect();
+            mismatches += differing(&bits, program.map("batch", codes, rows, outputs)?);
+        }
+        Ok(mismatches)
+    }
+}
+
+/// Fills a row of codes: uniformly, with extremes only, or with one value throughout.
+fn random_codes(codes: &mut [u8], rng: &mut impl Rng) {
+    match rng.random_range(0..16) {
+        0 => codes.fill(rng.random()),
+        1..4 => codes.fill_with(|| [0, 255][rng.random_range(0..2)]),
+        4..6 => codes.fill_with(|| [0, 1, 127, 128, 254, 255][rng.random_range(0..6)]),
+        _ => rng.fill_bytes(codes),
+    }
+}
+
+/// `digest` of `verify.cuh`, whose rows are padded to whole words.
+fn digest(layer: &IntLayer) -> u32 {
+    let padding = layer.inputs().next_multiple_of(4) - layer.inputs();
+    let neurons = layer.rows().zip(&layer.biases);
+    let numbers = neurons.flat_map(|(row, &bias)| {
+        row.iter().map(|&w| i32::from(w)).chain(vec![0; padding]).chain([bias])
+    });
+    numbers.fold(0, |hash: u32, number| hash.wrapping_mul(31).wrapping_add_signed(number))
+}

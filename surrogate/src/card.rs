@@ -1,0 +1,55 @@
+//! What a model records of its making.
+
+use gainsmith_quantize::LossPoint;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use crate::Taught;
+
+/// How a model was made. The JSON values belong to the crates that write them.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Card {
+    /// Every setting that shaped it.
+    pub config: Value,
+    /// The seed of its training.
+    pub seed: u64,
+    /// The origin of each dataset, with its hash.
+    pub data: Value,
+    /// The loss curves.
+    pub history: Vec<LossPoint>,
+    /// Its accuracy on the test tracks.
+    pub metrics: Value,
+    /// How each target of a table is spread. Models of version 1 do not know.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub spreads: Vec<Spread>,
+    /// What was assumed in making it and could not be checked.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub warnings: Vec<String>,
+    /// The rows that it trained or was validated on. Generated tracks are known by `data` alone.
+    #[serde(skip)]
+    pub taught: Option<Taught>,
+}
+
+/// The values of one target, on the scale on which its network works.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Spread {
+    /// Their mean.
+    pub mean: f64,
+    /// From the smallest to the largest, in double precision.
+    pub span: f64,
+    /// The same without the lowest and the highest percent.
+    pub bulk: f64,
+}
+
+impl Spread {
+    /// `None` if there is no value.
+    pub fn of(mut values: Vec<f64>) -> Option<Self> {
+        values.sort_by(f64::total_cmp);
+        let last = values.len().checked_sub(1)?;
+        let without = |tail: usize| values[last - tail] - values[tail];
+        let mean = values.iter().sum::<f64>() / values.len() as f64;
+        Some(Self { mean, span: without(0), bulk: without(last.div_ceil(100).min(last / 4)) })
+    }
+}

@@ -1,0 +1,96 @@
+//! The model file. `docs/formats.md` lists its tensors.
+
+use std::path::Path;
+
+use gainsmith_files::tensors::{Format, TensorFile};
+use gainsmith_files::{Result, Source, sha256};
+use gainsmith_quantize::{FloatNetwork, IntNetwork};
+
+use crate::store::{self, Contents, MISFIT, Networks};
+use crate::{Card, Encoding, Surrogate};
+
+/// A surrogate, with the earlier stages of its network and the story of its training.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Model {
+    /// The result.
+    pub surrogate: Surrogate,
+    /// Its network after float training.
+    pub float: FloatNetwork,
+    /// That network after post-training quantisation.
+    pub calibrated: IntNetwork,
+    /// How it was made, and how good it was found.
+    pub card: Card,
+}
+
+impl Model {
+    /// `None` unless all three networks fit the encoding.
+    pub fn new(
+        encoding: Encoding,
+        float: FloatNetwork,
+        calibrated: IntNetwork,
+        integer: IntNetwork,
+        card: Card,
+    ) -> Option<Self> {
+        let alike =
+            Networks { float: &float, calibrated: &calibrated, integer: &integer }.are_alike();
+        let surrogate = Surrogate::new(encoding, integer).filter(|_| alike)?;
+        Some(Self { surrogate, float, calibrated, card })
+    }
+
+    /// Its network at each stage of training.
+    pub fn networks(&self) -> Networks<'_> {
+        Networks {
+            float: &self.float,
+            calibrated: &self.calibrated,
+            integer: self.surrogate.network(),
+        }
+    }
+}
+
+/// A model together with the bytes of its file, whose hash identifies it.
+#[derive(Clone, Debug)]
+pub struct ModelFile {
+    model: Model,
+    bytes: Vec<u8>,
+}
+
+impl ModelFile {
+    pub(crate) const FORMAT: Format =
+        Format { name: "gainsmith model", version: 2, max_bytes: store::MAX_BYTES };
+
+    /// Serialises a model, to the same bytes every time.
+    pub fn new(model: Model) -> Result<Self> {
+        let encoding = model.surrogate.encoding();
+        Ok(Self {
+            bytes: store::write(Self::FORMAT, encoding, model.networks(), &model.card)?,
+            model,
+        })
+    }
+
+    /// Reads and checks a model file.
+    pub fn read(path: impl AsRef<Path>) -> Result<Self> {
+        Self::from_tensors(&TensorFile::read(Source::open(path)?, Self::FORMAT)?)
+    }
+
+    pub(crate) fn from_tensors(file: &TensorFile) -> Result<Self> {
+        let Contents { encoding, float, calibrated, integer, card } = store::read(file)?;
+        let model = Model::new(encoding, float, calibrated, integer, card);
+        Ok(Self { model: model.ok_or_else(|| file.error(MISFIT))?, bytes: file.bytes().to_vec() })
+    }
+
+    /// The model.
+    pub fn model(&self) -> &Model {
+        &self.model
+    }
+
+    /// The file.
+    pub fn bytes(&self) -> &[u8] {
+        &self.bytes
+    }
+
+    /// What `sha256sum` prints for the file.
+    pub fn sha256(&self) -> String {
+        sha256(&self.bytes)
+    }
+}

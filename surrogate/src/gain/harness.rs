@@ -1,0 +1,188 @@
+//! Holds a compiled header's `gain` against the model. The C++ side is `harness.cuh`.
+
+use std::hint::black_box;
+use std::mem::offset_of;
+
+use bytemuck::{Pod, Zeroable, pod_read_unaligned};
+use gainsmith_tracking::{GainMatrix, Matrix2, Matrix6, Measurement, Projection, State, Vector2};
+
+use super::{Status, Surrogate, probes};
+use crate::kind::{Harness, Outcome, Pass};
+use crate::{Inputs, Update};
+
+/// `gain_in` of `harness.cuh`, which asserts the same offsets.
+#[repr(C)]
+#[derive(Clone, Copy, Pod, Zeroable)]
+pub(super) struct Case {
+    pub x: [f64; 6],
+    pub p: [[f64; 6]; 6],
+    pub v: [[f64; 2]; 2],
+    pub dim: i32,
+    pub index: [i32; 2],
+    pub sign: [i32; 2],
+    padding: i32,
+}
+
+/// `answer` there.
+#[repr(C)]
+#[derive(Clone, Copy, Pod, Zeroable)]
+struct Answer {
+    k: [[f64; 2]; 6],
+    status: i64,
+}
+
+const _: () = {
+    assert!(size_of::<Case>() == 392 && offset_of!(Case, p) == 48 && offset_of!(Case, v) == 336);
+    assert!(offset_of!(Case, dim) == 368);
+    assert!(offset_of!(Case, index) == 372 && offset_of!(Case, sign) == 380);
+    assert!(size_of::<Answer>() == 104 && offset_of!(Answer, status) == 96);
+};
+
+impl Case {
+    pub fn new((state, measurement): Update) -> Self {
+        let h = measurement.projection();
+        let mut case = Self {
+            x: state.parameters.into(),
+            p: state.covariance.transpose().into(),
+            v: measurement.covariance().transpose().into(),
+            dim: h.dim() as i32,
+            ..Self::zeroed()
+        };
+        for (row, (index, sign)) in h.rows().enumerate() {
+            (case.index[row], case.sign[row]) = (index as i32, sign as i32);
+        }
+        if h.dim() == 1 {
+            // As traccc passes a strip. The header must not read it.
+            case.v[1][1] = f32::MAX.into();
+        }
+        case
+    }
+
+    /// `None` if H is no projection.
+    pub fn update(&self) -> Option<(State, Measurement)> {
+        let row =
+            |(&index, &sign): (&i32, &i32)| Some((index.try_into().ok()?, sign.try_into().ok()?));
+        let rows = self.index.get(..self.dim.try_into().ok()?)?.iter().zip(&self.sign).map(row);
+        let h = Projection::new(&rows.collect::<Option<Vec<_>>>()?)?;
+        let (p, v) = (Matrix6::from(self.p).transpose(), Matrix2::from(self.v).transpose());
+        let state = State { parameters: self.x.into(), covariance: p };
+        Some((state, Measurement::new(h, Vector2::zeros(), v)))
+    }
+}
+
+impl Answer {
+    fn gain(&self) -> GainMatrix {
+        GainMatrix::from_fn(|row, column| self.k[row][column])
+    }
+
+    fn is(&self, status: Status, gain: &GainMatrix) -> bool {
+        self.status == status as i64 && self.gain() == *gain
+    }
+
+    fn is_invalid(&self) -> bool {
+        self.is(Status::Invalid, &GainMatrix::zeros())
+    }
+}
+
+impl Harness for &Surrogate {
+    fn function(&self) -> &'static str {
+        "gain"
+    }
+
+    fn source(&self) -> String {
+        let reads_x = u8::from(self.encoding().name() == "raw");
+        format!("#define HARNESS_READS_X {reads_x}\n{}", include_str!("harness.cuh"))
+    }
+
+    fn sizes(&self) -> [usize; 2] {
+        [size_of::<Case>(), size_of::<[Answer; 2]>()]
+    }
+
+    fn cases(&self, inputs: Inputs) -> Vec<u8> {
+        bytemuck::cast_slice(&Vec::from_iter(inputs.updates().iter().copied().map(Case::new)))
+            .into()
+    }
+
+    fn probes(&self) -> Vec<u8> {
+        bytemuck::cast_slice(&probes::all(self)).into()
+    }
+
+    fn judge(&self, case: &[u8], answer: &[u8]) -> Outcome {
+        let [float, double]: [Answer; 2] = pod_read_unaligned(answer);
+        let Some((state, hit)) = pod_read_unaligned::<Case>(case).update() else {
+            return Outcome {
+                agrees: float.is_invalid() && double.is_invalid(),
+                mean_square: None,
+            };
+        };
+        let (status, expected) = self.evaluate(&state, &hit);
+        let agrees = |answer: &Answer, epsilon: f64| match status {
+            Status::Network => answer.is(status, &expected),
+            _ => is_closed_form(answer, (&state, &hit), (status, &expected), epsilon),
+        };
+        // A valid update that a float cannot hold has only its double answer to judge.
+        let overflows = status == Status::Exact
+            && state.covariance.iter().chain(hit.covariance()).any(|&x| (x as f32).is_infinite());
+        let analytic =
+            hit.exact_gain(&state.covariance).filter(|_| float.status == Status::Network as i64);
+        Outcome {
+            agrees: (overflows || agrees(&float, f32::EPSILON.into()))
+                && agrees(&double, f64::EPSILON),
+            mean_square: analytic.map(|analytic| (float.gain() - analytic).norm_squared() / 12.0),
+        }
+    }
+
+    fn benchmarks(&self) -> (&'static str, &'static [(&'static str, i32)]) {
+        let kernels = &[
+            ("gain", 100),
+            ("closed_form", 3000),
+            ("network", 100),
+            ("dp4a", 100),
+            ("weights_in_memory", 100),
+            ("warp_gain", 200),
+            ("warp_network", 300),
+        ];
+        (include_str!("bench.cuh"), kernels)
+    }
+
+    fn passes<'a>(&'a self, inputs: Inputs<'a>) -> Vec<Pass<'a>> {
+        let gain = move || {
+            for (state, hit) in inputs.updates() {
+                black_box(self.evaluate(state, hit));
+            }
+        };
+        let closed_form = move || {
+            for (state, hit) in inputs.updates() {
+                black_box(hit.exact_gain(&state.covariance));
+            }
+        };
+        vec![("gain", Box::new(gain)), ("closed_form", Box::new(closed_form))]
+    }
+}
+
+/// Whether a closed form in a precision of `epsilon` could have given this answer. Rounding grows
+/// with the condition of S, and where it leaves no digit, either status is a true answer.
+fn is_closed_form(
+    answer: &Answer,
+    (state, hit): Update,
+    (status, exact): (Status, &GainMatrix),
+    epsilon: f64,
+) -> bool {
+    let (s, dim) = (hit.innovation_covariance(&state.covariance), hit.projection().dim());
+    let rho2 = if dim == 2 { s[(1, 0)] / s[(0, 0)] * s[(1, 0)] / s[(1, 1)] } else { 0.0 };
+    let tolerance = 32.0 * epsilon / (1.0 - rho2).abs();
+    if answer.status != Status::Exact as i64 {
+        return answer.is_invalid() && (status == Status::Invalid || tolerance > 1.0);
+    }
+    if status == Status::Invalid {
+        return tolerance > 1.0 && answer.gain().iter().all(|element| element.is_finite());
+    }
+    let error = answer.gain() - exact;
+    (0..6).all(|i| {
+        let size = (0..dim).map(|j| exact[(i, j)].abs() * s[(j, j)].sqrt()).sum::<f64>()
+            + state.covariance[(i, i)].abs().sqrt();
+        (0..2).all(|j| {
+            error[(i, j)].abs() <= if j < dim { tolerance * size / s[(j, j)].sqrt() } else { 0.0 }
+        })
+    })
+}

@@ -1,0 +1,101 @@
+//! The gain as a [`Kind`].
+
+use gainsmith_files::{Error, Result};
+use gainsmith_quantize::Examples;
+use rayon::prelude::*;
+use serde_json::{Value, json};
+
+use super::{Model, ModelFile, OUTPUTS, Problem};
+use crate::kind::sealed::Sealed;
+use crate::kind::{Harness, Predictions, Task, Template, percent};
+use crate::store::{FILE_NAME, MISFIT};
+use crate::table::Column;
+use crate::{Card, Inputs, Kind, Networks, Update};
+
+const TEMPLATES: &[(&str, &str)] = &[
+    ("header.cuh", include_str!("header.cuh")),
+    ("gain.cuh", include_str!("gain.cuh")),
+    ("raw.cuh", include_str!("raw/raw.cuh")),
+    ("residual.cuh", include_str!("residual/residual.cuh")),
+    ("ramp.cuh", include_str!("../ramp.cuh")),
+];
+
+impl Sealed for ModelFile {}
+
+impl Kind for ModelFile {
+    fn subject(&self) -> &'static str {
+        "the gain"
+    }
+
+    fn encoding(&self) -> (&'static str, Value) {
+        let encoding = self.model().surrogate.encoding();
+        (encoding.name(), json!(encoding))
+    }
+
+    fn networks(&self) -> Networks<'_> {
+        self.model().networks()
+    }
+
+    fn card(&self) -> &Card {
+        &self.model().card
+    }
+
+    fn bytes(&self) -> &[u8] {
+        self.bytes()
+    }
+
+    fn columns(&self) -> Option<[&[Column]; 2]> {
+        None
+    }
+
+    fn outputs(&self) -> Vec<String> {
+        (0..OUTPUTS).map(|index| format!("k{}{}", index / 2, index % 2)).collect()
+    }
+
+    fn encode(&self, inputs: Inputs) -> Vec<u8> {
+        let taken = |&(state, hit): &Update| self.model().surrogate.infer(state, hit);
+        let encoded = inputs.updates().par_iter().filter_map(taken);
+        encoded.flat_map_iter(|(encoded, _)| encoded.codes().to_vec()).collect()
+    }
+
+    fn predict(&self, inputs: Inputs) -> Predictions {
+        let gain = |&(state, hit): &Update| self.model().surrogate.evaluate(state, hit).1;
+        let rows = inputs.updates().par_iter().map(|update| gain(update).transpose().data.0);
+        let values = rows.collect::<Vec<_>>().into_flattened().into_flattened();
+        Predictions { values, single: false, statuses: None }
+    }
+
+    fn template(&self) -> Template {
+        let (kind, numbers) = self.encoding();
+        let metric = |key: &str| self.card().metrics[key].as_f64();
+        let accuracy = metric("mse")
+            .zip(metric("fallback"))
+            .map(|(mse, share)| json!({ "mse": format!("{mse:.2e}"), "fallback": percent(share) }));
+        let features = self.model().surrogate.encoding().features();
+        Template {
+            default_name: "kalman_gain",
+            offers: "gain warp_gain",
+            files: TEMPLATES,
+            values: json!({ "encoding": numbers[kind], "features": features, "accuracy": accuracy }),
+        }
+    }
+
+    fn harness(&self) -> Box<dyn Harness + '_> {
+        Box::new(&self.model().surrogate)
+    }
+}
+
+impl Sealed for Problem {}
+
+impl Task for Problem {
+    fn examples(&self) -> &dyn Examples {
+        &*self.examples
+    }
+
+    fn model(&self, networks: Networks, card: Card) -> Result<Box<dyn Kind>> {
+        let Networks { float, calibrated, integer } = networks;
+        let encoding = self.encoding.clone();
+        let model = Model::new(encoding, float.clone(), calibrated.clone(), integer.clone(), card);
+        Ok(Box::new(ModelFile::new(model.ok_or_else(|| Error::new(FILE_NAME, MISFIT))?)?))
+    }
+}

@@ -1,0 +1,206 @@
+//! What every kind of surrogate provides, so that no job has to ask which one it has.
+//!
+//! A new kind is a folder with implementations of [`Kind`] and [`Task`], and a line in `FORMATS`.
+
+use std::any::Any;
+use std::fmt::Debug;
+use std::path::Path;
+
+use gainsmith_files::tensors::{Format, TensorFile};
+use gainsmith_files::{Result, Source, sha256};
+use gainsmith_quantize::Examples;
+use gainsmith_tracking::{Measurement, State};
+use serde_json::Value;
+
+use crate::table::{Column, TableFile};
+use crate::{Card, ModelFile, Networks};
+
+type Open = fn(&TensorFile) -> Result<Box<dyn Kind>>;
+
+const FORMATS: [(Format, Open); 2] = [
+    (ModelFile::FORMAT, |file| Ok(Box::new(ModelFile::from_tensors(file)?))),
+    (TableFile::FORMAT, |file| Ok(Box::new(TableFile::from_tensors(file)?))),
+];
+
+/// Reads and checks a model file of any kind.
+pub fn read(path: impl AsRef<Path>) -> Result<Box<dyn Kind>> {
+    let [(first, open), others @ ..] = FORMATS;
+    let file = TensorFile::read_any(Source::open(path)?, first, &others.map(|other| other.0))?;
+    others.iter().find(|(format, _)| file.is(*format)).map_or(open, |other| other.1)(&file)
+}
+
+/// x and P, with H and V.
+pub type Update<'a> = (&'a State, &'a Measurement);
+
+/// What a model is called with. [`Kind::columns`] says which of these it takes, and to it the
+/// others are empty.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub enum Inputs<'a> {
+    /// Kalman updates.
+    Updates(&'a [Update<'a>]),
+    /// Rows of so many columns, one after another.
+    Rows(&'a [f32], usize),
+}
+
+impl<'a> Inputs<'a> {
+    /// The number of calls.
+    pub fn count(self) -> usize {
+        match self {
+            Self::Updates(updates) => updates.len(),
+            Self::Rows(values, width) => values.len() / width,
+        }
+    }
+
+    /// In parts of at most so many calls.
+    pub fn chunks(self, calls: usize) -> Vec<Self> {
+        match self {
+            Self::Updates(updates) => updates.chunks(calls).map(Self::Updates).collect(),
+            Self::Rows(values, width) => {
+                values.chunks(calls * width).map(|part| Self::Rows(part, width)).collect()
+            }
+        }
+    }
+
+    pub(crate) fn updates(self) -> &'a [Update<'a>] {
+        if let Self::Updates(updates) = self { updates } else { &[] }
+    }
+
+    /// Whole rows only.
+    pub(crate) fn values(self) -> &'a [f32] {
+        if let Self::Rows(values, width) = self { &values[..self.count() * width] } else { &[] }
+    }
+}
+
+/// What a model gives for some inputs.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Predictions {
+    /// Row after row of [`Kind::outputs`].
+    pub values: Vec<f64>,
+    /// Whether they were computed as floats, and have no more digits.
+    pub single: bool,
+    /// The header's status for each row, where the values alone do not tell the whole story.
+    pub statuses: Option<Vec<&'static str>>,
+}
+
+/// A model file of some kind. Only this crate implements the trait, so that it can grow.
+pub trait Kind: sealed::Sealed + Any + Debug + Send + Sync {
+    /// What the model is of, as in "a model of the gain".
+    fn subject(&self) -> &'static str;
+
+    /// The name of its encoding, and the numbers that its file holds for it.
+    fn encoding(&self) -> (&'static str, Value);
+
+    /// Its network at each stage of training.
+    fn networks(&self) -> Networks<'_>;
+
+    /// How it was made.
+    fn card(&self) -> &Card;
+
+    /// The file.
+    fn bytes(&self) -> &[u8];
+
+    /// What `sha256sum` prints for the file.
+    fn sha256(&self) -> String {
+        sha256(self.bytes())
+    }
+
+    /// The inputs and the targets of a model that reads a table. `None` if it reads updates.
+    fn columns(&self) -> Option<[&[Column]; 2]>;
+
+    /// The names of what it gives.
+    fn outputs(&self) -> Vec<String>;
+
+    /// The codes of those inputs that its network takes.
+    fn encode(&self, inputs: Inputs) -> Vec<u8>;
+
+    /// What its header gives.
+    fn predict(&self, inputs: Inputs) -> Predictions;
+
+    /// How its header is written.
+    #[doc(hidden)]
+    fn template(&self) -> Template;
+
+    /// How its header is called to verify or time it.
+    #[doc(hidden)]
+    fn harness(&self) -> Box<dyn Harness + '_>;
+}
+
+impl dyn Kind {
+    /// The model as its own type, if it has that one.
+    pub fn downcast<K: Kind>(&self) -> Option<&K> {
+        (self as &dyn Any).downcast_ref()
+    }
+}
+
+/// An encoding that has been fitted to some data.
+pub trait Task: sealed::Sealed {
+    /// What a network for it must learn.
+    fn examples(&self) -> &dyn Examples;
+
+    /// The model of such a network.
+    fn model(&self, networks: Networks, card: Card) -> Result<Box<dyn Kind>>;
+}
+
+/// A kind's own part of its header.
+#[doc(hidden)]
+pub struct Template {
+    /// The namespace, unless the user chooses another.
+    pub default_name: &'static str,
+    /// The public functions.
+    pub offers: &'static str,
+    /// The first extends `frame.cuh`, and includes the others by these names.
+    pub files: &'static [(&'static str, &'static str)],
+    /// What they are filled with.
+    pub values: Value,
+}
+
+/// A kind's own part of the harness. A case is the input of one call, laid out for C++.
+#[doc(hidden)]
+pub trait Harness: Sync {
+    /// The header's public function.
+    fn function(&self) -> &'static str;
+
+    /// C++ that calls it on a case.
+    fn source(&self) -> String;
+
+    /// The bytes of a case, and of its answer.
+    fn sizes(&self) -> [usize; 2];
+
+    /// The cases of these inputs.
+    fn cases(&self, inputs: Inputs) -> Vec<u8>;
+
+    /// Cases that data seldom hold: random ones, invalid ones, and both sides of every limit.
+    fn probes(&self) -> Vec<u8>;
+
+    /// Compares a header's answer with the model's.
+    fn judge(&self, case: &[u8], answer: &[u8]) -> Outcome;
+
+    /// The CUDA that times the function, and each of its kernels with the rounds that make a
+    /// launch last some tens of milliseconds.
+    fn benchmarks(&self) -> (&'static str, &'static [(&'static str, i32)]);
+
+    /// The same for the Rust model: named passes over the inputs.
+    fn passes<'a>(&'a self, inputs: Inputs<'a>) -> Vec<Pass<'a>>;
+}
+
+#[doc(hidden)]
+pub type Pass<'a> = (&'static str, Box<dyn FnMut() + 'a>);
+
+/// Of one case.
+#[doc(hidden)]
+pub struct Outcome {
+    pub agrees: bool,
+    /// The answer's mean squared error, if there is a closed form to measure it by.
+    pub mean_square: Option<f64>,
+}
+
+pub(crate) mod sealed {
+    pub trait Sealed {}
+}
+
+/// A share as a header's comments give it.
+pub(crate) fn percent(share: f64) -> String {
+    format!("{:.3}%", 100.0 * share)
+}

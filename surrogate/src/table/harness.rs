@@ -1,0 +1,77 @@
+//! Holds a compiled header's `infer` against the model. The C++ side is `harness.cuh`.
+
+use std::hint::black_box;
+
+use bytemuck::{cast_slice, pod_collect_to_vec};
+use rand::{Rng, RngExt, SeedableRng};
+use rand_chacha::ChaCha8Rng;
+
+use super::{Column, Function};
+use crate::Inputs;
+use crate::kind::{Harness, Outcome, Pass};
+
+const RANDOM_ROWS: usize = 200_000;
+
+impl Harness for &Function {
+    fn function(&self) -> &'static str {
+        "infer"
+    }
+
+    fn source(&self) -> String {
+        include_str!("harness.cuh").to_owned()
+    }
+
+    /// The status follows the outputs, as one more float.
+    fn sizes(&self) -> [usize; 2] {
+        [self.scaling.inputs().len(), self.network.outputs() + 1].map(|n| n * size_of::<f32>())
+    }
+
+    fn cases(&self, inputs: Inputs) -> Vec<u8> {
+        cast_slice(inputs.values()).into()
+    }
+
+    fn probes(&self) -> Vec<u8> {
+        let (inputs, rng) = (self.scaling.inputs(), &mut ChaCha8Rng::seed_from_u64(1));
+        let columns = inputs.iter().cycle().take(RANDOM_ROWS * inputs.len());
+        cast_slice(&Vec::from_iter(columns.map(|column| probe(column, inputs.len(), rng)))).into()
+    }
+
+    fn judge(&self, case: &[u8], answer: &[u8]) -> Outcome {
+        let mut expected = vec![0.0; self.network.outputs()];
+        let status = self.infer(&pod_collect_to_vec(case), &mut expected);
+        expected.push(f32::from(status as u8));
+        Outcome { agrees: expected == pod_collect_to_vec::<u8, f32>(answer), mean_square: None }
+    }
+
+    fn benchmarks(&self) -> (&'static str, &'static [(&'static str, i32)]) {
+        let kernels = &[
+            ("infer", 300),
+            ("network", 300),
+            ("dp4a", 300),
+            ("warp_infer", 300),
+            ("warp_network", 300),
+        ];
+        (include_str!("bench.cuh"), kernels)
+    }
+
+    fn passes<'a>(&'a self, inputs: Inputs<'a>) -> Vec<Pass<'a>> {
+        let mut outputs = vec![0.0; self.network.outputs()];
+        let infer = move || {
+            for row in inputs.values().chunks_exact(self.scaling.inputs().len()) {
+                self.infer(row, black_box(&mut outputs));
+            }
+        };
+        vec![("infer", Box::new(infer))]
+    }
+}
+
+/// A value in the trained range or, in about one row of four, on its edge, just past it, or no number.
+fn probe(column: &Column, width: usize, rng: &mut impl Rng) -> f32 {
+    let [low, high] = column.range;
+    if rng.random_ratio(1, 4 * width as u32) {
+        let odd = [low, high, low.next_down(), high.next_up(), 0.0, -0.0, 1e-40, -1e-40];
+        let wild = [f32::MAX, f32::MIN, f32::INFINITY, f32::NEG_INFINITY, f32::NAN];
+        return [&odd[..], &wild].concat()[rng.random_range(0..odd.len() + wild.len())];
+    }
+    column.at(rng.random()) as f32
+}

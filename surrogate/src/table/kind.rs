@@ -1,0 +1,118 @@
+//! A table's regression as a [`Kind`].
+
+use gainsmith_files::Result;
+use gainsmith_quantize::Examples;
+use serde_json::{Value, json};
+
+use super::{Column, Scaling, Status, TableExamples, TableFile};
+use crate::kind::sealed::Sealed;
+use crate::kind::{Harness, Predictions, Task, Template, percent};
+use crate::{Card, Inputs, Kind, Networks};
+
+const TEMPLATES: &[(&str, &str)] = &[
+    ("header.cuh", include_str!("header.cuh")),
+    ("table.cuh", include_str!("table.cuh")),
+    ("elementary.cuh", include_str!("elementary.cuh")),
+    ("ramp.cuh", include_str!("../ramp.cuh")),
+];
+
+impl TableFile {
+    fn encode_rows(&self, inputs: Inputs) -> (Vec<u8>, Vec<Status>) {
+        let (scaling, mut codes) = (self.function().scaling(), Vec::new());
+        let rows = inputs.values().chunks_exact(scaling.inputs().len());
+        let statuses = rows.map(|row| scaling.encode(row, &mut codes)).collect();
+        (codes, statuses)
+    }
+}
+
+impl Sealed for TableFile {}
+
+impl Kind for TableFile {
+    fn subject(&self) -> &'static str {
+        "a table"
+    }
+
+    fn encoding(&self) -> (&'static str, Value) {
+        ("table", json!(self.function().scaling()))
+    }
+
+    fn networks(&self) -> Networks<'_> {
+        self.networks()
+    }
+
+    fn card(&self) -> &Card {
+        self.card()
+    }
+
+    fn bytes(&self) -> &[u8] {
+        self.bytes()
+    }
+
+    fn columns(&self) -> Option<[&[Column]; 2]> {
+        let scaling = self.function().scaling();
+        Some([scaling.inputs(), scaling.targets()])
+    }
+
+    fn outputs(&self) -> Vec<String> {
+        self.function().scaling().targets().iter().map(|column| column.name.clone()).collect()
+    }
+
+    fn encode(&self, inputs: Inputs) -> Vec<u8> {
+        self.encode_rows(inputs).0
+    }
+
+    fn predict(&self, inputs: Inputs) -> Predictions {
+        let ((codes, statuses), network) = (self.encode_rows(inputs), self.function().network());
+        let mut outputs = vec![0.0; statuses.len() * network.outputs()];
+        network.infer_batch(&codes, &mut outputs);
+        self.function().scaling().decode(&mut outputs);
+        let rows = outputs.chunks_mut(network.outputs()).zip(&statuses);
+        rows.filter(|(_, status)| **status == Status::Invalid).for_each(|(row, _)| row.fill(0.0));
+        Predictions {
+            values: outputs.into_iter().map(f64::from).collect(),
+            single: true,
+            statuses: Some(statuses.into_iter().map(Status::name).collect()),
+        }
+    }
+
+    fn template(&self) -> Template {
+        let scaling = self.function().scaling();
+        let errors = self.card().metrics["rms"].as_array().into_iter().flatten();
+        let errors = Vec::from_iter(errors.map_while(|share| share.as_f64().map(percent)));
+        Template {
+            default_name: "surrogate",
+            offers: "infer warp_infer",
+            files: TEMPLATES,
+            values: json!({ "encoding": scaling, "features": scaling.inputs().len(), "errors": errors }),
+        }
+    }
+
+    fn harness(&self) -> Box<dyn Harness + '_> {
+        Box::new(self.function())
+    }
+}
+
+/// A scaling that has been fitted to a table, and the rows that a network for it trains on.
+pub struct TableProblem {
+    scaling: Scaling,
+    examples: TableExamples,
+}
+
+impl TableProblem {
+    /// Each row holds the inputs and then the targets. `None` if either set is empty.
+    pub fn new(scaling: Scaling, training: &[&[f64]], validation: &[&[f64]]) -> Option<Self> {
+        Some(Self { examples: TableExamples::new(&scaling, training, validation)?, scaling })
+    }
+}
+
+impl Sealed for TableProblem {}
+
+impl Task for TableProblem {
+    fn examples(&self) -> &dyn Examples {
+        &self.examples
+    }
+
+    fn model(&self, networks: Networks, card: Card) -> Result<Box<dyn Kind>> {
+        Ok(Box::new(TableFile::new(self.scaling.clone(), networks, card)?))
+    }
+}
