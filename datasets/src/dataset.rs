@@ -1,12 +1,11 @@
 //! The tracks of one file, whatever its layout, and where they came from.
 
 use std::ops::Range;
-use std::path::Path;
 
-use gainsmith_files::{Result, Sha256, Source};
+use gainsmith_files::Sha256;
 use serde::{Deserialize, Serialize};
 
-use crate::{BadRows, Reader, Split, Track, triangle};
+use crate::{Split, Track, triangle};
 
 /// The kind of file.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -45,6 +44,14 @@ impl Origin {
             && track.split() != Split::Test
     }
 
+    /// Whether the same random numbers made some tracks of both, under different recipes. Those
+    /// tracks may be the same, or all but.
+    pub fn shares_seed_with(&self, other: &Self) -> bool {
+        let [own, theirs] = [self, other].map(|origin| origin.sequence.split_once('-'));
+        own.zip(theirs).is_some_and(|(own, theirs)| own.0 == theirs.0 && own.1 != theirs.1)
+            && self.serials.start.max(other.serials.start) < self.serials.end.min(other.serials.end)
+    }
+
     /// A table has no `sequence` but its own digest.
     pub(crate) fn new(
         layout: Layout,
@@ -72,16 +79,6 @@ pub struct Dataset {
 }
 
 impl Dataset {
-    /// Reads a file of any known layout, gzipped or not. `-` is standard input.
-    pub fn read(path: impl AsRef<Path>) -> Result<Self> {
-        Self::from_source(Source::open(path)?)
-    }
-
-    /// Reads an open input of any known layout.
-    pub fn from_source(source: Source) -> Result<Self> {
-        Reader::new(source, BadRows::Refuse)?.finish()
-    }
-
     /// The tracks that a model of these origins has neither trained nor been validated on.
     pub fn unseen<'a>(&'a self, trained_on: &'a [Origin]) -> impl Iterator<Item = &'a Track> {
         let taught = |track: &Track| {

@@ -58,6 +58,7 @@ pub struct Generator<'a> {
     serials: Range<u64>,
     detector: Detector,
     physics: Arc<Physics>,
+    warnings: Vec<String>,
 }
 
 impl<'a> Generator<'a> {
@@ -67,14 +68,16 @@ impl<'a> Generator<'a> {
         if recipe.tracks < shard.count.into() {
             return Err(Invalid::new("tracks", "must be at least the number of shards").into());
         }
-        let physics =
-            Arc::new(Physics { field: recipe.field.load(recipe.solenoid)?, mass: recipe.gun.mass });
-        Ok(Self {
-            recipe,
-            serials: shard.serials(recipe.tracks),
-            detector: recipe.load_detector()?,
-            physics,
-        })
+        let (field, mut warnings) = recipe.field.load_with(recipe.solenoid, &recipe.map)?;
+        let detector = recipe.load_detector()?;
+        warnings.extend(detector.warnings_in(&field));
+        let physics = Arc::new(Physics { field, mass: recipe.gun.mass });
+        Ok(Self { recipe, serials: shard.serials(recipe.tracks), detector, physics, warnings })
+    }
+
+    /// What the user should know of the detector and the field.
+    pub fn warnings(&self) -> &[String] {
+        &self.warnings
     }
 
     /// The number of tracks in its shard.

@@ -15,6 +15,7 @@
 mod dataset;
 mod fault;
 mod generator;
+mod layout;
 mod notes;
 mod reader;
 mod recipe;

@@ -3,13 +3,16 @@
 use gainsmith_files::{Error, Result, Row};
 
 /// What to do with a row of a text table or an array that cannot be used.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum BadRows {
     /// Stop with an error.
+    #[default]
     Refuse,
     /// Count it and go on.
     Skip,
 }
+
+pub(crate) const CUT_SHORT: &str = "the last line is cut short, and was skipped";
 
 pub(crate) struct Notes {
     policy: BadRows,
@@ -35,7 +38,7 @@ impl Notes {
 
     /// For the last line that an interrupted job leaves.
     pub fn cut_short(&mut self, row: &Row) {
-        self.warnings.push(row.error("the last line is cut short, and was skipped").to_string());
+        self.warnings.push(row.error(CUT_SHORT).to_string());
     }
 
     /// Adds the warning about skipped rows. A file of nothing else is an error after all.

@@ -1,11 +1,13 @@
 //! Reads the tracks of a file a chunk at a time, whatever its layout.
 
 use std::ops::Range;
+use std::path::Path;
 
 use gainsmith_files::arrays::Arrays;
-use gainsmith_files::{Error, Result, Sha256, Source, Table};
+use gainsmith_files::{Error, Result, Sha256, Source, Table, advice};
 
 use crate::dataset::add_to_digest;
+use crate::layout::Tracks;
 use crate::notes::Notes;
 use crate::states::States;
 use crate::store::Stored;
@@ -14,15 +16,8 @@ use crate::{BadRows, Dataset, Layout, Origin, Track};
 
 /// A chunk ends with the track that brings it to this many surfaces.
 const CHUNK_SURFACES: usize = 8192;
-/// The most surfaces of one track.
-pub(crate) const MAX_TRACK_ROWS: usize = 10_000;
-const NO_TRACKS: &str = "holds neither tracks nor updates. To train on a table of your own, name its `--inputs` and `--targets`";
-
-/// The reader of one layout.
-pub(crate) trait Tracks {
-    /// `None` once, at the end.
-    fn next(&mut self, notes: &mut Notes) -> Result<Option<Track>>;
-}
+/// Any one of them marks a `states` file.
+const STATES_COLUMNS: [&str; 3] = ["track", "pred_x0", "filt_x0"];
 
 /// A file of tracks that takes the same memory however long it is.
 pub struct Reader {
@@ -39,17 +34,17 @@ impl Reader {
     /// Detects the layout. A dataset file's checksum is checked here, before any track is given.
     pub fn new(source: Source, bad_rows: BadRows) -> Result<Self> {
         if Arrays::are_in(&source) && !source.is_tensor_file() {
-            return Err(Error::new(source.path(), NO_TRACKS));
+            return Err(no_tracks(source.path()));
         }
         let (layout, sequence, tracks): (_, _, Box<dyn Tracks>) = if source.is_tensor_file() {
             let (stored, sequence) = Stored::new(source)?;
             (Layout::Generated, Some(sequence), Box::new(stored))
         } else {
-            let table = Table::new(source)?;
-            if ["track", "pred_x0", "filt_x0"].iter().any(|name| table.has_column(name)) {
+            let table = Table::expecting(source, &STATES_COLUMNS)?;
+            if STATES_COLUMNS.iter().any(|name| table.has_column(name)) {
                 (Layout::States, None, Box::new(States::new(table)?))
             } else if table.width() < WIDTHS[0] && table.names().len() == table.width() {
-                return Err(Error::new(table.path(), NO_TRACKS));
+                return Err(no_tracks(table.path()));
             } else {
                 (Layout::Updates, None, Box::new(Updates::new(table)))
             }
@@ -98,4 +93,24 @@ impl Reader {
         let Notes { warnings, skipped_rows, .. } = self.notes;
         Ok(Dataset { tracks, origin, warnings, skipped_rows })
     }
+}
+
+impl Dataset {
+    /// Reads a file of any known layout, gzipped or not. `-` is standard input.
+    pub fn read(path: impl AsRef<Path>) -> Result<Self> {
+        Self::from_source(Source::open(path)?)
+    }
+
+    /// Reads an open input of any known layout.
+    pub fn from_source(source: Source) -> Result<Self> {
+        Reader::new(source, BadRows::Refuse)?.finish()
+    }
+}
+
+fn no_tracks(path: &Path) -> Error {
+    let cause = format!(
+        "holds neither tracks nor updates. To train on a table of your own, {}",
+        advice::NAME_COLUMNS
+    );
+    Error::new(path, cause)
 }

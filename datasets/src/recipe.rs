@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::str::FromStr;
 
 use gainsmith_files::{Invalid, Source, Validate};
-use gainsmith_tracking::{Detector, Field, FieldMap, Gun, Resolution, Solenoid};
+use gainsmith_tracking::{Detector, Field, FieldMap, Gun, MapOptions, Resolution, Solenoid};
 use serde::{Deserialize, Serialize};
 
 use crate::Error;
@@ -26,6 +26,9 @@ pub struct Recipe {
     pub resolutions: BTreeMap<String, Resolution>,
     /// The magnetic field.
     pub field: FieldChoice,
+    /// What the file of a map does not say.
+    #[serde(skip_serializing_if = "MapOptions::is_default")]
+    pub map: MapOptions,
     /// The coil that `field = "solenoid"` means.
     pub solenoid: Solenoid,
     /// The particles and their seeds.
@@ -40,6 +43,7 @@ impl Default for Recipe {
             detector: "silicon".into(),
             resolutions: BTreeMap::new(),
             field: FieldChoice::Solenoid,
+            map: MapOptions::default(),
             solenoid: Solenoid::default(),
             gun: Gun::default(),
         }
@@ -68,16 +72,12 @@ impl Recipe {
         })
     }
 
-    pub(crate) fn load_detector(&self) -> Result<Detector, Error> {
+    /// Its detector, with its resolutions.
+    pub fn load_detector(&self) -> Result<Detector, Error> {
+        let is_toml = self.detector.extension().is_some_and(|end| end.eq_ignore_ascii_case("toml"));
         let mut detector = match bundled(&self.detector) {
             Some(build) => build(),
-            None if self
-                .detector
-                .extension()
-                .is_some_and(|end| end.eq_ignore_ascii_case("toml")) =>
-            {
-                Detector::from_toml(Source::open(&self.detector)?)?
-            }
+            None if is_toml => Detector::from_toml(Source::open(&self.detector)?)?,
             None => Detector::from_acts_csv(Source::open(&self.detector)?)?,
         };
         detector
@@ -111,11 +111,25 @@ pub enum FieldChoice {
 impl FieldChoice {
     /// The field itself, with `coil` for [`Self::Solenoid`].
     pub fn load(&self, coil: Solenoid) -> gainsmith_files::Result<Field> {
-        Ok(match self {
-            Self::Uniform(tesla) => Field::along_z(*tesla),
-            Self::Solenoid => Field::Solenoid(coil),
-            Self::Map(path) => Field::Map(FieldMap::read(Source::open(path)?)?),
-        })
+        self.load_with(coil, &MapOptions::default()).map(|(field, _)| field)
+    }
+
+    /// The same with what a map's file does not say, and with what the user should know of it.
+    pub fn load_with(
+        &self,
+        coil: Solenoid,
+        options: &MapOptions,
+    ) -> gainsmith_files::Result<(Field, Vec<String>)> {
+        match self {
+            Self::Map(path) => FieldMap::read_with(Source::open(path)?, options)
+                .map(|(map, warnings)| (Field::Map(map), warnings)),
+            _ if !options.is_default() => Err(gainsmith_files::Error::new(
+                self.to_string(),
+                "is no map, so it takes neither units nor a mirror",
+            )),
+            Self::Uniform(tesla) => Ok((Field::along_z(*tesla), Vec::new())),
+            Self::Solenoid => Ok((Field::Solenoid(coil), Vec::new())),
+        }
     }
 }
 

@@ -4,19 +4,23 @@ use std::array::from_fn;
 use std::collections::BTreeMap;
 
 use gainsmith_files::{Result, Row, Table};
+use gainsmith_tracking::index::{PHI, THETA};
 use gainsmith_tracking::{
     Crossing, Frame, Matrix2, Matrix6, Measurement, Projection, Shape, State, Step, Surface,
     Vector3,
 };
 
 use crate::fault::fault;
+use crate::layout::{MAX_TRACK_ROWS, Tracks};
 use crate::notes::Notes;
-use crate::reader::{MAX_TRACK_ROWS, Tracks};
 use crate::track::Record;
 use crate::{Track, triangle};
 
 /// The layout gives a module's plane and not its edges.
 const PLANE: Shape = Shape::Trapezoid { half_u: [f64::INFINITY; 2], half_v: f64::INFINITY };
+
+/// Far past any turn that a fit leaves unwrapped. A larger angle has lost its digits.
+const MAX_ANGLE: f64 = 100.0;
 
 pub(crate) struct States {
     table: Table,
@@ -36,6 +40,16 @@ struct Open {
     steps: Vec<Step>,
     /// Each row's Jacobian starts at the row before, so a track that has lost one is dropped.
     whole: bool,
+}
+
+impl Open {
+    /// Whether a row with the identity Jacobian on this surface begins another track, as it does
+    /// where numbers restart in each event. It does not on the last row's own surface, nor in a file
+    /// that records no Jacobians.
+    fn ends_before(&self, next: &Crossing) -> bool {
+        self.crossings.last().is_some_and(|last| last.surface != next.surface)
+            && self.steps.iter().any(|step| step.jacobian != Matrix6::identity())
+    }
 }
 
 impl States {
@@ -64,7 +78,10 @@ impl States {
             let (after_gap, begins) =
                 (std::mem::take(&mut self.after_gap), step.jacobian == Matrix6::identity());
             self.width = row.width();
-            if let Some(open) = self.open.as_mut().filter(|open| open.number == number) {
+            let is_same = |open: &&mut Open| {
+                open.number == number && !(begins && open.ends_before(&crossing))
+            };
+            if let Some(open) = self.open.as_mut().filter(is_same) {
                 if open.steps.len() == MAX_TRACK_ROWS {
                     return Err(row.error(format!(
                         "track {number} has more than the limit of {MAX_TRACK_ROWS} rows"
@@ -103,6 +120,7 @@ impl Tracks for States {
                 return Ok(Some(Track { number, serial: self.serials - 1, record }));
             }
         }
+        notes.warnings.extend(self.table.warnings());
         Ok(None)
     }
 }
@@ -127,6 +145,8 @@ struct Columns {
     track: usize,
     geometry_id: usize,
     dim: usize,
+    /// The measured parameters, if they are not always loc0 and loc1.
+    indices: Option<[usize; 2]>,
     /// z0, v00, then what only two dimensions use: z1, v01, v11.
     hit: ([usize; 2], [usize; 3]),
     predicted: ([usize; 6], [usize; 21]),
@@ -147,6 +167,10 @@ impl Columns {
             track: table.column("track")?,
             geometry_id: table.column("geometry_id")?,
             dim: table.column("dim")?,
+            indices: table
+                .has_column("index0")
+                .then(|| table.columns(["index0", "index1"]))
+                .transpose()?,
             hit: (table.columns(["z0", "v00"])?, table.columns(["z1", "v01", "v11"])?),
             predicted: state("pred")?,
             filtered: state("filt")?,
@@ -177,6 +201,14 @@ impl Columns {
                 row.error_in(fault.column(of_p, [self.hit.0[1], self.hit.1[2]]), fault.cause())
             );
         }
+        if let Some(angle) =
+            [PHI, THETA].into_iter().find(|&i| predicted.parameters[i].abs() > MAX_ANGLE)
+        {
+            return Err(row.error_in(
+                self.predicted.0[angle],
+                format!("an angle must lie within ±{MAX_ANGLE} rad"),
+            ));
+        }
         let vector = |index: usize| row.numbers_at(&self.frame[index]).map(Vector3::from);
         let frame = Frame::new(vector(0)?, vector(1)?, vector(2)?).ok_or_else(|| {
             row.error_in(self.frame[1][0], "the u and v axes are not orthonormal")
@@ -186,10 +218,10 @@ impl Columns {
     }
 
     fn measurement(&self, row: &Row) -> Result<Option<Measurement>> {
-        let (projection, [z1, v01, v11]) = match row.integer(self.dim)? {
+        let (dim, [z1, v01, v11]) = match row.integer(self.dim)? {
             0 => return Ok(None),
-            1 => (Projection::new(&[(0, 1)]), [0.0; 3]),
-            2 => (Some(Projection::LOCAL), row.numbers_at(&self.hit.1)?),
+            1 => (1, [0.0; 3]),
+            2 => (2, row.numbers_at(&self.hit.1)?),
             other => {
                 return Err(row.error_in(
                     self.dim,
@@ -198,7 +230,11 @@ impl Columns {
             }
         };
         let [z0, v00] = row.numbers_at(&self.hit.0)?;
-        Ok(projection
-            .map(|h| Measurement::new(h, [z0, z1].into(), Matrix2::new(v00, v01, v01, v11))))
+        let index = |k: usize| self.indices.map_or(Ok(k as u64), |columns| row.integer(columns[k]));
+        let rows = (0..dim).map(|k| Ok((index(k)? as usize, 1))).collect::<Result<Vec<_>>>()?;
+        let h = Projection::new(&rows).ok_or_else(|| {
+            row.error("`index0` and `index1` must differ, and lie between 0 and 5")
+        })?;
+        Ok(Some(Measurement::new(h, [z0, z1].into(), Matrix2::new(v00, v01, v01, v11))))
     }
 }

@@ -1,5 +1,6 @@
 //! A track, with as much as its source knows about it.
 
+use std::borrow::Cow;
 use std::sync::Arc;
 
 use gainsmith_tracking::{
@@ -101,6 +102,23 @@ impl Track {
     /// The predicted state and the measurement of each of those, without the work of their gains.
     pub fn problems(&self) -> impl Iterator<Item = (&State, &Measurement)> {
         self.two_dimensional().map(|(_, predicted, measurement)| (predicted, measurement))
+    }
+
+    /// What is left without some of its updates: the rest of a block of a log, and of a track
+    /// either all or nothing.
+    pub fn without(
+        &self,
+        is_unwanted: impl Fn((&State, &Measurement)) -> bool,
+    ) -> Option<Cow<'_, Self>> {
+        if !self.problems().any(&is_unwanted) {
+            return Some(Cow::Borrowed(self));
+        }
+        let Record::Block(rows) = &self.record else { return None };
+        let is_kept = |(state, hit): &&(State, Measurement)| {
+            hit.projection().dim() == 2 && !is_unwanted((state, hit))
+        };
+        let rest = Vec::from_iter(rows.iter().filter(is_kept).copied());
+        (!rest.is_empty()).then_some(Cow::Owned(Self { record: Record::Block(rest), ..*self }))
     }
 
     /// Its first predicted state and its surfaces. A block of a log has none.

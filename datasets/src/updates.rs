@@ -8,8 +8,8 @@ use gainsmith_tracking::{Matrix2, Matrix6, Measurement, Projection, State, Vecto
 
 use crate::Track;
 use crate::fault::fault;
+use crate::layout::Tracks;
 use crate::notes::Notes;
-use crate::reader::Tracks;
 use crate::track::Record;
 
 /// Where H begins, after x and P.
@@ -63,6 +63,7 @@ impl Tracks for Updates {
                 "{}: the logged K disagrees with P, H and V in {count} rows, first on line {first}; the analytic gain is used",
                 self.table.path().display(),
             )));
+            notes.warnings.extend(self.table.warnings());
             return Ok(None);
         }
         let length = (self.count / FEWEST_BLOCKS).clamp(1, LONGEST_BLOCK).min(self.rows.len());

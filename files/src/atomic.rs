@@ -2,13 +2,14 @@
 
 use std::fs::{self, File};
 use std::io::{self, BufWriter, Write};
+use std::panic::{RefUnwindSafe, UnwindSafe};
 use std::path::{Path, PathBuf};
 
 use tempfile::NamedTempFile;
 
+use crate::error::unwritable;
 use crate::lock::is_held_elsewhere;
-use crate::tensors::Partial;
-use crate::{Error, Result, sha256};
+use crate::{Result, sha256};
 
 /// A complete, synced file under a temporary name beside its destination.
 /// Dropping it removes the temporary file.
@@ -16,12 +17,12 @@ use crate::{Error, Result, sha256};
 pub struct Staged {
     file: NamedTempFile,
     path: PathBuf,
-    /// What the file was made from, which is kept until it is in place.
-    pub(crate) partial: Option<Partial>,
+    /// Gives up what the file was made from, once it is in place.
+    pub(crate) on_commit: Option<Box<dyn FnOnce() + Send + Sync + UnwindSafe + RefUnwindSafe>>,
 }
 
 impl Staged {
-    fn new(path: impl AsRef<Path>, bytes: impl AsRef<[u8]>) -> Result<Self> {
+    pub(crate) fn new(path: impl AsRef<Path>, bytes: impl AsRef<[u8]>) -> Result<Self> {
         Self::streamed(path.as_ref(), |out| out.write_all(bytes.as_ref()))
     }
 
@@ -47,7 +48,7 @@ impl Staged {
             let mut out = BufWriter::new(file.as_file());
             fill(&mut out)?;
             out.into_inner()?.sync_all()?;
-            Ok(Self { file, path, partial: None })
+            Ok(Self { file, path, on_commit: None })
         };
         stage().map_err(|e| unwritable(path, &e))
     }
@@ -57,7 +58,7 @@ impl Staged {
         self.file.persist(&self.path).map_err(|e| unwritable(&self.path, &e.error))?;
         // Not every file system can sync a folder, and the file is in place either way.
         let _ = File::open(folder_of(&self.path)).and_then(|folder| folder.sync_all());
-        self.partial.into_iter().for_each(Partial::finish);
+        self.on_commit.into_iter().for_each(|finish| finish());
         Ok(())
     }
 }
@@ -74,36 +75,6 @@ pub fn remove(path: &Path) {
     remove_litter_of(path);
 }
 
-/// The files that a job will write, found writable before the work begins.
-pub struct Outputs<const N: usize>([PathBuf; N]);
-
-impl<const N: usize> Outputs<N> {
-    /// Fails if one of `paths` cannot be written, or is one of `inputs`.
-    pub fn new(
-        paths: [PathBuf; N],
-        inputs: impl IntoIterator<Item = impl AsRef<Path>>,
-    ) -> Result<Self> {
-        let inputs: Vec<_> =
-            inputs.into_iter().filter_map(|input| fs::canonicalize(input).ok()).collect();
-        for path in &paths {
-            drop(Staged::new(path, [])?);
-            if fs::canonicalize(path).is_ok_and(|path| inputs.contains(&path)) {
-                return Err(Error::new(
-                    path,
-                    "is also an input of this command: choose another output",
-                ));
-            }
-        }
-        Ok(Self(paths))
-    }
-
-    /// Stages them all before it replaces any, so that a full disk replaces none.
-    pub fn write(self, contents: [&[u8]; N]) -> Result<()> {
-        let staged = self.0.iter().zip(contents).map(|(path, bytes)| Staged::new(path, bytes));
-        staged.collect::<Result<Vec<_>>>()?.into_iter().try_for_each(Staged::commit)
-    }
-}
-
 fn temporary_prefix(path: &Path) -> String {
     format!(".gainsmith-{}-", &sha256(path.file_name().unwrap_or_default().as_encoded_bytes())[..8])
 }
@@ -113,7 +84,10 @@ fn remove_litter_of(path: &Path) {
     let prefix = temporary_prefix(path);
     for entry in fs::read_dir(folder_of(path)).into_iter().flatten().flatten() {
         if entry.file_name().as_encoded_bytes().starts_with(prefix.as_bytes())
-            && File::open(entry.path()).is_ok_and(|file| !is_held_elsewhere(&file))
+            && File::options()
+                .write(true)
+                .open(entry.path())
+                .is_ok_and(|file| !is_held_elsewhere(&file))
         {
             let _ = fs::remove_file(entry.path());
         }
@@ -126,10 +100,6 @@ pub(crate) fn folder_of(path: &Path) -> &Path {
 
 pub(crate) fn create_folder_of(path: &Path) -> io::Result<&Path> {
     fs::create_dir_all(folder_of(path)).map(|()| folder_of(path))
-}
-
-pub(crate) fn unwritable(path: &Path, error: &io::Error) -> Error {
-    Error::new(path, format!("cannot write: {error}"))
 }
 
 #[cfg(test)]
@@ -161,26 +131,6 @@ mod tests {
         live.commit().unwrap();
         assert_eq!(fs::read_to_string(&path).unwrap(), "second");
         assert_eq!(fs::read_dir(&folder).unwrap().count(), 1);
-    }
-
-    #[test]
-    fn an_input_is_recognised_under_another_spelling() {
-        let folder = tempfile::tempdir().unwrap();
-        let input = folder.path().join("new/data");
-        write(&input, "rows").unwrap();
-        assert!(Outputs::new([folder.path().join("new/../new/data")], [&input]).is_err());
-        assert!(Outputs::new([folder.path().join("other")], [&input]).is_ok());
-    }
-
-    #[test]
-    fn if_one_output_fails_none_is_replaced() {
-        let folder = tempfile::tempdir().unwrap();
-        let paths = ["first", "second"].map(|name| folder.path().join(name));
-        write(&paths[0], "old").unwrap();
-        let outputs = Outputs::new(paths.clone(), [""; 0]).unwrap();
-        fs::create_dir(&paths[1]).unwrap();
-        assert!(outputs.write([b"new", b"new"]).is_err());
-        assert_eq!(fs::read_to_string(&paths[0]).unwrap(), "old");
     }
 
     #[test]

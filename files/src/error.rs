@@ -51,3 +51,7 @@ impl Display for Error {
 }
 
 impl std::error::Error for Error {}
+
+pub(crate) fn unwritable(path: &Path, error: &std::io::Error) -> Error {
+    Error::new(path, format!("cannot write: {error}"))
+}

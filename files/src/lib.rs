@@ -12,24 +12,24 @@
 //! # Ok::<(), gainsmith_files::Error>(())
 //! ```
 
+pub mod advice;
 pub mod arrays;
 mod atomic;
-mod cells;
 mod digest;
 mod error;
-mod heading;
 mod limits;
-mod lines;
 mod lock;
+mod outputs;
 mod settings;
 mod source;
 mod table;
 pub mod tensors;
 
-pub use atomic::{Outputs, Staged, remove, write};
+pub use atomic::{Staged, remove, write};
 pub use digest::{Sha256, sha256};
 pub use error::{Error, Result};
 pub use lock::FolderLock;
+pub use outputs::{Outputs, check_outputs};
 pub use settings::{Invalid, Validate, read_toml};
-pub use source::Source;
+pub use source::{DecimalMark, Dialect, FirstRow, Source};
 pub use table::{Row, Table};

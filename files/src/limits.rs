@@ -1,6 +1,6 @@
 //! The limits that the readers of this crate share. `docs/formats.md` lists them.
 
-/// A config, a detector description, a header, or the JSON that opens a tensor file.
+/// A config, a detector description or a header.
 pub const TEXT_BYTES: u64 = 16 << 20;
 pub const LINE_BYTES: usize = 1 << 20;
 /// Lines of title and header above the numbers of a table.

@@ -1,29 +1,60 @@
 //! Keeps two jobs out of one folder.
 
 use std::fs::{self, File, TryLockError};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
-use crate::atomic::unwritable;
-use crate::{Error, Result};
+use crate::error::unwritable;
+use crate::{Error, Result, advice};
 
-/// The claim of this process on a folder. It ends with the value or with the process, so a job
-/// that was killed leaves none behind.
+/// NFS locks no folder, and only a file that is open for writing.
+const LOCK_FILE: &str = ".gainsmith.lock";
+
+/// The claim of this process on a folder. It ends with the value or with the process, so the file
+/// that a killed job leaves keeps nobody out.
 #[must_use = "the claim ends when this is dropped"]
 pub struct FolderLock {
-    _held: Option<File>,
+    path: PathBuf,
+    _held: File,
 }
 
 impl FolderLock {
     /// Creates the folder if need be. On a file system without locks every claim succeeds.
     pub fn new(folder: &Path) -> Result<Self> {
-        fs::create_dir_all(folder).map_err(|e| unwritable(folder, &e))?;
-        let handle = File::open(folder).ok();
-        if handle.as_ref().is_some_and(is_held_elsewhere) {
-            let cause = "another gainsmith is writing here: wait for it, or choose another `--out`";
-            return Err(Error::new(folder, cause));
+        let path = folder.join(LOCK_FILE);
+        loop {
+            let open = |()| File::options().append(true).create(true).open(&path);
+            let file =
+                fs::create_dir_all(folder).and_then(open).map_err(|e| unwritable(folder, &e))?;
+            if is_held_elsewhere(&file) {
+                let cause = format!(
+                    "another gainsmith is writing here: wait for it, or {}",
+                    advice::CHOOSE_OUTPUT
+                );
+                return Err(Error::new(folder, cause));
+            }
+            // The last holder may have removed this very file between the two calls.
+            if is_at(&file, &path) {
+                return Ok(Self { path, _held: file });
+            }
         }
-        Ok(Self { _held: handle })
     }
+}
+
+impl Drop for FolderLock {
+    fn drop(&mut self) {
+        let _ = fs::remove_file(&self.path);
+    }
+}
+
+#[cfg(unix)]
+fn is_at(file: &File, path: &Path) -> bool {
+    use std::os::unix::fs::MetadataExt;
+    file.metadata().ok().map(|own| own.ino()) == fs::metadata(path).ok().map(|there| there.ino())
+}
+
+#[cfg(not(unix))]
+fn is_at(_: &File, path: &Path) -> bool {
+    path.exists()
 }
 
 /// Takes the lock if it is free.
@@ -41,7 +72,10 @@ mod tests {
         let first = FolderLock::new(folder.path()).unwrap();
         let refusal = FolderLock::new(folder.path()).err().unwrap();
         assert!(refusal.to_string().contains("another gainsmith is writing here"));
+        let file = File::open(folder.path().join(LOCK_FILE)).unwrap();
+        assert!(is_held_elsewhere(&file), "the lock is on a file");
         drop(first);
+        assert_eq!(fs::read_dir(&folder).unwrap().count(), 0);
         assert!(FolderLock::new(folder.path()).is_ok());
     }
 }

@@ -36,6 +36,11 @@ impl Invalid {
         Err(Self::new(key, format!("must lie between {low} and {high}, but is {value}")))
     }
 
+    /// The setting, as a dotted key.
+    pub fn key(&self) -> &str {
+        &self.key
+    }
+
     /// Prefixes the key with the table, or the position in an array, that holds it.
     pub fn within(self, parent: impl Display) -> Self {
         Self { key: format!("{parent}.{}", self.key), ..self }

@@ -6,12 +6,43 @@ use std::path::{Path, PathBuf};
 
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use flate2::read::MultiGzDecoder;
+use serde::Deserialize;
 
 use crate::{Error, Result, limits};
 
 const GZIP_MAGIC: [u8; 2] = [0x1f, 0x8b];
 /// Enough for the length and the opening brace of a safetensors header.
 const HEAD_BYTES: u64 = 9;
+
+/// What a user says of a text table that is ambiguous by itself.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Dialect {
+    /// The other mark then separates thousands.
+    pub decimal_mark: Option<DecimalMark>,
+    /// For a first row that counts 0, 1, 2 and so on.
+    pub first_row: Option<FirstRow>,
+}
+
+/// What stands before a number's decimals.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum DecimalMark {
+    /// As in 1,234.5.
+    Point,
+    /// As in 1.234,5.
+    Comma,
+}
+
+/// What a table's first row of numbers holds.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum FirstRow {
+    /// The names that pandas gives to unnamed columns.
+    Names,
+    /// Data.
+    Numbers,
+}
 
 /// A file or standard input whose first bytes are known, so that its layout can be told.
 pub struct Source {
@@ -20,6 +51,7 @@ pub struct Source {
     rest: Box<dyn Read>,
     /// The file itself, if it can be read at any place.
     seekable: Option<File>,
+    pub(crate) dialect: Dialect,
 }
 
 impl Source {
@@ -42,7 +74,13 @@ impl Source {
 
     /// Bytes in memory, which errors will call `name`.
     pub fn from_bytes(name: impl Into<PathBuf>, bytes: impl Into<Vec<u8>>) -> Self {
-        Self { path: name.into(), head: bytes.into(), rest: Box::new(io::empty()), seekable: None }
+        let (rest, dialect) = (Box::new(io::empty()), Dialect::default());
+        Self { path: name.into(), head: bytes.into(), rest, seekable: None, dialect }
+    }
+
+    /// Settles what would be ambiguous if this is a text table.
+    pub fn with_dialect(self, dialect: Dialect) -> Self {
+        Self { dialect, ..self }
     }
 
     /// The name that errors give this input.
@@ -107,7 +145,7 @@ impl Source {
     fn peek(path: &Path, mut rest: Box<dyn Read>) -> Result<Self> {
         let mut head = Vec::new();
         rest.by_ref().take(HEAD_BYTES).read_to_end(&mut head).map_err(|e| unreadable(path, &e))?;
-        Ok(Self { path: path.to_owned(), head, rest, seekable: None })
+        Ok(Self { rest, ..Self::from_bytes(path, head) })
     }
 }
 

@@ -15,8 +15,8 @@ use gainsmith_tracking::{
 
 use super::{Description, FORMAT, StoredField, decode_shape};
 use crate::fault::fault;
+use crate::layout::{MAX_TRACK_ROWS, Tracks};
 use crate::notes::Notes;
-use crate::reader::{MAX_TRACK_ROWS, Tracks};
 use crate::track::Record;
 use crate::{Physics, Track, triangle};
 

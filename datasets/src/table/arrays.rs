@@ -5,8 +5,7 @@ use std::path::PathBuf;
 use gainsmith_files::arrays::{Array, Arrays};
 use gainsmith_files::{Error, Result, Source};
 
-use super::{Cells, Wanted};
-use crate::notes::Notes;
+use super::{Cells, Next, Wanted};
 
 /// More than a model can have. A matrix that is wider still was saved the other way round.
 const MAX_COLUMNS: usize = 1024;
@@ -42,6 +41,22 @@ impl ArrayRows {
         }
     }
 
+    /// The one array of `X.npy` also answers to `X`, and its columns to `X[0]`, `X[1]` and so on.
+    fn by_file_name(&self, name: &str) -> Vec<(usize, String)> {
+        let ([array], Some(file)) = (&self.arrays[..], self.path.file_prefix()) else {
+            return Vec::new();
+        };
+        let file = file.to_string_lossy();
+        let named = |place| {
+            (
+                place,
+                if array.shape.len() == 1 { file.to_string() } else { format!("{file}[{place}]") },
+            )
+        };
+        let all = (0..self.columns.len()).map(named);
+        all.filter(|(_, own)| array.name.is_empty() && (name == file || name == own)).collect()
+    }
+
     fn array(&self, column: &Wanted) -> &Array {
         &self.arrays[self.columns[column.index].0]
     }
@@ -71,7 +86,8 @@ impl Cells for ArrayRows {
                 .collect()
         };
         let exact = matching(|a, b| a == b);
-        Ok(if exact.is_empty() { matching(str::eq_ignore_ascii_case) } else { exact })
+        let found = if exact.is_empty() { matching(str::eq_ignore_ascii_case) } else { exact };
+        Ok(if found.is_empty() { self.by_file_name(name) } else { found })
     }
 
     fn select(&mut self, columns: &[Wanted]) -> Result<()> {
@@ -89,28 +105,17 @@ impl Cells for ArrayRows {
         Ok(())
     }
 
-    fn append_row(
-        &mut self,
-        columns: &[Wanted],
-        values: &mut Vec<f64>,
-        notes: &mut Notes,
-    ) -> Result<bool> {
-        while let Some(row) = self.rows.next() {
-            let value = |column: &Wanted| {
-                let array = self.array(column);
-                array.values[row * width(array).unwrap_or(1) + self.columns[column.index].1]
-            };
-            match columns.iter().find_map(|column| column.fault(value(column))) {
-                Some(cause) => {
-                    notes.bad_row(Error::new(&self.path, format!("row {row}: {cause}")))?
-                }
-                None => {
-                    values.extend(columns.iter().map(value));
-                    return Ok(true);
-                }
-            }
-        }
-        Ok(false)
+    fn append_row(&mut self, columns: &[Wanted], values: &mut Vec<f64>) -> Result<Next> {
+        let Some(row) = self.rows.next() else { return Ok(Next::End) };
+        let value = |column: &Wanted| {
+            let array = self.array(column);
+            array.values[row * width(array).unwrap_or(1) + self.columns[column.index].1]
+        };
+        values.extend(columns.iter().map(value));
+        let fault = columns.iter().find_map(|column| column.fault(value(column)));
+        Ok(fault.map_or(Next::Good, |cause| {
+            Next::Bad(Error::new(&self.path, format!("row {row}: {cause}")))
+        }))
     }
 }
 

@@ -1,15 +1,17 @@
 //! The rows of any table: text, `.npy`, `.npz` or safetensors.
 
 mod arrays;
+mod joined;
 mod text;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use gainsmith_files::arrays::Arrays;
 use gainsmith_files::{Error, Result, Source};
 use serde::{Deserialize, Serialize};
 
 use self::arrays::ArrayRows;
+use self::joined::Joined;
 use self::text::TextRows;
 use crate::notes::Notes;
 use crate::{BadRows, Split};
@@ -27,13 +29,22 @@ trait Cells {
     /// Fixes the columns that are read.
     fn select(&mut self, columns: &[Wanted]) -> Result<()>;
 
-    /// Appends the next good row. False at the end.
-    fn append_row(
-        &mut self,
-        columns: &[Wanted],
-        values: &mut Vec<f64>,
-        notes: &mut Notes,
-    ) -> Result<bool>;
+    /// Appends the next row's values, of which a bad row may leave some.
+    fn append_row(&mut self, columns: &[Wanted], values: &mut Vec<f64>) -> Result<Next>;
+
+    /// What was let pass in the rows so far.
+    fn warnings(&self) -> Vec<String> {
+        Vec::new()
+    }
+}
+
+/// What came of reading a row.
+enum Next {
+    Good,
+    Bad(Error),
+    /// The file ends within it.
+    CutShort(Error),
+    End,
 }
 
 /// A column to read.
@@ -108,6 +119,22 @@ impl Columns {
         Ok(Self { path, cells })
     }
 
+    /// One table whose rows are those of this and of the other, side by side.
+    pub fn beside(self, other: Self) -> Self {
+        let path = format!("{} and {}", self.path.display(), other.path.display()).into();
+        Self { path, cells: Box::new(Joined::new([self, other])) }
+    }
+
+    /// The name that errors give it.
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
+    /// Whether it has any of these columns.
+    pub fn has_any(&self, names: &[String]) -> bool {
+        names.iter().any(|name| self.cells.find(name.trim()).is_ok_and(|found| !found.is_empty()))
+    }
+
     /// Every column.
     pub fn names(&self) -> Vec<String> {
         self.cells.names()
@@ -170,9 +197,19 @@ impl Rows {
     /// Whole rows, or `None` at the end.
     pub fn next_chunk(&mut self) -> Result<Option<Vec<f64>>> {
         let mut values = Vec::new();
-        while values.len() < CHUNK_VALUES
-            && self.table.cells.append_row(&self.columns, &mut values, &mut self.notes)?
-        {}
+        while values.len() < CHUNK_VALUES {
+            let start = values.len();
+            let next = self.table.cells.append_row(&self.columns, &mut values)?;
+            if !matches!(next, Next::Good) {
+                values.truncate(start);
+            }
+            match next {
+                Next::Good => {}
+                Next::CutShort(place) => self.notes.warnings.push(place.to_string()),
+                Next::Bad(error) => self.notes.bad_row(error)?,
+                Next::End => break,
+            }
+        }
         for row in values.chunks(self.columns.len()) {
             self.fingerprint.rows += 1;
             self.fingerprint.inputs =
@@ -187,6 +224,7 @@ impl Rows {
         if self.fingerprint.rows == 0 {
             return Err(Error::new(&self.table.path, "holds no rows of numbers"));
         }
+        self.notes.warnings.extend(self.table.cells.warnings());
         let Notes { warnings, skipped_rows, .. } = self.notes;
         Ok(Summary { fingerprint: self.fingerprint, warnings, skipped_rows })
     }

@@ -2,13 +2,15 @@
 
 use gainsmith_files::{Result, Row, Source, Table};
 
-use super::{Cells, Wanted};
-use crate::notes::Notes;
+use super::{Cells, Next, Wanted};
+use crate::notes::CUT_SHORT;
 
 pub(super) struct TextRows {
     table: Table,
     /// The cells of the first row, which a table without a header must keep to.
     width: usize,
+    /// Whether rows are held against a header.
+    by_name: bool,
     /// Whether a good row has been read.
     begun: bool,
 }
@@ -16,7 +18,7 @@ pub(super) struct TextRows {
 impl TextRows {
     pub fn new(source: Source, expected: &[&str]) -> Result<Self> {
         let table = Table::expecting(source, expected)?;
-        Ok(Self { width: table.width(), table, begun: false })
+        Ok(Self { width: table.width(), table, by_name: false, begun: false })
     }
 
     /// A title is narrower than the numbers below it.
@@ -42,35 +44,33 @@ impl Cells for TextRows {
         Ok(index.map(|index| (index, name.to_owned())).into_iter().collect())
     }
 
-    fn select(&mut self, _: &[Wanted]) -> Result<()> {
+    fn select(&mut self, columns: &[Wanted]) -> Result<()> {
+        let has_fitting_header = self.table.headings().next().is_some();
+        self.by_name =
+            has_fitting_header || columns.iter().any(|column| self.table.has_column(&column.name));
         Ok(())
     }
 
-    fn append_row(
-        &mut self,
-        columns: &[Wanted],
-        values: &mut Vec<f64>,
-        notes: &mut Notes,
-    ) -> Result<bool> {
-        let (start, width) = (values.len(), self.width);
-        let named = self.is_named() || self.table.has_column(&columns[0].name);
-        while let Some(row) = self.table.next_row()? {
-            let checked = match row.width() {
-                _ if named => row.check_against_header(),
-                found if found == width => Ok(()),
-                found => Err(row.error(format!("{found} cells, where the first row has {width}"))),
-            };
-            match checked.and_then(|()| append(&row, columns, values)) {
-                Ok(()) => {
-                    self.begun = true;
-                    return Ok(true);
-                }
-                Err(_) if self.begun && row.is_cut_short(width) => notes.cut_short(&row),
-                Err(error) => notes.bad_row(error)?,
+    fn append_row(&mut self, columns: &[Wanted], values: &mut Vec<f64>) -> Result<Next> {
+        let (named, width) = (self.by_name, self.width);
+        let Some(row) = self.table.next_row()? else { return Ok(Next::End) };
+        let checked = match row.width() {
+            _ if named => row.check_against_header(),
+            found if found == width => Ok(()),
+            found => Err(row.error(format!("{found} cells, where the first row has {width}"))),
+        };
+        Ok(match checked.and_then(|()| append(&row, columns, values)) {
+            Ok(()) => {
+                self.begun = true;
+                Next::Good
             }
-            values.truncate(start);
-        }
-        Ok(false)
+            Err(_) if self.begun && row.is_cut_short(width) => Next::CutShort(row.error(CUT_SHORT)),
+            Err(error) => Next::Bad(error),
+        })
+    }
+
+    fn warnings(&self) -> Vec<String> {
+        self.table.warnings()
     }
 }
 

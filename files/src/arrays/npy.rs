@@ -12,7 +12,9 @@ const MAX_NESTING: i32 = 4;
 pub(super) fn read(name: &str, mut bytes: &[u8], arrays: &mut Arrays) -> Result<(), String> {
     let text = header_text(bytes).ok_or("not a .npy file, or one that is cut short")?;
     if text.windows(4).any(|quoted| quoted == b"'|O'") {
-        return Ok(());
+        // An archive may hold other arrays, which are of use.
+        let cause = "it has Python objects, such as a column of strings, so NumPy pickled all of it. Save the numeric columns alone";
+        return if name.is_empty() { Err(cause.into()) } else { Ok(()) };
     }
     check(text)?;
     let header = NpyHeader::from_reader(&mut bytes).map_err(|e| format!("bad .npy header: {e}"))?;
@@ -24,10 +26,20 @@ pub(super) fn read(name: &str, mut bytes: &[u8], arrays: &mut Arrays) -> Result<
         plain => vec![(name, plain)],
     };
     for (name, dtype) in fields {
-        if let DType::Plain(kind) = dtype
+        let (mut element, mut inner) = (dtype, Vec::new());
+        while let DType::Array(length, of) = element {
+            inner.push(*length as usize);
+            element = of;
+        }
+        if let DType::Plain(kind) = element
             && let Some(number) = Number::from_numpy(&kind.to_string())
         {
-            arrays.add(name, View::dense(bytes, number, shape.clone(), size, fortran))?;
+            // A field may have a shape of its own within each record.
+            let mut view = View::dense(bytes, number, shape.clone(), size, fortran);
+            let within = View::dense(bytes, number, inner, number.bytes(), false);
+            view.shape.extend(within.shape);
+            view.strides.extend(within.strides);
+            arrays.add(name, view)?;
         }
         bytes = bytes.get(dtype.num_bytes().unwrap_or(0)..).unwrap_or_default();
     }

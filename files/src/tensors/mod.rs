@@ -8,7 +8,7 @@ mod resume;
 mod write;
 
 pub use read::TensorFile;
-pub(crate) use resume::Partial;
+use resume::Partial;
 use safetensors::Dtype;
 pub use write::TensorWriter;
 

@@ -8,11 +8,12 @@ use std::ops::Range;
 use std::path::PathBuf;
 
 use safetensors::tensor::{Metadata, TensorInfo};
+use safetensors::{SafeTensorError, SafeTensors};
 use serde::de::DeserializeOwned;
 
 use super::{Checksum, Element, Format};
 use crate::source::unreadable;
-use crate::{Error, Result, Sha256, Source, limits};
+use crate::{Error, Result, Sha256, Source};
 
 /// The length of the JSON stands before it in so many bytes.
 const LENGTH_BYTES: usize = size_of::<u64>();
@@ -30,15 +31,16 @@ pub struct TensorFile<S = Vec<u8>> {
 
 /// Where the bytes of a [`TensorFile`] lie.
 pub trait Storage {
-    fn length(&self) -> io::Result<u64>;
+    /// The length of the header, and the header.
+    fn header(&self) -> std::result::Result<(usize, Metadata), SafeTensorError>;
 
-    /// The range must lie within the length.
+    /// The range must lie within the file.
     fn get(&self, range: Range<usize>) -> io::Result<Cow<'_, [u8]>>;
 }
 
 impl Storage for Vec<u8> {
-    fn length(&self) -> io::Result<u64> {
-        Ok(self.len() as u64)
+    fn header(&self) -> std::result::Result<(usize, Metadata), SafeTensorError> {
+        SafeTensors::read_metadata(self)
     }
 
     fn get(&self, range: Range<usize>) -> io::Result<Cow<'_, [u8]>> {
@@ -47,8 +49,11 @@ impl Storage for Vec<u8> {
 }
 
 impl Storage for File {
-    fn length(&self) -> io::Result<u64> {
-        Ok(self.metadata()?.len())
+    /// safetensors wants the whole file as a slice, of which it reads only the start.
+    #[allow(unsafe_code, reason = "another process could change a mapped file")]
+    fn header(&self) -> std::result::Result<(usize, Metadata), SafeTensorError> {
+        // SAFETY: the map lives for this call only, and gainsmith replaces files but never edits one.
+        SafeTensors::read_metadata(&unsafe { memmap2::Mmap::map(self) }?)
     }
 
     fn get(&self, range: Range<usize>) -> io::Result<Cow<'_, [u8]>> {
@@ -96,9 +101,8 @@ impl<S: Storage> TensorFile<S> {
             return Err(Error::new(path, format!("not a {} file (safetensors)", format.name)));
         }
         let storage = store(source, format.max_bytes)?;
-        let (data_start, metadata) = read_metadata(&storage)
-            .map_err(|e| Error::new(&path, format!("cut short or damaged: {e}")))?;
-        let file = Self { path, storage, data_start, metadata };
+        let (length, metadata) = storage.header().map_err(|e| Error::new(&path, damage(e)))?;
+        let file = Self { path, storage, data_start: LENGTH_BYTES + length, metadata };
         file.check_format(others.iter().copied().find(|&other| file.is(other)).unwrap_or(format))?;
         file.check_checksum()?;
         Ok(file)
@@ -228,24 +232,20 @@ impl<S: Storage> TensorFile<S> {
         self.metadata.info(name).ok_or_else(|| self.error_in(name, "missing"))
     }
 
-    /// `read_metadata` has checked that the offsets tile the file.
+    /// safetensors has checked that the offsets tile the file.
     fn data(&self, range: Range<usize>) -> Result<Cow<'_, [u8]>> {
         let bytes = self.storage.get(self.data_start + range.start..self.data_start + range.end);
         bytes.map_err(|e| unreadable(&self.path, &e))
     }
 }
 
-/// Where the data begin, and the JSON before them.
-fn read_metadata(storage: &impl Storage) -> io::Result<(usize, Metadata)> {
-    let length = storage.length()?;
-    let json_bytes: u64 = bytemuck::pod_read_unaligned(&storage.get(0..LENGTH_BYTES)?);
-    if json_bytes > limits::TEXT_BYTES.min(length - LENGTH_BYTES as u64) {
-        return Err(io::Error::other("its header is longer than the file, or than 16 MiB"));
-    }
-    let data_start = LENGTH_BYTES + json_bytes as usize;
-    let metadata: Metadata = serde_json::from_slice(&storage.get(LENGTH_BYTES..data_start)?)?;
-    if metadata.data_len() as u64 != length - data_start as u64 {
-        return Err(io::Error::other("its tensors do not fill the file"));
-    }
-    Ok((data_start, metadata))
+fn damage(error: SafeTensorError) -> String {
+    let cause = match error {
+        SafeTensorError::HeaderTooLarge | SafeTensorError::InvalidHeaderLength => {
+            "its header is longer than the file, or than 100 MB".to_owned()
+        }
+        SafeTensorError::MetadataIncompleteBuffer => "its tensors do not fill the file".to_owned(),
+        other => other.to_string(),
+    };
+    format!("cut short or damaged: {cause}")
 }

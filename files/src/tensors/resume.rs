@@ -22,7 +22,7 @@ const SPOOL_EXTENSION: &str = "spool";
 pub(crate) struct Partial {
     folder: PathBuf,
     job: String,
-    _lock: FolderLock,
+    lock: Option<FolderLock>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -43,7 +43,7 @@ struct Saved {
 impl Partial {
     pub(super) fn open(output: &Path, job: &str) -> Result<Self> {
         let folder = output.with_added_extension("partial");
-        Ok(Self { _lock: FolderLock::new(&folder)?, folder, job: job.to_owned() })
+        Ok(Self { lock: Some(FolderLock::new(&folder)?), folder, job: job.to_owned() })
     }
 
     /// The tensors and the progress of the last checkpoint, if it is this job's and whole.
@@ -104,6 +104,8 @@ impl Drop for Partial {
             }
         }
         crate::remove(&self.folder.join(STATE));
+        // The lock is a file in the folder.
+        self.lock = None;
         let _ = fs::remove_dir(&self.folder);
     }
 }

@@ -15,7 +15,8 @@ use serde_json::json;
 use tempfile::SpooledTempFile;
 
 use super::{Checksum, Element, Format, Partial};
-use crate::atomic::{create_folder_of, folder_of, unwritable};
+use crate::atomic::{create_folder_of, folder_of};
+use crate::error::unwritable;
 use crate::{Result, Sha256, Staged};
 
 /// A tensor larger than this waits on disk, beside the output.
@@ -105,7 +106,7 @@ impl TensorWriter {
     pub fn stage(mut self, description: &impl Serialize) -> Result<Staged> {
         let (path, partial) = (self.path.clone(), self.partial.take());
         let mut staged = Staged::streamed(&path, |out| self.write(description, out))?;
-        staged.partial = partial;
+        staged.on_commit = partial.map(|partial| Box::new(|| partial.finish()) as _);
         Ok(staged)
     }
 

@@ -6,18 +6,16 @@ use std::path::{Path, PathBuf};
 use crate::source::unreadable;
 use crate::{Error, Result, Source, limits};
 
-/// They begin with `#`, but a row that begins with one is a bad row and no comment.
-const SPREADSHEET_ERRORS: [&str; 7] =
-    ["#DIV/0!", "#N/A", "#NAME?", "#NULL!", "#NUM!", "#REF!", "#VALUE!"];
-
 /// A cursor on the current line.
-pub(crate) struct Lines {
+pub(super) struct Lines {
     path: PathBuf,
     reader: BufReader<Box<dyn Read>>,
     after_carriage_return: bool,
     /// Counted from 1.
     pub number: usize,
     pub text: String,
+    /// The spaces that stood before it.
+    pub indent: usize,
     /// False if the file ends in this line without a line break.
     pub terminated: bool,
 }
@@ -30,6 +28,7 @@ impl Lines {
             after_carriage_return: false,
             number: 0,
             text: String::new(),
+            indent: 0,
             terminated: true,
         }
     }
@@ -54,6 +53,13 @@ impl Lines {
             if buffer.is_empty() {
                 break;
             }
+            // A run of empty lines counts as one.
+            let empty = buffer.iter().take_while(|&&byte| byte == b'\n').count();
+            if bytes.is_empty() && empty > 1 {
+                self.number += empty - 1;
+                self.reader.consume(empty - 1);
+                continue;
+            }
             let end = memchr::memchr2(b'\n', b'\r', buffer);
             bytes.extend_from_slice(&buffer[..end.unwrap_or(buffer.len())]);
             if bytes.len() > limits::LINE_BYTES {
@@ -64,6 +70,7 @@ impl Lines {
             let used = end.map_or(buffer.len(), |end| end + 1);
             self.reader.consume(used);
         }
+        self.indent = bytes.iter().take_while(|&&byte| byte == b' ').count();
         // Joined files keep their byte order marks, and DOS ends a file with Ctrl-Z.
         String::from_utf8_lossy(&bytes)
             .trim_matches(['\u{feff}', '\u{1a}', ' '])
@@ -71,11 +78,11 @@ impl Lines {
         Ok(self.terminated || !bytes.is_empty())
     }
 
-    /// What follows the `#`, if this line is a comment.
-    pub fn comment(&self) -> Option<&str> {
-        let text = self.text.trim_start();
-        text.strip_prefix('#')
-            .filter(|_| !SPREADSHEET_ERRORS.iter().any(|error| text.starts_with(error)))
+    /// The start of the next line, as far as it has arrived.
+    pub fn peek(&mut self) -> Result<String> {
+        let buffer = self.reader.fill_buf().map_err(|e| unreadable(&self.path, &e))?;
+        let mut lines = buffer.split(|byte| b"\r\n".contains(byte)).filter(|line| !line.is_empty());
+        Ok(String::from_utf8_lossy(lines.next().unwrap_or_default()).into_owned())
     }
 
     pub fn error(&self, cause: impl std::fmt::Display) -> Error {
