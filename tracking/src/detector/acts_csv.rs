@@ -1,71 +1,143 @@
-//! Reads the `detectors.csv` of ACTS's `CsvTrackingGeometryWriter`.
+//! Reads a `detectors.csv`: that of ACTS's `CsvTrackingGeometryWriter`, or TrackML's.
 
 use gainsmith_files::{Error, Result, Row, Source, Table};
 use nalgebra::Vector3;
 
+use super::bounds::{self, Cover};
 use super::{Detector, MAX_MODULES, Module, Resolution};
 use crate::material::SILICON_X0;
 use crate::{Frame, Shape, Surface};
 
 const PIXEL: Resolution = Resolution { loc0: Some(0.015), loc1: Some(0.015) };
 
+/// The columns in which the two layouts differ.
+enum Layout {
+    Acts { id: usize, kind: usize, bounds: Vec<usize> },
+    TrackMl { layer: usize, half_sizes: [usize; 3], pitch: Option<[usize; 2]> },
+}
+
+impl Layout {
+    fn of(table: &Table) -> Result<Self> {
+        if table.has_column("module_minhu") {
+            return Ok(Self::TrackMl {
+                layer: table.column("layer_id")?,
+                half_sizes: table.columns(["module_minhu", "module_maxhu", "module_hv"])?,
+                pitch: table.columns(["pitch_u", "pitch_v"]).ok(),
+            });
+        }
+        let [id, kind, _] = table.columns(["geometry_id", "bounds_type", "bound_param3"])?;
+        let bounds = (0..7).map_while(|index| table.column(&format!("bound_param{index}")).ok());
+        Ok(Self::Acts { id, kind, bounds: bounds.collect() })
+    }
+
+    /// A module's identifier, the surfaces that cover it, and its resolution.
+    fn module(
+        &self,
+        row: &Row,
+        frame: Frame,
+        [volume, module]: [u64; 2],
+    ) -> Result<(u64, Cover, Resolution)> {
+        match self {
+            Self::Acts { id, kind, bounds } => {
+                let numbers =
+                    bounds.iter().map(|&column| row.number(column)).collect::<Result<Vec<_>>>()?;
+                let cover = bounds::cover(row.integer(*kind)?, &numbers, frame);
+                Ok((
+                    row.integer(*id)?,
+                    cover.map_err(|cause| row.error_in(bounds[0], cause))?,
+                    PIXEL,
+                ))
+            }
+            Self::TrackMl { layer, half_sizes, pitch } => {
+                let id =
+                    Surface::acts_id(volume, row.integer(*layer)?, module).ok_or_else(|| {
+                        row.error("the volume, layer or module is too large a number")
+                    })?;
+                let [low, high, half_v] = row.numbers_at(half_sizes)?;
+                if low.min(high) < 0.0 || half_v <= 0.0 {
+                    return Err(row.error_in(half_sizes[0], "the half sizes must be positive"));
+                }
+                let pitch = pitch.as_ref().map(|columns| row.numbers_at(columns)).transpose()?;
+                let sigmas = pitch
+                    .filter(|both| both.iter().all(|&pitch| pitch > 0.0))
+                    .map(|both| both.map(|pitch| Some(pitch / 12_f64.sqrt())));
+                let resolution = sigmas.map_or(PIXEL, |[loc0, loc1]| Resolution { loc0, loc1 });
+                Ok((
+                    id,
+                    Cover::Exact(frame, Shape::Trapezoid { half_u: [low, high], half_v }),
+                    resolution,
+                ))
+            }
+        }
+    }
+}
+
 pub(super) fn read(source: Source) -> Result<Detector> {
-    let mut table = Table::new(source)?;
-    let [id, volume, module, kind, thickness] =
-        table.columns(["geometry_id", "volume_id", "module_id", "bounds_type", "module_t"])?;
+    let mut table = Table::expecting(source, &["module_id"])?;
+    let (layout, thickness) = (Layout::of(&table)?, table.column("module_t").ok());
+    let [volume, module] = table.columns(["volume_id", "module_id"])?;
     let centre = table.columns(["cx", "cy", "cz"])?;
     let u = table.columns(["rot_xu", "rot_yu", "rot_zu"])?;
     let v = table.columns(["rot_xv", "rot_yv", "rot_zv"])?;
-    let bounds = table.columns(["bound_param0", "bound_param1", "bound_param2", "bound_param3"])?;
 
     let (mut modules, mut sensors) = (Vec::new(), Vec::<(String, Resolution)>::new());
+    let [mut approximated, mut left_out, mut weightless] = [0; 3];
     while let Some(row) = table.next_row()? {
         row.check_against_header()?;
-        if row.integer(module)? == 0 {
+        let numbers = [row.integer(volume)?, row.integer(module)?];
+        if numbers[1] == 0 {
             continue;
         }
-        if modules.len() == MAX_MODULES {
+        if modules.len() >= MAX_MODULES {
             return Err(row.error(format!("more than the limit of {MAX_MODULES} modules")));
         }
         let vector = |columns| row.numbers_at(columns).map(Vector3::from);
         let frame = Frame::new(vector(&centre)?, vector(&u)?, vector(&v)?)
             .ok_or_else(|| row.error_in(u[0], "the u and v axes are not orthonormal"))?;
-        let shape = shape(&row, kind, &bounds)?;
-        let name = format!("volume{}", row.integer(volume)?);
+        let (id, cover, resolution) = layout.module(&row, frame, numbers)?;
+        let pieces = match cover {
+            Cover::Exact(frame, shape) => vec![(frame, shape)],
+            Cover::Trapezoids(pieces) => {
+                approximated += 1;
+                pieces
+            }
+            Cover::Unknown => {
+                left_out += 1;
+                continue;
+            }
+        };
+        let name = format!("volume{}", numbers[0]);
         let sensor = sensors.iter().rposition(|(known, _)| *known == name).unwrap_or_else(|| {
-            sensors.push((name, PIXEL));
+            sensors.push((name, resolution));
             sensors.len() - 1
         });
         // ACTS writes −1 for a thickness that it does not know.
-        let x0 = row.number(thickness)?.max(0.0) / SILICON_X0;
-        modules.push(Module {
-            surface: Surface { id: row.integer(id)?, frame, shape },
+        let thickness = thickness.map_or(Ok(-1.0), |column| row.number(column))?;
+        weightless += usize::from(thickness < 0.0);
+        let x0 = thickness.max(0.0) / SILICON_X0;
+        modules.extend(pieces.into_iter().map(|(frame, shape)| Module {
+            surface: Surface { id, frame, shape },
             x0,
             sensor,
-        });
+        }));
     }
     if modules.is_empty() {
-        return Err(Error::new(table.path(), "has no row with a `module_id` above 0"));
+        return Err(Error::new(
+            table.path(),
+            format!("has no row with a `module_id` above 0 and {}", bounds::KNOWN),
+        ));
     }
-    Ok(Detector::new(modules, sensors))
-}
-
-fn shape(row: &Row, kind: usize, bounds: &[usize; 4]) -> Result<Shape> {
-    match (row.integer(kind)?, row.numbers_at(bounds)?) {
-        (6, [min_u, min_v, half_u, half_v])
-            if half_u > 0.0 && half_v > 0.0 && [min_u, min_v] == [-half_u, -half_v] =>
-        {
-            Ok(Shape::Trapezoid { half_u: [half_u; 2], half_v })
-        }
-        (7, [low, high, half_v, 0.0]) if low.min(high) >= 0.0 && half_v > 0.0 => {
-            Ok(Shape::Trapezoid { half_u: [low, high], half_v })
-        }
-        (6 | 7, _) => {
-            Err(row.error_in(bounds[0], "the bounds must be positive, centred and unrotated"))
-        }
-        (other, _) => Err(row.error_in(
-            kind,
-            format!("a module must be a rectangle (6) or trapezoid (7), not type {other}"),
-        )),
-    }
+    let counts = [
+        (approximated, "sectors and annuli that are taken as trapezoids".to_owned()),
+        (left_out, format!("modules that are left out for want of {}", bounds::KNOWN)),
+        (weightless, "modules whose thickness is unknown, and which get no material".to_owned()),
+    ];
+    let warnings = counts
+        .iter()
+        .filter(|(count, _)| *count > 0)
+        .map(|(count, what)| format!("{}: {what}: {count}", table.path().display()));
+    Ok(Detector {
+        warnings: warnings.chain(table.warnings()).collect(),
+        ..Detector::new(modules, sensors)
+    })
 }

@@ -1,6 +1,7 @@
 //! A detector: a table of modules and a spatial index over it.
 
 mod acts_csv;
+mod bounds;
 mod layout;
 
 use std::collections::BTreeMap;
@@ -10,7 +11,7 @@ use serde::{Deserialize, Serialize};
 
 use self::layout::Layout;
 use crate::geometry::Hierarchy;
-use crate::{Particle, Surface};
+use crate::{Field, Particle, Surface};
 
 const MAX_MODULES: usize = 2_000_000;
 
@@ -51,6 +52,7 @@ pub struct Detector {
     modules: Vec<Module>,
     sensors: Vec<(String, Resolution)>,
     index: Hierarchy,
+    warnings: Vec<String>,
 }
 
 impl Detector {
@@ -69,8 +71,9 @@ impl Detector {
         read_toml(source).map(|layout: Layout| layout.build())
     }
 
-    /// Reads the planar modules of an ACTS `detectors.csv`. The file gives no resolutions: the
-    /// modules of volume N carry a sensor named `volumeN`, which starts as a 15 µm pixel.
+    /// Reads the modules of a `detectors.csv`, in any layout of ACTS or in TrackML's. Those of volume
+    /// N carry a sensor named `volumeN`. It starts with the resolution of TrackML's pitch, or else as
+    /// a 15 µm pixel.
     pub fn from_acts_csv(source: Source) -> Result<Self> {
         acts_csv::read(source)
     }
@@ -98,7 +101,21 @@ impl Detector {
         &self.modules
     }
 
-    pub(crate) fn resolution(&self, module: &Module) -> Resolution {
+    /// What the user should know of its file, and of how it lies in this field.
+    pub fn warnings_in(&self, field: &Field) -> Vec<String> {
+        let is_cut = |module: &&Module| {
+            let Field::Map(map) = field else { return false };
+            !module.surface.outline().iter().all(|point| map.covers(point))
+        };
+        let (cut, all) = (self.modules.iter().filter(is_cut).count(), self.modules.len());
+        let warning = format!(
+            "the field map does not cover {cut} of the detector's {all} modules, and tracks end at its edge"
+        );
+        self.warnings.iter().cloned().chain((cut > 0).then_some(warning)).collect()
+    }
+
+    /// What a module measures.
+    pub fn resolution(&self, module: &Module) -> Resolution {
         self.sensors[module.sensor].1
     }
 
@@ -116,7 +133,7 @@ impl Detector {
 
     fn new(modules: Vec<Module>, sensors: Vec<(String, Resolution)>) -> Self {
         let index = Hierarchy::new(modules.iter().map(|module| module.surface.bounds()));
-        Self { modules, sensors, index }
+        Self { modules, sensors, index, warnings: Vec::new() }
     }
 
     fn bundled(text: &str) -> Self {

@@ -1,14 +1,11 @@
 //! A field on an r–z or x–y–z grid, interpolated linearly along each axis.
 
-use gainsmith_files::{Error, Result, Source, Table};
 use nalgebra::{Matrix3, SMatrix, SVector, Vector2, Vector3};
 
 use super::Sample;
 
-const MAX_ROWS: usize = 20_000_000;
-
 /// A field map. It holds up to and on its edges; a track that goes past one fails as
-/// `left_field_map`. Nothing is mirrored or extrapolated.
+/// `left_field_map`. Nothing is extrapolated.
 #[derive(Clone, Debug, PartialEq)]
 pub struct FieldMap {
     axes: Vec<Vec<f64>>,
@@ -27,46 +24,6 @@ impl FieldMap {
             .then_some(Self { axes, values })
     }
 
-    /// Reads rows of `r z Br Bz` or `x y z Bx By Bz` in mm and tesla, in any order. A header
-    /// with those names may put the columns in any order too.
-    pub fn read(source: Source) -> Result<Self> {
-        let mut table = Table::new(source)?;
-        let names: [&[&str]; 2] = [&["x", "y", "z", "bx", "by", "bz"], &["r", "z", "br", "bz"]];
-        let named = names.iter().find(|names| names.iter().all(|name| table.has_column(name)));
-        let mut columns: Vec<usize> = named
-            .into_iter()
-            .flat_map(|names| *names)
-            .map(|name| table.column(name))
-            .collect::<Result<_>>()?;
-        let (mut numbers, mut lines) = (Vec::new(), Vec::new());
-        while let Some(row) = table.next_row()? {
-            if columns.is_empty() && matches!(row.width(), 4 | 6) {
-                columns = (0..row.width()).collect();
-            }
-            if named.is_none() && row.width() != columns.len() {
-                let found = row.width();
-                return Err(row.error(format!(
-                    "expected `r z Br Bz` or `x y z Bx By Bz` throughout, found {found} cells"
-                )));
-            }
-            if lines.len() == MAX_ROWS {
-                return Err(row.error(format!("more than the limit of {MAX_ROWS} rows")));
-            }
-            for &column in &columns {
-                // Adding zero makes −0 and 0 one node.
-                numbers.push(row.number(column)? + 0.0);
-            }
-            if columns.len() == 4 && row.number(columns[0])? < 0.0 {
-                return Err(
-                    row.error_in(columns[0], "r is negative: the columns must be `r z Br Bz`")
-                );
-            }
-            lines.push(row.line());
-        }
-        let rows = numbers.chunks(columns.len()).map(|row| row.split_at(columns.len() / 2));
-        Self::from_rows(rows.zip(lines).collect(), |cause| Error::new(table.path(), cause))
-    }
-
     /// The nodes of each axis.
     pub fn axes(&self) -> &[Vec<f64>] {
         &self.axes
@@ -75,6 +32,11 @@ impl FieldMap {
     /// The components at every node, as [`Self::new`] takes them.
     pub fn values(&self) -> &[f64] {
         &self.values
+    }
+
+    /// Whether it has a value at this point.
+    pub(crate) fn covers(&self, position: &Vector3<f64>) -> bool {
+        self.sample(position).is_some()
     }
 
     pub(super) fn sample(&self, position: &Vector3<f64>) -> Option<Sample> {
@@ -118,42 +80,12 @@ impl FieldMap {
         }
         Some((value, gradient))
     }
-
-    /// Sorts rows of ((point, field), line) into a grid, and finds the node that is missing or doubled.
-    #[expect(clippy::type_complexity, reason = "a private list of what the doc comment names")]
-    fn from_rows(
-        mut rows: Vec<((&[f64], &[f64]), usize)>,
-        error: impl Fn(String) -> Error,
-    ) -> Result<Self> {
-        rows.sort_by(|a, b| a.0.0.partial_cmp(b.0.0).unwrap_or(std::cmp::Ordering::Equal));
-        if let Some([first, second]) = rows.array_windows().find(|[a, b]| a.0.0 == b.0.0) {
-            return Err(error(format!("the point {:?} is on line {} too", first.0.0, first.1))
-                .at_line(second.1));
-        }
-        let axis = |axis: usize| {
-            let mut nodes: Vec<f64> = rows.iter().map(|row| row.0.0[axis]).collect();
-            nodes.sort_by(f64::total_cmp);
-            nodes.dedup();
-            nodes
-        };
-        let axes: Vec<_> = (0..rows.first().map_or(0, |row| row.0.0.len())).map(axis).collect();
-        // One more than there are rows, so that a missing last row is found too.
-        for position in 0..=rows.len() {
-            let (mut point, mut rest) = (vec![0.0; axes.len()], position);
-            for (x, nodes) in point.iter_mut().zip(&axes).rev() {
-                (*x, rest) = (nodes[rest % nodes.len()], rest / nodes.len());
-            }
-            if rest == 0 && rows.get(position).is_none_or(|row| row.0.0 != point) {
-                return Err(error(format!("the grid has no row for the point {point:?}")));
-            }
-        }
-        let values = rows.iter().flat_map(|row| row.0.1).copied().collect();
-        Self::new(axes, values).ok_or_else(|| error("each axis needs at least two nodes".into()))
-    }
 }
 
 #[cfg(test)]
 mod tests {
+    use gainsmith_files::{Result, Source};
+
     use super::*;
 
     const R_FASTEST: &str = "0 -10 0 1\n4 -10 0.4 1\n0 10 0 3\n4 10 0.8 3\n";

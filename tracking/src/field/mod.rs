@@ -1,8 +1,10 @@
 //! Magnetic fields. Files and constructors speak tesla; the stepper reads native units.
 
+mod file;
 mod map;
 mod solenoid;
 
+pub use file::{Axis, MapOptions, Unit};
 pub use map::FieldMap;
 use nalgebra::{Matrix3, Vector2, Vector3};
 pub use solenoid::Solenoid;

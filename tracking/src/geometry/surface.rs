@@ -1,5 +1,7 @@
 //! A surface: its local coordinates, their derivatives, and where a straight line meets it.
 
+use std::f64::consts::FRAC_PI_2;
+
 use nalgebra::{Vector2, Vector3, Vector6};
 
 use super::Bounds;
@@ -83,6 +85,12 @@ pub struct Surface {
 const MIN_INCIDENCE: f64 = 1e-9;
 
 impl Surface {
+    /// The geometry identifier that ACTS gives a module. `None` if a number has too many bits.
+    pub fn acts_id(volume: u64, layer: u64, module: u64) -> Option<u64> {
+        (volume < 1 << 8 && layer < 1 << 12 && module < 1 << 20)
+            .then_some(volume << 56 | layer << 36 | module << 8)
+    }
+
     /// The z axis, on which seeds are given.
     pub fn perigee() -> Self {
         let shape = Shape::Line { radius: f64::INFINITY, half_length: f64::INFINITY };
@@ -229,6 +237,25 @@ impl Surface {
             Shape::Line { .. } => 1.0,
             _ => self.level_gradient(at)[0].dot(&at.direction).abs().recip(),
         }
+    }
+
+    /// Some points on its edge, which between them reach its ends.
+    pub fn outline(&self) -> [Vector3<f64>; 8] {
+        std::array::from_fn(|k| {
+            let (Frame { origin, u, v, w }, end) = (self.frame, k % 2);
+            let (sign, round) = ([-1.0, 1.0], self.frame.polar_axes((k / 2) as f64 * FRAC_PI_2).0);
+            origin
+                + match self.shape {
+                    Shape::Trapezoid { half_u, half_v } => {
+                        u * (sign[k / 2 % 2] * half_u[end]) + v * (sign[end] * half_v)
+                    }
+                    Shape::Disc { inner, outer } => round * [inner, outer][end],
+                    Shape::Cylinder { radius, half_length }
+                    | Shape::Line { radius, half_length } => {
+                        round * radius + w * (sign[end] * half_length)
+                    }
+                }
+        })
     }
 
     pub(crate) fn bounds(&self) -> Bounds {
