@@ -64,8 +64,8 @@ impl Checkpoint {
         Ok(())
     }
 
-    /// `None` if there is no file yet.
-    pub fn load(&self) -> Result<Option<State>> {
+    /// `None` if there is no file yet. Its networks must have the shape of `like`.
+    pub fn load(&self, like: &FloatNetwork) -> Result<Option<State>> {
         if !self.path.exists() {
             return Ok(None);
         }
@@ -79,7 +79,16 @@ impl Checkpoint {
             .contains("float.0.weight")
             .then(|| FloatNetwork::read("float", &file))
             .transpose()?;
+        let shape = |network: &FloatNetwork| {
+            Vec::from_iter(network.layers().iter().map(|layer| layer.shape()))
+        };
+        if float.iter().chain([&network]).any(|network| shape(network) != shape(like)) {
+            return Err(file.error("its network has another shape than this training's"));
+        }
         let mut stage = Stage::new(&network);
+        if done > u64::from(u32::MAX) {
+            return Err(file.error("it counts more steps than any training has"));
+        }
         (stage.done, stage.losses) = (done, losses);
         for (name, matrix) in stage.matrices() {
             matrix.copy_from_slice(&file.tensor(&name, &[matrix.ncols(), matrix.nrows()])?);

@@ -59,14 +59,15 @@ impl<'a> Trainer<'a> {
 
     /// A `start` stands for the result of the float stage.
     pub fn run(mut self, start: Option<&FloatNetwork>) -> Result<Trained, Error> {
-        let resumed = self.checkpoint.as_ref().map(Checkpoint::load).transpose();
-        let mut state = match resumed.map_err(Error::Checkpoint)?.flatten() {
-            Some(state) => state,
-            None => {
-                let network = start.cloned().map_or_else(|| self.first_network(), Ok)?;
-                State { stage: Stage::new(&network), network, float: None, history: Vec::new() }
-            }
-        };
+        let network = start.cloned().map_or_else(|| self.first_network(), Ok)?;
+        let resumed = self.checkpoint.as_ref().map(|checkpoint| checkpoint.load(&network));
+        let mut state =
+            resumed.transpose().map_err(Error::Checkpoint)?.flatten().unwrap_or_else(|| State {
+                stage: Stage::new(&network),
+                network,
+                float: None,
+                history: Vec::new(),
+            });
         if start.is_none() {
             if state.float.is_none() {
                 self.float_stage(&mut state)?;

@@ -1,105 +1,89 @@
-//! From the tensors of a state dict to a chain of linear layers.
+//! From linear layers to a network: in the order of a `Sequential`, or else in one that fits.
 
-use gainsmith_files::arrays::Array;
-use gainsmith_quantize::{DMatrix, FloatNetwork, MAX_LAYERS, MAX_WIDTH};
+use gainsmith_quantize::{DMatrix, FloatNetwork, MAX_LAYERS};
 
-struct Linear<'a> {
-    name: &'a str,
-    /// Inputs, then outputs.
-    shape: [usize; 2],
-    weight: &'a Array,
-    bias: Option<&'a Array>,
+use super::linear::Linear;
+
+/// The names of some layers in the order in which they run, and their network.
+pub(super) type Chain = (Vec<String>, FloatNetwork);
+
+/// Runs the layers as a `Sequential` does: by their names, with `None` for each ReLU.
+pub(super) fn follow(layers: &[Linear], steps: &[Option<&str>]) -> Result<Chain, String> {
+    let identity = |width: usize| DMatrix::identity(width + 1, width);
+    let (mut matrices, mut after_relu) = (Vec::<DMatrix<f32>>::new(), false);
+    for step in steps {
+        let Some(name) = step else {
+            after_relu = true;
+            continue;
+        };
+        let layer = layers
+            .iter()
+            .find(|layer| layer.name == *name)
+            .ok_or_else(|| format!("layer `{name}` has no weight"))?;
+        match matrices.pop() {
+            Some(last) if last.ncols() != layer.shape()[0] => return Err(no_chain(layers)),
+            Some(last) if after_relu => matrices.extend([last, layer.matrix.clone()]),
+            // Two linear layers in a row are one.
+            Some(last) => {
+                let (bias, width) = (last.nrows() - 1, last.ncols());
+                let mut carried = last.insert_column(width, 0.0);
+                carried[(bias, width)] = 1.0;
+                matrices.push(carried * &layer.matrix);
+            }
+            None => matrices.extend(
+                after_relu
+                    .then(|| identity(layer.shape()[0]))
+                    .into_iter()
+                    .chain([layer.matrix.clone()]),
+            ),
+        }
+        after_relu = false;
+    }
+    // Our last layer has no ReLU, so one at the end gets a layer after it that changes nothing.
+    matrices.extend(matrices.last().filter(|_| after_relu).map(|last| identity(last.ncols())));
+    let names = Vec::from_iter(steps.iter().flatten().map(|&name| name.to_owned()));
+    if matrices.len() == 1 {
+        return Err(format!(
+            "it has no ReLU at layers `{}`, so it is a linear function and needs no network",
+            names.join("`, `")
+        ));
+    }
+    network(names, matrices)
 }
 
-/// The layers' names and their network. Every tensor's name begins with `prefix`.
-pub(super) fn chain(
-    tensors: &[&Array],
-    prefix: &str,
-) -> Result<(Vec<String>, FloatNetwork), String> {
-    let parts = tensors.iter().map(|&array| {
-        let name = &array.name[prefix.len()..];
-        let (layer, part) = name.rsplit_once('.').unwrap_or(("", name));
-        (layer, part, array)
-    });
-    let mut layers = Vec::new();
-    for (name, part, array) in parts.clone() {
-        let sibling = |wanted| {
-            parts
-                .clone()
-                .find(|&(layer, part, _)| (layer, part) == (name, wanted))
-                .map(|found| found.2)
-        };
-        let what = match (part, &array.shape[..]) {
-            ("weight", &[outputs, inputs]) if !name.contains("embed") => {
-                layers.push(Linear {
-                    name,
-                    shape: [inputs, outputs],
-                    weight: array,
-                    bias: sibling("bias"),
-                });
-                continue;
-            }
-            ("bias", _) if sibling("weight").is_some() => continue,
-            _ if sibling("running_mean").is_some() => {
-                "a batch norm, which `torch.nn.utils.fuse_linear_bn_eval` can fold away"
-            }
-            ("weight", [_, _]) => "an embedding",
-            ("weight", [_]) => "a layer norm or a PReLU",
-            ("weight", [_, _, ..]) => "a convolution",
-            _ => "no linear layer",
-        };
-        return Err(format!(
-            "layer `{name}` cannot be expressed: with `{}` of shape {:?} it is {what}. Only Linear and ReLU layers can",
-            &array.name[prefix.len()..],
-            array.shape
-        ));
-    }
-    if !(2..=MAX_LAYERS).contains(&layers.len()) {
-        return Err(format!(
-            "a network has 2 to {MAX_LAYERS} linear layers, and this has {}",
-            layers.len()
-        ));
-    }
+/// With a ReLU between each two layers, in the order nearest to theirs in which their shapes fit.
+pub(super) fn assume(mut layers: Vec<Linear>) -> Result<Chain, String> {
+    check_count(layers.len())?;
     // safetensors sorts by name, which puts layer 10 before layer 2.
-    if layers.is_sorted_by_key(|layer| &layer.weight.name) {
-        layers.sort_by_key(|layer| natural(layer.name));
+    if layers.is_sorted_by_key(|layer| format!("{}.", layer.name)) {
+        layers.sort_by(|a, b| natural(&a.name).cmp(&natural(&b.name)));
     }
     if !arrange(&mut layers, None) {
-        let shapes: Vec<_> = layers
-            .iter()
-            .map(|Linear { name, shape: [from, to], .. }| format!("`{name}` {from} → {to}"))
-            .collect();
-        return Err(format!("the shapes of its layers form no chain: {}", shapes.join(", ")));
+        return Err(no_chain(&layers));
     }
-    let matrices = layers.iter().map(Linear::matrix).collect::<Result<_, _>>()?;
-    let network = FloatNetwork::new(matrices).map_err(|error| error.to_string())?;
-    Ok((layers.iter().map(|layer| layer.name.to_owned()).collect(), network))
+    let (names, matrices) = layers.into_iter().map(|layer| (layer.name, layer.matrix)).unzip();
+    network(names, matrices)
 }
 
-impl Linear<'_> {
-    fn matrix(&self) -> Result<DMatrix<f32>, String> {
-        let Self { name, shape: [inputs, outputs], weight, bias } = *self;
-        if !self.shape.iter().all(|width| (1..=MAX_WIDTH).contains(width)) {
-            return Err(format!(
-                "layer `{name}` is {inputs} → {outputs}, and the limit is 1 to {MAX_WIDTH}"
-            ));
-        }
-        if let Some(bias) = bias.filter(|bias| bias.shape != [outputs]) {
-            return Err(format!(
-                "layer `{name}` has {outputs} outputs, but a bias of shape {:?}",
-                bias.shape
-            ));
-        }
-        let matrix = DMatrix::from_fn(inputs + 1, outputs, |input, neuron| match bias {
-            _ if input < inputs => weight.values[neuron * inputs + input] as f32,
-            Some(bias) => bias.values[neuron] as f32,
-            None => 0.0,
-        });
-        if matrix.iter().any(|value| !value.is_finite()) {
-            return Err(format!("layer `{name}` holds a number that is not finite"));
-        }
-        Ok(matrix)
+fn network(names: Vec<String>, matrices: Vec<DMatrix<f32>>) -> Result<Chain, String> {
+    check_count(matrices.len())?;
+    Ok((names, FloatNetwork::new(matrices).map_err(|error| error.to_string())?))
+}
+
+fn check_count(layers: usize) -> Result<(), String> {
+    if (2..=MAX_LAYERS).contains(&layers) {
+        return Ok(());
     }
+    Err(format!("a network has 2 to {MAX_LAYERS} linear layers, and this has {layers}"))
+}
+
+fn no_chain(layers: &[Linear]) -> String {
+    let shape =
+        |layer: &Linear| format!("`{}` {} → {}", layer.name, layer.shape()[0], layer.shape()[1]);
+    format!(
+        "the shapes of its layers form no chain: {}",
+        Vec::from_iter(layers.iter().map(shape)).join(", ")
+    )
 }
 
 /// Finds the order nearest to the given one in which each layer fits the one before.
@@ -107,7 +91,7 @@ fn arrange(layers: &mut [Linear], inputs: Option<usize>) -> bool {
     layers.is_empty()
         || (0..layers.len()).any(|index| {
             layers[..=index].rotate_right(1);
-            let [from, to] = layers[0].shape;
+            let [from, to] = layers[0].shape();
             let fits =
                 inputs.is_none_or(|inputs| inputs == from) && arrange(&mut layers[1..], Some(to));
             if !fits {

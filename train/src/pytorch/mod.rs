@@ -2,19 +2,23 @@
 //! data, and only tensors, arrays and numbers are taken from it.
 
 mod layers;
+mod linear;
 mod normalisation;
 mod objects;
 mod pickle;
+mod tensors;
 
 use gainsmith_files::arrays::{Archive, Array, Arrays};
-use gainsmith_files::{Error, Result, Source};
+use gainsmith_files::{Error, Result, Source, advice};
 use gainsmith_quantize::{DMatrix, FloatNetwork};
 pub use normalisation::Normalisation;
+
+use self::objects::{Contents, Step};
 
 /// Joins the key of a dictionary to the names inside it. Modules are joined by dots.
 const NESTING: char = '/';
 
-/// A network of linear layers, taken to have a ReLU after each but the last.
+/// A network of linear layers, with a ReLU after each but the last.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Imported {
@@ -26,8 +30,11 @@ pub struct Imported {
     pub inputs: Normalisation,
     /// Of what it writes.
     pub outputs: Normalisation,
-    /// Vectors beside the state dict that are as long as the inputs or outputs, and were not used.
+    /// What was passed over although the network might use it: vectors that are as long as its
+    /// inputs or outputs, numbers that are named like a normalisation, and the buffers of a loss.
     pub unused: Vec<String>,
+    /// What the file does not record, and had to be assumed.
+    pub assumptions: Vec<String>,
 }
 
 impl Imported {
@@ -83,42 +90,92 @@ impl Imported {
 /// several. Anything that is no linear layer is refused by name.
 pub fn import(source: Source, key: Option<&str>) -> Result<Imported> {
     let path = source.path().to_owned();
-    let arrays = if Archive::is(&source) {
-        objects::arrays(&Archive::read(source)?)
+    let contents = if Archive::is(&source) {
+        objects::contents(&Archive::read(source)?)
     } else if source.is_tensor_file() {
-        Ok(Arrays::read(source)?)
+        Ok(Contents { arrays: Arrays::read(source)?, sequences: Vec::new() })
     } else {
         Err("neither safetensors nor a file of `torch.save` from PyTorch 1.6 or later".to_owned())
     };
-    arrays.and_then(|all| assemble(&all.arrays, key)).map_err(|cause| Error::new(path, cause))
+    contents.and_then(|contents| assemble(&contents, key)).map_err(|cause| Error::new(path, cause))
 }
 
-fn assemble(arrays: &[Array], key: Option<&str>) -> std::result::Result<Imported, String> {
+fn assemble(contents: &Contents, key: Option<&str>) -> std::result::Result<Imported, String> {
+    let arrays = &contents.arrays.arrays;
     let prefix = state_dict(arrays, key)?;
-    let is_inside = |array: &Array| {
-        array.name.strip_prefix(&prefix).is_some_and(|rest| !rest.contains(NESTING))
+    let is_layer = |array: &&Array| {
+        let name = array.name.strip_prefix(&prefix).filter(|name| !name.contains(NESTING));
+        name.is_some() && normalisation::role_of(&array.name).is_none()
     };
-    let (inside, beside): (Vec<_>, Vec<_>) = arrays
-        .iter()
-        .filter(|array| !normalisation::is_named_as_one(&array.name))
-        .partition(|a| is_inside(a));
-    let (layers, network) = layers::chain(&inside, &prefix)?;
-    let [inputs, outputs] = normalisation::find(arrays, [network.inputs(), network.outputs()])?;
+    let (inside, beside): (Vec<_>, Vec<_>) = arrays.iter().partition(is_layer);
+    let (sequence, mut assumptions) = (sequence(contents, &prefix)?, Vec::new());
+    let known = Vec::from_iter(sequence.iter().flat_map(|(steps, _)| steps).flatten().copied());
+    let (linear, mut unused) = linear::all(&inside, &prefix, &known)?;
+    let (layers, network) = match sequence
+        .filter(|_| linear.iter().all(|layer| known.contains(&&layer.name[..])))
+    {
+        Some((steps, is_whole)) => {
+            let assumption = "its own class does not record its `forward`, which was assumed to do no more than run its `Sequential`";
+            assumptions.extend((!is_whole).then(|| assumption.to_owned()));
+            layers::follow(&linear, &steps)?
+        }
+        None => {
+            assumptions.push("the file does not record its activations, so a ReLU was assumed after each layer but the last".into());
+            layers::assume(linear)?
+        }
+    };
 
-    let is_used =
-        |array: &Array| inputs.names.contains(&array.name) || outputs.names.contains(&array.name);
-    let passed_over = arrays
-        .iter()
-        .filter(|array| normalisation::is_named_as_one(&array.name) && !is_used(array));
+    let widths = [network.inputs(), network.outputs()];
+    let inputs = normalisation::find(arrays, 0, widths[0], &mut assumptions)?;
+    let outputs = normalisation::find(arrays, 1, widths[1], &mut assumptions)?;
+    let folder = |name: &str| name.rsplit_once(NESTING).map(|(folder, _)| folder.to_owned());
     let is_suspect = |array: &&Array| {
-        let is_parameter = array.name.ends_with("bias") || array.name.ends_with("weight");
-        [network.inputs(), network.outputs()].contains(&array.values.len())
-            && array.name.matches(NESTING).count() < 2
-            && !is_parameter
+        let (name, length) = (&array.name, array.values.len());
+        // A scaler keeps more than it applies.
+        let mut used = inputs.names.iter().chain(&outputs.names);
+        let is_used = used.any(|used| {
+            used == name
+                || (used.ends_with('_') && folder(used).is_some() && folder(used) == folder(name))
+        });
+        let is_named = normalisation::role_of(name).is_some();
+        let is_loose = length > 1
+            && name.matches(NESTING).count() < 2
+            && !name.ends_with("bias")
+            && !name.ends_with("weight");
+        !is_used
+            && ((is_named && length == 1) || (widths.contains(&length) && (is_named || is_loose)))
     };
-    let unused =
-        beside.into_iter().chain(passed_over).filter(is_suspect).map(|a| a.name.clone()).collect();
-    Ok(Imported { network, layers, inputs, outputs, unused })
+    unused.extend(beside.into_iter().filter(is_suspect).map(|array| array.name.clone()));
+    Ok(Imported { network, layers, inputs, outputs, unused, assumptions })
+}
+
+/// The names of a `Sequential`'s layers with `None` for each ReLU, and whether it is the whole module.
+type Sequence<'a> = (Vec<Option<&'a str>>, bool);
+
+/// The one `Sequential` under `prefix`, if there is just one and all its members are known.
+fn sequence<'a>(
+    contents: &'a Contents,
+    prefix: &str,
+) -> std::result::Result<Option<Sequence<'a>>, String> {
+    let name = |full: &'a String| full.strip_prefix(prefix).unwrap_or(full).trim_end_matches('.');
+    let found =
+        Vec::from_iter(contents.sequences.iter().filter(|(own, _)| own.starts_with(prefix)));
+    if let [(own, steps)] = found[..]
+        && !steps.contains(&Step::Unknown)
+    {
+        let step =
+            |step: &'a Step| if let Step::Linear(layer) = step { Some(name(layer)) } else { None };
+        return Ok(Some((steps.iter().map(step).collect(), own == prefix)));
+    }
+    for pair in found.iter().flat_map(|(_, steps)| steps.windows(2)) {
+        if let [Step::Linear(first), Step::Linear(second)] = pair {
+            let [first, second] = [first, second].map(name);
+            return Err(format!(
+                "layers `{first}` and `{second}` have no ReLU between them, in a module that cannot be followed as a whole"
+            ));
+        }
+    }
+    Ok(None)
 }
 
 /// What the names in the chosen state dict begin with.
@@ -133,7 +190,9 @@ fn state_dict(arrays: &[Array], key: Option<&str>) -> std::result::Result<String
         (_, []) => Err("holds no state dict: no matrix is named `weight`".to_owned()),
         (None, [""]) => Ok(String::new()),
         (None, [only]) => Ok(format!("{only}{NESTING}")),
-        (None, _) => Err(format!("holds several state dicts, {found:?}: choose one with `--key`")),
+        (None, _) => {
+            Err(format!("holds several state dicts, {found:?}: {}", advice::CHOOSE_STATE_DICT))
+        }
         (Some(key), _) => [NESTING, '.']
             .map(|joint| format!("{key}{joint}"))
             .into_iter()

@@ -1,12 +1,37 @@
-//! The means and standard deviations that are saved beside a network, known by their names.
+//! The normalisation that is saved beside a network, known by its names.
+//!
+//! A wrong one gives a wrong function without any error, so only what surely is one is taken.
 
 use gainsmith_files::arrays::Array;
 
-const MEANS: [&str; 3] = ["mean", "means", "mu"];
-const DEVIATIONS: [&str; 6] = ["std", "stds", "stddev", "sd", "sigma", "scale"];
+use super::NESTING;
+
+const ROLES: [(Role, &[&str]); 6] = [
+    (Role::Centre, &["mean", "means", "mu", "center", "centre"]),
+    (Role::Deviation, &["std", "stds", "stddev", "sd", "sigma"]),
+    (Role::Scale, &["scale"]),
+    (Role::Minimum, &["min"]),
+    (Role::Other, &["max", "var", "variance", "range", "offset", "shift", "median", "iqr"]),
+    (Role::Switch, &["with"]),
+];
 const SIDES: [&[&str]; 2] = [
     &["x", "in", "input", "inputs", "feature", "features"],
     &["y", "out", "output", "outputs", "target", "targets", "label", "labels"],
+];
+/// Any other word, as in `input_noise_std`, makes a name that of something else.
+const NEUTRAL: [&str; 12] = [
+    "",
+    "norm",
+    "normalizer",
+    "normaliser",
+    "normalization",
+    "normalisation",
+    "scaler",
+    "stats",
+    "data",
+    "dataset",
+    "train",
+    "training",
 ];
 
 /// A network reads or writes (x − mean)/deviation for each column x.
@@ -27,72 +52,138 @@ impl Normalisation {
     }
 }
 
-/// What a name such as `x_mean` or `norm/std` says.
-struct Reading {
-    /// 0 for a mean and 1 for a deviation.
-    role: usize,
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Role {
+    Centre,
+    Deviation,
+    /// Divided by beside a centre, and multiplied by in scikit-learn's `MinMaxScaler`.
+    Scale,
+    Minimum,
+    /// It may belong to a normalisation, but does not say to which.
+    Other,
+    /// As scikit-learn's `with_mean`.
+    Switch,
+}
+
+fn words(name: &str) -> Vec<String> {
+    name.split(|c: char| !c.is_alphanumeric()).map(str::to_lowercase).collect()
+}
+
+fn last_part(name: &str) -> &str {
+    name.rsplit([NESTING, '.']).next().unwrap_or(name)
+}
+
+/// What the last part of a name suggests.
+pub(super) fn role_of(name: &str) -> Option<Role> {
+    let words = words(last_part(name));
+    let has = |among: &[&str]| words.iter().any(|word| among.contains(&&word[..]));
+    let role = ROLES.iter().rfind(|(_, names)| has(names))?.0;
+    (!has(&["running", "weight", "bias"])).then_some(role)
+}
+
+/// An array whose name says nothing but its role, and perhaps its side.
+struct Candidate<'a> {
+    array: &'a Array,
+    role: Role,
     /// 0 for the inputs and 1 for the outputs.
     side: Option<usize>,
 }
 
-fn read(name: &str) -> Option<Reading> {
-    let name = name.to_lowercase();
-    let has = |among: &[&str]| {
-        name.split(|c: char| !c.is_alphanumeric()).any(|word| among.contains(&word))
-    };
-    let role = [&MEANS[..], &DEVIATIONS].into_iter().position(has)?;
-    (!has(&["running", "weight", "bias"]))
-        .then(|| Reading { role, side: SIDES.into_iter().rposition(has) })
-}
-
-pub(super) fn is_named_as_one(name: &str) -> bool {
-    read(name).is_some()
-}
-
-/// That of the inputs and that of the outputs, of which there are `widths`.
-pub(super) fn find(arrays: &[Array], widths: [usize; 2]) -> Result<[Normalisation; 2], String> {
-    let named = |role, side| {
-        let fits = move |array: &&Array| {
-            read(&array.name).is_some_and(|name| (name.role, name.side) == (role, side))
+impl<'a> Candidate<'a> {
+    fn of(array: &'a Array) -> Option<Self> {
+        let is_known = |word: &String| {
+            let mut lists = ROLES.iter().map(|role| role.1).chain(SIDES).chain([&NEUTRAL[..]]);
+            lists.any(|list| list.contains(&&word[..]))
         };
-        arrays.iter().filter(fits)
-    };
-    // Without a side, only a pair as long as the inputs counts: `scale` alone could be anything.
-    let bare = |role| named(role, None).filter(|array| array.values.len() == widths[0]);
-    let paired = bare(0).next().is_some() && bare(1).next().is_some();
-    let of_side = |side: usize| {
-        let (mut vectors, mut names) =
-            ([0.0, 1.0].map(|value| vec![value; widths[side]]), Vec::new());
-        for (role, vector) in vectors.iter_mut().enumerate() {
-            let mut found =
-                named(role, Some(side)).chain(bare(role).filter(|_| side == 0 && paired));
-            let Some(Array { name, values, .. }) = found.next() else { continue };
-            let columns = ["inputs", "outputs"][side];
-            if let Some(other) = found.find(|other| other.values != *values) {
-                return Err(format!(
-                    "both `{name}` and `{}` look like the normalisation of the {columns}",
-                    other.name
-                ));
-            }
-            if values.len() != 1 && values.len() != widths[side] {
-                return Err(format!(
-                    "`{name}` has {} numbers, but the network has {} {columns}",
-                    values.len(),
-                    widths[side]
-                ));
-            }
-            // A constant input may have been divided by 0 + ε, but never by zero.
-            if values.iter().any(|value| !value.is_finite() || (role, side, *value) == (1, 0, 0.0))
-            {
-                return Err(format!(
-                    "`{name}` holds a number that is not finite, or a zero to divide by"
-                ));
-            }
-            *vector = values.iter().copied().cycle().take(widths[side]).collect();
-            names.push(name.clone());
+        let role =
+            role_of(&array.name).filter(|_| words(last_part(&array.name)).iter().all(is_known))?;
+        let all = words(&array.name);
+        let side = SIDES.iter().rposition(|side| all.iter().any(|word| side.contains(&&word[..])));
+        Some(Self { array, role, side })
+    }
+}
+
+/// That of the inputs (side 0) or of the outputs, of which there are `width`. What is taken on less
+/// than full evidence is named in `doubts`.
+pub(super) fn find(
+    arrays: &[Array],
+    side: usize,
+    width: usize,
+    doubts: &mut Vec<String>,
+) -> Result<Normalisation, String> {
+    let all = Vec::from_iter(arrays.iter().filter_map(Candidate::of));
+    let is_named = all.iter().any(|candidate| candidate.side == Some(side));
+    // Without a side, only what is as long as the inputs counts.
+    let is_own = |candidate: &&Candidate| match candidate.side {
+        None => {
+            side == 0
+                && !is_named
+                && (candidate.array.values.len() == width || candidate.role == Role::Switch)
         }
-        let [means, deviations] = vectors;
-        Ok(Normalisation { means, deviations, names })
+        named => named == Some(side),
     };
-    Ok([of_side(0)?, of_side(1)?])
+    let (own, columns) = (Vec::from_iter(all.iter().filter(is_own)), ["inputs", "outputs"][side]);
+    let ending = |end: &str| {
+        own.iter().map(|candidate| candidate.array).find(|array| last_part(&array.name) == end)
+    };
+    let is_off = |switches: [&str; 2]| {
+        switches.iter().any(|switch| ending(switch).is_some_and(|array| array.values == [0.0]))
+    };
+    let only = |role: Role| {
+        let mut found =
+            own.iter().filter(|candidate| candidate.role == role).map(|candidate| candidate.array);
+        let first = found.next();
+        match first.zip(found.find(|other| Some(&other.values) != first.map(|first| &first.values)))
+        {
+            Some((one, other)) => Err(format!(
+                "both `{}` and `{}` look like the normalisation of the {columns}",
+                one.name, other.name
+            )),
+            None => Ok(first),
+        }
+    };
+    let vector = |array: Option<&Array>, otherwise: f64| match array {
+        None => Ok(vec![otherwise; width]),
+        Some(Array { name, values, .. }) if values.len() != 1 && values.len() != width => Err(
+            format!("`{name}` has {} numbers, but the network has {width} {columns}", values.len()),
+        ),
+        Some(array) => Ok(array.values.iter().copied().cycle().take(width).collect()),
+    };
+
+    let (centre, scale) = (only(Role::Centre)?, only(Role::Scale)?);
+    let deviation = only(Role::Deviation)?.or(scale.filter(|_| centre.is_some()));
+    let (used, means, deviations) = match (centre, deviation, ending("min_").zip(scale)) {
+        (None, None, Some((offset, factor))) => {
+            let (offsets, factors) = (vector(Some(offset), 0.0)?, vector(Some(factor), 1.0)?);
+            let means =
+                offsets.iter().zip(&factors).map(|(offset, factor)| -offset / factor).collect();
+            (
+                [Some(factor), Some(offset)],
+                means,
+                factors.iter().map(|factor| factor.recip()).collect(),
+            )
+        }
+        _ => {
+            let alone = centre.xor(deviation);
+            let is_sure =
+                alone.is_none_or(|array| is_named && own.len() == 1 && array.values.len() == width);
+            doubts.extend(alone.filter(|_| is_sure).map(|array| {
+                format!("`{}` was taken as all the normalisation of the {columns}", array.name)
+            }));
+            let centre = centre.filter(|_| is_sure && !is_off(["with_mean", "with_centering"]));
+            let deviation = deviation.filter(|_| is_sure && !is_off(["with_std", "with_scaling"]));
+            ([centre, deviation], vector(centre, 0.0)?, vector(deviation, 1.0)?)
+        }
+    };
+    let names = Vec::from_iter(used.into_iter().flatten().map(|array| array.name.clone()));
+    // A constant input may have been divided by 0 + ε, but never by zero.
+    if means.iter().chain(&deviations).any(|value| !value.is_finite())
+        || (side == 0 && deviations.contains(&0.0))
+    {
+        return Err(format!(
+            "`{}` holds a number that is not finite, or a zero to divide by",
+            names.join("` or `")
+        ));
+    }
+    Ok(Normalisation { means, deviations, names })
 }

@@ -1,196 +1,198 @@
-//! Finds the tensors, NumPy arrays and numbers among a pickle's objects.
+//! Finds the tensors, NumPy arrays, numbers and modules among a pickle's objects.
 
-use candle_core::pickle::Object::{
-    self, Bool, Build, Class, Dict, List, PersistentLoad, Reduce, Tuple, Unicode,
-};
-use gainsmith_files::arrays::{Archive, Arrays, Number, View};
+use gainsmith_files::arrays::{Archive, Arrays};
 
-use super::pickle::unpickle;
-use super::{NESTING, normalisation};
+use super::NESTING;
+use super::pickle::{Id, Pickle, Value};
+use super::tensors::{NumPy, tensor};
 
-/// The modules of `torch.nn` that a perceptron of ours can stand for.
-const EXPRESSIBLE: [&str; 8] =
-    ["Linear", "ReLU", "Sequential", "ModuleList", "ModuleDict", "Dropout", "Identity", "Flatten"];
+/// The modules of `torch.nn` that change nothing once a network is trained.
+const IDLE: [&str; 3] = ["Dropout", "Identity", "Flatten"];
+const CONTAINERS: [&str; 3] = ["Module", "ModuleList", "ModuleDict"];
 const MAX_ARRAYS: usize = 10_000;
 const MAX_NAME_BYTES: usize = 1000;
+const MAX_NESTING: usize = 64;
+/// An object counts each time that it is referred to.
+const MAX_VISITS: usize = 4_000_000;
 
-/// Each is named by the keys that lead to it.
-pub(super) fn arrays(archive: &Archive) -> Result<Arrays, String> {
+/// What a file holds, each named by the keys that lead to it.
+#[derive(Default)]
+pub(super) struct Contents {
+    pub arrays: Arrays,
+    /// Each pickled `Sequential` that is in no other, with its name.
+    pub sequences: Vec<(String, Vec<Step>)>,
+}
+
+/// One member of a `Sequential`.
+#[derive(Clone, Debug, PartialEq)]
+pub(super) enum Step {
+    /// With what the names of its tensors begin with.
+    Linear(String),
+    Relu,
+    /// Its `forward` is not in the file.
+    Unknown,
+}
+
+pub(super) fn contents(archive: &Archive) -> Result<Contents, String> {
     let mut entries = archive.entries.iter();
     if entries.clone().any(|(name, _)| name.ends_with("/constants.pkl")) {
         return Err("a TorchScript archive: save `model.state_dict()` with `torch.save`".into());
     }
     let pickle = entries.find_map(|(name, bytes)| Some((name.strip_suffix("/data.pkl")?, bytes)));
-    let (folder, pickle) =
+    let (folder, bytes) =
         pickle.ok_or("a zip archive without the `data.pkl` that `torch.save` writes")?;
-    let mut walk = Walk { archive, folder, found: Arrays::default() };
-    walk.visit("", &unpickle(pickle)?)?;
+    let pickle = &Pickle::read(bytes)?;
+    let mut walk =
+        Walk { pickle, archive, folder, found: Contents::default(), path: Vec::new(), visits: 0 };
+    walk.visit("", pickle.root, None)?;
     Ok(walk.found)
 }
 
 struct Walk<'a> {
+    pickle: &'a Pickle<'a>,
     archive: &'a Archive,
     folder: &'a str,
-    found: Arrays,
+    found: Contents,
+    /// The objects that lead to the present one, which may refer back to any of them.
+    path: Vec<Id>,
+    visits: usize,
 }
 
 impl Walk<'_> {
-    fn visit(&mut self, name: &str, object: &Object) -> Result<(), String> {
-        if self.found.arrays.len() > MAX_ARRAYS || name.len() > MAX_NAME_BYTES {
+    /// `steps` are those of the `Sequential` whose member this is.
+    fn visit(&mut self, name: &str, id: Id, steps: Option<&mut Vec<Step>>) -> Result<(), String> {
+        self.visits += 1 + self.pickle[id].items.len();
+        if self.found.arrays.arrays.len() > MAX_ARRAYS || name.len() > MAX_NAME_BYTES {
             return Err(format!(
                 "more than the limit of {MAX_ARRAYS} tensors, or of {MAX_NAME_BYTES} bytes in a name"
             ));
         }
-        let named = |cause| format!("tensor `{name}`: {cause}");
-        let (made, state) = match object {
-            Build { callable, args } => (&**callable, Some(&**args)),
-            other => (other, None),
-        };
-        match (call(made), state) {
-            (Some((_, "_rebuild_parameter", [tensor, ..])), _) => self.visit(name, tensor),
+        if self.path.len() > MAX_NESTING || self.visits > MAX_VISITS {
+            return Err(format!(
+                "its pickle is nested deeper than {MAX_NESTING}, or has over {MAX_VISITS} objects"
+            ));
+        }
+        if self.path.contains(&id) {
+            return Ok(());
+        }
+        self.path.push(id);
+        let visited = self.visit_object(name, id, steps);
+        self.path.pop();
+        visited
+    }
+
+    fn visit_object(
+        &mut self,
+        name: &str,
+        id: Id,
+        steps: Option<&mut Vec<Step>>,
+    ) -> Result<(), String> {
+        let (pickle, named) = (self.pickle, |cause| format!("tensor `{name}`: {cause}"));
+        if let Some(array) = NumPy::of(pickle, id) {
+            return self.found.arrays.add(name, array.view()).map_err(named);
+        }
+        match (pickle.call(id), pickle[id].state) {
+            (Some((_, maker, &[tensor, ..])), _) if maker.starts_with("_rebuild_parameter") => {
+                self.visit(name, tensor, None)
+            }
             (Some((_, "_rebuild_tensor_v2", arguments)), _) => {
-                let view = tensor(self.archive, self.folder, arguments);
+                let view = tensor(pickle, self.archive, self.folder, arguments);
                 self.found
+                    .arrays
                     .add(name, view.ok_or_else(|| named("damaged, or not of real numbers".into()))?)
                     .map_err(named)
             }
-            (Some((_, "_reconstruct", _)), Some(Tuple(state))) => {
-                let Some((bytes, number, shape, fortran)) = ndarray(state) else { return Ok(()) };
-                self.found
-                    .add(name, View::dense(&bytes, number, shape, number.bytes(), fortran))
-                    .map_err(named)
+            (Some((module, class, _)), Some(state)) if !pickle[id].is_keyed => {
+                // A loss that a module holds is no part of its network.
+                let own =
+                    module.strip_prefix("torch.nn.modules.").filter(|family| *family != "loss");
+                self.visit_module(name, own.map(|_| class), state, steps)
             }
-            (Some((_, "scalar", [kind, bytes])), _) if normalisation::is_named_as_one(name) => {
-                let Some((bytes, number)) = latin1(bytes).zip(dtype(kind)) else { return Ok(()) };
-                self.found
-                    .add(name, View::dense(&bytes, number, Vec::new(), 0, false))
-                    .map_err(named)
-            }
-            (Some((module, class, _)), _)
-                if module.starts_with("torch.nn.modules.")
-                    && !module.ends_with(".loss")
-                    && !EXPRESSIBLE.contains(&class) =>
-            {
-                let name = name.trim_end_matches('.');
-                Err(format!(
-                    "layer `{name}` is a {class}, and only Linear and ReLU layers can be expressed"
-                ))
-            }
-            (Some(_), Some(Dict(attributes))) => self.visit_module(name, attributes),
-            _ => self.visit_plain(name, object),
+            _ => self.visit_plain(name, id),
         }
     }
 
-    /// Its parameters and children get the names that they would have in its state dict.
-    fn visit_module(&mut self, name: &str, attributes: &[(Object, Object)]) -> Result<(), String> {
+    /// `class` is that of a module of `torch.nn`. Parameters and children get the names that they
+    /// would have in a state dict.
+    fn visit_module(
+        &mut self,
+        name: &str,
+        class: Option<&str>,
+        state: Id,
+        steps: Option<&mut Vec<Step>>,
+    ) -> Result<(), String> {
         let is_child = name.is_empty() || name.ends_with('.');
         let prefix = if is_child { name.to_owned() } else { format!("{name}{NESTING}") };
-        items(attributes).try_for_each(|(key, value)| {
-            let (members, end) = match (key, value) {
-                ("_modules", Dict(children)) => (children, "."),
-                ("_parameters" | "_buffers", Dict(tensors)) => (tensors, ""),
-                _ => return self.visit(&format!("{prefix}{key}"), value),
-            };
-            items(members)
-                .try_for_each(|(key, member)| self.visit(&format!("{prefix}{key}{end}"), member))
-        })
-    }
-
-    fn visit_plain(&mut self, name: &str, object: &Object) -> Result<(), String> {
-        let numbers = match object {
-            Dict(pairs) => {
-                let inner =
-                    if name.is_empty() { String::new() } else { format!("{name}{NESTING}") };
-                return items(pairs)
-                    .try_for_each(|(key, value)| self.visit(&format!("{inner}{key}"), value));
+        let mut own = match class {
+            Some("Linear") => vec![Step::Linear(prefix.clone())],
+            Some("ReLU") => vec![Step::Relu],
+            Some(class) if class == "Sequential" || IDLE.contains(&class) => Vec::new(),
+            Some(class) if !CONTAINERS.contains(&class) => {
+                let name = name.trim_end_matches('.');
+                return Err(format!(
+                    "layer `{name}` is a {class}, and only Linear and ReLU layers can be expressed"
+                ));
             }
-            _ if !normalisation::is_named_as_one(name) => return Ok(()),
-            List(numbers) | Tuple(numbers) => numbers,
-            number => std::slice::from_ref(number),
+            _ => vec![Step::Unknown],
         };
-        let real = |object: &Object| match *object {
-            Object::Float(x) => Some(x),
-            Object::Int(n) => Some(n.into()),
-            _ => None,
-        };
-        if let Some(values) = numbers.iter().map(real).collect() {
-            self.found.add_vector(name, values);
+        let is_sequence = class == Some("Sequential");
+        for (key, value) in self.pickle.entries(state) {
+            match &key[..] {
+                "_modules" => {
+                    for (key, child) in self.pickle.entries(value) {
+                        self.visit(
+                            &format!("{prefix}{key}."),
+                            child,
+                            is_sequence.then_some(&mut own),
+                        )?;
+                    }
+                }
+                "_parameters" | "_buffers" => {
+                    for (key, tensor) in self.pickle.entries(value) {
+                        self.visit(&format!("{prefix}{key}"), tensor, None)?;
+                    }
+                }
+                // All else in a module of PyTorch's is its settings, or a product of its parameters.
+                _ if class.is_some() && self.pickle.call(value).is_none() => {}
+                "weight" | "bias" if class.is_some() => {}
+                // An attribute is beside the state dict, as it would be in a checkpoint.
+                _ => self.visit(
+                    &format!("{}{NESTING}{key}", prefix.trim_end_matches(['.', NESTING])),
+                    value,
+                    None,
+                )?,
+            }
+        }
+        match steps {
+            Some(outer) => outer.extend(own),
+            None if is_sequence => self.found.sequences.push((prefix, own)),
+            None => {}
         }
         Ok(())
     }
-}
 
-/// The entries whose keys are text, in the order of their saving, which candle reverses.
-fn items(pairs: &[(Object, Object)]) -> impl Iterator<Item = (&str, &Object)> {
-    pairs.iter().rev().filter_map(
-        |(key, value)| if let Unicode(key) = key { Some((&**key, value)) } else { None },
-    )
-}
-
-/// The module, the name and the arguments of what Python would call.
-fn call(object: &Object) -> Option<(&str, &str, &[Object])> {
-    let Reduce { callable, args } = object else { return None };
-    let (Class { module_name, class_name }, Tuple(arguments)) = (&**callable, &**args) else {
-        return None;
-    };
-    Some((module_name, class_name, arguments))
-}
-
-fn count(object: &Object) -> Option<usize> {
-    match *object {
-        Object::Int(n) => n.try_into().ok(),
-        Object::Long(n) => n.try_into().ok(),
-        _ => None,
+    fn visit_plain(&mut self, name: &str, id: Id) -> Result<(), String> {
+        let object = &self.pickle[id];
+        let members = if matches!(object.value, Value::Number(_)) {
+            std::slice::from_ref(&id)
+        } else {
+            &object.items
+        };
+        let numbers: Option<Vec<f64>> =
+            members.iter().map(|&item| self.pickle.number(item)).collect();
+        if let Some(values) = numbers.filter(|_| !object.is_keyed) {
+            // Logs hold any number of lone numbers, which count only under a name of some meaning.
+            if values.len() > 1
+                || (values.len() == 1 && super::normalisation::role_of(name).is_some())
+            {
+                self.found.arrays.add_vector(name, values);
+            }
+            return Ok(());
+        }
+        let inner = if name.is_empty() { String::new() } else { format!("{name}{NESTING}") };
+        self.pickle
+            .entries(id)
+            .into_iter()
+            .try_for_each(|(key, value)| self.visit(&format!("{inner}{key}"), value, None))
     }
-}
-
-fn counts(object: &Object) -> Option<Vec<usize>> {
-    if let Tuple(items) = object { items.iter().map(count).collect() } else { None }
-}
-
-fn tensor<'a>(archive: &'a Archive, folder: &str, arguments: &[Object]) -> Option<View<'a>> {
-    let [PersistentLoad(storage), offset, shape, strides, ..] = arguments else { return None };
-    let Tuple(storage) = &**storage else { return None };
-    let [_, Class { class_name, .. }, Unicode(key), ..] = &storage[..] else { return None };
-    let number = match class_name.strip_suffix("Storage")? {
-        "BFloat16" => Number::BRAIN_FLOAT,
-        other => Number::from_numpy(match other {
-            "Half" => "f2",
-            "Float" => "f4",
-            "Double" => "f8",
-            "Byte" | "Bool" => "u1",
-            "Char" => "i1",
-            "Short" => "i2",
-            "Int" => "i4",
-            "Long" => "i8",
-            _ => return None,
-        })?,
-    };
-    let entry = format!("{folder}/data/{key}");
-    let bytes = &archive.entries.iter().find(|(name, _)| *name == entry)?.1;
-    let strides =
-        counts(strides)?.iter().map(|stride| stride.saturating_mul(number.bytes())).collect();
-    Some(View {
-        bytes: bytes.get(count(offset)?.checked_mul(number.bytes())?..)?,
-        number,
-        shape: counts(shape)?,
-        strides,
-    })
-}
-
-fn ndarray(state: &[Object]) -> Option<(Vec<u8>, Number, Vec<usize>, bool)> {
-    let [_version, shape, kind, Bool(fortran), bytes] = state else { return None };
-    Some((latin1(bytes)?, dtype(kind)?, counts(shape)?, *fortran))
-}
-
-fn dtype(object: &Object) -> Option<Number> {
-    let made = if let Build { callable, .. } = object { callable } else { object };
-    let (_, "dtype", [Unicode(code), ..]) = call(made)? else { return None };
-    Number::from_numpy(code)
-}
-
-/// Protocol 2 spells bytes as a call that encodes a string.
-fn latin1(object: &Object) -> Option<Vec<u8>> {
-    let (_, "encode", [Unicode(text), _]) = call(object)? else { return None };
-    text.chars().map(|c| u8::try_from(c).ok()).collect()
 }
