@@ -1,18 +1,11 @@
-//! The `gainsmith` command. Each subcommand has a file under `commands/`.
+//! The `gainsmith` command. Each subcommand has a file under `commands/`, and its work is a job of
+//! `gainsmith_pipeline`.
 
+mod advice;
 mod allocator;
 mod commands;
-mod config;
 mod csv;
-mod data;
-mod delivery;
-mod device;
 mod flags;
-mod header;
-mod judged;
-mod judgement;
-mod lesson;
-mod table;
 mod terminal;
 
 use std::process::ExitCode;
@@ -45,7 +38,7 @@ struct Arguments {
 
 fn main() -> ExitCode {
     std::panic::set_hook(Box::new(|panic| {
-        terminal::error(format!("a fault in gainsmith itself; please report it: {panic}"));
+        terminal::error(&format!("a fault in gainsmith itself; please report it: {panic}"));
         std::process::exit(2);
     }));
     let arguments = Arguments::parse();
@@ -54,7 +47,7 @@ fn main() -> ExitCode {
         Ok(Outcome::Passed) => ExitCode::SUCCESS,
         Ok(Outcome::Failed) => ExitCode::from(1),
         Err(error) => {
-            terminal::error(format!("{error:#}"));
+            terminal::error(&format!("{error:#}"));
             ExitCode::from(2)
         }
     }

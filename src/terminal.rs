@@ -2,13 +2,19 @@
 
 use std::fmt::Display;
 use std::io::{self, BufWriter, ErrorKind, Write};
+use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use anyhow::{Context, Result};
+use gainsmith_pipeline::Progress;
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+use serde::Serialize;
+
+use crate::advice::with_flags;
 
 static QUIET: AtomicBool = AtomicBool::new(false);
 static STDOUT_CLOSED: AtomicBool = AtomicBool::new(false);
+static BAR: Mutex<Option<ProgressBar>> = Mutex::new(None);
 
 pub fn set_quiet(quiet: bool) {
     QUIET.store(quiet, Ordering::Relaxed);
@@ -37,35 +43,75 @@ pub fn is_stdout_closed() -> bool {
     STDOUT_CLOSED.load(Ordering::Relaxed)
 }
 
-/// Says what is going on.
-pub fn note(text: impl Display) {
-    if !QUIET.load(Ordering::Relaxed) {
-        to_stderr(text);
+/// Prints a result as JSON, or else as text.
+pub fn print_either<T: Serialize>(
+    result: &T,
+    as_json: bool,
+    text: impl FnOnce(&T) -> String,
+) -> Result<()> {
+    print(if as_json { serde_json::to_string_pretty(result)? } else { text(result) })
+}
+
+pub fn error(text: &str) {
+    to_stderr(format_args!("error: {}", with_flags(text)));
+}
+
+/// Where a job's progress goes. A bar with the time left is drawn on a terminal only.
+pub struct Terminal;
+
+impl Progress for Terminal {
+    fn note(&self, text: &str) {
+        if !QUIET.load(Ordering::Relaxed) {
+            to_stderr(text);
+        }
+    }
+
+    fn warn(&self, text: &str) {
+        to_stderr(format_args!("warning: {}", with_flags(text)));
+    }
+
+    fn begin(&self, steps: u64) {
+        let style = ProgressStyle::with_template("{bar:32} {percent:>3}%  {eta} left  {msg}");
+        let bar = ProgressBar::new(steps)
+            .with_style(style.unwrap_or_else(|_| ProgressStyle::default_bar()));
+        set_bar(
+            (!QUIET.load(Ordering::Relaxed)).then(|| bar.with_finish(ProgressFinish::AndClear)),
+        );
+    }
+
+    fn reach(&self, steps: u64, status: &str) {
+        if let Some(bar) = bar() {
+            // Work that is resumed begins with a leap, which says nothing of its pace.
+            let is_first = bar.position() == 0;
+            bar.set_position(steps);
+            if is_first {
+                bar.reset_eta();
+            }
+            if !status.is_empty() {
+                bar.set_message(status.to_owned());
+            }
+        }
+    }
+
+    fn end(&self) {
+        set_bar(None);
     }
 }
 
-pub fn warn(text: impl Display) {
-    to_stderr(format_args!("warning: {text}"));
+fn bar() -> Option<ProgressBar> {
+    BAR.lock().ok()?.clone()
 }
 
-pub fn error(text: impl Display) {
-    to_stderr(format_args!("error: {text}"));
-}
-
-/// A bar with the time left. It is drawn on a terminal only, and goes when it is dropped.
-pub fn progress_bar(length: u64) -> ProgressBar {
-    if QUIET.load(Ordering::Relaxed) {
-        return ProgressBar::hidden();
+fn set_bar(bar: Option<ProgressBar>) {
+    if let Ok(mut current) = BAR.lock() {
+        *current = bar;
     }
-    let style = ProgressStyle::with_template("{bar:32} {percent:>3}%  {eta} left  {msg}");
-    ProgressBar::new(length)
-        .with_style(style.unwrap_or_else(|_| ProgressStyle::default_bar()))
-        .with_finish(ProgressFinish::AndClear)
 }
 
 fn to_stderr(text: impl Display) {
     // There is nowhere left to report that stderr is closed.
-    let _ = writeln!(io::stderr(), "{}", printable(text));
+    let write = || drop(writeln!(io::stderr(), "{}", printable(&text)));
+    bar().map_or_else(write, |bar| bar.suspend(write));
 }
 
 /// A name from a file cannot send the terminal commands.

@@ -2,30 +2,51 @@
 
 use std::fmt::Display;
 
-use crate::{Check, Verdict, figure};
+use quick_junit::{NonSuccessKind, TestCase, TestCaseStatus, TestSuite};
+
+use crate::{Verdict, figure};
 
 impl<N: Display> Verdict<N> {
     /// A test suite of this name, with a case for each check.
     pub fn junit(&self, suite: &str) -> String {
-        let (suite, tests) = (xml(suite), self.checks.len());
-        let failures = self.checks.iter().filter(|check| !check.passed).count();
-        let case = |check: &Check<N>| {
-            let (value, limit) = (figure(check.value), figure(check.limit));
-            let failure = if check.passed {
-                String::new()
-            } else {
-                format!("<failure message=\"{value} is not within the limit of {limit}\"/>")
-            };
-            let name = xml(&check.name.to_string());
-            format!(
-                "    <testcase classname=\"{suite}\" name=\"{name}\">{failure}<system-out>{value}, limit {limit}</system-out></testcase>\n"
-            )
+        self.junit_with(suite, &[])
+    }
+
+    /// The same with these lines as the suite's output.
+    pub(crate) fn junit_with(&self, name: &str, lines: &[String]) -> String {
+        let case = |check: String, status| {
+            let mut case = TestCase::new(check, status);
+            case.set_classname(name);
+            case
         };
-        let counts = format!("tests=\"{tests}\" failures=\"{failures}\" errors=\"0\"");
-        format!(
-            "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites {counts}>\n  <testsuite name=\"{suite}\" {counts}>\n{}  </testsuite>\n</testsuites>\n",
-            self.checks.iter().map(case).collect::<String>()
-        )
+        let mut suite = TestSuite::new(name);
+        for check in &self.checks {
+            let (value, limit) = (figure(check.value), figure(check.limit));
+            let mut status = if check.passed {
+                TestCaseStatus::success()
+            } else {
+                TestCaseStatus::non_success(NonSuccessKind::Failure)
+            };
+            status.set_message(
+                check
+                    .reason
+                    .map_or(format!("{value} is not within the limit of {limit}"), |reason| {
+                        reason.to_string()
+                    }),
+            );
+            let mut case = case(check.name.to_string(), status);
+            case.set_system_out(format!("{value}, limit {limit}"));
+            suite.add_test_case(case);
+        }
+        for skipped in &self.not_checked {
+            let mut status = TestCaseStatus::skipped();
+            status.set_message(skipped.reason);
+            suite.add_test_case(case(skipped.name.to_owned(), status));
+        }
+        suite.set_system_out(lines.join("\n"));
+        let mut report = quick_junit::Report::new(name);
+        report.add_test_suite(suite);
+        report.to_string().expect("writing to memory cannot fail")
     }
 
     /// A heading with the outcome, these lines of text, and a table of the checks.
@@ -47,15 +68,18 @@ impl<N: Display> Verdict<N> {
                 figure(check.value),
                 baseline(&check.baseline.map(figure).unwrap_or_default()),
                 figure(check.limit),
-                word(check.passed)
+                check.reason.map_or(word(check.passed).to_owned(), |reason| format!(
+                    "{}: {}",
+                    word(false),
+                    markdown(&reason.to_string())
+                ))
             )
+        }));
+        page.extend(self.not_checked.iter().map(|one| {
+            format!("| {} | |{} | not checked: {} |\n", one.name, baseline(""), one.reason)
         }));
         page
     }
-}
-
-fn xml(text: &str) -> String {
-    escape(text, |c| "<>&\"'".contains(c))
 }
 
 /// Underscores inside a word mean nothing in Markdown, and are in every check's name.
@@ -63,15 +87,11 @@ fn markdown(text: &str) -> String {
     let emphasises = text
         .split(|c: char| !c.is_alphanumeric() && c != '_')
         .any(|word| word.starts_with('_') || word.ends_with('_'));
-    escape(text, |c| "<>&|`*[]\\~!#@$".contains(c) || (c == '_' && emphasises))
-}
-
-/// Both formats read a numeric reference as plain text. XML has none for control characters.
-fn escape(text: &str, is_special: impl Fn(char) -> bool) -> String {
     let one = |c: char| match c {
-        '\u{fffe}' | '\u{ffff}' => " ".to_owned(),
         _ if c.is_control() => " ".to_owned(),
-        _ if is_special(c) => format!("&#{};", c as u32),
+        _ if "<>&|`*[]\\~!#@$".contains(c) || (c == '_' && emphasises) => {
+            format!("&#{};", c as u32)
+        }
         _ => c.to_string(),
     };
     text.chars().map(one).collect()
@@ -80,6 +100,7 @@ fn escape(text: &str, is_special: impl Fn(char) -> bool) -> String {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::Check;
 
     #[test]
     fn a_name_stays_text() {

@@ -14,14 +14,13 @@
 //! # Ok::<(), gainsmith_files::Error>(())
 //! ```
 
-mod accuracy;
 mod chart;
 mod ci;
-mod closure;
+mod evaluation;
+mod evaluator;
 mod figures;
-mod gate;
+mod gain;
 mod inspection;
-mod metrics;
 mod page;
 mod report;
 pub mod speed;
@@ -29,13 +28,17 @@ mod statistics;
 mod sweep;
 pub mod table;
 mod tally;
+mod verdict;
 
-pub use accuracy::{Accuracy, Profile, Stages};
-pub use closure::{Closure, Compared, Pulls, ResolutionBin, WorstTrack};
-pub use gate::{Check, Thresholds, Verdict};
+pub use evaluation::Evaluation;
+pub use evaluator::{Evaluator, Limits, Part};
+pub use gain::{
+    Accuracy, Closure, Compared, Holds, Judge, Metrics, Profile, Pulls, ResolutionBin, Thresholds,
+    WorstTrack,
+};
 pub use inspection::{LayerInspection, inspect};
-pub use metrics::{Judge, Metrics};
 pub use page::{figure, percent};
 pub use report::{Figures, Report};
-pub use statistics::{Moments, Quantiles};
+pub use statistics::{Moments, Quantiles, Stages};
 pub use sweep::{Sweep, Trial};
+pub use verdict::{Check, NotChecked, Reason, Verdict};

@@ -2,15 +2,14 @@
 
 use std::fmt::{Debug, Display};
 
-use gainsmith_quantize::{IntNetwork, LossPoint};
-use gainsmith_surrogate::table::TableFile;
-use gainsmith_surrogate::{Card, ModelFile};
-use minijinja::context;
+use gainsmith_quantize::LossPoint;
+use gainsmith_surrogate::Kind;
 use minijinja::value::Serde;
 use serde::Serialize;
 use serde_json::Value;
 
-use crate::{Metrics, Thresholds, Verdict, figures, page, table};
+use crate::evaluation::Described;
+use crate::{Metrics, Verdict};
 
 /// Everything that is reported. Its serialised form is `metrics.json`, where NaN is `null`.
 #[derive(Clone, Debug, Serialize)]
@@ -36,6 +35,10 @@ pub struct Report<M: Figures = Metrics> {
     pub history: Vec<LossPoint>,
     /// The check of the exported header, or null if none was made.
     pub verification: Value,
+    /// The namespace of the header, whose file has that name too.
+    pub header: String,
+    /// What the figures do not show.
+    pub warnings: Vec<String>,
 }
 
 /// The metrics of a gain or of a table.
@@ -47,61 +50,42 @@ pub trait Figures: Serialize + Sized {
     fn page(report: &Report<Self>) -> String;
 }
 
-impl Report {
-    /// Applies the gate to a model's metrics on the named data.
-    pub fn new(
-        file: &ModelFile,
-        data: Vec<String>,
-        metrics: Metrics,
-        thresholds: &Thresholds,
-    ) -> Self {
-        let (model, verdict) = (file.model(), thresholds.judge(&metrics));
-        let subject = (
-            file.sha256(),
-            model.surrogate.encoding().name(),
-            model.surrogate.network(),
-            &model.card,
-        );
-        Self::assemble(subject, data, verdict, metrics)
-    }
-}
-
-impl Report<table::Metrics> {
-    /// For a table's model, with the verdict on its metrics on the named data.
-    pub fn of_table(
-        file: &TableFile,
-        data: Vec<String>,
-        metrics: table::Metrics,
-        verdict: Verdict<String>,
-    ) -> Self {
-        Self::assemble(
-            (file.sha256(), "table", file.function().network(), file.card()),
-            data,
-            verdict,
-            metrics,
-        )
-    }
-}
-
 impl<M: Figures> Report<M> {
-    fn assemble(
-        (model_sha256, encoding, network, card): (String, &'static str, &IntNetwork, &Card),
+    pub(crate) fn assemble(
+        model: &dyn Kind,
         data: Vec<String>,
         verdict: Verdict<M::Name>,
         metrics: M,
-    ) -> Self {
+    ) -> Self
+    where
+        M: Described,
+    {
+        let (network, card) = (model.networks().integer, model.card());
         let widths = network.layers().iter().map(|layer| layer.outputs());
         Self {
-            model_sha256,
-            encoding,
+            model_sha256: model.sha256(),
+            encoding: model.encoding().0,
             shape: [network.inputs()].into_iter().chain(widths).collect(),
             dp4a: network.dp4a_count(),
             data,
             verdict,
-            metrics,
             history: card.history.clone(),
             verification: Value::Null,
+            header: model.template().default_name.to_owned(),
+            warnings: [card.warnings.clone(), metrics.warnings()].concat(),
+            metrics,
         }
+    }
+
+    /// What the page of every kind is filled with.
+    pub(crate) fn context(&self) -> minijinja::Value
+    where
+        M: Described,
+    {
+        let meanings = Vec::from_iter(
+            self.verdict.checks.iter().map(|check| M::meaning(&check.name.to_string())),
+        );
+        minijinja::context! { report => Serde(self), meanings }
     }
 
     /// The text of `metrics.json`.
@@ -112,22 +96,5 @@ impl<M: Figures> Report<M> {
     /// One page that needs no other file. Names are escaped.
     pub fn html(&self) -> String {
         M::page(self)
-    }
-}
-
-impl Figures for Metrics {
-    type Name = &'static str;
-
-    fn page(report: &Report) -> String {
-        let (checks, metrics) = (&report.verdict.checks, &report.metrics);
-        let max_mse =
-            checks.iter().find(|check| check.name == "mse").map_or(f64::NAN, |check| check.limit);
-        let values = context! {
-            report => Serde(report),
-            training => Serde(figures::training(&report.history, &metrics.accuracy, max_mse)),
-            gains => Serde(figures::gains(&metrics.accuracy, max_mse)),
-            filter => Serde(metrics.closure.as_ref().map(figures::filter)),
-        };
-        page::render(include_str!("report.html"), values)
     }
 }

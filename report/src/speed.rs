@@ -8,18 +8,19 @@ use serde::de::Error as _;
 use crate::chart::{Axis, BLUE, Chart, ORANGE, Series, Style};
 use crate::page;
 
-const COLUMNS: [&str; 9] = [
+const COLUMNS: [&str; 10] = [
     "kernel",
     "gain",
     "M tracks/s",
     "spread",
+    "unsorted",
     "with transfers",
     "registers",
     "spilled bytes",
     "occupancy",
     "χ²/ndf",
 ];
-/// The tuned kernel sorts this many tracks at a time.
+/// The sort takes this many tracks at a time.
 const FEW_DISTINCT: usize = 8192;
 
 /// A benchmark of the fit kernels.
@@ -30,6 +31,8 @@ pub struct Speed {
     distinct_tracks: usize,
     hits_per_track: f64,
     kernels: Vec<Variant>,
+    #[serde(default)]
+    covariance_form: Vec<Variant>,
     speedup: Speedup,
 }
 
@@ -47,6 +50,7 @@ struct Variant {
 struct Rate {
     tracks: usize,
     on_card: f64,
+    unsorted: Option<f64>,
     with_transfers: f64,
     spread: f64,
     lost: usize,
@@ -60,12 +64,16 @@ struct Speedup {
     network: Option<f64>,
     with_exact: f64,
     with_network: Option<f64>,
+    over_covariance: Option<f64>,
+    network_in_covariance: Option<f64>,
 }
 
 impl Speed {
     /// From the JSON that `bench fit` prints.
     pub fn new(json: &serde_json::Value) -> Result<Self, serde_json::Error> {
-        let speed = Self::deserialize(json)?;
+        let mut speed = Self::deserialize(json)?;
+        speed.kernels.splice(..0, std::mem::take(&mut speed.covariance_form));
+        speed.kernels.sort_by(|a, b| a.gain.cmp(&b.gain));
         let whole = |variant: &Variant| variant.rates.len() == speed.samples();
         if speed.samples() == 0 || !speed.kernels.iter().all(whole) {
             return Err(serde_json::Error::custom("each kernel needs a rate for each sample"));
@@ -77,7 +85,7 @@ impl Speed {
     pub fn text(&self) -> String {
         let line = |cells: &[String]| {
             let cell = |(column, (cell, title)): (usize, (&String, &str))| match column {
-                0 | 1 => format!("{cell:<8}"),
+                0 | 1 => format!("{cell:<10}"),
                 _ => format!("{cell:>width$}", width = title.chars().count()),
             };
             cells.iter().zip(COLUMNS).enumerate().map(cell).collect::<Vec<_>>().join("  ")
@@ -135,6 +143,7 @@ impl Speed {
                 variant.gain.clone(),
                 format!("{:.1}", rate.on_card / 1e6),
                 format!("{:.1}%", 100.0 * rate.spread),
+                rate.unsorted.map_or("none".to_owned(), |rate| format!("{:.1}", rate / 1e6)),
                 format!("{:.1}", rate.with_transfers / 1e6),
                 variant.registers.to_string(),
                 variant.local_bytes.to_string(),
@@ -158,7 +167,7 @@ impl Speed {
     }
 
     fn findings(&self) -> Vec<String> {
-        let Speedup { split, tuning, network, with_exact, with_network } = self.speedup;
+        let Speedup { split, tuning, network, with_exact, with_network, .. } = self.speedup;
         let also = with_network.map(|ratio| format!(", and {ratio:.2} times with the network"));
         let mut findings = vec![
             format!(
@@ -173,13 +182,19 @@ impl Speed {
                 |network| effect("The network in the tuned kernel", network),
             ),
         ];
+        findings.extend(self.speedup.over_covariance.map(|ratio| format!("Tuned runs at {ratio:.2} times the rate of the covariance form, which also smooths every state.")));
+        findings.extend(
+            self.speedup
+                .network_in_covariance
+                .map(|ratio| effect("The network in the covariance form", ratio)),
+        );
         let lost = self.kernels.iter().map(|variant| variant.rates[0].lost).max().unwrap_or(0);
         if lost > 0 {
             findings.push(format!("A kernel lost up to {lost} tracks, which then took less time."));
         }
         if self.distinct_tracks < FEW_DISTINCT {
             findings.push(format!(
-                "With fewer than {FEW_DISTINCT} different tracks, the sort puts copies side by side, which flatters the tuned kernel."
+                "With fewer than {FEW_DISTINCT} different tracks, the sort puts copies side by side, which flatters every kernel."
             ));
         }
         findings

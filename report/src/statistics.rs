@@ -53,6 +53,24 @@ impl Quantiles {
     }
 }
 
+/// One figure for each stage of training.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Stages<T> {
+    /// The float network. It reads the same 8-bit inputs as the others.
+    pub float: T,
+    /// That network after post-training quantisation.
+    pub ptq: T,
+    /// After quantisation-aware training: the model.
+    pub qat: T,
+}
+
+impl<T> Stages<T> {
+    pub(crate) fn of([float, ptq, qat]: [T; 3]) -> Self {
+        Self { float, ptq, qat }
+    }
+}
+
 /// The centre and spread of a sample.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
 #[non_exhaustive]

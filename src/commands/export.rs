@@ -1,14 +1,13 @@
 use std::path::PathBuf;
 
-use anyhow::{Context, Result};
-use clap::{Args, ValueEnum};
-use gainsmith_export::onnx;
-use gainsmith_files::{Outputs, Source};
-use gainsmith_surrogate::AnyModel;
+use anyhow::Result;
+use clap::Args;
+use gainsmith_pipeline::Name;
+use gainsmith_pipeline::export::{self, Format, Freshness};
 
 use super::Outcome;
-use crate::header::NameFlag;
-use crate::terminal;
+use crate::flags::named;
+use crate::terminal::{self, Terminal};
 
 #[derive(Args)]
 #[command(after_help = "Examples:
@@ -20,58 +19,36 @@ pub struct Export {
     /// The file to write
     #[arg(long, value_name = "FILE")]
     out: PathBuf,
-    /// What to write
-    #[arg(long, value_enum, default_value_t = Format::Header)]
+    /// The whole function in C++, or the integer network alone
+    #[arg(long, value_name = "header|onnx", value_parser = named::<Format>, default_value = "header")]
     format: Format,
-    #[command(flatten)]
-    name: NameFlag,
+    /// The namespace [default: that of the header that is there, or kalman_gain, or surrogate for a table]
+    #[arg(long)]
+    name: Option<Name>,
     /// Write nothing, and exit 1 if the file is not what would be written
     #[arg(long)]
     check: bool,
 }
 
-#[derive(Clone, Copy, ValueEnum)]
-enum Format {
-    /// The whole function, in C++
-    Header,
-    /// The integer network alone
-    Onnx,
-}
-
 impl Export {
     pub fn run(self) -> Result<Outcome> {
-        let (model, out) = (AnyModel::read(&self.model)?, self.out.display());
-        let bytes = match self.format {
-            Format::Header => self.name.header(&model).text().into(),
-            Format::Onnx => onnx(&model),
-        };
+        let (mut options, out) = (export::Options::new(self.model, &self.out), self.out.display());
+        (options.format, options.name) = (self.format, self.name);
         if !self.check {
-            Outputs::new([self.out.clone()], [&self.model])?.write([&bytes])?;
+            export::export(&options)?;
             terminal::print(format!("wrote {out}"))?;
             return Ok(Outcome::Passed);
         }
-        let stale = match self.format {
-            Format::Header => {
-                let found = Source::open(&self.out)?.read_text()?;
-                first_difference(&found, &String::from_utf8_lossy(&bytes))
-                    .map(|line| format!(" from line {line}"))
-            }
-            Format::Onnx => {
-                let found =
-                    std::fs::read(&self.out).with_context(|| format!("{out}: cannot open"))?;
-                (found != bytes).then(String::new)
-            }
+        let Freshness::Stale(line) = export::check(&options, &Terminal)? else {
+            terminal::print(format!("{out} is up to date"))?;
+            return Ok(Outcome::Passed);
         };
-        terminal::print(match &stale {
-            Some(place) => format!("{out} is stale{place}: export it again"),
-            None => format!("{out} is up to date"),
-        })?;
-        Ok(Outcome::of(stale.is_none()))
+        let place = if self.format == Format::Header {
+            format!(" from line {line}")
+        } else {
+            String::new()
+        };
+        terminal::print(format!("{out} is stale{place}: export it again"))?;
+        Ok(Outcome::Failed)
     }
-}
-
-/// By lines, so that a checkout with CRLF endings is not stale.
-fn first_difference(found: &str, wanted: &str) -> Option<usize> {
-    let same = found.lines().zip(wanted.lines()).take_while(|(found, wanted)| found == wanted);
-    found.lines().ne(wanted.lines()).then(|| 1 + same.count())
 }

@@ -1,12 +1,12 @@
 use std::path::PathBuf;
 
-use anyhow::{Result, ensure};
+use anyhow::Result;
 use clap::Args;
-use gainsmith_files::Outputs;
+use gainsmith_pipeline::gate;
 
 use super::Outcome;
-use crate::judgement::Judgement;
-use crate::terminal;
+use crate::flags::{ColumnFlags, ConfigFlag, DataFlag, GateFlags};
+use crate::terminal::{self, Terminal};
 
 #[derive(Args)]
 #[command(after_help = "Examples:
@@ -24,27 +24,46 @@ pub struct Gate {
     #[arg(long, value_name = "FILE")]
     markdown: Option<PathBuf>,
     #[command(flatten)]
-    judgement: Judgement,
+    subject: Subject,
 }
 
 impl Gate {
     pub fn run(self) -> Result<Outcome> {
-        let inputs = self.judgement.inputs();
-        ensure!(
-            self.junit.is_none() || self.junit != self.markdown,
-            "`--junit` and `--markdown` name the same file"
-        );
-        let claim = |path: PathBuf| Outputs::new([path], &inputs);
-        let junit = self.junit.map(claim).transpose()?;
-        let markdown = self.markdown.map(claim).transpose()?;
-        let report = self.judgement.report()?;
-        junit.map_or(Ok(()), |output| output.write([report.junit().as_bytes()]))?;
-        markdown.map_or(Ok(()), |output| output.write([report.markdown().as_bytes()]))?;
+        let mut options = self.subject.options()?;
+        (options.junit, options.markdown) = (self.junit, self.markdown);
+        let evaluation = gate::gate(&options, &Terminal)?;
         terminal::print(if self.json {
-            report.json().trim_end().to_owned()
+            evaluation.json().trim_end().to_owned()
         } else {
-            report.summary()
+            evaluation.summary()
         })?;
-        Ok(Outcome::of(report.passed()))
+        Ok(Outcome::of(evaluation.passed()))
+    }
+}
+
+/// What `gate` and `report` both take.
+#[derive(Args)]
+pub(super) struct Subject {
+    /// A model.safetensors
+    model: PathBuf,
+    #[command(flatten)]
+    data: DataFlag,
+    /// An earlier model, which this one may not be much worse than
+    #[arg(long, value_name = "MODEL")]
+    baseline: Option<PathBuf>,
+    #[command(flatten)]
+    config: ConfigFlag,
+    #[command(flatten)]
+    columns: ColumnFlags,
+    #[command(flatten)]
+    gate: GateFlags,
+}
+
+impl Subject {
+    pub fn options(self) -> Result<gate::Options> {
+        let mut options = gate::Options::new(self.model, self.columns.of(self.data.data()));
+        (options.config, options.baseline) = (self.config.read()?, self.baseline);
+        self.gate.apply(&mut options.config);
+        Ok(options)
     }
 }

@@ -2,13 +2,11 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use clap::Args;
-use gainsmith_datasets::Shard;
-use gainsmith_files::Outputs;
+use gainsmith_pipeline::{Shard, generate};
 
 use super::Outcome;
-use crate::config::ConfigFlag;
-use crate::flags::{GenerateFlags, set};
-use crate::terminal;
+use crate::flags::{ConfigFlag, GenerateFlags, set};
+use crate::terminal::{self, Terminal};
 
 #[derive(Args)]
 #[command(after_help = "Example:
@@ -33,22 +31,12 @@ pub struct Generate {
 
 impl Generate {
     pub fn run(self) -> Result<Outcome> {
-        let config = self.config.load(|config| {
-            self.generate.apply(config);
-            set(&mut config.generate.seed, self.seed);
-        })?;
-        let generator = self.config.generator(&config, self.shard)?;
-        Outputs::new([self.out.clone()], self.config.inputs(&config))?;
-        let bar = terminal::progress_bar(generator.tracks());
-        let mut begun = false;
-        generator.write(&self.out, |done| {
-            if !std::mem::replace(&mut begun, true) && done > 0 {
-                bar.suspend(|| terminal::note(format!("resuming after {done} tracks")));
-            }
-            bar.set_position(done);
-        })?;
-        drop(bar);
-        terminal::print(format!("wrote {} tracks to {}", generator.tracks(), self.out.display()))?;
+        let mut options = generate::Options::new(self.out);
+        (options.config, options.shard) = (self.config.read()?, self.shard);
+        self.generate.apply(&mut options.config);
+        set(&mut options.config.generate.seed, self.seed);
+        let tracks = generate::generate(&options, &Terminal)?;
+        terminal::print(format!("wrote {tracks} tracks to {}", options.out.display()))?;
         Ok(Outcome::Passed)
     }
 }

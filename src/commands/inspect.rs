@@ -1,21 +1,13 @@
 use std::path::PathBuf;
 
-use anyhow::{Result, ensure};
+use anyhow::Result;
 use clap::Args;
-use gainsmith_datasets::{Generator, Recipe, Shard};
-use gainsmith_report::{LayerInspection, inspect, percent};
-use gainsmith_surrogate::AnyModel;
-use gainsmith_surrogate::table::Column;
-use serde_json::json;
+use gainsmith_pipeline::inspect::{Column, LayerInspection, inspect};
+use gainsmith_pipeline::{Kind, percent};
 
 use super::Outcome;
-use crate::data::{self, Data, SkipFlag, updates};
-use crate::table::ColumnFlags;
-use crate::terminal;
-
-const GENERATED_TRACKS: u64 = 2000;
-/// The most rows that are looked at, spread evenly over the data.
-const ROWS: usize = 10_000;
+use crate::flags::{ColumnFlags, ReadFlags};
+use crate::terminal::{self, Terminal};
 
 #[derive(Args)]
 #[command(after_help = "Example:
@@ -27,7 +19,7 @@ pub struct Inspect {
     #[arg(long, value_name = "FILE", num_args = 1..)]
     data: Vec<PathBuf>,
     #[command(flatten)]
-    skip: SkipFlag,
+    read: ReadFlags,
     /// Print the result as JSON
     #[arg(long)]
     json: bool,
@@ -37,72 +29,19 @@ pub struct Inspect {
 
 impl Inspect {
     pub fn run(self) -> Result<Outcome> {
-        let model = AnyModel::read(&self.model)?;
-        self.columns.refuse_unless_table(&model)?;
-        let (network, (codes, origin)) = (model.networks().integer, self.codes(&model)?);
-        ensure!(!codes.is_empty(), "{origin}: the network takes none of these updates");
-        let rows = codes.chunks(network.inputs());
-        let rows = Vec::from_iter(rows.clone().step_by(rows.len().div_ceil(ROWS)));
-        let (layers, card) = (inspect(model.networks(), &rows.concat()), model.card());
-        terminal::print(if self.json {
-            serde_json::to_string_pretty(&json!({
-                "model_sha256": model.sha256(),
-                "encoding": model.encoding_name(),
-                "encoding_parameters": model.encoding_json(),
-                "dp4a": network.dp4a_count(),
-                "scales": network.scales(),
-                "card": { "config": card.config, "seed": card.seed, "data": card.data, "metrics": card.metrics },
-                "rows": rows.len(),
-                "traced_on": origin,
-                "layers": layers,
-            }))?
-        } else {
+        let found = inspect(self.model, &self.columns.of(self.read.data(self.data)), &Terminal)?;
+        terminal::print_either(&found.json(), self.json, |_| {
+            let (model, layers) = (provenance(&*found.model), table(&found.layers));
             format!(
-                "{}\n\nOn {} rows of {origin}:\n{}\n\n{LEGEND}",
-                provenance(&model),
-                rows.len(),
-                table(&layers)
+                "{model}\n\nOn {} rows of {}:\n{layers}\n\n{LEGEND}",
+                found.rows, found.traced_on
             )
         })?;
         Ok(Outcome::Passed)
     }
-
-    /// With what they come from.
-    fn codes(&self, model: &AnyModel) -> Result<(Vec<u8>, String)> {
-        let (mut codes, given) = (Vec::new(), !self.data.is_empty());
-        let origin = match model {
-            AnyModel::Gain(file) => {
-                let mut recipe = Recipe::default();
-                (recipe.tracks, recipe.seed) = (GENERATED_TRACKS, u64::MAX);
-                let data = if given {
-                    Data::read(&self.data, self.skip.bad_rows())?
-                } else {
-                    Data::generate(&Generator::new(&recipe, Shard::WHOLE)?)?
-                };
-                let taken = updates(data.tracks())
-                    .into_iter()
-                    .filter_map(|(state, hit)| file.model().surrogate.infer(state, hit));
-                taken.for_each(|(encoded, _)| codes.extend(encoded.codes()));
-                "tracks of the default recipe"
-            }
-            AnyModel::Table(file) => {
-                let scaling = file.function().scaling();
-                let inputs = if given {
-                    self.columns.read_inputs(file, &self.data, self.skip.bad_rows())?
-                } else {
-                    scaling.random_inputs(ROWS)
-                };
-                for row in inputs.chunks(scaling.inputs().len()) {
-                    scaling.encode(row, &mut codes);
-                }
-                "random points of the trained ranges"
-            }
-        };
-        Ok((codes, if given { data::names(&self.data).join(", ") } else { origin.to_owned() }))
-    }
 }
 
-fn provenance(model: &AnyModel) -> String {
+fn provenance(model: &dyn Kind) -> String {
     let (network, card) = (model.networks().integer, model.card());
     let widths: String =
         network.layers().iter().map(|layer| format!(" → {}", layer.outputs())).collect();
@@ -113,26 +52,19 @@ fn provenance(model: &AnyModel) -> String {
             format!(
                 "{}{widths}, {} encoding, {} dp4a",
                 network.inputs(),
-                model.encoding_name(),
+                model.encoding().0,
                 network.dp4a_count()
             ),
         ),
     ];
-    if let AnyModel::Table(file) = model {
-        let scaling = file.function().scaling();
-        for (side, columns) in [("input", scaling.inputs()), ("target", scaling.targets())] {
-            lines.extend(columns.iter().map(
-                |Column { name, logarithmic, range: [low, high], .. }| {
-                    (
-                        side.into(),
-                        format!(
-                            "{name}, {low:?} to {high:?}{}",
-                            if *logarithmic { ", logarithmic" } else { "" }
-                        ),
-                    )
-                },
-            ));
-        }
+    for (side, columns) in ["input", "target"].into_iter().zip(model.columns().unwrap_or_default())
+    {
+        lines.extend(columns.iter().map(
+            |Column { name, logarithmic, range: [low, high], .. }| {
+                let scale = if *logarithmic { ", logarithmic" } else { "" };
+                (side.into(), format!("{name}, {low:?} to {high:?}{scale}"))
+            },
+        ));
     }
     let settings =
         card.config.as_object().into_iter().flatten().filter(|(_, table)| !table.is_null());

@@ -1,4 +1,4 @@
-//! One file for each subcommand: it reads its arguments, calls the libraries and prints.
+//! One file for each subcommand: it reads its arguments, calls one job and prints.
 
 mod bench;
 mod completions;
@@ -13,7 +13,7 @@ mod report;
 mod run;
 mod sweep;
 mod train;
-pub mod verify;
+mod verify;
 
 use anyhow::Result;
 use clap::Subcommand;

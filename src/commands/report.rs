@@ -2,12 +2,11 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use clap::Args;
-use gainsmith_files::{FolderLock, Outputs};
+use gainsmith_pipeline::gate;
 
 use super::Outcome;
-use crate::delivery::{METRICS_FILE, REPORT_FILE};
-use crate::judgement::Judgement;
-use crate::terminal;
+use super::gate::Subject;
+use crate::terminal::{self, Terminal};
 
 #[derive(Args)]
 #[command(after_help = "Example:
@@ -17,23 +16,19 @@ pub struct WriteReport {
     #[arg(long, value_name = "DIR", default_value = "out")]
     out: PathBuf,
     #[command(flatten)]
-    judgement: Judgement,
+    subject: Subject,
 }
 
 impl WriteReport {
-    /// The report shows the gate's verdict, but only `gate` and `run` fail by it.
     pub fn run(self) -> Result<Outcome> {
-        let inputs = self.judgement.inputs();
-        let report = self.judgement.report()?;
-        let _lock = FolderLock::new(&self.out)?;
-        let outputs =
-            Outputs::new([METRICS_FILE, REPORT_FILE].map(|file| self.out.join(file)), inputs)?;
-        outputs.write([report.json().as_bytes(), report.html().as_bytes()])?;
+        let mut options = self.subject.options()?;
+        options.report = Some(self.out.clone());
+        let summary = gate::gate(&options, &Terminal)?.summary();
         terminal::print(format!(
-            "{}\n\nwrote the metrics and report to {}",
-            report.summary(),
+            "{summary}\n\nwrote the metrics and report to {}",
             self.out.display()
         ))?;
+        // The report shows the gate's verdict, but only `gate` and `run` fail by it.
         Ok(Outcome::Passed)
     }
 }

@@ -2,14 +2,14 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use clap::Args;
+use gainsmith_pipeline::{Delivery, Destination, HeaderCheck, run};
 
 use super::Outcome;
-use crate::config::ConfigFlag;
-use crate::data::SkipFlag;
-use crate::delivery::{Delivered, DeliveryFlags};
-use crate::flags::{GateFlags, GenerateFlags, ShapeFlags, TrainFlags, set};
-use crate::lesson::{self, TableFlags};
-use crate::terminal;
+use crate::flags::{
+    ConfigFlag, DestinationFlags, GateFlags, GenerateFlags, ReadFlags, ShapeFlags, TableFlags,
+    TrainFlags, set,
+};
+use crate::terminal::{self, Terminal};
 
 #[derive(Args)]
 #[command(after_help = "Examples:
@@ -23,9 +23,9 @@ pub struct Run {
     #[arg(long, value_name = "FILE", num_args = 1.., conflicts_with = "GenerateFlags")]
     data: Vec<PathBuf>,
     #[command(flatten)]
-    skip: SkipFlag,
+    read: ReadFlags,
     #[command(flatten)]
-    delivery: DeliveryFlags,
+    destination: DestinationFlags,
     /// Seeds both the tracks and the training
     #[arg(long, value_name = "S")]
     seed: Option<u64>,
@@ -43,27 +43,37 @@ pub struct Run {
 
 impl Run {
     pub fn run(self) -> Result<Outcome> {
-        let config = self.config.load(|config| {
-            self.table.apply(config);
-            self.generate.apply(config);
-            self.shape.apply(config);
-            self.train.apply(config);
-            self.gate.apply(config);
-            set(&mut config.generate.seed, self.seed);
-            set(&mut config.train.seed, self.seed);
-        })?;
-        // Whatever can fail is tried before the minutes of training.
-        self.gate.check_kind(config.table.is_used())?;
-        let target = self.delivery.target()?;
-        let lesson = lesson::load(&config, &self.config, &self.data, self.skip)?;
-        let inputs = [self.data, self.config.inputs(&config)].concat();
-        let Delivered { made, sound, summary } =
-            self.delivery.deliver(&*lesson, &config, config.steps(), target, inputs)?;
-        terminal::print(format!(
-            "{summary}\n\n{}\n\n{}",
-            made.report.summary(),
-            self.delivery.receipt()
-        ))?;
-        Ok(Outcome::of(sound && made.report.passed()))
+        let mut options = run::Options::new(&self.destination.out);
+        self.destination.apply(&mut options.destination);
+        (options.config, options.data) = (self.config.read()?, self.read.data(self.data));
+        let config = &mut options.config;
+        self.table.apply(config);
+        self.generate.apply(config);
+        self.shape.apply(config);
+        self.train.apply(config);
+        self.gate.apply(config);
+        set(&mut config.generate.seed, self.seed);
+        set(&mut config.train.seed, self.seed);
+
+        let delivery = run::run(&options, &Terminal)?;
+        let notes = delivery.evaluation.warnings.iter().map(|warning| format!("\nnote: {warning}"));
+        print(
+            &delivery,
+            &(delivery.evaluation.summary() + &String::from_iter(notes)),
+            &options.destination,
+        )?;
+        Ok(Outcome::of(delivery.passed()))
     }
+}
+
+/// What became of the header, these figures, and where the files are.
+pub(super) fn print(delivery: &Delivery, figures: &str, destination: &Destination) -> Result<()> {
+    let header = match &delivery.header {
+        HeaderCheck::Ran(verification) => super::verify::summary(verification),
+        HeaderCheck::NotRun(why) => format!("header not verified: {why}"),
+    };
+    let folder = destination.folder.display();
+    terminal::print(format!(
+        "{header}\n\n{figures}\n\nwrote the model, header, metrics and report to {folder}"
+    ))
 }

@@ -2,14 +2,11 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use clap::Args;
-use gainsmith_files::{FolderLock, Outputs};
+use gainsmith_pipeline::train;
 
 use super::Outcome;
-use crate::config::ConfigFlag;
-use crate::data::DataFlag;
-use crate::flags::{ShapeFlags, TrainFlags, set};
-use crate::lesson::{self, MODEL_FILE, Made, TableFlags};
-use crate::terminal;
+use crate::flags::{ConfigFlag, DataFlag, ShapeFlags, TableFlags, TrainFlags, set};
+use crate::terminal::{self, Terminal};
 
 #[derive(Args)]
 #[command(after_help = "Examples:
@@ -38,20 +35,18 @@ pub struct Train {
 
 impl Train {
     pub fn run(self) -> Result<Outcome> {
-        let config = self.config.load(|config| {
-            self.table.apply(config);
-            self.shape.apply(config);
-            self.train.apply(config);
-            set(&mut config.train.seed, self.seed);
-        })?;
-        let lesson = lesson::load(&config, &self.config, &self.data.data, self.data.skip)?;
-        let (_lock, path) = (FolderLock::new(&self.out)?, self.out.join(MODEL_FILE));
-        let outputs =
-            Outputs::new([path.clone()], self.data.data.iter().chain(&self.config.config))?;
-        let made = Made::with_bar(&*lesson, &config, &self.out, config.steps())?;
-        outputs.write([made.model.bytes()])?;
-        made.drop_checkpoint();
-        terminal::print(format!("{}\nwrote {}", made.report.headline(), path.display()))?;
+        let mut options = train::Options::new(self.out);
+        (options.config, options.data) = (self.config.read()?, self.data.data());
+        self.table.apply(&mut options.config);
+        self.shape.apply(&mut options.config);
+        self.train.apply(&mut options.config);
+        set(&mut options.config.train.seed, self.seed);
+        let trained = train::train(&options, &Terminal)?;
+        terminal::print(format!(
+            "{}\nwrote {}",
+            trained.headline.join("\n"),
+            trained.path.display()
+        ))?;
         Ok(Outcome::Passed)
     }
 }

@@ -1,17 +1,12 @@
 use std::path::PathBuf;
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use clap::Args;
-use gainsmith_kernels::{Header, Verification, verify, verify_table};
-use gainsmith_report::figure;
-use gainsmith_surrogate::AnyModel;
+use gainsmith_pipeline::{Device, Verification, figure, verify};
 
 use super::Outcome;
-use crate::data::{Data, DataFlag, updates};
-use crate::device::Device;
-use crate::header::NameFlag;
-use crate::table::ColumnFlags;
-use crate::terminal;
+use crate::flags::{ColumnFlags, DataFlag};
+use crate::terminal::{self, Terminal};
 
 #[derive(Args)]
 #[command(after_help = "Example:
@@ -36,28 +31,10 @@ pub struct Verify {
 
 impl Verify {
     pub fn run(self) -> Result<Outcome> {
-        let (model, paths, bad_rows) =
-            (AnyModel::read(&self.model)?, &self.data.data, self.data.skip.bad_rows());
-        self.columns.refuse_unless_table(&model)?;
-        let exported = || Ok(NameFlag::default().header(&model));
-        let header = self.header.as_deref().map_or_else(exported, Header::read)?;
-        let verification = match &model {
-            AnyModel::Gain(file) => {
-                let data = Data::read(paths, bad_rows)?;
-                verify(&self.device.open()?, file, &header, &updates(data.tracks()))
-            }
-            AnyModel::Table(file) => {
-                let inputs = self.columns.read_inputs(file, paths, bad_rows)?;
-                verify_table(&self.device.open()?, file, &header, &inputs)
-            }
-        };
-        let verification = verification
-            .with_context(|| self.header.as_ref().unwrap_or(&self.model).display().to_string())?;
-        terminal::print(if self.json {
-            serde_json::to_string_pretty(&verification)?
-        } else {
-            summary(&verification)
-        })?;
+        let mut options = verify::Options::new(self.model, self.columns.of(self.data.data()));
+        (options.header, options.device) = (self.header, self.device);
+        let verification = verify::verify(&options, &Terminal)?;
+        terminal::print_either(&verification, self.json, summary)?;
         Ok(Outcome::of(verification.passed))
     }
 }

@@ -29,7 +29,8 @@ impl Figures for Metrics {
         errors.extend(metrics.by_input.iter().take(MOST_COLUMNS).map(by_input));
         let caption = "The mean squared error as a share of the range. Validation far above training calls for more rows.";
         let training = [loss_curves(caption, &report.history)];
-        let values = context! { report => Serde(report), errors => Serde(errors), training => Serde(training) };
+        let values =
+            context! { errors => Serde(errors), training => Serde(training), ..report.context() };
         page::render(include_str!("report.html"), values)
     }
 }

@@ -5,9 +5,20 @@ use std::collections::BTreeMap;
 use gainsmith_files::{Invalid, Validate};
 use serde::{Deserialize, Serialize};
 
+use super::tally::{scaled_span, varies};
 use super::{Metrics, Output};
-use crate::gate::{check_limit, growth};
-use crate::{Check, Verdict};
+use crate::verdict::{check_limit, growth};
+use crate::{Check, Reason, Verdict};
+
+/// The rms of fewer rows is uncertain by more than a fifth.
+const FEWEST_ROWS: usize = 10;
+/// A range must hold so many floats to be a measure.
+const FEWEST_FLOATS: f64 = 16.0;
+/// A range that is so many times the bulk of its values is the outliers' doing. That of a million
+/// normal values is 2.1 times, and of as many exponential ones 3 times.
+const STRETCHED: f64 = 4.0;
+/// A model must leave less than this share of the error that its target's mean would.
+const NO_BETTER: f64 = 0.99;
 
 /// The `[table_gate]` table of a config. Errors are shares of each target's range.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -65,44 +76,70 @@ impl Thresholds {
 
     /// Compares each figure with its threshold, and with a baseline's figures on the same rows.
     pub fn judge(&self, metrics: &Metrics, baseline: Option<&Metrics>) -> Verdict<String> {
-        let verdict = |metrics: &Metrics| {
-            let mse = self.max_mse.map(|limit| Check::new("mse".into(), metrics.mse, limit));
-            let outside =
-                self.max_outside.map(|limit| Check::new("outside".into(), metrics.outside, limit));
-            Verdict::new(
-                metrics
-                    .outputs
-                    .iter()
-                    .flat_map(|output| self.checks(output))
-                    .chain(mse)
-                    .chain(outside)
-                    .collect(),
-            )
-        };
-        let Some(baseline) = baseline else { return verdict(metrics) };
+        let few = Reason::too_few("rows", metrics.rows, FEWEST_ROWS);
+        let overall =
+            [("mse", metrics.mse, self.max_mse), ("outside", metrics.outside, self.max_outside)];
+        let overall = overall.into_iter().filter_map(|(name, value, limit)| {
+            Some(Check::new(name.into(), value, limit?).unless(few))
+        });
+        let verdict = Verdict::new(
+            metrics
+                .outputs
+                .iter()
+                .flat_map(|output| self.checks(output, few))
+                .chain(overall)
+                .collect(),
+        );
+        let Some(baseline) = baseline else { return verdict };
         let growths = metrics.outputs.iter().zip(&baseline.outputs).map(|(new, old)| {
             Check::new(
                 format!("rms_growth:{}", new.name),
                 growth(new.rms, old.rms),
                 self.max_rms_growth,
             )
+            .unless(few)
         });
-        verdict(metrics).beside(&verdict(baseline), growths)
+        verdict.beside(&self.judge(baseline, None)).and(growths)
     }
 
-    fn checks(&self, output: &Output) -> impl Iterator<Item = Check<String>> {
+    fn checks(&self, output: &Output, few: Option<Reason>) -> impl Iterator<Item = Check<String>> {
         let own = self.outputs.get(&output.name).copied().unwrap_or_default();
         let max_rms = own.max_rms.unwrap_or(self.max_rms);
+        let check = |kind, value, limit, reason| {
+            Check::new(format!("{kind}:{}", output.name), value, limit).unless(reason)
+        };
+        // The network works on the logarithm if there is one, so that error is the one to doubt.
+        let doubted = few.or_else(|| doubt(output, max_rms));
         [
-            ("rms", Some((output.rms, max_rms))),
-            ("log_rms", output.log_rms.map(|value| (value, max_rms))),
-            ("error", own.max_error.or(self.max_error).map(|limit| (output.error, limit))),
+            Some(check(
+                "rms",
+                output.rms,
+                max_rms,
+                if output.log_rms.is_some() { few } else { doubted },
+            )),
+            output.log_rms.map(|value| check("log_rms", value, max_rms, doubted)),
+            own.max_error.or(self.max_error).map(|limit| check("error", output.error, limit, few)),
         ]
         .into_iter()
-        .filter_map(|(kind, pair)| {
-            pair.map(|(value, limit)| Check::new(format!("{kind}:{}", output.name), value, limit))
-        })
+        .flatten()
     }
+}
+
+/// Why an rms error within this share of the range would not mean a good model.
+fn doubt(output @ Output { column, .. }: &Output, limit: f64) -> Option<Reason> {
+    let spread = output.spread.filter(|spread| varies(spread, column))?;
+    let [low, high] = column.range.map(f64::from);
+    if high - low < FEWEST_FLOATS * f64::from(f32::EPSILON) * low.abs().max(high.abs()) {
+        return Some(Reason::Unresolved { span: spread.span });
+    }
+    if output.over_mean.is_some_and(|share| share >= NO_BETTER) {
+        return Some(Reason::NoBetterThan("its target's mean"));
+    }
+    let stretch = scaled_span(column) / spread.bulk;
+    let rms = output.log_rms.unwrap_or(output.rms) * stretch;
+    // A target that is constant but for a few rows has no bulk to measure by.
+    (stretch > STRETCHED && stretch.is_finite() && rms > limit)
+        .then_some(Reason::Stretched { bulk: spread.bulk, rms })
 }
 
 impl Validate for Thresholds {

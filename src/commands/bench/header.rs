@@ -1,17 +1,12 @@
 use std::path::PathBuf;
 
-use anyhow::{Result, ensure};
+use anyhow::Result;
 use clap::Args;
-use gainsmith_datasets::{BadRows, Generator, Recipe, Shard};
-use gainsmith_kernels::{Benchmark, Timing, bench};
-use gainsmith_surrogate::AnyModel;
+use gainsmith_pipeline::bench::{self, Benchmark, Timing};
+use gainsmith_pipeline::{Data, Device};
 
 use crate::commands::Outcome;
-use crate::data::{Data, updates};
-use crate::device::Device;
-use crate::terminal;
-
-const GENERATED_TRACKS: u64 = 5000;
+use crate::terminal::{self, Terminal};
 
 #[derive(Args)]
 pub struct BenchHeader {
@@ -30,39 +25,9 @@ pub struct BenchHeader {
 
 impl BenchHeader {
     pub fn run(self) -> Result<Outcome> {
-        let model = AnyModel::read(&self.model)?;
-        ensure!(
-            self.data.is_empty() || matches!(model, AnyModel::Gain(_)),
-            "a table's model takes the same time on any inputs: leave --data out"
-        );
-        let gpu = self.device.gpu()?;
-        let benchmark = match (model, gpu) {
-            (AnyModel::Gain(file), gpu) => {
-                let data = self.tracks()?;
-                let updates = updates(data.tracks());
-                match gpu {
-                    Some(gpu) => bench(&gpu, &file, &updates)?,
-                    None => Benchmark::on_cpu(&file, &updates)?,
-                }
-            }
-            (AnyModel::Table(file), Some(gpu)) => gpu.bench_table(&file)?,
-            (AnyModel::Table(file), None) => Benchmark::of_table_on_cpu(&file),
-        };
-        terminal::print(if self.json {
-            serde_json::to_string_pretty(&benchmark)?
-        } else {
-            table(&benchmark)
-        })?;
+        let benchmark = bench::header(self.model, &Data::new(self.data), self.device, &Terminal)?;
+        terminal::print_either(&benchmark, self.json, table)?;
         Ok(Outcome::Passed)
-    }
-
-    fn tracks(&self) -> Result<Data> {
-        if !self.data.is_empty() {
-            return Data::read(&self.data, BadRows::Refuse);
-        }
-        let mut recipe = Recipe::default();
-        recipe.tracks = GENERATED_TRACKS;
-        Data::generate(&Generator::new(&recipe, Shard::WHOLE)?)
     }
 }
 

@@ -23,7 +23,7 @@ pub struct Bench {
 
 #[derive(Subcommand)]
 enum Subject {
-    /// Time the three fit kernels on the GPU, with the closed form and with a network
+    /// Time the four fit kernels on the GPU, with the closed form and with a network
     Fit(fit::BenchFit),
 }
 

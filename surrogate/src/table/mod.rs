@@ -12,7 +12,7 @@ pub use examples::TableExamples;
 pub use file::TableFile;
 use gainsmith_quantize::IntNetwork;
 pub use kind::TableProblem;
-pub use scaling::{Column, Scaling, Standardisation};
+pub use scaling::{Column, Scaling, Standardisation, random_rows};
 
 /// Where a row of inputs lies. The numbers are those of the header's `status`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

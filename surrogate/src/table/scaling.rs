@@ -140,8 +140,7 @@ impl Scaling {
 
     /// So many rows, spread at random over the trained ranges, and the same every time.
     pub fn random_inputs(&self, rows: usize) -> Vec<f32> {
-        let mut rng = ChaCha8Rng::seed_from_u64(0);
-        (0..rows).flat_map(|_| &self.inputs).map(|column| column.at(rng.random()) as f32).collect()
+        random_rows(&self.inputs, rows)
     }
 
     /// Appends the codes of one row of inputs.
@@ -236,6 +235,12 @@ impl Scaling {
             && [self.ramps.len(), self.outputs.len(), self.targets.len()]
                 == [codes, outputs, outputs]
     }
+}
+
+/// So many rows, spread at random over the ranges of these columns, and the same every time.
+pub fn random_rows(columns: &[Column], rows: usize) -> Vec<f32> {
+    let mut rng = ChaCha8Rng::seed_from_u64(0);
+    (0..rows).flat_map(|_| columns).map(|column| column.at(rng.random()) as f32).collect()
 }
 
 /// The ends of `count` ramps, at the quantiles of an even mixture of the data and their range:

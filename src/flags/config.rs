@@ -2,18 +2,51 @@
 
 use std::path::PathBuf;
 
-use anyhow::ensure;
+use anyhow::Result;
 use clap::Args;
-use gainsmith_datasets::FieldChoice;
-use gainsmith_surrogate::{EncodingKind, Loss};
-use gainsmith_train::Schedule;
-use serde::de::DeserializeOwned;
-use serde::de::value::{Error as NameError, StrDeserializer};
+use gainsmith_pipeline::{Config, EncodingKind, FieldChoice, Loss, Schedule};
 
-use crate::config::Config;
+use super::{ColumnFlags, MapFlags, named, set};
+
+#[derive(Args)]
+pub struct ConfigFlag {
+    /// A TOML config. Flags override it, and the files that it names lie relative to it
+    #[arg(long, value_name = "FILE")]
+    config: Option<PathBuf>,
+}
+
+impl ConfigFlag {
+    /// The file's settings, or the defaults.
+    pub fn read(&self) -> Result<Config> {
+        Ok(self.config.as_ref().map(Config::read).transpose()?.unwrap_or_default())
+    }
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "A table of your own")]
+pub struct TableFlags {
+    #[command(flatten)]
+    columns: ColumnFlags,
+    /// The inputs and targets whose logarithm the network should work with
+    #[arg(long, value_name = "A,Y", value_delimiter = ',')]
+    log: Option<Vec<String>>,
+    /// The 8-bit codes that carry each input [default: 4, or fewer for over 8 inputs]
+    #[arg(long, value_name = "N")]
+    ramps: Option<usize>,
+}
+
+impl TableFlags {
+    pub fn apply(self, Config { table, .. }: &mut Config) {
+        set(&mut table.inputs, self.columns.inputs);
+        set(&mut table.targets, self.columns.targets);
+        set(&mut table.log, self.log);
+        set(&mut table.ramps, self.ramps.map(Some));
+    }
+}
 
 #[derive(Args)]
 #[command(next_help_heading = "Generated tracks")]
+#[group(args = ["tracks", "detector", "field", "mass", "pt", "eta", "seed_width", "resolution_scale", "material_scale", "map_units", "mirror"])]
 pub struct GenerateFlags {
     /// The number of tracks
     #[arg(long, value_name = "N")]
@@ -42,6 +75,8 @@ pub struct GenerateFlags {
     /// A factor on all material; 0 is vacuum
     #[arg(long, value_name = "LOW[,HIGH]", value_parser = range)]
     material_scale: Option<[f64; 2]>,
+    #[command(flatten)]
+    map: MapFlags,
 }
 
 impl GenerateFlags {
@@ -49,6 +84,7 @@ impl GenerateFlags {
         set(&mut generate.tracks, self.tracks);
         set(&mut generate.detector, self.detector);
         set(&mut generate.field, self.field);
+        self.map.apply(&mut generate.map);
         set(&mut generate.gun.mass, self.mass);
         set(&mut generate.gun.pt, self.pt);
         set(&mut generate.gun.eta, self.eta);
@@ -133,7 +169,14 @@ pub struct GateFlags {
 }
 
 impl GateFlags {
-    pub fn apply(&self, Config { gate, table_gate, .. }: &mut Config) {
+    pub fn apply(&self, config: &mut Config) {
+        let given = [
+            ("gate.max_fallback", self.max_fallback.is_some()),
+            ("gate.max_sigma_ratio", self.max_sigma_ratio.is_some()),
+            ("table_gate.max_rms", !self.max_rms.is_empty()),
+        ];
+        given.into_iter().filter(|(_, is_given)| *is_given).for_each(|(key, _)| config.demand(key));
+        let Config { gate, table_gate, .. } = config;
         set(&mut gate.max_mse, self.max_mse);
         set(&mut table_gate.max_mse, self.max_mse.map(Some));
         set(&mut gate.max_fallback, self.max_fallback);
@@ -145,20 +188,6 @@ impl GateFlags {
             }
         }
     }
-
-    /// A threshold for the other kind of model would pass without a word.
-    pub fn check_kind(&self, of_table: bool) -> anyhow::Result<()> {
-        let of_gain = self.max_fallback.or(self.max_sigma_ratio).is_some();
-        ensure!(
-            !(of_table && of_gain),
-            "a table's model has no fallback and no σ ratio: gate it with `--max-rms`"
-        );
-        ensure!(
-            of_table || self.max_rms.is_empty(),
-            "`--max-rms` is for a table: gate a gain with `--max-mse`"
-        );
-        Ok(())
-    }
 }
 
 /// `X`, or `NAME=X`.
@@ -166,18 +195,6 @@ fn output_limit(text: &str) -> Result<(Option<String>, f64), std::num::ParseFloa
     let (name, limit) =
         text.rsplit_once('=').map_or((None, text), |(name, limit)| (Some(name.into()), limit));
     Ok((name, limit.trim().parse()?))
-}
-
-/// Overrides a setting if its flag was given.
-pub fn set<T>(setting: &mut T, flag: Option<T>) {
-    if let Some(value) = flag {
-        *setting = value;
-    }
-}
-
-/// A choice by the name that it has in a config.
-pub fn named<T: DeserializeOwned>(text: &str) -> Result<T, NameError> {
-    T::deserialize(StrDeserializer::new(text))
 }
 
 /// `LOW,HIGH`, or one number for both.

@@ -5,9 +5,9 @@ use gainsmith_surrogate::{Model, OUTPUTS};
 use rayon::prelude::*;
 use serde::Serialize;
 
-use crate::Quantiles;
 use crate::statistics::largest;
 use crate::tally::{Binning, Bins, Distribution, Mean};
+use crate::{Quantiles, Stages};
 
 /// Errors are those of the updates that the network takes. The rest count as fallback.
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -33,24 +33,6 @@ pub struct Accuracy {
     pub by_momentum: Vec<Profile>,
     /// Against |ρ|, the correlation of the innovation.
     pub by_rho: Vec<Profile>,
-}
-
-/// One figure for each stage of training.
-#[derive(Clone, Debug, PartialEq, Serialize)]
-#[non_exhaustive]
-pub struct Stages<T> {
-    /// The float network. It reads the same 8-bit inputs as the others.
-    pub float: T,
-    /// That network after post-training quantisation.
-    pub ptq: T,
-    /// After quantisation-aware training: the model.
-    pub qat: T,
-}
-
-impl<T> Stages<T> {
-    pub(crate) fn of([float, ptq, qat]: [T; 3]) -> Self {
-        Self { float, ptq, qat }
-    }
 }
 
 /// The updates in one bin of a variable.

@@ -31,6 +31,8 @@ pub struct Closure {
     pub shift: Quantiles,
     /// The sum of χ² over the sum of the degrees of freedom.
     pub chi2_per_ndf: Compared<f64>,
+    /// That sum of the degrees of freedom, with the exact gain.
+    pub ndf: usize,
     /// (fitted − true)/σ. Only generated tracks have a truth.
     pub pulls: Option<Pulls>,
     /// Against the pseudorapidity.
@@ -230,6 +232,7 @@ impl Tally {
             first_sigma_ratio: Quantiles::new(self.first_sigma_ratio),
             shift: Quantiles::new(self.shift),
             chi2_per_ndf: Compared::of(self.chi2.map(|[chi2, ndf]| chi2 / ndf.max(1.0))),
+            ndf: self.chi2[0][1] as usize,
             pulls: has_truth.then(|| Compared::of(self.pulls.map(|pulls| pulls.map(Moments::new)))),
             resolution_by_eta,
             resolution_by_pt,

@@ -1,0 +1,172 @@
+//! The TOML config: one table for each library that has settings.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Path, PathBuf};
+
+use gainsmith_datasets::{Generator, Recipe, Shard};
+use gainsmith_files::{Invalid, Source, Validate, read_toml};
+use gainsmith_report::{Limits, Thresholds, table};
+use serde::de::IgnoredAny;
+use serde::{Deserialize, Serialize};
+
+use crate::progress::warn_of;
+use crate::{Error, Progress, Result};
+
+/// Every setting that shapes or judges a model. `docs/configuration.md` lists them.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+#[non_exhaustive]
+pub struct Config {
+    /// The tracks that are generated where no data are given.
+    pub generate: Recipe,
+    /// The encoding and the loss of a gain.
+    pub surrogate: gainsmith_surrogate::Settings,
+    /// The network, and its training.
+    pub train: gainsmith_train::Settings,
+    /// The thresholds of a gain.
+    pub gate: Thresholds,
+    /// The columns of a table. Naming any makes the job one of a table.
+    pub table: TableSettings,
+    /// The thresholds of a table's model.
+    pub table_gate: table::Thresholds,
+    #[serde(skip)]
+    file: Option<PathBuf>,
+    /// The keys of the thresholds that the file holds, and of those that were demanded since.
+    #[serde(skip)]
+    configured: BTreeSet<String>,
+    #[serde(skip)]
+    demanded: BTreeSet<String>,
+}
+
+/// The `[table]` table.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+#[non_exhaustive]
+pub struct TableSettings {
+    /// The columns to read: names, positions from 0, or arrays.
+    pub inputs: Vec<String>,
+    /// The columns to give.
+    pub targets: Vec<String>,
+    /// Those whose logarithm the network works with.
+    pub log: Vec<String>,
+    /// The 8-bit codes that carry each input.
+    pub ramps: Option<usize>,
+}
+
+impl TableSettings {
+    pub(crate) fn is_used(&self) -> bool {
+        *self != Self::default()
+    }
+}
+
+/// Which thresholds a file sets.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Keys {
+    gate: BTreeMap<String, IgnoredAny>,
+    table_gate: BTreeMap<String, IgnoredAny>,
+}
+
+impl Validate for Keys {
+    fn validate(&self) -> std::result::Result<(), Invalid> {
+        Ok(())
+    }
+}
+
+impl Config {
+    /// Reads and checks a file. The files that it names lie relative to it.
+    pub fn read(path: impl AsRef<Path>) -> Result<Self> {
+        let path = path.as_ref();
+        let text = Source::open(path)?.read_text()?;
+        let source = || Source::from_bytes(path, &text[..]);
+        let (mut config, keys): (Self, Keys) = (read_toml(source())?, read_toml(source())?);
+        let folder = path.parent().unwrap_or(Path::new(""));
+        config.generate.files_mut().for_each(|file| *file = folder.join(&file));
+        for (table, keys) in [("gate", keys.gate), ("table_gate", keys.table_gate)] {
+            config.configured.extend(keys.keys().map(|key| format!("{table}.{key}")));
+        }
+        Ok(Self { file: Some(path.to_owned()), ..config })
+    }
+
+    /// Insists on a threshold such as `gate.max_fallback`, even at its default: a job that cannot
+    /// check it fails.
+    pub fn demand(&mut self, key: &str) {
+        self.demanded.insert(key.to_owned());
+    }
+
+    /// Of both stages of training.
+    pub(crate) fn steps(&self) -> u64 {
+        self.train.float_steps + self.train.qat_steps
+    }
+
+    pub(crate) fn limits(&self) -> Limits {
+        let mut limits = Limits::default();
+        (limits.gate, limits.table_gate) = (self.gate, self.table_gate.clone());
+        (limits.configured, limits.demanded) = (self.configured.clone(), self.demanded.clone());
+        limits
+    }
+
+    /// Traces a threshold that was found wrong only in use back to its line, if it has one.
+    pub(crate) fn locate(&self, invalid: Invalid) -> Error {
+        let is_configured = self.configured.iter().any(|key| invalid.key().starts_with(key));
+        match self.file.as_ref().filter(|_| is_configured && !self.demanded.contains(invalid.key()))
+        {
+            Some(path) => invalid.in_file(path).into(),
+            None => invalid.into(),
+        }
+    }
+
+    /// Loads the detector and the field, against which the recipe's last keys are checked.
+    pub(crate) fn generator(&self, shard: Shard, progress: &dyn Progress) -> Result<Generator<'_>> {
+        let generator =
+            Generator::new(&self.generate, shard).map_err(|error| match (error, &self.file) {
+                (gainsmith_datasets::Error::Settings(invalid), Some(path)) => {
+                    invalid.within("generate").in_file(path).into()
+                }
+                (error, _) => Error::from(error),
+            })?;
+        warn_of(progress, generator.warnings());
+        Ok(generator)
+    }
+
+    /// Its own file and those that it names: no output may replace one.
+    pub(crate) fn files(&self) -> Vec<PathBuf> {
+        self.generate
+            .clone()
+            .files_mut()
+            .map(|file| file.clone())
+            .chain(self.file.clone())
+            .collect()
+    }
+}
+
+impl Validate for Config {
+    fn validate(&self) -> std::result::Result<(), Invalid> {
+        self.generate.validate().map_err(|invalid| invalid.within("generate"))?;
+        self.surrogate.validate().map_err(|invalid| invalid.within("surrogate"))?;
+        self.train.validate().map_err(|invalid| invalid.within("train"))?;
+        self.gate.validate().map_err(|invalid| invalid.within("gate"))?;
+        Invalid::unless_in("table.ramps", self.table.ramps.unwrap_or(1), 1..=64)?;
+        self.table_gate.validate().map_err(|invalid| invalid.within("table_gate"))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_manual_gives_the_true_defaults() {
+        let page = std::fs::read_to_string(concat!(
+            env!("CARGO_MANIFEST_DIR"),
+            "/../docs/configuration.md"
+        ))
+        .unwrap();
+        let listed = page.split("```").nth(1).unwrap().trim_start_matches("toml");
+        let mut listed: Config = read_toml(Source::from_bytes("configuration.md", listed)).unwrap();
+        // The constant is a product, and differs from its decimal in the last bit.
+        let mass = Config::default().generate.gun.mass;
+        assert!((std::mem::replace(&mut listed.generate.gun.mass, mass) - mass).abs() < 1e-15);
+        assert_eq!(serde_json::json!(listed), serde_json::json!(Config::default()));
+    }
+}

@@ -1,0 +1,99 @@
+//! The columns of a user's tables, and their rows for a model that exists.
+
+use std::borrow::Cow;
+
+use gainsmith_datasets::table::{Columns, Rows};
+use gainsmith_files::advice;
+use gainsmith_report::Part;
+use gainsmith_surrogate::table::Column;
+
+use super::{Parts, in_turn};
+use crate::{Data, Error, Result};
+
+/// What a job needs of a table.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Needs {
+    /// Any value will do: the status tells of those outside the trained range.
+    Inputs,
+    InputsAndTargets,
+}
+
+impl Data {
+    /// Each table in which these inputs and targets will be looked for. A file that has none of
+    /// one side is read beside the next, if that has none of the other.
+    pub(crate) fn tables(&self, names: [Vec<String>; 2]) -> impl Iterator<Item = Result<Columns>> {
+        let all = names.concat();
+        let open = move |path: &std::path::PathBuf| {
+            Ok(Columns::new(self.open(path)?, &Vec::from_iter(all.iter().map(String::as_str)))?)
+        };
+        let mut files = self.files.iter().map(open).peekable();
+        std::iter::from_fn(move || {
+            Some(files.next()?.map(|table: Columns| {
+                let lacks = |side: usize| !names[side].is_empty() && !table.has_any(&names[side]);
+                let completes = |next: &Result<Columns>| {
+                    next.as_ref().is_ok_and(|next| {
+                        (0..2).any(|side| {
+                            lacks(side) && !lacks(1 - side) && next.has_any(&names[side])
+                        })
+                    })
+                };
+                let other = (lacks(0) || lacks(1)).then(|| files.next_if(completes)).flatten();
+                match other {
+                    Some(Ok(other)) => table.beside(other),
+                    _ => table,
+                }
+            }))
+        })
+    }
+
+    /// At the columns that the model was made from, or at those that stand for them.
+    pub(super) fn rows<'a>(
+        &'a self,
+        [inputs, targets]: [&'a [Column]; 2],
+        needs: Needs,
+    ) -> Parts<'a> {
+        let own = [inputs, if needs == Needs::Inputs { &[] } else { targets }];
+        let names =
+            [(&self.inputs, own[0]), (&self.targets, own[1])].map(|(given, own)| match given {
+                Some(names) if !own.is_empty() => names.clone(),
+                _ => own.iter().map(|column| column.name.clone()).collect(),
+            });
+        in_turn(self.tables(names.clone()).map(move |table| {
+            let table = table?;
+            let mut found = [table.find(&names[0])?, table.find(&names[1])?];
+            for (side, named) in
+                [advice::INPUTS_NAMED, advice::TARGETS_NAMED].into_iter().enumerate()
+            {
+                let (found, own, word) =
+                    (found[side].len(), own[side].len(), ["inputs", "targets"][side]);
+                if found != own {
+                    return Err(Error::unsuitable(
+                        table.path().display(),
+                        format!("{named} {found} columns, but the model has {own} {word}"),
+                    ));
+                }
+            }
+            found[1]
+                .iter_mut()
+                .zip(own[1])
+                .for_each(|(column, own)| column.logarithmic = own.logarithmic);
+            Ok(chunks(table.rows(&found[0], &found[1], self.bad_rows)?))
+        }))
+    }
+}
+
+/// A table's rows, and then what is known of it.
+pub(crate) fn chunks(rows: Rows) -> impl Iterator<Item = Result<Part<'static>>> {
+    let mut open = Some(rows);
+    std::iter::from_fn(move || {
+        let mut rows = open.take()?;
+        let part = rows.next_chunk().and_then(|chunk| match chunk {
+            Some(values) => {
+                open = Some(rows);
+                Ok(Part::Rows(values.into()))
+            }
+            None => rows.finish().map(|summary| Part::EndOfRows(Cow::Owned(summary))),
+        });
+        Some(part.map_err(Into::into))
+    })
+}

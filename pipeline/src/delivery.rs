@@ -1,0 +1,127 @@
+//! The end that `run` and `quantize` share: a model becomes a verified header, and four files.
+
+use std::path::PathBuf;
+
+use gainsmith_device::{Device, Error};
+use gainsmith_export::{Header, Name};
+use gainsmith_files::{FolderLock, Outputs};
+use gainsmith_kernels::{Target, Verification};
+use gainsmith_report::Evaluation;
+use gainsmith_surrogate::Kind;
+use serde_json::json;
+
+use crate::training::{MODEL_FILE, TrainedModel, TrainingData};
+use crate::{Config, Progress, Result, device};
+
+pub(crate) const METRICS_FILE: &str = "metrics.json";
+pub(crate) const REPORT_FILE: &str = "report.html";
+
+/// Where a new model goes, and where its header is verified.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Destination {
+    /// Gets `model.safetensors`, `NAME.cuh`, `metrics.json` and `report.html`.
+    pub folder: PathBuf,
+    /// The header's namespace. By default `kalman_gain`, or `surrogate` for a table.
+    pub name: Option<Name>,
+    /// Where to verify the header.
+    pub device: Device,
+}
+
+/// A new model, whose files have been written.
+#[non_exhaustive]
+pub struct Delivery {
+    /// The model.
+    pub model: Box<dyn Kind>,
+    /// Its figures on the test data, and the gate's verdict.
+    pub evaluation: Evaluation,
+    /// What became of its header.
+    pub header: HeaderCheck,
+}
+
+/// What became of a new header.
+#[derive(Debug)]
+pub enum HeaderCheck {
+    /// It was compiled and run.
+    Ran(Verification),
+    /// There is nothing to compile it with, or that failed.
+    NotRun(Error),
+}
+
+impl HeaderCheck {
+    /// False if the header failed, or a compiler refused it. Having no compiler is not its fault.
+    pub fn is_sound(&self) -> bool {
+        match self {
+            Self::Ran(verification) => verification.passed,
+            Self::NotRun(why) => matches!(why, Error::Unavailable(_)),
+        }
+    }
+}
+
+impl Delivery {
+    /// Whether the header is sound, and the model passed the gate.
+    pub fn passed(&self) -> bool {
+        self.header.is_sound() && self.evaluation.passed()
+    }
+}
+
+impl Destination {
+    pub(crate) fn new(folder: PathBuf) -> Self {
+        Self { folder, name: None, device: Device::Auto }
+    }
+
+    /// Only a GPU that was asked for must be there.
+    pub(crate) fn target(
+        &self,
+        progress: &dyn Progress,
+    ) -> Result<gainsmith_device::Result<Target>> {
+        match device::target(self.device, progress) {
+            Err(missing) if matches!(self.device, Device::Cuda(_)) => Err(missing.into()),
+            target => Ok(target),
+        }
+    }
+
+    /// Trains, verifies and writes. No output may be one of `inputs`.
+    pub(crate) fn deliver(
+        &self,
+        data: &dyn TrainingData,
+        config: &Config,
+        target: gainsmith_device::Result<Target>,
+        inputs: Vec<PathBuf>,
+        progress: &dyn Progress,
+    ) -> Result<Delivery> {
+        let name = self.name.clone().unwrap_or_else(if config.table.is_used() {
+            Name::for_table
+        } else {
+            Name::default
+        });
+        let paths = [MODEL_FILE, &format!("{name}.cuh"), METRICS_FILE, REPORT_FILE]
+            .map(|file| self.folder.join(file));
+        let (_lock, outputs) = (FolderLock::new(&self.folder)?, Outputs::new(paths, inputs)?);
+
+        let TrainedModel { model, mut evaluation, checkpoint } =
+            TrainedModel::reported(data, config, &config.limits(), &self.folder, progress)?;
+        let header = Header::new(&*model, Some(&name));
+        progress.note("verifying the header");
+        let verify = |target| {
+            data.test_sample()
+                .with(&*model, |inputs| Verification::new(&target, &*model, &header, inputs))
+        };
+        let check = target.and_then(verify).map_or_else(HeaderCheck::NotRun, HeaderCheck::Ran);
+        let record = match &check {
+            HeaderCheck::Ran(verification) => json!(verification),
+            HeaderCheck::NotRun(why) => {
+                json!({ "passed": false, "device": null, "reason": why.to_string() })
+            }
+        };
+        evaluation.set_header(name.to_string(), record);
+        outputs.write([
+            model.bytes(),
+            header.text().as_bytes(),
+            evaluation.json().as_bytes(),
+            evaluation.html().as_bytes(),
+        ])?;
+        checkpoint.remove();
+        Ok(Delivery { model, evaluation, header: check })
+    }
+}

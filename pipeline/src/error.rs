@@ -1,0 +1,46 @@
+//! Why a job gave no result.
+
+use std::fmt::Display;
+
+use gainsmith_files::Invalid;
+
+/// The result of a job.
+pub type Result<T> = std::result::Result<T, Error>;
+
+/// Why a job gave no result. A gate that fails is a result, and no error.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// A file could not be read or written.
+    #[error(transparent)]
+    File(#[from] gainsmith_files::Error),
+    /// A setting cannot be used.
+    #[error(transparent)]
+    Setting(#[from] Invalid),
+    /// No tracks could be generated.
+    #[error(transparent)]
+    Generation(#[from] gainsmith_datasets::Error),
+    /// Training gave no network.
+    #[error(transparent)]
+    Training(#[from] gainsmith_train::Error),
+    /// A card or compiler is missing, or could not run the code.
+    #[error(transparent)]
+    Device(#[from] gainsmith_device::Error),
+    /// A model or some data are sound, but do not suit the job.
+    #[error("{subject}: {cause}")]
+    Unsuitable {
+        /// Their files.
+        subject: String,
+        /// Why not.
+        cause: String,
+    },
+    /// The options contradict each other, or one is missing.
+    #[error("{0}")]
+    Options(String),
+}
+
+impl Error {
+    pub(crate) fn unsuitable(subject: impl Display, cause: impl Display) -> Self {
+        Self::Unsuitable { subject: subject.to_string(), cause: cause.to_string() }
+    }
+}

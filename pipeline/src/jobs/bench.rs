@@ -1,0 +1,170 @@
+//! Times a model's header, or the whole fit, beside the closed form.
+
+use std::path::{Path, PathBuf};
+
+use gainsmith_datasets::{Generator, Recipe, Shard, Track};
+use gainsmith_files::Outputs;
+use gainsmith_kernels::fit::{self, Batch};
+pub use gainsmith_kernels::{Benchmark, Timing};
+pub use gainsmith_report::speed::Speed;
+use gainsmith_tracking::Field;
+
+use super::fit::physics::{Gain, Physics, load_field};
+use crate::data::Sample;
+use crate::progress::{Steps, warn_of};
+use crate::{Data, Device, Error, FieldChoice, MapOptions, Progress, Result, device};
+
+/// The tracks, or the rows of a table, on which a header is timed without data.
+const MADE_UP: [usize; 2] = [5000, 4096];
+/// The tracks of one event.
+const EVENT: usize = 10_000;
+/// The generated tracks that are in memory at once in double precision.
+const CHUNK: usize = 50_000;
+
+/// Times the header on a GPU, or gainsmith's own inference on one core. Without files, it takes
+/// generated tracks, or random points of a table's ranges.
+pub fn header(
+    model: impl AsRef<Path>,
+    data: &Data,
+    device: Device,
+    progress: &dyn Progress,
+) -> Result<Benchmark> {
+    let (model, gpu) = (&*gainsmith_surrogate::read(model)?, device::gpu(device, progress)?);
+    let sample = if data.files.is_empty() {
+        Sample::made_up(model, MADE_UP, 0, progress)
+    } else {
+        Sample::read(data, model, progress)
+    };
+    Ok(sample?.with(model, |inputs| match &gpu {
+        Some(gpu) => Benchmark::gpu(gpu, model, inputs),
+        None => Benchmark::cpu(model, inputs),
+    })?)
+}
+
+/// What [`fit()`] needs.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct FitOptions {
+    /// A model or an exported header. Without one, no network is timed.
+    pub gain: Option<PathBuf>,
+    /// The tracks, which are repeated to make up the number. Without files, they are generated.
+    pub data: Data,
+    /// The tracks of the large sample. An event of 10,000 is timed too.
+    pub tracks: usize,
+    /// By default that of the data, or else 2 T.
+    pub field: Option<FieldChoice>,
+    /// What the file of a map does not say.
+    pub map: MapOptions,
+    /// The GPU.
+    pub device: Device,
+    /// The folder to write `speed.json` and `speed.html` to.
+    pub folder: Option<PathBuf>,
+}
+
+impl FitOptions {
+    /// With every other option at its default.
+    pub fn new(tracks: usize) -> Self {
+        Self {
+            gain: None,
+            data: Data::default(),
+            tracks,
+            field: None,
+            map: MapOptions::default(),
+            device: Device::Cuda(0),
+            folder: None,
+        }
+    }
+}
+
+/// The rates of the fit's kernels.
+#[non_exhaustive]
+pub struct FitSpeed {
+    /// Every figure.
+    pub json: serde_json::Value,
+    /// The same for a reader.
+    pub speed: Speed,
+}
+
+/// Times each kernel of the fit on a GPU, with the closed form and with the network.
+pub fn fit(options: &FitOptions, progress: &dyn Progress) -> Result<FitSpeed> {
+    let header = Gain::read(options.gain.as_deref())?.header();
+    let gpu = device::gpu(options.device, progress)?
+        .ok_or_else(|| Error::Options("timing the fit needs a GPU".into()))?;
+    let map = if let Some(FieldChoice::Map(path)) = &options.field { Some(path) } else { None };
+    let inputs = options.data.files.iter().chain(&options.gain).chain(map);
+    let claim = |folder: &PathBuf| {
+        Outputs::new(["speed.json", "speed.html"].map(|file| folder.join(file)), inputs)
+    };
+    let outputs = options.folder.as_ref().map(claim).transpose()?;
+
+    let (tracks, Physics { field, mass }) = if options.data.files.is_empty() {
+        generate(options, progress)
+    } else {
+        read(options, progress)
+    }?;
+    let (mut setup, mut sizes) = (fit::Options::new(&field, mass), vec![options.tracks, EVENT]);
+    setup.header = header.as_ref();
+    sizes.dedup();
+    progress.note(&format!("compiling and timing the kernels on the {}", gpu.name()));
+    let mut json = serde_json::json!(fit::bench(&gpu, &setup, &tracks, &sizes)?);
+    json["field"] = describe(&field).into();
+
+    let speed = Speed::new(&json).map_err(|why| Error::unsuitable("the benchmark", why))?;
+    outputs.map_or(Ok(()), |outputs| {
+        outputs.write([format!("{json:#}\n").as_bytes(), speed.html().as_bytes()])
+    })?;
+    Ok(FitSpeed { json, speed })
+}
+
+fn generate(options: &FitOptions, progress: &dyn Progress) -> Result<(Batch, Physics)> {
+    let (mut batch, mut recipe, count) =
+        (Batch::default(), Recipe::default(), EVENT.max(options.tracks));
+    (recipe.field, recipe.map) =
+        (options.field.clone().unwrap_or(FieldChoice::Uniform(2.0)), options.map.clone());
+    let (field, warnings) = recipe.field.load_with(recipe.solenoid, &recipe.map)?;
+    warn_of(progress, &warnings);
+    progress.note(&format!("generating {count} tracks"));
+    let steps = Steps::begin(progress, count as u64);
+    for (seed, done) in (0..).zip((0..count).step_by(CHUNK)) {
+        (recipe.seed, recipe.tracks) = (seed, CHUNK.min(count - done) as u64);
+        let chunk = Generator::new(&recipe, Shard::WHOLE)?
+            .collect(|more| steps.reach(done as u64 + more))?;
+        batch.extend(chunk.tracks.iter().filter_map(Track::path))?;
+    }
+    Ok((batch, Physics { field, mass: recipe.gun.mass }))
+}
+
+fn read(options: &FitOptions, progress: &dyn Progress) -> Result<(Batch, Physics)> {
+    let field = load_field(options.field.as_ref(), &options.map, progress)?;
+    let (mut batch, mut shared) = (Batch::default(), None);
+    for path in &options.data.files {
+        let mut reader = options.data.reader(path)?;
+        let mut chunk = reader.next_chunk()?;
+        let own = Physics::of(
+            (path, reader.layout(), chunk.as_deref().unwrap_or_default()),
+            field.as_ref(),
+            None,
+            progress,
+        )?;
+        if shared.replace(own).is_some_and(|before| Some(before) != shared) {
+            return Err(Error::unsuitable(
+                path.display(),
+                "its field or mass is not that of the files before it",
+            ));
+        }
+        while let Some(tracks) = chunk {
+            batch.extend(tracks.iter().filter_map(Track::path))?;
+            chunk = reader.next_chunk()?;
+        }
+        warn_of(progress, &reader.finish()?.warnings);
+    }
+    Ok((batch, shared.ok_or_else(|| Error::Options("there are no data".into()))?))
+}
+
+fn describe(field: &Field) -> String {
+    match field {
+        Field::Uniform(tesla) => format!("a uniform field of {} T", tesla.norm()),
+        Field::Solenoid(coil) => format!("a solenoid of {} T", coil.tesla),
+        Field::Map(_) => "a field map".to_owned(),
+    }
+}

@@ -1,0 +1,82 @@
+//! Writes a model's C++ header or ONNX graph, or checks that one is up to date.
+
+use std::path::PathBuf;
+
+pub use gainsmith_export::Freshness;
+use gainsmith_export::{Header, freshness, graph};
+use gainsmith_files::{Outputs, Source};
+
+use crate::{Kind, Name, Progress, Result};
+
+/// What is exported.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Format {
+    /// The whole function, in C++.
+    Header,
+    /// The integer network alone.
+    Onnx,
+}
+
+/// What [`export`] or [`check`] needs.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Options {
+    /// A `model.safetensors`.
+    pub model: PathBuf,
+    /// The file to write or to check.
+    pub out: PathBuf,
+    /// What that is.
+    pub format: Format,
+    /// The namespace. By default that of the header at `out`, or else that of the model's kind.
+    pub name: Option<Name>,
+}
+
+impl Options {
+    /// With every other option at its default.
+    pub fn new(model: impl Into<PathBuf>, out: impl Into<PathBuf>) -> Self {
+        Self { model: model.into(), out: out.into(), format: Format::Header, name: None }
+    }
+}
+
+impl Options {
+    fn name_for(&self, model: &dyn Kind) -> Name {
+        let kept =
+            || Some(Header::read(self.out.is_file().then_some(&self.out)?).ok()?.name().clone());
+        self.name.clone().or_else(kept).unwrap_or_else(|| Name::default_for(model))
+    }
+}
+
+/// Writes the file.
+pub fn export(options: &Options) -> Result<()> {
+    let model = gainsmith_surrogate::read(&options.model)?;
+    let bytes = match options.format {
+        Format::Header => Header::new(&*model, Some(&options.name_for(&*model))).text().into(),
+        Format::Onnx => graph(&*model),
+    };
+    Ok(Outputs::new([options.out.clone()], [&options.model])?.write([&bytes])?)
+}
+
+/// Compares the file with what [`export`] would write. A graph counts as one line.
+pub fn check(options: &Options, progress: &dyn Progress) -> Result<Freshness> {
+    let (model, out) = (gainsmith_surrogate::read(&options.model)?, &options.out);
+    let found = match options.format {
+        Format::Header => {
+            freshness(&Source::open(out)?.read_text()?, &*model, &options.name_for(&*model))
+        }
+        Format::Onnx => {
+            let bytes = std::fs::read(out)
+                .map_err(|e| gainsmith_files::Error::new(out, format!("cannot open: {e}")))?;
+            if bytes == graph(&*model) { Freshness::Current } else { Freshness::Stale(1) }
+        }
+    };
+    if found == Freshness::Older {
+        progress.warn(&format!(
+            "{} computes this model, but an older gainsmith wrote it, so another model of its name in the same \
+             program would share its weights: export it again",
+            out.display()
+        ));
+    }
+    Ok(found)
+}

@@ -1,0 +1,106 @@
+//! What tracks are fitted in, and with which gain.
+
+use std::path::{Path, PathBuf};
+
+use gainsmith_datasets::{Layout, Track};
+use gainsmith_export::Header;
+use gainsmith_files::advice;
+use gainsmith_surrogate::ModelFile;
+use gainsmith_tracking::units::MUON_MASS;
+use gainsmith_tracking::{Field, Solenoid};
+
+use crate::progress::warn_of;
+use crate::{Error, FieldChoice, MapOptions, Progress, Result};
+
+const HEADER_EXTENSIONS: [&str; 6] = ["cuh", "h", "hh", "hpp", "hxx", "inc"];
+
+/// Where the Kalman gain comes from.
+pub(crate) enum Gain {
+    Exact,
+    Model(Box<ModelFile>),
+    Header(Header, PathBuf),
+}
+
+impl Gain {
+    /// From a model or a header. Without either it is the closed form.
+    pub fn read(path: Option<&Path>) -> Result<Self> {
+        let Some(path) = path else { return Ok(Self::Exact) };
+        let extension = path.extension().unwrap_or_default();
+        if !HEADER_EXTENSIONS.iter().any(|known| extension.eq_ignore_ascii_case(known)) {
+            return Ok(Self::Model(Box::new(ModelFile::read(path)?)));
+        }
+        let header = Header::read(path)?;
+        if !header.offers("gain") {
+            return Err(Error::unsuitable(
+                path.display(),
+                "this header is not one of a Kalman gain",
+            ));
+        }
+        Ok(Self::Header(header, path.to_owned()))
+    }
+
+    /// `None` for the closed form.
+    pub fn header(&self) -> Option<Header> {
+        match self {
+            Self::Exact => None,
+            Self::Model(file) => Some(Header::new(&**file, None)),
+            Self::Header(header, _) => Some(header.clone()),
+        }
+    }
+}
+
+/// Reads the field that a user names, if any.
+pub(crate) fn load_field(
+    choice: Option<&FieldChoice>,
+    map: &MapOptions,
+    progress: &dyn Progress,
+) -> Result<Option<Field>> {
+    let Some(choice) = choice else {
+        let cause = format!(
+            "the units or the mirror of a map are given, but no map: {}",
+            advice::STATE_FIELD
+        );
+        return if map.is_default() { Ok(None) } else { Err(Error::Options(cause)) };
+    };
+    let (field, warnings) = choice.load_with(Solenoid::default(), map)?;
+    warn_of(progress, &warnings);
+    Ok(Some(field))
+}
+
+#[derive(PartialEq)]
+pub(crate) struct Physics {
+    pub field: Field,
+    pub mass: f64,
+}
+
+impl Physics {
+    /// That of a file that starts with these tracks, unless another field or mass is given.
+    pub fn of(
+        (path, layout, tracks): (&Path, Layout, &[Track]),
+        field: Option<&Field>,
+        mass: Option<f64>,
+        progress: &dyn Progress,
+    ) -> Result<Self> {
+        let unsuitable = |cause: &str| Error::unsuitable(path.display(), cause);
+        if layout == Layout::Updates {
+            return Err(unsuitable(
+                "an update log holds no hits to fit: give a `states` file or generated tracks",
+            ));
+        }
+        let own = tracks.first().and_then(Track::physics);
+        let unknown = || {
+            unsuitable(&format!(
+                "the file does not say its magnetic field: {}",
+                advice::STATE_FIELD
+            ))
+        };
+        let field = field.or(own.map(|own| &own.field)).ok_or_else(unknown)?.clone();
+        if layout == Layout::States {
+            progress.warn(&format!(
+                "{}: a `states` file holds no material, so its tracks are fitted without any",
+                path.display()
+            ));
+        }
+        Ok(Self { field, mass: mass.or(own.map(|own| own.mass)).unwrap_or(MUON_MASS) })
+    }
+}

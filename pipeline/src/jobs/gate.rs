@@ -1,0 +1,87 @@
+//! Judges a model on some data, which stream through, and holds it against its thresholds.
+
+use std::path::PathBuf;
+
+use gainsmith_files::{FolderLock, Outputs, Validate, check_outputs};
+use gainsmith_report::Evaluator;
+
+use crate::data::Needs;
+use crate::delivery::{METRICS_FILE, REPORT_FILE};
+use crate::progress::warn_of;
+use crate::{Config, Data, Evaluation, Progress, Result};
+
+/// What [`gate`] needs.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Options {
+    /// A `model.safetensors`.
+    pub model: PathBuf,
+    /// What to judge it on. Whatever taught it is left out.
+    pub data: Data,
+    /// An earlier model, which this one may not be much worse than.
+    pub baseline: Option<PathBuf>,
+    /// Its `gate` or its `table_gate` holds the thresholds.
+    pub config: Config,
+    /// Where to write the checks as JUnit XML.
+    pub junit: Option<PathBuf>,
+    /// Where to write them as Markdown.
+    pub markdown: Option<PathBuf>,
+    /// The folder to write `metrics.json` and `report.html` to.
+    pub report: Option<PathBuf>,
+}
+
+impl Options {
+    /// With every other option at its default.
+    pub fn new(model: impl Into<PathBuf>, data: Data) -> Self {
+        Self {
+            model: model.into(),
+            data,
+            baseline: None,
+            config: Config::default(),
+            junit: None,
+            markdown: None,
+            report: None,
+        }
+    }
+}
+
+/// Writes the files that are asked for, whether the model passes or not.
+pub fn gate(options: &Options, progress: &dyn Progress) -> Result<Evaluation> {
+    let Options { data, config, junit, markdown, report, .. } = options;
+    config.validate()?;
+    let (model, limits) = (gainsmith_surrogate::read(&options.model)?, config.limits());
+    let baseline = options.baseline.as_ref().map(gainsmith_surrogate::read).transpose()?;
+    let mut evaluator = Evaluator::new(&*model, baseline.as_deref(), &limits)
+        .map_err(|invalid| config.locate(invalid))?;
+
+    let inputs = [
+        data.files.clone(),
+        config.files(),
+        options.baseline.iter().chain([&options.model]).cloned().collect(),
+    ]
+    .concat();
+    let summaries = Vec::from_iter(junit.iter().chain(markdown).cloned());
+    check_outputs(&summaries, &inputs)?;
+    for part in data.parts(&*model, Needs::InputsAndTargets, progress)? {
+        evaluator.add(&part?);
+    }
+    let evaluation = evaluator.finish(data.names()).map_err(|invalid| config.locate(invalid))?;
+    if let (count @ 1.., things) = evaluation.left_out {
+        progress.warn(&format!(
+            "{count} of these {things} taught the model or its baseline, and are left out"
+        ));
+    }
+    warn_of(progress, &evaluation.warnings);
+
+    if let Some(folder) = report {
+        let _lock = FolderLock::new(folder)?;
+        let outputs = Outputs::new(
+            [METRICS_FILE, REPORT_FILE].map(|file| folder.join(file)),
+            inputs.iter().chain(&summaries),
+        )?;
+        outputs.write([evaluation.json().as_bytes(), evaluation.html().as_bytes()])?;
+    }
+    junit.iter().try_for_each(|path| gainsmith_files::write(path, evaluation.junit()))?;
+    markdown.iter().try_for_each(|path| gainsmith_files::write(path, evaluation.markdown()))?;
+    Ok(evaluation)
+}

@@ -1,0 +1,75 @@
+//! Finds where in a model accuracy is lost.
+
+use std::path::Path;
+
+pub use gainsmith_report::LayerInspection;
+pub use gainsmith_surrogate::table::Column;
+use serde_json::{Value, json};
+
+use crate::data::Sample;
+use crate::{Data, Error, Kind, Progress, Result};
+
+const GENERATED_TRACKS: usize = 2000;
+/// The most rows that are looked at, spread evenly over the data.
+const ROWS: usize = 10_000;
+
+/// A model, traced through its layers.
+#[non_exhaustive]
+pub struct Inspection {
+    /// The model.
+    pub model: Box<dyn Kind>,
+    /// The number of rows that were traced.
+    pub rows: usize,
+    /// Where they came from.
+    pub traced_on: String,
+    /// What was found.
+    pub layers: Vec<LayerInspection>,
+}
+
+/// Without files, it traces generated tracks, or random points of a table's ranges.
+pub fn inspect(
+    model: impl AsRef<Path>,
+    data: &Data,
+    progress: &dyn Progress,
+) -> Result<Inspection> {
+    let model = gainsmith_surrogate::read(model)?;
+    let (mut sample, mut traced_on) =
+        (Sample::read(data, &*model, progress)?, data.names().join(", "));
+    if data.files.is_empty() {
+        sample = Sample::made_up(&*model, [GENERATED_TRACKS, ROWS], u64::MAX, progress)?;
+        let origin = if sample.tracks.is_empty() {
+            "random points of the trained ranges"
+        } else {
+            "tracks of the default recipe"
+        };
+        traced_on = origin.to_owned();
+    }
+    let codes = sample.with(&*model, |inputs| model.encode(inputs));
+    if codes.is_empty() {
+        return Err(Error::unsuitable(traced_on, "the network takes none of these updates"));
+    }
+    let rows = codes.chunks(model.networks().integer.inputs());
+    let rows = Vec::from_iter(rows.clone().step_by(rows.len().div_ceil(ROWS)));
+    let layers = gainsmith_report::inspect(model.networks(), &rows.concat());
+    Ok(Inspection { model, rows: rows.len(), traced_on, layers })
+}
+
+impl Inspection {
+    /// With the model's encoding and card.
+    pub fn json(&self) -> Value {
+        let (model, card, network) =
+            (&self.model, self.model.card(), self.model.networks().integer);
+        let (encoding, parameters) = model.encoding();
+        json!({
+            "model_sha256": model.sha256(),
+            "encoding": encoding,
+            "encoding_parameters": parameters,
+            "dp4a": network.dp4a_count(),
+            "scales": network.scales(),
+            "card": { "config": card.config, "seed": card.seed, "data": card.data, "metrics": card.metrics },
+            "rows": self.rows,
+            "traced_on": self.traced_on,
+            "layers": self.layers,
+        })
+    }
+}

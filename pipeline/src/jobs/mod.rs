@@ -1,0 +1,14 @@
+//! A module for each job, with its options, its function and its result.
+
+pub mod bench;
+pub mod export;
+pub mod fit;
+pub mod gate;
+pub mod generate;
+pub mod inspect;
+pub mod predict;
+pub mod quantize;
+pub mod run;
+pub mod sweep;
+pub mod train;
+pub mod verify;

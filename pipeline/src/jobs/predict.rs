@@ -1,0 +1,101 @@
+//! What a model's header gives for some data, which stream through.
+
+use std::path::Path;
+
+use gainsmith_surrogate::Inputs;
+
+use crate::data::{Needs, Sample};
+use crate::{Data, Kind, Progress, Result};
+
+/// How much of a model is run.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Depth {
+    /// The header's whole function.
+    Function,
+    /// The network alone, as its ONNX graph. An update that takes the closed form has no row.
+    Network,
+}
+
+/// A model that is ready for any amount of data.
+pub struct Predictor {
+    model: Box<dyn Kind>,
+    depth: Depth,
+}
+
+/// Some rows. Each has its codes, its values and its status, as far as those are not empty.
+#[derive(Clone, Debug, Default, PartialEq)]
+#[non_exhaustive]
+pub struct Rows {
+    /// How many.
+    pub count: usize,
+    /// The network's inputs, row after row.
+    pub codes: Vec<u8>,
+    /// The outputs, likewise.
+    pub values: Vec<f64>,
+    /// Whether those were computed as floats, and have no more digits.
+    pub single: bool,
+    /// As the header names them.
+    pub statuses: Vec<&'static str>,
+}
+
+impl Predictor {
+    /// Reads a `model.safetensors`.
+    pub fn new(model: impl AsRef<Path>, depth: Depth) -> Result<Self> {
+        Ok(Self { model: gainsmith_surrogate::read(model)?, depth })
+    }
+
+    /// The names of a row's cells.
+    pub fn columns(&self) -> Vec<String> {
+        let (model, network) = (&*self.model, self.model.networks().integer);
+        let numbered = |name, count| (0..count).map(move |index| format!("{name}{index}"));
+        if self.depth == Depth::Network {
+            return numbered("code", network.inputs())
+                .chain(numbered("output", network.outputs()))
+                .collect();
+        }
+        let status = Sample::default()
+            .with(model, |none| model.predict(none))
+            .statuses
+            .map(|_| "status".into());
+        model.outputs().into_iter().chain(status).collect()
+    }
+
+    /// The rows for these data, some at a time. Stop at the first error.
+    pub fn predict<'a>(
+        &'a self,
+        data: &'a Data,
+        progress: &'a dyn Progress,
+    ) -> Result<impl Iterator<Item = Result<Rows>> + 'a> {
+        Ok(data.parts(&*self.model, Needs::Inputs, progress)?.map(|part| {
+            let mut sample = Sample::default();
+            sample.add(part?);
+            Ok(sample.with(&*self.model, |inputs| self.rows(inputs)))
+        }))
+    }
+
+    fn rows(&self, inputs: Inputs) -> Rows {
+        if self.depth == Depth::Function {
+            let found = self.model.predict(inputs);
+            let statuses = found.statuses.unwrap_or_default();
+            return Rows {
+                count: inputs.count(),
+                codes: Vec::new(),
+                values: found.values,
+                single: found.single,
+                statuses,
+            };
+        }
+        let (codes, network) = (self.model.encode(inputs), self.model.networks().integer);
+        let count = codes.len() / network.inputs();
+        let mut outputs = vec![0.0; count * network.outputs()];
+        network.infer_batch(&codes, &mut outputs);
+        Rows {
+            count,
+            codes,
+            values: outputs.into_iter().map(f64::from).collect(),
+            single: true,
+            statuses: Vec::new(),
+        }
+    }
+}

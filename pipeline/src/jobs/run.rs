@@ -1,0 +1,49 @@
+//! The whole job: generate or read data, train, export, verify, report and gate.
+
+use std::path::PathBuf;
+
+use gainsmith_files::Validate;
+
+use crate::{Config, Data, Delivery, Destination, Progress, Result, training};
+
+/// What [`run`] needs.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Options {
+    /// Every setting.
+    pub config: Config,
+    /// What to train on. Without files, the config's tracks are generated.
+    pub data: Data,
+    /// Where the model goes.
+    pub destination: Destination,
+}
+
+impl Options {
+    /// With every other option at its default.
+    pub fn new(folder: impl Into<PathBuf>) -> Self {
+        Self {
+            config: Config::default(),
+            data: Data::default(),
+            destination: Destination::new(folder.into()),
+        }
+    }
+}
+
+/// Makes a model, and writes it with its header, metrics and report, also if it fails the gate.
+/// After an interruption, the same call goes on from its checkpoint.
+pub fn run(
+    Options { config, data, destination }: &Options,
+    progress: &dyn Progress,
+) -> Result<Delivery> {
+    // Whatever can fail is tried before the minutes of training.
+    config.validate()?;
+    let target = destination.target(progress)?;
+    let loaded = training::load_to_gate(config, data, progress)?;
+    destination.deliver(
+        &*loaded,
+        config,
+        target,
+        [data.files.clone(), config.files()].concat(),
+        progress,
+    )
+}

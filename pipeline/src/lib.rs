@@ -1,0 +1,49 @@
+//! Each whole job of gainsmith as a function. The `gainsmith` command does no more than fill in a
+//! job's options, call it, and print what it returns.
+//!
+//! This does what `gainsmith run` does, with a shorter training:
+//!
+//! ```
+//! # let folder = tempfile::tempdir()?;
+//! # let out = folder.path();
+//! use gainsmith_pipeline::{Silent, run};
+//!
+//! let mut options = run::Options::new(out);
+//! options.config.generate.tracks = 2000;
+//! (options.config.train.float_steps, options.config.train.qat_steps) = (1500, 2500);
+//!
+//! let delivery = run::run(&options, &Silent)?;
+//! println!("{}", delivery.evaluation.summary());
+//! assert!(delivery.passed() && out.join("kalman_gain.cuh").exists());
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+//!
+//! Options and results can gain fields in later releases. So make options with their `new`, and then
+//! set what you need.
+
+mod config;
+mod data;
+mod delivery;
+mod device;
+mod error;
+mod jobs;
+mod progress;
+mod training;
+
+pub use config::{Config, TableSettings};
+pub use data::Data;
+pub use delivery::{Delivery, Destination, HeaderCheck};
+pub use error::{Error, Result};
+pub use gainsmith_datasets::{BadRows, FieldChoice, Shard};
+pub use gainsmith_device::Device;
+pub use gainsmith_export::Name;
+pub use gainsmith_files::{DecimalMark, Dialect, FirstRow, advice};
+pub use gainsmith_kernels::Verification;
+pub use gainsmith_report::{Evaluation, figure, percent};
+pub use gainsmith_surrogate::{EncodingKind, Kind, Loss};
+pub use gainsmith_tracking::{Axis, MapOptions, Unit};
+pub use gainsmith_train::Schedule;
+pub use jobs::{
+    bench, export, fit, gate, generate, inspect, predict, quantize, run, sweep, train, verify,
+};
+pub use progress::{Progress, Silent};

@@ -1,0 +1,49 @@
+//! How a job tells its caller what is going on.
+
+/// Hears from a running job, perhaps on several threads. Each method does nothing by default.
+#[allow(unused_variables, reason = "the defaults ignore them")]
+pub trait Progress: Sync {
+    /// What the job is doing now.
+    fn note(&self, text: &str) {}
+
+    /// Something that was let pass, but the user should know.
+    fn warn(&self, text: &str) {}
+
+    /// Work of so many steps begins. A job does one such at a time.
+    fn begin(&self, steps: u64) {}
+
+    /// So many of them are done in all, and this is how it is going.
+    fn reach(&self, steps: u64, status: &str) {}
+
+    /// That work has ended, well or not.
+    fn end(&self) {}
+}
+
+/// Hears nothing, not even warnings.
+pub struct Silent;
+
+impl Progress for Silent {}
+
+/// Work of so many steps, which ends when this is dropped.
+pub(crate) struct Steps<'a>(&'a dyn Progress);
+
+impl<'a> Steps<'a> {
+    pub fn begin(progress: &'a dyn Progress, steps: u64) -> Self {
+        progress.begin(steps);
+        Self(progress)
+    }
+
+    pub fn reach(&self, steps: u64) {
+        self.0.reach(steps, "");
+    }
+}
+
+impl Drop for Steps<'_> {
+    fn drop(&mut self) {
+        self.0.end();
+    }
+}
+
+pub(crate) fn warn_of<'a>(progress: &dyn Progress, warnings: impl IntoIterator<Item = &'a String>) {
+    warnings.into_iter().for_each(|warning| progress.warn(warning));
+}

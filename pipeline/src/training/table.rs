@@ -1,0 +1,203 @@
+//! A table, from which a model learns any function, or on which an imported one is calibrated.
+
+use std::borrow::Cow;
+
+use gainsmith_datasets::Split;
+use gainsmith_datasets::table::{Columns, Summary, Wanted, split};
+use gainsmith_files::{Invalid, Sha256};
+use gainsmith_quantize::FloatNetwork;
+use gainsmith_report::{Limits, Part};
+use gainsmith_surrogate::kind::Task;
+use gainsmith_surrogate::table::{Column, Scaling, Standardisation, TableProblem};
+use gainsmith_surrogate::{Card, Spread, Taught};
+use gainsmith_train::pytorch::{Imported, Normalisation};
+use serde_json::json;
+
+use super::TrainingData;
+use crate::data::{Sample, chunks};
+use crate::progress::warn_of;
+use crate::{Config, Data, Error, Progress, Result};
+
+/// The most numbers that are held to train on: 2 GiB.
+const MAX_VALUES: usize = 1 << 28;
+/// The rows whose errors are in memory at once.
+const JUDGED_ROWS: usize = 8192;
+
+#[derive(Default)]
+pub(crate) struct TableData {
+    pub inputs: Vec<Column>,
+    pub targets: Vec<Column>,
+    /// Rows of the inputs and then the targets, one file after another.
+    pub values: Vec<f64>,
+    /// Its result stands for the float stage.
+    pub imported: Option<Imported>,
+    /// What was assumed of it, and could not be checked.
+    pub warnings: Vec<String>,
+    files: Vec<Summary>,
+    names: Vec<String>,
+}
+
+impl TableData {
+    /// Reads the columns that the config names.
+    pub fn read(config: &Config, data: &Data, progress: &dyn Progress) -> Result<Self> {
+        let mut loaded = Self { names: data.names(), ..Self::default() };
+        for table in data.tables([config.table.inputs.clone(), config.table.targets.clone()]) {
+            loaded.append(table?, config, data)?;
+        }
+        warn_of(progress, loaded.files.iter().flat_map(|summary| &summary.warnings));
+        if loaded.inputs.is_empty() || loaded.counts().contains(&0) {
+            return Err(loaded.unsuitable(
+                "too few different rows to train, validate and test on: give at least a hundred",
+            ));
+        }
+        Ok(loaded)
+    }
+
+    pub fn rows(&self) -> std::slice::Chunks<'_, f64> {
+        self.values.chunks(self.width())
+    }
+
+    fn append(&mut self, table: Columns, config: &Config, data: &Data) -> Result<()> {
+        let path = table.path().display().to_string();
+        let mut wanted = [table.find(&config.table.inputs)?, table.find(&config.table.targets)?];
+        for logged in table.find(&config.table.log)? {
+            let column = wanted.iter_mut().flatten().find(|column| column.is_same_as(&logged));
+            let stray = || {
+                Invalid::new(
+                    "table.log",
+                    format!("names `{}`, which is neither an input nor a target", logged.name),
+                )
+            };
+            column.ok_or_else(stray)?.logarithmic = true;
+        }
+        if self.files.is_empty() {
+            let column =
+                |Wanted { name, logarithmic, .. }: &Wanted| Column::new(name, *logarithmic);
+            [self.inputs, self.targets] =
+                wanted.each_ref().map(|side| side.iter().map(column).collect());
+        }
+        let (now, first) =
+            (wanted.each_ref().map(Vec::len), [self.inputs.len(), self.targets.len()]);
+        if now != first {
+            return Err(Error::unsuitable(
+                path,
+                format!("has {now:?} inputs and targets, and the first table {first:?}"),
+            ));
+        }
+        for part in chunks(table.rows(&wanted[0], &wanted[1], data.bad_rows)?) {
+            match part? {
+                Part::Rows(rows) if self.values.len() + rows.len() <= MAX_VALUES => {
+                    self.values.extend_from_slice(&rows)
+                }
+                Part::EndOfRows(summary) => self.files.push(summary.into_owned()),
+                _ => {
+                    return Err(Error::unsuitable(
+                        path,
+                        format!("more than the limit of {MAX_VALUES} numbers to train on"),
+                    ));
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn width(&self) -> usize {
+        self.inputs.len() + self.targets.len()
+    }
+
+    fn part(&self, part: Split) -> Vec<&[f64]> {
+        self.rows().filter(|row| split(&row[..self.inputs.len()]) == part).collect()
+    }
+
+    fn counts(&self) -> [usize; 3] {
+        [Split::Training, Split::Validation, Split::Test].map(|part| self.part(part).len())
+    }
+
+    fn unsuitable(&self, cause: impl std::fmt::Display) -> Error {
+        Error::unsuitable(self.names.join(", "), cause)
+    }
+}
+
+impl TrainingData for TableData {
+    fn names(&self) -> Vec<String> {
+        self.names.clone()
+    }
+
+    fn describe(&self) -> String {
+        let [training, validation, test] = self.counts();
+        let verb = if self.imported.is_some() { "calibrating" } else { "training" };
+        format!("{verb} on {training} rows; {validation} validate and {test} test")
+    }
+
+    fn card(&self, config: &Config) -> Card {
+        let mut hash = Sha256::default();
+        self.values.iter().for_each(|value| hash.update(value.to_le_bytes()));
+        let sha256 = hash.finish();
+        let origin = |Summary { fingerprint, .. }: &Summary| json!({ "rows": fingerprint.rows, "inputs": fingerprint.inputs, "sha256": sha256 });
+        let names = |model: &Imported| json!({ "layers": model.layers, "inputs": model.inputs.names, "outputs": model.outputs.names });
+        let spread = |(at, column): (usize, &Column)| {
+            Spread::of(self.rows().map(|row| column.scaled(row[at])).collect())
+        };
+
+        let mut card = Card::default();
+        card.config = json!({ "imported": self.imported.as_ref().map(names), "table": config.table, "train": config.train });
+        (card.seed, card.data) = (config.train.seed, self.files.iter().map(origin).collect());
+        card.spreads = (self.inputs.len()..).zip(&self.targets).filter_map(spread).collect();
+        card.taught = Taught::of_rows(
+            &[self.part(Split::Training), self.part(Split::Validation)].concat(),
+            self.inputs.len(),
+        );
+        card.warnings.clone_from(&self.warnings);
+        card
+    }
+
+    fn check(&self, limits: &Limits) -> std::result::Result<(), Invalid> {
+        limits.check_targets(self.targets.iter().map(|column| &column.name[..]))
+    }
+
+    fn task(&self, config: &Config) -> Result<(Box<dyn Task>, Option<FloatNetwork>)> {
+        let ramps = config.table.ramps.unwrap_or((32 / self.inputs.len()).clamp(1, 4));
+        let scaling = Scaling::fit(self.inputs.clone(), self.targets.clone(), &self.values, ramps);
+        let scaling = scaling.map_err(|invalid| self.unsuitable(invalid))?;
+        let adopt = |Imported { network, inputs, outputs, .. }: &Imported| {
+            let adopted =
+                scaling.adopt(network, [&standardisations(inputs), &standardisations(outputs)]);
+            adopted.ok_or_else(|| {
+                self.unsuitable(
+                    "the imported network's weights overflow a float on the scale of these data",
+                )
+            })
+        };
+        let start = self.imported.as_ref().map(adopt).transpose()?;
+        let problem =
+            TableProblem::new(scaling, &self.part(Split::Training), &self.part(Split::Validation));
+        Ok((
+            Box::new(problem.ok_or_else(|| self.unsuitable("there is no row to train on"))?),
+            start,
+        ))
+    }
+
+    fn parts(&self) -> Box<dyn Iterator<Item = Part<'_>> + '_> {
+        let (mut rest, width) = (&self.values[..], self.width());
+        Box::new(self.files.iter().flat_map(move |summary| {
+            let rows = rest.split_off(..summary.fingerprint.rows * width).unwrap_or_default();
+            let rows = rows.chunks(JUDGED_ROWS * width).map(|chunk| Part::Rows(chunk.into()));
+            rows.chain([Part::EndOfRows(Cow::Borrowed(summary))])
+        }))
+    }
+
+    fn test_sample(&self) -> Sample {
+        let inputs = self.part(Split::Test).into_iter().flat_map(|row| &row[..self.inputs.len()]);
+        Sample { rows: inputs.map(|&value| value as f32).collect(), ..Sample::default() }
+    }
+}
+
+fn standardisations(
+    Normalisation { means, deviations, .. }: &Normalisation,
+) -> Vec<Standardisation> {
+    means
+        .iter()
+        .zip(deviations)
+        .map(|(&mean, &deviation)| Standardisation { mean, deviation })
+        .collect()
+}

@@ -1,0 +1,115 @@
+//! Tracks, from which a model learns the gain.
+
+use gainsmith_datasets::{Dataset, Layout, Split, Track};
+use gainsmith_files::Invalid;
+use gainsmith_quantize::FloatNetwork;
+use gainsmith_report::{Holds, Limits, Part};
+use gainsmith_surrogate::kind::Task;
+use gainsmith_surrogate::{Card, Problem, Taught};
+use rayon::prelude::*;
+use serde_json::json;
+
+use super::TrainingData;
+use crate::data::{Sample, generate, updates};
+use crate::{Config, Data, Error, Progress, Result};
+
+pub(super) struct TrackData {
+    sets: Vec<Dataset>,
+    /// None if they came from the config's own recipe, which a model then records.
+    files: Vec<String>,
+    taught: Option<Taught>,
+}
+
+impl TrackData {
+    pub fn load(config: &Config, data: &Data, progress: &dyn Progress) -> Result<Self> {
+        let sets = if data.files.is_empty() {
+            vec![generate(config, progress)?]
+        } else {
+            data.datasets(progress)?
+        };
+        let recorded = sets
+            .iter()
+            .filter(|set| set.origin.layout != Layout::Generated)
+            .flat_map(|set| &set.tracks);
+        let taught =
+            Taught::of_updates(&updates(recorded.filter(|track| track.split() != Split::Test)));
+        let loaded = Self { sets, files: data.names(), taught };
+        if loaded.counts().contains(&0) {
+            let cause = "too few 2D updates to train, validate and test on: it takes ten tracks that have some";
+            return Err(Error::unsuitable(loaded.names().join(", "), cause));
+        }
+        Ok(loaded)
+    }
+
+    fn tracks(&self, split: Split) -> impl Iterator<Item = &Track> {
+        self.sets.iter().flat_map(|set| &set.tracks).filter(move |track| track.split() == split)
+    }
+
+    fn counts(&self) -> [usize; 3] {
+        [Split::Training, Split::Validation, Split::Test]
+            .map(|split| self.tracks(split).flat_map(Track::problems).count())
+    }
+
+    fn samples(&self, split: Split) -> Vec<gainsmith_surrogate::Sample<'_>> {
+        let samples = Vec::from_iter(self.tracks(split)).into_par_iter().flat_map_iter(|track| {
+            let sensitivity = track.sensitivity();
+            track.updates().map(move |update| gainsmith_surrogate::Sample {
+                predicted: update.predicted,
+                measurement: update.measurement,
+                downstream: sensitivity.as_ref().map(|steps| steps[update.position]),
+            })
+        });
+        samples.collect()
+    }
+}
+
+impl TrainingData for TrackData {
+    fn names(&self) -> Vec<String> {
+        if self.files.is_empty() { vec!["generated tracks".into()] } else { self.files.clone() }
+    }
+
+    fn describe(&self) -> String {
+        let [training, validation, test] = self.counts();
+        format!("training on {training} updates; {validation} validate and {test} test")
+    }
+
+    fn card(&self, config: &Config) -> Card {
+        let (mut card, recipe) =
+            (Card::default(), self.files.is_empty().then_some(&config.generate));
+        card.config =
+            json!({ "generate": recipe, "surrogate": config.surrogate, "train": config.train });
+        card.data = json!(Vec::from_iter(self.sets.iter().map(|set| &set.origin)));
+        (card.seed, card.taught) = (config.train.seed, self.taught.clone());
+        card
+    }
+
+    fn check(&self, limits: &Limits) -> std::result::Result<(), Invalid> {
+        let has = |layout| self.sets.iter().any(|set| set.origin.layout == layout);
+        let holds = [(Layout::Generated, Holds::Truth), (Layout::States, Holds::Tracks)]
+            .into_iter()
+            .find(|(layout, _)| has(*layout));
+        limits.check_tracks(holds.map_or(Holds::Updates, |(_, holds)| holds), false)
+    }
+
+    fn task(&self, config: &Config) -> Result<(Box<dyn Task>, Option<FloatNetwork>)> {
+        let problem = Problem::new(
+            &config.surrogate,
+            &self.samples(Split::Training),
+            &self.samples(Split::Validation),
+        );
+        Ok((
+            Box::new(
+                problem.map_err(|invalid| Error::unsuitable(self.names().join(", "), invalid))?,
+            ),
+            None,
+        ))
+    }
+
+    fn parts(&self) -> Box<dyn Iterator<Item = Part<'_>> + '_> {
+        Box::new(Part::of_datasets(&self.sets))
+    }
+
+    fn test_sample(&self) -> Sample {
+        Sample { tracks: self.tracks(Split::Test).cloned().collect(), ..Sample::default() }
+    }
+}

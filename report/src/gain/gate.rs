@@ -1,0 +1,167 @@
+//! The thresholds of a gain's model.
+
+use gainsmith_files::{Invalid, Validate};
+use serde::{Deserialize, Serialize};
+
+use super::rules::{Holds, RULES, Rule, Value};
+use crate::verdict::{check_limit, growth};
+use crate::{Check, Metrics, NotChecked, Reason, Verdict};
+
+/// Fewer tracks have no 99th percentile, and fewer updates no share to speak of.
+const FEWEST_TRACKS: usize = 100;
+const FEWEST_UPDATES: usize = 100;
+/// Outside this range of χ²/ndf, the hits or their errors are not what the file says they are.
+const SOUND_CHI2: std::ops::RangeInclusive<f64> = 0.05..=10.0;
+/// An MSE below this is rounding, which no network improves on.
+const ROUNDING_MSE: f64 = 1e-12;
+
+/// The `[gate]` table of a config. Those on the fit apply where tracks can be fitted.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+#[non_exhaustive]
+pub struct Thresholds {
+    /// On the MSE of the gains.
+    pub max_mse: f64,
+    /// On the share of 2D updates that the closed form takes.
+    pub max_fallback: f64,
+    /// On the 99th percentile of the σ ratio.
+    pub max_sigma_ratio: f64,
+    /// On the σ ratio of the worst track.
+    pub max_worst_sigma_ratio: f64,
+    /// On the 99th percentile of the smoothed first state's σ ratio. Left out, it is not checked.
+    pub max_first_sigma_ratio: Option<f64>,
+    /// On the mean σ ratio in the worst bin of η or pT that has 20 tracks or more.
+    pub max_resolution_ratio: f64,
+    /// On the share of the exact filter's tracks that the surrogate loses.
+    pub max_lost: f64,
+    /// On the relative change of χ²/ndf.
+    pub max_chi2_change: f64,
+    /// On the change of any pull's mean or width.
+    pub max_pull_change: f64,
+    /// On the MSE over that of a baseline model.
+    pub max_mse_growth: f64,
+    /// On the 99th percentile of the σ ratio over that of a baseline model.
+    pub max_sigma_ratio_growth: f64,
+}
+
+impl Default for Thresholds {
+    fn default() -> Self {
+        Self {
+            max_mse: 8e-5,
+            max_fallback: 0.005,
+            max_sigma_ratio: 1.1,
+            max_worst_sigma_ratio: 3.0,
+            max_first_sigma_ratio: None,
+            max_resolution_ratio: 1.05,
+            max_lost: 0.001,
+            max_chi2_change: 0.02,
+            max_pull_change: 0.05,
+            max_mse_growth: 1.1,
+            max_sigma_ratio_growth: 1.01,
+        }
+    }
+}
+
+impl Thresholds {
+    /// Compares each figure with its threshold.
+    pub fn judge(&self, metrics: &Metrics) -> Verdict {
+        self.verdict(metrics, None, &[])
+    }
+
+    /// The same, and with a baseline model's figures on the same tracks.
+    pub fn compare(&self, metrics: &Metrics, baseline: &Metrics) -> Verdict {
+        self.verdict(metrics, Some(baseline), &[])
+    }
+
+    /// Fails if a threshold is set that data which hold so much cannot give. One is set if its key
+    /// is among the `stated`, or it is not at its default.
+    pub(super) fn check_data(
+        &self,
+        holds: Holds,
+        has_baseline: bool,
+        stated: &[&str],
+    ) -> Result<(), Invalid> {
+        let applies = |rule: &&Rule| has_baseline || matches!(rule.value, Value::Own(_));
+        match RULES
+            .iter()
+            .filter(applies)
+            .find(|rule| rule.needs > holds && self.is_set(rule, stated))
+        {
+            Some(rule) => {
+                let needs = if rule.needs == Holds::Truth {
+                    "the truth of generated tracks"
+                } else {
+                    "whole tracks, and not a log of updates"
+                };
+                Err(Invalid::new(
+                    format!("max_{}", rule.name),
+                    format!("is set, but these data cannot give it: it needs {needs}"),
+                ))
+            }
+            None => Ok(()),
+        }
+    }
+
+    pub(super) fn verdict(
+        &self,
+        metrics: &Metrics,
+        baseline: Option<&Metrics>,
+        stated: &[&str],
+    ) -> Verdict {
+        let (mut checks, mut not_checked) = (Vec::new(), Vec::new());
+        for rule @ &Rule { name, needs, .. } in &RULES {
+            let Some(limit) = (rule.limit)(self) else { continue };
+            let is_set = self.is_set(rule, stated);
+            let value = match (&rule.value, baseline) {
+                (Value::Own(value), _) => value(metrics),
+                (Value::Growth(value), Some(old)) => {
+                    value(metrics).zip(value(old)).map(|(new, old)| growth(new, old))
+                }
+                (Value::Growth(_), None) => {
+                    not_checked.extend(is_set.then(|| NotChecked::without_baseline(name)));
+                    continue;
+                }
+            };
+            if needs > Holds::Updates && metrics.accuracy.updates == 0 {
+                not_checked.extend(is_set.then_some(NotChecked {
+                    name,
+                    reason: "no track has an update for the network",
+                }));
+            } else if value.is_some() || is_set {
+                checks.push(
+                    Check::new(name, value.unwrap_or(f64::NAN), limit)
+                        .unless(reason(rule, metrics)),
+                );
+            }
+        }
+        let verdict = Verdict { not_checked, ..Verdict::new(checks) };
+        match baseline {
+            Some(old) => verdict.beside(&self.judge(old)),
+            None => verdict,
+        }
+    }
+
+    fn is_set(&self, rule: &Rule, stated: &[&str]) -> bool {
+        stated.iter().any(|key| key.strip_prefix("max_") == Some(rule.name))
+            || (rule.limit)(self) != (rule.limit)(&Self::default())
+    }
+}
+
+impl Validate for Thresholds {
+    fn validate(&self) -> Result<(), Invalid> {
+        RULES.iter().try_for_each(|rule| check_limit(rule.name, (rule.limit)(self).unwrap_or(0.0)))
+    }
+}
+
+fn reason(rule: &Rule, Metrics { accuracy, closure, .. }: &Metrics) -> Option<Reason> {
+    if rule.needs == Holds::Updates {
+        let is_idle = rule.name == "mse" && accuracy.mse >= accuracy.mse_zeroed.max(ROUNDING_MSE);
+        let idle = is_idle.then_some(Reason::NoBetterThan("with its outputs set to zero"));
+        return Reason::too_few("updates", accuracy.updates, FEWEST_UPDATES).or(idle);
+    }
+    let closure = closure.as_ref()?;
+    let chi2 = closure.chi2_per_ndf.exact;
+    let absurd =
+        (closure.ndf > 0 && !SOUND_CHI2.contains(&chi2)).then_some(Reason::AbsurdChi2(chi2));
+    absurd.or(Reason::too_few("tracks", closure.tracks - closure.lost_exact, FEWEST_TRACKS))
+}

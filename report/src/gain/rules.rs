@@ -1,0 +1,137 @@
+//! The checks of a gain: what each measures, and what it needs.
+
+use crate::statistics::largest;
+use crate::verdict::growth;
+use crate::{Closure, Compared, Metrics, Moments, Thresholds};
+
+/// A bin of fewer tracks tells of single tracks, which have their own threshold.
+const FULL_BIN: usize = 20;
+
+/// What data must hold for a check to be made.
+#[derive(Clone, Copy, Debug, PartialEq, PartialOrd)]
+#[non_exhaustive]
+pub enum Holds {
+    /// Single updates, as a log has.
+    Updates,
+    /// Whole tracks, which can be filtered again.
+    Tracks,
+    /// Those with their true parameters, as generated ones have.
+    Truth,
+}
+
+/// One check of a gain.
+pub(super) struct Rule {
+    pub name: &'static str,
+    pub meaning: &'static str,
+    pub needs: Holds,
+    pub limit: fn(&Thresholds) -> Option<f64>,
+    pub value: Value,
+}
+
+pub(super) enum Value {
+    Own(fn(&Metrics) -> Option<f64>),
+    /// The model's figure over the baseline's.
+    Growth(fn(&Metrics) -> Option<f64>),
+}
+
+pub(super) const RULES: [Rule; 11] = [
+    Rule {
+        name: "mse",
+        meaning: "the mean squared error of the gain's 12 elements",
+        needs: Holds::Updates,
+        limit: |limits| Some(limits.max_mse),
+        value: Value::Own(|metrics| Some(metrics.accuracy.mse)),
+    },
+    Rule {
+        name: "fallback",
+        meaning: "the share of updates that the network leaves to the closed form",
+        needs: Holds::Updates,
+        limit: |limits| Some(limits.max_fallback),
+        value: Value::Own(|metrics| Some(metrics.accuracy.fallback)),
+    },
+    Rule {
+        name: "sigma_ratio",
+        meaning: "a track's errors over those with the exact gain, at the 99th percentile",
+        needs: Holds::Tracks,
+        limit: |limits| Some(limits.max_sigma_ratio),
+        value: Value::Own(|metrics| Some(metrics.closure.as_ref()?.sigma_ratio.p99)),
+    },
+    Rule {
+        name: "worst_sigma_ratio",
+        meaning: "that ratio for the worst track",
+        needs: Holds::Tracks,
+        limit: |limits| Some(limits.max_worst_sigma_ratio),
+        value: Value::Own(|metrics| Some(metrics.closure.as_ref()?.sigma_ratio.max)),
+    },
+    Rule {
+        name: "resolution_ratio",
+        meaning: "its mean in the worst bin of η or pT",
+        needs: Holds::Tracks,
+        limit: |limits| Some(limits.max_resolution_ratio),
+        value: Value::Own(|metrics| resolution_ratio(metrics.closure.as_ref()?)),
+    },
+    Rule {
+        name: "lost",
+        meaning: "the share of tracks that only the exact gain can fit",
+        needs: Holds::Tracks,
+        limit: |limits| Some(limits.max_lost),
+        value: Value::Own(|metrics| Some(metrics.closure.as_ref()?.lost)),
+    },
+    Rule {
+        name: "chi2_change",
+        meaning: "the relative change of χ²/ndf",
+        needs: Holds::Tracks,
+        limit: |limits| Some(limits.max_chi2_change),
+        value: Value::Own(|metrics| Some(relative_change(metrics.closure.as_ref()?.chi2_per_ndf))),
+    },
+    Rule {
+        name: "pull_change",
+        meaning: "the largest change of a pull's mean or width",
+        needs: Holds::Truth,
+        limit: |limits| Some(limits.max_pull_change),
+        value: Value::Own(|metrics| Some(pull_change(metrics.closure.as_ref()?.pulls.as_ref()?))),
+    },
+    Rule {
+        name: "first_sigma_ratio",
+        meaning: "the σ ratio of the smoothed first state, at the 99th percentile",
+        needs: Holds::Tracks,
+        limit: |limits| limits.max_first_sigma_ratio,
+        value: Value::Own(|metrics| Some(metrics.closure.as_ref()?.first_sigma_ratio.p99)),
+    },
+    Rule {
+        name: "mse_growth",
+        meaning: "the MSE over the baseline's",
+        needs: Holds::Updates,
+        limit: |limits| Some(limits.max_mse_growth),
+        value: Value::Growth(|metrics| Some(metrics.accuracy.mse)),
+    },
+    Rule {
+        name: "sigma_ratio_growth",
+        meaning: "the σ ratio over the baseline's",
+        needs: Holds::Tracks,
+        limit: |limits| Some(limits.max_sigma_ratio_growth),
+        value: Value::Growth(|metrics| Some(metrics.closure.as_ref()?.sigma_ratio.p99)),
+    },
+];
+
+fn resolution_ratio(closure: &Closure) -> Option<f64> {
+    let bins = closure.resolution_by_eta.iter().chain(&closure.resolution_by_pt);
+    let ratios: Vec<f64> =
+        bins.filter(|bin| bin.tracks >= FULL_BIN).map(|bin| bin.sigma_ratio).collect();
+    (!ratios.is_empty()).then(|| largest(ratios))
+}
+
+fn relative_change(Compared { exact, surrogate }: Compared<f64>) -> f64 {
+    (growth(surrogate, exact) - 1.0).abs()
+}
+
+/// Both filters see the same hits, so the sample's own scatter cancels in the change.
+fn pull_change(pulls: &Compared<[Moments; 6]>) -> f64 {
+    largest(
+        pulls
+            .exact
+            .iter()
+            .zip(&pulls.surrogate)
+            .flat_map(|(a, b)| [(a.mean - b.mean).abs(), (a.width - b.width).abs()]),
+    )
+}

@@ -1,0 +1,225 @@
+//! Measures the models of a table as its rows go by.
+
+use gainsmith_datasets::Split;
+use gainsmith_datasets::table::{Fingerprint, Summary, split};
+use gainsmith_quantize::IntNetwork;
+use gainsmith_surrogate::Spread;
+use gainsmith_surrogate::table::{Column, Status, TableFile};
+use rayon::prelude::*;
+use serde::Deserialize;
+
+use super::Metrics;
+use super::tally::Tally;
+
+/// The rows from which a target's spread is judged, where the model does not know it.
+const SAMPLE_ROWS: usize = 8192;
+
+/// Measures models of the same columns on the same rows, those that none of them has trained on.
+pub struct Judge<'a> {
+    entrants: Vec<Entrant<'a>>,
+    /// The first model's, whose order and ranges are the measure of each.
+    columns: [&'a [Column]; 2],
+    /// Every `stride`th row.
+    sample: Vec<Vec<f64>>,
+    stride: usize,
+    rows: usize,
+    unseen: bool,
+    skipped_rows: usize,
+}
+
+struct Entrant<'a> {
+    model: &'a TableFile,
+    /// Where each of its own inputs and targets stands in a row.
+    positions: Vec<usize>,
+    /// If this table is new to all models that do not keep their rows, and if it is not.
+    tallies: [Tally; 2],
+}
+
+impl<'a> Judge<'a> {
+    /// For a model, and perhaps a baseline to compare it with. `None` unless all have the inputs and
+    /// targets of the first, in any order.
+    pub fn new(models: &[&'a TableFile]) -> Option<Self> {
+        let sides = |model: &'a TableFile| {
+            [model.function().scaling().inputs(), model.function().scaling().targets()]
+        };
+        let columns = sides(models.first()?);
+        let entrant = |&model: &&'a TableFile| {
+            let [inputs, targets] = [0, 1].map(|side| positions(sides(model)[side], columns[side]));
+            let positions = inputs?
+                .into_iter()
+                .chain(targets?.into_iter().map(|at| at + columns[0].len()))
+                .collect();
+            Some(Entrant { model, positions, tallies: [Tally::new(columns), Tally::new(columns)] })
+        };
+        let entrants = models.iter().map(entrant).collect::<Option<_>>()?;
+        // An imported network was trained elsewhere, on rows of which nothing is known.
+        let unseen = models.iter().all(|model| model.card().config["imported"].is_null());
+        Some(Self {
+            entrants,
+            columns,
+            sample: Vec::new(),
+            stride: 1,
+            rows: 0,
+            unseen,
+            skipped_rows: 0,
+        })
+    }
+
+    /// Takes in whole rows of the first model's inputs and then its targets.
+    pub fn add(&mut self, rows: &[f64]) {
+        let (inputs, width) =
+            (self.columns[0].len(), self.columns[0].len() + self.columns[1].len());
+        rows.chunks_exact(width).for_each(|row| self.count(row));
+        let entrants =
+            Vec::from_iter(self.entrants.iter().filter(|entrant| entrant.shares_split()));
+        let new: Vec<&[f64]> = rows
+            .par_chunks_exact(width)
+            .filter(|row| !entrants.iter().any(|entrant| entrant.was_taught(row)))
+            .collect();
+        let by_file =
+            Vec::from_iter(entrants.iter().filter(|entrant| entrant.model.card().taught.is_none()));
+        let is_test = |row: &&[f64]| {
+            !by_file.is_empty()
+                && by_file.iter().all(|entrant| split(&entrant.own(row)[..inputs]) == Split::Test)
+        };
+        let tests = Vec::from_iter(new.iter().map(is_test));
+        for entrant in &mut self.entrants {
+            let (statuses, stages) = entrant.predict(&new, inputs);
+            let outputs =
+                Vec::from_iter((inputs..width).filter_map(|at| {
+                    entrant.positions[inputs..].iter().position(|&own| own == at)
+                }));
+            for (index, row) in new.iter().enumerate() {
+                let output =
+                    |k: usize| stages.each_ref().map(|all| all[index * outputs.len() + outputs[k]]);
+                for tally in &mut entrant.tallies[..1 + usize::from(tests[index])] {
+                    tally.add(self.columns, row.split_at(inputs), output, statuses[index]);
+                }
+            }
+        }
+    }
+
+    /// Ends a table. If it is the very one that taught a model which does not keep its rows, only its
+    /// test rows count.
+    pub fn end_table(&mut self, summary: &Summary) {
+        let cards = self
+            .entrants
+            .iter()
+            .filter(|entrant| entrant.shares_split())
+            .map(|entrant| entrant.model.card())
+            .filter(|card| card.taught.is_none());
+        let known = Vec::from_iter(cards.map(|card| {
+            Vec::<Fingerprint>::deserialize(&card.data)
+                .unwrap_or_default()
+                .contains(&summary.fingerprint)
+        }));
+        let seen = known.contains(&true);
+        for Entrant { tallies, .. } in &mut self.entrants {
+            tallies[usize::from(!seen)] = tallies[usize::from(seen)].clone();
+        }
+        self.unseen &= !known.contains(&false);
+        self.skipped_rows += summary.skipped_rows;
+    }
+
+    /// What a user should know of the comparison.
+    pub(super) fn caveat(&self) -> Option<String> {
+        let caveat = "the baseline takes its inputs in another order, so it may have trained on these rows, which flatters it";
+        (!self.entrants.iter().all(Entrant::shares_split)).then(|| caveat.to_owned())
+    }
+
+    /// The figures of each model.
+    pub fn finish(self) -> Vec<Metrics> {
+        let spreads = self.spreads();
+        let metrics = |Entrant { tallies: [tally, _], .. }| {
+            let metrics = tally.finish(self.columns, &spreads);
+            Metrics {
+                seen_rows: self.rows - metrics.rows,
+                unseen: self.unseen,
+                skipped_rows: self.skipped_rows,
+                ..metrics
+            }
+        };
+        self.entrants.into_iter().map(metrics).collect()
+    }
+
+    fn count(&mut self, row: &[f64]) {
+        if self.rows.is_multiple_of(self.stride) {
+            self.sample.push(row.to_vec());
+        }
+        self.rows += 1;
+        if self.sample.len() == SAMPLE_ROWS {
+            self.sample = std::mem::take(&mut self.sample).into_iter().step_by(2).collect();
+            self.stride *= 2;
+        }
+    }
+
+    /// The model's own. If it has none, these rows tell them, unless they cover only a corner of
+    /// its inputs.
+    fn spreads(&self) -> Vec<Option<Spread>> {
+        let [inputs, targets] = self.columns;
+        let of = |at: usize, column: &Column| {
+            Spread::of(self.sample.iter().map(|row| column.scaled(row[at])).collect())
+        };
+        let covers = inputs.iter().enumerate().all(|(at, column)| {
+            let [low, high] = column.range.map(|end| column.scaled(end.into()));
+            of(at, column).is_some_and(|spread| spread.span >= 0.5 * (high - low))
+        });
+        let known = &self.entrants[0].model.card().spreads;
+        let spread = |(k, column)| {
+            known.get(k).copied().or_else(|| of(inputs.len() + k, column).filter(|_| covers))
+        };
+        targets.iter().enumerate().map(spread).collect()
+    }
+}
+
+impl Entrant<'_> {
+    /// A row in its own order of columns.
+    fn own(&self, row: &[f64]) -> Vec<f64> {
+        self.positions.iter().map(|&at| row[at]).collect()
+    }
+
+    /// Rows are split by their inputs in order. In another order, a baseline has trained on most of
+    /// the model's test rows, and is judged on them all the same.
+    fn shares_split(&self) -> bool {
+        (0..self.model.function().scaling().inputs().len()).all(|at| self.positions[at] == at)
+    }
+
+    fn was_taught(&self, row: &[f64]) -> bool {
+        self.model.card().taught.as_ref().is_some_and(|taught| taught.has_row(&self.own(row)))
+    }
+
+    /// Each row's status, and all outputs after each stage of training.
+    fn predict(&self, rows: &[&[f64]], inputs: usize) -> (Vec<Status>, [Vec<f32>; 3]) {
+        let (scaling, networks, mut codes) =
+            (self.model.function().scaling(), self.model.networks(), Vec::new());
+        let own_inputs =
+            |row: &[f64]| Vec::from_iter(self.positions[..inputs].iter().map(|&at| row[at] as f32));
+        let statuses =
+            rows.iter().map(|row| scaling.encode(&own_inputs(row), &mut codes)).collect();
+        let mut stages = [
+            networks.float.infer(&codes),
+            infer(networks.calibrated, &codes),
+            infer(networks.integer, &codes),
+        ];
+        stages.iter_mut().for_each(|outputs| scaling.decode(outputs));
+        (statuses, stages)
+    }
+}
+
+/// Where each of `own` stands among `all`. `None` unless both are the same columns.
+fn positions(own: &[Column], all: &[Column]) -> Option<Vec<usize>> {
+    let find = |column: &Column| {
+        let by = |same: fn(&str, &str) -> bool| {
+            all.iter().position(|other| same(&other.name, &column.name))
+        };
+        by(|a, b| a == b).or_else(|| by(str::eq_ignore_ascii_case))
+    };
+    let found: Vec<usize> = own.iter().map(find).collect::<Option<_>>()?;
+    (found.len() == all.len() && (0..all.len()).all(|at| found.contains(&at))).then_some(found)
+}
+
+fn infer(network: &IntNetwork, codes: &[u8]) -> Vec<f32> {
+    let mut outputs = vec![0.0; codes.len() / network.inputs() * network.outputs()];
+    network.infer_batch(codes, &mut outputs);
+    outputs
+}

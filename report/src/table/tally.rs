@@ -1,0 +1,165 @@
+//! The errors of one model, summed a row at a time.
+
+use gainsmith_surrogate::Spread;
+use gainsmith_surrogate::table::{Column, Status};
+
+use super::{InputBin, InputProfile, Metrics, Output};
+use crate::statistics::largest;
+use crate::tally::{Distribution, Mean};
+use crate::{Quantiles, Stages};
+
+const INPUT_BINS: usize = 20;
+
+#[derive(Clone)]
+pub(super) struct Tally {
+    outside: Mean,
+    outputs: Vec<OutputTally>,
+    largest: [Distribution; 3],
+    by_input: Vec<[Mean; INPUT_BINS]>,
+}
+
+/// Of errors as shares of the range.
+#[derive(Clone, Default)]
+struct OutputTally {
+    squares: [Mean; 3],
+    log_squares: Mean,
+    worst: f64,
+    /// The target's own place in its range, and the square of that.
+    places: [Mean; 2],
+}
+
+impl Tally {
+    pub fn new([inputs, targets]: [&[Column]; 2]) -> Self {
+        Self {
+            outside: Mean::default(),
+            outputs: vec![OutputTally::default(); targets.len()],
+            largest: Default::default(),
+            by_input: vec![Default::default(); inputs.len()],
+        }
+    }
+
+    /// As if every row had been judged.
+    pub fn finish(self, [inputs, targets]: [&[Column]; 2], spreads: &[Option<Spread>]) -> Metrics {
+        let outputs = targets.iter().zip(&self.outputs).zip(spreads);
+        let outputs = Vec::from_iter(
+            outputs.map(|((column, tally), spread)| Output::new(column, tally, *spread)),
+        );
+        let squares = outputs.iter().map(|output| (output.rms * output.range).powi(2));
+        Metrics {
+            rows: self.outside.count,
+            seen_rows: 0,
+            unseen: true,
+            skipped_rows: 0,
+            outside: self.outside.get(),
+            mse: squares.sum::<f64>() / outputs.len() as f64,
+            rms: largest(outputs.iter().map(|output| output.rms)),
+            outputs,
+            largest_error: Stages::of(self.largest.map(Quantiles::new)),
+            by_input: inputs.iter().zip(&self.by_input).map(InputProfile::new).collect(),
+        }
+    }
+
+    pub fn add(
+        &mut self,
+        [inputs, targets]: [&[Column]; 2],
+        (row, wanted): (&[f64], &[f64]),
+        outputs: impl Fn(usize) -> [f32; 3],
+        status: Status,
+    ) {
+        self.outside.add(f64::from(status != Status::Inside));
+        let (mut worst, mut square) = ([0.0; 3], Mean::default());
+        for (k, (tally, column)) in self.outputs.iter_mut().zip(targets).enumerate() {
+            let errors = outputs(k)
+                .map(|y| (f64::from(y) - wanted[k]).abs() / span(column.range.map(f64::from)));
+            let place = place(column, column.scaled(wanted[k]));
+            tally.places[0].add(place);
+            tally.places[1].add(place * place);
+            for stage in 0..3 {
+                tally.squares[stage].add(errors[stage].powi(2));
+                worst[stage] = largest([worst[stage], errors[stage]]);
+            }
+            if column.logarithmic {
+                tally.log_squares.add(
+                    (column.scaled(f64::from(outputs(k)[2]) / wanted[k]) / scaled_span(column))
+                        .powi(2),
+                );
+            }
+            tally.worst = largest([tally.worst, errors[2]]);
+            square.add(errors[2].powi(2));
+        }
+        self.largest
+            .iter_mut()
+            .zip(worst)
+            .for_each(|(distribution, error)| distribution.add(error));
+        for ((bins, column), &x) in self.by_input.iter_mut().zip(inputs).zip(row) {
+            let [low, high] = column.range.map(|end| column.scaled(end.into()));
+            let position = (column.scaled(x) - low) / (high - low) * INPUT_BINS as f64;
+            bins[(position as usize).min(INPUT_BINS - 1)].add(square.get());
+        }
+    }
+}
+
+impl Output {
+    fn new(column: &Column, tally: &OutputTally, spread: Option<Spread>) -> Self {
+        let rms = tally.squares.map(|squares| squares.get().sqrt());
+        let (log_rms, [places, squares]) = (
+            column.logarithmic.then(|| tally.log_squares.get().sqrt()),
+            tally.places.map(Mean::get),
+        );
+        // Where a float makes a constant of the target, only its spread knows its range.
+        let stated = span(column.range.map(f64::from));
+        let is_collapsed = |spread: &Spread| {
+            column.range[0] == column.range[1] && !column.logarithmic && varies(spread, column)
+        };
+        let range = spread.filter(is_collapsed).map_or(stated, |spread| spread.span);
+        let share = |error: f64| error * (stated / range);
+        let over_mean = |spread: Spread| {
+            let mean = place(column, spread.mean);
+            log_rms.unwrap_or(rms[2]) / (squares - 2.0 * mean * places + mean * mean).abs().sqrt()
+        };
+        Self {
+            name: column.name.clone(),
+            range,
+            rms: share(rms[2]),
+            rms_by_stage: Stages::of(rms.map(share)),
+            log_rms,
+            over_mean: spread.filter(|spread| varies(spread, column)).map(over_mean),
+            spread,
+            column: column.clone(),
+            error: if tally.squares[2].count == 0 { f64::NAN } else { share(tally.worst) },
+        }
+    }
+}
+
+impl InputProfile {
+    fn new((column, bins): (&Column, &[Mean; INPUT_BINS])) -> Self {
+        let edge = |index: usize| column.at(index as f64 / INPUT_BINS as f64);
+        let bin = |(index, squares): (usize, &Mean)| InputBin {
+            range: [edge(index), edge(index + 1)],
+            rows: squares.count,
+            rms: squares.get().sqrt(),
+        };
+        let bins = bins.iter().enumerate().map(bin).filter(|bin| bin.rows > 0).collect();
+        Self { name: column.name.clone(), logarithmic: column.logarithmic, bins }
+    }
+}
+
+/// The length of a range. A constant has its size in place of one, and zero has 1.
+fn span([low, high]: [f64; 2]) -> f64 {
+    [high - low, high.abs()].into_iter().find(|&span| span > 0.0).unwrap_or(1.0)
+}
+
+/// That of the column's range, on the scale on which the network works.
+pub(super) fn scaled_span(column: &Column) -> f64 {
+    span(column.range.map(|end| column.scaled(end.into())))
+}
+
+/// How far through its range a value on that scale lies.
+fn place(column: &Column, scaled: f64) -> f64 {
+    (scaled - column.scaled(column.range[0].into())) / scaled_span(column)
+}
+
+/// Whether a target is more than a constant with the rounding of a double.
+pub(super) fn varies(spread: &Spread, column: &Column) -> bool {
+    spread.span > 1e-13 * if column.logarithmic { 1.0 } else { spread.mean.abs() }
+}

@@ -1,0 +1,24 @@
+//! The libraries' advice in the words of the command line.
+
+use gainsmith_pipeline::advice::*;
+
+const FLAGS: [(&str, &str); 13] = [
+    (NAME_COLUMNS, "name its `--inputs` and `--targets`"),
+    (NAME_BOTH_SIDES, "give both `--inputs` and `--targets`"),
+    (INPUTS_NAMED, "`--inputs` names"),
+    (TARGETS_NAMED, "`--targets` names"),
+    (GIVE_DATA, "give one with `--data`"),
+    (STATE_DECIMAL_MARK, "for a file of `--data`, give `--decimal point` or `--decimal comma`"),
+    (STATE_FIRST_ROW, "give `--first-row names` or `--first-row numbers`"),
+    (STATE_FIELD, "give one, such as `--field 2T`"),
+    (STATE_MAP_UNITS, "give its units, such as `--map-units cm,kG`"),
+    (MIRROR_MAP, "name the axis with `--mirror`"),
+    (CHOOSE_STATE_DICT, "choose one with `--key`"),
+    (CHOOSE_OUTPUT, "choose another output"),
+    (USE_GPU, "use `--device cuda`"),
+];
+
+/// An error or a warning, with the flag that does what it advises.
+pub fn with_flags(message: &str) -> String {
+    FLAGS.iter().fold(message.to_owned(), |message, (advice, flag)| message.replace(advice, flag))
+}
