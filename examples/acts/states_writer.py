@@ -6,21 +6,36 @@ Add it to your own sequencer after the fitter, and run on one thread:
         sequencer.addAlgorithm(StatesWriter(out, tracks="kf_tracks"))
         sequencer.run()
 
-It takes hits on planes that measure loc0, or loc0 and loc1.
+It takes hits on planes, whatever parameters they measure. An outlier is passed over like a hole. A
+hit of more than two dimensions, such as a pixel with time, becomes several rows on one surface.
 """
 
 import csv
+from collections.abc import Iterator
 from itertools import combinations_with_replacement, product
-from typing import Any, TextIO
+from typing import Any, NamedTuple, TextIO
 
 import acts
 import acts.examples
 import numpy as np
+from numpy.typing import NDArray
 
 SQUARE = list(product(range(6), repeat=2))
 TRIANGLE = list(combinations_with_replacement(range(6), 2))
 
 Cells = dict[str, float]
+Array = NDArray[np.float64]
+
+
+class State(NamedTuple):
+    parameters: Array
+    covariance: Array
+
+
+class Hit(NamedTuple):
+    indices: list[int]
+    values: Array
+    covariance: Array
 
 
 class StatesWriter(acts.examples.IAlgorithm):  # type: ignore[misc]
@@ -43,29 +58,24 @@ class StatesWriter(acts.examples.IAlgorithm):  # type: ignore[misc]
         return acts.examples.ProcessCode.SUCCESS
 
     def write_track(self, states: list[Any], geometry: Any) -> None:
-        # ACTS also keeps states for holes and material. Their Jacobians are chained, so that a
-        # row's Jacobian leads from the previous measurement.
+        # ACTS also keeps states for holes, outliers and material. Their Jacobians are chained, so
+        # that a row's Jacobian leads from the previous measurement.
         since_last_hit = None
         for state in states:
             if since_last_hit is not None:
-                step = state.jacobian
-                since_last_hit = np.reshape([step[at] for at in SQUARE], (6, 6)) @ since_last_hit
-            if not state.hasCalibrated:
+                since_last_hit = matrix(state.jacobian) @ since_last_hit
+            if not state.hasCalibrated or state.typeFlags.isOutlier:
                 continue
-            jacobian = np.eye(6) if since_last_hit is None else since_last_hit
-            self.write_row(
-                {
-                    "track": self.tracks_written,
-                    "geometry_id": state.referenceSurface.geometryId.value,
-                }
-                | hit_cells(state)
-                | state_cells("pred", state.predicted, state.predictedCovariance)
-                | state_cells("filt", state.filtered, state.filteredCovariance)
-                | {f"f{i}{j}": float(jacobian[i, j]) for i, j in SQUARE}
-                | {"chi2": state.chi2}
-                | plane_cells(state.referenceSurface, geometry)
-            )
-            since_last_hit = np.eye(6)
+            surface = state.referenceSurface
+            for update in updates(state):
+                jacobian = np.eye(6) if since_last_hit is None else since_last_hit
+                self.write_row(
+                    {"track": self.tracks_written, "geometry_id": surface.geometryId.value}
+                    | update
+                    | {f"f{i}{j}": float(jacobian[i, j]) for i, j in SQUARE}
+                    | plane_cells(surface, geometry)
+                )
+                since_last_hit = np.eye(6)
 
     def write_row(self, cells: Cells) -> None:
         if self.rows_written == 0:
@@ -74,18 +84,68 @@ class StatesWriter(acts.examples.IAlgorithm):  # type: ignore[misc]
         self.rows_written += 1
 
 
-def hit_cells(state: Any) -> Cells:
+def updates(state: Any) -> Iterator[Cells]:
+    """The filter's update at a hit, in steps of at most two dimensions."""
+    *first_parts, last_part = parts(state)
+    before = State(vector(state.predicted), matrix(state.predictedCovariance))
+    chi2_left = state.chi2
+    for part in first_parts:
+        after, chi2 = filtered(before, part)
+        yield update_cells(part, before, after, chi2)
+        before, chi2_left = after, chi2_left - chi2
+    after = State(vector(state.filtered), matrix(state.filteredCovariance))
+    yield update_cells(last_part, before, after, chi2_left)
+
+
+def parts(state: Any) -> Iterator[Hit]:
     dim = state.calibratedSize
-    if dim > 2:
-        raise ValueError(f"a measurement has {dim} dimensions; the layout holds one or two")
-    z = np.pad(np.ravel(state.effectiveCalibrated), (0, 2 - dim)).tolist()
-    v = np.pad(np.reshape(state.effectiveCalibratedCovariance, (dim, dim)), (0, 2 - dim)).tolist()
-    return {"dim": dim, "z0": z[0], "z1": z[1], "v00": v[0][0], "v01": v[0][1], "v11": v[1][1]}
+    indices = [int(index) for index in state.projectorSubspaceIndices][:dim]
+    values = np.ravel(state.effectiveCalibrated)
+    covariance = np.reshape(state.effectiveCalibratedCovariance, (dim, dim))
+    for start in range(0, dim, 2):
+        part = slice(start, start + 2)
+        if covariance[part, part.stop :].any():
+            raise ValueError(
+                f"a hit measures the parameters {indices} with correlated errors; "
+                "the layout holds correlations within a pair only"
+            )
+        yield Hit(indices[part], values[part], covariance[part, part])
 
 
-def state_cells(stage: str, parameters: Any, covariance: Any) -> Cells:
-    cells = {f"{stage}_x{i}": parameters[i] for i in range(6)}
-    return cells | {f"{stage}_p{i}{j}": covariance[i, j] for i, j in TRIANGLE}
+def filtered(state: State, hit: Hit) -> tuple[State, float]:
+    """The state after a Kalman update, and the update's chi2."""
+    residual = hit.values - state.parameters[hit.indices]
+    columns = state.covariance[:, hit.indices]
+    weight = np.linalg.inv(columns[hit.indices] + hit.covariance)
+    gain = columns @ weight
+    after = State(state.parameters + gain @ residual, state.covariance - gain @ columns.T)
+    return after, float(residual @ weight @ residual)
+
+
+def update_cells(hit: Hit, before: State, after: State, chi2: float) -> Cells:
+    dim = len(hit.indices)
+    index = np.pad(hit.indices, (0, 2 - dim)).tolist()
+    z = np.pad(hit.values, (0, 2 - dim)).tolist()
+    v = np.pad(hit.covariance, (0, 2 - dim)).tolist()
+    return (
+        {"dim": dim, "z0": z[0], "z1": z[1], "v00": v[0][0], "v01": v[0][1], "v11": v[1][1]}
+        | state_cells("pred", before)
+        | state_cells("filt", after)
+        | {"chi2": chi2, "index0": index[0], "index1": index[1]}
+    )
+
+
+def state_cells(stage: str, state: State) -> Cells:
+    cells = {f"{stage}_x{i}": float(state.parameters[i]) for i in range(6)}
+    return cells | {f"{stage}_p{i}{j}": float(state.covariance[i, j]) for i, j in TRIANGLE}
+
+
+def vector(bound: Any) -> Array:
+    return np.array([bound[i] for i in range(6)])
+
+
+def matrix(bound: Any) -> Array:
+    return np.reshape([bound[at] for at in SQUARE], (6, 6))
 
 
 def plane_cells(surface: Any, geometry: Any) -> Cells:
@@ -97,9 +157,9 @@ def plane_cells(surface: Any, geometry: Any) -> Cells:
         return np.array([found[axis] for axis in range(3)])
 
     origin = point(0, 0)
-    vectors = {"origin": origin, "u": point(1, 0) - origin, "v": point(0, 1) - origin}
+    axes = {"origin": origin, "u": point(1, 0) - origin, "v": point(0, 1) - origin}
     return {
         f"{name}_{axis}": float(value)
-        for name, vector in vectors.items()
-        for axis, value in zip("xyz", vector, strict=True)
+        for name, values in axes.items()
+        for axis, value in zip("xyz", values, strict=True)
     }

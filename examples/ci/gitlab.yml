@@ -2,6 +2,9 @@
 # GAINSMITH_GIT and GAINSMITH_REV to the URL and the commit of gainsmith.
 surrogate:
   image: rust:1.95
+  rules:
+    - if: $CI_PIPELINE_SOURCE == "merge_request_event"
+    - if: $CI_COMMIT_BRANCH == $CI_DEFAULT_BRANCH
   variables:
     GIT_DEPTH: "0"
   cache:
