@@ -12,6 +12,7 @@ import numpy as np
 from safetensors.numpy import save
 
 ROOT = Path(__file__).resolve().parents[1]
+FAULTS = "tests/faults/inputs"
 
 
 def head(name: str, lines: int) -> bytes:
@@ -37,8 +38,9 @@ def arrays() -> list[bytes]:
 def networks() -> list[bytes]:
     with tempfile.TemporaryDirectory() as name:
         subprocess.run([sys.executable, ROOT / "tests/python/write_files.py"], cwd=name, check=True)
-        archives = filter(zipfile.is_zipfile, Path(name).glob("*.pt*"))
-        pickles = [zipfile.Path(path, f"{path.stem}/data.pkl").read_bytes() for path in archives]
+        paths = [*Path(name).glob("*.pt*"), *ROOT.glob(f"{FAULTS}/*/*.pt")]
+        roots = [next(zipfile.Path(path).iterdir()) for path in filter(zipfile.is_zipfile, paths)]
+        pickles = [(root / "data.pkl").read_bytes() for root in roots]
         return [*pickles, (Path(name) / "named.safetensors").read_bytes()]
 
 
@@ -46,16 +48,29 @@ def main() -> None:
     table = 'Title\n# note\na;"b c";y\nmm;T;1\n1,5;2D-1;3\r\n4;5;6\n'
     cube = [f"{x} {y} {z} 0 0.1 2\n" for x in (-2e3, 2e3) for y in (-2e3, 2e3) for z in (-4e3, 4e3)]
     seeds = {
-        "table": [table.encode(), table.encode("utf-16"), gzip.compress(b"1 2 3\n4 5 6\n")],
+        "table": [
+            table.encode(),
+            table.encode("utf-16"),
+            gzip.compress(b"1 2 3\n4 5 6\n"),
+            *files(f"{FAULTS}/ordinary-text-refused/*"),
+            *files(f"{FAULTS}/thousands-separators/*"),
+        ],
         "arrays": arrays(),
         "log": [head("updates.csv.gz", 3), head("states_material.csv.gz", 4)],
         "dataset": files("tests/formats/dataset_*.safetensors"),
         "model": files("tests/formats/[rt]*.safetensors"),
+        "checkpoint": files("train/formats/*.safetensors"),
         "field": [
+            *files(f"{FAULTS}/field-map-opera/map.table"),
+            b"% r [cm], z [m], Bz [kG], Br [G]\n0 0 2 0\n9 0 2 1\n0 1 2 0\n9 1 1 0\n",
             b"r z Br Bz\n0 -4e3 0 2\n2e3 -4e3 1 2\n0 4e3 0 2\n2e3 4e3 0 1\n",
             "".join(cube).encode(),
         ],
-        "detector": [*files("tracking/detectors/*.toml"), head("detectors.csv.gz", 12)],
+        "detector": [
+            *files("tracking/detectors/*.toml"),
+            *(file[:3000] for file in files(f"{FAULTS}/detectors-*/*.csv")),
+            head("detectors.csv.gz", 12),
+        ],
         "pytorch": networks(),
     }
     for reader, inputs in seeds.items():

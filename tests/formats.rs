@@ -41,6 +41,29 @@ fn version_1_models_give_the_gains_that_they_gave() {
 }
 
 #[test]
+fn the_network_of_a_version_1_raw_model_gives_the_gains_that_it_gave() {
+    let predict = "predict repo:tests/formats/raw_v1.safetensors --data repo:tests/formats/raw_v1_updates.csv";
+    assert_as_recorded(predict, "raw_v1_taken.csv");
+    assert_eq!(Folder::new().gainsmith(&format!("{predict} --network")).exits(0).rows().len(), 23);
+}
+
+#[test]
+fn version_2_models_give_their_outputs_and_know_what_taught_them() {
+    for (model, data, seen) in [
+        ("residual_v2", "raw_v1_updates.csv", ("seen_tracks", 23)),
+        ("table_v2", "table_v1_rows.csv", ("seen_rows", 100)),
+    ] {
+        let arguments =
+            format!("repo:tests/formats/{model}.safetensors --data repo:tests/formats/{data}");
+        assert_as_recorded(&format!("predict {arguments}"), &format!("{model}.csv"));
+        assert_eq!(
+            Folder::new().gainsmith(&format!("gate {arguments} --json")).json()[seen.0],
+            seen.1
+        );
+    }
+}
+
+#[test]
 fn a_version_1_model_keeps_its_card() {
     let file = ModelFile::read(repository("tests/formats/residual_v1.safetensors")).unwrap();
     let card = &file.model().card;

@@ -250,9 +250,12 @@ fn assert_true_pulls(label: &str, recipe: &Recipe, gain: &impl Gain, tolerance: 
         (chi2, ndf) = (chi2 + fit.chi2, ndf + fit.ndf);
     }
     println!("{label}: χ²/ndf {:.3}", chi2 / ndf as f64);
-    // A wrong gain keeps some of the seed's error, which the seed overstates, in later residuals.
-    let least = if gain.is_exact() { 1.0 - tolerance } else { 0.5 };
-    assert!((least..1.0 + tolerance).contains(&(chi2 / ndf as f64)), "{label}: χ²/ndf");
+    // The five fitted parameters take their share of χ² only as far as the gain is the exact one.
+    let most = ndf + if gain.is_exact() { 0 } else { 5 * tracks.len() };
+    assert!(
+        chi2 / ndf as f64 > 1.0 - tolerance && chi2 / (most as f64) < 1.0 + tolerance,
+        "{label}"
+    );
     for [mean, square] in sums {
         let width = (square - mean.component_mul(&mean)).map(f64::sqrt);
         println!("{label}: pull means {mean:.3?}, widths {width:.3?}");

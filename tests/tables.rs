@@ -132,7 +132,7 @@ fn what_is_wrong_with_a_table_is_named() {
     ] {
         folder.gainsmith(&format!("run --data {arguments}")).exits(2).says(message);
     }
-    let skipping = format!("run --data text.csv {COLUMNS} --skip-invalid --max-rms 1 {BARELY}");
+    let skipping = format!("run --data text.csv {COLUMNS} --skip-invalid --max-rms 1 {BRIEFLY}");
     folder.gainsmith_with(&NO_TOOLS, &skipping).exits(0).says("bad rows skipped: 1");
 }
 

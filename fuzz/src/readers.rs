@@ -2,6 +2,7 @@
 //! behind it. Any error is fine; a panic, a hang or runaway memory is a finding.
 #![no_main]
 
+mod checkpoint;
 mod wrap;
 
 use std::sync::LazyLock;
@@ -20,8 +21,9 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let _ = match READER.as_str() {
         "table" | "arrays" => table(bytes),
         "log" => tracks(bytes),
-        "dataset" => tracks(&wrap::reseal(bytes)),
-        "model" => model(&wrap::reseal(bytes)),
+        "dataset" => tracks(&wrap::reseal(bytes, |_| {})),
+        "model" => model(&wrap::reseal(bytes, |_| {})),
+        "checkpoint" => return checkpoint::resume(bytes),
         "field" => field(bytes),
         "detector" => source(bytes)
             .and_then(Detector::from_toml)

@@ -4,19 +4,26 @@ use std::io::{Cursor, Write};
 
 use bytemuck::pod_collect_to_vec;
 use gainsmith_files::tensors::{Format, TensorWriter};
+use safetensors::tensor::Metadata;
 use safetensors::{Dtype, SafeTensors};
+use serde_json::Value;
 use zip::write::SimpleFileOptions;
 use zip::{CompressionMethod, ZipWriter};
 
-/// A tensor file with its checksum made right, or else the bytes as they are.
-pub fn reseal(bytes: &[u8]) -> Vec<u8> {
-    try_reseal(bytes).unwrap_or_else(|| bytes.to_vec())
+/// A tensor file with its checksum made right after an `edit` of its description, or else the bytes as they are.
+pub fn reseal(bytes: &[u8], edit: impl Fn(&mut Value)) -> Vec<u8> {
+    try_reseal(bytes, edit).unwrap_or_else(|| bytes.to_vec())
 }
 
-fn try_reseal(bytes: &[u8]) -> Option<Vec<u8>> {
+pub fn description(metadata: &Metadata) -> Option<Value> {
+    serde_json::from_str(metadata.metadata().as_ref()?.get("description")?).ok()
+}
+
+fn try_reseal(bytes: &[u8], edit: impl Fn(&mut Value)) -> Option<Vec<u8>> {
     let (_, metadata) = SafeTensors::read_metadata(bytes).ok()?;
     let texts = metadata.metadata().as_ref()?;
-    let names = ["gainsmith dataset", "gainsmith model", "gainsmith table model"];
+    let names =
+        ["gainsmith dataset", "gainsmith model", "gainsmith table model", "gainsmith checkpoint"];
     let name =
         names.into_iter().find(|name| texts.get("format").is_some_and(|format| format == name))?;
     let mut file = TensorWriter::new(Format { name, version: 1, max_bytes: 0 }, "fuzz");
@@ -35,8 +42,9 @@ fn try_reseal(bytes: &[u8]) -> Option<Vec<u8>> {
         }
         .ok()?;
     }
-    file.into_bytes(&serde_json::from_str::<serde_json::Value>(texts.get("description")?).ok()?)
-        .ok()
+    let mut description = description(&metadata)?;
+    edit(&mut description);
+    file.into_bytes(&description).ok()
 }
 
 /// What `torch.save` would write for this pickle, with the same numbers in every storage.

@@ -57,3 +57,24 @@ pub fn the_solenoid_table_is_the_field_that_tracks_see() {
         assert!((field[0] - br).hypot(field[1] - bz) < 1e-5, "{row:?}: {field}");
     }
 }
+
+pub fn the_ci_script_fails_on_a_baseline_that_it_cannot_find() {
+    let folder = Folder::new();
+    let programs =
+        std::path::Path::new(crate::common::GAINSMITH).parent().expect("a folder").display();
+    let shell = |line: &str| folder.shell(&format!("PATH={programs}:$PATH; {line}"));
+    let commit = "git add -A && git -c user.name=test -c user.email=test@example.org commit -qm";
+    let (examples, states) = (repository("examples/ci"), sample("states_material.csv.gz"));
+    shell(&format!(
+        "git init -q && mkdir surrogate && cp {examples}/check.sh {examples}/gate.toml surrogate \
+         && cp {states} surrogate/states.csv.gz && {commit} empty \
+         && cp {MODEL} surrogate/old.safetensors && {commit} old \
+         && git mv surrogate/old.safetensors surrogate/model.safetensors && {commit} new \
+         && gainsmith export {MODEL} --out include/kalman_gain.cuh"
+    ))
+    .exits(0);
+    shell("surrogate/check.sh HEAD").exits(0).says("mse_growth").says("(baseline");
+    shell("surrogate/check.sh HEAD~2").exits(0).says("no baseline");
+    shell("surrogate/check.sh HEAD~1").exits(2).says("surrogate/old.safetensors");
+    shell("surrogate/check.sh 1234567").exits(2).says("not in this clone");
+}

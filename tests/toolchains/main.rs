@@ -8,9 +8,11 @@ mod compilers;
 mod edges;
 mod examples;
 mod models;
+mod mutants;
+mod names;
 mod verification;
 
-use self::{bench::*, compilers::*, edges::*, examples::*, verification::*};
+use self::{bench::*, compilers::*, edges::*, examples::*, mutants::*, names::*, verification::*};
 
 fn main() {
     common::tools::trials! {
@@ -19,6 +21,11 @@ fn main() {
         cxx: any_changed_number_is_caught("cpu"),
         cxx: odd_shapes_and_the_raw_encoding_verify("cpu"),
         cxx: a_header_of_the_first_release_verifies("cpu"),
+        cxx: no_mutant_of_the_gain_survives,
+        cxx: no_mutant_of_the_raw_domain_survives,
+        cxx: no_mutant_of_a_table_survives,
+        cxx: two_models_of_one_name_keep_their_weights("g++"),
+        cxx: the_ci_script_fails_on_a_baseline_that_it_cannot_find,
         cxx: auto_says_when_it_used_the_cpu,
         cxx: ties_zero_rows_and_constant_columns_agree("cpu"),
         cxx: tiny_weights_keep_their_bias("cpu"),
@@ -33,6 +40,7 @@ fn main() {
         nvcc: nvcc_builds_the_consumer_without_warnings_or_memory_traffic("sm_90"),
         nvcc: nvcc_puts_the_warp_functions_on_tensor_cores("sm_75"),
         nvcc: nvcc_puts_the_warp_functions_on_tensor_cores("sm_90"),
+        nvcc: two_models_of_one_name_keep_their_weights("nvcc"),
         nvrtc: nvrtc_compiles_without_warnings,
         gpu: the_shipped_header_equals_its_model("cuda"),
         gpu: any_changed_number_is_caught("cuda"),
@@ -47,6 +55,7 @@ fn main() {
         sanitizer: cuda_tensor_cores_equal_the_host_and_stay_in_bounds("compute_75"),
         sanitizer: cuda_tensor_cores_equal_the_host_and_stay_in_bounds("compute_80"),
         sanitizer: cuda_tensor_cores_equal_the_host_and_stay_in_bounds("native"),
+        sanitizer: two_models_of_one_name_keep_their_weights_in_cuda_kernels,
         sanitizer: cuda_rounds_every_root_and_reciprocal_correctly,
     }
 }

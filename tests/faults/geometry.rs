@@ -1,0 +1,86 @@
+//! Field maps, detectors and the tracks in them.
+
+use crate::{assert_column, case};
+
+const Q_OVER_P: usize = 8;
+const THREE_TRACKS: [f64; 3] = [0.0831, 0.1342, -0.1073];
+
+#[test]
+fn a_map_gives_one_field_in_any_units_and_order() {
+    let folder = case("field-map-header-ignored");
+    for map in [
+        "mm_tesla.txt",
+        "mm_kgauss.txt",
+        "cm_gauss.txt",
+        "other_order.txt",
+        "percent_comments.txt",
+        "half.txt --mirror z",
+    ] {
+        assert_column(
+            &folder.gainsmith(&format!("fit --data tracks.csv.gz --field {map}")),
+            Q_OVER_P,
+            &THREE_TRACKS,
+            1e-4,
+        );
+    }
+    for (name, map) in [
+        ("field-map-column-order", "map.csv"),
+        ("field-map-opera", "map.table"),
+        ("field-map-units", "map.txt"),
+    ] {
+        assert_column(
+            &case(name).gainsmith(&format!("fit --data track.csv --field {map}")),
+            Q_OVER_P,
+            &[0.02],
+            1e-6,
+        );
+    }
+}
+
+#[test]
+fn the_sign_that_acts_drops_from_br_is_restored() {
+    let finished =
+        case("acts-rz-unsigned-br").gainsmith("fit --data tracks.csv.gz --field acts_writer.csv");
+    assert_column(&finished.says("Br is nowhere negative"), Q_OVER_P, &THREE_TRACKS, 1e-4);
+}
+
+#[test]
+fn a_map_that_cuts_the_detector_draws_a_warning() {
+    let finished =
+        case("field-map-too-small").gainsmith("generate --tracks 20 --field map.txt --out tracks");
+    finished.exits(0).says("does not cover").says("--mirror");
+}
+
+#[test]
+fn every_layout_of_a_detector_gives_tracks() {
+    for (name, arguments, message) in [
+        ("detectors-disc-annulus", "discs.csv --eta 2,3", "wrote 5 tracks"),
+        (
+            "detectors-disc-annulus",
+            "annuli.csv --eta 2,3",
+            "annuli that are taken as trapezoids: 8",
+        ),
+        ("detectors-older-acts", "detectors.csv", "thickness is unknown"),
+        ("detectors-trackml", "detectors.csv", "wrote 5 tracks"),
+    ] {
+        case(name)
+            .gainsmith(&format!("generate --tracks 5 --out tracks --detector {arguments}"))
+            .exits(0)
+            .says(message);
+    }
+}
+
+#[test]
+fn tracks_that_share_a_number_stay_apart() {
+    let finished =
+        case("states-identity-jacobian").gainsmith("fit --data both_track_0.csv.gz --field 2T");
+    assert_column(&finished, Q_OVER_P, &[0.00295, -0.0392], 1e-5);
+}
+
+#[test]
+fn an_angle_that_has_lost_its_digits_is_a_bad_row() {
+    case("seed-phi-huge")
+        .gainsmith("fit --data track.csv --field 2T")
+        .exits(2)
+        .says("line 2, column 11");
+}
