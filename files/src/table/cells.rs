@@ -39,7 +39,9 @@ impl Separator {
         {
             // Columns that blanks align, unless the spaces are inside text or beside the marks.
             Some((_, b'\t' | b','))
-                if line.contains(' ') && line.split_whitespace().all(is_number) =>
+                if line.contains(' ')
+                    && !line.contains(", ")
+                    && line.split_whitespace().all(is_number) =>
             {
                 Self::Whitespace
             }

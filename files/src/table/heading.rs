@@ -50,7 +50,7 @@ fn names(cells: &Cells) -> Vec<String> {
                     && !all_bracketed
                     && cell.starts_with(['[', '(']) =>
             {
-                *name = format!("{name} {cell}");
+                *name = format!("{name} {}", cell.trim_end_matches([',', ';']));
             }
             _ if cells.separator == Separator::Whitespace => {
                 names.push(cell.trim_end_matches([',', ';']).to_owned())

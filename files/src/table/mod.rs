@@ -38,6 +38,8 @@ pub struct Table {
     headings: Vec<Heading>,
     /// The cells of the first row, and whether it begins with a number.
     first_count: usize,
+    /// The same without the empty cells at its end.
+    first_width: usize,
     begins_with_number: bool,
     /// The first row was read to find the separator, and has not been handed out yet.
     first_row_waits: bool,
@@ -76,6 +78,7 @@ impl Table {
             numbers: Numbers::new(dialect.decimal_mark, cells.separator != Separator::Byte(b',')),
             headings: preamble.headings(&cells),
             first_count: cells.count(),
+            first_width: cells.width(),
             begins_with_number: cells.get(0).is_some_and(is_number),
             first_row_waits: true,
             next_row_name: None,
@@ -121,8 +124,8 @@ impl Table {
     pub fn headings(&self) -> impl Iterator<Item = &[String]> {
         self.headings
             .iter()
-            .map(|heading| &heading.names[..])
-            .filter(|names| names.len() == self.first_count)
+            .filter(|heading| heading.names.len() <= self.first_count)
+            .filter_map(|heading| heading.names.get(..self.first_width))
     }
 
     /// All the text above the numbers, a line at a time.

@@ -42,6 +42,11 @@ fn units_count_wherever_the_file_or_the_user_states_them() {
         assert_is_the_coil(&read(&text, units, &[]).unwrap_or_else(|e| panic!("{header}: {e}")).0);
     }
     let swapped = rows([1.0; 2], &WHOLE, |[r, z, br, bz]| [z, r, bz, br]);
+    for (separator, end) in [(", ", "\n"), (",", ",\n"), (";", ";;\n")] {
+        let text = format!("z_[mm] r_[mm] Bz_[T] Br_[T]\n{swapped}");
+        let text = text.replace(' ', separator).replace('_', " ").replace('\n', end);
+        assert_is_the_coil(&read(&text, &[], &[]).unwrap().0);
+    }
     assert_is_the_coil(&read(&format!("Z(mm) R(mm) Bz(T) Br(T)\n{swapped}"), &[], &[]).unwrap().0);
 }
 
