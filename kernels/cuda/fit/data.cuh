@@ -77,11 +77,12 @@ struct alignas(16) result {
 };
 
 // What `fit_covariance` keeps of a crossing. Theta is counted from the seed's.
-struct alignas(16) stored_step {
-  state predicted;
-  state filtered;        // The smoother overwrites it.
-  float jacobian[6][6];  // From the crossing before.
-  float noise[3];        // The variances that the material there added to phi, theta and q/p.
+// Each member is aligned, for loads and stores of 16 bytes.
+struct stored_step {
+  alignas(16) state predicted;
+  alignas(16) state filtered;        // The smoother overwrites it.
+  alignas(16) float jacobian[6][6];  // From the crossing before.
+  float noise[3];                    // The variances that the material there added to phi, theta and q/p.
 };
 
 // A view of arrays that lie where the fit runs.

@@ -226,11 +226,10 @@ pub(super) struct View {
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 pub(super) struct RawStep {
-    predicted: RawState,
-    filtered: RawState,
+    predicted: [f32; 28],
+    filtered: [f32; 28],
     jacobian: [f32; 36],
-    noise: [f32; 3],
-    pad: [u32; 3],
+    noise: [f32; 4],
 }
 
 shared!(RawSurface = "gainsmith::fit::surface", 48, { origin: 0, u: 12, v: 24, kind: 36, radius: 40 });
@@ -240,7 +239,7 @@ shared!(RawState = "gainsmith::fit::state", 108, { parameters: 0, covariance: 24
 shared!(RawTrack = "gainsmith::fit::track", 128, { first: 0, count: 4, seed: 8 });
 shared!(RawResult = "gainsmith::fit::result", 240, { outcome: 0, ndf: 4, outliers: 8, chi2: 12, first: 16, last: 124 });
 shared!(View = "gainsmith::fit::batch", 40, { surfaces: 0, crossings: 8, tracks: 16, results: 24, size: 32 });
-shared!(RawStep = "gainsmith::fit::stored_step", 384, { predicted: 0, filtered: 108, jacobian: 216, noise: 360 });
+shared!(RawStep = "gainsmith::fit::stored_step", 384, { predicted: 0, filtered: 112, jacobian: 224, noise: 368 });
 
 /// Has the C++ compiler check its side of each of those.
 pub(super) fn check_layouts(source: Source) -> Source {

@@ -77,7 +77,11 @@ class covariance_filter : public progress {
     if (outcome != status::ok) return {outcome, 0, 0, 0, {}, {}};
     state smoothed = steps[last].filtered = now();
     GAINSMITH_FIT_ROLLED
-    for (unsigned k = last; k > 0; --k) smoothed = steps[k - 1].filtered = smooth(steps[k - 1].filtered, steps[k], smoothed);
+    for (unsigned k = last; k > 0; --k) {
+      // As whole copies they are loaded 16 bytes at a time.
+      const stored_step step = steps[k - 1], next = steps[k];
+      smoothed = steps[k - 1].filtered = smooth(step.filtered, next, smoothed);
+    }
     const result fit = {outcome, measured > 5 ? measured - 5 : 0, outliers, chi2, absolute(smoothed), absolute(now())};
     return is_sound(fit.first) && is_sound(fit.last) ? fit : result{status::invalid_covariance, 0, 0, 0, {}, {}};
   }
