@@ -219,7 +219,9 @@ impl Speed {
 
 /// What a factor on the rate means, in words.
 fn effect(cause: &str, factor: f64) -> String {
-    if factor >= 1.0 {
+    if (0.98..1.02).contains(&factor) {
+        format!("{cause} makes no difference: {factor:.2} times the rate.")
+    } else if factor > 1.0 {
         format!("{cause} saves time: {factor:.2} times the rate.")
     } else {
         let longer = 100.0 * (factor.recip() - 1.0);
