@@ -21,17 +21,16 @@ pub struct Staged {
     pub(crate) on_commit: Option<Box<dyn FnOnce() + Send + Sync + UnwindSafe + RefUnwindSafe>>,
 }
 
-impl Staged {
-    pub(crate) fn new(path: impl AsRef<Path>, bytes: impl AsRef<[u8]>) -> Result<Self> {
-        Self::streamed(path.as_ref(), |out| out.write_all(bytes.as_ref()))
-    }
+/// A file that is still being written, under a temporary name. Dropping it removes that.
+pub struct Draft {
+    out: BufWriter<NamedTempFile>,
+    path: PathBuf,
+}
 
+impl Draft {
     /// Creates the folder of `path` if need be.
-    pub(crate) fn streamed(
-        path: &Path,
-        fill: impl FnOnce(&mut dyn Write) -> io::Result<()>,
-    ) -> Result<Self> {
-        let stage = || {
+    pub fn new(path: &Path) -> Result<Self> {
+        let begin = || {
             // Through a symbolic link, to the file that the user means.
             let path = fs::canonicalize(path).unwrap_or_else(|_| path.to_owned());
             if path.exists() && !path.is_file() {
@@ -45,12 +44,37 @@ impl Staged {
                 builder.prefix(&temporary_prefix(&path)).tempfile_in(create_folder_of(&path)?)?;
             // The lock tells other processes that this is no litter.
             let _ = file.as_file().try_lock();
-            let mut out = BufWriter::new(file.as_file());
-            fill(&mut out)?;
-            out.into_inner()?.sync_all()?;
-            Ok(Self { file, path, on_commit: None })
+            Ok(Self { out: BufWriter::new(file), path })
         };
-        stage().map_err(|e| unwritable(path, &e))
+        begin().map_err(|e| unwritable(path, &e))
+    }
+
+    /// Adds to its end.
+    pub fn append(&mut self, bytes: impl AsRef<[u8]>) -> Result<()> {
+        self.out.write_all(bytes.as_ref()).map_err(|e| unwritable(&self.path, &e))
+    }
+
+    /// Syncs it.
+    pub fn finish(self) -> Result<Staged> {
+        let Self { out, path } = self;
+        let file = out.into_inner().map_err(|e| unwritable(&path, e.error()))?;
+        file.as_file().sync_all().map_err(|e| unwritable(&path, &e))?;
+        Ok(Staged { file, path, on_commit: None })
+    }
+}
+
+impl Staged {
+    pub(crate) fn new(path: impl AsRef<Path>, bytes: impl AsRef<[u8]>) -> Result<Self> {
+        Self::streamed(path.as_ref(), |out| out.write_all(bytes.as_ref()))
+    }
+
+    pub(crate) fn streamed(
+        path: &Path,
+        fill: impl FnOnce(&mut dyn Write) -> io::Result<()>,
+    ) -> Result<Self> {
+        let mut draft = Draft::new(path)?;
+        fill(&mut draft.out).map_err(|e| unwritable(path, &e))?;
+        draft.finish()
     }
 
     /// Renames the file into place.

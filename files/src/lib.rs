@@ -25,7 +25,7 @@ mod source;
 mod table;
 pub mod tensors;
 
-pub use atomic::{Staged, remove, write};
+pub use atomic::{Draft, Staged, remove, write};
 pub use digest::{Sha256, sha256};
 pub use error::{Error, Result};
 pub use lock::FolderLock;

@@ -117,7 +117,8 @@ impl Source {
         check_size(&path, length, limit).map(|()| file)
     }
 
-    pub(crate) fn read_bytes(self, limit: u64) -> Result<Vec<u8>> {
+    /// All of it, unpacked. More than `limit` bytes are an error.
+    pub fn read_bytes(self, limit: u64) -> Result<Vec<u8>> {
         let path = self.path.clone();
         let length = self.seekable.as_ref().and_then(|file| file.metadata().ok());
         check_size(&path, length.map_or(0, |metadata| metadata.len()), limit)?;

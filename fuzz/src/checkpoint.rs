@@ -34,7 +34,7 @@ impl Examples for Line {
 
 fn train(interval: Duration) -> Result<Trained, Error> {
     let mut settings = Settings::default();
-    (settings.widths, settings.float_steps, settings.qat_steps) = (vec![5, 3], 501, 4);
+    (settings.widths, settings.float_steps, settings.qat_steps) = (vec![5, 3], 540, 4);
     let line = Line(Batch {
         codes: vec![0, 90, 255],
         targets: vec![0.0, 0.3, 1.0],

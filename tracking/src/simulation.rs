@@ -12,8 +12,8 @@ use crate::material::Interaction;
 use crate::state::index::{QOP, THETA};
 use crate::units::{DEGREE, MASS_RANGE, MUON_MASS, NANOSECOND};
 use crate::{
-    Crossing, Detector, Field, Fitter, Measurement, Navigator, Particle, Projection, Propagator,
-    Resolution, State, Step, Surface,
+    Crossing, Detector, Failure, Field, Fitter, Measurement, Navigator, Particle, Projection,
+    Propagator, Resolution, State, Step, Surface,
 };
 
 /// The standard deviations of the collision point across and along the beam, mm.
@@ -190,17 +190,22 @@ impl<'a> Simulator<'a> {
                 .filter(|_| rng.random::<f64>() < self.gun.efficiency);
             report(Crossing { surface, x0, measurement }, truth);
 
-            let Ok(effect) =
-                Interaction::new(x0 * surface.obliquity(&particle), particle.qop, self.gun.mass)
-            else {
+            if particle.scatter(x0 * surface.obliquity(&particle), self.gun.mass, rng).is_err() {
                 break;
-            };
-            let sideways = Vector3::z().cross(&particle.direction).normalize();
-            let kick = sideways * normal(rng) + sideways.cross(&particle.direction) * normal(rng);
-            particle.direction =
-                (particle.direction + kick * effect.angle_variance.sqrt()).normalize();
-            particle.qop = effect.qop + effect.qop_variance.sqrt() * normal(rng);
+            }
         }
+    }
+}
+
+impl Particle {
+    /// Takes it through so many radiation lengths, which deflect and slow it at random.
+    pub fn scatter(&mut self, x0: f64, mass: f64, rng: &mut impl Rng) -> Result<(), Failure> {
+        let effect = Interaction::new(x0, self.qop, mass)?;
+        let sideways = Vector3::z().cross(&self.direction).normalize();
+        let kick = sideways * normal(rng) + sideways.cross(&self.direction) * normal(rng);
+        self.direction = (self.direction + kick * effect.angle_variance.sqrt()).normalize();
+        self.qop = effect.qop + effect.qop_variance.sqrt() * normal(rng);
+        Ok(())
     }
 }
 

@@ -88,7 +88,9 @@ pub(super) fn settle_first_row(
     if stated != Some(FirstRow::Numbers) {
         preamble.texts.push((line, lines.text.clone()));
         preamble.indent = lines.indent;
-        *cells = preamble.read(lines, &[], &mut Vec::new())?;
+        *cells = preamble
+            .read(lines, &[], &mut Vec::new())?
+            .ok_or_else(|| super::no_rows(lines.path()))?;
     }
     Ok(warning)
 }

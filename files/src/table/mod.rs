@@ -60,10 +60,19 @@ impl Table {
     /// The same for a table of which only the `wanted` columns need be numbers: below a header
     /// with one of these names, a number in that column makes the first row.
     pub fn expecting(source: Source, wanted: &[&str]) -> Result<Self> {
+        let path = source.path().to_owned();
+        Self::unless_empty(source, wanted)?.ok_or_else(|| no_rows(&path))
+    }
+
+    /// The same, or `None` for a header with all the `wanted` names and no row below it.
+    pub fn unless_empty(source: Source, wanted: &[&str]) -> Result<Option<Self>> {
         let (dialect, mut lines) = (source.dialect, Lines::new(source));
         let (mut preamble, mut disabled, mut warnings) =
             (Preamble::default(), Vec::new(), Vec::new());
-        let mut cells = preamble.read(&mut lines, wanted, &mut disabled)?;
+        let Some(mut cells) = preamble.read(&mut lines, wanted, &mut disabled)? else {
+            let is_empty = preamble.ends_in_header(wanted) && !lines.advance()?;
+            return if is_empty { Ok(None) } else { Err(no_rows(lines.path())) };
+        };
         if counts_from_zero(&cells)
             && preamble.headings(&cells).iter().all(|above| !cells.fit(above.names.len()))
         {
@@ -90,7 +99,7 @@ impl Table {
             warnings,
         };
         table.choose_header(wanted);
-        Ok(table)
+        Ok(Some(table))
     }
 
     /// The name that errors give this table.
@@ -251,6 +260,10 @@ impl Table {
         let mut usable = usable.filter(|_| !is_number(name) || width == self.first_count);
         usable.find(|heading| !heading.matches(name).is_empty())
     }
+}
+
+fn no_rows(path: &Path) -> Error {
+    Error::new(path, "holds no rows of numbers")
 }
 
 fn too_wide(lines: &Lines) -> Error {

@@ -5,7 +5,7 @@ use super::heading::Heading;
 use super::lines::Lines;
 use super::numbers::{is_number, is_value};
 use super::remarks::{self, Marked};
-use crate::{Error, Result, limits};
+use crate::{Result, limits};
 
 /// The lines so far, each with its number.
 #[derive(Default)]
@@ -19,12 +19,13 @@ pub(super) struct Preamble {
 impl Preamble {
     /// Reads up to the first row of numbers, and gives its cells. Below a header with one of the
     /// `wanted` names, a number in that column is enough. `disabled` hears of rows that are skipped.
+    /// `None` if there is no such row.
     pub fn read(
         &mut self,
         lines: &mut Lines,
         wanted: &[&str],
         disabled: &mut Vec<usize>,
-    ) -> Result<Cells> {
+    ) -> Result<Option<Cells>> {
         while self.texts.len() <= limits::PREAMBLE_LINES && lines.advance()? {
             if lines.text.is_empty() {
                 continue;
@@ -38,7 +39,7 @@ impl Preamble {
             }
             if let Some(comment) = remarks::comment(&lines.text) {
                 match self.classify(&lines.text, &cells, wanted) {
-                    Marked::Row => return Ok(cells),
+                    Marked::Row => return Ok(Some(cells)),
                     Marked::DisabledRow => disabled.push(lines.number),
                     Marked::Comment if self.comments.len() < limits::COLUMNS => {
                         self.comments.push((lines.number, comment.to_owned()))
@@ -57,12 +58,20 @@ impl Preamble {
                 columns.filter_map(|column| cells.get(column)).any(is_number)
             };
             if mostly_values || has_wanted_number() {
-                return Ok(cells);
+                return Ok(Some(cells));
             }
             self.texts.push((lines.number, lines.text.clone()));
             self.indent = lines.indent;
         }
-        Err(Error::new(lines.path(), "holds no rows of numbers"))
+        Ok(None)
+    }
+
+    /// Whether its last line is a header with all of these names.
+    pub fn ends_in_header(&self, wanted: &[&str]) -> bool {
+        self.texts.last().is_some_and(|(line, text)| {
+            let header = Heading::new(*line, text, &Cells::of(Separator::of(text), text));
+            wanted.iter().all(|name| !header.matches(name).is_empty())
+        })
     }
 
     /// Every line that may name the columns of this row: the texts and then the comments that are as

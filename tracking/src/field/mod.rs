@@ -35,6 +35,11 @@ impl Field {
         Self::Uniform(Vector3::z() * tesla)
     }
 
+    /// In tesla. `None` outside a map.
+    pub fn at(&self, position: &Vector3<f64>) -> Option<Vector3<f64>> {
+        self.sample(position).map(|sample| sample.value / TESLA)
+    }
+
     /// The field in native units.
     #[inline]
     pub(crate) fn sample(&self, position: &Vector3<f64>) -> Option<Sample> {

@@ -125,7 +125,25 @@ impl Surface {
         Vector6::new(local[0], local[1], d.y.atan2(d.x), theta, particle.qop, particle.time)
     }
 
-    pub(crate) fn local(&self, position: &Vector3<f64>, direction: &Vector3<f64>) -> Vector2<f64> {
+    /// The point of these local coordinates, and its derivatives by them. On a line it is the wire's.
+    pub fn locate(&self, local: &Vector2<f64>) -> (Vector3<f64>, [Vector3<f64>; 2]) {
+        let Frame { origin, u, v, w } = self.frame;
+        match self.shape {
+            Shape::Trapezoid { .. } => (origin + u * local[0] + v * local[1], [u, v]),
+            Shape::Disc { .. } => {
+                let (radial, round) = self.frame.polar_axes(local[1]);
+                (origin + radial * local[0], [radial, round * local[0]])
+            }
+            Shape::Cylinder { radius, .. } => {
+                let (radial, round) = self.frame.polar_axes(local[0] / radius);
+                (origin + radial * radius + w * local[1], [round, w])
+            }
+            Shape::Line { .. } => (origin + w * local[1], [Vector3::zeros(), w]),
+        }
+    }
+
+    /// The local coordinates of a point. The track's direction matters on a line only.
+    pub fn local(&self, position: &Vector3<f64>, direction: &Vector3<f64>) -> Vector2<f64> {
         let offset = position - self.frame.origin;
         let p = self.frame.components(&offset);
         match self.shape {
@@ -232,7 +250,7 @@ impl Surface {
     }
 
     /// The path through a thin layer over its thickness. A straw's material is given as traversed.
-    pub(crate) fn obliquity(&self, at: &Particle) -> f64 {
+    pub fn obliquity(&self, at: &Particle) -> f64 {
         match self.shape {
             Shape::Line { .. } => 1.0,
             _ => self.level_gradient(at)[0].dot(&at.direction).abs().recip(),

@@ -1,0 +1,267 @@
+//! A detector's modules by their identifiers, and grouped into layers.
+
+use std::collections::{BTreeMap, HashMap};
+
+use gainsmith_files::Invalid;
+use gainsmith_tracking::{Detector, Module, Resolution, Shape, Surface, Vector2, Vector3};
+
+use crate::Hit;
+use crate::event::PIXEL_VARIANCE;
+
+/// Modules without a layer's number begin a new layer after a gap of this many mm, and this share of
+/// their distance from the centre.
+const LAYER_GAP: (f64, f64) = (4.0, 0.02);
+/// ACTS leaves the lowest byte of an identifier to the user.
+const EXTRA_BITS: u64 = 0xff;
+
+/// Modules around a cylinder or on a disc, of which a track crosses one, or more where they overlap.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Layer {
+    /// The volume and the layer of its modules' identifiers, such as `8.2`.
+    pub name: String,
+    /// That volume.
+    pub volume: u64,
+    /// Whether it lies around the z axis, and not across it.
+    pub is_barrel: bool,
+    /// From where to where it reaches in radius.
+    pub r: [f64; 2],
+    /// The same in z.
+    pub z: [f64; 2],
+    /// The mean thickness of its modules, in radiation lengths.
+    pub x0: f64,
+}
+
+impl Layer {
+    /// Its ends in the coordinate that runs along it: z in a barrel, and the radius on a disc.
+    pub fn extent(&self) -> [f64; 2] {
+        if self.is_barrel { self.z } else { self.r }
+    }
+
+    /// That coordinate of a point.
+    pub fn along(&self, point: &Vector3<f64>) -> f64 {
+        if self.is_barrel { point.z } else { point.xy().norm() }
+    }
+}
+
+/// A detector as events see it.
+#[derive(Clone, Debug)]
+pub struct Geometry {
+    detector: Detector,
+    layers: Vec<Layer>,
+    /// The identifier and the layer of each module that measures.
+    places: Vec<Option<(u64, u32)>>,
+    modules_by_id: HashMap<u64, u32>,
+}
+
+impl Geometry {
+    /// Modules keep the identifiers of ACTS. Those of a TOML description get such: three volumes for
+    /// each kind of sensor, which are its −z end, its barrel and its +z end, with layers 2, 4, … in the
+    /// order of radius or z. Fails if there are more than an identifier can hold.
+    pub fn new(detector: Detector) -> Result<Self, Invalid> {
+        let modules = detector.modules();
+        let (mut layers, mut places) = (Vec::new(), vec![None; modules.len()]);
+        for ([volume, number], members) in group(&detector) {
+            for (count, &index) in members.iter().enumerate() {
+                let own = Some(modules[index].surface.id).filter(|&id| volume_and_layer(id)[0] > 0);
+                let id = own.or_else(|| Surface::acts_id(volume, number, count as u64 + 1));
+                let id = id.ok_or_else(|| {
+                    Invalid::new(
+                        "detector",
+                        "has more sensors, layers or modules than ACTS can number",
+                    )
+                })?;
+                places[index] = Some((id, layers.len() as u32));
+            }
+            layers.push(layer(
+                [volume, number],
+                &Vec::from_iter(members.iter().map(|&index| &modules[index])),
+            ));
+        }
+        let numbered = places
+            .iter()
+            .zip(0..)
+            .filter_map(|(place, index)| Some((place.as_ref()?.0 & !EXTRA_BITS, index)));
+        Ok(Self { modules_by_id: numbered.collect(), detector, layers, places })
+    }
+
+    /// The detector itself.
+    pub fn detector(&self) -> &Detector {
+        &self.detector
+    }
+
+    /// Its layers, by volume and number.
+    pub fn layers(&self) -> &[Layer] {
+        &self.layers
+    }
+
+    /// The module of a hit.
+    pub fn module(&self, hit: &Hit) -> &Module {
+        &self.detector.modules()[hit.module as usize]
+    }
+
+    /// The position of a hit's layer among [`Self::layers`].
+    pub fn layer_of(&self, hit: &Hit) -> usize {
+        self.place(hit.module).1 as usize
+    }
+
+    /// Where a hit lies. A strip's is taken on the middle line of its module.
+    pub fn position(&self, hit: &Hit) -> Vector3<f64> {
+        self.module(hit).surface.locate(&Vector2::from(hit.local)).0
+    }
+
+    /// Where a hit lies and its two errors as vectors, if both are under 0.1 mm.
+    pub fn pixel(&self, hit: &Hit) -> Option<(Vector3<f64>, [Vector3<f64>; 2])> {
+        let surface = &self.module(hit).surface;
+        if !hit.is_2d() || matches!(surface.shape, Shape::Line { .. }) {
+            return None;
+        }
+        let (position, axes) = surface.locate(&Vector2::from(hit.local));
+        let errors = [0, 1].map(|k| axes[k] * hit.variance[k].sqrt());
+        errors
+            .iter()
+            .all(|error| error.norm_squared() < PIXEL_VARIANCE)
+            .then_some((position, errors))
+    }
+
+    pub(crate) fn id_of(&self, module: u32) -> u64 {
+        self.place(module).0
+    }
+
+    pub(crate) fn module_with(&self, id: u64) -> Option<u32> {
+        self.modules_by_id.get(&(id & !EXTRA_BITS)).copied()
+    }
+
+    /// The variances that the detector's description gives a module.
+    pub(crate) fn variances(&self, module: u32) -> [f64; 2] {
+        let Resolution { loc0, loc1 } =
+            self.detector.resolution(&self.detector.modules()[module as usize]);
+        [loc0, loc1].map(|sigma| sigma.map_or(0.0, |sigma| sigma * sigma))
+    }
+
+    fn place(&self, module: u32) -> (u64, u32) {
+        self.places[module as usize].expect("hits lie on modules that measure")
+    }
+}
+
+pub(crate) fn volume_and_layer(id: u64) -> [u64; 2] {
+    [id >> 56, id >> 36 & 0xfff]
+}
+
+/// The modules that measure, by volume and layer.
+fn group(detector: &Detector) -> BTreeMap<[u64; 2], Vec<usize>> {
+    let (modules, mut sensors) = (detector.modules(), Vec::new());
+    let mut groups = BTreeMap::<_, Vec<usize>>::new();
+    for (index, module @ Module { surface, .. }) in modules.iter().enumerate() {
+        let (resolution, mut key) = (detector.resolution(module), volume_and_layer(surface.id));
+        if key[0] == 0 {
+            if resolution == Resolution::default() {
+                continue;
+            }
+            let sensor =
+                sensors.iter().position(|known| *known == resolution).unwrap_or_else(|| {
+                    sensors.push(resolution);
+                    sensors.len() - 1
+                });
+            let side = if faces_axis(surface) {
+                2
+            } else if surface.frame.origin.z < 0.0 {
+                1
+            } else {
+                3
+            };
+            key[0] = 3 * sensor as u64 + side;
+        }
+        groups.entry(key).or_default().push(index);
+    }
+    let depth = |&index: &usize| match &modules[index].surface {
+        Surface { shape: Shape::Cylinder { radius, .. }, .. } => *radius,
+        surface if faces_axis(surface) => surface.frame.origin.xy().norm(),
+        surface => surface.frame.origin.z,
+    };
+    let unnumbered = Vec::from_iter(groups.extract_if(.., |key, _| key[1] == 0));
+    for ([volume, _], mut members) in unnumbered {
+        members.sort_by(|a, b| depth(a).total_cmp(&depth(b)));
+        let is_near =
+            |a: &usize, b: &usize| depth(b) - depth(a) < LAYER_GAP.0 + LAYER_GAP.1 * depth(a).abs();
+        for (layer, number) in members.chunk_by(is_near).zip((2..).step_by(2)) {
+            let group = groups.entry([volume, number]).or_default();
+            group.extend(layer);
+            group.sort_unstable();
+        }
+    }
+    groups
+}
+
+fn faces_axis(surface: &Surface) -> bool {
+    matches!(surface.shape, Shape::Cylinder { .. } | Shape::Line { .. })
+        || surface.frame.w.z.abs() < 0.7
+}
+
+fn layer([volume, number]: [u64; 2], modules: &[&Module]) -> Layer {
+    let (mut r, mut z) = ([f64::MAX, f64::MIN], [f64::MAX, f64::MIN]);
+    let widen =
+        |range: &mut [f64; 2], value: f64| *range = [range[0].min(value), range[1].max(value)];
+    for Module { surface, .. } in modules {
+        let outline = surface.outline();
+        outline.iter().for_each(|point| widen(&mut z, point.z));
+        outline.iter().for_each(|point| widen(&mut r, point.xy().norm()));
+        if let Shape::Trapezoid { .. } = surface.shape {
+            // A straight edge comes nearer to the axis than its ends do.
+            let corners = [0, 1, 3, 2, 0].map(|k| outline[k].xy());
+            for edge in corners.windows(2) {
+                let step = edge[1] - edge[0];
+                let share = (-edge[0].dot(&step) / step.norm_squared().max(1e-12)).clamp(0.0, 1.0);
+                widen(&mut r, (edge[0] + step * share).norm());
+            }
+        }
+    }
+    let x0 = modules.iter().map(|module| module.x0).sum::<f64>() / modules.len() as f64;
+    Layer {
+        name: format!("{volume}.{number}"),
+        volume,
+        is_barrel: z[1] - z[0] > r[1] - r[0],
+        r,
+        z,
+        x0,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use gainsmith_files::Source;
+
+    use super::*;
+
+    fn barrel_radii(geometry: &Geometry) -> Vec<i32> {
+        let barrels = geometry.layers().iter().filter(|layer| layer.is_barrel);
+        barrels.map(|layer| (0.5 * (layer.r[0] + layer.r[1])).round() as i32).collect()
+    }
+
+    #[test]
+    fn a_description_is_grouped_by_sensor_and_place() {
+        let text = "[sensors]\npixel = { x0 = 0.01, resolution = { loc0 = 0.01, loc1 = 0.01 } }\npipe = { x0 = 0.01 }\n";
+        let cylinder = |(sensor, radius)| {
+            format!("[[cylinder]]\nsensor = \"{sensor}\"\nradius = {radius}\nhalf_length = 200\n")
+        };
+        let cylinders =
+            [("pixel", 39), ("pipe", 19), ("pixel", 23), ("pixel", 31)].map(cylinder).concat();
+        let disc = "[[disc]]\nsensor = \"pixel\"\nz = -300\ninner = 20\nouter = 90\n";
+        let detector =
+            Detector::from_toml(Source::from_bytes("d", format!("{text}{cylinders}{disc}")))
+                .unwrap();
+        let geometry = Geometry::new(detector).unwrap();
+        let names = Vec::from_iter(geometry.layers().iter().map(|layer| &layer.name[..]));
+        assert_eq!(
+            (names, barrel_radii(&geometry)),
+            (vec!["1.2", "2.2", "2.4", "2.6"], vec![23, 31, 39])
+        );
+    }
+
+    #[test]
+    fn staggered_and_tilted_modules_stay_in_one_layer() {
+        let geometry = Geometry::new(Detector::silicon()).unwrap();
+        assert_eq!(barrel_radii(&geometry).len(), 10);
+        assert_eq!(geometry.layers().iter().filter(|layer| layer.volume <= 3).count(), 4 + 2 * 7);
+    }
+}
