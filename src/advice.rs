@@ -2,7 +2,7 @@
 
 use gainsmith_pipeline::advice::*;
 
-const FLAGS: [(&str, &str); 13] = [
+const FLAGS: [(&str, &str); 14] = [
     (NAME_COLUMNS, "name its `--inputs` and `--targets`"),
     (NAME_BOTH_SIDES, "give both `--inputs` and `--targets`"),
     (INPUTS_NAMED, "`--inputs` names"),
@@ -15,6 +15,7 @@ const FLAGS: [(&str, &str); 13] = [
     (MIRROR_MAP, "name the axis with `--mirror`"),
     (CHOOSE_STATE_DICT, "choose one with `--key`"),
     (CHOOSE_OUTPUT, "choose another output"),
+    (GIVE_TUNING, "give `--tuning`, from `gainsmith tune` or a file that states the material"),
     (USE_GPU, "use `--device cuda`"),
 ];
 

@@ -21,6 +21,7 @@ Examples:
   gainsmith run --data table.csv --inputs a,b,c --targets y
   gainsmith quantize net.pt --data table.csv
   gainsmith gate mine/model.safetensors --data states.csv.gz
+  gainsmith find --data events --detector detectors.csv --field 2T --out found
 
 Exit status: 0 passed, 1 a gate or check failed, 2 bad usage, bad input or no device.";
 

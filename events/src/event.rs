@@ -27,6 +27,12 @@ impl Hit {
         self.variance.iter().all(|&variance| variance > 0.0)
     }
 
+    /// Whether it measures both to better than 0.1 mm. On a disc they are a radius and an angle.
+    pub fn is_pixel(&self, is_on_disc: bool) -> bool {
+        let lever = if is_on_disc { self.local[0] } else { 1.0 };
+        self.is_2d() && self.variance[0].max(self.variance[1] * lever * lever) < PIXEL_VARIANCE
+    }
+
     /// As a filter takes it. `None` if it measures neither coordinate.
     pub fn measurement(&self) -> Option<Measurement> {
         let (projection, order) = match self.variance.map(|variance| variance > 0.0) {

@@ -6,7 +6,6 @@ use gainsmith_files::Invalid;
 use gainsmith_tracking::{Detector, Module, Resolution, Shape, Surface, Vector2, Vector3};
 
 use crate::Hit;
-use crate::event::PIXEL_VARIANCE;
 
 /// Modules without a layer's number begin a new layer after a gap of this many mm, and this share of
 /// their distance from the centre.
@@ -30,6 +29,8 @@ pub struct Layer {
     pub z: [f64; 2],
     /// The mean thickness of its modules, in radiation lengths.
     pub x0: f64,
+    /// Whether the description gives its first module two resolutions under 0.1 mm.
+    pub has_pixels: bool,
 }
 
 impl Layer {
@@ -82,7 +83,15 @@ impl Geometry {
             .iter()
             .zip(0..)
             .filter_map(|(place, index)| Some((place.as_ref()?.0 & !EXTRA_BITS, index)));
-        Ok(Self { modules_by_id: numbered.collect(), detector, layers, places })
+        let mut geometry = Self { modules_by_id: numbered.collect(), detector, layers, places };
+        for module in (0..geometry.places.len() as u32).rev() {
+            let Some(layer) = geometry.layer_of_module(module) else { continue };
+            let (local, variance) =
+                ([geometry.layers[layer].r[0], 0.0], geometry.variances(module));
+            geometry.layers[layer].has_pixels =
+                geometry.is_pixel(&Hit { id: 0, module, local, variance });
+        }
+        Ok(geometry)
     }
 
     /// The detector itself.
@@ -105,23 +114,22 @@ impl Geometry {
         self.place(hit.module).1 as usize
     }
 
+    /// The same for the module at this position among the detector's. `None` if it measures nothing.
+    pub fn layer_of_module(&self, module: u32) -> Option<usize> {
+        self.places[module as usize].map(|(_, layer)| layer as usize)
+    }
+
     /// Where a hit lies. A strip's is taken on the middle line of its module.
     pub fn position(&self, hit: &Hit) -> Vector3<f64> {
         self.module(hit).surface.locate(&Vector2::from(hit.local)).0
     }
 
-    /// Where a hit lies and its two errors as vectors, if both are under 0.1 mm.
-    pub fn pixel(&self, hit: &Hit) -> Option<(Vector3<f64>, [Vector3<f64>; 2])> {
-        let surface = &self.module(hit).surface;
-        if !hit.is_2d() || matches!(surface.shape, Shape::Line { .. }) {
-            return None;
+    /// Whether a hit is a point in space with errors under 0.1 mm.
+    pub fn is_pixel(&self, hit: &Hit) -> bool {
+        match self.module(hit).surface.shape {
+            Shape::Line { .. } => false,
+            shape => hit.is_pixel(matches!(shape, Shape::Disc { .. })),
         }
-        let (position, axes) = surface.locate(&Vector2::from(hit.local));
-        let errors = [0, 1].map(|k| axes[k] * hit.variance[k].sqrt());
-        errors
-            .iter()
-            .all(|error| error.norm_squared() < PIXEL_VARIANCE)
-            .then_some((position, errors))
     }
 
     pub(crate) fn id_of(&self, module: u32) -> u64 {
@@ -224,6 +232,7 @@ fn layer([volume, number]: [u64; 2], modules: &[&Module]) -> Layer {
         r,
         z,
         x0,
+        has_pixels: false,
     }
 }
 

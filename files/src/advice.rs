@@ -23,5 +23,6 @@ advice! {
     MIRROR_MAP = "have the map mirrored",
     CHOOSE_STATE_DICT = "choose the state dict by its key",
     CHOOSE_OUTPUT = "choose another place to write to",
+    GIVE_TUNING = "give a tuning, made from events with truth or stating the material",
     USE_GPU = "run it on a GPU",
 }

@@ -84,7 +84,10 @@ fn error_at(path: &Path, text: &str, offset: Option<usize>, cause: impl Display)
 fn offset_of(key: &str, text: &str) -> Option<usize> {
     let root = DeValue::Table(DeTable::parse(text).ok()?.into_inner());
     let (mut value, mut offset) = (&root, None);
-    for part in key.split('.') {
+    // A part in quotes may hold dots.
+    let (plain, quoted) =
+        key.split_once(".\"").map_or((key, None), |(plain, rest)| (plain, rest.strip_suffix('"')));
+    for part in plain.split('.').chain(quoted) {
         let by_position = || value.get(part.parse::<usize>().ok()?);
         let Some(child) = value.get(part).or_else(by_position) else { break };
         (value, offset) = (child.get_ref(), Some(child.span().start));

@@ -21,6 +21,7 @@
 //! Options and results can gain fields in later releases. So make options with their `new`, and then
 //! set what you need.
 
+mod chain;
 mod config;
 mod data;
 mod delivery;
@@ -30,20 +31,24 @@ mod jobs;
 mod progress;
 mod training;
 
+pub use chain::{Apparatus, Wanted};
 pub use config::{Config, TableSettings};
 pub use data::Data;
 pub use delivery::{Delivery, Destination, HeaderCheck};
 pub use error::{Error, Result};
 pub use gainsmith_datasets::{BadRows, FieldChoice, Shard};
 pub use gainsmith_device::Device;
+pub use gainsmith_events::{BeamSpot, Collisions, Matching, Score};
 pub use gainsmith_export::Name;
 pub use gainsmith_files::{DecimalMark, Dialect, FirstRow, advice};
 pub use gainsmith_kernels::Verification;
+pub use gainsmith_report::tracks::TrackReport;
 pub use gainsmith_report::{Evaluation, figure, percent};
 pub use gainsmith_surrogate::{EncodingKind, Kind, Loss};
 pub use gainsmith_tracking::{Axis, MapOptions, Unit};
 pub use gainsmith_train::Schedule;
 pub use jobs::{
-    bench, export, fit, gate, generate, inspect, predict, quantize, run, sweep, train, verify,
+    bench, export, find, fit, gate, generate, inspect, predict, quantize, run, score, simulate,
+    sweep, train, tune, verify,
 };
 pub use progress::{Progress, Silent};

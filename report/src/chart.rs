@@ -42,6 +42,10 @@ pub(crate) enum Style {
     LineWithDots,
     /// A horizontal line across the chart at the first point's height.
     Level,
+    /// Many small dots.
+    Specks,
+    /// Many thin lines, each of which ends at a point that is NaN.
+    Threads,
 }
 
 type Drawn = Result<(), DrawingAreaErrorKind<std::io::Error>>;
@@ -49,6 +53,10 @@ type Drawn = Result<(), DrawingAreaErrorKind<std::io::Error>>;
 impl Chart<'_> {
     /// `None` if no point can be drawn.
     pub fn svg(&self) -> Option<String> {
+        self.svg_of_height(SIZE.1)
+    }
+
+    pub fn svg_of_height(&self, height: u32) -> Option<String> {
         let x = Scale::new(
             self.x,
             self.series
@@ -59,7 +67,8 @@ impl Chart<'_> {
         )?;
         let y = Scale::new(self.y, self.series.iter().flat_map(|s| self.placed(s)).map(|p| p.1))?;
         let mut svg = String::new();
-        self.draw(&SVGBackend::with_string(&mut svg, SIZE).into_drawing_area(), x, y).ok()?;
+        self.draw(&SVGBackend::with_string(&mut svg, (SIZE.0, height)).into_drawing_area(), x, y)
+            .ok()?;
         Some(svg)
     }
 
@@ -99,12 +108,19 @@ impl Chart<'_> {
                 points =
                     points.iter().flat_map(|&(_, y)| [(ends.start, y), (ends.end, y)]).collect();
             }
-            if series.style != Style::Dots {
-                let width = if series.style == Style::Level { 1 } else { 2 };
-                chart.draw_series(LineSeries::new(
-                    points.iter().copied(),
-                    colour.stroke_width(width),
-                ))?;
+            let line =
+                |points: &[(f64, f64)], width| PathElement::new(points, colour.stroke_width(width));
+            match series.style {
+                Style::Line | Style::LineWithDots => _ = chart.draw_series([line(&points, 2)])?,
+                Style::Level => _ = chart.draw_series([line(&points, 1)])?,
+                Style::Threads => {
+                    let threads = series.points.split(|point| point.0.is_nan());
+                    chart.draw_series(threads.map(|thread| line(thread, 1)))?;
+                }
+                Style::Specks => {
+                    _ = chart.draw_series(points.iter().map(|&point| Pixel::new(point, colour)))?
+                }
+                Style::Dots => {}
             }
             if matches!(series.style, Style::Dots | Style::LineWithDots) {
                 chart.draw_series(

@@ -9,10 +9,10 @@ use crate::{Quantiles, Stages};
 
 #[derive(Serialize)]
 pub(crate) struct Figure {
-    title: String,
-    caption: &'static str,
+    pub title: String,
+    pub caption: &'static str,
     /// `None` where there is nothing to draw.
-    svg: Option<String>,
+    pub svg: Option<String>,
 }
 
 pub(crate) fn figure(

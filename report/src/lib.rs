@@ -28,6 +28,7 @@ mod statistics;
 mod sweep;
 pub mod table;
 mod tally;
+pub mod tracks;
 mod verdict;
 
 pub use evaluation::Evaluation;

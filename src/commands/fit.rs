@@ -1,16 +1,16 @@
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
-use anyhow::{Result, ensure};
+use anyhow::{Result, bail, ensure};
 use clap::Args;
 use gainsmith_pipeline::fit::{self, Fitted, Kernel};
-use gainsmith_pipeline::{Device, FieldChoice};
+use gainsmith_pipeline::{Apparatus, Device, FieldChoice};
 use rayon::prelude::*;
 
 use super::Outcome;
 use crate::csv;
 use crate::flags::{DataFlag, MapFlags, set, unless_exact};
-use crate::terminal::Terminal;
+use crate::terminal::{self, Terminal};
 
 /// Each stands for six columns: the smoothed first state, the last filtered one, and their errors.
 const VECTORS: [&str; 4] = ["x", "last_x", "sigma", "last_sigma"];
@@ -18,7 +18,8 @@ const VECTORS: [&str; 4] = ["x", "last_x", "sigma", "last_sigma"];
 #[derive(Args)]
 #[command(after_help = "Examples:
   gainsmith fit --data states.csv.gz --field 2T > fitted.csv
-  gainsmith fit --data tracks.safetensors --device cuda --gain model.safetensors")]
+  gainsmith fit --data tracks.safetensors --device cuda --gain model.safetensors
+  gainsmith fit --data events --detector detectors.csv --field 2T --candidates track_hits.csv --out fitted")]
 pub struct Fit {
     #[command(flatten)]
     data: DataFlag,
@@ -45,10 +46,61 @@ pub struct Fit {
     /// On a GPU: the most tracks in one batch [default: as many as are read at a time]
     #[arg(long, value_name = "N")]
     batch: Option<NonZeroUsize>,
+    #[command(flatten)]
+    hits: HitFlags,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "The fit from hits, where `--data` is a folder of events")]
+struct HitFlags {
+    /// Anybody's tracks, as rows of event,track,measurement_id. They are taken to be pions
+    #[arg(long, value_name = "FILE", requires_all = ["detector", "field", "out"])]
+    #[arg(conflicts_with_all = ["gain", "outlier_chi2", "kernel", "batch", "skip_invalid", "decimal", "first_row"])]
+    candidates: Option<PathBuf>,
+    /// silicon, straws, a TOML description, or the detectors.csv of ACTS or TrackML
+    #[arg(long, value_name = "NAME|FILE", requires = "candidates")]
+    detector: Option<PathBuf>,
+    /// What `gainsmith tune` wrote, or a file that states the material [default: the detector's own]
+    #[arg(long, value_name = "DIR|FILE", requires = "candidates")]
+    tuning: Option<PathBuf>,
+    /// The folder for track_hits.csv, tracks.csv, metrics.json and report.html
+    #[arg(long, value_name = "DIR", requires = "candidates")]
+    out: Option<PathBuf>,
 }
 
 impl Fit {
     pub fn run(self) -> Result<Outcome> {
+        if self.hits.candidates.is_some() { self.fit_candidates() } else { self.fit_recorded() }
+    }
+
+    fn fit_candidates(self) -> Result<Outcome> {
+        let (
+            HitFlags {
+                candidates: Some(candidates),
+                detector: Some(detector),
+                tuning,
+                out: Some(out),
+            },
+            Some(field),
+            [data],
+        ) = (self.hits, self.field, &self.data.data().files[..])
+        else {
+            bail!("`--candidates` takes one folder of events as `--data`");
+        };
+        ensure!(
+            matches!(self.device, Device::Cpu | Device::Auto),
+            "candidates are fitted on the CPU only"
+        );
+        let mut options =
+            fit::CandidateOptions::new(candidates, data, Apparatus::new(detector, field), out);
+        options.tuning = tuning;
+        self.map.apply(&mut options.apparatus.map);
+        set(&mut options.mass, self.mass);
+        terminal::print(fit::fit_candidates(&options, &Terminal)?.summary())?;
+        Ok(Outcome::Passed)
+    }
+
+    fn fit_recorded(self) -> Result<Outcome> {
         ensure!(
             self.device != Device::Cpu || (self.kernel.is_none() && self.batch.is_none()),
             "`--kernel` and `--batch` are for a GPU: add `--device cuda`"

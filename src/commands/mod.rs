@@ -3,6 +3,7 @@
 mod bench;
 mod completions;
 mod export;
+mod find;
 mod fit;
 mod gate;
 mod generate;
@@ -11,8 +12,11 @@ mod predict;
 mod quantize;
 mod report;
 mod run;
+mod score;
+mod simulate;
 mod sweep;
 mod train;
+mod tune;
 mod verify;
 
 use anyhow::Result;
@@ -42,9 +46,17 @@ pub enum Command {
     Gate(gate::Gate),
     /// Write report.html and metrics.json for a model on some data
     Report(report::WriteReport),
-    /// Fit tracks with the exact gain or a model's, and print them as CSV
-    Fit(fit::Fit),
-    /// Time a model's header, or with `fit` the whole fit, beside the closed form
+    /// Simulate collisions into a folder of events
+    Simulate(Box<simulate::Simulate>),
+    /// Derive the finder's tables and the detector's material from events with truth
+    Tune(Box<tune::Tune>),
+    /// Find and fit the tracks in the pixels of each event
+    Find(Box<find::Find>),
+    /// Give the efficiency, fakes and duplicates of anybody's tracks
+    Score(score::ScoreTracks),
+    /// Fit recorded tracks with the exact gain or a model's, or candidates from their hits
+    Fit(Box<fit::Fit>),
+    /// Time a model's header, the fit or the finder
     Bench(bench::Bench),
     /// Print a completion script for a shell
     Completions(completions::Completions),
@@ -76,6 +88,10 @@ impl Command {
             Self::Verify(command) => command.run(),
             Self::Gate(command) => command.run(),
             Self::Report(command) => command.run(),
+            Self::Simulate(command) => command.run(),
+            Self::Tune(command) => command.run(),
+            Self::Find(command) => command.run(),
+            Self::Score(command) => command.run(),
             Self::Fit(command) => command.run(),
             Self::Bench(command) => command.run(),
             Self::Completions(command) => command.run(),

@@ -16,6 +16,10 @@ pub struct ConfigFlag {
 }
 
 impl ConfigFlag {
+    pub fn is_given(&self) -> bool {
+        self.config.is_some()
+    }
+
     /// The file's settings, or the defaults.
     pub fn read(&self) -> Result<Config> {
         Ok(self.config.as_ref().map(Config::read).transpose()?.unwrap_or_default())

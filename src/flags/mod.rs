@@ -2,12 +2,14 @@
 
 mod config;
 mod data;
+mod events;
 
 use std::path::PathBuf;
 
 use clap::Args;
 pub use config::{ConfigFlag, GateFlags, GenerateFlags, ShapeFlags, TableFlags, TrainFlags};
 pub use data::{ColumnFlags, DataFlag, MapFlags, ReadFlags};
+pub use events::{ApparatusFlags, BeamFlags, FindFlags, WantedFlags};
 use gainsmith_pipeline::{Destination, Device, Name};
 use serde::de::DeserializeOwned;
 use serde::de::value::{Error as NameError, StrDeserializer};

@@ -57,7 +57,7 @@ pub(super) fn hits(
             let hit = Hit { id, module, local, variance };
             if let [Some(x), Some(y), Some(z)] = *global {
                 let stated = Vector3::from(row.numbers_at(&[x, y, z]).map_err(named)?);
-                if stated != Vector3::zeros() && geometry.pixel(&hit).is_some() {
+                if stated != Vector3::zeros() && geometry.is_pixel(&hit) {
                     check_place(row, geometry, &hit, stated)?;
                 }
             }

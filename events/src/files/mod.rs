@@ -72,11 +72,10 @@ impl Folder {
         self.events.values().flat_map(BTreeMap::values)
     }
 
-    /// Whether any event has a file that says which particles left its hits.
+    /// Whether any event has the files that say which particles left its hits.
     pub fn has_truth(&self) -> bool {
-        self.events.values().any(|parts| {
-            parts.contains_key(if self.is_acts { "measurement-simhit-map" } else { "truth" })
-        })
+        let needed = ["particles", if self.is_acts { "measurement-simhit-map" } else { "truth" }];
+        self.events.values().any(|parts| needed.iter().all(|part| parts.contains_key(part)))
     }
 
     /// Reads an event's hits, and opens no file of truth.

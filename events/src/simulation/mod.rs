@@ -169,7 +169,7 @@ impl Simulated {
             hit: hit.id,
             particle: cause.particle,
             layer: volume_and_layer(geometry.id_of(hit.module)),
-            is_pixel: geometry.pixel(hit).is_some(),
+            is_pixel: geometry.is_pixel(hit),
             weight: None,
         };
         let particles = self.particles.iter().map(|born| born.particle).collect();

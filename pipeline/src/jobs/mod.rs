@@ -2,6 +2,7 @@
 
 pub mod bench;
 pub mod export;
+pub mod find;
 pub mod fit;
 pub mod gate;
 pub mod generate;
@@ -9,6 +10,9 @@ pub mod inspect;
 pub mod predict;
 pub mod quantize;
 pub mod run;
+pub mod score;
+pub mod simulate;
 pub mod sweep;
 pub mod train;
+pub mod tune;
 pub mod verify;

@@ -1,5 +1,6 @@
 //! Fits recorded or generated tracks, with the exact gain or a model's, as they stream through.
 
+mod candidates;
 pub(crate) mod physics;
 
 use std::num::NonZeroUsize;
@@ -14,6 +15,7 @@ use gainsmith_tracking::{ExactGain, Field, Fitter};
 pub use gainsmith_tracking::{Failure, Fit};
 use rayon::prelude::*;
 
+pub use self::candidates::{CandidateOptions, fit_candidates};
 use self::physics::{Gain, Physics, load_field};
 use crate::progress::warn_of;
 use crate::{Data, Device, Error, FieldChoice, MapOptions, Progress, Result, device};

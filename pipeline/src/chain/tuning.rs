@@ -1,0 +1,138 @@
+//! The tuning of a job: read from a file, or derived on the spot.
+
+use std::path::{Path, PathBuf};
+
+use gainsmith_events::{BeamSpot, Folder};
+use gainsmith_files::{Source, Validate, advice};
+use gainsmith_reco::tables::Tables;
+use gainsmith_reco::{LayerMaterial, Physics, Tuning};
+use gainsmith_report::tracks::Conditions;
+
+use super::Setup;
+use crate::{Error, Progress, Result};
+
+pub(crate) const TUNING_FILE: &str = "tuning.toml";
+/// A survey of which volumes have pixels reads at most so many events, or hits.
+const SURVEY: (usize, usize) = (200, 50_000);
+
+/// The tracks that a user wants found. What is `None` is left to the tuning, the events or the default.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[non_exhaustive]
+pub struct Wanted {
+    /// The least pT, GeV.
+    pub min_pt: Option<f64>,
+    /// How far from the beam they may pass, mm.
+    pub max_d0: Option<f64>,
+    /// The beam spot's standard deviations across the beam and along it, mm.
+    pub beam_size: Option<[f64; 2]>,
+    /// Its centre, mm.
+    pub beam_centre: Option<[f64; 3]>,
+}
+
+/// What finding and fitting need.
+pub(crate) struct Finding {
+    pub tables: Tables,
+    pub material: LayerMaterial,
+}
+
+impl Wanted {
+    pub(crate) fn over(&self, mut physics: Physics) -> Result<Physics> {
+        let BeamSpot { centre, width, length, .. } = &mut physics.beam_spot;
+        [*width, *length] = self.beam_size.unwrap_or([*width, *length]);
+        *centre = self.beam_centre.unwrap_or(*centre);
+        physics.min_pt = self.min_pt.unwrap_or(physics.min_pt);
+        physics.max_d0 = self.max_d0.unwrap_or(physics.max_d0);
+        Ok(physics.validate().map(|()| physics)?)
+    }
+}
+
+/// The file that a user means by a file or a folder.
+pub(crate) fn tuning_file(path: &Path) -> PathBuf {
+    if path.is_dir() { path.join(TUNING_FILE) } else { path.to_owned() }
+}
+
+impl Setup<'_> {
+    /// For the automaton and the fit. It notes the tuning among the conditions.
+    pub fn finding(
+        &self,
+        (path, wanted): (Option<&Path>, &Wanted),
+        folder: &Folder,
+        conditions: &mut Conditions,
+        progress: &dyn Progress,
+    ) -> Result<Finding> {
+        let (mut tuner, stated) = (self.tuner(folder)?, self.read_tuning(path, conditions)?);
+        let physics = wanted.over(stated.as_ref().map(Tuning::physics).unwrap_or_default())?;
+        let finding = |tuning: &Tuning| {
+            Some(Finding {
+                tables: tuning.tables(&self.geometry)?,
+                material: tuning.material(&self.geometry),
+            })
+        };
+        if let Some((whole, path)) = stated.as_ref().and_then(finding).zip(path) {
+            if Some(physics) != stated.as_ref().map(Tuning::physics) {
+                let cause = "it was made for another pT, d0 or beam spot: tune again for these";
+                return Err(Error::unsuitable(path.display(), cause));
+            }
+            return Ok(whole);
+        }
+
+        progress.note("tuning on a simulation of the detector");
+        let mut hits = 0;
+        for number in folder.numbers().take(SURVEY.0) {
+            let event = folder.event(number, &self.geometry, &mut Vec::new())?;
+            tuner.survey(&event);
+            hits += event.hits.len();
+            if tuner.has_seen_all() || hits > SURVEY.1 {
+                break;
+            }
+        }
+        let tuning = match &stated {
+            Some(stated) => tuner.complete(stated, physics),
+            None => tuner.from_description(physics),
+        };
+        let tuning = tuning.map_err(|why| self.unsuitable(why, folder.path()))?;
+        if stated.is_none() && !tuner.has_passive_material() {
+            self.warn_of_material(conditions, progress);
+        }
+        Ok(finding(&tuning).expect("a derived tuning has an automaton"))
+    }
+
+    /// For the fit alone.
+    pub fn material(
+        &self,
+        path: Option<&Path>,
+        folder: &Folder,
+        conditions: &mut Conditions,
+        progress: &dyn Progress,
+    ) -> Result<LayerMaterial> {
+        let (tuner, stated) = (self.tuner(folder)?, self.read_tuning(path, conditions)?);
+        if stated.is_none() && !tuner.has_passive_material() {
+            self.warn_of_material(conditions, progress);
+        }
+        Ok(stated.unwrap_or_else(|| tuner.material()).material(&self.geometry))
+    }
+
+    fn read_tuning(
+        &self,
+        path: Option<&Path>,
+        conditions: &mut Conditions,
+    ) -> Result<Option<Tuning>> {
+        let file = path.map(tuning_file);
+        conditions.tuning = match &file {
+            Some(file) => file.display().to_string(),
+            None => "derived from the detector's description".into(),
+        };
+        Ok(file
+            .map(|file| Tuning::read(Source::open(file)?, &self.geometry, &self.field))
+            .transpose()?)
+    }
+
+    fn warn_of_material(&self, conditions: &mut Conditions, progress: &dyn Progress) {
+        let fault = format!(
+            "{} has no material but its sensors, so the fit's errors are too small if the real detector has more",
+            self.apparatus.detector.display()
+        );
+        progress.warn(&format!("{fault}: {}", advice::GIVE_TUNING));
+        conditions.warnings.push(fault);
+    }
+}

@@ -1,0 +1,58 @@
+//! Simulates collisions into a folder of events, in the layout of ACTS.
+
+use std::path::PathBuf;
+
+use gainsmith_events::{Collisions, Folder, Simulation};
+use gainsmith_files::{Invalid, Validate};
+
+use crate::progress::Steps;
+use crate::{Apparatus, Error, Progress, Result};
+
+/// What [`simulate`] needs.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Options {
+    /// Where the particles fly.
+    pub apparatus: Apparatus,
+    /// What an event is made of.
+    pub collisions: Collisions,
+    /// The events, which are numbered from 0.
+    pub count: u64,
+    /// The folder to write.
+    pub out: PathBuf,
+}
+
+impl Options {
+    /// With every other option at its default.
+    pub fn new(apparatus: Apparatus, count: u64, out: impl Into<PathBuf>) -> Self {
+        Self { apparatus, collisions: Collisions::default(), count, out: out.into() }
+    }
+}
+
+/// Returns the number of hits. It replaces events of the same numbers, and refuses a folder that has others.
+pub fn simulate(
+    Options { apparatus, collisions, count, out }: &Options,
+    progress: &dyn Progress,
+) -> Result<u64> {
+    collisions.validate()?;
+    Invalid::unless_in("count", *count, 1..=1_000_000_000)?;
+    let is_replaced = |file: &PathBuf| file.extension().is_some_and(|end| end == "csv");
+    if Folder::open(out).is_ok_and(|old| {
+        old.numbers().any(|number| number >= *count) || !old.files().all(is_replaced)
+    }) {
+        return Err(Error::unsuitable(
+            out.display(),
+            "it holds other events, which would be mixed with these",
+        ));
+    }
+    let setup = apparatus.load(progress)?;
+    let simulation = Simulation::new(&setup.geometry, &setup.field, *collisions);
+    let (steps, mut hits) = (Steps::begin(progress, *count), 0);
+    for number in 0..*count {
+        let simulated = simulation.event(number);
+        simulated.write(out, &setup.geometry)?;
+        hits += simulated.event().hits.len() as u64;
+        steps.reach(number + 1);
+    }
+    Ok(hits)
+}

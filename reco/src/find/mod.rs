@@ -1,0 +1,84 @@
+//! The cellular automaton, which finds n-tuplets among an event's pixel hits.
+//!
+//! Each stage has a file here, and one of the same name in `kernels/cuda/find`. No result depends on
+//! the order in which hits or doublets are stored, so the card may store them as they come.
+
+mod auction;
+mod connection;
+pub(crate) mod doublets;
+mod filter;
+mod fishbone;
+mod found;
+mod grid;
+pub(crate) mod point;
+pub(crate) mod search;
+pub(crate) mod selector;
+pub mod tables;
+
+use std::time::Instant;
+
+use gainsmith_events::Event;
+
+use self::auction::Auction;
+use self::connection::{Connector, Links};
+use self::doublets::Doublets;
+pub use self::found::{Counts, Found, Ntuplet, STAGES};
+use self::grid::Grid;
+use self::selector::Chi2;
+use self::tables::Tables;
+
+/// The most pairs of hits that an event's windows may hold.
+pub const MAX_DOUBLETS: u64 = 500_000_000;
+/// The most triplets that may be tried where hundreds of hits lie within a track's reach.
+pub const MAX_CROWDED_TRIPLETS: u64 = 1_000_000_000;
+/// Of the bidding for hits.
+pub const ROUNDS: u32 = 8;
+
+/// An event is too dense for the automaton.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum Overflow {
+    /// See [`MAX_DOUBLETS`].
+    #[error("its hits make more than the limit of {MAX_DOUBLETS} doublets to try")]
+    Doublets,
+    /// See [`MAX_CROWDED_TRIPLETS`].
+    #[error(
+        "its crowded modules make more than the limit of {MAX_CROWDED_TRIPLETS} triplets to try"
+    )]
+    Triplets,
+}
+
+/// The automaton on the CPU. It works on all of rayon's threads, and keeps its memory for the next event.
+pub struct Finder<'a> {
+    tables: &'a Tables,
+    grid: Grid,
+    doublets: Doublets,
+    links: Links,
+    auction: Auction,
+}
+
+impl<'a> Finder<'a> {
+    /// For events in the detector of these tables.
+    pub fn new(tables: &'a Tables) -> Self {
+        let (grid, doublets, links, auction) = Default::default();
+        Self { tables, grid, doublets, links, auction }
+    }
+
+    /// The n-tuplets of an event.
+    pub fn find(&mut self, event: &Event) -> Result<Found, Overflow> {
+        let Self { tables, grid, doublets, links, auction } = self;
+        let (mut counts, mut clock) = (Counts::default(), Instant::now());
+        let mut lap = || std::mem::replace(&mut clock, Instant::now()).elapsed().as_secs_f64();
+
+        grid.fill(tables, event);
+        counts.pixel_hits = grid.points.len() as u64;
+        let binning = lap();
+        counts.doublets = doublets.fill(tables, grid)?;
+        let pairing = lap();
+        let connector = Connector { tables, grid, doublets, selector: &Chi2, crowded: 0.into() };
+        links.fill(connector, &mut counts)?;
+        let connection = lap();
+        let ntuplets = auction.run((tables, grid, doublets, links), &mut counts);
+        Ok(Found::new(ntuplets, counts, [binning, pairing, connection, lap()]))
+    }
+}

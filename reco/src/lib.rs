@@ -1,0 +1,34 @@
+//! Reconstruction on the CPU: the automaton that finds n-tuplets, the fit from hits, and the tuning
+//! that sets both up for a detector.
+//!
+//! ```
+//! use gainsmith_events::{Collisions, Geometry, Matching, Score, Simulation};
+//! use gainsmith_reco::{Finder, Physics, Tuner};
+//! use gainsmith_tracking::{Detector, Field};
+//!
+//! let (geometry, field) = (Geometry::new(Detector::silicon())?, Field::along_z(2.0));
+//! let tuning = Tuner::new(&geometry, &field)?.from_description(Physics::default())?;
+//! let tables = tuning.tables(&geometry).expect("it has an automaton");
+//!
+//! let simulated = Simulation::new(&geometry, &field, Collisions::default()).event(0);
+//! let found = Finder::new(&tables).find(simulated.event())?;
+//!
+//! let hits = &simulated.event().hits;
+//! let ids = |found: &Vec<u32>| Vec::from_iter(found.iter().map(|&hit| hits[hit as usize].id));
+//! let tracks = Vec::from_iter(found.ntuplets.iter().map(|ntuplet| ids(&ntuplet.hits)));
+//! let mut score = Score::new(Matching::Seeds);
+//! score.add(&simulated.truth(&geometry), tracks.iter().map(Vec::as_slice)).expect("known hits");
+//! assert!(score.efficiency() > Some(0.95) && score.fake_rate() < Some(0.05));
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+mod find;
+mod fit;
+mod material;
+mod tuning;
+
+pub use find::{Counts, Finder, Found, Ntuplet, Overflow, STAGES, tables};
+pub use find::{MAX_CROWDED_TRIPLETS, MAX_DOUBLETS, ROUNDS};
+pub use fit::{HitFitter, Quality, Track};
+pub use material::LayerMaterial;
+pub use tuning::{Physics, Sample, Tuner, Tuning, Unsuitable};

@@ -1,0 +1,238 @@
+//! A tuning: the physics that a user asks for, the material, and the automaton's graph and cuts.
+
+mod cuts;
+mod graph;
+mod material;
+mod sample;
+mod text;
+mod tuner;
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use gainsmith_events::{BeamSpot, Geometry};
+use gainsmith_files::{Invalid, Source, Validate, read_toml};
+use gainsmith_tracking::Field;
+use serde::Deserialize;
+
+pub use self::sample::Sample;
+use self::tuner::central_field;
+pub use self::tuner::{Tuner, Unsuitable};
+use crate::material::{LayerMaterial, Material};
+use crate::tables::Tables;
+
+const VERSION: u32 = 1;
+/// The most layers of pixels, and pairs of them.
+const MAX_LAYERS: usize = 256;
+const MAX_PAIRS: usize = 4096;
+
+/// The tracks that are to be found.
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+#[non_exhaustive]
+pub struct Physics {
+    /// GeV.
+    pub min_pt: f64,
+    /// How far from the beam they may pass, mm.
+    pub max_d0: f64,
+    /// Where they come from.
+    pub beam_spot: BeamSpot,
+}
+
+/// All that finding and fitting need to know beyond the detector and the field.
+#[derive(Clone, Debug, PartialEq, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Tuning {
+    version: u32,
+    #[serde(default)]
+    physics: Physics,
+    #[serde(default)]
+    material: Material,
+    automaton: Option<Automaton>,
+}
+
+/// `text.rs` says what each of these means, as the file does.
+#[derive(Clone, Debug, PartialEq, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Automaton {
+    pub modules: usize,
+    pub field: f64,
+    pub min_x0: f64,
+    pub max_chi2: f64,
+    pub hole_rate: f64,
+    pub min_score: f64,
+    pub layers: BTreeMap<String, f64>,
+    pub pairs: Vec<LayerPair>,
+}
+
+#[derive(Clone, Debug, PartialEq, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct LayerPair {
+    pub inner: String,
+    pub outer: String,
+    pub inner_window: [f64; 2],
+    pub outer_window: [f64; 2],
+    pub z0_margin: f64,
+}
+
+/// What is read first, so that a later format is refused as such.
+#[derive(Deserialize)]
+struct Versioned {
+    version: u32,
+}
+
+impl Default for Physics {
+    fn default() -> Self {
+        Self { min_pt: 0.5, max_d0: 1.5, beam_spot: BeamSpot::default() }
+    }
+}
+
+impl Tuning {
+    fn new(physics: Physics, material: Material, automaton: Option<Automaton>) -> Self {
+        Self { version: VERSION, physics, material, automaton }
+    }
+
+    /// Reads its TOML, and fails if it was made for another detector or field.
+    pub fn read(
+        source: Source,
+        geometry: &Geometry,
+        field: &Field,
+    ) -> gainsmith_files::Result<Self> {
+        let (path, text) = (source.path().to_owned(), source.read_text()?);
+        let source = || Source::from_bytes(Path::new(&path), &text[..]);
+        let (_, tuning): (Versioned, Self) = (read_toml(source())?, read_toml(source())?);
+        tuning.check(geometry, field).map_err(|invalid| invalid.in_file(&path))?;
+        Ok(tuning)
+    }
+
+    /// What it was made for.
+    pub fn physics(&self) -> Physics {
+        self.physics
+    }
+
+    /// For the fit.
+    pub fn material(&self, geometry: &Geometry) -> LayerMaterial {
+        LayerMaterial::new(&self.material, geometry)
+    }
+
+    /// For the automaton. `None` if it states material only.
+    pub fn tables(&self, geometry: &Geometry) -> Option<Tables> {
+        Some(Tables::new(
+            geometry,
+            &self.physics,
+            self.automaton.as_ref()?,
+            &self.material(geometry),
+        ))
+    }
+
+    fn check(&self, geometry: &Geometry, field: &Field) -> Result<(), Invalid> {
+        let (modules, tesla) = (geometry.detector().modules().len(), central_field(field));
+        if let Some(automaton) = &self.automaton {
+            if automaton.modules != modules {
+                let cause = format!(
+                    "is {}, and this detector has {modules}: tune again for it",
+                    automaton.modules
+                );
+                return Err(Invalid::new("automaton.modules", cause));
+            }
+            if (automaton.field - tesla).abs() > 0.02 * tesla.abs() {
+                let cause = format!(
+                    "is {} T, and this field has {tesla:.3} T: tune again for it",
+                    automaton.field
+                );
+                return Err(Invalid::new("automaton.field", cause));
+            }
+        }
+        let known = Vec::from_iter(geometry.layers().iter().map(|layer| &layer.name[..]));
+        let used = self.automaton.iter().flat_map(|automaton| automaton.layers.keys());
+        let mut named = self
+            .material
+            .layers
+            .keys()
+            .map(|name| ("material", name))
+            .chain(used.map(|name| ("automaton", name)));
+        named.find(|(_, name)| !known.contains(&&name[..])).map_or(Ok(()), |(table, name)| {
+            let cause = format!("is not among the detector's layers: {}", known.join(", "));
+            Err(Invalid::new(format!("{table}.layers.\"{name}\""), cause))
+        })
+    }
+}
+
+impl Validate for Versioned {
+    fn validate(&self) -> Result<(), Invalid> {
+        let cause =
+            format!("is {}, and this release reads tunings of version {VERSION}", self.version);
+        if self.version == VERSION { Ok(()) } else { Err(Invalid::new("version", cause)) }
+    }
+}
+
+impl Validate for Physics {
+    fn validate(&self) -> Result<(), Invalid> {
+        Invalid::unless_in("min_pt", self.min_pt, 0.1..=100.0)?;
+        Invalid::unless_in("max_d0", self.max_d0, 0.0..=15.0)?;
+        self.beam_spot.validate().map_err(|invalid| invalid.within("beam_spot"))
+    }
+}
+
+impl Validate for Tuning {
+    fn validate(&self) -> Result<(), Invalid> {
+        self.physics.validate().map_err(|invalid| invalid.within("physics"))?;
+        self.material.validate().map_err(|invalid| invalid.within("material"))?;
+        self.automaton
+            .iter()
+            .try_for_each(Automaton::validate)
+            .map_err(|invalid| invalid.within("automaton"))
+    }
+}
+
+impl Validate for Automaton {
+    fn validate(&self) -> Result<(), Invalid> {
+        Invalid::unless_in("field", self.field.abs(), 0.05..=200.0)?;
+        Invalid::unless_in("min_x0", self.min_x0, 0.0..=1.0)?;
+        Invalid::unless_in("max_chi2", self.max_chi2, 1.0..=1000.0)?;
+        Invalid::unless_in("hole_rate", self.hole_rate, 1e-4..=1.0)?;
+        Invalid::unless_in("min_score", self.min_score, -20.0..=100.0)?;
+        for (key, count, most) in
+            [("layers", self.layers.len(), MAX_LAYERS), ("pairs", self.pairs.len(), MAX_PAIRS)]
+        {
+            if !(2..=most).contains(&count) {
+                return Err(Invalid::new(
+                    key,
+                    format!("must have from 2 to {most} entries, but has {count}"),
+                ));
+            }
+        }
+        for (name, &tesla) in &self.layers {
+            Invalid::unless_in(format!("layers.\"{name}\""), tesla, -200.0..=200.0)?;
+        }
+        self.pairs.iter().enumerate().try_for_each(|(index, pair)| {
+            let is_same =
+                |other: &LayerPair| (&other.inner, &other.outer) == (&pair.inner, &pair.outer);
+            if pair.inner == pair.outer || self.pairs[..index].iter().any(is_same) {
+                return Err(Invalid::new(
+                    format!("pairs.{index}"),
+                    "repeats a layer or an earlier pair",
+                ));
+            }
+            pair.validate(&self.layers).map_err(|invalid| invalid.within(index).within("pairs"))
+        })
+    }
+}
+
+impl LayerPair {
+    fn validate(&self, layers: &BTreeMap<String, f64>) -> Result<(), Invalid> {
+        for (end, name, [low, high]) in
+            [("inner", &self.inner, self.inner_window), ("outer", &self.outer, self.outer_window)]
+        {
+            if !layers.contains_key(name) {
+                return Err(Invalid::new(
+                    end,
+                    format!("is `{name}`, which `automaton.layers` has not"),
+                ));
+            }
+            Invalid::unless_in(format!("{end}_window"), low, -1e6..=1e6)?;
+            Invalid::unless_in(format!("{end}_window"), high, low..=1e6)?;
+        }
+        Invalid::unless_in("z0_margin", self.z0_margin, 0.0..=1e5)
+    }
+}

@@ -1,0 +1,92 @@
+//! True tracks to tune on, from a user's events or from a simulation.
+
+use gainsmith_events::{BeamSpot, Event, Geometry, Hit, Particle, Truth};
+
+use crate::fit::seed::sort_from;
+
+/// More tracks than this change no tuning.
+const ENOUGH_TRACKS: usize = 60_000;
+/// Whole events are kept until they have so many hits.
+const ENOUGH_HITS: usize = 600_000;
+/// A particle counts if it starts this near the z axis, mm, with this much pT, GeV.
+const MAX_VERTEX_RADIUS: f64 = 15.0;
+const MIN_PT: f64 = 0.05;
+/// Fewer collisions than this do not show the beam spot.
+const FEWEST_VERTICES: usize = 50;
+
+/// A particle's hits, from the inside out.
+#[derive(Clone, Debug)]
+pub(crate) struct TrueTrack {
+    pub particle: Particle,
+    pub hits: Vec<Hit>,
+}
+
+/// What a tuning is derived from. Its memory is bounded, however many events there are.
+#[derive(Default)]
+pub struct Sample {
+    pub(crate) tracks: Vec<TrueTrack>,
+    pub(crate) events: Vec<(Event, Truth)>,
+    hits: usize,
+}
+
+impl Sample {
+    /// Takes in an event.
+    pub fn add(&mut self, geometry: &Geometry, event: Event, truth: Truth) {
+        self.tracks.extend(true_tracks(geometry, &event, &truth));
+        if self.hits < ENOUGH_HITS {
+            self.hits += event.hits.len();
+            self.events.push((event, truth));
+        }
+    }
+
+    /// The particles so far that come from near the beam and leave three hits.
+    pub fn tracks(&self) -> usize {
+        self.tracks.len()
+    }
+
+    /// Whether more events would be of no use.
+    pub fn is_enough(&self) -> bool {
+        self.tracks.len() >= ENOUGH_TRACKS
+    }
+
+    /// Where its collisions are. `None` if they are too few to tell.
+    pub fn beam_spot(&self) -> Option<BeamSpot> {
+        let vertices = self.tracks.iter().map(|track| track.particle.vertex);
+        let [x, y] = [0, 1].map(|axis| quantile(vertices.clone().map(|vertex| vertex[axis]), 0.5));
+        let (x, y) = (x?, y?);
+        // Half of a round Gaussian lies within 1.177 σ.
+        let width =
+            quantile(vertices.clone().map(|vertex| (vertex.x - x).hypot(vertex.y - y)), 0.5)?
+                / 1.177;
+        let prompt = vertices.filter(|vertex| (vertex.x - x).hypot(vertex.y - y) <= 4.0 * width);
+        let mut places = Vec::from_iter(prompt.map(|vertex| vertex.z));
+        places.sort_by(f64::total_cmp);
+        places.dedup();
+        let count = Some(places.len()).filter(|&count| count >= FEWEST_VERTICES)? as f64;
+        let z = places.iter().sum::<f64>() / count;
+        let length = (places.iter().map(|place| (place - z).powi(2)).sum::<f64>() / count).sqrt();
+        let mut spot = BeamSpot::default();
+        (spot.centre, spot.width, spot.length) = ([x, y, z], width, length);
+        Some(spot)
+    }
+}
+
+pub(crate) fn true_tracks(geometry: &Geometry, event: &Event, truth: &Truth) -> Vec<TrueTrack> {
+    let track = |(&particle, ids): (&Particle, Vec<u64>)| {
+        let mut hits = Vec::from_iter(ids.iter().filter_map(|&id| event.hit(id)).copied());
+        let is_prompt =
+            particle.vertex.xy().norm() < MAX_VERTEX_RADIUS && particle.charge.abs() == 1.0;
+        (is_prompt && particle.pt() > MIN_PT && hits.len() >= 3).then(|| {
+            sort_from(geometry, &particle.vertex, &mut hits);
+            TrueTrack { particle, hits }
+        })
+    };
+    truth.particles().iter().zip(truth.tracks()).filter_map(track).collect()
+}
+
+/// `None` of no values.
+pub(crate) fn quantile(values: impl IntoIterator<Item = f64>, share: f64) -> Option<f64> {
+    let mut values = Vec::from_iter(values.into_iter().filter(|value| value.is_finite()));
+    let place = (values.len().checked_sub(1)? as f64 * share).round() as usize;
+    Some(*values.select_nth_unstable_by(place, f64::total_cmp).1)
+}

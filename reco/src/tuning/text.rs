@@ -1,0 +1,101 @@
+//! A tuning as TOML that explains itself.
+
+use std::fmt::{self, Display};
+
+use super::{Automaton, LayerPair, Physics, Tuning};
+use crate::material::{BeamPipe, Material};
+
+/// To four digits, which is more than any of these numbers is known to.
+struct Short(f64);
+
+impl Display for Short {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{:?}", format!("{:.3e}", self.0).parse::<f64>().unwrap_or(self.0))
+    }
+}
+
+fn list(numbers: &[f64]) -> String {
+    format!(
+        "[{}]",
+        Vec::from_iter(numbers.iter().map(|&number| Short(number).to_string())).join(", ")
+    )
+}
+
+impl Display for Tuning {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Physics { min_pt, max_d0, beam_spot } = self.physics;
+        let (centre, width, length) =
+            (list(&beam_spot.centre), Short(beam_spot.width), Short(beam_spot.length));
+        write!(
+            f,
+            "# A gainsmith tuning, in mm, GeV and tesla. A layer is named by its volume and its number.
+version = {}
+
+# The tracks that it was made to find. The beam spot's width and length are standard deviations.
+[physics]
+min_pt = {min_pt:?}
+max_d0 = {max_d0:?}
+beam_spot = {{ centre = {centre}, width = {width}, length = {length} }}
+
+{}",
+            self.version, self.material
+        )?;
+        self.automaton.iter().try_for_each(|automaton| write!(f, "\n{automaton}"))
+    }
+}
+
+impl Display for Material {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        writeln!(f, "[material]")?;
+        if let Some(BeamPipe { radius, x0 }) = self.beam_pipe {
+            writeln!(f, "beam_pipe = {{ radius = {}, x0 = {} }}", Short(radius), Short(x0))?;
+        }
+        f.write_str(
+            "
+# Radiation lengths at normal incidence, with all that lies before the next layer. Several numbers divide a
+# barrel evenly in z, and a disc in r. A layer that is not listed has what its modules have.
+[material.layers]
+",
+        )?;
+        self.layers
+            .iter()
+            .try_for_each(|(name, profile)| writeln!(f, "\"{name}\" = {}", list(profile.parts())))
+    }
+}
+
+impl Display for Automaton {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let [field, min_x0, max_chi2, hole_rate, min_score] =
+            [self.field, self.min_x0, self.max_chi2, self.hole_rate, self.min_score].map(Short);
+        write!(
+            f,
+            "[automaton]
+# The detector's modules and the field at its centre, by which a wrong detector or field is noticed.
+modules = {}
+field = {field}
+# The least material that the automaton assumes in a layer.
+min_x0 = {min_x0}
+# The cut on the two kinks of a triplet.
+max_chi2 = {max_chi2}
+# The share of the layers that a track crosses without a hit.
+hole_rate = {hole_rate}
+# The logarithm of the odds from which an n-tuplet is kept. Raise it for fewer fakes.
+min_score = {min_score}
+# Doublets are made on these pairs of layers. A window is a range of z on a barrel and of r on a disc, from the
+# beam spot's centre. The margin is how far a doublet may point past its vertex.
+pairs = [
+",
+            self.modules
+        )?;
+        for LayerPair { inner, outer, inner_window, outer_window, z0_margin } in &self.pairs {
+            writeln!(
+                f,
+                "  {{ inner = \"{inner}\", outer = \"{outer}\", inner_window = {inner_window:?}, outer_window = {outer_window:?}, z0_margin = {z0_margin:?} }},"
+            )?;
+        }
+        f.write_str("]\n\n# The layers of pixels, each with the field that tracks feel there.\n[automaton.layers]\n")?;
+        self.layers
+            .iter()
+            .try_for_each(|(name, &tesla)| writeln!(f, "\"{name}\" = {}", Short(tesla)))
+    }
+}

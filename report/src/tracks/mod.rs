@@ -1,0 +1,286 @@
+//! The figures and the page of a reconstruction, gathered one event at a time.
+
+mod picture;
+
+use std::collections::BTreeMap;
+use std::fmt::Write;
+
+use gainsmith_events::{Bin, Event, Geometry, Histograms, Hit, Matching, Score, Truth, Verdict};
+use minijinja::value::Serde;
+use minijinja::{Value, context};
+use serde::Serialize;
+use serde_json::{Map, json};
+
+use crate::chart::Axis::{self, Linear, Logarithmic};
+use crate::chart::{BLUE, GREEN, ORANGE, Style};
+use crate::figures::{Figure, centre, figure, series};
+use crate::page::render;
+
+/// What a report needs of a track.
+#[derive(Clone, Copy, Debug)]
+pub struct TrackSummary<'a> {
+    /// From the inside out.
+    pub hits: &'a [Hit],
+    /// The name of its class.
+    pub quality: &'static str,
+    /// As fitted, or NaN.
+    pub eta: f64,
+    /// The same, in GeV.
+    pub pt: f64,
+}
+
+/// What a reconstruction ran on, in a reader's words.
+#[derive(Clone, Debug, Default, Serialize)]
+#[non_exhaustive]
+pub struct Conditions {
+    /// The folder of events.
+    pub data: String,
+    /// Its name or file.
+    pub detector: String,
+    /// The same.
+    pub field: String,
+    /// Its file, or where it came from.
+    pub tuning: String,
+    /// `cpu` or `cuda`.
+    pub device: &'static str,
+    /// The card, or the number of threads.
+    pub device_name: String,
+    /// What the user was warned of.
+    pub warnings: Vec<String>,
+}
+
+/// The events so far.
+pub struct TrackReport {
+    /// They go into the page and the JSON as they are.
+    pub conditions: Conditions,
+    events: usize,
+    tracks: usize,
+    /// The sums of each, in the order in which they first came.
+    counts: Vec<(&'static str, u64)>,
+    seconds: Vec<(&'static str, f64)>,
+    qualities: BTreeMap<&'static str, u64>,
+    /// `None` once an event has had no truth.
+    judged: Option<Judged>,
+    matching: Matching,
+    picture: Option<[Figure; 2]>,
+}
+
+struct Judged {
+    score: Score,
+    fakes: Histograms,
+    duplicates: Histograms,
+}
+
+impl TrackReport {
+    /// Of no events.
+    pub fn new(conditions: Conditions, matching: Matching) -> Self {
+        let (fakes, duplicates, counts, seconds, qualities) = Default::default();
+        let judged = Some(Judged { score: Score::new(matching), fakes, duplicates });
+        Self {
+            conditions,
+            events: 0,
+            tracks: 0,
+            counts,
+            seconds,
+            qualities,
+            judged,
+            matching,
+            picture: None,
+        }
+    }
+
+    /// Adds to what the stages have counted.
+    pub fn count(&mut self, counts: impl IntoIterator<Item = (&'static str, u64)>) {
+        add_by_name(&mut self.counts, counts);
+    }
+
+    /// Adds to the seconds that they have taken.
+    pub fn time(&mut self, seconds: impl IntoIterator<Item = (&'static str, f64)>) {
+        add_by_name(&mut self.seconds, seconds);
+    }
+
+    /// Takes in an event's tracks. There are scores only if every event has its truth.
+    pub fn add(
+        &mut self,
+        geometry: &Geometry,
+        event: &Event,
+        tracks: &[TrackSummary],
+        truth: Option<&Truth>,
+    ) {
+        (self.events, self.tracks) = (self.events + 1, self.tracks + tracks.len());
+        tracks.iter().for_each(|track| *self.qualities.entry(track.quality).or_default() += 1);
+        let verdicts =
+            self.judged.as_mut().zip(truth).and_then(|(judged, truth)| judged.add(truth, tracks));
+        self.judged = self.judged.take().filter(|_| verdicts.is_some());
+        let is_fake =
+            Vec::from_iter(verdicts.iter().flatten().map(|&verdict| verdict == Verdict::Fake));
+        self.picture.get_or_insert_with(|| picture::draw(geometry, event, tracks, &is_fake));
+    }
+
+    /// `None` without truth.
+    pub fn score(&self) -> Option<&Score> {
+        self.judged.as_ref().map(|judged| &judged.score)
+    }
+
+    /// The sum of the stages, without reading, writing or tuning.
+    pub fn ms_per_event(&self) -> f64 {
+        self.stages().map(|(_, ms)| ms).sum()
+    }
+
+    /// As `metrics.json` has them.
+    pub fn json(&self) -> serde_json::Value {
+        let mut all = self.score().map(Score::json).unwrap_or_default();
+        if let Some(Judged { fakes, duplicates, .. }) = &self.judged {
+            all.insert(
+                "matching".into(),
+                json!(if self.matching == Matching::Seeds { "seeds" } else { "tracks" }),
+            );
+            for (name, Histograms { by_eta, by_pt, .. }) in
+                [("fake_rate", fakes), ("duplicate_rate", duplicates)]
+            {
+                all.extend([
+                    (format!("{name}_by_eta"), json!(by_eta)),
+                    (format!("{name}_by_pt"), json!(by_pt)),
+                ]);
+            }
+        }
+        let own = json!({
+            "events": self.events,
+            "tracks": self.tracks,
+            "ms_per_event": self.ms_per_event(),
+            "stage_ms": Map::from_iter(self.stages().map(|(name, ms)| (name.to_owned(), json!(ms)))),
+            "counts": BTreeMap::from_iter(self.counts.iter().copied()),
+            "quality": self.qualities,
+        });
+        all.extend(
+            [json!(self.conditions), own]
+                .iter()
+                .filter_map(|part| part.as_object().cloned())
+                .flatten(),
+        );
+        all.into()
+    }
+
+    /// A few lines for a terminal.
+    pub fn summary(&self) -> String {
+        let Self { events, tracks, conditions: Conditions { device_name, .. }, .. } = self;
+        let mut text = format!(
+            "{tracks} tracks in {events} event{}, {:.1} ms for each on {device_name}",
+            if *events == 1 { "" } else { "s" },
+            self.ms_per_event()
+        );
+        self.headlines()
+            .iter()
+            .for_each(|(name, share)| _ = write!(text, "\n{name:<24}{share:>8}"));
+        text
+    }
+
+    /// A page that needs no other file.
+    pub fn html(&self) -> String {
+        let counts = self
+            .counts
+            .iter()
+            .map(|&(name, sum)| (name.replace('_', " "), sum as f64 / self.events as f64));
+        render(
+            include_str!("report.html"),
+            context! {
+                report => Value::from(Serde(self.json())),
+                headlines => Value::from(Serde(self.headlines())),
+                counts => Value::from(Serde(Vec::from_iter(counts))),
+                stages => Value::from(Serde(Vec::from_iter(self.stages()))),
+                plots => Value::from(Serde(self.judged.as_ref().map(Judged::plots))),
+                picture => Value::from(Serde(&self.picture)),
+            },
+        )
+    }
+
+    fn stages(&self) -> impl Iterator<Item = (&'static str, f64)> {
+        self.seconds.iter().map(|&(name, seconds)| (name, 1e3 * seconds / self.events as f64))
+    }
+
+    fn headlines(&self) -> Vec<(&'static str, String)> {
+        let shares = self.score().into_iter().flat_map(|score| {
+            [
+                ("efficiency above 1 GeV", score.efficiency()),
+                ("efficiency at 0.5–1 GeV", score.efficiency_low_pt()),
+                ("fakes", score.fake_rate()),
+                ("duplicates", score.duplicate_rate()),
+            ]
+        });
+        let text = |share: Option<f64>| {
+            share.map_or("none".into(), |share| format!("{:.2}%", 100.0 * share))
+        };
+        shares.map(|(name, share)| (name, text(share))).collect()
+    }
+}
+
+impl Judged {
+    fn add(&mut self, truth: &Truth, tracks: &[TrackSummary]) -> Option<Vec<Verdict>> {
+        let ids = Vec::from_iter(
+            tracks.iter().map(|track| Vec::from_iter(track.hits.iter().map(|hit| hit.id))),
+        );
+        let verdicts = self.score.add(truth, ids.iter().map(Vec::as_slice)).ok()?;
+        for (track, &verdict) in
+            tracks.iter().zip(&verdicts).filter(|(_, is)| **is != Verdict::Unknown)
+        {
+            self.fakes.add(track.eta, track.pt, verdict == Verdict::Fake);
+            self.duplicates.add(track.eta, track.pt, verdict == Verdict::Duplicate);
+        }
+        Some(verdicts)
+    }
+
+    fn plots(&self) -> Vec<Figure> {
+        let (eta, pt) = (Linear("η"), Logarithmic("pT (GeV)"));
+        let curve = |label, colour, axis: Axis, bins: &[Bin]| {
+            let points =
+                bins.iter().filter_map(|bin| Some((centre(axis, bin.range), 100.0 * bin.share()?)));
+            series(label, colour, Style::LineWithDots, points)
+        };
+        let found = |title, caption, axis, bins| {
+            figure(
+                title,
+                caption,
+                axis,
+                Linear("found (%)"),
+                vec![curve("efficiency", BLUE, axis, bins)],
+            )
+        };
+        let wrong = |title, axis, [fakes, duplicates]: [&[Bin]; 2]| {
+            let both = vec![
+                curve("fakes", ORANGE, axis, fakes),
+                curve("duplicates", GREEN, axis, duplicates),
+            ];
+            figure(
+                title,
+                "Of all tracks, by their fitted parameters.",
+                axis,
+                Linear("tracks (%)"),
+                both,
+            )
+        };
+        let (efficiency, Self { fakes, duplicates, .. }) = (self.score.efficiencies(), self);
+        vec![
+            found("Efficiency against η", "Of the particles above 1 GeV.", eta, &efficiency.by_eta),
+            found(
+                "Efficiency against pT",
+                "Of the particles within |η| < 3.",
+                pt,
+                &efficiency.by_pt,
+            ),
+            wrong("Fakes and duplicates against η", eta, [&fakes.by_eta, &duplicates.by_eta]),
+            wrong("Fakes and duplicates against pT", pt, [&fakes.by_pt, &duplicates.by_pt]),
+        ]
+    }
+}
+
+fn add_by_name<T: std::ops::AddAssign>(
+    sums: &mut Vec<(&'static str, T)>,
+    more: impl IntoIterator<Item = (&'static str, T)>,
+) {
+    for (name, value) in more {
+        match sums.iter_mut().find(|(known, _)| *known == name) {
+            Some((_, sum)) => *sum += value,
+            None => sums.push((name, value)),
+        }
+    }
+}

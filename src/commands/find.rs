@@ -1,0 +1,36 @@
+use std::path::PathBuf;
+
+use anyhow::Result;
+use clap::Args;
+use gainsmith_pipeline::{Device, find};
+
+use super::Outcome;
+use crate::flags::{FindFlags, WantedFlags};
+use crate::terminal::{self, Terminal};
+
+#[derive(Args)]
+#[command(after_help = "Examples:
+  gainsmith find --data events --detector silicon --field 2T --out found
+  gainsmith find --data events --detector detectors.csv --field 2T --tuning tuning --device cuda --out found")]
+pub struct Find {
+    #[command(flatten)]
+    find: FindFlags,
+    /// Where the automaton runs: cpu, cuda, cuda:N, or auto for a GPU if there is one
+    #[arg(long, default_value = "cpu")]
+    device: Device,
+    /// The folder for track_hits.csv, tracks.csv, metrics.json and report.html
+    #[arg(long, value_name = "DIR")]
+    out: PathBuf,
+    #[command(flatten)]
+    wanted: WantedFlags,
+}
+
+impl Find {
+    pub fn run(self) -> Result<Outcome> {
+        let mut options = find::Options::new(self.find.data, self.find.apparatus.read()?, self.out);
+        (options.tuning, options.device) = (self.find.tuning, self.device);
+        self.wanted.apply(&mut options.wanted);
+        terminal::print(find::find(&options, &Terminal)?.summary())?;
+        Ok(Outcome::Passed)
+    }
+}

@@ -1,0 +1,49 @@
+use std::path::PathBuf;
+
+use anyhow::Result;
+use clap::Args;
+use gainsmith_pipeline::{Matching, Score, score};
+
+use super::Outcome;
+use crate::terminal::{self, Terminal};
+
+#[derive(Args)]
+#[command(after_help = "Example:
+  gainsmith score found/track_hits.csv --data events --seeds")]
+pub struct ScoreTracks {
+    /// Anybody's tracks, as rows of event,track,measurement_id
+    #[arg(value_name = "TRACK_HITS")]
+    tracks: PathBuf,
+    /// The folder of events with truth
+    #[arg(long, value_name = "DIR")]
+    data: PathBuf,
+    /// Judge them as n-tuplets in the pixels, and not as whole tracks
+    #[arg(long)]
+    seeds: bool,
+    /// Print the result as JSON
+    #[arg(long)]
+    json: bool,
+}
+
+impl ScoreTracks {
+    pub fn run(self) -> Result<Outcome> {
+        let mut options = score::Options::new(self.tracks, self.data);
+        options.matching = if self.seeds { Matching::Seeds } else { Matching::Tracks };
+        let score = score::score(&options, &Terminal)?;
+        terminal::print_either(&score.json(), self.json, |_| text(&score))?;
+        Ok(Outcome::Passed)
+    }
+}
+
+fn text(score: &Score) -> String {
+    let by_pt = score.efficiencies().by_pt.iter();
+    let by_pt = by_pt.map(|bin| {
+        (format!("efficiency_pt_{:?}_{:?}", bin.range[0], bin.range[1]), bin.share().into())
+    });
+    let line = |(name, value): (String, serde_json::Value)| match value.as_f64() {
+        Some(share) if value.is_f64() => format!("{name:<26}{share:.4}"),
+        Some(count) => format!("{name:<26}{count}"),
+        None => format!("{name:<26}undefined"),
+    };
+    Vec::from_iter(score.figures().into_iter().chain(by_pt).map(line)).join("\n")
+}

@@ -1,0 +1,64 @@
+use std::path::PathBuf;
+
+use anyhow::Result;
+use clap::Args;
+use gainsmith_pipeline::{BeamSpot, simulate};
+
+use super::Outcome;
+use crate::flags::{ApparatusFlags, BeamFlags, set};
+use crate::terminal::{self, Terminal};
+
+#[derive(Args)]
+#[command(after_help = "Example:
+  gainsmith simulate --count 10 --pileup 60 --detector silicon --field 2T --out events
+
+The detector and the field default to silicon and solenoid.")]
+pub struct Simulate {
+    /// The number of events
+    #[arg(long, value_name = "N")]
+    count: u64,
+    /// The folder to write
+    #[arg(long, value_name = "DIR")]
+    out: PathBuf,
+    /// The soft collisions in each event, beside one with jets [default: 20]
+    #[arg(long, value_name = "N")]
+    pileup: Option<u32>,
+    /// The same seed gives the same bytes on any number of threads [default: 0]
+    #[arg(long, value_name = "S")]
+    seed: Option<u64>,
+    /// The chance that a crossed sensor gives a hit [default: 0.99]
+    #[arg(long, value_name = "X")]
+    hit_efficiency: Option<f64>,
+    /// The hits of no particle, over those of particles [default: 0.02]
+    #[arg(long, value_name = "X")]
+    noise: Option<f64>,
+    #[command(flatten)]
+    apparatus: ApparatusFlags,
+    #[command(flatten)]
+    beam: BeamFlags,
+}
+
+impl Simulate {
+    pub fn run(self) -> Result<Outcome> {
+        let mut options =
+            simulate::Options::new(self.apparatus.or_defaults()?, self.count, self.out);
+        let collisions = &mut options.collisions;
+        set(&mut collisions.pileup, self.pileup);
+        set(&mut collisions.seed, self.seed);
+        set(&mut collisions.efficiency, self.hit_efficiency);
+        set(&mut collisions.noise, self.noise);
+        let BeamSpot { centre, width, length, .. } = &mut collisions.beam_spot;
+        [*width, *length] = self.beam.beam_spot.unwrap_or([*width, *length]);
+        set(centre, self.beam.beam_centre);
+
+        let hits = simulate::simulate(&options, &Terminal)?;
+        terminal::print(format!(
+            "wrote {} events with {hits} hits to {}, for `--detector {} --field {}`",
+            options.count,
+            options.out.display(),
+            options.apparatus.detector.display(),
+            options.apparatus.field
+        ))?;
+        Ok(Outcome::Passed)
+    }
+}

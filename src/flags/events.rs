@@ -1,0 +1,96 @@
+//! The flags of the commands that work on whole events.
+
+use std::path::PathBuf;
+
+use anyhow::{Result, ensure};
+use clap::Args;
+use gainsmith_pipeline::{Apparatus, FieldChoice, Wanted};
+
+use super::{ConfigFlag, MapFlags, set};
+
+#[derive(Args)]
+pub struct ApparatusFlags {
+    /// silicon, straws, a TOML description, or the detectors.csv of ACTS or TrackML
+    #[arg(long, value_name = "NAME|FILE")]
+    detector: Option<PathBuf>,
+    /// A uniform field such as 2T, solenoid, or an r-z or x-y-z map
+    #[arg(long, value_name = "FIELD", allow_hyphen_values = true)]
+    field: Option<FieldChoice>,
+    #[command(flatten)]
+    map: MapFlags,
+    #[command(flatten)]
+    config: ConfigFlag,
+}
+
+impl ApparatusFlags {
+    /// No default stands in for what events were recorded in, since a wrong one would give wrong tracks.
+    pub fn read(self) -> Result<Apparatus> {
+        let is_stated = self.config.is_given() || (self.detector.is_some() && self.field.is_some());
+        ensure!(is_stated, "give both `--detector` and `--field`, or a `--config` that has them");
+        self.or_defaults()
+    }
+
+    pub fn or_defaults(self) -> Result<Apparatus> {
+        let mut apparatus = Apparatus::of(self.config.read()?);
+        set(&mut apparatus.detector, self.detector);
+        set(&mut apparatus.field, self.field);
+        self.map.apply(&mut apparatus.map);
+        Ok(apparatus)
+    }
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "The beam spot")]
+pub struct BeamFlags {
+    /// Its standard deviations across the beam and along it, in mm [default: 0.0125,55]
+    #[arg(long, value_name = "WIDTH,LENGTH", value_parser = numbers::<2>)]
+    pub beam_spot: Option<[f64; 2]>,
+    /// Its centre in mm [default: 0,0,0]
+    #[arg(long, value_name = "X,Y,Z", value_parser = numbers::<3>, allow_hyphen_values = true)]
+    pub beam_centre: Option<[f64; 3]>,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "The tracks to find")]
+pub struct WantedFlags {
+    /// The least transverse momentum in GeV [default: 0.5]
+    #[arg(long, value_name = "GEV")]
+    min_pt: Option<f64>,
+    /// How far from the beam they may pass, in mm [default: 1.5]
+    #[arg(long, value_name = "MM")]
+    max_d0: Option<f64>,
+    #[command(flatten)]
+    beam: BeamFlags,
+}
+
+impl WantedFlags {
+    pub fn apply(self, wanted: &mut Wanted) {
+        (wanted.min_pt, wanted.max_d0) = (self.min_pt, self.max_d0);
+        (wanted.beam_size, wanted.beam_centre) = (self.beam.beam_spot, self.beam.beam_centre);
+    }
+}
+
+/// What `find` and its benchmark take alike.
+#[derive(Args)]
+pub struct FindFlags {
+    /// A folder of events, as ACTS writes them or as TrackML gave them
+    #[arg(long, value_name = "DIR")]
+    pub data: PathBuf,
+    #[command(flatten)]
+    pub apparatus: ApparatusFlags,
+    /// What `gainsmith tune` wrote [default: tune on a simulation of the detector]
+    #[arg(long, value_name = "DIR|FILE")]
+    pub tuning: Option<PathBuf>,
+    /// What chooses among triplets
+    #[arg(long, value_parser = ["cuts"], default_value = "cuts")]
+    selector: String,
+}
+
+fn numbers<const N: usize>(text: &str) -> Result<[f64; N], String> {
+    let numbers =
+        text.split(',').map(|number| number.trim().parse()).collect::<Result<Vec<f64>, _>>();
+    numbers
+        .ok()
+        .and_then(|all| all.try_into().ok())
+        .ok_or(format!("expected {N} numbers with commas between"))
+}
