@@ -15,8 +15,8 @@ use std::num::NonZeroUsize;
 use common::{MODEL, repository, worst};
 use gainsmith_datasets::{FieldChoice, Recipe};
 use gainsmith_export::Name;
+use gainsmith_kernels::Header;
 use gainsmith_kernels::fit::{self, Kernel, Options};
-use gainsmith_kernels::{Gpu, Header, HostCompiler, Target};
 use gainsmith_surrogate::ModelFile;
 use gainsmith_tracking::index::{LOC0, PHI, QOP, THETA, TIME};
 use gainsmith_tracking::units::MUON_MASS;
@@ -62,11 +62,7 @@ fn main() {
 type Fits = Vec<Result<Fit, Failure>>;
 
 fn open(device: &str, options: &Options) -> fit::Fitter {
-    let target = match device {
-        "cuda" => Gpu::open(0).map(Target::Gpu),
-        _ => HostCompiler::find().map(Target::Host),
-    };
-    target.and_then(|target| fit::Fitter::new(&target, options)).unwrap_or_else(|e| panic!("{e}"))
+    fit::Fitter::new(&common::tools::target(device), options).unwrap_or_else(|e| panic!("{e}"))
 }
 
 fn with_kernel(field: &Field, kernel: Kernel) -> Options<'_> {

@@ -1,43 +1,39 @@
 //! Structs that Rust and C++ both read. One list of offsets is asserted by both compilers.
 
-use bytemuck::Pod;
-
-/// A struct with a twin in C++. [`shared!`](crate::shared) implements it.
-pub trait Shared: Pod {
+/// How Rust lays out a struct that has a twin in C++. [`shared!`](crate::shared) makes it.
+#[derive(Clone, Copy, Debug)]
+pub struct Layout {
     /// The twin's qualified name.
-    const TWIN: &'static str;
+    pub twin: &'static str,
+    /// In bytes.
+    pub size: usize,
     /// Each member's name, which is the same in both, and its offset.
-    const OFFSETS: &'static [(&'static str, usize)];
+    pub offsets: &'static [(&'static str, usize)],
 }
 
 /// Names a struct's twin in C++, its size and the offsets of its members. Rust's layout is checked
-/// here, and the twin's by [`Source::check_layout`](crate::Source::check_layout).
+/// here, and the twin's by [`Source::check_layouts`](crate::Source::check_layouts).
 ///
 /// ```
-/// #[derive(Clone, Copy, bytemuck::Pod, bytemuck::Zeroable)]
 /// #[repr(C)]
 /// struct Hit { id: u64, position: [f32; 2] }
 /// gainsmith_device::shared!(Hit = "demo::hit", 16, { id: 0, position: 8 });
 /// ```
 ///
 /// ```compile_fail
-/// # #[derive(Clone, Copy, bytemuck::Pod, bytemuck::Zeroable)]
 /// # #[repr(C)]
 /// # struct Hit { id: u64, position: [f32; 2] }
 /// gainsmith_device::shared!(Hit = "demo::hit", 16, { id: 0, position: 4 });
 /// ```
 #[macro_export]
 macro_rules! shared {
-    ($type:ty = $twin:literal, $size:literal, { $($member:ident: $offset:literal),* $(,)? }) => {
+    ($type:ty = $twin:literal, $size:literal, { $($member:ident: $offset:literal),* $(,)? }) => {{
         const _: () = {
             assert!(size_of::<$type>() == $size);
             $(assert!(std::mem::offset_of!($type, $member) == $offset);)*
         };
-        impl $crate::Shared for $type {
-            const TWIN: &'static str = $twin;
-            const OFFSETS: &'static [(&'static str, usize)] = &[$((stringify!($member), $offset)),*];
-        }
-    };
+        $crate::Layout { twin: $twin, size: $size, offsets: &[$((stringify!($member), $offset)),*] }
+    }};
 }
 
 /// NVRTC has no `offsetof`, but has the built-in from which nvcc makes its own.
@@ -49,11 +45,14 @@ pub(crate) const OFFSET_MACRO: &str = "\
 #endif
 ";
 
-pub(crate) fn assertions<T: Shared>() -> String {
-    let twin = T::TWIN;
-    let offsets =
-        T::OFFSETS.iter().map(|(member, at)| format!("GAINSMITH_OFFSET({twin}, {member}) == {at}"));
-    let all = [format!("sizeof({twin}) == {}", size_of::<T>())].into_iter().chain(offsets);
-    all.map(|holds| format!("static_assert({holds}, \"Rust lays {twin} out differently\");\n"))
-        .collect()
+impl Layout {
+    pub(crate) fn assertions(&self) -> String {
+        let Self { twin, size, offsets } = self;
+        let offsets = offsets
+            .iter()
+            .map(|(member, at)| format!("GAINSMITH_OFFSET({twin}, {member}) == {at}"));
+        let all = [format!("sizeof({twin}) == {size}")].into_iter().chain(offsets);
+        all.map(|holds| format!("static_assert({holds}, \"Rust lays {twin} out differently\");\n"))
+            .collect()
+    }
 }

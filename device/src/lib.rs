@@ -16,7 +16,7 @@ pub mod timing;
 
 pub use gpu::{Device, Gpu};
 pub use host::{Executable, HostCompiler};
-pub use layout::Shared;
+pub use layout::Layout;
 pub use memory::{Buffer, Pinned};
 pub use module::{Footprint, Kernel, Module};
 pub use nvrtc::compile;

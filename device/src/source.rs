@@ -2,7 +2,7 @@
 
 use std::fmt::{Display, Write};
 
-use crate::Shared;
+use crate::Layout;
 
 /// C++ that needs no file on disk.
 #[derive(Clone, Debug, Default)]
@@ -31,9 +31,9 @@ impl Source {
         self.line(format_args!("#define {name} {value}"))
     }
 
-    /// Makes the compiler refuse the unit unless its twin of `T` has Rust's size and offsets.
-    pub fn check_layout<T: Shared>(self) -> Self {
-        self.line(crate::layout::assertions::<T>())
+    /// Makes the compiler refuse the unit unless each twin has Rust's size and offsets.
+    pub fn check_layouts(self, layouts: &[Layout]) -> Self {
+        layouts.iter().fold(self, |source, layout| source.line(layout.assertions()))
     }
 
     /// Appends text as it is.

@@ -48,6 +48,11 @@ impl Stream {
         Ok(Event(self.0.record_event(Some(CUevent_flags::CU_EVENT_DEFAULT))?))
     }
 
+    /// Moves an earlier point to after all the work so far.
+    pub fn mark_again(&self, event: &Event) -> Result<()> {
+        Ok(event.0.record(&self.0)?)
+    }
+
     /// Holds later work back until another stream has reached this point.
     pub fn wait_for(&self, event: &Event) -> Result<()> {
         Ok(self.0.wait(&event.0)?)

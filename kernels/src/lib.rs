@@ -1,5 +1,5 @@
 //! Runs C++ on a GPU, or on the host through its compiler: an exported header, to verify it and to
-//! time it, and the [`fit`] that users embed.
+//! time it, and the [`fit`] and the automaton of [`find`] that users embed.
 //!
 //! ```
 //! # std::env::set_current_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/../models/kalman_gain"))?;
@@ -25,6 +25,7 @@ macro_rules! embed {
 }
 
 mod bench;
+pub mod find;
 pub mod fit;
 mod harness;
 mod target;

@@ -1,6 +1,7 @@
 //! What the end-to-end tests share.
 #![allow(dead_code, reason = "each test file uses its own part")]
 
+pub mod events;
 pub mod tools;
 
 use std::ffi::OsStr;

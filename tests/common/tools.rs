@@ -2,7 +2,7 @@
 
 use std::process::Command;
 
-use gainsmith_kernels::{Gpu, compile_for};
+use gainsmith_kernels::{Gpu, HostCompiler, Target, compile_for};
 
 /// The `main` of such a test file. Each entry names what it needs by a function of this module.
 #[allow(unused_macros, reason = "each test file uses its own part")]
@@ -57,6 +57,28 @@ pub fn cmake() -> bool {
 /// A Python with PyTorch and ONNX Runtime.
 pub fn python() -> bool {
     succeeds("python3", &["-c", "import numpy, onnx, onnxruntime, safetensors, torch"])
+}
+
+/// `cuda`, or else the host's compiler.
+pub fn target(name: &str) -> Target {
+    let target = match name {
+        "cuda" => Gpu::open(0).map(Target::Gpu),
+        _ => HostCompiler::find().map(Target::Host),
+    };
+    target.unwrap_or_else(|error| panic!("{error}"))
+}
+
+/// Runs another trial of this program under a tool of NVIDIA's sanitizer.
+pub fn sanitize(tool: &str, trial: &str) {
+    let this = std::env::current_exe().expect("this program");
+    let mut command = Command::new("compute-sanitizer");
+    command.args(["--error-exitcode", "1", "--tool", tool]).arg(this).arg(trial);
+    let output = command.output().expect("compute-sanitizer");
+    let log = String::from_utf8_lossy(&output.stdout);
+    assert!(
+        output.status.success() && log.contains("1 passed") && log.contains("0 errors"),
+        "{log}"
+    );
 }
 
 fn succeeds(program: &str, arguments: &[&str]) -> bool {

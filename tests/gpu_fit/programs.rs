@@ -1,7 +1,6 @@
 //! The fit as its users meet it: the commands, the example, and the compilers.
 
 use std::ops::Range;
-use std::process::Command;
 
 use gainsmith_device::{HostCompiler, Source};
 use gainsmith_kernels::fit::{Kernel, compile_for};
@@ -54,17 +53,16 @@ pub fn nvrtc_compiles_each_kernel_and_field_without_warnings() {
 }
 
 pub fn a_layout_that_differs_from_rusts_does_not_compile(compiler: &str) {
-    #[derive(Clone, Copy, bytemuck::Pod, bytemuck::Zeroable)]
     #[repr(C)]
     struct Pair {
         id: u32,
         value: f32,
     }
-    gainsmith_device::shared!(Pair = "pair", 8, { id: 0, value: 4 });
+    let layout = gainsmith_device::shared!(Pair = "pair", 8, { id: 0, value: 4 });
     let compile = |members: &str| {
         let text =
             format!("struct pair {{ {members} }};\n#ifndef __CUDACC__\nint main() {{}}\n#endif");
-        let source = Source::default().include("pair.cuh", &text).check_layout::<Pair>();
+        let source = Source::default().include("pair.cuh", &text).check_layouts(&[layout]);
         match compiler {
             "host" => HostCompiler::find().and_then(|host| host.build(&source)).map(drop),
             _ => gainsmith_device::compile(90, &source).map(drop),
@@ -160,14 +158,5 @@ pub fn the_benchmark_times_six_kernels_on_cuda() {
 
 /// Runs the trial of 0, 1 and 33 tracks, of NaN and of the sort under the sanitizer.
 pub fn the_sanitizer_finds_nothing_on_cuda(tool: &str) {
-    let this = std::env::current_exe().expect("this program");
-    let mut command = Command::new("compute-sanitizer");
-    command.args(["--error-exitcode", "1", "--tool", tool]).arg(this);
-    let output =
-        command.arg("a_track_depends_on_no_other::cuda").output().expect("compute-sanitizer");
-    let log = String::from_utf8_lossy(&output.stdout);
-    assert!(
-        output.status.success() && log.contains("1 passed") && log.contains("0 errors"),
-        "{log}"
-    );
+    crate::common::tools::sanitize(tool, "a_track_depends_on_no_other::cuda");
 }

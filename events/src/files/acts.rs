@@ -33,7 +33,7 @@ pub(super) fn hits(
         measurements(path)?,
         (names, ["global_x", "global_y", "global_z"]),
         |row, &[id, module, loc0, loc1, var0, var1], global| {
-            let (id, module_id) = (row.integer(id)?, row.integer(module)?);
+            let (id, module_id) = (row.integer(id)?, row.identifier(module)?);
             let named = |error: Error| error.about(format_args!("hit {id}"));
             let (mut local, variance) = (
                 row.numbers_at(&[loc0, loc1]).map_err(named)?,
@@ -99,7 +99,7 @@ pub(super) fn truth<'a>(
     let mut measured = Vec::new();
     let names = (["measurement_id", "geometry_id", "var_local1"], []);
     read_rows(measurements(file("measurements")?)?, names, |row, &[id, module, variance], []| {
-        let (layer, variance) = (volume_and_layer(row.integer(module)?), row.number(variance)?);
+        let (layer, variance) = (volume_and_layer(row.identifier(module)?), row.number(variance)?);
         let is_pixel = variance > 0.0 && variance < PIXEL_VARIANCE;
         measured.push((
             Link { hit: row.integer(id)?, particle: None, layer, is_pixel, weight: None },
@@ -141,7 +141,7 @@ fn read_barcode(row: &Row, columns: &[Option<usize>; 6]) -> Result<[u64; 6]> {
     }
     let mut barcode = [0; 6];
     for (part, column) in barcode.iter_mut().zip(columns) {
-        *part = column.map_or(Ok(0), |column| row.integer(column))?;
+        *part = column.map_or(Ok(0), |column| row.identifier(column))?;
     }
     Ok(barcode)
 }

@@ -90,7 +90,7 @@ pub(super) fn truth<'a>(
                 .find(|(known, _)| *known == code)
                 .map_or(USUAL_MASS, |&(_, mass)| mass);
             let hits = hits.map_or(Ok(0), |column| row.integer(column))?;
-            particles.add(row, row.integer(*id)?, columns, (mass, hits as usize))
+            particles.add(row, row.identifier(*id)?, columns, (mass, hits as usize))
         },
     )?);
 
@@ -110,7 +110,7 @@ pub(super) fn truth<'a>(
         Source::open(file("truth")?)?,
         (["hit_id", "particle_id"], ["weight"]),
         |row, &[id, particle], [weight]| {
-            let particle = particles.positions.get(&row.integer(particle)?).copied();
+            let particle = particles.positions.get(&row.identifier(particle)?).copied();
             let weight = weight.map(|column| row.number(column)).transpose()?;
             if let Ok(index) = measured.binary_search_by_key(&row.integer(id)?, |&(hit, ..)| hit) {
                 let (hit, layer, is_labelled) = &mut measured[index];

@@ -81,6 +81,19 @@ impl Row<'_> {
         integer.ok_or_else(|| self.unexpected(column, "a whole number"))
     }
 
+    /// The same for an identifier, of which every bit counts. It is refused if a program that saved it as a
+    /// floating-point number may have rounded it.
+    pub fn identifier(&self, column: usize) -> Result<u64> {
+        let (number, cell) = (self.integer(column)?, self.text(column)?);
+        if number >> f64::MANTISSA_DIGITS > 0 && cell.parse::<u64>().is_err() {
+            let cause = format!(
+                "`{cell}` was saved as a floating-point number, which cannot hold every digit of it"
+            );
+            return Err(self.error_in(column, cause));
+        }
+        Ok(number)
+    }
+
     /// An error on this row's line.
     pub fn error(&self, cause: impl std::fmt::Display) -> Error {
         self.table.lines.error(cause)

@@ -1,7 +1,7 @@
 //! The field and the particle, as `launcher/arguments.cuh` reads them.
 
 use bytemuck::{Pod, Zeroable};
-use gainsmith_device::shared;
+use gainsmith_device::{Layout, shared};
 use gainsmith_tracking::{Field, Solenoid};
 
 use super::Options;
@@ -18,7 +18,7 @@ pub(super) struct Arguments {
     outlier_chi2: f32,
 }
 
-shared!(Arguments = "gainsmith::fit::launcher::arguments", 40, {
+pub(super) const LAYOUT: Layout = shared!(Arguments = "gainsmith::fit::launcher::arguments", 40, {
     table: 0, sizes: 8, numbers: 20, mass: 32, outlier_chi2: 36
 });
 

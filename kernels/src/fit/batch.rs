@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use bytemuck::{Pod, Zeroable, cast_slice};
-use gainsmith_device::{Source, shared};
+use gainsmith_device::{Layout, shared};
 use gainsmith_tracking::{
     Crossing, Failure, Fit, Matrix6, Shape, State, Surface, Vector3, Vector6,
 };
@@ -232,19 +232,13 @@ pub(super) struct RawStep {
     noise: [f32; 4],
 }
 
-shared!(RawSurface = "gainsmith::fit::surface", 48, { origin: 0, u: 12, v: 24, kind: 36, radius: 40 });
-shared!(RawProjection = "gainsmith::fit::projection", 4, { index: 0, sign: 2 });
-shared!(RawCrossing = "gainsmith::fit::crossing", 32, { surface: 0, x0: 4, h: 8, value: 12, covariance: 20 });
-shared!(RawState = "gainsmith::fit::state", 108, { parameters: 0, covariance: 24 });
-shared!(RawTrack = "gainsmith::fit::track", 128, { first: 0, count: 4, seed: 8 });
-shared!(RawResult = "gainsmith::fit::result", 240, { outcome: 0, ndf: 4, outliers: 8, chi2: 12, first: 16, last: 124 });
-shared!(View = "gainsmith::fit::batch", 40, { surfaces: 0, crossings: 8, tracks: 16, results: 24, size: 32 });
-shared!(RawStep = "gainsmith::fit::stored_step", 384, { predicted: 0, filtered: 112, jacobian: 224, noise: 368 });
-
-/// Has the C++ compiler check its side of each of those.
-pub(super) fn check_layouts(source: Source) -> Source {
-    let source = source.check_layout::<RawSurface>().check_layout::<RawProjection>();
-    let source = source.check_layout::<RawCrossing>().check_layout::<RawState>();
-    let source = source.check_layout::<RawTrack>().check_layout::<RawResult>();
-    source.check_layout::<View>().check_layout::<RawStep>()
-}
+pub(super) const LAYOUTS: &[Layout] = &[
+    shared!(RawSurface = "gainsmith::fit::surface", 48, { origin: 0, u: 12, v: 24, kind: 36, radius: 40 }),
+    shared!(RawProjection = "gainsmith::fit::projection", 4, { index: 0, sign: 2 }),
+    shared!(RawCrossing = "gainsmith::fit::crossing", 32, { surface: 0, x0: 4, h: 8, value: 12, covariance: 20 }),
+    shared!(RawState = "gainsmith::fit::state", 108, { parameters: 0, covariance: 24 }),
+    shared!(RawTrack = "gainsmith::fit::track", 128, { first: 0, count: 4, seed: 8 }),
+    shared!(RawResult = "gainsmith::fit::result", 240, { outcome: 0, ndf: 4, outliers: 8, chi2: 12, first: 16, last: 124 }),
+    shared!(View = "gainsmith::fit::batch", 40, { surfaces: 0, crossings: 8, tracks: 16, results: 24, size: 32 }),
+    shared!(RawStep = "gainsmith::fit::stored_step", 384, { predicted: 0, filtered: 112, jacobian: 224, noise: 368 }),
+];

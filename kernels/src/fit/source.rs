@@ -3,8 +3,8 @@
 use gainsmith_device::{Result, Source};
 
 use super::Options;
-use super::arguments::{Arguments, field_type};
-use super::batch::check_layouts;
+use super::arguments::{LAYOUT, field_type};
+use super::batch::LAYOUTS;
 
 const FILES: &[(&str, &str)] = embed![
     "fit/covariance/filter.cuh",
@@ -55,6 +55,8 @@ pub(super) fn unit(&Options { field, header, kernel, .. }: &Options, entry: &str
         None => source.define("FIT_GAIN", "closed_form"),
     };
     let source = source.define("FIT_KERNEL", kernel).define("FIT_FIELD", field_type(field));
-    check_layouts(source.line(format_args!("#include \"fit/launcher/{entry}\"")))
-        .check_layout::<Arguments>()
+    source
+        .line(format_args!("#include \"fit/launcher/{entry}\""))
+        .check_layouts(LAYOUTS)
+        .check_layouts(&[LAYOUT])
 }

@@ -7,7 +7,7 @@ use crate::progress::{Steps, warn_of};
 use crate::{Progress, Result};
 
 /// So many events are read side by side, and are in flight on a card.
-const BATCH: usize = 4;
+pub(crate) const BATCH: usize = 4;
 
 pub(crate) struct Read {
     pub event: Event,

@@ -1,14 +1,16 @@
-//! What the jobs on whole events share: the apparatus, its tuning, the reading of events, and the files that
-//! tracks go to.
+//! What the jobs on whole events share: the apparatus, its tuning, the reading of events, the automaton, and the
+//! files that tracks go to.
 
 mod apparatus;
+mod automaton;
 mod events;
 mod recorder;
 mod tuning;
 
 pub use apparatus::Apparatus;
 pub(crate) use apparatus::Setup;
-pub(crate) use events::{Read, batches};
+pub(crate) use automaton::Automaton;
+pub(crate) use events::{BATCH, Read, batches};
 pub(crate) use recorder::Recorder;
 pub use tuning::Wanted;
 pub(crate) use tuning::{Finding, TUNING_FILE, tuning_file};

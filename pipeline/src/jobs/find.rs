@@ -3,12 +3,12 @@
 use std::path::PathBuf;
 use std::time::Instant;
 
-use gainsmith_events::{Event, Folder, Matching};
-use gainsmith_reco::{Finder, Found, HitFitter, Ntuplet, Overflow, STAGES, Track};
-use rayon::prelude::*;
+use gainsmith_events::{Folder, Matching};
+use gainsmith_kernels::Target;
+use gainsmith_reco::{HitFitter, STAGES};
 
-use crate::chain::{Finding, Recorder, batches, tuning_file};
-use crate::{Apparatus, Device, Error, Progress, Result, TrackReport, Wanted};
+use crate::chain::{Automaton, BATCH, Finding, Recorder, batches, tuning_file};
+use crate::{Apparatus, Device, Progress, Result, TrackReport, Wanted, device};
 
 /// What [`find`] needs.
 #[derive(Clone, Debug)]
@@ -38,38 +38,33 @@ impl Options {
 
 /// Writes the tracks of every event, or nothing.
 pub fn find(options: &Options, progress: &dyn Progress) -> Result<TrackReport> {
-    let Options { data, apparatus, tuning, wanted, device: _, out } = options;
+    let Options { data, apparatus, tuning, wanted, device, out } = options;
     let (folder, setup) = (Folder::open(data)?, apparatus.load(progress)?);
+    let card = device::gpu(*device, progress)?.map(Target::Gpu);
     let inputs = [apparatus.files(), Vec::from_iter(tuning.as_deref().map(tuning_file))].concat();
     let mut recorder = Recorder::new(out, folder.files().chain(&inputs))?;
     let (geometry, mut conditions) = (&setup.geometry, setup.conditions(&folder));
+    if let Some(card) = &card {
+        (conditions.device, conditions.device_name) = (card.kind(), card.description().to_owned());
+    }
     let Finding { tables, material } =
         setup.finding((tuning.as_deref(), wanted), &folder, &mut conditions, progress)?;
-    let mut finder = Finder::new(&tables);
+    let mut automaton = Automaton::new(card.as_ref(), &tables, BATCH)?;
     let fitter = HitFitter::new(geometry, &setup.field, &material, HitFitter::PION_MASS);
 
     let (mut report, mut unused) = (TrackReport::new(conditions, Matching::Seeds), 0);
     for batch in batches(&folder, geometry, folder.has_truth(), progress) {
-        for read in batch? {
-            let found =
-                finder.find(&read.event).map_err(|why| refused(&folder, &read.event, why))?;
+        let batch = batch?;
+        let events = Vec::from_iter(batch.iter().map(|read| &read.event));
+        for (read, found) in batch.iter().zip(automaton.find(&folder, &events)?) {
             let start = Instant::now();
-            let tracks = fit(&fitter, &read.event, &found);
-            report.time(
-                STAGES
-                    .into_iter()
-                    .zip(found.seconds)
-                    .chain([("fit", start.elapsed().as_secs_f64())]),
-            );
-            recorder.add(
-                (geometry, &read),
-                &Vec::from_iter((0..).zip(tracks)),
-                &mut report,
-                progress,
-            )?;
+            let tracks = Vec::from_iter((0..).zip(fitter.fit_ntuplets(&read.event, &found)));
+            report.time(STAGES.into_iter().zip(found.seconds));
+            report.time([("fit", start.elapsed().as_secs_f64())]);
+            recorder.add((geometry, read), &tracks, &mut report, progress)?;
             report.count(found.counts.named());
-            unused += read.event.hits.iter().filter(|hit| geometry.is_pixel(hit)).count() as u64
-                - found.counts.pixel_hits;
+            let pixels = read.event.hits.iter().filter(|hit| geometry.is_pixel(hit));
+            unused += pixels.count() as u64 - found.counts.pixel_hits;
         }
     }
     if unused > 0 {
@@ -80,15 +75,4 @@ pub fn find(options: &Options, progress: &dyn Progress) -> Result<TrackReport> {
         report.conditions.warnings.push(warning);
     }
     recorder.finish(&report).map(|()| report)
-}
-
-pub(crate) fn fit(fitter: &HitFitter, event: &Event, found: &Found) -> Vec<Track> {
-    let fit = |Ntuplet { hits, score }: &Ntuplet| {
-        fitter.fit(hits.iter().map(|&hit| event.hits[hit as usize]).collect(), Some(*score))
-    };
-    found.ntuplets.par_iter().map(fit).collect()
-}
-
-pub(crate) fn refused(folder: &Folder, event: &Event, why: Overflow) -> Error {
-    Error::unsuitable(folder.path().display(), format!("event {} is refused: {why}", event.number))
 }

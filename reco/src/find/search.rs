@@ -87,12 +87,13 @@ impl<'a> Graph<'a> {
 }
 
 impl Search<'_> {
-    /// Tries each link of the doublet at which `path` and `filter` have arrived.
-    fn descend(&mut self, at: Address, filter: &Filter, path: Path) {
+    /// Tries each link of the doublet at which `path` and `filter` have arrived. Returns whether any raises
+    /// the score, in which case the path does not end here.
+    fn descend(&mut self, at: Address, filter: &Filter, path: Path) -> bool {
         let (graph, tables) = (self.graph, self.graph.tables);
         // Each hit is one hole less.
         let merit = |score: f32, layers: u32| score + tables.cuts.hole_cost * layers as f32;
-        let middle = graph.doublet(at).inner;
+        let (middle, mut goes_on) = (graph.doublet(at).inner, false);
         for (&doublet, choice) in graph.links.of(at).iter().zip(0_u64..) {
             let next = Address { point: middle, doublet };
             let index = graph.doublet(next).inner;
@@ -106,6 +107,7 @@ impl Search<'_> {
             if is_shared {
                 after.score = after.score.min(filter.score) + SHARED_GAIN;
             }
+            goes_on |= after.score > filter.score;
             let (own, record) =
                 (merit(after.score, layers), &mut self.records[point.layer as usize]);
             if !(after.score > filter.score - UNLIKELY && own > *record - BEHIND) {
@@ -113,15 +115,17 @@ impl Search<'_> {
             }
             *record = record.max(own);
             let choices = path.choices | choice << (CHOICE_BITS * (path.layers - 2));
-            let longer = Path { choices, layers, shared, score: after.ending(tables, point) };
-            let best = self.best.map_or(f32::MIN, |best| merit(best.score, best.layers));
-            if layers - shared >= 3 && merit(longer.score, layers) > best {
-                self.best = Some(longer);
+            let longer = Path { choices, layers, shared, score: 0.0 };
+            if layers < MAX_LAYERS && self.descend(next, &after, longer) {
+                continue;
             }
-            if layers < MAX_LAYERS {
-                self.descend(next, &after, longer);
+            let score = after.ending(tables, point);
+            let best = self.best.map_or(f32::MIN, |best| merit(best.score, best.layers));
+            if layers - shared >= 3 && merit(score, layers) > best {
+                self.best = Some(Path { score, ..longer });
             }
         }
+        goes_on
     }
 }
 

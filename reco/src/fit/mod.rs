@@ -2,20 +2,21 @@
 
 pub(crate) mod seed;
 
-use gainsmith_events::{Geometry, Hit};
+use gainsmith_events::{Event, Geometry, Hit};
 use gainsmith_tracking::{ExactGain, Field, Fit, Fitter, State, Surface};
+use rayon::prelude::*;
 
 use self::seed::{Helix, sort_outward};
-use crate::LayerMaterial;
+use crate::{Found, LayerMaterial, Ntuplet};
 
-/// A fit that moves a parameter by more than this share of its seed's width is repeated from its result,
-/// since the filter is linear only near its seed.
+/// The filter is linear only near its seed. So a fit is repeated from its result if it has moved a parameter by
+/// more than this share of the seed's width and two of its own errors.
 const SETTLED: [f64; 5] = [0.025, 0.025, 0.025, 0.025, 0.5];
 const MAX_PASSES: usize = 3;
 /// The χ² for each degree of freedom above which a track is loose, and the scores from which an
 /// n-tuplet is tight and pure.
 const MAX_CHI2: f64 = 5.0;
-const SCORES: [f32; 2] = [3.0, 8.0];
+const SCORES: [f32; 2] = [0.0, 5.0];
 
 /// Fits tracks in one detector.
 #[derive(Clone, Copy)]
@@ -87,6 +88,14 @@ impl<'a> HitFitter<'a> {
         Track { hits, fit, quality }
     }
 
+    /// Fits what the automaton found in an event, on all of rayon's threads.
+    pub fn fit_ntuplets(&self, event: &Event, found: &Found) -> Vec<Track> {
+        let fit = |Ntuplet { hits, score }: &Ntuplet| {
+            self.fit(hits.iter().map(|&hit| event.hits[hit as usize]).collect(), Some(*score))
+        };
+        found.ntuplets.par_iter().map(fit).collect()
+    }
+
     fn filter(&self, hits: &[Hit]) -> Option<Fit> {
         let measured = hits.iter().flat_map(|hit| hit.variance).filter(|&variance| variance > 0.0);
         let mut seed =
@@ -96,10 +105,12 @@ impl<'a> HitFitter<'a> {
             let crossings =
                 self.material.crossings(self.geometry, (perigee, seed.parameters[0].abs()), hits);
             let Ok(own) = self.fitter.fit(&seed, &crossings, &ExactGain) else { break };
-            let parameters = fit.insert(own).smoothed_first.parameters;
-            let moved =
-                perigee.difference(&parameters, &seed.parameters).component_div(&seed.sigmas());
-            if moved.iter().zip(SETTLED).all(|(moved, most)| moved.abs() < most) {
+            let State { parameters, covariance } = fit.insert(own).smoothed_first;
+            let moved = perigee.difference(&parameters, &seed.parameters);
+            let allowed = |k: usize| {
+                SETTLED[k] * seed.covariance[(k, k)].sqrt() + 2.0 * covariance[(k, k)].sqrt()
+            };
+            if (0..SETTLED.len()).all(|k| moved[k].abs() < allowed(k)) {
                 break;
             }
             seed = State { parameters, ..seed };

@@ -16,12 +16,13 @@ use crate::tables::Tables;
 const KEPT: f64 = 0.995;
 const MAX_CHI2: [f64; 2] = [16.0, 36.0];
 /// The least score is sought in this range.
-pub(super) const MIN_SCORE: [f64; 2] = [-3.0, 6.0];
+pub(super) const MIN_SCORE: [f64; 2] = [-6.0, 4.0];
 /// A particle that is found is worth so many fakes, as long as the fakes stay below this share.
 const WORTH: f64 = 4.0;
-const MAX_FAKES: f64 = 0.05;
-/// Fewer n-tuplets than this show no better least score than that of even odds.
+const MAX_FAKES: f64 = 0.04;
+/// Where fewer n-tuplets than this could show a better least score, the usual one is taken.
 const FEWEST_NTUPLETS: usize = 500;
+const USUAL_SCORE: f64 = -3.0;
 
 /// The cut on χ², and the share of crossed layers that have no hit.
 pub(super) fn triplets_and_holes(tables: &Tables, ways: &[Way]) -> (f64, f64) {
@@ -59,7 +60,7 @@ pub(super) fn min_score(tables: &Tables, events: &[(Event, Truth)]) -> f64 {
         );
     }
     if judged.len() < FEWEST_NTUPLETS {
-        return 0.0;
+        return USUAL_SCORE;
     }
     judged.sort_by(|a, b| b.0.total_cmp(&a.0));
     let (mut found, mut others, mut best) = (0.0, 0.0, (0.0, MIN_SCORE[1]));

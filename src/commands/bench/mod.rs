@@ -1,5 +1,6 @@
-//! `bench MODEL` times a header by itself, and `bench fit` inside a whole fit.
+//! `bench MODEL` times a header by itself, `bench fit` inside a whole fit, and `bench find` the finder.
 
+mod find;
 mod fit;
 mod header;
 
@@ -13,7 +14,8 @@ use super::Outcome;
 #[command(after_help = "Examples:
   gainsmith bench model.safetensors
   gainsmith bench model.safetensors --device cpu
-  gainsmith bench fit model.safetensors --out speed")]
+  gainsmith bench fit model.safetensors --out speed
+  gainsmith bench find --data events --detector silicon --field 2T")]
 pub struct Bench {
     #[command(subcommand)]
     subject: Option<Subject>,
@@ -25,13 +27,16 @@ pub struct Bench {
 enum Subject {
     /// Time the four fit kernels on the GPU, with the closed form and with a network
     Fit(fit::BenchFit),
+    /// Time the finder on one core, and on the GPU if there is one
+    Find(Box<find::BenchFind>),
 }
 
 impl Bench {
     pub fn run(self) -> Result<Outcome> {
         match self.subject {
             Some(Subject::Fit(command)) => command.run(),
-            None => self.header.context("give a model to time, or `fit`")?.run(),
+            Some(Subject::Find(command)) => command.run(),
+            None => self.header.context("give a model to time, `fit` or `find`")?.run(),
         }
     }
 }

@@ -1,45 +1,21 @@
-//! Times a model's header, or the whole fit, beside the closed form.
+//! Times the fit's kernels, with the closed form and with a network.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use gainsmith_datasets::{Generator, Recipe, Shard, Track};
 use gainsmith_files::Outputs;
 use gainsmith_kernels::fit::{self, Batch};
-pub use gainsmith_kernels::{Benchmark, Timing};
-pub use gainsmith_report::speed::Speed;
+use gainsmith_report::speed::Speed;
 use gainsmith_tracking::Field;
 
-use super::fit::physics::{Gain, Physics, load_field};
-use crate::data::Sample;
+use crate::jobs::fit::physics::{Gain, Physics, load_field};
 use crate::progress::{Steps, warn_of};
 use crate::{Data, Device, Error, FieldChoice, MapOptions, Progress, Result, device};
 
-/// The tracks, or the rows of a table, on which a header is timed without data.
-const MADE_UP: [usize; 2] = [5000, 4096];
 /// The tracks of one event.
 const EVENT: usize = 10_000;
 /// The generated tracks that are in memory at once in double precision.
 const CHUNK: usize = 50_000;
-
-/// Times the header on a GPU, or gainsmith's own inference on one core. Without files, it takes
-/// generated tracks, or random points of a table's ranges.
-pub fn header(
-    model: impl AsRef<Path>,
-    data: &Data,
-    device: Device,
-    progress: &dyn Progress,
-) -> Result<Benchmark> {
-    let (model, gpu) = (&*gainsmith_surrogate::read(model)?, device::gpu(device, progress)?);
-    let sample = if data.files.is_empty() {
-        Sample::made_up(model, MADE_UP, 0, progress)
-    } else {
-        Sample::read(data, model, progress)
-    };
-    Ok(sample?.with(model, |inputs| match &gpu {
-        Some(gpu) => Benchmark::gpu(gpu, model, inputs),
-        None => Benchmark::cpu(model, inputs),
-    })?)
-}
 
 /// What [`fit()`] needs.
 #[derive(Clone, Debug)]

@@ -1,0 +1,71 @@
+use anyhow::Result;
+use clap::Args;
+use gainsmith_pipeline::Device;
+use gainsmith_pipeline::bench::{self, FindSpeed};
+
+use crate::commands::Outcome;
+use crate::flags::{FindFlags, WantedFlags};
+use crate::terminal::{self, Terminal};
+
+#[derive(Args)]
+#[command(after_help = "Example:
+  gainsmith bench find --data events --detector detectors.csv --field 2T --tuning tuning")]
+pub struct BenchFind {
+    #[command(flatten)]
+    find: FindFlags,
+    /// Time so many of the first events
+    #[arg(long, value_name = "N", default_value_t = 4)]
+    #[arg(value_parser = clap::value_parser!(u16).range(1..=100))]
+    events: u16,
+    /// The GPU to time beside one core: cuda, cuda:N, auto for one if there is one, or cpu for none
+    #[arg(long, default_value = "auto")]
+    device: Device,
+    /// The events that the GPU works on at once, each with a thread of the host
+    #[arg(long, value_name = "N", default_value_t = 8)]
+    #[arg(value_parser = clap::value_parser!(u16).range(1..=64))]
+    in_flight: u16,
+    /// Print the result as JSON
+    #[arg(long)]
+    json: bool,
+    #[command(flatten)]
+    wanted: WantedFlags,
+}
+
+impl BenchFind {
+    pub fn run(self) -> Result<Outcome> {
+        let mut options = bench::FindOptions::new(self.find.data, self.find.apparatus.read()?);
+        (options.tuning, options.device) = (self.find.tuning, self.device);
+        (options.events, options.in_flight) = (self.events.into(), self.in_flight.into());
+        self.wanted.apply(&mut options.wanted);
+        terminal::print_either(&bench::find(&options, &Terminal)?, self.json, text)?;
+        Ok(Outcome::Passed)
+    }
+}
+
+fn text(FindSpeed { events, pixel_hits, ntuplets, cpu, cuda, .. }: &FindSpeed) -> String {
+    let stages = |stages: &[(&str, f64)]| {
+        String::from_iter(stages.iter().map(|(name, ms)| format!("\n  {name:<12}{ms:>9.3} ms")))
+    };
+    let mut text = format!(
+        "events: {events}, each with {pixel_hits:.0} pixel hits and {ntuplets:.0} n-tuplets\n\
+         one core: {:.1} ms for an event, with a spread of {:.1}%{}",
+        cpu.ms_per_event,
+        100.0 * cpu.spread,
+        stages(&cpu.stage_ms)
+    );
+    if let Some(card) = cuda {
+        text += &format!(
+            "\n{}, from host memory to host memory, without the fit: {:.2} ms for a lone event{}\n\
+             {:.0} events/s with {} in flight, with a spread of {:.1}%\n\
+             The card and the CPU agree on {:.3}% of the n-tuplets.",
+            card.device_name,
+            card.latency_ms,
+            stages(&card.stage_ms),
+            card.events_per_second,
+            card.in_flight,
+            100.0 * card.spread,
+            100.0 * card.agreement
+        );
+    }
+    text
+}

@@ -1,0 +1,43 @@
+//! The bundled event, and simulated ones.
+
+use std::fmt::Write;
+use std::path::Path;
+
+use gainsmith_events::Truth;
+use gainsmith_files::Source;
+
+use super::{Folder, repository};
+
+/// The flags that the bundled event needs, and those of a tuning on other events in its detector.
+pub const SAMPLE: &str = "--detector repo:samples/events/detectors.csv.gz --field 2T";
+pub const TUNING: &str = "--tuning repo:tests/formats/tuning_v1.toml";
+
+/// One of the bundled event's files, such as `measurements`.
+pub fn sample_part(part: &str) -> String {
+    let path = repository(&format!("samples/events/event000000000-{part}.csv.gz"));
+    Source::open(path).and_then(Source::read_text).expect("the sample")
+}
+
+/// A folder whose `events` holds the bundled event, unpacked.
+pub fn with_sample() -> Folder {
+    let folder = Folder::new();
+    for part in ["measurements", "measurement-simhit-map", "hits", "particles"] {
+        folder.write(&format!("events/event000000000-{part}.csv"), sample_part(part));
+    }
+    folder
+}
+
+/// The truth of the first event in `events`.
+pub fn truth(events: &Path) -> Truth {
+    let events = gainsmith_events::Folder::open(events).expect("events");
+    events.truth(0, &mut Vec::new()).expect("their truth")
+}
+
+/// A `track_hits.csv` of event 0, in which each track has its position for a number.
+pub fn track_hits<'a>(tracks: impl IntoIterator<Item = &'a Vec<u64>>) -> String {
+    let mut text = String::from("event,track,measurement_id\n");
+    for (track, hits) in tracks.into_iter().enumerate() {
+        hits.iter().for_each(|hit| _ = writeln!(text, "0,{track},{hit}"));
+    }
+    text
+}

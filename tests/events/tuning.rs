@@ -1,0 +1,91 @@
+//! `tune`, and the files that it writes.
+
+use crate::common::events::{SAMPLE, TUNING, with_sample};
+use crate::common::{Folder, number, repository};
+
+#[test]
+fn a_tuning_learns_the_material_and_the_beam_spot_that_the_description_lacks() {
+    let folder = Folder::new();
+    let describe = |x0: f64| {
+        let layer = |radius| {
+            format!(
+                "[[cylinder]]\nsensor = \"pixel\"\nradius = {radius}\nhalf_length = {}\n",
+                11 * radius
+            )
+        };
+        let sensor =
+            format!("pixel = {{ x0 = {x0}, resolution = {{ loc0 = 0.01, loc1 = 0.01 }} }}");
+        format!("[sensors]\n{sensor}\n{}", [30, 70, 110, 150, 190, 230].map(layer).concat())
+    };
+    folder.write("real.toml", describe(0.03));
+    folder.write("described.toml", describe(0.005));
+    let simulate = "simulate --detector real.toml --field 2T --pileup 60 --beam-centre 1,-0.5,0";
+    folder.gainsmith(&format!("{simulate} --count 3 --seed 1 --out taught")).exits(0);
+    folder.gainsmith(&format!("{simulate} --count 1 --seed 2 --out unseen")).exits(0);
+    let apparatus = "--detector described.toml --field 2T";
+    folder.gainsmith(&format!("tune --data taught {apparatus} --out tuning")).exits(0);
+
+    let tuning: toml::Table = folder.text("tuning/tuning.toml").parse().unwrap();
+    let tuning = serde_json::json!(tuning);
+    for layer in ["2.4", "2.6", "2.8"] {
+        let x0 = number(&tuning, &format!("/material/layers/{layer}/3"));
+        assert!((0.02..0.04).contains(&x0), "{layer}: {x0}");
+    }
+    let centre = [0, 1].map(|axis| number(&tuning, &format!("/physics/beam_spot/centre/{axis}")));
+    assert!((centre[0] - 1.0).hypot(centre[1] + 0.5) < 0.01, "{centre:?}");
+    folder
+        .gainsmith(&format!("find --data unseen {apparatus} --tuning tuning --out found"))
+        .exits(0);
+    let metrics = folder.json("found/metrics.json");
+    assert!(number(&metrics, "/efficiency") > 0.96 && number(&metrics, "/fake_rate") < 0.06);
+}
+
+#[test]
+fn a_version_1_tuning_finds_the_tracks_that_it_found() {
+    let folder = with_sample();
+    folder.gainsmith(&format!("find --data events {SAMPLE} {TUNING} --out found")).exits(0);
+    let metrics = folder.json("found/metrics.json");
+    assert!(number(&metrics, "/efficiency") > 0.99 && number(&metrics, "/fake_rate") < 0.02);
+}
+
+#[test]
+fn a_tuning_for_something_else_is_refused() {
+    let folder = with_sample();
+    let text = std::fs::read_to_string(repository("tests/formats/tuning_v1.toml")).unwrap();
+    let find = format!("find --data events {SAMPLE} --tuning edited.toml --out found");
+    for (from, to, cause) in [
+        ("version = 1", "version = 2", "reads tunings of version 1"),
+        ("field = 2.0", "field = 3.0", "automaton.field"),
+        ("modules = ", "modules = 1", "tune again"),
+        ("min_score = ", "min_scor = ", "min_scor"),
+        ("max_chi2 = ", "max_chi2 = -", "max_chi2"),
+        ("\"8.4\"", "\"8.5\"", "is not among the detector's layers"),
+    ] {
+        folder.write("edited.toml", text.replace(from, to));
+        folder.gainsmith(&find).exits(2).says("edited.toml").says(cause);
+    }
+    folder.write("edited.toml", text);
+    folder.gainsmith(&format!("{find} --min-pt 0.2")).exits(2).says("tune again");
+}
+
+#[test]
+fn what_cannot_be_tuned_on_is_named() {
+    let folder = with_sample();
+    let tune = format!("tune --data events {SAMPLE} --out tuning");
+    folder.gainsmith(&tune.replace("2T", "0T")).exits(2).says("at least 0.1 T");
+    folder.gainsmith(&format!("{tune} --min-pt 40")).exits(2).says("tuning needs 100");
+    std::fs::remove_file(folder.path().join("events/event000000000-particles.csv")).unwrap();
+    folder.gainsmith(&tune).exits(2).says("has no file `event000000000-particles.csv`");
+
+    let layer = |radius| {
+        format!("[[cylinder]]\nsensor = \"strip\"\nradius = {radius}\nhalf_length = 900\n")
+    };
+    let sensor = "sensors.strip = { x0 = 0.01, resolution = { loc0 = 0.02 } }\n".to_owned();
+    folder.write("strips.toml", sensor + &[100, 200, 300, 400].map(layer).concat());
+    let strips = "--detector strips.toml --field 2T";
+    folder.gainsmith(&format!("simulate --count 1 --pileup 0 {strips} --out strips")).exits(0);
+    folder
+        .gainsmith(&format!("find --data strips {strips} --out found"))
+        .exits(2)
+        .says("three layers of pixels");
+}
