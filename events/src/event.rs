@@ -6,7 +6,7 @@ use gainsmith_tracking::{Matrix2, Measurement, Projection, Vector2};
 pub const MAX_HITS: usize = 2_000_000;
 
 /// A hit is a pixel's if both its variances are below this, in mm².
-pub(crate) const PIXEL_VARIANCE: f64 = 0.1 * 0.1;
+pub(crate) const PIXEL_VARIANCE: f64 = 0.01;
 
 /// One measurement.
 #[derive(Clone, Copy, Debug, PartialEq)]

@@ -132,7 +132,8 @@ impl Geometry {
         }
     }
 
-    pub(crate) fn id_of(&self, module: u32) -> u64 {
+    /// The `geometry_id` that the files of events give a module.
+    pub fn id_of(&self, module: u32) -> u64 {
         self.place(module).0
     }
 

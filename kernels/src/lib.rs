@@ -1,5 +1,5 @@
 //! Runs C++ on a GPU, or on the host through its compiler: an exported header, to verify it and to
-//! time it, and the [`fit`] and the automaton of [`find`] that users embed.
+//! time it, and the [`fit`] and the whole [`chain`] that users embed.
 //!
 //! ```
 //! # std::env::set_current_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/../models/kalman_gain"))?;
@@ -25,9 +25,10 @@ macro_rules! embed {
 }
 
 mod bench;
-pub mod find;
+pub mod chain;
 pub mod fit;
 mod harness;
+mod headers;
 mod target;
 mod verify;
 
@@ -35,5 +36,6 @@ pub use bench::{Benchmark, Timing, bench};
 pub use gainsmith_device::{Error, HostCompiler};
 pub use gainsmith_export::Header;
 pub use gainsmith_surrogate::Update;
+pub use headers::{EXAMPLE, headers};
 pub use target::{Gpu, Target, compile_for};
 pub use verify::{Verification, verify, verify_table};

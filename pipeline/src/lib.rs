@@ -48,7 +48,7 @@ pub use gainsmith_surrogate::{EncodingKind, Kind, Loss};
 pub use gainsmith_tracking::{Axis, MapOptions, Unit};
 pub use gainsmith_train::Schedule;
 pub use jobs::{
-    bench, export, find, fit, gate, generate, inspect, predict, quantize, run, score, simulate,
-    sweep, train, tune, verify,
+    bench, export, find, fit, gate, generate, headers, inspect, predict, quantize, reconstruct,
+    run, score, simulate, sweep, train, tune, verify,
 };
 pub use progress::{Progress, Silent};

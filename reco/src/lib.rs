@@ -1,5 +1,5 @@
-//! Reconstruction on the CPU: the automaton that finds n-tuplets, the fit from hits, and the tuning
-//! that sets both up for a detector.
+//! Reconstruction on the CPU: the automaton that finds n-tuplets, their following, the fit from hits, and
+//! the tuning that sets them up for a detector.
 //!
 //! ```
 //! use gainsmith_events::{Collisions, Geometry, Matching, Score, Simulation};
@@ -22,13 +22,18 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod chain;
 mod find;
 mod fit;
+pub mod follow;
 mod material;
+mod tracks;
 mod tuning;
 
+pub use chain::{Chain, Reconstruction};
 pub use find::{Counts, Finder, Found, Ntuplet, Overflow, STAGES, tables};
 pub use find::{MAX_CROWDED_TRIPLETS, MAX_DOUBLETS, ROUNDS};
-pub use fit::{HitFitter, Quality, Track};
+pub use fit::{HitFitter, HitState};
 pub use material::LayerMaterial;
+pub use tracks::{Quality, Track, Tracks};
 pub use tuning::{Physics, Sample, Tuner, Tuning, Unsuitable};

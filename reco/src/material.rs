@@ -22,7 +22,7 @@ pub(crate) struct Material {
 }
 
 /// All that lies inside the first layer, as one cylinder.
-#[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct BeamPipe {
     pub radius: f64,
@@ -88,6 +88,11 @@ impl BeamPipe {
         let innermost = cylinders.min_by(|a, b| a.radius.total_cmp(&b.radius));
         innermost.unwrap_or(Self { radius: (0.75 * first).clamp(0.1, 1000.0), x0: 0.0 })
     }
+
+    pub fn surface(&self) -> Surface {
+        let shape = Shape::Cylinder { radius: self.radius, half_length: f64::INFINITY };
+        Surface { id: 0, frame: Frame::at(Vector3::zeros()), shape }
+    }
 }
 
 impl LayerMaterial {
@@ -131,11 +136,9 @@ impl LayerMaterial {
         let first = hits.first().map_or(0.0, |hit| geometry.position(hit).xy().norm());
         let is_crossed =
             |pipe: &BeamPipe| pipe.x0 > 0.0 && (1.25 * r..first).contains(&pipe.radius);
-        crossings.extend(self.beam_pipe.filter(is_crossed).map(|BeamPipe { radius, x0 }| {
-            let shape = Shape::Cylinder { radius, half_length: f64::INFINITY };
-            let surface = Surface { id: 0, frame: Frame::at(Vector3::zeros()), shape };
-            Crossing { surface, x0, measurement: None }
-        }));
+        let pipe =
+            |pipe: BeamPipe| Crossing { surface: pipe.surface(), x0: pipe.x0, measurement: None };
+        crossings.extend(self.beam_pipe.filter(is_crossed).map(pipe));
         for (index, hit) in hits.iter().enumerate() {
             let (module, (layer, part)) = (geometry.module(hit), self.part(geometry, hit));
             let is_last = hits.get(index + 1).is_none_or(|next| geometry.layer_of(next) != layer);

@@ -15,7 +15,7 @@ use crate::terminal::{self, Terminal};
 pub struct Find {
     #[command(flatten)]
     find: FindFlags,
-    /// Where the automaton runs: cpu, cuda, cuda:N, or auto for a GPU if there is one
+    /// Where the tracks are found: cpu, cuda, cuda:N, or auto for a GPU if there is one
     #[arg(long, default_value = "cpu")]
     device: Device,
     /// The folder for track_hits.csv, tracks.csv, metrics.json and report.html
@@ -27,10 +27,14 @@ pub struct Find {
 
 impl Find {
     pub fn run(self) -> Result<Outcome> {
+        terminal::print(find::find(&self.read()?, &Terminal)?.summary())?;
+        Ok(Outcome::Passed)
+    }
+
+    pub fn read(self) -> Result<find::Options> {
         let mut options = find::Options::new(self.find.data, self.find.apparatus.read()?, self.out);
         (options.tuning, options.device) = (self.find.tuning, self.device);
         self.wanted.apply(&mut options.wanted);
-        terminal::print(find::find(&options, &Terminal)?.summary())?;
-        Ok(Outcome::Passed)
+        Ok(options)
     }
 }

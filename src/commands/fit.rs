@@ -43,7 +43,7 @@ pub struct Fit {
     /// On a GPU: covariance, baseline, phased or tuned [default: tuned]
     #[arg(long, value_name = "NAME")]
     kernel: Option<Kernel>,
-    /// On a GPU: the most tracks in one batch [default: as many as are read at a time]
+    /// On a GPU: the most tracks in one batch [default: 65536]
     #[arg(long, value_name = "N")]
     batch: Option<NonZeroUsize>,
     #[command(flatten)]
@@ -55,7 +55,7 @@ pub struct Fit {
 struct HitFlags {
     /// Anybody's tracks, as rows of event,track,measurement_id. They are taken to be pions
     #[arg(long, value_name = "FILE", requires_all = ["detector", "field", "out"])]
-    #[arg(conflicts_with_all = ["gain", "outlier_chi2", "kernel", "batch", "skip_invalid", "decimal", "first_row"])]
+    #[arg(conflicts_with_all = ["outlier_chi2", "batch", "skip_invalid", "decimal", "first_row"])]
     candidates: Option<PathBuf>,
     /// silicon, straws, a TOML description, or the detectors.csv of ACTS or TrackML
     #[arg(long, value_name = "NAME|FILE", requires = "candidates")]
@@ -66,10 +66,17 @@ struct HitFlags {
     /// The folder for track_hits.csv, tracks.csv, metrics.json and report.html
     #[arg(long, value_name = "DIR", requires = "candidates")]
     out: Option<PathBuf>,
+    /// Also write track_states.csv, with each hit's smoothed state and unbiased residual
+    #[arg(long, requires = "candidates")]
+    states: bool,
 }
 
 impl Fit {
     pub fn run(self) -> Result<Outcome> {
+        ensure!(
+            self.device != Device::Cpu || (self.kernel.is_none() && self.batch.is_none()),
+            "`--kernel` and `--batch` are for a GPU: add `--device cuda`"
+        );
         if self.hits.candidates.is_some() { self.fit_candidates() } else { self.fit_recorded() }
     }
 
@@ -80,6 +87,7 @@ impl Fit {
                 detector: Some(detector),
                 tuning,
                 out: Some(out),
+                states,
             },
             Some(field),
             [data],
@@ -87,13 +95,11 @@ impl Fit {
         else {
             bail!("`--candidates` takes one folder of events as `--data`");
         };
-        ensure!(
-            matches!(self.device, Device::Cpu | Device::Auto),
-            "candidates are fitted on the CPU only"
-        );
         let mut options =
             fit::CandidateOptions::new(candidates, data, Apparatus::new(detector, field), out);
-        options.tuning = tuning;
+        (options.tuning, options.states) = (tuning, states);
+        (options.gain, options.device) = (unless_exact(self.gain), self.device);
+        set(&mut options.kernel, self.kernel);
         self.map.apply(&mut options.apparatus.map);
         set(&mut options.mass, self.mass);
         terminal::print(fit::fit_candidates(&options, &Terminal)?.summary())?;
@@ -101,10 +107,6 @@ impl Fit {
     }
 
     fn fit_recorded(self) -> Result<Outcome> {
-        ensure!(
-            self.device != Device::Cpu || (self.kernel.is_none() && self.batch.is_none()),
-            "`--kernel` and `--batch` are for a GPU: add `--device cuda`"
-        );
         let mut options = fit::Options::new(self.data.data());
         (options.field, options.mass, options.gain) =
             (self.field, self.mass, unless_exact(self.gain));

@@ -7,9 +7,11 @@ mod find;
 mod fit;
 mod gate;
 mod generate;
+mod headers;
 mod inspect;
 mod predict;
 mod quantize;
+mod reconstruct;
 mod report;
 mod run;
 mod score;
@@ -52,11 +54,16 @@ pub enum Command {
     Tune(Box<tune::Tune>),
     /// Find and fit the tracks in the pixels of each event
     Find(Box<find::Find>),
+    /// The whole chain: find, follow through the detector, resolve ambiguities and fit
+    #[command(after_help = reconstruct::Reconstruct::EXAMPLES)]
+    Reconstruct(Box<reconstruct::Reconstruct>),
+    /// Write the chain's C++ headers and a detector's tables, for your own program
+    Headers(Box<headers::Headers>),
     /// Give the efficiency, fakes and duplicates of anybody's tracks
     Score(score::ScoreTracks),
     /// Fit recorded tracks with the exact gain or a model's, or candidates from their hits
     Fit(Box<fit::Fit>),
-    /// Time a model's header, the fit or the finder
+    /// Time a model's header, the fit, the finder or the whole chain
     Bench(bench::Bench),
     /// Print a completion script for a shell
     Completions(completions::Completions),
@@ -91,6 +98,8 @@ impl Command {
             Self::Simulate(command) => command.run(),
             Self::Tune(command) => command.run(),
             Self::Find(command) => command.run(),
+            Self::Reconstruct(command) => command.run(),
+            Self::Headers(command) => command.run(),
             Self::Score(command) => command.run(),
             Self::Fit(command) => command.run(),
             Self::Bench(command) => command.run(),

@@ -23,6 +23,10 @@ pub struct ApparatusFlags {
 }
 
 impl ApparatusFlags {
+    pub fn is_given(&self) -> bool {
+        self.config.is_given() || self.detector.is_some() || self.field.is_some()
+    }
+
     /// No default stands in for what events were recorded in, since a wrong one would give wrong tracks.
     pub fn read(self) -> Result<Apparatus> {
         let is_stated = self.config.is_given() || (self.detector.is_some() && self.field.is_some());

@@ -35,7 +35,7 @@ fn the_readmes_example_finds_the_sample_without_a_tuning() {
     let lengths =
         rows(&fits).iter().map(|row| row[3].parse::<usize>().expect("hits")).sum::<usize>();
     assert_eq!((rows(&hits).len(), rows(&fits).len() as f64), (lengths, count("tracks")));
-    assert_eq!(folder.text("found/report.html").matches("<svg").count(), 6);
+    assert_eq!(folder.text("found/report.html").matches("<svg").count(), 10);
 }
 
 #[test]
@@ -92,7 +92,7 @@ fn an_empty_event_and_one_hit_give_no_tracks() {
 }
 
 /// `count` hits all over a module, with ids from `first`.
-fn hot(module: &str, first: u32, count: u32) -> String {
+pub fn hot(module: &str, first: u32, count: u32) -> String {
     String::from_iter((first..first + count).map(|id| {
         let [u, v] =
             [0.754_877_666, 0.569_840_291].map(|step| (f64::from(id) * step).fract() - 0.5);

@@ -5,6 +5,7 @@ mod common;
 mod files;
 mod finding;
 mod fitting;
+mod reconstructing;
 mod scoring;
 mod tuning;
 

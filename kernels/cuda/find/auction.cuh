@@ -65,6 +65,7 @@ struct settle {
     walk(e, r, [&](u32 point, const doublet& d) { count += gather_twins(e, d, point, points + count); });
     atomic_add<u64>(e.count->made.fishbone_late, count - r.best.layers);
     u32* out = e.found + atomic_add<u64>(e.count->words, count + 2);
+    e.ntuplets[atomic_add<u64>(e.count->made.tracks, 1)] = static_cast<u32>(out - e.found);
     out[0] = count, out[1] = bits_of(r.best.score);
     for (u32 k = 0; k < count; ++k) out[2 + k] = e.points[points[k]].hit, e.taken[points[k]] = 1;
     r.is_out = 1;

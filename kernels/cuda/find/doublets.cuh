@@ -76,7 +76,7 @@ GAINSMITH_FN void for_doublets_of(const event& e, const point& outer, Visit visi
 
 // Counts a point's doublets in each bucket, finds room for them, and then writes them.
 struct make_doublets {
-  GAINSMITH_FN static u32 size(const event& e) { return e.pixel_count; }
+  GAINSMITH_FN static u32 size(const event& e) { return static_cast<u32>(e.count->made.pixel_hits); }
 
   GAINSMITH_FN static void run(const event& e, u32 index, u32) {
     const point outer = e.points[index];

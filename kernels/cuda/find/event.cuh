@@ -12,8 +12,8 @@ constexpr u32 rows = 256, columns = 32, sector_rows = 32, buckets = 16;
 constexpr u32 rounds = 8;
 // An event is refused beyond these.
 constexpr u64 max_doublets = 500'000'000, max_crowded_triplets = 1'000'000'000;
-// The most words of `event::found` for each pixel hit.
-constexpr u32 words_per_pixel = 7;
+// The most words of `event::found` for each hit.
+constexpr u32 words_per_hit = 7;
 
 // `Counts` in `reco/src/find/found.rs` says what each means.
 struct counts {
@@ -72,16 +72,17 @@ struct root {
 
 struct event {
   tables detector;
-  const pixel* pixels;
+  const hit* hits;
   counters* count;
   u32* starts;   // For each row of each layer: where its columns begin, and its end.
   u32* sectors;  // The hits of each column in each sector.
-  // For each pixel.
+  // For each hit.
   place* places;
   point* points;
   fan* fans;
   u64* bids;
   u32* taken;
+  u32* ntuplets;  // Where each begins in `found`.
   // Each n-tuplet as its number of hits, the bits of its score, and its hits.
   u32* found;
   // As many as `room` says.
@@ -90,7 +91,7 @@ struct event {
   u32* links;
   root* roots;
   capacities room;
-  u32 pixel_count;
+  u32 hit_count;
 
   GAINSMITH_FN u32 row_count() const { return detector.layer_count * rows; }
 

@@ -40,10 +40,12 @@ struct clear_bins {
 };
 
 struct count_bins {
-  GAINSMITH_FN static u32 size(const event& e) { return e.pixel_count; }
+  GAINSMITH_FN static u32 size(const event& e) { return e.hit_count; }
 
   GAINSMITH_FN static void run(const event& e, u32 index, u32) {
-    const point p = locate(e.detector, e.pixels[index]);
+    e.bids[index] = e.taken[index] = 0;
+    if (!is_pixel(e.detector, e.hits[index])) return;
+    const point p = locate(e.detector, e.hits[index], index);
     const layer& own = e.detector.layers[p.layer];
     const u32 bin = first_bin(p.layer, row_of(p.phi())) + own.part(p.along(own), columns);
     e.places[index] = {bin, atomic_add(e.starts[bin], 1u)};
@@ -63,10 +65,11 @@ struct place_rows {
 };
 
 struct fill_bins {
-  GAINSMITH_FN static u32 size(const event& e) { return e.pixel_count; }
+  GAINSMITH_FN static u32 size(const event& e) { return e.hit_count; }
 
   GAINSMITH_FN static void run(const event& e, u32 index, u32) {
-    point p = locate(e.detector, e.pixels[index]);
+    if (!is_pixel(e.detector, e.hits[index])) return;
+    point p = locate(e.detector, e.hits[index], index);
     const u32 bin = e.places[index].bin;
     const layer& own = e.detector.layers[p.layer];
     // A bin with more than four hits may be a hot spot, which has a density of its own.
@@ -74,7 +77,6 @@ struct fill_bins {
     const float hits = fmaxf(static_cast<float>(e.sectors[sector_of(bin)]) / sector_rows, 0.5f * crowd);
     p.density = hits / (tau * p.r * (own.extent[1] - own.extent[0]) / (rows * columns));
     e.points[e.starts[bin] + e.places[index].rank] = p;
-    e.bids[index] = e.taken[index] = 0;
   }
 };
 

@@ -26,8 +26,15 @@ struct alignas(16) point {
   }
 };
 
-// Without its density, which the grid knows.
-GAINSMITH_FN point locate(const tables& t, const pixel& hit) {
+// Whether a hit lies on one of the automaton's layers, and measures both coordinates to better than 0.1 mm.
+GAINSMITH_FN bool is_pixel(const tables& t, const hit& own) {
+  const module& m = t.modules[own.module];
+  const float second = own.variance[1] * (m.shape == module::disc ? square(own.local[0]) : 1.0f);
+  return m.layer != no_layer && fminf(own.variance[0], own.variance[1]) > 0.0f && fmaxf(own.variance[0], second) < 0.01f;
+}
+
+// The event's hit at this position. It is without its density, which the grid knows.
+GAINSMITH_FN point locate(const tables& t, const find::hit& hit, u32 index) {
   const module& m = t.modules[hit.module];
   const bool is_plane = m.shape == module::plane, is_disc = m.shape == module::disc;
   const float angle = is_plane ? 0.0f : is_disc ? hit.local[1] : hit.local[0] / m.radius;
@@ -49,7 +56,7 @@ GAINSMITH_FN point locate(const tables& t, const pixel& hit) {
   const layer& own = t.layers[m.layer];
   const float scattering = own.scattering[own.part(own.is_barrel ? at[2] : r, profile_parts)];
   return {at[0], at[1],      at[2],   r,          toward(-s, c, 0), toward(c, s, 0), toward(0, 0, 1),
-          0.0f,  scattering, m.layer, hit.module, hit.hit};
+          0.0f,  scattering, m.layer, hit.module, index};
 }
 
 // For an arc whose half angle has this sine.

@@ -45,6 +45,12 @@ GAINSMITH_FN u32 bits_of(float x) {
   return bits;
 }
 
+GAINSMITH_FN float float_of(u32 bits) {
+  float x;
+  memcpy(&x, &bits, sizeof x);
+  return x;
+}
+
 GAINSMITH_FN float square(float x) { return x * x; }
 
 // Which of `parts` unit intervals from 0 holds x. The outer ones have no end, and the first takes NaN.

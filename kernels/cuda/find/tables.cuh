@@ -7,7 +7,7 @@
 namespace gainsmith::find {
 
 constexpr u32 profile_parts = 8;
-constexpr u32 max_layers = 256;
+constexpr u32 max_layers = 256, no_layer = ~0u;
 
 struct module {
   enum : u32 { plane, disc, cylinder };
@@ -54,8 +54,9 @@ struct tables {
   u32 layer_count;
 };
 
-struct pixel {
-  u32 hit, module;
+// A measurement. A coordinate of no variance was not measured.
+struct hit {
+  u32 module;  // Its position among the detector's.
   float local[2], variance[2];
 };
 

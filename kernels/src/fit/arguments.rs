@@ -9,7 +9,7 @@ use crate::Error;
 
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
-pub(super) struct Arguments {
+pub(crate) struct Arguments {
     /// The address of [`Setup::table`] where the fit runs.
     pub table: u64,
     sizes: [i32; 3],
@@ -22,7 +22,7 @@ pub(super) const LAYOUT: Layout = shared!(Arguments = "gainsmith::fit::launcher:
     table: 0, sizes: 8, numbers: 20, mass: 32, outlier_chi2: 36
 });
 
-pub(super) struct Setup {
+pub(crate) struct Setup {
     pub arguments: Arguments,
     /// Of a map: the nodes of each axis in turn, then the values.
     pub table: Vec<f32>,

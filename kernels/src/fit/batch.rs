@@ -213,7 +213,7 @@ impl RawResult {
 /// Where a batch lies on the card.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
-pub(super) struct View {
+pub(crate) struct View {
     pub surfaces: u64,
     pub crossings: u64,
     pub tracks: u64,

@@ -1,17 +1,13 @@
-//! Moves batches through a card, and launches the kernels of `launcher/device.cu`.
-#![allow(unsafe_code, reason = "a kernel launch cannot be checked by the compiler")]
+//! Moves batches through a card.
 
-use gainsmith_device::{self as device, Buffer, Footprint, Gpu, Result, Stream};
+use gainsmith_device::{Buffer, Footprint, Gpu, Result, Stream};
 
-use super::arguments::{Arguments, Setup};
-use super::batch::{RawResult, RawStep, View};
-use super::{Kernel, Options, source};
+use super::Options;
+use super::batch::{RawResult, View};
+use super::compiled::{Compiled, ORDER_TILE};
 
-const WARP: u32 = 32;
 /// One batch can arrive while a second is fitted and a third leaves.
 const LANES: usize = 3;
-/// `order_tile` of `order.cuh`.
-const ORDER_TILE: u32 = 8192;
 /// Fewer tracks all run at once, and take as long as the slowest in any order.
 const WORTH_ORDERING: u32 = 4 * ORDER_TILE;
 
@@ -31,15 +27,8 @@ pub(super) enum Order {
 
 /// One compiled fit on one card.
 pub(super) struct Launcher {
-    fit: device::Kernel,
-    sort: device::Kernel,
-    /// What the kernel stores for each crossing.
-    step_bytes: usize,
-    arguments: Arguments,
-    /// What `arguments` points to.
-    _table: Buffer,
+    fit: Compiled,
     lanes: Vec<Lane>,
-    multiprocessors: u32,
 }
 
 /// A stream, with one batch on the card. The buffers grow to the largest batch so far.
@@ -54,20 +43,8 @@ struct Lane {
 
 impl Launcher {
     pub fn new(gpu: &Gpu, options: &Options) -> Result<Self> {
-        let Setup { mut arguments, table } = Setup::new(options)?;
-        let module = gpu.compile(&source::unit(options, "device.cu"))?;
-        let lanes = (0..LANES).map(|_| Lane::new(gpu.stream()?)).collect::<Result<Vec<_>>>()?;
-        let table = lanes[0].stream.copy_of(bytemuck::cast_slice(&table))?;
-        arguments.table = table.address();
-        Ok(Self {
-            fit: module.kernel("fit_kernel")?,
-            sort: module.kernel("order_kernel")?,
-            step_bytes: if options.kernel == Kernel::Covariance { size_of::<RawStep>() } else { 0 },
-            arguments,
-            _table: table,
-            lanes,
-            multiprocessors: gpu.multiprocessors(),
-        })
+        let lanes = (0..LANES).map(|_| Lane::new(gpu.stream()?)).collect::<Result<_>>()?;
+        Ok(Self { fit: Compiled::new(gpu, options)?, lanes })
     }
 
     /// Sends, fits and fetches each batch, and returns the seconds that all of it took. The three
@@ -76,7 +53,7 @@ impl Launcher {
         let start = self.lanes[0].stream.mark()?;
         self.lanes.iter().try_for_each(|lane| lane.stream.wait_for(&start))?;
         let queued = transfers.zip((0..LANES).cycle()).try_for_each(|(transfer, lane)| {
-            self.lanes[lane].send(&transfer, self.step_bytes)?;
+            self.lanes[lane].send(&transfer, self.fit.step_bytes())?;
             let lane = &self.lanes[lane];
             self.launch(lane, Order::Sorted)?;
             lane.stream.download(&lane.results, transfer.results)
@@ -99,23 +76,14 @@ impl Launcher {
     fn launch(&self, lane: &Lane, order: Order) -> Result<()> {
         let [surfaces, crossings, tracks] = lane.inputs.each_ref().map(Buffer::address);
         let (results, size) = (lane.results.address(), lane.tracks);
-        let (batch, steps) =
-            (View { surfaces, crossings, tracks, results, size, pad: 0 }, lane.steps.address());
+        let batch = View { surfaces, crossings, tracks, results, size, pad: 0 };
         let sorts = order == Order::Sorted && size >= WORTH_ORDERING;
-        let positions = if sorts { lane.order.address() } else { 0 };
-        if sorts {
-            let launch = lane.stream.launch(&self.sort).arg(&batch).arg(&positions);
-            // SAFETY: these are its parameters, and `send` has sized the buffers.
-            unsafe { launch.run(size.div_ceil(ORDER_TILE), self.sort.footprint().largest_block) }?;
-        }
-        // Few tracks go in smaller blocks, so that every multiprocessor gets some.
-        let mut block = self.footprint().largest_block;
-        while block > WARP && size.div_ceil(block) < self.multiprocessors {
-            block /= 2;
-        }
-        let launch = lane.stream.launch(&self.fit).arg(&batch).arg(&positions).arg(&steps);
-        // SAFETY: as above, and a `Batch` holds no position outside its arrays.
-        unsafe { launch.arg(&self.arguments).run(size.div_ceil(block), block) }
+        self.fit.launch(
+            &lane.stream,
+            batch,
+            if sorts { lane.order.address() } else { 0 },
+            &lane.steps,
+        )
     }
 }
 

@@ -18,6 +18,7 @@
 mod arguments;
 mod batch;
 mod bench;
+mod compiled;
 mod launcher;
 mod source;
 
@@ -31,12 +32,15 @@ use gainsmith_tracking::{Crossing, Failure, Field, Fit, State};
 use rayon::prelude::*;
 use serde::Serialize;
 
-use self::arguments::Setup;
+pub(crate) use self::arguments::Setup;
 pub use self::batch::Batch;
 use self::batch::RawResult;
+pub(crate) use self::batch::View;
 pub use self::bench::{Benchmark, Rate, Speedup, Variant, bench};
+pub(crate) use self::compiled::Compiled;
 use self::launcher::{Launcher, Transfer};
 pub use self::source::compile_for;
+pub(crate) use self::source::{FILES, prelude};
 use crate::{Error, Header, Target};
 
 /// Four ways to run the same formulas.

@@ -6,7 +6,7 @@ use super::Options;
 use super::arguments::{LAYOUT, field_type};
 use super::batch::LAYOUTS;
 
-const FILES: &[(&str, &str)] = embed![
+pub(crate) const FILES: &[(&str, &str)] = embed![
     "fit/covariance/filter.cuh",
     "fit/covariance/smoother.cuh",
     "fit/data.cuh",
@@ -46,7 +46,13 @@ pub fn compile_for(capability: u32, options: &Options) -> Result<(Vec<u8>, Strin
 }
 
 /// `entry` is a file of `fit/launcher`.
-pub(super) fn unit(&Options { field, header, kernel, .. }: &Options, entry: &str) -> Source {
+pub(super) fn unit(options: &Options, entry: &str) -> Source {
+    let source = prelude(options).line(format_args!("#include \"fit/launcher/{entry}\""));
+    source.check_layouts(LAYOUTS).check_layouts(&[LAYOUT])
+}
+
+/// What `launcher/arguments.cuh` needs before it.
+pub(crate) fn prelude(&Options { field, header, kernel, .. }: &Options) -> Source {
     let source = Source::default().offer(FILES);
     let source = match header {
         Some(header) => source
@@ -54,9 +60,5 @@ pub(super) fn unit(&Options { field, header, kernel, .. }: &Options, entry: &str
             .define("FIT_GAIN", format_args!("network<::{}::projection>", header.name())),
         None => source.define("FIT_GAIN", "closed_form"),
     };
-    let source = source.define("FIT_KERNEL", kernel).define("FIT_FIELD", field_type(field));
-    source
-        .line(format_args!("#include \"fit/launcher/{entry}\""))
-        .check_layouts(LAYOUTS)
-        .check_layouts(&[LAYOUT])
+    source.define("FIT_KERNEL", kernel).define("FIT_FIELD", field_type(field))
 }

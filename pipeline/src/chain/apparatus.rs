@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use gainsmith_events::{Folder, Geometry};
 use gainsmith_files::Validate;
+use gainsmith_kernels::Target;
 use gainsmith_reco::{Tuner, Unsuitable};
 use gainsmith_report::tracks::Conditions;
 use gainsmith_tracking::Field;
@@ -69,8 +70,8 @@ impl Apparatus {
 }
 
 impl Setup<'_> {
-    pub fn tuner(&self, folder: &Folder) -> Result<Tuner<'_>> {
-        Tuner::new(&self.geometry, &self.field).map_err(|why| self.unsuitable(why, folder.path()))
+    pub fn tuner(&self, data: &Path) -> Result<Tuner<'_>> {
+        Tuner::new(&self.geometry, &self.field).map_err(|why| self.unsuitable(why, data))
     }
 
     /// Names what is at fault: the field, the events in `data`, or the detector.
@@ -82,15 +83,16 @@ impl Setup<'_> {
         }
     }
 
-    /// On the CPU, without a tuning.
-    pub fn conditions(&self, folder: &Folder) -> Conditions {
+    /// Without a tuning. No card stands for the CPU.
+    pub fn conditions(&self, folder: &Folder, card: Option<&Target>) -> Conditions {
         let (mut conditions, threads) = (Conditions::default(), rayon::current_num_threads());
         conditions.data = folder.path().display().to_string();
         conditions.detector = self.apparatus.detector.display().to_string();
         conditions.field = self.apparatus.field.to_string();
-        conditions.device = "cpu";
-        conditions.device_name =
-            format!("{threads} CPU thread{}", if threads == 1 { "" } else { "s" });
+        (conditions.device, conditions.device_name) = match card {
+            Some(card) => (card.kind(), card.description().to_owned()),
+            None => ("cpu", format!("{threads} CPU thread{}", if threads == 1 { "" } else { "s" })),
+        };
         conditions
     }
 }

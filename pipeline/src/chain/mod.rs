@@ -1,15 +1,16 @@
-//! What the jobs on whole events share: the apparatus, its tuning, the reading of events, the automaton, and the
+//! What the jobs on whole events share: the apparatus, its tuning, the reading of events, the engine, and the
 //! files that tracks go to.
 
 mod apparatus;
-mod automaton;
+mod engine;
 mod events;
 mod recorder;
+mod rows;
 mod tuning;
 
 pub use apparatus::Apparatus;
 pub(crate) use apparatus::Setup;
-pub(crate) use automaton::Automaton;
+pub(crate) use engine::{Automaton, Engine};
 pub(crate) use events::{BATCH, Read, batches};
 pub(crate) use recorder::Recorder;
 pub use tuning::Wanted;

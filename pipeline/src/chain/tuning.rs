@@ -4,8 +4,9 @@ use std::path::{Path, PathBuf};
 
 use gainsmith_events::{BeamSpot, Folder};
 use gainsmith_files::{Source, Validate, advice};
+use gainsmith_kernels::chain;
 use gainsmith_reco::tables::Tables;
-use gainsmith_reco::{LayerMaterial, Physics, Tuning};
+use gainsmith_reco::{HitFitter, LayerMaterial, Physics, Tuning, follow};
 use gainsmith_report::tracks::Conditions;
 
 use super::Setup;
@@ -29,10 +30,40 @@ pub struct Wanted {
     pub beam_centre: Option<[f64; 3]>,
 }
 
-/// What finding and fitting need.
-pub(crate) struct Finding {
-    pub tables: Tables,
+/// What the fit from hits needs, on the CPU and on a card.
+pub(crate) struct Fitting {
     pub material: LayerMaterial,
+    pub following: follow::Tables,
+    ids: Vec<u64>,
+}
+
+/// What the whole chain needs.
+pub(crate) struct Finding {
+    pub automaton: Tables,
+    pub fitting: Fitting,
+}
+
+impl Fitting {
+    fn new(tuning: &Tuning, Setup { geometry, field, .. }: &Setup) -> Self {
+        let following = tuning.follow_tables(geometry, field);
+        let ids = (0..following.settings.modules).map(|module| geometry.id_of(module)).collect();
+        Self { material: tuning.material(geometry), following, ids }
+    }
+
+    /// For pions.
+    pub fn fitter<'a>(&'a self, setup: &'a Setup) -> HitFitter<'a> {
+        HitFitter::new(&setup.geometry, &setup.field, &self.material, HitFitter::PION_MASS)
+    }
+
+    pub fn tables(&self) -> chain::Tables<'_> {
+        chain::Tables { ids: &self.ids, automaton: None, following: &self.following }
+    }
+}
+
+impl Finding {
+    pub fn tables(&self) -> chain::Tables<'_> {
+        chain::Tables { automaton: Some(&self.automaton), ..self.fitting.tables() }
+    }
 }
 
 impl Wanted {
@@ -52,20 +83,21 @@ pub(crate) fn tuning_file(path: &Path) -> PathBuf {
 }
 
 impl Setup<'_> {
-    /// For the automaton and the fit. It notes the tuning among the conditions.
+    /// It notes the tuning among the conditions. Without one, a folder's events tell which volumes have pixels.
     pub fn finding(
         &self,
         (path, wanted): (Option<&Path>, &Wanted),
-        folder: &Folder,
+        folder: Option<&Folder>,
         conditions: &mut Conditions,
         progress: &dyn Progress,
     ) -> Result<Finding> {
-        let (mut tuner, stated) = (self.tuner(folder)?, self.read_tuning(path, conditions)?);
+        let data = folder.map_or(&*self.apparatus.detector, Folder::path);
+        let (mut tuner, stated) = (self.tuner(data)?, self.read_tuning(path, conditions)?);
         let physics = wanted.over(stated.as_ref().map(Tuning::physics).unwrap_or_default())?;
         let finding = |tuning: &Tuning| {
             Some(Finding {
-                tables: tuning.tables(&self.geometry)?,
-                material: tuning.material(&self.geometry),
+                automaton: tuning.tables(&self.geometry)?,
+                fitting: Fitting::new(tuning, self),
             })
         };
         if let Some((whole, path)) = stated.as_ref().and_then(finding).zip(path) {
@@ -78,7 +110,10 @@ impl Setup<'_> {
 
         progress.note("tuning on a simulation of the detector");
         let mut hits = 0;
-        for number in folder.numbers().take(SURVEY.0) {
+        let numbers = folder
+            .into_iter()
+            .flat_map(|folder| folder.numbers().map(move |number| (folder, number)));
+        for (folder, number) in numbers.take(SURVEY.0) {
             let event = folder.event(number, &self.geometry, &mut Vec::new())?;
             tuner.survey(&event);
             hits += event.hits.len();
@@ -90,7 +125,7 @@ impl Setup<'_> {
             Some(stated) => tuner.complete(stated, physics),
             None => tuner.from_description(physics),
         };
-        let tuning = tuning.map_err(|why| self.unsuitable(why, folder.path()))?;
+        let tuning = tuning.map_err(|why| self.unsuitable(why, data))?;
         if stated.is_none() && !tuner.has_passive_material() {
             self.warn_of_material(conditions, progress);
         }
@@ -98,18 +133,18 @@ impl Setup<'_> {
     }
 
     /// For the fit alone.
-    pub fn material(
+    pub fn fitting(
         &self,
         path: Option<&Path>,
         folder: &Folder,
         conditions: &mut Conditions,
         progress: &dyn Progress,
-    ) -> Result<LayerMaterial> {
-        let (tuner, stated) = (self.tuner(folder)?, self.read_tuning(path, conditions)?);
+    ) -> Result<Fitting> {
+        let (tuner, stated) = (self.tuner(folder.path())?, self.read_tuning(path, conditions)?);
         if stated.is_none() && !tuner.has_passive_material() {
             self.warn_of_material(conditions, progress);
         }
-        Ok(stated.unwrap_or_else(|| tuner.material()).material(&self.geometry))
+        Ok(Fitting::new(&stated.unwrap_or_else(|| tuner.material()), self))
     }
 
     fn read_tuning(

@@ -1,14 +1,13 @@
 //! Finds n-tuplets in the pixels of each event, and fits them.
 
 use std::path::PathBuf;
-use std::time::Instant;
 
 use gainsmith_events::{Folder, Matching};
 use gainsmith_kernels::Target;
-use gainsmith_reco::{HitFitter, STAGES};
 
-use crate::chain::{Automaton, BATCH, Finding, Recorder, batches, tuning_file};
-use crate::{Apparatus, Device, Progress, Result, TrackReport, Wanted, device};
+use crate::chain::{Automaton, BATCH, Engine, Recorder, batches, tuning_file};
+use crate::jobs::fit::physics::Gain;
+use crate::{Apparatus, Device, Progress, Result, TrackReport, Wanted, device, reconstruct};
 
 /// What [`find`] needs.
 #[derive(Clone, Debug)]
@@ -22,7 +21,7 @@ pub struct Options {
     pub tuning: Option<PathBuf>,
     /// The tracks to find.
     pub wanted: Wanted,
-    /// Where the automaton runs. The last fit is the CPU's.
+    /// Where the tracks are found. The last fit of [`find`] is always the CPU's.
     pub device: Device,
     /// The folder for `track_hits.csv`, `tracks.csv`, `metrics.json` and `report.html`.
     pub out: PathBuf,
@@ -38,38 +37,52 @@ impl Options {
 
 /// Writes the tracks of every event, or nothing.
 pub fn find(options: &Options, progress: &dyn Progress) -> Result<TrackReport> {
+    run(options, None, progress)
+}
+
+/// With the options of the whole chain, it runs that.
+pub(crate) fn run(
+    options: &Options,
+    whole: Option<&reconstruct::Options>,
+    progress: &dyn Progress,
+) -> Result<TrackReport> {
     let Options { data, apparatus, tuning, wanted, device, out } = options;
     let (folder, setup) = (Folder::open(data)?, apparatus.load(progress)?);
     let card = device::gpu(*device, progress)?.map(Target::Gpu);
-    let inputs = [apparatus.files(), Vec::from_iter(tuning.as_deref().map(tuning_file))].concat();
-    let mut recorder = Recorder::new(out, folder.files().chain(&inputs))?;
-    let (geometry, mut conditions) = (&setup.geometry, setup.conditions(&folder));
-    if let Some(card) = &card {
-        (conditions.device, conditions.device_name) = (card.kind(), card.description().to_owned());
-    }
-    let Finding { tables, material } =
-        setup.finding((tuning.as_deref(), wanted), &folder, &mut conditions, progress)?;
-    let mut automaton = Automaton::new(card.as_ref(), &tables, BATCH)?;
-    let fitter = HitFitter::new(geometry, &setup.field, &material, HitFitter::PION_MASS);
+    let gain_file = whole.and_then(|whole| whole.gain.clone());
+    let gain = Gain::read(gain_file.as_deref())?.on(card.as_ref())?;
+    let mut inputs = apparatus.files();
+    inputs.extend(tuning.as_deref().map(tuning_file).into_iter().chain(gain_file.clone()));
+    let mut recorder =
+        Recorder::new(out, whole.is_some_and(|whole| whole.states), folder.files().chain(&inputs))?;
+    let (geometry, mut conditions) = (&setup.geometry, setup.conditions(&folder, card.as_ref()));
+    conditions.gain = gain_file.map(|file| file.display().to_string());
+    let finding =
+        setup.finding((tuning.as_deref(), wanted), Some(&folder), &mut conditions, progress)?;
+    let fitter = finding.fitting.fitter(&setup);
+    let (mut engine, matching) = match whole {
+        Some(whole) => {
+            let card = card.as_ref().map(|card| (card, whole.kernel, BATCH));
+            (Engine::whole((&setup, &finding), &gain, card)?, Matching::Tracks)
+        }
+        None => (
+            Engine::Pixels(Automaton::new(card.as_ref(), &finding, BATCH)?, fitter),
+            Matching::Seeds,
+        ),
+    };
 
-    let (mut report, mut unused) = (TrackReport::new(conditions, Matching::Seeds), 0);
+    let (mut report, mut pixels) = (TrackReport::new(conditions, matching), 0);
     for batch in batches(&folder, geometry, folder.has_truth(), progress) {
         let batch = batch?;
         let events = Vec::from_iter(batch.iter().map(|read| &read.event));
-        for (read, found) in batch.iter().zip(automaton.find(&folder, &events)?) {
-            let start = Instant::now();
-            let tracks = Vec::from_iter((0..).zip(fitter.fit_ntuplets(&read.event, &found)));
-            report.time(STAGES.into_iter().zip(found.seconds));
-            report.time([("fit", start.elapsed().as_secs_f64())]);
-            recorder.add((geometry, read), &tracks, &mut report, progress)?;
-            report.count(found.counts.named());
-            let pixels = read.event.hits.iter().filter(|hit| geometry.is_pixel(hit));
-            unused += pixels.count() as u64 - found.counts.pixel_hits;
+        for (read, made) in batch.iter().zip(engine.run(&folder, &events)?) {
+            recorder.add((&setup, &fitter), read, (&made, 0..), (&mut report, progress))?;
+            pixels += read.event.hits.iter().filter(|hit| geometry.is_pixel(hit)).count() as u64;
         }
     }
-    if unused > 0 {
+    if let unused @ 1.. = pixels.saturating_sub(report.counted("pixel_hits")) {
         let warning = format!(
-            "{unused} pixel hits were not used, since they lie on layers that the tuning has not"
+            "the automaton did not use {unused} pixel hits, since they lie on layers that the tuning has not"
         );
         progress.warn(&warning);
         report.conditions.warnings.push(warning);

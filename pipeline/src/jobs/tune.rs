@@ -54,7 +54,7 @@ pub fn tune(
         folders.first().ok_or_else(|| Error::Options("there are no events to tune on".into()))?;
     let (file, setup) = (out.join(TUNING_FILE), apparatus.load(progress)?);
     let outputs = Outputs::new([file.clone()], apparatus.files())?;
-    let (mut tuner, mut sample, mut events) = (setup.tuner(first)?, Sample::default(), 0);
+    let (mut tuner, mut sample, mut events) = (setup.tuner(first.path())?, Sample::default(), 0);
     for batch in folders.iter().flat_map(|folder| batches(folder, &setup.geometry, true, progress))
     {
         for Read { event, truth } in batch? {

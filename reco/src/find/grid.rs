@@ -82,7 +82,7 @@ fn first_bin(layer: u32, row: usize) -> usize {
     (layer as usize * ROWS + row % ROWS) * COLUMNS
 }
 
-pub(super) fn refill<T: Clone>(vector: &mut Vec<T>, length: usize, value: T) {
+pub(crate) fn refill<T: Clone>(vector: &mut Vec<T>, length: usize, value: T) {
     vector.clear();
     vector.resize(length, value);
 }

@@ -9,7 +9,7 @@ pub(crate) mod doublets;
 mod filter;
 mod fishbone;
 mod found;
-mod grid;
+pub(crate) mod grid;
 pub(crate) mod point;
 pub(crate) mod search;
 pub(crate) mod selector;

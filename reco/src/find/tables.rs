@@ -98,9 +98,8 @@ pub struct Cuts {
 }
 
 /// A pixel hit as the automaton takes it.
-#[derive(Clone, Copy, Debug, Pod, Zeroable)]
-#[repr(C)]
-pub struct Pixel {
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Pixel {
     /// Its position among the event's hits.
     pub hit: u32,
     /// Its position among [`Tables::modules`].
@@ -195,7 +194,7 @@ impl Tables {
     }
 
     /// The event's pixel hits on the layers of these tables.
-    pub fn pixels<'a>(&'a self, event: &'a Event) -> impl Iterator<Item = Pixel> + 'a {
+    pub(crate) fn pixels<'a>(&'a self, event: &'a Event) -> impl Iterator<Item = Pixel> + 'a {
         event.hits.iter().zip(0..).filter_map(|(hit, index)| self.pixel(hit, index))
     }
 

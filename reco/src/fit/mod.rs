@@ -1,63 +1,30 @@
 //! The fit of a track that is given as hits: a Kalman filter in f64, from the perigee outward.
 
 pub(crate) mod seed;
+mod states;
+
+use std::convert::Infallible;
 
 use gainsmith_events::{Event, Geometry, Hit};
-use gainsmith_tracking::{ExactGain, Field, Fit, Fitter, State, Surface};
+use gainsmith_tracking::{Crossing, ExactGain, Field, Fitter, Gain, Surface};
 use rayon::prelude::*;
 
 use self::seed::{Helix, sort_outward};
-use crate::{Found, LayerMaterial, Ntuplet};
+pub use self::states::HitState;
+use crate::{Found, LayerMaterial, Track, Tracks};
 
-/// The filter is linear only near its seed. So a fit is repeated from its result if it has moved a parameter by
-/// more than this share of the seed's width and two of its own errors.
+/// The filter is linear only near its seed. So a fit from hits alone is repeated from its result if it has
+/// moved a parameter by more than this share of the seed's width and two of its own errors.
 const SETTLED: [f64; 5] = [0.025, 0.025, 0.025, 0.025, 0.5];
 const MAX_PASSES: usize = 3;
-/// The χ² for each degree of freedom above which a track is loose, and the scores from which an
-/// n-tuplet is tight and pure.
-const MAX_CHI2: f64 = 5.0;
-const SCORES: [f32; 2] = [0.0, 5.0];
 
-/// Fits tracks in one detector.
+/// Fits tracks in one detector, on all of rayon's threads.
 #[derive(Clone, Copy)]
 pub struct HitFitter<'a> {
     geometry: &'a Geometry,
     field: &'a Field,
     material: &'a LayerMaterial,
     fitter: Fitter<'a>,
-}
-
-/// A track's hits and what the fit made of them.
-#[derive(Clone, Debug)]
-#[non_exhaustive]
-pub struct Track {
-    /// From the inside out.
-    pub hits: Vec<Hit>,
-    /// Its first state is at the perigee to the z axis. `None` if the hits are too few, or no track's.
-    pub fit: Option<Fit>,
-    /// How far it can be trusted.
-    pub quality: Quality,
-}
-
-/// The classes of tracks, from the worst up.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-#[non_exhaustive]
-pub enum Quality {
-    /// It could not be fitted.
-    Bad,
-    /// Its χ² is high, or its score low.
-    Loose,
-    /// Neither.
-    Tight,
-    /// A tight n-tuplet whose score is high.
-    Pure,
-}
-
-impl Quality {
-    /// As `tracks.csv` has it.
-    pub fn name(self) -> &'static str {
-        ["bad", "loose", "tight", "pure"][self as usize]
-    }
 }
 
 impl<'a> HitFitter<'a> {
@@ -74,47 +41,79 @@ impl<'a> HitFitter<'a> {
         Self { geometry, field, material, fitter: Fitter::new(field, mass) }
     }
 
-    /// Fits hits that come in any order. `score` is the automaton's, if it found them.
-    pub fn fit(&self, mut hits: Vec<Hit>, score: Option<f32>) -> Track {
-        sort_outward(self.geometry, &mut hits);
-        let fit = self.filter(&hits);
-        let quality = match (&fit, score) {
-            (None, _) => Quality::Bad,
-            (Some(fit), _) if fit.chi2 > MAX_CHI2 * fit.ndf.max(1) as f64 => Quality::Loose,
-            (_, Some(score)) if score < SCORES[0] => Quality::Loose,
-            (_, Some(score)) if score >= SCORES[1] => Quality::Pure,
-            _ => Quality::Tight,
-        };
-        Track { hits, fit, quality }
-    }
-
-    /// Fits what the automaton found in an event, on all of rayon's threads.
-    pub fn fit_ntuplets(&self, event: &Event, found: &Found) -> Vec<Track> {
-        let fit = |Ntuplet { hits, score }: &Ntuplet| {
-            self.fit(hits.iter().map(|&hit| event.hits[hit as usize]).collect(), Some(*score))
-        };
-        found.ntuplets.par_iter().map(fit).collect()
-    }
-
-    fn filter(&self, hits: &[Hit]) -> Option<Fit> {
-        let measured = hits.iter().flat_map(|hit| hit.variance).filter(|&variance| variance > 0.0);
-        let mut seed =
-            Helix::of(self.geometry, hits).filter(|_| measured.count() >= 5)?.state(self.field)?;
-        let (perigee, mut fit) = (Surface::perigee(), None);
-        for _ in 0..MAX_PASSES {
-            let crossings =
-                self.material.crossings(self.geometry, (perigee, seed.parameters[0].abs()), hits);
-            let Ok(own) = self.fitter.fit(&seed, &crossings, &ExactGain) else { break };
-            let State { parameters, covariance } = fit.insert(own).smoothed_first;
-            let moved = perigee.difference(&parameters, &seed.parameters);
-            let allowed = |k: usize| {
-                SETTLED[k] * seed.covariance[(k, k)].sqrt() + 2.0 * covariance[(k, k)].sqrt()
-            };
-            if (0..SETTLED.len()).all(|k| moved[k].abs() < allowed(k)) {
-                break;
+    /// Fits each row once, from the seed that it holds. `hits` are those of its [`Tracks`].
+    pub fn fit(&self, event: &Event, hits: &[u32], rows: &mut [Track], gain: &(impl Gain + Sync)) {
+        rows.par_iter_mut().for_each(|track| {
+            let crossings = self.crossings(event, track, hits);
+            if let Ok(fit) = self.fitter.fit(&track.state(), &crossings, gain) {
+                track.take(&fit);
             }
-            seed = State { parameters, ..seed };
-        }
-        fit
+        });
     }
+
+    /// Fits tracks of which nothing is known but their hits, in any order, and perhaps a score. `pass`
+    /// does what [`Self::fit`] does, here or on a card.
+    pub fn fit_hits<'h, E>(
+        &self,
+        event: &Event,
+        lists: impl IndexedParallelIterator<Item = (&'h [u32], f32)>,
+        mut pass: impl FnMut(&[u32], &mut [Track]) -> Result<(), E>,
+    ) -> Result<Tracks, E> {
+        let seed = |(hits, score): (&[u32], f32)| {
+            let hits = sort_outward(self.geometry, event, hits);
+            (self.seed(&gather(event, &hits)), hits, score)
+        };
+        let (mut tracks, mut open) = (Tracks::default(), Vec::new());
+        for (index, (seed, hits, score)) in
+            lists.map(seed).collect::<Vec<_>>().into_iter().enumerate()
+        {
+            tracks.push(&hits, score, seed.unwrap_or_default());
+            open.extend(seed.map(|_| (index, tracks.rows[index])));
+        }
+        for _ in 0..MAX_PASSES {
+            let mut rows = Vec::from_iter(open.iter().map(|&(_, seed)| seed));
+            pass(&tracks.hits, &mut rows)?;
+            let mut fits = rows.into_iter();
+            open.retain_mut(|(index, seed)| {
+                let Some(fit) = fits.next().filter(Track::is_fitted) else { return false };
+                let has_moved = has_moved(seed, &fit);
+                (tracks.rows[*index], seed.perigee) = (fit, fit.perigee);
+                has_moved
+            });
+        }
+        Ok(tracks)
+    }
+
+    /// Fits what the automaton found in an event.
+    pub fn fit_ntuplets(&self, event: &Event, found: &Found) -> Tracks {
+        let lists = found.ntuplets.par_iter().map(|own| (&own.hits[..], own.score));
+        let Ok(tracks) = self.fit_hits(event, lists, |hits, rows| {
+            self.fit(event, hits, rows, &ExactGain);
+            Ok::<_, Infallible>(())
+        });
+        tracks
+    }
+
+    fn seed(&self, hits: &[Hit]) -> Option<[[f32; 5]; 2]> {
+        let measured = hits.iter().flat_map(|hit| hit.variance).filter(|&variance| variance > 0.0);
+        let helix = Helix::of(self.geometry, hits).filter(|_| measured.count() >= 5)?;
+        let state = helix.state(self.field)?;
+        let vectors = [state.parameters, state.covariance.diagonal()];
+        Some(vectors.map(|vector| std::array::from_fn(|k| vector[k] as f32)))
+    }
+
+    fn crossings(&self, event: &Event, track: &Track, hits: &[u32]) -> Vec<Crossing> {
+        let start = (Surface::perigee(), track.perigee[0].abs().into());
+        self.material.crossings(self.geometry, start, &gather(event, track.among(hits)))
+    }
+}
+
+fn gather(event: &Event, hits: &[u32]) -> Vec<Hit> {
+    hits.iter().map(|&hit| event.hits[hit as usize]).collect()
+}
+
+fn has_moved(seed: &Track, fit: &Track) -> bool {
+    let moved = Surface::perigee().difference(&fit.state().parameters, &seed.state().parameters);
+    let [widths, errors] = [seed, fit].map(|track| track.sigmas().map(f64::from));
+    (0..SETTLED.len()).any(|k| moved[k].abs() >= SETTLED[k] * widths[k] + 2.0 * errors[k])
 }

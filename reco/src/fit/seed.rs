@@ -1,6 +1,6 @@
 //! The first guess of a track, from its hits alone.
 
-use gainsmith_events::{Geometry, Hit};
+use gainsmith_events::{Event, Geometry, Hit};
 use gainsmith_tracking::units::{NANOSECOND, TESLA};
 use gainsmith_tracking::{Field, Matrix6, State, Vector3, Vector6};
 
@@ -86,23 +86,24 @@ impl Helix {
     }
 }
 
-/// Puts hits in the order in which a track from the beam leaves them.
-pub(crate) fn sort_outward(geometry: &Geometry, hits: &mut [Hit]) {
-    let points = hits.iter().filter(|hit| hit.is_2d()).map(|hit| geometry.position(hit));
+/// Some of an event's hits, in the order in which a track from the beam leaves them.
+pub(crate) fn sort_outward(geometry: &Geometry, event: &Event, hits: &[u32]) -> Vec<u32> {
+    let hit = |&at: &u32| &event.hits[at as usize];
+    let points = hits.iter().map(hit).filter(|hit| hit.is_2d()).map(|hit| geometry.position(hit));
     let by_radius = |a: &(f64, f64), b: &(f64, f64)| a.0.total_cmp(&b.0).then(a.1.total_cmp(&b.1));
     let points = points.map(|point| (point.xy().norm(), point.z));
     let z0 = match (points.clone().min_by(by_radius), points.max_by(by_radius)) {
         (Some((r1, z1)), Some((r2, z2))) if r2 - r1 > APART => z1 - r1 * (z2 - z1) / (r2 - r1),
         _ => 0.0,
     };
-    sort_from(geometry, &(Vector3::z() * z0), hits);
+    let mut hits = hits.to_vec();
+    hits.sort_by_cached_key(|at| order_from(geometry, &(Vector3::z() * z0), hit(at)));
+    hits
 }
 
-pub(crate) fn sort_from(geometry: &Geometry, vertex: &Vector3<f64>, hits: &mut [Hit]) {
-    // The bits of positive numbers are in their order.
-    hits.sort_by_cached_key(|hit| {
-        ((geometry.position(hit) - vertex).norm_squared().to_bits(), hit.id)
-    });
+/// The bits of positive numbers are in their order.
+pub(crate) fn order_from(geometry: &Geometry, vertex: &Vector3<f64>, hit: &Hit) -> (u64, u64) {
+    ((geometry.position(hit) - vertex).norm_squared().to_bits(), hit.id)
 }
 
 #[cfg(test)]

@@ -18,6 +18,7 @@ use serde::Deserialize;
 pub use self::sample::Sample;
 use self::tuner::central_field;
 pub use self::tuner::{Tuner, Unsuitable};
+use crate::follow;
 use crate::material::{LayerMaterial, Material};
 use crate::tables::Tables;
 
@@ -123,6 +124,12 @@ impl Tuning {
             self.automaton.as_ref()?,
             &self.material(geometry),
         ))
+    }
+
+    /// For the following, and for the fit on a card.
+    pub fn follow_tables(&self, geometry: &Geometry, field: &Field) -> follow::Tables {
+        let rates = self.automaton.as_ref().map_or([0.0, 1.0], |own| [own.min_x0, own.hole_rate]);
+        follow::Tables::new((geometry, field), &self.physics, &self.material(geometry), rates)
     }
 
     fn check(&self, geometry: &Geometry, field: &Field) -> Result<(), Invalid> {

@@ -2,7 +2,7 @@
 
 use gainsmith_events::{BeamSpot, Event, Geometry, Hit, Particle, Truth};
 
-use crate::fit::seed::sort_from;
+use crate::fit::seed::order_from;
 
 /// More tracks than this change no tuning.
 const ENOUGH_TRACKS: usize = 60_000;
@@ -77,7 +77,7 @@ pub(crate) fn true_tracks(geometry: &Geometry, event: &Event, truth: &Truth) -> 
         let is_prompt =
             particle.vertex.xy().norm() < MAX_VERTEX_RADIUS && particle.charge.abs() == 1.0;
         (is_prompt && particle.pt() > MIN_PT && hits.len() >= 3).then(|| {
-            sort_from(geometry, &particle.vertex, &mut hits);
+            hits.sort_by_cached_key(|hit| order_from(geometry, &particle.vertex, hit));
             TrueTrack { particle, hits }
         })
     };

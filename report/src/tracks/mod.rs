@@ -1,16 +1,19 @@
 //! The figures and the page of a reconstruction, gathered one event at a time.
 
 mod picture;
+mod residuals;
 
 use std::collections::BTreeMap;
 use std::fmt::Write;
 
 use gainsmith_events::{Bin, Event, Geometry, Histograms, Hit, Matching, Score, Truth, Verdict};
+use gainsmith_tracking::{Field, State};
 use minijinja::value::Serde;
 use minijinja::{Value, context};
 use serde::Serialize;
 use serde_json::{Map, json};
 
+use self::residuals::Residuals;
 use crate::chart::Axis::{self, Linear, Logarithmic};
 use crate::chart::{BLUE, GREEN, ORANGE, Style};
 use crate::figures::{Figure, centre, figure, series};
@@ -23,10 +26,16 @@ pub struct TrackSummary<'a> {
     pub hits: &'a [Hit],
     /// The name of its class.
     pub quality: &'static str,
+    /// `None` if it could not be fitted.
+    pub perigee: Option<State>,
+}
+
+impl TrackSummary<'_> {
     /// As fitted, or NaN.
-    pub eta: f64,
-    /// The same, in GeV.
-    pub pt: f64,
+    fn eta_and_pt(&self) -> (f64, f64) {
+        self.perigee
+            .map_or((f64::NAN, f64::NAN), |state| (state.eta(), state.transverse_momentum()))
+    }
 }
 
 /// What a reconstruction ran on, in a reader's words.
@@ -41,6 +50,8 @@ pub struct Conditions {
     pub field: String,
     /// Its file, or where it came from.
     pub tuning: String,
+    /// The file of the last fit's gain. `None` stands for the closed form.
+    pub gain: Option<String>,
     /// `cpu` or `cuda`.
     pub device: &'static str,
     /// The card, or the number of threads.
@@ -69,13 +80,19 @@ struct Judged {
     score: Score,
     fakes: Histograms,
     duplicates: Histograms,
+    residuals: Residuals,
 }
 
 impl TrackReport {
     /// Of no events.
     pub fn new(conditions: Conditions, matching: Matching) -> Self {
         let (fakes, duplicates, counts, seconds, qualities) = Default::default();
-        let judged = Some(Judged { score: Score::new(matching), fakes, duplicates });
+        let judged = Some(Judged {
+            score: Score::new(matching),
+            fakes,
+            duplicates,
+            residuals: Residuals::new(),
+        });
         Self {
             conditions,
             events: 0,
@@ -94,6 +111,11 @@ impl TrackReport {
         add_by_name(&mut self.counts, counts);
     }
 
+    /// The sum of one of these counts.
+    pub fn counted(&self, name: &str) -> u64 {
+        self.counts.iter().find(|(own, _)| *own == name).map_or(0, |&(_, sum)| sum)
+    }
+
     /// Adds to the seconds that they have taken.
     pub fn time(&mut self, seconds: impl IntoIterator<Item = (&'static str, f64)>) {
         add_by_name(&mut self.seconds, seconds);
@@ -102,15 +124,18 @@ impl TrackReport {
     /// Takes in an event's tracks. There are scores only if every event has its truth.
     pub fn add(
         &mut self,
-        geometry: &Geometry,
+        (geometry, field): (&Geometry, &Field),
         event: &Event,
         tracks: &[TrackSummary],
         truth: Option<&Truth>,
     ) {
         (self.events, self.tracks) = (self.events + 1, self.tracks + tracks.len());
         tracks.iter().for_each(|track| *self.qualities.entry(track.quality).or_default() += 1);
-        let verdicts =
-            self.judged.as_mut().zip(truth).and_then(|(judged, truth)| judged.add(truth, tracks));
+        let verdicts = self
+            .judged
+            .as_mut()
+            .zip(truth)
+            .and_then(|(judged, truth)| judged.add(field, truth, tracks));
         self.judged = self.judged.take().filter(|_| verdicts.is_some());
         let is_fake =
             Vec::from_iter(verdicts.iter().flatten().map(|&verdict| verdict == Verdict::Fake));
@@ -130,7 +155,8 @@ impl TrackReport {
     /// As `metrics.json` has them.
     pub fn json(&self) -> serde_json::Value {
         let mut all = self.score().map(Score::json).unwrap_or_default();
-        if let Some(Judged { fakes, duplicates, .. }) = &self.judged {
+        if let Some(Judged { fakes, duplicates, residuals, .. }) = &self.judged {
+            all.insert("parameters".into(), residuals.json());
             all.insert(
                 "matching".into(),
                 json!(if self.matching == Matching::Seeds { "seeds" } else { "tracks" }),
@@ -181,6 +207,7 @@ impl TrackReport {
             .counts
             .iter()
             .map(|&(name, sum)| (name.replace('_', " "), sum as f64 / self.events as f64));
+        let residuals = self.judged.as_ref().map(|judged| &judged.residuals);
         render(
             include_str!("report.html"),
             context! {
@@ -189,6 +216,8 @@ impl TrackReport {
                 counts => Value::from(Serde(Vec::from_iter(counts))),
                 stages => Value::from(Serde(Vec::from_iter(self.stages()))),
                 plots => Value::from(Serde(self.judged.as_ref().map(Judged::plots))),
+                pulls => Value::from(Serde(residuals.map(Residuals::table))),
+                pull_plots => Value::from(Serde(residuals.map(Residuals::plots))),
                 picture => Value::from(Serde(&self.picture)),
             },
         )
@@ -215,7 +244,12 @@ impl TrackReport {
 }
 
 impl Judged {
-    fn add(&mut self, truth: &Truth, tracks: &[TrackSummary]) -> Option<Vec<Verdict>> {
+    fn add(
+        &mut self,
+        field: &Field,
+        truth: &Truth,
+        tracks: &[TrackSummary],
+    ) -> Option<Vec<Verdict>> {
         let ids = Vec::from_iter(
             tracks.iter().map(|track| Vec::from_iter(track.hits.iter().map(|hit| hit.id))),
         );
@@ -223,8 +257,12 @@ impl Judged {
         for (track, &verdict) in
             tracks.iter().zip(&verdicts).filter(|(_, is)| **is != Verdict::Unknown)
         {
-            self.fakes.add(track.eta, track.pt, verdict == Verdict::Fake);
-            self.duplicates.add(track.eta, track.pt, verdict == Verdict::Duplicate);
+            let (eta, pt) = track.eta_and_pt();
+            self.fakes.add(eta, pt, verdict == Verdict::Fake);
+            self.duplicates.add(eta, pt, verdict == Verdict::Duplicate);
+            if let (Verdict::Found(particle), Some(fitted)) = (verdict, &track.perigee) {
+                self.residuals.add(field, &truth.particles()[particle as usize], fitted);
+            }
         }
         Some(verdicts)
     }

@@ -27,7 +27,7 @@ pub(super) fn draw(
         .for_each(|hit| is_used[geometry.layer_of(hit)] = true);
     let hits = Vec::from_iter(event.hits.iter().filter(|hit| is_used[geometry.layer_of(hit)]));
     let mut order = Vec::from_iter(0..tracks.len());
-    order.sort_by(|&a, &b| tracks[b].pt.total_cmp(&tracks[a].pt));
+    order.sort_by(|&a, &b| tracks[b].eta_and_pt().1.total_cmp(&tracks[a].eta_and_pt().1));
 
     let views: [(_, _, fn(f64, f64, f64) -> (f64, f64)); 2] = [
         ("Event in x–y", ["x (mm)", "y (mm)"], |x, y, _| (x, y)),

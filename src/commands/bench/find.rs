@@ -1,7 +1,7 @@
 use anyhow::Result;
 use clap::Args;
 use gainsmith_pipeline::Device;
-use gainsmith_pipeline::bench::{self, FindSpeed};
+use gainsmith_pipeline::bench::{self, FindOptions, FindSpeed, Latency};
 
 use crate::commands::Outcome;
 use crate::flags::{FindFlags, WantedFlags};
@@ -11,6 +11,13 @@ use crate::terminal::{self, Terminal};
 #[command(after_help = "Example:
   gainsmith bench find --data events --detector detectors.csv --field 2T --tuning tuning")]
 pub struct BenchFind {
+    #[command(flatten)]
+    timing: TimingFlags,
+}
+
+/// What the benchmarks on whole events take alike.
+#[derive(Args)]
+pub struct TimingFlags {
     #[command(flatten)]
     find: FindFlags,
     /// Time so many of the first events
@@ -26,41 +33,49 @@ pub struct BenchFind {
     in_flight: u16,
     /// Print the result as JSON
     #[arg(long)]
-    json: bool,
+    pub json: bool,
     #[command(flatten)]
     wanted: WantedFlags,
 }
 
-impl BenchFind {
-    pub fn run(self) -> Result<Outcome> {
-        let mut options = bench::FindOptions::new(self.find.data, self.find.apparatus.read()?);
+impl TimingFlags {
+    pub fn read(self) -> Result<FindOptions> {
+        let mut options = FindOptions::new(self.find.data, self.find.apparatus.read()?);
         (options.tuning, options.device) = (self.find.tuning, self.device);
         (options.events, options.in_flight) = (self.events.into(), self.in_flight.into());
         self.wanted.apply(&mut options.wanted);
-        terminal::print_either(&bench::find(&options, &Terminal)?, self.json, text)?;
+        Ok(options)
+    }
+}
+
+impl BenchFind {
+    pub fn run(self) -> Result<Outcome> {
+        let json = self.timing.json;
+        terminal::print_either(&bench::find(&self.timing.read()?, &Terminal)?, json, text)?;
         Ok(Outcome::Passed)
     }
 }
 
 fn text(FindSpeed { events, pixel_hits, ntuplets, cpu, cuda, .. }: &FindSpeed) -> String {
-    let stages = |stages: &[(&str, f64)]| {
-        String::from_iter(stages.iter().map(|(name, ms)| format!("\n  {name:<12}{ms:>9.3} ms")))
+    let latency = |Latency { ms_per_event, spread, stage_ms, .. }: &Latency| {
+        let stages = stage_ms.iter().map(|(name, ms)| format!("\n  {name:<12}{ms:>9.3} ms"));
+        let stages = String::from_iter(stages);
+        format!(
+            "{ms_per_event:.2} ms for a lone event, with a spread of {:.1}%{stages}",
+            100.0 * spread
+        )
     };
     let mut text = format!(
-        "events: {events}, each with {pixel_hits:.0} pixel hits and {ntuplets:.0} n-tuplets\n\
-         one core: {:.1} ms for an event, with a spread of {:.1}%{}",
-        cpu.ms_per_event,
-        100.0 * cpu.spread,
-        stages(&cpu.stage_ms)
+        "events: {events}, each with {pixel_hits:.0} pixel hits and {ntuplets:.0} n-tuplets\none core: {}",
+        latency(cpu)
     );
     if let Some(card) = cuda {
         text += &format!(
-            "\n{}, from host memory to host memory, without the fit: {:.2} ms for a lone event{}\n\
+            "\n{}, from host memory to host memory, without the fit: {}\n\
              {:.0} events/s with {} in flight, with a spread of {:.1}%\n\
              The card and the CPU agree on {:.3}% of the n-tuplets.",
             card.device_name,
-            card.latency_ms,
-            stages(&card.stage_ms),
+            latency(&card.alone),
             card.events_per_second,
             card.in_flight,
             100.0 * card.spread,

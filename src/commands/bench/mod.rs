@@ -3,6 +3,7 @@
 mod find;
 mod fit;
 mod header;
+mod reconstruct;
 
 use anyhow::{Context, Result};
 use clap::{Args, Subcommand};
@@ -29,6 +30,8 @@ enum Subject {
     Fit(fit::BenchFit),
     /// Time the finder on one core, and on the GPU if there is one
     Find(Box<find::BenchFind>),
+    /// Time the whole chain on one core, and on the GPU with each fit and gain
+    Reconstruct(Box<reconstruct::BenchReconstruct>),
 }
 
 impl Bench {
@@ -36,6 +39,7 @@ impl Bench {
         match self.subject {
             Some(Subject::Fit(command)) => command.run(),
             Some(Subject::Find(command)) => command.run(),
+            Some(Subject::Reconstruct(command)) => command.run(),
             None => self.header.context("give a model to time, `fit` or `find`")?.run(),
         }
     }

@@ -5,13 +5,15 @@ use std::time::Instant;
 
 use gainsmith_events::{Candidates, Event, Folder, Matching};
 use gainsmith_files::Invalid;
-use gainsmith_reco::HitFitter;
+use gainsmith_kernels::{Target, chain, fit};
+use gainsmith_reco::{HitFitter, Reconstruction, Track};
 use gainsmith_tracking::units::MASS_RANGE;
 use rayon::prelude::*;
 
+use super::physics::{CountedGain, Gain};
 use crate::chain::{Recorder, batches, tuning_file};
 use crate::progress::warn_of;
-use crate::{Apparatus, Progress, Result, TrackReport};
+use crate::{Apparatus, Device, Progress, Result, TrackReport, device};
 
 /// What [`fit_candidates`] needs.
 #[derive(Clone, Debug)]
@@ -27,6 +29,14 @@ pub struct CandidateOptions {
     pub tuning: Option<PathBuf>,
     /// In GeV. By default the pion's.
     pub mass: f64,
+    /// A model or, on a GPU, an exported header. By default the gain is exact.
+    pub gain: Option<PathBuf>,
+    /// The CPU fits in double precision, and a GPU in single.
+    pub device: Device,
+    /// On a GPU: which code runs.
+    pub kernel: fit::Kernel,
+    /// Whether to write `track_states.csv`, with each hit's smoothed state and unbiased residual.
+    pub states: bool,
     /// The folder for `track_hits.csv`, `tracks.csv`, `metrics.json` and `report.html`.
     pub out: PathBuf,
 }
@@ -40,39 +50,72 @@ impl CandidateOptions {
         out: impl Into<PathBuf>,
     ) -> Self {
         let (candidates, data, out) = (candidates.into(), data.into(), out.into());
-        Self { candidates, data, apparatus, tuning: None, mass: HitFitter::PION_MASS, out }
+        let (mass, device, kernel) = (HitFitter::PION_MASS, Device::Cpu, fit::Kernel::Tuned);
+        Self {
+            candidates,
+            data,
+            apparatus,
+            tuning: None,
+            mass,
+            gain: None,
+            device,
+            kernel,
+            states: false,
+            out,
+        }
     }
 }
 
 /// Writes every track under its own number, with or without a fit.
 pub fn fit_candidates(options: &CandidateOptions, progress: &dyn Progress) -> Result<TrackReport> {
-    let CandidateOptions { candidates: path, data, apparatus, tuning, mass, out } = options;
+    let CandidateOptions {
+        candidates: path,
+        data,
+        apparatus,
+        tuning,
+        mass,
+        gain: gain_file,
+        states,
+        out,
+        ..
+    } = options;
     Invalid::unless_in("mass", *mass, MASS_RANGE)?;
     let (folder, setup) = (Folder::open(data)?, apparatus.load(progress)?);
-    let inputs = [path.clone()].into_iter().chain(tuning.as_deref().map(tuning_file));
-    let inputs = Vec::from_iter(inputs.chain(apparatus.files()));
-    let mut recorder = Recorder::new(out, folder.files().chain(&inputs))?;
+    let card = device::gpu(options.device, progress)?.map(Target::Gpu);
+    let (gain, mut inputs) =
+        (Gain::read(gain_file.as_deref())?.on(card.as_ref())?, apparatus.files());
+    inputs.extend(
+        [Some(path.clone()), gain_file.clone(), tuning.as_deref().map(tuning_file)]
+            .into_iter()
+            .flatten(),
+    );
+    let mut recorder = Recorder::new(out, *states, folder.files().chain(&inputs))?;
     let (candidates, warnings) = Candidates::read(path, &folder)?;
     warn_of(progress, &warnings);
-    let (geometry, mut conditions) = (&setup.geometry, setup.conditions(&folder));
-    let material = setup.material(tuning.as_deref(), &folder, &mut conditions, progress)?;
-    let fitter = HitFitter::new(geometry, &setup.field, &material, *mass);
+    let (geometry, mut conditions) = (&setup.geometry, setup.conditions(&folder, card.as_ref()));
+    conditions.gain = gain_file.as_ref().map(|file| file.display().to_string());
+    let fitting = setup.fitting(tuning.as_deref(), &folder, &mut conditions, progress)?;
+    let fitter = HitFitter::new(geometry, &setup.field, &fitting.material, *mass);
+    let (header, mut single) =
+        (card.as_ref().and_then(|_| gain.header()), fit::Options::new(&setup.field, *mass));
+    (single.header, single.kernel) = (header.as_ref(), options.kernel);
+    let mut card =
+        card.map(|card| chain::Chain::new(&card, &fitting.tables(), &single, 1)).transpose()?;
 
     let hits_of = |event: &Event| {
-        let hit =
-            |&id: &u64| event.hit(id).copied().ok_or_else(|| candidates.unknown(event.number, id));
-        let track = |(number, ids): (u64, &[u64])| {
-            Ok((number, ids.iter().map(hit).collect::<gainsmith_files::Result<Vec<_>>>()?))
+        let position = |&id: &u64| {
+            let found = event.hits.binary_search_by_key(&id, |hit| hit.id);
+            found.map(|at| at as u32).map_err(|_| candidates.unknown(event.number, id))
         };
-        candidates.of(event.number).map(track).collect::<Result<Vec<_>>>()
+        let tracks = candidates.of(event.number).map(|(_, ids)| ids.iter().map(position).collect());
+        tracks.collect::<gainsmith_files::Result<Vec<Vec<u32>>>>()
     };
     // Candidates that stay in the pixels of a larger detector are judged as seeds.
     let mut matching = Matching::Tracks;
     if let Some(number) = folder.numbers().find(|&number| candidates.of(number).next().is_some()) {
         let event = folder.event(number, geometry, &mut Vec::new())?;
         let is_pixel = |hit| geometry.is_pixel(hit);
-        let tracks = hits_of(&event)?;
-        if tracks.iter().flat_map(|(_, hits)| hits).all(is_pixel)
+        if hits_of(&event)?.iter().flatten().all(|&at| is_pixel(&event.hits[at as usize]))
             && !event.hits.iter().all(is_pixel)
         {
             matching = Matching::Seeds;
@@ -82,14 +125,24 @@ pub fn fit_candidates(options: &CandidateOptions, progress: &dyn Progress) -> Re
     let mut report = TrackReport::new(conditions, matching);
     for batch in batches(&folder, geometry, folder.has_truth(), progress) {
         for read in batch? {
-            let (given, start) = (hits_of(&read.event)?, Instant::now());
-            let tracks: Vec<_> = given
-                .into_par_iter()
-                .map(|(number, hits)| (number, fitter.fit(hits, None)))
-                .collect();
-            report.time([("fit", start.elapsed().as_secs_f64())]);
-            recorder.add((geometry, &read), &tracks, &mut report, progress)?;
-            report.count([("tracks", tracks.len() as u64)]);
+            let (event, given, start) = (&read.event, hits_of(&read.event)?, Instant::now());
+            let (mut made, counted) = (Reconstruction::default(), CountedGain::new(&gain));
+            let pass = |hits: &[u32], rows: &mut [Track]| match &mut card {
+                Some(card) => card.fit(event, hits, rows),
+                None => {
+                    fitter.fit(event, hits, rows, &counted);
+                    Ok(())
+                }
+            };
+            made.tracks =
+                fitter.fit_hits(event, given.par_iter().map(|hits| (&hits[..], f32::NAN)), pass)?;
+            (made.seconds, made.counts) = (
+                vec![("fit", start.elapsed().as_secs_f64())],
+                vec![("tracks", given.len() as u64)],
+            );
+            made.counts.extend(counted.counts().filter(|_| card.is_none()));
+            let numbers = candidates.of(event.number).map(|(number, _)| number);
+            recorder.add((&setup, &fitter), &read, (&made, numbers), (&mut report, progress))?;
         }
     }
     recorder.finish(&report).map(|()| report)

@@ -1,13 +1,15 @@
 //! What tracks are fitted in, and with which gain.
 
 use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicU64, Ordering};
 
 use gainsmith_datasets::{Layout, Track};
 use gainsmith_export::Header;
 use gainsmith_files::advice;
-use gainsmith_surrogate::ModelFile;
+use gainsmith_kernels::Target;
+use gainsmith_surrogate::{ModelFile, Status};
 use gainsmith_tracking::units::MUON_MASS;
-use gainsmith_tracking::{Field, Solenoid};
+use gainsmith_tracking::{Field, GainMatrix, Measurement, Solenoid, State};
 
 use crate::progress::warn_of;
 use crate::{Error, FieldChoice, MapOptions, Progress, Result};
@@ -39,6 +41,13 @@ impl Gain {
         Ok(Self::Header(header, path.to_owned()))
     }
 
+    /// Refuses a header where there is no card.
+    pub fn on(self, card: Option<&Target>) -> Result<Self> {
+        let (Self::Header(_, path), None) = (&self, card) else { return Ok(self) };
+        let cause = format!("a header runs on a GPU only: {}, or give its model", advice::USE_GPU);
+        Err(Error::unsuitable(path.display(), cause))
+    }
+
     /// `None` for the closed form.
     pub fn header(&self) -> Option<Header> {
         match self {
@@ -46,6 +55,42 @@ impl Gain {
             Self::Model(file) => Some(Header::new(&**file, None)),
             Self::Header(header, _) => Some(header.clone()),
         }
+    }
+}
+
+/// A gain on the CPU, which counts how much of the work its network does.
+pub(crate) struct CountedGain<'a> {
+    model: Option<&'a ModelFile>,
+    /// The updates by the closed form, and those by the network.
+    updates: [AtomicU64; 2],
+}
+
+impl<'a> CountedGain<'a> {
+    pub fn new(gain: &'a Gain) -> Self {
+        let model = if let Gain::Model(file) = gain { Some(&**file) } else { None };
+        Self { model, updates: Default::default() }
+    }
+
+    /// None without a network.
+    pub fn counts(self) -> impl Iterator<Item = (&'static str, u64)> + use<> {
+        let has_network = self.model.is_some();
+        let named = ["exact_updates", "network_updates"]
+            .into_iter()
+            .zip(self.updates.map(AtomicU64::into_inner));
+        named.filter(move |_| has_network)
+    }
+}
+
+impl gainsmith_tracking::Gain for CountedGain<'_> {
+    fn gain(&self, predicted: &State, measurement: &Measurement) -> Option<GainMatrix> {
+        let Some(file) = self.model else { return measurement.exact_gain(&predicted.covariance) };
+        let (status, gain) = file.model().surrogate.evaluate(predicted, measurement);
+        self.updates[usize::from(status == Status::Network)].fetch_add(1, Ordering::Relaxed);
+        (status != Status::Invalid).then_some(gain)
+    }
+
+    fn is_exact(&self) -> bool {
+        self.model.is_none()
     }
 }
 

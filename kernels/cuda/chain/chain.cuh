@@ -1,0 +1,168 @@
+// The whole chain for your own program, from an event's hits to its fitted tracks. Include this file.
+//
+//   std::ifstream tables("tables.bin", std::ios::binary);  // From `gainsmith headers`.
+//   chain::reconstruction chain(tables, fit::settings<fit::field_along_z>{{2.0f}, chain::pion_mass});
+//   const chain::tracks found = chain.reconstruct(hits);
+//
+// An object takes one event at a time. For several in flight, give each thread an object of its own. Every
+// failure is a `std::runtime_error`.
+#pragma once
+
+#include <algorithm>
+#include <istream>
+#include <unordered_map>
+#include <vector>
+
+#include "executor.cuh"
+
+namespace gainsmith::chain {
+
+using find::hit, follow::track;
+
+constexpr float pion_mass = 0.13957039f;
+constexpr size_t max_event_hits = 2'000'000;
+
+struct tracks {
+  std::vector<track> rows;
+  std::vector<u32> hits;  // Positions among the event's hits. Each track's run from the inside out.
+};
+
+// The next array of a file in which each follows its size in bytes.
+template <class T>
+std::vector<T> read_array(std::istream& file) {
+  u64 bytes = 0;
+  file.read(reinterpret_cast<char*>(&bytes), sizeof bytes);
+  if (!file || bytes % sizeof(T) != 0 || bytes >> 32) throw std::runtime_error("the tables are missing or damaged");
+  std::vector<T> array(bytes / sizeof(T));
+  if (!file.read(reinterpret_cast<char*>(array.data()), bytes)) throw std::runtime_error("the tables end early");
+  return array;
+}
+
+// `Field` and `Gain` are those of the last fit. What a field points to must lie where the chain runs.
+template <class Field, class Gain = fit::closed_form>
+class reconstruction {
+ public:
+  reconstruction(std::istream& tables, const fit::settings<Field>& fit_settings) : physics(fit_settings) {
+    const auto version = read_array<char>(tables);
+    if (std::string(version.begin(), version.end()) != "gainsmith tables 1") {
+      throw std::runtime_error("these tables were not written with these headers: run `gainsmith headers` again");
+    }
+    for (const u64 id : read_array<u64>(tables)) positions.emplace(id >> 8, static_cast<u32>(positions.size()));
+    find::tables& pixels = e.pixels.detector = read_array<find::tables>(tables).at(0);
+    follow::tables& all = e.detector = read_array<follow::tables>(tables).at(0);
+    load(tables, pixels.modules, pixels.layers, pixels.pairs);
+    load(tables, all.surfaces, all.modules, all.layers, all.starts, all.members, all.field);
+  }
+
+  // The `hit::module` of one of ACTS's geometry ids.
+  u32 module_of(u64 geometry_id) const {
+    const auto known = positions.find(geometry_id >> 8);
+    if (known == positions.end()) throw std::runtime_error("no module has the id " + std::to_string(geometry_id));
+    return known->second;
+  }
+
+  // In the order of their innermost hits.
+  tracks reconstruct(const std::vector<hit>& hits) {
+    find_ntuplets(hits);
+    make_room(automaton.made.tracks, hits.size());
+    follow::for_stages([&](auto stage, u32 round) { executor::run(stage, e, round); });
+    tracks found = fit_and_fetch();
+    const auto is_before = [&](const track& a, const track& b) { return found.hits[a.first] < found.hits[b.first]; };
+    std::sort(found.rows.begin(), found.rows.end(), is_before);
+    return found;
+  }
+
+  // The automaton alone. Each n-tuplet is its number of hits, the bits of its score, and its hits from the outside in.
+  std::vector<u32> ntuplets(const std::vector<hit>& hits) {
+    find_ntuplets(hits);
+    return fetch(e.pixels.found, automaton.words);
+  }
+
+  // The fit alone. Each track needs a hit or more, and a seed in its `perigee` and its `covariance`.
+  tracks refit(const std::vector<hit>& hits, const tracks& seeds) {
+    send(hits);
+    make_room(seeds.rows.size(), seeds.hits.size());
+    const follow::counters given = {{0, seeds.rows.size(), seeds.hits.size(), 0}, 0, 0};
+    memory.upload(e.count, &given, 1);
+    memory.upload(e.tracks, seeds.rows.data(), seeds.rows.size());
+    memory.upload(e.track_hits, seeds.hits.data(), seeds.hits.size());
+    return fit_and_fetch();
+  }
+
+  // What the stages counted in the last event.
+  find::counters automaton = {};
+  follow::counters following = {};
+
+ private:
+  template <class... T>
+  void load(std::istream& tables, const T*&... pointers) {
+    const auto upload = [&](auto& pointer, const auto& array) { memory.upload(pointer, array.data(), array.size()); };
+    (upload(pointers, read_array<T>(tables)), ...);
+  }
+
+  template <class... T>
+  void reserve(size_t count, T*&... pointers) {
+    (memory.reserve(pointers, count), ...);
+  }
+
+  template <class T>
+  static std::vector<T> fetch(const T* array, size_t count) {
+    std::vector<T> copy(count);
+    executor::copy(copy.data(), array, count * sizeof(T));
+    return copy;
+  }
+
+  void send(const std::vector<hit>& hits) {
+    if (hits.size() > max_event_hits) throw std::runtime_error("the event has more than 2,000,000 hits");
+    for (const hit& own : hits) {
+      const auto [first, second] = own.variance;
+      const bool is_finite = fit::detail::is_finite(own.local[0] + own.local[1] + first + second);
+      if (own.module >= positions.size() || !is_finite || fminf(first, second) < 0 || first + second == 0) {
+        const std::string name = "hit " + std::to_string(&own - hits.data());
+        throw std::runtime_error(name + " has an unknown module, a number that is not finite, or no positive variance");
+      }
+    }
+    memory.upload(e.pixels.hits, hits.data(), e.pixels.hit_count = static_cast<u32>(hits.size()));
+  }
+
+  // An event that needs more room than any before it is run again.
+  void find_ntuplets(const std::vector<hit>& hits) {
+    find::event& p = e.pixels;
+    send(hits);
+    reserve(1, p.count), reserve(find::clear_bins::size(p), p.starts, p.sectors);
+    reserve(hits.size(), p.places, p.points, p.fans, p.bids, p.taken, p.ntuplets);
+    reserve(hits.size() * find::words_per_hit, p.found);
+    const auto grow = [](u32& room, u64 needed) { return needed > room && (room = static_cast<u32>(needed + needed / 4)); };
+    do {
+      reserve(p.room.doublets, p.doublets, p.nodes), reserve(p.room.links, p.links), reserve(p.room.roots, p.roots);
+      find::for_stages([&](auto stage, u32 round) { executor::run(stage, e, round); });
+      automaton = fetch(p.count, 1)[0];
+      if (automaton.doublets_tried > find::max_doublets || automaton.crowded_triplets_tried > find::max_crowded_triplets) {
+        throw std::overflow_error("the event's hits make too many doublets or triplets to try");
+      }
+    } while (grow(p.room.doublets, automaton.made.doublets) + grow(p.room.links, automaton.links) +
+             grow(p.room.roots, automaton.roots));
+  }
+
+  void make_room(size_t track_count, size_t track_hits) {
+    e.track_room = static_cast<u32>(track_count);
+    reserve(1, e.count), reserve(positions.size(), e.occupancy), reserve(e.pixels.hit_count, e.ranks, e.entries, e.bids);
+    reserve(track_count, e.candidates, e.tracks, e.seeds, e.results);
+    reserve(track_hits, e.track_hits), reserve(track_hits + 2 * track_count, e.crossings);
+  }
+
+  tracks fit_and_fetch() {
+    executor::run(follow::prepare{}, e, 0);
+    executor::fit_all<Gain>(e.batch(), physics);
+    executor::run(follow::collect{}, e, 0);
+    following = fetch(e.count, 1)[0];
+    return {fetch(e.tracks, following.made.tracks), fetch(e.track_hits, following.made.track_hits)};
+  }
+
+  fit::settings<Field> physics;
+  std::unordered_map<u64, u32> positions;
+  follow::event e = {};
+  arrays memory;
+};
+
+}  // namespace gainsmith::chain

@@ -1,0 +1,98 @@
+//! The chain's kernels and tables on a card, which all lanes share, and the order of their launches.
+#![allow(unsafe_code, reason = "a kernel launch cannot be checked by the compiler")]
+
+use std::collections::HashMap;
+
+use gainsmith_device::{Buffer, Gpu, Kernel, Result, Stream};
+use gainsmith_reco::ROUNDS;
+
+use super::event::RawEvent;
+use super::layouts::AMBIGUITY_ROUNDS;
+use super::tables::{self, Tables};
+use crate::fit::{self, Compiled};
+
+/// A kernel gets so many blocks for each multiprocessor, whose threads stride over its indices.
+const BLOCKS: u32 = 8;
+
+/// Kernels that are launched in turn, for so many rounds.
+pub(super) type Stage = (&'static [&'static str], u32);
+
+/// In the order of `for_stages` in `find.cuh` and in `follow.cuh`, and timed as the CPU's stages are.
+pub(super) const AUTOMATON: [Stage; 4] = [
+    (&["clear_bins", "count_bins", "place_rows", "fill_bins"], 1),
+    (&["make_doublets"], 1),
+    (&["connect"], 1),
+    (&["propose", "settle"], ROUNDS),
+];
+pub(super) const FOLLOWING: [Stage; 2] = [
+    (&["clear_modules", "count_hits", "place_modules", "fill_modules", "search"], 1),
+    (&["bid", "judge"], AMBIGUITY_ROUNDS),
+];
+/// Before the fit's own kernel, and after it.
+pub(super) const FITTING: [Stage; 2] = [(&["prepare"], 1), (&["collect"], 1)];
+
+pub(super) struct Program {
+    pub gpu: Gpu,
+    /// It points to the tables.
+    pub empty_event: RawEvent,
+    pub fit: Option<Compiled>,
+    kernels: HashMap<&'static str, Kernel>,
+    _tables: Vec<Buffer>,
+}
+
+impl Program {
+    /// Without a fit it can only find.
+    pub fn new(gpu: &Gpu, tables: &Tables, fit: Option<&fit::Options>) -> Result<Self> {
+        let (module, fit) = rayon::join(
+            || gpu.compile(&super::device_unit()),
+            || fit.map(|options| Compiled::new(gpu, options)).transpose(),
+        );
+        let (module, stream) = (module?, gpu.stream()?);
+        let names =
+            AUTOMATON.iter().chain(&FOLLOWING).chain(&FITTING).flat_map(|&(names, _)| names);
+        let kernels = names.map(|&name| Ok((name, module.kernel(&format!("{name}_kernel"))?)));
+        let buffers =
+            tables.arrays().map(|bytes| stream.copy_of(bytes)).collect::<Result<Vec<_>>>()?;
+        let (mut automaton, mut following) = tables.without_addresses();
+        automaton.modules = std::array::from_fn(|k| buffers[k].address());
+        following.surfaces = std::array::from_fn(|k| buffers[tables::ARRAYS[0] + k].address());
+        Ok(Self {
+            gpu: gpu.clone(),
+            empty_event: RawEvent::new((automaton, following)),
+            fit: fit?,
+            kernels: kernels.collect::<Result<_>>()?,
+            _tables: buffers,
+        })
+    }
+
+    /// `is_alone` says that no other event is in flight. Then the searches spread over more warps.
+    pub fn launch(
+        &self,
+        stream: &Stream,
+        event: &RawEvent,
+        (names, rounds): Stage,
+        is_alone: bool,
+    ) -> Result<()> {
+        for round in 0..rounds {
+            for &name in names {
+                let knob = |key: String, default: u32| {
+                    std::env::var(key).ok().and_then(|v| v.parse().ok()).unwrap_or(default)
+                };
+                let (kernel, spacing) = (
+                    &self.kernels[name],
+                    knob(
+                        format!("K_{name}_{is_alone}"),
+                        if is_alone && name == "search" { 8 } else { 1 },
+                    ),
+                );
+                let launch = stream.launch(kernel).arg(event).arg(&round).arg(&spacing);
+                // SAFETY: these are its parameters, and it writes no array past the room that the event states.
+                unsafe {
+                    launch
+                        .run(BLOCKS * self.gpu.multiprocessors(), kernel.footprint().largest_block)
+                }?;
+            }
+        }
+        Ok(())
+    }
+}

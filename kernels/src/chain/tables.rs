@@ -1,0 +1,88 @@
+//! The tables of a detector, as the C++ reads them.
+
+use bytemuck::{Pod, Zeroable, bytes_of, cast_slice};
+use gainsmith_reco::follow::{self, Settings};
+use gainsmith_reco::tables::{self, Cuts};
+
+/// The arrays of the automaton, and those of the following.
+pub(super) const ARRAYS: [usize; 2] = [3, 6];
+
+/// What steers the chain in one detector.
+#[derive(Clone, Copy, Debug)]
+pub struct Tables<'a> {
+    /// The `geometry_id` of each module.
+    pub ids: &'a [u64],
+    /// The fit alone needs none.
+    pub automaton: Option<&'a tables::Tables>,
+    /// They hold the surfaces and the material of the fit too.
+    pub following: &'a follow::Tables,
+}
+
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub(super) struct AutomatonTables {
+    /// The address of each array, of which this is the first.
+    pub modules: [u64; ARRAYS[0]],
+    pub cuts: Cuts,
+    pub layer_count: u32,
+    pad: u32,
+}
+
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub(super) struct FollowTables {
+    /// The same.
+    pub surfaces: [u64; ARRAYS[1]],
+    pub common: Settings,
+    pad: u32,
+}
+
+impl Tables<'_> {
+    /// The file that `chain::reconstruction` reads.
+    pub fn file(&self) -> Vec<u8> {
+        let (automaton, following) = self.without_addresses();
+        let head = [
+            b"gainsmith tables 1",
+            cast_slice(self.ids),
+            bytes_of(&automaton),
+            bytes_of(&following),
+        ];
+        sized(head.into_iter().chain(self.arrays()))
+    }
+
+    pub(super) fn without_addresses(&self) -> (AutomatonTables, FollowTables) {
+        let mut automaton = AutomatonTables::zeroed();
+        if let Some(own) = self.automaton {
+            (automaton.cuts, automaton.layer_count) = (own.cuts, own.layers.len() as u32);
+        }
+        (automaton, FollowTables { common: self.following.settings, ..Zeroable::zeroed() })
+    }
+
+    /// In the order of their pointers.
+    pub(super) fn arrays(&self) -> impl Iterator<Item = &[u8]> {
+        let automaton = self
+            .automaton
+            .map(|own| [cast_slice(&own.modules), cast_slice(&own.layers), cast_slice(&own.pairs)]);
+        let follow::Tables { surfaces, modules, layers, starts, members, field, .. } =
+            self.following;
+        let following = [
+            cast_slice(surfaces),
+            cast_slice(modules),
+            cast_slice(layers),
+            cast_slice(starts),
+            cast_slice(members),
+            cast_slice(field),
+        ];
+        automaton.unwrap_or_default().into_iter().chain(following)
+    }
+}
+
+/// Each array after its size in bytes.
+pub(super) fn sized<'a>(arrays: impl IntoIterator<Item = &'a [u8]>) -> Vec<u8> {
+    let mut bytes = Vec::new();
+    for array in arrays {
+        bytes.extend((array.len() as u64).to_ne_bytes());
+        bytes.extend(array);
+    }
+    bytes
+}

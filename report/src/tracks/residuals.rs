@@ -1,0 +1,178 @@
+//! How far the fitted parameters of matched tracks lie from the truth: pulls and resolutions.
+
+use std::collections::BTreeMap;
+
+use gainsmith_events::Particle;
+use gainsmith_tracking::{Field, Frame, Propagator, State, Surface, Vector6};
+use plotters::style::RGBColor;
+use serde_json::{Map, Value, json};
+
+use crate::chart::Axis::{self, Linear, Logarithmic};
+use crate::chart::{BLUE, GREEN, GREY, ORANGE, Style};
+use crate::figures::{Figure, centre, figure, series};
+use crate::tally::{Binning, Bins};
+
+/// The key of each parameter, its name in a plot, and that of its resolution.
+const PARAMETERS: [(&str, &str, &str, RGBColor); 5] = [
+    ("d0", "d0", "d0 (mm)", BLUE),
+    ("z0", "z0", "z0 (mm)", ORANGE),
+    ("phi", "φ", "φ (rad)", GREEN),
+    ("theta", "θ", "θ (rad)", GREY),
+    ("qop", "q/p", "q/p (relative)", RGBColor(163, 74, 196)),
+];
+/// A bin with fewer tracks has no width.
+const FEWEST: u64 = 30;
+/// The particles that count: the least pT in GeV, the largest |η|, and the largest radius of birth in mm.
+const MIN_PT: f64 = 0.5;
+const MAX_ETA: f64 = 3.0;
+const MAX_RADIUS: f64 = 24.0;
+
+/// Values of either sign, each to one part in a thousand.
+#[derive(Clone, Default)]
+struct Sample(BTreeMap<i32, u64>);
+
+/// The pulls of each parameter, and then its errors.
+type Samples = [[Sample; 5]; 2];
+
+#[derive(Clone)]
+pub(super) struct Residuals {
+    all: Samples,
+    by_eta: Bins<Samples>,
+    by_pt: Bins<Samples>,
+}
+
+impl Sample {
+    const DROPPED_BITS: u32 = 13;
+
+    fn add(&mut self, value: f64) {
+        let size = ((value as f32).abs().to_bits() >> Self::DROPPED_BITS) as i32;
+        *self.0.entry(if value < 0.0 { -size } else { size }).or_default() += 1;
+    }
+
+    fn count(&self) -> u64 {
+        self.0.values().sum()
+    }
+
+    /// Its median, and the standard deviation of a Gaussian with its quartiles.
+    fn core(&self) -> Option<[f64; 2]> {
+        let count = Some(self.count()).filter(|&count| count >= FEWEST)?;
+        let quartile = |which: u64| {
+            let mut reached = 0;
+            let (key, _) = self.0.iter().find(|&(_, more)| {
+                reached += more;
+                4 * reached > which * count
+            })?;
+            Some(
+                f64::from(f32::from_bits(key.unsigned_abs() << Self::DROPPED_BITS))
+                    .copysign(f64::from(*key)),
+            )
+        };
+        Some([quartile(2)?, (quartile(3)? - quartile(1)?) / 1.349])
+    }
+}
+
+impl Residuals {
+    pub fn new() -> Self {
+        let (by_eta, by_pt) =
+            (Bins::new(Binning::Linear(0.5)), Bins::new(Binning::Logarithmic(5.0)));
+        Self { all: Samples::default(), by_eta, by_pt }
+    }
+
+    pub fn add(&mut self, field: &Field, particle: &Particle, fitted: &State) {
+        let (pt, eta) = (particle.pt(), particle.eta());
+        let counts =
+            pt >= MIN_PT && eta.abs() < MAX_ETA && particle.vertex.xy().norm() < MAX_RADIUS;
+        let Some(truth) = counts.then(|| perigee(field, particle)).flatten() else { return };
+        let mut errors = Surface::perigee().difference(&fitted.parameters, &truth);
+        let pulls = errors.component_div(&fitted.sigmas());
+        errors[4] /= truth[4];
+        for samples in [&mut self.all, self.by_eta.at(eta), self.by_pt.at(pt)] {
+            for (samples, values) in samples.iter_mut().zip([pulls, errors]) {
+                samples.iter_mut().zip(&values).for_each(|(sample, &value)| sample.add(value));
+            }
+        }
+    }
+
+    /// For each parameter: its name, its pulls' median and width, and its resolution.
+    pub fn table(&self) -> Vec<(&'static str, [f64; 3])> {
+        let rows = PARAMETERS
+            .iter()
+            .zip(0..)
+            .filter_map(|(&(_, _, name, _), k)| Some((name, figures(&self.all, k)?)));
+        rows.collect()
+    }
+
+    pub fn json(&self) -> Value {
+        let entry = |range: Option<[f64; 2]>, samples: &Samples| {
+            let mut all = Map::from_iter(range.map(|range| ("range".to_owned(), json!(range))));
+            all.insert("tracks".into(), samples[0][0].count().into());
+            all.extend(PARAMETERS.iter().zip(0..).filter_map(|(&(key, ..), k)| {
+                let [mean, width, resolution] = figures(samples, k)?;
+                Some((
+                    key.into(),
+                    json!({ "pull_median": mean, "pull_width": width, "resolution": resolution }),
+                ))
+            }));
+            all
+        };
+        let [by_eta, by_pt] = [&self.by_eta, &self.by_pt]
+            .map(|bins| bins.clone().finish(|range, own| entry(Some(range), &own)));
+        json!({ "all": entry(None, &self.all), "by_eta": by_eta, "by_pt": by_pt })
+    }
+
+    pub fn plots(&self) -> Vec<Figure> {
+        let plots = |name: &str, axis: Axis, bins: &Bins<Samples>| {
+            let bins = bins.clone().finish(|range, samples| (centre(axis, range), samples));
+            let plot = |title: &str, caption, y, which: usize| {
+                let curves = PARAMETERS.iter().zip(0..).map(|(&(_, short, long, colour), k)| {
+                    let points = bins
+                        .iter()
+                        .filter_map(|(x, samples)| Some((*x, figures(samples, k)?[which])));
+                    series(
+                        if which == 2 { long } else { short },
+                        colour,
+                        Style::LineWithDots,
+                        points,
+                    )
+                });
+                figure(&format!("{title} against {name}"), caption, axis, y, curves.collect())
+            };
+            [
+                plot("Pull widths", "They are 1 where the errors are true.", Linear("width"), 1),
+                plot(
+                    "Resolutions",
+                    "The width of the fitted value less the true.",
+                    Logarithmic("width"),
+                    2,
+                ),
+            ]
+        };
+        let [[a, c], [b, d]] = [
+            plots("η", Linear("η"), &self.by_eta),
+            plots("pT", Logarithmic("pT (GeV)"), &self.by_pt),
+        ];
+        vec![a, b, c, d]
+    }
+}
+
+fn figures([pulls, errors]: &Samples, k: usize) -> Option<[f64; 3]> {
+    let ([median, width], [_, resolution]) = (pulls[k].core()?, errors[k].core()?);
+    Some([median, width, resolution])
+}
+
+/// Its parameters where it passes the z axis, or would have.
+fn perigee(field: &Field, particle: &Particle) -> Option<Vector6<f64>> {
+    let (p, birth) =
+        (particle.momentum, Surface { frame: Frame::at(particle.vertex), ..Surface::perigee() });
+    let start = Vector6::new(
+        0.0,
+        0.0,
+        p.y.atan2(p.x),
+        particle.pt().atan2(p.z),
+        particle.charge / p.norm(),
+        0.0,
+    );
+    let moved =
+        Propagator::new(field, particle.mass).transport(&start, &birth, &Surface::perigee());
+    moved.ok().map(|(parameters, _)| parameters).filter(|_| particle.charge != 0.0)
+}

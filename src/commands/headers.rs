@@ -1,0 +1,43 @@
+use std::path::PathBuf;
+
+use anyhow::Result;
+use clap::Args;
+use gainsmith_pipeline::headers;
+
+use super::Outcome;
+use crate::flags::{ApparatusFlags, WantedFlags};
+use crate::terminal::{self, Terminal};
+
+#[derive(Args)]
+#[command(after_help = "Examples:
+  gainsmith headers --out chain
+  gainsmith headers --detector detectors.csv --field 2T --tuning tuning --out chain")]
+pub struct Headers {
+    /// The folder for include/, reconstruct.cu and, given a detector, its tables.bin
+    #[arg(long, value_name = "DIR")]
+    out: PathBuf,
+    #[command(flatten)]
+    apparatus: ApparatusFlags,
+    /// What `gainsmith tune` wrote [default: tune on a simulation of the detector]
+    #[arg(long, value_name = "DIR|FILE")]
+    tuning: Option<PathBuf>,
+    /// A folder of events, which tell that simulation the resolutions of a detectors.csv
+    #[arg(long, value_name = "DIR", conflicts_with = "tuning")]
+    data: Option<PathBuf>,
+    #[command(flatten)]
+    wanted: WantedFlags,
+}
+
+impl Headers {
+    pub fn run(self) -> Result<Outcome> {
+        let mut options = headers::Options::new(&self.out);
+        let wants_tables =
+            self.apparatus.is_given() || self.tuning.is_some() || self.data.is_some();
+        options.apparatus = wants_tables.then(|| self.apparatus.read()).transpose()?;
+        (options.tuning, options.data) = (self.tuning, self.data);
+        self.wanted.apply(&mut options.wanted);
+        let files = headers::headers(&options, &Terminal)?;
+        terminal::print(format!("wrote {} files into {}", files.len(), self.out.display()))?;
+        Ok(Outcome::Passed)
+    }
+}
