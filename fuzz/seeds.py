@@ -1,5 +1,6 @@
 """Writes a folder of small, valid first inputs for each reader."""
 
+import csv
 import gzip
 import io
 import subprocess
@@ -44,6 +45,45 @@ def networks() -> list[bytes]:
         return [*pickles, (Path(name) / "named.safetensors").read_bytes()]
 
 
+def events() -> dict[str, list[bytes]]:
+    """One particle's hits in both layouts, and some cells. A form feed parts the files."""
+
+    def part(name: str) -> list[bytes]:
+        path = ROOT / f"tests/events/cells/event000000000-{name}.csv.gz"
+        return gzip.decompress(path.read_bytes()).splitlines(keepends=True)
+
+    hits, measurements = part("hits"), part("measurements")
+    own = [row for row, line in enumerate(hits[1:]) if line.startswith(b"1,0,1,0,0,")]
+    links = [[int(n) for n in line.split(b",")] for line in part("measurement-simhit-map")[1:]]
+    ids = [hit for hit, row in links if row in own]
+    acts = [
+        [measurements[0], *(measurements[1 + hit] for hit in ids)],
+        [b"measurement_id,hit_id\n", *(b"%d,%d\n" % (hit, row) for row, hit in enumerate(ids))],
+        [hits[0], *(hits[1 + row] for row in own)],
+        part("particles")[:3],
+        [b"event,track,measurement_id\n", *(b"0,1,%d\n" % hit for hit in ids)],
+    ]
+    detector = gzip.decompress((ROOT / "samples/events/detectors.csv.gz").read_bytes()).decode()
+    modules = {row["geometry_id"]: row for row in csv.DictReader(detector.splitlines())}
+    crossed = [modules[measurements[1 + hit].split(b",")[1].decode()] for hit in ids]
+    place = "{cx},{cy},{cz},{volume_id},{layer_id},{module_id}\n"
+    points = [
+        f"{hit},{place.format(**row)}".encode() for hit, row in zip(ids, crossed, strict=True)
+    ]
+    trackml = [
+        [b"hit_id,x,y,z,volume_id,layer_id,module_id\n", *points],
+        [b"hit_id,particle_id,weight\n", *(b"%d,7,0.1\n" % hit for hit in ids)],
+        [b"particle_id,vx,vy,vz,px,py,pz,q,nhits\n7,0,0,1,2,1,3,-1,9\n"],
+        acts[-1],
+    ]
+    cells = [part("cells")[:60], measurements[:40]]
+    layouts = {"acts": [acts], "trackml": [trackml], "cells": [cells, cells[:1]]}
+    return {
+        reader: [b"\f".join(map(b"".join, parts)) for parts in inputs]
+        for reader, inputs in layouts.items()
+    }
+
+
 def main() -> None:
     table = 'Title\n# note\na;"b c";y\nmm;T;1\n1,5;2D-1;3\r\n4;5;6\n'
     cube = [f"{x} {y} {z} 0 0.1 2\n" for x in (-2e3, 2e3) for y in (-2e3, 2e3) for z in (-4e3, 4e3)]
@@ -72,6 +112,11 @@ def main() -> None:
             head("detectors.csv.gz", 12),
         ],
         "pytorch": networks(),
+        **events(),
+        "tuning": [
+            *files("tests/formats/tuning_*.toml"),
+            b'version = 1\n[material.layers]\n"8.2" = 0.1\n',
+        ],
     }
     for reader, inputs in seeds.items():
         folder = Path(sys.argv[1], reader)

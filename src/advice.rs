@@ -2,7 +2,7 @@
 
 use gainsmith_pipeline::advice::*;
 
-const FLAGS: [(&str, &str); 14] = [
+const FLAGS: &[(&str, &str)] = &[
     (NAME_COLUMNS, "name its `--inputs` and `--targets`"),
     (NAME_BOTH_SIDES, "give both `--inputs` and `--targets`"),
     (INPUTS_NAMED, "`--inputs` names"),
@@ -12,6 +12,7 @@ const FLAGS: [(&str, &str); 14] = [
     (STATE_FIRST_ROW, "give `--first-row names` or `--first-row numbers`"),
     (STATE_FIELD, "give one, such as `--field 2T`"),
     (STATE_MAP_UNITS, "give its units, such as `--map-units cm,kG`"),
+    (STATE_PITCH, "give the size of its cells in mm, such as `--pitch 0.05,0.05625`"),
     (MIRROR_MAP, "name the axis with `--mirror`"),
     (CHOOSE_STATE_DICT, "choose one with `--key`"),
     (CHOOSE_OUTPUT, "choose another output"),

@@ -5,8 +5,30 @@ use gainsmith_tracking::{Matrix2, Measurement, Projection, Vector2};
 /// The most hits that an event may have: those of a pile-up of some 3,500 in a tracker like the LHC's.
 pub const MAX_HITS: usize = 2_000_000;
 
+/// The most cells, at the same pile-up.
+pub const MAX_CELLS: usize = 10_000_000;
+
 /// A hit is a pixel's if both its variances are below this, in mm².
 pub(crate) const PIXEL_VARIANCE: f64 = 0.01;
+
+/// A channel of a module that fired.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Cell {
+    /// Its module's position among the detector's.
+    pub module: u32,
+    /// Along loc0 and loc1, counted from 0 at the module's lower edges.
+    pub channels: [u32; 2],
+    /// Its charge, in any unit.
+    pub value: f32,
+}
+
+impl Cell {
+    /// The value should be finite and not negative.
+    pub fn new(module: u32, channels: [u32; 2], value: f32) -> Self {
+        Self { module, channels, value }
+    }
+}
 
 /// One measurement.
 #[derive(Clone, Copy, Debug, PartialEq)]

@@ -27,8 +27,8 @@ mod score;
 mod simulation;
 mod truth;
 
-pub use event::{Event, Hit, MAX_HITS};
-pub use files::{Candidates, Folder};
+pub use event::{Cell, Event, Hit, MAX_CELLS, MAX_HITS};
+pub use files::{Candidates, Cells, Folder};
 pub use geometry::{Geometry, Layer};
 pub use score::{Bin, Histograms, Matching, Score, UnknownHit, Verdict};
 pub use simulation::{BeamSpot, Collisions, Simulated, Simulation};

@@ -20,6 +20,7 @@ advice! {
     STATE_FIRST_ROW = "state whether that row holds names or numbers",
     STATE_FIELD = "state the magnetic field",
     STATE_MAP_UNITS = "state the map's units",
+    STATE_PITCH = "state the size of its cells",
     MIRROR_MAP = "have the map mirrored",
     CHOOSE_STATE_DICT = "choose the state dict by its key",
     CHOOSE_OUTPUT = "choose another place to write to",

@@ -93,6 +93,12 @@ impl Source {
         matches!(self.head[..], [_, _, _, _, 0, 0, 0, 0, b'{', ..])
     }
 
+    /// Whether the input holds nothing, or only a byte order mark and a line break or two.
+    pub fn is_blank(&self) -> bool {
+        let text = self.head.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&self.head);
+        (self.head.len() as u64) < HEAD_BYTES && text.trim_ascii().is_empty()
+    }
+
     /// Reads the whole input as text: UTF-8, or UTF-16 behind a byte order mark.
     pub fn read_text(self) -> Result<String> {
         let path = self.path.clone();

@@ -3,6 +3,7 @@
 #![no_main]
 
 mod checkpoint;
+mod events;
 mod wrap;
 
 use std::sync::LazyLock;
@@ -32,6 +33,10 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
         "pytorch" => import(Source::from_bytes("fuzz", wrap::archive(bytes)), None)
             .or_else(|_| import(source(bytes)?, None))
             .map(drop),
+        "acts" => events::event(bytes, &events::ACTS),
+        "trackml" => events::event(bytes, &events::TRACKML),
+        "cells" => events::cells(bytes),
+        "tuning" => source(bytes).and_then(events::tuning),
         other => panic!("READER is `{other}`: fuzz/run lists the readers"),
     };
 });

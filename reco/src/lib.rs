@@ -23,6 +23,7 @@
 //! ```
 
 mod chain;
+mod clusters;
 mod find;
 mod fit;
 pub mod follow;
@@ -31,6 +32,7 @@ mod tracks;
 mod tuning;
 
 pub use chain::{Chain, Reconstruction};
+pub use clusters::{Cluster, Clustered, Clusterer, Pitches, Unclustered};
 pub use find::{Counts, Finder, Found, Ntuplet, Overflow, STAGES, tables};
 pub use find::{MAX_CROWDED_TRIPLETS, MAX_DOUBLETS, ROUNDS};
 pub use fit::{HitFitter, HitState};

@@ -1,5 +1,6 @@
 //! The commands on whole events, on the CPU.
 
+mod clusters;
 #[path = "../common/mod.rs"]
 mod common;
 mod files;

@@ -2,6 +2,7 @@
 
 mod acts;
 mod candidates;
+mod cells;
 mod trackml;
 
 use std::collections::{BTreeMap, HashMap};
@@ -12,10 +13,12 @@ use gainsmith_files::{Error, Result, Row, Source, Table};
 use gainsmith_tracking::Vector3;
 
 pub use self::candidates::Candidates;
+pub use self::cells::Cells;
 use crate::{Event, Geometry, Hit, MAX_HITS, Particle, Truth};
 
 /// The files of an event that are read, by what follows its number.
-const PARTS: [&str; 5] = ["measurements", "measurement-simhit-map", "hits", "particles", "truth"];
+const PARTS: [&str; 6] =
+    ["measurements", "cells", "measurement-simhit-map", "hits", "particles", "truth"];
 /// A hit that lies further than this from where its module puts it belongs to another detector, mm.
 const MISPLACED: f64 = 2.0;
 /// That of the pion, for a particle whose file gives none.
@@ -52,8 +55,9 @@ impl Folder {
                 "holds no events: no file is named like `event000000000-measurements.csv` or TrackML's `event000001000-hits.csv`",
             ));
         }
-        let is_acts =
-            events.values().any(|parts| parts.keys().any(|part| part.starts_with("measurement")));
+        let with = |part: &'static str| events.values().find_map(|parts| parts.get(part));
+        let is_acts = with("measurements").or(with("measurement-simhit-map")).is_some()
+            || with("cells").is_some_and(|file| with("hits").is_none() || cells::are_of_acts(file));
         Ok(Self { path: path.to_owned(), events, is_acts })
     }
 
@@ -85,6 +89,13 @@ impl Folder {
         geometry: &Geometry,
         warnings: &mut Vec<String>,
     ) -> Result<Event> {
+        if self.has_only_cells(number) {
+            let name = file_name(number, "measurements");
+            let cause = format!(
+                "has no file `{name}`, and only a whole reconstruction makes clusters of cells"
+            );
+            return Err(Error::new(&self.path, cause));
+        }
         let path = self.file(number, if self.is_acts { "measurements" } else { "hits" })?;
         let mut hits = Vec::new();
         let add = |row: &Row, hit: Hit| {
@@ -104,10 +115,41 @@ impl Folder {
             .map_err(|id| Error::new(path, format!("two hits have the id {id}")))
     }
 
+    /// The same, but an event that has cells need list no hits.
+    pub fn listed(
+        &self,
+        number: u64,
+        geometry: &Geometry,
+        warnings: &mut Vec<String>,
+    ) -> Result<Event> {
+        if self.has_only_cells(number) {
+            return Ok(Event { number, hits: Vec::new() });
+        }
+        self.event(number, geometry, warnings)
+    }
+
+    /// Reads an event's cells. It has none without their file, or in TrackML's layout.
+    pub fn cells(
+        &self,
+        number: u64,
+        geometry: &Geometry,
+        warnings: &mut Vec<String>,
+    ) -> Result<Cells> {
+        match self.file(number, "cells") {
+            Ok(path) if self.is_acts => Cells::read(Source::open(path)?, geometry, warnings),
+            _ => Ok(Cells::default()),
+        }
+    }
+
     /// Reads an event's truth.
     pub fn truth(&self, number: u64, warnings: &mut Vec<String>) -> Result<Truth> {
         let file = |part: &str| self.file(number, part);
         if self.is_acts { acts::truth(file, warnings) } else { trackml::truth(file, warnings) }
+    }
+
+    fn has_only_cells(&self, number: u64) -> bool {
+        let has = |part| self.file(number, part).is_ok();
+        self.is_acts && has("cells") && !has("measurements")
     }
 
     fn file(&self, number: u64, part: &str) -> Result<&Path> {

@@ -36,7 +36,10 @@ pub fn simulate(
 ) -> Result<u64> {
     collisions.validate()?;
     Invalid::unless_in("count", *count, 1..=1_000_000_000)?;
-    let is_replaced = |file: &PathBuf| file.extension().is_some_and(|end| end == "csv");
+    let is_replaced = |file: &PathBuf| {
+        let name = file.to_string_lossy();
+        name.ends_with(".csv") && !name.ends_with("-cells.csv")
+    };
     if Folder::open(out).is_ok_and(|old| {
         old.numbers().any(|number| number >= *count) || !old.files().all(is_replaced)
     }) {

@@ -14,6 +14,12 @@ impl Display for Short {
     }
 }
 
+/// A number that a user may have stated keeps its digits, so that the same statement matches the file.
+fn stated(number: f64) -> String {
+    let is_typed = format!("{number:.11e}").parse() == Ok(number);
+    if is_typed { format!("{number:?}") } else { Short(number).to_string() }
+}
+
 fn list(numbers: &[f64]) -> String {
     format!(
         "[{}]",
@@ -24,8 +30,8 @@ fn list(numbers: &[f64]) -> String {
 impl Display for Tuning {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let Physics { min_pt, max_d0, beam_spot } = self.physics;
-        let (centre, width, length) =
-            (list(&beam_spot.centre), Short(beam_spot.width), Short(beam_spot.length));
+        let centre = beam_spot.centre.map(stated).join(", ");
+        let [width, length] = [beam_spot.width, beam_spot.length].map(stated);
         write!(
             f,
             "# A gainsmith tuning, in mm, GeV and tesla. A layer is named by its volume and its number.
@@ -35,7 +41,7 @@ version = {}
 [physics]
 min_pt = {min_pt:?}
 max_d0 = {max_d0:?}
-beam_spot = {{ centre = {centre}, width = {width}, length = {length} }}
+beam_spot = {{ centre = [{centre}], width = {width}, length = {length} }}
 
 {}",
             self.version, self.material

@@ -1,5 +1,7 @@
 //! Reads a `detectors.csv`: that of ACTS's `CsvTrackingGeometryWriter`, or TrackML's.
 
+use std::collections::BTreeMap;
+
 use gainsmith_files::{Error, Result, Row, Source, Table};
 use nalgebra::Vector3;
 
@@ -13,7 +15,7 @@ const PIXEL: Resolution = Resolution { loc0: Some(0.015), loc1: Some(0.015) };
 /// The columns in which the two layouts differ.
 enum Layout {
     Acts { id: usize, kind: usize, bounds: Vec<usize> },
-    TrackMl { layer: usize, half_sizes: [usize; 3], pitch: Option<[usize; 2]> },
+    TrackMl { layer: usize, half_sizes: [usize; 3] },
 }
 
 impl Layout {
@@ -22,7 +24,6 @@ impl Layout {
             return Ok(Self::TrackMl {
                 layer: table.column("layer_id")?,
                 half_sizes: table.columns(["module_minhu", "module_maxhu", "module_hv"])?,
-                pitch: table.columns(["pitch_u", "pitch_v"]).ok(),
             });
         }
         let [id, kind, _] = table.columns(["geometry_id", "bounds_type", "bound_param3"])?;
@@ -36,6 +37,7 @@ impl Layout {
         row: &Row,
         frame: Frame,
         [volume, module]: [u64; 2],
+        pitch: Option<[f64; 2]>,
     ) -> Result<(u64, Cover, Resolution)> {
         match self {
             Self::Acts { id, kind, bounds } => {
@@ -48,7 +50,7 @@ impl Layout {
                     PIXEL,
                 ))
             }
-            Self::TrackMl { layer, half_sizes, pitch } => {
+            Self::TrackMl { layer, half_sizes } => {
                 let id =
                     Surface::acts_id(volume, row.integer(*layer)?, module).ok_or_else(|| {
                         row.error("the volume, layer or module is too large a number")
@@ -57,10 +59,7 @@ impl Layout {
                 if low.min(high) < 0.0 || half_v <= 0.0 {
                     return Err(row.error_in(half_sizes[0], "the half sizes must be positive"));
                 }
-                let pitch = pitch.as_ref().map(|columns| row.numbers_at(columns)).transpose()?;
-                let sigmas = pitch
-                    .filter(|both| both.iter().all(|&pitch| pitch > 0.0))
-                    .map(|both| both.map(|pitch| Some(pitch / 12_f64.sqrt())));
+                let sigmas = pitch.map(|both| both.map(|pitch| Some(pitch / 12_f64.sqrt())));
                 let resolution = sigmas.map_or(PIXEL, |[loc0, loc1]| Resolution { loc0, loc1 });
                 Ok((
                     id,
@@ -79,7 +78,9 @@ pub(super) fn read(source: Source) -> Result<Detector> {
     let centre = table.columns(["cx", "cy", "cz"])?;
     let u = table.columns(["rot_xu", "rot_yu", "rot_zu"])?;
     let v = table.columns(["rot_xv", "rot_yv", "rot_zv"])?;
+    let pitch = table.columns(["pitch_u", "pitch_v"]).ok();
 
+    let mut pitches = BTreeMap::new();
     let (mut modules, mut sensors) = (Vec::new(), Vec::<(String, Resolution)>::new());
     let [mut approximated, mut left_out, mut weightless] = [0; 3];
     while let Some(row) = table.next_row()? {
@@ -94,7 +95,14 @@ pub(super) fn read(source: Source) -> Result<Detector> {
         let vector = |columns| row.numbers_at(columns).map(Vector3::from);
         let frame = Frame::new(vector(&centre)?, vector(&u)?, vector(&v)?)
             .ok_or_else(|| row.error_in(u[0], "the u and v axes are not orthonormal"))?;
-        let (id, cover, resolution) = layout.module(&row, frame, numbers)?;
+        let pitch = match (pitch.as_ref().map(|columns| row.numbers_at(columns)), &layout) {
+            // Only cells need it there, and they say so if it is missing.
+            (Some(Err(_)), Layout::Acts { .. }) => None,
+            (read, _) => read.transpose()?,
+        };
+        let pitch = pitch.filter(|both| both.iter().all(|&pitch| pitch > 0.0));
+        let (id, cover, resolution) = layout.module(&row, frame, numbers, pitch)?;
+        pitches.extend(pitch.map(|pitch| (id, pitch)));
         let pieces = match cover {
             Cover::Exact(frame, shape) => vec![(frame, shape)],
             Cover::Trapezoids(pieces) => {
@@ -137,6 +145,7 @@ pub(super) fn read(source: Source) -> Result<Detector> {
         .filter(|(count, _)| *count > 0)
         .map(|(count, what)| format!("{}: {what}: {count}", table.path().display()));
     Ok(Detector {
+        pitches,
         warnings: warnings.chain(table.warnings()).collect(),
         ..Detector::new(modules, sensors)
     })

@@ -51,6 +51,8 @@ impl Validate for Resolution {
 pub struct Detector {
     modules: Vec<Module>,
     sensors: Vec<(String, Resolution)>,
+    /// By the identifier of each module whose file states them.
+    pitches: BTreeMap<u64, [f64; 2]>,
     index: Hierarchy,
     warnings: Vec<String>,
 }
@@ -119,6 +121,11 @@ impl Detector {
         self.sensors[module.sensor].1
     }
 
+    /// The size of a module's cells along loc0 and loc1, if its file states it.
+    pub fn pitch(&self, module: &Module) -> Option<[f64; 2]> {
+        self.pitches.get(&module.surface.id).copied()
+    }
+
     pub(crate) fn index(&self) -> &Hierarchy {
         &self.index
     }
@@ -133,7 +140,7 @@ impl Detector {
 
     fn new(modules: Vec<Module>, sensors: Vec<(String, Resolution)>) -> Self {
         let index = Hierarchy::new(modules.iter().map(|module| module.surface.bounds()));
-        Self { modules, sensors, index, warnings: Vec::new() }
+        Self { modules, sensors, pitches: BTreeMap::new(), index, warnings: Vec::new() }
     }
 
     fn bundled(text: &str) -> Self {

@@ -1,0 +1,85 @@
+//! The readers of events, and what goes with them. A form feed parts the input into the files of an event.
+
+use std::sync::LazyLock;
+
+use gainsmith_events::{Candidates, Event, Folder, Geometry, Matching, Score};
+use gainsmith_files::{Result, Source};
+use gainsmith_reco::{Clusterer, Finder, HitFitter, Pitches, Tuning};
+use gainsmith_tracking::{Detector, Field};
+
+const ROOT: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/..");
+const TRACKS: &str = "tracks";
+pub const ACTS: [&str; 5] = ["measurements", "measurement-simhit-map", "hits", "particles", TRACKS];
+pub const TRACKML: [&str; 4] = ["hits", "truth", "particles", TRACKS];
+
+static FIELD: LazyLock<Field> = LazyLock::new(|| Field::along_z(2.0));
+static GEOMETRY: LazyLock<Geometry> = LazyLock::new(|| {
+    let source = Source::open(format!("{ROOT}/samples/events/detectors.csv.gz"));
+    Geometry::new(source.and_then(Detector::from_acts_csv).expect("the sample")).expect("layers")
+});
+static TUNING: LazyLock<Tuning> = LazyLock::new(|| {
+    let source = Source::open(format!("{ROOT}/tests/formats/tuning_v1.toml"));
+    source.and_then(|source| Tuning::read(source, &GEOMETRY, &FIELD)).expect("the tests' tuning")
+});
+
+/// Reads an event and its truth, and fits and scores its candidates.
+pub fn event(bytes: &[u8], parts: &[&str]) -> Result<()> {
+    let place = unpack(bytes, parts);
+    let (folder, warnings) = (Folder::open(place.path())?, &mut Vec::new());
+    let (event, truth) = (folder.event(0, &GEOMETRY, warnings), folder.truth(0, warnings));
+    let (candidates, _) = Candidates::read(&place.path().join(name(TRACKS)), &folder)?;
+    let tracks = || candidates.of(0).map(|(_, hits)| hits);
+    if let Ok(event) = event {
+        let material = TUNING.material(&GEOMETRY);
+        let fitter = HitFitter::new(&GEOMETRY, &FIELD, &material, HitFitter::PION_MASS);
+        for ids in tracks() {
+            fitter.fit(ids.iter().filter_map(|&id| event.hit(id).copied()).collect(), None);
+        }
+    }
+    let truth = truth?;
+    for mut score in [Matching::Tracks, Matching::Seeds].map(Score::new) {
+        drop((score.add(&truth, tracks()), score.json()));
+    }
+    Ok(())
+}
+
+/// Clusters cells. The input's length chooses whether the pitch is stated.
+pub fn cells(bytes: &[u8]) -> Result<()> {
+    let place = unpack(bytes, &["cells", "measurements"]);
+    let (folder, warnings) = (Folder::open(place.path())?, &mut Vec::new());
+    let (cells, listed) =
+        (folder.cells(0, &GEOMETRY, warnings)?, folder.listed(0, &GEOMETRY, warnings)?);
+    let mut pitches = Pitches::default();
+    pitches.elsewhere = bytes.len().is_multiple_of(2).then_some([0.05, 0.05625]);
+    let mut clusterer = Clusterer::new(&GEOMETRY, &pitches);
+    clusterer.learn_pitch(cells.all(), &listed);
+    drop(clusterer.cluster(cells.all(), &listed));
+    Ok(())
+}
+
+/// Finds and fits a small event with a tuning.
+pub fn tuning(source: Source) -> Result<()> {
+    static EVENT: LazyLock<Event> = LazyLock::new(|| {
+        let folder = Folder::open(format!("{ROOT}/tests/events/cells").as_ref());
+        folder.and_then(|folder| folder.event(0, &GEOMETRY, &mut Vec::new())).expect("an event")
+    });
+    let tuning = Tuning::read(source, &GEOMETRY, &FIELD)?;
+    let (tables, material) = (tuning.tables(&GEOMETRY), tuning.material(&GEOMETRY));
+    if let Some(Ok(found)) = tables.map(|tables| Finder::new(&tables).find(&EVENT)) {
+        HitFitter::new(&GEOMETRY, &FIELD, &material, HitFitter::PION_MASS)
+            .fit_ntuplets(&EVENT, &found);
+    }
+    Ok(())
+}
+
+fn name(part: &str) -> String {
+    format!("event000000000-{part}.csv")
+}
+
+fn unpack(bytes: &[u8], parts: &[&str]) -> tempfile::TempDir {
+    let folder = tempfile::tempdir().expect("a temporary folder");
+    for (part, contents) in parts.iter().zip(bytes.split(|&byte| byte == b'\x0c')) {
+        std::fs::write(folder.path().join(name(part)), contents).expect("a writable folder");
+    }
+    folder
+}

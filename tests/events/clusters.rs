@@ -1,0 +1,157 @@
+//! Clusters of cells: beside ACTS's own, in odd and bad files, and in a whole reconstruction.
+
+use std::collections::HashMap;
+use std::sync::LazyLock;
+
+use gainsmith_events::{Cell, Cells, Event, Geometry};
+use gainsmith_files::Source;
+use gainsmith_reco::{Clustered, Clusterer, Pitches, Unclustered};
+use gainsmith_tracking::Detector;
+
+use crate::common::{repository, worst};
+use crate::rows;
+
+const PITCH: [f64; 2] = [0.05, 0.05625];
+
+static GEOMETRY: LazyLock<Geometry> = LazyLock::new(|| {
+    let source = Source::open(repository("samples/events/detectors.csv.gz"));
+    Geometry::new(source.and_then(Detector::from_acts_csv).expect("the sample")).expect("layers")
+});
+
+fn text(folder: &str, part: &str) -> String {
+    let path = repository(&format!("tests/events/{folder}/event000000000-{part}.csv.gz"));
+    Source::open(path).and_then(Source::read_text).expect("ACTS's file")
+}
+
+fn read(folder: &str) -> (Vec<Cell>, Event) {
+    let folder =
+        gainsmith_events::Folder::open(repository(&format!("tests/events/{folder}")).as_ref());
+    let (folder, warnings) = (folder.expect("an event"), &mut Vec::new());
+    let cells = folder.cells(0, &GEOMETRY, warnings).expect("its cells");
+    (cells.all().to_vec(), folder.listed(0, &GEOMETRY, warnings).expect("its measurements"))
+}
+
+fn with_pitch(pitch: [f64; 2], cells: &[Cell], listed: &Event) -> Result<Clustered, Unclustered> {
+    let mut pitches = Pitches::default();
+    pitches.elsewhere = Some(pitch);
+    Clusterer::new(&GEOMETRY, &pitches).cluster(cells, listed)
+}
+
+#[test]
+fn each_cluster_has_the_cells_and_the_place_of_actss() {
+    for folder in ["cells", "cells/crowded"] {
+        let ((cells, listed), text) = (read(folder), text(folder, "cells"));
+        let mut counts = HashMap::<u64, u32>::new();
+        rows(&text).iter().for_each(|row| *counts.entry(row[1].parse().unwrap()).or_default() += 1);
+        let Clustered { event, clusters, left_out, .. } =
+            with_pitch(PITCH, &cells, &listed).unwrap();
+        assert_eq!(HashMap::from_iter(clusters.iter().map(|one| (one.hit.id, one.cells))), counts);
+        assert_eq!((left_out, event.hits.len()), (0, listed.hits.len()));
+        for (own, theirs) in event.hits.iter().zip(&listed.hits) {
+            assert!(worst([0, 1].map(|k| own.local[k] - theirs.local[k])) < 3e-6);
+            let variance = PITCH.map(|pitch| pitch * pitch / 12.0);
+            assert!(if counts.contains_key(&own.id) {
+                own.variance == variance
+            } else {
+                own == theirs
+            });
+        }
+    }
+}
+
+#[test]
+fn the_listed_measurements_show_the_pitch_exactly() {
+    for folder in ["cells", "cells/crowded"] {
+        let (cells, listed) = read(folder);
+        let mut clusterer = Clusterer::new(&GEOMETRY, &Pitches::default());
+        assert!(matches!(
+            clusterer.cluster(&cells, &listed),
+            Err(Unclustered::NoPitch { cell: 0, .. })
+        ));
+        clusterer.learn_pitch(&cells, &listed);
+        assert!(
+            clusterer.cluster(&cells, &listed).unwrap()
+                == with_pitch(PITCH, &cells, &listed).unwrap()
+        );
+    }
+}
+
+#[test]
+fn no_order_of_the_cells_and_no_number_of_threads_changes_a_bit() {
+    let (mut cells, _) = read("cells");
+    let again = Vec::from_iter(
+        cells.iter().map(|cell| Cell::new(cell.module, cell.channels, 0.3 * cell.value)),
+    );
+    cells.extend(again);
+    let expected = with_pitch(PITCH, &cells, &Event::default()).unwrap();
+    assert!(expected.event.hits.iter().map(|hit| hit.id).eq(0..expected.clusters.len() as u64));
+    for threads in [1, 5] {
+        cells.sort_by_key(|cell| cell.value.to_bits().wrapping_mul(0x9e37_79b9 + threads));
+        let pool = rayon::ThreadPoolBuilder::new().num_threads(threads as usize).build().unwrap();
+        assert!(pool.install(|| with_pitch(PITCH, &cells, &Event::default())).unwrap() == expected);
+    }
+}
+
+#[test]
+fn a_full_module_a_dotted_one_and_a_stuck_channel_are_clustered() {
+    let module = read("cells/crowded").0[0].module;
+    let sizes = |channels: &dyn Fn(u32, u32) -> Option<[u32; 2]>| {
+        let all =
+            (0..336).flat_map(|row| (0..1280).filter_map(move |column| channels(row, column)));
+        let cells = Vec::from_iter(all.map(|channels| Cell::new(module, channels, 1.0)));
+        let clusters = with_pitch(PITCH, &cells, &Event::default()).unwrap().clusters;
+        (clusters.len(), clusters[0].cells, clusters[0].size)
+    };
+    assert_eq!(sizes(&|row, column| Some([row, column])), (1, 336 * 1280, [336, 1280]));
+    assert_eq!(sizes(&|row, column| Some([row & !1, column & !1])), (168 * 640, 1, [1, 1]));
+    assert_eq!(sizes(&|row, column| Some([row % 2, column % 2])), (1, 4, [2, 2]));
+}
+
+#[test]
+fn a_cluster_takes_one_listed_id_and_one_that_meets_none_is_numbered_on() {
+    let (mut cells, mut listed) = read("cells/crowded");
+    let (first, last) = (listed.hits[0], listed.hits[listed.hits.len() - 1].id);
+    let mut twin = first;
+    (twin.id, twin.local[0]) = (last + 1, first.local[0] + 0.001);
+    listed.hits.push(twin);
+    cells.push(Cell::new(first.module, [0, 0], 1.0));
+    let Clustered { event, clusters, left_out, .. } = with_pitch(PITCH, &cells, &listed).unwrap();
+    assert_eq!((clusters[0].hit.id, clusters[0].is_listed, left_out), (last + 2, false, 1));
+    assert!(event.hit(first.id).is_some() && event.hit(twin.id).is_none());
+}
+
+#[test]
+fn a_pitch_in_the_detectors_file_comes_before_any_other() {
+    let text =
+        Source::open(repository("samples/events/detectors.csv.gz")).unwrap().read_text().unwrap();
+    let text = text.replace(",-1,-1\n", ",0.05,0.05625\n");
+    let geometry =
+        Geometry::new(Detector::from_acts_csv(Source::from_bytes("d", text)).unwrap()).unwrap();
+    let ((cells, listed), mut pitches) = (read("cells"), Pitches::default());
+    pitches.elsewhere = Some([0.1; 2]);
+    let clustered = Clusterer::new(&geometry, &pitches).cluster(&cells, &listed);
+    assert!(clustered.unwrap() == with_pitch(PITCH, &cells, &listed).unwrap());
+}
+
+#[test]
+fn a_bad_cell_is_named_with_its_line() {
+    let module = GEOMETRY.id_of(read("cells/crowded").0[0].module);
+    for (row, cause) in [
+        ("12345,1,1,1".into(), "line 3, column 1: this cell lies on module 12345"),
+        ("5.76460889742409e17,1,1,1".into(), "cannot hold every digit"),
+        (format!("{module},-1,1,1"), "line 3, column 2: expected a whole number"),
+        (format!("{module},1,1.5,1"), "line 3, column 3: expected a whole number"),
+        (format!("{module},1,4294967296,1"), "no module has a channel 4294967296"),
+        (format!("{module},1,1,nan"), "line 3, column 4: expected a finite number"),
+        (format!("{module},1,1,-2"), "line 3, column 4: a cell's value must lie between"),
+        (format!("{module},1"), "line 3"),
+    ] {
+        let text = format!("geometry_id,channel0,channel1,value\n{module},1,1,1\n{row}\n");
+        let error = Cells::read(Source::from_bytes("cells.csv", text), &GEOMETRY, &mut Vec::new())
+            .unwrap_err();
+        assert!(
+            error.to_string().starts_with("cells.csv: ") && error.to_string().contains(cause),
+            "{error}"
+        );
+    }
+}
