@@ -31,6 +31,11 @@ impl Error {
         Self { column: Some(column), ..self }
     }
 
+    /// Replaces a piece of [advice](crate::advice) that cannot be followed for this file.
+    pub fn advising(self, offered: &str, possible: &str) -> Self {
+        Self { cause: self.cause.replace(offered, possible), ..self }
+    }
+
     /// Adds what the place holds, such as the name of its column.
     pub fn about(self, subject: impl Display) -> Self {
         Self { cause: format!("{} (for {subject})", self.cause), ..self }

@@ -23,6 +23,7 @@ fn a_bad_hit_is_named_and_earlier_tracks_stay() {
         ("77777,12345,6,1,1,1e-4,1e-4".into(), "hit 77777 lies on module 12345"),
         ("77777,5.04403295704449e17,6,1,1,1e-4,1e-4".into(), "cannot hold every digit"),
         (format!("77777,{module},6,1"), "line 10359"),
+        (format!("77777,{module},6,\"1,234\",1,1e-4,1e-4"), "save it with decimal points"),
         (format!("5,{module},6,1,1,1e-4,1e-4"), "two hits have the id 5"),
     ] {
         folder.write(MEASUREMENTS, format!("{text}{row}\n"));
@@ -40,6 +41,7 @@ fn other_spellings_of_the_measurements_give_the_same_tracks() {
         format!("\u{feff}{}", text.replace('\n', "\r\n")),
         text.replace('\u{6}', "\n").replace('\u{2}', ","),
         text.replace(',', ";"),
+        text.replacen("\n7,", "\n,,,,,,\n7,", 1),
         String::from_iter(text.lines().map(reversed)),
     ] {
         folder.write(MEASUREMENTS, spelling);
@@ -55,6 +57,20 @@ fn a_fault_in_the_truth_costs_the_scores_and_not_the_tracks() {
     folder.write("events/event000000000-particles.csv", "vx,vy\n1,2\n");
     find(&folder, "found").exits(0).says("the tracks are not scored").says("particles.csv");
     assert!(tracks(&folder, "found") == tracks(&folder, "clean"));
+}
+
+#[test]
+fn files_of_truth_that_do_not_go_together_get_a_warning() {
+    let score = "score repo:samples/events/acts_tracks.csv.gz --data events";
+    assert_eq!(with_sample().gainsmith(score).exits(0).stderr, "");
+    for (part, warning) in [
+        ("particles", "of particles that are not listed here"),
+        ("measurement-simhit-map", "no measurement belongs to any of these particles"),
+    ] {
+        let (folder, text) = (with_sample(), sample_part(part));
+        folder.write(&format!("events/event000000000-{part}.csv"), text.lines().next().unwrap());
+        folder.gainsmith(score).exits(0).says(warning);
+    }
 }
 
 #[test]
@@ -122,4 +138,6 @@ fn a_seed_gives_the_same_events_on_any_threads_and_never_mixes_with_others() {
         assert!(one == three && (one != other || name.contains("map")), "{name}");
     }
     simulate("1", "--count 2 --out three").exits(2).says("it holds other events");
+    folder.write("one/event000000000-cells.csv", "");
+    simulate("1", "--count 2 --out one").exits(2).says("it holds other events");
 }

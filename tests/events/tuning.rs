@@ -41,6 +41,15 @@ fn a_tuning_learns_the_material_and_the_beam_spot_that_the_description_lacks() {
 }
 
 #[test]
+fn a_beam_spot_of_many_digits_matches_the_tuning_that_was_made_for_it() {
+    let folder = with_sample();
+    let flags =
+        format!("--data events {SAMPLE} --beam-spot 0.012345,55.125 --beam-centre 0,0,1.23456");
+    folder.gainsmith(&format!("tune {flags} --out tuning")).exits(0);
+    folder.gainsmith(&format!("find {flags} --tuning tuning --out found")).exits(0);
+}
+
+#[test]
 fn a_version_1_tuning_finds_the_tracks_that_it_found() {
     let folder = with_sample();
     folder.gainsmith(&format!("find --data events {SAMPLE} {TUNING} --out found")).exits(0);

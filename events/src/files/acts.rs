@@ -90,7 +90,7 @@ pub(super) fn truth<'a>(
         Source::open(file("hits")?)?,
         (["geometry_id"], BARCODE),
         |row, _, barcode| {
-            owners.push(particles.positions.get(&read_barcode(row, barcode)?).copied());
+            owners.push(particles.owner(read_barcode(row, barcode)?));
             Ok(())
         },
     )?);
@@ -129,6 +129,7 @@ pub(super) fn truth<'a>(
         },
     )?);
     links.extend(measured.iter().filter(|(_, is_linked)| !is_linked).map(|(link, _)| link));
+    warnings.extend(particles.doubt(file("particles")?, &links));
     Ok(Truth::new(particles.all, links, Vec::new()))
 }
 
@@ -152,7 +153,8 @@ fn measurements(path: &Path) -> Result<Source> {
     Ok(Source::from_bytes(path, bytes))
 }
 
-/// ACTS writes `local_key` as one raw byte, which can be a line feed, a comma or a quote.
+/// ACTS writes `local_key` as one raw byte, which can be a line feed, a comma or a quote. A row of empty
+/// cells, as spreadsheets write one, has no key.
 fn disarm_local_keys(bytes: &mut [u8]) {
     let after = |bytes: &[u8], start: usize, mark: u8| {
         memchr::memchr(mark, &bytes[start..]).map(|at| start + at + 1)
@@ -166,6 +168,7 @@ fn disarm_local_keys(bytes: &mut [u8]) {
     while let Some(key) = (0..column).try_fold(at, |at, _| after(bytes, at, b',')) {
         if let [raw, b',', next, ..] = bytes[key..]
             && next != b'"'
+            && bytes[at] != b','
             && !raw.is_ascii_alphanumeric()
         {
             bytes[key] = b'0';
@@ -179,8 +182,8 @@ fn disarm_local_keys(bytes: &mut [u8]) {
 mod tests {
     #[test]
     fn a_raw_key_becomes_a_digit_and_a_quoted_one_stays() {
-        let mut bytes = *b"a,local_key,b\n1,\n,2\n3,,,4\n5,\",6\n7,\",\",8\n9,,1\n";
+        let mut bytes = *b"a,local_key,b\n1,\n,2\n3,,,4\n5,\",6\n7,\",\",8\n9,,1\n,,,\n";
         super::disarm_local_keys(&mut bytes);
-        assert_eq!(&bytes, b"a,local_key,b\n1,0,2\n3,0,4\n5,0,6\n7,\",\",8\n9,,1\n");
+        assert_eq!(&bytes, b"a,local_key,b\n1,0,2\n3,0,4\n5,0,6\n7,\",\",8\n9,,1\n,,,\n");
     }
 }

@@ -9,11 +9,12 @@ use std::collections::{BTreeMap, HashMap};
 use std::hash::Hash;
 use std::path::{Path, PathBuf};
 
-use gainsmith_files::{Error, Result, Row, Source, Table};
+use gainsmith_files::{Error, Result, Row, Source, Table, advice};
 use gainsmith_tracking::Vector3;
 
 pub use self::candidates::Candidates;
 pub use self::cells::Cells;
+use crate::truth::Link;
 use crate::{Event, Geometry, Hit, MAX_HITS, Particle, Truth};
 
 /// The files of an event that are read, by what follows its number.
@@ -181,25 +182,57 @@ fn read_rows<const N: usize, const M: usize>(
     (required, optional): ([&str; N], [&str; M]),
     mut take: impl FnMut(&Row, &[usize; N], &[Option<usize>; M]) -> Result<()>,
 ) -> Result<Vec<String>> {
-    let Some(mut table) = Table::unless_empty(source, &required)? else { return Ok(Vec::new()) };
-    let (required, optional) =
-        (table.columns(required)?, optional.map(|name| table.column(name).ok()));
-    while let Some(row) = table.next_row()? {
-        row.check_against_header()?;
-        take(&row, &required, &optional)?;
-    }
-    Ok(table.warnings())
+    let read = || {
+        let Some(mut table) = Table::unless_empty(source, &required)? else {
+            return Ok(Vec::new());
+        };
+        let (required, optional) =
+            (table.columns(required)?, optional.map(|name| table.column(name).ok()));
+        while let Some(row) = table.next_row()? {
+            row.check_against_header()?;
+            take(&row, &required, &optional)?;
+        }
+        Ok(table.warnings())
+    };
+    // Nobody can state the dialect of an event's files.
+    let (offered, possible) =
+        (advice::STATE_DECIMAL_MARK, "save it with decimal points and no separators of thousands");
+    let warnings = read().map_err(|error: Error| error.advising(offered, possible))?;
+    Ok(warnings.iter().map(|warning| warning.replace(offered, possible)).collect())
 }
 
 /// Particles, and the position of each by its key.
 struct Particles<K> {
     all: Vec<Particle>,
     positions: HashMap<K, u32>,
+    /// The true hits of particles that are not among them.
+    orphans: usize,
 }
 
-impl<K: Hash + Eq> Particles<K> {
+impl<K: Hash + Eq + Default> Particles<K> {
     fn new() -> Self {
-        Self { all: Vec::new(), positions: HashMap::new() }
+        Self { all: Vec::new(), positions: HashMap::new(), orphans: 0 }
+    }
+
+    /// The position of the particle that left a true hit. A key of zeros stands for noise.
+    fn owner(&mut self, key: K) -> Option<u32> {
+        let position = self.positions.get(&key).copied();
+        self.orphans += usize::from(position.is_none() && key != K::default());
+        position
+    }
+
+    /// A warning if hits count as noise, or not at all, because the files of truth do not go together.
+    fn doubt(&self, path: &Path, links: &[Link]) -> Option<String> {
+        let cause = match self.orphans {
+            0 if self.all.is_empty() || links.iter().any(|link| link.particle.is_some()) => {
+                return None;
+            }
+            0 => "no measurement belongs to any of these particles".to_owned(),
+            count => format!(
+                "{count} true hits are of particles that are not listed here, and count as noise"
+            ),
+        };
+        Some(Error::new(path, cause).to_string())
     }
 
     /// From the columns of its vertex, momentum and charge.

@@ -110,7 +110,7 @@ pub(super) fn truth<'a>(
         Source::open(file("truth")?)?,
         (["hit_id", "particle_id"], ["weight"]),
         |row, &[id, particle], [weight]| {
-            let particle = particles.positions.get(&row.identifier(particle)?).copied();
+            let particle = particles.owner(row.identifier(particle)?);
             let weight = weight.map(|column| row.number(column)).transpose()?;
             if let Ok(index) = measured.binary_search_by_key(&row.integer(id)?, |&(hit, ..)| hit) {
                 let (hit, layer, is_labelled) = &mut measured[index];
@@ -126,6 +126,7 @@ pub(super) fn truth<'a>(
             Ok(())
         },
     )?);
+    warnings.extend(particles.doubt(file("particles")?, &links));
     let unlabelled = measured.iter().filter(|(.., is_labelled)| !is_labelled).map(|&(hit, ..)| hit);
     Ok(Truth::new(particles.all, links, unlabelled.collect()))
 }

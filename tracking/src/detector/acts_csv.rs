@@ -80,7 +80,7 @@ pub(super) fn read(source: Source) -> Result<Detector> {
     let v = table.columns(["rot_xv", "rot_yv", "rot_zv"])?;
     let pitch = table.columns(["pitch_u", "pitch_v"]).ok();
 
-    let mut pitches = BTreeMap::new();
+    let (mut pitches, mut volumes) = (BTreeMap::new(), BTreeMap::new());
     let (mut modules, mut sensors) = (Vec::new(), Vec::<(String, Resolution)>::new());
     let [mut approximated, mut left_out, mut weightless] = [0; 3];
     while let Some(row) = table.next_row()? {
@@ -114,9 +114,8 @@ pub(super) fn read(source: Source) -> Result<Detector> {
                 continue;
             }
         };
-        let name = format!("volume{}", numbers[0]);
-        let sensor = sensors.iter().rposition(|(known, _)| *known == name).unwrap_or_else(|| {
-            sensors.push((name, resolution));
+        let sensor = *volumes.entry(numbers[0]).or_insert_with(|| {
+            sensors.push((format!("volume{}", numbers[0]), resolution));
             sensors.len() - 1
         });
         // ACTS writes −1 for a thickness that it does not know.

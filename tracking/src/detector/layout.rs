@@ -279,18 +279,15 @@ impl Part for Disc {
 }
 
 impl Layout {
-    /// Modules are numbered from 1 in the order of [`Self::parts`].
+    /// Of a layout that is valid. Modules are numbered from 1 in the order of [`Self::parts`].
     pub fn build(&self) -> Detector {
-        let mut modules = Vec::new();
+        let (mut modules, sensors) = (Vec::new(), Vec::from_iter(&self.sensors));
         for (_, part) in self.parts() {
-            for (sensor, (_, kind)) in
-                self.sensors.iter().enumerate().filter(|(_, (name, _))| *name == part.sensor())
-            {
-                part.place(&mut |frame, shape| {
-                    let surface = Surface { id: modules.len() as u64 + 1, frame, shape };
-                    modules.push(Module { surface, x0: kind.x0, sensor });
-                });
-            }
+            let sensor = sensors.partition_point(|(name, _)| name.as_str() < part.sensor());
+            part.place(&mut |frame, shape| {
+                let surface = Surface { id: modules.len() as u64 + 1, frame, shape };
+                modules.push(Module { surface, x0: sensors[sensor].1.x0, sensor });
+            });
         }
         Detector::new(
             modules,
