@@ -1,5 +1,5 @@
 //! Runs C++ on a GPU, or on the host through its compiler: an exported header, to verify it and to
-//! time it, and the [`fit`] and the whole [`chain`] that users embed.
+//! time it, and the [`fit`], the whole [`chain`] and the navigator of [`navigate`] that users embed.
 //!
 //! ```
 //! # std::env::set_current_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/../models/kalman_gain"))?;
@@ -29,6 +29,7 @@ pub mod chain;
 pub mod fit;
 mod harness;
 mod headers;
+pub mod navigate;
 mod target;
 mod verify;
 

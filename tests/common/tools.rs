@@ -24,6 +24,11 @@ macro_rules! trials {
 #[allow(unused_imports, reason = "as the macro")]
 pub(crate) use trials;
 
+/// For a test that needs no tool.
+pub fn anywhere() -> bool {
+    true
+}
+
 pub fn cxx() -> bool {
     succeeds("g++", &["--version"])
 }

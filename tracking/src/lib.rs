@@ -35,7 +35,7 @@ pub use detector::{Detector, Module, Resolution};
 pub use failure::Failure;
 pub use field::{Axis, Field, FieldMap, MapOptions, Solenoid, Unit};
 pub use filter::{Crossing, ExactGain, Fit, Fitter, Gain, Step, replay, sensitivity};
-pub use geometry::{Frame, Shape, Surface};
+pub use geometry::{Frame, IndexNode, Shape, Surface};
 pub use measurement::{GainMatrix, Measurement, Projection};
 pub use nalgebra::{Matrix2, Matrix6, Vector2, Vector3, Vector6};
 pub use navigator::Navigator;

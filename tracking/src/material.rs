@@ -4,8 +4,11 @@
 //! thickness. Formulas and constants are those of the Particle Data Group's "Passage of
 //! Particles Through Matter".
 
-use crate::Failure;
+use nalgebra::Matrix6;
+
+use crate::state::index::{PHI, QOP, THETA};
 use crate::units::MEV;
+use crate::{Failure, Particle, Surface};
 
 /// The radiation length of silicon, mm.
 pub(crate) const SILICON_X0: f64 = 93.70;
@@ -62,6 +65,27 @@ impl Interaction {
             qop_variance: (LANDAU_SIGMA * xi * qop_per_energy).powi(2),
         })
     }
+}
+
+/// Slows a particle by the mean loss in a surface `x0` thick, and adds the noise to its covariance.
+/// Returns the derivative of q/p after by q/p before, which the next Jacobian must include.
+#[inline(always)]
+pub(crate) fn cross_layer(
+    surface: &Surface,
+    x0: f64,
+    mass: f64,
+    particle: &mut Particle,
+    covariance: &mut Matrix6<f64>,
+) -> Result<f64, Failure> {
+    if x0 > 0.0 {
+        let effect = Interaction::new(x0 * surface.obliquity(particle), particle.qop, mass)?;
+        particle.qop = effect.qop;
+        covariance[(PHI, PHI)] += effect.angle_variance / particle.direction.xy().norm_squared();
+        covariance[(THETA, THETA)] += effect.angle_variance;
+        covariance[(QOP, QOP)] += effect.qop_variance / effect.qop_derivative.powi(2);
+        return Ok(effect.qop_derivative);
+    }
+    Ok(1.0)
 }
 
 /// Bethe's mean energy loss over ξ, with the density effect in its high-energy form.

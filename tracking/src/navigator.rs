@@ -2,11 +2,14 @@
 
 use std::f64::consts::PI;
 
-use nalgebra::Vector3;
+use nalgebra::{Matrix6, Vector3};
 
-use crate::propagator::arrive;
-use crate::stepper::Stepper;
-use crate::{Detector, Failure, Module, Particle, Propagator, Shape, Surface};
+use crate::filter::{sound, transport};
+use crate::material::cross_layer;
+use crate::propagator::{arrive, starting_tangents};
+use crate::state::index::{QOP, THETA};
+use crate::stepper::{Stepper, Tangent};
+use crate::{Detector, Failure, Module, Particle, Propagator, Shape, State, Surface};
 
 /// How far a stretch of track may bow from the chord with which the index is searched, mm.
 const SAGITTA: f64 = 1.0;
@@ -37,6 +40,47 @@ impl<'a> Navigator<'a> {
     /// detector first. The caller may scatter it between calls.
     pub fn next(&mut self, particle: &mut Particle) -> Result<Option<&'a Module>, Failure> {
         let mut stepper = Stepper::new(self.propagator.field, self.propagator.mass, *particle)?;
+        let Some((index, _)) = self.advance(&mut stepper, &mut [])? else { return Ok(None) };
+        *particle = stepper.particle;
+        Ok(Some(&self.detector.modules()[index]))
+    }
+
+    /// Takes a state on the surface `from` through the whole detector, with its covariance and with
+    /// the mean effect of each module's material. `visit` gets the position of each module among the
+    /// detector's, and the state there before its material. `Ok` says that the track left the detector.
+    pub fn follow(
+        mut self,
+        from: &Surface,
+        seed: &State,
+        mut visit: impl FnMut(usize, &State),
+    ) -> Result<(), Failure> {
+        let (propagator, mut state) = (self.propagator, sound(seed)?.normalised());
+        let (mut on, mut x0, mut jacobian) = (from, 0.0, Matrix6::zeros());
+        let mut particle = from.to_global(&state.parameters);
+        loop {
+            let qop_derivative =
+                cross_layer(on, x0, propagator.mass, &mut particle, &mut state.covariance)?;
+            let mut tangents = starting_tangents(on, &particle, state.parameters[THETA])?;
+            let mut stepper = Stepper::new(propagator.field, propagator.mass, particle)?;
+            let met = self.advance(&mut stepper, propagator.evolving(&mut tangents))?;
+            let Some((index, path)) = met else { return Ok(()) };
+            let module = &self.detector.modules()[index];
+            (on, x0, particle) = (&module.surface, module.x0, stepper.particle);
+            state.parameters = propagator.land(on, &stepper, &tangents, path, &mut jacobian)?;
+            jacobian.column_mut(QOP).scale_mut(qop_derivative);
+            transport(&mut state.covariance, &jacobian);
+            visit(index, &sound(&state)?);
+        }
+    }
+
+    /// Steps onto the next module, and gives its position and the path to it.
+    #[inline(always)]
+    fn advance(
+        &mut self,
+        stepper: &mut Stepper<'a>,
+        tangents: &mut [Tangent],
+    ) -> Result<Option<(usize, f64)>, Failure> {
+        let mut whole = 0.0;
         for _ in 0..MAX_STRETCHES {
             if self.detector.is_left_by(&stepper.particle) {
                 return Ok(None);
@@ -44,22 +88,24 @@ impl<'a> Navigator<'a> {
             if self.turned > PI {
                 break;
             }
-            let (start, rate) = (stepper, stepper.turning_rate());
-            let longest = LONGEST.0 + LONGEST.1 * start.particle.position.norm();
-            let length = stepper.step((8.0 * SAGITTA / rate).sqrt().min(longest), &mut [])?;
-            let stretch = Stretch { start: &start.particle, end: &stepper.particle, length };
+            let (mut ahead, rate) = (*stepper, stepper.turning_rate());
+            let longest = LONGEST.0 + LONGEST.1 * stepper.particle.position.norm();
+            // Without the tangents, since most stretches are cut short by a module.
+            let length = ahead.step((8.0 * SAGITTA / rate).sqrt().min(longest), &mut [])?;
+            let stretch = Stretch { start: &stepper.particle, end: &ahead.particle, length };
             let Some((index, path)) = self.first_module_on(&stretch) else {
+                if !tangents.is_empty() {
+                    stepper.step(length, tangents)?;
+                }
+                (*stepper, whole) = (ahead, whole + length);
                 self.turned += length * rate;
                 continue;
             };
-            let module = &self.detector.modules()[index];
-            stepper = start;
-            stepper.step(path, &mut [])?;
-            arrive(&mut stepper, &module.surface, &mut [])?;
+            whole += stepper.step(path, tangents)?;
+            whole += arrive(stepper, &self.detector.modules()[index].surface, tangents)?;
             self.turned += path * rate;
             self.visited.push(index);
-            *particle = stepper.particle;
-            return Ok(Some(module));
+            return Ok(Some((index, whole)));
         }
         Err(Failure::Looping)
     }

@@ -53,12 +53,29 @@ impl<'a> Propagator<'a> {
     ) -> Result<Vector6<f64>, Failure> {
         let mut tangents = starting_tangents(from, &start, theta)?;
         let mut stepper = Stepper::new(self.field, self.mass, start)?;
-        // A uniform field carries a shift of position along unchanged.
-        let first_to_evolve = if matches!(self.field, Field::Uniform(_)) { PHI } else { 0 };
-        let path = arrive(&mut stepper, to, &mut tangents[first_to_evolve..])?;
-        write_jacobian(to, &stepper, &tangents, jacobian)?;
-        jacobian[(TIME, QOP)] += path * self.mass * self.mass * start.qop / stepper.slowness;
-        Ok(to.to_bound(&stepper.particle))
+        let path = arrive(&mut stepper, to, self.evolving(&mut tangents))?;
+        self.land(to, &stepper, &tangents, path, jacobian)
+    }
+
+    /// Those that a step changes. A uniform field carries a shift of position along unchanged.
+    pub(crate) fn evolving<'t>(&self, tangents: &'t mut [Tangent; 5]) -> &'t mut [Tangent] {
+        &mut tangents[if matches!(self.field, Field::Uniform(_)) { PHI } else { 0 }..]
+    }
+
+    /// The parameters and the Jacobian of a particle that has reached a surface by so long a path.
+    #[inline(always)]
+    pub(crate) fn land(
+        &self,
+        on: &Surface,
+        stepper: &Stepper,
+        tangents: &[Tangent; 5],
+        path: f64,
+        jacobian: &mut Matrix6<f64>,
+    ) -> Result<Vector6<f64>, Failure> {
+        write_jacobian(on, stepper, tangents, jacobian)?;
+        let qop = stepper.particle.qop;
+        jacobian[(TIME, QOP)] += path * self.mass * self.mass * qop / stepper.slowness;
+        Ok(on.to_bound(&stepper.particle))
     }
 }
 
@@ -104,7 +121,7 @@ fn aim(stepper: &Stepper, to: &Surface, straight: f64) -> f64 {
 
 /// The derivatives of the free particle by loc0, loc1, φ, θ and q/p.
 #[inline(always)]
-fn starting_tangents(
+pub(crate) fn starting_tangents(
     from: &Surface,
     start: &Particle,
     theta: f64,
@@ -128,6 +145,7 @@ fn starting_tangents(
 
 /// Slides each tangent along the track until it lies in the surface, and reads it off in the
 /// surface's coordinates.
+#[inline(always)]
 fn write_jacobian(
     surface: &Surface,
     stepper: &Stepper,

@@ -115,6 +115,11 @@ impl<'a> Simulator<'a> {
         (0..MAX_ATTEMPTS).find_map(|_| self.attempt(rng))
     }
 
+    /// The seed of a new particle, on the [perigee](Surface::perigee).
+    pub fn shoot_seed(&self, rng: &mut impl Rng) -> State {
+        self.seed(&self.shoot(rng), rng)
+    }
+
     fn attempt(&self, rng: &mut impl Rng) -> Option<SimulatedTrack> {
         let perigee = Crossing { surface: Surface::perigee(), x0: 0.0, measurement: None };
         let vertex = self.shoot(rng);

@@ -18,7 +18,7 @@ pub(crate) struct Arguments {
     outlier_chi2: f32,
 }
 
-pub(super) const LAYOUT: Layout = shared!(Arguments = "gainsmith::fit::launcher::arguments", 40, {
+pub(crate) const LAYOUT: Layout = shared!(Arguments = "gainsmith::fit::launcher::arguments", 40, {
     table: 0, sizes: 8, numbers: 20, mass: 32, outlier_chi2: 36
 });
 
@@ -54,7 +54,7 @@ impl Setup {
 }
 
 /// The C++ type that stands for this field.
-pub(super) fn field_type(field: &Field) -> &'static str {
+pub(crate) fn field_type(field: &Field) -> &'static str {
     match field {
         Field::Uniform(tesla) if tesla.x == 0.0 && tesla.y == 0.0 => "field_along_z",
         Field::Uniform(_) => "uniform_field",

@@ -11,7 +11,7 @@ use gainsmith_tracking::{
 use crate::Error;
 
 /// The values of `status` after `ok`, in order.
-const FAILURES: [Failure; 7] = [
+pub(crate) const FAILURES: [Failure; 7] = [
     Failure::Looping,
     Failure::MissedSurface,
     Failure::LeftFieldMap,
@@ -94,7 +94,7 @@ impl Batch {
 
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
-struct RawSurface {
+pub(crate) struct RawSurface {
     origin: [f32; 3],
     u: [f32; 3],
     v: [f32; 3],
@@ -104,7 +104,7 @@ struct RawSurface {
 }
 
 impl RawSurface {
-    fn new(Surface { frame, shape, .. }: &Surface) -> Self {
+    pub fn new(Surface { frame, shape, .. }: &Surface) -> Self {
         let (kind, radius) = match *shape {
             Shape::Trapezoid { .. } => (0, 0.0),
             Shape::Disc { .. } => (1, 0.0),
@@ -150,13 +150,13 @@ impl RawCrossing {
 
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
-struct RawState {
+pub(crate) struct RawState {
     parameters: [f32; 6],
     covariance: [f32; 21],
 }
 
 impl RawState {
-    fn new(state: &State) -> Self {
+    pub fn new(state: &State) -> Self {
         let mut covariance = [0.0; 21];
         for (i, j) in (0..6).flat_map(|i| (0..=i).map(move |j| (i, j))) {
             covariance[triangle(i, j)] = state.covariance[(i, j)] as f32;
@@ -164,7 +164,7 @@ impl RawState {
         Self { parameters: state.parameters.cast::<f32>().into(), covariance }
     }
 
-    fn unpack(&self) -> State {
+    pub fn unpack(&self) -> State {
         State {
             parameters: Vector6::from(self.parameters).cast(),
             covariance: Matrix6::from_fn(|i, j| self.covariance[triangle(i, j)].into()),
@@ -232,7 +232,7 @@ pub(super) struct RawStep {
     noise: [f32; 4],
 }
 
-pub(super) const LAYOUTS: &[Layout] = &[
+pub(crate) const LAYOUTS: &[Layout] = &[
     shared!(RawSurface = "gainsmith::fit::surface", 48, { origin: 0, u: 12, v: 24, kind: 36, radius: 40 }),
     shared!(RawProjection = "gainsmith::fit::projection", 4, { index: 0, sign: 2 }),
     shared!(RawCrossing = "gainsmith::fit::crossing", 32, { surface: 0, x0: 4, h: 8, value: 12, covariance: 20 }),

@@ -15,12 +15,12 @@
 //! # Ok::<(), gainsmith_kernels::Error>(())
 //! ```
 
-mod arguments;
-mod batch;
+pub(crate) mod arguments;
+pub(crate) mod batch;
 mod bench;
 mod compiled;
 mod launcher;
-mod source;
+pub(crate) mod source;
 
 use std::fmt::{self, Display};
 use std::num::NonZeroUsize;

@@ -61,7 +61,7 @@ impl Apparatus {
         self.config().files()
     }
 
-    fn config(&self) -> Config {
+    pub(crate) fn config(&self) -> Config {
         let mut config = self.config.clone();
         (config.generate.detector, config.generate.field) =
             (self.detector.clone(), self.field.clone());

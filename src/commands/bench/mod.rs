@@ -1,8 +1,10 @@
-//! `bench MODEL` times a header by itself, `bench fit` inside a whole fit, and `bench find` the finder.
+//! `bench MODEL` times a header by itself, `bench fit` inside a whole fit, `bench find` the finder, and
+//! `bench propagate` the navigator.
 
 mod find;
 mod fit;
 mod header;
+mod propagate;
 mod reconstruct;
 
 use anyhow::{Context, Result};
@@ -16,7 +18,8 @@ use super::Outcome;
   gainsmith bench model.safetensors
   gainsmith bench model.safetensors --device cpu
   gainsmith bench fit model.safetensors --out speed
-  gainsmith bench find --data events --detector silicon --field 2T")]
+  gainsmith bench find --data events --detector silicon --field 2T
+  gainsmith bench propagate --detector silicon --field solenoid")]
 pub struct Bench {
     #[command(subcommand)]
     subject: Option<Subject>,
@@ -32,6 +35,8 @@ enum Subject {
     Find(Box<find::BenchFind>),
     /// Time the whole chain on one core, and on the GPU with each fit and gain
     Reconstruct(Box<reconstruct::BenchReconstruct>),
+    /// Time the navigator on one core, and on the GPU if there is one, and compare the two
+    Propagate(Box<propagate::BenchPropagate>),
 }
 
 impl Bench {
@@ -40,7 +45,11 @@ impl Bench {
             Some(Subject::Fit(command)) => command.run(),
             Some(Subject::Find(command)) => command.run(),
             Some(Subject::Reconstruct(command)) => command.run(),
-            None => self.header.context("give a model to time, `fit` or `find`")?.run(),
+            Some(Subject::Propagate(command)) => command.run(),
+            None => self
+                .header
+                .context("give a model to time, `fit`, `find`, `reconstruct` or `propagate`")?
+                .run(),
         }
     }
 }

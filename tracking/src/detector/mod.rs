@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 
 use self::layout::Layout;
 use crate::geometry::Hierarchy;
-use crate::{Field, Particle, Surface};
+use crate::{Field, IndexNode, Particle, Surface, Vector3};
 
 const MAX_MODULES: usize = 2_000_000;
 
@@ -124,6 +124,16 @@ impl Detector {
     /// The size of a module's cells along loc0 and loc1, if its file states it.
     pub fn pitch(&self, module: &Module) -> Option<[f64; 2]> {
         self.pitches.get(&module.surface.id).copied()
+    }
+
+    /// The bounding volume hierarchy over its modules, with the root first.
+    pub fn index_nodes(&self) -> &[IndexNode] {
+        self.index.nodes()
+    }
+
+    /// How far its modules reach from the origin along each axis.
+    pub fn reach(&self) -> Vector3<f64> {
+        *self.index.reach()
     }
 
     pub(crate) fn index(&self) -> &Hierarchy {

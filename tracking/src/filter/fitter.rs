@@ -5,8 +5,8 @@ use nalgebra::Matrix6;
 use super::estimate::Estimate;
 use super::products::transport;
 use super::{ExactGain, Fit, Gain, Step};
-use crate::material::Interaction;
-use crate::state::index::{PHI, QOP, THETA};
+use crate::material::cross_layer;
+use crate::state::index::{QOP, THETA};
 use crate::{Failure, Field, Measurement, Propagator, State, Surface};
 
 /// A surface on a track.
@@ -89,17 +89,8 @@ impl<'a> Fitter<'a> {
     ) -> Result<(), Failure> {
         let (mut particle, covariance) =
             (from.surface.to_global(&state.parameters), &mut state.covariance);
-        let mut qop_derivative = 1.0;
-        if from.x0 > 0.0 {
-            let x0 = from.x0 * from.surface.obliquity(&particle);
-            let effect = Interaction::new(x0, particle.qop, self.propagator.mass)?;
-            (particle.qop, qop_derivative) = (effect.qop, effect.qop_derivative);
-            covariance[(PHI, PHI)] +=
-                effect.angle_variance / particle.direction.xy().norm_squared();
-            covariance[(THETA, THETA)] += effect.angle_variance;
-            // Referred to before the loss, since the Jacobian below includes it.
-            covariance[(QOP, QOP)] += effect.qop_variance / (qop_derivative * qop_derivative);
-        }
+        let qop_derivative =
+            cross_layer(&from.surface, from.x0, self.propagator.mass, &mut particle, covariance)?;
         let theta = state.parameters[THETA];
         state.parameters =
             self.propagator.transport_from(particle, theta, &from.surface, to, jacobian)?;
@@ -109,6 +100,6 @@ impl<'a> Fitter<'a> {
     }
 }
 
-fn sound(state: &State) -> Result<State, Failure> {
+pub(crate) fn sound(state: &State) -> Result<State, Failure> {
     if state.is_sound() { Ok(*state) } else { Err(Failure::InvalidCovariance) }
 }

@@ -5,8 +5,10 @@ mod fitter;
 mod products;
 mod replay;
 
+pub(crate) use fitter::sound;
 pub use fitter::{Crossing, Fitter};
 use nalgebra::Matrix6;
+pub(crate) use products::transport;
 pub use replay::{replay, sensitivity};
 
 use crate::{GainMatrix, Measurement, State};

@@ -34,7 +34,7 @@ pub(super) fn set_product(out: &mut Matrix6<f64>, a: &Matrix6<f64>, b: &Matrix6<
 }
 
 /// P ← F P Fᵀ for a symmetric P, which stays symmetric to the last bit.
-pub(super) fn transport(covariance: &mut Matrix6<f64>, jacobian: &Matrix6<f64>) {
+pub(crate) fn transport(covariance: &mut Matrix6<f64>, jacobian: &Matrix6<f64>) {
     let mut half = Matrix6::zeros();
     set_product(&mut half, jacobian, covariance);
     set_product(covariance, &half, jacobian);

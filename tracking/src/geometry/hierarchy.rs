@@ -29,12 +29,14 @@ const ROUNDING: f64 = 0.01;
 
 type Item = (u32, Bounds);
 
-/// The boxes of its children by axis. An unused place has an empty box.
+/// A node of a detector's index, with the boxes of its children. An unused place has an empty box.
 #[derive(Clone, Copy, Debug)]
-struct Node {
-    /// The low corners, then the high ones.
-    corners: [[[f32; FAN]; 3]; 2],
-    children: [u32; FAN],
+#[non_exhaustive]
+pub struct Node {
+    /// The low corners by axis, then the high ones.
+    pub corners: [[[f32; FAN]; 3]; 2],
+    /// A node's position, or a module's with the highest bit set.
+    pub children: [u32; FAN],
 }
 
 /// Finds the items whose boxes a segment may touch.
@@ -80,6 +82,11 @@ impl Hierarchy {
     /// How far the boxes reach from the origin along each axis.
     pub fn reach(&self) -> &Vector3<f64> {
         &self.reach
+    }
+
+    /// The root comes first.
+    pub fn nodes(&self) -> &[Node] {
+        &self.nodes
     }
 
     fn search(&self, node: u32, ray: &Ray, visit: &mut impl FnMut(usize)) {

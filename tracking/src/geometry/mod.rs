@@ -3,5 +3,6 @@
 mod hierarchy;
 mod surface;
 
+pub use hierarchy::Node as IndexNode;
 pub(crate) use hierarchy::{Bounds, Hierarchy};
 pub use surface::{Frame, Shape, Surface};

@@ -1,11 +1,13 @@
-//! Times a model's header, the whole fit, the finder or the chain.
+//! Times a model's header, the whole fit, the finder, the chain or the navigator.
 
 mod events;
 mod find;
 mod fit;
 mod header;
+mod propagate;
 mod reconstruct;
 
+pub use gainsmith_kernels::navigate::{Agreement, Quantiles};
 pub use gainsmith_kernels::{Benchmark, Timing};
 pub use gainsmith_report::speed::Speed;
 
@@ -13,4 +15,7 @@ pub use self::events::{CardSpeed, FindOptions, Latency};
 pub use self::find::{FindSpeed, find};
 pub use self::fit::{FitOptions, FitSpeed, fit};
 pub use self::header::header;
+pub use self::propagate::{
+    CardPropagation, PropagateOptions, PropagateSpeed, PropagationRate, propagate,
+};
 pub use self::reconstruct::{ChainOptions, ChainSpeed, ChainVariant, reconstruct};

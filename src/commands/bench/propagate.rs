@@ -1,0 +1,70 @@
+use std::num::NonZeroUsize;
+
+use anyhow::Result;
+use clap::Args;
+use clap::builder::TypedValueParser;
+use gainsmith_pipeline::Device;
+use gainsmith_pipeline::bench::{self, PropagateSpeed, PropagationRate};
+
+use crate::commands::Outcome;
+use crate::flags::ApparatusFlags;
+use crate::terminal::{self, Terminal};
+
+#[derive(Args)]
+#[command(after_help = "Without --detector and --field it takes those that `generate` takes.
+
+Example:
+  gainsmith bench propagate --detector detectors.csv --field solenoid_rz.txt")]
+pub struct BenchPropagate {
+    #[command(flatten)]
+    apparatus: ApparatusFlags,
+    /// The tracks that the GPU follows. One core takes the first 10,000
+    #[arg(long, value_name = "N", default_value = "1000000")]
+    #[arg(value_parser = clap::value_parser!(u32).range(1..=10_000_000).try_map(|n| NonZeroUsize::try_from(n as usize)))]
+    tracks: NonZeroUsize,
+    /// The GPU to time beside one core: cuda, cuda:N, auto for one if there is one, or cpu for none
+    #[arg(long, default_value = "auto")]
+    device: Device,
+    /// Print the result as JSON
+    #[arg(long)]
+    json: bool,
+}
+
+impl BenchPropagate {
+    pub fn run(self) -> Result<Outcome> {
+        let mut options = bench::PropagateOptions::new(self.apparatus.or_defaults()?);
+        (options.tracks, options.device) = (self.tracks, self.device);
+        terminal::print_either(&bench::propagate(&options, &Terminal)?, self.json, text)?;
+        Ok(Outcome::Passed)
+    }
+}
+
+fn text(PropagateSpeed { cpu, cuda, .. }: &PropagateSpeed) -> String {
+    let line = |name: &str, rate: &PropagationRate| {
+        format!(
+            "{name}: {:.0} tracks/s with a spread of {:.1}%, for {} tracks of {:.1} modules",
+            rate.tracks_per_second,
+            100.0 * rate.spread,
+            rate.tracks,
+            rate.modules_per_track
+        )
+    };
+    let mut lines = vec![line("one core, in f64", cpu)];
+    if let Some(card) = cuda {
+        let agreement = &card.agreement;
+        lines.push(line(&format!("{}, in fp32, without transfers", card.device_name), &card.rate));
+        lines.push(format!(
+            "The card and the CPU meet the same modules on {:.3}% of the tracks, and end alike on {:.3}%.",
+            100.0 * agreement.same_modules,
+            100.0 * agreement.same_end
+        ));
+        if let (Some(distance), Some(covariance)) = (agreement.distance_um, agreement.covariance) {
+            lines.push(format!(
+                "On a track's worst module they differ by {:.2} µm at the median and {:.2} µm at 99%,\n\
+                 and their covariances by {:.1e} and {:.1e} of the product of two standard deviations.",
+                distance.median, distance.p99, covariance.median, covariance.p99
+            ));
+        }
+    }
+    lines.join("\n")
+}
