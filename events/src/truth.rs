@@ -71,6 +71,12 @@ impl Truth {
         truth
     }
 
+    /// Takes note of hits of which it knows nothing. They count neither for a track nor against it.
+    pub fn add_unlabelled(&mut self, hits: impl IntoIterator<Item = u64>) {
+        self.unlabelled.extend(hits);
+        self.unlabelled.sort_unstable();
+    }
+
     /// All particles, with or without hits.
     pub fn particles(&self) -> &[Particle] {
         &self.particles

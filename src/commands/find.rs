@@ -32,7 +32,11 @@ impl Find {
     }
 
     pub fn read(self) -> Result<find::Options> {
-        let mut options = find::Options::new(self.find.data, self.find.apparatus.read()?, self.out);
+        let mut options = find::Options::new(
+            self.find.data,
+            self.find.cells.apply(self.find.apparatus.read()?)?,
+            self.out,
+        );
         (options.tuning, options.device) = (self.find.tuning, self.device);
         self.wanted.apply(&mut options.wanted);
         Ok(options)

@@ -9,7 +9,7 @@ use rayon::prelude::*;
 
 use super::Outcome;
 use crate::csv;
-use crate::flags::{DataFlag, MapFlags, set, unless_exact};
+use crate::flags::{CellFlags, DataFlag, MapFlags, set, unless_exact};
 use crate::terminal::{self, Terminal};
 
 /// Each stands for six columns: the smoothed first state, the last filtered one, and their errors.
@@ -20,6 +20,7 @@ const VECTORS: [&str; 4] = ["x", "last_x", "sigma", "last_sigma"];
   gainsmith fit --data states.csv.gz --field 2T > fitted.csv
   gainsmith fit --data tracks.safetensors --device cuda --gain model.safetensors
   gainsmith fit --data events --detector detectors.csv --field 2T --candidates track_hits.csv --out fitted")]
+#[command(mut_group("CellFlags", |group| group.requires("candidates")))]
 pub struct Fit {
     #[command(flatten)]
     data: DataFlag,
@@ -69,6 +70,8 @@ struct HitFlags {
     /// Also write track_states.csv, with each hit's smoothed state and unbiased residual
     #[arg(long, requires = "candidates")]
     states: bool,
+    #[command(flatten)]
+    cells: CellFlags,
 }
 
 impl Fit {
@@ -88,6 +91,7 @@ impl Fit {
                 tuning,
                 out: Some(out),
                 states,
+                cells,
             },
             Some(field),
             [data],
@@ -95,8 +99,12 @@ impl Fit {
         else {
             bail!("`--candidates` takes one folder of events as `--data`");
         };
-        let mut options =
-            fit::CandidateOptions::new(candidates, data, Apparatus::new(detector, field), out);
+        let mut options = fit::CandidateOptions::new(
+            candidates,
+            data,
+            cells.apply(Apparatus::new(detector, field))?,
+            out,
+        );
         (options.tuning, options.states) = (tuning, states);
         (options.gain, options.device) = (unless_exact(self.gain), self.device);
         set(&mut options.kernel, self.kernel);

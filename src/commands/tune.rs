@@ -5,7 +5,7 @@ use clap::Args;
 use gainsmith_pipeline::tune::{self, Tuned};
 
 use super::Outcome;
-use crate::flags::{ApparatusFlags, WantedFlags};
+use crate::flags::{ApparatusFlags, CellFlags, WantedFlags};
 use crate::terminal::{self, Terminal};
 
 #[derive(Args)]
@@ -23,12 +23,15 @@ pub struct Tune {
     #[command(flatten)]
     apparatus: ApparatusFlags,
     #[command(flatten)]
+    cells: CellFlags,
+    #[command(flatten)]
     wanted: WantedFlags,
 }
 
 impl Tune {
     pub fn run(self) -> Result<Outcome> {
-        let mut options = tune::Options::new(self.data, self.apparatus.read()?, self.out);
+        let mut options =
+            tune::Options::new(self.data, self.cells.apply(self.apparatus.read()?)?, self.out);
         self.wanted.apply(&mut options.wanted);
         let Tuned { file, events, tracks, .. } = tune::tune(&options, &Terminal)?;
         terminal::print(format!(

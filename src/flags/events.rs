@@ -44,6 +44,32 @@ impl ApparatusFlags {
 }
 
 #[derive(Args)]
+pub struct CellFlags {
+    /// The size of a cell in mm, for all modules or for one volume's. It may be given several times [default: that of
+    /// the detector's file, or else the one that the listed measurements show]
+    #[arg(long, value_name = "[VOLUME:]U,V", value_parser = pitch)]
+    pitch: Vec<(Option<u64>, [f64; 2])>,
+    /// Take the listed measurements, even where an event has cells
+    #[arg(long, conflicts_with = "pitch")]
+    ignore_cells: bool,
+}
+
+impl CellFlags {
+    pub fn apply(self, mut apparatus: Apparatus) -> Result<Apparatus> {
+        let pitches = &mut apparatus.pitches;
+        for (volume, pitch) in self.pitch {
+            let earlier = match volume {
+                Some(volume) => pitches.by_volume.insert(volume, pitch),
+                None => pitches.elsewhere.replace(pitch),
+            };
+            ensure!(earlier.is_none(), "`--pitch` is given twice for the same modules");
+        }
+        apparatus.ignore_cells = self.ignore_cells;
+        Ok(apparatus)
+    }
+}
+
+#[derive(Args)]
 #[command(next_help_heading = "The beam spot")]
 pub struct BeamFlags {
     /// Its standard deviations across the beam and along it, in mm [default: 0.0125,55]
@@ -82,12 +108,22 @@ pub struct FindFlags {
     pub data: PathBuf,
     #[command(flatten)]
     pub apparatus: ApparatusFlags,
+    #[command(flatten)]
+    pub cells: CellFlags,
     /// What `gainsmith tune` wrote [default: tune on a simulation of the detector]
     #[arg(long, value_name = "DIR|FILE")]
     pub tuning: Option<PathBuf>,
     /// What chooses among triplets
     #[arg(long, value_parser = ["cuts"], default_value = "cuts")]
     selector: String,
+}
+
+fn pitch(text: &str) -> Result<(Option<u64>, [f64; 2]), String> {
+    let Some((volume, sizes)) = text.split_once(':') else { return Ok((None, numbers(text)?)) };
+    Ok((
+        Some(volume.trim().parse().map_err(|_| "expected a volume's number before the colon")?),
+        numbers(sizes)?,
+    ))
 }
 
 fn numbers<const N: usize>(text: &str) -> Result<[f64; N], String> {

@@ -9,7 +9,7 @@ use std::path::PathBuf;
 use clap::Args;
 pub use config::{ConfigFlag, GateFlags, GenerateFlags, ShapeFlags, TableFlags, TrainFlags};
 pub use data::{ColumnFlags, DataFlag, MapFlags, ReadFlags};
-pub use events::{ApparatusFlags, BeamFlags, FindFlags, WantedFlags};
+pub use events::{ApparatusFlags, BeamFlags, CellFlags, FindFlags, WantedFlags};
 use gainsmith_pipeline::{Destination, Device, Name};
 use serde::de::DeserializeOwned;
 use serde::de::value::{Error as NameError, StrDeserializer};

@@ -8,8 +8,9 @@ use gainsmith_files::Source;
 use gainsmith_reco::{Clustered, Clusterer, Pitches, Unclustered};
 use gainsmith_tracking::Detector;
 
-use crate::common::{repository, worst};
-use crate::rows;
+use crate::common::events::{SAMPLE, TUNING};
+use crate::common::{Folder, number, repository, worst};
+use crate::{rows, tracks};
 
 const PITCH: [f64; 2] = [0.05, 0.05625];
 
@@ -154,4 +155,30 @@ fn a_bad_cell_is_named_with_its_line() {
             "{error}"
         );
     }
+}
+
+#[test]
+fn the_chain_begins_with_the_cells_unless_they_are_ignored() {
+    let folder = Folder::new();
+    let reconstruct =
+        |flags: &str| folder.gainsmith(&format!("reconstruct {SAMPLE} {TUNING} {flags}"));
+    reconstruct("--data repo:tests/events/cells --out both").exits(0);
+    let (metrics, clusters) = (folder.json("both/metrics.json"), folder.text("both/clusters.csv"));
+    assert!(
+        number(&metrics, "/efficiency") > 0.95 && number(&metrics, "/stage_ms/clustering") > 0.0
+    );
+    assert_eq!(number(&metrics, "/counts/cells"), rows(&text("cells", "cells")).len() as f64);
+    assert_eq!(number(&metrics, "/counts/clusters"), rows(&clusters).len() as f64);
+
+    reconstruct("--data repo:tests/events/cells --ignore-cells --out both").exits(0);
+    assert!(!folder.names("both").contains(&"clusters.csv".into()));
+
+    folder.write("only/event000000000-cells.csv", text("cells", "cells"));
+    reconstruct("--data only --out pixels").exits(2).says("cells.csv: line 2").says("--pitch");
+    reconstruct("--data only --pitch 0.05,0.05625 --pitch 8:0.1,0.1 --out pixels")
+        .exits(2)
+        .says("channels");
+    reconstruct("--data only --pitch 0.05,0.05625 --out pixels").exits(0);
+    assert!(rows(&tracks(&folder, "pixels")[1]).len() as f64 > 0.7 * number(&metrics, "/tracks"));
+    assert_eq!(rows(&folder.text("pixels/clusters.csv")).len(), rows(&clusters).len());
 }

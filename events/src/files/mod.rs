@@ -92,9 +92,7 @@ impl Folder {
     ) -> Result<Event> {
         if self.has_only_cells(number) {
             let name = file_name(number, "measurements");
-            let cause = format!(
-                "has no file `{name}`, and only a whole reconstruction makes clusters of cells"
-            );
+            let cause = format!("has no file `{name}`, and its cells are not used");
             return Err(Error::new(&self.path, cause));
         }
         let path = self.file(number, if self.is_acts { "measurements" } else { "hits" })?;

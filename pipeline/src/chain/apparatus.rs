@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use gainsmith_events::{Folder, Geometry};
 use gainsmith_files::Validate;
 use gainsmith_kernels::Target;
-use gainsmith_reco::{Tuner, Unsuitable};
+use gainsmith_reco::{Pitches, Tuner, Unsuitable};
 use gainsmith_report::tracks::Conditions;
 use gainsmith_tracking::Field;
 
@@ -22,6 +22,10 @@ pub struct Apparatus {
     pub field: FieldChoice,
     /// What the file of a map does not say.
     pub map: MapOptions,
+    /// The sizes of cells that the detector does not state. Any other is learned from the listed measurements.
+    pub pitches: Pitches,
+    /// Whether the listed measurements are taken as they are, even where an event has cells.
+    pub ignore_cells: bool,
     /// Its `generate` table has the sensors' resolutions and the solenoid.
     config: Config,
 }
@@ -42,7 +46,14 @@ impl Apparatus {
     /// That of a config's `generate` table, with its resolutions and its solenoid.
     pub fn of(config: Config) -> Self {
         let own = config.generate.clone();
-        Self { detector: own.detector, field: own.field, map: own.map, config }
+        Self {
+            detector: own.detector,
+            field: own.field,
+            map: own.map,
+            pitches: Pitches::default(),
+            ignore_cells: false,
+            config,
+        }
     }
 
     pub(crate) fn load(&self, progress: &dyn Progress) -> Result<Setup<'_>> {

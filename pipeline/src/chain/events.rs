@@ -1,42 +1,122 @@
-//! Reads a folder's events, a few at a time.
+//! Reads a folder's events, a few at a time, and makes clusters of their cells.
 
-use gainsmith_events::{Event, Folder, Geometry, Truth};
+use std::path::Path;
+use std::sync::{Mutex, PoisonError};
+use std::time::Instant;
+
+use gainsmith_events::{Cells, Event, Folder, Geometry, Truth};
+use gainsmith_files::Validate;
+use gainsmith_reco::{Cluster, Clusterer};
 use rayon::prelude::*;
 
+use super::Setup;
 use crate::progress::{Steps, warn_of};
 use crate::{Progress, Result};
 
 /// So many events are read side by side, and are in flight on a card.
 pub(crate) const BATCH: usize = 4;
+/// A pitch that nobody has stated is looked for in so many more events.
+const PITCH_EVENTS: usize = 200;
+
+pub(crate) struct Events<'a> {
+    pub folder: Folder,
+    geometry: &'a Geometry,
+    /// With the events that it has learned pitches from. `None` if cells are ignored.
+    clusterer: Option<Mutex<(Clusterer<'a>, usize)>>,
+}
 
 pub(crate) struct Read {
     pub event: Event,
     /// `None` unless it was asked for.
     pub truth: Option<gainsmith_files::Result<Truth>>,
+    /// Those of its hits that were made of cells, and the seconds that this took.
+    pub clusters: Option<(Vec<Cluster>, f64)>,
+    warnings: Vec<String>,
 }
 
-/// Each batch counts as progress once the next is asked for.
-pub(crate) fn batches<'a>(
-    folder: &'a Folder,
-    geometry: &'a Geometry,
-    with_truth: bool,
-    progress: &'a dyn Progress,
-) -> impl Iterator<Item = Result<Vec<Read>>> + 'a {
-    let numbers = Vec::from_iter(folder.numbers());
-    let steps = Steps::begin(progress, numbers.len() as u64);
-    (0..numbers.len()).step_by(BATCH).map(move |first| {
-        steps.reach(first as u64);
-        let read = |&number: &u64| {
-            let mut warnings = Vec::new();
-            let event = folder.event(number, geometry, &mut warnings)?;
-            let truth = with_truth.then(|| folder.truth(number, &mut warnings));
-            Ok((Read { event, truth }, warnings))
+impl<'a> Events<'a> {
+    pub fn open(path: &Path, Setup { apparatus, geometry, .. }: &'a Setup) -> Result<Self> {
+        apparatus.pitches.validate()?;
+        let clusterer = || Mutex::new((Clusterer::new(geometry, &apparatus.pitches), 0));
+        Ok(Self {
+            folder: Folder::open(path)?,
+            geometry,
+            clusterer: (!apparatus.ignore_cells).then(clusterer),
+        })
+    }
+
+    pub fn into_folder(self) -> Folder {
+        self.folder
+    }
+
+    /// One of them, without its truth.
+    pub fn event(&self, number: u64, progress: &dyn Progress) -> Result<Event> {
+        Ok(self.cluster(self.read(number, false)?, progress)?.event)
+    }
+
+    /// Each batch counts as progress once the next is asked for.
+    pub fn batches(
+        &self,
+        with_truth: bool,
+        progress: &dyn Progress,
+    ) -> impl Iterator<Item = Result<Vec<Read>>> {
+        let numbers = Vec::from_iter(self.folder.numbers());
+        let steps = Steps::begin(progress, numbers.len() as u64);
+        (0..numbers.len()).step_by(BATCH).map(move |first| {
+            steps.reach(first as u64);
+            let all: Vec<_> = numbers[first..]
+                .par_iter()
+                .take(BATCH)
+                .map(|&number| self.read(number, with_truth))
+                .collect();
+            all.into_iter().map(|read| self.cluster(read?, progress)).collect()
+        })
+    }
+
+    fn read(&self, number: u64, with_truth: bool) -> Result<(Read, Cells)> {
+        let (Self { folder, geometry, .. }, mut warnings) = (self, Vec::new());
+        let (event, cells) = match self.clusterer {
+            Some(_) => (
+                folder.listed(number, geometry, &mut warnings)?,
+                folder.cells(number, geometry, &mut warnings)?,
+            ),
+            None => (folder.event(number, geometry, &mut warnings)?, Cells::default()),
         };
-        let all: Vec<Result<_>> = numbers[first..].par_iter().take(BATCH).map(read).collect();
-        let warn = |(read, warnings): (Read, Vec<String>)| {
-            warn_of(progress, &warnings);
-            read
+        let truth = with_truth.then(|| folder.truth(number, &mut warnings));
+        Ok((Read { event, truth, clusters: None, warnings }, cells))
+    }
+
+    fn cluster(&self, (mut read, cells): (Read, Cells), progress: &dyn Progress) -> Result<Read> {
+        warn_of(progress, &read.warnings);
+        let Some(shared) = self.clusterer.as_ref().filter(|_| !cells.all().is_empty()) else {
+            return Ok(read);
         };
-        all.into_iter().map(|read| read.map(warn)).collect()
-    })
+        let (clusterer, learned) = &mut *shared.lock().unwrap_or_else(PoisonError::into_inner);
+        for number in self.folder.numbers().skip(*learned).take(PITCH_EVENTS) {
+            if clusterer.knows_pitch(cells.all()) {
+                break;
+            }
+            let (other, others_cells) = self.read(number, false)?;
+            clusterer.learn_pitch(others_cells.all(), &other.event);
+            *learned += 1;
+        }
+
+        let start = Instant::now();
+        let made = clusterer
+            .cluster(cells.all(), &read.event)
+            .map_err(|why| cells.error(why.cell(), why))?;
+        let seconds = start.elapsed().as_secs_f64();
+        if let count @ 1.. = made.left_out {
+            let cause = format!(
+                "listed measurements that are left out, since they meet no cluster of their own: {count}"
+            );
+            progress.warn(&cells.error(None, cause).to_string());
+        }
+        if let Some(Ok(truth)) = &mut read.truth {
+            truth.add_unlabelled(
+                made.clusters.iter().filter(|own| !own.is_listed).map(|own| own.hit.id),
+            );
+        }
+        Ok(Read { event: made.event, clusters: Some((made.clusters, seconds)), ..read })
+    }
 }

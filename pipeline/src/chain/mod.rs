@@ -11,7 +11,7 @@ mod tuning;
 pub use apparatus::Apparatus;
 pub(crate) use apparatus::Setup;
 pub(crate) use engine::{Automaton, Engine};
-pub(crate) use events::{BATCH, Read, batches};
+pub(crate) use events::{BATCH, Events, Read};
 pub(crate) use recorder::Recorder;
 pub use tuning::Wanted;
 pub(crate) use tuning::{Finding, TUNING_FILE, tuning_file};

@@ -2,13 +2,15 @@
 
 use std::fmt::Write;
 
-use gainsmith_events::Hit;
-use gainsmith_reco::{HitState, Track};
+use gainsmith_events::{Geometry, Hit};
+use gainsmith_reco::{Cluster, HitState, Track};
 
 const PERIGEE: [&str; 5] = ["d0", "z0", "phi", "theta", "qop"];
 const LOCAL: [&str; 5] = ["loc0", "loc1", "phi", "theta", "qop"];
 
 pub(super) const HIT_COLUMNS: &str = "event,track,measurement_id";
+pub(super) const CLUSTER_COLUMNS: &str =
+    "event,measurement_id,geometry_id,local0,local1,var_local0,var_local1,value,cells,size0,size1";
 
 pub(super) fn track_columns() -> String {
     format!("event,track,quality,hits,chi2,ndf{}", state_names(PERIGEE))
@@ -53,6 +55,17 @@ pub(super) fn state_rows(name: &str, hits: &[Hit], states: &[HitState]) -> Strin
             (0..2).for_each(|k| push(&mut rows, residual.map(|both| both[k] as f32)));
         }
         rows.push('\n');
+    }
+    rows
+}
+
+pub(super) fn cluster_rows(geometry: &Geometry, event: u64, clusters: &[Cluster]) -> String {
+    let mut rows = String::new();
+    for Cluster { hit, cells, size: [across, along], value, .. } in clusters {
+        let _ = write!(rows, "{event},{},{}", hit.id, geometry.id_of(hit.module));
+        let numbers = hit.local.into_iter().chain(hit.variance).chain([*value]);
+        numbers.for_each(|number| push(&mut rows, Some(number as f32)));
+        let _ = writeln!(rows, ",{cells},{across},{along}");
     }
     rows
 }

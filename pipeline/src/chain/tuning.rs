@@ -9,8 +9,8 @@ use gainsmith_reco::tables::Tables;
 use gainsmith_reco::{HitFitter, LayerMaterial, Physics, Tuning, follow};
 use gainsmith_report::tracks::Conditions;
 
-use super::Setup;
-use crate::{Error, Progress, Result};
+use super::{Events, Setup};
+use crate::{Error, Progress, Result, Silent};
 
 pub(crate) const TUNING_FILE: &str = "tuning.toml";
 /// A survey of which volumes have pixels reads at most so many events, or hits.
@@ -83,15 +83,15 @@ pub(crate) fn tuning_file(path: &Path) -> PathBuf {
 }
 
 impl Setup<'_> {
-    /// It notes the tuning among the conditions. Without one, a folder's events tell which volumes have pixels.
+    /// It notes the tuning among the conditions. Without one, the events tell which volumes have pixels.
     pub fn finding(
         &self,
         (path, wanted): (Option<&Path>, &Wanted),
-        folder: Option<&Folder>,
+        events: Option<&Events>,
         conditions: &mut Conditions,
         progress: &dyn Progress,
     ) -> Result<Finding> {
-        let data = folder.map_or(&*self.apparatus.detector, Folder::path);
+        let data = events.map_or(&*self.apparatus.detector, |events| events.folder.path());
         let (mut tuner, stated) = (self.tuner(data)?, self.read_tuning(path, conditions)?);
         let physics = wanted.over(stated.as_ref().map(Tuning::physics).unwrap_or_default())?;
         let finding = |tuning: &Tuning| {
@@ -110,11 +110,11 @@ impl Setup<'_> {
 
         progress.note("tuning on a simulation of the detector");
         let mut hits = 0;
-        let numbers = folder
+        let first = events
             .into_iter()
-            .flat_map(|folder| folder.numbers().map(move |number| (folder, number)));
-        for (folder, number) in numbers.take(SURVEY.0) {
-            let event = folder.event(number, &self.geometry, &mut Vec::new())?;
+            .flat_map(|all| all.folder.numbers().map(|number| all.event(number, &Silent)));
+        for event in first.take(SURVEY.0) {
+            let event = event?;
             tuner.survey(&event);
             hits += event.hits.len();
             if tuner.has_seen_all() || hits > SURVEY.1 {

@@ -2,10 +2,10 @@
 
 use std::path::PathBuf;
 
-use gainsmith_events::{Folder, Matching};
+use gainsmith_events::Matching;
 use gainsmith_kernels::Target;
 
-use crate::chain::{Automaton, BATCH, Engine, Recorder, batches, tuning_file};
+use crate::chain::{Automaton, BATCH, Engine, Events, Recorder, tuning_file};
 use crate::jobs::fit::physics::Gain;
 use crate::{Apparatus, Device, Progress, Result, TrackReport, Wanted, device, reconstruct};
 
@@ -47,7 +47,9 @@ pub(crate) fn run(
     progress: &dyn Progress,
 ) -> Result<TrackReport> {
     let Options { data, apparatus, tuning, wanted, device, out } = options;
-    let (folder, setup) = (Folder::open(data)?, apparatus.load(progress)?);
+    let setup = apparatus.load(progress)?;
+    let events = Events::open(data, &setup)?;
+    let folder = &events.folder;
     let card = device::gpu(*device, progress)?.map(Target::Gpu);
     let gain_file = whole.and_then(|whole| whole.gain.clone());
     let gain = Gain::read(gain_file.as_deref())?.on(card.as_ref())?;
@@ -55,10 +57,10 @@ pub(crate) fn run(
     inputs.extend(tuning.as_deref().map(tuning_file).into_iter().chain(gain_file.clone()));
     let mut recorder =
         Recorder::new(out, whole.is_some_and(|whole| whole.states), folder.files().chain(&inputs))?;
-    let (geometry, mut conditions) = (&setup.geometry, setup.conditions(&folder, card.as_ref()));
+    let (geometry, mut conditions) = (&setup.geometry, setup.conditions(folder, card.as_ref()));
     conditions.gain = gain_file.map(|file| file.display().to_string());
     let finding =
-        setup.finding((tuning.as_deref(), wanted), Some(&folder), &mut conditions, progress)?;
+        setup.finding((tuning.as_deref(), wanted), Some(&events), &mut conditions, progress)?;
     let fitter = finding.fitting.fitter(&setup);
     let (mut engine, matching) = match whole {
         Some(whole) => {
@@ -72,10 +74,10 @@ pub(crate) fn run(
     };
 
     let (mut report, mut pixels) = (TrackReport::new(conditions, matching), 0);
-    for batch in batches(&folder, geometry, folder.has_truth(), progress) {
+    for batch in events.batches(folder.has_truth(), progress) {
         let batch = batch?;
         let events = Vec::from_iter(batch.iter().map(|read| &read.event));
-        for (read, made) in batch.iter().zip(engine.run(&folder, &events)?) {
+        for (read, made) in batch.iter().zip(engine.run(folder, &events)?) {
             recorder.add((&setup, &fitter), read, (&made, 0..), (&mut report, progress))?;
             pixels += read.event.hits.iter().filter(|hit| geometry.is_pixel(hit)).count() as u64;
         }

@@ -2,11 +2,10 @@
 
 use std::path::PathBuf;
 
-use gainsmith_events::Folder;
 use gainsmith_files::{Draft, check_outputs};
 use gainsmith_kernels::EXAMPLE;
 
-use crate::chain::tuning_file;
+use crate::chain::{Events, tuning_file};
 use crate::{Apparatus, Progress, Result, Wanted};
 
 /// What [`headers`] needs.
@@ -47,11 +46,11 @@ pub fn headers(options: &Options, progress: &dyn Progress) -> Result<Vec<PathBuf
     let mut files = Vec::from_iter(texts.map(|(path, text)| (path, Vec::from(text))));
     let mut inputs = Vec::from_iter(tuning.as_deref().map(tuning_file));
     if let Some(apparatus) = apparatus {
-        let (setup, folder) =
-            (apparatus.load(progress)?, data.as_deref().map(Folder::open).transpose()?);
+        let setup = apparatus.load(progress)?;
+        let events = data.as_deref().map(|path| Events::open(path, &setup)).transpose()?;
         let finding = setup.finding(
             (tuning.as_deref(), wanted),
-            folder.as_ref(),
+            events.as_ref(),
             &mut Default::default(),
             progress,
         )?;

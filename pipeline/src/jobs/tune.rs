@@ -2,11 +2,10 @@
 
 use std::path::PathBuf;
 
-use gainsmith_events::Folder;
 use gainsmith_files::Outputs;
 use gainsmith_reco::{Physics, Sample};
 
-use crate::chain::{Read, TUNING_FILE, batches};
+use crate::chain::{Events, Read, TUNING_FILE};
 use crate::{Apparatus, Error, Progress, Result, Wanted};
 
 /// What [`tune`] needs.
@@ -48,16 +47,16 @@ pub fn tune(
     progress: &dyn Progress,
 ) -> Result<Tuned> {
     wanted.over(Physics::default())?;
-    let folders =
-        data.iter().map(|path| Folder::open(path)).collect::<gainsmith_files::Result<Vec<_>>>()?;
-    let first =
-        folders.first().ok_or_else(|| Error::Options("there are no events to tune on".into()))?;
     let (file, setup) = (out.join(TUNING_FILE), apparatus.load(progress)?);
+    let folders = data.iter().map(|path| Events::open(path, &setup)).collect::<Result<Vec<_>>>()?;
+    let first = &folders
+        .first()
+        .ok_or_else(|| Error::Options("there are no events to tune on".into()))?
+        .folder;
     let outputs = Outputs::new([file.clone()], apparatus.files())?;
     let (mut tuner, mut sample, mut events) = (setup.tuner(first.path())?, Sample::default(), 0);
-    for batch in folders.iter().flat_map(|folder| batches(folder, &setup.geometry, true, progress))
-    {
-        for Read { event, truth } in batch? {
+    for batch in folders.iter().flat_map(|events| events.batches(true, progress)) {
+        for Read { event, truth, .. } in batch? {
             tuner.survey(&event);
             sample.add(&setup.geometry, event, truth.expect("it was asked for")?);
             events += 1;

@@ -40,7 +40,8 @@ pub struct TimingFlags {
 
 impl TimingFlags {
     pub fn read(self) -> Result<FindOptions> {
-        let mut options = FindOptions::new(self.find.data, self.find.apparatus.read()?);
+        let mut options =
+            FindOptions::new(self.find.data, self.find.cells.apply(self.find.apparatus.read()?)?);
         (options.tuning, options.device) = (self.find.tuning, self.device);
         (options.events, options.in_flight) = (self.events.into(), self.in_flight.into());
         self.wanted.apply(&mut options.wanted);

@@ -10,8 +10,7 @@ use gainsmith_kernels::Target;
 use gainsmith_reco::Reconstruction;
 use serde::{Serialize, Serializer};
 
-use crate::chain::{Engine, Finding, Setup};
-use crate::progress::warn_of;
+use crate::chain::{Engine, Events, Finding, Setup};
 use crate::{Apparatus, Device, Error, Progress, Result, Wanted, device};
 
 /// A timed run on a card takes so many events for each that is in flight.
@@ -97,22 +96,18 @@ impl FindOptions {
 impl<'a> Sample<'a> {
     pub fn load(options: &'a FindOptions, progress: &dyn Progress) -> Result<Self> {
         let FindOptions { data, apparatus, tuning, wanted, events, device, in_flight } = options;
-        let (folder, setup) = (Folder::open(data)?, apparatus.load(progress)?);
+        let setup = apparatus.load(progress)?;
+        let all = Events::open(data, &setup)?;
         let card = device::gpu(*device, progress)?.map(Target::Gpu);
         let finding = setup.finding(
             (tuning.as_deref(), wanted),
-            Some(&folder),
+            Some(&all),
             &mut Default::default(),
             progress,
         )?;
-        let mut warnings = Vec::new();
-        let read = |number| folder.event(number, &setup.geometry, &mut warnings);
-        let events = folder
-            .numbers()
-            .take(*events.max(&1))
-            .map(read)
-            .collect::<gainsmith_files::Result<_>>()?;
-        warn_of(progress, &warnings);
+        let read = |number| all.event(number, progress);
+        let events = all.folder.numbers().take(*events.max(&1)).map(read).collect::<Result<_>>()?;
+        let folder = all.into_folder();
         Ok(Self { folder, setup, finding, card, in_flight: *in_flight.max(&1), events })
     }
 

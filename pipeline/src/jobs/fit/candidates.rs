@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::time::Instant;
 
-use gainsmith_events::{Candidates, Event, Folder, Matching};
+use gainsmith_events::{Candidates, Event, Matching};
 use gainsmith_files::Invalid;
 use gainsmith_kernels::{Target, chain, fit};
 use gainsmith_reco::{HitFitter, Reconstruction, Track};
@@ -11,9 +11,9 @@ use gainsmith_tracking::units::MASS_RANGE;
 use rayon::prelude::*;
 
 use super::physics::{CountedGain, Gain};
-use crate::chain::{Recorder, batches, tuning_file};
+use crate::chain::{Events, Recorder, tuning_file};
 use crate::progress::warn_of;
-use crate::{Apparatus, Device, Progress, Result, TrackReport, device};
+use crate::{Apparatus, Device, Progress, Result, Silent, TrackReport, device};
 
 /// What [`fit_candidates`] needs.
 #[derive(Clone, Debug)]
@@ -80,7 +80,9 @@ pub fn fit_candidates(options: &CandidateOptions, progress: &dyn Progress) -> Re
         ..
     } = options;
     Invalid::unless_in("mass", *mass, MASS_RANGE)?;
-    let (folder, setup) = (Folder::open(data)?, apparatus.load(progress)?);
+    let setup = apparatus.load(progress)?;
+    let events = Events::open(data, &setup)?;
+    let folder = &events.folder;
     let card = device::gpu(options.device, progress)?.map(Target::Gpu);
     let (gain, mut inputs) =
         (Gain::read(gain_file.as_deref())?.on(card.as_ref())?, apparatus.files());
@@ -90,11 +92,11 @@ pub fn fit_candidates(options: &CandidateOptions, progress: &dyn Progress) -> Re
             .flatten(),
     );
     let mut recorder = Recorder::new(out, *states, folder.files().chain(&inputs))?;
-    let (candidates, warnings) = Candidates::read(path, &folder)?;
+    let (candidates, warnings) = Candidates::read(path, folder)?;
     warn_of(progress, &warnings);
-    let (geometry, mut conditions) = (&setup.geometry, setup.conditions(&folder, card.as_ref()));
+    let (geometry, mut conditions) = (&setup.geometry, setup.conditions(folder, card.as_ref()));
     conditions.gain = gain_file.as_ref().map(|file| file.display().to_string());
-    let fitting = setup.fitting(tuning.as_deref(), &folder, &mut conditions, progress)?;
+    let fitting = setup.fitting(tuning.as_deref(), folder, &mut conditions, progress)?;
     let fitter = HitFitter::new(geometry, &setup.field, &fitting.material, *mass);
     let (header, mut single) =
         (card.as_ref().and_then(|_| gain.header()), fit::Options::new(&setup.field, *mass));
@@ -113,7 +115,7 @@ pub fn fit_candidates(options: &CandidateOptions, progress: &dyn Progress) -> Re
     // Candidates that stay in the pixels of a larger detector are judged as seeds.
     let mut matching = Matching::Tracks;
     if let Some(number) = folder.numbers().find(|&number| candidates.of(number).next().is_some()) {
-        let event = folder.event(number, geometry, &mut Vec::new())?;
+        let event = events.event(number, &Silent)?;
         let is_pixel = |hit| geometry.is_pixel(hit);
         if hits_of(&event)?.iter().flatten().all(|&at| is_pixel(&event.hits[at as usize]))
             && !event.hits.iter().all(is_pixel)
@@ -123,7 +125,7 @@ pub fn fit_candidates(options: &CandidateOptions, progress: &dyn Progress) -> Re
     }
 
     let mut report = TrackReport::new(conditions, matching);
-    for batch in batches(&folder, geometry, folder.has_truth(), progress) {
+    for batch in events.batches(folder.has_truth(), progress) {
         for read in batch? {
             let (event, given, start) = (&read.event, hits_of(&read.event)?, Instant::now());
             let (mut made, counted) = (Reconstruction::default(), CountedGain::new(&gain));
