@@ -35,7 +35,7 @@ impl Reconstruction {
         (found, followed): (Counts, follow::Counts),
         seconds: [f64; 7],
     ) -> Self {
-        tracks.rows.sort_unstable_by_key(|track| tracks.hits[track.first as usize]);
+        tracks.rows.sort_by_cached_key(|track| tracks.hits[track.first as usize]);
         let found = found
             .named()
             .map(|(name, count)| (if name == "tracks" { "seeds" } else { name }, count));

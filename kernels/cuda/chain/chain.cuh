@@ -146,7 +146,7 @@ class reconstruction {
 
   void make_room(size_t track_count, size_t track_hits) {
     e.track_room = static_cast<u32>(track_count);
-    reserve(1, e.count), reserve(positions.size(), e.occupancy), reserve(e.pixels.hit_count, e.ranks, e.entries, e.bids);
+    reserve(1, e.count), reserve(positions.size(), e.shelves), reserve(e.pixels.hit_count, e.ranks, e.entries, e.bids);
     reserve(track_count, e.candidates, e.tracks, e.seeds, e.results);
     reserve(track_hits, e.track_hits), reserve(track_hits + 2 * track_count, e.crossings);
   }

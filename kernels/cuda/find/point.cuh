@@ -5,6 +5,20 @@
 
 namespace gainsmith::find {
 
+// atan(x) / x, to 2e-4 at 1.
+GAINSMITH_FN float arctangent_ratio(float x) {
+  const float a = x * x;
+  return (945 + a * (735 + 64 * a)) / (945 + a * (1050 + 225 * a));
+}
+
+// atan2 to 2e-4.
+GAINSMITH_FN float azimuth(float x, float y) {
+  const float tangent = fminf(fabsf(x), fabsf(y)) / fmaxf(fmaxf(fabsf(x), fabsf(y)), 1e-30f);
+  float angle = tangent * arctangent_ratio(tangent);
+  if (fabsf(y) > fabsf(x)) angle = 0.25f * tau - angle;
+  return copysignf(x < 0 ? 0.5f * tau - angle : angle, y);
+}
+
 struct alignas(16) point {
   float x, y, z, r;
   float var_u, var_r, var_z;  // Around the beam, away from it and along it.
@@ -13,7 +27,7 @@ struct alignas(16) point {
   u32 layer, module;
   u32 hit;  // Its position among the event's hits, which settles every tie.
 
-  GAINSMITH_FN float phi() const { return atan2f(y, x); }
+  GAINSMITH_FN float phi() const { return azimuth(x, y); }
 
   GAINSMITH_FN float along(const find::layer& own) const { return own.is_barrel ? z : r; }
 

@@ -31,7 +31,8 @@ GAINSMITH_FN T atomic_add(T& sum, T more) {
 #endif
 }
 
-GAINSMITH_FN void atomic_max(u64& most, u64 value) {
+template <class T>
+GAINSMITH_FN void atomic_max(T& most, T value) {
 #ifdef __CUDA_ARCH__
   atomicMax(&most, value);
 #else

@@ -87,13 +87,14 @@ class crossing {
   GAINSMITH_FN static offer no_hit(const event& e, float chance) { return {1 - chance * (1 - e.detector.common.hole_rate)}; }
 
   GAINSMITH_FN static stop stop_of(const event& e, const meeting& m, u32 module, float sense) {
-    const span all = e.occupancy[module];
+    const shelf& all = e.shelves[module];
+    u32 at, end;
     offer best, second;
-    for (u32 at = all.first; at < all.first + all.count; ++at) {
+    for (m.find_near(e.detector.modules[module], all, at, end); at < end; ++at) {
       const entry own = e.entries[at];
       const float chi2 = m.chi2(own);
       if (!(chi2 < max_chi2)) continue;
-      const offer made = {m.odds(own, chi2, all.count), own.hit, at};
+      const offer made = {m.odds(own, chi2, all.starts[stripes] - all.starts[0]), own.hit, at};
       second = made.beats(best) ? best : second.or_else(made), best = best.or_else(made);
     }
     return {module, sense * m.arc, m.chance(), {best, second}};

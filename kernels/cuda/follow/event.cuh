@@ -18,8 +18,10 @@ struct counters {
   u32 entries, crossings;
 };
 
-struct span {
-  u32 first, count;
+// The entries of one module, in stripes of their first coordinate.
+struct shelf {
+  u32 starts[stripes + 1];
+  u32 variance;  // The bits of the largest of that coordinate. It is huge if one is not measured, or goes all the way round.
 };
 
 // A hit on its module.
@@ -50,7 +52,7 @@ struct event {
   find::event pixels;
   tables detector;
   counters* count;
-  span* occupancy;  // For each module: its entries.
+  shelf* shelves;  // For each module.
   // For each hit.
   u32* ranks;
   entry* entries;

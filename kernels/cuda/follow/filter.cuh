@@ -15,12 +15,6 @@ GAINSMITH_FN vec3 turned(vec3 heading, float ahead, float left) {
   return {heading.x * ahead - heading.y * left, heading.y * ahead + heading.x * left, 0};
 }
 
-// atan(x) / x, to 2e-4 at 1.
-GAINSMITH_FN float arctangent_ratio(float x) {
-  const float a = x * x;
-  return (945 + a * (735 + 64 * a)) * reciprocal(945 + a * (1050 + 225 * a));
-}
-
 // With α = k · arc: sin α / k, (1 − cos α) / k² and (α − sin α) / k².
 struct integrals {
   float ahead, aside, behind;

@@ -9,14 +9,6 @@ namespace gainsmith::follow {
 
 constexpr float sigmas = 4, tails = 6, max_chi2 = 80;
 
-// atan2 to 2e-4.
-GAINSMITH_FN float azimuth(float x, float y) {
-  const float tangent = fminf(fabsf(x), fabsf(y)) * reciprocal(fmaxf(fabsf(x), fabsf(y)));
-  float angle = tangent * arctangent_ratio(tangent);
-  if (fabsf(y) > fabsf(x)) angle = 0.5f * pi - angle;
-  return copysignf(x < 0 ? pi - angle : angle, y);
-}
-
 // The modules of a layer that a track on it may meet. The threads of a warp each look for their next one, and
 // then meet them together.
 class neighbours {
@@ -97,6 +89,12 @@ class meeting {
 
   // That the track crosses the module.
   GAINSMITH_FN float chance() const { return inside[0] * inside[1]; }
+
+  // Those of its module's entries among which are all within `max_chi2`.
+  GAINSMITH_FN void find_near(const module& own, const shelf& all, u32& first, u32& end) const {
+    const float reach = root(max_chi2 * (errors.aa + float_of(all.variance)));
+    first = all.starts[own.stripe(local[0] - reach)], end = all.starts[own.stripe(local[0] + reach) + 1];
+  }
 
   GAINSMITH_FN float chi2(const entry& own) const {
     const auto [a, b, s] = innovation_of(own);

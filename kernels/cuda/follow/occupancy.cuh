@@ -1,4 +1,4 @@
-// An event's hits, module by module.
+// An event's hits, module by module, and on each in stripes of the first coordinate.
 #pragma once
 
 #include "event.cuh"
@@ -14,7 +14,7 @@ struct clear_modules {
   GAINSMITH_FN static u32 size(const event& e) { return e.detector.common.modules; }
 
   GAINSMITH_FN static void run(const event& e, u32 module, u32) {
-    e.occupancy[module] = {};
+    e.shelves[module] = {};
     if (module == 0) *e.count = {};
   }
 };
@@ -23,7 +23,11 @@ struct count_hits {
   GAINSMITH_FN static u32 size(const event& e) { return e.pixels.hit_count; }
 
   GAINSMITH_FN static void run(const event& e, u32 index, u32) {
-    e.ranks[index] = atomic_add(e.occupancy[e.pixels.hits[index].module].count, 1u);
+    const hit own = e.pixels.hits[index];
+    const module& on = e.detector.modules[own.module];
+    shelf& all = e.shelves[own.module];
+    e.ranks[index] = atomic_add(all.starts[on.stripe(own.local[0])], 1u);
+    atomic_max(all.variance, bits_of(own.variance[0] > 0 && !on.goes_round() ? own.variance[0] : 1e30f));
     e.bids[index] = 0;
   }
 };
@@ -32,7 +36,15 @@ struct place_modules {
   GAINSMITH_FN static u32 size(const event& e) { return e.detector.common.modules; }
 
   GAINSMITH_FN static void run(const event& e, u32 module, u32) {
-    e.occupancy[module].first = atomic_add(e.count->entries, e.occupancy[module].count);
+    shelf own = e.shelves[module];
+    u32 total = 0;
+    for (const u32 count : own.starts) total += count;
+    u32 next = atomic_add(e.count->entries, total);
+    for (u32& start : own.starts) {
+      const u32 count = start;
+      start = next, next += count;
+    }
+    e.shelves[module] = own;
   }
 };
 
@@ -40,7 +52,9 @@ struct fill_modules {
   GAINSMITH_FN static u32 size(const event& e) { return e.pixels.hit_count; }
 
   GAINSMITH_FN static void run(const event& e, u32 index, u32) {
-    e.entries[e.occupancy[e.pixels.hits[index].module].first + e.ranks[index]] = entry_of(e, index);
+    const hit& own = e.pixels.hits[index];
+    const u32 stripe = e.detector.modules[own.module].stripe(own.local[0]);
+    e.entries[e.shelves[own.module].starts[stripe] + e.ranks[index]] = entry_of(e, index);
   }
 };
 

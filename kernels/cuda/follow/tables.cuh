@@ -1,22 +1,31 @@
 // The tables that steer the following. `reco/src/follow/tables.rs` builds them, and says what each member means.
 #pragma once
 
-#include "../find/tables.cuh"
+#include "../find/point.cuh"
 #include "../fit/formulas/geometry.cuh"
 
 namespace gainsmith::follow {
 
 using find::hit, find::u32, find::u64;
-using find::atomic_add, find::atomic_max, find::bits_of, find::interval_of, find::square;
+using find::arctangent_ratio, find::azimuth;
+using find::atomic_add, find::atomic_max, find::bits_of, find::float_of, find::interval_of, find::square;
 using find::largest, find::profile_parts, find::tau;
 using fit::vec3, fit::detail::dot, fit::detail::length_across_z, fit::detail::pi;
 using fit::detail::inverse_root, fit::detail::logarithm, fit::detail::reciprocal, fit::detail::root;
 
 GAINSMITH_FN float clamp(float x, float low, float high) { return fminf(fmaxf(x, low), high); }
 
+constexpr u32 stripes = 8;
+
 struct module {
   float centre, half[2], slope, span[2], x0;
   u32 layer;
+
+  // Whether its first coordinate has no edges.
+  GAINSMITH_FN bool goes_round() const { return half[0] == 1e9f; }
+
+  // The outer ones have no end.
+  GAINSMITH_FN u32 stripe(float loc0) const { return interval_of(((loc0 - centre) * reciprocal(span[0]) + 0.5f) * stripes, stripes); }
 };
 
 struct layer {

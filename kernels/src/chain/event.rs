@@ -113,7 +113,7 @@ impl RawEvent {
             links * 4,
             roots * ROOT.size,
             size_of::<FollowCounters>(),
-            modules * SPAN.size,
+            modules * SHELF.size,
             hits * 4,
             hits * ENTRY.size,
             hits * 8,

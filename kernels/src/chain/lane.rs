@@ -6,12 +6,16 @@ use bytemuck::{Pod, Zeroable, bytes_of, cast_slice, cast_slice_mut};
 use gainsmith_device::{self as device, Buffer, Error, Pinned, Result, Stream};
 use gainsmith_events::Event;
 use gainsmith_reco::{Found, Reconstruction, Track, Tracks};
+use rayon::prelude::*;
 
 use super::Outcome;
 use super::event::*;
 use super::layouts::WORDS_PER_HIT;
 use super::program::{AUTOMATON, FITTING, FOLLOWING, Program};
 use crate::fit::View;
+
+/// The hits of a lone event that one thread rounds.
+const CHUNK: usize = 1 << 14;
 
 pub(super) struct Lane {
     /// Whether no other has an event in flight.
@@ -135,10 +139,16 @@ impl Lane {
         self.event.pixels.hit_count = event.hits.len() as u32;
 
         let staging = &mut self.staging.bytes()?[..event.hits.len() * size_of::<Hit>()];
-        cast_slice_mut(staging)
-            .iter_mut()
-            .zip(&event.hits)
-            .for_each(|(place, hit)| *place = Hit::new(hit));
+        let convert = |(places, hits): (&mut [Hit], &[_])| {
+            places.iter_mut().zip(hits).for_each(|(place, hit)| *place = Hit::new(hit));
+        };
+        // One core takes longer over this than the card over the whole automaton.
+        match cast_slice_mut(staging) {
+            places if self.is_alone => {
+                places.par_chunks_mut(CHUNK).zip(event.hits.par_chunks(CHUNK)).for_each(convert)
+            }
+            places => convert((places, &event.hits)),
+        }
         self.stream.upload(staging, &mut self.arrays[HITS])
     }
 

@@ -14,14 +14,14 @@ pub(super) const FAN: Layout = opaque("gainsmith::find::fan", 72);
 pub(super) const DOUBLET: Layout = opaque("gainsmith::find::doublet", 16);
 pub(super) const NODE: Layout = opaque("gainsmith::find::node", 12);
 pub(super) const ROOT: Layout = opaque("gainsmith::find::root", 24);
-pub(super) const SPAN: Layout = opaque("gainsmith::follow::span", 8);
+pub(super) const SHELF: Layout = opaque("gainsmith::follow::shelf", 40);
 pub(super) const ENTRY: Layout = opaque("gainsmith::follow::entry", 20);
 pub(super) const CANDIDATE: Layout = opaque("gainsmith::follow::candidate", 308);
 pub(super) const CROSSING: Layout = opaque("gainsmith::fit::crossing", 32);
 pub(super) const SEED: Layout = opaque("gainsmith::fit::track", 128);
 pub(super) const RESULT: Layout = opaque("gainsmith::fit::result", 240);
 pub(super) const OPAQUE: &[Layout] =
-    &[PLACE, POINT, FAN, DOUBLET, NODE, ROOT, SPAN, ENTRY, CANDIDATE, CROSSING, SEED, RESULT];
+    &[PLACE, POINT, FAN, DOUBLET, NODE, ROOT, SHELF, ENTRY, CANDIDATE, CROSSING, SEED, RESULT];
 
 /// The bins of a layer, and its sectors.
 pub(super) const BINS: usize = 256 * 33;

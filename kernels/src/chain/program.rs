@@ -88,8 +88,10 @@ impl Program {
                 let launch = stream.launch(kernel).arg(event).arg(&round).arg(&spacing);
                 // SAFETY: these are its parameters, and it writes no array past the room that the event states.
                 unsafe {
-                    launch
-                        .run(BLOCKS * self.gpu.multiprocessors(), kernel.footprint().largest_block)
+                    launch.run(
+                        knob(format!("B_{name}_{is_alone}"), BLOCKS) * self.gpu.multiprocessors(),
+                        knob(format!("T_{name}_{is_alone}"), kernel.footprint().largest_block),
+                    )
                 }?;
             }
         }

@@ -60,18 +60,19 @@ pub(super) fn gather(
         phi: [phi - turn, phi + turn],
         along: [along - reach, along + reach],
     };
+    let twins = grid.around(tables, &window).flatten().filter_map(|index| {
+        let other = &grid.points[index];
+        Some((twin(tables, doublet, point, other)?.to_bits(), other.hit, index as u32))
+    });
+    let mut twins = Vec::from_iter(twins);
+    twins.sort_unstable();
     points.push(index);
-    for _ in 0..MAX_TWINS {
-        let twins = grid.around(tables, &window).flatten().filter_map(|index| {
-            let other = &grid.points[index];
-            let is_new = |&known: &u32| grid.points[known as usize].module != other.module;
-            let chi2 = points[first..]
-                .iter()
-                .all(is_new)
-                .then(|| twin(tables, doublet, point, other))??;
-            Some((chi2.to_bits(), other.hit, index as u32))
-        });
-        let Some((.., best)) = twins.min() else { break };
-        points.push(best);
+    for (.., index) in twins {
+        let module = |point: u32| grid.points[point as usize].module;
+        if points.len() - first <= MAX_TWINS
+            && points[first..].iter().all(|&known| module(known) != module(index))
+        {
+            points.push(index);
+        }
     }
 }

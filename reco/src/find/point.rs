@@ -1,5 +1,7 @@
 //! A pixel hit as a point in space.
 
+use std::f32::consts::{FRAC_PI_2, PI};
+
 use super::tables::{Layer, Module, Pixel, Tables};
 use crate::material::PROFILE;
 
@@ -62,7 +64,7 @@ impl Point {
     }
 
     pub fn phi(&self) -> f32 {
-        self.y.atan2(self.x)
+        azimuth(self.x, self.y)
     }
 
     /// Its place on its layer.
@@ -104,4 +106,18 @@ pub(crate) fn arcsine(x: f32) -> f32 {
 pub(crate) fn arc_over_chord(sine: f32) -> f32 {
     let s = sine * sine;
     1.0 + s * (1.0 / 6.0 + s * (3.0 / 40.0 + s * (15.0 / 336.0)))
+}
+
+/// `atan2` to 2e-4, which is quicker.
+pub(crate) fn azimuth(x: f32, y: f32) -> f32 {
+    let tangent = x.abs().min(y.abs()) / x.abs().max(y.abs()).max(f32::MIN_POSITIVE);
+    let angle = tangent * arctangent_ratio(tangent);
+    let angle = if y.abs() > x.abs() { FRAC_PI_2 - angle } else { angle };
+    (if x < 0.0 { PI - angle } else { angle }).copysign(y)
+}
+
+/// atan(x) / x, to 2e-4 at 1.
+pub(crate) fn arctangent_ratio(x: f32) -> f32 {
+    let a = x * x;
+    (945.0 + a * (735.0 + 64.0 * a)) / (945.0 + a * (1050.0 + 225.0 * a))
 }

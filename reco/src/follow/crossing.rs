@@ -2,7 +2,7 @@
 
 use super::filter::Filter;
 use super::meeting::{MAX_CHI2, Meeting, for_neighbours};
-use super::occupancy::{Entry, Occupancy};
+use super::occupancy::Occupancy;
 use super::tables::Tables;
 
 /// The most modules of a layer that a track is tried on.
@@ -17,8 +17,8 @@ pub(super) const HOLE: u32 = u32::MAX;
 pub(super) struct Offer {
     pub odds: f32,
     pub hit: u32,
-    /// Its position among its module's entries.
-    rank: u32,
+    /// Its position among the entries.
+    entry: u32,
 }
 
 /// A module that the track may cross, with its best two hits.
@@ -38,12 +38,14 @@ pub(super) struct Crossing<'a> {
     /// In the order of the track.
     stops: [Stop; MAX_MODULES],
     count: usize,
+    /// With the module that made the best offer.
+    favourite: Option<(Offer, Meeting<'a>)>,
     /// That it crosses any.
     pub chance: f32,
 }
 
 impl Offer {
-    const NONE: Self = Self { odds: 0.0, hit: HOLE, rank: 0 };
+    const NONE: Self = Self { odds: 0.0, hit: HOLE, entry: 0 };
 
     fn beats(self, other: Self) -> bool {
         self.odds > other.odds || (self.odds == other.odds && self.hit < other.hit)
@@ -59,25 +61,33 @@ impl<'a> Crossing<'a> {
     pub fn new(tables: &'a Tables, occupancy: &'a Occupancy) -> Self {
         let stops =
             [Stop { module: 0, arc: 0.0, chance: 0.0, offers: [Offer::NONE; 2] }; MAX_MODULES];
-        Self { tables, occupancy, material: [0.0; 2], stops, count: 0, chance: 0.0 }
+        Self {
+            tables,
+            occupancy,
+            material: [0.0; 2],
+            stops,
+            count: 0,
+            favourite: None,
+            chance: 0.0,
+        }
     }
 
     /// For a filter on this layer, which goes in this sense. False if it meets no module there.
     pub fn enter(&mut self, filter: &Filter, layer: u32, sense: f32) -> bool {
         let (tables, layer) = (self.tables, &self.tables.layers[layer as usize]);
         (self.material, self.count, self.chance) = (filter.material(tables, layer), 0, 0.0);
+        self.favourite = None;
         for_neighbours(tables, layer, filter, |module| {
             let Some(meeting) = Meeting::new(tables, filter, module, self.material[0]) else {
                 return;
             };
             let (arc, chance) = (sense * meeting.arc, meeting.chance());
             self.chance = (self.chance + chance).min(1.0);
-            self.insert(Stop {
-                module,
-                arc,
-                chance,
-                offers: offers(&meeting, self.occupancy.on(module)),
-            });
+            let offers = self.offers(&meeting, module);
+            if self.favourite.is_none_or(|(best, _)| offers[0].beats(best)) {
+                self.favourite = Some((offers[0], meeting));
+            }
+            self.insert(Stop { module, arc, chance, offers });
         });
         self.count > 0
     }
@@ -96,14 +106,16 @@ impl<'a> Crossing<'a> {
         let meet = |filter: &Filter, stop: &Stop| {
             Meeting::new(self.tables, filter, stop.module, self.material[0])
         };
-        let update = |filter: &mut Filter, meeting: Meeting, stop: &Stop, offer: Offer| {
-            let entry = &self.occupancy.on(stop.module)[offer.rank as usize];
+        let update = |filter: &mut Filter, meeting: Meeting, offer: Offer| {
+            let entry = &self.occupancy.entries[offer.entry as usize];
             filter.update(meeting.observations(entry), meeting.chi2(entry));
         };
+        let known =
+            self.favourite.filter(|(best, _)| best.hit == first.hit).map(|(_, meeting)| meeting);
         if let Some(stop) = stops.iter().find(|stop| is_first(stop))
-            && let Some(meeting) = meet(filter, stop)
+            && let Some(meeting) = known.or_else(|| meet(filter, stop))
         {
-            update(filter, meeting, stop, first);
+            update(filter, meeting, first);
         }
         let mut odds = first.odds;
         for stop in stops {
@@ -112,16 +124,34 @@ impl<'a> Crossing<'a> {
             } else if (stop.offers[0].hit != HOLE || stop.chance > UNLIKELY)
                 && let Some(meeting) = meet(filter, stop)
             {
-                let [best, _] = offers(&meeting, self.occupancy.on(stop.module));
+                let [best, _] = self.offers(&meeting, stop.module);
                 let best = best.or(self.hole(meeting.chance()));
                 odds *= best.odds;
                 if best.hit != HOLE {
-                    update(filter, meeting, stop, best);
+                    update(filter, meeting, best);
                     keep(best.hit);
                 }
             }
         }
         odds.min(f32::MAX)
+    }
+
+    /// The best two of a module's hits.
+    fn offers(&self, meeting: &Meeting, module: u32) -> [Offer; 2] {
+        let (shelf, mut best) = (&self.occupancy.shelves[module as usize], [Offer::NONE; 2]);
+        for entry in meeting.near(shelf) {
+            let own = &self.occupancy.entries[entry as usize];
+            if let chi2 @ ..MAX_CHI2 = meeting.chi2(own) {
+                let offer =
+                    Offer { odds: meeting.odds(own, chi2, shelf.len()), hit: own.hit, entry };
+                best = if offer.beats(best[0]) {
+                    [offer, best[0]]
+                } else {
+                    [best[0], best[1].or(offer)]
+                };
+            }
+        }
+        best
     }
 
     fn hole(&self, chance: f32) -> Offer {
@@ -148,19 +178,4 @@ impl<'a> Crossing<'a> {
         }
         (self.stops[at], self.count) = (stop, self.count + 1);
     }
-}
-
-/// The best two of a module's hits.
-fn offers(meeting: &Meeting, entries: &[Entry]) -> [Offer; 2] {
-    let mut best = [Offer::NONE; 2];
-    for (entry, rank) in entries.iter().zip(0..).filter(|(entry, _)| meeting.is_near(entry)) {
-        let chi2 = meeting.chi2(entry);
-        if chi2 < MAX_CHI2 {
-            let offer =
-                Offer { odds: meeting.odds(entry, chi2, entries.len()), hit: entry.hit, rank };
-            best =
-                if offer.beats(best[0]) { [offer, best[0]] } else { [best[0], best[1].or(offer)] };
-        }
-    }
-    best
 }

@@ -6,6 +6,7 @@
 use gainsmith_tracking::{Vector2, Vector3};
 
 use super::tables::{Layer, Tables};
+use crate::find::point::arctangent_ratio;
 
 const U: usize = 0;
 const AIM: usize = 1;
@@ -35,6 +36,8 @@ pub(super) struct Filter {
     /// Of unit length.
     pub heading: Vector2<f32>,
     pub cot: f32,
+    /// 1/sin θ.
+    secant: f32,
     qop: f32,
     /// The curvature, and the change of cot θ in a mm, for each unit of q/pT and of q/(p sin³θ).
     bend: [f32; 2],
@@ -65,11 +68,19 @@ impl Filter {
         let sine = (0.5 * curvature * near).clamp(-0.9, 0.9);
         let heading = turned(chords[0] / near, (1.0 - sine * sine).sqrt(), -sine);
         let cot = (last.z - first.z) / (whole * (1.0 + (curvature * whole).powi(2) / 24.0));
-        let (bend, covariance) = Default::default();
-        let mut filter =
-            Self { position: first, heading, cot, qop: 0.0, bend, covariance, roughness: 1.0 };
+        let ((bend, covariance), secant) = (Default::default(), (1.0 + cot * cot).sqrt());
+        let mut filter = Self {
+            position: first,
+            heading,
+            cot,
+            secant,
+            qop: 0.0,
+            bend,
+            covariance,
+            roughness: 1.0,
+        };
         filter.feel(tables, middle, heading);
-        let per_curvature = (filter.secant() * filter.bend[0]).recip();
+        let per_curvature = (filter.secant * filter.bend[0]).recip();
         filter.qop = curvature * per_curvature;
         let (g2, offset) = (1.0 + cot * cot, 400.0 * variance);
         let aim = offset / (near * near) + 1e-3 * filter.qop.powi(2) * g2;
@@ -79,14 +90,9 @@ impl Filter {
         filter
     }
 
-    /// 1/sin θ.
-    pub fn secant(&self) -> f32 {
-        (1.0 + self.cot * self.cot).sqrt()
-    }
-
     /// Positive turns anticlockwise.
     pub fn curvature(&self) -> f32 {
-        self.qop * self.secant() * self.bend[0]
+        self.qop * self.secant * self.bend[0]
     }
 
     /// The arc to the middle of a layer, which a barrel has where the track goes outward. It may be NaN.
@@ -132,7 +138,7 @@ impl Filter {
         };
         let x0 = layer.x0[layer.part(along, layer.parts) as usize].max(tables.settings.min_x0);
         let squared = self.qop * self.qop + self.covariance[QOP][QOP];
-        let depth = x0 * self.secant() / incidence.max(0.1) * (1.0 + MASS_SQUARED * squared);
+        let depth = x0 * self.secant / incidence.max(0.1) * (1.0 + MASS_SQUARED * squared);
         [SCATTERING * squared * depth * self.roughness, (LOSS * depth * self.qop.abs()).min(0.2)]
     }
 
@@ -176,8 +182,10 @@ impl Filter {
         }
         self.roughness = (self.roughness * (MEMORY + chi2) / memory).clamp(1.0, MAX_ROUGHNESS);
         self.position += turned(self.heading, 0.0, shift[U]).push(shift[W]);
-        self.heading = turned(self.heading, 1.0, shift[AIM]).normalize();
-        (self.qop, self.cot) = (self.qop + shift[QOP], self.cot + shift[COT]);
+        self.heading =
+            turned(self.heading, 1.0, shift[AIM]) * (1.0 + shift[AIM] * shift[AIM]).sqrt().recip();
+        self.qop += shift[QOP];
+        self.tilt(shift[COT]);
     }
 
     /// Multiplies its covariance.
@@ -200,7 +208,7 @@ impl Filter {
         let [d0, _] = self.approach([0.0; 2]);
         let (p, g2) = (&self.covariance, 1.0 + self.cot * self.cot);
         // What lies inside the first hit scatters too.
-        let aim = SCATTERING * 0.01 * qop2 * g2 * self.secant();
+        let aim = SCATTERING * 0.01 * qop2 * g2 * self.secant;
         let offset = aim * radius * radius;
         let variances = [
             p[U][U] + offset,
@@ -223,7 +231,7 @@ impl Filter {
     }
 
     fn advance(&mut self, arc: f32) {
-        let (k, cot, secant) = (self.curvature(), self.cot, self.secant());
+        let (k, cot, secant) = (self.curvature(), self.cot, self.secant);
         let [ahead, aside, behind] = integrals(k, arc);
         let [by_qop, by_cot] = [secant * self.bend[0], k * cot / (secant * secant)];
         let carry = |v: [f32; 5]| {
@@ -245,9 +253,14 @@ impl Filter {
 
         let (position, heading) = self.after(arc);
         let climb = self.qop * secant.powi(3) * self.bend[1] * arc;
-        (self.position, self.heading) = (position, heading.normalize());
+        (self.position, self.heading) = (position, heading * (1.5 - 0.5 * heading.norm_squared()));
         self.position.z += 0.5 * climb * arc;
-        self.cot += climb;
+        self.tilt(climb);
+    }
+
+    fn tilt(&mut self, change: f32) {
+        self.cot += change;
+        self.secant = (1.0 + self.cot * self.cot).sqrt();
     }
 }
 
@@ -261,13 +274,8 @@ fn turned(heading: Vector2<f32>, along: f32, left: f32) -> Vector2<f32> {
 #[inline]
 fn integrals(k: f32, arc: f32) -> [f32; 3] {
     let (turn, a) = (k * arc, (k * arc).powi(2));
-    let odd = 1.0 / 6.0 - a * (1.0 / 120.0 - a * (1.0 / 5040.0 - a / 362_880.0));
-    let even = 0.5 - a * (1.0 / 24.0 - a * (1.0 / 720.0 - a * (1.0 / 40320.0 - a / 3_628_800.0)));
+    let odd = 1.0 / 6.0 - a * (1.0 / 120.0 - a * (1.0 / 5040.0 - a * (1.0 / 362_880.0)));
+    let even =
+        0.5 - a * (1.0 / 24.0 - a * (1.0 / 720.0 - a * (1.0 / 40320.0 - a * (1.0 / 3_628_800.0))));
     [arc * (1.0 - a * odd), arc * arc * even, arc * arc * turn * odd]
-}
-
-/// atan(x) / x, to 2e-4 at 1.
-pub(super) fn arctangent_ratio(x: f32) -> f32 {
-    let a = x * x;
-    (945.0 + a * (735.0 + 64.0 * a)) / (945.0 + a * (1050.0 + 225.0 * a))
 }

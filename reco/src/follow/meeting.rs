@@ -1,13 +1,15 @@
 //! Where a track meets the modules of a layer, and what their hits are worth to it.
 
-use std::f32::consts::{FRAC_PI_2, PI, TAU};
+use std::f32::consts::{PI, TAU};
+use std::ops::Range;
 
 use gainsmith_tracking::Vector3;
 
-use super::filter::{Filter, Observation, arctangent_ratio};
-use super::occupancy::Entry;
+use super::filter::{Filter, Observation};
+use super::occupancy::{Entry, Shelf};
 use super::tables::{Layer, Tables};
 use super::{Module, Surface};
+use crate::find::point::azimuth;
 
 /// A module is looked at if the track may pass within so many standard deviations of it.
 const SIGMAS: f32 = 4.0;
@@ -18,6 +20,7 @@ const TAILS: f32 = 6.0;
 pub(super) const MAX_CHI2: f32 = 80.0;
 
 /// A track on one module.
+#[derive(Clone, Copy)]
 pub(super) struct Meeting<'a> {
     surface: &'a Surface,
     module: &'a Module,
@@ -76,14 +79,6 @@ pub(super) fn for_neighbours(
     }
 }
 
-/// `atan2` to 2e-4, which is quicker.
-fn azimuth(x: f32, y: f32) -> f32 {
-    let tangent = x.abs().min(y.abs()) / x.abs().max(y.abs());
-    let angle = tangent * arctangent_ratio(tangent);
-    let angle = if y.abs() > x.abs() { FRAC_PI_2 - angle } else { angle };
-    (if x < 0.0 { PI - angle } else { angle }).copysign(y)
-}
-
 impl<'a> Meeting<'a> {
     /// `None` if the track passes far from the module. `deflection` is the layer's.
     pub fn new(tables: &'a Tables, filter: &Filter, number: u32, deflection: f32) -> Option<Self> {
@@ -94,13 +89,14 @@ impl<'a> Meeting<'a> {
         let (left, up) = (Vector3::new(-ahead.y, ahead.x, 0.0), Vector3::z() * filter.cot);
         let first = surface.path_from(offset, ahead + up)?;
         let turn = k * first;
-        let near = offset + (ahead * (1.0 - turn * turn / 6.0) + left * (0.5 * turn) + up) * first;
+        let near =
+            offset + (ahead * (1.0 - turn * turn * (1.0 / 6.0)) + left * (0.5 * turn) + up) * first;
         let direction = ahead * (1.0 - 0.5 * turn * turn) + left * turn + up;
         let rest = surface.path_from(near, direction)?;
         let (arc, at) = (first + rest, surface.locate(near + direction * rest, direction));
 
         // An error moves the track, which then slides along itself back into the surface.
-        let (left, slide) = (left - ahead * turn, at.normal / at.normal.dot(&direction));
+        let (left, slide) = (left - ahead * turn, at.normal * at.normal.dot(&direction).recip());
         let slopes = at.gradients.map(|gradient| {
             let sloped = gradient - slide * gradient.dot(&direction);
             [sloped.dot(&left), sloped.z]
@@ -136,21 +132,20 @@ impl<'a> Meeting<'a> {
         (a * a * bb - 2.0 * a * b * ab + b * b * aa) / (aa * bb - ab * ab)
     }
 
-    /// Whether a hit's first coordinate alone is within [`MAX_CHI2`], which is quick to tell.
-    #[inline]
-    pub fn is_near(&self, hit: &Entry) -> bool {
-        let ([a, _], [aa, ..]) = self.innovation(hit);
-        a * a < MAX_CHI2 * aa
+    /// Those of its module's entries among which are all within [`MAX_CHI2`].
+    pub fn near(&self, shelf: &Shelf) -> Range<u32> {
+        let reach = (MAX_CHI2 * (self.spread[0] + shelf.variance)).sqrt();
+        shelf.between(self.module, [self.local[0] - reach, self.local[0] + reach])
     }
 
     /// That a hit of this χ² is the track's, against its lying there by chance among so many on the module.
-    pub fn odds(&self, hit: &Entry, chi2: f32, hits: usize) -> f32 {
+    pub fn odds(&self, hit: &Entry, chi2: f32, hits: u32) -> f32 {
         let (_, [aa, ab, bb]) = self.innovation(hit);
         let room = [0, 1].map(|k| match hit.variance[k] > 0.0 {
             true => self.module.span[k] / TAU.sqrt(),
             false => self.inside[k],
         });
-        let tail = (1.0 + chi2 / TAILS).powi(4) * (aa * bb - ab * ab).sqrt();
+        let tail = (1.0 + chi2 * TAILS.recip()).powi(4) * (aa * bb - ab * ab).sqrt();
         room[0] * room[1] / (tail * (hits as f32 - 0.5))
     }
 

@@ -71,7 +71,7 @@ impl<'a> Follower<'a> {
     /// of the resolution of ambiguities.
     pub fn follow(&mut self, event: &Event, ntuplets: &[Ntuplet]) -> (Tracks, Counts, [f64; 2]) {
         let (Self { tables, occupancy, bids }, start) = (self, Instant::now());
-        occupancy.fill(tables.modules.len(), event);
+        occupancy.fill(tables, event);
         let search = Search { tables, occupancy, event };
         let mut candidates: Vec<_> =
             ntuplets.par_iter().filter_map(|own| search.follow(own)).collect();

@@ -169,6 +169,11 @@ impl Module {
         }
     }
 
+    /// Whether its first coordinate has no edges.
+    pub(super) fn goes_round(&self) -> bool {
+        self.half[0] == ENDLESS
+    }
+
     /// How far a point lies inside its edges, in each coordinate.
     pub(super) fn margins(&self, [loc0, loc1]: [f32; 2]) -> [f32; 2] {
         [self.half[0] + self.slope * loc1 - (loc0 - self.centre).abs(), self.half[1] - loc1.abs()]
