@@ -140,8 +140,8 @@ class reconstruction {
       if (automaton.doublets_tried > find::max_doublets || automaton.crowded_triplets_tried > find::max_crowded_triplets) {
         throw std::overflow_error("the event's hits make too many doublets or triplets to try");
       }
-    } while (grow(p.room.doublets, automaton.made.doublets) + grow(p.room.links, automaton.links) +
-             grow(p.room.roots, automaton.roots));
+    } while (grow(p.room.doublets, automaton.made.doublets) + grow(p.room.links, automaton.links()) +
+             grow(p.room.roots, automaton.roots()));
   }
 
   void make_room(size_t track_count, size_t track_hits) {

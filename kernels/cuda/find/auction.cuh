@@ -23,8 +23,9 @@ struct propose {
 
   GAINSMITH_FN static void run(const event& e, u32 index, u32 round) {
     root& r = e.roots[index];
-    if (r.is_out || (round == 0 && e.nodes[r.doublet].is_continued)) return;
     counts& made = e.count->made;
+    if (index == 0) made.triplets = e.count->links() + made.fishbone_early;
+    if (r.is_out || (round == 0 && e.nodes[r.doublet].is_continued)) return;
     if (e.taken[e.nodes[r.doublet].outer] || e.taken[e.doublets[r.doublet].inner]) {
       if (r.best.layers > 0) atomic_add<u64>(made.duplicates, 1);
       r.is_out = 1;

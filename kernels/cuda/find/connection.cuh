@@ -76,9 +76,9 @@ struct connect {
     for (u32 link = 0; link < best.size; ++link) {
       if (best.size == 1 || !is_hidden(e, best, link)) kept[count++] = best.links[link].doublet;
     }
-    atomic_add<u64>(e.count->made.triplets, best.size);
     if (count < best.size) atomic_add<u64>(e.count->made.fishbone_early, best.size - count);
-    const u64 start = atomic_add<u64>(e.count->links, count), own = atomic_add<u64>(e.count->roots, 1);
+    // The time of this stage is that of its atomic operations, so one counts both.
+    const u64 before = atomic_add(e.count->linked, u64{1} << 32 | count), start = before & ~0u, own = before >> 32;
     if (start + count > e.room.links || own >= e.room.roots) return;
     for (u32 link = 0; link < count; ++link) {
       e.links[start + link] = kept[link];

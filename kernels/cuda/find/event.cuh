@@ -24,7 +24,10 @@ struct counts {
 struct counters {
   counts made;
   u64 doublets_tried, crowded_triplets_tried;
-  u64 links, roots, words;
+  u64 linked, words;
+
+  GAINSMITH_FN u64 links() const { return linked & ~0u; }
+  GAINSMITH_FN u64 roots() const { return linked >> 32; }
 };
 
 struct capacities {
@@ -102,9 +105,9 @@ struct event {
   }
 
   GAINSMITH_FN u32 root_count() const {
-    const bool fits = count->crowded_triplets_tried <= max_crowded_triplets && count->links <= room.links &&
-                      count->roots <= room.roots;
-    return fits ? static_cast<u32>(count->roots) : 0;
+    const bool fits = count->crowded_triplets_tried <= max_crowded_triplets && count->links() <= room.links &&
+                      count->roots() <= room.roots;
+    return fits ? static_cast<u32>(count->roots()) : 0;
   }
 };
 

@@ -63,8 +63,8 @@ pub(super) struct Counters {
     pub made: Counts,
     pub doublets_tried: u64,
     pub crowded_triplets_tried: u64,
-    pub links: u64,
-    pub roots: u64,
+    /// The roots in its upper half, and the links in its lower.
+    pub linked: u64,
     pub words: u64,
 }
 
@@ -136,8 +136,8 @@ impl RawEvent {
         let (Capacities { doublets, links, roots }, made) = (&mut self.pixels.room, counters.made);
         let needs = [
             (doublets, made.doublets),
-            (links, counters.links),
-            (roots, counters.roots),
+            (links, counters.linked & u64::from(u32::MAX)),
+            (roots, counters.linked >> 32),
             (&mut self.track_room, made.tracks),
         ];
         let mut had_room = true;

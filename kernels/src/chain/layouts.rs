@@ -42,8 +42,8 @@ pub(super) const AUTOMATON: &[Layout] = &[
         pixel_hits: 0, doublets: 8, triplets: 16, fishbone_early: 24, ntuplets: 32, duplicates: 40, shared_hits: 48,
         undecided: 56, tracks: 64, fishbone_late: 72
     }),
-    shared!(Counters = "gainsmith::find::counters", 120, {
-        made: 0, doublets_tried: 80, crowded_triplets_tried: 88, links: 96, roots: 104, words: 112
+    shared!(Counters = "gainsmith::find::counters", 112, {
+        made: 0, doublets_tried: 80, crowded_triplets_tried: 88, linked: 96, words: 104
     }),
     shared!(Capacities = "gainsmith::find::capacities", 12, { doublets: 0, links: 4, roots: 8 }),
     shared!(Hit = "gainsmith::find::hit", 20, { module: 0, local: 4, variance: 12 }),

@@ -89,7 +89,7 @@ impl Program {
                 // SAFETY: these are its parameters, and it writes no array past the room that the event states.
                 unsafe {
                     launch.run(
-                        knob(format!("B_{name}_{is_alone}"), BLOCKS) * self.gpu.multiprocessors(),
+                        knob(format!("B_{name}_{is_alone}"), knob(format!("B_{is_alone}"), BLOCKS)) * self.gpu.multiprocessors(),
                         knob(format!("T_{name}_{is_alone}"), kernel.footprint().largest_block),
                     )
                 }?;
