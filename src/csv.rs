@@ -15,7 +15,8 @@ pub fn print(
 ) -> Result<()> {
     let mut header = Some(header(names)?);
     for rows in chunks {
-        let rows = rows?;
+        // As one text, a chunk takes one write.
+        let rows = Some(rows?).filter(|rows| !rows.is_empty()).map(|rows| rows.join("\n"));
         terminal::print_lines(header.take().into_iter().chain(rows))?;
         if terminal::is_stdout_closed() {
             break;

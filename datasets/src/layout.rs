@@ -1,4 +1,4 @@
-//! What the reader of each layout of tracks provides.
+//! What the reader of each text layout of tracks provides.
 
 use gainsmith_files::Result;
 
@@ -7,6 +7,8 @@ use crate::notes::Notes;
 
 /// The most surfaces of one track.
 pub(crate) const MAX_TRACK_ROWS: usize = 10_000;
+/// A part ends with the track that brings it to this many surfaces.
+pub(crate) const PART_SURFACES: usize = 8192;
 
 pub(crate) trait Tracks {
     /// `None` once, at the end.

@@ -5,7 +5,7 @@ mod write;
 
 use gainsmith_files::tensors::Format;
 use gainsmith_tracking::{Shape, Solenoid};
-pub(crate) use read::Stored;
+pub(crate) use read::{Block, Stored};
 use serde::{Deserialize, Serialize};
 pub(crate) use write::Writer;
 

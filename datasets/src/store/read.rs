@@ -1,4 +1,4 @@
-//! Reads a dataset file, a few tracks at a time.
+//! Reads a dataset file, some hundreds of tracks at a time.
 
 use std::borrow::Cow;
 use std::fs::File;
@@ -15,75 +15,114 @@ use gainsmith_tracking::{
 
 use super::{Description, FORMAT, StoredField, decode_shape};
 use crate::fault::fault;
-use crate::layout::{MAX_TRACK_ROWS, Tracks};
-use crate::notes::Notes;
+use crate::layout::{MAX_TRACK_ROWS, PART_SURFACES};
 use crate::track::Record;
 use crate::{Physics, Track, triangle};
 
-/// The tracks of one read from the disk.
-const BLOCK: usize = 128;
-
 pub(crate) struct Stored {
-    file: TensorFile<File>,
+    file: Arc<TensorFile<File>>,
+    is_checked: bool,
     physics: Arc<Physics>,
     first_track: u64,
-    /// The tracks and the rows that are still on disk.
+    /// The tracks and the rows that are in no block yet.
     tracks: Range<usize>,
     rows: Range<usize>,
-    ready: std::vec::IntoIter<Track>,
+}
+
+/// Where some tracks lie in a file whose checksum holds.
+pub(crate) struct Block {
+    file: Arc<TensorFile<File>>,
+    physics: Arc<Physics>,
+    first_track: u64,
+    tracks: Range<usize>,
+    rows: Range<usize>,
+    lengths: Vec<usize>,
 }
 
 impl Stored {
     /// With the file's sequence.
     pub fn new(source: Source) -> Result<(Self, String)> {
-        let file = TensorFile::on_disk(source, FORMAT)?;
+        let file = Arc::new(TensorFile::on_disk_unchecked(source, FORMAT)?);
+        // In a file that has been altered, that is the cause of any other fault.
+        Self::described(file.clone()).or_else(|fault| file.check_checksum().and(Err(fault)))
+    }
+
+    fn described(file: Arc<TensorFile<File>>) -> Result<(Self, String)> {
         let Description { sequence, first_track, mass, field, .. } = file.description()?;
         Invalid::unless_in("mass", mass, MASS_RANGE).map_err(|invalid| file.error(invalid))?;
         let physics = Arc::new(Physics { field: read_field(&file, field)?, mass });
         let ([tracks], [rows]) = (file.shape("track_length")?, file.shape("dim")?);
-        let ready = Vec::new().into_iter();
-        Ok((Self { file, physics, first_track, tracks: 0..tracks, rows: 0..rows, ready }, sequence))
+        let (tracks, rows) = (0..tracks, 0..rows);
+        Ok((Self { file, is_checked: false, physics, first_track, tracks, rows }, sequence))
     }
 
-    fn read_block(&mut self) -> Result<Vec<Track>> {
-        let (file, count) = (&self.file, self.tracks.end);
-        let block = self.tracks.start..count.min(self.tracks.start + BLOCK);
-        let lengths = file.rows::<u64>("track_length", &[count], block.clone())?;
-        let truths = file.rows::<f64>("truth", &[count, 2, 6], block.clone())?;
-        let sized = lengths.iter().all(|length| (1..=MAX_TRACK_ROWS as u64).contains(length));
-        let first_row = self.rows.start;
-        let end = first_row + if sized { lengths.iter().sum::<u64>() as usize } else { 0 };
-        if !sized || end > self.rows.end || (block.end == count && end < self.rows.end) {
+    pub fn physics(&self) -> &Physics {
+        &self.physics
+    }
+
+    pub fn check(&mut self) -> Result<()> {
+        if !self.is_checked {
+            self.file.check_checksum()?;
+        }
+        self.is_checked = true;
+        Ok(())
+    }
+
+    /// `None` at the end.
+    pub fn next_block(&mut self) -> Result<Option<Block>> {
+        self.check()?;
+        let (file, Range { start, end: count }) = (self.file.clone(), self.tracks.clone());
+        let wrong_lengths = || {
             let cause =
                 format!("must lie between 1 and {MAX_TRACK_ROWS}, and sum to the number of rows");
-            return Err(file.error_in("track_length", cause));
+            Err(file.error_in("track_length", cause))
+        };
+        let (mut lengths, mut rows) = (Vec::new(), self.rows.start..self.rows.start);
+        let most = start..count.min(start + PART_SURFACES);
+        for &length in file.rows::<u64>("track_length", &[count], most)?.iter() {
+            if rows.len() >= PART_SURFACES {
+                break;
+            }
+            if !(1..=MAX_TRACK_ROWS as u64).contains(&length) {
+                return wrong_lengths();
+            }
+            lengths.push(length as usize);
+            rows.end += length as usize;
         }
-        (self.tracks.start, self.rows.start) = (block.end, end);
-
-        let (rows, mut next_row) = (Rows::new(file, first_row..end)?, 0..);
-        let parse = |row| {
-            rows.parse(row).map_err(|cause| file.error(format!("row {}: {cause}", first_row + row)))
-        };
-        let track = |(position, (&length, truth)): (usize, (&u64, &[f64]))| {
-            let (crossings, predicted) =
-                next_row.by_ref().take(length as usize).map(parse).collect::<Result<_>>()?;
-            let truth =
-                [Vector6::from_row_slice(&truth[..6]), Vector6::from_row_slice(&truth[6..])];
-            let serial = self.first_track.saturating_add(position as u64);
-            let record =
-                Record::Generated { crossings, predicted, truth, physics: self.physics.clone() };
-            Ok(Track { number: serial, serial, record })
-        };
-        block.zip(lengths.iter().zip(truths.chunks(12))).map(track).collect()
+        let tracks = start..start + lengths.len();
+        if rows.end > self.rows.end || (tracks.end == count && rows.end < self.rows.end) {
+            return wrong_lengths();
+        }
+        (self.tracks.start, self.rows.start) = (tracks.end, rows.end);
+        let (physics, first_track) = (self.physics.clone(), self.first_track);
+        let block = Block { file, physics, first_track, tracks, rows, lengths };
+        Ok(Some(block).filter(|block| !block.tracks.is_empty()))
     }
 }
 
-impl Tracks for Stored {
-    fn next(&mut self, _: &mut Notes) -> Result<Option<Track>> {
-        if self.ready.len() == 0 {
-            self.ready = self.read_block()?.into_iter();
-        }
-        Ok(self.ready.next())
+impl Block {
+    pub fn read(self) -> Result<Vec<Track>> {
+        let Self { file, physics, first_track, tracks, rows, lengths } = self;
+        let [count] = file.shape("track_length")?;
+        let truths = file.rows::<f64>("truth", &[count, 2, 6], tracks.clone())?;
+        let (first_row, rows, mut next_row) = (rows.start, Rows::new(&file, rows)?, 0..);
+        let track = |(position, (length, truth)): (usize, (usize, &[f64]))| {
+            let (mut crossings, mut predicted) =
+                (Vec::with_capacity(length), Vec::with_capacity(length));
+            for row in next_row.by_ref().take(length) {
+                let placed = |cause| file.error(format!("row {}: {cause}", first_row + row));
+                let (crossing, state) = rows.parse(row).map_err(placed)?;
+                crossings.push(crossing);
+                predicted.push(state);
+            }
+            let truth =
+                [Vector6::from_row_slice(&truth[..6]), Vector6::from_row_slice(&truth[6..])];
+            let serial = first_track.saturating_add(position as u64);
+            let record =
+                Record::Generated { crossings, predicted, truth, physics: physics.clone() };
+            Ok(Track { number: serial, serial, record })
+        };
+        tracks.zip(lengths.into_iter().zip(truths.chunks(12))).map(track).collect()
     }
 }
 
@@ -144,10 +183,9 @@ impl<'a> Rows<'a> {
         let measurement = match usize::from(self.dim[row]) {
             0 => None,
             dim @ (1 | 2) => {
-                let h: Vec<f64> =
-                    self.h[12 * row..][..6 * dim].iter().map(|&element| element.into()).collect();
+                let h: [f64; 12] = std::array::from_fn(|k| self.h[12 * row + k].into());
                 let (z, v) = (Vector2::from_row_slice(&self.z[2 * row..][..2]), &self.v[3 * row..]);
-                let h = Projection::from_elements(&h).ok_or("H is not a projection")?;
+                let h = Projection::from_elements(&h[..6 * dim]).ok_or("H is not a projection")?;
                 Some(Measurement::new(h, z, Matrix2::new(v[0], v[1], v[1], v[2])))
             }
             _ => return Err("`dim` is above 2"),

@@ -3,10 +3,11 @@
 use std::borrow::Cow;
 use std::fmt::Display;
 use std::fs::File;
-use std::io::{self, Read, Seek, SeekFrom};
+use std::io;
 use std::ops::Range;
 use std::path::PathBuf;
 
+use rayon::prelude::*;
 use safetensors::tensor::{Metadata, TensorInfo};
 use safetensors::{SafeTensorError, SafeTensors};
 use serde::de::DeserializeOwned;
@@ -30,7 +31,7 @@ pub struct TensorFile<S = Vec<u8>> {
 }
 
 /// Where the bytes of a [`TensorFile`] lie.
-pub trait Storage {
+pub trait Storage: Sync {
     /// The length of the header, and the header.
     fn header(&self) -> std::result::Result<(usize, Metadata), SafeTensorError>;
 
@@ -57,11 +58,24 @@ impl Storage for File {
     }
 
     fn get(&self, range: Range<usize>) -> io::Result<Cow<'_, [u8]>> {
-        let (mut file, mut bytes) = (self, vec![0; range.len()]);
-        file.seek(SeekFrom::Start(range.start as u64))?;
-        file.read_exact(&mut bytes).map_err(io::Error::other)?;
+        let mut bytes = vec![0; range.len()];
+        read_at(self, &mut bytes, range.start as u64).map_err(io::Error::other)?;
         Ok(bytes.into())
     }
+}
+
+#[cfg(unix)]
+fn read_at(file: &File, bytes: &mut [u8], start: u64) -> io::Result<()> {
+    std::os::unix::fs::FileExt::read_exact_at(file, bytes, start)
+}
+
+/// Threads share the file's position, and so take turns.
+#[cfg(not(unix))]
+fn read_at(mut file: &File, bytes: &mut [u8], start: u64) -> io::Result<()> {
+    static TURN: std::sync::Mutex<()> = std::sync::Mutex::new(());
+    let _turn = TURN.lock();
+    io::Seek::seek(&mut file, io::SeekFrom::Start(start))?;
+    io::Read::read_exact(&mut file, bytes)
 }
 
 impl TensorFile {
@@ -72,7 +86,8 @@ impl TensorFile {
 
     /// Reads a file of `format`, whose limit on size holds, or of one of `others`.
     pub fn read_any(source: Source, format: Format, others: &[Format]) -> Result<Self> {
-        Self::open(source, format, others, Source::read_bytes)
+        let file = Self::open(source, format, others, Source::read_bytes)?;
+        file.check_checksum().map(|()| file)
     }
 
     /// The whole file.
@@ -83,8 +98,15 @@ impl TensorFile {
 
 impl TensorFile<File> {
     /// Checks the file in bounded memory, and leaves its tensors on disk. A pipe or a gzipped file
-    /// is first copied to a temporary one. Only one thread at a time may read from it.
+    /// is first copied to a temporary one.
     pub fn on_disk(source: Source, format: Format) -> Result<Self> {
+        let file = Self::on_disk_unchecked(source, format)?;
+        file.check_checksum().map(|()| file)
+    }
+
+    /// The same without the long pass over the file. Nothing in it can be trusted until
+    /// [`check_checksum`](Self::check_checksum) has passed.
+    pub fn on_disk_unchecked(source: Source, format: Format) -> Result<Self> {
         Self::open(source, format, &[], Source::into_file)
     }
 }
@@ -104,8 +126,33 @@ impl<S: Storage> TensorFile<S> {
         let (length, metadata) = storage.header().map_err(|e| Error::new(&path, damage(e)))?;
         let file = Self { path, storage, data_start: LENGTH_BYTES + length, metadata };
         file.check_format(others.iter().copied().find(|&other| file.is(other)).unwrap_or(format))?;
-        file.check_checksum()?;
         Ok(file)
+    }
+
+    /// Reads the whole file, its tensors side by side, and refuses one that has been altered.
+    pub fn check_checksum(&self) -> Result<()> {
+        let mut tensors: Vec<_> = self.metadata.tensors().into_iter().collect();
+        tensors.sort_by(|a, b| a.0.cmp(&b.0));
+        let digest = |(_, info): &(_, &TensorInfo)| {
+            let ((start, end), mut hash) = (info.data_offsets, Sha256::default());
+            for block in (start..end).step_by(BLOCK_BYTES) {
+                hash.update(self.data(block..end.min(block + BLOCK_BYTES))?);
+            }
+            Ok(hash.finish())
+        };
+        let digests: Vec<Result<_>> = if tensors.iter().any(|(_, info)| is_large(info)) {
+            tensors.par_iter().with_max_len(1).map(digest).collect()
+        } else {
+            tensors.iter().map(digest).collect()
+        };
+        let mut checksum = Checksum::new(self.text("description"));
+        for ((name, info), digest) in tensors.iter().zip(digests) {
+            checksum.add(name, info.dtype, &info.shape, &digest?);
+        }
+        if checksum.0.finish() != self.checksum() {
+            return Err(self.error("was altered after it was written: its checksum does not match"));
+        }
+        Ok(())
     }
 
     /// Whether it is of this format.
@@ -203,23 +250,6 @@ impl<S: Storage> TensorFile<S> {
         Err(self.error(cause))
     }
 
-    fn check_checksum(&self) -> Result<()> {
-        let mut tensors: Vec<_> = self.metadata.tensors().into_iter().collect();
-        tensors.sort_by(|a, b| a.0.cmp(&b.0));
-        let mut checksum = Checksum::new(self.text("description"));
-        for (name, info) in tensors {
-            let ((start, end), mut hash) = (info.data_offsets, Sha256::default());
-            for block in (start..end).step_by(BLOCK_BYTES) {
-                hash.update(self.data(block..end.min(block + BLOCK_BYTES))?);
-            }
-            checksum.add(&name, info.dtype, &info.shape, &hash.finish());
-        }
-        if checksum.0.finish() != self.checksum() {
-            return Err(self.error("was altered after it was written: its checksum does not match"));
-        }
-        Ok(())
-    }
-
     fn text(&self, key: &str) -> &str {
         self.metadata
             .metadata()
@@ -237,6 +267,11 @@ impl<S: Storage> TensorFile<S> {
         let bytes = self.storage.get(self.data_start + range.start..self.data_start + range.end);
         bytes.map_err(|e| unreadable(&self.path, &e))
     }
+}
+
+/// Whether it is worth starting threads for.
+fn is_large(info: &TensorInfo) -> bool {
+    info.data_offsets.1 - info.data_offsets.0 > BLOCK_BYTES
 }
 
 fn damage(error: SafeTensorError) -> String {

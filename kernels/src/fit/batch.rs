@@ -51,6 +51,42 @@ impl Batch {
         Ok(())
     }
 
+    /// Tracks that will only be fitted once, for which it does not pay to look for shared surfaces.
+    pub fn of<'a>(
+        tracks: impl IntoIterator<Item = (&'a State, &'a [Crossing])>,
+    ) -> Result<Self, Error> {
+        let mut batch = Self::default();
+        for (seed, crossings) in tracks {
+            batch.begin_track(RawState::new(seed), crossings.len())?;
+            for crossing in crossings {
+                batch.crossings.push(RawCrossing::new(crossing, batch.surfaces.len() as u32));
+                batch.surfaces.push(RawSurface::new(&crossing.surface));
+            }
+        }
+        Ok(batch)
+    }
+
+    /// Holds copies of these tracks of other batches from now on, in the memory that it has.
+    pub(super) fn refill<'a>(
+        &mut self,
+        tracks: impl Iterator<Item = (&'a Self, usize)>,
+    ) -> Result<(), Error> {
+        self.surfaces.clear();
+        self.crossings.clear();
+        self.tracks.clear();
+        self.positions.clear();
+        for (other, position) in tracks {
+            let RawTrack { first, count, seed, .. } = other.tracks[position];
+            self.begin_track(seed, count as usize)?;
+            for crossing in &other.crossings[first as usize..][..count as usize] {
+                self.crossings
+                    .push(RawCrossing { surface: self.surfaces.len() as u32, ..*crossing });
+                self.surfaces.push(other.surfaces[crossing.surface as usize]);
+            }
+        }
+        Ok(())
+    }
+
     pub(super) fn len(&self) -> usize {
         self.tracks.len()
     }

@@ -43,6 +43,9 @@ pub use self::source::compile_for;
 pub(crate) use self::source::{FILES, prelude};
 use crate::{Error, Header, Target};
 
+/// The usual [`Options::batch`].
+pub const BATCH: NonZeroUsize = NonZeroUsize::new(1 << 16).expect("not zero");
+
 /// Four ways to run the same formulas.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
@@ -104,14 +107,13 @@ pub struct Options<'a> {
 impl<'a> Options<'a> {
     /// The tuned kernel with the closed form, which keeps every hit.
     pub fn new(field: &'a Field, mass: f64) -> Self {
-        let batch = const { NonZeroUsize::new(1 << 16).expect("not zero") };
         Self {
             field,
             mass,
             outlier_chi2: f64::INFINITY,
             header: None,
             kernel: Kernel::Tuned,
-            batch,
+            batch: BATCH,
         }
     }
 }
@@ -120,6 +122,9 @@ impl<'a> Options<'a> {
 pub struct Fitter {
     engine: Engine,
     batch: NonZeroUsize,
+    /// The memory that [`Self::fit_parts`] uses again at each call.
+    joined: Batch,
+    results: Vec<RawResult>,
 }
 
 enum Engine {
@@ -137,7 +142,7 @@ impl Fitter {
                 Setup::new(options)?,
             ),
         };
-        Ok(Self { engine, batch: options.batch })
+        Ok(Self { engine, batch: options.batch, joined: Batch::default(), results: Vec::new() })
     }
 
     /// Fits each track from its seed, the predicted state on its first crossing. A track's result
@@ -153,9 +158,33 @@ impl Fitter {
         let batches: Vec<_> =
             tracks.par_chunks(self.batch.get()).map(pack).collect::<Result<_, _>>()?;
         let mut results = vec![RawResult::zeroed(); tracks.len()];
-        let work = batches.iter().zip(results.chunks_mut(self.batch.get()));
-        match &mut self.engine {
-            Engine::Gpu(launcher) => {
+        self.engine.fit(batches.iter().zip(results.chunks_mut(self.batch.get())))?;
+        results.par_iter().map(RawResult::unpack).collect()
+    }
+
+    /// The same for tracks that have been packed already, in parts of any size. It runs on the
+    /// calling thread alone, and unpacks each result when that is asked for.
+    pub fn fit_parts(
+        &mut self,
+        parts: &[Batch],
+    ) -> Result<impl Iterator<Item = Result<Result<Fit, Failure>, Error>> + use<'_>, Error> {
+        let mut tracks = parts.iter().flat_map(|part| (0..part.len()).map(move |k| (part, k)));
+        self.results.resize(parts.iter().map(Batch::len).sum(), RawResult::zeroed());
+        for results in self.results.chunks_mut(self.batch.get()) {
+            self.joined.refill(tracks.by_ref().take(results.len()))?;
+            self.engine.fit([(&self.joined, results)].into_iter())?;
+        }
+        Ok(self.results.iter().map(RawResult::unpack))
+    }
+}
+
+impl Engine {
+    fn fit<'a>(
+        &mut self,
+        work: impl Iterator<Item = (&'a Batch, &'a mut [RawResult])>,
+    ) -> Result<(), Error> {
+        match self {
+            Self::Gpu(launcher) => {
                 let transfers = work.map(|(batch, results)| Transfer {
                     inputs: batch.arrays(),
                     crossings: batch.crossings(),
@@ -163,13 +192,13 @@ impl Fitter {
                 });
                 launcher.stream(transfers)?;
             }
-            Engine::Host(program, setup) => {
+            Self::Host(program, setup) => {
                 for (batch, results) in work {
                     results.copy_from_slice(&fit_on_host(program, setup, batch)?);
                 }
             }
         }
-        results.par_iter().map(RawResult::unpack).collect()
+        Ok(())
     }
 }
 

@@ -20,6 +20,10 @@ impl Data {
         Ok(Reader::new(self.open(path)?, self.bad_rows)?)
     }
 
+    pub(crate) fn parts_of(&self, path: &Path) -> Result<gainsmith_datasets::Parts> {
+        Ok(gainsmith_datasets::Parts::new(self.open(path)?, self.bad_rows)?)
+    }
+
     /// Every file, whole.
     pub(crate) fn datasets(&self, progress: &dyn Progress) -> Result<Vec<Dataset>> {
         let sets = self

@@ -1,23 +1,28 @@
 //! Fits recorded or generated tracks, with the exact gain or a model's, as they stream through.
+//!
+//! Three stages run at once. `feed` reads the files, and has a pool of threads fit each part or
+//! pack it for a GPU. `collect` takes the parts in order, and through the GPU. The caller takes the
+//! fits. The queues between them are bounded, and carry warnings and errors in their place.
 
 mod candidates;
+mod collect;
+mod feed;
 pub(crate) mod physics;
 
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
+use std::sync::Arc;
+use std::sync::mpsc::Receiver;
 
-use gainsmith_datasets::{Reader, Track};
 use gainsmith_files::{Invalid, advice};
+use gainsmith_kernels::Target;
 pub use gainsmith_kernels::fit::Kernel;
-use gainsmith_kernels::{Target, fit as single};
 use gainsmith_tracking::units::MASS_RANGE;
-use gainsmith_tracking::{ExactGain, Field, Fitter};
 pub use gainsmith_tracking::{Failure, Fit};
-use rayon::prelude::*;
 
 pub use self::candidates::{CandidateOptions, fit_candidates};
-use self::physics::{Gain, Physics, load_field};
-use crate::progress::warn_of;
+use self::collect::{Card, Collected};
+use self::physics::{Gain, load_field};
 use crate::{Data, Device, Error, FieldChoice, MapOptions, Progress, Result, device};
 
 /// What [`fit`] needs.
@@ -40,7 +45,7 @@ pub struct Options {
     pub device: Device,
     /// On a GPU: which code runs.
     pub kernel: Kernel,
-    /// On a GPU: the most tracks in one batch.
+    /// On a GPU: the most tracks in one batch. By default 65,536.
     pub batch: Option<NonZeroUsize>,
 }
 
@@ -71,132 +76,86 @@ pub struct Fitted {
     pub fit: std::result::Result<Fit, Failure>,
 }
 
-/// The fitted tracks, some hundreds at a time. Stop at the first error.
+/// The fitted tracks, some thousands at a time. They end with the first error.
 pub struct Fits<'a> {
-    options: &'a Options,
     progress: &'a dyn Progress,
-    gain: Gain,
-    field: Option<Field>,
-    gpu: Option<Target>,
-    files: std::slice::Iter<'a, PathBuf>,
-    reader: Option<Reader>,
-    /// Files in a row that share their physics, as shards do, share one compiled kernel.
-    ready: Option<(Physics, Option<single::Fitter>)>,
+    /// `None` past the end.
+    collected: Option<Receiver<Result<Collected>>>,
+    card: Option<Arc<Card>>,
     left_map: usize,
 }
 
-/// Opens the gain, the field and the device. Each file is opened when its turn comes.
+/// Opens the gain, the field and the device, and starts the threads that read and fit ahead of the
+/// caller.
 pub fn fit<'a>(options: &'a Options, progress: &'a dyn Progress) -> Result<Fits<'a>> {
     options.mass.map_or(Ok(()), |mass| Invalid::unless_in("mass", mass, MASS_RANGE))?;
     if options.outlier_chi2 <= 0.0 || options.outlier_chi2.is_nan() {
         return Err(Invalid::new("outlier_chi2", "must be positive").into());
     }
     let (gain, field) = (
-        Gain::read(options.gain.as_deref())?,
+        Arc::new(Gain::read(options.gain.as_deref())?),
         load_field(options.field.as_ref(), &options.map, progress)?,
     );
+    // The first file is checked while the GPU starts.
+    let (fed, on_gpu) = feed::start(options.clone(), field, gain.clone())?;
     let gpu = device::gpu(options.device, progress)?.map(Target::Gpu);
-    if let (Gain::Header(_, path), None) = (&gain, &gpu) {
+    if let (Gain::Header(_, path), None) = (&*gain, &gpu) {
         return Err(Error::unsuitable(
             path.display(),
             format!("a header runs on a GPU only: {}, or give its model", advice::USE_GPU),
         ));
     }
-    Ok(Fits {
-        options,
-        progress,
-        gain,
-        field,
-        gpu,
-        files: options.data.files.iter(),
-        reader: None,
-        ready: None,
-        left_map: 0,
-    })
+    let _ = on_gpu.send(gpu.is_some());
+    let card = gpu.map(|gpu| Arc::new(Card::new(gpu, options, gain.header())));
+    let collected = Some(collect::start(fed, card.clone())?);
+    Ok(Fits { progress, collected, card, left_map: 0 })
+}
+
+impl Fits<'_> {
+    /// Whether they are fitted in single precision, and have no more digits.
+    pub fn is_single(&self) -> bool {
+        self.card.is_some()
+    }
 }
 
 impl Iterator for Fits<'_> {
     type Item = Result<Vec<Fitted>>;
 
     fn next(&mut self) -> Option<Self::Item> {
-        self.next_tracks().transpose().map(|tracks| self.fit(&tracks?))
+        let collected = self.collected.take()?;
+        loop {
+            match collected.recv().unwrap_or_else(|why| Err(thread_failed(why))) {
+                Ok(Collected::Note(text)) => self.progress.note(&text),
+                Ok(Collected::Warning(text)) => self.progress.warn(&text),
+                Ok(Collected::Fits(tracks)) => {
+                    let left = |track: &&Fitted| matches!(track.fit, Err(Failure::LeftFieldMap));
+                    self.left_map += tracks.iter().filter(left).count();
+                    self.collected = Some(collected);
+                    return Some(Ok(tracks));
+                }
+                Ok(Collected::End) => break,
+                Err(error) => return Some(Err(error)),
+            }
+        }
+        if let count @ 1.. = self.left_map {
+            self.progress.warn(&format!(
+                "tracks that went past the edge of the field map, and are lost: {count}"
+            ));
+        }
+        None
     }
 }
 
-impl Fits<'_> {
-    /// Whether they are fitted in single precision, and have no more digits.
-    pub fn is_single(&self) -> bool {
-        self.gpu.is_some()
+/// The threads end by themselves when nobody takes their work, but none may still be in the GPU's
+/// driver when the program exits.
+impl Drop for Fits<'_> {
+    fn drop(&mut self) {
+        self.collected = None;
+        self.card.iter().for_each(|card| card.close());
     }
+}
 
-    fn next_tracks(&mut self) -> Result<Option<Vec<Track>>> {
-        if let Some(mut reader) = self.reader.take() {
-            if let Some(tracks) = reader.next_chunk()? {
-                self.reader = Some(reader);
-                return Ok(Some(tracks));
-            }
-            warn_of(self.progress, &reader.finish()?.warnings);
-        }
-        let Some(path) = self.files.next() else {
-            if let count @ 1.. = std::mem::take(&mut self.left_map) {
-                self.progress.warn(&format!(
-                    "tracks that went past the edge of the field map, and are lost: {count}"
-                ));
-            }
-            return Ok(None);
-        };
-        let reader = self.reader.insert(self.options.data.reader(path)?);
-        let first = reader.next_chunk()?.unwrap_or_default();
-        let physics = Physics::of(
-            (path, reader.layout(), &first),
-            self.field.as_ref(),
-            self.options.mass,
-            self.progress,
-        )?;
-        if self.ready.as_ref().is_none_or(|(kept, _)| *kept != physics) {
-            let compiled = self.gpu.as_ref().map(|gpu| self.compile(gpu, &physics)).transpose()?;
-            self.ready = Some((physics, compiled));
-        }
-        Ok(Some(first))
-    }
-
-    fn compile(&self, gpu: &Target, physics: &Physics) -> Result<single::Fitter> {
-        let (header, mut options) =
-            (self.gain.header(), single::Options::new(&physics.field, physics.mass));
-        (options.header, options.kernel) = (header.as_ref(), self.options.kernel);
-        (options.outlier_chi2, options.batch) =
-            (self.options.outlier_chi2, self.options.batch.unwrap_or(options.batch));
-        self.progress.note(&format!(
-            "compiling the {} kernel for the {}",
-            options.kernel,
-            gpu.description()
-        ));
-        Ok(single::Fitter::new(gpu, &options)?)
-    }
-
-    fn fit(&mut self, tracks: &[Track]) -> Result<Vec<Fitted>> {
-        let paths = Vec::from_iter(tracks.iter().filter_map(Track::path));
-        let fits = match &mut self.ready {
-            Some((_, Some(compiled))) => compiled.fit(&paths)?,
-            Some((Physics { field, mass }, None)) => {
-                let (fitter, gain) = (
-                    Fitter::new(field, *mass).with_outlier_chi2(self.options.outlier_chi2),
-                    &self.gain,
-                );
-                let fits = paths.into_par_iter().map(|(seed, crossings)| match gain {
-                    Gain::Model(file) => fitter.fit(seed, crossings, &file.model().surrogate),
-                    _ => fitter.fit(seed, crossings, &ExactGain),
-                });
-                fits.collect()
-            }
-            None => Vec::new(),
-        };
-        self.left_map +=
-            fits.iter().filter(|fit| fit.is_err_and(|why| why == Failure::LeftFieldMap)).count();
-        Ok(tracks
-            .iter()
-            .zip(fits)
-            .map(|(track, fit)| Fitted { track: track.number, fit })
-            .collect())
-    }
+/// For a thread that could not be started, or has gone without a word.
+fn thread_failed(why: impl std::fmt::Display) -> Error {
+    gainsmith_device::Error::Run(format!("a thread of the fit failed: {why}")).into()
 }

@@ -1,0 +1,118 @@
+//! Reads the files in turn, and has a pool of threads fit each part, or pack it for a GPU.
+
+use std::cell::LazyCell;
+use std::path::Path;
+use std::sync::Arc;
+use std::sync::mpsc::{Receiver, Sender, SyncSender, channel, sync_channel};
+
+use gainsmith_datasets::{Part, Track};
+use gainsmith_kernels::fit::Batch;
+use gainsmith_tracking::{ExactGain, Field, Fitter};
+
+use super::physics::{Gain, Physics};
+use super::{Fitted, Options, thread_failed};
+use crate::progress::warn_of;
+use crate::{Progress, Result};
+
+/// The parts that may be in work or waiting, for each thread and in all.
+const AHEAD: [usize; 2] = [8, 256];
+
+/// What has been read, in the order of the files.
+pub(super) enum Fed {
+    /// That of the parts that follow.
+    Physics(Arc<Physics>),
+    /// A part, once a thread has done it.
+    Part(Receiver<Result<Done>>),
+    Warning(String),
+    End,
+}
+
+pub(super) enum Done {
+    Fitted(Vec<Fitted>),
+    /// With the tracks' numbers.
+    Packed(Batch, Vec<u64>),
+}
+
+struct Feeder {
+    options: Options,
+    field: Option<Field>,
+    gain: Arc<Gain>,
+    queue: SyncSender<Result<Fed>>,
+}
+
+/// The first file is opened at once, and its parts wait to be told whether a GPU will fit them.
+pub(super) fn start(
+    options: Options,
+    field: Option<Field>,
+    gain: Arc<Gain>,
+) -> Result<(Receiver<Result<Fed>>, Sender<bool>)> {
+    let threads = rayon::current_num_threads();
+    let ((queue, fed), (tell, told)) = (sync_channel(AHEAD[1].min(AHEAD[0] * threads)), channel());
+    // The pool is its own, since the caller may be waiting in rayon's. One more thread reads.
+    let pool = rayon::ThreadPoolBuilder::new().num_threads(threads + 1).build();
+    pool.map_err(thread_failed)?.spawn(move || {
+        let (feeder, on_gpu) =
+            (Feeder { options, field, gain, queue }, LazyCell::new(|| told.recv()));
+        let on_gpu = || (*on_gpu).map_err(thread_failed);
+        let read = feeder.options.data.files.iter().try_for_each(|path| feeder.read(path, on_gpu));
+        let _ = feeder.queue.send(read.map(|()| Fed::End));
+    });
+    Ok((fed, tell))
+}
+
+impl Feeder {
+    fn read(&self, path: &Path, on_gpu: impl Fn() -> Result<bool>) -> Result<()> {
+        let mut parts = self.options.data.parts_of(path)?;
+        // A dataset's physics goes ahead, so that a kernel is compiled while its checksum is checked.
+        let mut first = if parts.physics().is_some() { None } else { parts.next_part()? };
+        let field = self.field.as_ref().or(parts.physics().map(|own| &own.field));
+        let mass = self.options.mass.or(parts.physics().map(|own| own.mass));
+        let physics = Arc::new(Physics::of((path, parts.layout(), &[]), field, mass, self)?);
+        self.send(Fed::Physics(physics.clone()))?;
+
+        while let Some(part) =
+            first.take().map_or_else(|| parts.next_part(), |part| Ok(Some(part)))?
+        {
+            let ((reply, done), on_gpu) = (sync_channel(1), on_gpu()?);
+            let (physics, gain, cut) =
+                (physics.clone(), self.gain.clone(), self.options.outlier_chi2);
+            self.send(Fed::Part(done))?;
+            rayon::spawn(move || {
+                let _ =
+                    reply.send(if on_gpu { pack(part) } else { fit(part, &physics, &gain, cut) });
+            });
+        }
+        warn_of(self, parts.warnings());
+        Ok(())
+    }
+
+    /// Waits for room, and fails once nobody takes from the queue.
+    fn send(&self, fed: Fed) -> Result<()> {
+        self.queue.send(Ok(fed)).map_err(thread_failed)
+    }
+}
+
+impl Progress for Feeder {
+    fn warn(&self, text: &str) {
+        let _ = self.send(Fed::Warning(text.to_owned()));
+    }
+}
+
+fn pack(part: Part) -> Result<Done> {
+    let tracks = part.tracks()?;
+    let numbers = tracks.iter().map(|track| track.number).collect();
+    Ok(Done::Packed(Batch::of(tracks.iter().filter_map(Track::path))?, numbers))
+}
+
+fn fit(part: Part, physics: &Physics, gain: &Gain, outlier_chi2: f64) -> Result<Done> {
+    let fitter = Fitter::new(&physics.field, physics.mass).with_outlier_chi2(outlier_chi2);
+    let fit = |track: &Track| {
+        let (seed, crossings) = track.path()?;
+        let fit = match gain {
+            Gain::Model(file) => fitter.fit(seed, crossings, &file.model().surrogate),
+            _ => fitter.fit(seed, crossings, &ExactGain),
+        };
+        Some(Fitted { track: track.number, fit })
+    };
+    Ok(Done::Fitted(part.tracks()?.iter().filter_map(fit).collect()))
+}
