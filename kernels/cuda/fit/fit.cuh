@@ -63,7 +63,7 @@ template <class Gain, class Field>
 struct tuned_bounds {
   // Only the closed form in a uniform field along z leaves the registers for 384 threads.
   static constexpr bool is_light = Gain::is_exact && detail::is_along_z<Field>;
-  static constexpr unsigned threads = is_light ? 128 : 256, blocks = is_light ? 3 : 1;
+  static constexpr unsigned threads = is_light ? 128 : THREADS, blocks = is_light ? 3 : BLOCKS;
 };
 
 // The fastest. Every thread of the block must call it, and the block must be one-dimensional,
@@ -83,7 +83,7 @@ GAINSMITH_FIT_INLINE void fit_tuned(const batch& tracks, const settings<Field>& 
 #endif
   detail::walk<detail::tuned_filter, Gain, Field> track(tracks, setup, index, storage);
   // A network's code overflows the instruction cache. Warps that keep in step fetch it once for all.
-  while (Gain::is_exact ? track.goes_on() : detail::barrier(track.goes_on())) {
+  while (Gain::is_exact && !SYNC ? track.goes_on() : detail::barrier(track.goes_on())) {
     track.update();
     track.predict();
   }

@@ -38,7 +38,8 @@ GAINSMITH_FIT_INLINE matrix<8, 8> step_jacobian(const stages<Field>& step, const
   // A uniform field carries a shift of position along unchanged.
   GAINSMITH_FIT_UNROLL
   for (int j = Field::uniform ? free_direction : free_position; j < 8; ++j) {
-    if (j != free_time) set_column(m, j, step.carry(free_axis(j)), 0);
+    const tangent t = j < free_direction ? step.carry_shift(free_axis(j)) : step.carry(free_axis(j));
+    if (j != free_time) set_column(m, j, t, 0);
   }
   m.at[free_time][free_qop] = step.h * start.slowness_by_qop;
   return m;

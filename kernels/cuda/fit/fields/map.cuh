@@ -9,7 +9,14 @@ namespace gainsmith::fit {
 struct grid_axis {
   const float* nodes;
   int size;
+  // Only `even_axis` sets these.
+  float low = 0, high = 0, cells_per_mm = 0;
 };
+
+// Evenly spaced nodes, from `low` to `high`. A lookup is faster, since it reads and searches none.
+GAINSMITH_FIT_INLINE constexpr grid_axis even_axis(float low, float high, int size) {
+  return {nullptr, size, low, high, float(size - 1) / (high - low)};
+}
 
 namespace detail {
 
@@ -18,7 +25,19 @@ struct grid_cell {
   float fraction, inverse_width;
 };
 
-GAINSMITH_FIT_INLINE bool find_cell(grid_axis axis, float x, grid_cell& cell) {
+GAINSMITH_FIT_INLINE bool find_even_cell(const grid_axis& axis, float x, grid_cell& cell) {
+  // Past an edge the place is that of the edge.
+  const float place = fmaxf(x - axis.low, 0) * axis.cells_per_mm;
+  const int index = static_cast<int>(fminf(place, float(axis.size - 2)));
+  cell = {index, place - float(index), axis.cells_per_mm};
+  return x >= axis.low && x <= axis.high;
+}
+
+GAINSMITH_FIT_INLINE bool find_cell(const grid_axis& axis, float x, grid_cell& cell) {
+#ifdef EVEN
+  return find_even_cell(axis, x, cell);
+#endif
+  if (axis.cells_per_mm > 0) return find_even_cell(axis, x, cell);
   const int last = axis.size - 1;
   const float low = axis.nodes[0], high = axis.nodes[last];
   if (!(x >= low && x <= high)) return false;
@@ -48,10 +67,10 @@ struct field_map {
     const float r = length_across_z(position);
     const float point[3] = {Axes == 2 ? r : position.x, Axes == 2 ? position.z : position.y, position.z};
     grid_cell cells[Axes];
+    bool inside = true;
     GAINSMITH_FIT_UNROLL
-    for (int axis = 0; axis < Axes; ++axis) {
-      if (!find_cell(axes[axis], point[axis], cells[axis])) return false;
-    }
+    for (int axis = 0; axis < Axes; ++axis) inside &= find_cell(axes[axis], point[axis], cells[axis]);
+    if (!inside) return false;
     const interpolant b = interpolate<0>(cells, 0);
     if constexpr (Axes == 2) {
       const auto rz = [](vec3 a) { return r_and_z{a.x, a.y}; };
@@ -72,6 +91,9 @@ struct field_map {
   GAINSMITH_FIT_INLINE interpolant interpolate(const detail::grid_cell (&cells)[Axes], int node) const {
     if constexpr (Axis == Axes) {
       const float* b = tesla + Axes * node;
+#if defined(VEC) && defined(__CUDA_ARCH__)
+      if constexpr (Axes == 2) { const float2 v = *reinterpret_cast<const float2*>(b); return {{v.x, v.y, 0}, {}}; }
+#endif
       return {{b[0], b[1], Axes == 3 ? b[Axes - 1] : 0}, {}};
     } else {
       const detail::grid_cell& cell = cells[Axis];

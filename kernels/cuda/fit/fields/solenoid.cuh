@@ -6,51 +6,56 @@
 namespace gainsmith::fit {
 namespace detail {
 
-// The integral over a quarter turn of (c cos^2 + s sin^2) / ((cos^2 + root_p^2 sin^2) sqrt(cos^2 + kc^2 sin^2)).
-struct integrand {
-  float root_p, c, s;
-};
-
-// Bulirsch's algorithm. All share one arithmetic-geometric mean, which doubles its digits at each turn.
-template <int Count>
-GAINSMITH_FIT_INLINE void elliptic(float kc, integrand (&terms)[Count], float (&integrals)[Count]) {
-  GAINSMITH_FIT_UNROLL
-  for (integrand& term : terms) term.s *= reciprocal(term.root_p);
-  float arithmetic = 1, geometric = kc;
-  for (bool unsettled = true; unsettled;) {
-    const float product = arithmetic * geometric;
-    GAINSMITH_FIT_UNROLL
-    for (integrand& term : terms) {
-      const float inverse = reciprocal(term.root_p), ratio = product * inverse;
-      term = {term.root_p + ratio, term.c + term.s * inverse, 2 * (term.s + term.c * ratio)};
-    }
-    unsettled = fabsf(arithmetic - geometric) > 3e-4f * arithmetic;
-    arithmetic += geometric;
-    geometric = 2 * root(product);
-  }
-  GAINSMITH_FIT_UNROLL
-  for (int k = 0; k < Count; ++k) {
-    const integrand& term = terms[k];
-    integrals[k] = 0.5f * pi * (term.s + term.c * arithmetic) * reciprocal(arithmetic * (arithmetic + term.root_p));
-  }
-}
-
-// What one end of a coil of radius `a` adds to the field and to its derivative along z.
+// What one end of a coil adds to the field, in units of the coil's radius.
+//
+// All of it follows from the arithmetic-geometric mean of the least and the greatest distance to the rim,
+// which doubles its digits at each turn. The steps of that mean give the elliptic integrals of the first and
+// second kind. Only Bz needs the third, for which p, c and s follow Bulirsch's algorithm.
 struct coil_end {
-  r_and_z field, by_z;
+  float z;
+  float arithmetic, geometric;  // Both are `growth` times their means.
+  float p, c, s;
+  float gap, squares;  // The last step of the mean, and a weighted sum of the squares of all.
+  float growth = 2;
 
-  GAINSMITH_FIT_INLINE coil_end(float a, float r, float z) {
-    const float inverse_sum = reciprocal(a + r), gamma = (a - r) * inverse_sum;
-    const float inverse_far = inverse_root(z * z + square(a + r));
-    // The floors keep the field finite on the winding itself.
-    const float kc = fmaxf(root(z * z + square(a - r)) * inverse_far, 1e-6f);
-    integrand terms[4] = {{1, 1, -1}, {fmaxf(fabsf(gamma), 1e-9f), 1, gamma}, {kc, -1, 1}, {kc, a + r, a - r}};
-    float integrals[4];
-    elliptic(kc, terms, integrals);
-    const float sheet = a * inverse_far, loop = sheet * square(inverse_far);
-    field = {integrals[0] * sheet, integrals[1] * sheet * z * inverse_sum};
-    by_z = {integrals[2] * loop * z, integrals[3] * loop};
+  // Takes the first turn. gamma is (1 - r)/(1 + r).
+  GAINSMITH_FIT_INLINE coil_end(float r, float height, float gamma, float inverse_gamma) : z(height) {
+    const float far = root(far_squared(r)), near = root(near_squared(r));
+    p = fabsf(gamma) * far + near * fabsf(inverse_gamma), c = 1 + inverse_gamma;
+    s = 2 * (copysignf(far, gamma) + near * fabsf(inverse_gamma));
+    arithmetic = far + near, geometric = 2 * root(far * near);
+    gap = 4 * r * reciprocal(arithmetic), squares = gap * gap;
   }
+
+  GAINSMITH_FIT_INLINE void turn() {
+    const float product = arithmetic * geometric, inverse = reciprocal(p), ratio = product * inverse;
+    const float next_c = c + s * inverse;
+    p += ratio, s = 2 * (s + c * ratio), c = next_c;
+    gap = arithmetic - geometric, squares = 2 * squares + gap * gap;
+    arithmetic += geometric, geometric = 2 * root(product), growth *= 2;
+  }
+
+  // What is left of the mean is then below a float's rounding.
+  GAINSMITH_FIT_INLINE bool is_unsettled() const { return gap > 7e-4f * arithmetic; }
+
+  // (-4 r Br, (1 + r) Bz).
+  GAINSMITH_FIT_INLINE r_and_z field() const {
+    return {squares * inverse_arithmetic(), z * (s + c * arithmetic) * inverse_both()};
+  }
+
+  // (r dBr/dz, dBz/dz), which is the field of a loop of wire.
+  GAINSMITH_FIT_INLINE r_and_z by_z(float r) const {
+    const float mean_square = 1 + r * r + z * z, rest = squares * reciprocal(4 * growth), common = 2 * r * r - mean_square * rest;
+    const float weight = growth * inverse_arithmetic() * reciprocal(far_squared(r) * near_squared(r));
+    return {weight * z * common, weight * (mean_square - 2 * rest - common)};
+  }
+
+ private:
+  GAINSMITH_FIT_INLINE float far_squared(float r) const { return z * z + square(1 + r); }
+  // The floor keeps the field finite on the rim itself.
+  GAINSMITH_FIT_INLINE float near_squared(float r) const { return z * z + (square(1 - r) + 1e-12f); }
+  GAINSMITH_FIT_INLINE float inverse_both() const { return reciprocal(arithmetic * (arithmetic + p)); }
+  GAINSMITH_FIT_INLINE float inverse_arithmetic() const { return inverse_both() * (arithmetic + p); }
 };
 
 }  // namespace detail
@@ -64,22 +69,41 @@ struct solenoid {
 
   GAINSMITH_FIT_INLINE bool at(vec3 position, sample& out) const {
     using namespace detail;
-    const float r = length_across_z(position), half = 0.5f * length;
-    const float scale = tesla * root(radius * radius + half * half) * reciprocal(pi * half);
-    r_and_z b = {}, by_z = {};
-    // As two copies of the code, the ends make the whole fit take twice as long.
+    const float per_mm = reciprocal(radius), half = 0.5f * length * per_mm;
+    const float scale = 0.5f * tesla * tesla_unit * root(1 + half * half) * reciprocal(half);
+    const vec3 x = position * per_mm;
+    // Bz and Br/r are flat near the axis, and are taken from a thousandth of the radius.
+    const float rr = fmaxf(x.x * x.x + x.y * x.y, 1e-6f), inverse_r = inverse_root(rr), r = rr * inverse_r;
+    const float inside = r == 1 ? 1e-9f : 1 - r, inverse_product = reciprocal(inside * (1 + r));
+    const float inverse_sum = inverse_product * inside, gamma = inside * inverse_sum;
+    const float inverse_gamma = inverse_product * square(1 + r);
+    coil_end behind(r, x.z + half, gamma, inverse_gamma), ahead(r, x.z - half, gamma, inverse_gamma);
+#ifndef ROLL
+    behind.turn(), ahead.turn();
+    behind.turn(), ahead.turn();
     GAINSMITH_FIT_ROLLED
-    for (float side = 1; side > -2; side -= 2) {
-      const coil_end end(radius, r, position.z + side * half);
-      const float weight = side * scale;
-      const auto add = [&](r_and_z& sum, r_and_z term) { sum.r += weight * term.r, sum.z += weight * term.z; };
-      add(b, end.field), add(by_z, end.by_z);
-    }
-    // Off the winding, div B = 0 and curl B = 0 give the radial derivatives.
-    const float spread = r > near_axis ? b.r * reciprocal(r) : -0.5f * by_z.z;
-    out = axial_sample(position, r, b, {-spread - by_z.z, by_z.r}, by_z);
+    while (behind.is_unsettled() || ahead.is_unsettled()) behind.turn(), ahead.turn();
+#else
+    GAINSMITH_FIT_ROLLED
+    do behind.turn(), ahead.turn(); while (behind.is_unsettled() || ahead.is_unsettled());
+#endif
+
+    const float over_rr = scale * square(inverse_r);
+    const float spread = 0.25f * over_rr * (ahead.field().r - behind.field().r);  // Br/r.
+    out.value = {spread * x.x, spread * x.y, scale * inverse_sum * (behind.field().z - ahead.field().z)};
+
+    // Off the winding, div B = 0 and curl B = 0 give the rest of the gradient.
+    const float shear = over_rr * per_mm * (behind.by_z(r).r - ahead.by_z(r).r);
+    const float along = scale * per_mm * (behind.by_z(r).z - ahead.by_z(r).z), sideways = spread * per_mm;
+    const float outward = -(2 * sideways + along) * square(inverse_r), xy = outward * x.x * x.y;
+    out.gradient[0] = {sideways + outward * x.x * x.x, xy, shear * x.x};
+    out.gradient[1] = {xy, sideways + outward * x.y * x.y, shear * x.y};
+    out.gradient[2] = {shear * x.x, shear * x.y, along};
     return true;
   }
 };
+
+template <>
+inline constexpr bool detail::is_smooth<solenoid> = true;
 
 }  // namespace gainsmith::fit

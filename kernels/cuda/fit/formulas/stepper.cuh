@@ -2,6 +2,7 @@
 // and its limits are those of the f64 twins, `stepper.rs` and `propagator.rs`.
 #pragma once
 
+#include "../fields/uniform.cuh"
 #include "geometry.cuh"
 
 namespace gainsmith::fit::detail {
@@ -36,16 +37,20 @@ struct stages {
     return h * h * (fabsf(e.x) + fabsf(e.y) + fabsf(e.z));
   }
 
+  // The length of a step whose error is the tolerance, over this one's.
+  GAINSMITH_FIT_INLINE float leeway() const { return inverse_root(root(error() * (1 / step_tolerance))); }
+
   // A tangent at the end of the step, from that at its start.
   GAINSMITH_FIT_INLINE tangent carry(tangent t) const {
-    // A stage's slope, differentiated through its direction, its position and q/p.
+    // A stage's slope, differentiated through its position, its direction and q/p.
     const auto slope = [&](const typename Field::sample& b, vec3 direction, [[maybe_unused]] vec3 dx, vec3 dt) {
-      vec3 k = cross(dt, b.value * qop);
-      if (t.qop != 0) k = k + cross(direction, b.value) * t.qop;
-      if constexpr (!Field::uniform) {
-        k = k + cross(direction, b.gradient[0] * dx.x + b.gradient[1] * dx.y + b.gradient[2] * dx.z) * qop;
+      vec3 k;
+      if constexpr (Field::uniform) {
+        k = cross(dt, b.value * qop);
+      } else {
+        k = add_cross(pull(dx), dt, b.value * qop);
       }
-      return k;
+      return t.qop != 0 ? add_cross(k, direction, b.value * t.qop) : k;
     };
     vec3 k[4];
     k[0] = slope(start, directions[0], t.position, t.direction);
@@ -55,6 +60,26 @@ struct stages {
     k[3] = slope(end, directions[3], t.position + t.direction * h + k[2] * (h * h / 2), t.direction + k[2] * h);
     advance(t.position, t.direction, h, k);
     return t;
+  }
+
+  // The same for a tangent that began as a shift of position. Only the gradient turns it, and so little
+  // that the midpoint rule serves.
+  GAINSMITH_FIT_INLINE tangent carry_shift(tangent t) const {
+    if constexpr (!Field::uniform) {
+      const vec3 pulled = pull(t.position + t.direction * (h / 2)), b = middle.value * qop;
+      const vec3 first = add_cross(pulled, t.direction, b), halfway = t.direction + first * (h / 2);
+      t = {t.position + halfway * h, t.direction + add_cross(pulled, halfway, b) * h, 0};
+    }
+    return t;
+  }
+
+ private:
+  // What a shift of position adds to a slope. The middle of the step stands for all of it: where the
+  // gradient changes enough to matter, `error` has shortened the step. So no other lookup needs one.
+  GAINSMITH_FIT_INLINE vec3 pull(vec3 shift) const {
+    const vec3 weight = (directions[1] + directions[2]) * (0.5f * qop);
+    const auto by = [&](int axis) { return cross(weight, middle.gradient[axis]); };
+    return by(0) * shift.x + by(1) * shift.y + by(2) * shift.z;
   }
 };
 
@@ -73,7 +98,7 @@ struct stepper {
   template <class Observer>
   GAINSMITH_FIT_INLINE status arrive(Observer observe) {
     if (!field.at(to.origin + position, here)) return status::left_field_map;
-    float turned = 0;
+    float turned = 0, longest = largest_float;
     for (int count = 0; count < max_steps; ++count) {
       rest = path_to(to, position, direction);
       if (fabsf(rest) < arrived) {
@@ -87,7 +112,10 @@ struct stepper {
       const bool near = fabsf(rest) < fminf(reach, largest_float);
       if (!near && !is_finite(reach)) return status::missed_surface;
       stages<Field> step;
-      if (!find_step(near ? aim(rest) : reach, step)) return status::left_field_map;
+      float h = near ? aim(rest) : reach;
+      if (is_smooth<Field> && fabsf(h) > longest) h = copysignf(fmaxf(0.9f * longest, shortest_step), h);
+      if (!find_step(h, step)) return status::left_field_map;
+      longest = fabsf(step.h) * step.leeway();
       observe(step);
       advance(position, direction, step.h, step.slopes);
       direction = unit(direction);
@@ -123,7 +151,7 @@ struct stepper {
     for (;;) {
       const bool shortest = !(fabsf(h) > shortest_step && is_finite(h)), inside = try_step(h, step);
       if (shortest || (inside && step.error() <= step_tolerance)) return inside;
-      h *= inside ? fmaxf(0.9f * inverse_root(root(step.error() * (1 / step_tolerance))), 0.2f) : 0.5f;
+      h *= inside ? fmaxf(0.9f * step.leeway(), 0.2f) : 0.5f;
     }
   }
 

@@ -24,6 +24,11 @@ GAINSMITH_FIT_INLINE vec3 cross(vec3 a, vec3 b) {
   return {a.y * b.z - a.z * b.y, a.z * b.x - a.x * b.z, a.x * b.y - a.y * b.x};
 }
 
+// sum + a x b, in two instructions for each component where the plain expression takes three.
+GAINSMITH_FIT_INLINE vec3 add_cross(vec3 sum, vec3 a, vec3 b) {
+  return {sum.x + a.y * b.z - a.z * b.y, sum.y + a.z * b.x - a.x * b.z, sum.z + a.x * b.y - a.y * b.x};
+}
+
 // The part of `a` across a unit vector.
 GAINSMITH_FIT_INLINE vec3 across(vec3 a, vec3 axis) { return a - axis * dot(axis, a); }
 
@@ -38,6 +43,9 @@ struct z_vector {
 GAINSMITH_FIT_INLINE z_vector operator*(z_vector a, float factor) { return {a.z * factor}; }
 GAINSMITH_FIT_INLINE float length(z_vector a) { return fabsf(a.z); }
 GAINSMITH_FIT_INLINE vec3 cross(vec3 a, z_vector b) { return {a.y * b.z, -a.x * b.z, 0}; }
+GAINSMITH_FIT_INLINE vec3 add_cross(vec3 sum, vec3 a, z_vector b) {
+  return {sum.x + a.y * b.z, sum.y - a.x * b.z, sum.z};
+}
 
 }  // namespace detail
 }  // namespace gainsmith::fit

@@ -14,6 +14,7 @@ struct arguments {
   int sizes[3];        // Of a map's axes.
   float numbers[3];    // A uniform field's components, or a solenoid's field, radius and length.
   float mass, outlier_chi2;
+  float even[3][3];    // Of a map's axes: `low`, `high` and `cells_per_mm`. The last is 0 for an uneven one.
 };
 
 GAINSMITH_FIT_INLINE void read(const arguments& a, field_along_z& field) { field = {a.numbers[2]}; }
@@ -31,9 +32,13 @@ GAINSMITH_FIT_INLINE void read(const arguments& a, field_map<Axes>& field) {
   field.tesla = a.table;
   GAINSMITH_FIT_UNROLL
   for (int axis = 0; axis < Axes; ++axis) {
-    field.axes[axis] = {field.tesla, a.sizes[axis]};
+    const auto [low, high, cells_per_mm] = a.even[axis];
+    field.axes[axis] = {field.tesla, a.sizes[axis], low, high, cells_per_mm};
     field.tesla += a.sizes[axis];
   }
+#ifdef VEC
+  field.tesla += (field.tesla - a.table) & 1;
+#endif
 }
 
 template <class Gain>

@@ -6,6 +6,14 @@
 #include "innovation.cuh"
 #include "transport.cuh"
 
+#ifndef PARK
+#define PARK 0
+#define THREADS 256
+#define BLOCKS 1
+#endif
+#ifndef SYNC
+#define SYNC 0
+#endif
 namespace gainsmith::fit::detail {
 
 struct tuned_filter : estimate {
@@ -13,7 +21,7 @@ struct tuned_filter : estimate {
 
   // Where the field has a gradient the steps need every register, and L waits in the storage.
   template <class Field>
-  static constexpr int stored_in = stored + (Field::uniform ? 0 : 21);
+  static constexpr int stored_in = stored + (Field::uniform ? 0 : 21 + PARK);
 
   template <class Field>
   GAINSMITH_FIT_INLINE status predict(const settings<Field>& setup, const surface& from, float x0, const surface& to) {
@@ -49,6 +57,7 @@ struct tuned_filter : estimate {
     GAINSMITH_FIT_UNROLL
     for (int k = 0; k < 36; ++k) {
       if (k % 6 <= k / 6) visit(factor[k / 6][k % 6], first[stored + triangle(k / 6, k % 6)]);
+      if (k < PARK) visit(factor[6 + k / 6][k % 6], first[stored + 21 + k]);
     }
   }
 

@@ -1,5 +1,5 @@
 // Puts like tracks side by side. A warp takes as many surfaces as its longest track, and as many
-// steps to each as its softest.
+// steps to each as the track that needs most.
 #pragma once
 
 #include "../data.cuh"
@@ -11,16 +11,25 @@ constexpr unsigned order_threads = 1024, order_tile = 8 * order_threads;
 
 namespace detail {
 
-constexpr unsigned length_classes = 64, bend_classes = order_threads / length_classes;
+constexpr unsigned length_classes = 64, slant_classes = 8, bend_classes = 8;
+constexpr unsigned classes = length_classes * slant_classes * bend_classes;
+
+// Splits a class into `count` by a number. A NaN goes to the first. Every other class runs backwards,
+// so that a warp across two of them still has like tracks.
+GAINSMITH_FIT_INLINE unsigned split(unsigned whole, unsigned count, float number) {
+  const auto part = static_cast<unsigned>(fminf(fmaxf(number, 0), float(count - 1)));
+  return whole * count + (whole % 2 ? count - 1 - part : part);
+}
 
 // Long tracks come first, so that the short ones fill the end of the launch.
 GAINSMITH_FIT_INLINE unsigned class_of(const track& t) {
   const unsigned length = t.count < length_classes ? t.count : length_classes - 1;
-  // Three classes to each factor e in transverse momentum, from 0.3 GeV up. A NaN goes to the first.
-  const float pt = fabsf(sin_cos(t.seed.parameters[theta]).sin * reciprocal(t.seed.parameters[qop]));
-  const auto bend = static_cast<unsigned>(fminf(fmaxf(3 * logarithm(pt * (1 / 0.3f)), 0), bend_classes - 1));
-  // Every other length runs backwards, so that a warp across two lengths still has one momentum.
-  return (length_classes - 1 - length) * bend_classes + (length % 2 ? bend : bend_classes - 1 - bend);
+  const float sin_theta = fabsf(sin_cos(t.seed.parameters[theta]).sin);
+  // Tracks of one polar angle meet the same layers and the same field. A class is about half a unit of eta.
+  const unsigned slant = split(length_classes - 1 - length, slant_classes, -2.5f * logarithm(sin_theta) + 0.7f);
+  // The classes of transverse momentum are narrow at 0.3 GeV, and the last has all above 20 GeV.
+  const float inverse_pt = fabsf(t.seed.parameters[qop]) * reciprocal(sin_theta);
+  return split(slant, bend_classes, bend_classes * root(0.3f * inverse_pt));
 }
 
 }  // namespace detail
@@ -28,10 +37,11 @@ GAINSMITH_FIT_INLINE unsigned class_of(const track& t) {
 #ifdef __CUDACC__
 // A counting sort of this block's tile: `order` gets the tracks' positions, class by class.
 __device__ __forceinline__ void order_tracks(const batch& tracks, unsigned* order) {
-  constexpr unsigned each = order_tile / order_threads, warp = 32;
-  __shared__ unsigned starts[order_threads], warp_totals[order_threads / warp];
+  constexpr unsigned each = order_tile / order_threads, warp = 32, own = detail::classes / order_threads;
+  __shared__ unsigned starts[detail::classes], warp_totals[order_threads / warp];
   const unsigned self = threadIdx.x, tile = blockIdx.x * order_tile;
-  starts[self] = 0;
+#pragma unroll
+  for (unsigned k = 0; k < own; ++k) starts[self * own + k] = 0;
   __syncthreads();
 
   unsigned classes[each], ranks[each];
@@ -45,9 +55,10 @@ __device__ __forceinline__ void order_tracks(const batch& tracks, unsigned* orde
   }
   __syncthreads();
 
-  // Each thread turns one class's count into its start.
-  const unsigned count = starts[self];
-  unsigned sum = count;
+  // Each thread turns the counts of its own classes into their starts.
+  unsigned counts[own], sum = 0;
+#pragma unroll
+  for (unsigned k = 0; k < own; ++k) sum += counts[k] = starts[self * own + k];
 #pragma unroll
   for (unsigned reach = 1; reach < warp; reach *= 2) {
     const unsigned earlier = __shfl_up_sync(~0u, sum, reach);
@@ -56,7 +67,8 @@ __device__ __forceinline__ void order_tracks(const batch& tracks, unsigned* orde
   if (self % warp == warp - 1) warp_totals[self / warp] = sum;
   __syncthreads();
   for (unsigned earlier = 0; earlier < self / warp; ++earlier) sum += warp_totals[earlier];
-  starts[self] = sum - count;
+#pragma unroll
+  for (unsigned k = own; k-- > 0;) starts[self * own + k] = sum -= counts[k];
   __syncthreads();
 
 #pragma unroll

@@ -33,7 +33,7 @@ GAINSMITH_FIT_INLINE status sparse_transport(const Field& field, const departure
   stepper<Field> particle = start.towards(field, from, to);
   const status outcome = particle.arrive([&](const stages<Field>& step) {
     GAINSMITH_FIT_UNROLL
-    for (int j = Field::uniform ? phi : loc0; j < 5; ++j) tangents[j] = step.carry(tangents[j]);
+    for (int j = 0; j < 5; ++j) tangents[j] = j < phi ? step.carry_shift(tangents[j]) : step.carry(tangents[j]);
   });
   if (outcome != status::ok) return outcome;
 
