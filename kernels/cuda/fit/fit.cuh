@@ -61,16 +61,22 @@ GAINSMITH_FIT_INLINE void fit_phased(const batch& tracks, const settings<Field>&
 // The launch bounds under which `fit_tuned` was fastest on an H100.
 template <class Gain, class Field>
 struct tuned_bounds {
-  // Only the closed form in a uniform field along z leaves the registers for 384 threads.
-  static constexpr bool is_light = Gain::is_exact && detail::is_along_z<Field>;
-  static constexpr unsigned threads = is_light ? 128 : THREADS, blocks = is_light ? 3 : BLOCKS;
+  // These do with the registers of 384 threads: in a field with a gradient, by lending some to shared memory.
+  static constexpr bool is_light = Gain::is_exact && (detail::is_along_z<Field> || !Field::uniform);
+  static constexpr unsigned threads = is_light ? 128 : 256, blocks = is_light ? 3 : 1;
 };
 
 // The fastest. Every thread of the block must call it, and the block must be one-dimensional,
 // with `tuned_bounds::threads` at most. Take `index` from what `order_tracks` gives.
 template <class Gain, class Field>
 GAINSMITH_FIT_INLINE void fit_tuned(const batch& tracks, const settings<Field>& setup, unsigned index) {
-  constexpr unsigned stored = detail::tuned_filter::stored_in<Field>;
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ < 800
+  constexpr bool has_room = false;  // These cards have shared memory for one such block only.
+#else
+  constexpr bool has_room = tuned_bounds<Gain, Field>::is_light;
+#endif
+  using filter = detail::tuned_filter<Field::uniform ? 0 : has_room ? 12 : 6>;
+  constexpr unsigned stored = filter::stored;
 #ifdef __CUDA_ARCH__
   // Shared memory takes what would otherwise spill.
   constexpr unsigned threads = tuned_bounds<Gain, Field>::threads;
@@ -81,9 +87,9 @@ GAINSMITH_FIT_INLINE void fit_tuned(const batch& tracks, const settings<Field>& 
   float own[stored];
   const detail::strided storage = {own, 1};
 #endif
-  detail::walk<detail::tuned_filter, Gain, Field> track(tracks, setup, index, storage);
-  // A network's code overflows the instruction cache. Warps that keep in step fetch it once for all.
-  while (Gain::is_exact && !SYNC ? track.goes_on() : detail::barrier(track.goes_on())) {
+  detail::walk<filter, Gain, Field> track(tracks, setup, index, storage);
+  // The code of a network or a gradient overflows the instruction cache. Warps that keep in step fetch it once for all.
+  while (Gain::is_exact && Field::uniform ? track.goes_on() : detail::barrier(track.goes_on())) {
     track.update();
     track.predict();
   }

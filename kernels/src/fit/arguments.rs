@@ -2,7 +2,7 @@
 
 use bytemuck::{Pod, Zeroable};
 use gainsmith_device::{Layout, shared};
-use gainsmith_tracking::{Field, Solenoid};
+use gainsmith_tracking::{Field, FieldMap, Solenoid};
 
 use super::Options;
 use crate::Error;
@@ -16,26 +16,31 @@ pub(crate) struct Arguments {
     numbers: [f32; 3],
     mass: f32,
     outlier_chi2: f32,
+    even: [[f32; 4]; 3],
 }
 
-pub(crate) const LAYOUT: Layout = shared!(Arguments = "gainsmith::fit::launcher::arguments", 40, {
-    table: 0, sizes: 8, numbers: 20, mass: 32, outlier_chi2: 36
+pub(crate) const LAYOUT: Layout = shared!(Arguments = "gainsmith::fit::launcher::arguments", 88, {
+    table: 0, sizes: 8, numbers: 20, mass: 32, outlier_chi2: 36, even: 40
 });
 
 pub(crate) struct Setup {
     pub arguments: Arguments,
-    /// Of a map: the nodes of each axis in turn, then the values.
+    /// Of a map: the nodes of each axis in turn unless it is even, then the values.
     pub table: Vec<f32>,
 }
 
 impl Setup {
     pub fn new(&Options { field, mass, outlier_chi2, .. }: &Options) -> Result<Self, Error> {
-        let (mut sizes, mut table) = ([0; 3], Vec::new());
+        let (mut sizes, mut even, mut table) = ([0; 3], [[0.0; 4]; 3], Vec::new());
         let numbers = match field {
             Field::Uniform(tesla) => (*tesla).into(),
             &Field::Solenoid(Solenoid { tesla, radius, length }) => [tesla, radius, length],
             Field::Map(map) => {
-                table.extend(map.axes().iter().flatten().chain(map.values()).map(|&x| x as f32));
+                match even_axes(map) {
+                    Some(axes) => even[..axes.len()].copy_from_slice(&axes),
+                    None => table.extend(map.axes().iter().flatten().map(|&x| x as f32)),
+                }
+                table.extend(map.values().iter().map(|&x| x as f32));
                 let distinct =
                     |axis: &Vec<f64>| axis.is_sorted_by(|&a, &b| (a as f32) < (b as f32));
                 if i32::try_from(table.len()).is_err() || !map.axes().iter().all(distinct) {
@@ -49,8 +54,23 @@ impl Setup {
         };
         let (numbers, mass, outlier_chi2) =
             (numbers.map(|x| x as f32), mass as f32, outlier_chi2 as f32);
-        Ok(Self { arguments: Arguments { table: 0, sizes, numbers, mass, outlier_chi2 }, table })
+        let arguments = Arguments { table: 0, sizes, numbers, mass, outlier_chi2, even };
+        Ok(Self { arguments, table })
     }
+}
+
+/// The numbers of each `even_axis`, if all are even to a float's precision.
+fn even_axes(map: &FieldMap) -> Option<Vec<[f32; 4]>> {
+    let even = |nodes: &Vec<f64>| {
+        let (low, high, cells) = (*nodes.first()?, *nodes.last()?, (nodes.len() - 1) as f64);
+        let (width, rounding) = ((high - low) / cells, f64::from(f32::EPSILON) * (high - low));
+        let is_in_place =
+            |(k, node): (usize, &f64)| (low + k as f64 * width - node).abs() <= rounding;
+        let numbers = [low, high, width.recip(), cells - 1.0].map(|x| x as f32);
+        // A float must count the cells exactly.
+        (cells < 1e6 && nodes.iter().enumerate().all(is_in_place)).then_some(numbers)
+    };
+    map.axes().iter().map(even).collect()
 }
 
 /// The C++ type that stands for this field.
@@ -59,7 +79,11 @@ pub(crate) fn field_type(field: &Field) -> &'static str {
         Field::Uniform(tesla) if tesla.x == 0.0 && tesla.y == 0.0 => "field_along_z",
         Field::Uniform(_) => "uniform_field",
         Field::Solenoid(_) => "solenoid",
-        Field::Map(map) if map.axes().len() == 2 => "field_map<2>",
-        Field::Map(_) => "field_map<3>",
+        Field::Map(map) => match (even_axes(map), map.axes().len()) {
+            (Some(_), 2) => "even_map<2>",
+            (Some(_), _) => "even_map<3>",
+            (None, 2) => "field_map<2>",
+            (None, _) => "field_map<3>",
+        },
     }
 }

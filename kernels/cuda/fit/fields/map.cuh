@@ -9,35 +9,27 @@ namespace gainsmith::fit {
 struct grid_axis {
   const float* nodes;
   int size;
-  // Only `even_axis` sets these.
-  float low = 0, high = 0, cells_per_mm = 0;
 };
 
-// Evenly spaced nodes, from `low` to `high`. A lookup is faster, since it reads and searches none.
-GAINSMITH_FIT_INLINE constexpr grid_axis even_axis(float low, float high, int size) {
-  return {nullptr, size, low, high, float(size - 1) / (high - low)};
-}
+// Two or more evenly spaced nodes from `low` to `high` mm, among which no lookup has to search.
+struct even_axis {
+  float low, high;
+  int size;
+  // These follow from the others.
+  float cells_per_mm = float(size - 1) / (high - low), last_cell = float(size - 2);
+};
 
 namespace detail {
+
+// Nearer to the axis than this, in mm, a float's Br/r is mostly rounding.
+constexpr float near_axis = 0.1f;
 
 struct grid_cell {
   int index;
   float fraction, inverse_width;
 };
 
-GAINSMITH_FIT_INLINE bool find_even_cell(const grid_axis& axis, float x, grid_cell& cell) {
-  // Past an edge the place is that of the edge.
-  const float place = fmaxf(x - axis.low, 0) * axis.cells_per_mm;
-  const int index = static_cast<int>(fminf(place, float(axis.size - 2)));
-  cell = {index, place - float(index), axis.cells_per_mm};
-  return x >= axis.low && x <= axis.high;
-}
-
-GAINSMITH_FIT_INLINE bool find_cell(const grid_axis& axis, float x, grid_cell& cell) {
-#ifdef EVEN
-  return find_even_cell(axis, x, cell);
-#endif
-  if (axis.cells_per_mm > 0) return find_even_cell(axis, x, cell);
+GAINSMITH_FIT_INLINE bool find_cell(grid_axis axis, float x, grid_cell& cell) {
   const int last = axis.size - 1;
   const float low = axis.nodes[0], high = axis.nodes[last];
   if (!(x >= low && x <= high)) return false;
@@ -50,13 +42,20 @@ GAINSMITH_FIT_INLINE bool find_cell(const grid_axis& axis, float x, grid_cell& c
   return true;
 }
 
+GAINSMITH_FIT_INLINE bool find_cell(const even_axis& axis, float x, grid_cell& cell) {
+  const float place = (x - axis.low) * axis.cells_per_mm;
+  const int index = static_cast<int>(fminf(fmaxf(place, 0), axis.last_cell));
+  cell = {index, place - float(index), axis.cells_per_mm};
+  return (x >= axis.low) & (x <= axis.high);
+}
+
 }  // namespace detail
 
 // A view of a map on the axes (r, z) or (x, y, z). It holds up to and on its edges.
-template <int Axes>
+template <int Axes, class Axis = grid_axis>
 struct field_map {
   static_assert(Axes == 2 || Axes == 3);
-  grid_axis axes[Axes];
+  Axis axes[Axes];
   const float* tesla;  // One component for each axis at each node, the last axis varying fastest.
 
   static constexpr bool uniform = false;
@@ -64,51 +63,60 @@ struct field_map {
 
   GAINSMITH_FIT_INLINE bool at(vec3 position, sample& out) const {
     using namespace detail;
-    const float r = length_across_z(position);
+    const float rr = position.x * position.x + position.y * position.y, r = root(rr);
     const float point[3] = {Axes == 2 ? r : position.x, Axes == 2 ? position.z : position.y, position.z};
-    grid_cell cells[Axes];
+    grid_cell cells[Axes] = {};
     bool inside = true;
+    int node = 0;
     GAINSMITH_FIT_UNROLL
-    for (int axis = 0; axis < Axes; ++axis) inside &= find_cell(axes[axis], point[axis], cells[axis]);
-    if (!inside) return false;
-    const interpolant b = interpolate<0>(cells, 0);
+    for (int axis = 0; axis < Axes; ++axis) {
+      inside &= find_cell(axes[axis], point[axis], cells[axis]);
+      node = node * axes[axis].size + cells[axis].index;
+    }
+    // Outside the map the cell is still one of its own.
+    const interpolant b = interpolate<0>(cells, tesla + Axes * node);
+    const auto slope = [&](int axis) { return b.rises[axis] * (cells[axis].inverse_width * tesla_unit); };
+    const vec3 value = b.value * tesla_unit;
     if constexpr (Axes == 2) {
       const auto rz = [](vec3 a) { return r_and_z{a.x, a.y}; };
-      out = axial_sample(position, r, rz(b.value), rz(b.slopes[0]), rz(b.slopes[1]));
+      const float inverse = inverse_root(rr + 1e-30f), spread = r > near_axis ? value.x * inverse : slope(0).x;
+      out = axial_sample({position.y * inverse, position.x * inverse}, rz(value), spread, rz(slope(0)), rz(slope(1)));
     } else {
-      out = {b.value * tesla_unit, {b.slopes[0] * tesla_unit, b.slopes[1] * tesla_unit, b.slopes[2] * tesla_unit}};
+      out = {value, {slope(0), slope(1), slope(2)}};
     }
-    return true;
+    return inside;
   }
 
  private:
   struct interpolant {
-    vec3 value, slopes[Axes];
+    vec3 value, rises[Axes];  // Each rise is across the whole cell.
   };
 
-  // Along `Axis` and those after it, where the axes before it have chosen `node`.
-  template <int Axis>
-  GAINSMITH_FIT_INLINE interpolant interpolate(const detail::grid_cell (&cells)[Axes], int node) const {
-    if constexpr (Axis == Axes) {
-      const float* b = tesla + Axes * node;
-#if defined(VEC) && defined(__CUDA_ARCH__)
-      if constexpr (Axes == 2) { const float2 v = *reinterpret_cast<const float2*>(b); return {{v.x, v.y, 0}, {}}; }
-#endif
-      return {{b[0], b[1], Axes == 3 ? b[Axes - 1] : 0}, {}};
+  // Along the axis `First` and those after it, from the lowest of those corners.
+  template <int First>
+  GAINSMITH_FIT_INLINE interpolant interpolate(const detail::grid_cell (&cells)[Axes], const float* corner) const {
+    if constexpr (First == Axes) {
+      return {{corner[0], corner[1], Axes == 3 ? corner[Axes - 1] : 0}, {}};
     } else {
-      const detail::grid_cell& cell = cells[Axis];
-      node = node * axes[Axis].size + cell.index;
-      interpolant low = interpolate<Axis + 1>(cells, node);
-      const interpolant high = interpolate<Axis + 1>(cells, node + 1);
-      low.slopes[Axis] = (high.value - low.value) * cell.inverse_width;
-      low.value = low.value + (high.value - low.value) * cell.fraction;
+      int stride = Axes;
       GAINSMITH_FIT_UNROLL
-      for (int later = Axis + 1; later < Axes; ++later) {
-        low.slopes[later] = low.slopes[later] + (high.slopes[later] - low.slopes[later]) * cell.fraction;
+      for (int later = First + 1; later < Axes; ++later) stride *= axes[later].size;
+      interpolant low = interpolate<First + 1>(cells, corner);
+      const interpolant high = interpolate<First + 1>(cells, corner + stride);
+      const float fraction = cells[First].fraction;
+      low.rises[First] = high.value - low.value;
+      low.value = low.value + low.rises[First] * fraction;
+      GAINSMITH_FIT_UNROLL
+      for (int later = First + 1; later < Axes; ++later) {
+        low.rises[later] = low.rises[later] + (high.rises[later] - low.rises[later]) * fraction;
       }
       return low;
     }
   }
 };
+
+// The faster one, where every axis is even.
+template <int Axes>
+using even_map = field_map<Axes, even_axis>;
 
 }  // namespace gainsmith::fit

@@ -1,4 +1,4 @@
-// The exact field of a thin coil around the z axis. The f64 twin, `solenoid.rs`, has the derivation.
+// The exact field of a thin coil around the z axis. The f64 twin, `solenoid.rs`, names the integrals.
 #pragma once
 
 #include "axial.cuh"
@@ -45,7 +45,8 @@ struct coil_end {
 
   // (r dBr/dz, dBz/dz), which is the field of a loop of wire.
   GAINSMITH_FIT_INLINE r_and_z by_z(float r) const {
-    const float mean_square = 1 + r * r + z * z, rest = squares * reciprocal(4 * growth), common = 2 * r * r - mean_square * rest;
+    const float mean_square = 1 + r * r + z * z, rest = squares * reciprocal(4 * growth);
+    const float common = 2 * r * r - mean_square * rest;
     const float weight = growth * inverse_arithmetic() * reciprocal(far_squared(r) * near_squared(r));
     return {weight * z * common, weight * (mean_square - 2 * rest - common)};
   }
@@ -78,27 +79,20 @@ struct solenoid {
     const float inverse_sum = inverse_product * inside, gamma = inside * inverse_sum;
     const float inverse_gamma = inverse_product * square(1 + r);
     coil_end behind(r, x.z + half, gamma, inverse_gamma), ahead(r, x.z - half, gamma, inverse_gamma);
-#ifndef ROLL
-    behind.turn(), ahead.turn();
-    behind.turn(), ahead.turn();
+    // Unrolled, the turns take fewer instructions but longer to fetch.
     GAINSMITH_FIT_ROLLED
-    while (behind.is_unsettled() || ahead.is_unsettled()) behind.turn(), ahead.turn();
-#else
-    GAINSMITH_FIT_ROLLED
-    do behind.turn(), ahead.turn(); while (behind.is_unsettled() || ahead.is_unsettled());
-#endif
+    do {
+      behind.turn(), ahead.turn();
+    } while (behind.is_unsettled() || ahead.is_unsettled());
 
-    const float over_rr = scale * square(inverse_r);
-    const float spread = 0.25f * over_rr * (ahead.field().r - behind.field().r);  // Br/r.
-    out.value = {spread * x.x, spread * x.y, scale * inverse_sum * (behind.field().z - ahead.field().z)};
-
-    // Off the winding, div B = 0 and curl B = 0 give the rest of the gradient.
-    const float shear = over_rr * per_mm * (behind.by_z(r).r - ahead.by_z(r).r);
-    const float along = scale * per_mm * (behind.by_z(r).z - ahead.by_z(r).z), sideways = spread * per_mm;
-    const float outward = -(2 * sideways + along) * square(inverse_r), xy = outward * x.x * x.y;
-    out.gradient[0] = {sideways + outward * x.x * x.x, xy, shear * x.x};
-    out.gradient[1] = {xy, sideways + outward * x.y * x.y, shear * x.y};
-    out.gradient[2] = {shear * x.x, shear * x.y, along};
+    const float over_r = scale * inverse_r;
+    const r_and_z b = {0.25f * over_r * (ahead.field().r - behind.field().r),
+                       scale * inverse_sum * (behind.field().z - ahead.field().z)};
+    const r_and_z by_z = {over_r * per_mm * (behind.by_z(r).r - ahead.by_z(r).r),
+                          scale * per_mm * (behind.by_z(r).z - ahead.by_z(r).z)};
+    // Off the winding, div B = 0 and curl B = 0 give the radial derivatives.
+    const float spread = b.r * inverse_r * per_mm;
+    out = axial_sample({x.y * inverse_r, x.x * inverse_r}, b, spread, {-spread - by_z.z, by_z.r}, by_z);
     return true;
   }
 };

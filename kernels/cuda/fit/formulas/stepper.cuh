@@ -25,6 +25,9 @@ GAINSMITH_FIT_INLINE void advance(vec3& position, vec3& direction, float h, cons
   direction = direction + (early + middle + k[3]) * (h * (1 / 6.f));
 }
 
+// How much longer a step of this error could have been.
+GAINSMITH_FIT_INLINE float leeway(float error) { return inverse_root(root(error * (1 / step_tolerance))); }
+
 // The four stages of one step of length h. The middle two share a field lookup.
 template <class Field>
 struct stages {
@@ -36,9 +39,6 @@ struct stages {
     const vec3 e = slopes[0] - (slopes[1] + slopes[2]) + slopes[3];
     return h * h * (fabsf(e.x) + fabsf(e.y) + fabsf(e.z));
   }
-
-  // The length of a step whose error is the tolerance, over this one's.
-  GAINSMITH_FIT_INLINE float leeway() const { return inverse_root(root(error() * (1 / step_tolerance))); }
 
   // A tangent at the end of the step, from that at its start.
   GAINSMITH_FIT_INLINE tangent carry(tangent t) const {
@@ -111,11 +111,11 @@ struct stepper {
       // From further off the straight line says nothing, not even which way to go.
       const bool near = fabsf(rest) < fminf(reach, largest_float);
       if (!near && !is_finite(reach)) return status::missed_surface;
-      stages<Field> step;
+      stages<Field> step = {};
       float h = near ? aim(rest) : reach;
       if (is_smooth<Field> && fabsf(h) > longest) h = copysignf(fmaxf(0.9f * longest, shortest_step), h);
       if (!find_step(h, step)) return status::left_field_map;
-      longest = fabsf(step.h) * step.leeway();
+      if constexpr (is_smooth<Field>) longest = fabsf(step.h) * leeway(step.error());
       observe(step);
       advance(position, direction, step.h, step.slopes);
       direction = unit(direction);
@@ -151,7 +151,7 @@ struct stepper {
     for (;;) {
       const bool shortest = !(fabsf(h) > shortest_step && is_finite(h)), inside = try_step(h, step);
       if (shortest || (inside && step.error() <= step_tolerance)) return inside;
-      h *= inside ? fmaxf(0.9f * step.leeway(), 0.2f) : 0.5f;
+      h *= inside ? fmaxf(0.9f * leeway(step.error()), 0.2f) : 0.5f;
     }
   }
 
@@ -160,12 +160,13 @@ struct stepper {
     auto& k = step.slopes;
     step.h = h, step.qop = qop, step.start = here;
     t[0] = direction, k[0] = curvature();
-    if (!field.at(to.origin + position + t[0] * (h / 2) + k[0] * (h * h / 8), step.middle)) return false;
+    // Past the edge of a map the rest is idle work, but a branch would cost every step more.
+    bool inside = field.at(to.origin + position + t[0] * (h / 2) + k[0] * (h * h / 8), step.middle);
     t[1] = t[0] + k[0] * (h / 2), k[1] = slope(t[1], step.middle);
     t[2] = t[0] + k[1] * (h / 2), k[2] = slope(t[2], step.middle);
-    if (!field.at(to.origin + position + t[0] * h + k[2] * (h * h / 2), step.end)) return false;
+    inside &= field.at(to.origin + position + t[0] * h + k[2] * (h * h / 2), step.end);
     t[3] = t[0] + k[2] * h, k[3] = slope(t[3], step.end);
-    return true;
+    return inside;
   }
 };
 

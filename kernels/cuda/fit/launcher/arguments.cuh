@@ -10,11 +10,11 @@ enum class kernel { baseline, phased, tuned, covariance };
 constexpr kernel chosen = kernel::FIT_KERNEL;
 
 struct arguments {
-  const float* table;  // Of a map: the nodes of each axis in turn, then the values.
+  const float* table;  // Of a map: the nodes of each axis in turn unless it is even, then the values.
   int sizes[3];        // Of a map's axes.
   float numbers[3];    // A uniform field's components, or a solenoid's field, radius and length.
   float mass, outlier_chi2;
-  float even[3][3];    // Of a map's axes: `low`, `high` and `cells_per_mm`. The last is 0 for an uneven one.
+  float even[3][4];  // Of each axis of an even map: the numbers of an `even_axis`.
 };
 
 GAINSMITH_FIT_INLINE void read(const arguments& a, field_along_z& field) { field = {a.numbers[2]}; }
@@ -32,13 +32,19 @@ GAINSMITH_FIT_INLINE void read(const arguments& a, field_map<Axes>& field) {
   field.tesla = a.table;
   GAINSMITH_FIT_UNROLL
   for (int axis = 0; axis < Axes; ++axis) {
-    const auto [low, high, cells_per_mm] = a.even[axis];
-    field.axes[axis] = {field.tesla, a.sizes[axis], low, high, cells_per_mm};
+    field.axes[axis] = {field.tesla, a.sizes[axis]};
     field.tesla += a.sizes[axis];
   }
-#ifdef VEC
-  field.tesla += (field.tesla - a.table) & 1;
-#endif
+}
+
+template <int Axes>
+GAINSMITH_FIT_INLINE void read(const arguments& a, even_map<Axes>& field) {
+  field.tesla = a.table;
+  GAINSMITH_FIT_UNROLL
+  for (int axis = 0; axis < Axes; ++axis) {
+    const auto& numbers = a.even[axis];
+    field.axes[axis] = {numbers[0], numbers[1], a.sizes[axis], numbers[2], numbers[3]};
+  }
 }
 
 template <class Gain>

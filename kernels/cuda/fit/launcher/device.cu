@@ -11,7 +11,7 @@ constexpr unsigned threads = chosen == kernel::tuned ? bounds::threads : 256;
 constexpr unsigned blocks = chosen == kernel::tuned ? bounds::blocks : 1;
 
 extern "C" __global__ void __launch_bounds__(order_threads) order_kernel(batch tracks, unsigned* order) {
-  order_tracks(tracks, order);
+  order_tracks<FIT_FIELD>(tracks, order);
 }
 
 // Without an `order`, the threads take the tracks as they come.

@@ -6,22 +6,15 @@
 #include "innovation.cuh"
 #include "transport.cuh"
 
-#ifndef PARK
-#define PARK 0
-#define THREADS 256
-#define BLOCKS 1
-#endif
-#ifndef SYNC
-#define SYNC 0
-#endif
 namespace gainsmith::fit::detail {
 
+// Where the field has a gradient the steps need every register. The first `Parked` rows of the factor then
+// wait in the storage: the 6 of L, or with those of C all 12.
+template <int Parked>
 struct tuned_filter : estimate {
   using estimate::estimate;
 
-  // Where the field has a gradient the steps need every register, and L waits in the storage.
-  template <class Field>
-  static constexpr int stored_in = stored + (Field::uniform ? 0 : 21 + PARK);
+  static constexpr int stored = estimate::stored + (Parked > 0 ? 21 + 6 * (Parked - 6) : 0);
 
   template <class Field>
   GAINSMITH_FIT_INLINE status predict(const settings<Field>& setup, const surface& from, float x0, const surface& to) {
@@ -31,10 +24,10 @@ struct tuned_filter : estimate {
     if (outcome != status::ok) return outcome;
     add_material(start);
     sparse_jacobian jacobian;
-    if constexpr (!Field::uniform) for_each_of_L([](float& element, float& slot) { slot = element; });
+    for_each_parked([](float& element, float& slot) { slot = element; });
     forget_storage();
     outcome = sparse_transport(setup.field, start, from, to, current, jacobian);
-    if constexpr (!Field::uniform) for_each_of_L([](float& element, float& slot) { element = slot; });
+    for_each_parked([](float& element, float& slot) { element = slot; });
     if (outcome == status::ok) transport_factor<Field>(jacobian);
     return outcome;
   }
@@ -51,13 +44,13 @@ struct tuned_filter : estimate {
 #endif
   }
 
-  // Each element of L, with its slot in the storage.
+  // Each of those elements, with its slot in the storage.
   template <class Visitor>
-  GAINSMITH_FIT_INLINE void for_each_of_L(Visitor visit) {
+  GAINSMITH_FIT_INLINE void for_each_parked(Visitor visit) {
     GAINSMITH_FIT_UNROLL
-    for (int k = 0; k < 36; ++k) {
-      if (k % 6 <= k / 6) visit(factor[k / 6][k % 6], first[stored + triangle(k / 6, k % 6)]);
-      if (k < PARK) visit(factor[6 + k / 6][k % 6], first[stored + 21 + k]);
+    for (int k = 0; k < 6 * Parked; ++k) {
+      const int i = k / 6, j = k % 6;
+      if (j <= i) visit(factor[i][j], first[estimate::stored + (i < 6 ? triangle(i, j) : k - 15)]);
     }
   }
 

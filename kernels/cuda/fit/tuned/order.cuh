@@ -3,6 +3,7 @@
 #pragma once
 
 #include "../data.cuh"
+#include "../fields/uniform.cuh"
 
 namespace gainsmith::fit {
 
@@ -11,8 +12,9 @@ constexpr unsigned order_threads = 1024, order_tile = 8 * order_threads;
 
 namespace detail {
 
-constexpr unsigned length_classes = 64, slant_classes = 8, bend_classes = 8;
-constexpr unsigned classes = length_classes * slant_classes * bend_classes;
+constexpr unsigned length_classes = 64;
+template <class Field>
+constexpr unsigned classes_in = length_classes * (Field::uniform ? 16 : 8 * 8);
 
 // Splits a class into `count` by a number. A NaN goes to the first. Every other class runs backwards,
 // so that a warp across two of them still has like tracks.
@@ -22,23 +24,28 @@ GAINSMITH_FIT_INLINE unsigned split(unsigned whole, unsigned count, float number
 }
 
 // Long tracks come first, so that the short ones fill the end of the launch.
+template <class Field>
 GAINSMITH_FIT_INLINE unsigned class_of(const track& t) {
-  const unsigned length = t.count < length_classes ? t.count : length_classes - 1;
+  const unsigned length = t.count < length_classes ? length_classes - 1 - t.count : 0;
   const float sin_theta = fabsf(sin_cos(t.seed.parameters[theta]).sin);
-  // Tracks of one polar angle meet the same layers and the same field. A class is about half a unit of eta.
-  const unsigned slant = split(length_classes - 1 - length, slant_classes, -2.5f * logarithm(sin_theta) + 0.7f);
-  // The classes of transverse momentum are narrow at 0.3 GeV, and the last has all above 20 GeV.
-  const float inverse_pt = fabsf(t.seed.parameters[qop]) * reciprocal(sin_theta);
-  return split(slant, bend_classes, bend_classes * root(0.3f * inverse_pt));
+  const float pt = sin_theta * reciprocal(fabsf(t.seed.parameters[qop])) * (1 / 0.3f);  // In units of 0.3 GeV.
+  if constexpr (Field::uniform) {
+    return split(length, 16, 3 * logarithm(pt));
+  } else {
+    // Tracks of one polar angle meet the same part of the field. A class is about half a unit of eta.
+    return split(split(length, 8, 0.7f - 2.5f * logarithm(sin_theta)), 8, 8 * inverse_root(pt));
+  }
 }
 
 }  // namespace detail
 
 #ifdef __CUDACC__
-// A counting sort of this block's tile: `order` gets the tracks' positions, class by class.
+// A counting sort of this block's tile: `order` gets the tracks' positions, class by class. They suit the
+// kind of `Field`; in another kind the fit is the same, but slower.
+template <class Field = uniform_field>
 __device__ __forceinline__ void order_tracks(const batch& tracks, unsigned* order) {
-  constexpr unsigned each = order_tile / order_threads, warp = 32, own = detail::classes / order_threads;
-  __shared__ unsigned starts[detail::classes], warp_totals[order_threads / warp];
+  constexpr unsigned each = order_tile / order_threads, warp = 32, own = detail::classes_in<Field> / order_threads;
+  __shared__ unsigned starts[detail::classes_in<Field>], warp_totals[order_threads / warp];
   const unsigned self = threadIdx.x, tile = blockIdx.x * order_tile;
 #pragma unroll
   for (unsigned k = 0; k < own; ++k) starts[self * own + k] = 0;
@@ -47,7 +54,7 @@ __device__ __forceinline__ void order_tracks(const batch& tracks, unsigned* orde
   unsigned classes[each], ranks[each];
 #pragma unroll
   for (unsigned k = 0; k < each; ++k) {
-    classes[k] = detail::class_of(tracks.tracks[min(tile + k * order_threads + self, tracks.size - 1)]);
+    classes[k] = detail::class_of<Field>(tracks.tracks[min(tile + k * order_threads + self, tracks.size - 1)]);
   }
 #pragma unroll
   for (unsigned k = 0; k < each; ++k) {
