@@ -97,7 +97,9 @@ struct solenoid {
   }
 };
 
-template <>
-inline constexpr bool detail::is_smooth<solenoid> = true;
+// For the stepper. Bz jumps at the winding.
+GAINSMITH_FIT_INLINE bool is_smooth(const solenoid& coil, vec3 from, vec3 to) {
+  return fmaxf(from.x * from.x + from.y * from.y, to.x * to.x + to.y * to.y) < detail::square(0.9f * coil.radius);
+}
 
 }  // namespace gainsmith::fit

@@ -17,15 +17,6 @@ struct field_sample {
   vec3 gradient[3];  // The derivatives of the value by x, y and z.
 };
 
-namespace detail {
-
-// Whether one step's error foretells how long the next may be, which spares tries. Across the cells of a
-// map it does so poorly, and only the twin's own steps keep the two fits together there.
-template <class Field>
-constexpr bool is_smooth = false;
-
-}  // namespace detail
-
 struct uniform_field {
   vec3 tesla;
 

@@ -2,7 +2,6 @@
 // and its limits are those of the f64 twins, `stepper.rs` and `propagator.rs`.
 #pragma once
 
-#include "../fields/uniform.cuh"
 #include "geometry.cuh"
 
 namespace gainsmith::fit::detail {
@@ -23,6 +22,13 @@ GAINSMITH_FIT_INLINE void advance(vec3& position, vec3& direction, float h, cons
   const vec3 middle = k[1] + k[2], early = k[0] + middle;
   position = position + (direction + early * (h * (1 / 6.f))) * h;
   direction = direction + (early + middle + k[3]) * (h * (1 / 6.f));
+}
+
+// Whether a field has no jump or kink between two points, so that one step's error foretells how long the
+// next may be. That spares tries. Elsewhere only the twin's very steps keep the two fits together.
+template <class Field>
+GAINSMITH_FIT_INLINE bool is_smooth(const Field&, vec3, vec3) {
+  return false;
 }
 
 // How much longer a step of this error could have been.
@@ -112,10 +118,11 @@ struct stepper {
       const bool near = fabsf(rest) < fminf(reach, largest_float);
       if (!near && !is_finite(reach)) return status::missed_surface;
       stages<Field> step = {};
+      const vec3 from = to.origin + position;
       float h = near ? aim(rest) : reach;
-      if (is_smooth<Field> && fabsf(h) > longest) h = copysignf(fmaxf(0.9f * longest, shortest_step), h);
+      if (longest < largest_float && fabsf(h) > longest) h = copysignf(fmaxf(0.9f * longest, shortest_step), h);
       if (!find_step(h, step)) return status::left_field_map;
-      if constexpr (is_smooth<Field>) longest = fabsf(step.h) * leeway(step.error());
+      if (is_smooth(field, from, from + direction * rest)) longest = fabsf(step.h) * leeway(step.error());
       observe(step);
       advance(position, direction, step.h, step.slopes);
       direction = unit(direction);
