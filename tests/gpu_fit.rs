@@ -39,6 +39,7 @@ fn main() {
         cxx: odd_tracks_get_the_status_of_the_f64_fit("host"),
         cxx: a_track_depends_on_no_other("host"),
         cxx: the_example_builds_without_warnings_and_fits,
+        cxx: rows_warnings_and_errors_keep_their_order("cpu"),
         cxx: bad_usage_and_a_missing_card_are_refused,
         cxx: a_layout_that_differs_from_rusts_does_not_compile("host"),
         nvrtc: a_layout_that_differs_from_rusts_does_not_compile("nvrtc"),
@@ -51,6 +52,7 @@ fn main() {
         gpu: odd_tracks_get_the_status_of_the_f64_fit("cuda"),
         gpu: a_track_depends_on_no_other("cuda"),
         gpu: the_command_prints_the_same_rows_on_cuda,
+        gpu: rows_warnings_and_errors_keep_their_order("cuda"),
         gpu: the_benchmark_times_six_kernels_on_cuda,
         sanitizer: the_example_fits_on_cuda,
         sanitizer: the_sanitizer_finds_nothing_on_cuda("memcheck"),
@@ -169,10 +171,16 @@ fn the_covariance_form_agrees_with_the_f64_fit(device: &str) {
 fn each_field_agrees_with_the_f64_fit(device: &str) {
     let paths = generated(|recipe| recipe.field = FieldChoice::Solenoid);
     let (acts_map, acts_paths) = (acts_map(), acts("states_vacuum_solenoid.csv.gz"));
+    let narrow = Solenoid { radius: 600.0, ..Solenoid::default() };
+    let crossing_paths =
+        generated(|recipe| (recipe.field, recipe.solenoid) = (FieldChoice::Solenoid, narrow));
     for (name, field, paths) in [
         ("solenoid", Field::Solenoid(Solenoid::default()), &paths),
         ("r-z map", mapped_coil(2), &paths),
         ("x-y-z map", mapped_coil(3), &paths),
+        ("even r-z map", evenly_mapped_coil(2), &paths),
+        ("even x-y-z map", evenly_mapped_coil(3), &paths),
+        ("through the winding", Field::Solenoid(narrow), &crossing_paths),
         ("tilted uniform field", Field::Uniform(Vector3::new(0.02, -0.01, 2.0)), &paths),
         ("ACTS in its map", acts_map, &acts_paths),
     ] {
@@ -278,10 +286,13 @@ fn odd_tracks_get_the_status_of_the_f64_fit(device: &str) {
         assert!(sigmas(0)[TIME] < 1e-6 && sigmas(1)[LOC0] < 1e-6 && sigmas(1)[PHI] > 1e-3);
     }
 
-    let short = FieldMap::new(vec![vec![0.0, 400.0], vec![-400.0, 400.0]], [0.0, 2.0].repeat(4));
-    let field = Field::Map(short.expect("a map"));
-    let found = single(&mut open(device, &with_kernel(&field, Kernel::Tuned)), &paths[..1]);
-    assert_eq!(found, [Err(Failure::LeftFieldMap)]);
+    // The second wall lies at 500 mm. The maps are even and uneven.
+    for (middle, edge) in [(200.0, 400.0), (100.0, 400.0), (250.5, 501.0), (100.0, 501.0)] {
+        let axes = vec![vec![0.0, middle, edge], vec![-400.0, 400.0]];
+        let field = Field::Map(FieldMap::new(axes, [0.0, 2.0].repeat(6)).expect("a map"));
+        let found = single(&mut open(device, &with_kernel(&field, Kernel::Tuned)), &paths[..1]);
+        assert_eq!(found[0].err(), (edge < 500.0).then_some(Failure::LeftFieldMap));
+    }
 }
 
 /// Not on the number of tracks, the batch that it falls in, the sort, or a NaN beside it.
@@ -312,5 +323,14 @@ fn a_track_depends_on_no_other(device: &str) {
         let many: Vec<_> = spoilt.iter().cycle().take(batch + 33).cloned().collect();
         let found = single(&mut fitter, &many);
         assert!(found.iter().eq(expected.iter().cycle().take(many.len())));
+
+        // Parts that end inside a batch, and then fewer tracks in the same memory.
+        for tracks in [&many[..], &many[3..9]] {
+            let pack = |part: &[Path]| fit::Batch::of(part.iter().map(|(a, b)| (a, &b[..])));
+            let parts = Vec::from_iter(tracks.chunks(5).map(|part| pack(part).expect("a part")));
+            let whole = single(&mut fitter, tracks);
+            let fits = fitter.fit_parts(&parts).expect("a run");
+            assert!(fits.map(|fit| fit.expect("a result")).eq(whole));
+        }
     }
 }

@@ -6,8 +6,8 @@ use gainsmith_device::{HostCompiler, Source};
 use gainsmith_kernels::fit::{Kernel, compile_for};
 use gainsmith_tracking::{Field, Solenoid, Vector3};
 
-use crate::common::{Finished, Folder, MODEL, number, repository};
-use crate::{RAW_MODEL, mapped_coil, model_and_header, with_kernel};
+use crate::common::{Finished, Folder, GAINSMITH, MODEL, number, repository};
+use crate::{RAW_MODEL, evenly_mapped_coil, mapped_coil, model_and_header, with_kernel};
 
 const EXAMPLE: &str = "-std=c++17 -I repo:kernels/cuda -I repo:models/kalman_gain \
     repo:examples/fit/telescope.cu -o example";
@@ -41,6 +41,7 @@ pub fn nvrtc_compiles_each_kernel_and_field_without_warnings() {
         (90, Kernel::Tuned, Field::along_z(2.0), Some(&shipped)),
         (75, Kernel::Tuned, Field::Solenoid(Solenoid::default()), Some(&raw)),
         (90, Kernel::Tuned, mapped_coil(3), None),
+        (75, Kernel::Tuned, evenly_mapped_coil(2), None),
         (90, Kernel::Phased, mapped_coil(2), None),
         (90, Kernel::Covariance, Field::along_z(2.0), Some(&shipped)),
         (75, Kernel::Baseline, Field::Uniform(Vector3::x()), None),
@@ -138,6 +139,33 @@ pub fn the_command_prints_the_same_rows_on_cuda() {
     let header = std::fs::read_to_string(crate::common::HEADER).expect("the shipped header");
     folder.write("broken.cuh", header + "not C++;");
     folder.gainsmith(&format!("{FIT} --device cuda --gain broken.cuh")).exits(2).says("not C++");
+}
+
+/// The files are read and fitted ahead by many threads, in parts, and a GPU's batches span files.
+pub fn rows_warnings_and_errors_keep_their_order(device: &str) {
+    let folder = Folder::new();
+    folder.gainsmith("generate --tracks 6000 --field 2T --out long").exits(0);
+    let mut altered = folder.read("long");
+    *altered.last_mut().expect("a byte") ^= 1;
+    folder.write("altered", altered);
+    let (states, batch) = (crate::common::sample("states_vacuum.csv.gz"), "--batch 2500");
+    let flags = format!("--field 2T --device {device} {}", if device == "cpu" { "" } else { batch });
+    let files = format!("long '{states}' long altered long");
+    let printed = folder.shell(&format!("'{GAINSMITH}' fit --data {files} {flags} 2>&1")).exits(2);
+
+    let alone = |file| folder.gainsmith(&format!("fit --data {file} {flags}")).exits(0).stdout;
+    let (long, short) = (alone("long"), alone("acts:states_vacuum.csv.gz"));
+    let numbers = long.lines().skip(1).map(|row| row.split(',').next()?.parse().ok());
+    assert!(numbers.eq((0..6000).map(Some)));
+    let mut lines = printed.stdout.lines().filter(|line| !line.contains("compiling"));
+    for (rows, then) in [
+        (Vec::from_iter(long.lines()), "holds no material"),
+        (short.lines().skip(1).chain(long.lines().skip(1)).collect(), "altered: was altered"),
+    ] {
+        assert!(lines.by_ref().take(rows.len()).eq(rows));
+        assert!(lines.next().is_some_and(|line| line.contains(then)), "{then}");
+    }
+    assert_eq!(lines.next(), None);
 }
 
 pub fn the_benchmark_times_six_kernels_on_cuda() {

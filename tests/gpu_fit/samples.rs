@@ -100,9 +100,18 @@ pub fn round_detector() -> Vec<Path> {
 
 /// The default coil on an uneven grid of two or three axes.
 pub fn mapped_coil(axes: usize) -> Field {
+    coil_on_grid(axes, |x| x * (0.5 + 0.5 * x.abs()))
+}
+
+pub fn evenly_mapped_coil(axes: usize) -> Field {
+    coil_on_grid(axes, |x| x)
+}
+
+/// `spacing` moves nodes that lie evenly between -1 and 1.
+fn coil_on_grid(axes: usize, spacing: fn(f64) -> f64) -> Field {
     let nodes = |low: i32, reach: f64| {
         let node = |step: i32| f64::from(step) / 12.0;
-        (low..=12).map(node).map(|x| reach * x * (0.5 + 0.5 * x.abs())).collect::<Vec<_>>()
+        (low..=12).map(node).map(|x| reach * spacing(x)).collect::<Vec<_>>()
     };
     let (r, xy, z, coil) =
         (nodes(0, 1150.0), nodes(-12, 1150.0), nodes(-12, 3100.0), Solenoid::default());

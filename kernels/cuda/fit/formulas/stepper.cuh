@@ -50,13 +50,13 @@ struct stages {
   GAINSMITH_FIT_INLINE tangent carry(tangent t) const {
     // A stage's slope, differentiated through its position, its direction and q/p.
     const auto slope = [&](const typename Field::sample& b, vec3 direction, [[maybe_unused]] vec3 dx, vec3 dt) {
-      vec3 k;
       if constexpr (Field::uniform) {
-        k = cross(dt, b.value * qop);
+        const vec3 k = cross(dt, b.value * qop);
+        return t.qop != 0 ? k + cross(direction, b.value) * t.qop : k;
       } else {
-        k = add_cross(pull(dx), dt, b.value * qop);
+        const vec3 k = add_cross(pull(dx), dt, b.value * qop);
+        return t.qop != 0 ? add_cross(k, direction, b.value * t.qop) : k;
       }
-      return t.qop != 0 ? add_cross(k, direction, b.value * t.qop) : k;
     };
     vec3 k[4];
     k[0] = slope(start, directions[0], t.position, t.direction);
@@ -80,8 +80,8 @@ struct stages {
   }
 
  private:
-  // What a shift of position adds to a slope. The middle of the step stands for all of it: where the
-  // gradient changes enough to matter, `error` has shortened the step. So no other lookup needs one.
+  // What a shift of position adds to a slope. It is a small term, for which the middle of the step stands
+  // for all of it. So no other lookup needs a gradient.
   GAINSMITH_FIT_INLINE vec3 pull(vec3 shift) const {
     const vec3 weight = (directions[1] + directions[2]) * (0.5f * qop);
     const auto by = [&](int axis) { return cross(weight, middle.gradient[axis]); };

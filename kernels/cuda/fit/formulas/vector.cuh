@@ -43,9 +43,6 @@ struct z_vector {
 GAINSMITH_FIT_INLINE z_vector operator*(z_vector a, float factor) { return {a.z * factor}; }
 GAINSMITH_FIT_INLINE float length(z_vector a) { return fabsf(a.z); }
 GAINSMITH_FIT_INLINE vec3 cross(vec3 a, z_vector b) { return {a.y * b.z, -a.x * b.z, 0}; }
-GAINSMITH_FIT_INLINE vec3 add_cross(vec3 sum, vec3 a, z_vector b) {
-  return {sum.x + a.y * b.z, sum.y - a.x * b.z, sum.z};
-}
 
 }  // namespace detail
 }  // namespace gainsmith::fit
