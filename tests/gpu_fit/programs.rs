@@ -149,7 +149,8 @@ pub fn rows_warnings_and_errors_keep_their_order(device: &str) {
     *altered.last_mut().expect("a byte") ^= 1;
     folder.write("altered", altered);
     let (states, batch) = (crate::common::sample("states_vacuum.csv.gz"), "--batch 2500");
-    let flags = format!("--field 2T --device {device} {}", if device == "cpu" { "" } else { batch });
+    let flags =
+        format!("--field 2T --device {device} {}", if device == "cpu" { "" } else { batch });
     let files = format!("long '{states}' long altered long");
     let printed = folder.shell(&format!("'{GAINSMITH}' fit --data {files} {flags} 2>&1")).exits(2);
 
