@@ -111,7 +111,7 @@ impl Geometry {
 
     /// The position of a hit's layer among [`Self::layers`].
     pub fn layer_of(&self, hit: &Hit) -> usize {
-        self.place(hit.module).1 as usize
+        self.layer_of_module(hit.module).expect("hits lie on modules that measure")
     }
 
     /// The same for the module at this position among the detector's. `None` if it measures nothing.
@@ -132,9 +132,9 @@ impl Geometry {
         }
     }
 
-    /// The `geometry_id` that the files of events give a module.
+    /// The `geometry_id` that the files of events give a module. It is 0 for one that measures nothing.
     pub fn id_of(&self, module: u32) -> u64 {
-        self.place(module).0
+        self.places[module as usize].map_or(0, |(id, _)| id)
     }
 
     pub(crate) fn module_with(&self, id: u64) -> Option<u32> {
@@ -146,10 +146,6 @@ impl Geometry {
         let Resolution { loc0, loc1 } =
             self.detector.resolution(&self.detector.modules()[module as usize]);
         [loc0, loc1].map(|sigma| sigma.map_or(0.0, |sigma| sigma * sigma))
-    }
-
-    fn place(&self, module: u32) -> (u64, u32) {
-        self.places[module as usize].expect("hits lie on modules that measure")
     }
 }
 

@@ -47,7 +47,10 @@ class reconstruction {
     if (std::string(version.begin(), version.end()) != "gainsmith tables 1") {
       throw std::runtime_error("these tables were not written with these headers: run `gainsmith headers` again");
     }
-    for (const u64 id : read_array<u64>(tables)) positions.emplace(id >> 8, static_cast<u32>(positions.size()));
+    ids = read_array<u64>(tables);
+    for (u32 module = 0; module < ids.size(); ++module) {
+      if (ids[module] != 0) positions.emplace(ids[module] >> 8, module);
+    }
     find::tables& pixels = e.pixels.detector = read_array<find::tables>(tables).at(0);
     follow::tables& all = e.detector = read_array<follow::tables>(tables).at(0);
     load(tables, pixels.modules, pixels.layers, pixels.pairs);
@@ -117,7 +120,8 @@ class reconstruction {
     for (const hit& own : hits) {
       const auto [first, second] = own.variance;
       const bool is_finite = fit::detail::is_finite(own.local[0] + own.local[1] + first + second);
-      if (own.module >= positions.size() || !is_finite || fminf(first, second) < 0 || first + second == 0) {
+      const bool is_on_sensor = own.module < ids.size() && ids[own.module] != 0;
+      if (!is_on_sensor || !is_finite || fminf(first, second) < 0 || first + second == 0) {
         const std::string name = "hit " + std::to_string(&own - hits.data());
         throw std::runtime_error(name + " has an unknown module, a number that is not finite, or no positive variance");
       }
@@ -146,7 +150,7 @@ class reconstruction {
 
   void make_room(size_t track_count, size_t track_hits) {
     e.track_room = static_cast<u32>(track_count);
-    reserve(1, e.count), reserve(positions.size(), e.shelves), reserve(e.pixels.hit_count, e.ranks, e.entries, e.bids);
+    reserve(1, e.count), reserve(ids.size(), e.shelves), reserve(e.pixels.hit_count, e.ranks, e.entries, e.bids);
     reserve(track_count, e.candidates, e.tracks, e.seeds, e.results);
     reserve(track_hits, e.track_hits), reserve(track_hits + 2 * track_count, e.crossings);
   }
@@ -160,6 +164,7 @@ class reconstruction {
   }
 
   fit::settings<Field> physics;
+  std::vector<u64> ids;  // 0 where a module measures nothing.
   std::unordered_map<u64, u32> positions;
   follow::event e = {};
   arrays memory;

@@ -10,7 +10,7 @@ pub(super) const ARRAYS: [usize; 2] = [3, 6];
 /// What steers the chain in one detector.
 #[derive(Clone, Copy, Debug)]
 pub struct Tables<'a> {
-    /// The `geometry_id` of each module.
+    /// The `geometry_id` of each module, or 0 where it measures nothing.
     pub ids: &'a [u64],
     /// The fit alone needs none.
     pub automaton: Option<&'a tables::Tables>,
