@@ -66,10 +66,13 @@ def fitting_chain(scenario: Scenario, geometry: Any, scratch: Path) -> Any:
     return sequencer
 
 
-def add_gun(sequencer: Any, scenario: Scenario, random: Any) -> None:
-    beam_spot = acts.examples.GaussianVertexGenerator(
+def beam_spot() -> Any:
+    return acts.examples.GaussianVertexGenerator(
         mean=acts.Vector4(0, 0, 0, 0), stddev=acts.Vector4(0.0125, 0.0125, 55.5, 0)
     )
+
+
+def add_gun(sequencer: Any, scenario: Scenario, random: Any) -> None:
     pt = (scenario.min_pt * Units.GeV, scenario.max_pt * Units.GeV)
     simulation.addParticleGun(
         sequencer,
@@ -77,7 +80,7 @@ def add_gun(sequencer: Any, scenario: Scenario, random: Any) -> None:
         etaConfig=simulation.EtaConfig(-3.0, 3.0, uniform=True),
         phiConfig=simulation.PhiConfig(0.0, math.tau),
         particleConfig=simulation.ParticleConfig(MUONS_PER_EVENT, acts.PdgParticle.eMuon, True),
-        vtxGen=beam_spot,
+        vtxGen=beam_spot(),
         rnd=random,
     )
 

@@ -1,0 +1,98 @@
+"""Simulates collisions of pions in ACTS's Generic detector, and holds gainsmith's chain to limits.
+
+pip install pyacts==48.1.0 numpy
+python examples/acts/reconstruct_pions.py out --seed 7
+
+It tunes on some events and reconstructs others. It exits 1 if too few particles are found, or if
+too many tracks are fakes or duplicates. gainsmith must be on PATH.
+"""
+
+import argparse
+import json
+import math
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+import acts
+import acts.examples
+from acts import UnitConstants as Units
+from acts.examples import simulation
+from fit_muons import Scenario, beam_spot, smearing
+
+DETECTOR = Path(__file__).parents[2] / "samples/events/detectors.csv.gz"
+EVENTS, COLLISIONS, PIONS = 3, 200, 30
+# The range that each of the score's figures must lie in.
+LIMITS = {
+    "efficiency": (0.99, 1.0),
+    "efficiency_low_pt": (0.98, 1.0),
+    "fake_rate": (0.0, 0.003),
+    "duplicate_rate": (0.0, 0.001),
+}
+
+
+def simulate(folder: Path, seed: int) -> None:
+    """Writes events with their truth, through ACTS's own CSV writers."""
+    folder.mkdir(parents=True, exist_ok=True)
+    scenario, level = Scenario(), acts.logging.FATAL
+    detector = acts.examples.GenericDetector(logLevel=level)
+    field = acts.ConstantBField(acts.Vector3(0, 0, scenario.tesla * Units.T))
+    random = acts.examples.RandomNumbers(seed=seed)
+    with tempfile.TemporaryDirectory() as scratch:
+        sequencer = acts.examples.Sequencer(
+            events=EVENTS, numThreads=1, trackFpes=False, logLevel=level, outputDir=scratch
+        )
+        pt = (0.15 * Units.GeV, 3 * Units.GeV)
+        simulation.addParticleGun(
+            sequencer,
+            momentumConfig=simulation.MomentumConfig(*pt, transverse=True, logUniform=True),
+            etaConfig=simulation.EtaConfig(-4.0, 4.0, uniform=True),
+            phiConfig=simulation.PhiConfig(0.0, math.tau),
+            particleConfig=simulation.ParticleConfig(PIONS, acts.PdgParticle.ePionPlus, True),
+            multiplicity=COLLISIONS,
+            vtxGen=beam_spot(),
+            rnd=random,
+        )
+        world = (sequencer, detector.trackingGeometry(), field)
+        simulation.addFatras(*world, rnd=random)
+        config = smearing(scenario, Path(scratch))
+        simulation.addDigitization(*world, rnd=random, digiConfigFile=config, outputDirCsv=folder)
+        place = {"level": level, "outputDir": str(folder)}
+        hits = {"inputSimHits": "simhits", "outputStem": "hits"}
+        particles = {"inputParticles": "particles_simulated", "outputStem": "particles"}
+        sequencer.addWriter(acts.examples.CsvSimHitWriter(**place, **hits))
+        sequencer.addWriter(acts.examples.CsvParticleWriter(**place, **particles))
+        sequencer.run()
+
+
+def gainsmith(*words: object) -> bytes:
+    return subprocess.check_output(["gainsmith", *map(str, words)])
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    parser.add_argument("out", type=Path, help="the folder for events, tuning and tracks")
+    parser.add_argument("--seed", type=int, default=1, help="default: 1")
+    arguments = parser.parse_args()
+    seen, unseen, tuning, tracks = (
+        arguments.out / name for name in ("seen", "unseen", "tuning", "tracks")
+    )
+    simulate(seen, 2 * arguments.seed)
+    simulate(unseen, 2 * arguments.seed + 1)
+
+    apparatus = ("--detector", DETECTOR, "--field", f"{Scenario().tesla}T")
+    gainsmith("tune", "--data", seen, *apparatus, "--out", tuning)
+    gainsmith("reconstruct", "--data", unseen, *apparatus, "--tuning", tuning, "--out", tracks)
+    score = json.loads(gainsmith("score", tracks / "track_hits.csv", "--data", unseen, "--json"))
+    passed = {name: low <= score[name] <= high for name, (low, high) in LIMITS.items()}
+    for name, (low, high) in LIMITS.items():
+        verdict = "passed" if passed[name] else "FAILED"
+        print(f"{verdict}: {name} is {score[name]:.4f}, and must be from {low} to {high}")
+    sys.exit(not all(passed.values()))
+
+
+if __name__ == "__main__":
+    main()
