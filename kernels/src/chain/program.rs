@@ -13,6 +13,8 @@ use crate::fit::{self, Compiled};
 
 /// A kernel gets so many blocks for each multiprocessor, whose threads stride over its indices.
 const BLOCKS: u32 = 8;
+/// Of so many threads one follows a track of a lone event, since tracks that share a warp wait for each other.
+const LONE_SPACING: u32 = 8;
 
 /// Kernels that are launched in turn, for so many rounds.
 pub(super) type Stage = (&'static [&'static str], u32);
@@ -73,26 +75,14 @@ impl Program {
         (names, rounds): Stage,
         is_alone: bool,
     ) -> Result<()> {
+        let blocks = BLOCKS * self.gpu.multiprocessors();
         for round in 0..rounds {
             for &name in names {
-                let knob = |key: String, default: u32| {
-                    std::env::var(key).ok().and_then(|v| v.parse().ok()).unwrap_or(default)
-                };
-                let (kernel, spacing) = (
-                    &self.kernels[name],
-                    knob(
-                        format!("K_{name}_{is_alone}"),
-                        if is_alone && name == "search" { 8 } else { 1 },
-                    ),
-                );
+                let kernel = &self.kernels[name];
+                let spacing = if is_alone && name == "search" { LONE_SPACING } else { 1 };
                 let launch = stream.launch(kernel).arg(event).arg(&round).arg(&spacing);
                 // SAFETY: these are its parameters, and it writes no array past the room that the event states.
-                unsafe {
-                    launch.run(
-                        knob(format!("B_{name}_{is_alone}"), knob(format!("B_{is_alone}"), BLOCKS)) * self.gpu.multiprocessors(),
-                        knob(format!("T_{name}_{is_alone}"), kernel.footprint().largest_block),
-                    )
-                }?;
+                unsafe { launch.run(blocks, kernel.footprint().largest_block) }?;
             }
         }
         Ok(())
