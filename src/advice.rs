@@ -5,6 +5,8 @@ use gainsmith_pipeline::advice::*;
 const FLAGS: &[(&str, &str)] = &[
     (NAME_COLUMNS, "name its `--inputs` and `--targets`"),
     (NAME_BOTH_SIDES, "give both `--inputs` and `--targets`"),
+    (NAME_LABEL, "give `--inputs` and `--label`, and no `--targets` or `--bypass`"),
+    (GIVE_APPARATUS, "give `--detector` and `--field`"),
     (INPUTS_NAMED, "`--inputs` names"),
     (TARGETS_NAMED, "`--targets` names"),
     (GIVE_DATA, "give one with `--data`"),

@@ -211,7 +211,8 @@ fn crowds_are_taken_or_refused_as_by_rust(target: &str) {
 
 fn nvrtc_compiles_it_without_warnings() {
     for capability in [75, 90] {
-        let (cubin, log) = compile_for(capability).unwrap_or_else(|error| panic!("{error}"));
+        let (cubin, log) =
+            compile_for(capability, &Default::default()).unwrap_or_else(|error| panic!("{error}"));
         assert!(cubin.starts_with(b"\x7fELF") && log.is_empty(), "{log}");
     }
 }

@@ -206,6 +206,11 @@ impl Score {
         ratio(self.duplicates, self.tracks)
     }
 
+    /// The tracks, the particles above 1 GeV, and those from 0.5 to 1.
+    pub fn counts(&self) -> [usize; 3] {
+        [self.tracks, self.hard.all, self.soft.all]
+    }
+
     /// The efficiency against pT, and above 1 GeV against η.
     pub fn efficiencies(&self) -> &Histograms {
         &self.efficiencies

@@ -91,6 +91,12 @@ impl Truth {
         tracks
     }
 
+    /// The positions of the particles that left a hit: none for noise. `None` if that is unknown.
+    pub fn particles_of(&self, hit: u64) -> Option<impl Iterator<Item = usize>> {
+        let links = self.links_of(hit).filter(|links| !links.is_empty())?;
+        Some(links.iter().filter_map(|link| Some(link.particle? as usize)))
+    }
+
     pub(crate) fn links(&self) -> &[Link] {
         &self.links
     }

@@ -3,21 +3,15 @@
 
 #include <algorithm>
 #include <cstdio>
-#include <cstdlib>
 #include <vector>
 
+#include "../timing.cuh"
 #include "exact.hpp"
 #include "solenoid.cuh"
 
 using pair = coil::vector<float>;
 constexpr float radius = coil::radius, half_length = coil::half_length;
 constexpr int points = 1 << 22, block = 128, rounds = 500;
-
-void check(cudaError_t error) {
-  if (error == cudaSuccess) return;
-  std::fprintf(stderr, "error: %s\n", cudaGetErrorString(error));
-  std::exit(2);
-}
 
 struct network {
   __device__ pair operator()(float r, float z) const {
@@ -95,29 +89,10 @@ struct sample {
     check(cudaMemcpy(at, drawn.data(), points * sizeof(pair), cudaMemcpyHostToDevice));
   }
 
-  // The median of 11 launches, after three to warm up.
-  template <class Field>
-  double seconds(Field field) const {
-    cudaEvent_t start, stop;
-    check(cudaEventCreate(&start));
-    check(cudaEventCreate(&stop));
-    float milliseconds[14];
-    for (float& elapsed : milliseconds) {
-      check(cudaEventRecord(start));
-      evaluate<<<points / block, block>>>(field, at, result, rounds, 0.0f);
-      check(cudaGetLastError());
-      check(cudaEventRecord(stop));
-      check(cudaEventSynchronize(stop));
-      check(cudaEventElapsedTime(&elapsed, start, stop));
-    }
-    std::sort(milliseconds + 3, milliseconds + 14);
-    return milliseconds[8] / 1e3;
-  }
-
   // Prints a line, and returns the rms length of the error as a share of the central field.
   template <class Field>
   double measure(const char* name, Field field) const {
-    const double rate = double{points} * rounds / seconds(field);
+    const double rate = double{points} * rounds / seconds([&] { evaluate<<<points / block, block>>>(field, at, result, rounds, 0.0f); });
     std::vector<pair> fields(points);
     check(cudaMemcpy(fields.data(), result, points * sizeof(pair), cudaMemcpyDeviceToHost));
     double squares = 0, worst = 0;

@@ -28,6 +28,11 @@ impl Name {
         Self("surrogate".to_owned())
     }
 
+    /// `classifier`, the default for one.
+    pub fn for_classifier() -> Self {
+        Self("classifier".to_owned())
+    }
+
     /// The default for this model's kind.
     pub fn default_for(model: &dyn Kind) -> Self {
         Self(model.template().default_name.to_owned())

@@ -13,6 +13,8 @@ macro_rules! advice {
 advice! {
     NAME_COLUMNS = "name its input and target columns",
     NAME_BOTH_SIDES = "name both the input and the target columns",
+    NAME_LABEL = "name the input columns and the label's, and no targets",
+    GIVE_APPARATUS = "give the detector and the field of these events",
     INPUTS_NAMED = "the list of inputs names",
     TARGETS_NAMED = "the list of targets names",
     GIVE_DATA = "give the files of one",

@@ -46,7 +46,9 @@ pub struct Verification {
     pub gain_mismatches: usize,
     /// The MSE of its float gains against the analytic ones, where the network takes the data.
     pub mse: f64,
-    /// The rows, from the data and random, that the `infer` of a table's model was given.
+    /// The header's public function: `gain`, `infer` or `classify`.
+    pub function: &'static str,
+    /// The rows, from the data and random, that either of the last two was given.
     pub rows: usize,
     /// Those with another status, or another bit in an output.
     pub infer_mismatches: usize,
@@ -81,7 +83,8 @@ impl Verification {
     /// network and its public function, on `data` and on inputs that data seldom hold.
     pub fn new(target: &Target, model: &dyn Kind, header: &Header, data: Inputs) -> Result<Self> {
         let (device, device_name) = (target.kind(), target.description().to_owned());
-        let mut result = Self { device, device_name, mse: f64::NAN, ..Self::default() };
+        let function = model.harness().function();
+        let mut result = Self { device, device_name, function, mse: f64::NAN, ..Self::default() };
         result.same_model = header.text().contains(&model.sha256());
         if !result.same_model {
             return Ok(result);

@@ -5,12 +5,12 @@ use std::path::{Path, PathBuf};
 
 use gainsmith_datasets::{Generator, Recipe, Shard};
 use gainsmith_files::{Invalid, Source, Validate, read_toml};
-use gainsmith_report::{Limits, Thresholds, table};
+use gainsmith_report::{Limits, Thresholds, chain, classifier, table};
 use serde::de::IgnoredAny;
 use serde::{Deserialize, Serialize};
 
 use crate::progress::warn_of;
-use crate::{Error, Progress, Result};
+use crate::{EncodingKind, Error, Name, Progress, Result};
 
 /// Every setting that shapes or judges a model. `docs/configuration.md` lists them.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -29,6 +29,12 @@ pub struct Config {
     pub table: TableSettings,
     /// The thresholds of a table's model.
     pub table_gate: table::Thresholds,
+    /// Naming a label makes the job one of a classifier.
+    pub classifier: gainsmith_surrogate::classifier::Settings,
+    /// The thresholds of a classifier.
+    pub classifier_gate: classifier::Thresholds,
+    /// Those of a selector or a gain in the chain.
+    pub chain_gate: chain::Thresholds,
     #[serde(skip)]
     file: Option<PathBuf>,
     /// The keys of the thresholds that the file holds, and of those that were demanded since.
@@ -36,6 +42,17 @@ pub struct Config {
     configured: BTreeSet<String>,
     #[serde(skip)]
     demanded: BTreeSet<String>,
+    /// The keys of the other settings that were given.
+    #[serde(skip)]
+    stated: BTreeSet<String>,
+}
+
+/// What a config makes a model of.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Subject {
+    Gain,
+    Table,
+    Classifier,
 }
 
 /// The `[table]` table.
@@ -51,21 +68,31 @@ pub struct TableSettings {
     pub log: Vec<String>,
     /// The 8-bit codes that carry each input.
     pub ramps: Option<usize>,
+    /// Whether a linear part goes past the network in float. Left out, it does for each target that it helps.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub bypass: Option<bool>,
 }
 
-impl TableSettings {
-    pub(crate) fn is_used(&self) -> bool {
-        *self != Self::default()
+impl Subject {
+    /// The table that holds its thresholds.
+    pub fn gate(self) -> &'static str {
+        ["gate", "table_gate", "classifier_gate"][self as usize]
+    }
+
+    /// The figure by which its models are ranked.
+    pub fn error(self) -> &'static str {
+        ["mse", "rms", "fake_rate"][self as usize]
+    }
+
+    pub fn default_name(self) -> Name {
+        [Name::default, Name::for_table, Name::for_classifier][self as usize]()
     }
 }
 
-/// Which thresholds a file sets.
-#[derive(Default, Deserialize)]
-#[serde(default)]
-struct Keys {
-    gate: BTreeMap<String, IgnoredAny>,
-    table_gate: BTreeMap<String, IgnoredAny>,
-}
+/// Which keys a file sets in each of its tables.
+#[derive(Deserialize)]
+#[serde(transparent)]
+struct Keys(BTreeMap<String, BTreeMap<String, IgnoredAny>>);
 
 impl Validate for Keys {
     fn validate(&self) -> std::result::Result<(), Invalid> {
@@ -82,8 +109,10 @@ impl Config {
         let (mut config, keys): (Self, Keys) = (read_toml(source())?, read_toml(source())?);
         let folder = path.parent().unwrap_or(Path::new(""));
         config.generate.files_mut().for_each(|file| *file = folder.join(&file));
-        for (table, keys) in [("gate", keys.gate), ("table_gate", keys.table_gate)] {
-            config.configured.extend(keys.keys().map(|key| format!("{table}.{key}")));
+        for (table, keys) in keys.0 {
+            let known =
+                if table.ends_with("gate") { &mut config.configured } else { &mut config.stated };
+            known.extend(keys.keys().map(|key| format!("{table}.{key}")));
         }
         Ok(Self { file: Some(path.to_owned()), ..config })
     }
@@ -94,6 +123,46 @@ impl Config {
         self.demanded.insert(key.to_owned());
     }
 
+    /// Insists on a setting such as `train.widths`, even at its default. Otherwise a classifier and the compact gain
+    /// have defaults of their own.
+    pub fn state(&mut self, key: &str) {
+        self.stated.insert(key.to_owned());
+    }
+
+    pub(crate) fn subject(&self) -> Subject {
+        match () {
+            () if self.classifier != Default::default() => Subject::Classifier,
+            () if self.table != TableSettings::default() => Subject::Table,
+            () => Subject::Gain,
+        }
+    }
+
+    /// Checked, and with the defaults of its kind of model.
+    pub(crate) fn completed(&self) -> Result<Self> {
+        let (mut own, usual) = (self.clone(), Self::default());
+        macro_rules! unless_given {
+            ($($table:ident.$key:ident = $value:expr),*) => {{$(
+                let key = concat!(stringify!($table), ".", stringify!($key));
+                if self.$table.$key == usual.$table.$key && !self.stated.contains(key) {
+                    own.$table.$key = $value;
+                }
+            )*}};
+        }
+        match self.subject() {
+            Subject::Classifier => unless_given!(
+                train.widths = vec![32, 32],
+                train.float_steps = 12_000,
+                train.qat_steps = 2_000,
+                train.qat_learning_rate = 3e-4
+            ),
+            Subject::Gain if self.surrogate.encoding == EncodingKind::Compact => {
+                unless_given!(surrogate.inputs = 8, train.widths = vec![8])
+            }
+            _ => {}
+        }
+        Ok(own.validate().map(|()| own)?)
+    }
+
     /// Of both stages of training.
     pub(crate) fn steps(&self) -> u64 {
         self.train.float_steps + self.train.qat_steps
@@ -102,6 +171,7 @@ impl Config {
     pub(crate) fn limits(&self) -> Limits {
         let mut limits = Limits::default();
         (limits.gate, limits.table_gate) = (self.gate, self.table_gate.clone());
+        (limits.classifier_gate, limits.chain_gate) = (self.classifier_gate, self.chain_gate);
         (limits.configured, limits.demanded) = (self.configured.clone(), self.demanded.clone());
         limits
     }
@@ -147,6 +217,9 @@ impl Validate for Config {
         self.train.validate().map_err(|invalid| invalid.within("train"))?;
         self.gate.validate().map_err(|invalid| invalid.within("gate"))?;
         Invalid::unless_in("table.ramps", self.table.ramps.unwrap_or(1), 1..=64)?;
+        self.classifier.validate().map_err(|invalid| invalid.within("classifier"))?;
+        self.classifier_gate.validate().map_err(|invalid| invalid.within("classifier_gate"))?;
+        self.chain_gate.validate().map_err(|invalid| invalid.within("chain_gate"))?;
         self.table_gate.validate().map_err(|invalid| invalid.within("table_gate"))
     }
 }

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use gainsmith_device::{Device, Error};
 use gainsmith_export::{Header, Name};
-use gainsmith_files::{FolderLock, Outputs};
+use gainsmith_files::{Draft, FolderLock, Outputs};
 use gainsmith_kernels::{Target, Verification};
 use gainsmith_report::Evaluation;
 use gainsmith_surrogate::Kind;
@@ -22,7 +22,7 @@ pub(crate) const REPORT_FILE: &str = "report.html";
 pub struct Destination {
     /// Gets `model.safetensors`, `NAME.cuh`, `metrics.json` and `report.html`.
     pub folder: PathBuf,
-    /// The header's namespace. By default `kalman_gain`, or `surrogate` for a table.
+    /// The header's namespace. By default `kalman_gain`, `surrogate` for a table, or `classifier`.
     pub name: Option<Name>,
     /// Where to verify the header.
     pub device: Device,
@@ -90,11 +90,7 @@ impl Destination {
         inputs: Vec<PathBuf>,
         progress: &dyn Progress,
     ) -> Result<Delivery> {
-        let name = self.name.clone().unwrap_or_else(if config.table.is_used() {
-            Name::for_table
-        } else {
-            Name::default
-        });
+        let name = self.name.clone().unwrap_or_else(|| config.subject().default_name());
         let paths = [MODEL_FILE, &format!("{name}.cuh"), METRICS_FILE, REPORT_FILE]
             .map(|file| self.folder.join(file));
         let (_lock, outputs) = (FolderLock::new(&self.folder)?, Outputs::new(paths, inputs)?);
@@ -124,4 +120,14 @@ impl Destination {
         checkpoint.remove();
         Ok(Delivery { model, evaluation, header: check })
     }
+}
+
+/// Writes all of these files, or none.
+pub(crate) fn write_all(files: &[(PathBuf, Vec<u8>)]) -> Result<()> {
+    let stage = |(path, bytes): &(PathBuf, Vec<u8>)| {
+        let mut draft = Draft::new(path)?;
+        draft.append(bytes).and_then(|()| draft.finish())
+    };
+    let staged = files.iter().map(stage).collect::<gainsmith_files::Result<Vec<_>>>()?;
+    Ok(staged.into_iter().try_for_each(|file| file.commit())?)
 }

@@ -31,7 +31,7 @@ mod jobs;
 mod progress;
 mod training;
 
-pub use chain::{Apparatus, Wanted};
+pub use chain::{Apparatus, Selection, Wanted};
 pub use config::{Config, TableSettings};
 pub use data::Data;
 pub use delivery::{Delivery, Destination, HeaderCheck};

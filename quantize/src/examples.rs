@@ -14,7 +14,19 @@ pub struct Batch {
     pub weights: Vec<f32>,
 }
 
-/// A regression problem. A row's loss is Σₖ wₖ (e · dₖ)², with e the error of the outputs, w the
+/// What training minimises.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Objective {
+    /// The weighted squares that [`Examples`] describes.
+    Squares,
+    /// The first output is the log-odds of a target of ±1. Any others are those of several classes, whose
+    /// targets are one-hot. A row has a weight for each of the two. Labels are noisy, so training keeps the
+    /// network that does best on the validation rows.
+    CrossEntropy,
+}
+
+/// What a network learns. In a regression a row's loss is Σₖ wₖ (e · dₖ)², with e the error of the outputs, w the
 /// row's weights and dₖ the columns of [`Self::loss_terms`].
 pub trait Examples: Sync {
     /// The number of codes in a row.
@@ -28,6 +40,11 @@ pub trait Examples: Sync {
 
     /// Rows that training never sees.
     fn validation(&self) -> &Batch;
+
+    /// With another than the default, [`Self::loss_terms`] only tells the number of outputs.
+    fn objective(&self) -> Objective {
+        Objective::Squares
+    }
 }
 
 /// The mean loss at one point of training.

@@ -161,6 +161,13 @@ impl IntNetwork {
         assert_eq!((codes.len(), outputs.len()), (rows * self.inputs(), rows * self.outputs()));
         self.engine.infer(self, codes, outputs);
     }
+
+    /// [`Self::infer_batch`] into a new array.
+    pub fn infer_rows(&self, codes: &[u8]) -> Vec<f32> {
+        let mut outputs = vec![0.0; codes.len() / self.inputs() * self.outputs()];
+        self.infer_batch(codes, &mut outputs);
+        outputs
+    }
 }
 
 #[cfg(test)]

@@ -29,7 +29,7 @@ mod store;
 
 pub use calibration::calibrate;
 pub use cpu::InstructionSet;
-pub use examples::{Batch, Examples, LossPoint};
+pub use examples::{Batch, Examples, LossPoint, Objective};
 pub use float::{CODES_PER_UNIT, FloatNetwork};
 pub use integer::{IntLayer, IntNetwork, requantize};
 pub use nalgebra::DMatrix;

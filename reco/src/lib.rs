@@ -34,7 +34,7 @@ mod tuning;
 pub use chain::{Chain, Reconstruction};
 pub use clusters::{Cluster, Clustered, Clusterer, Pitches, Unclustered};
 pub use find::{Counts, Finder, Found, Ntuplet, Overflow, STAGES, tables};
-pub use find::{MAX_CROWDED_TRIPLETS, MAX_DOUBLETS, ROUNDS};
+pub use find::{Features, MAX_CROWDED_TRIPLETS, MAX_DOUBLETS, ROUNDS, Selector, Site};
 pub use fit::{HitFitter, HitState};
 pub use material::LayerMaterial;
 pub use tracks::{Quality, Track, Tracks};

@@ -21,7 +21,7 @@ impl<N: Display> Verdict<N> {
         };
         let mut suite = TestSuite::new(name);
         for check in &self.checks {
-            let (value, limit) = (figure(check.value), figure(check.limit));
+            let [value, limit] = check.texts();
             let mut status = if check.passed {
                 TestCaseStatus::success()
             } else {
@@ -62,12 +62,11 @@ impl<N: Display> Verdict<N> {
             baseline("--:")
         );
         page.extend(self.checks.iter().map(|check| {
+            let [value, limit] = check.texts();
             format!(
-                "| {} | {} |{} {} | {} |\n",
+                "| {} | {value} |{} {limit} | {} |\n",
                 markdown(&check.name.to_string()),
-                figure(check.value),
                 baseline(&check.baseline.map(figure).unwrap_or_default()),
-                figure(check.limit),
                 check.reason.map_or(word(check.passed).to_owned(), |reason| format!(
                     "{}: {}",
                     word(false),

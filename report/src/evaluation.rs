@@ -73,7 +73,7 @@ impl<M: Described> Documents for Report<M> {
 pub struct Evaluation {
     /// Each check, and whether all passed.
     pub verdict: Verdict<String>,
-    /// The figure by which models are ranked: a gain's MSE, or a table's worst rms error.
+    /// The figure by which models are ranked: a gain's MSE, a table's worst rms error, or a fake rate.
     pub error: f64,
     /// The accuracy in a few sentences, without the gate.
     pub headline: Vec<String>,
@@ -92,8 +92,9 @@ impl<M: Described> From<Report<M>> for Evaluation {
     fn from(report: Report<M>) -> Self {
         let (metrics, Verdict { passed, checks, not_checked }) =
             (&report.metrics, report.verdict.clone());
-        let named = |Check { name, value, limit, passed, baseline, reason }: Check<M::Name>| {
-            Check { name: name.to_string(), value, limit, passed, baseline, reason }
+        let named = |check: Check<M::Name>| {
+            let Check { name, value, limit, minimum, error, passed, baseline, reason } = check;
+            Check { name: name.to_string(), value, limit, minimum, error, passed, baseline, reason }
         };
         let skipped = (metrics.skipped_rows() > 0)
             .then(|| format!("bad rows skipped: {}", metrics.skipped_rows()));
@@ -146,14 +147,17 @@ impl Evaluation {
     pub fn summary(&self) -> String {
         let word = |passed| if passed { "passed" } else { "FAILED" };
         let mut lines = self.headline.clone();
-        for Check { name, value, limit, passed, baseline, reason } in &self.verdict.checks {
+        let checks = &self.verdict.checks;
+        let width = checks.iter().map(|check| check.name.chars().count()).fold(18, usize::max);
+        let digits =
+            checks.iter().map(|check| check.texts()[0].chars().count()).fold(8, usize::max);
+        for check @ Check { name, passed, baseline, reason, .. } in checks {
+            let [value, limit] = check.texts();
             let baseline =
                 baseline.map(|value| format!("  (baseline {})", figure(value))).unwrap_or_default();
             let reason = reason.map(|reason| format!(": {reason}")).unwrap_or_default();
             lines.push(format!(
-                "  {name:<18} {:>8}  limit {:>8}  {}{reason}{baseline}",
-                figure(*value),
-                figure(*limit),
+                "  {name:<width$} {value:>digits$}  limit {limit:>8}  {}{reason}{baseline}",
                 word(*passed)
             ));
         }
@@ -161,7 +165,7 @@ impl Evaluation {
             self.verdict
                 .not_checked
                 .iter()
-                .map(|one| format!("  {:<18} not checked: {}", one.name, one.reason)),
+                .map(|one| format!("  {:<width$} not checked: {}", one.name, one.reason)),
         );
         lines.extend(self.footnote.iter().map(|text| format!("  {text}")));
         lines.push(format!("gate {}", word(self.passed())));

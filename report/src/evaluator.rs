@@ -9,7 +9,7 @@ use gainsmith_files::Invalid;
 use gainsmith_surrogate::Kind;
 
 use crate::evaluation::Judging;
-use crate::{Evaluation, Thresholds, gain, table};
+use crate::{Evaluation, Thresholds, chain, classifier, gain, table};
 
 /// The tracks whose measurements are in memory at once.
 const CHUNK: usize = 512;
@@ -45,7 +45,8 @@ impl<'a> Part<'a> {
     }
 }
 
-/// The thresholds of every kind, and which of them the user gave. Keys are such as `gate.max_mse`.
+/// The thresholds of every kind, and which of them the user gave. Keys are such as `gate.max_mse`, or
+/// `max_mse` for that of either kind.
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct Limits {
@@ -53,6 +54,10 @@ pub struct Limits {
     pub gate: Thresholds,
     /// For a model of a table.
     pub table_gate: table::Thresholds,
+    /// For a classifier.
+    pub classifier_gate: classifier::Thresholds,
+    /// For a selector or a gain in the chain.
+    pub chain_gate: chain::Thresholds,
     /// The keys of a config, which may serve models of several kinds.
     pub configured: BTreeSet<String>,
     /// The keys that were given for this very model.
@@ -66,23 +71,19 @@ impl Limits {
         all.filter_map(|key| key.strip_prefix(table)?.strip_prefix('.')).collect()
     }
 
-    /// Fails if thresholds were given that a gain's model, or else a table's, would pass unchecked.
-    pub fn check_kind(&self, of_gain: bool) -> Result<(), Invalid> {
-        if of_gain {
-            self.check_table(gain::Judge::TABLE)
-        } else {
-            self.check_table(table::Judge::TABLE)
-        }
-    }
-
-    fn check_table(&self, table: &str) -> Result<(), Invalid> {
-        let is_foreign = |key: &&String| key.split('.').next() != Some(table);
+    /// Fails if thresholds were given that a model which takes its own from this table would pass unchecked.
+    pub fn check_table(&self, table: &str) -> Result<(), Invalid> {
+        let is_foreign = |key: &&String| match key.split_once('.') {
+            Some((own, _)) => own != table,
+            // Gains and tables both have it.
+            None => ![gain::Judge::TABLE, table::Judge::TABLE].contains(&table),
+        };
         let only_foreign =
             self.configured.first().filter(|_| self.configured.iter().all(|key| is_foreign(&key)));
         let Some(key) = self.demanded.iter().find(is_foreign).or(only_foreign) else {
             return Ok(());
         };
-        let lacks = if key.starts_with(gain::Judge::TABLE) {
+        let lacks = if key.starts_with(gain::Judge::TABLE) && table != chain::TABLE {
             " has no fallback and no σ ratio, and"
         } else {
             ""
@@ -100,7 +101,8 @@ impl Limits {
 pub struct Evaluator<'a>(Box<dyn Underway + 'a>);
 
 impl<'a> Evaluator<'a> {
-    const KINDS: [Begin<'a>; 2] = [begin::<gain::Judge>, begin::<table::Judge>];
+    const KINDS: [Begin<'a>; 3] =
+        [begin::<gain::Judge>, begin::<table::Judge>, begin::<classifier::Judge>];
 
     /// Fails if the baseline or a threshold does not suit the model.
     pub fn new(

@@ -91,7 +91,7 @@ fn factors(layer: &IntLayer, output_scales: &[f32]) -> Vec<f64> {
 }
 
 /// The integer layers in real numbers and in the float network's layout, less the half that rounds.
-fn real_layers(network: &IntNetwork) -> Vec<DMatrix<f64>> {
+pub(crate) fn real_layers(network: &IntNetwork) -> Vec<DMatrix<f64>> {
     let real = |layer: &IntLayer| {
         let (inputs, factors) = (layer.inputs(), factors(layer, network.scales()));
         let half = if layer.shifts.is_empty() { 0.0 } else { 0.5 };
@@ -111,7 +111,7 @@ fn sums(layer: &DMatrix<f64>, inputs: &DMatrix<f64>) -> DMatrix<f64> {
 
 /// What becomes of a hidden neuron's sum.
 #[derive(Clone, Copy)]
-enum Activation {
+pub(crate) enum Activation {
     Relu,
     /// Cut off at 255, which quantisation-aware training learns to use.
     Cut,
@@ -119,7 +119,7 @@ enum Activation {
 }
 
 /// What each layer gives, with a column for each row.
-fn run(
+pub(crate) fn run(
     layers: &[DMatrix<f64>],
     inputs: DMatrix<f64>,
     activation: impl Fn(usize) -> Activation,

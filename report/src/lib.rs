@@ -14,8 +14,10 @@
 //! # Ok::<(), gainsmith_files::Error>(())
 //! ```
 
+pub mod chain;
 mod chart;
 mod ci;
+pub mod classifier;
 mod evaluation;
 mod evaluator;
 mod figures;

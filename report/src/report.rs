@@ -17,7 +17,7 @@ use crate::{Metrics, Verdict};
 pub struct Report<M: Figures = Metrics> {
     /// Of the model file.
     pub model_sha256: String,
-    /// `residual`, `raw` or `table`.
+    /// `residual`, `raw`, `compact`, `table` or `classifier`.
     pub encoding: &'static str,
     /// The network's inputs, then the width of each layer.
     pub shape: Vec<usize>,

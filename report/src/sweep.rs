@@ -17,7 +17,7 @@ pub struct Trial {
     pub name: String,
     /// Its cost, or 0 if its training diverged.
     pub dp4a: usize,
-    /// The MSE of a gain, or the worst rms error of a table. NaN if its training diverged.
+    /// The MSE of a gain, the worst rms error of a table, or a fake rate. NaN if its training diverged.
     pub error: f64,
     /// Why it does not pass: the checks that it fails, or what stopped its training.
     pub faults: Vec<String>,
@@ -36,7 +36,7 @@ impl Trial {
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[non_exhaustive]
 pub struct Sweep {
-    /// `mse` or `rms`: what a trial's error is.
+    /// `mse`, `rms` or `fake_rate`: what a trial's error is.
     pub error: &'static str,
     /// The name of the cheapest trial that passes the gate; of equals, the most accurate.
     pub cheapest: Option<String>,

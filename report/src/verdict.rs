@@ -15,8 +15,14 @@ pub struct Check<N = &'static str> {
     pub name: N,
     /// What was measured.
     pub value: f64,
-    /// The most that passes.
+    /// The most that passes, unless it is a `minimum`.
     pub limit: f64,
+    /// Whether the limit is the least that passes.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub minimum: bool,
+    /// The statistical error of the value, where the check knows it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub error: Option<f64>,
     /// Never true for NaN, which is also the value of an empty sample, nor beside a `reason`.
     pub passed: bool,
     /// The value of the baseline model, if there is one.
@@ -80,7 +86,23 @@ impl Serialize for Reason {
 
 impl<N> Check<N> {
     pub(crate) fn new(name: N, value: f64, limit: f64) -> Self {
-        Self { name, value, limit, passed: value <= limit, baseline: None, reason: None }
+        let (error, baseline, reason) = Default::default();
+        Self { name, value, limit, minimum: false, error, passed: value <= limit, baseline, reason }
+    }
+
+    pub(crate) fn at_least(name: N, value: f64, limit: f64) -> Self {
+        Self { minimum: true, passed: value >= limit, ..Self::new(name, value, limit) }
+    }
+
+    pub(crate) fn with_error(self, error: f64) -> Self {
+        Self { error: Some(error), ..self }
+    }
+
+    /// The value with its error, and the limit with its direction.
+    pub(crate) fn texts(&self) -> [String; 2] {
+        let error = self.error.map(|error| format!(" ± {}", figure(error))).unwrap_or_default();
+        let direction = if self.minimum { "≥ " } else { "" };
+        [figure(self.value) + &error, format!("{direction}{}", figure(self.limit))]
     }
 
     /// Fails it if there is a reason to.

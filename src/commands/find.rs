@@ -38,6 +38,7 @@ impl Find {
             self.out,
         );
         (options.tuning, options.device) = (self.find.tuning, self.device);
+        options.selector = self.find.selector.read();
         self.wanted.apply(&mut options.wanted);
         Ok(options)
     }

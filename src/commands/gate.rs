@@ -5,14 +5,15 @@ use clap::Args;
 use gainsmith_pipeline::gate;
 
 use super::Outcome;
-use crate::flags::{ColumnFlags, ConfigFlag, DataFlag, GateFlags};
+use crate::flags::{ChainFlags, ColumnFlags, ConfigFlag, DataFlag, GateFlags};
 use crate::terminal::{self, Terminal};
 
 #[derive(Args)]
 #[command(after_help = "Examples:
   gainsmith gate model.safetensors --data states.csv.gz --max-mse 1e-5
   gainsmith gate new.safetensors --baseline old.safetensors --data table.csv --config gate.toml \\
-      --junit gate.xml --markdown gate.md")]
+      --junit gate.xml --markdown gate.md
+  gainsmith gate tuning/selector.safetensors --data events --detector detectors.csv --field 2T --tuning tuning")]
 pub struct Gate {
     /// Print every figure as JSON, as in metrics.json
     #[arg(long)]
@@ -57,13 +58,16 @@ pub(super) struct Subject {
     columns: ColumnFlags,
     #[command(flatten)]
     gate: GateFlags,
+    #[command(flatten)]
+    chain: ChainFlags,
 }
 
 impl Subject {
     pub fn options(self) -> Result<gate::Options> {
         let mut options = gate::Options::new(self.model, self.columns.of(self.data.data()));
         (options.config, options.baseline) = (self.config.read()?, self.baseline);
-        self.gate.apply(&mut options.config);
+        options.chain = self.chain.read(&options.config)?;
+        self.gate.apply(&mut options.config, options.chain.is_some());
         Ok(options)
     }
 }

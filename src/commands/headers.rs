@@ -5,7 +5,7 @@ use clap::Args;
 use gainsmith_pipeline::headers;
 
 use super::Outcome;
-use crate::flags::{ApparatusFlags, WantedFlags};
+use crate::flags::{ApparatusFlags, SelectorFlag, WantedFlags};
 use crate::terminal::{self, Terminal};
 
 #[derive(Args)]
@@ -25,6 +25,8 @@ pub struct Headers {
     #[arg(long, value_name = "DIR", conflicts_with = "tuning")]
     data: Option<PathBuf>,
     #[command(flatten)]
+    selector: SelectorFlag,
+    #[command(flatten)]
     wanted: WantedFlags,
 }
 
@@ -35,6 +37,7 @@ impl Headers {
             self.apparatus.is_given() || self.tuning.is_some() || self.data.is_some();
         options.apparatus = wants_tables.then(|| self.apparatus.read()).transpose()?;
         (options.tuning, options.data) = (self.tuning, self.data);
+        options.selector = self.selector.read();
         self.wanted.apply(&mut options.wanted);
         let files = headers::headers(&options, &Terminal)?;
         terminal::print(format!("wrote {} files into {}", files.len(), self.out.display()))?;

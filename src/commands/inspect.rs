@@ -32,10 +32,18 @@ impl Inspect {
         let found = inspect(self.model, &self.columns.of(self.read.data(self.data)), &Terminal)?;
         terminal::print_either(&found.json(), self.json, |_| {
             let (model, layers) = (provenance(&*found.model), table(&found.layers));
-            format!(
+            let mut text = format!(
                 "{model}\n\nOn {} rows of {}:\n{layers}\n\n{LEGEND}",
                 found.rows, found.traced_on
-            )
+            );
+            if !found.budget.is_empty() {
+                text += &format!(
+                    "\n\nThe parts of the rms error on {}, in each target's units:",
+                    found.budget_on
+                );
+                text.extend(found.budget.iter().map(|budget| format!("\n{}", budget.summary())));
+            }
+            text
         })?;
         Ok(Outcome::Passed)
     }
@@ -76,7 +84,9 @@ fn provenance(model: &dyn Kind) -> String {
             .flatten()
             .map(|origin| ("data".into(), origin.to_string())),
     );
-    lines.push(("tested".into(), card.metrics.to_string()));
+    let mut tested = card.metrics.clone();
+    tested.as_object_mut().map(|figures| figures.remove("budget"));
+    lines.push(("tested".into(), tested.to_string()));
     Vec::from_iter(lines.iter().map(|(key, value)| format!("{key:<10} {value}"))).join("\n")
 }
 

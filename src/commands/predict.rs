@@ -47,9 +47,13 @@ fn lines(rows: Rows) -> Vec<String> {
         let mut line = String::from_iter(
             rows.codes[index * codes..][..codes].iter().map(|code| format!(",{code}")),
         );
-        rows.values[index * values..][..values]
-            .iter()
-            .for_each(|&value| csv::push_number(&mut line, value, rows.single));
+        for (at, &value) in rows.values[index * values..][..values].iter().enumerate() {
+            if rows.whole.contains(&at) {
+                line += &format!(",{value}");
+            } else {
+                csv::push_number(&mut line, value, rows.single);
+            }
+        }
         line.extend(rows.statuses.get(index).into_iter().flat_map(|&status| [",", status]));
         line.split_off(1)
     };

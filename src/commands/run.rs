@@ -15,7 +15,8 @@ use crate::terminal::{self, Terminal};
 #[command(after_help = "Examples:
   gainsmith run --detector mine.toml --field 3T
   gainsmith run --data states.csv.gz --out mine
-  gainsmith run --data table.csv --inputs a,b,c --targets y,z --log a --name response")]
+  gainsmith run --data table.csv --inputs a,b,c --targets y,z --log a --name response
+  gainsmith run --data rows.csv --inputs a,b,eta --label is_true --efficiency 0.99 --bins eta=-1,0,1")]
 pub struct Run {
     #[command(flatten)]
     config: ConfigFlag,
@@ -51,7 +52,7 @@ impl Run {
         self.generate.apply(config);
         self.shape.apply(config);
         self.train.apply(config);
-        self.gate.apply(config);
+        self.gate.apply(config, false);
         set(&mut config.generate.seed, self.seed);
         set(&mut config.train.seed, self.seed);
 

@@ -68,7 +68,7 @@ impl Sweep {
         self.table.apply(&mut options.config);
         self.generate.apply(&mut options.config);
         self.train.apply(&mut options.config);
-        self.gate.apply(&mut options.config);
+        self.gate.apply(&mut options.config, false);
         options.widths = self.widths.into_iter().map(|Layers(widths)| widths).collect();
         (options.losses, options.seeds, options.jobs) = (self.losses, self.seeds, self.jobs);
 

@@ -3,6 +3,7 @@ use std::path::PathBuf;
 use anyhow::Result;
 use clap::Args;
 use gainsmith_pipeline::tune::{self, Tuned};
+use gainsmith_pipeline::{Score, percent};
 
 use super::Outcome;
 use crate::flags::{ApparatusFlags, CellFlags, WantedFlags};
@@ -17,7 +18,10 @@ pub struct Tune {
     /// Folders of events with truth
     #[arg(long, value_name = "DIR", num_args = 1.., required = true)]
     data: Vec<PathBuf>,
-    /// The folder for tuning.toml
+    /// Train no selector, so that the cuts alone decide
+    #[arg(long)]
+    no_selector: bool,
+    /// The folder for tuning.toml and its selector's files
     #[arg(long, value_name = "DIR")]
     out: PathBuf,
     #[command(flatten)]
@@ -33,11 +37,23 @@ impl Tune {
         let mut options =
             tune::Options::new(self.data, self.cells.apply(self.apparatus.read()?)?, self.out);
         self.wanted.apply(&mut options.wanted);
-        let Tuned { file, events, tracks, .. } = tune::tune(&options, &Terminal)?;
-        terminal::print(format!(
-            "wrote {}, from {tracks} particles in {events} events",
-            file.display()
-        ))?;
+        options.with_selector = !self.no_selector;
+        let Tuned { file, events, tracks, selector, .. } = tune::tune(&options, &Terminal)?;
+        let mut text =
+            format!("wrote {}, from {tracks} particles in {events} events", file.display());
+        if let Some(scores) = selector {
+            let [fakes, efficiency] = [Score::fake_rate, Score::efficiency].map(|share| {
+                scores
+                    .each_ref()
+                    .map(|score| percent(share(score).unwrap_or(f64::NAN)))
+                    .join(" to ")
+            });
+            text += &format!(
+                "\nOn these same events its selector takes the n-tuplets' fakes from {fakes}, and their efficiency from \
+                 {efficiency}.\n`gainsmith gate` judges it on others."
+            );
+        }
+        terminal::print(text)?;
         Ok(Outcome::Passed)
     }
 }

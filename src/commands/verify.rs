@@ -56,7 +56,10 @@ pub fn summary(v: &Verification) -> String {
         ),
     ];
     if v.rows > 0 {
-        lines.push(format!("  infer(): {} mismatches on {} rows", v.infer_mismatches, v.rows));
+        lines.push(format!(
+            "  {}(): {} mismatches on {} rows",
+            v.function, v.infer_mismatches, v.rows
+        ));
     } else {
         lines.push(format!(
             "  gain():  {} mismatches on {} updates, in float and double",

@@ -34,17 +34,36 @@ pub struct TableFlags {
     /// The inputs and targets whose logarithm the network should work with
     #[arg(long, value_name = "A,Y", value_delimiter = ',')]
     log: Option<Vec<String>>,
-    /// The 8-bit codes that carry each input [default: 4, or fewer for over 8 inputs]
+    /// The 8-bit codes that carry each input [default: 4, or 2 for a classifier; fewer for over 8 inputs]
     #[arg(long, value_name = "N")]
     ramps: Option<usize>,
+    /// Whether a linear part goes past the network in float [default: for each target that it helps]
+    #[arg(long, value_name = "true|false")]
+    bypass: Option<bool>,
+    /// For a classifier: the class that should pass [default: the largest]
+    #[arg(long, value_name = "N", allow_hyphen_values = true)]
+    signal: Option<i32>,
+    /// For a classifier: the share of the signal that should pass [default: 0.99]
+    #[arg(long, value_name = "X")]
+    efficiency: Option<f64>,
+    /// A column in each of whose bins that share should pass. It may be given several times [default edges: four
+    /// bins of equal signal]
+    #[arg(long, value_name = "NAME[=EDGE,…]", value_parser = bins)]
+    bins: Vec<(String, Vec<f64>)>,
 }
 
 impl TableFlags {
-    pub fn apply(self, Config { table, .. }: &mut Config) {
+    pub fn apply(self, Config { table, classifier, .. }: &mut Config) {
         set(&mut table.inputs, self.columns.inputs);
         set(&mut table.targets, self.columns.targets);
         set(&mut table.log, self.log);
         set(&mut table.ramps, self.ramps.map(Some));
+        set(&mut table.bypass, self.bypass.map(Some));
+        set(&mut classifier.label, self.columns.label.map(Some));
+        set(&mut classifier.weight, self.columns.weight.map(Some));
+        set(&mut classifier.signal, self.signal.map(Some));
+        set(&mut classifier.efficiency, self.efficiency);
+        classifier.bins.extend(self.bins);
     }
 }
 
@@ -111,7 +130,9 @@ pub struct ShapeFlags {
 }
 
 impl ShapeFlags {
-    pub fn apply(self, Config { surrogate, train, .. }: &mut Config) {
+    pub fn apply(self, config: &mut Config) {
+        self.widths.iter().for_each(|_| config.state("train.widths"));
+        let Config { surrogate, train, .. } = config;
         set(&mut surrogate.loss, self.loss.map(Some));
         set(&mut train.widths, self.widths);
     }
@@ -120,7 +141,7 @@ impl ShapeFlags {
 #[derive(Args)]
 #[command(next_help_heading = "Training")]
 pub struct TrainFlags {
-    /// residual, or raw as published
+    /// residual, compact, or raw as published
     #[arg(long, value_name = "NAME", value_parser = named::<EncodingKind>)]
     encoding: Option<EncodingKind>,
     /// Steps in float
@@ -144,7 +165,11 @@ pub struct TrainFlags {
 }
 
 impl TrainFlags {
-    pub fn apply(self, Config { surrogate, train, .. }: &mut Config) {
+    pub fn apply(self, config: &mut Config) {
+        self.float_steps.iter().for_each(|_| config.state("train.float_steps"));
+        self.qat_steps.iter().for_each(|_| config.state("train.qat_steps"));
+        self.qat_learning_rate.iter().for_each(|_| config.state("train.qat_learning_rate"));
+        let Config { surrogate, train, .. } = config;
         set(&mut surrogate.encoding, self.encoding);
         set(&mut train.float_steps, self.float_steps);
         set(&mut train.qat_steps, self.qat_steps);
@@ -155,50 +180,10 @@ impl TrainFlags {
     }
 }
 
-#[derive(Args)]
-#[command(next_help_heading = "Gate")]
-pub struct GateFlags {
-    /// The largest MSE that passes [default: 8e-5 for a gain]
-    #[arg(long, value_name = "X")]
-    max_mse: Option<f64>,
-    /// The largest share of updates that may take the closed form [default: 0.005]
-    #[arg(long, value_name = "X")]
-    max_fallback: Option<f64>,
-    /// The largest 99th percentile of the σ ratio that passes [default: 1.1]
-    #[arg(long, value_name = "X")]
-    max_sigma_ratio: Option<f64>,
-    /// For a table: the largest rms error over the range, of all outputs or of one [default: 0.005]
-    #[arg(long, value_name = "[NAME=]X", value_delimiter = ',', value_parser = output_limit)]
-    max_rms: Vec<(Option<String>, f64)>,
-}
-
-impl GateFlags {
-    pub fn apply(&self, config: &mut Config) {
-        let given = [
-            ("gate.max_fallback", self.max_fallback.is_some()),
-            ("gate.max_sigma_ratio", self.max_sigma_ratio.is_some()),
-            ("table_gate.max_rms", !self.max_rms.is_empty()),
-        ];
-        given.into_iter().filter(|(_, is_given)| *is_given).for_each(|(key, _)| config.demand(key));
-        let Config { gate, table_gate, .. } = config;
-        set(&mut gate.max_mse, self.max_mse);
-        set(&mut table_gate.max_mse, self.max_mse.map(Some));
-        set(&mut gate.max_fallback, self.max_fallback);
-        set(&mut gate.max_sigma_ratio, self.max_sigma_ratio);
-        for (output, limit) in self.max_rms.iter().cloned() {
-            match output {
-                Some(name) => table_gate.outputs.entry(name).or_default().max_rms = Some(limit),
-                None => table_gate.max_rms = limit,
-            }
-        }
-    }
-}
-
-/// `X`, or `NAME=X`.
-fn output_limit(text: &str) -> Result<(Option<String>, f64), std::num::ParseFloatError> {
-    let (name, limit) =
-        text.rsplit_once('=').map_or((None, text), |(name, limit)| (Some(name.into()), limit));
-    Ok((name, limit.trim().parse()?))
+/// `NAME`, or `NAME=EDGE,EDGE`.
+fn bins(text: &str) -> Result<(String, Vec<f64>), std::num::ParseFloatError> {
+    let Some((name, edges)) = text.rsplit_once('=') else { return Ok((text.into(), Vec::new())) };
+    Ok((name.into(), edges.split(',').map(|edge| edge.trim().parse()).collect::<Result<_, _>>()?))
 }
 
 /// `LOW,HIGH`, or one number for both.

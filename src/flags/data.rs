@@ -53,12 +53,19 @@ pub struct ColumnFlags {
     /// The columns to give [default: a model's own]
     #[arg(long, value_name = "Y,Z", value_delimiter = ',')]
     pub targets: Option<Vec<String>>,
+    /// For a classifier, in place of --targets: the column of each row's class, a whole number
+    #[arg(long, value_name = "C", conflicts_with = "targets")]
+    pub label: Option<String>,
+    /// For a classifier: the column of each row's weight
+    #[arg(long, value_name = "W", conflicts_with = "targets")]
+    pub weight: Option<String>,
 }
 
 impl ColumnFlags {
     /// The data, at these columns in place of a model's own.
     pub fn of(self, mut data: Data) -> Data {
         (data.inputs, data.targets) = (self.inputs, self.targets);
+        (data.label, data.weight) = (self.label, self.weight);
         data
     }
 }

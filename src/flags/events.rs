@@ -4,7 +4,8 @@ use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
 use clap::Args;
-use gainsmith_pipeline::{Apparatus, FieldChoice, Wanted};
+use gainsmith_pipeline::gate::InChain;
+use gainsmith_pipeline::{Apparatus, Config, Device, FieldChoice, Selection, Wanted};
 
 use super::{ConfigFlag, MapFlags, set};
 
@@ -113,9 +114,60 @@ pub struct FindFlags {
     /// What `gainsmith tune` wrote [default: tune on a simulation of the detector]
     #[arg(long, value_name = "DIR|FILE")]
     pub tuning: Option<PathBuf>,
-    /// What chooses among triplets
-    #[arg(long, value_parser = ["cuts"], default_value = "cuts")]
-    selector: String,
+    #[command(flatten)]
+    pub selector: SelectorFlag,
+}
+
+#[derive(Args)]
+pub struct SelectorFlag {
+    /// No network, or this classifier in place of the tuning's [default: the tuning's selector, if it has one]
+    #[arg(long, value_name = "cuts|MODEL")]
+    selector: Option<PathBuf>,
+}
+
+impl SelectorFlag {
+    pub fn read(self) -> Selection {
+        match self.selector {
+            None => Selection::Tuned,
+            Some(word) if word == *"cuts" => Selection::Cuts,
+            Some(file) => Selection::Model(file),
+        }
+    }
+}
+
+/// What `gate` and `report` take to judge a model in the chain.
+#[derive(Args)]
+#[command(next_help_heading = "In the chain, where --data are folders of events with truth")]
+pub struct ChainFlags {
+    /// silicon, a TOML description, or the detectors.csv of ACTS or TrackML
+    #[arg(long, value_name = "NAME|FILE", requires = "field")]
+    detector: Option<PathBuf>,
+    /// A uniform field such as 2T, solenoid, or an r-z or x-y-z map
+    #[arg(long, value_name = "FIELD", allow_hyphen_values = true, requires = "detector")]
+    field: Option<FieldChoice>,
+    #[command(flatten)]
+    map: MapFlags,
+    /// What `gainsmith tune` wrote [default: tune on a simulation of the detector]
+    #[arg(long, value_name = "DIR|FILE", requires = "detector")]
+    tuning: Option<PathBuf>,
+    /// Where the chain runs: cpu, cuda, cuda:N, or auto for a GPU if there is one [default: cpu]
+    #[arg(long, requires = "detector")]
+    device: Option<Device>,
+    #[command(flatten)]
+    cells: CellFlags,
+}
+
+impl ChainFlags {
+    pub fn read(self, config: &Config) -> Result<Option<InChain>> {
+        let Some((detector, field)) = self.detector.zip(self.field) else { return Ok(None) };
+        let mut apparatus = Apparatus::of(config.clone());
+        (apparatus.detector, apparatus.field) = (detector, field);
+        self.map.apply(&mut apparatus.map);
+        let mut chain = InChain::new(self.cells.apply(apparatus)?);
+        chain.tuning = self.tuning;
+        set(&mut chain.device, self.device);
+        Ok(Some(chain))
+    }
 }
 
 fn pitch(text: &str) -> Result<(Option<u64>, [f64; 2]), String> {

@@ -3,14 +3,18 @@
 mod config;
 mod data;
 mod events;
+mod gate;
 
 use std::path::PathBuf;
 
 use clap::Args;
-pub use config::{ConfigFlag, GateFlags, GenerateFlags, ShapeFlags, TableFlags, TrainFlags};
+pub use config::{ConfigFlag, GenerateFlags, ShapeFlags, TableFlags, TrainFlags};
 pub use data::{ColumnFlags, DataFlag, MapFlags, ReadFlags};
-pub use events::{ApparatusFlags, BeamFlags, CellFlags, FindFlags, WantedFlags};
+pub use events::{
+    ApparatusFlags, BeamFlags, CellFlags, ChainFlags, FindFlags, SelectorFlag, WantedFlags,
+};
 use gainsmith_pipeline::{Destination, Device, Name};
+pub use gate::GateFlags;
 use serde::de::DeserializeOwned;
 use serde::de::value::{Error as NameError, StrDeserializer};
 
@@ -19,7 +23,7 @@ pub struct DestinationFlags {
     /// The folder for model.safetensors, NAME.cuh, metrics.json and report.html
     #[arg(long, value_name = "DIR", default_value = "out")]
     pub out: PathBuf,
-    /// The header's namespace [default: kalman_gain, or surrogate for a table]
+    /// The header's namespace [default: kalman_gain, surrogate for a table, or classifier]
     #[arg(long)]
     name: Option<Name>,
     /// Where to verify the header: cpu, cuda, cuda:N, or auto for a GPU if there is one

@@ -12,14 +12,16 @@ use gainsmith_quantize::Examples;
 use gainsmith_tracking::{Measurement, State};
 use serde_json::Value;
 
+use crate::classifier::ClassifierFile;
 use crate::table::{Column, TableFile};
 use crate::{Card, ModelFile, Networks};
 
 type Open = fn(&TensorFile) -> Result<Box<dyn Kind>>;
 
-const FORMATS: [(Format, Open); 2] = [
+const FORMATS: [(Format, Open); 3] = [
     (ModelFile::FORMAT, |file| Ok(Box::new(ModelFile::from_tensors(file)?))),
     (TableFile::FORMAT, |file| Ok(Box::new(TableFile::from_tensors(file)?))),
+    (ClassifierFile::FORMAT, |file| Ok(Box::new(ClassifierFile::from_tensors(file)?))),
 ];
 
 /// Reads and checks a model file of any kind.
@@ -80,6 +82,8 @@ pub struct Predictions {
     pub values: Vec<f64>,
     /// Whether they were computed as floats, and have no more digits.
     pub single: bool,
+    /// The positions in a row of those that are whole numbers.
+    pub whole: &'static [usize],
     /// The header's status for each row, where the values alone do not tell the whole story.
     pub statuses: Option<Vec<&'static str>>,
 }
@@ -108,6 +112,11 @@ pub trait Kind: sealed::Sealed + Any + Debug + Send + Sync {
 
     /// The inputs and the targets of a model that reads a table. `None` if it reads updates.
     fn columns(&self) -> Option<[&[Column]; 2]>;
+
+    /// The values that the first of those targets may have, if it is a label. A second is then the rows' weight.
+    fn classes(&self) -> &[i32] {
+        &[]
+    }
 
     /// The names of what it gives.
     fn outputs(&self) -> Vec<String>;
@@ -179,7 +188,7 @@ pub trait Harness: Sync {
 
     /// The CUDA that times the function, and each of its kernels with the rounds that make a
     /// launch last some tens of milliseconds.
-    fn benchmarks(&self) -> (&'static str, &'static [(&'static str, i32)]);
+    fn benchmarks(&self) -> (String, &'static [(&'static str, i32)]);
 
     /// The same for the Rust model: named passes over the inputs.
     fn passes<'a>(&'a self, inputs: Inputs<'a>) -> Vec<Pass<'a>>;

@@ -1,4 +1,4 @@
-//! An INT8 network made into a function that users call: the Kalman gain, or any [`table`]'s.
+//! An INT8 network made into a function that users call: the Kalman gain, any [`table`]'s, or a [`classifier`].
 //!
 //! Each kind of surrogate has a folder, and implements [`Kind`]. Its Rust stands beside its C++
 //! twin. The two do the same f32 operations in the same order, so the exported header equals
@@ -26,6 +26,9 @@
 mod any;
 mod batches;
 mod card;
+pub mod classifier;
+mod column;
+mod elementary;
 mod gain;
 pub mod kind;
 mod ramp;

@@ -22,13 +22,45 @@ impl Ramp {
     }
 
     /// The cast truncates and saturates.
+    #[inline]
     pub fn code(&self, features: &[f32]) -> u8 {
-        features[self.feature].mul_add(self.scale, self.offset) as u8
+        // Without the instruction, `mul_add` is a slow call. Rounding twice gives the same, unless the first
+        // rounding ends halfway between two floats.
+        let x = features[self.feature];
+        let wide = f64::from(x) * f64::from(self.scale) + f64::from(self.offset);
+        let is_halfway = wide.to_bits() % (1 << 29) == 1 << 28;
+        (if is_halfway { x.mul_add(self.scale, self.offset) } else { wide as f32 }) as u8
+    }
+
+    /// The code before it is rounded.
+    pub fn level(&self, features: &[f32]) -> f64 {
+        let [x, scale, offset] = [features[self.feature], self.scale, self.offset].map(f64::from);
+        (x * scale + offset - 0.5).clamp(0.0, 255.0)
     }
 
     pub fn is_valid(&self, features: usize) -> bool {
         self.feature < features && self.scale.is_finite() && self.offset.is_finite()
     }
+}
+
+/// For 1 to `most` ramps: the least loss, and the bins at which they begin and end. A ramp adds its squared
+/// width times the costs of its bins.
+pub(crate) fn best_cuts(costs: &[f64], most: usize) -> Vec<(f64, Vec<usize>)> {
+    let piece =
+        |from: usize, to: usize| ((to - from) as f64).powi(2) * costs[from..to].iter().sum::<f64>();
+    // The best way to cover each prefix of the bins with the current number of pieces.
+    let mut prefixes: Vec<_> = (0..=costs.len()).map(|to| (piece(0, to), vec![0, to])).collect();
+    let mut plans = vec![prefixes[costs.len()].clone()];
+    while plans.len() < most {
+        let extend = |to: usize| {
+            let loss = |from: usize| prefixes[from].0 + piece(from, to);
+            let from = (0..=to).min_by(|&a, &b| loss(a).total_cmp(&loss(b))).unwrap_or(0);
+            (loss(from), [&prefixes[from].1[..], &[to]].concat())
+        };
+        prefixes = (0..=costs.len()).map(extend).collect();
+        plans.push(prefixes[costs.len()].clone());
+    }
+    plans
 }
 
 #[cfg(test)]
@@ -40,6 +72,20 @@ mod tests {
         let codes = [-9.0, -0.5, 0.49, 0.5, 1.5, 2.5, 255.0, 1e30]
             .map(|x| Ramp::new(0, 0.0, 255.0).code(&[x]));
         assert_eq!(codes, [0, 0, 0, 1, 2, 3, 255, 255]);
+    }
+
+    #[test]
+    fn pieces_are_even_for_an_even_cost_and_short_where_it_is_high() {
+        assert_eq!(best_cuts(&[1.0; 12], 3)[2].1, [0, 4, 8, 12]);
+        assert_eq!(best_cuts(&[1.0, 1.0, 1.0, 1.0, 1.0, 99.0], 2)[1].1, [0, 5, 6]);
+    }
+
+    #[test]
+    fn a_sum_just_short_of_halfway_is_rounded_once() {
+        // 200 − 2⁻¹⁶ + (1 − 2⁻⁴⁶)·2⁻¹⁷ lies just below the middle between 200 and the float before it.
+        let (step, offset) = (f32::EPSILON, 200_f32.next_down());
+        let ramp = Ramp { feature: 0, scale: (1.0 - step) / 131_072.0, offset };
+        assert_eq!(ramp.code(&[1.0 + step]), 199);
     }
 
     #[test]

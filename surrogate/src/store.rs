@@ -55,13 +55,13 @@ struct Description<E, C> {
 
 pub(crate) fn write(
     format: Format,
-    encoding: &impl Serialize,
+    (encoding, is_of_version_1): (&impl Serialize, bool),
     networks: Networks,
     card: &Card,
 ) -> Result<Vec<u8>> {
     // A model that has nothing of version 2 keeps the bytes that version 1 gave it.
     let is_plain = card.taught.is_none() && card.spreads.is_empty() && card.warnings.is_empty();
-    let version = if is_plain { 1 } else { format.version };
+    let version = if is_plain && is_of_version_1 { 1 } else { format.version };
     let mut file = TensorWriter::new(Format { version, ..format }, FILE_NAME);
     card.taught.iter().try_for_each(|taught| taught.write(&mut file))?;
     networks.integer.write(INTEGER_PREFIX, &mut file)?;

@@ -8,9 +8,10 @@ use gainsmith_files::{Result, Source};
 use gainsmith_quantize::{FloatNetwork, LossPoint};
 use serde::{Deserialize, Serialize};
 
+use crate::best::Best;
 use crate::stage::{Losses, Stage};
 
-const FORMAT: Format = Format { name: "gainsmith checkpoint", version: 1, max_bytes: 256 << 20 };
+const FORMAT: Format = Format { name: "gainsmith checkpoint", version: 2, max_bytes: 256 << 20 };
 
 /// All that the rest of a training depends on, beside its examples and settings.
 pub(crate) struct State {
@@ -20,6 +21,8 @@ pub(crate) struct State {
     /// The result of the float stage, once it has ended.
     pub float: Option<FloatNetwork>,
     pub history: Vec<LossPoint>,
+    /// In the float stage of a classifier.
+    pub best: Option<Best>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -28,6 +31,9 @@ struct Description {
     done: u64,
     losses: Losses,
     history: Vec<LossPoint>,
+    /// From version 2 on.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    best_loss: Option<f64>,
 }
 
 /// The file of one job. Its name holds the job's digest, so another job leaves it alone.
@@ -46,20 +52,25 @@ impl Checkpoint {
 
     pub fn save_if_due(
         &mut self,
-        State { stage, network, float, history }: &mut State,
+        State { stage, network, float, history, best }: &mut State,
     ) -> Result<()> {
         if self.saved.elapsed() < self.interval {
             return Ok(());
         }
-        let mut file = TensorWriter::new(FORMAT, &self.path);
+        let version = if best.is_some() { FORMAT.version } else { 1 };
+        let mut file = TensorWriter::new(Format { version, ..FORMAT }, &self.path);
+        if let Some(best) = best {
+            best.average.write("average", &mut file)?;
+            best.network.write("best", &mut file)?;
+        }
         network.write("network", &mut file)?;
         float.iter().try_for_each(|float| float.write("float", &mut file))?;
         for (name, matrix) in stage.matrices() {
             file.append(&name, &[matrix.nrows()], matrix.as_slice())?;
         }
         let (job, history) = (self.job.clone(), history.clone());
-        file.stage(&Description { job, done: stage.done, losses: stage.losses, history })?
-            .commit()?;
+        let (done, losses, best_loss) = (stage.done, stage.losses, best.as_ref().map(|b| b.loss));
+        file.stage(&Description { job, done, losses, history, best_loss })?.commit()?;
         self.saved = Instant::now();
         Ok(())
     }
@@ -70,7 +81,7 @@ impl Checkpoint {
             return Ok(None);
         }
         let file = TensorFile::read(Source::open(&self.path)?, FORMAT)?;
-        let Description { job, done, losses, history } = file.description()?;
+        let Description { job, done, losses, history, best_loss } = file.description()?;
         if job != self.job {
             return Err(file.error("it is the checkpoint of another training"));
         }
@@ -79,10 +90,18 @@ impl Checkpoint {
             .contains("float.0.weight")
             .then(|| FloatNetwork::read("float", &file))
             .transpose()?;
+        let best = best_loss.map(|loss| {
+            let [average, network] =
+                ["average", "best"].map(|name| FloatNetwork::read(name, &file));
+            Result::Ok(Best { average: average?, network: network?, loss })
+        });
+        let best = best.transpose()?;
         let shape = |network: &FloatNetwork| {
             Vec::from_iter(network.layers().iter().map(|layer| layer.shape()))
         };
-        if float.iter().chain([&network]).any(|network| shape(network) != shape(like)) {
+        let others = best.iter().flat_map(|best| [&best.average, &best.network]);
+        if float.iter().chain([&network]).chain(others).any(|network| shape(network) != shape(like))
+        {
             return Err(file.error("its network has another shape than this training's"));
         }
         let mut stage = Stage::new(&network);
@@ -93,6 +112,6 @@ impl Checkpoint {
         for (name, matrix) in stage.matrices() {
             matrix.copy_from_slice(&file.tensor(&name, &[matrix.ncols(), matrix.nrows()])?);
         }
-        Ok(Some(State { stage, network, float, history }))
+        Ok(Some(State { stage, network, float, history, best }))
     }
 }

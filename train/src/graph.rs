@@ -1,10 +1,16 @@
 //! The network and its loss as a burn graph, in float or as the integer model computes it.
 
-use burn_tensor::activation::relu;
+use burn_tensor::activation::{log_sigmoid, log_softmax, relu};
 use burn_tensor::{Device, Tensor, TensorData};
 use gainsmith_quantize::{Batch, CODES_PER_UNIT, DMatrix, FloatNetwork, IntNetwork};
 
 const IN_MEMORY: &str = "the tensor is f32 and in host memory";
+
+pub(crate) enum Loss {
+    /// Of the errors along these columns.
+    Squares(DMatrix<f32>),
+    CrossEntropy,
+}
 
 /// The outputs for a batch, and the leaves that they were computed from.
 pub(crate) struct Graph {
@@ -88,17 +94,13 @@ impl Graph {
         numbers(self.outputs.clone())
     }
 
-    pub fn loss(&self, batch: &Batch, terms: &DMatrix<f32>) -> f64 {
-        self.loss_tensor(batch, terms).into_scalar()
+    pub fn loss(&self, batch: &Batch, kind: &Loss) -> f64 {
+        self.loss_tensor(batch, kind).into_scalar()
     }
 
     /// The loss, and its gradient in the layout of [`FloatNetwork::layers`].
-    pub fn loss_and_gradient(
-        &self,
-        batch: &Batch,
-        terms: &DMatrix<f32>,
-    ) -> (f64, Vec<DMatrix<f32>>) {
-        let loss = self.loss_tensor(batch, terms);
+    pub fn loss_and_gradient(&self, batch: &Batch, kind: &Loss) -> (f64, Vec<DMatrix<f32>>) {
+        let loss = self.loss_tensor(batch, kind);
         let gradients = loss.backward();
         let of_layer = |layer: &Layer| {
             let of = |leaf: &Tensor<2>| {
@@ -116,12 +118,25 @@ impl Graph {
         (loss.into_scalar(), self.layers.iter().map(of_layer).collect())
     }
 
-    fn loss_tensor(&self, batch: &Batch, terms: &DMatrix<f32>) -> Tensor<1> {
+    fn loss_tensor(&self, batch: &Batch, kind: &Loss) -> Tensor<1> {
         let [rows, outputs] = self.outputs.dims();
-        let errors = self.outputs.clone() - tensor(batch.targets.clone(), outputs);
-        let projected = errors.matmul(tensor(terms.as_slice().to_vec(), outputs).transpose());
-        (projected.clone() * projected * tensor(batch.weights.clone(), terms.ncols())).sum()
-            / rows as f32
+        let targets = tensor(batch.targets.clone(), outputs);
+        let terms = match kind {
+            Loss::Squares(terms) => {
+                let errors = self.outputs.clone() - targets;
+                let along = errors.matmul(tensor(terms.as_slice().to_vec(), outputs).transpose());
+                along.clone() * along
+            }
+            Loss::CrossEntropy if outputs == 1 => -log_sigmoid(self.outputs.clone() * targets),
+            Loss::CrossEntropy => {
+                let first = |all: &Tensor<2>| all.clone().narrow(1, 0, 1);
+                let others = |all: &Tensor<2>| all.clone().narrow(1, 1, outputs - 1);
+                let signal = log_sigmoid(first(&self.outputs) * first(&targets));
+                let class = log_softmax(others(&self.outputs), 1) * others(&targets);
+                -Tensor::cat(vec![signal, class.sum_dim(1)], 1)
+            }
+        };
+        (terms * tensor(batch.weights.clone(), batch.weights.len() / rows)).sum() / rows as f32
     }
 }
 
@@ -199,6 +214,21 @@ mod tests {
     }
 
     #[test]
+    fn the_cross_entropy_is_that_of_the_signal_plus_that_of_the_classes() {
+        let (float, _, codes) = random_case(3, &[2, 5, 4]);
+        let batch = Batch {
+            codes: codes[..2].to_vec(),
+            targets: vec![-1.0, 0.0, 1.0, 0.0],
+            weights: vec![2.0, 3.0],
+        };
+        let z = float.infer(&batch.codes);
+        let all: f32 = z[1..].iter().map(|z| z.exp()).sum();
+        let expected = 2.0 * z[0].exp().ln_1p() + 3.0 * (all.ln() - z[2]);
+        let loss = Graph::float(&float, &batch.codes).loss(&batch, &Loss::CrossEntropy);
+        assert!((loss as f32 / expected - 1.0).abs() < 1e-5);
+    }
+
+    #[test]
     fn the_straight_through_gradient_follows_the_float_gradient() {
         let (float, integer, codes) = random_case(7, &[4, 16, 16, 2]);
         let batch = Batch {
@@ -206,7 +236,7 @@ mod tests {
             targets: vec![5.0; 400],
             weights: vec![1.0; 400],
         };
-        let terms = DMatrix::identity(2, 2);
+        let terms = Loss::Squares(DMatrix::identity(2, 2));
         let (_, exact) = Graph::float(&float, &batch.codes).loss_and_gradient(&batch, &terms);
         let (_, estimate) =
             Graph::integer(&integer, &batch.codes).loss_and_gradient(&batch, &terms);

@@ -28,6 +28,7 @@
 //! # Ok::<(), gainsmith_train::Error>(())
 //! ```
 
+mod best;
 mod checkpoint;
 mod cross_check;
 mod graph;

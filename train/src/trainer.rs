@@ -1,13 +1,14 @@
 //! The course of training: float, calibration, then quantisation-aware.
 
 use gainsmith_quantize::{
-    Batch, DMatrix, Examples, FloatNetwork, IntNetwork, LossPoint, Quantizer, calibrate,
+    Batch, DMatrix, Examples, FloatNetwork, IntNetwork, LossPoint, Objective, Quantizer, calibrate,
 };
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 
+use crate::best::Best;
 use crate::checkpoint::{Checkpoint, State};
-use crate::graph::Graph;
+use crate::graph::{Graph, Loss};
 use crate::stage::Stage;
 use crate::{Error, Progress, Settings, Trained};
 
@@ -27,7 +28,7 @@ pub(crate) struct Trainer<'a> {
     sample: &'a Batch,
     checkpoint: Option<Checkpoint>,
     report: &'a mut dyn FnMut(Progress),
-    terms: DMatrix<f32>,
+    loss: Loss,
     /// The mean and the standard deviation of each target. The output layer starts at the one and
     /// steps in units of the other, so that targets of any size train alike.
     targets: Vec<(f32, f32)>,
@@ -53,8 +54,11 @@ impl<'a> Trainer<'a> {
             let values = targets.row(row).map(f64::from);
             (values.mean() as f32, values.variance().sqrt() as f32)
         };
-        let targets = (0..terms.nrows()).map(moments).collect();
-        Self { examples, settings, sample, checkpoint, report, terms, targets, earlier_steps: 0 }
+        let (targets, loss) = match examples.objective() {
+            Objective::CrossEntropy => (vec![(0.0, 1.0); terms.nrows()], Loss::CrossEntropy),
+            _ => ((0..terms.nrows()).map(moments).collect(), Loss::Squares(terms)),
+        };
+        Self { examples, settings, sample, checkpoint, report, loss, targets, earlier_steps: 0 }
     }
 
     /// A `start` stands for the result of the float stage.
@@ -67,6 +71,7 @@ impl<'a> Trainer<'a> {
                 network,
                 float: None,
                 history: Vec::new(),
+                best: None,
             });
         if start.is_none() {
             if state.float.is_none() {
@@ -91,8 +96,11 @@ impl<'a> Trainer<'a> {
             let network = state.network.clone();
             self.advance(state, |codes| Graph::float(&network, codes))?;
         }
+        if let Some(best) = state.best.take() {
+            state.network = best.network;
+        }
         let loss = |network: &FloatNetwork| {
-            Graph::float(network, &self.sample.codes).loss(self.sample, &self.terms)
+            Graph::float(network, &self.sample.codes).loss(self.sample, &self.loss)
         };
         self.unless_ruined(state, loss(&self.first_network()?), loss(&state.network))
     }
@@ -140,7 +148,7 @@ impl<'a> Trainer<'a> {
             (settings.float_steps, settings.learning_rate)
         };
         let batch = self.examples.draw(settings.seed, self.step(state), settings.batch);
-        let (loss, mut gradients) = forward(&batch.codes).loss_and_gradient(&batch, &self.terms);
+        let (loss, mut gradients) = forward(&batch.codes).loss_and_gradient(&batch, &self.loss);
         if !loss.is_finite() {
             return Err(self.diverged(state));
         }
@@ -157,10 +165,17 @@ impl<'a> Trainer<'a> {
         state.network = FloatNetwork::new(layers.collect()).map_err(|_| self.diverged(state))?;
 
         let (step, done) = (self.step(state), state.stage.done);
+        if self.has_noisy_labels() && !quantized {
+            let rows = self.examples.validation();
+            let validate = |network: &_| Graph::float(network, &rows.codes).loss(rows, &self.loss);
+            let best = state.best.get_or_insert_with(|| Best::new(&state.network));
+            best.follow(&state.network, [done, steps], validate)
+                .map_err(|_| Error::Diverged(step))?;
+        }
         (self.report)(Progress { step, quantized, loss: state.stage.losses.recent });
         if done.is_multiple_of(steps.div_ceil(CURVE_POINTS)) || done == steps {
             let rows = self.examples.validation();
-            let validation = forward(&rows.codes).loss(rows, &self.terms);
+            let validation = forward(&rows.codes).loss(rows, &self.loss);
             if !validation.is_finite() {
                 return Err(self.diverged(state));
             }
@@ -194,10 +209,15 @@ impl<'a> Trainer<'a> {
         if loss_after <= RUIN * loss_before + 1e-30 { Ok(()) } else { Err(self.diverged(state)) }
     }
 
-    /// The validation rows alone are too few to choose by: a handful of them carry their loss.
+    fn has_noisy_labels(&self) -> bool {
+        matches!(self.loss, Loss::CrossEntropy)
+    }
+
+    /// In a regression the validation rows alone are too few to choose by: a handful of them carry their loss.
     fn score(&self, network: &IntNetwork) -> f64 {
-        let loss = |rows: &Batch| Graph::integer(network, &rows.codes).loss(rows, &self.terms);
-        loss(self.sample) + loss(self.examples.validation())
+        let loss = |rows: &Batch| Graph::integer(network, &rows.codes).loss(rows, &self.loss);
+        let trained_on = if self.has_noisy_labels() { 0.0 } else { loss(self.sample) };
+        trained_on + loss(self.examples.validation())
     }
 
     fn scale_outputs(&self, layers: &mut [DMatrix<f32>]) {

@@ -77,6 +77,11 @@ impl<'a> Training<'a> {
         Self { checkpoints: Some((folder, data, interval)), ..self }
     }
 
+    /// Whether it would go on from a checkpoint.
+    pub fn has_begun(&self) -> bool {
+        self.sample_and_checkpoint().1.is_some_and(|checkpoint| checkpoint.path.exists())
+    }
+
     /// Trains, and calls `report` after each step.
     pub fn run(self, mut report: impl FnMut(Progress)) -> Result<Trained, Error> {
         self.settings.validate()?;
@@ -84,10 +89,7 @@ impl<'a> Training<'a> {
         if self.start.is_some_and(|network| (network.inputs(), network.outputs()) != ends) {
             return Err(gainsmith_quantize::Error::Shape(0).into());
         }
-        let sample = self.examples.draw(self.settings.seed, SAMPLE_INDEX, SAMPLE_ROWS);
-        let checkpoint = self.checkpoints.map(|(folder, data, interval)| {
-            Checkpoint::new(folder, self.digest(data, &sample), interval)
-        });
+        let (sample, checkpoint) = self.sample_and_checkpoint();
         let path = checkpoint.as_ref().map(|checkpoint| checkpoint.path.clone());
         let trained = Trainer::new(self.examples, self.settings, &sample, checkpoint, &mut report)
             .run(self.start);
@@ -96,6 +98,14 @@ impl<'a> Training<'a> {
             gainsmith_files::remove(path);
         }
         trained.map(|trained| Trained { checkpoint: path, ..trained })
+    }
+
+    fn sample_and_checkpoint(&self) -> (Batch, Option<Checkpoint>) {
+        let sample = self.examples.draw(self.settings.seed, SAMPLE_INDEX, SAMPLE_ROWS);
+        let checkpoint = self.checkpoints.map(|(folder, data, interval)| {
+            Checkpoint::new(folder, self.digest(data, &sample), interval)
+        });
+        (sample, checkpoint)
     }
 
     /// Stored checkpoints depend on it, so a new setting enters only where it is not at its default.

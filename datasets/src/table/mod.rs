@@ -55,7 +55,22 @@ pub struct Wanted {
     pub name: String,
     /// Whether its logarithm will be taken, so that it must be positive.
     pub logarithmic: bool,
+    /// What else its values must be.
+    pub role: Role,
     index: usize,
+}
+
+/// What a column holds.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Role {
+    /// Any number.
+    #[default]
+    Number,
+    /// One of these classes or, if there are none, any whole number.
+    Label(Vec<i32>),
+    /// A row's weight, which is not negative.
+    Weight,
 }
 
 impl Wanted {
@@ -66,12 +81,25 @@ impl Wanted {
 
     /// Why a model cannot take this value, if so.
     fn fault(&self, value: f64) -> Option<String> {
+        if let Role::Label(known) = &self.role
+            && !known.is_empty()
+            && !known.iter().any(|&class| f64::from(class) == value)
+        {
+            return Some(format!(
+                "`{}` is {value}, and the model's classes are {known:?}",
+                self.name
+            ));
+        }
         let cause = match value {
             _ if !value.is_finite() => "not a finite number",
             _ if !(value as f32).is_finite() => "too large for a float",
             _ if self.logarithmic && (value as f32) < f32::MIN_POSITIVE => {
                 "not positive, so it has no logarithm"
             }
+            _ if matches!(self.role, Role::Label(_)) && f64::from(value as i32) != value => {
+                "no whole number, as a class must be"
+            }
+            _ if self.role == Role::Weight && value < 0.0 => "negative, as a weight cannot be",
             _ => return None,
         };
         Some(format!("`{}` is {value:?}, which is {cause}", self.name))
@@ -89,7 +117,7 @@ pub struct Fingerprint {
 }
 
 /// What is known of a table once it has been read.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub struct Summary {
     /// Of its inputs.
@@ -155,6 +183,7 @@ impl Columns {
             wanted.extend(found.into_iter().map(|(index, name)| Wanted {
                 name,
                 logarithmic: false,
+                role: Role::Number,
                 index,
             }));
         }

@@ -39,7 +39,9 @@ std::vector<T> read_array(std::istream& file) {
 }
 
 // `Field` and `Gain` are those of the last fit. What a field points to must lie where the chain runs.
-template <class Field, class Gain = fit::closed_form>
+// The last two are the classifiers of the selector, which `selector.cuh` names.
+template <class Field, class Gain = fit::closed_form, class Triplets = find::cuts_alone,
+          class Ntuplets = find::cuts_alone>
 class reconstruction {
  public:
   reconstruction(std::istream& tables, const fit::settings<Field>& fit_settings) : physics(fit_settings) {
@@ -139,7 +141,7 @@ class reconstruction {
     const auto grow = [](u32& room, u64 needed) { return needed > room && (room = static_cast<u32>(needed + needed / 4)); };
     do {
       reserve(p.room.doublets, p.doublets, p.nodes), reserve(p.room.links, p.links), reserve(p.room.roots, p.roots);
-      find::for_stages([&](auto stage, u32 round) { executor::run(stage, e, round); });
+      find::for_stages<Triplets, Ntuplets>([&](auto stage, u32 round) { executor::run(stage, e, round); });
       automaton = fetch(p.count, 1)[0];
       if (automaton.doublets_tried > find::max_doublets || automaton.crowded_triplets_tried > find::max_crowded_triplets) {
         throw std::overflow_error("the event's hits make too many doublets or triplets to try");

@@ -47,8 +47,9 @@ struct propose {
   }
 };
 
-// Writes out a root that has won, with its twins. Nothing in this stage reads which hits are taken: a hit that
-// was taken before this round has no bid of it.
+// Writes out a root that has won, with its twins, unless the classifier drops it. Nothing in this stage reads which
+// hits are taken: a hit that was taken before this round has no bid of it.
+template <class Model>
 struct settle {
   GAINSMITH_FN static u32 size(const event& e) { return e.root_count(); }
 
@@ -63,13 +64,30 @@ struct settle {
       return;
     }
     u32 points[max_path * (max_twins + 1)], count = 0;
-    walk(e, r, [&](u32 point, const doublet& d) { count += gather_twins(e, d, point, points + count); });
-    atomic_add<u64>(e.count->made.fishbone_late, count - r.best.layers);
+    [[maybe_unused]] u32 before = 0, innermost = 0;
+    [[maybe_unused]] doublet last = {};
+    walk(e, r, [&](u32 point, const doublet& d) {
+      count += gather_twins(e, d, point, points + count);
+      before = innermost, innermost = point, last = d;
+    });
+    const u32 layers = r.best.layers, twins = count - layers;
+    atomic_add<u64>(e.count->made.fishbone_late, twins);
+    for (u32 k = 0; k < count; ++k) e.taken[points[k]] = 1;
+    r.is_out = 1;
+    if constexpr (selects<Model>) {
+      const doublet first = e.doublets[r.doublet];
+      const point& outer = e.points[points[0]];
+      const ends both = {outer, e.points[first.inner], e.points[before], e.points[innermost], first, last};
+      if (!passes<Model>(e.detector, both, fminf(r.best.score, 20.0f), layers < 7 ? layers : 7, twins < 5 ? twins : 5,
+                         r.best.shared, holes_of(e.detector, outer, first.cot, layers), rough_log(outer.r))) {
+        atomic_add<u64>(e.count->made.rejected_ntuplets, 1);
+        return;
+      }
+    }
     u32* out = e.found + atomic_add<u64>(e.count->words, count + 2);
     e.ntuplets[atomic_add<u64>(e.count->made.tracks, 1)] = static_cast<u32>(out - e.found);
     out[0] = count, out[1] = bits_of(r.best.score);
-    for (u32 k = 0; k < count; ++k) out[2 + k] = e.points[points[k]].hit, e.taken[points[k]] = 1;
-    r.is_out = 1;
+    for (u32 k = 0; k < count; ++k) out[2 + k] = e.points[points[k]].hit;
   }
 };
 

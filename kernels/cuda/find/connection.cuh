@@ -3,19 +3,27 @@
 
 #include "doublets.cuh"
 #include "fishbone.cuh"
-#include "selector.cuh"
+#include "kinks.cuh"
 
 namespace gainsmith::find {
 
-// A doublet keeps so many links: those that the selector ranks best.
+// A doublet keeps so many links: those of the least χ².
 constexpr u32 link_bits = 3, max_links = 1 << link_bits;
 // A doublet with more candidates than this counts toward `max_crowded_triplets`.
 constexpr u32 crowded = 256;
 
+// It stands in the place of a classifier, which is otherwise the `model` of its header.
+struct cuts_alone {};
+
+template <class Model>
+constexpr bool selects = true;
+template <>
+inline constexpr bool selects<cuts_alone> = false;
+
 // The best links so far, in order.
 struct ranking {
   struct link {
-    float rank;
+    float chi2;
     u32 hit, doublet;
   } links[max_links + 1];
   u32 size = 0;
@@ -24,7 +32,7 @@ struct ranking {
     u32 at = size;
     for (; at > 0; --at) {
       const link& known = links[at - 1];
-      if (known.rank < next.rank || (known.rank == next.rank && known.hit < next.hit)) break;
+      if (known.chi2 < next.chi2 || (known.chi2 == next.chi2 && known.hit < next.hit)) break;
       links[at] = known;
     }
     links[at] = next;
@@ -44,7 +52,8 @@ GAINSMITH_FN bool is_hidden(const event& e, const ranking& best, u32 link) {
   return false;
 }
 
-template <class Selector>
+// `Model` is the classifier of triplets that comes next.
+template <class Model>
 struct connect {
   GAINSMITH_FN static u32 size(const event& e) { return e.doublet_count(); }
 
@@ -67,8 +76,8 @@ struct connect {
       const doublet second = e.doublets[at];
       if (fabsf(second.cot - first.cot) > reach) continue;
       const point& inner = e.points[second.inner];
-      float rank;
-      if (Selector::takes(t, k, {outer, middle, inner, first, second}, rank)) best.insert({rank, inner.hit, at});
+      const float chi2 = k.chi2(t, {outer, middle, inner, first, second});
+      if (chi2 < t.cuts.max_chi2) best.insert({chi2, inner.hit, at});
     }
     if (best.size == 0) return;
 
@@ -82,10 +91,10 @@ struct connect {
     if (start + count > e.room.links || own >= e.room.roots) return;
     for (u32 link = 0; link < count; ++link) {
       e.links[start + link] = kept[link];
-      e.nodes[kept[link]].is_continued = 1;
+      (selects<Model> ? e.nodes[kept[link]].was_continued : e.nodes[kept[link]].is_continued) = 1;
     }
     e.nodes[index].first_link = static_cast<u32>(start);
-    e.nodes[index].links = static_cast<unsigned short>(count);
+    e.nodes[index].links = e.nodes[index].had_links = static_cast<unsigned char>(count);
     e.roots[own] = {{}, index, 0};
   }
 };

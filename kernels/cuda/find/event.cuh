@@ -17,8 +17,8 @@ constexpr u32 words_per_hit = 7;
 
 // `Counts` in `reco/src/find/found.rs` says what each means.
 struct counts {
-  u64 pixel_hits, doublets, triplets, fishbone_early, ntuplets, duplicates, shared_hits, undecided, tracks,
-      fishbone_late;
+  u64 pixel_hits, doublets, triplets, fishbone_early, rejected_triplets, ntuplets, duplicates, shared_hits,
+      undecided, rejected_ntuplets, tracks, fishbone_late;
 };
 
 struct counters {
@@ -55,8 +55,8 @@ struct fan {
 // A doublet in the graph.
 struct node {
   u32 outer, first_link;
-  unsigned short links;
-  unsigned short is_continued;  // Whether a doublet further out links to it.
+  // How many links it has, and whether a doublet further out links to it: before the selection, and after it.
+  unsigned char had_links, was_continued, links, is_continued;
 };
 
 // A way inward from a doublet. One of no layers is none.

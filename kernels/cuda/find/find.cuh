@@ -10,17 +10,18 @@ namespace gainsmith::find {
 
 #ifndef __CUDACC_RTC__
 // Calls `launch(stage, round)` for each stage in turn. Each must have ended before the next begins.
-template <class Selector = chi2_selector, class Launch>
+template <class Triplets = cuts_alone, class Ntuplets = cuts_alone, class Launch>
 void for_stages(Launch launch) {
   launch(clear_bins{}, 0);
   launch(count_bins{}, 0);
   launch(place_rows{}, 0);
   launch(fill_bins{}, 0);
   launch(make_doublets{}, 0);
-  launch(connect<Selector>{}, 0);
+  launch(connect<Triplets>{}, 0);
+  if constexpr (selects<Triplets>) launch(choose<Triplets>{}, 0);
   for (u32 round = 0; round < rounds; ++round) {
     launch(propose{}, round);
-    launch(settle{}, round);
+    launch(settle<Ntuplets>{}, round);
   }
 }
 #endif

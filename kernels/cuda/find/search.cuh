@@ -2,8 +2,8 @@
 // `reco/src/find/search.rs` explains its constants.
 #pragma once
 
-#include "connection.cuh"
 #include "filter.cuh"
+#include "selection.cuh"
 
 namespace gainsmith::find {
 
@@ -41,8 +41,7 @@ GAINSMITH_FN path search(const event& e, u32 root) {
   const auto merit = [&](float score, u32 layers) { return score + t.cuts.hole_cost * layers; };
   const auto arrive = [&](const filter& f, u64 choices, u32 at, u32 point, u32 shared) {
     const node& n = e.nodes[at];
-    return visit{f, choices, point, n.first_link, static_cast<unsigned char>(n.links), 0,
-                 static_cast<unsigned char>(shared), false};
+    return visit{f, choices, point, n.first_link, n.links, 0, static_cast<unsigned char>(shared), false};
   };
   float records[max_layers];
   for (u32 number = 0; number < t.layer_count; ++number) records[number] = -largest;

@@ -62,7 +62,7 @@ GAINSMITH_FIT_INLINE void fit_phased(const batch& tracks, const settings<Field>&
 template <class Gain, class Field>
 struct tuned_bounds {
   // These do with the registers of 384 threads: in a field with a gradient, by lending some to shared memory.
-  static constexpr bool is_light = Gain::is_exact && (detail::is_along_z<Field> || !Field::uniform);
+  static constexpr bool is_light = (Gain::is_exact || detail::weighs<Gain>) && (detail::is_along_z<Field> || !Field::uniform);
   static constexpr unsigned threads = is_light ? 128 : 256, blocks = is_light ? 3 : 1;
 };
 

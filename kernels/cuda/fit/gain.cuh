@@ -2,7 +2,10 @@
 //
 // A gain that is not exact has `static bool approximate(x, P, h, V, K)`, which is asked about each
 // two-dimensional hit on loc0 and loc1. If that is false the filter uses the closed form. The
-// covariances and chi2 stay true for any K.
+// covariances stay true for any K.
+//
+// One that `replaces_inverse` also has `static bool weigh(HPH, V, W)`, where W stands for S^-1. The covariance
+// filter and the tuned one then ask that, and invert nothing where it is true. Their chi2 has the error of W.
 #pragma once
 
 #include "formulas/estimate.cuh"
@@ -15,11 +18,33 @@ struct closed_form {
   static constexpr bool is_exact = true;
 };
 
+namespace detail {
+
+float (&any_matrix())[2][2];
+
+template <class Projection, class = void>
+constexpr bool has_weight = false;
+template <class Projection>
+constexpr bool has_weight<Projection, decltype(void(weight(Projection{}, any_matrix(), any_matrix(), any_matrix())))> = true;
+
+template <class Gain, class = void>
+constexpr bool weighs = false;
+template <class Gain>
+constexpr bool weighs<Gain, decltype(void(Gain::replaces_inverse))> = Gain::replaces_inverse;
+
+}  // namespace detail
+
 // The network of an exported header, such as `network<kalman_gain::projection>`. A namespace cannot
 // be a template's argument, but its `gain` is found through the type of its own argument.
 template <class Projection>
 struct network {
   static constexpr bool is_exact = false;
+  // A header of the compact encoding has `weight`.
+  static constexpr bool replaces_inverse = detail::has_weight<Projection>;
+
+  GAINSMITH_FIT_INLINE static bool weigh(const float (&HPH)[2][2], const float (&V)[2][2], float (&W)[2][2]) {
+    return weight(Projection{2, {0, 1}, {1, 1}}, HPH, V, W);
+  }
 
   GAINSMITH_FIT_INLINE static bool approximate(const float (&x)[6], const float (&P)[6][6], projection h,
                                                const float (&V)[2][2], float (&K)[6][2]) {

@@ -28,7 +28,7 @@ class walk {
   GAINSMITH_FIT_INLINE void update() {
     if (!goes_on()) return;
     const crossing hit = tracks.crossings[next];
-    if (hit.h.dim() > 0) outcome = filter.update(on, hit, ask<Gain>(filter, hit), setup.outlier_chi2);
+    if (hit.h.dim() > 0) outcome = filter.template update<Gain>(on, hit, setup.outlier_chi2);
     if (at_seed) filter.start_smoothing();
     x0 = hit.x0, at_seed = false, ++next;
   }

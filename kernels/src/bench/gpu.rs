@@ -26,7 +26,7 @@ impl Benchmark {
         let source = harness::source(model, &Header::new(model, None))
             .include("bench.cuh", include_str!("../../cuda/harness/bench.cuh"))
             .include("peer.cuh", include_str!("../../cuda/harness/peer.cuh"))
-            .include("own_bench.cuh", own);
+            .include("own_bench.cuh", &own);
         let (module, stream) = (gpu.compile(&source)?, gpu.stream()?);
         let blocks = gpu.multiprocessors() * WAVES;
 

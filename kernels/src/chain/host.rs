@@ -17,7 +17,7 @@ pub(super) struct Host {
 
 impl Host {
     pub fn new(compiler: &HostCompiler, tables: &Tables, fit: &fit::Options) -> Result<Self> {
-        let unit = super::checked(fit::prelude(fit), "host.cpp");
+        let unit = super::checked(fit::prelude(fit), &tables.selector(), "host.cpp");
         let Setup { arguments, table } = Setup::new(fit)?;
         let setup = [sized([bytes_of(&arguments), cast_slice(&table)]), tables.file()].concat();
         Ok(Self { program: compiler.build(&unit)?, setup })

@@ -38,12 +38,12 @@ pub(super) const AUTOMATON: &[Layout] = &[
     shared!(Cuts = "gainsmith::find::cut_values", 32, {
         max_curvature: 0, max_d0: 4, max_z0: 8, beam_variance: 12, max_chi2: 20, hole_cost: 24, min_score: 28
     }),
-    shared!(Counts = "gainsmith::find::counts", 80, {
-        pixel_hits: 0, doublets: 8, triplets: 16, fishbone_early: 24, ntuplets: 32, duplicates: 40, shared_hits: 48,
-        undecided: 56, tracks: 64, fishbone_late: 72
+    shared!(Counts = "gainsmith::find::counts", 96, {
+        pixel_hits: 0, doublets: 8, triplets: 16, fishbone_early: 24, rejected_triplets: 32, ntuplets: 40, duplicates: 48,
+        shared_hits: 56, undecided: 64, rejected_ntuplets: 72, tracks: 80, fishbone_late: 88
     }),
-    shared!(Counters = "gainsmith::find::counters", 112, {
-        made: 0, doublets_tried: 80, crowded_triplets_tried: 88, linked: 96, words: 104
+    shared!(Counters = "gainsmith::find::counters", 128, {
+        made: 0, doublets_tried: 96, crowded_triplets_tried: 104, linked: 112, words: 120
     }),
     shared!(Capacities = "gainsmith::find::capacities", 12, { doublets: 0, links: 4, roots: 8 }),
     shared!(Hit = "gainsmith::find::hit", 20, { module: 0, local: 4, variance: 12 }),

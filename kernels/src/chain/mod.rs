@@ -11,13 +11,13 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use gainsmith_device::{Result, Source};
 use gainsmith_events::Event;
-use gainsmith_reco::{Found, Overflow, Reconstruction, Track};
+use gainsmith_reco::{Found, Overflow, Reconstruction, Selector, Site, Track};
 
 use self::host::Host;
 use self::lane::Lane;
 use self::program::Program;
 pub use self::tables::Tables;
-use crate::{Target, fit};
+use crate::{Header, Target, fit};
 
 pub(crate) const FILES: &[(&str, &str)] = embed![
     "chain/chain.cuh",
@@ -32,10 +32,11 @@ pub(crate) const FILES: &[(&str, &str)] = embed![
     "find/find.cuh",
     "find/fishbone.cuh",
     "find/grid.cuh",
+    "find/kinks.cuh",
     "find/point.cuh",
     "find/portable.cuh",
     "find/search.cuh",
-    "find/selector.cuh",
+    "find/selection.cuh",
     "find/tables.cuh",
     "follow/ambiguity.cuh",
     "follow/crossing.cuh",
@@ -165,17 +166,35 @@ impl Chain {
 
 /// Compiles the automaton and the following for a compute capability such as 90, and returns the CUBIN with
 /// whatever NVRTC warned of. It needs no GPU.
-pub fn compile_for(capability: u32) -> Result<(Vec<u8>, String)> {
-    gainsmith_device::compile(capability, &device_unit())
+pub fn compile_for(capability: u32, selector: &Selector) -> Result<(Vec<u8>, String)> {
+    gainsmith_device::compile(capability, &device_unit(selector))
 }
 
-fn device_unit() -> Source {
-    checked(Source::default().offer(fit::FILES), "device.cu")
+/// The text of `selector.cuh`. It holds the headers of a selector's classifiers, and names their types.
+pub fn selector_header(selector: &Selector) -> String {
+    let (mut headers, mut aliases) = (String::new(), String::new());
+    for site in Site::ALL {
+        let name = format!("gainsmith_{}", site.name());
+        let header = selector.at(site).map(|model| Header::new(model, name.parse().ok().as_ref()));
+        headers.extend(header.iter().flat_map(|header| [header.text(), "\n"]));
+        let own = header.map_or("find::cuts_alone".to_owned(), |_| name + "::model");
+        aliases += &format!("using {} = {own};\n", site.name());
+    }
+    format!(
+        "// The selector of a tuning. Written by gainsmith.\n#pragma once\n\n#include \"find/find.cuh\"\n\n{headers}\
+         namespace gainsmith::selector {{\n{aliases}}}\n"
+    )
+}
+
+fn device_unit(selector: &Selector) -> Source {
+    checked(Source::default().offer(fit::FILES), selector, "device.cu")
 }
 
 /// `entry` is a file of `chain/launcher`.
-fn checked(prelude: Source, entry: &str) -> Source {
-    let source = prelude.offer(FILES).line(format_args!("#include \"chain/launcher/{entry}\""));
+fn checked(prelude: Source, selector: &Selector, entry: &str) -> Source {
+    let source = prelude.offer(FILES).offer(&[("selector.cuh", &selector_header(selector))]);
+    let source = source.define("CHAIN_CHOOSES", u8::from(selector.at(Site::Triplets).is_some()));
+    let source = source.line(format_args!("#include \"chain/launcher/{entry}\""));
     let layouts = [layouts::AUTOMATON, layouts::FOLLOWING, layouts::OPAQUE].concat();
     source.check_layouts(&layouts).line(layouts::constants())
 }

@@ -4,7 +4,7 @@
 use std::collections::HashMap;
 
 use gainsmith_device::{Buffer, Gpu, Kernel, Result, Stream};
-use gainsmith_reco::ROUNDS;
+use gainsmith_reco::{ROUNDS, Site};
 
 use super::event::RawEvent;
 use super::layouts::AMBIGUITY_ROUNDS;
@@ -23,7 +23,7 @@ pub(super) type Stage = (&'static [&'static str], u32);
 pub(super) const AUTOMATON: [Stage; 4] = [
     (&["clear_bins", "count_bins", "place_rows", "fill_bins"], 1),
     (&["make_doublets"], 1),
-    (&["connect"], 1),
+    (&["connect", "choose"], 1),
     (&["propose", "settle"], ROUNDS),
 ];
 pub(super) const FOLLOWING: [Stage; 2] = [
@@ -45,13 +45,16 @@ pub(super) struct Program {
 impl Program {
     /// Without a fit it can only find.
     pub fn new(gpu: &Gpu, tables: &Tables, fit: Option<&fit::Options>) -> Result<Self> {
+        let selector = tables.selector();
         let (module, fit) = rayon::join(
-            || gpu.compile(&super::device_unit()),
+            || gpu.compile(&super::device_unit(&selector)),
             || fit.map(|options| Compiled::new(gpu, options)).transpose(),
         );
         let (module, stream) = (module?, gpu.stream()?);
         let names =
             AUTOMATON.iter().chain(&FOLLOWING).chain(&FITTING).flat_map(|&(names, _)| names);
+        let names =
+            names.filter(|&&name| name != "choose" || selector.at(Site::Triplets).is_some());
         let kernels = names.map(|&name| Ok((name, module.kernel(&format!("{name}_kernel"))?)));
         let buffers =
             tables.arrays().map(|bytes| stream.copy_of(bytes)).collect::<Result<Vec<_>>>()?;
@@ -78,7 +81,8 @@ impl Program {
         let blocks = BLOCKS * self.gpu.multiprocessors();
         for round in 0..rounds {
             for &name in names {
-                let kernel = &self.kernels[name];
+                // Without a classifier of triplets there is nothing to choose.
+                let Some(kernel) = self.kernels.get(name) else { continue };
                 let spacing = if is_alone && name == "search" { LONE_SPACING } else { 1 };
                 let launch = stream.launch(kernel).arg(event).arg(&round).arg(&spacing);
                 // SAFETY: these are its parameters, and it writes no array past the room that the event states.

@@ -1,6 +1,7 @@
 //! The tables of a detector, as the C++ reads them.
 
 use bytemuck::{Pod, Zeroable, bytes_of, cast_slice};
+use gainsmith_reco::Selector;
 use gainsmith_reco::follow::{self, Settings};
 use gainsmith_reco::tables::{self, Cuts};
 
@@ -48,6 +49,10 @@ impl Tables<'_> {
             bytes_of(&following),
         ];
         sized(head.into_iter().chain(self.arrays()))
+    }
+
+    pub(super) fn selector(&self) -> Selector {
+        self.automaton.map(|own| own.selector.clone()).unwrap_or_default()
     }
 
     pub(super) fn without_addresses(&self) -> (AutomatonTables, FollowTables) {

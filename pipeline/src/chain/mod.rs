@@ -6,12 +6,14 @@ mod engine;
 mod events;
 mod recorder;
 mod rows;
+mod selector;
 mod tuning;
 
 pub use apparatus::Apparatus;
 pub(crate) use apparatus::Setup;
 pub(crate) use engine::{Automaton, Engine};
 pub(crate) use events::{BATCH, Events, Read};
-pub(crate) use recorder::Recorder;
-pub use tuning::Wanted;
-pub(crate) use tuning::{Finding, TUNING_FILE, tuning_file};
+pub(crate) use recorder::{Recorder, summaries};
+pub(crate) use selector::{SELECTOR_FILES, Teacher, was_taught};
+pub(crate) use tuning::{Finding, TUNING_FILE, insert_classifier, tuning_file};
+pub use tuning::{Selection, Wanted};

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use gainsmith_events::Hit;
 use gainsmith_files::{Draft, check_outputs};
-use gainsmith_reco::{HitFitter, Reconstruction};
+use gainsmith_reco::{HitFitter, Reconstruction, Track};
 use gainsmith_report::tracks::{TrackReport, TrackSummary};
 use rayon::prelude::*;
 
@@ -105,15 +105,11 @@ impl Recorder {
             progress.warn(&warning);
             report.conditions.warnings.push(warning);
         }
-        let summaries = Vec::from_iter(named.iter().map(|(_, hits, track)| TrackSummary {
-            hits,
-            quality: track.quality().name(),
-            perigee: track.is_fitted().then(|| track.state()),
-        }));
+        let hits = Vec::from_iter(named.into_iter().map(|(_, hits, _)| hits));
         report.count([("hits", event.hits.len() as u64)].into_iter().chain(counts.iter().copied()));
         report.time(seconds.iter().copied());
         let truth = truth.as_ref().and_then(|truth| truth.as_ref().ok());
-        report.add((&setup.geometry, &setup.field), event, &summaries, truth);
+        report.add((&setup.geometry, &setup.field), event, &summaries(&hits, &tracks.rows), truth);
         Ok(())
     }
 
@@ -130,4 +126,14 @@ impl Recorder {
         stale.iter().for_each(|path| gainsmith_files::remove(path));
         Ok(staged.into_iter().try_for_each(|file| file.commit())?)
     }
+}
+
+/// What a report needs of tracks with these hits.
+pub(crate) fn summaries<'a>(hits: &'a [Vec<Hit>], tracks: &[Track]) -> Vec<TrackSummary<'a>> {
+    let summary = |(hits, track): (&'a Vec<Hit>, &Track)| TrackSummary {
+        hits,
+        quality: track.quality().name(),
+        perigee: track.is_fitted().then(|| track.state()),
+    };
+    hits.iter().zip(tracks).map(summary).collect()
 }

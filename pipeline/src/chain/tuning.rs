@@ -1,13 +1,15 @@
 //! The tuning of a job: read from a file, or derived on the spot.
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use gainsmith_events::{BeamSpot, Folder};
 use gainsmith_files::{Source, Validate, advice};
 use gainsmith_kernels::chain;
 use gainsmith_reco::tables::Tables;
-use gainsmith_reco::{HitFitter, LayerMaterial, Physics, Tuning, follow};
+use gainsmith_reco::{HitFitter, LayerMaterial, Physics, Selector, Site, Tuning, follow};
 use gainsmith_report::tracks::Conditions;
+use gainsmith_surrogate::classifier::ClassifierFile;
 
 use super::{Events, Setup};
 use crate::{Error, Progress, Result, Silent};
@@ -30,7 +32,21 @@ pub struct Wanted {
     pub beam_centre: Option<[f64; 3]>,
 }
 
+/// Which networks help the automaton's cuts.
+#[derive(Clone, Debug, Default, PartialEq)]
+#[non_exhaustive]
+pub enum Selection {
+    /// Those of the tuning's selector, if it has one.
+    #[default]
+    Tuned,
+    /// None.
+    Cuts,
+    /// The classifier in this file, in place of the tuning's at its site.
+    Model(PathBuf),
+}
+
 /// What the fit from hits needs, on the CPU and on a card.
+#[derive(Clone)]
 pub(crate) struct Fitting {
     pub material: LayerMaterial,
     pub following: follow::Tables,
@@ -38,9 +54,17 @@ pub(crate) struct Fitting {
 }
 
 /// What the whole chain needs.
+#[derive(Clone)]
 pub(crate) struct Finding {
     pub automaton: Tables,
     pub fitting: Fitting,
+}
+
+impl Selection {
+    /// No output may replace it.
+    pub(crate) fn file(&self) -> Option<PathBuf> {
+        if let Self::Model(file) = self { Some(file.clone()) } else { None }
+    }
 }
 
 impl Fitting {
@@ -82,23 +106,45 @@ pub(crate) fn tuning_file(path: &Path) -> PathBuf {
     if path.is_dir() { path.join(TUNING_FILE) } else { path.to_owned() }
 }
 
+/// Reads a classifier into its site.
+pub(crate) fn insert_classifier(selector: &mut Selector, path: &Path) -> Result<Site> {
+    selector.insert(ClassifierFile::read(path)?).ok_or_else(|| {
+        let [triplets, ntuplets] = Site::ALL.map(|site| Vec::from_iter(site.features()).join(","));
+        Error::unsuitable(
+            path.display(),
+            format!("it is no selector: its inputs must be {triplets} or {ntuplets}"),
+        )
+    })
+}
+
 impl Setup<'_> {
     /// It notes the tuning among the conditions. Without one, the events tell which volumes have pixels.
     pub fn finding(
         &self,
-        (path, wanted): (Option<&Path>, &Wanted),
+        (path, wanted, selection): (Option<&Path>, &Wanted, &Selection),
         events: Option<&Events>,
         conditions: &mut Conditions,
         progress: &dyn Progress,
     ) -> Result<Finding> {
         let data = events.map_or(&*self.apparatus.detector, |events| events.folder.path());
         let (mut tuner, stated) = (self.tuner(data)?, self.read_tuning(path, conditions)?);
+        let tuned = stated
+            .iter()
+            .filter(|_| *selection != Selection::Cuts)
+            .flat_map(|own| own.selector.clone());
+        let (mut selector, mut files) = (Selector::default(), BTreeMap::new());
+        for file in tuned.chain(selection.file()) {
+            files.insert(
+                insert_classifier(&mut selector, &file)?.name(),
+                file.display().to_string(),
+            );
+        }
+        conditions.selector = files;
         let physics = wanted.over(stated.as_ref().map(Tuning::physics).unwrap_or_default())?;
         let finding = |tuning: &Tuning| {
-            Some(Finding {
-                automaton: tuning.tables(&self.geometry)?,
-                fitting: Fitting::new(tuning, self),
-            })
+            let mut automaton = tuning.tables(&self.geometry)?;
+            automaton.selector.clone_from(&selector);
+            Some(Finding { automaton, fitting: Fitting::new(tuning, self) })
         };
         if let Some((whole, path)) = stated.as_ref().and_then(finding).zip(path) {
             if Some(physics) != stated.as_ref().map(Tuning::physics) {

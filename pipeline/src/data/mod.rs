@@ -31,6 +31,10 @@ pub struct Data {
     pub inputs: Option<Vec<String>>,
     /// The same for its targets.
     pub targets: Option<Vec<String>>,
+    /// The same for a classifier's label.
+    pub label: Option<String>,
+    /// The same for the rows' weight.
+    pub weight: Option<String>,
 }
 
 /// A stream that stops being read at its first error.
@@ -54,8 +58,21 @@ impl Data {
         needs: Needs,
         progress: &'a dyn Progress,
     ) -> Result<Parts<'a>> {
+        let own = model
+            .columns()
+            .filter(|_| !model.classes().is_empty())
+            .map_or(0, |[_, targets]| targets.len());
+        for (at, (given, what)) in
+            [(&self.label, "label"), (&self.weight, "weight")].into_iter().enumerate()
+        {
+            if given.is_some() && own <= at {
+                return Err(Error::Options(format!(
+                    "a {what} is named, but this model was trained without one"
+                )));
+            }
+        }
         let parts = match model.columns() {
-            Some(columns) => self.rows(columns, needs),
+            Some(columns) => self.rows(columns, model.classes(), needs),
             None if self.inputs.is_none() && self.targets.is_none() => self.tracks(),
             None => {
                 return Err(Error::Options(format!(

@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use gainsmith_datasets::table::{Columns, Rows};
+use gainsmith_datasets::table::{Columns, Role, Rows};
 use gainsmith_files::advice;
 use gainsmith_report::Part;
 use gainsmith_surrogate::table::Column;
@@ -50,14 +50,18 @@ impl Data {
     pub(super) fn rows<'a>(
         &'a self,
         [inputs, targets]: [&'a [Column]; 2],
+        classes: &'a [i32],
         needs: Needs,
     ) -> Parts<'a> {
         let own = [inputs, if needs == Needs::Inputs { &[] } else { targets }];
-        let names =
+        let mut names: [Vec<String>; 2] =
             [(&self.inputs, own[0]), (&self.targets, own[1])].map(|(given, own)| match given {
                 Some(names) if !own.is_empty() => names.clone(),
                 _ => own.iter().map(|column| column.name.clone()).collect(),
             });
+        for (name, given) in names[1].iter_mut().zip([&self.label, &self.weight]) {
+            given.iter().for_each(|given| name.clone_from(given));
+        }
         in_turn(self.tables(names.clone()).map(move |table| {
             let table = table?;
             let mut found = [table.find(&names[0])?, table.find(&names[1])?];
@@ -77,6 +81,10 @@ impl Data {
                 .iter_mut()
                 .zip(own[1])
                 .for_each(|(column, own)| column.logarithmic = own.logarithmic);
+            if !classes.is_empty() {
+                let roles = [Role::Label(classes.to_vec()), Role::Weight];
+                found[1].iter_mut().zip(roles).for_each(|(column, role)| column.role = role);
+            }
             Ok(chunks(table.rows(&found[0], &found[1], self.bad_rows)?))
         }))
     }

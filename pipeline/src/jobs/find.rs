@@ -7,7 +7,9 @@ use gainsmith_kernels::Target;
 
 use crate::chain::{Automaton, BATCH, Engine, Events, Recorder, tuning_file};
 use crate::jobs::fit::physics::Gain;
-use crate::{Apparatus, Device, Progress, Result, TrackReport, Wanted, device, reconstruct};
+use crate::{
+    Apparatus, Device, Progress, Result, Selection, TrackReport, Wanted, device, reconstruct,
+};
 
 /// What [`find`] needs.
 #[derive(Clone, Debug)]
@@ -19,6 +21,8 @@ pub struct Options {
     pub apparatus: Apparatus,
     /// A `tuning.toml` or its folder. Without one, a simulation of the apparatus is tuned on.
     pub tuning: Option<PathBuf>,
+    /// Which networks help the automaton's cuts.
+    pub selector: Selection,
     /// The tracks to find.
     pub wanted: Wanted,
     /// Where the tracks are found. The last fit of [`find`] is always the CPU's.
@@ -31,7 +35,15 @@ impl Options {
     /// With every other option at its default.
     pub fn new(data: impl Into<PathBuf>, apparatus: Apparatus, out: impl Into<PathBuf>) -> Self {
         let (data, out) = (data.into(), out.into());
-        Self { data, apparatus, tuning: None, wanted: Wanted::default(), device: Device::Cpu, out }
+        Self {
+            data,
+            apparatus,
+            tuning: None,
+            selector: Selection::Tuned,
+            wanted: Wanted::default(),
+            device: Device::Cpu,
+            out,
+        }
     }
 }
 
@@ -46,7 +58,7 @@ pub(crate) fn run(
     whole: Option<&reconstruct::Options>,
     progress: &dyn Progress,
 ) -> Result<TrackReport> {
-    let Options { data, apparatus, tuning, wanted, device, out } = options;
+    let Options { data, apparatus, tuning, selector, wanted, device, out } = options;
     let setup = apparatus.load(progress)?;
     let events = Events::open(data, &setup)?;
     let folder = &events.folder;
@@ -55,12 +67,17 @@ pub(crate) fn run(
     let gain = Gain::read(gain_file.as_deref())?.on(card.as_ref())?;
     let mut inputs = apparatus.files();
     inputs.extend(tuning.as_deref().map(tuning_file).into_iter().chain(gain_file.clone()));
+    inputs.extend(selector.file());
     let mut recorder =
         Recorder::new(out, whole.is_some_and(|whole| whole.states), folder.files().chain(&inputs))?;
     let (geometry, mut conditions) = (&setup.geometry, setup.conditions(folder, card.as_ref()));
     conditions.gain = gain_file.map(|file| file.display().to_string());
-    let finding =
-        setup.finding((tuning.as_deref(), wanted), Some(&events), &mut conditions, progress)?;
+    let finding = setup.finding(
+        (tuning.as_deref(), wanted, selector),
+        Some(&events),
+        &mut conditions,
+        progress,
+    )?;
     let fitter = finding.fitting.fitter(&setup);
     let (mut engine, matching) = match whole {
         Some(whole) => {

@@ -2,11 +2,14 @@
 
 use std::path::PathBuf;
 
-use gainsmith_files::{Draft, check_outputs};
+use gainsmith_files::check_outputs;
 use gainsmith_kernels::EXAMPLE;
+use gainsmith_kernels::chain::selector_header;
+use gainsmith_reco::Selector;
 
 use crate::chain::{Events, tuning_file};
-use crate::{Apparatus, Progress, Result, Wanted};
+use crate::delivery::write_all;
+use crate::{Apparatus, Progress, Result, Selection, Wanted};
 
 /// What [`headers`] needs.
 #[derive(Clone, Debug)]
@@ -20,6 +23,8 @@ pub struct Options {
     pub tuning: Option<PathBuf>,
     /// A folder of events, which tell that simulation the resolutions of a `detectors.csv`.
     pub data: Option<PathBuf>,
+    /// The networks that are written as `include/selector.cuh`.
+    pub selector: Selection,
     /// The tracks to find.
     pub wanted: Wanted,
 }
@@ -32,6 +37,7 @@ impl Options {
             apparatus: None,
             tuning: None,
             data: None,
+            selector: Selection::Tuned,
             wanted: Wanted::default(),
         }
     }
@@ -39,31 +45,29 @@ impl Options {
 
 /// Writes all the files or none, and returns their paths.
 pub fn headers(options: &Options, progress: &dyn Progress) -> Result<Vec<PathBuf>> {
-    let Options { out, apparatus, tuning, data, wanted } = options;
+    let Options { out, apparatus, tuning, data, selector, wanted } = options;
     let included =
         gainsmith_kernels::headers().map(|(name, text)| (out.join("include").join(name), text));
     let texts = included.chain([(out.join("reconstruct.cu"), EXAMPLE)]);
     let mut files = Vec::from_iter(texts.map(|(path, text)| (path, Vec::from(text))));
     let mut inputs = Vec::from_iter(tuning.as_deref().map(tuning_file));
+    let mut selected = Selector::default();
     if let Some(apparatus) = apparatus {
         let setup = apparatus.load(progress)?;
         let events = data.as_deref().map(|path| Events::open(path, &setup)).transpose()?;
         let finding = setup.finding(
-            (tuning.as_deref(), wanted),
+            (tuning.as_deref(), wanted, selector),
             events.as_ref(),
             &mut Default::default(),
             progress,
         )?;
         files.push((out.join("tables.bin"), finding.tables().file()));
+        selected = finding.automaton.selector;
         inputs.extend(apparatus.files());
     }
+    files.push((out.join("include/selector.cuh"), selector_header(&selected).into()));
     let paths = Vec::from_iter(files.iter().map(|(path, _)| path.clone()));
     check_outputs(&paths, &inputs)?;
-    let stage = |(path, bytes): &(PathBuf, Vec<u8>)| {
-        let mut draft = Draft::new(path)?;
-        draft.append(bytes).and_then(|()| draft.finish())
-    };
-    let staged = files.iter().map(stage).collect::<gainsmith_files::Result<Vec<_>>>()?;
-    staged.into_iter().try_for_each(|file| file.commit())?;
+    write_all(&files)?;
     Ok(paths)
 }

@@ -3,11 +3,15 @@
 use std::path::Path;
 
 pub use gainsmith_report::LayerInspection;
+pub use gainsmith_report::table::Budget;
+use gainsmith_report::{Evaluator, Limits};
 pub use gainsmith_surrogate::table::Column;
+use gainsmith_surrogate::table::TableFile;
+use serde::Deserialize;
 use serde_json::{Value, json};
 
-use crate::data::Sample;
-use crate::{Data, Error, Kind, Progress, Result};
+use crate::data::{Needs, Sample};
+use crate::{Data, Error, Kind, Progress, Result, Silent};
 
 const GENERATED_TRACKS: usize = 2000;
 /// The most rows that are looked at, spread evenly over the data.
@@ -24,6 +28,10 @@ pub struct Inspection {
     pub traced_on: String,
     /// What was found.
     pub layers: Vec<LayerInspection>,
+    /// For each output of a table's model, where its error comes from.
+    pub budget: Vec<Budget>,
+    /// The rows of that budget: the data if they have the targets, and otherwise the model's test rows.
+    pub budget_on: String,
 }
 
 /// Without files, it traces generated tracks, or random points of a table's ranges.
@@ -51,7 +59,22 @@ pub fn inspect(
     let rows = codes.chunks(model.networks().integer.inputs());
     let rows = Vec::from_iter(rows.clone().step_by(rows.len().div_ceil(ROWS)));
     let layers = gainsmith_report::inspect(model.networks(), &rows.concat());
-    Ok(Inspection { model, rows: rows.len(), traced_on, layers })
+    let (figures, budget_on) = match figures_on(data, &*model) {
+        Some(figures) => (figures, traced_on.clone()),
+        None => (model.card().metrics.clone(), "its test rows".to_owned()),
+    };
+    let budget = Vec::deserialize(&figures["budget"]).unwrap_or_default();
+    Ok(Inspection { model, rows: rows.len(), traced_on, layers, budget, budget_on })
+}
+
+/// What a table's model would have on its card. `None` unless the data have new rows with its targets.
+fn figures_on(data: &Data, model: &dyn Kind) -> Option<Value> {
+    let limits = Limits::default();
+    let mut evaluator = Evaluator::new(model.downcast::<TableFile>()?, None, &limits).ok()?;
+    for part in data.parts(model, Needs::InputsAndTargets, &Silent).ok()? {
+        evaluator.add(&part.ok()?);
+    }
+    Some(evaluator.finish(Vec::new()).ok()?.card).filter(|figures| figures["rows"] != 0)
 }
 
 impl Inspection {
@@ -70,6 +93,8 @@ impl Inspection {
             "rows": self.rows,
             "traced_on": self.traced_on,
             "layers": self.layers,
+            "budget": self.budget,
+            "budget_on": self.budget_on,
         })
     }
 }

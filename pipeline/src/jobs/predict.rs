@@ -35,6 +35,8 @@ pub struct Rows {
     pub values: Vec<f64>,
     /// Whether those were computed as floats, and have no more digits.
     pub single: bool,
+    /// The positions among a row's values of those that are whole numbers.
+    pub whole: &'static [usize],
     /// As the header names them.
     pub statuses: Vec<&'static str>,
 }
@@ -83,18 +85,19 @@ impl Predictor {
                 codes: Vec::new(),
                 values: found.values,
                 single: found.single,
+                whole: found.whole,
                 statuses,
             };
         }
         let (codes, network) = (self.model.encode(inputs), self.model.networks().integer);
         let count = codes.len() / network.inputs();
-        let mut outputs = vec![0.0; count * network.outputs()];
-        network.infer_batch(&codes, &mut outputs);
+        let outputs = network.infer_rows(&codes);
         Rows {
             count,
             codes,
             values: outputs.into_iter().map(f64::from).collect(),
             single: true,
+            whole: &[],
             statuses: Vec::new(),
         }
     }

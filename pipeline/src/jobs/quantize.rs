@@ -6,6 +6,7 @@ use gainsmith_files::{Invalid, Source, Validate, advice};
 use gainsmith_surrogate::table::Column;
 use gainsmith_train::pytorch::{Imported, import};
 
+use crate::config::Subject;
 use crate::progress::warn_of;
 use crate::training::{TableData, TrainingData};
 use crate::{Config, Data, Delivery, Destination, Error, Progress, Result};
@@ -56,7 +57,12 @@ pub fn quantize(options: &Options, progress: &dyn Progress) -> Result<Delivery> 
     (config.train.qat_steps, config.train.qat_learning_rate) =
         (options.qat_steps, options.qat_learning_rate);
     config.validate()?;
-    config.limits().check_kind(false).map_err(|invalid| config.locate(invalid))?;
+    config.limits().check_table(Subject::Table.gate()).map_err(|invalid| config.locate(invalid))?;
+    if config.subject() == Subject::Classifier || config.table.bypass == Some(true) {
+        let cause =
+            "a network that is imported stays a plain regression: it takes no label and no bypass";
+        return Err(Error::Options(cause.into()));
+    }
     if !config.table.log.is_empty() {
         let cause =
             "would change what the network reads: give it the columns that it was trained on";

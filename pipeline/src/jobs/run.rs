@@ -2,8 +2,6 @@
 
 use std::path::PathBuf;
 
-use gainsmith_files::Validate;
-
 use crate::{Config, Data, Delivery, Destination, Progress, Result, training};
 
 /// What [`run`] needs.
@@ -36,7 +34,7 @@ pub fn run(
     progress: &dyn Progress,
 ) -> Result<Delivery> {
     // Whatever can fail is tried before the minutes of training.
-    config.validate()?;
+    let config = &config.completed()?;
     let target = destination.target(progress)?;
     let loaded = training::load_to_gate(config, data, progress)?;
     destination.deliver(

@@ -8,6 +8,7 @@ use std::sync::atomic::{AtomicU64, AtomicUsize};
 use gainsmith_files::{FolderLock, Outputs, Validate};
 pub use gainsmith_report::{Sweep, Trial};
 
+use crate::config::Subject;
 use crate::delivery::{METRICS_FILE, REPORT_FILE};
 use crate::progress::Steps;
 use crate::training::{self, MODEL_FILE, TrainedModel, TrainingData};
@@ -51,8 +52,8 @@ impl Options {
 /// After an interruption, or with a larger grid, the same call keeps what is done.
 pub fn sweep(options: &Options, progress: &dyn Progress) -> Result<Sweep> {
     let Options { config, data, folder, .. } = options;
-    config.validate()?;
-    if config.table.is_used() && !options.losses.is_empty() {
+    let config = &config.completed()?;
+    if config.subject() != Subject::Gain && !options.losses.is_empty() {
         return Err(Error::Options("the losses are those of the gain: a table has one".into()));
     }
     let grid = grid(config, &options.widths, &options.losses, &options.seeds)?;
@@ -68,7 +69,7 @@ pub fn sweep(options: &Options, progress: &dyn Progress) -> Result<Sweep> {
     let jobs = options.jobs.map_or(rayon::current_num_threads(), NonZeroUsize::get).min(grid.len());
     let trials = in_parallel(&grid, jobs, |(name, config)| shared.try_out(name, config))?;
 
-    let findings = Sweep::new(if config.table.is_used() { "rms" } else { "mse" }, trials);
+    let findings = Sweep::new(config.subject().error(), trials);
     outputs.write([findings.json().as_bytes(), findings.html().as_bytes()])?;
     Ok(findings)
 }

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use gainsmith_files::{FolderLock, Outputs, Validate};
+use gainsmith_files::{FolderLock, Outputs};
 use gainsmith_report::Limits;
 
 use crate::training::{self, MODEL_FILE, TrainedModel};
@@ -43,7 +43,7 @@ pub fn train(
     Options { config, data, folder }: &Options,
     progress: &dyn Progress,
 ) -> Result<Trained> {
-    config.validate()?;
+    let config = &config.completed()?;
     let loaded = training::load(config, data, progress)?;
     let (_lock, path) = (FolderLock::new(folder)?, folder.join(MODEL_FILE));
     let outputs = Outputs::new([path.clone()], [data.files.clone(), config.files()].concat())?;

@@ -1,12 +1,13 @@
-//! Derives the automaton's tables and the material from events with truth.
+//! Derives the automaton's tables, the material and a selector from events with truth.
 
 use std::path::PathBuf;
 
-use gainsmith_files::Outputs;
-use gainsmith_reco::{Physics, Sample};
+use gainsmith_files::{FolderLock, check_outputs};
+use gainsmith_reco::{Physics, Sample, Site};
 
-use crate::chain::{Events, Read, TUNING_FILE};
-use crate::{Apparatus, Error, Progress, Result, Wanted};
+use crate::chain::{Events, Read, SELECTOR_FILES, TUNING_FILE, Teacher};
+use crate::delivery::write_all;
+use crate::{Apparatus, Error, Kind, Progress, Result, Score, Wanted};
 
 /// What [`tune`] needs.
 #[derive(Clone, Debug)]
@@ -18,14 +19,16 @@ pub struct Options {
     pub apparatus: Apparatus,
     /// The tracks to find. A beam spot that is not stated is measured.
     pub wanted: Wanted,
-    /// The folder for `tuning.toml`.
+    /// Whether a selector is trained too.
+    pub with_selector: bool,
+    /// The folder for `tuning.toml` and its selector's files.
     pub out: PathBuf,
 }
 
 impl Options {
     /// With every other option at its default.
     pub fn new(data: Vec<PathBuf>, apparatus: Apparatus, out: impl Into<PathBuf>) -> Self {
-        Self { data, apparatus, wanted: Wanted::default(), out: out.into() }
+        Self { data, apparatus, wanted: Wanted::default(), with_selector: true, out: out.into() }
     }
 }
 
@@ -39,11 +42,13 @@ pub struct Tuned {
     pub events: usize,
     /// Their particles from near the beam.
     pub tracks: usize,
+    /// If there is a selector: the n-tuplets' score on those events without it, and with it.
+    pub selector: Option<[Score; 2]>,
 }
 
-/// Writes `tuning.toml`.
+/// Writes `tuning.toml` and, if the events have enough tracks, its selector.
 pub fn tune(
-    Options { data, apparatus, wanted, out }: &Options,
+    Options { data, apparatus, wanted, with_selector, out }: &Options,
     progress: &dyn Progress,
 ) -> Result<Tuned> {
     wanted.over(Physics::default())?;
@@ -53,7 +58,9 @@ pub fn tune(
         .first()
         .ok_or_else(|| Error::Options("there are no events to tune on".into()))?
         .folder;
-    let outputs = Outputs::new([file.clone()], apparatus.files())?;
+    let files = SELECTOR_FILES.map(|name| out.join(name));
+    let _lock = FolderLock::new(out)?;
+    check_outputs(&[&files[..], std::slice::from_ref(&file)].concat(), &apparatus.files())?;
     let (mut tuner, mut sample, mut events) = (setup.tuner(first.path())?, Sample::default(), 0);
     for batch in folders.iter().flat_map(|events| events.batches(true, progress)) {
         for Read { event, truth, .. } in batch? {
@@ -76,10 +83,22 @@ pub fn tune(
         None => {}
     }
     progress.note(&format!("tuning on {} particles", sample.tracks()));
-    let tuning = tuner.from_events(wanted.over(physics)?, &sample);
-    outputs.write([tuning
-        .map_err(|why| setup.unsuitable(why, first.path()))?
-        .to_string()
-        .as_bytes()])?;
-    Ok(Tuned { file, events, tracks: sample.tracks() })
+    let physics = wanted.over(physics)?;
+    let mut tuning =
+        tuner.from_events(physics, &sample).map_err(|why| setup.unsuitable(why, first.path()))?;
+    let tables = tuning.tables(&setup.geometry).filter(|_| *with_selector);
+    let teacher =
+        tables.map(|tables| Teacher { sample: &sample, tables, physics, folder: out, progress });
+    let (selector, scores) = teacher.map(Teacher::teach).transpose()?.unzip();
+    let mut contents = Vec::new();
+    for (site, path) in Site::ALL.into_iter().zip(files) {
+        if let Some(model) = selector.as_ref().and_then(|selector| selector.at(site)) {
+            tuning.selector.push(SELECTOR_FILES[site as usize].into());
+            contents.push((path, model.bytes().to_vec()));
+        }
+    }
+    contents.push((file.clone(), tuning.to_string().into()));
+    write_all(&contents)?;
+    let selector = scores.filter(|_| !tuning.selector.is_empty());
+    Ok(Tuned { file, events, tracks: sample.tracks(), selector })
 }

@@ -1,11 +1,13 @@
 //! What a model is made from, tracks or a table, and the way from there to its file.
 
+mod classes;
 mod table;
 mod tracks;
 
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+pub(crate) use classes::ClassData;
 use gainsmith_files::{Invalid, advice};
 use gainsmith_quantize::FloatNetwork;
 use gainsmith_report::{Evaluation, Evaluator, Limits, Part};
@@ -15,6 +17,7 @@ use gainsmith_train::{Trained, Training, cross_check};
 pub(crate) use table::TableData;
 use tracks::TrackData;
 
+use crate::config::Subject;
 use crate::data::Sample;
 use crate::progress::Steps;
 use crate::{Config, Data, Error, Progress, Result};
@@ -39,6 +42,11 @@ pub(crate) trait TrainingData: Sync {
     /// What this config asks a network to learn from them, and perhaps one to start from.
     fn task(&self, config: &Config) -> Result<(Box<dyn Task>, Option<FloatNetwork>)>;
 
+    /// The task that release 0.1 made of this config, if that is another.
+    fn earlier_task(&self, _: &Config) -> Option<Box<dyn Task>> {
+        None
+    }
+
     /// All of them. A model knows which taught it.
     fn parts(&self) -> Box<dyn Iterator<Item = Part<'_>> + '_>;
 
@@ -53,6 +61,21 @@ impl dyn TrainingData + '_ {
         self.parts().for_each(|part| evaluator.add(&part));
         Ok(evaluator.finish(self.names())?)
     }
+
+    /// The model of these networks, with its figures on its card, and its evaluation.
+    pub fn model(
+        &self,
+        task: &dyn Task,
+        networks: Networks,
+        mut card: Card,
+        limits: &Limits,
+    ) -> Result<(Box<dyn Kind>, Evaluation)> {
+        let mut evaluation = self.evaluate(&*task.model(networks, card.clone())?, limits)?;
+        card.metrics = evaluation.card.clone();
+        let model = task.model(networks, card)?;
+        evaluation.transfer_to(&*model);
+        Ok((model, evaluation))
+    }
 }
 
 /// The table that the config's columns speak of, or else the tracks of the files, or else generated ones.
@@ -61,7 +84,7 @@ pub(crate) fn load(
     data: &Data,
     progress: &dyn Progress,
 ) -> Result<Box<dyn TrainingData>> {
-    if !config.table.is_used() {
+    if config.subject() == Subject::Gain {
         return Ok(Box::new(TrackData::load(config, data, progress)?));
     }
     if data.files.is_empty() {
@@ -69,6 +92,9 @@ pub(crate) fn load(
             "a table's columns are named, but no table: {}",
             advice::GIVE_DATA
         )));
+    }
+    if config.subject() == Subject::Classifier {
+        return Ok(Box::new(ClassData::read(config, data, progress)?));
     }
     if config.table.inputs.is_empty() || config.table.targets.is_empty() {
         return Err(Error::Options(format!("to train on a table, {}", advice::NAME_BOTH_SIDES)));
@@ -83,7 +109,7 @@ pub(crate) fn load_to_gate(
     progress: &dyn Progress,
 ) -> Result<Box<dyn TrainingData>> {
     let limits = config.limits();
-    limits.check_kind(!config.table.is_used()).map_err(|invalid| config.locate(invalid))?;
+    limits.check_table(config.subject().gate()).map_err(|invalid| config.locate(invalid))?;
     let loaded = load(config, data, progress)?;
     loaded.check(&limits).map_err(|invalid| config.locate(invalid))?;
     Ok(loaded)
@@ -118,11 +144,18 @@ impl TrainedModel {
     ) -> Result<Self> {
         let ((task, start), mut card) = (data.task(config)?, data.card(config));
         let origin = card.data.to_string();
-        let mut training = Training::new(task.examples(), &config.train).with_checkpoints(
-            folder,
-            &origin,
-            CHECKPOINT_INTERVAL,
-        );
+        let training_for = |examples| {
+            Training::new(examples, &config.train).with_checkpoints(
+                folder,
+                &origin,
+                CHECKPOINT_INTERVAL,
+            )
+        };
+        // A training that an earlier release began goes on as it was.
+        let earlier = data.earlier_task(config);
+        let begun = earlier.as_deref().filter(|task| training_for(task.examples()).has_begun());
+        let task = begun.unwrap_or(&*task);
+        let mut training = training_for(task.examples());
         if let Some(network) = &start {
             training = training.starting_from(network);
         }
@@ -131,10 +164,7 @@ impl TrainedModel {
         card.history = history;
 
         let networks = Networks { float: &float, calibrated: &calibrated, integer: &integer };
-        let mut evaluation = data.evaluate(&*task.model(networks, card.clone())?, limits)?;
-        card.metrics = evaluation.card.clone();
-        let model = task.model(networks, card)?;
-        evaluation.transfer_to(&*model);
+        let (model, evaluation) = data.model(task, networks, card, limits)?;
         cross_check(model.bytes(), FLOAT_PREFIX, &float, &task.examples().validation().codes)?;
         Ok(Self { model, evaluation, checkpoint: Checkpoint(checkpoint) })
     }

@@ -40,9 +40,37 @@ pub(crate) struct TableData {
 impl TableData {
     /// Reads the columns that the config names.
     pub fn read(config: &Config, data: &Data, progress: &dyn Progress) -> Result<Self> {
+        let names = [config.table.inputs.clone(), config.table.targets.clone()];
+        let choose = |table: &Columns| Ok([table.find(&names[0])?, table.find(&names[1])?]);
+        Self::read_with(names.clone(), choose, config, data, progress)
+    }
+
+    /// Rows that no file holds.
+    pub fn of_rows(name: &str, [inputs, targets]: [Vec<Column>; 2], values: Vec<f64>) -> Self {
+        let mut summary = Summary::default();
+        summary.fingerprint.rows = values.len() / (inputs.len() + targets.len());
+        Self {
+            inputs,
+            targets,
+            values,
+            files: vec![summary],
+            names: vec![name.to_owned()],
+            ..Self::default()
+        }
+    }
+
+    /// Reads the inputs and the targets that `choose` finds in each table that has these names.
+    pub(super) fn read_with(
+        names: [Vec<String>; 2],
+        mut choose: impl FnMut(&Columns) -> Result<[Vec<Wanted>; 2]>,
+        config: &Config,
+        data: &Data,
+        progress: &dyn Progress,
+    ) -> Result<Self> {
         let mut loaded = Self { names: data.names(), ..Self::default() };
-        for table in data.tables([config.table.inputs.clone(), config.table.targets.clone()]) {
-            loaded.append(table?, config, data)?;
+        for table in data.tables(names) {
+            let table = table?;
+            loaded.append(choose(&table)?, table, config, data)?;
         }
         warn_of(progress, loaded.files.iter().flat_map(|summary| &summary.warnings));
         if loaded.inputs.is_empty() || loaded.counts().contains(&0) {
@@ -57,9 +85,14 @@ impl TableData {
         self.values.chunks(self.width())
     }
 
-    fn append(&mut self, table: Columns, config: &Config, data: &Data) -> Result<()> {
+    fn append(
+        &mut self,
+        mut wanted: [Vec<Wanted>; 2],
+        table: Columns,
+        config: &Config,
+        data: &Data,
+    ) -> Result<()> {
         let path = table.path().display().to_string();
-        let mut wanted = [table.find(&config.table.inputs)?, table.find(&config.table.targets)?];
         for logged in table.find(&config.table.log)? {
             let column = wanted.iter_mut().flatten().find(|column| column.is_same_as(&logged));
             let stray = || {
@@ -105,7 +138,7 @@ impl TableData {
         self.inputs.len() + self.targets.len()
     }
 
-    fn part(&self, part: Split) -> Vec<&[f64]> {
+    pub(super) fn part(&self, part: Split) -> Vec<&[f64]> {
         self.rows().filter(|row| split(&row[..self.inputs.len()]) == part).collect()
     }
 
@@ -113,7 +146,36 @@ impl TableData {
         [Split::Training, Split::Validation, Split::Test].map(|part| self.part(part).len())
     }
 
-    fn unsuitable(&self, cause: impl std::fmt::Display) -> Error {
+    fn scaling(&self, config: &Config) -> Result<Scaling> {
+        let ramps = config.table.ramps.unwrap_or((32 / self.inputs.len()).clamp(1, 4));
+        let scaling = Scaling::fit(self.inputs.clone(), self.targets.clone(), &self.values, ramps);
+        scaling.map_err(|invalid| self.unsuitable(invalid))
+    }
+
+    fn problem(&self, scaling: Scaling) -> Result<Box<dyn Task>> {
+        let problem =
+            TableProblem::new(scaling, &self.part(Split::Training), &self.part(Split::Validation));
+        Ok(Box::new(problem.ok_or_else(|| self.unsuitable("there is no row to train on"))?))
+    }
+
+    /// What a model records of these rows, whichever of them teach it.
+    pub(super) fn origin(&self) -> serde_json::Value {
+        let mut hash = Sha256::default();
+        self.values.iter().for_each(|value| hash.update(value.to_le_bytes()));
+        let sha256 = hash.finish();
+        let origin = |Summary { fingerprint, .. }: &Summary| json!({ "rows": fingerprint.rows, "inputs": fingerprint.inputs, "sha256": sha256 });
+        self.files.iter().map(origin).collect()
+    }
+
+    /// The rows that train or validate.
+    pub(super) fn taught(&self) -> Option<Taught> {
+        Taught::of_rows(
+            &[self.part(Split::Training), self.part(Split::Validation)].concat(),
+            self.inputs.len(),
+        )
+    }
+
+    pub(super) fn unsuitable(&self, cause: impl std::fmt::Display) -> Error {
         Error::unsuitable(self.names.join(", "), cause)
     }
 }
@@ -130,10 +192,6 @@ impl TrainingData for TableData {
     }
 
     fn card(&self, config: &Config) -> Card {
-        let mut hash = Sha256::default();
-        self.values.iter().for_each(|value| hash.update(value.to_le_bytes()));
-        let sha256 = hash.finish();
-        let origin = |Summary { fingerprint, .. }: &Summary| json!({ "rows": fingerprint.rows, "inputs": fingerprint.inputs, "sha256": sha256 });
         let names = |model: &Imported| json!({ "layers": model.layers, "inputs": model.inputs.names, "outputs": model.outputs.names });
         let spread = |(at, column): (usize, &Column)| {
             Spread::of(self.rows().map(|row| column.scaled(row[at])).collect())
@@ -141,12 +199,9 @@ impl TrainingData for TableData {
 
         let mut card = Card::default();
         card.config = json!({ "imported": self.imported.as_ref().map(names), "table": config.table, "train": config.train });
-        (card.seed, card.data) = (config.train.seed, self.files.iter().map(origin).collect());
+        (card.seed, card.data) = (config.train.seed, self.origin());
         card.spreads = (self.inputs.len()..).zip(&self.targets).filter_map(spread).collect();
-        card.taught = Taught::of_rows(
-            &[self.part(Split::Training), self.part(Split::Validation)].concat(),
-            self.inputs.len(),
-        );
+        card.taught = self.taught();
         card.warnings.clone_from(&self.warnings);
         card
     }
@@ -156,9 +211,11 @@ impl TrainingData for TableData {
     }
 
     fn task(&self, config: &Config) -> Result<(Box<dyn Task>, Option<FloatNetwork>)> {
-        let ramps = config.table.ramps.unwrap_or((32 / self.inputs.len()).clamp(1, 4));
-        let scaling = Scaling::fit(self.inputs.clone(), self.targets.clone(), &self.values, ramps);
-        let scaling = scaling.map_err(|invalid| self.unsuitable(invalid))?;
+        let mut scaling = self.scaling(config)?;
+        if self.imported.is_none() && config.table.bypass != Some(false) {
+            scaling =
+                scaling.with_bypass(&self.part(Split::Training), config.table.bypass.is_some());
+        }
         let adopt = |Imported { network, inputs, outputs, .. }: &Imported| {
             let adopted =
                 scaling.adopt(network, [&standardisations(inputs), &standardisations(outputs)]);
@@ -169,12 +226,13 @@ impl TrainingData for TableData {
             })
         };
         let start = self.imported.as_ref().map(adopt).transpose()?;
-        let problem =
-            TableProblem::new(scaling, &self.part(Split::Training), &self.part(Split::Validation));
-        Ok((
-            Box::new(problem.ok_or_else(|| self.unsuitable("there is no row to train on"))?),
-            start,
-        ))
+        Ok((self.problem(scaling)?, start))
+    }
+
+    /// It had no bypass.
+    fn earlier_task(&self, config: &Config) -> Option<Box<dyn Task>> {
+        let is_as_then = self.imported.is_none() && config.table.bypass.is_none();
+        is_as_then.then(|| self.problem(self.scaling(config).ok()?).ok())?
     }
 
     fn parts(&self) -> Box<dyn Iterator<Item = Part<'_>> + '_> {

@@ -4,9 +4,10 @@
 use rayon::prelude::*;
 
 use super::connection::{Address, Links};
-use super::doublets::{BLOCK, Doublets};
+use super::doublets::Doublets;
 use super::grid::{Grid, refill};
 use super::search::{Graph, Path};
+use super::selection::{Features, of_ntuplet};
 use super::tables::Tables;
 use super::{Counts, Ntuplet, ROUNDS, fishbone};
 
@@ -36,8 +37,11 @@ impl Auction {
         &mut self,
         (tables, grid, doublets, links): (&Tables, &Grid, &Doublets, &Links),
         counts: &mut Counts,
-    ) -> Vec<Ntuplet> {
-        self.list_roots(doublets, links);
+    ) -> Vec<(Ntuplet, Features)> {
+        let root =
+            |at| Root { at, is_continued: links.is_continued(at), path: None, is_out: false };
+        self.roots.clear();
+        self.roots.extend(links.linked().map(root));
         refill(&mut self.bids, grid.points.len(), 0);
         refill(&mut self.taken, grid.points.len(), false);
         let mut kept = Vec::new();
@@ -58,34 +62,15 @@ impl Auction {
             }
             let won =
                 self.roots.par_iter_mut().filter_map(|root| root.settle(&graph, round, &self.bids));
-            for (points, layers, score) in won.collect::<Vec<_>>() {
+            for (points, path, features) in won.collect::<Vec<_>>() {
                 points.iter().for_each(|&point| self.taken[point as usize] = true);
-                counts.fishbone_late += (points.len() - layers) as u64;
+                counts.fishbone_late += points.len() as u64 - u64::from(path.layers);
                 let hits = points.iter().map(|&point| grid.points[point as usize].hit).collect();
-                kept.push(Ntuplet { hits, score });
+                kept.push((Ntuplet { hits, score: path.score }, features));
             }
         }
         counts.undecided = self.roots.iter().filter(|root| !root.is_out).count() as u64;
         kept
-    }
-
-    fn list_roots(&mut self, doublets: &Doublets, links: &Links) {
-        self.roots.clear();
-        self.roots.extend(links.linked().map(|at| Root {
-            at,
-            is_continued: false,
-            path: None,
-            is_out: false,
-        }));
-        let mut continued =
-            Vec::from_iter(doublets.blocks.iter().map(|block| vec![false; block.doublets.len()]));
-        for at in links.linked() {
-            let middle = doublets.of(at.point).0[at.doublet as usize].inner as usize;
-            links.of(at).iter().for_each(|&place| continued[middle / BLOCK][place as usize] = true);
-        }
-        for Root { at, is_continued, .. } in &mut self.roots {
-            *is_continued = continued[at.point as usize / BLOCK][at.doublet as usize];
-        }
     }
 }
 
@@ -128,21 +113,24 @@ impl Root {
         (round > 0 || surplus > SURE).then_some((bid, points.filter(|&point| !graph.taken[point])))
     }
 
-    /// If it has won: its points with their twins, its layers and its score.
+    /// If it has won: its points with their twins, its path and its features.
     fn settle(
         &mut self,
         graph: &Graph,
         round: u32,
         bids: &[u64],
-    ) -> Option<(Vec<u32>, usize, f32)> {
+    ) -> Option<(Vec<u32>, Path, Features)> {
         let (bid, mut points) = self.bid(graph, round)?;
         let path = self.path.filter(|_| points.all(|point| bids[point] == bid))?;
         self.is_out = true;
-        let (mut points, mut layers) = (Vec::with_capacity(16), 0);
+        let (mut points, first) = (Vec::with_capacity(16), graph.doublet(self.at));
+        let (mut ends, mut last) = ([self.at.point, first.inner, 0, 0], first);
         for (point, doublet) in graph.walk(self.at, path) {
             fishbone::gather(graph.tables, graph.grid, doublet, point, &mut points);
-            layers += 1;
+            (ends[2], ends[3], last) = (ends[3], point, doublet);
         }
-        Some((points, layers, path.score))
+        let (ends, twins) =
+            (ends.map(|point| graph.point(point)), points.len() as u32 - path.layers);
+        Some((points, path, of_ntuplet(graph.tables, ends, [first, last], path, twins)))
     }
 }

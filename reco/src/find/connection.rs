@@ -5,13 +5,14 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use rayon::prelude::*;
 
 use super::doublets::{BLOCK, Doublet, Doublets};
-use super::grid::Grid;
+use super::grid::{Grid, refill};
+use super::kinks::{Kinks, Triplet};
 use super::point::Point;
-use super::selector::{Kinks, Selector, Triplet};
+use super::selection::{Features, of_triplet};
 use super::tables::Tables;
 use super::{Counts, MAX_CROWDED_TRIPLETS, Overflow, fishbone};
 
-/// A doublet keeps so many links: those that the selector ranks best.
+/// A doublet keeps so many links: those of the least χ².
 pub(super) const MAX_LINKS: usize = 8;
 /// A doublet with more candidates than this counts toward [`MAX_CROWDED_TRIPLETS`].
 const CROWDED: usize = 256;
@@ -37,33 +38,42 @@ struct Block {
 #[derive(Default)]
 pub(super) struct Links {
     blocks: Vec<Block>,
+    /// For each doublet of each block, whether one further out links to it.
+    continued: Vec<Vec<bool>>,
 }
 
 /// What connecting reads.
-pub(super) struct Connector<'a, S> {
+pub(super) struct Connector<'a> {
     pub tables: &'a Tables,
     pub grid: &'a Grid,
     pub doublets: &'a Doublets,
-    pub selector: &'a S,
     pub crowded: AtomicU64,
 }
 
-/// Its rank, the hit that it leads to, and its place. The order is that of the best first.
+/// Its χ², the hit that it leads to, and its place. The order is that of the best first.
 type Link = (f32, u32, u32);
 
 impl Links {
-    pub fn fill<S: Selector>(
-        &mut self,
-        connector: Connector<S>,
-        counts: &mut Counts,
-    ) -> Result<(), Overflow> {
+    pub fn fill(&mut self, connector: Connector, counts: &mut Counts) -> Result<(), Overflow> {
         self.blocks.resize_with(connector.doublets.blocks.len(), Block::default);
         let blocks = self.blocks.par_iter_mut().enumerate();
         blocks.try_for_each(|(number, block)| block.fill(&connector, number))?;
         counts.fishbone_early = self.blocks.iter().map(|block| block.twins).sum();
         let kept: u64 = self.blocks.iter().map(|block| block.links.len() as u64).sum();
         counts.triplets = kept + counts.fishbone_early;
+        self.mark_continued(connector.doublets);
         Ok(())
+    }
+
+    /// Keeps those links of each block that pass, and returns how many did not.
+    pub fn retain(&mut self, passes: &[Vec<bool>], doublets: &Doublets) -> u64 {
+        self.blocks.par_iter_mut().zip(passes).for_each(|(block, passes)| block.retain(passes));
+        self.mark_continued(doublets);
+        passes.iter().flatten().filter(|&&passes| !passes).count() as u64
+    }
+
+    pub fn is_continued(&self, Address { point, doublet }: Address) -> bool {
+        self.continued[point as usize / BLOCK][doublet as usize]
     }
 
     /// The places of the doublets that continue one.
@@ -76,14 +86,54 @@ impl Links {
     pub fn linked(&self) -> impl Iterator<Item = Address> {
         self.blocks.iter().flat_map(|block| &block.linked).copied()
     }
+
+    /// The hits and the features of each link of one block.
+    pub fn triplets(
+        &self,
+        (tables, grid, doublets): (&Tables, &Grid, &Doublets),
+        number: usize,
+    ) -> impl Iterator<Item = ([u32; 3], Features)> {
+        self.blocks[number].linked.iter().flat_map(move |&at| {
+            let first = &doublets.of(at.point).0[at.doublet as usize];
+            let [outer, middle] = [at.point, first.inner].map(|point| &grid.points[point as usize]);
+            let kinks = Kinks::new(tables, outer, middle, first);
+            self.of(at).iter().map(move |&doublet| {
+                let second = &doublets.of(first.inner).0[doublet as usize];
+                let points = [outer, middle, &grid.points[second.inner as usize]];
+                let goes_inward = !self.of(Address { point: first.inner, doublet }).is_empty();
+                let neighbours = 2 * u8::from(goes_inward) + u8::from(self.is_continued(at));
+                let triplet = Triplet { points, doublets: [first, second] };
+                (points.map(|point| point.hit), of_triplet(tables, &kinks, &triplet, neighbours))
+            })
+        })
+    }
+
+    fn mark_continued(&mut self, doublets: &Doublets) {
+        let mut continued = std::mem::take(&mut self.continued);
+        continued.resize_with(doublets.blocks.len(), Vec::new);
+        for (marks, block) in continued.iter_mut().zip(&doublets.blocks) {
+            refill(marks, block.doublets.len(), false);
+        }
+        for at in self.linked() {
+            let middle = doublets.of(at.point).0[at.doublet as usize].inner as usize;
+            self.of(at).iter().for_each(|&place| continued[middle / BLOCK][place as usize] = true);
+        }
+        self.continued = continued;
+    }
 }
 
 impl Block {
-    fn fill<S: Selector>(
-        &mut self,
-        connector: &Connector<S>,
-        number: usize,
-    ) -> Result<(), Overflow> {
+    fn retain(&mut self, passes: &[bool]) {
+        let mut kept_before = vec![0; passes.len() + 1];
+        (0..passes.len()).for_each(|k| kept_before[k + 1] = kept_before[k] + u32::from(passes[k]));
+        self.starts.iter_mut().for_each(|start| *start = kept_before[*start as usize]);
+        let mut passes = passes.iter();
+        self.links.retain(|_| passes.next() == Some(&true));
+        self.linked
+            .retain(|at| self.starts[at.doublet as usize] < self.starts[at.doublet as usize + 1]);
+    }
+
+    fn fill(&mut self, connector: &Connector, number: usize) -> Result<(), Overflow> {
         let (own, mut best) =
             (&connector.doublets.blocks[number], Vec::with_capacity(MAX_LINKS + 1));
         self.starts.clear();
@@ -110,7 +160,7 @@ impl Block {
     }
 }
 
-impl<S: Selector> Connector<'_, S> {
+impl Connector<'_> {
     /// Puts a doublet's best links into `best`.
     fn rank(&self, outer: &Point, first: &Doublet, best: &mut Vec<Link>) -> Result<(), Overflow> {
         let Self { tables, grid, .. } = self;
@@ -134,8 +184,8 @@ impl<S: Selector> Connector<'_, S> {
             }
             let inner = &grid.points[second.inner as usize];
             let triplet = Triplet { points: [outer, middle, inner], doublets: [first, second] };
-            if let Some(rank) = self.selector.rank(tables, &kinks, &triplet) {
-                let link = (rank, inner.hit, place as u32);
+            let link = (kinks.chi2(tables, &triplet), inner.hit, place as u32);
+            if link.0 < tables.cuts.max_chi2 {
                 best.insert(best.partition_point(|&known| known < link), link);
                 best.truncate(MAX_LINKS);
             }

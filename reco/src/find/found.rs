@@ -29,7 +29,9 @@ pub struct Counts {
     pub triplets: u64,
     /// Those that were dropped for leading to the twin of another's hit.
     pub fishbone_early: u64,
-    /// The searches that gave a high enough score. The next four say what became of them.
+    /// Those of the rest that the selector dropped.
+    pub rejected_triplets: u64,
+    /// The searches that gave a high enough score. The next five say what became of them.
     pub ntuplets: u64,
     /// Those that were dropped, because a better one took one of their outer two hits.
     pub duplicates: u64,
@@ -37,17 +39,19 @@ pub struct Counts {
     pub shared_hits: u64,
     /// Those that were still outbid in the last round.
     pub undecided: u64,
+    /// Those that won their hits, and that the selector dropped.
+    pub rejected_ntuplets: u64,
     /// Those that were kept.
     pub tracks: u64,
-    /// The twin hits that these got back.
+    /// The twin hits that those of the last two got back.
     pub fishbone_late: u64,
 }
 
 impl Counts {
     /// Each with the name of its field.
     pub fn named(&self) -> impl Iterator<Item = (&'static str, u64)> + use<> {
-        let names = "pixel_hits doublets triplets fishbone_early ntuplets duplicates shared_hits undecided tracks fishbone_late";
-        names.split(' ').zip(bytemuck::cast::<_, [u64; 10]>(*self))
+        let names = "pixel_hits doublets triplets fishbone_early rejected_triplets ntuplets duplicates shared_hits undecided rejected_ntuplets tracks fishbone_late";
+        names.split(' ').zip(bytemuck::cast::<_, [u64; 12]>(*self))
     }
 }
 

@@ -10,21 +10,24 @@ mod filter;
 mod fishbone;
 mod found;
 pub(crate) mod grid;
+pub(crate) mod kinks;
 pub(crate) mod point;
 pub(crate) mod search;
-pub(crate) mod selector;
+mod selection;
 pub mod tables;
 
 use std::time::Instant;
 
 use gainsmith_events::Event;
+use rayon::prelude::*;
 
 use self::auction::Auction;
 use self::connection::{Connector, Links};
 use self::doublets::Doublets;
 pub use self::found::{Counts, Found, Ntuplet, STAGES};
 use self::grid::Grid;
-use self::selector::Chi2;
+use self::selection::passes;
+pub use self::selection::{Features, Selector, Site};
 use self::tables::Tables;
 
 /// The most pairs of hits that an event's windows may hold.
@@ -66,7 +69,43 @@ impl<'a> Finder<'a> {
 
     /// The n-tuplets of an event.
     pub fn find(&mut self, event: &Event) -> Result<Found, Overflow> {
+        let ((mut counts, [binning, pairing, connection]), start) =
+            (self.link(event)?, Instant::now());
         let Self { tables, grid, doublets, links, auction } = self;
+        let mut won = auction.run((tables, grid, doublets, links), &mut counts);
+        if let Some(model) = tables.selector.at(Site::Ntuplets) {
+            let mut passes = passes(model, won.iter().map(|&(_, features)| features)).into_iter();
+            counts.rejected_ntuplets =
+                won.extract_if(.., |_| passes.next() == Some(false)).count() as u64;
+        }
+        let ntuplets = won.into_iter().map(|(ntuplet, _)| ntuplet).collect();
+        Ok(Found::new(
+            ntuplets,
+            counts,
+            [binning, pairing, connection, start.elapsed().as_secs_f64()],
+        ))
+    }
+
+    /// The hits and the features of all that would come before a classifier at this site, where the tables have none.
+    pub(crate) fn candidates(
+        &mut self,
+        event: &Event,
+        site: Site,
+    ) -> Result<Vec<(Vec<u32>, Features)>, Overflow> {
+        let (mut counts, _) = self.link(event)?;
+        let Self { tables, grid, doublets, links, auction } = self;
+        if site == Site::Triplets {
+            let blocks = (0..doublets.blocks.len())
+                .flat_map(|number| links.triplets((tables, grid, doublets), number));
+            return Ok(blocks.map(|(hits, features)| (hits.into(), features)).collect());
+        }
+        let won = auction.run((tables, grid, doublets, links), &mut counts);
+        Ok(won.into_iter().map(|(ntuplet, features)| (ntuplet.hits, features)).collect())
+    }
+
+    /// The first three stages, with their seconds.
+    fn link(&mut self, event: &Event) -> Result<(Counts, [f64; 3]), Overflow> {
+        let Self { tables, grid, doublets, links, .. } = self;
         let (mut counts, mut clock) = (Counts::default(), Instant::now());
         let mut lap = || std::mem::replace(&mut clock, Instant::now()).elapsed().as_secs_f64();
 
@@ -75,10 +114,14 @@ impl<'a> Finder<'a> {
         let binning = lap();
         counts.doublets = doublets.fill(tables, grid)?;
         let pairing = lap();
-        let connector = Connector { tables, grid, doublets, selector: &Chi2, crowded: 0.into() };
-        links.fill(connector, &mut counts)?;
-        let connection = lap();
-        let ntuplets = auction.run((tables, grid, doublets, links), &mut counts);
-        Ok(Found::new(ntuplets, counts, [binning, pairing, connection, lap()]))
+        links.fill(Connector { tables, grid, doublets, crowded: 0.into() }, &mut counts)?;
+        if let Some(model) = tables.selector.at(Site::Triplets) {
+            let block = |number| {
+                passes(model, links.triplets((tables, grid, doublets), number).map(|own| own.1))
+            };
+            let passes: Vec<_> = (0..doublets.blocks.len()).into_par_iter().map(block).collect();
+            counts.rejected_triplets = links.retain(&passes, doublets);
+        }
+        Ok((counts, [binning, pairing, lap()]))
     }
 }

@@ -34,7 +34,7 @@ pub(super) struct Graph<'a> {
 pub(super) struct Path {
     /// Which link it takes at each step, from the lowest bits up.
     choices: u64,
-    layers: u32,
+    pub layers: u32,
     /// Its hits that were taken when it was found: one at most.
     pub shared: u32,
     pub score: f32,

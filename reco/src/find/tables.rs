@@ -7,6 +7,7 @@ use gainsmith_events::{Event, Geometry, Hit};
 use gainsmith_tracking::units::{MEV, TESLA};
 use gainsmith_tracking::{Frame, Shape, Vector3};
 
+use super::Selector;
 use crate::material::{LayerMaterial, PROFILE};
 use crate::tuning::{Automaton, Physics};
 
@@ -122,6 +123,8 @@ pub struct Tables {
     pub pairs: Vec<Pair>,
     /// See [`Cuts`].
     pub cuts: Cuts,
+    /// It starts empty, and then the cuts alone decide.
+    pub selector: Selector,
 }
 
 impl Tables {
@@ -190,7 +193,7 @@ impl Tables {
             min_score: automaton.min_score as f32,
         };
         let modules = (0..).zip(geometry.detector().modules()).map(module).collect();
-        Self { modules, layers, pairs, cuts }
+        Self { modules, layers, pairs, cuts, selector: Selector::default() }
     }
 
     /// The event's pixel hits on the layers of these tables.

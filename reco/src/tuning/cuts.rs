@@ -7,9 +7,9 @@ use super::graph::Way;
 use super::sample::quantile;
 use crate::Finder;
 use crate::find::doublets::Doublet;
+use crate::find::kinks::{Kinks, Triplet};
 use crate::find::point::Point;
 use crate::find::search::holes;
-use crate::find::selector::{Kinks, Triplet};
 use crate::tables::Tables;
 
 /// The share of true triplets that the cut on χ² keeps, within these bounds.

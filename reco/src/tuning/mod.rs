@@ -2,13 +2,14 @@
 
 mod cuts;
 mod graph;
+mod labels;
 mod material;
 mod sample;
 mod text;
 mod tuner;
 
 use std::collections::BTreeMap;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use gainsmith_events::{BeamSpot, Geometry};
 use gainsmith_files::{Invalid, Source, Validate, read_toml};
@@ -45,6 +46,9 @@ pub struct Physics {
 #[serde(deny_unknown_fields)]
 pub struct Tuning {
     version: u32,
+    /// The files of its selector. In the TOML they lie relative to the tuning's own.
+    #[serde(default)]
+    pub selector: Vec<PathBuf>,
     #[serde(default)]
     physics: Physics,
     #[serde(default)]
@@ -90,7 +94,7 @@ impl Default for Physics {
 
 impl Tuning {
     fn new(physics: Physics, material: Material, automaton: Option<Automaton>) -> Self {
-        Self { version: VERSION, physics, material, automaton }
+        Self { version: VERSION, selector: Vec::new(), physics, material, automaton }
     }
 
     /// Reads its TOML, and fails if it was made for another detector or field.
@@ -101,8 +105,9 @@ impl Tuning {
     ) -> gainsmith_files::Result<Self> {
         let (path, text) = (source.path().to_owned(), source.read_text()?);
         let source = || Source::from_bytes(Path::new(&path), &text[..]);
-        let (_, tuning): (Versioned, Self) = (read_toml(source())?, read_toml(source())?);
+        let (_, mut tuning): (Versioned, Self) = (read_toml(source())?, read_toml(source())?);
         tuning.check(geometry, field).map_err(|invalid| invalid.in_file(&path))?;
+        tuning.selector.iter_mut().for_each(|file| *file = path.with_file_name(&file));
         Ok(tuning)
     }
 

@@ -7,7 +7,7 @@ use crate::fit::seed::order_from;
 /// More tracks than this change no tuning.
 const ENOUGH_TRACKS: usize = 60_000;
 /// Whole events are kept until they have so many hits.
-const ENOUGH_HITS: usize = 600_000;
+const ENOUGH_HITS: usize = 1_200_000;
 /// A particle counts if it starts this near the z axis, mm, with this much pT, GeV.
 const MAX_VERTEX_RADIUS: f64 = 15.0;
 const MIN_PT: f64 = 0.05;

@@ -36,6 +36,8 @@ impl Display for Tuning {
             f,
             "# A gainsmith tuning, in mm, GeV and tesla. A layer is named by its volume and its number.
 version = {}
+# The networks that drop unlikely triplets and n-tuplets. Without any, the cuts alone decide.
+selector = {:?}
 
 # The tracks that it was made to find. The beam spot's width and length are standard deviations.
 [physics]
@@ -44,7 +46,7 @@ max_d0 = {max_d0:?}
 beam_spot = {{ centre = [{centre}], width = {width}, length = {length} }}
 
 {}",
-            self.version, self.material
+            self.version, self.selector, self.material
         )?;
         self.automaton.iter().try_for_each(|automaton| write!(f, "\n{automaton}"))
     }

@@ -150,8 +150,9 @@ impl Row {
         let errors = model.surrogate.infer(predicted, measurement).map(|(encoded, outputs)| {
             let error = |outputs: &[f32; OUTPUTS]| (encoded.gain(outputs) - gain).transpose();
             let mut stages = [[0.0; OUTPUTS], [0.0; OUTPUTS], outputs];
-            stages[0].copy_from_slice(&model.float.infer(encoded.codes()));
-            model.calibrated.infer(encoded.codes(), &mut stages[1]);
+            let count = model.float.outputs();
+            stages[0][..count].copy_from_slice(&model.float.infer(encoded.codes()));
+            model.calibrated.infer(encoded.codes(), &mut stages[1][..count]);
             let stages = stages.each_ref().map(error);
             Errors {
                 squares: std::array::from_fn(|k| stages[2][k].powi(2)),

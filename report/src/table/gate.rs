@@ -20,7 +20,7 @@ const STRETCHED: f64 = 4.0;
 /// A model must leave less than this share of the error that its target's mean would.
 const NO_BETTER: f64 = 0.99;
 
-/// The `[table_gate]` table of a config. Errors are shares of each target's range.
+/// The `[table_gate]` table of a config. Errors are shares of each target's range, unless they are `absolute`.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 #[non_exhaustive]
@@ -29,6 +29,10 @@ pub struct Thresholds {
     pub max_rms: f64,
     /// On the largest error of each output.
     pub max_error: Option<f64>,
+    /// On the rms error of each output, in its own units.
+    pub max_absolute_rms: Option<f64>,
+    /// On its largest error in them.
+    pub max_absolute_error: Option<f64>,
     /// On the mean squared error over all outputs, in the table's own units.
     pub max_mse: Option<f64>,
     /// On the share of rows outside the trained range.
@@ -48,6 +52,10 @@ pub struct OutputThresholds {
     pub max_rms: Option<f64>,
     /// In place of [`Thresholds::max_error`].
     pub max_error: Option<f64>,
+    /// In place of [`Thresholds::max_absolute_rms`].
+    pub max_absolute_rms: Option<f64>,
+    /// In place of [`Thresholds::max_absolute_error`].
+    pub max_absolute_error: Option<f64>,
 }
 
 impl Default for Thresholds {
@@ -55,6 +63,8 @@ impl Default for Thresholds {
         Self {
             max_rms: 0.005,
             max_error: None,
+            max_absolute_rms: None,
+            max_absolute_error: None,
             max_mse: None,
             max_outside: None,
             max_rms_growth: 1.1,
@@ -119,6 +129,10 @@ impl Thresholds {
             )),
             output.log_rms.map(|value| check("log_rms", value, max_rms, doubted)),
             own.max_error.or(self.max_error).map(|limit| check("error", output.error, limit, few)),
+            (own.max_absolute_rms.or(self.max_absolute_rms))
+                .map(|limit| check("absolute_rms", output.absolute_rms, limit, few)),
+            (own.max_absolute_error.or(self.max_absolute_error))
+                .map(|limit| check("absolute_error", output.absolute_error, limit, few)),
         ]
         .into_iter()
         .flatten()
@@ -150,13 +164,20 @@ impl Validate for Thresholds {
         check(&[
             ("rms", Some(self.max_rms)),
             ("error", self.max_error),
+            ("absolute_rms", self.max_absolute_rms),
+            ("absolute_error", self.max_absolute_error),
             ("mse", self.max_mse),
             ("outside", self.max_outside),
             ("rms_growth", Some(self.max_rms_growth)),
         ])?;
         self.outputs.iter().try_for_each(|(name, own)| {
-            check(&[("rms", own.max_rms), ("error", own.max_error)])
-                .map_err(|invalid| invalid.within(name).within("outputs"))
+            check(&[
+                ("rms", own.max_rms),
+                ("error", own.max_error),
+                ("absolute_rms", own.max_absolute_rms),
+                ("absolute_error", own.max_absolute_error),
+            ])
+            .map_err(|invalid| invalid.within(name).within("outputs"))
         })
     }
 }

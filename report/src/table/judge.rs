@@ -2,14 +2,13 @@
 
 use gainsmith_datasets::Split;
 use gainsmith_datasets::table::{Fingerprint, Summary, split};
-use gainsmith_quantize::IntNetwork;
 use gainsmith_surrogate::Spread;
 use gainsmith_surrogate::table::{Column, Status, TableFile};
 use rayon::prelude::*;
 use serde::Deserialize;
 
-use super::Metrics;
 use super::tally::Tally;
+use super::{Budget, Metrics};
 
 /// The rows from which a target's spread is judged, where the model does not know it.
 const SAMPLE_ROWS: usize = 8192;
@@ -19,10 +18,9 @@ pub struct Judge<'a> {
     entrants: Vec<Entrant<'a>>,
     /// The first model's, whose order and ranges are the measure of each.
     columns: [&'a [Column]; 2],
-    /// Every `stride`th row.
-    sample: Vec<Vec<f64>>,
-    stride: usize,
-    rows: usize,
+    /// Of all rows, and of those that are not known to have taught a model.
+    sample: Thinned,
+    new_sample: Thinned,
     unseen: bool,
     skipped_rows: usize,
 }
@@ -57,9 +55,8 @@ impl<'a> Judge<'a> {
         Some(Self {
             entrants,
             columns,
-            sample: Vec::new(),
-            stride: 1,
-            rows: 0,
+            sample: Thinned::EMPTY,
+            new_sample: Thinned::EMPTY,
             unseen,
             skipped_rows: 0,
         })
@@ -69,13 +66,14 @@ impl<'a> Judge<'a> {
     pub fn add(&mut self, rows: &[f64]) {
         let (inputs, width) =
             (self.columns[0].len(), self.columns[0].len() + self.columns[1].len());
-        rows.chunks_exact(width).for_each(|row| self.count(row));
+        rows.chunks_exact(width).for_each(|row| self.sample.add(row));
         let entrants =
             Vec::from_iter(self.entrants.iter().filter(|entrant| entrant.shares_split()));
         let new: Vec<&[f64]> = rows
             .par_chunks_exact(width)
             .filter(|row| !entrants.iter().any(|entrant| entrant.was_taught(row)))
             .collect();
+        new.iter().for_each(|row| self.new_sample.add(row));
         let by_file =
             Vec::from_iter(entrants.iter().filter(|entrant| entrant.model.card().taught.is_none()));
         let is_test = |row: &&[f64]| {
@@ -130,10 +128,12 @@ impl<'a> Judge<'a> {
     /// The figures of each model.
     pub fn finish(self) -> Vec<Metrics> {
         let spreads = self.spreads();
+        let mut budgets = Budget::of(self.entrants[0].model, &self.new_sample.rows).into_iter();
         let metrics = |Entrant { tallies: [tally, _], .. }| {
-            let metrics = tally.finish(self.columns, &spreads);
+            let mut metrics = tally.finish(self.columns, &spreads);
+            metrics.outputs.iter_mut().for_each(|output| output.budget = budgets.next());
             Metrics {
-                seen_rows: self.rows - metrics.rows,
+                seen_rows: self.sample.added - metrics.rows,
                 unseen: self.unseen,
                 skipped_rows: self.skipped_rows,
                 ..metrics
@@ -142,23 +142,12 @@ impl<'a> Judge<'a> {
         self.entrants.into_iter().map(metrics).collect()
     }
 
-    fn count(&mut self, row: &[f64]) {
-        if self.rows.is_multiple_of(self.stride) {
-            self.sample.push(row.to_vec());
-        }
-        self.rows += 1;
-        if self.sample.len() == SAMPLE_ROWS {
-            self.sample = std::mem::take(&mut self.sample).into_iter().step_by(2).collect();
-            self.stride *= 2;
-        }
-    }
-
     /// The model's own. If it has none, these rows tell them, unless they cover only a corner of
     /// its inputs.
     fn spreads(&self) -> Vec<Option<Spread>> {
         let [inputs, targets] = self.columns;
         let of = |at: usize, column: &Column| {
-            Spread::of(self.sample.iter().map(|row| column.scaled(row[at])).collect())
+            Spread::of(self.sample.rows.iter().map(|row| column.scaled(row[at])).collect())
         };
         let covers = inputs.iter().enumerate().all(|(at, column)| {
             let [low, high] = column.range.map(|end| column.scaled(end.into()));
@@ -192,34 +181,53 @@ impl Entrant<'_> {
     fn predict(&self, rows: &[&[f64]], inputs: usize) -> (Vec<Status>, [Vec<f32>; 3]) {
         let (scaling, networks, mut codes) =
             (self.model.function().scaling(), self.model.networks(), Vec::new());
-        let own_inputs =
-            |row: &[f64]| Vec::from_iter(self.positions[..inputs].iter().map(|&at| row[at] as f32));
-        let statuses =
-            rows.iter().map(|row| scaling.encode(&own_inputs(row), &mut codes)).collect();
+        let own = |row: &'_ &[f64]| {
+            Vec::from_iter(self.positions[..inputs].iter().map(|&at| row[at] as f32))
+        };
+        let values = Vec::from_iter(rows.iter().flat_map(own));
+        let statuses = values.chunks(inputs).map(|row| scaling.encode(row, &mut codes)).collect();
         let mut stages = [
             networks.float.infer(&codes),
-            infer(networks.calibrated, &codes),
-            infer(networks.integer, &codes),
+            networks.calibrated.infer_rows(&codes),
+            networks.integer.infer_rows(&codes),
         ];
-        stages.iter_mut().for_each(|outputs| scaling.decode(outputs));
+        stages.iter_mut().for_each(|outputs| scaling.decode_rows(&values, outputs));
         (statuses, stages)
     }
 }
 
 /// Where each of `own` stands among `all`. `None` unless both are the same columns.
 fn positions(own: &[Column], all: &[Column]) -> Option<Vec<usize>> {
-    let find = |column: &Column| {
-        let by = |same: fn(&str, &str) -> bool| {
-            all.iter().position(|other| same(&other.name, &column.name))
-        };
-        by(|a, b| a == b).or_else(|| by(str::eq_ignore_ascii_case))
-    };
-    let found: Vec<usize> = own.iter().map(find).collect::<Option<_>>()?;
+    let found: Vec<usize> =
+        own.iter().map(|column| position(column, all)).collect::<Option<_>>()?;
     (found.len() == all.len() && (0..all.len()).all(|at| found.contains(&at))).then_some(found)
 }
 
-fn infer(network: &IntNetwork, codes: &[u8]) -> Vec<f32> {
-    let mut outputs = vec![0.0; codes.len() / network.inputs() * network.outputs()];
-    network.infer_batch(codes, &mut outputs);
-    outputs
+/// Where a column stands among `all`, by its name.
+pub(crate) fn position(column: &Column, all: &[Column]) -> Option<usize> {
+    let by =
+        |same: fn(&str, &str) -> bool| all.iter().position(|other| same(&other.name, &column.name));
+    by(|a, b| a == b).or_else(|| by(str::eq_ignore_ascii_case))
+}
+
+/// Rows spread evenly over all that were added, however many those are.
+struct Thinned {
+    rows: Vec<Vec<f64>>,
+    added: usize,
+    stride: usize,
+}
+
+impl Thinned {
+    const EMPTY: Self = Self { rows: Vec::new(), added: 0, stride: 1 };
+
+    fn add(&mut self, row: &[f64]) {
+        if self.added.is_multiple_of(self.stride) {
+            self.rows.push(row.to_vec());
+        }
+        self.added += 1;
+        if self.rows.len() == SAMPLE_ROWS {
+            self.rows = std::mem::take(&mut self.rows).into_iter().step_by(2).collect();
+            self.stride *= 2;
+        }
+    }
 }

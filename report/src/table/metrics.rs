@@ -5,6 +5,7 @@ use gainsmith_surrogate::table::Column;
 use serde::Serialize;
 use serde_json::{Value, json};
 
+use super::Budget;
 use crate::{Quantiles, Stages};
 
 /// A model's figures on the rows that it never trained on.
@@ -44,7 +45,13 @@ pub struct Output {
     pub range: f64,
     /// The rms error as a share of the range.
     pub rms: f64,
-    /// The same after each stage of training.
+    /// The same in the target's own units.
+    pub absolute_rms: f64,
+    /// The largest error in them.
+    pub absolute_error: f64,
+    /// Where the error comes from, on up to 8,192 of the rows. A baseline has none.
+    pub budget: Option<Budget>,
+    /// The rms error as a share of the range after each stage of training.
     pub rms_by_stage: Stages<f64>,
     /// For a logarithmic target, the rms error of its logarithm as a share of that one's range.
     pub log_rms: Option<f64>,
@@ -85,6 +92,8 @@ pub struct InputBin {
 impl Metrics {
     /// The headline figures, which a model's card carries.
     pub fn summary(&self) -> Value {
-        json!({ "rows": self.rows, "rms": Vec::from_iter(self.outputs.iter().map(|output| output.rms)) })
+        let rms = Vec::from_iter(self.outputs.iter().map(|output| output.rms));
+        let budget = Vec::from_iter(self.outputs.iter().flat_map(|output| &output.budget));
+        json!({ "rows": self.rows, "rms": rms, "budget": budget })
     }
 }

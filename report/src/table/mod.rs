@@ -1,20 +1,23 @@
 //! Judges the model of a table: each output's error as a share of its range, with no row trimmed.
 
+mod budget;
 mod figures;
 mod gate;
 mod judge;
 mod metrics;
 mod tally;
 
+pub use budget::Budget;
 use gainsmith_files::Invalid;
 use gainsmith_surrogate::table::TableFile;
 pub use gate::{OutputThresholds, Thresholds};
 pub use judge::Judge;
+pub(crate) use judge::position;
 pub use metrics::{InputBin, InputProfile, Metrics, Output};
 use serde_json::Value;
 
 use crate::evaluation::{Described, Judging};
-use crate::{Evaluation, Limits, NotChecked, Part, Report, Verdict, percent};
+use crate::{Evaluation, Limits, NotChecked, Part, Report, Verdict, figure, percent};
 
 /// From so many rows on, an rms is good to 7%.
 const STEADY_ROWS: usize = 100;
@@ -97,6 +100,8 @@ impl Described for Metrics {
             "rms" => "the rms error, as a share of the target's range",
             "log_rms" => "the same for the target's logarithm",
             "error" => "the largest error, as a share of the target's range",
+            "absolute_rms" => "the rms error, in the target's own units",
+            "absolute_error" => "the largest error, in the target's own units",
             "mse" => "the mean squared error of all outputs, in the table's units",
             "outside" => "the share of rows outside the trained range",
             "rms_growth" => "the rms error over the baseline's",
@@ -111,9 +116,10 @@ impl Described for Metrics {
             self.rows,
             percent(self.outside)
         );
-        let outputs = self.outputs.iter().map(|Output { name, rms, rms_by_stage, error, .. }| {
+        let outputs = self.outputs.iter().map(|output @ Output { name, rms, rms_by_stage, error, .. }| {
+            let [own_rms, own_error] = [output.absolute_rms, output.absolute_error].map(figure);
             let [rms, float, error] = [*rms, rms_by_stage.float, *error].map(percent);
-            format!("{name}: rms error {rms} of its range ({float} before quantisation), at worst {error}")
+            format!("{name}: rms error {rms} of its range ({float} before quantisation), at worst {error}; in its own units {own_rms} and {own_error}")
         });
         [rows].into_iter().chain(outputs).collect()
     }

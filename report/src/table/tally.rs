@@ -117,8 +117,12 @@ impl Output {
             let mean = place(column, spread.mean);
             log_rms.unwrap_or(rms[2]) / (squares - 2.0 * mean * places + mean * mean).abs().sqrt()
         };
+        let error = if tally.squares[2].count == 0 { f64::NAN } else { share(tally.worst) };
         Self {
             name: column.name.clone(),
+            absolute_rms: rms[2] * stated,
+            absolute_error: error * range,
+            budget: None,
             range,
             rms: share(rms[2]),
             rms_by_stage: Stages::of(rms.map(share)),
@@ -126,7 +130,7 @@ impl Output {
             over_mean: spread.filter(|spread| varies(spread, column)).map(over_mean),
             spread,
             column: column.clone(),
-            error: if tally.squares[2].count == 0 { f64::NAN } else { share(tally.worst) },
+            error,
         }
     }
 }

@@ -52,6 +52,8 @@ pub struct Conditions {
     pub tuning: String,
     /// The file of the last fit's gain. `None` stands for the closed form.
     pub gain: Option<String>,
+    /// The file of the selector's classifier at each site that has one.
+    pub selector: BTreeMap<&'static str, String>,
     /// `cpu` or `cuda`.
     pub device: &'static str,
     /// The card, or the number of threads.

@@ -44,6 +44,7 @@ impl TimingFlags {
             FindOptions::new(self.find.data, self.find.cells.apply(self.find.apparatus.read()?)?);
         (options.tuning, options.device) = (self.find.tuning, self.device);
         (options.events, options.in_flight) = (self.events.into(), self.in_flight.into());
+        options.selector = self.find.selector.read();
         self.wanted.apply(&mut options.wanted);
         Ok(options)
     }

@@ -48,10 +48,11 @@ fn table(benchmark: &Benchmark) -> String {
     let mut lines = vec![format!("{device_name}: {data}, {dp4a} dp4a"), heading.to_owned()];
     lines.extend(kernels.iter().map(row));
     let findings = [
-        Some(ratio("closed_form", "gain").map_or_else(
-            || "A table has no closed form here: time your exact function beside infer.".to_owned(),
-            |x| format!("The closed form is exact, and runs at {x:.1} times the rate of gain()."),
-        )),
+        ratio("closed_form", "gain")
+            .map(|x| format!("The closed form is exact, and runs at {x:.1} times the rate of gain().")),
+        rate("infer").map(|_| "A table has no closed form here: time your exact function beside infer.".into()),
+        ratio("classify", "fp32")
+            .map(|x| format!("classify() runs at {x:.2} times the rate of its float network with constant weights.")),
         ratio("network", "dp4a")
             .map(|x| format!("The network runs at {:.0}% of the rate of bare dp4a.", 100.0 * x)),
         ratio("gain", "weights_in_memory")

@@ -1,16 +1,17 @@
-//! The two encodings behind one interface.
+//! The encodings behind one interface.
 
 use gainsmith_tracking::{GainMatrix, Measurement, State};
 use rand::Rng;
 use serde::{Deserialize, Serialize};
 
 use crate::gain::axes::Axes;
+use crate::gain::compact::{Compact, Innovation};
 use crate::gain::harness::Case;
 use crate::gain::raw::{self, Raw};
 use crate::gain::residual::{self, Domain, Normalised, Residual};
 use crate::ramp::Ramp;
 
-/// The outputs of a network for the gain.
+/// The outputs of a network for the gain. That of the compact encoding has the first alone.
 pub const OUTPUTS: usize = 12;
 pub(crate) const MAX_INPUTS: usize = 64;
 
@@ -23,6 +24,7 @@ pub struct Encoding(pub(crate) Scheme);
 pub(crate) enum Scheme {
     Residual(Residual),
     Raw(Box<Raw>),
+    Compact(Compact),
 }
 
 /// An update as the network sees it.
@@ -31,15 +33,24 @@ pub struct Encoded {
     codes: [u8; MAX_INPUTS],
     inputs: usize,
     axes: Axes,
-    residual: Option<(Normalised, Domain)>,
+    decoder: Decoder,
+}
+
+/// What turns the outputs into a gain.
+#[derive(Clone, Copy, Debug)]
+enum Decoder {
+    Residual(Normalised, Domain),
+    Raw,
+    Compact(Innovation),
 }
 
 impl Encoding {
-    /// `residual` or `raw`.
+    /// `residual`, `raw` or `compact`.
     pub fn name(&self) -> &'static str {
         match self.0 {
             Scheme::Residual(_) => "residual",
             Scheme::Raw(_) => "raw",
+            Scheme::Compact(_) => "compact",
         }
     }
 
@@ -48,24 +59,37 @@ impl Encoding {
         match self.0 {
             Scheme::Residual(_) => residual::FEATURES,
             Scheme::Raw(_) => raw::FEATURES,
+            Scheme::Compact(_) => 1,
         }
+    }
+
+    /// The number of its network's outputs.
+    pub fn outputs(&self) -> usize {
+        if self.is_compact() { 1 } else { OUTPUTS }
+    }
+
+    pub(crate) fn is_compact(&self) -> bool {
+        matches!(self.0, Scheme::Compact(_))
     }
 
     pub(crate) fn encode(&self, predicted: &State, measurement: &Measurement) -> Option<Encoded> {
         let axes = Axes::of(measurement)?;
         let v = axes.local_covariance(measurement);
-        let encoded = |features: &[f32], residual| {
+        let encoded = |features: &[f32], decoder| {
             let mut codes = [0; MAX_INPUTS];
             codes.iter_mut().zip(self.ramps()).for_each(|(code, ramp)| *code = ramp.code(features));
-            Encoded { codes, inputs: self.ramps().len(), axes, residual }
+            Encoded { codes, inputs: self.ramps().len(), axes, decoder }
         };
         match &self.0 {
             Scheme::Residual(Residual { domain, .. }) => Normalised::new(&predicted.covariance, v)
                 .filter(|update| update.is_inside(domain))
-                .map(|update| encoded(&update.features(), Some((update, *domain)))),
+                .map(|update| encoded(&update.features(), Decoder::Residual(update, *domain))),
             Scheme::Raw(raw) => Some(raw::features(predicted, v))
                 .filter(|f| raw.contains(f))
-                .map(|f| encoded(&f, None)),
+                .map(|f| encoded(&f, Decoder::Raw)),
+            Scheme::Compact(compact) => compact
+                .innovation(&predicted.covariance, v)
+                .map(|update| encoded(&[update.rho_squared], Decoder::Compact(update))),
         }
     }
 
@@ -76,6 +100,7 @@ impl Encoding {
                 vec![d.max_rho, d.max_amplification, d.max_magnification]
             }
             Scheme::Raw(raw) => [raw.domain.as_flattened(), &raw.mean_x].concat(),
+            Scheme::Compact(own) => vec![own.max_rho_squared, own.max_magnification],
         };
         let ramps = self.ramps();
         limits.iter().all(|limit| limit.is_finite())
@@ -95,6 +120,7 @@ impl Encoding {
         match &self.0 {
             Scheme::Residual(residual) => &residual.ramps,
             Scheme::Raw(raw) => &raw.ramps,
+            Scheme::Compact(compact) => &compact.ramps,
         }
     }
 }
@@ -107,14 +133,30 @@ impl Encoded {
 
     /// The gain that these outputs of a network stand for. It is affine in them.
     pub fn gain(&self, outputs: &[f32; OUTPUTS]) -> GainMatrix {
-        self.axes.measured_gain(&match &self.residual {
-            Some((update, _)) => update.gain(outputs),
-            None => std::array::from_fn(|row| [outputs[2 * row], outputs[2 * row + 1]]),
+        self.axes.measured_gain(&match &self.decoder {
+            Decoder::Residual(update, _) => update.gain(outputs),
+            Decoder::Raw => std::array::from_fn(|row| [outputs[2 * row], outputs[2 * row + 1]]),
+            Decoder::Compact(update) => update.gain(outputs[0]),
         })
     }
 
     /// The one limit of the domain that needs the outputs.
     pub(crate) fn is_benign(&self, outputs: &[f32; OUTPUTS]) -> bool {
-        self.residual.is_none_or(|(update, domain)| update.is_benign(outputs, &domain))
+        match &self.decoder {
+            Decoder::Residual(update, domain) => update.is_benign(outputs, domain),
+            Decoder::Raw => true,
+            Decoder::Compact(update) => update.is_benign(outputs[0]),
+        }
     }
+
+    /// The stand-in for S⁻¹ of the compact encoding, on the axes loc0 and loc1.
+    pub(super) fn weight(&self, outputs: &[f32; OUTPUTS]) -> Option<[f32; 3]> {
+        if let Decoder::Compact(update) = &self.decoder { update.weight(outputs[0]) } else { None }
+    }
+}
+
+/// Whether f32 carries the gain for these variances of a track and a hit. It holds Kⱼⱼ to 1e-7 only, which must
+/// be small beside both √(P/V) and √(V/P).
+pub(super) fn are_comparable(p: f32, v: f32) -> bool {
+    v > 1e-20 && v < 1e20 && p <= 1e10 * v && v <= 1e6 * p
 }

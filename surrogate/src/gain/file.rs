@@ -62,6 +62,7 @@ impl ModelFile {
     /// Serialises a model, to the same bytes every time.
     pub fn new(model: Model) -> Result<Self> {
         let encoding = model.surrogate.encoding();
+        let encoding = (encoding, !encoding.is_compact());
         Ok(Self {
             bytes: store::write(Self::FORMAT, encoding, model.networks(), &model.card)?,
             model,

@@ -131,3 +131,6 @@ template <class T>
 // with an update of its own. A thread that has none can pass zeros.
 {{ overloads("warp_gain", "__device__ __forceinline__", "per_warp") }}
 #endif
+{% if kind == "compact" %}
+{% include "weight.cuh" %}
+{% endif %}

@@ -1,5 +1,5 @@
 // The part of the harness for a header of the gain. It follows verify.cuh, and the launcher defines
-// HARNESS_READS_X as whether gain() takes x.
+// HARNESS_READS_X as whether gain() takes x, and HARNESS_WEIGHS as whether there is weight().
 
 namespace gainsmith_harness {
 
@@ -20,7 +20,7 @@ static_assert(GAINSMITH_OFFSET(gain_in, h) == 368);
 static_assert(GAINSMITH_OFFSET(model::projection, index) == 4 && GAINSMITH_OFFSET(model::projection, sign) == 12);
 static_assert(sizeof(answer) == 104 && GAINSMITH_OFFSET(answer, status) == 96);
 
-using gain_out = answer[2];
+using gain_out = answer[2 + HARNESS_WEIGHS];
 
 // Unlike a cast, the header's conversion keeps a denormal number under --use_fast_math.
 #if HARNESS_TENSOR_CORES
@@ -60,7 +60,19 @@ HARNESS_FUNCTION void gain_in_precision(const gain_in& in, answer& out) {
   u.reply(local && !HARNESS_READS_X ? model::gain(u.P, u.V, u.K) : model::gain(HARNESS_X u.P, in.h, u.V, u.K), out);
 }
 
+// The third answer has W in the top of K.
+HARNESS_FUNCTION inline void weigh([[maybe_unused]] const gain_in& in, [[maybe_unused]] gain_out& out) {
+#if HARNESS_WEIGHS
+  const update<float> u(in);
+  const float top[2][2] = { {u.P[0][0], u.P[0][1]}, {u.P[1][0], u.P[1][1]} };
+  float W[2][2];
+  out[2].status = model::weight(in.h, top, u.V, W);
+  for (int k = 0; k < 12; ++k) out[2].K[k / 2][k % 2] = convert<double>(W[k / 2 % 2][k % 2]);
+#endif
+}
+
 HARNESS_FUNCTION inline void gain(const gain_in& in, gain_out& out) {
+  weigh(in, out);
   gain_in_precision<float>(in, out[0]);
   gain_in_precision<double>(in, out[1]);
 }
@@ -74,6 +86,7 @@ __device__ void warp_gain_in_precision(const gain_in& in, answer& out) {
 }
 
 __device__ inline void warp_gain(const gain_in& in, gain_out& out) {
+  weigh(in, out);
   warp_gain_in_precision<float>(in, out[0]);
   warp_gain_in_precision<double>(in, out[1]);
 }

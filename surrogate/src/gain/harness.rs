@@ -91,11 +91,12 @@ impl Harness for &Surrogate {
 
     fn source(&self) -> String {
         let reads_x = u8::from(self.encoding().name() == "raw");
-        format!("#define HARNESS_READS_X {reads_x}\n{}", include_str!("harness.cuh"))
+        let (weighs, own) = (u8::from(self.encoding().is_compact()), include_str!("harness.cuh"));
+        format!("#define HARNESS_READS_X {reads_x}\n#define HARNESS_WEIGHS {weighs}\n{own}")
     }
 
     fn sizes(&self) -> [usize; 2] {
-        [size_of::<Case>(), size_of::<[Answer; 2]>()]
+        [size_of::<Case>(), (2 + usize::from(self.encoding().is_compact())) * size_of::<Answer>()]
     }
 
     fn cases(&self, inputs: Inputs) -> Vec<u8> {
@@ -108,10 +109,13 @@ impl Harness for &Surrogate {
     }
 
     fn judge(&self, case: &[u8], answer: &[u8]) -> Outcome {
-        let [float, double]: [Answer; 2] = pod_read_unaligned(answer);
-        let Some((state, hit)) = pod_read_unaligned::<Case>(case).update() else {
+        let (case, (gains, weight)) =
+            (pod_read_unaligned(case), answer.split_at(2 * size_of::<Answer>()));
+        let [float, double]: [Answer; 2] = pod_read_unaligned(gains);
+        let weighs_alike = weight.is_empty() || is_weight(self, &case, &pod_read_unaligned(weight));
+        let Some((state, hit)) = case.update() else {
             return Outcome {
-                agrees: float.is_invalid() && double.is_invalid(),
+                agrees: float.is_invalid() && double.is_invalid() && weighs_alike,
                 mean_square: None,
             };
         };
@@ -127,12 +131,13 @@ impl Harness for &Surrogate {
             hit.exact_gain(&state.covariance).filter(|_| float.status == Status::Network as i64);
         Outcome {
             agrees: (overflows || agrees(&float, f32::EPSILON.into()))
-                && agrees(&double, f64::EPSILON),
+                && agrees(&double, f64::EPSILON)
+                && weighs_alike,
             mean_square: analytic.map(|analytic| (float.gain() - analytic).norm_squared() / 12.0),
         }
     }
 
-    fn benchmarks(&self) -> (&'static str, &'static [(&'static str, i32)]) {
+    fn benchmarks(&self) -> (String, &'static [(&'static str, i32)]) {
         let kernels = &[
             ("gain", 100),
             ("closed_form", 3000),
@@ -142,7 +147,7 @@ impl Harness for &Surrogate {
             ("warp_gain", 200),
             ("warp_network", 300),
         ];
-        (include_str!("bench.cuh"), kernels)
+        (include_str!("bench.cuh").to_owned(), kernels)
     }
 
     fn passes<'a>(&'a self, inputs: Inputs<'a>) -> Vec<Pass<'a>> {
@@ -157,6 +162,16 @@ impl Harness for &Surrogate {
             }
         };
         vec![("gain", Box::new(gain)), ("closed_form", Box::new(closed_form))]
+    }
+}
+
+/// Whether this is the answer of a compact header's `weight`, which takes the top of P for H P Hᵀ.
+fn is_weight(surrogate: &Surrogate, case: &Case, answer: &Answer) -> bool {
+    let local = Case { index: [0, 1], sign: [1, 1], ..*case }.update();
+    let run = local.and_then(|(state, hit)| surrogate.run(&state, &hit));
+    match run.and_then(|(encoded, outputs)| encoded.weight(&outputs)).map(|w| w.map(f64::from)) {
+        Some([w0, w1, w2]) => answer.status == 1 && answer.k[..2] == [[w0, w1], [w1, w2]],
+        None => answer.status == 0,
     }
 }
 

@@ -17,6 +17,9 @@ const TEMPLATES: &[(&str, &str)] = &[
     ("gain.cuh", include_str!("gain.cuh")),
     ("raw.cuh", include_str!("raw/raw.cuh")),
     ("residual.cuh", include_str!("residual/residual.cuh")),
+    ("compact.cuh", include_str!("compact/compact.cuh")),
+    ("weight.cuh", include_str!("compact/weight.cuh")),
+    ("comparable.cuh", include_str!("comparable.cuh")),
     ("ramp.cuh", include_str!("../ramp.cuh")),
 ];
 
@@ -62,7 +65,7 @@ impl Kind for ModelFile {
         let gain = |&(state, hit): &Update| self.model().surrogate.evaluate(state, hit).1;
         let rows = inputs.updates().par_iter().map(|update| gain(update).transpose().data.0);
         let values = rows.collect::<Vec<_>>().into_flattened().into_flattened();
-        Predictions { values, single: false, statuses: None }
+        Predictions { values, single: false, whole: &[], statuses: None }
     }
 
     fn template(&self) -> Template {
@@ -74,7 +77,7 @@ impl Kind for ModelFile {
         let features = self.model().surrogate.encoding().features();
         Template {
             default_name: "kalman_gain",
-            offers: "gain warp_gain",
+            offers: if kind == "compact" { "gain weight warp_gain" } else { "gain warp_gain" },
             files: TEMPLATES,
             values: json!({ "encoding": numbers[kind], "features": features, "accuracy": accuracy }),
         }

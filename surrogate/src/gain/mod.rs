@@ -1,6 +1,7 @@
 //! The Kalman gain: the network inside its domain, and the closed form outside. The C++ twin is `gain.cuh`.
 
 mod axes;
+mod compact;
 mod encoding;
 mod file;
 mod harness;
@@ -37,7 +38,7 @@ pub struct Surrogate {
 impl Surrogate {
     /// `None` unless the network has the inputs and outputs that the encoding needs.
     pub fn new(encoding: Encoding, network: IntNetwork) -> Option<Self> {
-        (encoding.is_valid_for(network.inputs()) && network.outputs() == OUTPUTS)
+        (encoding.is_valid_for(network.inputs()) && network.outputs() == encoding.outputs())
             .then_some(Self { encoding, network })
     }
 
@@ -66,10 +67,18 @@ impl Surrogate {
         predicted: &State,
         measurement: &Measurement,
     ) -> Option<(Encoded, [f32; OUTPUTS])> {
+        self.run(predicted, measurement).filter(|(encoded, outputs)| encoded.is_benign(outputs))
+    }
+
+    fn run(
+        &self,
+        predicted: &State,
+        measurement: &Measurement,
+    ) -> Option<(Encoded, [f32; OUTPUTS])> {
         let encoded = self.encoding.encode(predicted, measurement)?;
         let mut outputs = [0.0; OUTPUTS];
-        self.network.infer(encoded.codes(), &mut outputs);
-        encoded.is_benign(&outputs).then_some((encoded, outputs))
+        self.network.infer(encoded.codes(), &mut outputs[..self.network.outputs()]);
+        Some((encoded, outputs))
     }
 }
 

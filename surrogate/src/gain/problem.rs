@@ -7,9 +7,13 @@ use gainsmith_tracking::{Measurement, State, Vector6};
 use serde::{Deserialize, Serialize};
 
 use crate::Encoding;
+use crate::gain::compact::CompactExamples;
 use crate::gain::encoding::{MAX_INPUTS, Scheme};
 use crate::gain::raw::RawExamples;
 use crate::gain::residual::{self, ResidualExamples};
+
+/// The most that one update may count for in the filter's part of the loss.
+pub(super) const MAX_FILTER_WEIGHT: f64 = 1e4;
 
 /// What the network reads and writes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -20,6 +24,8 @@ pub enum EncodingKind {
     Residual,
     /// As published: x, P and V in, K out.
     Raw,
+    /// The network reads the correlation alone, and gives nothing but a reciprocal.
+    Compact,
 }
 
 /// What training minimises.
@@ -42,11 +48,11 @@ pub enum Loss {
 pub struct Settings {
     /// What the network reads and writes.
     pub encoding: EncodingKind,
-    /// Left out, it is `filter` for the residual encoding and `gain` for the raw one.
+    /// Left out, it is `gain` for the raw encoding and `filter` for the others.
     pub loss: Option<Loss>,
     /// The factor on the filter's part of the `filter` loss.
     pub filter_weight: f64,
-    /// The 8-bit inputs over which the five features are spread.
+    /// The 8-bit inputs over which the features are spread: five, or the one of the compact encoding.
     pub inputs: usize,
     /// The share of the loss that is spread over the whole domain, for tracks unlike the data.
     pub coverage: f64,
@@ -74,7 +80,8 @@ impl Default for Settings {
 impl Validate for Settings {
     fn validate(&self) -> Result<(), Invalid> {
         Invalid::unless_in("filter_weight", self.filter_weight, 0.0..=1e3)?;
-        Invalid::unless_in("inputs", self.inputs, residual::FEATURES..=MAX_INPUTS)?;
+        let features = if self.encoding == EncodingKind::Compact { 1 } else { residual::FEATURES };
+        Invalid::unless_in("inputs", self.inputs, features..=MAX_INPUTS)?;
         Invalid::unless_in("coverage", self.coverage, 1e-6..=1e3)?;
         Invalid::unless_in("max_rho", self.max_rho, 0.01..=0.999)?;
         Invalid::unless_in("max_magnification", self.max_magnification, 1.0..=1e12)
@@ -130,6 +137,11 @@ impl Problem {
             EncodingKind::Residual => {
                 ResidualExamples::new(settings, training, validation).map(|examples| {
                     problem(Scheme::Residual(examples.encoding.clone()), Box::new(examples) as _)
+                })
+            }
+            EncodingKind::Compact => {
+                CompactExamples::new(settings, training, validation).map(|examples| {
+                    problem(Scheme::Compact(examples.encoding.clone()), Box::new(examples) as _)
                 })
             }
             EncodingKind::Raw => RawExamples::new(settings, training, validation).map(|examples| {

@@ -20,9 +20,9 @@ impl TableExamples {
         let [training, validation] = [training, validation].map(|rows| {
             let mut batch = Batch::default();
             for row in rows {
-                let (inputs, wanted) = row.split_at(scaling.inputs().len());
+                let inputs = &row[..scaling.inputs().len()];
                 scaling.encode(&Vec::from_iter(inputs.iter().map(|&x| x as f32)), &mut batch.codes);
-                batch.targets.extend(scaling.wanted(wanted));
+                batch.targets.extend(scaling.wanted(row));
             }
             // Outputs span 2, so the loss is the mean squared error in units of the range.
             batch.weights = vec![0.25 / targets as f32; batch.targets.len()];

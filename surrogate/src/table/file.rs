@@ -24,7 +24,7 @@ impl TableFile {
 
     /// Serialises a model, to the same bytes every time.
     pub fn new(scaling: Scaling, networks: Networks, card: Card) -> Result<Self> {
-        let bytes = store::write(Self::FORMAT, &scaling, networks, &card)?;
+        let bytes = store::write(Self::FORMAT, (&scaling, !scaling.has_bypass()), networks, &card)?;
         let Networks { float, calibrated, integer } = networks;
         let function = Function::new(scaling, integer.clone()).filter(|_| networks.are_alike());
         let function = function.ok_or_else(|| Error::new(store::FILE_NAME, MISFIT))?;

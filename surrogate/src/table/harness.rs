@@ -3,10 +3,10 @@
 use std::hint::black_box;
 
 use bytemuck::{cast_slice, pod_collect_to_vec};
-use rand::{Rng, RngExt, SeedableRng};
+use rand::SeedableRng;
 use rand_chacha::ChaCha8Rng;
 
-use super::{Column, Function};
+use super::Function;
 use crate::Inputs;
 use crate::kind::{Harness, Outcome, Pass};
 
@@ -33,7 +33,7 @@ impl Harness for &Function {
     fn probes(&self) -> Vec<u8> {
         let (inputs, rng) = (self.scaling.inputs(), &mut ChaCha8Rng::seed_from_u64(1));
         let columns = inputs.iter().cycle().take(RANDOM_ROWS * inputs.len());
-        cast_slice(&Vec::from_iter(columns.map(|column| probe(column, inputs.len(), rng)))).into()
+        cast_slice(&Vec::from_iter(columns.map(|column| column.probe(inputs.len(), rng)))).into()
     }
 
     fn judge(&self, case: &[u8], answer: &[u8]) -> Outcome {
@@ -43,7 +43,7 @@ impl Harness for &Function {
         Outcome { agrees: expected == pod_collect_to_vec::<u8, f32>(answer), mean_square: None }
     }
 
-    fn benchmarks(&self) -> (&'static str, &'static [(&'static str, i32)]) {
+    fn benchmarks(&self) -> (String, &'static [(&'static str, i32)]) {
         let kernels = &[
             ("infer", 300),
             ("network", 300),
@@ -51,7 +51,7 @@ impl Harness for &Function {
             ("warp_infer", 300),
             ("warp_network", 300),
         ];
-        (include_str!("bench.cuh"), kernels)
+        (include_str!("bench.cuh").to_owned(), kernels)
     }
 
     fn passes<'a>(&'a self, inputs: Inputs<'a>) -> Vec<Pass<'a>> {
@@ -63,15 +63,4 @@ impl Harness for &Function {
         };
         vec![("infer", Box::new(infer))]
     }
-}
-
-/// A value in the trained range or, in about one row of four, on its edge, just past it, or no number.
-fn probe(column: &Column, width: usize, rng: &mut impl Rng) -> f32 {
-    let [low, high] = column.range;
-    if rng.random_ratio(1, 4 * width as u32) {
-        let odd = [low, high, low.next_down(), high.next_up(), 0.0, -0.0, 1e-40, -1e-40];
-        let wild = [f32::MAX, f32::MIN, f32::INFINITY, f32::NEG_INFINITY, f32::NAN];
-        return [&odd[..], &wild].concat()[rng.random_range(0..odd.len() + wild.len())];
-    }
-    column.at(rng.random()) as f32
 }

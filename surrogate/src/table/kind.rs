@@ -12,7 +12,7 @@ use crate::{Card, Inputs, Kind, Networks};
 const TEMPLATES: &[(&str, &str)] = &[
     ("header.cuh", include_str!("header.cuh")),
     ("table.cuh", include_str!("table.cuh")),
-    ("elementary.cuh", include_str!("elementary.cuh")),
+    ("elementary.cuh", include_str!("../elementary.cuh")),
     ("ramp.cuh", include_str!("../ramp.cuh")),
 ];
 
@@ -63,14 +63,14 @@ impl Kind for TableFile {
 
     fn predict(&self, inputs: Inputs) -> Predictions {
         let ((codes, statuses), network) = (self.encode_rows(inputs), self.function().network());
-        let mut outputs = vec![0.0; statuses.len() * network.outputs()];
-        network.infer_batch(&codes, &mut outputs);
-        self.function().scaling().decode(&mut outputs);
+        let mut outputs = network.infer_rows(&codes);
+        self.function().scaling().decode_rows(inputs.values(), &mut outputs);
         let rows = outputs.chunks_mut(network.outputs()).zip(&statuses);
         rows.filter(|(_, status)| **status == Status::Invalid).for_each(|(row, _)| row.fill(0.0));
         Predictions {
             values: outputs.into_iter().map(f64::from).collect(),
             single: true,
+            whole: &[],
             statuses: Some(statuses.into_iter().map(Status::name).collect()),
         }
     }

@@ -1,7 +1,7 @@
 //! Any small regression: an INT8 network between the scaled columns of a table. The C++ twin is
 //! `table.cuh`.
 
-mod elementary;
+mod bypass;
 mod examples;
 mod file;
 mod harness;
@@ -12,7 +12,9 @@ pub use examples::TableExamples;
 pub use file::TableFile;
 use gainsmith_quantize::IntNetwork;
 pub use kind::TableProblem;
-pub use scaling::{Column, Scaling, Standardisation, random_rows};
+pub use scaling::{Scaling, Standardisation};
+
+pub use crate::column::{Column, random_rows};
 
 /// Where a row of inputs lies. The numbers are those of the header's `status`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -58,7 +60,7 @@ impl Function {
         let mut codes = Vec::with_capacity(self.network.inputs());
         let status = self.scaling.encode(inputs, &mut codes);
         self.network.infer(&codes, outputs);
-        self.scaling.decode(outputs);
+        self.scaling.decode_rows(inputs, outputs);
         if status == Status::Invalid {
             outputs.fill(0.0);
         }
@@ -67,6 +69,16 @@ impl Function {
 }
 
 impl Status {
+    pub(crate) fn of(columns: &[Column], inputs: &[f32]) -> Self {
+        match inputs.iter().all(|x| x.is_finite()) {
+            true if columns.iter().zip(inputs).all(|(column, &x)| column.hold(x) == x) => {
+                Self::Inside
+            }
+            true => Self::Outside,
+            false => Self::Invalid,
+        }
+    }
+
     /// As the header spells it.
     pub fn name(self) -> &'static str {
         ["inside", "outside", "invalid"][self as usize]

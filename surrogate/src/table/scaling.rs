@@ -2,31 +2,18 @@
 
 use gainsmith_files::Invalid;
 use gainsmith_quantize::{CODES_PER_UNIT, DMatrix, FloatNetwork, MAX_WIDTH};
-use rand::{RngExt, SeedableRng};
-use rand_chacha::ChaCha8Rng;
 use serde::{Deserialize, Serialize};
 
-use super::Status;
-use super::elementary::{exp2, log2};
+use super::bypass::Bypass;
+use super::{Column, Status, random_rows};
+use crate::column::MARGIN;
+use crate::elementary::{exp2, log2};
 use crate::ramp::Ramp;
 
-/// The trained range reaches past the data by this share, since a sample stops just short of the
-/// ends of the interval that it was drawn from.
-const MARGIN: f64 = 0.002;
 /// The rows from which the ramps are placed.
 const KNOT_SAMPLE: usize = 4096;
-
-/// An input or a target.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[non_exhaustive]
-pub struct Column {
-    /// As the table has it.
-    pub name: String,
-    /// Whether the network works with its logarithm.
-    pub logarithmic: bool,
-    /// An input's trained range, or a target's smallest and largest value.
-    pub range: [f32; 2],
-}
+/// The bypass helps a target if it leaves less than this share of its range.
+const WORTH_A_BYPASS: f64 = 0.4;
 
 /// The columns of a model, and the arithmetic between them and its network.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -35,7 +22,11 @@ pub struct Scaling {
     targets: Vec<Column>,
     ramps: Vec<Ramp>,
     /// A scale and an offset for each target, which take an output of ±1 to the ends of its range.
+    /// With a bypass, that is the range of what the bypass leaves.
     outputs: Vec<[f32; 2]>,
+    /// From version 2 on.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    bypass: Option<Bypass>,
 }
 
 /// What another library's network reads or writes for a column x: (x − `mean`)/`deviation`.
@@ -45,47 +36,6 @@ pub struct Standardisation {
     pub mean: f64,
     /// Divided by then.
     pub deviation: f64,
-}
-
-impl Column {
-    /// A column whose range [`Scaling::fit`] will find.
-    pub fn new(name: impl Into<String>, logarithmic: bool) -> Self {
-        Self { name: name.into(), logarithmic, range: [0.0; 2] }
-    }
-
-    /// The value, or its base-2 logarithm.
-    pub fn scaled(&self, value: f64) -> f64 {
-        if self.logarithmic { value.log2() } else { value }
-    }
-
-    /// The value that lies this share of the way through its range, on its own scale.
-    pub fn at(&self, share: f64) -> f64 {
-        let [low, high] = self.scaled_range();
-        let scaled = low + (high - low) * share;
-        if self.logarithmic { scaled.exp2() } else { scaled }
-    }
-
-    fn fit(&mut self, values: impl Iterator<Item = f64>, margin: f64) {
-        let ends = |[low, high]: [f64; 2], value: f64| [low.min(value), high.max(value)];
-        let [low, high] = values.fold([f64::INFINITY, f64::NEG_INFINITY], ends);
-        let reach = margin * (self.scaled(high) - self.scaled(low));
-        let (range, least) = if self.logarithmic {
-            ([low / reach.exp2(), high * reach.exp2()], f32::MIN_POSITIVE)
-        } else {
-            ([low - reach, high + reach], f32::MIN)
-        };
-        self.range = range.map(|end| (end as f32).clamp(least, f32::MAX));
-    }
-
-    fn scaled_range(&self) -> [f64; 2] {
-        self.range.map(|end| self.scaled(end.into()))
-    }
-
-    fn is_valid(&self) -> bool {
-        let [low, high] = self.range;
-        let least = if self.logarithmic { f32::MIN_POSITIVE } else { f32::MIN };
-        least <= low && low <= high && high.is_finite()
-    }
 }
 
 impl Scaling {
@@ -125,7 +75,45 @@ impl Scaling {
             outputs: targets.iter().map(output).collect(),
             inputs,
             targets,
+            bypass: None,
         })
+    }
+
+    /// With a linear bypass, fitted to these rows, for each target that it helps or else for `all`.
+    pub fn with_bypass(mut self, rows: &[&[f64]], all: bool) -> Self {
+        let columns = || self.inputs.iter().chain(&self.targets);
+        let scaled = |row: &&[f64]| columns().zip(*row).map(|(own, &x)| own.scaled(x)).collect();
+        let rows: Vec<Vec<f64>> = rows.iter().map(scaled).collect();
+        let ranges = Vec::from_iter(self.inputs.iter().map(Column::scaled_range));
+        let fitted = Bypass::fit(&ranges, self.targets.len(), &rows);
+        let Some(mut bypass) =
+            fitted.filter(|own| own.is_valid_for(ranges.len(), self.targets.len()))
+        else {
+            return self;
+        };
+        for (target, output) in self.outputs.iter_mut().enumerate() {
+            let left = rows.iter().map(|row| row[ranges.len() + target] - bypass.part(target, row));
+            let [low, high] = [f64::min, f64::max].map(|pick| left.clone().fold(f64::NAN, pick));
+            let own = [0.5 * (high - low), 0.5 * (high + low)].map(|number| number as f32);
+            let helps = f64::from(own[0]) < WORTH_A_BYPASS * f64::from(output[0]);
+            if (all || helps) && own.iter().all(|number| number.is_finite()) {
+                *output = own;
+            } else {
+                bypass.leave_out(target);
+            }
+        }
+        self.bypass = (0..self.targets.len()).any(|k| bypass.serves(k)).then_some(bypass);
+        self
+    }
+
+    /// Whether any target has a linear bypass.
+    pub fn has_bypass(&self) -> bool {
+        self.bypass.is_some()
+    }
+
+    /// Whether the target at this position has one.
+    pub fn bypasses(&self, target: usize) -> bool {
+        self.bypass.as_ref().is_some_and(|bypass| bypass.serves(target))
     }
 
     /// What the model reads.
@@ -149,33 +137,42 @@ impl Scaling {
     /// If the row is not as long as [`Self::inputs`].
     pub fn encode(&self, inputs: &[f32], codes: &mut Vec<u8>) -> Status {
         assert_eq!(inputs.len(), self.inputs.len());
-        let (mut features, mut inside) = (Vec::with_capacity(inputs.len()), true);
-        for (&x, &Column { logarithmic, range: [low, high], .. }) in inputs.iter().zip(&self.inputs)
-        {
-            let held = x.max(low).min(high);
-            inside &= held == x;
-            features.push(if logarithmic { log2(held) } else { held });
-        }
+        let features = self.features(inputs);
         codes.extend(self.ramps.iter().map(|ramp| ramp.code(&features)));
-        match inputs.iter().all(|x| x.is_finite()) {
-            true if inside => Status::Inside,
-            true => Status::Outside,
-            false => Status::Invalid,
-        }
+        Status::of(&self.inputs, inputs)
     }
 
-    /// Turns whole rows of a network's outputs into the targets.
+    /// Turns whole rows of a network's outputs into the targets, for a model without a bypass.
+    /// [`Self::decode_rows`] serves any.
     pub fn decode(&self, outputs: &mut [f32]) {
-        let columns = self.outputs.iter().zip(&self.targets).cycle();
-        for (y, (&[scale, offset], column)) in outputs.iter_mut().zip(columns) {
-            let value = y.mul_add(scale, offset);
-            *y = if column.logarithmic { exp2(value) } else { value };
+        outputs.chunks_mut(self.targets.len()).for_each(|row| self.decode_row(&[], row));
+    }
+
+    /// Turns a network's outputs for these whole rows of inputs into the targets.
+    pub fn decode_rows(&self, inputs: &[f32], outputs: &mut [f32]) {
+        if !self.has_bypass() {
+            return self.decode(outputs);
         }
+        let rows = inputs.chunks(self.inputs.len()).zip(outputs.chunks_mut(self.targets.len()));
+        rows.for_each(|(inputs, outputs)| self.decode_row(&self.features(inputs), outputs));
+    }
+
+    /// What the codes of a row of inputs would be without their rounding.
+    #[doc(hidden)]
+    pub fn levels(&self, inputs: &[f32]) -> impl Iterator<Item = f64> {
+        let features = self.features(inputs);
+        self.ramps.iter().map(move |ramp| ramp.level(&features))
+    }
+
+    /// What an output of 1 is worth for each target, on the scale on which the network works.
+    #[doc(hidden)]
+    pub fn units(&self) -> impl Iterator<Item = f64> {
+        self.outputs.iter().map(|&[scale, _]| scale.into())
     }
 
     /// The same function as `network`, which reads and writes standardised columns, as one from
     /// codes to the outputs that [`Self::decode`] takes. An input's ramps lie end to end, so the
-    /// input is linear in its codes. `None` if the shapes differ or a column is logarithmic.
+    /// input is linear in its codes. `None` if the shapes differ, a column is logarithmic or there is a bypass.
     pub fn adopt(
         &self,
         network: &FloatNetwork,
@@ -184,6 +181,7 @@ impl Scaling {
         let shape = [self.inputs.len(), self.targets.len()];
         if [network.inputs(), network.outputs()] != shape
             || [reads.len(), writes.len()] != shape
+            || self.has_bypass()
             || self.inputs.iter().chain(&self.targets).any(|column| column.logarithmic)
         {
             return None;
@@ -218,29 +216,45 @@ impl Scaling {
         self.ramps.len()
     }
 
-    /// The outputs that would decode to these targets.
-    pub(super) fn wanted<'a>(&'a self, targets: &'a [f64]) -> impl Iterator<Item = f32> + 'a {
-        let columns = self.outputs.iter().zip(&self.targets);
-        targets.iter().zip(columns).map(|(&value, (&[scale, offset], column))| {
-            let output = (column.scaled(value) - f64::from(offset)) / f64::from(scale);
-            if scale > 0.0 { output as f32 } else { 0.0 }
+    /// The outputs that would decode to the targets of a row, which follow its inputs.
+    #[doc(hidden)]
+    pub fn wanted(&self, row: &[f64]) -> impl Iterator<Item = f32> {
+        let (inputs, targets) = row.split_at(self.inputs.len());
+        let held = |(column, &x): (&Column, &f64)| {
+            column.scaled(x.clamp(column.range[0].into(), column.range[1].into()))
+        };
+        let features = Vec::from_iter(self.inputs.iter().zip(inputs).map(held));
+        self.outputs.iter().enumerate().map(move |(k, &[scale, offset])| {
+            let linear = self.bypass.as_ref().map_or(0.0, |bypass| bypass.part(k, &features));
+            let left = self.targets[k].scaled(targets[k]) - linear;
+            if scale > 0.0 { ((left - f64::from(offset)) / f64::from(scale)) as f32 } else { 0.0 }
         })
+    }
+
+    fn features(&self, inputs: &[f32]) -> Vec<f32> {
+        let feature = |(column, &x): (&Column, &f32)| {
+            if column.logarithmic { log2(column.hold(x)) } else { column.hold(x) }
+        };
+        self.inputs.iter().zip(inputs).map(feature).collect()
+    }
+
+    fn decode_row(&self, features: &[f32], outputs: &mut [f32]) {
+        for (k, (y, &[scale, offset])) in outputs.iter_mut().zip(&self.outputs).enumerate() {
+            let value = y.mul_add(scale, offset);
+            let value = self.bypass.as_ref().map_or(value, |own| own.add(k, features, value));
+            *y = if self.targets[k].logarithmic { exp2(value) } else { value };
+        }
     }
 
     pub(super) fn is_valid_for(&self, codes: usize, outputs: usize) -> bool {
         (1..=MAX_WIDTH).contains(&self.inputs.len())
             && self.inputs.iter().chain(&self.targets).all(Column::is_valid)
             && self.ramps.iter().all(|ramp| ramp.is_valid(self.inputs.len()))
+            && self.bypass.iter().all(|own| own.is_valid_for(self.inputs.len(), outputs))
             && self.outputs.as_flattened().iter().all(|number| number.is_finite())
             && [self.ramps.len(), self.outputs.len(), self.targets.len()]
                 == [codes, outputs, outputs]
     }
-}
-
-/// So many rows, spread at random over the ranges of these columns, and the same every time.
-pub fn random_rows(columns: &[Column], rows: usize) -> Vec<f32> {
-    let mut rng = ChaCha8Rng::seed_from_u64(0);
-    (0..rows).flat_map(|_| columns).map(|column| column.at(rng.random()) as f32).collect()
 }
 
 /// The ends of `count` ramps, at the quantiles of an even mixture of the data and their range:
@@ -290,6 +304,28 @@ mod tests {
             codes
         };
         assert!(codes(true, 1.1) != codes(true, 1.13) && codes(false, 1.1) == codes(false, 1.13));
+    }
+
+    #[test]
+    fn a_bypass_takes_the_linear_part_of_the_targets_that_it_helps() {
+        // The second input repeats the first, and the third has an offset that a float barely holds.
+        let row = |k: i32| {
+            let (a, c) = (f64::from(k) / 100.0, f64::from(k * 37 % 101));
+            [a, 2.0 * a, 1e6 + c, 50.0 * a - c + 0.01 * a * a, (9.0 * a).cos()]
+        };
+        let rows = Vec::from_iter((0..=100).map(row));
+        let [inputs, targets] = [&["a", "b", "c"][..], &["y", "z"]]
+            .map(|names| names.iter().map(|&name| Column::new(name, false)).collect());
+        let scaling = Scaling::fit(inputs, targets, rows.as_flattened(), 1).unwrap();
+        let scaling = scaling.with_bypass(&Vec::from_iter(rows.iter().map(|row| &row[..])), false);
+        assert!(
+            scaling.bypasses(0) && !scaling.bypasses(1) && scaling.units().next() < Some(0.002)
+        );
+        for row in rows {
+            let mut outputs = Vec::from_iter(scaling.wanted(&row));
+            scaling.decode_rows(&row.map(|x| x as f32)[..3], &mut outputs);
+            assert!(outputs.iter().zip(&row[3..]).all(|(&y, x)| (f64::from(y) - x).abs() < 2e-5));
+        }
     }
 
     #[test]

@@ -31,8 +31,23 @@ GAINSMITH_FUNCTION status infer_on(const float (&in)[input_count], float (&out)[
   float y[output_count];
   encode(feature, codes);
   infer<Engine>(codes, y);
+{% if encoding.bypass is defined %}
+
+  // The linear part of the function goes past the network, in float.
+{% for centre in encoding.bypass.centres %}
+  feature[{{ loop.index0 }}] = sum(feature[{{ loop.index0 }}], {{ (-centre) | float }});
+{% endfor %}
+{% endif %}
 {% for scale, offset in encoding.outputs %}
-{% set value = "fused(y[" ~ loop.index0 ~ "], " ~ scale | float ~ ", " ~ offset | float ~ ")" %}
+{% set target = "y[" ~ loop.index0 ~ "]" %}
+{% set value = "fused(" ~ target ~ ", " ~ scale | float ~ ", " ~ offset | float ~ ")" %}
+{% if encoding.bypass is defined %}
+  {{ target }} = {{ value }};
+{% for slope in encoding.bypass.slopes[loop.index0] %}
+  {{ target }} = fused({{ slope | float }}, feature[{{ loop.index0 }}], {{ target }});
+{% endfor %}
+{% endif %}
+{% set value = target if encoding.bypass is defined else value %}
   out[{{ loop.index0 }}] = finite ? {{ "exponential(" ~ value ~ ")" if encoding.targets[loop.index0].logarithmic else value }} : 0.0f;
 {% endfor %}
   return inside ? status::inside : finite ? status::outside : status::invalid;

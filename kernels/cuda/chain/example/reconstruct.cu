@@ -11,6 +11,7 @@
 #include <sstream>
 
 #include "chain/chain.cuh"
+#include "selector.cuh"
 
 using namespace gainsmith;
 
@@ -22,7 +23,8 @@ static std::vector<std::string> cells_of(const std::string& line) {
 }
 
 static void reconstruct(std::istream& tables, float tesla, std::istream& measurements) {
-  chain::reconstruction chain(tables, fit::settings<fit::field_along_z>{{tesla}, chain::pion_mass});
+  using reconstruction = chain::reconstruction<fit::field_along_z, fit::closed_form, selector::triplets, selector::ntuplets>;
+  reconstruction chain(tables, {{tesla}, chain::pion_mass});
 
   // In your own program the hits come from memory.
   std::vector<chain::hit> hits;

@@ -2,6 +2,7 @@
 // its own, in `fit/launcher`.
 
 #include "../../follow/follow.cuh"
+#include "selector.cuh"
 
 namespace gainsmith::chain {
 
@@ -22,9 +23,12 @@ GAINSMITH_KERNEL(count_bins, find::count_bins)
 GAINSMITH_KERNEL(place_rows, find::place_rows)
 GAINSMITH_KERNEL(fill_bins, find::fill_bins)
 GAINSMITH_KERNEL(make_doublets, find::make_doublets)
-GAINSMITH_KERNEL(connect, find::connect<find::chi2_selector>)
+GAINSMITH_KERNEL(connect, find::connect<selector::triplets>)
+#if CHAIN_CHOOSES
+GAINSMITH_KERNEL(choose, find::choose<selector::triplets>)
+#endif
 GAINSMITH_KERNEL(propose, find::propose)
-GAINSMITH_KERNEL(settle, find::settle)
+GAINSMITH_KERNEL(settle, find::settle<selector::ntuplets>)
 GAINSMITH_KERNEL(clear_modules, follow::clear_modules)
 GAINSMITH_KERNEL(count_hits, follow::count_hits)
 GAINSMITH_KERNEL(place_modules, follow::place_modules)

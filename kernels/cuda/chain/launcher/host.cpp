@@ -6,6 +6,7 @@
 
 #include "../../fit/launcher/arguments.cuh"
 #include "../chain.cuh"
+#include "selector.cuh"
 
 using namespace gainsmith;
 using namespace gainsmith::fit;
@@ -24,7 +25,7 @@ int main(int count, char** words) {
   arguments.table = table.data();
   settings<FIT_FIELD> physics = {{}, arguments.mass, arguments.outlier_chi2};
   launcher::read(arguments, physics.field);
-  chain::reconstruction<FIT_FIELD, FIT_GAIN> chain(input, physics);
+  chain::reconstruction<FIT_FIELD, FIT_GAIN, selector::triplets, selector::ntuplets> chain(input, physics);
 
   const auto hits = chain::read_array<chain::hit>(input);
   chain::tracks tracks = {chain::read_array<chain::track>(input), chain::read_array<chain::u32>(input)};

@@ -45,19 +45,25 @@ class covariance_filter : public progress {
     return status::ok;
   }
 
-  // P <- (I - K H) P (I - K H)^T + K V K^T. A network's gain takes the place of P H^T S^-1.
-  GAINSMITH_FIT_INLINE status update(const surface& on, const crossing& hit, const proposal& gain, float outlier_chi2) {
+  // P <- (I - K H) P (I - K H)^T + K V K^T. A network takes the place of S^-1, or else of K.
+  template <class Gain>
+  GAINSMITH_FIT_INLINE status update(const surface& on, const crossing& hit, float outlier_chi2) {
     const bool two = hit.h.dim() == 2;
     const float v10 = two ? hit.covariance[1] : 0;
     const matrix<2, 2> V = {{{hit.covariance[0], v10}, {v10, two ? hit.covariance[2] : 1}}};
     const auto H = projector(hit);
     const auto residual = residual_of(*this, on, hit);
     const auto cross = unpack(lower) * H.transposed();
-    const auto S = H * cross + V;
-    const float determinant = S.at[0][0] * S.at[1][1] - square(S.at[1][0]);
-    if (!(hit_noise(hit).valid && S.at[0][0] > 0 && determinant > 0)) return status::invalid_covariance;
-    const float scale = reciprocal(determinant), off_diagonal = -S.at[1][0] * scale;
-    const matrix<2, 2> inverse = {{{S.at[1][1] * scale, off_diagonal}, {off_diagonal, S.at[0][0] * scale}}};
+    const auto seen = H * cross;
+    proposal gain;
+    matrix<2, 2> inverse;
+    bool is_weighed = false;
+    if constexpr (weighs<Gain>) {
+      is_weighed = two && is_local(hit.h) && Gain::weigh(seen.at, V.at, inverse.at);
+    } else {
+      gain = ask<Gain>(*this, hit);
+    }
+    if (!(hit_noise(hit).valid && (is_weighed || invert(seen + V, inverse)))) return status::invalid_covariance;
     const float hit_chi2 = (residual.transposed() * inverse * residual).at[0][0];
     if (hit_chi2 > outlier_chi2) return ++outliers, status::ok;
 
@@ -87,6 +93,14 @@ class covariance_filter : public progress {
   }
 
  private:
+  // False unless S is positive definite.
+  GAINSMITH_FIT_INLINE static bool invert(const matrix<2, 2>& S, matrix<2, 2>& inverse) {
+    const float determinant = S.at[0][0] * S.at[1][1] - square(S.at[1][0]);
+    const float scale = reciprocal(determinant), off_diagonal = -S.at[1][0] * scale;
+    inverse = {{{S.at[1][1] * scale, off_diagonal}, {off_diagonal, S.at[0][0] * scale}}};
+    return S.at[0][0] > 0 && determinant > 0;
+  }
+
   GAINSMITH_FIT_INLINE state now() const {
     state copy;
     GAINSMITH_FIT_UNROLL

@@ -37,7 +37,9 @@ struct dense_filter : estimate {
   }
 
   // Joseph's form, P <- (I - K H) P (I - K H)^T + K V K^T, as the factor [L - K H L, K sqrt(V)].
-  GAINSMITH_FIT_INLINE status update(const surface& on, const crossing& hit, const proposal& gain, float outlier_chi2) {
+  template <class Gain>
+  GAINSMITH_FIT_INLINE status update(const surface& on, const crossing& hit, float outlier_chi2) {
+    const proposal gain = ask<Gain>(*this, hit);
     const auto H = projector(hit);
     const auto residual = residual_of(*this, on, hit);
     const hit_noise noise(hit);

@@ -32,8 +32,15 @@ struct tuned_filter : estimate {
     return outcome;
   }
 
-  GAINSMITH_FIT_INLINE status update(const surface& on, const crossing& hit, const proposal& gain, float outlier_chi2) {
-    return is_local(hit.h) ? update<2>(on, hit, gain, outlier_chi2) : update<6>(on, hit, {}, outlier_chi2);
+  template <class Gain>
+  GAINSMITH_FIT_INLINE status update(const surface& on, const crossing& hit, float outlier_chi2) {
+    if (!is_local(hit.h)) return take(innovation<6>(*this, on, hit, closed_form{}), hit, {}, outlier_chi2);
+    if constexpr (weighs<Gain>) {
+      return take(innovation<2>(*this, on, hit, Gain{}), hit, {}, outlier_chi2);
+    } else {
+      const proposal gain = ask<Gain>(*this, hit);
+      return take(innovation<2>(*this, on, hit, closed_form{}), hit, gain, outlier_chi2);
+    }
   }
 
  private:
@@ -90,11 +97,10 @@ struct tuned_filter : estimate {
 
   // For a hit on the first `Size` parameters.
   template <int Size>
-  GAINSMITH_FIT_INLINE status update(const surface& on, const crossing& hit, const proposal& gain, float outlier_chi2) {
-    const innovation<Size> news(*this, on, hit);
+  GAINSMITH_FIT_INLINE status take(const innovation<Size>& news, const crossing& hit, const proposal& gain, float outlier_chi2) {
     if (!news.valid) return status::invalid_covariance;
-    if (news.chi2() > outlier_chi2) return ++outliers, status::ok;
-    chi2 += news.chi2(), measured += static_cast<unsigned>(hit.h.dim());
+    if (news.chi2 > outlier_chi2) return ++outliers, status::ok;
+    chi2 += news.chi2, measured += static_cast<unsigned>(hit.h.dim());
 
     // An inexact K differs from the exact one by these columns for each pull. They are
     // independent of every error that the exact update leaves, which makes Joseph's form a sum.
@@ -106,13 +112,13 @@ struct tuned_filter : estimate {
         excess[i][1] = gain.K[i][1] * news.root_S[1][1] - times(i, news.gains[1]);
       }
     }
-    update_exactly(news);
+    update_errors(news);
     if (gain.given) add_excess(excess, news.pulls);
     return is_finite(chi2) ? status::ok : status::invalid_covariance;
   }
 
   template <int Size>
-  GAINSMITH_FIT_INLINE void update_exactly(const innovation<Size>& news) {
+  GAINSMITH_FIT_INLINE void update_errors(const innovation<Size>& news) {
     float mean[Size];
     GAINSMITH_FIT_UNROLL
     for (int j = 0; j < Size; ++j) mean[j] = news.gains[0][j] * news.pulls[0] + news.gains[1][j] * news.pulls[1];

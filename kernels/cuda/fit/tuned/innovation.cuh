@@ -7,6 +7,8 @@
 #include "../formulas/estimate.cuh"
 #include "../formulas/geometry.cuh"
 #include "../formulas/hit.cuh"
+#include "../formulas/reflection.cuh"
+#include "../gain.cuh"
 
 namespace gainsmith::fit::detail {
 
@@ -17,9 +19,11 @@ struct innovation {
   float pulls[2];            // Independent, and of unit variance.
   float gains[2][Size];      // The mean of e is the sum of gains[r] * pulls[r].
   float shrink[Size][Size];  // Lower triangular: the covariance of e is this times its transpose.
+  float chi2;
   bool valid;
 
-  GAINSMITH_FIT_INLINE innovation(const estimate& track, const surface& on, const crossing& hit) {
+  template <class Gain>
+  GAINSMITH_FIT_INLINE innovation(const estimate& track, const surface& on, const crossing& hit, Gain) {
     float rows[2][Size] = {};  // H L.
     GAINSMITH_FIT_UNROLL
     for (int r = 0; r < 2; ++r) {
@@ -33,11 +37,14 @@ struct innovation {
       }
       residual[r] = hit.h.sign[r] != 0 ? wrap_difference(on, hit.h.index[r], hit.value[r] - expected) : 0;
     }
+    const hit_noise noise(hit);
+    if constexpr (weighs<Gain>) {
+      if (hit.h.dim() == 2 && weigh<Gain>(rows, hit, noise)) return;
+    }
     GAINSMITH_FIT_UNROLL
     for (int k = 0; k < Size * Size; ++k) shrink[k / Size][k % Size] = k / Size == k % Size ? 1 : 0;
 
     // The two coordinates come in one after the other, the second less what it shares with the first.
-    const hit_noise noise(hit);
     root_S[0][0] = observe(rows[0], noise.variances[0], gains[0]);
     root_S[1][0] = noise.slope * root_S[0][0];
     GAINSMITH_FIT_UNROLL
@@ -49,11 +56,35 @@ struct innovation {
     pulls[0] = residual[0] * reciprocal(root_S[0][0]);
     pulls[1] = (residual[1] - root_S[1][0] * pulls[0]) * reciprocal(root_S[1][1]);
     valid = noise.valid && square(fminf(root_S[0][0], root_S[1][1])) > 2 * least_variance;
+    chi2 = square(pulls[0]) + square(pulls[1]);
   }
 
-  GAINSMITH_FIT_INLINE float chi2() const { return square(pulls[0]) + square(pulls[1]); }
-
  private:
+  // The update by a network's W in place of S^-1, if it gives one. With A = H L, the errors get the gain G = A^T W,
+  // and Joseph's form leaves them the factor [I - G A, G sqrt(V)]. `pulls` are then the plain residuals.
+  template <class Gain>
+  GAINSMITH_FIT_INLINE bool weigh(const float (&A)[2][2], const crossing& hit, const hit_noise& noise) {
+    const auto dot = [&](int r, int s) { return A[r][0] * A[s][0] + A[r][1] * A[s][1]; };
+    const float seen[2][2] = {{dot(0, 0), dot(1, 0)}, {dot(1, 0), dot(1, 1)}};
+    const float V[2][2] = {{hit.covariance[0], hit.covariance[1]}, {hit.covariance[1], hit.covariance[2]}};
+    float W[2][2], joseph[2][4];
+    if (!Gain::weigh(seen, V, W)) return false;
+    GAINSMITH_FIT_UNROLL
+    for (int j = 0; j < 2; ++j) {
+      const float first = gains[0][j] = A[0][j] * W[0][0] + A[1][j] * W[1][0];
+      const float second = gains[1][j] = A[0][j] * W[1][0] + A[1][j] * W[1][1];
+      joseph[j][0] = (j == 0) - first * A[0][0] - second * A[1][0];
+      joseph[j][1] = (j == 1) - first * A[0][1] - second * A[1][1];
+      joseph[j][2] = (first + second * noise.slope) * root(noise.variances[0]);
+      joseph[j][3] = second * root(noise.variances[1]);
+      pulls[j] = residual[j];
+    }
+    triangulate<2, 4>(joseph);
+    shrink[0][0] = joseph[0][0], shrink[1][0] = joseph[1][0], shrink[1][1] = joseph[1][1];
+    chi2 = residual[0] * (residual[0] * W[0][0] + 2 * residual[1] * W[1][0]) + square(residual[1]) * W[1][1];
+    return valid = true;
+  }
+
   // Takes in one measurement of row . e, by plane rotations that keep `shrink` triangular (Carlson's
   // update). Returns the standard deviation of its residual.
   GAINSMITH_FIT_INLINE float observe(const float (&row)[Size], float variance, float (&gain)[Size]) {

@@ -11,7 +11,7 @@ use gainsmith_reco::Reconstruction;
 use serde::{Serialize, Serializer};
 
 use crate::chain::{Engine, Events, Finding, Setup};
-use crate::{Apparatus, Device, Error, Progress, Result, Wanted, device};
+use crate::{Apparatus, Device, Error, Progress, Result, Selection, Wanted, device};
 
 /// A timed run on a card takes so many events for each that is in flight.
 const EVENTS_PER_LANE: usize = 32;
@@ -26,6 +26,8 @@ pub struct FindOptions {
     pub apparatus: Apparatus,
     /// A `tuning.toml` or its folder. Without one, a simulation of the apparatus is tuned on.
     pub tuning: Option<PathBuf>,
+    /// Which networks help the automaton's cuts.
+    pub selector: Selection,
     /// The tracks to find.
     pub wanted: Wanted,
     /// So many of the first events are held in memory and timed.
@@ -89,18 +91,28 @@ impl FindOptions {
     /// With every other option at its default.
     pub fn new(data: impl Into<PathBuf>, apparatus: Apparatus) -> Self {
         let (data, wanted, device) = (data.into(), Wanted::default(), Device::Auto);
-        Self { data, apparatus, tuning: None, wanted, events: 4, device, in_flight: 8 }
+        Self {
+            data,
+            apparatus,
+            tuning: None,
+            selector: Selection::Tuned,
+            wanted,
+            events: 4,
+            device,
+            in_flight: 8,
+        }
     }
 }
 
 impl<'a> Sample<'a> {
     pub fn load(options: &'a FindOptions, progress: &dyn Progress) -> Result<Self> {
-        let FindOptions { data, apparatus, tuning, wanted, events, device, in_flight } = options;
+        let FindOptions { data, apparatus, tuning, selector, wanted, events, device, in_flight } =
+            options;
         let setup = apparatus.load(progress)?;
         let all = Events::open(data, &setup)?;
         let card = device::gpu(*device, progress)?.map(Target::Gpu);
         let finding = setup.finding(
-            (tuning.as_deref(), wanted),
+            (tuning.as_deref(), wanted, selector),
             Some(&all),
             &mut Default::default(),
             progress,

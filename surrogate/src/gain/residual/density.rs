@@ -7,13 +7,12 @@
 
 use super::{FEATURES, Normalised};
 use crate::Loss;
+use crate::gain::problem::MAX_FILTER_WEIGHT;
 
 pub(super) const RHO_BINS: usize = 48;
 pub(super) const T_BINS: usize = 40;
 /// Pairs of outputs: two for the top rows, whose t is 0, and one for each lower row.
 pub(super) const PAIRS: usize = 6;
-/// The most that one update may count for in the filter's part of the loss.
-const MAX_FILTER_WEIGHT: f64 = 1e4;
 
 /// The weights of a pair's squared errors: of its first output, of its second, and of their sum.
 pub(super) type Weights = [f64; 3];

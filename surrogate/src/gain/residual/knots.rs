@@ -5,7 +5,7 @@
 
 use super::FEATURES;
 use super::density::{Density, RHO_BINS, T_BINS, Weights};
-use crate::ramp::Ramp;
+use crate::ramp::{Ramp, best_cuts};
 
 /// `count` ramps, at least one for each feature, which together cover the domain.
 pub(super) fn place(density: &Density, count: usize) -> Vec<Ramp> {
@@ -55,34 +55,4 @@ fn costs(density: &Density) -> Vec<Vec<f64>> {
         }
     }
     costs
-}
-
-/// For 1 to `most` pieces: the least loss, and the bins at which the pieces begin and end.
-fn best_cuts(costs: &[f64], most: usize) -> Vec<(f64, Vec<usize>)> {
-    let piece =
-        |from: usize, to: usize| ((to - from) as f64).powi(2) * costs[from..to].iter().sum::<f64>();
-    // The best way to cover each prefix of the bins with the current number of pieces.
-    let mut prefixes: Vec<_> = (0..=costs.len()).map(|to| (piece(0, to), vec![0, to])).collect();
-    let mut plans = vec![prefixes[costs.len()].clone()];
-    while plans.len() < most {
-        let extend = |to: usize| {
-            let loss = |from: usize| prefixes[from].0 + piece(from, to);
-            let from = (0..=to).min_by(|&a, &b| loss(a).total_cmp(&loss(b))).unwrap_or(0);
-            (loss(from), [&prefixes[from].1[..], &[to]].concat())
-        };
-        prefixes = (0..=costs.len()).map(extend).collect();
-        plans.push(prefixes[costs.len()].clone());
-    }
-    plans
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn pieces_are_even_for_an_even_cost_and_short_where_it_is_high() {
-        assert_eq!(best_cuts(&[1.0; 12], 3)[2].1, [0, 4, 8, 12]);
-        assert_eq!(best_cuts(&[1.0, 1.0, 1.0, 1.0, 1.0, 99.0], 2)[1].1, [0, 5, 6]);
-    }
 }

@@ -12,6 +12,7 @@ pub(crate) use examples::ResidualExamples;
 use gainsmith_tracking::Matrix6;
 use serde::{Deserialize, Serialize};
 
+use super::encoding::are_comparable;
 use crate::OUTPUTS;
 use crate::ramp::Ramp;
 
@@ -54,12 +55,10 @@ struct Row {
 }
 
 impl Normalised {
-    /// `None` where f32 would not carry the gain: it holds Kⱼⱼ to 1e-7 only, which must be small
-    /// beside both √(P/V) and √(V/P).
+    /// `None` where f32 would not carry the gain.
     pub fn new(p: &Matrix6<f64>, [v00, v10, v11]: [f32; 3]) -> Option<Self> {
         let p = |row, column| p[(row, column)] as f32;
-        let comparable = |p: f32, v: f32| v > 1e-20 && v < 1e20 && p <= 1e10 * v && v <= 1e6 * p;
-        if !(comparable(p(0, 0), v00) && comparable(p(1, 1), v11)) {
+        if !(are_comparable(p(0, 0), v00) && are_comparable(p(1, 1), v11)) {
             return None;
         }
         let r = [(p(0, 0) + v00).sqrt().recip(), (p(1, 1) + v11).sqrt().recip()];

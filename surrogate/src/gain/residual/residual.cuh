@@ -8,10 +8,7 @@ constexpr float max_rho = {{ encoding.domain.max_rho | float }};
 constexpr float max_amplification = {{ encoding.domain.max_amplification | float }};
 constexpr float max_magnification = {{ encoding.domain.max_magnification | float }};
 
-// A float holds K_jj to 1e-7 only, which must be small beside both sqrt(P/V) and sqrt(V/P).
-GAINSMITH_FUNCTION bool comparable(float p, float v) {
-  return v > 1e-20f && v < 1e20f && p <= 1e10f * v && v <= 1e6f * p;
-}
+{% include "comparable.cuh" %}
 
 // The network's gain for H = [I 0] and v = (V_00, V_10, V_11). False outside the trained domain,
 // or if the caller has found the update not to be `inside`.

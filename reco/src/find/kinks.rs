@@ -1,4 +1,4 @@
-//! What decides whether three hits may be one track's.
+//! How far three hits are from lying on one track.
 
 use super::doublets::Doublet;
 use super::point::Point;
@@ -10,19 +10,13 @@ pub(crate) struct Triplet<'a> {
     pub doublets: [&'a Doublet; 2],
 }
 
-/// Judges the triplets whose kink in r–z is small enough.
-pub(crate) trait Selector: Sync {
-    /// `None` refuses it. Of several, the lowest is tried first.
-    fn rank(&self, tables: &Tables, kinks: &Kinks, triplet: &Triplet) -> Option<f32>;
-}
-
-/// A cut on the χ² of both kinks.
-pub(crate) struct Chi2;
-
-impl Selector for Chi2 {
-    fn rank(&self, tables: &Tables, kinks: &Kinks, triplet: &Triplet) -> Option<f32> {
-        Some(kinks.chi2(tables, triplet)).filter(|&chi2| chi2 < tables.cuts.max_chi2)
-    }
+/// The kink in the bending plane, where the beam is a fourth point.
+pub(crate) struct Bend {
+    pub kink: f32,
+    /// For a track that comes from the beam.
+    pub variance: f32,
+    /// The kink of one that misses it by 1 mm.
+    pub by_d0: f32,
 }
 
 /// How much a track that made a doublet can turn at its inner hit.
@@ -51,17 +45,26 @@ impl Kinks {
         self.outer_variance + self.var_w * self.leverage(inverse_length)
     }
 
-    /// Of the kinks in r–z and in the bending plane, where the beam is a fourth point.
+    /// Of the kinks in r–z and in the bending plane.
     pub fn chi2(&self, tables: &Tables, triplet: &Triplet) -> f32 {
-        let Triplet { points: [outer, middle, inner], doublets: [first, second] } = triplet;
-        let kink = 0.5 * (second.curvature - first.curvature) * middle.r;
-        let fringe = 0.5 * (tables.layers[middle.layer as usize].bend - 1.0) * first.curvature;
-        let variance = 2.0 * self.deflection
-            + tables.cuts.d0_variance() * (inner.r.recip() - outer.r.recip()).powi(2)
-            + middle.var_u * (self.inverse_length.powi(2) + self.leverage(second.inverse_length))
-            + (fringe * (outer.r - inner.r)).powi(2);
-        kink * kink / variance
+        let (Triplet { doublets: [first, second], .. }, bend) =
+            (triplet, self.bend(tables, triplet));
+        let displaced = tables.cuts.d0_variance() * bend.by_d0 * bend.by_d0;
+        bend.kink * bend.kink / (bend.variance + displaced)
             + (second.cot - first.cot).powi(2) / self.cot_variance(second.inverse_length)
+    }
+
+    pub fn bend(&self, tables: &Tables, triplet: &Triplet) -> Bend {
+        let Triplet { points: [outer, middle, inner], doublets: [first, second] } = triplet;
+        let fringe = 0.5 * (tables.layers[middle.layer as usize].bend - 1.0) * first.curvature;
+        Bend {
+            kink: 0.5 * (second.curvature - first.curvature) * middle.r,
+            variance: 2.0 * self.deflection
+                + middle.var_u
+                    * (self.inverse_length.powi(2) + self.leverage(second.inverse_length))
+                + (fringe * (outer.r - inner.r)).powi(2),
+            by_d0: inner.r.recip() - outer.r.recip(),
+        }
     }
 
     /// What the errors of the middle and the inner hit do to a kink.

@@ -4,7 +4,7 @@
 use std::f32::consts::{FRAC_1_SQRT_2, LN_2, LOG2_E};
 
 /// The base-2 logarithm of a positive normal number.
-pub(super) fn log2(x: f32) -> f32 {
+pub(crate) fn log2(x: f32) -> f32 {
     // x = 2^exponent · m with m between √½ and √2, where ln m = 2 atanh s converges at once.
     let exponent = (x.to_bits() as i32 - FRAC_1_SQRT_2.to_bits() as i32) >> 23;
     let m = f32::from_bits((x.to_bits() as i32 - exponent * (1 << 23)) as u32);
@@ -14,7 +14,7 @@ pub(super) fn log2(x: f32) -> f32 {
 }
 
 /// 2 to this power, which is held to where the result is a normal number.
-pub(super) fn exp2(x: f32) -> f32 {
+pub(crate) fn exp2(x: f32) -> f32 {
     let x = x.clamp(-125.0, 127.0);
     let biased = (x + 127.5) as i32;
     let rest = (x - (biased - 127) as f32) * LN_2;

@@ -1,14 +1,17 @@
 //! Judges a model on some data, which stream through, and holds it against its thresholds.
 
+mod chain;
+
 use std::path::PathBuf;
 
-use gainsmith_files::{FolderLock, Outputs, Validate, check_outputs};
+pub use chain::InChain;
+use gainsmith_files::{FolderLock, Outputs, Validate, advice, check_outputs};
 use gainsmith_report::Evaluator;
 
 use crate::data::Needs;
 use crate::delivery::{METRICS_FILE, REPORT_FILE};
 use crate::progress::warn_of;
-use crate::{Config, Data, Evaluation, Progress, Result};
+use crate::{Config, Data, Error, Evaluation, Kind, Progress, Result};
 
 /// What [`gate`] needs.
 #[derive(Clone, Debug)]
@@ -20,7 +23,9 @@ pub struct Options {
     pub data: Data,
     /// An earlier model, which this one may not be much worse than.
     pub baseline: Option<PathBuf>,
-    /// Its `gate` or its `table_gate` holds the thresholds.
+    /// With this, the data are folders of events with truth, and a selector or a gain is judged by their tracks.
+    pub chain: Option<InChain>,
+    /// It holds the thresholds.
     pub config: Config,
     /// Where to write the checks as JUnit XML.
     pub junit: Option<PathBuf>,
@@ -37,6 +42,7 @@ impl Options {
             model: model.into(),
             data,
             baseline: None,
+            chain: None,
             config: Config::default(),
             junit: None,
             markdown: None,
@@ -49,23 +55,21 @@ impl Options {
 pub fn gate(options: &Options, progress: &dyn Progress) -> Result<Evaluation> {
     let Options { data, config, junit, markdown, report, .. } = options;
     config.validate()?;
-    let (model, limits) = (gainsmith_surrogate::read(&options.model)?, config.limits());
+    let model = gainsmith_surrogate::read(&options.model)?;
     let baseline = options.baseline.as_ref().map(gainsmith_surrogate::read).transpose()?;
-    let mut evaluator = Evaluator::new(&*model, baseline.as_deref(), &limits)
-        .map_err(|invalid| config.locate(invalid))?;
-
     let inputs = [
         data.files.clone(),
         config.files(),
+        options.chain.iter().flat_map(InChain::files).collect(),
         options.baseline.iter().chain([&options.model]).cloned().collect(),
     ]
     .concat();
     let summaries = Vec::from_iter(junit.iter().chain(markdown).cloned());
     check_outputs(&summaries, &inputs)?;
-    for part in data.parts(&*model, Needs::InputsAndTargets, progress)? {
-        evaluator.add(&part?);
-    }
-    let evaluation = evaluator.finish(data.names()).map_err(|invalid| config.locate(invalid))?;
+    let evaluation = match &options.chain {
+        Some(chain) => chain.evaluate(options, &*model, progress)?,
+        None => evaluate(options, (&*model, baseline.as_deref()), progress)?,
+    };
     if let (count @ 1.., things) = evaluation.left_out {
         progress.warn(&format!(
             "{count} of these {things} taught the model or its baseline, and are left out"
@@ -84,4 +88,22 @@ pub fn gate(options: &Options, progress: &dyn Progress) -> Result<Evaluation> {
     junit.iter().try_for_each(|path| gainsmith_files::write(path, evaluation.junit()))?;
     markdown.iter().try_for_each(|path| gainsmith_files::write(path, evaluation.markdown()))?;
     Ok(evaluation)
+}
+
+fn evaluate(
+    Options { data, config, .. }: &Options,
+    (model, baseline): (&dyn Kind, Option<&dyn Kind>),
+    progress: &dyn Progress,
+) -> Result<Evaluation> {
+    if let Some(folder) = data.files.iter().find(|path| path.is_dir()) {
+        let cause = format!("is a folder: to judge a model on events, {}", advice::GIVE_APPARATUS);
+        return Err(Error::unsuitable(folder.display(), cause));
+    }
+    let limits = config.limits();
+    let mut evaluator =
+        Evaluator::new(model, baseline, &limits).map_err(|invalid| config.locate(invalid))?;
+    for part in data.parts(model, Needs::InputsAndTargets, progress)? {
+        evaluator.add(&part?);
+    }
+    evaluator.finish(data.names()).map_err(|invalid| config.locate(invalid))
 }

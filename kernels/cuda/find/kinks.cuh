@@ -1,4 +1,4 @@
-// What decides whether three hits may be one track's.
+// How far three hits are from lying on one track.
 #pragma once
 
 #include "event.cuh"
@@ -9,6 +9,13 @@ namespace gainsmith::find {
 struct triplet {
   const point &outer, &middle, &inner;
   const doublet &first, &second;
+};
+
+// The kink in the bending plane, where the beam is a fourth point.
+struct bending {
+  float kink;
+  float variance;  // For a track that comes from the beam.
+  float by_d0;     // The kink of one that misses it by 1 mm.
 };
 
 // How much a track that made a doublet can turn at its inner hit.
@@ -25,15 +32,20 @@ class kinks {
   // That of the change in cot θ to a doublet of this inverse length.
   GAINSMITH_FN float cot_variance(float next) const { return outer_variance + var_w * leverage(next); }
 
-  // Of the kinks in r–z and in the bending plane, where the beam is a fourth point.
+  // Of the kinks in r–z and in the bending plane.
   GAINSMITH_FN float chi2(const tables& t, const triplet& three) const {
+    const bending b = bend(t, three);
+    return b.kink * b.kink / (b.variance + t.cuts.d0_variance() * b.by_d0 * b.by_d0) +
+           square(three.second.cot - three.first.cot) / cot_variance(three.second.inverse_length);
+  }
+
+  GAINSMITH_FN bending bend(const tables& t, const triplet& three) const {
     const auto& [outer, middle, inner, first, second] = three;
-    const float kink = 0.5f * (second.curvature - first.curvature) * middle.r;
     const float fringe = 0.5f * (t.layers[middle.layer].bend - 1.0f) * first.curvature;
-    const float variance = 2.0f * deflection + t.cuts.d0_variance() * square(1.0f / inner.r - 1.0f / outer.r) +
-                           middle.var_u * (square(inverse_length) + leverage(second.inverse_length)) +
-                           square(fringe * (outer.r - inner.r));
-    return kink * kink / variance + square(second.cot - first.cot) / cot_variance(second.inverse_length);
+    return {0.5f * (second.curvature - first.curvature) * middle.r,
+            2.0f * deflection + middle.var_u * (square(inverse_length) + leverage(second.inverse_length)) +
+                square(fringe * (outer.r - inner.r)),
+            1.0f / inner.r - 1.0f / outer.r};
   }
 
  private:
@@ -41,15 +53,6 @@ class kinks {
   GAINSMITH_FN float leverage(float next) const { return square(inverse_length + next) + square(next); }
 
   float var_w, inverse_length, deflection, outer_variance;
-};
-
-// A selector judges the triplets whose kink in r–z is small enough. It says whether it takes one, and ranks
-// it: the lowest is tried first. This one cuts on the χ² of both kinks.
-struct chi2_selector {
-  GAINSMITH_FN static bool takes(const tables& t, const kinks& k, const triplet& three, float& rank) {
-    rank = k.chi2(t, three);
-    return rank < t.cuts.max_chi2;
-  }
 };
 
 }  // namespace gainsmith::find

@@ -1,0 +1,123 @@
+//! Trains a selector on events with truth, and chooses its working points by the n-tuplets that they leave.
+
+use std::path::Path;
+
+use gainsmith_events::{Event, Score};
+use gainsmith_files::Sha256;
+use gainsmith_reco::tables::Tables;
+use gainsmith_reco::{Physics, Sample, Selector, Site};
+use gainsmith_report::Limits;
+use gainsmith_surrogate::Kind;
+use gainsmith_surrogate::classifier::ClassifierFile;
+use serde_json::json;
+
+use crate::training::{ClassData, TrainedModel, TrainingData};
+use crate::{Config, Progress, Result};
+
+/// Of the classifier at each site.
+pub(crate) const SELECTOR_FILES: [&str; 2] = ["triplets.safetensors", "selector.safetensors"];
+/// With fewer true candidates or fewer false ones there is too little to learn from.
+const FEWEST: usize = 60;
+/// The shares of the true candidates that are tried.
+const EFFICIENCIES: [f64; 9] = [0.9999, 0.9997, 0.9994, 0.999, 0.9985, 0.998, 0.997, 0.995, 0.99];
+/// The most that the n-tuplets' efficiency may have fallen after each site: above 1 GeV, and below.
+const MAX_LOSSES: [[f64; 2]; 2] = [[0.0002, 0.0004], [0.0005, 0.0015]];
+/// It may fall by this much for the fakes to be halved.
+const WORTH_HALF_THE_FAKES: [f64; 2] = [0.001, 0.003];
+
+/// What a selector is made from.
+pub(crate) struct Teacher<'a> {
+    pub sample: &'a Sample,
+    /// Those of the cuts.
+    pub tables: Tables,
+    pub physics: Physics,
+    /// For checkpoints.
+    pub folder: &'a Path,
+    pub progress: &'a dyn Progress,
+}
+
+impl Teacher<'_> {
+    /// The selector, and the automaton's score without it and with it.
+    pub fn teach(mut self) -> Result<(Selector, [Score; 2])> {
+        let with_cuts = self.sample.score(&self.tables);
+        for site in Site::ALL {
+            if let Some(model) = self.classifier(site, &with_cuts)? {
+                self.tables.selector.insert(model);
+            }
+        }
+        let scores = [with_cuts, self.sample.score(&self.tables)];
+        Ok((self.tables.selector, scores))
+    }
+
+    /// The strictest that loses next to no track, if there is one.
+    fn classifier(&self, site: Site, with_cuts: &Score) -> Result<Option<ClassifierFile>> {
+        let (Self { sample, tables, physics, folder, progress }, name) = (self, site.name());
+        let (rows, features) =
+            (sample.rows(tables, physics, site), Vec::from_iter(site.features()));
+        let real = rows.iter().filter(|row| row[features.len()] == 1.0).count();
+        if let fewer @ ..FEWEST = real.min(rows.len() - real) {
+            progress.note(&format!("no network selects the {name}: it needs {FEWEST} true and false ones, and has {fewer}"));
+            return Ok(None);
+        }
+        progress.note(&format!("learning to select {name}"));
+        let data: &dyn TrainingData = &ClassData::of_rows(name, &features, rows.concat());
+        let (mut config, limits) = (config()?, Limits::default());
+        let TrainedModel { model, checkpoint, .. } =
+            TrainedModel::reported(data, &config, &limits, folder, *progress)?;
+
+        let (mut trial, mut best, mut fakes) = (tables.clone(), None, with_cuts.fake_rate());
+        for efficiency in EFFICIENCIES {
+            config.classifier.efficiency = efficiency;
+            let mut card = data.card(&config);
+            card.history.clone_from(&model.card().history);
+            card.data = json!([{ "events": Vec::from_iter(sample.events().map(fingerprint)) }]);
+            let (own, _) = data.model(&*data.task(&config)?.0, model.networks(), card, &limits)?;
+            let own =
+                own.downcast::<ClassifierFile>().expect("it is a classifier").without_rows()?;
+            trial.selector.insert(own.clone());
+            let score = sample.score(&trial);
+            let losses = [Score::efficiency, Score::efficiency_low_pt]
+                .map(|share| share(with_cuts).unwrap_or(0.0) - share(&score).unwrap_or(0.0));
+            let is_within = |most: [f64; 2]| losses[0] <= most[0] && losses[1] <= most[1];
+            let wants_fewer_fakes =
+                site == Site::Ntuplets && fakes > with_cuts.fake_rate().map(|share| 0.5 * share);
+            if is_within(MAX_LOSSES[site as usize])
+                || (wants_fewer_fakes && is_within(WORTH_HALF_THE_FAKES))
+            {
+                (best, fakes) = (Some(own), score.fake_rate());
+            }
+        }
+        checkpoint.remove();
+        if best.is_none() {
+            progress.note(&format!(
+                "no network selects the {name}: it would lose tracks that the cuts find"
+            ));
+        }
+        Ok(best)
+    }
+}
+
+fn config() -> Result<Config> {
+    let mut config = Config::default();
+    (config.classifier.label, config.classifier.weight) =
+        (Some("label".into()), Some("weight".into()));
+    // The features are logarithms already.
+    (config.classifier.compress_tails, config.table.ramps) = (false, Some(1));
+    config.train.widths = vec![16, 16];
+    config.completed()
+}
+
+/// Whether a selector was made from this event.
+pub(crate) fn was_taught(model: &dyn Kind, event: &Event) -> bool {
+    let known = model.card().data[0]["events"].as_array();
+    known.is_some_and(|known| known.contains(&fingerprint(event).into()))
+}
+
+/// By the modules of its hits, which no rounding or reordering of a file changes.
+fn fingerprint(event: &Event) -> String {
+    let (mut modules, mut hash) =
+        (Vec::from_iter(event.hits.iter().map(|hit| hit.module)), Sha256::default());
+    modules.sort_unstable();
+    modules.iter().for_each(|module| hash.update(module.to_le_bytes()));
+    hash.finish()[..16].to_owned()
+}

@@ -1,0 +1,126 @@
+//! Reconstructs the same events with a model and without it, and judges the model by the final tracks.
+
+use std::path::PathBuf;
+
+use gainsmith_events::Hit;
+use gainsmith_kernels::Target;
+use gainsmith_reco::{Reconstruction, Selector, Site};
+use gainsmith_report::chain::Judge;
+
+use super::Options;
+use crate::chain::{
+    BATCH, Engine, Events, Finding, Read, insert_classifier, summaries, tuning_file, was_taught,
+};
+use crate::fit::Kernel;
+use crate::jobs::fit::physics::Gain;
+use crate::{
+    Apparatus, Device, Error, Evaluation, Kind, Progress, Result, Selection, Wanted, device,
+};
+
+/// The chain in which a model is judged. A selector is held against the cuts alone and a gain against the closed
+/// form, unless there is a baseline.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct InChain {
+    /// What the events were recorded in.
+    pub apparatus: Apparatus,
+    /// A `tuning.toml` or its folder. Without one, a simulation of the apparatus is tuned on.
+    pub tuning: Option<PathBuf>,
+    /// The tracks to find.
+    pub wanted: Wanted,
+    /// Where the chain runs.
+    pub device: Device,
+}
+
+impl InChain {
+    /// With every other option at its default.
+    pub fn new(apparatus: Apparatus) -> Self {
+        Self { apparatus, tuning: None, wanted: Wanted::default(), device: Device::Cpu }
+    }
+
+    /// No output may replace one.
+    pub(super) fn files(&self) -> Vec<PathBuf> {
+        self.apparatus.files().into_iter().chain(self.tuning.as_deref().map(tuning_file)).collect()
+    }
+
+    pub(super) fn evaluate(
+        &self,
+        options: &Options,
+        model: &dyn Kind,
+        progress: &dyn Progress,
+    ) -> Result<Evaluation> {
+        let (limits, is_gain) = (options.config.limits(), model.columns().is_none());
+        limits.check_chain(model).map_err(|invalid| options.config.locate(invalid))?;
+        let files = [Some(&*options.model), options.baseline.as_deref()];
+        let [new_gain, old_gain] = files.map(|file| Gain::read(file.filter(|_| is_gain)));
+        let gains = [new_gain?, old_gain?];
+
+        let setup = self.apparatus.load(progress)?;
+        let folders = options.data.files.iter().map(|path| Events::open(path, &setup));
+        let folders = folders.collect::<Result<Vec<_>>>()?;
+        let first = folders
+            .first()
+            .ok_or_else(|| Error::Options("there are no events to judge on".into()))?;
+        let card = device::gpu(self.device, progress)?.map(Target::Gpu);
+        let mut conditions = setup.conditions(&first.folder, card.as_ref());
+        conditions.data = options.data.names().join(", ");
+        let tuning = (self.tuning.as_deref(), &self.wanted, &Selection::Tuned);
+        let finding = setup.finding(tuning, Some(first), &mut conditions, progress)?;
+        let mut findings = [finding.clone(), finding];
+        for (Finding { automaton, .. }, file) in findings.iter_mut().zip(files).filter(|_| !is_gain)
+        {
+            match file {
+                Some(file) => _ = insert_classifier(&mut automaton.selector, file)?,
+                None => automaton.selector = Selector::default(),
+            }
+        }
+        let selectors = findings.iter().map(|own| &own.automaton.selector);
+        let classifiers =
+            Vec::from_iter(selectors.flat_map(|own| Site::ALL.map(|site| own.at(site))).flatten());
+        let on_card = card.as_ref().map(|card| (card, Kernel::Tuned, BATCH));
+        let [new, old] = [0, 1].map(|k| Engine::whole((&setup, &findings[k]), &gains[k], on_card));
+        let (mut engines, mut judge) = ([new?, old?], Judge::default());
+
+        for events in &folders {
+            for batch in events.batches(true, progress) {
+                for Read { event, truth, .. } in batch? {
+                    if classifiers.iter().any(|&own| was_taught(own, &event)) {
+                        judge.leave_out();
+                        continue;
+                    }
+                    let truth = truth.expect("it was asked for")?;
+                    let [new, old] =
+                        engines.each_mut().map(|own| own.run(&events.folder, &[&event]));
+                    let made = [new?.remove(0), old?.remove(0)];
+                    let hits =
+                        made.each_ref().map(|Reconstruction { tracks, .. }| -> Vec<Vec<Hit>> {
+                            let of = |track| {
+                                tracks
+                                    .hits_of(track)
+                                    .iter()
+                                    .map(|&hit| event.hits[hit as usize])
+                                    .collect()
+                            };
+                            tracks.rows.iter().map(of).collect()
+                        });
+                    let tracks = [0, 1].map(|k| summaries(&hits[k], &made[k].tracks.rows));
+                    let seconds = made
+                        .each_ref()
+                        .map(|own| own.seconds.iter().map(|(_, seconds)| seconds).sum());
+                    judge.add(&truth, [0, 1].map(|k| (&tracks[k][..], seconds[k]))).map_err(
+                        |hit| {
+                            let cause = format!(
+                                "the truth of event {} lacks the measurement {hit}",
+                                event.number
+                            );
+                            Error::unsuitable(events.folder.path().display(), cause)
+                        },
+                    )?;
+                }
+            }
+        }
+        let usual = if is_gain { "the closed form" } else { "the cuts alone" };
+        let against = files[1].map_or(usual.to_owned(), |file| file.display().to_string());
+        Ok(judge.finish(model, &limits, conditions, against))
+    }
+}

@@ -1,0 +1,132 @@
+//! A table with a label, from which a classifier learns.
+
+use gainsmith_datasets::Split;
+use gainsmith_datasets::table::{Columns, Role, split};
+use gainsmith_files::{Invalid, advice};
+use gainsmith_quantize::FloatNetwork;
+use gainsmith_report::{Limits, Part};
+use gainsmith_surrogate::Card;
+use gainsmith_surrogate::classifier::ClassProblem;
+use gainsmith_surrogate::kind::Task;
+use gainsmith_surrogate::table::Column;
+use serde_json::json;
+
+use super::{TableData, TrainingData};
+use crate::data::Sample;
+use crate::{Config, Data, Error, Progress, Result};
+
+pub(crate) struct ClassData {
+    /// Its targets are the label and perhaps the weight.
+    table: TableData,
+    /// The network reads so many of its inputs. The others are there for the bins.
+    read: usize,
+    /// The position among the inputs of each column that is binned.
+    binned: Vec<usize>,
+}
+
+impl ClassData {
+    /// Reads the columns that the config names.
+    pub fn read(config: &Config, data: &Data, progress: &dyn Progress) -> Result<Self> {
+        let (columns, own) = (&config.table, &config.classifier);
+        let is_regression = !columns.targets.is_empty() || columns.bypass.is_some();
+        let label = own.label.as_ref().filter(|_| !columns.inputs.is_empty() && !is_regression);
+        let label = label.ok_or_else(|| {
+            Error::Options(format!("to train a classifier, {}", advice::NAME_LABEL))
+        })?;
+        let (mut read, mut binned) = (0, Vec::new());
+        let choose = |table: &Columns| {
+            let one = |name: &String| match &table.find(std::slice::from_ref(name))?[..] {
+                [column] => Ok(column.clone()),
+                all => Err(Error::unsuitable(
+                    table.path().display(),
+                    format!("`{name}` has {} columns, where one is wanted", all.len()),
+                )),
+            };
+            let mut inputs = table.find(&columns.inputs)?;
+            (read, binned) = (inputs.len(), Vec::new());
+            for column in own.bins.keys().map(one) {
+                let column = column?;
+                let known = inputs.iter().position(|input| input.is_same_as(&column));
+                binned.push(known.unwrap_or(inputs.len()));
+                inputs.extend(known.is_none().then_some(column));
+            }
+            let mut targets =
+                [label].into_iter().chain(&own.weight).map(one).collect::<Result<Vec<_>>>()?;
+            targets
+                .iter_mut()
+                .zip([Role::Label(Vec::new()), Role::Weight])
+                .for_each(|(own, role)| own.role = role);
+            Ok([inputs, targets])
+        };
+        let names = [columns.inputs.clone(), vec![label.clone()]];
+        let table = TableData::read_with(names, choose, config, data, progress)?;
+        Ok(Self { table, read, binned })
+    }
+
+    /// Rows of these inputs, a label and a weight.
+    pub fn of_rows(name: &str, inputs: &[&str], values: Vec<f64>) -> Self {
+        let columns = [inputs, &["label", "weight"]]
+            .map(|names| names.iter().map(|&name| Column::new(name, false)).collect());
+        Self {
+            table: TableData::of_rows(name, columns, values),
+            read: inputs.len(),
+            binned: Vec::new(),
+        }
+    }
+
+    /// The rows that train, and those that validate. A cut is only as good as the signal that sets it, so a tenth
+    /// of a table's usual training rows validate too.
+    fn split(&self) -> [Vec<&[f64]>; 2] {
+        let inputs = self.table.inputs.len();
+        let stays = |row: &&[f64]| split(&[&row[..inputs], &[1.0]].concat()) != Split::Validation;
+        let (training, moved): (Vec<_>, Vec<_>) =
+            self.table.part(Split::Training).into_iter().partition(stays);
+        [training, [self.table.part(Split::Validation), moved].concat()]
+    }
+}
+
+impl TrainingData for ClassData {
+    fn names(&self) -> Vec<String> {
+        self.table.names()
+    }
+
+    fn describe(&self) -> String {
+        let ([training, validation], test) =
+            (self.split().map(|rows| rows.len()), self.table.part(Split::Test).len());
+        format!("training on {training} rows; {validation} validate and {test} test")
+    }
+
+    fn card(&self, config: &Config) -> Card {
+        let mut card = Card::default();
+        card.config = json!({ "table": config.table, "classifier": config.classifier, "train": config.train });
+        (card.seed, card.data, card.taught) =
+            (config.train.seed, self.table.origin(), self.table.taught());
+        card
+    }
+
+    fn check(&self, limits: &Limits) -> std::result::Result<(), Invalid> {
+        limits.check_bins(!self.binned.is_empty())
+    }
+
+    fn task(&self, config: &Config) -> Result<(Box<dyn Task>, Option<FloatNetwork>)> {
+        let (columns, rows) =
+            ([self.table.inputs.clone(), self.table.targets.clone()], self.split());
+        let ramps = config.table.ramps.unwrap_or((16 / self.read).clamp(1, 2));
+        let problem = ClassProblem::new(
+            &config.classifier,
+            columns,
+            (self.read, &self.binned),
+            ramps,
+            [&rows[0], &rows[1]],
+        );
+        Ok((Box::new(problem.map_err(|invalid| self.table.unsuitable(invalid))?), None))
+    }
+
+    fn parts(&self) -> Box<dyn Iterator<Item = Part<'_>> + '_> {
+        self.table.parts()
+    }
+
+    fn test_sample(&self) -> Sample {
+        self.table.test_sample()
+    }
+}

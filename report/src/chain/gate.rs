@@ -1,0 +1,81 @@
+//! The thresholds of a model in the chain.
+
+use gainsmith_files::{Invalid, Validate};
+use serde::{Deserialize, Serialize};
+
+use super::Metrics;
+use crate::verdict::check_limit;
+use crate::{Check, Reason, Verdict};
+
+/// Fewer particles or tracks show no change that matters.
+const FEWEST: usize = 100;
+
+/// The `[chain_gate]` table of a config. A loss or a rise is a difference of shares, on the same events.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+#[non_exhaustive]
+pub struct Thresholds {
+    /// On the efficiency above 1 GeV.
+    pub max_efficiency_loss: f64,
+    /// On that from 0.5 to 1 GeV.
+    pub max_low_pt_efficiency_loss: f64,
+    /// On the share of the tracks that match no particle.
+    pub max_fake_rate_rise: f64,
+    /// On the share whose particle another track has.
+    pub max_duplicate_rate_rise: f64,
+    /// For a gain: on the 99th percentile of the growth of a track's worst error at its perigee.
+    pub max_sigma_ratio: f64,
+}
+
+impl Default for Thresholds {
+    fn default() -> Self {
+        Self {
+            max_efficiency_loss: 0.002,
+            max_low_pt_efficiency_loss: 0.005,
+            max_fake_rate_rise: 0.001,
+            max_duplicate_rate_rise: 0.001,
+            max_sigma_ratio: 1.1,
+        }
+    }
+}
+
+impl Thresholds {
+    pub(super) fn judge(&self, metrics: &Metrics) -> Verdict {
+        let Metrics { model: new, baseline: old, particles, particles_low_pt, sigma_ratio, .. } =
+            metrics;
+        let few_tracks = Reason::too_few("tracks", new.tracks, FEWEST);
+        let changes = [
+            (old.efficiency - new.efficiency, Reason::too_few("particles", *particles, FEWEST)),
+            (
+                old.efficiency_low_pt - new.efficiency_low_pt,
+                Reason::too_few("particles", *particles_low_pt, FEWEST),
+            ),
+            (new.fake_rate - old.fake_rate, few_tracks),
+            (new.duplicate_rate - old.duplicate_rate, few_tracks),
+        ];
+        let values =
+            changes.into_iter().chain(sigma_ratio.as_ref().map(|ratio| (ratio.p99, few_tracks)));
+        let checks = self.limits().into_iter().zip(values);
+        Verdict::new(
+            checks
+                .map(|((name, limit), (value, few))| Check::new(name, value, limit).unless(few))
+                .collect(),
+        )
+    }
+
+    fn limits(&self) -> [(&'static str, f64); 5] {
+        [
+            ("efficiency_loss", self.max_efficiency_loss),
+            ("low_pt_efficiency_loss", self.max_low_pt_efficiency_loss),
+            ("fake_rate_rise", self.max_fake_rate_rise),
+            ("duplicate_rate_rise", self.max_duplicate_rate_rise),
+            ("sigma_ratio", self.max_sigma_ratio),
+        ]
+    }
+}
+
+impl Validate for Thresholds {
+    fn validate(&self) -> Result<(), Invalid> {
+        self.limits().into_iter().try_for_each(|(name, limit)| check_limit(name, limit))
+    }
+}

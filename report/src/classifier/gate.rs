@@ -1,0 +1,143 @@
+//! The thresholds of a classifier.
+
+use gainsmith_files::{Invalid, Validate};
+use serde::{Deserialize, Serialize};
+
+use super::metrics::{Metrics, Rates};
+use crate::verdict::{check_limit, growth};
+use crate::{Check, NotChecked, Reason, Verdict};
+
+/// Fewer rows of a class have no share to speak of.
+const FEWEST_ROWS: f64 = 10.0;
+
+/// The `[classifier_gate]` table of a config. The fake rate is the share of the background that passes.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+#[non_exhaustive]
+pub struct Thresholds {
+    /// On the efficiency, overall and in each bin. Left out, it is the model's working point, less `sigmas` errors.
+    pub min_efficiency: Option<f64>,
+    /// On the fake rate of all rows. Left out, it is not checked.
+    pub max_fake_rate: Option<f64>,
+    /// The same in each bin.
+    pub max_bin_fake_rate: Option<f64>,
+    /// On a baseline's efficiency less the model's, overall and in each bin, with `sigmas` errors more.
+    pub max_efficiency_loss: f64,
+    /// The same on the fake rate over the baseline's.
+    pub max_fake_rate_growth: f64,
+    /// How many statistical errors those checks allow.
+    pub sigmas: f64,
+}
+
+impl Default for Thresholds {
+    fn default() -> Self {
+        Self {
+            min_efficiency: None,
+            max_fake_rate: None,
+            max_bin_fake_rate: None,
+            max_efficiency_loss: 0.002,
+            max_fake_rate_growth: 1.1,
+            sigmas: 3.0,
+        }
+    }
+}
+
+impl Thresholds {
+    /// `stated` are the keys that the user gave.
+    pub(super) fn judge(&self, metrics: &Metrics, stated: &[&str]) -> Verdict<String> {
+        let Metrics { overall, bins, wanted_efficiency, .. } = metrics;
+        let mut checks = vec![self.auc(metrics)];
+        checks.extend(self.checks(overall, *wanted_efficiency, self.max_fake_rate));
+        checks.extend(
+            bins.iter()
+                .flat_map(|bin| self.checks(bin, *wanted_efficiency, self.max_bin_fake_rate)),
+        );
+
+        let mut verdict = Verdict::new(checks);
+        let unset = NotChecked { name: "fake_rate", reason: "no limit is set on it" };
+        verdict.not_checked.extend(self.max_fake_rate.is_none().then_some(unset));
+        let usual = Self::default();
+        for (name, differs) in [
+            ("efficiency_loss", self.max_efficiency_loss != usual.max_efficiency_loss),
+            ("fake_rate_growth", self.max_fake_rate_growth != usual.max_fake_rate_growth),
+        ] {
+            let is_set = differs || stated.iter().any(|key| key.strip_prefix("max_") == Some(name));
+            let is_idle = is_set && overall.baseline.is_none();
+            verdict.not_checked.extend(is_idle.then(|| NotChecked::without_baseline(name)));
+        }
+        verdict
+    }
+
+    /// It must be clear of what chance gives, whose error is that of Mann and Whitney.
+    fn auc(
+        &self,
+        Metrics { auc, overall: Rates { signal, background, .. }, .. }: &Metrics,
+    ) -> Check<String> {
+        let error = ((signal.rows.recip() + background.rows.recip()) / 12.0).sqrt().min(0.5);
+        let check = Check::at_least("auc".to_owned(), *auc, 0.5 + self.sigmas * error);
+        let few = few("rows of each class", signal.rows.min(background.rows), 1.0);
+        let reason = few.or((!check.passed).then_some(Reason::NoBetterThan("chance")));
+        check.unless(reason)
+    }
+
+    fn checks(&self, rates: &Rates, wanted: f64, max_fake_rate: Option<f64>) -> Vec<Check<String>> {
+        let &Rates { signal, background, cut_rows, baseline, .. } = rates;
+        let name = |kind: &str| {
+            if rates.name.is_empty() { kind.to_owned() } else { format!("{kind}:{}", rates.name) }
+        };
+        // The cut has an error of its own, from the rows that set it.
+        let scatter =
+            (wanted * (1.0 - wanted) * (signal.rows.recip() + cut_rows.max(1.0).recip())).sqrt();
+        let least = self.min_efficiency.unwrap_or((wanted - self.sigmas * scatter).max(0.0));
+        let few_signal = few("rows of signal", signal.rows, 1.0 - wanted);
+        let mut checks = vec![Check {
+            baseline: baseline.map(|old| old[0].value),
+            ..Check::at_least(name("efficiency"), signal.value, least)
+                .with_error(signal.error)
+                .unless(few_signal)
+        }];
+        checks.extend(max_fake_rate.map(|limit| {
+            let check =
+                Check::new(name("fake_rate"), background.value, limit).with_error(background.error);
+            let few = few("rows of background", background.rows, limit);
+            Check { baseline: baseline.map(|old| old[1].value), ..check.unless(few) }
+        }));
+        if let Some([old_signal, old_background]) = baseline {
+            let limit = self.max_efficiency_loss + self.sigmas * old_signal.error;
+            let loss = Check::new(name("efficiency_loss"), old_signal.value - signal.value, limit);
+            checks.push(loss.with_error(old_signal.error).unless(few_signal));
+            // Where the baseline passes no background, one row stands for its rate.
+            let old = old_background.value.max(background.value.min(background.rows.recip()));
+            let error = if old > 0.0 { old_background.error / old } else { 0.0 };
+            let limit = self.max_fake_rate_growth + self.sigmas * error;
+            let grown = Check::new(name("fake_rate_growth"), growth(background.value, old), limit);
+            checks.push(grown.with_error(error).unless(few(
+                "rows of background",
+                background.rows,
+                1.0,
+            )));
+        }
+        checks
+    }
+}
+
+/// A sample can show a share if it is expected to have one such row.
+fn few(things: &'static str, rows: f64, share: f64) -> Option<Reason> {
+    let needed = if share > 0.0 { share.recip().max(FEWEST_ROWS) } else { FEWEST_ROWS };
+    Reason::too_few(things, rows.round() as usize, needed.round() as usize)
+}
+
+impl Validate for Thresholds {
+    fn validate(&self) -> Result<(), Invalid> {
+        for (key, share) in [
+            ("min_efficiency", self.min_efficiency),
+            ("max_fake_rate", self.max_fake_rate),
+            ("max_bin_fake_rate", self.max_bin_fake_rate),
+            ("max_efficiency_loss", Some(self.max_efficiency_loss)),
+        ] {
+            Invalid::unless_in(key, share.unwrap_or(0.0), 0.0..=1.0)?;
+        }
+        check_limit("fake_rate_growth", self.max_fake_rate_growth)?;
+        Invalid::unless_in("sigmas", self.sigmas, 0.0..=10.0)
+    }
+}

@@ -1,0 +1,168 @@
+//! Measures a classifier, and perhaps its baseline, as the rows go by.
+
+use gainsmith_surrogate::Kind;
+use gainsmith_surrogate::classifier::{ClassifierFile, Decision};
+use gainsmith_surrogate::table::Status;
+use rayon::prelude::*;
+
+use super::metrics::{Metrics, Rates, Stage};
+use super::tally::{Passing, Scores};
+use crate::Stages;
+use crate::table::position;
+use crate::tally::Mean;
+
+pub(crate) struct Judge<'a> {
+    model: &'a ClassifierFile,
+    /// With the position in a row of each of its own inputs, and of the label.
+    baseline: Option<(&'a ClassifierFile, Vec<usize>)>,
+    width: usize,
+    rows: usize,
+    pub(super) skipped_rows: usize,
+    outside: Mean,
+    /// The background and the signal: at each stage of training, and then in each bin.
+    stages: [[Passing; 2]; 3],
+    bins: Vec<[Passing; 2]>,
+    scores: [Scores; 3],
+    changed: f64,
+    confusion: Vec<Vec<f64>>,
+}
+
+impl<'a> Judge<'a> {
+    /// Fails, with the cause, if a baseline does not suit the model.
+    pub(super) fn new(models: &[&'a ClassifierFile]) -> Result<Self, String> {
+        let (model, own) = (models[0], models[0].classifier());
+        let baseline = models.get(1).map(|&baseline| {
+            let old = baseline.classifier();
+            if (old.classes(), old.signal()) != (own.classes(), own.signal()) {
+                return Err("has other classes or another signal than the model".to_owned());
+            }
+            let find = |column| {
+                position(column, own.inputs())
+                    .ok_or(format!("reads `{}`, which the model does not", column.name))
+            };
+            let positions = old.inputs().iter().map(find).chain([Ok(own.inputs().len())]);
+            Ok((baseline, positions.collect::<Result<_, _>>()?))
+        });
+        let classes = own.classes().len();
+        Ok(Self {
+            model,
+            baseline: baseline.transpose()?,
+            width: model.columns().into_iter().flatten().map(<[_]>::len).sum(),
+            rows: 0,
+            skipped_rows: 0,
+            outside: Mean::default(),
+            stages: Default::default(),
+            bins: vec![Default::default(); own.working_point().cuts.len()],
+            scores: Default::default(),
+            changed: 0.0,
+            confusion: vec![vec![0.0; classes]; classes],
+        })
+    }
+
+    /// Takes in whole rows of the model's inputs, its label and perhaps its weight.
+    pub(super) fn add(&mut self, rows: &[f64]) {
+        self.rows += rows.len() / self.width;
+        let rows: Vec<&[f64]> =
+            rows.par_chunks_exact(self.width).filter(|row| !self.taught(row)).collect();
+        let (own, networks) = (self.model.classifier(), self.model.networks());
+        let (count, point) = (own.inputs().len(), own.working_point());
+        let floats = |positions: &[usize]| {
+            Vec::from_iter(rows.iter().flat_map(|row| positions.iter().map(|&at| row[at] as f32)))
+        };
+        let inputs = floats(&Vec::from_iter(0..count));
+        let old = self.baseline.as_ref().map(|(baseline, positions)| {
+            baseline.classifier().margins(&floats(&positions[..positions.len() - 1]))
+        });
+        let codes = own.encode(&inputs);
+        let outputs = [
+            networks.float.infer(&codes),
+            networks.calibrated.infer_rows(&codes),
+            networks.integer.infer_rows(&codes),
+        ];
+        let class = |label: i32| own.classes().partition_point(|&class| class < label);
+        for (k, decision @ Decision { status, label, .. }) in
+            own.classify(&inputs).iter().enumerate()
+        {
+            let (truth, weight) =
+                (rows[k][count] as i32, rows[k].get(count + 1).copied().unwrap_or(1.0));
+            let (bin, is_signal) = (point.bin(&inputs[k * count..]), truth == own.signal());
+            let log_odds = outputs.each_ref().map(|all| all[k * networks.integer.outputs()]);
+            let earlier = |stage: usize| log_odds[stage] >= point.earlier_cuts[stage][bin];
+            let passes = [earlier(0), earlier(1), decision.passes()];
+            let old_passes = old.as_ref().is_some_and(|margins| margins[k] >= 0);
+            for stage in 0..3 {
+                self.stages[stage][usize::from(is_signal)].add(weight, passes[stage], old_passes);
+                self.scores[stage].add(log_odds[stage], is_signal, weight);
+            }
+            self.bins[bin][usize::from(is_signal)].add(weight, passes[2], old_passes);
+            self.outside.add(f64::from(*status != Status::Inside));
+            self.changed += weight * f64::from(passes[0] != passes[2]);
+            if let Some(taken_for) = self.confusion.get_mut(class(truth)) {
+                taken_for[class(*label)] += weight;
+            }
+        }
+    }
+
+    fn taught(&self, row: &[f64]) -> bool {
+        let knows = |model: &ClassifierFile, row: &[f64]| {
+            model.card().taught.as_ref().is_some_and(|taught| taught.has_row(row))
+        };
+        let baseline_knows = |(baseline, positions): &(&ClassifierFile, Vec<usize>)| {
+            knows(baseline, &Vec::from_iter(positions.iter().map(|&at| row[at])))
+        };
+        knows(self.model, row) || self.baseline.as_ref().is_some_and(baseline_knows)
+    }
+
+    pub(super) fn finish(self) -> Metrics {
+        let (own, [background, signal]) = (self.model.classifier(), self.stages[2]);
+        let (point, total) = (own.working_point(), background.total() + signal.total());
+        let rates = |name: String, [background, signal]: [Passing; 2], cut_rows: f64| {
+            let baseline =
+                self.baseline.is_some().then(|| [signal.baseline(), background.baseline()]);
+            let (signal, background) = (signal.share(), background.share());
+            Rates {
+                name,
+                efficiency: signal.value,
+                efficiency_error: signal.error,
+                fake_rate: background.value,
+                fake_rate_error: background.error,
+                signal,
+                background,
+                cut_rows,
+                baseline,
+            }
+        };
+        let bin = |k: usize| rates(point.name(k, own.inputs()), self.bins[k], point.signal_rows[k]);
+        let by_stage = Stages::of([0, 1, 2].map(|stage| {
+            let [fake_rate, efficiency] = self.stages[stage].map(|own| own.share().value);
+            let (auc, roc) = self.scores[stage].curve();
+            Stage { efficiency, fake_rate, auc, roc }
+        }));
+        let shares = |row: &Vec<f64>| row.iter().map(|own| own / row.iter().sum::<f64>()).collect();
+        let mut models = [self.model].into_iter().chain(self.baseline.as_ref().map(|old| old.0));
+        Metrics {
+            rows: self.outside.count,
+            seen_rows: self.rows - self.outside.count,
+            unseen: models.all(|model| model.card().taught.is_some()),
+            skipped_rows: self.skipped_rows,
+            outside: self.outside.get(),
+            inputs: own.inputs().iter().map(|column| column.name.clone()).collect(),
+            label: self
+                .model
+                .columns()
+                .map(|[_, targets]| targets[0].name.clone())
+                .unwrap_or_default(),
+            classes: own.classes().to_vec(),
+            signal: own.signal(),
+            wanted_efficiency: point.efficiency,
+            overall: rates(String::new(), self.stages[2], point.signal_rows.iter().sum()),
+            bins: (0..self.bins.len()).filter(|_| self.bins.len() > 1).map(bin).collect(),
+            purity: signal.passed() / (signal.passed() + background.passed()),
+            auc: by_stage.qat.auc,
+            by_stage,
+            changed_decisions: self.changed / total,
+            accuracy: self.confusion.iter().enumerate().map(|(k, row)| row[k]).sum::<f64>() / total,
+            confusion: self.confusion.iter().map(shares).collect(),
+        }
+    }
+}

@@ -1,0 +1,70 @@
+//! A classifier's figures. `docs/gate.md` says what each means.
+
+use serde::Serialize;
+
+use crate::Stages;
+
+/// On the rows that it never trained on. Every share is of their weight.
+#[derive(Clone, Debug, Serialize)]
+pub(crate) struct Metrics {
+    pub rows: usize,
+    pub seen_rows: usize,
+    pub unseen: bool,
+    pub skipped_rows: usize,
+    pub outside: f64,
+    pub inputs: Vec<String>,
+    pub label: String,
+    pub classes: Vec<i32>,
+    pub signal: i32,
+    pub wanted_efficiency: f64,
+    #[serde(flatten)]
+    pub overall: Rates,
+    pub bins: Vec<Rates>,
+    pub purity: f64,
+    pub auc: f64,
+    pub by_stage: Stages<Stage>,
+    pub changed_decisions: f64,
+    pub accuracy: f64,
+    /// For each true class, the share that is taken for each.
+    pub confusion: Vec<Vec<f64>>,
+}
+
+/// In one bin, or in all.
+#[derive(Clone, Debug, Serialize)]
+pub(crate) struct Rates {
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub name: String,
+    pub efficiency: f64,
+    pub efficiency_error: f64,
+    pub fake_rate: f64,
+    pub fake_rate_error: f64,
+    #[serde(skip)]
+    pub signal: Share,
+    #[serde(skip)]
+    pub background: Share,
+    /// The validation rows of signal that set its cuts.
+    #[serde(skip)]
+    pub cut_rows: f64,
+    /// The baseline's shares of the signal and of the background, each with the error of its difference.
+    #[serde(skip)]
+    pub baseline: Option<[Share; 2]>,
+}
+
+/// Of a class that passes.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Share {
+    pub value: f64,
+    pub error: f64,
+    /// Weighted rows count for fewer.
+    pub rows: f64,
+}
+
+/// One of the three networks, at its own working point.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub(crate) struct Stage {
+    pub efficiency: f64,
+    pub fake_rate: f64,
+    pub auc: f64,
+    /// Pairs of an efficiency and its fake rate.
+    pub roc: Vec<[f64; 2]>,
+}

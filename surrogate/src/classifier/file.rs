@@ -1,0 +1,57 @@
+//! The file of a classifier. `docs/formats.md` lists its tensors.
+
+use std::path::Path;
+
+use gainsmith_files::tensors::{Format, TensorFile};
+use gainsmith_files::{Error, Result, Source};
+use gainsmith_quantize::{FloatNetwork, IntNetwork};
+
+use super::{Classifier, Encoding};
+use crate::store::{self, Contents, MISFIT, Networks};
+use crate::{Card, Kind};
+
+/// A classifier together with the bytes of its file. It is a [`Kind`](crate::Kind).
+#[derive(Clone, Debug)]
+pub struct ClassifierFile {
+    pub(super) classifier: Classifier,
+    pub(super) float: FloatNetwork,
+    pub(super) calibrated: IntNetwork,
+    pub(super) card: Card,
+    pub(super) bytes: Vec<u8>,
+}
+
+impl ClassifierFile {
+    pub(crate) const FORMAT: Format =
+        Format { name: "gainsmith classifier", version: 1, max_bytes: store::MAX_BYTES };
+
+    pub(super) fn new(encoding: Encoding, networks: Networks, card: Card) -> Result<Self> {
+        let bytes = store::write(Self::FORMAT, (&encoding, false), networks, &card)?;
+        let Networks { float, calibrated, integer } = networks;
+        let classifier =
+            Classifier::new(encoding, integer.clone()).filter(|_| networks.are_alike());
+        let classifier = classifier.ok_or_else(|| Error::new(store::FILE_NAME, MISFIT))?;
+        Ok(Self { classifier, float: float.clone(), calibrated: calibrated.clone(), card, bytes })
+    }
+
+    /// Reads and checks a classifier's file.
+    pub fn read(path: impl AsRef<Path>) -> Result<Self> {
+        Self::from_tensors(&TensorFile::read(Source::open(path)?, Self::FORMAT)?)
+    }
+
+    pub(crate) fn from_tensors(file: &TensorFile) -> Result<Self> {
+        let Contents { encoding, float, calibrated, integer, card } = store::read(file)?;
+        let classifier = Classifier::new(encoding, integer).ok_or_else(|| file.error(MISFIT))?;
+        Ok(Self { classifier, float, calibrated, card, bytes: file.bytes().to_vec() })
+    }
+
+    /// The same without the rows that taught it, for a model that knows its data in another way.
+    pub fn without_rows(&self) -> Result<Self> {
+        let card = Card { taught: None, ..self.card.clone() };
+        Self::new(self.classifier.encoding.clone(), self.networks(), card)
+    }
+
+    /// The result.
+    pub fn classifier(&self) -> &Classifier {
+        &self.classifier
+    }
+}

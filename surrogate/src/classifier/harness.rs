@@ -1,0 +1,108 @@
+//! Holds a compiled header's `classify` against the model. The C++ side is `harness.cuh`.
+
+use std::fmt::Write;
+use std::hint::black_box;
+
+use bytemuck::{cast_slice, pod_collect_to_vec};
+use gainsmith_quantize::CODES_PER_UNIT;
+use rand::{RngExt, SeedableRng};
+use rand_chacha::ChaCha8Rng;
+
+use super::{Axis, ClassifierFile};
+use crate::Inputs;
+use crate::kind::{Harness, Outcome, Pass};
+
+const RANDOM_ROWS: usize = 200_000;
+
+impl Harness for &ClassifierFile {
+    fn function(&self) -> &'static str {
+        "classify"
+    }
+
+    fn source(&self) -> String {
+        include_str!("harness.cuh").to_owned()
+    }
+
+    fn sizes(&self) -> [usize; 2] {
+        [self.classifier.inputs().len(), 4 + self.float.outputs()].map(|words| 4 * words)
+    }
+
+    fn cases(&self, inputs: Inputs) -> Vec<u8> {
+        cast_slice(inputs.values()).into()
+    }
+
+    fn probes(&self) -> Vec<u8> {
+        let (inputs, rng) = (self.classifier.inputs(), &mut ChaCha8Rng::seed_from_u64(1));
+        let columns = inputs.iter().cycle().take(RANDOM_ROWS * inputs.len());
+        let mut rows = Vec::from_iter(columns.map(|column| column.probe(inputs.len(), rng)));
+        for row in rows.chunks_mut(inputs.len()).step_by(8) {
+            for Axis { input, edges } in &self.classifier.working_point().axes {
+                let edge = edges.get(rng.random_range(0..edges.len().max(1))).unwrap_or(&0.0);
+                row[*input] = if rng.random() { *edge } else { edge.next_down() };
+            }
+        }
+        cast_slice(&rows).into()
+    }
+
+    fn judge(&self, case: &[u8], answer: &[u8]) -> Outcome {
+        let made = self.classifier.classify(&pod_collect_to_vec(case)).remove(0);
+        let whole = [made.status as i32, made.passes().into(), made.margin, made.label];
+        let scores = [vec![made.score], made.probabilities].concat();
+        let expected = [cast_slice::<_, u8>(&whole), cast_slice(&scores)].concat();
+        Outcome { agrees: expected == answer, mean_square: None }
+    }
+
+    fn benchmarks(&self) -> (String, &'static [(&'static str, i32)]) {
+        let kernels = &[
+            ("classify", 1000),
+            ("fp32", 1000),
+            ("network", 1000),
+            ("dp4a", 1000),
+            ("warp_classify", 1000),
+            ("warp_network", 1000),
+        ];
+        (float_network(self) + include_str!("bench.cuh"), kernels)
+    }
+
+    fn passes<'a>(&'a self, inputs: Inputs<'a>) -> Vec<Pass<'a>> {
+        vec![(
+            "classify",
+            Box::new(move || drop(black_box(self.classifier.margins(inputs.values())))),
+        )]
+    }
+}
+
+/// The float network's first output as CUDA, with each weight a constant of its multiply-add. A ramp is one
+/// saturating multiply-add.
+fn float_network(file: &ClassifierFile) -> String {
+    let features = &file.classifier.encoding.features;
+    let mut body = String::new();
+    for (k, ramp) in features.ramps.iter().enumerate() {
+        let [scale, offset] = [ramp.scale, ramp.offset - 0.5].map(|number| number / 255.0);
+        let sum = format!("fmaf(feature[{}], {scale:?}f, {offset:?}f)", ramp.feature);
+        let _ = writeln!(body, "  const float x0_{k} = __saturatef({sum});");
+    }
+    let layers = file.float.layers();
+    for (depth, layer) in layers.iter().enumerate() {
+        let (inputs, unit) =
+            (layer.nrows() - 1, if depth == 0 { 255.0 / CODES_PER_UNIT } else { 1.0 });
+        for (k, neuron) in layer.column_iter().enumerate() {
+            let _ = writeln!(body, "  float x{}_{k} = {:?}f;", depth + 1, neuron[inputs]);
+            let own = format!("x{}_{k}", depth + 1);
+            for input in 0..inputs {
+                let weight = unit * neuron[input];
+                let _ = writeln!(body, "  {own} = fmaf(x{depth}_{input}, {weight:?}f, {own});");
+            }
+            if depth + 1 < layers.len() {
+                let _ = writeln!(body, "  {own} = fmaxf({own}, 0.0f);");
+            }
+        }
+    }
+    format!(
+        "constexpr int float_features = {};\n\
+         __device__ __forceinline__ float float_network(const float (&feature)[float_features]) {{\n\
+         {body}  return x{}_0;\n}}\n",
+        features.tails.len(),
+        layers.len()
+    )
+}

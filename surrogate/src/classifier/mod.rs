@@ -1,0 +1,185 @@
+//! A classifier: an INT8 network that tells a signal from its background, and perhaps several classes apart. The
+//! C++ twin is `classifier.cuh`.
+//!
+//! The network's first output is the log-odds of the signal, and a row passes if that output's accumulator
+//! reaches a cut. With more than two classes, an output for each class follows.
+
+mod cuts;
+mod examples;
+mod features;
+mod file;
+mod harness;
+mod kind;
+mod problem;
+
+use std::f32::consts::LOG2_E;
+
+pub use cuts::{Axis, WorkingPoint};
+pub use file::ClassifierFile;
+use gainsmith_quantize::IntNetwork;
+pub use problem::{ClassProblem, MAX_CLASSES, Settings};
+use serde::{Deserialize, Serialize};
+
+use self::features::Features;
+use crate::elementary::exp2;
+use crate::table::{Column, Status};
+
+/// A float holds every accumulator below this.
+const EXACT_IN_F32: u64 = 1 << 24;
+/// The largest of the whole numbers by which the accumulators of classes are brought to one scale.
+const COMMON_SCALE: f64 = (1 << 24) as f64;
+
+/// All of a classifier but its network.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Encoding {
+    #[serde(flatten)]
+    features: Features,
+    /// The label, and perhaps the rows' weight.
+    targets: Vec<Column>,
+    /// The label's values, in order.
+    classes: Vec<i32>,
+    signal: i32,
+    /// Training takes all classes equally often. These bring each output back to the classes' true shares.
+    offsets: Vec<f32>,
+    working_point: WorkingPoint,
+}
+
+/// What the header of a classifier computes.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Classifier {
+    encoding: Encoding,
+    network: IntNetwork,
+    /// The same with scales of 1, so that it gives its accumulators.
+    unscaled: IntNetwork,
+}
+
+/// What the header's `classify` gives for a row.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Decision {
+    /// Where the inputs lie. An invalid row does not pass, and its probabilities are zero.
+    pub status: Status,
+    /// The first accumulator less its cut.
+    pub margin: i32,
+    /// The probability of the signal.
+    pub score: f32,
+    /// The likeliest class.
+    pub label: i32,
+    /// With more than two classes, the probability of each.
+    pub probabilities: Vec<f32>,
+}
+
+impl Decision {
+    /// Whether the row is taken for signal.
+    pub fn passes(&self) -> bool {
+        self.margin >= 0
+    }
+}
+
+impl Classifier {
+    fn new(encoding: Encoding, network: IntNetwork) -> Option<Self> {
+        let Encoding { features, targets, classes, signal, offsets, working_point } = &encoding;
+        let is_valid = features.is_valid_for(network.inputs())
+            && (1..=2).contains(&targets.len())
+            && (2..=MAX_CLASSES).contains(&classes.len())
+            && classes.is_sorted_by(|a, b| a < b)
+            && classes.contains(signal)
+            && [network.outputs(), offsets.len()] == [outputs_for(classes.len()); 2]
+            && offsets.iter().all(|offset| offset.is_finite())
+            && network.scales().iter().all(|&scale| scale > 0.0)
+            && network.layers().last()?.accumulator_bound() < EXACT_IN_F32
+            && working_point.is_valid_for(features.inputs.len());
+        let unscaled = unscaled(&network);
+        is_valid.then_some(Self { encoding, network, unscaled })
+    }
+
+    /// The columns that it reads: those of its network, and then any that only its cuts depend on.
+    pub fn inputs(&self) -> &[Column] {
+        &self.encoding.features.inputs
+    }
+
+    /// The values of its label, in order.
+    pub fn classes(&self) -> &[i32] {
+        &self.encoding.classes
+    }
+
+    /// The one that should pass.
+    pub fn signal(&self) -> i32 {
+        self.encoding.signal
+    }
+
+    /// Its cuts.
+    pub fn working_point(&self) -> &WorkingPoint {
+        &self.encoding.working_point
+    }
+
+    /// The network's codes for whole rows of inputs.
+    pub fn encode(&self, inputs: &[f32]) -> Vec<u8> {
+        self.encoding.features.encode(inputs)
+    }
+
+    /// The [`Decision::margin`] of each whole row of inputs, which is quicker than the rest.
+    pub fn margins(&self, inputs: &[f32]) -> Vec<i32> {
+        self.each_row(inputs, |row, sums| self.margin(row, sums))
+    }
+
+    /// The decision on each whole row of inputs.
+    pub fn classify(&self, inputs: &[f32]) -> Vec<Decision> {
+        self.each_row(inputs, |row, sums| self.decide(row, sums))
+    }
+
+    fn each_row<T>(&self, inputs: &[f32], work: impl Fn(&[f32], &[f32]) -> T) -> Vec<T> {
+        let sums = self.unscaled.infer_rows(&self.encode(inputs));
+        let rows = inputs.chunks(self.inputs().len()).zip(sums.chunks(self.network.outputs()));
+        rows.map(|(row, sums)| work(row, sums)).collect()
+    }
+
+    fn margin(&self, row: &[f32], sums: &[f32]) -> i32 {
+        let point = self.working_point();
+        if row.iter().all(|x| x.is_finite()) {
+            sums[0] as i32 - point.cuts[point.bin(row)]
+        } else {
+            -1
+        }
+    }
+
+    fn decide(&self, row: &[f32], sums: &[f32]) -> Decision {
+        let (status, Encoding { classes, signal, offsets, .. }) =
+            (Status::of(self.inputs(), row), &self.encoding);
+        let odds = |k: usize| sums[k].mul_add(self.network.scales()[k], offsets[k]) * LOG2_E;
+        let probability = |p: f32| if status == Status::Invalid { 0.0 } else { p };
+        let margin = self.margin(row, sums);
+        let score = probability((exp2(-odds(0).clamp(-100.0, 100.0)) + 1.0).recip());
+        let (label, probabilities) = if let [one, other] = classes[..] {
+            let background = if one == *signal { other } else { one };
+            (if score > 0.5 { *signal } else { background }, Vec::new())
+        } else {
+            let ranks = self.ranks().zip(&sums[1..]).map(|([a, b], &sum)| a * sum as i64 + b);
+            let best =
+                ranks.enumerate().reduce(|best, own| if own.1 > best.1 { own } else { best });
+            let best = best.filter(|_| status != Status::Invalid).map_or(0, |(k, _)| k);
+            let relative = |k: usize| exp2((odds(k + 1) - odds(best + 1)).min(1.0));
+            let shares = Vec::from_iter((0..classes.len()).map(relative));
+            let scale = shares.iter().sum::<f32>().recip();
+            (classes[best], shares.iter().map(|share| probability(share * scale)).collect())
+        };
+        Decision { status, margin, score, label, probabilities }
+    }
+
+    /// For each class of several, the factor and the term that make its accumulator comparable with the others'.
+    fn ranks(&self) -> impl Iterator<Item = [i64; 2]> {
+        let scales = &self.network.scales()[1..];
+        let unit = f64::from(scales.iter().copied().fold(0.0, f32::max)) / COMMON_SCALE;
+        let whole = move |number: f32| (f64::from(number) / unit).clamp(-1e18, 1e18).round() as i64;
+        scales.iter().zip(&self.encoding.offsets[1..]).map(move |(&a, &b)| [a, b].map(whole))
+    }
+}
+
+fn outputs_for(classes: usize) -> usize {
+    if classes == 2 { 1 } else { 1 + classes }
+}
+
+fn unscaled(network: &IntNetwork) -> IntNetwork {
+    IntNetwork::new(network.layers().to_vec(), vec![1.0; network.outputs()])
+        .expect("it has the layers of a network")
+}

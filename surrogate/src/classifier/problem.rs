@@ -1,0 +1,211 @@
+//! From labelled rows and settings to what a classifier's network must learn, and from that network to its cuts.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use gainsmith_files::{Invalid, Validate};
+use gainsmith_quantize::{Examples, MAX_WIDTH};
+use serde::{Deserialize, Serialize};
+
+use super::cuts::MAX_BINS;
+use super::examples::{ClassExamples, Labelled};
+use super::features::Features;
+use super::{Axis, ClassifierFile, Encoding, WorkingPoint, unscaled};
+use crate::column::MARGIN;
+use crate::kind::Task;
+use crate::kind::sealed::Sealed;
+use crate::table::Column;
+use crate::{Card, Kind, Networks};
+
+/// The most values that a label may have.
+pub const MAX_CLASSES: usize = 64;
+/// The rows of all classes together from which the codes are placed.
+const SAMPLE_ROWS: usize = 8192;
+/// An outer bin with fewer validation rows of signal joins its neighbour.
+const FEWEST_AT_AN_END: usize = 10;
+
+/// The `[classifier]` table of a config. The inputs are those of `[table]`.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+#[non_exhaustive]
+pub struct Settings {
+    /// The column of each row's class, which is a whole number.
+    pub label: Option<String>,
+    /// The class that should pass. Left out, it is the largest.
+    pub signal: Option<i32>,
+    /// The column of each row's weight.
+    pub weight: Option<String>,
+    /// The share of the signal that should pass.
+    pub efficiency: f64,
+    /// The columns in whose bins that should hold, with their edges. Without any, a column gets four bins.
+    pub bins: BTreeMap<String, Vec<f64>>,
+    /// Whether an input with heavy tails is compressed.
+    pub compress_tails: bool,
+}
+
+impl Default for Settings {
+    fn default() -> Self {
+        let (label, signal, weight, bins) = Default::default();
+        Self { label, signal, weight, efficiency: 0.99, bins, compress_tails: true }
+    }
+}
+
+impl Validate for Settings {
+    fn validate(&self) -> Result<(), Invalid> {
+        Invalid::unless_in("efficiency", self.efficiency, 0.001..=0.999_999)?;
+        let is_sound = |edges: &Vec<f64>| {
+            edges.is_sorted_by(|a, b| a < b) && edges.iter().all(|edge| !edge.is_nan())
+        };
+        match self.bins.iter().find(|(_, edges)| !is_sound(edges)) {
+            Some((name, _)) => Err(Invalid::new(name, "must have rising edges").within("bins")),
+            None => Ok(()),
+        }
+    }
+}
+
+/// Features that have been fitted to labelled rows, and the rows that a network for them trains on.
+pub struct ClassProblem {
+    /// Without its cuts.
+    encoding: Encoding,
+    examples: ClassExamples,
+    /// Of the validation rows of signal: their codes, and the bin and the weight of each.
+    signal_codes: Vec<u8>,
+    signal_rows: Vec<(usize, f64)>,
+}
+
+impl ClassProblem {
+    /// A row holds the `inputs`, the label and perhaps a weight. The network reads the first `read` inputs, with so
+    /// many `ramps` for each. `binned` has the position among the inputs of each column of the settings' bins.
+    pub fn new(
+        settings: &Settings,
+        [mut inputs, mut targets]: [Vec<Column>; 2],
+        (read, binned): (usize, &[usize]),
+        ramps: usize,
+        [training, validation]: [&[&[f64]]; 2],
+    ) -> Result<Self, Invalid> {
+        Invalid::unless_in("the number of inputs", read, 1..=MAX_WIDTH)?;
+        let (count, name) = (inputs.len(), targets[0].name.clone());
+        let weight = |row: &[f64]| row.get(count + 1).copied().unwrap_or(1.0);
+        for (at, column) in inputs.iter_mut().chain(&mut targets).enumerate() {
+            let values = training.iter().chain(validation).map(|row| row[at]);
+            column.fit(values, if at < count { MARGIN } else { 0.0 });
+        }
+        let [training, validation] = [training, validation]
+            .map(|rows| Vec::from_iter(rows.iter().copied().filter(|row| weight(row) > 0.0)));
+        let labels = training.iter().chain(&validation).map(|row| row[count] as i32);
+        let classes = Vec::from_iter(BTreeSet::from_iter(labels));
+        let signal =
+            choose_signal(&classes, settings.signal).map_err(|why| Invalid::new(&name, why))?;
+        let class = |row: &[f64]| classes.partition_point(|&class| class < row[count] as i32);
+
+        let sample = Vec::from_iter((0..classes.len()).flat_map(|own| {
+            let rows = Vec::from_iter(training.iter().filter(|row| class(row) == own));
+            let each = SAMPLE_ROWS / classes.len();
+            (0..each).filter_map(move |k| rows.get(k * rows.len() / each).copied())
+        }));
+        let too_few = || {
+            let cause = "has too few rows of some class to train and to validate on: give at least a hundred of each";
+            Invalid::new(&name, cause)
+        };
+        let wanted = Vec::from_iter(validation.iter().copied().filter(|row| class(row) == signal));
+        if sample.is_empty() || [0, validation.len()].contains(&wanted.len()) {
+            return Err(too_few());
+        }
+        let samples =
+            Vec::from_iter((0..read).map(|at| sample.iter().map(|row| row[at]).collect()));
+        let each = ramps.clamp(1, MAX_WIDTH / read);
+        let features = Features::fit(inputs, &samples, each, settings.compress_tails);
+        let floats = |rows: &[&[f64]]| {
+            Vec::from_iter(rows.iter().flat_map(|row| &row[..count]).map(|&x| x as f32))
+        };
+        let labelled = |rows: &[&[f64]]| Labelled {
+            codes: features.encode(&floats(rows)),
+            rows: rows.iter().map(|row| (class(row), weight(row))).collect(),
+        };
+        let examples =
+            ClassExamples::new(labelled(&training), &labelled(&validation), classes.len(), signal);
+        let examples = examples.ok_or_else(too_few)?;
+
+        let working_point = unset_point(settings, binned, &wanted)?;
+        let signal_inputs = floats(&wanted);
+        let bins = signal_inputs.chunks(count).map(|row| working_point.bin(row));
+        let signal_rows = bins.zip(wanted.iter().map(|row| weight(row))).collect();
+        let (signal_codes, offsets) = (features.encode(&signal_inputs), examples.offsets());
+        let encoding = Encoding {
+            features,
+            targets,
+            signal: classes[signal],
+            classes,
+            offsets,
+            working_point,
+        };
+        Ok(Self { encoding, examples, signal_codes, signal_rows })
+    }
+}
+
+/// Its position among the classes.
+fn choose_signal(classes: &[i32], stated: Option<i32>) -> Result<usize, String> {
+    match (classes.len(), stated) {
+        (..2, _) => Err(format!("has only the class {classes:?}, and a classifier needs two")),
+        (many, _) if many > MAX_CLASSES => {
+            Err(format!("has {many} different values, and the limit is {MAX_CLASSES} classes"))
+        }
+        (count, None) => Ok(count - 1),
+        (_, Some(signal)) => classes.binary_search(&signal).map_err(|_| {
+            format!("has the classes {classes:?}, and the signal {signal} is not among them")
+        }),
+    }
+}
+
+fn unset_point(
+    settings: &Settings,
+    binned: &[usize],
+    signal: &[&[f64]],
+) -> Result<WorkingPoint, Invalid> {
+    let axis = |((name, edges), &input): ((&String, &Vec<f64>), &usize)| {
+        let values = signal.iter().map(|row| row[input] as f32).collect();
+        let axis = Axis::new(input, edges, values, FEWEST_AT_AN_END);
+        let cause = "has no edge with signal on both of its sides";
+        if axis.edges.is_empty() {
+            Err(Invalid::new(format!("bins.{name}"), cause))
+        } else {
+            Ok(axis)
+        }
+    };
+    let axes = settings.bins.iter().zip(binned).map(axis).collect::<Result<_, _>>()?;
+    let (cuts, earlier_cuts, signal_rows) = Default::default();
+    let point =
+        WorkingPoint { efficiency: settings.efficiency, axes, cuts, earlier_cuts, signal_rows };
+    Invalid::unless_in("the number of bins", point.bins(), 1..=MAX_BINS).map(|()| point)
+}
+
+impl Sealed for ClassProblem {}
+
+impl Task for ClassProblem {
+    fn examples(&self) -> &dyn Examples {
+        &self.examples
+    }
+
+    fn model(&self, networks: Networks, mut card: Card) -> gainsmith_files::Result<Box<dyn Kind>> {
+        let (mut encoding, codes) = (self.encoding.clone(), &self.signal_codes);
+        let stages = [
+            networks.float.infer(codes),
+            networks.calibrated.infer_rows(codes),
+            unscaled(networks.integer).infer_rows(codes),
+        ];
+        let firsts =
+            stages.map(|all| all.into_iter().step_by(networks.integer.outputs()).collect());
+        let point = &mut encoding.working_point;
+        point.set(&self.signal_rows, firsts);
+        let needed = (point.efficiency / (1.0 - point.efficiency)).round();
+        for (bin, rows) in point.signal_rows.iter().enumerate().filter(|(_, rows)| **rows < needed)
+        {
+            let place = point.name(bin, &encoding.features.inputs);
+            card.warnings.push(format!(
+                "the cut{}{place} rests on {rows:.0} validation rows of signal, and an efficiency of {} needs {needed}",
+                if place.is_empty() { "" } else { " for " },
+                point.efficiency
+            ));
+        }
+        Ok(Box::new(ClassifierFile::new(encoding, networks, card)?))
+    }
+}

@@ -1,0 +1,84 @@
+//! A column of a table, as a model knows it.
+
+use rand::{Rng, RngExt, SeedableRng};
+use rand_chacha::ChaCha8Rng;
+use serde::{Deserialize, Serialize};
+
+/// The trained range reaches past the data by this share, since a sample stops just short of the
+/// ends of the interval that it was drawn from.
+pub(crate) const MARGIN: f64 = 0.002;
+
+/// An input or a target.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Column {
+    /// As the table has it.
+    pub name: String,
+    /// Whether the network works with its logarithm.
+    pub logarithmic: bool,
+    /// An input's trained range, or a target's smallest and largest value.
+    pub range: [f32; 2],
+}
+
+impl Column {
+    /// A column whose range training will find.
+    pub fn new(name: impl Into<String>, logarithmic: bool) -> Self {
+        Self { name: name.into(), logarithmic, range: [0.0; 2] }
+    }
+
+    /// The value, or its base-2 logarithm.
+    pub fn scaled(&self, value: f64) -> f64 {
+        if self.logarithmic { value.log2() } else { value }
+    }
+
+    /// The value that lies this share of the way through its range, on its own scale.
+    pub fn at(&self, share: f64) -> f64 {
+        let [low, high] = self.scaled_range();
+        let scaled = low + (high - low) * share;
+        if self.logarithmic { scaled.exp2() } else { scaled }
+    }
+
+    pub(crate) fn fit(&mut self, values: impl Iterator<Item = f64>, margin: f64) {
+        let ends = |[low, high]: [f64; 2], value: f64| [low.min(value), high.max(value)];
+        let [low, high] = values.fold([f64::INFINITY, f64::NEG_INFINITY], ends);
+        let reach = margin * (self.scaled(high) - self.scaled(low));
+        let (range, least) = if self.logarithmic {
+            ([low / reach.exp2(), high * reach.exp2()], f32::MIN_POSITIVE)
+        } else {
+            ([low - reach, high + reach], f32::MIN)
+        };
+        self.range = range.map(|end| (end as f32).clamp(least, f32::MAX));
+    }
+
+    pub(crate) fn scaled_range(&self) -> [f64; 2] {
+        self.range.map(|end| self.scaled(end.into()))
+    }
+
+    pub(crate) fn is_valid(&self) -> bool {
+        let [low, high] = self.range;
+        let least = if self.logarithmic { f32::MIN_POSITIVE } else { f32::MIN };
+        least <= low && low <= high && high.is_finite()
+    }
+
+    /// The nearest value in its range.
+    pub(crate) fn hold(&self, x: f32) -> f32 {
+        x.max(self.range[0]).min(self.range[1])
+    }
+
+    /// A value in the trained range or, in about one row of four, on its edge, just past it, or no number.
+    pub(crate) fn probe(&self, width: usize, rng: &mut impl Rng) -> f32 {
+        let [low, high] = self.range;
+        if rng.random_ratio(1, 4 * width as u32) {
+            let odd = [low, high, low.next_down(), high.next_up(), 0.0, -0.0, 1e-40, -1e-40];
+            let wild = [f32::MAX, f32::MIN, f32::INFINITY, f32::NEG_INFINITY, f32::NAN];
+            return [&odd[..], &wild].concat()[rng.random_range(0..odd.len() + wild.len())];
+        }
+        self.at(rng.random()) as f32
+    }
+}
+
+/// So many rows, spread at random over the ranges of these columns, and the same every time.
+pub fn random_rows(columns: &[Column], rows: usize) -> Vec<f32> {
+    let mut rng = ChaCha8Rng::seed_from_u64(0);
+    (0..rows).flat_map(|_| columns).map(|column| column.at(rng.random()) as f32).collect()
+}
