@@ -98,7 +98,7 @@ def main() -> None:
         "arrays": arrays(),
         "log": [head("updates.csv.gz", 3), head("states_material.csv.gz", 4)],
         "dataset": files("tests/formats/dataset_*.safetensors"),
-        "model": files("tests/formats/[rt]*.safetensors"),
+        "model": files("tests/formats/[crt]*.safetensors"),
         "checkpoint": files("train/formats/*.safetensors"),
         "field": [
             *files(f"{FAULTS}/field-map-opera/map.table"),

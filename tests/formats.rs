@@ -64,6 +64,22 @@ fn version_2_models_give_their_outputs_and_know_what_taught_them() {
 }
 
 #[test]
+fn a_compact_gain_a_bypass_and_a_classifier_give_the_outputs_that_they_gave() {
+    for (model, data) in [
+        ("compact_v2", "raw_v1_updates.csv"),
+        ("table_bypass_v2", "table_v1_rows.csv"),
+        ("classifier_v1", "classifier_v1_rows.csv"),
+    ] {
+        assert_as_recorded(
+            &format!(
+                "predict repo:tests/formats/{model}.safetensors --data repo:tests/formats/{data}"
+            ),
+            &format!("{model}.csv"),
+        );
+    }
+}
+
+#[test]
 fn a_version_1_model_keeps_its_card() {
     let file = ModelFile::read(repository("tests/formats/residual_v1.safetensors")).unwrap();
     let card = &file.model().card;

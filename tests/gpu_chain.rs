@@ -5,7 +5,7 @@ mod common;
 use std::collections::{HashMap, HashSet};
 use std::sync::LazyLock;
 
-use common::events::{SAMPLE, TUNING, with_sample};
+use common::events::{SAMPLE, SELECTING, TUNING, with_sample};
 use common::{Folder, number, worst};
 use gainsmith_events::{Collisions, Event, Geometry, Hit, Simulation};
 use gainsmith_files::Source;
@@ -13,8 +13,9 @@ use gainsmith_kernels::chain::{self, Chain, compile_for};
 use gainsmith_kernels::fit;
 use gainsmith_reco::tables::Tables;
 use gainsmith_reco::{
-    Finder, HitFitter, LayerMaterial, Physics, Reconstruction, Tracks, Tuner, follow,
+    Finder, HitFitter, LayerMaterial, Physics, Reconstruction, Selector, Tracks, Tuner, follow,
 };
+use gainsmith_surrogate::classifier::ClassifierFile;
 use gainsmith_tracking::{Detector, ExactGain, Field, Solenoid};
 use rayon::prelude::*;
 
@@ -37,6 +38,7 @@ disc = [
 fn main() {
     common::tools::trials! {
         cxx: it_finds_the_tracks_that_rust_finds("host"),
+        cxx: a_selector_drops_what_it_drops_in_rust("host"),
         cxx: an_event_depends_on_no_other("host"),
         cxx: crowds_are_taken_or_refused_as_by_rust("host"),
         cxx: it_fits_given_hits_as_rust_does("host"),
@@ -44,6 +46,7 @@ fn main() {
         nvrtc: nvrtc_compiles_it_without_warnings,
         nvcc: nvcc_compiles_it_without_warnings,
         gpu: it_finds_the_tracks_that_rust_finds("cuda"),
+        gpu: a_selector_drops_what_it_drops_in_rust("cuda"),
         gpu: an_event_depends_on_no_other("cuda"),
         gpu: crowds_are_taken_or_refused_as_by_rust("cuda"),
         gpu: it_fits_given_hits_as_rust_does("cuda"),
@@ -209,19 +212,41 @@ fn crowds_are_taken_or_refused_as_by_rust(target: &str) {
     );
 }
 
+fn selector() -> Selector {
+    let mut selector = Selector::default();
+    for name in ["triplets", "selector"] {
+        let path = common::repository(&format!("tests/formats/selector_v1/{name}.safetensors"));
+        selector.insert(ClassifierFile::read(path).expect("a classifier"));
+    }
+    selector
+}
+
+fn a_selector_drops_what_it_drops_in_rust(target: &str) {
+    let mut apparatus = Apparatus::new(Detector::silicon(), Field::along_z(2.0));
+    apparatus.automaton.selector = selector();
+    let event = apparatus.event(100);
+    let counts = Finder::new(&apparatus.automaton).find(&event).expect("no overflow").counts;
+    assert!(counts.rejected_triplets > 1000 && counts.rejected_ntuplets > 10, "{counts:?}");
+    apparatus.assert_as_in_rust(&mut apparatus.in_cxx(target), &event);
+}
+
 fn nvrtc_compiles_it_without_warnings() {
-    for capability in [75, 90] {
+    for (capability, selector) in [(75, Selector::default()), (90, selector())] {
         let (cubin, log) =
-            compile_for(capability, &Default::default()).unwrap_or_else(|error| panic!("{error}"));
+            compile_for(capability, &selector).unwrap_or_else(|error| panic!("{error}"));
         assert!(cubin.starts_with(b"\x7fELF") && log.is_empty(), "{log}");
     }
 }
 
 fn nvcc_compiles_it_without_warnings() {
-    for file in ["launcher/device.cu", "example/reconstruct.cu"] {
-        let flags = "-std=c++17 -arch=sm_75 -Werror all-warnings -I repo:kernels/cuda";
-        Folder::new().run("nvcc", &format!("{flags} -c repo:kernels/cuda/chain/{file}")).exits(0);
-    }
+    let folder = Folder::new();
+    folder.gainsmith(&format!("headers {SAMPLE} {SELECTING} --out chain")).exits(0);
+    folder
+        .run(
+            "nvcc",
+            "-std=c++17 -arch=sm_75 -Werror all-warnings -I chain/include -c chain/reconstruct.cu",
+        )
+        .exits(0);
 }
 
 /// The share of the tracks in either `track_hits.csv` that are in both.
@@ -237,7 +262,7 @@ fn agreement(files: [&str; 2]) -> f64 {
 
 fn the_example_reconstructs_with_the_written_headers(compiler: &str) {
     let folder = with_sample();
-    folder.gainsmith(&format!("headers {SAMPLE} {TUNING} --out chain")).exits(0);
+    folder.gainsmith(&format!("headers {SAMPLE} {SELECTING} --out chain")).exits(0);
     folder
         .shell(&format!(
             "{compiler} -std=c++17 -O2 -I chain/include chain/reconstruct.cu -o example"
@@ -246,7 +271,7 @@ fn the_example_reconstructs_with_the_written_headers(compiler: &str) {
     let example = |tables| {
         folder.shell(&format!("./example {tables} 2 events/event000000000-measurements.csv"))
     };
-    folder.gainsmith(&format!("reconstruct --data events {SAMPLE} {TUNING} --out cpu")).exits(0);
+    folder.gainsmith(&format!("reconstruct --data events {SAMPLE} {SELECTING} --out cpu")).exits(0);
     assert!(
         agreement([
             &example("chain/tables.bin").exits(0).stdout,

@@ -36,6 +36,7 @@ fn main() {
         cxx: the_covariance_form_agrees_with_the_f64_fit("host"),
         cxx: each_field_agrees_with_the_f64_fit("host"),
         cxx: a_network_gives_the_f64_fit_with_that_network("host"),
+        cxx: the_compact_network_stands_in_for_the_inverse("host"),
         cxx: odd_tracks_get_the_status_of_the_f64_fit("host"),
         cxx: a_track_depends_on_no_other("host"),
         cxx: the_example_builds_without_warnings_and_fits,
@@ -49,6 +50,7 @@ fn main() {
         gpu: the_covariance_form_agrees_with_the_f64_fit("cuda"),
         gpu: each_field_agrees_with_the_f64_fit("cuda"),
         gpu: a_network_gives_the_f64_fit_with_that_network("cuda"),
+        gpu: the_compact_network_stands_in_for_the_inverse("cuda"),
         gpu: odd_tracks_get_the_status_of_the_f64_fit("cuda"),
         gpu: a_track_depends_on_no_other("cuda"),
         gpu: the_command_prints_the_same_rows_on_cuda,
@@ -229,6 +231,32 @@ fn a_network_gives_the_f64_fit_with_that_network(device: &str) {
             );
             assert!(near < 1e-3 && near < 0.25 * far);
         }
+    }
+}
+
+fn the_compact_network_stands_in_for_the_inverse(device: &str) {
+    let (field, (file, header)) = (Field::along_z(2.0), model_and_header(common::COMPACT));
+    // The same network with its output halved, so that it is wrong by a tenth where ρ² is a third.
+    let scale = format!("{:?}f", file.model().surrogate.network().scales()[0]);
+    let folder = common::Folder::new();
+    folder.write("wrong.cuh", header.text().replace(&scale, &format!("0.5f * {scale}")));
+    let wrong = Header::read(&folder.path().join("wrong.cuh")).expect("a header");
+    let paths = [with_odd_projections(generated(|_| {})), acts("states_vacuum.csv.gz")].concat();
+    for kernel in [Kernel::Covariance, Kernel::Tuned] {
+        let mut options = with_kernel(&field, kernel);
+        let exact = double(&options, &paths, &ExactGain);
+        options.header = Some(&header);
+        let found = single(&mut open(device, &options), &paths);
+        assert_agreement(&format!("{kernel}, compact"), 0.99, &paths, &found, &exact);
+
+        // Joseph's form keeps the errors true, so those of a wrong gain are larger and never smaller.
+        options.header = Some(&wrong);
+        let found = single(&mut open(device, &options), &paths);
+        let ratios = found.iter().zip(&exact).map(|(own, exact)| {
+            own.expect("a fit").last.sigmas().component_div(&exact.expect("a fit").last.sigmas())
+        });
+        assert!(ratios.clone().all(|ratio| ratio.min() > 0.98), "{kernel}");
+        assert!(ratios.filter(|ratio| ratio.max() > 1.02).count() > 20, "{kernel}");
     }
 }
 

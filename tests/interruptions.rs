@@ -65,6 +65,31 @@ fn killed_training_keeps_a_rival_out_and_resumes_to_the_same_bytes() {
     assert_eq!(folder.names("broken"), ["model.safetensors"]);
 }
 
+/// Release 0.1 trained as `--bypass false` does.
+#[test]
+fn a_training_that_began_without_a_bypass_goes_on_without() {
+    let folder = Folder::new();
+    folder.write(
+        "table.csv",
+        "a,y\n".to_owned()
+            + &String::from_iter((0..999).map(|k| format!("{k},{}\n", k + k * k / 9999))),
+    );
+    let train =
+        "train --data table.csv --inputs a --targets y --float-steps 3000 --qat-steps 3000 --out m";
+    let child =
+        start(&folder, &format!("{train} --bypass false"), || folder.path().join("m").exists());
+    kill_after_a_checkpoint(&folder, child, || {
+        folder.names("m").iter().any(|name| name.starts_with("checkpoint-"))
+    });
+    let has_bypass = || {
+        !folder.gainsmith("inspect m/model.safetensors --json").json()["encoding_parameters"]["bypass"].is_null()
+    };
+    folder.gainsmith(train).exits(0).says("resuming from the checkpoint");
+    assert!(!has_bypass());
+    folder.gainsmith(train).exits(0);
+    assert!(has_bypass());
+}
+
 #[test]
 fn killed_generation_resumes_to_the_same_bytes() {
     let folder = Folder::new();

@@ -225,3 +225,42 @@ fn inspect_tells_the_cost_the_origin_and_each_layers_error() {
     );
     assert!(found["card"]["data"][0]["sha256"].is_string());
 }
+
+#[test]
+fn a_bypass_takes_the_linear_part_and_the_budget_tells_what_is_left() {
+    let folder = Folder::new();
+    let row = |k: u32| {
+        let [a, b] = [0.618_033_988_7, 0.414_213_562_3]
+            .map(|step| 2.0 * (f64::from(k) * step).fract() - 1.0);
+        format!("{a},{b},{}\n", 300.0 * a - 100.0 * b + a * b)
+    };
+    folder.write("table.csv", "a,b,y\n".to_owned() + &String::from_iter((0..5000).map(row)));
+    let run = |flags: &str| {
+        let words = format!(
+            "run --data table.csv --inputs a,b --targets y {BRIEFLY} --max-absolute-rms y=0.03 {flags}"
+        );
+        folder.gainsmith_with(&NO_TOOLS, &words)
+    };
+    run("--bypass false --ramps 1 --out plain").exits(1).says("absolute_rms:y");
+    run("").exits(0);
+    let [plain, bypassed] = ["plain", "out"]
+        .map(|out| folder.json(&format!("{out}/metrics.json"))["outputs"][0].clone());
+    assert!(
+        plain["budget"]["bypass_alone"].is_null() && plain["budget"]["advice"] == "raise `ramps`"
+    );
+    // The rms of a product of two even numbers from −1 to 1 is a third.
+    assert!((number(&bypassed, "/budget/bypass_alone") - 1.0 / 3.0).abs() < 0.03);
+    for output in [plain, bypassed] {
+        let parts = ["input_rounding", "capacity", "weights", "activations"];
+        let squares = parts.map(|part| number(&output["budget"], &format!("/{part}")).powi(2));
+        assert!(
+            (squares.iter().sum::<f64>().sqrt() / number(&output, "/absolute_rms") - 1.0).abs()
+                < 0.15
+        );
+    }
+    folder
+        .gainsmith("inspect plain/model.safetensors")
+        .exits(0)
+        .says("its test rows")
+        .says("raise `ramps`");
+}

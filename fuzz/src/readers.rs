@@ -10,10 +10,10 @@ use std::sync::LazyLock;
 
 use gainsmith_datasets::table::Columns;
 use gainsmith_datasets::{BadRows, Reader};
-use gainsmith_export::{Name, header, onnx, table_header};
+use gainsmith_export::{Header, graph};
 use gainsmith_files::{Result, Source};
 use gainsmith_report::{Judge, Report, Thresholds, inspect};
-use gainsmith_surrogate::{AnyModel, ModelFile};
+use gainsmith_surrogate::{Inputs, ModelFile, kind};
 use gainsmith_tracking::{Detector, ExactGain, Field, FieldMap, Fitter, units};
 use gainsmith_train::pytorch::import;
 
@@ -75,18 +75,13 @@ fn tracks(bytes: &[u8]) -> Result<()> {
 }
 
 fn model(bytes: &[u8]) -> Result<()> {
-    let model = AnyModel::from_source(source(bytes)?)?;
+    let model = &*kind::from_source(source(bytes)?)?;
     inspect(model.networks(), &vec![200; 2 * model.networks().integer.inputs()]);
-    onnx(&model);
-    drop(match &model {
-        AnyModel::Gain(file) => header(file, &Name::default()),
-        AnyModel::Table(file) => {
-            let (function, scaling) = (file.function(), file.function().scaling());
-            function
-                .infer(&vec![1.0; scaling.inputs().len()], &mut vec![0.0; scaling.targets().len()]);
-            table_header(file, &Name::default())
-        }
-    });
+    graph(model);
+    Header::new(model, None);
+    if let Some([inputs, _]) = model.columns() {
+        model.predict(Inputs::Rows(&vec![1.0; inputs.len()], inputs.len()));
+    }
     Ok(())
 }
 

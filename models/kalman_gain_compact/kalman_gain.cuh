@@ -618,7 +618,7 @@ struct innovation {
 // The network's gain for H = [I 0] and v = (V_00, V_10, V_11). False as above.
 template <class Engine, class T>
 GAINSMITH_FUNCTION bool approximate(bool inside, const T (&P)[6][6], const float (&v)[3], float (&K)[6][2]) {
-  innovation n;
+  innovation n = {};
   inside = n.weigh<Engine>(inside, {single(P[0][0]), single(P[1][0]), single(P[1][1])}, v);
   const float lever = product(n.rho_squared, n.rho_squared);
   GAINSMITH_UNROLL
@@ -751,7 +751,7 @@ template <class T>
 // less exact than gain()'s where P >> V, so the domain ends sooner there.
 [[nodiscard]] GAINSMITH_FUNCTION bool weight(projection h, const float (&HPH)[2][2], const float (&V)[2][2], float (&W)[2][2]) {
   using namespace detail;
-  innovation n;
+  innovation n = {};
   bool inside = n.weigh<per_thread>(h.dim == 2, {HPH[0][0], HPH[1][0], HPH[1][1]}, {V[0][0], V[1][0], V[1][1]});
   const float left0 = product(V[0][0], n.scale[0]), left1 = product(V[1][1], n.scale[1]);
   const float shared = product(product(V[1][0], n.scale[0]), product(V[1][0], n.scale[1]));

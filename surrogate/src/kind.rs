@@ -26,8 +26,13 @@ const FORMATS: [(Format, Open); 3] = [
 
 /// Reads and checks a model file of any kind.
 pub fn read(path: impl AsRef<Path>) -> Result<Box<dyn Kind>> {
+    from_source(Source::open(path)?)
+}
+
+/// The same for an open input.
+pub fn from_source(source: Source) -> Result<Box<dyn Kind>> {
     let [(first, open), others @ ..] = FORMATS;
-    let file = TensorFile::read_any(Source::open(path)?, first, &others.map(|other| other.0))?;
+    let file = TensorFile::read_any(source, first, &others.map(|other| other.0))?;
     others.iter().find(|(format, _)| file.is(*format)).map_or(open, |other| other.1)(&file)
 }
 

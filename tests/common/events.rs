@@ -11,6 +11,8 @@ use super::{Folder, repository};
 /// The flags that the bundled event needs, and those of a tuning on other events in its detector.
 pub const SAMPLE: &str = "--detector repo:samples/events/detectors.csv.gz --field 2T";
 pub const TUNING: &str = "--tuning repo:tests/formats/tuning_v1.toml";
+/// Another, with a selector.
+pub const SELECTING: &str = "--tuning repo:tests/formats/selector_v1";
 
 /// One of the bundled event's files, such as `measurements`.
 pub fn sample_part(part: &str) -> String {

@@ -13,6 +13,8 @@ use tempfile::TempDir;
 
 pub const MODEL: &str =
     concat!(env!("CARGO_MANIFEST_DIR"), "/models/kalman_gain/model.safetensors");
+pub const COMPACT: &str =
+    concat!(env!("CARGO_MANIFEST_DIR"), "/models/kalman_gain_compact/model.safetensors");
 pub const HEADER: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/models/kalman_gain/kalman_gain.cuh");
 pub const GAINSMITH: &str = env!("CARGO_BIN_EXE_gainsmith");
 /// An environment with no compiler and no GPU, in which no header is verified.

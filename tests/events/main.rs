@@ -8,6 +8,7 @@ mod finding;
 mod fitting;
 mod reconstructing;
 mod scoring;
+mod selecting;
 mod tuning;
 
 use common::Folder;

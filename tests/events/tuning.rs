@@ -23,7 +23,9 @@ fn a_tuning_learns_the_material_and_the_beam_spot_that_the_description_lacks() {
     folder.gainsmith(&format!("{simulate} --count 3 --seed 1 --out taught")).exits(0);
     folder.gainsmith(&format!("{simulate} --count 1 --seed 2 --out unseen")).exits(0);
     let apparatus = "--detector described.toml --field 2T";
-    folder.gainsmith(&format!("tune --data taught {apparatus} --out tuning")).exits(0);
+    folder
+        .gainsmith(&format!("tune --data taught {apparatus} --no-selector --out tuning"))
+        .exits(0);
 
     let tuning: toml::Table = folder.text("tuning/tuning.toml").parse().unwrap();
     let tuning = serde_json::json!(tuning);
@@ -45,7 +47,7 @@ fn a_beam_spot_of_many_digits_matches_the_tuning_that_was_made_for_it() {
     let folder = with_sample();
     let flags =
         format!("--data events {SAMPLE} --beam-spot 0.012345,55.125 --beam-centre 0,0,1.23456");
-    folder.gainsmith(&format!("tune {flags} --out tuning")).exits(0);
+    folder.gainsmith(&format!("tune {flags} --no-selector --out tuning")).exits(0);
     folder.gainsmith(&format!("find {flags} --tuning tuning --out found")).exits(0);
 }
 

@@ -37,7 +37,9 @@ fn run_example(folder: &Folder) {
 
 pub fn nvrtc_compiles_each_kernel_and_field_without_warnings() {
     let (shipped, raw) = (model_and_header(MODEL).1, model_and_header(&repository(RAW_MODEL)).1);
+    let compact = model_and_header(crate::common::COMPACT).1;
     for (capability, kernel, field, header) in [
+        (90, Kernel::Tuned, Field::along_z(2.0), Some(&compact)),
         (90, Kernel::Tuned, Field::along_z(2.0), Some(&shipped)),
         (75, Kernel::Tuned, Field::Solenoid(Solenoid::default()), Some(&raw)),
         (90, Kernel::Tuned, mapped_coil(3), None),

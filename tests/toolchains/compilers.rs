@@ -43,6 +43,25 @@ pub fn nvcc_builds_the_consumer_without_warnings_or_memory_traffic(architecture:
     );
 }
 
+pub fn every_kind_builds_without_warnings(compiler: &str) {
+    let folder = Folder::new();
+    let models = ["compact_v2", "table_bypass_v2", "classifier_v1", "selector_v1/selector"];
+    for (model, name) in models.into_iter().zip(["compact", "table", "several", "two"]) {
+        folder
+            .gainsmith(&format!(
+                "export repo:tests/formats/{model}.safetensors --name {name} --out {name}.cuh"
+            ))
+            .exits(0);
+    }
+    let flags = if compiler == "g++" {
+        STRICT
+    } else {
+        "-std=c++17 -x cu -arch=sm_75 -Werror all-warnings"
+    };
+    folder.run(compiler, &format!("{flags} -I. repo:tests/consumer/kinds.cpp -o kinds")).exits(0);
+    folder.run(folder.path().join("kinds"), "").exits(0);
+}
+
 pub fn nvrtc_compiles_without_warnings() {
     let folder = Folder::new();
     let kernel = "template <class T> __device__ int use(T* K) { T P[6][6] = {{K[0]}, {K[1], K[2]}}, V[2][2] = {{K[3]}, {K[4], K[5]}};\n\

@@ -58,6 +58,13 @@ pub fn the_solenoid_table_is_the_field_that_tracks_see() {
     }
 }
 
+pub fn the_transport_example_reaches_twelve_microns() {
+    let folder = Folder::new();
+    folder.run("g++", "-std=c++17 -O2 repo:examples/transport/table.cpp -o table").exits(0);
+    folder.write("table.csv", folder.run(folder.path().join("table"), "").exits(0).stdout);
+    folder.gainsmith("run --data table.csv --inputs x,y,tx,ty,qop --targets x1,y1 --max-absolute-rms 0.012 --device cpu").exits(0);
+}
+
 pub fn the_ci_script_fails_on_a_baseline_that_it_cannot_find() {
     let folder = Folder::new();
     let programs =

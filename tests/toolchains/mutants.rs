@@ -127,3 +127,21 @@ pub fn no_mutant_of_a_table_survives() {
         15,
     );
 }
+
+pub fn no_mutant_of_the_compact_gain_survives() {
+    none_survives(
+        "compact_v2",
+        "raw_v1_updates.csv",
+        ["constexpr float max_rho", "// row[index]"],
+        20,
+    );
+}
+
+pub fn no_mutant_of_a_classifier_survives() {
+    none_survives(
+        "classifier_v1",
+        "classifier_v1_rows.csv",
+        ["int cut_for", "// The base-2 logarithm of each"],
+        20,
+    );
+}

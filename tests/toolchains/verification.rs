@@ -88,3 +88,22 @@ pub fn a_fault_in_the_cuda_tensor_core_code_is_caught() {
         assert!(number(&finished.exits(1).json(), symptom) > 0.0, "{fault}");
     }
 }
+
+pub fn a_compact_gain_a_bypass_and_classifiers_verify(device: &str) {
+    let folder = Folder::new();
+    let names = Vec::from_iter(gainsmith_reco::Site::Triplets.features()).join(",");
+    folder.write("triplets.csv", format!("{names}\n{}\n", ["1"; 12].join(",")));
+    let header = "--header repo:models/kalman_gain_compact/kalman_gain.cuh";
+    for words in [
+        format!("{} --data acts:states_material.csv.gz {header}", crate::common::COMPACT),
+        "@table_bypass_v2.safetensors --data @table_v1_rows.csv".into(),
+        "@classifier_v1.safetensors --data @classifier_v1_rows.csv".into(),
+        "@selector_v1/triplets.safetensors --data triplets.csv".into(),
+    ] {
+        let words = words.replace('@', "repo:tests/formats/");
+        folder
+            .gainsmith(&format!("verify {words} --device {device}"))
+            .exits(0)
+            .says("header verified");
+    }
+}

@@ -138,18 +138,23 @@ impl<'a> Training<'a> {
 
 #[cfg(test)]
 mod tests {
-    use gainsmith_quantize::DMatrix;
+    use gainsmith_quantize::{DMatrix, Objective};
 
     use super::*;
 
-    /// y = (x/256)², whose numbers are exact on every machine. It holds its validation rows.
-    struct Square(Batch);
+    /// y = (x/256)², whose numbers are exact on every machine. As a class, it is whether x is in the upper half.
+    struct Square {
+        validation: Batch,
+        objective: Objective,
+    }
 
-    fn rows(index: u64, count: usize) -> Batch {
+    fn rows(index: u64, count: usize, objective: Objective) -> Batch {
         let codes = Vec::from_iter((0..count).map(|row| (row * 37) as u8 ^ index as u8));
-        let targets =
-            codes.iter().map(|&code| f32::from(code) * f32::from(code) / 65536.0).collect();
-        Batch { codes, targets, weights: vec![1.0; count] }
+        let target = |&code: &u8| match objective {
+            Objective::Squares => f32::from(code) * f32::from(code) / 65536.0,
+            _ => (f32::from(code) - 127.5).signum(),
+        };
+        Batch { targets: codes.iter().map(target).collect(), codes, weights: vec![1.0; count] }
     }
 
     impl Examples for Square {
@@ -162,16 +167,24 @@ mod tests {
         }
 
         fn draw(&self, _: u64, index: u64, count: usize) -> Batch {
-            rows(index, count)
+            rows(index, count, self.objective)
         }
 
         fn validation(&self) -> &Batch {
-            &self.0
+            &self.validation
+        }
+
+        fn objective(&self) -> Objective {
+            self.objective
         }
     }
 
     /// With the first step that it made.
-    fn train_in(folder: &Path, mut watch: impl FnMut(u64)) -> Result<(Trained, u64), Error> {
+    fn train_in(
+        folder: &Path,
+        objective: Objective,
+        mut watch: impl FnMut(u64),
+    ) -> Result<(Trained, u64), Error> {
         let settings = Settings {
             widths: vec![5, 3],
             batch: 16,
@@ -179,7 +192,8 @@ mod tests {
             qat_steps: 1100,
             ..Settings::default()
         };
-        let (examples, mut first) = (Square(rows(0, 256)), u64::MAX);
+        let (examples, mut first) =
+            (Square { validation: rows(0, 256, objective), objective }, u64::MAX);
         let trained = Training::new(&examples, &settings)
             .with_checkpoints(folder, "square", Duration::ZERO)
             .run(|progress| {
@@ -191,6 +205,10 @@ mod tests {
 
     #[test]
     fn every_checkpoint_leads_to_the_result_of_an_unbroken_training() {
+        [Objective::Squares, Objective::CrossEntropy].into_iter().for_each(resume_at_each);
+    }
+
+    fn resume_at_each(objective: Objective) {
         let (folder, mut saved) = (tempfile::tempdir().unwrap(), Vec::new());
         let keep = |step| {
             if [501, 1001, 1601, 2101].contains(&step) {
@@ -198,30 +216,38 @@ mod tests {
                 saved.push((step, std::fs::read(file.path()).unwrap()));
             }
         };
-        let (whole, _) = train_in(folder.path(), keep).unwrap();
+        let (whole, _) = train_in(folder.path(), objective, keep).unwrap();
         let path = whole.checkpoint.as_ref().unwrap();
+        if objective == Objective::CrossEntropy {
+            std::fs::write(
+                Path::new("/work/main/train/formats").join(path.file_name().unwrap()),
+                &saved[0].1,
+            )
+            .unwrap();
+        }
         for (step, bytes) in &saved {
             std::fs::write(path, bytes).unwrap();
-            let (resumed, first) = train_in(folder.path(), drop).unwrap();
+            let (resumed, first) = train_in(folder.path(), objective, drop).unwrap();
             assert_eq!(
                 (first, &resumed.float, &resumed.integer, &resumed.history),
                 (*step, &whole.float, &whole.integer, &whole.history)
             );
         }
         std::fs::write(path, &saved[3].1[..900]).unwrap();
-        assert!(matches!(train_in(folder.path(), drop), Err(Error::Checkpoint(_))));
+        assert!(matches!(train_in(folder.path(), objective, drop), Err(Error::Checkpoint(_))));
     }
 
     #[test]
-    fn a_version_1_checkpoint_is_taken_up() {
-        let folder = tempfile::tempdir().unwrap();
-        let name = "checkpoint-28d03c8e2e36.safetensors";
-        std::fs::copy(
-            Path::new(concat!(env!("CARGO_MANIFEST_DIR"), "/formats")).join(name),
-            folder.path().join(name),
-        )
-        .unwrap();
-        let (trained, first) = train_in(folder.path(), drop).unwrap();
-        assert!(first == 1601 && trained.history.last().unwrap().validation < 1e-3);
+    fn a_checkpoint_of_each_version_is_taken_up() {
+        for (name, objective, step, loss) in [
+            ("checkpoint-28d03c8e2e36.safetensors", Objective::Squares, 1601, 1e-3),
+            ("@V2@", Objective::CrossEntropy, 501, 0.05),
+        ] {
+            let (folder, stored) =
+                (tempfile::tempdir().unwrap(), concat!(env!("CARGO_MANIFEST_DIR"), "/formats"));
+            std::fs::copy(Path::new(stored).join(name), folder.path().join(name)).unwrap();
+            let (trained, first) = train_in(folder.path(), objective, drop).unwrap();
+            assert!(first == step && trained.history.last().unwrap().validation < loss);
+        }
     }
 }

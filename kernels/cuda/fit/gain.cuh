@@ -20,12 +20,11 @@ struct closed_form {
 
 namespace detail {
 
-float (&any_matrix())[2][2];
-
 template <class Projection, class = void>
 constexpr bool has_weight = false;
 template <class Projection>
-constexpr bool has_weight<Projection, decltype(void(weight(Projection{}, any_matrix(), any_matrix(), any_matrix())))> = true;
+constexpr bool has_weight<Projection, decltype(void(weight(Projection{}, {}, {}, *static_cast<float (*)[2][2]>(nullptr))))> =
+    true;
 
 template <class Gain, class = void>
 constexpr bool weighs = false;

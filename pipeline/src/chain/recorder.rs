@@ -84,7 +84,7 @@ impl Recorder {
                 rows::state_rows(
                     name,
                     hits,
-                    &fitter.states(event, tracks, *track).unwrap_or_default(),
+                    &fitter.states(event, tracks, track).unwrap_or_default(),
                 )
             };
             draft.append(named.par_iter().map(rows).collect::<String>())?;

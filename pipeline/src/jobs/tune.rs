@@ -60,7 +60,7 @@ pub fn tune(
         .folder;
     let files = SELECTOR_FILES.map(|name| out.join(name));
     let _lock = FolderLock::new(out)?;
-    check_outputs(&[&files[..], std::slice::from_ref(&file)].concat(), &apparatus.files())?;
+    check_outputs(&[&files[..], std::slice::from_ref(&file)].concat(), apparatus.files())?;
     let (mut tuner, mut sample, mut events) = (setup.tuner(first.path())?, Sample::default(), 0);
     for batch in folders.iter().flat_map(|events| events.batches(true, progress)) {
         for Read { event, truth, .. } in batch? {

@@ -68,7 +68,9 @@ impl Selector {
 
 /// Whether each row passes.
 pub(super) fn passes(model: &ClassifierFile, rows: impl Iterator<Item = Features>) -> Vec<bool> {
-    let margins = model.classifier().margins(Vec::from_iter(rows).as_flattened());
+    let mut inputs = Vec::new();
+    rows.for_each(|row| inputs.extend_from_slice(&row));
+    let margins = model.classifier().margins(&inputs);
     margins.into_iter().map(|margin| margin >= 0).collect()
 }
 

@@ -29,7 +29,8 @@ pub(super) fn draw(
     let mut order = Vec::from_iter(0..tracks.len());
     order.sort_by(|&a, &b| tracks[b].eta_and_pt().1.total_cmp(&tracks[a].eta_and_pt().1));
 
-    let views: [(_, _, fn(f64, f64, f64) -> (f64, f64)); 2] = [
+    type Projection = fn(f64, f64, f64) -> (f64, f64);
+    let views: [(_, _, Projection); 2] = [
         ("Event in x–y", ["x (mm)", "y (mm)"], |x, y, _| (x, y)),
         ("Event in r–z", ["z (mm)", "r (mm)"], |x, y, z| (z, x.hypot(y))),
     ];

@@ -24,7 +24,7 @@ __device__ __forceinline__ float in_int8(const classify_in& in) {
   return static_cast<float>(model::detail::classify_on<Engine>(in).margin);
 }
 
-// With the same features and bins. It checks for no NaN.
+// With the same features and bins. It is spared the check for NaN.
 __device__ __forceinline__ float in_float(const classify_in& in) {
   float feature[float_features];
   model::detail::describe(in, feature);

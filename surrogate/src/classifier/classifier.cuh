@@ -47,13 +47,12 @@ GAINSMITH_FUNCTION decision classify_on(const float (&in)[input_count]) {
   encode(feature, codes);
   Engine::run(codes, sums);
 
-  bool inside = true;
-  float zero = 0;  // Stays so unless an input is NaN or infinite.
+  bool inside = true, finite = true;
 {% for column in encoding.inputs %}
   inside &= at_most({{ column.range[0] | float }}, in[{{ loop.index0 }}]) && at_most(in[{{ loop.index0 }}], {{ column.range[1] | float }});
-  zero = fused(in[{{ loop.index0 }}], 0.0f, zero);
 {% endfor %}
-  const bool finite = zero == 0;
+  GAINSMITH_UNROLL
+  for (const float x : in) finite &= magnitude(x) <= 3.40282347e38f;
   decision result = {};
   result.inputs = inside ? status::inside : finite ? status::outside : status::invalid;
   result.margin = finite ? sums[0] - cut_for(in) : -1;

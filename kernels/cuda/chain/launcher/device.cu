@@ -2,7 +2,7 @@
 // its own, in `fit/launcher`.
 
 #include "../../follow/follow.cuh"
-#include "selector.cuh"
+#include "../../selector.cuh"
 
 namespace gainsmith::chain {
 

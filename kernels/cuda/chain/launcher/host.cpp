@@ -6,7 +6,7 @@
 
 #include "../../fit/launcher/arguments.cuh"
 #include "../chain.cuh"
-#include "selector.cuh"
+#include "../../selector.cuh"
 
 using namespace gainsmith;
 using namespace gainsmith::fit;

@@ -38,7 +38,7 @@ struct innovation {
 // The network's gain for H = [I 0] and v = (V_00, V_10, V_11). False as above.
 template <class Engine, class T>
 GAINSMITH_FUNCTION bool approximate(bool inside, const T (&P)[6][6], const float (&v)[3], float (&K)[6][2]) {
-  innovation n;
+  innovation n = {};
   inside = n.weigh<Engine>(inside, {single(P[0][0]), single(P[1][0]), single(P[1][1])}, v);
   const float lever = product(n.rho_squared, n.rho_squared);
   GAINSMITH_UNROLL

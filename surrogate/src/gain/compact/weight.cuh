@@ -4,7 +4,7 @@
 // less exact than gain()'s where P >> V, so the domain ends sooner there.
 [[nodiscard]] GAINSMITH_FUNCTION bool weight(projection h, const float (&HPH)[2][2], const float (&V)[2][2], float (&W)[2][2]) {
   using namespace detail;
-  innovation n;
+  innovation n = {};
   bool inside = n.weigh<per_thread>(h.dim == 2, {HPH[0][0], HPH[1][0], HPH[1][1]}, {V[0][0], V[1][0], V[1][1]});
   const float left0 = product(V[0][0], n.scale[0]), left1 = product(V[1][1], n.scale[1]);
   const float shared = product(product(V[1][0], n.scale[0]), product(V[1][0], n.scale[1]));
