@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use gainsmith_events::{Candidates, Event, Folder, Geometry, Matching, Score};
 use gainsmith_files::{Result, Source};
-use gainsmith_reco::{Clusterer, Finder, HitFitter, Pitches, Tuning};
+use gainsmith_reco::{Clusterer, Counts, Finder, Found, HitFitter, Ntuplet, Pitches, Tuning};
 use gainsmith_tracking::{Detector, Field};
 
 const ROOT: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/..");
@@ -32,9 +32,13 @@ pub fn event(bytes: &[u8], parts: &[&str]) -> Result<()> {
     if let Ok(event) = event {
         let material = TUNING.material(&GEOMETRY);
         let fitter = HitFitter::new(&GEOMETRY, &FIELD, &material, HitFitter::PION_MASS);
-        for ids in tracks() {
-            fitter.fit(ids.iter().filter_map(|&id| event.hit(id).copied()).collect(), None);
-        }
+        let ntuplet = |ids: &[u64]| {
+            let position = |id| event.hits.binary_search_by_key(id, |hit| hit.id).ok();
+            let hits = ids.iter().filter_map(position).map(|hit| hit as u32).collect();
+            Ntuplet { hits, score: 0.0 }
+        };
+        let found = Found::new(tracks().map(ntuplet).collect(), Counts::default(), [0.0; 4]);
+        fitter.fit_ntuplets(&event, &found);
     }
     let truth = truth?;
     for mut score in [Matching::Tracks, Matching::Seeds].map(Score::new) {

@@ -40,7 +40,7 @@ impl Site {
         ["triplets", "ntuplets"][self as usize]
     }
 
-    /// The names of its features. `docs/networks.md` says what each is.
+    /// The names of its features. `docs/selector.md` says what each is.
     pub fn features(self) -> impl Iterator<Item = &'static str> {
         let own = match self {
             Self::Triplets => {
