@@ -30,7 +30,7 @@ pub struct Judge {
     sigma_ratios: Distribution,
 }
 
-/// `docs/gate.md` says what each means.
+/// `docs/selector.md` says what each means.
 #[derive(Clone, Debug, Serialize)]
 pub(crate) struct Metrics {
     conditions: Conditions,

@@ -1,4 +1,4 @@
-//! A classifier's figures. `docs/gate.md` says what each means.
+//! A classifier's figures. `docs/classifiers.md` says what each means.
 
 use serde::Serialize;
 
