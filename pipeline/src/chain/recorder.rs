@@ -80,7 +80,7 @@ impl Recorder {
             named.iter().map(|(name, _, track)| rows::track_row(name, track)),
         ))?;
         if let Some(draft) = &mut self.states.draft {
-            let rows = |(name, hits, track): &(String, Vec<Hit>, _)| {
+            let rows = |(name, hits, track): &(String, Vec<Hit>, &_)| {
                 rows::state_rows(
                     name,
                     hits,
