@@ -631,7 +631,7 @@ GAINSMITH_FUNCTION bool approximate(bool inside, const T (&P)[6][6], const float
     const float variance = single(P[i][i]);
     const float first = fused(fused(k1, n.s[1], negative(b0)), 2.0f, product(k0, n.s[0]));
     const float filtered = fused(k1, fused(b1, -2.0f, product(k1, n.s[2])), fused(k0, first, variance));
-    inside &= at_most(product(lever, variance), product(max_magnification, filtered)) && filtered <= 1e37f;
+    inside &= at_most(product(lever, variance), product(max_magnification, filtered)) && filtered <= 1e30f;
   }
   return inside;
 }

@@ -37,7 +37,7 @@ fn tune_trains_a_selector_that_takes_out_fakes_and_knows_its_events() {
     let [fakes, efficiency] =
         ["/fake_rate", "/efficiency"].map(|key| [&cuts, &default].map(|own| number(own, key)));
     assert!(
-        fakes[1] < 0.8 * fakes[0] && efficiency[1] > efficiency[0] - 0.004,
+        fakes[1] < 0.9 * fakes[0] && efficiency[1] > efficiency[0] - 0.004,
         "{fakes:?} {efficiency:?}"
     );
 

@@ -218,13 +218,6 @@ mod tests {
         };
         let (whole, _) = train_in(folder.path(), objective, keep).unwrap();
         let path = whole.checkpoint.as_ref().unwrap();
-        if objective == Objective::CrossEntropy {
-            std::fs::write(
-                Path::new("/work/main/train/formats").join(path.file_name().unwrap()),
-                &saved[0].1,
-            )
-            .unwrap();
-        }
         for (step, bytes) in &saved {
             std::fs::write(path, bytes).unwrap();
             let (resumed, first) = train_in(folder.path(), objective, drop).unwrap();
@@ -241,7 +234,7 @@ mod tests {
     fn a_checkpoint_of_each_version_is_taken_up() {
         for (name, objective, step, loss) in [
             ("checkpoint-28d03c8e2e36.safetensors", Objective::Squares, 1601, 1e-3),
-            ("@V2@", Objective::CrossEntropy, 501, 0.05),
+            ("checkpoint-acb342c70228.safetensors", Objective::CrossEntropy, 501, 0.05),
         ] {
             let (folder, stored) =
                 (tempfile::tempdir().unwrap(), concat!(env!("CARGO_MANIFEST_DIR"), "/formats"));

@@ -100,7 +100,7 @@ struct make_doublets {
     for_doublets_of(e, outer, [&](const doublet& made, u32 bucket) {
       const u32 at = own.starts[bucket]++;
       e.doublets[at] = made;
-      e.nodes[at] = {index, 0, 0, 0};
+      e.nodes[at] = {index, 0, 0, 0, 0, 0};
     });
   }
 };

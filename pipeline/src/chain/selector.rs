@@ -21,9 +21,9 @@ const FEWEST: usize = 60;
 /// The shares of the true candidates that are tried.
 const EFFICIENCIES: [f64; 9] = [0.9999, 0.9997, 0.9994, 0.999, 0.9985, 0.998, 0.997, 0.995, 0.99];
 /// The most that the n-tuplets' efficiency may have fallen after each site: above 1 GeV, and below.
-const MAX_LOSSES: [[f64; 2]; 2] = [[0.0002, 0.0004], [0.0005, 0.0015]];
-/// It may fall by this much for the fakes to be halved.
-const WORTH_HALF_THE_FAKES: [f64; 2] = [0.001, 0.003];
+const MAX_LOSSES: [[f64; 2]; 2] = [[0.0002, 0.0004], [0.001, 0.003]];
+/// No more tracks are given up once only this share of the fakes is left, since the following removes the rest.
+const ENOUGH: f64 = 0.5;
 
 /// What a selector is made from.
 pub(crate) struct Teacher<'a> {
@@ -49,7 +49,7 @@ impl Teacher<'_> {
         Ok((self.tables.selector, scores))
     }
 
-    /// The strictest that loses next to no track, if there is one.
+    /// The strictest that loses next to no track and is no stricter than it needs to be, if there is one.
     fn classifier(&self, site: Site, with_cuts: &Score) -> Result<Option<ClassifierFile>> {
         let (Self { sample, tables, physics, folder, progress }, name) = (self, site.name());
         let (rows, features) =
@@ -65,7 +65,7 @@ impl Teacher<'_> {
         let TrainedModel { model, checkpoint, .. } =
             TrainedModel::reported(data, &config, &limits, folder, *progress)?;
 
-        let (mut trial, mut best, mut fakes) = (tables.clone(), None, with_cuts.fake_rate());
+        let (mut trial, mut best) = (tables.clone(), None);
         for efficiency in EFFICIENCIES {
             config.classifier.efficiency = efficiency;
             let mut card = data.card(&config);
@@ -78,13 +78,11 @@ impl Teacher<'_> {
             let score = sample.score(&trial);
             let losses = [Score::efficiency, Score::efficiency_low_pt]
                 .map(|share| share(with_cuts).unwrap_or(0.0) - share(&score).unwrap_or(0.0));
-            let is_within = |most: [f64; 2]| losses[0] <= most[0] && losses[1] <= most[1];
-            let wants_fewer_fakes =
-                site == Site::Ntuplets && fakes > with_cuts.fake_rate().map(|share| 0.5 * share);
-            if is_within(MAX_LOSSES[site as usize])
-                || (wants_fewer_fakes && is_within(WORTH_HALF_THE_FAKES))
-            {
-                (best, fakes) = (Some(own), score.fake_rate());
+            if losses.iter().zip(MAX_LOSSES[site as usize]).all(|(&loss, most)| loss <= most) {
+                best = Some(own);
+                if score.fake_rate() <= with_cuts.fake_rate().map(|share| ENOUGH * share) {
+                    break;
+                }
             }
         }
         checkpoint.remove();

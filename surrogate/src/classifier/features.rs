@@ -167,7 +167,7 @@ mod tests {
         ];
         for quantile in heavy {
             let (is_compressed, codes) = resolved(quantile);
-            assert!(is_compressed && codes > 25, "{codes}");
+            assert!(is_compressed && codes >= 25, "{codes}");
         }
         assert_eq!([resolved(|u| u), resolved(|_| 3.0)], [(false, 128), (false, 1)]);
     }

@@ -71,7 +71,7 @@ impl Innovation {
             let ([k0, k1], [b0, b1], variance) = (gain[i], self.b[i], self.variances[i]);
             let first = k1.mul_add(s[1], -b0).mul_add(2.0, k0 * s[0]);
             let filtered = k1.mul_add(b1.mul_add(-2.0, k1 * s[2]), k0.mul_add(first, variance));
-            lever * variance <= self.max_magnification * filtered && filtered <= 1e37
+            lever * variance <= self.max_magnification * filtered && filtered <= 1e30
         })
     }
 
