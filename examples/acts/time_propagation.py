@@ -62,7 +62,9 @@ def add_seeds(sequencer: Any) -> None:
 def time_acts(geometry: Any, stepper: Any, covariance: bool) -> float:
     """Tracks per second. No step and no material is recorded."""
     events = SCENARIO.tracks // MUONS_PER_EVENT
-    sequencer = acts.examples.Sequencer(events=events, numThreads=1, trackFpes=False, logLevel=QUIET)
+    sequencer = acts.examples.Sequencer(
+        events=events, numThreads=1, trackFpes=False, logLevel=QUIET
+    )
     add_seeds(sequencer)
     propagator = acts.Propagator(stepper, acts.Navigator(trackingGeometry=geometry))
     propagation = acts.examples.PropagationAlgorithm(
