@@ -88,8 +88,9 @@ GAINSMITH_FIT_INLINE void fit_tuned(const batch& tracks, const settings<Field>& 
   const detail::strided storage = {own, 1};
 #endif
   detail::walk<filter, Gain, Field> track(tracks, setup, index, storage);
-  // The code of a network or a gradient overflows the instruction cache. Warps that keep in step fetch it once for all.
-  while (Gain::is_exact && Field::uniform ? track.goes_on() : detail::barrier(track.goes_on())) {
+  // The code of a large network or a gradient overflows the instruction cache. Warps that keep in step fetch it once for all.
+  constexpr bool is_short = (Gain::is_exact || detail::weighs<Gain>) && Field::uniform;
+  while (is_short ? track.goes_on() : detail::barrier(track.goes_on())) {
     track.update();
     track.predict();
   }

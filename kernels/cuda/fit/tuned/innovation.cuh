@@ -7,7 +7,6 @@
 #include "../formulas/estimate.cuh"
 #include "../formulas/geometry.cuh"
 #include "../formulas/hit.cuh"
-#include "../formulas/reflection.cuh"
 #include "../gain.cuh"
 
 namespace gainsmith::fit::detail {
@@ -75,12 +74,18 @@ struct innovation {
       const float second = gains[1][j] = A[0][j] * W[1][0] + A[1][j] * W[1][1];
       joseph[j][0] = (j == 0) - first * A[0][0] - second * A[1][0];
       joseph[j][1] = (j == 1) - first * A[0][1] - second * A[1][1];
-      joseph[j][2] = (first + second * noise.slope) * root(noise.variances[0]);
-      joseph[j][3] = second * root(noise.variances[1]);
+      joseph[j][2] = first + second * noise.slope, joseph[j][3] = second;
       pulls[j] = residual[j];
     }
-    triangulate<2, 4>(joseph);
-    shrink[0][0] = joseph[0][0], shrink[1][0] = joseph[1][0], shrink[1][1] = joseph[1][1];
+    // Gram-Schmidt makes it triangular, with the noise's variances as the weights of the last two columns.
+    const auto overlap = [&](const float (&a)[4], const float (&b)[4]) {
+      return a[0] * b[0] + a[1] * b[1] + a[2] * noise.variances[0] * b[2] + a[3] * noise.variances[1] * b[3];
+    };
+    const float squares = overlap(joseph[0], joseph[0]), inverse = inverse_root(squares);
+    shrink[0][0] = squares * inverse, shrink[1][0] = overlap(joseph[0], joseph[1]) * inverse;
+    GAINSMITH_FIT_UNROLL
+    for (int k = 0; k < 4; ++k) joseph[1][k] -= shrink[1][0] * inverse * joseph[0][k];
+    shrink[1][1] = root(overlap(joseph[1], joseph[1]));
     chi2 = residual[0] * (residual[0] * W[0][0] + 2 * residual[1] * W[1][0]) + square(residual[1]) * W[1][1];
     return valid = true;
   }
