@@ -26,9 +26,12 @@ impl Layout {
                 half_sizes: table.columns(["module_minhu", "module_maxhu", "module_hv"])?,
             });
         }
-        let [id, kind, _] = table.columns(["geometry_id", "bounds_type", "bound_param3"])?;
-        let bounds = (0..7).map_while(|index| table.column(&format!("bound_param{index}")).ok());
-        Ok(Self::Acts { id, kind, bounds: bounds.collect() })
+        let [id, kind] = table.columns(["geometry_id", "bounds_type"])?;
+        // Only an annulus needs more than four.
+        let mut bounds = (0..7).map(|index| table.column(&format!("bound_param{index}")));
+        let needed = bounds.by_ref().take(4).collect::<Result<Vec<_>>>()?;
+        let bounds = needed.into_iter().chain(bounds.map_while(Result::ok)).collect();
+        Ok(Self::Acts { id, kind, bounds })
     }
 
     /// A module's identifier, the surfaces that cover it, and its resolution.
@@ -148,4 +151,22 @@ pub(super) fn read(source: Source) -> Result<Detector> {
         warnings: warnings.chain(table.warnings()).collect(),
         ..Detector::new(modules, sensors)
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_missing_column_of_bounds_is_named() {
+        let file = "geometry_id,volume_id,module_id,cx,cy,cz,rot_xu,rot_yu,rot_zu,rot_xv,rot_yv,rot_zv,\
+                    bounds_type,bound_param0,bound_param1,bound_param2,bound_param3\n\
+                    1,1,1,0,0,100,1,0,0,0,1,0,6,-5,-5,5,5\n";
+        let read = |text: String| read(Source::from_bytes("detectors.csv", text.into_bytes()));
+        assert_eq!(read(file.into()).unwrap().modules().len(), 1);
+        for column in (0..4).map(|index| format!("bound_param{index}")) {
+            let message = read(file.replace(&column, "other")).unwrap_err().to_string();
+            assert!(message.contains(&format!("`{column}`")), "{message}");
+        }
+    }
 }
