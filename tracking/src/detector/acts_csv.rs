@@ -27,10 +27,10 @@ impl Layout {
             });
         }
         let [id, kind] = table.columns(["geometry_id", "bounds_type"])?;
-        // Only an annulus needs more than four.
-        let mut bounds = (0..7).map(|index| table.column(&format!("bound_param{index}")));
-        let needed = bounds.by_ref().take(4).collect::<Result<Vec<_>>>()?;
-        let bounds = needed.into_iter().chain(bounds.map_while(Result::ok)).collect();
+        let needed = ["bound_param0", "bound_param1", "bound_param2", "bound_param3"];
+        let mut bounds = table.columns(needed)?.to_vec();
+        // Only an annulus has more.
+        bounds.extend((4..7).map_while(|index| table.column(&format!("bound_param{index}")).ok()));
         Ok(Self::Acts { id, kind, bounds })
     }
 
