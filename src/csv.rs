@@ -3,20 +3,25 @@
 use std::fmt::Write;
 
 use anyhow::Result;
-use csv::{QuoteStyle, WriterBuilder};
+use gainsmith_pipeline::columnar::{Cell, TableDraft, Type};
+use rayon::prelude::*;
 
 use crate::terminal;
 
 /// Prints the header and then each chunk, for as long as anyone reads them. The header waits for the
-/// first rows, so that a file that is refused at once prints nothing.
+/// first rows, so that a file that is refused at once prints nothing. A number has the shortest text that reads back
+/// as it, with an exponent unless its column is among the `plain`.
 pub fn print(
-    names: &[String],
-    chunks: impl Iterator<Item = gainsmith_pipeline::Result<Vec<String>>>,
+    columns: &[(String, Type)],
+    plain: &[usize],
+    chunks: impl Iterator<Item = gainsmith_pipeline::Result<Vec<Cell>>>,
 ) -> Result<()> {
-    let mut header = Some(header(names)?);
-    for rows in chunks {
+    let names = Vec::from_iter(columns.iter().map(|(name, _)| name.clone()));
+    let mut header = Some(TableDraft::csv_header(&names));
+    for cells in chunks {
+        let rows: Vec<_> = cells?.par_chunks(names.len()).map(|row| line(row, plain)).collect();
         // As one text, a chunk takes one write.
-        let rows = Some(rows?).filter(|rows| !rows.is_empty()).map(|rows| rows.join("\n"));
+        let rows = (!rows.is_empty()).then(|| rows.join("\n"));
         terminal::print_lines(header.take().into_iter().chain(rows))?;
         if terminal::is_stdout_closed() {
             break;
@@ -25,34 +30,18 @@ pub fn print(
     terminal::print_lines(header)
 }
 
-/// Each name is one cell of text, which no spreadsheet takes for a formula or cuts at a semicolon.
-fn header(names: &[String]) -> Result<String> {
-    let style = if names.iter().any(|name| name.contains(';')) {
-        QuoteStyle::Always
-    } else {
-        QuoteStyle::Necessary
-    };
-    let mut writer = WriterBuilder::new().quote_style(style).from_writer(Vec::new());
-    writer.write_record(names.iter().map(|name| {
-        let guard = if name.trim_start().starts_with(['=', '+', '-', '@']) { "'" } else { "" };
-        format!("{guard}{}", name.replace(char::is_control, " "))
-    }))?;
-    Ok(String::from_utf8(writer.into_inner()?)?.trim_end_matches('\n').to_owned())
-}
-
-/// Appends a comma and the shortest text that reads back as this number, in its precision.
-pub fn push_number(row: &mut String, value: f64, single: bool) {
-    let _ = if single { write!(row, ",{:e}", value as f32) } else { write!(row, ",{value:e}") };
-}
-
-#[cfg(test)]
-mod tests {
-    #[test]
-    fn a_name_stays_one_cell_of_text() {
-        let header = |names: &[&str]| {
-            super::header(&Vec::from_iter(names.iter().map(|&name| name.into()))).unwrap()
+fn line(row: &[Cell], plain: &[usize]) -> String {
+    let mut line = String::new();
+    for (at, cell) in row.iter().enumerate() {
+        let _ = match cell {
+            Cell::Null | Cell::Other(_) => write!(line, ","),
+            Cell::Whole(number) => write!(line, ",{number}"),
+            Cell::Single(x) if plain.contains(&at) => write!(line, ",{x}"),
+            Cell::Double(x) if plain.contains(&at) => write!(line, ",{x}"),
+            Cell::Single(x) => write!(line, ",{x:e}"),
+            Cell::Double(x) => write!(line, ",{x:e}"),
+            Cell::Text(text) => write!(line, ",{text}"),
         };
-        assert_eq!(header(&["y", "=1+1", "-\"x\",\n2"]), "y,'=1+1,\"'-\"\"x\"\", 2\"");
-        assert_eq!(header(&["a;=b"]), "\"a;=b\"");
     }
+    line.split_off(1)
 }

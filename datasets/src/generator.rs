@@ -22,8 +22,8 @@ use crate::{Dataset, Error, Layout, Origin, Physics, Recipe, Track};
 const CHUNK: u64 = 512;
 const CHECKPOINT_INTERVAL: Duration = Duration::from_millis(500);
 
-/// One of several disjoint parts of a recipe's tracks, written `I/N` with I from 0 to N − 1.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+/// One of several disjoint parts of a job's tracks, events or trials, written `I/N` with I from 0 to N − 1.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub struct Shard {
     index: u32,
     count: u32,
@@ -33,9 +33,20 @@ impl Shard {
     /// All the tracks.
     pub const WHOLE: Self = Self { index: 0, count: 1 };
 
-    fn serials(self, tracks: u64) -> Range<u64> {
+    /// I.
+    pub fn index(self) -> u32 {
+        self.index
+    }
+
+    /// N.
+    pub fn count(self) -> u32 {
+        self.count
+    }
+
+    /// The positions of its own among so many.
+    pub fn range(self, all: u64) -> Range<u64> {
         let border =
-            |index: u32| (u128::from(tracks) * u128::from(index) / u128::from(self.count)) as u64;
+            |index: u32| (u128::from(all) * u128::from(index) / u128::from(self.count)) as u64;
         border(self.index)..border(self.index + 1)
     }
 }
@@ -72,7 +83,7 @@ impl<'a> Generator<'a> {
         let detector = recipe.load_detector()?;
         warnings.extend(detector.warnings_in(&field));
         let physics = Arc::new(Physics { field, mass: recipe.gun.mass });
-        Ok(Self { recipe, serials: shard.serials(recipe.tracks), detector, physics, warnings })
+        Ok(Self { recipe, serials: shard.range(recipe.tracks), detector, physics, warnings })
     }
 
     /// What the user should know of the detector and the field.

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
 use crate::truth::Link;
@@ -18,7 +18,7 @@ const ETA_EDGES: [f64; 13] =
 const PT_EDGES: [f64; 13] = [0.2, 0.3, 0.4, 0.5, 0.6, 0.8, 1.0, 1.5, 2.0, 3.0, 5.0, 10.0, 100.0];
 
 /// When a track is a particle's.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub enum Matching {
     /// More than half of its hits are the particle's, and it has more than half of the particle's.
@@ -45,7 +45,7 @@ pub enum Verdict {
 pub struct UnknownHit(pub u64);
 
 /// A share in one interval of η or pT.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Bin {
     /// Its edges.
@@ -57,7 +57,7 @@ pub struct Bin {
 }
 
 /// A share against η and against pT.
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Histograms {
     /// From −3 to 3.
@@ -86,6 +86,14 @@ impl Histograms {
             bins.iter_mut().filter(is_own).for_each(|bin| bin.add(counts));
         }
     }
+
+    /// Adds the entries of others.
+    pub fn absorb(&mut self, other: &Self) {
+        let pairs = self.by_eta.iter_mut().zip(&other.by_eta);
+        pairs
+            .chain(self.by_pt.iter_mut().zip(&other.by_pt))
+            .for_each(|(own, more)| own.absorb(more));
+    }
 }
 
 impl Bin {
@@ -99,10 +107,14 @@ impl Bin {
     fn add(&mut self, counts: bool) {
         (self.all, self.counted) = (self.all + 1, self.counted + usize::from(counts));
     }
+
+    fn absorb(&mut self, other: &Self) {
+        (self.all, self.counted) = (self.all + other.all, self.counted + other.counted);
+    }
 }
 
 /// The figures of the events so far.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Score {
     matching: Matching,
     events: usize,
@@ -184,6 +196,19 @@ impl Score {
             particle.into_iter().for_each(|particle| self.count(particle, found));
         }
         Ok(verdicts)
+    }
+
+    /// Adds the figures of other events.
+    pub fn absorb(&mut self, other: &Self) {
+        self.events += other.events;
+        self.tracks += other.tracks;
+        self.fakes += other.fakes;
+        self.duplicates += other.duplicates;
+        self.hard.absorb(&other.hard);
+        self.soft.absorb(&other.soft);
+        self.efficiencies.absorb(&other.efficiencies);
+        self.weight = self.weight.zip(other.weight).map(|(own, more)| own + more);
+        self.shares_hits |= other.shares_hits;
     }
 
     /// The share of the particles above 1 GeV that a track matches.

@@ -13,7 +13,6 @@
 mod header;
 mod name;
 mod onnx;
-mod onnx_schema;
 mod render;
 
 pub use header::{Freshness, Header, freshness};

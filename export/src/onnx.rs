@@ -1,11 +1,11 @@
 //! The integer network as an ONNX graph.
 
+use gainsmith_files::onnx::{
+    Attribute, Entry, FLOAT, Graph, INT32, Message, Model, Node, OperatorSet, Tensor, UINT8,
+    ValueInfo,
+};
 use gainsmith_quantize::IntLayer;
 use gainsmith_surrogate::{AnyModel, Kind};
-use prost::Message;
-
-use crate::onnx_schema::{Attribute, Entry, Graph, Model, Node, OperatorSet, Tensor, ValueInfo};
-use crate::onnx_schema::{FLOAT, INT32, UINT8};
 
 const IR_VERSION: i64 = 7;
 const OPSET: i64 = 13;
@@ -123,7 +123,7 @@ impl Chain<'_> {
             output: vec![result.clone()],
             name: result,
             op_type: operator.into(),
-            attribute: Vec::new(),
+            ..Node::default()
         })
     }
 }

@@ -25,6 +25,8 @@ advice! {
     STATE_PITCH = "state the size of its cells",
     MIRROR_MAP = "have the map mirrored",
     CHOOSE_STATE_DICT = "choose the state dict by its key",
+    STATE_ACTIVATIONS = "state its activations",
+    NAME_A_LABEL = "name the column of the labels",
     CHOOSE_OUTPUT = "choose another place to write to",
     GIVE_TUNING = "give a tuning, made from events with truth or stating the material",
     USE_GPU = "run it on a GPU",

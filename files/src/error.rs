@@ -38,6 +38,9 @@ impl Error {
 
     /// Adds what the place holds, such as the name of its column.
     pub fn about(self, subject: impl Display) -> Self {
+        if self.cause.contains(&format!("column {subject}: ")) {
+            return self;
+        }
         Self { cause: format!("{} (for {subject})", self.cause), ..self }
     }
 }

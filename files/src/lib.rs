@@ -15,10 +15,14 @@
 pub mod advice;
 pub mod arrays;
 mod atomic;
+pub mod columnar;
 mod digest;
 mod error;
+mod foreign;
 mod limits;
 mod lock;
+#[doc(hidden)]
+pub mod onnx;
 mod outputs;
 mod settings;
 mod source;
@@ -28,6 +32,7 @@ pub mod tensors;
 pub use atomic::{Draft, Staged, remove, write};
 pub use digest::{Sha256, sha256};
 pub use error::{Error, Result};
+pub use foreign::Foreign;
 pub use lock::FolderLock;
 pub use outputs::{Outputs, check_outputs};
 pub use settings::{Invalid, Validate, read_toml};

@@ -7,6 +7,10 @@ pub const LINE_BYTES: usize = 1 << 20;
 pub const PREAMBLE_LINES: usize = 50;
 pub const COLUMNS: usize = 16_384;
 pub const LINES: usize = 2_000_000_000;
+pub const PARQUET_BYTES: u64 = 1 << 40;
+/// The largest network takes 19 MB in double precision.
+pub const ONNX_BYTES: u64 = 64 << 20;
+pub const ONNX_PARTS: usize = 100_000;
 /// A file of arrays, and what a zip archive holds.
 pub const ARRAY_BYTES: u64 = 2 << 30;
 /// The numbers in a file of arrays, each of which takes eight bytes once it is read.

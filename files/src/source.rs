@@ -8,7 +8,7 @@ use encoding_rs_io::DecodeReaderBytesBuilder;
 use flate2::read::MultiGzDecoder;
 use serde::Deserialize;
 
-use crate::{Error, Result, limits};
+use crate::{Error, Foreign, Result, columnar, limits};
 
 const GZIP_MAGIC: [u8; 2] = [0x1f, 0x8b];
 /// Enough for the length and the opening brace of a safetensors header.
@@ -61,7 +61,11 @@ impl Source {
         if path == Path::new("-") {
             return Self::from_reader(path, io::stdin());
         }
-        let file = File::open(path).map_err(|e| Error::new(path, format!("cannot open: {e}")))?;
+        if columnar::is_lent(path) {
+            return Ok(Self::from_bytes(path, []));
+        }
+        let file = File::open(path).or_else(|e| root_file_of(path).ok_or(e));
+        let file = file.map_err(|e| Error::new(path, format!("cannot open: {e}")))?;
         let seekable =
             file.try_clone().ok().filter(|file| file.metadata().is_ok_and(|m| m.is_file()));
         Self { seekable, ..Self::peek(path, Box::new(file))? }.unpacked()
@@ -91,6 +95,11 @@ impl Source {
     /// Whether the input starts like safetensors: a small 64-bit length, then a JSON object.
     pub fn is_tensor_file(&self) -> bool {
         matches!(self.head[..], [_, _, _, _, 0, 0, 0, 0, b'{', ..])
+    }
+
+    /// The format of another program, if the input starts like one.
+    pub fn foreign(&self) -> Option<Foreign> {
+        Foreign::of(&self.head).filter(|_| !self.is_tensor_file())
     }
 
     /// Whether the input holds nothing, or only a byte order mark and a line break or two.
@@ -154,6 +163,13 @@ impl Source {
         rest.by_ref().take(HEAD_BYTES).read_to_end(&mut head).map_err(|e| unreadable(path, &e))?;
         Ok(Self { rest, ..Self::from_bytes(path, head) })
     }
+}
+
+/// The file of a name like `file.root:tree`.
+fn root_file_of(name: &Path) -> Option<File> {
+    let (path, _) = name.to_str()?.rsplit_once(':')?;
+    let head = Source::peek(name, Box::new(File::open(path).ok()?)).ok()?;
+    (head.foreign() == Some(Foreign::Root)).then(|| File::open(path).ok())?
 }
 
 /// Gunzips, up to the limit on inflation. What `Take` has left counts the packed bytes.

@@ -74,6 +74,8 @@ pub struct TableSettings {
 }
 
 impl Subject {
+    pub const ALL: [Self; 3] = [Self::Gain, Self::Table, Self::Classifier];
+
     /// The table that holds its thresholds.
     pub fn gate(self) -> &'static str {
         ["gate", "table_gate", "classifier_gate"][self as usize]

@@ -1,10 +1,11 @@
 //! The end that `run` and `quantize` share: a model becomes a verified header, and four files.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use gainsmith_device::{Device, Error};
 use gainsmith_export::{Header, Name};
-use gainsmith_files::{Draft, FolderLock, Outputs};
+use gainsmith_files::columnar::{Cell, TableDraft, Type};
+use gainsmith_files::{Draft, FolderLock, Outputs, check_outputs};
 use gainsmith_kernels::{Target, Verification};
 use gainsmith_report::Evaluation;
 use gainsmith_surrogate::Kind;
@@ -120,6 +121,21 @@ impl Destination {
         checkpoint.remove();
         Ok(Delivery { model, evaluation, header: check })
     }
+}
+
+/// Writes whole rows, some at a time, as CSV or Parquet by the file's name. It replaces none of `inputs`, and on an
+/// error nothing. Returns the number of rows.
+pub fn write_table<'a>(
+    path: &Path,
+    columns: &[(String, Type)],
+    mut rows: impl Iterator<Item = Result<Vec<Cell>>>,
+    inputs: impl IntoIterator<Item = &'a PathBuf>,
+) -> Result<u64> {
+    check_outputs(&[path.to_owned()], inputs)?;
+    let mut table = TableDraft::new(path, columns)?;
+    rows.try_for_each(|cells| Ok::<_, crate::Error>(table.append(cells?)?))?;
+    let count = table.rows();
+    Ok(table.finish()?.commit().map(|()| count)?)
 }
 
 /// Writes all of these files, or none.

@@ -1,6 +1,8 @@
 //! Why a job gave no result.
 
 use std::fmt::Display;
+use std::panic::{AssertUnwindSafe, catch_unwind, set_hook};
+use std::sync::Mutex;
 
 use gainsmith_files::Invalid;
 
@@ -43,4 +45,16 @@ impl Error {
     pub(crate) fn unsuitable(subject: impl Display, cause: impl Display) -> Self {
         Self::Unsuitable { subject: subject.to_string(), cause: cause.to_string() }
     }
+}
+
+/// For a front end: runs a job, and gives a message in place of a panic. From then on no panic of this process
+/// prints anything, since a reader turns those of its library into errors.
+#[doc(hidden)]
+pub fn without_panics<T>(job: impl FnOnce() -> T) -> std::result::Result<T, String> {
+    static LATEST: Mutex<String> = Mutex::new(String::new());
+    set_hook(Box::new(|panic| drop(LATEST.lock().map(|mut text| *text = panic.to_string()))));
+    catch_unwind(AssertUnwindSafe(job)).map_err(|_| {
+        let panic = LATEST.lock().map(|text| text.clone()).unwrap_or_default();
+        format!("a fault in gainsmith itself; please report it: {panic}")
+    })
 }

@@ -29,17 +29,19 @@ mod device;
 mod error;
 mod jobs;
 mod progress;
+mod shard;
 mod training;
 
 pub use chain::{Apparatus, Selection, Wanted};
 pub use config::{Config, TableSettings};
 pub use data::Data;
-pub use delivery::{Delivery, Destination, HeaderCheck};
-pub use error::{Error, Result};
+pub use delivery::{Delivery, Destination, HeaderCheck, write_table};
+pub use error::{Error, Result, without_panics};
 pub use gainsmith_datasets::{BadRows, FieldChoice, Shard};
 pub use gainsmith_device::Device;
 pub use gainsmith_events::{BeamSpot, Collisions, Matching, Score};
 pub use gainsmith_export::Name;
+pub use gainsmith_files::columnar::{self, TableFormat};
 pub use gainsmith_files::{DecimalMark, Dialect, FirstRow, advice};
 pub use gainsmith_kernels::Verification;
 pub use gainsmith_reco::Pitches;
@@ -49,7 +51,7 @@ pub use gainsmith_surrogate::{EncodingKind, Kind, Loss};
 pub use gainsmith_tracking::{Axis, MapOptions, Unit};
 pub use gainsmith_train::Schedule;
 pub use jobs::{
-    bench, export, find, fit, gate, generate, headers, inspect, predict, quantize, reconstruct,
-    run, score, simulate, sweep, train, tune, verify,
+    bench, export, find, fit, gate, generate, headers, inspect, merge, predict, quantize,
+    reconstruct, run, score, simulate, sweep, train, tune, verify,
 };
 pub use progress::{Progress, Silent};

@@ -17,6 +17,10 @@ pub trait Progress: Sync {
 
     /// That work has ended, well or not.
     fn end(&self) {}
+
+    /// Called between short pieces of any long work. To stop the job, unwind from here or from
+    /// [`reach`](Self::reach) with [`std::panic::resume_unwind`]: it leaves what Ctrl-C would.
+    fn tick(&self) {}
 }
 
 /// Hears nothing, not even warnings.

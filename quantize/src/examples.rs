@@ -24,6 +24,9 @@ pub enum Objective {
     /// targets are one-hot. A row has a weight for each of the two. Labels are noisy, so training keeps the
     /// network that does best on the validation rows.
     CrossEntropy,
+    /// The targets are another classifier's probabilities, and the loss is the Kullback–Leibler divergence from them.
+    /// One output is a log-odds, and several go through a softmax. A row has one weight.
+    Divergence,
 }
 
 /// What a network learns. In a regression a row's loss is Σₖ wₖ (e · dₖ)², with e the error of the outputs, w the

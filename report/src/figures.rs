@@ -1,16 +1,16 @@
 //! The figures that the pages of all kinds share.
 
 use gainsmith_quantize::LossPoint;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use crate::chart::Axis::{Linear, Logarithmic};
 use crate::chart::{Axis, BLUE, Chart, GREEN, GREY, ORANGE, Series, Style};
 use crate::{Quantiles, Stages};
 
-#[derive(Serialize)]
+#[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct Figure {
     pub title: String,
-    pub caption: &'static str,
+    pub caption: String,
     /// `None` where there is nothing to draw.
     pub svg: Option<String>,
 }
@@ -22,7 +22,11 @@ pub(crate) fn figure(
     y: Axis,
     series: Vec<Series>,
 ) -> Figure {
-    Figure { title: title.to_owned(), caption, svg: Chart { x, y, series }.svg() }
+    Figure {
+        title: title.to_owned(),
+        caption: caption.to_owned(),
+        svg: Chart { x, y, series }.svg(),
+    }
 }
 
 pub(crate) fn series(

@@ -2,7 +2,7 @@
 
 use minijinja::context;
 use minijinja::value::Serde;
-use serde::Serialize;
+use serde::{Deserialize, Deserializer, Serialize};
 
 use crate::chart::Axis::Logarithmic;
 use crate::chart::{BLUE, GREY, ORANGE, Style};
@@ -10,7 +10,7 @@ use crate::figures::{figure, series};
 use crate::page;
 
 /// One model of the grid.
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Trial {
     /// Its folder.
@@ -18,6 +18,7 @@ pub struct Trial {
     /// Its cost, or 0 if its training diverged.
     pub dp4a: usize,
     /// The MSE of a gain, the worst rms error of a table, or a fake rate. NaN if its training diverged.
+    #[serde(deserialize_with = "null_as_nan")]
     pub error: f64,
     /// Why it does not pass: the checks that it fails, or what stopped its training.
     pub faults: Vec<String>,
@@ -30,6 +31,10 @@ impl Trial {
     pub fn new(name: String, dp4a: usize, error: f64, faults: Vec<String>) -> Self {
         Self { name, dp4a, error, faults, pareto: false }
     }
+}
+
+fn null_as_nan<'a, D: Deserializer<'a>>(json: D) -> Result<f64, D::Error> {
+    Ok(Option::deserialize(json)?.unwrap_or(f64::NAN))
 }
 
 /// Its serialised form is `sweep.json`.

@@ -2,6 +2,8 @@
 
 use std::collections::BTreeMap;
 
+use serde::{Deserialize, Serialize};
+
 /// A distribution is exact up to this many values.
 const EXACT_VALUES: usize = 1 << 16;
 
@@ -67,7 +69,7 @@ impl Distribution {
 }
 
 /// How a variable is cut into bins.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub(crate) enum Binning {
     /// This wide.
     Linear(f64),
@@ -77,7 +79,7 @@ pub(crate) enum Binning {
 
 /// A summary for each bin of a variable. Extreme values join the outermost of a few dozen bins,
 /// so that none is lost.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Bins<T> {
     binning: Binning,
     bins: BTreeMap<i32, T>,
@@ -94,6 +96,11 @@ impl<T: Default> Bins<T> {
             Binning::Logarithmic(steps) => value.log10() * steps,
         };
         self.bins.entry(position.floor().clamp(-24.0, 24.0) as i32).or_default()
+    }
+
+    /// Adds each bin of others that are cut alike to its own.
+    pub fn absorb(&mut self, other: Self, add: impl Fn(&mut T, T)) {
+        other.bins.into_iter().for_each(|(at, more)| add(self.bins.entry(at).or_default(), more));
     }
 
     /// The bins that were used, in order, each made from its edges and its summary.

@@ -2,10 +2,10 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use clap::Args;
-use gainsmith_pipeline::{Device, find};
+use gainsmith_pipeline::{Device, Shard, TableFormat, find};
 
 use super::Outcome;
-use crate::flags::{FindFlags, WantedFlags};
+use crate::flags::{FindFlags, WantedFlags, named};
 use crate::terminal::{self, Terminal};
 
 #[derive(Args)]
@@ -21,6 +21,12 @@ pub struct Find {
     /// The folder for track_hits.csv, tracks.csv, metrics.json and report.html
     #[arg(long, value_name = "DIR")]
     out: PathBuf,
+    /// That of the tables of tracks and hits
+    #[arg(long, value_name = "csv|parquet", value_parser = named::<TableFormat>, default_value = "csv")]
+    format: TableFormat,
+    /// Take only part I of N of the events, counted from 0. `merge` joins the parts
+    #[arg(long, value_name = "I/N")]
+    shard: Option<Shard>,
     #[command(flatten)]
     wanted: WantedFlags,
 }
@@ -38,6 +44,7 @@ impl Find {
             self.out,
         );
         (options.tuning, options.device) = (self.find.tuning, self.device);
+        (options.format, options.shard) = (self.format, self.shard);
         options.selector = self.find.selector.read();
         self.wanted.apply(&mut options.wanted);
         Ok(options)

@@ -3,17 +3,19 @@ use std::path::PathBuf;
 
 use anyhow::{Result, bail, ensure};
 use clap::Args;
+use gainsmith_pipeline::columnar::{Cell, Type};
 use gainsmith_pipeline::fit::{self, Fitted, Kernel};
-use gainsmith_pipeline::{Apparatus, Device, FieldChoice};
-use rayon::prelude::*;
+use gainsmith_pipeline::{Apparatus, Device, FieldChoice, TableFormat, write_table};
 
 use super::Outcome;
 use crate::csv;
-use crate::flags::{CellFlags, DataFlag, MapFlags, set, unless_exact};
+use crate::flags::{CellFlags, DataFlag, MapFlags, named, set, unless_exact};
 use crate::terminal::{self, Terminal};
 
 /// Each stands for six columns: the smoothed first state, the last filtered one, and their errors.
 const VECTORS: [&str; 4] = ["x", "last_x", "sigma", "last_sigma"];
+/// The position of the one column that is printed without an exponent.
+const CHI2: usize = 2;
 
 #[derive(Args)]
 #[command(after_help = "Examples:
@@ -47,6 +49,10 @@ pub struct Fit {
     /// On a GPU: the most tracks in one batch [default: 65536]
     #[arg(long, value_name = "N")]
     batch: Option<NonZeroUsize>,
+    /// A file for the rows, as Parquet if it ends in .parquet [default: print them as CSV]. With --candidates, the
+    /// folder for track_hits.csv, tracks.csv, metrics.json and report.html
+    #[arg(long, value_name = "FILE|DIR")]
+    out: Option<PathBuf>,
     #[command(flatten)]
     hits: HitFlags,
 }
@@ -64,9 +70,9 @@ struct HitFlags {
     /// What `gainsmith tune` wrote, or a file that states the material [default: the detector's own]
     #[arg(long, value_name = "DIR|FILE", requires = "candidates")]
     tuning: Option<PathBuf>,
-    /// The folder for track_hits.csv, tracks.csv, metrics.json and report.html
-    #[arg(long, value_name = "DIR", requires = "candidates")]
-    out: Option<PathBuf>,
+    /// That of the tables of tracks and hits [default: csv]
+    #[arg(long, value_name = "csv|parquet", value_parser = named::<TableFormat>, requires = "candidates")]
+    format: Option<TableFormat>,
     /// Also write track_states.csv, with each hit's smoothed state and unbiased residual
     #[arg(long, requires = "candidates")]
     states: bool,
@@ -89,13 +95,14 @@ impl Fit {
                 candidates: Some(candidates),
                 detector: Some(detector),
                 tuning,
-                out: Some(out),
+                format,
                 states,
                 cells,
             },
             Some(field),
             [data],
-        ) = (self.hits, self.field, &self.data.data().files[..])
+            Some(out),
+        ) = (self.hits, self.field, &self.data.data().files[..], self.out)
         else {
             bail!("`--candidates` takes one folder of events as `--data`");
         };
@@ -108,6 +115,7 @@ impl Fit {
         (options.tuning, options.states) = (tuning, states);
         (options.gain, options.device) = (unless_exact(self.gain), self.device);
         set(&mut options.kernel, self.kernel);
+        set(&mut options.format, format);
         self.map.apply(&mut options.apparatus.map);
         set(&mut options.mass, self.mass);
         terminal::print(fit::fit_candidates(&options, &Terminal)?.summary())?;
@@ -123,29 +131,43 @@ impl Fit {
         set(&mut options.outlier_chi2, self.outlier_chi2);
         set(&mut options.kernel, self.kernel);
 
-        let vectors = VECTORS.iter().flat_map(|name| (0..6).map(move |i| format!("{name}{i}")));
-        let leading = ["track", "status", "chi2", "ndf"].map(String::from);
-        let names = Vec::from_iter(leading.into_iter().chain(vectors).chain(["outliers".into()]));
         let fits = fit::fit(&options, &Terminal)?;
         let single = fits.is_single();
-        csv::print(
-            &names,
-            fits.map(|tracks| Ok(tracks?.par_iter().map(|track| row(track, single)).collect())),
-        )?;
+        let rows = fits.map(|tracks| Ok(tracks?.iter().flat_map(|own| row(own, single)).collect()));
+        if let Some(out) = self.out {
+            let inputs = options.data.files.iter().chain(&options.gain);
+            let tracks = write_table(&out, &columns(single), rows, inputs)?;
+            terminal::print(format!("wrote {tracks} tracks to {}", out.display()))?;
+        } else {
+            csv::print(&columns(single), &[CHI2], rows)?;
+        }
         Ok(Outcome::Passed)
     }
 }
 
+fn columns(single: bool) -> Vec<(String, Type)> {
+    let (whole, real) = (Type::Integer, Type::real(single));
+    let leading = [("track", whole), ("status", Type::Text), ("chi2", real), ("ndf", whole)];
+    let vectors = VECTORS.iter().flat_map(|name| (0..6).map(move |i| (format!("{name}{i}"), real)));
+    let leading = leading.map(|(name, kind)| (name.to_owned(), kind)).into_iter();
+    leading.chain(vectors).chain([("outliers".into(), whole)]).collect()
+}
+
 /// With the digits of the precision that it was fitted in. A lost track has its status, and empty cells.
-fn row(Fitted { track, fit, .. }: &Fitted, single: bool) -> String {
-    let fit = match fit {
-        Ok(fit) => fit,
-        Err(why) => return format!("{track},{why}{}", ",".repeat(3 + 6 * VECTORS.len())),
-    };
-    let chi2 = if single { (fit.chi2 as f32).to_string() } else { fit.chi2.to_string() };
-    let (mut row, first, last) =
-        (format!("{track},ok,{chi2},{}", fit.ndf), fit.smoothed_first, fit.last);
-    let vectors = [first.parameters, last.parameters, first.sigmas(), last.sigmas()];
-    vectors.iter().flatten().for_each(|&value| csv::push_number(&mut row, value, single));
-    format!("{row},{}", fit.outliers)
+fn row(Fitted { track, fit, .. }: &Fitted, single: bool) -> Vec<Cell> {
+    let mut row = vec![Cell::from(*track)];
+    match fit {
+        Ok(fit) => {
+            let (first, last) = (fit.smoothed_first, fit.last);
+            row.extend(["ok".into(), Cell::real(fit.chi2, single), Cell::from(fit.ndf as u64)]);
+            let vectors = [first.parameters, last.parameters, first.sigmas(), last.sigmas()];
+            row.extend(vectors.iter().flatten().map(|&value| Cell::real(value, single)));
+            row.push(Cell::from(fit.outliers as u64));
+        }
+        Err(why) => {
+            row.push(Cell::Text(why.to_string().into()));
+            row.extend(vec![Cell::Null; 3 + 6 * VECTORS.len()]);
+        }
+    }
+    row
 }

@@ -9,6 +9,7 @@ mod gate;
 mod generate;
 mod headers;
 mod inspect;
+mod merge;
 mod predict;
 mod quantize;
 mod reconstruct;
@@ -57,6 +58,8 @@ pub enum Command {
     /// The whole chain: find, follow through the detector, resolve ambiguities and fit
     #[command(after_help = reconstruct::Reconstruct::EXAMPLES)]
     Reconstruct(Box<reconstruct::Reconstruct>),
+    /// Join the shards of a find, a reconstruct or a sweep
+    Merge(merge::Merge),
     /// Write the chain's C++ headers and a detector's tables, for your own program
     Headers(Box<headers::Headers>),
     /// Give the efficiency, fakes and duplicates of anybody's tracks
@@ -99,6 +102,7 @@ impl Command {
             Self::Tune(command) => command.run(),
             Self::Find(command) => command.run(),
             Self::Reconstruct(command) => command.run(),
+            Self::Merge(command) => command.run(),
             Self::Headers(command) => command.run(),
             Self::Score(command) => command.run(),
             Self::Fit(command) => command.run(),

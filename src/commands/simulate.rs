@@ -2,7 +2,7 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use clap::Args;
-use gainsmith_pipeline::{BeamSpot, simulate};
+use gainsmith_pipeline::{BeamSpot, Shard, simulate};
 
 use super::Outcome;
 use crate::flags::{ApparatusFlags, BeamFlags, set};
@@ -20,6 +20,9 @@ pub struct Simulate {
     /// The folder to write
     #[arg(long, value_name = "DIR")]
     out: PathBuf,
+    /// Write only part I of N of the events, counted from 0. The parts may share a folder
+    #[arg(long, value_name = "I/N", default_value = "0/1")]
+    shard: Shard,
     /// The soft collisions in each event, beside one with jets [default: 20]
     #[arg(long, value_name = "N")]
     pileup: Option<u32>,
@@ -42,6 +45,7 @@ impl Simulate {
     pub fn run(self) -> Result<Outcome> {
         let mut options =
             simulate::Options::new(self.apparatus.or_defaults()?, self.count, self.out);
+        options.shard = self.shard;
         let collisions = &mut options.collisions;
         set(&mut collisions.pileup, self.pileup);
         set(&mut collisions.seed, self.seed);
@@ -54,7 +58,7 @@ impl Simulate {
         let hits = simulate::simulate(&options, &Terminal)?;
         terminal::print(format!(
             "wrote {} events with {hits} hits to {}, for `--detector {} --field {}`",
-            options.count,
+            self.shard.range(self.count).count(),
             options.out.display(),
             options.apparatus.detector.display(),
             options.apparatus.field

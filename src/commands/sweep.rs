@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 use clap::Args;
 use gainsmith_pipeline::sweep::{self, Trial};
-use gainsmith_pipeline::{Loss, figure};
+use gainsmith_pipeline::{Loss, Shard, figure};
 
 use super::Outcome;
 use crate::flags::{
@@ -41,6 +41,9 @@ pub struct Sweep {
     /// The models that train at once [default: one for each core]
     #[arg(long, value_name = "N")]
     jobs: Option<NonZeroUsize>,
+    /// Train only part I of N of the models, counted from 0. `merge` joins the parts, and gives the verdict
+    #[arg(long, value_name = "I/N")]
+    shard: Option<Shard>,
     /// Print sweep.json
     #[arg(long)]
     json: bool,
@@ -71,16 +74,17 @@ impl Sweep {
         self.gate.apply(&mut options.config, false);
         options.widths = self.widths.into_iter().map(|Layers(widths)| widths).collect();
         (options.losses, options.seeds, options.jobs) = (self.losses, self.seeds, self.jobs);
+        options.shard = self.shard;
 
         let findings = sweep::sweep(&options, &Terminal)?;
         terminal::print_either(&findings, self.json, |findings| {
             summary(findings, &options.folder)
         })?;
-        Ok(Outcome::of(findings.cheapest.is_some()))
+        Ok(Outcome::of(findings.cheapest.is_some() || self.shard.is_some()))
     }
 }
 
-fn summary(findings: &sweep::Sweep, folder: &Path) -> String {
+pub(super) fn summary(findings: &sweep::Sweep, folder: &Path) -> String {
     let mut lines =
         vec![format!("{:<28} {:>6} {:>9}  front  gate", "model", "dp4a", findings.error)];
     lines.extend(findings.trials.iter().map(

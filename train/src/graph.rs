@@ -10,6 +10,7 @@ pub(crate) enum Loss {
     /// Of the errors along these columns.
     Squares(DMatrix<f32>),
     CrossEntropy,
+    Divergence,
 }
 
 /// The outputs for a batch, and the leaves that they were computed from.
@@ -126,6 +127,18 @@ impl Graph {
                 let errors = self.outputs.clone() - targets;
                 let along = errors.matmul(tensor(terms.as_slice().to_vec(), outputs).transpose());
                 along.clone() * along
+            }
+            Loss::Divergence => {
+                let term =
+                    |p: Tensor<2>, log_q: Tensor<2>| p.clone() * (p.clamp_min(1e-30).log() - log_q);
+                let own = self.outputs.clone();
+                match outputs {
+                    1 => {
+                        term(1.0 - targets.clone(), log_sigmoid(-own.clone()))
+                            + term(targets, log_sigmoid(own))
+                    }
+                    _ => term(targets, log_softmax(own, 1)).sum_dim(1),
+                }
             }
             Loss::CrossEntropy if outputs == 1 => -log_sigmoid(self.outputs.clone() * targets),
             Loss::CrossEntropy => {

@@ -56,6 +56,7 @@ impl<'a> Trainer<'a> {
         };
         let (targets, loss) = match examples.objective() {
             Objective::CrossEntropy => (vec![(0.0, 1.0); terms.nrows()], Loss::CrossEntropy),
+            Objective::Divergence => (vec![(0.0, 1.0); terms.nrows()], Loss::Divergence),
             _ => ((0..terms.nrows()).map(moments).collect(), Loss::Squares(terms)),
         };
         Self { examples, settings, sample, checkpoint, report, loss, targets, earlier_steps: 0 }
@@ -206,7 +207,11 @@ impl<'a> Trainer<'a> {
 
     /// A stage can diverge and stay finite.
     fn unless_ruined(&self, state: &State, loss_before: f64, loss_after: f64) -> Result<(), Error> {
-        if loss_after <= RUIN * loss_before + 1e-30 { Ok(()) } else { Err(self.diverged(state)) }
+        if loss_after <= RUIN * loss_before.abs() + 1e-30 {
+            Ok(())
+        } else {
+            Err(self.diverged(state))
+        }
     }
 
     fn has_noisy_labels(&self) -> bool {

@@ -1,4 +1,4 @@
-//! The rows of any table: text, `.npy`, `.npz` or safetensors.
+//! The rows of any table: text, Parquet, `.npy`, `.npz` or safetensors.
 
 mod arrays;
 mod joined;

@@ -1,4 +1,4 @@
-//! Columns of a text table, by name or by position.
+//! Columns of a text or Parquet table, by name or by position.
 
 use gainsmith_files::{Result, Row, Source, Table};
 
@@ -46,6 +46,7 @@ impl Cells for TextRows {
 
     fn select(&mut self, columns: &[Wanted]) -> Result<()> {
         let has_fitting_header = self.table.headings().next().is_some();
+        self.table.select(columns.iter().map(|column| column.index));
         self.by_name =
             has_fitting_header || columns.iter().any(|column| self.table.has_column(&column.name));
         Ok(())

@@ -25,7 +25,7 @@ const MISPLACED: f64 = 2.0;
 /// That of the pion, for a particle whose file gives none.
 const USUAL_MASS: f64 = 0.139_570_39;
 
-/// The files `eventNNNNNNNNN-PART.csv` of a folder, gzipped or not.
+/// The files `eventNNNNNNNNN-PART.csv` of a folder, gzipped or not, or the same in `.parquet`.
 #[derive(Clone, Debug)]
 pub struct Folder {
     path: PathBuf,
@@ -165,11 +165,9 @@ pub(crate) fn file_name(number: u64, part: &str) -> String {
 
 fn number_and_part(file: &Path) -> Option<(u64, &'static str)> {
     let name = file.file_name()?.to_str()?.to_ascii_lowercase();
-    let (number, part) = name
-        .trim_end_matches(".gz")
-        .strip_suffix(".csv")?
-        .strip_prefix("event")?
-        .split_once('-')?;
+    let stem =
+        name.trim_end_matches(".gz").strip_suffix(".csv").or(name.strip_suffix(".parquet"))?;
+    let (number, part) = stem.strip_prefix("event")?.split_once('-')?;
     Some((number.parse().ok()?, PARTS.into_iter().find(|known| *known == part)?))
 }
 

@@ -1,14 +1,14 @@
 //! Which line names a table's columns.
 
-use super::Table;
 use super::cells::{Cells, Separator};
 use super::heading::Heading;
 use super::lines::Lines;
 use super::numbers::is_number;
 use super::preamble::Preamble;
+use super::text::Text;
 use crate::{Error, FirstRow, Result, advice};
 
-impl Table {
+impl Text {
     /// Brings to the front the nearest heading with a wanted name, or else the topmost that fits, or
     /// else the widest.
     pub(super) fn choose_header(&mut self, wanted: &[&str]) {

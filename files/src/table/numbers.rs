@@ -6,7 +6,7 @@ use crate::{DecimalMark, advice};
 const MISSING: [&str; 6] = ["na", "n/a", "<na>", "null", "none", "#n/a"];
 
 /// Also with Fortran's `D` exponent or a typographic minus, and `True` and `False` as 1 and 0.
-fn plain(cell: &str) -> Option<f64> {
+pub(super) fn plain(cell: &str) -> Option<f64> {
     let truth = || ["false", "true"].iter().position(|word| cell.eq_ignore_ascii_case(word));
     let respelled = || cell.replace(['D', 'd'], "e").replace('\u{2212}', "-").parse().ok();
     cell.parse().ok().or_else(|| truth().map(|one| one as f64)).or_else(respelled)

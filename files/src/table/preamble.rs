@@ -32,7 +32,7 @@ impl Preamble {
             }
             let cells = self.cells(&lines.text);
             if cells.count() > limits::COLUMNS {
-                return Err(super::too_wide(lines));
+                return Err(lines.error(super::too_wide()));
             }
             if cells.width() == 0 {
                 continue;

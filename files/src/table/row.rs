@@ -1,61 +1,46 @@
 //! One row of a table, read by column.
 
-use super::Table;
+use super::{Storage, either};
 use crate::{Error, Result};
 
-/// One row of a [`Table`]. Columns are indexed from 0, and counted from 1 in errors.
-pub struct Row<'a> {
-    pub(super) table: &'a Table,
-}
+/// One row of a [`Table`](crate::Table). Columns are indexed from 0. Errors count those of a text from 1, and name
+/// any others.
+pub struct Row<'a>(pub(super) &'a Storage);
 
 impl Row<'_> {
     /// The number of cells.
     pub fn width(&self) -> usize {
-        self.table.cells.width()
+        match self.0 {
+            Storage::Text(text) => text.width(),
+            Storage::Columns(batches) => batches.names().len(),
+        }
     }
 
-    /// The line of the file that holds this row, counted from 1.
+    /// The line of a text that holds this row, counted from 1. In any other table, its position from 0.
     pub fn line(&self) -> usize {
-        self.table.lines.number
+        either!(self.0, own => own.line())
     }
 
     /// Whether the file ends in this row without a line break, as an interrupted job leaves it.
     pub fn is_unterminated(&self) -> bool {
-        !self.table.lines.terminated
+        matches!(self.0, Storage::Text(text) if text.is_unterminated())
     }
 
     /// Whether the file ends in the middle of this row, which should have `width` cells: between
     /// two of them, or inside a number.
     pub fn is_cut_short(&self, width: usize) -> bool {
-        let (numbers, last) =
-            (&self.table.numbers, self.text(self.width() - 1).unwrap_or_default());
-        let unfinished =
-            numbers.read(last).is_none() && numbers.read(&format!("{last}0")).is_some();
-        self.is_unterminated() && self.width() - usize::from(unfinished) < width
+        matches!(self.0, Storage::Text(text) if text.is_cut_short(width))
     }
 
     /// Refuses a row that has more or fewer cells than the header has names. Nobody can tell which
     /// of its columns have shifted.
     pub fn check_against_header(&self) -> Result<()> {
-        let (table, width, names) = (self.table, self.width(), self.table.names().len());
-        if width > names {
-            return Err(self.error(format!("{width} cells under a header of {names} names")));
-        }
-        if !table.cells.fit(names) {
-            let cause = format!("the header has {names} names and the rows {width} cells");
-            return Err(if table.first_count < names {
-                self.error(cause)
-            } else {
-                self.ends_before(width)
-            });
-        }
-        table.row_fault.map_or(Ok(()), |cause| Err(self.error_in(0, cause)))
+        if let Storage::Text(text) = self.0 { text.check_against_header() } else { Ok(()) }
     }
 
     /// The cell as a finite number.
     pub fn number(&self, column: usize) -> Result<f64> {
-        let number = self.table.numbers.read(self.text(column)?);
-        number.filter(|n| n.is_finite()).ok_or_else(|| self.unexpected(column, "a finite number"))
+        either!(self.0, own => own.number(column))
     }
 
     /// `N` neighbouring cells as finite numbers.
@@ -74,18 +59,22 @@ impl Row<'_> {
 
     /// The cell as a whole number. Plain digits keep all 64 bits; `3.0` and `3e2` pass too.
     pub fn integer(&self, column: usize) -> Result<u64> {
-        let cell = self.text(column)?;
         let whole = |n: &f64| n.fract() == 0.0 && (0.0..=u64::MAX as f64).contains(n);
-        let written_as_float = || self.table.numbers.read(cell).filter(whole).map(|n| n as u64);
-        let integer = cell.parse().ok().or_else(written_as_float);
-        integer.ok_or_else(|| self.unexpected(column, "a whole number"))
+        let written_as_float = || self.number(column).ok().filter(whole).map(|n| n as u64);
+        let integer = self.exact_integer(column).or_else(written_as_float);
+        integer.ok_or_else(|| either!(self.0, own => own.unexpected(column, "a whole number")))
     }
 
     /// The same for an identifier, of which every bit counts. It is refused if a program that saved it as a
     /// floating-point number may have rounded it.
     pub fn identifier(&self, column: usize) -> Result<u64> {
-        let (number, cell) = (self.integer(column)?, self.text(column)?);
-        if number >> f64::MANTISSA_DIGITS > 0 && cell.parse::<u64>().is_err() {
+        let number = self.integer(column)?;
+        let precision = match self.0 {
+            Storage::Text(_) => f64::MANTISSA_DIGITS,
+            Storage::Columns(batches) => batches.precision(column),
+        };
+        if number >> precision > 0 && self.exact_integer(column).is_none() {
+            let cell = self.text(column).map_or(number.to_string(), str::to_owned);
             let cause = format!(
                 "`{cell}` was saved as a floating-point number, which cannot hold every digit of it"
             );
@@ -96,31 +85,20 @@ impl Row<'_> {
 
     /// An error on this row's line.
     pub fn error(&self, cause: impl std::fmt::Display) -> Error {
-        self.table.lines.error(cause)
+        either!(self.0, own => own.error(cause))
     }
 
     /// An error in one of this row's cells.
     pub fn error_in(&self, column: usize, cause: impl std::fmt::Display) -> Error {
-        self.error(cause).in_column(column + 1)
+        either!(self.0, own => own.error_in(column, cause))
     }
 
-    /// The cell as it is written, without quotes and padding.
+    /// The cell as it is written, without quotes and padding. A number in a table of columns has no text.
     pub fn text(&self, column: usize) -> Result<&str> {
-        self.table
-            .cells
-            .get(column)
-            .filter(|_| column < self.width())
-            .ok_or_else(|| self.ends_before(column))
+        either!(self.0, own => own.text(column))
     }
 
-    fn ends_before(&self, column: usize) -> Error {
-        self.error_in(column, format!("the row ends after {} cells", self.width()))
-    }
-
-    fn unexpected(&self, column: usize, expected: &str) -> Error {
-        let cell = self.text(column).unwrap_or_default();
-        let (found, hint) =
-            (String::from_iter(cell.chars().take(40)), self.table.numbers.hint(cell));
-        self.error_in(column, format!("expected {expected}, found {found:?}{hint}"))
+    fn exact_integer(&self, column: usize) -> Option<u64> {
+        either!(self.0, own => own.exact_integer(column))
     }
 }

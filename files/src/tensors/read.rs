@@ -120,7 +120,11 @@ impl<S: Storage> TensorFile<S> {
     ) -> Result<Self> {
         let path = source.path().to_owned();
         if !source.is_tensor_file() {
-            return Err(Error::new(path, format!("not a {} file (safetensors)", format.name)));
+            let instead = source.foreign().map(|own| format!(", but {own}")).unwrap_or_default();
+            return Err(Error::new(
+                path,
+                format!("not a {} file (safetensors){instead}", format.name),
+            ));
         }
         let storage = store(source, format.max_bytes)?;
         let (length, metadata) = storage.header().map_err(|e| Error::new(&path, damage(e)))?;

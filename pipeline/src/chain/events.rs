@@ -11,7 +11,7 @@ use rayon::prelude::*;
 
 use super::Setup;
 use crate::progress::{Steps, warn_of};
-use crate::{Progress, Result};
+use crate::{Progress, Result, Shard};
 
 /// So many events are read side by side, and are in flight on a card.
 pub(crate) const BATCH: usize = 4;
@@ -20,6 +20,8 @@ const PITCH_EVENTS: usize = 200;
 
 pub(crate) struct Events<'a> {
     pub folder: Folder,
+    /// The events of [`Self::batches`]. Whatever is learned from the first events is learned from the folder's.
+    pub shard: Shard,
     geometry: &'a Geometry,
     /// With the events that it has learned pitches from. `None` if cells are ignored.
     clusterer: Option<Mutex<(Clusterer<'a>, usize)>>,
@@ -40,6 +42,7 @@ impl<'a> Events<'a> {
         let clusterer = || Mutex::new((Clusterer::new(geometry, &apparatus.pitches), 0));
         Ok(Self {
             folder: Folder::open(path)?,
+            shard: Shard::WHOLE,
             geometry,
             clusterer: (!apparatus.ignore_cells).then(clusterer),
         })
@@ -60,7 +63,9 @@ impl<'a> Events<'a> {
         with_truth: bool,
         progress: &dyn Progress,
     ) -> impl Iterator<Item = Result<Vec<Read>>> {
-        let numbers = Vec::from_iter(self.folder.numbers());
+        let own = self.shard.range(self.folder.numbers().len() as u64);
+        let numbers = self.folder.numbers().take(own.end as usize).skip(own.start as usize);
+        let numbers = Vec::from_iter(numbers);
         let steps = Steps::begin(progress, numbers.len() as u64);
         (0..numbers.len()).step_by(BATCH).map(move |first| {
             steps.reach(first as u64);

@@ -1,62 +1,45 @@
 //! Writes tracks as they come, and at the end puts all the files of a reconstruction in place.
 
+use std::collections::BTreeMap;
+use std::collections::btree_map::Entry;
 use std::path::{Path, PathBuf};
 
 use gainsmith_events::Hit;
+use gainsmith_files::columnar::{TableDraft, TableFormat};
 use gainsmith_files::{Draft, check_outputs};
 use gainsmith_reco::{HitFitter, Reconstruction, Track};
 use gainsmith_report::tracks::{TrackReport, TrackSummary};
 use rayon::prelude::*;
 
-use super::{Read, Setup, rows};
-use crate::{Progress, Result};
-
-const FILES: [&str; 4] = ["track_hits.csv", "tracks.csv", "metrics.json", "report.html"];
+use super::{Listing, Read, Setup, rows};
+use crate::delivery::{METRICS_FILE, REPORT_FILE};
+use crate::shard::{Record, SHARD_FILE, Work};
+use crate::{Error, Progress, Result, Shard};
 
 pub(crate) struct Recorder {
-    drafts: [Draft; 4],
-    states: Extra,
-    clusters: Extra,
+    folder: PathBuf,
+    format: TableFormat,
+    /// Not every run writes all.
+    tables: BTreeMap<Listing, TableDraft>,
     has_warned_of_truth: bool,
-}
-
-/// A file that not every run writes.
-struct Extra {
-    path: PathBuf,
-    draft: Option<Draft>,
-}
-
-impl Extra {
-    /// Begins it with this header, unless it has begun.
-    fn begin(&mut self, header: &str) -> Result<&mut Draft> {
-        Ok(match &mut self.draft {
-            Some(draft) => draft,
-            none => {
-                let draft = none.insert(Draft::new(&self.path)?);
-                draft.append(format!("{header}\n")).map(|()| draft)?
-            }
-        })
-    }
 }
 
 impl Recorder {
     pub fn new<'a>(
         folder: &Path,
-        with_states: bool,
+        (format, with_states): (TableFormat, bool),
         inputs: impl IntoIterator<Item = &'a PathBuf>,
     ) -> Result<Self> {
-        let paths = FILES.map(|file| folder.join(file));
-        let extras = ["track_states.csv", "clusters.csv"].map(|file| folder.join(file));
-        check_outputs(&[&paths[..], &extras].concat(), inputs)?;
-        let [hits, tracks, metrics, page] = paths.map(|path| Draft::new(&path));
-        let mut drafts = [hits?, tracks?, metrics?, page?];
-        drafts[0].append(format!("{}\n", rows::HIT_COLUMNS))?;
-        drafts[1].append(rows::track_columns() + "\n")?;
-        let [mut states, clusters] = extras.map(|path| Extra { path, draft: None });
-        if with_states {
-            states.begin(&rows::state_columns())?;
+        let (folder, tables) = (folder.to_owned(), BTreeMap::new());
+        let mut own = Self { folder, format, tables, has_warned_of_truth: false };
+        let documents = [METRICS_FILE, REPORT_FILE, SHARD_FILE].map(|file| own.folder.join(file));
+        let tables = Listing::ALL.map(|listing| file_of(listing, &own.folder, format));
+        check_outputs(&[&tables[..], &documents].concat(), inputs)?;
+        let states = with_states.then_some(Listing::TrackStates);
+        for listing in [Listing::TrackHits, Listing::Tracks].into_iter().chain(states) {
+            own.table(listing)?;
         }
-        Ok(Self { drafts, states, clusters, has_warned_of_truth: false })
+        Ok(own)
     }
 
     /// The tracks get these numbers in turn.
@@ -71,27 +54,25 @@ impl Recorder {
         let named = Vec::from_iter(tracks.rows.iter().zip(numbers).map(|(track, number)| {
             let hits =
                 Vec::from_iter(tracks.hits_of(track).iter().map(|&hit| event.hits[hit as usize]));
-            (format!("{},{number}", event.number), hits, track)
+            ([event.number, number], hits, track)
         }));
-        self.drafts[0].append(String::from_iter(
-            named.iter().map(|(name, hits, _)| rows::hit_rows(name, hits)),
-        ))?;
-        self.drafts[1].append(String::from_iter(
-            named.iter().map(|(name, _, track)| rows::track_row(name, track)),
-        ))?;
-        if let Some(draft) = &mut self.states.draft {
-            let rows = |(name, hits, track): &(String, Vec<Hit>, &_)| {
+        let hit_rows = named.iter().flat_map(|(name, hits, _)| rows::hit_rows(*name, hits));
+        self.table(Listing::TrackHits)?.append(hit_rows.collect())?;
+        let track_rows = named.iter().flat_map(|(name, _, track)| rows::track_row(*name, track));
+        self.table(Listing::Tracks)?.append(track_rows.collect())?;
+        if let Some(table) = self.tables.get_mut(&Listing::TrackStates) {
+            let rows = |(name, hits, track): &(_, Vec<Hit>, &_)| {
                 rows::state_rows(
-                    name,
+                    *name,
                     hits,
                     &fitter.states(event, tracks, track).unwrap_or_default(),
                 )
             };
-            draft.append(named.par_iter().map(rows).collect::<String>())?;
+            table.append(named.par_iter().flat_map_iter(rows).collect())?;
         }
         if let Some((clusters, seconds)) = clusters {
             let rows = rows::cluster_rows(&setup.geometry, event.number, clusters);
-            self.clusters.begin(rows::CLUSTER_COLUMNS)?.append(rows)?;
+            self.table(Listing::Clusters)?.append(rows)?;
             let cells = clusters.iter().map(|cluster| u64::from(cluster.cells)).sum();
             report.count([("cells", cells), ("clusters", clusters.len() as u64)]);
             report.time([("clustering", *seconds)]);
@@ -113,19 +94,67 @@ impl Recorder {
         Ok(())
     }
 
-    pub fn finish(mut self, report: &TrackReport) -> Result<()> {
-        self.drafts[2].append(format!("{:#}\n", report.json()))?;
-        self.drafts[3].append(report.html())?;
-        let (mut drafts, mut stale) = (Vec::from(self.drafts), Vec::new());
-        for Extra { path, draft } in [self.states, self.clusters] {
-            draft.map_or_else(|| stale.push(path), |draft| drafts.push(draft));
+    /// Adds the tables of a shard, which should have so many rows.
+    pub fn copy(&mut self, shard: &Path, rows: &BTreeMap<Listing, u64>) -> Result<()> {
+        for (&listing, &written) in rows {
+            let (path, table) = (file_of(listing, shard, self.format), self.table(listing)?);
+            let before = table.rows();
+            table.append_table(&path)?;
+            if let found = table.rows() - before
+                && found != written
+            {
+                let cause =
+                    format!("has {found} rows, and its shard wrote {written}: run that again");
+                return Err(Error::unsuitable(path.display(), cause));
+            }
         }
-        let staged =
-            drafts.into_iter().map(Draft::finish).collect::<gainsmith_files::Result<Vec<_>>>()?;
-        // Those of an earlier run would be taken for this one's.
-        stale.iter().for_each(|path| gainsmith_files::remove(path));
-        Ok(staged.into_iter().try_for_each(|file| file.commit())?)
+        Ok(())
     }
+
+    /// A shard comes with the digest of its job. Its record is put in place last.
+    pub fn finish(
+        self,
+        report: TrackReport,
+        shard: Option<(Shard, String)>,
+    ) -> Result<TrackReport> {
+        let Self { folder, format, tables, .. } = self;
+        let rows = BTreeMap::from_iter(tables.iter().map(|(&own, table)| (own, table.rows())));
+        let mut documents =
+            vec![(METRICS_FILE, format!("{:#}\n", report.json())), (REPORT_FILE, report.html())];
+        documents.extend(shard.map(|(shard, job)| {
+            let work =
+                Work::Tracks { tables: format, rows: rows.clone(), report: report.clone().into() };
+            (SHARD_FILE, Record::new(shard, job, work).json())
+        }));
+        let stage = |(file, text): (&str, String)| {
+            let mut draft = Draft::new(&folder.join(file))?;
+            draft.append(text).and_then(|()| draft.finish())
+        };
+        let all =
+            tables.into_values().map(TableDraft::finish).chain(documents.into_iter().map(stage));
+        let staged = all.collect::<gainsmith_files::Result<Vec<_>>>()?;
+        // Those of an earlier run would be taken for this one's.
+        let unwritten = Listing::ALL.into_iter().filter(|listing| !rows.contains_key(listing));
+        let stale = unwritten.map(|listing| file_of(listing, &folder, format));
+        stale.chain([folder.join(SHARD_FILE)]).for_each(|path| gainsmith_files::remove(&path));
+        staged.into_iter().try_for_each(|file| file.commit())?;
+        Ok(report)
+    }
+
+    /// Begins it, unless it has begun.
+    fn table(&mut self, listing: Listing) -> Result<&mut TableDraft> {
+        Ok(match self.tables.entry(listing) {
+            Entry::Occupied(table) => table.into_mut(),
+            Entry::Vacant(place) => {
+                let path = file_of(listing, &self.folder, self.format);
+                place.insert(TableDraft::new(&path, &listing.columns())?)
+            }
+        })
+    }
+}
+
+fn file_of(listing: Listing, folder: &Path, format: TableFormat) -> PathBuf {
+    folder.join(listing.stem()).with_extension(format.extension())
 }
 
 /// What a report needs of tracks with these hits.

@@ -1,71 +1,105 @@
-//! The columns of a reconstruction's CSV files, and a track's rows in each.
-
-use std::fmt::Write;
+//! The tables of a reconstruction: their columns, and a track's rows in each.
 
 use gainsmith_events::{Geometry, Hit};
+use gainsmith_files::columnar::{Cell, Type};
 use gainsmith_reco::{Cluster, HitState, Track};
 
 const PERIGEE: [&str; 5] = ["d0", "z0", "phi", "theta", "qop"];
 const LOCAL: [&str; 5] = ["loc0", "loc1", "phi", "theta", "qop"];
 
-pub(super) const HIT_COLUMNS: &str = "event,track,measurement_id";
-pub(super) const CLUSTER_COLUMNS: &str =
-    "event,measurement_id,geometry_id,local0,local1,var_local0,var_local1,value,cells,size0,size1";
+/// The numbers of a track's event, and its own.
+pub(super) type Name = [u64; 2];
 
-pub(super) fn track_columns() -> String {
-    format!("event,track,quality,hits,chi2,ndf{}", state_names(PERIGEE))
+/// One of the tables.
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, serde::Serialize, serde::Deserialize,
+)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Listing {
+    TrackHits,
+    Tracks,
+    TrackStates,
+    Clusters,
 }
 
-pub(super) fn state_columns() -> String {
-    format!(
-        "{HIT_COLUMNS}{},residual0,sigma_residual0,residual1,sigma_residual1",
-        state_names(LOCAL)
-    )
+impl Listing {
+    pub const ALL: [Self; 4] = [Self::TrackHits, Self::Tracks, Self::TrackStates, Self::Clusters];
+
+    /// That of its file.
+    pub fn stem(self) -> &'static str {
+        ["track_hits", "tracks", "track_states", "clusters"][self as usize]
+    }
+
+    pub fn columns(self) -> Vec<(String, Type)> {
+        use Type::{Identifier, Integer, Single, Text};
+
+        let hit = ("event,track,measurement_id", Integer);
+        let [perigee, local] = [PERIGEE, LOCAL].map(state_names);
+        let groups: &[(&str, Type)] = match self {
+            Self::TrackHits => &[hit],
+            Self::Tracks => &[
+                ("event,track", Integer),
+                ("quality", Text),
+                ("hits", Integer),
+                ("chi2", Single),
+                ("ndf", Integer),
+                (&perigee, Single),
+            ],
+            Self::TrackStates => &[
+                hit,
+                (&local, Single),
+                ("residual0,sigma_residual0,residual1,sigma_residual1", Single),
+            ],
+            Self::Clusters => &[
+                ("event,measurement_id", Integer),
+                ("geometry_id", Identifier),
+                ("local0,local1,var_local0,var_local1,value", Single),
+                ("cells,size0,size1", Integer),
+            ],
+        };
+        let named =
+            groups.iter().flat_map(|&(names, kind)| names.split(',').map(move |n| (n, kind)));
+        named.map(|(name, kind)| (name.to_owned(), kind)).collect()
+    }
 }
 
-/// `name` is the numbers of the event and of the track.
-pub(super) fn hit_rows(name: &str, hits: &[Hit]) -> String {
-    hits.iter().fold(String::new(), |mut rows, hit| {
-        let _ = writeln!(rows, "{name},{}", hit.id);
-        rows
-    })
+pub(super) fn hit_rows([event, track]: Name, hits: &[Hit]) -> impl Iterator<Item = Cell> {
+    hits.iter().flat_map(move |hit| [event, track, hit.id].map(Cell::from))
 }
 
 /// One that has no fit has empty cells.
-pub(super) fn track_row(name: &str, track: &Track) -> String {
-    let mut row = format!("{name},{},{}", track.quality().name(), track.hits);
-    let numbers = [track.chi2, track.ndf as f32].into_iter();
-    let numbers = numbers.chain(state_cells(track.perigee, |i, j| track.covariance_of(i, j)));
-    numbers.for_each(|number| push(&mut row, track.is_fitted().then_some(number)));
-    row + "\n"
+pub(super) fn track_row(name: Name, track: &Track) -> impl Iterator<Item = Cell> {
+    let always = [track.quality().name().into(), Cell::Whole(track.hits.into())];
+    let state = state_cells(track.perigee, |i, j| track.covariance_of(i, j)).map(Cell::Single);
+    let fit = [Cell::Single(track.chi2), Cell::Whole(track.ndf.into())].into_iter().chain(state);
+    let fit = fit.map(|cell| if track.is_fitted() { cell } else { Cell::Null });
+    name.map(Cell::from).into_iter().chain(always).chain(fit)
 }
 
 /// Each hit has its row, with or without a state.
-pub(super) fn state_rows(name: &str, hits: &[Hit], states: &[HitState]) -> String {
-    let mut rows = String::new();
+pub(super) fn state_rows([event, track]: Name, hits: &[Hit], states: &[HitState]) -> Vec<Cell> {
+    let mut rows = Vec::new();
     for (index, hit) in hits.iter().enumerate() {
-        let _ = write!(rows, "{name},{}", hit.id);
+        rows.extend([event, track, hit.id].map(Cell::from));
         let state = states.get(index);
         let parameters =
             std::array::from_fn(|k| state.map_or(0.0, |own| own.smoothed.parameters[k] as f32));
         let covariance = |i, j| state.map_or(0.0, |own| own.smoothed.covariance[(i, j)] as f32);
-        state_cells(parameters, covariance)
-            .for_each(|number| push(&mut rows, state.map(|_| number)));
+        rows.extend(state_cells(parameters, covariance).map(|x| Cell::from(state.map(|_| x))));
         for residual in state.map_or([None; 2], |own| own.residuals) {
-            (0..2).for_each(|k| push(&mut rows, residual.map(|both| both[k] as f32)));
+            rows.extend([0, 1].map(|k| Cell::from(residual.map(|both| both[k] as f32))));
         }
-        rows.push('\n');
     }
     rows
 }
 
-pub(super) fn cluster_rows(geometry: &Geometry, event: u64, clusters: &[Cluster]) -> String {
-    let mut rows = String::new();
+pub(super) fn cluster_rows(geometry: &Geometry, event: u64, clusters: &[Cluster]) -> Vec<Cell> {
+    let mut rows = Vec::new();
     for Cluster { hit, cells, size: [across, along], value, .. } in clusters {
-        let _ = write!(rows, "{event},{},{}", hit.id, geometry.id_of(hit.module));
+        rows.extend([event, hit.id, geometry.id_of(hit.module)].map(Cell::from));
         let numbers = hit.local.into_iter().chain(hit.variance).chain([*value]);
-        numbers.for_each(|number| push(&mut rows, Some(number as f32)));
-        let _ = writeln!(rows, ",{cells},{across},{along}");
+        rows.extend(numbers.map(|number| Cell::Single(number as f32)));
+        rows.extend([(*cells).into(), (*across).into(), (*along).into()].map(Cell::Whole));
     }
     rows
 }
@@ -76,9 +110,9 @@ fn pairs() -> impl Iterator<Item = (usize, usize)> {
 }
 
 fn state_names(names: [&str; 5]) -> String {
-    let own =
-        [",", ",sigma_"].into_iter().flat_map(|prefix| names.map(|name| format!("{prefix}{name}")));
-    own.chain(pairs().map(|(i, j)| format!(",cov_{}_{}", names[i], names[j]))).collect()
+    let own = ["", "sigma_"].into_iter().flat_map(|prefix| names.map(|n| format!("{prefix}{n}")));
+    Vec::from_iter(own.chain(pairs().map(|(i, j)| format!("cov_{}_{}", names[i], names[j]))))
+        .join(",")
 }
 
 fn state_cells(
@@ -87,13 +121,4 @@ fn state_cells(
 ) -> impl Iterator<Item = f32> {
     let sigmas: [f32; 5] = std::array::from_fn(|k| covariance(k, k).sqrt());
     parameters.into_iter().chain(sigmas).chain(pairs().map(move |(i, j)| covariance(i, j)))
-}
-
-/// A small number gets an exponent.
-fn push(row: &mut String, number: Option<f32>) {
-    let _ = match number {
-        Some(number) if number != 0.0 && number.abs() < 1e-3 => write!(row, ",{number:e}"),
-        Some(number) => write!(row, ",{number}"),
-        None => write!(row, ","),
-    };
 }

@@ -67,6 +67,7 @@ impl Teacher<'_> {
 
         let (mut trial, mut best) = (tables.clone(), None);
         for efficiency in EFFICIENCIES {
+            progress.tick();
             config.classifier.efficiency = efficiency;
             let mut card = data.card(&config);
             card.history.clone_from(&model.card().history);

@@ -84,7 +84,7 @@ impl Data {
         Ok(Box::new(parts.inspect(|part| match part {
             Ok(Part::EndOfTracks(dataset)) => warn_of(progress, &dataset.warnings),
             Ok(Part::EndOfRows(summary)) => warn_of(progress, &summary.warnings),
-            _ => {}
+            _ => progress.tick(),
         })))
     }
 

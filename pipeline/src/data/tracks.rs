@@ -26,11 +26,17 @@ impl Data {
 
     /// Every file, whole.
     pub(crate) fn datasets(&self, progress: &dyn Progress) -> Result<Vec<Dataset>> {
-        let sets = self
-            .files
-            .iter()
-            .map(|path| Ok(self.reader(path)?.finish()?))
-            .collect::<Result<Vec<_>>>()?;
+        let whole = |path: &std::path::PathBuf| {
+            let (mut reader, mut tracks) = (self.reader(path)?, Vec::new());
+            while let Some(chunk) = reader.next_chunk()? {
+                tracks.extend(chunk);
+                progress.tick();
+            }
+            let mut dataset = reader.finish()?;
+            dataset.tracks = tracks;
+            Ok(dataset)
+        };
+        let sets = self.files.iter().map(whole).collect::<Result<Vec<_>>>()?;
         warn_of(progress, sets.iter().flat_map(|set| &set.warnings));
         Ok(sets)
     }

@@ -2,13 +2,15 @@
 
 use std::path::PathBuf;
 
-use gainsmith_events::Matching;
+use gainsmith_events::{Folder, Matching};
 use gainsmith_kernels::Target;
+use gainsmith_report::tracks::Conditions;
 
 use crate::chain::{Automaton, BATCH, Engine, Events, Recorder, tuning_file};
 use crate::jobs::fit::physics::Gain;
 use crate::{
-    Apparatus, Device, Progress, Result, Selection, TrackReport, Wanted, device, reconstruct,
+    Apparatus, Device, Error, Progress, Result, Selection, Shard, TableFormat, TrackReport, Wanted,
+    device, reconstruct, shard,
 };
 
 /// What [`find`] needs.
@@ -29,6 +31,10 @@ pub struct Options {
     pub device: Device,
     /// The folder for `track_hits.csv`, `tracks.csv`, `metrics.json` and `report.html`.
     pub out: PathBuf,
+    /// That of the tables.
+    pub format: TableFormat,
+    /// With this, only its events are taken, and `out` is a part for [`merge`](crate::merge::merge).
+    pub shard: Option<Shard>,
 }
 
 impl Options {
@@ -43,6 +49,8 @@ impl Options {
             wanted: Wanted::default(),
             device: Device::Cpu,
             out,
+            format: TableFormat::Csv,
+            shard: None,
         }
     }
 }
@@ -58,18 +66,26 @@ pub(crate) fn run(
     whole: Option<&reconstruct::Options>,
     progress: &dyn Progress,
 ) -> Result<TrackReport> {
-    let Options { data, apparatus, tuning, selector, wanted, device, out } = options;
+    let Options { data, apparatus, tuning, selector, wanted, device, out, format, shard } = options;
     let setup = apparatus.load(progress)?;
-    let events = Events::open(data, &setup)?;
+    let mut events = Events::open(data, &setup)?;
+    events.shard = shard.unwrap_or(Shard::WHOLE);
     let folder = &events.folder;
+    if events.shard.count() as usize > folder.numbers().len() {
+        let cause = format!("has fewer events than the {} shards", events.shard.count());
+        return Err(Error::unsuitable(data.display(), cause));
+    }
     let card = device::gpu(*device, progress)?.map(Target::Gpu);
     let gain_file = whole.and_then(|whole| whole.gain.clone());
     let gain = Gain::read(gain_file.as_deref())?.on(card.as_ref())?;
     let mut inputs = apparatus.files();
     inputs.extend(tuning.as_deref().map(tuning_file).into_iter().chain(gain_file.clone()));
     inputs.extend(selector.file());
-    let mut recorder =
-        Recorder::new(out, whole.is_some_and(|whole| whole.states), folder.files().chain(&inputs))?;
+    let mut recorder = Recorder::new(
+        out,
+        (*format, whole.is_some_and(|whole| whole.states)),
+        folder.files().chain(&inputs),
+    )?;
     let (geometry, mut conditions) = (&setup.geometry, setup.conditions(folder, card.as_ref()));
     conditions.gain = gain_file.map(|file| file.display().to_string());
     let finding = setup.finding(
@@ -106,5 +122,23 @@ pub(crate) fn run(
         progress.warn(&warning);
         report.conditions.warnings.push(warning);
     }
-    recorder.finish(&report).map(|()| report)
+    let job = |shard| Ok::<_, Error>((shard, digest(options, whole, folder, &report.conditions)?));
+    let shard = shard.map(job).transpose()?;
+    recorder.finish(report, shard)
+}
+
+/// Of all that shapes the tracks of these events.
+fn digest(
+    Options { apparatus, tuning, wanted, format, .. }: &Options,
+    whole: Option<&reconstruct::Options>,
+    folder: &Folder,
+    conditions: &Conditions,
+) -> Result<String> {
+    let mut files = apparatus.files();
+    files.extend(tuning.as_deref().map(tuning_file));
+    files.extend(conditions.selector.values().chain(&conditions.gain).map(PathBuf::from));
+    let sizes = folder.files().map(|file| file.metadata().map(|own| own.len()).ok());
+    let events = (Vec::from_iter(folder.numbers()), Vec::from_iter(sizes));
+    let last_fit = whole.map(|whole| (whole.kernel, whole.states));
+    Ok(shard::digest((apparatus, wanted, format, last_fit, conditions.device, events), &files)?)
 }

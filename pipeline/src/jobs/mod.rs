@@ -8,6 +8,7 @@ pub mod gate;
 pub mod generate;
 pub mod headers;
 pub mod inspect;
+pub mod merge;
 pub mod predict;
 pub mod quantize;
 pub mod reconstruct;

@@ -1,10 +1,12 @@
 //! What a model's header gives for some data, which stream through.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
+use gainsmith_files::columnar::{Cell, Type};
 use gainsmith_surrogate::Inputs;
 
 use crate::data::{Needs, Sample};
+use crate::delivery::write_table;
 use crate::{Data, Kind, Progress, Result};
 
 /// How much of a model is run.
@@ -20,6 +22,7 @@ pub enum Depth {
 /// A model that is ready for any amount of data.
 pub struct Predictor {
     model: Box<dyn Kind>,
+    path: PathBuf,
     depth: Depth,
 }
 
@@ -41,10 +44,35 @@ pub struct Rows {
     pub statuses: Vec<&'static str>,
 }
 
+impl Rows {
+    /// Row after row.
+    pub fn cells(&self) -> Vec<Cell> {
+        let [codes, values] =
+            [self.codes.len(), self.values.len()].map(|all| all / self.count.max(1));
+        let mut cells = Vec::new();
+        for row in 0..self.count {
+            cells.extend(
+                self.codes[row * codes..][..codes].iter().map(|&code| Cell::Whole(code.into())),
+            );
+            cells.extend(self.values[row * values..][..values].iter().enumerate().map(
+                |(at, &value)| {
+                    if self.whole.contains(&at) {
+                        Cell::Whole(value as i128)
+                    } else {
+                        Cell::real(value, self.single)
+                    }
+                },
+            ));
+            cells.extend(self.statuses.get(row).map(|&status| Cell::from(status)));
+        }
+        cells
+    }
+}
+
 impl Predictor {
     /// Reads a `model.safetensors`.
     pub fn new(model: impl AsRef<Path>, depth: Depth) -> Result<Self> {
-        Ok(Self { model: gainsmith_surrogate::read(model)?, depth })
+        Ok(Self { model: gainsmith_surrogate::read(&model)?, path: model.as_ref().into(), depth })
     }
 
     /// The names of a row's cells.
@@ -61,6 +89,31 @@ impl Predictor {
             .statuses
             .map(|_| "status".into());
         model.outputs().into_iter().chain(status).collect()
+    }
+
+    /// The same with what each holds.
+    pub fn typed_columns(&self) -> Vec<(String, Type)> {
+        let (none, names) =
+            (Sample::default().with(&*self.model, |none| self.rows(none)), self.columns());
+        let (network, is_whole) = (self.model.networks().integer, self.depth == Depth::Function);
+        let [codes, values] = if is_whole {
+            [0, self.model.outputs().len()]
+        } else {
+            [network.inputs(), network.outputs()]
+        };
+        let kind = |at: usize| match at.checked_sub(codes) {
+            Some(at) if at == values => Type::Text,
+            Some(at) if !none.whole.contains(&at) => Type::real(none.single),
+            _ => Type::Integer,
+        };
+        names.into_iter().enumerate().map(|(at, name)| (name, kind(at))).collect()
+    }
+
+    /// Writes the rows for all of these data as CSV or Parquet, by the file's name, or else nothing. Returns their
+    /// number.
+    pub fn write(&self, data: &Data, out: &Path, progress: &dyn Progress) -> Result<u64> {
+        let rows = self.predict(data, progress)?.map(|rows| Ok(rows?.cells()));
+        write_table(out, &self.typed_columns(), rows, data.files.iter().chain([&self.path]))
     }
 
     /// The rows for these data, some at a time. Stop at the first error.

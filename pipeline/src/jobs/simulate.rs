@@ -6,7 +6,7 @@ use gainsmith_events::{Collisions, Folder, Simulation};
 use gainsmith_files::{Invalid, Validate};
 
 use crate::progress::Steps;
-use crate::{Apparatus, Error, Progress, Result};
+use crate::{Apparatus, Error, Progress, Result, Shard};
 
 /// What [`simulate`] needs.
 #[derive(Clone, Debug)]
@@ -20,22 +20,30 @@ pub struct Options {
     pub count: u64,
     /// The folder to write.
     pub out: PathBuf,
+    /// Those of the events to write. All shards may write into one folder.
+    pub shard: Shard,
 }
 
 impl Options {
     /// With every other option at its default.
     pub fn new(apparatus: Apparatus, count: u64, out: impl Into<PathBuf>) -> Self {
-        Self { apparatus, collisions: Collisions::default(), count, out: out.into() }
+        Self {
+            apparatus,
+            collisions: Collisions::default(),
+            count,
+            out: out.into(),
+            shard: Shard::WHOLE,
+        }
     }
 }
 
 /// Returns the number of hits. It replaces events of the same numbers, and refuses a folder that has others.
 pub fn simulate(
-    Options { apparatus, collisions, count, out }: &Options,
+    Options { apparatus, collisions, count, out, shard }: &Options,
     progress: &dyn Progress,
 ) -> Result<u64> {
     collisions.validate()?;
-    Invalid::unless_in("count", *count, 1..=1_000_000_000)?;
+    Invalid::unless_in("count", *count, shard.count().into()..=1_000_000_000)?;
     let is_replaced = |file: &PathBuf| {
         let name = file.to_string_lossy();
         name.ends_with(".csv") && !name.ends_with("-cells.csv")
@@ -50,12 +58,13 @@ pub fn simulate(
     }
     let setup = apparatus.load(progress)?;
     let simulation = Simulation::new(&setup.geometry, &setup.field, *collisions);
-    let (steps, mut hits) = (Steps::begin(progress, *count), 0);
-    for number in 0..*count {
+    let numbers = shard.range(*count);
+    let (steps, mut hits) = (Steps::begin(progress, numbers.end - numbers.start), 0);
+    for (number, done) in numbers.zip(1..) {
         let simulated = simulation.event(number);
         simulated.write(out, &setup.geometry)?;
         hits += simulated.event().hits.len() as u64;
-        steps.reach(number + 1);
+        steps.reach(done);
     }
     Ok(hits)
 }

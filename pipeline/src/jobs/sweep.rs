@@ -11,8 +11,12 @@ pub use gainsmith_report::{Sweep, Trial};
 use crate::config::Subject;
 use crate::delivery::{METRICS_FILE, REPORT_FILE};
 use crate::progress::Steps;
+use crate::shard::{Record, SHARD_FILE, Work, digest};
 use crate::training::{self, MODEL_FILE, TrainedModel, TrainingData};
-use crate::{Config, Data, Error, Evaluation, Kind, Loss, Progress, Result};
+use crate::{Config, Data, Error, Evaluation, Kind, Loss, Progress, Result, Shard};
+
+pub(crate) const FILES: [&str; 2] = ["sweep.json", "sweep.html"];
+pub(crate) const TRIAL_FILES: [&str; 3] = [MODEL_FILE, METRICS_FILE, REPORT_FILE];
 
 /// What [`sweep`] needs.
 #[derive(Clone, Debug)]
@@ -32,6 +36,8 @@ pub struct Options {
     pub jobs: Option<NonZeroUsize>,
     /// Gets `sweep.json`, `sweep.html` and a folder for each model.
     pub folder: PathBuf,
+    /// With this, only its models are trained, and the folder is a part for [`merge`](crate::merge::merge).
+    pub shard: Option<Shard>,
 }
 
 impl Options {
@@ -45,6 +51,7 @@ impl Options {
             seeds: Vec::new(),
             jobs: None,
             folder: folder.into(),
+            shard: None,
         }
     }
 }
@@ -56,11 +63,20 @@ pub fn sweep(options: &Options, progress: &dyn Progress) -> Result<Sweep> {
     if config.subject() != Subject::Gain && !options.losses.is_empty() {
         return Err(Error::Options("the losses are those of the gain: a table has one".into()));
     }
-    let grid = grid(config, &options.widths, &options.losses, &options.seeds)?;
+    let all = grid(config, &options.widths, &options.losses, &options.seeds)?;
+    let shard = options.shard.unwrap_or(Shard::WHOLE);
+    if shard.count() as usize > all.len() {
+        return Err(Error::Options(format!(
+            "the grid has {} models, which is fewer than the shards",
+            all.len()
+        )));
+    }
+    // In turns, so that each shard gets slow models and quick ones.
+    let grid =
+        Vec::from_iter(all.iter().skip(shard.index() as usize).step_by(shard.count() as usize));
     let loaded = training::load_to_gate(config, data, progress)?;
     let (_lock, inputs) = (FolderLock::new(folder)?, [data.files.clone(), config.files()].concat());
-    let outputs =
-        Outputs::new(["sweep.json", "sweep.html"].map(|file| folder.join(file)), &inputs)?;
+    let outputs = Outputs::new(FILES.map(|file| folder.join(file)), &inputs)?;
 
     progress.note(&format!("{} models, each {}", grid.len(), loaded.describe()));
     let steps = Steps::begin(progress, grid.len() as u64 * config.steps());
@@ -70,7 +86,15 @@ pub fn sweep(options: &Options, progress: &dyn Progress) -> Result<Sweep> {
     let trials = in_parallel(&grid, jobs, |(name, config)| shared.try_out(name, config))?;
 
     let findings = Sweep::new(config.subject().error(), trials);
+    let record = folder.join(SHARD_FILE);
+    gainsmith_files::remove(&record);
     outputs.write([findings.json().as_bytes(), findings.html().as_bytes()])?;
+    if let Some(shard) = options.shard {
+        let (names, card) = (Vec::from_iter(all.iter().map(|(name, _)| name)), loaded.card(config));
+        let job = digest((names, card.config, card.data, config.limits()), &[])?;
+        let work = Work::Trials { error: findings.error.into(), trials: findings.trials.clone() };
+        gainsmith_files::write(record, Record::new(shard, job, work).json())?;
+    }
     Ok(findings)
 }
 
@@ -126,7 +150,7 @@ fn in_parallel<T: Sync>(
         let workers = Vec::from_iter((0..jobs).map(|_| scope.spawn(worker)));
         Ok(workers
             .into_iter()
-            .flat_map(|worker| worker.join())
+            .map(|worker| worker.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
             .collect::<Result<Vec<_>>>()?
             .concat())
     })
@@ -147,7 +171,7 @@ impl Shared<'_> {
     fn try_out(&self, name: &str, config: &Config) -> Result<Trial> {
         let (folder, limits, card) =
             (self.folder.join(name), config.limits(), self.data.card(config));
-        let paths = [MODEL_FILE, METRICS_FILE, REPORT_FILE].map(|file| folder.join(file));
+        let paths = TRIAL_FILES.map(|file| folder.join(file));
         let stored = gainsmith_surrogate::read(&paths[0]).ok();
         let outputs = Outputs::new(paths, &self.inputs)?;
         let store = |model: &dyn Kind, evaluation: &Evaluation| {

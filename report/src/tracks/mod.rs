@@ -1,5 +1,6 @@
 //! The figures and the page of a reconstruction, gathered one event at a time.
 
+mod names;
 mod picture;
 mod residuals;
 
@@ -10,9 +11,10 @@ use gainsmith_events::{Bin, Event, Geometry, Histograms, Hit, Matching, Score, T
 use gainsmith_tracking::{Field, State};
 use minijinja::value::Serde;
 use minijinja::{Value, context};
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use serde_json::{Map, json};
 
+use self::names::Name;
 use self::residuals::Residuals;
 use crate::chart::Axis::{self, Linear, Logarithmic};
 use crate::chart::{BLUE, GREEN, ORANGE, Style};
@@ -39,7 +41,7 @@ impl TrackSummary<'_> {
 }
 
 /// What a reconstruction ran on, in a reader's words.
-#[derive(Clone, Debug, Default, Serialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Conditions {
     /// The folder of events.
@@ -53,31 +55,38 @@ pub struct Conditions {
     /// The file of the last fit's gain. `None` stands for the closed form.
     pub gain: Option<String>,
     /// The file of the selector's classifier at each site that has one.
-    pub selector: BTreeMap<&'static str, String>,
+    #[serde(deserialize_with = "names::keys")]
+    pub selector: BTreeMap<Name, String>,
     /// `cpu` or `cuda`.
-    pub device: &'static str,
+    #[serde(deserialize_with = "names::one")]
+    pub device: Name,
     /// The card, or the number of threads.
     pub device_name: String,
     /// What the user was warned of.
     pub warnings: Vec<String>,
 }
 
-/// The events so far.
+/// The events so far. It is serialised whole, so that the reports of shards can be joined.
+#[derive(Clone, Serialize, Deserialize)]
 pub struct TrackReport {
     /// They go into the page and the JSON as they are.
     pub conditions: Conditions,
     events: usize,
     tracks: usize,
     /// The sums of each, in the order in which they first came.
-    counts: Vec<(&'static str, u64)>,
-    seconds: Vec<(&'static str, f64)>,
-    qualities: BTreeMap<&'static str, u64>,
+    #[serde(deserialize_with = "names::pairs")]
+    counts: Vec<(Name, u64)>,
+    #[serde(deserialize_with = "names::pairs")]
+    seconds: Vec<(Name, f64)>,
+    #[serde(deserialize_with = "names::keys")]
+    qualities: BTreeMap<Name, u64>,
     /// `None` once an event has had no truth.
     judged: Option<Judged>,
     matching: Matching,
     picture: Option<[Figure; 2]>,
 }
 
+#[derive(Clone, Serialize, Deserialize)]
 struct Judged {
     score: Score,
     fakes: Histograms,
@@ -142,6 +151,24 @@ impl TrackReport {
         let is_fake =
             Vec::from_iter(verdicts.iter().flatten().map(|&verdict| verdict == Verdict::Fake));
         self.picture.get_or_insert_with(|| picture::draw(geometry, event, tracks, &is_fake));
+    }
+
+    /// Takes in the report of later events, which may have been reconstructed elsewhere.
+    pub fn absorb(&mut self, other: Self) {
+        (self.events, self.tracks) = (self.events + other.events, self.tracks + other.tracks);
+        self.count(other.counts);
+        self.time(other.seconds);
+        for (quality, tracks) in other.qualities {
+            *self.qualities.entry(quality).or_default() += tracks;
+        }
+        self.judged = self.judged.take().zip(other.judged).map(|(own, more)| own.join(more));
+        let (own, Conditions { device_name, mut warnings, .. }) =
+            (&mut self.conditions, other.conditions);
+        warnings.retain(|warning| !own.warnings.contains(warning));
+        own.warnings.extend(warnings);
+        if !own.device_name.split(" or ").any(|known| known == device_name) {
+            own.device_name += &format!(" or {device_name}");
+        }
     }
 
     /// `None` without truth.
@@ -267,6 +294,14 @@ impl Judged {
             }
         }
         Some(verdicts)
+    }
+
+    fn join(mut self, other: Self) -> Self {
+        self.score.absorb(&other.score);
+        self.fakes.absorb(&other.fakes);
+        self.duplicates.absorb(&other.duplicates);
+        self.residuals.absorb(other.residuals);
+        self
     }
 
     fn plots(&self) -> Vec<Figure> {

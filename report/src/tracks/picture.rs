@@ -53,7 +53,7 @@ pub(super) fn draw(
         series.retain(|series| !series.points.is_empty());
         Figure {
             title: title.to_owned(),
-            caption: "The first event: up to 5,000 of its hits, and the 120 tracks and 20 fakes of the highest pT.",
+            caption: "The first event: up to 5,000 of its hits, and the 120 tracks and 20 fakes of the highest pT.".into(),
             svg: Chart { x: Linear(x), y: Linear(y), series }.svg_of_height(HEIGHT),
         }
     })

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use gainsmith_events::Particle;
 use gainsmith_tracking::{Field, Frame, Propagator, State, Surface, Vector6};
 use plotters::style::RGBColor;
+use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
 use crate::chart::Axis::{self, Linear, Logarithmic};
@@ -28,13 +29,13 @@ const MAX_ETA: f64 = 3.0;
 const MAX_RADIUS: f64 = 24.0;
 
 /// Values of either sign, each to one part in a thousand.
-#[derive(Clone, Default)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 struct Sample(BTreeMap<i32, u64>);
 
 /// The pulls of each parameter, and then its errors.
 type Samples = [[Sample; 5]; 2];
 
-#[derive(Clone)]
+#[derive(Clone, Serialize, Deserialize)]
 pub(super) struct Residuals {
     all: Samples,
     by_eta: Bins<Samples>,
@@ -91,6 +92,19 @@ impl Residuals {
                 samples.iter_mut().zip(&values).for_each(|(sample, &value)| sample.add(value));
             }
         }
+    }
+
+    pub fn absorb(&mut self, other: Self) {
+        let add = |own: &mut Samples, more: Samples| {
+            for (Sample(own), Sample(more)) in
+                own.iter_mut().flatten().zip(more.into_iter().flatten())
+            {
+                more.into_iter().for_each(|(key, count)| *own.entry(key).or_default() += count);
+            }
+        };
+        add(&mut self.all, other.all);
+        self.by_eta.absorb(other.by_eta, add);
+        self.by_pt.absorb(other.by_pt, add);
     }
 
     /// For each parameter: its name, its pulls' median and width, and its resolution.

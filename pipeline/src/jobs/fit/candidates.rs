@@ -13,7 +13,7 @@ use rayon::prelude::*;
 use super::physics::{CountedGain, Gain};
 use crate::chain::{Events, Recorder, tuning_file};
 use crate::progress::warn_of;
-use crate::{Apparatus, Device, Progress, Result, Silent, TrackReport, device};
+use crate::{Apparatus, Device, Progress, Result, Silent, TableFormat, TrackReport, device};
 
 /// What [`fit_candidates`] needs.
 #[derive(Clone, Debug)]
@@ -39,6 +39,8 @@ pub struct CandidateOptions {
     pub states: bool,
     /// The folder for `track_hits.csv`, `tracks.csv`, `metrics.json` and `report.html`.
     pub out: PathBuf,
+    /// That of the tables.
+    pub format: TableFormat,
 }
 
 impl CandidateOptions {
@@ -62,6 +64,7 @@ impl CandidateOptions {
             kernel,
             states: false,
             out,
+            format: TableFormat::Csv,
         }
     }
 }
@@ -91,7 +94,8 @@ pub fn fit_candidates(options: &CandidateOptions, progress: &dyn Progress) -> Re
             .into_iter()
             .flatten(),
     );
-    let mut recorder = Recorder::new(out, *states, folder.files().chain(&inputs))?;
+    let mut recorder =
+        Recorder::new(out, (options.format, *states), folder.files().chain(&inputs))?;
     let (candidates, warnings) = Candidates::read(path, folder)?;
     warn_of(progress, &warnings);
     let (geometry, mut conditions) = (&setup.geometry, setup.conditions(folder, card.as_ref()));
@@ -147,5 +151,5 @@ pub fn fit_candidates(options: &CandidateOptions, progress: &dyn Progress) -> Re
             recorder.add((&setup, &fitter), &read, (&made, numbers), (&mut report, progress))?;
         }
     }
-    recorder.finish(&report).map(|()| report)
+    recorder.finish(report, None)
 }

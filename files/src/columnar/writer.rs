@@ -1,0 +1,217 @@
+//! A table that is being written, as CSV or as Parquet.
+
+use std::fmt::Write;
+use std::fs::File;
+use std::io::{BufRead, BufReader};
+use std::path::{Path, PathBuf};
+
+use csv::{QuoteStyle, WriterBuilder};
+use serde::{Deserialize, Serialize};
+
+use super::parquet_writer::Writer;
+use super::{Cell, Columnar, parquet};
+use crate::source::unreadable;
+use crate::{Draft, Error, Result, Source, Staged};
+
+/// How a table is written.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum TableFormat {
+    /// Text with commas, and a header.
+    #[default]
+    Csv,
+    /// Compressed with snappy.
+    Parquet,
+}
+
+/// What a column holds, wherever it has no null.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Type {
+    /// Signed, of 64 bits.
+    Integer,
+    /// The same without a sign.
+    Identifier,
+    /// Floats.
+    Single,
+    /// Doubles.
+    Double,
+    /// Words that need no quotes.
+    Text,
+}
+
+/// A table under a temporary name. Dropping it removes that.
+pub struct TableDraft {
+    draft: Draft,
+    path: PathBuf,
+    names: Vec<String>,
+    /// `None` for CSV.
+    parquet: Option<Writer>,
+    rows: u64,
+}
+
+impl TableFormat {
+    /// Parquet for a name that ends in `.parquet` or `.pq`.
+    pub fn of(path: &Path) -> Self {
+        let ends_in = |end| path.extension().is_some_and(|own| own.eq_ignore_ascii_case(end));
+        if ends_in("parquet") || ends_in("pq") { Self::Parquet } else { Self::Csv }
+    }
+
+    /// Without its dot.
+    pub fn extension(self) -> &'static str {
+        ["csv", "parquet"][self as usize]
+    }
+}
+
+impl Type {
+    /// That of [`Cell::real`].
+    pub fn real(single: bool) -> Self {
+        if single { Self::Single } else { Self::Double }
+    }
+}
+
+impl TableDraft {
+    /// In the format that its name shows.
+    pub fn new(path: &Path, columns: &[(String, Type)]) -> Result<Self> {
+        let names = Vec::from_iter(columns.iter().map(|(name, _)| name.clone()));
+        let (mut draft, is_parquet) =
+            (Draft::new(path)?, TableFormat::of(path) != TableFormat::Csv);
+        let parquet = is_parquet.then(|| Writer::new(columns)).transpose().map_err(failed(path))?;
+        if !is_parquet {
+            draft.append(Self::csv_header(&names) + "\n")?;
+        }
+        Ok(Self { draft, path: path.to_owned(), names, parquet, rows: 0 })
+    }
+
+    /// Each name is one cell of text, which no spreadsheet takes for a formula or cuts at a semicolon.
+    pub fn csv_header(names: &[String]) -> String {
+        let has_semicolon = names.iter().any(|name| name.contains(';'));
+        let style = if has_semicolon { QuoteStyle::Always } else { QuoteStyle::Necessary };
+        let mut writer = WriterBuilder::new().quote_style(style).from_writer(Vec::new());
+        let written = writer.write_record(names.iter().map(|name| {
+            let guard = if name.trim_start().starts_with(['=', '+', '-', '@']) { "'" } else { "" };
+            format!("{guard}{}", name.replace(char::is_control, " "))
+        }));
+        let line = written.ok().and_then(|()| writer.into_inner().ok()).unwrap_or_default();
+        String::from_utf8_lossy(&line).trim_end_matches('\n').to_owned()
+    }
+
+    /// The rows so far.
+    pub fn rows(&self) -> u64 {
+        self.rows
+    }
+
+    /// Adds whole rows.
+    pub fn append(&mut self, cells: Vec<Cell>) -> Result<()> {
+        self.rows += (cells.len() / self.names.len()) as u64;
+        match &mut self.parquet {
+            Some(writer) => self.draft.append(writer.append(cells).map_err(failed(&self.path))?),
+            None => self.draft.append(csv_rows(&cells, self.names.len())),
+        }
+    }
+
+    /// Adds the rows of a table that was written like this one.
+    pub fn append_table(&mut self, path: &Path) -> Result<()> {
+        let unlike = || Error::new(path, "has other columns than gainsmith writes");
+        if self.parquet.is_none() {
+            let file =
+                File::open(path).map_err(|e| Error::new(path, format!("cannot open: {e}")))?;
+            let mut lines =
+                BufReader::new(file).lines().map(|l| l.map_err(|e| unreadable(path, &e)));
+            if lines.next().transpose()? != Some(Self::csv_header(&self.names)) {
+                return Err(unlike());
+            }
+            return lines.try_for_each(|line| {
+                self.rows += 1;
+                self.draft.append(line? + "\n")
+            });
+        }
+        let mut table = parquet::Reader::new(Source::open(path)?)?;
+        if table.names() != self.names {
+            return Err(unlike());
+        }
+        let all = Vec::from_iter(0..self.names.len());
+        while let Some(batch) = table.next_batch(&all).map_err(|cause| Error::new(path, cause))? {
+            let row = |row: usize| batch.iter().map(move |column| column[row].clone());
+            self.append((0..batch[0].len()).flat_map(row).collect())?;
+        }
+        Ok(())
+    }
+
+    /// Completes and syncs it.
+    pub fn finish(mut self) -> Result<Staged> {
+        if let Some(writer) = self.parquet {
+            self.draft.append(writer.finish().map_err(failed(&self.path))?)?;
+        }
+        self.draft.finish()
+    }
+}
+
+fn failed<E: std::fmt::Display>(path: &Path) -> impl Fn(E) -> Error {
+    move |why| Error::new(path, format!("cannot write: {why}"))
+}
+
+/// A small number gets an exponent.
+fn csv_rows(cells: &[Cell], width: usize) -> String {
+    let (mut text, is_small) = (String::new(), |x: f64| x != 0.0 && x.abs() < 1e-3);
+    for (cell, count) in cells.iter().zip(1..) {
+        let _ = match cell {
+            Cell::Null | Cell::Other(_) => Ok(()),
+            Cell::Whole(number) => write!(text, "{number}"),
+            Cell::Single(x) if is_small((*x).into()) => write!(text, "{x:e}"),
+            Cell::Single(x) => write!(text, "{x}"),
+            Cell::Double(x) if is_small(*x) => write!(text, "{x:e}"),
+            Cell::Double(x) => write!(text, "{x}"),
+            Cell::Text(words) => write!(text, "{words}"),
+        };
+        text.push(if count % width == 0 { '\n' } else { ',' });
+    }
+    text
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::Table;
+    use crate::columnar::parquet_writer::GROUP_CELLS;
+
+    #[test]
+    fn a_name_stays_one_cell_of_text() {
+        let header = |names: &[&str]| {
+            TableDraft::csv_header(&Vec::from_iter(names.iter().map(|&name| name.into())))
+        };
+        assert_eq!(header(&["y", "=1+1", "-\"x\",\n2"]), "y,'=1+1,\"'-\"\"x\"\", 2\"");
+        assert_eq!(header(&["a;=b"]), "\"a;=b\"");
+    }
+
+    #[test]
+    fn either_format_reads_back_and_is_the_same_when_it_is_copied() {
+        let folder = tempfile::tempdir().unwrap();
+        let columns = [("id", Type::Identifier), ("x", Type::Single), ("word", Type::Text)];
+        let columns = columns.map(|(name, kind)| (name.to_owned(), kind));
+        // More than one row group.
+        let rows = (GROUP_CELLS / 3 + 100) as u64;
+        let row = |k: u64| [(u64::MAX - k).into(), (k > 0).then_some(k as f32).into(), "a".into()];
+        for ending in ["csv", "parquet"] {
+            let [first, copy] =
+                ["a", "b"].map(|name| folder.path().join(format!("{name}.{ending}")));
+            let [mut draft, mut other] =
+                [&first, &copy].map(|p| TableDraft::new(p, &columns).unwrap());
+            draft.append((0..rows).flat_map(row).collect()).unwrap();
+            draft.finish().unwrap().commit().unwrap();
+            other.append_table(&first).unwrap();
+            assert_eq!(other.rows(), rows);
+            other.finish().unwrap().commit().unwrap();
+            assert!(std::fs::read(&first).unwrap() == std::fs::read(&copy).unwrap());
+
+            let mut table = Table::expecting(Source::open(&copy).unwrap(), &["id"]).unwrap();
+            for k in 0..rows {
+                let row = table.next_row().unwrap().unwrap();
+                assert_eq!(row.identifier(0).unwrap(), u64::MAX - k);
+                assert_eq!(row.number(1).ok(), (k > 0).then_some(k as f64));
+            }
+            assert!(table.next_row().unwrap().is_none());
+        }
+    }
+}

@@ -1,0 +1,35 @@
+use std::path::PathBuf;
+
+use anyhow::Result;
+use clap::Args;
+use gainsmith_pipeline::merge::{self, Merged};
+
+use super::Outcome;
+use crate::terminal::{self, Terminal};
+
+#[derive(Args)]
+#[command(after_help = "Example:
+  gainsmith reconstruct --data events --detector silicon --field 2T --shard 0/2 --out shards/0
+  gainsmith reconstruct --data events --detector silicon --field 2T --shard 1/2 --out shards/1
+  gainsmith merge shards/* --out tracks")]
+pub struct Merge {
+    /// The folder that each shard of a find, a reconstruct or a sweep wrote
+    #[arg(value_name = "SHARD", required = true)]
+    shards: Vec<PathBuf>,
+    /// The folder for what one machine would have written
+    #[arg(long, value_name = "DIR")]
+    out: PathBuf,
+}
+
+impl Merge {
+    pub fn run(self) -> Result<Outcome> {
+        let (summary, passed) =
+            match merge::merge(&merge::Options::new(self.shards, &self.out), &Terminal)? {
+                Merged::Tracks(report) => (report.summary(), true),
+                Merged::Sweep(findings) => {
+                    (super::sweep::summary(&findings, &self.out), findings.cheapest.is_some())
+                }
+            };
+        terminal::print(summary).map(|()| Outcome::of(passed))
+    }
+}

@@ -1,0 +1,52 @@
+//! The `gainsmith` command. Each subcommand has a file under `commands/`, and its work is a job of
+//! `gainsmith_pipeline`. It is a library so that the Python package can offer it too.
+
+mod advice;
+mod commands;
+mod csv;
+mod flags;
+mod terminal;
+
+use std::ffi::OsString;
+
+use clap::Parser;
+
+use crate::commands::{Command, Outcome};
+
+const EXAMPLES: &str = "\
+Examples:
+  gainsmith run                                     the whole job, on generated tracks
+  gainsmith run --data updates.csv.gz --out mine    the whole job, on the log of a real fit
+  gainsmith run --data table.csv --inputs a,b,c --targets y
+  gainsmith quantize net.pt --data table.csv
+  gainsmith gate mine/model.safetensors --data states.csv.gz
+  gainsmith find --data events --detector detectors.csv --field 2T --out found
+
+Exit status: 0 passed, 1 a gate or check failed, 2 bad usage, bad input or no device.";
+
+/// Trains INT8 surrogates of the Kalman gain and other small functions, and exports them as
+/// verified C++ and CUDA headers.
+#[derive(Parser)]
+#[command(version, after_help = EXAMPLES)]
+struct Arguments {
+    #[command(subcommand)]
+    command: Command,
+    /// Print no progress. Results, warnings and errors remain
+    #[arg(long, short, global = true)]
+    quiet: bool,
+}
+
+/// Runs a command line, whose first word is the program's name, and returns the exit status. It takes over the
+/// process's handling of panics, and exits by itself after help or bad usage.
+#[doc(hidden)]
+pub fn main(words: impl IntoIterator<Item = OsString>) -> u8 {
+    let arguments = Arguments::parse_from(words);
+    terminal::set_quiet(arguments.quiet);
+    match gainsmith_pipeline::without_panics(|| arguments.command.run()) {
+        Ok(Ok(Outcome::Passed)) => return 0,
+        Ok(Ok(Outcome::Failed)) => return 1,
+        Ok(Err(error)) => terminal::error(&format!("{error:#}")),
+        Err(fault) => terminal::error(&fault),
+    }
+    2
+}
