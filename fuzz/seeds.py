@@ -45,6 +45,14 @@ def networks() -> list[bytes]:
         return [*pickles, (Path(name) / "named.safetensors").read_bytes()]
 
 
+def parquet() -> list[bytes]:
+    with tempfile.TemporaryDirectory() as name:
+        script = ROOT / "tests/python/write_parquet.py"
+        subprocess.run([sys.executable, script], cwd=name, check=True)
+        written = [path.read_bytes() for path in Path(name).rglob("*.parquet")]
+    return [*(file for file in written if len(file) < 20_000), *files("tests/parquet/*.parquet")]
+
+
 def events() -> dict[str, list[bytes]]:
     """One particle's hits in both layouts, and some cells. A form feed parts the files."""
 
@@ -96,6 +104,7 @@ def main() -> None:
             *files(f"{FAULTS}/thousands-separators/*"),
         ],
         "arrays": arrays(),
+        "parquet": parquet(),
         "log": [head("updates.csv.gz", 3), head("states_material.csv.gz", 4)],
         "dataset": files("tests/formats/dataset_*.safetensors"),
         "model": files("tests/formats/[crt]*.safetensors"),

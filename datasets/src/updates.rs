@@ -75,16 +75,14 @@ impl Tracks for Updates {
 
 /// The update, and whether the logged gain is the analytic one.
 fn parse(row: &Row) -> Result<(State, Measurement, bool)> {
-    let Some(dim) = (1..=2).find(|dim| WIDTHS[dim - 1] == row.width()) else {
+    let width = if row.filled_width() == WIDTHS[0] { WIDTHS[0] } else { row.width() };
+    let Some(dim) = (1..=2).find(|dim| WIDTHS[dim - 1] == width) else {
         return Err(row.error_in(
-            row.width().min(WIDTHS[1]),
-            format!(
-                "an update has 70 cells, or 55 in one dimension, but this row has {}",
-                row.width()
-            ),
+            width.min(WIDTHS[1]),
+            format!("an update has 70 cells, or 55 in one dimension, but this row has {width}"),
         ));
     };
-    let cells = (0..row.width()).map(|column| row.number(column)).collect::<Result<Vec<_>>>()?;
+    let cells = (0..width).map(|column| row.number(column)).collect::<Result<Vec<_>>>()?;
     let (h, rest) = cells[H_START..].split_at(6 * dim);
     let (v, k) = rest.split_at(dim * dim);
     // traccc gives a strip two rows, and fills the second with zeros.

@@ -8,6 +8,8 @@ pub const PREAMBLE_LINES: usize = 50;
 pub const COLUMNS: usize = 16_384;
 pub const LINES: usize = 2_000_000_000;
 pub const PARQUET_BYTES: u64 = 1 << 40;
+/// It describes each column of each row group in some 100 bytes, and is held in memory.
+pub const PARQUET_FOOTER_BYTES: u64 = 256 << 20;
 /// The largest network takes 19 MB in double precision.
 pub const ONNX_BYTES: u64 = 64 << 20;
 pub const ONNX_PARTS: usize = 100_000;

@@ -21,6 +21,7 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     static READER: LazyLock<String> = LazyLock::new(|| std::env::var("READER").unwrap_or_default());
     let _ = match READER.as_str() {
         "table" | "arrays" => table(bytes),
+        "parquet" => parquet(bytes),
         "log" => tracks(bytes),
         "dataset" => tracks(&wrap::reseal(bytes, |_| {})),
         "model" => model(&wrap::reseal(bytes, |_| {})),
@@ -59,6 +60,15 @@ fn table(bytes: &[u8]) -> Result<()> {
     let mut rows = table.rows(inputs, targets, policy(bytes))?;
     while rows.next_chunk()?.is_some() {}
     rows.finish().map(drop)
+}
+
+/// The reader turns the panics of its library into errors, so only one that gets past it is a finding.
+fn parquet(bytes: &[u8]) -> Result<()> {
+    let aborting = std::panic::take_hook();
+    std::panic::set_hook(Box::new(|_| {}));
+    let outcome = table(bytes);
+    std::panic::set_hook(aborting);
+    outcome
 }
 
 fn tracks(bytes: &[u8]) -> Result<()> {

@@ -64,6 +64,11 @@ pub fn python() -> bool {
     succeeds("python3", &["-c", "import numpy, onnx, onnxruntime, safetensors, torch"])
 }
 
+/// A Python that reads and writes Parquet.
+pub fn pandas() -> bool {
+    succeeds("python3", &["-c", "import pandas, pyarrow"])
+}
+
 /// `cuda`, or else the host's compiler.
 pub fn target(name: &str) -> Target {
     let target = match name {

@@ -148,7 +148,11 @@ fn read_barcode(row: &Row, columns: &[Option<usize>; 6]) -> Result<[u64; 6]> {
 }
 
 fn measurements(path: &Path) -> Result<Source> {
-    let mut bytes = Source::open(path)?.read_bytes(MAX_BYTES)?;
+    let source = Source::open(path)?;
+    if source.foreign().is_some() {
+        return Ok(source);
+    }
+    let mut bytes = source.read_bytes(MAX_BYTES)?;
     disarm_local_keys(&mut bytes);
     Ok(Source::from_bytes(path, bytes))
 }

@@ -1,4 +1,4 @@
-//! A folder of events in CSV, as ACTS writes them or as TrackML gave them.
+//! A folder of events in CSV or Parquet, as ACTS writes them or as TrackML gave them.
 
 mod acts;
 mod candidates;
@@ -20,6 +20,8 @@ use crate::{Event, Geometry, Hit, MAX_HITS, Particle, Truth};
 /// The files of an event that are read, by what follows its number.
 const PARTS: [&str; 6] =
     ["measurements", "cells", "measurement-simhit-map", "hits", "particles", "truth"];
+/// What follows the part. pandas's manual names a file that is compressed within `.parquet.gzip`.
+const ENDINGS: [&str; 6] = ["csv", "csv.gz", "parquet", "pq", "parquet.gz", "parquet.gzip"];
 /// A hit that lies further than this from where its module puts it belongs to another detector, mm.
 const MISPLACED: f64 = 2.0;
 /// That of the pion, for a particle whose file gives none.
@@ -165,8 +167,7 @@ pub(crate) fn file_name(number: u64, part: &str) -> String {
 
 fn number_and_part(file: &Path) -> Option<(u64, &'static str)> {
     let name = file.file_name()?.to_str()?.to_ascii_lowercase();
-    let stem =
-        name.trim_end_matches(".gz").strip_suffix(".csv").or(name.strip_suffix(".parquet"))?;
+    let (stem, _) = name.split_once('.').filter(|(_, ending)| ENDINGS.contains(ending))?;
     let (number, part) = stem.strip_prefix("event")?.split_once('-')?;
     Some((number.parse().ok()?, PARTS.into_iter().find(|known| *known == part)?))
 }
@@ -184,6 +185,7 @@ fn read_rows<const N: usize, const M: usize>(
         };
         let (required, optional) =
             (table.columns(required)?, optional.map(|name| table.column(name).ok()));
+        table.select(required.into_iter().chain(optional.into_iter().flatten()));
         while let Some(row) = table.next_row()? {
             row.check_against_header()?;
             take(&row, &required, &optional)?;

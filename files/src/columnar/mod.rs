@@ -1,7 +1,6 @@
 //! Tables that are stored by column: Parquet, and those that a front end lends, such as ROOT's trees.
 
 mod parquet;
-mod parquet_writer;
 mod writer;
 
 use std::borrow::Cow;

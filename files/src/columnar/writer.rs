@@ -8,8 +8,8 @@ use std::path::{Path, PathBuf};
 use csv::{QuoteStyle, WriterBuilder};
 use serde::{Deserialize, Serialize};
 
-use super::parquet_writer::Writer;
-use super::{Cell, Columnar, parquet};
+use super::parquet::{Reader, Writer};
+use super::{Cell, Columnar};
 use crate::source::unreadable;
 use crate::{Draft, Error, Result, Source, Staged};
 
@@ -127,7 +127,7 @@ impl TableDraft {
                 self.draft.append(line? + "\n")
             });
         }
-        let mut table = parquet::Reader::new(Source::open(path)?)?;
+        let mut table = Reader::new(Source::open(path)?)?;
         if table.names() != self.names {
             return Err(unlike());
         }
@@ -174,7 +174,7 @@ fn csv_rows(cells: &[Cell], width: usize) -> String {
 mod tests {
     use super::*;
     use crate::Table;
-    use crate::columnar::parquet_writer::GROUP_CELLS;
+    use crate::columnar::parquet::GROUP_CELLS;
 
     #[test]
     fn a_name_stays_one_cell_of_text() {

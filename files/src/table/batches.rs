@@ -83,6 +83,11 @@ impl Batches {
         self.earlier + self.row
     }
 
+    pub fn filled_width(&self) -> usize {
+        let is_filled = |cells: &Vec<Cell>| cells.get(self.row) != Some(&Cell::Null);
+        self.batch.iter().rposition(is_filled).map_or(0, |last| last + 1)
+    }
+
     pub fn number(&self, column: usize) -> Result<f64> {
         let number = match self.cell(column)? {
             Cell::Whole(number) => Some(*number as f64),

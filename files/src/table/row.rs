@@ -16,6 +16,11 @@ impl Row<'_> {
         }
     }
 
+    /// The same without the nulls that pad a short row to the width of its table.
+    pub fn filled_width(&self) -> usize {
+        if let Storage::Columns(batches) = self.0 { batches.filled_width() } else { self.width() }
+    }
+
     /// The line of a text that holds this row, counted from 1. In any other table, its position from 0.
     pub fn line(&self) -> usize {
         either!(self.0, own => own.line())

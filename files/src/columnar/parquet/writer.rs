@@ -10,12 +10,12 @@ use parquet::file::properties::WriterProperties;
 use parquet::file::writer::SerializedFileWriter;
 use parquet::schema::types::Type as Schema;
 
-use super::{Cell, Type};
+use crate::columnar::{Cell, Type};
 
 /// The cells of all columns in one row group.
-pub(super) const GROUP_CELLS: usize = 1 << 21;
+pub const GROUP_CELLS: usize = 1 << 21;
 
-pub(super) struct Writer {
+pub struct Writer {
     file: SerializedFileWriter<Vec<u8>>,
     types: Vec<Type>,
     /// The rows of the next group.

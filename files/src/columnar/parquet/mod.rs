@@ -1,0 +1,21 @@
+//! Parquet, through the column readers and writers of its library.
+
+mod footer;
+mod reader;
+mod values;
+mod writer;
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
+use parquet::errors::ParquetError;
+
+pub(super) use self::reader::Reader;
+#[cfg(test)]
+pub(super) use self::writer::GROUP_CELLS;
+pub(super) use self::writer::Writer;
+
+/// The library panics on some kinds of damage.
+fn guarded<T>(read: impl FnOnce() -> Result<T, ParquetError>) -> Result<T, String> {
+    let outcome = catch_unwind(AssertUnwindSafe(read)).map_err(|_| "it contradicts itself")?;
+    outcome.map_err(|error| error.to_string().replace("Parquet error: ", ""))
+}
