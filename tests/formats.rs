@@ -106,6 +106,22 @@ fn a_version_1_table_model_gives_its_outputs_and_knows_its_table() {
 }
 
 #[test]
+fn version_1_shards_merge_into_what_they_gave() {
+    let folder = Folder::new();
+    folder.run("tar", "-xzf repo:tests/formats/shards_v1.tar.gz").exits(0);
+    let merge = |shards| folder.gainsmith(&format!("merge {shards} --out all")).exits(0);
+    merge("events0 events1").says("wrote 2 events with");
+    merge("sweep0").says("the cheapest that passes is all/2-2-2_seed1/");
+    merge("tracks0 tracks1").says("in 2 events");
+    let [merged, recorded] = ["all/metrics.json", "metrics.json"].map(|file| folder.json(file));
+    for key in ["counts", "efficiency", "fake_rate", "ms_per_event", "tracks"] {
+        assert!(!recorded[key].is_null() && merged[key] == recorded[key], "{key}");
+    }
+    let pull = |all| common::number(all, "/parameters/all/d0/pull_width");
+    assert!((pull(&merged) - pull(&recorded)).abs() < 1e-6);
+}
+
+#[test]
 fn saving_and_loading_change_nothing() {
     let folder = Folder::new();
     for detector in ["silicon", "straws"] {

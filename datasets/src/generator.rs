@@ -3,7 +3,6 @@
 
 use std::ops::Range;
 use std::path::Path;
-use std::str::FromStr;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
@@ -16,52 +15,11 @@ use rayon::prelude::*;
 use crate::dataset::add_to_digest;
 use crate::store::Writer;
 use crate::track::Record;
-use crate::{Dataset, Error, Layout, Origin, Physics, Recipe, Track};
+use crate::{Dataset, Error, Layout, Origin, Physics, Recipe, Shard, Track};
 
 /// The tracks that are in memory at once on their way to a file.
 const CHUNK: u64 = 512;
 const CHECKPOINT_INTERVAL: Duration = Duration::from_millis(500);
-
-/// One of several disjoint parts of a job's tracks, events or trials, written `I/N` with I from 0 to N − 1.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
-pub struct Shard {
-    index: u32,
-    count: u32,
-}
-
-impl Shard {
-    /// All the tracks.
-    pub const WHOLE: Self = Self { index: 0, count: 1 };
-
-    /// I.
-    pub fn index(self) -> u32 {
-        self.index
-    }
-
-    /// N.
-    pub fn count(self) -> u32 {
-        self.count
-    }
-
-    /// The positions of its own among so many.
-    pub fn range(self, all: u64) -> Range<u64> {
-        let border =
-            |index: u32| (u128::from(all) * u128::from(index) / u128::from(self.count)) as u64;
-        border(self.index)..border(self.index + 1)
-    }
-}
-
-impl FromStr for Shard {
-    type Err = String;
-
-    fn from_str(text: &str) -> Result<Self, String> {
-        let parse = |(index, count): (&str, &str)| {
-            Some(Self { index: index.parse().ok()?, count: count.parse().ok()? })
-        };
-        let shard = text.split_once('/').and_then(parse).filter(|shard| shard.index < shard.count);
-        shard.ok_or_else(|| "expected I/N with I from 0 to N − 1, such as 0/8".to_owned())
-    }
-}
 
 /// A recipe with its detector and field loaded.
 pub struct Generator<'a> {
@@ -76,7 +34,7 @@ impl<'a> Generator<'a> {
     /// Checks the recipe and reads the files that it names.
     pub fn new(recipe: &'a Recipe, shard: Shard) -> Result<Self, Error> {
         recipe.validate()?;
-        if recipe.tracks < shard.count.into() {
+        if recipe.tracks < shard.count().into() {
             return Err(Invalid::new("tracks", "must be at least the number of shards").into());
         }
         let (field, mut warnings) = recipe.field.load_with(recipe.solenoid, &recipe.map)?;

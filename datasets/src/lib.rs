@@ -20,6 +20,7 @@ mod notes;
 mod parts;
 mod reader;
 mod recipe;
+mod shard;
 mod states;
 mod store;
 pub mod table;
@@ -28,11 +29,12 @@ mod triangle;
 mod updates;
 
 pub use dataset::{Dataset, Layout, Origin};
-pub use generator::{Generator, Shard};
+pub use generator::Generator;
 pub use notes::BadRows;
 pub use parts::{Part, Parts};
 pub use reader::Reader;
 pub use recipe::{FieldChoice, Recipe};
+pub use shard::Shard;
 pub use track::{Physics, Split, Track, Update};
 
 /// Why there is no dataset.

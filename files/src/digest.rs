@@ -1,6 +1,12 @@
 //! SHA-256 as hexadecimal text, the form in which files and headers carry it.
 
+use std::fs::File;
+use std::io::Read;
+use std::path::Path;
+
 use sha2::Digest;
+
+use crate::{Error, Result};
 
 /// A running SHA-256.
 #[derive(Clone, Default)]
@@ -23,6 +29,19 @@ pub fn sha256(bytes: impl AsRef<[u8]>) -> String {
     let mut hash = Sha256::default();
     hash.update(bytes);
     hash.finish()
+}
+
+/// That of a file, which is read a block at a time.
+pub fn sha256_of(path: impl AsRef<Path>) -> Result<String> {
+    let read = || {
+        let (mut file, mut hash) = (File::open(&path)?, Sha256::default());
+        let mut block = vec![0; 1 << 16];
+        while let count @ 1.. = file.read(&mut block)? {
+            hash.update(&block[..count]);
+        }
+        std::io::Result::Ok(hash.finish())
+    };
+    read().map_err(|why| Error::new(&path, format!("cannot read: {why}")))
 }
 
 #[cfg(test)]

@@ -30,7 +30,7 @@ mod table;
 pub mod tensors;
 
 pub use atomic::{Draft, Staged, remove, write};
-pub use digest::{Sha256, sha256};
+pub use digest::{Sha256, sha256, sha256_of};
 pub use error::{Error, Result};
 pub use foreign::Foreign;
 pub use lock::FolderLock;

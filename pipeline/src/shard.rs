@@ -1,16 +1,16 @@
 //! `shard.json`: what one part of a job leaves for [`merge`](crate::merge::merge).
 
 use std::collections::BTreeMap;
-use std::path::{Path, PathBuf};
+use std::fmt::Debug;
+use std::path::{Component, Path};
 
 use gainsmith_files::columnar::TableFormat;
-use gainsmith_files::{Error, Result, Sha256, Source};
+use gainsmith_files::{Error, Result, Source, sha256, sha256_of};
 use gainsmith_report::Trial;
 use gainsmith_report::tracks::TrackReport;
 use serde::{Deserialize, Serialize};
 
 use crate::Shard;
-use crate::chain::Listing;
 
 pub(crate) const SHARD_FILE: &str = "shard.json";
 const FORMAT: &str = "gainsmith shard";
@@ -22,8 +22,9 @@ pub(crate) struct Record {
     #[serde(flatten)]
     heading: Heading,
     pub shard: Shard,
-    /// A digest of all that the shards of one job must share.
-    pub job: String,
+    pub job: Job,
+    /// The SHA-256 of each file that is merged, by its path within the shard's folder.
+    pub files: BTreeMap<String, String>,
     pub work: Work,
 }
 
@@ -33,17 +34,52 @@ struct Heading {
     version: u32,
 }
 
+/// A digest of each thing that the shards of one job must share, under the name that a user knows it by. No path
+/// goes into one, since each machine may have the files in another place.
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Job(BTreeMap<String, String>);
+
 /// What a shard has done.
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub(crate) enum Work {
-    Tracks { tables: TableFormat, rows: BTreeMap<Listing, u64>, report: Box<TrackReport> },
+    Events { of_all_shards: u64, hits: u64 },
+    Tracks { tables: TableFormat, report: Box<TrackReport>, unused_pixels: u64 },
     Trials { error: String, trials: Vec<Trial> },
 }
 
+impl Job {
+    pub fn new(command: &str) -> Self {
+        let version = env!("CARGO_PKG_VERSION");
+        Self(BTreeMap::new()).with("command", command).with("version of gainsmith", version)
+    }
+
+    pub fn with(mut self, name: &str, value: impl Debug) -> Self {
+        self.0.insert(name.into(), sha256(format!("{value:?}")));
+        self
+    }
+
+    /// The names of what the two do not share.
+    pub fn differences<'a>(&'a self, other: &Self) -> Vec<&'a str> {
+        let differing = self.0.iter().filter(|(name, own)| other.0.get(*name) != Some(own));
+        let names = Vec::from_iter(differing.map(|(name, _)| &name[..]));
+        if names.contains(&"command") { vec!["command"] } else { names }
+    }
+}
+
 impl Record {
-    pub fn new(shard: Shard, job: String, work: Work) -> Self {
-        Self { heading: Heading { format: FORMAT.into(), version: VERSION }, shard, job, work }
+    /// To be called last, when these files of the folder are in place.
+    pub fn write(
+        folder: &Path,
+        (shard, job): (Shard, Job),
+        files: impl IntoIterator<Item = String>,
+        work: Work,
+    ) -> Result<()> {
+        let digested = |name: String| sha256_of(folder.join(&name)).map(|digest| (name, digest));
+        let files = files.into_iter().map(digested).collect::<Result<_>>()?;
+        let heading = Heading { format: FORMAT.into(), version: VERSION };
+        let json = serde_json::to_string(&Self { heading, shard, job, files, work });
+        gainsmith_files::write(folder.join(SHARD_FILE), json.expect("its keys are plain") + "\n")
     }
 
     pub fn read(folder: &Path) -> Result<Self> {
@@ -52,35 +88,31 @@ impl Record {
             let cause = format!("has no {SHARD_FILE}: it is no shard, or its job has not finished");
             return Err(Error::new(folder, cause));
         }
-        let (bytes, damaged) = (Source::open(&path)?.read_bytes(MAX_BYTES)?, |why| {
-            Error::new(&path, format!("is damaged, so run this shard again: {why}"))
-        });
-        match serde_json::from_slice(&bytes).map_err(damaged)? {
-            Heading { format, version: VERSION } if format == FORMAT => {
-                serde_json::from_slice(&bytes).map_err(damaged)
-            }
-            Heading { format, version } => Err(Error::new(
-                &path,
-                format!(
-                    "is a `{format}` of version {version}, and this gainsmith reads a `{FORMAT}` of version {VERSION}"
-                ),
-            )),
+        let bytes = Source::open(&path)?.read_bytes(MAX_BYTES)?;
+        let damaged = |why| Error::new(&path, format!("is damaged, so run its shard again: {why}"));
+        let Heading { format, version } = serde_json::from_slice(&bytes).map_err(damaged)?;
+        if (&format[..], version) != (FORMAT, VERSION) {
+            let cause = format!(
+                "is a `{format}` of version {version}, and this gainsmith reads a `{FORMAT}` of version {VERSION}"
+            );
+            return Err(Error::new(&path, cause));
         }
+        serde_json::from_slice(&bytes).map_err(damaged)
     }
 
-    pub fn json(&self) -> String {
-        serde_json::to_string(self).expect("its keys are words and numbers") + "\n"
+    /// Fails unless the folder holds each file as the shard wrote it.
+    pub fn check_files(&self, folder: &Path) -> Result<()> {
+        for (name, digest) in &self.files {
+            if !Path::new(name).components().all(|part| matches!(part, Component::Normal(_))) {
+                let cause = format!("lists {name:?}, which is no file within its folder");
+                return Err(Error::new(folder.join(SHARD_FILE), cause));
+            }
+            let path = folder.join(name);
+            if sha256_of(&path)? != *digest {
+                let cause = format!("is not as shard {} wrote it: run that again", self.shard);
+                return Err(Error::new(path, cause));
+            }
+        }
+        Ok(())
     }
-}
-
-/// Of some settings and of the contents of some files.
-pub(crate) fn digest(settings: impl std::fmt::Debug, files: &[PathBuf]) -> Result<String> {
-    let mut hash = Sha256::default();
-    hash.update(format!("{settings:?}"));
-    for path in files.iter().filter(|path| path.is_file()) {
-        hash.update(
-            std::fs::read(path).map_err(|e| Error::new(path, format!("cannot read: {e}")))?,
-        );
-    }
-    Ok(hash.finish())
 }

@@ -13,7 +13,7 @@ use crate::terminal::{self, Terminal};
   gainsmith reconstruct --data events --detector silicon --field 2T --shard 1/2 --out shards/1
   gainsmith merge shards/* --out tracks")]
 pub struct Merge {
-    /// The folder that each shard of a find, a reconstruct or a sweep wrote
+    /// The folder that each shard of a simulate, a find, a reconstruct or a sweep wrote
     #[arg(value_name = "SHARD", required = true)]
     shards: Vec<PathBuf>,
     /// The folder for what one machine would have written
@@ -25,6 +25,10 @@ impl Merge {
     pub fn run(self) -> Result<Outcome> {
         let (summary, passed) =
             match merge::merge(&merge::Options::new(self.shards, &self.out), &Terminal)? {
+                Merged::Events { count, hits } => (
+                    format!("wrote {count} events with {hits} hits to {}", self.out.display()),
+                    true,
+                ),
                 Merged::Tracks(report) => (report.summary(), true),
                 Merged::Sweep(findings) => {
                     (super::sweep::summary(&findings, &self.out), findings.cheapest.is_some())

@@ -20,9 +20,9 @@ pub struct Simulate {
     /// The folder to write
     #[arg(long, value_name = "DIR")]
     out: PathBuf,
-    /// Write only part I of N of the events, counted from 0. The parts may share a folder
-    #[arg(long, value_name = "I/N", default_value = "0/1")]
-    shard: Shard,
+    /// Write only part I of N of the events, counted from 0. `merge` joins the parts
+    #[arg(long, value_name = "I/N")]
+    shard: Option<Shard>,
     /// The soft collisions in each event, beside one with jets [default: 20]
     #[arg(long, value_name = "N")]
     pileup: Option<u32>,
@@ -58,7 +58,7 @@ impl Simulate {
         let hits = simulate::simulate(&options, &Terminal)?;
         terminal::print(format!(
             "wrote {} events with {hits} hits to {}, for `--detector {} --field {}`",
-            self.shard.range(self.count).count(),
+            self.shard.unwrap_or(Shard::WHOLE).range(self.count).count(),
             options.out.display(),
             options.apparatus.detector.display(),
             options.apparatus.field

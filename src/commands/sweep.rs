@@ -78,7 +78,13 @@ impl Sweep {
 
         let findings = sweep::sweep(&options, &Terminal)?;
         terminal::print_either(&findings, self.json, |findings| {
-            summary(findings, &options.folder)
+            let summary = summary(findings, &options.folder);
+            match self.shard {
+                Some(shard) => {
+                    format!("{summary}, in shard {shard} alone: `merge` gives the verdict")
+                }
+                None => summary,
+            }
         })?;
         Ok(Outcome::of(findings.cheapest.is_some() || self.shard.is_some()))
     }

@@ -9,6 +9,7 @@ mod fitting;
 mod reconstructing;
 mod scoring;
 mod selecting;
+mod sharding;
 mod tuning;
 
 use common::Folder;

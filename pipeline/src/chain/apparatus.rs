@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use gainsmith_events::{Folder, Geometry};
-use gainsmith_files::Validate;
+use gainsmith_files::{Validate, sha256_of};
 use gainsmith_kernels::Target;
 use gainsmith_reco::{Pitches, Tuner, Unsuitable};
 use gainsmith_report::tracks::Conditions;
@@ -70,6 +70,15 @@ impl Apparatus {
     /// No output may replace one.
     pub(crate) fn files(&self) -> Vec<PathBuf> {
         self.config().files()
+    }
+
+    /// All that it is, with the digests of its files in place of their names.
+    pub(crate) fn identity(&self) -> Result<impl std::fmt::Debug> {
+        let mut recipe = self.config().generate;
+        for file in recipe.files_mut() {
+            *file = sha256_of(&file)?.into();
+        }
+        Ok((recipe, &self.map, &self.pitches, self.ignore_cells))
     }
 
     pub(crate) fn config(&self) -> Config {

@@ -14,7 +14,6 @@ pub(crate) use apparatus::Setup;
 pub(crate) use engine::{Automaton, Engine};
 pub(crate) use events::{BATCH, Events, Read};
 pub(crate) use recorder::{Recorder, summaries};
-pub(crate) use rows::Listing;
 pub(crate) use selector::{SELECTOR_FILES, Teacher, was_taught};
 pub(crate) use tuning::{Finding, TUNING_FILE, insert_classifier, tuning_file};
 pub use tuning::{Selection, Wanted};

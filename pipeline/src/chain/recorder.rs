@@ -11,10 +11,11 @@ use gainsmith_reco::{HitFitter, Reconstruction, Track};
 use gainsmith_report::tracks::{TrackReport, TrackSummary};
 use rayon::prelude::*;
 
-use super::{Listing, Read, Setup, rows};
+use super::rows::{self, Listing};
+use super::{Read, Setup};
 use crate::delivery::{METRICS_FILE, REPORT_FILE};
-use crate::shard::{Record, SHARD_FILE, Work};
-use crate::{Error, Progress, Result, Shard};
+use crate::shard::SHARD_FILE;
+use crate::{Progress, Result};
 
 pub(crate) struct Recorder {
     folder: PathBuf,
@@ -30,11 +31,11 @@ impl Recorder {
         (format, with_states): (TableFormat, bool),
         inputs: impl IntoIterator<Item = &'a PathBuf>,
     ) -> Result<Self> {
+        let documents = [METRICS_FILE, REPORT_FILE, SHARD_FILE].map(|file| folder.join(file));
+        let tables = Listing::ALL.map(|listing| folder.join(name_of(listing, format)));
+        check_outputs(&[&tables[..], &documents].concat(), inputs)?;
         let (folder, tables) = (folder.to_owned(), BTreeMap::new());
         let mut own = Self { folder, format, tables, has_warned_of_truth: false };
-        let documents = [METRICS_FILE, REPORT_FILE, SHARD_FILE].map(|file| own.folder.join(file));
-        let tables = Listing::ALL.map(|listing| file_of(listing, &own.folder, format));
-        check_outputs(&[&tables[..], &documents].concat(), inputs)?;
         let states = with_states.then_some(Listing::TrackStates);
         for listing in [Listing::TrackHits, Listing::Tracks].into_iter().chain(states) {
             own.table(listing)?;
@@ -94,38 +95,27 @@ impl Recorder {
         Ok(())
     }
 
-    /// Adds the tables of a shard, which should have so many rows.
-    pub fn copy(&mut self, shard: &Path, rows: &BTreeMap<Listing, u64>) -> Result<()> {
-        for (&listing, &written) in rows {
-            let (path, table) = (file_of(listing, shard, self.format), self.table(listing)?);
-            let before = table.rows();
-            table.append_table(&path)?;
-            if let found = table.rows() - before
-                && found != written
-            {
-                let cause =
-                    format!("has {found} rows, and its shard wrote {written}: run that again");
-                return Err(Error::unsuitable(path.display(), cause));
+    /// Adds those tables in a shard's folder that it has written, which are known by their names.
+    pub fn copy(&mut self, shard: &Path, has_written: impl Fn(&str) -> bool) -> Result<()> {
+        for listing in Listing::ALL {
+            let name = name_of(listing, self.format);
+            if has_written(&name) {
+                self.table(listing)?.append_table(&shard.join(name))?;
             }
         }
         Ok(())
     }
 
-    /// A shard comes with the digest of its job. Its record is put in place last.
-    pub fn finish(
-        self,
-        report: TrackReport,
-        shard: Option<(Shard, String)>,
-    ) -> Result<TrackReport> {
+    /// Those of the tables that it has begun.
+    pub fn names(&self) -> Vec<String> {
+        self.tables.keys().map(|&listing| name_of(listing, self.format)).collect()
+    }
+
+    pub fn finish(self, report: TrackReport) -> Result<TrackReport> {
         let Self { folder, format, tables, .. } = self;
-        let rows = BTreeMap::from_iter(tables.iter().map(|(&own, table)| (own, table.rows())));
-        let mut documents =
-            vec![(METRICS_FILE, format!("{:#}\n", report.json())), (REPORT_FILE, report.html())];
-        documents.extend(shard.map(|(shard, job)| {
-            let work =
-                Work::Tracks { tables: format, rows: rows.clone(), report: report.clone().into() };
-            (SHARD_FILE, Record::new(shard, job, work).json())
-        }));
+        let unwritten = Vec::from_iter(Listing::ALL.iter().filter(|own| !tables.contains_key(own)));
+        let documents =
+            [(METRICS_FILE, format!("{:#}\n", report.json())), (REPORT_FILE, report.html())];
         let stage = |(file, text): (&str, String)| {
             let mut draft = Draft::new(&folder.join(file))?;
             draft.append(text).and_then(|()| draft.finish())
@@ -134,9 +124,9 @@ impl Recorder {
             tables.into_values().map(TableDraft::finish).chain(documents.into_iter().map(stage));
         let staged = all.collect::<gainsmith_files::Result<Vec<_>>>()?;
         // Those of an earlier run would be taken for this one's.
-        let unwritten = Listing::ALL.into_iter().filter(|listing| !rows.contains_key(listing));
-        let stale = unwritten.map(|listing| file_of(listing, &folder, format));
-        stale.chain([folder.join(SHARD_FILE)]).for_each(|path| gainsmith_files::remove(&path));
+        for &listing in unwritten {
+            gainsmith_files::remove(&folder.join(name_of(listing, format)));
+        }
         staged.into_iter().try_for_each(|file| file.commit())?;
         Ok(report)
     }
@@ -146,15 +136,15 @@ impl Recorder {
         Ok(match self.tables.entry(listing) {
             Entry::Occupied(table) => table.into_mut(),
             Entry::Vacant(place) => {
-                let path = file_of(listing, &self.folder, self.format);
+                let path = self.folder.join(name_of(listing, self.format));
                 place.insert(TableDraft::new(&path, &listing.columns())?)
             }
         })
     }
 }
 
-fn file_of(listing: Listing, folder: &Path, format: TableFormat) -> PathBuf {
-    folder.join(listing.stem()).with_extension(format.extension())
+fn name_of(listing: Listing, format: TableFormat) -> String {
+    format!("{}.{}", listing.stem(), format.extension())
 }
 
 /// What a report needs of tracks with these hits.

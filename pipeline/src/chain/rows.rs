@@ -11,11 +11,8 @@ const LOCAL: [&str; 5] = ["loc0", "loc1", "phi", "theta", "qop"];
 pub(super) type Name = [u64; 2];
 
 /// One of the tables.
-#[derive(
-    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, serde::Serialize, serde::Deserialize,
-)]
-#[serde(rename_all = "snake_case")]
-pub(crate) enum Listing {
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Listing {
     TrackHits,
     Tracks,
     TrackStates,

@@ -1,16 +1,18 @@
 //! Finds n-tuplets in the pixels of each event, and fits them.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use gainsmith_events::{Folder, Matching};
+use gainsmith_files::sha256_of;
 use gainsmith_kernels::Target;
 use gainsmith_report::tracks::Conditions;
 
 use crate::chain::{Automaton, BATCH, Engine, Events, Recorder, tuning_file};
 use crate::jobs::fit::physics::Gain;
+use crate::shard::{Job, Record, Work};
 use crate::{
     Apparatus, Device, Error, Progress, Result, Selection, Shard, TableFormat, TrackReport, Wanted,
-    device, reconstruct, shard,
+    device, reconstruct,
 };
 
 /// What [`find`] needs.
@@ -115,30 +117,44 @@ pub(crate) fn run(
             pixels += read.event.hits.iter().filter(|hit| geometry.is_pixel(hit)).count() as u64;
         }
     }
-    if let unused @ 1.. = pixels.saturating_sub(report.counted("pixel_hits")) {
+    let unused_pixels = pixels.saturating_sub(report.counted("pixel_hits"));
+    // Without the warning, which is for `merge` to give with the sum.
+    let part = shard.map(|shard| (shard, Box::new(report.clone())));
+    warn_of_unused(unused_pixels, &mut report, progress);
+    let (tables, report) = (recorder.names(), recorder.finish(report)?);
+    if let Some((shard, report)) = part {
+        let job = job(options, whole, folder, &report.conditions)?;
+        let work = Work::Tracks { tables: *format, report, unused_pixels };
+        Record::write(out, (shard, job), tables, work)?;
+    }
+    Ok(report)
+}
+
+pub(crate) fn warn_of_unused(pixels: u64, report: &mut TrackReport, progress: &dyn Progress) {
+    if pixels > 0 {
         let warning = format!(
-            "the automaton did not use {unused} pixel hits, since they lie on layers that the tuning has not"
+            "the automaton did not use {pixels} pixel hits, since they lie on layers that the tuning has not"
         );
         progress.warn(&warning);
         report.conditions.warnings.push(warning);
     }
-    let job = |shard| Ok::<_, Error>((shard, digest(options, whole, folder, &report.conditions)?));
-    let shard = shard.map(job).transpose()?;
-    recorder.finish(report, shard)
 }
 
-/// Of all that shapes the tracks of these events.
-fn digest(
+/// All that shapes the tracks. The events are known by their files' names and sizes, since no shard reads them all.
+fn job(
     Options { apparatus, tuning, wanted, format, .. }: &Options,
     whole: Option<&reconstruct::Options>,
     folder: &Folder,
-    conditions: &Conditions,
-) -> Result<String> {
-    let mut files = apparatus.files();
-    files.extend(tuning.as_deref().map(tuning_file));
-    files.extend(conditions.selector.values().chain(&conditions.gain).map(PathBuf::from));
-    let sizes = folder.files().map(|file| file.metadata().map(|own| own.len()).ok());
-    let events = (Vec::from_iter(folder.numbers()), Vec::from_iter(sizes));
-    let last_fit = whole.map(|whole| (whole.kernel, whole.states));
-    Ok(shard::digest((apparatus, wanted, format, last_fit, conditions.device, events), &files)?)
+    Conditions { selector, gain, device, .. }: &Conditions,
+) -> Result<Job> {
+    let sized = |file| (Path::file_name(file), file.metadata().map(|own| own.len()).ok());
+    let selector = selector.values().map(sha256_of).collect::<gainsmith_files::Result<Vec<_>>>()?;
+    Ok(Job::new(if whole.is_some() { "reconstruct" } else { "find" })
+        .with("events", Vec::from_iter(folder.files().map(PathBuf::as_path).map(sized)))
+        .with("detector or field", apparatus.identity()?)
+        .with("tuning", (tuning.as_deref().map(tuning_file).map(sha256_of).transpose()?, wanted))
+        .with("selector", selector)
+        .with("gain", gain.as_ref().map(sha256_of).transpose()?)
+        .with("device or kernel", (device, whole.map(|whole| whole.kernel)))
+        .with("tables to write", (format, whole.map(|whole| whole.states))))
 }

@@ -1,15 +1,18 @@
-//! Joins the shards of a `find`, a `reconstruct` or a `sweep` into what one machine would have written.
+//! Joins the shards of a `simulate`, a `find`, a `reconstruct` or a `sweep` into what one machine would have written.
 
+use std::fs;
 use std::path::{Path, PathBuf};
 
-use gainsmith_files::{FolderLock, Outputs, Source};
+use gainsmith_files::{FolderLock, Outputs};
 
 use crate::chain::Recorder;
 use crate::config::Subject;
 use crate::progress::Steps;
-use crate::shard::{Record, SHARD_FILE, Work};
-use crate::sweep::{FILES, Sweep, TRIAL_FILES};
-use crate::{Error, Progress, Result, TrackReport};
+use crate::shard::{Record, Work};
+use crate::sweep::{FILES, Sweep};
+use crate::{Error, Progress, Result, TrackReport, find, simulate};
+
+const NO_INPUTS: [&PathBuf; 0] = [];
 
 /// What [`merge`] needs.
 #[derive(Clone, Debug)]
@@ -30,98 +33,137 @@ impl Options {
 
 /// What the whole job gives.
 pub enum Merged {
+    /// That of `simulate`.
+    Events {
+        /// How many.
+        count: u64,
+        /// Those of all of them.
+        hits: u64,
+    },
     /// That of `find` or `reconstruct`.
     Tracks(Box<TrackReport>),
     /// That of `sweep`.
     Sweep(Sweep),
 }
 
-/// Fails unless these are all the shards of one job, each once.
+/// The shards that have been taken in.
+enum Sum {
+    Events { count: u64, hits: u64 },
+    Tracks { recorder: Recorder, report: Box<TrackReport>, unused_pixels: u64 },
+    Trials(Sweep),
+}
+
+/// Writes nothing unless these are all the shards of one job, each once and each as it was written.
 pub fn merge(Options { shards, out }: &Options, progress: &dyn Progress) -> Result<Merged> {
-    let (folders, records) =
-        (in_order(shards)?, Vec::from_iter(shards.iter().map(|own| own.join(SHARD_FILE))));
-    let _lock = FolderLock::new(out)?;
+    let folders = in_order(shards)?;
     if let Some(own) = shards.iter().find(|own| own.canonicalize().ok() == out.canonicalize().ok())
     {
-        return Err(Error::unsuitable(
-            own.display(),
-            "is a shard, and cannot take the merged files too",
-        ));
+        let cause = "is a shard, and cannot take the merged files too";
+        return Err(Error::unsuitable(own.display(), cause));
     }
-    let (mut tracks, mut sweep) = (None::<(Recorder, Box<TrackReport>)>, None::<(Subject, Vec<_>)>);
+    let _lock = FolderLock::new(out)?;
     let steps = Steps::begin(progress, folders.len() as u64);
+    let mut sum = None;
     for (folder, done) in folders.into_iter().zip(1..) {
-        match Record::read(folder)?.work {
-            Work::Tracks { tables, rows, report } => {
-                let (recorder, _) = match &mut tracks {
-                    Some(begun) => {
-                        begun.1.absorb(*report);
-                        begun
-                    }
-                    none => none.insert((Recorder::new(out, (tables, false), &records)?, report)),
-                };
-                recorder.copy(folder, &rows)?;
+        // Read again, so that only one record is in memory.
+        let Record { files, work, .. } = Record::read(folder)?;
+        let earlier = sum.take();
+        match sum.insert(Sum::of(earlier, work, folder, out)?) {
+            Sum::Tracks { recorder, .. } => {
+                recorder.copy(folder, |name| files.contains_key(name))?
             }
-            Work::Trials { error, trials } => {
-                let subject = Subject::ALL.into_iter().find(|own| own.error() == error);
-                let unknown = || Error::unsuitable(folder.display(), format!("ranks by `{error}`"));
-                for trial in trials.iter().filter(|trial| trial.dp4a > 0) {
-                    copy_trial(&trial.name, folder, out)?;
-                }
-                sweep.get_or_insert((subject.ok_or_else(unknown)?, Vec::new())).1.extend(trials);
-            }
+            _ => files.keys().try_for_each(|name| link(&folder.join(name), &out.join(name)))?,
         }
         steps.reach(done);
     }
-    match (tracks, sweep) {
-        (Some((recorder, report)), None) => {
-            recorder.finish(*report, None).map(|all| Merged::Tracks(all.into()))
+    match sum.ok_or_else(|| Error::Options("give the shards of one job to merge".into()))? {
+        Sum::Events { count, hits } => Ok(Merged::Events { count, hits }),
+        Sum::Tracks { recorder, mut report, unused_pixels } => {
+            find::warn_of_unused(unused_pixels, &mut report, progress);
+            Ok(Merged::Tracks(recorder.finish(*report)?.into()))
         }
-        (None, Some((subject, trials))) => {
-            let findings = Sweep::new(subject.error(), trials);
-            let outputs = Outputs::new(FILES.map(|file| out.join(file)), &records)?;
+        Sum::Trials(findings) => {
+            let outputs = Outputs::new(FILES.map(|file| out.join(file)), NO_INPUTS)?;
             outputs.write([findings.json().as_bytes(), findings.html().as_bytes()])?;
             Ok(Merged::Sweep(findings))
         }
-        _ => Err(Error::Options("give the shards of one job to merge".into())),
     }
 }
 
-/// From the first shard to the last.
+impl Sum {
+    /// The work of the shard in `folder`, after that of the `earlier` ones.
+    fn of(earlier: Option<Self>, work: Work, folder: &Path, out: &Path) -> Result<Self> {
+        Ok(match (earlier, work) {
+            (None, Work::Events { of_all_shards: count, hits }) => {
+                simulate::refuse_others(out, 0..count)?;
+                Self::Events { count, hits }
+            }
+            (Some(Self::Events { count, hits }), Work::Events { hits: more, .. }) => {
+                Self::Events { count, hits: hits + more }
+            }
+            (None, Work::Tracks { tables, report, unused_pixels }) => {
+                let recorder = Recorder::new(out, (tables, false), NO_INPUTS)?;
+                Self::Tracks { recorder, report, unused_pixels }
+            }
+            (
+                Some(Self::Tracks { recorder, mut report, unused_pixels }),
+                Work::Tracks { report: later, unused_pixels: more, .. },
+            ) => {
+                report.absorb(*later);
+                Self::Tracks { recorder, report, unused_pixels: unused_pixels + more }
+            }
+            (None, Work::Trials { error, trials }) => {
+                let known = Subject::ALL.map(Subject::error).into_iter().find(|own| *own == error);
+                let unknown = || Error::unsuitable(folder.display(), format!("ranks by `{error}`"));
+                Self::Trials(Sweep::new(known.ok_or_else(unknown)?, trials))
+            }
+            (Some(Self::Trials(all)), Work::Trials { trials, .. }) => {
+                Self::Trials(Sweep::new(all.error, [all.trials, trials].concat()))
+            }
+            _ => return Err(Error::unsuitable(folder.display(), "is a shard of another command")),
+        })
+    }
+}
+
+/// From the first shard to the last, once they are known to be whole and to belong together.
 fn in_order(folders: &[PathBuf]) -> Result<Vec<&Path>> {
-    let read = |folder| Ok(Record::read(folder).map(|own| (own.shard, own.job, folder))?);
-    let mut all = folders.iter().map(PathBuf::as_path).map(read).collect::<Result<Vec<_>>>()?;
+    let mut all = Vec::new();
+    for folder in folders {
+        let record = Record::read(folder)?;
+        record.check_files(folder)?;
+        all.push((record.shard, record.job, folder.as_path()));
+    }
     all.sort_by_key(|(shard, ..)| shard.index());
     for [(one, job, first), (other, others_job, second)] in all.array_windows() {
-        let cause = if job != others_job || one.count() != other.count() {
-            "is a shard of another job, or of other data, settings or files, than"
+        let (first, differences) = (first.display(), job.differences(others_job).join("; "));
+        let cause = if !differences.is_empty() {
+            format!("is a shard of another job than {first}. They differ in: {differences}")
+        } else if one.count() != other.count() {
+            format!("is shard {other} and {first} is shard {one}: the job was cut in two ways")
         } else if one == other {
-            "is the same shard as"
+            format!("is shard {one}, and so is {first}")
         } else {
             continue;
         };
-        return Err(Error::unsuitable(second.display(), format!("{cause} {}", first.display())));
+        return Err(Error::unsuitable(second.display(), cause));
     }
     let count = all.first().map_or(0, |(shard, ..)| shard.count());
     match (0..count).find(|&k| all.get(k as usize).is_none_or(|(own, ..)| own.index() != k)) {
         Some(missing) => Err(Error::Options(format!(
-            "shard {missing}/{count} is missing: {} of the {count} are given",
+            "shard {missing}/{count} is missing: only {} of the {count} are given",
             all.len()
         ))),
         None => Ok(all.into_iter().map(|(.., folder)| folder).collect()),
     }
 }
 
-fn copy_trial(name: &str, from: &Path, to: &Path) -> Result<()> {
-    if !name.chars().all(|c| c.is_ascii_alphanumeric() || "-_".contains(c)) {
-        return Err(Error::unsuitable(from.display(), format!("{name:?} is no name of a trial")));
+/// Gives a file a second name, so that events take their room once. Across file systems it is copied.
+fn link(from: &Path, to: &Path) -> Result<()> {
+    let _ = fs::remove_file(to);
+    let made = to.parent().map_or(Ok(()), fs::create_dir_all);
+    if made.and_then(|()| fs::hard_link(from, to)).is_ok() {
+        return Ok(());
     }
-    let [sources, copies] = [from, to].map(|all| TRIAL_FILES.map(|file| all.join(name).join(file)));
-    let model = gainsmith_surrogate::read(&sources[0])?;
-    let [metrics, report] = [1, 2].map(|k| Source::open(&sources[k])?.read_text());
-    Ok(Outputs::new(copies, &sources)?.write([
-        model.bytes(),
-        metrics?.as_bytes(),
-        report?.as_bytes(),
-    ])?)
+    let unreadable = |why| Error::unsuitable(from.display(), format!("cannot read: {why}"));
+    Ok(gainsmith_files::write(to, fs::read(from).map_err(unreadable)?)?)
 }

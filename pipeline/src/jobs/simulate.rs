@@ -1,11 +1,13 @@
 //! Simulates collisions into a folder of events, in the layout of ACTS.
 
-use std::path::PathBuf;
+use std::ops::Range;
+use std::path::{Path, PathBuf};
 
 use gainsmith_events::{Collisions, Folder, Simulation};
 use gainsmith_files::{Invalid, Validate};
 
 use crate::progress::Steps;
+use crate::shard::{Job, Record, Work};
 use crate::{Apparatus, Error, Progress, Result, Shard};
 
 /// What [`simulate`] needs.
@@ -20,20 +22,14 @@ pub struct Options {
     pub count: u64,
     /// The folder to write.
     pub out: PathBuf,
-    /// Those of the events to write. All shards may write into one folder.
-    pub shard: Shard,
+    /// With this, only its events are written, and `out` is a part for [`merge`](crate::merge::merge).
+    pub shard: Option<Shard>,
 }
 
 impl Options {
     /// With every other option at its default.
     pub fn new(apparatus: Apparatus, count: u64, out: impl Into<PathBuf>) -> Self {
-        Self {
-            apparatus,
-            collisions: Collisions::default(),
-            count,
-            out: out.into(),
-            shard: Shard::WHOLE,
-        }
+        Self { apparatus, collisions: Collisions::default(), count, out: out.into(), shard: None }
     }
 }
 
@@ -43,22 +39,12 @@ pub fn simulate(
     progress: &dyn Progress,
 ) -> Result<u64> {
     collisions.validate()?;
-    Invalid::unless_in("count", *count, shard.count().into()..=1_000_000_000)?;
-    let is_replaced = |file: &PathBuf| {
-        let name = file.to_string_lossy();
-        name.ends_with(".csv") && !name.ends_with("-cells.csv")
-    };
-    if Folder::open(out).is_ok_and(|old| {
-        old.numbers().any(|number| number >= *count) || !old.files().all(is_replaced)
-    }) {
-        return Err(Error::unsuitable(
-            out.display(),
-            "it holds other events, which would be mixed with these",
-        ));
-    }
+    let own = shard.unwrap_or(Shard::WHOLE);
+    Invalid::unless_in("count", *count, own.count().into()..=1_000_000_000)?;
+    let numbers = own.range(*count);
+    refuse_others(out, numbers.clone())?;
     let setup = apparatus.load(progress)?;
     let simulation = Simulation::new(&setup.geometry, &setup.field, *collisions);
-    let numbers = shard.range(*count);
     let (steps, mut hits) = (Steps::begin(progress, numbers.end - numbers.start), 0);
     for (number, done) in numbers.zip(1..) {
         let simulated = simulation.event(number);
@@ -66,5 +52,29 @@ pub fn simulate(
         hits += simulated.event().hits.len() as u64;
         steps.reach(done);
     }
+    if let Some(shard) = *shard {
+        let job = Job::new("simulate")
+            .with("number of events", count)
+            .with("seed or collisions", collisions)
+            .with("detector or field", apparatus.identity()?);
+        let written = Folder::open(out)?;
+        let files = written.files().filter_map(|file| Some(file.file_name()?.to_str()?.to_owned()));
+        Record::write(out, (shard, job), files, Work::Events { of_all_shards: *count, hits })?;
+    }
     Ok(hits)
+}
+
+/// Fails if the folder holds files of events that simulated ones of these numbers would not replace.
+pub(crate) fn refuse_others(folder: &Path, numbers: Range<u64>) -> Result<()> {
+    let is_replaced = |file: &PathBuf| {
+        let name = file.to_string_lossy();
+        name.ends_with(".csv") && !name.ends_with("-cells.csv")
+    };
+    if Folder::open(folder).is_ok_and(|old| {
+        old.numbers().any(|number| !numbers.contains(&number)) || !old.files().all(is_replaced)
+    }) {
+        let cause = "it holds other events, which would be mixed with these";
+        return Err(Error::unsuitable(folder.display(), cause));
+    }
+    Ok(())
 }

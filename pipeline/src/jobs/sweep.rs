@@ -11,12 +11,12 @@ pub use gainsmith_report::{Sweep, Trial};
 use crate::config::Subject;
 use crate::delivery::{METRICS_FILE, REPORT_FILE};
 use crate::progress::Steps;
-use crate::shard::{Record, SHARD_FILE, Work, digest};
+use crate::shard::{Job, Record, Work};
 use crate::training::{self, MODEL_FILE, TrainedModel, TrainingData};
 use crate::{Config, Data, Error, Evaluation, Kind, Loss, Progress, Result, Shard};
 
 pub(crate) const FILES: [&str; 2] = ["sweep.json", "sweep.html"];
-pub(crate) const TRIAL_FILES: [&str; 3] = [MODEL_FILE, METRICS_FILE, REPORT_FILE];
+const TRIAL_FILES: [&str; 3] = [MODEL_FILE, METRICS_FILE, REPORT_FILE];
 
 /// What [`sweep`] needs.
 #[derive(Clone, Debug)]
@@ -86,14 +86,18 @@ pub fn sweep(options: &Options, progress: &dyn Progress) -> Result<Sweep> {
     let trials = in_parallel(&grid, jobs, |(name, config)| shared.try_out(name, config))?;
 
     let findings = Sweep::new(config.subject().error(), trials);
-    let record = folder.join(SHARD_FILE);
-    gainsmith_files::remove(&record);
     outputs.write([findings.json().as_bytes(), findings.html().as_bytes()])?;
     if let Some(shard) = options.shard {
         let (names, card) = (Vec::from_iter(all.iter().map(|(name, _)| name)), loaded.card(config));
-        let job = digest((names, card.config, card.data, config.limits()), &[])?;
+        let job = Job::new("sweep")
+            .with("grid", names)
+            .with("data", card.data)
+            .with("settings", card.config)
+            .with("thresholds", config.limits());
+        let trained = findings.trials.iter().filter(|trial| trial.dp4a > 0);
+        let files = trained.flat_map(|own| TRIAL_FILES.map(|file| format!("{}/{file}", own.name)));
         let work = Work::Trials { error: findings.error.into(), trials: findings.trials.clone() };
-        gainsmith_files::write(record, Record::new(shard, job, work).json())?;
+        Record::write(folder, (shard, job), files, work)?;
     }
     Ok(findings)
 }

@@ -151,5 +151,5 @@ pub fn fit_candidates(options: &CandidateOptions, progress: &dyn Progress) -> Re
             recorder.add((&setup, &fitter), &read, (&made, numbers), (&mut report, progress))?;
         }
     }
-    recorder.finish(report, None)
+    recorder.finish(report)
 }
