@@ -8,7 +8,8 @@ use encoding_rs_io::DecodeReaderBytesBuilder;
 use flate2::read::MultiGzDecoder;
 use serde::Deserialize;
 
-use crate::{Error, Foreign, Result, columnar, limits};
+use crate::columnar::{self, TableFormat};
+use crate::{Error, Foreign, Result, limits};
 
 const GZIP_MAGIC: [u8; 2] = [0x1f, 0x8b];
 /// Enough for the length and the opening brace of a safetensors header.
@@ -102,10 +103,16 @@ impl Source {
         Foreign::of(&self.head).filter(|_| !self.is_tensor_file())
     }
 
-    /// Whether the input holds nothing, or only a byte order mark and a line break or two.
+    /// Whether the input is a text that holds nothing, or only a byte order mark and a line break or two.
     pub fn is_blank(&self) -> bool {
         let text = self.head.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&self.head);
-        (self.head.len() as u64) < HEAD_BYTES && text.trim_ascii().is_empty()
+        self.is_tiny()
+            && text.trim_ascii().is_empty()
+            && TableFormat::of(&self.path) == TableFormat::Csv
+    }
+
+    pub(crate) fn is_tiny(&self) -> bool {
+        (self.head.len() as u64) < HEAD_BYTES
     }
 
     /// Reads the whole input as text: UTF-8, or UTF-16 behind a byte order mark.

@@ -64,6 +64,10 @@ fn table(bytes: &[u8]) -> Result<()> {
 
 /// The reader turns the panics of its library into errors, so only one that gets past it is a finding.
 fn parquet(bytes: &[u8]) -> Result<()> {
+    // Anything else goes to the reader of text, which would take most of the time.
+    if !bytes.starts_with(b"PAR1\x15") {
+        return Ok(());
+    }
     let aborting = std::panic::take_hook();
     std::panic::set_hook(Box::new(|_| {}));
     let outcome = table(bytes);

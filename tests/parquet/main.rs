@@ -86,14 +86,18 @@ fn a_cut_joined_or_foreign_file_is_refused_as_what_it_is() {
         (&bytes[..100], "is cut short"),
         (&[&bytes[..100], &bytes[1100..]].concat(), "a part of it is missing"),
         (&bytes.repeat(2), "several Parquet files joined"),
+        (&bytes[..4], "is cut short"),
+        (b"", "is cut short"),
+        (&bytes[1000..], "it has lost its start"),
+        (b"version https://git-lfs.github.com/spec/v1\n", "a pointer of Git LFS"),
         (b"PARE\x15\0\0\0\0\0", "is encrypted Parquet"),
         (b"\x89HDF\r\n\x1a\n\0\0", "is an HDF5 file"),
         (root, "is a ROOT file"),
     ] {
-        folder.write("file", contents);
-        predict(&folder, "file").exits(2).says("file: ").says(message);
+        folder.write("file.pq", contents);
+        predict(&folder, "file.pq").exits(2).says("file.pq: ").says(message);
     }
-    for name in ["file:tree", "file:folder/tree;1"] {
+    for name in ["file.pq:tree", "file.pq:folder/tree;1"] {
         predict(&folder, name).exits(2).says("is a ROOT file").says("Python package");
     }
     predict(&folder, "polars.parquet:tree").exits(2).says("cannot open");
@@ -141,6 +145,7 @@ fn a_bad_row_leaves_no_file_of_predictions() {
     folder.write("bad.csv", "a,b,c\n1,1,1\n1,x,1\n");
     predict(&folder, "polars.parquet bad.csv --out rows.parquet").exits(2).says("bad.csv: line 3");
     predict(&folder, "polars.parquet --out polars.parquet").exits(2).says("is also an input");
+    predict(&folder, "polars.parquet --out rows.root").exits(2).says("as CSV or Parquet");
     assert!(folder.names("") == ["bad.csv", "polars.parquet"]);
     assert!(folder.read("polars.parquet") == bytes);
 }

@@ -1,5 +1,6 @@
 //! A table that is being written, as CSV or as Parquet.
 
+use std::ffi::OsStr;
 use std::fmt::Write;
 use std::fs::File;
 use std::io::{BufRead, BufReader};
@@ -12,6 +13,8 @@ use super::parquet::{Reader, Writer};
 use super::{Cell, Columnar};
 use crate::source::unreadable;
 use crate::{Draft, Error, Result, Source, Staged};
+
+const ENDINGS: [&str; 4] = ["csv", "txt", "parquet", "pq"];
 
 /// How a table is written.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -72,8 +75,13 @@ impl Type {
 }
 
 impl TableDraft {
-    /// In the format that its name shows.
+    /// In the format that its name shows. A name that promises any other is refused.
     pub fn new(path: &Path, columns: &[(String, Type)]) -> Result<Self> {
+        let is_known = |end: &OsStr| ENDINGS.iter().any(|own| end.eq_ignore_ascii_case(own));
+        if !path.extension().is_none_or(is_known) {
+            let cause = "a table is written as CSV or Parquet: end its name in .csv or .parquet";
+            return Err(Error::new(path, cause));
+        }
         let names = Vec::from_iter(columns.iter().map(|(name, _)| name.clone()));
         let (mut draft, is_parquet) =
             (Draft::new(path)?, TableFormat::of(path) != TableFormat::Csv);

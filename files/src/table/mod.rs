@@ -19,7 +19,13 @@ use std::path::Path;
 use self::batches::Batches;
 pub use self::row::Row;
 use self::text::Text;
-use crate::{Error, Result, Source, columnar, limits};
+use crate::columnar::{self, TableFormat};
+use crate::{Error, Result, Source, limits};
+
+const CUT_AT_ONCE: &str =
+    "this Parquet file is cut short, or still being written: it is all but empty";
+const NO_PARQUET: &str = "is named like Parquet, but does not begin like it: it has lost its start, or is a pointer of \
+                          Git LFS or some other text";
 
 /// A table of numbers, read a row at a time.
 ///
@@ -64,6 +70,10 @@ impl Table {
         }
         if let Some(foreign) = source.foreign() {
             let cause = format!("is {foreign}, where a table in text or Parquet is needed");
+            return Err(Error::new(source.path(), cause));
+        }
+        if TableFormat::of(source.path()) == TableFormat::Parquet {
+            let cause = if source.is_tiny() { CUT_AT_ONCE } else { NO_PARQUET };
             return Err(Error::new(source.path(), cause));
         }
         Ok(Text::new(source, wanted)?.map(|text| Self(Storage::Text(Box::new(text)))))
