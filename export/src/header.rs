@@ -24,7 +24,7 @@ pub struct Header {
 pub enum Freshness {
     /// It is the same.
     Current,
-    /// It computes the same, but shares its symbols with any other header of its name.
+    /// It computes the same, but an earlier release wrote it.
     Older,
     /// It differs from this line on, counted from 1.
     Stale(usize),
@@ -85,9 +85,9 @@ pub fn freshness(found: &str, model: &dyn Kind, name: &Name) -> Freshness {
         let same = found.lines().zip(wanted.lines()).take_while(|(found, wanted)| found == wanted);
         found.lines().ne(wanted.lines()).then(|| 1 + same.count())
     };
-    match difference(Edition::Current) {
-        None => Freshness::Current,
-        Some(line) => difference(Edition::Unversioned)
-            .map_or(Freshness::Older, |older| Freshness::Stale(line.max(older))),
-    }
+    let Some(line) = difference(Edition::Current) else { return Freshness::Current };
+    let mut older = [Edition::BeforeLayers, Edition::Unversioned].into_iter();
+    older
+        .try_fold(line, |line, edition| Some(line.max(difference(edition)?)))
+        .map_or(Freshness::Older, Freshness::Stale)
 }

@@ -9,11 +9,13 @@ use minijinja::{Environment, UndefinedBehavior, Value, context};
 
 use crate::Name;
 
-const FRAME: [(&str, &str); 8] = [
+const FRAME: [(&str, &str); 10] = [
     ("frame.cuh", include_str!("../templates/frame.cuh")),
     ("prologue.cuh", include_str!("../templates/prologue.cuh")),
     ("epilogue.cuh", include_str!("../templates/epilogue.cuh")),
     ("arithmetic.cuh", include_str!("../templates/arithmetic.cuh")),
+    ("fused.cuh", include_str!("../templates/fused.cuh")),
+    ("dot.cuh", include_str!("../templates/dot.cuh")),
     ("network.cuh", include_str!("../templates/network.cuh")),
     ("per_thread.cuh", include_str!("../templates/per_thread.cuh")),
     ("per_warp.cuh", include_str!("../templates/per_warp.cuh")),
@@ -26,6 +28,8 @@ const FIXED: &str = "the templates are fixed, and a model holds all that they ne
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Edition {
     Current,
+    /// Before it used AMD's dot product and ran under Clang's OpenMP on a GPU. It gives the same bits.
+    BeforeLayers,
     /// Without the inline namespace and the list of what it offers. Checked-in headers of that
     /// time still compute their model, so they are not stale.
     Unversioned,
@@ -65,7 +69,13 @@ fn render(model: &dyn Kind, name: &Name, edition: Edition) -> Result<String, min
         sha256 => model.sha256(),
         kind => model.encoding().0,
         offers => template.offers,
-        current => edition == Edition::Current,
+        versioned => edition != Edition::Unversioned,
+        layered => edition == Edition::Current,
+        // Clang's OpenMP has PTX on an NVIDIA card, but not CUDA's language.
+        cuda_device => match edition {
+            Edition::Current => "#if defined(__CUDACC__) && defined(__CUDA_ARCH__)",
+            _ => "#ifdef __CUDA_ARCH__",
+        },
         name => name.to_string(),
         dp4a => network.dp4a_count(),
         layers => network.layers().iter().map(layer).collect::<Vec<_>>(),

@@ -1,2 +1,5 @@
+{% if layered %}
+#undef GAINSMITH_DOT
+{% endif %}
 #undef GAINSMITH_FUNCTION
 #undef GAINSMITH_UNROLL

@@ -30,6 +30,7 @@ pub mod fit;
 mod harness;
 mod headers;
 pub mod navigate;
+pub mod standalone;
 mod target;
 mod verify;
 
@@ -37,6 +38,6 @@ pub use bench::{Benchmark, Timing, bench};
 pub use gainsmith_device::{Error, HostCompiler};
 pub use gainsmith_export::Header;
 pub use gainsmith_surrogate::Update;
-pub use headers::{EXAMPLE, headers};
+pub use headers::{CMAKE_PACKAGE, EXAMPLE, headers};
 pub use target::{Gpu, Target, compile_for};
 pub use verify::{Verification, verify, verify_table};

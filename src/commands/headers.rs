@@ -11,9 +11,10 @@ use crate::terminal::{self, Terminal};
 #[derive(Args)]
 #[command(after_help = "Examples:
   gainsmith headers --out chain
-  gainsmith headers --detector detectors.csv --field 2T --tuning tuning --out chain")]
+  gainsmith headers --detector detectors.csv --field 2T --tuning tuning --out chain
+  gainsmith headers --detector detectors.csv --field 2T --tuning tuning --events events --out chain")]
 pub struct Headers {
-    /// The folder for include/, reconstruct.cu and, given a detector, its tables.bin
+    /// The folder for include/, cmake/, reconstruct.cu and, given a detector, its tables.bin
     #[arg(long, value_name = "DIR")]
     out: PathBuf,
     #[command(flatten)]
@@ -24,6 +25,12 @@ pub struct Headers {
     /// A folder of events, which tell that simulation the resolutions of a detectors.csv
     #[arg(long, value_name = "DIR", conflicts_with = "tuning")]
     data: Option<PathBuf>,
+    /// A folder of events. Also writes the standalone program, and sample.bin with their hits and the CPU's tracks
+    #[arg(long, value_name = "DIR")]
+    events: Option<PathBuf>,
+    /// A model of the gain, for the standalone program's last fit [default: the closed form]
+    #[arg(long, value_name = "MODEL", requires = "events")]
+    gain: Option<PathBuf>,
     #[command(flatten)]
     selector: SelectorFlag,
     #[command(flatten)]
@@ -33,10 +40,11 @@ pub struct Headers {
 impl Headers {
     pub fn run(self) -> Result<Outcome> {
         let mut options = headers::Options::new(&self.out);
-        let wants_tables =
-            self.apparatus.is_given() || self.tuning.is_some() || self.data.is_some();
+        let wants_tables = self.apparatus.is_given()
+            || [&self.tuning, &self.data, &self.events].iter().any(|path| path.is_some());
         options.apparatus = wants_tables.then(|| self.apparatus.read()).transpose()?;
         (options.tuning, options.data) = (self.tuning, self.data);
+        (options.events, options.gain) = (self.events, self.gain);
         options.selector = self.selector.read();
         self.wanted.apply(&mut options.wanted);
         let files = headers::headers(&options, &Terminal)?;

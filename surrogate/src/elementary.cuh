@@ -1,6 +1,6 @@
 // A logarithm and an exponential that give the same bits everywhere, which those of the maths
 // libraries do not.
-#ifdef __CUDA_ARCH__
+{{ cuda_device }}
 GAINSMITH_FUNCTION int bits_of(float x) { return __float_as_int(x); }
 GAINSMITH_FUNCTION float from_bits(int bits) { return __int_as_float(bits); }
 #else

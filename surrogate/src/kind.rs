@@ -191,6 +191,11 @@ pub trait Harness: Sync {
     /// Compares a header's answer with the model's.
     fn judge(&self, case: &[u8], answer: &[u8]) -> Outcome;
 
+    /// Rows of inputs, and the words that `standalone/networks.hpp` must make of them. None if no chain runs this kind.
+    fn questions(&self) -> (Vec<f32>, Vec<u32>) {
+        Default::default()
+    }
+
     /// The CUDA that times the function, and each of its kernels with the rounds that make a
     /// launch last some tens of milliseconds.
     fn benchmarks(&self) -> (String, &'static [(&'static str, i32)]);

@@ -4,8 +4,8 @@
 //   chain::reconstruction chain(tables, fit::settings<fit::field_along_z>{{2.0f}, chain::pion_mass});
 //   const chain::tracks found = chain.reconstruct(hits);
 //
-// An object takes one event at a time. For several in flight, give each thread an object of its own. Every
-// failure is a `std::runtime_error`.
+// It runs on the back end that `layer/queue.cuh` chooses. An object takes one event at a time. For several in flight,
+// give each thread an object of its own. Every failure is a `std::runtime_error`, or else the back end's own exception.
 #pragma once
 
 #include <algorithm>
@@ -70,7 +70,10 @@ class reconstruction {
   tracks reconstruct(const std::vector<hit>& hits) {
     find_ntuplets(hits);
     make_room(automaton.made.tracks, hits.size());
-    follow::for_stages([&](auto stage, u32 round) { executor::run(stage, e, round); });
+    follow::for_stages([&](auto stage, u32 round) {
+      if (is_alone && std::is_same_v<decltype(stage), follow::search>) queue.run_spread(stage, e, round);
+      else queue.run(stage, e, round);
+    });
     tracks found = fit_and_fetch();
     const auto is_before = [&](const track& a, const track& b) { return found.hits[a.first] < found.hits[b.first]; };
     std::sort(found.rows.begin(), found.rows.end(), is_before);
@@ -80,7 +83,7 @@ class reconstruction {
   // The automaton alone. Each n-tuplet is its number of hits, the bits of its score, and its hits from the outside in.
   std::vector<u32> ntuplets(const std::vector<hit>& hits) {
     find_ntuplets(hits);
-    return fetch(e.pixels.found, automaton.words);
+    return queue.fetch(e.pixels.found, automaton.words);
   }
 
   // The fit alone. Each track needs a hit or more, and a seed in its `perigee` and its `covariance`.
@@ -88,12 +91,14 @@ class reconstruction {
     send(hits);
     make_room(seeds.rows.size(), seeds.hits.size());
     const follow::counters given = {{0, seeds.rows.size(), seeds.hits.size(), 0}, 0, 0};
-    memory.upload(e.count, &given, 1);
-    memory.upload(e.tracks, seeds.rows.data(), seeds.rows.size());
-    memory.upload(e.track_hits, seeds.hits.data(), seeds.hits.size());
+    queue.upload(e.count, &given, 1);
+    queue.upload(e.tracks, seeds.rows);
+    queue.upload(e.track_hits, seeds.hits);
     return fit_and_fetch();
   }
 
+  // Whether no other event is in flight on the GPU. Then the following spreads over more of it.
+  bool is_alone = false;
   // What the stages counted in the last event.
   find::counters automaton = {};
   follow::counters following = {};
@@ -101,20 +106,7 @@ class reconstruction {
  private:
   template <class... T>
   void load(std::istream& tables, const T*&... pointers) {
-    const auto upload = [&](auto& pointer, const auto& array) { memory.upload(pointer, array.data(), array.size()); };
-    (upload(pointers, read_array<T>(tables)), ...);
-  }
-
-  template <class... T>
-  void reserve(size_t count, T*&... pointers) {
-    (memory.reserve(pointers, count), ...);
-  }
-
-  template <class T>
-  static std::vector<T> fetch(const T* array, size_t count) {
-    std::vector<T> copy(count);
-    executor::copy(copy.data(), array, count * sizeof(T));
-    return copy;
+    (queue.upload(pointers, read_array<T>(tables)), ...);
   }
 
   void send(const std::vector<hit>& hits) {
@@ -128,21 +120,22 @@ class reconstruction {
         throw std::runtime_error(name + " has an unknown module, a number that is not finite, or no positive variance");
       }
     }
-    memory.upload(e.pixels.hits, hits.data(), e.pixels.hit_count = static_cast<u32>(hits.size()));
+    queue.upload(e.pixels.hits, hits.data(), e.pixels.hit_count = static_cast<u32>(hits.size()));
   }
 
   // An event that needs more room than any before it is run again.
   void find_ntuplets(const std::vector<hit>& hits) {
     find::event& p = e.pixels;
     send(hits);
-    reserve(1, p.count), reserve(find::clear_bins::size(p), p.starts, p.sectors);
-    reserve(hits.size(), p.places, p.points, p.fans, p.bids, p.taken, p.ntuplets);
-    reserve(hits.size() * find::words_per_hit, p.found);
+    queue.reserve(1, p.count), queue.reserve(find::clear_bins::size(p), p.starts, p.sectors);
+    queue.reserve(hits.size(), p.places, p.points, p.fans, p.bids, p.taken, p.ntuplets);
+    queue.reserve(hits.size() * find::words_per_hit, p.found);
     const auto grow = [](u32& room, u64 needed) { return needed > room && (room = static_cast<u32>(needed + needed / 4)); };
     do {
-      reserve(p.room.doublets, p.doublets, p.nodes), reserve(p.room.links, p.links), reserve(p.room.roots, p.roots);
-      find::for_stages<Triplets, Ntuplets>([&](auto stage, u32 round) { executor::run(stage, e, round); });
-      automaton = fetch(p.count, 1)[0];
+      queue.reserve(p.room.doublets, p.doublets, p.nodes);
+      queue.reserve(p.room.links, p.links), queue.reserve(p.room.roots, p.roots);
+      find::for_stages<Triplets, Ntuplets>([&](auto stage, u32 round) { queue.run(stage, p, round); });
+      automaton = queue.fetch(p.count, 1)[0];
       if (automaton.doublets_tried > find::max_doublets || automaton.crowded_triplets_tried > find::max_crowded_triplets) {
         throw std::overflow_error("the event's hits make too many doublets or triplets to try");
       }
@@ -152,24 +145,25 @@ class reconstruction {
 
   void make_room(size_t track_count, size_t track_hits) {
     e.track_room = static_cast<u32>(track_count);
-    reserve(1, e.count), reserve(ids.size(), e.shelves), reserve(e.pixels.hit_count, e.ranks, e.entries, e.bids);
-    reserve(track_count, e.candidates, e.tracks, e.seeds, e.results);
-    reserve(track_hits, e.track_hits), reserve(track_hits + 2 * track_count, e.crossings);
+    queue.reserve(1, e.count), queue.reserve(ids.size(), e.shelves);
+    queue.reserve(e.pixels.hit_count, e.ranks, e.entries, e.bids);
+    queue.reserve(track_count, e.candidates, e.tracks, e.seeds, e.results);
+    queue.reserve(track_hits, e.track_hits), queue.reserve(track_hits + 2 * track_count, e.crossings);
   }
 
   tracks fit_and_fetch() {
-    executor::run(follow::prepare{}, e, 0);
-    executor::fit_all<Gain>(e.batch(), physics);
-    executor::run(follow::collect{}, e, 0);
-    following = fetch(e.count, 1)[0];
-    return {fetch(e.tracks, following.made.tracks), fetch(e.track_hits, following.made.track_hits)};
+    queue.run(follow::prepare{}, e);
+    queue.for_each(fit::work<Gain, Field>{e.batch(), physics});
+    queue.run(follow::collect{}, e);
+    following = queue.fetch(e.count, 1)[0];
+    return {queue.fetch(e.tracks, following.made.tracks), queue.fetch(e.track_hits, following.made.track_hits)};
   }
 
   fit::settings<Field> physics;
   std::vector<u64> ids;  // 0 where a module measures nothing.
   std::unordered_map<u64, u32> positions;
   follow::event e = {};
-  arrays memory;
+  layer::queue queue;
 };
 
 }  // namespace gainsmith::chain

@@ -1,44 +1,14 @@
-// All that the automaton asks of a device: a way to mark its functions, and two atomic operations.
-// Without CUDA they are plain, for a host that runs one index after another.
+// What the automaton takes from the layer, and its smallest functions.
 #pragma once
 
-#ifndef __CUDACC_RTC__
-#include <math.h>
-#include <string.h>
-#endif
-
-#ifdef __CUDACC__
-#define GAINSMITH_FN __host__ __device__ inline
-#else
-#define GAINSMITH_FN inline
-#endif
+#include "../layer/device.cuh"
 
 namespace gainsmith::find {
 
-using u32 = unsigned;
-using u64 = unsigned long long;
+using gainsmith::layer::atomic_add, gainsmith::layer::atomic_max, gainsmith::layer::u32, gainsmith::layer::u64;
 
 constexpr float tau = 6.28318531f;
 constexpr float largest = 3.40282347e38f;
-
-// Returns what was there before.
-template <class T>
-GAINSMITH_FN T atomic_add(T& sum, T more) {
-#ifdef __CUDA_ARCH__
-  return atomicAdd(&sum, more);
-#else
-  return (sum += more) - more;
-#endif
-}
-
-template <class T>
-GAINSMITH_FN void atomic_max(T& most, T value) {
-#ifdef __CUDA_ARCH__
-  atomicMax(&most, value);
-#else
-  most = value > most ? value : most;
-#endif
-}
 
 GAINSMITH_FN u32 bits_of(float x) {
   u32 bits;

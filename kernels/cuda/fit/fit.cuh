@@ -77,7 +77,7 @@ GAINSMITH_FIT_INLINE void fit_tuned(const batch& tracks, const settings<Field>& 
 #endif
   using filter = detail::tuned_filter<Field::uniform ? 0 : has_room ? 12 : 6>;
   constexpr unsigned stored = filter::stored;
-#ifdef __CUDA_ARCH__
+#if defined(__CUDACC__) && defined(__CUDA_ARCH__)
   // Shared memory takes what would otherwise spill.
   constexpr unsigned threads = tuned_bounds<Gain, Field>::threads;
   if (blockDim.x > threads || blockDim.y * blockDim.z > 1) __trap();

@@ -63,10 +63,10 @@ class walk {
   Filter filter;
 };
 
-// A barrier for the block, which tells whether the condition holds in any of its threads. On the
-// host a track is a block by itself.
+// A barrier for the block, which tells whether the condition holds in any of its threads. Outside
+// CUDA a track is a block by itself.
 GAINSMITH_FIT_INLINE bool barrier(bool condition = false) {
-#ifdef __CUDA_ARCH__
+#if defined(__CUDACC__) && defined(__CUDA_ARCH__)
   return __syncthreads_or(condition);
 #else
   return condition;

@@ -21,7 +21,7 @@ pub(super) const BATCH: [usize; 3] = [ARRAYS[0] + 8, ARRAYS[0] + 9, ARRAYS[0] + 
 
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
-pub(super) struct Hit {
+pub(crate) struct Hit {
     pub module: u32,
     pub local: [f32; 2],
     pub variance: [f32; 2],

@@ -13,10 +13,13 @@ use gainsmith_device::{Result, Source};
 use gainsmith_events::Event;
 use gainsmith_reco::{Found, Overflow, Reconstruction, Selector, Site, Track};
 
+pub(crate) use self::event::Hit;
 use self::host::Host;
 use self::lane::Lane;
 use self::program::Program;
 pub use self::tables::Tables;
+pub(crate) use self::tables::sized;
+use crate::headers::LAYER;
 use crate::{Header, Target, fit};
 
 pub(crate) const FILES: &[(&str, &str)] = embed![
@@ -192,7 +195,8 @@ fn device_unit(selector: &Selector) -> Source {
 
 /// `entry` is a file of `chain/launcher`.
 fn checked(prelude: Source, selector: &Selector, entry: &str) -> Source {
-    let source = prelude.offer(FILES).offer(&[("selector.cuh", &selector_header(selector))]);
+    let source =
+        prelude.offer(LAYER).offer(FILES).offer(&[("selector.cuh", &selector_header(selector))]);
     let source = source.define("CHAIN_CHOOSES", u8::from(selector.at(Site::Triplets).is_some()));
     let source = source.line(format_args!("#include \"chain/launcher/{entry}\""));
     let layouts = [layouts::AUTOMATON, layouts::FOLLOWING, layouts::OPAQUE].concat();

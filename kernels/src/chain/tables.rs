@@ -83,7 +83,7 @@ impl Tables<'_> {
 }
 
 /// Each array after its size in bytes.
-pub(super) fn sized<'a>(arrays: impl IntoIterator<Item = &'a [u8]>) -> Vec<u8> {
+pub(crate) fn sized<'a>(arrays: impl IntoIterator<Item = &'a [u8]>) -> Vec<u8> {
     let mut bytes = Vec::new();
     for array in arrays {
         bytes.extend((array.len() as u64).to_ne_bytes());

@@ -1,4 +1,4 @@
-//! The field and the particle, as `launcher/arguments.cuh` reads them.
+//! The field and the particle, as `fit/arguments.cuh` reads them.
 
 use bytemuck::{Pod, Zeroable};
 use gainsmith_device::{Layout, shared};

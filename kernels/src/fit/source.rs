@@ -7,6 +7,7 @@ use super::arguments::{LAYOUT, field_type};
 use super::batch::LAYOUTS;
 
 pub(crate) const FILES: &[(&str, &str)] = embed![
+    "fit/arguments.cuh",
     "fit/covariance/filter.cuh",
     "fit/covariance/smoother.cuh",
     "fit/data.cuh",
@@ -37,6 +38,7 @@ pub(crate) const FILES: &[(&str, &str)] = embed![
     "fit/tuned/order.cuh",
     "fit/tuned/transport.cuh",
     "fit/walk.cuh",
+    "fit/work.cuh",
 ];
 
 /// Compiles the fit for a compute capability such as 90, and returns the CUBIN with whatever

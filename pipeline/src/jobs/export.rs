@@ -73,8 +73,8 @@ pub fn check(options: &Options, progress: &dyn Progress) -> Result<Freshness> {
     };
     if found == Freshness::Older {
         progress.warn(&format!(
-            "{} computes this model, but an older gainsmith wrote it, so another model of its name in the same \
-             program would share its weights: export it again",
+            "{} computes this model, but an older gainsmith wrote it, and a new one is safer or faster in some \
+             programs: export it again",
             out.display()
         ));
     }

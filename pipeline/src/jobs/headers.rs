@@ -1,21 +1,23 @@
-//! Writes the chain's C++ for a user's own program, with the tables of a detector.
+//! Writes the chain's C++ for a user's own program, with the tables of a detector and the standalone program.
 
 use std::path::PathBuf;
 
 use gainsmith_files::check_outputs;
-use gainsmith_kernels::EXAMPLE;
 use gainsmith_kernels::chain::selector_header;
-use gainsmith_reco::Selector;
+use gainsmith_kernels::standalone::{Job, Standalone};
+use gainsmith_kernels::{CMAKE_PACKAGE, EXAMPLE, fit};
+use gainsmith_reco::{HitFitter, Selector};
 
-use crate::chain::{Events, tuning_file};
+use crate::chain::{Engine, Events, Finding, Setup, tuning_file};
 use crate::delivery::write_all;
-use crate::{Apparatus, Progress, Result, Selection, Wanted};
+use crate::jobs::fit::physics::Gain;
+use crate::{Apparatus, Error, Progress, Result, Selection, Wanted};
 
 /// What [`headers`] needs.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Options {
-    /// The folder for `include/`, `reconstruct.cu` and `tables.bin`.
+    /// The folder for `include/`, `cmake/`, `reconstruct.cu` and `tables.bin`.
     pub out: PathBuf,
     /// Without one, no tables are written.
     pub apparatus: Option<Apparatus>,
@@ -27,6 +29,11 @@ pub struct Options {
     pub selector: Selection,
     /// The tracks to find.
     pub wanted: Wanted,
+    /// A folder of events. With it `standalone/` is written too, and `sample.bin`, which holds their hits and the
+    /// tracks that the CPU finds.
+    pub events: Option<PathBuf>,
+    /// The model of the gain in the standalone program's last fit. By default that is exact.
+    pub gain: Option<PathBuf>,
 }
 
 impl Options {
@@ -39,29 +46,58 @@ impl Options {
             data: None,
             selector: Selection::Tuned,
             wanted: Wanted::default(),
+            events: None,
+            gain: None,
         }
     }
 }
 
 /// Writes all the files or none, and returns their paths.
 pub fn headers(options: &Options, progress: &dyn Progress) -> Result<Vec<PathBuf>> {
-    let Options { out, apparatus, tuning, data, selector, wanted } = options;
+    let Options { out, apparatus, tuning, data, selector, wanted, events: sample, gain } = options;
+    match (apparatus, sample, gain) {
+        (None, Some(path), _) => {
+            return Err(Error::unsuitable(path.display(), "events need a detector and a field"));
+        }
+        (_, None, Some(path)) => {
+            return Err(Error::unsuitable(
+                path.display(),
+                "a gain is for the standalone program, which needs events",
+            ));
+        }
+        _ => {}
+    }
     let included =
         gainsmith_kernels::headers().map(|(name, text)| (out.join("include").join(name), text));
-    let texts = included.chain([(out.join("reconstruct.cu"), EXAMPLE)]);
+    let others = CMAKE_PACKAGE.iter().chain(&[("reconstruct.cu", EXAMPLE)]);
+    let texts = included.chain(others.map(|&(name, text)| (out.join(name), text)));
     let mut files = Vec::from_iter(texts.map(|(path, text)| (path, Vec::from(text))));
     let mut inputs = Vec::from_iter(tuning.as_deref().map(tuning_file));
     let mut selected = Selector::default();
     if let Some(apparatus) = apparatus {
         let setup = apparatus.load(progress)?;
-        let events = data.as_deref().map(|path| Events::open(path, &setup)).transpose()?;
+        let open = |path: &Option<PathBuf>| {
+            path.as_deref().map(|path| Events::open(path, &setup)).transpose()
+        };
+        let (events, sample, model) = (open(data)?, open(sample)?, Gain::read(gain.as_deref())?);
+        if let Gain::Header(_, path) = &model {
+            return Err(Error::unsuitable(
+                path.display(),
+                "the CPU's tracks need this header's model: give that",
+            ));
+        }
         let finding = setup.finding(
             (tuning.as_deref(), wanted, selector),
-            events.as_ref(),
+            events.as_ref().or(sample.as_ref()),
             &mut Default::default(),
             progress,
         )?;
         files.push((out.join("tables.bin"), finding.tables().file()));
+        if let Some(events) = &sample {
+            let program = standalone((&setup, &finding), &model, events, progress)?;
+            files.extend(program.files().map(|(name, bytes)| (out.join(name), bytes)));
+            inputs.extend(events.folder.files().chain(gain).cloned());
+        }
         selected = finding.automaton.selector;
         inputs.extend(apparatus.files());
     }
@@ -70,4 +106,25 @@ pub fn headers(options: &Options, progress: &dyn Progress) -> Result<Vec<PathBuf
     check_outputs(&paths, &inputs)?;
     write_all(&files)?;
     Ok(paths)
+}
+
+/// With every event of the folder.
+fn standalone(
+    (setup, finding): (&Setup, &Finding),
+    gain: &Gain,
+    events: &Events,
+    progress: &dyn Progress,
+) -> Result<Standalone> {
+    let model = if let Gain::Model(model) = gain { Some(&**model) } else { None };
+    let physics = fit::Options::new(&setup.field, HitFitter::PION_MASS);
+    let mut program = Standalone::new(Job::Silicon(&finding.automaton.selector), &physics, model)?;
+    let mut engine = Engine::whole((setup, finding), gain, None)?;
+    for batch in events.batches(false, progress) {
+        let batch = batch?;
+        let own = Vec::from_iter(batch.iter().map(|read| &read.event));
+        for (&event, made) in own.iter().zip(engine.run(&events.folder, &own)?) {
+            program.add_batch([(event, &made.tracks)])?;
+        }
+    }
+    Ok(program)
 }

@@ -13,6 +13,7 @@ use crate::Inputs;
 use crate::kind::{Harness, Outcome, Pass};
 
 const RANDOM_ROWS: usize = 200_000;
+const QUESTIONS: usize = 20_000;
 
 impl Harness for &ClassifierFile {
     fn function(&self) -> &'static str {
@@ -50,6 +51,15 @@ impl Harness for &ClassifierFile {
         let scores = [vec![made.score], made.probabilities].concat();
         let expected = [cast_slice::<_, u8>(&whole), cast_slice(&scores)].concat();
         Outcome { agrees: expected == answer, mean_square: None }
+    }
+
+    fn questions(&self) -> (Vec<f32>, Vec<u32>) {
+        let mut rows = pod_collect_to_vec(&self.probes());
+        rows.truncate(QUESTIONS * self.classifier.inputs().len());
+        let decisions = self.classifier.classify(&rows).into_iter();
+        let words = decisions
+            .flat_map(|made| [made.status as u32, made.margin as u32, made.score.to_bits()]);
+        (rows, words.collect())
     }
 
     fn benchmarks(&self) -> (String, &'static [(&'static str, i32)]) {

@@ -10,6 +10,8 @@ use super::{Status, Surrogate, probes};
 use crate::kind::{Harness, Outcome, Pass};
 use crate::{Inputs, Update};
 
+const QUESTIONS: usize = 10_000;
+
 /// `gain_in` of `harness.cuh`, which asserts the same offsets.
 #[repr(C)]
 #[derive(Clone, Copy, Pod, Zeroable)]
@@ -135,6 +137,23 @@ impl Harness for &Surrogate {
                 && weighs_alike,
             mean_square: analytic.map(|analytic| (float.gain() - analytic).norm_squared() / 12.0),
         }
+    }
+
+    fn questions(&self) -> (Vec<f32>, Vec<u32>) {
+        let (mut rows, mut words) = (Vec::new(), Vec::new());
+        // The last probes are those around the trained domain.
+        for probe in probes::all(self).into_iter().rev().take(QUESTIONS) {
+            let case = Case { dim: 2, index: [0, 1], sign: [1, 1], ..probe };
+            let Some((state, hit)) = case.update() else { continue };
+            let numbers = [&case.x[..], case.p.as_flattened(), case.v.as_flattened()];
+            rows.extend(numbers.into_iter().flatten().map(|&x| x as f32));
+            let (status, gain) = self.evaluate(&state, &hit);
+            let is_network = status == Status::Network;
+            let bits =
+                |k: usize| if is_network { (gain[(k / 2, k % 2)] as f32).to_bits() } else { 0 };
+            words.extend([is_network.into()].into_iter().chain((0..12).map(bits)));
+        }
+        (rows, words)
     }
 
     fn benchmarks(&self) -> (String, &'static [(&'static str, i32)]) {

@@ -5,14 +5,17 @@
 #ifndef __CUDACC_RTC__
 #include <math.h>
 #endif
+#ifdef __HIP__
+#include <hip/hip_runtime.h>
+#endif
 
-#ifdef __CUDACC__
+#if defined(__CUDACC__) || defined(__HIP__)
 #define GAINSMITH_FIT_INLINE __host__ __device__ __forceinline__
 #else
 #define GAINSMITH_FIT_INLINE inline
 #endif
 // An array stays in registers only if every loop over it is unrolled.
-#ifdef __CUDA_ARCH__
+#if defined(__CUDA_ARCH__) || defined(__AMDGCN__) || defined(__SYCL_DEVICE_ONLY__)
 #define GAINSMITH_FIT_UNROLL _Pragma("unroll")
 #define GAINSMITH_FIT_ROLLED _Pragma("unroll 1")
 #else

@@ -1,51 +1,13 @@
-// What gainsmith's own launcher hands to a fit. It defines FIT_FIELD and FIT_GAIN as types, and
-// FIT_KERNEL as the name of a kernel. `arguments.rs` mirrors this file.
+// The fit that gainsmith's own launcher chooses. It defines FIT_FIELD and FIT_GAIN as types, and
+// FIT_KERNEL as the name of a kernel.
 #pragma once
 
-#include "../fit.cuh"
+#include "../arguments.cuh"
 
 namespace gainsmith::fit::launcher {
 
 enum class kernel { baseline, phased, tuned, covariance };
 constexpr kernel chosen = kernel::FIT_KERNEL;
-
-struct arguments {
-  const float* table;  // Of a map: the nodes of each axis in turn unless it is even, then the values.
-  int sizes[3];        // Of a map's axes.
-  float numbers[3];    // A uniform field's components, or a solenoid's field, radius and length.
-  float mass, outlier_chi2;
-  float even[3][4];  // Of each axis of an even map: the numbers of an `even_axis`.
-};
-
-GAINSMITH_FIT_INLINE void read(const arguments& a, field_along_z& field) { field = {a.numbers[2]}; }
-
-GAINSMITH_FIT_INLINE void read(const arguments& a, uniform_field& field) {
-  field = {{a.numbers[0], a.numbers[1], a.numbers[2]}};
-}
-
-GAINSMITH_FIT_INLINE void read(const arguments& a, solenoid& field) {
-  field = {a.numbers[0], a.numbers[1], a.numbers[2]};
-}
-
-template <int Axes>
-GAINSMITH_FIT_INLINE void read(const arguments& a, field_map<Axes>& field) {
-  field.tesla = a.table;
-  GAINSMITH_FIT_UNROLL
-  for (int axis = 0; axis < Axes; ++axis) {
-    field.axes[axis] = {field.tesla, a.sizes[axis]};
-    field.tesla += a.sizes[axis];
-  }
-}
-
-template <int Axes>
-GAINSMITH_FIT_INLINE void read(const arguments& a, even_map<Axes>& field) {
-  field.tesla = a.table;
-  GAINSMITH_FIT_UNROLL
-  for (int axis = 0; axis < Axes; ++axis) {
-    const auto& numbers = a.even[axis];
-    field.axes[axis] = {numbers[0], numbers[1], a.sizes[axis], numbers[2], numbers[3]};
-  }
-}
 
 template <class Gain>
 GAINSMITH_FIT_INLINE void fit_one(const batch& tracks, const arguments& a, unsigned index,

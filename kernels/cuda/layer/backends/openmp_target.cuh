@@ -1,0 +1,65 @@
+// OpenMP's default device. Where there is none, OpenMP falls back on the host.
+#pragma once
+
+#include <omp.h>
+
+#include "common.cuh"
+
+namespace gainsmith::layer {
+
+class backend {
+ public:
+  static constexpr const char* name = "openmp_target";
+
+  backend() {
+    int on_host = 1;
+#pragma omp target map(from : on_host)
+    on_host = omp_is_initial_device();
+    number = on_host ? host : omp_get_default_device();
+  }
+
+  // OpenMP does not tell a device's model.
+  std::string device() const {
+    return is_gpu() ? "OpenMP's device " + std::to_string(number) : cpu_threads(omp_get_max_threads()) + ", for want of a device";
+  }
+
+  bool is_gpu() const { return number != host; }
+
+  memory allocate(size_t bytes) {
+    void* own = omp_target_alloc(bytes, number);
+    if (!own) throw std::runtime_error("OpenMP: the device is out of memory");
+    return {own, [number = number](void* old) { omp_target_free(old, number); }};
+  }
+
+  memory allocate_pinned(size_t) { return nullptr; }
+  void upload(void* to, const void* from, size_t bytes) { check(omp_target_memcpy(to, from, bytes, 0, 0, number, host)); }
+  void download(void* to, const void* from, size_t bytes) { check(omp_target_memcpy(to, from, bytes, 0, 0, host, number)); }
+
+  template <class Work>
+  void for_each(Work work) {
+    if (is_gpu()) {
+      constexpr u32 threads = teams * block_threads;
+#pragma omp target teams distribute parallel for num_teams(teams) thread_limit(block_threads) map(to : work)
+      for (u32 thread = 0; thread < threads; ++thread) run_strided(work, thread, threads);
+    } else {
+      const u32 slices = slices_per_thread * omp_get_max_threads();
+#pragma omp parallel for schedule(dynamic)
+      for (u32 slice = 0; slice < slices; ++slice) run_slice(work, slice, slices);
+    }
+  }
+
+  // A target region has ended when the next statement begins.
+  void wait() {}
+
+ private:
+  // Nor does it tell its multiprocessors.
+  static constexpr u32 teams = 128 * blocks_per_multiprocessor;
+
+  static void check(int error) {
+    if (error != 0) throw std::runtime_error("OpenMP: a copy to or from the device failed");
+  }
+
+  int host = omp_get_initial_device(), number;
+};
+
+}  // namespace gainsmith::layer
