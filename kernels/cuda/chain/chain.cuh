@@ -13,11 +13,13 @@
 #include <unordered_map>
 #include <vector>
 
-#include "executor.cuh"
+#include "../fit/work.cuh"
+#include "../follow/follow.cuh"
+#include "../layer/layer.cuh"
 
 namespace gainsmith::chain {
 
-using find::hit, follow::track;
+using find::hit, follow::track, layer::u32, layer::u64;
 
 constexpr float pion_mass = 0.13957039f;
 constexpr size_t max_event_hits = 2'000'000;

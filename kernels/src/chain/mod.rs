@@ -24,7 +24,6 @@ use crate::{Header, Target, fit};
 
 pub(crate) const FILES: &[(&str, &str)] = embed![
     "chain/chain.cuh",
-    "chain/executor.cuh",
     "chain/launcher/device.cu",
     "chain/launcher/host.cpp",
     "find/auction.cuh",
