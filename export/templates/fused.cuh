@@ -9,7 +9,7 @@ GAINSMITH_FUNCTION float fused(float a, float b, float c) {
   unsigned long long bits;
   __builtin_memcpy(&bits, &total, sizeof bits);
   if (__builtin_expect((bits & 0xfffffff) == 0 && std::fabs(lost) > 0, 0)) {
-    bits += (lost > 0) == (total > 0) ? 1 : -1;
+    bits = (lost > 0) == (total > 0) ? bits + 1 : bits - 1;
     __builtin_memcpy(&total, &bits, sizeof bits);
   }
   return static_cast<float>(total);

@@ -115,7 +115,7 @@ impl Folder {
     }
 
     pub fn gainsmith_with(&self, environment: &[(&str, &str)], words: &str) -> Finished {
-        finish(self.command(GAINSMITH, words).envs(environment.iter().copied()))
+        self.run_with(environment, GAINSMITH, words)
     }
 
     pub fn shell(&self, line: &str) -> Finished {
@@ -124,6 +124,10 @@ impl Folder {
 
     pub fn run(&self, program: impl AsRef<OsStr>, words: &str) -> Finished {
         finish(&mut self.command(program, words))
+    }
+
+    pub fn run_with(&self, environment: &[(&str, &str)], program: &str, words: &str) -> Finished {
+        finish(self.command(program, words).envs(environment.iter().copied()))
     }
 }
 

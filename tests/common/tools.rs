@@ -59,6 +59,38 @@ pub fn cmake() -> bool {
     cxx() && succeeds("cmake", &["--version"])
 }
 
+pub fn tbb() -> bool {
+    is_installed("tbb/tbb.h")
+}
+
+pub fn kokkos() -> bool {
+    is_installed("Kokkos_Core.hpp") || is_installed("trilinos/Kokkos_Core.hpp")
+}
+
+pub fn alpaka() -> bool {
+    is_installed("alpaka/alpaka.hpp")
+}
+
+pub fn icpx() -> bool {
+    cmake() && succeeds("icpx", &["--version"])
+}
+
+pub fn hipcc() -> bool {
+    is_installed("hip/hip_runtime.h") && succeeds("hipconfig", &["--version"])
+}
+
+/// Clang with OpenMP's offloading, and the assembler that it needs for an NVIDIA card.
+pub fn offloading() -> bool {
+    cmake() && nvcc() && succeeds("clang-offload-packager-19", &["--version"])
+}
+
+/// Whether CMake is there, and would find this header.
+fn is_installed(header: &str) -> bool {
+    let prefixes = std::env::var_os("CMAKE_PREFIX_PATH").unwrap_or_default();
+    let mut prefixes = std::env::split_paths(&prefixes).chain(["/usr".into(), "/usr/local".into()]);
+    cmake() && prefixes.any(|prefix| prefix.join("include").join(header).exists())
+}
+
 /// A Python with PyTorch and ONNX Runtime.
 pub fn python() -> bool {
     succeeds("python3", &["-c", "import numpy, onnx, onnxruntime, safetensors, torch"])

@@ -2,7 +2,7 @@
 
 use gainsmith_kernels::compile_for;
 
-use crate::common::Folder;
+use crate::common::{COMPACT, Folder, repository};
 use crate::models;
 
 const STRICT: &str =
@@ -60,6 +60,28 @@ pub fn every_kind_builds_without_warnings(compiler: &str) {
     };
     folder.run(compiler, &format!("{flags} -I. repo:tests/consumer/kinds.cpp -o kinds")).exits(0);
     folder.run(folder.path().join("kinds"), "").exits(0);
+}
+
+pub fn a_multiply_add_rounds_once_and_calls_no_library() {
+    let folder = folder_with_two_headers();
+    folder.run("g++", "-std=c++17 -O2 -I. repo:tests/consumer/fused.cpp -o fused").exits(0);
+    folder.run(folder.path().join("fused"), "").exits(0);
+    folder.run("g++", "-std=c++17 -O2 -I. -S repo:tests/consumer/column_major.cpp").exits(0);
+    assert!(!folder.text("column_major.s").contains("fmaf"));
+}
+
+/// On the host, with functions in the place of that card's instructions.
+pub fn the_code_for_amds_dot_products_gives_the_models_bits(card: &str) {
+    let folder = Folder::new();
+    let instructions = std::fs::read_to_string(repository("tests/consumer/amd_dot.hpp"));
+    let instructions = instructions.expect("a file");
+    let wrong = instructions.replace("k < 4", "k < 3");
+    let compiler = format!("g++ -D{card} -include {}", folder.path().join("dot.hpp").display());
+    for (text, code) in [(instructions, 0), (wrong, 1)] {
+        folder.write("dot.hpp", text);
+        let words = format!("verify {COMPACT} --data acts:updates.csv.gz --device cpu");
+        folder.gainsmith_with(&[("CXX", &compiler)], &words).exits(code);
+    }
 }
 
 pub fn nvrtc_compiles_without_warnings() {

@@ -1,0 +1,151 @@
+//! The layer, the CMake package and the standalone program, on each back end whose tools are there.
+
+mod common;
+
+use common::events::{SAMPLE, SELECTING};
+use common::{COMPACT, Folder, number};
+
+fn main() {
+    common::tools::trials! {
+        cmake: it_agrees_with_gainsmith("serial"),
+        cmake: it_agrees_with_gainsmith("openmp"),
+        tbb: it_agrees_with_gainsmith("stdpar"),
+        kokkos: it_agrees_with_gainsmith("kokkos"),
+        alpaka: it_agrees_with_gainsmith("alpaka"),
+        icpx: it_agrees_with_gainsmith("sycl"),
+        offloading: it_agrees_with_gainsmith("openmp_target"),
+        sanitizer: it_agrees_with_gainsmith("cuda"),
+        hipcc: hip_compiles_with_amds_dot_product,
+        cmake: a_back_end_that_is_missing_says_what_it_needs,
+        anywhere: events_need_a_detector_and_a_gain_needs_its_model,
+    }
+}
+
+/// `chain` is written with the bundled event, a selector and a gain.
+fn with_program() -> Folder {
+    let folder = Folder::new();
+    let events = format!("--events repo:samples/events --gain {COMPACT}");
+    folder.gainsmith(&format!("headers {SAMPLE} {SELECTING} {events} --out chain")).exits(0);
+    folder
+}
+
+fn options_of(layer: &str) -> &'static str {
+    match layer {
+        "sycl" => "-DCMAKE_CXX_COMPILER=icpx",
+        "hip" => "-DCMAKE_CXX_COMPILER=hipcc -DCMAKE_CXX_FLAGS=--offload-arch=gfx90a",
+        "cuda" => "-DCMAKE_CUDA_ARCHITECTURES=native",
+        "openmp_target" => {
+            "-DCMAKE_CXX_COMPILER=clang++-19 -DGAINSMITH_OFFLOAD_FLAGS=--offload-arch=sm_75"
+        }
+        _ => "",
+    }
+}
+
+/// Builds `outside/primitives` and `build/standalone_<layer>`.
+fn build(folder: &Folder, layer: &str) {
+    let (options, chain) = (options_of(layer), folder.path().join("chain"));
+    let outside = format!("-DLAYER={layer} -DCMAKE_PREFIX_PATH={}", chain.display());
+    for words in [
+        format!("-S repo:tests/consumer/outside -B outside {outside} {options}"),
+        "--build outside".into(),
+        format!("-S chain/standalone -B build -DLAYERS={layer} {options}"),
+        "--build build".into(),
+    ] {
+        let built = folder.run_with(&[("HIP_PLATFORM", "amd")], "cmake", &words).exits(0);
+        assert!(!built.stderr.contains("warning: "), "{}", built.stderr);
+    }
+}
+
+fn it_agrees_with_gainsmith(layer: &str) {
+    let folder = with_program();
+    build(&folder, layer);
+    folder.shell("outside/primitives").exits(0).says(layer).says(": 0 failures");
+
+    let words = "chain --in-flight 2 --seconds 0.01 --json";
+    let made = folder.shell(&format!("build/standalone_{layer} {words}")).exits(0).json();
+    assert_eq!(made["layer"], layer);
+    assert!(number(&made, "/tracks") > 300.0 && number(&made, "/same_fit") >= 0.99, "{made}");
+    assert_eq!([&made["networks"], &made["network_mismatches"]], [3, 0]);
+    assert!(number(&made, "/network_rows") > 40_000.0 && number(&made, "/events_per_second") > 0.0);
+    // These would be as good tests of their own, but each would compile the program again.
+    if layer == "serial" {
+        a_wrong_answer_or_track_fails_and_is_not_timed(&folder);
+        bad_files_and_flags_are_refused(&folder);
+    }
+}
+
+/// Runs the serial program with one of the sample's arrays changed, which is counted from the last.
+fn with_changed(folder: &Folder, back: usize, change: impl Fn(&mut [u8])) -> common::Finished {
+    let (mut sample, mut arrays, mut at) = (folder.read("chain/sample.bin"), Vec::new(), 0);
+    while let Some(size) = sample[at..].first_chunk() {
+        let end = at + 8 + u64::from_ne_bytes(*size) as usize;
+        arrays.push(at + 8..end);
+        at = end;
+    }
+    change(&mut sample[arrays[arrays.len() - 1 - back].clone()]);
+    folder.write("changed/sample.bin", sample);
+    folder.write("changed/tables.bin", folder.read("chain/tables.bin"));
+    folder.shell("build/standalone_serial changed --json")
+}
+
+fn a_wrong_answer_or_track_fails_and_is_not_timed(folder: &Folder) {
+    let [track_hits, tracks, answers_of_the_gain] = [0, 1, 4];
+    let made = with_changed(folder, answers_of_the_gain, |words| words[4] ^= 1).exits(1).json();
+    assert!(made["network_mismatches"] == 1 && made["events_per_second"].is_null(), "{made}");
+
+    let made = with_changed(folder, track_hits, |hits| hits[..400].fill(0)).exits(1).json();
+    assert!((0.9..0.99).contains(&number(&made, "/same_hits")), "{made}");
+
+    let flip_charges = |rows: &mut [u8]| {
+        let rows = rows.chunks_mut(size_of::<gainsmith_reco::Track>());
+        rows.for_each(|row| row[std::mem::offset_of!(gainsmith_reco::Track, perigee) + 19] ^= 0x80);
+    };
+    let made = with_changed(folder, tracks, flip_charges).exits(1).json();
+    assert!(number(&made, "/same_hits") > 0.99 && number(&made, "/same_fit") < 0.01, "{made}");
+}
+
+fn bad_files_and_flags_are_refused(folder: &Folder) {
+    let run = |words| folder.shell(&format!("build/standalone_serial {words}")).exits(2);
+    run("nowhere").says("nowhere/sample.bin cannot be read");
+    run("chain --in-flight 0").says("--in-flight takes a whole number from 1 to 1024, not `0`");
+    run("chain --seconds").says("--seconds takes a number");
+
+    let sample = folder.read("chain/sample.bin");
+    folder.write("cut/sample.bin", &sample[..sample.len() - 1]);
+    run("cut").says("cut/sample.bin: it is damaged, or ends early");
+    folder.write("cut/sample.bin", &sample);
+    folder.write("cut/tables.bin", &folder.read("chain/tables.bin")[..200_000]);
+    run("cut").says("cut/tables.bin: the tables end early");
+
+    let events = "--events repo:samples/events --out other";
+    folder.gainsmith(&format!("headers {SAMPLE} {SELECTING} {events}")).exits(0);
+    run("other").says("other/sample.bin: it was written for another field, network or finder");
+}
+
+fn hip_compiles_with_amds_dot_product() {
+    let folder = with_program();
+    build(&folder, "hip");
+    let kernel = "__global__ void run(const float* in, unsigned* out) {\n\
+        gainsmith::standalone::classifier<gainsmith::selector::triplets, 12>::ask(in, out); }";
+    folder.write("one.cpp", format!("#include \"chain/standalone/setup.hpp\"\n{kernel}\n"));
+    let words = "-std=c++17 --offload-arch=gfx90a --cuda-device-only -S -I chain/include one.cpp -o -";
+    let code = folder.run_with(&[("HIP_PLATFORM", "amd")], "hipcc", words).exits(0).stdout;
+    assert!((100..=116).contains(&code.matches("v_dot4").count()));
+}
+
+fn a_back_end_that_is_missing_says_what_it_needs() {
+    let folder = with_program();
+    let configure = |words| folder.run("cmake", &format!("-S chain/standalone -B build {words}"));
+    configure("-DLAYERS=sycl").exits(1).says("The back end sycl needs a compiler");
+    configure("-DLAYERS=fpga").exits(1).says("gainsmith has no back end `fpga`");
+    configure("-DLAYERS=").exits(0).says("Back end serial: found").says("Back end hip: left out");
+}
+
+fn events_need_a_detector_and_a_gain_needs_its_model() {
+    let folder = Folder::new();
+    let events = "headers --events repo:samples/events --out chain";
+    folder.gainsmith(events).exits(2).says("--detector");
+    folder.gainsmith("headers --gain MODEL --out chain").exits(2).says("--events");
+    folder.gainsmith(&format!("{events} {SAMPLE} --gain HEADER")).exits(2).says("header's model");
+    assert!(folder.names(".").is_empty());
+}
