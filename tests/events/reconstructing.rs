@@ -172,7 +172,7 @@ fn empty_events_and_hot_modules_end_rightly() {
 fn the_benchmark_times_each_stage_and_claims_no_card() {
     let (folder, words) = (
         with_sample(),
-        format!("bench reconstruct --data events {SAMPLE} {TUNING} --gain MODEL --json"),
+        format!("bench reconstruct --data events {SAMPLE} {TUNING} --gain MODEL --all-cores --json"),
     );
     let speed = folder.gainsmith_with(&[("CUDA_VISIBLE_DEVICES", "")], &words).exits(0).json();
     reconstruct(&folder, "--out tracks").exits(0);
@@ -180,5 +180,6 @@ fn the_benchmark_times_each_stage_and_claims_no_card() {
     assert!(
         number(&speed, "/cpu/stage_ms/following") > 0.0 && number(&speed, "/network_share") > 0.8
     );
+    assert!(number(&speed, "/all_cores/events_per_second") > 0.0);
     assert!(speed["cuda"] == serde_json::json!([]) && speed["ratio"].is_null());
 }

@@ -76,10 +76,7 @@ class reconstruction {
       if (is_alone && std::is_same_v<decltype(stage), follow::search>) queue.run_spread(stage, e, round);
       else queue.run(stage, e, round);
     });
-    tracks found = fit_and_fetch();
-    const auto is_before = [&](const track& a, const track& b) { return found.hits[a.first] < found.hits[b.first]; };
-    std::sort(found.rows.begin(), found.rows.end(), is_before);
-    return found;
+    return in_order(fit_and_fetch());
   }
 
   // The automaton alone. Each n-tuplet is its number of hits, the bits of its score, and its hits from the outside in.
@@ -111,13 +108,24 @@ class reconstruction {
     (queue.upload(pointers, read_array<T>(tables)), ...);
   }
 
+  // A row is large, so each moves once.
+  static tracks in_order(tracks found) {
+    std::vector<u64> keys;
+    for (const track& row : found.rows) keys.push_back(u64{found.hits[row.first]} << 32 | keys.size());
+    std::sort(keys.begin(), keys.end());
+    tracks sorted = {{}, std::move(found.hits)};
+    sorted.rows.reserve(keys.size());
+    for (const u64 key : keys) sorted.rows.push_back(found.rows[key & ~0u]);
+    return sorted;
+  }
+
   void send(const std::vector<hit>& hits) {
     if (hits.size() > max_event_hits) throw std::runtime_error("the event has more than 2,000,000 hits");
     for (const hit& own : hits) {
       const auto [first, second] = own.variance;
       const bool is_finite = fit::detail::is_finite(own.local[0] + own.local[1] + first + second);
       const bool is_on_sensor = own.module < ids.size() && ids[own.module] != 0;
-      if (!is_on_sensor || !is_finite || fminf(first, second) < 0 || first + second == 0) {
+      if (!is_on_sensor || !is_finite || first < 0 || second < 0 || first + second == 0) {
         const std::string name = "hit " + std::to_string(&own - hits.data());
         throw std::runtime_error(name + " has an unknown module, a number that is not finite, or no positive variance");
       }

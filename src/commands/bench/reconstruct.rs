@@ -21,6 +21,9 @@ pub struct BenchReconstruct {
     /// The fits to time on the GPU, of covariance, baseline, phased and tuned [default: all]
     #[arg(long, value_name = "NAME,…", value_delimiter = ',')]
     kernel: Vec<Kernel>,
+    /// Also time all of the CPU's threads: together on one event, and each on its own
+    #[arg(long)]
+    all_cores: bool,
     #[command(flatten)]
     timing: TimingFlags,
 }
@@ -28,7 +31,7 @@ pub struct BenchReconstruct {
 impl BenchReconstruct {
     pub fn run(self) -> Result<Outcome> {
         let (json, mut options) = (self.timing.json, bench::ChainOptions::new(self.timing.read()?));
-        options.gain = unless_exact(self.gain);
+        (options.gain, options.all_cores) = (unless_exact(self.gain), self.all_cores);
         if !self.kernel.is_empty() {
             options.kernels = self.kernel;
         }
@@ -57,6 +60,9 @@ fn text(speed: &ChainSpeed) -> String {
     };
     for (core, network) in [cpu].into_iter().chain(cpu_network).zip([false, true]) {
         row("one core", network, core, [1e3 / core.ms_per_event, core.spread]);
+    }
+    if let Some(all) = &speed.all_cores {
+        row("all cores", false, &all.alone, [all.events_per_second, all.spread]);
     }
     for ChainVariant { kernel, network, speed, .. } in cuda {
         row(&kernel.to_string(), *network, &speed.alone, [speed.events_per_second, speed.spread]);

@@ -8,6 +8,7 @@ use gainsmith_device::timing::measure;
 use gainsmith_events::{Event, Folder};
 use gainsmith_kernels::Target;
 use gainsmith_reco::Reconstruction;
+use rayon::prelude::*;
 use serde::{Serialize, Serializer};
 
 use crate::chain::{Engine, Events, Finding, Setup};
@@ -69,6 +70,20 @@ pub struct CardSpeed {
     pub agreement: f64,
 }
 
+/// What all of the CPU's threads do.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct CoresSpeed {
+    /// Their number.
+    pub threads: usize,
+    /// With an event in flight on each: the median of the runs.
+    pub events_per_second: f64,
+    /// The slowest of these runs less the fastest, over the median.
+    pub spread: f64,
+    /// With all at work on one.
+    pub alone: Latency,
+}
+
 /// The events that are timed, and what they need.
 pub(super) struct Sample<'a> {
     pub folder: Folder,
@@ -124,9 +139,24 @@ impl<'a> Sample<'a> {
     }
 
     pub fn on_one_core(&self, mut engine: Engine) -> Result<(Latency, Vec<Reconstruction>)> {
-        let pool = rayon::ThreadPoolBuilder::new().num_threads(1).build();
-        let pool = pool.map_err(|why| Error::unsuitable("the benchmark", why))?;
-        pool.install(move || self.alone(|events| engine.run(&self.folder, events)))
+        one_thread()?.install(move || self.alone(|events| engine.run(&self.folder, events)))
+    }
+
+    pub fn on_all_cores<'e>(&self, engine: impl Fn() -> Result<Engine<'e>>) -> Result<CoresSpeed> {
+        let (threads, mut shared) = (rayon::current_num_threads(), engine()?);
+        let (alone, _) = self.alone(|events| shared.run(&self.folder, events))?;
+        let lanes = (0..threads).map(|_| Ok((one_thread()?, engine()?)));
+        let (mut lanes, events) =
+            (lanes.collect::<Result<Vec<_>>>()?, Vec::from_iter(&self.events));
+        let together = measure(|| {
+            let start = Instant::now();
+            let run = lanes.par_iter_mut().with_max_len(1).try_for_each(|(thread, engine)| {
+                thread.install(|| engine.run(&self.folder, &events).map(drop))
+            });
+            run.map(|()| start.elapsed().as_secs_f64())
+        })?;
+        let events_per_second = (threads * events.len()) as f64 / together.seconds;
+        Ok(CoresSpeed { threads, events_per_second, spread: together.spread, alone })
     }
 
     pub fn on_card<T: Timed>(
@@ -195,6 +225,11 @@ impl Timed for Reconstruction {
     fn tracks(&self) -> Vec<Vec<u32>> {
         self.tracks.rows.iter().map(|track| self.tracks.hits_of(track).to_vec()).collect()
     }
+}
+
+fn one_thread() -> Result<rayon::ThreadPool> {
+    let pool = rayon::ThreadPoolBuilder::new().num_threads(1).build();
+    pool.map_err(|why| Error::unsuitable("the benchmark", why))
 }
 
 /// Each with the position of its event.

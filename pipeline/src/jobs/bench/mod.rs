@@ -11,7 +11,7 @@ pub use gainsmith_kernels::navigate::{Agreement, Quantiles};
 pub use gainsmith_kernels::{Benchmark, Timing};
 pub use gainsmith_report::speed::Speed;
 
-pub use self::events::{CardSpeed, FindOptions, Latency};
+pub use self::events::{CardSpeed, CoresSpeed, FindOptions, Latency};
 pub use self::find::{FindSpeed, find};
 pub use self::fit::{FitOptions, FitSpeed, fit};
 pub use self::header::header;

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use serde::Serialize;
 
-use super::events::{CardSpeed, FindOptions, Latency, Sample};
+use super::events::{CardSpeed, CoresSpeed, FindOptions, Latency, Sample};
 use crate::chain::Engine;
 use crate::fit::Kernel;
 use crate::jobs::fit::physics::Gain;
@@ -24,6 +24,8 @@ pub struct ChainOptions {
     pub gain: Option<PathBuf>,
     /// The fits that a GPU is timed with. By default all four.
     pub kernels: Vec<Kernel>,
+    /// Whether the CPU is timed on all its threads too.
+    pub all_cores: bool,
 }
 
 /// The chain's times. None includes reading, writing or tuning.
@@ -42,6 +44,8 @@ pub struct ChainSpeed {
     pub cpu_network: Option<Latency>,
     /// Of the last fit's updates there, the share that the network made.
     pub network_share: Option<f64>,
+    /// With the closed form, if it was asked for.
+    pub all_cores: Option<CoresSpeed>,
     /// None without a GPU.
     pub cuda: Vec<ChainVariant>,
     /// A lone event's time with the covariance fit and the closed form, over that with the phased fit and the
@@ -67,7 +71,7 @@ pub struct ChainVariant {
 impl ChainOptions {
     /// With the closed form alone.
     pub fn new(find: FindOptions) -> Self {
-        Self { find, gain: None, kernels: KERNELS.into() }
+        Self { find, gain: None, kernels: KERNELS.into(), all_cores: false }
     }
 }
 
@@ -81,6 +85,11 @@ pub fn reconstruct(options: &ChainOptions, progress: &dyn Progress) -> Result<Ch
     let on_one_core = |gain| sample.on_one_core(Engine::whole((setup, finding), gain, None)?);
     let (cpu, made) = on_one_core(&Gain::Exact)?;
     let (cpu_network, with_network) = network.as_ref().map(on_one_core).transpose()?.unzip();
+    let all_cores = options.all_cores.then(|| {
+        progress.note("timing all cores");
+        sample.on_all_cores(|| Engine::whole((setup, finding), &Gain::Exact, None))
+    });
+    let all_cores = all_cores.transpose()?;
 
     let mut cuda = Vec::new();
     for (card, &kernel) in
@@ -108,6 +117,7 @@ pub fn reconstruct(options: &ChainOptions, progress: &dyn Progress) -> Result<Ch
         tracks: sample.mean(&made, "tracks"),
         cpu,
         cpu_network,
+        all_cores,
         network_share: updates.map(|[network, exact]| network / (network + exact)),
         ratio: ms((Kernel::Covariance, false))
             .zip(ms((Kernel::Phased, true)))
