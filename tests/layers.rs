@@ -35,7 +35,7 @@ fn options_of(layer: &str) -> &'static str {
         "hip" => "-DCMAKE_CXX_COMPILER=hipcc -DCMAKE_CXX_FLAGS=--offload-arch=gfx90a",
         "cuda" => "-DCMAKE_CUDA_ARCHITECTURES=native",
         "openmp_target" => {
-            "-DCMAKE_CXX_COMPILER=clang++-19 -DGAINSMITH_OFFLOAD_FLAGS=--offload-arch=sm_75"
+            "-DCMAKE_CXX_COMPILER=clang++-19 -DGAINSMITH_OFFLOAD_FLAGS=--offload-arch=sm_90;-foffload-lto"
         }
         _ => "",
     }

@@ -4,6 +4,7 @@
 #include <cstdio>
 #include <numeric>
 #include <random>
+#include <tuple>
 
 #include "layer/layer.cuh"
 
@@ -68,7 +69,7 @@ static bool it_sorts_and_keeps_ties_in_order(queue& q, const std::vector<u32>& v
   static item* own;
   q.upload(own, items);
   stable_sort(q, own, static_cast<u32>(items.size()), by_key{});
-  std::stable_sort(items.begin(), items.end(), by_key{});
+  std::sort(items.begin(), items.end(), [](item a, item b) { return std::tie(a.key, a.position) < std::tie(b.key, b.position); });
   return q.fetch(own, items.size()) == items;
 }
 
