@@ -30,7 +30,7 @@
 #else
 #define GAINSMITH_FUNCTION inline
 #endif
-#if defined(__CUDA_ARCH__) || defined(__HIP_DEVICE_COMPILE__) || defined(__SYCL_DEVICE_ONLY__)
+#if defined(__CUDA_ARCH__) || defined(__HIP_DEVICE_COMPILE__) || defined(__AMDGCN__) || defined(__SYCL_DEVICE_ONLY__)
 #define GAINSMITH_UNROLL _Pragma("unroll")
 #else
 #define GAINSMITH_UNROLL
@@ -107,7 +107,25 @@ GAINSMITH_FUNCTION float magnitude(float x) { return std::fabs(x); }
 GAINSMITH_FUNCTION float root(float x) { return std::sqrt(x); }
 GAINSMITH_FUNCTION float reciprocal(float x) { return 1.0f / x; }
 GAINSMITH_FUNCTION float product(float a, float b) { return a * b; }
+#if defined(__x86_64__) && defined(__GNUC__) && !defined(__FMA__) && !defined(__AMDGCN__) && !defined(__SYCL_DEVICE_ONLY__)
+// Without the instruction, std::fma is a call of the library. In double the product is exact. A sum that was
+// rounded onto a float, or onto the middle between two, is moved toward the true one, so that rounding it
+// again gives what rounding once would.
+GAINSMITH_FUNCTION float fused(float a, float b, float c) {
+  const double exact = static_cast<double>(a) * b;
+  double total = exact + c;
+  const double part = total - exact, lost = (exact - (total - part)) + (c - part);
+  unsigned long long bits;
+  __builtin_memcpy(&bits, &total, sizeof bits);
+  if (__builtin_expect((bits & 0xfffffff) == 0 && std::fabs(lost) > 0, 0)) {
+    bits = (lost > 0) == (total > 0) ? bits + 1 : bits - 1;
+    __builtin_memcpy(&total, &bits, sizeof bits);
+  }
+  return static_cast<float>(total);
+}
+#else
 GAINSMITH_FUNCTION float fused(float a, float b, float c) { return std::fma(a, b, c); }
+#endif
 GAINSMITH_FUNCTION int truncate(float x) { return x >= 255 ? 255 : x > 0 ? static_cast<int>(x) : 0; }
 #endif
 
@@ -412,7 +430,7 @@ GAINSMITH_FUNCTION constexpr unsigned four_weights(int neuron, int word) {
   return packed;
 }
 
-#ifdef __CUDA_ARCH__
+#if defined(__CUDACC__) && defined(__CUDA_ARCH__)
 // From sm_90 on, one exact multiply-add is the cheapest way to add a bias and shift. An integer
 // below 2^22 that is summed onto the bits of the float 1.5 * 2^23 gives the bits of their sum.
 template <class Layer>
@@ -432,11 +450,51 @@ struct float_shift {
 };
 #endif
 
-#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 610
+// The device's instruction that adds four products of a code and a weight to a total, if it has one.
+// It reads each code as `code_offset` less than it is.
+#if (defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 610) || (defined(__SYCL_CUDA_ARCH__) && __SYCL_CUDA_ARCH__ >= 610)
+#define GAINSMITH_DOT
+constexpr int code_offset = 0;
+
+template <unsigned Weights>
+GAINSMITH_FUNCTION int dot_of_four(unsigned codes, int total) {
+  asm("dp4a.u32.s32 %0, %1, %2, %0;" : "+r"(total) : "r"(codes), "n"(Weights));
+  return total;
+}
+#elif defined(__GFX11__) || defined(__GFX12__)
+#define GAINSMITH_DOT
+constexpr int code_offset = 0;
+
+template <unsigned Weights>
+GAINSMITH_FUNCTION int dot_of_four(unsigned codes, int total) {
+  return __builtin_amdgcn_sudot4(false, static_cast<int>(codes), true, static_cast<int>(Weights), total, false);
+}
+#elif defined(__gfx906__) || defined(__gfx908__) || defined(__gfx90a__) || defined(__gfx940__) || \
+    defined(__gfx941__) || defined(__gfx942__) || defined(__gfx950__) || defined(__gfx1011__) || \
+    defined(__gfx1012__) || defined(__gfx1030__) || defined(__gfx1031__) || defined(__gfx1032__) || \
+    defined(__gfx1033__) || defined(__gfx1034__) || defined(__gfx1035__) || defined(__gfx1036__)
+#define GAINSMITH_DOT
+// These cards multiply signed bytes only.
+constexpr int code_offset = 128;
+
+template <unsigned Weights>
+GAINSMITH_FUNCTION int dot_of_four(unsigned codes, int total) {
+  return __builtin_amdgcn_sdot4(static_cast<int>(codes ^ 0x80808080u), static_cast<int>(Weights), total, false);
+}
+#endif
+
+template <class Layer>
+GAINSMITH_FUNCTION constexpr int weight_sum(int neuron) {
+  int total = 0;
+  for (int k = 0; k < 4 * Layer::words; ++k) total += Layer::weights[neuron][k];
+  return total;
+}
+
+#ifdef GAINSMITH_DOT
 template <class Layer, int Neuron, int Word = 0>
 GAINSMITH_FUNCTION int dot(const unsigned (&codes)[Layer::words], int total) {
   constexpr unsigned weights = four_weights<Layer>(Neuron, Word);
-  if constexpr (weights != 0) asm("dp4a.u32.s32 %0, %1, %2, %0;" : "+r"(total) : "r"(codes[Word]), "n"(weights));
+  if constexpr (weights != 0) total = dot_of_four<weights>(codes[Word], total);
   if constexpr (Word + 1 < Layer::words) total = dot<Layer, Neuron, Word + 1>(codes, total);
   return total;
 }
@@ -448,11 +506,13 @@ GAINSMITH_FUNCTION void accumulate(const unsigned (&codes)[Layer::words], int* s
   if constexpr (Count > 1) {
     accumulate<Layer, Hidden, First, Count / 2>(codes, sums);
     accumulate<Layer, Hidden, First + Count / 2, Count - Count / 2>(codes, sums);
+#if defined(__CUDACC__) && defined(__CUDA_ARCH__)
   } else if constexpr (Hidden && shifts_in_float<Layer>) {
     constexpr float_shift shift = float_shift::of<Layer>(First);
     sums[First] = shift(dot<Layer, First>(codes, float_shift::origin));
+#endif
   } else {
-    constexpr int bias = Layer::biases[First];
+    constexpr int bias = Layer::biases[First] + code_offset * weight_sum<Layer>(First);
     sums[First] = dot<Layer, First>(codes, bias);
     if constexpr (Hidden) {
       constexpr int shift = Layer::shifts[First];
@@ -531,7 +591,7 @@ struct alignas(16) four {
   T at[4];
 };
 
-#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 750
+#if defined(__CUDACC__) && defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 750
 // The network on INT8 tensor cores. Each four lanes of a warp, a quad, share four rows. Of every
 // block of 16 codes or neurons, the lane at place p in its quad holds numbers 4p to 4p + 3 for all
 // four rows. mma takes codes in that layout, and the weights are so ordered that it gives its sums
@@ -992,6 +1052,7 @@ template <class T>
 }  // namespace model_4acd67ea9da1f6b9
 }  // namespace kalman_gain
 
+#undef GAINSMITH_DOT
 #undef GAINSMITH_FUNCTION
 #undef GAINSMITH_UNROLL
 
