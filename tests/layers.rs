@@ -9,11 +9,11 @@ fn main() {
     common::tools::trials! {
         cmake: it_agrees_with_gainsmith("serial"),
         cmake: it_agrees_with_gainsmith("openmp"),
+        cmake: it_agrees_with_gainsmith("openmp_target"),
         tbb: it_agrees_with_gainsmith("stdpar"),
         kokkos: it_agrees_with_gainsmith("kokkos"),
         alpaka: it_agrees_with_gainsmith("alpaka"),
         icpx: it_agrees_with_gainsmith("sycl"),
-        offloading: it_agrees_with_gainsmith("openmp_target"),
         sanitizer: it_agrees_with_gainsmith("cuda"),
         hipcc: hip_compiles_with_amds_dot_product,
         cmake: a_back_end_that_is_missing_says_what_it_needs,
@@ -34,9 +34,8 @@ fn options_of(layer: &str) -> &'static str {
         "sycl" => "-DCMAKE_CXX_COMPILER=icpx",
         "hip" => "-DCMAKE_CXX_COMPILER=hipcc -DCMAKE_CXX_FLAGS=--offload-arch=gfx90a",
         "cuda" => "-DCMAKE_CUDA_ARCHITECTURES=native",
-        "openmp_target" => {
-            "-DCMAKE_CXX_COMPILER=clang++-19 -DGAINSMITH_OFFLOAD_FLAGS=--offload-arch=sm_90;-foffload-lto"
-        }
+        // Its target regions run on the host.
+        "openmp_target" => "-DGAINSMITH_OFFLOAD_FLAGS=-foffload=disable",
         _ => "",
     }
 }

@@ -60,9 +60,11 @@ endmacro()
 
 macro(_gainsmith_find_kokkos)
   set(_needs "Kokkos 3.4 or later, in CMAKE_PREFIX_PATH")
-  # Debian 12 has it inside Trilinos, with a package file that names a missing folder.
-  find_package(Kokkos 3.5 QUIET)
-  if(Kokkos_FOUND)
+  # Debian 12 has 3.4 inside Trilinos, with a package file that names a missing folder.
+  if(NOT TARGET Kokkos::kokkos)
+    find_package(Kokkos 3.5 QUIET)
+  endif()
+  if(TARGET Kokkos::kokkos)
     set(_found TRUE)
     set(_libraries Kokkos::kokkos)
   else()
@@ -78,8 +80,12 @@ endmacro()
 
 macro(_gainsmith_find_alpaka)
   set(_needs "Alpaka 3, in CMAKE_PREFIX_PATH")
-  find_package(alpaka 3 QUIET)
-  set(_found ${alpaka_FOUND})
+  if(NOT TARGET alpaka::alpaka)
+    find_package(alpaka 3 QUIET)
+  endif()
+  if(TARGET alpaka::alpaka)
+    set(_found TRUE)
+  endif()
 endmacro()
 
 # Whether the compiler defines a macro under these flags.

@@ -79,11 +79,6 @@ pub fn hipcc() -> bool {
     is_installed("hip/hip_runtime.h") && succeeds("hipconfig", &["--version"])
 }
 
-/// Clang with OpenMP's offloading, and the assembler that it needs for an NVIDIA card.
-pub fn offloading() -> bool {
-    cmake() && nvcc() && succeeds("clang-offload-packager-19", &["--version"])
-}
-
 /// Whether CMake is there, and would find this header.
 fn is_installed(header: &str) -> bool {
     let prefixes = std::env::var_os("CMAKE_PREFIX_PATH").unwrap_or_default();

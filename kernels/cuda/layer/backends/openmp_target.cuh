@@ -37,24 +37,16 @@ class backend {
 
   template <class Work>
   void for_each(Work work) {
-    if (is_gpu()) {
-      constexpr u32 threads = teams * block_threads;
+    // OpenMP does not tell a device's multiprocessors. A large card has about 128.
+    const u32 teams = is_gpu() ? 128 * blocks_per_multiprocessor : 1, threads = teams * block_threads;
 #pragma omp target teams distribute parallel for num_teams(teams) thread_limit(block_threads) map(to : work)
-      for (u32 thread = 0; thread < threads; ++thread) run_strided(work, thread, threads);
-    } else {
-      const u32 slices = slices_per_thread * omp_get_max_threads();
-#pragma omp parallel for schedule(dynamic)
-      for (u32 slice = 0; slice < slices; ++slice) run_slice(work, slice, slices);
-    }
+    for (u32 thread = 0; thread < threads; ++thread) run_strided(work, thread, threads);
   }
 
   // A target region has ended when the next statement begins.
   void wait() {}
 
  private:
-  // Nor does it tell its multiprocessors.
-  static constexpr u32 teams = 128 * blocks_per_multiprocessor;
-
   static void check(int error) {
     if (error != 0) throw std::runtime_error("OpenMP: a copy to or from the device failed");
   }
