@@ -281,6 +281,16 @@ fn the_example_reconstructs_with_the_written_headers(compiler: &str) {
 
     folder.write("cut.bin", &folder.read("chain/tables.bin")[..200_000]);
     example("cut.bin").exits(2).says("the tables end early");
+
+    let measurements = folder.text("events/event000000000-measurements.csv");
+    let module = measurements.lines().nth(1).and_then(|row| row.split(',').nth(1)).expect("an id");
+    for bad in ["nan,0,1e-4,1e-4", "0,0,-1e-4,1e-3", "0,0,0,0"] {
+        let rows =
+            ["0,0,1e-4,1e-4", bad, bad].map(|cells| format!("7,{module},{cells}\n")).concat();
+        let names = "measurement_id,geometry_id,local0,local1,var_local0,var_local1";
+        folder.write("bad.csv", format!("{names}\n{rows}"));
+        folder.shell("./example chain/tables.bin 2 bad.csv").exits(2).says("hit 1 has");
+    }
 }
 
 fn the_example_reconstructs_on_cuda() {

@@ -61,7 +61,9 @@ fn it_agrees_with_gainsmith(layer: &str) {
     folder.shell("outside/primitives").exits(0).says(layer).says(": 0 failures");
 
     let words = "chain --in-flight 2 --seconds 0.01 --json";
-    let made = folder.shell(&format!("build/standalone_{layer} {words}")).exits(0).json();
+    // With this, glibc fills new memory with junk, which no stage may read.
+    let made = folder.shell(&format!("MALLOC_PERTURB_=165 build/standalone_{layer} {words}"));
+    let made = made.exits(0).json();
     assert_eq!(made["layer"], layer);
     assert!(number(&made, "/tracks") > 300.0 && number(&made, "/same_fit") >= 0.99, "{made}");
     assert_eq!([&made["networks"], &made["network_mismatches"]], [3, 0]);
@@ -127,7 +129,8 @@ fn hip_compiles_with_amds_dot_product() {
     let kernel = "__global__ void run(const float* in, unsigned* out) {\n\
         gainsmith::standalone::classifier<gainsmith::selector::triplets, 12>::ask(in, out); }";
     folder.write("one.cpp", format!("#include \"chain/standalone/setup.hpp\"\n{kernel}\n"));
-    let words = "-std=c++17 --offload-arch=gfx90a --cuda-device-only -S -I chain/include one.cpp -o -";
+    let words =
+        "-std=c++17 --offload-arch=gfx90a --cuda-device-only -S -I chain/include one.cpp -o -";
     let code = folder.run_with(&[("HIP_PLATFORM", "amd")], "hipcc", words).exits(0).stdout;
     assert!((100..=116).contains(&code.matches("v_dot4").count()));
 }

@@ -172,7 +172,9 @@ fn empty_events_and_hot_modules_end_rightly() {
 fn the_benchmark_times_each_stage_and_claims_no_card() {
     let (folder, words) = (
         with_sample(),
-        format!("bench reconstruct --data events {SAMPLE} {TUNING} --gain MODEL --all-cores --json"),
+        format!(
+            "bench reconstruct --data events {SAMPLE} {TUNING} --gain MODEL --all-cores --json"
+        ),
     );
     let speed = folder.gainsmith_with(&[("CUDA_VISIBLE_DEVICES", "")], &words).exits(0).json();
     reconstruct(&folder, "--out tracks").exits(0);

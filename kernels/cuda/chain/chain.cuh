@@ -40,6 +40,26 @@ std::vector<T> read_array(std::istream& file) {
   return array;
 }
 
+// Notes the first hit that is not sound, and blanks each so that the automaton passes over it.
+struct check_hits {
+  hit* hits;
+  const u64* ids;
+  u32* fault;  // That hit's distance from the end, or 0.
+  u32 count, modules;
+
+  GAINSMITH_FN u32 size() const { return count; }
+
+  GAINSMITH_FN void operator()(u32 index) const {
+    const hit own = hits[index];
+    const float first = own.variance[0], second = own.variance[1];
+    const bool is_finite = fit::detail::is_finite(own.local[0] + own.local[1] + first + second);
+    const bool is_on_sensor = own.module < modules && ids[own.module] != 0;
+    if (is_on_sensor && is_finite && first >= 0 && second >= 0 && first + second > 0) return;
+    layer::atomic_max(*fault, count - index);
+    hits[index] = {};
+  }
+};
+
 // `Field` and `Gain` are those of the last fit. What a field points to must lie where the chain runs.
 // The last two are the classifiers of the selector, which `selector.cuh` names.
 template <class Field, class Gain = fit::closed_form, class Triplets = find::cuts_alone,
@@ -55,6 +75,8 @@ class reconstruction {
     for (u32 module = 0; module < ids.size(); ++module) {
       if (ids[module] != 0) positions.emplace(ids[module] >> 8, module);
     }
+    queue.upload(input.ids, ids);
+    input.modules = static_cast<u32>(ids.size());
     find::tables& pixels = e.pixels.detector = read_array<find::tables>(tables).at(0);
     follow::tables& all = e.detector = read_array<follow::tables>(tables).at(0);
     load(tables, pixels.modules, pixels.layers, pixels.pairs);
@@ -88,6 +110,7 @@ class reconstruction {
   // The fit alone. Each track needs a hit or more, and a seed in its `perigee` and its `covariance`.
   tracks refit(const std::vector<hit>& hits, const tracks& seeds) {
     send(hits);
+    refuse_bad_hits();
     make_room(seeds.rows.size(), seeds.hits.size());
     const follow::counters given = {{0, seeds.rows.size(), seeds.hits.size(), 0}, 0, 0};
     queue.upload(e.count, &given, 1);
@@ -121,16 +144,16 @@ class reconstruction {
 
   void send(const std::vector<hit>& hits) {
     if (hits.size() > max_event_hits) throw std::runtime_error("the event has more than 2,000,000 hits");
-    for (const hit& own : hits) {
-      const auto [first, second] = own.variance;
-      const bool is_finite = fit::detail::is_finite(own.local[0] + own.local[1] + first + second);
-      const bool is_on_sensor = own.module < ids.size() && ids[own.module] != 0;
-      if (!is_on_sensor || !is_finite || first < 0 || second < 0 || first + second == 0) {
-        const std::string name = "hit " + std::to_string(&own - hits.data());
-        throw std::runtime_error(name + " has an unknown module, a number that is not finite, or no positive variance");
-      }
-    }
-    queue.upload(e.pixels.hits, hits.data(), e.pixels.hit_count = static_cast<u32>(hits.size()));
+    queue.upload(input.hits, hits), queue.upload(input.fault, {0});
+    e.pixels.hits = input.hits, e.pixels.hit_count = input.count = static_cast<u32>(hits.size());
+    queue.for_each(input);
+  }
+
+  void refuse_bad_hits() {
+    const u32 fault = queue.fetch(input.fault, 1)[0];
+    if (fault == 0) return;
+    throw std::runtime_error("hit " + std::to_string(input.count - fault) +
+                             " has an unknown module, a number that is not finite, or no positive variance");
   }
 
   // An event that needs more room than any before it is run again.
@@ -145,6 +168,7 @@ class reconstruction {
       queue.reserve(p.room.doublets, p.doublets, p.nodes);
       queue.reserve(p.room.links, p.links), queue.reserve(p.room.roots, p.roots);
       find::for_stages<Triplets, Ntuplets>([&](auto stage, u32 round) { queue.run(stage, p, round); });
+      refuse_bad_hits();
       automaton = queue.fetch(p.count, 1)[0];
       if (automaton.doublets_tried > find::max_doublets || automaton.crowded_triplets_tried > find::max_crowded_triplets) {
         throw std::overflow_error("the event's hits make too many doublets or triplets to try");
@@ -172,6 +196,7 @@ class reconstruction {
   fit::settings<Field> physics;
   std::vector<u64> ids;  // 0 where a module measures nothing.
   std::unordered_map<u64, u32> positions;
+  check_hits input = {};
   follow::event e = {};
   layer::queue queue;
 };

@@ -90,8 +90,11 @@ struct report {
 };
 
 report run(const options& wanted) {
-  const sample all = read_file(wanted.folder, "sample.bin", [](std::istream& file) { return sample::read(file, setup::digest); });
-  const layer::queue queue;
+  sample all = read_file(wanted.folder, "sample.bin", [](std::istream& file) { return sample::read(file, setup::digest); });
+  // One queue for all jobs' field. A card has few channels for streams, and idle ones would take their turns.
+  layer::queue queue;
+  queue.upload(all.physics.table, all.field_table);
+  queue.wait();
   report made = {queue.device(), queue.is_gpu(), all.events(), wanted.in_flight};
   made.networks = setup::networks::check(all.networks);
 

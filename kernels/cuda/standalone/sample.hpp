@@ -85,14 +85,11 @@ struct sample {
   }
 };
 
-// The settings of the fit. It keeps a map's table on the device.
+// The settings of the fit. A map's table must be on the device.
 template <class Field>
 class physics {
  public:
-  explicit physics(const sample& all) : arguments(all.physics) {
-    queue.upload(arguments.table, all.field_table);
-    queue.wait();
-  }
+  explicit physics(const sample& all) : arguments(all.physics) {}
 
   fit::settings<Field> settings() const {
     fit::settings<Field> own = {{}, arguments.mass, arguments.outlier_chi2};
@@ -101,7 +98,6 @@ class physics {
   }
 
  private:
-  layer::queue queue;
   fit::launcher::arguments arguments;
 };
 

@@ -36,11 +36,17 @@ class backend {
   void download(void* to, const void* from, size_t bytes) { check(omp_target_memcpy(to, from, bytes, 0, 0, host, number)); }
 
   template <class Work>
-  void for_each(Work work) {
+  void for_each(const Work& work) {
+    // As bytes, since GCC 12 sends no type that has a static member.
+    alignas(Work) char bytes[sizeof work];
+    memcpy(bytes, &work, sizeof work);
     // OpenMP does not tell a device's multiprocessors. A large card has about 128.
     const u32 teams = is_gpu() ? 128 * blocks_per_multiprocessor : 1, threads = teams * block_threads;
-#pragma omp target teams distribute parallel for num_teams(teams) thread_limit(block_threads) map(to : work)
-    for (u32 thread = 0; thread < threads; ++thread) run_strided(work, thread, threads);
+#pragma omp target teams distribute parallel for num_teams(teams) thread_limit(block_threads) map(to : bytes)
+    for (u32 thread = 0; thread < threads; ++thread) {
+      const void* own = bytes;
+      run_strided(*static_cast<const Work*>(own), thread, threads);
+    }
   }
 
   // A target region has ended when the next statement begins.
