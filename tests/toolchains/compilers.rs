@@ -64,10 +64,13 @@ pub fn every_kind_builds_without_warnings(compiler: &str) {
 
 pub fn a_multiply_add_rounds_once_and_calls_no_library() {
     let folder = folder_with_two_headers();
-    folder.run("g++", "-std=c++17 -O2 -I. repo:tests/consumer/fused.cpp -o fused").exits(0);
-    folder.run(folder.path().join("fused"), "").exits(0);
-    folder.run("g++", "-std=c++17 -O2 -I. -S repo:tests/consumer/column_major.cpp").exits(0);
-    assert!(!folder.text("column_major.s").contains("fmaf"));
+    // With OpenMP the header does not ask whether the CPU has the instruction.
+    for flags in ["-std=c++17 -O2 -I.", "-std=c++17 -O2 -I. -fopenmp"] {
+        folder.run("g++", &format!("{flags} repo:tests/consumer/fused.cpp -o fused")).exits(0);
+        folder.run(folder.path().join("fused"), "").exits(0);
+        folder.run("g++", &format!("{flags} -S repo:tests/consumer/column_major.cpp")).exits(0);
+        assert!(!folder.text("column_major.s").contains("fmaf"));
+    }
 }
 
 /// On the host, with functions in the place of that card's instructions.
