@@ -45,7 +45,8 @@ def emit(setting: str, **row: object) -> None:
 def native(*flags: str) -> None:
     """gainsmith itself: its own CUDA launches on a GPU, and Rust on the CPU."""
     command = ["gainsmith", "bench", "reconstruct", "--kernel", "tuned", "--all-cores", "--json"]
-    speed = output_of(*command, "--in-flight", IN_FLIGHT, *flags)
+    # The standalone program sets this for itself.
+    speed = output_of(*command, "--in-flight", IN_FLIGHT, *flags, CUDA_DEVICE_MAX_CONNECTIONS="32")
     devices = [(ALL_ALONE, ALL_BUSY, speed["all_cores"])]
     devices += [(GPU_ALONE, GPU_BUSY, card) for card in speed["cuda"] if not card["network"]]
     for setting, own in [(ONE_CORE, speed["cpu"]), *((s, d["alone"]) for s, _, d in devices)]:

@@ -2,6 +2,7 @@
 // and the networks against gainsmith's own, and then measures events per second.
 
 #include <cstdio>
+#include <cstdlib>
 #include <optional>
 
 #include "agreement.hpp"
@@ -91,7 +92,6 @@ struct report {
 
 report run(const options& wanted) {
   sample all = read_file(wanted.folder, "sample.bin", [](std::istream& file) { return sample::read(file, setup::digest); });
-  // One queue for all jobs' field. A card has few channels for streams, and idle ones would take their turns.
   layer::queue queue;
   queue.upload(all.physics.table, all.field_table);
   queue.wait();
@@ -116,6 +116,8 @@ report run(const options& wanted) {
 int main(int count, char** words) try {
   const options wanted(count, words);
   if (wanted.help) return std::fputs(usage, stdout) < 0;
+  // NVIDIA's driver has eight channels by default, and two streams that share one wait for each other.
+  setenv("CUDA_DEVICE_MAX_CONNECTIONS", "32", false);
   const report made = run(wanted);
   wanted.json ? made.print_json() : made.print();
   return !made.passes();

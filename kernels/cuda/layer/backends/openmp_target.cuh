@@ -37,16 +37,14 @@ class backend {
 
   template <class Work>
   void for_each(const Work& work) {
-    // As bytes, since GCC 12 sends no type that has a static member.
-    alignas(Work) char bytes[sizeof work];
-    memcpy(bytes, &work, sizeof work);
+    // Not by a `map` clause. GCC 12 maps no type with a static member, and Clang 19 fails when many threads map at once.
+    if (sizeof work > work_room) works = allocate(sizeof work), work_room = sizeof work;
+    upload(works.get(), &work, sizeof work);
+    const void* own = works.get();
     // OpenMP does not tell a device's multiprocessors. A large card has about 128.
     const u32 teams = is_gpu() ? 128 * blocks_per_multiprocessor : 1, threads = teams * block_threads;
-#pragma omp target teams distribute parallel for num_teams(teams) thread_limit(block_threads) map(to : bytes)
-    for (u32 thread = 0; thread < threads; ++thread) {
-      const void* own = bytes;
-      run_strided(*static_cast<const Work*>(own), thread, threads);
-    }
+#pragma omp target teams distribute parallel for num_teams(teams) thread_limit(block_threads) is_device_ptr(own)
+    for (u32 thread = 0; thread < threads; ++thread) run_strided(*static_cast<const Work*>(own), thread, threads);
   }
 
   // A target region has ended when the next statement begins.
@@ -58,6 +56,8 @@ class backend {
   }
 
   int host = omp_get_initial_device(), number;
+  memory works;
+  size_t work_room = 0;
 };
 
 }  // namespace gainsmith::layer
