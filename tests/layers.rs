@@ -9,7 +9,7 @@ fn main() {
     common::tools::trials! {
         cmake: it_agrees_with_gainsmith("serial"),
         cmake: it_agrees_with_gainsmith("openmp"),
-        cmake: it_agrees_with_gainsmith("openmp_target"),
+        clang: it_agrees_with_gainsmith("openmp_target"),
         tbb: it_agrees_with_gainsmith("stdpar"),
         kokkos: it_agrees_with_gainsmith("kokkos"),
         alpaka: it_agrees_with_gainsmith("alpaka"),
@@ -35,7 +35,9 @@ fn options_of(layer: &str) -> &'static str {
         "hip" => "-DCMAKE_CXX_COMPILER=hipcc -DCMAKE_CXX_FLAGS=--offload-arch=gfx90a",
         "cuda" => "-DCMAKE_CUDA_ARCHITECTURES=native",
         // Its target regions run on the host.
-        "openmp_target" => "-DGAINSMITH_OFFLOAD_FLAGS=-foffload=disable",
+        "openmp_target" => {
+            "-DCMAKE_CXX_COMPILER=clang++-19 -DGAINSMITH_OFFLOAD_FLAGS=--offload-host-only"
+        }
         _ => "",
     }
 }

@@ -79,6 +79,12 @@ pub fn hipcc() -> bool {
     is_installed("hip/hip_runtime.h") && succeeds("hipconfig", &["--version"])
 }
 
+/// With its OpenMP.
+pub fn clang() -> bool {
+    cmake()
+        && succeeds("clang++-19", &["-fopenmp", "-include", "omp.h", "-E", "-xc++", "/dev/null"])
+}
+
 /// Whether CMake is there, and would find this header.
 fn is_installed(header: &str) -> bool {
     let prefixes = std::env::var_os("CMAKE_PREFIX_PATH").unwrap_or_default();

@@ -116,7 +116,7 @@ report run(const options& wanted) {
 int main(int count, char** words) try {
   const options wanted(count, words);
   if (wanted.help) return std::fputs(usage, stdout) < 0;
-  // NVIDIA's driver has eight channels by default, and two streams that share one wait for each other.
+  // Without this, NVIDIA's driver gives some streams the same channel, and they wait for each other.
   setenv("CUDA_DEVICE_MAX_CONNECTIONS", "32", false);
   const report made = run(wanted);
   wanted.json ? made.print_json() : made.print();

@@ -3,6 +3,8 @@
 
 #include <omp.h>
 
+#include <mutex>
+
 #include "common.cuh"
 
 namespace gainsmith::layer {
@@ -37,12 +39,12 @@ class backend {
 
   template <class Work>
   void for_each(const Work& work) {
-    // Not by a `map` clause. GCC 12 maps no type with a static member, and Clang 19 fails when many threads map at once.
     if (sizeof work > work_room) works = allocate(sizeof work), work_room = sizeof work;
     upload(works.get(), &work, sizeof work);
     const void* own = works.get();
     // OpenMP does not tell a device's multiprocessors. A large card has about 128.
     const u32 teams = is_gpu() ? 128 * blocks_per_multiprocessor : 1, threads = teams * block_threads;
+    const std::lock_guard<std::mutex> lock(turn);
 #pragma omp target teams distribute parallel for num_teams(teams) thread_limit(block_threads) is_device_ptr(own)
     for (u32 thread = 0; thread < threads; ++thread) run_strided(*static_cast<const Work*>(own), thread, threads);
   }
@@ -54,6 +56,9 @@ class backend {
   static void check(int error) {
     if (error != 0) throw std::runtime_error("OpenMP: a copy to or from the device failed");
   }
+
+  // The queues take turns. Under Clang 19, regions that run side by side on a card end in an illegal access.
+  static inline std::mutex turn;
 
   int host = omp_get_initial_device(), number;
   memory works;
