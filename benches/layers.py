@@ -17,7 +17,7 @@ from typing import Any
 CORES = sorted(os.sched_getaffinity(0))
 IN_FLIGHT = 8
 GPU_ALONE, GPU_BUSY = "GPU, one event", f"GPU, {IN_FLIGHT} events in flight"
-ONE_CORE, ALL_ALONE, ALL_BUSY = "one core", "all cores, one event", "all cores, an event on each"
+ONE_CORE, ALL_ALONE, ALL_BUSY = "CPU, one core", "all cores, one event", "all cores, an event each"
 NAMES = {
     "native": "native",
     "cuda": "CUDA",
@@ -78,7 +78,10 @@ def plot(rows: str, picture: str) -> None:
     for row in map(json.loads, Path(rows).read_text().splitlines()):
         rates.setdefault(row["setting"], {})[row["layer"]] = row["events_per_second"]
     pyplot.rcParams.update({"svg.fonttype": "none", "svg.hashsalt": "", "font.size": 9})
-    layout: Any = [[GPU_ALONE] * 3 + [GPU_BUSY] * 3, [ONE_CORE] * 2 + [ALL_ALONE] * 2 + [ALL_BUSY] * 2]
+    layout: Any = [
+        [GPU_ALONE] * 3 + [GPU_BUSY] * 3,
+        [ONE_CORE] * 2 + [ALL_ALONE] * 2 + [ALL_BUSY] * 2,
+    ]
     figure, panels = pyplot.subplot_mosaic(layout, figsize=(10, 5), layout="constrained")
     for setting, panel in panels.items():
         own = rates.get(setting, {})
@@ -87,7 +90,7 @@ def plot(rows: str, picture: str) -> None:
         bars = panel.barh([NAMES[k] for k in layers], [own[k] for k in layers], color=colours)
         panel.bar_label(bars, [f"{own[k] / own['native']:.0%}" for k in layers], padding=3)
         panel.set(title=setting, xlabel="events/s")
-        panel.margins(x=0.2)
+        panel.margins(x=0.25)
         panel.spines[["top", "right"]].set_visible(False)
     figure.savefig(picture, metadata={"Date": None})
 
