@@ -34,9 +34,9 @@ fn options_of(layer: &str) -> &'static str {
         "sycl" => "-DCMAKE_CXX_COMPILER=icpx",
         "hip" => "-DCMAKE_CXX_COMPILER=hipcc -DCMAKE_CXX_FLAGS=--offload-arch=gfx90a",
         "cuda" => "-DCMAKE_CUDA_ARCHITECTURES=native",
-        // Its target regions run on the host.
+        // Its device is the host's own CPU.
         "openmp_target" => {
-            "-DCMAKE_CXX_COMPILER=clang++-19 -DGAINSMITH_OFFLOAD_FLAGS=--offload-host-only"
+            "-DCMAKE_CXX_COMPILER=clang++-19 -DGAINSMITH_OFFLOAD_FLAGS=-fopenmp-targets=x86_64-pc-linux-gnu"
         }
         _ => "",
     }
@@ -67,6 +67,8 @@ fn it_agrees_with_gainsmith(layer: &str) {
     let made = folder.shell(&format!("MALLOC_PERTURB_=165 build/standalone_{layer} {words}"));
     let made = made.exits(0).json();
     assert_eq!(made["layer"], layer);
+    // These three run on whatever they were installed for.
+    assert!(made["gpu"] == (layer == "cuda") || ["kokkos", "alpaka", "sycl"].contains(&layer));
     assert!(number(&made, "/tracks") > 300.0 && number(&made, "/same_fit") >= 0.99, "{made}");
     assert_eq!([&made["networks"], &made["network_mismatches"]], [3, 0]);
     assert!(number(&made, "/network_rows") > 40_000.0 && number(&made, "/events_per_second") > 0.0);

@@ -79,9 +79,10 @@ pub fn hipcc() -> bool {
     is_installed("hip/hip_runtime.h") && succeeds("hipconfig", &["--version"])
 }
 
-/// With its OpenMP.
+/// With OpenMP's offloading.
 pub fn clang() -> bool {
     cmake()
+        && succeeds("clang-offload-packager-19", &["--version"])
         && succeeds("clang++-19", &["-fopenmp", "-include", "omp.h", "-E", "-xc++", "/dev/null"])
 }
 

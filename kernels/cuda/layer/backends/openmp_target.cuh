@@ -9,23 +9,29 @@
 
 namespace gainsmith::layer {
 
+// OpenMP's device may be a CPU too.
+inline bool runs_on_gpu_there() { return true; }
+#pragma omp declare variant(runs_on_gpu_there) match(device = {kind(gpu)})
+inline bool runs_on_gpu() { return false; }
+
 class backend {
  public:
   static constexpr const char* name = "openmp_target";
 
   backend() {
-    int on_host = 1;
-#pragma omp target map(from : on_host)
-    on_host = omp_is_initial_device();
-    number = on_host ? host : omp_get_default_device();
+    bool on_host = true, on_gpu = false;
+#pragma omp target map(from : on_host, on_gpu)
+    on_host = omp_is_initial_device(), on_gpu = runs_on_gpu();
+    number = on_host ? host : omp_get_default_device(), has_gpu = on_gpu;
   }
 
   // OpenMP does not tell a device's model.
   std::string device() const {
-    return is_gpu() ? "OpenMP's device " + std::to_string(number) : cpu_threads(omp_get_max_threads()) + ", for want of a device";
+    if (number == host) return cpu_threads(omp_get_max_threads()) + ", for want of a device";
+    return "OpenMP's device " + std::to_string(number) + (has_gpu ? ", a GPU" : ", a CPU");
   }
 
-  bool is_gpu() const { return number != host; }
+  bool is_gpu() const { return has_gpu; }
 
   memory allocate(size_t bytes) {
     void* own = omp_target_alloc(bytes, number);
@@ -61,6 +67,7 @@ class backend {
   static inline std::mutex turn;
 
   int host = omp_get_initial_device(), number;
+  bool has_gpu;
   memory works;
   size_t work_room = 0;
 };
