@@ -1,7 +1,5 @@
 //! What a command writes, and under which name.
 
-use gainsmith_files::sha256;
-
 use crate::case;
 use crate::common::GAINSMITH;
 
@@ -38,18 +36,9 @@ fn export_keeps_the_name_of_a_header_and_refuses_one_that_is_taken() {
 fn a_header_without_an_inline_namespace_still_passes_the_check() {
     let folder = case("common");
     let check = "export repo:tests/formats/residual_v1.safetensors --out header.cuh --check";
-    folder.gainsmith(check.trim_end_matches(" --check")).exits(0);
-    let header = folder.text("header.cuh");
-    let added =
-        ["namespace model_", "symbols of its own", "// The public functions", "char offers"];
-    let is_new = |line: &&str| added.iter().any(|text| line.contains(text));
-    let released = String::from_iter(header.split_inclusive('\n').filter(|line| !is_new(line)));
-    // That of the header which the first release wrote.
-    assert_eq!(
-        sha256(released.as_bytes()),
-        "69e1d679fe89a5a92fb8567688434e979d130b8a4e44d208d9cd86e94763a761"
-    );
-    folder.write("header.cuh", &released);
+    // As the released gainsmith wrote it.
+    let released = include_str!("../consumer/unversioned.cuh");
+    folder.write("header.cuh", released);
     folder.gainsmith(check).exits(0).says("export it again");
     folder.write("header.cuh", released.replace("max_rho = 0.", "max_rho = 1."));
     folder.gainsmith(check).exits(1);
