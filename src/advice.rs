@@ -7,6 +7,7 @@ const FLAGS: &[(&str, &str)] = &[
     (NAME_BOTH_SIDES, "give both `--inputs` and `--targets`"),
     (NAME_LABEL, "give `--inputs` and `--label`, and no `--targets` or `--bypass`"),
     (GIVE_APPARATUS, "give `--detector` and `--field`"),
+    (NAME_DETECTOR, "give its `--detector`"),
     (INPUTS_NAMED, "`--inputs` names"),
     (TARGETS_NAMED, "`--targets` names"),
     (GIVE_DATA, "give one with `--data`"),

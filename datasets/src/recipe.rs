@@ -6,7 +6,9 @@ use std::path::{Path, PathBuf};
 use std::str::FromStr;
 
 use gainsmith_files::{Invalid, Source, Validate};
-use gainsmith_tracking::{Detector, Field, FieldMap, Gun, MapOptions, Resolution, Solenoid};
+use gainsmith_tracking::{
+    Detector, Dipole, Field, FieldMap, Gun, MapOptions, Resolution, Solenoid,
+};
 use serde::{Deserialize, Serialize};
 
 use crate::Error;
@@ -20,7 +22,7 @@ pub struct Recipe {
     pub tracks: u64,
     /// Of the random numbers.
     pub seed: u64,
-    /// `silicon`, `straws`, a `.toml` description, or ACTS's `detectors.csv`.
+    /// `silicon`, `straws`, `forward`, a `.toml` description, or ACTS's `detectors.csv`.
     pub detector: PathBuf,
     /// Replaces the resolutions of the detector's sensors, by name.
     pub resolutions: BTreeMap<String, Resolution>,
@@ -91,11 +93,12 @@ fn bundled(name: &Path) -> Option<fn() -> Detector> {
     match name.to_str()? {
         "silicon" => Some(Detector::silicon),
         "straws" => Some(Detector::straws),
+        "forward" => Some(Detector::forward),
         _ => None,
     }
 }
 
-/// A field as a user names it: `2T`, `solenoid`, or the path of a map.
+/// A field as a user names it: `2T`, `solenoid`, `dipole`, or the path of a map.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(try_from = "String", into = "String")]
 #[non_exhaustive]
@@ -106,6 +109,8 @@ pub enum FieldChoice {
     Solenoid,
     /// An r–z or x–y–z map.
     Map(PathBuf),
+    /// The magnet of a forward spectrometer.
+    Dipole(Dipole),
 }
 
 impl FieldChoice {
@@ -129,6 +134,7 @@ impl FieldChoice {
             )),
             Self::Uniform(tesla) => Ok((Field::along_z(*tesla), Vec::new())),
             Self::Solenoid => Ok((Field::Solenoid(coil), Vec::new())),
+            Self::Dipole(magnet) => Ok((Field::Map(magnet.map()), Vec::new())),
         }
     }
 }
@@ -141,6 +147,9 @@ impl FromStr for FieldChoice {
             Ok(tesla) if tesla.abs() <= 100.0 => Ok(Self::Uniform(tesla)),
             Ok(_) => Err(format!("a uniform field must lie between -100T and 100T, but is {text}")),
             Err(_) if text == "solenoid" => Ok(Self::Solenoid),
+            Err(_) if text == "dipole" || text.starts_with("dipole:") => {
+                text.parse().map(Self::Dipole)
+            }
             Err(_) => Ok(Self::Map(text.into())),
         }
     }
@@ -151,6 +160,7 @@ impl Display for FieldChoice {
         match self {
             Self::Uniform(tesla) => write!(f, "{tesla}T"),
             Self::Solenoid => f.write_str("solenoid"),
+            Self::Dipole(magnet) => magnet.fmt(f),
             Self::Map(path) => path.display().fmt(f),
         }
     }

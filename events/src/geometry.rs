@@ -141,6 +141,18 @@ impl Geometry {
         self.modules_by_id.get(&(id & !EXTRA_BITS)).copied()
     }
 
+    /// Whether the distance to its wire is positive for a particle in this module. `None` if it is no straw.
+    pub(crate) fn side(
+        &self,
+        module: u32,
+        place: &Vector3<f64>,
+        direction: &Vector3<f64>,
+    ) -> Option<bool> {
+        let surface = &self.detector.modules()[module as usize].surface;
+        matches!(surface.shape, Shape::Line { .. })
+            .then(|| surface.local(place, direction)[0] > 0.0)
+    }
+
     /// The variances that the detector's description gives a module.
     pub(crate) fn variances(&self, module: u32) -> [f64; 2] {
         let Resolution { loc0, loc1 } =

@@ -22,14 +22,16 @@
 
 mod event;
 mod files;
+mod forward;
 mod geometry;
 mod score;
 mod simulation;
 mod truth;
 
 pub use event::{Cell, Event, Hit, MAX_CELLS, MAX_HITS};
-pub use files::{Candidates, Cells, Folder};
+pub use files::{Candidates, Cells, Folder, Sides};
+pub use forward::{ForwardScore, SidedTrack, Spectrometer, StrawPlane};
 pub use geometry::{Geometry, Layer};
 pub use score::{Bin, Histograms, Matching, Score, UnknownHit, Verdict};
-pub use simulation::{BeamSpot, Collisions, Simulated, Simulation};
+pub use simulation::{BeamSpot, Collisions, ForwardGun, Simulated, Simulation};
 pub use truth::{Particle, Truth};

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
 use crate::truth::Link;
-use crate::{Particle, Truth};
+use crate::{ForwardScore, Particle, SidedTrack, Spectrometer, Truth};
 
 /// What a particle must have to count: measurements, or for seeds pixel layers.
 const FEWEST_HITS: usize = 9;
@@ -68,23 +68,15 @@ pub struct Histograms {
 
 impl Default for Histograms {
     fn default() -> Self {
-        let bins = |edges: &[f64]| {
-            edges
-                .windows(2)
-                .map(|pair| Bin { range: [pair[0], pair[1]], all: 0, counted: 0 })
-                .collect()
-        };
-        Self { by_eta: bins(&ETA_EDGES), by_pt: bins(&PT_EDGES) }
+        Self { by_eta: Bin::between(&ETA_EDGES), by_pt: Bin::between(&PT_EDGES) }
     }
 }
 
 impl Histograms {
     /// A value that is NaN enters no bin.
     pub fn add(&mut self, eta: f64, pt: f64, counts: bool) {
-        for (bins, value) in [(&mut self.by_eta, eta), (&mut self.by_pt, pt)] {
-            let is_own = |bin: &&mut Bin| (bin.range[0]..bin.range[1]).contains(&value);
-            bins.iter_mut().filter(is_own).for_each(|bin| bin.add(counts));
-        }
+        Bin::add_among(&mut self.by_eta, eta, counts);
+        Bin::add_among(&mut self.by_pt, pt, counts);
     }
 
     /// Adds the entries of others.
@@ -97,18 +89,27 @@ impl Histograms {
 }
 
 impl Bin {
-    const EMPTY: Self = Self { range: [0.0; 2], all: 0, counted: 0 };
+    pub(crate) const EMPTY: Self = Self { range: [0.0; 2], all: 0, counted: 0 };
 
     /// `None` if it is empty.
     pub fn share(&self) -> Option<f64> {
         ratio(self.counted, self.all)
     }
 
-    fn add(&mut self, counts: bool) {
+    pub(crate) fn add(&mut self, counts: bool) {
         (self.all, self.counted) = (self.all + 1, self.counted + usize::from(counts));
     }
 
-    fn absorb(&mut self, other: &Self) {
+    pub(crate) fn between(edges: &[f64]) -> Vec<Self> {
+        edges.windows(2).map(|pair| Self { range: [pair[0], pair[1]], ..Self::EMPTY }).collect()
+    }
+
+    pub(crate) fn add_among(bins: &mut [Self], value: f64, counts: bool) {
+        let is_own = |bin: &&mut Self| (bin.range[0]..bin.range[1]).contains(&value);
+        bins.iter_mut().filter(is_own).for_each(|bin| bin.add(counts));
+    }
+
+    pub(crate) fn absorb(&mut self, other: &Self) {
         (self.all, self.counted) = (self.all + other.all, self.counted + other.counted);
     }
 }
@@ -121,7 +122,7 @@ pub struct Score {
     tracks: usize,
     fakes: usize,
     duplicates: usize,
-    /// The particles above 1 GeV, and those from 0.5 to 1.
+    /// The particles that count toward the efficiency, and those from 0.5 to 1 GeV.
     hard: Bin,
     soft: Bin,
     /// Against η only those above 1 GeV.
@@ -129,6 +130,8 @@ pub struct Score {
     /// The sum of each event's share of TrackML's weights, while all have them.
     weight: Option<f64>,
     shares_hits: bool,
+    /// With it, that says which particles count, and no bin of η or pT is filled.
+    forward: Option<ForwardScore>,
 }
 
 impl Score {
@@ -147,7 +150,14 @@ impl Score {
             efficiencies,
             weight,
             shares_hits: false,
+            forward: None,
         }
+    }
+
+    /// Of no events in a forward spectrometer, whose tracks are matched as [`Matching::Tracks`].
+    pub fn of_spectrometer(spectrometer: &Spectrometer) -> Self {
+        let forward = Some(ForwardScore::new(spectrometer.stations()));
+        Self { forward, weight: None, ..Self::new(Matching::Tracks) }
     }
 
     /// Takes in an event's tracks, each as the ids of its hits, and says what each is.
@@ -156,16 +166,26 @@ impl Score {
         truth: &Truth,
         tracks: impl IntoIterator<Item = &'a [u64]>,
     ) -> Result<Vec<Verdict>, UnknownHit> {
+        let unsided = |hits: &[u64]| hits.iter().map(|&hit| (hit, None)).collect();
+        self.add_sided(truth, &Vec::from_iter(tracks.into_iter().map(unsided)))
+    }
+
+    /// The same with the side of each hit, which counts in a forward spectrometer.
+    pub fn add_sided(
+        &mut self,
+        truth: &Truth,
+        tracks: &[SidedTrack],
+    ) -> Result<Vec<Verdict>, UnknownHit> {
         let sizes = Vec::from_iter(truth.tracks().iter().map(Vec::len));
         let (mut found, mut used, mut weight) = (vec![false; sizes.len()], HashSet::new(), 0.0);
         let mut verdicts = Vec::new();
         for track in tracks {
-            let hits = track.iter().map(|&hit| truth.links_of(hit).ok_or(UnknownHit(hit)));
+            let hits = track.iter().map(|&(hit, _)| truth.links_of(hit).ok_or(UnknownHit(hit)));
             let mut hits = hits.collect::<Result<Vec<_>, _>>()?;
             hits.retain(|links| !links.is_empty());
             let right = self.matching.links(&hits, &sizes);
             weight += right.iter().filter_map(|(link, _)| link.weight).sum::<f64>();
-            self.shares_hits |= !track.iter().all(|&hit| used.insert(hit));
+            self.shares_hits |= !track.iter().all(|&(hit, _)| used.insert(hit));
             // Merged measurements can make it good for two particles. That with more of its hits wins.
             verdicts.push(
                 match right
@@ -192,6 +212,10 @@ impl Score {
             .weight
             .zip(total.filter(|&total| total > 0.0))
             .map(|(sum, total)| sum + weight / total);
+        if let Some(forward) = &mut self.forward {
+            self.hard.absorb(&forward.add(truth, tracks, &verdicts));
+            return Ok(verdicts);
+        }
         for (particle, found) in self.matching.findable(truth).into_iter().zip(found) {
             particle.into_iter().for_each(|particle| self.count(particle, found));
         }
@@ -209,9 +233,18 @@ impl Score {
         self.efficiencies.absorb(&other.efficiencies);
         self.weight = self.weight.zip(other.weight).map(|(own, more)| own + more);
         self.shares_hits |= other.shares_hits;
+        if let Some((own, more)) = self.forward.as_mut().zip(other.forward.as_ref()) {
+            own.absorb(more);
+        }
     }
 
-    /// The share of the particles above 1 GeV that a track matches.
+    /// `None` unless it is of a forward spectrometer.
+    pub fn forward(&self) -> Option<&ForwardScore> {
+        self.forward.as_ref()
+    }
+
+    /// The share of the particles above 1 GeV that a track matches, or in a forward spectrometer of those with a
+    /// hit in every station.
     pub fn efficiency(&self) -> Option<f64> {
         self.hard.share()
     }
@@ -250,6 +283,12 @@ impl Score {
             ("efficiency", json!(self.efficiency())),
             ("fake_rate", json!(self.fake_rate())),
             ("duplicate_rate", json!(self.duplicate_rate())),
+        ];
+        let named = |(name, value): (&str, Value)| (name.to_owned(), value);
+        if let Some(forward) = &self.forward {
+            return overall.into_iter().chain(forward.figures()).map(named).collect();
+        }
+        let soft = [
             ("particles_low_pt", json!(self.soft.all)),
             ("efficiency_low_pt", json!(self.efficiency_low_pt())),
         ];
@@ -265,19 +304,17 @@ impl Score {
                 json!((!self.shares_hits).then(|| sum / self.events as f64)),
             )
         });
-        overall
-            .into_iter()
-            .map(|(name, value)| (name.to_owned(), value))
-            .chain(by_eta)
-            .chain(trackml)
-            .collect()
+        overall.into_iter().chain(soft).map(named).chain(by_eta).chain(trackml).collect()
     }
 
     /// Those figures, and the bins of the efficiency.
     pub fn json(&self) -> Map<String, Value> {
         let Histograms { by_eta, by_pt } = &self.efficiencies;
-        let bins = [("efficiency_by_eta", by_eta), ("efficiency_by_pt", by_pt)]
-            .map(|(name, bins)| (name.to_owned(), json!(bins)));
+        let (names, bins) = match &self.forward {
+            Some(forward) => (["p", "particles"], forward.efficiencies()),
+            None => (["eta", "pt"], [&by_eta[..], by_pt]),
+        };
+        let bins = [0, 1].map(|k| (format!("efficiency_by_{}", names[k]), json!(bins[k])));
         self.figures().into_iter().chain(bins).collect()
     }
 

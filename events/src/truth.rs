@@ -1,5 +1,7 @@
 //! What really happened in an event.
 
+use std::collections::HashMap;
+
 use gainsmith_tracking::Vector3;
 
 /// A particle where it was born.
@@ -51,6 +53,8 @@ pub struct Truth {
     links: Vec<Link>,
     /// The hits whose truth is unknown, in order.
     unlabelled: Vec<u64>,
+    /// For hits in straws: whether the particle's distance to the wire was positive.
+    pub(crate) sides: HashMap<u64, bool>,
 }
 
 impl Truth {
@@ -63,7 +67,7 @@ impl Truth {
         links.sort_by_key(|link| (link.hit, link.particle));
         links.dedup();
         unlabelled.sort_unstable();
-        let mut truth = Self { particles: particles.clone(), links, unlabelled };
+        let mut truth = Self { particles: particles.clone(), links, unlabelled, ..Self::default() };
         for (particle, hits) in particles.iter_mut().zip(truth.tracks()) {
             particle.hits = if particle.hits == 0 { hits.len() } else { particle.hits };
         }
@@ -95,6 +99,10 @@ impl Truth {
     pub fn particles_of(&self, hit: u64) -> Option<impl Iterator<Item = usize>> {
         let links = self.links_of(hit).filter(|links| !links.is_empty())?;
         Some(links.iter().filter_map(|link| Some(link.particle? as usize)))
+    }
+
+    pub(crate) fn side_of(&self, hit: u64) -> Option<bool> {
+        self.sides.get(&hit).copied()
     }
 
     pub(crate) fn links(&self) -> &[Link] {

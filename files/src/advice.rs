@@ -15,6 +15,7 @@ advice! {
     NAME_BOTH_SIDES = "name both the input and the target columns",
     NAME_LABEL = "name the input columns and the label's, and no targets",
     GIVE_APPARATUS = "give the detector and the field of these events",
+    NAME_DETECTOR = "name the detector of these events",
     INPUTS_NAMED = "the list of inputs names",
     TARGETS_NAMED = "the list of targets names",
     GIVE_DATA = "give the files of one",

@@ -1,6 +1,6 @@
 //! The C++ that users embed.
 
-use crate::{chain, fit, navigate};
+use crate::{chain, fit, navigate, straws};
 
 pub(crate) const LAYER: &[(&str, &str)] = embed![
     "layer/backends/alpaka.cuh",
@@ -28,7 +28,10 @@ pub const CMAKE_PACKAGE: &[(&str, &str)] = &[
 
 /// Each header's path below an include folder, and its text. They include each other by relative paths.
 pub fn headers() -> impl Iterator<Item = (&'static str, &'static str)> {
-    let all = [LAYER, fit::FILES, chain::FILES, navigate::FILES].into_iter().flatten().copied();
+    let all = [LAYER, fit::FILES, chain::FILES, navigate::FILES, straws::FILES]
+        .into_iter()
+        .flatten()
+        .copied();
     all.filter(|(name, _)| !name.contains("/launcher/"))
 }
 

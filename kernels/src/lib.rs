@@ -31,6 +31,7 @@ mod harness;
 mod headers;
 pub mod navigate;
 pub mod standalone;
+pub mod straws;
 mod target;
 mod verify;
 

@@ -18,6 +18,7 @@ const FILES: &[(&str, &str)] = embed![
     "standalone/networks.hpp",
     "standalone/sample.hpp",
     "standalone/silicon.hpp",
+    "standalone/spectrometer.hpp",
     "standalone/throughput.hpp",
 ];
 
@@ -27,6 +28,8 @@ const FILES: &[(&str, &str)] = embed![
 pub enum Job<'a> {
     /// The automaton with this selector, the following and the fit. It takes one event at a time.
     Silicon(&'a Selector),
+    /// The straw finder and the fit. It takes many events at a time, whose hits must be in the order of their straws.
+    Spectrometer,
 }
 
 impl Job<'_> {
@@ -34,6 +37,7 @@ impl Job<'_> {
     fn name(self) -> &'static str {
         match self {
             Self::Silicon(_) => "silicon",
+            Self::Spectrometer => "spectrometer",
         }
     }
 
@@ -45,6 +49,7 @@ impl Job<'_> {
                 let inputs = model.classifier().inputs().len();
                 Some((model as &dyn Kind, format!("classifier<selector::{name}, {inputs}>")))
             })),
+            Self::Spectrometer => Vec::new(),
         }
     }
 }

@@ -39,7 +39,7 @@ pub use delivery::{Delivery, Destination, HeaderCheck, write_table};
 pub use error::{Error, Result, without_panics};
 pub use gainsmith_datasets::{BadRows, FieldChoice, Shard};
 pub use gainsmith_device::Device;
-pub use gainsmith_events::{BeamSpot, Collisions, Matching, Score};
+pub use gainsmith_events::{BeamSpot, Collisions, ForwardGun, Matching, Score};
 pub use gainsmith_export::Name;
 pub use gainsmith_files::columnar::{self, TableFormat};
 pub use gainsmith_files::{DecimalMark, Dialect, FirstRow, advice};
@@ -48,7 +48,7 @@ pub use gainsmith_reco::Pitches;
 pub use gainsmith_report::tracks::TrackReport;
 pub use gainsmith_report::{Evaluation, figure, percent};
 pub use gainsmith_surrogate::{EncodingKind, Kind, Loss};
-pub use gainsmith_tracking::{Axis, MapOptions, Unit};
+pub use gainsmith_tracking::{Axis, Dipole, MapOptions, Unit};
 pub use gainsmith_train::Schedule;
 pub use jobs::{
     bench, export, find, fit, gate, generate, headers, inspect, merge, predict, quantize,

@@ -28,6 +28,7 @@ mod find;
 mod fit;
 pub mod follow;
 mod material;
+pub mod straws;
 mod tracks;
 mod tuning;
 

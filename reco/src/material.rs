@@ -45,6 +45,15 @@ pub struct LayerMaterial {
     /// For each layer of the geometry. An empty one has only what its modules have.
     pub(crate) profiles: Vec<Vec<f64>>,
     own: Vec<f64>,
+    /// In the order of z. Only a forward spectrometer has any.
+    walls: Vec<Wall>,
+}
+
+/// Passive material, as a plane across the beam.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Wall {
+    pub z: f64,
+    pub x0: f64,
 }
 
 impl Profile {
@@ -95,6 +104,14 @@ impl BeamPipe {
     }
 }
 
+impl Wall {
+    pub fn crossing(&self) -> Crossing {
+        let shape = Shape::Trapezoid { half_u: [f64::INFINITY; 2], half_v: f64::INFINITY };
+        let surface = Surface { id: 0, frame: Frame::at(Vector3::z() * self.z), shape };
+        Crossing { surface, x0: self.x0, measurement: None }
+    }
+}
+
 impl LayerMaterial {
     pub(crate) fn new(material: &Material, geometry: &Geometry) -> Self {
         let layers = geometry.layers();
@@ -104,7 +121,13 @@ impl LayerMaterial {
             beam_pipe: material.beam_pipe,
             profiles: layers.iter().map(|layer| stated(&layer.name).unwrap_or_default()).collect(),
             own: layers.iter().map(|layer| layer.x0).collect(),
+            walls: Vec::new(),
         }
+    }
+
+    /// That of the modules, and these between them.
+    pub(crate) fn with_walls(geometry: &Geometry, walls: Vec<Wall>) -> Self {
+        Self { walls, ..Self::new(&Material::default(), geometry) }
     }
 
     /// A layer's radiation lengths in each of the finest parts.
@@ -139,8 +162,12 @@ impl LayerMaterial {
         let pipe =
             |pipe: BeamPipe| Crossing { surface: pipe.surface(), x0: pipe.x0, measurement: None };
         crossings.extend(self.beam_pipe.filter(is_crossed).map(pipe));
+        let mut walls = self.walls.iter().peekable();
         for (index, hit) in hits.iter().enumerate() {
             let (module, (layer, part)) = (geometry.module(hit), self.part(geometry, hit));
+            while let Some(wall) = walls.next_if(|wall| wall.z < module.surface.frame.origin.z) {
+                crossings.push(wall.crossing());
+            }
             let is_last = hits.get(index + 1).is_none_or(|next| geometry.layer_of(next) != layer);
             let x0 = self.profiles[layer].get(part).filter(|_| is_last).unwrap_or(&module.x0);
             crossings.push(Crossing {

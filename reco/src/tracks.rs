@@ -67,24 +67,24 @@ impl Tracks {
     }
 
     /// Adds one that is still to be fitted, from these parameters and variances.
-    pub(crate) fn push(&mut self, hits: &[u32], score: f32, [perigee, variances]: [[f32; 5]; 2]) {
-        let mut covariance = [0.0; 15];
-        (0..5).for_each(|k| covariance[triangle(k, k)] = variances[k]);
-        let (first, count) = (self.hits.len() as u32, hits.len() as u32);
-        self.rows.push(Track {
-            first,
-            hits: count,
-            score,
-            chi2: f32::NAN,
-            ndf: 0,
-            perigee,
-            covariance,
-        });
+    pub(crate) fn push(&mut self, hits: &[u32], score: f32, seed: [[f32; 5]; 2]) {
+        self.rows.push(Track::seeded([self.hits.len() as u32, hits.len() as u32], score, seed));
         self.hits.extend(hits);
     }
 }
 
 impl Track {
+    /// With where its hits begin and their number, and the parameters and variances of its seed.
+    pub(crate) fn seeded(
+        [first, hits]: [u32; 2],
+        score: f32,
+        [perigee, variances]: [[f32; 5]; 2],
+    ) -> Self {
+        let mut covariance = [0.0; 15];
+        (0..5).for_each(|k| covariance[triangle(k, k)] = variances[k]);
+        Self { first, hits, score, chi2: f32::NAN, ndf: 0, perigee, covariance }
+    }
+
     /// Whether its numbers are those of a fit.
     pub fn is_fitted(&self) -> bool {
         !self.chi2.is_nan()

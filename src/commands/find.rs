@@ -11,6 +11,7 @@ use crate::terminal::{self, Terminal};
 #[derive(Args)]
 #[command(after_help = "Examples:
   gainsmith find --data events --detector silicon --field 2T --out found
+  gainsmith find --data events --detector forward --field dipole --out found
   gainsmith find --data events --detector detectors.csv --field 2T --tuning tuning --device cuda --out found")]
 pub struct Find {
     #[command(flatten)]

@@ -17,6 +17,9 @@ pub struct ScoreTracks {
     /// The folder of events with truth
     #[arg(long, value_name = "DIR")]
     data: PathBuf,
+    /// That of the events, if it is a forward spectrometer: forward, or a TOML description
+    #[arg(long, value_name = "NAME|FILE")]
+    detector: Option<PathBuf>,
     /// Judge them as n-tuplets in the pixels, and not as whole tracks
     #[arg(long)]
     seeds: bool,
@@ -29,6 +32,7 @@ impl ScoreTracks {
     pub fn run(self) -> Result<Outcome> {
         let mut options = score::Options::new(self.tracks, self.data);
         options.matching = if self.seeds { Matching::Seeds } else { Matching::Tracks };
+        options.detector = self.detector;
         let score = score::score(&options, &Terminal)?;
         terminal::print_either(&score.json(), self.json, |_| text(&score))?;
         Ok(Outcome::Passed)
@@ -36,9 +40,12 @@ impl ScoreTracks {
 }
 
 fn text(score: &Score) -> String {
-    let by_pt = score.efficiencies().by_pt.iter();
-    let by_pt = by_pt.map(|bin| {
-        (format!("efficiency_pt_{:?}_{:?}", bin.range[0], bin.range[1]), bin.share().into())
+    let (name, bins) = match score.forward() {
+        Some(forward) => ("p", forward.efficiencies()[0]),
+        None => ("pt", &score.efficiencies().by_pt[..]),
+    };
+    let by_pt = bins.iter().map(|bin| {
+        (format!("efficiency_{name}_{:?}_{:?}", bin.range[0], bin.range[1]), bin.share().into())
     });
     let line = |(name, value): (String, serde_json::Value)| match value.as_f64() {
         Some(share) if value.is_f64() => format!("{name:<26}{share:.4}"),

@@ -2,17 +2,18 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use clap::Args;
-use gainsmith_pipeline::{BeamSpot, Shard, simulate};
+use gainsmith_pipeline::{Shard, simulate};
 
 use super::Outcome;
-use crate::flags::{ApparatusFlags, BeamFlags, set};
+use crate::flags::{ApparatusFlags, BeamFlags, GunFlags, set};
 use crate::terminal::{self, Terminal};
 
 #[derive(Args)]
-#[command(after_help = "Example:
+#[command(after_help = "Examples:
   gainsmith simulate --count 10 --pileup 60 --detector silicon --field 2T --out events
+  gainsmith simulate --count 1000 --detector forward --field dipole --out events
 
-The detector and the field default to silicon and solenoid.")]
+The detector and the field default to silicon and solenoid. The field of forward defaults to dipole.")]
 pub struct Simulate {
     /// The number of events
     #[arg(long, value_name = "N")]
@@ -38,6 +39,8 @@ pub struct Simulate {
     #[command(flatten)]
     apparatus: ApparatusFlags,
     #[command(flatten)]
+    gun: GunFlags,
+    #[command(flatten)]
     beam: BeamFlags,
 }
 
@@ -45,15 +48,13 @@ impl Simulate {
     pub fn run(self) -> Result<Outcome> {
         let mut options =
             simulate::Options::new(self.apparatus.or_defaults()?, self.count, self.out);
-        options.shard = self.shard;
+        (options.shard, options.gun) = (self.shard, self.gun.read());
         let collisions = &mut options.collisions;
         set(&mut collisions.pileup, self.pileup);
         set(&mut collisions.seed, self.seed);
         set(&mut collisions.efficiency, self.hit_efficiency);
         set(&mut collisions.noise, self.noise);
-        let BeamSpot { centre, width, length, .. } = &mut collisions.beam_spot;
-        [*width, *length] = self.beam.beam_spot.unwrap_or([*width, *length]);
-        set(centre, self.beam.beam_centre);
+        self.beam.apply(&mut collisions.beam_spot);
 
         let hits = simulate::simulate(&options, &Terminal)?;
         terminal::print(format!(

@@ -74,7 +74,7 @@ pub struct GenerateFlags {
     /// The number of tracks
     #[arg(long, value_name = "N")]
     tracks: Option<u64>,
-    /// silicon, straws, a TOML description, or ACTS's detectors.csv
+    /// silicon, straws, forward, a TOML description, or ACTS's detectors.csv
     #[arg(long, value_name = "NAME|FILE")]
     detector: Option<PathBuf>,
     /// A uniform field such as 2T, solenoid, or an r-z or x-y-z map

@@ -5,16 +5,18 @@ use std::path::PathBuf;
 use anyhow::{Result, ensure};
 use clap::Args;
 use gainsmith_pipeline::gate::InChain;
-use gainsmith_pipeline::{Apparatus, Config, Device, FieldChoice, Selection, Wanted};
+use gainsmith_pipeline::{
+    Apparatus, BeamSpot, Config, Device, Dipole, FieldChoice, ForwardGun, Selection, Wanted,
+};
 
 use super::{ConfigFlag, MapFlags, set};
 
 #[derive(Args)]
 pub struct ApparatusFlags {
-    /// silicon, straws, a TOML description, or the detectors.csv of ACTS or TrackML
+    /// silicon, straws, forward, a TOML description, or the detectors.csv of ACTS or TrackML
     #[arg(long, value_name = "NAME|FILE")]
     detector: Option<PathBuf>,
-    /// A uniform field such as 2T, solenoid, or an r-z or x-y-z map
+    /// A uniform field such as 2T, solenoid, dipole, dipole:TESLA,START,END, or an r-z or x-y-z map
     #[arg(long, value_name = "FIELD", allow_hyphen_values = true)]
     field: Option<FieldChoice>,
     #[command(flatten)]
@@ -36,7 +38,10 @@ impl ApparatusFlags {
     }
 
     pub fn or_defaults(self) -> Result<Apparatus> {
+        let is_forward =
+            !self.config.is_given() && self.detector.as_ref().is_some_and(|name| name == "forward");
         let mut apparatus = Apparatus::of(self.config.read()?);
+        set(&mut apparatus.field, is_forward.then(|| FieldChoice::Dipole(Dipole::default())));
         set(&mut apparatus.detector, self.detector);
         set(&mut apparatus.field, self.field);
         self.map.apply(&mut apparatus.map);
@@ -79,6 +84,34 @@ pub struct BeamFlags {
     /// Its centre in mm [default: 0,0,0]
     #[arg(long, value_name = "X,Y,Z", value_parser = numbers::<3>, allow_hyphen_values = true)]
     pub beam_centre: Option<[f64; 3]>,
+}
+
+impl BeamFlags {
+    pub fn apply(self, BeamSpot { centre, width, length, .. }: &mut BeamSpot) {
+        [*width, *length] = self.beam_spot.unwrap_or([*width, *length]);
+        set(centre, self.beam_centre);
+    }
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "In a forward spectrometer")]
+pub struct GunFlags {
+    /// The fewest and the most pions in an event [default: 1,8]
+    #[arg(long, value_name = "MIN,MAX", value_parser = span::<u32>)]
+    tracks: Option<[u32; 2]>,
+    /// Their least and their largest momentum in GeV [default: 1,10]
+    #[arg(long, value_name = "MIN,MAX", value_parser = span::<f64>)]
+    momentum: Option<[f64; 2]>,
+}
+
+impl GunFlags {
+    /// `None` if none is given.
+    pub fn read(self) -> Option<ForwardGun> {
+        let mut gun = ForwardGun::default();
+        set(&mut gun.tracks, self.tracks);
+        set(&mut gun.momentum, self.momentum);
+        (self.tracks.is_some() || self.momentum.is_some()).then_some(gun)
+    }
 }
 
 #[derive(Args)]
@@ -176,6 +209,13 @@ fn pitch(text: &str) -> Result<(Option<u64>, [f64; 2]), String> {
         Some(volume.trim().parse().map_err(|_| "expected a volume's number before the colon")?),
         numbers(sizes)?,
     ))
+}
+
+/// One number stands for both ends.
+fn span<T: std::str::FromStr>(text: &str) -> Result<[T; 2], &'static str> {
+    let (least, most) = text.split_once(',').unwrap_or((text, text));
+    let ends = least.trim().parse().ok().zip(most.trim().parse().ok());
+    ends.map(Into::into).ok_or("expected one number, or two with a comma between")
 }
 
 fn numbers<const N: usize>(text: &str) -> Result<[f64; N], String> {

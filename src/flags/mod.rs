@@ -11,7 +11,8 @@ use clap::Args;
 pub use config::{ConfigFlag, GenerateFlags, ShapeFlags, TableFlags, TrainFlags};
 pub use data::{ColumnFlags, DataFlag, MapFlags, ReadFlags};
 pub use events::{
-    ApparatusFlags, BeamFlags, CellFlags, ChainFlags, FindFlags, SelectorFlag, WantedFlags,
+    ApparatusFlags, BeamFlags, CellFlags, ChainFlags, FindFlags, GunFlags, SelectorFlag,
+    WantedFlags,
 };
 use gainsmith_pipeline::{Destination, Device, Name};
 pub use gate::GateFlags;

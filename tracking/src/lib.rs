@@ -33,7 +33,7 @@ pub mod units;
 
 pub use detector::{Detector, Module, Resolution};
 pub use failure::Failure;
-pub use field::{Axis, Field, FieldMap, MapOptions, Solenoid, Unit};
+pub use field::{Axis, Dipole, Field, FieldMap, MapOptions, Solenoid, Unit};
 pub use filter::{Crossing, ExactGain, Fit, Fitter, Gain, Step, replay, sensitivity};
 pub use geometry::{Frame, IndexNode, Shape, Surface};
 pub use measurement::{GainMatrix, Measurement, Projection};

@@ -3,6 +3,7 @@
 mod acts;
 mod candidates;
 mod cells;
+mod sides;
 mod trackml;
 
 use std::collections::{BTreeMap, HashMap};
@@ -14,6 +15,7 @@ use gainsmith_tracking::Vector3;
 
 pub use self::candidates::Candidates;
 pub use self::cells::Cells;
+pub use self::sides::Sides;
 use crate::truth::Link;
 use crate::{Event, Geometry, Hit, MAX_HITS, Particle, Truth};
 

@@ -13,7 +13,7 @@ use crate::Particle;
 
 /// Its share, the PDG code of the positive one, its mass, and p₀ of dN/dpT ∝ pT (1 + pT/p₀)⁻⁷.
 type Species = (f64, i32, f64, f64);
-const SPECIES: [Species; 3] =
+pub(super) const SPECIES: [Species; 3] =
     [(0.83, 211, 0.139_570_39, 1.0), (0.11, 321, 0.493_677, 1.4), (0.06, 2212, 0.938_272_09, 1.7)];
 /// The mean number of charged particles in a collision, within `MAX_ETA` and before `MIN_PT`.
 const MULTIPLICITY: f64 = 56.0;
@@ -138,7 +138,7 @@ impl Collisions {
         (1..=count as u32).map(pion).collect()
     }
 
-    fn vertex(&self, rng: &mut impl Rng) -> Vector3<f64> {
+    pub(super) fn vertex(&self, rng: &mut impl Rng) -> Vector3<f64> {
         let BeamSpot { centre, width, length } = self.beam_spot;
         Vector3::from(centre) + Vector3::new(width, width, length).map(|sigma| sigma * normal(rng))
     }

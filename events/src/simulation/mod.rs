@@ -1,6 +1,7 @@
 //! Collisions in any detector and field.
 
 mod collisions;
+mod forward;
 mod writer;
 
 use gainsmith_tracking::{Field, Navigator, Propagator, Shape, Vector3};
@@ -11,6 +12,7 @@ use rayon::prelude::*;
 
 use self::collisions::Born;
 pub use self::collisions::{BeamSpot, Collisions};
+pub use self::forward::ForwardGun;
 use crate::geometry::volume_and_layer;
 use crate::truth::Link;
 use crate::{Event, Geometry, Hit, Truth};
@@ -71,6 +73,15 @@ impl<'a> Simulation<'a> {
         let modules =
             Vec::from_iter((0..noise).map(|_| hits[rng.random_range(0..hits.len())].0.module));
         hits.extend(modules.into_iter().map(|module| self.noise(module, &mut rng)));
+        self.numbered(number, particles, hits)
+    }
+
+    fn numbered(
+        &self,
+        number: u64,
+        particles: Vec<Born>,
+        mut hits: Vec<(Hit, Cause)>,
+    ) -> Simulated {
         // By place, so that the order tells nothing of the particles.
         hits.sort_by(|(a, _), (b, _)| {
             self.geometry
@@ -173,11 +184,13 @@ impl Simulated {
             weight: None,
         };
         let particles = self.particles.iter().map(|born| born.particle).collect();
-        Truth::new(
-            particles,
-            self.event.hits.iter().zip(&self.causes).map(link).collect(),
-            Vec::new(),
-        )
+        let side = |(hit, Cause { before, .. }): (&Hit, &Cause)| {
+            Some((hit.id, geometry.side(hit.module, &before.position, &before.direction)?))
+        };
+        let hits = self.event.hits.iter().zip(&self.causes);
+        let mut truth = Truth::new(particles, hits.clone().map(link).collect(), Vec::new());
+        truth.sides = hits.filter_map(side).collect();
+        truth
     }
 }
 

@@ -15,13 +15,20 @@ struct prepare {
     fit::track seed = {};
     if (index < e.count->made.tracks) {
       const track own = e.tracks[index];
-      for (int k = 0; k < 5; ++k) seed.seed.parameters[k] = own.perigee[k];
-      for (int k = 0; k < 15; ++k) seed.seed.covariance[k] = own.covariance[k];
-      seed.seed.covariance[fit::triangle(fit::time, fit::time)] = nanosecond * nanosecond;
+      seed = seed_of(own);
       seed.first = atomic_add(e.count->crossings, own.hits + 2);
       seed.count = cross(e, own, e.crossings + seed.first);
     }
     e.seeds[index] = seed;
+  }
+
+  // Without its crossings.
+  GAINSMITH_FN static fit::track seed_of(const track& own) {
+    fit::track made = {};
+    for (int k = 0; k < 5; ++k) made.seed.parameters[k] = own.perigee[k];
+    for (int k = 0; k < 15; ++k) made.seed.covariance[k] = own.covariance[k];
+    made.seed.covariance[fit::triangle(fit::time, fit::time)] = nanosecond * nanosecond;
+    return made;
   }
 
  private:
@@ -53,10 +60,10 @@ struct prepare {
 struct collect {
   GAINSMITH_FN static u32 size(const event& e) { return static_cast<u32>(e.count->made.tracks); }
 
-  GAINSMITH_FN static void run(const event& e, u32 index, u32) {
-    const fit::result& fitted = e.results[index];
+  GAINSMITH_FN static void run(const event& e, u32 index, u32) { take(e.results[index], e.tracks[index]); }
+
+  GAINSMITH_FN static void take(const fit::result& fitted, track& own) {
     if (fitted.outcome != fit::status::ok) return;
-    track& own = e.tracks[index];
     own.chi2 = fitted.chi2, own.ndf = fitted.ndf;
     for (int k = 0; k < 5; ++k) own.perigee[k] = fitted.first.parameters[k];
     for (int k = 0; k < 15; ++k) own.covariance[k] = fitted.first.covariance[k];

@@ -17,9 +17,9 @@ pub(super) const ROOT: Layout = opaque("gainsmith::find::root", 24);
 pub(super) const SHELF: Layout = opaque("gainsmith::follow::shelf", 40);
 pub(super) const ENTRY: Layout = opaque("gainsmith::follow::entry", 20);
 pub(super) const CANDIDATE: Layout = opaque("gainsmith::follow::candidate", 308);
-pub(super) const CROSSING: Layout = opaque("gainsmith::fit::crossing", 32);
-pub(super) const SEED: Layout = opaque("gainsmith::fit::track", 128);
-pub(super) const RESULT: Layout = opaque("gainsmith::fit::result", 240);
+pub(crate) const CROSSING: Layout = opaque("gainsmith::fit::crossing", 32);
+pub(crate) const SEED: Layout = opaque("gainsmith::fit::track", 128);
+pub(crate) const RESULT: Layout = opaque("gainsmith::fit::result", 240);
 pub(super) const OPAQUE: &[Layout] =
     &[PLACE, POINT, FAN, DOUBLET, NODE, ROOT, SHELF, ENTRY, CANDIDATE, CROSSING, SEED, RESULT];
 
@@ -83,6 +83,6 @@ pub(super) fn constants() -> String {
     )
 }
 
-const fn opaque(twin: &'static str, size: usize) -> Layout {
+pub(crate) const fn opaque(twin: &'static str, size: usize) -> Layout {
     Layout { twin, size, offsets: &[] }
 }

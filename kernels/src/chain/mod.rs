@@ -3,7 +3,7 @@
 mod event;
 mod host;
 mod lane;
-mod layouts;
+pub(crate) mod layouts;
 mod program;
 mod tables;
 

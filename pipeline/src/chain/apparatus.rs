@@ -2,21 +2,27 @@
 
 use std::path::{Path, PathBuf};
 
-use gainsmith_events::{Folder, Geometry};
+use gainsmith_events::{Folder, Geometry, Spectrometer};
 use gainsmith_files::{Validate, sha256_of};
 use gainsmith_kernels::Target;
+use gainsmith_reco::straws::Unfit;
 use gainsmith_reco::{Pitches, Tuner, Unsuitable};
 use gainsmith_report::tracks::Conditions;
-use gainsmith_tracking::Field;
+use gainsmith_tracking::{Field, Vector3};
 
 use crate::progress::warn_of;
 use crate::{Config, Error, FieldChoice, MapOptions, Progress, Result};
+
+/// A detector lies within so many mm of the origin along each axis.
+const WORLD: f64 = 1e5;
+/// Where a forward track passes the beam is ill defined, and may be so many mm upstream of the origin.
+const UPSTREAM: f64 = 2000.0;
 
 /// A detector in a field.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Apparatus {
-    /// `silicon`, `straws`, a `.toml` description, or a `detectors.csv`.
+    /// `silicon`, `straws`, `forward`, a `.toml` description, or a `detectors.csv`.
     pub detector: PathBuf,
     /// The magnetic field.
     pub field: FieldChoice,
@@ -35,6 +41,8 @@ pub(crate) struct Setup<'a> {
     pub apparatus: &'a Apparatus,
     pub geometry: Geometry,
     pub field: Field,
+    /// `None` unless the detector is a forward spectrometer.
+    pub spectrometer: Option<Spectrometer>,
 }
 
 impl Apparatus {
@@ -57,14 +65,26 @@ impl Apparatus {
     }
 
     pub(crate) fn load(&self, progress: &dyn Progress) -> Result<Setup<'_>> {
+        let geometry = self.geometry()?;
+        let (mut field, mut warnings) =
+            self.field.load_with(self.config.generate.solenoid, &self.map)?;
+        let spectrometer = Spectrometer::of(&geometry);
+        if let Some(padded) = spectrometer.as_ref().and_then(|own| padded(&field, own)) {
+            field = padded;
+            warnings.push(format!(
+                "{}: the map does not cover all from the target to the last plane of straws, so the field outside it is taken as zero",
+                self.field
+            ));
+        }
+        warn_of(progress, warnings.iter().chain(&geometry.detector().warnings_in(&field)));
+        Ok(Setup { apparatus: self, geometry, field, spectrometer })
+    }
+
+    pub(crate) fn geometry(&self) -> Result<Geometry> {
         let recipe = self.config().generate;
         recipe.validate()?;
-        let (field, warnings) = self.field.load_with(recipe.solenoid, &self.map)?;
-        let detector = recipe.load_detector()?;
-        warn_of(progress, warnings.iter().chain(&detector.warnings_in(&field)));
-        let geometry = Geometry::new(detector)
-            .map_err(|why| Error::unsuitable(self.detector.display(), why))?;
-        Ok(Setup { apparatus: self, geometry, field })
+        Geometry::new(recipe.load_detector()?)
+            .map_err(|why| Error::unsuitable(self.detector.display(), why))
     }
 
     /// No output may replace one.
@@ -89,18 +109,47 @@ impl Apparatus {
     }
 }
 
+/// A dipole's map often covers little more than the magnet. `None` if the field needs no more.
+fn padded(field: &Field, spectrometer: &Spectrometer) -> Option<Field> {
+    let Field::Map(map) = field else { return None };
+    let planes = spectrometer.planes().iter();
+    let corners =
+        planes.flat_map(|plane| [plane.reach, -plane.reach].map(|corner| corner.push(plane.z)));
+    let is_short =
+        corners.chain([Vector3::z() * -UPSTREAM]).any(|point| field.at(&point).is_none());
+    is_short.then(|| map.padded_with_zeros(WORLD).map(Field::Map))?
+}
+
 impl Setup<'_> {
     pub fn tuner(&self, data: &Path) -> Result<Tuner<'_>> {
+        if self.spectrometer.is_some() {
+            let cause = "it is a forward spectrometer, and this job is for trackers of pixels: its own finder needs no \
+                         tuning, and runs as `find`, `reconstruct` and `bench straws`";
+            return Err(Error::unsuitable(self.apparatus.detector.display(), cause));
+        }
         Tuner::new(&self.geometry, &self.field).map_err(|why| self.unsuitable(why, data))
     }
 
     /// Names what is at fault: the field, the events in `data`, or the detector.
     pub fn unsuitable(&self, why: Unsuitable, data: &Path) -> Error {
+        let unfit = self.unused_straws().filter(|_| !matches!(why, Unsuitable::TooFewTracks(_)));
+        if let Some(unfit) = unfit {
+            return Error::unsuitable(
+                self.apparatus.detector.display(),
+                format!("{unfit}. As for pixels, {why}"),
+            );
+        }
         match why {
             Unsuitable::WeakField(_) => Error::unsuitable(&self.apparatus.field, why),
             Unsuitable::TooFewTracks(_) => Error::unsuitable(data.display(), why),
             _ => Error::unsuitable(self.apparatus.detector.display(), why),
         }
+    }
+
+    /// Why the straw finder does not take the detector, if that has straws and is no forward spectrometer.
+    pub fn unused_straws(&self) -> Option<Unfit> {
+        Some(Unfit::of(&self.geometry))
+            .filter(|&why| self.spectrometer.is_none() && why != Unfit::NoStraws)
     }
 
     /// Without a tuning. No card stands for the CPU.

@@ -9,7 +9,7 @@ use gainsmith_files::Validate;
 use gainsmith_reco::{Cluster, Clusterer};
 use rayon::prelude::*;
 
-use super::Setup;
+use super::{STRAW_BATCH, Setup};
 use crate::progress::{Steps, warn_of};
 use crate::{Progress, Result, Shard};
 
@@ -23,6 +23,8 @@ pub(crate) struct Events<'a> {
     /// The events of [`Self::batches`]. Whatever is learned from the first events is learned from the folder's.
     pub shard: Shard,
     geometry: &'a Geometry,
+    /// Such events are small, and their truth has sides.
+    is_forward: bool,
     /// With the events that it has learned pitches from. `None` if cells are ignored.
     clusterer: Option<Mutex<(Clusterer<'a>, usize)>>,
 }
@@ -37,14 +39,18 @@ pub(crate) struct Read {
 }
 
 impl<'a> Events<'a> {
-    pub fn open(path: &Path, Setup { apparatus, geometry, .. }: &'a Setup) -> Result<Self> {
+    pub fn open(
+        path: &Path,
+        Setup { apparatus, geometry, spectrometer, .. }: &'a Setup,
+    ) -> Result<Self> {
         apparatus.pitches.validate()?;
         let clusterer = || Mutex::new((Clusterer::new(geometry, &apparatus.pitches), 0));
         Ok(Self {
             folder: Folder::open(path)?,
             shard: Shard::WHOLE,
             geometry,
-            clusterer: (!apparatus.ignore_cells).then(clusterer),
+            is_forward: spectrometer.is_some(),
+            clusterer: (!apparatus.ignore_cells && spectrometer.is_none()).then(clusterer),
         })
     }
 
@@ -67,11 +73,12 @@ impl<'a> Events<'a> {
         let numbers = self.folder.numbers().take(own.end as usize).skip(own.start as usize);
         let numbers = Vec::from_iter(numbers);
         let steps = Steps::begin(progress, numbers.len() as u64);
-        (0..numbers.len()).step_by(BATCH).map(move |first| {
+        let size = if self.is_forward { STRAW_BATCH } else { BATCH };
+        (0..numbers.len()).step_by(size).map(move |first| {
             steps.reach(first as u64);
             let all: Vec<_> = numbers[first..]
                 .par_iter()
-                .take(BATCH)
+                .take(size)
                 .map(|&number| self.read(number, with_truth))
                 .collect();
             all.into_iter().map(|read| self.cluster(read?, progress)).collect()
@@ -87,7 +94,13 @@ impl<'a> Events<'a> {
             ),
             None => (folder.event(number, geometry, &mut warnings)?, Cells::default()),
         };
-        let truth = with_truth.then(|| folder.truth(number, &mut warnings));
+        let truth = with_truth.then(|| {
+            let mut truth = folder.truth(number, &mut warnings)?;
+            if self.is_forward {
+                folder.read_sides(number, geometry, &mut truth)?;
+            }
+            Ok(truth)
+        });
         Ok((Read { event, truth, clusters: None, warnings }, cells))
     }
 

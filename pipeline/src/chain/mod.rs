@@ -7,6 +7,7 @@ mod events;
 mod recorder;
 mod rows;
 mod selector;
+mod straws;
 mod tuning;
 
 pub use apparatus::Apparatus;
@@ -14,6 +15,8 @@ pub(crate) use apparatus::Setup;
 pub(crate) use engine::{Automaton, Engine};
 pub(crate) use events::{BATCH, Events, Read};
 pub(crate) use recorder::{Recorder, summaries};
+pub(crate) use rows::Extras;
 pub(crate) use selector::{SELECTOR_FILES, Teacher, was_taught};
+pub(crate) use straws::{STRAW_BATCH, StrawCard, Straws};
 pub(crate) use tuning::{Finding, TUNING_FILE, insert_classifier, tuning_file};
 pub use tuning::{Selection, Wanted};

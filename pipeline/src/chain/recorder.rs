@@ -11,7 +11,7 @@ use gainsmith_reco::{HitFitter, Reconstruction, Track};
 use gainsmith_report::tracks::{TrackReport, TrackSummary};
 use rayon::prelude::*;
 
-use super::rows::{self, Listing};
+use super::rows::{self, Extras, Listing};
 use super::{Read, Setup};
 use crate::delivery::{METRICS_FILE, REPORT_FILE};
 use crate::shard::SHARD_FILE;
@@ -20,6 +20,7 @@ use crate::{Progress, Result};
 pub(crate) struct Recorder {
     folder: PathBuf,
     format: TableFormat,
+    extras: Extras,
     /// Not every run writes all.
     tables: BTreeMap<Listing, TableDraft>,
     has_warned_of_truth: bool,
@@ -28,15 +29,15 @@ pub(crate) struct Recorder {
 impl Recorder {
     pub fn new<'a>(
         folder: &Path,
-        (format, with_states): (TableFormat, bool),
+        (format, extras): (TableFormat, Extras),
         inputs: impl IntoIterator<Item = &'a PathBuf>,
     ) -> Result<Self> {
         let documents = [METRICS_FILE, REPORT_FILE, SHARD_FILE].map(|file| folder.join(file));
         let tables = Listing::ALL.map(|listing| folder.join(name_of(listing, format)));
         check_outputs(&[&tables[..], &documents].concat(), inputs)?;
         let (folder, tables) = (folder.to_owned(), BTreeMap::new());
-        let mut own = Self { folder, format, tables, has_warned_of_truth: false };
-        let states = with_states.then_some(Listing::TrackStates);
+        let mut own = Self { folder, format, extras, tables, has_warned_of_truth: false };
+        let states = extras.states.then_some(Listing::TrackStates);
         for listing in [Listing::TrackHits, Listing::Tracks].into_iter().chain(states) {
             own.table(listing)?;
         }
@@ -57,7 +58,8 @@ impl Recorder {
                 Vec::from_iter(tracks.hits_of(track).iter().map(|&hit| event.hits[hit as usize]));
             ([event.number, number], hits, track)
         }));
-        let hit_rows = named.iter().flat_map(|(name, hits, _)| rows::hit_rows(*name, hits));
+        let extras = self.extras;
+        let hit_rows = named.iter().flat_map(|(name, hits, _)| rows::hit_rows(*name, hits, extras));
         self.table(Listing::TrackHits)?.append(hit_rows.collect())?;
         let track_rows = named.iter().flat_map(|(name, _, track)| rows::track_row(*name, track));
         self.table(Listing::Tracks)?.append(track_rows.collect())?;
@@ -137,7 +139,7 @@ impl Recorder {
             Entry::Occupied(table) => table.into_mut(),
             Entry::Vacant(place) => {
                 let path = self.folder.join(name_of(listing, self.format));
-                place.insert(TableDraft::new(&path, &listing.columns())?)
+                place.insert(TableDraft::new(&path, &listing.columns(self.extras))?)
             }
         })
     }

@@ -19,6 +19,15 @@ pub(super) enum Listing {
     Clusters,
 }
 
+/// What a reconstruction may write beside its tracks and their hits.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Extras {
+    /// The table of states.
+    pub states: bool,
+    /// The column of each hit's side of its wire.
+    pub sides: bool,
+}
+
 impl Listing {
     pub const ALL: [Self; 4] = [Self::TrackHits, Self::Tracks, Self::TrackStates, Self::Clusters];
 
@@ -27,12 +36,13 @@ impl Listing {
         ["track_hits", "tracks", "track_states", "clusters"][self as usize]
     }
 
-    pub fn columns(self) -> Vec<(String, Type)> {
+    pub fn columns(self, extras: Extras) -> Vec<(String, Type)> {
         use Type::{Identifier, Integer, Single, Text};
 
         let hit = ("event,track,measurement_id", Integer);
         let [perigee, local] = [PERIGEE, LOCAL].map(state_names);
         let groups: &[(&str, Type)] = match self {
+            Self::TrackHits if extras.sides => &[hit, ("side", Integer)],
             Self::TrackHits => &[hit],
             Self::Tracks => &[
                 ("event,track", Integer),
@@ -60,8 +70,15 @@ impl Listing {
     }
 }
 
-pub(super) fn hit_rows([event, track]: Name, hits: &[Hit]) -> impl Iterator<Item = Cell> {
-    hits.iter().flat_map(move |hit| [event, track, hit.id].map(Cell::from))
+pub(super) fn hit_rows(
+    [event, track]: Name,
+    hits: &[Hit],
+    extras: Extras,
+) -> impl Iterator<Item = Cell> {
+    hits.iter().flat_map(move |hit| {
+        let side = extras.sides.then(|| Cell::Whole(hit.local[0].signum() as i128));
+        [event, track, hit.id].map(Cell::from).into_iter().chain(side)
+    })
 }
 
 /// One that has no fit has empty cells.

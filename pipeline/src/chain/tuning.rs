@@ -128,6 +128,14 @@ impl Setup<'_> {
     ) -> Result<Finding> {
         let data = events.map_or(&*self.apparatus.detector, |events| events.folder.path());
         let (mut tuner, stated) = (self.tuner(data)?, self.read_tuning(path, conditions)?);
+        if let Some(why) = self.unused_straws() {
+            let warning = format!(
+                "{}: {why}. Its tracks are found from its pixels",
+                self.apparatus.detector.display()
+            );
+            progress.warn(&warning);
+            conditions.warnings.push(warning);
+        }
         let tuned = stated
             .iter()
             .filter(|_| *selection != Selection::Cuts)

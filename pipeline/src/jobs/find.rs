@@ -1,13 +1,16 @@
-//! Finds n-tuplets in the pixels of each event, and fits them.
+//! Finds n-tuplets in the pixels of each event, or tracks in the straws of a forward spectrometer, and fits them.
 
 use std::path::{Path, PathBuf};
 
-use gainsmith_events::{Folder, Matching};
+use gainsmith_events::{Folder, Matching, Spectrometer};
 use gainsmith_files::sha256_of;
 use gainsmith_kernels::Target;
+use gainsmith_reco::Reconstruction;
 use gainsmith_report::tracks::Conditions;
 
-use crate::chain::{Automaton, BATCH, Engine, Events, Recorder, tuning_file};
+use crate::chain::{
+    Automaton, BATCH, Engine, Events, Extras, Recorder, Setup, Straws, tuning_file,
+};
 use crate::jobs::fit::physics::Gain;
 use crate::shard::{Job, Record, Work};
 use crate::{
@@ -68,7 +71,7 @@ pub(crate) fn run(
     whole: Option<&reconstruct::Options>,
     progress: &dyn Progress,
 ) -> Result<TrackReport> {
-    let Options { data, apparatus, tuning, selector, wanted, device, out, format, shard } = options;
+    let Options { data, apparatus, tuning, selector, device, out, format, shard, .. } = options;
     let setup = apparatus.load(progress)?;
     let mut events = Events::open(data, &setup)?;
     events.shard = shard.unwrap_or(Shard::WHOLE);
@@ -83,41 +86,19 @@ pub(crate) fn run(
     let mut inputs = apparatus.files();
     inputs.extend(tuning.as_deref().map(tuning_file).into_iter().chain(gain_file.clone()));
     inputs.extend(selector.file());
-    let mut recorder = Recorder::new(
-        out,
-        (*format, whole.is_some_and(|whole| whole.states)),
-        folder.files().chain(&inputs),
-    )?;
-    let (geometry, mut conditions) = (&setup.geometry, setup.conditions(folder, card.as_ref()));
-    conditions.gain = gain_file.map(|file| file.display().to_string());
-    let finding = setup.finding(
-        (tuning.as_deref(), wanted, selector),
-        Some(&events),
-        &mut conditions,
-        progress,
-    )?;
-    let fitter = finding.fitting.fitter(&setup);
-    let (mut engine, matching) = match whole {
-        Some(whole) => {
-            let card = card.as_ref().map(|card| (card, whole.kernel, BATCH));
-            (Engine::whole((&setup, &finding), &gain, card)?, Matching::Tracks)
-        }
-        None => (
-            Engine::Pixels(Automaton::new(card.as_ref(), &finding, BATCH)?, fitter),
-            Matching::Seeds,
-        ),
+    let extras = Extras {
+        states: whole.is_some_and(|whole| whole.states),
+        sides: setup.spectrometer.is_some(),
     };
+    let mut recorder = Recorder::new(out, (*format, extras), folder.files().chain(&inputs))?;
+    let mut conditions = setup.conditions(folder, card.as_ref());
+    conditions.gain = gain_file.map(|file| file.display().to_string());
 
-    let (mut report, mut pixels) = (TrackReport::new(conditions, matching), 0);
-    for batch in events.batches(folder.has_truth(), progress) {
-        let batch = batch?;
-        let events = Vec::from_iter(batch.iter().map(|read| &read.event));
-        for (read, made) in batch.iter().zip(engine.run(folder, &events)?) {
-            recorder.add((&setup, &fitter), read, (&made, 0..), (&mut report, progress))?;
-            pixels += read.event.hits.iter().filter(|hit| geometry.is_pixel(hit)).count() as u64;
-        }
-    }
-    let unused_pixels = pixels.saturating_sub(report.counted("pixel_hits"));
+    let run = Run { options, whole, setup: &setup, events: &events, card: card.as_ref(), progress };
+    let (mut report, unused_pixels) = match &setup.spectrometer {
+        Some(spectrometer) => (run.in_straws(spectrometer, conditions, &mut recorder)?, 0),
+        None => run.in_pixels(&gain, conditions, &mut recorder)?,
+    };
     // Without the warning, which is for `merge` to give with the sum.
     let part = shard.map(|shard| (shard, Box::new(report.clone())));
     warn_of_unused(unused_pixels, &mut report, progress);
@@ -137,6 +118,113 @@ pub(crate) fn warn_of_unused(pixels: u64, report: &mut TrackReport, progress: &d
         );
         progress.warn(&warning);
         report.conditions.warnings.push(warning);
+    }
+}
+
+/// What either finder works with.
+struct Run<'a> {
+    options: &'a Options,
+    whole: Option<&'a reconstruct::Options>,
+    setup: &'a Setup<'a>,
+    events: &'a Events<'a>,
+    card: Option<&'a Target>,
+    progress: &'a dyn Progress,
+}
+
+impl Run<'_> {
+    /// With the number of pixel hits that were not used.
+    fn in_pixels(
+        self,
+        gain: &Gain,
+        mut conditions: Conditions,
+        recorder: &mut Recorder,
+    ) -> Result<(TrackReport, u64)> {
+        let Self {
+            options: Options { tuning, selector, wanted, .. },
+            whole,
+            setup,
+            events,
+            card,
+            progress,
+        } = self;
+        let (folder, geometry) = (&events.folder, &setup.geometry);
+        let finding = setup.finding(
+            (tuning.as_deref(), wanted, selector),
+            Some(events),
+            &mut conditions,
+            progress,
+        )?;
+        let fitter = finding.fitting.fitter(setup);
+        let (mut engine, matching) = match whole {
+            Some(whole) => {
+                let card = card.map(|card| (card, whole.kernel, BATCH));
+                (Engine::whole((setup, &finding), gain, card)?, Matching::Tracks)
+            }
+            None => {
+                (Engine::Pixels(Automaton::new(card, &finding, BATCH)?, fitter), Matching::Seeds)
+            }
+        };
+
+        let (mut report, mut pixels) = (TrackReport::new(conditions, matching), 0);
+        for batch in events.batches(folder.has_truth(), progress) {
+            let batch = batch?;
+            let events = Vec::from_iter(batch.iter().map(|read| &read.event));
+            for (read, made) in batch.iter().zip(engine.run(folder, &events)?) {
+                recorder.add((setup, &fitter), read, (&made, 0..), (&mut report, progress))?;
+                pixels +=
+                    read.event.hits.iter().filter(|hit| geometry.is_pixel(hit)).count() as u64;
+            }
+        }
+        let unused = pixels.saturating_sub(report.counted("pixel_hits"));
+        Ok((report, unused))
+    }
+
+    fn in_straws(
+        self,
+        spectrometer: &Spectrometer,
+        mut conditions: Conditions,
+        recorder: &mut Recorder,
+    ) -> Result<TrackReport> {
+        let Self {
+            options: Options { tuning, selector, wanted, .. },
+            whole,
+            setup,
+            events,
+            card,
+            progress,
+        } = self;
+        let straws = Straws::with_options(
+            setup,
+            (tuning.is_some(), wanted, selector),
+            conditions.gain.is_some(),
+        )?;
+        let mut card = card
+            .map(|card| straws.on_card(card, whole.map(|whole| whole.kernel), 1))
+            .transpose()?;
+        conditions.tuning = "derived from the detector's description".into();
+
+        let (folder, mut report) =
+            (&events.folder, TrackReport::of_spectrometer(conditions, spectrometer));
+        for batch in events.batches(folder.has_truth(), progress) {
+            let mut batch = batch?;
+            let packed =
+                straws.pack(folder.path().display(), batch.iter().map(|read| &read.event))?;
+            let mut events = Vec::from_iter(batch.iter_mut().map(|read| &mut read.event));
+            let all = straws.run(&packed, &mut events, card.as_mut())?;
+            for (read, tracks) in batch.iter().zip(all.tracks) {
+                let mut made = Reconstruction::default();
+                made.tracks = tracks;
+                recorder.add(
+                    (setup, &straws.fitter()),
+                    read,
+                    (&made, 0..),
+                    (&mut report, progress),
+                )?;
+            }
+            report.count(all.counts);
+            report.time(all.seconds);
+        }
+        Ok(report)
     }
 }
 

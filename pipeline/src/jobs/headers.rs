@@ -2,13 +2,14 @@
 
 use std::path::PathBuf;
 
+use gainsmith_events::Event;
 use gainsmith_files::check_outputs;
 use gainsmith_kernels::chain::selector_header;
 use gainsmith_kernels::standalone::{Job, Standalone};
-use gainsmith_kernels::{CMAKE_PACKAGE, EXAMPLE, fit};
+use gainsmith_kernels::{CMAKE_PACKAGE, EXAMPLE, fit, straws};
 use gainsmith_reco::{HitFitter, Selector};
 
-use crate::chain::{Engine, Events, Finding, Setup, tuning_file};
+use crate::chain::{Engine, Events, Finding, Setup, Straws, tuning_file};
 use crate::delivery::write_all;
 use crate::jobs::fit::physics::Gain;
 use crate::{Apparatus, Error, Progress, Result, Selection, Wanted};
@@ -69,11 +70,10 @@ pub fn headers(options: &Options, progress: &dyn Progress) -> Result<Vec<PathBuf
     }
     let included =
         gainsmith_kernels::headers().map(|(name, text)| (out.join("include").join(name), text));
-    let others = CMAKE_PACKAGE.iter().chain(&[("reconstruct.cu", EXAMPLE)]);
-    let texts = included.chain(others.map(|&(name, text)| (out.join(name), text)));
+    let texts = included.chain(CMAKE_PACKAGE.iter().map(|&(name, text)| (out.join(name), text)));
     let mut files = Vec::from_iter(texts.map(|(path, text)| (path, Vec::from(text))));
     let mut inputs = Vec::from_iter(tuning.as_deref().map(tuning_file));
-    let mut selected = Selector::default();
+    let (mut selected, mut example) = (Selector::default(), Some(EXAMPLE));
     if let Some(apparatus) = apparatus {
         let setup = apparatus.load(progress)?;
         let open = |path: &Option<PathBuf>| {
@@ -86,21 +86,34 @@ pub fn headers(options: &Options, progress: &dyn Progress) -> Result<Vec<PathBuf
                 "the CPU's tracks need this header's model: give that",
             ));
         }
-        let finding = setup.finding(
-            (tuning.as_deref(), wanted, selector),
-            events.as_ref().or(sample.as_ref()),
-            &mut Default::default(),
-            progress,
-        )?;
-        files.push((out.join("tables.bin"), finding.tables().file()));
-        if let Some(events) = &sample {
-            let program = standalone((&setup, &finding), &model, events, progress)?;
+        let (tables, program) = if setup.spectrometer.is_some() {
+            let own =
+                Straws::with_options(&setup, (tuning.is_some(), wanted, selector), gain.is_some())?;
+            let program =
+                sample.as_ref().map(|events| straw_standalone((&setup, &own), events, progress));
+            example = None;
+            (straws::tables_file(&own.tables), program)
+        } else {
+            let finding = setup.finding(
+                (tuning.as_deref(), wanted, selector),
+                events.as_ref().or(sample.as_ref()),
+                &mut Default::default(),
+                progress,
+            )?;
+            let program = sample
+                .as_ref()
+                .map(|events| standalone((&setup, &finding), &model, events, progress));
+            selected.clone_from(&finding.automaton.selector);
+            (finding.tables().file(), program)
+        };
+        files.push((out.join("tables.bin"), tables));
+        if let Some((program, events)) = program.transpose()?.zip(sample) {
             files.extend(program.files().map(|(name, bytes)| (out.join(name), bytes)));
             inputs.extend(events.folder.files().chain(gain).cloned());
         }
-        selected = finding.automaton.selector;
         inputs.extend(apparatus.files());
     }
+    files.extend(example.map(|text| (out.join("reconstruct.cu"), text.into())));
     files.push((out.join("include/selector.cuh"), selector_header(&selected).into()));
     let paths = Vec::from_iter(files.iter().map(|(path, _)| path.clone()));
     check_outputs(&paths, &inputs)?;
@@ -125,6 +138,35 @@ fn standalone(
         for (&event, made) in own.iter().zip(engine.run(&events.folder, &own)?) {
             program.add_batch([(event, &made.tracks)])?;
         }
+    }
+    Ok(program)
+}
+
+/// The same in a forward spectrometer.
+fn straw_standalone(
+    (setup, straws): (&Setup, &Straws),
+    events: &Events,
+    progress: &dyn Progress,
+) -> Result<Standalone> {
+    let physics = fit::Options::new(&setup.field, HitFitter::PION_MASS);
+    let mut program = Standalone::new(Job::Spectrometer, &physics, None)?;
+    for batch in events.batches(false, progress) {
+        let (batch, source) = (batch?, events.folder.path().display());
+        let packed = straws.pack(&source, batch.iter().map(|read| &read.event))?;
+        let in_order = batch.iter().enumerate().map(|(position, read)| {
+            let mut event = read.event.clone();
+            event.hits = packed
+                .origins_of(position)
+                .iter()
+                .map(|&at| read.event.hits[usize::from(at)])
+                .collect();
+            event.hits.iter_mut().for_each(|hit| hit.local[0] = hit.local[0].abs());
+            event
+        });
+        let unsigned: Vec<Event> = in_order.collect();
+        let (packed, mut signed) = (straws.pack(&source, &unsigned)?, unsigned.clone());
+        let made = straws.run(&packed, &mut Vec::from_iter(&mut signed), None)?;
+        program.add_batch(unsigned.iter().zip(&made.tracks))?;
     }
     Ok(program)
 }

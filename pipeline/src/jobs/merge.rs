@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use gainsmith_files::{FolderLock, Outputs};
 
-use crate::chain::Recorder;
+use crate::chain::{Extras, Recorder};
 use crate::config::Subject;
 use crate::progress::Steps;
 use crate::shard::{Record, Work};
@@ -102,7 +102,8 @@ impl Sum {
                 Self::Events { count, hits: hits + more }
             }
             (None, Work::Tracks { tables, report, unused_pixels }) => {
-                let recorder = Recorder::new(out, (tables, false), NO_INPUTS)?;
+                let extras = Extras { states: false, sides: report.is_forward() };
+                let recorder = Recorder::new(out, (tables, extras), NO_INPUTS)?;
                 Self::Tracks { recorder, report, unused_pixels }
             }
             (

@@ -2,10 +2,11 @@
 
 use std::path::PathBuf;
 
-use gainsmith_events::{Candidates, Folder, Matching, Score, UnknownHit};
+use gainsmith_events::{Candidates, Folder, Matching, Score, Sides, Spectrometer, UnknownHit};
+use gainsmith_files::advice;
 
 use crate::progress::{Steps, warn_of};
-use crate::{Progress, Result};
+use crate::{Apparatus, Error, FieldChoice, Progress, Result};
 
 /// What [`score`] needs.
 #[derive(Clone, Debug)]
@@ -17,28 +18,62 @@ pub struct Options {
     pub data: PathBuf,
     /// When a track is a particle's.
     pub matching: Matching,
+    /// That of the events. It matters if it is a forward spectrometer, which has figures of its own.
+    pub detector: Option<PathBuf>,
 }
 
 impl Options {
     /// For whole tracks.
     pub fn new(tracks: impl Into<PathBuf>, data: impl Into<PathBuf>) -> Self {
-        Self { tracks: tracks.into(), data: data.into(), matching: Matching::Tracks }
+        Self {
+            tracks: tracks.into(),
+            data: data.into(),
+            matching: Matching::Tracks,
+            detector: None,
+        }
     }
 }
 
 /// Efficiency, fakes and duplicates.
 pub fn score(
-    Options { tracks, data, matching }: &Options,
+    Options { tracks, data, matching, detector }: &Options,
     progress: &dyn Progress,
 ) -> Result<Score> {
     let folder = Folder::open(data)?;
     let (candidates, mut warnings) = Candidates::read(tracks, &folder)?;
-    let (steps, mut score) =
-        (Steps::begin(progress, folder.numbers().len() as u64), Score::new(*matching));
+    let geometry = detector
+        .as_ref()
+        .map(|name| Apparatus::new(name, FieldChoice::Solenoid).geometry())
+        .transpose()?;
+    let forward =
+        geometry.as_ref().and_then(|geometry| Some((geometry, Spectrometer::of(geometry)?)));
+    let sides = Sides::read(tracks)?;
+    let mut score = match &forward {
+        None => Score::new(*matching),
+        Some((_, spectrometer)) if *matching == Matching::Tracks => {
+            Score::of_spectrometer(spectrometer)
+        }
+        Some(_) => {
+            return Err(Error::Options(
+                "a forward spectrometer has no pixels, and so no seeds".into(),
+            ));
+        }
+    };
+    if detector.is_none() && !sides.is_empty() {
+        let doubt = "has sides of wires, but is scored as if it were not of a forward spectrometer";
+        warnings.push(format!("{}: {doubt}: {}", tracks.display(), advice::NAME_DETECTOR));
+    }
+    let steps = Steps::begin(progress, folder.numbers().len() as u64);
     for (number, done) in folder.numbers().zip(1..) {
-        let (truth, tracks) = (folder.truth(number, &mut warnings)?, candidates.of(number));
+        let mut truth = folder.truth(number, &mut warnings)?;
+        if let Some((geometry, _)) = forward {
+            folder.read_sides(number, geometry, &mut truth)?;
+        }
+        let sided = |(track, hits): (u64, &[u64])| {
+            hits.iter().map(|&hit| (hit, sides.of(number, track, hit))).collect()
+        };
         score
-            .add(&truth, tracks.map(|(_, hits)| hits))
+            .add_sided(&truth, &Vec::from_iter(candidates.of(number).map(sided)))
             .map_err(|UnknownHit(hit)| candidates.unknown(number, hit))?;
         warn_of(progress, &std::mem::take(&mut warnings));
         steps.reach(done);

@@ -29,8 +29,14 @@ impl HitFitter<'_> {
         let steps = self.fitter.trace(&State { parameters, covariance }, &crossings).ok()?;
 
         let (mut smoothed, mut states) = (steps.last()?.filtered, Vec::new());
-        for index in (crossings.len() - track.hits as usize..crossings.len()).rev() {
-            states.push(HitState { smoothed, residuals: residuals(&crossings[index], &smoothed) });
+        let is_hit = |crossing: &Crossing| crossing.measurement.is_some();
+        for index in (crossings.iter().position(is_hit)?..crossings.len()).rev() {
+            if is_hit(&crossings[index]) {
+                states.push(HitState {
+                    smoothed,
+                    residuals: residuals(&crossings[index], &smoothed),
+                });
+            }
             smoothed =
                 smooth(&steps[index - 1].filtered, (&steps[index], &crossings[index]), &smoothed)?;
         }

@@ -1,5 +1,6 @@
 //! The figures and the page of a reconstruction, gathered one event at a time.
 
+mod forward;
 mod names;
 mod picture;
 mod residuals;
@@ -7,7 +8,9 @@ mod residuals;
 use std::collections::BTreeMap;
 use std::fmt::Write;
 
-use gainsmith_events::{Bin, Event, Geometry, Histograms, Hit, Matching, Score, Truth, Verdict};
+use gainsmith_events::{
+    Bin, Event, Geometry, Histograms, Hit, Matching, Score, Spectrometer, Truth, Verdict,
+};
 use gainsmith_tracking::{Field, State};
 use minijinja::value::Serde;
 use minijinja::{Value, context};
@@ -83,7 +86,10 @@ pub struct TrackReport {
     /// `None` once an event has had no truth.
     judged: Option<Judged>,
     matching: Matching,
-    picture: Option<[Figure; 2]>,
+    /// Whether the detector is a forward spectrometer.
+    #[serde(default)]
+    is_forward: bool,
+    picture: Option<Vec<Figure>>,
 }
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -102,7 +108,7 @@ impl TrackReport {
             score: Score::new(matching),
             fakes,
             duplicates,
-            residuals: Residuals::new(),
+            residuals: Residuals::new(false),
         });
         Self {
             conditions,
@@ -113,8 +119,23 @@ impl TrackReport {
             qualities,
             judged,
             matching,
+            is_forward: false,
             picture: None,
         }
+    }
+
+    /// Of no events in a forward spectrometer. Each hit of its tracks must have the sign of its side.
+    pub fn of_spectrometer(conditions: Conditions, spectrometer: &Spectrometer) -> Self {
+        let mut own = Self { is_forward: true, ..Self::new(conditions, Matching::Tracks) };
+        if let Some(Judged { score, residuals, .. }) = &mut own.judged {
+            (*score, *residuals) = (Score::of_spectrometer(spectrometer), Residuals::new(true));
+        }
+        own
+    }
+
+    /// Whether it is of a forward spectrometer.
+    pub fn is_forward(&self) -> bool {
+        self.is_forward
     }
 
     /// Adds to what the stages have counted.
@@ -150,7 +171,8 @@ impl TrackReport {
         self.judged = self.judged.take().filter(|_| verdicts.is_some());
         let is_fake =
             Vec::from_iter(verdicts.iter().flatten().map(|&verdict| verdict == Verdict::Fake));
-        self.picture.get_or_insert_with(|| picture::draw(geometry, event, tracks, &is_fake));
+        let draw = if self.is_forward { forward::draw } else { picture::draw };
+        self.picture.get_or_insert_with(|| draw(geometry, event, tracks, &is_fake));
     }
 
     /// Takes in the report of later events, which may have been reconstructed elsewhere.
@@ -190,8 +212,9 @@ impl TrackReport {
                 "matching".into(),
                 json!(if self.matching == Matching::Seeds { "seeds" } else { "tracks" }),
             );
+            let rates = [("fake_rate", fakes), ("duplicate_rate", duplicates)];
             for (name, Histograms { by_eta, by_pt, .. }) in
-                [("fake_rate", fakes), ("duplicate_rate", duplicates)]
+                rates.iter().filter(|_| !self.is_forward)
             {
                 all.extend([
                     (format!("{name}_by_eta"), json!(by_eta)),
@@ -220,8 +243,9 @@ impl TrackReport {
     pub fn summary(&self) -> String {
         let Self { events, tracks, conditions: Conditions { device_name, .. }, .. } = self;
         let mut text = format!(
-            "{tracks} tracks in {events} event{}, {:.1} ms for each on {device_name}",
+            "{tracks} tracks in {events} event{}, {:.*} ms for each on {device_name}",
             if *events == 1 { "" } else { "s" },
+            self.decimals(),
             self.ms_per_event()
         );
         self.headlines()
@@ -241,6 +265,8 @@ impl TrackReport {
             include_str!("report.html"),
             context! {
                 report => Value::from(Serde(self.json())),
+                is_forward => self.is_forward,
+                decimals => self.decimals(),
                 headlines => Value::from(Serde(self.headlines())),
                 counts => Value::from(Serde(Vec::from_iter(counts))),
                 stages => Value::from(Serde(Vec::from_iter(self.stages()))),
@@ -252,18 +278,27 @@ impl TrackReport {
         )
     }
 
+    /// Of a time in ms. An event in a forward spectrometer takes far less than one.
+    fn decimals(&self) -> usize {
+        if self.is_forward { 3 } else { 1 }
+    }
+
     fn stages(&self) -> impl Iterator<Item = (&'static str, f64)> {
         self.seconds.iter().map(|&(name, seconds)| (name, 1e3 * seconds / self.events as f64))
     }
 
     fn headlines(&self) -> Vec<(&'static str, String)> {
         let shares = self.score().into_iter().flat_map(|score| {
-            [
-                ("efficiency above 1 GeV", score.efficiency()),
-                ("efficiency at 0.5–1 GeV", score.efficiency_low_pt()),
-                ("fakes", score.fake_rate()),
-                ("duplicates", score.duplicate_rate()),
-            ]
+            let [first, second] = match score.forward() {
+                Some(own) => {
+                    [("efficiency", score.efficiency()), ("right sides", own.right_sides())]
+                }
+                None => [
+                    ("efficiency above 1 GeV", score.efficiency()),
+                    ("efficiency at 0.5–1 GeV", score.efficiency_low_pt()),
+                ],
+            };
+            [first, second, ("fakes", score.fake_rate()), ("duplicates", score.duplicate_rate())]
         });
         let text = |share: Option<f64>| {
             share.map_or("none".into(), |share| format!("{:.2}%", 100.0 * share))
@@ -279,10 +314,10 @@ impl Judged {
         truth: &Truth,
         tracks: &[TrackSummary],
     ) -> Option<Vec<Verdict>> {
-        let ids = Vec::from_iter(
-            tracks.iter().map(|track| Vec::from_iter(track.hits.iter().map(|hit| hit.id))),
-        );
-        let verdicts = self.score.add(truth, ids.iter().map(Vec::as_slice)).ok()?;
+        let sided = |hit: &Hit| (hit.id, Some(hit.local[0].is_sign_positive()));
+        let hits =
+            Vec::from_iter(tracks.iter().map(|track| track.hits.iter().map(sided).collect()));
+        let verdicts = self.score.add_sided(truth, &hits).ok()?;
         for (track, &verdict) in
             tracks.iter().zip(&verdicts).filter(|(_, is)| **is != Verdict::Unknown)
         {
@@ -305,6 +340,9 @@ impl Judged {
     }
 
     fn plots(&self) -> Vec<Figure> {
+        if let Some(score) = self.score.forward() {
+            return forward::plots(score);
+        }
         let (eta, pt) = (Linear("η"), Logarithmic("pT (GeV)"));
         let curve = |label, colour, axis: Axis, bins: &[Bin]| {
             let points =

@@ -8,8 +8,8 @@ use crate::chart::{BLUE, Chart, GREY, ORANGE, Style};
 use crate::figures::{Figure, series};
 
 /// A picture has at most so many hits, and tracks of each colour.
-const MOST_HITS: usize = 5000;
-const MOST_TRACKS: usize = 120;
+pub(super) const MOST_HITS: usize = 5000;
+pub(super) const MOST_TRACKS: usize = 120;
 /// With this height the plot is square.
 const HEIGHT: u32 = 542;
 
@@ -19,7 +19,7 @@ pub(super) fn draw(
     event: &Event,
     tracks: &[TrackSummary],
     is_fake: &[bool],
-) -> [Figure; 2] {
+) -> Vec<Figure> {
     let mut is_used = vec![tracks.is_empty(); geometry.layers().len()];
     tracks
         .iter()
@@ -34,7 +34,7 @@ pub(super) fn draw(
         ("Event in x–y", ["x (mm)", "y (mm)"], |x, y, _| (x, y)),
         ("Event in r–z", ["z (mm)", "r (mm)"], |x, y, z| (z, x.hypot(y))),
     ];
-    views.map(|(title, [x, y], project)| {
+    let figures = views.map(|(title, [x, y], project)| {
         let place = |hit: &Hit| {
             let point = geometry.position(hit);
             project(point.x, point.y, point.z)
@@ -56,5 +56,6 @@ pub(super) fn draw(
             caption: "The first event: up to 5,000 of its hits, and the 120 tracks and 20 fakes of the highest pT.".into(),
             svg: Chart { x: Linear(x), y: Linear(y), series }.svg_of_height(HEIGHT),
         }
-    })
+    });
+    figures.into()
 }

@@ -40,6 +40,9 @@ pub(super) struct Residuals {
     all: Samples,
     by_eta: Bins<Samples>,
     by_pt: Bins<Samples>,
+    /// In a forward spectrometer every particle counts, and its momentum takes the place of its pT.
+    #[serde(default)]
+    is_forward: bool,
 }
 
 impl Sample {
@@ -73,16 +76,17 @@ impl Sample {
 }
 
 impl Residuals {
-    pub fn new() -> Self {
+    pub fn new(is_forward: bool) -> Self {
         let (by_eta, by_pt) =
             (Bins::new(Binning::Linear(0.5)), Bins::new(Binning::Logarithmic(5.0)));
-        Self { all: Samples::default(), by_eta, by_pt }
+        Self { all: Samples::default(), by_eta, by_pt, is_forward }
     }
 
     pub fn add(&mut self, field: &Field, particle: &Particle, fitted: &State) {
-        let (pt, eta) = (particle.pt(), particle.eta());
-        let counts =
-            pt >= MIN_PT && eta.abs() < MAX_ETA && particle.vertex.xy().norm() < MAX_RADIUS;
+        let pt = if self.is_forward { particle.momentum.norm() } else { particle.pt() };
+        let eta = particle.eta();
+        let counts = self.is_forward
+            || pt >= MIN_PT && eta.abs() < MAX_ETA && particle.vertex.xy().norm() < MAX_RADIUS;
         let Some(truth) = counts.then(|| perigee(field, particle)).flatten() else { return };
         let mut errors = Surface::perigee().difference(&fitted.parameters, &truth);
         let pulls = errors.component_div(&fitted.sigmas());
@@ -131,7 +135,8 @@ impl Residuals {
         };
         let [by_eta, by_pt] = [&self.by_eta, &self.by_pt]
             .map(|bins| bins.clone().finish(|range, own| entry(Some(range), &own)));
-        json!({ "all": entry(None, &self.all), "by_eta": by_eta, "by_pt": by_pt })
+        let momentum = if self.is_forward { "by_p" } else { "by_pt" };
+        json!({ "all": entry(None, &self.all), "by_eta": by_eta, momentum: by_pt })
     }
 
     pub fn plots(&self) -> Vec<Figure> {
@@ -161,9 +166,10 @@ impl Residuals {
                 ),
             ]
         };
+        let (momentum, label) = if self.is_forward { ("p", "p (GeV)") } else { ("pT", "pT (GeV)") };
         let [[a, c], [b, d]] = [
             plots("η", Linear("η"), &self.by_eta),
-            plots("pT", Logarithmic("pT (GeV)"), &self.by_pt),
+            plots(momentum, Logarithmic(label), &self.by_pt),
         ];
         vec![a, b, c, d]
     }

@@ -6,6 +6,7 @@ mod fit;
 mod header;
 mod propagate;
 mod reconstruct;
+mod straws;
 
 use anyhow::{Context, Result};
 use clap::{Args, Subcommand};
@@ -19,7 +20,8 @@ use super::Outcome;
   gainsmith bench model.safetensors --device cpu
   gainsmith bench fit model.safetensors --out speed
   gainsmith bench find --data events --detector silicon --field 2T
-  gainsmith bench propagate --detector silicon --field solenoid")]
+  gainsmith bench propagate --detector silicon --field solenoid
+  gainsmith bench straws --detector forward --field dipole")]
 pub struct Bench {
     #[command(subcommand)]
     subject: Option<Subject>,
@@ -37,6 +39,8 @@ enum Subject {
     Reconstruct(Box<reconstruct::BenchReconstruct>),
     /// Time the navigator on one core, and on the GPU if there is one, and compare the two
     Propagate(Box<propagate::BenchPropagate>),
+    /// Time a forward spectrometer's straw finder on one core, and on the GPU if there is one
+    Straws(Box<straws::BenchStraws>),
 }
 
 impl Bench {
@@ -46,9 +50,12 @@ impl Bench {
             Some(Subject::Find(command)) => command.run(),
             Some(Subject::Reconstruct(command)) => command.run(),
             Some(Subject::Propagate(command)) => command.run(),
+            Some(Subject::Straws(command)) => command.run(),
             None => self
                 .header
-                .context("give a model to time, `fit`, `find`, `reconstruct` or `propagate`")?
+                .context(
+                    "give a model to time, `fit`, `find`, `reconstruct`, `propagate` or `straws`",
+                )?
                 .run(),
         }
     }

@@ -1,5 +1,7 @@
 //! The TOML description of a detector, and the modules that it places. Lengths are in mm.
 
+mod station;
+
 use std::collections::BTreeMap;
 use std::f64::consts::TAU;
 
@@ -7,6 +9,7 @@ use gainsmith_files::{Invalid, Validate};
 use nalgebra::Vector3;
 use serde::Deserialize;
 
+use self::station::Station;
 use super::{Detector, MAX_MODULES, Module, Resolution};
 use crate::{Frame, Shape, Surface};
 
@@ -24,6 +27,8 @@ pub(super) struct Layout {
     cylinder: Vec<Cylinder>,
     #[serde(default)]
     disc: Vec<Disc>,
+    #[serde(default)]
+    station: Vec<Station>,
 }
 
 #[derive(Deserialize)]
@@ -279,15 +284,21 @@ impl Part for Disc {
 }
 
 impl Layout {
-    /// Of a layout that is valid. Modules are numbered from 1 in the order of [`Self::parts`].
+    /// Of a layout that is valid. Modules are numbered from 1 in the order of [`Self::parts`], but those of
+    /// the stations, which come last.
     pub fn build(&self) -> Detector {
         let (mut modules, sensors) = (Vec::new(), Vec::from_iter(&self.sensors));
-        for (_, part) in self.parts() {
+        let others = self.parts().count() - self.station.len();
+        for (index, (_, part)) in self.parts().enumerate() {
+            let first = modules.len();
             let sensor = sensors.partition_point(|(name, _)| name.as_str() < part.sensor());
             part.place(&mut |frame, shape| {
                 let surface = Surface { id: modules.len() as u64 + 1, frame, shape };
                 modules.push(Module { surface, x0: sensors[sensor].1.x0, sensor });
             });
+            if let Some(station) = index.checked_sub(others) {
+                Station::identify(station, &mut modules[first..]);
+            }
         }
         Detector::new(
             modules,
@@ -311,6 +322,7 @@ impl Layout {
             .chain(keyed("straws", &self.straws))
             .chain(keyed("cylinder", &self.cylinder))
             .chain(keyed("disc", &self.disc))
+            .chain(keyed("station", &self.station))
     }
 
     fn validate_part(&self, part: &dyn Part) -> Result<(), Invalid> {
@@ -351,10 +363,15 @@ impl Validate for Layout {
                 ));
             }
         }
+        for (index, station) in self.station.iter().enumerate() {
+            station
+                .validate(index)
+                .map_err(|invalid| invalid.within(format!("station.{index}")))?;
+        }
         if total == 0.0 {
             return Err(Invalid::new(
                 "sensors",
-                "are not placed by any barrel, endcap, straws, cylinder or disc",
+                "are not placed by any barrel, endcap, straws, cylinder, disc or station",
             ));
         }
         Ok(())

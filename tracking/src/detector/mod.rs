@@ -68,6 +68,11 @@ impl Detector {
         Self::bundled(include_str!("../../detectors/straws.toml"))
     }
 
+    /// The bundled forward spectrometer: six stations of straws around the default [`Dipole`](crate::Dipole).
+    pub fn forward() -> Self {
+        Self::bundled(include_str!("../../detectors/forward.toml"))
+    }
+
     /// Reads a description in gainsmith's TOML.
     pub fn from_toml(source: Source) -> Result<Self> {
         read_toml(source).map(|layout: Layout| layout.build())

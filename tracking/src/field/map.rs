@@ -34,6 +34,24 @@ impl FieldMap {
         &self.values
     }
 
+    /// The same x–y–z map, which falls to zero within a mm outside, and is that up to `reach` from the origin along
+    /// each axis. `None` for an r–z map.
+    pub fn padded_with_zeros(&self, reach: f64) -> Option<Self> {
+        let [x, y, z] = &self.axes[..] else { return None };
+        let pad = |nodes: &Vec<f64>| {
+            let [low, high] = [nodes[0] - 1.0, nodes[nodes.len() - 1] + 1.0];
+            [&[(low - 1.0).min(-reach), low], &nodes[..], &[high, (high + 1.0).max(reach)]].concat()
+        };
+        let axes = [x, y, z].map(pad);
+        let mut values = vec![0.0; 3 * axes.iter().map(Vec::len).product::<usize>()];
+        for (index, row) in self.values.chunks(3 * z.len()).enumerate() {
+            let node =
+                ((index / y.len() + 2) * axes[1].len() + index % y.len() + 2) * axes[2].len() + 2;
+            values[3 * node..][..row.len()].copy_from_slice(row);
+        }
+        Self::new(axes.into(), values)
+    }
+
     /// Whether it has a value at this point.
     pub(crate) fn covers(&self, position: &Vector3<f64>) -> bool {
         self.sample(position).is_some()

@@ -1,9 +1,11 @@
 //! Magnetic fields. Files and constructors speak tesla; the stepper reads native units.
 
+mod dipole;
 mod file;
 mod map;
 mod solenoid;
 
+pub use dipole::Dipole;
 pub use file::{Axis, MapOptions, Unit};
 pub use map::FieldMap;
 use nalgebra::{Matrix3, Vector2, Vector3};

@@ -1,4 +1,4 @@
-//! Times a model's header, the whole fit, the finder, the chain or the navigator.
+//! Times a model's header, the whole fit, the finder, the chain, the navigator or the straw finder.
 
 mod events;
 mod find;
@@ -6,6 +6,7 @@ mod fit;
 mod header;
 mod propagate;
 mod reconstruct;
+mod straws;
 
 pub use gainsmith_kernels::navigate::{Agreement, Quantiles};
 pub use gainsmith_kernels::{Benchmark, Timing};
@@ -19,3 +20,4 @@ pub use self::propagate::{
     CardPropagation, PropagateOptions, PropagateSpeed, PropagationRate, propagate,
 };
 pub use self::reconstruct::{ChainOptions, ChainSpeed, ChainVariant, reconstruct};
+pub use self::straws::{EventRate, StrawCardSpeed, StrawOptions, StrawRates, StrawSpeed, straws};

@@ -11,7 +11,7 @@ use gainsmith_tracking::units::MASS_RANGE;
 use rayon::prelude::*;
 
 use super::physics::{CountedGain, Gain};
-use crate::chain::{Events, Recorder, tuning_file};
+use crate::chain::{Events, Extras, Recorder, tuning_file};
 use crate::progress::warn_of;
 use crate::{Apparatus, Device, Progress, Result, Silent, TableFormat, TrackReport, device};
 
@@ -94,8 +94,11 @@ pub fn fit_candidates(options: &CandidateOptions, progress: &dyn Progress) -> Re
             .into_iter()
             .flatten(),
     );
-    let mut recorder =
-        Recorder::new(out, (options.format, *states), folder.files().chain(&inputs))?;
+    let mut recorder = Recorder::new(
+        out,
+        (options.format, Extras { states: *states, sides: false }),
+        folder.files().chain(&inputs),
+    )?;
     let (candidates, warnings) = Candidates::read(path, folder)?;
     warn_of(progress, &warnings);
     let (geometry, mut conditions) = (&setup.geometry, setup.conditions(folder, card.as_ref()));

@@ -1,0 +1,108 @@
+//! The figures of a finder in a forward spectrometer, whose particles have next to no pT.
+
+use std::collections::{BTreeSet, HashMap};
+
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+
+use crate::{Bin, Truth, Verdict};
+
+const MOMENTUM_EDGES: [f64; 12] = [0.2, 0.5, 0.7, 1.0, 1.5, 2.0, 3.0, 5.0, 7.0, 10.0, 20.0, 100.0];
+const CROWD_EDGES: [f64; 13] = [1.0, 2.0, 3.0, 4.0, 5.0, 6.0, 7.0, 8.0, 9.0, 13.0, 17.0, 33.0, 1e3];
+
+/// The part of a [`Score`](crate::Score) that only a forward spectrometer has. A particle is to be found if it has
+/// a hit in every station.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct ForwardScore {
+    stations: usize,
+    by_momentum: Vec<Bin>,
+    by_crowd: Vec<Bin>,
+    /// Of the tracks that match: their hits that are their particle's, their particles' hits that they have,
+    /// and the sides of those that are right.
+    purity: Bin,
+    completeness: Bin,
+    sides: Bin,
+}
+
+impl ForwardScore {
+    pub(crate) fn new(stations: usize) -> Self {
+        Self {
+            stations,
+            by_momentum: Bin::between(&MOMENTUM_EDGES),
+            by_crowd: Bin::between(&CROWD_EDGES),
+            purity: Bin::EMPTY,
+            completeness: Bin::EMPTY,
+            sides: Bin::EMPTY,
+        }
+    }
+
+    /// The efficiency against the momentum, and against the number of the event's particles that left a hit.
+    pub fn efficiencies(&self) -> [&[Bin]; 2] {
+        [&self.by_momentum, &self.by_crowd]
+    }
+
+    /// Of the hits that a track shares with its particle, the share that it passes on the right side.
+    pub fn right_sides(&self) -> Option<f64> {
+        self.sides.share()
+    }
+
+    /// Returns the event's particles that are to be found.
+    pub(crate) fn add(
+        &mut self,
+        truth: &Truth,
+        tracks: &[SidedTrack],
+        verdicts: &[Verdict],
+    ) -> Bin {
+        for (track, verdict) in tracks.iter().zip(verdicts) {
+            if let Verdict::Found(particle) = *verdict {
+                self.add_hits(truth, track, particle as usize);
+            }
+        }
+        let (mut stations, mut found) = (HashMap::<u32, BTreeSet<u64>>::new(), Bin::EMPTY);
+        for link in truth.links() {
+            if let Some(particle) = link.particle {
+                stations.entry(particle).or_default().insert(link.layer[0]);
+            }
+        }
+        for (&particle, _) in stations.iter().filter(|(_, own)| own.len() == self.stations) {
+            let is_found = verdicts.contains(&Verdict::Found(particle));
+            let momentum = truth.particles()[particle as usize].momentum.norm();
+            found.add(is_found);
+            Bin::add_among(&mut self.by_momentum, momentum, is_found);
+            Bin::add_among(&mut self.by_crowd, stations.len() as f64, is_found);
+        }
+        found
+    }
+
+    pub(crate) fn absorb(&mut self, other: &Self) {
+        let Self { by_momentum, by_crowd, purity, completeness, sides, .. } = self;
+        let own = [purity, completeness, sides].into_iter().chain(by_momentum).chain(by_crowd);
+        let Self { by_momentum, by_crowd, purity, completeness, sides, .. } = other;
+        let more = [purity, completeness, sides].into_iter().chain(by_momentum).chain(by_crowd);
+        own.zip(more).for_each(|(own, more)| own.absorb(more));
+    }
+
+    pub(crate) fn figures(&self) -> [(&'static str, Value); 3] {
+        [
+            ("right_sides", self.sides),
+            ("hit_purity", self.purity),
+            ("hit_efficiency", self.completeness),
+        ]
+        .map(|(name, bin)| (name, json!(bin.share())))
+    }
+
+    fn add_hits(&mut self, truth: &Truth, track: &SidedTrack, particle: usize) {
+        self.completeness.all += truth.particles()[particle].hits;
+        for &(hit, side) in track {
+            let is_own = truth.particles_of(hit).into_iter().flatten().any(|at| at == particle);
+            self.purity.add(is_own);
+            self.completeness.counted += usize::from(is_own);
+            if let Some((side, true_side)) = side.zip(truth.side_of(hit)).filter(|_| is_own) {
+                self.sides.add(side == true_side);
+            }
+        }
+    }
+}
+
+/// The ids of a track's hits, each with whether its distance to the wire is positive, if that is known.
+pub type SidedTrack = Vec<(u64, Option<bool>)>;

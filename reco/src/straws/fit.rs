@@ -1,0 +1,52 @@
+//! Hands the tracks that were found to the Kalman fit.
+
+use gainsmith_events::Event;
+
+use super::tables::Tables;
+use super::{Batch, Found, square};
+use crate::{Track, Tracks};
+
+/// A seed's standard deviations, which the hits measure far better: across the track in mm; in its direction,
+/// with a part that grows with q/p; and in q/p, with such a part too.
+const WIDTHS: (f32, [f32; 2], [f32; 2]) = (50.0, [0.005, 0.01], [0.02, 0.2]);
+/// A track with a smaller slope than this has no perigee to speak of.
+const LEAST_SLOPE: f32 = 1e-4;
+
+impl Tables {
+    /// The tracks of the event at this position in a batch, of which `found` must be sorted. Each of their hits
+    /// gets the sign of its side in `event`, so that it is the distance to the wire that ACTS defines. It loses any
+    /// place along the wire, which the fit on a card does not have either.
+    pub fn tracks(
+        &self,
+        (batch, found): (&Batch, &Found),
+        position: usize,
+        event: &mut Event,
+    ) -> Tracks {
+        let (origins, mut tracks) = (batch.origins_of(position), Tracks::default());
+        let rows = &found.rows[found.rows.partition_point(|row| (row.event as usize) < position)..];
+        for row in rows.iter().take_while(|row| row.event as usize == position) {
+            tracks.rows.push(Track { first: tracks.hits.len() as u32, ..row.track });
+            for &hit in found.hits_of(row) {
+                let at = usize::from(hit >> 1);
+                let sign = self.planes[self.plane_of(batch.hits_of(position)[at].straw)].sign;
+                let own = &mut event.hits[usize::from(origins[at])];
+                let side = if hit & 1 == 1 { sign } else { -sign };
+                (own.local, own.variance[1]) = ([own.local[0].copysign(side.into()), 0.0], 0.0);
+                tracks.hits.push(origins[at].into());
+            }
+        }
+        tracks
+    }
+
+    /// The parameters at the perigee and their variances, from the finder's state at the target.
+    pub(super) fn seed(&self, [x, y, tx, ty, qop]: [f32; 5]) -> [[f32; 5]; 2] {
+        let ([cos, sin], slope) =
+            (self.settings.roll, (square(tx) + square(ty)).sqrt().max(LEAST_SLOPE));
+        let z0 = self.nodes[0].z - (x * tx + y * ty) / square(slope);
+        let phi = (sin * tx + cos * ty).atan2(cos * tx - sin * ty);
+        let (length, angle, momentum) = WIDTHS;
+        let [angle, momentum] = [angle, momentum].map(|[own, growing]| own + growing * qop.abs());
+        let sigmas = [length, length / slope, angle / slope, angle, momentum];
+        [[(y * tx - x * ty) / slope, z0, phi, slope.atan(), qop], sigmas.map(square)]
+    }
+}

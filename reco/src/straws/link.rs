@@ -1,0 +1,111 @@
+//! Links a segment behind the magnet to a line before it, or else to the target, which gives its momentum.
+
+use super::event::Hits;
+use super::filter::Filter;
+use super::lines::{Line, Segment};
+use super::square;
+use super::sweep::Candidate;
+
+/// The χ² up to which a line before the magnet meets a segment.
+const GATE: f32 = 16.0;
+/// A start's variances are so many times those of its lines, whose hits the filter will see again.
+const CAUTION: f32 = 4.0;
+/// The share of a correction to q/p that stays uncertain, since it is taken as linear.
+const NONLINEAR: f32 = 0.1;
+
+/// A segment that has been carried upstream with a first guess of its q/p.
+struct Shot {
+    filter: Filter,
+    /// The derivative of its state by q/p.
+    by_qop: [f32; 5],
+    node: usize,
+}
+
+/// The correction to that guess, and its variance.
+type Correction = [f32; 2];
+
+impl Hits<'_> {
+    /// The best track that a segment makes, and whether one of these lines before the magnet met it.
+    pub fn link<'a>(
+        &self,
+        segment: &Segment,
+        front: impl Iterator<Item = &'a Line>,
+    ) -> (Candidate, bool) {
+        let (tables, start) = (self.tables, self.start(segment));
+        let mut shot =
+            Shot { filter: start, by_qop: [0.0, 0.0, 0.0, 0.0, 1.0], node: tables.nodes.len() - 1 };
+        while tables.nodes[shot.node].plane != 0 {
+            shot.step(self);
+        }
+        let (mut linked, mut best) = (None, f32::MIN);
+        for line in front {
+            let (correction, chi2) = shot.meet(self, line);
+            if chi2 < GATE && line.score - 0.5 * chi2 > best {
+                (linked, best) = (Some(correction), line.score - 0.5 * chi2);
+            }
+        }
+
+        let follow = |[change, variance]: Correction| {
+            let mut filter = start;
+            filter.state[4] += change;
+            filter.covariance[4][4] = CAUTION * variance + square(NONLINEAR * change);
+            self.follow(filter)
+        };
+        // Tracks that overlap before the magnet hide each other's hits there, and may leave no line or a wrong one.
+        let is_whole = |own: &Candidate| 5 * own.count >= 4 * tables.settings.planes;
+        let candidate = match linked.map(follow) {
+            Some(own) if is_whole(&own) => own,
+            own => {
+                let other = follow(shot.aim(self));
+                own.filter(|own| own.score >= other.score).unwrap_or(other)
+            }
+        };
+        (candidate, linked.is_some())
+    }
+
+    /// At the last plane, as if its q/p were known.
+    fn start(&self, Segment { x, y }: &Segment) -> Filter {
+        let z = self.tables.nodes[self.tables.nodes.len() - 1].z;
+        let wander =
+            self.tables.settings.rear.slope_wander * square(x.qop * (1.0 + square(x.slope)));
+        let [of_x, of_y] =
+            [x, y].map(|line| [CAUTION * line.variance_at(z), CAUTION * line.variance[1] + wander]);
+        Filter::new(
+            [x.at(z), y.at(z), x.slope, y.slope, x.qop],
+            [of_x[0], of_y[0], of_x[1], of_y[1], 0.0],
+        )
+    }
+}
+
+impl Shot {
+    fn step(&mut self, hits: &Hits) {
+        self.by_qop = self.filter.step(hits.tables, self.node, self.node - 1).apply(self.by_qop);
+        self.node -= 1;
+    }
+
+    /// A line has a place and a slope, of which q/p takes up one. The other gives a χ².
+    fn meet(&self, hits: &Hits, line: &Line) -> (Correction, f32) {
+        let (Filter { state, covariance }, z) = (&self.filter, hits.tables.nodes[self.node].z);
+        let wander = hits.tables.settings.front.slope_wander * square(state[4]);
+        let xx = covariance[0][0] + line.variance_at(z);
+        let xt = covariance[0][2] + line.variance[1] * (z - line.z);
+        let tt = covariance[2][2] + line.variance[1] + wander;
+        let ([dx, dt], [rx, rt]) =
+            ([self.by_qop[0], self.by_qop[2]], [line.at(z) - state[0], line.slope - state[2]]);
+        let weight = dx * (tt * dx - xt * dt) + dt * (xx * dt - xt * dx);
+        let change = (rx * (tt * dx - xt * dt) + rt * (xx * dt - xt * dx)) / weight;
+        ([change, (xx * tt - xt * xt) / weight], square(dx * rt - dt * rx) / weight)
+    }
+
+    /// For a track that comes from the target.
+    fn aim(mut self, hits: &Hits) -> Correction {
+        while self.node > 0 {
+            self.step(hits);
+        }
+        let (Filter { state, covariance }, settings) = (&self.filter, &hits.tables.settings);
+        let variance = covariance[0][0]
+            + settings.target_variance[0]
+            + settings.target_variance[1] * square(state[2]);
+        [(settings.target[0] - state[0]) / self.by_qop[0], variance / square(self.by_qop[0])]
+    }
+}

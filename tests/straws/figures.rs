@@ -1,0 +1,75 @@
+//! What the finder in Rust and the fit make of simulated events.
+
+use gainsmith_events::{Event, Hit, Score, Verdict};
+use gainsmith_reco::HitFitter;
+use gainsmith_reco::straws::{Batch, find};
+use gainsmith_tracking::ExactGain;
+use rand::rngs::StdRng;
+use rand::{RngExt, SeedableRng};
+
+use crate::Apparatus;
+
+pub fn it_finds_the_tracks_with_their_sides_and_true_errors(name: &str) {
+    let apparatus @ Apparatus { geometry, spectrometer, field, tables } = &Apparatus::named(name);
+    let (events, batch) = apparatus.simulate(500, [1, 8]);
+    let mut found = find(tables, &batch);
+    found.sort();
+    let fitter = HitFitter::new(geometry, field, &tables.material, HitFitter::PION_MASS);
+    let (mut score, mut pulls) = (Score::of_spectrometer(spectrometer), Vec::new());
+    for (position, simulated) in events.iter().enumerate() {
+        let (mut event, truth) = (simulated.event().clone(), simulated.truth(geometry));
+        assert!(event.hits.iter().all(|hit| hit.local[0].is_sign_positive()));
+        let mut tracks = tables.tracks((&batch, &found), position, &mut event);
+        fitter.fit(&event, &tracks.hits, &mut tracks.rows, &ExactGain);
+        let sided =
+            |&at: &u32| (event.hits[at as usize].id, Some(event.hits[at as usize].local[0] > 0.0));
+        let hits = Vec::from_iter(
+            tracks.rows.iter().map(|own| tracks.hits_of(own).iter().map(sided).collect()),
+        );
+        for (track, verdict) in
+            tracks.rows.iter().zip(score.add_sided(&truth, &hits).expect("known hits"))
+        {
+            let Verdict::Found(particle) = verdict else { continue };
+            let particle = truth.particles()[particle as usize];
+            let error = f64::from(track.perigee[4]) - particle.charge / particle.momentum.norm();
+            pulls.push(if track.is_fitted() {
+                error / f64::from(track.sigmas()[4])
+            } else {
+                f64::INFINITY
+            });
+        }
+    }
+    let sides = score.forward().and_then(|own| own.right_sides());
+    assert!(
+        score.counts()[1] > 1000 && score.duplicate_rate() == Some(0.0),
+        "{:?}",
+        score.figures()
+    );
+    assert!(score.efficiency() > Some(0.96) && sides > Some(0.96), "{:?}", score.figures());
+    assert!(score.fake_rate() < Some(0.02), "{:?}", score.figures());
+
+    let share_within = |sigmas: f64| {
+        pulls.iter().filter(|pull| pull.abs() < sigmas).count() as f64 / pulls.len() as f64
+    };
+    let [core, most] = [1.0, 4.0].map(share_within);
+    assert!(
+        (0.63..0.73).contains(&core) && most > 0.985,
+        "{core} and {most} of the pulls are within 1 and 4"
+    );
+}
+
+pub fn noise_alone_makes_no_track() {
+    let (Apparatus { tables, .. }, mut rng) =
+        (Apparatus::named("bundled"), StdRng::seed_from_u64(1));
+    let mut batch = Batch::default();
+    for number in 0..50 {
+        let hit = |id| {
+            let module = rng.random_range(0..tables.straws.len() as u32);
+            Hit { id, module, local: [rng.random_range(0.0..5.0), 0.0], variance: [0.0225, 0.0] }
+        };
+        let event = Event::new(number, (0..600).map(hit).collect()).expect("ids of their own");
+        batch.push(&tables, &event).expect("sound hits");
+    }
+    let found = find(&tables, &batch);
+    assert!(found.counts.rear_lines > 0 && found.rows.is_empty(), "{:?}", found.counts);
+}
