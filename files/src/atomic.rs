@@ -11,6 +11,9 @@ use crate::error::unwritable;
 use crate::lock::is_held_elsewhere;
 use crate::{Result, sha256};
 
+/// How the name of every temporary file begins.
+const TEMPORARY: &str = ".gainsmith-";
+
 /// A complete, synced file under a temporary name beside its destination.
 /// Dropping it removes the temporary file.
 #[must_use = "nothing is written to the destination until `commit`"]
@@ -30,6 +33,10 @@ pub struct Draft {
 impl Draft {
     /// Creates the folder of `path` if need be.
     pub fn new(path: &Path) -> Result<Self> {
+        Self::begin(path, remove_litter_of)
+    }
+
+    fn begin(path: &Path, tidy: fn(&Path)) -> Result<Self> {
         let begin = || {
             // Through a symbolic link, to the file that the user means.
             let path = fs::canonicalize(path).unwrap_or_else(|_| path.to_owned());
@@ -39,7 +46,7 @@ impl Draft {
             let mut builder = tempfile::Builder::new();
             #[cfg(unix)] // Left to the umask like any new file; temporary files default to 0600.
             builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o666));
-            remove_litter_of(&path);
+            tidy(&path);
             let file =
                 builder.prefix(&temporary_prefix(&path)).tempfile_in(create_folder_of(&path)?)?;
             // The lock tells other processes that this is no litter.
@@ -92,6 +99,22 @@ pub fn write(path: impl AsRef<Path>, bytes: impl AsRef<[u8]>) -> Result<()> {
     Staged::new(path, bytes)?.commit()
 }
 
+/// Stages all these files before it replaces any. It does not search their folder for litter, which for each of
+/// many files would take quadratic time: call [`remove_litter_in`] once instead.
+pub fn write_among_many(files: &[(PathBuf, &[u8])]) -> Result<()> {
+    let stage = |(path, bytes): &(PathBuf, &[u8])| {
+        let mut draft = Draft::begin(path, |_| ())?;
+        draft.append(bytes)?;
+        draft.finish()
+    };
+    files.iter().map(stage).collect::<Result<Vec<_>>>()?.into_iter().try_for_each(Staged::commit)
+}
+
+/// Removes the temporary files that any killed writer has left in a folder.
+pub fn remove_litter_in(folder: &Path) {
+    remove_litter(folder, TEMPORARY);
+}
+
 /// Removes a file that has served, with what killed writers of it have left. A failure leaves
 /// litter and nothing worse, so it is not reported.
 pub fn remove(path: &Path) {
@@ -100,13 +123,16 @@ pub fn remove(path: &Path) {
 }
 
 fn temporary_prefix(path: &Path) -> String {
-    format!(".gainsmith-{}-", &sha256(path.file_name().unwrap_or_default().as_encoded_bytes())[..8])
+    format!("{TEMPORARY}{}-", &sha256(path.file_name().unwrap_or_default().as_encoded_bytes())[..8])
 }
 
 /// Removes the temporary files that killed writers of `path` have left beside it.
 fn remove_litter_of(path: &Path) {
-    let prefix = temporary_prefix(path);
-    for entry in fs::read_dir(folder_of(path)).into_iter().flatten().flatten() {
+    remove_litter(folder_of(path), &temporary_prefix(path));
+}
+
+fn remove_litter(folder: &Path, prefix: &str) {
+    for entry in fs::read_dir(folder).into_iter().flatten().flatten() {
         if entry.file_name().as_encoded_bytes().starts_with(prefix.as_bytes())
             && File::options()
                 .write(true)
@@ -155,6 +181,18 @@ mod tests {
         live.commit().unwrap();
         assert_eq!(fs::read_to_string(&path).unwrap(), "second");
         assert_eq!(fs::read_dir(&folder).unwrap().count(), 1);
+    }
+
+    #[test]
+    fn among_many_files_litter_stays_until_the_folder_is_cleared() {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("event");
+        let litter = folder.path().join(temporary_prefix(&path) + "killed");
+        fs::write(&litter, "half").unwrap();
+        write_among_many(&[(path.clone(), b"hits")]).unwrap();
+        assert!(litter.exists());
+        remove_litter_in(folder.path());
+        assert!(!litter.exists() && fs::read(path).unwrap() == b"hits");
     }
 
     #[test]

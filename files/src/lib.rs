@@ -29,7 +29,7 @@ mod source;
 mod table;
 pub mod tensors;
 
-pub use atomic::{Draft, Staged, remove, write};
+pub use atomic::{Draft, Staged, remove, remove_litter_in, write, write_among_many};
 pub use digest::{Sha256, sha256, sha256_of};
 pub use error::{Error, Result};
 pub use foreign::Foreign;

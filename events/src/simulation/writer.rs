@@ -3,7 +3,7 @@
 use std::fmt::Write;
 use std::path::Path;
 
-use gainsmith_files::{Outputs, Result};
+use gainsmith_files::{Result, write_among_many};
 
 use super::{Born, Cause, Simulated};
 use crate::files::file_name;
@@ -63,12 +63,14 @@ impl Simulated {
             let _ =
                 writeln!(particles, "{},{code},0,{}", self.barcode(Some(at)), singles(&numbers));
         }
-        let parts = ["particles", "hits", "measurement-simhit-map", "measurements"];
-        let outputs = Outputs::new(
-            parts.map(|part| folder.join(file_name(self.event.number, part))),
-            None::<&Path>,
-        )?;
-        outputs.write([&particles, &hits, &map, &measurements].map(|text| text.as_bytes()))
+        let parts = [
+            ("particles", &particles),
+            ("hits", &hits),
+            ("measurement-simhit-map", &map),
+            ("measurements", &measurements),
+        ];
+        let path = |part| folder.join(file_name(self.event.number, part));
+        write_among_many(&parts.map(|(part, text)| (path(part), text.as_bytes())))
     }
 
     fn barcode(&self, particle: Option<u32>) -> String {

@@ -4,7 +4,7 @@ use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use gainsmith_events::{Collisions, Folder, ForwardGun, Simulation};
-use gainsmith_files::{Invalid, Validate};
+use gainsmith_files::{Invalid, Validate, remove_litter_in};
 use rayon::prelude::*;
 
 use crate::progress::Steps;
@@ -63,6 +63,7 @@ pub fn simulate(
         None => gun.map(|_| "it is no forward spectrometer, so its events have a pile-up and no number of tracks or momentum"),
     };
     misfit.map_or(Ok(()), |cause| Err(Error::unsuitable(apparatus.detector.display(), cause)))?;
+    remove_litter_in(out);
     let simulation = Simulation::new(&setup.geometry, &setup.field, *collisions);
     let (steps, mut hits) = (Steps::begin(progress, numbers.end - numbers.start), 0);
     let write = |number| {
