@@ -26,6 +26,7 @@ advice! {
     STATE_PITCH = "state the size of its cells",
     MIRROR_MAP = "have the map mirrored",
     CHOOSE_STATE_DICT = "choose the state dict by its key",
+    CHOOSE_GRAPH_OUTPUT = "choose the output by its name",
     STATE_ACTIVATIONS = "state its activations",
     NAME_A_LABEL = "name the column of the labels",
     CHOOSE_OUTPUT = "choose another place to write to",

@@ -32,7 +32,6 @@ mod best;
 mod checkpoint;
 mod cross_check;
 mod graph;
-pub mod pytorch;
 mod settings;
 mod soap;
 mod stage;
@@ -40,6 +39,7 @@ mod trainer;
 mod training;
 
 pub use cross_check::cross_check;
+pub use gainsmith_import::pytorch;
 pub use settings::{Schedule, Settings};
 pub use training::{Progress, Trained, Training, train};
 

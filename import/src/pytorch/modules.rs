@@ -1,23 +1,47 @@
-//! The linear layers among the tensors of a state dict.
+//! The linear layers and the batch norms among the tensors of a state dict.
 
 use std::collections::BTreeMap;
 
 use gainsmith_files::arrays::Array;
-use gainsmith_quantize::{DMatrix, MAX_WIDTH};
+use gainsmith_quantize::DMatrix;
+
+use crate::network::{Step, linear};
 
 /// What training keeps beside a network, and no `forward` reads.
 const BOOKKEEPING: [&str; 5] = ["loss", "criterion", "metric", "n_averaged", "pos_weight"];
 
+/// PyTorch's default, which a state dict does not record.
+const EPSILON: f64 = 1e-5;
+
+/// Each kind in the file's order.
+#[derive(Default)]
+pub(super) struct Modules {
+    pub linear: Vec<Linear>,
+    pub norms: Vec<Norm>,
+    /// The tensors that were passed over.
+    pub unused: Vec<String>,
+}
+
+pub(super) struct Norm {
+    pub name: String,
+    pub width: usize,
+    pub step: Step,
+}
+
 pub(super) struct Linear {
     pub name: String,
     /// A column for each neuron, with its bias last.
-    pub matrix: DMatrix<f32>,
+    pub matrix: DMatrix<f64>,
 }
 
 impl Linear {
     /// Inputs, then outputs.
     pub fn shape(&self) -> [usize; 2] {
         [self.matrix.nrows() - 1, self.matrix.ncols()]
+    }
+
+    pub fn step(&self) -> Step {
+        Step::Linear(self.name.clone(), self.matrix.clone())
     }
 }
 
@@ -27,13 +51,14 @@ struct Module<'a> {
     parts: BTreeMap<&'a str, &'a Array>,
 }
 
-/// The layers in the file's order, and the names of what was passed over. Every tensor's name begins
-/// with `prefix`. The layers in `known` are sure to be no embeddings.
+/// Every tensor's name begins with `prefix`. The layers in `known` are sure to be no embeddings. `epsilons` are those
+/// of the batch norms that record one, by what the names of their tensors begin with.
 pub(super) fn all(
     tensors: &[&Array],
     prefix: &str,
     known: &[&str],
-) -> Result<(Vec<Linear>, Vec<String>), String> {
+    epsilons: &BTreeMap<String, f64>,
+) -> Result<Modules, String> {
     let mut modules = Vec::<Module>::new();
     for &array in tensors {
         let full = &array.name[prefix.len()..];
@@ -44,42 +69,46 @@ pub(super) fn all(
             None => modules.push(Module { name, parts: [(part, array)].into() }),
         }
     }
-    let (mut layers, mut passed_over) = (Vec::new(), Vec::new());
+    let mut found = Modules::default();
     for mut module in modules {
         let is_bookkeeping = |array: &Array| {
             let name = array.name[prefix.len()..].to_lowercase();
             array.shape.len() < 2 && BOOKKEEPING.iter().any(|word| name.contains(word))
         };
         if module.parts.values().all(|array| is_bookkeeping(array)) {
-            passed_over.extend(module.parts.values().map(|array| array.name.clone()));
+            found.unused.extend(module.parts.values().map(|array| array.name.clone()));
+        } else if module.parts.contains_key("running_mean") {
+            let epsilon = epsilons.get(&format!("{prefix}{}.", module.name));
+            found.norms.push(module.norm(epsilon.copied().unwrap_or(EPSILON))?);
         } else {
-            layers.push(module.linear(known.contains(&module.name))?);
+            found.linear.push(module.linear(known.contains(&module.name))?);
         }
     }
-    Ok((layers, passed_over))
+    Ok(found)
 }
 
 impl Module<'_> {
+    fn norm(&self, epsilon: f64) -> Result<Norm, String> {
+        let width = self.parts["running_mean"].values.len();
+        let (ones, zeros) = (vec![1.0; width], vec![0.0; width]);
+        let vectors = [("weight", &ones[..]), ("bias", &zeros), ("running_mean", &[]), ("running_var", &[])]
+            .map(|(part, otherwise)| self.parts.get(part).map_or(otherwise, |array| &array.values));
+        if vectors.iter().any(|vector| vector.len() != width) {
+            return Err(format!("layer `{}` is a batch norm whose vectors differ in length", self.name));
+        }
+        Ok(Norm { name: self.name.to_owned(), width, step: Step::batch_norm(vectors, epsilon) })
+    }
+
     fn linear(&mut self, is_known: bool) -> Result<Linear, String> {
         let name = self.name;
         let refuse = |part: &str, shape: &[usize], what: &str| {
             format!(
-                "layer `{name}` cannot be expressed: with `{part}` of shape {shape:?} it is {what}. Only Linear and ReLU layers can"
+                "layer `{name}` cannot be expressed: with `{part}` of shape {shape:?} it is {what}. Only linear layers, batch norms and activations can"
             )
         };
-        for (part, what) in [
-            (
-                "running_mean",
-                "a batch norm, which `torch.nn.utils.fuse_linear_bn_eval` can fold away",
-            ),
-            (
-                "weight_u",
-                "under a spectral norm, which `torch.nn.utils.remove_spectral_norm` can fold away",
-            ),
-        ] {
-            if let Some(array) = self.parts.get(part) {
-                return Err(refuse(part, &array.shape, what));
-            }
+        if let Some(array) = self.parts.get("weight_u") {
+            let what = "under a spectral norm, which `torch.nn.utils.remove_spectral_norm` can fold away";
+            return Err(refuse("weight_u", &array.shape, what));
         }
         let (weight, bias) = (self.normed().or_else(|| self.masked("weight")), self.masked("bias"));
         if let Some((part, array)) = self.parts.pop_first() {
@@ -99,23 +128,14 @@ impl Module<'_> {
             [] | [_] => return Err(refuse("weight", &shape, "a layer norm or a PReLU")),
             _ => return Err(refuse("weight", &shape, "a convolution")),
         };
-        if ![inputs, outputs].iter().all(|width| (1..=MAX_WIDTH).contains(width)) {
-            return Err(format!(
-                "layer `{name}` is {inputs} → {outputs}, and the limit is 1 to {MAX_WIDTH}"
-            ));
-        }
-        let (shape, biases) = bias.unwrap_or_else(|| (vec![outputs], vec![0.0; outputs]));
-        if shape != [outputs] {
+        if let Some((shape, _)) = bias.as_ref().filter(|(shape, _)| *shape != [outputs]) {
             return Err(format!(
                 "layer `{name}` has {outputs} outputs, but a bias of shape {shape:?}"
             ));
         }
-        let matrix = DMatrix::from_fn(inputs + 1, outputs, |input, neuron| {
-            (if input < inputs { weights[neuron * inputs + input] } else { biases[neuron] }) as f32
-        });
-        if matrix.iter().any(|value| !value.is_finite()) {
-            return Err(format!("layer `{name}` holds a number that is not finite"));
-        }
+        let weight = |input, neuron| weights[neuron * inputs + input];
+        let bias = |neuron| bias.as_ref().map_or(0.0, |(_, biases)| biases[neuron]);
+        let matrix = linear(name, [inputs, outputs], weight, bias)?;
         Ok(Linear { name: name.to_owned(), matrix })
     }
 

@@ -1,13 +1,17 @@
 //! Finds the tensors, NumPy arrays, numbers and modules among a pickle's objects.
 
+use std::collections::BTreeMap;
+
 use gainsmith_files::arrays::{Archive, Arrays};
 
 use super::NESTING;
 use super::pickle::{Id, Pickle, Value};
 use super::tensors::{NumPy, tensor};
+use crate::Activation;
+use crate::network::Step;
 
 /// The modules of `torch.nn` that change nothing once a network is trained.
-const IDLE: [&str; 3] = ["Dropout", "Identity", "Flatten"];
+const IDLE: [&str; 5] = ["Dropout", "Dropout1d", "AlphaDropout", "Identity", "Flatten"];
 const CONTAINERS: [&str; 3] = ["Module", "ModuleList", "ModuleDict"];
 const MAX_ARRAYS: usize = 10_000;
 const MAX_NAME_BYTES: usize = 1000;
@@ -20,15 +24,20 @@ const MAX_VISITS: usize = 4_000_000;
 pub(super) struct Contents {
     pub arrays: Arrays,
     /// Each pickled `Sequential` that is in no other, with its name.
-    pub sequences: Vec<(String, Vec<Step>)>,
+    pub sequences: Vec<(String, Vec<Member>)>,
+    /// The name and the class of each module outside those that is an activation, but no ReLU.
+    pub loose: Vec<(String, String)>,
+    /// That of each batch norm, by what the names of its tensors begin with.
+    pub epsilons: BTreeMap<String, f64>,
 }
 
 /// One member of a `Sequential`.
 #[derive(Clone, Debug, PartialEq)]
-pub(super) enum Step {
-    /// With what the names of its tensors begin with.
-    Linear(String),
-    Relu,
+pub(super) enum Member {
+    /// A linear layer or a batch norm, with what the names of its tensors begin with.
+    Module(String),
+    /// One without tensors.
+    Step(Step),
     /// Its `forward` is not in the file.
     Unknown,
 }
@@ -60,7 +69,7 @@ struct Walk<'a> {
 
 impl Walk<'_> {
     /// `steps` are those of the `Sequential` whose member this is.
-    fn visit(&mut self, name: &str, id: Id, steps: Option<&mut Vec<Step>>) -> Result<(), String> {
+    fn visit(&mut self, name: &str, id: Id, steps: Option<&mut Vec<Member>>) -> Result<(), String> {
         self.visits += 1 + self.pickle[id].items.len();
         if self.found.arrays.arrays.len() > MAX_ARRAYS || name.len() > MAX_NAME_BYTES {
             return Err(format!(
@@ -85,7 +94,7 @@ impl Walk<'_> {
         &mut self,
         name: &str,
         id: Id,
-        steps: Option<&mut Vec<Step>>,
+        steps: Option<&mut Vec<Member>>,
     ) -> Result<(), String> {
         let (pickle, named) = (self.pickle, |cause| format!("tensor `{name}`: {cause}"));
         if let Some(array) = NumPy::of(pickle, id) {
@@ -119,21 +128,26 @@ impl Walk<'_> {
         name: &str,
         class: Option<&str>,
         state: Id,
-        steps: Option<&mut Vec<Step>>,
+        steps: Option<&mut Vec<Member>>,
     ) -> Result<(), String> {
         let is_child = name.is_empty() || name.ends_with('.');
         let prefix = if is_child { name.to_owned() } else { format!("{name}{NESTING}") };
         let mut own = match class {
-            Some("Linear") => vec![Step::Linear(prefix.clone())],
-            Some("ReLU") => vec![Step::Relu],
             Some(class) if class == "Sequential" || IDLE.contains(&class) => Vec::new(),
             Some(class) if !CONTAINERS.contains(&class) => {
-                let name = name.trim_end_matches('.');
-                return Err(format!(
-                    "layer `{name}` is a {class}, and only Linear and ReLU layers can be expressed"
-                ));
+                let member = self.member(class, &prefix, state).map_err(|what| {
+                    format!(
+                        "layer `{}` is a {class}{what}, and only Linear, BatchNorm1d, Dropout, ReLU, LeakyReLU, Tanh, \
+                         Sigmoid, ELU, GELU, SiLU and Softmax layers can be expressed",
+                        name.trim_end_matches('.')
+                    )
+                })?;
+                if steps.is_none() && class != "ReLU" && matches!(member, Member::Step(_)) {
+                    self.found.loose.push((prefix.clone(), class.to_owned()));
+                }
+                vec![member]
             }
-            _ => vec![Step::Unknown],
+            _ => vec![Member::Unknown],
         };
         let is_sequence = class == Some("Sequential");
         for (key, value) in self.pickle.entries(state) {
@@ -169,6 +183,31 @@ impl Walk<'_> {
             None => {}
         }
         Ok(())
+    }
+
+    /// What a layer of `torch.nn` does, or else what is wrong with it beyond its class.
+    fn member(&mut self, class: &str, prefix: &str, state: Id) -> Result<Member, &'static str> {
+        let (pickle, settings) = (self.pickle, BTreeMap::from_iter(self.pickle.entries(state)));
+        let number = |key: &str| settings.get(key).and_then(|&id| pickle.number(id));
+        let is_approximate = settings.get("approximate").is_some_and(|&id| pickle[id].value == Value::Text("tanh"));
+        Ok(Member::Step(Step::Activate(match class {
+            "BatchNorm1d" if number("track_running_stats") == Some(0.0) => return Err(" without running statistics"),
+            "Linear" | "BatchNorm1d" => {
+                self.found.epsilons.extend(number("eps").map(|eps| (prefix.to_owned(), eps)));
+                return Ok(Member::Module(prefix.to_owned()));
+            }
+            "Softmax" if number("dim").is_some_and(|axis| axis.abs() != 1.0) => return Err(" that does not run along each row"),
+            "Softmax" => return Ok(Member::Step(Step::Softmax)),
+            "ReLU" => Activation::Relu,
+            "LeakyReLU" => Activation::LeakyRelu(number("negative_slope").ok_or(" without a slope")?),
+            "Tanh" => Activation::Tanh,
+            "Sigmoid" => Activation::Sigmoid,
+            "ELU" => Activation::Elu(number("alpha").ok_or(" without an alpha")?),
+            "GELU" if is_approximate => Activation::GeluTanh,
+            "GELU" => Activation::Gelu,
+            "SiLU" => Activation::Silu,
+            _ => return Err(""),
+        })))
     }
 
     fn visit_plain(&mut self, name: &str, id: Id) -> Result<(), String> {

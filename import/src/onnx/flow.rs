@@ -1,0 +1,125 @@
+//! A row on its way through a graph.
+
+use gainsmith_files::onnx::ValueInfo;
+
+use super::curves::{Curve, PROBES, recognise};
+use crate::network::Step;
+
+/// A spelled-out activation is looked for among so many of the latest places.
+const REMEMBERED: usize = 8;
+
+/// A place that steps have led to, by its position in the [`Paths`].
+pub(super) type Place = usize;
+
+/// Every step that the graph takes, with the place that it is taken from.
+#[derive(Default)]
+pub(super) struct Paths(Vec<Link>);
+
+enum Link {
+    /// With the names of the graph's inputs that stand side by side in it.
+    Input(Vec<String>),
+    Step(Place, Step),
+}
+
+#[derive(Clone)]
+pub(super) struct Flow {
+    /// Where it is, or else the operator that has taken it where no step leads.
+    pub place: Result<Place, String>,
+    /// What function each of its numbers is of its counterpart at earlier places, the latest first.
+    pub curves: Vec<(Place, Curve)>,
+    /// Of the tensor, with −1 for a length that is not known.
+    pub shape: Vec<i64>,
+    /// The numbers in a row, or −1. They lie along the last axis, unless there is only one.
+    pub width: i64,
+    /// The operator after which they no longer do, so that this can only be the graph's output.
+    pub reshaped_by: Option<String>,
+}
+
+impl Paths {
+    pub fn input(&mut self, input: &ValueInfo) -> Flow {
+        let shape = input.shape().filter(|shape| (1..=8).contains(&shape.len()));
+        self.begin(vec![input.name.clone()], shape.unwrap_or(vec![-1; 2]))
+    }
+
+    /// A row of these inputs of the graph.
+    pub fn begin(&mut self, names: Vec<String>, shape: Vec<i64>) -> Flow {
+        self.0.push(Link::Input(names));
+        Flow::at(self.0.len() - 1, shape)
+    }
+
+    /// The graph's inputs that it is, if nothing has been done to them.
+    pub fn untouched(&self, flow: &Flow) -> Option<&[String]> {
+        if let Link::Input(names) = &self.0[*flow.place.as_ref().ok()?] { Some(names) } else { None }
+    }
+
+    pub fn extend(&mut self, from: Place, steps: impl IntoIterator<Item = Step>) -> Place {
+        steps.into_iter().fold(from, |from, step| {
+            self.0.push(Link::Step(from, step));
+            self.0.len() - 1
+        })
+    }
+
+    /// The flow after a step that treats the numbers of a row differently.
+    pub fn then(&mut self, flow: &Flow, step: Step) -> Result<Flow, String> {
+        let place = self.extend(flow.place.clone()?, [step]);
+        Ok(Flow { place: Ok(place), curves: vec![(place, PROBES)], ..flow.clone() })
+    }
+
+    /// The flow after something that treats them all alike, and gives these curves. That is `step`, if it is one.
+    /// Otherwise it may complete an activation, and is refused if nothing ever does.
+    pub fn then_alike(
+        &mut self,
+        flow: &Flow,
+        mut curves: Vec<(Place, Curve)>,
+        step: Option<Step>,
+        refusal: String,
+    ) -> Flow {
+        let known = |(from, curve): &(Place, Curve)| Some((*from, recognise(curve)?));
+        let way = flow.place.clone().ok().zip(step.map(|step| vec![step]));
+        let place = match way.or_else(|| curves.iter().find_map(known)) {
+            Some((from, steps)) => Ok(self.extend(from, steps)),
+            None => flow.place.clone().and(Err(refusal)),
+        };
+        curves.splice(..0, place.iter().map(|&own| (own, PROBES)));
+        curves.truncate(REMEMBERED);
+        Flow { place, curves, ..flow.clone() }
+    }
+
+    /// The graph's inputs, and the steps from them to this flow.
+    pub fn steps(&self, flow: &Flow) -> Result<(Vec<String>, Vec<Step>), String> {
+        let (mut place, mut steps) = (flow.place.clone()?, Vec::new());
+        loop {
+            match &self.0[place] {
+                Link::Input(names) => return Ok((names.clone(), steps.into_iter().rev().collect())),
+                Link::Step(from, step) => {
+                    steps.push(step.clone());
+                    place = *from;
+                }
+            }
+        }
+    }
+}
+
+impl Flow {
+    pub fn at(place: Place, shape: Vec<i64>) -> Self {
+        let width = shape.last().copied().unwrap_or(1);
+        Self { place: Ok(place), curves: vec![(place, PROBES)], shape, width, reshaped_by: None }
+    }
+
+    /// Whether the last axis runs along a row.
+    pub fn ends_in_rows(&self) -> bool {
+        self.shape.last() == Some(&self.width)
+    }
+
+    /// Its curves after a function of each number.
+    pub fn mapped(&self, function: impl Fn(f64) -> f64) -> Vec<(Place, Curve)> {
+        self.curves.iter().map(|(place, curve)| (*place, curve.map(&function))).collect()
+    }
+
+    /// Its curve and another flow's, for each place that both come from.
+    pub fn shared<'a>(&'a self, other: &'a Self) -> impl Iterator<Item = (Place, [&'a Curve; 2])> {
+        self.curves.iter().filter_map(|(place, own)| {
+            Some((*place, [own, &other.curves.iter().find(|(from, _)| from == place)?.1]))
+        })
+    }
+}

@@ -1,0 +1,142 @@
+//! Reads an ONNX graph by following a row through it.
+//!
+//! The nodes are taken in their order. Each value is a constant, a row on its way from the input, or the cause why it
+//! is neither. So an operator is refused only if the output that is wanted depends on it.
+
+mod constants;
+mod curves;
+mod flow;
+mod operators;
+mod tensors;
+#[cfg(test)]
+mod tests;
+
+use std::collections::HashMap;
+use std::rc::Rc;
+
+use gainsmith_files::onnx::{Attribute, Graph, Model, Node};
+use gainsmith_files::{Error, Source, advice};
+
+use self::constants::Constant;
+use self::flow::{Flow, Paths};
+use self::tensors::Tensors;
+use crate::network::layer_names;
+use crate::{Network, Reading};
+
+/// The most nodes of a graph. A perceptron has a few for each layer.
+const MAX_NODES: usize = 1000;
+
+#[derive(Clone)]
+enum Value {
+    Constant(Rc<Constant>),
+    Flow(Flow),
+    /// The likeliest class, which an `ArgMax` chose.
+    Label,
+}
+
+/// A value, or why it is none.
+type Outcome = Result<Value, String>;
+
+pub(crate) fn read(source: Source, key: Option<&str>) -> gainsmith_files::Result<Reading> {
+    let path = source.path().to_owned();
+    let graph = Model::read(source)?.graph.unwrap_or_default();
+    let mut reader =
+        Reader { tensors: Tensors::beside(&path), values: HashMap::new(), paths: Paths::default(), classes: Vec::new() };
+    reader.read(&graph, key).map_err(|cause| Error::new(&path, cause))
+}
+
+struct Reader<'a> {
+    tensors: Tensors,
+    values: HashMap<&'a str, Outcome>,
+    paths: Paths,
+    /// As scikit-learn's graphs list them.
+    classes: Vec<f64>,
+}
+
+impl<'a> Reader<'a> {
+    fn read(&mut self, graph: &'a Graph, key: Option<&str>) -> Result<Reading, String> {
+        if [graph.node.len(), graph.input.len(), graph.output.len()].iter().any(|&count| count > MAX_NODES) {
+            return Err(format!("it has more than the limit of {MAX_NODES} nodes, inputs or outputs, so it is no small perceptron"));
+        }
+        for input in &graph.input {
+            self.values.insert(&input.name, Ok(Value::Flow(self.paths.input(input))));
+        }
+        for tensor in &graph.initializer {
+            self.values.insert(&tensor.name, self.tensors.read(tensor).map(Value::from));
+        }
+        for node in &graph.node {
+            let mut outcome = Some(self.run(node));
+            for name in &node.output {
+                let further = || Err(format!("{} has a further output that is used", title(node)));
+                self.values.insert(name, outcome.take().unwrap_or_else(further));
+            }
+        }
+
+        let (name, flow) = self.output(graph, key)?;
+        let (inputs, steps) = self.paths.steps(&flow)?;
+        let network = Network::fold(&steps)?;
+        let classes = Vec::from_iter(self.classes.iter().map(|&class| class as i32));
+        let are_usable = classes.len() == network.outputs().max(2)
+            && classes.is_sorted_by(|a, b| a < b)
+            && classes.iter().map(|&class| f64::from(class)).eq(self.classes.iter().copied());
+        Ok(Reading {
+            notes: Vec::from_iter((graph.output.len() > 1).then(|| format!("taking its output `{name}`"))),
+            layers: layer_names(&steps),
+            normalised_by: Default::default(),
+            unused: Vec::new(),
+            assumptions: Vec::new(),
+            assumes_relu: false,
+            inputs: if inputs.len() == network.inputs() { inputs } else { Vec::new() },
+            classes: if are_usable { classes } else { Vec::new() },
+            network,
+        })
+    }
+
+    /// The only output that is no label, or the one that `key` names.
+    fn output(&self, graph: &'a Graph, key: Option<&str>) -> Result<(&'a str, Flow), String> {
+        let all = Vec::from_iter(graph.output.iter().map(|output| &output.name[..]));
+        let is_wanted = |name: &&str| match key {
+            Some(key) => *name == key,
+            None => all.len() == 1 || !matches!(self.value(name), Ok(Value::Label)),
+        };
+        match (&Vec::from_iter(all.iter().copied().filter(is_wanted))[..], key) {
+            (&[name], _) => match self.value(name)? {
+                Value::Flow(flow) => Ok((name, flow)),
+                Value::Constant(_) => Err(format!("its output `{name}` does not depend on its input")),
+                Value::Label => Err(format!("its output `{name}` is the class that an `ArgMax` chose: export the scores")),
+            },
+            (_, Some(key)) => Err(format!("has no output `{key}`, but {all:?}")),
+            ([], _) => Err("has no output of scores".into()),
+            (several, _) => Err(format!("has several outputs, {several:?}: {}", advice::CHOOSE_GRAPH_OUTPUT)),
+        }
+    }
+
+    fn value(&self, name: &str) -> Outcome {
+        let missing = || Err(format!("this ONNX model is damaged: nothing gives `{name}` before it is used"));
+        self.values.get(name).cloned().unwrap_or_else(missing)
+    }
+}
+
+impl From<Constant> for Value {
+    fn from(constant: Constant) -> Self {
+        Self::Constant(Rc::new(constant))
+    }
+}
+
+/// What a message calls a node.
+fn title(node: &Node) -> String {
+    let name = Some(&node.name).filter(|name| !name.is_empty()).or(node.output.first());
+    format!("operator `{}` at node `{}`", node.op_type, name.map_or("", |name| name))
+}
+
+fn attribute<'a>(node: &'a Node, name: &str) -> Option<&'a Attribute> {
+    node.attribute.iter().find(|attribute| attribute.name == name)
+}
+
+fn integer(node: &Node, name: &str, otherwise: i64) -> i64 {
+    attribute(node, name).map_or(otherwise, |attribute| attribute.i)
+}
+
+fn float(node: &Node, name: &str, otherwise: f64) -> f64 {
+    attribute(node, name).map_or(otherwise, |attribute| attribute.f.into())
+}
