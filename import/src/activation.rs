@@ -100,7 +100,8 @@ mod tests {
 
     #[test]
     fn each_has_the_value_that_pytorch_gives() {
-        let expected = [0.0, -0.015, -0.905_148, 0.182_426, -0.776_870, -0.100_211, -0.100_428, -0.273_638];
+        let expected =
+            [0.0, -0.015, -0.905_148, 0.182_426, -0.776_870, -0.100_211, -0.100_428, -0.273_638];
         for (activation, right) in Activation::USUAL.into_iter().zip(expected) {
             assert!((activation.of(-1.5) - right).abs() < 1e-6, "{activation}");
         }
@@ -112,6 +113,9 @@ mod tests {
             assert_eq!(Activation::named(&own.to_string()), Some(own));
         }
         let read = ["LeakyReLU", " Swish", "tanh:2", "elu:nan", "mish"].map(Activation::named);
-        assert_eq!(read, [Some(Activation::LeakyRelu(0.01)), Some(Activation::Silu), None, None, None]);
+        assert_eq!(
+            read,
+            [Some(Activation::LeakyRelu(0.01)), Some(Activation::Silu), None, None, None]
+        );
     }
 }

@@ -97,23 +97,32 @@ impl Network {
                     open *= matrix;
                 }
                 Step::Scale(pairs) if pairs.len() == width || pairs.len() == 1 => {
-                    for (mut neuron, [factor, term]) in open.column_iter_mut().zip(pairs.iter().cycle()) {
+                    for (mut neuron, [factor, term]) in
+                        open.column_iter_mut().zip(pairs.iter().cycle())
+                    {
                         neuron *= *factor;
                         neuron[bias] += term;
                     }
                 }
                 Step::Scale(pairs) => {
-                    return Err(format!("it scales or normalises {} numbers where it has {width}", pairs.len()));
+                    return Err(format!(
+                        "it scales or normalises {} numbers where it has {width}",
+                        pairs.len()
+                    ));
                 }
                 Step::Activate(_) if layers.len() + 1 == MAX_LAYERS => {
-                    return Err(layer_count(1 + steps.iter().filter(|step| matches!(step, Step::Activate(_))).count()));
+                    return Err(layer_count(
+                        1 + steps.iter().filter(|step| matches!(step, Step::Activate(_))).count(),
+                    ));
                 }
                 Step::Activate(activation) => {
                     layers.push(std::mem::replace(&mut open, identity(width)));
                     activations.push(*activation);
                 }
                 Step::Softmax => {
-                    return Err("it has a softmax that is not its last step, or is over one number".into());
+                    return Err(
+                        "it has a softmax that is not its last step, or is over one number".into(),
+                    );
                 }
             }
         }
@@ -187,7 +196,8 @@ impl Network {
     /// The outputs for whole rows, row after row. A classifier's are probabilities.
     pub fn infer(&self, rows: &[f64]) -> Vec<f64> {
         let block = |rows: &[f64]| {
-            let mut values = DMatrix::from_row_slice(rows.len() / self.inputs(), self.inputs(), rows);
+            let mut values =
+                DMatrix::from_row_slice(rows.len() / self.inputs(), self.inputs(), rows);
             for (index, layer) in self.layers.iter().enumerate() {
                 let bias = values.ncols();
                 values = values.insert_column(bias, 1.0) * layer;
@@ -228,7 +238,9 @@ pub(crate) fn linear(
     bias: impl Fn(usize) -> f64,
 ) -> Result<DMatrix<f64>, String> {
     if ![inputs, outputs].iter().all(|width| (1..=MAX_WIDTH).contains(width)) {
-        return Err(format!("layer `{name}` is {inputs} → {outputs}, and the limit is 1 to {MAX_WIDTH}"));
+        return Err(format!(
+            "layer `{name}` is {inputs} → {outputs}, and the limit is 1 to {MAX_WIDTH}"
+        ));
     }
     let entry = |input, neuron| if input < inputs { weight(input, neuron) } else { bias(neuron) };
     let matrix = DMatrix::from_fn(inputs + 1, outputs, entry);
@@ -239,7 +251,8 @@ pub(crate) fn linear(
 }
 
 pub(crate) fn layer_names(steps: &[Step]) -> Vec<String> {
-    let name = |step: &Step| if let Step::Linear(name, _) = step { Some(name.clone()) } else { None };
+    let name =
+        |step: &Step| if let Step::Linear(name, _) = step { Some(name.clone()) } else { None };
     steps.iter().filter_map(name).collect()
 }
 
@@ -267,7 +280,14 @@ mod tests {
     #[test]
     fn scalings_on_either_side_of_an_activation_fold_into_the_layers() {
         let norm = Step::batch_norm([&[4.0], &[1.0], &[3.0], &[3.0]], 1.0);
-        let steps = [Step::Scale(vec![[0.5, -1.0]]), layer(&[&[2.0, 1.0]]), norm.clone(), RELU, norm, layer(&[&[1.0, 0.0]])];
+        let steps = [
+            Step::Scale(vec![[0.5, -1.0]]),
+            layer(&[&[2.0, 1.0]]),
+            norm.clone(),
+            RELU,
+            norm,
+            layer(&[&[1.0, 0.0]]),
+        ];
         let network = Network::fold(&steps).unwrap();
         // x → x − 1 → 2x − 7 → relu → 2·that − 5.
         assert_eq!((network.widths(), network.infer(&[1.0, 5.0])), (vec![1], vec![-5.0, 1.0]));
@@ -275,7 +295,8 @@ mod tests {
 
     #[test]
     fn a_softmax_over_two_is_the_sigmoid_of_their_difference() {
-        let steps = [layer(&[&[1.0, 0.0]]), RELU, layer(&[&[1.0, 0.0], &[3.0, -1.0]]), Step::Softmax];
+        let steps =
+            [layer(&[&[1.0, 0.0]]), RELU, layer(&[&[1.0, 0.0], &[3.0, -1.0]]), Step::Softmax];
         let network = Network::fold(&steps).unwrap();
         assert_eq!(network.describe(), "1 → 1 relu → 1 sigmoid");
         assert_eq!(network.infer(&[2.0]), [Activation::Sigmoid.of(3.0)]);
@@ -284,7 +305,9 @@ mod tests {
     #[test]
     fn a_sigmoid_that_is_scaled_afterwards_is_a_regression() {
         let sigmoid = Step::Activate(Activation::Sigmoid);
-        let network = Network::fold(&[layer(&[&[1.0, 0.0]]), sigmoid, Step::Scale(vec![[8.0, 1.0]])]).unwrap();
+        let network =
+            Network::fold(&[layer(&[&[1.0, 0.0]]), sigmoid, Step::Scale(vec![[8.0, 1.0]])])
+                .unwrap();
         assert_eq!((network.head(), network.infer(&[0.0])), (None, vec![5.0]));
         assert_eq!(network.as_relu([&[0.0]; 2]), None);
     }

@@ -11,8 +11,9 @@ use gainsmith_report::Evaluation;
 use gainsmith_surrogate::Kind;
 use serde_json::json;
 
+use crate::config::Subject;
 use crate::training::{MODEL_FILE, TrainedModel, TrainingData};
-use crate::{Config, Progress, Result, device};
+use crate::{Progress, Result, device};
 
 pub(crate) const METRICS_FILE: &str = "metrics.json";
 pub(crate) const REPORT_FILE: &str = "report.html";
@@ -82,22 +83,33 @@ impl Destination {
         }
     }
 
-    /// Trains, verifies and writes. No output may be one of `inputs`.
-    pub(crate) fn deliver(
-        &self,
-        data: &dyn TrainingData,
-        config: &Config,
-        target: gainsmith_device::Result<Target>,
-        inputs: Vec<PathBuf>,
-        progress: &dyn Progress,
-    ) -> Result<Delivery> {
-        let name = self.name.clone().unwrap_or_else(|| config.subject().default_name());
+    /// Locks the folder for a model of this subject. No output may be one of `inputs`.
+    pub(crate) fn reserve(&self, subject: Subject, inputs: Vec<PathBuf>) -> Result<Reservation> {
+        let name = self.name.clone().unwrap_or_else(|| subject.default_name());
         let paths = [MODEL_FILE, &format!("{name}.cuh"), METRICS_FILE, REPORT_FILE]
             .map(|file| self.folder.join(file));
         let (_lock, outputs) = (FolderLock::new(&self.folder)?, Outputs::new(paths, inputs)?);
+        Ok(Reservation { name, outputs, _lock })
+    }
+}
 
-        let TrainedModel { model, mut evaluation, checkpoint } =
-            TrainedModel::reported(data, config, &config.limits(), &self.folder, progress)?;
+/// A destination whose files are known to be free.
+pub(crate) struct Reservation {
+    name: Name,
+    outputs: Outputs,
+    _lock: FolderLock,
+}
+
+impl Reservation {
+    /// Verifies the header of a model that was made from these data, and writes.
+    pub fn deliver(
+        self,
+        TrainedModel { model, mut evaluation, checkpoint }: TrainedModel,
+        data: &dyn TrainingData,
+        target: gainsmith_device::Result<Target>,
+        progress: &dyn Progress,
+    ) -> Result<Delivery> {
+        let Self { name, outputs, .. } = self;
         let header = Header::new(&*model, Some(&name));
         progress.note("verifying the header");
         let verify = |target| {

@@ -105,7 +105,12 @@ impl<M: Described> From<Report<M>> for Evaluation {
                 not_checked,
             },
             error: metrics.error(),
-            headline: metrics.headline().into_iter().chain(skipped).collect(),
+            headline: metrics
+                .headline()
+                .into_iter()
+                .chain(report.origin())
+                .chain(skipped)
+                .collect(),
             warnings: report.warnings.clone(),
             left_out: metrics.left_out(),
             card: metrics.card(),

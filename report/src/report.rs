@@ -3,13 +3,13 @@
 use std::fmt::{Debug, Display};
 
 use gainsmith_quantize::LossPoint;
-use gainsmith_surrogate::Kind;
+use gainsmith_surrogate::{Conversion, Fidelity, Kind};
 use minijinja::value::Serde;
 use serde::Serialize;
 use serde_json::Value;
 
 use crate::evaluation::Described;
-use crate::{Metrics, Verdict};
+use crate::{Metrics, Verdict, percent};
 
 /// Everything that is reported. Its serialised form is `metrics.json`, where NaN is `null`.
 #[derive(Clone, Debug, Serialize)]
@@ -37,6 +37,9 @@ pub struct Report<M: Figures = Metrics> {
     pub verification: Value,
     /// The namespace of the header, whose file has that name too.
     pub header: String,
+    /// How closely an imported model followed the user's network when it was made.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub fidelity: Option<Fidelity>,
     /// What the figures do not show.
     pub warnings: Vec<String>,
 }
@@ -72,6 +75,7 @@ impl<M: Figures> Report<M> {
             history: card.history.clone(),
             verification: Value::Null,
             header: model.template().default_name.to_owned(),
+            fidelity: card.fidelity.clone(),
             warnings: [card.warnings.clone(), metrics.warnings()].concat(),
             metrics,
         }
@@ -85,7 +89,26 @@ impl<M: Figures> Report<M> {
         let meanings = Vec::from_iter(
             self.verdict.checks.iter().map(|check| M::meaning(&check.name.to_string())),
         );
-        minijinja::context! { report => Serde(self), meanings }
+        minijinja::context! { report => Serde(self), meanings, origin => self.origin() }
+    }
+
+    /// For an imported model: what it was made from and how, and its error against that.
+    pub(crate) fn origin(&self) -> Option<String> {
+        let Fidelity { network, conversion, rows, rms, largest, .. } = self.fidelity.as_ref()?;
+        let conversion = match conversion {
+            Conversion::Distilled => "distilled into ReLU layers",
+            Conversion::Trained => {
+                "converted exactly, then rounded with quantisation-aware training"
+            }
+            _ => "converted exactly, then rounded",
+        };
+        let errors = match self.encoding {
+            "classifier" => format!("{rms:.4} in the score, at worst {largest:.4}"),
+            _ => format!("{} of the range, at worst {}", percent(*rms), percent(*largest)),
+        };
+        Some(format!(
+            "your network, {network}, was {conversion}. Against it, {rows} test rows had an rms error of {errors}"
+        ))
     }
 
     /// The text of `metrics.json`.

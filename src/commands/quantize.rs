@@ -10,26 +10,37 @@ use crate::terminal::Terminal;
 
 #[derive(Args)]
 #[command(after_help = "Examples:
-  gainsmith quantize net.pt --data table.csv --inputs a,b,c --targets y --name response
-  gainsmith quantize checkpoint.pth --key ema --data inputs.npy --qat-steps 20000
+  gainsmith quantize net.onnx --data table.parquet --inputs a,b,c --targets y --name response
+  gainsmith quantize tagger.onnx --data rows.csv --inputs a,b,c --label is_true --efficiency 0.99
+  gainsmith quantize checkpoint.pth --key ema --activations tanh --data inputs.npy
 
-Without --targets the float network's own outputs are the targets. Without --inputs the table
-must hold the inputs alone, or the inputs and then the targets.")]
+A final sigmoid or softmax makes a classifier. Without --targets or --label the network's own
+outputs stand for them. Without --inputs the table must hold the inputs alone, or the inputs and
+then the targets.")]
 pub struct Quantize {
-    /// A .pt, .pth or safetensors file of linear layers, with a ReLU after each but the last
+    /// A perceptron as ONNX, as a file of `torch.save`, or as safetensors
     network: PathBuf,
-    /// The state dict to take, if the file holds several
+    /// The state dict or the graph's output to take, if the file holds several
     #[arg(long)]
     key: Option<String>,
+    /// What follows the layers of a state dict, such as tanh or bn+relu,relu,sigmoid [default: relu]
+    #[arg(long, value_name = "LIST")]
+    activations: Option<quantize::Activations>,
     #[command(flatten)]
     data: DataFlag,
     #[command(flatten)]
     destination: DestinationFlags,
     #[command(flatten)]
     config: ConfigFlag,
-    /// Steps of quantisation-aware training
-    #[arg(long, value_name = "N", default_value_t = 0)]
-    qat_steps: u64,
+    /// Distil the network into ReLU layers of these widths [default: only if it must be]
+    #[arg(long, value_name = "N,N,N", value_delimiter = ',')]
+    widths: Option<Vec<usize>>,
+    /// The steps in float of a distillation
+    #[arg(long, value_name = "N")]
+    float_steps: Option<u64>,
+    /// Steps of quantisation-aware training [default: only if rounding costs too much]
+    #[arg(long, value_name = "N")]
+    qat_steps: Option<u64>,
     /// Its peak learning rate
     #[arg(long, value_name = "X", default_value_t = 1e-3)]
     qat_learning_rate: f64,
@@ -44,6 +55,8 @@ impl Quantize {
         self.destination.apply(&mut options.destination);
         (options.config, options.key) = (self.config.read()?, self.key);
         (options.qat_steps, options.qat_learning_rate) = (self.qat_steps, self.qat_learning_rate);
+        (options.activations, options.widths) = (self.activations, self.widths);
+        options.float_steps = self.float_steps;
         self.table.apply(&mut options.config);
 
         let delivery = quantize::quantize(&options, &Terminal)?;
@@ -53,7 +66,8 @@ impl Quantize {
             &options.destination,
         )?;
         if !delivery.evaluation.passed() {
-            let advice = if self.qat_steps == 0 { ": `--qat-steps 20000` may help" } else { "" };
+            let advice =
+                if self.qat_steps == Some(0) { ": `--qat-steps 20000` may help" } else { "" };
             Terminal.warn(&format!(
                 "`gate` would fail {}{advice}",
                 delivery.evaluation.failed_checks().join(", ")

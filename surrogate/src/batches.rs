@@ -10,7 +10,7 @@ pub(crate) fn batch_rng(seed: u64, index: u64) -> ChaCha8Rng {
     rng
 }
 
-/// A batch of rows drawn evenly from `all`, whose rows have so many codes and outputs.
+/// A batch of rows drawn evenly from `all`, whose rows have so many codes and outputs, and any number of weights.
 pub(crate) fn draw_rows(
     all: &Batch,
     [codes, outputs]: [usize; 2],
@@ -23,7 +23,7 @@ pub(crate) fn draw_rows(
     Batch {
         codes: gather(&all.codes, codes, &drawn),
         targets: gather(&all.targets, outputs, &drawn),
-        weights: gather(&all.weights, outputs, &drawn),
+        weights: gather(&all.weights, all.weights.len() / count, &drawn),
     }
 }
 

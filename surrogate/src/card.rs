@@ -26,9 +26,43 @@ pub struct Card {
     /// What was assumed in making it and could not be checked.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub warnings: Vec<String>,
+    /// How closely it follows the network that it was imported from.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub fidelity: Option<Fidelity>,
     /// The rows that it trained or was validated on. Generated tracks are known by `data` alone.
     #[serde(skip)]
     pub taught: Option<Taught>,
+}
+
+/// An imported model beside the user's own network, on the test rows of its making. Errors are those of a
+/// classifier's probabilities, or shares of a regression's ranges, and those of the worst output.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Fidelity {
+    /// That network, in words.
+    pub network: String,
+    /// How it became one of integers.
+    pub conversion: Conversion,
+    /// The number of those rows.
+    pub rows: usize,
+    /// The rms error.
+    pub rms: f64,
+    /// The largest error.
+    pub largest: f64,
+}
+
+/// How a float network becomes one of integers.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Conversion {
+    /// Its own weights are calibrated and rounded.
+    #[default]
+    Rounded,
+    /// They are then trained on with the integer arithmetic.
+    Trained,
+    /// A new network of ReLUs learns its function.
+    Distilled,
 }
 
 /// The values of one target, on the scale on which its network works.

@@ -29,6 +29,7 @@ mod card;
 pub mod classifier;
 mod column;
 mod elementary;
+mod end_to_end;
 mod gain;
 pub mod kind;
 mod ramp;
@@ -37,7 +38,7 @@ pub mod table;
 mod taught;
 
 pub use any::AnyModel;
-pub use card::{Card, Spread};
+pub use card::{Card, Conversion, Fidelity, Spread};
 pub use gain::{
     Encoded, Encoding, EncodingKind, Loss, Model, ModelFile, OUTPUTS, Problem, Sample, Settings,
     Status, Surrogate,

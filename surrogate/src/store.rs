@@ -60,7 +60,10 @@ pub(crate) fn write(
     card: &Card,
 ) -> Result<Vec<u8>> {
     // A model that has nothing of version 2 keeps the bytes that version 1 gave it.
-    let is_plain = card.taught.is_none() && card.spreads.is_empty() && card.warnings.is_empty();
+    let is_plain = card.taught.is_none()
+        && card.fidelity.is_none()
+        && card.spreads.is_empty()
+        && card.warnings.is_empty();
     let version = if is_plain && is_of_version_1 { 1 } else { format.version };
     let mut file = TensorWriter::new(Format { version, ..format }, FILE_NAME);
     card.taught.iter().try_for_each(|taught| taught.write(&mut file))?;

@@ -48,15 +48,25 @@ pub(super) fn axes(node: &Node, input: Option<&Constant>) -> Vec<i64> {
 }
 
 /// The shape after a `Squeeze` or an `Unsqueeze`.
-pub(super) fn squeezed<T: Copy + PartialEq>(operator: &str, shape: &[T], axes: &[i64], one: T) -> Option<Vec<T>> {
+pub(super) fn squeezed<T: Copy + PartialEq>(
+    operator: &str,
+    shape: &[T],
+    axes: &[i64],
+    one: T,
+) -> Option<Vec<T>> {
     let rank = shape.len() + if operator == "Unsqueeze" { axes.len() } else { 0 };
-    let is_named = |axis: usize| axes.contains(&(axis as i64)) || axes.contains(&(axis as i64 - rank as i64));
+    let is_named =
+        |axis: usize| axes.contains(&(axis as i64)) || axes.contains(&(axis as i64 - rank as i64));
     let mut lengths = shape.iter().copied();
     match operator {
         _ if rank > 8 || axes.len() > 8 => None,
-        "Unsqueeze" => (0..rank).map(|axis| if is_named(axis) { Some(one) } else { lengths.next() }).collect(),
+        "Unsqueeze" => {
+            (0..rank).map(|axis| if is_named(axis) { Some(one) } else { lengths.next() }).collect()
+        }
         _ => {
-            let stays = |&(axis, length): &(usize, T)| length != one || !(axes.is_empty() || is_named(axis));
+            let stays = |&(axis, length): &(usize, T)| {
+                length != one || !(axes.is_empty() || is_named(axis))
+            };
             Some(lengths.enumerate().filter(stays).map(|(_, length)| length).collect())
         }
     }
@@ -65,13 +75,19 @@ pub(super) fn squeezed<T: Copy + PartialEq>(operator: &str, shape: &[T], axes: &
 /// The output of a node whose inputs are all constant, if it is one of the few that are known.
 pub(super) fn fold(node: &Node, inputs: &[&Constant]) -> Option<Constant> {
     let (first @ Constant { shape, values }, operator) = (*inputs.first()?, &node.op_type[..]);
-    let map = |f: fn(f64) -> f64| Constant { shape: shape.clone(), values: values.iter().map(|&x| f(x)).collect() };
-    let place = |index: i64| (if index < 0 { index + values.len() as i64 } else { index }).max(0) as usize;
+    let map = |f: fn(f64) -> f64| Constant {
+        shape: shape.clone(),
+        values: values.iter().map(|&x| f(x)).collect(),
+    };
+    let place =
+        |index: i64| (if index < 0 { index + values.len() as i64 } else { index }).max(0) as usize;
     Some(match (operator, &inputs[1..], &shape[..]) {
         ("Sqrt", [], _) => map(f64::sqrt),
         ("Reciprocal", [], _) => map(f64::recip),
         ("Neg", [], _) => map(|x| -x),
-        ("Transpose", [], &[rows, columns]) if attribute(node, "perm").is_none_or(|perm| perm.ints == [1, 0]) => {
+        ("Transpose", [], &[rows, columns])
+            if attribute(node, "perm").is_none_or(|perm| perm.ints == [1, 0]) =>
+        {
             let turned = (0..values.len()).map(|at| values[at % rows * columns + at / rows]);
             Constant { shape: vec![columns, rows], values: turned.collect() }
         }
@@ -90,20 +106,31 @@ pub(super) fn fold(node: &Node, inputs: &[&Constant]) -> Option<Constant> {
             Constant::vector(inputs.iter().flat_map(|input| input.values.iter().copied()))
         }
         ("Gather", [indices], [_]) if integer(node, "axis", 0) == 0 => {
-            let taken = indices.integers().into_iter().map(|index| values.get(place(index)).copied());
+            let taken =
+                indices.integers().into_iter().map(|index| values.get(place(index)).copied());
             Constant { shape: indices.shape.clone(), values: taken.collect::<Option<_>>()? }
         }
         ("Slice", [start, end] | [start, end, _], [_]) => {
-            let [start, end] = [start, end].map(|own| Some(place(*own.integers().first()?).min(values.len())));
+            let [start, end] =
+                [start, end].map(|own| Some(place(*own.integers().first()?).min(values.len())));
             Constant::vector(values.get(start?..end?)?.iter().copied())
         }
         (_, [second], _) => {
             let function = if operator == "Max" { f64::max } else { binary(operator)? };
-            let larger = [first, second].into_iter().max_by_key(|own| (own.values.len(), own.shape.len()))?;
-            let fits = |own: &Constant| own.shape == larger.shape || own.along_row().is_some_and(|row| row.len() == 1 || Some(&row.len()) == larger.shape.last());
-            let pairs = values.iter().cycle().zip(second.values.iter().cycle()).take(larger.values.len());
+            let larger = [first, second]
+                .into_iter()
+                .max_by_key(|own| (own.values.len(), own.shape.len()))?;
+            let fits = |own: &Constant| {
+                own.shape == larger.shape
+                    || own.along_row().is_some_and(|row| {
+                        row.len() == 1 || Some(&row.len()) == larger.shape.last()
+                    })
+            };
+            let pairs =
+                values.iter().cycle().zip(second.values.iter().cycle()).take(larger.values.len());
             let values = pairs.map(|(&a, &b)| function(a, b)).collect();
-            (fits(first) && fits(second)).then(|| Constant { shape: larger.shape.clone(), values })?
+            (fits(first) && fits(second))
+                .then(|| Constant { shape: larger.shape.clone(), values })?
         }
         _ => return None,
     })

@@ -13,7 +13,8 @@ const TOLERANCE: f64 = 1e-5;
 
 pub(super) fn is_close(curve: &Curve, function: impl Fn(f64) -> f64) -> bool {
     let unit = (function(1.0) - function(0.0)).abs();
-    let agrees = |(&x, y): (&f64, &f64)| (function(x) - y).abs() < TOLERANCE * unit * x.abs().max(1.0);
+    let agrees =
+        |(&x, y): (&f64, &f64)| (function(x) - y).abs() < TOLERANCE * unit * x.abs().max(1.0);
     PROBES.iter().zip(curve).all(agrees)
 }
 
@@ -22,7 +23,8 @@ pub(super) fn recognise(curve: &Curve) -> Option<Vec<Step>> {
     Activation::USUAL.into_iter().find_map(|activation| {
         let factor = (curve[1] - curve[0]) / (activation.of(1.0) - activation.of(0.0));
         let term = curve[0] - factor * activation.of(0.0);
-        let scale = ((factor - 1.0).abs().max(term.abs()) > TOLERANCE).then(|| Step::Scale(vec![[factor, term]]));
+        let scale = ((factor - 1.0).abs().max(term.abs()) > TOLERANCE)
+            .then(|| Step::Scale(vec![[factor, term]]));
         is_close(curve, |x| factor * activation.of(x) + term)
             .then(|| [Step::Activate(activation)].into_iter().chain(scale).collect())
     })

@@ -49,7 +49,11 @@ impl Paths {
 
     /// The graph's inputs that it is, if nothing has been done to them.
     pub fn untouched(&self, flow: &Flow) -> Option<&[String]> {
-        if let Link::Input(names) = &self.0[*flow.place.as_ref().ok()?] { Some(names) } else { None }
+        if let Link::Input(names) = &self.0[*flow.place.as_ref().ok()?] {
+            Some(names)
+        } else {
+            None
+        }
     }
 
     pub fn extend(&mut self, from: Place, steps: impl IntoIterator<Item = Step>) -> Place {
@@ -90,7 +94,9 @@ impl Paths {
         let (mut place, mut steps) = (flow.place.clone()?, Vec::new());
         loop {
             match &self.0[place] {
-                Link::Input(names) => return Ok((names.clone(), steps.into_iter().rev().collect())),
+                Link::Input(names) => {
+                    return Ok((names.clone(), steps.into_iter().rev().collect()));
+                }
                 Link::Step(from, step) => {
                     steps.push(step.clone());
                     place = *from;

@@ -40,8 +40,12 @@ type Outcome = Result<Value, String>;
 pub(crate) fn read(source: Source, key: Option<&str>) -> gainsmith_files::Result<Reading> {
     let path = source.path().to_owned();
     let graph = Model::read(source)?.graph.unwrap_or_default();
-    let mut reader =
-        Reader { tensors: Tensors::beside(&path), values: HashMap::new(), paths: Paths::default(), classes: Vec::new() };
+    let mut reader = Reader {
+        tensors: Tensors::beside(&path),
+        values: HashMap::new(),
+        paths: Paths::default(),
+        classes: Vec::new(),
+    };
     reader.read(&graph, key).map_err(|cause| Error::new(&path, cause))
 }
 
@@ -55,8 +59,13 @@ struct Reader<'a> {
 
 impl<'a> Reader<'a> {
     fn read(&mut self, graph: &'a Graph, key: Option<&str>) -> Result<Reading, String> {
-        if [graph.node.len(), graph.input.len(), graph.output.len()].iter().any(|&count| count > MAX_NODES) {
-            return Err(format!("it has more than the limit of {MAX_NODES} nodes, inputs or outputs, so it is no small perceptron"));
+        if [graph.node.len(), graph.input.len(), graph.output.len()]
+            .iter()
+            .any(|&count| count > MAX_NODES)
+        {
+            return Err(format!(
+                "it has more than the limit of {MAX_NODES} nodes, inputs or outputs, so it is no small perceptron"
+            ));
         }
         for input in &graph.input {
             self.values.insert(&input.name, Ok(Value::Flow(self.paths.input(input))));
@@ -80,7 +89,9 @@ impl<'a> Reader<'a> {
             && classes.is_sorted_by(|a, b| a < b)
             && classes.iter().map(|&class| f64::from(class)).eq(self.classes.iter().copied());
         Ok(Reading {
-            notes: Vec::from_iter((graph.output.len() > 1).then(|| format!("taking its output `{name}`"))),
+            notes: Vec::from_iter(
+                (graph.output.len() > 1).then(|| format!("taking its output `{name}`")),
+            ),
             layers: layer_names(&steps),
             normalised_by: Default::default(),
             unused: Vec::new(),
@@ -102,17 +113,24 @@ impl<'a> Reader<'a> {
         match (&Vec::from_iter(all.iter().copied().filter(is_wanted))[..], key) {
             (&[name], _) => match self.value(name)? {
                 Value::Flow(flow) => Ok((name, flow)),
-                Value::Constant(_) => Err(format!("its output `{name}` does not depend on its input")),
-                Value::Label => Err(format!("its output `{name}` is the class that an `ArgMax` chose: export the scores")),
+                Value::Constant(_) => {
+                    Err(format!("its output `{name}` does not depend on its input"))
+                }
+                Value::Label => Err(format!(
+                    "its output `{name}` is the class that an `ArgMax` chose: export the scores"
+                )),
             },
             (_, Some(key)) => Err(format!("has no output `{key}`, but {all:?}")),
             ([], _) => Err("has no output of scores".into()),
-            (several, _) => Err(format!("has several outputs, {several:?}: {}", advice::CHOOSE_GRAPH_OUTPUT)),
+            (several, _) => {
+                Err(format!("has several outputs, {several:?}: {}", advice::CHOOSE_GRAPH_OUTPUT))
+            }
         }
     }
 
     fn value(&self, name: &str) -> Outcome {
-        let missing = || Err(format!("this ONNX model is damaged: nothing gives `{name}` before it is used"));
+        let missing =
+            || Err(format!("this ONNX model is damaged: nothing gives `{name}` before it is used"));
         self.values.get(name).cloned().unwrap_or_else(missing)
     }
 }

@@ -35,11 +35,15 @@ impl Reader<'_> {
         let inputs = Vec::from_iter(names.map(|name| self.value(name)));
         // The fault that a row met first is the one to tell.
         let first = inputs.first().cloned().ok_or_else(|| unknown(node))??;
-        let is_to_float = [FLOAT, DOUBLE, FLOAT16, BFLOAT16].map(i64::from).contains(&integer(node, "to", 0));
+        let is_to_float =
+            [FLOAT, DOUBLE, FLOAT16, BFLOAT16].map(i64::from).contains(&integer(node, "to", 0));
         match (&node.op_type[..], first) {
             _ if !DOMAINS.contains(&&node.domain[..]) => Err(unknown(node)),
-            ("Cast", Value::Flow(_)) if !is_to_float => Err(refusal(node, "it rounds to whole numbers")),
-            ("Identity" | "Cast" | "CastLike", same) | ("Reshape" | "Squeeze" | "Unsqueeze", same @ Value::Label) => Ok(same),
+            ("Cast", Value::Flow(_)) if !is_to_float => {
+                Err(refusal(node, "it rounds to whole numbers"))
+            }
+            ("Identity" | "Cast" | "CastLike", same)
+            | ("Reshape" | "Squeeze" | "Unsqueeze", same @ Value::Label) => Ok(same),
             ("ArgMax", Value::Flow(_)) => Ok(Value::Label),
             (_, Value::Label) => Err(unknown(node)),
             (_, Value::Constant(classes)) if matches!(inputs[..], [_, Ok(Value::Label)]) => {
@@ -52,7 +56,9 @@ impl Reader<'_> {
                     self.with_constant(node, flow, &constant, true).map(Value::Flow)
                 }
                 _ => {
-                    let all = constants(node, &inputs).map_err(|cause| if cause.starts_with(&title(node)) { unknown(node) } else { cause })?;
+                    let all = constants(node, &inputs).map_err(|cause| {
+                        if cause.starts_with(&title(node)) { unknown(node) } else { cause }
+                    })?;
                     self.tensors.admit(all.iter().map(|own| own.values.len()).sum())?;
                     let all = Vec::from_iter(all.iter().map(Rc::as_ref));
                     constants::fold(node, &all).map(Value::from).ok_or_else(|| unknown(node))
@@ -78,45 +84,78 @@ impl Reader<'_> {
         match (operator, &flow.reshaped_by) {
             ("Shape", _) => {
                 let rank = flow.shape.len() as i64;
-                let [start, end] = [("start", 0), ("end", rank)].map(|(name, otherwise)| integer(node, name, otherwise)).map(|axis| (if axis < 0 { axis + rank } else { axis }).clamp(0, rank) as usize);
-                return Ok(Constant::vector(flow.shape[start.min(end)..end].iter().map(|&length| length as f64)).into());
+                let [start, end] = [("start", 0), ("end", rank)]
+                    .map(|(name, otherwise)| integer(node, name, otherwise))
+                    .map(|axis| {
+                        (if axis < 0 { axis + rank } else { axis }).clamp(0, rank) as usize
+                    });
+                return Ok(Constant::vector(
+                    flow.shape[start.min(end)..end].iter().map(|&length| length as f64),
+                )
+                .into());
             }
             (_, Some(cause)) => return Err(cause.clone()),
             _ => {}
         }
         if let Some(activation) = activation(node) {
             let curves = flow.mapped(|x| activation.of(x));
-            return Ok(Value::Flow(self.paths.then_alike(&flow, curves, Some(Step::Activate(activation)), unknown(node))));
+            return Ok(Value::Flow(self.paths.then_alike(
+                &flow,
+                curves,
+                Some(Step::Activate(activation)),
+                unknown(node),
+            )));
         }
-        let mut alike = |function: fn(f64) -> f64, step| self.paths.then_alike(&flow, flow.mapped(function), step, unknown(node));
+        let mut alike = |function: fn(f64) -> f64, step| {
+            self.paths.then_alike(&flow, flow.mapped(function), step, unknown(node))
+        };
         Ok(Value::Flow(match operator {
             "Neg" => alike(|x| -x, Some(Step::Scale(vec![[-1.0, 0.0]]))),
             "Erf" => alike(libm::erf, None),
             "Erfc" => alike(libm::erfc, None),
             "Gemm" | "MatMul" => self.linear(node, &flow, &constants(node, rest)?)?,
-            "BatchNormalization" => self.paths.then(&flow, batch_norm(node, &flow, &constants(node, rest)?)?)?,
+            "BatchNormalization" => {
+                self.paths.then(&flow, batch_norm(node, &flow, &constants(node, rest)?)?)?
+            }
             "Scaler" => self.paths.then(&flow, scaler(node))?,
-            "Dropout" if constants(node, rest)?.get(1).is_some_and(|training| training.values != [0.0]) => {
+            "Dropout"
+                if constants(node, rest)?
+                    .get(1)
+                    .is_some_and(|training| training.values != [0.0]) =>
+            {
                 return Err(refusal(node, TRAINING));
             }
             "Dropout" => flow,
             "ZipMap" => {
-                let labels = attribute(node, "classlabels_int64s").into_iter().flat_map(|own| &own.ints);
+                let labels =
+                    attribute(node, "classlabels_int64s").into_iter().flat_map(|own| &own.ints);
                 self.classes = labels.map(|&label| label as f64).collect();
                 flow
             }
-            "Softmax" if flow.ends_in_rows() && is_last_axis(node, &flow, -1) => self.paths.then(&flow, Step::Softmax)?,
+            "Softmax" if flow.ends_in_rows() && is_last_axis(node, &flow, -1) => {
+                self.paths.then(&flow, Step::Softmax)?
+            }
             "Softmax" => return Err(refusal(node, "it does not run along each row")),
-            "Flatten" | "Reshape" | "Squeeze" | "Unsqueeze" => self.reshape(node, flow, &constants(node, rest)?),
+            "Flatten" | "Reshape" | "Squeeze" | "Unsqueeze" => {
+                self.reshape(node, flow, &constants(node, rest)?)
+            }
             "Concat" => self.concatenate(node, flow, rest)?,
             _ => match (binary(operator), rest) {
                 (Some(_), [Err(cause)]) => return Err(cause.clone()),
-                (Some(_), [Ok(Value::Constant(constant))]) => self.with_constant(node, &flow, constant, false)?,
-                (Some(function), [Ok(Value::Flow(other))]) if other.shape == flow.shape && other.reshaped_by.is_none() => {
-                    let join = |(place, [a, b]): (_, [&[f64; _]; 2])| (place, std::array::from_fn(|k| function(a[k], b[k])));
+                (Some(_), [Ok(Value::Constant(constant))]) => {
+                    self.with_constant(node, &flow, constant, false)?
+                }
+                (Some(function), [Ok(Value::Flow(other))])
+                    if other.shape == flow.shape && other.reshaped_by.is_none() =>
+                {
+                    let join = |(place, [a, b]): (_, [&[f64; _]; 2])| {
+                        (place, std::array::from_fn(|k| function(a[k], b[k])))
+                    };
                     let curves = flow.shared(other).map(join).collect();
                     let cause = other.place.clone().err();
-                    let cause = cause.unwrap_or_else(|| refusal(node, "it joins two branches, as a skip connection does"));
+                    let cause = cause.unwrap_or_else(|| {
+                        refusal(node, "it joins two branches, as a skip connection does")
+                    });
                     self.paths.then_alike(&flow, curves, None, cause)
                 }
                 _ => return Err(flow.place.err().unwrap_or_else(|| unknown(node))),
@@ -125,9 +164,19 @@ impl Reader<'_> {
     }
 
     /// Arithmetic with a constant, which may be the first of the two operands.
-    fn with_constant(&mut self, node: &Node, flow: &Flow, constant: &Constant, is_first: bool) -> Result<Flow, String> {
-        let fits = |row: &&[f64]| row.len() == 1 || (flow.ends_in_rows() && flow.reshaped_by.is_none());
-        let row = constant.along_row().filter(fits).ok_or_else(|| refusal(node, "its constant does not lie along a row"))?;
+    fn with_constant(
+        &mut self,
+        node: &Node,
+        flow: &Flow,
+        constant: &Constant,
+        is_first: bool,
+    ) -> Result<Flow, String> {
+        let fits =
+            |row: &&[f64]| row.len() == 1 || (flow.ends_in_rows() && flow.reshaped_by.is_none());
+        let row = constant
+            .along_row()
+            .filter(fits)
+            .ok_or_else(|| refusal(node, "its constant does not lie along a row"))?;
         let pair = |&c: &f64| match (&node.op_type[..], is_first) {
             ("Add", _) => Some([1.0, c]),
             ("Sub", false) => Some([1.0, -c]),
@@ -139,29 +188,48 @@ impl Reader<'_> {
         let step = row.iter().map(pair).collect::<Option<_>>().map(Step::Scale);
         match (row, binary(&node.op_type)) {
             (&[c], Some(function)) => {
-                let curves = flow.mapped(|x| if is_first { function(c, x) } else { function(x, c) });
+                let curves =
+                    flow.mapped(|x| if is_first { function(c, x) } else { function(x, c) });
                 Ok(self.paths.then_alike(flow, curves, step, unknown(node)))
             }
             _ => self.paths.then(flow, step.ok_or_else(|| unknown(node))?),
         }
     }
 
-    fn linear(&mut self, node: &Node, flow: &Flow, constants: &[Rc<Constant>]) -> Result<Flow, String> {
+    fn linear(
+        &mut self,
+        node: &Node,
+        flow: &Flow,
+        constants: &[Rc<Constant>],
+    ) -> Result<Flow, String> {
         let from = flow.place.clone()?;
         let misfit = || refusal(node, "it is no product of each row with a matrix");
-        let weights = constants.first().filter(|_| flow.ends_in_rows() && integer(node, "transA", 0) == 0).ok_or_else(misfit)?;
+        let weights = constants
+            .first()
+            .filter(|_| flow.ends_in_rows() && integer(node, "transA", 0) == 0)
+            .ok_or_else(misfit)?;
         let ([inputs, outputs], strides) = match weights.shape[..] {
-            [outputs, inputs] if integer(node, "transB", 0) != 0 => ([inputs, outputs], [1, inputs]),
+            [outputs, inputs] if integer(node, "transB", 0) != 0 => {
+                ([inputs, outputs], [1, inputs])
+            }
             [inputs, outputs] => ([inputs, outputs], [outputs, 1]),
             [inputs] => ([inputs, 1], [1, 0]),
             _ => return Err(misfit()),
         };
         let biases = constants.get(1).map_or(Some(&[0.0][..]), |own| own.along_row());
-        let biases = biases.filter(|own| [1, outputs].contains(&own.len()) && [-1, inputs as i64].contains(&flow.width)).ok_or_else(misfit)?;
+        let biases = biases
+            .filter(|own| {
+                [1, outputs].contains(&own.len()) && [-1, inputs as i64].contains(&flow.width)
+            })
+            .ok_or_else(misfit)?;
         self.tensors.admit(weights.values.len())?;
-        let (name, [alpha, beta]) = (&node.input[1], ["alpha", "beta"].map(|name| float(node, name, 1.0)));
-        let weight = |input: usize, neuron: usize| alpha * weights.values[input * strides[0] + neuron * strides[1]];
-        let matrix = linear(name, [inputs, outputs], weight, |neuron| beta * biases[neuron % biases.len()])?;
+        let (name, [alpha, beta]) =
+            (&node.input[1], ["alpha", "beta"].map(|name| float(node, name, 1.0)));
+        let weight = |input: usize, neuron: usize| {
+            alpha * weights.values[input * strides[0] + neuron * strides[1]]
+        };
+        let matrix =
+            linear(name, [inputs, outputs], weight, |neuron| beta * biases[neuron % biases.len()])?;
 
         let mut shape = flow.shape[..flow.shape.len() - 1].to_vec();
         shape.extend((weights.shape.len() == 2).then_some(outputs as i64));
@@ -171,15 +239,23 @@ impl Reader<'_> {
 
     /// It changes no number, but may change which of them make a row.
     fn reshape(&mut self, node: &Node, mut flow: Flow, constants: &[Rc<Constant>]) -> Flow {
-        let (operator, old, given) = (&node.op_type[..], &flow.shape, constants.first().map(Rc::as_ref));
+        let (operator, old, given) =
+            (&node.op_type[..], &flow.shape, constants.first().map(Rc::as_ref));
         // All that belongs to one entry of the batch.
-        let entry = old.iter().skip(1).try_fold(1_i64, |count, &length| count.checked_mul(length).filter(|_| length > 0));
+        let entry = old
+            .iter()
+            .skip(1)
+            .try_fold(1_i64, |count, &length| count.checked_mul(length).filter(|_| length > 0));
         let (batch, entry) = (old.first().copied().unwrap_or(1), entry.unwrap_or(-1));
         let shape = match (operator, given.map(Constant::integers).as_deref()) {
             ("Flatten", _) => (integer(node, "axis", 1) == 1).then(|| vec![batch, entry]),
-            ("Reshape", Some(&[first, -1])) if [0, batch].contains(&first) => Some(vec![batch, entry]),
+            ("Reshape", Some(&[first, -1])) if [0, batch].contains(&first) => {
+                Some(vec![batch, entry])
+            }
             ("Reshape", Some(target)) if target.len() <= 8 => {
-                let length = |(axis, &own): (usize, &i64)| if own == 0 { old.get(axis).copied() } else { Some(own) };
+                let length = |(axis, &own): (usize, &i64)| {
+                    if own == 0 { old.get(axis).copied() } else { Some(own) }
+                };
                 target.iter().enumerate().map(length).collect()
             }
             ("Reshape", _) => None,
@@ -187,10 +263,14 @@ impl Reader<'_> {
         };
         let is_input = self.paths.untouched(&flow).is_some();
         match shape {
-            Some(shape) if is_input && shape.len() == 2 && (old.len() == 1 || shape[1] == entry) => {
+            Some(shape)
+                if is_input && shape.len() == 2 && (old.len() == 1 || shape[1] == entry) =>
+            {
                 (flow.width, flow.shape) = (shape[1], shape);
             }
-            Some(shape) if shape.last() == Some(&flow.width) || flow.width == 1 => flow.shape = shape,
+            Some(shape) if shape.last() == Some(&flow.width) || flow.width == 1 => {
+                flow.shape = shape
+            }
             _ => flow.reshaped_by = Some(refusal(node, "it changes which numbers make a row")),
         }
         flow
@@ -204,20 +284,33 @@ impl Reader<'_> {
             let Value::Flow(flow) = input.clone()? else { return Err(joins()) };
             flows.push(flow);
         }
-        let is_row = |flow: &Flow| flow.ends_in_rows() && flow.reshaped_by.is_none() && is_last_axis(node, flow, 0);
-        let width = flows.iter().try_fold(0_i64, |sum, flow| sum.checked_add(flow.width).filter(|_| flow.width > 0 && is_row(flow)));
+        let is_row = |flow: &Flow| {
+            flow.ends_in_rows() && flow.reshaped_by.is_none() && is_last_axis(node, flow, 0)
+        };
+        let width = flows.iter().try_fold(0_i64, |sum, flow| {
+            sum.checked_add(flow.width).filter(|_| flow.width > 0 && is_row(flow))
+        });
         let (width, mut shape) = (width.ok_or_else(joins)?, flows[0].shape.clone());
         shape.pop();
         shape.push(width);
-        if let Some(names) = flows.iter().map(|flow| self.paths.untouched(flow)).collect::<Option<Vec<_>>>() {
+        if let Some(names) =
+            flows.iter().map(|flow| self.paths.untouched(flow)).collect::<Option<Vec<_>>>()
+        {
             let names = names.concat();
             let is_repeated = |(at, name)| names[..at].contains(name);
-            return if names.iter().enumerate().any(is_repeated) { Err(joins()) } else { Ok(self.paths.begin(names, shape)) };
+            return if names.iter().enumerate().any(is_repeated) {
+                Err(joins())
+            } else {
+                Ok(self.paths.begin(names, shape))
+            };
         }
         let ([no, yes], 2) = (&flows[..], width) else { return Err(joins()) };
         let sigmoid = |x| Activation::Sigmoid.of(x);
-        let log_odds = no.shared(yes).find(|(_, [no, yes])| is_close(no, |x| sigmoid(-x)) && is_close(yes, sigmoid));
-        let both = Step::Linear("both classes".into(), DMatrix::from_vec(2, 2, vec![0.0, 0.0, 1.0, 0.0]));
+        let log_odds = no
+            .shared(yes)
+            .find(|(_, [no, yes])| is_close(no, |x| sigmoid(-x)) && is_close(yes, sigmoid));
+        let both =
+            Step::Linear("both classes".into(), DMatrix::from_vec(2, 2, vec![0.0, 0.0, 1.0, 0.0]));
         Ok(Flow::at(self.paths.extend(log_odds.ok_or_else(joins)?.0, [both, Step::Softmax]), shape))
     }
 }
@@ -244,7 +337,9 @@ fn activation(node: &Node) -> Option<Activation> {
         "Tanh" => Activation::Tanh,
         "Sigmoid" => Activation::Sigmoid,
         "Elu" => Activation::Elu(float(node, "alpha", 1.0)),
-        "Gelu" if attribute(node, "approximate").is_some_and(|own| own.s == b"tanh") => Activation::GeluTanh,
+        "Gelu" if attribute(node, "approximate").is_some_and(|own| own.s == b"tanh") => {
+            Activation::GeluTanh
+        }
         "Gelu" => Activation::Gelu,
         "Swish" if float(node, "alpha", 1.0) == 1.0 => Activation::Silu,
         _ => return None,
@@ -266,9 +361,12 @@ fn batch_norm(node: &Node, flow: &Flow, constants: &[Rc<Constant>]) -> Result<St
 
 /// scikit-learn's (x − offset)·scale, where either may be one number for all.
 fn scaler(node: &Node) -> Step {
-    let [offsets, scales] = ["offset", "scale"].map(|name| attribute(node, name).map_or(&[][..], |own| &own.floats));
+    let [offsets, scales] =
+        ["offset", "scale"].map(|name| attribute(node, name).map_or(&[][..], |own| &own.floats));
     let pair = |k: usize| {
-        let at = |all: &[f32], otherwise| all.get(k).or(all.first()).map_or(otherwise, |&x| f64::from(x));
+        let at = |all: &[f32], otherwise| {
+            all.get(k).or(all.first()).map_or(otherwise, |&x| f64::from(x))
+        };
         [at(scales, 1.0), -at(offsets, 0.0) * at(scales, 1.0)]
     };
     Step::Scale((0..offsets.len().max(scales.len())).map(pair).collect())

@@ -54,13 +54,16 @@ impl Tensors {
         };
         let number = number.ok_or("it holds text, or numbers that are quantised already")?;
         let shape = tensor.dims.iter().map(|&length| usize::try_from(length));
-        let shape: Vec<usize> = shape.collect::<Result<_, _>>().map_err(|_| "its shape is negative")?;
+        let shape: Vec<usize> =
+            shape.collect::<Result<_, _>>().map_err(|_| "its shape is negative")?;
         let count = shape.iter().fold(1_usize, |count, &length| count.saturating_mul(length));
         self.admit(count)?;
 
         // Narrow numbers stand in the low bytes of 32-bit integers.
         let (bytes, size): (Cow<[u8]>, _) = match tensor.data_type {
-            _ if tensor.data_location == EXTERNAL => (self.external(tensor, count * number.bytes())?.into(), number.bytes()),
+            _ if tensor.data_location == EXTERNAL => {
+                (self.external(tensor, count * number.bytes())?.into(), number.bytes())
+            }
             _ if !tensor.raw_data.is_empty() => (tensor.raw_data[..].into(), number.bytes()),
             FLOAT => (cast_slice(&tensor.float_data).into(), 4),
             DOUBLE => (cast_slice(&tensor.double_data).into(), 8),
@@ -68,7 +71,10 @@ impl Tensors {
             _ => (cast_slice(&tensor.int32_data).into(), 4),
         };
         if bytes.len() != count * size {
-            return Err(format!("cut short or damaged: {} bytes do not make the shape {shape:?}", bytes.len()));
+            return Err(format!(
+                "cut short or damaged: {} bytes do not make the shape {shape:?}",
+                bytes.len()
+            ));
         }
         let mut decoded = Arrays::default();
         decoded.add("", View::dense(&bytes, number, shape.clone(), size, false))?;
@@ -79,10 +85,15 @@ impl Tensors {
     fn external(&self, tensor: &Tensor, length: usize) -> Result<Vec<u8>, String> {
         let entry = |key: &str| tensor.external_data.iter().find(|entry| entry.key == key);
         let location = entry("location").map_or("", |entry| &entry.value);
-        let fault = |cause: &dyn std::fmt::Display| format!("its external data `{location}` {cause}");
-        let unreadable = |error: std::io::Error| fault(&format!("cannot be read from the model's folder: {error}"));
+        let fault =
+            |cause: &dyn std::fmt::Display| format!("its external data `{location}` {cause}");
+        let unreadable = |error: std::io::Error| {
+            fault(&format!("cannot be read from the model's folder: {error}"))
+        };
         let number = |key, otherwise| entry(key).map_or(Ok(otherwise), |entry| entry.value.parse());
-        let (Ok(offset), true) = (number("offset", 0), number("length", length as u64) == Ok(length as u64)) else {
+        let (Ok(offset), true) =
+            (number("offset", 0), number("length", length as u64) == Ok(length as u64))
+        else {
             return Err(fault(&"has an offset or a length that does not suit its shape"));
         };
 

@@ -21,11 +21,17 @@ fn model(lines: &str) -> Model {
         let (op_type, output, input) = (words[0].clone(), words[1..2].into(), words[2..].into());
         graph.node.push(Node { op_type, output, input, ..Node::default() });
     }
-    Model { ir_version: 8, graph: Some(graph), opset_import: vec![OperatorSet { version: 17 }], ..Model::default() }
+    Model {
+        ir_version: 8,
+        graph: Some(graph),
+        opset_import: vec![OperatorSet { version: 17 }],
+        ..Model::default()
+    }
 }
 
 fn read(model: &Model, path: &std::path::Path) -> Result<Reading, String> {
-    crate::read(Source::from_bytes(path, model.encode_to_vec()), None, None).map_err(|error| error.to_string())
+    crate::read(Source::from_bytes(path, model.encode_to_vec()), None, None)
+        .map_err(|error| error.to_string())
 }
 
 /// These nodes lead from `a` to `b`, between two layers.
@@ -39,7 +45,10 @@ fn an_activation_is_known_however_it_is_spelled() {
         (Activation::Silu, "Sigmoid s a; Mul b a s"),
         (Activation::Gelu, "Div d a 1.4142135; Erf e d; Add f e 1; Mul g a f; Mul b g 0.5"),
         (Activation::Gelu, "Mul h 0.5 a; Neg n a; Mul d n 0.70710678; Erfc e d; Mul b h e"),
-        (Activation::GeluTanh, "Pow c a 3; Mul d 0.044715 c; Add e a d; Mul f e 0.7978846; Tanh t f; Add u 1 t; Mul h a 0.5; Mul b h u"),
+        (
+            Activation::GeluTanh,
+            "Pow c a 3; Mul d 0.044715 c; Add e a d; Mul f e 0.7978846; Tanh t f; Add u 1 t; Mul h a 0.5; Mul b h u",
+        ),
     ] {
         let network = between(lines).unwrap().network;
         assert_eq!(network.foreign_activations(), [activation], "{lines}");
@@ -67,7 +76,10 @@ fn what_is_no_perceptron_is_refused_by_name() {
 
 #[test]
 fn an_operator_that_the_output_does_not_need_does_no_harm() {
-    assert_eq!(between("Conv unused a w; Relu b a").unwrap().network.infer(&[2.0, -1.0]), [2.0, 0.0]);
+    assert_eq!(
+        between("Conv unused a w; Relu b a").unwrap().network.infer(&[2.0, -1.0]),
+        [2.0, 0.0]
+    );
 }
 
 #[test]
@@ -76,20 +88,26 @@ fn external_data_are_read_from_the_models_folder_alone() {
     let (folder, secret) = (outer.path().join("model"), outer.path().join("secret"));
     let bytes = bytemuck::cast_slice(&[9_f32, 2.0, 0.0, 0.0, 2.0]);
     std::fs::create_dir(&folder).unwrap();
-    [folder.join("weights"), secret.clone()].iter().for_each(|path| std::fs::write(path, bytes).unwrap());
+    [folder.join("weights"), secret.clone()]
+        .iter()
+        .for_each(|path| std::fs::write(path, bytes).unwrap());
     std::fs::write(folder.join("cut"), &bytes[..9]).unwrap();
     std::os::unix::fs::symlink(&secret, folder.join("link")).unwrap();
     let from = |location: &str| {
         let mut model = model("MatMul a x w; Relu b a; MatMul y b w");
         let weights = &mut model.graph.as_mut().unwrap().initializer[0];
         let entries = [("location", location), ("offset", "4")];
-        weights.external_data = entries.map(|(key, value)| Entry { key: key.into(), value: value.into() }).into();
+        weights.external_data =
+            entries.map(|(key, value)| Entry { key: key.into(), value: value.into() }).into();
         weights.data_location = 1;
         read(&model, &folder.join("net.onnx"))
     };
     assert_eq!(from("weights").unwrap().network.infer(&[1.0, 2.0]), [4.0, 8.0]);
     for location in ["../secret", secret.to_str().unwrap(), "link"] {
-        assert!(from(location).unwrap_err().contains("lies outside the model's folder"), "{location}");
+        assert!(
+            from(location).unwrap_err().contains("lies outside the model's folder"),
+            "{location}"
+        );
     }
     assert!(from("cut").unwrap_err().contains("`cut` is cut short"));
     assert!(from("gone").unwrap_err().contains("`gone` cannot be read"));
@@ -99,7 +117,8 @@ fn external_data_are_read_from_the_models_folder_alone() {
 fn every_cut_of_a_file_is_refused_as_one() {
     let bytes = model("MatMul a x w; Relu b a; MatMul y b w").encode_to_vec();
     for length in 3..bytes.len() {
-        let error = crate::read(Source::from_bytes("cut.onnx", &bytes[..length]), None, None).unwrap_err();
+        let error =
+            crate::read(Source::from_bytes("cut.onnx", &bytes[..length]), None, None).unwrap_err();
         assert!(error.to_string().contains("cut short"), "{length}: {error}");
     }
 }

@@ -32,12 +32,27 @@ struct Saved {
     assumes_relu: bool,
 }
 
-pub(crate) fn read(source: Source, key: Option<&str>, stated: Option<&Activations>) -> Result<Reading> {
+pub(crate) fn read(
+    source: Source,
+    key: Option<&str>,
+    stated: Option<&Activations>,
+) -> Result<Reading> {
     let path = source.path().to_owned();
-    let Saved { mut steps, inputs, outputs, unused, assumptions, assumes_relu } = Saved::read(source, key, stated)?;
-    steps.insert(0, Step::Scale(inputs.pairs().map(|(mean, deviation)| [deviation.recip(), -mean / deviation]).collect()));
+    let Saved { mut steps, inputs, outputs, unused, assumptions, assumes_relu } =
+        Saved::read(source, key, stated)?;
+    steps.insert(
+        0,
+        Step::Scale(
+            inputs
+                .pairs()
+                .map(|(mean, deviation)| [deviation.recip(), -mean / deviation])
+                .collect(),
+        ),
+    );
     if !outputs.names.is_empty() {
-        steps.push(Step::Scale(outputs.pairs().map(|(&mean, &deviation)| [deviation, mean]).collect()));
+        steps.push(Step::Scale(
+            outputs.pairs().map(|(&mean, &deviation)| [deviation, mean]).collect(),
+        ));
     }
     let (layers, normalised_by) = (layer_names(&steps), [inputs.names, outputs.names]);
     let mut notes = vec![format!("layers {}", layers.join(" → "))];
@@ -47,25 +62,44 @@ pub(crate) fn read(source: Source, key: Option<&str>, stated: Option<&Activation
     }));
     let network = Network::fold(&steps).map_err(|cause| Error::new(path, cause))?;
     let (inputs, classes) = Default::default();
-    Ok(Reading { network, notes, layers, normalised_by, unused, assumptions, assumes_relu, inputs, classes })
+    Ok(Reading {
+        network,
+        notes,
+        layers,
+        normalised_by,
+        unused,
+        assumptions,
+        assumes_relu,
+        inputs,
+        classes,
+    })
 }
 
 impl Saved {
     fn read(source: Source, key: Option<&str>, stated: Option<&Activations>) -> Result<Self> {
-        const READABLE: &str = "neither ONNX, nor safetensors, nor a file of `torch.save` from PyTorch 1.6 or later";
+        const READABLE: &str =
+            "neither ONNX, nor safetensors, nor a file of `torch.save` from PyTorch 1.6 or later";
         let path = source.path().to_owned();
         let contents = match source.foreign() {
             _ if Archive::is(&source) => objects::contents(&Archive::read(source)?),
-            _ if source.is_tensor_file() => Ok(Contents { arrays: Arrays::read(source)?, ..Contents::default() }),
+            _ if source.is_tensor_file() => {
+                Ok(Contents { arrays: Arrays::read(source)?, ..Contents::default() })
+            }
             _ if source.is_blank() => Err("is empty".to_owned()),
             Some(foreign) => Err(format!("is {foreign}, and {READABLE}")),
             None => Err(READABLE.to_owned()),
         };
-        contents.and_then(|contents| assemble(&contents, key, stated)).map_err(|cause| Error::new(path, cause))
+        contents
+            .and_then(|contents| assemble(&contents, key, stated))
+            .map_err(|cause| Error::new(path, cause))
     }
 }
 
-fn assemble(contents: &Contents, key: Option<&str>, stated: Option<&Activations>) -> std::result::Result<Saved, String> {
+fn assemble(
+    contents: &Contents,
+    key: Option<&str>,
+    stated: Option<&Activations>,
+) -> std::result::Result<Saved, String> {
     let arrays = &contents.arrays.arrays;
     let prefix = state_dict(arrays, key)?;
     let is_layer = |array: &&Array| {
@@ -75,11 +109,16 @@ fn assemble(contents: &Contents, key: Option<&str>, stated: Option<&Activations>
     let (inside, beside): (Vec<_>, Vec<_>) = arrays.iter().partition(is_layer);
     let (sequence, mut assumptions) = (sequence(contents, &prefix), Vec::new());
     let members = sequence.iter().flat_map(|(members, _)| members);
-    let known = Vec::from_iter(members.filter_map(|own| if let Member::Module(name) = own { Some(&name[..]) } else { None }));
+    let known = Vec::from_iter(
+        members
+            .filter_map(|own| if let Member::Module(name) = own { Some(&name[..]) } else { None }),
+    );
     let mut modules = modules::all(&inside, &prefix, &known, &contents.epsilons)?;
-    let mut names = modules.linear.iter().map(|own| &own.name).chain(modules.norms.iter().map(|own| &own.name));
+    let mut names =
+        modules.linear.iter().map(|own| &own.name).chain(modules.norms.iter().map(|own| &own.name));
     let sequence = sequence.as_ref().filter(|_| names.all(|name| known.contains(&&name[..])));
-    let (mut unused, assumes_relu) = (std::mem::take(&mut modules.unused), stated.is_none() && sequence.is_none());
+    let (mut unused, assumes_relu) =
+        (std::mem::take(&mut modules.unused), stated.is_none() && sequence.is_none());
     if stated.is_none() {
         check_evidence(contents, &prefix, sequence.is_some())?;
     }
@@ -97,7 +136,10 @@ fn assemble(contents: &Contents, key: Option<&str>, stated: Option<&Activations>
         }
     };
 
-    let last = steps.iter().rev().find_map(|step| if let Step::Linear(_, own) = step { Some(own.ncols()) } else { None });
+    let last = steps
+        .iter()
+        .rev()
+        .find_map(|step| if let Step::Linear(_, own) = step { Some(own.ncols()) } else { None });
     let widths = [Network::fold(&steps)?.inputs(), last.unwrap_or_default()];
     let inputs = normalisation::find(arrays, 0, widths[0], &mut assumptions)?;
     let outputs = normalisation::find(arrays, 1, widths[1], &mut assumptions)?;
@@ -141,16 +183,25 @@ fn within<'a>(name: &'a str, prefix: &str) -> &'a str {
 
 /// Fails if a module of the user's own class shows that more than a `Sequential` that is followed, or else more than
 /// a ReLU between each two layers, is at work.
-fn check_evidence(contents: &Contents, prefix: &str, is_followed: bool) -> std::result::Result<(), String> {
+fn check_evidence(
+    contents: &Contents,
+    prefix: &str,
+    is_followed: bool,
+) -> std::result::Result<(), String> {
     let refuse = |evidence: String| {
-        Err(format!("{evidence}, in a module that cannot be followed as a whole: {}", advice::STATE_ACTIVATIONS))
+        Err(format!(
+            "{evidence}, in a module that cannot be followed as a whole: {}",
+            advice::STATE_ACTIVATIONS
+        ))
     };
     if let Some((name, class)) = contents.loose.iter().find(|(name, _)| name.starts_with(prefix)) {
         return refuse(format!("layer `{}` is a {class}", within(name, prefix)));
     }
     let relu = Member::Step(Step::Activate(crate::Activation::Relu));
     let is_linear = |name: &String| !contents.epsilons.contains_key(name);
-    for (name, members) in contents.sequences.iter().filter(|(own, _)| !is_followed && own.starts_with(prefix)) {
+    for (name, members) in
+        contents.sequences.iter().filter(|(own, _)| !is_followed && own.starts_with(prefix))
+    {
         if members.iter().any(|member| matches!(member, Member::Step(_)) && *member != relu) {
             return refuse(format!("`{}` has an activation that is no ReLU", within(name, prefix)));
         }
@@ -160,7 +211,9 @@ fn check_evidence(contents: &Contents, prefix: &str, is_followed: bool) -> std::
                 && is_linear(second)
             {
                 let [first, second] = [first, second].map(|name| within(name, prefix));
-                return refuse(format!("layers `{first}` and `{second}` have no ReLU between them"));
+                return refuse(format!(
+                    "layers `{first}` and `{second}` have no ReLU between them"
+                ));
             }
         }
     }

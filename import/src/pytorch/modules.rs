@@ -91,10 +91,16 @@ impl Module<'_> {
     fn norm(&self, epsilon: f64) -> Result<Norm, String> {
         let width = self.parts["running_mean"].values.len();
         let (ones, zeros) = (vec![1.0; width], vec![0.0; width]);
-        let vectors = [("weight", &ones[..]), ("bias", &zeros), ("running_mean", &[]), ("running_var", &[])]
-            .map(|(part, otherwise)| self.parts.get(part).map_or(otherwise, |array| &array.values));
+        let vectors =
+            [("weight", &ones[..]), ("bias", &zeros), ("running_mean", &[]), ("running_var", &[])]
+                .map(|(part, otherwise)| {
+                    self.parts.get(part).map_or(otherwise, |array| &array.values)
+                });
         if vectors.iter().any(|vector| vector.len() != width) {
-            return Err(format!("layer `{}` is a batch norm whose vectors differ in length", self.name));
+            return Err(format!(
+                "layer `{}` is a batch norm whose vectors differ in length",
+                self.name
+            ));
         }
         Ok(Norm { name: self.name.to_owned(), width, step: Step::batch_norm(vectors, epsilon) })
     }
@@ -107,7 +113,8 @@ impl Module<'_> {
             )
         };
         if let Some(array) = self.parts.get("weight_u") {
-            let what = "under a spectral norm, which `torch.nn.utils.remove_spectral_norm` can fold away";
+            let what =
+                "under a spectral norm, which `torch.nn.utils.remove_spectral_norm` can fold away";
             return Err(refuse("weight_u", &array.shape, what));
         }
         let (weight, bias) = (self.normed().or_else(|| self.masked("weight")), self.masked("bias"));

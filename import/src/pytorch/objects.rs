@@ -189,17 +189,24 @@ impl Walk<'_> {
     fn member(&mut self, class: &str, prefix: &str, state: Id) -> Result<Member, &'static str> {
         let (pickle, settings) = (self.pickle, BTreeMap::from_iter(self.pickle.entries(state)));
         let number = |key: &str| settings.get(key).and_then(|&id| pickle.number(id));
-        let is_approximate = settings.get("approximate").is_some_and(|&id| pickle[id].value == Value::Text("tanh"));
+        let is_approximate =
+            settings.get("approximate").is_some_and(|&id| pickle[id].value == Value::Text("tanh"));
         Ok(Member::Step(Step::Activate(match class {
-            "BatchNorm1d" if number("track_running_stats") == Some(0.0) => return Err(" without running statistics"),
+            "BatchNorm1d" if number("track_running_stats") == Some(0.0) => {
+                return Err(" without running statistics");
+            }
             "Linear" | "BatchNorm1d" => {
                 self.found.epsilons.extend(number("eps").map(|eps| (prefix.to_owned(), eps)));
                 return Ok(Member::Module(prefix.to_owned()));
             }
-            "Softmax" if number("dim").is_some_and(|axis| axis.abs() != 1.0) => return Err(" that does not run along each row"),
+            "Softmax" if number("dim").is_some_and(|axis| axis.abs() != 1.0) => {
+                return Err(" that does not run along each row");
+            }
             "Softmax" => return Ok(Member::Step(Step::Softmax)),
             "ReLU" => Activation::Relu,
-            "LeakyReLU" => Activation::LeakyRelu(number("negative_slope").ok_or(" without a slope")?),
+            "LeakyReLU" => {
+                Activation::LeakyRelu(number("negative_slope").ok_or(" without a slope")?)
+            }
             "Tanh" => Activation::Tanh,
             "Sigmoid" => Activation::Sigmoid,
             "ELU" => Activation::Elu(number("alpha").ok_or(" without an alpha")?),

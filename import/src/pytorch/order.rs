@@ -14,7 +14,8 @@ pub(super) fn follow(modules: &Modules, members: &[Member]) -> Result<Vec<Step>,
     let step = |member: &Member| match member {
         Member::Module(name) => {
             let linear = modules.linear.iter().find(|own| own.name == *name).map(Linear::step);
-            let norm = || modules.norms.iter().find(|own| own.name == *name).map(|own| own.step.clone());
+            let norm =
+                || modules.norms.iter().find(|own| own.name == *name).map(|own| own.step.clone());
             linear.or_else(norm).ok_or_else(|| format!("layer `{name}` has no weight"))
         }
         Member::Step(step) => Ok(step.clone()),
@@ -38,7 +39,9 @@ pub(super) fn assume(modules: Modules, stated: &Activations) -> Result<Vec<Step>
         return Err(no_chain(linear.iter().map(|layer| (&layer.name[..], layer.shape()))));
     }
     let mut followers = stated.after_each(linear.len())?;
-    let slots = |followers: &[Vec<Follower>]| followers.iter().flatten().filter(|own| **own == Follower::BatchNorm).count();
+    let slots = |followers: &[Vec<Follower>]| {
+        followers.iter().flatten().filter(|own| **own == Follower::BatchNorm).count()
+    };
     let is_placed = slots(&followers) > 0;
     let leads = |norm: &Norm| match is_placed {
         true => norms.len() == slots(&followers) + 1 && norm.width == linear[0].shape()[0],
@@ -49,7 +52,11 @@ pub(super) fn assume(modules: Modules, stated: &Activations) -> Result<Vec<Step>
         norms.iter().try_for_each(|norm| place(norm, &linear, &mut followers))?;
     }
     if slots(&followers) != norms.len() {
-        return Err(format!("{} batch norms are stated, and it has {}", slots(&followers), norms.len()));
+        return Err(format!(
+            "{} batch norms are stated, and it has {}",
+            slots(&followers),
+            norms.len()
+        ));
     }
 
     let (mut steps, mut norms) = (Vec::from_iter(leading.map(|norm| norm.step)), norms.into_iter());
@@ -66,7 +73,10 @@ pub(super) fn assume(modules: Modules, stated: &Activations) -> Result<Vec<Step>
 
 /// The numbers of a `Sequential` tell whether a batch norm follows its layer at once, or follows the activation.
 fn place(norm: &Norm, linear: &[Linear], followers: &mut [Vec<Follower>]) -> Result<(), String> {
-    let after = linear.iter().zip(followers).filter_map(|(layer, own)| Some((distance(&layer.name, &norm.name)?, own)));
+    let after = linear
+        .iter()
+        .zip(followers)
+        .filter_map(|(layer, own)| Some((distance(&layer.name, &norm.name)?, own)));
     match after.min_by_key(|(distance, _)| *distance) {
         Some((1, own)) => own.insert(0, Follower::BatchNorm),
         Some((_, own)) => own.push(Follower::BatchNorm),
@@ -84,7 +94,8 @@ fn place(norm: &Norm, linear: &[Linear], followers: &mut [Vec<Follower>]) -> Res
 
 /// By how many places the second follows the first, if both are numbered members of one `Sequential`.
 fn distance(first: &str, second: &str) -> Option<u32> {
-    let [(parent, from), (other, to)] = [first, second].map(|name| name.rsplit_once('.').unwrap_or(("", name)));
+    let [(parent, from), (other, to)] =
+        [first, second].map(|name| name.rsplit_once('.').unwrap_or(("", name)));
     to.parse::<u32>().ok()?.checked_sub(from.parse().ok()?).filter(|_| parent == other)
 }
 

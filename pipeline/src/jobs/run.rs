@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use crate::training::TrainedModel;
 use crate::{Config, Data, Delivery, Destination, Progress, Result, training};
 
 /// What [`run`] needs.
@@ -37,11 +38,9 @@ pub fn run(
     let config = &config.completed()?;
     let target = destination.target(progress)?;
     let loaded = training::load_to_gate(config, data, progress)?;
-    destination.deliver(
-        &*loaded,
-        config,
-        target,
-        [data.files.clone(), config.files()].concat(),
-        progress,
-    )
+    let reservation =
+        destination.reserve(config.subject(), [data.files.clone(), config.files()].concat())?;
+    let model =
+        TrainedModel::reported(&*loaded, config, &config.limits(), &destination.folder, progress)?;
+    reservation.deliver(model, &*loaded, target, progress)
 }

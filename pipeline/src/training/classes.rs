@@ -17,11 +17,11 @@ use crate::{Config, Data, Error, Progress, Result};
 
 pub(crate) struct ClassData {
     /// Its targets are the label and perhaps the weight.
-    table: TableData,
+    pub table: TableData,
     /// The network reads so many of its inputs. The others are there for the bins.
-    read: usize,
+    pub read: usize,
     /// The position among the inputs of each column that is binned.
-    binned: Vec<usize>,
+    pub binned: Vec<usize>,
 }
 
 impl ClassData {
@@ -67,11 +67,12 @@ impl ClassData {
     pub fn of_rows(name: &str, inputs: &[&str], values: Vec<f64>) -> Self {
         let columns = [inputs, &["label", "weight"]]
             .map(|names| names.iter().map(|&name| Column::new(name, false)).collect());
-        Self {
-            table: TableData::of_rows(name, columns, values),
-            read: inputs.len(),
-            binned: Vec::new(),
-        }
+        Self::of_table(TableData::of_rows(name, columns, values))
+    }
+
+    /// Without bins.
+    pub fn of_table(table: TableData) -> Self {
+        Self { read: table.inputs.len(), binned: Vec::new(), table }
     }
 
     /// The rows that train, and those that validate. A cut is only as good as the signal that sets it, so a tenth

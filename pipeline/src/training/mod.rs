@@ -1,6 +1,7 @@
 //! What a model is made from, tracks or a table, and the way from there to its file.
 
 mod classes;
+mod imitation;
 mod table;
 mod tracks;
 
@@ -12,8 +13,9 @@ use gainsmith_files::{Invalid, advice};
 use gainsmith_quantize::FloatNetwork;
 use gainsmith_report::{Evaluation, Evaluator, Limits, Part};
 use gainsmith_surrogate::kind::Task;
-use gainsmith_surrogate::{Card, FLOAT_PREFIX, Kind, Networks};
+use gainsmith_surrogate::{Card, FLOAT_PREFIX, Fidelity, Kind, Networks};
 use gainsmith_train::{Trained, Training, cross_check};
+pub(crate) use imitation::{Calibration, Imitation, Lessons};
 pub(crate) use table::TableData;
 use tracks::TrackData;
 
@@ -47,6 +49,11 @@ pub(crate) trait TrainingData: Sync {
         None
     }
 
+    /// How closely a model follows the network that these data imitate, if they do.
+    fn fidelity(&self, _: &dyn Kind) -> Option<Fidelity> {
+        None
+    }
+
     /// All of them. A model knows which taught it.
     fn parts(&self) -> Box<dyn Iterator<Item = Part<'_>> + '_>;
 
@@ -70,7 +77,12 @@ impl dyn TrainingData + '_ {
         mut card: Card,
         limits: &Limits,
     ) -> Result<(Box<dyn Kind>, Evaluation)> {
-        let mut evaluation = self.evaluate(&*task.model(networks, card.clone())?, limits)?;
+        let mut draft = task.model(networks, card.clone())?;
+        if let Some(fidelity) = self.fidelity(&*draft) {
+            card.fidelity = Some(fidelity);
+            draft = task.model(networks, card.clone())?;
+        }
+        let mut evaluation = self.evaluate(&*draft, limits)?;
         card.metrics = evaluation.card.clone();
         let model = task.model(networks, card)?;
         evaluation.transfer_to(&*model);

@@ -8,9 +8,8 @@ use gainsmith_files::{Invalid, Sha256};
 use gainsmith_quantize::FloatNetwork;
 use gainsmith_report::{Limits, Part};
 use gainsmith_surrogate::kind::Task;
-use gainsmith_surrogate::table::{Column, Scaling, Standardisation, TableProblem};
+use gainsmith_surrogate::table::{Column, Scaling, TableProblem};
 use gainsmith_surrogate::{Card, Spread, Taught};
-use gainsmith_train::pytorch::{Imported, Normalisation};
 use serde_json::json;
 
 use super::TrainingData;
@@ -29,10 +28,6 @@ pub(crate) struct TableData {
     pub targets: Vec<Column>,
     /// Rows of the inputs and then the targets, one file after another.
     pub values: Vec<f64>,
-    /// Its result stands for the float stage.
-    pub imported: Option<Imported>,
-    /// What was assumed of it, and could not be checked.
-    pub warnings: Vec<String>,
     files: Vec<Summary>,
     names: Vec<String>,
 }
@@ -49,14 +44,7 @@ impl TableData {
     pub fn of_rows(name: &str, [inputs, targets]: [Vec<Column>; 2], values: Vec<f64>) -> Self {
         let mut summary = Summary::default();
         summary.fingerprint.rows = values.len() / (inputs.len() + targets.len());
-        Self {
-            inputs,
-            targets,
-            values,
-            files: vec![summary],
-            names: vec![name.to_owned()],
-            ..Self::default()
-        }
+        Self { inputs, targets, values, files: vec![summary], names: vec![name.to_owned()] }
     }
 
     /// Reads the inputs and the targets that `choose` finds in each table that has these names.
@@ -70,7 +58,7 @@ impl TableData {
         let mut loaded = Self { names: data.names(), ..Self::default() };
         for table in data.tables(names) {
             let table = table?;
-            loaded.append(choose(&table)?, table, config, data)?;
+            loaded.append(choose(&table)?, table, config, data, progress)?;
         }
         warn_of(progress, loaded.files.iter().flat_map(|summary| &summary.warnings));
         if loaded.inputs.is_empty() || loaded.counts().contains(&0) {
@@ -85,12 +73,24 @@ impl TableData {
         self.values.chunks(self.width())
     }
 
+    /// Gives it other targets, whose values come row after row.
+    pub fn replace_targets(&mut self, names: impl IntoIterator<Item = String>, values: &[f64]) {
+        let targets = Vec::from_iter(names.into_iter().map(|name| Column::new(name, false)));
+        let rows = self.rows().zip(values.chunks(targets.len()));
+        self.values = rows
+            .flat_map(|(row, own)| row[..self.inputs.len()].iter().chain(own))
+            .copied()
+            .collect();
+        self.targets = targets;
+    }
+
     fn append(
         &mut self,
         mut wanted: [Vec<Wanted>; 2],
         table: Columns,
         config: &Config,
         data: &Data,
+        progress: &dyn Progress,
     ) -> Result<()> {
         let path = table.path().display().to_string();
         for logged in table.find(&config.table.log)? {
@@ -118,6 +118,7 @@ impl TableData {
             ));
         }
         for part in chunks(table.rows(&wanted[0], &wanted[1], data.bad_rows)?) {
+            progress.tick();
             match part? {
                 Part::Rows(rows) if self.values.len() + rows.len() <= MAX_VALUES => {
                     self.values.extend_from_slice(&rows)
@@ -138,23 +139,31 @@ impl TableData {
         self.inputs.len() + self.targets.len()
     }
 
-    pub(super) fn part(&self, part: Split) -> Vec<&[f64]> {
+    pub fn part(&self, part: Split) -> Vec<&[f64]> {
         self.rows().filter(|row| split(&row[..self.inputs.len()]) == part).collect()
     }
 
-    fn counts(&self) -> [usize; 3] {
+    pub(super) fn counts(&self) -> [usize; 3] {
         [Split::Training, Split::Validation, Split::Test].map(|part| self.part(part).len())
     }
 
-    fn scaling(&self, config: &Config) -> Result<Scaling> {
+    pub(super) fn scaling(&self, config: &Config) -> Result<Scaling> {
         let ramps = config.table.ramps.unwrap_or((32 / self.inputs.len()).clamp(1, 4));
         let scaling = Scaling::fit(self.inputs.clone(), self.targets.clone(), &self.values, ramps);
         scaling.map_err(|invalid| self.unsuitable(invalid))
     }
 
     fn problem(&self, scaling: Scaling) -> Result<Box<dyn Task>> {
-        let problem =
-            TableProblem::new(scaling, &self.part(Split::Training), &self.part(Split::Validation));
+        self.problem_on(scaling, [&self.part(Split::Training), &self.part(Split::Validation)])
+    }
+
+    /// With these rows to train and to validate on.
+    pub(super) fn problem_on(
+        &self,
+        scaling: Scaling,
+        rows: [&[&[f64]]; 2],
+    ) -> Result<Box<dyn Task>> {
+        let problem = TableProblem::new(scaling, rows[0], rows[1]);
         Ok(Box::new(problem.ok_or_else(|| self.unsuitable("there is no row to train on"))?))
     }
 
@@ -175,7 +184,7 @@ impl TableData {
         )
     }
 
-    pub(super) fn unsuitable(&self, cause: impl std::fmt::Display) -> Error {
+    pub fn unsuitable(&self, cause: impl std::fmt::Display) -> Error {
         Error::unsuitable(self.names.join(", "), cause)
     }
 }
@@ -187,22 +196,19 @@ impl TrainingData for TableData {
 
     fn describe(&self) -> String {
         let [training, validation, test] = self.counts();
-        let verb = if self.imported.is_some() { "calibrating" } else { "training" };
-        format!("{verb} on {training} rows; {validation} validate and {test} test")
+        format!("training on {training} rows; {validation} validate and {test} test")
     }
 
     fn card(&self, config: &Config) -> Card {
-        let names = |model: &Imported| json!({ "layers": model.layers, "inputs": model.inputs.names, "outputs": model.outputs.names });
         let spread = |(at, column): (usize, &Column)| {
             Spread::of(self.rows().map(|row| column.scaled(row[at])).collect())
         };
 
         let mut card = Card::default();
-        card.config = json!({ "imported": self.imported.as_ref().map(names), "table": config.table, "train": config.train });
+        card.config = json!({ "imported": null, "table": config.table, "train": config.train });
         (card.seed, card.data) = (config.train.seed, self.origin());
         card.spreads = (self.inputs.len()..).zip(&self.targets).filter_map(spread).collect();
         card.taught = self.taught();
-        card.warnings.clone_from(&self.warnings);
         card
     }
 
@@ -212,27 +218,16 @@ impl TrainingData for TableData {
 
     fn task(&self, config: &Config) -> Result<(Box<dyn Task>, Option<FloatNetwork>)> {
         let mut scaling = self.scaling(config)?;
-        if self.imported.is_none() && config.table.bypass != Some(false) {
+        if config.table.bypass != Some(false) {
             scaling =
                 scaling.with_bypass(&self.part(Split::Training), config.table.bypass.is_some());
         }
-        let adopt = |Imported { network, inputs, outputs, .. }: &Imported| {
-            let adopted =
-                scaling.adopt(network, [&standardisations(inputs), &standardisations(outputs)]);
-            adopted.ok_or_else(|| {
-                self.unsuitable(
-                    "the imported network's weights overflow a float on the scale of these data",
-                )
-            })
-        };
-        let start = self.imported.as_ref().map(adopt).transpose()?;
-        Ok((self.problem(scaling)?, start))
+        Ok((self.problem(scaling)?, None))
     }
 
     /// It had no bypass.
     fn earlier_task(&self, config: &Config) -> Option<Box<dyn Task>> {
-        let is_as_then = self.imported.is_none() && config.table.bypass.is_none();
-        is_as_then.then(|| self.problem(self.scaling(config).ok()?).ok())?
+        config.table.bypass.is_none().then(|| self.problem(self.scaling(config).ok()?).ok())?
     }
 
     fn parts(&self) -> Box<dyn Iterator<Item = Part<'_>> + '_> {
@@ -248,14 +243,4 @@ impl TrainingData for TableData {
         let inputs = self.part(Split::Test).into_iter().flat_map(|row| &row[..self.inputs.len()]);
         Sample { rows: inputs.map(|&value| value as f32).collect(), ..Sample::default() }
     }
-}
-
-fn standardisations(
-    Normalisation { means, deviations, .. }: &Normalisation,
-) -> Vec<Standardisation> {
-    means
-        .iter()
-        .zip(deviations)
-        .map(|(&mean, &deviation)| Standardisation { mean, deviation })
-        .collect()
 }

@@ -53,7 +53,12 @@ impl Thresholds {
                 .flat_map(|bin| self.checks(bin, *wanted_efficiency, self.max_bin_fake_rate)),
         );
 
+        let is_aimless = *wanted_efficiency == 0.0 && self.min_efficiency.is_none();
+        checks.retain(|check| !(is_aimless && check.name == "efficiency"));
+
         let mut verdict = Verdict::new(checks);
+        let reason = "the model has no working point, and no limit is set on it";
+        verdict.not_checked.extend(is_aimless.then_some(NotChecked { name: "efficiency", reason }));
         let unset = NotChecked { name: "fake_rate", reason: "no limit is set on it" };
         verdict.not_checked.extend(self.max_fake_rate.is_none().then_some(unset));
         let usual = Self::default();

@@ -79,6 +79,7 @@ impl<'a> Judge<'a> {
             networks.calibrated.infer_rows(&codes),
             networks.integer.infer_rows(&codes),
         ];
+        let width = networks.integer.outputs();
         let class = |label: i32| own.classes().partition_point(|&class| class < label);
         for (k, decision @ Decision { status, label, .. }) in
             own.classify(&inputs).iter().enumerate()
@@ -86,7 +87,7 @@ impl<'a> Judge<'a> {
             let (truth, weight) =
                 (rows[k][count] as i32, rows[k].get(count + 1).copied().unwrap_or(1.0));
             let (bin, is_signal) = (point.bin(&inputs[k * count..]), truth == own.signal());
-            let log_odds = outputs.each_ref().map(|all| all[k * networks.integer.outputs()]);
+            let log_odds = outputs.each_ref().map(|all| own.log_odds(&all[k * width..][..width]));
             let earlier = |stage: usize| log_odds[stage] >= point.earlier_cuts[stage][bin];
             let passes = [earlier(0), earlier(1), decision.passes()];
             let old_passes = old.as_ref().is_some_and(|margins| margins[k] >= 0);
@@ -143,7 +144,8 @@ impl<'a> Judge<'a> {
         Metrics {
             rows: self.outside.count,
             seen_rows: self.rows - self.outside.count,
-            unseen: models.all(|model| model.card().taught.is_some()),
+            unseen: models
+                .all(|model| model.card().taught.is_some() && model.card().fidelity.is_none()),
             skipped_rows: self.skipped_rows,
             outside: self.outside.get(),
             inputs: own.inputs().iter().map(|column| column.name.clone()).collect(),

@@ -85,17 +85,17 @@ impl Described for Metrics {
     fn headline(&self) -> Vec<String> {
         let Self { rows, label, signal, wanted_efficiency, overall, by_stage, .. } = self;
         let text = |Share { value, error, .. }| format!("{} ± {}", percent(value), percent(error));
+        let point = match *wanted_efficiency {
+            0.0 => "at a score of 0.5".to_owned(),
+            wanted => format!("for a working point of {}", percent(wanted)),
+        };
         let mut lines = vec![
             format!(
                 "{rows}{} rows, {} of them outside the trained range; the signal is {label} = {signal}",
                 if self.unseen { " unseen" } else { "" },
                 percent(self.outside)
             ),
-            format!(
-                "{} of the signal passes, for a working point of {}",
-                text(overall.signal),
-                percent(*wanted_efficiency)
-            ),
+            format!("{} of the signal passes, {point}", text(overall.signal)),
             format!(
                 "{} of the background passes ({} before quantisation, which changed {} of the decisions)",
                 text(overall.background),
@@ -114,7 +114,7 @@ impl Described for Metrics {
     }
 
     fn warnings(&self) -> Vec<String> {
-        let doubt = "the network may have trained on some of these rows, since the model does not keep its own";
+        let doubt = "the network may have trained on some of these rows: a model that is imported or does not keep its own cannot tell";
         Vec::from_iter((!self.unseen).then(|| doubt.to_owned()))
     }
 

@@ -55,8 +55,10 @@ GAINSMITH_FUNCTION decision classify_on(const float (&in)[input_count]) {
   for (const float x : in) finite &= magnitude(x) <= 3.40282347e38f;
   decision result = {};
   result.inputs = inside ? status::inside : finite ? status::outside : status::invalid;
+{% if first_class %}
   result.margin = finite ? sums[0] - cut_for(in) : -1;
   result.pass = result.margin >= 0;
+{% endif %}
 
   // The base-2 logarithm of each output's odds.
   const float odds[outputs] = {
@@ -64,23 +66,30 @@ GAINSMITH_FUNCTION decision classify_on(const float (&in)[input_count]) {
       product(fused(static_cast<float>(sums[{{ loop.index0 }}]), {{ scale | float }}, {{ encoding.offsets[loop.index0] | float }}), 1.44269504f),
 {% endfor %}
   };
+{% if first_class %}
   result.score = finite ? reciprocal(sum(exponential(-clamp(odds[0], -100.0f, 100.0f)), 1.0f)) : 0.0f;
+{% endif %}
 {% if ranks %}
 
   // The classes are compared as whole numbers too.
   long long best = 0;
   float highest = 0, total = 0;
 {% for factor, term in ranks %}
-  if (const long long rank = {{ factor }}ll * sums[{{ loop.index }}] + {{ term }}ll; {{ "true" if loop.first else "finite && rank > best" }}) {
-    best = rank, highest = odds[{{ loop.index }}], result.label = {{ encoding.classes[loop.index0] }};
+  if (const long long rank = {{ factor }}ll * sums[{{ first_class + loop.index0 }}] + {{ term }}ll; {{ "true" if loop.first else "finite && rank > best" }}) {
+    best = rank, highest = odds[{{ first_class + loop.index0 }}], result.label = {{ encoding.classes[loop.index0] }};
   }
 {% endfor %}
   GAINSMITH_UNROLL
   for (int k = 0; k < class_count; ++k) {
-    total = sum(total, result.probabilities[k] = exponential(clamp(sum(odds[k + 1], -highest), -125.0f, 1.0f)));
+    total = sum(total, result.probabilities[k] = exponential(clamp(sum(odds[k{{ " + 1" if first_class }}], -highest), -125.0f, 1.0f)));
   }
   GAINSMITH_UNROLL
   for (float& share : result.probabilities) share = finite ? product(share, reciprocal(total)) : 0.0f;
+{% if not first_class %}
+  result.score = result.probabilities[{{ signal_class }}];
+  result.margin = finite ? static_cast<int>(product(result.score, 16777216.0f)) - cut_for(in) : -1;
+  result.pass = result.margin >= 0;
+{% endif %}
 {% else %}
   result.label = result.score > 0.5f ? {{ encoding.signal }} : {{ encoding.classes | reject("eq", encoding.signal) | first }};
 {% endif %}

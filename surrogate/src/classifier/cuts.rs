@@ -1,11 +1,12 @@
 //! The working point: for each bin, the cut that keeps the wanted share of the signal.
 
+use gainsmith_files::Invalid;
 use serde::{Deserialize, Serialize};
 
 use crate::table::Column;
 
 /// The most bins of all columns together.
-pub(super) const MAX_BINS: usize = 256;
+const MAX_BINS: usize = 256;
 /// A column without edges gets so many bins of equal signal.
 const USUAL_BINS: usize = 4;
 
@@ -13,13 +14,14 @@ const USUAL_BINS: usize = 4;
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct WorkingPoint {
-    /// The share of the signal that should pass in each bin.
+    /// The share of the signal that should pass in each bin. It is 0 for a network that was imported without a
+    /// label, whose cut is at a score of 0.5.
     pub efficiency: f64,
     /// What the bins are of. The last runs fastest.
     pub axes: Vec<Axis>,
     /// For each bin, the least accumulator that passes.
     pub cuts: Vec<i32>,
-    /// The same for the first output of the float network, and of the rounded one.
+    /// The same for the log-odds of the float network, and of the rounded one.
     pub earlier_cuts: [Vec<f32>; 2],
     /// The validation rows of signal from which each cut was set. Weighted rows count for fewer.
     pub signal_rows: Vec<f64>,
@@ -54,6 +56,21 @@ impl Axis {
 }
 
 impl WorkingPoint {
+    /// With every cut at zero.
+    pub(super) fn unset(efficiency: f64, axes: Vec<Axis>) -> Result<Self, Invalid> {
+        let (cuts, earlier_cuts, signal_rows) = Default::default();
+        let point = Self { efficiency, axes, cuts, earlier_cuts, signal_rows };
+        let bins = point.bins();
+        Invalid::unless_in("the number of bins", bins, 1..=MAX_BINS)?;
+        let earlier_cuts = [vec![0.0; bins], vec![0.0; bins]];
+        Ok(Self { cuts: vec![0; bins], earlier_cuts, signal_rows: vec![0.0; bins], ..point })
+    }
+
+    /// Whether its cuts were set from labelled rows.
+    pub fn has_efficiency(&self) -> bool {
+        self.efficiency > 0.0
+    }
+
     /// The bin of a row of the model's inputs.
     pub fn bin(&self, row: &[f32]) -> usize {
         self.axes.iter().fold(0, |bin, Axis { input, edges }| {
@@ -77,12 +94,12 @@ impl WorkingPoint {
         parts.join(",")
     }
 
-    pub(super) fn bins(&self) -> usize {
+    fn bins(&self) -> usize {
         self.axes.iter().fold(1, |bins: usize, axis| bins.saturating_mul(axis.edges.len() + 1))
     }
 
-    /// Sets every cut from the signal's rows, each with its bin and its weight, and their first output at each
-    /// stage. A bin without any gets the cut of all.
+    /// Sets every cut from the signal's rows, each with its bin and its weight, and what each stage cuts
+    /// on. A bin without any gets the cut of all.
     pub(super) fn set(&mut self, rows: &[(usize, f64)], stages: [Vec<f32>; 3]) {
         let in_bin = |bin: usize| {
             let own = Vec::from_iter((0..rows.len()).filter(|&row| rows[row].0 == bin));

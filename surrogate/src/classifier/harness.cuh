@@ -4,13 +4,15 @@ namespace gainsmith_harness {
 
 using classify_in = float[model::input_count];
 
+constexpr int score_count = model::class_count > 2 ? 1 + model::class_count : 1;
+
 // classify() on a row.
 struct classify_out {
   int status, pass, margin, label;
-  float scores[model::detail::outputs];  // The signal's, and then each class's.
+  float scores[score_count];  // The signal's, and then each class's.
 };
 
-static_assert(sizeof(classify_out) == 4 * (4 + model::detail::outputs));
+static_assert(sizeof(classify_out) == 4 * (4 + score_count));
 
 template <class Decision>
 HARNESS_FUNCTION void reply(const Decision& made, classify_out& out) {

@@ -8,7 +8,7 @@ use gainsmith_quantize::CODES_PER_UNIT;
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 
-use super::{Axis, ClassifierFile};
+use super::{Axis, ClassifierFile, outputs_for};
 use crate::Inputs;
 use crate::kind::{Harness, Outcome, Pass};
 
@@ -25,7 +25,8 @@ impl Harness for &ClassifierFile {
     }
 
     fn sizes(&self) -> [usize; 2] {
-        [self.classifier.inputs().len(), 4 + self.float.outputs()].map(|words| 4 * words)
+        [self.classifier.inputs().len(), 4 + outputs_for(self.classifier.classes().len())]
+            .map(|words| 4 * words)
     }
 
     fn cases(&self, inputs: Inputs) -> Vec<u8> {

@@ -7,7 +7,7 @@
 {% for column in encoding.inputs %}
 // in[{{ loop.index0 }}]:  {{ column.name | comment }}, trained from {{ column.range[0] | number }} to {{ column.range[1] | number }}{{ ", for the cut alone" if loop.index0 >= features }}
 {% endfor %}
-// Signal: {{ encoding.targets[0].name | comment }} = {{ encoding.signal }}. The cuts are set to keep {{ wanted }} of it.
+// Signal: {{ encoding.targets[0].name | comment }} = {{ encoding.signal }}. {{ "The cuts are set to keep " ~ wanted ~ " of it." if wanted else "A row passes from a score of 0.5 on." }}
 {% endblock %}
 {% block notes %}
 {% if tested %}
@@ -29,7 +29,7 @@ enum class status {
 struct decision {
   status inputs;
   bool pass;    // Whether `margin` is not negative.
-  int margin;   // The network's accumulator less the cut of this row's bin.
+  int margin;   // {{ "The network's accumulator" if first_class else "2^24 times the score," }} less the cut of this row's bin.
   float score;  // The probability of the signal.
   int label;    // The likeliest class.
 {% if ranks %}

@@ -72,6 +72,7 @@ impl Kind for ClassifierFile {
 
     fn template(&self) -> Template {
         let own = &self.classifier;
+        let has_efficiency = own.working_point().has_efficiency();
         let share = |key: &str| self.card.metrics[key].as_f64().map(percent);
         Template {
             default_name: "classifier",
@@ -81,8 +82,10 @@ impl Kind for ClassifierFile {
                 "encoding": own.encoding,
                 "features": own.encoding.features.tails.len(),
                 "ranks": Vec::from_iter(own.ranks()),
-                "wanted": percent(own.working_point().efficiency),
-                "tested": share("efficiency").zip(share("fake_rate")),
+                "first_class": own.encoding.first_class(),
+                "signal_class": own.encoding.signal_class(),
+                "wanted": has_efficiency.then(|| percent(own.working_point().efficiency)),
+                "tested": share("efficiency").zip(share("fake_rate")).filter(|_| has_efficiency),
             }),
         }
     }

@@ -2,13 +2,15 @@
 //! C++ twin is `classifier.cuh`.
 //!
 //! The network's first output is the log-odds of the signal, and a row passes if that output's accumulator
-//! reaches a cut. With more than two classes, an output for each class follows.
+//! reaches a cut. With more than two classes, an output for each class follows. A network that was imported with a
+//! softmax has only those, and its cut is on the signal's probability.
 
 mod cuts;
 mod examples;
 mod features;
 mod file;
 mod harness;
+mod imitation;
 mod kind;
 mod problem;
 
@@ -17,11 +19,12 @@ use std::f32::consts::LOG2_E;
 pub use cuts::{Axis, WorkingPoint};
 pub use file::ClassifierFile;
 use gainsmith_quantize::IntNetwork;
+pub use imitation::Imitated;
 pub use problem::{ClassProblem, MAX_CLASSES, Settings};
 use serde::{Deserialize, Serialize};
 
 use self::features::Features;
-use crate::elementary::exp2;
+use crate::elementary::{exp2, log2};
 use crate::table::{Column, Status};
 
 /// A float holds every accumulator below this.
@@ -42,6 +45,31 @@ pub(crate) struct Encoding {
     /// Training takes all classes equally often. These bring each output back to the classes' true shares.
     offsets: Vec<f32>,
     working_point: WorkingPoint,
+    /// Whether the outputs are those of the classes alone.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    softmax: bool,
+}
+
+impl Encoding {
+    /// The output of the first class, if there are more than two.
+    fn first_class(&self) -> usize {
+        usize::from(!self.softmax)
+    }
+
+    /// Its position among the classes.
+    fn signal_class(&self) -> usize {
+        self.classes.partition_point(|&class| class < self.signal)
+    }
+
+    fn log_odds(&self, outputs: &[f32]) -> f32 {
+        if !self.softmax {
+            return outputs[0];
+        }
+        let (before, [own, after @ ..]) = outputs.split_at(self.signal_class()) else { return 0.0 };
+        let highest = before.iter().chain(after).copied().fold(f32::MIN, f32::max);
+        let others = before.iter().chain(after).map(|other| exp2((other - highest) * LOG2_E));
+        own - highest - log2(others.sum()) / LOG2_E
+    }
 }
 
 /// What the header of a classifier computes.
@@ -59,7 +87,7 @@ pub struct Classifier {
 pub struct Decision {
     /// Where the inputs lie. An invalid row does not pass, and its probabilities are zero.
     pub status: Status,
-    /// The first accumulator less its cut.
+    /// The first accumulator less its cut. With a softmax, 2²⁴ times the score takes its place.
     pub margin: i32,
     /// The probability of the signal.
     pub score: f32,
@@ -78,18 +106,21 @@ impl Decision {
 
 impl Classifier {
     fn new(encoding: Encoding, network: IntNetwork) -> Option<Self> {
-        let Encoding { features, targets, classes, signal, offsets, working_point } = &encoding;
+        let Encoding { features, targets, classes, signal, offsets, working_point, softmax } =
+            &encoding;
         let is_valid = features.is_valid_for(network.inputs())
             && (1..=2).contains(&targets.len())
             && (2..=MAX_CLASSES).contains(&classes.len())
             && classes.is_sorted_by(|a, b| a < b)
             && classes.contains(signal)
-            && [network.outputs(), offsets.len()] == [outputs_for(classes.len()); 2]
+            && [network.outputs(), offsets.len()]
+                == [outputs_for(classes.len()) - usize::from(*softmax); 2]
             && offsets.iter().all(|offset| offset.is_finite())
             && network.scales().iter().all(|&scale| scale > 0.0)
             && network.layers().last()?.accumulator_bound() < EXACT_IN_F32
             && working_point.is_valid_for(features.inputs.len());
-        let unscaled = unscaled(&network);
+        let unscaled =
+            IntNetwork::new(network.layers().to_vec(), vec![1.0; network.outputs()]).ok()?;
         is_valid.then_some(Self { encoding, network, unscaled })
     }
 
@@ -120,7 +151,16 @@ impl Classifier {
 
     /// The [`Decision::margin`] of each whole row of inputs, which is quicker than the rest.
     pub fn margins(&self, inputs: &[f32]) -> Vec<i32> {
-        self.each_row(inputs, |row, sums| self.margin(row, sums))
+        self.each_row(inputs, |row, sums| match self.encoding.softmax {
+            true => self.decide(row, sums).margin,
+            false => self.margin(row, sums[0]),
+        })
+    }
+
+    /// What a row of the outputs of any of its networks makes of the signal, without the offsets.
+    #[doc(hidden)]
+    pub fn log_odds(&self, outputs: &[f32]) -> f32 {
+        self.encoding.log_odds(outputs)
     }
 
     /// The decision on each whole row of inputs.
@@ -134,13 +174,9 @@ impl Classifier {
         rows.map(|(row, sums)| work(row, sums)).collect()
     }
 
-    fn margin(&self, row: &[f32], sums: &[f32]) -> i32 {
+    fn margin(&self, row: &[f32], sum: f32) -> i32 {
         let point = self.working_point();
-        if row.iter().all(|x| x.is_finite()) {
-            sums[0] as i32 - point.cuts[point.bin(row)]
-        } else {
-            -1
-        }
+        if row.iter().all(|x| x.is_finite()) { sum as i32 - point.cuts[point.bin(row)] } else { -1 }
     }
 
     fn decide(&self, row: &[f32], sums: &[f32]) -> Decision {
@@ -148,38 +184,40 @@ impl Classifier {
             (Status::of(self.inputs(), row), &self.encoding);
         let odds = |k: usize| sums[k].mul_add(self.network.scales()[k], offsets[k]) * LOG2_E;
         let probability = |p: f32| if status == Status::Invalid { 0.0 } else { p };
-        let margin = self.margin(row, sums);
+        let first = self.encoding.first_class();
         let score = probability((exp2(-odds(0).clamp(-100.0, 100.0)) + 1.0).recip());
         let (label, probabilities) = if let [one, other] = classes[..] {
             let background = if one == *signal { other } else { one };
             (if score > 0.5 { *signal } else { background }, Vec::new())
         } else {
-            let ranks = self.ranks().zip(&sums[1..]).map(|([a, b], &sum)| a * sum as i64 + b);
+            let ranks = self.ranks().zip(&sums[first..]).map(|([a, b], &sum)| a * sum as i64 + b);
             let best =
                 ranks.enumerate().reduce(|best, own| if own.1 > best.1 { own } else { best });
             let best = best.filter(|_| status != Status::Invalid).map_or(0, |(k, _)| k);
-            let relative = |k: usize| exp2((odds(k + 1) - odds(best + 1)).min(1.0));
+            let relative = |k: usize| exp2((odds(first + k) - odds(first + best)).min(1.0));
             let shares = Vec::from_iter((0..classes.len()).map(relative));
             let scale = shares.iter().sum::<f32>().recip();
             (classes[best], shares.iter().map(|share| probability(share * scale)).collect())
         };
-        Decision { status, margin, score, label, probabilities }
+        let (score, sum) = if self.encoding.softmax {
+            let score = probabilities[self.encoding.signal_class()];
+            (score, score * EXACT_IN_F32 as f32)
+        } else {
+            (score, sums[0])
+        };
+        Decision { status, margin: self.margin(row, sum), score, label, probabilities }
     }
 
     /// For each class of several, the factor and the term that make its accumulator comparable with the others'.
     fn ranks(&self) -> impl Iterator<Item = [i64; 2]> {
-        let scales = &self.network.scales()[1..];
+        let first = self.encoding.first_class();
+        let scales = &self.network.scales()[first..];
         let unit = f64::from(scales.iter().copied().fold(0.0, f32::max)) / COMMON_SCALE;
         let whole = move |number: f32| (f64::from(number) / unit).clamp(-1e18, 1e18).round() as i64;
-        scales.iter().zip(&self.encoding.offsets[1..]).map(move |(&a, &b)| [a, b].map(whole))
+        scales.iter().zip(&self.encoding.offsets[first..]).map(move |(&a, &b)| [a, b].map(whole))
     }
 }
 
 fn outputs_for(classes: usize) -> usize {
     if classes == 2 { 1 } else { 1 + classes }
-}
-
-fn unscaled(network: &IntNetwork) -> IntNetwork {
-    IntNetwork::new(network.layers().to_vec(), vec![1.0; network.outputs()])
-        .expect("it has the layers of a network")
 }

@@ -2,24 +2,24 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use gainsmith_files::{Invalid, Validate};
+use gainsmith_files::{Error, Invalid, Validate};
 use gainsmith_quantize::{Examples, MAX_WIDTH};
 use serde::{Deserialize, Serialize};
 
-use super::cuts::MAX_BINS;
 use super::examples::{ClassExamples, Labelled};
 use super::features::Features;
-use super::{Axis, ClassifierFile, Encoding, WorkingPoint, unscaled};
+use super::{Axis, Classifier, ClassifierFile, Encoding, WorkingPoint};
 use crate::column::MARGIN;
 use crate::kind::Task;
 use crate::kind::sealed::Sealed;
+use crate::store::{FILE_NAME, MISFIT};
 use crate::table::Column;
 use crate::{Card, Kind, Networks};
 
 /// The most values that a label may have.
 pub const MAX_CLASSES: usize = 64;
 /// The rows of all classes together from which the codes are placed.
-const SAMPLE_ROWS: usize = 8192;
+pub(super) const SAMPLE_ROWS: usize = 8192;
 /// An outer bin with fewer validation rows of signal joins its neighbour.
 const FEWEST_AT_AN_END: usize = 10;
 
@@ -66,9 +66,9 @@ impl Validate for Settings {
 pub struct ClassProblem {
     /// Without its cuts.
     encoding: Encoding,
-    examples: ClassExamples,
-    /// Of the validation rows of signal: their codes, and the bin and the weight of each.
-    signal_codes: Vec<u8>,
+    examples: Box<dyn Examples>,
+    /// Of the rows of signal that set the cuts: their inputs, and the bin and the weight of each.
+    signal_inputs: Vec<f32>,
     signal_rows: Vec<(usize, f64)>,
 }
 
@@ -84,7 +84,7 @@ impl ClassProblem {
     ) -> Result<Self, Invalid> {
         Invalid::unless_in("the number of inputs", read, 1..=MAX_WIDTH)?;
         let (count, name) = (inputs.len(), targets[0].name.clone());
-        let weight = |row: &[f64]| row.get(count + 1).copied().unwrap_or(1.0);
+        let weight = |row: &[f64]| weight(row, count);
         for (at, column) in inputs.iter_mut().chain(&mut targets).enumerate() {
             let values = training.iter().chain(validation).map(|row| row[at]);
             column.fit(values, if at < count { MARGIN } else { 0.0 });
@@ -114,36 +114,77 @@ impl ClassProblem {
             Vec::from_iter((0..read).map(|at| sample.iter().map(|row| row[at]).collect()));
         let each = ramps.clamp(1, MAX_WIDTH / read);
         let features = Features::fit(inputs, &samples, each, settings.compress_tails);
-        let floats = |rows: &[&[f64]]| {
-            Vec::from_iter(rows.iter().flat_map(|row| &row[..count]).map(|&x| x as f32))
-        };
         let labelled = |rows: &[&[f64]]| Labelled {
-            codes: features.encode(&floats(rows)),
+            codes: features.encode(&floats(rows, count)),
             rows: rows.iter().map(|row| (class(row), weight(row))).collect(),
         };
         let examples =
             ClassExamples::new(labelled(&training), &labelled(&validation), classes.len(), signal);
         let examples = examples.ok_or_else(too_few)?;
 
-        let working_point = unset_point(settings, binned, &wanted)?;
-        let signal_inputs = floats(&wanted);
-        let bins = signal_inputs.chunks(count).map(|row| working_point.bin(row));
-        let signal_rows = bins.zip(wanted.iter().map(|row| weight(row))).collect();
-        let (signal_codes, offsets) = (features.encode(&signal_inputs), examples.offsets());
         let encoding = Encoding {
             features,
             targets,
             signal: classes[signal],
             classes,
-            offsets,
-            working_point,
+            offsets: examples.offsets(),
+            working_point: unset_point(settings, binned, &wanted)?,
+            softmax: false,
         };
-        Ok(Self { encoding, examples, signal_codes, signal_rows })
+        Ok(Self::with_signal(encoding, Box::new(examples), &wanted))
+    }
+
+    /// Its cuts will be set from these labelled rows, if there are any.
+    pub(super) fn with_signal(
+        encoding: Encoding,
+        examples: Box<dyn Examples>,
+        signal: &[&[f64]],
+    ) -> Self {
+        let count = encoding.features.inputs.len();
+        let signal_inputs = floats(signal, count);
+        let bins = signal_inputs.chunks(count).map(|row| encoding.working_point.bin(row));
+        let signal_rows = bins.zip(signal.iter().map(|row| weight(row, count))).collect();
+        Self { encoding, examples, signal_inputs, signal_rows }
+    }
+
+    fn set_cuts(&self, networks: Networks, warnings: &mut Vec<String>) -> Option<WorkingPoint> {
+        let uncut = Classifier::new(self.encoding.clone(), networks.integer.clone())?;
+        let (mut point, codes) = (uncut.working_point().clone(), uncut.encode(&self.signal_inputs));
+        let log_odds = |outputs: Vec<f32>| {
+            outputs.chunks(networks.integer.outputs()).map(|row| uncut.log_odds(row)).collect()
+        };
+        let stages = [
+            log_odds(networks.float.infer(&codes)),
+            log_odds(networks.calibrated.infer_rows(&codes)),
+            uncut.margins(&self.signal_inputs).into_iter().map(|sum| sum as f32).collect(),
+        ];
+        point.set(&self.signal_rows, stages);
+        let needed = (point.efficiency / (1.0 - point.efficiency)).round();
+        for (bin, rows) in point.signal_rows.iter().enumerate().filter(|(_, rows)| **rows < needed)
+        {
+            let place = point.name(bin, uncut.inputs());
+            warnings.push(format!(
+                "the cut{}{place} rests on {rows:.0} validation rows of signal, and an efficiency of {} needs {needed}",
+                if place.is_empty() { "" } else { " for " },
+                point.efficiency
+            ));
+        }
+        Some(point)
     }
 }
 
+/// Of a row of so many inputs, a label and perhaps a weight.
+pub(super) fn weight(row: &[f64], inputs: usize) -> f64 {
+    row.get(inputs + 1).copied().unwrap_or(1.0)
+}
+
+/// The first numbers of each row.
+pub(super) fn floats(rows: &[&[f64]], count: usize) -> Vec<f32> {
+    rows.iter().flat_map(|row| &row[..count]).map(|&x| x as f32).collect()
+}
+
 /// Its position among the classes.
-fn choose_signal(classes: &[i32], stated: Option<i32>) -> Result<usize, String> {
+pub(super) fn choose_signal(classes: &[i32], stated: Option<i32>) -> Result<usize, String> {
     match (classes.len(), stated) {
         (..2, _) => Err(format!("has only the class {classes:?}, and a classifier needs two")),
         (many, _) if many > MAX_CLASSES => {
@@ -156,7 +197,7 @@ fn choose_signal(classes: &[i32], stated: Option<i32>) -> Result<usize, String> 
     }
 }
 
-fn unset_point(
+pub(super) fn unset_point(
     settings: &Settings,
     binned: &[usize],
     signal: &[&[f64]],
@@ -172,39 +213,21 @@ fn unset_point(
         }
     };
     let axes = settings.bins.iter().zip(binned).map(axis).collect::<Result<_, _>>()?;
-    let (cuts, earlier_cuts, signal_rows) = Default::default();
-    let point =
-        WorkingPoint { efficiency: settings.efficiency, axes, cuts, earlier_cuts, signal_rows };
-    Invalid::unless_in("the number of bins", point.bins(), 1..=MAX_BINS).map(|()| point)
+    WorkingPoint::unset(settings.efficiency, axes)
 }
 
 impl Sealed for ClassProblem {}
 
 impl Task for ClassProblem {
     fn examples(&self) -> &dyn Examples {
-        &self.examples
+        &*self.examples
     }
 
     fn model(&self, networks: Networks, mut card: Card) -> gainsmith_files::Result<Box<dyn Kind>> {
-        let (mut encoding, codes) = (self.encoding.clone(), &self.signal_codes);
-        let stages = [
-            networks.float.infer(codes),
-            networks.calibrated.infer_rows(codes),
-            unscaled(networks.integer).infer_rows(codes),
-        ];
-        let firsts =
-            stages.map(|all| all.into_iter().step_by(networks.integer.outputs()).collect());
-        let point = &mut encoding.working_point;
-        point.set(&self.signal_rows, firsts);
-        let needed = (point.efficiency / (1.0 - point.efficiency)).round();
-        for (bin, rows) in point.signal_rows.iter().enumerate().filter(|(_, rows)| **rows < needed)
-        {
-            let place = point.name(bin, &encoding.features.inputs);
-            card.warnings.push(format!(
-                "the cut{}{place} rests on {rows:.0} validation rows of signal, and an efficiency of {} needs {needed}",
-                if place.is_empty() { "" } else { " for " },
-                point.efficiency
-            ));
+        let mut encoding = self.encoding.clone();
+        if encoding.working_point.has_efficiency() {
+            let point = self.set_cuts(networks, &mut card.warnings);
+            encoding.working_point = point.ok_or_else(|| Error::new(FILE_NAME, MISFIT))?;
         }
         Ok(Box::new(ClassifierFile::new(encoding, networks, card)?))
     }

@@ -1,17 +1,16 @@
 //! How the columns of a table become a network's codes, and its outputs become columns again.
 
 use gainsmith_files::Invalid;
-use gainsmith_quantize::{CODES_PER_UNIT, DMatrix, FloatNetwork, MAX_WIDTH};
+use gainsmith_quantize::{DMatrix, FloatNetwork, MAX_WIDTH};
 use serde::{Deserialize, Serialize};
 
 use super::bypass::Bypass;
 use super::{Column, Status, random_rows};
 use crate::column::MARGIN;
 use crate::elementary::{exp2, log2};
+use crate::end_to_end;
 use crate::ramp::Ramp;
 
-/// The rows from which the ramps are placed.
-const KNOT_SAMPLE: usize = 4096;
 /// The bypass helps a target if it leaves less than this share of its range.
 const WORTH_A_BYPASS: f64 = 0.4;
 
@@ -62,10 +61,8 @@ impl Scaling {
             }
         }
         let each = ramps.clamp(1, MAX_WIDTH / count);
-        let ramps = inputs.iter().enumerate().flat_map(|(index, column)| {
-            let knots = knots(column, values(index), each);
-            (0..each).map(move |k| Ramp::new(index, knots[k], knots[k + 1]))
-        });
+        let ramps = inputs.iter().enumerate();
+        let ramps = ramps.flat_map(|(at, column)| end_to_end::ramps(at, column, values(at), each));
         let output = |column: &Column| {
             let [low, high] = column.scaled_range();
             [0.5 * (high - low), 0.5 * (high + low)].map(|number| number as f32)
@@ -186,20 +183,7 @@ impl Scaling {
         {
             return None;
         }
-        // Each input and a constant 1, as sums of the codes and a constant 1.
-        let mut sums = DMatrix::<f64>::zeros(self.ramps.len() + 1, shape[0] + 1);
-        sums[(self.ramps.len(), shape[0])] = 1.0;
-        for (index, (column, read)) in self.inputs.iter().zip(reads).enumerate() {
-            sums[(self.ramps.len(), index)] =
-                (f64::from(column.range[0]) - read.mean) / read.deviation;
-        }
-        for (index, ramp) in self.ramps.iter().enumerate().filter(|(_, ramp)| ramp.scale > 0.0) {
-            sums[(index, ramp.feature)] =
-                f64::from(CODES_PER_UNIT / ramp.scale) / reads[ramp.feature].deviation;
-        }
-        let mut layers: Vec<DMatrix<f64>> =
-            network.layers().iter().map(|l| l.clone().cast()).collect();
-        layers[0] = sums * &layers[0];
+        let mut layers = end_to_end::layers(network, &self.inputs, &self.ramps, reads);
         let targets = self.outputs.iter().zip(writes);
         for (mut neuron, (&[scale, offset], write)) in
             layers.last_mut()?.column_iter_mut().zip(targets)
@@ -255,18 +239,6 @@ impl Scaling {
             && [self.ramps.len(), self.outputs.len(), self.targets.len()]
                 == [codes, outputs, outputs]
     }
-}
-
-/// The ends of `count` ramps, at the quantiles of an even mixture of the data and their range:
-/// codes are dense where the rows are, and no part of the range goes without.
-fn knots(column: &Column, values: impl ExactSizeIterator<Item = f64>, count: usize) -> Vec<f64> {
-    let ([low, high], stride) = (column.scaled_range(), values.len().div_ceil(KNOT_SAMPLE));
-    let mut points: Vec<f64> =
-        values.step_by(stride).map(|value| column.scaled(value).clamp(low, high)).collect();
-    let even = points.len();
-    points.extend((0..even).map(|k| low + (high - low) * k as f64 / even as f64));
-    points.sort_by(f64::total_cmp);
-    (0..count).map(|k| points[k * points.len() / count]).chain([high]).collect()
 }
 
 #[cfg(test)]

@@ -1,0 +1,190 @@
+//! The user's own function: a network that was read from a file, or one that runs in this process.
+
+use std::fmt::{self, Debug, Display};
+use std::sync::Arc;
+
+use gainsmith_files::{Source, advice};
+use gainsmith_import::{Head, Network, Reading, read};
+use serde_json::{Value, json};
+
+use super::Options;
+use crate::training::ClassData;
+use crate::{Error, Progress, Result};
+
+/// A reading is a live network if no output differs by more than this share of the outputs' range.
+const SAME_FUNCTION: f64 = 2e-4;
+/// What a class of the user's own may do between its layers, if it has only ReLUs.
+const RELU_ORDERS: [&str; 3] = ["relu", "bn+relu", "relu+bn"];
+
+/// From whole rows of so many inputs to their outputs, row after row, or to the cause of a failure.
+type Forward = dyn Fn(&[f64], usize) -> std::result::Result<Vec<f64>, String> + Send + Sync;
+
+/// A network that runs in this process. What it gives is the truth. Its saved layers are converted if they give the
+/// same, and otherwise it is distilled.
+#[derive(Clone)]
+pub struct Live {
+    saved: Arc<[u8]>,
+    is_classifier: bool,
+    forward: Arc<Forward>,
+}
+
+impl Live {
+    /// `saved` are the bytes of a file of it, or none. `forward` takes whole rows of so many inputs. A classifier's
+    /// gives probabilities.
+    pub fn new(
+        saved: &[u8],
+        is_classifier: bool,
+        forward: impl Fn(&[f64], usize) -> std::result::Result<Vec<f64>, String> + Send + Sync + 'static,
+    ) -> Self {
+        Self { saved: saved.into(), is_classifier, forward: Arc::new(forward) }
+    }
+}
+
+impl Debug for Live {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Live").finish_non_exhaustive()
+    }
+}
+
+pub(super) struct Teacher {
+    name: String,
+    /// Beside a live network, each way in which its saved layers could be meant.
+    readings: Vec<Reading>,
+    live: Option<Live>,
+    /// Whether a label has made its outputs logits.
+    gives_logits: bool,
+}
+
+impl Teacher {
+    pub fn open(options: &Options, is_labelled: bool, progress: &dyn Progress) -> Result<Self> {
+        let Options { network, live, key, activations, .. } = options;
+        let mut readings = match live {
+            None => vec![read(Source::open(network)?, key.as_deref(), activations.as_ref())?],
+            Some(live) => {
+                let orders = [None].into_iter().chain(RELU_ORDERS.map(|order| order.parse().ok()));
+                let source = || Source::from_bytes(network, live.saved.to_vec());
+                orders.filter_map(|order| read(source(), None, order.as_ref()).ok()).collect()
+            }
+        };
+        let has_head = live
+            .as_ref()
+            .map_or_else(|| readings[0].network.head().is_some(), |live| live.is_classifier);
+        let gives_logits = is_labelled && !has_head;
+        if gives_logits {
+            progress.note("it has no final sigmoid or softmax, so with a label its outputs are taken for logits");
+        }
+        for reading in readings.iter_mut().filter(|_| has_head || gives_logits) {
+            reading.network = reading.network.clone().into_classifier();
+        }
+        let teacher = Self {
+            name: network.display().to_string(),
+            readings,
+            live: live.clone(),
+            gives_logits,
+        };
+        teacher.announce(progress);
+        Ok(teacher)
+    }
+
+    fn announce(&self, progress: &dyn Progress) {
+        if let Some(Reading { notes, network, .. }) = self.reading() {
+            notes.iter().for_each(|note| progress.note(note));
+            progress.note(&format!("the network is {}", network.describe()));
+        }
+    }
+
+    pub fn is_classifier(&self) -> bool {
+        match &self.live {
+            Some(live) => live.is_classifier || self.gives_logits,
+            None => self.readings[0].network.head().is_some(),
+        }
+    }
+
+    /// The file's network, if that is the function.
+    pub fn reading(&self) -> Option<&Reading> {
+        self.readings.first().filter(|_| self.live.is_none())
+    }
+
+    /// The numbers of its inputs and outputs. Those of a live network are a guess.
+    pub fn shape(&self) -> Option<[usize; 2]> {
+        self.readings.first().map(|Reading { network, .. }| [network.inputs(), network.outputs()])
+    }
+
+    /// Its outputs for each row of a table. A live network gives way to a reading that has the same.
+    pub fn meet(&mut self, data: &ClassData, progress: &dyn Progress) -> Result<Vec<f64>> {
+        let rows = Vec::from_iter(data.table.rows().flat_map(|row| &row[..data.read]).copied());
+        let mut outputs = self.infer(&rows, data.read)?;
+        let width = outputs.len() / data.table.rows().len();
+        if let Some(at) = outputs.iter().position(|&y| !(y as f32).is_finite()) {
+            let row = &rows[at / width * data.read..][..data.read];
+            return Err(self.unsuitable(format!("it gives {} for the inputs {row:?}", outputs[at])));
+        }
+        if self.live.is_none() {
+            return Ok(outputs);
+        }
+        let slack = Vec::from_iter((0..width).map(|k| {
+            let [low, high] = super::lessons::ends(outputs.iter().copied().skip(k).step_by(width));
+            SAME_FUNCTION * (high - low) + 4.0 * f64::from(f32::EPSILON) * low.abs().max(high.abs())
+        }));
+        let agrees = |Reading { network, .. }: &Reading| {
+            [network.inputs(), network.outputs()] == [data.read, width]
+                && network.head().is_some() == self.is_classifier()
+                && (network.infer(&rows).iter().zip(&outputs).zip(slack.iter().cycle()))
+                    .all(|((own, truth), slack)| (own - truth).abs() <= *slack)
+        };
+        if let Some(mut reading) = self.readings.iter().find(|own| agrees(own)).cloned() {
+            (reading.assumptions, reading.unused, reading.assumes_relu) = Default::default();
+            outputs = reading.network.infer(&rows);
+            (self.readings, self.live) = (vec![reading], None);
+            progress.note("its layers give what its `forward` gives, on every row");
+            self.announce(progress);
+        }
+        Ok(outputs)
+    }
+
+    /// For whole rows of so many inputs. A classifier of two classes gives the probability of the second.
+    pub fn infer(&self, rows: &[f64], inputs: usize) -> Result<Vec<f64>> {
+        let Some(live) = &self.live else {
+            let network = &self.readings[0].network;
+            if network.inputs() != inputs {
+                let (own, named) = (network.inputs(), advice::INPUTS_NAMED);
+                return Err(
+                    self.unsuitable(format!("it has {own} inputs, but {named} {inputs} columns"))
+                );
+            }
+            return Ok(network.infer(rows));
+        };
+        if rows.is_empty() {
+            return Ok(Vec::new());
+        }
+        let mut outputs = (live.forward)(rows, inputs).map_err(|cause| self.unsuitable(cause))?;
+        let count = rows.len() / inputs;
+        if outputs.is_empty() || !outputs.len().is_multiple_of(count) {
+            return Err(
+                self.unsuitable(format!("it gives {} numbers for {count} rows", outputs.len()))
+            );
+        }
+        let width = outputs.len() / count;
+        if self.gives_logits {
+            let head = if width == 1 { Head::Sigmoid } else { Head::Softmax };
+            outputs.chunks_mut(width).for_each(|row| head.apply(row));
+        }
+        let is_pair = self.is_classifier() && width == 2;
+        Ok(if is_pair { outputs.into_iter().skip(1).step_by(2).collect() } else { outputs })
+    }
+
+    /// Its network if that is known, and what a card keeps of its file.
+    pub fn into_parts(self) -> (Option<Network>, Value) {
+        match self.reading() {
+            Some(Reading { network, layers, normalised_by: [inputs, outputs], .. }) => (
+                Some(network.clone()),
+                json!({ "layers": layers, "inputs": inputs, "outputs": outputs }),
+            ),
+            None => (None, json!({})),
+        }
+    }
+
+    pub fn unsuitable(&self, cause: impl Display) -> Error {
+        Error::unsuitable(&self.name, cause)
+    }
+}

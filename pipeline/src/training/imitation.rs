@@ -1,0 +1,224 @@
+//! A user's own network as what a model learns from. A table gives it its rows, and judges the result.
+
+use gainsmith_datasets::Split;
+use gainsmith_files::Invalid;
+use gainsmith_import::Network;
+use gainsmith_quantize::FloatNetwork;
+use gainsmith_report::{Limits, Part};
+use gainsmith_surrogate::classifier::{ClassProblem, Imitated};
+use gainsmith_surrogate::kind::Task;
+use gainsmith_surrogate::table::Standardisation;
+use gainsmith_surrogate::{Card, Conversion, Fidelity, Inputs, Kind};
+use serde_json::Value;
+
+use super::{ClassData, TableData, TrainingData};
+use crate::data::Sample;
+use crate::{Config, Result};
+
+/// The user's table, in which the network's own answers stand for any targets or label that it lacked.
+pub(crate) enum Calibration {
+    Regression {
+        table: TableData,
+        /// Whether training follows the table's targets, and not the network.
+        learns_targets: bool,
+    },
+    Classes {
+        data: ClassData,
+        classes: Vec<i32>,
+        is_labelled: bool,
+    },
+}
+
+/// Rows of a network's inputs, each followed by its outputs.
+pub(crate) struct Lessons {
+    pub inputs: usize,
+    /// For each output, the error that counts as 1.
+    pub units: Vec<f64>,
+    /// The table's own rows that train, validate and test.
+    pub real: [Vec<f64>; 3],
+    /// Further ones near those that train and validate.
+    pub made_up: [Vec<f64>; 2],
+}
+
+pub(crate) struct Imitation {
+    pub calibration: Calibration,
+    pub lessons: Lessons,
+    /// `None` if only its outputs are known.
+    pub network: Option<Network>,
+    /// What the card keeps of its file.
+    pub record: Value,
+    /// What was assumed of it, and could not be checked.
+    pub warnings: Vec<String>,
+    /// That of the next training.
+    pub conversion: Conversion,
+}
+
+impl Lessons {
+    fn rows<'a>(&self, values: &'a [f64]) -> std::slice::Chunks<'a, f64> {
+        values.chunks(self.inputs + self.units.len())
+    }
+
+    /// The real rows that train or validate, and perhaps the others.
+    fn part(&self, part: usize, with_made_up: bool) -> Vec<&[f64]> {
+        let made_up = if with_made_up { &self.made_up[part][..] } else { &[] };
+        self.rows(&self.real[part]).chain(self.rows(made_up)).collect()
+    }
+}
+
+impl Imitation {
+    /// The rms error of a model against the network, on the rows by which the conversions are chosen.
+    pub fn validation_error(&self, model: &dyn Kind) -> f64 {
+        self.errors(model, &self.lessons.part(1, true))[0]
+    }
+
+    /// Whether the network's own layers can be kept.
+    pub fn is_convertible(&self) -> bool {
+        self.network.as_ref().is_some_and(|network| network.foreign_activations().is_empty())
+    }
+
+    /// The rms error and the largest, each of the worst output.
+    fn errors(&self, model: &dyn Kind, rows: &[&[f64]]) -> [f64; 2] {
+        let Lessons { inputs, units, .. } = &self.lessons;
+        // A column that only the cuts depend on does not change a probability.
+        let width = self.table().inputs.len();
+        let padded =
+            |row: &&[f64]| Vec::from_iter((0..width).map(|at| row[at.min(inputs - 1)] as f32));
+        let values = Vec::from_iter(rows.iter().flat_map(padded));
+        let predictions = model.predict(Inputs::Rows(&values, width)).values;
+        let predictions = predictions.chunks(model.outputs().len());
+        let signal = model.encoding().1["signal"].as_i64();
+        let output = |made: &[f64], k: usize| match model.classes() {
+            [] => made[k],
+            &[first, _] if signal == Some(first.into()) => 1.0 - made[0],
+            [_, _] => made[0],
+            all => made[made.len() - all.len() + k],
+        };
+        (0..units.len()).fold([0.0; 2], |[rms, largest]: [f64; 2], k| {
+            let pairs = predictions.clone().zip(rows);
+            let errors =
+                pairs.map(|(made, row)| (output(made, k) - row[inputs + k]).abs() / units[k]);
+            let squares: f64 = errors.clone().map(|error| error * error).sum();
+            [rms.max((squares / rows.len() as f64).sqrt()), errors.fold(largest, f64::max)]
+        })
+    }
+
+    fn table(&self) -> &TableData {
+        match &self.calibration {
+            Calibration::Regression { table, .. } => table,
+            Calibration::Classes { data, .. } => &data.table,
+        }
+    }
+
+    fn data(&self) -> &dyn TrainingData {
+        match &self.calibration {
+            Calibration::Regression { table, .. } => table,
+            Calibration::Classes { data, .. } => data,
+        }
+    }
+
+    /// The network's layers unless it is distilled, and how they read and write. They work around the first row,
+    /// so that a large offset costs their floats no digits.
+    fn layers(&self) -> Option<(FloatNetwork, [Vec<Standardisation>; 2])> {
+        let network = self.network.as_ref().filter(|_| self.conversion != Conversion::Distilled)?;
+        let (reads, writes) =
+            self.lessons.rows(&self.lessons.real[0]).next()?.split_at(network.inputs());
+        let centres = [reads, if network.head().is_some() { &[] } else { writes }];
+        let around = |side: &[f64]| {
+            side.iter().map(|&mean| Standardisation { mean, deviation: 1.0 }).collect()
+        };
+        Some((network.as_relu(centres)?, centres.map(around)))
+    }
+}
+
+impl TrainingData for Imitation {
+    fn names(&self) -> Vec<String> {
+        self.data().names()
+    }
+
+    fn describe(&self) -> String {
+        let [training, validation, test] = self.table().counts();
+        let near = self.lessons.rows(&self.lessons.made_up[0]).len();
+        match self.conversion {
+            Conversion::Rounded => {
+                format!("calibrating on {training} rows; {validation} validate and {test} test")
+            }
+            _ if near == 0 => format!("training on {training} rows"),
+            _ => format!(
+                "training on {training} rows, and on your network's outputs at {near} points near them"
+            ),
+        }
+    }
+
+    fn card(&self, config: &Config) -> Card {
+        let mut card = self.data().card(config);
+        (card.config["imported"], card.warnings) = (self.record.clone(), self.warnings.clone());
+        card
+    }
+
+    fn check(&self, limits: &Limits) -> std::result::Result<(), Invalid> {
+        self.data().check(limits)
+    }
+
+    fn task(&self, config: &Config) -> Result<(Box<dyn Task>, Option<FloatNetwork>)> {
+        let layers = self.layers();
+        let rows = [0, 1].map(|part| self.lessons.part(part, true));
+        match &self.calibration {
+            Calibration::Regression { table, learns_targets } => {
+                let rows = match *learns_targets || self.conversion == Conversion::Rounded {
+                    true => [Split::Training, Split::Validation].map(|part| table.part(part)),
+                    false => rows,
+                };
+                let mut scaling = table.scaling(config)?;
+                if layers.is_none() && config.table.bypass != Some(false) {
+                    scaling = scaling.with_bypass(&rows[0], false);
+                }
+                let start = layers.map(|(network, [reads, writes])| {
+                    let cause = "the imported network's weights overflow a float on the scale of these data";
+                    scaling.adopt(&network, [&reads, &writes]).ok_or_else(|| table.unsuitable(cause))
+                });
+                Ok((table.problem_on(scaling, [&rows[0], &rows[1]])?, start.transpose()?))
+            }
+            Calibration::Classes {
+                data: ClassData { table, read, binned },
+                classes,
+                is_labelled,
+            } => {
+                let imitated = Imitated {
+                    classes,
+                    rows: [&rows[0], &rows[1]],
+                    layers: layers.as_ref().map(|(network, [reads, _])| (network, &reads[..])),
+                    table: &[table.part(Split::Training), table.part(Split::Validation)].concat(),
+                    is_labelled: *is_labelled,
+                };
+                let columns = [table.inputs.clone(), table.targets.clone()];
+                let ramps = config.table.ramps.unwrap_or((64 / read).clamp(2, 4));
+                let problem = ClassProblem::imitating(
+                    imitated,
+                    &config.classifier,
+                    columns,
+                    (*read, binned),
+                    ramps,
+                );
+                let (problem, start) = problem.map_err(|invalid| table.unsuitable(invalid))?;
+                Ok((Box::new(problem), start))
+            }
+        }
+    }
+
+    fn fidelity(&self, model: &dyn Kind) -> Option<Fidelity> {
+        let (rows, mut fidelity) = (self.lessons.part(2, false), Fidelity::default());
+        fidelity.network =
+            self.network.as_ref().map_or("as its `forward` runs".into(), Network::describe);
+        (fidelity.conversion, fidelity.rows) = (self.conversion, rows.len());
+        [fidelity.rms, fidelity.largest] = self.errors(model, &rows);
+        Some(fidelity)
+    }
+
+    fn parts(&self) -> Box<dyn Iterator<Item = Part<'_>> + '_> {
+        self.data().parts()
+    }
+
+    fn test_sample(&self) -> Sample {
+        self.data().test_sample()
+    }
+}

@@ -1,0 +1,144 @@
+//! A classifier that takes its function from another library's network, and at most its cuts from labels.
+
+use gainsmith_files::Invalid;
+use gainsmith_quantize::{Batch, DMatrix, Examples, FloatNetwork, MAX_WIDTH, Objective};
+
+use super::features::Features;
+use super::problem::{SAMPLE_ROWS, choose_signal, floats, unset_point, weight};
+use super::{ClassProblem, EXACT_IN_F32, Encoding, Settings, WorkingPoint};
+use crate::batches::draw_rows;
+use crate::column::MARGIN;
+use crate::end_to_end;
+use crate::table::{Column, Standardisation};
+
+/// What is known of the network that a classifier imitates.
+#[doc(hidden)]
+pub struct Imitated<'a> {
+    /// In order. With two, the network gives the probability of the second alone.
+    pub classes: &'a [i32],
+    /// The rows that train and those that validate: the inputs that it reads, and then its probabilities.
+    pub rows: [&'a [&'a [f64]]; 2],
+    /// Its layers up to the logits and how they read each input, if they are to be kept.
+    pub layers: Option<(&'a FloatNetwork, &'a [Standardisation])>,
+    /// Rows as [`ClassProblem::new`] takes them. They give the columns their ranges.
+    pub table: &'a [&'a [f64]],
+    /// Whether their labels are true ones, from which the cuts are set.
+    pub is_labelled: bool,
+}
+
+impl ClassProblem {
+    /// The problem of imitating a network, and that network on this problem's codes if its layers are kept. The other
+    /// arguments are those of [`Self::new`].
+    #[doc(hidden)]
+    pub fn imitating(
+        Imitated { classes, rows, layers, table, is_labelled }: Imitated,
+        settings: &Settings,
+        [mut inputs, mut targets]: [Vec<Column>; 2],
+        (read, binned): (usize, &[usize]),
+        ramps: usize,
+    ) -> Result<(Self, Option<FloatNetwork>), Invalid> {
+        Invalid::unless_in("the number of inputs", read, 1..=MAX_WIDTH)?;
+        let (count, label) = (inputs.len(), targets[0].name.clone());
+        for (at, column) in inputs.iter_mut().chain(&mut targets).enumerate() {
+            let all = table.iter().chain(rows[0].iter().filter(|_| at < read));
+            column.fit(all.map(|row| row[at]), if at < count { MARGIN } else { 0.0 });
+        }
+        let signal =
+            choose_signal(classes, settings.signal).map_err(|why| Invalid::new(&label, why))?;
+        let (softmax, is_flipped) = (classes.len() > 2, classes.len() == 2 && signal == 0);
+        let each = ramps.clamp(1, MAX_WIDTH / read);
+        let values = |at: usize| rows[0].iter().map(move |row| row[at]);
+        let features = if layers.is_some() {
+            let ramps =
+                (0..read).flat_map(|at| end_to_end::ramps(at, &inputs[at], values(at), each));
+            Features { ramps: ramps.collect(), tails: vec![None; read], inputs }
+        } else {
+            let sample = |at: usize| {
+                let some = values(at).step_by(rows[0].len().div_ceil(SAMPLE_ROWS));
+                some.chain(inputs[at].range.map(f64::from)).collect()
+            };
+            let samples = Vec::from_iter((0..read).map(sample));
+            Features::fit(inputs, &samples, each, settings.compress_tails)
+        };
+        let start = layers.map(|(network, reads)| {
+            let mut layers = end_to_end::layers(network, &features.inputs, &features.ramps, reads);
+            layers.last_mut().filter(|_| is_flipped).into_iter().for_each(|last| last.neg_mut());
+            FloatNetwork::new(layers.into_iter().map(DMatrix::cast).collect()).map_err(|_| {
+                Invalid::new(
+                    "the network",
+                    "has weights that overflow a float on the scale of these data",
+                )
+            })
+        });
+
+        let is_signal = |row: &&[f64]| {
+            is_labelled && row[count] == f64::from(classes[signal]) && weight(row, count) > 0.0
+        };
+        let wanted = Vec::from_iter(table.iter().copied().filter(is_signal));
+        let working_point = match (is_labelled, wanted.is_empty()) {
+            (true, false) => unset_point(settings, binned, &wanted)?,
+            (true, true) => {
+                return Err(Invalid::new(label, "has no row of signal to set a cut from"));
+            }
+            (false, _) => WorkingPoint {
+                cuts: vec![if softmax { EXACT_IN_F32 as i32 / 2 } else { 0 }],
+                ..WorkingPoint::unset(0.0, Vec::new())?
+            },
+        };
+        let examples = Probabilities::new(&features, rows, is_flipped);
+        let encoding = Encoding {
+            features,
+            targets,
+            classes: classes.to_vec(),
+            signal: classes[signal],
+            offsets: vec![0.0; examples.outputs],
+            working_point,
+            softmax,
+        };
+        Ok((Self::with_signal(encoding, Box::new(examples), &wanted), start.transpose()?))
+    }
+}
+
+/// Encoded rows, with the probabilities that the imitated network gives them.
+struct Probabilities {
+    codes: usize,
+    outputs: usize,
+    training: Batch,
+    validation: Batch,
+}
+
+impl Probabilities {
+    fn new(features: &Features, rows: [&[&[f64]]; 2], is_flipped: bool) -> Self {
+        let read = features.tails.len();
+        let own = Features { inputs: features.inputs[..read].to_vec(), ..features.clone() };
+        let target = |&p: &f64| (if is_flipped { 1.0 - p } else { p }) as f32;
+        let [training, validation] = rows.map(|rows| Batch {
+            codes: own.encode(&floats(rows, read)),
+            targets: rows.iter().flat_map(|row| &row[read..]).map(target).collect(),
+            weights: vec![1.0; rows.len()],
+        });
+        Self { codes: own.ramps.len(), outputs: rows[0][0].len() - read, training, validation }
+    }
+}
+
+impl Examples for Probabilities {
+    fn inputs(&self) -> usize {
+        self.codes
+    }
+
+    fn loss_terms(&self) -> DMatrix<f32> {
+        DMatrix::identity(self.outputs, self.outputs)
+    }
+
+    fn draw(&self, seed: u64, index: u64, rows: usize) -> Batch {
+        draw_rows(&self.training, [self.codes, self.outputs], seed, index, rows)
+    }
+
+    fn validation(&self) -> &Batch {
+        &self.validation
+    }
+
+    fn objective(&self) -> Objective {
+        Objective::Divergence
+    }
+}
