@@ -111,12 +111,45 @@ impl Config {
         let (mut config, keys): (Self, Keys) = (read_toml(source())?, read_toml(source())?);
         let folder = path.parent().unwrap_or(Path::new(""));
         config.generate.files_mut().for_each(|file| *file = folder.join(&file));
-        for (table, keys) in keys.0 {
+        config.note_as_given(keys);
+        Ok(Self { file: Some(path.to_owned()), ..config })
+    }
+
+    /// For a front end: with these tables of keys in place of its own, as if its file had them.
+    #[doc(hidden)]
+    pub fn overlaid(self, tables: toml::Table) -> Result<Self> {
+        fn overlay(own: &mut toml::Table, new: toml::Table) {
+            for (key, value) in new {
+                match (own.get_mut(&key), value) {
+                    (Some(toml::Value::Table(own)), toml::Value::Table(new)) => overlay(own, new),
+                    (_, value) => drop(own.insert(key, value)),
+                }
+            }
+        }
+        let refuse = |cause: &dyn std::fmt::Display| {
+            Error::Options(cause.to_string().trim().replace('\n', " "))
+        };
+        let keys = tables.clone().try_into().map_err(|cause| refuse(&cause))?;
+        let mut all = toml::Table::try_from(&self).map_err(|cause| refuse(&cause))?;
+        overlay(&mut all, tables);
+        let Self { file, configured, demanded, stated, .. } = self;
+        let mut config = Self {
+            file,
+            configured,
+            demanded,
+            stated,
+            ..all.try_into().map_err(|cause| refuse(&cause))?
+        };
+        config.note_as_given(keys);
+        Ok(config)
+    }
+
+    fn note_as_given(&mut self, Keys(tables): Keys) {
+        for (table, keys) in tables {
             let known =
-                if table.ends_with("gate") { &mut config.configured } else { &mut config.stated };
+                if table.ends_with("gate") { &mut self.configured } else { &mut self.stated };
             known.extend(keys.keys().map(|key| format!("{table}.{key}")));
         }
-        Ok(Self { file: Some(path.to_owned()), ..config })
     }
 
     /// Insists on a threshold such as `gate.max_fallback`, even at its default: a job that cannot

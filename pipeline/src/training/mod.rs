@@ -200,6 +200,7 @@ impl TrainedModel {
                 if !std::mem::replace(&mut begun, true) && step > 1 {
                     progress.note(&format!("resuming from the checkpoint at step {}", step - 1));
                 }
+                progress.tick();
                 if step % 100 == 1 {
                     progress.reach(
                         step,

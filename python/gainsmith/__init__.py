@@ -1,0 +1,53 @@
+"""Small INT8 networks for GPU track reconstruction, as verified C++ and CUDA headers.
+
+Each function does what the command of its name does, and writes the same bytes. Its keywords are
+that command's flags. Where the command takes a file of rows, the function also takes an array, a
+data frame or a dictionary of columns.
+
+    made = gainsmith.run(frame, inputs=["p", "x0"], targets=["angle"], name="highland")
+    made.passed, made.header, made.predict(frame)["angle"]
+"""
+
+from ._errors import (
+    DataError,
+    DeviceError,
+    Error,
+    FileError,
+    GainsmithWarning,
+    SettingError,
+    TrainingError,
+)
+from ._events import find, reconstruct, score, simulate, tune
+from ._models import export, gate, generate, predict, quantize, run, train, verify
+from ._native import __version__
+from ._results import Delivery, Model, Report, Tracks, Tuning, Verdict
+
+__all__ = [
+    "DataError",
+    "Delivery",
+    "DeviceError",
+    "Error",
+    "FileError",
+    "GainsmithWarning",
+    "Model",
+    "Report",
+    "SettingError",
+    "Tracks",
+    "TrainingError",
+    "Tuning",
+    "Verdict",
+    "__version__",
+    "export",
+    "find",
+    "gate",
+    "generate",
+    "predict",
+    "quantize",
+    "reconstruct",
+    "run",
+    "score",
+    "simulate",
+    "train",
+    "tune",
+    "verify",
+]

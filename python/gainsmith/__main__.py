@@ -1,0 +1,16 @@
+"""The `gainsmith` command, which here reads ROOT files too."""
+
+import signal
+import sys
+
+from . import _native
+
+
+def main() -> int:
+    """Runs the process's command line, and gives its exit status."""
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+    return _native.main(["gainsmith", *sys.argv[1:]])
+
+
+if __name__ == "__main__":
+    sys.exit(main())

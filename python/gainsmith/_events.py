@@ -1,0 +1,125 @@
+"""The jobs on whole events."""
+
+from __future__ import annotations
+
+import shutil
+import tempfile
+import weakref
+from contextlib import ExitStack
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Literal
+
+from ._call import Call
+from ._keywords import Beam, Events, PathLike, Quiet, Search, Table
+from ._results import Tracks, Tuning
+
+if TYPE_CHECKING:
+    from typing_extensions import Unpack
+
+
+def simulate(
+    count: int,
+    out: PathLike,
+    *,
+    pileup: int | None = None,
+    seed: int | None = None,
+    hit_efficiency: float | None = None,
+    noise: float | None = None,
+    **keywords: Unpack[Beam],
+) -> Path:
+    """Simulates `count` events with truth into the folder `out`, in ACTS's layout."""
+    with Call("simulate", keywords, Beam) as call:
+        call.run(
+            count=count,
+            out=out,
+            pileup=pileup,
+            seed=seed,
+            hit_efficiency=hit_efficiency,
+            noise=noise,
+        )
+        return Path(out)
+
+
+def tune(
+    events: Events, out: PathLike, *, selector: bool = True, **keywords: Unpack[Search]
+) -> Tuning:
+    """Derives the finder's tables, the material and a selector from events with truth.
+
+    `events` are as `reconstruct` takes them, or a list of folders.
+    """
+    with Call("tune", keywords, Search) as call:
+        call.demand_apparatus()
+        return Tuning(out, call.run(data=call.folders(events), out=out, selector=selector)[0])
+
+
+def find(
+    events: Events,
+    *,
+    out: PathLike | None = None,
+    tuning: PathLike | None = None,
+    selector: PathLike | None = None,
+    device: str = "cpu",
+    format: Literal["csv", "parquet"] = "csv",
+    **keywords: Unpack[Search],
+) -> Tracks:
+    """Finds and fits the tracks in the pixels of each event. It takes what `reconstruct` takes."""
+    call = Call("find", keywords, Search)
+    return _tracks(call, events, out, format, tuning=tuning, selector=selector, device=device)
+
+
+def reconstruct(
+    events: Events,
+    *,
+    out: PathLike | None = None,
+    tuning: PathLike | None = None,
+    selector: PathLike | None = None,
+    gain: PathLike = "exact",
+    states: bool = False,
+    device: str = "cpu",
+    kernel: str | None = None,
+    format: Literal["csv", "parquet"] = "csv",
+    **keywords: Unpack[Search],
+) -> Tracks:
+    """Runs the whole chain, from each event's hits to its fitted tracks, in `detector` and `field`.
+
+    `events` is a folder, or a table of ACTS's measurements or TrackML's hits, whose column `event`
+    or `event_id` tells several events apart. It may also be a dictionary of such tables by the
+    names of their files, such as "measurements" and "particles", or a list with one for each event.
+
+    `tuning` is what `tune` gave, `selector` is "cuts" or a model in place of the tuning's, and
+    `gain` is a model for the last fit. Without `out`, the files are temporary.
+    """
+    call = Call("reconstruct", keywords, Search)
+    fit = {"gain": gain, "states": states, "kernel": kernel}
+    return _tracks(call, events, out, format, tuning=tuning, selector=selector, device=device, **fit)
+
+
+def score(
+    tracks: Tracks | PathLike | Table,
+    events: Events,
+    *,
+    seeds: bool = False,
+    **keywords: Unpack[Quiet],
+) -> dict[str, Any]:
+    """The efficiency, fakes and duplicates of anybody's tracks, in events with truth.
+
+    `tracks` has rows of `event`, `track` and `measurement_id`. With `seeds`, they are judged as
+    n-tuplets in the pixels.
+    """
+    with Call("score", keywords, Quiet) as call:
+        hits = tracks.hits if isinstance(tracks, Tracks) else tracks
+        (file,) = call.rows([hits], for_new_model=False)
+        return dict(call.run(tracks=file, data=call.events(events), seeds=seeds)[0])
+
+
+def _tracks(call: Call, events: Events, out: PathLike | None, format: str, **options: Any) -> Tracks:
+    with call:
+        call.demand_apparatus()
+        folder = out or tempfile.mkdtemp()
+        with ExitStack() as cleanup:
+            if not out:
+                cleanup.callback(shutil.rmtree, folder)
+            result, _ = call.run(data=call.events(events), out=folder, format=format, **options)
+            tracks = Tracks(result, folder, format)
+            weakref.finalize(tracks, cleanup.pop_all().close)
+        return tracks

@@ -1,0 +1,190 @@
+"""The jobs that make, judge and use a model."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+from . import _torch
+from ._call import Call, is_path
+from ._keywords import Data, Gating, Generation, Import, PathLike, Quiet, Rows, Training, Whole
+from ._results import Delivery, Model, Verdict
+
+if TYPE_CHECKING:
+    from typing_extensions import Unpack
+
+
+def run(
+    data: Data = None,
+    *,
+    out: PathLike = "out",
+    name: str | None = None,
+    device: str = "auto",
+    **keywords: Unpack[Whole],
+) -> Delivery:
+    """Trains a model, verifies its header on `device`, gates it, and writes four files to `out`.
+
+    With `inputs` and `targets` it learns a function of a table's columns, and with `inputs` and
+    `label` a classifier. `targets`, `label` and `weight` may be arrays beside the data, whose
+    columns are then all inputs. With none of these it learns the Kalman gain, from the tracks of
+    `data` or from generated ones. `name` is the header's namespace.
+
+    After an interruption, the same call goes on from its checkpoint.
+    """
+    with Call("run", keywords, Whole) as call:
+        files = call.rows(data, for_new_model=True)
+        return Delivery(call.run(data=files, out=out, name=name, device=device)[0], out)
+
+
+def train(data: Data, *, out: PathLike = "out", **keywords: Unpack[Training]) -> Model:
+    """Trains as `run` does, and writes only `model.safetensors` to `out`."""
+    with Call("train", keywords, Training) as call:
+        return Model(call.run(data=call.rows(data, for_new_model=True), out=out)[0])
+
+
+def quantize(
+    network: Any,
+    data: Data,
+    *,
+    out: PathLike = "out",
+    name: str | None = None,
+    device: str = "auto",
+    key: str | None = None,
+    activations: str | None = None,
+    widths: Sequence[int] | None = None,
+    float_steps: int | None = None,
+    qat_steps: int | None = None,
+    qat_learning_rate: float | None = None,
+    **keywords: Unpack[Import],
+) -> Delivery:
+    """Makes your own network an INT8 header, calibrated on the rows of `data`.
+
+    `network` is a `torch.nn.Module`, or the path of ONNX, of a file of `torch.save` or of
+    safetensors. A module's `forward` is the truth: its layers are converted if they give the same
+    and have only ReLUs, and otherwise it is distilled. A final sigmoid or softmax makes a
+    classifier. `metrics["fidelity"]` has the error against your network.
+
+    `key` chooses among a file's state dicts or outputs, and `activations` states those of a state
+    dict. `widths` forces a distillation. Without `qat_steps`, QAT runs if rounding costs too much.
+    """
+    with Call("quantize", keywords, Import) as call:
+        files, live = call.rows(data, for_new_model=True), None
+        if not is_path(network):
+            live = call.enter_context(_torch.live(network, len(call.keywords.get("inputs", ()))))
+            network = type(network).__name__
+        result, _ = call.run(
+            live,
+            network=network,
+            data=files,
+            out=out,
+            name=name,
+            device=device,
+            key=key,
+            activations=activations,
+            widths=widths,
+            float_steps=float_steps,
+            qat_steps=qat_steps,
+            qat_learning_rate=qat_learning_rate,
+        )
+        return Delivery(result, out)
+
+
+def generate(out: PathLike, **keywords: Unpack[Generation]) -> Path:
+    """Simulates and filters tracks into the dataset file `out`, to train or gate a gain on."""
+    with Call("generate", keywords, Generation) as call:
+        call.run(out=out)
+        return Path(out)
+
+
+def predict(
+    model: PathLike, data: Data, *, network: bool = False, **keywords: Unpack[Rows]
+) -> NDArray[np.void]:
+    """What a model's header gives for each row, bit for bit, as an array of records.
+
+    A regression has a field for each target, and a classifier `score` and `pass`. Both have
+    `status`, which tells of inputs outside the trained range. With `network`, the fields are the
+    codes and outputs of the integer network alone. `pandas.DataFrame` takes the array as it is.
+    """
+    with Call("predict", keywords, Rows) as call:
+        files = call.rows(data, for_new_model=False)
+        result, bulk = call.run(model=model, data=files, network=network)
+    numbers = np.frombuffer(bulk).reshape(-1, len(result["columns"]))
+    statuses, columns = np.array(result["statuses"], dtype=str), dict[str, NDArray[Any]]()
+    for (name, kind), values in zip(result["columns"], numbers.T, strict=True):
+        column = statuses[values.astype(int)] if kind == "str" else values.astype(kind)
+        columns[f"{name}_" if name in columns else name] = column
+    types = [(name, column.dtype) for name, column in columns.items()]
+    return np.asarray(np.rec.fromarrays(list(columns.values()), dtype=types)).view(types)
+
+
+def gate(
+    model: PathLike,
+    data: Data,
+    *,
+    baseline: PathLike | None = None,
+    out: PathLike | None = None,
+    junit: PathLike | None = None,
+    markdown: PathLike | None = None,
+    tuning: PathLike | None = None,
+    device: str | None = None,
+    **keywords: Unpack[Gating],
+) -> Verdict:
+    """Judges a model on data, of which the rows that taught it are left out.
+
+    A gate that fails raises nothing: see `passed`. `baseline` is an earlier model, which this one
+    may not be much worse than. `out` is a folder for `metrics.json` and `report.html`.
+
+    With `detector` and `field`, `data` are events with truth, and a selector or a gain is judged
+    by the tracks of the whole chain, which runs on `device` with `tuning`.
+    """
+    with Call("gate", keywords, Gating) as call:
+        if in_chain := bool(call.keywords.keys() & {"detector", "field"}):
+            call.demand_apparatus()
+            call.config_keys["max_sigma_ratio"] = ["chain_gate.max_sigma_ratio"]
+        files = call.folders(data) if in_chain else call.rows(data, for_new_model=False)
+        result, _ = call.run(
+            model=model,
+            data=files,
+            baseline=baseline,
+            out=out,
+            junit=junit,
+            markdown=markdown,
+            in_chain=in_chain,
+            tuning=tuning,
+            device=device,
+        )
+        return Verdict(result)
+
+
+def export(
+    model: PathLike,
+    out: PathLike,
+    *,
+    format: Literal["header", "onnx"] = "header",
+    name: str | None = None,
+    check: bool = False,
+) -> bool:
+    """Writes a model's C++ header, or the ONNX graph of its integer network, to `out`.
+
+    With `check` it writes nothing. It returns whether the file is now what it should be.
+    """
+    with Call("export", {}, Quiet) as call:
+        return bool(call.run(model=model, out=out, format=format, name=name, check=check)[0])
+
+
+def verify(
+    model: PathLike,
+    data: Data,
+    *,
+    header: PathLike | None = None,
+    device: str = "auto",
+    **keywords: Unpack[Rows],
+) -> dict[str, Any]:
+    """Compiles and runs a header on `device`. `passed` tells whether it equals its model."""
+    with Call("verify", keywords, Rows) as call:
+        files = call.rows(data, for_new_model=False)
+        return dict(call.run(model=model, data=files, header=header, device=device)[0])

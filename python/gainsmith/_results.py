@@ -1,0 +1,136 @@
+"""What the jobs give. In a notebook, a result that ends a cell shows its report."""
+
+from __future__ import annotations
+
+import html
+import json
+import os
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ._errors import FileError
+from ._keywords import Data, PathLike, Rows
+
+if TYPE_CHECKING:
+    from typing_extensions import Unpack
+
+_TYPES = dict.fromkeys(["event", "track", "hits", "ndf", "measurement_id"], "i8") | {"quality": "U8"}
+
+
+class Report:
+    """The figures of a job. Printing it gives what the command prints."""
+
+    def __init__(self, result: dict[str, Any]) -> None:
+        #: All of `metrics.json`.
+        self.metrics: dict[str, Any] = json.loads(result["metrics"])
+        #: The text of `report.html`.
+        self.html: str = result["html"]
+        self._summary: str = result["summary"]
+
+    def __repr__(self) -> str:
+        return self._summary
+
+    def _repr_html_(self) -> str:
+        style = "width: 100%; height: 40em; border: 0; background: white"
+        return f'<iframe sandbox style="{style}" srcdoc="{html.escape(self.html)}"></iframe>'
+
+
+class Verdict(Report):
+    """A model's figures on some data. It is true if the model passed the gate."""
+
+    def __init__(self, result: dict[str, Any]) -> None:
+        super().__init__(result)
+        #: Whether every check passed.
+        self.passed: bool = result["passed"]
+
+    def __bool__(self) -> bool:
+        return self.passed
+
+
+class Model(os.PathLike[str]):
+    """A `model.safetensors`. It serves wherever the path of one does."""
+
+    def __init__(self, path: PathLike) -> None:
+        #: Its file.
+        self.path = Path(path).absolute()
+
+    def __fspath__(self) -> str:
+        return str(self.path)
+
+    def __repr__(self) -> str:
+        return f"Model({str(self.path)!r})"
+
+    def predict(self, data: Data, **keywords: Unpack[Rows]) -> NDArray[np.void]:
+        """What its header gives for each row, as `gainsmith.predict` describes it."""
+        from ._models import predict
+
+        return predict(self, data, **keywords)
+
+
+class Delivery(Verdict, Model):
+    """A new model with its verdict on the test data. It has passed only if its header is sound."""
+
+    def __init__(self, result: dict[str, Any], folder: PathLike) -> None:
+        Verdict.__init__(self, result)
+        Model.__init__(self, Path(folder, "model.safetensors"))
+        #: The C++ header.
+        self.header: Path = self.path.with_name(f"{self.metrics['header']}.cuh")
+
+
+class Tuning(os.PathLike[str]):
+    """The folder that `tune` wrote. It serves wherever the path of one does."""
+
+    def __init__(self, folder: PathLike, has_selector: bool) -> None:
+        #: That folder.
+        self.folder = Path(folder).absolute()
+        #: The network that selects the triplets, if one was trained.
+        self.selector = Model(self.folder / "selector.safetensors") if has_selector else None
+
+    def __fspath__(self) -> str:
+        return str(self.folder)
+
+    def __repr__(self) -> str:
+        return f"Tuning({str(self.folder)!r})"
+
+
+class Tracks(Report):
+    """The tracks of some events. Each table is an array of records, which is read when first used."""
+
+    def __init__(self, result: dict[str, Any], folder: PathLike, format: str) -> None:
+        super().__init__(result)
+        #: Where its files are. A temporary one lasts as long as this object.
+        self.folder = Path(folder).absolute()
+        self._format = format
+
+    @cached_property
+    def tracks(self) -> NDArray[np.void]:
+        """A row for each track, with its parameters at the perigee."""
+        return self._read("tracks")
+
+    @cached_property
+    def hits(self) -> NDArray[np.void]:
+        """A row for each hit of a track: `event`, `track` and `measurement_id`."""
+        return self._read("track_hits")
+
+    @cached_property
+    def states(self) -> NDArray[np.void]:
+        """Each hit's smoothed state and unbiased residual, if `states=True` was given."""
+        return self._read("track_states")
+
+    def _read(self, stem: str) -> NDArray[np.void]:
+        file = self.folder / f"{stem}.{self._format}"
+        if not file.is_file():
+            raise FileError(f"{file}: was not written")
+        if self._format == "parquet":
+            import pyarrow.parquet
+
+            table = pyarrow.parquet.read_table(file)
+            names, columns = table.column_names, [own.to_numpy() for own in table.columns]
+            return np.asarray(np.rec.fromarrays(columns, names=names))
+        header, *lines = file.read_text().splitlines()
+        types = [(name, _TYPES.get(name, "f4")) for name in header.split(",")]
+        return np.genfromtxt(lines, types, delimiter=",", ndmin=1) if lines else np.empty(0, types)

@@ -1,0 +1,78 @@
+"""A live `torch.nn.Module` as the function that a job imitates."""
+
+from __future__ import annotations
+
+import contextlib
+import io
+from collections.abc import Callable, Iterator
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from ._errors import DataError
+
+#: Its file, whether it is a classifier, and its function from rows of doubles to doubles.
+Live: TypeAlias = tuple[bytes, bool, Callable[[bytes, int], bytes]]
+
+_BATCH_ROWS = 8192
+#: The operations that only move numbers, as autograd's names for them begin.
+_MOVES = ("Squeeze", "Unsqueeze", "View", "UnsafeView", "Reshape", "Select", "Clone", "ToCopy")
+
+
+@contextlib.contextmanager
+def live(module: Any, inputs: int | None) -> Iterator[Live]:
+    """The module is in evaluation mode meanwhile, so that Dropout and BatchNorm stand still."""
+    if not any(own.__module__.startswith("torch.nn") for own in type(module).__mro__):
+        raise DataError(f"a network is a file or a torch.nn.Module, and no {type(module).__name__}")
+    import torch
+
+    like = next(module.parameters(), torch.zeros(1))
+
+    def forward(values: bytes, width: int) -> bytes:
+        rows = torch.tensor(np.frombuffer(values).reshape(-1, width))
+        with torch.no_grad():
+            outputs = [_run(module, batch.to(like)) for batch in rows.split(_BATCH_ROWS)]
+        return torch.cat(outputs).cpu().double().numpy().tobytes()
+
+    modes = {own: own.training for own in module.modules()}
+    module.eval()
+    try:
+        first = next((own.shape[1] for own in module.parameters() if own.ndim == 2), None)
+        probes = [like.new_ones(2, width, requires_grad=True) for width in (inputs, first) if width]
+        with torch.enable_grad():
+            is_classifier = any(_ends_in_probabilities(module, probe) for probe in probes)
+        yield _saved(module), is_classifier, forward
+    finally:
+        for own, mode in modes.items():
+            own.training = mode
+
+
+def _run(module: Any, rows: Any) -> Any:
+    outputs = module(rows)
+    if getattr(outputs, "shape", ())[:1] != (len(rows),):
+        shape = tuple(getattr(outputs, "shape", ())) or type(outputs).__name__
+        raise ValueError(f"it must give a tensor with a row for each of {len(rows)}, not {shape}")
+    return outputs.reshape(len(rows), -1)
+
+
+def _ends_in_probabilities(module: Any, probe: Any) -> bool:
+    try:
+        outputs = _run(module, probe)
+    except Exception:
+        return False  # The probe's width is a guess. The real rows will show what is wrong.
+    step = outputs.grad_fn
+    while step is not None and step.name().startswith(_MOVES):
+        step = step.next_functions[0][0]
+    name = "" if step is None else step.name()
+    return name.startswith("Softmax") or name.startswith("Sigmoid") and outputs.shape[1] == 1
+
+
+def _saved(module: Any) -> bytes:
+    """The whole module or, if pickle cannot find its class, its weights."""
+    import torch
+
+    for contents in (module, module.state_dict()):
+        with contextlib.suppress(Exception), io.BytesIO() as file:
+            torch.save(contents, file)
+            return file.getvalue()
+    return b""

@@ -1,0 +1,228 @@
+//! Each job: from its keywords to its options, and from its result to JSON.
+
+use std::path::PathBuf;
+
+use gainsmith_pipeline::columnar::Type;
+use gainsmith_pipeline::predict::{Depth, Predictor};
+use gainsmith_pipeline::quantize::Live;
+use gainsmith_pipeline::{
+    Delivery, Error, Evaluation, HeaderCheck, Matching, Progress, Result, Selection, TrackReport,
+    export, find, gate, generate, quantize, reconstruct, run, score, simulate, train, tune, verify,
+};
+use serde_json::{Value, json};
+
+use crate::keywords::Keywords;
+
+/// With the bytes of any rows.
+pub fn run(
+    job: &str,
+    mut given: Keywords,
+    live: Option<Live>,
+    progress: &dyn Progress,
+) -> Result<(Value, Vec<u8>)> {
+    let result = match job {
+        "predict" => return predict(given, progress),
+        "run" => {
+            let mut options = run::Options::new(given.required::<PathBuf>("out")?);
+            (options.config, options.data) = (given.config()?, given.data()?);
+            given.destination(&mut options.destination)?;
+            given.finish()?;
+            delivered(run::run(&options, progress)?)
+        }
+        "train" => {
+            let mut options = train::Options::new(given.required::<PathBuf>("out")?);
+            (options.config, options.data) = (given.config()?, given.data()?);
+            given.finish()?;
+            json!(train::train(&options, progress)?.path.to_string_lossy())
+        }
+        "generate" => {
+            let mut options = generate::Options::new(given.required::<PathBuf>("out")?);
+            options.config = given.config()?;
+            given.finish()?;
+            json!(generate::generate(&options, progress)?)
+        }
+        "quantize" => delivered(quantize::quantize(&quantization(given, live)?, progress)?),
+        "gate" => judged(&gate::gate(&gating(given)?, progress)?),
+        "export" => export(given, progress)?,
+        "verify" => {
+            let mut options =
+                verify::Options::new(given.required::<PathBuf>("model")?, given.data()?);
+            (options.header, options.device) =
+                (given.take("header")?, given.parse("device")?.unwrap_or(options.device));
+            given.finish()?;
+            json!(verify::verify(&options, progress)?)
+        }
+        "simulate" => json!(simulate::simulate(&simulation(given)?, progress)?),
+        "tune" => {
+            let (config, out) = (given.config()?, given.required::<PathBuf>("out")?);
+            let mut options =
+                tune::Options::new(given.required("data")?, given.apparatus(config)?, out);
+            given.wanted(&mut options.wanted)?;
+            given.set("selector", &mut options.with_selector)?;
+            given.finish()?;
+            json!(tune::tune(&options, progress)?.selector.is_some())
+        }
+        "find" => {
+            let options = finding(&mut given)?;
+            given.finish()?;
+            found(&find::find(&options, progress)?)
+        }
+        "reconstruct" => {
+            let mut options = reconstruct::Options::from(finding(&mut given)?);
+            options.gain = given.take("gain")?.filter(|gain: &PathBuf| gain != "exact");
+            options.kernel = given.parse("kernel")?.unwrap_or(options.kernel);
+            given.set("states", &mut options.states)?;
+            given.finish()?;
+            found(&reconstruct::reconstruct(&options, progress)?)
+        }
+        "score" => {
+            let [tracks, data] = ["tracks", "data"].map(|key| given.required::<PathBuf>(key));
+            let mut options = score::Options::new(tracks?, data?);
+            options.matching =
+                if given.required("seeds")? { Matching::Seeds } else { Matching::Tracks };
+            given.finish()?;
+            json!(score::score(&options, progress)?.json())
+        }
+        _ => return Err(Error::Options(format!("there is no job `{job}`"))),
+    };
+    Ok((result, Vec::new()))
+}
+
+fn quantization(mut given: Keywords, live: Option<Live>) -> Result<quantize::Options> {
+    let [network, out] = ["network", "out"].map(|key| given.required::<PathBuf>(key));
+    let mut options = quantize::Options::new(network?, given.data()?, out?);
+    (options.config, options.live) = (given.config()?, live);
+    (options.key, options.activations) = (given.take("key")?, given.parse("activations")?);
+    (options.widths, options.float_steps) = (given.take("widths")?, given.take("float_steps")?);
+    options.qat_steps = given.take("qat_steps")?;
+    given.set("qat_learning_rate", &mut options.qat_learning_rate)?;
+    given.destination(&mut options.destination)?;
+    given.finish().map(|()| options)
+}
+
+fn gating(mut given: Keywords) -> Result<gate::Options> {
+    let mut options = gate::Options::new(given.required::<PathBuf>("model")?, given.data()?);
+    (options.config, options.baseline) = (given.config()?, given.take("baseline")?);
+    (options.junit, options.markdown) = (given.take("junit")?, given.take("markdown")?);
+    options.report = given.take("out")?;
+    if given.required("in_chain")? {
+        let mut chain = gate::InChain::new(given.apparatus(options.config.clone())?);
+        (chain.tuning, chain.device) =
+            (given.take("tuning")?, given.parse("device")?.unwrap_or(chain.device));
+        options.chain = Some(chain);
+    }
+    given.finish().map(|()| options)
+}
+
+fn simulation(mut given: Keywords) -> Result<simulate::Options> {
+    let (config, out) = (given.config()?, given.required::<PathBuf>("out")?);
+    let mut options =
+        simulate::Options::new(given.apparatus(config)?, given.required("count")?, out);
+    let collisions = &mut options.collisions;
+    given.set("pileup", &mut collisions.pileup)?;
+    given.set("seed", &mut collisions.seed)?;
+    given.set("hit_efficiency", &mut collisions.efficiency)?;
+    given.set("noise", &mut collisions.noise)?;
+    let spot = &mut collisions.beam_spot;
+    [spot.width, spot.length] = given.take("beam_spot")?.unwrap_or([spot.width, spot.length]);
+    given.set("beam_centre", &mut spot.centre)?;
+    given.finish().map(|()| options)
+}
+
+fn finding(given: &mut Keywords) -> Result<find::Options> {
+    let (config, [data, out]) =
+        (given.config()?, ["data", "out"].map(|key| given.required::<PathBuf>(key)));
+    let mut options = find::Options::new(data?, given.apparatus(config)?, out?);
+    (options.tuning, options.device) =
+        (given.take("tuning")?, given.parse("device")?.unwrap_or(options.device));
+    options.selector = match given.take::<PathBuf>("selector")? {
+        None => Selection::Tuned,
+        Some(word) if word == *"cuts" => Selection::Cuts,
+        Some(file) => Selection::Model(file),
+    };
+    given.set("format", &mut options.format)?;
+    given.wanted(&mut options.wanted).map(|()| options)
+}
+
+/// Whether the file is up to date afterwards.
+fn export(mut given: Keywords, progress: &dyn Progress) -> Result<Value> {
+    let [model, out] = ["model", "out"].map(|key| given.required::<PathBuf>(key));
+    let mut options = export::Options::new(model?, out?);
+    (options.format, options.name) = (given.required("format")?, given.parse("name")?);
+    let only_checks: bool = given.required("check")?;
+    given.finish()?;
+    if only_checks {
+        return Ok(json!(!matches!(
+            export::check(&options, progress)?,
+            export::Freshness::Stale(_)
+        )));
+    }
+    export::export(&options).map(|()| json!(true))
+}
+
+/// Rows of doubles, in which a status is its position in a list.
+fn predict(mut given: Keywords, progress: &dyn Progress) -> Result<(Value, Vec<u8>)> {
+    let depth = if given.required("network")? { Depth::Network } else { Depth::Function };
+    let (predictor, data) =
+        (Predictor::new(given.required::<PathBuf>("model")?, depth)?, given.data()?);
+    given.finish()?;
+    let (mut bulk, mut statuses) = (Vec::new(), Vec::new());
+    for rows in predictor.predict(&data, progress)? {
+        let rows = rows?;
+        let [codes, values] =
+            [rows.codes.len(), rows.values.len()].map(|all| all / rows.count.max(1));
+        for row in 0..rows.count {
+            let status = rows.statuses.get(row).map(|own| {
+                statuses.iter().position(|known| known == own).unwrap_or_else(|| {
+                    statuses.push(*own);
+                    statuses.len() - 1
+                }) as f64
+            });
+            let codes = rows.codes[row * codes..][..codes].iter().map(|&code| f64::from(code));
+            let numbers =
+                codes.chain(rows.values[row * values..][..values].iter().copied()).chain(status);
+            bulk.extend(numbers.flat_map(f64::to_ne_bytes));
+        }
+    }
+    let dtype = |kind| match kind {
+        Type::Text => "str",
+        Type::Single => "float32",
+        Type::Double => "float64",
+        _ => "int32",
+    };
+    let columns = predictor.typed_columns().into_iter().map(|(name, kind)| (name, dtype(kind)));
+    Ok((json!({ "columns": Vec::from_iter(columns), "statuses": statuses }), bulk))
+}
+
+fn judged(evaluation: &Evaluation) -> Value {
+    json!({
+        "passed": evaluation.passed(),
+        "summary": evaluation.summary(),
+        "metrics": evaluation.json(),
+        "html": evaluation.html(),
+    })
+}
+
+fn delivered(delivery: Delivery) -> Value {
+    let header = match &delivery.header {
+        HeaderCheck::Ran(check) if check.device == "cuda" => {
+            format!("on the GPU: {}", check.device_name)
+        }
+        HeaderCheck::Ran(check) => format!("on the CPU, not on a GPU: {}", check.device_name),
+        HeaderCheck::NotRun(why) => why.to_string(),
+    };
+    let outcome = match &delivery.header {
+        HeaderCheck::Ran(check) if check.passed => "verified",
+        HeaderCheck::Ran(_) => "FAILED",
+        HeaderCheck::NotRun(_) => "not verified:",
+    };
+    let mut result = judged(&delivery.evaluation);
+    result["summary"] =
+        json!(format!("header {outcome} {header}\n{}", delivery.evaluation.summary()));
+    result["passed"] = json!(delivery.passed());
+    result
+}
+
+fn found(report: &TrackReport) -> Value {
+    json!({ "summary": report.summary(), "metrics": report.json().to_string(), "html": report.html() })
+}

@@ -1,0 +1,117 @@
+//! A call's keywords, as the options that several jobs share.
+
+use std::fmt::Display;
+use std::path::PathBuf;
+use std::str::FromStr;
+
+use gainsmith_pipeline::{Apparatus, BadRows, Config, Data, Destination, Error, Result, Wanted};
+use pyo3::prelude::*;
+use pyo3::types::{PyBool, PyDict, PyFloat, PyInt, PyList};
+use serde::de::DeserializeOwned;
+use toml::{Table, Value};
+
+/// Those that have not been taken yet. One that was `None` is not among them.
+pub struct Keywords(Table);
+
+impl Keywords {
+    /// From a dictionary of numbers, text, lists and further dictionaries.
+    pub fn new(object: &Bound<'_, PyAny>) -> PyResult<Self> {
+        table(object.cast()?).map(Self)
+    }
+
+    pub fn take<T: DeserializeOwned>(&mut self, key: &str) -> Result<Option<T>> {
+        self.0
+            .remove(key)
+            .map(|value| value.try_into().map_err(|cause| refusal(key, cause)))
+            .transpose()
+    }
+
+    pub fn required<T: DeserializeOwned>(&mut self, key: &str) -> Result<T> {
+        self.take(key)?.ok_or_else(|| refusal(key, "must be given"))
+    }
+
+    /// Overrides an option if its keyword was given.
+    pub fn set<T: DeserializeOwned>(&mut self, key: &str, option: &mut T) -> Result<()> {
+        self.take(key).map(|value| value.into_iter().for_each(|value| *option = value))
+    }
+
+    /// One that is spelled as on the command line.
+    pub fn parse<T: FromStr<Err: Display>>(&mut self, key: &str) -> Result<Option<T>> {
+        self.take::<String>(key)?
+            .map(|text| text.parse().map_err(|cause| refusal(key, cause)))
+            .transpose()
+    }
+
+    /// A file's settings or the defaults, under those of the call.
+    pub fn config(&mut self) -> Result<Config> {
+        let file = self.take::<PathBuf>("config_file")?.map(Config::read).transpose()?;
+        let mut config =
+            file.unwrap_or_default().overlaid(self.take("config")?.unwrap_or_default())?;
+        self.take::<Vec<String>>("demanded")?.iter().flatten().for_each(|key| config.demand(key));
+        Ok(config)
+    }
+
+    pub fn data(&mut self) -> Result<Data> {
+        let mut data = Data::new(self.take::<Vec<PathBuf>>("data")?.unwrap_or_default());
+        data.bad_rows =
+            if self.take("skip_invalid")? == Some(true) { BadRows::Skip } else { BadRows::Refuse };
+        (data.dialect.decimal_mark, data.dialect.first_row) =
+            (self.take("decimal")?, self.take("first_row")?);
+        (data.inputs, data.targets) = (self.take("inputs")?, self.take("targets")?);
+        (data.label, data.weight) = (self.take("label")?, self.take("weight")?);
+        Ok(data)
+    }
+
+    pub fn destination(&mut self, destination: &mut Destination) -> Result<()> {
+        destination.name = self.parse("name")?;
+        destination.device = self.parse("device")?.unwrap_or(destination.device);
+        Ok(())
+    }
+
+    pub fn apparatus(&mut self, config: Config) -> Result<Apparatus> {
+        let mut apparatus = Apparatus::of(config);
+        apparatus.pitches.elsewhere = self.take("pitch")?;
+        apparatus
+            .pitches
+            .by_volume
+            .extend(self.take::<Vec<(u64, [f64; 2])>>("pitches")?.unwrap_or_default());
+        self.set("ignore_cells", &mut apparatus.ignore_cells).map(|()| apparatus)
+    }
+
+    pub fn wanted(&mut self, wanted: &mut Wanted) -> Result<()> {
+        (wanted.min_pt, wanted.max_d0) = (self.take("min_pt")?, self.take("max_d0")?);
+        (wanted.beam_size, wanted.beam_centre) =
+            (self.take("beam_spot")?, self.take("beam_centre")?);
+        Ok(())
+    }
+
+    /// Fails if a keyword would go unheeded.
+    pub fn finish(self) -> Result<()> {
+        self.0.keys().next().map_or(Ok(()), |key| Err(refusal(key, "does not apply to this call")))
+    }
+}
+
+fn refusal(key: &str, cause: impl Display) -> Error {
+    Error::Options(format!("`{key}`: {}", cause.to_string().trim()))
+}
+
+fn table(dictionary: &Bound<'_, PyDict>) -> PyResult<Table> {
+    let given = dictionary.iter().filter(|(_, own)| !own.is_none());
+    given.map(|(key, own)| Ok((key.extract()?, value(&own)?))).collect()
+}
+
+fn value(object: &Bound<'_, PyAny>) -> PyResult<Value> {
+    Ok(if let Ok(dictionary) = object.cast::<PyDict>() {
+        Value::Table(table(dictionary)?)
+    } else if let Ok(list) = object.cast::<PyList>() {
+        Value::Array(list.iter().map(|item| value(&item)).collect::<PyResult<_>>()?)
+    } else if object.is_instance_of::<PyBool>() {
+        Value::Boolean(object.extract()?)
+    } else if object.is_instance_of::<PyInt>() {
+        Value::Integer(object.extract()?)
+    } else if object.is_instance_of::<PyFloat>() {
+        Value::Float(object.extract()?)
+    } else {
+        Value::String(object.extract()?)
+    })
+}

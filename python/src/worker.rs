@@ -1,0 +1,134 @@
+//! Runs a job on a thread of its own. The caller's thread waits without the GIL, passes on the job's progress, and
+//! stays open to Ctrl-C.
+
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::mpsc::{Receiver, Sender, channel};
+use std::sync::{Arc, Mutex};
+use std::time::Duration;
+
+use gainsmith_pipeline::{Error, Progress, without_panics};
+use pyo3::prelude::*;
+
+const POLL: Duration = Duration::from_millis(50);
+/// That of a main thread, on which the command runs its jobs.
+const STACK: usize = 8 << 20;
+
+enum News {
+    Note(String),
+    Warning(String),
+    Begin(u64),
+    Reach(u64, String),
+    End,
+}
+
+struct Relay {
+    news: Sender<News>,
+    is_stopped: Arc<AtomicBool>,
+}
+
+impl Relay {
+    fn send(&self, news: News) {
+        // Nobody listens any more after a second Ctrl-C.
+        drop(self.news.send(news));
+    }
+}
+
+impl Progress for Relay {
+    fn note(&self, text: &str) {
+        self.tick();
+        self.send(News::Note(text.into()));
+    }
+
+    fn warn(&self, text: &str) {
+        self.send(News::Warning(text.into()));
+    }
+
+    fn begin(&self, steps: u64) {
+        self.send(News::Begin(steps));
+    }
+
+    fn reach(&self, steps: u64, status: &str) {
+        self.tick();
+        self.send(News::Reach(steps, status.into()));
+    }
+
+    fn end(&self) {
+        self.send(News::End);
+    }
+
+    fn tick(&self) {
+        if self.is_stopped.load(Ordering::Relaxed) {
+            std::panic::resume_unwind(Box::new(()));
+        }
+    }
+}
+
+/// An exception from a signal or from the listener stops the job, and is raised once that has let go of its files. A
+/// second one is raised at once.
+pub fn run<T: Send + 'static>(
+    listener: &Bound<'_, PyAny>,
+    job: impl FnOnce(&dyn Progress) -> Result<T, Error> + Send + 'static,
+) -> PyResult<T> {
+    let (py, (news, inbox), is_stopped) =
+        (listener.py(), channel(), Arc::new(AtomicBool::new(false)));
+    let (relay, inbox) = (Relay { news, is_stopped: is_stopped.clone() }, Mutex::new(inbox));
+    let worker = std::thread::Builder::new()
+        .stack_size(STACK)
+        .spawn(move || without_panics(|| job(&relay)))?;
+    if let Err(interruption) = listen(py, &inbox, |news| tell(listener, news)) {
+        is_stopped.store(true, Ordering::Relaxed);
+        listen(py, &inbox, |_| Ok(()))?;
+        return Err(interruption);
+    }
+    match py.detach(|| worker.join()).unwrap_or_else(|_| Err("a fault in gainsmith itself".into()))
+    {
+        Ok(Ok(result)) => Ok(result),
+        Ok(Err(error)) => Err(exception(py, class_of(&error), error.to_string())),
+        Err(fault) => Err(exception(py, "Error", fault)),
+    }
+}
+
+/// Until the job has ended.
+fn listen(
+    py: Python<'_>,
+    inbox: &Mutex<Receiver<News>>,
+    hear: impl Fn(News) -> PyResult<()>,
+) -> PyResult<()> {
+    use std::sync::mpsc::RecvTimeoutError::Timeout;
+    loop {
+        py.check_signals()?;
+        match py.detach(|| inbox.lock().ok().map(|inbox| inbox.recv_timeout(POLL))) {
+            Some(Ok(news)) => hear(news)?,
+            Some(Err(Timeout)) => {}
+            _ => return Ok(()),
+        }
+    }
+}
+
+fn tell(listener: &Bound<'_, PyAny>, news: News) -> PyResult<()> {
+    match news {
+        News::Note(text) => listener.call_method1("note", (text,)),
+        News::Warning(text) => listener.call_method1("warn", (text,)),
+        News::Begin(steps) => listener.call_method1("begin", (steps,)),
+        News::Reach(steps, status) => listener.call_method1("reach", (steps, status)),
+        News::End => listener.call_method0("end"),
+    }
+    .map(drop)
+}
+
+fn class_of(error: &Error) -> &'static str {
+    match error {
+        Error::File(_) => "FileError",
+        Error::Setting(_) | Error::Options(_) => "SettingError",
+        Error::Unsuitable { .. } | Error::Generation(_) => "DataError",
+        Error::Training(_) => "TrainingError",
+        Error::Device(_) => "DeviceError",
+        _ => "Error",
+    }
+}
+
+fn exception(py: Python<'_>, class: &str, message: String) -> PyErr {
+    let made =
+        py.import("gainsmith._errors").and_then(|errors| errors.call_method1(class, (message,)));
+    made.map_or_else(|failure| failure, PyErr::from_value)
+}
