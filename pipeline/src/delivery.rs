@@ -96,7 +96,7 @@ impl Destination {
 /// A destination whose files are known to be free.
 pub(crate) struct Reservation {
     name: Name,
-    outputs: Outputs,
+    outputs: Outputs<4>,
     _lock: FolderLock,
 }
 

@@ -76,7 +76,7 @@ class Call(ExitStack):
         return [self.events(own) for own in (events if is_list else [events])]
 
     def demand_apparatus(self) -> None:
-        """No default stands in for what events were recorded in, since it would give wrong tracks."""
+        """No default stands in for the events' own, since a wrong one would give wrong tracks."""
         if "config" not in self.keywords and not {"detector", "field"} <= self.keywords.keys():
             raise SettingError("give both `detector` and `field`, or a `config` that has them")
 

@@ -91,7 +91,9 @@ def reconstruct(
     """
     call = Call("reconstruct", keywords, Search)
     fit = {"gain": gain, "states": states, "kernel": kernel}
-    return _tracks(call, events, out, format, tuning=tuning, selector=selector, device=device, **fit)
+    return _tracks(
+        call, events, out, format, tuning=tuning, selector=selector, device=device, **fit
+    )
 
 
 def score(
@@ -112,7 +114,9 @@ def score(
         return dict(call.run(tracks=file, data=call.events(events), seeds=seeds)[0])
 
 
-def _tracks(call: Call, events: Events, out: PathLike | None, format: str, **options: Any) -> Tracks:
+def _tracks(
+    call: Call, events: Events, out: PathLike | None, format: str, **options: Any
+) -> Tracks:
     with call:
         call.demand_apparatus()
         folder = out or tempfile.mkdtemp()

@@ -1,4 +1,4 @@
-"""Lets a job read tables in memory, under names that stand for them, and the trees of ROOT files."""
+"""Lets a job read tables in memory, under names that stand for them, and ROOT's trees."""
 
 from __future__ import annotations
 

@@ -70,7 +70,9 @@ class _Notebook(Listener):
         self._draw(None, "")
 
     def _draw(self, share: float | None, status: str) -> None:
-        bar = "" if share is None else f'<progress value="{share}"></progress> {html.escape(status)}'
+        bar = (
+            "" if share is None else f'<progress value="{share}"></progress> {html.escape(status)}'
+        )
         page = {"text/html": f"<small>{self._notes}{bar}</small>", "text/plain": ""}
         if self._output is not None:
             self._output.update(page, raw=True)

@@ -18,7 +18,9 @@ from ._keywords import Data, PathLike, Rows
 if TYPE_CHECKING:
     from typing_extensions import Unpack
 
-_TYPES = dict.fromkeys(["event", "track", "hits", "ndf", "measurement_id"], "i8") | {"quality": "U8"}
+_TYPES = dict.fromkeys(["event", "track", "hits", "ndf", "measurement_id"], "i8") | {
+    "quality": "U8"
+}
 
 
 class Report:
@@ -98,7 +100,7 @@ class Tuning(os.PathLike[str]):
 
 
 class Tracks(Report):
-    """The tracks of some events. Each table is an array of records, which is read when first used."""
+    """The tracks of some events. Each table is an array of records, read when first used."""
 
     def __init__(self, result: dict[str, Any], folder: PathLike, format: str) -> None:
         super().__init__(result)

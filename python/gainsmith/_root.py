@@ -55,7 +55,10 @@ class Tree:
             batch = _flatten(names, branches, np.arange(start, stop))
             yield batch
             # Entries with many elements are taken fewer at a time.
-            start, step = stop, max(1, min(4 * step, 4 * step * BATCH_ROWS // max(len(batch[0]), 1)))
+            start, step = (
+                stop,
+                max(1, min(4 * step, 4 * step * BATCH_ROWS // max(len(batch[0]), 1))),
+            )
 
     def _read(self, key: str, start: int, stop: int) -> Any:
         return self._tree[key].array(entry_start=start, entry_stop=stop)
@@ -63,7 +66,7 @@ class Tree:
 
 def _choose(classes: dict[str, str], key: str) -> str:
     trees = [name for name, kind in classes.items() if kind in _TREES]
-    if key.partition(";")[0] in trees or not key and len(trees) == 1:
+    if key.partition(";")[0] in trees or (not key and len(trees) == 1):
         return key or trees[0]
     listed = ", ".join(f"`{name}`" for name in trees)
     if key in classes:
@@ -95,9 +98,8 @@ def _flatten(names: list[str], branches: list[Any], entries: NDArray[Any]) -> li
 
 
 def _column(branch: Any) -> NDArray[Any]:
-    if branch.fields:
-        return np.full(len(branch), object())
-    return np.asanyarray(ak.to_numpy(branch))
+    column: NDArray[Any] = np.full(len(branch), object()) if branch.fields else ak.to_numpy(branch)
+    return column
 
 
 @contextmanager

@@ -115,7 +115,7 @@ def _scalar(value: object) -> object:
 
 
 def _named_columns(table: Table) -> list[tuple[object, Any]] | None:
-    if isinstance(table, Mapping) or hasattr(table, "iloc") and hasattr(table, "columns"):
+    if isinstance(table, Mapping) or (hasattr(table, "iloc") and hasattr(table, "columns")):
         return list(table.items())
     names = (
         getattr(getattr(table, "dtype", None), "names", None)  # Records of NumPy.
@@ -129,6 +129,7 @@ def _array(column: Any) -> NDArray[Any]:
     if hasattr(column, "detach"):
         column = column.detach().cpu()
     try:
-        return np.asanyarray(column)
+        array: NDArray[Any] = np.asanyarray(column)
     except (TypeError, ValueError) as error:
         raise DataError(f"a {type(column).__name__} makes no array: {error}") from None
+    return array

@@ -31,7 +31,7 @@ def live(module: Any, inputs: int | None) -> Iterator[Live]:
     def forward(values: bytes, width: int) -> bytes:
         rows = torch.tensor(np.frombuffer(values).reshape(-1, width))
         with torch.no_grad():
-            outputs = [_run(module, batch.to(like)) for batch in rows.split(_BATCH_ROWS)]
+            outputs = [_run(module, batch.to(like)) for batch in torch.split(rows, _BATCH_ROWS)]
         return torch.cat(outputs).cpu().double().numpy().tobytes()
 
     modes = {own: own.training for own in module.modules()}
@@ -64,7 +64,7 @@ def _ends_in_probabilities(module: Any, probe: Any) -> bool:
     while step is not None and step.name().startswith(_MOVES):
         step = step.next_functions[0][0]
     name = "" if step is None else step.name()
-    return name.startswith("Softmax") or name.startswith("Sigmoid") and outputs.shape[1] == 1
+    return name.startswith("Softmax") or (name.startswith("Sigmoid") and outputs.shape[1] == 1)
 
 
 def _saved(module: Any) -> bytes:
