@@ -10,6 +10,7 @@ import zipfile
 from pathlib import Path
 
 import numpy as np
+import onnx
 from safetensors.numpy import save
 
 ROOT = Path(__file__).resolve().parents[1]
@@ -92,6 +93,14 @@ def events() -> dict[str, list[bytes]]:
     }
 
 
+def graphs() -> list[bytes]:
+    """Those of the tests, from both of PyTorch's exporters and from scikit-learn."""
+    with tempfile.TemporaryDirectory() as folder:
+        script = ROOT / "tests/python/write_networks.py"
+        subprocess.run([sys.executable, script], cwd=folder, check=True)
+        return [onnx.load(file).SerializeToString() for file in sorted(Path(folder).glob("*.onnx"))]
+
+
 def main() -> None:
     table = 'Title\n# note\na;"b c";y\nmm;T;1\n1,5;2D-1;3\r\n4;5;6\n'
     cube = [f"{x} {y} {z} 0 0.1 2\n" for x in (-2e3, 2e3) for y in (-2e3, 2e3) for z in (-4e3, 4e3)]
@@ -121,6 +130,7 @@ def main() -> None:
             head("detectors.csv.gz", 12),
         ],
         "pytorch": networks(),
+        "onnx": graphs(),
         **events(),
         "tuning": [
             *files("tests/formats/tuning_*.toml"),

@@ -14,21 +14,16 @@ fn main() {
         python: every_way_of_saving_a_network_gives_its_function,
         python: what_cannot_be_expressed_is_refused_by_name,
         python: a_network_is_calibrated_without_targets_and_qat_improves_it,
+        python: a_state_dict_is_distilled_with_the_activations_that_are_stated,
         python: arrays_give_the_result_of_the_text_table,
         python: onnx_runtime_gives_the_networks_outputs_bit_for_bit,
     }
 }
 
-/// Python takes seconds to start, so it runs once, and each test gets a copy of what it wrote.
 fn folder() -> Folder {
-    static FILES: LazyLock<Vec<(String, Vec<u8>)>> = LazyLock::new(|| {
-        let folder = Folder::new();
-        folder.run("python3", "repo:tests/python/write_files.py").exits(0);
-        folder.names("").into_iter().map(|name| (name.clone(), folder.read(&name))).collect()
-    });
-    let folder = Folder::new();
-    FILES.iter().for_each(|(name, bytes)| folder.write(name, bytes));
-    folder
+    static FILES: LazyLock<Vec<(String, Vec<u8>)>> =
+        LazyLock::new(|| Folder::written_by("write_files.py"));
+    Folder::holding(&FILES)
 }
 
 fn quantize(folder: &Folder, arguments: &str) -> Finished {
@@ -70,10 +65,14 @@ fn what_cannot_be_expressed_is_refused_by_name() {
     folder.write("cut.pt", &folder.read("plain.pt")[..2000]);
     for (arguments, message) in [
         ("conv.pt", "conv.pt: layer `conv` cannot be expressed"),
-        ("bn.pt", "it is a batch norm"),
+        (
+            "bn.pt",
+            "is a batch norm, and the file does not record whether it stands before or after",
+        ),
         ("ln.pt", "layer `ln` cannot be expressed"),
-        ("tanh_module.pt", "layer `1` is a Tanh"),
-        ("tanh.pt", "Its activation may not be ReLU"),
+        ("tanh_module.pt --activations relu", "it records its own activations"),
+        ("tanh.pt", "and with `tanh` by 0"),
+        ("tanh.pt --activations tanh,tanh", "2 activations are stated, and it has 6 linear layers"),
         ("broken.pt", "form no chain: `0` 3 → 4, `1` 5 → 6"),
         ("two.pth", "several state dicts"),
         ("legacy.pt", "PyTorch 1.6 or later"),
@@ -94,6 +93,15 @@ fn a_network_is_calibrated_without_targets_and_qat_improves_it() {
     folder
         .gainsmith(&format!("gate out/model.safetensors --data table.csv {COLUMNS} --max-rms 0.01"))
         .exits(0);
+}
+
+fn a_state_dict_is_distilled_with_the_activations_that_are_stated() {
+    let folder = folder();
+    quantize(&folder, "tanh.pt --data tanh.csv --activations tanh --widths 24,24 --float-steps 1500 --qat-steps 500")
+        .exits(0)
+        .says("13 tanh → 2, was distilled into ReLU layers");
+    let against_network = number(&folder.json("out/metrics.json"), "/fidelity/rms");
+    assert!(against_network < 0.03 && (rms(&folder, "qat") / against_network - 1.0).abs() < 0.01);
 }
 
 fn arrays_give_the_result_of_the_text_table() {

@@ -15,7 +15,6 @@ use gainsmith_files::{Result, Source};
 use gainsmith_report::{Judge, Report, Thresholds, inspect};
 use gainsmith_surrogate::{Inputs, ModelFile, kind};
 use gainsmith_tracking::{Detector, ExactGain, Field, FieldMap, Fitter, units};
-use gainsmith_train::pytorch::import;
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     static READER: LazyLock<String> = LazyLock::new(|| std::env::var("READER").unwrap_or_default());
@@ -31,9 +30,9 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
             .and_then(Detector::from_toml)
             .or_else(|_| Detector::from_acts_csv(source(bytes)?))
             .map(drop),
-        "pytorch" => import(Source::from_bytes("fuzz", wrap::archive(bytes)), None)
-            .or_else(|_| import(source(bytes)?, None))
-            .map(drop),
+        "pytorch" => network(Source::from_bytes("fuzz", wrap::archive(bytes)), bytes)
+            .or_else(|_| network(source(bytes)?, bytes)),
+        "onnx" => source(bytes).and_then(|source| network(source, &[])),
         "acts" => events::event(bytes, &events::ACTS),
         "trackml" => events::event(bytes, &events::TRACKML),
         "cells" => events::cells(bytes),
@@ -49,6 +48,14 @@ fn source(bytes: &[u8]) -> Result<Source> {
 /// The input's length chooses, so that both policies are tried.
 fn policy(bytes: &[u8]) -> BadRows {
     [BadRows::Refuse, BadRows::Skip][bytes.len() % 2]
+}
+
+/// The length of `bytes` chooses what is stated of its activations.
+fn network(source: Source, bytes: &[u8]) -> Result<()> {
+    let stated = ["", "", "bn+tanh", "relu,softmax"][bytes.len() % 4].parse().ok();
+    let network = gainsmith_import::read(source, None, stated.as_ref())?.network;
+    std::hint::black_box((network.infer(&vec![0.5; network.inputs()]), network.as_relu([&[]; 2])));
+    Ok(())
 }
 
 fn table(bytes: &[u8]) -> Result<()> {

@@ -66,6 +66,19 @@ impl Folder {
         Self(tempfile::tempdir().expect("a temporary folder"))
     }
 
+    /// The files that a script of `tests/python` writes. Python takes seconds to start, so tests share them.
+    pub fn written_by(script: &str) -> Vec<(String, Vec<u8>)> {
+        let folder = Self::new();
+        folder.run("python3", &format!("repo:tests/python/{script}")).exits(0);
+        folder.names("").into_iter().map(|name| (name.clone(), folder.read(&name))).collect()
+    }
+
+    pub fn holding(files: &[(String, Vec<u8>)]) -> Self {
+        let folder = Self::new();
+        files.iter().for_each(|(name, bytes)| folder.write(name, bytes));
+        folder
+    }
+
     pub fn path(&self) -> &Path {
         self.0.path()
     }

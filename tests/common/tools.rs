@@ -103,6 +103,11 @@ pub fn pandas() -> bool {
     succeeds("python3", &["-c", "import pandas, pyarrow"])
 }
 
+/// That Python with the exporters of PyTorch and scikit-learn.
+pub fn exporters() -> bool {
+    succeeds("python3", &["-c", "import onnxruntime, onnxscript, skl2onnx, torch"])
+}
+
 /// `cuda`, or else the host's compiler.
 pub fn target(name: &str) -> Target {
     let target = match name {

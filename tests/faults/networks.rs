@@ -1,6 +1,6 @@
 //! A network from PyTorch is the function that PyTorch computes, or the output says that it may not be.
 
-use crate::common::{Finished, Folder, NO_TOOLS};
+use crate::common::{Finished, Folder, NO_TOOLS, number};
 use crate::{assert_column, case};
 
 const PLAIN: [f64; 5] = [0.404, 0.708, 1.395, 1.706, 1.841];
@@ -16,16 +16,19 @@ fn quantize(folder: &Folder, network: &str, inputs: &str) -> Finished {
 fn each_network_gives_the_column_that_pytorch_gave() {
     for name in [
         "checkpoint-tuple",
+        "final-sigmoid",
         "loss-buffer",
         "module-final-relu",
         "module-layer-twice",
         "module-missing-relu",
+        "onnx-network",
         "pruned-layers",
         "scaler-minmax",
         "setting-taken-for-normalisation",
     ] {
         let folder = case(name);
-        quantize(&folder, "net.pt", "a,b,c").exits(0);
+        let network = if name == "onnx-network" { "net.onnx" } else { "net.pt" };
+        quantize(&folder, network, "a,b,c").exits(0);
         let table = folder.text("table.csv");
         let right = Vec::from_iter(
             table.lines().skip(1).filter_map(|row| row.rsplit(',').next()?.parse::<f64>().ok()),
@@ -75,4 +78,17 @@ fn what_was_assumed_or_passed_over_is_said() {
     quantize(&case("normalisation-passed-over"), "net.pt", "a,b,c")
         .exits(0)
         .says("`x_min` was not used");
+}
+
+#[test]
+fn targets_check_a_graph_and_a_classifiers_probabilities() {
+    for (name, network) in [("onnx-network", "net.onnx"), ("final-sigmoid", "net.pt")] {
+        let folder = case(name);
+        quantize(&folder, network, "a,b,c --targets y").exits(0).says("converted exactly");
+        assert!(number(&folder.json("out/metrics.json"), "/fidelity/rms") < 0.01);
+        quantize(&folder, network, "b,a,c --targets y")
+            .exits(2)
+            .says("the order of the columns may differ");
+        quantize(&folder, network, "a,b,c --efficiency 0.9").exits(2).says("give `--label`");
+    }
 }

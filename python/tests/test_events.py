@@ -1,0 +1,45 @@
+"""Events in a folder and in frames."""
+
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import gainsmith
+
+APPARATUS = {"detector": "silicon", "field": "2T", "quiet": True}
+
+
+def part(name):
+    files = sorted(Path("events").glob(f"*[0-9]-{name}.csv"))
+    frames = [pd.read_csv(file, float_precision="round_trip") for file in files]
+    return pd.concat(own.assign(event=number) for number, own in enumerate(frames))
+
+
+def test_frames_give_the_tracks_and_the_score_that_the_command_gives_for_files(command):
+    gainsmith.simulate(3, "events", pileup=10, **APPARATUS)
+    tuning = gainsmith.tune("events", "tuning", selector=False, **APPARATUS)
+    flags = "--detector silicon --field 2T --tuning tuning"
+    command(f"reconstruct --data events {flags} --out theirs")
+
+    hits = part("measurements")
+    found = gainsmith.reconstruct(hits, tuning=tuning, **APPARATUS)
+    for name in ["tracks.csv", "track_hits.csv"]:
+        assert (found.folder / name).read_bytes() == Path("theirs", name).read_bytes()
+    assert len(found.hits) == found.tracks["hits"].sum() and set(found.tracks["event"]) == {0, 1, 2}
+    stored = gainsmith.reconstruct("events", tuning=tuning, format="parquet", **APPARATUS)
+    assert np.array_equal(stored.tracks["qop"], found.tracks["qop"])
+    assert np.array_equal(stored.tracks["quality"], found.tracks["quality"])
+
+    names = ["measurements", "measurement-simhit-map", "hits", "particles"]
+    score = gainsmith.score(found, {name: part(name) for name in names})
+    assert score == gainsmith.score("theirs/track_hits.csv", "events") and score["efficiency"] > 0.8
+
+    folder = found.folder
+    del found
+    assert not folder.exists()
+    with pytest.raises(gainsmith.FileError, match=r"<events>/event0+-measurements.csv: .*`local0`"):
+        gainsmith.reconstruct(hits.drop(columns="local0"), tuning=tuning, **APPARATUS)
+    with pytest.raises(gainsmith.SettingError, match="both `detector` and `field`"):
+        gainsmith.reconstruct(hits, detector="silicon")

@@ -1,0 +1,75 @@
+"""A live module's `forward` is the truth."""
+
+from pathlib import Path
+
+import numpy as np
+import pytest
+import torch
+from torch import nn
+
+import gainsmith
+
+pytestmark = [
+    pytest.mark.filterwarnings("ignore::gainsmith.GainsmithWarning"),
+    pytest.mark.usefixtures("no_compiler"),
+]
+
+
+def module(forward):
+    """Of a class that pickle cannot find."""
+
+    class Own(nn.Module):
+        def __init__(self):
+            super().__init__()
+            self.first, self.last = nn.Linear(2, 8), nn.Linear(8, 1)
+
+    Own.forward = forward
+    torch.manual_seed(0)
+    return Own()
+
+
+def miss(made, network, x):
+    truth = network.eval()(torch.tensor(x).float()).detach().numpy().ravel()
+    rows = made.predict(x)
+    return np.sqrt(np.mean((rows[rows.dtype.names[0]] - truth) ** 2)) / np.ptp(truth)
+
+
+def test_a_sequential_gives_the_bytes_of_its_file_and_keeps_its_mode(frame, command):
+    torch.manual_seed(0)
+    layers = [nn.Linear(2, 8), nn.BatchNorm1d(8), nn.ReLU(), nn.Dropout(), nn.Linear(8, 1)]
+    network = nn.Sequential(*layers, nn.Sigmoid())
+    made = gainsmith.quantize(network, frame, inputs=["a", "b"])
+    assert network.training and made.predict(frame).dtype.names[0] == "score"
+
+    torch.save(network, "net.pt")
+    frame.to_parquet("table.parquet")
+    command("quantize net.pt --data table.parquet --inputs a,b --out theirs")
+    assert made.path.read_bytes() == Path("theirs/model.safetensors").read_bytes()
+
+
+def test_a_class_of_relus_is_converted_with_nothing_assumed(frame):
+    network = module(lambda own, x: torch.sigmoid(own.last(own.first(x).relu())).squeeze(1))
+    x = frame[["a", "b"]].to_numpy()
+    made = gainsmith.quantize(network, x)
+    assert made.metrics["fidelity"]["network"] == "2 → 8 relu → 1 sigmoid"
+    assert "assumed" not in str(made.metrics["warnings"]) and miss(made, network, x) < 0.01
+
+
+def test_a_forward_that_its_layers_do_not_show_is_distilled(frame):
+    network = module(lambda own, x: own.last(own.first(x).relu()) + x[:, :1].log() * x[:, 1:])
+    x = frame[["a", "b"]].to_numpy()
+    made = gainsmith.quantize(network, x, widths=[16, 16], float_steps=800, qat_steps=300)
+    assert made.metrics["fidelity"]["conversion"] == "distilled" and "distilled" in repr(made)
+    assert made.metrics["fidelity"]["rms"] == pytest.approx(miss(made, network, x), rel=0.3)
+    assert miss(made, network, x) < 0.01
+
+
+def test_a_forward_that_fails_is_quoted(frame):
+    for network, message in [
+        (nn.Linear(5, 1), "Linear: its `forward` failed: .*cannot be multiplied"),
+        (module(lambda own, x: (x, x)), "must give a tensor"),
+        (module(lambda own, x: x.log()), "it gives NaN for the inputs"),
+        (len, "a file or a torch.nn.Module"),
+    ]:
+        with pytest.raises(gainsmith.DataError, match=message):
+            gainsmith.quantize(network, frame[["a", "b"]])

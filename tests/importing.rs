@@ -1,0 +1,124 @@
+//! Classifiers and ONNX graphs as PyTorch and scikit-learn wrote them, against what those libraries compute. Without
+//! a Python that has them these tests are ignored.
+
+mod common;
+
+use std::sync::LazyLock;
+
+use common::{Finished, Folder, number};
+
+fn main() {
+    common::tools::trials! {
+        exporters: a_classifiers_score_is_the_librarys_with_default_settings("tagger_dynamo.onnx"),
+        exporters: a_classifiers_score_is_the_librarys_with_default_settings("tagger_traced.onnx"),
+        exporters: a_classifiers_score_is_the_librarys_with_default_settings("softmax.onnx"),
+        exporters: a_classifiers_score_is_the_librarys_with_default_settings("sklearn_classifier.onnx"),
+        exporters: a_classifiers_score_is_the_librarys_with_default_settings("pickled.pt"),
+        exporters: a_classifiers_score_is_the_librarys_with_default_settings("gelu.onnx"),
+        exporters: the_printed_error_is_that_against_the_library,
+        exporters: a_label_sets_the_working_point_and_names_the_classes,
+        exporters: a_state_dict_with_its_head_stated_is_the_pickled_module,
+        exporters: what_cannot_be_read_is_refused_with_its_cause,
+    }
+}
+
+fn folder() -> Folder {
+    static FILES: LazyLock<Vec<(String, Vec<u8>)>> =
+        LazyLock::new(|| Folder::written_by("write_networks.py"));
+    Folder::holding(&FILES)
+}
+
+fn quantize(folder: &Folder, arguments: &str) -> Finished {
+    folder.gainsmith_with(
+        &common::NO_TOOLS,
+        &format!("quantize {arguments} --data table.csv --inputs a,b,c"),
+    )
+}
+
+/// The rms error of the first column that `predict` prints for new rows, and the range of the truth.
+fn miss(folder: &Folder, network: &str) -> [f64; 2] {
+    let truth = folder.text(&format!("{}.truth", network.split('.').next().unwrap_or_default()));
+    let truth = Vec::from_iter(truth.lines().filter_map(|line| line.parse::<f64>().ok()));
+    let printed = folder.gainsmith("predict out/model.safetensors --data new.csv").exits(0);
+    let own = Vec::from_iter(printed.rows().iter().filter_map(|row| row[0].parse::<f64>().ok()));
+    assert_eq!(own.len(), truth.len());
+    let squares: f64 = own.iter().zip(&truth).map(|(own, truth)| (own - truth).powi(2)).sum();
+    [
+        (squares / own.len() as f64).sqrt(),
+        common::worst(&truth) + common::worst(truth.iter().map(|y| -y)),
+    ]
+}
+
+fn a_classifiers_score_is_the_librarys_with_default_settings(network: &str) {
+    let folder = folder();
+    let how =
+        if network == "gelu.onnx" { "distilled into ReLU layers" } else { "your network, 3 → 2" };
+    quantize(&folder, network).exits(0).says(how).says("its cut is at a score of 0.5");
+    let [rms, _] = miss(&folder, network);
+    assert!(rms < 0.01, "{rms}");
+}
+
+fn the_printed_error_is_that_against_the_library() {
+    let folder = folder();
+    for (network, flags, conversion) in [
+        ("sklearn_regressor.onnx", "--qat-steps 0", "rounded"),
+        ("silu.onnx", "--targets depth --widths 6 --float-steps 500 --qat-steps 100", "distilled"),
+    ] {
+        quantize(&folder, &format!("{network} {flags}")).exits(0);
+        let ([rms, range], metrics) = (miss(&folder, network), folder.json("out/metrics.json"));
+        let printed = number(&metrics, "/fidelity/rms");
+        assert!(
+            (0.6..1.6).contains(&(printed * range / rms)),
+            "{network}: {printed}, {}",
+            rms / range
+        );
+        assert_eq!(metrics["fidelity"]["conversion"], conversion);
+    }
+}
+
+fn a_label_sets_the_working_point_and_names_the_classes() {
+    let folder = folder();
+    for flags in [
+        "tagger_traced.onnx --label two --signal 0 --bins c",
+        "softmax.onnx --label three --signal 1",
+    ] {
+        quantize(&folder, &format!("{flags} --efficiency 0.9 --qat-steps 0")).exits(0);
+        let metrics =
+            folder.gainsmith("gate out/model.safetensors --data new.csv --json").exits(0).json();
+        assert!(
+            (number(&metrics, "/efficiency") - 0.9).abs() < 0.03 && number(&metrics, "/auc") > 0.8,
+            "{flags}"
+        );
+        assert!(number(&metrics, "/fidelity/rms") < 0.05, "{flags}");
+    }
+    quantize(&folder, "tagger_traced.onnx --label three")
+        .exits(2)
+        .says("`three` has 3 different values");
+    quantize(&folder, "sklearn_classifier.onnx --qat-steps 0").exits(0);
+    assert_eq!(folder.json("out/metrics.json")["classes"], serde_json::json!([-1, 1]));
+}
+
+fn a_state_dict_with_its_head_stated_is_the_pickled_module() {
+    let folder = folder();
+    let scores = ["pickled.pt", "state.pt --activations relu,relu,softmax"].map(|network| {
+        quantize(&folder, &format!("{network} --qat-steps 0")).exits(0);
+        folder.gainsmith("predict out/model.safetensors --data new.csv").exits(0).stdout
+    });
+    assert_eq!(scores[0], scores[1]);
+}
+
+fn what_cannot_be_read_is_refused_with_its_cause() {
+    let folder = folder();
+    folder.write("cut.onnx", &folder.read("softmax.onnx")[..3000]);
+    folder.write("gelu.onnx.data", &folder.read("gelu.onnx.data")[..100]);
+    std::fs::remove_file(folder.path().join("tagger_dynamo.onnx.data")).expect("external data");
+    for (network, cause) in [
+        ("layer_norm.onnx", "operator `LayerNormalization`"),
+        ("cut.onnx", "cut short"),
+        ("gelu.onnx", "gelu.onnx.data"),
+        ("tagger_dynamo.onnx", "tagger_dynamo.onnx.data"),
+        ("new.csv", "neither ONNX"),
+    ] {
+        quantize(&folder, network).exits(2).says(cause);
+    }
+}
