@@ -35,17 +35,20 @@ fn quantize(folder: &Folder, arguments: &str) -> Finished {
     )
 }
 
-/// The rms error of the first column that `predict` prints for new rows, and the range of the truth.
-fn miss(folder: &Folder, network: &str) -> [f64; 2] {
+/// The rms error of the first column that `predict` prints for new rows of these statuses, and the range of the truth.
+fn miss(folder: &Folder, network: &str, statuses: &[&str]) -> [f64; 2] {
     let truth = folder.text(&format!("{}.truth", network.split('.').next().unwrap_or_default()));
     let truth = Vec::from_iter(truth.lines().filter_map(|line| line.parse::<f64>().ok()));
     let printed = folder.gainsmith("predict out/model.safetensors --data new.csv").exits(0);
-    let own = Vec::from_iter(printed.rows().iter().filter_map(|row| row[0].parse::<f64>().ok()));
-    assert_eq!(own.len(), truth.len());
-    let squares: f64 = own.iter().zip(&truth).map(|(own, truth)| (own - truth).powi(2)).sum();
+    let rows = printed.rows();
+    assert_eq!(rows.len(), truth.len());
+    let taken = rows.iter().zip(&truth).filter(|(row, _)| statuses.contains(&row[row.len() - 1]));
+    let errors =
+        Vec::from_iter(taken.map(|(row, truth)| row[0].parse().unwrap_or(f64::NAN) - truth));
     [
-        (squares / own.len() as f64).sqrt(),
-        common::worst(&truth) + common::worst(truth.iter().map(|y| -y)),
+        (errors.iter().map(|error| error * error).sum::<f64>() / errors.len() as f64).sqrt(),
+        truth.iter().fold(f64::MIN, |a, &b| a.max(b))
+            - truth.iter().fold(f64::MAX, |a, &b| a.min(b)),
     ]
 }
 
@@ -54,7 +57,7 @@ fn a_classifiers_score_is_the_librarys_with_default_settings(network: &str) {
     let how =
         if network == "gelu.onnx" { "distilled into ReLU layers" } else { "your network, 3 → 2" };
     quantize(&folder, network).exits(0).says(how).says("its cut is at a score of 0.5");
-    let [rms, _] = miss(&folder, network);
+    let [rms, _] = miss(&folder, network, &["inside", "outside"]);
     assert!(rms < 0.01, "{rms}");
 }
 
@@ -65,7 +68,8 @@ fn the_printed_error_is_that_against_the_library() {
         ("silu.onnx", "--targets depth --widths 6 --float-steps 500 --qat-steps 100", "distilled"),
     ] {
         quantize(&folder, &format!("{network} {flags}")).exits(0);
-        let ([rms, range], metrics) = (miss(&folder, network), folder.json("out/metrics.json"));
+        let ([rms, range], metrics) =
+            (miss(&folder, network, &["inside"]), folder.json("out/metrics.json"));
         let printed = number(&metrics, "/fidelity/rms");
         assert!(
             (0.6..1.6).contains(&(printed * range / rms)),

@@ -1,5 +1,7 @@
 //! A row on its way through a graph.
 
+use std::rc::Rc;
+
 use gainsmith_files::onnx::ValueInfo;
 
 use super::curves::{Curve, PROBES, recognise};
@@ -33,6 +35,9 @@ pub(super) struct Flow {
     pub width: i64,
     /// The operator after which they no longer do, so that this can only be the graph's output.
     pub reshaped_by: Option<String>,
+    /// If it is another flow times a factor for each number: that flow, and that step. TensorFlow moves the factors of
+    /// a batch norm into the product that spells out the activation before it.
+    pub factored: Option<(Rc<Flow>, Step)>,
 }
 
 impl Paths {
@@ -56,6 +61,17 @@ impl Paths {
         }
     }
 
+    /// Whether a flow is known to come from other inputs of the graph than this one.
+    pub fn is_apart(&self, flow: &Flow, input: &String) -> bool {
+        let mut place = flow.place.as_ref().ok();
+        while let Some(Link::Step(from, _)) = place.map(|&place| &self.0[place]) {
+            place = Some(from);
+        }
+        place.is_some_and(
+            |&place| matches!(&self.0[place], Link::Input(own) if !own.contains(input)),
+        )
+    }
+
     pub fn extend(&mut self, from: Place, steps: impl IntoIterator<Item = Step>) -> Place {
         steps.into_iter().fold(from, |from, step| {
             self.0.push(Link::Step(from, step));
@@ -66,7 +82,15 @@ impl Paths {
     /// The flow after a step that treats the numbers of a row differently.
     pub fn then(&mut self, flow: &Flow, step: Step) -> Result<Flow, String> {
         let place = self.extend(flow.place.clone()?, [step]);
-        Ok(Flow { place: Ok(place), curves: vec![(place, PROBES)], ..flow.clone() })
+        Ok(Flow { place: Ok(place), curves: vec![(place, PROBES)], factored: None, ..flow.clone() })
+    }
+
+    /// The same for a step that only multiplies. The flow may be a part of an activation.
+    pub fn then_factors(&mut self, flow: &Flow, step: Step) -> Flow {
+        let bare = Flow { factored: None, ..flow.clone() };
+        let product =
+            self.then(flow, step.clone()).unwrap_or(Flow { curves: Vec::new(), ..bare.clone() });
+        Flow { factored: Some((Rc::new(bare), step)), ..product }
     }
 
     /// The flow after something that treats them all alike, and gives these curves. That is `step`, if it is one.
@@ -86,7 +110,7 @@ impl Paths {
         };
         curves.splice(..0, place.iter().map(|&own| (own, PROBES)));
         curves.truncate(REMEMBERED);
-        Flow { place, curves, ..flow.clone() }
+        Flow { place, curves, factored: None, ..flow.clone() }
     }
 
     /// The graph's inputs, and the steps from them to this flow.
@@ -109,7 +133,14 @@ impl Paths {
 impl Flow {
     pub fn at(place: Place, shape: Vec<i64>) -> Self {
         let width = shape.last().copied().unwrap_or(1);
-        Self { place: Ok(place), curves: vec![(place, PROBES)], shape, width, reshaped_by: None }
+        Self {
+            place: Ok(place),
+            curves: vec![(place, PROBES)],
+            shape,
+            width,
+            reshaped_by: None,
+            factored: None,
+        }
     }
 
     /// Whether the last axis runs along a row.

@@ -145,22 +145,47 @@ impl Reader<'_> {
                 (Some(_), [Ok(Value::Constant(constant))]) => {
                     self.with_constant(node, &flow, constant, false)?
                 }
-                (Some(function), [Ok(Value::Flow(other))])
-                    if other.shape == flow.shape && other.reshaped_by.is_none() =>
-                {
-                    let join = |(place, [a, b]): (_, [&[f64; _]; 2])| {
-                        (place, std::array::from_fn(|k| function(a[k], b[k])))
-                    };
-                    let curves = flow.shared(other).map(join).collect();
-                    let cause = other.place.clone().err();
-                    let cause = cause.unwrap_or_else(|| {
-                        refusal(node, "it joins two branches, as a skip connection does")
-                    });
-                    self.paths.then_alike(&flow, curves, None, cause)
+                (Some(function), [Ok(Value::Flow(other))]) => {
+                    self.join(node, function, [&flow, other])
                 }
                 _ => return Err(flow.place.err().unwrap_or_else(|| unknown(node))),
             },
         }))
+    }
+
+    /// Arithmetic between two flows, which may spell out an activation.
+    fn join(
+        &mut self,
+        node: &Node,
+        function: fn(f64, f64) -> f64,
+        [one, other]: [&Flow; 2],
+    ) -> Flow {
+        let fits = other.shape == one.shape && other.reshaped_by.is_none();
+        let both = |(place, [a, b]): (_, [&[f64; _]; 2])| {
+            (place, std::array::from_fn(|k| function(a[k], b[k])))
+        };
+        let curves = Vec::from_iter(one.shared(other).filter(|_| fits).map(both));
+        for [own, partner] in [[one, other], [other, one]] {
+            if let (Some((bare, factors)), "Mul", []) =
+                (&own.factored, &node.op_type[..], &curves[..])
+            {
+                let product = self.join(node, function, [bare, partner]);
+                if !product.curves.is_empty() {
+                    return self.paths.then_factors(&product, factors.clone());
+                }
+            }
+        }
+        let cause = match self.paths.untouched(other) {
+            Some([name]) if self.paths.is_apart(one, name) => refusal(
+                node,
+                &format!(
+                    "it takes `{name}`, a further input of the graph. If Keras's `export` made that of a `Normalization` \
+                     layer, the file lacks its numbers: put a `Rescaling` layer of the same numbers in its place"
+                ),
+            ),
+            _ => refusal(node, "it joins two branches, as a skip connection does"),
+        };
+        self.paths.then_alike(one, curves, None, other.place.clone().err().unwrap_or(cause))
     }
 
     /// Arithmetic with a constant, which may be the first of the two operands.
@@ -191,6 +216,9 @@ impl Reader<'_> {
                 let curves =
                     flow.mapped(|x| if is_first { function(c, x) } else { function(x, c) });
                 Ok(self.paths.then_alike(flow, curves, step, unknown(node)))
+            }
+            _ if node.op_type == "Mul" => {
+                Ok(self.paths.then_factors(flow, step.ok_or_else(|| unknown(node))?))
             }
             _ => self.paths.then(flow, step.ok_or_else(|| unknown(node))?),
         }

@@ -6,12 +6,15 @@ use gainsmith_files::onnx::*;
 use crate::{Activation, Reading};
 
 /// Each line is an operator, its output and its inputs. The row `x` has two numbers, `w` is a matrix that swaps them,
-/// and a name that is a number is that constant.
+/// `v` is a vector, and a name that is a number is that constant.
 fn model(lines: &str) -> Model {
     let mut graph = Graph {
         input: vec![ValueInfo::rows("x", FLOAT, 2)],
         output: vec![ValueInfo::rows("y", FLOAT, 2)],
-        initializer: vec![Tensor::new("w", FLOAT, &[2, 2], &[0_f32, 1.0, 1.0, 0.0])],
+        initializer: vec![
+            Tensor::new("w", FLOAT, &[2, 2], &[0_f32, 1.0, 1.0, 0.0]),
+            Tensor::new("v", FLOAT, &[2], &[3_f32, 1.0]),
+        ],
         ..Graph::default()
     };
     for line in lines.split(';') {
@@ -54,6 +57,31 @@ fn an_activation_is_known_however_it_is_spelled() {
         assert_eq!(network.foreign_activations(), [activation], "{lines}");
         assert!((network.infer(&[-0.7, 0.0])[0] - activation.of(-0.7)).abs() < 1e-6, "{lines}");
     }
+}
+
+#[test]
+fn a_factor_for_each_number_may_stand_inside_the_activations_product() {
+    for (activation, lines) in [
+        (Activation::Silu, "Sigmoid s a; Mul t s v; Mul b a t"),
+        (Activation::Silu, "Sigmoid s a; Mul t v a; Mul b t s"),
+        (Activation::Gelu, "Mul h 0.5 a; Mul d a -0.70710678; Erfc e d; Mul f e v; Mul b h f"),
+    ] {
+        let outputs = between(lines).unwrap().network.infer(&[-0.7, 0.4]);
+        let expected = [activation.of(-0.7), 3.0 * activation.of(0.4)];
+        assert!(
+            outputs.iter().zip(expected).all(|(own, right)| (own - right).abs() < 1e-6),
+            "{lines}"
+        );
+    }
+}
+
+#[test]
+fn a_constant_that_the_exporter_left_as_an_input_is_named() {
+    let mut model = model("Sub n x mean; MatMul a n w; Relu b a; MatMul y b w");
+    model.graph.as_mut().unwrap().input.push(ValueInfo::rows("mean", FLOAT, 2));
+    assert!(
+        read(&model, "net.onnx".as_ref()).unwrap_err().contains("it takes `mean`, a further input")
+    );
 }
 
 #[test]
