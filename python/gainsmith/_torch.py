@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import io
+import threading
 from collections.abc import Callable, Iterator
 from typing import Any, TypeAlias
 
@@ -27,10 +28,14 @@ def live(module: Any, inputs: int | None) -> Iterator[Live]:
     import torch
 
     like = next(module.parameters(), torch.zeros(1))
+    # A job that is stopped may outlive its call, and must not run a module that trains again.
+    in_use, is_returned = threading.Lock(), False
 
     def forward(values: bytes, width: int) -> bytes:
         rows = torch.tensor(np.frombuffer(values).reshape(-1, width))
-        with torch.no_grad():
+        with in_use, torch.no_grad():
+            if is_returned:
+                raise RuntimeError("the job was stopped")
             outputs = [_run(module, batch.to(like)) for batch in torch.split(rows, _BATCH_ROWS)]
         return torch.cat(outputs).cpu().double().numpy().tobytes()
 
@@ -43,6 +48,8 @@ def live(module: Any, inputs: int | None) -> Iterator[Live]:
             is_classifier = any(_ends_in_probabilities(module, probe) for probe in probes)
         yield _saved(module), is_classifier, forward
     finally:
+        with in_use:
+            is_returned = True
         for own, mode in modes.items():
             own.training = mode
 

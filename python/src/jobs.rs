@@ -94,8 +94,8 @@ fn quantization(mut given: Keywords, live: Option<Live>) -> Result<quantize::Opt
     (options.config, options.live) = (given.config()?, live);
     (options.key, options.activations) = (given.take("key")?, given.parse("activations")?);
     (options.widths, options.float_steps) = (given.take("widths")?, given.take("float_steps")?);
-    options.qat_steps = given.take("qat_steps")?;
-    given.set("qat_learning_rate", &mut options.qat_learning_rate)?;
+    (options.qat_steps, options.qat_learning_rate) =
+        (given.take("qat_steps")?, given.take("qat_learning_rate")?);
     given.destination(&mut options.destination)?;
     given.finish().map(|()| options)
 }

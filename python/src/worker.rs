@@ -2,16 +2,23 @@
 //! stays open to Ctrl-C.
 
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::mpsc::{Receiver, Sender, channel};
-use std::sync::{Arc, Mutex};
-use std::time::Duration;
+use std::sync::mpsc::{Receiver, RecvTimeoutError, Sender, channel};
+use std::sync::{Arc, Mutex, PoisonError};
+use std::time::{Duration, Instant};
 
 use gainsmith_pipeline::{Error, Progress, without_panics};
 use pyo3::prelude::*;
 
 const POLL: Duration = Duration::from_millis(50);
+/// How long a job that was stopped is waited for.
+const PATIENCE: Duration = Duration::from_millis(500);
 /// That of a main thread, on which the command runs its jobs.
 const STACK: usize = 8 << 20;
+
+/// The jobs that were stopped in the middle of a long step. The next call waits until they have let go of their files.
+static LINGERING: Mutex<Vec<Inbox>> = Mutex::new(Vec::new());
+
+type Inbox = Arc<Mutex<Receiver<News>>>;
 
 enum News {
     Note(String),
@@ -28,7 +35,6 @@ struct Relay {
 
 impl Relay {
     fn send(&self, news: News) {
-        // Nobody listens any more after a second Ctrl-C.
         drop(self.news.send(news));
     }
 }
@@ -63,21 +69,29 @@ impl Progress for Relay {
     }
 }
 
-/// An exception from a signal or from the listener stops the job, and is raised once that has let go of its files. A
-/// second one is raised at once.
+/// An exception from a signal or from the listener stops the job, and is raised.
 pub fn run<T: Send + 'static>(
     listener: &Bound<'_, PyAny>,
     job: impl FnOnce(&dyn Progress) -> Result<T, Error> + Send + 'static,
 ) -> PyResult<T> {
-    let (py, (news, inbox), is_stopped) =
-        (listener.py(), channel(), Arc::new(AtomicBool::new(false)));
-    let (relay, inbox) = (Relay { news, is_stopped: is_stopped.clone() }, Mutex::new(inbox));
+    let (py, lingering) =
+        (listener.py(), || LINGERING.lock().unwrap_or_else(PoisonError::into_inner));
+    let earlier = lingering().clone();
+    for inbox in earlier {
+        listen(py, &inbox, None, |_| Ok(()))?;
+        lingering().retain(|own| !Arc::ptr_eq(own, &inbox));
+    }
+
+    let ((news, inbox), is_stopped) = (channel(), Arc::new(AtomicBool::new(false)));
+    let (relay, inbox) =
+        (Relay { news, is_stopped: is_stopped.clone() }, Arc::new(Mutex::new(inbox)));
     let worker = std::thread::Builder::new()
         .stack_size(STACK)
         .spawn(move || without_panics(|| job(&relay)))?;
-    if let Err(interruption) = listen(py, &inbox, |news| tell(listener, news)) {
+    if let Err(interruption) = listen(py, &inbox, None, |news| tell(listener, news)) {
         is_stopped.store(true, Ordering::Relaxed);
-        listen(py, &inbox, |_| Ok(()))?;
+        lingering().push(inbox.clone());
+        listen(py, &inbox, Some(Instant::now() + PATIENCE), |_| Ok(()))?;
         return Err(interruption);
     }
     match py.detach(|| worker.join()).unwrap_or_else(|_| Err("a fault in gainsmith itself".into()))
@@ -88,21 +102,22 @@ pub fn run<T: Send + 'static>(
     }
 }
 
-/// Until the job has ended.
+/// Until the job has ended, or the deadline has come.
 fn listen(
     py: Python<'_>,
-    inbox: &Mutex<Receiver<News>>,
+    inbox: &Inbox,
+    deadline: Option<Instant>,
     hear: impl Fn(News) -> PyResult<()>,
 ) -> PyResult<()> {
-    use std::sync::mpsc::RecvTimeoutError::Timeout;
-    loop {
+    while deadline.is_none_or(|deadline| Instant::now() < deadline) {
         py.check_signals()?;
         match py.detach(|| inbox.lock().ok().map(|inbox| inbox.recv_timeout(POLL))) {
             Some(Ok(news)) => hear(news)?,
-            Some(Err(Timeout)) => {}
-            _ => return Ok(()),
+            Some(Err(RecvTimeoutError::Timeout)) => {}
+            _ => break,
         }
     }
+    Ok(())
 }
 
 fn tell(listener: &Bound<'_, PyAny>, news: News) -> PyResult<()> {

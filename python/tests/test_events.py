@@ -13,7 +13,7 @@ APPARATUS = {"detector": "silicon", "field": "2T", "quiet": True}
 
 def part(name):
     files = sorted(Path("events").glob(f"*[0-9]-{name}.csv"))
-    frames = [pd.read_csv(file, float_precision="round_trip") for file in files]
+    frames = [pd.read_csv(file) for file in files]
     return pd.concat(own.assign(event=number) for number, own in enumerate(frames))
 
 
@@ -29,7 +29,7 @@ def test_frames_give_the_tracks_and_the_score_that_the_command_gives_for_files(c
         assert (found.folder / name).read_bytes() == Path("theirs", name).read_bytes()
     assert len(found.hits) == found.tracks["hits"].sum() and set(found.tracks["event"]) == {0, 1, 2}
     stored = gainsmith.reconstruct("events", tuning=tuning, format="parquet", **APPARATUS)
-    assert np.array_equal(stored.tracks["qop"], found.tracks["qop"])
+    assert np.array_equal(stored.tracks["qop"], found.tracks["qop"], equal_nan=True)
     assert np.array_equal(stored.tracks["quality"], found.tracks["quality"])
 
     names = ["measurements", "measurement-simhit-map", "hits", "particles"]

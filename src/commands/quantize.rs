@@ -41,9 +41,9 @@ pub struct Quantize {
     /// Steps of quantisation-aware training [default: only if rounding costs too much]
     #[arg(long, value_name = "N")]
     qat_steps: Option<u64>,
-    /// Its peak learning rate
-    #[arg(long, value_name = "X", default_value_t = 1e-3)]
-    qat_learning_rate: f64,
+    /// Its peak learning rate [default: 0.001, or 0.0003 for a classifier]
+    #[arg(long, value_name = "X")]
+    qat_learning_rate: Option<f64>,
     #[command(flatten)]
     table: TableFlags,
 }

@@ -27,6 +27,32 @@ pub(crate) fn ramps(
     (0..count).map(|k| Ramp::new(feature, knot(k), knot(k + 1))).collect()
 }
 
+/// So many ramps in all for the columns that a network reads, placed so that its weights for them are alike. A neuron's
+/// weights are rounded on one scale, and one long ramp over a tail would leave the others few steps of it.
+pub(crate) fn ramps_for(network: &FloatNetwork, columns: &[Column], total: usize) -> Vec<Ramp> {
+    let ends = Vec::from_iter(columns[..network.inputs()].iter().map(Column::scaled_range));
+    let mut squares = vec![0.0; ends.len()];
+    for neuron in network.layers()[0].column_iter() {
+        let swings = ends
+            .iter()
+            .zip(neuron)
+            .map(|([low, high], &weight)| (f64::from(weight) * (high - low)).powi(2));
+        let sum = swings.clone().sum::<f64>().max(f64::MIN_POSITIVE);
+        squares.iter_mut().zip(swings).for_each(|(own, swing)| *own += swing / sum);
+    }
+    let mut counts = vec![1_usize; ends.len()];
+    for _ in ends.len()..total {
+        let weight = |at: usize| squares[at].sqrt() / counts[at] as f64;
+        let heaviest = (0..ends.len()).max_by(|&a, &b| weight(a).total_cmp(&weight(b)));
+        counts[heaviest.unwrap_or(0)] += 1;
+    }
+    let even = |(at, (&[low, high], count)): (usize, (&[f64; 2], usize))| {
+        let knot = move |k: usize| low + (high - low) * k as f64 / count as f64;
+        (0..count).map(move |k| Ramp::new(at, knot(k), knot(k + 1)))
+    };
+    ends.iter().zip(counts).enumerate().flat_map(even).collect()
+}
+
 /// The layers of a network that `reads` these columns, with a first one that reads their ramps.
 pub(crate) fn layers(
     network: &FloatNetwork,

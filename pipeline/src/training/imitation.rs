@@ -36,7 +36,7 @@ pub(crate) struct Lessons {
     pub units: Vec<f64>,
     /// The table's own rows that train, validate and test.
     pub real: [Vec<f64>; 3],
-    /// Further ones near those that train and validate.
+    /// Further ones like those that train and validate.
     pub made_up: [Vec<f64>; 2],
 }
 
@@ -137,14 +137,14 @@ impl TrainingData for Imitation {
 
     fn describe(&self) -> String {
         let [training, validation, test] = self.table().counts();
-        let near = self.lessons.rows(&self.lessons.made_up[0]).len();
+        let made_up = self.lessons.rows(&self.lessons.made_up[0]).len();
         match self.conversion {
             Conversion::Rounded => {
                 format!("calibrating on {training} rows; {validation} validate and {test} test")
             }
-            _ if near == 0 => format!("training on {training} rows"),
+            _ if made_up == 0 => format!("training on {training} rows"),
             _ => format!(
-                "training on {training} rows, and on your network's outputs at {near} points near them"
+                "training on {training} rows, and on your network's outputs at {made_up} points like them"
             ),
         }
     }
@@ -191,7 +191,7 @@ impl TrainingData for Imitation {
                     is_labelled: *is_labelled,
                 };
                 let columns = [table.inputs.clone(), table.targets.clone()];
-                let ramps = config.table.ramps.unwrap_or((64 / read).clamp(2, 4));
+                let ramps = config.table.ramps.unwrap_or(1);
                 let problem = ClassProblem::imitating(
                     imitated,
                     &config.classifier,

@@ -18,7 +18,7 @@ pub struct Imitated<'a> {
     pub classes: &'a [i32],
     /// The rows that train and those that validate: the inputs that it reads, and then its probabilities.
     pub rows: [&'a [&'a [f64]]; 2],
-    /// Its layers up to the logits and how they read each input, if they are to be kept.
+    /// Its layers up to the logits and the centre of each input that they read, if they are to be kept.
     pub layers: Option<(&'a FloatNetwork, &'a [Standardisation])>,
     /// Rows as [`ClassProblem::new`] takes them. They give the columns their ranges.
     pub table: &'a [&'a [f64]],
@@ -47,14 +47,13 @@ impl ClassProblem {
             choose_signal(classes, settings.signal).map_err(|why| Invalid::new(&label, why))?;
         let (softmax, is_flipped) = (classes.len() > 2, classes.len() == 2 && signal == 0);
         let each = ramps.clamp(1, MAX_WIDTH / read);
-        let values = |at: usize| rows[0].iter().map(move |row| row[at]);
-        let features = if layers.is_some() {
-            let ramps =
-                (0..read).flat_map(|at| end_to_end::ramps(at, &inputs[at], values(at), each));
-            Features { ramps: ramps.collect(), tails: vec![None; read], inputs }
+        let features = if let Some((network, _)) = layers {
+            let ramps = end_to_end::ramps_for(network, &inputs, each * read);
+            Features { ramps, tails: vec![None; read], inputs }
         } else {
             let sample = |at: usize| {
-                let some = values(at).step_by(rows[0].len().div_ceil(SAMPLE_ROWS));
+                let some =
+                    rows[0].iter().step_by(rows[0].len().div_ceil(SAMPLE_ROWS)).map(|row| row[at]);
                 some.chain(inputs[at].range.map(f64::from)).collect()
             };
             let samples = Vec::from_iter((0..read).map(sample));

@@ -4,8 +4,9 @@ use gainsmith_import::Network;
 use gainsmith_report::percent;
 use gainsmith_surrogate::Conversion;
 
-use super::Options;
-use crate::training::{Calibration, Imitation, TrainedModel};
+use super::teacher::Teacher;
+use super::{Options, lessons};
+use crate::training::{Imitation, TrainedModel};
 use crate::{Config, Error, Progress, Result};
 
 /// The rms error that a classifier's probabilities should stay under. A regression has its gate's.
@@ -13,62 +14,57 @@ const SCORE_LIMIT: f64 = 0.01;
 /// The share of that limit above which rounding costs too much.
 const WORTH_TRAINING: f64 = 0.5;
 /// The same for the slower ways. It leaves room for the scatter of new rows.
-const WORTH_MORE: f64 = 0.7;
+const WORTH_MORE: f64 = 0.75;
+/// The peak learning rate of a classifier's QAT.
+const CLASSIFIER_RATE: f64 = 3e-4;
 
 /// One way.
 struct Rung {
     conversion: Conversion,
     widths: Vec<usize>,
+    /// For each input of a classifier, unless the user has stated them.
+    ramps: usize,
     /// In float, and aware of the quantisation.
     steps: [u64; 2],
+    /// That train, with the points that are made up.
+    rows: usize,
+    /// It is tried only while the error is above this share of its limit.
+    above: f64,
 }
 
 /// The model that follows the network best on the validation rows, of those that had to be tried.
 pub(super) fn climb(
     imitation: &mut Imitation,
+    teacher: &Teacher,
     options: &Options,
     config: &Config,
     progress: &dyn Progress,
 ) -> Result<TrainedModel> {
-    let is_classifier = matches!(imitation.calibration, Calibration::Classes { .. });
+    let is_classifier = teacher.is_classifier();
     let limit = if is_classifier { SCORE_LIMIT } else { config.table_gate.max_rms };
     let text = |error: f64| if is_classifier { format!("{error:.4}") } else { percent(error) };
     let mut best: Option<(f64, TrainedModel)> = None;
-    for (at, Rung { conversion, widths, steps }) in
-        rungs(imitation, options, is_classifier)?.into_iter().enumerate()
-    {
-        let enough = limit
-            * if at == 1 && conversion == Conversion::Trained {
-                WORTH_TRAINING
-            } else {
-                WORTH_MORE
-            };
-        match &best {
-            Some((error, _)) if *error <= enough => break,
-            Some((error, _)) => progress.note(&format!(
-                "the rms error against your network is {}, and should be under {}",
-                text(*error),
-                text(enough)
-            )),
-            None => {}
-        }
-        match conversion {
-            Conversion::Distilled => {
-                progress.note(&format!("distilling it into ReLU layers of {widths:?} neurons"))
+    for rung in rungs(imitation, options, is_classifier)? {
+        if let Some((error, _)) = best {
+            if error <= rung.above * limit {
+                continue;
             }
-            Conversion::Trained => progress.note(&format!("running {} steps of QAT", steps[1])),
-            _ => {}
+            let (error, enough) = (text(error), text(rung.above * limit));
+            progress.note(&format!(
+                "the rms error against your network is {error}, and should be under {enough}"
+            ));
         }
         let mut config = config.clone();
-        (imitation.conversion, config.train.widths) = (conversion, widths);
-        [config.train.float_steps, config.train.qat_steps] = steps;
-        let model = TrainedModel::reported(
-            imitation,
-            &config,
-            &config.limits(),
-            &options.destination.folder,
-            progress,
-        )?;
+        if is_classifier {
+            config.table.ramps.get_or_insert(rung.ramps);
+            config.train.qat_learning_rate = options.qat_learning_rate.unwrap_or(CLASSIFIER_RATE);
+        }
+        rung.announce(&config, progress);
+        (imitation.conversion, config.train.widths) = (rung.conversion, rung.widths);
+        [config.train.float_steps, config.train.qat_steps] = rung.steps;
+        lessons::fill(&mut imitation.lessons, teacher, rung.rows, config.train.seed)?;
+        let folder = &options.destination.folder;
+        let model = TrainedModel::reported(imitation, &config, &config.limits(), folder, progress)?;
         let new = (imitation.validation_error(&*model.model), model);
         let worse = if best.as_ref().is_some_and(|old| old.0 <= new.0) {
             Some(new)
@@ -89,21 +85,45 @@ pub(super) fn climb(
     Ok(model)
 }
 
+impl Rung {
+    fn announce(&self, config: &Config, progress: &dyn Progress) {
+        let way = match self.conversion {
+            Conversion::Distilled => {
+                format!("distilling it into ReLU layers of {:?} neurons", self.widths)
+            }
+            Conversion::Trained => format!("running {} steps of QAT", self.steps[1]),
+            _ => "rounding its own weights".to_owned(),
+        };
+        let ramps = config.table.ramps.map(|ramps| format!(", with {ramps} codes for each input"));
+        progress.note(&(way + &ramps.unwrap_or_default()));
+    }
+}
+
 /// What the user has stated is done as it is stated. A regression of ReLUs keeps its layers.
 fn rungs(imitation: &Imitation, options: &Options, is_classifier: bool) -> Result<Vec<Rung>> {
     let Options { widths, float_steps, qat_steps, .. } = options;
     let own = imitation.network.as_ref().map_or(vec![32; 3], Network::widths);
-    let kept = |steps: u64| {
-        let conversion = if steps == 0 { Conversion::Rounded } else { Conversion::Trained };
-        Rung { conversion, widths: own.clone(), steps: [1, steps] }
+    let ramps = (64 / imitation.lessons.inputs).clamp(2, 4);
+    let kept = |steps: u64, above: f64| Rung {
+        conversion: if steps == 0 { Conversion::Rounded } else { Conversion::Trained },
+        widths: own.clone(),
+        ramps,
+        steps: [1, steps],
+        rows: if steps == 0 { 1 << 15 } else { 1 << 17 },
+        above,
     };
-    let distilled = |widths: Vec<usize>, effort: u64| {
-        let steps = [float_steps.unwrap_or(8000 * effort), qat_steps.unwrap_or(4000 * effort)];
-        Rung { conversion: Conversion::Distilled, widths, steps }
+    let distilled = |widths: Vec<usize>, effort: u64| Rung {
+        conversion: Conversion::Distilled,
+        widths,
+        ramps,
+        steps: [float_steps.unwrap_or(8000 * effort), qat_steps.unwrap_or(2000 * effort)],
+        rows: (effort as usize) << 18,
+        above: WORTH_MORE,
     };
     let width = own.iter().fold(32, |widest, &width| width.max(widest)).min(64).next_multiple_of(8);
     let students =
-        [distilled(vec![width; own.len().clamp(2, 3)], 1), distilled(vec![2 * width; 3], 2)];
+        [distilled(vec![width; own.len().clamp(2, 3)], 1), distilled(vec![2 * width; 3], 3)];
+    let first = [kept(0, 0.0), kept(2000, WORTH_TRAINING)];
     Ok(match (widths, qat_steps) {
         (Some(widths), _) => vec![distilled(widths.clone(), 1)],
         _ if !imitation.is_convertible() => students.into(),
@@ -111,8 +131,13 @@ fn rungs(imitation: &Imitation, options: &Options, is_classifier: bool) -> Resul
             let cause = "steps in float are stated, but a network of ReLUs keeps its layers unless it is given new widths";
             return Err(Error::Options(cause.into()));
         }
-        (_, Some(steps)) => vec![kept(*steps)],
-        _ if is_classifier => [kept(0), kept(2000)].into_iter().chain(students).collect(),
-        _ => vec![kept(0), kept(2000), kept(12_000)],
+        (_, Some(steps)) => vec![kept(*steps, 0.0)],
+        _ if is_classifier => {
+            let finer = [0, 2000].map(|steps| Rung { ramps: 4 * ramps, ..kept(steps, WORTH_MORE) });
+            let finer = finer.into_iter().filter(|_| options.config.table.ramps.is_none());
+            let [_, large] = students;
+            first.into_iter().chain(finer).chain([Rung { above: 1.0, ..large }]).collect()
+        }
+        _ => first.into_iter().chain([kept(12_000, WORTH_MORE)]).collect(),
     })
 }

@@ -42,8 +42,8 @@ pub struct Options {
     pub float_steps: Option<u64>,
     /// Steps of quantisation-aware training. Left out, it runs if rounding costs too much.
     pub qat_steps: Option<u64>,
-    /// Its peak learning rate.
-    pub qat_learning_rate: f64,
+    /// Its peak learning rate. Left out, it is 1e-3, or 3e-4 for a classifier.
+    pub qat_learning_rate: Option<f64>,
     /// Where the model goes.
     pub destination: Destination,
 }
@@ -61,7 +61,7 @@ impl Options {
             widths: None,
             float_steps: None,
             qat_steps: None,
-            qat_learning_rate: 1e-3,
+            qat_learning_rate: None,
             destination: Destination::new(folder.into()),
         }
     }
@@ -72,7 +72,7 @@ impl Options {
         let train = &mut config.train;
         (train.float_steps, train.qat_steps) =
             (self.float_steps.unwrap_or(1), self.qat_steps.unwrap_or(0));
-        train.qat_learning_rate = self.qat_learning_rate;
+        train.qat_learning_rate = self.qat_learning_rate.unwrap_or(1e-3);
         self.widths.iter().for_each(|widths| train.widths.clone_from(widths));
         config.validate()?;
         if config.table.bypass == Some(true) {
@@ -98,10 +98,10 @@ pub fn quantize(options: &Options, progress: &dyn Progress) -> Result<Delivery> 
 
     let table = calibration::read(&config, data, progress)?;
     let outputs = teacher.meet(&table, progress)?;
-    let lessons = lessons::prepare(&teacher, &table, &outputs, config.train.seed)?;
+    let lessons = lessons::prepare(&teacher, &table, &outputs);
     let (mut calibration, warnings) = calibration::check(table, &outputs, &teacher, &config)?;
     warn_of(progress, &warnings);
-    let (network, record) = teacher.into_parts();
+    let (network, record) = teacher.known();
     if let Calibration::Regression { learns_targets, .. } = &mut calibration {
         let is_kept = options.widths.is_none()
             && network.as_ref().is_some_and(|own| own.foreign_activations().is_empty());
@@ -120,6 +120,6 @@ pub fn quantize(options: &Options, progress: &dyn Progress) -> Result<Delivery> 
     let network = options.live.is_none().then(|| options.network.clone());
     let inputs = [data.files.clone(), config.files(), Vec::from_iter(network)].concat();
     let reservation = destination.reserve(subject, inputs)?;
-    let model = ladder::climb(&mut imitation, options, &config, progress)?;
+    let model = ladder::climb(&mut imitation, &teacher, options, &config, progress)?;
     reservation.deliver(model, &imitation, target, progress)
 }

@@ -174,7 +174,7 @@ impl Teacher {
     }
 
     /// Its network if that is known, and what a card keeps of its file.
-    pub fn into_parts(self) -> (Option<Network>, Value) {
+    pub fn known(&self) -> (Option<Network>, Value) {
         match self.reading() {
             Some(Reading { network, layers, normalised_by: [inputs, outputs], .. }) => (
                 Some(network.clone()),
