@@ -6,6 +6,7 @@
 mod activation;
 mod network;
 mod onnx;
+mod pieces;
 pub mod pytorch;
 mod stated;
 

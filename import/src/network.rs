@@ -4,6 +4,7 @@ use gainsmith_quantize::{DMatrix, FloatNetwork, MAX_LAYERS, MAX_WIDTH};
 use rayon::prelude::*;
 
 use crate::Activation;
+use crate::pieces::{self, Piece};
 
 /// Layers without an activation between them are multiplied out, which takes time.
 const MAX_LINEAR_STEPS: usize = 4 * MAX_LAYERS;
@@ -214,6 +215,38 @@ impl Network {
         rows.par_chunks(BLOCK_ROWS * self.inputs()).flat_map_iter(block).collect()
     }
 
+    /// A network of ReLUs that comes close to it on rows like these. Each neuron of a hidden layer becomes as many as
+    /// `counts` has for that layer.
+    pub fn in_relus(&self, rows: &[f64], counts: &[usize]) -> Self {
+        let mut values = DMatrix::from_row_slice(rows.len() / self.inputs(), self.inputs(), rows);
+        let mut layers = self.layers.clone();
+        for (index, (&activation, &count)) in self.activations.iter().zip(counts).enumerate() {
+            let bias = values.ncols();
+            values = values.insert_column(bias, 1.0) * &self.layers[index];
+            let fit = |neuron: usize| {
+                pieces::fit(activation, values.column(neuron).iter().copied().collect(), count)
+            };
+            let fits: Vec<_> = (0..values.ncols()).into_par_iter().map(fit).collect();
+            // From the neurons and a constant 1 to their pieces, and from the pieces and a 1 back.
+            let (mut split, mut join) =
+                (Vec::new(), DMatrix::zeros(count * fits.len() + 1, fits.len() + 1));
+            join[(count * fits.len(), fits.len())] = 1.0;
+            for (neuron, (pieces, factors)) in fits.iter().enumerate() {
+                join[(count * fits.len(), neuron)] = factors[count];
+                for (Piece { side, knee }, factor) in pieces.iter().zip(factors) {
+                    let mut weights = layers[index].column(neuron).into_owned();
+                    weights[layers[index].nrows() - 1] -= knee;
+                    join[(split.len(), neuron)] = *factor;
+                    split.push(weights * *side);
+                }
+            }
+            (layers[index], layers[index + 1]) =
+                (DMatrix::from_columns(&split), join * &layers[index + 1]);
+            values.apply(|x| *x = activation.of(*x));
+        }
+        Self { layers, ..self.with_activation(Activation::Relu) }
+    }
+
     /// Its layers without the head, if it has only ReLUs. They read and write x − centre for each of these centres of
     /// the inputs and of the outputs, so that a large offset costs a float none of its digits.
     pub fn as_relu(&self, [reads, writes]: [&[f64]; 2]) -> Option<FloatNetwork> {
@@ -310,6 +343,26 @@ mod tests {
                 .unwrap();
         assert_eq!((network.head(), network.infer(&[0.0])), (None, vec![5.0]));
         assert_eq!(network.as_relu([&[0.0]; 2]), None);
+    }
+
+    #[test]
+    fn two_relus_make_a_leaky_one_and_four_come_close_to_any_activation() {
+        let rows = Vec::from_iter((-300..300).map(|k| f64::from(k) / 100.0));
+        let miss = |activation, count| {
+            let hidden = [layer(&[&[1.0, 0.2], &[-0.7, 0.5]]), layer(&[&[0.6, 0.8, -0.3]])];
+            let steps = hidden.into_iter().flat_map(|layer| [layer, Step::Activate(activation)]);
+            let network =
+                Network::fold(&Vec::from_iter(steps.chain([layer(&[&[1.0, 7.0]])]))).unwrap();
+            let relus = network.in_relus(&rows, &[count; 2]);
+            assert_eq!(
+                (relus.widths(), relus.foreign_activations()),
+                (vec![2 * count, count], vec![])
+            );
+            let pairs = relus.infer(&rows).into_iter().zip(network.infer(&rows));
+            pairs.map(|(own, truth)| (own - truth).abs()).fold(0.0, f64::max)
+        };
+        assert!(miss(Activation::LeakyRelu(0.3), 2) < 1e-3);
+        assert!(Activation::USUAL.into_iter().all(|activation| miss(activation, 4) < 0.08));
     }
 
     #[test]

@@ -32,7 +32,7 @@ pub struct Quantize {
     destination: DestinationFlags,
     #[command(flatten)]
     config: ConfigFlag,
-    /// Distil the network into ReLU layers of these widths [default: only if it must be]
+    /// Distil the network into ReLU layers of these widths [default: only if it has other activations]
     #[arg(long, value_name = "N,N,N", value_delimiter = ',')]
     widths: Option<Vec<usize>>,
     /// The steps in float of a distillation

@@ -62,9 +62,14 @@ impl<'a> Trainer<'a> {
         Self { examples, settings, sample, checkpoint, report, loss, targets, earlier_steps: 0 }
     }
 
-    /// A `start` stands for the result of the float stage.
-    pub fn run(mut self, start: Option<&FloatNetwork>) -> Result<Trained, Error> {
-        let network = start.cloned().map_or_else(|| self.first_network(), Ok)?;
+    /// A `start` stands for the result of the float stage, unless it is a guess for that to begin with.
+    pub fn run(mut self, start: Option<&FloatNetwork>, is_guess: bool) -> Result<Trained, Error> {
+        let network = match start {
+            // With all neurons on one scale, one learning rate suits them.
+            Some(guess) if is_guess => calibrate(guess, &self.sample.codes).0,
+            Some(network) => network.clone(),
+            None => self.first_network()?,
+        };
         let resumed = self.checkpoint.as_ref().map(|checkpoint| checkpoint.load(&network));
         let mut state =
             resumed.transpose().map_err(Error::Checkpoint)?.flatten().unwrap_or_else(|| State {
@@ -74,7 +79,7 @@ impl<'a> Trainer<'a> {
                 history: Vec::new(),
                 best: None,
             });
-        if start.is_none() {
+        if start.is_none() || is_guess {
             if state.float.is_none() {
                 self.float_stage(&mut state)?;
             }

@@ -57,18 +57,26 @@ pub struct Training<'a> {
     examples: &'a dyn Examples,
     settings: &'a Settings,
     start: Option<&'a FloatNetwork>,
+    /// Whether the float stage is still to train it.
+    is_guess: bool,
     checkpoints: Option<(&'a Path, &'a str, Duration)>,
 }
 
 impl<'a> Training<'a> {
     /// From random weights, without checkpoints.
     pub fn new(examples: &'a dyn Examples, settings: &'a Settings) -> Self {
-        Self { examples, settings, start: None, checkpoints: None }
+        Self { examples, settings, start: None, is_guess: false, checkpoints: None }
     }
 
     /// Takes `network` as the result of the float stage, whatever widths the settings name.
     pub fn starting_from(self, network: &'a FloatNetwork) -> Self {
-        Self { start: Some(network), ..self }
+        Self { start: Some(network), is_guess: false, ..self }
+    }
+
+    /// Begins the float stage with `network` in place of random weights.
+    #[doc(hidden)]
+    pub fn refining(self, network: &'a FloatNetwork) -> Self {
+        Self { start: Some(network), is_guess: true, ..self }
     }
 
     /// Keeps a checkpoint in `folder`, at most once in `interval`, and goes on from one that is
@@ -92,7 +100,7 @@ impl<'a> Training<'a> {
         let (sample, checkpoint) = self.sample_and_checkpoint();
         let path = checkpoint.as_ref().map(|checkpoint| checkpoint.path.clone());
         let trained = Trainer::new(self.examples, self.settings, &sample, checkpoint, &mut report)
-            .run(self.start);
+            .run(self.start, self.is_guess);
         if let (Err(Error::Diverged(_)), Some(path)) = (&trained, &path) {
             // It would only lead there again.
             gainsmith_files::remove(path);

@@ -51,9 +51,21 @@ pub(crate) struct Imitation {
     pub warnings: Vec<String>,
     /// That of the next training.
     pub conversion: Conversion,
+    /// The ReLUs that it starts from.
+    pub start: Option<Network>,
 }
 
 impl Lessons {
+    /// The inputs of at most so many of the rows that train.
+    pub fn sample(&self, count: usize) -> Vec<f64> {
+        let rows = self.part(0, true);
+        rows.iter()
+            .step_by(rows.len().div_ceil(count))
+            .flat_map(|row| &row[..self.inputs])
+            .copied()
+            .collect()
+    }
+
     fn rows<'a>(&self, values: &'a [f64]) -> std::slice::Chunks<'a, f64> {
         values.chunks(self.inputs + self.units.len())
     }
@@ -116,10 +128,10 @@ impl Imitation {
         }
     }
 
-    /// The network's layers unless it is distilled, and how they read and write. They work around the first row,
+    /// The layers to start from, and how they read and write. They work around the first row,
     /// so that a large offset costs their floats no digits.
     fn layers(&self) -> Option<(FloatNetwork, [Vec<Standardisation>; 2])> {
-        let network = self.network.as_ref().filter(|_| self.conversion != Conversion::Distilled)?;
+        let network = self.start.as_ref()?;
         let (reads, writes) =
             self.lessons.rows(&self.lessons.real[0]).next()?.split_at(network.inputs());
         let centres = [reads, if network.head().is_some() { &[] } else { writes }];
@@ -203,6 +215,10 @@ impl TrainingData for Imitation {
                 Ok((Box::new(problem), start))
             }
         }
+    }
+
+    fn starts_from_a_guess(&self) -> bool {
+        self.conversion == Conversion::Distilled
     }
 
     fn fidelity(&self, model: &dyn Kind) -> Option<Fidelity> {

@@ -44,6 +44,11 @@ pub(crate) trait TrainingData: Sync {
     /// What this config asks a network to learn from them, and perhaps one to start from.
     fn task(&self, config: &Config) -> Result<(Box<dyn Task>, Option<FloatNetwork>)>;
 
+    /// Whether the network to start from is a guess, which the float stage is still to train.
+    fn starts_from_a_guess(&self) -> bool {
+        false
+    }
+
     /// The task that release 0.1 made of this config, if that is another.
     fn earlier_task(&self, _: &Config) -> Option<Box<dyn Task>> {
         None
@@ -169,7 +174,11 @@ impl TrainedModel {
         let task = begun.unwrap_or(&*task);
         let mut training = training_for(task.examples());
         if let Some(network) = &start {
-            training = training.starting_from(network);
+            training = if data.starts_from_a_guess() {
+                training.refining(network)
+            } else {
+                training.starting_from(network)
+            };
         }
         let Trained { float, calibrated, integer, history, checkpoint, .. } =
             training.run(report)?;

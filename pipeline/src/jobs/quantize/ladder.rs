@@ -17,11 +17,17 @@ const WORTH_TRAINING: f64 = 0.5;
 const WORTH_MORE: f64 = 0.75;
 /// The peak learning rate of a classifier's QAT.
 const CLASSIFIER_RATE: f64 = 3e-4;
+/// That in float of a distillation that starts from the network's own weights.
+const REFINING_RATE: f64 = 2e-3;
+/// The neurons of a layer are not split past this width.
+const WIDEST_STUDENT: usize = 256;
 
 /// One way.
 struct Rung {
     conversion: Conversion,
     widths: Vec<usize>,
+    /// For a distillation that starts from the network: the ReLUs that stand for a neuron of each layer.
+    pieces: Option<Vec<usize>>,
     /// For each input of a classifier, unless the user has stated them.
     ramps: usize,
     /// In float, and aware of the quantisation.
@@ -60,9 +66,16 @@ pub(super) fn climb(
             config.train.qat_learning_rate = options.qat_learning_rate.unwrap_or(CLASSIFIER_RATE);
         }
         rung.announce(&config, progress);
+        lessons::fill(&mut imitation.lessons, teacher, rung.rows, config.train.seed)?;
+        imitation.start = match (&imitation.network, &rung.pieces) {
+            (Some(network), Some(pieces)) => {
+                config.train.learning_rate = REFINING_RATE;
+                Some(network.in_relus(&imitation.lessons.sample(4096), pieces))
+            }
+            (network, _) => network.clone().filter(|_| rung.conversion != Conversion::Distilled),
+        };
         (imitation.conversion, config.train.widths) = (rung.conversion, rung.widths);
         [config.train.float_steps, config.train.qat_steps] = rung.steps;
-        lessons::fill(&mut imitation.lessons, teacher, rung.rows, config.train.seed)?;
         let folder = &options.destination.folder;
         let model = TrainedModel::reported(imitation, &config, &config.limits(), folder, progress)?;
         let new = (imitation.validation_error(&*model.model), model);
@@ -99,14 +112,15 @@ impl Rung {
     }
 }
 
-/// What the user has stated is done as it is stated. A regression of ReLUs keeps its layers.
+/// What the user has stated is done as it is stated. A network of ReLUs keeps its layers.
 fn rungs(imitation: &Imitation, options: &Options, is_classifier: bool) -> Result<Vec<Rung>> {
     let Options { widths, float_steps, qat_steps, .. } = options;
-    let own = imitation.network.as_ref().map_or(vec![32; 3], Network::widths);
+    let own = imitation.network.as_ref().map(Network::widths).unwrap_or_default();
     let ramps = (64 / imitation.lessons.inputs).clamp(2, 4);
     let kept = |steps: u64, above: f64| Rung {
         conversion: if steps == 0 { Conversion::Rounded } else { Conversion::Trained },
         widths: own.clone(),
+        pieces: None,
         ramps,
         steps: [1, steps],
         rows: if steps == 0 { 1 << 15 } else { 1 << 17 },
@@ -115,18 +129,27 @@ fn rungs(imitation: &Imitation, options: &Options, is_classifier: bool) -> Resul
     let distilled = |widths: Vec<usize>, effort: u64| Rung {
         conversion: Conversion::Distilled,
         widths,
+        pieces: None,
         ramps,
-        steps: [float_steps.unwrap_or(8000 * effort), qat_steps.unwrap_or(2000 * effort)],
+        steps: [float_steps.unwrap_or(6000 * effort), qat_steps.unwrap_or(2000 * effort)],
         rows: (effort as usize) << 18,
         above: WORTH_MORE,
     };
-    let width = own.iter().fold(32, |widest, &width| width.max(widest)).min(64).next_multiple_of(8);
-    let students =
-        [distilled(vec![width; own.len().clamp(2, 3)], 1), distilled(vec![2 * width; 3], 3)];
+    let split = |times: usize, effort: u64| {
+        let count = |&width: &usize| {
+            (times * 32_usize.div_ceil(width).min(4)).min(WIDEST_STUDENT / width).clamp(1, 8)
+        };
+        let pieces = Vec::from_iter(own.iter().map(count));
+        let widths = own.iter().zip(&pieces).map(|(width, count)| width * count).collect();
+        Rung { pieces: Some(pieces), ramps: times.min(2) * ramps, ..distilled(widths, effort) }
+    };
     let first = [kept(0, 0.0), kept(2000, WORTH_TRAINING)];
     Ok(match (widths, qat_steps) {
         (Some(widths), _) => vec![distilled(widths.clone(), 1)],
-        _ if !imitation.is_convertible() => students.into(),
+        _ if imitation.network.is_none() => [(32, 1), (64, 2), (128, 3)]
+            .map(|(width, effort)| distilled(vec![width; 3], effort))
+            .into(),
+        _ if !imitation.is_convertible() => vec![split(1, 1), split(2, 1), split(4, 2)],
         _ if float_steps.is_some() => {
             let cause = "steps in float are stated, but a network of ReLUs keeps its layers unless it is given new widths";
             return Err(Error::Options(cause.into()));
@@ -135,8 +158,7 @@ fn rungs(imitation: &Imitation, options: &Options, is_classifier: bool) -> Resul
         _ if is_classifier => {
             let finer = [0, 2000].map(|steps| Rung { ramps: 4 * ramps, ..kept(steps, WORTH_MORE) });
             let finer = finer.into_iter().filter(|_| options.config.table.ramps.is_none());
-            let [_, large] = students;
-            first.into_iter().chain(finer).chain([Rung { above: 1.0, ..large }]).collect()
+            first.into_iter().chain(finer).collect()
         }
         _ => first.into_iter().chain([kept(12_000, WORTH_MORE)]).collect(),
     })

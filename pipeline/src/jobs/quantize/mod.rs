@@ -114,6 +114,7 @@ pub fn quantize(options: &Options, progress: &dyn Progress) -> Result<Delivery> 
         record,
         warnings,
         conversion: Conversion::Rounded,
+        start: None,
     };
     imitation.check(&config.limits()).map_err(|invalid| config.locate(invalid))?;
 
