@@ -1,6 +1,6 @@
 """Writes networks as PyTorch's two ONNX exporters and scikit-learn save them.
 
-`table.csv` calibrates them, and `NAME.truth` is the last output that the library gives for `new.csv`.
+`table.csv` calibrates them. `NAME.truth` is the last output that the library gives for `new.csv`.
 """
 
 import logging
