@@ -69,6 +69,7 @@ fn a_compact_gain_a_bypass_and_a_classifier_give_the_outputs_that_they_gave() {
         ("compact_v2", "raw_v1_updates.csv"),
         ("table_bypass_v2", "table_v1_rows.csv"),
         ("classifier_v1", "classifier_v1_rows.csv"),
+        ("classifier_v1_softmax", "classifier_v1_softmax_rows.csv"),
     ] {
         assert_as_recorded(
             &format!(

@@ -98,6 +98,7 @@ pub fn a_compact_gain_a_bypass_and_classifiers_verify(device: &str) {
         format!("{} --data acts:states_material.csv.gz {header}", crate::common::COMPACT),
         "@table_bypass_v2.safetensors --data @table_v1_rows.csv".into(),
         "@classifier_v1.safetensors --data @classifier_v1_rows.csv".into(),
+        "@classifier_v1_softmax.safetensors --data @classifier_v1_softmax_rows.csv".into(),
         "@selector_v1/triplets.safetensors --data triplets.csv".into(),
     ] {
         let words = words.replace('@', "repo:tests/formats/");
