@@ -8,6 +8,7 @@ native module adds the file's name.
 from __future__ import annotations
 
 import os
+import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -38,20 +39,27 @@ class Tree:
                 raise FileError(f"this ROOT file is cut short: it has {size} of {whole} bytes")
             self._tree = file[_choose(file.classnames(cycle=False), key.strip("/"))]
             keys = self._tree.keys()
-        separator = "/" if isinstance(self._tree, uproot.TTree) else "."
-        parents = {key.rpartition(separator)[0] for key in keys}
-        self._keys = [key for key in keys if key not in parents]
-        # A TTree's branch goes by its own name, unless another has that too.
-        short = [key.rpartition("/")[2] for key in self._keys]
+            separator = "/" if isinstance(self._tree, uproot.TTree) else "."
+            parents = {key.rpartition(separator)[0] for key in keys}
+            leaves = (key for key in keys if key not in parents)
+            self._columns = [(key, field) for key in leaves for field in self._fields(key)]
+        # A TTree's branch goes by its own name, without its length, unless another has that too.
+        whole = [f"{key}.{field}" if field else key for key, field in self._columns]
+        short = [re.sub(r".*/|\[\w*\]", "", name) for name in whole]
         uses = Counter(short)
-        self.names = [a if uses[a] == 1 else b for a, b in zip(short, self._keys, strict=True)]
+        self.names = [a if uses[a] == 1 else b for a, b in zip(short, whole, strict=True)]
+
+    def _fields(self, key: str) -> list[str]:
+        """A branch of a TTree may hold a list of leaves."""
+        leaves = self._tree[key].member("fLeaves") if isinstance(self._tree, uproot.TTree) else []
+        return [leaf.member("fName") for leaf in leaves] if len(leaves) > 1 else [""]
 
     def batches(self, columns: Sequence[int]) -> Iterator[list[NDArray[Any]]]:
         names, start, step = [self.names[column] for column in columns], 0, 1024
         while names and start < self._tree.num_entries:
             stop = min(start + step, self._tree.num_entries)
             with _reading():
-                branches = [self._read(self._keys[column], start, stop) for column in columns]
+                branches = [self._read(*self._columns[column], start, stop) for column in columns]
             batch = _flatten(names, branches, np.arange(start, stop))
             yield batch
             # Entries with many elements are taken fewer at a time.
@@ -60,8 +68,9 @@ class Tree:
                 max(1, min(4 * step, 4 * step * BATCH_ROWS // max(len(batch[0]), 1))),
             )
 
-    def _read(self, key: str, start: int, stop: int) -> Any:
-        return self._tree[key].array(entry_start=start, entry_stop=stop)
+    def _read(self, key: str, field: str, start: int, stop: int) -> Any:
+        branch = self._tree[key].array(entry_start=start, entry_stop=stop)
+        return branch[field] if field else branch
 
 
 def _choose(classes: dict[str, str], key: str) -> str:
@@ -98,7 +107,9 @@ def _flatten(names: list[str], branches: list[Any], entries: NDArray[Any]) -> li
 
 
 def _column(branch: Any) -> NDArray[Any]:
-    column: NDArray[Any] = np.full(len(branch), object()) if branch.fields else ak.to_numpy(branch)
+    """Records and variants are objects that are no number."""
+    is_plain = not branch.fields and not branch.layout.is_union
+    column: NDArray[Any] = ak.to_numpy(branch) if is_plain else np.full(len(branch), object())
     return column
 
 

@@ -18,7 +18,7 @@ const WORTH_MORE: f64 = 0.75;
 /// The peak learning rate of a classifier's QAT.
 const CLASSIFIER_RATE: f64 = 3e-4;
 /// That in float of a distillation that starts from the network's own weights.
-const REFINING_RATE: f64 = 2e-3;
+const REFINING_RATE: f64 = 1e-3;
 /// The neurons of a layer are not split past this width.
 const WIDEST_STUDENT: usize = 256;
 
@@ -131,17 +131,22 @@ fn rungs(imitation: &Imitation, options: &Options, is_classifier: bool) -> Resul
         widths,
         pieces: None,
         ramps,
-        steps: [float_steps.unwrap_or(6000 * effort), qat_steps.unwrap_or(2000 * effort)],
+        steps: [float_steps.unwrap_or(6000 * effort), qat_steps.unwrap_or(1000 * effort)],
         rows: (effort as usize) << 18,
         above: WORTH_MORE,
     };
-    let split = |times: usize, effort: u64| {
+    let split = |times: usize| {
         let count = |&width: &usize| {
             (times * 32_usize.div_ceil(width).min(4)).min(WIDEST_STUDENT / width).clamp(1, 8)
         };
         let pieces = Vec::from_iter(own.iter().map(count));
         let widths = own.iter().zip(&pieces).map(|(width, count)| width * count).collect();
-        Rung { pieces: Some(pieces), ramps: times.min(2) * ramps, ..distilled(widths, effort) }
+        Rung {
+            pieces: Some(pieces),
+            ramps: times.min(2) * ramps,
+            rows: times.min(2) << 18,
+            ..distilled(widths, 1)
+        }
     };
     let first = [kept(0, 0.0), kept(2000, WORTH_TRAINING)];
     Ok(match (widths, qat_steps) {
@@ -149,7 +154,7 @@ fn rungs(imitation: &Imitation, options: &Options, is_classifier: bool) -> Resul
         _ if imitation.network.is_none() => [(32, 1), (64, 2), (128, 3)]
             .map(|(width, effort)| distilled(vec![width; 3], effort))
             .into(),
-        _ if !imitation.is_convertible() => vec![split(1, 1), split(2, 1), split(4, 2)],
+        _ if !imitation.is_convertible() => [1, 2, 4].map(split).into(),
         _ if float_steps.is_some() => {
             let cause = "steps in float are stated, but a network of ReLUs keeps its layers unless it is given new widths";
             return Err(Error::Options(cause.into()));
