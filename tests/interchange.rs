@@ -15,6 +15,7 @@ fn main() {
         python: what_cannot_be_expressed_is_refused_by_name,
         python: a_network_is_calibrated_without_targets_and_qat_improves_it,
         python: a_state_dict_is_distilled_with_the_activations_that_are_stated,
+        python: qat_runs_by_itself_only_if_rounding_costs_too_much,
         python: arrays_give_the_result_of_the_text_table,
         python: onnx_runtime_gives_the_networks_outputs_bit_for_bit,
     }
@@ -52,7 +53,7 @@ fn every_way_of_saving_a_network_gives_its_function() {
     ];
     for (files, table) in [(&bare[..], "normalised.csv"), (&normalised, "table.csv")] {
         for file in files {
-            quantize(&folder, &format!("{file} --data {table} {COLUMNS}")).exits(0);
+            quantize(&folder, &format!("{file} --data {table} {COLUMNS} --qat-steps 0")).exits(0);
             let errors = ["float", "ptq"].map(|stage| rms(&folder, stage));
             assert!(errors[0] < 1e-3 && errors[1] < 1e-2, "{file}: {errors:?}");
         }
@@ -104,9 +105,20 @@ fn a_state_dict_is_distilled_with_the_activations_that_are_stated() {
     assert!(against_network < 0.03 && (rms(&folder, "qat") / against_network - 1.0).abs() < 0.01);
 }
 
+fn qat_runs_by_itself_only_if_rounding_costs_too_much() {
+    let folder = folder();
+    quantize(&folder, "numpy.pth --data table.csv --qat-steps 0").exits(0);
+    let rounded = rms(&folder, "qat");
+    for (limit, conversion) in [(3.0 * rounded, "rounded"), (1.6 * rounded, "trained")] {
+        folder.write("gate.toml", format!("[table_gate]\nmax_rms = {limit}\n"));
+        quantize(&folder, "numpy.pth --data table.csv --config gate.toml").exits(0);
+        assert_eq!(folder.json("out/metrics.json")["fidelity"]["conversion"], conversion);
+    }
+}
+
 fn arrays_give_the_result_of_the_text_table() {
     let folder = folder();
-    quantize(&folder, "numpy.pth --data table.csv").exits(0);
+    quantize(&folder, "numpy.pth --data table.csv --qat-steps 0").exits(0);
     let gate = |data: &str| {
         folder.gainsmith(&format!("gate out/model.safetensors --max-rms 0.01 --data {data}"))
     };
@@ -134,7 +146,7 @@ fn arrays_give_the_result_of_the_text_table() {
 
 fn onnx_runtime_gives_the_networks_outputs_bit_for_bit() {
     let folder = folder();
-    quantize(&folder, "numpy.pth --data table.csv").exits(0);
+    quantize(&folder, "numpy.pth --data table.csv --qat-steps 0").exits(0);
     for (model, data, shape) in [
         ("MODEL", "acts:updates.csv.gz", "True ['batch', 12]"),
         ("repo:tests/formats/raw_v1.safetensors", "acts:updates.csv.gz", "True ['batch', 12]"),

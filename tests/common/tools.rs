@@ -105,7 +105,7 @@ pub fn pandas() -> bool {
 
 /// That Python with the exporters of PyTorch and scikit-learn.
 pub fn exporters() -> bool {
-    succeeds("python3", &["-c", "import onnxruntime, onnxscript, skl2onnx, torch"])
+    succeeds("python3", &["-c", "import numpy, torch, onnxruntime, onnxscript, skl2onnx"])
 }
 
 /// `cuda`, or else the host's compiler.

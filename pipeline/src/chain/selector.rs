@@ -60,15 +60,22 @@ impl Teacher<'_> {
             return Ok(None);
         }
         progress.note(&format!("learning to select {name}"));
-        let data: &dyn TrainingData = &ClassData::of_rows(name, &features, rows.concat());
+        let mut classes = ClassData::of_rows(name, &features, rows.concat());
         let (mut config, limits) = (config()?, Limits::default());
         let TrainedModel { model, checkpoint, .. } =
-            TrainedModel::reported(data, &config, &limits, folder, *progress)?;
+            TrainedModel::reported(&classes, &config, &limits, folder, *progress)?;
 
         let (mut trial, mut best) = (tables.clone(), None);
-        for efficiency in EFFICIENCIES {
+        // The lowest of a few validation rows can be too strict a cut already.
+        for (on_all, efficiency) in
+            [false, true].into_iter().flat_map(|on_all| EFFICIENCIES.map(|own| (on_all, own)))
+        {
+            if on_all && !classes.cuts_on_all && best.is_some() {
+                break;
+            }
             progress.tick();
-            config.classifier.efficiency = efficiency;
+            (classes.cuts_on_all, config.classifier.efficiency) = (on_all, efficiency);
+            let data: &dyn TrainingData = &classes;
             let mut card = data.card(&config);
             card.history.clone_from(&model.card().history);
             card.data = json!([{ "events": Vec::from_iter(sample.events().map(fingerprint)) }]);

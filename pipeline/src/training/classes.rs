@@ -22,6 +22,8 @@ pub(crate) struct ClassData {
     pub read: usize,
     /// The position among the inputs of each column that is binned.
     pub binned: Vec<usize>,
+    /// Whether the rows that train help to set the cuts, which can then be looser than the few others allow.
+    pub cuts_on_all: bool,
 }
 
 impl ClassData {
@@ -60,7 +62,7 @@ impl ClassData {
         };
         let names = [columns.inputs.clone(), vec![label.clone()]];
         let table = TableData::read_with(names, choose, config, data, progress)?;
-        Ok(Self { table, read, binned })
+        Ok(Self { table, read, binned, cuts_on_all: false })
     }
 
     /// Rows of these inputs, a label and a weight.
@@ -72,7 +74,7 @@ impl ClassData {
 
     /// Without bins.
     pub fn of_table(table: TableData) -> Self {
-        Self { read: table.inputs.len(), binned: Vec::new(), table }
+        Self { read: table.inputs.len(), binned: Vec::new(), cuts_on_all: false, table }
     }
 
     /// The rows that train, and those that validate. A cut is only as good as the signal that sets it, so a tenth
@@ -82,7 +84,8 @@ impl ClassData {
         let stays = |row: &&[f64]| split(&[&row[..inputs], &[1.0]].concat()) != Split::Validation;
         let (training, moved): (Vec<_>, Vec<_>) =
             self.table.part(Split::Training).into_iter().partition(stays);
-        [training, [self.table.part(Split::Validation), moved].concat()]
+        let further = if self.cuts_on_all { training.clone() } else { Vec::new() };
+        [training, [self.table.part(Split::Validation), moved, further].concat()]
     }
 }
 

@@ -191,7 +191,7 @@ impl TrainingData for Imitation {
                 Ok((table.problem_on(scaling, [&rows[0], &rows[1]])?, start.transpose()?))
             }
             Calibration::Classes {
-                data: ClassData { table, read, binned },
+                data: ClassData { table, read, binned, .. },
                 classes,
                 is_labelled,
             } => {
