@@ -30,6 +30,14 @@ class Call(ExitStack):
         self.keywords = {key: value for key, value in keywords.items() if value is not None}
         self.config_keys = dict(CONFIG_KEYS)
         self._aliases: dict[str, str] = {}
+        if not isinstance(self.keywords.get("config", ""), str | os.PathLike | Mapping):
+            raise SettingError("`config` must be a path or a dictionary")
+        if isinstance(self.keywords.get("signal"), bool | np.bool_):
+            self.keywords["signal"] = int(self.keywords["signal"])
+        if isinstance(bins := self.keywords.get("bins"), str | list | tuple):
+            self.keywords["bins"] = {
+                name: [] for name in ([bins] if isinstance(bins, str) else bins)
+            }
         if isinstance(self.keywords.get("pitch"), Mapping):
             self.keywords["pitches"] = list(self.keywords.pop("pitch").items())
 
@@ -37,8 +45,13 @@ class Call(ExitStack):
         """The names of these files and tables. Columns that were given as values join the table."""
         is_list = isinstance(data, list | tuple) and not (data and is_row(data[0]))
         sources = [] if data is None else list(data) if is_list else [data]
+        if not sources and self.job != "run":
+            raise SettingError("`data` must be given")
         tables = [own if is_path(own) else Columns.of(own) for own in sources]
         apart = [key for key in _NAMING[1:] if not is_names(self.keywords.get(key, ""))]
+        is_bare = bool(tables) and getattr(tables[0], "is_bare", False)
+        if is_bare and (apart or self.job in ("predict", "verify")):
+            self.keywords.setdefault("inputs", list(getattr(tables[0], "names", [])))
         if apart:
             table = tables[0] if len(tables) == 1 else None
             if not isinstance(table, Columns):

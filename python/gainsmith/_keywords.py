@@ -45,8 +45,8 @@ class Calibration(Rows, Configured, total=False):
     ramps: int
     signal: int
     efficiency: float
-    #: The edges of each column's bins, which may be an empty list.
-    bins: Mapping[str, Sequence[float]]
+    #: Columns, or the edges of each one's bins.
+    bins: str | Sequence[str] | Mapping[str, Sequence[float]]
     seed: int
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import warnings
 from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
@@ -11,6 +12,7 @@ from numpy.typing import NDArray
 
 from . import _torch
 from ._call import Call, is_path
+from ._errors import GainsmithWarning
 from ._keywords import Data, Gating, Generation, Import, PathLike, Quiet, Rows, Training, Whole
 from ._results import Delivery, Model, Verdict
 
@@ -90,7 +92,10 @@ def quantize(
             qat_steps=qat_steps,
             qat_learning_rate=qat_learning_rate,
         )
-        return Delivery(result, out)
+    made = Delivery(result, out)
+    if failed := [check["name"] for check in made.metrics["checks"] if not check["passed"]]:
+        warnings.warn(f"`gate` would fail {', '.join(failed)}", GainsmithWarning, stacklevel=2)
+    return made
 
 
 def generate(out: PathLike, **keywords: Unpack[Generation]) -> Path:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import hashlib
 import html
 import json
 import os
@@ -59,8 +60,17 @@ class Model(os.PathLike[str]):
     def __init__(self, path: PathLike) -> None:
         #: Its file.
         self.path = Path(path).absolute()
+        self._digest = self._present_digest()
+
+    def _present_digest(self) -> bytes:
+        try:
+            return hashlib.sha256(self.path.read_bytes()).digest()
+        except OSError as error:
+            raise FileError(f"{self.path}: cannot open: {error.strerror}") from None
 
     def __fspath__(self) -> str:
+        if self._present_digest() != self._digest:
+            raise FileError(f"{self.path}: another model has replaced it: give each its own `out`")
         return str(self.path)
 
     def __repr__(self) -> str:

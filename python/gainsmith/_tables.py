@@ -21,6 +21,8 @@ class Columns:
     def __init__(self) -> None:
         self.names: list[str] = []
         self.arrays: list[NDArray[Any]] = []
+        #: Whether it was one array, whose columns have no names.
+        self.is_bare = False
         self._matrices: dict[str, list[str]] = {}
 
     @classmethod
@@ -28,11 +30,13 @@ class Columns:
         """The columns of a bare array are named by their positions."""
         if isinstance(table, Columns):
             return table
+        if type(table).__name__ == "LazyFrame":
+            table = table.collect()
         own, named = cls(), _named_columns(table)
         if named is None:
-            matrix = _array(table)
+            own.is_bare, matrix = True, _array(table)
             if matrix.ndim not in (1, 2):
-                raise DataError(f"a {type(table).__name__} of shape {matrix.shape} is no table")
+                raise DataError(f"this {type(table).__name__} of shape {matrix.shape} is no table")
             named = list(enumerate(matrix.T if matrix.ndim == 2 else [matrix]))
         for name, column in named:
             own.add(str(name), column)
@@ -131,5 +135,5 @@ def _array(column: Any) -> NDArray[Any]:
     try:
         array: NDArray[Any] = np.asanyarray(column)
     except (TypeError, ValueError) as error:
-        raise DataError(f"a {type(column).__name__} makes no array: {error}") from None
+        raise DataError(f"this {type(column).__name__} makes no array: {error}") from None
     return array

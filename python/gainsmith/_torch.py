@@ -24,7 +24,7 @@ _MOVES = ("Squeeze", "Unsqueeze", "View", "UnsafeView", "Reshape", "Select", "Cl
 def live(module: Any, inputs: int | None) -> Iterator[Live]:
     """The module is in evaluation mode meanwhile, so that Dropout and BatchNorm stand still."""
     if not any(own.__module__.startswith("torch.nn") for own in type(module).__mro__):
-        raise DataError(f"a network is a file or a torch.nn.Module, and no {type(module).__name__}")
+        raise DataError(f"this {type(module).__name__} is neither a file nor a torch.nn.Module")
     import torch
 
     like = next(module.parameters(), torch.zeros(1))

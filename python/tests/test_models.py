@@ -53,6 +53,9 @@ def test_every_kind_of_table_gives_the_same_model(frame):
     bare = gainsmith.train(x, targets=frame["y"].to_numpy(), out="bare", **SHORT)
     assert np.array_equal(bare.predict(x), apart.predict(frame))
     assert np.array_equal(bare.predict(x.tolist()), apart.predict({"X": x}, inputs="X"))
+    assert np.array_equal(apart.predict(x), apart.predict(frame))
+    with pytest.raises(gainsmith.DataError, match="3000 columns, but the model has 2 inputs"):
+        bare.predict(x.T)
 
 
 def test_a_classifier_takes_its_bins_and_a_config_its_keys(frame, no_compiler):
@@ -84,6 +87,8 @@ def test_export_writes_a_header_and_knows_a_stale_one(frame):
     assert gainsmith.export(model, "mine.cuh", name="mine")
     assert gainsmith.export(model, "mine.cuh", check=True)
     assert not gainsmith.export(train(frame, seed=2), "mine.cuh", check=True)
+    with pytest.raises(gainsmith.FileError, match="another model has replaced it"):
+        model.predict(frame)
 
 
 def test_each_fault_has_its_exception_and_names_its_place(frame):

@@ -69,7 +69,7 @@ def test_a_forward_that_fails_is_quoted(frame):
         (nn.Linear(5, 1), "Linear: its `forward` failed: .*cannot be multiplied"),
         (module(lambda own, x: (x, x)), "must give a tensor"),
         (module(lambda own, x: x.log()), "it gives NaN for the inputs"),
-        (len, "a file or a torch.nn.Module"),
+        (len, "neither a file nor a torch.nn.Module"),
     ]:
         with pytest.raises(gainsmith.DataError, match=message):
             gainsmith.quantize(network, frame[["a", "b"]])

@@ -66,12 +66,10 @@ impl Quantize {
             &options.destination,
         )?;
         if !delivery.evaluation.passed() {
-            let advice =
-                if self.qat_steps == Some(0) { ": `--qat-steps 20000` may help" } else { "" };
-            Terminal.warn(&format!(
-                "`gate` would fail {}{advice}",
-                delivery.evaluation.failed_checks().join(", ")
-            ));
+            let failed = delivery.evaluation.failed_checks().join(", ");
+            let helps = self.qat_steps == Some(0) && failed.contains("rms");
+            let advice = if helps { ": `--qat-steps 20000` may help" } else { "" };
+            Terminal.warn(&format!("`gate` would fail {failed}{advice}"));
         }
         Ok(Outcome::of(delivery.header.is_sound()))
     }

@@ -68,6 +68,8 @@ extras = {"epoch": 7, "optimizer": optimiser.state_dict(), "seed": 2**100, "trap
 torch.save({"model_state_dict": state, **tensors, **extras}, "checkpoint.pth")
 torch.save({"model": state, **NORMALISATION}, "numpy.pth")
 torch.save({"net": state, "stats": {k: v.tolist() for k, v in tensors.items()}}, "lists.pth")
+torch.save({"net": state, **{k: list(v) for k, v in NORMALISATION.items()}}, "scalars.pth")
+torch.save({"net": state, "x_mean": dict(zip("abc", x_mean, strict=True))}, "by_name.pth")
 torch.save({"ema": state, "model": perceptron(nn.ReLU).state_dict(), **tensors}, "two.pth")
 torch.save(Named(network).state_dict(), "named.pt")
 save_file(Named(network).state_dict(), "named.safetensors")
@@ -85,6 +87,8 @@ for name, layer in [
     layers = OrderedDict([("a", nn.Linear(3, 4)), (name, layer), ("b", nn.Linear(4, 2))])
     torch.save(nn.Sequential(layers).state_dict(), f"{name}.pt")
 torch.save(nn.Sequential(nn.Linear(3, 4), nn.Linear(5, 6)).state_dict(), "broken.pt")
+unplaced = [nn.Linear(3, 4), nn.Dropout(), nn.BatchNorm1d(4), nn.ReLU(), nn.Linear(4, 2)]
+torch.save(nn.Sequential(*unplaced).state_dict(), "unplaced.pt")
 torch.save(state, "legacy.pt", _use_new_zipfile_serialization=False)
 
 both = np.c_[x, y]

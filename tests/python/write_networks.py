@@ -8,8 +8,10 @@ import warnings
 
 import numpy as np
 import onnxruntime
+import pandas as pd
 import torch
 from skl2onnx import to_onnx
+from sklearn.compose import ColumnTransformer
 from sklearn.neural_network import MLPClassifier, MLPRegressor
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
@@ -100,3 +102,9 @@ for name, estimator, wanted in [
     with open(f"{name}.onnx", "wb") as file:
         file.write(graph.SerializeToString())
     record(name)
+
+frame = pd.DataFrame(x, columns=["a", "b", "c"])
+shuffle = ColumnTransformer([("scaled", StandardScaler(), ["c", "a", "b"])])
+named = make_pipeline(shuffle, MLPClassifier(4, max_iter=5)).fit(frame, np.where(two, "mu", "pi"))
+with open("named.onnx", "wb") as file:
+    file.write(to_onnx(named, frame[:1]).SerializeToString())

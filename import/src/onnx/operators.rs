@@ -33,6 +33,10 @@ impl Reader<'_> {
         }
         let names = node.input.iter().filter(|name| !name.is_empty());
         let inputs = Vec::from_iter(names.map(|name| self.value(name)));
+        // A class is one whatever its scores and its name are, so that the scores are the output whose fault is told.
+        if node.op_type == "ArgMax" || matches!(inputs[..], [Err(_), Ok(Value::Label)]) {
+            return Ok(Value::Label);
+        }
         // The fault that a row met first is the one to tell.
         let first = inputs.first().cloned().ok_or_else(|| unknown(node))??;
         let is_to_float =
@@ -44,7 +48,6 @@ impl Reader<'_> {
             }
             ("Identity" | "Cast" | "CastLike", same)
             | ("Reshape" | "Squeeze" | "Unsqueeze", same @ Value::Label) => Ok(same),
-            ("ArgMax", Value::Flow(_)) => Ok(Value::Label),
             (_, Value::Label) => Err(unknown(node)),
             (_, Value::Constant(classes)) if matches!(inputs[..], [_, Ok(Value::Label)]) => {
                 self.classes.clone_from(&classes.values);

@@ -81,6 +81,14 @@ pub(super) fn role_of(name: &str) -> Option<Role> {
     (!has(&["running", "weight", "bias"])).then_some(role)
 }
 
+/// Whether a name can only be that of the means or the deviations of the inputs or of the outputs.
+pub(super) fn is_surely_one(name: &str) -> bool {
+    let (words, plain) = (words(last_part(name)), [ROLES[0].1, ROLES[1].1]);
+    let is_among =
+        |lists: [&[&str]; 2], word: &String| lists.iter().any(|list| list.contains(&&word[..]));
+    matches!(&words[..], [a, b] if is_among(SIDES, a) && is_among(plain, b) || is_among(plain, a) && is_among(SIDES, b))
+}
+
 /// An array whose name says nothing but its role, and perhaps its side.
 struct Candidate<'a> {
     array: &'a Array,
@@ -112,7 +120,10 @@ pub(super) fn find(
     doubts: &mut Vec<String>,
 ) -> Result<Normalisation, String> {
     let all = Vec::from_iter(arrays.iter().filter_map(Candidate::of));
-    let is_named = all.iter().any(|candidate| candidate.side == Some(side));
+    // A `MinMaxScaler` has a `feature_range` whichever side it is for.
+    let is_named = all
+        .iter()
+        .any(|own| own.side == Some(side) && last_part(&own.array.name) != "feature_range");
     // Without a side, only what is as long as the inputs counts.
     let is_own = |candidate: &&Candidate| match candidate.side {
         None => {
@@ -165,9 +176,12 @@ pub(super) fn find(
         }
         _ => {
             let alone = centre.xor(deviation);
-            let is_sure =
-                alone.is_none_or(|array| is_named && own.len() == 1 && array.values.len() == width);
-            doubts.extend(alone.filter(|_| is_sure).map(|array| {
+            let is_stated =
+                is_off(["with_std", "with_scaling"]) || is_off(["with_mean", "with_centering"]);
+            let is_sure = is_stated
+                || alone
+                    .is_none_or(|array| is_named && own.len() == 1 && array.values.len() == width);
+            doubts.extend(alone.filter(|_| is_sure && !is_stated).map(|array| {
                 format!("`{}` was taken as all the normalisation of the {columns}", array.name)
             }));
             let centre = centre.filter(|_| is_sure && !is_off(["with_mean", "with_centering"]));

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use gainsmith_files::arrays::{Archive, Arrays};
 
 use super::NESTING;
+use super::normalisation::{is_surely_one, role_of};
 use super::pickle::{Id, Pickle, Value};
 use super::tensors::{NumPy, tensor};
 use crate::Activation;
@@ -49,7 +50,7 @@ pub(super) fn contents(archive: &Archive) -> Result<Contents, String> {
     }
     let pickle = entries.find_map(|(name, bytes)| Some((name.strip_suffix("/data.pkl")?, bytes)));
     let (folder, bytes) =
-        pickle.ok_or("a zip archive without the `data.pkl` that `torch.save` writes")?;
+        pickle.ok_or("a zip archive without the `data.pkl` that `torch.save` writes. Export a Keras model to ONNX")?;
     let pickle = &Pickle::read(bytes)?;
     let mut walk =
         Walk { pickle, archive, folder, found: Contents::default(), path: Vec::new(), visits: 0 };
@@ -85,9 +86,35 @@ impl Walk<'_> {
             return Ok(());
         }
         self.path.push(id);
-        let visited = self.visit_object(name, id, steps);
+        let first = self.found.arrays.arrays.len();
+        self.visit_object(name, id, steps)?;
         self.path.pop();
-        visited
+        if role_of(name).is_some() { self.gather(name, id, first) } else { Ok(()) }
+    }
+
+    /// Makes one vector of a list of NumPy's or PyTorch's numbers, which are the arrays from `first` on. A
+    /// normalisation that has given no vector must not be passed over.
+    fn gather(&mut self, name: &str, id: Id, first: usize) -> Result<(), String> {
+        let (object, arrays) = (&self.pickle[id], &mut self.found.arrays);
+        let inside = &arrays.arrays[first..];
+        if inside.iter().any(|array| array.name == name)
+            || matches!(object.value, Value::None | Value::Text(_))
+        {
+            return Ok(());
+        }
+        let are_numbers = inside.len() == object.items.len()
+            && inside.iter().all(|array| array.values.len() == 1);
+        if object.value == Value::Sequence && are_numbers && !inside.is_empty() {
+            let values = arrays.arrays.drain(first..).map(|array| array.values[0]).collect();
+            arrays.add_vector(name, values);
+        } else if is_surely_one(name)
+            || self.pickle.call(id).is_some_and(|(module, ..)| module.starts_with("pandas"))
+        {
+            return Err(format!(
+                "`{name}` is no tensor, array or list: save it as one, in the order of the columns"
+            ));
+        }
+        Ok(())
     }
 
     fn visit_object(
@@ -228,9 +255,7 @@ impl Walk<'_> {
             members.iter().map(|&item| self.pickle.number(item)).collect();
         if let Some(values) = numbers.filter(|_| !object.is_keyed) {
             // Logs hold any number of lone numbers, which count only under a name of some meaning.
-            if values.len() > 1
-                || (values.len() == 1 && super::normalisation::role_of(name).is_some())
-            {
+            if values.len() > 1 || (values.len() == 1 && role_of(name).is_some()) {
                 self.found.arrays.add_vector(name, values);
             }
             return Ok(());

@@ -71,16 +71,17 @@ pub(super) fn assume(modules: Modules, stated: &Activations) -> Result<Vec<Step>
     Ok(steps)
 }
 
-/// The numbers of a `Sequential` tell whether a batch norm follows its layer at once, or follows the activation.
+/// The numbers of a `Sequential` tell whether a batch norm follows its layer at once, or comes just before the next.
 fn place(norm: &Norm, linear: &[Linear], followers: &mut [Vec<Follower>]) -> Result<(), String> {
     let after = linear
         .iter()
         .zip(followers)
         .filter_map(|(layer, own)| Some((distance(&layer.name, &norm.name)?, own)));
+    let is_last = linear.iter().any(|layer| distance(&norm.name, &layer.name) == Some(1));
     match after.min_by_key(|(distance, _)| *distance) {
         Some((1, own)) => own.insert(0, Follower::BatchNorm),
-        Some((_, own)) => own.push(Follower::BatchNorm),
-        None => {
+        Some((_, own)) if is_last => own.push(Follower::BatchNorm),
+        _ => {
             return Err(format!(
                 "layer `{}` is a batch norm, and the file does not record whether it stands before or after the \
                  activation: {}, such as `bn+relu` or `relu+bn`",

@@ -158,8 +158,9 @@ fn compare(
         _ => "Its".to_owned(),
     };
     Err(format!(
-        "as it was read, it misses the targets by {:.0}% of their standard deviation. {cause} normalisation or the order \
+        "as it was read, it misses the targets ({}) by {:.0}% of their standard deviation. {cause} normalisation or the order \
          of the columns may differ",
+        Vec::from_iter(table.targets.iter().map(|column| &column.name[..])).join(", "),
         100.0 * share.sqrt()
     ))
 }

@@ -15,7 +15,20 @@ pub(super) fn choose(
     progress: &dyn Progress,
 ) -> Result<()> {
     let Config { table: columns, classifier, .. } = config;
+    let own = teacher.reading().map_or(&[][..], |reading| &reading.inputs);
     if !columns.inputs.is_empty() {
+        let misplaced = columns
+            .inputs
+            .iter()
+            .zip(own)
+            .any(|(given, name)| given != name && own.contains(given));
+        if misplaced {
+            let (own, named) = (own.join(","), advice::INPUTS_NAMED);
+            return Err(teacher.unsuitable(format!(
+                "it reads {own} in that order, but {named} {}",
+                columns.inputs.join(",")
+            )));
+        }
         return Ok(());
     }
     let is_rereadable = data.files.first().is_some_and(|path| path != Path::new("-"));
@@ -30,13 +43,13 @@ pub(super) fn choose(
     let taken = table.find(&others)?;
     names.retain(|name| !name.is_empty() && taken.iter().all(|column| column.name != *name));
 
-    let own = teacher.reading().map_or(&[][..], |reading| &reading.inputs);
     if !own.is_empty() && own.iter().all(|name| names.contains(name)) {
         names = own.to_vec();
     } else if let Some([inputs, outputs]) = teacher.shape() {
         let targets = [outputs, if teacher.is_classifier() { 1 } else { outputs }];
         if others.is_empty() && targets.iter().any(|targets| names.len() == inputs + targets) {
             columns.targets = names.split_off(inputs);
+            progress.note(&format!("reading {} as its targets", columns.targets.join(", ")));
         }
         if names.len() != inputs && teacher.reading().is_some() {
             let (count, advice) = (names.len(), advice::NAME_COLUMNS);
