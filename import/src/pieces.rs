@@ -42,7 +42,9 @@ pub(crate) fn fit(
     };
 
     // Each is chosen beside those before it, and then twice more beside all the others.
-    let mut pieces = Vec::new();
+    let is_two_lines = matches!(activation, Activation::LeakyRelu(_)) && count > 1;
+    let exact = [1.0, -1.0].map(|side| Piece { side, knee: 0.0 });
+    let mut pieces = if is_two_lines { exact.into() } else { Vec::new() };
     for _ in 0..3 * count {
         if pieces.len() == count {
             pieces.remove(0);
