@@ -25,9 +25,16 @@ def simulate(
     seed: int | None = None,
     hit_efficiency: float | None = None,
     noise: float | None = None,
+    tracks: tuple[int, int] | None = None,
+    momentum: tuple[float, float] | None = None,
     **keywords: Unpack[Beam],
 ) -> Path:
-    """Simulates `count` events with truth into the folder `out`, in ACTS's layout."""
+    """Simulates `count` events with truth into the folder `out`, in ACTS's layout.
+
+    In a forward spectrometer, `tracks` and `momentum` give the range of the pions in an event.
+    """
+    if keywords.get("detector") == "forward" and "config" not in keywords:
+        keywords.setdefault("field", "dipole")
     with Call("simulate", keywords, Beam) as call:
         call.run(
             count=count,
@@ -36,6 +43,8 @@ def simulate(
             seed=seed,
             hit_efficiency=hit_efficiency,
             noise=noise,
+            tracks=tracks,
+            momentum=momentum,
         )
         return Path(out)
 
@@ -101,17 +110,19 @@ def score(
     events: Events,
     *,
     seeds: bool = False,
+    detector: PathLike | None = None,
     **keywords: Unpack[Quiet],
 ) -> dict[str, Any]:
     """The efficiency, fakes and duplicates of anybody's tracks, in events with truth.
 
     `tracks` has rows of `event`, `track` and `measurement_id`. With `seeds`, they are judged as
-    n-tuplets in the pixels.
+    n-tuplets in the pixels. `detector` is for the events of a forward spectrometer.
     """
     with Call("score", keywords, Quiet) as call:
         hits = tracks.hits if isinstance(tracks, Tracks) else tracks
         (file,) = call.rows([hits], for_new_model=False)
-        return dict(call.run(tracks=file, data=call.events(events), seeds=seeds)[0])
+        folder = call.events(events)
+        return dict(call.run(tracks=file, data=folder, seeds=seeds, detector=detector)[0])
 
 
 def _tracks(

@@ -19,7 +19,7 @@ from ._keywords import Data, PathLike, Rows
 if TYPE_CHECKING:
     from typing_extensions import Unpack
 
-_TYPES = dict.fromkeys(["event", "track", "hits", "ndf", "measurement_id"], "i8") | {
+_TYPES = dict.fromkeys(["event", "track", "hits", "ndf", "measurement_id", "side"], "i8") | {
     "quality": "U8"
 }
 

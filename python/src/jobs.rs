@@ -6,8 +6,9 @@ use gainsmith_pipeline::columnar::Type;
 use gainsmith_pipeline::predict::{Depth, Predictor};
 use gainsmith_pipeline::quantize::Live;
 use gainsmith_pipeline::{
-    Delivery, Error, Evaluation, HeaderCheck, Matching, Progress, Result, Selection, TrackReport,
-    export, find, gate, generate, quantize, reconstruct, run, score, simulate, train, tune, verify,
+    Delivery, Error, Evaluation, ForwardGun, HeaderCheck, Matching, Progress, Result, Selection,
+    TrackReport, export, find, gate, generate, quantize, reconstruct, run, score, simulate, train,
+    tune, verify,
 };
 use serde_json::{Value, json};
 
@@ -78,6 +79,7 @@ pub fn run(
         "score" => {
             let [tracks, data] = ["tracks", "data"].map(|key| given.required::<PathBuf>(key));
             let mut options = score::Options::new(tracks?, data?);
+            options.detector = given.take("detector")?;
             options.matching =
                 if given.required("seeds")? { Matching::Seeds } else { Matching::Tracks };
             given.finish()?;
@@ -118,6 +120,10 @@ fn simulation(mut given: Keywords) -> Result<simulate::Options> {
     let (config, out) = (given.config()?, given.required::<PathBuf>("out")?);
     let mut options =
         simulate::Options::new(given.apparatus(config)?, given.required("count")?, out);
+    let (tracks, momentum, mut gun) =
+        (given.take("tracks")?, given.take("momentum")?, ForwardGun::default());
+    (gun.tracks, gun.momentum) = (tracks.unwrap_or(gun.tracks), momentum.unwrap_or(gun.momentum));
+    options.gun = (tracks.is_some() || momentum.is_some()).then_some(gun);
     let collisions = &mut options.collisions;
     given.set("pileup", &mut collisions.pileup)?;
     given.set("seed", &mut collisions.seed)?;

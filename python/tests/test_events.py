@@ -43,3 +43,10 @@ def test_frames_give_the_tracks_and_the_score_that_the_command_gives_for_files(c
         gainsmith.reconstruct(hits.drop(columns="local0"), tuning=tuning, **APPARATUS)
     with pytest.raises(gainsmith.SettingError, match="both `detector` and `field`"):
         gainsmith.reconstruct(hits, detector="silicon")
+
+
+def test_a_forward_spectrometers_tracks_come_with_their_sides():
+    events = gainsmith.simulate(20, "events", detector="forward", tracks=(2, 2), quiet=True)
+    found = gainsmith.find(events, detector="forward", field="dipole", quiet=True)
+    assert set(found.hits["side"]) == {-1, 1} and 20 < len(found.tracks) <= 42
+    assert gainsmith.score(found, events, detector="forward")["efficiency"] > 0.9
