@@ -15,7 +15,8 @@
 //!
 //! let (spectrometer, mut gun) = (Spectrometer::of(&geometry).expect("straws"), ForwardGun::default());
 //! (gun.tracks, gun.momentum) = ([3, 3], [5.0, 5.0]);
-//! let simulated = Simulation::new(&geometry, &field, Collisions::default()).forward_event(0, &spectrometer, &gun);
+//! // In this event all three pions cross every station.
+//! let simulated = Simulation::new(&geometry, &field, Collisions::default()).forward_event(1, &spectrometer, &gun);
 //!
 //! let mut batch = Batch::default();
 //! batch.push(&tables, simulated.event())?;
