@@ -8,7 +8,8 @@ from . import _native
 
 def main() -> int:
     """Runs the process's command line, and gives its exit status."""
-    signal.signal(signal.SIGINT, signal.SIG_DFL)
+    if signal.getsignal(signal.SIGINT) is signal.default_int_handler:
+        signal.signal(signal.SIGINT, signal.SIG_DFL)
     return _native.main(["gainsmith", *sys.argv[1:]])
 
 

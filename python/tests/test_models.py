@@ -117,9 +117,11 @@ def test_other_threads_run_meanwhile_and_ctrl_c_stops_a_job_and_frees_its_folder
             time.sleep(0.05)
         os.kill(os.getpid(), signal.SIGINT)
 
+    # A shell has its background jobs ignore the signal.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     threading.Thread(target=interrupt, daemon=True).start()
     with pytest.raises(KeyboardInterrupt):
-        train(frame, float_steps=10**8)
+        train(frame, float_steps=10**6)
     assert not Path("out/model.safetensors").exists()
     assert train(frame).path.exists()
 
