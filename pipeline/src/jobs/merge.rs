@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use gainsmith_files::{FolderLock, Outputs};
+use gainsmith_files::{FolderLock, Outputs, remove_litter_in, write_among_many};
 
 use crate::chain::{Extras, Recorder};
 use crate::config::Subject;
@@ -62,6 +62,7 @@ pub fn merge(Options { shards, out }: &Options, progress: &dyn Progress) -> Resu
         return Err(Error::unsuitable(own.display(), cause));
     }
     let _lock = FolderLock::new(out)?;
+    remove_litter_in(out);
     let steps = Steps::begin(progress, folders.len() as u64);
     let mut sum = None;
     for (folder, done) in folders.into_iter().zip(1..) {
@@ -166,5 +167,5 @@ fn link(from: &Path, to: &Path) -> Result<()> {
         return Ok(());
     }
     let unreadable = |why| Error::unsuitable(from.display(), format!("cannot read: {why}"));
-    Ok(gainsmith_files::write(to, fs::read(from).map_err(unreadable)?)?)
+    Ok(write_among_many(&[(to.to_owned(), &fs::read(from).map_err(unreadable)?)])?)
 }
