@@ -124,8 +124,10 @@ fn simulation(mut given: Keywords) -> Result<simulate::Options> {
         (given.take("tracks")?, given.take("momentum")?, ForwardGun::default());
     (gun.tracks, gun.momentum) = (tracks.unwrap_or(gun.tracks), momentum.unwrap_or(gun.momentum));
     options.gun = (tracks.is_some() || momentum.is_some()).then_some(gun);
+    if let Some(pileup) = given.take("pileup")? {
+        options.set_pileup(pileup);
+    }
     let collisions = &mut options.collisions;
-    given.set("pileup", &mut collisions.pileup)?;
     given.set("seed", &mut collisions.seed)?;
     given.set("hit_efficiency", &mut collisions.efficiency)?;
     given.set("noise", &mut collisions.noise)?;

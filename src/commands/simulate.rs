@@ -49,8 +49,10 @@ impl Simulate {
         let mut options =
             simulate::Options::new(self.apparatus.or_defaults()?, self.count, self.out);
         (options.shard, options.gun) = (self.shard, self.gun.read());
+        if let Some(pileup) = self.pileup {
+            options.set_pileup(pileup);
+        }
         let collisions = &mut options.collisions;
-        set(&mut collisions.pileup, self.pileup);
         set(&mut collisions.seed, self.seed);
         set(&mut collisions.efficiency, self.hit_efficiency);
         set(&mut collisions.noise, self.noise);

@@ -30,6 +30,8 @@ pub struct Options {
     pub out: PathBuf,
     /// With this, only its events are written, and `out` is a part for [`merge`](crate::merge::merge).
     pub shard: Option<Shard>,
+    /// Tells a pile-up that was asked for from the default one.
+    wants_pileup: bool,
 }
 
 impl Options {
@@ -42,13 +44,19 @@ impl Options {
             count,
             out: out.into(),
             shard: None,
+            wants_pileup: false,
         }
+    }
+
+    /// Sets that of the collisions. A forward spectrometer refuses any but 0.
+    pub fn set_pileup(&mut self, pileup: u32) {
+        (self.collisions.pileup, self.wants_pileup) = (pileup, pileup > 0);
     }
 }
 
 /// Returns the number of hits. It replaces events of the same numbers, and refuses a folder that has others.
 pub fn simulate(
-    Options { apparatus, collisions, gun, count, out, shard }: &Options,
+    Options { apparatus, collisions, gun, count, out, shard, wants_pileup }: &Options,
     progress: &dyn Progress,
 ) -> Result<u64> {
     collisions.validate().and(gun.unwrap_or_default().validate())?;
@@ -57,7 +65,8 @@ pub fn simulate(
     let numbers = own.range(*count);
     refuse_others(out, numbers.clone())?;
     let setup = apparatus.load(progress)?;
-    let has_pileup = ![0, Collisions::default().pileup].contains(&collisions.pileup);
+    let has_pileup =
+        *wants_pileup || ![0, Collisions::default().pileup].contains(&collisions.pileup);
     let misfit = match setup.spectrometer {
         Some(_) => has_pileup.then_some("it is a forward spectrometer, whose events have no pile-up but a number of tracks"),
         None => gun.map(|_| "it is no forward spectrometer, so its events have a pile-up and no number of tracks or momentum"),
