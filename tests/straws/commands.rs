@@ -154,6 +154,7 @@ pub fn what_is_not_its_job_is_refused() {
     refused(&format!("find --data events {FORWARD} --min-pt 1"), "takes no least pT");
     refused(&format!("reconstruct --data events {FORWARD} --gain MODEL"), "takes no network");
     refused(&format!("tune --data events {FORWARD}"), "needs no tuning");
+    refused("simulate --count 1 --detector forward --pileup 60", "no pile-up");
     refused("simulate --count 1 --detector forward --pileup 20", "no pile-up");
     refused("simulate --count 1 --detector forward --tracks 8,1", "must lie between 8 and");
     refused("simulate --count 1 --detector silicon --tracks 3", "no forward spectrometer");
