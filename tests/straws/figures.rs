@@ -7,11 +7,12 @@ use gainsmith_tracking::ExactGain;
 use rand::rngs::StdRng;
 use rand::{RngExt, SeedableRng};
 
-use crate::Apparatus;
+use crate::{Apparatus, Sample};
 
-pub fn it_finds_the_tracks_with_their_sides_and_true_errors(name: &str) {
+/// The score of simulated events, and the pull in q/p of each track that matches a particle.
+fn measure(name: &str, sample: Sample) -> (Score, Vec<f64>) {
     let apparatus @ Apparatus { geometry, spectrometer, field, tables } = &Apparatus::named(name);
-    let (events, batch) = apparatus.simulate(500, [1, 8]);
+    let (events, batch) = apparatus.simulate(sample);
     let mut found = find(tables, &batch);
     found.sort();
     let fitter = HitFitter::new(geometry, field, &tables.material, HitFitter::PION_MASS);
@@ -39,6 +40,11 @@ pub fn it_finds_the_tracks_with_their_sides_and_true_errors(name: &str) {
             });
         }
     }
+    (score, pulls)
+}
+
+pub fn it_finds_the_tracks_with_their_sides_and_true_errors(name: &str) {
+    let (score, pulls) = measure(name, Sample::of(500));
     let sides = score.forward().and_then(|own| own.right_sides());
     assert!(
         score.counts()[1] > 1000 && score.duplicate_rate() == Some(0.0),
@@ -56,6 +62,28 @@ pub fn it_finds_the_tracks_with_their_sides_and_true_errors(name: &str) {
         (0.63..0.73).contains(&core) && most > 0.985,
         "{core} and {most} of the pulls are within 1 and 4"
     );
+}
+
+/// A seed that is too wide for the fit to be linear makes it 1.05.
+pub fn the_pulls_of_lone_tracks_have_unit_width_with_none_trimmed() {
+    let (_, pulls) =
+        measure("bundled", Sample { tracks: [1, 1], momentum: [4.0, 10.0], ..Sample::of(10_000) });
+    let rms = (pulls.iter().map(|pull| pull * pull).sum::<f64>() / pulls.len() as f64).sqrt();
+    assert!(pulls.len() > 9000 && (0.97..1.03).contains(&rms), "{rms} over {}", pulls.len());
+}
+
+/// Unmended, such a track keeps too few of its particle's hits, and over 1% are fakes.
+pub fn soft_tracks_that_begin_with_a_wrong_line_in_y_are_mended() {
+    let (score, _) = measure("bundled", Sample { momentum: [0.5, 1.0], ..Sample::of(3000) });
+    let is_sound = score.efficiency() > Some(0.955) && score.fake_rate() < Some(0.0075);
+    assert!(is_sound, "{:?}", score.figures());
+}
+
+/// A track that is seen behind the magnet only would otherwise take noise before it, and be off by hundreds of errors.
+pub fn noise_does_not_set_a_momentum() {
+    let (_, pulls) = measure("bundled", Sample { noise: 1.2, ..Sample::of(2000) });
+    let wild = pulls.iter().filter(|pull| pull.abs() > 15.0).count();
+    assert!(pulls.len() > 8000 && wild <= 2, "{wild} of {}", pulls.len());
 }
 
 pub fn noise_alone_makes_no_track() {

@@ -21,6 +21,9 @@ fn main() {
         anywhere: it_finds_the_tracks_with_their_sides_and_true_errors("compact"),
         anywhere: it_finds_the_tracks_with_their_sides_and_true_errors("open"),
         anywhere: it_finds_the_tracks_with_their_sides_and_true_errors("sparse"),
+        anywhere: the_pulls_of_lone_tracks_have_unit_width_with_none_trimmed,
+        anywhere: soft_tracks_that_begin_with_a_wrong_line_in_y_are_mended,
+        anywhere: noise_does_not_set_a_momentum,
         anywhere: noise_alone_makes_no_track,
         anywhere: the_commands_find_and_score_tracks_without_reading_truth_or_signs,
         anywhere: shards_merge_into_the_whole,
@@ -46,6 +49,20 @@ fn description(common: &str, stations: &[[u32; 3]]) -> String {
     };
     let sensor = "sensors.straw = { x0 = 0.0005, resolution = { loc0 = 0.15 } }\n";
     sensor.to_owned() + &stations.iter().map(station).collect::<String>()
+}
+
+/// The events to simulate.
+struct Sample {
+    count: u64,
+    tracks: [u32; 2],
+    momentum: [f64; 2],
+    noise: f64,
+}
+
+impl Sample {
+    fn of(count: u64) -> Self {
+        Self { count, tracks: [1, 8], momentum: [1.0, 10.0], noise: 0.02 }
+    }
 }
 
 struct Apparatus {
@@ -114,10 +131,14 @@ impl Apparatus {
         }
     }
 
-    fn simulate(&self, count: u64, tracks: [u32; 2]) -> (Vec<Simulated>, Batch) {
-        let (mut gun, mut batch) = (ForwardGun::default(), Batch::default());
-        gun.tracks = tracks;
-        let simulation = Simulation::new(&self.geometry, &self.field, Collisions::default());
+    fn simulate(
+        &self,
+        Sample { count, tracks, momentum, noise }: Sample,
+    ) -> (Vec<Simulated>, Batch) {
+        let (mut gun, mut collisions, mut batch) =
+            (ForwardGun::default(), Collisions::default(), Batch::default());
+        (gun.tracks, gun.momentum, collisions.noise) = (tracks, momentum, noise);
+        let simulation = Simulation::new(&self.geometry, &self.field, collisions);
         let event = |number| simulation.forward_event(number, &self.spectrometer, &gun);
         let events: Vec<_> = (0..count).into_par_iter().map(event).collect();
         events.iter().for_each(|own| batch.push(&self.tables, own.event()).expect("sound hits"));

@@ -9,9 +9,9 @@ use gainsmith_reco::straws::{Batch, find};
 use gainsmith_reco::{HitFitter, Tracks};
 use gainsmith_tracking::ExactGain;
 
-use crate::Apparatus;
 use crate::commands::{FORWARD, with_events};
 use crate::common::{number, tools, worst};
+use crate::{Apparatus, Sample};
 
 /// The first detector has passive material, and the second needs its skewed planes to choose its lines in x.
 pub fn it_finds_the_tracks_that_rust_finds(target: &str) {
@@ -27,7 +27,7 @@ fn compare(target: &str, apparatus @ Apparatus { geometry, field, tables, .. }: 
         .unwrap_or_else(|error| panic!("{error}"));
     let mut empty = Batch::default();
     empty.push(tables, &Event::default()).expect("no hits");
-    let (events, batch) = apparatus.simulate(200, [0, 20]);
+    let (events, batch) = apparatus.simulate(Sample { tracks: [0, 20], ..Sample::of(200) });
     let mut made = finder.find(&[&Batch::default(), &batch, &empty, &batch]).expect("a run");
     assert!(made[0].rows.is_empty() && made[2].rows.is_empty() && made[1].counts == made[3].counts);
 

@@ -48,7 +48,8 @@ struct segment {
 };
 
 struct candidate {
-  float state[5];  // At the target.
+  float state[5];      // At the target.
+  float variances[3];  // Those of its place, its slope and its q/p there. Of x and y, the worse counts.
   float score;
   u32 count;
   u16 hits[per_plane * max_planes];  // As `batch::track_hits` has them.

@@ -6,15 +6,17 @@
 
 namespace gainsmith::straws {
 
-// From the finder's state at the target. `reco/src/straws/fit.rs` explains the widths.
-GAINSMITH_FN void set_seed(const tables& t, const float (&state)[5], follow::track& own) {
-  const auto [x, y, tx, ty, qop] = state;
+// From the finder's state at the target. `reco/src/straws/fit.rs` explains the widening.
+GAINSMITH_FN void set_seed(const tables& t, const candidate& found, follow::track& own) {
+  constexpr float widening = 100;
+  const auto [x, y, tx, ty, qop] = found.state;
+  const auto [place, angle, momentum] = found.variances;
   const auto [cos, sin] = t.common->roll;
-  const float slope = fmaxf(sqrtf(square(tx) + square(ty)), 1e-4f), length = 50, angle = 0.005f + 0.01f * fabsf(qop);
+  const float slope = fmaxf(sqrtf(square(tx) + square(ty)), 1e-4f);
   const float perigee[5] = {(y * tx - x * ty) / slope, t.nodes[0].z - (x * tx + y * ty) / square(slope),
                             atan2f(sin * tx + cos * ty, cos * tx - sin * ty), atanf(slope), qop};
-  const float sigmas[5] = {length, length / slope, angle / slope, angle, 0.02f + 0.2f * fabsf(qop)};
-  for (int k = 0; k < 5; ++k) own.perigee[k] = perigee[k], own.covariance[fit::triangle(k, k)] = square(sigmas[k]);
+  const float variances[5] = {place, place / square(slope), angle / square(slope), angle, momentum};
+  for (int k = 0; k < 5; ++k) own.perigee[k] = perigee[k], own.covariance[fit::triangle(k, k)] = widening * variances[k];
   own.chi2 = find::float_of(0x7fc00000);
 }
 

@@ -166,7 +166,7 @@ struct search {
     const float z = e.detector.nodes[0].z;
     // The magnet's edges focus in y, by about the square of the bend.
     const float focus = IsSkewed ? own.place * square(common.kick * own.qop) : 0;
-    const float spot = common.target_variance[0] + common.target_variance[1] * square(own.slope);
+    const float spot = common.spot_variance(own.slope);
     const float wander = planes.slope_wander * square(own.qop * (own.z - z));
     const float chi2 = square(own.at(z) - common.target[IsSkewed]) / (own.variance_at(z) + spot + wander + square(focus));
     return pointing_cost * chi2 / (chi2 + pointing_chi2);

@@ -34,18 +34,26 @@ struct link {
     for (; at > 0; --at) by_qop = shot.step(t, at, at - 1)(by_qop);
     const correction aimed = aim(*t.common, shot, by_qop);
 
-    // Tracks that overlap before the magnet hide each other's hits there, and may leave no line or a wrong one.
-    for (u32 attempt = 0; attempt < 1u + is_linked; ++attempt) {
+    // A track that lacks many hits is also tried as one from the target, through either end of its line in y.
+    const view& skewed = t.common->skewed;
+    for (u32 attempt = 0; attempt < 3; ++attempt) {
       const correction own = attempt == 0 && is_linked ? linked : aimed;
-      filter f = start(t, x, y);
+      filter f = start(t, x, attempt == 0 ? y : aimed_line(t, y, skewed.planes[attempt == 1 ? skewed.count - 1 : 0]));
       f.state.qop += own.change;
       f.qop.qop = caution * own.variance + square(nonlinear * own.change);
       candidate made;
       sweeps::follow(e, f, made);
       if (attempt == 0 || made.score > best.score) best = made;
-      if (5 * made.count >= 4 * t.common->planes) break;
+      if (5 * best.count >= 4 * t.common->planes) break;
     }
     return is_linked;
+  }
+
+  // The line in y from the target to where this one crosses a plane.
+  GAINSMITH_FN static line aimed_line(const tables& t, const line& y, u32 on) {
+    const float z = t.planes[on].z, length = z - t.nodes[0].z, slope = (y.at(z) - t.common->target[1]) / length;
+    const float ends = y.variance_at(z) + t.common->spot_variance(slope), focus = slope * square(t.common->kick * y.qop);
+    return {z, y.at(z), slope, {caution * y.variance_at(z), caution * (ends / square(length) + square(focus))}, y.qop, y.score, {}};
   }
 
   // At the last plane, as if its q/p were known.
@@ -71,7 +79,7 @@ struct link {
 
   // For a track that comes from the target.
   GAINSMITH_FN static correction aim(const settings& common, const filter& shot, vector5 by_qop) {
-    const float variance = shot.x.x + common.target_variance[0] + common.target_variance[1] * square(shot.state.tx);
+    const float variance = shot.x.x + common.spot_variance(shot.state.tx);
     return {(common.target[0] - shot.state.x) / by_qop.x, variance / square(by_qop.x)};
   }
 };

@@ -137,7 +137,7 @@ struct collect_tracks {
     for (u32 k = 0, next = made.track.first; k < own.count; ++k) {
       if (has_won(k)) b.track_hits[next++] = own.hits[k];
     }
-    set_seed(b.detector, own.state, made.track);
+    set_seed(b.detector, own, made.track);
     b.rows[atomic_add(b.count->rows, 1u)] = made;
   }
 };

@@ -11,7 +11,7 @@ namespace gainsmith::straws {
 
 struct sweeps {
   // `reco/src/straws/sweep.rs` explains these.
-  static constexpr float clutter = 0.02f, forgetting = 30, sigmas = 4, root_of_tau = 2.5066283f;
+  static constexpr float clutter = 0.02f, forgetting = 30, sigmas = 4, sharp_share = 0.1f, sharp_errors = 2, root_of_tau = 2.5066283f;
 
   struct prediction {
     float place, variance;
@@ -34,6 +34,8 @@ struct sweeps {
     for (u32 from = at; from > 0; --from) upstream.step(t, from, from - 1);
     const auto [x, y, tx, ty, qop] = upstream.state;
     made.state[0] = x, made.state[1] = y, made.state[2] = tx, made.state[3] = ty, made.state[4] = qop;
+    made.variances[0] = fmaxf(upstream.x.x, upstream.y.y), made.variances[1] = fmaxf(upstream.tx.tx, upstream.ty.ty);
+    made.variances[2] = upstream.qop.qop;
     made.score = 0, made.count = 0;
     for (f.widen(forgetting);; ++at) {
       const u32 on = t.nodes[at].plane;
@@ -44,7 +46,7 @@ struct sweeps {
   }
 
   // Updates with a plane's hits, and returns what it had predicted. With a guide from the other end, it gives the
-  // candidate those hits that are more likely its own than not.
+  // candidate those hits that are more likely its own than not, where it is sure of its place.
   template <bool IsGuided>
   GAINSMITH_FN static prediction cross(const event& e, filter& f, u32 index, prediction guide, candidate& made) {
     const plane& on = e.detector.planes[index];
@@ -76,7 +78,9 @@ struct sweeps {
       const float mean = shares[0] * (left - own.place) + shares[1] * (right - own.place);
       const float doubt = shares[0] * square(left - own.place) + shares[1] * square(right - own.place) - square(mean);
       f.update(own.shared, mean / total, (shares[0] + shares[1] - doubt / total) / total);
-      if (IsGuided && sum > 1 && taken++ < per_plane) {
+      const bool is_sure = IsGuided && square(guide.place - own.place) < square(sigmas) * (own.variance + guide.variance) &&
+                           both.variance < square(sharp_share * on.radius) + sharp_errors * error;
+      if (is_sure && sum > 1 && taken++ < per_plane) {
         made.hits[made.count++] = static_cast<u16>(at << 1 | (odds[1] > odds[0]));
         made.score += logf(sum);
       }

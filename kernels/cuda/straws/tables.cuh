@@ -52,6 +52,8 @@ struct settings {
   view front, rear, skewed;
   float roll[2], target[2], target_variance[2], kick, soft_qop;
   u32 fewest, planes, nodes, straws, walls;
+
+  GAINSMITH_FN float spot_variance(float slope) const { return target_variance[0] + target_variance[1] * square(slope); }
 };
 
 struct tables {

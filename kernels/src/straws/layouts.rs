@@ -82,7 +82,7 @@ const RANGE: Layout = opaque("gainsmith::straws::range", 8);
 const ANCHOR: Layout = opaque("gainsmith::straws::anchor", 8);
 const LINE: Layout = opaque("gainsmith::straws::line", 60);
 const SEGMENT: Layout = opaque("gainsmith::straws::segment", 64);
-const CANDIDATE: Layout = opaque("gainsmith::straws::candidate", 284);
+const CANDIDATE: Layout = opaque("gainsmith::straws::candidate", 296);
 /// The structs that only C++ reads, whose sizes Rust allocates.
 pub(super) const OPAQUE: &[Layout] =
     &[RANGE, ANCHOR, LINE, SEGMENT, CANDIDATE, CROSSING, SEED, RESULT];

@@ -82,8 +82,7 @@ impl Workspace {
             let (first, count) = (found.hits.len() as u32, won.clone().count() as u32);
             if count >= settings.fewest && 2 * count > candidate.count {
                 found.hits.extend(won);
-                let track =
-                    Track::seeded([first, count], candidate.score, tables.seed(candidate.state));
+                let track = Track::seeded([first, count], candidate.score, tables.seed(candidate));
                 found.rows.push(Row { event, track });
             }
         }

@@ -2,13 +2,14 @@
 
 use gainsmith_events::Event;
 
+use super::sweep::Candidate;
 use super::tables::Tables;
 use super::{Batch, Found, square};
 use crate::{Track, Tracks};
 
-/// A seed's standard deviations, which the hits measure far better: across the track in mm; in its direction,
-/// with a part that grows with q/p; and in q/p, with such a part too.
-const WIDTHS: (f32, [f32; 2], [f32; 2]) = (50.0, [0.005, 0.01], [0.02, 0.2]);
+/// A seed's variances are so many times the finder's. With less, the fit would count the hits twice. With more, its
+/// first hits throw it so far off the track that it is no longer linear, and its true errors outgrow those it states.
+const WIDENING: f32 = 100.0;
 /// A track with a smaller slope than this has no perigee to speak of.
 const LEAST_SLOPE: f32 = 1e-4;
 
@@ -38,15 +39,17 @@ impl Tables {
         tracks
     }
 
-    /// The parameters at the perigee and their variances, from the finder's state at the target.
-    pub(super) fn seed(&self, [x, y, tx, ty, qop]: [f32; 5]) -> [[f32; 5]; 2] {
+    /// The parameters at the perigee and their variances, from the finder's at the target.
+    pub(super) fn seed(&self, candidate: &Candidate) -> [[f32; 5]; 2] {
+        let [x, y, tx, ty, qop] = candidate.state;
         let ([cos, sin], slope) =
             (self.settings.roll, (square(tx) + square(ty)).sqrt().max(LEAST_SLOPE));
         let z0 = self.nodes[0].z - (x * tx + y * ty) / square(slope);
         let phi = (sin * tx + cos * ty).atan2(cos * tx - sin * ty);
-        let (length, angle, momentum) = WIDTHS;
-        let [angle, momentum] = [angle, momentum].map(|[own, growing]| own + growing * qop.abs());
-        let sigmas = [length, length / slope, angle / slope, angle, momentum];
-        [[(y * tx - x * ty) / slope, z0, phi, slope.atan(), qop], sigmas.map(square)]
+        let [place, angle, momentum] = candidate.variances.map(|own| WIDENING * own);
+        [
+            [(y * tx - x * ty) / slope, z0, phi, slope.atan(), qop],
+            [place, place / square(slope), angle / square(slope), angle, momentum],
+        ]
     }
 }

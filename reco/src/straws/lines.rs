@@ -293,7 +293,7 @@ impl<'a> Search<'a> {
             Some(_) => (settings.target[1], line.place * square(settings.kick * line.qop)),
             None => (settings.target[0], 0.0),
         };
-        let spot = settings.target_variance[0] + settings.target_variance[1] * square(line.slope);
+        let spot = settings.spot_variance(line.slope);
         let wander = self.view.slope_wander * square(line.qop * (line.z - z));
         let chi2 =
             square(line.at(z) - target) / (line.variance_at(z) + spot + wander + square(focus));

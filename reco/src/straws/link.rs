@@ -37,30 +37,46 @@ impl Hits<'_> {
         while tables.nodes[shot.node].plane != 0 {
             shot.step(self);
         }
-        let (mut linked, mut best) = (None, f32::MIN);
+        let (mut linked, mut merit) = (None, f32::MIN);
         for line in front {
             let (correction, chi2) = shot.meet(self, line);
-            if chi2 < GATE && line.score - 0.5 * chi2 > best {
-                (linked, best) = (Some(correction), line.score - 0.5 * chi2);
+            if chi2 < GATE && line.score - 0.5 * chi2 > merit {
+                (linked, merit) = (Some(correction), line.score - 0.5 * chi2);
             }
         }
 
-        let follow = |[change, variance]: Correction| {
-            let mut filter = start;
+        let follow = |mut filter: Filter, [change, variance]: Correction| {
             filter.state[4] += change;
             filter.covariance[4][4] = CAUTION * variance + square(NONLINEAR * change);
             self.follow(filter)
         };
-        // Tracks that overlap before the magnet hide each other's hits there, and may leave no line or a wrong one.
-        let is_whole = |own: &Candidate| 5 * own.count >= 4 * tables.settings.planes;
-        let candidate = match linked.map(follow) {
-            Some(own) if is_whole(&own) => own,
-            own => {
-                let other = follow(shot.aim(self));
-                own.filter(|own| own.score >= other.score).unwrap_or(other)
+        let (aimed, skewed) = (shot.aim(self), &tables.settings.skewed);
+        let mut best = follow(start, linked.unwrap_or(aimed));
+        // Tracks that overlap hide each other's hits. That can leave a wrong line before the magnet, or a line in y
+        // of which only one end is right. So a track that lacks many hits is also tried as one from the target.
+        for end in [skewed.count - 1, 0] {
+            if 5 * best.count >= 4 * tables.settings.planes {
+                break;
             }
-        };
-        (candidate, linked.is_some())
+            let y = self.aimed_line(&segment.y, skewed.planes[end as usize]);
+            let other = follow(self.start(&Segment { y, ..*segment }), aimed);
+            if other.score > best.score {
+                best = other;
+            }
+        }
+        (best, linked.is_some())
+    }
+
+    /// The line in y from the target to where this one crosses a plane.
+    fn aimed_line(&self, y: &Line, plane: u32) -> Line {
+        let (settings, z) = (&self.tables.settings, self.tables.planes[plane as usize].z);
+        let (mut aimed, length) = (*y, z - self.tables.nodes[0].z);
+        (aimed.z, aimed.place, aimed.slope) = (z, y.at(z), (y.at(z) - settings.target[1]) / length);
+        let ends = y.variance_at(z) + settings.spot_variance(aimed.slope);
+        let focus = aimed.slope * square(settings.kick * y.qop);
+        aimed.variance =
+            [y.variance_at(z), ends / square(length) + square(focus)].map(|own| CAUTION * own);
+        aimed
     }
 
     /// At the last plane, as if its q/p were known.
@@ -103,9 +119,7 @@ impl Shot {
             self.step(hits);
         }
         let (Filter { state, covariance }, settings) = (&self.filter, &hits.tables.settings);
-        let variance = covariance[0][0]
-            + settings.target_variance[0]
-            + settings.target_variance[1] * square(state[2]);
+        let variance = covariance[0][0] + settings.spot_variance(state[2]);
         [(settings.target[0] - state[0]) / self.by_qop[0], variance / square(self.by_qop[0])]
     }
 }

@@ -14,14 +14,19 @@ const PER_PLANE: usize = 2;
 const CLUTTER: f32 = 0.02;
 /// The second sweep begins with the first one's result, and so many times its covariance.
 const FORGETTING: f32 = 30.0;
-/// A hit is looked for within so many standard deviations.
+/// A hit is looked for within so many standard deviations, and the two sweeps must agree within as many.
 const SIGMAS: f32 = 4.0;
+/// Where a track's place is vague any hit fits it, and a wrong one would set its momentum. So to take a hit, the
+/// variance of that place must be under the square of this share of the tube's radius, plus so many times the hit's.
+const SHARP: (f32, f32) = (0.1, 2.0);
 const ROOT_OF_TAU: f32 = 2.506_628_3;
 
 #[derive(Clone, Copy)]
 pub(super) struct Candidate {
     /// At the target.
     pub state: [f32; 5],
+    /// Those of its place, its slope and its q/p there. Of x and y, the worse counts.
+    pub variances: [f32; 3],
     pub score: f32,
     pub count: u32,
     /// As [`Found::hits`](super::Found::hits) has them.
@@ -56,7 +61,9 @@ impl Hits<'_> {
 
         let mut upstream = filter;
         (0..node).rev().for_each(|to| _ = upstream.step(self.tables, to + 1, to));
-        let mut candidate = Candidate { state: upstream.state, score: 0.0, count: 0, hits: [0; _] };
+        let [x, y, tx, ty, qop] = std::array::from_fn(|k| upstream.covariance[k][k]);
+        let (state, variances) = (upstream.state, [x.max(y), tx.max(ty), qop]);
+        let mut candidate = Candidate { state, variances, score: 0.0, count: 0, hits: [0; _] };
         filter.covariance = filter.covariance.map(|row| row.map(|element| FORGETTING * element));
         loop {
             let plane = nodes[node].plane;
@@ -72,7 +79,7 @@ impl Hits<'_> {
     }
 
     /// Updates with a plane's hits, and returns what it had predicted. With a guide from the other end, it gives
-    /// the candidate those hits that are more likely its own than not.
+    /// the candidate those hits that are more likely its own than not, where it is sure of its place.
     #[inline(always)]
     fn cross(
         &self,
@@ -117,8 +124,10 @@ impl Hits<'_> {
             let mean = left.0 * left.1 + right.0 * right.1;
             let doubt = left.0 * square(left.1) + right.0 * square(right.1) - square(mean);
             filter.update(shared, mean / total, (left.0 + right.0 - doubt / total) / total);
-            if let Some((_, candidate)) = guided.as_mut().filter(|_| sum > 1.0 && taken < PER_PLANE)
-            {
+            let Some(([other, other_variance], candidate)) = &mut guided else { continue };
+            let is_sure = square(*other - own) < square(SIGMAS) * (variance + *other_variance)
+                && spread < square(SHARP.0 * plane.radius) + SHARP.1 * error;
+            if is_sure && sum > 1.0 && taken < PER_PLANE {
                 candidate.hits[candidate.count as usize] =
                     (at as u16) << 1 | u16::from(odds[1] > odds[0]);
                 (candidate.count, candidate.score, taken) =

@@ -118,6 +118,13 @@ pub struct Settings {
     pub walls: u32,
 }
 
+impl Settings {
+    /// That of the place at which a track with this slope passes the middle of the beam spot.
+    pub(super) fn spot_variance(&self, slope: f32) -> f32 {
+        self.target_variance[0] + self.target_variance[1] * super::square(slope)
+    }
+}
+
 /// A spectrometer in its field.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
