@@ -15,6 +15,7 @@ fn main() {
         alpaka: it_agrees_with_gainsmith("alpaka"),
         icpx: it_agrees_with_gainsmith("sycl"),
         sanitizer: it_agrees_with_gainsmith("cuda"),
+        clang: openmp_target_compiles_for_a_card_with_its_arrays_on_the_stack,
         hipcc: hip_compiles_with_amds_dot_product,
         cmake: a_back_end_that_is_missing_says_what_it_needs,
         anywhere: events_need_a_detector_and_a_gain_needs_its_model,
@@ -125,6 +126,18 @@ fn bad_files_and_flags_are_refused(folder: &Folder) {
     let events = "--events repo:samples/events --out other";
     folder.gainsmith(&format!("headers {SAMPLE} {SELECTING} {events}")).exits(0);
     run("other").says("other/sample.bin: it was written for another field, network or finder");
+}
+
+/// Only the card's assembly is made, which needs no CUDA.
+fn openmp_target_compiles_for_a_card_with_its_arrays_on_the_stack() {
+    let folder = with_program();
+    let options = "-DLAYERS=openmp_target -DCMAKE_CXX_COMPILER=clang++-19 \
+        -DGAINSMITH_OFFLOAD_FLAGS=--offload-arch=sm_90;-nogpulib;--offload-device-only";
+    folder.run("cmake", &format!("-S chain/standalone -B build {options}")).exits(0);
+    folder.run("cmake", "--build build --target main.s").exits(0);
+    let code = folder.text("build/CMakeFiles/standalone_openmp_target.dir/main.cpp.s");
+    assert!(code.contains("dp4a"));
+    assert!(!code.contains("__kmpc_alloc_shared"), "a thread takes memory from the card's heap");
 }
 
 fn hip_compiles_with_amds_dot_product() {

@@ -1,9 +1,10 @@
 // OpenMP's default device. Where there is none, OpenMP falls back on the host.
+//
+// For a GPU, Clang needs -fopenmp-cuda-mode, which the CMake package adds. Without it Clang moves some of each thread's
+// arrays to the card's small heap. That is slow, and ends in an illegal access once the heap is full.
 #pragma once
 
 #include <omp.h>
-
-#include <mutex>
 
 #include "common.cuh"
 
@@ -50,7 +51,6 @@ class backend {
     const void* own = works.get();
     // OpenMP does not tell a device's multiprocessors. A large card has about 128.
     const u32 teams = is_gpu() ? 128 * blocks_per_multiprocessor : 1, threads = teams * block_threads;
-    const std::lock_guard<std::mutex> lock(turn);
 #pragma omp target teams distribute parallel for num_teams(teams) thread_limit(block_threads) is_device_ptr(own)
     for (u32 thread = 0; thread < threads; ++thread) run_strided(*static_cast<const Work*>(own), thread, threads);
   }
@@ -62,9 +62,6 @@ class backend {
   static void check(int error) {
     if (error != 0) throw std::runtime_error("OpenMP: a copy to or from the device failed");
   }
-
-  // The queues take turns. Under Clang 19, regions that run side by side on a card end in an illegal access.
-  static inline std::mutex turn;
 
   int host = omp_get_initial_device(), number;
   bool has_gpu;
