@@ -4,11 +4,13 @@
     python benches/layers.py programs chain build/standalone_* >> rates.jsonl
     python benches/layers.py plot rates.jsonl layers.svg
 
-`chain` is what `gainsmith headers --events` wrote for the same events.
+`chain` is what `gainsmith headers --events` wrote for the same events. A shared host's
+speed drifts, so append several rounds of the first two commands: the plot takes the medians.
 """
 
 import json
 import os
+import statistics
 import subprocess
 import sys
 from pathlib import Path
@@ -74,9 +76,10 @@ def programs(folder: str, *paths: str) -> None:
 def plot(rows: str, picture: str) -> None:
     from matplotlib import pyplot
 
-    rates: dict[str, dict[str, float]] = {}
+    rates: dict[str, dict[str, list[float]]] = {}
     for row in map(json.loads, Path(rows).read_text().splitlines()):
-        rates.setdefault(row["setting"], {})[row["layer"]] = row["events_per_second"]
+        rounds = rates.setdefault(row["setting"], {}).setdefault(row["layer"], [])
+        rounds.append(row["events_per_second"])
     pyplot.rcParams.update({"svg.fonttype": "none", "svg.hashsalt": "", "font.size": 9})
     layout: Any = [
         [GPU_ALONE] * 3 + [GPU_BUSY] * 3,
@@ -84,7 +87,7 @@ def plot(rows: str, picture: str) -> None:
     ]
     figure, panels = pyplot.subplot_mosaic(layout, figsize=(10, 5), layout="constrained")
     for setting, panel in panels.items():
-        own = rates.get(setting, {})
+        own = {layer: statistics.median(rounds) for layer, rounds in rates.get(setting, {}).items()}
         layers = [layer for layer in reversed(NAMES) if layer in own]
         colours = ["#8c8c8c" if layer == "native" else "#1f6fb2" for layer in layers]
         bars = panel.barh([NAMES[k] for k in layers], [own[k] for k in layers], color=colours)
