@@ -2,10 +2,12 @@
 
 #[path = "../common/mod.rs"]
 mod common;
+mod events;
 mod gate;
 mod geometry;
 mod networks;
 mod outputs;
+mod shapes;
 mod tables;
 
 use common::{Finished, Folder, repository, worst};

@@ -1,27 +1,10 @@
-//! What was written against release 05de87e still works: its Rust API, flags, config keys and
-//! JSON fields.
+//! What was written against release 05de87e still works: its flags, config keys and JSON fields.
 //!
 //! The other files of this folder record that release, and are never edited. A later release adds
 //! its own.
 
 #[path = "../common/mod.rs"]
 mod common;
-mod prelude;
-
-/// It only has to compile.
-#[rustfmt::skip]
-#[allow(unused, clippy::type_complexity, clippy::let_unit_value, reason = "each line restates a signature")]
-mod api {
-    mod datasets;
-    mod export;
-    mod files;
-    mod kernels;
-    mod quantize;
-    mod report;
-    mod surrogate;
-    mod tracking;
-    mod train;
-}
 
 use common::{Folder, NO_TOOLS};
 

@@ -1,0 +1,1 @@
+//! Event files as ACTS and traccc write them.

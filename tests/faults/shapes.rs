@@ -1,0 +1,1 @@
+//! Modules of every shape that ACTS describes.
