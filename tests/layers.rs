@@ -17,6 +17,9 @@ fn main() {
         sanitizer: it_agrees_with_gainsmith("cuda"),
         clang: openmp_target_compiles_for_a_card_with_its_arrays_on_the_stack,
         hipcc: hip_compiles_with_amds_dot_product,
+        cxx: atomics_are_atomic_under_a_sycl_compiler_with_one_pass,
+        cxx: a_queue_keeps_its_card_in_another_thread,
+        clang: a_queue_of_openmp_keeps_its_device_when_the_default_changes,
         cmake: a_back_end_that_is_missing_says_what_it_needs,
         anywhere: events_need_a_detector_and_a_gain_needs_its_model,
     }
@@ -150,6 +153,38 @@ fn hip_compiles_with_amds_dot_product() {
         "-std=c++17 --offload-arch=gfx90a --cuda-device-only -S -I chain/include one.cpp -o -";
     let code = folder.run_with(&[("HIP_PLATFORM", "amd")], "hipcc", words).exits(0).stdout;
     assert!((100..=116).contains(&code.matches("v_dot4").count()));
+}
+
+fn atomics_are_atomic_under_a_sycl_compiler_with_one_pass() {
+    let folder = Folder::new();
+    let words = "-std=c++17 -w -pthread -DGAINSMITH_LAYER_SYCL -I repo:kernels/cuda \
+        -I repo:tests/consumer/stand_ins repo:tests/consumer/stand_ins/count.cpp";
+    folder.run("g++", words).exits(0);
+    folder.shell("./a.out").exits(0).says("sycl counted 4000000 of 4000000");
+    // A race need not show on a busy machine.
+    assert!(folder.run("g++", &format!("{words} -S -o -")).stdout.contains("fetch_add"));
+}
+
+fn a_queue_keeps_its_card_in_another_thread() {
+    let folder = Folder::new();
+    folder.run("cp", "-r repo:kernels/cuda/layer layer").exits(0);
+    let cuda = folder.text("layer/backends/cuda_hip.cuh");
+    let plain = cuda.replace("kernel<<<", "launch(").replace(">>>(work)", "), kernel(work)");
+    folder.write("layer/backends/serial.cuh", plain);
+    let words = "-std=c++17 -pthread -I . repo:tests/consumer/stand_ins/other_thread.cpp";
+    folder.run("g++", words).exits(0);
+    folder.shell("./a.out").exits(0).says("ran on 1, left the thread on 0, with 0 wrong calls");
+}
+
+/// Clang's offloading to the host's own CPU has four devices.
+fn a_queue_of_openmp_keeps_its_device_when_the_default_changes() {
+    let folder = Folder::new();
+    let words = "-std=c++17 -fopenmp -fopenmp-targets=x86_64-pc-linux-gnu -DGAINSMITH_LAYER_OPENMP_TARGET \
+        -Wl,-rpath,/usr/lib/llvm-19/lib -I repo:kernels/cuda repo:tests/consumer/other_default.cpp";
+    folder.run("clang++-19", words).exits(0);
+    let ran = folder.shell("LIBOMPTARGET_INFO=16 ./a.out").exits(0).says("OpenMP's device 1");
+    assert!(ran.stderr.contains("device 1 info: Launching"), "{}", ran.stderr);
+    assert!(!ran.stderr.contains("device 0 info: Launching"), "{}", ran.stderr);
 }
 
 fn a_back_end_that_is_missing_says_what_it_needs() {

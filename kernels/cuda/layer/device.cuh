@@ -9,7 +9,7 @@
 #ifdef __HIP__
 #include <hip/hip_runtime.h>
 #endif
-#ifdef SYCL_LANGUAGE_VERSION
+#if defined(GAINSMITH_LAYER_SYCL) || defined(SYCL_LANGUAGE_VERSION)
 #include <sycl/sycl.hpp>
 #endif
 
@@ -21,7 +21,8 @@
 
 // The back ends that may run a stage on several threads of a CPU, or on a device without CUDA's or HIP's language.
 #if defined(GAINSMITH_LAYER_ALPAKA) || defined(GAINSMITH_LAYER_KOKKOS) || defined(GAINSMITH_LAYER_OPENMP) || \
-    defined(GAINSMITH_LAYER_OPENMP_TARGET) || defined(GAINSMITH_LAYER_STDPAR)
+    defined(GAINSMITH_LAYER_OPENMP_TARGET) || defined(GAINSMITH_LAYER_STDPAR) || defined(GAINSMITH_LAYER_SYCL) || \
+    defined(SYCL_LANGUAGE_VERSION)
 #define GAINSMITH_LAYER_HAS_THREADS
 #endif
 
@@ -42,7 +43,8 @@ template <class T>
 GAINSMITH_FN void atomic_max(T& most, T value) {
   atomicMax(&most, value);
 }
-#elif defined(__SYCL_DEVICE_ONLY__)
+#elif defined(GAINSMITH_LAYER_SYCL) || defined(__SYCL_DEVICE_ONLY__)
+// A SYCL compiler with a single pass never defines the second macro. Kokkos or Alpaka on SYCL has only that one.
 template <class T>
 using atomic = sycl::atomic_ref<T, sycl::memory_order::relaxed, sycl::memory_scope::device,
                                 sycl::access::address_space::global_space>;

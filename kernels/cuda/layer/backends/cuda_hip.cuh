@@ -1,4 +1,4 @@
-// CUDA or HIP, which differ in their names alone: a stream of the current device.
+// CUDA or HIP, which differ in their names alone: a stream of the device that is current when the queue is made.
 #pragma once
 
 #include "common.cuh"
@@ -36,7 +36,6 @@ class backend {
   }
 
   backend() {
-    int number;
     check(GAINSMITH_API(GetDevice)(&number));
     check(GAINSMITH_API(GetDeviceProperties)(&card, number));
     check(GAINSMITH_API(StreamCreate)(&stream));
@@ -44,38 +43,73 @@ class backend {
 
   backend(const backend&) = delete;
   backend& operator=(const backend&) = delete;
-  ~backend() { (void)GAINSMITH_API(StreamDestroy)(stream); }
+  ~backend() {
+    const device_scope scope(number);
+    (void)GAINSMITH_API(StreamDestroy)(stream);
+  }
 
   std::string device() const { return card.name; }
   bool is_gpu() const { return true; }
 
   memory allocate(size_t bytes) {
     void* own;
-    check(GAINSMITH_API(Malloc)(&own, bytes));
-    return {own, [](void* old) { (void)GAINSMITH_API(Free)(old); }};
+    on_device([&] { return GAINSMITH_API(Malloc)(&own, bytes); });
+    return {own, [number = number](void* old) {
+              const device_scope scope(number);
+              (void)GAINSMITH_API(Free)(old);
+            }};
   }
 
   memory allocate_pinned(size_t bytes) {
     void* own;
-    check(pin(&own, bytes));
-    return {own, unpin};
+    on_device([&] { return pin(&own, bytes); });
+    return {own, [number = number](void* old) {
+              const device_scope scope(number);
+              unpin(old);
+            }};
   }
 
   void upload(void* to, const void* from, size_t bytes) {
-    check(GAINSMITH_API(MemcpyAsync)(to, from, bytes, GAINSMITH_API(MemcpyDefault), stream));
+    on_device([&] { return GAINSMITH_API(MemcpyAsync)(to, from, bytes, GAINSMITH_API(MemcpyDefault), stream); });
   }
 
   void download(void* to, const void* from, size_t bytes) { upload(to, from, bytes); }
 
   template <class Work>
   void for_each(const Work& work) {
+    const device_scope scope(number);
+    check(scope.status);
     kernel<<<blocks_per_multiprocessor * card.multiProcessorCount, block_threads, 0, stream>>>(work);
     check(GAINSMITH_API(GetLastError)());
   }
 
-  void wait() { check(GAINSMITH_API(StreamSynchronize)(stream)); }
+  void wait() {
+    on_device([&] { return GAINSMITH_API(StreamSynchronize)(stream); });
+  }
 
  private:
+  // Each host thread has a current device of its own. This one is current until the scope ends, and then the caller's.
+  struct device_scope {
+    int wanted, before;
+    GAINSMITH_API(Error_t) status;
+
+    explicit device_scope(int device) : wanted(device), before(device), status(GAINSMITH_API(GetDevice)(&before)) {
+      if (before != wanted) status = GAINSMITH_API(SetDevice)(wanted);
+    }
+
+    ~device_scope() {
+      if (before != wanted) (void)GAINSMITH_API(SetDevice)(before);
+    }
+  };
+
+  template <class Call>
+  void on_device(Call call) const {
+    const device_scope scope(number);
+    check(scope.status);
+    check(call());
+  }
+
+  int number;
   properties card;
   GAINSMITH_API(Stream_t) stream;
 };

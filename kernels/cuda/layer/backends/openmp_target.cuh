@@ -1,4 +1,4 @@
-// OpenMP's default device. Where there is none, OpenMP falls back on the host.
+// The device that is OpenMP's default when the queue is made. Where there is none, OpenMP falls back on the host.
 //
 // For a GPU, Clang needs -fopenmp-cuda-mode, which the CMake package adds. Without it Clang moves some of each thread's
 // arrays to the card's small heap. That is slow, and ends in an illegal access once the heap is full.
@@ -51,7 +51,8 @@ class backend {
     const void* own = works.get();
     // OpenMP does not tell a device's multiprocessors. A large card has about 128.
     const u32 teams = is_gpu() ? 128 * blocks_per_multiprocessor : 1, threads = teams * block_threads;
-#pragma omp target teams distribute parallel for num_teams(teams) thread_limit(block_threads) is_device_ptr(own)
+    const int target = number;
+#pragma omp target teams distribute parallel for device(target) num_teams(teams) thread_limit(block_threads) is_device_ptr(own)
     for (u32 thread = 0; thread < threads; ++thread) run_strided(*static_cast<const Work*>(own), thread, threads);
   }
 
