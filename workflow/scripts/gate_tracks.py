@@ -1,7 +1,7 @@
-"""Usage: gate_tracks.py METRICS LIMITS. Exits 1 unless a reconstruction keeps every limit.
+"""Usage: gate_tracks.py METRICS LIMITS STATUS. Exits 1 unless the tracks keep every limit.
 
 LIMITS is JSON, such as {"min_efficiency": 0.95}. What follows `min_` or `max_` is a key of
-metrics.json, with dots between its levels.
+metrics.json, with dots between its levels. STATUS is that of `gainsmith merge`, and must be 0.
 """
 
 import json
@@ -26,10 +26,12 @@ def check(metrics: object, name: str, limit: float) -> bool:
     return passed
 
 
-def main(metrics_file: str, limits: str) -> None:
+def main(metrics_file: str, limits: str, status: str) -> None:
     metrics = json.loads(Path(metrics_file).read_text())
     verdicts = [check(metrics, name, limit) for name, limit in json.loads(limits).items()]
-    sys.exit(0 if all(verdicts) else 1)
+    if status != "0":
+        print("FAILED: the tracks fail gainsmith's own checks: tracks.log gives the likely causes")
+    sys.exit(0 if all(verdicts) and status == "0" else 1)
 
 
 if __name__ == "__main__":

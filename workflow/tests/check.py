@@ -1,10 +1,12 @@
 """Usage: check.py [FLAGS OF SNAKEMAKE]. Runs the workflow in an empty folder, and kills some jobs.
 
-It fails unless the results are those of one machine, only the killed jobs are done again, and
-the gates can fail. `gainsmith` and `snakemake` must be on the PATH.
+It fails unless the results are those of one machine, only the killed jobs are done again, the
+gates can fail, and a changed file is noticed. `gainsmith` and `snakemake` must be on the PATH.
 """
 
 import json
+import os
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -103,6 +105,37 @@ def main(folder: Path) -> None:
     expect("both gates fail, and say so", gates, {"tracks.log": True, "model.log": True})
 
 
+def check_own_events(folder: Path) -> None:
+    """It takes the events that `main` has left in `alone`."""
+    shutil.rmtree(folder / "results")
+    os.environ["EVENTS_OF_THE_CHECK"] = "alone/events"
+    tune = f"--quiet tune --data alone/events {APPARATUS} --no-selector --out alone/tuning"
+    subprocess.run(["gainsmith", *tune.split()], cwd=folder, check=True)
+    flags = "--tuning $EVENTS_OF_THE_CHECK/../tuning"
+    settings = {key: config()[key] for key in ("gainsmith", "apparatus")} | {
+        "events": "alone/events",
+        "reconstruct": {"shards": 1, "flags": flags, "gate": {"min_efficiency": 0.9}},
+    }
+    again = Counter(["reconstruct-0-of-1", "merge-tracks"])
+    expect("a user's events are taken", snakemake(folder, settings, passes=True), again)
+    expect("nothing is done twice", snakemake(folder, settings, passes=True), Counter())
+    for name in ("tuning/tuning.toml", "events/event000000004-particles.csv"):
+        with (folder / "alone" / name).open("a") as file:
+            file.write("\n")
+        os.utime(folder / "alone" / name, (1, 1))
+        expect(f"an edit of {name} is noticed", snakemake(folder, settings, passes=True), again)
+
+    mine = folder / "results/tracks/notes.txt"
+    mine.write_text("mine")
+    calls = snakemake(folder, settings, "--forceall", passes=False)
+    expect("a user's file among the results stays", (calls, mine.exists()), (Counter(), True))
+    mine.unlink()
+    # Snakemake passes to a batch system just those variables that it demands.
+    del os.environ["EVENTS_OF_THE_CHECK"]
+    expect("a variable is demanded", snakemake(folder, settings, passes=False), Counter())
+
+
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as name:
         main(Path(name))
+        check_own_events(Path(name))
