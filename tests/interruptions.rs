@@ -111,15 +111,57 @@ fn a_write_that_fails_midway_keeps_the_earlier_file() {
     let folder = Folder::new();
     // A limit on the size of files stands in for a full disk.
     for command in ["generate --tracks 200", &format!("export {}", common::MODEL)] {
-        folder.write("file", "earlier");
+        folder.gainsmith(&format!("{command} --out file")).exits(0);
+        let earlier = folder.read("file");
         folder
             .shell(&format!("trap '' XFSZ; ulimit -f 16; {GAINSMITH} {command} --out file"))
             .exits(2)
             .says("file: cannot write");
-        assert!(folder.text("file") == "earlier" && folder.names("") == ["file"]);
+        assert!(folder.read("file") == earlier && folder.names("") == ["file"]);
+        folder.write("file", "");
     }
     folder
         .gainsmith("train --data acts:updates.csv.gz --out file/below")
         .exits(2)
         .says("file/below: cannot write");
+}
+
+const SIMULATE: &str = "simulate --detector silicon --field 2T --pileup 1";
+
+/// Each file of a folder within it, with its bytes.
+fn contents(folder: &Folder, name: &str) -> Vec<(String, Vec<u8>)> {
+    let files = folder.names(name).into_iter().filter(|file| !file.starts_with('.'));
+    files.map(|file| (file.clone(), folder.read(&format!("{name}/{file}")))).collect()
+}
+
+#[test]
+fn a_killed_simulation_keeps_a_rival_out_and_leaves_the_old_events() {
+    let folder = Folder::new();
+    let small = format!("{SIMULATE} --count 3 --out events");
+    folder.gainsmith(&small).exits(0);
+    let old = contents(&folder, "events");
+    let second = folder.path().join("events/.gainsmith.new/event000000001-measurements.csv");
+    let large = format!("{SIMULATE} --count 100000 --seed 2 --out events");
+    let mut child = start(&folder, &large, || second.exists());
+    let rival = folder.gainsmith(&small);
+    assert!(child.kill().is_ok() && child.wait().is_ok());
+    rival.exits(2).says("events: another gainsmith is writing here");
+    assert!(contents(&folder, "events") == old);
+    folder.gainsmith(&small).exits(0);
+    assert!(contents(&folder, "events") == old && folder.names("events").len() == old.len());
+}
+
+#[test]
+fn a_merge_that_fails_at_its_last_file_leaves_the_old_events() {
+    let folder = Folder::new();
+    for flags in ["--seed 1 --out events", "--shard 0/2 --out a", "--shard 1/2 --out b"] {
+        folder.gainsmith(&format!("{SIMULATE} --count 4 {flags}")).exits(0);
+    }
+    let old = contents(&folder, "events");
+    // Links take no room, so it is the manifest that finds the disk full.
+    let merge = format!("trap '' XFSZ; ulimit -f 1; {GAINSMITH} merge a b --out events");
+    folder.shell(&merge).exits(2).says("cannot write");
+    assert!(contents(&folder, "events") == old && folder.names("events").len() == old.len());
+    folder.gainsmith("merge a b --out events").exits(0);
+    assert!(contents(&folder, "events").iter().zip(&old).all(|(new, old)| new != old));
 }

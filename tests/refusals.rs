@@ -13,9 +13,14 @@ fn sample_lines(name: &str) -> Vec<String> {
 #[test]
 fn a_failed_run_leaves_earlier_outputs_as_they_were() {
     let folder = Folder::new();
-    let outputs = ["model.safetensors", "kalman_gain.cuh", "metrics.json", "report.html"]
-        .map(|name| format!("out/{name}"));
-    outputs.iter().for_each(|name| folder.write(name, "earlier"));
+    let brief = "run --data acts:updates.csv.gz --float-steps 5 --qat-steps 5 --max-mse 0";
+    folder.gainsmith_with(&NO_TOOLS, brief).exits(1);
+    let outputs = || {
+        let names = folder.names("out").into_iter();
+        Vec::from_iter(names.map(|name| (folder.read(&format!("out/{name}")), name)))
+    };
+    let earlier = outputs();
+    assert_eq!(earlier.len(), 4);
     let mut log = sample_lines("updates.csv.gz");
     folder.write("few.csv", log[..5].concat());
     log[6] = log[6].replacen(',', ",x", 1);
@@ -59,8 +64,7 @@ fn a_failed_run_leaves_earlier_outputs_as_they_were() {
             .gainsmith_with(&[("CUDA_VISIBLE_DEVICES", "")], &format!("run {arguments}"))
             .exits(2)
             .says(message);
-        assert!(outputs.iter().all(|name| folder.text(name) == "earlier"), "{arguments}");
-        assert_eq!(std::fs::read_dir(folder.path().join("out")).unwrap().count(), outputs.len());
+        assert!(outputs() == earlier, "{arguments}");
     }
 }
 

@@ -33,10 +33,6 @@ pub struct Draft {
 impl Draft {
     /// Creates the folder of `path` if need be.
     pub fn new(path: &Path) -> Result<Self> {
-        Self::begin(path, remove_litter_of)
-    }
-
-    fn begin(path: &Path, tidy: fn(&Path)) -> Result<Self> {
         let begin = || {
             // Through a symbolic link, to the file that the user means.
             let path = fs::canonicalize(path).unwrap_or_else(|_| path.to_owned());
@@ -46,7 +42,7 @@ impl Draft {
             let mut builder = tempfile::Builder::new();
             #[cfg(unix)] // Left to the umask like any new file; temporary files default to 0600.
             builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o666));
-            tidy(&path);
+            remove_litter_of(&path);
             let file =
                 builder.prefix(&temporary_prefix(&path)).tempfile_in(create_folder_of(&path)?)?;
             // The lock tells other processes that this is no litter.
@@ -87,8 +83,7 @@ impl Staged {
     /// Renames the file into place.
     pub fn commit(self) -> Result<()> {
         self.file.persist(&self.path).map_err(|e| unwritable(&self.path, &e.error))?;
-        // Not every file system can sync a folder, and the file is in place either way.
-        let _ = File::open(folder_of(&self.path)).and_then(|folder| folder.sync_all());
+        sync_folder(folder_of(&self.path));
         self.on_commit.into_iter().for_each(|finish| finish());
         Ok(())
     }
@@ -99,19 +94,8 @@ pub fn write(path: impl AsRef<Path>, bytes: impl AsRef<[u8]>) -> Result<()> {
     Staged::new(path, bytes)?.commit()
 }
 
-/// Stages all these files before it replaces any. It does not search their folder for litter, which for each of
-/// many files would take quadratic time: call [`remove_litter_in`] once instead.
-pub fn write_among_many(files: &[(PathBuf, &[u8])]) -> Result<()> {
-    let stage = |(path, bytes): &(PathBuf, &[u8])| {
-        let mut draft = Draft::begin(path, |_| ())?;
-        draft.append(bytes)?;
-        draft.finish()
-    };
-    files.iter().map(stage).collect::<Result<Vec<_>>>()?.into_iter().try_for_each(Staged::commit)
-}
-
 /// Removes the temporary files that any killed writer has left in a folder.
-pub fn remove_litter_in(folder: &Path) {
+pub(crate) fn remove_litter_in(folder: &Path) {
     remove_litter(folder, TEMPORARY);
 }
 
@@ -142,6 +126,11 @@ fn remove_litter(folder: &Path, prefix: &str) {
             let _ = fs::remove_file(entry.path());
         }
     }
+}
+
+/// Not every file system can sync a folder, and its files are in place either way.
+pub(crate) fn sync_folder(folder: &Path) {
+    let _ = File::open(folder).and_then(|folder| folder.sync_all());
 }
 
 pub(crate) fn folder_of(path: &Path) -> &Path {
@@ -181,18 +170,6 @@ mod tests {
         live.commit().unwrap();
         assert_eq!(fs::read_to_string(&path).unwrap(), "second");
         assert_eq!(fs::read_dir(&folder).unwrap().count(), 1);
-    }
-
-    #[test]
-    fn among_many_files_litter_stays_until_the_folder_is_cleared() {
-        let folder = tempfile::tempdir().unwrap();
-        let path = folder.path().join("event");
-        let litter = folder.path().join(temporary_prefix(&path) + "killed");
-        fs::write(&litter, "half").unwrap();
-        write_among_many(&[(path.clone(), b"hits")]).unwrap();
-        assert!(litter.exists());
-        remove_litter_in(folder.path());
-        assert!(!litter.exists() && fs::read(path).unwrap() == b"hits");
     }
 
     #[test]

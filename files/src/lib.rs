@@ -18,6 +18,7 @@ mod atomic;
 pub mod columnar;
 mod digest;
 mod error;
+mod folder;
 mod foreign;
 mod limits;
 mod lock;
@@ -29,12 +30,15 @@ mod source;
 mod table;
 pub mod tensors;
 
-pub use atomic::{Draft, Staged, remove, remove_litter_in, write, write_among_many};
+pub use atomic::{Draft, Staged, remove, write};
 pub use digest::{Sha256, sha256, sha256_of};
 pub use error::{Error, Result};
+pub use folder::{
+    Changes, FolderState, Likeness, MANIFEST_FILE, OutputFolder, OutputKind, check_names,
+};
 pub use foreign::Foreign;
 pub use lock::FolderLock;
-pub use outputs::{Outputs, check_outputs};
+pub use outputs::check_output;
 pub use settings::{Invalid, Validate, read_toml};
 pub use source::{DecimalMark, Dialect, FirstRow, Source};
 pub use table::{Row, Table};

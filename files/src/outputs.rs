@@ -1,56 +1,63 @@
-//! The files that a job will write: each can be written, and none is another or an input.
+//! What no output may replace: an input, another output, or a file that gainsmith did not write.
 
+use std::collections::HashMap;
 use std::fs;
 use std::path::{Path, PathBuf};
 
 use crate::atomic::folder_of;
 use crate::{Error, Result, Staged, advice};
 
-/// The files that a job will write, found writable before the work begins.
-pub struct Outputs<const N: usize>([PathBuf; N]);
-
-impl<const N: usize> Outputs<N> {
-    /// Fails as [`check_outputs`] does.
-    pub fn new(
-        paths: [PathBuf; N],
-        inputs: impl IntoIterator<Item = impl AsRef<Path>>,
-    ) -> Result<Self> {
-        check_outputs(&paths, inputs).map(|()| Self(paths))
-    }
-
-    /// Stages them all before it replaces any, so that a full disk replaces none.
-    pub fn write(self, contents: [&[u8]; N]) -> Result<()> {
-        let staged = self.0.iter().zip(contents).map(|(path, bytes)| Staged::new(path, bytes));
-        staged.collect::<Result<Vec<_>>>()?.into_iter().try_for_each(Staged::commit)
-    }
-}
-
-/// Fails if one of `paths` cannot be written, or by any path is the same file as another, as
-/// standard output or as one of `inputs`. The input `-` is whatever standard input reads.
-pub fn check_outputs(
-    paths: &[PathBuf],
+/// Fails unless a file that stands alone may be written to `path`.
+///
+/// A file that is there must be empty, or one that `is_ours` knows by its content. By no path may it be the
+/// standard output or one of `inputs`. The input `-` is whatever standard input reads.
+pub fn check_output(
+    path: &Path,
     inputs: impl IntoIterator<Item = impl AsRef<Path>>,
+    is_ours: impl FnOnce(&Path) -> bool,
 ) -> Result<()> {
-    let input = |path: &Path| Identity::of(if path == "-" { "/dev/stdin".as_ref() } else { path });
-    let inputs = inputs.into_iter().map(|path| (input(path.as_ref()), "an input"));
-    let mut taken = Vec::from_iter(
-        inputs.chain([(Identity::of("/dev/stdout".as_ref()), "the standard output")]),
-    );
-    for path in paths {
-        drop(Staged::new(path, [])?);
-        let own = Identity::of(path);
-        if let Some((_, role)) = taken.iter().find(|(other, _)| *other == own) {
-            return Err(Error::new(
-                path,
-                format!("is also {role} of this command: {}", advice::CHOOSE_OUTPUT),
-            ));
-        }
-        taken.push((own, "another output"));
+    drop(Staged::new(path, [])?);
+    Taken::new(inputs).check(path)?;
+    let is_free = path.symlink_metadata().is_err();
+    if is_free || path.metadata().is_ok_and(|file| file.len() == 0 || is_ours(path)) {
+        return Ok(());
     }
-    Ok(())
+    Err(not_ours(path))
 }
 
-#[derive(PartialEq)]
+pub(crate) fn not_ours(path: &Path) -> Error {
+    refusal(path, "is not known to be an earlier output of this command")
+}
+
+pub(crate) fn refusal(path: &Path, cause: &str) -> Error {
+    Error::new(
+        path,
+        format!("{cause}, so it is not replaced: move it away, or {}", advice::CHOOSE_OUTPUT),
+    )
+}
+
+/// The files that have another role in a job.
+pub(crate) struct Taken(HashMap<Identity, &'static str>);
+
+impl Taken {
+    pub fn new(inputs: impl IntoIterator<Item = impl AsRef<Path>>) -> Self {
+        let input =
+            |path: &Path| Identity::of(if path == "-" { "/dev/stdin".as_ref() } else { path });
+        let inputs =
+            inputs.into_iter().map(|path| (input(path.as_ref()), "an input or another output"));
+        let stdout = (Identity::of("/dev/stdout".as_ref()), "the standard output");
+        Self(inputs.chain([stdout]).collect())
+    }
+
+    pub fn check(&self, path: &Path) -> Result<()> {
+        self.0.get(&Identity::of(path)).map_or(Ok(()), |role| {
+            let cause = format!("is also {role} of this command: {}", advice::CHOOSE_OUTPUT);
+            Err(Error::new(path, cause))
+        })
+    }
+}
+
+#[derive(PartialEq, Eq, Hash)]
 enum Identity {
     /// The device and the inode, which links share.
     #[cfg(unix)]
@@ -76,23 +83,15 @@ mod tests {
     use crate::write;
 
     #[test]
-    fn an_input_is_recognised_under_another_spelling() {
+    fn only_an_empty_or_a_known_file_is_replaced() {
         let folder = tempfile::tempdir().unwrap();
-        let input = folder.path().join("new/data");
-        write(&input, "rows").unwrap();
-        assert!(Outputs::new([folder.path().join("new/../new/data")], [&input]).is_err());
-        assert!(Outputs::new([folder.path().join("other")], [&input]).is_ok());
-    }
-
-    #[test]
-    fn if_one_output_fails_none_is_replaced() {
-        let folder = tempfile::tempdir().unwrap();
-        let paths = ["first", "second"].map(|name| folder.path().join(name));
-        write(&paths[0], "old").unwrap();
-        let outputs = Outputs::new(paths.clone(), [""; 0]).unwrap();
-        fs::create_dir(&paths[1]).unwrap();
-        assert!(outputs.write([b"new", b"new"]).is_err());
-        assert_eq!(fs::read_to_string(&paths[0]).unwrap(), "old");
+        let path = folder.path().join("new/data");
+        let is_free = |is_ours| check_output(&path, [""; 0], |_| is_ours).is_ok();
+        assert!(is_free(false));
+        write(&path, "").unwrap();
+        assert!(is_free(false));
+        write(&path, "rows").unwrap();
+        assert!(is_free(true) && !is_free(false));
     }
 
     #[test]
@@ -100,11 +99,11 @@ mod tests {
     fn two_names_of_one_file_clash_whether_it_exists_or_not() {
         let folder = tempfile::tempdir().unwrap();
         let at = |name: &str| folder.path().join(name);
-        write(at("data"), "rows").unwrap();
-        fs::hard_link(at("data"), at("hard")).unwrap();
+        let clash = |output, other| check_output(&at(output), [at(other)], |_| true).is_err();
+        write(at("deep/data"), "rows").unwrap();
+        fs::hard_link(at("deep/data"), at("hard")).unwrap();
         std::os::unix::fs::symlink(folder.path(), at("again")).unwrap();
-        assert!(check_outputs(&[at("hard")], [at("data")]).is_err());
-        let refusal = check_outputs(&[at("new"), at("again/new")], [at("data")]).unwrap_err();
-        assert!(refusal.to_string().contains("is also another output"));
+        assert!(clash("hard", "deep/data") && clash("deep/../deep/data", "deep/data"));
+        assert!(clash("new", "again/new") && !clash("new", "deep/data"));
     }
 }

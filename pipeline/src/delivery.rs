@@ -5,18 +5,16 @@ use std::path::{Path, PathBuf};
 use gainsmith_device::{Device, Error};
 use gainsmith_export::{Header, Name};
 use gainsmith_files::columnar::{Cell, TableDraft, Type};
-use gainsmith_files::{Draft, FolderLock, Outputs, check_outputs};
+use gainsmith_files::{OutputFolder, check_output};
 use gainsmith_kernels::{Target, Verification};
 use gainsmith_report::Evaluation;
 use gainsmith_surrogate::Kind;
 use serde_json::json;
 
 use crate::config::Subject;
+use crate::outputs::{self, METRICS_FILE, REPORT_FILE, has_columns};
 use crate::training::{MODEL_FILE, TrainedModel, TrainingData};
 use crate::{Progress, Result, device};
-
-pub(crate) const METRICS_FILE: &str = "metrics.json";
-pub(crate) const REPORT_FILE: &str = "report.html";
 
 /// Where a new model goes, and where its header is verified.
 #[derive(Clone, Debug)]
@@ -86,18 +84,20 @@ impl Destination {
     /// Locks the folder for a model of this subject. No output may be one of `inputs`.
     pub(crate) fn reserve(&self, subject: Subject, inputs: Vec<PathBuf>) -> Result<Reservation> {
         let name = self.name.clone().unwrap_or_else(|| subject.default_name());
-        let paths = [MODEL_FILE, &format!("{name}.cuh"), METRICS_FILE, REPORT_FILE]
-            .map(|file| self.folder.join(file));
-        let (_lock, outputs) = (FolderLock::new(&self.folder)?, Outputs::new(paths, inputs)?);
-        Ok(Reservation { name, outputs, _lock })
+        let folder = outputs::model_folder(&self.folder, inputs)?;
+        folder.reserve([MODEL_FILE, &header_file(&name), METRICS_FILE, REPORT_FILE])?;
+        Ok(Reservation { name, folder })
     }
+}
+
+fn header_file(name: &Name) -> String {
+    format!("{name}.cuh")
 }
 
 /// A destination whose files are known to be free.
 pub(crate) struct Reservation {
     name: Name,
-    outputs: Outputs<4>,
-    _lock: FolderLock,
+    folder: OutputFolder,
 }
 
 impl Reservation {
@@ -109,7 +109,7 @@ impl Reservation {
         target: gainsmith_device::Result<Target>,
         progress: &dyn Progress,
     ) -> Result<Delivery> {
-        let Self { name, outputs, .. } = self;
+        let Self { name, folder } = self;
         let header = Header::new(&*model, Some(&name));
         progress.note("verifying the header");
         let verify = |target| {
@@ -124,38 +124,27 @@ impl Reservation {
             }
         };
         evaluation.set_header(name.to_string(), record);
-        outputs.write([
-            model.bytes(),
-            header.text().as_bytes(),
-            evaluation.json().as_bytes(),
-            evaluation.html().as_bytes(),
-        ])?;
+        folder.write(MODEL_FILE, model.bytes())?;
+        folder.write(&header_file(&name), header.text())?;
+        folder.write(METRICS_FILE, evaluation.json())?;
+        folder.write(REPORT_FILE, evaluation.html())?;
+        outputs::commit_model(folder, progress)?;
         checkpoint.remove();
         Ok(Delivery { model, evaluation, header: check })
     }
 }
 
-/// Writes whole rows, some at a time, as CSV or Parquet by the file's name. It replaces none of `inputs`, and on an
-/// error nothing. Returns the number of rows.
+/// Writes whole rows, some at a time, as CSV or Parquet by the file's name. It replaces only a table of the same
+/// columns that is none of `inputs`, and on an error nothing. Returns the number of rows.
 pub fn write_table<'a>(
     path: &Path,
     columns: &[(String, Type)],
     mut rows: impl Iterator<Item = Result<Vec<Cell>>>,
     inputs: impl IntoIterator<Item = &'a PathBuf>,
 ) -> Result<u64> {
-    check_outputs(&[path.to_owned()], inputs)?;
+    check_output(path, inputs, |path| has_columns(path, columns))?;
     let mut table = TableDraft::new(path, columns)?;
     rows.try_for_each(|cells| Ok::<_, crate::Error>(table.append(cells?)?))?;
     let count = table.rows();
     Ok(table.finish()?.commit().map(|()| count)?)
-}
-
-/// Writes all of these files, or none.
-pub(crate) fn write_all(files: &[(PathBuf, Vec<u8>)]) -> Result<()> {
-    let stage = |(path, bytes): &(PathBuf, Vec<u8>)| {
-        let mut draft = Draft::new(path)?;
-        draft.append(bytes).and_then(|()| draft.finish())
-    };
-    let staged = files.iter().map(stage).collect::<gainsmith_files::Result<Vec<_>>>()?;
-    Ok(staged.into_iter().try_for_each(|file| file.commit())?)
 }

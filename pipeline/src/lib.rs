@@ -28,6 +28,7 @@ mod delivery;
 mod device;
 mod error;
 mod jobs;
+mod outputs;
 mod progress;
 mod shard;
 mod training;

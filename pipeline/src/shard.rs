@@ -2,10 +2,12 @@
 
 use std::collections::BTreeMap;
 use std::fmt::Debug;
-use std::path::{Component, Path};
+use std::path::Path;
 
 use gainsmith_files::columnar::TableFormat;
-use gainsmith_files::{Error, Result, Source, sha256, sha256_of};
+use gainsmith_files::{
+    Error, FolderState, OutputFolder, Result, Source, check_names, sha256, sha256_of,
+};
 use gainsmith_report::Trial;
 use gainsmith_report::tracks::TrackReport;
 use serde::{Deserialize, Serialize};
@@ -68,21 +70,32 @@ impl Job {
 }
 
 impl Record {
-    /// To be called last, when these files of the folder are in place.
+    /// Reserves the record's name. It fails if the folder holds another shard, whose work would be lost.
+    pub fn reserve(folder: &OutputFolder, shard: Option<Shard>) -> Result<()> {
+        let Some(shard) = shard else { return Ok(()) };
+        match Self::read(folder.path()).map(|record| record.shard) {
+            Ok(other) if other.count() == shard.count() && other != shard => {
+                let cause = format!("holds shard {other}: give each shard a folder of its own");
+                Err(Error::new(folder.path(), cause))
+            }
+            _ => folder.reserve([SHARD_FILE]),
+        }
+    }
+
+    /// Stages the record of a shard that has these files to merge.
     pub fn write(
-        folder: &Path,
+        folder: &OutputFolder,
         (shard, job): (Shard, Job),
-        files: impl IntoIterator<Item = String>,
+        files: BTreeMap<String, String>,
         work: Work,
     ) -> Result<()> {
-        let digested = |name: String| sha256_of(folder.join(&name)).map(|digest| (name, digest));
-        let files = files.into_iter().map(digested).collect::<Result<_>>()?;
         let heading = Heading { format: FORMAT.into(), version: VERSION };
         let json = serde_json::to_string(&Self { heading, shard, job, files, work });
-        gainsmith_files::write(folder.join(SHARD_FILE), json.expect("its keys are plain") + "\n")
+        folder.write(SHARD_FILE, json.expect("its keys are plain") + "\n")
     }
 
     pub fn read(folder: &Path) -> Result<Self> {
+        FolderState::settle(folder)?;
         let path = folder.join(SHARD_FILE);
         if !path.exists() {
             let cause = format!("has no {SHARD_FILE}: it is no shard, or its job has not finished");
@@ -102,11 +115,8 @@ impl Record {
 
     /// Fails unless the folder holds each file as the shard wrote it.
     pub fn check_files(&self, folder: &Path) -> Result<()> {
+        check_names(&folder.join(SHARD_FILE), self.files.keys())?;
         for (name, digest) in &self.files {
-            if !Path::new(name).components().all(|part| matches!(part, Component::Normal(_))) {
-                let cause = format!("lists {name:?}, which is no file within its folder");
-                return Err(Error::new(folder.join(SHARD_FILE), cause));
-            }
             let path = folder.join(name);
             if sha256_of(&path)? != *digest {
                 let cause = format!("is not as shard {} wrote it: run that again", self.shard);

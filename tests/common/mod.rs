@@ -99,11 +99,12 @@ impl Folder {
         serde_json::from_slice(&self.read(name)).expect("JSON")
     }
 
-    /// What a folder within it holds, in order.
+    /// What a folder within it holds beside its manifest, in order.
     pub fn names(&self, folder: &str) -> Vec<String> {
         let entries = std::fs::read_dir(self.path().join(folder)).expect("a folder").flatten();
         let mut names =
             Vec::from_iter(entries.map(|entry| entry.file_name().to_string_lossy().into_owned()));
+        names.retain(|name| name != gainsmith_files::MANIFEST_FILE);
         names.sort();
         names
     }

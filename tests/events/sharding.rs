@@ -48,7 +48,12 @@ fn merged_events_and_tracks_are_those_of_one_machine() {
         let command = format!("{command} --data events {SAMPLE} {TUNING}");
         whole_and_merged(&folder, &command, (name, 3), (0, "in 5 events"));
         let merged = format!("{name}_merged");
-        folder.run("diff", &format!("-r -x metrics.json -x report.html {name} {merged}")).exits(0);
+        folder
+            .run(
+                "diff",
+                &format!("-r -x .gainsmith.json -x metrics.json -x report.html {name} {merged}"),
+            )
+            .exits(0);
         assert!(figures(&folder, name)["parameters"]["all"]["d0"].is_object());
         assert_eq!(figures(&folder, name), figures(&folder, &merged));
         let [whole, merged] = [name, &merged].map(|out| folder.text(&format!("{out}/report.html")));

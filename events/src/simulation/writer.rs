@@ -1,9 +1,6 @@
 //! Writes a simulated event in the layout of ACTS's CSV writers.
 
 use std::fmt::Write;
-use std::path::Path;
-
-use gainsmith_files::{Result, write_among_many};
 
 use super::{Born, Cause, Simulated};
 use crate::files::file_name;
@@ -13,8 +10,15 @@ const BARCODE: &str =
     "particle_id_pv,particle_id_sv,particle_id_part,particle_id_gen,particle_id_subpart";
 
 impl Simulated {
-    /// Writes its four files into a folder. Noise has true hits too, of a particle that is not listed.
-    pub fn write(&self, folder: &Path, geometry: &Geometry) -> Result<()> {
+    /// The names of the files of the event with this number.
+    pub fn file_names(number: u64) -> [String; 4] {
+        ["particles", "hits", "measurement-simhit-map", "measurements"]
+            .map(|part| file_name(number, part))
+    }
+
+    /// The texts of its files, in the order of [`Self::file_names`]. Noise has true hits too, of a particle that is
+    /// not listed.
+    pub fn texts(&self, geometry: &Geometry) -> [String; 4] {
         let mut measurements = String::from(
             "measurement_id,geometry_id,local_key,local0,local1,phi,theta,time,var_local0,var_local1,var_phi,var_theta,var_time,global_x,global_y,global_z\n",
         );
@@ -63,14 +67,7 @@ impl Simulated {
             let _ =
                 writeln!(particles, "{},{code},0,{}", self.barcode(Some(at)), singles(&numbers));
         }
-        let parts = [
-            ("particles", &particles),
-            ("hits", &hits),
-            ("measurement-simhit-map", &map),
-            ("measurements", &measurements),
-        ];
-        let path = |part| folder.join(file_name(self.event.number, part));
-        write_among_many(&parts.map(|(part, text)| (path(part), text.as_bytes())))
+        [particles, hits, map, measurements]
     }
 
     fn barcode(&self, particle: Option<u32>) -> String {

@@ -5,7 +5,7 @@
 
 use std::collections::BTreeMap;
 use std::fs::{self, File};
-use std::io::{self, BufRead, BufReader, Seek};
+use std::io::{self, BufRead, BufReader, Read, Seek};
 use std::path::{Path, PathBuf};
 
 use safetensors::Dtype;
@@ -13,11 +13,14 @@ use serde::{Deserialize, Serialize};
 
 use super::write::Growing;
 use super::{Format, TensorFile, TensorWriter};
+use crate::outputs::not_ours;
 use crate::{FolderLock, Result, Sha256, Source};
 
 const FORMAT: Format = Format { name: "gainsmith partial file", version: 1, max_bytes: 1 << 24 };
 const STATE: &str = "state.safetensors";
-const SPOOL_EXTENSION: &str = "spool";
+const SPOOL_EXTENSION: &str = ".spool";
+/// A spool is named by so many hexadecimal digits.
+const SPOOL_DIGITS: usize = 16;
 
 pub(crate) struct Partial {
     folder: PathBuf,
@@ -43,7 +46,15 @@ struct Saved {
 impl Partial {
     pub(super) fn open(output: &Path, job: &str) -> Result<Self> {
         let folder = output.with_added_extension("partial");
-        Ok(Self { lock: Some(FolderLock::new(&folder)?), folder, job: job.to_owned() })
+        let lock = Some(FolderLock::new(&folder)?);
+        // A damaged checkpoint is replaced, so only its start is looked at.
+        let (state, mut head) = (folder.join(STATE), Vec::new());
+        let _ =
+            File::open(&state).and_then(|file| file.take(FORMAT.max_bytes).read_to_end(&mut head));
+        if !head.is_empty() && memchr::memmem::find(&head, FORMAT.name.as_bytes()).is_none() {
+            return Err(not_ours(&state));
+        }
+        Ok(Self { lock, folder, job: job.to_owned() })
     }
 
     /// The tensors and the progress of the last checkpoint, if it is this job's and whole.
@@ -68,7 +79,7 @@ impl Partial {
 
     /// A tensor's spool, cut to so many bytes.
     pub(super) fn spool(&self, tensor: &str, bytes: usize) -> io::Result<File> {
-        let name = format!("{}.{SPOOL_EXTENSION}", &crate::sha256(tensor)[..16]);
+        let name = format!("{}{SPOOL_EXTENSION}", &crate::sha256(tensor)[..SPOOL_DIGITS]);
         let mut options = File::options();
         let mut file = options.read(true).write(true).create(true).open(self.folder.join(name))?;
         file.set_len(file.metadata()?.len().min(bytes as u64))?;
@@ -99,7 +110,11 @@ impl Drop for Partial {
             return;
         }
         for entry in fs::read_dir(&self.folder).into_iter().flatten().flatten() {
-            if entry.path().extension().is_some_and(|extension| extension == SPOOL_EXTENSION) {
+            let name = entry.file_name();
+            let digits = name.to_str().and_then(|name| name.strip_suffix(SPOOL_EXTENSION));
+            if digits.is_some_and(|digits| {
+                digits.len() == SPOOL_DIGITS && u64::from_str_radix(digits, 16).is_ok()
+            }) {
                 let _ = fs::remove_file(entry.path());
             }
         }

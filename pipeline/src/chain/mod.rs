@@ -14,7 +14,7 @@ pub use apparatus::Apparatus;
 pub(crate) use apparatus::Setup;
 pub(crate) use engine::{Automaton, Engine};
 pub(crate) use events::{BATCH, Events, Read};
-pub(crate) use recorder::{Recorder, summaries};
+pub(crate) use recorder::{Recorder, is_table_of_tracks, summaries, table_names};
 pub(crate) use rows::Extras;
 pub(crate) use selector::{SELECTOR_FILES, Teacher, was_taught};
 pub(crate) use straws::{STRAW_BATCH, StrawCard, Straws};

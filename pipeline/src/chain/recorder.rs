@@ -5,24 +5,25 @@ use std::collections::btree_map::Entry;
 use std::path::{Path, PathBuf};
 
 use gainsmith_events::Hit;
+use gainsmith_files::OutputFolder;
 use gainsmith_files::columnar::{TableDraft, TableFormat};
-use gainsmith_files::{Draft, check_outputs};
 use gainsmith_reco::{HitFitter, Reconstruction, Track};
 use gainsmith_report::tracks::{TrackReport, TrackSummary};
 use rayon::prelude::*;
 
 use super::rows::{self, Extras, Listing};
 use super::{Read, Setup};
-use crate::delivery::{METRICS_FILE, REPORT_FILE};
-use crate::shard::SHARD_FILE;
-use crate::{Progress, Result};
+use crate::outputs::{self, METRICS_FILE, REPORT_FILE, has_columns};
+use crate::shard::{Job, Record, Work};
+use crate::{Progress, Result, Shard};
 
 pub(crate) struct Recorder {
-    folder: PathBuf,
     format: TableFormat,
     extras: Extras,
     /// Not every run writes all.
     tables: BTreeMap<Listing, TableDraft>,
+    /// It stands after the tables, so that they are closed before their folder is cleared.
+    folder: OutputFolder,
     has_warned_of_truth: bool,
 }
 
@@ -32,16 +33,19 @@ impl Recorder {
         (format, extras): (TableFormat, Extras),
         inputs: impl IntoIterator<Item = &'a PathBuf>,
     ) -> Result<Self> {
-        let documents = [METRICS_FILE, REPORT_FILE, SHARD_FILE].map(|file| folder.join(file));
-        let tables = Listing::ALL.map(|listing| folder.join(name_of(listing, format)));
-        check_outputs(&[&tables[..], &documents].concat(), inputs)?;
-        let (folder, tables) = (folder.to_owned(), BTreeMap::new());
+        let (folder, tables) = (outputs::tracks_folder(folder, inputs)?, BTreeMap::new());
+        folder.reserve([METRICS_FILE, REPORT_FILE])?;
         let mut own = Self { folder, format, extras, tables, has_warned_of_truth: false };
         let states = extras.states.then_some(Listing::TrackStates);
         for listing in [Listing::TrackHits, Listing::Tracks].into_iter().chain(states) {
             own.table(listing)?;
         }
         Ok(own)
+    }
+
+    /// Fails unless the folder can take this shard, if the job is one.
+    pub fn reserve_for(&self, shard: Option<Shard>) -> Result<()> {
+        Ok(Record::reserve(&self.folder, shard)?)
     }
 
     /// The tracks get these numbers in turn.
@@ -108,28 +112,24 @@ impl Recorder {
         Ok(())
     }
 
-    /// Those of the tables that it has begun.
-    pub fn names(&self) -> Vec<String> {
-        self.tables.keys().map(|&listing| name_of(listing, self.format)).collect()
-    }
-
-    pub fn finish(self, report: TrackReport) -> Result<TrackReport> {
+    /// Puts all the files in place, with the record of a shard if the job is one.
+    pub fn finish(
+        self,
+        report: TrackReport,
+        part: Option<(Shard, Job, Work)>,
+        progress: &dyn Progress,
+    ) -> Result<TrackReport> {
         let Self { folder, format, tables, .. } = self;
-        let unwritten = Vec::from_iter(Listing::ALL.iter().filter(|own| !tables.contains_key(own)));
-        let documents =
-            [(METRICS_FILE, format!("{:#}\n", report.json())), (REPORT_FILE, report.html())];
-        let stage = |(file, text): (&str, String)| {
-            let mut draft = Draft::new(&folder.join(file))?;
-            draft.append(text).and_then(|()| draft.finish())
-        };
-        let all =
-            tables.into_values().map(TableDraft::finish).chain(documents.into_iter().map(stage));
-        let staged = all.collect::<gainsmith_files::Result<Vec<_>>>()?;
-        // Those of an earlier run would be taken for this one's.
-        for &listing in unwritten {
-            gainsmith_files::remove(&folder.join(name_of(listing, format)));
+        for (listing, table) in tables {
+            table.finish()?.commit()?;
+            folder.add(&name_of(listing, format))?;
         }
-        staged.into_iter().try_for_each(|file| file.commit())?;
+        if let Some((shard, job, work)) = part {
+            Record::write(&folder, (shard, job), folder.staged(), work)?;
+        }
+        folder.write(METRICS_FILE, format!("{:#}\n", report.json()))?;
+        folder.write(REPORT_FILE, report.html())?;
+        outputs::commit(folder, progress)?;
         Ok(report)
     }
 
@@ -138,7 +138,7 @@ impl Recorder {
         Ok(match self.tables.entry(listing) {
             Entry::Occupied(table) => table.into_mut(),
             Entry::Vacant(place) => {
-                let path = self.folder.join(name_of(listing, self.format));
+                let path = self.folder.staging_path(&name_of(listing, self.format))?;
                 place.insert(TableDraft::new(&path, &listing.columns(self.extras))?)
             }
         })
@@ -147,6 +147,30 @@ impl Recorder {
 
 fn name_of(listing: Listing, format: TableFormat) -> String {
     format!("{}.{}", listing.stem(), format.extension())
+}
+
+fn all_tables() -> impl Iterator<Item = (Listing, TableFormat)> {
+    let formats = [TableFormat::Csv, TableFormat::Parquet];
+    Listing::ALL.into_iter().flat_map(move |listing| formats.map(|format| (listing, format)))
+}
+
+/// The name of each table that a reconstruction may write.
+pub(crate) fn table_names() -> impl Iterator<Item = String> {
+    all_tables().map(|(listing, format)| name_of(listing, format))
+}
+
+/// Whether the columns of this file show it to be a reconstruction's. Users write tables like `track_hits.csv`
+/// themselves, so a table counts only beside a table of the tracks.
+pub(crate) fn is_table_of_tracks(folder: &Path, name: &str) -> bool {
+    let looks_like = |listing: Listing, format| {
+        let columns = [false, true].map(|sides| listing.columns(Extras { states: false, sides }));
+        columns.iter().any(|columns| has_columns(&folder.join(name_of(listing, format)), columns))
+    };
+    all_tables().any(|(listing, format)| {
+        name == name_of(listing, format)
+            && looks_like(listing, format)
+            && looks_like(Listing::Tracks, format)
+    })
 }
 
 /// What a report needs of tracks with these hits.

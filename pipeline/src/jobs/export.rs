@@ -4,8 +4,9 @@ use std::path::PathBuf;
 
 pub use gainsmith_export::Freshness;
 use gainsmith_export::{Header, freshness, graph};
-use gainsmith_files::{Outputs, Source};
+use gainsmith_files::{Source, check_output};
 
+use crate::outputs::{is_header, is_onnx};
 use crate::{Kind, Name, Progress, Result};
 
 /// What is exported.
@@ -48,14 +49,16 @@ impl Options {
     }
 }
 
-/// Writes the file.
+/// Writes the file. It replaces only one of the same format that gainsmith exported.
 pub fn export(options: &Options) -> Result<()> {
     let model = gainsmith_surrogate::read(&options.model)?;
     let bytes = match options.format {
         Format::Header => Header::new(&*model, Some(&options.name_for(&*model))).text().into(),
         Format::Onnx => graph(&*model),
     };
-    Ok(Outputs::new([options.out.clone()], [&options.model])?.write([&bytes])?)
+    let is_ours = if options.format == Format::Header { is_header } else { is_onnx };
+    check_output(&options.out, [&options.model], is_ours)?;
+    Ok(gainsmith_files::write(&options.out, bytes)?)
 }
 
 /// Compares the file with what [`export`] would write. A graph counts as one line.

@@ -12,7 +12,7 @@ use crate::chain::{
     Automaton, BATCH, Engine, Events, Extras, Recorder, Setup, Straws, tuning_file,
 };
 use crate::jobs::fit::physics::Gain;
-use crate::shard::{Job, Record, Work};
+use crate::shard::{Job, Work};
 use crate::{
     Apparatus, Device, Error, Progress, Result, Selection, Shard, TableFormat, TrackReport, Wanted,
     device, reconstruct,
@@ -91,6 +91,7 @@ pub(crate) fn run(
         sides: setup.spectrometer.is_some(),
     };
     let mut recorder = Recorder::new(out, (*format, extras), folder.files().chain(&inputs))?;
+    recorder.reserve_for(*shard)?;
     let mut conditions = setup.conditions(folder, card.as_ref());
     conditions.gain = gain_file.map(|file| file.display().to_string());
 
@@ -102,13 +103,11 @@ pub(crate) fn run(
     // Without the warning, which is for `merge` to give with the sum.
     let part = shard.map(|shard| (shard, Box::new(report.clone())));
     warn_of_unused(unused_pixels, &mut report, progress);
-    let (tables, report) = (recorder.names(), recorder.finish(report)?);
-    if let Some((shard, report)) = part {
-        let job = job(options, whole, folder, &report.conditions)?;
-        let work = Work::Tracks { tables: *format, report, unused_pixels };
-        Record::write(out, (shard, job), tables, work)?;
-    }
-    Ok(report)
+    let part = part.map(|(shard, report)| {
+        let job = job(options, whole, folder, &report.conditions);
+        job.map(|job| (shard, job, Work::Tracks { tables: *format, report, unused_pixels }))
+    });
+    recorder.finish(report, part.transpose()?, progress)
 }
 
 pub(crate) fn warn_of_unused(pixels: u64, report: &mut TrackReport, progress: &dyn Progress) {

@@ -2,8 +2,9 @@
 
 use std::path::PathBuf;
 
-use gainsmith_files::{Validate, check_outputs};
+use gainsmith_files::{Validate, check_output};
 
+use crate::outputs::is_dataset;
 use crate::progress::Steps;
 use crate::{Config, Progress, Result, Shard};
 
@@ -31,7 +32,7 @@ impl Options {
 pub fn generate(Options { config, shard, out }: &Options, progress: &dyn Progress) -> Result<u64> {
     config.validate()?;
     let generator = config.generator(*shard, progress)?;
-    check_outputs(std::slice::from_ref(out), config.files())?;
+    check_output(out, config.files(), is_dataset)?;
     let (steps, mut begun) = (Steps::begin(progress, generator.tracks()), false);
     generator.write(out, |done| {
         if !std::mem::replace(&mut begun, true) && done > 0 {

@@ -3,15 +3,14 @@
 use std::path::PathBuf;
 
 use gainsmith_events::Event;
-use gainsmith_files::check_outputs;
 use gainsmith_kernels::chain::selector_header;
 use gainsmith_kernels::standalone::{Job, Standalone};
 use gainsmith_kernels::{CMAKE_PACKAGE, EXAMPLE, fit, straws};
 use gainsmith_reco::{HitFitter, Selector};
 
 use crate::chain::{Engine, Events, Finding, Setup, Straws, tuning_file};
-use crate::delivery::write_all;
 use crate::jobs::fit::physics::Gain;
+use crate::outputs::{self, EXAMPLE_FILE};
 use crate::{Apparatus, Error, Progress, Result, Selection, Wanted};
 
 /// What [`headers`] needs.
@@ -53,7 +52,7 @@ impl Options {
     }
 }
 
-/// Writes all the files or none, and returns their paths.
+/// Writes all the files or none, and returns their paths. An example that the user has edited stays.
 pub fn headers(options: &Options, progress: &dyn Progress) -> Result<Vec<PathBuf>> {
     let Options { out, apparatus, tuning, data, selector, wanted, events: sample, gain } = options;
     match (apparatus, sample, gain) {
@@ -69,9 +68,9 @@ pub fn headers(options: &Options, progress: &dyn Progress) -> Result<Vec<PathBuf
         _ => {}
     }
     let included =
-        gainsmith_kernels::headers().map(|(name, text)| (out.join("include").join(name), text));
-    let texts = included.chain(CMAKE_PACKAGE.iter().map(|&(name, text)| (out.join(name), text)));
-    let mut files = Vec::from_iter(texts.map(|(path, text)| (path, Vec::from(text))));
+        gainsmith_kernels::headers().map(|(name, text)| (format!("include/{name}"), text));
+    let texts = included.chain(CMAKE_PACKAGE.iter().map(|&(name, text)| (name.to_owned(), text)));
+    let mut files = Vec::from_iter(texts.map(|(name, text)| (name, Vec::from(text))));
     let mut inputs = Vec::from_iter(tuning.as_deref().map(tuning_file));
     let (mut selected, mut example) = (Selector::default(), Some(EXAMPLE));
     if let Some(apparatus) = apparatus {
@@ -106,19 +105,28 @@ pub fn headers(options: &Options, progress: &dyn Progress) -> Result<Vec<PathBuf
             selected.clone_from(&finding.automaton.selector);
             (finding.tables().file(), program)
         };
-        files.push((out.join("tables.bin"), tables));
+        files.push(("tables.bin".into(), tables));
         if let Some((program, events)) = program.transpose()?.zip(sample) {
-            files.extend(program.files().map(|(name, bytes)| (out.join(name), bytes)));
+            files.extend(program.files().map(|(name, bytes)| (name.to_owned(), bytes)));
             inputs.extend(events.folder.files().chain(gain).cloned());
         }
         inputs.extend(apparatus.files());
     }
-    files.extend(example.map(|text| (out.join("reconstruct.cu"), text.into())));
-    files.push((out.join("include/selector.cuh"), selector_header(&selected).into()));
-    let paths = Vec::from_iter(files.iter().map(|(path, _)| path.clone()));
-    check_outputs(&paths, &inputs)?;
-    write_all(&files)?;
-    Ok(paths)
+    files.push(("include/selector.cuh".into(), selector_header(&selected).into()));
+
+    let mut folder = outputs::sources_folder(out, files.iter().map(|(name, _)| &name[..]), inputs)?;
+    let is_users = example.is_some() && folder.reserve([EXAMPLE_FILE]).is_err();
+    files.extend(example.filter(|_| !is_users).map(|text| (EXAMPLE_FILE.into(), text.into())));
+    files.iter().try_for_each(|(name, bytes)| folder.write(name, bytes))?;
+    outputs::commit_keeping(&mut folder, |name| is_users && name == EXAMPLE_FILE, progress)?;
+    if is_users {
+        let path = out.join(EXAMPLE_FILE);
+        progress.warn(&format!(
+            "{} differs from gainsmith's example, and stays as it is: remove it to get the example again",
+            path.display()
+        ));
+    }
+    Ok(files.into_iter().map(|(name, _)| out.join(name)).collect())
 }
 
 /// With every event of the folder.

@@ -1,18 +1,16 @@
 //! Joins the shards of a `simulate`, a `find`, a `reconstruct` or a `sweep` into what one machine would have written.
 
-use std::fs;
 use std::path::{Path, PathBuf};
 
-use gainsmith_files::{FolderLock, Outputs, remove_litter_in, write_among_many};
+use gainsmith_files::OutputFolder;
 
 use crate::chain::{Extras, Recorder};
 use crate::config::Subject;
+use crate::outputs::{self, NO_INPUTS, SWEEP_FILES};
 use crate::progress::Steps;
 use crate::shard::{Record, Work};
-use crate::sweep::{FILES, Sweep};
+use crate::sweep::{self, Sweep};
 use crate::{Error, Progress, Result, TrackReport, find, simulate};
-
-const NO_INPUTS: [&PathBuf; 0] = [];
 
 /// What [`merge`] needs.
 #[derive(Clone, Debug)]
@@ -48,9 +46,9 @@ pub enum Merged {
 
 /// The shards that have been taken in.
 enum Sum {
-    Events { count: u64, hits: u64 },
+    Events { out: OutputFolder, count: u64, hits: u64 },
     Tracks { recorder: Recorder, report: Box<TrackReport>, unused_pixels: u64 },
-    Trials(Sweep),
+    Trials { out: OutputFolder, findings: Sweep },
 }
 
 /// Writes nothing unless these are all the shards of one job, each once and each as it was written.
@@ -61,8 +59,6 @@ pub fn merge(Options { shards, out }: &Options, progress: &dyn Progress) -> Resu
         let cause = "is a shard, and cannot take the merged files too";
         return Err(Error::unsuitable(own.display(), cause));
     }
-    let _lock = FolderLock::new(out)?;
-    remove_litter_in(out);
     let steps = Steps::begin(progress, folders.len() as u64);
     let mut sum = None;
     for (folder, done) in folders.into_iter().zip(1..) {
@@ -73,19 +69,26 @@ pub fn merge(Options { shards, out }: &Options, progress: &dyn Progress) -> Resu
             Sum::Tracks { recorder, .. } => {
                 recorder.copy(folder, |name| files.contains_key(name))?
             }
-            _ => files.keys().try_for_each(|name| link(&folder.join(name), &out.join(name)))?,
+            // As links, events take their room once.
+            Sum::Events { out, .. } | Sum::Trials { out, .. } => {
+                for (name, digest) in &files {
+                    out.link(name, &folder.join(name), digest)?;
+                }
+            }
         }
         steps.reach(done);
     }
     match sum.ok_or_else(|| Error::Options("give the shards of one job to merge".into()))? {
-        Sum::Events { count, hits } => Ok(Merged::Events { count, hits }),
+        Sum::Events { out, count, hits } => {
+            outputs::commit(out, progress)?;
+            Ok(Merged::Events { count, hits })
+        }
         Sum::Tracks { recorder, mut report, unused_pixels } => {
             find::warn_of_unused(unused_pixels, &mut report, progress);
-            Ok(Merged::Tracks(recorder.finish(*report)?.into()))
+            Ok(Merged::Tracks(recorder.finish(*report, None, progress)?.into()))
         }
-        Sum::Trials(findings) => {
-            let outputs = Outputs::new(FILES.map(|file| out.join(file)), NO_INPUTS)?;
-            outputs.write([findings.json().as_bytes(), findings.html().as_bytes()])?;
+        Sum::Trials { out, findings } => {
+            sweep::finish(out, &findings, progress)?;
             Ok(Merged::Sweep(findings))
         }
     }
@@ -96,11 +99,10 @@ impl Sum {
     fn of(earlier: Option<Self>, work: Work, folder: &Path, out: &Path) -> Result<Self> {
         Ok(match (earlier, work) {
             (None, Work::Events { of_all_shards: count, hits }) => {
-                simulate::refuse_others(out, 0..count)?;
-                Self::Events { count, hits }
+                Self::Events { out: simulate::reserve(out, 0..count, NO_INPUTS)?, count, hits }
             }
-            (Some(Self::Events { count, hits }), Work::Events { hits: more, .. }) => {
-                Self::Events { count, hits: hits + more }
+            (Some(Self::Events { out, count, hits }), Work::Events { hits: more, .. }) => {
+                Self::Events { out, count, hits: hits + more }
             }
             (None, Work::Tracks { tables, report, unused_pixels }) => {
                 let extras = Extras { states: false, sides: report.is_forward() };
@@ -117,10 +119,14 @@ impl Sum {
             (None, Work::Trials { error, trials }) => {
                 let known = Subject::ALL.map(Subject::error).into_iter().find(|own| *own == error);
                 let unknown = || Error::unsuitable(folder.display(), format!("ranks by `{error}`"));
-                Self::Trials(Sweep::new(known.ok_or_else(unknown)?, trials))
+                let findings = Sweep::new(known.ok_or_else(unknown)?, trials);
+                let out = outputs::sweep_folder(out, NO_INPUTS)?;
+                out.reserve(SWEEP_FILES)?;
+                Self::Trials { out, findings }
             }
-            (Some(Self::Trials(all)), Work::Trials { trials, .. }) => {
-                Self::Trials(Sweep::new(all.error, [all.trials, trials].concat()))
+            (Some(Self::Trials { out, findings }), Work::Trials { trials, .. }) => {
+                let findings = Sweep::new(findings.error, [findings.trials, trials].concat());
+                Self::Trials { out, findings }
             }
             _ => return Err(Error::unsuitable(folder.display(), "is a shard of another command")),
         })
@@ -157,15 +163,4 @@ fn in_order(folders: &[PathBuf]) -> Result<Vec<&Path>> {
         ))),
         None => Ok(all.into_iter().map(|(.., folder)| folder).collect()),
     }
-}
-
-/// Gives a file a second name, so that events take their room once. Across file systems it is copied.
-fn link(from: &Path, to: &Path) -> Result<()> {
-    let _ = fs::remove_file(to);
-    let made = to.parent().map_or(Ok(()), fs::create_dir_all);
-    if made.and_then(|()| fs::hard_link(from, to)).is_ok() {
-        return Ok(());
-    }
-    let unreadable = |why| Error::unsuitable(from.display(), format!("cannot read: {why}"));
-    Ok(write_among_many(&[(to.to_owned(), &fs::read(from).map_err(unreadable)?)])?)
 }

@@ -1,12 +1,14 @@
 //! Simulates collisions into a folder of events, in the layout of ACTS.
 
+use std::collections::BTreeMap;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
-use gainsmith_events::{Collisions, Folder, ForwardGun, Simulation};
-use gainsmith_files::{Invalid, Validate, remove_litter_in};
+use gainsmith_events::{Collisions, ForwardGun, Simulated, Simulation};
+use gainsmith_files::{Invalid, OutputFolder, Validate};
 use rayon::prelude::*;
 
+use crate::outputs::{self, Inputs};
 use crate::progress::Steps;
 use crate::shard::{Job, Record, Work};
 use crate::{Apparatus, Error, Progress, Result, Shard};
@@ -54,7 +56,8 @@ impl Options {
     }
 }
 
-/// Returns the number of hits. It replaces events of the same numbers, and refuses a folder that has others.
+/// Returns the number of hits. It replaces events of the same numbers that gainsmith simulated, and refuses a folder
+/// that has any others.
 pub fn simulate(
     Options { apparatus, collisions, gun, count, out, shard, wants_pileup }: &Options,
     progress: &dyn Progress,
@@ -63,7 +66,6 @@ pub fn simulate(
     let own = shard.unwrap_or(Shard::WHOLE);
     Invalid::unless_in("count", *count, own.count().into()..=1_000_000_000)?;
     let numbers = own.range(*count);
-    refuse_others(out, numbers.clone())?;
     let setup = apparatus.load(progress)?;
     let has_pileup =
         *wants_pileup || ![0, Collisions::default().pileup].contains(&collisions.pileup);
@@ -72,7 +74,8 @@ pub fn simulate(
         None => gun.map(|_| "it is no forward spectrometer, so its events have a pile-up and no number of tracks or momentum"),
     };
     misfit.map_or(Ok(()), |cause| Err(Error::unsuitable(apparatus.detector.display(), cause)))?;
-    remove_litter_in(out);
+    let folder = reserve(out, numbers.clone(), apparatus.files())?;
+    Record::reserve(&folder, *shard)?;
     let simulation = Simulation::new(&setup.geometry, &setup.field, *collisions);
     let (steps, mut hits) = (Steps::begin(progress, numbers.end - numbers.start), 0);
     let write = |number| {
@@ -82,7 +85,9 @@ pub fn simulate(
             }
             None => simulation.event(number),
         };
-        simulated.write(out, &setup.geometry).map(|()| simulated.event().hits.len() as u64)
+        let (names, texts) = (Simulated::file_names(number), simulated.texts(&setup.geometry));
+        names.iter().zip(texts).try_for_each(|(name, text)| folder.write(name, text))?;
+        Ok(simulated.event().hits.len() as u64)
     };
     let size = if setup.spectrometer.is_some() { SMALL_EVENTS } else { 1 };
     for first in numbers.clone().step_by(size) {
@@ -96,24 +101,32 @@ pub fn simulate(
             .with("seed or collisions", collisions)
             .with("tracks or momentum", gun.unwrap_or_default())
             .with("detector or field", apparatus.identity()?);
-        let written = Folder::open(out)?;
-        let files = written.files().filter_map(|file| Some(file.file_name()?.to_str()?.to_owned()));
-        Record::write(out, (shard, job), files, Work::Events { of_all_shards: *count, hits })?;
+        let work = Work::Events { of_all_shards: *count, hits };
+        Record::write(&folder, (shard, job), folder.staged(), work)?;
     }
+    outputs::commit(folder, progress)?;
     Ok(hits)
 }
 
-/// Fails if the folder holds files of events that simulated ones of these numbers would not replace.
-pub(crate) fn refuse_others(folder: &Path, numbers: Range<u64>) -> Result<()> {
-    let is_replaced = |file: &PathBuf| {
-        let name = file.to_string_lossy();
-        name.ends_with(".csv") && !name.ends_with("-cells.csv")
-    };
-    if Folder::open(folder).is_ok_and(|old| {
-        old.numbers().any(|number| !numbers.contains(&number)) || !old.files().all(is_replaced)
-    }) {
-        let cause = "it holds other events, which would be mixed with these";
-        return Err(Error::unsuitable(folder.display(), cause));
+/// Opens a folder for simulated events of these numbers. It fails if any file of an event would remain beside them,
+/// or if one that they would replace is not gainsmith's.
+pub(crate) fn reserve(
+    path: &Path,
+    numbers: Range<u64>,
+    inputs: impl Inputs,
+) -> Result<OutputFolder> {
+    let folder = outputs::events_folder(path, inputs)?;
+    let of_events = outputs::entries(path).filter_map(|name| {
+        let number = name.to_ascii_lowercase().strip_prefix("event")?.split_once('-')?.0.parse();
+        Some((name, number.ok()?))
+    });
+    let of_events = BTreeMap::<String, u64>::from_iter(of_events);
+    for (name, number) in &of_events {
+        if !numbers.contains(number) || !Simulated::file_names(*number).contains(name) {
+            let cause = format!("it holds other events, which would be mixed with these: {name}");
+            return Err(Error::unsuitable(path.display(), cause));
+        }
     }
-    Ok(())
+    folder.reserve(of_events.into_keys())?;
+    Ok(folder)
 }

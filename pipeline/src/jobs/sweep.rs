@@ -1,22 +1,21 @@
 //! Trains a grid of models, and names the cheapest that passes the gate.
 
+use std::collections::BTreeSet;
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicU64, AtomicUsize};
+use std::sync::{Mutex, PoisonError};
 
-use gainsmith_files::{FolderLock, Outputs, Validate};
+use gainsmith_files::{OutputFolder, Validate};
 pub use gainsmith_report::{Sweep, Trial};
 
 use crate::config::Subject;
-use crate::delivery::{METRICS_FILE, REPORT_FILE};
-use crate::progress::Steps;
+use crate::outputs::{self, SWEEP_FILES, trial_files};
+use crate::progress::{Steps, warn_of};
 use crate::shard::{Job, Record, Work};
 use crate::training::{self, MODEL_FILE, TrainedModel, TrainingData};
 use crate::{Config, Data, Error, Evaluation, Kind, Loss, Progress, Result, Shard};
-
-pub(crate) const FILES: [&str; 2] = ["sweep.json", "sweep.html"];
-const TRIAL_FILES: [&str; 3] = [MODEL_FILE, METRICS_FILE, REPORT_FILE];
 
 /// What [`sweep`] needs.
 #[derive(Clone, Debug)]
@@ -75,18 +74,26 @@ pub fn sweep(options: &Options, progress: &dyn Progress) -> Result<Sweep> {
     let grid =
         Vec::from_iter(all.iter().skip(shard.index() as usize).step_by(shard.count() as usize));
     let loaded = training::load_to_gate(config, data, progress)?;
-    let (_lock, inputs) = (FolderLock::new(folder)?, [data.files.clone(), config.files()].concat());
-    let outputs = Outputs::new(FILES.map(|file| folder.join(file)), &inputs)?;
+    let out = outputs::sweep_folder(folder, [data.files.clone(), config.files()].concat())?;
+    Record::reserve(&out, options.shard)?;
+    out.reserve(SWEEP_FILES)?;
+    out.reserve(grid.iter().flat_map(|(name, _)| trial_files(name)))?;
 
     progress.note(&format!("{} models, each {}", grid.len(), loaded.describe()));
     let steps = Steps::begin(progress, grid.len() as u64 * config.steps());
-    let shared =
-        Shared { data: &*loaded, folder, inputs, progress, steps, done: AtomicU64::new(0) };
+    let shared = Shared {
+        data: &*loaded,
+        folder,
+        out: Mutex::new(out),
+        progress,
+        steps,
+        done: AtomicU64::new(0),
+    };
     let jobs = options.jobs.map_or(rayon::current_num_threads(), NonZeroUsize::get).min(grid.len());
     let trials = in_parallel(&grid, jobs, |(name, config)| shared.try_out(name, config))?;
 
     let findings = Sweep::new(config.subject().error(), trials);
-    outputs.write([findings.json().as_bytes(), findings.html().as_bytes()])?;
+    let out = shared.out.into_inner().unwrap_or_else(PoisonError::into_inner);
     if let Some(shard) = options.shard {
         let (names, card) = (Vec::from_iter(all.iter().map(|(name, _)| name)), loaded.card(config));
         let job = Job::new("sweep")
@@ -94,12 +101,47 @@ pub fn sweep(options: &Options, progress: &dyn Progress) -> Result<Sweep> {
             .with("data", card.data)
             .with("settings", card.config)
             .with("thresholds", config.limits());
-        let trained = findings.trials.iter().filter(|trial| trial.dp4a > 0);
-        let files = trained.flat_map(|own| TRIAL_FILES.map(|file| format!("{}/{file}", own.name)));
+        let (mut files, trained) = (out.recorded().clone(), trained_files(&findings));
+        files.retain(|name, _| trained.contains(name));
         let work = Work::Trials { error: findings.error.into(), trials: findings.trials.clone() };
-        Record::write(folder, (shard, job), files, work)?;
+        Record::write(&out, (shard, job), files, work)?;
     }
+    finish(out, &findings, progress)?;
     Ok(findings)
+}
+
+/// Writes the summary. The models of an earlier grid stay, since a later sweep need not train them again.
+pub(crate) fn finish(
+    mut out: OutputFolder,
+    findings: &Sweep,
+    progress: &dyn Progress,
+) -> Result<()> {
+    let trials = out.recorded().keys().filter_map(|name| Some(name.split_once('/')?.0.to_owned()));
+    let is_other = |trial: &String| findings.trials.iter().all(|own| own.name != *trial);
+    let others = BTreeSet::from_iter(
+        trials.filter(is_other).filter(|trial| out.path().join(trial).exists()),
+    );
+    let trained = trained_files(findings);
+    let keep = |name: &str| {
+        trained.contains(name)
+            || name.split_once('/').is_some_and(|(trial, _)| others.contains(trial))
+    };
+    outputs::write_each(&out, SWEEP_FILES, [findings.json(), findings.html()])?;
+    outputs::commit_keeping(&mut out, keep, progress)?;
+    if !others.is_empty() {
+        progress.warn(&format!(
+            "{} also holds models of an earlier sweep, which are not part of this one: {}",
+            out.path().display(),
+            Vec::from_iter(others).join(", ")
+        ));
+    }
+    Ok(())
+}
+
+/// A training that diverged has left no files.
+fn trained_files(findings: &Sweep) -> BTreeSet<String> {
+    let trained = findings.trials.iter().filter(|trial| trial.dp4a > 0);
+    trained.flat_map(|trial| trial_files(&trial.name)).collect()
 }
 
 /// Each model's name and config.
@@ -164,7 +206,7 @@ fn in_parallel<T: Sync>(
 struct Shared<'a> {
     data: &'a dyn TrainingData,
     folder: &'a PathBuf,
-    inputs: Vec<PathBuf>,
+    out: Mutex<OutputFolder>,
     progress: &'a dyn Progress,
     steps: Steps<'a>,
     done: AtomicU64,
@@ -175,15 +217,12 @@ impl Shared<'_> {
     fn try_out(&self, name: &str, config: &Config) -> Result<Trial> {
         let (folder, limits, card) =
             (self.folder.join(name), config.limits(), self.data.card(config));
-        let paths = TRIAL_FILES.map(|file| folder.join(file));
-        let stored = gainsmith_surrogate::read(&paths[0]).ok();
-        let outputs = Outputs::new(paths, &self.inputs)?;
+        let stored = gainsmith_surrogate::read(folder.join(MODEL_FILE)).ok();
         let store = |model: &dyn Kind, evaluation: &Evaluation| {
-            outputs.write([
-                model.bytes(),
-                evaluation.json().as_bytes(),
-                evaluation.html().as_bytes(),
-            ])?;
+            self.store(
+                name,
+                [model.bytes(), evaluation.json().as_bytes(), evaluation.html().as_bytes()],
+            )?;
             let dp4a = model.networks().integer.dp4a_count();
             Ok(Trial::new(name.to_owned(), dp4a, evaluation.error, evaluation.failed_checks()))
         };
@@ -207,6 +246,17 @@ impl Shared<'_> {
             }
             Err(error) => Err(error),
         }
+    }
+
+    /// Puts a trial's files in place at once, so that they outlive an interruption. The summary of an earlier sweep
+    /// goes, since it would no longer describe the folder.
+    fn store(&self, trial: &str, contents: [&[u8]; 3]) -> Result<()> {
+        let mut out = self.out.lock().unwrap_or_else(PoisonError::into_inner);
+        for (name, bytes) in trial_files(trial).iter().zip(contents) {
+            out.write(name, bytes)?;
+        }
+        warn_of(self.progress, &out.commit(|name| name.contains('/'))?.warnings);
+        Ok(())
     }
 
     fn advance(&self, steps: u64) {

@@ -2,11 +2,10 @@
 
 use std::path::PathBuf;
 
-use gainsmith_files::{FolderLock, Outputs};
 use gainsmith_report::Limits;
 
 use crate::training::{self, MODEL_FILE, TrainedModel};
-use crate::{Config, Data, Kind, Progress, Result};
+use crate::{Config, Data, Kind, Progress, Result, outputs};
 
 /// What [`train`] needs.
 #[derive(Clone, Debug)]
@@ -38,6 +37,7 @@ pub struct Trained {
     pub headline: Vec<String>,
 }
 
+/// It removes the header, the metrics and the report of the model that it replaces.
 /// After an interruption, the same call goes on from its checkpoint.
 pub fn train(
     Options { config, data, folder }: &Options,
@@ -45,11 +45,12 @@ pub fn train(
 ) -> Result<Trained> {
     let config = &config.completed()?;
     let loaded = training::load(config, data, progress)?;
-    let (_lock, path) = (FolderLock::new(folder)?, folder.join(MODEL_FILE));
-    let outputs = Outputs::new([path.clone()], [data.files.clone(), config.files()].concat())?;
+    let out = outputs::model_folder(folder, [data.files.clone(), config.files()].concat())?;
+    out.reserve([MODEL_FILE])?;
     let TrainedModel { model, evaluation, checkpoint } =
         TrainedModel::reported(&*loaded, config, &Limits::default(), folder, progress)?;
-    outputs.write([model.bytes()])?;
+    out.write(MODEL_FILE, model.bytes())?;
+    outputs::commit_model(out, progress)?;
     checkpoint.remove();
-    Ok(Trained { model, path, headline: evaluation.headline })
+    Ok(Trained { model, path: folder.join(MODEL_FILE), headline: evaluation.headline })
 }

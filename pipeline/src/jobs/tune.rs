@@ -2,11 +2,10 @@
 
 use std::path::PathBuf;
 
-use gainsmith_files::{FolderLock, check_outputs};
 use gainsmith_reco::{Physics, Sample, Site};
 
 use crate::chain::{Events, Read, SELECTOR_FILES, TUNING_FILE, Teacher};
-use crate::delivery::write_all;
+use crate::outputs;
 use crate::{Apparatus, Error, Kind, Progress, Result, Score, Wanted};
 
 /// What [`tune`] needs.
@@ -58,9 +57,8 @@ pub fn tune(
         .first()
         .ok_or_else(|| Error::Options("there are no events to tune on".into()))?
         .folder;
-    let files = SELECTOR_FILES.map(|name| out.join(name));
-    let _lock = FolderLock::new(out)?;
-    check_outputs(&[&files[..], std::slice::from_ref(&file)].concat(), apparatus.files())?;
+    let written = outputs::tuning_folder(out, apparatus.files())?;
+    written.reserve(SELECTOR_FILES.into_iter().filter(|_| *with_selector).chain([TUNING_FILE]))?;
     let (mut tuner, mut sample, mut events) = (setup.tuner(first.path())?, Sample::default(), 0);
     for batch in folders.iter().flat_map(|events| events.batches(true, progress)) {
         for Read { event, truth, .. } in batch? {
@@ -90,15 +88,14 @@ pub fn tune(
     let teacher =
         tables.map(|tables| Teacher { sample: &sample, tables, physics, folder: out, progress });
     let (selector, scores) = teacher.map(Teacher::teach).transpose()?.unzip();
-    let mut contents = Vec::new();
-    for (site, path) in Site::ALL.into_iter().zip(files) {
+    for (site, name) in Site::ALL.into_iter().zip(SELECTOR_FILES) {
         if let Some(model) = selector.as_ref().and_then(|selector| selector.at(site)) {
-            tuning.selector.push(SELECTOR_FILES[site as usize].into());
-            contents.push((path, model.bytes().to_vec()));
+            tuning.selector.push(name.into());
+            written.write(name, model.bytes())?;
         }
     }
-    contents.push((file.clone(), tuning.to_string().into()));
-    write_all(&contents)?;
+    written.write(TUNING_FILE, tuning.to_string())?;
+    outputs::commit(written, progress)?;
     let selector = scores.filter(|_| !tuning.selector.is_empty());
     Ok(Tuned { file, events, tracks: sample.tracks(), selector })
 }

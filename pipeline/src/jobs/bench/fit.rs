@@ -3,12 +3,12 @@
 use std::path::PathBuf;
 
 use gainsmith_datasets::{Generator, Recipe, Shard, Track};
-use gainsmith_files::Outputs;
 use gainsmith_kernels::fit::{self, Batch};
 use gainsmith_report::speed::Speed;
 use gainsmith_tracking::Field;
 
 use crate::jobs::fit::physics::{Gain, Physics, load_field};
+use crate::outputs::{self, SPEED_FILES};
 use crate::progress::{Steps, warn_of};
 use crate::{Data, Device, Error, FieldChoice, MapOptions, Progress, Result, device};
 
@@ -68,10 +68,9 @@ pub fn fit(options: &FitOptions, progress: &dyn Progress) -> Result<FitSpeed> {
         .ok_or_else(|| Error::Options("timing the fit needs a GPU".into()))?;
     let map = if let Some(FieldChoice::Map(path)) = &options.field { Some(path) } else { None };
     let inputs = options.data.files.iter().chain(&options.gain).chain(map);
-    let claim = |folder: &PathBuf| {
-        Outputs::new(["speed.json", "speed.html"].map(|file| folder.join(file)), inputs)
-    };
-    let outputs = options.folder.as_ref().map(claim).transpose()?;
+    let folder =
+        options.folder.as_ref().map(|path| outputs::speed_folder(path, inputs)).transpose()?;
+    folder.iter().try_for_each(|folder| folder.reserve(SPEED_FILES))?;
 
     let (tracks, Physics { field, mass }) = if options.data.files.is_empty() {
         generate(options, progress)
@@ -86,9 +85,10 @@ pub fn fit(options: &FitOptions, progress: &dyn Progress) -> Result<FitSpeed> {
     json["field"] = describe(&field).into();
 
     let speed = Speed::new(&json).map_err(|why| Error::unsuitable("the benchmark", why))?;
-    outputs.map_or(Ok(()), |outputs| {
-        outputs.write([format!("{json:#}\n").as_bytes(), speed.html().as_bytes()])
-    })?;
+    if let Some(folder) = folder {
+        outputs::write_each(&folder, SPEED_FILES, [format!("{json:#}\n"), speed.html()])?;
+        outputs::commit(folder, progress)?;
+    }
     Ok(FitSpeed { json, speed })
 }
 

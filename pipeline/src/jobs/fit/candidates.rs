@@ -154,5 +154,5 @@ pub fn fit_candidates(options: &CandidateOptions, progress: &dyn Progress) -> Re
             recorder.add((&setup, &fitter), &read, (&made, numbers), (&mut report, progress))?;
         }
     }
-    recorder.finish(report)
+    recorder.finish(report, None, progress)
 }

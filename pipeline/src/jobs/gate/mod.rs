@@ -5,11 +5,11 @@ mod chain;
 use std::path::PathBuf;
 
 pub use chain::InChain;
-use gainsmith_files::{FolderLock, Outputs, Validate, advice, check_outputs};
+use gainsmith_files::{Validate, advice};
 use gainsmith_report::Evaluator;
 
 use crate::data::Needs;
-use crate::delivery::{METRICS_FILE, REPORT_FILE};
+use crate::outputs::GateFiles;
 use crate::progress::warn_of;
 use crate::{Config, Data, Error, Evaluation, Kind, Progress, Result};
 
@@ -53,7 +53,7 @@ impl Options {
 
 /// Writes the files that are asked for, whether the model passes or not.
 pub fn gate(options: &Options, progress: &dyn Progress) -> Result<Evaluation> {
-    let Options { data, config, junit, markdown, report, .. } = options;
+    let Options { data, config, .. } = options;
     config.validate()?;
     let model = gainsmith_surrogate::read(&options.model)?;
     let baseline = options.baseline.as_ref().map(gainsmith_surrogate::read).transpose()?;
@@ -64,8 +64,7 @@ pub fn gate(options: &Options, progress: &dyn Progress) -> Result<Evaluation> {
         options.baseline.iter().chain([&options.model]).cloned().collect(),
     ]
     .concat();
-    let summaries = Vec::from_iter(junit.iter().chain(markdown).cloned());
-    check_outputs(&summaries, &inputs)?;
+    let files = GateFiles::reserve(options, &inputs)?;
     let evaluation = match &options.chain {
         Some(chain) => chain.evaluate(options, &*model, progress)?,
         None => evaluate(options, (&*model, baseline.as_deref()), progress)?,
@@ -77,16 +76,7 @@ pub fn gate(options: &Options, progress: &dyn Progress) -> Result<Evaluation> {
     }
     warn_of(progress, &evaluation.warnings);
 
-    if let Some(folder) = report {
-        let _lock = FolderLock::new(folder)?;
-        let outputs = Outputs::new(
-            [METRICS_FILE, REPORT_FILE].map(|file| folder.join(file)),
-            inputs.iter().chain(&summaries),
-        )?;
-        outputs.write([evaluation.json().as_bytes(), evaluation.html().as_bytes()])?;
-    }
-    junit.iter().try_for_each(|path| gainsmith_files::write(path, evaluation.junit()))?;
-    markdown.iter().try_for_each(|path| gainsmith_files::write(path, evaluation.markdown()))?;
+    files.write(&evaluation, progress)?;
     Ok(evaluation)
 }
 

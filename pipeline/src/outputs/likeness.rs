@@ -1,0 +1,182 @@
+//! Knows gainsmith's own files by their content, where no manifest records them: files that stand alone, and the
+//! folders of releases that wrote no manifest.
+
+use std::fs::File;
+use std::io::Read;
+use std::path::Path;
+
+use gainsmith_export::{Freshness, Header, freshness};
+use gainsmith_files::Likeness::{self, Editable, Foreign, Intact, Similar};
+use gainsmith_files::columnar::{TableDraft, TableFormat, Type};
+use gainsmith_files::{Source, Table};
+use gainsmith_kernels::EXAMPLE;
+use serde_json::Value;
+
+use super::{EXAMPLE_FILE, METRICS_FILE, REPORT_FILE};
+use crate::chain::{TUNING_FILE, is_table_of_tracks};
+use crate::shard::{Record, SHARD_FILE};
+use crate::training::MODEL_FILE;
+
+/// Every sign of authorship lies within so many bytes of a file's start.
+const HEAD_BYTES: u64 = 1 << 20;
+
+pub(super) fn in_model(folder: &Path, name: &str) -> Likeness {
+    let path = folder.join(name);
+    match name {
+        MODEL_FILE => intact_if(gainsmith_surrogate::read(&path).is_ok()),
+        METRICS_FILE => similar_if(has_keys(&path, &["model_sha256", "dp4a", "checks"])),
+        REPORT_FILE => similar_if(is_page(&path) && !is_of_tracks(folder)),
+        _ if is_header_of(&folder.join(MODEL_FILE), &path) => Intact,
+        _ => editable_if(is_header(&path)),
+    }
+}
+
+pub(super) fn in_sweep(folder: &Path, name: &str) -> Likeness {
+    match name.split_once('/') {
+        Some((trial, name)) => in_model(&folder.join(trial), name),
+        None => document(folder, name, &["cheapest", "trials"]),
+    }
+}
+
+pub(super) fn in_speed(folder: &Path, name: &str) -> Likeness {
+    document(folder, name, &["distinct_tracks", "kernels"])
+}
+
+pub(super) fn in_tracks(folder: &Path, name: &str) -> Likeness {
+    match name {
+        METRICS_FILE => similar_if(is_of_tracks(folder)),
+        REPORT_FILE => similar_if(is_page(&folder.join(name)) && !folder.join(MODEL_FILE).exists()),
+        SHARD_FILE => shard(folder),
+        _ => similar_if(is_table_of_tracks(folder, name)),
+    }
+}
+
+/// Simulated events are written as ACTS writes its own, so nothing in them shows who did.
+pub(super) fn in_events(folder: &Path, name: &str) -> Likeness {
+    if name == SHARD_FILE { shard(folder) } else { Foreign }
+}
+
+pub(super) fn in_tuning(folder: &Path, name: &str) -> Likeness {
+    let tuning = head(&folder.join(TUNING_FILE));
+    let is_ours = tuning.starts_with("# A gainsmith tuning");
+    match name {
+        TUNING_FILE => editable_if(is_ours),
+        // A user may have trained a selector of their own, and put it here.
+        _ => editable_if(is_ours && gainsmith_surrogate::read(folder.join(name)).is_ok()),
+    }
+}
+
+pub(super) fn in_sources(folder: &Path, name: &str) -> Likeness {
+    let starts = |name, text| head(&folder.join(name)).starts_with(text);
+    match name {
+        EXAMPLE_FILE => intact_if(head(&folder.join(name)) == EXAMPLE),
+        // Their titles follow a length of eight bytes.
+        _ if name.ends_with(".bin") => {
+            similar_if(head(&folder.join(name)).starts_with("\u{12}\0\0\0\0\0\0\0gainsmith "))
+        }
+        _ if name.starts_with("standalone/") => editable_if(starts(
+            "standalone/setup.hpp",
+            "// What this program runs. Written by gainsmith.",
+        )),
+        _ => editable_if(starts(
+            "include/selector.cuh",
+            "// The selector of a tuning. Written by gainsmith.",
+        )),
+    }
+}
+
+pub(crate) fn is_header(path: &Path) -> bool {
+    let says_so = |line: &str| line.starts_with("// Written by gainsmith.");
+    head(path).lines().take(2).any(says_so) && Header::read(path).is_ok()
+}
+
+/// The name of an ONNX model's producer follows its one byte of version.
+pub(crate) fn is_onnx(path: &Path) -> bool {
+    head(path).get(2..).is_some_and(|rest| rest.starts_with("\x12\x09gainsmith"))
+}
+
+pub(crate) fn is_dataset(path: &Path) -> bool {
+    head(path).contains(r#""format":"gainsmith dataset""#)
+}
+
+pub(super) fn is_junit(path: &Path) -> bool {
+    head(path).lines().take(2).any(|line| line.starts_with(r#"<testsuites name="gainsmith gate""#))
+}
+
+pub(super) fn is_markdown(path: &Path) -> bool {
+    head(path).starts_with("### gainsmith gate: ")
+}
+
+/// Whether it is a table of exactly these columns, spelled as gainsmith writes them.
+pub(crate) fn has_columns(path: &Path, columns: &[(String, Type)]) -> bool {
+    let names = Vec::from_iter(columns.iter().map(|(name, _)| name.clone()));
+    if TableFormat::of(path) == TableFormat::Csv {
+        return head(path).starts_with(&(TableDraft::csv_header(&names) + "\n"));
+    }
+    Source::open(path).and_then(Table::new).is_ok_and(|table| table.names() == names)
+}
+
+/// The file of the header that the model's metrics in this folder name.
+pub(super) fn header_named_in(folder: &Path) -> Option<String> {
+    let name: crate::Name = json(&folder.join(METRICS_FILE))?["header"].as_str()?.parse().ok()?;
+    Some(format!("{name}.cuh"))
+}
+
+fn is_header_of(model: &Path, header: &Path) -> bool {
+    let both = gainsmith_surrogate::read(model).ok().zip(Header::read(header).ok());
+    both.is_some_and(|(model, header)| {
+        !matches!(freshness(header.text(), &*model, header.name()), Freshness::Stale(_))
+    })
+}
+
+/// A page, a shard's record, or JSON with these keys.
+fn document(folder: &Path, name: &str, keys: &[&str]) -> Likeness {
+    let path = folder.join(name);
+    if name == SHARD_FILE {
+        shard(folder)
+    } else {
+        similar_if(is_page(&path) || has_keys(&path, keys))
+    }
+}
+
+fn shard(folder: &Path) -> Likeness {
+    similar_if(Record::read(folder).is_ok())
+}
+
+fn is_of_tracks(folder: &Path) -> bool {
+    has_keys(&folder.join(METRICS_FILE), &["tracks", "ms_per_event", "stage_ms"])
+}
+
+fn is_page(path: &Path) -> bool {
+    head(path).lines().take(8).any(|line| line.starts_with("<title>gainsmith "))
+}
+
+fn has_keys(path: &Path, keys: &[&str]) -> bool {
+    json(path).is_some_and(|json| keys.iter().all(|key| json.get(key).is_some()))
+}
+
+fn json(path: &Path) -> Option<Value> {
+    serde_json::from_str(&Source::open(path.is_file().then_some(path)?).ok()?.read_text().ok()?)
+        .ok()
+}
+
+/// It is empty if the file cannot be read.
+fn head(path: &Path) -> String {
+    let mut bytes = Vec::new();
+    if path.is_file() {
+        let _ = File::open(path).and_then(|file| file.take(HEAD_BYTES).read_to_end(&mut bytes));
+    }
+    String::from_utf8_lossy(&bytes).into_owned()
+}
+
+fn intact_if(holds: bool) -> Likeness {
+    if holds { Intact } else { Foreign }
+}
+
+fn similar_if(holds: bool) -> Likeness {
+    if holds { Similar } else { Foreign }
+}
+
+fn editable_if(holds: bool) -> Likeness {
+    if holds { Editable } else { Foreign }
+}
