@@ -1,11 +1,12 @@
-"""What Snakemake does not see by itself: the files within a folder, and those that a TOML file names."""
+"""What Snakemake does not see: the files within a folder, and those that a TOML file names."""
 
 import hashlib
 import json
 import os
-import tomllib
 from collections.abc import Iterable, Iterator
 from pathlib import Path
+
+import tomllib
 
 # Snakemake takes the time of this file for that of a folder which one of its jobs has written.
 TIMESTAMP = ".snakemake_timestamp"
@@ -34,7 +35,7 @@ def named_by(path: Path) -> list[Path]:
 
 
 def fingerprint(paths: Iterable[str]) -> str:
-    """It changes when any file that these paths lead to comes, goes, or gets another size or time."""
+    """It changes when a file that these paths lead to comes, goes, or changes its size or time."""
     waiting = [Path(path) for path in paths]
     stamps: dict[str, tuple[int, int] | None] = {}
     while waiting:
