@@ -8,8 +8,9 @@ pub const MAX_HITS: usize = 2_000_000;
 /// The most cells, at the same pile-up.
 pub const MAX_CELLS: usize = 10_000_000;
 
-/// A hit is a pixel's if both its variances are below this, in mm².
-pub(crate) const PIXEL_VARIANCE: f64 = 0.01;
+/// A hit is a pixel's if both its variances are below this, in mm². That takes in pixels of 50 × 600 µm,
+/// and leaves out strips of 1.2 mm.
+pub(crate) const PIXEL_VARIANCE: f64 = 0.25 * 0.25;
 
 /// A channel of a module that fired.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -49,10 +50,16 @@ impl Hit {
         self.variance.iter().all(|&variance| variance > 0.0)
     }
 
-    /// Whether it measures both to better than 0.1 mm. On a disc they are a radius and an angle.
+    /// Whether it measures both to better than 0.25 mm. On a disc they are a radius and an angle.
     pub fn is_pixel(&self, is_on_disc: bool) -> bool {
-        let lever = if is_on_disc { self.local[0] } else { 1.0 };
-        self.is_2d() && self.variance[0].max(self.variance[1] * lever * lever) < PIXEL_VARIANCE
+        self.worse_variance(is_on_disc) < PIXEL_VARIANCE
+    }
+
+    /// The larger of its variances in mm², which is infinite unless it measures both coordinates.
+    pub(crate) fn worse_variance(&self, is_on_disc: bool) -> f64 {
+        let ([first, second], lever) =
+            (self.variance, if is_on_disc { self.local[0] } else { 1.0 });
+        if self.is_2d() { first.max(second * lever * lever) } else { f64::INFINITY }
     }
 
     /// As a filter takes it. `None` if it measures neither coordinate.

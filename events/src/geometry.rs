@@ -1,17 +1,17 @@
 //! A detector's modules by their identifiers, and grouped into layers.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
 
 use gainsmith_files::Invalid;
 use gainsmith_tracking::{Detector, Module, Resolution, Shape, Surface, Vector2, Vector3};
 
 use crate::Hit;
+use crate::event::PIXEL_VARIANCE;
+use crate::ids::IdIndex;
 
 /// Modules without a layer's number begin a new layer after a gap of this many mm, and this share of
 /// their distance from the centre.
 const LAYER_GAP: (f64, f64) = (4.0, 0.02);
-/// ACTS leaves the lowest byte of an identifier to the user.
-const EXTRA_BITS: u64 = 0xff;
 
 /// Modules around a cylinder or on a disc, of which a track crosses one, or more where they overlap.
 #[derive(Clone, Debug, PartialEq)]
@@ -29,8 +29,8 @@ pub struct Layer {
     pub z: [f64; 2],
     /// The mean thickness of its modules, in radiation lengths.
     pub x0: f64,
-    /// Whether the description gives its first module two resolutions under 0.1 mm.
-    pub has_pixels: bool,
+    /// The worse of the two variances that the description gives its first module, in mm².
+    pub(crate) described_variance: f64,
 }
 
 impl Layer {
@@ -52,7 +52,7 @@ pub struct Geometry {
     layers: Vec<Layer>,
     /// The identifier and the layer of each module that measures.
     places: Vec<Option<(u64, u32)>>,
-    modules_by_id: HashMap<u64, u32>,
+    ids: IdIndex,
 }
 
 impl Geometry {
@@ -79,17 +79,15 @@ impl Geometry {
                 &Vec::from_iter(members.iter().map(|&index| &modules[index])),
             ));
         }
-        let numbered = places
-            .iter()
-            .zip(0..)
-            .filter_map(|(place, index)| Some((place.as_ref()?.0 & !EXTRA_BITS, index)));
-        let mut geometry = Self { modules_by_id: numbered.collect(), detector, layers, places };
+        let numbered = places.iter().zip(0..);
+        let ids =
+            IdIndex::new(numbered.filter_map(|(place, index)| Some((place.as_ref()?.0, index))));
+        let mut geometry = Self { ids, detector, layers, places };
         for module in (0..geometry.places.len() as u32).rev() {
             let Some(layer) = geometry.layer_of_module(module) else { continue };
-            let (local, variance) =
-                ([geometry.layers[layer].r[0], 0.0], geometry.variances(module));
-            geometry.layers[layer].has_pixels =
-                geometry.is_pixel(&Hit { id: 0, module, local, variance });
+            let local = geometry.detector.modules()[module as usize].local_middle().into();
+            let hit = Hit { id: 0, module, local, variance: geometry.variances(module) };
+            geometry.layers[layer].described_variance = geometry.worse_variance(&hit);
         }
         Ok(geometry)
     }
@@ -119,16 +117,25 @@ impl Geometry {
         self.places[module as usize].map(|(_, layer)| layer as usize)
     }
 
-    /// Where a hit lies. A strip's is taken on the middle line of its module.
+    /// Where a hit lies. A coordinate that it does not measure is that of its module's middle.
     pub fn position(&self, hit: &Hit) -> Vector3<f64> {
-        self.module(hit).surface.locate(&Vector2::from(hit.local)).0
+        let (module, mut local) = (self.module(hit), Vector2::from(hit.local));
+        for k in (0..2).filter(|&k| hit.variance[k] == 0.0) {
+            local[k] = module.local_middle()[k];
+        }
+        module.surface.locate(&local).0
     }
 
-    /// Whether a hit is a point in space with errors under 0.1 mm.
+    /// Whether a hit is a point in space with errors under 0.25 mm.
     pub fn is_pixel(&self, hit: &Hit) -> bool {
+        self.worse_variance(hit) < PIXEL_VARIANCE
+    }
+
+    /// The larger of a hit's variances in mm², which is infinite unless the hit is a point in space.
+    pub(crate) fn worse_variance(&self, hit: &Hit) -> f64 {
         match self.module(hit).surface.shape {
-            Shape::Line { .. } => false,
-            shape => hit.is_pixel(matches!(shape, Shape::Disc { .. })),
+            Shape::Line { .. } => f64::INFINITY,
+            shape => hit.worse_variance(matches!(shape, Shape::Disc { .. })),
         }
     }
 
@@ -138,7 +145,12 @@ impl Geometry {
     }
 
     pub(crate) fn module_with(&self, id: u64) -> Option<u32> {
-        self.modules_by_id.get(&(id & !EXTRA_BITS)).copied()
+        self.ids.module_with(id)
+    }
+
+    /// The module with these numbers of its volume, its layer and itself.
+    pub(crate) fn module_numbered(&self, numbers: [u64; 3]) -> Option<u32> {
+        self.ids.module_numbered(numbers)
     }
 
     /// Whether the distance to its wire is positive for a particle in this module. `None` if it is no straw.
@@ -182,7 +194,7 @@ fn group(detector: &Detector) -> BTreeMap<[u64; 2], Vec<usize>> {
                 });
             let side = if faces_axis(surface) {
                 2
-            } else if surface.frame.origin.z < 0.0 {
+            } else if module.middle().z < 0.0 {
                 1
             } else {
                 3
@@ -193,8 +205,8 @@ fn group(detector: &Detector) -> BTreeMap<[u64; 2], Vec<usize>> {
     }
     let depth = |&index: &usize| match &modules[index].surface {
         Surface { shape: Shape::Cylinder { radius, .. }, .. } => *radius,
-        surface if faces_axis(surface) => surface.frame.origin.xy().norm(),
-        surface => surface.frame.origin.z,
+        surface if faces_axis(surface) => modules[index].middle().xy().norm(),
+        _ => modules[index].middle().z,
     };
     let unnumbered = Vec::from_iter(groups.extract_if(.., |key, _| key[1] == 0));
     for ([volume, _], mut members) in unnumbered {
@@ -219,13 +231,13 @@ fn layer([volume, number]: [u64; 2], modules: &[&Module]) -> Layer {
     let (mut r, mut z) = ([f64::MAX, f64::MIN], [f64::MAX, f64::MIN]);
     let widen =
         |range: &mut [f64; 2], value: f64| *range = [range[0].min(value), range[1].max(value)];
-    for Module { surface, .. } in modules {
-        let outline = surface.outline();
+    for module in modules {
+        let outline = module.outline();
         outline.iter().for_each(|point| widen(&mut z, point.z));
         outline.iter().for_each(|point| widen(&mut r, point.xy().norm()));
-        if let Shape::Trapezoid { .. } = surface.shape {
+        if let Shape::Trapezoid { .. } = module.surface.shape {
             // A straight edge comes nearer to the axis than its ends do.
-            let corners = [0, 1, 3, 2, 0].map(|k| outline[k].xy());
+            let corners = [0, 1, 2, 3, 0].map(|k| outline[k].xy());
             for edge in corners.windows(2) {
                 let step = edge[1] - edge[0];
                 let share = (-edge[0].dot(&step) / step.norm_squared().max(1e-12)).clamp(0.0, 1.0);
@@ -241,7 +253,7 @@ fn layer([volume, number]: [u64; 2], modules: &[&Module]) -> Layer {
         r,
         z,
         x0,
-        has_pixels: false,
+        described_variance: f64::INFINITY,
     }
 }
 

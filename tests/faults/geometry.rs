@@ -55,11 +55,7 @@ fn a_map_that_cuts_the_detector_draws_a_warning() {
 fn every_layout_of_a_detector_gives_tracks() {
     for (name, arguments, message) in [
         ("detectors-disc-annulus", "discs.csv --eta 2,3", "wrote 5 tracks"),
-        (
-            "detectors-disc-annulus",
-            "annuli.csv --eta 2,3",
-            "annuli that are taken as trapezoids: 8",
-        ),
+        ("detectors-disc-annulus", "annuli.csv --eta 2,3", "wrote 5 tracks"),
         ("detectors-older-acts", "detectors.csv", "thickness is unknown"),
         ("detectors-trackml", "detectors.csv", "wrote 5 tracks"),
     ] {

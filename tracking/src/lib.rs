@@ -31,7 +31,7 @@ mod state;
 mod stepper;
 pub mod units;
 
-pub use detector::{Detector, Module, Resolution};
+pub use detector::{Detector, Module, Placement, Resolution};
 pub use failure::Failure;
 pub use field::{Axis, Dipole, Field, FieldMap, MapOptions, Solenoid, Unit};
 pub use filter::{Crossing, ExactGain, Fit, Fitter, Gain, Step, replay, sensitivity};

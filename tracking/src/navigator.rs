@@ -117,7 +117,7 @@ impl<'a> Navigator<'a> {
         self.detector.index().along(&start.position, &end.position, bow, |index| {
             // The module just left is always a candidate, so it is turned away before any geometry.
             if self.visited.last() != Some(&index)
-                && let Some(path) = stretch.path_to(&self.detector.modules()[index].surface)
+                && let Some(path) = stretch.path_to(&self.detector.modules()[index])
                 && first.is_none_or(|(_, nearest)| path < nearest)
                 && !self.visited.contains(&index)
             {
@@ -136,8 +136,8 @@ struct Stretch<'a> {
 }
 
 impl Stretch<'_> {
-    /// The path to where this stretch crosses the surface within its bounds.
-    fn path_to(&self, surface: &Surface) -> Option<f64> {
+    /// The path to where this stretch crosses the module within its edges.
+    fn path_to(&self, module @ Module { surface, .. }: &Module) -> Option<f64> {
         let (before, after) = (surface.level(self.start), surface.level(self.end));
         let two_sided = matches!(surface.shape, Shape::Trapezoid { .. } | Shape::Disc { .. });
         let mut path = if before.abs() < TOUCHING {
@@ -152,7 +152,7 @@ impl Stretch<'_> {
             let rest = surface.path_to(&position, &direction)?;
             if rest.abs() < 1e-2 {
                 let local = surface.local(&(position + direction * rest), &direction);
-                return surface.contains(&local).then_some(path + rest);
+                return module.contains(&local).then_some(path + rest);
             }
             path = (path + rest).clamp(0.0, self.length);
         }

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use gainsmith_files::{Result, Row, Source};
-use gainsmith_tracking::{Surface, Vector3};
+use gainsmith_tracking::Vector3;
 
 use super::{Particles, USUAL_MASS, check_place, read_rows, unknown_module};
 use crate::truth::Link;
@@ -42,8 +42,7 @@ pub(super) fn hits(
                 row.numbers_at(&[x, y, z])
                     .map_err(|error| error.about(format_args!("hit {id}")))?,
             );
-            let known = Surface::acts_id(numbers[0], numbers[1], numbers[2])
-                .and_then(|id| geometry.module_with(id));
+            let known = geometry.module_numbered(numbers);
             let module = known.ok_or_else(|| {
                 unknown_module(
                     row,
@@ -60,13 +59,11 @@ pub(super) fn hits(
                 variance: geometry.variances(module),
             };
             // Its foot on the module's plane must lie on the module too.
-            let reach = surface
-                .outline()
-                .iter()
-                .map(|corner| (corner - surface.frame.origin).norm())
-                .fold(0.0, f64::max);
-            let is_beside = (point - surface.frame.origin).norm() > 1.5 * reach;
-            check_place(row, geometry, &hit, if is_beside { surface.frame.origin } else { point })?;
+            let (middle, outline) =
+                (geometry.module(&hit).middle(), geometry.module(&hit).outline());
+            let reach = outline.iter().map(|corner| (corner - middle).norm()).fold(0.0, f64::max);
+            let is_beside = (point - middle).norm() > 1.5 * reach;
+            check_place(row, geometry, &hit, if is_beside { middle } else { point })?;
             add(row, hit)
         },
     );

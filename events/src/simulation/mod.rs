@@ -4,7 +4,7 @@ mod collisions;
 mod forward;
 mod writer;
 
-use gainsmith_tracking::{Field, Navigator, Propagator, Shape, Vector3};
+use gainsmith_tracking::{Field, Navigator, Propagator, Vector3};
 use rand::{Rng, RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 use rand_distr::StandardNormal;
@@ -130,19 +130,9 @@ impl<'a> Simulation<'a> {
 
     /// A hit anywhere on a module.
     fn noise(&self, module: u32, rng: &mut impl Rng) -> (Hit, Cause) {
-        let (surface, variance) = (
-            &self.geometry.detector().modules()[module as usize].surface,
-            self.geometry.variances(module),
-        );
-        let ([u, v], pi) = ([(); 2].map(|()| rng.random_range(-1.0..1.0)), std::f64::consts::PI);
-        let local = match surface.shape {
-            Shape::Trapezoid { half_u: [low, high], half_v } => {
-                [u * 0.5 * (low + high + (high - low) * v), v * half_v]
-            }
-            Shape::Disc { inner, outer } => [0.5 * (inner + outer + (outer - inner) * u), v * pi],
-            Shape::Cylinder { radius, half_length } => [u * pi * radius, v * half_length],
-            Shape::Line { radius, half_length } => [u * radius, v * half_length],
-        };
+        let (place, variance) =
+            ([(); 2].map(|()| rng.random_range(-1.0..1.0)), self.geometry.variances(module));
+        let local = self.geometry.detector().modules()[module as usize].local_at(place);
         let hit = Hit {
             id: 0,
             module,

@@ -10,16 +10,16 @@
 
 #include <algorithm>
 #include <istream>
-#include <unordered_map>
 #include <vector>
 
 #include "../fit/work.cuh"
 #include "../follow/follow.cuh"
 #include "../layer/layer.cuh"
+#include "tables_file.cuh"
 
 namespace gainsmith::chain {
 
-using find::hit, follow::track, layer::u32, layer::u64;
+using find::hit, follow::track;
 
 constexpr float pion_mass = 0.13957039f;
 constexpr size_t max_event_hits = 2'000'000;
@@ -28,17 +28,6 @@ struct tracks {
   std::vector<track> rows;
   std::vector<u32> hits;  // Positions among the event's hits. Each track's run from the inside out.
 };
-
-// The next array of a file in which each follows its size in bytes.
-template <class T>
-std::vector<T> read_array(std::istream& file) {
-  u64 bytes = 0;
-  file.read(reinterpret_cast<char*>(&bytes), sizeof bytes);
-  if (!file || bytes % sizeof(T) != 0 || bytes >> 32) throw std::runtime_error("the tables are missing or damaged");
-  std::vector<T> array(bytes / sizeof(T));
-  if (!file.read(reinterpret_cast<char*>(array.data()), bytes)) throw std::runtime_error("the tables end early");
-  return array;
-}
 
 // Notes the first hit that is not sound, and blanks each so that the automaton passes over it.
 struct check_hits {
@@ -60,7 +49,8 @@ struct check_hits {
   }
 };
 
-// `Field` and `Gain` are those of the last fit. What a field points to must lie where the chain runs.
+// `Field` and `Gain` are those of the last fit. The field must be the one for which the tables were written, and what
+// it points to must lie where the chain runs, from the constructor on.
 // The last two are the classifiers of the selector, which `selector.cuh` names.
 template <class Field, class Gain = fit::closed_form, class Triplets = find::cuts_alone,
           class Ntuplets = find::cuts_alone>
@@ -68,27 +58,23 @@ class reconstruction {
  public:
   reconstruction(std::istream& tables, const fit::settings<Field>& fit_settings) : physics(fit_settings) {
     const auto version = read_array<char>(tables);
-    if (std::string(version.begin(), version.end()) != "gainsmith tables 1") {
+    if (std::string(version.begin(), version.end()) != "gainsmith tables 2") {
       throw std::runtime_error("these tables were not written with these headers: run `gainsmith headers` again");
     }
     ids = read_array<u64>(tables);
-    for (u32 module = 0; module < ids.size(); ++module) {
-      if (ids[module] != 0) positions.emplace(ids[module] >> 8, module);
-    }
+    positions = id_index(ids);
+    field.read(tables);
     queue.upload(input.ids, ids);
     input.modules = static_cast<u32>(ids.size());
     find::tables& pixels = e.pixels.detector = read_array<find::tables>(tables).at(0);
     follow::tables& all = e.detector = read_array<follow::tables>(tables).at(0);
     load(tables, pixels.modules, pixels.layers, pixels.pairs);
     load(tables, all.surfaces, all.modules, all.layers, all.starts, all.members, all.field);
+    field.require(queue, physics.field);
   }
 
   // The `hit::module` of one of ACTS's geometry ids.
-  u32 module_of(u64 geometry_id) const {
-    const auto known = positions.find(geometry_id >> 8);
-    if (known == positions.end()) throw std::runtime_error("no module has the id " + std::to_string(geometry_id));
-    return known->second;
-  }
+  u32 module_of(u64 geometry_id) const { return positions.position_of(geometry_id, "module"); }
 
   // In the order of their innermost hits.
   tracks reconstruct(const std::vector<hit>& hits) {
@@ -109,9 +95,10 @@ class reconstruction {
 
   // The fit alone. Each track needs a hit or more, and a seed in its `perigee` and its `covariance`.
   tracks refit(const std::vector<hit>& hits, const tracks& seeds) {
+    const size_t crossed = count_hits_of(seeds, hits.size());
     send(hits);
     refuse_bad_hits();
-    make_room(seeds.rows.size(), seeds.hits.size());
+    make_room(seeds.rows.size(), std::max(crossed, seeds.hits.size()));
     const follow::counters given = {{0, seeds.rows.size(), seeds.hits.size(), 0}, 0, 0};
     queue.upload(e.count, &given, 1);
     queue.upload(e.tracks, seeds.rows);
@@ -129,6 +116,24 @@ class reconstruction {
   template <class... T>
   void load(std::istream& tables, const T*&... pointers) {
     (queue.upload(pointers, read_array<T>(tables)), ...);
+  }
+
+  // The hits of all these tracks, whose ranges may overlap. It refuses any index that leads outside its array.
+  static size_t count_hits_of(const tracks& seeds, size_t event_hits) {
+    size_t all = 0;
+    for (size_t number = 0; number < seeds.rows.size(); ++number) {
+      const track& row = seeds.rows[number];
+      const auto refuse = [&](const std::string& cause) { throw std::runtime_error("track " + std::to_string(number) + cause); };
+      if (row.hits == 0) refuse(" has no hits");
+      if (u64{row.first} + row.hits > seeds.hits.size()) {
+        refuse(" reaches past the " + std::to_string(seeds.hits.size()) + " hits of the tracks");
+      }
+      const u32 last = *std::max_element(&seeds.hits[row.first], &seeds.hits[row.first] + row.hits);
+      if (last >= event_hits) refuse(" has hit " + std::to_string(last) + ", and the event has only " + std::to_string(event_hits));
+      all += row.hits;
+    }
+    if ((all + 2 * seeds.rows.size()) >> 31) throw std::runtime_error("the tracks have too many hits for one fit");
+    return all;
   }
 
   // A row is large, so each moves once.
@@ -195,7 +200,8 @@ class reconstruction {
 
   fit::settings<Field> physics;
   std::vector<u64> ids;  // 0 where a module measures nothing.
-  std::unordered_map<u64, u32> positions;
+  id_index positions;
+  field_check field;
   check_hits input = {};
   follow::event e = {};
   layer::queue queue;

@@ -40,11 +40,9 @@ struct alignas(16) point {
   }
 };
 
-// Whether a hit lies on one of the automaton's layers, and measures both coordinates to better than 0.1 mm.
+// Whether a hit lies on one of the automaton's layers, and measures both coordinates.
 GAINSMITH_FN bool is_pixel(const tables& t, const hit& own) {
-  const module& m = t.modules[own.module];
-  const float second = own.variance[1] * (m.shape == module::disc ? square(own.local[0]) : 1.0f);
-  return m.layer != no_layer && fminf(own.variance[0], own.variance[1]) > 0.0f && fmaxf(own.variance[0], second) < 0.01f;
+  return t.modules[own.module].layer != no_layer && fminf(own.variance[0], own.variance[1]) > 0.0f;
 }
 
 // The event's hit at this position. It is without its density, which the grid knows.

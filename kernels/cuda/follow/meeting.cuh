@@ -81,8 +81,9 @@ class meeting {
       return by_u[i] * (by_u[j] * s.aa + by_w[j] * s.ab) + by_w[i] * (by_u[j] * s.ab + by_w[j] * s.bb);
     };
     errors = {product(0, 0) + noise[0], product(0, 1), product(1, 1) + noise[1]};
-    const float depths[2] = {(own.half[0] + own.slope * local[1] - fabsf(local[0] - own.centre)) * inverse_root(errors.aa),
-                             (own.half[1] - fabsf(local[1])) * inverse_root(errors.bb)};
+    const auto from_middle = [&](int k) { return fit::detail::wrap_difference(on, k, local[k] - own.centre[k]); };
+    const float offsets[2] = {from_middle(0), from_middle(1)};
+    const float depths[2] = {own.margin(0, offsets) * inverse_root(errors.aa), own.margin(1, offsets) * inverse_root(errors.bb)};
     for (int k = 0; k < 2; ++k) inside[k] = clamp(0.5f + 0.2f * depths[k], 0.02f, 1);
     return depths[0] > -sigmas && depths[1] > -sigmas;
   }

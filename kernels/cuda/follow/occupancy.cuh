@@ -27,7 +27,8 @@ struct count_hits {
     const module& on = e.detector.modules[own.module];
     shelf& all = e.shelves[own.module];
     e.ranks[index] = atomic_add(all.starts[on.stripe(own.local[0])], 1u);
-    atomic_max(all.variance, bits_of(own.variance[0] > 0 && !on.goes_round() ? own.variance[0] : 1e30f));
+    const bool goes_round = e.detector.surfaces[own.module].kind == fit::shape::cylinder;
+    atomic_max(all.variance, bits_of(own.variance[0] > 0 && !goes_round ? own.variance[0] : 1e30f));
     e.bids[index] = 0;
   }
 };

@@ -17,15 +17,18 @@ GAINSMITH_FN float clamp(float x, float low, float high) { return fminf(fmaxf(x,
 
 constexpr u32 stripes = 8;
 
-struct module {
-  float centre, half[2], slope, span[2], x0;
+// `reco/src/follow/module.rs` explains its edges.
+struct alignas(16) module {
+  float centre[2], half[2], slope[2], shear[2], span[2], x0;
   u32 layer;
 
-  // Whether its first coordinate has no edges.
-  GAINSMITH_FN bool goes_round() const { return half[0] == 1e9f; }
+  // How far a point at this offset from its middle lies inside its edges in one coordinate.
+  GAINSMITH_FN float margin(int k, const float (&offset)[2]) const {
+    return half[k] + slope[k] * offset[1 - k] - fabsf(offset[k] - shear[k] * offset[1 - k]);
+  }
 
   // The outer ones have no end.
-  GAINSMITH_FN u32 stripe(float loc0) const { return interval_of(((loc0 - centre) * reciprocal(span[0]) + 0.5f) * stripes, stripes); }
+  GAINSMITH_FN u32 stripe(float loc0) const { return interval_of(((loc0 - centre[0]) * reciprocal(span[0]) + 0.5f) * stripes, stripes); }
 };
 
 struct layer {
@@ -85,11 +88,12 @@ struct tables {
   const vec3* field;
   settings common;
 
-  // Where a hit lies. That of a straw lies on its wire.
+  // Where a hit lies. A coordinate that it does not measure is that of its module's middle, and a straw's hit lies on its wire.
   GAINSMITH_FN vec3 place(const hit& own) const {
     const fit::surface& on = surfaces[own.module];
-    if (on.kind == fit::shape::line) return on.origin + fit::detail::cross(on.u, on.v) * own.local[1];
-    return on.origin + fit::detail::place(on, own.local[0], own.local[1], on.u).position;
+    const auto local = [&](int k) { return own.variance[k] > 0 ? own.local[k] : modules[own.module].centre[k]; };
+    if (on.kind == fit::shape::line) return on.origin + fit::detail::cross(on.u, on.v) * local(1);
+    return on.origin + fit::detail::place(on, local(0), local(1), on.u).position;
   }
 };
 

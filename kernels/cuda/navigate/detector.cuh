@@ -19,6 +19,12 @@ struct alignas(16) module {
   fit::surface surface;
   float extent[3];
   float x0;  // The thickness in radiation lengths.
+  // The middle of a plane, or the point from which a disc's radii count, along u and v.
+  float centre[2] = {0, 0};
+  // How far a plane is turned from u towards v, or the azimuth of the middle of a disc or a cylinder.
+  float angle = 0;
+  // How far a disc or a cylinder reaches from that azimuth.
+  float half_angle = fit::detail::pi;
 };
 
 // One coordinate of four boxes.
@@ -52,11 +58,18 @@ constexpr float rounding = 0.01f;
 
 // Whether a point of the surface lies within its bounds. It is counted from the surface's origin.
 GAINSMITH_FIT_INLINE bool contains(const module& m, vec3 position, vec3 direction) {
-  const float x = dot(m.surface.u, position), y = dot(m.surface.v, position);
+  const float u = dot(m.surface.u, position), v = dot(m.surface.v, position);
+  float x = u - m.centre[0], y = v - m.centre[1];
   if (m.surface.kind == fit::shape::plane) {
+    if (m.angle != 0) {
+      const sine_cosine turn = sin_cos(m.angle);
+      const float across = x * turn.cos + y * turn.sin;
+      y = y * turn.cos - x * turn.sin, x = across;
+    }
     const float half_width = 0.5f * (m.extent[0] + m.extent[1] + (m.extent[1] - m.extent[0]) * y * reciprocal(m.extent[2]));
     return fabsf(y) <= m.extent[2] && fabsf(x) <= half_width;
   }
+  if (m.half_angle < pi && !(fabsf(wrap_angle(atan2f(v, u) - m.angle)) <= m.half_angle)) return false;
   const float r2 = x * x + y * y;
   if (m.surface.kind == fit::shape::disc) return r2 >= square(m.extent[0]) && r2 <= square(m.extent[1]);
   const vec3 w = cross(m.surface.u, m.surface.v);

@@ -25,11 +25,11 @@ class finder {
  public:
   explicit finder(std::istream& file) {
     const auto version = chain::read_array<char>(file);
-    if (std::string(version.begin(), version.end()) != "gainsmith straws 1") {
+    if (std::string(version.begin(), version.end()) != "gainsmith straws 2") {
       throw std::runtime_error("these are not the tables of a forward spectrometer for these headers: run `gainsmith headers` again");
     }
-    const auto ids = chain::read_array<u64>(file);
-    for (u32 index = 0; index < ids.size(); ++index) positions.emplace(ids[index] >> 8, index);
+    positions = chain::id_index(chain::read_array<u64>(file));
+    field.read(file);
     straws_by_module = chain::read_array<u32>(file);
     common = chain::read_array<settings>(file).at(0);
     tables& t = b.detector;
@@ -39,11 +39,7 @@ class finder {
   }
 
   // The `hit::straw` of one of ACTS's geometry ids.
-  u32 straw_of(u64 geometry_id) const {
-    const auto known = positions.find(geometry_id >> 8);
-    if (known == positions.end()) throw std::runtime_error("no straw has the id " + std::to_string(geometry_id));
-    return known->second;
-  }
+  u32 straw_of(u64 geometry_id) const { return positions.position_of(geometry_id, "straw"); }
 
   // The same for a module's position in the detector's description, or `none`.
   u32 straw_of_module(u32 module) const { return module < straws_by_module.size() ? straws_by_module[module] : none; }
@@ -52,9 +48,11 @@ class finder {
   // Each track has the finder's own estimate of its perigee, with wide errors.
   found find(const std::vector<u32>& starts, const std::vector<hit>& hits) { return fetch(run(starts, hits)); }
 
-  // The same with the last fit. What a field points to must lie where the finder runs.
+  // The same with the last fit. The field must be the one for which the tables were written, and what it points to must
+  // lie where the finder runs.
   template <class Field>
   found reconstruct(const std::vector<u32>& starts, const std::vector<hit>& hits, const fit::settings<Field>& physics) {
+    field.require(queue, physics.field);
     const counters count = run(starts, hits);
     queue.reserve(count.track_hits + size_t{count.rows} * (common.walls + 1), b.crossings);
     queue.reserve(count.rows, b.seeds, b.results);
@@ -107,7 +105,8 @@ class finder {
   found fetch(const counters& count) { return {queue.fetch(b.rows, count.rows), queue.fetch(b.track_hits, count.track_hits), count.made}; }
 
   settings common;
-  std::unordered_map<u64, u32> positions;
+  chain::id_index positions;
+  chain::field_check field;
   std::vector<u32> straws_by_module;
   batch b = {};
   layer::queue queue;

@@ -53,7 +53,9 @@ pub(super) const AUTOMATON: &[Layout] = &[
 
 pub(super) const FOLLOWING: &[Layout] = &[
     shared!(follow::Surface = "gainsmith::fit::surface", 48, { origin: 0, u: 12, v: 24, kind: 36, radius: 40 }),
-    shared!(follow::Module = "gainsmith::follow::module", 32, { centre: 0, half: 4, slope: 12, span: 16, x0: 24, layer: 28 }),
+    shared!(follow::Module = "gainsmith::follow::module", 48, {
+        centre: 0, half: 8, slope: 16, shear: 24, span: 32, x0: 40, layer: 44
+    }),
     shared!(follow::Layer = "gainsmith::follow::layer", 76, {
         is_barrel: 0, depth: 4, half_depth: 8, extent: 12, reach: 20, cells: 28, first_cell: 36, parts: 40, x0: 44
     }),

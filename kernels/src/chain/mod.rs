@@ -26,6 +26,7 @@ pub(crate) const FILES: &[(&str, &str)] = embed![
     "chain/chain.cuh",
     "chain/launcher/device.cu",
     "chain/launcher/host.cpp",
+    "chain/tables_file.cuh",
     "find/auction.cuh",
     "find/connection.cuh",
     "find/doublets.cuh",

@@ -43,8 +43,9 @@ impl Tables<'_> {
     pub fn file(&self) -> Vec<u8> {
         let (automaton, following) = self.without_addresses();
         let head = [
-            b"gainsmith tables 1",
+            b"gainsmith tables 2",
             cast_slice(self.ids),
+            cast_slice(&self.following.probes),
             bytes_of(&automaton),
             bytes_of(&following),
         ];

@@ -10,7 +10,7 @@ use crate::fit::batch::{FAILURES, RawState, RawSurface};
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct FlatDetector {
-    /// A `module` of 64 bytes for each of [`Detector::modules`], in their order.
+    /// A `module` of 80 bytes for each of [`Detector::modules`], in their order.
     pub modules: Vec<u8>,
     /// The index over them, with 112 bytes for each `node`.
     pub nodes: Vec<u8>,
@@ -43,10 +43,13 @@ struct RawModule {
     surface: RawSurface,
     extent: [f32; 3],
     x0: f32,
+    centre: [f32; 2],
+    angle: f32,
+    half_angle: f32,
 }
 
 impl RawModule {
-    fn new(Module { surface, x0, .. }: &Module) -> Self {
+    fn new(Module { surface, placement, x0, .. }: &Module) -> Self {
         let extent = match surface.shape {
             Shape::Trapezoid { half_u: [low, high], half_v } => [low, high, half_v],
             Shape::Disc { inner, outer } => [inner, outer, 0.0],
@@ -54,7 +57,14 @@ impl RawModule {
                 [radius, half_length, 0.0]
             }
         };
-        Self { surface: RawSurface::new(surface), extent: extent.map(|x| x as f32), x0: *x0 as f32 }
+        Self {
+            surface: RawSurface::new(surface),
+            extent: extent.map(|x| x as f32),
+            x0: *x0 as f32,
+            centre: placement.centre.map(|x| x as f32),
+            angle: placement.angle as f32,
+            half_angle: placement.half_angle as f32,
+        }
     }
 }
 
@@ -143,7 +153,7 @@ pub(super) fn incomplete() -> Error {
 }
 
 pub(super) const LAYOUTS: &[Layout] = &[
-    shared!(RawModule = "gainsmith::navigate::module", 64, { surface: 0, extent: 48, x0: 60 }),
+    shared!(RawModule = "gainsmith::navigate::module", 80, { surface: 0, extent: 48, x0: 60, centre: 64, angle: 72, half_angle: 76 }),
     shared!(RawNode = "gainsmith::navigate::node", 112, { corners: 0, children: 96 }),
     shared!(DetectorView = "gainsmith::navigate::detector", 32, { modules: 0, nodes: 8, reach: 16 }),
     shared!(BatchView = "gainsmith::navigate::batch", 48, { start: 0, seeds: 8, results: 16, modules: 24, states: 32, size: 40, room: 44 }),

@@ -91,8 +91,12 @@ impl Finder {
 
 /// The file that `straws::finder` reads.
 pub fn tables_file(tables: &Tables) -> Vec<u8> {
-    let head =
-        [b"gainsmith straws 1", cast_slice(&tables.ids), cast_slice(&tables.straw_of_module)];
+    let head = [
+        b"gainsmith straws 2",
+        cast_slice(&tables.ids),
+        cast_slice(&tables.probes),
+        cast_slice(&tables.straw_of_module),
+    ];
     sized(head.into_iter().chain(arrays(tables)))
 }
 

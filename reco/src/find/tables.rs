@@ -22,7 +22,7 @@ const BEAM_SIGMAS: f64 = 4.0;
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
 #[repr(C)]
 pub struct Module {
-    /// Its centre.
+    /// The point from which its coordinates count.
     pub origin: [f32; 3],
     /// Its first axis.
     pub u: [f32; 3],
@@ -196,7 +196,7 @@ impl Tables {
         Self { modules, layers, pairs, cuts, selector: Selector::default() }
     }
 
-    /// The event's pixel hits on the layers of these tables.
+    /// The event's hits that measure two coordinates on the layers of these tables.
     pub(crate) fn pixels<'a>(&'a self, event: &'a Event) -> impl Iterator<Item = Pixel> + 'a {
         event.hits.iter().zip(0..).filter_map(|(hit, index)| self.pixel(hit, index))
     }
@@ -204,7 +204,7 @@ impl Tables {
     pub(crate) fn pixel(&self, hit: &Hit, index: u32) -> Option<Pixel> {
         let module = self.modules.get(hit.module as usize)?;
         let (local, variance) = (singles(hit.local), singles(hit.variance));
-        (module.layer != NO_LAYER && hit.is_pixel(module.shape == Module::DISC)).then_some(Pixel {
+        (module.layer != NO_LAYER && hit.is_2d()).then_some(Pixel {
             hit: index,
             module: hit.module,
             local,

@@ -106,7 +106,7 @@ impl<'a> Meeting<'a> {
         let product =
             |[a, b]: [f32; 2], [c, d]: [f32; 2]| a * (c * uu + d * uw) + b * (c * uw + d * ww);
         let variances = [0, 1].map(|k| product(slopes[k], slopes[k]) + noise[k]);
-        let margins = module.margins(at.local);
+        let margins = module.margins(surface.difference(at.local, module.centre));
         let depths = [0, 1].map(|k| margins[k] / variances[k].sqrt());
         (depths[0] > -SIGMAS && depths[1] > -SIGMAS && turn.abs() < 0.5).then(|| Self {
             surface,

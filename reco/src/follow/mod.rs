@@ -1,6 +1,6 @@
 //! Following: each n-tuplet is extended through the whole detector, and rivals for a hit are resolved.
 //!
-//! Each file here has a twin of the same name in `kernels/cuda/follow`. No result depends on the order of
+//! The twin in C++ is `kernels/cuda/follow`, where the stages have the same names. No result depends on the order of
 //! the n-tuplets, or of a module's hits.
 
 mod ambiguity;
@@ -8,7 +8,9 @@ mod crossing;
 mod field;
 mod filter;
 mod meeting;
+mod module;
 mod occupancy;
+mod probes;
 mod route;
 mod search;
 mod surface;
@@ -21,9 +23,11 @@ use gainsmith_events::Event;
 use rayon::prelude::*;
 
 pub use self::field::FieldGrid;
+pub use self::module::Module;
 use self::occupancy::Occupancy;
+pub use self::probes::FieldProbe;
 use self::search::Search;
-pub use self::surface::{Module, Surface};
+pub use self::surface::Surface;
 pub use self::tables::{Layer, Member, Settings, Tables};
 use crate::{Ntuplet, Tracks};
 

@@ -24,7 +24,7 @@ pub(super) struct Entry {
 pub(super) struct Shelf {
     /// Where each stripe begins, and where the last ends.
     starts: [u32; STRIPES + 1],
-    /// The largest variance of a first coordinate. It is huge if one is not measured, or goes all the way round.
+    /// The largest variance of a first coordinate. It is huge if one is not measured, or goes round a cylinder.
     pub variance: f32,
 }
 
@@ -62,7 +62,8 @@ impl Occupancy {
             let (module, shelf) =
                 (&tables.modules[hit.module as usize], &mut shelves[hit.module as usize]);
             shelf.starts[stripe(module, hit.local[0] as f32)] += 1;
-            let is_placed = hit.variance[0] > 0.0 && !module.goes_round();
+            let is_placed =
+                hit.variance[0] > 0.0 && !tables.surfaces[hit.module as usize].goes_round();
             shelf.variance =
                 shelf.variance.max(if is_placed { hit.variance[0] as f32 } else { 1e30 });
         }
@@ -83,6 +84,6 @@ impl Occupancy {
 
 /// The outer ones have no end.
 fn stripe(module: &Module, loc0: f32) -> usize {
-    let place = ((loc0 - module.centre) / module.span[0] + 0.5) * STRIPES as f32;
+    let place = ((loc0 - module.centre[0]) / module.span[0] + 0.5) * STRIPES as f32;
     (place as i32).clamp(0, STRIPES as i32 - 1) as usize
 }

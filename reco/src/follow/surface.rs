@@ -1,12 +1,10 @@
-//! A module in single precision: where it lies, how far it reaches, and its local coordinates.
+//! A surface in single precision: where it lies, and its local coordinates.
 
 use std::f32::consts::TAU;
 
 use bytemuck::{Pod, Zeroable};
 use gainsmith_tracking::{self as tracking, Frame, Shape, Vector3};
 
-/// The half width of a coordinate that goes all the way round.
-const ENDLESS: f32 = 1e9;
 /// A track nearer to parallel than this has no usable intersection.
 const MIN_INCIDENCE: f32 = 1e-6;
 
@@ -14,7 +12,7 @@ const MIN_INCIDENCE: f32 = 1e-6;
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
 #[repr(C)]
 pub struct Surface {
-    /// Its centre.
+    /// The point from which its coordinates count.
     pub origin: [f32; 3],
     /// Its first axis.
     pub u: [f32; 3],
@@ -25,24 +23,6 @@ pub struct Surface {
     /// Of a cylinder.
     pub radius: f32,
     pad: u32,
-}
-
-/// The rest of a module.
-#[derive(Clone, Copy, Debug, Pod, Zeroable)]
-#[repr(C)]
-pub struct Module {
-    /// The middle of its range in loc0.
-    pub centre: f32,
-    /// Its half widths in loc0 and loc1.
-    pub half: [f32; 2],
-    /// How much the first grows with loc1.
-    pub slope: f32,
-    /// The lengths of its ranges in both.
-    pub span: [f32; 2],
-    /// Its thickness in radiation lengths.
-    pub x0: f32,
-    /// Its position among the layers, or `u32::MAX` if it measures nothing.
-    pub layer: u32,
 }
 
 /// A point of a surface.
@@ -71,6 +51,11 @@ impl Surface {
         let Frame { origin, u, v, .. } = surface.frame;
         let [origin, u, v] = [origin, u, v].map(|vector| vector.cast().into());
         Self { origin, u, v, kind, radius, pad: 0 }
+    }
+
+    /// Whether its first coordinate comes back to itself, as on a cylinder.
+    pub(super) fn goes_round(&self) -> bool {
+        self.kind == Self::CYLINDER
     }
 
     /// The point of a pixel's coordinates.
@@ -141,41 +126,5 @@ impl Surface {
     fn axes(&self) -> [Vector3<f32>; 3] {
         let [u, v] = [self.u, self.v].map(Vector3::from);
         [u, v, u.cross(&v)]
-    }
-}
-
-impl Module {
-    /// On no layer.
-    pub fn new(module: &tracking::Module) -> Self {
-        let (centre, half, slope) = match module.surface.shape {
-            Shape::Trapezoid { half_u: [low, high], half_v } => {
-                (0.0, [0.5 * (low + high), half_v], 0.5 * (high - low) / half_v)
-            }
-            Shape::Disc { inner, outer } => {
-                (0.5 * (inner + outer), [0.5 * (outer - inner), ENDLESS.into()], 0.0)
-            }
-            Shape::Cylinder { half_length, .. } => (0.0, [ENDLESS.into(), half_length], 0.0),
-            Shape::Line { radius, half_length } => (0.0, [radius, half_length], 0.0),
-        };
-        let (half, radius) = (half.map(|half| half as f32), Surface::new(&module.surface).radius);
-        let span = |k: usize, period: f32| if half[k] == ENDLESS { period } else { 2.0 * half[k] };
-        Self {
-            centre: centre as f32,
-            half,
-            slope: slope as f32,
-            span: [span(0, TAU * radius), span(1, TAU)],
-            x0: module.x0 as f32,
-            layer: u32::MAX,
-        }
-    }
-
-    /// Whether its first coordinate has no edges.
-    pub(super) fn goes_round(&self) -> bool {
-        self.half[0] == ENDLESS
-    }
-
-    /// How far a point lies inside its edges, in each coordinate.
-    pub(super) fn margins(&self, [loc0, loc1]: [f32; 2]) -> [f32; 2] {
-        [self.half[0] + self.slope * loc1 - (loc0 - self.centre).abs(), self.half[1] - loc1.abs()]
     }
 }

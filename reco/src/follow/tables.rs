@@ -1,13 +1,13 @@
 //! The tables that steer the following and the fit. The CPU and the card read the same ones.
 
 use std::f32::consts::TAU;
-use std::f64::consts::PI;
+use std::f64::consts::{FRAC_PI_2, PI};
 
 use bytemuck::{Pod, Zeroable};
 use gainsmith_events::Geometry;
 use gainsmith_tracking::{self as tracking, Field, Shape};
 
-use super::{FieldGrid, Module, Surface};
+use super::{FieldGrid, FieldProbe, Module, Surface};
 use crate::material::{LayerMaterial, PROFILE};
 use crate::tuning::Physics;
 
@@ -95,6 +95,8 @@ pub struct Tables {
     pub members: Vec<Member>,
     /// At the nodes of [`Settings::grid`].
     pub field: Vec<[f32; 3]>,
+    /// See [`FieldProbe`].
+    pub probes: Vec<FieldProbe>,
     /// See [`Settings`].
     pub settings: Settings,
 }
@@ -139,6 +141,7 @@ impl Tables {
 
         let r = known.iter().map(|layer| layer.r[1]).fold(1.0, f64::max);
         let z = known.iter().flat_map(|layer| layer.z).map(f64::abs).fold(1.0, f64::max);
+        let probes = FieldProbe::throughout(geometry.detector(), field);
         let (grid, field) = FieldGrid::sample(field, [r, r, z]);
         let (beam, pipe) = (physics.beam_spot, material.beam_pipe.unwrap_or_default());
         let own = all.iter().map(|module| module.surface);
@@ -157,7 +160,7 @@ impl Tables {
         };
         let surfaces = surfaces.map(|surface| Surface::new(&surface)).collect();
         let layers = layers.into_iter().map(|(layer, _)| layer).collect();
-        Self { surfaces, modules, layers, starts, members, field, settings }
+        Self { surfaces, modules, layers, starts, members, field, probes, settings }
     }
 }
 
@@ -194,22 +197,20 @@ impl Layer {
 
 impl Member {
     fn new(layer: &gainsmith_events::Layer, module: &tracking::Module, number: u32) -> Self {
-        let (outline, origin) = (module.surface.outline(), module.surface.frame.origin);
-        let turn = |point: &tracking::Vector3<f64>| origin.xy().angle(&point.xy());
-        let turn = match module.surface.shape {
-            Shape::Disc { .. } | Shape::Cylinder { .. } => PI,
-            _ => outline.iter().map(turn).fold(0.0, f64::max),
-        };
-        let places = outline.map(|point| layer.along(&point));
-        let mut low = places.into_iter().fold(f64::MAX, f64::min);
-        let high = places.into_iter().fold(f64::MIN, f64::max);
-        if !layer.is_barrel && turn < PI {
+        let (outline, middle) = (module.outline(), module.middle().xy());
+        let turn = outline.iter().map(|point| middle.angle(&point.xy())).fold(0.0, f64::max);
+        // A module that reaches a quarter turn from its middle may lie all around the axis.
+        let turn = if turn < FRAC_PI_2 && middle.norm() > 0.0 { turn } else { PI };
+        let places = outline.iter().map(|point| layer.along(point));
+        let (mut low, high) =
+            (places.clone().fold(f64::MAX, f64::min), places.fold(f64::MIN, f64::max));
+        if !layer.is_barrel && matches!(module.surface.shape, Shape::Trapezoid { .. }) {
             // A straight edge comes nearer to the axis than its ends do.
             low *= turn.cos().max(0.0);
         }
         Self {
             module: number,
-            centre: [origin.y.atan2(origin.x), 0.5 * (low + high)].map(|x| x as f32),
+            centre: [middle.y.atan2(middle.x), 0.5 * (low + high)].map(|x| x as f32),
             reach: [turn, 0.5 * (high - low)].map(|x| x as f32),
         }
     }

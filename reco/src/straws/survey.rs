@@ -130,6 +130,7 @@ impl Tables {
             walls: walls.iter().map(|wall| [wall.z as f32, wall.x0 as f32]).collect(),
             material: LayerMaterial::with_walls(geometry, walls),
             surfaces,
+            probes: follow::FieldProbe::throughout(geometry.detector(), field),
         })
     }
 }

@@ -5,7 +5,7 @@
 use bytemuck::{Pod, Zeroable};
 
 use crate::LayerMaterial;
-use crate::follow::Surface;
+use crate::follow::{FieldProbe, Surface};
 
 /// The most planes of a spectrometer.
 pub const MAX_PLANES: usize = 64;
@@ -149,4 +149,6 @@ pub struct Tables {
     pub walls: Vec<[f32; 2]>,
     /// And the surfaces of the straws, of the perigee and of the walls.
     pub surfaces: Vec<Surface>,
+    /// See [`FieldProbe`].
+    pub probes: Vec<FieldProbe>,
 }

@@ -1,8 +1,6 @@
 //! Derives a tuning, from a detector's description alone or from events with truth.
 
-use std::collections::BTreeMap;
-
-use gainsmith_events::{Collisions, Event, Geometry, Simulation};
+use gainsmith_events::{Collisions, Event, Geometry, PixelSurvey, Simulation};
 use gainsmith_tracking::{Field, Resolution, Vector3};
 
 use super::sample::{Sample, TrueTrack, true_tracks};
@@ -31,7 +29,7 @@ pub enum Unsuitable {
     WeakField(f64),
     /// The detector has no layers for the automaton.
     #[error(
-        "tracks from the beam spot do not cross three layers of pixels, which measure two coordinates to under 0.1 mm"
+        "tracks from the beam spot do not cross three layers of pixels, which measure two coordinates to under 2 mm"
     )]
     NoPixels,
     /// With their number.
@@ -49,8 +47,7 @@ pub struct Tuner<'a> {
     geometry: &'a Geometry,
     field: &'a Field,
     central_field: f64,
-    /// The hits that each volume has shown, and those of them that are pixels'.
-    seen: BTreeMap<u64, [usize; 2]>,
+    survey: PixelSurvey<'a>,
 }
 
 impl<'a> Tuner<'a> {
@@ -60,22 +57,18 @@ impl<'a> Tuner<'a> {
         if central_field.abs() < MIN_FIELD {
             return Err(Unsuitable::WeakField(central_field));
         }
-        Ok(Self { geometry, field, central_field, seen: BTreeMap::new() })
+        Ok(Self { geometry, field, central_field, survey: PixelSurvey::new(geometry) })
     }
 
-    /// Learns from an event's hits which volumes have pixels, since ACTS's description of a detector does
+    /// Learns from an event's hits which layers have pixels, since ACTS's description of a detector does
     /// not say. A volume that no event has shown is taken as it is described.
     pub fn survey(&mut self, event: &Event) {
-        for hit in &event.hits {
-            let volume = self.geometry.layers()[self.geometry.layer_of(hit)].volume;
-            let [all, pixels] = self.seen.entry(volume).or_default();
-            (*all, *pixels) = (*all + 1, *pixels + usize::from(self.geometry.is_pixel(hit)));
-        }
+        self.survey.add(event);
     }
 
     /// Whether the survey has met every volume.
     pub fn has_seen_all(&self) -> bool {
-        self.geometry.layers().iter().all(|layer| self.seen.contains_key(&layer.volume))
+        self.survey.has_seen_all()
     }
 
     /// Whether the description has any material besides its sensors.
@@ -159,9 +152,7 @@ impl<'a> Tuner<'a> {
     }
 
     fn pixel_layers(&self) -> Result<Vec<bool>, Unsuitable> {
-        let is_pixel = Vec::from_iter(self.geometry.layers().iter().map(|layer| {
-            self.seen.get(&layer.volume).map_or(layer.has_pixels, |[all, pixels]| 2 * pixels > *all)
-        }));
+        let is_pixel = self.survey.pixel_layers();
         match is_pixel.iter().filter(|&&is_pixel| is_pixel).count() {
             many if many > MAX_LAYERS => Err(Unsuitable::TooManyLayers(many)),
             _ => Ok(is_pixel),

@@ -1,16 +1,17 @@
 //! Reads a `detectors.csv`: that of ACTS's `CsvTrackingGeometryWriter`, or TrackML's.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 
 use gainsmith_files::{Error, Result, Row, Source, Table};
 use nalgebra::Vector3;
 
-use super::bounds::{self, Cover};
-use super::{Detector, MAX_MODULES, Module, Resolution};
+use super::{Detector, MAX_MODULES, Module, Placement, Resolution, bounds};
 use crate::material::SILICON_X0;
 use crate::{Frame, Shape, Surface};
 
-const PIXEL: Resolution = Resolution { loc0: Some(0.015), loc1: Some(0.015) };
+/// The resolution of a module whose file states no pitch, and that of a straw's drift radius, in mm.
+const PIXEL_SIGMA: f64 = 0.015;
+const STRAW_SIGMA: f64 = 0.15;
 
 /// The columns in which the two layouts differ.
 enum Layout {
@@ -29,29 +30,26 @@ impl Layout {
         let [id, kind] = table.columns(["geometry_id", "bounds_type"])?;
         let needed = ["bound_param0", "bound_param1", "bound_param2", "bound_param3"];
         let mut bounds = table.columns(needed)?.to_vec();
-        // Only an annulus has more.
+        // Only an annulus needs more.
         bounds.extend((4..7).map_while(|index| table.column(&format!("bound_param{index}")).ok()));
         Ok(Self::Acts { id, kind, bounds })
     }
 
-    /// A module's identifier, the surfaces that cover it, and its resolution.
-    fn module(
-        &self,
-        row: &Row,
-        frame: Frame,
-        [volume, module]: [u64; 2],
-        pitch: Option<[f64; 2]>,
-    ) -> Result<(u64, Cover, Resolution)> {
+    /// A module's identifier and its edges.
+    fn module(&self, row: &Row, [volume, module]: [u64; 2]) -> Result<(u64, Shape, Placement)> {
         match self {
-            Self::Acts { id, kind, bounds } => {
-                let numbers =
-                    bounds.iter().map(|&column| row.number(column)).collect::<Result<Vec<_>>>()?;
-                let cover = bounds::cover(row.integer(*kind)?, &numbers, frame);
-                Ok((
-                    row.integer(*id)?,
-                    cover.map_err(|cause| row.error_in(bounds[0], cause))?,
-                    PIXEL,
-                ))
+            Self::Acts { id, kind: kind_column, bounds } => {
+                let (kind, mut parameters) = (row.integer(*kind_column)?, [bounds::UNUSED; 7]);
+                if bounds.len() < bounds::needed_parameters(kind) {
+                    let cause = format!("these bounds need a column `bound_param{}`", bounds.len());
+                    return Err(row.error_in(*kind_column, cause));
+                }
+                for (parameter, &column) in parameters.iter_mut().zip(bounds) {
+                    *parameter = row.number(column)?;
+                }
+                let (shape, placement) = bounds::shape(kind, parameters)
+                    .map_err(|cause| row.error_in(*kind_column, cause))?;
+                Ok((row.integer(*id)?, shape, placement))
             }
             Self::TrackMl { layer, half_sizes } => {
                 let id =
@@ -62,16 +60,21 @@ impl Layout {
                 if low.min(high) < 0.0 || half_v <= 0.0 {
                     return Err(row.error_in(half_sizes[0], "the half sizes must be positive"));
                 }
-                let sigmas = pitch.map(|both| both.map(|pitch| Some(pitch / 12_f64.sqrt())));
-                let resolution = sigmas.map_or(PIXEL, |[loc0, loc1]| Resolution { loc0, loc1 });
-                Ok((
-                    id,
-                    Cover::Exact(frame, Shape::Trapezoid { half_u: [low, high], half_v }),
-                    resolution,
-                ))
+                Ok((id, Shape::Trapezoid { half_u: [low, high], half_v }, Placement::CENTRED))
             }
         }
     }
+}
+
+/// The resolution with which a module starts. On a disc loc1 is an angle.
+fn resolution(shape: Shape, pitch: Option<[f64; 2]>) -> Resolution {
+    let [loc0, loc1] = match (shape, pitch) {
+        (Shape::Line { .. }, _) => return Resolution { loc0: Some(STRAW_SIGMA), loc1: None },
+        (_, Some(pitch)) => pitch.map(|pitch| pitch / 12_f64.sqrt()),
+        (Shape::Disc { inner, outer }, None) => [PIXEL_SIGMA, 2.0 * PIXEL_SIGMA / (inner + outer)],
+        (_, None) => [PIXEL_SIGMA; 2],
+    };
+    Resolution { loc0: Some(loc0), loc1: Some(loc1) }
 }
 
 pub(super) fn read(source: Source) -> Result<Detector> {
@@ -83,9 +86,9 @@ pub(super) fn read(source: Source) -> Result<Detector> {
     let v = table.columns(["rot_xv", "rot_yv", "rot_zv"])?;
     let pitch = table.columns(["pitch_u", "pitch_v"]).ok();
 
-    let (mut pitches, mut volumes) = (BTreeMap::new(), BTreeMap::new());
+    let (mut pitches, mut kinds, mut lines) = (BTreeMap::new(), BTreeMap::new(), HashMap::new());
     let (mut modules, mut sensors) = (Vec::new(), Vec::<(String, Resolution)>::new());
-    let [mut approximated, mut left_out, mut weightless] = [0; 3];
+    let mut weightless = 0;
     while let Some(row) = table.next_row()? {
         row.check_against_header()?;
         let numbers = [row.integer(volume)?, row.integer(module)?];
@@ -104,20 +107,15 @@ pub(super) fn read(source: Source) -> Result<Detector> {
             (read, _) => read.transpose()?,
         };
         let pitch = pitch.filter(|both| both.iter().all(|&pitch| pitch > 0.0));
-        let (id, cover, resolution) = layout.module(&row, frame, numbers, pitch)?;
+        let (id, shape, placement) = layout.module(&row, numbers)?;
+        // A file that leaves its ids at 0 gets them as a TOML description does.
+        if let Some(first) = lines.insert(id, row.line()).filter(|_| id != 0) {
+            return Err(row.error(format!("the module on line {first} has the same id, {id}")));
+        }
         pitches.extend(pitch.map(|pitch| (id, pitch)));
-        let pieces = match cover {
-            Cover::Exact(frame, shape) => vec![(frame, shape)],
-            Cover::Trapezoids(pieces) => {
-                approximated += 1;
-                pieces
-            }
-            Cover::Unknown => {
-                left_out += 1;
-                continue;
-            }
-        };
-        let sensor = *volumes.entry(numbers[0]).or_insert_with(|| {
+        let resolution = resolution(shape, pitch);
+        let sigmas = [resolution.loc0, resolution.loc1].map(|sigma| sigma.map(f64::to_bits));
+        let sensor = *kinds.entry((numbers[0], sigmas)).or_insert_with(|| {
             sensors.push((format!("volume{}", numbers[0]), resolution));
             sensors.len() - 1
         });
@@ -125,30 +123,20 @@ pub(super) fn read(source: Source) -> Result<Detector> {
         let thickness = thickness.map_or(Ok(-1.0), |column| row.number(column))?;
         weightless += usize::from(thickness < 0.0);
         let x0 = thickness.max(0.0) / SILICON_X0;
-        modules.extend(pieces.into_iter().map(|(frame, shape)| Module {
-            surface: Surface { id, frame, shape },
-            x0,
-            sensor,
-        }));
+        modules.push(Module { surface: Surface { id, frame, shape }, placement, x0, sensor });
     }
     if modules.is_empty() {
-        return Err(Error::new(
-            table.path(),
-            format!("has no row with a `module_id` above 0 and {}", bounds::KNOWN),
-        ));
+        return Err(Error::new(table.path(), "has no row with a `module_id` above 0"));
     }
-    let counts = [
-        (approximated, "sectors and annuli that are taken as trapezoids".to_owned()),
-        (left_out, format!("modules that are left out for want of {}", bounds::KNOWN)),
-        (weightless, "modules whose thickness is unknown, and which get no material".to_owned()),
-    ];
-    let warnings = counts
-        .iter()
-        .filter(|(count, _)| *count > 0)
-        .map(|(count, what)| format!("{}: {what}: {count}", table.path().display()));
+    let warning = (weightless > 0).then(|| {
+        let path = table.path().display();
+        format!(
+            "{path}: modules whose thickness is unknown, and which get no material: {weightless}"
+        )
+    });
     Ok(Detector {
         pitches,
-        warnings: warnings.chain(table.warnings()).collect(),
+        warnings: warning.into_iter().chain(table.warnings()).collect(),
         ..Detector::new(modules, sensors)
     })
 }
@@ -157,16 +145,46 @@ pub(super) fn read(source: Source) -> Result<Detector> {
 mod tests {
     use super::*;
 
+    const HEADER: &str = "geometry_id,volume_id,module_id,cx,cy,cz,rot_xu,rot_yu,rot_zu,rot_xv,rot_yv,rot_zv,\
+                          bounds_type,bound_param0,bound_param1,bound_param2,bound_param3\n";
+    const RECTANGLE: &str = "1,1,1,0,0,100,1,0,0,0,1,0,6,-5,-5,5,5\n";
+
+    fn read(text: String) -> Result<Detector> {
+        super::read(Source::from_bytes("detectors.csv", text))
+    }
+
     #[test]
     fn a_missing_column_of_bounds_is_named() {
-        let file = "geometry_id,volume_id,module_id,cx,cy,cz,rot_xu,rot_yu,rot_zu,rot_xv,rot_yv,rot_zv,\
-                    bounds_type,bound_param0,bound_param1,bound_param2,bound_param3\n\
-                    1,1,1,0,0,100,1,0,0,0,1,0,6,-5,-5,5,5\n";
-        let read = |text: String| read(Source::from_bytes("detectors.csv", text.into_bytes()));
-        assert_eq!(read(file.into()).unwrap().modules().len(), 1);
+        let file = format!("{HEADER}{RECTANGLE}");
+        assert_eq!(read(file.clone()).unwrap().modules().len(), 1);
         for column in (0..4).map(|index| format!("bound_param{index}")) {
             let message = read(file.replace(&column, "other")).unwrap_err().to_string();
             assert!(message.contains(&format!("`{column}`")), "{message}");
         }
+        let annulus = read(file.replace("6,-5,-5,5,5", "11,50,90,-0.1,0.1"));
+        assert!(annulus.unwrap_err().to_string().contains("`bound_param4`"));
+    }
+
+    #[test]
+    fn two_modules_cannot_have_one_id() {
+        let message = read(format!("{HEADER}{RECTANGLE}{RECTANGLE}")).unwrap_err().to_string();
+        assert!(
+            message.contains("line 3") && message.contains("on line 2 has the same id"),
+            "{message}"
+        );
+    }
+
+    #[test]
+    fn each_shape_of_a_volume_starts_with_a_resolution_in_its_own_units() {
+        let others =
+            "2,1,2,0,0,200,1,0,0,0,1,0,3,100,200,0.1,0\n3,1,3,0,0,300,1,0,0,0,1,0,5,2,500,-1,-1\n";
+        let mut detector = read(format!("{HEADER}{RECTANGLE}{others}")).unwrap();
+        let along_loc1 = |detector: &Detector| {
+            Vec::from_iter(detector.modules().iter().map(|module| detector.resolution(module).loc1))
+        };
+        assert_eq!(along_loc1(&detector), [Some(0.015), Some(0.015 / 150.0), None]);
+        let stated = Resolution { loc0: None, loc1: Some(0.5) };
+        detector.set_resolutions(&[("volume1".to_owned(), stated)].into()).unwrap();
+        assert_eq!(along_loc1(&detector), [Some(0.5); 3]);
     }
 }

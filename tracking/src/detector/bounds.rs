@@ -2,105 +2,152 @@
 
 use std::f64::consts::PI;
 
-use nalgebra::Vector3;
+use nalgebra::{Rotation2, Vector2};
 
-use crate::{Frame, Shape};
+use super::Placement;
+use crate::Shape;
 
-pub(super) const KNOWN: &str = "bounds of a rectangle, trapezoid, disc, annulus or whole cylinder";
-/// A wider sector is cut into several trapezoids. Half its angle, rad.
-const WIDEST: f64 = 0.2;
+/// ACTS's `SurfaceBounds::BoundsType`, in the order of its numbers.
+const NAMES: [&str; 13] = [
+    "a cone",
+    "a cylinder",
+    "a diamond",
+    "a disc",
+    "an ellipse",
+    "a line",
+    "a rectangle",
+    "a trapezoid",
+    "a triangle",
+    "a trapezoid on a disc",
+    "a polygon",
+    "an annulus",
+    "a plane without bounds",
+];
+const CYLINDER: u64 = 1;
+const DISC: u64 = 3;
+const LINE: u64 = 5;
+const RECTANGLE: u64 = 6;
+const TRAPEZOID: u64 = 7;
+const ANNULUS: u64 = 11;
+/// What ACTS writes for a parameter that the bounds, or its release, have not.
+pub(super) const UNUSED: f64 = -1.0;
 
-/// The surfaces that stand for a module.
-pub(super) enum Cover {
-    Exact(Frame, Shape),
-    Trapezoids(Vec<(Frame, Shape)>),
-    Unknown,
-}
-
-/// From ACTS's `bounds_type` and its parameters. Those that it does not use are −1.
-pub(super) fn cover(kind: u64, parameters: &[f64], frame: Frame) -> Result<Cover, &'static str> {
-    let is_whole = |half_angle: f64| half_angle > PI - 1e-5;
-    let exact = |shape| Ok(Cover::Exact(frame, shape));
+/// The shape of a `bounds_type` with these parameters, or why it has none.
+pub(super) fn shape(kind: u64, parameters: [f64; 7]) -> Result<(Shape, Placement), String> {
+    let name = NAMES.get(kind as usize).unwrap_or(&"an unknown shape");
+    let or_zero = |parameter: f64| if parameter == UNUSED { 0.0 } else { parameter };
     match (kind, parameters) {
-        (6, &[min_u, min_v, max_u, max_v, ..]) if min_u < max_u && min_v < max_v => {
-            let origin = frame.origin
-                + frame.u * (0.5 * (min_u + max_u))
-                + frame.v * (0.5 * (min_v + max_v));
-            let shape = Shape::Trapezoid {
-                half_u: [0.5 * (max_u - min_u); 2],
-                half_v: 0.5 * (max_v - min_v),
-            };
-            Ok(Cover::Exact(Frame { origin, ..frame }, shape))
+        (RECTANGLE, [min_u, min_v, max_u, max_v, ..]) if min_u < max_u && min_v < max_v => {
+            let (half_u, half_v) = ([0.5 * (max_u - min_u); 2], 0.5 * (max_v - min_v));
+            let centre = [0.5 * (min_u + max_u), 0.5 * (min_v + max_v)];
+            Ok((Shape::Trapezoid { half_u, half_v }, Placement { centre, ..Placement::CENTRED }))
         }
-        // Older releases have no rotation.
-        (7, &[low, high, half_v, 0.0 | -1.0, ..]) if low.min(high) >= 0.0 && half_v > 0.0 => {
-            exact(Shape::Trapezoid { half_u: [low, high], half_v })
+        // ACTS turns the point by this angle, which turns the trapezoid the other way.
+        (TRAPEZOID, [low, high, half_v, turn, ..]) if low.min(high) >= 0.0 && half_v > 0.0 => {
+            let placement = Placement { angle: 0.0 - or_zero(turn), ..Placement::CENTRED };
+            Ok((Shape::Trapezoid { half_u: [low, high], half_v }, placement))
         }
-        (3, &[inner, outer, half_angle, middle, ..])
+        (DISC, [inner, outer, half_angle, middle, ..])
             if 0.0 <= inner && inner < outer && half_angle > 0.0 =>
         {
-            if is_whole(half_angle) {
-                return exact(Shape::Disc { inner, outer });
-            }
-            Ok(sector(frame, [inner, outer], [middle - half_angle, middle + half_angle], [0.0; 2]))
+            Ok((Shape::Disc { inner, outer }, sector(middle, half_angle)))
         }
-        (11, &[inner, outer, from, to, middle, x, y])
-            if x.hypot(y) < inner && inner < outer && from < to && to - from <= 2.0 * PI =>
+        // The two angles and the centre of the radii are given before the turn by the average φ.
+        (ANNULUS, [inner, outer, from, to, average, x, y])
+            if x.hypot(y) <= inner && inner < outer && from < to =>
         {
-            Ok(sector(frame, [inner, outer], [middle + from, middle + to], [x, y]))
+            let centre = (Rotation2::new(average) * Vector2::new(x, y)).into();
+            let sector = sector(average + 0.5 * (from + to), 0.5 * (to - from));
+            Ok((Shape::Disc { inner, outer }, Placement { centre, ..sector }))
         }
-        (1, &[radius, half_length, half_angle, ..])
-            if radius > 0.0 && half_length > 0.0 && is_whole(half_angle) =>
+        (CYLINDER, [.., first_bevel, second_bevel, _])
+            if or_zero(first_bevel) != 0.0 && or_zero(second_bevel) != 0.0 =>
         {
-            exact(Shape::Cylinder { radius, half_length })
+            Err("this cylinder has bevelled ends, which gainsmith does not take".into())
         }
-        (3 | 6 | 7 | 11, _) => Err("the bounds must be positive, in order and unrotated"),
-        _ => Ok(Cover::Unknown),
+        (CYLINDER, [radius, half_length, half_angle, middle, ..])
+            if radius > 0.0 && half_length > 0.0 && half_angle > 0.0 =>
+        {
+            Ok((Shape::Cylinder { radius, half_length }, sector(middle, half_angle)))
+        }
+        (LINE, [radius, half_length, ..]) if radius > 0.0 && half_length > 0.0 => {
+            Ok((Shape::Line { radius, half_length }, Placement::CENTRED))
+        }
+        (ANNULUS, _) => {
+            Err("the bounds of an annulus must be in order, and its inner circle must \
+                             lie around the surface's origin"
+                .into())
+        }
+        (CYLINDER | DISC | LINE | RECTANGLE | TRAPEZOID, _) => {
+            Err(format!("the bounds of {name} must be positive and in order"))
+        }
+        _ => Err(format!(
+            "this module is {name} (`bounds_type` {kind}), and gainsmith takes only rectangles, \
+             trapezoids, discs, sectors, annuli, cylinders and lines"
+        )),
     }
 }
 
-/// The angles are about the frame's origin, and the radii about the point `centre`.
-fn sector(frame: Frame, radii: [f64; 2], [from, to]: [f64; 2], centre: [f64; 2]) -> Cover {
-    let pieces = (0.5 * (to - from) / WIDEST).ceil();
-    let half_angle = 0.5 * (to - from) / pieces;
-    let piece = |index: usize| {
-        let (sin, cos) = (from + (2 * index + 1) as f64 * half_angle).sin_cos();
-        let (along, across) =
-            (centre[0] * cos + centre[1] * sin, centre[0] * sin - centre[1] * cos);
-        let [near, far] = radii.map(|radius| along + (radius * radius - across * across).sqrt());
-        let v: Vector3<f64> = frame.u * cos + frame.v * sin;
-        let shape = Shape::Trapezoid {
-            half_u: [near, far].map(|r| r * half_angle.tan()),
-            half_v: 0.5 * (far - near),
-        };
-        (Frame::with_axes(frame.origin + v * (0.5 * (near + far)), v.cross(&frame.w), v), shape)
-    };
-    Cover::Trapezoids((0..pieces as usize).map(piece).collect())
+/// How many parameters a `bounds_type` cannot do without.
+pub(super) fn needed_parameters(kind: u64) -> usize {
+    if kind == ANNULUS { 7 } else { 4 }
+}
+
+/// A file gives π with the digits of a float.
+fn sector(angle: f64, half_angle: f64) -> Placement {
+    if half_angle > PI - 1e-5 {
+        return Placement::CENTRED;
+    }
+    Placement { angle, half_angle, ..Placement::CENTRED }
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::Surface;
+    use crate::{Frame, Module, Surface, Vector3};
+
+    /// Whether bounds of this kind hold each of these local points.
+    fn holds<const N: usize>(kind: u64, given: &[f64], points: [[f64; 2]; N]) -> [bool; N] {
+        let parameters = std::array::from_fn(|k| *given.get(k).unwrap_or(&UNUSED));
+        let (shape, placement) = shape(kind, parameters).unwrap();
+        let surface = Surface { id: 0, frame: Frame::at(Vector3::zeros()), shape };
+        points.map(|at| Module { surface, placement, x0: 0.0, sensor: 0 }.contains(&at.into()))
+    }
 
     #[test]
-    fn the_trapezoids_of_a_sector_cover_it_and_no_more() {
-        let Ok(Cover::Trapezoids(pieces)) =
-            cover(3, &[100.0, 200.0, 0.5, 2.0], Frame::at(Vector3::zeros()))
-        else {
-            panic!("a sector");
-        };
-        let covers = |r: f64, phi: f64| {
-            let point = Vector3::new(r * phi.cos(), r * phi.sin(), 0.0);
-            let mut surfaces = pieces.iter().map(|&(frame, shape)| Surface { id: 0, frame, shape });
-            surfaces.any(|surface| surface.contains(&surface.local(&point, &Vector3::z())))
-        };
-        assert!(covers(103.0, 1.51) && covers(199.0, 2.49) && covers(150.0, 2.0));
-        assert!(
-            !covers(99.0, 2.0)
-                && !covers(205.0, 2.0)
-                && !covers(150.0, 1.49)
-                && !covers(150.0, 2.51)
+    fn a_rectangle_may_lie_off_its_origin_and_a_trapezoid_may_be_turned() {
+        let points = [[1.1, 19.9], [4.9, 10.1], [0.0, 0.0], [3.0, 20.1]];
+        assert_eq!(holds(RECTANGLE, &[1.0, 10.0, 5.0, 20.0], points), [true, true, false, false]);
+        // A quarter turn takes the point (9, 2.5) to (−2.5, 9), at the wide end.
+        let points = [[9.0, 2.5], [-9.0, 2.5], [2.5, 9.0]];
+        assert_eq!(holds(TRAPEZOID, &[1.0, 3.0, 10.0, 0.5 * PI], points), [true, false, false]);
+        assert_eq!(holds(TRAPEZOID, &[1.0, 3.0, 10.0], points), [false, false, true]);
+    }
+
+    #[test]
+    fn a_sector_and_a_part_of_a_cylinder_may_lie_across_the_half_turn() {
+        let points = [[100.1, 2.51], [199.9, -2.79], [99.9, 3.0], [150.0, 2.49], [150.0, -2.77]];
+        assert_eq!(
+            holds(DISC, &[100.0, 200.0, 0.5, 3.0], points),
+            [true, true, false, false, false]
         );
+        let points = [[25.1, 49.0], [-27.9, 0.0], [24.9, 0.0], [30.0, 51.0]];
+        assert_eq!(holds(CYLINDER, &[10.0, 50.0, 0.5, 3.0], points), [true, true, false, false]);
+    }
+
+    #[test]
+    fn the_centre_of_an_annulus_turns_with_its_average_phi() {
+        // The centre (10, 0) turns to (0, 10), so at φ = π/2 the radii reach from 110 to 210.
+        let up = 0.5 * PI;
+        let points =
+            [[110.1, up], [209.9, up], [109.9, up], [150.0, up + 0.29], [150.0, up - 0.11]];
+        let annulus = [100.0, 200.0, -0.1, 0.3, up, 10.0, 0.0];
+        assert_eq!(holds(ANNULUS, &annulus, points), [true, true, false, true, false]);
+    }
+
+    #[test]
+    fn other_bounds_are_refused_by_name() {
+        assert!(shape(2, [1.0; 7]).unwrap_err().contains("a diamond"));
+        assert!(shape(CYLINDER, [1.0; 7]).unwrap_err().contains("bevelled"));
     }
 }

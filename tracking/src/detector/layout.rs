@@ -10,7 +10,7 @@ use nalgebra::Vector3;
 use serde::Deserialize;
 
 use self::station::Station;
-use super::{Detector, MAX_MODULES, Module, Resolution};
+use super::{Detector, MAX_MODULES, Module, Placement, Resolution};
 use crate::{Frame, Shape, Surface};
 
 #[derive(Deserialize)]
@@ -294,7 +294,8 @@ impl Layout {
             let sensor = sensors.partition_point(|(name, _)| name.as_str() < part.sensor());
             part.place(&mut |frame, shape| {
                 let surface = Surface { id: modules.len() as u64 + 1, frame, shape };
-                modules.push(Module { surface, x0: sensors[sensor].1.x0, sensor });
+                let (placement, x0) = (Placement::CENTRED, sensors[sensor].1.x0);
+                modules.push(Module { surface, placement, x0, sensor });
             });
             if let Some(station) = index.checked_sub(others) {
                 Station::identify(station, &mut modules[first..]);

@@ -3,6 +3,7 @@
 mod acts_csv;
 mod bounds;
 mod layout;
+mod module;
 
 use std::collections::BTreeMap;
 
@@ -10,21 +11,11 @@ use gainsmith_files::{Invalid, Result, Source, Validate, read_toml};
 use serde::{Deserialize, Serialize};
 
 use self::layout::Layout;
+pub use self::module::{Module, Placement};
 use crate::geometry::Hierarchy;
-use crate::{Field, IndexNode, Particle, Surface, Vector3};
+use crate::{Field, IndexNode, Particle, Vector3};
 
 const MAX_MODULES: usize = 2_000_000;
-
-/// A surface with material, which may measure.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Module {
-    /// Where it lies.
-    pub surface: Surface,
-    /// The thickness in radiation lengths.
-    pub x0: f64,
-    /// Its position among the detector's sensors.
-    sensor: usize,
-}
 
 /// The standard deviation of each coordinate that a sensor measures, in that coordinate's unit.
 /// A strip has one of them, and passive material neither.
@@ -50,6 +41,7 @@ impl Validate for Resolution {
 #[derive(Clone, Debug)]
 pub struct Detector {
     modules: Vec<Module>,
+    /// Several have one name where the modules of a volume start with different resolutions.
     sensors: Vec<(String, Resolution)>,
     /// By the identifier of each module whose file states them.
     pitches: BTreeMap<u64, [f64; 2]>,
@@ -79,8 +71,8 @@ impl Detector {
     }
 
     /// Reads the modules of a `detectors.csv`, in any layout of ACTS or in TrackML's. Those of volume
-    /// N carry a sensor named `volumeN`. It starts with the resolution of TrackML's pitch, or else as
-    /// a 15 µm pixel.
+    /// N carry a sensor named `volumeN`. A module starts with the resolution of its pitch, or else as
+    /// a 15 µm pixel or a 150 µm straw.
     pub fn from_acts_csv(source: Source) -> Result<Self> {
         acts_csv::read(source)
     }
@@ -91,14 +83,17 @@ impl Detector {
         resolutions: &BTreeMap<String, Resolution>,
     ) -> std::result::Result<(), Invalid> {
         for (name, resolution) in resolutions {
-            let Some(index) = self.sensors.iter().position(|(known, _)| known == name) else {
-                let known: Vec<_> = self.sensors.iter().map(|(known, _)| known.as_str()).collect();
+            let mut known = Vec::from_iter(self.sensors.iter().map(|(known, _)| known.as_str()));
+            if !known.contains(&name.as_str()) {
+                known.sort_unstable();
+                known.dedup();
                 return Err(Invalid::new(
                     name,
                     format!("is not among the detector's sensors: {}", known.join(", ")),
                 ));
-            };
-            self.sensors[index].1 = *resolution;
+            }
+            let named = self.sensors.iter_mut().filter(|(known, _)| known == name);
+            named.for_each(|sensor| sensor.1 = *resolution);
         }
         Ok(())
     }
@@ -112,7 +107,7 @@ impl Detector {
     pub fn warnings_in(&self, field: &Field) -> Vec<String> {
         let is_cut = |module: &&Module| {
             let Field::Map(map) = field else { return false };
-            !module.surface.outline().iter().all(|point| map.covers(point))
+            !module.outline().iter().all(|point| map.covers(point))
         };
         let (cut, all) = (self.modules.iter().filter(is_cut).count(), self.modules.len());
         let warning = format!(
@@ -154,7 +149,7 @@ impl Detector {
     }
 
     fn new(modules: Vec<Module>, sensors: Vec<(String, Resolution)>) -> Self {
-        let index = Hierarchy::new(modules.iter().map(|module| module.surface.bounds()));
+        let index = Hierarchy::new(modules.iter().map(Module::bounds));
         Self { modules, sensors, pitches: BTreeMap::new(), index, warnings: Vec::new() }
     }
 

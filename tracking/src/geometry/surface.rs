@@ -1,17 +1,14 @@
 //! A surface: its local coordinates, their derivatives, and where a straight line meets it.
 
-use std::f64::consts::FRAC_PI_2;
-
 use nalgebra::{Vector2, Vector3, Vector6};
 
-use super::Bounds;
 use crate::state::index::{PHI, QOP, THETA, TIME};
 use crate::state::{Particle, direction_of, wrap_angle};
 
 /// An origin and right-handed orthonormal axes.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Frame {
-    /// The centre of the surface.
+    /// The point from which local coordinates count.
     pub origin: Vector3<f64>,
     /// The first axis.
     pub u: Vector3<f64>,
@@ -156,20 +153,6 @@ impl Surface {
         }
     }
 
-    pub(crate) fn contains(&self, local: &Vector2<f64>) -> bool {
-        match self.shape {
-            Shape::Trapezoid { half_u: [low, high], half_v } => {
-                let half_width = 0.5 * (low + high + (high - low) * local[1] / half_v);
-                local[1].abs() <= half_v && local[0].abs() <= half_width
-            }
-            Shape::Disc { inner, outer } => (inner..=outer).contains(&local[0]),
-            Shape::Cylinder { half_length, .. } => local[1].abs() <= half_length,
-            Shape::Line { radius, half_length } => {
-                local[0].abs() <= radius && local[1].abs() <= half_length
-            }
-        }
-    }
-
     /// `a − b`, with every angle taken the short way round.
     pub fn difference(&self, a: &Vector6<f64>, b: &Vector6<f64>) -> Vector6<f64> {
         Vector6::from_fn(|parameter, _| {
@@ -256,38 +239,6 @@ impl Surface {
             _ => self.level_gradient(at)[0].dot(&at.direction).abs().recip(),
         }
     }
-
-    /// Some points on its edge, which between them reach its ends.
-    pub fn outline(&self) -> [Vector3<f64>; 8] {
-        std::array::from_fn(|k| {
-            let (Frame { origin, u, v, w }, end) = (self.frame, k % 2);
-            let (sign, round) = ([-1.0, 1.0], self.frame.polar_axes((k / 2) as f64 * FRAC_PI_2).0);
-            origin
-                + match self.shape {
-                    Shape::Trapezoid { half_u, half_v } => {
-                        u * (sign[k / 2 % 2] * half_u[end]) + v * (sign[end] * half_v)
-                    }
-                    Shape::Disc { inner, outer } => round * [inner, outer][end],
-                    Shape::Cylinder { radius, half_length }
-                    | Shape::Line { radius, half_length } => {
-                        round * radius + w * (sign[end] * half_length)
-                    }
-                }
-        })
-    }
-
-    pub(crate) fn bounds(&self) -> Bounds {
-        let [u, v, w] = match self.shape {
-            Shape::Trapezoid { half_u, half_v } => [half_u[0].max(half_u[1]), half_v, 0.0],
-            Shape::Disc { outer, .. } => [outer, outer, 0.0],
-            Shape::Cylinder { radius, half_length } | Shape::Line { radius, half_length } => {
-                [radius, radius, half_length]
-            }
-        };
-        let frame = &self.frame;
-        let half = frame.u.abs() * u + frame.v.abs() * v + frame.w.abs() * w;
-        Bounds { low: frame.origin - half, high: frame.origin + half }
-    }
 }
 
 #[cfg(test)]
@@ -313,15 +264,6 @@ mod tests {
                     < 1e-12
             );
         }
-    }
-
-    #[test]
-    fn a_trapezoid_widens_along_v() {
-        let shape = Shape::Trapezoid { half_u: [1.0, 3.0], half_v: 10.0 };
-        let surface = Surface { shape, ..Surface::perigee() };
-        let inside = |u, v| surface.contains(&Vector2::new(u, v));
-        assert!(inside(2.9, 10.0) && inside(-1.9, 0.0));
-        assert!(!inside(1.1, -10.0) && !inside(0.0, 10.1));
     }
 
     #[test]
