@@ -5,7 +5,7 @@ mod common;
 use std::collections::{HashMap, HashSet};
 use std::sync::LazyLock;
 
-use common::events::{SAMPLE, SELECTING, TUNING, with_sample};
+use common::events::{SAMPLE, SELECTING, TUNING, every_shape, with_sample};
 use common::{Folder, number, worst};
 use gainsmith_events::{Collisions, Event, Geometry, Hit, Simulation};
 use gainsmith_files::Source;
@@ -43,6 +43,7 @@ fn main() {
         cxx: crowds_are_taken_or_refused_as_by_rust("host"),
         cxx: it_fits_given_hits_as_rust_does("host"),
         cxx: the_example_reconstructs_with_the_written_headers("g++ -x c++ -Wall -Wextra -Werror"),
+        cxx: another_field_and_bad_indices_are_refused,
         nvrtc: nvrtc_compiles_it_without_warnings,
         nvcc: nvcc_compiles_it_without_warnings,
         gpu: it_finds_the_tracks_that_rust_finds("cuda"),
@@ -155,6 +156,8 @@ fn it_finds_the_tracks_that_rust_finds(target: &str) {
     let tubes = Detector::from_toml(Source::from_bytes("tubes", TUBES)).expect("a description");
     let tubes = Apparatus::new(tubes, Field::along_z(-3.0));
     tubes.assert_as_in_rust(&mut tubes.in_cxx(target), &tubes.event(40));
+    let shapes = Apparatus::new(every_shape(), Field::along_z(2.0));
+    shapes.assert_as_in_rust(&mut shapes.in_cxx(target), &shapes.event(40));
 }
 
 /// The larger events come later, so that every buffer has to grow.
@@ -279,6 +282,18 @@ fn the_example_reconstructs_with_the_written_headers(compiler: &str) {
         ]) > 0.99
     );
 
+    let other_field = "./example chain/tables.bin 3.8 events/event000000000-measurements.csv";
+    folder.shell(other_field).exits(2).says("is (0, 0, 3.8) T").says("written for (0, 0, 2) T");
+
+    let older = "tests/faults/inputs/ids-before-extra-byte";
+    let flags = format!("--detector repo:{older}/detectors.csv.gz --field 2T");
+    folder.gainsmith(&format!("headers {flags} --out older")).exits(0);
+    let packed = common::repository(&format!("{older}/events/event000000000-measurements.csv.gz"));
+    let hits = Source::open(packed).and_then(Source::read_text).expect("an input");
+    folder.write("older.csv", &hits);
+    let on_tracks = folder.shell("./example older/tables.bin 2 older.csv").exits(0).rows().len();
+    assert!(on_tracks as f64 > 0.98 * hits.lines().count() as f64, "{on_tracks}");
+
     folder.write("cut.bin", &folder.read("chain/tables.bin")[..200_000]);
     example("cut.bin").exits(2).says("the tables end early");
 
@@ -290,6 +305,36 @@ fn the_example_reconstructs_with_the_written_headers(compiler: &str) {
         let names = "measurement_id,geometry_id,local0,local1,var_local0,var_local1";
         folder.write("bad.csv", format!("{names}\n{rows}"));
         folder.shell("./example chain/tables.bin 2 bad.csv").exits(2).says("hit 1 has");
+    }
+}
+
+fn another_field_and_bad_indices_are_refused() {
+    let folder = Folder::new();
+    for flags in [
+        "silicon --field 2T --out chain",
+        "silicon --field solenoid --out coil",
+        "forward --field dipole --out straws",
+    ] {
+        folder.gainsmith(&format!("headers --detector {flags}")).exits(0);
+    }
+    let flags = "-std=c++17 -Wall -Wextra -Werror -fsanitize=address -I chain/include";
+    folder.run("g++", &format!("{flags} repo:tests/consumer/misuse.cpp -o misuse")).exits(0);
+    let mut finished =
+        folder.shell("./misuse chain/tables.bin coil/tables.bin straws/tables.bin").exits(0);
+    for outcome in [
+        "stronger: the field is (0, 0, 2.02) T",
+        "reversed: the field is (0, 0, -2) T",
+        "coil for uniform: the field is",
+        "uniform for coil: the field is (0, 0, 2) T",
+        "\ncoil: accepted",
+        "no dipole: the field is (0, 0, 2) T",
+        "shared range: accepted",
+        "empty: track 0 has no hits",
+        "long: track 0 reaches past the 4 hits",
+        "wrapped: track 0 reaches past the 4 hits",
+        "unknown hit: track 0 has hit 2, and the event has only 2",
+    ] {
+        finished = finished.says(outcome);
     }
 }
 

@@ -172,9 +172,11 @@ fn it_meets_every_shape_as_rust_does_in_every_field(target: &str) {
 
 fn it_agrees_with_rust_in_the_bundled_detectors(target: &str) {
     let seeds = seeds(20_000);
-    for (detector, field) in
-        [(Detector::silicon(), rz_map()), (Detector::straws(), Field::along_z(2.0))]
-    {
+    for (detector, field) in [
+        (Detector::silicon(), rz_map()),
+        (Detector::straws(), Field::along_z(2.0)),
+        (common::events::every_shape(), Field::along_z(2.0)),
+    ] {
         let trajectories = in_cxx(target, &detector, &field, &seeds);
         assert_agrees(&agreement(&detector, &field, &seeds, &trajectories));
     }

@@ -5,6 +5,7 @@ use std::path::Path;
 
 use gainsmith_events::Truth;
 use gainsmith_files::Source;
+use gainsmith_tracking::Detector;
 
 use super::{Folder, repository};
 
@@ -13,6 +14,12 @@ pub const SAMPLE: &str = "--detector repo:samples/events/detectors.csv.gz --fiel
 pub const TUNING: &str = "--tuning repo:tests/formats/tuning_v1.toml";
 /// Another, with a selector.
 pub const SELECTING: &str = "--tuning repo:tests/formats/selector_v1";
+
+/// Parts of cylinders, rectangles off their origin, stereo annuli, sectors and turned trapezoids.
+pub fn every_shape() -> Detector {
+    let source = Source::open(repository("tests/faults/inputs/every-shape/detectors.csv"));
+    source.and_then(Detector::from_acts_csv).expect("a detector")
+}
 
 /// One of the bundled event's files, such as `measurements`.
 pub fn sample_part(part: &str) -> String {
