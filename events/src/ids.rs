@@ -21,7 +21,8 @@ pub(crate) struct IdIndex {
 impl IdIndex {
     /// The lowest byte is ignored only if no module needs it, for its number or to differ from another.
     pub fn new(modules: impl Iterator<Item = (u64, u32)> + Clone) -> Self {
-        let is_older = modules.clone().any(|(id, _)| (id >> EXTRA_BITS) % (1 << MODULE_BITS) == 0);
+        let is_older =
+            modules.clone().any(|(id, _)| (id >> EXTRA_BITS).is_multiple_of(1 << MODULE_BITS));
         let with = |shift: u32| {
             let positions = modules.clone().map(|(id, module)| (id >> shift, module)).collect();
             Self { shift, positions, is_older }

@@ -5,8 +5,8 @@ use gainsmith_files::Source;
 use crate::case;
 use crate::common::{Folder, number, repository, worst};
 
-const HITS: usize = 2;
-const PERIGEE: std::ops::Range<usize> = 5..10;
+const HITS: usize = 3;
+const PERIGEE: std::ops::Range<usize> = 6..11;
 
 /// One of the inputs, as the word of a command.
 fn input(path: &str) -> String {
@@ -105,7 +105,7 @@ fn half_cylinders_older_ids_and_long_pixels_give_every_track_with_all_its_hits()
 #[test]
 fn simulated_tracks_are_found_on_every_shape() {
     let (folder, flags) = (case("every-shape"), "--detector detectors.csv --field 2T");
-    folder.gainsmith(&format!("simulate {flags} --events 1 --pileup 20 --out events")).exits(0);
+    folder.gainsmith(&format!("simulate {flags} --count 1 --pileup 20 --out events")).exits(0);
     folder.gainsmith(&format!("reconstruct {flags} --data events --out out")).exits(0);
     let metrics = folder.json("out/metrics.json");
     assert!(
@@ -117,7 +117,7 @@ fn simulated_tracks_are_found_on_every_shape() {
 #[test]
 fn a_shape_that_is_not_taken_is_refused_by_name() {
     let folder = case("every-shape");
-    folder.write("diamonds.csv", folder.text("detectors.csv").replace(",7,11,60,", ",2,11,60,"));
+    folder.write("diamonds.csv", folder.text("detectors.csv").replace(",7,11,109,", ",2,11,109,"));
     let finished = folder.gainsmith("generate --tracks 5 --detector diamonds.csv --out tracks");
-    finished.exits(2).says("diamonds.csv").says("line 107").says("a diamond");
+    finished.exits(2).says("diamonds.csv").says("line 173").says("a diamond");
 }
