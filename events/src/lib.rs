@@ -31,7 +31,7 @@ mod simulation;
 mod truth;
 
 pub use event::{Cell, Event, Hit, MAX_CELLS, MAX_HITS};
-pub use files::{Candidates, Cells, Folder, Sides};
+pub use files::{Candidates, Cells, Folder};
 pub use forward::{ForwardScore, SidedTrack, Spectrometer, StrawPlane};
 pub use geometry::{Geometry, Layer};
 pub use pixels::PixelSurvey;

@@ -32,6 +32,8 @@ pub enum Matching {
 pub enum Verdict {
     /// The first of the particle at this position.
     Found(u32),
+    /// The first of a particle that left hits but is not listed, such as a secondary.
+    Unlisted,
     /// Another track has its particle.
     Duplicate,
     /// It matches no particle.
@@ -176,7 +178,7 @@ impl Score {
         truth: &Truth,
         tracks: &[SidedTrack],
     ) -> Result<Vec<Verdict>, UnknownHit> {
-        let sizes = Vec::from_iter(truth.tracks().iter().map(Vec::len));
+        let sizes = Vec::from_iter(truth.all_tracks().iter().map(Vec::len));
         let (mut found, mut used, mut weight) = (vec![false; sizes.len()], HashSet::new(), 0.0);
         let mut verdicts = Vec::new();
         for track in tracks {
@@ -197,6 +199,9 @@ impl Score {
                     None => Verdict::Fake,
                     Some(particle) if std::mem::replace(&mut found[particle as usize], true) => {
                         Verdict::Duplicate
+                    }
+                    Some(particle) if particle as usize >= truth.particles().len() => {
+                        Verdict::Unlisted
                     }
                     Some(particle) => Verdict::Found(particle),
                 },
@@ -354,7 +359,7 @@ impl Matching {
         for (particle, _) in
             HashSet::<_>::from_iter(pixels.filter_map(|link| Some((link.particle?, link.layer))))
         {
-            layers[particle as usize] += 1;
+            layers.get_mut(particle as usize).into_iter().for_each(|count| *count += 1);
         }
         let is_findable = |particle: &Particle, layers: usize| {
             let is_long = if self == Self::Seeds {

@@ -36,7 +36,7 @@ impl Particle {
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct Link {
     pub hit: u64,
-    /// `None` is noise.
+    /// `None` is noise. A position past the listed particles is one of which only the hits are known.
     pub particle: Option<u32>,
     /// The volume and the layer.
     pub layer: [u64; 2],
@@ -81,21 +81,31 @@ impl Truth {
         self.unlabelled.sort_unstable();
     }
 
-    /// All particles, with or without hits.
+    /// All particles that are listed, with or without hits.
     pub fn particles(&self) -> &[Particle] {
         &self.particles
     }
 
-    /// The ids of each particle's hits, in no order along its way.
+    /// The ids of each listed particle's hits, in no order along its way.
     pub fn tracks(&self) -> Vec<Vec<u64>> {
+        let mut tracks = self.all_tracks();
+        tracks.truncate(self.particles.len());
+        tracks
+    }
+
+    /// The hits of the listed particles, and after them those of the particles that are not listed.
+    pub(crate) fn all_tracks(&self) -> Vec<Vec<u64>> {
         let mut tracks = vec![Vec::new(); self.particles.len()];
         for link in &self.links {
-            link.particle.into_iter().for_each(|particle| tracks[particle as usize].push(link.hit));
+            let Some(particle) = link.particle.map(|at| at as usize) else { continue };
+            tracks.resize(tracks.len().max(particle + 1), Vec::new());
+            tracks[particle].push(link.hit);
         }
         tracks
     }
 
-    /// The positions of the particles that left a hit: none for noise. `None` if that is unknown.
+    /// The positions of the particles that left a hit: none for noise. `None` if that is unknown. Those that are not
+    /// listed have positions past the end of [`Self::particles`].
     pub fn particles_of(&self, hit: u64) -> Option<impl Iterator<Item = usize>> {
         let links = self.links_of(hit).filter(|links| !links.is_empty())?;
         Some(links.iter().filter_map(|link| Some(link.particle? as usize)))

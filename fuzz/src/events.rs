@@ -4,7 +4,9 @@ use std::sync::LazyLock;
 
 use gainsmith_events::{Candidates, Event, Folder, Geometry, Matching, Score};
 use gainsmith_files::{Result, Source};
-use gainsmith_reco::{Clusterer, Counts, Finder, Found, HitFitter, Ntuplet, Pitches, Tuning};
+use gainsmith_reco::{
+    Clusterer, Counts, Finder, Found, HitFitter, Ntuplet, Pitches, Survey, Tuning,
+};
 use gainsmith_tracking::{Detector, Field};
 
 const ROOT: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/..");
@@ -54,10 +56,10 @@ pub fn cells(bytes: &[u8]) -> Result<()> {
     let (cells, listed) =
         (folder.cells(0, &GEOMETRY, warnings)?, folder.listed(0, &GEOMETRY, warnings)?);
     let mut pitches = Pitches::default();
-    pitches.elsewhere = bytes.len().is_multiple_of(2).then_some([0.05, 0.05625]);
-    let mut clusterer = Clusterer::new(&GEOMETRY, &pitches);
-    clusterer.learn_pitch(cells.all(), &listed);
-    drop(clusterer.cluster(cells.all(), &listed));
+    pitches.elsewhere = bytes.len().is_multiple_of(2).then_some([0.05, 0.05625].into());
+    let mut survey = Survey::new(&GEOMETRY);
+    survey.add(cells.all(), &listed);
+    drop(Clusterer::new(&survey, &pitches).cluster(cells.all(), &listed));
     Ok(())
 }
 

@@ -164,6 +164,11 @@ impl Config {
         self.stated.insert(key.to_owned());
     }
 
+    /// Whether a setting such as `generate.field` was given, and is not only a default.
+    pub fn is_stated(&self, key: &str) -> bool {
+        self.stated.contains(key)
+    }
+
     pub(crate) fn subject(&self) -> Subject {
         match () {
             () if self.classifier != Default::default() => Subject::Classifier,

@@ -45,7 +45,7 @@ pub use gainsmith_export::Name;
 pub use gainsmith_files::columnar::{self, TableFormat};
 pub use gainsmith_files::{DecimalMark, Dialect, FirstRow, advice};
 pub use gainsmith_kernels::Verification;
-pub use gainsmith_reco::Pitches;
+pub use gainsmith_reco::{Pitch, Pitches};
 pub use gainsmith_report::tracks::TrackReport;
 pub use gainsmith_report::{Evaluation, figure, percent};
 pub use gainsmith_surrogate::{EncodingKind, Kind, Loss};

@@ -90,8 +90,7 @@ class Call(ExitStack):
 
     def demand_apparatus(self) -> None:
         """No default stands in for the events' own, since a wrong one would give wrong tracks."""
-        if "config" not in self.keywords and not {"detector", "field"} <= self.keywords.keys():
-            raise SettingError("give both `detector` and `field`, or a `config` that has them")
+        self.keywords["demands_apparatus"] = True
 
     def run(self, live: Live | None = None, **options: Any) -> tuple[Any, bytes]:
         """The job's result, and the bytes of any rows."""

@@ -101,7 +101,7 @@ class Cells(Apparatus, total=False):
     """How the cells of events become hits."""
 
     #: The size of a cell in mm, for all modules or by volume.
-    pitch: tuple[float, float] | Mapping[int, tuple[float, float]]
+    pitch: tuple[float, ...] | Mapping[int, tuple[float, ...]]
     ignore_cells: bool
 
 

@@ -69,12 +69,17 @@ impl Keywords {
     }
 
     pub fn apparatus(&mut self, config: Config) -> Result<Apparatus> {
+        let is_stated = config.is_stated("generate.detector") && config.is_stated("generate.field");
+        if self.take("demands_apparatus")? == Some(true) && !is_stated {
+            let advice = "give both `detector` and `field`, or a `config` that has them";
+            return Err(Error::Options(advice.into()));
+        }
         let mut apparatus = Apparatus::of(config);
         apparatus.pitches.elsewhere = self.take("pitch")?;
         apparatus
             .pitches
             .by_volume
-            .extend(self.take::<Vec<(u64, [f64; 2])>>("pitches")?.unwrap_or_default());
+            .extend(self.take::<Vec<(u64, _)>>("pitches")?.unwrap_or_default());
         self.set("ignore_cells", &mut apparatus.ignore_cells).map(|()| apparatus)
     }
 

@@ -3,19 +3,23 @@
 //! No result depends on the order of the cells or on the number of threads.
 
 mod components;
+mod grid;
+mod lines;
 mod listed;
 mod pitch;
+mod survey;
 
 use gainsmith_events::{Cell, Event, Geometry, Hit, MAX_HITS};
 use rayon::prelude::*;
 
 use self::components::{Component, by_module, components};
-use self::listed::Listed;
-pub use self::pitch::Pitches;
-use self::pitch::{Grid, Grids};
+use self::grid::{Axis, Grid};
+use self::listed::{Listed, Met};
+pub use self::pitch::{Pitch, Pitches};
+use self::survey::Known;
+pub use self::survey::Survey;
 
-/// With fewer listed measurements than this, their share that meets a cluster says little of the pitch.
-const FEWEST_TO_JUDGE: u64 = 20;
+const STATE_GRID: &str = "give its numbers of channels after its pitch, as in 0.05,0.05,660,1360";
 
 /// Cells that touch, and the measurement that they make.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -37,12 +41,14 @@ pub struct Cluster {
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Clustered {
-    /// The clusters, and the listed measurements of the modules without cells.
+    /// The clusters, and the listed measurements of the modules without any.
     pub event: Event,
     /// By module, and then by their first channel.
     pub clusters: Vec<Cluster>,
-    /// The listed measurements on modules with cells whose id no cluster took.
+    /// The listed measurements on modules with clusters whose id no cluster took.
     pub left_out: u64,
+    /// The modules with cells that keep their listed measurements, since no known grid puts their clusters on those.
+    pub unplaced: u64,
 }
 
 /// Why an event's cells give no measurements.
@@ -56,13 +62,19 @@ pub enum Unclustered {
     )]
     NoPitch { volume: u64, cell: usize },
     #[error(
-        "`channel{axis}` is {channel}, and at a pitch of {pitch} mm its module has only {channels} channels"
+        "this cell's module lists no measurement, and those of its size in volume {volume} have no one grid: {STATE_GRID}"
     )]
-    Outside { axis: usize, channel: u32, pitch: f64, channels: u32, cell: usize },
+    SeveralGrids { volume: u64, cell: usize },
     #[error(
-        "only {met} of the {all} measurements that are listed on its modules lie on a cluster: is the pitch right?"
+        "`channel{axis}` is {channel}, and at a pitch of {pitch} mm its module has only {channels} channels. If the \
+         grid of volume {volume} is wider than the module, {STATE_GRID}"
     )]
-    Misplaced { met: u64, all: u64 },
+    Outside { volume: u64, axis: usize, channel: u32, pitch: f64, channels: u32, cell: usize },
+    #[error(
+        "in volume {volume} the listed measurements show a pitch of {shown} mm for `channel{axis}`, and {stated} mm \
+         is stated: is the pitch right?"
+    )]
+    OtherPitch { volume: u64, axis: usize, stated: f64, shown: f64, cell: usize },
     #[error(
         "with its clusters the event has more than the limit of {MAX_HITS} hits, or too large an id"
     )]
@@ -73,8 +85,11 @@ impl Unclustered {
     /// The position of the first cell that is at fault, if a single one is.
     pub fn cell(&self) -> Option<usize> {
         match *self {
-            Self::NoPitch { cell, .. } | Self::Outside { cell, .. } => Some(cell),
-            Self::Misplaced { .. } | Self::TooMany => None,
+            Self::NoPitch { cell, .. }
+            | Self::SeveralGrids { cell, .. }
+            | Self::Outside { cell, .. }
+            | Self::OtherPitch { cell, .. } => Some(cell),
+            Self::TooMany => None,
         }
     }
 }
@@ -82,100 +97,110 @@ impl Unclustered {
 /// Makes measurements of cells, on all of rayon's threads.
 pub struct Clusterer<'a> {
     geometry: &'a Geometry,
-    grids: Grids,
+    /// For each module.
+    known: Vec<Known>,
 }
 
 impl<'a> Clusterer<'a> {
-    /// A module takes the pitch that the detector states, or else that of `pitches`.
-    pub fn new(geometry: &'a Geometry, pitches: &Pitches) -> Self {
-        Self { geometry, grids: Grids::new(geometry, pitches) }
-    }
-
-    /// Whether every module of these cells has a pitch.
-    pub fn knows_pitch(&self, cells: &[Cell]) -> bool {
-        cells.iter().all(|cell| self.grids.of(cell.module).is_some())
-    }
-
-    /// Learns the pitches that are not yet known from where an event lists its measurements. A small
-    /// event may show too little, and then the next adds to it.
-    pub fn learn_pitch(&mut self, cells: &[Cell], listed: &Event) {
-        let (mut cells, listed) = (by_module(cells), Listed::new(listed));
-        let modules = cells.chunk_by_mut(|a, b| a.module == b.module);
-        for cells in modules {
-            let module = cells[0].module;
-            self.grids.observe(self.geometry, module, &components(cells), listed.on(module));
-        }
-        self.grids.settle(self.geometry);
+    /// With the grids that the survey shows, and elsewhere with those that the detector or `pitches` state.
+    pub fn new(survey: &Survey<'a>, pitches: &Pitches) -> Self {
+        Self { geometry: survey.geometry, known: survey.grids(pitches) }
     }
 
     /// The clusters replace the `listed` measurements of each module that has cells. One that meets such a
     /// measurement takes its id, and the others are numbered on from the largest id that is listed.
     pub fn cluster(&self, cells: &[Cell], listed: &Event) -> Result<Clustered, Unclustered> {
-        cells.iter().enumerate().try_for_each(|(index, cell)| self.check(index, cell))?;
+        let mut is_listed = vec![false; self.known.len()];
+        listed.hits.iter().for_each(|hit| is_listed[hit.module as usize] = true);
+        for (index, cell) in cells.iter().enumerate() {
+            self.check(index, cell, is_listed[cell.module as usize])?;
+        }
         let (mut cells, by_module) = (by_module(cells), Listed::new(listed));
         let modules = cells.par_chunk_by_mut(|a, b| a.module == b.module);
-        let mut clusters: Vec<_> =
-            modules.flat_map_iter(|cells| self.on_module(cells, &by_module)).collect();
+        let modules: Vec<_> = modules.map(|cells| self.on_module(cells, &by_module)).collect();
+        let unplaced = modules.iter().filter(|clusters| clusters.is_empty()).count() as u64;
+        let mut clusters = modules.concat();
 
-        let mut has_cells = vec![false; self.geometry.detector().modules().len()];
+        let mut has_clusters = vec![false; self.known.len()];
         let mut last = listed.hits.last().map(|hit| hit.id);
         for cluster in &mut clusters {
-            has_cells[cluster.hit.module as usize] = true;
+            has_clusters[cluster.hit.module as usize] = true;
             if !cluster.is_listed {
                 let id = last.map_or(Some(0), |last| last.checked_add(1));
                 cluster.hit.id = *last.insert(id.ok_or(Unclustered::TooMany)?);
             }
         }
-        let kept = listed.hits.iter().filter(|hit| !has_cells[hit.module as usize]);
+        let kept = listed.hits.iter().filter(|hit| !has_clusters[hit.module as usize]);
         let hits = Vec::from_iter(clusters.iter().map(|cluster| cluster.hit).chain(kept.copied()));
-        let met = clusters.iter().filter(|cluster| cluster.is_listed).count() as u64;
-        let all = (listed.hits.len() + clusters.len() - hits.len()) as u64;
-        if all >= FEWEST_TO_JUDGE && 2 * met < all {
-            return Err(Unclustered::Misplaced { met, all });
-        }
+        let met = clusters.iter().filter(|cluster| cluster.is_listed).count();
+        let left_out = (listed.hits.len() + clusters.len() - hits.len() - met) as u64;
         if hits.len() > MAX_HITS {
             return Err(Unclustered::TooMany);
         }
         let event = Event::new(listed.number, hits).expect("no id is given twice");
-        Ok(Clustered { event, clusters, left_out: all - met })
+        Ok(Clustered { event, clusters, left_out, unplaced })
     }
 
-    fn check(&self, index: usize, cell: &Cell) -> Result<(), Unclustered> {
-        let Some(grid) = self.grids.of(cell.module) else {
-            let volume = pitch::volume(self.geometry, cell.module);
-            return Err(Unclustered::NoPitch { volume, cell: index });
-        };
-        match (0..2).find(|&axis| cell.channels[axis] >= grid.channels[axis]) {
-            Some(axis) => Err(Unclustered::Outside {
-                axis,
-                channel: cell.channels[axis],
-                pitch: grid.pitch[axis],
-                channels: grid.channels[axis],
-                cell: index,
-            }),
-            None => Ok(()),
-        }
-    }
-
-    fn on_module(
+    /// A cell needs a place in its module's grid, unless the module has listed measurements to fall back on.
+    fn check(
         &self,
-        cells: &mut [Cell],
-        listed: &Listed,
-    ) -> impl Iterator<Item = Cluster> + use<> {
-        let module = cells[0].module;
-        let grid: Grid = self.grids.of(module).expect("each cell was checked");
-        let components = components(cells);
-        let ids = listed::ids(&grid, &components, listed.on(module));
-        components.into_iter().zip(ids).map(move |(component, id)| {
-            let Component { centre, low, high, cells, value } = component;
-            let (local, variance) = (grid.local(centre), grid.variances());
-            Cluster {
-                hit: Hit { id: id.unwrap_or(0), module, local, variance },
-                cells,
-                size: [0, 1].map(|axis| high[axis] - low[axis] + 1),
-                value,
-                is_listed: id.is_some(),
+        cell: usize,
+        Cell { module, channels, .. }: &Cell,
+        is_listed: bool,
+    ) -> Result<(), Unclustered> {
+        let volume = || survey::volume(self.geometry, *module);
+        Err(match &self.known[*module as usize] {
+            &Known::OtherPitch { axis, stated, shown } => {
+                Unclustered::OtherPitch { volume: volume(), axis, stated, shown, cell }
+            }
+            _ if is_listed => return Ok(()),
+            Known::Among(grids) if grids.is_empty() => {
+                Unclustered::NoPitch { volume: volume(), cell }
+            }
+            Known::Among(_) => Unclustered::SeveralGrids { volume: volume(), cell },
+            Known::Grid(grid) => {
+                let Some(axis) = grid.lacking(*channels) else { return Ok(()) };
+                let (channel, Axis { pitch, channels, .. }) = (channels[axis], grid.0[axis]);
+                Unclustered::Outside { volume: volume(), axis, channel, pitch, channels, cell }
             }
         })
     }
+
+    /// None if no grid puts them on the module's listed measurements.
+    fn on_module(&self, cells: &mut [Cell], listed: &Listed) -> Vec<Cluster> {
+        let (module, components) = (cells[0].module, components(cells));
+        let grids = self.known[module as usize].grids();
+        let Some((grid, met)) = best_fitting(grids, &components, listed.on(module)) else {
+            return Vec::new();
+        };
+        let cluster = |(component, met): (Component, Option<Met>)| {
+            let Component { centre, low, high, cells, value } = component;
+            let (local, variance) = (grid.local(centre), grid.variances());
+            Cluster {
+                hit: Hit { id: met.map_or(0, |met| met.id), module, local, variance },
+                cells,
+                size: [0, 1].map(|axis| high[axis] - low[axis] + 1),
+                value,
+                is_listed: met.is_some(),
+            }
+        };
+        components.into_iter().zip(met).map(cluster).collect()
+    }
+}
+
+/// The grid in which the most components meet a listed measurement, and what each meets. At least half of those that
+/// could must do so.
+fn best_fitting(
+    grids: &[Grid],
+    components: &[Component],
+    listed: &[&Hit],
+) -> Option<(Grid, Vec<Option<Met>>)> {
+    let count = |met: &[Option<Met>]| met.iter().flatten().count();
+    let distance = |met: &[Option<Met>]| met.iter().flatten().map(|met| met.distance).sum::<f64>();
+    grids
+        .iter()
+        .filter(|grid| components.iter().all(|component| grid.lacking(component.high).is_none()))
+        .map(|grid| (*grid, listed::meet(grid, components, listed)))
+        .filter(|(_, met)| 2 * count(met) >= listed.len().min(components.len()))
+        .max_by(|(_, a), (_, b)| count(a).cmp(&count(b)).then(distance(b).total_cmp(&distance(a))))
 }

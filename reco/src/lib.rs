@@ -33,7 +33,7 @@ mod tracks;
 mod tuning;
 
 pub use chain::{Chain, Reconstruction};
-pub use clusters::{Cluster, Clustered, Clusterer, Pitches, Unclustered};
+pub use clusters::{Cluster, Clustered, Clusterer, Pitch, Pitches, Survey, Unclustered};
 pub use find::{Counts, Finder, Found, Ntuplet, Overflow, STAGES, tables};
 pub use find::{Features, MAX_CROWDED_TRIPLETS, MAX_DOUBLETS, ROUNDS, Selector, Site};
 pub use fit::{HitFitter, HitState};

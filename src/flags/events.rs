@@ -6,7 +6,7 @@ use anyhow::{Result, ensure};
 use clap::Args;
 use gainsmith_pipeline::gate::InChain;
 use gainsmith_pipeline::{
-    Apparatus, BeamSpot, Config, Device, Dipole, FieldChoice, ForwardGun, Selection, Wanted,
+    Apparatus, BeamSpot, Config, Device, Dipole, FieldChoice, ForwardGun, Pitch, Selection, Wanted,
 };
 
 use super::{ConfigFlag, MapFlags, set};
@@ -32,29 +32,40 @@ impl ApparatusFlags {
 
     /// No default stands in for what events were recorded in, since a wrong one would give wrong tracks.
     pub fn read(self) -> Result<Apparatus> {
-        let is_stated = self.config.is_given() || (self.detector.is_some() && self.field.is_some());
-        ensure!(is_stated, "give both `--detector` and `--field`, or a `--config` that has them");
-        self.or_defaults()
+        let config = self.config.read()?;
+        let has_detector = self.detector.is_some() || config.is_stated("generate.detector");
+        let has_field = self.field.is_some() || config.is_stated("generate.field");
+        ensure!(
+            has_detector && has_field,
+            "give both `--detector` and `--field`, or a `--config` that has them"
+        );
+        Ok(self.over(config))
     }
 
     pub fn or_defaults(self) -> Result<Apparatus> {
-        let is_forward =
-            !self.config.is_given() && self.detector.as_ref().is_some_and(|name| name == "forward");
-        let mut apparatus = Apparatus::of(self.config.read()?);
+        let config = self.config.read()?;
+        Ok(self.over(config))
+    }
+
+    fn over(self, config: Config) -> Apparatus {
+        let detector = self.detector.as_ref().unwrap_or(&config.generate.detector);
+        let is_forward = detector == "forward" && !config.is_stated("generate.field");
+        let mut apparatus = Apparatus::of(config);
         set(&mut apparatus.field, is_forward.then(|| FieldChoice::Dipole(Dipole::default())));
         set(&mut apparatus.detector, self.detector);
         set(&mut apparatus.field, self.field);
         self.map.apply(&mut apparatus.map);
-        Ok(apparatus)
+        apparatus
     }
 }
 
 #[derive(Args)]
 pub struct CellFlags {
-    /// The size of a cell in mm, for all modules or for one volume's. It may be given several times [default: that of
-    /// the detector's file, or else the one that the listed measurements show]
-    #[arg(long, value_name = "[VOLUME:]U,V", value_parser = pitch)]
-    pitch: Vec<(Option<u64>, [f64; 2])>,
+    /// The size of a cell in mm, for all modules or for one volume's, and the numbers of channels if they do not just
+    /// cover a module. It may be given several times [default: that of the detector's file, or else the one that the
+    /// listed measurements show]
+    #[arg(long, value_name = "[VOLUME:]U,V[,NU,NV]", value_parser = pitch)]
+    pitch: Vec<(Option<u64>, Pitch)>,
     /// Take the listed measurements, even where an event has cells
     #[arg(long, conflicts_with = "pitch")]
     ignore_cells: bool,
@@ -203,12 +214,11 @@ impl ChainFlags {
     }
 }
 
-fn pitch(text: &str) -> Result<(Option<u64>, [f64; 2]), String> {
-    let Some((volume, sizes)) = text.split_once(':') else { return Ok((None, numbers(text)?)) };
-    Ok((
-        Some(volume.trim().parse().map_err(|_| "expected a volume's number before the colon")?),
-        numbers(sizes)?,
-    ))
+fn pitch(text: &str) -> Result<(Option<u64>, Pitch), String> {
+    let (volume, grid) = text.split_once(':').map_or((None, text), |(own, grid)| (Some(own), grid));
+    let volume = volume.map(|volume| volume.trim().parse()).transpose();
+    let volume = volume.map_err(|_| "expected a volume's number before the colon")?;
+    Ok((volume, list(grid).unwrap_or_default().try_into()?))
 }
 
 /// One number stands for both ends.
@@ -219,10 +229,11 @@ fn span<T: std::str::FromStr>(text: &str) -> Result<[T; 2], &'static str> {
 }
 
 fn numbers<const N: usize>(text: &str) -> Result<[f64; N], String> {
-    let numbers =
-        text.split(',').map(|number| number.trim().parse()).collect::<Result<Vec<f64>, _>>();
-    numbers
-        .ok()
+    list(text)
         .and_then(|all| all.try_into().ok())
         .ok_or(format!("expected {N} numbers with commas between"))
+}
+
+fn list(text: &str) -> Option<Vec<f64>> {
+    text.split(',').map(|number| number.trim().parse().ok()).collect()
 }

@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 
 use gainsmith_events::{Cell, Cells, Event, Geometry};
 use gainsmith_files::Source;
-use gainsmith_reco::{Clustered, Clusterer, Pitches, Unclustered};
+use gainsmith_reco::{Clustered, Clusterer, Pitches, Survey, Unclustered};
 use gainsmith_tracking::Detector;
 
 use crate::common::events::{SAMPLE, TUNING};
@@ -34,8 +34,8 @@ fn read(folder: &str) -> (Vec<Cell>, Event) {
 
 fn with_pitch(pitch: [f64; 2], cells: &[Cell], listed: &Event) -> Result<Clustered, Unclustered> {
     let mut pitches = Pitches::default();
-    pitches.elsewhere = Some(pitch);
-    Clusterer::new(&GEOMETRY, &pitches).cluster(cells, listed)
+    pitches.elsewhere = Some(pitch.into());
+    Clusterer::new(&Survey::new(&GEOMETRY), &pitches).cluster(cells, listed)
 }
 
 #[test]
@@ -64,16 +64,15 @@ fn each_cluster_has_the_cells_and_the_place_of_actss() {
 fn the_listed_measurements_show_the_pitch_exactly() {
     for folder in ["cells", "cells/crowded"] {
         let (cells, listed) = read(folder);
-        let mut clusterer = Clusterer::new(&GEOMETRY, &Pitches::default());
-        assert!(matches!(
-            clusterer.cluster(&cells, &listed),
-            Err(Unclustered::NoPitch { cell: 0, .. })
-        ));
-        clusterer.learn_pitch(&cells, &listed);
-        assert!(
-            clusterer.cluster(&cells, &listed).unwrap()
-                == with_pitch(PITCH, &cells, &listed).unwrap()
-        );
+        let (mut survey, unstated) = (Survey::new(&GEOMETRY), Pitches::default());
+        let unknowing = Clusterer::new(&survey, &unstated);
+        let unlisted = unknowing.cluster(&cells, &Event::default());
+        assert!(matches!(unlisted, Err(Unclustered::NoPitch { cell: 0, .. })));
+        let Clustered { event, unplaced, .. } = unknowing.cluster(&cells, &listed).unwrap();
+        assert!(event == listed && unplaced > 0);
+        survey.add(&cells, &listed);
+        let learned = Clusterer::new(&survey, &unstated).cluster(&cells, &listed);
+        assert!(learned.unwrap() == with_pitch(PITCH, &cells, &listed).unwrap());
     }
 }
 
@@ -129,8 +128,8 @@ fn a_pitch_in_the_detectors_file_comes_before_any_other() {
     let geometry =
         Geometry::new(Detector::from_acts_csv(Source::from_bytes("d", text)).unwrap()).unwrap();
     let ((cells, listed), mut pitches) = (read("cells"), Pitches::default());
-    pitches.elsewhere = Some([0.1; 2]);
-    let clustered = Clusterer::new(&geometry, &pitches).cluster(&cells, &listed);
+    pitches.elsewhere = Some([0.1; 2].into());
+    let clustered = Clusterer::new(&Survey::new(&geometry), &pitches).cluster(&cells, &listed);
     assert!(clustered.unwrap() == with_pitch(PITCH, &cells, &listed).unwrap());
 }
 
@@ -144,7 +143,7 @@ fn a_bad_cell_is_named_with_its_line() {
         (format!("{module},1,1.5,1"), "line 3, column 3: expected a whole number"),
         (format!("{module},1,4294967296,1"), "no module has a channel 4294967296"),
         (format!("{module},1,1,nan"), "line 3, column 4: expected a finite number"),
-        (format!("{module},1,1,-2"), "line 3, column 4: a cell's value must lie between"),
+        (format!("{module},1,1,-2e31"), "line 3, column 4: a cell's value must lie between"),
         (format!("{module},1"), "line 3"),
     ] {
         let text = format!("geometry_id,channel0,channel1,value\n{module},1,1,1\n{row}\n");

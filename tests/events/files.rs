@@ -39,7 +39,9 @@ fn other_spellings_of_the_measurements_give_the_same_tracks() {
     let reversed = |line: &str| Vec::from_iter(line.split(',').rev()).join(",") + "\n";
     for spelling in [
         format!("\u{feff}{}", text.replace('\n', "\r\n")),
-        text.replace('\u{6}', "\n").replace('\u{2}', ","),
+        text.replace('\u{6}', "F").replace('\u{2}', "\n"),
+        text.replace('\u{6}', "134").replace('\u{2}', "\""),
+        text.trim_end().to_owned(),
         text.replace(',', ";"),
         text.replacen("\n7,", "\n,,,,,,\n7,", 1),
         String::from_iter(text.lines().map(reversed)),
@@ -60,16 +62,18 @@ fn a_fault_in_the_truth_costs_the_scores_and_not_the_tracks() {
 }
 
 #[test]
-fn files_of_truth_that_do_not_go_together_get_a_warning() {
+fn a_file_of_an_event_that_is_cut_short_is_refused() {
     let score = "score repo:samples/events/acts_tracks.csv.gz --data events";
     assert_eq!(with_sample().gainsmith(score).exits(0).stderr, "");
-    for (part, warning) in [
-        ("particles", "of particles that are not listed here"),
-        ("measurement-simhit-map", "no measurement belongs to any of these particles"),
-    ] {
+    for part in ["measurements", "measurement-simhit-map", "hits"] {
         let (folder, text) = (with_sample(), sample_part(part));
-        folder.write(&format!("events/event000000000-{part}.csv"), text.lines().next().unwrap());
-        folder.gainsmith(score).exits(0).says(warning);
+        let end = text[..text.len() / 2].rfind('\n').unwrap();
+        // After a row, within its last number, and within its first.
+        for length in [end + 1, end - 1, end + 2] {
+            folder.write(&format!("events/event000000000-{part}.csv"), &text[..length]);
+            let cause = if part == "hits" && length <= end + 1 { "hits" } else { "cut short" };
+            folder.gainsmith(score).exits(2).says(cause);
+        }
     }
 }
 

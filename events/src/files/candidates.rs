@@ -3,54 +3,76 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use gainsmith_files::{Error, Result, Source};
+use gainsmith_files::{Error, Result, Row, Source};
 
 use super::{Folder, read_rows};
+use crate::SidedTrack;
+
+const COLUMNS: [&str; 3] = ["event", "track", "measurement_id"];
+const MAX_HITS: usize = 10_000;
 
 /// The rows `event,track,measurement_id` of a file, in any order.
 #[derive(Clone, Debug)]
 pub struct Candidates {
     path: PathBuf,
-    /// The tracks of each event, each with its hits in the order of the file.
-    events: BTreeMap<u64, BTreeMap<u64, Vec<u64>>>,
+    /// The tracks of each event that has any.
+    events: BTreeMap<u64, BTreeMap<u64, Track>>,
+}
+
+/// Its hits in the order of the file.
+#[derive(Clone, Debug, Default)]
+struct Track {
+    hits: Vec<u64>,
+    /// For each hit, whether its distance to the wire is positive. None if the column `side` was not read.
+    sides: Vec<bool>,
 }
 
 impl Candidates {
     /// Reads the tracks of these events. Returns the file's warnings too.
     pub fn read(path: &Path, folder: &Folder) -> Result<(Self, Vec<String>)> {
-        let mut events = BTreeMap::from_iter(
-            folder.numbers().map(|number| (number, BTreeMap::<_, Vec<_>>::new())),
-        );
-        let names = (["event", "track", "measurement_id"], []);
-        let warnings = read_rows(Source::open(path)?, names, |row, &[event, track, hit], []| {
-            let (number, track, hit) =
-                (row.integer(event)?, row.integer(track)?, row.integer(hit)?);
-            let missing = || {
-                row.error_in(event, format!("{} has no event {number}", folder.path().display()))
-            };
-            let hits = events.get_mut(&number).ok_or_else(missing)?.entry(track).or_default();
-            if hits.len() == Self::MAX_HITS {
-                return Err(row.error(format!(
-                    "track {track} has more than the limit of {} hits",
-                    Self::MAX_HITS
-                )));
-            }
-            if hits.contains(&hit) {
-                return Err(row.error(format!(
-                    "track {track} of event {number} has measurement {hit} twice"
-                )));
-            }
-            hits.push(hit);
-            Ok(())
-        })?;
-        Ok((Self { path: path.to_owned(), events }, warnings))
+        let mut all = Self::none(path);
+        let warnings =
+            read_rows(Source::open(path)?, (COLUMNS, []), |row, &[event, track, hit], []| {
+                all.add(row, event_of(row, event, folder)?, [track, hit], None)
+            })?;
+        Ok((all, warnings))
     }
 
-    const MAX_HITS: usize = 10_000;
+    /// Gives `take` the number and the tracks of each of the folder's events in turn, with their sides. Of a file
+    /// that is in the order of events, only one event is held at a time. Returns the file's warnings.
+    pub fn for_each_event(
+        path: &Path,
+        folder: &Folder,
+        mut take: impl FnMut(u64, &Self) -> Result<()>,
+    ) -> Result<Vec<String>> {
+        // A pipe cannot be read twice.
+        let is_ordered = path.is_file() && is_in_order(path, folder)?;
+        let (mut held, mut waiting) = (Self::none(path), folder.numbers().peekable());
+        let names = (COLUMNS, ["side"]);
+        let warnings =
+            read_rows(Source::open(path)?, names, |row, &[event, track, hit], &[side]| {
+                let event = event_of(row, event, folder)?;
+                while let Some(number) = waiting.next_if(|&number| is_ordered && number < event) {
+                    take(number, &held)?;
+                    held.events.remove(&number);
+                }
+                held.add(row, event, [track, hit], side)
+            })?;
+        waiting.try_for_each(|number| take(number, &held))?;
+        Ok(warnings)
+    }
 
     /// The number and the hits of each track of an event.
     pub fn of(&self, event: u64) -> impl Iterator<Item = (u64, &[u64])> {
-        self.events.get(&event).into_iter().flatten().map(|(&track, hits)| (track, &hits[..]))
+        self.tracks(event).map(|(&number, track)| (number, &track.hits[..]))
+    }
+
+    /// The hits of each track of an event, with their sides.
+    pub fn sided(&self, event: u64) -> Vec<SidedTrack> {
+        let sided = |Track { hits, sides }: &Track| {
+            hits.iter().enumerate().map(|(at, &hit)| (hit, sides.get(at).copied())).collect()
+        };
+        self.tracks(event).map(|(_, track)| sided(track)).collect()
     }
 
     /// The error for a hit that its event has not.
@@ -62,4 +84,60 @@ impl Candidates {
             format!("track {track} has measurement {hit}, which event {event} has not"),
         )
     }
+
+    fn none(path: &Path) -> Self {
+        Self { path: path.to_owned(), events: BTreeMap::new() }
+    }
+
+    fn tracks(&self, event: u64) -> impl Iterator<Item = (&u64, &Track)> {
+        self.events.get(&event).into_iter().flatten()
+    }
+
+    /// Takes in a row of this event, from the columns of its track, its hit and its side.
+    fn add(
+        &mut self,
+        row: &Row,
+        event: u64,
+        [track, hit]: [usize; 2],
+        side: Option<usize>,
+    ) -> Result<()> {
+        let (track, hit) = (row.integer(track)?, row.integer(hit)?);
+        let Track { hits, sides } = self.events.entry(event).or_default().entry(track).or_default();
+        if hits.len() == MAX_HITS {
+            return Err(
+                row.error(format!("track {track} has more than the limit of {MAX_HITS} hits"))
+            );
+        }
+        if hits.contains(&hit) {
+            return Err(
+                row.error(format!("track {track} of event {event} has measurement {hit} twice"))
+            );
+        }
+        hits.push(hit);
+        if let Some(column) = side {
+            let side = row.number(column)?;
+            if side.abs() != 1.0 {
+                return Err(row.error_in(column, format!("a side is 1 or -1, and not {side}")));
+            }
+            sides.push(side > 0.0);
+        }
+        Ok(())
+    }
+}
+
+fn event_of(row: &Row, column: usize, folder: &Folder) -> Result<u64> {
+    let number = row.integer(column)?;
+    let missing =
+        || row.error_in(column, format!("{} has no event {number}", folder.path().display()));
+    folder.listing.numbers.binary_search(&number).map(|_| number).map_err(|_| missing())
+}
+
+fn is_in_order(path: &Path, folder: &Folder) -> Result<bool> {
+    let (mut last, mut is_ordered) = (0, true);
+    read_rows(Source::open(path)?, (COLUMNS, []), |row, &[event, ..], []| {
+        let number = event_of(row, event, folder)?;
+        is_ordered &= std::mem::replace(&mut last, number) <= number;
+        Ok(())
+    })?;
+    Ok(is_ordered)
 }

@@ -4,7 +4,6 @@ use std::fmt::Display;
 use std::path::{Path, PathBuf};
 
 use gainsmith_files::{Error, Result, Row, Source, Table};
-use gainsmith_tracking::Shape;
 
 use super::read_rows;
 use crate::{Cell, Geometry, MAX_CELLS};
@@ -21,25 +20,33 @@ pub struct Cells {
 }
 
 impl Cells {
-    /// Reads a file of cells. Without a column `value`, each has the value 1.
+    /// Reads a file of cells. Without a column `value`, each has the value 1. A value below 0 becomes 0.
     pub fn read(source: Source, geometry: &Geometry, warnings: &mut Vec<String>) -> Result<Self> {
         let mut cells = Self { path: source.path().to_owned(), ..Self::default() };
         if source.is_blank() {
             return Ok(cells);
         }
+        let mut negative = Vec::new();
         let add = |row: &Row, &[module, first, second]: &[usize; 3], &[value]: &[Option<_>; 1]| {
             if cells.all.len() == MAX_CELLS {
                 return Err(row.error(format!("more than the limit of {MAX_CELLS} cells")));
             }
-            cells.all.push(Cell {
-                module: plane(row, module, geometry)?,
-                channels: [channel(row, first)?, channel(row, second)?],
-                value: value.map_or(Ok(1.0), |column| charge(row, column))?,
-            });
+            let (module, channels) =
+                (module_of(row, module, geometry)?, [channel(row, first)?, channel(row, second)?]);
+            let value = value.map_or(Ok(1.0), |column| charge(row, column))?;
+            if value < 0.0 {
+                negative.push(cells.all.len());
+            }
+            cells.all.push(Cell { module, channels, value: value.max(0.0) });
             cells.lines.push(row.line() as u32);
             Ok(())
         };
         warnings.extend(read_rows(source, (COLUMNS, ["value"]), add)?);
+        if let Some(&first) = negative.first() {
+            let cause =
+                format!("cells with a negative value, which get no weight: {}", negative.len());
+            warnings.push(cells.error(Some(first), cause).to_string());
+        }
         Ok(cells)
     }
 
@@ -64,14 +71,11 @@ pub(super) fn are_of_acts(path: &Path) -> bool {
     table.is_ok_and(|table| table.is_none_or(|table| table.has_column(COLUMNS[0])))
 }
 
-fn plane(row: &Row, column: usize, geometry: &Geometry) -> Result<u32> {
+fn module_of(row: &Row, column: usize, geometry: &Geometry) -> Result<u32> {
     let id = row.identifier(column)?;
-    let refuse = |why| row.error_in(column, format!("this cell lies on module {id}, which {why}"));
-    let module = geometry.module_with(id).ok_or_else(|| refuse("the detector has not"))?;
-    match geometry.detector().modules()[module as usize].surface.shape {
-        Shape::Trapezoid { .. } => Ok(module),
-        _ => Err(refuse("is no rectangle or trapezoid")),
-    }
+    geometry.module_with(id).ok_or_else(|| {
+        row.error_in(column, format!("this cell lies on module {id}, which the detector has not"))
+    })
 }
 
 fn channel(row: &Row, column: usize) -> Result<u32> {
@@ -82,10 +86,10 @@ fn channel(row: &Row, column: usize) -> Result<u32> {
 
 fn charge(row: &Row, column: usize) -> Result<f32> {
     match row.number(column)? {
-        value if (0.0..=1e30).contains(&value) => Ok(value as f32),
+        value if value.abs() <= 1e30 => Ok(value as f32),
         value => Err(row.error_in(
             column,
-            format!("a cell's value must lie between 0 and 1e30, but is {value:e}"),
+            format!("a cell's value must lie between -1e30 and 1e30, but is {value:e}"),
         )),
     }
 }

@@ -1,7 +1,6 @@
-//! The sides on which tracks pass the wires of straws: the true ones, and those that a finder gave.
+//! The sides on which particles truly passed the wires of straws.
 
 use std::collections::HashMap;
-use std::path::Path;
 
 use gainsmith_files::{Result, Source};
 use gainsmith_tracking::Vector3;
@@ -39,36 +38,5 @@ impl Folder {
         })?;
         truth.sides = sides;
         Ok(())
-    }
-}
-
-/// The column `side` of a `track_hits.csv`.
-#[derive(Clone, Debug)]
-pub struct Sides(HashMap<[u64; 3], bool>);
-
-impl Sides {
-    /// A file without that column has none.
-    pub fn read(path: &Path) -> Result<Self> {
-        let (names, mut sides) = ((["event", "track", "measurement_id"], ["side"]), HashMap::new());
-        read_rows(Source::open(path)?, names, |row, &[event, track, hit], &[column]| {
-            let Some(column) = column else { return Ok(()) };
-            let side = row.number(column)?;
-            if side.abs() != 1.0 {
-                return Err(row.error_in(column, format!("a side is 1 or -1, and not {side}")));
-            }
-            sides.insert([row.integer(event)?, row.integer(track)?, row.integer(hit)?], side > 0.0);
-            Ok(())
-        })?;
-        Ok(Self(sides))
-    }
-
-    /// Whether the file had none.
-    pub fn is_empty(&self) -> bool {
-        self.0.is_empty()
-    }
-
-    /// Whether a track's distance to the wire of this hit is positive.
-    pub fn of(&self, event: u64, track: u64, hit: u64) -> Option<bool> {
-        self.0.get(&[event, track, hit]).copied()
     }
 }

@@ -5,7 +5,7 @@ use std::path::Path;
 use gainsmith_files::{Result, Row, Source};
 use gainsmith_tracking::Vector3;
 
-use super::{Particles, USUAL_MASS, check_place, read_rows, unknown_module};
+use super::{Folder, Particles, USUAL_MASS, check_place, read_rows, unknown_module};
 use crate::truth::Link;
 use crate::{Geometry, Hit, Truth};
 
@@ -70,15 +70,13 @@ pub(super) fn hits(
     read.map_err(is_of_acts)
 }
 
-pub(super) fn truth<'a>(
-    file: impl Fn(&str) -> Result<&'a Path>,
-    warnings: &mut Vec<String>,
-) -> Result<Truth> {
-    let mut particles = Particles::new();
+pub(super) fn truth(folder: &Folder, number: u64, warnings: &mut Vec<String>) -> Result<Truth> {
+    let (path, mut particles) = (folder.particles(number)?, Particles::new());
+    let file = |part| folder.file(number, part);
     let names =
         (["particle_id", "vx", "vy", "vz", "px", "py", "pz", "q"], ["particle_type", "nhits"]);
     warnings.extend(read_rows(
-        Source::open(file("particles")?)?,
+        Source::open(path)?,
         names,
         |row, [id, columns @ ..], [kind, hits]| {
             let code = kind.map_or(Ok(0.0), |column| row.number(column))?.abs();
@@ -123,7 +121,6 @@ pub(super) fn truth<'a>(
             Ok(())
         },
     )?);
-    warnings.extend(particles.doubt(file("particles")?, &links));
     let unlabelled = measured.iter().filter(|(.., is_labelled)| !is_labelled).map(|&(hit, ..)| hit);
-    Ok(Truth::new(particles.all, links, unlabelled.collect()))
+    particles.into_truth(path, (links, unlabelled.collect()), warnings)
 }

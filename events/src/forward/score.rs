@@ -65,8 +65,9 @@ impl ForwardScore {
             }
         }
         for (&particle, _) in stations.iter().filter(|(_, own)| own.len() == self.stations) {
+            let Some(listed) = truth.particles().get(particle as usize) else { continue };
             let is_found = verdicts.contains(&Verdict::Found(particle));
-            let momentum = truth.particles()[particle as usize].momentum.norm();
+            let momentum = listed.momentum.norm();
             found.add(is_found);
             Bin::add_among(&mut self.by_momentum, momentum, is_found);
             Bin::add_among(&mut self.by_crowd, stations.len() as f64, is_found);

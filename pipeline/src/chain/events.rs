@@ -1,12 +1,12 @@
 //! Reads a folder's events, a few at a time, and makes clusters of their cells.
 
 use std::path::Path;
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Once, OnceLock};
 use std::time::Instant;
 
 use gainsmith_events::{Cells, Event, Folder, Geometry, Truth};
 use gainsmith_files::Validate;
-use gainsmith_reco::{Cluster, Clusterer};
+use gainsmith_reco::{Cluster, Clusterer, Pitches, Survey};
 use rayon::prelude::*;
 
 use super::{STRAW_BATCH, Setup};
@@ -15,8 +15,9 @@ use crate::{Progress, Result, Shard};
 
 /// So many events are read side by side, and are in flight on a card.
 pub(crate) const BATCH: usize = 4;
-/// A pitch that nobody has stated is looked for in so many more events.
-const PITCH_EVENTS: usize = 200;
+/// The grids of cells are learned from the folder's first events, up to so many of them or of their cells and hits.
+const SURVEY_EVENTS: usize = 200;
+const SURVEY_ROWS: usize = 500_000;
 
 pub(crate) struct Events<'a> {
     pub folder: Folder,
@@ -25,8 +26,11 @@ pub(crate) struct Events<'a> {
     geometry: &'a Geometry,
     /// Such events are small, and their truth has sides.
     is_forward: bool,
-    /// With the events that it has learned pitches from. `None` if cells are ignored.
-    clusterer: Option<Mutex<(Clusterer<'a>, usize)>>,
+    /// `None` if cells are ignored.
+    pitches: Option<&'a Pitches>,
+    /// Made for the first event that has cells.
+    clusterer: OnceLock<Clusterer<'a>>,
+    warning_of_grids: Once,
 }
 
 pub(crate) struct Read {
@@ -44,13 +48,15 @@ impl<'a> Events<'a> {
         Setup { apparatus, geometry, spectrometer, .. }: &'a Setup,
     ) -> Result<Self> {
         apparatus.pitches.validate()?;
-        let clusterer = || Mutex::new((Clusterer::new(geometry, &apparatus.pitches), 0));
         Ok(Self {
             folder: Folder::open(path)?,
             shard: Shard::WHOLE,
             geometry,
             is_forward: spectrometer.is_some(),
-            clusterer: (!apparatus.ignore_cells && spectrometer.is_none()).then(clusterer),
+            pitches: (!apparatus.ignore_cells && spectrometer.is_none())
+                .then_some(&apparatus.pitches),
+            clusterer: OnceLock::new(),
+            warning_of_grids: Once::new(),
         })
     }
 
@@ -87,7 +93,7 @@ impl<'a> Events<'a> {
 
     fn read(&self, number: u64, with_truth: bool) -> Result<(Read, Cells)> {
         let (Self { folder, geometry, .. }, mut warnings) = (self, Vec::new());
-        let (event, cells) = match self.clusterer {
+        let (event, cells) = match self.pitches {
             Some(_) => (
                 folder.listed(number, geometry, &mut warnings)?,
                 folder.cells(number, geometry, &mut warnings)?,
@@ -95,7 +101,7 @@ impl<'a> Events<'a> {
             None => (folder.event(number, geometry, &mut warnings)?, Cells::default()),
         };
         let truth = with_truth.then(|| {
-            let mut truth = folder.truth(number, &mut warnings)?;
+            let mut truth = folder.truth_in(number, Some(geometry), &mut warnings)?;
             if self.is_forward {
                 folder.read_sides(number, geometry, &mut truth)?;
             }
@@ -104,20 +110,31 @@ impl<'a> Events<'a> {
         Ok((Read { event, truth, clusters: None, warnings }, cells))
     }
 
-    fn cluster(&self, (mut read, cells): (Read, Cells), progress: &dyn Progress) -> Result<Read> {
-        warn_of(progress, &read.warnings);
-        let Some(shared) = self.clusterer.as_ref().filter(|_| !cells.all().is_empty()) else {
-            return Ok(read);
-        };
-        let (clusterer, learned) = &mut *shared.lock().unwrap_or_else(PoisonError::into_inner);
-        for number in self.folder.numbers().skip(*learned).take(PITCH_EVENTS) {
-            if clusterer.knows_pitch(cells.all()) {
+    fn clusterer(&self, pitches: &Pitches) -> Result<&Clusterer<'a>> {
+        if let Some(clusterer) = self.clusterer.get() {
+            return Ok(clusterer);
+        }
+        let (mut survey, mut rows) = (Survey::new(self.geometry), 0);
+        let telling = self.folder.numbers().filter(|&number| self.folder.lists_clusters(number));
+        for number in telling.take(SURVEY_EVENTS) {
+            let (Read { event, .. }, cells) = self.read(number, false)?;
+            survey.add(cells.all(), &event);
+            if !cells.all().is_empty() {
+                rows += cells.all().len() + event.hits.len();
+            }
+            if rows >= SURVEY_ROWS {
                 break;
             }
-            let (other, others_cells) = self.read(number, false)?;
-            clusterer.learn_pitch(others_cells.all(), &other.event);
-            *learned += 1;
         }
+        Ok(self.clusterer.get_or_init(|| Clusterer::new(&survey, pitches)))
+    }
+
+    fn cluster(&self, (mut read, cells): (Read, Cells), progress: &dyn Progress) -> Result<Read> {
+        warn_of(progress, &read.warnings);
+        let Some(pitches) = self.pitches.filter(|_| !cells.all().is_empty()) else {
+            return Ok(read);
+        };
+        let clusterer = self.clusterer(pitches)?;
 
         let start = Instant::now();
         let made = clusterer
@@ -129,6 +146,14 @@ impl<'a> Events<'a> {
                 "listed measurements that are left out, since they meet no cluster of their own: {count}"
             );
             progress.warn(&cells.error(None, cause).to_string());
+        }
+        if let count @ 1.. = made.unplaced {
+            let cause = format!(
+                "modules that keep their listed measurements, since no known grid puts their cells on those: \
+                 {count}. Later events may have such modules too"
+            );
+            self.warning_of_grids
+                .call_once(|| progress.warn(&cells.error(None, cause).to_string()));
         }
         if let Some(Ok(truth)) = &mut read.truth {
             truth.add_unlabelled(

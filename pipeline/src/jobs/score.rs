@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use gainsmith_events::{Candidates, Folder, Matching, Score, Sides, Spectrometer, UnknownHit};
+use gainsmith_events::{Candidates, Folder, Matching, Score, Spectrometer, UnknownHit};
 use gainsmith_files::advice;
 
 use crate::progress::{Steps, warn_of};
@@ -40,14 +40,12 @@ pub fn score(
     progress: &dyn Progress,
 ) -> Result<Score> {
     let folder = Folder::open(data)?;
-    let (candidates, mut warnings) = Candidates::read(tracks, &folder)?;
     let geometry = detector
         .as_ref()
         .map(|name| Apparatus::new(name, FieldChoice::Solenoid).geometry())
         .transpose()?;
     let forward =
         geometry.as_ref().and_then(|geometry| Some((geometry, Spectrometer::of(geometry)?)));
-    let sides = Sides::read(tracks)?;
     let mut score = match &forward {
         None => Score::new(*matching),
         Some((_, spectrometer)) if *matching == Matching::Tracks => {
@@ -59,24 +57,28 @@ pub fn score(
             ));
         }
     };
-    if detector.is_none() && !sides.is_empty() {
-        let doubt = "has sides of wires, but is scored as if it were not of a forward spectrometer";
-        warnings.push(format!("{}: {doubt}: {}", tracks.display(), advice::NAME_DETECTOR));
-    }
     let steps = Steps::begin(progress, folder.numbers().len() as u64);
-    for (number, done) in folder.numbers().zip(1..) {
-        let mut truth = folder.truth(number, &mut warnings)?;
+    let (mut done, mut has_sides) = (0, false);
+    let mut warnings = Candidates::for_each_event(tracks, &folder, |number, candidates| {
+        let mut warnings = Vec::new();
+        let mut truth = folder.truth_in(number, geometry.as_ref(), &mut warnings)?;
         if let Some((geometry, _)) = forward {
             folder.read_sides(number, geometry, &mut truth)?;
         }
-        let sided = |(track, hits): (u64, &[u64])| {
-            hits.iter().map(|&hit| (hit, sides.of(number, track, hit))).collect()
-        };
+        let sided = candidates.sided(number);
+        has_sides |= sided.iter().flatten().any(|(_, side)| side.is_some());
         score
-            .add_sided(&truth, &Vec::from_iter(candidates.of(number).map(sided)))
+            .add_sided(&truth, &sided)
             .map_err(|UnknownHit(hit)| candidates.unknown(number, hit))?;
-        warn_of(progress, &std::mem::take(&mut warnings));
+        warn_of(progress, &warnings);
+        done += 1;
         steps.reach(done);
+        Ok(())
+    })?;
+    if detector.is_none() && has_sides {
+        let doubt = "has sides of wires, but is scored as if it were not of a forward spectrometer";
+        warnings.push(format!("{}: {doubt}: {}", tracks.display(), advice::NAME_DETECTOR));
     }
+    warn_of(progress, &warnings);
     Ok(score)
 }

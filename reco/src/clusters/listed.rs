@@ -3,7 +3,7 @@
 use gainsmith_events::{Event, Hit};
 
 use super::components::Component;
-use super::pitch::Grid;
+use super::grid::Grid;
 
 /// An event's listed measurements, by module.
 pub(super) struct Listed<'a>(Vec<&'a Hit>);
@@ -21,9 +21,17 @@ impl<'a> Listed<'a> {
     }
 }
 
+/// The measurement that a component met.
+#[derive(Clone, Copy)]
+pub(super) struct Met {
+    pub id: u64,
+    /// The square of their distance in channels.
+    pub distance: f64,
+}
+
 /// Each component asks for the measurement within its box that is nearest to its centre, and the nearest that
 /// asks for one gets its id.
-pub(super) fn ids(grid: &Grid, components: &[Component], listed: &[&Hit]) -> Vec<Option<u64>> {
+pub(super) fn meet(grid: &Grid, components: &[Component], listed: &[&Hit]) -> Vec<Option<Met>> {
     let mut places = Vec::from_iter(listed.iter().map(|hit| {
         let place = grid.place(hit.local);
         (place.map(|at| (at + 0.5).floor() as i64), place, hit.id)
@@ -46,9 +54,9 @@ pub(super) fn ids(grid: &Grid, components: &[Component], listed: &[&Hit]) -> Vec
             takers[at] = Some((distance, index));
         }
     }
-    let mut ids = vec![None; components.len()];
+    let mut met = vec![None; components.len()];
     for (taker, &(.., id)) in takers.into_iter().zip(&places) {
-        taker.into_iter().for_each(|(_, index)| ids[index] = Some(id));
+        taker.into_iter().for_each(|(distance, index)| met[index] = Some(Met { id, distance }));
     }
-    ids
+    met
 }

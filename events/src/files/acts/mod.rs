@@ -1,0 +1,30 @@
+//! The files of ACTS's CSV writers, which traccc reads and writes too.
+
+mod local_key;
+mod measurements;
+mod truth;
+
+use std::path::Path;
+
+use gainsmith_files::{Result, Row};
+
+use self::measurements::Measured;
+pub(super) use self::truth::truth;
+use super::{check_place, unknown_module};
+use crate::{Geometry, Hit};
+
+pub(super) fn hits(
+    path: &Path,
+    geometry: &Geometry,
+    mut add: impl FnMut(&Row, Hit) -> Result<()>,
+) -> Result<Vec<String>> {
+    measurements::read(path, |row, measured: Measured, module_column| {
+        let hit = measured
+            .on(geometry)
+            .ok_or_else(|| unknown_module(row, module_column, measured.id, measured.module))?;
+        if let Some(stated) = measured.global.filter(|_| geometry.is_pixel(&hit)) {
+            check_place(row, geometry, &hit, stated)?;
+        }
+        add(row, hit)
+    })
+}
