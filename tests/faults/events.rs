@@ -242,3 +242,17 @@ fn a_config_stands_in_only_for_what_it_states() {
     }
     find(&format!("{detector} --config field.toml")).exits(0);
 }
+
+#[test]
+fn events_that_are_replaced_while_they_are_read_are_not_mixed() {
+    let folder = Folder::new();
+    let simulate = |seed| {
+        folder.gainsmith(&format!("simulate --count 1 --pileup 0 --seed {seed} --out events"))
+    };
+    simulate(1).exits(0);
+    let events = gainsmith_events::Folder::open(&folder.path().join("events")).unwrap();
+    events.truth(0, &mut Vec::new()).unwrap();
+    simulate(2).exits(0);
+    let error = events.truth(0, &mut Vec::new()).unwrap_err();
+    assert!(error.to_string().contains("has replaced its files"), "{error}");
+}

@@ -11,7 +11,7 @@ mod trackml;
 
 use std::path::{Path, PathBuf};
 
-use gainsmith_files::{Error, Result, Row, Source};
+use gainsmith_files::{Error, FolderState, Result, Row, Source};
 use gainsmith_tracking::Vector3;
 
 pub use self::candidates::Candidates;
@@ -30,12 +30,15 @@ const MISPLACED: f64 = 2.0;
 pub struct Folder {
     path: PathBuf,
     listing: Listing,
+    /// Each read ends by checking it, so that no job takes a mixture of old and new events.
+    state: FolderState,
     is_acts: bool,
 }
 
 impl Folder {
     /// Lists a folder. One without events is an error, and so is an event whose hits are in no format that is read.
     pub fn open(path: &Path) -> Result<Self> {
+        let state = FolderState::settle(path)?;
         let listing = Listing::of(path)?;
         if listing.numbers.is_empty() {
             return Err(Error::new(
@@ -46,7 +49,7 @@ impl Folder {
         let with = |part| listing.first(part);
         let is_acts = with("measurements").or(with("measurement-simhit-map")).is_some()
             || with("cells").is_some_and(|file| with("hits").is_none() || cells::are_of_acts(file));
-        let folder = Self { path: path.to_owned(), listing, is_acts };
+        let folder = Self { path: path.to_owned(), listing, state, is_acts };
         for number in folder.numbers() {
             folder.listing.get(number, folder.part_with_hits()).transpose()?;
         }
@@ -100,11 +103,12 @@ impl Folder {
                 Ok(())
             }
         };
-        warnings.extend(if self.is_acts {
-            acts::hits(path, geometry, add)?
+        let read = if self.is_acts {
+            acts::hits(path, geometry, add)
         } else {
-            trackml::hits(path, geometry, add)?
-        });
+            trackml::hits(path, geometry, add)
+        };
+        warnings.extend(self.state.check().and(read)?);
         Event::new(number, hits)
             .map_err(|id| Error::new(path, format!("two hits have the id {id}")))
     }
@@ -137,7 +141,8 @@ impl Folder {
             let cause = "is empty, without even a header, and its event has no measurements";
             return Err(Error::new(source.path(), cause));
         }
-        Cells::read(source, geometry, warnings)
+        let cells = Cells::read(source, geometry, warnings);
+        self.state.check().and(cells)
     }
 
     /// Reads an event's truth where the detector is not known. Fails if its files do not go together.
@@ -152,11 +157,12 @@ impl Folder {
         geometry: Option<&Geometry>,
         warnings: &mut Vec<String>,
     ) -> Result<Truth> {
-        if self.is_acts {
+        let truth = if self.is_acts {
             acts::truth(self, number, geometry, warnings)
         } else {
             trackml::truth(self, number, warnings)
-        }
+        };
+        self.state.check().and(truth)
     }
 
     fn part_with_hits(&self) -> &'static str {

@@ -37,6 +37,6 @@ impl Folder {
             Ok(())
         })?;
         truth.sides = sides;
-        Ok(())
+        self.state.check()
     }
 }
