@@ -17,7 +17,7 @@ pub struct ScoreTracks {
     /// The folder of events with truth
     #[arg(long, value_name = "DIR")]
     data: PathBuf,
-    /// That of the events, if it is a forward spectrometer: forward, or a TOML description
+    /// That of the events. A forward spectrometer needs it, and so do seeds in pixels coarser than 0.25 mm
     #[arg(long, value_name = "NAME|FILE")]
     detector: Option<PathBuf>,
     /// Judge them as n-tuplets in the pixels, and not as whole tracks

@@ -5,7 +5,7 @@ use std::fmt::Write;
 use gainsmith_events::{Cell, Event, Geometry};
 use gainsmith_files::Source;
 use gainsmith_reco::{Clustered, Clusterer, Pitch, Pitches, Survey, Unclustered};
-use gainsmith_tracking::Detector;
+use gainsmith_tracking::{Detector, Shape};
 
 use crate::case;
 use crate::common::events::{SAMPLE, TUNING, sample_part, track_hits, truth, with_sample};
@@ -87,6 +87,21 @@ fn a_stated_grid_places_cells_alone() {
         let mut own = listed.hits.iter().filter(|hit| hit.module == cluster.module);
         assert!(own.any(|hit| worst([0, 1].map(|k| hit.local[k] - cluster.local[k])) < 1e-4));
     }
+}
+
+#[test]
+fn a_grid_lies_about_the_middle_of_a_rectangle_that_is_off_its_origin() {
+    let geometry = geometry(repository("tests/faults/inputs/every-shape/detectors.csv"));
+    let mut modules = geometry.detector().modules().iter().zip(0..);
+    let (module, index) = modules
+        .find(|(module, _)| {
+            matches!(module.surface.shape, Shape::Trapezoid { .. })
+                && module.local_middle()[1].abs() > 1.0
+        })
+        .unwrap();
+    let clusterer = Clusterer::new(&Survey::new(&geometry), &everywhere(&[0.1, 0.1, 11.0, 21.0]));
+    let made = clusterer.cluster(&[Cell::new(index, [5, 10], 1.0)], &Event::default()).unwrap();
+    assert!(worst([0, 1].map(|k| made.event.hits[0].local[k] - module.local_middle()[k])) < 1e-9);
 }
 
 #[test]

@@ -150,7 +150,7 @@ impl Folder {
         self.truth_in(number, None, warnings)
     }
 
-    /// Reads an event's truth. A detector tells which measurements are in polar coordinates, and so which are pixels.
+    /// Reads an event's truth. A detector tells better which measurements are pixels.
     pub fn truth_in(
         &self,
         number: u64,

@@ -18,7 +18,7 @@ pub struct Options {
     pub data: PathBuf,
     /// When a track is a particle's.
     pub matching: Matching,
-    /// That of the events. It matters if it is a forward spectrometer, which has figures of its own.
+    /// That of the events. A forward spectrometer has figures of its own, and any other tells which hits are pixels.
     pub detector: Option<PathBuf>,
 }
 

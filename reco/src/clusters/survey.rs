@@ -84,12 +84,7 @@ impl<'a> Survey<'a> {
     }
 
     fn ranges(&self, module: u32) -> [[f64; 2]; 2] {
-        match self.geometry.detector().modules()[module as usize].surface.shape {
-            Shape::Trapezoid { half_u: [low, high], half_v } => {
-                [[-low.max(high), low.max(high)], [-half_v, half_v]]
-            }
-            _ => [[0.0; 2]; 2],
-        }
+        self.geometry.detector().modules()[module as usize].local_range()
     }
 }
 

@@ -7,7 +7,7 @@ use gainsmith_tracking::Vector3;
 
 use super::local_key;
 use crate::files::read_rows;
-use crate::{Geometry, Hit};
+use crate::{Event, Geometry, Hit, PixelSurvey};
 
 /// One row. A coordinate that is not measured is 0, and so is its variance.
 #[derive(Clone, Copy)]
@@ -26,15 +26,24 @@ impl Measured {
         let Self { id, local, variance, .. } = *self;
         Some(Hit { id, module: geometry.module_with(self.module)?, local, variance })
     }
+}
 
-    /// Without a detector, its module counts as a plane.
-    pub fn is_pixel(&self, geometry: Option<&Geometry>) -> bool {
-        let Self { id, local, variance, .. } = *self;
-        match geometry {
-            Some(geometry) => self.on(geometry).is_some_and(|hit| geometry.is_pixel(&hit)),
-            None => Hit { id, module: 0, local, variance }.is_pixel(false),
-        }
-    }
+/// For each of an event's measurements, whether it is a pixel's. With a detector, the coarser hits of the layers that
+/// seed tracks are too. Without one, every module counts as a plane.
+pub(super) fn are_pixels(all: &[Measured], geometry: Option<&Geometry>) -> Vec<bool> {
+    let Some(geometry) = geometry else {
+        let is_pixel = |&Measured { id, local, variance, .. }: &Measured| {
+            Hit { id, module: 0, local, variance }.is_pixel(false)
+        };
+        return all.iter().map(is_pixel).collect();
+    };
+    let hits = Vec::from_iter(all.iter().map(|measured| measured.on(geometry)));
+    let mut survey = PixelSurvey::new(geometry);
+    survey.add(&Event { number: 0, hits: hits.iter().flatten().copied().collect() });
+    let has_pixels = survey.pixel_layers();
+    let is_pixel =
+        |hit: Hit| geometry.is_pixel(&hit) || (hit.is_2d() && has_pixels[geometry.layer_of(&hit)]);
+    hits.into_iter().map(|hit| hit.is_some_and(is_pixel)).collect()
 }
 
 /// Gives each row to `take`, with the column of its module. Returns the table's warnings.

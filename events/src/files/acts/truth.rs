@@ -6,7 +6,7 @@ use std::path::Path;
 use gainsmith_files::{Error, Result, Row, Source};
 use gainsmith_tracking::Vector3;
 
-use super::measurements::{self, point};
+use super::measurements::{self, Measured, are_pixels, point};
 use crate::files::{Folder, Particles, USUAL_MASS, read_rows};
 use crate::geometry::volume_and_layer;
 use crate::truth::Link;
@@ -22,7 +22,7 @@ const BARCODE: [&str; 6] = [
     "particle_id",
 ];
 /// A pixel measurement lies within so many mm of its true hits, unless its cluster is very long.
-const NEAR: f64 = 5.0;
+const NEAR: f64 = 8.0;
 /// At most this share of them, and so many more, are such clusters.
 const FAR_CLUSTERS: (f64, usize) = (0.05, 10);
 const APART: &str = "`hits` and this map do not go together";
@@ -81,17 +81,25 @@ pub(in crate::files) fn truth(
         Ok(())
     })?);
 
-    let (listed, mut measured) = (folder.file(number, "measurements")?, Vec::new());
+    let (listed, mut rows) = (folder.file(number, "measurements")?, Vec::new());
     measurements::read(listed, |_, row, _| {
-        let (layer, is_pixel) = (volume_and_layer(row.module), row.is_pixel(geometry));
-        measured.push(Measurement {
-            link: Link { hit: row.id, particle: None, layer, is_pixel, weight: None },
-            module: row.module,
-            place: row.global.filter(|_| is_pixel),
-            is_linked: false,
-        });
+        rows.push(row);
         Ok(())
     })?;
+    let unlinked =
+        |(&Measured { id, module, global, .. }, is_pixel): (&Measured, bool)| Measurement {
+            link: Link {
+                hit: id,
+                particle: None,
+                layer: volume_and_layer(module),
+                is_pixel,
+                weight: None,
+            },
+            module,
+            place: global.filter(|_| is_pixel),
+            is_linked: false,
+        };
+    let mut measured = Vec::from_iter(rows.iter().zip(are_pixels(&rows, geometry)).map(unlinked));
     measured.sort_by_key(|measurement| measurement.link.hit);
 
     let map = folder.file(number, "measurement-simhit-map")?;
