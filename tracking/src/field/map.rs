@@ -109,7 +109,9 @@ mod tests {
     const R_FASTEST: &str = "0 -10 0 1\n4 -10 0.4 1\n0 10 0 3\n4 10 0.8 3\n";
 
     fn read(text: &str) -> Result<FieldMap> {
-        FieldMap::read(Source::from_bytes("b.txt", text))
+        let units = ["mm", "T"].map(|unit| unit.parse().unwrap()).into();
+        let options = crate::MapOptions { units, mirror: Vec::new() };
+        FieldMap::read_with(Source::from_bytes("b.txt", text), &options).map(|(map, _)| map)
     }
 
     #[test]

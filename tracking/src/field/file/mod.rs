@@ -73,27 +73,30 @@ impl FieldMap {
         }
         let rows = numbers.chunks(2 * layout.axes()).map(|row| row.split_at(layout.axes()));
         let mut map = Self::from_rows(rows.zip(lines).collect(), error)?;
+        map.check_sizes(layout.is_stated).map_err(error)?;
         for &axis in &options.mirror {
             map = map.mirrored(axis).map_err(error)?;
         }
         notes.extend(map.restore_sign_of_br());
         notes.extend(map.missing_halves());
-        notes.extend(map.odd_sizes(layout.is_stated));
         let notes = notes.into_iter().map(|note| error(note).to_string());
         Ok((map, notes.chain(table.warnings()).collect()))
     }
 
-    /// Numbers that suggest other units than mm and tesla, where the file states none.
-    fn odd_sizes(&self, [of_length, of_field]: [bool; 2]) -> impl Iterator<Item = String> {
+    /// Refuses numbers that suggest other units than mm and tesla, where nobody states the units.
+    fn check_sizes(&self, [of_length, of_field]: [bool; 2]) -> std::result::Result<(), String> {
         let largest = |numbers: &[f64]| numbers.iter().fold(0.0, |most: f64, x| most.max(x.abs()));
         let (reach, tesla) = (largest(&self.axes().concat()), largest(self.values()));
-        let small = (!of_length && reach < SMALLEST).then(|| format!("it reaches only {reach} mm"));
-        let strong =
-            (!of_field && tesla > STRONGEST).then(|| format!("its field is up to {tesla} T"));
-        small
-            .into_iter()
-            .chain(strong)
-            .map(|odd| format!("{odd}. If that is not so, {}", advice::STATE_MAP_UNITS))
+        let small =
+            (!of_length && reach < SMALLEST).then(|| format!("would reach only {reach} mm"));
+        let strong = (!of_field && tesla > STRONGEST)
+            .then(|| format!("would have a field of up to {tesla} T"));
+        small.or(strong).map_or(Ok(()), |odd| {
+            Err(format!(
+                "it states no units, and in mm and tesla it {odd}: {}",
+                advice::STATE_MAP_UNITS
+            ))
+        })
     }
 
     /// Sorts rows of ((point, field), line) into a grid, and finds the node that is missing or doubled.

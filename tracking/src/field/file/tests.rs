@@ -68,12 +68,14 @@ fn a_header_that_cannot_be_honoured_is_refused() {
 }
 
 #[test]
-fn numbers_that_suggest_other_units_draw_a_warning() {
-    let warning = |sizes| read(&rows(sizes, &WHOLE, |row| row), &[], &[]).unwrap().1;
-    assert!(
-        warning([1.0, 0.1]).contains("up to 20 T") && warning([1000.0, 1.0]).contains("only 1 mm")
-    );
-    assert_eq!(warning([1.0; 2]), "");
+fn numbers_that_suggest_other_units_are_refused_until_the_units_are_stated() {
+    for (sizes, cause) in [([1.0, 0.1], "up to 20 T"), ([1000.0, 1.0], "only 1 mm")] {
+        let text = rows(sizes, &WHOLE, |row| row);
+        let error = read(&text, &[], &[]).unwrap_err().to_string();
+        assert!(error.contains(cause), "{error}");
+        assert_eq!(read(&text, &["mm", "T"], &[]).unwrap().1, "");
+    }
+    assert_eq!(read(&rows([1.0; 2], &WHOLE, |row| row), &[], &[]).unwrap().1, "");
 }
 
 #[test]
