@@ -82,6 +82,12 @@ fn a_single_file_replaces_only_its_like() {
         }
         assert!(!folder.read(file).is_empty());
     }
+    let saved_again = folder.text("a.csv").replacen("\n0.", "\n.", 1);
+    folder.write("a.csv", saved_again);
+    folder
+        .gainsmith("predict table.safetensors --data five_rows.csv --out a.csv")
+        .exits(2)
+        .says(UNKNOWN);
 }
 
 #[test]

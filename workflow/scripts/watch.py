@@ -62,9 +62,12 @@ def foreign_files(folder: Path) -> list[Path]:
     # The second is there if a merge was killed while it put its files in place.
     places = (folder / MANIFEST, folder / ".gainsmith.new" / MANIFEST)
     manifests = [json.loads(path.read_text()) for path in places if path.exists()]
-    if not manifests and (folder / TIMESTAMP).exists():
-        return []  # The workflow of a release that wrote no manifest has made it.
     known = {name for own in manifests for files in own["outputs"].values() for name in files}
     names = (path.relative_to(folder) for path in folder.rglob("*") if not path.is_dir())
     own = (name for name in names if not name.parts[0].startswith((".gainsmith", TIMESTAMP)))
-    return sorted(folder / name for name in own if name.as_posix() not in known)
+    unknown = sorted(folder / name for name in own if name.as_posix() not in known)
+    if manifests or not (folder / TIMESTAMP).exists():
+        return unknown
+    # A release that wrote no manifest has filled the folder, and only later files are the user's.
+    filled = (folder / TIMESTAMP).stat().st_mtime_ns
+    return [path for path in unknown if path.lstat().st_mtime_ns > filled]

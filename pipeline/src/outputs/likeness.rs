@@ -1,9 +1,11 @@
 //! Knows gainsmith's own files by their content, where no manifest records them: files that stand alone, and the
 //! folders of releases that wrote no manifest.
 
+use std::fmt::{Display, LowerExp};
 use std::fs::File;
-use std::io::Read;
+use std::io::{Read, Seek, SeekFrom};
 use std::path::Path;
+use std::str::FromStr;
 
 use gainsmith_export::{Freshness, Header, freshness};
 use gainsmith_files::Likeness::{self, Editable, Foreign, Intact, Similar};
@@ -17,8 +19,8 @@ use crate::chain::{TUNING_FILE, is_table_of_tracks};
 use crate::shard::{Record, SHARD_FILE};
 use crate::training::MODEL_FILE;
 
-/// Every sign of authorship lies within so many bytes of a file's start.
-const HEAD_BYTES: u64 = 1 << 20;
+/// Every sign of authorship lies within so many bytes of a file's start or end.
+const SIGN_BYTES: u64 = 1 << 20;
 
 pub(super) fn in_model(folder: &Path, name: &str) -> Likeness {
     let path = folder.join(name);
@@ -107,13 +109,33 @@ pub(super) fn is_markdown(path: &Path) -> bool {
     head(path).starts_with("### gainsmith gate: ")
 }
 
-/// Whether it is a table of exactly these columns, spelled as gainsmith writes them.
+/// Whether it is a table of exactly these columns, which no other program has saved again.
 pub(crate) fn has_columns(path: &Path, columns: &[(String, Type)]) -> bool {
     let names = Vec::from_iter(columns.iter().map(|(name, _)| name.clone()));
-    if TableFormat::of(path) == TableFormat::Csv {
-        return head(path).starts_with(&(TableDraft::csv_header(&names) + "\n"));
+    if TableFormat::of(path) == TableFormat::Parquet {
+        let table = || Source::open(path).and_then(Table::new);
+        return tail(path).contains("parquet-rs")
+            && table().is_ok_and(|table| table.names() == names);
     }
-    Source::open(path).and_then(Table::new).is_ok_and(|table| table.names() == names)
+    let head = head(path);
+    let rows = head.strip_prefix(&(TableDraft::csv_header(&names) + "\n"));
+    rows.is_some_and(|rows| {
+        let whole_rows = rows.rsplit_once('\n').map_or("", |(whole, _)| whole);
+        whole_rows.lines().all(|row| row.split(',').zip(columns).all(is_spelled_as_ours))
+    })
+}
+
+/// gainsmith writes a real number with the fewest digits that its type needs, and pads no exponent.
+fn is_spelled_as_ours((cell, (_, kind)): (&str, &(String, Type))) -> bool {
+    fn is_shortest<T: FromStr + Display + LowerExp>(cell: &str) -> bool {
+        cell.parse().is_ok_and(|x: T| cell == x.to_string() || cell == format!("{x:e}"))
+    }
+    match kind {
+        _ if cell.is_empty() => true,
+        Type::Single => is_shortest::<f32>(cell),
+        Type::Double => is_shortest::<f64>(cell),
+        _ => true,
+    }
 }
 
 /// The file of the header that the model's metrics in this folder name.
@@ -160,11 +182,21 @@ fn json(path: &Path) -> Option<Value> {
         .ok()
 }
 
-/// It is empty if the file cannot be read.
 fn head(path: &Path) -> String {
+    text_from(path, 0)
+}
+
+fn tail(path: &Path) -> String {
+    text_from(path, path.metadata().map_or(0, |file| file.len().saturating_sub(SIGN_BYTES)))
+}
+
+/// The text is empty if the file cannot be read.
+fn text_from(path: &Path, start: u64) -> String {
     let mut bytes = Vec::new();
-    if path.is_file() {
-        let _ = File::open(path).and_then(|file| file.take(HEAD_BYTES).read_to_end(&mut bytes));
+    if let Some(Ok(mut file)) = path.is_file().then(|| File::open(path)) {
+        let _ = file
+            .seek(SeekFrom::Start(start))
+            .and_then(|_| file.take(SIGN_BYTES).read_to_end(&mut bytes));
     }
     String::from_utf8_lossy(&bytes).into_owned()
 }
