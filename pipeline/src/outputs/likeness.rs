@@ -1,11 +1,9 @@
 //! Knows gainsmith's own files by their content, where no manifest records them: files that stand alone, and the
 //! folders of releases that wrote no manifest.
 
-use std::fmt::{Display, LowerExp};
 use std::fs::File;
 use std::io::{Read, Seek, SeekFrom};
 use std::path::Path;
-use std::str::FromStr;
 
 use gainsmith_export::{Freshness, Header, freshness};
 use gainsmith_files::Likeness::{self, Editable, Foreign, Intact, Similar};
@@ -125,17 +123,12 @@ pub(crate) fn has_columns(path: &Path, columns: &[(String, Type)]) -> bool {
     })
 }
 
-/// gainsmith writes a real number with the fewest digits that its type needs, and pads no exponent.
+/// gainsmith writes a real number with no zero or point that it does not need, and pads no exponent.
 fn is_spelled_as_ours((cell, (_, kind)): (&str, &(String, Type))) -> bool {
-    fn is_shortest<T: FromStr + Display + LowerExp>(cell: &str) -> bool {
-        cell.parse().is_ok_and(|x: T| cell == x.to_string() || cell == format!("{x:e}"))
-    }
-    match kind {
-        _ if cell.is_empty() => true,
-        Type::Single => is_shortest::<f32>(cell),
-        Type::Double => is_shortest::<f64>(cell),
-        _ => true,
-    }
+    let is_shortest = |x: f64| cell == x.to_string() || cell == format!("{x:e}");
+    !matches!(kind, Type::Single | Type::Double)
+        || cell.is_empty()
+        || cell.parse().is_ok_and(is_shortest)
 }
 
 /// The file of the header that the model's metrics in this folder name.
