@@ -6,7 +6,7 @@ set -euo pipefail
 gainsmith=${GAINSMITH:-$(dirname "$0")/../target/release/gainsmith}
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
-[ $# -gt 0 ] || set -- --tracks 3000 --float-steps 2500 --qat-steps 2500
+[ $# -gt 0 ] || set -- --tracks 3000 --float-steps 2500 --qat-steps 2500 --max-first-sigma-ratio 1.1
 outputs=(model.safetensors kalman_gain.cuh metrics.json report.html)
 
 start=$(date +%s%3N)

@@ -4,6 +4,7 @@
 
 mod common;
 
+use common::events::{SAMPLE, TUNING, with_sample};
 use common::{Folder, repository};
 use gainsmith_datasets::{Dataset, Generator, Recipe, Shard};
 use gainsmith_surrogate::ModelFile;
@@ -61,6 +62,48 @@ fn version_2_models_give_their_outputs_and_know_what_taught_them() {
             seen.1
         );
     }
+}
+
+/// Older files that hold rows, the same models with fingerprints, their data, and how much of those taught them.
+const WITH_ROWS: [(&str, &str, &str, (&str, usize)); 3] = [
+    ("residual_v2", "residual_v3", "raw_v1_updates.csv", ("seen_tracks", 23)),
+    ("table_v2", "table_v3", "table_v1_rows.csv", ("seen_rows", 100)),
+    ("classifier_v1", "classifier_v2", "classifier_v1_rows.csv", ("seen_rows", 52)),
+];
+
+#[test]
+fn models_with_fingerprints_give_their_outputs_and_know_what_taught_them() {
+    for (old, new, data, (key, seen)) in WITH_ROWS {
+        let arguments =
+            format!("repo:tests/formats/{new}.safetensors --data repo:tests/formats/{data}");
+        assert_as_recorded(&format!("predict {arguments}"), &format!("{old}.csv"));
+        assert_eq!(Folder::new().gainsmith(&format!("gate {arguments} --json")).json()[key], seen);
+    }
+}
+
+#[test]
+fn an_older_model_is_rid_of_its_rows_and_still_knows_them() {
+    for (old, _, data, (key, seen)) in WITH_ROWS {
+        let (folder, path) =
+            (Folder::new(), repository(&format!("tests/formats/{old}.safetensors")));
+        let export = format!("export {path} --format model --out new");
+        folder.gainsmith(&export).exits(0);
+        folder.gainsmith(&format!("{export} --check")).exits(0);
+        let has_rows = |bytes: Vec<u8>| bytes.windows(9).any(|text| text == b"\"taught\":");
+        assert!(has_rows(std::fs::read(path).unwrap()) && !has_rows(folder.read("new")));
+        let arguments =
+            format!("{} --data repo:tests/formats/{data}", folder.path().join("new").display());
+        assert_as_recorded(&format!("predict {arguments}"), &format!("{old}.csv"));
+        assert_eq!(folder.gainsmith(&format!("gate {arguments} --json")).json()[key], seen);
+    }
+}
+
+#[test]
+fn a_selector_of_version_2_knows_its_event() {
+    let gate = format!(
+        "gate repo:tests/formats/selector_v2.safetensors --data events {SAMPLE} {TUNING} --json"
+    );
+    assert_eq!(with_sample().gainsmith(&gate).exits(1).json()["seen_events"], 1);
 }
 
 #[test]

@@ -8,13 +8,18 @@ use gainsmith_quantize::IntNetwork;
 use gainsmith_surrogate::{ModelFile, Surrogate};
 
 const BRIEFLY: &str = "--float-steps 1500 --qat-steps 2500";
+/// So brief a training leaves the smoothed first state at 1.04 to 1.07, on either side of the default limit.
+const ROUGHLY: &str = "--max-first-sigma-ratio 1.1";
 const BARELY: &str = "--float-steps 20 --qat-steps 20";
 const ONLY_STRIPS: &str = "[generate.resolutions]\npixel.loc0 = 0.1\nshort_strip.loc1 = 0.1";
 
 #[test]
 fn a_model_from_generated_tracks_passes_the_gate_on_acts_tracks() {
     let folder = Folder::new();
-    folder.gainsmith(&format!("run --tracks 3000 {BRIEFLY}")).exits(0).says("gate passed");
+    folder
+        .gainsmith(&format!("run --tracks 3000 {BRIEFLY} {ROUGHLY}"))
+        .exits(0)
+        .says("gate passed");
     folder.gainsmith("export out/model.safetensors --out out/kalman_gain.cuh --check").exits(0);
 
     let metrics = folder.json("out/metrics.json");
@@ -26,14 +31,16 @@ fn a_model_from_generated_tracks_passes_the_gate_on_acts_tracks() {
     );
 
     let acts = folder
-        .gainsmith("gate out/model.safetensors --data acts:states_material.csv.gz --json")
+        .gainsmith(&format!(
+            "gate out/model.safetensors --data acts:states_material.csv.gz {ROUGHLY} --json"
+        ))
         .exits(0)
         .json();
     assert!(number(&acts, "/mse") < 8e-5 && number(&acts, "/mse_zeroed") > 0.1);
 }
 
 #[test]
-fn a_model_from_a_short_log_serves_other_tracks_and_a_missing_compiler_is_reported() {
+fn a_model_from_a_short_log_fails_only_on_the_first_state_and_a_missing_compiler_is_reported() {
     let folder = Folder::new();
     let finished = folder.gainsmith_with(
         &NO_TOOLS,
@@ -42,7 +49,9 @@ fn a_model_from_a_short_log_serves_other_tracks_and_a_missing_compiler_is_report
     finished.exits(0).says("header not verified").says("not judged inside the filter");
     assert!(folder.text("out/report.html").contains("Header: not verified"));
     assert!(folder.text("out/mine.cuh").contains("namespace mine {"));
-    folder.gainsmith("gate out/model.safetensors --data acts:states_material.csv.gz").exits(0);
+    let gated =
+        folder.gainsmith("gate out/model.safetensors --data acts:states_material.csv.gz --json");
+    assert_eq!(gated.exits(1).failed_checks(), ["first_sigma_ratio"]);
 }
 
 #[test]

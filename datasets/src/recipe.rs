@@ -40,7 +40,7 @@ pub struct Recipe {
 impl Default for Recipe {
     fn default() -> Self {
         Self {
-            tracks: 30_000,
+            tracks: 50_000,
             seed: 0,
             detector: "silicon".into(),
             resolutions: BTreeMap::new(),

@@ -146,8 +146,9 @@ impl Config {
 
     fn note_as_given(&mut self, Keys(tables): Keys) {
         for (table, keys) in tables {
-            let known =
-                if table.ends_with("gate") { &mut self.configured } else { &mut self.stated };
+            let has_thresholds =
+                table == chain::TABLE || Subject::ALL.iter().any(|own| own.gate() == table);
+            let known = if has_thresholds { &mut self.configured } else { &mut self.stated };
             known.extend(keys.keys().map(|key| format!("{table}.{key}")));
         }
     }

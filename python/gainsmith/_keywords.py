@@ -91,6 +91,7 @@ class Thresholds(Configured, total=False):
     max_mse: float
     max_fallback: float
     max_sigma_ratio: float
+    max_first_sigma_ratio: float
     max_rms: float
     max_absolute_rms: float
     min_efficiency: float
@@ -141,7 +142,7 @@ CONFIG_KEYS = {
         "train": "widths float_steps qat_steps batch learning_rate qat_learning_rate schedule",
         "generate": "tracks detector field",
         "generate.gun": "mass pt eta",
-        "gate": "max_fallback max_sigma_ratio",
+        "gate": "max_fallback max_sigma_ratio max_first_sigma_ratio",
         "table_gate": "max_rms max_absolute_rms",
         "classifier_gate": "min_efficiency max_fake_rate",
     }.items()

@@ -149,7 +149,8 @@ def gate(
     with Call("gate", keywords, Gating) as call:
         if in_chain := bool(call.keywords.keys() & {"detector", "field"}):
             call.demand_apparatus()
-            call.config_keys["max_sigma_ratio"] = ["chain_gate.max_sigma_ratio"]
+            for keyword in ("max_sigma_ratio", "max_fallback"):
+                call.config_keys[keyword] = [f"chain_gate.{keyword}"]
         files = call.folders(data) if in_chain else call.rows(data, for_new_model=False)
         result, _ = call.run(
             model=model,

@@ -40,6 +40,8 @@ pub(crate) trait Described: Figures<Name: Send + Sync> + Send + Sync + 'static {
     fn warnings(&self) -> Vec<String>;
     /// How many of what were left out because they taught the model.
     fn left_out(&self) -> (usize, &'static str);
+    /// How many of what were found to repeat an earlier one.
+    fn repeats(&self) -> (usize, &'static str);
 }
 
 /// The part of a [`Report`] that is not the same for all kinds.
@@ -98,6 +100,10 @@ impl<M: Described> From<Report<M>> for Evaluation {
         };
         let skipped = (metrics.skipped_rows() > 0)
             .then(|| format!("bad rows skipped: {}", metrics.skipped_rows()));
+        let (copies, things) = metrics.repeats();
+        let repeated = (copies > 0).then(|| {
+            format!("{copies} {things} are copies of others, and make the sample no larger")
+        });
         Self {
             verdict: Verdict {
                 passed,
@@ -109,6 +115,7 @@ impl<M: Described> From<Report<M>> for Evaluation {
                 .headline()
                 .into_iter()
                 .chain(report.origin())
+                .chain(repeated)
                 .chain(skipped)
                 .collect(),
             warnings: report.warnings.clone(),

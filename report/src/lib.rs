@@ -24,6 +24,7 @@ mod figures;
 mod gain;
 mod inspection;
 mod page;
+mod repeats;
 mod report;
 pub mod speed;
 mod statistics;

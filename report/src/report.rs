@@ -9,7 +9,7 @@ use serde::Serialize;
 use serde_json::Value;
 
 use crate::evaluation::Described;
-use crate::{Metrics, Verdict, percent};
+use crate::{Metrics, Reason, Verdict, percent};
 
 /// Everything that is reported. Its serialised form is `metrics.json`, where NaN is `null`.
 #[derive(Clone, Debug, Serialize)]
@@ -57,12 +57,17 @@ impl<M: Figures> Report<M> {
     pub(crate) fn assemble(
         model: &dyn Kind,
         data: Vec<String>,
-        verdict: Verdict<M::Name>,
+        mut verdict: Verdict<M::Name>,
         metrics: M,
     ) -> Self
     where
         M: Described,
     {
+        for check in &mut verdict.checks {
+            if let Some(Reason::TooFew { has_repeats, .. }) = &mut check.reason {
+                *has_repeats = metrics.repeats().0 > 0;
+            }
+        }
         let (network, card) = (model.networks().integer, model.card());
         let widths = network.layers().iter().map(|layer| layer.outputs());
         Self {

@@ -5,7 +5,10 @@ use std::fmt::{self, Display};
 use gainsmith_files::Invalid;
 use serde::{Serialize, Serializer};
 
-use crate::figure;
+use crate::{figure, percent};
+
+/// More than this share of a sample is most of it.
+pub(crate) const MOST: f64 = 0.5;
 
 /// One figure against its threshold.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
@@ -38,7 +41,11 @@ pub struct Check<N = &'static str> {
 #[non_exhaustive]
 #[allow(missing_docs, reason = "each variant's sentence explains its fields")]
 pub enum Reason {
-    TooFew { things: &'static str, found: usize, needed: usize },
+    TooFew { things: &'static str, found: usize, needed: usize, has_repeats: bool },
+    MostlyOutside(f64),
+    AbsurdBaseline(&'static str),
+    AbsurdChain { efficiency: f64, fake_rate: f64 },
+    IdleSelector { rejected: f64 },
     AbsurdChi2(f64),
     NoBetterThan(&'static str),
     Unresolved { span: f64 },
@@ -47,16 +54,44 @@ pub enum Reason {
 
 impl Reason {
     pub(crate) fn too_few(things: &'static str, found: usize, needed: usize) -> Option<Self> {
-        (found < needed).then_some(Self::TooFew { things, found, needed })
+        (found < needed).then_some(Self::TooFew { things, found, needed, has_repeats: false })
+    }
+
+    /// For this share of the rows outside the trained range, where the user has set no limit on it.
+    pub(crate) fn mostly_outside(share: f64, limit: Option<f64>) -> Option<Self> {
+        (limit.is_none() && share > MOST).then_some(Self::MostlyOutside(share))
     }
 }
 
 impl Display for Reason {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match *self {
-            Self::TooFew { things, found, needed } => {
-                write!(f, "it needs {needed} {things}, and has {found}")
+            Self::TooFew { things, found, needed, has_repeats } => {
+                let cause = if has_repeats { ", since copies count only as weight" } else { "" };
+                write!(f, "it needs {needed} {things}, and has {found}{cause}")
             }
+            Self::MostlyOutside(share) => write!(
+                f,
+                "{} of the rows lie outside the trained range: check the units and the order of the inputs, or train on data like these",
+                percent(share)
+            ),
+            Self::AbsurdBaseline(what) => {
+                write!(
+                    f,
+                    "the baseline does no better than {what}, so it is no measure: gate without it"
+                )
+            }
+            Self::AbsurdChain { efficiency, fake_rate } => write!(
+                f,
+                "the baseline itself finds {} of the particles, with {} fakes: check the truth, the field, the detector and the tuning",
+                percent(efficiency),
+                percent(fake_rate)
+            ),
+            Self::IdleSelector { rejected } => write!(
+                f,
+                "the selector drops only {} of the false candidates, so the cuts do all the work",
+                percent(rejected)
+            ),
             Self::AbsurdChi2(ratio) => write!(
                 f,
                 "the exact filter does not reproduce a sound fit of these tracks: its χ²/ndf is {}",
@@ -105,9 +140,9 @@ impl<N> Check<N> {
         [figure(self.value) + &error, format!("{direction}{}", figure(self.limit))]
     }
 
-    /// Fails it if there is a reason to.
+    /// Fails it if there is a reason to. It keeps any reason that it has.
     pub(crate) fn unless(self, reason: Option<Reason>) -> Self {
-        Self { passed: self.passed && reason.is_none(), reason, ..self }
+        Self { passed: self.passed && reason.is_none(), reason: self.reason.or(reason), ..self }
     }
 }
 
@@ -150,6 +185,12 @@ impl<N: PartialEq> Verdict<N> {
             not_checked: self.not_checked,
             ..Self::new(self.checks.into_iter().chain(more).collect())
         }
+    }
+
+    /// Fails every check if there is a reason to.
+    pub(crate) fn unless(self, reason: Option<Reason>) -> Self {
+        let checks = self.checks.into_iter().map(|check| check.unless(reason));
+        Self { not_checked: self.not_checked, ..Self::new(checks.collect()) }
     }
 
     /// With the baseline's value in each check.

@@ -12,15 +12,16 @@ use crate::terminal::{self, Terminal};
 #[derive(Args)]
 #[command(after_help = "Examples:
   gainsmith export model.safetensors --out include/kalman_gain.cuh --check
-  gainsmith export model.safetensors --format onnx --out network.onnx")]
+  gainsmith export model.safetensors --format onnx --out network.onnx
+  gainsmith export old.safetensors --format model --out new.safetensors")]
 pub struct Export {
     /// A model.safetensors
     model: PathBuf,
     /// The file to write
     #[arg(long, value_name = "FILE")]
     out: PathBuf,
-    /// The whole function in C++, or the integer network alone
-    #[arg(long, value_name = "header|onnx", value_parser = named::<Format>, default_value = "header")]
+    /// The whole function in C++, the integer network alone, or the model without any rows that an older file holds
+    #[arg(long, value_name = "header|onnx|model", value_parser = named::<Format>, default_value = "header")]
     format: Format,
     /// The namespace [default: that of the header that is there, or kalman_gain, or surrogate for a table]
     #[arg(long)]

@@ -11,12 +11,15 @@ pub struct GateFlags {
     /// The largest MSE that passes [default: 8e-5 for a gain]
     #[arg(long, value_name = "X")]
     max_mse: Option<f64>,
-    /// The largest share of updates that may take the closed form [default: 0.005]
+    /// The largest share of updates that may take the closed form [default: 0.005, or 0.05 in the chain]
     #[arg(long, value_name = "X")]
     max_fallback: Option<f64>,
     /// The largest 99th percentile of the σ ratio that passes [default: 1.1]
     #[arg(long, value_name = "X")]
     max_sigma_ratio: Option<f64>,
+    /// The same for the smoothed first state [default: 1.05]
+    #[arg(long, value_name = "X")]
+    max_first_sigma_ratio: Option<f64>,
     /// For a table: the largest rms error over the range, of all outputs or of one [default: 0.005]
     #[arg(long, value_name = "[NAME=]X", value_delimiter = ',', value_parser = output_limit)]
     max_rms: Vec<(Option<String>, f64)>,
@@ -33,11 +36,14 @@ pub struct GateFlags {
 
 impl GateFlags {
     pub fn apply(&self, config: &mut Config, in_chain: bool) {
-        let sigma_ratio =
-            if in_chain { "chain_gate.max_sigma_ratio" } else { "gate.max_sigma_ratio" };
+        let [fallback, sigma_ratio] = match in_chain {
+            true => ["chain_gate.max_fallback", "chain_gate.max_sigma_ratio"],
+            false => ["gate.max_fallback", "gate.max_sigma_ratio"],
+        };
         let given = [
-            ("gate.max_fallback", self.max_fallback.is_some()),
+            (fallback, self.max_fallback.is_some()),
             (sigma_ratio, self.max_sigma_ratio.is_some()),
+            ("gate.max_first_sigma_ratio", self.max_first_sigma_ratio.is_some()),
             ("table_gate.max_rms", !self.max_rms.is_empty()),
             ("table_gate.max_absolute_rms", !self.max_absolute_rms.is_empty()),
             ("classifier_gate.min_efficiency", self.min_efficiency.is_some()),
@@ -50,6 +56,8 @@ impl GateFlags {
         set(&mut table_gate.max_mse, self.max_mse.map(Some));
         set(&mut gate.max_fallback, self.max_fallback);
         set(&mut gate.max_sigma_ratio, self.max_sigma_ratio);
+        set(&mut gate.max_first_sigma_ratio, self.max_first_sigma_ratio);
+        set(&mut chain_gate.max_fallback, self.max_fallback);
         set(&mut chain_gate.max_sigma_ratio, self.max_sigma_ratio);
         set(&mut classifier_gate.min_efficiency, self.min_efficiency.map(Some));
         set(&mut classifier_gate.max_fake_rate, self.max_fake_rate.map(Some));

@@ -4,7 +4,7 @@ use gainsmith_quantize::LossPoint;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::Taught;
+use crate::{EventFingerprint, Taught};
 
 /// How a model was made. The JSON values belong to the crates that write them.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -29,9 +29,19 @@ pub struct Card {
     /// How closely it follows the network that it was imported from.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub fidelity: Option<Fidelity>,
-    /// The rows that it trained or was validated on. Generated tracks are known by `data` alone.
+    /// The fingerprints of the rows that it trained or was validated on. Generated tracks are known by `data` alone.
     #[serde(skip)]
     pub taught: Option<Taught>,
+    /// Those of the events that a selector was made from.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub events: Vec<EventFingerprint>,
+}
+
+impl Card {
+    /// Whether it has fingerprints, which the first versions of each format lack.
+    pub(crate) fn has_fingerprints(&self) -> bool {
+        self.taught.is_some() || !self.events.is_empty()
+    }
 }
 
 /// An imported model beside the user's own network, on the test rows of its making. Errors are those of a

@@ -110,6 +110,9 @@ pub trait Kind: sealed::Sealed + Any + Debug + Send + Sync {
     /// The file.
     fn bytes(&self) -> &[u8];
 
+    /// The file as it would be written today, with fingerprints in place of any rows that an older one holds.
+    fn rewritten(&self) -> Result<Vec<u8>>;
+
     /// What `sha256sum` prints for the file.
     fn sha256(&self) -> String {
         sha256(self.bytes())

@@ -45,4 +45,4 @@ pub use gain::{
 };
 pub use kind::{Inputs, Kind, Update, read};
 pub use store::{FLOAT_PREFIX, Networks};
-pub use taught::Taught;
+pub use taught::{EventFingerprint, Taught};

@@ -6,6 +6,7 @@ use gainsmith_quantize::{FloatNetwork, IntNetwork};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
+use crate::taught::StoredRows;
 use crate::{Card, Taught};
 
 pub(crate) const MAX_BYTES: u64 = 256 << 20;
@@ -48,9 +49,11 @@ pub(crate) struct Contents<E> {
 struct Description<E, C> {
     encoding: E,
     card: C,
-    /// From version 2 on.
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    taught: Option<Taught>,
+    fingerprints: Option<Taught>,
+    /// What older files have in place of fingerprints.
+    #[serde(default, skip_serializing)]
+    taught: Option<StoredRows>,
 }
 
 pub(crate) fn write(
@@ -59,23 +62,33 @@ pub(crate) fn write(
     networks: Networks,
     card: &Card,
 ) -> Result<Vec<u8>> {
-    // A model that has nothing of version 2 keeps the bytes that version 1 gave it.
-    let is_plain = card.taught.is_none()
-        && card.fidelity.is_none()
-        && card.spreads.is_empty()
-        && card.warnings.is_empty();
-    let version = if is_plain && is_of_version_1 { 1 } else { format.version };
+    // A model is written in the first version that can hold it, and so keeps the bytes that it had.
+    let is_plain = card.fidelity.is_none() && card.spreads.is_empty() && card.warnings.is_empty();
+    let version = match () {
+        () if card.has_fingerprints() => format.version,
+        () if is_plain && is_of_version_1 => 1,
+        () => format.version - 1,
+    };
     let mut file = TensorWriter::new(Format { version, ..format }, FILE_NAME);
     card.taught.iter().try_for_each(|taught| taught.write(&mut file))?;
     networks.integer.write(INTEGER_PREFIX, &mut file)?;
     networks.calibrated.write(CALIBRATED_PREFIX, &mut file)?;
     networks.float.write(FLOAT_PREFIX, &mut file)?;
-    file.into_bytes(&Description { encoding, card, taught: card.taught.clone() })
+    file.into_bytes(&Description {
+        encoding,
+        card,
+        fingerprints: card.taught.clone(),
+        taught: None,
+    })
 }
 
 pub(crate) fn read<E: DeserializeOwned>(file: &TensorFile) -> Result<Contents<E>> {
-    let Description::<E, Card> { encoding, mut card, taught } = file.description()?;
-    card.taught = taught.map(|taught| taught.read(file)).transpose()?;
+    let Description::<E, Card> { encoding, mut card, fingerprints, taught } = file.description()?;
+    card.taught = match (fingerprints, taught) {
+        (Some(fingerprints), _) => Some(fingerprints.read(file)?),
+        (None, Some(rows)) => rows.read(file)?,
+        (None, None) => None,
+    };
     let float = FloatNetwork::read(FLOAT_PREFIX, file)?;
     let (calibrated, integer) =
         (IntNetwork::read(CALIBRATED_PREFIX, file)?, IntNetwork::read(INTEGER_PREFIX, file)?);

@@ -1,7 +1,9 @@
 //! The learned selector, and the gate in the chain.
 
+use rand::{RngExt, SeedableRng};
+
 use crate::common::events::{SAMPLE, SELECTING, TUNING, with_sample};
-use crate::common::{COMPACT, Folder, number};
+use crate::common::{COMPACT, Folder, NO_TOOLS, number};
 
 const SELECTOR: &str = "repo:tests/formats/selector_v1/selector.safetensors";
 
@@ -49,6 +51,25 @@ fn tune_trains_a_selector_that_takes_out_fakes_and_knows_its_events() {
     let gated = gate("taught unseen").json();
     assert_eq!([&gated["events"], &gated["seen_events"]], [2, 2]);
     gate("taught").exits(1).says("it needs 100 particles, and has 0");
+
+    // A tenth of the hits are left, in reverse order and with fewer digits.
+    for name in folder.names("taught").iter().filter(|name| name.starts_with("event")) {
+        let mut text = folder.text(&format!("taught/{name}"));
+        if name.ends_with("measurements.csv") {
+            let shorter = |cell: &str| match cell.parse::<f64>() {
+                Ok(value) if cell.contains('.') => format!("{value:.4e}"),
+                _ => cell.to_owned(),
+            };
+            let (header, rows) = text.split_once('\n').expect("a header");
+            let rows = rows.lines().rev().step_by(10);
+            let rows = rows.map(|row| Vec::from_iter(row.split(',').map(shorter)).join(",") + "\n");
+            text = format!("{header}\n{}", String::from_iter(rows));
+        }
+        folder.write(&format!("cut/{name}"), text);
+    }
+    let gated = gate("cut").exits(1).json();
+    assert_eq!([&gated["events"], &gated["seen_events"]], [0, 2]);
+    assert_eq!(gated["unseen"], true);
 }
 
 #[test]
@@ -91,4 +112,57 @@ fn the_gate_in_the_chain_passes_a_good_model_and_fails_a_poor_one() {
         .gainsmith(&format!("gate {SELECTOR} --data events"))
         .exits(2)
         .says("give `--detector` and `--field`");
+}
+
+#[test]
+fn the_gate_in_the_chain_fails_where_its_differences_prove_nothing() {
+    let (folder, apparatus) = (Folder::new(), "--detector silicon --field 2T");
+    let gate = |model: &str, data: &str| {
+        folder.gainsmith(&format!("gate {model} --data {data} {apparatus} --json"))
+    };
+    folder
+        .gainsmith(&format!("simulate {apparatus} --pileup 40 --count 1 --seed 2 --out events"))
+        .exits(0);
+    let twice = gate(COMPACT, "events events").exits(0).json();
+    assert_eq!([&twice["events"], &twice["repeated_events"]], [1, 1]);
+    assert!(number(&twice, "/fallback") < 0.005);
+
+    folder.write("narrow.toml", "generate.tracks = 600\nsurrogate.max_rho = 0.02");
+    let train = "run --config narrow.toml --float-steps 3 --qat-steps 1 --out narrow";
+    folder.gainsmith_with(&NO_TOOLS, train).exits(1);
+    assert_eq!(gate("narrow/model.safetensors", "events").exits(1).failed_checks(), ["fallback"]);
+
+    // The chain assumes a field that is far too weak, and so looks for stiff tracks only.
+    folder
+        .gainsmith(&format!("gate {COMPACT} --data events --detector silicon --field 0.2T"))
+        .exits(1)
+        .says("the baseline itself finds");
+}
+
+#[test]
+fn a_selector_fails_in_the_chain_if_its_inputs_lie_outside_its_range_or_it_drops_nothing() {
+    let folder = with_sample();
+    let names = "log_curvature,log_cot,z0,log_d0,log_inner_radius,log_density,log_chi2_rz,log_chi2_bend,log_chance,\
+                 log_outer_length,log_inner_length,neighbours";
+    // Only a `z0` below zero marks the background, and no candidate has one.
+    for (reach, reason) in
+        [(0.001, "outside the trained range:"), (1000.0, "the cuts do all the work")]
+    {
+        let mut rng = rand::rngs::StdRng::seed_from_u64(1);
+        let row = |k: u32| {
+            let mut cells = [(); 12].map(|()| reach * rng.random_range(-1.0..1.0));
+            cells[2] = if k % 2 == 1 { cells[2] } else { -reach * rng.random_range(3.0..4.0) };
+            format!("{}{}\n", String::from_iter(cells.map(|cell| format!("{cell},"))), k % 2)
+        };
+        folder
+            .write("rows.csv", format!("{names},label\n") + &String::from_iter((0..2000).map(row)));
+        let train = format!(
+            "train --data rows.csv --inputs {names} --label label --float-steps 300 --qat-steps 0 --out idle"
+        );
+        folder.gainsmith(&train).exits(0);
+        folder
+            .gainsmith(&format!("gate idle/model.safetensors --data events {SAMPLE} {TUNING}"))
+            .exits(1)
+            .says(reason);
+    }
 }

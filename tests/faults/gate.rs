@@ -1,7 +1,11 @@
 //! A gate that passes means a good model.
 
+use std::collections::HashSet;
+
+use rand::{RngExt, SeedableRng};
+
 use crate::case;
-use crate::common::{NO_TOOLS, number, smooth_table};
+use crate::common::{Folder, NO_TOOLS, number, smooth_table};
 
 const SMALL: &str = "--widths 8 --float-steps 500 --qat-steps 100";
 
@@ -108,4 +112,161 @@ fn the_rows_that_taught_a_model_are_left_out_of_any_file() {
     }
     let released = folder.gainsmith("gate table.safetensors --data five_rows.csv");
     assert!(!released.says("may have trained").stdout.contains("unseen"));
+}
+
+#[test]
+fn no_file_of_a_job_holds_the_numbers_of_its_rows() {
+    let (folder, table) = (Folder::new(), classes(1, 1000, 1.0));
+    folder.write("rows.csv", &table);
+    let cells = table.lines().skip(1).flat_map(|row| row.split(',').take(3));
+    let numbers = Vec::from_iter(cells.map(|cell| cell.parse::<f64>().unwrap()));
+    let forms = |&x: &f64| {
+        let text = |text: String| text.as_bytes().get(..8).map(<[u8]>::to_vec);
+        let binary = [(x as f32).to_le_bytes().to_vec(), x.to_le_bytes().to_vec()];
+        binary.into_iter().chain(text(x.to_string())).chain(text((x as f32).to_string()))
+    };
+    for flags in ["--inputs a,b --targets c", "--inputs a,b,c --label real"] {
+        folder.gainsmith_with(&NO_TOOLS, &format!("run --data rows.csv {flags} {SMALL}"));
+        for name in folder.names("out") {
+            let bytes = folder.read(&format!("out/{name}"));
+            let held = HashSet::<&[u8]>::from_iter(bytes.windows(4).chain(bytes.windows(8)));
+            let found = numbers.iter().filter(|x| forms(x).any(|form| held.contains(&form[..])));
+            // The ends of a column's range and a few of its quantiles are values of the table.
+            assert!(found.count() < 20, "{name}");
+        }
+    }
+}
+
+/// Two Gaussian inputs that tell the classes apart, and a third in this unit. Three rows in ten are signal.
+fn classes(seed: u64, rows: usize, unit: f64) -> String {
+    let mut rng = rand::rngs::StdRng::seed_from_u64(seed);
+    let row = |k: usize| {
+        let real = f64::from(k % 10 < 3);
+        let mut normal = || (0..12).map(|_| rng.random::<f64>()).sum::<f64>() - 6.0;
+        let [a, b] = [2.5, 1.5].map(|shift| normal() + shift * real);
+        format!("{a},{b},{},{real}\n", (1.0 + real) * unit * rng.random::<f64>())
+    };
+    "a,b,c,real\n".to_owned() + &String::from_iter((0..rows).map(row))
+}
+
+/// Its `out` has a classifier of those rows.
+fn with_classifier() -> Folder {
+    let folder = Folder::new();
+    folder.write("rows.csv", classes(1, 8000, 1.0));
+    folder.write("new.csv", classes(2, 5000, 1.0));
+    folder
+        .gainsmith(&format!("train --data rows.csv --inputs a,b,c --label real {SMALL} --out out"))
+        .exits(0);
+    folder
+}
+
+/// The header, and then the rows so many times over.
+fn repeated(table: &str, times: usize) -> String {
+    let (header, rows) = table.split_once('\n').expect("a header");
+    format!("{header}\n{}", rows.repeat(times))
+}
+
+#[test]
+fn a_model_fails_on_rows_that_lie_mostly_outside_its_range() {
+    let folder = with_classifier();
+    folder.write("mev.csv", classes(2, 5000, 1000.0));
+    let gate = "gate out/model.safetensors --data";
+    folder.gainsmith(&format!("{gate} new.csv")).exits(0);
+    folder
+        .gainsmith(&format!("{gate} mev.csv"))
+        .exits(1)
+        .says("rows lie outside the trained range:");
+    folder.write("gate.toml", "classifier_gate.max_outside = 0.9");
+    let limited = folder.gainsmith(&format!("{gate} mev.csv --config gate.toml --json"));
+    assert_eq!(limited.exits(1).failed_checks(), ["outside"]);
+
+    // The target does not depend on `b`, so only the range shows that it is in another unit.
+    let table = |rows: std::ops::Range<u32>, unit: f64| {
+        let row = |k: u32| {
+            let [a, b] =
+                [0.618_033_988_7, 0.414_213_562_3].map(|step| (f64::from(k) * step).fract());
+            format!("{a},{},{a}\n", b * unit)
+        };
+        "a,b,y\n".to_owned() + &String::from_iter(rows.map(row))
+    };
+    folder.write("table.csv", table(0..2000, 1.0));
+    folder
+        .gainsmith(&format!("train --data table.csv --inputs a,b --targets y {SMALL} --out out"))
+        .exits(0);
+    for (unit, code) in [(1.0, 0), (1000.0, 1)] {
+        folder.write("other.csv", table(2000..3000, unit));
+        folder.gainsmith(&format!("{gate} other.csv")).exits(code);
+    }
+}
+
+#[test]
+fn copies_of_a_few_rows_or_tracks_are_still_too_few() {
+    let folder = with_classifier();
+    let [once, often] = [1, 200].map(|times| {
+        folder.write("few.csv", repeated(&classes(3, 30, 1.0), times));
+        let gated = folder.gainsmith("gate out/model.safetensors --data few.csv --json");
+        gated.exits(1).says("it needs 100 rows of signal, and has 9").json()
+    });
+    assert_eq!([&often["rows"], &often["repeated_rows"]], [6000, 5970]);
+    for key in ["/efficiency_error", "/fake_rate_error"] {
+        assert!((number(&often, key) - number(&once, key)).abs() < 1e-9);
+    }
+
+    let folder = case("one-track-passes");
+    folder.write("few.csv", repeated(&smooth_table(9000..9004), 500));
+    folder.write("rows.csv", smooth_table(0..500));
+    folder
+        .gainsmith(&format!("train --data rows.csv --inputs a,b,c --targets y {SMALL} --out out"))
+        .exits(0);
+    folder
+        .gainsmith("gate out/model.safetensors --data few.csv --max-rms 1")
+        .exits(1)
+        .says("it needs 10 rows, and has 4, since copies");
+    folder
+        .gainsmith(&format!("gate gain.safetensors --data {}", "one_track.csv.gz ".repeat(120)))
+        .exits(1)
+        .says("it needs 100 tracks, and has 1, since copies")
+        .says("it needs 100 updates");
+}
+
+#[test]
+fn a_baseline_that_has_learned_nothing_is_no_measure() {
+    let folder = with_classifier();
+    // The classes of these rows have nothing to do with their inputs.
+    let rows = classes(4, 4000, 1.0);
+    let shuffled = rows
+        .lines()
+        .skip(1)
+        .enumerate()
+        .map(|(k, line)| format!("{}{}\n", &line[..line.len() - 1], k / 10 % 2));
+    folder.write("noise.csv", "a,b,c,real\n".to_owned() + &String::from_iter(shuffled));
+    folder.write(
+        "flipped.csv",
+        rows.replace(",1\n", ",2\n").replace(",0\n", ",1\n").replace(",2\n", ",0\n"),
+    );
+    for (data, flags, out) in [
+        ("flipped.csv", "--inputs a,b,c --label real", "wrong"),
+        ("noise.csv", "--inputs a,b,c --targets real", "idle"),
+        ("rows.csv", "--inputs a,b,c --targets real", "table"),
+    ] {
+        folder.gainsmith(&format!("train --data {data} {flags} {SMALL} --out {out}")).exits(0);
+    }
+    for (model, baseline, flags, failed) in [
+        ("out", "wrong", "", &["efficiency_loss", "fake_rate_growth"][..]),
+        ("table", "idle", "--max-rms 1", &["rms_growth:real"]),
+    ] {
+        let gate = format!("gate {model}/model.safetensors --data new.csv {flags} --json");
+        folder.gainsmith(&gate).exits(0);
+        let compared = folder.gainsmith(&format!("{gate} --baseline {baseline}/model.safetensors"));
+        assert_eq!(compared.exits(1).says("so it is no measure").failed_checks(), failed);
+    }
+}
+
+#[test]
+fn a_setting_of_the_surrogate_is_no_threshold() {
+    let folder = Folder::new();
+    folder.write("job.toml", "[surrogate]\nmax_rho = 0.88\nencoding = 'compact'\ninputs = 16");
+    let job = "run --config job.toml --tracks 100 --float-steps 3 --qat-steps 1";
+    folder.gainsmith_with(&NO_TOOLS, job).exits(1).says("gate FAILED");
+    assert_eq!(folder.json("out/metrics.json")["shape"][0], 16);
 }

@@ -16,7 +16,7 @@ pub(crate) use engine::{Automaton, Engine};
 pub(crate) use events::{BATCH, Events, Read};
 pub(crate) use recorder::{Recorder, is_table_of_tracks, summaries, table_names};
 pub(crate) use rows::Extras;
-pub(crate) use selector::{SELECTOR_FILES, Teacher, was_taught};
+pub(crate) use selector::{SELECTOR_FILES, Teacher, fingerprint, was_taught};
 pub(crate) use straws::{STRAW_BATCH, StrawCard, Straws};
 pub(crate) use tuning::{Finding, TUNING_FILE, insert_classifier, tuning_file};
 pub use tuning::{Selection, Wanted};

@@ -2,13 +2,13 @@
 
 use std::path::Path;
 
-use gainsmith_events::{Event, Score};
+use gainsmith_events::{Event, Geometry, Score};
 use gainsmith_files::Sha256;
 use gainsmith_reco::tables::Tables;
 use gainsmith_reco::{Physics, Sample, Selector, Site};
 use gainsmith_report::Limits;
-use gainsmith_surrogate::Kind;
 use gainsmith_surrogate::classifier::ClassifierFile;
+use gainsmith_surrogate::{EventFingerprint, Kind};
 use serde_json::json;
 
 use crate::training::{ClassData, TrainedModel, TrainingData};
@@ -28,6 +28,7 @@ const ENOUGH: f64 = 0.5;
 /// What a selector is made from.
 pub(crate) struct Teacher<'a> {
     pub sample: &'a Sample,
+    pub geometry: &'a Geometry,
     /// Those of the cuts.
     pub tables: Tables,
     pub physics: Physics,
@@ -51,7 +52,8 @@ impl Teacher<'_> {
 
     /// The strictest that loses next to no track and is no stricter than it needs to be, if there is one.
     fn classifier(&self, site: Site, with_cuts: &Score) -> Result<Option<ClassifierFile>> {
-        let (Self { sample, tables, physics, folder, progress }, name) = (self, site.name());
+        let (Self { sample, geometry, tables, physics, folder, progress }, name) =
+            (self, site.name());
         let (rows, features) =
             (sample.rows(tables, physics, site), Vec::from_iter(site.features()));
         let real = rows.iter().filter(|row| row[features.len()] == 1.0).count();
@@ -65,6 +67,10 @@ impl Teacher<'_> {
         let TrainedModel { model, checkpoint, .. } =
             TrainedModel::reported(&classes, &config, &limits, folder, *progress)?;
 
+        let mut card = model.card().clone();
+        card.data = json!([{ "events": sample.events().count() }]);
+        card.events = sample.events().map(|event| fingerprint(geometry, event)).collect();
+
         let (mut trial, mut best) = (tables.clone(), None);
         // The lowest of a few validation rows can be too strict a cut already.
         for (on_all, efficiency) in
@@ -76,9 +82,8 @@ impl Teacher<'_> {
             progress.tick();
             (classes.cuts_on_all, config.classifier.efficiency) = (on_all, efficiency);
             let data: &dyn TrainingData = &classes;
-            let mut card = data.card(&config);
-            card.history.clone_from(&model.card().history);
-            card.data = json!([{ "events": Vec::from_iter(sample.events().map(fingerprint)) }]);
+            let mut card = card.clone();
+            card.config["classifier"] = json!(config.classifier);
             let (own, _) = data.model(&*data.task(&config)?.0, model.networks(), card, &limits)?;
             let own =
                 own.downcast::<ClassifierFile>().expect("it is a classifier").without_rows()?;
@@ -113,14 +118,22 @@ fn config() -> Result<Config> {
     config.completed()
 }
 
-/// Whether a selector was made from this event.
-pub(crate) fn was_taught(model: &dyn Kind, event: &Event) -> bool {
-    let known = model.card().data[0]["events"].as_array();
-    known.is_some_and(|known| known.contains(&fingerprint(event).into()))
+/// By the positions of its 2D hits, which few hits of another event share.
+pub(crate) fn fingerprint(geometry: &Geometry, event: &Event) -> EventFingerprint {
+    let hits = event.hits.iter().filter(|hit| hit.is_2d());
+    EventFingerprint::of(hits.map(|hit| geometry.position(hit).into()))
 }
 
-/// By the modules of its hits, which no rounding or reordering of a file changes.
-fn fingerprint(event: &Event) -> String {
+/// Whether a selector was made from the event with this fingerprint.
+pub(crate) fn was_taught(model: &dyn Kind, event: &Event, fingerprint: &EventFingerprint) -> bool {
+    let card = model.card();
+    let digests = card.data[0]["events"].as_array();
+    card.events.iter().any(|known| known.is_of_same_event(fingerprint))
+        || digests.is_some_and(|known| known.contains(&digest(event).into()))
+}
+
+/// What a selector of format version 1 keeps of an event: a hash of the modules of all its hits.
+fn digest(event: &Event) -> String {
     let (mut modules, mut hash) =
         (Vec::from_iter(event.hits.iter().map(|hit| hit.module)), Sha256::default());
     modules.sort_unstable();

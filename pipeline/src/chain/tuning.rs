@@ -58,6 +58,7 @@ pub(crate) struct Fitting {
 pub(crate) struct Finding {
     pub automaton: Tables,
     pub fitting: Fitting,
+    pub physics: Physics,
 }
 
 impl Selection {
@@ -152,7 +153,7 @@ impl Setup<'_> {
         let finding = |tuning: &Tuning| {
             let mut automaton = tuning.tables(&self.geometry)?;
             automaton.selector.clone_from(&selector);
-            Some(Finding { automaton, fitting: Fitting::new(tuning, self) })
+            Some(Finding { automaton, fitting: Fitting::new(tuning, self), physics })
         };
         if let Some((whole, path)) = stated.as_ref().and_then(finding).zip(path) {
             if Some(physics) != stated.as_ref().map(Tuning::physics) {

@@ -1,6 +1,6 @@
-//! Writes a model's C++ header or ONNX graph, or checks that one is up to date.
+//! Writes a model's C++ header, its ONNX graph or its own file anew, or checks that one is up to date.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 pub use gainsmith_export::Freshness;
 use gainsmith_export::{Header, freshness, graph};
@@ -18,6 +18,8 @@ pub enum Format {
     Header,
     /// The integer network alone.
     Onnx,
+    /// The model's own file in today's format, which holds none of the rows that taught it.
+    Model,
 }
 
 /// What [`export`] or [`check`] needs.
@@ -55,23 +57,30 @@ pub fn export(options: &Options) -> Result<()> {
     let bytes = match options.format {
         Format::Header => Header::new(&*model, Some(&options.name_for(&*model))).text().into(),
         Format::Onnx => graph(&*model),
+        Format::Model => model.rewritten()?,
     };
-    let is_ours = if options.format == Format::Header { is_header } else { is_onnx };
+    let is_ours = match options.format {
+        Format::Header => is_header,
+        Format::Onnx => is_onnx,
+        Format::Model => |path: &Path| gainsmith_surrogate::read(path).is_ok(),
+    };
     check_output(&options.out, [&options.model], is_ours)?;
     Ok(gainsmith_files::write(&options.out, bytes)?)
 }
 
-/// Compares the file with what [`export`] would write. A graph counts as one line.
+/// Compares the file with what [`export`] would write. A graph or a model counts as one line.
 pub fn check(options: &Options, progress: &dyn Progress) -> Result<Freshness> {
     let (model, out) = (gainsmith_surrogate::read(&options.model)?, &options.out);
     let found = match options.format {
         Format::Header => {
             freshness(&Source::open(out)?.read_text()?, &*model, &options.name_for(&*model))
         }
-        Format::Onnx => {
+        Format::Onnx | Format::Model => {
+            let fresh =
+                if options.format == Format::Onnx { graph(&*model) } else { model.rewritten()? };
             let bytes = std::fs::read(out)
                 .map_err(|e| gainsmith_files::Error::new(out, format!("cannot open: {e}")))?;
-            if bytes == graph(&*model) { Freshness::Current } else { Freshness::Stale(1) }
+            if bytes == fresh { Freshness::Current } else { Freshness::Stale(1) }
         }
     };
     if found == Freshness::Older {

@@ -85,8 +85,14 @@ pub fn tune(
     let mut tuning =
         tuner.from_events(physics, &sample).map_err(|why| setup.unsuitable(why, first.path()))?;
     let tables = tuning.tables(&setup.geometry).filter(|_| *with_selector);
-    let teacher =
-        tables.map(|tables| Teacher { sample: &sample, tables, physics, folder: out, progress });
+    let teacher = tables.map(|tables| Teacher {
+        sample: &sample,
+        geometry: &setup.geometry,
+        tables,
+        physics,
+        folder: out,
+        progress,
+    });
     let (selector, scores) = teacher.map(Teacher::teach).transpose()?.unzip();
     for (site, name) in Site::ALL.into_iter().zip(SELECTOR_FILES) {
         if let Some(model) = selector.as_ref().and_then(|selector| selector.at(site)) {

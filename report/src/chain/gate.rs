@@ -3,12 +3,14 @@
 use gainsmith_files::{Invalid, Validate};
 use serde::{Deserialize, Serialize};
 
-use super::Metrics;
-use crate::verdict::check_limit;
+use super::{EFFICIENCY_PT, Metrics, Work};
+use crate::verdict::{MOST, check_limit};
 use crate::{Check, Reason, Verdict};
 
 /// Fewer particles or tracks show no change that matters.
 const FEWEST: usize = 100;
+/// A selector that drops a smaller share of the false candidates does nothing.
+const LEAST_REJECTED: f64 = 0.01;
 
 /// The `[chain_gate]` table of a config. A loss or a rise is a difference of shares, on the same events.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -25,6 +27,8 @@ pub struct Thresholds {
     pub max_duplicate_rate_rise: f64,
     /// For a gain: on the 99th percentile of the growth of a track's worst error at its perigee.
     pub max_sigma_ratio: f64,
+    /// For a gain: on the share of the final fit's 2D updates that the closed form takes.
+    pub max_fallback: f64,
 }
 
 impl Default for Thresholds {
@@ -35,14 +39,14 @@ impl Default for Thresholds {
             max_fake_rate_rise: 0.001,
             max_duplicate_rate_rise: 0.001,
             max_sigma_ratio: 1.1,
+            max_fallback: 0.05,
         }
     }
 }
 
 impl Thresholds {
     pub(super) fn judge(&self, metrics: &Metrics) -> Verdict {
-        let Metrics { model: new, baseline: old, particles, particles_low_pt, sigma_ratio, .. } =
-            metrics;
+        let Metrics { model: new, baseline: old, particles, particles_low_pt, .. } = metrics;
         let few_tracks = Reason::too_few("tracks", new.tracks, FEWEST);
         let changes = [
             (old.efficiency - new.efficiency, Reason::too_few("particles", *particles, FEWEST)),
@@ -53,25 +57,45 @@ impl Thresholds {
             (new.fake_rate - old.fake_rate, few_tracks),
             (new.duplicate_rate - old.duplicate_rate, few_tracks),
         ];
-        let values =
-            changes.into_iter().chain(sigma_ratio.as_ref().map(|ratio| (ratio.p99, few_tracks)));
-        let checks = self.limits().into_iter().zip(values);
-        Verdict::new(
-            checks
-                .map(|((name, limit), (value, few))| Check::new(name, value, limit).unless(few))
-                .collect(),
-        )
+        let few_common = Reason::too_few("tracks", metrics.common_tracks, FEWEST);
+        let of_gain = (metrics.sigma_ratio.as_ref().zip(metrics.work.fallback))
+            .map(|(ratio, fallback)| [(ratio.p99, few_common), (fallback, few_tracks)]);
+        let values = changes.into_iter().chain(of_gain.into_iter().flatten());
+        let check = |((name, limit), (value, few))| {
+            Check::new(name, value, limit).unless(absurd_baseline(metrics).or(few))
+        };
+        Verdict::new(self.limits().into_iter().zip(values).map(check).collect())
+            .unless(idle_selector(&metrics.work))
     }
 
-    fn limits(&self) -> [(&'static str, f64); 5] {
+    fn limits(&self) -> [(&'static str, f64); 6] {
         [
             ("efficiency_loss", self.max_efficiency_loss),
             ("low_pt_efficiency_loss", self.max_low_pt_efficiency_loss),
             ("fake_rate_rise", self.max_fake_rate_rise),
             ("duplicate_rate_rise", self.max_duplicate_rate_rise),
             ("sigma_ratio", self.max_sigma_ratio),
+            ("fallback", self.max_fallback),
         ]
     }
+}
+
+/// Every check is a difference, which any model would pass beside a chain that does not work.
+fn absurd_baseline(Metrics { baseline, particles, min_pt, .. }: &Metrics) -> Option<Reason> {
+    // A chain that is asked for harder tracks only is right to miss most particles.
+    let misses_most =
+        *particles >= FEWEST && *min_pt <= EFFICIENCY_PT && baseline.efficiency < MOST;
+    let fakes_most = baseline.tracks >= FEWEST && baseline.fake_rate > MOST;
+    (misses_most || fakes_most).then_some(Reason::AbsurdChain {
+        efficiency: baseline.efficiency,
+        fake_rate: baseline.fake_rate,
+    })
+}
+
+fn idle_selector(work: &Work) -> Option<Reason> {
+    let rejected = work.rejected.filter(|&share| share < LEAST_REJECTED);
+    Reason::mostly_outside(work.outside?, None)
+        .or(rejected.map(|rejected| Reason::IdleSelector { rejected }))
 }
 
 impl Validate for Thresholds {

@@ -21,12 +21,42 @@ use crate::{Evaluation, Figures, Limits, Quantiles, Report, figure, page, percen
 /// The table of the config that holds the thresholds.
 pub const TABLE: &str = "chain_gate";
 
+/// The efficiency is that of the particles above this pT, in GeV.
+const EFFICIENCY_PT: f64 = 1.0;
+
+/// How much of the work a network did in the chain.
+#[derive(Clone, Copy, Debug, Default, Serialize)]
+pub struct Work {
+    /// For a gain: the share of the final fit's 2D updates that the closed form took.
+    pub fallback: Option<f64>,
+    /// For a selector: the share of its candidates outside the trained range.
+    pub outside: Option<f64>,
+    /// For a selector: the share of the false candidates that it dropped, if there were enough to tell.
+    pub rejected: Option<f64>,
+}
+
+/// What the tracks do not tell of a comparison.
+pub struct Circumstances {
+    /// The detector, the field, the tuning and the device.
+    pub conditions: Conditions,
+    /// What the model was compared with.
+    pub against: String,
+    /// The least pT that the chain looked for, GeV.
+    pub min_pt: f64,
+    /// What the network did.
+    pub work: Work,
+    /// Whether every selector would know a part of an event that taught it.
+    pub unseen: bool,
+}
+
 /// Compares two reconstructions of the same events: with a model, and without it or with a baseline.
 pub struct Judge {
     scores: [Score; 2],
     seconds: [f64; 2],
     events: usize,
     seen_events: usize,
+    repeated_events: usize,
+    common_tracks: usize,
     sigma_ratios: Distribution,
 }
 
@@ -37,11 +67,19 @@ pub(crate) struct Metrics {
     against: String,
     events: usize,
     seen_events: usize,
+    repeated_events: usize,
+    unseen: bool,
+    #[serde(skip)]
+    min_pt: f64,
     particles: usize,
     particles_low_pt: usize,
     #[serde(flatten)]
     model: Outcome,
     baseline: Outcome,
+    /// The tracks that have the same hits with the model and without.
+    common_tracks: usize,
+    #[serde(flatten)]
+    work: Work,
     /// Of a gain only, since a selector leaves a track that keeps its hits as it was.
     sigma_ratio: Option<Quantiles>,
 }
@@ -58,9 +96,10 @@ struct Outcome {
 
 impl Default for Judge {
     fn default() -> Self {
-        let (seconds, events, seen_events, sigma_ratios) = Default::default();
+        let (seconds, events, seen_events, repeated_events, common_tracks, sigma_ratios) =
+            Default::default();
         let scores = [Matching::Tracks; 2].map(Score::new);
-        Self { scores, seconds, events, seen_events, sigma_ratios }
+        Self { scores, seconds, events, seen_events, repeated_events, common_tracks, sigma_ratios }
     }
 }
 
@@ -68,6 +107,11 @@ impl Judge {
     /// Counts an event that taught the model or its baseline.
     pub fn leave_out(&mut self) {
         self.seen_events += 1;
+    }
+
+    /// Counts a copy of an event that has been judged.
+    pub fn pass_over_copy(&mut self) {
+        self.repeated_events += 1;
     }
 
     /// Takes in an event's tracks and seconds, with the model and without. A track that could not be fitted is lost.
@@ -87,18 +131,18 @@ impl Judge {
         for (new, old) in new.iter().filter_map(|(ids, new)| Some((new, old.get(ids)?))) {
             let ratios = (0..5).map(|k| new.covariance[(k, k)] / old.covariance[(k, k)]);
             self.sigma_ratios.add(largest(ratios).sqrt());
+            self.common_tracks += 1;
         }
         self.events += 1;
         Ok(())
     }
 
-    /// Applies the gate. `against` names what the model was compared with.
+    /// Applies the gate.
     pub fn finish(
         self,
         model: &dyn Kind,
         limits: &Limits,
-        conditions: Conditions,
-        against: String,
+        Circumstances { conditions, against, min_pt, work, unseen }: Circumstances,
     ) -> Evaluation {
         let [own, baseline] = [0, 1].map(|k| {
             let (score, or_none) =
@@ -119,6 +163,11 @@ impl Judge {
             against,
             events: self.events,
             seen_events: self.seen_events,
+            repeated_events: self.repeated_events,
+            unseen,
+            min_pt,
+            common_tracks: self.common_tracks,
+            work,
             particles,
             particles_low_pt,
             model: own,
@@ -133,12 +182,12 @@ impl Limits {
     /// Fails if a threshold is set that this model would pass unchecked in the chain.
     pub fn check_chain(&self, model: &dyn Kind) -> Result<(), Invalid> {
         self.check_table(TABLE)?;
-        let key = format!("{TABLE}.max_sigma_ratio");
-        let is_idle = model.columns().is_some() && self.demanded.contains(&key);
-        if is_idle {
-            Err(Invalid::new(key, "is for a gain, and this is a selector"))
-        } else {
-            Ok(())
+        let of_gain = ["max_sigma_ratio", "max_fallback"].map(|key| format!("{TABLE}.{key}"));
+        match of_gain.into_iter().find(|key| self.demanded.contains(key)) {
+            Some(key) if model.columns().is_some() => {
+                Err(Invalid::new(key, "is for a gain, and this is a selector"))
+            }
+            _ => Ok(()),
         }
     }
 }
@@ -173,6 +222,7 @@ impl Described for Metrics {
             "sigma_ratio" => {
                 "the 99th percentile of the growth of a track's worst error at its perigee"
             }
+            "fallback" => "the share of the final fit's 2D updates that take the closed form",
             _ => "",
         }
     }
@@ -199,14 +249,30 @@ impl Described for Metrics {
     }
 
     fn footnote(&self) -> Option<String> {
-        None
+        let Work { fallback, outside, rejected } = self.work;
+        let of_gain =
+            |share: f64| format!("the network made {} of the 2D updates", percent(1.0 - share));
+        let of_selector = |outside| {
+            let dropped = rejected.map(|share| {
+                format!(", and the selector drops {} of the false ones", percent(share))
+            });
+            let dropped = dropped.unwrap_or_default();
+            format!("{} of the candidates lie outside the trained range{dropped}", percent(outside))
+        };
+        fallback.map(of_gain).or(outside.map(of_selector)).filter(|_| self.events > 0)
     }
 
     fn warnings(&self) -> Vec<String> {
-        Vec::new()
+        let doubt = "a selector may have learned from these events: it has no fingerprints by which to know an event \
+                     that was cut or changed. A new `tune` gives it those";
+        Vec::from_iter((!self.unseen).then(|| doubt.to_owned()))
     }
 
     fn left_out(&self) -> (usize, &'static str) {
         (self.seen_events, "events")
+    }
+
+    fn repeats(&self) -> (usize, &'static str) {
+        (self.repeated_events, "events")
     }
 }

@@ -21,6 +21,8 @@ pub struct Thresholds {
     pub max_fake_rate: Option<f64>,
     /// The same in each bin.
     pub max_bin_fake_rate: Option<f64>,
+    /// On the share of rows outside the trained range. Left out, every check fails if most rows are.
+    pub max_outside: Option<f64>,
     /// On a baseline's efficiency less the model's, overall and in each bin, with `sigmas` errors more.
     pub max_efficiency_loss: f64,
     /// The same on the fake rate over the baseline's.
@@ -35,6 +37,7 @@ impl Default for Thresholds {
             min_efficiency: None,
             max_fake_rate: None,
             max_bin_fake_rate: None,
+            max_outside: None,
             max_efficiency_loss: 0.002,
             max_fake_rate_growth: 1.1,
             sigmas: 3.0,
@@ -45,18 +48,18 @@ impl Default for Thresholds {
 impl Thresholds {
     /// `stated` are the keys that the user gave.
     pub(super) fn judge(&self, metrics: &Metrics, stated: &[&str]) -> Verdict<String> {
-        let Metrics { overall, bins, wanted_efficiency, .. } = metrics;
-        let mut checks = vec![self.auc(metrics)];
-        checks.extend(self.checks(overall, *wanted_efficiency, self.max_fake_rate));
-        checks.extend(
-            bins.iter()
-                .flat_map(|bin| self.checks(bin, *wanted_efficiency, self.max_bin_fake_rate)),
-        );
+        let Metrics { overall, bins, wanted_efficiency, outside, .. } = metrics;
+        let mut checks = vec![self.auc(metrics.auc, overall)];
+        checks.extend(self.checks(metrics, overall, self.max_fake_rate));
+        checks
+            .extend(bins.iter().flat_map(|bin| self.checks(metrics, bin, self.max_bin_fake_rate)));
+        checks.extend(self.max_outside.map(|limit| Check::new("outside".into(), *outside, limit)));
 
         let is_aimless = *wanted_efficiency == 0.0 && self.min_efficiency.is_none();
         checks.retain(|check| !(is_aimless && check.name == "efficiency"));
 
-        let mut verdict = Verdict::new(checks);
+        let mut verdict =
+            Verdict::new(checks).unless(Reason::mostly_outside(*outside, self.max_outside));
         let reason = "the model has no working point, and no limit is set on it";
         verdict.not_checked.extend(is_aimless.then_some(NotChecked { name: "efficiency", reason }));
         let unset = NotChecked { name: "fake_rate", reason: "no limit is set on it" };
@@ -74,18 +77,29 @@ impl Thresholds {
     }
 
     /// It must be clear of what chance gives, whose error is that of Mann and Whitney.
-    fn auc(
-        &self,
-        Metrics { auc, overall: Rates { signal, background, .. }, .. }: &Metrics,
-    ) -> Check<String> {
+    fn auc(&self, auc: f64, Rates { signal, background, .. }: &Rates) -> Check<String> {
         let error = ((signal.rows.recip() + background.rows.recip()) / 12.0).sqrt().min(0.5);
-        let check = Check::at_least("auc".to_owned(), *auc, 0.5 + self.sigmas * error);
+        let check = Check::at_least("auc".to_owned(), auc, 0.5 + self.sigmas * error);
         let few = few("rows of each class", signal.rows.min(background.rows), 1.0);
         let reason = few.or((!check.passed).then_some(Reason::NoBetterThan("chance")));
         check.unless(reason)
     }
 
-    fn checks(&self, rates: &Rates, wanted: f64, max_fake_rate: Option<f64>) -> Vec<Check<String>> {
+    /// Why no comparison with the baseline means anything: its scores or its cut do not tell the classes apart.
+    fn absurd_baseline(&self, Metrics { baseline_auc, overall, .. }: &Metrics) -> Option<Reason> {
+        let [signal, background] = overall.baseline?;
+        let separates =
+            self.auc((*baseline_auc)?, overall).passed && signal.value > background.value;
+        (!separates).then_some(Reason::AbsurdBaseline("chance"))
+    }
+
+    fn checks(
+        &self,
+        metrics: &Metrics,
+        rates: &Rates,
+        max_fake_rate: Option<f64>,
+    ) -> Vec<Check<String>> {
+        let (wanted, absurd) = (metrics.wanted_efficiency, self.absurd_baseline(metrics));
         let &Rates { signal, background, cut_rows, baseline, .. } = rates;
         let name = |kind: &str| {
             if rates.name.is_empty() { kind.to_owned() } else { format!("{kind}:{}", rates.name) }
@@ -110,17 +124,14 @@ impl Thresholds {
         if let Some([old_signal, old_background]) = baseline {
             let limit = self.max_efficiency_loss + self.sigmas * old_signal.error;
             let loss = Check::new(name("efficiency_loss"), old_signal.value - signal.value, limit);
-            checks.push(loss.with_error(old_signal.error).unless(few_signal));
+            checks.push(loss.with_error(old_signal.error).unless(few_signal.or(absurd)));
             // Where the baseline passes no background, one row stands for its rate.
             let old = old_background.value.max(background.value.min(background.rows.recip()));
             let error = if old > 0.0 { old_background.error / old } else { 0.0 };
             let limit = self.max_fake_rate_growth + self.sigmas * error;
             let grown = Check::new(name("fake_rate_growth"), growth(background.value, old), limit);
-            checks.push(grown.with_error(error).unless(few(
-                "rows of background",
-                background.rows,
-                1.0,
-            )));
+            let few_background = few("rows of background", background.rows, 1.0);
+            checks.push(grown.with_error(error).unless(few_background.or(absurd)));
         }
         checks
     }
@@ -138,6 +149,7 @@ impl Validate for Thresholds {
             ("min_efficiency", self.min_efficiency),
             ("max_fake_rate", self.max_fake_rate),
             ("max_bin_fake_rate", self.max_bin_fake_rate),
+            ("max_outside", self.max_outside),
             ("max_efficiency_loss", Some(self.max_efficiency_loss)),
         ] {
             Invalid::unless_in(key, share.unwrap_or(0.0), 0.0..=1.0)?;

@@ -8,6 +8,7 @@ use rayon::prelude::*;
 use super::metrics::{Metrics, Rates, Stage};
 use super::tally::{Passing, Scores};
 use crate::Stages;
+use crate::repeats::{Repeats, key};
 use crate::table::position;
 use crate::tally::Mean;
 
@@ -22,7 +23,10 @@ pub(crate) struct Judge<'a> {
     /// The background and the signal: at each stage of training, and then in each bin.
     stages: [[Passing; 2]; 3],
     bins: Vec<[Passing; 2]>,
+    /// Of the background and of the signal in each bin, so that a rare class is remembered whole.
+    repeats: Vec<[Repeats; 2]>,
     scores: [Scores; 3],
+    baseline_scores: Scores,
     changed: f64,
     confusion: Vec<Vec<f64>>,
 }
@@ -53,7 +57,9 @@ impl<'a> Judge<'a> {
             outside: Mean::default(),
             stages: Default::default(),
             bins: vec![Default::default(); own.working_point().cuts.len()],
+            repeats: vec![Default::default(); own.working_point().cuts.len()],
             scores: Default::default(),
+            baseline_scores: Scores::default(),
             changed: 0.0,
             confusion: vec![vec![0.0; classes]; classes],
         })
@@ -71,7 +77,7 @@ impl<'a> Judge<'a> {
         };
         let inputs = floats(&Vec::from_iter(0..count));
         let old = self.baseline.as_ref().map(|(baseline, positions)| {
-            baseline.classifier().margins(&floats(&positions[..positions.len() - 1]))
+            baseline.classifier().classify(&floats(&positions[..positions.len() - 1]))
         });
         let codes = own.encode(&inputs);
         let outputs = [
@@ -90,12 +96,17 @@ impl<'a> Judge<'a> {
             let log_odds = outputs.each_ref().map(|all| own.log_odds(&all[k * width..][..width]));
             let earlier = |stage: usize| log_odds[stage] >= point.earlier_cuts[stage][bin];
             let passes = [earlier(0), earlier(1), decision.passes()];
-            let old_passes = old.as_ref().is_some_and(|margins| margins[k] >= 0);
+            let old_passes = old.as_ref().is_some_and(|decisions| decisions[k].passes());
+            if let Some(score) = old.as_ref().map(|decisions| decisions[k].score) {
+                self.baseline_scores.add((score / (1.0 - score)).ln(), is_signal, weight);
+            }
+            let repeats = &mut self.repeats[bin][usize::from(is_signal)];
+            let weights = [weight, repeats.add(key(&rows[k][..count]), weight)];
             for stage in 0..3 {
-                self.stages[stage][usize::from(is_signal)].add(weight, passes[stage], old_passes);
+                self.stages[stage][usize::from(is_signal)].add(weights, passes[stage], old_passes);
                 self.scores[stage].add(log_odds[stage], is_signal, weight);
             }
-            self.bins[bin][usize::from(is_signal)].add(weight, passes[2], old_passes);
+            self.bins[bin][usize::from(is_signal)].add(weights, passes[2], old_passes);
             self.outside.add(f64::from(*status != Status::Inside));
             self.changed += weight * f64::from(passes[0] != passes[2]);
             if let Some(taken_for) = self.confusion.get_mut(class(truth)) {
@@ -144,6 +155,7 @@ impl<'a> Judge<'a> {
         Metrics {
             rows: self.outside.count,
             seen_rows: self.rows - self.outside.count,
+            repeated_rows: self.repeats.iter().flatten().map(|repeats| repeats.count).sum(),
             unseen: models
                 .all(|model| model.card().taught.is_some() && model.card().fidelity.is_none()),
             skipped_rows: self.skipped_rows,
@@ -161,6 +173,7 @@ impl<'a> Judge<'a> {
             bins: (0..self.bins.len()).filter(|_| self.bins.len() > 1).map(bin).collect(),
             purity: signal.passed() / (signal.passed() + background.passed()),
             auc: by_stage.qat.auc,
+            baseline_auc: self.baseline.is_some().then(|| self.baseline_scores.curve().0),
             by_stage,
             changed_decisions: self.changed / total,
             accuracy: self.confusion.iter().enumerate().map(|(k, row)| row[k]).sum::<f64>() / total,

@@ -9,6 +9,7 @@ use crate::Stages;
 pub(crate) struct Metrics {
     pub rows: usize,
     pub seen_rows: usize,
+    pub repeated_rows: usize,
     pub unseen: bool,
     pub skipped_rows: usize,
     pub outside: f64,
@@ -22,6 +23,8 @@ pub(crate) struct Metrics {
     pub bins: Vec<Rates>,
     pub purity: f64,
     pub auc: f64,
+    #[serde(skip)]
+    pub baseline_auc: Option<f64>,
     pub by_stage: Stages<Stage>,
     pub changed_decisions: f64,
     pub accuracy: f64,

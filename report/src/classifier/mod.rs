@@ -76,6 +76,7 @@ impl Described for Metrics {
             "efficiency" => "the share of the signal that passes",
             "fake_rate" => "the share of the background that passes",
             "auc" => "the chance that a row of signal scores above one of background",
+            "outside" => "the share of rows outside the trained range",
             "efficiency_loss" => "the baseline's efficiency less the model's",
             "fake_rate_growth" => "the fake rate over the baseline's",
             _ => "",
@@ -120,5 +121,9 @@ impl Described for Metrics {
 
     fn left_out(&self) -> (usize, &'static str) {
         (self.seen_rows, "rows")
+    }
+
+    fn repeats(&self) -> (usize, &'static str) {
+        (self.repeated_rows, "rows")
     }
 }

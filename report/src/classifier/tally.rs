@@ -18,11 +18,12 @@ pub(super) struct Passing {
 }
 
 impl Passing {
-    pub fn add(&mut self, weight: f64, passes: bool, baseline_passes: bool) {
+    /// The `square` is what the row adds to the squared weights, which is more for a copy of an earlier one.
+    pub fn add(&mut self, [weight, square]: [f64; 2], passes: bool, baseline_passes: bool) {
         let [sum, squares] = &mut self.sums[usize::from(passes)];
-        (*sum, *squares) = (*sum + weight, *squares + weight * weight);
+        (*sum, *squares) = (*sum + weight, *squares + square);
         self.baseline[0] += weight * f64::from(baseline_passes);
-        self.baseline[1] += weight * weight * f64::from(baseline_passes != passes);
+        self.baseline[1] += square * f64::from(baseline_passes != passes);
     }
 
     pub fn passed(&self) -> f64 {
@@ -93,7 +94,7 @@ mod tests {
     fn a_share_has_the_binomial_error_and_heavy_rows_count_for_fewer() {
         let share = |weight: fn(i32) -> f64| {
             let mut passing = Passing::default();
-            (0..100).for_each(|k| passing.add(weight(k), k % 10 > 0, true));
+            (0..100).for_each(|k| passing.add([weight(k), weight(k).powi(2)], k % 10 > 0, true));
             (passing.share(), passing.baseline())
         };
         let (even, baseline) = share(|_| 7.0);

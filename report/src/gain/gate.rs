@@ -14,6 +14,7 @@ const FEWEST_UPDATES: usize = 100;
 const SOUND_CHI2: std::ops::RangeInclusive<f64> = 0.05..=10.0;
 /// An MSE below this is rounding, which no network improves on.
 const ROUNDING_MSE: f64 = 1e-12;
+const ZEROED: &str = "with its outputs set to zero";
 
 /// The `[gate]` table of a config. Those on the fit apply where tracks can be fitted.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -28,8 +29,8 @@ pub struct Thresholds {
     pub max_sigma_ratio: f64,
     /// On the σ ratio of the worst track.
     pub max_worst_sigma_ratio: f64,
-    /// On the 99th percentile of the smoothed first state's σ ratio. Left out, it is not checked.
-    pub max_first_sigma_ratio: Option<f64>,
+    /// On the 99th percentile of the smoothed first state's σ ratio.
+    pub max_first_sigma_ratio: f64,
     /// On the mean σ ratio in the worst bin of η or pT that has 20 tracks or more.
     pub max_resolution_ratio: f64,
     /// On the share of the exact filter's tracks that the surrogate loses.
@@ -51,7 +52,7 @@ impl Default for Thresholds {
             max_fallback: 0.005,
             max_sigma_ratio: 1.1,
             max_worst_sigma_ratio: 3.0,
-            max_first_sigma_ratio: None,
+            max_first_sigma_ratio: 1.05,
             max_resolution_ratio: 1.05,
             max_lost: 0.001,
             max_chi2_change: 0.02,
@@ -110,7 +111,6 @@ impl Thresholds {
     ) -> Verdict {
         let (mut checks, mut not_checked) = (Vec::new(), Vec::new());
         for rule @ &Rule { name, needs, .. } in &RULES {
-            let Some(limit) = (rule.limit)(self) else { continue };
             let is_set = self.is_set(rule, stated);
             let value = match (&rule.value, baseline) {
                 (Value::Own(value), _) => value(metrics),
@@ -129,8 +129,8 @@ impl Thresholds {
                 }));
             } else if value.is_some() || is_set {
                 checks.push(
-                    Check::new(name, value.unwrap_or(f64::NAN), limit)
-                        .unless(reason(rule, metrics)),
+                    Check::new(name, value.unwrap_or(f64::NAN), (rule.limit)(self))
+                        .unless(reason(rule, metrics, baseline)),
                 );
             }
         }
@@ -149,19 +149,26 @@ impl Thresholds {
 
 impl Validate for Thresholds {
     fn validate(&self) -> Result<(), Invalid> {
-        RULES.iter().try_for_each(|rule| check_limit(rule.name, (rule.limit)(self).unwrap_or(0.0)))
+        RULES.iter().try_for_each(|rule| check_limit(rule.name, (rule.limit)(self)))
     }
 }
 
-fn reason(rule: &Rule, Metrics { accuracy, closure, .. }: &Metrics) -> Option<Reason> {
+fn reason(rule: &Rule, metrics: &Metrics, baseline: Option<&Metrics>) -> Option<Reason> {
+    let compared = baseline.filter(|_| matches!(rule.value, Value::Growth(_)));
+    let absurd_baseline = compared.is_some_and(is_idle).then_some(Reason::AbsurdBaseline(ZEROED));
     if rule.needs == Holds::Updates {
-        let is_idle = rule.name == "mse" && accuracy.mse >= accuracy.mse_zeroed.max(ROUNDING_MSE);
-        let idle = is_idle.then_some(Reason::NoBetterThan("with its outputs set to zero"));
-        return Reason::too_few("updates", accuracy.updates, FEWEST_UPDATES).or(idle);
+        let idle = (rule.name == "mse" && is_idle(metrics)).then_some(Reason::NoBetterThan(ZEROED));
+        let few = Reason::too_few("updates", metrics.effective_updates, FEWEST_UPDATES);
+        return few.or(idle).or(absurd_baseline);
     }
-    let closure = closure.as_ref()?;
+    let closure = metrics.closure.as_ref()?;
     let chi2 = closure.chi2_per_ndf.exact;
     let absurd =
         (closure.ndf > 0 && !SOUND_CHI2.contains(&chi2)).then_some(Reason::AbsurdChi2(chi2));
-    absurd.or(Reason::too_few("tracks", closure.tracks - closure.lost_exact, FEWEST_TRACKS))
+    let few = Reason::too_few("tracks", metrics.effective_tracks, FEWEST_TRACKS);
+    absurd.or(few).or(absurd_baseline)
+}
+
+fn is_idle(Metrics { accuracy, .. }: &Metrics) -> bool {
+    accuracy.mse >= accuracy.mse_zeroed.max(ROUNDING_MSE)
 }

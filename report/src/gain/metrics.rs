@@ -1,12 +1,13 @@
 //! All that is measured of a model on some data.
 
 use gainsmith_datasets::{Dataset, Layout, Origin, Reader, Split, Track};
-use gainsmith_surrogate::Model;
+use gainsmith_surrogate::{Model, Update};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::{accuracy, closure};
+use crate::repeats::{Repeats, key};
 use crate::{Accuracy, Closure, Part};
 
 /// A model's figures on the tracks that it never trained on.
@@ -17,7 +18,13 @@ pub struct Metrics {
     pub tracks: usize,
     /// Those that were left out because the model trained or was validated on them.
     pub seen_tracks: usize,
-    /// Whether the others are sure to be new to the model. One of version 1 cannot tell a copy of its data.
+    /// The judged 2D updates that were found to repeat an earlier one.
+    pub repeated_updates: usize,
+    /// The number of different updates that would tell as much as those that were judged.
+    pub effective_updates: usize,
+    /// The number of different tracks that would tell as much as those that the exact filter keeps.
+    pub effective_tracks: usize,
+    /// Whether the judged tracks are sure to be new to the model. One of version 1 cannot tell a copy of its data.
     pub unseen: bool,
     /// The bad rows that the readers were told to skip.
     pub skipped_rows: usize,
@@ -62,6 +69,8 @@ struct Tally {
     tracks: usize,
     accuracy: accuracy::Tally,
     closure: closure::Tally,
+    update_repeats: Repeats,
+    track_repeats: Repeats,
 }
 
 impl<'a> Judge<'a> {
@@ -98,14 +107,18 @@ impl<'a> Judge<'a> {
 
     /// The figures of each model.
     pub fn finish(self) -> Vec<Metrics> {
-        let metrics = |Tally { tracks, accuracy, closure }| Metrics {
-            tracks,
-            seen_tracks: self.tracks - tracks,
-            unseen: self.unseen,
-            skipped_rows: self.skipped_rows,
-            accuracy: accuracy.finish(),
-            closure: closure.finish(),
-        };
+        let metrics =
+            |Tally { tracks, accuracy, closure, update_repeats, track_repeats }| Metrics {
+                tracks,
+                seen_tracks: self.tracks - tracks,
+                repeated_updates: update_repeats.count,
+                effective_updates: update_repeats.effective(),
+                effective_tracks: track_repeats.effective(),
+                unseen: self.unseen,
+                skipped_rows: self.skipped_rows,
+                accuracy: accuracy.finish(),
+                closure: closure.finish(),
+            };
         self.tallies.into_iter().map(metrics).collect()
     }
 
@@ -155,19 +168,41 @@ impl<'a> Judge<'a> {
                 let measure = |model: &&Model| {
                     (accuracy::measure(model, &track), closure::measure(&model.surrogate, &track))
                 };
-                (track.split(), Vec::from_iter(models.iter().map(measure)))
+                (track.split(), Keys::of(&track), Vec::from_iter(models.iter().map(measure)))
             })
             .collect();
         self.tracks += chunk.len();
-        for (split, by_model) in measured {
+        for (split, keys, by_model) in measured {
             let tests = self.if_seen.as_mut().filter(|_| split == Split::Test);
             for tallies in tests.into_iter().chain([&mut self.tallies]) {
                 for (tally, (rows, outcome)) in tallies.iter_mut().zip(&by_model) {
                     tally.tracks += 1;
                     rows.iter().for_each(|row| tally.accuracy.add(row));
                     outcome.iter().for_each(|outcome| tally.closure.add(outcome));
+                    keys.updates.iter().for_each(|&key| _ = tally.update_repeats.add(key, 1.0));
+                    if !matches!(outcome, None | Some(closure::Outcome::LostByExact)) {
+                        tally.track_repeats.add(keys.track, 1.0);
+                    }
                 }
             }
+        }
+    }
+}
+
+/// What tells a track and each of its 2D updates from all but their copies.
+struct Keys {
+    track: u64,
+    updates: Vec<u64>,
+}
+
+impl Keys {
+    fn of(track: &Track) -> Self {
+        let first = track.path().map(|(first, _)| first).into_iter();
+        let states = first.chain(track.problems().map(|(state, _)| state));
+        let of_update = |(state, _): Update| key(state.parameters.iter().chain(&state.covariance));
+        Self {
+            track: key(states.flat_map(|state| &state.parameters)),
+            updates: track.problems().map(of_update).collect(),
         }
     }
 }

@@ -153,7 +153,7 @@ impl Described for Metrics {
         let tracks = self
             .closure
             .as_ref()
-            .map(|closure| closure.tracks)
+            .map(|closure| self.effective_tracks + closure.lost_exact)
             .filter(|&tracks| tracks < STEADY_TRACKS);
         let few = tracks.map(|tracks| format!("the 99th percentile of {tracks} tracks is rough: it takes {STEADY_TRACKS} to be steady"));
         let doubt = "the model may have trained on some of these tracks. It cannot tell if it is of version 1 and they are \
@@ -163,5 +163,17 @@ impl Described for Metrics {
 
     fn left_out(&self) -> (usize, &'static str) {
         (self.seen_tracks, "tracks")
+    }
+
+    fn repeats(&self) -> (usize, &'static str) {
+        (self.repeated_updates, "updates")
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn the_tenth_of_the_default_tracks_that_tests_is_a_steady_sample() {
+        assert!(gainsmith_datasets::Recipe::default().tracks / 10 >= super::STEADY_TRACKS as u64);
     }
 }

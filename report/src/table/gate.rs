@@ -19,6 +19,7 @@ const FEWEST_FLOATS: f64 = 16.0;
 const STRETCHED: f64 = 4.0;
 /// A model must leave less than this share of the error that its target's mean would.
 const NO_BETTER: f64 = 0.99;
+const THE_MEAN: &str = "its target's mean";
 
 /// The `[table_gate]` table of a config. Errors are shares of each target's range, unless they are `absolute`.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -35,7 +36,7 @@ pub struct Thresholds {
     pub max_absolute_error: Option<f64>,
     /// On the mean squared error over all outputs, in the table's own units.
     pub max_mse: Option<f64>,
-    /// On the share of rows outside the trained range.
+    /// On the share of rows outside the trained range. Left out, every check fails if most rows are.
     pub max_outside: Option<f64>,
     /// On each output's rms error over that of a baseline model.
     pub max_rms_growth: f64,
@@ -86,17 +87,18 @@ impl Thresholds {
 
     /// Compares each figure with its threshold, and with a baseline's figures on the same rows.
     pub fn judge(&self, metrics: &Metrics, baseline: Option<&Metrics>) -> Verdict<String> {
-        let few = Reason::too_few("rows", metrics.rows, FEWEST_ROWS);
+        let unsound = Reason::too_few("rows", metrics.effective_rows, FEWEST_ROWS)
+            .or(Reason::mostly_outside(metrics.outside, self.max_outside));
         let overall =
             [("mse", metrics.mse, self.max_mse), ("outside", metrics.outside, self.max_outside)];
         let overall = overall.into_iter().filter_map(|(name, value, limit)| {
-            Some(Check::new(name.into(), value, limit?).unless(few))
+            Some(Check::new(name.into(), value, limit?).unless(unsound))
         });
         let verdict = Verdict::new(
             metrics
                 .outputs
                 .iter()
-                .flat_map(|output| self.checks(output, few))
+                .flat_map(|output| self.checks(output, unsound))
                 .chain(overall)
                 .collect(),
         );
@@ -107,32 +109,39 @@ impl Thresholds {
                 growth(new.rms, old.rms),
                 self.max_rms_growth,
             )
-            .unless(few)
+            .unless(unsound)
+            .unless(is_no_better(old).then_some(Reason::AbsurdBaseline(THE_MEAN)))
         });
         verdict.beside(&self.judge(baseline, None)).and(growths)
     }
 
-    fn checks(&self, output: &Output, few: Option<Reason>) -> impl Iterator<Item = Check<String>> {
+    fn checks(
+        &self,
+        output: &Output,
+        unsound: Option<Reason>,
+    ) -> impl Iterator<Item = Check<String>> {
         let own = self.outputs.get(&output.name).copied().unwrap_or_default();
         let max_rms = own.max_rms.unwrap_or(self.max_rms);
         let check = |kind, value, limit, reason| {
             Check::new(format!("{kind}:{}", output.name), value, limit).unless(reason)
         };
         // The network works on the logarithm if there is one, so that error is the one to doubt.
-        let doubted = few.or_else(|| doubt(output, max_rms));
+        let doubted = unsound.or_else(|| doubt(output, max_rms));
         [
             Some(check(
                 "rms",
                 output.rms,
                 max_rms,
-                if output.log_rms.is_some() { few } else { doubted },
+                if output.log_rms.is_some() { unsound } else { doubted },
             )),
             output.log_rms.map(|value| check("log_rms", value, max_rms, doubted)),
-            own.max_error.or(self.max_error).map(|limit| check("error", output.error, limit, few)),
+            own.max_error
+                .or(self.max_error)
+                .map(|limit| check("error", output.error, limit, unsound)),
             (own.max_absolute_rms.or(self.max_absolute_rms))
-                .map(|limit| check("absolute_rms", output.absolute_rms, limit, few)),
+                .map(|limit| check("absolute_rms", output.absolute_rms, limit, unsound)),
             (own.max_absolute_error.or(self.max_absolute_error))
-                .map(|limit| check("absolute_error", output.absolute_error, limit, few)),
+                .map(|limit| check("absolute_error", output.absolute_error, limit, unsound)),
         ]
         .into_iter()
         .flatten()
@@ -146,14 +155,18 @@ fn doubt(output @ Output { column, .. }: &Output, limit: f64) -> Option<Reason> 
     if high - low < FEWEST_FLOATS * f64::from(f32::EPSILON) * low.abs().max(high.abs()) {
         return Some(Reason::Unresolved { span: spread.span });
     }
-    if output.over_mean.is_some_and(|share| share >= NO_BETTER) {
-        return Some(Reason::NoBetterThan("its target's mean"));
+    if is_no_better(output) {
+        return Some(Reason::NoBetterThan(THE_MEAN));
     }
     let stretch = scaled_span(column) / spread.bulk;
     let rms = output.log_rms.unwrap_or(output.rms) * stretch;
     // A target that is constant but for a few rows has no bulk to measure by.
     (stretch > STRETCHED && stretch.is_finite() && rms > limit)
         .then_some(Reason::Stretched { bulk: spread.bulk, rms })
+}
+
+fn is_no_better(output: &Output) -> bool {
+    output.over_mean.is_some_and(|share| share >= NO_BETTER)
 }
 
 impl Validate for Thresholds {

@@ -16,7 +16,11 @@ pub struct Metrics {
     pub rows: usize,
     /// Those that were left out because the model trained or was validated on them.
     pub seen_rows: usize,
-    /// Whether the others are sure to be new to the model. One of version 1 cannot tell a copy of its
+    /// The judged rows that were found to repeat an earlier one.
+    pub repeated_rows: usize,
+    /// The number of different rows that would tell as much as those that were judged.
+    pub effective_rows: usize,
+    /// Whether the judged rows are sure to be new to the model. One of version 1 cannot tell a copy of its
     /// data, nor can one that was imported.
     pub unseen: bool,
     /// The bad rows that the readers were told to skip.

@@ -130,7 +130,7 @@ impl Described for Metrics {
 
     fn warnings(&self) -> Vec<String> {
         let warnings = [
-            (self.rows < STEADY_ROWS, format!("the rms of {} rows is rough: it takes {STEADY_ROWS} to be steady", self.rows)),
+            (self.effective_rows < STEADY_ROWS, format!("the rms of {} rows is rough: it takes {STEADY_ROWS} to be steady", self.effective_rows)),
             (!self.unseen, "the network may have trained on some of these rows: a model that is of version 1 or imported cannot tell".into()),
             (
                 self.outputs.iter().any(|output| output.spread.is_none()),
@@ -142,5 +142,9 @@ impl Described for Metrics {
 
     fn left_out(&self) -> (usize, &'static str) {
         (self.seen_rows, "rows")
+    }
+
+    fn repeats(&self) -> (usize, &'static str) {
+        (self.repeated_rows, "rows")
     }
 }

@@ -4,6 +4,7 @@ use gainsmith_surrogate::Spread;
 use gainsmith_surrogate::table::{Column, Status};
 
 use super::{InputBin, InputProfile, Metrics, Output};
+use crate::repeats::{Repeats, key};
 use crate::statistics::largest;
 use crate::tally::{Distribution, Mean};
 use crate::{Quantiles, Stages};
@@ -13,6 +14,7 @@ const INPUT_BINS: usize = 20;
 #[derive(Clone)]
 pub(super) struct Tally {
     outside: Mean,
+    repeats: Repeats,
     outputs: Vec<OutputTally>,
     largest: [Distribution; 3],
     by_input: Vec<[Mean; INPUT_BINS]>,
@@ -32,6 +34,7 @@ impl Tally {
     pub fn new([inputs, targets]: [&[Column]; 2]) -> Self {
         Self {
             outside: Mean::default(),
+            repeats: Repeats::default(),
             outputs: vec![OutputTally::default(); targets.len()],
             largest: Default::default(),
             by_input: vec![Default::default(); inputs.len()],
@@ -48,6 +51,8 @@ impl Tally {
         Metrics {
             rows: self.outside.count,
             seen_rows: 0,
+            repeated_rows: self.repeats.count,
+            effective_rows: self.repeats.effective(),
             unseen: true,
             skipped_rows: 0,
             outside: self.outside.get(),
@@ -67,6 +72,7 @@ impl Tally {
         status: Status,
     ) {
         self.outside.add(f64::from(status != Status::Inside));
+        self.repeats.add(key(row.iter().chain(wanted)), 1.0);
         let (mut worst, mut square) = ([0.0; 3], Mean::default());
         for (k, (tally, column)) in self.outputs.iter_mut().zip(targets).enumerate() {
             let errors = outputs(k)

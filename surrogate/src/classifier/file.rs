@@ -22,7 +22,7 @@ pub struct ClassifierFile {
 
 impl ClassifierFile {
     pub(crate) const FORMAT: Format =
-        Format { name: "gainsmith classifier", version: 1, max_bytes: store::MAX_BYTES };
+        Format { name: "gainsmith classifier", version: 2, max_bytes: store::MAX_BYTES };
 
     pub(super) fn new(encoding: Encoding, networks: Networks, card: Card) -> Result<Self> {
         let bytes = store::write(Self::FORMAT, (&encoding, false), networks, &card)?;
@@ -44,7 +44,7 @@ impl ClassifierFile {
         Ok(Self { classifier, float, calibrated, card, bytes: file.bytes().to_vec() })
     }
 
-    /// The same without the rows that taught it, for a model that knows its data in another way.
+    /// The same without the fingerprints of its rows, for a model that knows its data in another way.
     pub fn without_rows(&self) -> Result<Self> {
         let card = Card { taught: None, ..self.card.clone() };
         Self::new(self.classifier.encoding.clone(), self.networks(), card)

@@ -1,5 +1,6 @@
 //! A classifier as a [`Kind`].
 
+use gainsmith_files::Result;
 use serde_json::{Value, json};
 
 use super::{ClassifierFile, Decision};
@@ -37,6 +38,10 @@ impl Kind for ClassifierFile {
 
     fn bytes(&self) -> &[u8] {
         &self.bytes
+    }
+
+    fn rewritten(&self) -> Result<Vec<u8>> {
+        Ok(Self::new(self.classifier.encoding.clone(), self.networks(), self.card.clone())?.bytes)
     }
 
     fn columns(&self) -> Option<[&[Column]; 2]> {

@@ -57,7 +57,7 @@ pub struct ModelFile {
 
 impl ModelFile {
     pub(crate) const FORMAT: Format =
-        Format { name: "gainsmith model", version: 2, max_bytes: store::MAX_BYTES };
+        Format { name: "gainsmith model", version: 3, max_bytes: store::MAX_BYTES };
 
     /// Serialises a model, to the same bytes every time.
     pub fn new(model: Model) -> Result<Self> {

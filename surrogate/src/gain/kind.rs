@@ -47,6 +47,10 @@ impl Kind for ModelFile {
         self.bytes()
     }
 
+    fn rewritten(&self) -> Result<Vec<u8>> {
+        Ok(Self::new(self.model().clone())?.bytes().to_vec())
+    }
+
     fn columns(&self) -> Option<[&[Column]; 2]> {
         None
     }

@@ -20,7 +20,7 @@ pub struct TableFile {
 
 impl TableFile {
     pub(crate) const FORMAT: Format =
-        Format { name: "gainsmith table model", version: 2, max_bytes: store::MAX_BYTES };
+        Format { name: "gainsmith table model", version: 3, max_bytes: store::MAX_BYTES };
 
     /// Serialises a model, to the same bytes every time.
     pub fn new(scaling: Scaling, networks: Networks, card: Card) -> Result<Self> {

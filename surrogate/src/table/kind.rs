@@ -48,6 +48,11 @@ impl Kind for TableFile {
         self.bytes()
     }
 
+    fn rewritten(&self) -> Result<Vec<u8>> {
+        let scaling = self.function().scaling().clone();
+        Ok(Self::new(scaling, self.networks(), self.card().clone())?.bytes().to_vec())
+    }
+
     fn columns(&self) -> Option<[&[Column]; 2]> {
         let scaling = self.function().scaling();
         Some([scaling.inputs(), scaling.targets()])

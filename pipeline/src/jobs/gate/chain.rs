@@ -1,15 +1,18 @@
 //! Reconstructs the same events with a model and without it, and judges the model by the final tracks.
 
+use std::collections::HashSet;
 use std::path::PathBuf;
 
 use gainsmith_events::Hit;
 use gainsmith_kernels::Target;
 use gainsmith_reco::{Reconstruction, Selector, Site};
-use gainsmith_report::chain::Judge;
+use gainsmith_report::chain::{Circumstances, Judge};
 
 use super::Options;
+use super::work::Meter;
 use crate::chain::{
-    BATCH, Engine, Events, Finding, Read, insert_classifier, summaries, tuning_file, was_taught,
+    BATCH, Engine, Events, Finding, Read, fingerprint, insert_classifier, summaries, tuning_file,
+    was_taught,
 };
 use crate::fit::Kernel;
 use crate::jobs::fit::physics::Gain;
@@ -80,12 +83,18 @@ impl InChain {
         let on_card = card.as_ref().map(|card| (card, Kernel::Tuned, BATCH));
         let [new, old] = [0, 1].map(|k| Engine::whole((&setup, &findings[k]), &gains[k], on_card));
         let (mut engines, mut judge) = ([new?, old?], Judge::default());
+        let (mut meter, mut judged) = (Meter::new(model, &setup, &findings[0]), HashSet::new());
 
         for events in &folders {
             for batch in events.batches(true, progress) {
                 for Read { event, truth, .. } in batch? {
-                    if classifiers.iter().any(|&own| was_taught(own, &event)) {
+                    let fingerprint = fingerprint(&setup.geometry, &event);
+                    if classifiers.iter().any(|&own| was_taught(own, &event, &fingerprint)) {
                         judge.leave_out();
+                        continue;
+                    }
+                    if event.hits.iter().any(Hit::is_2d) && !judged.insert(fingerprint) {
+                        judge.pass_over_copy();
                         continue;
                     }
                     let truth = truth.expect("it was asked for")?;
@@ -116,11 +125,16 @@ impl InChain {
                             Error::unsuitable(events.folder.path().display(), cause)
                         },
                     )?;
+                    meter.add(event, truth, &made[0].tracks);
                 }
             }
         }
         let usual = if is_gain { "the closed form" } else { "the cuts alone" };
         let against = files[1].map_or(usual.to_owned(), |file| file.display().to_string());
-        Ok(judge.finish(model, &limits, conditions, against))
+        let unseen = classifiers.iter().all(|own| !own.card().events.is_empty());
+        let min_pt = findings[0].physics.min_pt;
+        let circumstances =
+            Circumstances { conditions, against, min_pt, work: meter.finish(), unseen };
+        Ok(judge.finish(model, &limits, circumstances))
     }
 }

@@ -1,6 +1,7 @@
 //! Judges a model on some data, which stream through, and holds it against its thresholds.
 
 mod chain;
+mod work;
 
 use std::path::PathBuf;
 
@@ -71,7 +72,7 @@ pub fn gate(options: &Options, progress: &dyn Progress) -> Result<Evaluation> {
     };
     if let (count @ 1.., things) = evaluation.left_out {
         progress.warn(&format!(
-            "{count} of these {things} taught the model or its baseline, and are left out"
+            "{count} of these {things} taught the model or its baseline, as far as their digits tell, and are left out"
         ));
     }
     warn_of(progress, &evaluation.warnings);

@@ -1,0 +1,85 @@
+//! How one input is cut into cells: evenly in the core of its values, and by octaves in the tails.
+
+use serde::{Deserialize, Serialize};
+
+use super::digits::Digits;
+
+/// The bits of a float's mantissa, past which no cell is split.
+pub(super) const MOST_BITS: u32 = f32::MANTISSA_DIGITS - 1;
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub(super) struct Axis {
+    /// Among the inputs.
+    pub position: usize,
+    /// The core is 2 to this power wide on either side of the centre.
+    exponent: i32,
+    /// In units of that width.
+    centre: i32,
+    /// Each half of the core, and each octave beyond it, has 2 to this power cells.
+    bits: u32,
+    /// Enough to write each value that taught the model.
+    digits: Digits,
+}
+
+impl Axis {
+    /// For values with these digits, of which the `sample` is not empty. It has one cell to an octave.
+    pub fn new(position: usize, mut sample: Vec<f64>, digits: Digits) -> Self {
+        let median = |values: &mut Vec<f64>| {
+            values.sort_by(f64::total_cmp);
+            values.get(values.len() / 2).copied()
+        };
+        let centre = f64::from(single(median(&mut sample).unwrap_or(0.0)));
+        let distances = sample.iter().map(|&value| (f64::from(single(value)) - centre).abs());
+        let width = median(&mut distances.filter(|&distance| distance > 0.0).collect());
+        let width = width.unwrap_or(centre.abs().max(1.0));
+        let exponent = width.log2().ceil().clamp(-126.0, 128.0) as i32;
+        let centre = (centre / 2_f64.powi(exponent)).round() as i32;
+        Self { position, exponent, centre, bits: 0, digits }
+    }
+
+    /// With so many bits, or with fewer if its cells would be narrower than the step of a float.
+    pub fn with_bits(self, bits: u32) -> Self {
+        let offset = self.centre.unsigned_abs().checked_ilog2().unwrap_or(0);
+        Self { bits: bits.min(MOST_BITS.saturating_sub(offset)), ..self }
+    }
+
+    pub fn is_valid(&self) -> bool {
+        self.bits <= MOST_BITS && (-126..=128).contains(&self.exponent)
+    }
+
+    /// It rises with the value, and is the same on every machine. Stored models depend on it.
+    pub fn cell(&self, value: f64) -> i64 {
+        let per_width = f64::from_bits(((1023 - self.exponent) as u64) << 52);
+        let place = f64::from(single(value)) * per_width - f64::from(self.centre);
+        let steps = (((1.0 + place.abs()).to_bits() - 1_f64.to_bits()) >> (52 - self.bits)) as i64;
+        if place < 0.0 { !steps } else { steps }
+    }
+
+    /// The cells of all taught values that a value with these digits can stand for. `None` if they are more
+    /// than `most`.
+    pub fn cells_near(&self, value: f64, digits: Digits, most: usize) -> Option<Vec<i64>> {
+        let rounding = digits.rounding(value).max(self.digits.rounding(value));
+        let slack = 1.01 * rounding + value.abs() * f64::from(f32::EPSILON);
+        let ends = [value - slack, value + slack];
+        let [first, last] = ends.map(|end| self.cell(end));
+        // Taught values that have few digits lie on a grid, whose points can be fewer than the cells.
+        let step = self.digits.last_place((value.abs() - slack).max(0.0));
+        let [low, high] = [(ends[0] / step).ceil(), (ends[1] / step).floor()];
+        let (points, cells) = (high - low + 1.0, (last - first + 1) as f64);
+        if points.min(cells) > most as f64 {
+            return None;
+        }
+        if points < cells {
+            let point = |k: usize| self.cell((low + k as f64) * step);
+            let mut cells = Vec::from_iter((0..points as usize).map(point));
+            cells.dedup();
+            return Some(cells);
+        }
+        Some((first..=last).collect())
+    }
+}
+
+/// As a model reads it. Adding zero makes −0 and 0 the same.
+pub(super) fn single(value: f64) -> f32 {
+    (value as f32).clamp(f32::MIN, f32::MAX) + 0.0
+}

@@ -1,0 +1,356 @@
+//! Fingerprints of the rows that taught a model, by which it knows each again in any file.
+//!
+//! A file that is saved again with fewer digits holds other numbers, so a hash of the numbers would not do. The
+//! inputs are cut into cells instead, just so fine that a new row seldom falls into a taught one's, and a row leaves
+//! a short hash of its cell. A rounded row is looked for in every cell that it can have come from. No target, label
+//! or weight is hashed.
+
+mod axis;
+mod digits;
+mod event;
+
+use std::cmp::Reverse;
+use std::collections::HashSet;
+use std::sync::Arc;
+
+use axis::{Axis, MOST_BITS, single};
+use digits::Digits;
+pub use event::EventFingerprint;
+use gainsmith_files::Result;
+use gainsmith_files::tensors::{TensorFile, TensorWriter};
+use gainsmith_tracking::index::{LOC0, LOC1, PHI};
+use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
+
+use crate::Update;
+
+const TENSOR: &str = "fingerprints";
+/// The tensor in which older files hold the rows themselves.
+const ROWS_TENSOR: &str = "taught";
+/// Their fingerprints take 128 MiB, which is half of what a model file may hold.
+const MOST_ROWS: usize = 1 << 24;
+/// The rows from which the cells are chosen.
+const SAMPLE: usize = 1 << 15;
+/// Of a wide table, the inputs with the most different values are hashed, until they have so many bits of variety.
+const ENOUGH_VARIETY: f64 = 64.0;
+/// The chance that a new row falls into the cell of a taught one.
+const OCCUPANCY: f64 = 1e-6;
+/// Coarser cells would be crowded where the sample is too small to show it.
+const FEWEST_BITS: u32 = 4;
+/// Fewer pairs of rows in one cell give no rate.
+const FEWEST_PAIRS: f64 = 16.0;
+/// A fingerprint has so many bits more than it takes to number the rows.
+const SPARE_BITS: u32 = 24;
+/// The filter goes without the last bits of a fingerprint, which leaves it sixteen places for each row.
+const FILTER_SHIFT: u32 = SPARE_BITS - 4;
+/// The most cells in which one row is looked for.
+const MOST_CELLS: usize = 1 << 16;
+
+/// Fingerprints of the rows that a model trained or was validated on.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Taught {
+    axes: Vec<Axis>,
+    /// The length of a fingerprint.
+    bits: u32,
+    /// In rising order.
+    #[serde(skip)]
+    fingerprints: Arc<[u64]>,
+    /// A bit for the start of each fingerprint, which spares most cells the search.
+    #[serde(skip)]
+    filter: Arc<[u64]>,
+}
+
+/// How older files describe the rows that they hold: some inputs, and last a target.
+#[derive(Deserialize)]
+pub(crate) struct StoredRows {
+    columns: Vec<StoredColumn>,
+}
+
+#[derive(Deserialize)]
+struct StoredColumn {
+    position: usize,
+}
+
+impl Taught {
+    /// Of rows whose first `inputs` numbers are the inputs. `None` if there are none, or too many to keep.
+    pub fn of_rows(rows: &[&[f64]], inputs: usize) -> Option<Self> {
+        let floats = |row: &[f64]| hash(row[..inputs].iter().map(|&x| single(x).to_bits().into()));
+        let mut different: Vec<_> = rows.par_iter().map(|&row| (floats(row), row)).collect();
+        different.par_sort_by_key(|(hash, _)| *hash);
+        different.dedup_by_key(|(hash, _)| *hash);
+        let count = Some(different.len()).filter(|count| (1..=MOST_ROWS).contains(count))?;
+        let sample = Vec::from_iter(different.iter().take(SAMPLE).map(|(_, row)| *row));
+
+        let axis = |position: usize| {
+            let digits = Digits::of_column(rows.iter().map(|row| row[position]));
+            Axis::new(position, sample.iter().map(|row| row[position]).collect(), digits)
+        };
+        let axes: Vec<Axis> = most_varied(&sample, inputs).into_par_iter().map(axis).collect();
+        let axes = refined(&axes, &sample, count);
+        let bits = count.next_power_of_two().ilog2() + SPARE_BITS;
+        let mut fingerprints: Vec<u64> =
+            different.par_iter().map(|(_, row)| cell_hash(&axes, row) >> (64 - bits)).collect();
+        fingerprints.par_sort_unstable();
+        fingerprints.dedup();
+        Some(Self::new(axes, bits, fingerprints))
+    }
+
+    /// Of Kalman updates.
+    pub fn of_updates(updates: &[Update]) -> Option<Self> {
+        let rows = Vec::from_iter(updates.iter().copied().map(as_row));
+        Self::of_rows(&Vec::from_iter(rows.iter().map(|row| &row[..])), rows.first()?.len())
+    }
+
+    fn new(axes: Vec<Axis>, bits: u32, fingerprints: Vec<u64>) -> Self {
+        let mut filter = vec![0; (1_usize << (bits - FILTER_SHIFT)).div_ceil(64)];
+        for start in fingerprints.iter().map(|own| own >> FILTER_SHIFT) {
+            filter[start as usize / 64] |= 1 << (start % 64);
+        }
+        Self { axes, bits, fingerprints: fingerprints.into(), filter: filter.into() }
+    }
+
+    /// Whether a row has the inputs of a taught one but for rounding, or has too few digits to rule that out.
+    pub fn has_row(&self, row: &[f64]) -> bool {
+        if self.axes.iter().any(|axis| axis.position >= row.len()) {
+            return false;
+        }
+        match self.matches(row, Digits::of, 2) {
+            Some(0) => false,
+            Some(1) => true,
+            // Round numbers, as on a grid, are near many rows. The row's other numbers show if they were rounded.
+            _ => {
+                let digits = Digits::of_row(row);
+                self.matches(row, |_| digits, 1) != Some(0)
+            }
+        }
+    }
+
+    /// Whether an update is a taught one, as [`Self::has_row`] tells of a row.
+    pub fn has_update(&self, update: Update) -> bool {
+        self.has_row(&as_row(update))
+    }
+
+    /// Counts, up to `enough`, the taught cells that a row with these digits can have come from. `None` if there
+    /// are too many cells to try.
+    fn matches(&self, row: &[f64], digits: impl Fn(f64) -> Digits, enough: usize) -> Option<usize> {
+        let mut most = MOST_CELLS;
+        let near = |axis: &Axis| {
+            let value = row[axis.position];
+            let cells = axis.cells_near(value, digits(value), most)?;
+            most /= cells.len().max(1);
+            Some(cells)
+        };
+        let cells: Vec<_> = self.axes.iter().map(near).collect::<Option<_>>()?;
+        Some(self.count(0, &cells, enough))
+    }
+
+    /// Over all choices of a cell on each axis that is left, after the `hash` of those before.
+    fn count(&self, hash: u64, cells: &[Vec<i64>], enough: usize) -> usize {
+        let Some((own, rest)) = cells.split_first() else {
+            let fingerprint = hash >> (64 - self.bits);
+            let start = fingerprint >> FILTER_SHIFT;
+            let is_near = self.filter[start as usize / 64] >> (start % 64) & 1 == 1;
+            return usize::from(is_near && self.fingerprints.binary_search(&fingerprint).is_ok());
+        };
+        let mut found = 0;
+        for &cell in own {
+            found += self.count(mix(hash, cell), rest, enough - found);
+            if found == enough {
+                break;
+            }
+        }
+        found
+    }
+
+    pub(crate) fn write(&self, file: &mut TensorWriter) -> Result<()> {
+        file.append(TENSOR, &[], &self.fingerprints)
+    }
+
+    /// Adds the fingerprints to what a file's description holds.
+    pub(crate) fn read(self, file: &TensorFile) -> Result<Self> {
+        let Self { axes, bits, .. } = self;
+        let fingerprints = file.tensor::<u64>(TENSOR, &file.shape::<1>(TENSOR)?)?;
+        let is_valid = (SPARE_BITS..=SPARE_BITS + MOST_ROWS.ilog2()).contains(&bits)
+            && (1..=gainsmith_quantize::MAX_WIDTH).contains(&axes.len())
+            && axes.iter().all(Axis::is_valid)
+            && fingerprints.is_sorted()
+            && fingerprints.last().is_some_and(|last| last >> bits == 0);
+        if !is_valid {
+            return Err(file.error_in(TENSOR, "must be sorted, and fit their description"));
+        }
+        Ok(Self::new(axes, bits, fingerprints.into_owned()))
+    }
+}
+
+impl StoredRows {
+    /// Makes fingerprints of the rows, so that nothing keeps them.
+    pub fn read(self, file: &TensorFile) -> Result<Option<Taught>> {
+        let ([rows, _], width) = (file.shape(ROWS_TENSOR)?, self.columns.len());
+        if !(2..=8).contains(&width) {
+            return Err(file.error_in(ROWS_TENSOR, "must be rows of two to eight numbers"));
+        }
+        let values = file.tensor::<f32>(ROWS_TENSOR, &[rows, width])?;
+        let values = Vec::from_iter(values.iter().copied().map(f64::from));
+        let mut taught = Taught::of_rows(&Vec::from_iter(values.chunks(width)), width - 1);
+        for axis in taught.iter_mut().flat_map(|taught| &mut taught.axes) {
+            axis.position = self.columns[axis.position].position;
+        }
+        Ok(taught)
+    }
+}
+
+/// The positions of the inputs to hash.
+fn most_varied(sample: &[&[f64]], inputs: usize) -> Vec<usize> {
+    let values = |position: usize| {
+        HashSet::<u32>::from_iter(sample.iter().map(|row| single(row[position]).to_bits())).len()
+    };
+    let mut all: Vec<_> = (0..inputs).into_par_iter().map(|at| (Reverse(values(at)), at)).collect();
+    all.sort_unstable();
+    let mut variety = 0.0;
+    let is_needed = |(Reverse(values), _): &(Reverse<usize>, usize)| {
+        let before = variety;
+        variety += (*values as f64).log2();
+        before < ENOUGH_VARIETY && (*values > 1 || before == 0.0)
+    };
+    all.into_iter().take_while(is_needed).map(|(_, position)| position).collect()
+}
+
+/// Halves the cells until so many `rows` would seldom occupy that of a new one. The pairs of the sample that share a
+/// cell give that chance, and where they are too few it goes on falling as it last did.
+fn refined(axes: &[Axis], sample: &[&[f64]], rows: usize) -> Vec<Axis> {
+    let with_bits = |bits: u32| Vec::from_iter(axes.iter().map(|axis| axis.with_bits(bits)));
+    let all_pairs = (sample.len() * (sample.len() - 1) / 2) as f64;
+    let steepest = 0.5_f64.powi(axes.len() as i32);
+    let (mut chance, mut fall, mut pairs) = (1.0, steepest, all_pairs);
+    let is_fine = |&bits: &u32| {
+        if pairs >= FEWEST_PAIRS {
+            let axes = with_bits(bits);
+            let mut cells = Vec::from_iter(sample.iter().map(|row| cell_hash(&axes, row)));
+            cells.sort_unstable();
+            let runs = cells.chunk_by(|a, b| a == b).map(|run| run.len() * (run.len() - 1) / 2);
+            pairs = runs.sum::<usize>() as f64;
+        }
+        if pairs >= FEWEST_PAIRS {
+            fall = (pairs / all_pairs / chance).clamp(steepest, 0.5);
+            chance = pairs / all_pairs;
+        } else {
+            chance *= fall;
+        }
+        bits >= FEWEST_BITS && chance * rows as f64 <= OCCUPANCY
+    };
+    with_bits((0..MOST_BITS).find(is_fine).unwrap_or(MOST_BITS))
+}
+
+fn cell_hash(axes: &[Axis], row: &[f64]) -> u64 {
+    hash(axes.iter().map(|axis| axis.cell(row[axis.position])))
+}
+
+fn hash(words: impl IntoIterator<Item = i64>) -> u64 {
+    words.into_iter().fold(0, mix)
+}
+
+/// Two multiplications, each with its halves folded together. Stored models depend on it.
+fn mix(hash: u64, word: i64) -> u64 {
+    let fold = |value: u64| {
+        let product = u128::from(value ^ 0xa076_1d64_78bd_642f) * 0x9e37_79b9_7f4a_7c15;
+        (product >> 64) as u64 ^ product as u64
+    };
+    fold(fold(hash ^ word as u64))
+}
+
+/// Numbers that every layout of updates has, and that differ between any two.
+fn as_row((state, _): Update) -> [f64; 5] {
+    let (x, p) = (&state.parameters, &state.covariance);
+    [x[LOC0], x[PHI], p[(LOC0, LOC0)], p[(LOC1, LOC1)], p[(PHI, PHI)]]
+}
+
+#[cfg(test)]
+mod tests {
+    use rand::{RngExt, SeedableRng};
+    use rand_chacha::ChaCha8Rng;
+
+    use super::*;
+
+    type Rows = Vec<Vec<f64>>;
+
+    fn rows(seed: u64, count: usize, row: impl Fn(&mut ChaCha8Rng) -> Vec<f64>) -> Rows {
+        let mut rng = ChaCha8Rng::seed_from_u64(seed);
+        (0..count).map(|_| row(&mut rng)).collect()
+    }
+
+    /// A flag, two inputs and their target.
+    fn narrow(rng: &mut ChaCha8Rng) -> Vec<f64> {
+        let [a, b] = [rng.random_range(-2.0..2.0_f64), rng.random_range(1.0..5000.0)];
+        vec![f64::from(rng.random_range(0..2)), a, b, a.sin() * b]
+    }
+
+    /// Twenty inputs, of which every other spans six decades, and a label.
+    fn wide(rng: &mut ChaCha8Rng) -> Vec<f64> {
+        let input =
+            |k: usize| [|u: f64| u, |u| 1e3_f64.powf(u)][k % 2](rng.random_range(-1.0..1.0));
+        (0..20).map(input).chain([1.0]).collect()
+    }
+
+    /// Of rows with one target.
+    fn fingerprints(rows: &Rows) -> Taught {
+        Taught::of_rows(&Vec::from_iter(rows.iter().map(Vec::as_slice)), rows[0].len() - 1).unwrap()
+    }
+
+    fn known(taught: &Rows, asked: &Rows) -> usize {
+        let taught = fingerprints(taught);
+        asked.iter().filter(|row| taught.has_row(row)).count()
+    }
+
+    fn saved(rows: &Rows, format: fn(f64) -> String) -> Rows {
+        rows.iter().map(|row| row.iter().map(|&x| format(x).parse().unwrap()).collect()).collect()
+    }
+
+    #[test]
+    fn a_row_is_known_with_fewer_digits_on_either_side_and_a_new_one_is_not() {
+        let formats: [fn(f64) -> String; 4] = [
+            |x| format!("{x:.4e}"),
+            |x| format!("{x:.3}"),
+            |x| format!("{:.18e}", x as f32),
+            |x| format!("{x:.3e}"),
+        ];
+        for row in [narrow, wide] {
+            let [old, new] = [1, 2].map(|seed| rows(seed, 20_000, row));
+            assert_eq!(known(&old, &new), 0);
+            for format in formats {
+                let [short_old, short_new] = [&old, &new].map(|rows| saved(rows, format));
+                assert_eq!([known(&old, &short_old), known(&short_old, &old)], [old.len(); 2]);
+                assert!(known(&old, &short_new) < 20 && known(&short_old, &new) < 20);
+            }
+        }
+    }
+
+    #[test]
+    fn inputs_that_depend_on_each_other_get_finer_cells() {
+        let row = |rng: &mut ChaCha8Rng| {
+            let [a, b] = [rng.random::<f64>(), rng.random()];
+            vec![a, b, a + b, a * b, 0.0]
+        };
+        assert_eq!(known(&rows(1, 20_000, row), &rows(2, 20_000, row)), 0);
+    }
+
+    #[test]
+    fn rows_that_are_too_short_to_tell_count_as_taught_unless_they_show_that_they_are_exact() {
+        let old = rows(1, 20_000, |rng| vec![rng.random(), 0.0]);
+        assert_eq!(known(&old, &saved(&old, |x| format!("{x:.2}"))), old.len());
+        let scan = (0..1000).map(|k| f64::from(k) / 1e3).map(|x| vec![x, (x + 1.0).sin()]);
+        assert!(known(&old, &scan.collect()) < 20);
+    }
+
+    #[test]
+    fn the_same_inputs_are_known_under_another_target_and_their_neighbours_on_a_grid_are_not() {
+        let grid = |step: usize, from: usize, scale: f64| {
+            let row = |k: usize| {
+                vec![(k / 100) as f64, (k % 100) as f64 / 100.0, 7.0, scale * (k as f64).sqrt()]
+            };
+            Vec::from_iter((from..10_000).step_by(step).map(row))
+        };
+        assert_eq!(known(&grid(2, 0, 1.0), &grid(2, 0, -3.0)), 5000);
+        assert_eq!(known(&grid(2, 0, 1.0), &grid(2, 1, 1.0)), 0);
+        assert!(fingerprints(&grid(2, 0, 1.0)) == fingerprints(&grid(2, 0, -3.0)));
+    }
+}
