@@ -4,6 +4,7 @@ use gainsmith_pipeline::advice::*;
 
 const FLAGS: &[(&str, &str)] = &[
     (NAME_COLUMNS, "name its `--inputs` and `--targets`"),
+    (NAME_INPUTS, "give `--inputs` in that order"),
     (NAME_BOTH_SIDES, "give both `--inputs` and `--targets`"),
     (NAME_LABEL, "give `--inputs` and `--label`, and no `--targets` or `--bypass`"),
     (GIVE_APPARATUS, "give `--detector` and `--field`"),
@@ -20,6 +21,7 @@ const FLAGS: &[(&str, &str)] = &[
     (CHOOSE_STATE_DICT, "choose one with `--key`"),
     (CHOOSE_GRAPH_OUTPUT, "choose one with `--key`"),
     (STATE_ACTIVATIONS, "give `--activations`"),
+    (CONFIRM_READING, "give `--targets` or `--label`, which can confirm how it is read"),
     (NAME_A_LABEL, "give `--label`"),
     (CHOOSE_OUTPUT, "choose another output"),
     (GIVE_TUNING, "give `--tuning`, from `gainsmith tune` or a file that states the material"),

@@ -63,11 +63,17 @@ fn a_classifiers_score_is_the_librarys_with_default_settings(network: &str) {
 
 fn the_printed_error_is_that_against_the_library() {
     let folder = folder();
-    for (network, flags, conversion) in [
-        ("sklearn_regressor.onnx", "--qat-steps 0", "rounded"),
-        ("silu.onnx", "--targets depth --widths 6 --float-steps 500 --qat-steps 100", "distilled"),
+    // Six neurons are too few to pass.
+    for (network, flags, conversion, code) in [
+        ("sklearn_regressor.onnx", "--qat-steps 0", "rounded", 0),
+        (
+            "silu.onnx",
+            "--targets depth --widths 6 --float-steps 500 --qat-steps 100",
+            "distilled",
+            1,
+        ),
     ] {
-        quantize(&folder, &format!("{network} {flags}")).exits(0);
+        quantize(&folder, &format!("{network} {flags}")).exits(code);
         let ([rms, range], metrics) =
             (miss(&folder, network, &["inside"]), folder.json("out/metrics.json"));
         let printed = number(&metrics, "/fidelity/rms");

@@ -21,10 +21,15 @@ fn main() {
     }
 }
 
+/// Rounding alone costs the deep network of these tests up to 1% of its range.
+const ROUNDED: &str = "--qat-steps 0 --config percent.toml";
+
 fn folder() -> Folder {
     static FILES: LazyLock<Vec<(String, Vec<u8>)>> =
         LazyLock::new(|| Folder::written_by("write_files.py"));
-    Folder::holding(&FILES)
+    let folder = Folder::holding(&FILES);
+    folder.write("percent.toml", "[table_gate]\nmax_rms = 0.01\n");
+    folder
 }
 
 fn quantize(folder: &Folder, arguments: &str) -> Finished {
@@ -54,7 +59,7 @@ fn every_way_of_saving_a_network_gives_its_function() {
     ];
     for (files, table) in [(&bare[..], "normalised.csv"), (&normalised, "table.csv")] {
         for file in files {
-            quantize(&folder, &format!("{file} --data {table} {COLUMNS} --qat-steps 0")).exits(0);
+            quantize(&folder, &format!("{file} --data {table} {COLUMNS} {ROUNDED}")).exits(0);
             let errors = ["float", "ptq"].map(|stage| rms(&folder, stage));
             assert!(errors[0] < 1e-3 && errors[1] < 1e-2, "{file}: {errors:?}");
         }
@@ -90,7 +95,7 @@ fn what_cannot_be_expressed_is_refused_by_name() {
 
 fn a_network_is_calibrated_without_targets_and_qat_improves_it() {
     let folder = folder();
-    quantize(&folder, "numpy.pth --data matrices.npz --inputs X --qat-steps 2000")
+    quantize(&folder, "numpy.pth --data matrices.npz --inputs X --activations relu --qat-steps 2000 --config percent.toml")
         .exits(0)
         .says("y1: rms error");
     assert!(rms(&folder, "qat") < 0.9 * rms(&folder, "ptq"));
@@ -101,7 +106,7 @@ fn a_network_is_calibrated_without_targets_and_qat_improves_it() {
 
 fn a_state_dict_is_distilled_with_the_activations_that_are_stated() {
     let folder = folder();
-    quantize(&folder, "tanh.pt --data tanh.csv --activations tanh --widths 24,24 --float-steps 1500 --qat-steps 500")
+    quantize(&folder, "tanh.pt --data tanh.csv --activations tanh --widths 24,24 --float-steps 1500 --qat-steps 500 --config percent.toml")
         .exits(0)
         .says("13 tanh → 2, was distilled into ReLU layers");
     let against_network = number(&folder.json("out/metrics.json"), "/fidelity/rms");
@@ -110,7 +115,7 @@ fn a_state_dict_is_distilled_with_the_activations_that_are_stated() {
 
 fn qat_runs_by_itself_only_if_rounding_costs_too_much() {
     let folder = folder();
-    quantize(&folder, "numpy.pth --data table.csv --qat-steps 0").exits(0);
+    quantize(&folder, &format!("numpy.pth --data table.csv {ROUNDED}")).exits(0);
     let rounded = rms(&folder, "qat");
     for (limit, conversion) in [(3.0 * rounded, "rounded"), (1.6 * rounded, "trained")] {
         folder.write("gate.toml", format!("[table_gate]\nmax_rms = {limit}\n"));
@@ -121,7 +126,7 @@ fn qat_runs_by_itself_only_if_rounding_costs_too_much() {
 
 fn arrays_give_the_result_of_the_text_table() {
     let folder = folder();
-    quantize(&folder, "numpy.pth --data table.csv --qat-steps 0").exits(0);
+    quantize(&folder, &format!("numpy.pth --data table.csv {ROUNDED}")).exits(0);
     let gate = |data: &str| {
         folder.gainsmith(&format!("gate out/model.safetensors --max-rms 0.01 --data {data}"))
     };
@@ -149,7 +154,7 @@ fn arrays_give_the_result_of_the_text_table() {
 
 fn onnx_runtime_gives_the_networks_outputs_bit_for_bit() {
     let folder = folder();
-    quantize(&folder, "numpy.pth --data table.csv --qat-steps 0").exits(0);
+    quantize(&folder, &format!("numpy.pth --data table.csv {ROUNDED}")).exits(0);
     for (model, data, shape) in [
         ("MODEL", "acts:updates.csv.gz", "True ['batch', 12]"),
         ("repo:tests/formats/raw_v1.safetensors", "acts:updates.csv.gz", "True ['batch', 12]"),

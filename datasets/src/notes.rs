@@ -1,8 +1,8 @@
 //! What a reader lets pass, and tells its user.
 
-use gainsmith_files::{Error, Result, Row};
+use gainsmith_files::{Error, Result};
 
-/// What to do with a row of a text table or an array that cannot be used.
+/// What to do with a row of a text table or an array that cannot be used, or in which the file is cut short.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum BadRows {
     /// Stop with an error.
@@ -11,8 +11,6 @@ pub enum BadRows {
     /// Count it and go on.
     Skip,
 }
-
-pub(crate) const CUT_SHORT: &str = "the last line is cut short, and was skipped";
 
 pub(crate) struct Notes {
     policy: BadRows,
@@ -34,11 +32,6 @@ impl Notes {
         self.skipped_rows += 1;
         self.first_skipped.get_or_insert(error);
         Ok(())
-    }
-
-    /// For the last line that an interrupted job leaves.
-    pub fn cut_short(&mut self, row: &Row) {
-        self.warnings.push(row.error(CUT_SHORT).to_string());
     }
 
     /// Adds the warning about skipped rows. A file of nothing else is an error after all.

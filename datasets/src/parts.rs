@@ -49,7 +49,8 @@ impl Parts {
             let (stored, sequence) = Stored::new(source)?;
             (Layout::Generated, Some(sequence), Rest::Stored(stored))
         } else {
-            let table = Table::expecting(source, &STATES_COLUMNS)?;
+            let mut table = Table::expecting(source, &STATES_COLUMNS)?;
+            table.read_up_to_a_cut();
             if STATES_COLUMNS.iter().any(|name| table.has_column(name)) {
                 (Layout::States, None, Rest::Text(Box::new(States::new(table)?)))
             } else if table.width() < WIDTHS[0] && table.names().len() == table.width() {

@@ -29,8 +29,7 @@ pub(crate) struct States {
     open: Option<Open>,
     numbers: Numbers,
     serials: u64,
-    /// The width of the last good row, and whether a bad one has come since.
-    width: usize,
+    /// Whether a bad row has come since the last good one.
     after_gap: bool,
 }
 
@@ -55,16 +54,12 @@ impl Open {
 impl States {
     pub fn new(table: Table) -> Result<Self> {
         let (columns, numbers) = (Columns::new(&table)?, Numbers::default());
-        Ok(Self { table, columns, open: None, numbers, serials: 0, width: 0, after_gap: false })
+        Ok(Self { table, columns, open: None, numbers, serials: 0, after_gap: false })
     }
 
     /// Reads up to the first row of the next track, and returns the track that has ended.
     fn next_ended(&mut self, notes: &mut Notes) -> Result<Option<Open>> {
         while let Some(row) = self.table.next_row()? {
-            if row.is_cut_short(self.width) {
-                notes.cut_short(&row);
-                continue;
-            }
             let (number, crossing, step) = match self.columns.parse(&row) {
                 Ok(parsed) => parsed,
                 Err(error) => {
@@ -77,7 +72,6 @@ impl States {
             };
             let (after_gap, begins) =
                 (std::mem::take(&mut self.after_gap), step.jacobian == Matrix6::identity());
-            self.width = row.width();
             let is_same = |open: &&mut Open| {
                 open.number == number && !(begins && open.ends_before(&crossing))
             };
@@ -106,6 +100,10 @@ impl States {
             if let ended @ Some(_) = self.open.replace(open) {
                 return Ok(ended);
             }
+        }
+        if let Some(cut) = self.table.take_cut() {
+            notes.bad_row(cut)?;
+            self.open = None;
         }
         Ok(self.open.take())
     }

@@ -42,11 +42,7 @@ impl Tracks for Updates {
         while self.rows.len() < FEWEST_BLOCKS * LONGEST_BLOCK
             && let Some(row) = self.table.next_row()?
         {
-            match parse(&row) {
-                // A 2D row that is cut after 55 cells looks like a 1D row, but for its gain.
-                Ok((.., false)) if self.count > 0 && row.is_cut_short(WIDTHS[1]) => {
-                    notes.cut_short(&row)
-                }
+            match check_whole(&row).and_then(|()| parse(&row)) {
                 Ok((state, measurement, agrees)) => {
                     self.rows.push_back((state, measurement));
                     self.count += 1;
@@ -54,10 +50,10 @@ impl Tracks for Updates {
                         self.disagreeing.get_or_insert((row.line(), 0)).1 += 1;
                     }
                 }
-                Err(_) if self.count > 0 && row.is_cut_short(WIDTHS[1]) => notes.cut_short(&row),
                 Err(error) => notes.bad_row(error)?,
             }
         }
+        self.table.take_cut().map_or(Ok(()), |cut| notes.bad_row(cut))?;
         if self.rows.is_empty() {
             notes.warnings.extend(self.disagreeing.map(|(first, count)| format!(
                 "{}: the logged K disagrees with P, H and V in {count} rows, first on line {first}; the analytic gain is used",
@@ -71,6 +67,13 @@ impl Tracks for Updates {
         self.serials += 1;
         Ok(Some(Track { number: serial, serial, record }))
     }
+}
+
+/// A 2D row that is cut after 55 cells looks like a 1D row, but has its second row of H where V and K should be.
+fn check_whole(row: &Row) -> Result<()> {
+    let is_of_h = |cells: [f64; 6]| cells.iter().all(|cell| [0.0, 1.0].contains(&cell.abs()));
+    let is_1d = || row.width() == WIDTHS[0] && !row.numbers(H_START + 6).is_ok_and(is_of_h);
+    row.check_whole(WIDTHS[usize::from(row.is_unterminated() && !is_1d())])
 }
 
 /// The update, and whether the logged gain is the analytic one.
@@ -124,7 +127,7 @@ mod tests {
     use gainsmith_files::Source;
 
     use super::*;
-    use crate::Dataset;
+    use crate::{BadRows, Dataset, Reader};
 
     /// P is the identity but for P₁₁ = 3 and P₂₁ = 1; H swaps the axes and negates loc1; V = I.
     fn line(edit: impl FnOnce(&mut Vec<f64>)) -> String {
@@ -178,15 +181,20 @@ mod tests {
     }
 
     #[test]
-    fn a_cut_last_line_is_skipped_and_a_short_row_elsewhere_is_refused() {
+    fn a_cut_last_line_is_a_bad_row_as_a_short_row_elsewhere_is() {
         let whole = line(|_| {});
         let ragged = line(|cells| cells[69] = -1e-3);
         for end in 0..ragged.len() - "0.001\n".len() {
-            let dataset = load(format!("{whole}{}", &ragged[..=end])).unwrap();
-            let cut =
-                dataset.warnings == ["log: line 2: the last line is cut short, and was skipped"];
-            assert!(cut && dataset.tracks.len() == 1, "{end}");
+            let text = format!("{whole}{}", &ragged[..=end]);
+            let error = load(text.clone()).unwrap_err().to_string();
+            assert!(error.starts_with("log: line 2"), "{end}: {error}");
+            assert!(error.contains("cut short") || text.ends_with(','), "{end}: {error}");
+            let reader = Reader::new(Source::from_bytes("log", text), BadRows::Skip);
+            let dataset = reader.unwrap().finish().unwrap();
+            assert_eq!((dataset.tracks.len(), dataset.skipped_rows), (1, 1), "{end}");
         }
+        let unterminated = load(format!("{whole}{}", ragged.trim_end())).unwrap();
+        assert_eq!(unterminated.tracks.len(), 2);
         let error = load(format!("{whole}{}\n{whole}", &whole[..40])).unwrap_err();
         assert!(
             error.to_string().starts_with("log: line 2, column 21: an update has 70 cells"),

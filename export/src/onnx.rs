@@ -53,7 +53,7 @@ pub fn graph(model: &dyn Kind) -> Vec<u8> {
         ir_version: IR_VERSION,
         producer_name: "gainsmith".into(),
         graph: Some(graph),
-        opset_import: vec![OperatorSet { version: OPSET }],
+        opset_import: vec![OperatorSet { version: OPSET, ..OperatorSet::default() }],
         metadata_props: metadata.map(|(key, value)| Entry { key: key.into(), value }).into(),
     }
     .encode_to_vec()

@@ -12,6 +12,7 @@ macro_rules! advice {
 
 advice! {
     NAME_COLUMNS = "name its input and target columns",
+    NAME_INPUTS = "name its input columns in that order",
     NAME_BOTH_SIDES = "name both the input and the target columns",
     NAME_LABEL = "name the input columns and the label's, and no targets",
     GIVE_APPARATUS = "give the detector and the field of these events",
@@ -28,8 +29,9 @@ advice! {
     CHOOSE_STATE_DICT = "choose the state dict by its key",
     CHOOSE_GRAPH_OUTPUT = "choose the output by its name",
     STATE_ACTIVATIONS = "state its activations",
+    CONFIRM_READING = "name the columns of its targets or its label, which can confirm how it is read",
     NAME_A_LABEL = "name the column of the labels",
     CHOOSE_OUTPUT = "choose another place to write to",
-    GIVE_TUNING = "give a tuning, made from events with truth or stating the material",
+    GIVE_TUNING = "give a tuning, made from more events or stating the material",
     USE_GPU = "run it on a GPU",
 }

@@ -10,6 +10,7 @@ pub const FLOAT: i32 = 1;
 pub const UINT8: i32 = 2;
 pub const INT32: i32 = 6;
 pub const INT64: i32 = 7;
+pub const BOOL: i32 = 9;
 pub const FLOAT16: i32 = 10;
 pub const DOUBLE: i32 = 11;
 pub const BFLOAT16: i32 = 16;
@@ -30,6 +31,8 @@ pub struct Model {
 
 #[derive(Message)]
 pub struct OperatorSet {
+    #[prost(string, tag = 1)]
+    pub domain: String,
     #[prost(int64, tag = 2)]
     pub version: i64,
 }
@@ -237,6 +240,11 @@ impl ValueInfo {
         ];
         let tensor = Some(TensorType { element, shape: Some(Shape { dim }) });
         Self { name: name.into(), kind: Some(Type { tensor }) }
+    }
+
+    /// The type of its elements, or 0 if it does not say.
+    pub fn element(&self) -> i32 {
+        self.kind.as_ref().and_then(|kind| kind.tensor.as_ref()).map_or(0, |tensor| tensor.element)
     }
 
     /// With −1 for a length that is not fixed. `None` if it does not say.

@@ -2,9 +2,11 @@
 
 use gainsmith_quantize::{DMatrix, FloatNetwork, MAX_LAYERS, MAX_WIDTH};
 use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
 
 use crate::Activation;
 use crate::pieces::{self, Piece};
+use crate::stored::Stored;
 
 /// Layers without an activation between them are multiplied out, which takes time.
 const MAX_LINEAR_STEPS: usize = 4 * MAX_LAYERS;
@@ -56,11 +58,12 @@ impl Head {
 }
 
 /// Linear layers with an activation between each two, and perhaps a head.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(into = "Stored", try_from = "Stored")]
 pub struct Network {
-    layers: Vec<DMatrix<f64>>,
-    activations: Vec<Activation>,
-    head: Option<Head>,
+    pub(crate) layers: Vec<DMatrix<f64>>,
+    pub(crate) activations: Vec<Activation>,
+    pub(crate) head: Option<Head>,
 }
 
 impl Network {
@@ -152,9 +155,14 @@ impl Network {
         Self { head: Some(if self.outputs() == 1 { Head::Sigmoid } else { Head::Softmax }), ..self }
     }
 
-    /// The same weights with another activation after every hidden layer.
-    pub fn with_activation(&self, activation: Activation) -> Self {
-        Self { activations: vec![activation; self.activations.len()], ..self.clone() }
+    /// Gives each class of a classifier the place at which `order` names it.
+    pub(crate) fn reorder_classes(&mut self, order: &[usize]) {
+        let last = self.layers.len() - 1;
+        self.layers[last] = match order {
+            [1, 0] => -&self.layers[last],
+            [_, _] => return,
+            _ => self.layers[last].select_columns(order),
+        };
     }
 
     /// The numbers in a row that it reads.
@@ -199,20 +207,28 @@ impl Network {
         let block = |rows: &[f64]| {
             let mut values =
                 DMatrix::from_row_slice(rows.len() / self.inputs(), self.inputs(), rows);
-            for (index, layer) in self.layers.iter().enumerate() {
-                let bias = values.ncols();
-                values = values.insert_column(bias, 1.0) * layer;
-                if let Some(activation) = self.activations.get(index) {
-                    values.apply(|x| *x = activation.of(*x));
-                }
+            for (index, activation) in self.activations.iter().enumerate() {
+                values = self.sums(index, values);
+                values.apply(|x| *x = activation.of(*x));
             }
-            let mut outputs = Vec::from(values.transpose().data);
-            for (row, head) in outputs.chunks_mut(self.outputs()).zip(self.head.iter().cycle()) {
-                head.apply(row);
-            }
-            outputs
+            self.outputs_of(values)
         };
         rows.par_chunks(BLOCK_ROWS * self.inputs()).flat_map_iter(block).collect()
+    }
+
+    /// What one layer makes of a matrix of rows, before its activation.
+    pub(crate) fn sums(&self, layer: usize, values: DMatrix<f64>) -> DMatrix<f64> {
+        let bias = values.ncols();
+        values.insert_column(bias, 1.0) * &self.layers[layer]
+    }
+
+    /// The outputs, row after row, for what the last layer reads.
+    pub(crate) fn outputs_of(&self, hidden: DMatrix<f64>) -> Vec<f64> {
+        let mut outputs = Vec::from(self.sums(self.activations.len(), hidden).transpose().data);
+        for (row, head) in outputs.chunks_mut(self.outputs()).zip(self.head.iter().cycle()) {
+            head.apply(row);
+        }
+        outputs
     }
 
     /// A network of ReLUs that comes close to it on rows like these. Each neuron of a hidden layer becomes as many as
@@ -221,8 +237,7 @@ impl Network {
         let mut values = DMatrix::from_row_slice(rows.len() / self.inputs(), self.inputs(), rows);
         let mut layers = self.layers.clone();
         for (index, (&activation, &count)) in self.activations.iter().zip(counts).enumerate() {
-            let bias = values.ncols();
-            values = values.insert_column(bias, 1.0) * &self.layers[index];
+            values = self.sums(index, values);
             let fit = |neuron: usize| {
                 pieces::fit(activation, values.column(neuron).iter().copied().collect(), count)
             };
@@ -244,7 +259,7 @@ impl Network {
                 (DMatrix::from_columns(&split), join * &layers[index + 1]);
             values.apply(|x| *x = activation.of(*x));
         }
-        Self { layers, ..self.with_activation(Activation::Relu) }
+        Self { layers, activations: vec![Activation::Relu; counts.len()], head: self.head }
     }
 
     /// Its layers without the head, if it has only ReLUs. They read and write x − centre for each of these centres of

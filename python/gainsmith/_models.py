@@ -68,10 +68,14 @@ def quantize(
     `network` is a `torch.nn.Module`, or the path of ONNX, of a file of `torch.save` or of
     safetensors. A module's `forward` is the truth: its layers are converted if they give the same
     and have only ReLUs, and otherwise it is distilled. A final sigmoid or softmax makes a
-    classifier. `metrics["fidelity"]` has the error against your network.
+    classifier. `metrics["fidelity"]` has the error against your network. If that is past its limit,
+    the check `fidelity` fails and the result has not `passed`.
 
-    `key` chooses among a file's state dicts or outputs, and `activations` states those of a state
-    dict. `widths` forces a distillation. Without `qat_steps`, QAT runs if rounding costs too much.
+    A state dict records neither activations nor wiring. It is taken if `targets` or `label` confirm
+    its reading, or if its keys are a `Sequential`'s and `activations` are given.
+
+    `key` chooses among a file's state dicts or outputs. `widths` forces a distillation. Without
+    `qat_steps`, QAT runs if rounding costs too much.
     """
     with Call("quantize", keywords, Import) as call:
         files, live = call.rows(data, for_new_model=True), None

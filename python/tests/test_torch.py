@@ -64,6 +64,24 @@ def test_a_forward_that_its_layers_do_not_show_is_distilled(frame):
     assert miss(made, network, x) < 0.01
 
 
+def test_an_import_that_misses_its_source_has_not_passed(frame):
+    network = module(lambda own, x: (30 * x[:, :1]).sin())
+    with pytest.warns(gainsmith.GainsmithWarning, match="misses your network's"):
+        made = gainsmith.quantize(network, frame[["a", "b"]], widths=[2], float_steps=20, qat_steps=0)
+    assert not made.passed
+    assert "fidelity" in [check["name"] for check in made.metrics["checks"] if not check["passed"]]
+
+
+def test_a_state_dict_is_taken_only_where_targets_confirm_it(frame):
+    network = module(lambda own, x: own.last(own.first(x).relu()))
+    torch.save(network.state_dict(), "net.pt")
+    x = frame[["a", "b"]].to_numpy()
+    with pytest.raises(gainsmith.DataError, match="ONNX, or give the live module"):
+        gainsmith.quantize("net.pt", x, activations="relu")
+    made = gainsmith.quantize("net.pt", x, targets=network(torch.tensor(x).float()).detach().numpy())
+    assert miss(made, network, x) < 0.01
+
+
 def test_a_forward_that_fails_is_quoted(frame):
     for network, message in [
         (nn.Linear(5, 1), "Linear: its `forward` failed: .*cannot be multiplied"),

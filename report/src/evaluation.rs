@@ -27,7 +27,9 @@ pub(crate) trait Judging<'a>: Sized {
 }
 
 /// What differs between the summaries of the kinds.
-pub(crate) trait Described: Figures<Name: Send + Sync> + Send + Sync + 'static {
+pub(crate) trait Described:
+    Figures<Name: Send + Sync + From<&'static str>> + Send + Sync + 'static
+{
     /// The one figure by which models are ranked.
     fn error(&self) -> f64;
     /// What a model's card keeps.
@@ -50,6 +52,7 @@ trait Documents: Send + Sync {
     fn html(&self) -> String;
     fn set_header(&mut self, name: String, verification: Value);
     fn model_sha256(&mut self) -> &mut String;
+    fn add_check(&mut self, check: Check, warning: Option<String>);
 }
 
 impl<M: Described> Documents for Report<M> {
@@ -67,6 +70,11 @@ impl<M: Described> Documents for Report<M> {
 
     fn model_sha256(&mut self) -> &mut String {
         &mut self.model_sha256
+    }
+
+    fn add_check(&mut self, check: Check, warning: Option<String>) {
+        self.verdict.push(check);
+        self.warnings.extend(warning);
     }
 }
 
@@ -153,6 +161,13 @@ impl Evaluation {
     /// Names the model's header, and records what became of its check.
     pub fn set_header(&mut self, name: String, verification: Value) {
         self.documents.set_header(name, verification);
+    }
+
+    /// For a check that is the same for several kinds of model.
+    pub(crate) fn add_check(&mut self, check: Check, warning: Option<String>) {
+        self.verdict.push(check);
+        self.warnings.extend(warning.clone());
+        self.documents.add_check(check, warning);
     }
 
     /// The headline, each check, and the verdict.

@@ -156,6 +156,8 @@ impl<'a, J: Judging<'a>> Underway for (J, &'a J::Model, &'a Limits) {
     }
 
     fn conclude(self: Box<Self>, data: Vec<String>) -> Result<Evaluation, Invalid> {
-        self.0.conclude(self.1, self.2, data)
+        let mut evaluation = self.0.conclude(self.1, self.2, data)?;
+        evaluation.check_fidelity(self.1, self.2);
+        Ok(evaluation)
     }
 }

@@ -20,6 +20,7 @@ mod ci;
 pub mod classifier;
 mod evaluation;
 mod evaluator;
+mod fidelity;
 mod figures;
 mod gain;
 mod inspection;
@@ -36,6 +37,7 @@ mod verdict;
 
 pub use evaluation::Evaluation;
 pub use evaluator::{Evaluator, Limits, Part};
+pub use fidelity::error_unit;
 pub use gain::{
     Accuracy, Closure, Compared, Holds, Judge, Metrics, Profile, Pulls, ResolutionBin, Thresholds,
     WorstTrack,

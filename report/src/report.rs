@@ -91,8 +91,9 @@ impl<M: Figures> Report<M> {
     where
         M: Described,
     {
+        let names = self.verdict.checks.iter().map(|check| check.name.to_string());
         let meanings = Vec::from_iter(
-            self.verdict.checks.iter().map(|check| M::meaning(&check.name.to_string())),
+            names.map(|name| crate::fidelity::meaning(&name).unwrap_or(M::meaning(&name))),
         );
         minijinja::context! { report => Serde(self), meanings, origin => self.origin() }
     }

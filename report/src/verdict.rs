@@ -203,6 +203,23 @@ impl<N: PartialEq> Verdict<N> {
     }
 }
 
+impl<N: From<&'static str>> Verdict<N> {
+    pub(crate) fn push(&mut self, check: Check) {
+        let Check { name, value, limit, minimum, error, passed, baseline, reason } = check;
+        self.checks.push(Check {
+            name: name.into(),
+            value,
+            limit,
+            minimum,
+            error,
+            passed,
+            baseline,
+            reason,
+        });
+        self.passed &= passed;
+    }
+}
+
 pub(crate) fn check_limit(name: &str, limit: f64) -> Result<(), Invalid> {
     if limit.is_finite() && limit >= 0.0 {
         return Ok(());

@@ -16,14 +16,18 @@ use crate::terminal::Terminal;
 
 A final sigmoid or softmax makes a classifier. Without --targets or --label the network's own
 outputs stand for them. Without --inputs the table must hold the inputs alone, or the inputs and
-then the targets.")]
+then the targets.
+
+A state dict records neither activations nor wiring. It is taken if --targets or --label confirm
+its reading, or if its keys are a Sequential's and --activations is given. The command exits 1 if
+the header does not verify, or is too far from your network.")]
 pub struct Quantize {
     /// A perceptron as ONNX, as a file of `torch.save`, or as safetensors
     network: PathBuf,
     /// The state dict or the graph's output to take, if the file holds several
     #[arg(long)]
     key: Option<String>,
-    /// What follows the layers of a state dict, such as tanh or bn+relu,relu,sigmoid [default: relu]
+    /// What follows the layers of a state dict, such as tanh or bn+relu,relu,sigmoid
     #[arg(long, value_name = "LIST")]
     activations: Option<quantize::Activations>,
     #[command(flatten)]
@@ -67,10 +71,10 @@ impl Quantize {
         )?;
         if !delivery.evaluation.passed() {
             let failed = delivery.evaluation.failed_checks().join(", ");
-            let helps = self.qat_steps == Some(0) && failed.contains("rms");
+            let helps = self.qat_steps == Some(0) && !delivery.evaluation.is_faithful();
             let advice = if helps { ": `--qat-steps 20000` may help" } else { "" };
             Terminal.warn(&format!("`gate` would fail {failed}{advice}"));
         }
-        Ok(Outcome::of(delivery.header.is_sound()))
+        Ok(Outcome::of(delivery.header.is_sound() && delivery.evaluation.is_faithful()))
     }
 }

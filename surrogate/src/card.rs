@@ -29,6 +29,9 @@ pub struct Card {
     /// How closely it follows the network that it was imported from.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub fidelity: Option<Fidelity>,
+    /// The weights of that network, if its answers stood for the targets or the label.
+    #[serde(default, skip_serializing_if = "Value::is_null")]
+    pub source: Value,
     /// The fingerprints of the rows that it trained or was validated on. Generated tracks are known by `data` alone.
     #[serde(skip)]
     pub taught: Option<Taught>,

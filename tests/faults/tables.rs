@@ -1,6 +1,6 @@
 //! No row of a table is dropped or shifted in silence.
 
-use crate::common::NO_TOOLS;
+use crate::common::{NO_TOOLS, sample_text};
 use crate::{FIVE_ROWS, assert_column, case};
 
 const PREDICT: &str = "predict table.safetensors --data";
@@ -104,5 +104,69 @@ fn a_first_row_that_counts_from_zero_is_a_header() {
             "run --data {file} --inputs 0,1 --targets 2 --widths 8 --float-steps 500 --qat-steps 100 --max-rms 0.02"
         );
         folder.gainsmith_with(&NO_TOOLS, &job).exits(1).says("rms error 8.3");
+    }
+}
+
+#[test]
+fn the_row_names_of_a_subset_from_r_are_left_out() {
+    let folder = case("r-table-with-tabs");
+    let text = folder.text("table.tsv");
+    let rows =
+        text.lines().skip(1).filter_map(|row| Some(format!("{}\n", row.split_once('\t')?.1)));
+    folder.write("plain.tsv", format!("a\ty\n{}", String::from_iter(rows)));
+    let [named, plain] = ["table.tsv", "plain.tsv"]
+        .map(|file| folder.gainsmith(&format!("{PREDICT} {file} --inputs a,y")).exits(0));
+    assert!(named.stdout == plain.stdout && named.rows().len() == text.lines().count() - 1);
+}
+
+#[test]
+fn an_index_without_a_name_is_no_column_whoever_wrote_it() {
+    let folder = case("parquet-dask-index");
+    for file in ["dask.parquet", "fastparquet.parquet"] {
+        let finished = folder
+            .gainsmith_with(&NO_TOOLS, &format!("quantize net.onnx --qat-steps 0 --data {file}"));
+        finished.exits(0).says("reading a, b, c as its inputs");
+    }
+}
+
+#[test]
+fn a_part_of_a_table_may_be_empty_but_not_all_of_it() {
+    let folder = case("parquet-empty-part");
+    folder.write("header.csv", "a,b,y\n");
+    let (empty, others) = ("part.0.parquet header.csv", "part.1.parquet part.2.parquet");
+    let predicted = folder.gainsmith(&format!("{PREDICT} {empty} {others}")).exits(0);
+    assert_eq!(predicted.rows().len(), 1300);
+    let train = "train --inputs a,b --targets y --float-steps 10 --qat-steps 10 --out out --data";
+    folder.gainsmith(&format!("{train} {empty} {others}")).exits(0);
+    for job in [PREDICT, train] {
+        folder.gainsmith(&format!("{job} {empty}")).exits(2).says("holds no rows");
+    }
+}
+
+#[test]
+fn a_file_that_is_cut_short_is_an_error_unless_bad_rows_are_skipped() {
+    let folder = case("r-table-with-tabs");
+    let gain = "predict MODEL --data";
+    for (job, text) in [
+        (PREDICT, folder.text("table.csv")),
+        (gain, sample_text("updates.csv.gz")),
+        (gain, sample_text("states_material.csv.gz")),
+    ] {
+        let predict = |flags: &str| folder.gainsmith(&format!("{job} {flags}"));
+        let last = text.trim_end().rfind('\n').expect("several lines");
+        folder.write("whole", &text);
+        folder.write("unterminated", text.trim_end());
+        folder.write("cut", &text[..last + 6]);
+        folder.shell("gzip < whole | head -c -2000 > cut.gz").exits(0);
+        let whole = predict("whole").exits(0).stdout;
+        assert_eq!(predict("unterminated").exits(0).stdout, whole);
+        for file in ["cut", "cut.gz"] {
+            predict(file).exits(2).says("cut short");
+            let part =
+                predict(&format!("{file} --skip-invalid")).exits(0).says("skipped: 1").stdout;
+            assert!(
+                whole.starts_with(&part) && (whole.len() / 2..=whole.len()).contains(&part.len())
+            );
+        }
     }
 }

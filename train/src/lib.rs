@@ -39,7 +39,6 @@ mod trainer;
 mod training;
 
 pub use cross_check::cross_check;
-pub use gainsmith_import::pytorch;
 pub use settings::{Schedule, Settings};
 pub use training::{Progress, Trained, Training, train};
 

@@ -42,8 +42,6 @@ trait Cells {
 enum Next {
     Good,
     Bad(Error),
-    /// The file ends within it.
-    CutShort(Error),
     End,
 }
 
@@ -234,7 +232,6 @@ impl Rows {
             }
             match next {
                 Next::Good => {}
-                Next::CutShort(place) => self.notes.warnings.push(place.to_string()),
                 Next::Bad(error) => self.notes.bad_row(error)?,
                 Next::End => break,
             }
@@ -247,12 +244,9 @@ impl Rows {
         Ok(Some(values).filter(|values| !values.is_empty()))
     }
 
-    /// To be called after the last chunk.
+    /// To be called after the last chunk. A file may have had no rows, as a part of a table may that was filtered.
     pub fn finish(mut self) -> Result<Summary> {
         self.notes.close(self.fingerprint.rows > 0)?;
-        if self.fingerprint.rows == 0 {
-            return Err(Error::new(&self.table.path, "holds no rows of numbers"));
-        }
         self.notes.warnings.extend(self.table.cells.warnings());
         let Notes { warnings, skipped_rows, .. } = self.notes;
         Ok(Summary { fingerprint: self.fingerprint, warnings, skipped_rows })

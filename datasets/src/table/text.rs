@@ -3,7 +3,6 @@
 use gainsmith_files::{Result, Row, Source, Table};
 
 use super::{Cells, Next, Wanted};
-use crate::notes::CUT_SHORT;
 
 pub(super) struct TextRows {
     table: Table,
@@ -11,14 +10,13 @@ pub(super) struct TextRows {
     width: usize,
     /// Whether rows are held against a header.
     by_name: bool,
-    /// Whether a good row has been read.
-    begun: bool,
 }
 
 impl TextRows {
     pub fn new(source: Source, expected: &[&str]) -> Result<Self> {
-        let table = Table::expecting(source, expected)?;
-        Ok(Self { width: table.width(), table, by_name: false, begun: false })
+        let mut table = Table::perhaps_empty(source, expected)?;
+        table.read_up_to_a_cut();
+        Ok(Self { width: table.width(), table, by_name: false })
     }
 
     /// A title is narrower than the numbers below it.
@@ -54,20 +52,17 @@ impl Cells for TextRows {
 
     fn append_row(&mut self, columns: &[Wanted], values: &mut Vec<f64>) -> Result<Next> {
         let (named, width) = (self.by_name, self.width);
-        let Some(row) = self.table.next_row()? else { return Ok(Next::End) };
+        let Some(row) = self.table.next_row()? else {
+            return Ok(self.table.take_cut().map_or(Next::End, Next::Bad));
+        };
         let checked = match row.width() {
             _ if named => row.check_against_header(),
-            found if found == width => Ok(()),
-            found => Err(row.error(format!("{found} cells, where the first row has {width}"))),
+            found if found == width => row.check_whole(width),
+            found => (row.check_whole(width))
+                .and(Err(row.error(format!("{found} cells, where the first row has {width}")))),
         };
-        Ok(match checked.and_then(|()| append(&row, columns, values)) {
-            Ok(()) => {
-                self.begun = true;
-                Next::Good
-            }
-            Err(_) if self.begun && row.is_cut_short(width) => Next::CutShort(row.error(CUT_SHORT)),
-            Err(error) => Next::Bad(error),
-        })
+        let appended = checked.and_then(|()| append(&row, columns, values));
+        Ok(appended.map_or_else(Next::Bad, |()| Next::Good))
     }
 
     fn warnings(&self) -> Vec<String> {

@@ -4,8 +4,8 @@ use std::path::{Path, PathBuf};
 
 use super::heading::Heading;
 use super::numbers::plain;
-use crate::columnar::{self, Batch, Cell, Columnar};
-use crate::{Error, Result, Source, limits};
+use crate::columnar::{Batch, Cell, Columnar};
+use crate::{Error, Result, limits};
 
 /// A cursor on the current row.
 pub(super) struct Batches {
@@ -22,9 +22,19 @@ pub(super) struct Batches {
     row: usize,
 }
 
+/// A header with no row below it.
+impl Columnar for Heading {
+    fn names(&self) -> Vec<String> {
+        self.names.clone()
+    }
+
+    fn next_batch(&mut self, _: &[usize]) -> std::result::Result<Option<Batch>, String> {
+        Ok(None)
+    }
+}
+
 impl Batches {
-    pub fn new(source: Source) -> Result<Self> {
-        let (path, table) = (source.path().to_owned(), columnar::open(source)?);
+    pub fn new(path: PathBuf, table: Box<dyn Columnar>) -> Result<Self> {
         let names = table.names();
         match names.len() {
             0 => return Err(Error::new(path, "has no columns")),

@@ -132,6 +132,11 @@ impl Cells {
         self.text.get(self.ranges.get(column)?.clone())
     }
 
+    /// Even if it is empty.
+    pub fn last(&self) -> &str {
+        self.get(self.count().saturating_sub(1)).unwrap_or_default()
+    }
+
     /// Without the empty ones at the end.
     pub fn iter(&self) -> impl Iterator<Item = &str> + Clone {
         (0..self.width()).filter_map(|column| self.get(column))

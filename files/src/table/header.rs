@@ -1,6 +1,6 @@
 //! Which line names a table's columns.
 
-use super::cells::{Cells, Separator};
+use super::cells::Cells;
 use super::heading::Heading;
 use super::lines::Lines;
 use super::numbers::is_number;
@@ -12,7 +12,6 @@ impl Text {
     /// Brings to the front the nearest heading with a wanted name, or else the topmost that fits, or
     /// else the widest.
     pub(super) fn choose_header(&mut self, wanted: &[&str]) {
-        self.name_the_row_names();
         let fits = |heading: &Heading| self.cells.fit(heading.names.len());
         let texts = self.preamble.texts.len();
         let chosen = (0..self.headings.len()).max_by_key(|&index| {
@@ -26,28 +25,6 @@ impl Text {
         });
         if let Some(index) = chosen {
             self.headings[..=index].rotate_right(1);
-        }
-    }
-
-    /// R and pandas write a name before each row, and none above those.
-    fn name_the_row_names(&mut self) {
-        let Some(header) = self.headings.first_mut().filter(|header| {
-            !self.preamble.texts.is_empty()
-                && header.names.len() + 1 == self.cells.width()
-                && header.names.len() > 1
-        }) else {
-            return;
-        };
-        let (first, text) = (self.cells.get(0).unwrap_or_default(), &self.lines.text);
-        let by_blanks =
-            matches!(self.cells.separator, Separator::Whitespace | Separator::Byte(b'\t'));
-        let is_label = !is_number(first) || (text.starts_with('"') && !text.ends_with('"'));
-        let is_under_no_name = by_blanks && self.preamble.indent > self.lines.indent + first.len();
-        if !is_label && !is_under_no_name {
-            self.next_row_name = first.parse().ok().filter(|&name| by_blanks && name <= 1);
-        }
-        if is_label || is_under_no_name || self.next_row_name.is_some() {
-            header.names.insert(0, String::new());
         }
     }
 }

@@ -1,6 +1,6 @@
 //! The lines of a text, whatever ends them.
 
-use std::io::{BufRead, BufReader, Read};
+use std::io::{BufRead, BufReader, ErrorKind, Read};
 use std::path::{Path, PathBuf};
 
 use crate::source::unreadable;
@@ -18,6 +18,9 @@ pub(super) struct Lines {
     pub indent: usize,
     /// False if the file ends in this line without a line break.
     pub terminated: bool,
+    /// Whether a gzip stream that is cut short ends the text, and leaves its error in `cut`.
+    pub ends_at_a_cut: bool,
+    pub cut: Option<Error>,
 }
 
 impl Lines {
@@ -30,6 +33,8 @@ impl Lines {
             text: String::new(),
             indent: 0,
             terminated: true,
+            ends_at_a_cut: false,
+            cut: None,
         }
     }
 
@@ -45,7 +50,14 @@ impl Lines {
             return Err(self.error(format!("more than the limit of {} lines", limits::LINES)));
         }
         while !self.terminated {
-            let buffer = self.reader.fill_buf().map_err(|e| unreadable(&self.path, &e))?;
+            let buffer = match self.reader.fill_buf() {
+                Err(error) if self.ends_at_a_cut && error.kind() == ErrorKind::UnexpectedEof => {
+                    self.cut = Some(unreadable(&self.path, &error).at_line(self.number));
+                    self.reader = BufReader::new(Box::new(std::io::empty()));
+                    return Ok(false);
+                }
+                filled => filled.map_err(|e| unreadable(&self.path, &e))?,
+            };
             if std::mem::take(&mut self.after_carriage_return) && buffer.starts_with(b"\n") {
                 self.reader.consume(1);
                 continue;

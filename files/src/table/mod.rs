@@ -2,6 +2,7 @@
 
 mod batches;
 mod cells;
+mod endings;
 mod header;
 mod heading;
 mod lines;
@@ -9,6 +10,7 @@ mod numbers;
 mod preamble;
 mod remarks;
 mod row;
+mod row_names;
 #[cfg(test)]
 mod tests;
 mod text;
@@ -18,7 +20,7 @@ use std::path::Path;
 
 use self::batches::Batches;
 pub use self::row::Row;
-use self::text::Text;
+use self::text::{Opened, Text};
 use crate::columnar::{self, TableFormat};
 use crate::{Error, Result, Source, limits};
 
@@ -65,8 +67,16 @@ impl Table {
 
     /// The same, or `None` for a text with all the `wanted` names and no row below them.
     pub fn unless_empty(source: Source, wanted: &[&str]) -> Result<Option<Self>> {
+        let is_columnar = columnar::is_columnar(&source);
+        let table = Self::perhaps_empty(source, wanted)?;
+        Ok((is_columnar || table.text().is_some()).then_some(table))
+    }
+
+    /// The same, where such a text is a table without rows.
+    pub fn perhaps_empty(source: Source, wanted: &[&str]) -> Result<Self> {
+        let path = source.path().to_owned();
         if columnar::is_columnar(&source) {
-            return Ok(Some(Self(Storage::Columns(Batches::new(source)?))));
+            return Ok(Self(Storage::Columns(Batches::new(path, columnar::open(source)?)?)));
         }
         if let Some(foreign) = source.foreign() {
             let cause = format!("is {foreign}, where a table in text or Parquet is needed");
@@ -76,7 +86,10 @@ impl Table {
             let cause = if source.is_tiny() { CUT_AT_ONCE } else { NO_PARQUET };
             return Err(Error::new(source.path(), cause));
         }
-        Ok(Text::new(source, wanted)?.map(|text| Self(Storage::Text(Box::new(text)))))
+        Ok(Self(match Text::open(source, wanted)? {
+            Opened::Rows(text) => Storage::Text(text),
+            Opened::Header(header) => Storage::Columns(Batches::new(path, Box::new(header))?),
+        }))
     }
 
     /// The name that errors give this table.
@@ -135,6 +148,19 @@ impl Table {
     /// The next row, or `None` at the end.
     pub fn next_row(&mut self) -> Result<Option<Row<'_>>> {
         Ok(either!(&mut self.0, own => own.next_row()?).then_some(Row(&self.0)))
+    }
+
+    /// From now on, a gzip stream that is cut short ends the table after its last whole line. The caller must then ask
+    /// [`Self::take_cut`] for the error.
+    pub fn read_up_to_a_cut(&mut self) {
+        if let Storage::Text(text) = &mut self.0 {
+            text.lines.ends_at_a_cut = true;
+        }
+    }
+
+    /// The error that ended the rows early, once.
+    pub fn take_cut(&mut self) -> Option<Error> {
+        if let Storage::Text(text) = &mut self.0 { text.lines.cut.take() } else { None }
     }
 
     /// What was taken one way and could have been meant another, in the rows so far.

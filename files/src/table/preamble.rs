@@ -66,12 +66,11 @@ impl Preamble {
         Ok(None)
     }
 
-    /// Whether its last line is a header with all of these names.
-    pub fn ends_in_header(&self, wanted: &[&str]) -> bool {
-        self.texts.last().is_some_and(|(line, text)| {
-            let header = Heading::new(*line, text, &Cells::of(Separator::of(text), text));
-            wanted.iter().all(|name| !header.matches(name).is_empty())
-        })
+    /// Its last line, if that is a header with all of these names.
+    pub fn last_header(&self, wanted: &[&str]) -> Option<Heading> {
+        let (line, text) = self.texts.last()?;
+        let header = Heading::new(*line, text, &Cells::of(Separator::of(text), text));
+        wanted.iter().all(|name| !header.matches(name).is_empty()).then_some(header)
     }
 
     /// Every line that may name the columns of this row: the texts and then the comments that are as

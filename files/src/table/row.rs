@@ -26,18 +26,23 @@ impl Row<'_> {
         either!(self.0, own => own.line())
     }
 
-    /// Whether the file ends in this row without a line break, as an interrupted job leaves it.
-    pub fn is_unterminated(&self) -> bool {
-        matches!(self.0, Storage::Text(text) if text.is_unterminated())
-    }
-
-    /// Whether the file ends in the middle of this row, which should have `width` cells: between
-    /// two of them, or inside a number.
+    /// Whether the file ends in this row, as an interrupted job leaves it: before its `width` cells, or within the last
+    /// of them. A whole row that only lacks its line break is not cut short.
     pub fn is_cut_short(&self, width: usize) -> bool {
         matches!(self.0, Storage::Text(text) if text.is_cut_short(width))
     }
 
-    /// Refuses a row that has more or fewer cells than the header has names. Nobody can tell which
+    /// Refuses a row that [is cut short](Self::is_cut_short).
+    pub fn check_whole(&self, width: usize) -> Result<()> {
+        if let Storage::Text(text) = self.0 { text.check_whole(width) } else { Ok(()) }
+    }
+
+    /// Whether the file ends in this row without a line break.
+    pub fn is_unterminated(&self) -> bool {
+        matches!(self.0, Storage::Text(text) if !text.lines.terminated)
+    }
+
+    /// Refuses a row that is cut short, or has more or fewer cells than the header has names. Nobody can tell which
     /// of its columns have shifted.
     pub fn check_against_header(&self) -> Result<()> {
         if let Storage::Text(text) = self.0 { text.check_against_header() } else { Ok(()) }

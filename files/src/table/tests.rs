@@ -71,6 +71,10 @@ fn what_r_pandas_numpy_root_and_geant4_write_is_read() {
     for text in [
         "\"a\" \"b\"\n\"1\" 1.5 -2\n\"2\" 3 0.004\n",
         "a b\n1 1.5 -2\n2 3 0.004\n",
+        "a\tb\n31\t1.5\t-2\n4\t3\t0.004\n",
+        "a\tb\n1\t1.5\t-2\n1.1\t3\t0.004\n",
+        "a b\n1 1.5 -2\n5 3 0.004\n",
+        "a,b\n7,1.5,-2\n9,3,0.004\n",
         "\"\",\"a\",\"b\"\n\"1\",1.5,-2\n\"2\",3,0.004\n",
         "       a      b\n17   1.5 -2.000\n4    3.0  0.004\n",
         "# a, b\n1.5 -2\n3 0.004\n",
@@ -105,6 +109,10 @@ fn no_row_is_dropped_or_shifted_in_silence() {
         ("run,a,b,y\n7,1,2,3\n1,2,3\n", "line 3, column 4: the row ends after 3 cells"),
         ("event id a b\n1 2 3\n", "the header has 4 names and the rows 3 cells"),
         ("a b\n1 2 3\n7 4 5\n", "line 3, column 1: the header has no name for this column"),
+        ("a\tb\n3\t1\t2\n4\t1\t2\n3\t1\t2\n", "line 4, column 1: the header has no name"),
+        ("a\tb\n3\t1\t2\n4.5\t1\t2\n", "line 3, column 1: the header has no name"),
+        ("a\tb\n3\t1\t2\n4\t1\n", "line 2: 3 cells under a header of 2 names"),
+        ("event_id\ta\tb\n3\t1\t2\t5\n4\t1\t2\t5\n", "line 2: 4 cells under a header of 3 names"),
         ("a,b\n1,2,3\n", "3 cells under a header of 2 names"),
         ("a\tb\n0.25\t800\n0.5\t1,234\n", "line 3: \"0.25\" on line 2 has a point and \"1,234\""),
         ("a;b\n1.234;7\n2;0,5\n", "one has a thousands separator"),
@@ -113,6 +121,24 @@ fn no_row_is_dropped_or_shifted_in_silence() {
     ] {
         let error = read(text).expect_err(text).to_string();
         assert!(error.contains(message), "{error}");
+    }
+}
+
+#[test]
+fn every_cut_of_a_row_in_a_fixed_format_is_told_from_a_missing_line_break() {
+    for row in ["0.25,-1.250e-03", "0.25;-1,500", "\"0.25\",\"1.500\""] {
+        let header = if row.contains(';') { "a;b" } else { "a,b" };
+        let row = if row.contains(';') { row.replace('.', ",") } else { row.to_owned() };
+        let above = format!("{header}\n{}", format!("{row}\n").repeat(100));
+        assert_eq!(read(&format!("{above}{row}")).unwrap().len(), 101);
+        for end in 1..row.len() {
+            let error = read(&format!("{above}{}", &row[..end])).unwrap_err().to_string();
+            assert!(error.contains("line 102"), "{row}, {end}: {error}");
+            assert!(error.contains("cut short") || row[..end].ends_with([',', ';']), "{error}");
+        }
+    }
+    for whole in ["a,b,c\n1,2,3\n4,5,", "a,b,c\n1,2,x\n4,5,-", "a,b\n1,2.125\n4,5"] {
+        assert_eq!(read(whole).unwrap(), read(&format!("{whole}\n")).unwrap());
     }
 }
 

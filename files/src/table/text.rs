@@ -3,12 +3,14 @@
 use std::path::Path;
 
 use super::cells::{Cells, Separator};
+use super::endings::Endings;
 use super::header::{counts_from_zero, settle_first_row};
 use super::heading::Heading;
 use super::lines::Lines;
 use super::numbers::{Numbers, is_number};
 use super::preamble::Preamble;
 use super::remarks::{self, Marked};
+use super::row_names::RowNames;
 use super::{no_rows, too_wide};
 use crate::{Error, Result, Source, limits};
 
@@ -23,27 +25,36 @@ pub(super) struct Text {
     /// The cells of the first row, and whether it begins with a number.
     pub first_count: usize,
     /// The same without the empty cells at its end.
-    first_width: usize,
+    pub first_width: usize,
     begins_with_number: bool,
+    pub ends_in_number: bool,
     /// The first row was read to find the separator, and has not been handed out yet.
     first_row_waits: bool,
-    /// Where only their counting shows the first cells to be the rows' names: the next of them.
-    pub next_row_name: Option<u64>,
+    /// Where only their numbers show the first cells to be the rows' names.
+    pub row_names: Option<RowNames>,
     pub row_fault: Option<&'static str>,
+    pub endings: Endings,
     /// The first line and the number of the rows that begin with `#`: skipped, and read.
     marked: [Option<(usize, usize)>; 2],
     warnings: Vec<String>,
 }
 
+pub(super) enum Opened {
+    Rows(Box<Text>),
+    /// It has all the names that are wanted, and no row is below it.
+    Header(Heading),
+}
+
 impl Text {
-    /// `None` for a header with all the `wanted` names and no row below it.
-    pub fn new(source: Source, wanted: &[&str]) -> Result<Option<Self>> {
+    pub fn open(source: Source, wanted: &[&str]) -> Result<Opened> {
         let (dialect, mut lines) = (source.dialect, Lines::new(source));
         let (mut preamble, mut disabled, mut warnings) =
             (Preamble::default(), Vec::new(), Vec::new());
         let Some(mut cells) = preamble.read(&mut lines, wanted, &mut disabled)? else {
-            let is_empty = preamble.ends_in_header(wanted) && !lines.advance()?;
-            return if is_empty { Ok(None) } else { Err(no_rows(lines.path())) };
+            return match preamble.last_header(wanted) {
+                Some(header) if !lines.advance()? => Ok(Opened::Header(header)),
+                _ => Err(no_rows(lines.path())),
+            };
         };
         if counts_from_zero(&cells)
             && preamble.headings(&cells).iter().all(|above| !cells.fit(above.names.len()))
@@ -61,8 +72,10 @@ impl Text {
             first_count: cells.count(),
             first_width: cells.width(),
             begins_with_number: cells.get(0).is_some_and(is_number),
+            ends_in_number: is_number(cells.last()),
             first_row_waits: true,
-            next_row_name: None,
+            row_names: None,
+            endings: Endings::default(),
             row_fault: None,
             marked: [disabled.first().map(|&line| (line, disabled.len())), None],
             lines,
@@ -70,8 +83,9 @@ impl Text {
             preamble,
             warnings,
         };
+        table.name_the_row_names(wanted)?;
         table.choose_header(wanted);
-        Ok(Some(table))
+        Ok(Opened::Rows(Box::new(table)))
     }
 
     pub fn path(&self) -> &Path {
@@ -125,11 +139,11 @@ impl Text {
         if remarks::comment(&lines.text).is_some() {
             self.marked[1].get_or_insert((lines.number, 0)).1 += 1;
         }
-        if let Some(name) = &mut self.next_row_name {
-            let counts_on = cells.get(0).and_then(|cell| cell.parse().ok()) == Some(*name);
-            self.row_fault = (!counts_on)
-                .then_some("the header has no name for this column, which does not count the rows");
-            *name += 1;
+        if let Some(names) = &mut self.row_names {
+            self.row_fault = names.fault(cells.get(0).unwrap_or_default());
+        }
+        if lines.terminated {
+            self.endings.observe(cells.last());
         }
         Ok(true)
     }

@@ -8,18 +8,32 @@ impl Text {
         self.lines.number
     }
 
-    pub fn is_unterminated(&self) -> bool {
-        !self.lines.terminated
+    pub fn is_cut_short(&self, width: usize) -> bool {
+        if self.lines.terminated {
+            return false;
+        }
+        let last = self.cells.last();
+        let ends_early = match self.numbers.read(last) {
+            Some(_) => self.endings.is_early(last),
+            // What stands of a number such as `-` or `1e` is none, but would be with one more digit.
+            None => {
+                self.ends_in_number
+                    && !last.is_empty()
+                    && self.numbers.read(&format!("{last}0")).is_some()
+            }
+        };
+        self.cells.count() < width || self.cells.is_open || ends_early
     }
 
-    pub fn is_cut_short(&self, width: usize) -> bool {
-        let (numbers, last) = (&self.numbers, self.text(self.width() - 1).unwrap_or_default());
-        let unfinished =
-            numbers.read(last).is_none() && numbers.read(&format!("{last}0")).is_some();
-        self.is_unterminated() && self.width() - usize::from(unfinished) < width
+    pub fn check_whole(&self, width: usize) -> Result<()> {
+        if self.is_cut_short(width) {
+            return Err(self.error("the file is cut short: it ends within this row"));
+        }
+        Ok(())
     }
 
     pub fn check_against_header(&self) -> Result<()> {
+        self.check_whole(self.names().len().min(self.first_width))?;
         let (width, names) = (self.width(), self.names().len());
         if width > names {
             return Err(self.error(format!("{width} cells under a header of {names} names")));

@@ -3,23 +3,32 @@
 
 use gainsmith_files::onnx::Node;
 
+use super::elements::Element;
 use super::{attribute, integer};
 
 #[derive(Clone, Debug)]
 pub(super) struct Constant {
     pub shape: Vec<usize>,
-    /// In row-major order.
+    /// In row-major order. A length that is only known when the graph runs is NaN.
     pub values: Vec<f64>,
+    pub element: Element,
 }
 
 impl Constant {
-    pub fn vector(values: impl IntoIterator<Item = f64>) -> Self {
+    pub fn vector(element: Element, values: impl IntoIterator<Item = f64>) -> Self {
         let values = Vec::from_iter(values);
-        Self { shape: vec![values.len()], values }
+        Self { shape: vec![values.len()], values, element }
     }
 
+    /// With −1 for a length that is not known.
     pub fn integers(&self) -> Vec<i64> {
-        self.values.iter().map(|&value| value as i64).collect()
+        self.values.iter().map(|&value| if value.is_nan() { -1 } else { value as i64 }).collect()
+    }
+
+    /// Its numbers in another type, if it is known what becomes of them.
+    pub fn cast(&self, element: Element) -> Option<Self> {
+        let values = self.values.iter().map(|&x| element.cast(x)).collect::<Option<_>>()?;
+        Some(Self { shape: self.shape.clone(), values, element })
     }
 
     /// Its values, if they broadcast along the last axis alone.
@@ -74,10 +83,12 @@ pub(super) fn squeezed<T: Copy + PartialEq>(
 
 /// The output of a node whose inputs are all constant, if it is one of the few that are known.
 pub(super) fn fold(node: &Node, inputs: &[&Constant]) -> Option<Constant> {
-    let (first @ Constant { shape, values }, operator) = (*inputs.first()?, &node.op_type[..]);
+    let (first @ Constant { shape, values, .. }, operator) = (*inputs.first()?, &node.op_type[..]);
+    let element = first.element;
     let map = |f: fn(f64) -> f64| Constant {
         shape: shape.clone(),
         values: values.iter().map(|&x| f(x)).collect(),
+        element,
     };
     let place =
         |index: i64| (if index < 0 { index + values.len() as i64 } else { index }).max(0) as usize;
@@ -89,31 +100,35 @@ pub(super) fn fold(node: &Node, inputs: &[&Constant]) -> Option<Constant> {
             if attribute(node, "perm").is_none_or(|perm| perm.ints == [1, 0]) =>
         {
             let turned = (0..values.len()).map(|at| values[at % rows * columns + at / rows]);
-            Constant { shape: vec![columns, rows], values: turned.collect() }
+            Constant { shape: vec![columns, rows], values: turned.collect(), element }
         }
         ("Squeeze" | "Unsqueeze", rest, _) => {
             let shape = squeezed(operator, shape, &axes(node, rest.first().copied()), 1)?;
-            Constant { shape, values: values.clone() }
+            Constant { shape, ..first.clone() }
         }
         ("Reshape", [target], _) if target.values.len() <= 8 => {
             let known = target.values.iter().filter(|&&length| length > 0.0).product::<f64>();
             let length = |&own: &f64| if own > 0.0 { own } else { values.len() as f64 / known };
             let shape = Vec::from_iter(target.values.iter().map(|own| length(own) as usize));
             let count = shape.iter().try_fold(1_usize, |count, &length| count.checked_mul(length));
-            (count == Some(values.len())).then(|| Constant { shape, values: values.clone() })?
+            (count == Some(values.len())).then(|| Constant { shape, ..first.clone() })?
         }
         ("Concat", ..) if inputs.iter().all(|input| input.shape.len() == 1) => {
-            Constant::vector(inputs.iter().flat_map(|input| input.values.iter().copied()))
+            Constant::vector(element, inputs.iter().flat_map(|input| input.values.iter().copied()))
         }
         ("Gather", [indices], [_]) if integer(node, "axis", 0) == 0 => {
             let taken =
                 indices.integers().into_iter().map(|index| values.get(place(index)).copied());
-            Constant { shape: indices.shape.clone(), values: taken.collect::<Option<_>>()? }
+            Constant {
+                shape: indices.shape.clone(),
+                values: taken.collect::<Option<_>>()?,
+                element,
+            }
         }
         ("Slice", [start, end] | [start, end, _], [_]) => {
             let [start, end] =
                 [start, end].map(|own| Some(place(*own.integers().first()?).min(values.len())));
-            Constant::vector(values.get(start?..end?)?.iter().copied())
+            Constant::vector(element, values.get(start?..end?)?.iter().copied())
         }
         (_, [second], _) => {
             let function = if operator == "Max" { f64::max } else { binary(operator)? };
@@ -128,9 +143,13 @@ pub(super) fn fold(node: &Node, inputs: &[&Constant]) -> Option<Constant> {
             };
             let pairs =
                 values.iter().cycle().zip(second.values.iter().cycle()).take(larger.values.len());
-            let values = pairs.map(|(&a, &b)| function(a, b)).collect();
-            (fits(first) && fits(second))
-                .then(|| Constant { shape: larger.shape.clone(), values })?
+            let values =
+                pairs.map(|(&a, &b)| element.cast(function(a, b))).collect::<Option<_>>()?;
+            (fits(first) && fits(second)).then(|| Constant {
+                shape: larger.shape.clone(),
+                values,
+                element,
+            })?
         }
         _ => return None,
     })

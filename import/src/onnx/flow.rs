@@ -4,7 +4,9 @@ use std::rc::Rc;
 
 use gainsmith_files::onnx::ValueInfo;
 
-use super::curves::{Curve, PROBES, recognise};
+use super::curves::{Curve, PROBES, is_proportional, recognise};
+use super::elements::Element;
+use crate::Activation;
 use crate::network::Step;
 
 /// A spelled-out activation is looked for among so many of the latest places.
@@ -18,9 +20,17 @@ pub(super) type Place = usize;
 pub(super) struct Paths(Vec<Link>);
 
 enum Link {
-    /// With the names of the graph's inputs that stand side by side in it.
-    Input(Vec<String>),
+    /// With the graph's inputs that stand side by side in it.
+    Input(Vec<Input>),
     Step(Place, Step),
+}
+
+/// One of the graph's inputs.
+#[derive(Clone, PartialEq)]
+pub(super) struct Input {
+    pub name: String,
+    /// The numbers that it has for a row, or −1.
+    pub width: i64,
 }
 
 #[derive(Clone)]
@@ -33,6 +43,7 @@ pub(super) struct Flow {
     pub shape: Vec<i64>,
     /// The numbers in a row, or −1. They lie along the last axis, unless there is only one.
     pub width: i64,
+    pub element: Element,
     /// The operator after which they no longer do, so that this can only be the graph's output.
     pub reshaped_by: Option<String>,
     /// If it is another flow times a factor for each number: that flow, and that step. TensorFlow moves the factors of
@@ -43,17 +54,22 @@ pub(super) struct Flow {
 impl Paths {
     pub fn input(&mut self, input: &ValueInfo) -> Flow {
         let shape = input.shape().filter(|shape| (1..=8).contains(&shape.len()));
-        self.begin(vec![input.name.clone()], shape.unwrap_or(vec![-1; 2]))
+        let shape = shape.unwrap_or(vec![-1; 2]);
+        let own = Input {
+            name: input.name.clone(),
+            width: if let [_, .., last] = shape[..] { last } else { 1 },
+        };
+        Flow { element: Element::of(input.element().into()), ..self.begin(vec![own], shape) }
     }
 
     /// A row of these inputs of the graph.
-    pub fn begin(&mut self, names: Vec<String>, shape: Vec<i64>) -> Flow {
-        self.0.push(Link::Input(names));
+    pub fn begin(&mut self, inputs: Vec<Input>, shape: Vec<i64>) -> Flow {
+        self.0.push(Link::Input(inputs));
         Flow::at(self.0.len() - 1, shape)
     }
 
     /// The graph's inputs that it is, if nothing has been done to them.
-    pub fn untouched(&self, flow: &Flow) -> Option<&[String]> {
+    pub fn untouched(&self, flow: &Flow) -> Option<&[Input]> {
         if let Link::Input(names) = &self.0[*flow.place.as_ref().ok()?] {
             Some(names)
         } else {
@@ -62,7 +78,7 @@ impl Paths {
     }
 
     /// Whether a flow is known to come from other inputs of the graph than this one.
-    pub fn is_apart(&self, flow: &Flow, input: &String) -> bool {
+    pub fn is_apart(&self, flow: &Flow, input: &Input) -> bool {
         let mut place = flow.place.as_ref().ok();
         while let Some(Link::Step(from, _)) = place.map(|&place| &self.0[place]) {
             place = Some(from);
@@ -114,7 +130,7 @@ impl Paths {
     }
 
     /// The graph's inputs, and the steps from them to this flow.
-    pub fn steps(&self, flow: &Flow) -> Result<(Vec<String>, Vec<Step>), String> {
+    pub fn steps(&self, flow: &Flow) -> Result<(Vec<Input>, Vec<Step>), String> {
         let (mut place, mut steps) = (flow.place.clone()?, Vec::new());
         loop {
             match &self.0[place] {
@@ -138,6 +154,7 @@ impl Flow {
             curves: vec![(place, PROBES)],
             shape,
             width,
+            element: Element::Real,
             reshaped_by: None,
             factored: None,
         }
@@ -151,6 +168,14 @@ impl Flow {
     /// Its curves after a function of each number.
     pub fn mapped(&self, function: impl Fn(f64) -> f64) -> Vec<(Place, Curve)> {
         self.curves.iter().map(|(place, curve)| (*place, curve.map(&function))).collect()
+    }
+
+    /// Its curves after an activation, without those that it would give a kink elsewhere than at zero.
+    pub fn activated(&self, activation: Activation) -> Vec<(Place, Curve)> {
+        let has_kink =
+            matches!(activation, Activation::Relu | Activation::LeakyRelu(_) | Activation::Elu(_));
+        let kept = self.curves.iter().filter(|(_, curve)| !has_kink || is_proportional(curve));
+        kept.map(|(place, curve)| (*place, curve.map(|x| activation.of(x)))).collect()
     }
 
     /// Its curve and another flow's, for each place that both come from.

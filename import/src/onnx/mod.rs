@@ -5,6 +5,7 @@
 
 mod constants;
 mod curves;
+mod elements;
 mod flow;
 mod operators;
 mod tensors;
@@ -18,10 +19,10 @@ use gainsmith_files::onnx::{Attribute, Graph, Model, Node};
 use gainsmith_files::{Error, Source, advice};
 
 use self::constants::Constant;
-use self::flow::{Flow, Paths};
+use self::flow::{Flow, Input, Paths};
 use self::tensors::Tensors;
 use crate::network::layer_names;
-use crate::{Network, Reading};
+use crate::{Network, Reading, Wiring};
 
 /// The most nodes of a graph. A perceptron has a few for each layer.
 const MAX_NODES: usize = 1000;
@@ -39,12 +40,15 @@ type Outcome = Result<Value, String>;
 
 pub(crate) fn read(source: Source, key: Option<&str>) -> gainsmith_files::Result<Reading> {
     let path = source.path().to_owned();
-    let graph = Model::read(source)?.graph.unwrap_or_default();
+    let Model { graph, opset_import, .. } = Model::read(source)?;
+    let standard = opset_import.iter().find(|set| ["", "ai.onnx"].contains(&&set.domain[..]));
+    let graph = graph.unwrap_or_default();
     let mut reader = Reader {
         tensors: Tensors::beside(&path),
         values: HashMap::new(),
         paths: Paths::default(),
         classes: Vec::new(),
+        opset: standard.map_or(0, |set| set.version),
     };
     reader.read(&graph, key).map_err(|cause| Error::new(&path, cause))
 }
@@ -55,6 +59,8 @@ struct Reader<'a> {
     paths: Paths,
     /// As scikit-learn's graphs list them.
     classes: Vec<f64>,
+    /// The version of ONNX's own operators.
+    opset: i64,
 }
 
 impl<'a> Reader<'a> {
@@ -86,18 +92,26 @@ impl<'a> Reader<'a> {
         let network = Network::fold(&steps)?;
         let classes = Vec::from_iter(self.classes.iter().map(|&class| class as i32));
         let are_usable = classes.len() == network.outputs().max(2)
-            && classes.is_sorted_by(|a, b| a < b)
             && classes.iter().map(|&class| f64::from(class)).eq(self.classes.iter().copied());
+        if let Some(class) = classes
+            .iter()
+            .enumerate()
+            .find_map(|(at, class)| (are_usable && classes[..at].contains(class)).then_some(class))
+        {
+            return Err(format!("it gives the class {class} to several outputs"));
+        }
+        let place = |own: &Input| graph.input.iter().position(|input| input.name == own.name);
+        let columns = column_names(&inputs, network.inputs());
         Ok(Reading {
             notes: Vec::from_iter(
                 (graph.output.len() > 1).then(|| format!("taking its output `{name}`")),
             ),
             layers: layer_names(&steps),
             normalised_by: Default::default(),
-            unused: Vec::new(),
-            assumptions: Vec::new(),
-            assumes_relu: false,
-            inputs: if inputs.len() == network.inputs() { inputs } else { Vec::new() },
+            doubts: Vec::new(),
+            wiring: Wiring::Recorded,
+            reorders_inputs: !inputs.is_sorted_by_key(place),
+            inputs: columns.unwrap_or_default(),
             classes: if are_usable { classes } else { Vec::new() },
             network,
         })
@@ -139,6 +153,17 @@ impl From<Constant> for Value {
     fn from(constant: Constant) -> Self {
         Self::Constant(Rc::new(constant))
     }
+}
+
+/// A name for each of so many columns, if the graph has several inputs or only one column. Those of a wide input `x`
+/// are `x[0]`, `x[1]` and so on.
+fn column_names(inputs: &[Input], columns: usize) -> Option<Vec<String>> {
+    let widths = inputs.iter().try_fold(0_i64, |sum, input| sum.checked_add(input.width.max(1)));
+    let names = inputs.iter().flat_map(|Input { name, width }| {
+        (0..*width.max(&1))
+            .map(move |at| if *width > 1 { format!("{name}[{at}]") } else { name.clone() })
+    });
+    (widths == Some(columns as i64) && (inputs.len() > 1 || columns == 1)).then(|| names.collect())
 }
 
 /// What a message calls a node.

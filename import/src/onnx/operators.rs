@@ -2,17 +2,21 @@
 
 use std::rc::Rc;
 
-use gainsmith_files::onnx::{BFLOAT16, DOUBLE, FLOAT, FLOAT16, Node};
+use gainsmith_files::onnx::Node;
 use gainsmith_quantize::DMatrix;
 
 use super::constants::{self, Constant, axes, binary, squeezed};
 use super::curves::is_close;
-use super::flow::Flow;
+use super::elements::Element;
+use super::flow::{Flow, Input};
 use super::{Outcome, Reader, Value, attribute, float, integer, title};
 use crate::Activation;
 use crate::network::{Step, linear};
 
 const DOMAINS: [&str; 4] = ["", "ai.onnx", "ai.onnx.ml", "com.microsoft"];
+
+/// From this operator set on, a softmax runs along one axis. Before, it ran over all from that one on.
+const SOFTMAX_OF_ONE_AXIS: i64 = 13;
 
 fn unknown(node: &Node) -> String {
     format!(
@@ -31,25 +35,41 @@ impl Reader<'_> {
         if node.op_type == "Constant" {
             return self.literal(node).map(Value::from);
         }
-        let names = node.input.iter().filter(|name| !name.is_empty());
-        let inputs = Vec::from_iter(names.map(|name| self.value(name)));
+        // An input without a name is left out, and keeps the place of those after it.
+        let given = node.input.iter().rposition(|name| !name.is_empty()).map_or(0, |last| last + 1);
+        let inputs = Vec::from_iter(node.input[..given].iter().map(|name| match &name[..] {
+            "" => Ok(Constant::vector(Element::Real, []).into()),
+            name => self.value(name),
+        }));
         // A class is one whatever its scores and its name are, so that the scores are the output whose fault is told.
         if node.op_type == "ArgMax" || matches!(inputs[..], [Err(_), Ok(Value::Label)]) {
             return Ok(Value::Label);
         }
         // The fault that a row met first is the one to tell.
         let first = inputs.first().cloned().ok_or_else(|| unknown(node))??;
-        let is_to_float =
-            [FLOAT, DOUBLE, FLOAT16, BFLOAT16].map(i64::from).contains(&integer(node, "to", 0));
+        let is_exact = |input: &Outcome| match input {
+            Ok(Value::Flow(flow)) => flow.element.is_exact_in(&node.op_type),
+            _ => true,
+        };
         match (&node.op_type[..], first) {
             _ if !DOMAINS.contains(&&node.domain[..]) => Err(unknown(node)),
-            ("Cast", Value::Flow(_)) if !is_to_float => {
-                Err(refusal(node, "it rounds to whole numbers"))
+            _ if !inputs.iter().all(is_exact) => Err(refusal(
+                node,
+                "it works on integers, which it rounds to whole numbers or wraps around. Cast them to floats first",
+            )),
+            ("Cast", value) => cast(node, value, Element::of(integer(node, "to", -1))),
+            ("CastLike", value) => match inputs.get(1).cloned().ok_or_else(|| unknown(node))?? {
+                Value::Flow(like) => cast(node, value, like.element),
+                Value::Constant(like) => cast(node, value, like.element),
+                Value::Label => cast(node, value, Element::Whole),
+            },
+            ("Identity", same) | ("Reshape" | "Squeeze" | "Unsqueeze", same @ Value::Label) => {
+                Ok(same)
             }
-            ("Identity" | "Cast" | "CastLike", same)
-            | ("Reshape" | "Squeeze" | "Unsqueeze", same @ Value::Label) => Ok(same),
             (_, Value::Label) => Err(unknown(node)),
-            (_, Value::Constant(classes)) if matches!(inputs[..], [_, Ok(Value::Label)]) => {
+            ("Gather" | "ArrayFeatureExtractor", Value::Constant(classes))
+                if matches!(inputs[..], [_, Ok(Value::Label)]) =>
+            {
                 self.classes.clone_from(&classes.values);
                 Ok(Value::Label)
             }
@@ -72,12 +92,17 @@ impl Reader<'_> {
 
     fn literal(&mut self, node: &Node) -> Result<Constant, String> {
         let own = node.attribute.first().ok_or_else(|| unknown(node))?;
+        let scalar = |element, value| Constant { shape: Vec::new(), values: vec![value], element };
         Ok(match (&own.name[..], &own.t) {
             (_, Some(tensor)) => self.tensors.read(tensor)?,
-            ("value_float", _) => Constant { shape: Vec::new(), values: vec![own.f.into()] },
-            ("value_int", _) => Constant { shape: Vec::new(), values: vec![own.i as f64] },
-            ("value_floats", _) => Constant::vector(own.floats.iter().map(|&x| x.into())),
-            ("value_ints", _) => Constant::vector(own.ints.iter().map(|&x| x as f64)),
+            ("value_float", _) => scalar(Element::Real, own.f.into()),
+            ("value_int", _) => scalar(Element::Whole, own.i as f64),
+            ("value_floats", _) => {
+                Constant::vector(Element::Real, own.floats.iter().map(|&x| x.into()))
+            }
+            ("value_ints", _) => {
+                Constant::vector(Element::Whole, own.ints.iter().map(|&x| x as f64))
+            }
             _ => return Err(unknown(node)),
         })
     }
@@ -92,16 +117,16 @@ impl Reader<'_> {
                     .map(|axis| {
                         (if axis < 0 { axis + rank } else { axis }).clamp(0, rank) as usize
                     });
-                return Ok(Constant::vector(
-                    flow.shape[start.min(end)..end].iter().map(|&length| length as f64),
-                )
-                .into());
+                let lengths = flow.shape[start.min(end)..end].iter();
+                let lengths =
+                    lengths.map(|&length| if length < 0 { f64::NAN } else { length as f64 });
+                return Ok(Constant::vector(Element::Whole, lengths).into());
             }
             (_, Some(cause)) => return Err(cause.clone()),
             _ => {}
         }
         if let Some(activation) = activation(node) {
-            let curves = flow.mapped(|x| activation.of(x));
+            let curves = flow.activated(activation);
             return Ok(Value::Flow(self.paths.then_alike(
                 &flow,
                 curves,
@@ -120,7 +145,7 @@ impl Reader<'_> {
             "BatchNormalization" => {
                 self.paths.then(&flow, batch_norm(node, &flow, &constants(node, rest)?)?)?
             }
-            "Scaler" => self.paths.then(&flow, scaler(node))?,
+            "Scaler" => Flow { element: Element::Real, ..self.paths.then(&flow, scaler(node))? },
             "Dropout"
                 if constants(node, rest)?
                     .get(1)
@@ -135,7 +160,7 @@ impl Reader<'_> {
                 self.classes = labels.map(|&label| label as f64).collect();
                 flow
             }
-            "Softmax" if flow.ends_in_rows() && is_last_axis(node, &flow, -1) => {
+            "Softmax" if self.is_softmax_of_rows(node, &flow) => {
                 self.paths.then(&flow, Step::Softmax)?
             }
             "Softmax" => return Err(refusal(node, "it does not run along each row")),
@@ -154,6 +179,17 @@ impl Reader<'_> {
                 _ => return Err(flow.place.err().unwrap_or_else(|| unknown(node))),
             },
         }))
+    }
+
+    fn is_softmax_of_rows(&self, node: &Node, flow: &Flow) -> bool {
+        if self.opset >= SOFTMAX_OF_ONE_AXIS {
+            return flow.ends_in_rows() && is_last_axis(node, flow, -1);
+        }
+        let axis = integer(node, "axis", 1);
+        let first = usize::try_from(if axis < 0 { axis + flow.shape.len() as i64 } else { axis });
+        let covered = first.ok().and_then(|first| flow.shape.get(first..)?.split_last());
+        flow.ends_in_rows()
+            && covered.is_some_and(|(_, before)| before.iter().all(|&length| length == 1))
     }
 
     /// Arithmetic between two flows, which may spell out an activation.
@@ -179,7 +215,7 @@ impl Reader<'_> {
             }
         }
         let cause = match self.paths.untouched(other) {
-            Some([name]) if self.paths.is_apart(one, name) => refusal(
+            Some([input @ Input { name, .. }]) if self.paths.is_apart(one, input) => refusal(
                 node,
                 &format!(
                     "it takes `{name}`, a further input of the graph. If Keras's `export` made that of a `Normalization` \
@@ -205,6 +241,9 @@ impl Reader<'_> {
             .along_row()
             .filter(fits)
             .ok_or_else(|| refusal(node, "its constant does not lie along a row"))?;
+        // A constant of more axes puts further ones before those of the flow.
+        let further = vec![1; constant.shape.len().saturating_sub(flow.shape.len())];
+        let flow = &Flow { shape: [&further[..], &flow.shape].concat(), ..flow.clone() };
         let pair = |&c: &f64| match (&node.op_type[..], is_first) {
             ("Add", _) => Some([1.0, c]),
             ("Sub", false) => Some([1.0, -c]),
@@ -265,7 +304,7 @@ impl Reader<'_> {
         let mut shape = flow.shape[..flow.shape.len() - 1].to_vec();
         shape.extend((weights.shape.len() == 2).then_some(outputs as i64));
         let place = self.paths.extend(from, [Step::Linear(name.clone(), matrix)]);
-        Ok(Flow { width: outputs as i64, ..Flow::at(place, shape) })
+        Ok(Flow { width: outputs as i64, element: flow.element, ..Flow::at(place, shape) })
     }
 
     /// It changes no number, but may change which of them make a row.
@@ -332,7 +371,7 @@ impl Reader<'_> {
             return if names.iter().enumerate().any(is_repeated) {
                 Err(joins())
             } else {
-                Ok(self.paths.begin(names, shape))
+                Ok(Flow { element: flows[0].element, ..self.paths.begin(names, shape) })
             };
         }
         let ([no, yes], 2) = (&flows[..], width) else { return Err(joins()) };
@@ -347,6 +386,17 @@ impl Reader<'_> {
 }
 
 const TRAINING: &str = "it was exported in training mode. Call `eval()` on the model first";
+
+fn cast(node: &Node, value: Value, element: Element) -> Outcome {
+    match value {
+        Value::Flow(flow) if element == Element::Real => Ok(Value::Flow(Flow { element, ..flow })),
+        Value::Flow(_) => Err(refusal(node, "it rounds to whole numbers")),
+        Value::Constant(constant) => {
+            constant.cast(element).map(Value::from).ok_or_else(|| unknown(node))
+        }
+        Value::Label => Ok(Value::Label),
+    }
+}
 
 /// The inputs of an operator that takes no further row.
 fn constants(node: &Node, inputs: &[Outcome]) -> Result<Vec<Rc<Constant>>, String> {

@@ -7,13 +7,13 @@ use std::path::{Component, Path, PathBuf};
 
 use bytemuck::cast_slice;
 use gainsmith_files::arrays::{Arrays, Number, View};
-use gainsmith_files::onnx::{BFLOAT16, DOUBLE, FLOAT, FLOAT16, INT32, INT64, Tensor};
+use gainsmith_files::onnx::{BFLOAT16, BOOL, DOUBLE, FLOAT, FLOAT16, INT32, INT64, Tensor};
 
 use super::constants::Constant;
+use super::elements::Element;
 
 /// Of all constants together, stored or computed. The largest network has 2.4 million weights.
 const MAX_NUMBERS: usize = 1 << 24;
-const BOOL: i32 = 9;
 const EXTERNAL: i32 = 1;
 
 pub(super) struct Tensors {
@@ -78,7 +78,8 @@ impl Tensors {
         }
         let mut decoded = Arrays::default();
         decoded.add("", View::dense(&bytes, number, shape.clone(), size, false))?;
-        Ok(Constant { shape, values: decoded.arrays.remove(0).values })
+        let element = Element::of(tensor.data_type.into());
+        Ok(Constant { shape, values: decoded.arrays.remove(0).values, element })
     }
 
     /// Only from a plain file in the model's folder or below it, also once links are followed.

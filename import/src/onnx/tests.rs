@@ -14,6 +14,10 @@ fn model(lines: &str) -> Model {
         initializer: vec![
             Tensor::new("w", FLOAT, &[2, 2], &[0_f32, 1.0, 1.0, 0.0]),
             Tensor::new("v", FLOAT, &[2], &[3_f32, 1.0]),
+            Tensor::new("four", INT64, &[], &[4_i64]),
+            Tensor::new("seven", INT64, &[], &[7_i64]),
+            Tensor::new("falling", INT64, &[2], &[211_i64, 13]),
+            Tensor::new("stacked", FLOAT, &[1, 1, 2], &[0_f32; 2]),
         ],
         ..Graph::default()
     };
@@ -27,7 +31,7 @@ fn model(lines: &str) -> Model {
     Model {
         ir_version: 8,
         graph: Some(graph),
-        opset_import: vec![OperatorSet { version: 17 }],
+        opset_import: vec![OperatorSet { version: 17, ..OperatorSet::default() }],
         ..Model::default()
     }
 }
@@ -46,6 +50,7 @@ fn between(lines: &str) -> Result<Reading, String> {
 fn an_activation_is_known_however_it_is_spelled() {
     for (activation, lines) in [
         (Activation::Silu, "Sigmoid s a; Mul b a s"),
+        (Activation::LeakyRelu(0.01), "Relu r a; Neg n a; Relu m n; Mul l m 0.01; Sub b r l"),
         (Activation::Gelu, "Div d a 1.4142135; Erf e d; Add f e 1; Mul g a f; Mul b g 0.5"),
         (Activation::Gelu, "Mul h 0.5 a; Neg n a; Mul d n 0.70710678; Erfc e d; Mul b h e"),
         (
@@ -91,6 +96,12 @@ fn what_is_no_perceptron_is_refused_by_name() {
         ("Erf b a", "operator `Erf`"),
         ("Mul k a 1.7; Sigmoid s k; Mul p s s; Mul b a p", "operator `Mul`"),
         ("Relu r a; MatMul m r w; Add b m a", "skip connection"),
+        ("Relu r a; Sub s a 100; Relu t s; Sub b r t", "joins two branches"),
+        ("Div d a 1e20; Relu r d; Sub s d 1; Relu t s; Sub b r t", "joins two branches"),
+        ("Relu r a; Sub s 5000 a; Sigmoid t s; Mul b r t", "joins two branches"),
+        ("Mul k a 1e6; Mul m k 1.702; Sigmoid s m; Mul b k s", "joins two branches"),
+        ("Relu r a; CastLike b r four", "rounds to whole numbers"),
+        ("Relu r a; Shape s r; CastLike f s r; Mul b r f", "not finite"),
         ("Relu r a; MatMul b w r", "operator `MatMul`"),
         ("Softmax b a", "softmax that is not its last step"),
         ("Relu r a; Div b r 0", "divides by zero"),
@@ -100,6 +111,51 @@ fn what_is_no_perceptron_is_refused_by_name() {
         let error = between(lines).unwrap_err();
         assert!(error.starts_with("net.onnx: ") && error.contains(cause), "{error}");
     }
+}
+
+#[test]
+fn integers_are_cut_as_the_graph_cuts_them() {
+    for (lines, factor) in [
+        ("Div q seven four; CastLike f q a", 1.0),
+        ("CastLike q 2.75 four; CastLike f q a", 2.0),
+        ("CastLike s seven a; CastLike q four a; Div f s q", 1.75),
+    ] {
+        let network = between(&format!("{lines}; Relu r a; Mul b r f")).unwrap().network;
+        assert_eq!(network.infer(&[1.0, 0.0]), [factor, 0.0], "{lines}");
+    }
+    let of_integers = |lines: &str| {
+        let mut model = model(&format!("{lines}; MatMul a n w; Relu b a; MatMul y b w"));
+        model.graph.as_mut().unwrap().input[0] = ValueInfo::rows("x", INT64, 2);
+        read(&model, "net.onnx".as_ref())
+    };
+    let shifted = of_integers("Sub s x four; CastLike f s w; Div n f 4").unwrap();
+    assert_eq!(shifted.network.infer(&[5.0, 7.0]), [0.25, 0.75]);
+    let error = of_integers("Sub s x four; Div d s four; CastLike n d w").unwrap_err();
+    assert!(error.contains("operator `Div`") && error.contains("works on integers"), "{error}");
+}
+
+#[test]
+fn a_softmax_runs_over_the_axes_that_its_operator_set_gives_it() {
+    for (version, lines, is_of_rows) in [
+        (11, "Softmax y c", true),
+        (11, "Add d c stacked; Softmax y d", false),
+        (13, "Add d c stacked; Softmax y d", true),
+    ] {
+        let mut model = model(&format!("MatMul a x w; Relu b a; MatMul c b w; {lines}"));
+        let sets = [("ai.onnx.ml", 24 - version), ("", version)];
+        model.opset_import =
+            sets.map(|(domain, version)| OperatorSet { domain: domain.into(), version }).into();
+        assert_eq!(read(&model, "net.onnx".as_ref()).is_ok(), is_of_rows, "{version}: {lines}");
+    }
+}
+
+#[test]
+fn two_classes_in_falling_order_swap_their_probabilities() {
+    let lines =
+        "MatMul a x w; Relu b a; MatMul c b w; Softmax y c; ArgMax k y; Gather label falling k";
+    let mut reading = read(&model(lines), "net.onnx".as_ref()).unwrap();
+    assert!(reading.sort_classes() && reading.classes == [13, 211]);
+    assert_eq!(reading.network.infer(&[2.0, 0.0]), [Activation::Sigmoid.of(2.0)]);
 }
 
 #[test]

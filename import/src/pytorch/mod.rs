@@ -6,20 +6,24 @@ mod normalisation;
 mod objects;
 mod order;
 mod pickle;
-mod plain;
+mod sequential;
 mod tensors;
 
 use gainsmith_files::arrays::{Archive, Array, Arrays};
 use gainsmith_files::{Error, Result, Source, advice};
-pub use normalisation::Normalisation;
-pub use plain::{Imported, import};
 
+use self::normalisation::Normalisation;
 use self::objects::{Contents, Member};
 use crate::network::{Step, layer_names};
-use crate::{Activations, Network, Reading};
+use crate::{Activations, Network, Reading, Wiring};
 
 /// Joins the key of a dictionary to the names inside it. Modules are joined by dots.
 const NESTING: char = '/';
+
+const NO_FORWARD: &str =
+    "a class of your own does not record what its `forward` does beside running its `Sequential`";
+const NO_WIRING: &str = "a state dict does not record its wiring, and its keys leave room for more than a chain of layers";
+const NO_ACTIVATIONS: &str = "a state dict records neither its activations nor its wiring";
 
 /// What a file holds of a network.
 struct Saved {
@@ -27,9 +31,8 @@ struct Saved {
     steps: Vec<Step>,
     inputs: Normalisation,
     outputs: Normalisation,
-    unused: Vec<String>,
-    assumptions: Vec<String>,
-    assumes_relu: bool,
+    doubts: Vec<String>,
+    wiring: Wiring,
 }
 
 pub(crate) fn read(
@@ -38,8 +41,7 @@ pub(crate) fn read(
     stated: Option<&Activations>,
 ) -> Result<Reading> {
     let path = source.path().to_owned();
-    let Saved { mut steps, inputs, outputs, unused, assumptions, assumes_relu } =
-        Saved::read(source, key, stated)?;
+    let Saved { mut steps, inputs, outputs, doubts, wiring } = Saved::read(source, key, stated)?;
     steps.insert(
         0,
         Step::Scale(
@@ -61,16 +63,16 @@ pub(crate) fn read(
         format!("the {side} are normalised by {by}")
     }));
     let network = Network::fold(&steps).map_err(|cause| Error::new(path, cause))?;
-    let (inputs, classes) = Default::default();
+    let (inputs, reorders_inputs, classes) = Default::default();
     Ok(Reading {
         network,
         notes,
         layers,
         normalised_by,
-        unused,
-        assumptions,
-        assumes_relu,
+        doubts,
+        wiring,
         inputs,
+        reorders_inputs,
         classes,
     })
 }
@@ -107,7 +109,7 @@ fn assemble(
         name.is_some() && normalisation::role_of(&array.name).is_none()
     };
     let (inside, beside): (Vec<_>, Vec<_>) = arrays.iter().partition(is_layer);
-    let (sequence, mut assumptions) = (sequence(contents, &prefix), Vec::new());
+    let (sequence, mut doubts) = (sequence(contents, &prefix), Vec::new());
     let members = sequence.iter().flat_map(|(members, _)| members);
     let known = Vec::from_iter(
         members
@@ -117,23 +119,27 @@ fn assemble(
     let mut names =
         modules.linear.iter().map(|own| &own.name).chain(modules.norms.iter().map(|own| &own.name));
     let sequence = sequence.as_ref().filter(|_| names.all(|name| known.contains(&&name[..])));
-    let (mut unused, assumes_relu) =
-        (std::mem::take(&mut modules.unused), stated.is_none() && sequence.is_none());
     if stated.is_none() {
         check_evidence(contents, &prefix, sequence.is_some())?;
     }
-    let steps = match (sequence, stated) {
+    let relu = Activations::relu();
+    let is_sequential = sequential::could_be(&modules, stated.unwrap_or(&relu));
+    if is_sequential {
+        order::by_number(&mut modules);
+    }
+    let assumes_relu = stated.is_none() && sequence.is_none();
+    let guessed = |gap: &str| Wiring::Guessed {
+        gap: gap.to_owned(),
+        lacks_only_activations: is_sequential,
+        assumes_relu,
+    };
+    let (steps, mut wiring) = match (sequence, stated) {
         (Some((_, true)), Some(_)) => return Err(crate::RECORDED.into()),
-        (_, Some(stated)) => order::assume(modules, stated)?,
-        (Some((members, is_whole)), None) => {
-            let assumption = "its own class does not record its `forward`, which was assumed to do no more than run its `Sequential`";
-            assumptions.extend((!is_whole).then(|| assumption.to_owned()));
-            order::follow(&modules, members)?
-        }
-        (None, None) => {
-            assumptions.push("the file does not record its activations, so a ReLU was assumed after each layer but the last".into());
-            order::assume(modules, &Activations::relu())?
-        }
+        (Some((members, true)), None) => (order::follow(&modules, members)?, Wiring::Recorded),
+        (Some((members, false)), None) => (order::follow(&modules, members)?, guessed(NO_FORWARD)),
+        (_, Some(stated)) if is_sequential => (order::assume(modules, stated)?, Wiring::Stated),
+        (_, Some(stated)) => (order::assume(modules, stated)?, guessed(NO_WIRING)),
+        (None, None) => (order::assume(modules, &relu)?, guessed(NO_ACTIVATIONS)),
     };
 
     let last = steps
@@ -141,8 +147,8 @@ fn assemble(
         .rev()
         .find_map(|step| if let Step::Linear(_, own) = step { Some(own.ncols()) } else { None });
     let widths = [Network::fold(&steps)?.inputs(), last.unwrap_or_default()];
-    let inputs = normalisation::find(arrays, 0, widths[0], &mut assumptions)?;
-    let outputs = normalisation::find(arrays, 1, widths[1], &mut assumptions)?;
+    let inputs = normalisation::find(arrays, 0, widths[0], &mut doubts)?;
+    let outputs = normalisation::find(arrays, 1, widths[1], &mut doubts)?;
     let folder = |name: &str| name.rsplit_once(NESTING).map(|(folder, _)| folder.to_owned());
     let is_suspect = |array: &&Array| {
         let (name, length) = (&array.name, array.values.len());
@@ -160,8 +166,19 @@ fn assemble(
         !is_used
             && ((is_named && length == 1) || (widths.contains(&length) && (is_named || is_loose)))
     };
-    unused.extend(beside.into_iter().filter(is_suspect).map(|array| array.name.clone()));
-    Ok(Saved { steps, inputs, outputs, unused, assumptions, assumes_relu })
+    for array in beside.into_iter().filter(is_suspect) {
+        let doubt = format!(
+            "`{}` was not used: a normalisation goes by names such as x_mean, x_std, y_mean and y_std",
+            array.name
+        );
+        let side = normalisation::side_of(array, widths);
+        if side.is_some_and(|side| [&inputs, &outputs][side].names.is_empty()) {
+            wiring =
+                Wiring::Guessed { gap: doubt.clone(), lacks_only_activations: false, assumes_relu };
+        }
+        doubts.push(doubt);
+    }
+    Ok(Saved { steps, inputs, outputs, doubts, wiring })
 }
 
 /// The members of the one `Sequential` under `prefix`, if there is just one and all of them are known, and whether it

@@ -18,8 +18,6 @@ const EPSILON: f64 = 1e-5;
 pub(super) struct Modules {
     pub linear: Vec<Linear>,
     pub norms: Vec<Norm>,
-    /// The tensors that were passed over.
-    pub unused: Vec<String>,
 }
 
 pub(super) struct Norm {
@@ -76,8 +74,9 @@ pub(super) fn all(
             array.shape.len() < 2 && BOOKKEEPING.iter().any(|word| name.contains(word))
         };
         if module.parts.values().all(|array| is_bookkeeping(array)) {
-            found.unused.extend(module.parts.values().map(|array| array.name.clone()));
-        } else if module.parts.contains_key("running_mean") {
+            continue;
+        }
+        if module.parts.contains_key("running_mean") {
             let epsilon = epsilons.get(&format!("{prefix}{}.", module.name));
             found.norms.push(module.norm(epsilon.copied().unwrap_or(EPSILON))?);
         } else {

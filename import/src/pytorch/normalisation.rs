@@ -35,9 +35,7 @@ const NEUTRAL: [&str; 12] = [
 ];
 
 /// A network reads or writes (x − mean)/deviation for each column x.
-#[derive(Clone, Debug, PartialEq)]
-#[non_exhaustive]
-pub struct Normalisation {
+pub(super) struct Normalisation {
     /// Zeros, unless the file has them.
     pub means: Vec<f64>,
     /// Ones, unless the file has them.
@@ -87,6 +85,13 @@ pub(super) fn is_surely_one(name: &str) -> bool {
     let is_among =
         |lists: [&[&str]; 2], word: &String| lists.iter().any(|list| list.contains(&&word[..]));
     matches!(&words[..], [a, b] if is_among(SIDES, a) && is_among(plain, b) || is_among(plain, a) && is_among(SIDES, b))
+}
+
+/// The side whose normalisation an array can only be a part of, by its name and by the widths of both sides.
+pub(super) fn side_of(array: &Array, widths: [usize; 2]) -> Option<usize> {
+    let Candidate { role, side, .. } = Candidate::of(array)?;
+    let side = side.unwrap_or(0);
+    (role != Role::Switch && array.values.len() == widths[side]).then_some(side)
 }
 
 /// An array whose name says nothing but its role, and perhaps its side.

@@ -29,7 +29,7 @@ pub(super) fn follow(modules: &Modules, members: &[Member]) -> Result<Vec<Step>,
 
 /// The layers in the order nearest to theirs in which their shapes fit, each followed as is stated.
 pub(super) fn assume(modules: Modules, stated: &Activations) -> Result<Vec<Step>, String> {
-    let Modules { mut linear, mut norms, .. } = modules;
+    let Modules { mut linear, mut norms } = modules;
     if !(1..=MAX_LAYERS).contains(&linear.len()) {
         return Err(layer_count(linear.len()));
     }
@@ -113,6 +113,12 @@ fn arrange(layers: &mut [Linear], inputs: Option<usize>) -> bool {
             }
             fits
         })
+}
+
+/// For the members of a `Sequential`, in whatever order a file has them.
+pub(super) fn by_number(Modules { linear, norms }: &mut Modules) {
+    linear.sort_by(|a, b| natural(&a.name).cmp(&natural(&b.name)));
+    norms.sort_by(|a, b| natural(&a.name).cmp(&natural(&b.name)));
 }
 
 /// safetensors sorts by name, which puts layer 10 before layer 2.

@@ -1,6 +1,7 @@
 //! The data of a job, as they come from their files.
 
 mod sample;
+mod source;
 mod table;
 mod tracks;
 
@@ -11,6 +12,7 @@ use gainsmith_files::{Dialect, Source};
 use gainsmith_report::Part;
 use gainsmith_surrogate::Kind;
 pub(crate) use sample::Sample;
+pub(crate) use source::{SourceNetwork, likeliest, outputs_like_source};
 pub(crate) use table::{Needs, chunks};
 pub(crate) use tracks::{generate, updates};
 
@@ -72,7 +74,15 @@ impl Data {
             }
         }
         let parts = match model.columns() {
-            Some(columns) => self.rows(columns, model.classes(), needs),
+            Some(columns) => {
+                let is_unnamed = self.targets.is_none() && self.label.is_none();
+                let source = if is_unnamed && needs != Needs::Inputs {
+                    SourceNetwork::of(model)?
+                } else {
+                    None
+                };
+                self.rows(columns, model.classes(), needs, source)
+            }
             None if self.inputs.is_none() && self.targets.is_none() => self.tracks(),
             None => {
                 return Err(Error::Options(format!(

@@ -7,7 +7,7 @@ use gainsmith_files::advice;
 use gainsmith_report::Part;
 use gainsmith_surrogate::table::Column;
 
-use super::{Parts, in_turn};
+use super::{Parts, SourceNetwork, in_turn};
 use crate::{Data, Error, Result};
 
 /// What a job needs of a table.
@@ -46,12 +46,14 @@ impl Data {
         })
     }
 
-    /// At the columns that the model was made from, or at those that stand for them.
+    /// At the columns that the model was made from, or at those that stand for them. The answers of a `source` stand
+    /// for the targets of a table that has none.
     pub(super) fn rows<'a>(
         &'a self,
         [inputs, targets]: [&'a [Column]; 2],
         classes: &'a [i32],
         needs: Needs,
+        source: Option<SourceNetwork>,
     ) -> Parts<'a> {
         let own = [inputs, if needs == Needs::Inputs { &[] } else { targets }];
         let mut names: [Vec<String>; 2] =
@@ -62,9 +64,12 @@ impl Data {
         for (name, given) in names[1].iter_mut().zip([&self.label, &self.weight]) {
             given.iter().for_each(|given| name.clone_from(given));
         }
-        in_turn(self.tables(names.clone()).map(move |table| {
+        let parts = in_turn(self.tables(names.clone()).map(move |table| {
             let table = table?;
-            let mut found = [table.find(&names[0])?, table.find(&names[1])?];
+            let source = source.clone().filter(|_| !table.has_any(&names[1]));
+            let (targets, own) =
+                if source.is_some() { (&[][..], [own[0], &[]]) } else { (&names[1][..], own) };
+            let mut found = [table.find(&names[0])?, table.find(targets)?];
             for (side, named) in
                 [advice::INPUTS_NAMED, advice::TARGETS_NAMED].into_iter().enumerate()
             {
@@ -85,8 +90,29 @@ impl Data {
                 let roles = [Role::Label(classes.to_vec()), Role::Weight];
                 found[1].iter_mut().zip(roles).for_each(|(column, role)| column.role = role);
             }
-            Ok(chunks(table.rows(&found[0], &found[1], self.bad_rows)?))
+            let parts = chunks(table.rows(&found[0], &found[1], self.bad_rows)?);
+            Ok(parts.map(move |part| match (part, &source) {
+                (Ok(Part::Rows(rows)), Some(source)) => Ok(Part::Rows(source.answer(&rows).into())),
+                (part, _) => part,
+            }))
+        }));
+        self.with_some_rows(parts)
+    }
+
+    /// Ends in an error if the files together have no row. Each by itself may be empty.
+    fn with_some_rows<'a>(&'a self, mut parts: Parts<'a>) -> Parts<'a> {
+        let mut is_empty = !self.files.is_empty();
+        Box::new(std::iter::from_fn(move || match parts.next() {
+            None => std::mem::take(&mut is_empty).then(|| Err(self.no_rows())),
+            part => {
+                is_empty &= matches!(part, Some(Ok(Part::EndOfRows(_))));
+                part
+            }
         }))
+    }
+
+    pub(crate) fn no_rows(&self) -> Error {
+        gainsmith_files::Error::new(self.names().join(", "), "holds no rows of numbers").into()
     }
 }
 

@@ -12,21 +12,13 @@ use gainsmith_surrogate::{Card, Conversion, Fidelity, Inputs, Kind};
 use serde_json::Value;
 
 use super::{ClassData, TableData, TrainingData};
-use crate::data::Sample;
+use crate::data::{Sample, outputs_like_source};
 use crate::{Config, Result};
 
 /// The user's table, in which the network's own answers stand for any targets or label that it lacked.
 pub(crate) enum Calibration {
-    Regression {
-        table: TableData,
-        /// Whether training follows the table's targets, and not the network.
-        learns_targets: bool,
-    },
-    Classes {
-        data: ClassData,
-        classes: Vec<i32>,
-        is_labelled: bool,
-    },
+    Regression(TableData),
+    Classes { data: ClassData, classes: Vec<i32>, is_labelled: bool },
 }
 
 /// Rows of a network's inputs, each followed by its outputs.
@@ -47,6 +39,8 @@ pub(crate) struct Imitation {
     pub network: Option<Network>,
     /// What the card keeps of its file.
     pub record: Value,
+    /// The network as the card keeps it, if its answers stand for the targets or the label.
+    pub source: Value,
     /// What was assumed of it, and could not be checked.
     pub warnings: Vec<String>,
     /// That of the next training.
@@ -96,19 +90,10 @@ impl Imitation {
         let padded =
             |row: &&[f64]| Vec::from_iter((0..width).map(|at| row[at.min(inputs - 1)] as f32));
         let values = Vec::from_iter(rows.iter().flat_map(padded));
-        let predictions = model.predict(Inputs::Rows(&values, width)).values;
-        let predictions = predictions.chunks(model.outputs().len());
-        let signal = model.encoding().1["signal"].as_i64();
-        let output = |made: &[f64], k: usize| match model.classes() {
-            [] => made[k],
-            &[first, _] if signal == Some(first.into()) => 1.0 - made[0],
-            [_, _] => made[0],
-            all => made[made.len() - all.len() + k],
-        };
+        let made = outputs_like_source(model, Inputs::Rows(&values, width));
         (0..units.len()).fold([0.0; 2], |[rms, largest]: [f64; 2], k| {
-            let pairs = predictions.clone().zip(rows);
-            let errors =
-                pairs.map(|(made, row)| (output(made, k) - row[inputs + k]).abs() / units[k]);
+            let pairs = made.chunks(units.len()).zip(rows);
+            let errors = pairs.map(|(made, row)| (made[k] - row[inputs + k]).abs() / units[k]);
             let squares: f64 = errors.clone().map(|error| error * error).sum();
             [rms.max((squares / rows.len() as f64).sqrt()), errors.fold(largest, f64::max)]
         })
@@ -116,14 +101,14 @@ impl Imitation {
 
     fn table(&self) -> &TableData {
         match &self.calibration {
-            Calibration::Regression { table, .. } => table,
+            Calibration::Regression(table) => table,
             Calibration::Classes { data, .. } => &data.table,
         }
     }
 
     fn data(&self) -> &dyn TrainingData {
         match &self.calibration {
-            Calibration::Regression { table, .. } => table,
+            Calibration::Regression(table) => table,
             Calibration::Classes { data, .. } => data,
         }
     }
@@ -164,6 +149,7 @@ impl TrainingData for Imitation {
     fn card(&self, config: &Config) -> Card {
         let mut card = self.data().card(config);
         (card.config["imported"], card.warnings) = (self.record.clone(), self.warnings.clone());
+        card.source.clone_from(&self.source);
         card
     }
 
@@ -175,8 +161,8 @@ impl TrainingData for Imitation {
         let layers = self.layers();
         let rows = [0, 1].map(|part| self.lessons.part(part, true));
         match &self.calibration {
-            Calibration::Regression { table, learns_targets } => {
-                let rows = match *learns_targets || self.conversion == Conversion::Rounded {
+            Calibration::Regression(table) => {
+                let rows = match self.conversion == Conversion::Rounded {
                     true => [Split::Training, Split::Validation].map(|part| table.part(part)),
                     false => rows,
                 };

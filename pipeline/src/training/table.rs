@@ -61,6 +61,9 @@ impl TableData {
             loaded.append(choose(&table)?, table, config, data, progress)?;
         }
         warn_of(progress, loaded.files.iter().flat_map(|summary| &summary.warnings));
+        if loaded.values.is_empty() && !data.files.is_empty() {
+            return Err(data.no_rows());
+        }
         if loaded.inputs.is_empty() || loaded.counts().contains(&0) {
             return Err(loaded.unsuitable(
                 "too few different rows to train, validate and test on: give at least a hundred",

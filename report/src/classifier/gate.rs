@@ -27,6 +27,8 @@ pub struct Thresholds {
     pub max_efficiency_loss: f64,
     /// The same on the fake rate over the baseline's.
     pub max_fake_rate_growth: f64,
+    /// On the rms error of an imported model's probabilities against those of its source.
+    pub max_score_rms: f64,
     /// How many statistical errors those checks allow.
     pub sigmas: f64,
 }
@@ -40,6 +42,7 @@ impl Default for Thresholds {
             max_outside: None,
             max_efficiency_loss: 0.002,
             max_fake_rate_growth: 1.1,
+            max_score_rms: 0.01,
             sigmas: 3.0,
         }
     }
@@ -150,6 +153,7 @@ impl Validate for Thresholds {
             ("max_fake_rate", self.max_fake_rate),
             ("max_bin_fake_rate", self.max_bin_fake_rate),
             ("max_outside", self.max_outside),
+            ("max_score_rms", Some(self.max_score_rms)),
             ("max_efficiency_loss", Some(self.max_efficiency_loss)),
         ] {
             Invalid::unless_in(key, share.unwrap_or(0.0), 0.0..=1.0)?;

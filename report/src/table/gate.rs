@@ -16,7 +16,7 @@ const FEWEST_ROWS: usize = 10;
 const FEWEST_FLOATS: f64 = 16.0;
 /// A range that is so many times the bulk of its values is the outliers' doing. That of a million
 /// normal values is 2.1 times, and of as many exponential ones 3 times.
-const STRETCHED: f64 = 4.0;
+pub(crate) const STRETCHED: f64 = 4.0;
 /// A model must leave less than this share of the error that its target's mean would.
 const NO_BETTER: f64 = 0.99;
 const THE_MEAN: &str = "its target's mean";

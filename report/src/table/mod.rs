@@ -10,6 +10,7 @@ mod tally;
 pub use budget::Budget;
 use gainsmith_files::Invalid;
 use gainsmith_surrogate::table::TableFile;
+pub(crate) use gate::STRETCHED;
 pub use gate::{OutputThresholds, Thresholds};
 pub use judge::Judge;
 pub(crate) use judge::position;

@@ -15,8 +15,8 @@ use crate::limits;
 const MAGIC: &[u8] = b"PAR1";
 /// The most that a writer is taken to put between the last values and the footer, such as indexes of the pages.
 const TRAILER_BYTES: u64 = 16 << 20;
-/// What pandas calls the rows' names where they have no name themselves. They are no data.
-const UNNAMED_INDEX: &str = "__index_level_";
+/// How pyarrow and Dask begin what they call an index that has no name. Such an index is no data.
+const UNNAMED_INDEXES: [&str; 2] = ["__index_level_", "__null_dask_index__"];
 
 /// Where the values of a column are.
 pub(super) enum Place {
@@ -79,17 +79,35 @@ pub(super) fn columns(footer: &ParquetMetaData) -> Vec<(String, Place)> {
     };
     let stored = footer.file_metadata().schema_descr().columns().iter().zip(0..);
     let stored = stored.map(|(column, at)| (name(column), Place::Stored(at)));
-    let mut all = Vec::from_iter(stored.filter(|(name, _)| !name.starts_with(UNNAMED_INDEX)));
-    all.extend(counted_index(footer).filter(|(name, _)| all.iter().all(|(own, _)| own != name)));
+    let note = pandas_note(footer).unwrap_or_default();
+    let mut all = Vec::from_iter(stored.filter(|(name, _)| !is_unnamed_index(name, &note)));
+    let counted = counted_index(&note, footer.file_metadata().num_rows());
+    all.extend(counted.filter(|(name, _)| all.iter().all(|(own, _)| own != name)));
     all
 }
 
+/// What pandas records of the frame that was saved.
+fn pandas_note(footer: &ParquetMetaData) -> Option<Value> {
+    let notes = footer.file_metadata().key_value_metadata()?;
+    serde_json::from_str(notes.iter().find(|note| note.key == "pandas")?.value.as_ref()?).ok()
+}
+
+fn is_unnamed_index(name: &str, note: &Value) -> bool {
+    let list = |key: &str| note[key].as_array().into_iter().flatten();
+    let is_unnamed = || {
+        // fastparquet records the names that `reset_index` makes up as if they were the user's.
+        let is_made_up = name == "index"
+            || name.strip_prefix("level_").is_some_and(|level| level.parse::<u8>().is_ok());
+        (is_made_up && note["creator"]["library"] == "fastparquet")
+            || list("columns").any(|own| own["field_name"] == name && own["name"].is_null())
+    };
+    UNNAMED_INDEXES.iter().any(|start| name.starts_with(start))
+        || (list("index_columns").any(|index| index == name) && is_unnamed())
+}
+
 /// A program that filters rows may pass pandas's note on unchanged, and it then counts other rows than these.
-fn counted_index(footer: &ParquetMetaData) -> Option<(String, Place)> {
-    let (notes, rows) =
-        (footer.file_metadata().key_value_metadata()?, footer.file_metadata().num_rows());
-    let note = notes.iter().find(|note| note.key == "pandas")?.value.as_ref()?;
-    let index = &serde_json::from_str::<Value>(note).ok()?["index_columns"][0];
+fn counted_index(note: &Value, rows: i64) -> Option<(String, Place)> {
+    let index = &note["index_columns"][0];
     let [start, stop, step] = ["start", "stop", "step"].map(|key| index[key].as_i64());
     let (name, start, step) = (index["name"].as_str()?, start?, step?);
     let counted = (stop?.abs_diff(start), step.unsigned_abs().max(1));

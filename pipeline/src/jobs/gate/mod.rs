@@ -1,6 +1,7 @@
 //! Judges a model on some data, which stream through, and holds it against its thresholds.
 
 mod chain;
+mod source;
 mod work;
 
 use std::path::PathBuf;
@@ -93,8 +94,14 @@ fn evaluate(
     let limits = config.limits();
     let mut evaluator =
         Evaluator::new(model, baseline, &limits).map_err(|invalid| config.locate(invalid))?;
+    let mut scores = source::ScoreErrors::new(model)?;
     for part in data.parts(model, Needs::InputsAndTargets, progress)? {
-        evaluator.add(&part?);
+        let part = part?;
+        evaluator.add(&part);
+        scores.iter_mut().for_each(|scores| scores.add(&part));
     }
-    evaluator.finish(data.names()).map_err(|invalid| config.locate(invalid))
+    let mut evaluation =
+        evaluator.finish(data.names()).map_err(|invalid| config.locate(invalid))?;
+    scores.iter().for_each(|scores| evaluation.check_score(scores.rms(), &limits));
+    Ok(evaluation)
 }

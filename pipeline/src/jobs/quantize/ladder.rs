@@ -9,9 +9,7 @@ use super::{Options, lessons};
 use crate::training::{Imitation, TrainedModel};
 use crate::{Config, Error, Progress, Result};
 
-/// The rms error that a classifier's probabilities should stay under. A regression has its gate's.
-const SCORE_LIMIT: f64 = 0.01;
-/// The share of that limit above which rounding costs too much.
+/// The share of the gate's limit on the error above which rounding costs too much.
 const WORTH_TRAINING: f64 = 0.5;
 /// The same for the slower ways. It leaves room for the scatter of new rows.
 const WORTH_MORE: f64 = 0.75;
@@ -47,7 +45,7 @@ pub(super) fn climb(
     progress: &dyn Progress,
 ) -> Result<TrainedModel> {
     let is_classifier = teacher.is_classifier();
-    let limit = if is_classifier { SCORE_LIMIT } else { config.table_gate.max_rms };
+    let limit = config.limits().max_miss(is_classifier);
     let text = |error: f64| if is_classifier { format!("{error:.4}") } else { percent(error) };
     let mut best: Option<(f64, TrainedModel)> = None;
     for rung in rungs(imitation, options, is_classifier)? {
@@ -86,16 +84,7 @@ pub(super) fn climb(
         };
         worse.into_iter().for_each(|(_, model)| model.checkpoint.remove());
     }
-    let (_, model) = best.expect("every ladder has a rung");
-    if let Some(fidelity) =
-        model.model.card().fidelity.as_ref().filter(|own| is_classifier && own.rms > limit)
-    {
-        progress.warn(&format!(
-            "its score misses your network's by {} rms, which is more than {limit}",
-            text(fidelity.rms)
-        ));
-    }
-    Ok(model)
+    Ok(best.expect("every ladder has a rung").1)
 }
 
 impl Rung {

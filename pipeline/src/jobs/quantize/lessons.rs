@@ -5,6 +5,8 @@ use std::f64::consts::FRAC_1_SQRT_2;
 
 use gainsmith_datasets::Split;
 use gainsmith_datasets::table::split;
+use gainsmith_report::error_unit;
+use gainsmith_surrogate::Spread;
 use rand::{Rng, RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 
@@ -31,12 +33,11 @@ pub(super) fn prepare(teacher: &Teacher, data: &ClassData, outputs: &[f64]) -> L
         real[part.unwrap_or(2)].extend(row[..*read].iter().chain(own));
     }
     let unit = |k: usize| {
-        let [low, high] = ends(outputs.iter().copied().skip(k).step_by(width));
-        if teacher.is_classifier() || low as f32 == high as f32 {
-            high.abs().max(1.0)
-        } else {
-            high - low
-        }
+        let values = outputs.iter().copied().skip(k).step_by(width);
+        let [low, high] = ends(values.clone());
+        let varies = !teacher.is_classifier() && low as f32 != high as f32;
+        let spread = varies.then(|| Spread::of(values.collect())).flatten();
+        spread.map_or(high.abs().max(1.0), error_unit)
     };
     Lessons {
         inputs: *read,

@@ -2,6 +2,8 @@
 
 mod calibration;
 mod columns;
+mod confirmation;
+mod fits;
 mod ladder;
 mod lessons;
 mod teacher;
@@ -11,12 +13,13 @@ use std::path::PathBuf;
 use gainsmith_files::{Invalid, Validate};
 pub use gainsmith_import::Activations;
 use gainsmith_surrogate::Conversion;
+use serde_json::json;
 pub use teacher::Live;
 
 use self::teacher::Teacher;
 use crate::config::Subject;
 use crate::progress::warn_of;
-use crate::training::{Calibration, Imitation, TrainingData};
+use crate::training::{Imitation, TrainingData};
 use crate::{Config, Data, Delivery, Destination, Error, Progress, Result};
 
 /// What [`quantize`] needs.
@@ -87,7 +90,8 @@ impl Options {
     }
 }
 
-/// Writes the same four files as [`run`](crate::run::run).
+/// Writes the same four files as [`run`](crate::run::run), also for a model that is too far from its source. Its
+/// evaluation then [is not faithful](crate::Evaluation::is_faithful).
 pub fn quantize(options: &Options, progress: &dyn Progress) -> Result<Delivery> {
     let (Options { data, destination, .. }, mut config) = (options, options.config()?);
     let mut teacher = Teacher::open(options, config.classifier.label.is_some(), progress)?;
@@ -97,22 +101,22 @@ pub fn quantize(options: &Options, progress: &dyn Progress) -> Result<Delivery> 
     let target = destination.target(progress)?;
 
     let table = calibration::read(&config, data, progress)?;
-    let outputs = teacher.meet(&table, progress)?;
-    let lessons = lessons::prepare(&teacher, &table, &outputs);
-    let (mut calibration, warnings) = calibration::check(table, &outputs, &teacher, &config)?;
-    warn_of(progress, &warnings);
-    let (network, record) = teacher.known();
-    if let Calibration::Regression { learns_targets, .. } = &mut calibration {
-        let is_kept = options.widths.is_none()
-            && network.as_ref().is_some_and(|own| own.foreign_activations().is_empty());
-        *learns_targets &= is_kept && options.qat_steps.is_some();
+    let mut outputs = teacher.meet(&table, progress)?;
+    let finding = calibration::check(&table.table, &outputs, &teacher, &config)?;
+    warn_of(progress, &finding.warnings);
+    if teacher.sort_classes() {
+        outputs = teacher.meet(&table, progress)?;
     }
+    let lessons = lessons::prepare(&teacher, &table, &outputs);
+    let (calibration, stands_in) = calibration::complete(table, &outputs, &teacher, &finding);
+    let (network, record) = teacher.known();
     let mut imitation = Imitation {
         calibration,
         lessons,
+        source: json!(network.as_ref().filter(|_| stands_in)),
         network,
         record,
-        warnings,
+        warnings: finding.warnings,
         conversion: Conversion::Rounded,
         start: None,
     };
@@ -122,5 +126,8 @@ pub fn quantize(options: &Options, progress: &dyn Progress) -> Result<Delivery> 
     let inputs = [data.files.clone(), config.files(), Vec::from_iter(network)].concat();
     let reservation = destination.reserve(subject, inputs)?;
     let model = ladder::climb(&mut imitation, &teacher, options, &config, progress)?;
+    if !model.evaluation.is_faithful() {
+        warn_of(progress, model.evaluation.warnings.last());
+    }
     reservation.deliver(model, &imitation, target, progress)
 }

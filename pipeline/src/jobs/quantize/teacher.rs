@@ -4,7 +4,7 @@ use std::fmt::{self, Debug, Display};
 use std::sync::Arc;
 
 use gainsmith_files::{Source, advice};
-use gainsmith_import::{Head, Network, Reading, read};
+use gainsmith_import::{Head, Network, Reading, Wiring, read};
 use serde_json::{Value, json};
 
 use super::Options;
@@ -105,6 +105,11 @@ impl Teacher {
         self.readings.first().filter(|_| self.live.is_none())
     }
 
+    /// Puts a graph's outputs in the rising order of their classes. False if they were in it.
+    pub fn sort_classes(&mut self) -> bool {
+        self.live.is_none() && self.readings[0].sort_classes()
+    }
+
     /// The numbers of its inputs and outputs. Those of a live network are a guess.
     pub fn shape(&self) -> Option<[usize; 2]> {
         self.readings.first().map(|Reading { network, .. }| [network.inputs(), network.outputs()])
@@ -133,7 +138,7 @@ impl Teacher {
                     .all(|((own, truth), slack)| (own - truth).abs() <= *slack)
         };
         if let Some(mut reading) = self.readings.iter().find(|own| agrees(own)).cloned() {
-            (reading.assumptions, reading.unused, reading.assumes_relu) = Default::default();
+            (reading.doubts, reading.wiring) = (Vec::new(), Wiring::Recorded);
             outputs = reading.network.infer(&rows);
             (self.readings, self.live) = (vec![reading], None);
             progress.note("its layers give what its `forward` gives, on every row");
