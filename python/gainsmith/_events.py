@@ -52,13 +52,13 @@ def simulate(
 def tune(
     events: Events, out: PathLike, *, selector: bool = True, **keywords: Unpack[Search]
 ) -> Tuning:
-    """Derives the finder's tables, the material and a selector from events with truth.
+    """Derives the finder's tables, the material and, from events with truth, a selector.
 
     `events` are as `reconstruct` takes them, or a list of folders.
     """
     with Call("tune", keywords, Search) as call:
         call.demand_apparatus()
-        return Tuning(out, call.run(data=call.folders(events), out=out, selector=selector)[0])
+        return Tuning(out, **call.run(data=call.folders(events), out=out, selector=selector)[0])
 
 
 def find(

@@ -96,11 +96,13 @@ class Delivery(Verdict, Model):
 class Tuning(os.PathLike[str]):
     """The folder that `tune` wrote. It serves wherever the path of one does."""
 
-    def __init__(self, folder: PathLike, has_selector: bool) -> None:
+    def __init__(self, folder: PathLike, has_selector: bool, passed: bool) -> None:
         #: That folder.
         self.folder = Path(folder).absolute()
         #: The network that selects the triplets, if one was trained.
         self.selector = Model(self.folder / "selector.safetensors") if has_selector else None
+        #: Whether the first events, reconstructed with it, passed the self-check.
+        self.passed = passed
 
     def __fspath__(self) -> str:
         return str(self.folder)
@@ -109,8 +111,11 @@ class Tuning(os.PathLike[str]):
         return f"Tuning({str(self.folder)!r})"
 
 
-class Tracks(Report):
-    """The tracks of some events. Each table is an array of records, read when first used."""
+class Tracks(Verdict):
+    """The tracks of some events. It is true if they passed the self-check.
+
+    Each table is an array of records, read when first used.
+    """
 
     def __init__(self, result: dict[str, Any], folder: PathLike, format: str) -> None:
         super().__init__(result)

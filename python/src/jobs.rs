@@ -61,12 +61,14 @@ pub fn run(
             given.wanted(&mut options.wanted)?;
             given.set("selector", &mut options.with_selector)?;
             given.finish()?;
-            json!(tune::tune(&options, progress)?.selector.is_some())
+            let tuned = tune::tune(&options, progress)?;
+            warn_of_failures(&tuned.trial, progress);
+            json!({ "has_selector": tuned.selector.is_some(), "passed": tuned.trial.passed() })
         }
         "find" => {
             let options = finding(&mut given)?;
             given.finish()?;
-            found(&find::find(&options, progress)?)
+            found(&find::find(&options, progress)?, progress)
         }
         "reconstruct" => {
             let mut options = reconstruct::Options::from(finding(&mut given)?);
@@ -74,7 +76,7 @@ pub fn run(
             options.kernel = given.parse("kernel")?.unwrap_or(options.kernel);
             given.set("states", &mut options.states)?;
             given.finish()?;
-            found(&reconstruct::reconstruct(&options, progress)?)
+            found(&reconstruct::reconstruct(&options, progress)?, progress)
         }
         "score" => {
             let [tracks, data] = ["tracks", "data"].map(|key| given.required::<PathBuf>(key));
@@ -231,6 +233,19 @@ fn delivered(delivery: Delivery) -> Value {
     result
 }
 
-fn found(report: &TrackReport) -> Value {
-    json!({ "summary": report.summary(), "metrics": report.json().to_string(), "html": report.html() })
+fn found(report: &TrackReport, progress: &dyn Progress) -> Value {
+    warn_of_failures(report, progress);
+    json!({
+        "passed": report.passed(),
+        "summary": report.summary(),
+        "metrics": report.json().to_string(),
+        "html": report.html(),
+    })
+}
+
+fn warn_of_failures(report: &TrackReport, progress: &dyn Progress) {
+    report
+        .failures()
+        .iter()
+        .for_each(|why| progress.warn(&format!("the self-check failed: {why}")));
 }

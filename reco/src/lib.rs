@@ -22,6 +22,7 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod calibration;
 mod chain;
 mod clusters;
 mod find;
@@ -32,6 +33,7 @@ pub mod straws;
 mod tracks;
 mod tuning;
 
+pub use calibration::{BeamTracks, Calibrator, Thickness};
 pub use chain::{Chain, Reconstruction};
 pub use clusters::{Cluster, Clustered, Clusterer, Pitch, Pitches, Survey, Unclustered};
 pub use find::{Counts, Finder, Found, Ntuplet, Overflow, STAGES, tables};

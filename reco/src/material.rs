@@ -11,6 +11,9 @@ use serde::Deserialize;
 pub(crate) const PROFILE: usize = 8;
 /// The thickest that a layer may be, in radiation lengths.
 pub(crate) const MAX_X0: f64 = 2.0;
+/// What a layer of a silicon tracker and its beam pipe usually have, in radiation lengths.
+pub(crate) const USUAL_X0: f64 = 0.02;
+const USUAL_BEAM_PIPE: f64 = 0.002;
 
 /// The `[material]` table of a tuning.
 #[derive(Clone, Debug, Default, PartialEq, Deserialize)]
@@ -62,6 +65,17 @@ impl Profile {
             Self::Even(x0) => std::slice::from_ref(x0),
             Self::Along(parts) => parts,
         }
+    }
+}
+
+impl Material {
+    /// That of a usual tracker, wherever the description has less.
+    pub fn usual(geometry: &Geometry) -> Self {
+        let pipe = BeamPipe::of(geometry);
+        let x0 = if pipe.x0 > 0.0 { pipe.x0 } else { USUAL_BEAM_PIPE };
+        let layers = geometry.layers().iter();
+        let layers = layers.map(|own| (own.name.clone(), Profile::Even(own.x0.max(USUAL_X0))));
+        Self { beam_pipe: Some(BeamPipe { x0, ..pipe }), layers: layers.collect() }
     }
 }
 

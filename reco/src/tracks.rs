@@ -1,8 +1,11 @@
 //! An event's tracks, as rows with offsets into one list of hits. The card has them in the same form.
 
 use bytemuck::{Pod, Zeroable};
+use gainsmith_events::{Event, Hit};
 use gainsmith_tracking::units::NANOSECOND;
 use gainsmith_tracking::{Fit, Matrix6, State, Vector6};
+
+use crate::fit::gather;
 
 /// The χ² for each degree of freedom above which a track is loose, and the scores from which it is
 /// tight and pure.
@@ -64,6 +67,11 @@ impl Tracks {
     /// The hits of one of its rows.
     pub fn hits_of(&self, track: &Track) -> &[u32] {
         track.among(&self.hits)
+    }
+
+    /// Those of each row, as the event has them.
+    pub fn hits_in(&self, event: &Event) -> Vec<Vec<Hit>> {
+        self.rows.iter().map(|track| gather(event, self.hits_of(track))).collect()
     }
 
     /// Adds one that is still to be fitted, from these parameters and variances.

@@ -2,7 +2,7 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use clap::Args;
-use gainsmith_pipeline::{Device, Shard, TableFormat, find};
+use gainsmith_pipeline::{Device, Shard, TableFormat, TrackReport, find};
 
 use super::Outcome;
 use crate::flags::{FindFlags, WantedFlags, named};
@@ -32,10 +32,17 @@ pub struct Find {
     wanted: WantedFlags,
 }
 
+/// Prints a reconstruction's summary, and the causes of each check that failed. A shard leaves the verdict to `merge`.
+pub fn conclude(report: &TrackReport, shard: Option<Shard>) -> Result<Outcome> {
+    terminal::print(report.summary())?;
+    report.failures().iter().for_each(|failure| terminal::error(failure));
+    Ok(Outcome::of(report.passed() || shard.is_some()))
+}
+
 impl Find {
     pub fn run(self) -> Result<Outcome> {
-        terminal::print(find::find(&self.read()?, &Terminal)?.summary())?;
-        Ok(Outcome::Passed)
+        let options = self.read()?;
+        conclude(&find::find(&options, &Terminal)?, options.shard)
     }
 
     pub fn read(self) -> Result<find::Options> {

@@ -118,8 +118,7 @@ impl Fit {
         set(&mut options.format, format);
         self.map.apply(&mut options.apparatus.map);
         set(&mut options.mass, self.mass);
-        terminal::print(fit::fit_candidates(&options, &Terminal)?.summary())?;
-        Ok(Outcome::Passed)
+        super::find::conclude(&fit::fit_candidates(&options, &Terminal)?, None)
     }
 
     fn fit_recorded(self) -> Result<Outcome> {

@@ -29,7 +29,7 @@ impl Merge {
                     format!("wrote {count} events with {hits} hits to {}", self.out.display()),
                     true,
                 ),
-                Merged::Tracks(report) => (report.summary(), true),
+                Merged::Tracks(report) => return super::find::conclude(&report, None),
                 Merged::Sweep(findings) => {
                     (super::sweep::summary(&findings, &self.out), findings.cheapest.is_some())
                 }

@@ -6,9 +6,9 @@ use gainsmith_pipeline::fit::Kernel;
 use gainsmith_pipeline::{Device, reconstruct};
 
 use super::Outcome;
-use super::find::Find;
+use super::find::{Find, conclude};
 use crate::flags::{set, unless_exact};
-use crate::terminal::{self, Terminal};
+use crate::terminal::Terminal;
 
 #[derive(Args)]
 pub struct Reconstruct {
@@ -38,7 +38,6 @@ impl Reconstruct {
         );
         (options.gain, options.states) = (unless_exact(self.gain), self.states);
         set(&mut options.kernel, self.kernel);
-        terminal::print(reconstruct::reconstruct(&options, &Terminal)?.summary())?;
-        Ok(Outcome::Passed)
+        conclude(&reconstruct::reconstruct(&options, &Terminal)?, options.find.shard)
     }
 }

@@ -15,7 +15,7 @@ use crate::terminal::{self, Terminal};
 
 A beam spot that is not stated is measured from the events.")]
 pub struct Tune {
-    /// Folders of events with truth
+    /// Folders of events. With truth the tuning is better, and has a selector
     #[arg(long, value_name = "DIR", num_args = 1.., required = true)]
     data: Vec<PathBuf>,
     /// Train no selector, so that the cuts alone decide
@@ -38,9 +38,8 @@ impl Tune {
             tune::Options::new(self.data, self.cells.apply(self.apparatus.read()?)?, self.out);
         self.wanted.apply(&mut options.wanted);
         options.with_selector = !self.no_selector;
-        let Tuned { file, events, tracks, selector, .. } = tune::tune(&options, &Terminal)?;
-        let mut text =
-            format!("wrote {}, from {tracks} particles in {events} events", file.display());
+        let Tuned { file, events, tracks, selector, trial, .. } = tune::tune(&options, &Terminal)?;
+        let mut text = format!("wrote {}, from {tracks} tracks in {events} events", file.display());
         if let Some(scores) = selector {
             let [fakes, efficiency] = [Score::fake_rate, Score::efficiency].map(|share| {
                 scores
@@ -54,6 +53,7 @@ impl Tune {
             );
         }
         terminal::print(text)?;
-        Ok(Outcome::Passed)
+        trial.failures().iter().for_each(|failure| terminal::error(failure));
+        Ok(Outcome::of(trial.passed()))
     }
 }

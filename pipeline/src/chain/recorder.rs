@@ -179,6 +179,7 @@ pub(crate) fn summaries<'a>(hits: &'a [Vec<Hit>], tracks: &[Track]) -> Vec<Track
         hits,
         quality: track.quality().name(),
         perigee: track.is_fitted().then(|| track.state()),
+        chi2_per_ndf: f64::from(track.chi2) / f64::from(track.ndf),
     };
     hits.iter().zip(tracks).map(summary).collect()
 }

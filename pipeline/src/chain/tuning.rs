@@ -3,20 +3,19 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use gainsmith_events::{BeamSpot, Folder};
-use gainsmith_files::{Source, Validate, advice};
+use gainsmith_events::{BeamSpot, Event};
+use gainsmith_files::{Source, Validate};
 use gainsmith_kernels::chain;
 use gainsmith_reco::tables::Tables;
-use gainsmith_reco::{HitFitter, LayerMaterial, Physics, Selector, Site, Tuning, follow};
+use gainsmith_reco::{HitFitter, LayerMaterial, Physics, Selector, Site, Tuner, Tuning, follow};
 use gainsmith_report::tracks::Conditions;
 use gainsmith_surrogate::classifier::ClassifierFile;
 
+use super::calibration::{BEAM_HITS, MATERIAL_HITS};
 use super::{Events, Setup};
-use crate::{Error, Progress, Result, Silent};
+use crate::{Error, Progress, Result};
 
 pub(crate) const TUNING_FILE: &str = "tuning.toml";
-/// A survey of which volumes have pixels reads at most so many events, or hits.
-const SURVEY: (usize, usize) = (200, 50_000);
 
 /// The tracks that a user wants found. What is `None` is left to the tuning, the events or the default.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -56,9 +55,9 @@ pub(crate) struct Fitting {
 /// What the whole chain needs.
 #[derive(Clone)]
 pub(crate) struct Finding {
+    pub physics: Physics,
     pub automaton: Tables,
     pub fitting: Fitting,
-    pub physics: Physics,
 }
 
 impl Selection {
@@ -69,7 +68,7 @@ impl Selection {
 }
 
 impl Fitting {
-    fn new(tuning: &Tuning, Setup { geometry, field, .. }: &Setup) -> Self {
+    pub fn new(tuning: &Tuning, Setup { geometry, field, .. }: &Setup) -> Self {
         let following = tuning.follow_tables(geometry, field);
         let ids = (0..following.settings.modules).map(|module| geometry.id_of(module)).collect();
         Self { material: tuning.material(geometry), following, ids }
@@ -86,6 +85,12 @@ impl Fitting {
 }
 
 impl Finding {
+    /// With the cuts alone. The tuning must have an automaton.
+    pub fn new(tuning: &Tuning, setup: &Setup) -> Self {
+        let automaton = tuning.tables(&setup.geometry).expect("a whole tuning has an automaton");
+        Self { physics: tuning.physics(), automaton, fitting: Fitting::new(tuning, setup) }
+    }
+
     pub fn tables(&self) -> chain::Tables<'_> {
         chain::Tables { automaton: Some(&self.automaton), ..self.fitting.tables() }
     }
@@ -119,7 +124,8 @@ pub(crate) fn insert_classifier(selector: &mut Selector, path: &Path) -> Result<
 }
 
 impl Setup<'_> {
-    /// It notes the tuning among the conditions. Without one, the events tell which volumes have pixels.
+    /// It notes the tuning among the conditions. The first events tell where the beam is, and whatever
+    /// else no tuning states.
     pub fn finding(
         &self,
         (path, wanted, selection): (Option<&Path>, &Wanted, &Selection),
@@ -150,59 +156,31 @@ impl Setup<'_> {
         }
         conditions.selector = files;
         let physics = wanted.over(stated.as_ref().map(Tuning::physics).unwrap_or_default())?;
-        let finding = |tuning: &Tuning| {
-            let mut automaton = tuning.tables(&self.geometry)?;
-            automaton.selector.clone_from(&selector);
-            Some(Finding { automaton, fitting: Fitting::new(tuning, self), physics })
-        };
-        if let Some((whole, path)) = stated.as_ref().and_then(finding).zip(path) {
-            if Some(physics) != stated.as_ref().map(Tuning::physics) {
-                let cause = "it was made for another pT, d0 or beam spot: tune again for these";
-                return Err(Error::unsuitable(path.display(), cause));
+        let hits = if stated.is_some() { BEAM_HITS } else { MATERIAL_HITS };
+        let first = events.map(|events| events.first(hits)).transpose()?.unwrap_or_default();
+        let tuning = match stated.as_ref().filter(|own| own.has_automaton()).zip(path) {
+            Some((whole, path)) => {
+                let made_for = whole.physics();
+                if (made_for.min_pt, made_for.max_d0) != (physics.min_pt, physics.max_d0) {
+                    let cause = "it was made for another pT or d0: tune again for these";
+                    return Err(Error::unsuitable(path.display(), cause));
+                }
+                let whole = whole.with_beam_spot(physics.beam_spot, &self.geometry);
+                whole.with_beam_spot(self.beam_spot(&whole, wanted, &first)?, &self.geometry)
             }
-            return Ok(whole);
-        }
-
-        progress.note("tuning on a simulation of the detector");
-        let mut hits = 0;
-        let first = events
-            .into_iter()
-            .flat_map(|all| all.folder.numbers().map(|number| all.event(number, &Silent)));
-        for event in first.take(SURVEY.0) {
-            let event = event?;
-            tuner.survey(&event);
-            hits += event.hits.len();
-            if tuner.has_seen_all() || hits > SURVEY.1 {
-                break;
+            None => {
+                let derivation = Derivation { setup: self, data, events: &first, wanted };
+                derivation.derive(&mut tuner, stated.as_ref(), conditions, progress)?
             }
-        }
-        let tuning = match &stated {
-            Some(stated) => tuner.complete(stated, physics),
-            None => tuner.from_description(physics),
         };
-        let tuning = tuning.map_err(|why| self.unsuitable(why, data))?;
-        if stated.is_none() && !tuner.has_passive_material() {
-            self.warn_of_material(conditions, progress);
-        }
-        Ok(finding(&tuning).expect("a derived tuning has an automaton"))
+        let mut finding = Finding::new(&tuning, self);
+        finding.automaton.selector = selector;
+        conditions.min_pt = Some(physics.min_pt);
+        conditions.beam_spot = Some(finding.physics.beam_spot);
+        Ok(finding)
     }
 
-    /// For the fit alone.
-    pub fn fitting(
-        &self,
-        path: Option<&Path>,
-        folder: &Folder,
-        conditions: &mut Conditions,
-        progress: &dyn Progress,
-    ) -> Result<Fitting> {
-        let (tuner, stated) = (self.tuner(folder.path())?, self.read_tuning(path, conditions)?);
-        if stated.is_none() && !tuner.has_passive_material() {
-            self.warn_of_material(conditions, progress);
-        }
-        Ok(Fitting::new(&stated.unwrap_or_else(|| tuner.material()), self))
-    }
-
-    fn read_tuning(
+    pub fn read_tuning(
         &self,
         path: Option<&Path>,
         conditions: &mut Conditions,
@@ -210,19 +188,58 @@ impl Setup<'_> {
         let file = path.map(tuning_file);
         conditions.tuning = match &file {
             Some(file) => file.display().to_string(),
-            None => "derived from the detector's description".into(),
+            None => "derived from the detector's description and the first events".into(),
         };
         Ok(file
             .map(|file| Tuning::read(Source::open(file)?, &self.geometry, &self.field))
             .transpose()?)
     }
+}
 
-    fn warn_of_material(&self, conditions: &mut Conditions, progress: &dyn Progress) {
-        let fault = format!(
-            "{} has no material but its sensors, so the fit's errors are too small if the real detector has more",
-            self.apparatus.detector.display()
-        );
-        progress.warn(&format!("{fault}: {}", advice::GIVE_TUNING));
-        conditions.warnings.push(fault);
+/// What a tuning is derived from without truth.
+pub(crate) struct Derivation<'a> {
+    pub setup: &'a Setup<'a>,
+    /// What an error calls the events.
+    pub data: &'a Path,
+    /// There may be none.
+    pub events: &'a [Event],
+    pub wanted: &'a Wanted,
+}
+
+impl Derivation<'_> {
+    /// The automaton is tuned on a simulation. The events show the beam spot, and the material unless that is `stated`.
+    pub fn derive(
+        &self,
+        tuner: &mut Tuner,
+        stated: Option<&Tuning>,
+        conditions: &mut Conditions,
+        progress: &dyn Progress,
+    ) -> Result<Tuning> {
+        let &Self { setup, data, events, wanted } = self;
+        progress.note("tuning on a simulation of the detector");
+        events.iter().for_each(|event| tuner.survey(event));
+        let material = stated.cloned().unwrap_or_else(|| tuner.material());
+        let simulate =
+            |physics| tuner.complete(&material, physics).map_err(|why| setup.unsuitable(why, data));
+        let mut physics = wanted.over(material.physics())?;
+        let mut tuning = simulate(physics)?;
+
+        let spot = setup.beam_spot(&tuning, wanted, events)?;
+        let assumed = std::mem::replace(&mut physics.beam_spot, spot);
+        // A beam that has moved along z takes tracks through other pairs of layers.
+        let is_elsewhere = (spot.centre[2], spot.length) != (assumed.centre[2], assumed.length);
+        tuning = if is_elsewhere {
+            simulate(physics)?
+        } else {
+            tuning.with_beam_spot(spot, &setup.geometry)
+        };
+        if stated.is_none() {
+            let measured =
+                (!events.is_empty()).then(|| setup.calibrator().material(&tuning, events));
+            let (measured, thickness) = measured.unzip();
+            setup.note_material(tuner, thickness, conditions, progress);
+            tuning = measured.unwrap_or(tuning);
+        }
+        Ok(tuning)
     }
 }

@@ -26,7 +26,7 @@ pub struct Options {
     pub data: PathBuf,
     /// What they were recorded in.
     pub apparatus: Apparatus,
-    /// A `tuning.toml` or its folder. Without one, a simulation of the apparatus is tuned on.
+    /// A `tuning.toml` or its folder. Without one, it is derived from the apparatus and the first events.
     pub tuning: Option<PathBuf>,
     /// Which networks help the automaton's cuts.
     pub selector: Selection,
@@ -60,7 +60,7 @@ impl Options {
     }
 }
 
-/// Writes the tracks of every event, or nothing.
+/// Writes the tracks of every event, or nothing. The report says whether they [passed](TrackReport::passed) its checks.
 pub fn find(options: &Options, progress: &dyn Progress) -> Result<TrackReport> {
     run(options, None, progress)
 }
@@ -170,6 +170,9 @@ impl Run<'_> {
             let events = Vec::from_iter(batch.iter().map(|read| &read.event));
             for (read, made) in batch.iter().zip(engine.run(folder, &events)?) {
                 recorder.add((setup, &fitter), read, (&made, 0..), (&mut report, progress))?;
+                if setup.is_off_beam(&finding.physics, &made.tracks) {
+                    report.count_off_beam();
+                }
                 pixels +=
                     read.event.hits.iter().filter(|hit| geometry.is_pixel(hit)).count() as u64;
             }

@@ -1,18 +1,25 @@
-//! Derives the automaton's tables, the material and a selector from events with truth.
+//! Derives the automaton's tables, the material and, where events have truth, a selector.
 
 use std::path::PathBuf;
 
-use gainsmith_reco::{Physics, Sample, Site};
+use gainsmith_reco::{Physics, Sample, Site, Tuner, Tuning};
+use gainsmith_report::tracks::Conditions;
 
-use crate::chain::{Events, Read, SELECTOR_FILES, TUNING_FILE, Teacher};
+use crate::chain::{
+    Derivation, Engine, Events, Finding, MATERIAL_HITS, Read, SELECTOR_FILES, Setup, TUNING_FILE,
+    Teacher, summaries,
+};
+use crate::jobs::fit::physics::Gain;
 use crate::outputs;
-use crate::{Apparatus, Error, Kind, Progress, Result, Score, Wanted};
+use crate::{
+    Apparatus, Error, Kind, Matching, Progress, Result, Score, Silent, TrackReport, Wanted,
+};
 
 /// What [`tune`] needs.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Options {
-    /// Folders of events with truth.
+    /// Folders of events. Their truth is used if they all have it.
     pub data: Vec<PathBuf>,
     /// What they were recorded in.
     pub apparatus: Apparatus,
@@ -32,20 +39,22 @@ impl Options {
 }
 
 /// What a tuning was made from.
-#[derive(Clone, Debug)]
+#[derive(Clone)]
 #[non_exhaustive]
 pub struct Tuned {
     /// What was written.
     pub file: PathBuf,
     /// Those that were read. It stops when it has enough.
     pub events: usize,
-    /// Their particles from near the beam.
+    /// Their particles from near the beam or, without truth, their tracks.
     pub tracks: usize,
     /// If there is a selector: the n-tuplets' score on those events without it, and with it.
     pub selector: Option<[Score; 2]>,
+    /// Of the first events, reconstructed with the new tuning. Its checks fail if the field or the detector is wrong.
+    pub trial: TrackReport,
 }
 
-/// Writes `tuning.toml` and, if the events have enough tracks, its selector.
+/// Writes `tuning.toml` and, if the events have enough true tracks, its selector.
 pub fn tune(
     Options { data, apparatus, wanted, with_selector, out }: &Options,
     progress: &dyn Progress,
@@ -59,32 +68,25 @@ pub fn tune(
         .folder;
     let written = outputs::tuning_folder(out, apparatus.files())?;
     written.reserve(SELECTOR_FILES.into_iter().filter(|_| *with_selector).chain([TUNING_FILE]))?;
-    let (mut tuner, mut sample, mut events) = (setup.tuner(first.path())?, Sample::default(), 0);
-    for batch in folders.iter().flat_map(|events| events.batches(true, progress)) {
-        for Read { event, truth, .. } in batch? {
-            tuner.survey(&event);
-            sample.add(&setup.geometry, event, truth.expect("it was asked for")?);
-            events += 1;
-        }
-        if sample.is_enough() {
-            break;
-        }
-    }
-
-    let mut physics = Physics::default();
-    match sample.beam_spot() {
-        Some(measured) => physics.beam_spot = measured,
-        None if wanted.beam_size.is_none() => progress.warn(&format!(
-            "these events have too few collisions to show the beam spot, which is taken to be {} mm long",
-            physics.beam_spot.length
-        )),
-        None => {}
-    }
-    progress.note(&format!("tuning on {} particles", sample.tracks()));
-    let physics = wanted.over(physics)?;
-    let mut tuning =
-        tuner.from_events(physics, &sample).map_err(|why| setup.unsuitable(why, first.path()))?;
-    let tables = tuning.tables(&setup.geometry).filter(|_| *with_selector);
+    let (mut tuner, mut conditions) = (setup.tuner(first.path())?, setup.conditions(first, None));
+    let has_truth = folders.iter().all(|events| events.folder.has_truth());
+    let (mut tuning, sample, events) = if has_truth {
+        from_truth((&setup, &mut tuner), &folders, wanted, progress)?
+    } else {
+        progress.note("the events have no truth, so that their own tracks are tuned on, and there is no selector");
+        let events = Events::first_of(&folders, MATERIAL_HITS)?;
+        let derivation = Derivation { setup: &setup, data: first.path(), events: &events, wanted };
+        (
+            derivation.derive(&mut tuner, None, &mut conditions, progress)?,
+            Sample::default(),
+            events.len(),
+        )
+    };
+    let physics = tuning.physics();
+    (conditions.min_pt, conditions.beam_spot) = (Some(physics.min_pt), Some(physics.beam_spot));
+    let trial = try_out((&setup, &tuning), &folders, has_truth, conditions)?;
+    let tables =
+        tuning.tables(&setup.geometry).filter(|_| *with_selector && has_truth && trial.passed());
     let teacher = tables.map(|tables| Teacher {
         sample: &sample,
         geometry: &setup.geometry,
@@ -103,5 +105,58 @@ pub fn tune(
     written.write(TUNING_FILE, tuning.to_string())?;
     outputs::commit(written, progress)?;
     let selector = scores.filter(|_| !tuning.selector.is_empty());
-    Ok(Tuned { file, events, tracks: sample.tracks(), selector })
+    let tracks = if has_truth { sample.tracks() } else { trial.tracks() };
+    Ok(Tuned { file, events, tracks, selector, trial })
+}
+
+/// With the sample that it was made from, and the number of events that were read.
+fn from_truth(
+    (setup, tuner): (&Setup, &mut Tuner),
+    folders: &[Events],
+    wanted: &Wanted,
+    progress: &dyn Progress,
+) -> Result<(Tuning, Sample, usize)> {
+    let (mut sample, mut events) = (Sample::default(), 0);
+    for batch in folders.iter().flat_map(|events| events.batches(true, progress)) {
+        for Read { event, truth, .. } in batch? {
+            tuner.survey(&event);
+            sample.add(&setup.geometry, event, truth.expect("it was asked for")?);
+            events += 1;
+        }
+        if sample.is_enough() {
+            break;
+        }
+    }
+    progress.note(&format!("tuning on {} particles", sample.tracks()));
+    let mut physics = Physics::default();
+    physics.beam_spot = sample.beam_spot().unwrap_or_default();
+    let tuning = tuner.from_events(wanted.over(physics)?, &sample);
+    Ok((tuning.map_err(|why| setup.unsuitable(why, folders[0].folder.path()))?, sample, events))
+}
+
+/// Reconstructs the first events with the cuts.
+fn try_out(
+    (setup, tuning): (&Setup, &Tuning),
+    folders: &[Events],
+    has_truth: bool,
+    conditions: Conditions,
+) -> Result<TrackReport> {
+    let (finding, gain) = (Finding::new(tuning, setup), Gain::read(None)?);
+    let mut engine = Engine::whole((setup, &finding), &gain, None)?;
+    let (mut report, mut hits) = (TrackReport::new(conditions, Matching::Tracks), 0);
+    for events in folders {
+        for batch in events.batches(has_truth, &Silent) {
+            for Read { event, truth, .. } in batch? {
+                let tracks = engine.run(&events.folder, &[&event])?.remove(0).tracks;
+                let lists = tracks.hits_in(&event);
+                let (apparatus, truth) = ((&setup.geometry, &setup.field), truth.transpose()?);
+                report.add(apparatus, &event, &summaries(&lists, &tracks.rows), truth.as_ref());
+                hits += event.hits.len();
+                if hits >= MATERIAL_HITS {
+                    return Ok(report);
+                }
+            }
+        }
+    }
+    Ok(report)
 }

@@ -1,6 +1,7 @@
 //! The fit of a track that is given as hits: a Kalman filter in f64, from the perigee outward.
 
 pub(crate) mod seed;
+pub(crate) mod smoother;
 mod states;
 
 use std::convert::Infallible;
@@ -86,7 +87,15 @@ impl<'a> HitFitter<'a> {
 
     /// Fits what the automaton found in an event.
     pub fn fit_ntuplets(&self, event: &Event, found: &Found) -> Tracks {
-        let lists = found.ntuplets.par_iter().map(|own| (&own.hits[..], own.score));
+        self.fit_exactly(event, found.ntuplets.par_iter().map(|own| (&own.hits[..], own.score)))
+    }
+
+    /// [`Self::fit_hits`] on the CPU, with the closed form.
+    pub(crate) fn fit_exactly<'h>(
+        &self,
+        event: &Event,
+        lists: impl IndexedParallelIterator<Item = (&'h [u32], f32)>,
+    ) -> Tracks {
         let Ok(tracks) = self.fit_hits(event, lists, |hits, rows| {
             self.fit(event, hits, rows, &ExactGain);
             Ok::<_, Infallible>(())
@@ -108,7 +117,7 @@ impl<'a> HitFitter<'a> {
     }
 }
 
-fn gather(event: &Event, hits: &[u32]) -> Vec<Hit> {
+pub(crate) fn gather(event: &Event, hits: &[u32]) -> Vec<Hit> {
     hits.iter().map(|&hit| event.hits[hit as usize]).collect()
 }
 

@@ -1,13 +1,11 @@
 //! A track's smoothed state at each hit, and that hit's unbiased residual.
 
 use gainsmith_events::Event;
-use gainsmith_tracking::{Crossing, Matrix2, Matrix6, State, Step, Vector2, Vector6};
+use gainsmith_tracking::{Crossing, Matrix2, State, Vector2, Vector6};
 
 use super::HitFitter;
+use super::smoother::{FLAT_PRIOR, Smoother, Start};
 use crate::{Track, Tracks};
-
-/// The errors of the seed over those of the fit that it is taken from.
-const SEED_WIDTH: f64 = 100.0;
 
 /// A track on the module of one of its hits.
 #[derive(Clone, Copy, Debug)]
@@ -21,41 +19,21 @@ pub struct HitState {
 }
 
 impl HitFitter<'_> {
-    /// One for each hit of a fitted track, by the exact gain and the smoother of Rauch, Tung and Striebel.
+    /// One for each hit of a fitted track. They continue its perigee, whichever gain or device fitted that.
     pub fn states(&self, event: &Event, tracks: &Tracks, track: &Track) -> Option<Vec<HitState>> {
-        let State { parameters, covariance } = track.is_fitted().then(|| track.state())?;
-        let covariance = Matrix6::from_diagonal(&covariance.diagonal()) * SEED_WIDTH.powi(2);
+        let perigee = track.is_fitted().then(|| track.state())?;
         let crossings = self.crossings(event, track, &tracks.hits);
-        let steps = self.fitter.trace(&State { parameters, covariance }, &crossings).ok()?;
-
-        let (mut smoothed, mut states) = (steps.last()?.filtered, Vec::new());
-        let is_hit = |crossing: &Crossing| crossing.measurement.is_some();
-        for index in (crossings.iter().position(is_hit)?..crossings.len()).rev() {
-            if is_hit(&crossings[index]) {
-                states.push(HitState {
-                    smoothed,
-                    residuals: residuals(&crossings[index], &smoothed),
-                });
-            }
-            smoothed =
-                smooth(&steps[index - 1].filtered, (&steps[index], &crossings[index]), &smoothed)?;
-        }
-        states.reverse();
-        Some(states)
+        let smoother = Smoother::new(&self.fitter, perigee.parameters, &crossings)?;
+        let fitted = Start { shift: Vector6::zeros(), covariance: perigee.covariance };
+        // Taking a hit out of a track cancels most digits, so that it needs the smoother's own perigee.
+        let (refitted, _) = smoother.fit_start(&(FLAT_PRIOR * perigee.sigmas()))?;
+        let hits = crossings.iter().enumerate().filter(|(_, own)| own.measurement.is_some());
+        let state = |(index, crossing)| HitState {
+            smoothed: smoother.state(index, &fitted),
+            residuals: residuals(crossing, &smoother.state(index, &refitted)),
+        };
+        Some(hits.map(state).collect())
     }
-}
-
-/// From the filtered state on one surface, and the smoothed state on the next.
-fn smooth(filtered: &State, (next, on): (&Step, &Crossing), smoothed: &State) -> Option<State> {
-    let Step { jacobian, predicted, .. } = next;
-    let gain =
-        predicted.covariance.cholesky()?.solve(&(jacobian * filtered.covariance)).transpose();
-    let shift = on.surface.difference(&smoothed.parameters, &predicted.parameters);
-    let shrink = gain * (smoothed.covariance - predicted.covariance) * gain.transpose();
-    Some(State {
-        parameters: filtered.parameters + gain * shift,
-        covariance: filtered.covariance + shrink,
-    })
 }
 
 /// With r and R = V − H P Hᵀ of the smoothed state, the unbiased residual is V R⁻¹ r, and its covariance V R⁻¹ V.

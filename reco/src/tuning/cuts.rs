@@ -65,7 +65,11 @@ pub(super) fn min_score(tables: &Tables, events: &[(Event, Truth)]) -> f64 {
     judged.sort_by(|a, b| b.0.total_cmp(&a.0));
     let (mut found, mut others, mut best) = (0.0, 0.0, (0.0, MIN_SCORE[1]));
     for (score, verdict) in judged {
-        *if matches!(verdict, Verdict::Found(_)) { &mut found } else { &mut others } += 1.0;
+        *if matches!(verdict, Verdict::Found(_) | Verdict::Unlisted) {
+            &mut found
+        } else {
+            &mut others
+        } += 1.0;
         if WORTH * found - others > best.0 && others <= MAX_FAKES * (found + others) {
             best = (WORTH * found - others, score);
         }

@@ -1,5 +1,7 @@
 //! What a selector learns from, and how the automaton does with it.
 
+use std::borrow::Cow;
+
 use gainsmith_events::{Event, Matching, Score, Truth};
 
 use super::{Physics, Sample};
@@ -12,6 +14,18 @@ const ENOUGH_ROWS: usize = 400_000;
 const MAX_VERTEX_RADIUS: f64 = 24.0;
 /// One with over twice the least pT counts so many times as much.
 const HARD: f64 = 3.0;
+/// One event in so many is seen again from a beam that has moved by the largest d0. Its tracks then have every d0 that
+/// the physics asks for, and count this share as much.
+const DISPLACED: (usize, f64) = (3, 0.3);
+
+/// An event, and the tables through which the automaton sees it.
+struct View<'a> {
+    event: &'a Event,
+    truth: &'a Truth,
+    tables: Cow<'a, Tables>,
+    /// Whether the tables have the beam elsewhere than the event has.
+    is_displaced: bool,
+}
 
 impl Sample {
     /// The events that it keeps whole.
@@ -22,27 +36,28 @@ impl Sample {
     /// Rows of a site's features, a label and a weight. The label is 1 for the candidates of a wanted particle, which
     /// share its weight. Those of other particles are left out, since it is no fault to keep them or to drop them.
     pub fn rows(&self, tables: &Tables, physics: &Physics, site: Site) -> Vec<Vec<f64>> {
-        let (mut finder, mut rows) = (Finder::new(tables), Vec::new());
-        for (event, truth) in &self.events {
-            let candidates = finder.candidates(event, site).into_iter().flatten();
+        let mut rows = Vec::new();
+        for View { event, truth, tables, is_displaced } in self.views(tables) {
+            let share = if is_displaced { DISPLACED.1 } else { 1.0 };
+            let candidates = Finder::new(&tables).candidates(event, site).into_iter().flatten();
             let known = Vec::from_iter(candidates.filter_map(|(hits, features)| {
                 let owner = owner(truth, &ids(event, &hits))?;
                 features.iter().all(|x| x.is_finite()).then_some((owner, features))
             }));
             let mut counts = vec![0.0; truth.particles().len()];
-            known.iter().filter_map(|(owner, _)| *owner).for_each(|owner| counts[owner] += 1.0);
+            let listed =
+                |(owner, _): &(Option<usize>, _)| owner.filter(|&at| at < truth.particles().len());
+            known.iter().filter_map(listed).for_each(|owner| counts[owner] += 1.0);
             let label = |owner: usize| {
-                let particle = &truth.particles()[owner];
+                let particle = truth.particles().get(owner)?;
                 let is_wanted = particle.pt() >= physics.min_pt
                     && particle.vertex.xy().norm() < MAX_VERTEX_RADIUS;
                 let weight = if particle.pt() > 2.0 * physics.min_pt { HARD } else { 1.0 };
-                is_wanted.then_some([1.0, weight / counts[owner]])
+                is_wanted.then_some([1.0, share * weight / counts[owner]])
             };
             rows.extend(known.iter().filter_map(|(owner, features)| {
-                Some(
-                    [&features.map(f64::from)[..], &owner.map_or(Some([0.0, 1.0]), label)?]
-                        .concat(),
-                )
+                let of_fake = (!is_displaced).then_some([0.0, 1.0]);
+                Some([&features.map(f64::from)[..], &owner.map_or(of_fake, label)?].concat())
             }));
             if rows.len() >= ENOUGH_ROWS {
                 break;
@@ -51,11 +66,11 @@ impl Sample {
         rows
     }
 
-    /// That of the automaton on those events.
+    /// That of the automaton on those events, and on those of them that are seen again with displaced tracks.
     pub fn score(&self, tables: &Tables) -> Score {
-        let (mut finder, mut score) = (Finder::new(tables), Score::new(Matching::Seeds));
-        for (event, truth) in &self.events {
-            let Ok(found) = finder.find(event) else { continue };
+        let mut score = Score::new(Matching::Seeds);
+        for View { event, truth, tables, .. } in self.views(tables) {
+            let Ok(found) = Finder::new(&tables).find(event) else { continue };
             let tracks =
                 Vec::from_iter(found.ntuplets.iter().map(|Ntuplet { hits, .. }| ids(event, hits)));
             // An event whose truth lacks one of its hits counts for nothing.
@@ -63,6 +78,30 @@ impl Sample {
         }
         score
     }
+
+    fn views<'a>(&'a self, tables: &'a Tables) -> impl Iterator<Item = View<'a>> {
+        self.events.iter().enumerate().flat_map(move |(index, (event, truth))| {
+            let view = |tables, is_displaced| View { event, truth, tables, is_displaced };
+            let displaced =
+                index.is_multiple_of(DISPLACED.0).then(|| displace(tables, index as f32));
+            let displaced = displaced.map(|tables| view(Cow::Owned(tables), true));
+            [view(Cow::Borrowed(tables), false)].into_iter().chain(displaced)
+        })
+    }
+}
+
+/// The same tables for a beam that has moved by the largest d0, toward this φ.
+fn displace(tables: &Tables, phi: f32) -> Tables {
+    let (mut moved, distance) = (tables.clone(), tables.cuts.max_d0);
+    for module in &mut moved.modules {
+        module.origin[0] -= distance * phi.cos();
+        module.origin[1] -= distance * phi.sin();
+    }
+    for layer in &mut moved.layers {
+        let [low, high] = if layer.is_barrel != 0 { &mut layer.depth } else { &mut layer.extent };
+        (*low, *high) = ((*low - distance).max(0.0), *high + distance);
+    }
+    moved
 }
 
 fn ids(event: &Event, hits: &[u32]) -> Vec<u64> {

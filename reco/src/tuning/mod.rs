@@ -1,9 +1,9 @@
 //! A tuning: the physics that a user asks for, the material, and the automaton's graph and cuts.
 
+mod apparatus;
 mod cuts;
 mod graph;
 mod labels;
-mod material;
 mod sample;
 mod text;
 mod tuner;
@@ -16,17 +16,22 @@ use gainsmith_files::{Invalid, Source, Validate, read_toml};
 use gainsmith_tracking::Field;
 use serde::Deserialize;
 
+pub(crate) use self::apparatus::central_field;
+use self::apparatus::{Apparatus, FIELD_TOLERANCE};
 pub use self::sample::Sample;
-use self::tuner::central_field;
+pub(crate) use self::sample::quantile;
 pub use self::tuner::{Tuner, Unsuitable};
 use crate::follow;
 use crate::material::{LayerMaterial, Material};
 use crate::tables::Tables;
 
-const VERSION: u32 = 1;
+/// Version 1 has no `[apparatus]`.
+const VERSION: u32 = 2;
 /// The most layers of pixels, and pairs of them.
 const MAX_LAYERS: usize = 256;
 const MAX_PAIRS: usize = 4096;
+/// A track that reaches a disc moves at most so far on it for each mm that its vertex moves in z.
+const DISC_SLOPE: f64 = 0.5;
 
 /// The tracks that are to be found.
 #[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
@@ -54,6 +59,8 @@ pub struct Tuning {
     #[serde(default)]
     material: Material,
     automaton: Option<Automaton>,
+    #[serde(default)]
+    apparatus: Apparatus,
 }
 
 /// `text.rs` says what each of these means, as the file does.
@@ -93,10 +100,6 @@ impl Default for Physics {
 }
 
 impl Tuning {
-    fn new(physics: Physics, material: Material, automaton: Option<Automaton>) -> Self {
-        Self { version: VERSION, selector: Vec::new(), physics, material, automaton }
-    }
-
     /// Reads its TOML, and fails if it was made for another detector or field.
     pub fn read(
         source: Source,
@@ -114,6 +117,33 @@ impl Tuning {
     /// What it was made for.
     pub fn physics(&self) -> Physics {
         self.physics
+    }
+
+    /// The same tuning for another beam spot. Its windows grow to hold the tracks of both.
+    pub fn with_beam_spot(&self, spot: BeamSpot, geometry: &Geometry) -> Self {
+        let (old, mut moved) = (self.physics.beam_spot, self.clone());
+        let [x, y, z] = [0, 1, 2].map(|axis| spot.centre[axis] - old.centre[axis]);
+        let along = z.abs() + 3.0 * (spot.length - old.length).max(0.0);
+        let is_barrel =
+            |name: &str| geometry.layers().iter().any(|own| own.is_barrel && own.name == name);
+        for pair in moved.automaton.iter_mut().flat_map(|automaton| &mut automaton.pairs) {
+            let LayerPair { inner, outer, inner_window, outer_window, .. } = pair;
+            for (layer, [low, high]) in [(inner, inner_window), (outer, outer_window)] {
+                let margin = x.hypot(y) + along * if is_barrel(layer) { 1.0 } else { DISC_SLOPE };
+                (*low, *high) = (*low - margin.round(), *high + margin.round());
+            }
+        }
+        moved.physics.beam_spot = spot;
+        moved
+    }
+
+    pub(crate) fn with_material(&self, material: Material) -> Self {
+        Self { material, ..self.clone() }
+    }
+
+    /// False if it states material only.
+    pub fn has_automaton(&self) -> bool {
+        self.automaton.is_some()
     }
 
     /// For the fit.
@@ -147,7 +177,7 @@ impl Tuning {
                 );
                 return Err(Invalid::new("automaton.modules", cause));
             }
-            if (automaton.field - tesla).abs() > 0.02 * tesla.abs() {
+            if (automaton.field - tesla).abs() > FIELD_TOLERANCE * tesla.abs() {
                 let cause = format!(
                     "is {} T, and this field has {tesla:.3} T: tune again for it",
                     automaton.field
@@ -155,17 +185,19 @@ impl Tuning {
                 return Err(Invalid::new("automaton.field", cause));
             }
         }
+        self.apparatus.check(geometry, field)?;
         let known = Vec::from_iter(geometry.layers().iter().map(|layer| &layer.name[..]));
         let used = self.automaton.iter().flat_map(|automaton| automaton.layers.keys());
         let mut named = self
             .material
             .layers
             .keys()
-            .map(|name| ("material", name))
-            .chain(used.map(|name| ("automaton", name)));
+            .map(|name| ("material.layers", name))
+            .chain(used.map(|name| ("automaton.layers", name)))
+            .chain(self.apparatus.0.keys().map(|name| ("apparatus", name)));
         named.find(|(_, name)| !known.contains(&&name[..])).map_or(Ok(()), |(table, name)| {
             let cause = format!("is not among the detector's layers: {}", known.join(", "));
-            Err(Invalid::new(format!("{table}.layers.\"{name}\""), cause))
+            Err(Invalid::new(format!("{table}.\"{name}\""), cause))
         })
     }
 }
@@ -173,8 +205,12 @@ impl Tuning {
 impl Validate for Versioned {
     fn validate(&self) -> Result<(), Invalid> {
         let cause =
-            format!("is {}, and this release reads tunings of version {VERSION}", self.version);
-        if self.version == VERSION { Ok(()) } else { Err(Invalid::new("version", cause)) }
+            format!("is {}, and this release reads tunings up to version {VERSION}", self.version);
+        if (1..=VERSION).contains(&self.version) {
+            Ok(())
+        } else {
+            Err(Invalid::new("version", cause))
+        }
     }
 }
 

@@ -1,7 +1,10 @@
 //! True tracks to tune on, from a user's events or from a simulation.
 
 use gainsmith_events::{BeamSpot, Event, Geometry, Hit, Particle, Truth};
+use gainsmith_tracking::units::MASS_RANGE;
+use gainsmith_tracking::{Frame, Surface, Vector6};
 
+use crate::calibration::{self, material::Trajectory};
 use crate::fit::seed::order_from;
 
 /// More tracks than this change no tuning.
@@ -11,7 +14,7 @@ const ENOUGH_HITS: usize = 1_200_000;
 /// A particle counts if it starts this near the z axis, mm, with this much pT, GeV.
 const MAX_VERTEX_RADIUS: f64 = 15.0;
 const MIN_PT: f64 = 0.05;
-/// Fewer collisions than this do not show the beam spot.
+/// Fewer collisions than this do not show the beam spot's size.
 const FEWEST_VERTICES: usize = 50;
 
 /// A particle's hits, from the inside out.
@@ -49,7 +52,7 @@ impl Sample {
         self.tracks.len() >= ENOUGH_TRACKS
     }
 
-    /// Where its collisions are. `None` if they are too few to tell.
+    /// Where its collisions are. If they are few, the spot has the usual size and lies where it holds them.
     pub fn beam_spot(&self) -> Option<BeamSpot> {
         let vertices = self.tracks.iter().map(|track| track.particle.vertex);
         let [x, y] = [0, 1].map(|axis| quantile(vertices.clone().map(|vertex| vertex[axis]), 0.5));
@@ -62,12 +65,39 @@ impl Sample {
         let mut places = Vec::from_iter(prompt.map(|vertex| vertex.z));
         places.sort_by(f64::total_cmp);
         places.dedup();
-        let count = Some(places.len()).filter(|&count| count >= FEWEST_VERTICES)? as f64;
+        let count = places.len() as f64;
         let z = places.iter().sum::<f64>() / count;
         let length = (places.iter().map(|place| (place - z).powi(2)).sum::<f64>() / count).sqrt();
         let mut spot = BeamSpot::default();
-        (spot.centre, spot.width, spot.length) = ([x, y, z], width, length);
+        if places.len() >= FEWEST_VERTICES {
+            (spot.centre, spot.width, spot.length) = ([x, y, z], width, length);
+        } else {
+            let is_moved = z.abs() > 3.0 * spot.length / count.sqrt();
+            spot.centre = [x, y, if is_moved { z } else { 0.0 }];
+            (spot.width, spot.length) = (spot.width.max(width), spot.length.max(length));
+        }
         Some(spot)
+    }
+}
+
+impl TrueTrack {
+    /// From its vertex. `None` if it is too soft to show material.
+    pub fn trajectory(&self) -> Option<Trajectory> {
+        let Self { particle: particle @ Particle { vertex, momentum, charge, mass, .. }, hits } =
+            self;
+        let (phi, theta) = (momentum.y.atan2(momentum.x), particle.pt().atan2(momentum.z));
+        let qop = charge / momentum.norm();
+        (particle.pt() > calibration::MIN_PT && MASS_RANGE.contains(mass)).then(|| Trajectory {
+            start: (
+                Surface { frame: Frame::at(*vertex), ..Surface::perigee() },
+                vertex.xy().norm(),
+            ),
+            parameters: Vector6::new(0.0, 0.0, phi, theta, qop, 0.0),
+            // Files round the truth.
+            widths: Vector6::new(1e-3, 1e-3, 1e-5, 1e-5, 1e-3 * qop, 1.0),
+            mass: *mass,
+            hits: hits.clone(),
+        })
     }
 }
 

@@ -2,6 +2,7 @@
 
 use std::fmt::{self, Display};
 
+use super::apparatus::{Apparatus, Place};
 use super::{Automaton, LayerPair, Physics, Tuning};
 use crate::material::{BeamPipe, Material};
 
@@ -48,7 +49,22 @@ beam_spot = {{ centre = [{centre}], width = {width}, length = {length} }}
 {}",
             self.version, self.selector, self.material
         )?;
-        self.automaton.iter().try_for_each(|automaton| write!(f, "\n{automaton}"))
+        self.automaton.iter().try_for_each(|automaton| write!(f, "\n{automaton}"))?;
+        write!(f, "\n{}", self.apparatus)
+    }
+}
+
+impl Display for Apparatus {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(
+            "# Where each layer lay, and the field along z at its ends. Another detector or field is refused.
+[apparatus]
+",
+        )?;
+        self.0.iter().try_for_each(|(name, Place { r, z, field })| {
+            let [r, z, field] = [r, z, field].map(|ends| list(ends));
+            writeln!(f, "\"{name}\" = {{ r = {r}, z = {z}, field = {field} }}")
+        })
     }
 }
 

@@ -1,11 +1,14 @@
 //! Derives a tuning, from a detector's description alone or from events with truth.
 
 use gainsmith_events::{Collisions, Event, Geometry, PixelSurvey, Simulation};
-use gainsmith_tracking::{Field, Resolution, Vector3};
+use gainsmith_tracking::{Field, Resolution};
 
 use super::sample::{Sample, TrueTrack, true_tracks};
-use super::{Automaton, MAX_LAYERS, Physics, Tuning, cuts, graph, material};
-use crate::material::Material;
+use super::{
+    Apparatus, Automaton, MAX_LAYERS, Physics, Tuning, VERSION, central_field, cuts, graph,
+};
+use crate::calibration::material::{self, Origin};
+use crate::material::{LayerMaterial, Material};
 use crate::tables::Tables;
 
 /// The simulated tracks of a tuning, and the seed of their random numbers, which no user is likely to choose.
@@ -13,9 +16,8 @@ const PIONS: usize = 60_000;
 const SEED: u64 = u64::MAX;
 /// A weaker field along z measures no momentum in a pixel detector, T.
 const MIN_FIELD: f64 = 0.1;
-/// A description without passive material has left most of it out. The automaton then assumes at least this
-/// much in each layer, in radiation lengths.
-const USUAL_X0: f64 = 0.02;
+/// The material is measured on so many simulated tracks, or so many of a user's.
+const MATERIAL_TRACKS: [usize; 2] = [6000, 16_000];
 const FEWEST_TRACKS: usize = 100;
 
 /// Why a detector, a field or some events cannot be tuned on.
@@ -66,11 +68,6 @@ impl<'a> Tuner<'a> {
         self.survey.add(event);
     }
 
-    /// Whether the survey has met every volume.
-    pub fn has_seen_all(&self) -> bool {
-        self.survey.has_seen_all()
-    }
-
     /// Whether the description has any material besides its sensors.
     pub fn has_passive_material(&self) -> bool {
         let detector = self.geometry.detector();
@@ -79,34 +76,49 @@ impl<'a> Tuner<'a> {
 
     /// The material of the description, for the fit alone.
     pub fn material(&self) -> Tuning {
-        let physics = Physics::default();
-        let pions = self.has_passive_material().then(|| self.simulate(&physics, None));
-        let material = pions.map(|pions| material::measure(self.geometry, self.field, &pions));
-        Tuning::new(physics, material.unwrap_or_default(), None)
+        self.tuning(Physics::default(), self.described_material(), None)
     }
 
     /// From a simulation of the description.
     pub fn from_description(&self, physics: Physics) -> Result<Tuning, Unsuitable> {
-        let Tuning { material, .. } = self.material();
-        let min_x0 = if self.has_passive_material() { 0.0 } else { USUAL_X0 };
-        self.tune(physics, (material, min_x0), &self.simulate(&physics, None), None)
+        self.tune(physics, self.described_material(), &self.simulate(&physics, PIONS, None), None)
     }
 
     /// The same with the material that a tuning without an automaton states.
     pub fn complete(&self, stated: &Tuning, physics: Physics) -> Result<Tuning, Unsuitable> {
-        self.tune(physics, (stated.material.clone(), 0.0), &self.simulate(&physics, None), None)
+        self.tune(physics, stated.material.clone(), &self.simulate(&physics, PIONS, None), None)
     }
 
     /// From events with truth. A simulation in which no hit is lost adds the pairs that they are too few to show.
     pub fn from_events(&self, physics: Physics, sample: &Sample) -> Result<Tuning, Unsuitable> {
-        let material = material::measure(self.geometry, self.field, &sample.tracks);
-        self.tune(physics, (material, 0.0), &self.simulate(&physics, Some(1.0)), Some(sample))
+        let material = self.measure(&sample.tracks, MATERIAL_TRACKS[1]);
+        self.tune(physics, material, &self.simulate(&physics, PIONS, Some(1.0)), Some(sample))
+    }
+
+    /// A description without passive material has left most of it out, and gets that of a usual tracker.
+    fn described_material(&self) -> Material {
+        if !self.has_passive_material() {
+            return Material::usual(self.geometry);
+        }
+        let pions = self.simulate(&Physics::default(), MATERIAL_TRACKS[0], None);
+        self.measure(&pions, pions.len())
+    }
+
+    fn measure(&self, tracks: &[TrueTrack], most: usize) -> Material {
+        let tracks = Vec::from_iter(tracks.iter().filter_map(TrueTrack::trajectory).take(most));
+        let usual = LayerMaterial::new(&Material::usual(self.geometry), self.geometry);
+        material::measure((self.geometry, self.field), &usual, &tracks, Origin::Truth).0
+    }
+
+    fn tuning(&self, physics: Physics, material: Material, automaton: Option<Automaton>) -> Tuning {
+        let apparatus = Apparatus::new(self.geometry, self.field);
+        Tuning { version: VERSION, selector: Vec::new(), physics, material, automaton, apparatus }
     }
 
     fn tune(
         &self,
         physics: Physics,
-        (material, min_x0): (Material, f64),
+        material: Material,
         pions: &[TrueTrack],
         sample: Option<&Sample>,
     ) -> Result<Tuning, Unsuitable> {
@@ -131,7 +143,7 @@ impl<'a> Tuner<'a> {
         let mut automaton = Automaton {
             modules: geometry.detector().modules().len(),
             field: self.central_field,
-            min_x0,
+            min_x0: 0.0,
             max_chi2: 0.0,
             hole_rate: 1.0,
             min_score: cuts::MIN_SCORE[0],
@@ -142,13 +154,13 @@ impl<'a> Tuner<'a> {
                 &[&simulated, real.as_deref().unwrap_or_default()],
             ),
         };
-        let laid = crate::LayerMaterial::new(&material, geometry);
+        let laid = LayerMaterial::new(&material, geometry);
         let tables = |automaton: &Automaton| Tables::new(geometry, &physics, automaton, &laid);
         (automaton.max_chi2, automaton.hole_rate) =
             cuts::triplets_and_holes(&tables(&automaton), best);
         automaton.min_score =
             cuts::min_score(&tables(&automaton), sample.map_or(&[], |sample| &sample.events));
-        Ok(Tuning::new(physics, material, Some(automaton)))
+        Ok(self.tuning(physics, material, Some(automaton)))
     }
 
     fn pixel_layers(&self) -> Result<Vec<bool>, Unsuitable> {
@@ -159,17 +171,12 @@ impl<'a> Tuner<'a> {
         }
     }
 
-    fn simulate(&self, physics: &Physics, efficiency: Option<f64>) -> Vec<TrueTrack> {
+    fn simulate(&self, physics: &Physics, pions: usize, efficiency: Option<f64>) -> Vec<TrueTrack> {
         let mut collisions = Collisions::default();
         (collisions.seed, collisions.noise, collisions.beam_spot) = (SEED, 0.0, physics.beam_spot);
         collisions.efficiency = efficiency.unwrap_or(collisions.efficiency);
         let simulated =
-            Simulation::new(self.geometry, self.field, collisions).pions(0, PIONS, physics.min_pt);
+            Simulation::new(self.geometry, self.field, collisions).pions(0, pions, physics.min_pt);
         true_tracks(self.geometry, simulated.event(), &simulated.truth(self.geometry))
     }
-}
-
-/// Along z, in tesla.
-pub(super) fn central_field(field: &Field) -> f64 {
-    field.at(&Vector3::zeros()).map_or(0.0, |field| field.z)
 }

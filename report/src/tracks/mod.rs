@@ -1,15 +1,17 @@
 //! The figures and the page of a reconstruction, gathered one event at a time.
 
+mod checks;
 mod forward;
 mod names;
 mod picture;
 mod residuals;
+mod sample;
 
 use std::collections::BTreeMap;
 use std::fmt::Write;
 
 use gainsmith_events::{
-    Bin, Event, Geometry, Histograms, Hit, Matching, Score, Spectrometer, Truth, Verdict,
+    BeamSpot, Bin, Event, Geometry, Histograms, Hit, Matching, Score, Spectrometer, Truth, Verdict,
 };
 use gainsmith_tracking::{Field, State};
 use minijinja::value::Serde;
@@ -17,6 +19,8 @@ use minijinja::{Value, context};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, json};
 
+pub use self::checks::SelfCheck;
+use self::checks::{Fits, Momenta};
 use self::names::Name;
 use self::residuals::Residuals;
 use crate::chart::Axis::{self, Linear, Logarithmic};
@@ -33,6 +37,8 @@ pub struct TrackSummary<'a> {
     pub quality: &'static str,
     /// `None` if it could not be fitted.
     pub perigee: Option<State>,
+    /// It is not finite if there is no fit, or no degree of freedom.
+    pub chi2_per_ndf: f64,
 }
 
 impl TrackSummary<'_> {
@@ -51,7 +57,7 @@ pub struct Conditions {
     pub data: String,
     /// Its name or file.
     pub detector: String,
-    /// The same.
+    /// Its strength, name or file.
     pub field: String,
     /// Its file, or where it came from.
     pub tuning: String,
@@ -67,6 +73,25 @@ pub struct Conditions {
     pub device_name: String,
     /// What the user was warned of.
     pub warnings: Vec<String>,
+    /// The file of the tracks, if somebody else found them.
+    pub candidates: Option<String>,
+    /// The least pT of the tracks that were sought, GeV.
+    pub min_pt: Option<f64>,
+    /// Where they were sought from.
+    pub beam_spot: Option<BeamSpot>,
+    /// `None` unless it was measured from the events.
+    pub material: Option<MeasuredMaterial>,
+}
+
+/// What a folder's first tracks showed of the material.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct MeasuredMaterial {
+    /// The number of well-resolved kinks that would tell as much.
+    pub kinks: f64,
+    /// The radiation lengths of a typical layer.
+    pub x0: f64,
+    /// Those over the description's, if that has passive material.
+    pub over_described: Option<f64>,
 }
 
 /// The events so far. It is serialised whole, so that the reports of shards can be joined.
@@ -83,6 +108,8 @@ pub struct TrackReport {
     seconds: Vec<(Name, f64)>,
     #[serde(deserialize_with = "names::keys")]
     qualities: BTreeMap<Name, u64>,
+    #[serde(default)]
+    fits: Fits,
     /// `None` once an event has had no truth.
     judged: Option<Judged>,
     matching: Matching,
@@ -98,6 +125,8 @@ struct Judged {
     fakes: Histograms,
     duplicates: Histograms,
     residuals: Residuals,
+    #[serde(default)]
+    momenta: Momenta,
 }
 
 impl TrackReport {
@@ -109,6 +138,7 @@ impl TrackReport {
             fakes,
             duplicates,
             residuals: Residuals::new(false),
+            momenta: Momenta::default(),
         });
         Self {
             conditions,
@@ -117,6 +147,7 @@ impl TrackReport {
             counts,
             seconds,
             qualities,
+            fits: Fits::default(),
             judged,
             matching,
             is_forward: false,
@@ -153,6 +184,11 @@ impl TrackReport {
         add_by_name(&mut self.seconds, seconds);
     }
 
+    /// Counts an event whose tracks do not come from the beam spot.
+    pub fn count_off_beam(&mut self) {
+        self.fits.off_beam_events += 1;
+    }
+
     /// Takes in an event's tracks. There are scores only if every event has its truth.
     pub fn add(
         &mut self,
@@ -163,6 +199,7 @@ impl TrackReport {
     ) {
         (self.events, self.tracks) = (self.events + 1, self.tracks + tracks.len());
         tracks.iter().for_each(|track| *self.qualities.entry(track.quality).or_default() += 1);
+        self.fits.add(&self.conditions, event.hits.len(), tracks);
         let verdicts = self
             .judged
             .as_mut()
@@ -180,6 +217,7 @@ impl TrackReport {
         (self.events, self.tracks) = (self.events + other.events, self.tracks + other.tracks);
         self.count(other.counts);
         self.time(other.seconds);
+        self.fits.absorb(other.fits);
         for (quality, tracks) in other.qualities {
             *self.qualities.entry(quality).or_default() += tracks;
         }
@@ -193,9 +231,34 @@ impl TrackReport {
         }
     }
 
+    /// How many it has.
+    pub fn tracks(&self) -> usize {
+        self.tracks
+    }
+
     /// `None` without truth.
     pub fn score(&self) -> Option<&Score> {
         self.judged.as_ref().map(|judged| &judged.score)
+    }
+
+    /// Whether the tracks bear out the field, the units, the detector and the tuning.
+    pub fn checks(&self) -> Vec<SelfCheck> {
+        let momenta = self.judged.as_ref().map(|judged| &judged.momenta);
+        let mut checks = self.fits.checks(&self.conditions);
+        let knows_momenta = momenta.is_some_and(Momenta::are_known);
+        checks.extend(self.conditions.material.iter().flat_map(|own| own.checks(knows_momenta)));
+        checks.extend(momenta.into_iter().flat_map(Momenta::checks));
+        checks
+    }
+
+    /// For each check that fails: what is wrong, and its likely causes.
+    pub fn failures(&self) -> Vec<String> {
+        self.checks().into_iter().filter_map(|check| check.reason).collect()
+    }
+
+    /// Whether no check fails.
+    pub fn passed(&self) -> bool {
+        self.failures().is_empty()
     }
 
     /// The sum of the stages, without reading, writing or tuning.
@@ -229,6 +292,11 @@ impl TrackReport {
             "stage_ms": Map::from_iter(self.stages().map(|(name, ms)| (name.to_owned(), json!(ms)))),
             "counts": BTreeMap::from_iter(self.counts.iter().copied()),
             "quality": self.qualities,
+            "hits_on_tracks": self.fits.hits_on_tracks(),
+            "unfitted": self.fits.unfitted(),
+            "chi2_per_ndf": self.fits.chi2_per_ndf(),
+            "checks": self.checks(),
+            "passed": self.passed(),
         });
         all.extend(
             [json!(self.conditions), own]
@@ -251,6 +319,8 @@ impl TrackReport {
         self.headlines()
             .iter()
             .for_each(|(name, share)| _ = write!(text, "\n{name:<24}{share:>8}"));
+        let verdict = if self.passed() { "passed" } else { "FAILED" };
+        _ = write!(text, "\n{:<24}{verdict:>8}", "self-check");
         text
     }
 
@@ -303,7 +373,16 @@ impl TrackReport {
         let text = |share: Option<f64>| {
             share.map_or("none".into(), |share| format!("{:.2}%", 100.0 * share))
         };
-        shares.map(|(name, share)| (name, text(share))).collect()
+        let own = [
+            ("hits on tracks", self.fits.hits_on_tracks()),
+            ("unfitted tracks", self.fits.unfitted()),
+        ];
+        let shares =
+            shares.chain(own.map(|(name, share)| (name, share.is_finite().then_some(share))));
+        let chi2 = self.fits.chi2_per_ndf();
+        let chi2 =
+            ("median χ²/ndf", if chi2.is_finite() { format!("{chi2:.2}") } else { text(None) });
+        shares.map(|(name, share)| (name, text(share))).chain([chi2]).collect()
     }
 }
 
@@ -325,7 +404,9 @@ impl Judged {
             self.fakes.add(eta, pt, verdict == Verdict::Fake);
             self.duplicates.add(eta, pt, verdict == Verdict::Duplicate);
             if let (Verdict::Found(particle), Some(fitted)) = (verdict, &track.perigee) {
-                self.residuals.add(field, &truth.particles()[particle as usize], fitted);
+                let particle = &truth.particles()[particle as usize];
+                self.residuals.add(field, particle, fitted);
+                self.momenta.add(particle, fitted);
             }
         }
         Some(verdicts)
@@ -336,6 +417,7 @@ impl Judged {
         self.fakes.absorb(&other.fakes);
         self.duplicates.absorb(&other.duplicates);
         self.residuals.absorb(other.residuals);
+        self.momenta.absorb(other.momenta);
         self
     }
 

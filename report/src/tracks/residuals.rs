@@ -1,13 +1,12 @@
 //! How far the fitted parameters of matched tracks lie from the truth: pulls and resolutions.
 
-use std::collections::BTreeMap;
-
 use gainsmith_events::Particle;
 use gainsmith_tracking::{Field, Frame, Propagator, State, Surface, Vector6};
 use plotters::style::RGBColor;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
+use super::sample::Sample;
 use crate::chart::Axis::{self, Linear, Logarithmic};
 use crate::chart::{BLUE, GREEN, GREY, ORANGE, Style};
 use crate::figures::{Figure, centre, figure, series};
@@ -21,16 +20,10 @@ const PARAMETERS: [(&str, &str, &str, RGBColor); 5] = [
     ("theta", "θ", "θ (rad)", GREY),
     ("qop", "q/p", "q/p (relative)", RGBColor(163, 74, 196)),
 ];
-/// A bin with fewer tracks has no width.
-const FEWEST: u64 = 30;
 /// The particles that count: the least pT in GeV, the largest |η|, and the largest radius of birth in mm.
 const MIN_PT: f64 = 0.5;
 const MAX_ETA: f64 = 3.0;
 const MAX_RADIUS: f64 = 24.0;
-
-/// Values of either sign, each to one part in a thousand.
-#[derive(Clone, Default, Serialize, Deserialize)]
-struct Sample(BTreeMap<i32, u64>);
 
 /// The pulls of each parameter, and then its errors.
 type Samples = [[Sample; 5]; 2];
@@ -43,36 +36,6 @@ pub(super) struct Residuals {
     /// In a forward spectrometer every particle counts, and its momentum takes the place of its pT.
     #[serde(default)]
     is_forward: bool,
-}
-
-impl Sample {
-    const DROPPED_BITS: u32 = 13;
-
-    fn add(&mut self, value: f64) {
-        let size = ((value as f32).abs().to_bits() >> Self::DROPPED_BITS) as i32;
-        *self.0.entry(if value < 0.0 { -size } else { size }).or_default() += 1;
-    }
-
-    fn count(&self) -> u64 {
-        self.0.values().sum()
-    }
-
-    /// Its median, and the standard deviation of a Gaussian with its quartiles.
-    fn core(&self) -> Option<[f64; 2]> {
-        let count = Some(self.count()).filter(|&count| count >= FEWEST)?;
-        let quartile = |which: u64| {
-            let mut reached = 0;
-            let (key, _) = self.0.iter().find(|&(_, more)| {
-                reached += more;
-                4 * reached > which * count
-            })?;
-            Some(
-                f64::from(f32::from_bits(key.unsigned_abs() << Self::DROPPED_BITS))
-                    .copysign(f64::from(*key)),
-            )
-        };
-        Some([quartile(2)?, (quartile(3)? - quartile(1)?) / 1.349])
-    }
 }
 
 impl Residuals {
@@ -100,11 +63,8 @@ impl Residuals {
 
     pub fn absorb(&mut self, other: Self) {
         let add = |own: &mut Samples, more: Samples| {
-            for (Sample(own), Sample(more)) in
-                own.iter_mut().flatten().zip(more.into_iter().flatten())
-            {
-                more.into_iter().for_each(|(key, count)| *own.entry(key).or_default() += count);
-            }
+            let pairs = own.iter_mut().flatten().zip(more.into_iter().flatten());
+            pairs.for_each(|(own, more)| own.absorb(more));
         };
         add(&mut self.all, other.all);
         self.by_eta.absorb(other.by_eta, add);

@@ -11,7 +11,7 @@ use gainsmith_tracking::units::MASS_RANGE;
 use rayon::prelude::*;
 
 use super::physics::{CountedGain, Gain};
-use crate::chain::{Events, Extras, Recorder, tuning_file};
+use crate::chain::{Events, Extras, Fitting, MATERIAL_HITS, Recorder, tuning_file};
 use crate::progress::warn_of;
 use crate::{Apparatus, Device, Progress, Result, Silent, TableFormat, TrackReport, device};
 
@@ -25,7 +25,7 @@ pub struct CandidateOptions {
     pub data: PathBuf,
     /// What these were recorded in.
     pub apparatus: Apparatus,
-    /// A `tuning.toml` or its folder, for its material. Without one, that of the detector's description is used.
+    /// A `tuning.toml` or its folder, for its material. Without one, that is measured from the first tracks.
     pub tuning: Option<PathBuf>,
     /// In GeV. By default the pion's.
     pub mass: f64,
@@ -103,14 +103,7 @@ pub fn fit_candidates(options: &CandidateOptions, progress: &dyn Progress) -> Re
     warn_of(progress, &warnings);
     let (geometry, mut conditions) = (&setup.geometry, setup.conditions(folder, card.as_ref()));
     conditions.gain = gain_file.as_ref().map(|file| file.display().to_string());
-    let fitting = setup.fitting(tuning.as_deref(), folder, &mut conditions, progress)?;
-    let fitter = HitFitter::new(geometry, &setup.field, &fitting.material, *mass);
-    let (header, mut single) =
-        (card.as_ref().and_then(|_| gain.header()), fit::Options::new(&setup.field, *mass));
-    (single.header, single.kernel) = (header.as_ref(), options.kernel);
-    let mut card =
-        card.map(|card| chain::Chain::new(&card, &fitting.tables(), &single, 1)).transpose()?;
-
+    conditions.candidates = Some(path.display().to_string());
     let hits_of = |event: &Event| {
         let position = |&id: &u64| {
             let found = event.hits.binary_search_by_key(&id, |hit| hit.id);
@@ -119,6 +112,28 @@ pub fn fit_candidates(options: &CandidateOptions, progress: &dyn Progress) -> Re
         let tracks = candidates.of(event.number).map(|(_, ids)| ids.iter().map(position).collect());
         tracks.collect::<gainsmith_files::Result<Vec<Vec<u32>>>>()
     };
+    let (tuner, stated) =
+        (setup.tuner(folder.path())?, setup.read_tuning(tuning.as_deref(), &mut conditions)?);
+    let tuning = match stated {
+        Some(stated) => stated,
+        None => {
+            let (assumed, first) = (tuner.material(), events.first(MATERIAL_HITS)?);
+            let given = first.iter().map(|event| Ok((event, hits_of(event)?)));
+            let given = given.collect::<Result<Vec<_>>>()?;
+            let (measured, thickness) =
+                setup.calibrator().material_of_candidates(&assumed, &given, *mass);
+            setup.note_material(&tuner, Some(thickness), &mut conditions, progress);
+            measured
+        }
+    };
+    let fitting = Fitting::new(&tuning, &setup);
+    let fitter = HitFitter::new(geometry, &setup.field, &fitting.material, *mass);
+    let (header, mut single) =
+        (card.as_ref().and_then(|_| gain.header()), fit::Options::new(&setup.field, *mass));
+    (single.header, single.kernel) = (header.as_ref(), options.kernel);
+    let mut card =
+        card.map(|card| chain::Chain::new(&card, &fitting.tables(), &single, 1)).transpose()?;
+
     // Candidates that stay in the pixels of a larger detector are judged as seeds.
     let mut matching = Matching::Tracks;
     if let Some(number) = folder.numbers().find(|&number| candidates.of(number).next().is_some()) {

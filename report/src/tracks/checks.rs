@@ -1,0 +1,304 @@
+//! A reconstruction's checks of itself. They fail where its tracks contradict what it was told of the apparatus.
+
+use gainsmith_events::Particle;
+use gainsmith_tracking::State;
+use gainsmith_tracking::index::QOP;
+use serde::{Deserialize, Serialize};
+
+use super::sample::Sample;
+use super::{Conditions, MeasuredMaterial, TrackSummary};
+use crate::{figure, percent};
+
+/// So many hits must give tracks, and so many tracks have figures that chance does not decide.
+const FEWEST_HITS: u64 = 500;
+const FEWEST_TRACKS: u64 = 30;
+/// The least share of the hits that lies on tracks above this pT, GeV. It falls with the cube of a higher one.
+const HITS_ON_TRACKS: (f64, f64) = (0.01, 0.5);
+/// The most of the events that may have next to no track, or come from elsewhere than the beam spot.
+const ODD_EVENTS: f64 = 0.02;
+/// The most of the tracks that may have no fit.
+const UNFITTED: f64 = 0.05;
+/// The range of the median χ²/ndf.
+const CHI2: [f64; 2] = [0.25, 2.0];
+/// Somebody else's tracks may be mostly fakes, so that only this share of them must fit.
+const TRUE_CANDIDATES: f64 = 0.1;
+/// The measured material may be so many times as thick or as thin as a description with passive material says.
+const MATERIAL_RATIO: f64 = 2.0;
+/// No layer of a tracker has so many radiation lengths.
+const MAX_X0: f64 = 0.25;
+/// Fewer kinks than this do not show the material.
+const FEWEST_KINKS: f64 = 100.0;
+/// The most of the tracks that may have the wrong charge, the largest relative bias of q/p, and the widest pulls.
+const WRONG_CHARGES: f64 = 0.5;
+const MOMENTUM_BIAS: f64 = 0.03;
+const MOMENTUM_PULLS: f64 = 3.0;
+/// A lighter particle radiates, so that its fit is not expected to have its momentum, GeV.
+const MIN_MASS: f64 = 0.01;
+
+const LIKELY_MISREAD: &str = "Likely causes are lengths that are not in mm, standard deviations given for variances, \
+                              or another detector or field than the events were recorded in";
+
+/// One figure of a reconstruction against what it must be.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct SelfCheck {
+    /// Its key in `metrics.json`.
+    pub name: &'static str,
+    /// What was measured.
+    pub value: f64,
+    /// The least and the most that pass.
+    pub range: [f64; 2],
+    /// Whether it lies between them.
+    pub passed: bool,
+    /// If it does not: what is wrong, and the likely causes.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub reason: Option<String>,
+}
+
+/// What the tracks say without truth.
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub(super) struct Fits {
+    events: u64,
+    /// Those with many hits and next to no track.
+    barren_events: u64,
+    pub off_beam_events: u64,
+    hits: u64,
+    track_hits: u64,
+    tracks: u64,
+    unfitted: u64,
+    chi2_per_ndf: Sample,
+}
+
+/// How the fitted momenta compare with the true ones.
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub(super) struct Momenta {
+    tracks: u64,
+    wrong_charges: u64,
+    /// The relative error of q/p and its pull, but for electrons.
+    errors: Sample,
+    pulls: Sample,
+}
+
+impl SelfCheck {
+    fn new(name: &'static str, value: f64, range: [f64; 2], why: impl FnOnce() -> String) -> Self {
+        let passed = (range[0]..=range[1]).contains(&value);
+        Self { name, value, range, passed, reason: (!passed).then(why) }
+    }
+}
+
+impl Conditions {
+    /// `None` if the tracks were given, so that they need not hold the event's hits.
+    fn least_hits_on_tracks(&self) -> Option<f64> {
+        let (share, min_pt) = HITS_ON_TRACKS;
+        let softer = self.min_pt.map_or(1.0, |own| (min_pt / own).min(1.0));
+        self.candidates.is_none().then_some(share * softer.powi(3))
+    }
+}
+
+impl Fits {
+    pub fn add(&mut self, conditions: &Conditions, hits: usize, tracks: &[TrackSummary]) {
+        let on_tracks = tracks.iter().map(|track| track.hits.len() as u64).sum();
+        let is_barren =
+            |least| must_show_tracks(hits as u64, least) && share(on_tracks, hits as u64) < least;
+        self.barren_events += u64::from(
+            conditions.least_hits_on_tracks().is_some_and(|least| is_barren(0.25 * least)),
+        );
+        (self.events, self.hits) = (self.events + 1, self.hits + hits as u64);
+        (self.track_hits, self.tracks) =
+            (self.track_hits + on_tracks, self.tracks + tracks.len() as u64);
+        self.unfitted += tracks.iter().filter(|track| track.perigee.is_none()).count() as u64;
+        let ratios = tracks.iter().map(|track| track.chi2_per_ndf);
+        ratios.filter(|ratio| ratio.is_finite()).for_each(|ratio| self.chi2_per_ndf.add(ratio));
+    }
+
+    pub fn absorb(&mut self, other: Self) {
+        self.events += other.events;
+        self.barren_events += other.barren_events;
+        self.off_beam_events += other.off_beam_events;
+        self.hits += other.hits;
+        self.track_hits += other.track_hits;
+        self.tracks += other.tracks;
+        self.unfitted += other.unfitted;
+        self.chi2_per_ndf.absorb(other.chi2_per_ndf);
+    }
+
+    /// NaN of no hits.
+    pub fn hits_on_tracks(&self) -> f64 {
+        share(self.track_hits, self.hits)
+    }
+
+    /// NaN of no tracks.
+    pub fn unfitted(&self) -> f64 {
+        share(self.unfitted, self.tracks)
+    }
+
+    /// The median, or NaN.
+    pub fn chi2_per_ndf(&self) -> f64 {
+        self.chi2_per_ndf.quantile(0.5).unwrap_or(f64::NAN)
+    }
+
+    /// Those that there are enough hits and tracks for.
+    pub fn checks(&self, conditions: &Conditions) -> Vec<SelfCheck> {
+        let (mut checks, is_given) = (Vec::new(), conditions.candidates.is_some());
+        if let Some(least) =
+            conditions.least_hits_on_tracks().filter(|&least| must_show_tracks(self.hits, least))
+        {
+            let found = self.hits_on_tracks();
+            checks.push(SelfCheck::new("hits_on_tracks", found, [least, 1.0], || {
+                format!(
+                    "only {} of the hits lie on tracks. {LIKELY_MISREAD}, a beam that is far from the centre, or a least \
+                     pT that no particle has",
+                    percent(found)
+                )
+            }));
+            checks.extend((found >= least).then(|| {
+                self.odd_events(
+                    "barren_events",
+                    self.barren_events,
+                    "have many hits and next to no track",
+                    LIKELY_MISREAD,
+                )
+            }));
+        }
+        if self.tracks >= FEWEST_TRACKS {
+            let most = if is_given { 1.0 - TRUE_CANDIDATES } else { UNFITTED };
+            checks.push(SelfCheck::new("unfitted", self.unfitted(), [0.0, most], || {
+                format!(
+                    "{} of the tracks could not be fitted. Likely causes are a field map that does not cover the detector, \
+                     another field or detector, or tracks with too few hits",
+                    percent(self.unfitted())
+                )
+            }));
+        }
+        if self.chi2_per_ndf.count() >= FEWEST_TRACKS {
+            checks.push(self.check_chi2(is_given));
+        }
+        if conditions.beam_spot.is_some() && !is_given {
+            let advice = "The beam spot is measured once, from the first events, unless it is stated: give each place of the \
+                          beam a folder of its own";
+            checks.push(self.odd_events(
+                "off_beam_events",
+                self.off_beam_events,
+                "do not come from the beam spot",
+                advice,
+            ));
+        }
+        checks
+    }
+
+    fn check_chi2(&self, is_given: bool) -> SelfCheck {
+        let best = self.chi2_per_ndf.quantile(TRUE_CANDIDATES).filter(|_| is_given);
+        let median = self.chi2_per_ndf();
+        let are_fakes = median > CHI2[1] && best.is_some_and(|best| best < 0.5 * CHI2[1]);
+        let range = [CHI2[0], if are_fakes { f64::MAX } else { CHI2[1] }];
+        SelfCheck::new("chi2_per_ndf", median, range, || {
+            format!(
+                "the median χ²/ndf is {}, where true errors give about 1. {LIKELY_MISREAD}, or a tuning with other material",
+                figure(median)
+            )
+        })
+    }
+
+    fn odd_events(&self, name: &'static str, count: u64, fault: &str, causes: &str) -> SelfCheck {
+        SelfCheck::new(name, share(count, self.events), [0.0, ODD_EVENTS], || {
+            format!("{count} of the {} events {fault}. {causes}", self.events)
+        })
+    }
+}
+
+impl MeasuredMaterial {
+    /// A wrong field looks like other material, so the two are compared unless the truth shows the field.
+    pub(super) fn checks(&self, knows_momenta: bool) -> Vec<SelfCheck> {
+        let Self { kinks, x0, over_described } = *self;
+        let thickness = SelfCheck::new("material_x0", x0, [0.0, MAX_X0], || {
+            format!(
+                "the tracks scatter as if a layer had {} radiation lengths. Likely causes are a field that is given too \
+                 strong, as in kG for T, or modules that are not where the detector has them",
+                figure(x0)
+            )
+        });
+        let ratio = over_described.filter(|_| !knows_momenta).map(|ratio| {
+            SelfCheck::new("material_over_described", ratio, [MATERIAL_RATIO.recip(), MATERIAL_RATIO], || {
+                format!(
+                    "the tracks scatter as in {} times the described material. Likely causes are a field that is given {} \
+                     times as strong as it was, wrong variances, or a description with other material",
+                    figure(ratio),
+                    figure(ratio.sqrt())
+                )
+            })
+        });
+        [thickness].into_iter().chain(ratio).filter(|_| kinks >= FEWEST_KINKS).collect()
+    }
+}
+
+impl Momenta {
+    pub fn add(&mut self, particle: &Particle, fitted: &State) {
+        let truth = particle.charge / particle.momentum.norm();
+        let (qop, sigma) = (fitted.parameters[QOP], fitted.sigmas()[QOP]);
+        // A track that is nearly straight has no charge to speak of.
+        if truth.abs() > 0.0 && qop.abs() > 2.0 * sigma {
+            self.tracks += 1;
+            self.wrong_charges += u64::from(qop * truth < 0.0);
+            if particle.mass >= MIN_MASS && particle.charge.abs() == 1.0 {
+                self.errors.add(qop / truth - 1.0);
+                self.pulls.add((qop - truth) / sigma);
+            }
+        }
+    }
+
+    pub fn absorb(&mut self, other: Self) {
+        self.tracks += other.tracks;
+        self.wrong_charges += other.wrong_charges;
+        self.errors.absorb(other.errors);
+        self.pulls.absorb(other.pulls);
+    }
+
+    /// Whether they are enough to show the field's strength.
+    pub fn are_known(&self) -> bool {
+        self.errors.core().is_some()
+    }
+
+    /// Up to the first that fails, since the later ones would only repeat it.
+    pub fn checks(&self) -> Vec<SelfCheck> {
+        let wrong = share(self.wrong_charges, self.tracks);
+        let charges = (self.tracks >= 3).then(|| {
+            SelfCheck::new("wrong_charges", wrong, [0.0, WRONG_CHARGES], || {
+                format!(
+                    "{} of the tracks have the opposite of their true charge. The likely cause is a field of the wrong sign",
+                    percent(wrong)
+                )
+            })
+        });
+        let bias = self.errors.core().map(|[bias, width]| {
+            let most = MOMENTUM_BIAS + 5.0 * width / (self.errors.count() as f64).sqrt();
+            SelfCheck::new("momentum_bias", bias, [-most, most], || {
+                format!(
+                    "the fitted momenta are {} times the true ones. Likely causes are a field that is given so many times as \
+                     strong as it was, or true momenta that are not in GeV",
+                    figure((1.0 + bias).recip())
+                )
+            })
+        });
+        let pulls = self.pulls.core().map(|[_, width]| {
+            SelfCheck::new("momentum_pulls", width, [0.0, MOMENTUM_PULLS], || {
+                format!(
+                    "the fitted momenta miss the true ones by {} times their errors. Likely causes are a field of another \
+                     shape or strength, or a tuning with too little material",
+                    figure(width)
+                )
+            })
+        });
+        let mut checks = Vec::from_iter([charges, bias, pulls].into_iter().flatten());
+        checks.truncate(checks.iter().position(|own| !own.passed).map_or(usize::MAX, |at| at + 1));
+        checks
+    }
+}
+
+/// Whether chance cannot leave less than this share of so many hits on tracks.
+fn must_show_tracks(hits: u64, least: f64) -> bool {
+    hits as f64 * least >= FEWEST_HITS as f64 * HITS_ON_TRACKS.0
+}
+
+fn share(part: u64, whole: u64) -> f64 {
+    part as f64 / whole as f64
+}
