@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use gainsmith_events::{Geometry, Hit};
 use gainsmith_files::{Invalid, Validate};
-use gainsmith_tracking::{Crossing, Frame, Resolution, Shape, Surface, Vector3};
+use gainsmith_tracking::{Crossing, Field, Fitter, Frame, Resolution, Shape, Surface, Vector3};
 use serde::Deserialize;
 
 /// The most parts into which a layer's material is divided along it.
@@ -20,6 +20,8 @@ const USUAL_BEAM_PIPE: f64 = 0.002;
 #[serde(default, deny_unknown_fields)]
 pub(crate) struct Material {
     pub beam_pipe: Option<BeamPipe>,
+    /// In each radiation length, as a multiple of that in silicon, which is the default.
+    pub energy_loss: Option<f64>,
     /// By the name of the layer.
     pub layers: BTreeMap<String, Profile>,
 }
@@ -45,6 +47,7 @@ pub(crate) enum Profile {
 #[derive(Clone, Debug)]
 pub struct LayerMaterial {
     pub(crate) beam_pipe: Option<BeamPipe>,
+    pub(crate) energy_loss: f64,
     /// For each layer of the geometry. An empty one has only what its modules have.
     pub(crate) profiles: Vec<Vec<f64>>,
     own: Vec<f64>,
@@ -75,7 +78,11 @@ impl Material {
         let x0 = if pipe.x0 > 0.0 { pipe.x0 } else { USUAL_BEAM_PIPE };
         let layers = geometry.layers().iter();
         let layers = layers.map(|own| (own.name.clone(), Profile::Even(own.x0.max(USUAL_X0))));
-        Self { beam_pipe: Some(BeamPipe { x0, ..pipe }), layers: layers.collect() }
+        Self {
+            beam_pipe: Some(BeamPipe { x0, ..pipe }),
+            energy_loss: None,
+            layers: layers.collect(),
+        }
     }
 }
 
@@ -85,6 +92,7 @@ impl Validate for Material {
             Invalid::unless_in("beam_pipe.radius", radius, 0.1..=1000.0)?;
             Invalid::unless_in("beam_pipe.x0", x0, 0.0..=MAX_X0)?;
         }
+        Invalid::unless_in("energy_loss", self.energy_loss.unwrap_or(1.0), 0.0..=10.0)?;
         self.layers.iter().try_for_each(|(name, profile)| {
             let key = format!("layers.\"{name}\"");
             if !(1..=PROFILE).contains(&profile.parts().len()) {
@@ -133,6 +141,7 @@ impl LayerMaterial {
             |name| material.layers.get(name).map(|profile: &Profile| profile.parts().to_vec());
         Self {
             beam_pipe: material.beam_pipe,
+            energy_loss: material.energy_loss.unwrap_or(1.0),
             profiles: layers.iter().map(|layer| stated(&layer.name).unwrap_or_default()).collect(),
             own: layers.iter().map(|layer| layer.x0).collect(),
             walls: Vec::new(),
@@ -142,6 +151,11 @@ impl LayerMaterial {
     /// That of the modules, and these between them.
     pub(crate) fn with_walls(geometry: &Geometry, walls: Vec<Wall>) -> Self {
         Self { walls, ..Self::new(&Material::default(), geometry) }
+    }
+
+    /// For particles of this mass in GeV.
+    pub(crate) fn fitter<'a>(&self, field: &'a Field, mass: f64) -> Fitter<'a> {
+        Fitter::new(field, mass).with_energy_loss(self.energy_loss)
     }
 
     /// A layer's radiation lengths in each of the finest parts.

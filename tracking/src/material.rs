@@ -38,8 +38,13 @@ pub(crate) struct Interaction {
 }
 
 impl Interaction {
-    /// For a unit charge that goes through `x0` radiation lengths.
+    /// For a unit charge that goes through `x0` radiation lengths of silicon.
     pub fn new(x0: f64, qop: f64, mass: f64) -> Result<Self, Failure> {
+        Self::with_energy_loss(x0, qop, mass, 1.0)
+    }
+
+    /// For a material in which it loses `energy_loss` times as much.
+    fn with_energy_loss(x0: f64, qop: f64, mass: f64, energy_loss: f64) -> Result<Self, Failure> {
         let momentum = qop.abs().recip();
         if x0 <= 0.0 || momentum > STIFF {
             return Ok(Self { angle_variance: 0.0, qop, qop_derivative: 1.0, qop_variance: 0.0 });
@@ -52,7 +57,8 @@ impl Interaction {
         let angle_variance = (13.6 * MEV * qop * correction).powi(2) * inverse_beta2 * x0;
 
         let xi = XI_PER_MM * SILICON_X0 * x0 * inverse_beta2;
-        let remaining = energy - xi * stopping_number(momentum / mass, energy / mass, mass);
+        let remaining =
+            energy - energy_loss * xi * stopping_number(momentum / mass, energy / mass, mass);
         if remaining <= mass {
             return Err(Failure::Stopped);
         }
@@ -74,11 +80,17 @@ pub(crate) fn cross_layer(
     surface: &Surface,
     x0: f64,
     mass: f64,
+    energy_loss: f64,
     particle: &mut Particle,
     covariance: &mut Matrix6<f64>,
 ) -> Result<f64, Failure> {
     if x0 > 0.0 {
-        let effect = Interaction::new(x0 * surface.obliquity(particle), particle.qop, mass)?;
+        let effect = Interaction::with_energy_loss(
+            x0 * surface.obliquity(particle),
+            particle.qop,
+            mass,
+            energy_loss,
+        )?;
         particle.qop = effect.qop;
         covariance[(PHI, PHI)] += effect.angle_variance / particle.direction.xy().norm_squared();
         covariance[(THETA, THETA)] += effect.angle_variance;

@@ -59,7 +59,7 @@ impl<'a> Navigator<'a> {
         let mut particle = from.to_global(&state.parameters);
         loop {
             let qop_derivative =
-                cross_layer(on, x0, propagator.mass, &mut particle, &mut state.covariance)?;
+                cross_layer(on, x0, propagator.mass, 1.0, &mut particle, &mut state.covariance)?;
             let mut tangents = starting_tangents(on, &particle, state.parameters[THETA])?;
             let mut stepper = Stepper::new(propagator.field, propagator.mass, particle)?;
             let met = self.advance(&mut stepper, propagator.evolving(&mut tangents))?;

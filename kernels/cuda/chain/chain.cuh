@@ -50,7 +50,7 @@ struct check_hits {
 };
 
 // `Field` and `Gain` are those of the last fit. The field must be the one for which the tables were written, and what
-// it points to must lie where the chain runs, from the constructor on.
+// it points to must lie where the chain runs, from the constructor on. The energy loss is that of the tables.
 // The last two are the classifiers of the selector, which `selector.cuh` names.
 template <class Field, class Gain = fit::closed_form, class Triplets = find::cuts_alone,
           class Ntuplets = find::cuts_alone>
@@ -71,6 +71,7 @@ class reconstruction {
     load(tables, pixels.modules, pixels.layers, pixels.pairs);
     load(tables, all.surfaces, all.modules, all.layers, all.starts, all.members, all.field);
     field.require(queue, physics.field);
+    physics.energy_loss = all.common.energy_loss;
   }
 
   // The `hit::module` of one of ACTS's geometry ids.

@@ -11,6 +11,7 @@ struct arguments {
   float numbers[3];    // A uniform field's components, or a solenoid's field, radius and length.
   float mass, outlier_chi2;
   float even[3][4];  // Of each axis of an even map: the numbers of an `even_axis`.
+  float energy_loss, padding;
 };
 
 GAINSMITH_FIT_INLINE void read(const arguments& a, field_along_z& field) { field = {a.numbers[2]}; }

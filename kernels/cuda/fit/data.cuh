@@ -99,6 +99,7 @@ struct settings {
   Field field;
   float mass = 0.1056583755f;                  // GeV. The charge is one.
   float outlier_chi2 = detail::largest_float;  // A hit whose predicted chi2 is above this is left out.
+  float energy_loss = 1;                       // In each radiation length, as a multiple of that in silicon.
 };
 
 }  // namespace gainsmith::fit

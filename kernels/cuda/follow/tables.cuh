@@ -76,7 +76,7 @@ struct field_grid {
 struct settings {
   u32 modules, barrels, layers;
   field_grid grid;
-  float beam[2], beam_variance, d0_variance, beam_pipe[2], min_x0, hole_rate;
+  float beam[2], beam_variance, d0_variance, beam_pipe[2], min_x0, hole_rate, energy_loss;
 };
 
 struct tables {

@@ -61,9 +61,9 @@ pub(super) const FOLLOWING: &[Layout] = &[
     }),
     shared!(follow::Member = "gainsmith::follow::member", 20, { module: 0, centre: 4, reach: 12 }),
     shared!(follow::FieldGrid = "gainsmith::follow::field_grid", 24, { nodes: 0, density: 12 }),
-    shared!(follow::Settings = "gainsmith::follow::settings", 68, {
+    shared!(follow::Settings = "gainsmith::follow::settings", 72, {
         modules: 0, barrels: 4, layers: 8, grid: 12, beam: 36, beam_variance: 44, d0_variance: 48, beam_pipe: 52,
-        min_x0: 60, hole_rate: 64
+        min_x0: 60, hole_rate: 64, energy_loss: 68
     }),
     shared!(follow::Counts = "gainsmith::follow::counts", 32, { candidates: 0, tracks: 8, track_hits: 16, lost_hits: 24 }),
     shared!(FollowCounters = "gainsmith::follow::counters", 40, { made: 0, entries: 32, crossings: 36 }),

@@ -45,10 +45,14 @@ pub(super) struct Program {
 impl Program {
     /// Without a fit it can only find.
     pub fn new(gpu: &Gpu, tables: &Tables, fit: Option<&fit::Options>) -> Result<Self> {
+        let energy_loss = tables.following.settings.energy_loss.into();
         let selector = tables.selector();
         let (module, fit) = rayon::join(
             || gpu.compile(&super::device_unit(&selector)),
-            || fit.map(|options| Compiled::new(gpu, options)).transpose(),
+            || {
+                fit.map(|&options| Compiled::new(gpu, &fit::Options { energy_loss, ..options }))
+                    .transpose()
+            },
         );
         let (module, stream) = (module?, gpu.stream()?);
         let names =

@@ -35,7 +35,6 @@ pub(super) struct FollowTables {
     /// The same.
     pub surfaces: [u64; ARRAYS[1]],
     pub common: Settings,
-    pad: u32,
 }
 
 impl Tables<'_> {

@@ -17,10 +17,12 @@ pub(crate) struct Arguments {
     mass: f32,
     outlier_chi2: f32,
     even: [[f32; 4]; 3],
+    energy_loss: f32,
+    padding: f32,
 }
 
-pub(crate) const LAYOUT: Layout = shared!(Arguments = "gainsmith::fit::launcher::arguments", 88, {
-    table: 0, sizes: 8, numbers: 20, mass: 32, outlier_chi2: 36, even: 40
+pub(crate) const LAYOUT: Layout = shared!(Arguments = "gainsmith::fit::launcher::arguments", 96, {
+    table: 0, sizes: 8, numbers: 20, mass: 32, outlier_chi2: 36, even: 40, energy_loss: 88
 });
 
 pub(crate) struct Setup {
@@ -30,7 +32,9 @@ pub(crate) struct Setup {
 }
 
 impl Setup {
-    pub fn new(&Options { field, mass, outlier_chi2, .. }: &Options) -> Result<Self, Error> {
+    pub fn new(
+        &Options { field, mass, outlier_chi2, energy_loss, .. }: &Options,
+    ) -> Result<Self, Error> {
         let (mut sizes, mut even, mut table) = ([0; 3], [[0.0; 4]; 3], Vec::new());
         let numbers = match field {
             Field::Uniform(tesla) => (*tesla).into(),
@@ -52,9 +56,18 @@ impl Setup {
                 [0.0; 3]
             }
         };
-        let (numbers, mass, outlier_chi2) =
-            (numbers.map(|x| x as f32), mass as f32, outlier_chi2 as f32);
-        let arguments = Arguments { table: 0, sizes, numbers, mass, outlier_chi2, even };
+        let numbers = numbers.map(|x| x as f32);
+        let [mass, outlier_chi2, energy_loss] = [mass, outlier_chi2, energy_loss].map(|x| x as f32);
+        let arguments = Arguments {
+            table: 0,
+            sizes,
+            numbers,
+            mass,
+            outlier_chi2,
+            even,
+            energy_loss,
+            padding: 0.0,
+        };
         Ok(Self { arguments, table })
     }
 }

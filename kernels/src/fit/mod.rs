@@ -96,6 +96,8 @@ pub struct Options<'a> {
     pub mass: f64,
     /// A hit whose predicted χ² is above this is left out.
     pub outlier_chi2: f64,
+    /// In each radiation length, as a multiple of that in silicon. A chain takes that of its tables.
+    pub energy_loss: f64,
     /// The header whose network gives the gain, or `None` for the closed form.
     pub header: Option<&'a Header>,
     /// Which code runs.
@@ -111,6 +113,7 @@ impl<'a> Options<'a> {
             field,
             mass,
             outlier_chi2: f64::INFINITY,
+            energy_loss: 1.0,
             header: None,
             kernel: Kernel::Tuned,
             batch: BATCH,

@@ -2,30 +2,42 @@
 //!
 //! A smoother gives the kink of each track in each layer. Where the kinks are larger than the assumed material would
 //! make them, that layer is made thicker, until they no longer are. This is MacKay's iteration for the variances of
-//! greatest likelihood, on the core of the kinks' distribution.
+//! greatest likelihood, made robust against hard scatters. The energy loss is measured in the same passes.
 
 use gainsmith_events::{BeamSpot, Geometry, Hit};
-use gainsmith_tracking::{Field, Fitter, Surface, Vector6};
+use gainsmith_tracking::{Field, Surface, Vector6};
 use rayon::prelude::*;
 
 use super::beam;
-use crate::fit::smoother::{Kink, Smoother};
-use crate::material::{BeamPipe, LayerMaterial, MAX_X0, Material, PROFILE, Profile};
+use crate::fit::smoother::{EnergyLoss, Kink, Smoother};
+use crate::material::{BeamPipe, LayerMaterial, MAX_X0, Material, PROFILE, Profile, USUAL_X0};
 
 const PASSES: usize = 8;
 /// MacKay's steps fall short, so each is raised to this power. From 2 on they would not converge.
 const STEP: f64 = 1.5;
+/// A step makes a layer at least this share as thick.
+const MIN_STEP: f64 = 0.2;
 /// A layer has one part for every so many hits.
 const HITS_PER_PART: usize = 250;
 /// A kink beyond so many standard deviations is a hard scatter or a wrong hit, and is left out.
-const MAX_PULL: f64 = 3.5;
+const MAX_KINK: f64 = 6.0;
 /// So is a track with a higher χ² for each of its hits.
 const MAX_CHI2: f64 = 8.0;
+/// A track that misses the beam by so many standard deviations does not come from it.
+const MAX_MISS: f64 = 3.5;
+/// How many standard deviations a kink's weight reaches. The error of a track's direction is mostly its first kink, so
+/// the core of that kink's distribution counts. The error of its momentum sums the others, whose tails count too.
+const CORE: f64 = 1.4;
+const TAILS: f64 = 4.0;
 /// A part is drawn toward its layer, that toward its volume, and that toward the detector, as if by so many kinks.
 const PRIOR_KINKS: f64 = 6.0;
 /// The bounds of a layer's thickness and of the beam pipe's, in radiation lengths.
 const MIN_X0: f64 = 1e-4;
 const MAX_BEAM_PIPE: f64 = 0.01;
+/// A radiation length of copper costs half as much energy as one of silicon, and one of carbon twice as much. These are
+/// the usual spread of that factor, and its bounds.
+const ENERGY_LOSS_SPREAD: f64 = 0.4;
+const ENERGY_LOSS: [f64; 2] = [0.25, 3.0];
 
 /// A track whose kinks are to be measured.
 pub(crate) struct Trajectory {
@@ -64,8 +76,8 @@ pub struct Thickness {
 #[derive(Clone, Copy, Default)]
 struct Tally {
     weight: f64,
-    /// The weighted sum of exp(−pull²/4), in which a large kink counts little.
-    core: f64,
+    /// The weighted sum of the variances that they suggest, in units of the assumed one.
+    variance: f64,
     /// The sum of the squares of the weights, which says how much they tell.
     information: f64,
 }
@@ -75,6 +87,7 @@ struct Tallies {
     beam: Tally,
     pipe: Tally,
     layers: Vec<[Tally; PROFILE]>,
+    energy_loss: EnergyLoss,
 }
 
 /// What a kink is charged to.
@@ -83,7 +96,11 @@ enum Scatterer {
     /// The miss of the beam counts as a kink, and measures the beam's width.
     Beam,
     Pipe,
-    Part(usize, usize),
+    Layer {
+        layer: usize,
+        part: usize,
+        is_first: bool,
+    },
 }
 
 /// A weighted mean of logarithms.
@@ -115,11 +132,19 @@ pub(crate) fn measure(
             }
             _ => {}
         }
+        material.energy_loss = step_energy_loss(material.energy_loss, tallies.energy_loss);
         thickness = update(geometry, &mut material.profiles, &prior.profiles, &tallies.layers);
     }
     let named = geometry.layers().iter().zip(material.profiles);
     let layers = named.map(|(layer, profile)| (layer.name.clone(), Profile::Along(profile)));
-    (Material { beam_pipe: material.beam_pipe, layers: layers.collect() }, thickness)
+    (
+        Material {
+            beam_pipe: material.beam_pipe,
+            energy_loss: Some(material.energy_loss),
+            layers: layers.collect(),
+        },
+        thickness,
+    )
 }
 
 /// The same material, with as many parts in each layer as these tracks can tell apart.
@@ -163,7 +188,26 @@ fn update(
             *x0 = tally.step(*x0, ratio * prior).clamp(MIN_X0, MAX_X0);
         }
     }
-    Thickness { kinks: x0.weight, x0: x0.toward(crate::material::USUAL_X0), ratio: detector }
+    Thickness { kinks: x0.weight, x0: x0.toward(USUAL_X0), ratio: detector }
+}
+
+/// With Cauchy's weights, so that a track which has radiated counts little.
+fn robust_sum(tracks: impl Iterator<Item = EnergyLoss>) -> EnergyLoss {
+    let mut sum = EnergyLoss::default();
+    for EnergyLoss { gradient, information } in tracks.filter(|track| track.information > 0.0) {
+        let weight = (1.0 + 0.2 * gradient * gradient / information).recip();
+        sum.gradient += weight * gradient;
+        sum.information += weight * information;
+    }
+    sum
+}
+
+/// Newton's step from the present factor, which is drawn toward silicon's.
+fn step_energy_loss(factor: f64, EnergyLoss { gradient, information }: EnergyLoss) -> f64 {
+    let prior = ENERGY_LOSS_SPREAD.powi(-2);
+    let step =
+        (gradient / factor + prior * (1.0 - factor)) / (information / factor.powi(2) + prior);
+    (factor + step).clamp(ENERGY_LOSS[0], ENERGY_LOSS[1])
 }
 
 impl Tallies {
@@ -176,12 +220,15 @@ impl Tallies {
         let kinks = |track: &Trajectory| track.kinks((geometry, field), material, origin);
         let all: Vec<_> = tracks.par_iter().filter_map(kinks).collect();
         let layers = vec![Default::default(); geometry.layers().len()];
-        let mut own = Self { beam: Tally::default(), pipe: Tally::default(), layers };
-        for (scatterer, kink) in all.into_iter().flatten() {
+        let energy_loss = robust_sum(all.iter().map(|&(_, loss)| loss));
+        let mut own = Self { beam: Tally::default(), pipe: Tally::default(), layers, energy_loss };
+        for (scatterer, kink) in all.into_iter().flat_map(|(kinks, _)| kinks) {
             match scatterer {
-                Scatterer::Beam => own.beam.add(kink),
-                Scatterer::Pipe => own.pipe.add(kink),
-                Scatterer::Part(layer, part) => own.layers[layer][part].add(kink),
+                Scatterer::Beam => own.beam.add(kink, CORE),
+                Scatterer::Pipe => own.pipe.add(kink, CORE),
+                Scatterer::Layer { layer, part, is_first } => {
+                    own.layers[layer][part].add(kink, if is_first { CORE } else { TAILS })
+                }
             }
         }
         own
@@ -195,17 +242,17 @@ impl Trajectory {
         (geometry, field): (&Geometry, &Field),
         material: &LayerMaterial,
         origin: Origin,
-    ) -> Option<Vec<(Scatterer, Kink)>> {
+    ) -> Option<(Vec<(Scatterer, Kink)>, EnergyLoss)> {
         let Self { start, parameters, widths, mass, hits } = self;
         let crossings = material.crossings(geometry, *start, hits);
-        let smoother = Smoother::new(&Fitter::new(field, *mass), *parameters, &crossings)?;
+        let smoother = Smoother::new(&material.fitter(field, *mass), *parameters, &crossings)?;
         let is_track = |&(_, chi2): &(_, f64)| chi2 < MAX_CHI2 * hits.len() as f64;
         let (mut start, _) = smoother.fit_start(widths).filter(is_track)?;
 
         let mut kinks = Vec::with_capacity(2 * crossings.len());
         if let Origin::Beam(beam) = origin {
             let (constrained, miss) = beam::constrain(field, &beam, parameters, &start);
-            if miss.pull.abs() < MAX_PULL {
+            if miss.pull.abs() < MAX_MISS {
                 start = constrained;
                 kinks.push((Scatterer::Beam, miss));
             }
@@ -215,29 +262,33 @@ impl Trajectory {
         let scatterers =
             hits.array_windows().zip(first_hit..).filter_map(|([hit, next], index)| {
                 let (layer, part) = material.part(geometry, hit);
-                (layer != geometry.layer_of(next)).then_some((Scatterer::Part(layer, part), index))
+                let is_first = layer == geometry.layer_of(&hits[0]);
+                (layer != geometry.layer_of(next))
+                    .then_some((Scatterer::Layer { layer, part, is_first }, index))
             });
         for (scatterer, index) in scatterers.chain((1..first_hit).map(|at| (Scatterer::Pipe, at))) {
             kinks.extend(smoother.kinks(index, &start)?.map(|kink| (scatterer, kink)));
         }
-        Some(kinks)
+        Some((kinks, smoother.energy_loss(&start)))
     }
 }
 
 impl Tally {
-    fn add(&mut self, Kink { pull, resolved }: Kink) {
-        if pull.abs() < MAX_PULL && resolved > 0.0 {
+    /// A pull far beyond `reach` counts no more than one at it.
+    fn add(&mut self, Kink { pull, resolved }: Kink, reach: f64) {
+        if pull.abs() < MAX_KINK && resolved > 0.0 {
+            // For a Gaussian of variance s, the mean of exp(−k·pull²/2) is 1/√(1 + ks). This is its tangent at s = 1.
+            let k = reach.powi(-2);
+            let (mean, slope) = ((1.0 + k).powf(-0.5), 0.5 * k * (1.0 + k).powf(-1.5));
             self.weight += resolved;
-            self.core += resolved * (-0.25 * pull * pull).exp();
+            self.variance += resolved * (1.0 + (mean - (-0.5 * k * pull * pull).exp()) / slope);
             self.information += resolved * resolved;
         }
     }
 
     /// A better value for the variance that gave these kinks, which is `expected` where there are none.
     fn step(self, variance: f64, expected: f64) -> f64 {
-        // For a Gaussian of variance s, the mean of exp(−pull²/4) is 1/√(1 + s/2).
-        let excess = 2.0 * ((self.weight / self.core).powi(2) - 1.0);
-        let measured = if self.weight > 0.0 { self.weight * excess } else { 0.0 };
+        let measured = self.variance.max(MIN_STEP * self.weight);
         let factor = (measured + PRIOR_KINKS * expected / variance) / (self.weight + PRIOR_KINKS);
         let share = self.weight / (self.weight + PRIOR_KINKS);
         variance * factor.powf(1.0 + (STEP - 1.0) * share)

@@ -13,6 +13,7 @@ pub use self::material::Thickness;
 use self::material::{Origin, Trajectory};
 use crate::fit::gather;
 use crate::fit::smoother::FLAT_PRIOR;
+use crate::material::USUAL_X0;
 use crate::{Chain, HitFitter, Track, Tracks, Tuning};
 
 /// So many tracks show the beam spot, and so many the material.
@@ -112,7 +113,7 @@ impl<'a> Calibrator<'a> {
         let (apparatus, prior) = ((self.geometry, self.field), assumed.material(self.geometry));
         let (measured, thickness) =
             material::measure(apparatus, &prior, &tracks, Origin::Beam(beam));
-        (assumed.with_material(measured), thickness)
+        (assumed.with_material(measured, thickness.x0.min(USUAL_X0)), thickness)
     }
 
     /// The first events' tracks, until there are `enough`. An event that is refused has none.

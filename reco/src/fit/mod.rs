@@ -39,7 +39,7 @@ impl<'a> HitFitter<'a> {
         material: &'a LayerMaterial,
         mass: f64,
     ) -> Self {
-        Self { geometry, field, material, fitter: Fitter::new(field, mass) }
+        Self { geometry, field, material, fitter: material.fitter(field, mass) }
     }
 
     /// Fits each row once, from the seed that it holds. `hits` are those of its [`Tracks`].

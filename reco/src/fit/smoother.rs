@@ -3,7 +3,7 @@
 //! The filter starts from that state as if it were exact, so that it never strays from the fitted momentum. Each
 //! result is then linear in the first state, and follows for any [`Start`] that the caller has.
 
-use gainsmith_tracking::index::{PHI, THETA};
+use gainsmith_tracking::index::{PHI, QOP, THETA};
 use gainsmith_tracking::{Crossing, Fitter, Matrix6, State, Step, Vector6};
 
 /// A prior so many times as wide as a track's errors adds nothing to its hits.
@@ -27,6 +27,15 @@ pub(crate) struct Kink {
     pub resolved: f64,
 }
 
+/// What hits say of a factor on the assumed energy loss.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct EnergyLoss {
+    /// The derivative of their log-likelihood by that factor, at 1.
+    pub gradient: f64,
+    /// The variance of that derivative.
+    pub information: f64,
+}
+
 struct Node {
     step: Step,
     /// The derivative of the predicted state by the first state.
@@ -37,6 +46,8 @@ struct Node {
     information: Matrix6<f64>,
     /// The χ² of the same hits.
     chi2: f64,
+    /// The gradient and its covariance for this hit alone.
+    hit: (Vector6<f64>, Matrix6<f64>),
 }
 
 impl Smoother {
@@ -100,13 +111,41 @@ impl Smoother {
             Kink { pull: gradient / information.sqrt(), resolved: variance * information }
         }))
     }
+
+    /// A track that loses more than was assumed curves ever more on its way out.
+    pub fn energy_loss(&self, start: &Start) -> EnergyLoss {
+        // `response` is the derivative of the state by the factor.
+        let (mut loss, mut response, mut coupling) =
+            (EnergyLoss::default(), Vector6::zeros(), Vector6::zeros());
+        for [before, Node { step, sensitivity, hit: (gradient, information), .. }] in
+            self.0.array_windows()
+        {
+            response[QOP] += step.predicted.parameters[QOP] - before.step.filtered.parameters[QOP];
+            response = step.jacobian * response;
+            let weighted = information * response;
+            loss.gradient += response.dot(gradient);
+            loss.information += response.dot(&weighted);
+            coupling += sensitivity.tr_mul(&weighted);
+            response -= step.predicted.covariance * weighted;
+        }
+        loss.gradient -= coupling.dot(&start.shift);
+        loss.information -= coupling.dot(&(start.covariance * coupling));
+        loss
+    }
 }
 
 impl Node {
     /// With its own hit alone.
     fn new(step: Step, crossing: &Crossing, sensitivity: Matrix6<f64>) -> Option<Self> {
         let (gradient, information) = (Vector6::zeros(), Matrix6::zeros());
-        let mut node = Self { step, sensitivity, gradient, information, chi2: 0.0 };
+        let mut node = Self {
+            step,
+            sensitivity,
+            gradient,
+            information,
+            chi2: 0.0,
+            hit: (gradient, information),
+        };
         let Some(hit) = crossing.measurement else { return Some(node) };
         let (projection, State { parameters, covariance }) = (hit.projection(), step.predicted);
         let rows = projection.matrix();
@@ -119,6 +158,7 @@ impl Node {
         node.gradient = rows.tr_mul(&(weight * residual));
         node.information = rows.tr_mul(&(weight * rows));
         node.chi2 = residual.dot(&(weight * residual));
+        node.hit = (node.gradient, node.information);
         Some(node)
     }
 }

@@ -77,6 +77,8 @@ pub struct Settings {
     pub min_x0: f32,
     /// The share of the modules that a track crosses without a hit.
     pub hole_rate: f32,
+    /// That of the last fit, in each radiation length and as a multiple of that in silicon.
+    pub energy_loss: f32,
 }
 
 /// A detector, its field and its tuning, as flat arrays.
@@ -157,6 +159,7 @@ impl Tables {
             beam_pipe: [pipe.radius as f32, pipe.x0 as f32],
             min_x0: min_x0 as f32,
             hole_rate: hole_rate.max(MIN_HOLE_RATE) as f32,
+            energy_loss: material.energy_loss as f32,
         };
         let surfaces = surfaces.map(|surface| Surface::new(&surface)).collect();
         let layers = layers.into_iter().map(|(layer, _)| layer).collect();

@@ -137,8 +137,10 @@ impl Tuning {
         moved
     }
 
-    pub(crate) fn with_material(&self, material: Material) -> Self {
-        Self { material, ..self.clone() }
+    /// The finder takes no layer to be thinner than `min_x0`, so that it keeps the tracks that scatter most.
+    pub(crate) fn with_material(&self, material: Material, min_x0: f64) -> Self {
+        let automaton = self.automaton.clone().map(|automaton| Automaton { min_x0, ..automaton });
+        Self { material, automaton, ..self.clone() }
     }
 
     /// False if it states material only.

@@ -74,6 +74,13 @@ impl Display for Material {
         if let Some(BeamPipe { radius, x0 }) = self.beam_pipe {
             writeln!(f, "beam_pipe = {{ radius = {}, x0 = {} }}", Short(radius), Short(x0))?;
         }
+        if let Some(factor) = self.energy_loss {
+            writeln!(
+                f,
+                "# The energy that a track loses in a radiation length, as a multiple of that in silicon."
+            )?;
+            writeln!(f, "energy_loss = {}", Short(factor))?;
+        }
         f.write_str(
             "
 # Radiation lengths at normal incidence, with all that lies before the next layer. Several numbers divide a

@@ -30,7 +30,7 @@ const MAX_X0: f64 = 0.25;
 const FEWEST_KINKS: f64 = 100.0;
 /// The most of the tracks that may have the wrong charge, the largest relative bias of q/p, and the widest pulls.
 const WRONG_CHARGES: f64 = 0.5;
-const MOMENTUM_BIAS: f64 = 0.03;
+const MOMENTUM_BIAS: f64 = 0.05;
 const MOMENTUM_PULLS: f64 = 3.0;
 /// A lighter particle radiates, so that its fit is not expected to have its momentum, GeV.
 const MIN_MASS: f64 = 0.01;

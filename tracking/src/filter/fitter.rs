@@ -25,17 +25,27 @@ pub struct Crossing {
 pub struct Fitter<'a> {
     propagator: Propagator<'a>,
     outlier_chi2: f64,
+    energy_loss: f64,
 }
 
 impl<'a> Fitter<'a> {
     /// For a particle of unit charge and this mass in GeV. It keeps every measurement.
     pub fn new(field: &'a Field, mass: f64) -> Self {
-        Self { propagator: Propagator::new(field, mass), outlier_chi2: f64::INFINITY }
+        Self {
+            propagator: Propagator::new(field, mass),
+            outlier_chi2: f64::INFINITY,
+            energy_loss: 1.0,
+        }
     }
 
     /// Leaves out each measurement whose predicted residual has a χ² above this.
     pub fn with_outlier_chi2(self, outlier_chi2: f64) -> Self {
         Self { outlier_chi2, ..self }
+    }
+
+    /// For material in which a radiation length costs so many times as much energy as in silicon.
+    pub fn with_energy_loss(self, energy_loss: f64) -> Self {
+        Self { energy_loss, ..self }
     }
 
     /// Fits a track from `seed`, its predicted state on the first crossing.
@@ -89,8 +99,14 @@ impl<'a> Fitter<'a> {
     ) -> Result<(), Failure> {
         let (mut particle, covariance) =
             (from.surface.to_global(&state.parameters), &mut state.covariance);
-        let qop_derivative =
-            cross_layer(&from.surface, from.x0, self.propagator.mass, &mut particle, covariance)?;
+        let qop_derivative = cross_layer(
+            &from.surface,
+            from.x0,
+            self.propagator.mass,
+            self.energy_loss,
+            &mut particle,
+            covariance,
+        )?;
         let theta = state.parameters[THETA];
         state.parameters =
             self.propagator.transport_from(particle, theta, &from.surface, to, jacobian)?;

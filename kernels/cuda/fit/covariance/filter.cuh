@@ -32,7 +32,7 @@ class covariance_filter : public progress {
     steps[last].filtered = now();
     departure start;
     matrix<6, 6> J;
-    status outcome = start.leave(from, x0, *this, setup.mass);
+    status outcome = start.leave(from, x0, *this, setup.mass, setup.energy_loss);
     if (outcome == status::ok) outcome = dense_transport(setup.field, start, from, to, current, J);
     if (outcome != status::ok) return outcome;
 

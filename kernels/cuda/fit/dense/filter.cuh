@@ -28,7 +28,7 @@ struct dense_filter : estimate {
     normalise();
     departure start;
     matrix<6, 6> J;
-    status outcome = start.leave(from, x0, *this, setup.mass);
+    status outcome = start.leave(from, x0, *this, setup.mass, setup.energy_loss);
     if (outcome == status::ok) outcome = dense_transport(setup.field, start, from, to, current, J);
     if (outcome != status::ok) return outcome;
     const auto noise = matrix<6, 3>::of([&](int i, int j) { return i == phi + j ? start.noise(i) : 0; });

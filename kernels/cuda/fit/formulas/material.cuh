@@ -35,7 +35,7 @@ GAINSMITH_FIT_INLINE float stopping_number(float beta_gamma, float slowness, flo
 }
 
 // For a unit charge that goes through `x0` radiation lengths.
-GAINSMITH_FIT_INLINE status interact(float x0, float q_over_p, float mass, interaction& effect) {
+GAINSMITH_FIT_INLINE status interact(float x0, float q_over_p, float mass, float energy_loss, interaction& effect) {
   effect = {q_over_p, 1, 0, 0};
   const float size = fabsf(q_over_p);
   if (!(x0 > 0) || size < stiff) return status::ok;
@@ -44,7 +44,8 @@ GAINSMITH_FIT_INLINE status interact(float x0, float q_over_p, float mass, inter
   effect.angle_sigma = 13.6f * mev * size * root(depth) * fmaxf(1 + 0.038f * logarithm(depth), 0);
 
   // In units of the momentum the energy is `slowness`.
-  const float xi = xi_per_x0 * depth * size, loss = xi * stopping_number(reciprocal(mass * size), slowness, mass);
+  const float xi = xi_per_x0 * depth * size;
+  const float loss = energy_loss * xi * stopping_number(reciprocal(mass * size), slowness, mass);
   if (slowness - loss <= mass * size) return status::stopped;
   const float growth = inverse_root(1 - loss * (2 * slowness - loss));
   effect.qop *= growth;

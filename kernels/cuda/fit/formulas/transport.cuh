@@ -20,12 +20,12 @@ struct departure {
   float slowness_by_qop;  // Its derivative.
 
   // The track's theta must lie in [0, pi].
-  GAINSMITH_FIT_INLINE status leave(const surface& from, float x0, const progress& track, float mass) {
+  GAINSMITH_FIT_INLINE status leave(const surface& from, float x0, const progress& track, float mass, float energy_loss) {
     const auto& x = track.current;
     azimuth = sin_cos(x[phi]), polar = sin_cos(track.seed_theta, x[theta]);
     direction = {azimuth.cos * polar.sin, azimuth.sin * polar.sin, polar.cos};
     point = place(from, x[loc0], x[loc1], direction);
-    const status outcome = interact(x0 * point.obliquity, x[qop], mass, effect);
+    const status outcome = interact(x0 * point.obliquity, x[qop], mass, energy_loss, effect);
     const float inverse_beta2 = 1 + square(mass * effect.qop), beta = inverse_root(inverse_beta2);
     slowness = inverse_beta2 * beta, slowness_by_qop = mass * mass * effect.qop * beta;
     return outcome == status::ok && !(polar.sin > min_sin_theta) ? status::at_pole : outcome;

@@ -12,7 +12,7 @@ constexpr kernel chosen = kernel::FIT_KERNEL;
 template <class Gain>
 GAINSMITH_FIT_INLINE void fit_one(const batch& tracks, const arguments& a, unsigned index,
                                   [[maybe_unused]] stored_step* steps) {
-  settings<FIT_FIELD> setup = {{}, a.mass, a.outlier_chi2};
+  settings<FIT_FIELD> setup = {{}, a.mass, a.outlier_chi2, a.energy_loss};
   read(a, setup.field);
   if constexpr (chosen == kernel::covariance) fit_covariance<Gain>(tracks, setup, index, steps);
   if constexpr (chosen == kernel::baseline) fit_baseline<Gain>(tracks, setup, index);

@@ -20,7 +20,7 @@ struct tuned_filter : estimate {
   GAINSMITH_FIT_INLINE status predict(const settings<Field>& setup, const surface& from, float x0, const surface& to) {
     normalise();
     departure start;
-    status outcome = start.leave(from, x0, *this, setup.mass);
+    status outcome = start.leave(from, x0, *this, setup.mass, setup.energy_loss);
     if (outcome != status::ok) return outcome;
     add_material(start);
     sparse_jacobian jacobian;
