@@ -205,12 +205,22 @@ fn a_model_with_a_good_mse_that_spoils_the_filter_fails_the_gate() {
 }
 
 #[test]
+fn fit_scatters_the_tracks_of_a_states_file_as_their_own_fit_did() {
+    let fitted =
+        Folder::new().gainsmith("fit --data acts:states_material.csv.gz --field 2T").exits(0);
+    let sum = |column: usize| {
+        fitted.rows().iter().map(|row| row[column].parse::<f64>().unwrap()).sum::<f64>()
+    };
+    assert!((0.8..1.25).contains(&(sum(2) / sum(3))), "{} / {}", sum(2), sum(3));
+}
+
+#[test]
 fn fit_refits_a_states_file_with_either_gain_and_names_lost_tracks() {
     let folder = Folder::new();
     let fit = |options: &str| {
         folder.gainsmith(&format!("fit --data acts:states_vacuum.csv.gz {options}")).exits(0)
     };
-    let exact = fit("--field 2T").says("track,status,chi2,ndf,x0,").says("holds no material");
+    let exact = fit("--field 2T").says("track,status,chi2,ndf,x0,");
     let surrogate = fit("--field 2T --gain MODEL");
     assert_ne!(exact.stdout, surrogate.stdout);
     for (exact, surrogate) in exact.rows().iter().zip(surrogate.rows()) {

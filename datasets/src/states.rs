@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 
 use gainsmith_files::{Result, Row, Table};
 use gainsmith_tracking::index::{PHI, THETA};
+use gainsmith_tracking::units::MUON_MASS;
 use gainsmith_tracking::{
     Crossing, Frame, Matrix2, Matrix6, Measurement, Projection, Shape, State, Step, Surface,
     Vector3,
@@ -111,8 +112,11 @@ impl States {
 
 impl Tracks for States {
     fn next(&mut self, notes: &mut Notes) -> Result<Option<Track>> {
-        while let Some(Open { number, crossings, steps, whole }) = self.next_ended(notes)? {
+        while let Some(Open { number, mut crossings, steps, whole }) = self.next_ended(notes)? {
             if whole {
+                for (crossing, [step, next]) in crossings.iter_mut().zip(steps.array_windows()) {
+                    crossing.x0 = step.material_before(next, &crossing.surface, MUON_MASS);
+                }
                 self.serials += 1;
                 let record = Record::Fitted { crossings, steps };
                 return Ok(Some(Track { number, serial: self.serials - 1, record }));

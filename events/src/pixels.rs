@@ -33,11 +33,6 @@ impl<'a> PixelSurvey<'a> {
         }
     }
 
-    /// Whether it has seen a hit in every volume.
-    pub fn has_seen_all(&self) -> bool {
-        self.geometry.layers().iter().all(|layer| self.in_volume(layer.volume) != Counts::default())
-    }
-
     /// For each of the geometry's layers, whether it has pixels. The limit is the finest that leaves three
     /// layers, and three barrels if any limit does.
     pub fn pixel_layers(&self) -> Vec<bool> {
@@ -105,9 +100,8 @@ mod tests {
             variance: [1e-4, sigma * sigma],
         });
         let mut survey = PixelSurvey::new(&geometry);
-        assert!(!survey.has_seen_all() && survey.pixel_layers() == [false; N]);
+        assert_eq!(survey.pixel_layers(), [false; N]);
         survey.add(&Event::new(0, hits.collect()).unwrap());
-        assert!(survey.has_seen_all());
         survey.pixel_layers()
     }
 

@@ -52,11 +52,13 @@ fn a_beam_spot_of_many_digits_matches_the_tuning_that_was_made_for_it() {
 }
 
 #[test]
-fn a_version_1_tuning_finds_the_tracks_that_it_found() {
+fn a_tuning_of_each_version_finds_the_tracks_that_it_found() {
     let folder = with_sample();
-    folder.gainsmith(&format!("find --data events {SAMPLE} {TUNING} --out found")).exits(0);
-    let metrics = folder.json("found/metrics.json");
-    assert!(number(&metrics, "/efficiency") > 0.99 && number(&metrics, "/fake_rate") < 0.02);
+    for tuning in [TUNING, &TUNING.replace("v1", "v2")] {
+        folder.gainsmith(&format!("find --data events {SAMPLE} {tuning} --out found")).exits(0);
+        let metrics = folder.json("found/metrics.json");
+        assert!(number(&metrics, "/efficiency") > 0.99 && number(&metrics, "/fake_rate") < 0.02);
+    }
 }
 
 #[test]
@@ -65,7 +67,7 @@ fn a_tuning_for_something_else_is_refused() {
     let text = std::fs::read_to_string(repository("tests/formats/tuning_v1.toml")).unwrap();
     let find = format!("find --data events {SAMPLE} --tuning edited.toml --out found");
     for (from, to, cause) in [
-        ("version = 1", "version = 2", "reads tunings of version 1"),
+        ("version = 1", "version = 3", "up to version 2"),
         ("field = 2.0", "field = 3.0", "automaton.field"),
         ("modules = ", "modules = 1", "tune again"),
         ("min_score = ", "min_scor = ", "min_scor"),
@@ -86,7 +88,7 @@ fn what_cannot_be_tuned_on_is_named() {
     folder.gainsmith(&tune.replace("2T", "0T")).exits(2).says("at least 0.1 T");
     folder.gainsmith(&format!("{tune} --min-pt 40")).exits(2).says("tuning needs 100");
     std::fs::remove_file(folder.path().join("events/event000000000-particles.csv")).unwrap();
-    folder.gainsmith(&tune).exits(2).says("has no file `event000000000-particles.csv`");
+    folder.gainsmith(&tune).exits(2).says("event000000000-particles");
 
     let layer = |radius| {
         format!("[[cylinder]]\nsensor = \"strip\"\nradius = {radius}\nhalf_length = 900\n")

@@ -7,6 +7,7 @@ mod gate;
 mod geometry;
 mod networks;
 mod outputs;
+mod reconstruction;
 mod shapes;
 mod tables;
 

@@ -161,13 +161,10 @@ pub fn rows_warnings_and_errors_keep_their_order(device: &str) {
     let numbers = long.lines().skip(1).map(|row| row.split(',').next()?.parse().ok());
     assert!(numbers.eq((0..6000).map(Some)));
     let mut lines = printed.stdout.lines().filter(|line| !line.contains("compiling"));
-    for (rows, then) in [
-        (Vec::from_iter(long.lines()), "holds no material"),
-        (short.lines().skip(1).chain(long.lines().skip(1)).collect(), "altered: was altered"),
-    ] {
-        assert!(lines.by_ref().take(rows.len()).eq(rows));
-        assert!(lines.next().is_some_and(|line| line.contains(then)), "{then}");
+    for row in long.lines().chain(short.lines().skip(1)).chain(long.lines().skip(1)) {
+        assert_eq!(lines.next(), Some(row));
     }
+    assert!(lines.next().is_some_and(|line| line.contains("altered: was altered")));
     assert_eq!(lines.next(), None);
 }
 

@@ -73,6 +73,15 @@ impl Interaction {
     }
 }
 
+/// The radiation lengths that scatter a particle by this variance in one plane. It inverts Highland's formula.
+pub(crate) fn thickness(angle_variance: f64, qop: f64, mass: f64) -> f64 {
+    let closer = |x0: f64, _| match Interaction::with_energy_loss(x0, qop, mass, 0.0) {
+        Ok(effect) if effect.angle_variance > 0.0 => x0 * angle_variance / effect.angle_variance,
+        _ => 0.0,
+    };
+    (0..4).fold(0.01, closer)
+}
+
 /// Slows a particle by the mean loss in a surface `x0` thick, and adds the noise to its covariance.
 /// Returns the derivative of q/p after by q/p before, which the next Jacobian must include.
 #[inline(always)]

@@ -222,7 +222,10 @@ impl Reader<'_> {
                      layer, the file lacks its numbers: put a `Rescaling` layer of the same numbers in its place"
                 ),
             ),
-            _ => refusal(node, "it joins two branches, as a skip connection does"),
+            _ => refusal(
+                node,
+                "it joins two branches, as a skip connection or a clamp of two ReLUs does",
+            ),
         };
         self.paths.then_alike(one, curves, None, other.place.clone().err().unwrap_or(cause))
     }

@@ -85,8 +85,8 @@ impl Setup<'_> {
         });
         if !is_described && thickness.is_none_or(|own| own.kinks < FEWEST_KINKS) {
             let fault = format!(
-                "{} has no material but its sensors, and there are too few tracks to measure it, so the fit's errors are \
-                 those of a usual tracker",
+                "{} has no material but its sensors, and too few tracks scatter enough to measure it well, so the fit's \
+                 errors lean on the material of a usual tracker",
                 self.apparatus.detector.display()
             );
             progress.warn(&format!("{fault}: {}", advice::GIVE_TUNING));

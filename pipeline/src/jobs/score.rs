@@ -58,15 +58,21 @@ pub fn score(
         }
     };
     let steps = Steps::begin(progress, folder.numbers().len() as u64);
-    let (mut done, mut has_sides) = (0, false);
-    let mut warnings = Candidates::for_each_event(tracks, &folder, |number, candidates| {
+    let mut done = 0;
+    let warnings = Candidates::for_each_event(tracks, &folder, |number, candidates| {
         let mut warnings = Vec::new();
         let mut truth = folder.truth_in(number, geometry.as_ref(), &mut warnings)?;
         if let Some((geometry, _)) = forward {
             folder.read_sides(number, geometry, &mut truth)?;
         }
         let sided = candidates.sided(number);
-        has_sides |= sided.iter().flatten().any(|(_, side)| side.is_some());
+        if detector.is_none() && sided.iter().flatten().any(|(_, side)| side.is_some()) {
+            let cause = "it has sides of wires, and a forward spectrometer's tracks are scored by their stations";
+            return Err(gainsmith_files::Error::new(
+                tracks,
+                format!("{cause}: {}", advice::NAME_DETECTOR),
+            ));
+        }
         score
             .add_sided(&truth, &sided)
             .map_err(|UnknownHit(hit)| candidates.unknown(number, hit))?;
@@ -75,10 +81,6 @@ pub fn score(
         steps.reach(done);
         Ok(())
     })?;
-    if detector.is_none() && has_sides {
-        let doubt = "has sides of wires, but is scored as if it were not of a forward spectrometer";
-        warnings.push(format!("{}: {doubt}: {}", tracks.display(), advice::NAME_DETECTOR));
-    }
     warn_of(progress, &warnings);
     Ok(score)
 }

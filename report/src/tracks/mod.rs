@@ -199,7 +199,7 @@ impl TrackReport {
     ) {
         (self.events, self.tracks) = (self.events + 1, self.tracks + tracks.len());
         tracks.iter().for_each(|track| *self.qualities.entry(track.quality).or_default() += 1);
-        self.fits.add(&self.conditions, event.hits.len(), tracks);
+        self.fits.add(&self.conditions, &event.hits, tracks);
         let verdicts = self
             .judged
             .as_mut()
@@ -243,11 +243,10 @@ impl TrackReport {
 
     /// Whether the tracks bear out the field, the units, the detector and the tuning.
     pub fn checks(&self) -> Vec<SelfCheck> {
-        let momenta = self.judged.as_ref().map(|judged| &judged.momenta);
         let mut checks = self.fits.checks(&self.conditions);
-        let knows_momenta = momenta.is_some_and(Momenta::are_known);
+        let knows_momenta = self.judged.as_ref().is_some_and(|judged| judged.momenta.are_known());
         checks.extend(self.conditions.material.iter().flat_map(|own| own.checks(knows_momenta)));
-        checks.extend(momenta.into_iter().flat_map(Momenta::checks));
+        checks.extend(self.judged.iter().flat_map(|judged| judged.checks(&self.conditions)));
         checks
     }
 

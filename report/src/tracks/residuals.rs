@@ -1,6 +1,7 @@
 //! How far the fitted parameters of matched tracks lie from the truth: pulls and resolutions.
 
 use gainsmith_events::Particle;
+use gainsmith_tracking::index::QOP;
 use gainsmith_tracking::{Field, Frame, Propagator, State, Surface, Vector6};
 use plotters::style::RGBColor;
 use serde::{Deserialize, Serialize};
@@ -78,6 +79,13 @@ impl Residuals {
             .zip(0..)
             .filter_map(|(&(_, _, name, _), k)| Some((name, figures(&self.all, k)?)));
         rows.collect()
+    }
+
+    /// Of the parameters but q/p: the name of that with the widest pulls, their width, and the number of tracks.
+    pub fn widest_pull(&self) -> Option<(&'static str, f64, u64)> {
+        let widths = self.table().into_iter().take(QOP).map(|(name, [_, width, _])| (name, width));
+        let (name, width) = widths.max_by(|a, b| a.1.total_cmp(&b.1))?;
+        Some((name, width, self.all[0][0].count()))
     }
 
     pub fn json(&self) -> Value {

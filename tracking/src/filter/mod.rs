@@ -11,7 +11,9 @@ use nalgebra::Matrix6;
 pub(crate) use products::transport;
 pub use replay::{replay, sensitivity};
 
-use crate::{GainMatrix, Measurement, State};
+use crate::index::{QOP, THETA};
+use crate::material::thickness;
+use crate::{GainMatrix, Measurement, State, Surface};
 
 /// A source of Kalman gains: the closed form, or a surrogate of it.
 pub trait Gain {
@@ -38,6 +40,9 @@ impl Gain for ExactGain {
     }
 }
 
+/// The relative error of a variance that was written with six digits.
+const ROUNDING: f64 = 1e-5;
+
 /// What a filter did on one surface.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Step {
@@ -47,6 +52,22 @@ pub struct Step {
     pub predicted: State,
     /// After it. Equal to `predicted` at a hole or an outlier.
     pub filtered: State,
+}
+
+impl Step {
+    /// The radiation lengths of this step's surface that would scatter a particle as much as the filter allowed for
+    /// on its way to the `next`.
+    pub fn material_before(&self, next: &Self, surface: &Surface, mass: f64) -> f64 {
+        let (State { parameters, covariance }, row) =
+            (&self.filtered, next.jacobian.row(THETA).transpose());
+        let predicted = next.predicted.covariance[(THETA, THETA)];
+        let noise = predicted - row.dot(&(covariance * row));
+        // A file without Jacobians shows no noise, and neither does the rounding of its numbers.
+        if next.jacobian == Matrix6::identity() || noise <= ROUNDING * predicted {
+            return 0.0;
+        }
+        thickness(noise, parameters[QOP], mass) / surface.obliquity(&surface.to_global(parameters))
+    }
 }
 
 /// A fitted track.

@@ -120,7 +120,6 @@ fn read(options: &FitOptions, progress: &dyn Progress) -> Result<(Batch, Physics
             (path, reader.layout(), chunk.as_deref().unwrap_or_default()),
             field.as_ref(),
             None,
-            progress,
         )?;
         if shared.replace(own).is_some_and(|before| Some(before) != shared) {
             return Err(Error::unsuitable(

@@ -67,7 +67,7 @@ impl Feeder {
         let mut first = if parts.physics().is_some() { None } else { parts.next_part()? };
         let field = self.field.as_ref().or(parts.physics().map(|own| &own.field));
         let mass = self.options.mass.or(parts.physics().map(|own| own.mass));
-        let physics = Arc::new(Physics::of((path, parts.layout(), &[]), field, mass, self)?);
+        let physics = Arc::new(Physics::of((path, parts.layout(), &[]), field, mass)?);
         self.send(Fed::Physics(physics.clone()))?;
 
         while let Some(part) =

@@ -124,7 +124,6 @@ impl Physics {
         (path, layout, tracks): (&Path, Layout, &[Track]),
         field: Option<&Field>,
         mass: Option<f64>,
-        progress: &dyn Progress,
     ) -> Result<Self> {
         let unsuitable = |cause: &str| Error::unsuitable(path.display(), cause);
         if layout == Layout::Updates {
@@ -140,12 +139,6 @@ impl Physics {
             ))
         };
         let field = field.or(own.map(|own| &own.field)).ok_or_else(unknown)?.clone();
-        if layout == Layout::States {
-            progress.warn(&format!(
-                "{}: a `states` file holds no material, so its tracks are fitted without any",
-                path.display()
-            ));
-        }
         Ok(Self { field, mass: mass.or(own.map(|own| own.mass)).unwrap_or(MUON_MASS) })
     }
 }

@@ -1,10 +1,11 @@
 //! A reconstruction's checks of itself. They fail where its tracks contradict what it was told of the apparatus.
 
-use gainsmith_events::Particle;
-use gainsmith_tracking::State;
-use gainsmith_tracking::index::QOP;
+mod truth;
+
+use gainsmith_events::Hit;
 use serde::{Deserialize, Serialize};
 
+pub(super) use self::truth::Momenta;
 use super::sample::Sample;
 use super::{Conditions, MeasuredMaterial, TrackSummary};
 use crate::{figure, percent};
@@ -20,6 +21,8 @@ const ODD_EVENTS: f64 = 0.02;
 const UNFITTED: f64 = 0.05;
 /// The range of the median χ²/ndf.
 const CHI2: [f64; 2] = [0.25, 2.0];
+/// Standard deviations that are read as variances leave no error under so many mm. Then χ²/ndf must reach this.
+const COARSE: (f64, f64) = (0.05, 0.6);
 /// Somebody else's tracks may be mostly fakes, so that only this share of them must fit.
 const TRUE_CANDIDATES: f64 = 0.1;
 /// The measured material may be so many times as thick or as thin as a description with passive material says.
@@ -28,15 +31,9 @@ const MATERIAL_RATIO: f64 = 2.0;
 const MAX_X0: f64 = 0.25;
 /// Fewer kinks than this do not show the material.
 const FEWEST_KINKS: f64 = 100.0;
-/// The most of the tracks that may have the wrong charge, the largest relative bias of q/p, and the widest pulls.
-const WRONG_CHARGES: f64 = 0.5;
-const MOMENTUM_BIAS: f64 = 0.05;
-const MOMENTUM_PULLS: f64 = 3.0;
-/// A lighter particle radiates, so that its fit is not expected to have its momentum, GeV.
-const MIN_MASS: f64 = 0.01;
 
 const LIKELY_MISREAD: &str = "Likely causes are lengths that are not in mm, standard deviations given for variances, \
-                              or another detector or field than the events were recorded in";
+                              another detector or field than the events were recorded in";
 
 /// One figure of a reconstruction against what it must be.
 #[derive(Clone, Debug, Serialize)]
@@ -67,16 +64,8 @@ pub(super) struct Fits {
     tracks: u64,
     unfitted: u64,
     chi2_per_ndf: Sample,
-}
-
-/// How the fitted momenta compare with the true ones.
-#[derive(Clone, Default, Serialize, Deserialize)]
-pub(super) struct Momenta {
-    tracks: u64,
-    wrong_charges: u64,
-    /// The relative error of q/p and its pull, but for electrons.
-    errors: Sample,
-    pulls: Sample,
+    /// Whether any hit has an error under that of [`COARSE`].
+    has_fine_hits: bool,
 }
 
 impl SelfCheck {
@@ -96,7 +85,10 @@ impl Conditions {
 }
 
 impl Fits {
-    pub fn add(&mut self, conditions: &Conditions, hits: usize, tracks: &[TrackSummary]) {
+    pub fn add(&mut self, conditions: &Conditions, hits: &[Hit], tracks: &[TrackSummary]) {
+        let is_fine = |variance: f64| variance > 0.0 && variance < COARSE.0 * COARSE.0;
+        self.has_fine_hits |= hits.iter().flat_map(|hit| hit.variance).any(is_fine);
+        let hits = hits.len();
         let on_tracks = tracks.iter().map(|track| track.hits.len() as u64).sum();
         let is_barren =
             |least| must_show_tracks(hits as u64, least) && share(on_tracks, hits as u64) < least;
@@ -119,6 +111,7 @@ impl Fits {
         self.track_hits += other.track_hits;
         self.tracks += other.tracks;
         self.unfitted += other.unfitted;
+        self.has_fine_hits |= other.has_fine_hits;
         self.chi2_per_ndf.absorb(other.chi2_per_ndf);
     }
 
@@ -156,7 +149,7 @@ impl Fits {
                     "barren_events",
                     self.barren_events,
                     "have many hits and next to no track",
-                    LIKELY_MISREAD,
+                    &format!("{LIKELY_MISREAD}, or a beam that has moved"),
                 )
             }));
         }
@@ -190,7 +183,8 @@ impl Fits {
         let best = self.chi2_per_ndf.quantile(TRUE_CANDIDATES).filter(|_| is_given);
         let median = self.chi2_per_ndf();
         let are_fakes = median > CHI2[1] && best.is_some_and(|best| best < 0.5 * CHI2[1]);
-        let range = [CHI2[0], if are_fakes { f64::MAX } else { CHI2[1] }];
+        let least = if self.has_fine_hits { CHI2[0] } else { COARSE.1 };
+        let range = [least, if are_fakes { f64::MAX } else { CHI2[1] }];
         SelfCheck::new("chi2_per_ndf", median, range, || {
             format!(
                 "the median χ²/ndf is {}, where true errors give about 1. {LIKELY_MISREAD}, or a tuning with other material",
@@ -228,69 +222,6 @@ impl MeasuredMaterial {
             })
         });
         [thickness].into_iter().chain(ratio).filter(|_| kinks >= FEWEST_KINKS).collect()
-    }
-}
-
-impl Momenta {
-    pub fn add(&mut self, particle: &Particle, fitted: &State) {
-        let truth = particle.charge / particle.momentum.norm();
-        let (qop, sigma) = (fitted.parameters[QOP], fitted.sigmas()[QOP]);
-        // A track that is nearly straight has no charge to speak of.
-        if truth.abs() > 0.0 && qop.abs() > 2.0 * sigma {
-            self.tracks += 1;
-            self.wrong_charges += u64::from(qop * truth < 0.0);
-            if particle.mass >= MIN_MASS && particle.charge.abs() == 1.0 {
-                self.errors.add(qop / truth - 1.0);
-                self.pulls.add((qop - truth) / sigma);
-            }
-        }
-    }
-
-    pub fn absorb(&mut self, other: Self) {
-        self.tracks += other.tracks;
-        self.wrong_charges += other.wrong_charges;
-        self.errors.absorb(other.errors);
-        self.pulls.absorb(other.pulls);
-    }
-
-    /// Whether they are enough to show the field's strength.
-    pub fn are_known(&self) -> bool {
-        self.errors.core().is_some()
-    }
-
-    /// Up to the first that fails, since the later ones would only repeat it.
-    pub fn checks(&self) -> Vec<SelfCheck> {
-        let wrong = share(self.wrong_charges, self.tracks);
-        let charges = (self.tracks >= 3).then(|| {
-            SelfCheck::new("wrong_charges", wrong, [0.0, WRONG_CHARGES], || {
-                format!(
-                    "{} of the tracks have the opposite of their true charge. The likely cause is a field of the wrong sign",
-                    percent(wrong)
-                )
-            })
-        });
-        let bias = self.errors.core().map(|[bias, width]| {
-            let most = MOMENTUM_BIAS + 5.0 * width / (self.errors.count() as f64).sqrt();
-            SelfCheck::new("momentum_bias", bias, [-most, most], || {
-                format!(
-                    "the fitted momenta are {} times the true ones. Likely causes are a field that is given so many times as \
-                     strong as it was, or true momenta that are not in GeV",
-                    figure((1.0 + bias).recip())
-                )
-            })
-        });
-        let pulls = self.pulls.core().map(|[_, width]| {
-            SelfCheck::new("momentum_pulls", width, [0.0, MOMENTUM_PULLS], || {
-                format!(
-                    "the fitted momenta miss the true ones by {} times their errors. Likely causes are a field of another \
-                     shape or strength, or a tuning with too little material",
-                    figure(width)
-                )
-            })
-        });
-        let mut checks = Vec::from_iter([charges, bias, pulls].into_iter().flatten());
-        checks.truncate(checks.iter().position(|own| !own.passed).map_or(usize::MAX, |at| at + 1));
-        checks
     }
 }
 
