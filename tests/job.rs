@@ -8,8 +8,8 @@ use gainsmith_quantize::IntNetwork;
 use gainsmith_surrogate::{ModelFile, Surrogate};
 
 const BRIEFLY: &str = "--float-steps 1500 --qat-steps 2500";
-/// So brief a training leaves the smoothed first state at 1.04 to 1.07, on either side of the default limit.
-const ROUGHLY: &str = "--max-first-sigma-ratio 1.1";
+/// So brief a training leaves the smoothed first state at 1.04 to 1.12, on either side of the default limit.
+const ROUGHLY: &str = "--max-first-sigma-ratio 1.2";
 const BARELY: &str = "--float-steps 20 --qat-steps 20";
 const ONLY_STRIPS: &str = "[generate.resolutions]\npixel.loc0 = 0.1\nshort_strip.loc1 = 0.1";
 

@@ -45,6 +45,7 @@ pub enum Reason {
     MostlyOutside(f64),
     AbsurdBaseline(&'static str),
     AbsurdChain { efficiency: f64, fake_rate: f64 },
+    FailedSelfCheck(&'static str),
     IdleSelector { rejected: f64 },
     AbsurdChi2(f64),
     NoBetterThan(&'static str),
@@ -86,6 +87,10 @@ impl Display for Reason {
                 "the baseline itself finds {} of the particles, with {} fakes: check the truth, the field, the detector and the tuning",
                 percent(efficiency),
                 percent(fake_rate)
+            ),
+            Self::FailedSelfCheck(name) => write!(
+                f,
+                "the baseline itself fails the self-check `{name}`: check the field, the detector and the tuning, or run `reconstruct` for the likely causes"
             ),
             Self::IdleSelector { rejected } => write!(
                 f,

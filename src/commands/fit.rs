@@ -67,7 +67,7 @@ struct HitFlags {
     /// silicon, straws, a TOML description, or the detectors.csv of ACTS or TrackML
     #[arg(long, value_name = "NAME|FILE", requires = "candidates")]
     detector: Option<PathBuf>,
-    /// What `gainsmith tune` wrote, or a file that states the material [default: the detector's own]
+    /// What `gainsmith tune` wrote, or a file that states the material [default: measure it from the first tracks]
     #[arg(long, value_name = "DIR|FILE", requires = "candidates")]
     tuning: Option<PathBuf>,
     /// That of the tables of tracks and hits [default: csv]

@@ -19,7 +19,7 @@ pub struct Headers {
     out: PathBuf,
     #[command(flatten)]
     apparatus: ApparatusFlags,
-    /// What `gainsmith tune` wrote [default: tune on a simulation of the detector]
+    /// What `gainsmith tune` wrote [default: derive one from the detector and the first events]
     #[arg(long, value_name = "DIR|FILE")]
     tuning: Option<PathBuf>,
     /// A folder of events, which tell that simulation the resolutions of a detectors.csv

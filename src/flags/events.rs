@@ -89,10 +89,10 @@ impl CellFlags {
 #[derive(Args)]
 #[command(next_help_heading = "The beam spot")]
 pub struct BeamFlags {
-    /// Its standard deviations across the beam and along it, in mm [default: 0.0125,55]
+    /// Its standard deviations across the beam and along it, in mm [default: 0.0125,55, or what the events show]
     #[arg(long, value_name = "WIDTH,LENGTH", value_parser = numbers::<2>)]
     pub beam_spot: Option<[f64; 2]>,
-    /// Its centre in mm [default: 0,0,0]
+    /// Its centre in mm [default: 0,0,0, or what the events show]
     #[arg(long, value_name = "X,Y,Z", value_parser = numbers::<3>, allow_hyphen_values = true)]
     pub beam_centre: Option<[f64; 3]>,
 }
@@ -155,7 +155,7 @@ pub struct FindFlags {
     pub apparatus: ApparatusFlags,
     #[command(flatten)]
     pub cells: CellFlags,
-    /// What `gainsmith tune` wrote [default: tune on a simulation of the detector]
+    /// What `gainsmith tune` wrote [default: derive one from the detector and the first events]
     #[arg(long, value_name = "DIR|FILE")]
     pub tuning: Option<PathBuf>,
     #[command(flatten)]
@@ -191,7 +191,7 @@ pub struct ChainFlags {
     field: Option<FieldChoice>,
     #[command(flatten)]
     map: MapFlags,
-    /// What `gainsmith tune` wrote [default: tune on a simulation of the detector]
+    /// What `gainsmith tune` wrote [default: derive one from the detector and the first events]
     #[arg(long, value_name = "DIR|FILE", requires = "detector")]
     tuning: Option<PathBuf>,
     /// Where the chain runs: cpu, cuda, cuda:N, or auto for a GPU if there is one [default: cpu]

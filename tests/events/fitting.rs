@@ -46,7 +46,7 @@ fn the_perigee_has_actss_signs_and_true_errors() {
 fn stated_material_is_used() {
     let folder = with_sample();
     let layers = "\"8.2\" = 0.2\n\"8.4\" = [0.3, 0.2, 0.3]\n";
-    let pipe = "beam_pipe = { radius = 19, x0 = 0.1 }";
+    let pipe = "beam_pipe = { radius = 19, x0 = 0.1 }\nenergy_loss = 0";
     folder.write(
         "thick.toml",
         format!("version = 1\n[material]\n{pipe}\n[material.layers]\n{layers}"),

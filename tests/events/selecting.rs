@@ -136,7 +136,7 @@ fn the_gate_in_the_chain_fails_where_its_differences_prove_nothing() {
     folder
         .gainsmith(&format!("gate {COMPACT} --data events --detector silicon --field 0.2T"))
         .exits(1)
-        .says("the baseline itself finds");
+        .says("the baseline itself fails the self-check");
 }
 
 #[test]

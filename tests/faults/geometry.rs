@@ -70,7 +70,7 @@ fn every_layout_of_a_detector_gives_tracks() {
 fn tracks_that_share_a_number_stay_apart() {
     let finished =
         case("states-identity-jacobian").gainsmith("fit --data both_track_0.csv.gz --field 2T");
-    assert_column(&finished, Q_OVER_P, &[0.00295, -0.0392], 1e-5);
+    assert_column(&finished, Q_OVER_P, &[0.00292, -0.03914], 1e-5);
 }
 
 #[test]

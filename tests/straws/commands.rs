@@ -58,7 +58,7 @@ pub fn the_commands_find_and_score_tracks_without_reading_truth_or_signs() {
     );
     folder
         .gainsmith("score found/track_hits.csv --data events")
-        .exits(0)
+        .exits(2)
         .says("give its `--detector`");
     edit(&folder, "found/track_hits.csv", |row| {
         row[3] = if row[3] == "1" { "-1" } else { "1" }.into()

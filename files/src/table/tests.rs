@@ -132,7 +132,10 @@ fn every_cut_of_a_row_in_a_fixed_format_is_told_from_a_missing_line_break() {
         let above = format!("{header}\n{}", format!("{row}\n").repeat(100));
         assert_eq!(read(&format!("{above}{row}")).unwrap().len(), 101);
         for end in 1..row.len() {
-            let error = read(&format!("{above}{}", &row[..end])).unwrap_err().to_string();
+            let error = read(&format!("{above}{}", &row[..end]))
+                .map(drop)
+                .expect_err(&row[..end])
+                .to_string();
             assert!(error.contains("line 102"), "{row}, {end}: {error}");
             assert!(error.contains("cut short") || row[..end].ends_with([',', ';']), "{error}");
         }

@@ -186,7 +186,7 @@ impl Text {
             // ROOT prints prompts and a count between and below its boxes.
             let is_outside_box = cells.separator == Separator::STARS && cells.count() < 3;
             let is_repeated = || self.preamble.texts.iter().any(|(_, above)| above == text);
-            if cells.width() > 0
+            if (cells.width() > 0 || cells.is_open && !self.lines.terminated)
                 && marked.is_none_or(|marked| marked == Marked::Row)
                 && !is_outside_box
                 && !is_repeated()

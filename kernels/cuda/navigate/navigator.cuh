@@ -118,7 +118,7 @@ class navigator {
     detail::progress track;
     GAINSMITH_FIT_UNROLL
     for (int i = 0; i < 6; ++i) track.current[i] = bound.parameters[i];
-    const status left = behind.leave(*on, x0, track, setup.mass, setup.energy_loss);
+    const status left = behind.leave(*on, x0, track, setup.mass, 1);
     GAINSMITH_FIT_UNROLL
     for (int j = 0; j < 5; ++j) tangents[j] = behind.by(j);
     on = nullptr, path = 0, stretches = 0;

@@ -21,7 +21,7 @@ pub struct Options {
     pub out: PathBuf,
     /// Without one, no tables are written.
     pub apparatus: Option<Apparatus>,
-    /// A `tuning.toml` or its folder. Without one, a simulation of the apparatus is tuned on.
+    /// A `tuning.toml` or its folder. Without one, it is derived from the apparatus and any events.
     pub tuning: Option<PathBuf>,
     /// A folder of events, which tell that simulation the resolutions of a `detectors.csv`.
     pub data: Option<PathBuf>,

@@ -3,7 +3,7 @@
 use gainsmith_files::{Invalid, Validate};
 use serde::{Deserialize, Serialize};
 
-use super::{EFFICIENCY_PT, Metrics, Work};
+use super::{Metrics, Outcome, Work};
 use crate::verdict::{MOST, check_limit};
 use crate::{Check, Reason, Verdict};
 
@@ -81,15 +81,11 @@ impl Thresholds {
 }
 
 /// Every check is a difference, which any model would pass beside a chain that does not work.
-fn absurd_baseline(Metrics { baseline, particles, min_pt, .. }: &Metrics) -> Option<Reason> {
-    // A chain that is asked for harder tracks only is right to miss most particles.
-    let misses_most =
-        *particles >= FEWEST && *min_pt <= EFFICIENCY_PT && baseline.efficiency < MOST;
-    let fakes_most = baseline.tracks >= FEWEST && baseline.fake_rate > MOST;
-    (misses_most || fakes_most).then_some(Reason::AbsurdChain {
-        efficiency: baseline.efficiency,
-        fake_rate: baseline.fake_rate,
-    })
+fn absurd_baseline(Metrics { baseline, failed_self_check, .. }: &Metrics) -> Option<Reason> {
+    let Outcome { tracks, efficiency, fake_rate, .. } = *baseline;
+    let fakes_most = (tracks >= FEWEST && fake_rate > MOST)
+        .then_some(Reason::AbsurdChain { efficiency, fake_rate });
+    fakes_most.or(failed_self_check.map(Reason::FailedSelfCheck))
 }
 
 fn idle_selector(work: &Work) -> Option<Reason> {

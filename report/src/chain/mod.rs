@@ -21,9 +21,6 @@ use crate::{Evaluation, Figures, Limits, Quantiles, Report, figure, page, percen
 /// The table of the config that holds the thresholds.
 pub const TABLE: &str = "chain_gate";
 
-/// The efficiency is that of the particles above this pT, in GeV.
-const EFFICIENCY_PT: f64 = 1.0;
-
 /// How much of the work a network did in the chain.
 #[derive(Clone, Copy, Debug, Default, Serialize)]
 pub struct Work {
@@ -41,8 +38,8 @@ pub struct Circumstances {
     pub conditions: Conditions,
     /// What the model was compared with.
     pub against: String,
-    /// The least pT that the chain looked for, GeV.
-    pub min_pt: f64,
+    /// The first of a reconstruction's checks of itself that the baseline failed.
+    pub failed_self_check: Option<&'static str>,
     /// What the network did.
     pub work: Work,
     /// Whether every selector would know a part of an event that taught it.
@@ -70,7 +67,7 @@ pub(crate) struct Metrics {
     repeated_events: usize,
     unseen: bool,
     #[serde(skip)]
-    min_pt: f64,
+    failed_self_check: Option<&'static str>,
     particles: usize,
     particles_low_pt: usize,
     #[serde(flatten)]
@@ -142,7 +139,7 @@ impl Judge {
         self,
         model: &dyn Kind,
         limits: &Limits,
-        Circumstances { conditions, against, min_pt, work, unseen }: Circumstances,
+        Circumstances { conditions, against, failed_self_check, work, unseen }: Circumstances,
     ) -> Evaluation {
         let [own, baseline] = [0, 1].map(|k| {
             let (score, or_none) =
@@ -165,7 +162,7 @@ impl Judge {
             seen_events: self.seen_events,
             repeated_events: self.repeated_events,
             unseen,
-            min_pt,
+            failed_self_check,
             common_tracks: self.common_tracks,
             work,
             particles,

@@ -25,7 +25,7 @@ pub struct FindOptions {
     pub data: PathBuf,
     /// What they were recorded in.
     pub apparatus: Apparatus,
-    /// A `tuning.toml` or its folder. Without one, a simulation of the apparatus is tuned on.
+    /// A `tuning.toml` or its folder. Without one, it is derived from the apparatus and any events.
     pub tuning: Option<PathBuf>,
     /// Which networks help the automaton's cuts.
     pub selector: Selection,

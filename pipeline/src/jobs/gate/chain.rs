@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use gainsmith_events::Hit;
 use gainsmith_kernels::Target;
-use gainsmith_reco::{Reconstruction, Selector, Site};
+use gainsmith_reco::{Selector, Site};
 use gainsmith_report::chain::{Circumstances, Judge};
 
 use super::Options;
@@ -17,7 +17,8 @@ use crate::chain::{
 use crate::fit::Kernel;
 use crate::jobs::fit::physics::Gain;
 use crate::{
-    Apparatus, Device, Error, Evaluation, Kind, Progress, Result, Selection, Wanted, device,
+    Apparatus, Device, Error, Evaluation, Kind, Matching, Progress, Result, Selection, TrackReport,
+    Wanted, device,
 };
 
 /// The chain in which a model is judged. A selector is held against the cuts alone and a gain against the closed
@@ -27,7 +28,7 @@ use crate::{
 pub struct InChain {
     /// What the events were recorded in.
     pub apparatus: Apparatus,
-    /// A `tuning.toml` or its folder. Without one, a simulation of the apparatus is tuned on.
+    /// A `tuning.toml` or its folder. Without one, it is derived from the apparatus and the first events.
     pub tuning: Option<PathBuf>,
     /// The tracks to find.
     pub wanted: Wanted,
@@ -84,6 +85,7 @@ impl InChain {
         let [new, old] = [0, 1].map(|k| Engine::whole((&setup, &findings[k]), &gains[k], on_card));
         let (mut engines, mut judge) = ([new?, old?], Judge::default());
         let (mut meter, mut judged) = (Meter::new(model, &setup, &findings[0]), HashSet::new());
+        let mut baseline = TrackReport::new(conditions.clone(), Matching::Tracks);
 
         for events in &folders {
             for batch in events.batches(true, progress) {
@@ -101,17 +103,7 @@ impl InChain {
                     let [new, old] =
                         engines.each_mut().map(|own| own.run(&events.folder, &[&event]));
                     let made = [new?.remove(0), old?.remove(0)];
-                    let hits =
-                        made.each_ref().map(|Reconstruction { tracks, .. }| -> Vec<Vec<Hit>> {
-                            let of = |track| {
-                                tracks
-                                    .hits_of(track)
-                                    .iter()
-                                    .map(|&hit| event.hits[hit as usize])
-                                    .collect()
-                            };
-                            tracks.rows.iter().map(of).collect()
-                        });
+                    let hits = made.each_ref().map(|made| made.tracks.hits_in(&event));
                     let tracks = [0, 1].map(|k| summaries(&hits[k], &made[k].tracks.rows));
                     let seconds = made
                         .each_ref()
@@ -125,6 +117,7 @@ impl InChain {
                             Error::unsuitable(events.folder.path().display(), cause)
                         },
                     )?;
+                    baseline.add((&setup.geometry, &setup.field), &event, &tracks[1], Some(&truth));
                     meter.add(event, truth, &made[0].tracks);
                 }
             }
@@ -132,9 +125,10 @@ impl InChain {
         let usual = if is_gain { "the closed form" } else { "the cuts alone" };
         let against = files[1].map_or(usual.to_owned(), |file| file.display().to_string());
         let unseen = classifiers.iter().all(|own| !own.card().events.is_empty());
-        let min_pt = findings[0].physics.min_pt;
+        let failed_self_check =
+            baseline.checks().into_iter().find(|check| !check.passed).map(|check| check.name);
         let circumstances =
-            Circumstances { conditions, against, min_pt, work: meter.finish(), unseen };
+            Circumstances { conditions, against, failed_self_check, work: meter.finish(), unseen };
         Ok(judge.finish(model, &limits, circumstances))
     }
 }
