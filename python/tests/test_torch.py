@@ -67,7 +67,9 @@ def test_a_forward_that_its_layers_do_not_show_is_distilled(frame):
 def test_an_import_that_misses_its_source_has_not_passed(frame):
     network = module(lambda own, x: (30 * x[:, :1]).sin())
     with pytest.warns(gainsmith.GainsmithWarning, match="misses your network's"):
-        made = gainsmith.quantize(network, frame[["a", "b"]], widths=[2], float_steps=20, qat_steps=0)
+        made = gainsmith.quantize(
+            network, frame[["a", "b"]], widths=[2], float_steps=20, qat_steps=0
+        )
     assert not made.passed
     assert "fidelity" in [check["name"] for check in made.metrics["checks"] if not check["passed"]]
 
@@ -78,7 +80,9 @@ def test_a_state_dict_is_taken_only_where_targets_confirm_it(frame):
     x = frame[["a", "b"]].to_numpy()
     with pytest.raises(gainsmith.DataError, match="ONNX, or give the live module"):
         gainsmith.quantize("net.pt", x, activations="relu")
-    made = gainsmith.quantize("net.pt", x, targets=network(torch.tensor(x).float()).detach().numpy())
+    made = gainsmith.quantize(
+        "net.pt", x, targets=network(torch.tensor(x).float()).detach().numpy()
+    )
     assert miss(made, network, x) < 0.01
 
 

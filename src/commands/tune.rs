@@ -48,7 +48,7 @@ impl Tune {
                     .join(" to ")
             });
             text += &format!(
-                "\nOn these same events its selector takes the n-tuplets' fakes from {fakes}, and their efficiency from \
+                "\nOn these same events, some of them also seen from a displaced beam, its selector takes the n-tuplets' fakes from {fakes}, and their efficiency from \
                  {efficiency}.\n`gainsmith gate` judges it on others."
             );
         }

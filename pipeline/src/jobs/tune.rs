@@ -131,7 +131,11 @@ fn from_truth(
     let mut physics = Physics::default();
     physics.beam_spot = sample.beam_spot().unwrap_or_default();
     let tuning = tuner.from_events(wanted.over(physics)?, &sample);
-    Ok((tuning.map_err(|why| setup.unsuitable(why, folders[0].folder.path()))?, sample, events))
+    let tuning = tuning.map_err(|why| setup.unsuitable(why, folders[0].folder.path()))?;
+    // The truth may cover only some of the layers, as TrackML's does. The found tracks show them all.
+    let (tuning, _) =
+        setup.calibrator().material(&tuning, &Events::first_of(folders, MATERIAL_HITS)?);
+    Ok((tuning, sample, events))
 }
 
 /// Reconstructs the first events with the cuts.
