@@ -13,7 +13,8 @@ use gainsmith_kernels::chain::{self, Chain, compile_for};
 use gainsmith_kernels::fit;
 use gainsmith_reco::tables::Tables;
 use gainsmith_reco::{
-    Finder, HitFitter, LayerMaterial, Physics, Reconstruction, Selector, Tracks, Tuner, follow,
+    Finder, HitFitter, LayerMaterial, Physics, Reconstruction, Selector, Tracks, Tuner, Tuning,
+    follow,
 };
 use gainsmith_surrogate::classifier::ClassifierFile;
 use gainsmith_tracking::{Detector, ExactGain, Field, Solenoid};
@@ -74,7 +75,12 @@ impl Apparatus {
     fn new(detector: Detector, field: Field) -> Self {
         let geometry = Geometry::new(detector).expect("a detector");
         let tuner = Tuner::new(&geometry, &field).expect("a field");
-        let tuning = tuner.from_description(Physics::default()).expect("pixels");
+        let tuning = tuner.from_description(Physics::default()).expect("pixels").to_string();
+        // Both fits must take an energy loss that is not silicon's.
+        let others = Vec::from_iter(tuning.lines().filter(|line| !line.starts_with("energy_loss")));
+        let text = others.join("\n").replace("[material]", "[material]\nenergy_loss = 1.5");
+        let tuning = Tuning::read(Source::from_bytes("tuning.toml", text), &geometry, &field)
+            .expect("a tuning");
         let (automaton, material) =
             (tuning.tables(&geometry).expect("an automaton"), tuning.material(&geometry));
         Self {

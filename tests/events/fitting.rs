@@ -7,11 +7,11 @@ use crate::common::{Folder, worst};
 use crate::{rows, tracks};
 
 /// The medians and the widths of the cores of the five pulls, over the sample's true tracks.
-fn pulls(folder: &Folder, flags: &str) -> [[f64; 5]; 2] {
+fn pulls(folder: &Folder, flags: &str, status: i32) -> [[f64; 5]; 2] {
     let truth = truth(&folder.path().join("events"));
     folder.write("true.csv", track_hits(&truth.tracks()));
     let words = format!("fit --data events {SAMPLE} {flags} --candidates true.csv --out fitted");
-    folder.gainsmith(&words).exits(0);
+    folder.gainsmith(&words).exits(status);
     let (text, mut pulls) = (folder.text("fitted/tracks.csv"), [(); 5].map(|()| Vec::new()));
     for row in rows(&text) {
         let particle = truth.particles()[row[1].parse::<usize>().expect("a track")];
@@ -37,21 +37,23 @@ fn pulls(folder: &Folder, flags: &str) -> [[f64; 5]; 2] {
 
 #[test]
 fn the_perigee_has_actss_signs_and_true_errors() {
-    let [medians, widths] = pulls(&with_sample(), TUNING);
-    assert!(worst(medians) < 0.3, "{medians:?}");
-    assert!(worst(widths.map(|width| width - 1.0)) < 0.2, "{widths:?}");
+    for tuning in [TUNING, ""] {
+        let [medians, widths] = pulls(&with_sample(), tuning, 0);
+        assert!(worst(medians) < 0.3, "{medians:?}");
+        assert!(worst(widths.map(|width| width - 1.0)) < 0.2, "{widths:?}");
+    }
 }
 
 #[test]
-fn stated_material_is_used() {
+fn stated_material_is_used_even_if_the_tracks_contradict_it() {
     let folder = with_sample();
     let layers = "\"8.2\" = 0.2\n\"8.4\" = [0.3, 0.2, 0.3]\n";
-    let pipe = "beam_pipe = { radius = 19, x0 = 0.1 }\nenergy_loss = 0";
+    let pipe = "beam_pipe = { radius = 19, x0 = 0.1 }";
     folder.write(
         "thick.toml",
         format!("version = 1\n[material]\n{pipe}\n[material.layers]\n{layers}"),
     );
-    let [_, widths] = pulls(&folder, "--tuning thick.toml");
+    let [_, widths] = pulls(&folder, "--tuning thick.toml", 1);
     assert!(widths[0] < 0.5 && widths[2] < 0.5, "{widths:?}");
 }
 

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use serde_json::Value;
 
-use crate::common::events::{SAMPLE, sample_part, with_sample};
+use crate::common::events::{SAMPLE, sample_part, track_hits, truth, with_sample};
 use crate::common::{Finished, Folder, number, repository, worst};
 
 const SILICON: &str = "--detector silicon --field 2T";
@@ -113,6 +113,19 @@ fn the_material_and_its_energy_loss_are_measured_without_truth() {
 }
 
 #[test]
+fn triplets_are_fitted_with_the_usual_material_and_pass() {
+    let folder = with_sample();
+    let tracks =
+        truth(&folder.path().join("events")).tracks().into_iter().filter(|hits| hits.len() > 8);
+    let triplets = Vec::from_iter(tracks.map(|hits| hits[..3].to_vec()));
+    folder.write("triplets.csv", track_hits(&triplets));
+    folder
+        .gainsmith(&format!("fit --data events {SAMPLE} --candidates triplets.csv --out tracks"))
+        .exits(0)
+        .says("usual tracker");
+}
+
+#[test]
 fn a_stated_energy_loss_moves_the_momenta() {
     let folder = with_sample();
     let stated = std::fs::read_to_string(repository("tests/formats/tuning_v1.toml")).unwrap();
@@ -208,6 +221,9 @@ fn a_field_that_the_truth_contradicts_fails() {
 
     folder.gainsmith("simulate --count 50 --detector forward --field dipole --out straws").exits(0);
     reconstruct(&folder, "--data straws --detector forward --field dipole").exits(0);
+    reconstruct(&folder, "--data straws --detector forward --field dipole:-1,3680,5600")
+        .exits(1)
+        .says("wrong sign");
 }
 
 #[test]

@@ -25,6 +25,8 @@ const ROUNDS: usize = 6;
 const SETTLED: (f64, f64) = (0.1, 2.0);
 /// Softer tracks loop or stop, GeV.
 pub(crate) const MIN_PT: f64 = 0.3;
+/// Somebody else's triplets are often fakes, and their one degree of freedom does not show which.
+const FEWEST_GIVEN_HITS: usize = 4;
 /// A track's kinks say little unless its momentum is known to this share.
 const MAX_MOMENTUM_ERROR: f32 = 0.3;
 
@@ -86,8 +88,9 @@ impl<'a> Calibrator<'a> {
         let fitter = HitFitter::new(self.geometry, self.field, &material, mass);
         let count = candidates.iter().map(|(_, lists)| lists.len()).sum::<usize>();
         let fitted = Vec::from_iter(candidates.iter().map(|(event, lists)| {
-            let taken = lists.par_iter().step_by((count / (4 * MATERIAL_TRACKS)).max(1));
-            (*event, fitter.fit_exactly(event, taken.map(|hits| (&hits[..], f32::NAN))))
+            let long = lists.iter().filter(|hits| hits.len() >= FEWEST_GIVEN_HITS);
+            let taken = Vec::from_iter(long.step_by((count / (4 * MATERIAL_TRACKS)).max(1)));
+            (*event, fitter.fit_exactly(event, taken.par_iter().map(|hits| (&hits[..], f32::NAN))))
         }));
         self.material_of(assumed, &fitted, mass)
     }

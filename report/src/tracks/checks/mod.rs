@@ -166,7 +166,7 @@ impl Fits {
         if self.chi2_per_ndf.count() >= FEWEST_TRACKS {
             checks.push(self.check_chi2(is_given));
         }
-        if conditions.beam_spot.is_some() && !is_given {
+        if conditions.beam_spot.is_some() && self.events > 0 {
             let advice = "The beam spot is measured once, from the first events, unless it is stated: give each place of the \
                           beam a folder of its own";
             checks.push(self.odd_events(
