@@ -40,7 +40,8 @@ impl Network {
     pub fn rivals(&self, rows: &[f64]) -> Vec<Rival> {
         let (hidden, widths) =
             (self.activations.len(), [vec![self.inputs()], self.widths()].concat());
-        let is_other = |own: &Activation| self.activations.iter().any(|used| used != own);
+        let is_other =
+            |activation: &Activation| self.activations.iter().any(|used| used != activation);
         let mut changes =
             Vec::from_iter(Activation::USUAL.into_iter().filter(is_other).map(Change::Activations));
         changes.extend((0..hidden).map(Change::NoActivation));
@@ -77,18 +78,19 @@ impl Network {
     fn changed(&self, change: Change, rows: &[f64]) -> (DMatrix<f64>, Vec<f64>) {
         let mut values = DMatrix::from_row_slice(rows.len() / self.inputs(), self.inputs(), rows);
         let mut carried = None;
-        for (index, &own) in self.activations.iter().enumerate() {
+        for (index, &activation) in self.activations.iter().enumerate() {
             let [begins, ends, is_before] = change.skip_at(index);
             if begins {
                 carried = Some(values.clone());
             }
             values = self.sums(index, values);
-            let added = carried.take_if(|_| ends).filter(|own| own.shape() == values.shape());
+            let added =
+                carried.take_if(|_| ends).filter(|skipped| skipped.shape() == values.shape());
             added.iter().filter(|_| is_before).for_each(|added| values += added);
             match change {
                 Change::NoActivation(layer) if layer == index => {}
                 Change::Activations(other) => values.apply(|x| *x = other.of(*x)),
-                _ => values.apply(|x| *x = own.of(*x)),
+                _ => values.apply(|x| *x = activation.of(*x)),
             }
             added.iter().filter(|_| !is_before).for_each(|added| values += added);
         }
@@ -146,7 +148,9 @@ mod tests {
         let steps = [layer(2.0), relu.clone(), layer(-3.0), relu, layer(1.0)];
         let rivals = Network::fold(&steps).unwrap().rivals(&[1.0]);
         let given = |name: &str| {
-            Vec::from_iter(rivals.iter().filter(|own| own.name == name).map(|own| own.outputs[0]))
+            Vec::from_iter(
+                rivals.iter().filter(|rival| rival.name == name).map(|rival| rival.outputs[0]),
+            )
         };
         assert_eq!(given("no activation after layer 2"), [-6.0]);
         assert_eq!(given("a skip connection around layer 2"), [2.0, 0.0]);

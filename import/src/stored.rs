@@ -73,15 +73,15 @@ mod tests {
         let stored = || Stored::from(network.clone());
         assert_eq!(Network::try_from(stored()).as_ref(), Ok(&network));
         let damages: [fn(&mut Stored); 4] = [
-            |own| own.layers[0][1].clear(),
-            |own| own.layers[0].truncate(3),
-            |own| own.layers[1].clear(),
-            |own| own.activations.clear(),
+            |damaged| damaged.layers[0][1].clear(),
+            |damaged| damaged.layers[0].truncate(3),
+            |damaged| damaged.layers[1].clear(),
+            |damaged| damaged.activations.clear(),
         ];
         for damage in damages {
-            let mut own = stored();
-            damage(&mut own);
-            assert!(Network::try_from(own).is_err());
+            let mut damaged = stored();
+            damage(&mut damaged);
+            assert!(Network::try_from(damaged).is_err());
         }
     }
 }

@@ -77,7 +77,8 @@ impl Material {
         let pipe = BeamPipe::of(geometry);
         let x0 = if pipe.x0 > 0.0 { pipe.x0 } else { USUAL_BEAM_PIPE };
         let layers = geometry.layers().iter();
-        let layers = layers.map(|own| (own.name.clone(), Profile::Even(own.x0.max(USUAL_X0))));
+        let layers =
+            layers.map(|layer| (layer.name.clone(), Profile::Even(layer.x0.max(USUAL_X0))));
         Self {
             beam_pipe: Some(BeamPipe { x0, ..pipe }),
             energy_loss: None,

@@ -31,7 +31,8 @@ struct Layer<'a> {
 impl Layer<'_> {
     /// Whether the next layer can read it, with room between their numbers for these followers.
     fn leads_to(&self, next: &Self, followers: &[Follower]) -> bool {
-        let activations = followers.iter().filter(|own| **own != Follower::BatchNorm).count();
+        let activations =
+            followers.iter().filter(|follower| **follower != Follower::BatchNorm).count();
         let has_room = match (self.numbers.split_last(), next.numbers.split_last()) {
             (Some((from, block)), Some((to, other))) if block == other => {
                 (to - from) as usize >= next.position - self.position + activations
@@ -59,14 +60,17 @@ pub(super) fn could_be(modules: &Modules, stated: &Activations) -> bool {
     // only if they are as many.
     let is_unskippable = |block: &[u32]| {
         let mut shapes =
-            layers.iter().filter(|own| own.numbers.starts_with(block)).map(|own| own.shape);
+            layers.iter().filter(|layer| layer.numbers.starts_with(block)).map(|layer| layer.shape);
         let first = shapes.next().unwrap_or_default();
         first[0] != shapes.next_back().unwrap_or(first)[1]
     };
     let owner = &all[0].0.owner;
     let is_wrapper = owner.iter().all(|part| ["module", "_orig_mod"].contains(part));
     all.iter().all(|(place, _)| place.owner == *owner)
-        && layers.windows(2).zip(&followers).all(|(pair, own)| pair[0].leads_to(&pair[1], own))
+        && layers
+            .windows(2)
+            .zip(&followers)
+            .all(|(pair, between)| pair[0].leads_to(&pair[1], between))
         && layers.iter().all(|Layer { numbers, .. }| {
             (usize::from(is_wrapper)..numbers.len()).all(|depth| is_unskippable(&numbers[..depth]))
         })

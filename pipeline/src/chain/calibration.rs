@@ -27,10 +27,11 @@ impl Events<'_> {
     /// The first events of some folders in turn, until they have so many hits.
     pub fn first_of(folders: &[Self], hits: usize) -> Result<Vec<Event>> {
         let (mut events, mut read) = (Vec::new(), 0);
-        let all =
-            folders.iter().flat_map(|own| own.folder.numbers().map(move |number| (own, number)));
-        for (own, number) in all.take(MOST_EVENTS) {
-            let event = own.event(number, &Silent)?;
+        let all = folders
+            .iter()
+            .flat_map(|source| source.folder.numbers().map(move |number| (source, number)));
+        for (source, number) in all.take(MOST_EVENTS) {
+            let event = source.event(number, &Silent)?;
             read += event.hits.len();
             events.push(event);
             if read >= hits {
@@ -83,7 +84,7 @@ impl Setup<'_> {
         conditions.material = thickness.map(|Thickness { kinks, x0, ratio, .. }| {
             MeasuredMaterial { kinks, x0, over_described: is_described.then_some(ratio) }
         });
-        if !is_described && thickness.is_none_or(|own| own.kinks < FEWEST_KINKS) {
+        if !is_described && thickness.is_none_or(|measured| measured.kinks < FEWEST_KINKS) {
             let fault = format!(
                 "{} has no material but its sensors, and too few tracks scatter enough to measure it well, so the fit's \
                  errors lean on the material of a usual tracker",

@@ -146,7 +146,7 @@ impl Setup<'_> {
         let tuned = stated
             .iter()
             .filter(|_| *selection != Selection::Cuts)
-            .flat_map(|own| own.selector.clone());
+            .flat_map(|tuning| tuning.selector.clone());
         let (mut selector, mut files) = (Selector::default(), BTreeMap::new());
         for file in tuned.chain(selection.file()) {
             files.insert(
@@ -158,7 +158,7 @@ impl Setup<'_> {
         let physics = wanted.over(stated.as_ref().map(Tuning::physics).unwrap_or_default())?;
         let hits = if stated.is_some() { BEAM_HITS } else { MATERIAL_HITS };
         let first = events.map(|events| events.first(hits)).transpose()?.unwrap_or_default();
-        let tuning = match stated.as_ref().filter(|own| own.has_automaton()).zip(path) {
+        let tuning = match stated.as_ref().filter(|tuning| tuning.has_automaton()).zip(path) {
             Some((whole, path)) => {
                 let made_for = whole.physics();
                 if (made_for.min_pt, made_for.max_d0) != (physics.min_pt, physics.max_d0) {

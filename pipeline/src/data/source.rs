@@ -42,13 +42,13 @@ impl SourceNetwork {
     /// Whole rows of inputs, each now followed by the network's outputs or by the class that it chooses.
     pub fn answer(&self, rows: &[f64]) -> Vec<f64> {
         let (outputs, mut answered) = (self.network.infer(rows), Vec::new());
-        for (row, own) in
+        for (row, answer) in
             rows.chunks(self.network.inputs()).zip(outputs.chunks(self.network.outputs()))
         {
             answered.extend(row);
             match self.classes[..] {
-                [] => answered.extend(own),
-                _ => answered.push(self.classes[likeliest(own)].into()),
+                [] => answered.extend(answer),
+                _ => answered.push(self.classes[likeliest(answer)].into()),
             }
         }
         answered
@@ -61,7 +61,9 @@ impl SourceNetwork {
         let floats = Vec::from_iter(inputs.iter().map(|&x| x as f32));
         let made = outputs_like_source(model, Inputs::Rows(&floats, count));
         let misses = Vec::from_iter(
-            made.iter().zip(self.network.infer(&inputs)).map(|(own, truth)| own - truth),
+            made.iter()
+                .zip(self.network.infer(&inputs))
+                .map(|(predicted, truth)| predicted - truth),
         );
         misses.chunks(self.network.outputs()).map(Vec::from).collect()
     }

@@ -52,9 +52,10 @@ impl Approach {
 impl BeamTracks {
     /// Those of these tracks that are tight or better.
     pub fn new<'a>(field: &Field, tracks: impl IntoIterator<Item = &'a Track>) -> Self {
-        let good = tracks.into_iter().filter(|own| own.quality() >= Quality::Tight && own.ndf > 1);
-        let errors = |own: &Track| [0, 1].map(|k| f64::from(own.covariance_of(k, k)).sqrt());
-        let tracks = good.map(|own| (own.state().parameters, errors(own))).collect();
+        let good =
+            tracks.into_iter().filter(|track| track.quality() >= Quality::Tight && track.ndf > 1);
+        let errors = |track: &Track| [0, 1].map(|k| f64::from(track.covariance_of(k, k)).sqrt());
+        let tracks = good.map(|track| (track.state().parameters, errors(track))).collect();
         Self { tracks, tesla: central_field(field) }
     }
 

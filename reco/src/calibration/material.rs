@@ -170,7 +170,7 @@ fn update(
 ) -> Thickness {
     let mean = |layer: usize, value: &dyn Fn(usize) -> f64| {
         let parts = tallies[layer][..priors[layer].len()].iter().enumerate();
-        LogMean::of(parts.map(|(part, own)| LogMean::new(own.information, value(part))))
+        LogMean::of(parts.map(|(part, tally)| LogMean::new(tally.information, value(part))))
     };
     let all = 0..profiles.len();
     let ratios =
@@ -221,17 +221,18 @@ impl Tallies {
         let all: Vec<_> = tracks.par_iter().filter_map(kinks).collect();
         let layers = vec![Default::default(); geometry.layers().len()];
         let energy_loss = robust_sum(all.iter().map(|&(_, loss)| loss));
-        let mut own = Self { beam: Tally::default(), pipe: Tally::default(), layers, energy_loss };
+        let mut tallies =
+            Self { beam: Tally::default(), pipe: Tally::default(), layers, energy_loss };
         for (scatterer, kink) in all.into_iter().flat_map(|(kinks, _)| kinks) {
             match scatterer {
-                Scatterer::Beam => own.beam.add(kink, CORE),
-                Scatterer::Pipe => own.pipe.add(kink, CORE),
+                Scatterer::Beam => tallies.beam.add(kink, CORE),
+                Scatterer::Pipe => tallies.pipe.add(kink, CORE),
                 Scatterer::Layer { layer, part, is_first } => {
-                    own.layers[layer][part].add(kink, if is_first { CORE } else { TAILS })
+                    tallies.layers[layer][part].add(kink, if is_first { CORE } else { TAILS })
                 }
             }
         }
-        own
+        tallies
     }
 }
 
@@ -301,9 +302,9 @@ impl LogMean {
     }
 
     fn of(means: impl Iterator<Item = Self>) -> Self {
-        means.fold(Self::default(), |all, own| Self {
-            weight: all.weight + own.weight,
-            sum: all.sum + own.sum,
+        means.fold(Self::default(), |all, mean| Self {
+            weight: all.weight + mean.weight,
+            sum: all.sum + mean.sum,
         })
     }
 

@@ -103,7 +103,11 @@ impl<'a> Calibrator<'a> {
     ) -> (Tuning, Thickness) {
         let beam = self.beam_tracks(found).measure(assumed.physics().beam_spot);
         let all = Vec::from_iter(found.iter().flat_map(|(event, tracks)| {
-            tracks.rows.iter().filter(|own| shows_kinks(own)).map(move |own| (*event, tracks, own))
+            tracks
+                .rows
+                .iter()
+                .filter(|track| shows_kinks(track))
+                .map(move |track| (*event, tracks, track))
         }));
         let taken = all.iter().step_by((all.len() / MATERIAL_TRACKS).max(1));
         let tracks = Vec::from_iter(taken.map(|(event, tracks, track)| Trajectory {

@@ -27,7 +27,8 @@ impl HitFitter<'_> {
         let fitted = Start { shift: Vector6::zeros(), covariance: perigee.covariance };
         // Taking a hit out of a track cancels most digits, so that it needs the smoother's own perigee.
         let (refitted, _) = smoother.fit_start(&(FLAT_PRIOR * perigee.sigmas()))?;
-        let hits = crossings.iter().enumerate().filter(|(_, own)| own.measurement.is_some());
+        let hits =
+            crossings.iter().enumerate().filter(|(_, crossing)| crossing.measurement.is_some());
         let state = |(index, crossing)| HitState {
             smoothed: smoother.state(index, &fitted),
             residuals: residuals(crossing, &smoother.state(index, &refitted)),
@@ -41,18 +42,19 @@ fn residuals(crossing: &Crossing, smoothed: &State) -> [Option<[f64; 2]>; 2] {
     let mut residuals = [None; 2];
     let Some(hit) = crossing.measurement else { return residuals };
     let rows = Vec::from_iter(hit.projection().rows().map(|(index, _)| index));
-    let (mut biased, mut own, mut rest) =
+    let (mut biased, mut variance, mut rest) =
         (Vector2::zeros(), Matrix2::identity(), Matrix2::identity());
     for (i, &index) in rows.iter().enumerate() {
         let measured = Vector6::ith(index, hit.value()[i]);
         biased[i] = crossing.surface.difference(&measured, &smoothed.parameters)[index];
         for (j, &other) in rows.iter().enumerate() {
-            own[(i, j)] = hit.covariance()[(i, j)];
-            rest[(i, j)] = own[(i, j)] - smoothed.covariance[(index, other)];
+            variance[(i, j)] = hit.covariance()[(i, j)];
+            rest[(i, j)] = variance[(i, j)] - smoothed.covariance[(index, other)];
         }
     }
     if let Some(factor) = rest.cholesky() {
-        let (unbiased, covariance) = (own * factor.solve(&biased), own * factor.solve(&own));
+        let (unbiased, covariance) =
+            (variance * factor.solve(&biased), variance * factor.solve(&variance));
         for (i, &index) in rows.iter().enumerate() {
             residuals[index] = Some([unbiased[i], covariance[(i, i)].sqrt()]);
         }

@@ -124,8 +124,9 @@ impl Tuning {
         let (old, mut moved) = (self.physics.beam_spot, self.clone());
         let [x, y, z] = [0, 1, 2].map(|axis| spot.centre[axis] - old.centre[axis]);
         let along = z.abs() + 3.0 * (spot.length - old.length).max(0.0);
-        let is_barrel =
-            |name: &str| geometry.layers().iter().any(|own| own.is_barrel && own.name == name);
+        let is_barrel = |name: &str| {
+            geometry.layers().iter().any(|layer| layer.is_barrel && layer.name == name)
+        };
         for pair in moved.automaton.iter_mut().flat_map(|automaton| &mut automaton.pairs) {
             let LayerPair { inner, outer, inner_window, outer_window, .. } = pair;
             for (layer, [low, high]) in [(inner, inner_window), (outer, outer_window)] {

@@ -37,11 +37,12 @@ impl EventFingerprint {
     /// Whether one of the two events is the other, or a part of it.
     pub fn is_of_same_event(&self, other: &Self) -> bool {
         // Up to this hash, both are complete.
-        let reach = [self, other].map(|own| own.0.get(KEPT - 1).copied().unwrap_or(u32::MAX));
-        let [own, others] = [self, other]
-            .map(|own| &own.0[..own.0.partition_point(|&hash| hash <= reach[0].min(reach[1]))]);
-        let shared = own.iter().filter(|hash| others.binary_search(hash).is_ok()).count();
-        shared >= FEWEST_SHARED && 3 * shared >= own.len().min(others.len())
+        let reach = [self, other].map(|event| event.0.get(KEPT - 1).copied().unwrap_or(u32::MAX));
+        let [these, others] = [self, other].map(|event| {
+            &event.0[..event.0.partition_point(|&hash| hash <= reach[0].min(reach[1]))]
+        });
+        let shared = these.iter().filter(|hash| others.binary_search(hash).is_ok()).count();
+        shared >= FEWEST_SHARED && 3 * shared >= these.len().min(others.len())
     }
 }
 
@@ -63,11 +64,11 @@ mod tests {
 
     #[test]
     fn an_event_is_known_when_it_is_cut_extended_or_rounded_and_no_other_is() {
-        let (own, of) = (hits(1), |hits: &[[f64; 3]]| EventFingerprint::of(hits.iter().copied()));
-        let is_known = |hits: &[[f64; 3]]| of(&own).is_of_same_event(&of(hits));
-        let rounded = Vec::from_iter(own.iter().map(|hit| hit.map(|x| (x * 1e2).round() / 1e2)));
-        assert!(is_known(&own[1..]) && is_known(&own[..3000]) && is_known(&rounded));
-        assert!(is_known(&[hits(2), own.clone(), hits(3)].concat()));
+        let (these, of) = (hits(1), |hits: &[[f64; 3]]| EventFingerprint::of(hits.iter().copied()));
+        let is_known = |hits: &[[f64; 3]]| of(&these).is_of_same_event(&of(hits));
+        let rounded = Vec::from_iter(these.iter().map(|hit| hit.map(|x| (x * 1e2).round() / 1e2)));
+        assert!(is_known(&these[1..]) && is_known(&these[..3000]) && is_known(&rounded));
+        assert!(is_known(&[hits(2), these.clone(), hits(3)].concat()));
         assert!((2..20).all(|seed| !is_known(&hits(seed)) && !is_known(&hits(seed)[..3000])));
     }
 }

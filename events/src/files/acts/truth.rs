@@ -106,7 +106,7 @@ pub(in crate::files) fn truth(
     let mut links = read_map(map, &mut measured, &mut hits, warnings)?;
     check_end_of_map(map, &measured, &hits)?;
     check_end_of_measurements(listed, &measured, &hits)?;
-    links.extend(measured.iter().filter(|own| !own.is_linked).map(|own| own.link));
+    links.extend(measured.iter().filter(|hit| !hit.is_linked).map(|hit| hit.link));
     particles.into_truth(path, (links, Vec::new()), warnings)
 }
 
@@ -126,7 +126,7 @@ fn read_map(
         })?;
         hit.measurement = Some(id);
         // A measurement that was cut out of the event needs no truth.
-        let Ok(index) = measured.binary_search_by_key(&id, |own| own.link.hit) else {
+        let Ok(index) = measured.binary_search_by_key(&id, |hit| hit.link.hit) else {
             return Ok(());
         };
         let measurement = &mut measured[index];
@@ -155,10 +155,10 @@ fn read_map(
 /// Noise needs no row in the map. But if only the last measurements have none, and each of their modules has a true
 /// hit that is left over, the map has lost its end.
 fn check_end_of_map(path: &Path, measured: &[Measurement], hits: &[TrueHit]) -> Result<()> {
-    let rest = &measured[measured.iter().take_while(|own| own.is_linked).count()..];
+    let rest = &measured[measured.iter().take_while(|hit| hit.is_linked).count()..];
     let left_over = hits.iter().filter(|hit| hit.measurement.is_none()).map(|hit| hit.module);
     let left_over = HashSet::<_>::from_iter(left_over);
-    let is_lost = |own: &Measurement| !own.is_linked && left_over.contains(&own.module);
+    let is_lost = |hit: &Measurement| !hit.is_linked && left_over.contains(&hit.module);
     if rest.is_empty() || !rest.iter().all(is_lost) {
         return Ok(());
     }

@@ -82,7 +82,7 @@ pub(super) fn columns(footer: &ParquetMetaData) -> Vec<(String, Place)> {
     let note = pandas_note(footer).unwrap_or_default();
     let mut all = Vec::from_iter(stored.filter(|(name, _)| !is_unnamed_index(name, &note)));
     let counted = counted_index(&note, footer.file_metadata().num_rows());
-    all.extend(counted.filter(|(name, _)| all.iter().all(|(own, _)| own != name)));
+    all.extend(counted.filter(|(name, _)| all.iter().all(|(known, _)| known != name)));
     all
 }
 
@@ -99,7 +99,8 @@ fn is_unnamed_index(name: &str, note: &Value) -> bool {
         let is_made_up = name == "index"
             || name.strip_prefix("level_").is_some_and(|level| level.parse::<u8>().is_ok());
         (is_made_up && note["creator"]["library"] == "fastparquet")
-            || list("columns").any(|own| own["field_name"] == name && own["name"].is_null())
+            || list("columns")
+                .any(|column| column["field_name"] == name && column["name"].is_null())
     };
     UNNAMED_INDEXES.iter().any(|start| name.starts_with(start))
         || (list("index_columns").any(|index| index == name) && is_unnamed())

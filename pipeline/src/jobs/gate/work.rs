@@ -49,7 +49,8 @@ impl<'a> Meter<'a> {
             surrogate: &file.model().surrogate,
             updates: Default::default(),
         });
-        let selector = model.downcast().and_then(|own| Candidates::new(own, &finding.automaton));
+        let selector =
+            model.downcast().and_then(|classifier| Candidates::new(classifier, &finding.automaton));
         Self { setup, finding, gain, selector }
     }
 
@@ -67,7 +68,7 @@ impl<'a> Meter<'a> {
     }
 
     pub fn finish(self) -> Work {
-        let share = |[others, own]: [usize; 2]| own as f64 / (others + own) as f64;
+        let share = |[others, counted]: [usize; 2]| counted as f64 / (others + counted) as f64;
         let fakes = self.selector.as_ref().map(|selector| selector.fakes);
         Work {
             fallback: self.gain.map(|gain| share(gain.updates.map(AtomicUsize::into_inner))),

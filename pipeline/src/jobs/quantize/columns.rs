@@ -15,9 +15,9 @@ pub(super) fn choose(
     progress: &dyn Progress,
 ) -> Result<()> {
     let Config { table: columns, classifier, .. } = config;
-    let own = teacher.reading().map_or(&[][..], |reading| &reading.inputs);
+    let graph_inputs = teacher.reading().map_or(&[][..], |reading| &reading.inputs);
     if !columns.inputs.is_empty() {
-        return check_order(teacher, own, &columns.inputs, advice::INPUTS_NAMED);
+        return check_order(teacher, graph_inputs, &columns.inputs, advice::INPUTS_NAMED);
     }
     let is_rereadable = data.files.first().is_some_and(|path| path != Path::new("-"));
     let table = data.tables(Default::default()).take(usize::from(is_rereadable)).next();
@@ -31,8 +31,8 @@ pub(super) fn choose(
     let taken = table.find(&others)?;
     names.retain(|name| !name.is_empty() && taken.iter().all(|column| column.name != *name));
 
-    let found = own.iter().map(|name| Some(names[position(name, &names)?].clone()));
-    if let Some(found) = found.collect::<Option<Vec<_>>>().filter(|_| !own.is_empty()) {
+    let found = graph_inputs.iter().map(|name| Some(names[position(name, &names)?].clone()));
+    if let Some(found) = found.collect::<Option<Vec<_>>>().filter(|_| !graph_inputs.is_empty()) {
         names = found;
     } else if let Some([inputs, outputs]) = teacher.shape() {
         let targets = [outputs, if teacher.is_classifier() { 1 } else { outputs }];
@@ -47,11 +47,11 @@ pub(super) fn choose(
             );
             return Err(Error::unsuitable(table.path().display(), cause));
         }
-        check_order(teacher, own, &names, "the table has")?;
+        check_order(teacher, graph_inputs, &names, "the table has")?;
         if teacher.reading().is_some_and(|reading| reading.reorders_inputs) {
             return Err(teacher.unsuitable(format!(
                 "it reads {} in that order, which is not that of its inputs, and the table has other names: {}",
-                own.join(","),
+                graph_inputs.join(","),
                 advice::NAME_INPUTS
             )));
         }
@@ -62,14 +62,20 @@ pub(super) fn choose(
 }
 
 /// Fails if a column that is taken by its position has the name of another of the network's `own` inputs.
-fn check_order(teacher: &Teacher, own: &[String], columns: &[String], whose: &str) -> Result<()> {
-    let is_misplaced =
-        |(at, column): (usize, &String)| position(column, own).is_some_and(|place| place != at);
+fn check_order(
+    teacher: &Teacher,
+    graph_inputs: &[String],
+    columns: &[String],
+    whose: &str,
+) -> Result<()> {
+    let is_misplaced = |(at, column): (usize, &String)| {
+        position(column, graph_inputs).is_some_and(|place| place != at)
+    };
     if !columns.iter().enumerate().any(is_misplaced) {
         return Ok(());
     }
-    let (own, columns) = (own.join(","), columns.join(","));
-    Err(teacher.unsuitable(format!("it reads {own} in that order, but {whose} {columns}")))
+    let (graph_inputs, columns) = (graph_inputs.join(","), columns.join(","));
+    Err(teacher.unsuitable(format!("it reads {graph_inputs} in that order, but {whose} {columns}")))
 }
 
 /// That of exactly this name or, failing that, of the only one that differs just in its case, in what separates its
@@ -79,5 +85,8 @@ fn position(name: &str, names: &[String]) -> Option<usize> {
         name.trim().trim_end_matches(":0").to_lowercase().replace([' ', '_', '.', '/'], "")
     };
     let alike = Vec::from_iter((0..names.len()).filter(|&at| folded(&names[at]) == folded(name)));
-    names.iter().position(|own| own == name).or(alike.first().copied().filter(|_| alike.len() == 1))
+    names
+        .iter()
+        .position(|other| other == name)
+        .or(alike.first().copied().filter(|_| alike.len() == 1))
 }

@@ -199,15 +199,15 @@ impl<'a> Trial<'a> {
     /// Fails if another reading of the weights is clearly better for the targets, or explains more by a margin. The first
     /// of the `margins` is for other wirings, and the second for other activations.
     fn check_rivals(&self, network: &Network, margins: [f64; 2]) -> Result<(), String> {
-        let (own, has_targets) =
+        let (as_read, has_targets) =
             (self.unexplained(&self.outputs), matches!(self.evidence, Evidence::Targets));
         let rivals = network.rivals(&self.inputs(network));
         let better = rivals.iter().filter_map(|Rival { name, is_wired_alike, outputs }| {
             let (left, margin) = (self.unexplained(outputs), margins[usize::from(*is_wired_alike)]);
-            let margins = own.map(|own| {
-                if has_targets { margin.min(clear_gain(own.max(NEGLIGIBLE))) } else { margin }
+            let margins = as_read.map(|as_read| {
+                if has_targets { margin.min(clear_gain(as_read.max(NEGLIGIBLE))) } else { margin }
             });
-            let [plain, recalibrated] = [0, 1].map(|k| (own[k] - left[k]) / margins[k]);
+            let [plain, recalibrated] = [0, 1].map(|k| (as_read[k] - left[k]) / margins[k]);
             let squares =
                 Vec::from_iter(outputs.iter().zip(&self.outputs).map(|(a, b)| (a - b).powi(2)));
             let counts = if has_targets {
@@ -217,17 +217,18 @@ impl<'a> Trial<'a> {
             };
             (counts
                 && (recalibrated > 1.0
-                    || (plain > 1.0 && left[1] < own[1] + margins[1].min(BETTER))))
+                    || (plain > 1.0 && left[1] < as_read[1] + margins[1].min(BETTER))))
             .then_some((name, left))
         });
         let Some((rival, left)) = better.min_by(|a, b| a.1[0].total_cmp(&b.1[0])) else {
             return Ok(());
         };
-        let [own, left] = if left[0] < own[0] { [own[0], left[0]] } else { [own[1], left[1]] }
-            .map(|share| percent(share.sqrt()));
+        let [as_read, left] =
+            if left[0] < as_read[0] { [as_read[0], left[0]] } else { [as_read[1], left[1]] }
+                .map(|share| percent(share.sqrt()));
         let columns = if has_targets { "targets" } else { "labels" };
         Err(format!(
-            "as it was read, it misses the {columns} by {own} of their standard deviation, and with {rival} by {left}"
+            "as it was read, it misses the {columns} by {as_read} of their standard deviation, and with {rival} by {left}"
         ))
     }
 

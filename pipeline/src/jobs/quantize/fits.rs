@@ -27,7 +27,8 @@ impl Truth {
 
     /// The squared error of an output as a share of the variance.
     pub fn unexplained(&self, output: &[f64]) -> f64 {
-        self.values.iter().zip(output).map(|(y, own)| (y - own).powi(2)).sum::<f64>() / self.squares
+        self.values.iter().zip(output).map(|(y, predicted)| (y - predicted).powi(2)).sum::<f64>()
+            / self.squares
     }
 
     /// An output after the shift and the positive factor that fit best. Those of a probability act on its log-odds,
@@ -35,7 +36,9 @@ impl Truth {
     pub fn recalibrated(&self, output: &[f64]) -> Vec<f64> {
         let log_odds = |p: f64| (p / (1.0 - p)).ln().clamp(-SUREST, SUREST);
         let x = Vec::from_iter(
-            output.iter().map(|&own| if self.is_class { log_odds(own) } else { own }),
+            output
+                .iter()
+                .map(|&predicted| if self.is_class { log_odds(predicted) } else { predicted }),
         );
         let centre = mean(&x);
         let value = |[factor, shift]: [f64; 2], x: f64| match factor * (x - centre) + shift {
@@ -48,10 +51,10 @@ impl Truth {
         for _ in 0..if self.is_class { NEWTON_STEPS } else { 1 } {
             let [mut xx, mut x1, mut ones, mut along, mut off] = [0.0; 5];
             for (x, y) in x.iter().zip(&self.values) {
-                let (own, x) = (value(fit, *x), x - centre);
-                let slope = self.slope(own);
+                let (predicted, x) = (value(fit, *x), x - centre);
+                let slope = self.slope(predicted);
                 (xx, x1, ones) = (xx + slope * x * x, x1 + slope * x, ones + slope);
-                (along, off) = (along + (y - own) * x, off + y - own);
+                (along, off) = (along + (y - predicted) * x, off + y - predicted);
             }
             let determinant = xx * ones - x1 * x1;
             fit[0] += (ones * along - x1 * off) / determinant;
@@ -71,23 +74,27 @@ impl Truth {
         design.column_iter_mut().for_each(|mut feature| feature.add_scalar_mut(-feature.mean()));
         let mut design = design.insert_column(0, 1.0);
         for mut feature in design.column_iter_mut() {
-            feature.iter_mut().zip(output).for_each(|(x, &own)| *x *= self.slope(own));
+            feature.iter_mut().zip(output).for_each(|(x, &predicted)| *x *= self.slope(predicted));
         }
         let mut normal = design.tr_mul(&design);
         // Neurons that are dead or alike would make it singular.
-        normal.set_diagonal(&normal.diagonal().map(|own| own * (1.0 + 1e-6) + f64::MIN_POSITIVE));
+        normal.set_diagonal(
+            &normal.diagonal().map(|element| element * (1.0 + 1e-6) + f64::MIN_POSITIVE),
+        );
         let basis = normal
             .cholesky()
             .and_then(|normal| normal.l().solve_lower_triangular(&design.transpose()));
         let Some(mut pulls) = basis else { return [f64::NAN; 2] };
         // Each row pulls the fit by its residual. Only what different rows agree on is no noise.
-        for (mut pull, (y, own)) in pulls.column_iter_mut().zip(self.values.iter().zip(output)) {
-            pull *= y - own;
+        for (mut pull, (y, predicted)) in
+            pulls.column_iter_mut().zip(self.values.iter().zip(output))
+        {
+            pull *= y - predicted;
         }
         let gain = pulls.column_sum().norm_squared() - pulls.norm_squared();
         let alone: f64 = pulls.column_iter().map(|pull| pull.norm_squared().powi(2)).sum();
         let variance = 2.0 * ((&pulls * pulls.transpose()).norm_squared() - alone);
-        [gain, variance.max(0.0).sqrt()].map(|own| own / self.squares)
+        [gain, variance.max(0.0).sqrt()].map(|figure| figure / self.squares)
     }
 
     /// By how much an output of this value follows the sum of its last layer.

@@ -79,7 +79,7 @@ impl Conditions {
     /// `None` if the tracks were given, so that they need not hold the event's hits.
     fn least_hits_on_tracks(&self) -> Option<f64> {
         let (share, min_pt) = HITS_ON_TRACKS;
-        let softer = self.min_pt.map_or(1.0, |own| (min_pt / own).min(1.0));
+        let softer = self.min_pt.map_or(1.0, |sought| (min_pt / sought).min(1.0));
         self.candidates.is_none().then_some(share * softer.powi(3))
     }
 }
