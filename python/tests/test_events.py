@@ -45,6 +45,13 @@ def test_frames_give_the_tracks_and_the_score_that_the_command_gives_for_files(c
         gainsmith.reconstruct(hits, detector="silicon")
 
 
+def test_tracks_that_fail_the_self_check_are_false():
+    events = gainsmith.simulate(1, "events", pileup=10, **APPARATUS)
+    assert gainsmith.reconstruct(events, **APPARATUS)
+    with pytest.warns(gainsmith.GainsmithWarning, match="wrong sign"):
+        assert not gainsmith.reconstruct(events, **APPARATUS | {"field": "-2T"})
+
+
 def test_a_forward_spectrometers_tracks_come_with_their_sides():
     events = gainsmith.simulate(20, "events", detector="forward", tracks=(2, 2), quiet=True)
     found = gainsmith.find(events, detector="forward", field="dipole", quiet=True)

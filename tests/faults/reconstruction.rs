@@ -256,6 +256,7 @@ fn another_detector_or_field_is_refused_by_a_tuning_and_fails_without_one() {
     reconstruct(&folder, "--data events --detector other.toml --field 2T")
         .exits(1)
         .says("modules that are not where");
+    assert_eq!(failed_checks(&folder), ["idle_layers", "efficiency"]);
 }
 
 #[test]

@@ -85,9 +85,14 @@ impl Setup<'_> {
             MeasuredMaterial { kinks, x0, over_described: is_described.then_some(ratio) }
         });
         if !is_described && thickness.is_none_or(|measured| measured.kinks < FEWEST_KINKS) {
+            let cause = if thickness.is_some() {
+                "too few tracks scatter enough to measure it well"
+            } else {
+                "there are no events to measure it from"
+            };
             let fault = format!(
-                "{} has no material but its sensors, and too few tracks scatter enough to measure it well, so the fit's \
-                 errors lean on the material of a usual tracker",
+                "{} has no material but its sensors, and {cause}, so the fit's errors lean on the \
+                 material of a usual tracker",
                 self.apparatus.detector.display()
             );
             progress.warn(&format!("{fault}: {}", advice::GIVE_TUNING));

@@ -20,7 +20,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, json};
 
 pub use self::checks::SelfCheck;
-use self::checks::{Fits, Momenta};
+use self::checks::{Fits, LayerHits, Momenta};
 use self::names::Name;
 use self::residuals::Residuals;
 use crate::chart::Axis::{self, Linear, Logarithmic};
@@ -110,6 +110,8 @@ pub struct TrackReport {
     qualities: BTreeMap<Name, u64>,
     #[serde(default)]
     fits: Fits,
+    #[serde(default)]
+    layer_hits: LayerHits,
     /// `None` once an event has had no truth.
     judged: Option<Judged>,
     matching: Matching,
@@ -148,6 +150,7 @@ impl TrackReport {
             seconds,
             qualities,
             fits: Fits::default(),
+            layer_hits: LayerHits::default(),
             judged,
             matching,
             is_forward: false,
@@ -200,6 +203,7 @@ impl TrackReport {
         (self.events, self.tracks) = (self.events + 1, self.tracks + tracks.len());
         tracks.iter().for_each(|track| *self.qualities.entry(track.quality).or_default() += 1);
         self.fits.add(&self.conditions, &event.hits, tracks);
+        self.layer_hits.add(geometry, self.matching, &event.hits, tracks);
         let verdicts = self
             .judged
             .as_mut()
@@ -218,6 +222,7 @@ impl TrackReport {
         self.count(other.counts);
         self.time(other.seconds);
         self.fits.absorb(other.fits);
+        self.layer_hits.absorb(other.layer_hits);
         for (quality, tracks) in other.qualities {
             *self.qualities.entry(quality).or_default() += tracks;
         }
@@ -244,6 +249,10 @@ impl TrackReport {
     /// Whether the tracks bear out the field, the units, the detector and the tuning.
     pub fn checks(&self) -> Vec<SelfCheck> {
         let mut checks = self.fits.checks(&self.conditions);
+        // Where the whole event has next to no tracks, no layer stands out.
+        let shows_layers =
+            self.conditions.seeks_most_tracks() && checks.iter().all(|check| check.passed);
+        checks.extend(self.layer_hits.check().filter(|_| shows_layers));
         let knows_momenta = self.judged.as_ref().is_some_and(|judged| judged.momenta.are_known());
         checks.extend(self.conditions.material.iter().flat_map(|own| own.checks(knows_momenta)));
         checks.extend(self.judged.iter().flat_map(|judged| judged.checks(&self.conditions)));

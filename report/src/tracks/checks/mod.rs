@@ -1,10 +1,12 @@
 //! A reconstruction's checks of itself. They fail where its tracks contradict what it was told of the apparatus.
 
+mod layers;
 mod truth;
 
 use gainsmith_events::Hit;
 use serde::{Deserialize, Serialize};
 
+pub(super) use self::layers::LayerHits;
 pub(super) use self::truth::Momenta;
 use super::sample::Sample;
 use super::{Conditions, MeasuredMaterial, TrackSummary};
@@ -15,6 +17,8 @@ const FEWEST_HITS: u64 = 500;
 const FEWEST_TRACKS: u64 = 30;
 /// The least share of the hits that lies on tracks above this pT, GeV. It falls with the cube of a higher one.
 const HITS_ON_TRACKS: (f64, f64) = (0.01, 0.5);
+/// The efficiency is that of the particles above this pT, GeV.
+const EFFICIENCY_PT: f64 = 1.0;
 /// The most of the events that may have next to no track, or come from elsewhere than the beam spot.
 const ODD_EVENTS: f64 = 0.02;
 /// The most of the tracks that may have no fit.
@@ -76,6 +80,11 @@ impl SelfCheck {
 }
 
 impl Conditions {
+    /// Whether most particles' tracks were sought, in a barrel and its discs.
+    pub(super) fn seeks_most_tracks(&self) -> bool {
+        self.min_pt.is_some_and(|min_pt| min_pt <= EFFICIENCY_PT)
+    }
+
     /// `None` if the tracks were given, so that they need not hold the event's hits.
     fn least_hits_on_tracks(&self) -> Option<f64> {
         let (share, min_pt) = HITS_ON_TRACKS;

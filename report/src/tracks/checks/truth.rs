@@ -5,7 +5,7 @@ use gainsmith_tracking::State;
 use gainsmith_tracking::index::QOP;
 use serde::{Deserialize, Serialize};
 
-use super::{SelfCheck, share};
+use super::{EFFICIENCY_PT, SelfCheck, share};
 use crate::tracks::sample::Sample;
 use crate::tracks::{Conditions, Judged};
 use crate::{figure, percent};
@@ -16,8 +16,8 @@ const MOMENTUM_BIAS: f64 = 0.05;
 /// The widest pulls of q/p, and of the other parameters.
 const MOMENTUM_PULLS: f64 = 1.7;
 const PERIGEE_PULLS: f64 = 2.0;
-/// At least this share of the particles above this pT in GeV must be found, if there are so many.
-const EFFICIENCY: (f64, f64) = (0.5, 1.0);
+/// At least this share of the particles must be found, if there are so many.
+const EFFICIENCY: f64 = 0.5;
 const FEWEST_PARTICLES: usize = 100;
 /// A lighter particle radiates, so that its fit is not expected to have its momentum, GeV.
 const MIN_MASS: f64 = 0.01;
@@ -42,13 +42,12 @@ impl Judged {
                 format!("the fitted {name} misses the true one by {} times its error. {LIKELY_DETECTOR}", figure(width))
             })
         });
-        let (least, pt) = EFFICIENCY;
-        let are_sought = conditions.min_pt.is_some_and(|min_pt| min_pt <= pt)
-            && self.score.counts()[1] >= FEWEST_PARTICLES;
+        let are_sought =
+            conditions.seeks_most_tracks() && self.score.counts()[1] >= FEWEST_PARTICLES;
         let efficiency = self.score.efficiency().filter(|_| are_sought).map(|found| {
-            SelfCheck::new("efficiency", found, [least, 1.0], || {
+            SelfCheck::new("efficiency", found, [EFFICIENCY, 1.0], || {
                 format!(
-                    "only {} of the particles above {pt} GeV are found. {LIKELY_DETECTOR}",
+                    "only {} of the particles above {EFFICIENCY_PT} GeV are found. {LIKELY_DETECTOR}",
                     percent(found)
                 )
             })
