@@ -203,7 +203,7 @@ impl TrackReport {
         (self.events, self.tracks) = (self.events + 1, self.tracks + tracks.len());
         tracks.iter().for_each(|track| *self.qualities.entry(track.quality).or_default() += 1);
         self.fits.add(&self.conditions, &event.hits, tracks);
-        self.layer_hits.add(geometry, self.matching, &event.hits, tracks);
+        self.layer_hits.add(geometry, &event.hits, tracks);
         let verdicts = self
             .judged
             .as_mut()
@@ -252,7 +252,7 @@ impl TrackReport {
         // Where the whole event has next to no tracks, no layer stands out.
         let shows_layers =
             self.conditions.seeks_most_tracks() && checks.iter().all(|check| check.passed);
-        checks.extend(self.layer_hits.check().filter(|_| shows_layers));
+        checks.extend(self.layer_hits.check(self.matching).filter(|_| shows_layers));
         let knows_momenta = self.judged.as_ref().is_some_and(|judged| judged.momenta.are_known());
         checks.extend(self.conditions.material.iter().flat_map(|own| own.checks(knows_momenta)));
         checks.extend(self.judged.iter().flat_map(|judged| judged.checks(&self.conditions)));

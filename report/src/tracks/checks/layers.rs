@@ -19,20 +19,11 @@ const MOST_IDLE_HITS: f64 = 0.15;
 pub(in crate::tracks) struct LayerHits(Vec<[u64; 2]>);
 
 impl LayerHits {
-    /// Where the tracks are seeds, only pixel hits count.
-    pub fn add(
-        &mut self,
-        geometry: &Geometry,
-        matching: Matching,
-        hits: &[Hit],
-        tracks: &[TrackSummary],
-    ) {
+    pub fn add(&mut self, geometry: &Geometry, hits: &[Hit], tracks: &[TrackSummary]) {
         self.0.resize(geometry.layers().len(), [0; 2]);
         let on_tracks = tracks.iter().flat_map(|track| track.hits).map(|hit| (hit, 1));
         for (hit, column) in hits.iter().map(|hit| (hit, 0)).chain(on_tracks) {
-            if matching != Matching::Seeds || geometry.is_pixel(hit) {
-                self.0[geometry.layer_of(hit)][column] += 1;
-            }
+            self.0[geometry.layer_of(hit)][column] += 1;
         }
     }
 
@@ -42,19 +33,22 @@ impl LayerHits {
         counts.zip(other.0.as_flattened()).for_each(|(count, more)| *count += more);
     }
 
-    /// `None` if no layer has enough hits.
-    pub fn check(&self) -> Option<SelfCheck> {
-        let judged = || self.0.iter().filter(|[hits, _]| *hits >= FEWEST_HITS);
+    /// `None` if no layer has enough hits. Seeds stay in some of the layers, so that the others are not judged.
+    pub fn check(&self, matching: Matching) -> Option<SelfCheck> {
+        let is_judged = |&&[hits, used]: &&[u64; 2]| {
+            hits >= FEWEST_HITS && (used > 0 || matching != Matching::Seeds)
+        };
+        let judged = || self.0.iter().filter(is_judged);
         let best = judged().map(|&[hits, used]| share(used, hits)).reduce(f64::max)?;
         let idle = judged().filter(|&&[hits, used]| share(used, hits) < IDLE * best);
         let idle = Vec::from_iter(idle.map(|[hits, _]| hits));
         // One layer alone may just be noisy.
         let idle_hits = if idle.len() > 1 { idle.iter().copied().sum() } else { 0 };
-        let value = share(idle_hits, self.0.iter().map(|[hits, _]| hits).sum());
+        let value = share(idle_hits, judged().map(|[hits, _]| hits).sum());
         Some(SelfCheck::new("idle_layers", value, [0.0, MOST_IDLE_HITS], || {
             format!(
                 "{} layers with {} of the hits have next to none on tracks. Likely causes are modules that are not where \
-                 the detector has them, or a tuning that lacks those layers",
+                 the detector has them, as when the events are of another detector",
                 idle.len(),
                 percent(value)
             )
