@@ -50,3 +50,17 @@ pub fn track_hits<'a>(tracks: impl IntoIterator<Item = &'a Vec<u64>>) -> String 
     }
     text
 }
+
+/// The description of barrels of pixels at these radii, whose half lengths are `elongation` times those.
+pub fn barrels(radii: &[u32], elongation: u32, x0: f64) -> String {
+    let mut text =
+        format!("sensors.pixel = {{ x0 = {x0}, resolution = {{ loc0 = 0.01, loc1 = 0.01 }} }}\n");
+    for radius in radii {
+        let half_length = elongation * radius;
+        _ = writeln!(
+            text,
+            "[[cylinder]]\nsensor = \"pixel\"\nradius = {radius}\nhalf_length = {half_length}"
+        );
+    }
+    text
+}

@@ -1,22 +1,12 @@
 //! `tune`, and the files that it writes.
 
-use crate::common::events::{SAMPLE, TUNING, with_sample};
+use crate::common::events::{SAMPLE, TUNING, barrels, with_sample};
 use crate::common::{Folder, number, repository};
 
 #[test]
 fn a_tuning_learns_the_material_and_the_beam_spot_that_the_description_lacks() {
     let folder = Folder::new();
-    let describe = |x0: f64| {
-        let layer = |radius| {
-            format!(
-                "[[cylinder]]\nsensor = \"pixel\"\nradius = {radius}\nhalf_length = {}\n",
-                11 * radius
-            )
-        };
-        let sensor =
-            format!("pixel = {{ x0 = {x0}, resolution = {{ loc0 = 0.01, loc1 = 0.01 }} }}");
-        format!("[sensors]\n{sensor}\n{}", [30, 70, 110, 150, 190, 230].map(layer).concat())
-    };
+    let describe = |x0| barrels(&[30, 70, 110, 150, 190, 230], 11, x0);
     folder.write("real.toml", describe(0.03));
     folder.write("described.toml", describe(0.005));
     let simulate = "simulate --detector real.toml --field 2T --pileup 60 --beam-centre 1,-0.5,0";

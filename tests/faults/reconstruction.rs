@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use serde_json::Value;
 
-use crate::common::events::{SAMPLE, sample_part, track_hits, truth, with_sample};
+use crate::common::events::{SAMPLE, barrels, sample_part, track_hits, truth, with_sample};
 use crate::common::{Finished, Folder, number, repository, worst};
 
 const SILICON: &str = "--detector silicon --field 2T";
@@ -82,18 +82,7 @@ fn actss_event_has_true_errors_without_a_tuning_and_with_one_that_saw_no_truth()
 #[test]
 fn the_material_and_its_energy_loss_are_measured_without_truth() {
     let folder = Folder::new();
-    let describe = |x0: f64| {
-        let layer = |radius| {
-            format!(
-                "[[cylinder]]\nsensor = \"pixel\"\nradius = {radius}\nhalf_length = {}\n",
-                4 * radius
-            )
-        };
-        let sensor = format!(
-            "sensors.pixel = {{ x0 = {x0}, resolution = {{ loc0 = 0.01, loc1 = 0.01 }} }}\n"
-        );
-        sensor + &[30, 70, 120, 200, 300, 420, 560, 700].map(layer).concat()
-    };
+    let describe = |x0| barrels(&[30, 70, 120, 200, 300, 420, 560, 700], 4, x0);
     folder.write("real.toml", describe(0.05));
     folder.write("described.toml", describe(0.003));
     folder

@@ -96,14 +96,11 @@ impl Smoother {
 
     /// Those of the material of a crossing. The last has none that the hits show.
     pub fn kinks(&self, crossing: usize, start: &Start) -> Option<[Kink; 2]> {
-        let (before, next) = (&self.0[crossing].step.filtered, self.0.get(crossing + 1)?);
-        let Step { jacobian, predicted, .. } = &next.step;
-        let carried = jacobian.row(THETA).transpose();
-        let variance =
-            predicted.covariance[(THETA, THETA)] - carried.dot(&(before.covariance * carried));
-        let variances = [variance / before.parameters[THETA].sin().powi(2), variance];
+        let (step, next) = (&self.0[crossing].step, self.0.get(crossing + 1)?);
+        let variance = step.scattering_variance(&next.step);
+        let variances = [variance / step.filtered.parameters[THETA].sin().powi(2), variance];
         Some([(PHI, variances[0]), (THETA, variances[1])].map(|(angle, variance)| {
-            let turn = jacobian.column(angle);
+            let turn = next.step.jacobian.column(angle);
             let weighted = next.information * turn;
             let coupling = next.sensitivity.tr_mul(&weighted);
             let gradient = turn.dot(&next.gradient) - coupling.dot(&start.shift);

@@ -81,7 +81,7 @@ impl<'a> Tuner<'a> {
 
     /// From a simulation of the description.
     pub fn from_description(&self, physics: Physics) -> Result<Tuning, Unsuitable> {
-        self.tune(physics, self.described_material(), &self.simulate(&physics, PIONS, None), None)
+        self.complete(&self.material(), physics)
     }
 
     /// The same with the material that a tuning without an automaton states.

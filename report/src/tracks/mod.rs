@@ -1,7 +1,9 @@
 //! The figures and the page of a reconstruction, gathered one event at a time.
 
 mod checks;
+mod conditions;
 mod forward;
+mod judged;
 mod names;
 mod picture;
 mod residuals;
@@ -11,7 +13,7 @@ use std::collections::BTreeMap;
 use std::fmt::Write;
 
 use gainsmith_events::{
-    BeamSpot, Bin, Event, Geometry, Histograms, Hit, Matching, Score, Spectrometer, Truth, Verdict,
+    Event, Geometry, Histograms, Hit, Matching, Score, Spectrometer, Truth, Verdict,
 };
 use gainsmith_tracking::{Field, State};
 use minijinja::value::Serde;
@@ -20,12 +22,12 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, json};
 
 pub use self::checks::SelfCheck;
-use self::checks::{Fits, LayerHits, Momenta};
+use self::checks::{Fits, LayerHits};
+pub use self::conditions::{Conditions, MeasuredMaterial};
+use self::judged::Judged;
 use self::names::Name;
 use self::residuals::Residuals;
-use crate::chart::Axis::{self, Linear, Logarithmic};
-use crate::chart::{BLUE, GREEN, ORANGE, Style};
-use crate::figures::{Figure, centre, figure, series};
+use crate::figures::Figure;
 use crate::page::render;
 
 /// What a report needs of a track.
@@ -47,51 +49,6 @@ impl TrackSummary<'_> {
         self.perigee
             .map_or((f64::NAN, f64::NAN), |state| (state.eta(), state.transverse_momentum()))
     }
-}
-
-/// What a reconstruction ran on, in a reader's words.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
-#[non_exhaustive]
-pub struct Conditions {
-    /// The folder of events.
-    pub data: String,
-    /// Its name or file.
-    pub detector: String,
-    /// Its strength, name or file.
-    pub field: String,
-    /// Its file, or where it came from.
-    pub tuning: String,
-    /// The file of the last fit's gain. `None` stands for the closed form.
-    pub gain: Option<String>,
-    /// The file of the selector's classifier at each site that has one.
-    #[serde(deserialize_with = "names::keys")]
-    pub selector: BTreeMap<Name, String>,
-    /// `cpu` or `cuda`.
-    #[serde(deserialize_with = "names::one")]
-    pub device: Name,
-    /// The card, or the number of threads.
-    pub device_name: String,
-    /// What the user was warned of.
-    pub warnings: Vec<String>,
-    /// The file of the tracks, if somebody else found them.
-    pub candidates: Option<String>,
-    /// The least pT of the tracks that were sought, GeV.
-    pub min_pt: Option<f64>,
-    /// Where they were sought from.
-    pub beam_spot: Option<BeamSpot>,
-    /// `None` unless it was measured from the events.
-    pub material: Option<MeasuredMaterial>,
-}
-
-/// What a folder's first tracks showed of the material.
-#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
-pub struct MeasuredMaterial {
-    /// The number of well-resolved kinks that would tell as much.
-    pub kinks: f64,
-    /// The radiation lengths of a typical layer.
-    pub x0: f64,
-    /// Those over the description's, if that has passive material.
-    pub over_described: Option<f64>,
 }
 
 /// The events so far. It is serialised whole, so that the reports of shards can be joined.
@@ -121,27 +78,10 @@ pub struct TrackReport {
     picture: Option<Vec<Figure>>,
 }
 
-#[derive(Clone, Serialize, Deserialize)]
-struct Judged {
-    score: Score,
-    fakes: Histograms,
-    duplicates: Histograms,
-    residuals: Residuals,
-    #[serde(default)]
-    momenta: Momenta,
-}
-
 impl TrackReport {
     /// Of no events.
     pub fn new(conditions: Conditions, matching: Matching) -> Self {
-        let (fakes, duplicates, counts, seconds, qualities) = Default::default();
-        let judged = Some(Judged {
-            score: Score::new(matching),
-            fakes,
-            duplicates,
-            residuals: Residuals::new(false),
-            momenta: Momenta::default(),
-        });
+        let (counts, seconds, qualities) = Default::default();
         Self {
             conditions,
             events: 0,
@@ -151,7 +91,7 @@ impl TrackReport {
             qualities,
             fits: Fits::default(),
             layer_hits: LayerHits::default(),
-            judged,
+            judged: Some(Judged::new(Score::new(matching), Residuals::new(false))),
             matching,
             is_forward: false,
             picture: None,
@@ -160,11 +100,8 @@ impl TrackReport {
 
     /// Of no events in a forward spectrometer. Each hit of its tracks must have the sign of its side.
     pub fn of_spectrometer(conditions: Conditions, spectrometer: &Spectrometer) -> Self {
-        let mut own = Self { is_forward: true, ..Self::new(conditions, Matching::Tracks) };
-        if let Some(Judged { score, residuals, .. }) = &mut own.judged {
-            (*score, *residuals) = (Score::of_spectrometer(spectrometer), Residuals::new(true));
-        }
-        own
+        let judged = Some(Judged::new(Score::of_spectrometer(spectrometer), Residuals::new(true)));
+        Self { is_forward: true, judged, ..Self::new(conditions, Matching::Tracks) }
     }
 
     /// Whether it is of a forward spectrometer.
@@ -391,88 +328,6 @@ impl TrackReport {
         let chi2 =
             ("median χ²/ndf", if chi2.is_finite() { format!("{chi2:.2}") } else { text(None) });
         shares.map(|(name, share)| (name, text(share))).chain([chi2]).collect()
-    }
-}
-
-impl Judged {
-    fn add(
-        &mut self,
-        field: &Field,
-        truth: &Truth,
-        tracks: &[TrackSummary],
-    ) -> Option<Vec<Verdict>> {
-        let sided = |hit: &Hit| (hit.id, Some(hit.local[0].is_sign_positive()));
-        let hits =
-            Vec::from_iter(tracks.iter().map(|track| track.hits.iter().map(sided).collect()));
-        let verdicts = self.score.add_sided(truth, &hits).ok()?;
-        for (track, &verdict) in
-            tracks.iter().zip(&verdicts).filter(|(_, is)| **is != Verdict::Unknown)
-        {
-            let (eta, pt) = track.eta_and_pt();
-            self.fakes.add(eta, pt, verdict == Verdict::Fake);
-            self.duplicates.add(eta, pt, verdict == Verdict::Duplicate);
-            if let (Verdict::Found(particle), Some(fitted)) = (verdict, &track.perigee) {
-                let particle = &truth.particles()[particle as usize];
-                self.residuals.add(field, particle, fitted);
-                self.momenta.add(particle, fitted);
-            }
-        }
-        Some(verdicts)
-    }
-
-    fn join(mut self, other: Self) -> Self {
-        self.score.absorb(&other.score);
-        self.fakes.absorb(&other.fakes);
-        self.duplicates.absorb(&other.duplicates);
-        self.residuals.absorb(other.residuals);
-        self.momenta.absorb(other.momenta);
-        self
-    }
-
-    fn plots(&self) -> Vec<Figure> {
-        if let Some(score) = self.score.forward() {
-            return forward::plots(score);
-        }
-        let (eta, pt) = (Linear("η"), Logarithmic("pT (GeV)"));
-        let curve = |label, colour, axis: Axis, bins: &[Bin]| {
-            let points =
-                bins.iter().filter_map(|bin| Some((centre(axis, bin.range), 100.0 * bin.share()?)));
-            series(label, colour, Style::LineWithDots, points)
-        };
-        let found = |title, caption, axis, bins| {
-            figure(
-                title,
-                caption,
-                axis,
-                Linear("found (%)"),
-                vec![curve("efficiency", BLUE, axis, bins)],
-            )
-        };
-        let wrong = |title, axis, [fakes, duplicates]: [&[Bin]; 2]| {
-            let both = vec![
-                curve("fakes", ORANGE, axis, fakes),
-                curve("duplicates", GREEN, axis, duplicates),
-            ];
-            figure(
-                title,
-                "Of all tracks, by their fitted parameters.",
-                axis,
-                Linear("tracks (%)"),
-                both,
-            )
-        };
-        let (efficiency, Self { fakes, duplicates, .. }) = (self.score.efficiencies(), self);
-        vec![
-            found("Efficiency against η", "Of the particles above 1 GeV.", eta, &efficiency.by_eta),
-            found(
-                "Efficiency against pT",
-                "Of the particles within |η| < 3.",
-                pt,
-                &efficiency.by_pt,
-            ),
-            wrong("Fakes and duplicates against η", eta, [&fakes.by_eta, &duplicates.by_eta]),
-            wrong("Fakes and duplicates against pT", pt, [&fakes.by_pt, &duplicates.by_pt]),
-        ]
     }
 }
 

@@ -55,13 +55,17 @@ pub struct Step {
 }
 
 impl Step {
+    /// The variance that the filter added to θ on its way to the `next` step.
+    pub fn scattering_variance(&self, next: &Self) -> f64 {
+        let row = next.jacobian.row(THETA).transpose();
+        next.predicted.covariance[(THETA, THETA)] - row.dot(&(self.filtered.covariance * row))
+    }
+
     /// The radiation lengths of this step's surface that would scatter a particle as much as the filter allowed for
     /// on its way to the `next`.
     pub fn material_before(&self, next: &Self, surface: &Surface, mass: f64) -> f64 {
-        let (State { parameters, covariance }, row) =
-            (&self.filtered, next.jacobian.row(THETA).transpose());
+        let (noise, parameters) = (self.scattering_variance(next), &self.filtered.parameters);
         let predicted = next.predicted.covariance[(THETA, THETA)];
-        let noise = predicted - row.dot(&(covariance * row));
         // A file without Jacobians shows no noise, and neither does the rounding of its numbers.
         if next.jacobian == Matrix6::identity() || noise <= ROUNDING * predicted {
             return 0.0;

@@ -61,7 +61,7 @@ pub(super) fn choose(
     Ok(())
 }
 
-/// Fails if a column that is taken by its position has the name of another of the network's `own` inputs.
+/// Fails if a column that is taken by its position has the name of another of the graph's inputs.
 fn check_order(
     teacher: &Teacher,
     graph_inputs: &[String],

@@ -1,0 +1,53 @@
+//! What a reconstruction was told of its apparatus, and what it measured of it.
+
+use std::collections::BTreeMap;
+
+use gainsmith_events::BeamSpot;
+use serde::{Deserialize, Serialize};
+
+use super::names::{self, Name};
+
+/// What a reconstruction ran on, in a reader's words.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Conditions {
+    /// The folder of events.
+    pub data: String,
+    /// Its name or file.
+    pub detector: String,
+    /// Its strength, name or file.
+    pub field: String,
+    /// Its file, or where it came from.
+    pub tuning: String,
+    /// The file of the last fit's gain. `None` stands for the closed form.
+    pub gain: Option<String>,
+    /// The file of the selector's classifier at each site that has one.
+    #[serde(deserialize_with = "names::keys")]
+    pub selector: BTreeMap<Name, String>,
+    /// `cpu` or `cuda`.
+    #[serde(deserialize_with = "names::one")]
+    pub device: Name,
+    /// The card, or the number of threads.
+    pub device_name: String,
+    /// What the user was warned of.
+    pub warnings: Vec<String>,
+    /// The file of the tracks, if somebody else found them.
+    pub candidates: Option<String>,
+    /// The least pT of the tracks that were sought, GeV.
+    pub min_pt: Option<f64>,
+    /// Where they were sought from.
+    pub beam_spot: Option<BeamSpot>,
+    /// `None` unless it was measured from the events.
+    pub material: Option<MeasuredMaterial>,
+}
+
+/// What a folder's first tracks showed of the material.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct MeasuredMaterial {
+    /// The number of well-resolved kinks that would tell as much.
+    pub kinks: f64,
+    /// The radiation lengths of a typical layer.
+    pub x0: f64,
+    /// Those over the description's, if that has passive material.
+    pub over_described: Option<f64>,
+}

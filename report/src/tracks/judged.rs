@@ -1,0 +1,109 @@
+//! A reconstruction's tracks against the truth.
+
+use gainsmith_events::{Bin, Histograms, Hit, Score, Truth, Verdict};
+use gainsmith_tracking::Field;
+use serde::{Deserialize, Serialize};
+
+use super::checks::Momenta;
+use super::residuals::Residuals;
+use super::{TrackSummary, forward};
+use crate::chart::Axis::{self, Linear, Logarithmic};
+use crate::chart::{BLUE, GREEN, ORANGE, Style};
+use crate::figures::{Figure, centre, figure, series};
+
+#[derive(Clone, Serialize, Deserialize)]
+pub(super) struct Judged {
+    pub score: Score,
+    pub fakes: Histograms,
+    pub duplicates: Histograms,
+    pub residuals: Residuals,
+    #[serde(default)]
+    pub momenta: Momenta,
+}
+
+impl Judged {
+    pub fn new(score: Score, residuals: Residuals) -> Self {
+        let (fakes, duplicates, momenta) = Default::default();
+        Self { score, fakes, duplicates, residuals, momenta }
+    }
+
+    pub fn add(
+        &mut self,
+        field: &Field,
+        truth: &Truth,
+        tracks: &[TrackSummary],
+    ) -> Option<Vec<Verdict>> {
+        let sided = |hit: &Hit| (hit.id, Some(hit.local[0].is_sign_positive()));
+        let hits =
+            Vec::from_iter(tracks.iter().map(|track| track.hits.iter().map(sided).collect()));
+        let verdicts = self.score.add_sided(truth, &hits).ok()?;
+        for (track, &verdict) in
+            tracks.iter().zip(&verdicts).filter(|(_, is)| **is != Verdict::Unknown)
+        {
+            let (eta, pt) = track.eta_and_pt();
+            self.fakes.add(eta, pt, verdict == Verdict::Fake);
+            self.duplicates.add(eta, pt, verdict == Verdict::Duplicate);
+            if let (Verdict::Found(particle), Some(fitted)) = (verdict, &track.perigee) {
+                let particle = &truth.particles()[particle as usize];
+                self.residuals.add(field, particle, fitted);
+                self.momenta.add(particle, fitted);
+            }
+        }
+        Some(verdicts)
+    }
+
+    pub fn join(mut self, other: Self) -> Self {
+        self.score.absorb(&other.score);
+        self.fakes.absorb(&other.fakes);
+        self.duplicates.absorb(&other.duplicates);
+        self.residuals.absorb(other.residuals);
+        self.momenta.absorb(other.momenta);
+        self
+    }
+
+    pub fn plots(&self) -> Vec<Figure> {
+        if let Some(score) = self.score.forward() {
+            return forward::plots(score);
+        }
+        let (eta, pt) = (Linear("η"), Logarithmic("pT (GeV)"));
+        let curve = |label, colour, axis: Axis, bins: &[Bin]| {
+            let points =
+                bins.iter().filter_map(|bin| Some((centre(axis, bin.range), 100.0 * bin.share()?)));
+            series(label, colour, Style::LineWithDots, points)
+        };
+        let found = |title, caption, axis, bins| {
+            figure(
+                title,
+                caption,
+                axis,
+                Linear("found (%)"),
+                vec![curve("efficiency", BLUE, axis, bins)],
+            )
+        };
+        let wrong = |title, axis, [fakes, duplicates]: [&[Bin]; 2]| {
+            let both = vec![
+                curve("fakes", ORANGE, axis, fakes),
+                curve("duplicates", GREEN, axis, duplicates),
+            ];
+            figure(
+                title,
+                "Of all tracks, by their fitted parameters.",
+                axis,
+                Linear("tracks (%)"),
+                both,
+            )
+        };
+        let (efficiency, Self { fakes, duplicates, .. }) = (self.score.efficiencies(), self);
+        vec![
+            found("Efficiency against η", "Of the particles above 1 GeV.", eta, &efficiency.by_eta),
+            found(
+                "Efficiency against pT",
+                "Of the particles within |η| < 3.",
+                pt,
+                &efficiency.by_pt,
+            ),
+            wrong("Fakes and duplicates against η", eta, [&fakes.by_eta, &duplicates.by_eta]),
+            wrong("Fakes and duplicates against pT", pt, [&fakes.by_pt, &duplicates.by_pt]),
+        ]
+    }
+}
