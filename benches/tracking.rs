@@ -8,7 +8,7 @@ use std::time::Instant;
 use anyhow::Result;
 use gainsmith_datasets::{Generator, Recipe, Shard};
 use gainsmith_files::{Source, read_toml};
-use gainsmith_tracking::ExactGain;
+use gainsmith_physics::ExactGain;
 
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;

@@ -125,7 +125,7 @@ def main() -> None:
             "".join(cube).encode(),
         ],
         "detector": [
-            *files("tracking/detectors/*.toml"),
+            *files("tracking/physics/detectors/*.toml"),
             *(file[:3000] for file in files(f"{FAULTS}/detectors-*/*.csv")),
             head("detectors.csv.gz", 12),
         ],

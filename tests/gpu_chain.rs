@@ -11,13 +11,13 @@ use gainsmith_events::{Collisions, Event, Geometry, Hit, Simulation};
 use gainsmith_files::Source;
 use gainsmith_kernels::chain::{self, Chain, compile_for};
 use gainsmith_kernels::fit;
+use gainsmith_physics::{Detector, ExactGain, Field, Solenoid};
 use gainsmith_reco::tables::Tables;
 use gainsmith_reco::{
     Finder, HitFitter, LayerMaterial, Physics, Reconstruction, Selector, Tracks, Tuner, Tuning,
     follow,
 };
 use gainsmith_surrogate::classifier::ClassifierFile;
-use gainsmith_tracking::{Detector, ExactGain, Field, Solenoid};
 use rayon::prelude::*;
 
 /// Cylinders and discs, which the bundled detector has not.
@@ -64,7 +64,7 @@ struct Apparatus {
     geometry: Geometry,
     field: Field,
     automaton: Tables,
-    following: follow::Tables,
+    following: ckf::Tables,
     material: LayerMaterial,
 }
 

@@ -17,13 +17,13 @@ use gainsmith_datasets::{FieldChoice, Recipe};
 use gainsmith_export::Name;
 use gainsmith_kernels::Header;
 use gainsmith_kernels::fit::{self, Kernel, Options};
-use gainsmith_surrogate::ModelFile;
-use gainsmith_tracking::index::{LOC0, PHI, QOP, THETA, TIME};
-use gainsmith_tracking::units::MUON_MASS;
-use gainsmith_tracking::{
+use gainsmith_physics::index::{LOC0, PHI, QOP, THETA, TIME};
+use gainsmith_physics::units::MUON_MASS;
+use gainsmith_physics::{
     ExactGain, Failure, Field, FieldMap, Fit, Fitter, Gain, Matrix2, Measurement, Solenoid, State,
     Vector2, Vector3,
 };
+use gainsmith_surrogate::ModelFile;
 use programs::*;
 use samples::*;
 

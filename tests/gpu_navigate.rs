@@ -8,9 +8,9 @@ use common::{Folder, number, worst};
 use gainsmith_datasets::FieldChoice;
 use gainsmith_files::Source;
 use gainsmith_kernels::navigate::{self, Comparison, FlatDetector, Trajectory, compile_for};
-use gainsmith_tracking::index::{LOC0, PHI, QOP, THETA, TIME};
-use gainsmith_tracking::units::MUON_MASS;
-use gainsmith_tracking::{
+use gainsmith_physics::index::{LOC0, PHI, QOP, THETA, TIME};
+use gainsmith_physics::units::MUON_MASS;
+use gainsmith_physics::{
     Crossing, Detector, Failure, Field, FieldMap, Fitter, Gun, Matrix6, Navigator, Propagator,
     Shape, Simulator, Solenoid, State, Surface, Vector3, Vector6,
 };

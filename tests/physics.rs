@@ -11,9 +11,9 @@ use std::path::PathBuf;
 use common::worst;
 use gainsmith_datasets::{Dataset, FieldChoice, Generator, Recipe, Shard, Track};
 use gainsmith_files::Source;
-use gainsmith_tracking::index::{PHI, QOP, THETA, TIME};
-use gainsmith_tracking::units::{MUON_MASS, TESLA};
-use gainsmith_tracking::{
+use gainsmith_physics::index::{PHI, QOP, THETA, TIME};
+use gainsmith_physics::units::{MUON_MASS, TESLA};
+use gainsmith_physics::{
     Crossing, Detector, ExactGain, Failure, Field, Fitter, Frame, Gain, GainMatrix, Measurement,
     Navigator, Particle, Propagator, Shape, Solenoid, State, Step, Surface, Vector3, Vector6,
 };
@@ -92,7 +92,7 @@ fn a_refit_ends_where_acts_did() {
 fn a_replay_with_the_exact_gain_is_the_recorded_fit() {
     for (crossings, steps) in acts_tracks("states_material.csv.gz") {
         let (fit, acts) = (
-            gainsmith_tracking::replay(&steps, &crossings, &ExactGain).unwrap(),
+            gainsmith_physics::replay(&steps, &crossings, &ExactGain).unwrap(),
             &steps[steps.len() - 1].filtered,
         );
         let offset = crossings[0].surface.difference(&fit.last.parameters, &acts.parameters);

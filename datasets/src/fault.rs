@@ -1,6 +1,6 @@
 //! Why no filter could have made an update.
 
-use gainsmith_tracking::{Measurement, State};
+use gainsmith_physics::{Measurement, State};
 
 #[derive(Clone, Copy)]
 pub(crate) enum Fault {

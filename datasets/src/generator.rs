@@ -7,7 +7,7 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use gainsmith_files::{Invalid, Sha256, Validate};
-use gainsmith_tracking::{Detector, SimulatedTrack, Simulator};
+use gainsmith_physics::{Detector, SimulatedTrack, Simulator};
 use rand::SeedableRng;
 use rand_chacha::ChaCha8Rng;
 use rayon::prelude::*;

@@ -6,9 +6,7 @@ use std::path::{Path, PathBuf};
 use std::str::FromStr;
 
 use gainsmith_files::{Invalid, Source, Validate};
-use gainsmith_tracking::{
-    Detector, Dipole, Field, FieldMap, Gun, MapOptions, Resolution, Solenoid,
-};
+use gainsmith_physics::{Detector, Dipole, Field, FieldMap, Gun, MapOptions, Resolution, Solenoid};
 use serde::{Deserialize, Serialize};
 
 use crate::Error;

@@ -4,9 +4,9 @@ use std::array::from_fn;
 use std::collections::BTreeMap;
 
 use gainsmith_files::{Result, Row, Table};
-use gainsmith_tracking::index::{PHI, THETA};
-use gainsmith_tracking::units::MUON_MASS;
-use gainsmith_tracking::{
+use gainsmith_physics::index::{PHI, THETA};
+use gainsmith_physics::units::MUON_MASS;
+use gainsmith_physics::{
     Crossing, Frame, Matrix2, Matrix6, Measurement, Projection, Shape, State, Step, Surface,
     Vector3,
 };

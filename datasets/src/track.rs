@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::sync::Arc;
 
-use gainsmith_tracking::{
+use gainsmith_physics::{
     Crossing, Failure, Field, Fit, Fitter, Gain, GainMatrix, Measurement, State, Step, Vector6,
     replay, sensitivity,
 };

@@ -1,6 +1,6 @@
 //! A symmetric 6×6 matrix as its upper triangle, row by row.
 
-use gainsmith_tracking::Matrix6;
+use gainsmith_physics::Matrix6;
 
 /// The row and column of each of the 21 elements.
 #[rustfmt::skip]

@@ -3,8 +3,8 @@
 use std::collections::VecDeque;
 
 use gainsmith_files::{Result, Row, Table};
-use gainsmith_tracking::index::TIME;
-use gainsmith_tracking::{Matrix2, Matrix6, Measurement, Projection, State, Vector2};
+use gainsmith_physics::index::TIME;
+use gainsmith_physics::{Matrix2, Matrix6, Measurement, Projection, State, Vector2};
 
 use crate::Track;
 use crate::fault::fault;

@@ -4,10 +4,10 @@ use std::sync::LazyLock;
 
 use gainsmith_events::{Candidates, Event, Folder, Geometry, Matching, Score};
 use gainsmith_files::{Result, Source};
+use gainsmith_physics::{Detector, Field};
 use gainsmith_reco::{
     Clusterer, Counts, Finder, Found, HitFitter, Ntuplet, Pitches, Survey, Tuning,
 };
-use gainsmith_tracking::{Detector, Field};
 
 const ROOT: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/..");
 const TRACKS: &str = "tracks";

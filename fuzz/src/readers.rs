@@ -12,9 +12,9 @@ use gainsmith_datasets::table::Columns;
 use gainsmith_datasets::{BadRows, Reader};
 use gainsmith_export::{Header, graph};
 use gainsmith_files::{Result, Source};
+use gainsmith_physics::{Detector, ExactGain, Field, FieldMap, Fitter, units};
 use gainsmith_report::{Judge, Report, Thresholds, inspect};
 use gainsmith_surrogate::{Inputs, ModelFile, kind};
-use gainsmith_tracking::{Detector, ExactGain, Field, FieldMap, Fitter, units};
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     static READER: LazyLock<String> = LazyLock::new(|| std::env::var("READER").unwrap_or_default());

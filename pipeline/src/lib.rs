@@ -45,11 +45,11 @@ pub use gainsmith_export::Name;
 pub use gainsmith_files::columnar::{self, TableFormat};
 pub use gainsmith_files::{DecimalMark, Dialect, FirstRow, advice};
 pub use gainsmith_kernels::Verification;
+pub use gainsmith_physics::{Axis, Dipole, MapOptions, Unit};
 pub use gainsmith_reco::{Pitch, Pitches};
 pub use gainsmith_report::tracks::TrackReport;
 pub use gainsmith_report::{Evaluation, figure, percent};
 pub use gainsmith_surrogate::{EncodingKind, Kind, Loss};
-pub use gainsmith_tracking::{Axis, Dipole, MapOptions, Unit};
 pub use gainsmith_train::Schedule;
 pub use jobs::{
     bench, export, find, fit, gate, generate, headers, inspect, merge, predict, quantize,

@@ -8,8 +8,8 @@ use std::path::Path;
 
 use gainsmith_files::tensors::{Format, TensorFile};
 use gainsmith_files::{Result, Source, sha256};
+use gainsmith_physics::{Measurement, State};
 use gainsmith_quantize::Examples;
-use gainsmith_tracking::{Measurement, State};
 use serde_json::Value;
 
 use crate::classifier::ClassifierFile;

@@ -7,7 +7,7 @@
 //! ```
 //! # std::env::set_current_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/..")).expect("the checkout");
 //! use gainsmith_surrogate::{ModelFile, Status};
-//! use gainsmith_tracking::{Matrix2, Matrix6, Measurement, Projection, State, Vector2, Vector6};
+//! use gainsmith_physics::{Matrix2, Matrix6, Measurement, Projection, State, Vector2, Vector6};
 //!
 //! // The two measured coordinates are correlated, which is what the network has to undo.
 //! let mut covariance = Matrix6::identity();

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use gainsmith_events::Truth;
 use gainsmith_files::Source;
-use gainsmith_tracking::Detector;
+use gainsmith_physics::Detector;
 
 use super::{Folder, repository};
 

@@ -5,8 +5,8 @@ use std::sync::LazyLock;
 
 use gainsmith_events::{Cell, Cells, Event, Geometry};
 use gainsmith_files::Source;
+use gainsmith_physics::Detector;
 use gainsmith_reco::{Clustered, Clusterer, Pitches, Survey, Unclustered};
-use gainsmith_tracking::Detector;
 
 use crate::common::events::{SAMPLE, TUNING};
 use crate::common::{Folder, number, repository, worst};

@@ -4,7 +4,7 @@ use std::fmt::Write;
 
 use gainsmith_events::Geometry;
 use gainsmith_files::Source;
-use gainsmith_tracking::Detector;
+use gainsmith_physics::Detector;
 
 use crate::common::events::{SAMPLE, TUNING, sample_part, truth, with_sample};
 use crate::common::{Folder, number, repository};

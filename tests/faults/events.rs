@@ -4,8 +4,8 @@ use std::fmt::Write;
 
 use gainsmith_events::{Cell, Event, Geometry};
 use gainsmith_files::Source;
+use gainsmith_physics::{Detector, Shape};
 use gainsmith_reco::{Clustered, Clusterer, Pitch, Pitches, Survey, Unclustered};
-use gainsmith_tracking::{Detector, Shape};
 
 use crate::case;
 use crate::common::events::{SAMPLE, TUNING, sample_part, track_hits, truth, with_sample};

@@ -228,7 +228,8 @@ fn a_field_that_the_described_material_contradicts_fails_without_truth() {
 #[test]
 fn another_detector_or_field_is_refused_by_a_tuning_and_fails_without_one() {
     let folder = tuned();
-    let silicon = std::fs::read_to_string(repository("tracking/detectors/silicon.toml")).unwrap();
+    let silicon =
+        std::fs::read_to_string(repository("tracking/physics/detectors/silicon.toml")).unwrap();
     folder.write(
         "other.toml",
         silicon

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use gainsmith_device::{HostCompiler, Source};
 use gainsmith_kernels::fit::{Kernel, compile_for};
-use gainsmith_tracking::{Field, Solenoid, Vector3};
+use gainsmith_physics::{Field, Solenoid, Vector3};
 
 use crate::common::{Finished, Folder, GAINSMITH, MODEL, number, repository};
 use crate::{RAW_MODEL, evenly_mapped_coil, mapped_coil, model_and_header, with_kernel};

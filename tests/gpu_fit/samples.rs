@@ -4,12 +4,12 @@ use std::f64::consts::{FRAC_PI_2, PI};
 use std::path::PathBuf;
 
 use gainsmith_datasets::{Dataset, FieldChoice, Generator, Recipe, Shard, Track, Update};
-use gainsmith_surrogate::ModelFile;
-use gainsmith_tracking::index::{LOC0, LOC1, PHI, TIME};
-use gainsmith_tracking::{
+use gainsmith_physics::index::{LOC0, LOC1, PHI, TIME};
+use gainsmith_physics::{
     Crossing, Field, FieldMap, Frame, Matrix2, Matrix6, Measurement, Projection, Shape, Solenoid,
     State, Surface, Vector2, Vector3, Vector6,
 };
+use gainsmith_surrogate::ModelFile;
 
 use crate::common::{self, Folder};
 

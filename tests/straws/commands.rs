@@ -168,7 +168,7 @@ pub fn bad_descriptions_and_hits_are_refused() {
             .gainsmith(&format!("find --data events --detector {detector} --field dipole --out o"))
             .exits(2)
     };
-    let bundled = std::fs::read_to_string(repository("tracking/detectors/forward.toml"))
+    let bundled = std::fs::read_to_string(repository("tracking/physics/detectors/forward.toml"))
         .expect("the description");
     for (old, new, cause) in [
         ("0.08727", "5", "are in radians"),

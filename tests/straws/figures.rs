@@ -1,9 +1,9 @@
 //! What the finder in Rust and the fit make of simulated events.
 
 use gainsmith_events::{Event, Hit, Score, Verdict};
+use gainsmith_physics::ExactGain;
 use gainsmith_reco::HitFitter;
 use gainsmith_reco::straws::{Batch, find};
-use gainsmith_tracking::ExactGain;
 use rand::rngs::StdRng;
 use rand::{RngExt, SeedableRng};
 

@@ -10,8 +10,8 @@ use commands::*;
 use figures::*;
 use gainsmith_events::{Collisions, ForwardGun, Geometry, Simulated, Simulation, Spectrometer};
 use gainsmith_files::Source;
+use gainsmith_physics::{Detector, Dipole, Field};
 use gainsmith_reco::straws::{Batch, Tables};
-use gainsmith_tracking::{Detector, Dipole, Field};
 use rayon::prelude::*;
 use twin::*;
 

@@ -5,9 +5,9 @@ use std::collections::HashMap;
 use gainsmith_events::Event;
 use gainsmith_kernels::fit;
 use gainsmith_kernels::straws::{Finder, compile_for};
+use gainsmith_physics::ExactGain;
 use gainsmith_reco::straws::{Batch, find};
 use gainsmith_reco::{HitFitter, Tracks};
-use gainsmith_tracking::ExactGain;
 
 use crate::commands::{FORWARD, with_events};
 use crate::common::{number, tools, worst};

@@ -4,7 +4,7 @@ use std::fs::File;
 use std::time::{Duration, SystemTime};
 
 use gainsmith_files::{Source, sha256};
-use gainsmith_tracking::Solenoid;
+use gainsmith_physics::Solenoid;
 
 use crate::common::{Folder, MODEL, repository, sample};
 

@@ -4,7 +4,7 @@ mod read;
 mod write;
 
 use gainsmith_files::tensors::Format;
-use gainsmith_tracking::{Shape, Solenoid};
+use gainsmith_physics::{Shape, Solenoid};
 pub(crate) use read::{Block, Stored};
 use serde::{Deserialize, Serialize};
 pub(crate) use write::Writer;

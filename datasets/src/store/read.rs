@@ -7,8 +7,8 @@ use std::sync::Arc;
 
 use gainsmith_files::tensors::TensorFile;
 use gainsmith_files::{Invalid, Result, Source, Validate};
-use gainsmith_tracking::units::MASS_RANGE;
-use gainsmith_tracking::{
+use gainsmith_physics::units::MASS_RANGE;
+use gainsmith_physics::{
     Crossing, Field, FieldMap, Frame, Matrix2, Measurement, Projection, State, Surface, Vector2,
     Vector3, Vector6,
 };

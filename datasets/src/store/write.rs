@@ -4,7 +4,7 @@ use std::path::Path;
 
 use gainsmith_files::tensors::{Element, TensorWriter};
 use gainsmith_files::{Result, Staged};
-use gainsmith_tracking::{Field, Measurement, State, Surface};
+use gainsmith_physics::{Field, Measurement, State, Surface};
 use nalgebra::{SMatrix, Scalar};
 
 use super::{Description, FORMAT, StoredField, encode_shape};

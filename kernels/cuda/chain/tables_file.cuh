@@ -28,7 +28,7 @@ std::vector<T> read_array(std::istream& file) {
 }
 
 // Finds the position of one of ACTS's geometry ids in a list, in which 0 stands for none.
-// `events/src/ids.rs` explains when the lowest byte counts.
+// `tracking/events/src/ids.rs` explains when the lowest byte counts.
 class id_index {
  public:
   id_index() = default;

@@ -15,7 +15,7 @@ constexpr u64 max_doublets = 500'000'000, max_crowded_triplets = 1'000'000'000;
 // The most words of `event::found` for each hit.
 constexpr u32 words_per_hit = 7;
 
-// `Counts` in `reco/src/find/found.rs` says what each means.
+// `Counts` in `tracking/reco/src/seeding/found.rs` says what each means.
 struct counts {
   u64 pixel_hits, doublets, triplets, fishbone_early, rejected_triplets, ntuplets, duplicates, shared_hits,
       undecided, rejected_ntuplets, tracks, fishbone_late;

@@ -1,5 +1,5 @@
 // The automaton's fit: a light Kalman filter that follows an n-tuplet inward, and keeps its score.
-// `reco/src/find/filter.rs` explains the score and its constants.
+// `tracking/reco/src/seeding/filter.rs` explains the score and its constants.
 #pragma once
 
 #include "event.cuh"

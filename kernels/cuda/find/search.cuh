@@ -1,5 +1,5 @@
 // N-tuplets: a depth-first search along the links, for the best n-tuplet that begins with a doublet.
-// `reco/src/find/search.rs` explains its constants.
+// `tracking/reco/src/seeding/search.rs` explains its constants.
 #pragma once
 
 #include "filter.cuh"

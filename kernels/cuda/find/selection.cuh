@@ -1,4 +1,4 @@
-// Selection: classifiers that drop what is unlikely to be a track's. `reco/src/find/selection.rs` names their features.
+// Selection: classifiers that drop what is unlikely to be a track's. `tracking/reco/src/seeding/selection.rs` names their features.
 #pragma once
 
 #include "connection.cuh"

@@ -1,4 +1,4 @@
-// The tables that steer the automaton, and its input. `reco/src/find/tables.rs` builds them, and says what
+// The tables that steer the automaton, and its input. `tracking/reco/src/seeding/tables.rs` builds them, and says what
 // each member means. Lengths are in mm, from the centre of the beam spot.
 #pragma once
 

@@ -71,7 +71,7 @@ class crossing {
   }
 
  private:
-  // `reco/src/follow/crossing.rs` explains these.
+  // `tracking/reco/src/ckf/crossing.rs` explains these.
   static constexpr u32 max_modules = 6;
   static constexpr float unlikely = 0.2f;
 

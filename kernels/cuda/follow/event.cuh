@@ -8,7 +8,7 @@ namespace gainsmith::follow {
 
 constexpr u32 max_hits = 64;
 
-// `Counts` in `reco/src/follow/mod.rs` says what each means.
+// `Counts` in `tracking/reco/src/ckf/mod.rs` says what each means.
 struct counts {
   u64 candidates, tracks, track_hits, lost_hits;
 };

@@ -1,5 +1,5 @@
 // The following's Kalman filter: a helix in the field halfway to the next layer, with five errors.
-// `reco/src/follow/filter.rs` explains its frame and its constants.
+// `tracking/reco/src/ckf/filter.rs` explains its frame and its constants.
 #pragma once
 
 #include "tables.cuh"

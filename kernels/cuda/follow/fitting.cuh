@@ -1,5 +1,5 @@
 // Before and after the last fit: a track's hit indices become crossings, and its result goes into its row.
-// `reco/src/material.rs` lays the material in the same way.
+// `tracking/reco/src/material.rs` lays the material in the same way.
 #pragma once
 
 #include "event.cuh"

@@ -1,5 +1,5 @@
 // Where a track meets the modules of a layer, and what their hits are worth to it.
-// `reco/src/follow/meeting.rs` explains the constants.
+// `tracking/reco/src/ckf/meeting.rs` explains the constants.
 #pragma once
 
 #include "event.cuh"

@@ -5,7 +5,7 @@
 
 namespace gainsmith::follow {
 
-// The next barrel and the next disc that a track may meet. `reco/src/follow/route.rs` explains the constants.
+// The next barrel and the next disc that a track may meet. `tracking/reco/src/ckf/route.rs` explains the constants.
 struct route {
   static constexpr float max_turn = 2.5f, margin = 3, margin_share = 0.01f;
 

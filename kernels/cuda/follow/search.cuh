@@ -1,5 +1,5 @@
 // The combinatorial Kalman filter. It follows an n-tuplet outward, and then comes back inward to choose the pixel
-// hits again. `reco/src/follow/search.rs` explains the search and its constants.
+// hits again. `tracking/reco/src/ckf/search.rs` explains the search and its constants.
 #pragma once
 
 #include "crossing.cuh"

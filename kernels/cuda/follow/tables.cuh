@@ -1,4 +1,4 @@
-// The tables that steer the following. `reco/src/follow/tables.rs` builds them, and says what each member means.
+// The tables that steer the following. `tracking/reco/src/ckf/tables.rs` builds them, and says what each member means.
 #pragma once
 
 #include "../find/point.cuh"
@@ -17,7 +17,7 @@ GAINSMITH_FN float clamp(float x, float low, float high) { return fminf(fmaxf(x,
 
 constexpr u32 stripes = 8;
 
-// `reco/src/follow/module.rs` explains its edges.
+// `tracking/reco/src/ckf/module.rs` explains its edges.
 struct alignas(16) module {
   float centre[2], half[2], slope[2], shear[2], span[2], x0;
   u32 layer;

@@ -6,7 +6,7 @@
 
 namespace gainsmith::straws {
 
-// From the finder's state at the target. `reco/src/straws/fit.rs` explains the widening.
+// From the finder's state at the target. `tracking/reco/src/straws/fit.rs` explains the widening.
 GAINSMITH_FN void set_seed(const tables& t, const candidate& found, follow::track& own) {
   constexpr float widening = 100;
   const auto [x, y, tx, ty, qop] = found.state;

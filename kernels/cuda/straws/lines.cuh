@@ -11,7 +11,7 @@ GAINSMITH_FN line skewed_line(const event& e, const line& x, float score);
 // The search in one view: in x, or with `IsSkewed` in y, where the line in x is known.
 template <bool IsSkewed>
 struct search {
-  // `reco/src/straws/lines.rs` explains these.
+  // `tracking/reco/src/straws/lines.rs` explains these.
   static constexpr float hit_score = 5, gate = 12, reach_in_radii = 1.25f, pointing_cost = 4.5f, pointing_chi2 = 9;
   static constexpr u32 doubtful_planes = 2;
   static constexpr float least_support = 0.5f;

@@ -6,7 +6,7 @@
 namespace gainsmith::straws {
 
 struct link {
-  // `reco/src/straws/link.rs` explains these.
+  // `tracking/reco/src/straws/link.rs` explains these.
   static constexpr float gate = 16, caution = 4, nonlinear = 0.1f;
 
   // To the first guess of q/p.

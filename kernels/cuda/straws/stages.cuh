@@ -1,5 +1,5 @@
 // The stages of the straw finder. Each has an index for every plane, event, anchor or segment of a batch, and none
-// can overflow an array. `reco/src/straws/event.rs` takes one event through the same.
+// can overflow an array. `tracking/reco/src/straws/event.rs` takes one event through the same.
 #pragma once
 
 #include "fit.cuh"

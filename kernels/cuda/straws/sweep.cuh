@@ -10,7 +10,7 @@
 namespace gainsmith::straws {
 
 struct sweeps {
-  // `reco/src/straws/sweep.rs` explains these.
+  // `tracking/reco/src/straws/sweep.rs` explains these.
   static constexpr float clutter = 0.02f, forgetting = 30, sigmas = 4, sharp_share = 0.1f, sharp_errors = 2, root_of_tau = 2.5066283f;
 
   struct prediction {

@@ -1,4 +1,4 @@
-// The tables that steer the straw finder. `reco/src/straws/tables.rs` builds them, and explains each member.
+// The tables that steer the straw finder. `tracking/reco/src/straws/tables.rs` builds them, and explains each member.
 //
 // Lengths are in mm. Their frame is turned about z so that the upright wires run along y, and the magnet bends in x.
 #pragma once

@@ -71,7 +71,7 @@ pub(super) struct Counters {
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 pub(super) struct FollowCounters {
-    pub made: follow::Counts,
+    pub made: ckf::Counts,
     pub entries: u32,
     pub crossings: u32,
 }

@@ -2,7 +2,7 @@
 
 use gainsmith_device::{Layout, shared};
 use gainsmith_reco::tables::{Cuts, Layer, Module, Pair};
-use gainsmith_reco::{Counts, MAX_CROWDED_TRIPLETS, MAX_DOUBLETS, ROUNDS, Track, follow};
+use gainsmith_reco::{Counts, MAX_CROWDED_TRIPLETS, MAX_DOUBLETS, ROUNDS, Track, ckf};
 
 use super::event::{Capacities, Counters, FollowCounters, Hit, Pixels, RawEvent};
 use super::tables::{AutomatonTables, FollowTables};
@@ -52,20 +52,20 @@ pub(super) const AUTOMATON: &[Layout] = &[
 ];
 
 pub(super) const FOLLOWING: &[Layout] = &[
-    shared!(follow::Surface = "gainsmith::fit::surface", 48, { origin: 0, u: 12, v: 24, kind: 36, radius: 40 }),
-    shared!(follow::Module = "gainsmith::follow::module", 48, {
+    shared!(ckf::Surface = "gainsmith::fit::surface", 48, { origin: 0, u: 12, v: 24, kind: 36, radius: 40 }),
+    shared!(ckf::Module = "gainsmith::follow::module", 48, {
         centre: 0, half: 8, slope: 16, shear: 24, span: 32, x0: 40, layer: 44
     }),
-    shared!(follow::Layer = "gainsmith::follow::layer", 76, {
+    shared!(ckf::Layer = "gainsmith::follow::layer", 76, {
         is_barrel: 0, depth: 4, half_depth: 8, extent: 12, reach: 20, cells: 28, first_cell: 36, parts: 40, x0: 44
     }),
-    shared!(follow::Member = "gainsmith::follow::member", 20, { module: 0, centre: 4, reach: 12 }),
-    shared!(follow::FieldGrid = "gainsmith::follow::field_grid", 24, { nodes: 0, density: 12 }),
-    shared!(follow::Settings = "gainsmith::follow::settings", 72, {
+    shared!(ckf::Member = "gainsmith::follow::member", 20, { module: 0, centre: 4, reach: 12 }),
+    shared!(ckf::FieldGrid = "gainsmith::follow::field_grid", 24, { nodes: 0, density: 12 }),
+    shared!(ckf::Settings = "gainsmith::follow::settings", 72, {
         modules: 0, barrels: 4, layers: 8, grid: 12, beam: 36, beam_variance: 44, d0_variance: 48, beam_pipe: 52,
         min_x0: 60, hole_rate: 64, energy_loss: 68
     }),
-    shared!(follow::Counts = "gainsmith::follow::counts", 32, { candidates: 0, tracks: 8, track_hits: 16, lost_hits: 24 }),
+    shared!(ckf::Counts = "gainsmith::follow::counts", 32, { candidates: 0, tracks: 8, track_hits: 16, lost_hits: 24 }),
     shared!(FollowCounters = "gainsmith::follow::counters", 40, { made: 0, entries: 32, crossings: 36 }),
     shared!(Track = "gainsmith::follow::track", 100, {
         first: 0, hits: 4, score: 8, chi2: 12, ndf: 16, perigee: 20, covariance: 40
@@ -81,7 +81,7 @@ pub(super) fn constants() -> String {
          && words_per_hit == {WORDS_PER_HIT} && rounds == {ROUNDS} && max_doublets == {MAX_DOUBLETS} \
          && max_crowded_triplets == {MAX_CROWDED_TRIPLETS} && follow::rounds == {AMBIGUITY_ROUNDS} \
          && follow::max_hits == {}, \"Rust has other constants\"); }}",
-        follow::MAX_HITS
+        ckf::MAX_HITS
     )
 }
 

@@ -2,7 +2,7 @@
 
 use bytemuck::{Pod, Zeroable, bytes_of, cast_slice};
 use gainsmith_reco::Selector;
-use gainsmith_reco::follow::{self, Settings};
+use gainsmith_reco::ckf::{self, Settings};
 use gainsmith_reco::tables::{self, Cuts};
 
 /// The arrays of the automaton, and those of the following.
@@ -16,7 +16,7 @@ pub struct Tables<'a> {
     /// The fit alone needs none.
     pub automaton: Option<&'a tables::Tables>,
     /// They hold the surfaces and the material of the fit too.
-    pub following: &'a follow::Tables,
+    pub following: &'a ckf::Tables,
 }
 
 #[derive(Clone, Copy, Pod, Zeroable)]
@@ -68,8 +68,7 @@ impl Tables<'_> {
         let automaton = self
             .automaton
             .map(|own| [cast_slice(&own.modules), cast_slice(&own.layers), cast_slice(&own.pairs)]);
-        let follow::Tables { surfaces, modules, layers, starts, members, field, .. } =
-            self.following;
+        let ckf::Tables { surfaces, modules, layers, starts, members, field, .. } = self.following;
         let following = [
             cast_slice(surfaces),
             cast_slice(modules),

@@ -2,7 +2,7 @@
 
 use bytemuck::{Pod, Zeroable};
 use gainsmith_device::{Layout, shared};
-use gainsmith_tracking::{Field, FieldMap, Solenoid};
+use gainsmith_physics::{Field, FieldMap, Solenoid};
 
 use super::Options;
 use crate::Error;

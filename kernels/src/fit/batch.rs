@@ -4,9 +4,7 @@ use std::collections::HashMap;
 
 use bytemuck::{Pod, Zeroable, cast_slice};
 use gainsmith_device::{Layout, shared};
-use gainsmith_tracking::{
-    Crossing, Failure, Fit, Matrix6, Shape, State, Surface, Vector3, Vector6,
-};
+use gainsmith_physics::{Crossing, Failure, Fit, Matrix6, Shape, State, Surface, Vector3, Vector6};
 
 use crate::Error;
 

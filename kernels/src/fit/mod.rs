@@ -3,7 +3,7 @@
 //! ```no_run
 //! use gainsmith_kernels::fit::{Fitter, Options};
 //! use gainsmith_kernels::{Gpu, Target};
-//! use gainsmith_tracking::{Crossing, Field, State, units};
+//! use gainsmith_physics::{Crossing, Field, State, units};
 //! # let (seed, crossings): (State, Vec<Crossing>) = todo!();
 //!
 //! let field = Field::along_z(2.0);
@@ -28,7 +28,7 @@ use std::str::FromStr;
 
 use bytemuck::{Zeroable, cast_slice};
 use gainsmith_device::Executable;
-use gainsmith_tracking::{Crossing, Failure, Field, Fit, State};
+use gainsmith_physics::{Crossing, Failure, Field, Fit, State};
 use rayon::prelude::*;
 use serde::Serialize;
 

@@ -2,7 +2,7 @@
 
 use bytemuck::{Pod, Zeroable};
 use gainsmith_device::{Error, Layout, Result, shared};
-use gainsmith_tracking::{Detector, Failure, IndexNode, Module, Shape};
+use gainsmith_physics::{Detector, Failure, IndexNode, Module, Shape};
 
 use crate::fit::batch::{FAILURES, RawState, RawSurface};
 

@@ -4,7 +4,7 @@
 //! ```no_run
 //! use gainsmith_kernels::navigate::Navigator;
 //! use gainsmith_kernels::{Gpu, Target};
-//! use gainsmith_tracking::{Detector, Field, State, Surface, units};
+//! use gainsmith_physics::{Detector, Field, State, Surface, units};
 //! # let seeds: Vec<State> = todo!();
 //!
 //! let (detector, field) = (Detector::silicon(), Field::along_z(2.0));
@@ -23,7 +23,7 @@ mod trajectory;
 use bytemuck::{bytes_of, cast_slice, pod_collect_to_vec};
 use gainsmith_device::timing::{Timed, measure};
 use gainsmith_device::{Error, Executable, Footprint, Result, Source};
-use gainsmith_tracking::{Detector, Field, State, Surface};
+use gainsmith_physics::{Detector, Field, State, Surface};
 use rayon::prelude::*;
 
 pub use self::data::FlatDetector;

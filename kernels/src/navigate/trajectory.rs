@@ -1,6 +1,6 @@
 //! A track's way through a detector, and how far two navigators agree on it.
 
-use gainsmith_tracking::{Detector, Failure, Navigator, Propagator, State, Surface};
+use gainsmith_physics::{Detector, Failure, Navigator, Propagator, State, Surface};
 use rayon::prelude::*;
 use serde::Serialize;
 

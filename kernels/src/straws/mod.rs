@@ -5,8 +5,8 @@ mod layouts;
 
 use bytemuck::{bytes_of, cast_slice, pod_collect_to_vec, pod_read_unaligned};
 use gainsmith_device::{Error, Executable, Result, Source};
+use gainsmith_physics::Field;
 use gainsmith_reco::straws::{Batch, Counts, Found, Row, Tables};
-use gainsmith_tracking::Field;
 
 use self::lane::{Lane, Program};
 use crate::chain::sized;

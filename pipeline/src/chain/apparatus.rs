@@ -5,10 +5,10 @@ use std::path::{Path, PathBuf};
 use gainsmith_events::{Folder, Geometry, Spectrometer};
 use gainsmith_files::{Validate, sha256_of};
 use gainsmith_kernels::Target;
+use gainsmith_physics::{Field, Vector3};
 use gainsmith_reco::straws::Unfit;
 use gainsmith_reco::{Pitches, Tuner, Unsuitable};
 use gainsmith_report::tracks::Conditions;
-use gainsmith_tracking::{Field, Vector3};
 
 use crate::progress::warn_of;
 use crate::{Config, Error, FieldChoice, MapOptions, Progress, Result};

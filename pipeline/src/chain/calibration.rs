@@ -2,9 +2,9 @@
 
 use gainsmith_events::{BeamSpot, Event};
 use gainsmith_files::advice;
+use gainsmith_physics::Vector2;
 use gainsmith_reco::{BeamTracks, Calibrator, Physics, Thickness, Tracks, Tuner, Tuning};
 use gainsmith_report::tracks::{Conditions, MeasuredMaterial};
-use gainsmith_tracking::Vector2;
 
 use super::{Events, Setup, Wanted};
 use crate::{Progress, Result, Silent};

@@ -5,9 +5,9 @@ use std::time::Instant;
 use gainsmith_events::{BeamSpot, Event};
 use gainsmith_kernels::straws::Finder;
 use gainsmith_kernels::{Target, fit};
+use gainsmith_physics::ExactGain;
 use gainsmith_reco::straws::{self, Batch, Found, Tables, Unfit};
 use gainsmith_reco::{HitFitter, Physics, Tracks};
-use gainsmith_tracking::ExactGain;
 use rayon::prelude::*;
 
 use super::Setup;

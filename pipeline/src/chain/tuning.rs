@@ -7,7 +7,7 @@ use gainsmith_events::{BeamSpot, Event};
 use gainsmith_files::{Source, Validate};
 use gainsmith_kernels::chain;
 use gainsmith_reco::tables::Tables;
-use gainsmith_reco::{HitFitter, LayerMaterial, Physics, Selector, Site, Tuner, Tuning, follow};
+use gainsmith_reco::{HitFitter, LayerMaterial, Physics, Selector, Site, Tuner, Tuning, ckf};
 use gainsmith_report::tracks::Conditions;
 use gainsmith_surrogate::classifier::ClassifierFile;
 
@@ -48,7 +48,7 @@ pub enum Selection {
 #[derive(Clone)]
 pub(crate) struct Fitting {
     pub material: LayerMaterial,
-    pub following: follow::Tables,
+    pub following: ckf::Tables,
     ids: Vec<u64>,
 }
 

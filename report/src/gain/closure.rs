@@ -1,9 +1,9 @@
 //! The surrogate inside the filter, beside the exact gain on the same hits.
 
 use gainsmith_datasets::Track;
+use gainsmith_physics::index::{QOP, TIME};
+use gainsmith_physics::{ExactGain, Failure, Fit, Vector6};
 use gainsmith_surrogate::Surrogate;
-use gainsmith_tracking::index::{QOP, TIME};
-use gainsmith_tracking::{ExactGain, Failure, Fit, Vector6};
 use rayon::prelude::*;
 use serde::Serialize;
 

@@ -1,7 +1,7 @@
 //! The figures of a gain's report: which numbers each shows, and how to read it.
 
+use gainsmith_physics::index::NAMES;
 use gainsmith_quantize::LossPoint;
-use gainsmith_tracking::index::NAMES;
 
 use crate::chart::Axis::{Linear, Logarithmic, Named};
 use crate::chart::{BLUE, GREY, ORANGE, Style};

@@ -1,7 +1,7 @@
 //! A reconstruction's tracks against the truth.
 
 use gainsmith_events::{Bin, Histograms, Hit, Score, Truth, Verdict};
-use gainsmith_tracking::Field;
+use gainsmith_physics::Field;
 use serde::{Deserialize, Serialize};
 
 use super::checks::Momenta;

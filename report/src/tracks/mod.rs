@@ -15,7 +15,7 @@ use std::fmt::Write;
 use gainsmith_events::{
     Event, Geometry, Histograms, Hit, Matching, Score, Spectrometer, Truth, Verdict,
 };
-use gainsmith_tracking::{Field, State};
+use gainsmith_physics::{Field, State};
 use minijinja::value::Serde;
 use minijinja::{Value, context};
 use serde::{Deserialize, Serialize};

@@ -1,8 +1,8 @@
 //! How far the fitted parameters of matched tracks lie from the truth: pulls and resolutions.
 
 use gainsmith_events::Particle;
-use gainsmith_tracking::index::QOP;
-use gainsmith_tracking::{Field, Frame, Propagator, State, Surface, Vector6};
+use gainsmith_physics::index::QOP;
+use gainsmith_physics::{Field, Frame, Propagator, State, Surface, Vector6};
 use plotters::style::RGBColor;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};

@@ -1,6 +1,6 @@
 //! Brings a swapped or negated projection to H = [I 0], the only one that a network learns.
 
-use gainsmith_tracking::{GainMatrix, Matrix2, Measurement};
+use gainsmith_physics::{GainMatrix, Matrix2, Measurement};
 
 /// A 2D projection on loc0 and loc1, as the signed permutation Q with H = Q [I 0].
 #[derive(Clone, Copy, Debug)]

@@ -1,6 +1,6 @@
 //! The encodings behind one interface.
 
-use gainsmith_tracking::{GainMatrix, Measurement, State};
+use gainsmith_physics::{GainMatrix, Measurement, State};
 use rand::Rng;
 use serde::{Deserialize, Serialize};
 

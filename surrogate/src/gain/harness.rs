@@ -4,7 +4,7 @@ use std::hint::black_box;
 use std::mem::offset_of;
 
 use bytemuck::{Pod, Zeroable, pod_read_unaligned};
-use gainsmith_tracking::{GainMatrix, Matrix2, Matrix6, Measurement, Projection, State, Vector2};
+use gainsmith_physics::{GainMatrix, Matrix2, Matrix6, Measurement, Projection, State, Vector2};
 
 use super::{Status, Surrogate, probes};
 use crate::kind::{Harness, Outcome, Pass};

@@ -13,8 +13,8 @@ mod residual;
 
 pub use encoding::{Encoded, Encoding, OUTPUTS};
 pub use file::{Model, ModelFile};
+use gainsmith_physics::{Gain, GainMatrix, Measurement, State};
 use gainsmith_quantize::IntNetwork;
-use gainsmith_tracking::{Gain, GainMatrix, Measurement, State};
 pub use problem::{EncodingKind, Loss, Problem, Sample, Settings};
 
 /// Where a gain came from. The numbers are those of the header's `status`.

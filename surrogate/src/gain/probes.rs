@@ -1,6 +1,6 @@
 //! Updates that data seldom hold, on which a header must equal its model too.
 
-use gainsmith_tracking::{Matrix2, Matrix6, Measurement, Projection, State, Vector2, Vector6};
+use gainsmith_physics::{Matrix2, Matrix6, Measurement, Projection, State, Vector2, Vector6};
 use rand::{Rng, RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 

@@ -1,9 +1,9 @@
 //! From updates and settings to an encoding and the regression that a network must solve.
 
 use gainsmith_files::{Invalid, Validate};
+use gainsmith_physics::index::TIME;
+use gainsmith_physics::{Measurement, State, Vector6};
 use gainsmith_quantize::Examples;
-use gainsmith_tracking::index::TIME;
-use gainsmith_tracking::{Measurement, State, Vector6};
 use serde::{Deserialize, Serialize};
 
 use crate::Encoding;
@@ -95,7 +95,7 @@ pub struct Sample<'a> {
     pub predicted: &'a State,
     /// H and V.
     pub measurement: &'a Measurement,
-    /// The [`sensitivity`](gainsmith_tracking::sensitivity) of its fit, if the rest of its track is known.
+    /// The [`sensitivity`](gainsmith_physics::sensitivity) of its fit, if the rest of its track is known.
     pub downstream: Option<Vector6<f64>>,
 }
 

@@ -18,7 +18,7 @@ use digits::Digits;
 pub use event::EventFingerprint;
 use gainsmith_files::Result;
 use gainsmith_files::tensors::{TensorFile, TensorWriter};
-use gainsmith_tracking::index::{LOC0, LOC1, PHI};
+use gainsmith_physics::index::{LOC0, LOC1, PHI};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 

@@ -4,8 +4,8 @@ use std::path::PathBuf;
 
 use gainsmith_datasets::{Generator, Recipe, Shard, Track};
 use gainsmith_kernels::fit::{self, Batch};
+use gainsmith_physics::Field;
 use gainsmith_report::speed::Speed;
-use gainsmith_tracking::Field;
 
 use crate::jobs::fit::physics::{Gain, Physics, load_field};
 use crate::outputs::{self, SPEED_FILES};

@@ -8,7 +8,7 @@ use cpu_time::ThreadTime;
 use gainsmith_device::timing::{Timed, measure};
 use gainsmith_kernels::navigate::{self, Agreement, Comparison};
 use gainsmith_kernels::{Gpu, Target};
-use gainsmith_tracking::{Detector, Field, Navigator, Propagator, Simulator, State, Surface};
+use gainsmith_physics::{Detector, Field, Navigator, Propagator, Simulator, State, Surface};
 use rand::SeedableRng;
 use rand_chacha::ChaCha8Rng;
 use serde::Serialize;

@@ -6,8 +6,8 @@ use std::time::Instant;
 use gainsmith_events::{Candidates, Event, Matching};
 use gainsmith_files::Invalid;
 use gainsmith_kernels::{Target, chain, fit};
+use gainsmith_physics::units::MASS_RANGE;
 use gainsmith_reco::{HitFitter, Reconstruction, Track};
-use gainsmith_tracking::units::MASS_RANGE;
 use rayon::prelude::*;
 
 use super::physics::{CountedGain, Gain};

@@ -7,7 +7,7 @@ use std::sync::mpsc::{Receiver, Sender, SyncSender, channel, sync_channel};
 
 use gainsmith_datasets::{Part, Track};
 use gainsmith_kernels::fit::Batch;
-use gainsmith_tracking::{ExactGain, Field, Fitter};
+use gainsmith_physics::{ExactGain, Field, Fitter};
 
 use super::physics::{Gain, Physics};
 use super::{Fitted, Options, thread_failed};

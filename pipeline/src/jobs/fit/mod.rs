@@ -17,8 +17,8 @@ use std::sync::mpsc::Receiver;
 use gainsmith_files::{Invalid, advice};
 use gainsmith_kernels::Target;
 pub use gainsmith_kernels::fit::Kernel;
-use gainsmith_tracking::units::MASS_RANGE;
-pub use gainsmith_tracking::{Failure, Fit};
+use gainsmith_physics::units::MASS_RANGE;
+pub use gainsmith_physics::{Failure, Fit};
 
 pub use self::candidates::{CandidateOptions, fit_candidates};
 use self::collect::{Card, Collected};

@@ -7,9 +7,9 @@ use gainsmith_datasets::{Layout, Track};
 use gainsmith_export::Header;
 use gainsmith_files::advice;
 use gainsmith_kernels::Target;
+use gainsmith_physics::units::MUON_MASS;
+use gainsmith_physics::{Field, GainMatrix, Measurement, Solenoid, State};
 use gainsmith_surrogate::{ModelFile, Status};
-use gainsmith_tracking::units::MUON_MASS;
-use gainsmith_tracking::{Field, GainMatrix, Measurement, Solenoid, State};
 
 use crate::progress::warn_of;
 use crate::{Error, FieldChoice, MapOptions, Progress, Result};
@@ -81,7 +81,7 @@ impl<'a> CountedGain<'a> {
     }
 }
 
-impl gainsmith_tracking::Gain for CountedGain<'_> {
+impl gainsmith_physics::Gain for CountedGain<'_> {
     fn gain(&self, predicted: &State, measurement: &Measurement) -> Option<GainMatrix> {
         let Some(file) = self.model else { return measurement.exact_gain(&predicted.covariance) };
         let (status, gain) = file.model().surrogate.evaluate(predicted, measurement);

@@ -3,13 +3,13 @@
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use gainsmith_events::{Event, Truth};
+use gainsmith_physics::{Gain, GainMatrix, Measurement, State};
 use gainsmith_reco::tables::Tables;
 use gainsmith_reco::{Sample, Selector, Site, Tracks};
 use gainsmith_report::chain::Work;
 use gainsmith_surrogate::classifier::ClassifierFile;
 use gainsmith_surrogate::table::Status;
 use gainsmith_surrogate::{ModelFile, Surrogate};
-use gainsmith_tracking::{Gain, GainMatrix, Measurement, State};
 
 use crate::Kind;
 use crate::chain::{Finding, Setup};

@@ -1,8 +1,8 @@
 //! The checks that need the truth.
 
 use gainsmith_events::Particle;
-use gainsmith_tracking::State;
-use gainsmith_tracking::index::QOP;
+use gainsmith_physics::State;
+use gainsmith_physics::index::QOP;
 use serde::{Deserialize, Serialize};
 
 use super::{EFFICIENCY_PT, SelfCheck, share};

@@ -6,7 +6,7 @@
 mod examples;
 
 pub(crate) use examples::CompactExamples;
-use gainsmith_tracking::Matrix6;
+use gainsmith_physics::Matrix6;
 use serde::{Deserialize, Serialize};
 
 use super::encoding::are_comparable;
@@ -97,7 +97,7 @@ fn target(rho_squared: f32) -> f32 {
 
 #[cfg(test)]
 mod tests {
-    use gainsmith_tracking::{Matrix2, Measurement, Projection, Vector2};
+    use gainsmith_physics::{Matrix2, Measurement, Projection, Vector2};
     use rand::{RngExt, SeedableRng};
 
     use super::*;

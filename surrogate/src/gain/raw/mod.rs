@@ -3,7 +3,7 @@
 mod examples;
 
 pub(crate) use examples::RawExamples;
-use gainsmith_tracking::State;
+use gainsmith_physics::State;
 use rand::{Rng, RngExt};
 use serde::{Deserialize, Serialize};
 

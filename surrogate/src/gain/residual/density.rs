@@ -128,7 +128,7 @@ pub(super) fn weights(update: &Normalised, loss: Loss, sensitivity: &[f64; 6]) -
 
 #[cfg(test)]
 mod tests {
-    use gainsmith_tracking::Matrix6;
+    use gainsmith_physics::Matrix6;
 
     use super::super::targets;
     use super::*;

@@ -9,7 +9,7 @@ mod examples;
 mod knots;
 
 pub(crate) use examples::ResidualExamples;
-use gainsmith_tracking::Matrix6;
+use gainsmith_physics::Matrix6;
 use serde::{Deserialize, Serialize};
 
 use super::encoding::are_comparable;
@@ -159,7 +159,7 @@ fn targets(features: &[f32; FEATURES]) -> [f32; OUTPUTS] {
 
 #[cfg(test)]
 mod tests {
-    use gainsmith_tracking::{Matrix2, Measurement, Projection, Vector2};
+    use gainsmith_physics::{Matrix2, Measurement, Projection, Vector2};
     use rand::{RngExt, SeedableRng};
 
     use super::*;

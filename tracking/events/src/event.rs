@@ -1,0 +1,103 @@
+//! What a detector measured in one crossing of the beams.
+
+use gainsmith_physics::{Matrix2, Measurement, Projection, Vector2};
+
+/// The most hits that an event may have: those of a pile-up of some 3,500 in a tracker like the LHC's.
+pub const MAX_HITS: usize = 2_000_000;
+
+/// The most cells, at the same pile-up.
+pub const MAX_CELLS: usize = 10_000_000;
+
+/// A hit is a pixel's if both its variances are below this, in mm². That takes in pixels of 50 × 600 µm,
+/// and leaves out strips of 1.2 mm.
+pub(crate) const PIXEL_VARIANCE: f64 = 0.25 * 0.25;
+
+/// A channel of a module that fired.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Cell {
+    /// Its module's position among the detector's.
+    pub module: u32,
+    /// Along loc0 and loc1, counted from 0 at the module's lower edges.
+    pub channels: [u32; 2],
+    /// Its charge, in any unit.
+    pub value: f32,
+}
+
+impl Cell {
+    /// The value should be finite and not negative.
+    pub fn new(module: u32, channels: [u32; 2], value: f32) -> Self {
+        Self { module, channels, value }
+    }
+}
+
+/// One measurement.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Hit {
+    /// Its `measurement_id`.
+    pub id: u64,
+    /// Its position among the detector's modules.
+    pub module: u32,
+    /// loc0 and loc1.
+    pub local: [f64; 2],
+    /// Of each. Zero means that it was not measured.
+    pub variance: [f64; 2],
+}
+
+impl Hit {
+    /// Whether it measures both coordinates.
+    pub fn is_2d(&self) -> bool {
+        self.variance.iter().all(|&variance| variance > 0.0)
+    }
+
+    /// Whether it measures both to better than 0.25 mm. On a disc they are a radius and an angle.
+    pub fn is_pixel(&self, is_on_disc: bool) -> bool {
+        self.worse_variance(is_on_disc) < PIXEL_VARIANCE
+    }
+
+    /// The larger of its variances in mm², which is infinite unless it measures both coordinates.
+    pub(crate) fn worse_variance(&self, is_on_disc: bool) -> f64 {
+        let ([first, second], lever) =
+            (self.variance, if is_on_disc { self.local[0] } else { 1.0 });
+        if self.is_2d() { first.max(second * lever * lever) } else { f64::INFINITY }
+    }
+
+    /// As a filter takes it. `None` if it measures neither coordinate.
+    pub fn measurement(&self) -> Option<Measurement> {
+        let (projection, order) = match self.variance.map(|variance| variance > 0.0) {
+            [true, true] => (Projection::LOCAL, [0, 1]),
+            [true, false] => (Projection::new(&[(0, 1)])?, [0, 1]),
+            [false, true] => (Projection::new(&[(1, 1)])?, [1, 0]),
+            [false, false] => return None,
+        };
+        let [value, variance] =
+            [self.local, self.variance].map(|both| Vector2::from(order.map(|k| both[k])));
+        Some(Measurement::new(projection, value, Matrix2::from_diagonal(&variance)))
+    }
+}
+
+/// The hits of one event.
+#[derive(Clone, Debug, Default, PartialEq)]
+#[non_exhaustive]
+pub struct Event {
+    /// That of its files.
+    pub number: u64,
+    /// In the order of their ids, of which no two are equal.
+    pub hits: Vec<Hit>,
+}
+
+impl Event {
+    /// Puts the hits in order. Fails with an id that two of them have.
+    pub fn new(number: u64, mut hits: Vec<Hit>) -> Result<Self, u64> {
+        hits.sort_by_key(|hit| hit.id);
+        match hits.windows(2).find(|pair| pair[0].id == pair[1].id) {
+            Some(pair) => Err(pair[0].id),
+            None => Ok(Self { number, hits }),
+        }
+    }
+
+    /// The hit of this id.
+    pub fn hit(&self, id: u64) -> Option<&Hit> {
+        self.hits.binary_search_by_key(&id, |hit| hit.id).ok().map(|index| &self.hits[index])
+    }
+}

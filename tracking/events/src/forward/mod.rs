@@ -1,0 +1,81 @@
+//! A forward spectrometer: planes of straws across the beam, whose hits are drift radii without a sign.
+
+mod score;
+
+use std::collections::BTreeSet;
+
+use gainsmith_physics::{Shape, Vector2, Vector3};
+
+pub use self::score::{ForwardScore, SidedTrack};
+use crate::Geometry;
+
+/// Wires are parallel, or at right angles to the beam, if they are so to within this angle.
+const ALIGNED: f64 = 1e-6;
+
+/// A detector in which all that measures is a plane of parallel straws across the beam.
+#[derive(Clone, Debug)]
+pub struct Spectrometer {
+    planes: Vec<StrawPlane>,
+    stations: usize,
+}
+
+/// Parallel straws at one z.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct StrawPlane {
+    /// Its position among the layers of the geometry.
+    pub layer: usize,
+    /// Where it lies.
+    pub z: f64,
+    /// The direction of its wires in x and y.
+    pub along: Vector2<f64>,
+    /// Its straws' positions among the detector's modules.
+    pub straws: Vec<u32>,
+    /// How far their wires reach from the z axis, in x and in y.
+    pub reach: Vector2<f64>,
+}
+
+impl Spectrometer {
+    /// `None` if the detector is of another kind.
+    pub fn of(geometry: &Geometry) -> Option<Self> {
+        let (detector, mut planes) = (geometry.detector(), vec![None; geometry.layers().len()]);
+        for (module, index) in detector.modules().iter().zip(0..) {
+            let Some(layer) = geometry.layer_of_module(index) else { continue };
+            let Shape::Line { half_length, .. } = module.surface.shape else { return None };
+            let (origin, wire) = (module.surface.frame.origin, module.surface.frame.w);
+            let plane = planes[layer].get_or_insert_with(|| StrawPlane {
+                layer,
+                z: origin.z,
+                along: wire.xy(),
+                straws: Vec::new(),
+                reach: Vector2::zeros(),
+            });
+            if origin.z != plane.z || (wire - plane.along.push(0.0)).norm() + wire.z.abs() > ALIGNED
+            {
+                return None;
+            }
+            plane.straws.push(index);
+            plane.reach = plane.reach.sup(&(origin.abs() + wire.abs() * half_length).xy());
+        }
+        let mut planes = Vec::from_iter(planes.into_iter().flatten());
+        planes.sort_by(|a, b| a.z.total_cmp(&b.z));
+        let volumes = BTreeSet::from_iter(geometry.layers().iter().map(|layer| layer.volume));
+        (!planes.is_empty()).then_some(Self { planes, stations: volumes.len() })
+    }
+
+    /// In the order of z.
+    pub fn planes(&self) -> &[StrawPlane] {
+        &self.planes
+    }
+
+    /// How many there are. Each is a volume of the geometry.
+    pub fn stations(&self) -> usize {
+        self.stations
+    }
+
+    /// The largest dx/dz and dy/dz of a straight line from this point that meets every plane.
+    pub fn aperture(&self, target: &Vector3<f64>) -> Vector2<f64> {
+        let slopes = self.planes.iter().map(|plane| plane.reach / (plane.z - target.z).abs());
+        slopes.fold(Vector2::repeat(1.0), |least, own| least.inf(&own))
+    }
+}

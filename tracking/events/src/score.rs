@@ -1,0 +1,447 @@
+//! Matches tracks to particles, and counts efficiency, fakes and duplicates.
+
+use std::collections::HashSet;
+
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value, json};
+
+use crate::truth::Link;
+use crate::{ForwardScore, Particle, SidedTrack, Spectrometer, Truth};
+
+/// What a particle must have to count: measurements, or for seeds pixel layers.
+const FEWEST_HITS: usize = 9;
+const FEWEST_PIXEL_LAYERS: usize = 3;
+/// How far from the beam it may start, mm.
+const MAX_VERTEX_RADIUS: f64 = 24.0;
+const ETA_EDGES: [f64; 13] =
+    [-3.0, -2.5, -2.0, -1.5, -1.0, -0.5, 0.0, 0.5, 1.0, 1.5, 2.0, 2.5, 3.0];
+const PT_EDGES: [f64; 13] = [0.2, 0.3, 0.4, 0.5, 0.6, 0.8, 1.0, 1.5, 2.0, 3.0, 5.0, 10.0, 100.0];
+
+/// When a track is a particle's.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub enum Matching {
+    /// More than half of its hits are the particle's, and it has more than half of the particle's.
+    Tracks,
+    /// It has three hits or more, and at least three quarters of them are the particle's.
+    Seeds,
+}
+
+/// What a track is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Verdict {
+    /// The first of the particle at this position.
+    Found(u32),
+    /// The first of a particle that left hits but is not listed, such as a secondary.
+    Unlisted,
+    /// Another track has its particle.
+    Duplicate,
+    /// It matches no particle.
+    Fake,
+    /// The truth of all its hits is unknown, so it does not count.
+    Unknown,
+}
+
+/// A track has the id of a hit that its event has not.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct UnknownHit(pub u64);
+
+/// A share in one interval of η or pT.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Bin {
+    /// Its edges.
+    pub range: [f64; 2],
+    /// The particles or tracks in it.
+    pub all: usize,
+    /// Those of them that count toward the share.
+    pub counted: usize,
+}
+
+/// A share against η and against pT.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Histograms {
+    /// From −3 to 3.
+    pub by_eta: Vec<Bin>,
+    /// From 0.2 to 100 GeV.
+    pub by_pt: Vec<Bin>,
+}
+
+impl Default for Histograms {
+    fn default() -> Self {
+        Self { by_eta: Bin::between(&ETA_EDGES), by_pt: Bin::between(&PT_EDGES) }
+    }
+}
+
+impl Histograms {
+    /// A value that is NaN enters no bin.
+    pub fn add(&mut self, eta: f64, pt: f64, counts: bool) {
+        Bin::add_among(&mut self.by_eta, eta, counts);
+        Bin::add_among(&mut self.by_pt, pt, counts);
+    }
+
+    /// Adds the entries of others.
+    pub fn absorb(&mut self, other: &Self) {
+        let pairs = self.by_eta.iter_mut().zip(&other.by_eta);
+        pairs
+            .chain(self.by_pt.iter_mut().zip(&other.by_pt))
+            .for_each(|(own, more)| own.absorb(more));
+    }
+}
+
+impl Bin {
+    pub(crate) const EMPTY: Self = Self { range: [0.0; 2], all: 0, counted: 0 };
+
+    /// `None` if it is empty.
+    pub fn share(&self) -> Option<f64> {
+        ratio(self.counted, self.all)
+    }
+
+    pub(crate) fn add(&mut self, counts: bool) {
+        (self.all, self.counted) = (self.all + 1, self.counted + usize::from(counts));
+    }
+
+    pub(crate) fn between(edges: &[f64]) -> Vec<Self> {
+        edges.windows(2).map(|pair| Self { range: [pair[0], pair[1]], ..Self::EMPTY }).collect()
+    }
+
+    pub(crate) fn add_among(bins: &mut [Self], value: f64, counts: bool) {
+        let is_own = |bin: &&mut Self| (bin.range[0]..bin.range[1]).contains(&value);
+        bins.iter_mut().filter(is_own).for_each(|bin| bin.add(counts));
+    }
+
+    pub(crate) fn absorb(&mut self, other: &Self) {
+        (self.all, self.counted) = (self.all + other.all, self.counted + other.counted);
+    }
+}
+
+/// The figures of the events so far.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Score {
+    matching: Matching,
+    events: usize,
+    tracks: usize,
+    fakes: usize,
+    duplicates: usize,
+    /// The particles that count toward the efficiency, and those from 0.5 to 1 GeV.
+    hard: Bin,
+    soft: Bin,
+    /// Against η only those above 1 GeV.
+    efficiencies: Histograms,
+    /// The sum of each event's share of TrackML's weights, while all have them.
+    weight: Option<f64>,
+    shares_hits: bool,
+    /// With it, that says which particles count, and no bin of η or pT is filled.
+    forward: Option<ForwardScore>,
+}
+
+impl Score {
+    /// Of no events.
+    pub fn new(matching: Matching) -> Self {
+        let (hard, soft, efficiencies) = (Bin::EMPTY, Bin::EMPTY, Histograms::default());
+        let weight = (matching == Matching::Tracks).then_some(0.0);
+        Self {
+            matching,
+            events: 0,
+            tracks: 0,
+            fakes: 0,
+            duplicates: 0,
+            hard,
+            soft,
+            efficiencies,
+            weight,
+            shares_hits: false,
+            forward: None,
+        }
+    }
+
+    /// Of no events in a forward spectrometer, whose tracks are matched as [`Matching::Tracks`].
+    pub fn of_spectrometer(spectrometer: &Spectrometer) -> Self {
+        let forward = Some(ForwardScore::new(spectrometer.stations()));
+        Self { forward, weight: None, ..Self::new(Matching::Tracks) }
+    }
+
+    /// Takes in an event's tracks, each as the ids of its hits, and says what each is.
+    pub fn add<'a>(
+        &mut self,
+        truth: &Truth,
+        tracks: impl IntoIterator<Item = &'a [u64]>,
+    ) -> Result<Vec<Verdict>, UnknownHit> {
+        let unsided = |hits: &[u64]| hits.iter().map(|&hit| (hit, None)).collect();
+        self.add_sided(truth, &Vec::from_iter(tracks.into_iter().map(unsided)))
+    }
+
+    /// The same with the side of each hit, which counts in a forward spectrometer.
+    pub fn add_sided(
+        &mut self,
+        truth: &Truth,
+        tracks: &[SidedTrack],
+    ) -> Result<Vec<Verdict>, UnknownHit> {
+        let sizes = Vec::from_iter(truth.all_tracks().iter().map(Vec::len));
+        let (mut found, mut used, mut weight) = (vec![false; sizes.len()], HashSet::new(), 0.0);
+        let mut verdicts = Vec::new();
+        for track in tracks {
+            let hits = track.iter().map(|&(hit, _)| truth.links_of(hit).ok_or(UnknownHit(hit)));
+            let mut hits = hits.collect::<Result<Vec<_>, _>>()?;
+            hits.retain(|links| !links.is_empty());
+            let right = self.matching.links(&hits, &sizes);
+            weight += right.iter().filter_map(|(link, _)| link.weight).sum::<f64>();
+            self.shares_hits |= !track.iter().all(|&(hit, _)| used.insert(hit));
+            // Merged measurements can make it good for two particles. That with more of its hits wins.
+            verdicts.push(
+                match right
+                    .iter()
+                    .max_by_key(|(_, shared)| shared)
+                    .and_then(|(link, _)| link.particle)
+                {
+                    _ if hits.is_empty() => Verdict::Unknown,
+                    None => Verdict::Fake,
+                    Some(particle) if std::mem::replace(&mut found[particle as usize], true) => {
+                        Verdict::Duplicate
+                    }
+                    Some(particle) if particle as usize >= truth.particles().len() => {
+                        Verdict::Unlisted
+                    }
+                    Some(particle) => Verdict::Found(particle),
+                },
+            );
+        }
+        let count = |kind| verdicts.iter().filter(|&&verdict| verdict == kind).count();
+        self.events += 1;
+        self.tracks += verdicts.len() - count(Verdict::Unknown);
+        self.fakes += count(Verdict::Fake);
+        self.duplicates += count(Verdict::Duplicate);
+        let total: Option<f64> = truth.links().iter().map(|link| link.weight).sum();
+        self.weight = self
+            .weight
+            .zip(total.filter(|&total| total > 0.0))
+            .map(|(sum, total)| sum + weight / total);
+        if let Some(forward) = &mut self.forward {
+            self.hard.absorb(&forward.add(truth, tracks, &verdicts));
+            return Ok(verdicts);
+        }
+        for (particle, found) in self.matching.findable(truth).into_iter().zip(found) {
+            particle.into_iter().for_each(|particle| self.count(particle, found));
+        }
+        Ok(verdicts)
+    }
+
+    /// Adds the figures of other events.
+    pub fn absorb(&mut self, other: &Self) {
+        self.events += other.events;
+        self.tracks += other.tracks;
+        self.fakes += other.fakes;
+        self.duplicates += other.duplicates;
+        self.hard.absorb(&other.hard);
+        self.soft.absorb(&other.soft);
+        self.efficiencies.absorb(&other.efficiencies);
+        self.weight = self.weight.zip(other.weight).map(|(own, more)| own + more);
+        self.shares_hits |= other.shares_hits;
+        if let Some((own, more)) = self.forward.as_mut().zip(other.forward.as_ref()) {
+            own.absorb(more);
+        }
+    }
+
+    /// `None` unless it is of a forward spectrometer.
+    pub fn forward(&self) -> Option<&ForwardScore> {
+        self.forward.as_ref()
+    }
+
+    /// The share of the particles above 1 GeV that a track matches, or in a forward spectrometer of those with a
+    /// hit in every station.
+    pub fn efficiency(&self) -> Option<f64> {
+        self.hard.share()
+    }
+
+    /// The same from 0.5 to 1 GeV.
+    pub fn efficiency_low_pt(&self) -> Option<f64> {
+        self.soft.share()
+    }
+
+    /// The share of the tracks that match no particle.
+    pub fn fake_rate(&self) -> Option<f64> {
+        ratio(self.fakes, self.tracks)
+    }
+
+    /// The share of the tracks whose particle another track has.
+    pub fn duplicate_rate(&self) -> Option<f64> {
+        ratio(self.duplicates, self.tracks)
+    }
+
+    /// The tracks, the particles above 1 GeV, and those from 0.5 to 1.
+    pub fn counts(&self) -> [usize; 3] {
+        [self.tracks, self.hard.all, self.soft.all]
+    }
+
+    /// The efficiency against pT, and above 1 GeV against η.
+    pub fn efficiencies(&self) -> &Histograms {
+        &self.efficiencies
+    }
+
+    /// Each single figure with its name. One that is undefined is null.
+    pub fn figures(&self) -> Vec<(String, Value)> {
+        let overall = [
+            ("events", json!(self.events)),
+            ("tracks", json!(self.tracks)),
+            ("particles", json!(self.hard.all)),
+            ("efficiency", json!(self.efficiency())),
+            ("fake_rate", json!(self.fake_rate())),
+            ("duplicate_rate", json!(self.duplicate_rate())),
+        ];
+        let named = |(name, value): (&str, Value)| (name.to_owned(), value);
+        if let Some(forward) = &self.forward {
+            return overall.into_iter().chain(forward.figures()).map(named).collect();
+        }
+        let soft = [
+            ("particles_low_pt", json!(self.soft.all)),
+            ("efficiency_low_pt", json!(self.efficiency_low_pt())),
+        ];
+        let (backward, forward) = self.efficiencies.by_eta.split_at(ETA_EDGES.len() / 2);
+        let by_eta = forward.iter().zip(backward.iter().rev()).map(|(one, other)| {
+            let share = ratio(one.counted + other.counted, one.all + other.all);
+            (format!("efficiency_eta_{:.1}_{:.1}", one.range[0], one.range[1]), json!(share))
+        });
+        // The challenge forbids that tracks share a hit.
+        let trackml = self.weight.map(|sum| {
+            (
+                "trackml_score".to_owned(),
+                json!((!self.shares_hits).then(|| sum / self.events as f64)),
+            )
+        });
+        overall.into_iter().chain(soft).map(named).chain(by_eta).chain(trackml).collect()
+    }
+
+    /// Those figures, and the bins of the efficiency.
+    pub fn json(&self) -> Map<String, Value> {
+        let Histograms { by_eta, by_pt } = &self.efficiencies;
+        let (names, bins) = match &self.forward {
+            Some(forward) => (["p", "particles"], forward.efficiencies()),
+            None => (["eta", "pt"], [&by_eta[..], by_pt]),
+        };
+        let bins = [0, 1].map(|k| (format!("efficiency_by_{}", names[k]), json!(bins[k])));
+        self.figures().into_iter().chain(bins).collect()
+    }
+
+    fn count(&mut self, particle: &Particle, found: bool) {
+        let pt = particle.pt();
+        if pt > 0.5 {
+            if pt > 1.0 { &mut self.hard } else { &mut self.soft }.add(found);
+        }
+        self.efficiencies.add(if pt > 1.0 { particle.eta() } else { f64::NAN }, pt, found);
+    }
+}
+
+impl Matching {
+    /// The links of a track's hits to particles that it matches, each with the hits that the two share.
+    /// `sizes` are the hits of each particle.
+    fn links<'a>(self, hits: &[&'a [Link]], sizes: &[usize]) -> Vec<(&'a Link, usize)> {
+        let links = || hits.iter().copied().flatten();
+        let mut particles = Vec::from_iter(links().filter_map(|link| link.particle));
+        particles.sort_unstable();
+        let right = |link: &'a Link| {
+            let particle = link.particle?;
+            let shared = particles.partition_point(|&other| other <= particle)
+                - particles.partition_point(|&other| other < particle);
+            let matches = match self {
+                Self::Seeds => hits.len() >= 3 && 4 * shared >= 3 * hits.len(),
+                Self::Tracks => 2 * shared > hits.len() && 2 * shared > sizes[particle as usize],
+            };
+            matches.then_some((link, shared))
+        };
+        links().filter_map(right).collect()
+    }
+
+    /// Each particle, if a finder is expected to find it.
+    fn findable(self, truth: &Truth) -> Vec<Option<&Particle>> {
+        let pixels = truth.links().iter().filter(|link| link.is_pixel);
+        let mut layers = vec![0; truth.particles().len()];
+        for (particle, _) in
+            HashSet::<_>::from_iter(pixels.filter_map(|link| Some((link.particle?, link.layer))))
+        {
+            layers.get_mut(particle as usize).into_iter().for_each(|count| *count += 1);
+        }
+        let is_findable = |particle: &Particle, layers: usize| {
+            let is_long = if self == Self::Seeds {
+                layers >= FEWEST_PIXEL_LAYERS
+            } else {
+                particle.hits >= FEWEST_HITS
+            };
+            is_long
+                && particle.eta().abs() < ETA_EDGES[ETA_EDGES.len() - 1]
+                && particle.vertex.xy().norm() < MAX_VERTEX_RADIUS
+        };
+        truth
+            .particles()
+            .iter()
+            .zip(layers)
+            .map(|(particle, layers)| is_findable(particle, layers).then_some(particle))
+            .collect()
+    }
+}
+
+fn ratio(part: usize, whole: usize) -> Option<f64> {
+    (whole > 0).then(|| part as f64 / whole as f64)
+}
+
+#[cfg(test)]
+mod tests {
+    use gainsmith_physics::Vector3;
+
+    use super::Verdict::*;
+    use super::*;
+
+    /// Particle k has the hits 10k to 10k + 9, on as many pixel layers. 20 is noise, and 21 unlabelled.
+    fn truth() -> Truth {
+        let particle = |pt| Particle {
+            vertex: Vector3::zeros(),
+            momentum: Vector3::new(pt, 0.0, pt),
+            charge: 1.0,
+            mass: 0.1,
+            hits: 0,
+        };
+        let link = |hit: u64| Link {
+            hit,
+            particle: (hit < 20).then_some(hit as u32 / 10),
+            layer: [1, hit % 10],
+            is_pixel: true,
+            weight: Some(1.0),
+        };
+        Truth::new(vec![particle(2.0), particle(0.7)], (0..21).map(link).collect(), vec![21])
+    }
+
+    #[test]
+    fn a_seed_needs_three_quarters_of_its_hits_from_one_particle() {
+        let tracks: [&[u64]; 6] =
+            [&[0, 1, 2, 20], &[3, 4, 5], &[10, 11, 0], &[10, 11], &[21], &[10, 11, 21]];
+        let mut score = Score::new(Matching::Seeds);
+        assert_eq!(
+            score.add(&truth(), tracks),
+            Ok(vec![Found(0), Duplicate, Fake, Fake, Unknown, Fake])
+        );
+        let figures = [
+            score.efficiency(),
+            score.efficiency_low_pt(),
+            score.fake_rate(),
+            score.duplicate_rate(),
+        ];
+        assert_eq!(figures, [1.0, 0.0, 0.6, 0.2].map(Some));
+        assert_eq!(
+            (&score.json()["efficiency_eta_0.5_1.0"], &score.json()["efficiency_eta_0.0_0.5"]),
+            (&json!(1.0), &Value::Null)
+        );
+        assert_eq!(score.add(&truth(), [&[0, 22][..]]), Err(UnknownHit(22)));
+    }
+
+    #[test]
+    fn a_track_needs_most_of_its_particle_too() {
+        let mut score = Score::new(Matching::Tracks);
+        assert_eq!(
+            score.add(&truth(), [&[0, 1, 2, 3, 4][..], &[10, 11, 12, 13, 14, 15, 20]]),
+            Ok(vec![Fake, Found(1)])
+        );
+        assert_eq!(score.json()["trackml_score"], 6.0 / 21.0);
+        score.add(&truth(), [&[0, 1][..], &[1, 2]]).unwrap();
+        assert_eq!(score.json()["trackml_score"], Value::Null);
+    }
+}

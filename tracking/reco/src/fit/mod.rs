@@ -1,0 +1,128 @@
+//! The fit of a track that is given as hits: a Kalman filter in f64, from the perigee outward.
+
+pub(crate) mod seed;
+pub(crate) mod smoother;
+mod states;
+
+use std::convert::Infallible;
+
+use gainsmith_events::{Event, Geometry, Hit};
+use gainsmith_physics::{Crossing, ExactGain, Field, Fitter, Gain, Surface};
+use rayon::prelude::*;
+
+use self::seed::{Helix, sort_outward};
+pub use self::states::HitState;
+use crate::{Found, LayerMaterial, Track, Tracks};
+
+/// The filter is linear only near its seed. So a fit from hits alone is repeated from its result if it has
+/// moved a parameter by more than this share of the seed's width and two of its own errors.
+const SETTLED: [f64; 5] = [0.025, 0.025, 0.025, 0.025, 0.5];
+const MAX_PASSES: usize = 3;
+
+/// Fits tracks in one detector, on all of rayon's threads.
+#[derive(Clone, Copy)]
+pub struct HitFitter<'a> {
+    geometry: &'a Geometry,
+    field: &'a Field,
+    material: &'a LayerMaterial,
+    fitter: Fitter<'a>,
+}
+
+impl<'a> HitFitter<'a> {
+    /// The mass that is usually assumed, GeV.
+    pub const PION_MASS: f64 = 0.139_570_39;
+
+    /// For particles of this mass in GeV.
+    pub fn new(
+        geometry: &'a Geometry,
+        field: &'a Field,
+        material: &'a LayerMaterial,
+        mass: f64,
+    ) -> Self {
+        Self { geometry, field, material, fitter: material.fitter(field, mass) }
+    }
+
+    /// Fits each row once, from the seed that it holds. `hits` are those of its [`Tracks`].
+    pub fn fit(&self, event: &Event, hits: &[u32], rows: &mut [Track], gain: &(impl Gain + Sync)) {
+        rows.par_iter_mut().for_each(|track| {
+            let crossings = self.crossings(event, track, hits);
+            if let Ok(fit) = self.fitter.fit(&track.state(), &crossings, gain) {
+                track.take(&fit);
+            }
+        });
+    }
+
+    /// Fits tracks of which nothing is known but their hits, in any order, and perhaps a score. `pass`
+    /// does what [`Self::fit`] does, here or on a card.
+    pub fn fit_hits<'h, E>(
+        &self,
+        event: &Event,
+        lists: impl IndexedParallelIterator<Item = (&'h [u32], f32)>,
+        mut pass: impl FnMut(&[u32], &mut [Track]) -> Result<(), E>,
+    ) -> Result<Tracks, E> {
+        let seed = |(hits, score): (&[u32], f32)| {
+            let hits = sort_outward(self.geometry, event, hits);
+            (self.seed(&gather(event, &hits)), hits, score)
+        };
+        let (mut tracks, mut open) = (Tracks::default(), Vec::new());
+        for (index, (seed, hits, score)) in
+            lists.map(seed).collect::<Vec<_>>().into_iter().enumerate()
+        {
+            tracks.push(&hits, score, seed.unwrap_or_default());
+            open.extend(seed.map(|_| (index, tracks.rows[index])));
+        }
+        for _ in 0..MAX_PASSES {
+            let mut rows = Vec::from_iter(open.iter().map(|&(_, seed)| seed));
+            pass(&tracks.hits, &mut rows)?;
+            let mut fits = rows.into_iter();
+            open.retain_mut(|(index, seed)| {
+                let Some(fit) = fits.next().filter(Track::is_fitted) else { return false };
+                let has_moved = has_moved(seed, &fit);
+                (tracks.rows[*index], seed.perigee) = (fit, fit.perigee);
+                has_moved
+            });
+        }
+        Ok(tracks)
+    }
+
+    /// Fits what the automaton found in an event.
+    pub fn fit_ntuplets(&self, event: &Event, found: &Found) -> Tracks {
+        self.fit_exactly(event, found.ntuplets.par_iter().map(|own| (&own.hits[..], own.score)))
+    }
+
+    /// [`Self::fit_hits`] on the CPU, with the closed form.
+    pub(crate) fn fit_exactly<'h>(
+        &self,
+        event: &Event,
+        lists: impl IndexedParallelIterator<Item = (&'h [u32], f32)>,
+    ) -> Tracks {
+        let Ok(tracks) = self.fit_hits(event, lists, |hits, rows| {
+            self.fit(event, hits, rows, &ExactGain);
+            Ok::<_, Infallible>(())
+        });
+        tracks
+    }
+
+    fn seed(&self, hits: &[Hit]) -> Option<[[f32; 5]; 2]> {
+        let measured = hits.iter().flat_map(|hit| hit.variance).filter(|&variance| variance > 0.0);
+        let helix = Helix::of(self.geometry, hits).filter(|_| measured.count() >= 5)?;
+        let state = helix.state(self.field)?;
+        let vectors = [state.parameters, state.covariance.diagonal()];
+        Some(vectors.map(|vector| std::array::from_fn(|k| vector[k] as f32)))
+    }
+
+    fn crossings(&self, event: &Event, track: &Track, hits: &[u32]) -> Vec<Crossing> {
+        let start = (Surface::perigee(), track.perigee[0].abs().into());
+        self.material.crossings(self.geometry, start, &gather(event, track.among(hits)))
+    }
+}
+
+pub(crate) fn gather(event: &Event, hits: &[u32]) -> Vec<Hit> {
+    hits.iter().map(|&hit| event.hits[hit as usize]).collect()
+}
+
+fn has_moved(seed: &Track, fit: &Track) -> bool {
+    let moved = Surface::perigee().difference(&fit.state().parameters, &seed.state().parameters);
+    let [widths, errors] = [seed, fit].map(|track| track.sigmas().map(f64::from));
+    (0..SETTLED.len()).any(|k| moved[k].abs() >= SETTLED[k] * widths[k] + 2.0 * errors[k])
+}

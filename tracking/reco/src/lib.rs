@@ -1,0 +1,44 @@
+//! Reconstruction on the CPU: the automaton that finds n-tuplets, their following, the fit from hits, and
+//! the tuning that sets them up for a detector.
+//!
+//! ```
+//! use gainsmith_events::{Collisions, Geometry, Matching, Score, Simulation};
+//! use gainsmith_reco::{Finder, Physics, Tuner};
+//! use gainsmith_physics::{Detector, Field};
+//!
+//! let (geometry, field) = (Geometry::new(Detector::silicon())?, Field::along_z(2.0));
+//! let tuning = Tuner::new(&geometry, &field)?.from_description(Physics::default())?;
+//! let tables = tuning.tables(&geometry).expect("it has an automaton");
+//!
+//! let simulated = Simulation::new(&geometry, &field, Collisions::default()).event(0);
+//! let found = Finder::new(&tables).find(simulated.event())?;
+//!
+//! let hits = &simulated.event().hits;
+//! let ids = |found: &Vec<u32>| Vec::from_iter(found.iter().map(|&hit| hits[hit as usize].id));
+//! let tracks = Vec::from_iter(found.ntuplets.iter().map(|ntuplet| ids(&ntuplet.hits)));
+//! let mut score = Score::new(Matching::Seeds);
+//! score.add(&simulated.truth(&geometry), tracks.iter().map(Vec::as_slice)).expect("known hits");
+//! assert!(score.efficiency() > Some(0.95) && score.fake_rate() < Some(0.05));
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+mod calibration;
+mod chain;
+pub mod ckf;
+mod clusters;
+mod fit;
+mod material;
+mod seeding;
+pub mod straws;
+mod tracks;
+mod tuning;
+
+pub use calibration::{BeamTracks, Calibrator, Thickness};
+pub use chain::{Chain, Reconstruction};
+pub use clusters::{Cluster, Clustered, Clusterer, Pitch, Pitches, Survey, Unclustered};
+pub use fit::{HitFitter, HitState};
+pub use material::LayerMaterial;
+pub use seeding::{Counts, Finder, Found, Ntuplet, Overflow, STAGES, tables};
+pub use seeding::{Features, MAX_CROWDED_TRIPLETS, MAX_DOUBLETS, ROUNDS, Selector, Site};
+pub use tracks::{Quality, Track, Tracks};
+pub use tuning::{Physics, Sample, Tuner, Tuning, Unsuitable};

@@ -1,0 +1,63 @@
+//! The finder for a forward spectrometer, whose straws give drift radii without a sign.
+//!
+//! It draws lines before and behind the magnet, adds the skewed layers to those behind it, links them through
+//! the field, and chooses each track's hits and their sides with a Kalman filter. Its twin in C++ is
+//! `kernels/cuda/straws`, and both read the same [`Tables`].
+//!
+//! ```
+//! use gainsmith_events::{BeamSpot, Collisions, ForwardGun, Geometry, Simulation, Spectrometer};
+//! use gainsmith_reco::straws::{Batch, Tables, find};
+//! use gainsmith_physics::{Detector, Dipole, Field};
+//!
+//! let geometry = Geometry::new(Detector::forward())?;
+//! let field = Field::Map(Dipole::default().map());
+//! let tables = Tables::new(&geometry, &field, &BeamSpot::default())?;
+//!
+//! let (spectrometer, mut gun) = (Spectrometer::of(&geometry).expect("straws"), ForwardGun::default());
+//! (gun.tracks, gun.momentum) = ([3, 3], [5.0, 5.0]);
+//! // In this event all three pions cross every station.
+//! let simulated = Simulation::new(&geometry, &field, Collisions::default()).forward_event(1, &spectrometer, &gun);
+//!
+//! let mut batch = Batch::default();
+//! batch.push(&tables, simulated.event())?;
+//! let found = find(&tables, &batch);
+//! assert!(found.rows.len() == 3 && found.rows.iter().all(|row| (4.5..5.5).contains(&row.track.perigee[4].abs().recip())));
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+mod batch;
+mod event;
+mod filter;
+mod fit;
+mod lines;
+mod link;
+mod nodes;
+mod survey;
+mod sweep;
+pub mod tables;
+
+use rayon::prelude::*;
+
+pub use self::batch::{Batch, Counts, DriftHit, Found, MAX_HITS, MAX_REPEATS, Refused, Row};
+use self::event::Workspace;
+pub use self::survey::Unfit;
+pub use self::tables::Tables;
+
+/// A thread takes so many events at a time.
+const CHUNK: usize = 64;
+
+/// The tracks of each event, on all of rayon's threads.
+pub fn find(tables: &Tables, batch: &Batch) -> Found {
+    let chunks = (0..batch.events()).into_par_iter().step_by(CHUNK).map(|first| {
+        let (mut workspace, mut found) = (Workspace::default(), Found::default());
+        for event in first..batch.events().min(first + CHUNK) {
+            workspace.find(tables, (event as u32, batch.hits_of(event)), &mut found);
+        }
+        found
+    });
+    chunks.reduce(Found::default, Found::join)
+}
+
+fn square(x: f32) -> f32 {
+    x * x
+}

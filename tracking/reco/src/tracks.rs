@@ -1,0 +1,148 @@
+//! An event's tracks, as rows with offsets into one list of hits. The card has them in the same form.
+
+use bytemuck::{Pod, Zeroable};
+use gainsmith_events::{Event, Hit};
+use gainsmith_physics::units::NANOSECOND;
+use gainsmith_physics::{Fit, Matrix6, State, Vector6};
+
+use crate::fit::gather;
+
+/// The χ² for each degree of freedom above which a track is loose, and the scores from which it is
+/// tight and pure.
+const MAX_CHI2: f32 = 5.0;
+const SCORES: [f32; 2] = [0.0, 5.0];
+
+/// A track at its perigee to the z axis. Before its fit it holds the seed of that.
+#[derive(Clone, Copy, Debug, Pod, Zeroable)]
+#[repr(C)]
+#[non_exhaustive]
+pub struct Track {
+    /// Where its hits begin in [`Tracks::hits`].
+    pub first: u32,
+    /// How many it has.
+    pub hits: u32,
+    /// The logarithm of the odds that it is a track. NaN if somebody else found it.
+    pub score: f32,
+    /// NaN unless it has been fitted.
+    pub chi2: f32,
+    /// The measured coordinates less five.
+    pub ndf: u32,
+    /// d0, z0, φ, θ and q/p.
+    pub perigee: [f32; 5],
+    /// Its lower triangle, row by row.
+    pub covariance: [f32; 15],
+}
+
+/// Those of one event.
+#[derive(Clone, Debug, Default)]
+pub struct Tracks {
+    /// One for each.
+    pub rows: Vec<Track>,
+    /// Positions among the event's hits. Each track's run from the inside out.
+    pub hits: Vec<u32>,
+}
+
+/// The classes of tracks, from the worst up.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[non_exhaustive]
+pub enum Quality {
+    /// It could not be fitted.
+    Bad,
+    /// Its χ² is high, or its score low.
+    Loose,
+    /// Neither.
+    Tight,
+    /// It is tight, and its score is high.
+    Pure,
+}
+
+impl Quality {
+    /// As `tracks.csv` has it.
+    pub fn name(self) -> &'static str {
+        ["bad", "loose", "tight", "pure"][self as usize]
+    }
+}
+
+impl Tracks {
+    /// The hits of one of its rows.
+    pub fn hits_of(&self, track: &Track) -> &[u32] {
+        track.among(&self.hits)
+    }
+
+    /// Those of each row, as the event has them.
+    pub fn hits_in(&self, event: &Event) -> Vec<Vec<Hit>> {
+        self.rows.iter().map(|track| gather(event, self.hits_of(track))).collect()
+    }
+
+    /// Adds one that is still to be fitted, from these parameters and variances.
+    pub(crate) fn push(&mut self, hits: &[u32], score: f32, seed: [[f32; 5]; 2]) {
+        self.rows.push(Track::seeded([self.hits.len() as u32, hits.len() as u32], score, seed));
+        self.hits.extend(hits);
+    }
+}
+
+impl Track {
+    /// With where its hits begin and their number, and the parameters and variances of its seed.
+    pub(crate) fn seeded(
+        [first, hits]: [u32; 2],
+        score: f32,
+        [perigee, variances]: [[f32; 5]; 2],
+    ) -> Self {
+        let mut covariance = [0.0; 15];
+        (0..5).for_each(|k| covariance[triangle(k, k)] = variances[k]);
+        Self { first, hits, score, chi2: f32::NAN, ndf: 0, perigee, covariance }
+    }
+
+    /// Whether its numbers are those of a fit.
+    pub fn is_fitted(&self) -> bool {
+        !self.chi2.is_nan()
+    }
+
+    /// How far it can be trusted.
+    pub fn quality(&self) -> Quality {
+        match self.score {
+            _ if !self.is_fitted() => Quality::Bad,
+            _ if self.chi2 > MAX_CHI2 * self.ndf.max(1) as f32 => Quality::Loose,
+            score if score < SCORES[0] => Quality::Loose,
+            score if score >= SCORES[1] => Quality::Pure,
+            _ => Quality::Tight,
+        }
+    }
+
+    /// The standard deviation of each parameter.
+    pub fn sigmas(&self) -> [f32; 5] {
+        std::array::from_fn(|k| self.covariance_of(k, k).sqrt())
+    }
+
+    /// An element of its covariance.
+    pub fn covariance_of(&self, i: usize, j: usize) -> f32 {
+        self.covariance[triangle(i, j)]
+    }
+
+    /// With a time of 0 ± 1 ns.
+    pub fn state(&self) -> State {
+        let element = |i: usize, j: usize| match (i, j) {
+            (5, 5) => NANOSECOND * NANOSECOND,
+            (5, _) | (_, 5) => 0.0,
+            _ => self.covariance_of(i, j).into(),
+        };
+        let parameters = Vector6::from_fn(|k, _| self.perigee.get(k).map_or(0.0, |&x| x.into()));
+        State { parameters, covariance: Matrix6::from_fn(element) }
+    }
+
+    pub(crate) fn among<'a>(&self, hits: &'a [u32]) -> &'a [u32] {
+        &hits[self.first as usize..][..self.hits as usize]
+    }
+
+    pub(crate) fn take(&mut self, Fit { smoothed_first: state, chi2, ndf, .. }: &Fit) {
+        (self.chi2, self.ndf) = (*chi2 as f32, *ndf as u32);
+        for i in 0..5 {
+            self.perigee[i] = state.parameters[i] as f32;
+            (0..=i).for_each(|j| self.covariance[triangle(i, j)] = state.covariance[(i, j)] as f32);
+        }
+    }
+}
+
+fn triangle(i: usize, j: usize) -> usize {
+    i.max(j) * (i.max(j) + 1) / 2 + i.min(j)
+}

@@ -1,0 +1,134 @@
+//! The layer pairs that true tracks take, their windows, and the field that the tracks feel.
+
+use std::collections::BTreeMap;
+
+use gainsmith_events::Geometry;
+use gainsmith_physics::Vector3;
+use gainsmith_physics::units::TESLA;
+
+use super::sample::{TrueTrack, quantile};
+use super::{LayerPair, Physics};
+use crate::fit::seed::Helix;
+
+/// A pair is made if this share of a sample's tracks take it, and at least so many.
+const RAREST: (f64, usize) = (3e-4, 3);
+/// The share of a pair's tracks that may fall outside each end of a window.
+const OUTSIDE: f64 = 0.002;
+/// A layer's field is measured if so many tracks show it.
+const FEWEST_FOR_FIELD: usize = 100;
+/// A doublet that points further than this from its vertex, in mm and for each mm in z, is of a track that
+/// has looped or hit a nucleus.
+const ASTRAY: (f64, f64) = (10.0, 0.1);
+
+/// A true track's first hit on each pixel layer, for as long as it moves away from the beam.
+pub(super) struct Way<'a> {
+    pub track: &'a TrueTrack,
+    pub stops: Vec<Stop>,
+}
+
+pub(super) struct Stop {
+    /// Its position among the track's hits.
+    pub hit: usize,
+    pub layer: usize,
+    /// From the centre of the beam spot.
+    position: Vector3<f64>,
+}
+
+/// One track's step between two layers.
+struct Step {
+    along: [f64; 2],
+    /// How far from the vertex a straight line through both points meets the beam.
+    miss: f64,
+}
+
+/// Of those tracks that the physics asks for.
+pub(super) fn ways<'a>(
+    geometry: &Geometry,
+    physics: &Physics,
+    is_pixel: &[bool],
+    tracks: &'a [TrueTrack],
+) -> Vec<Way<'a>> {
+    let centre = Vector3::from(physics.beam_spot.centre);
+    let way = |track: &'a TrueTrack| {
+        let mut stops = Vec::<Stop>::new();
+        for (index, hit) in track.hits.iter().enumerate() {
+            let (layer, position) = (geometry.layer_of(hit), geometry.position(hit) - centre);
+            if !is_pixel[layer] || stops.iter().any(|stop| stop.layer == layer) {
+                continue;
+            }
+            if stops.last().is_some_and(|last| last.position.xy().norm() >= position.xy().norm()) {
+                break;
+            }
+            stops.push(Stop { hit: index, layer, position });
+        }
+        let offset = (track.particle.vertex - centre).xy().norm();
+        let is_wanted = offset <= physics.max_d0.max(4.0 * physics.beam_spot.width);
+        (is_wanted && track.particle.pt() >= physics.min_pt && stops.len() >= 3)
+            .then_some(Way { track, stops })
+    };
+    tracks.iter().filter_map(way).collect()
+}
+
+/// Those that any of the samples needs.
+pub(super) fn pairs(geometry: &Geometry, physics: &Physics, samples: &[&[Way]]) -> Vec<LayerPair> {
+    let (layers, mut needed) = (geometry.layers(), BTreeMap::<[usize; 2], Vec<Step>>::new());
+    for ways in samples {
+        let mut taken = BTreeMap::<_, Vec<_>>::new();
+        for Way { track, stops } in *ways {
+            let vertex = track.particle.vertex.z - physics.beam_spot.centre[2];
+            for [inner, outer] in stops.array_windows() {
+                let [(r1, z1), (r2, z2)] =
+                    [inner, outer].map(|stop| (stop.position.xy().norm(), stop.position.z));
+                let miss = ((z1 * r2 - z2 * r1) / (r2 - r1) - vertex).abs();
+                let along = [inner, outer].map(|stop| layers[stop.layer].along(&stop.position));
+                if miss < ASTRAY.0 + ASTRAY.1 * z2.abs() {
+                    taken.entry([outer.layer, inner.layer]).or_default().push(Step { along, miss });
+                }
+            }
+        }
+        let fewest = ((RAREST.0 * ways.len() as f64) as usize).max(RAREST.1);
+        for (pair, steps) in taken.into_iter().filter(|(_, steps)| steps.len() >= fewest) {
+            needed.entry(pair).or_default().extend(steps);
+        }
+    }
+    let pair = |([outer, inner], steps): ([usize; 2], Vec<Step>)| {
+        let window = |end: usize, layer: usize| {
+            let edge = |share| quantile(steps.iter().map(|step| step.along[end]), share);
+            let ([from, to], low, high) =
+                (layers[layer].extent(), edge(OUTSIDE)?, edge(1.0 - OUTSIDE)?);
+            // A few tracks do not reach the ends of their range.
+            let margin = 0.01 * (to - from) + 3.0 * (high - low) / steps.len() as f64;
+            Some([(low - margin).floor(), (high + margin).ceil()])
+        };
+        Some(LayerPair {
+            inner: layers[inner].name.clone(),
+            outer: layers[outer].name.clone(),
+            inner_window: window(0, inner)?,
+            outer_window: window(1, outer)?,
+            z0_margin: (2.0 * quantile(steps.iter().map(|step| step.miss), 0.99)?).ceil(),
+        })
+    };
+    needed.into_iter().filter_map(pair).collect()
+}
+
+/// For each layer, the uniform field in tesla that would bend tracks as they are bent there. `None` if too few
+/// of them show it.
+pub(super) fn fields(geometry: &Geometry, physics: &Physics, ways: &[Way]) -> Vec<Option<f64>> {
+    let mut felt = vec![Vec::new(); geometry.layers().len()];
+    for Way { track: TrueTrack { particle, .. }, stops } in ways {
+        let vertex = particle.vertex - Vector3::from(physics.beam_spot.centre);
+        let points =
+            Vec::from_iter([vertex].into_iter().chain(stops.iter().map(|stop| stop.position)));
+        for (index, stop) in
+            stops.iter().enumerate().filter(|_| particle.pt() < 6.0 * physics.min_pt)
+        {
+            // The last layer is not the middle of any three points, and takes the field before it.
+            let first = index.min(points.len() - 3);
+            let helix = Helix::through([0, 1, 2].map(|k| points[first + k]));
+            felt[stop.layer].push(-helix.curvature * particle.pt() * particle.charge / TESLA);
+        }
+    }
+    let median =
+        |values: Vec<f64>| quantile(Some(values).filter(|all| all.len() >= FEWEST_FOR_FIELD)?, 0.5);
+    felt.into_iter().map(median).collect()
+}

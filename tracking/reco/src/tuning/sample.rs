@@ -1,0 +1,122 @@
+//! True tracks to tune on, from a user's events or from a simulation.
+
+use gainsmith_events::{BeamSpot, Event, Geometry, Hit, Particle, Truth};
+use gainsmith_physics::units::MASS_RANGE;
+use gainsmith_physics::{Frame, Surface, Vector6};
+
+use crate::calibration::{self, material::Trajectory};
+use crate::fit::seed::order_from;
+
+/// More tracks than this change no tuning.
+const ENOUGH_TRACKS: usize = 60_000;
+/// Whole events are kept until they have so many hits.
+const ENOUGH_HITS: usize = 1_200_000;
+/// A particle counts if it starts this near the z axis, mm, with this much pT, GeV.
+const MAX_VERTEX_RADIUS: f64 = 15.0;
+const MIN_PT: f64 = 0.05;
+/// Fewer collisions than this do not show the beam spot's size.
+const FEWEST_VERTICES: usize = 50;
+
+/// A particle's hits, from the inside out.
+#[derive(Clone, Debug)]
+pub(crate) struct TrueTrack {
+    pub particle: Particle,
+    pub hits: Vec<Hit>,
+}
+
+/// What a tuning is derived from. Its memory is bounded, however many events there are.
+#[derive(Default)]
+pub struct Sample {
+    pub(crate) tracks: Vec<TrueTrack>,
+    pub(crate) events: Vec<(Event, Truth)>,
+    hits: usize,
+}
+
+impl Sample {
+    /// Takes in an event.
+    pub fn add(&mut self, geometry: &Geometry, event: Event, truth: Truth) {
+        self.tracks.extend(true_tracks(geometry, &event, &truth));
+        if self.hits < ENOUGH_HITS {
+            self.hits += event.hits.len();
+            self.events.push((event, truth));
+        }
+    }
+
+    /// The particles so far that come from near the beam and leave three hits.
+    pub fn tracks(&self) -> usize {
+        self.tracks.len()
+    }
+
+    /// Whether more events would be of no use.
+    pub fn is_enough(&self) -> bool {
+        self.tracks.len() >= ENOUGH_TRACKS
+    }
+
+    /// Where its collisions are. If they are few, the spot has the usual size and lies where it holds them.
+    pub fn beam_spot(&self) -> Option<BeamSpot> {
+        let vertices = self.tracks.iter().map(|track| track.particle.vertex);
+        let [x, y] = [0, 1].map(|axis| quantile(vertices.clone().map(|vertex| vertex[axis]), 0.5));
+        let (x, y) = (x?, y?);
+        // Half of a round Gaussian lies within 1.177 σ.
+        let width =
+            quantile(vertices.clone().map(|vertex| (vertex.x - x).hypot(vertex.y - y)), 0.5)?
+                / 1.177;
+        let prompt = vertices.filter(|vertex| (vertex.x - x).hypot(vertex.y - y) <= 4.0 * width);
+        let mut places = Vec::from_iter(prompt.map(|vertex| vertex.z));
+        places.sort_by(f64::total_cmp);
+        places.dedup();
+        let count = places.len() as f64;
+        let z = places.iter().sum::<f64>() / count;
+        let length = (places.iter().map(|place| (place - z).powi(2)).sum::<f64>() / count).sqrt();
+        let mut spot = BeamSpot::default();
+        if places.len() >= FEWEST_VERTICES {
+            (spot.centre, spot.width, spot.length) = ([x, y, z], width, length);
+        } else {
+            let is_moved = z.abs() > 3.0 * spot.length / count.sqrt();
+            spot.centre = [x, y, if is_moved { z } else { 0.0 }];
+            (spot.width, spot.length) = (spot.width.max(width), spot.length.max(length));
+        }
+        Some(spot)
+    }
+}
+
+impl TrueTrack {
+    /// From its vertex. `None` if it is too soft to show material.
+    pub fn trajectory(&self) -> Option<Trajectory> {
+        let Self { particle: particle @ Particle { vertex, momentum, charge, mass, .. }, hits } =
+            self;
+        let (phi, theta) = (momentum.y.atan2(momentum.x), particle.pt().atan2(momentum.z));
+        let qop = charge / momentum.norm();
+        (particle.pt() > calibration::MIN_PT && MASS_RANGE.contains(mass)).then(|| Trajectory {
+            start: (
+                Surface { frame: Frame::at(*vertex), ..Surface::perigee() },
+                vertex.xy().norm(),
+            ),
+            parameters: Vector6::new(0.0, 0.0, phi, theta, qop, 0.0),
+            // Files round the truth.
+            widths: Vector6::new(1e-3, 1e-3, 1e-5, 1e-5, 1e-3 * qop, 1.0),
+            mass: *mass,
+            hits: hits.clone(),
+        })
+    }
+}
+
+pub(crate) fn true_tracks(geometry: &Geometry, event: &Event, truth: &Truth) -> Vec<TrueTrack> {
+    let track = |(&particle, ids): (&Particle, Vec<u64>)| {
+        let mut hits = Vec::from_iter(ids.iter().filter_map(|&id| event.hit(id)).copied());
+        let is_prompt =
+            particle.vertex.xy().norm() < MAX_VERTEX_RADIUS && particle.charge.abs() == 1.0;
+        (is_prompt && particle.pt() > MIN_PT && hits.len() >= 3).then(|| {
+            hits.sort_by_cached_key(|hit| order_from(geometry, &particle.vertex, hit));
+            TrueTrack { particle, hits }
+        })
+    };
+    truth.particles().iter().zip(truth.tracks()).filter_map(track).collect()
+}
+
+/// `None` of no values.
+pub(crate) fn quantile(values: impl IntoIterator<Item = f64>, share: f64) -> Option<f64> {
+    let mut values = Vec::from_iter(values.into_iter().filter(|value| value.is_finite()));
+    let place = (values.len().checked_sub(1)? as f64 * share).round() as usize;
+    Some(*values.select_nth_unstable_by(place, f64::total_cmp).1)
+}
