@@ -6,11 +6,11 @@ use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use anyhow::{Context, Result};
-use gainsmith_pipeline::Progress;
+use gainsmith_pipeline::{Hint, Progress};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use serde::Serialize;
 
-use crate::advice::with_flags;
+use crate::hints::with_flag;
 
 static QUIET: AtomicBool = AtomicBool::new(false);
 static STDOUT_CLOSED: AtomicBool = AtomicBool::new(false);
@@ -53,7 +53,7 @@ pub fn print_either<T: Serialize>(
 }
 
 pub fn error(text: &str) {
-    to_stderr(format_args!("error: {}", with_flags(text)));
+    to_stderr(format_args!("error: {text}"));
 }
 
 /// Where a job's progress goes. A bar with the time left is drawn on a terminal only.
@@ -67,7 +67,11 @@ impl Progress for Terminal {
     }
 
     fn warn(&self, text: &str) {
-        to_stderr(format_args!("warning: {}", with_flags(text)));
+        to_stderr(format_args!("warning: {text}"));
+    }
+
+    fn words(&self, hint: Hint) -> &'static str {
+        with_flag(hint)
     }
 
     fn begin(&self, steps: u64) {

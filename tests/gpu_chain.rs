@@ -14,8 +14,7 @@ use gainsmith_kernels::fit;
 use gainsmith_physics::{Detector, ExactGain, Field, Solenoid};
 use gainsmith_reco::tables::Tables;
 use gainsmith_reco::{
-    Finder, HitFitter, LayerMaterial, Physics, Reconstruction, Selector, Tracks, Tuner, Tuning,
-    follow,
+    Finder, HitFitter, LayerMaterial, Physics, Reconstruction, Selector, Tracks, Tuner, Tuning, ckf,
 };
 use gainsmith_surrogate::classifier::ClassifierFile;
 use rayon::prelude::*;

@@ -197,7 +197,7 @@ fn each_field_agrees_with_the_f64_fit(device: &str) {
 
 fn model_and_header(path: &str) -> (ModelFile, Header) {
     let file = ModelFile::read(path).expect("a model");
-    let header = Header::export(&file, &"fit".parse::<Name>().expect("a name"));
+    let header = Header::new(&file, Some(&"fit".parse::<Name>().expect("a name")));
     (file, header)
 }
 

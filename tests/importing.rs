@@ -127,7 +127,7 @@ fn what_cannot_be_read_is_refused_with_its_cause() {
         ("cut.onnx", "cut short"),
         ("gelu.onnx", "gelu.onnx.data"),
         ("tagger_dynamo.onnx", "tagger_dynamo.onnx.data"),
-        ("named.onnx", "it reads c,a,b in that order, but `--inputs` names a,b,c"),
+        ("named.onnx", "it reads c,a,b in that order, but the inputs that are named are a,b,c"),
         ("new.csv", "neither ONNX"),
     ] {
         quantize(&folder, network).exits(2).says(cause);

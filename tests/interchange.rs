@@ -86,7 +86,7 @@ fn what_cannot_be_expressed_is_refused_by_name() {
         ("two.pth", "several state dicts"),
         ("legacy.pt", "PyTorch 1.6 or later"),
         ("cut.pt", "cut.pt: cannot unzip"),
-        ("plain.pt --inputs a,b", "it has 3 inputs, but `--inputs` names 2 columns"),
+        ("plain.pt --inputs a,b", "it has 3 inputs, but 2 columns are named: check `--inputs`"),
     ] {
         quantize(&folder, &format!("{arguments} --data tanh.csv")).exits(2).says(message);
     }

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use gainsmith_files::Sha256;
+use gainsmith_files::{Message, Sha256};
 use serde::{Deserialize, Serialize};
 
 use crate::{Split, Track, triangle};
@@ -10,7 +10,6 @@ use crate::{Split, Track, triangle};
 /// The kind of file.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-#[non_exhaustive]
 pub enum Layout {
     /// gainsmith's own dataset file.
     Generated,
@@ -22,7 +21,6 @@ pub enum Layout {
 
 /// What a model keeps of its data, to know later which tracks it has seen.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[non_exhaustive]
 pub struct Origin {
     /// The kind of file.
     pub layout: Layout,
@@ -66,14 +64,13 @@ impl Origin {
 
 /// The tracks of one file.
 #[derive(Clone, Debug, PartialEq)]
-#[non_exhaustive]
 pub struct Dataset {
     /// In the file's order.
     pub tracks: Vec<Track>,
     /// Where they came from.
     pub origin: Origin,
     /// What the reader let pass, but the user should know.
-    pub warnings: Vec<String>,
+    pub warnings: Vec<Message>,
     /// The bad rows that were skipped.
     pub skipped_rows: usize,
 }

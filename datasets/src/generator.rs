@@ -6,7 +6,7 @@ use std::path::Path;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use gainsmith_files::{Invalid, Sha256, Validate};
+use gainsmith_files::{Invalid, Message, Sha256, Validate};
 use gainsmith_physics::{Detector, SimulatedTrack, Simulator};
 use rand::SeedableRng;
 use rand_chacha::ChaCha8Rng;
@@ -27,7 +27,7 @@ pub struct Generator<'a> {
     serials: Range<u64>,
     detector: Detector,
     physics: Arc<Physics>,
-    warnings: Vec<String>,
+    warnings: Vec<Message>,
 }
 
 impl<'a> Generator<'a> {
@@ -39,13 +39,13 @@ impl<'a> Generator<'a> {
         }
         let (field, mut warnings) = recipe.field.load_with(recipe.solenoid, &recipe.map)?;
         let detector = recipe.load_detector()?;
-        warnings.extend(detector.warnings_in(&field));
+        warnings.extend(detector.warnings_in(&field).into_iter().map(Message::from));
         let physics = Arc::new(Physics { field, mass: recipe.gun.mass });
         Ok(Self { recipe, serials: shard.range(recipe.tracks), detector, physics, warnings })
     }
 
     /// What the user should know of the detector and the field.
-    pub fn warnings(&self) -> &[String] {
+    pub fn warnings(&self) -> &[Message] {
         &self.warnings
     }
 

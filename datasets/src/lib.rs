@@ -39,7 +39,6 @@ pub use track::{Physics, Split, Track, Update};
 
 /// Why there is no dataset.
 #[derive(Debug, thiserror::Error)]
-#[non_exhaustive]
 pub enum Error {
     /// A file could not be read or written.
     #[error(transparent)]

@@ -1,6 +1,6 @@
 //! What a reader lets pass, and tells its user.
 
-use gainsmith_files::{Error, Result};
+use gainsmith_files::{Error, Message, Result};
 
 /// What to do with a row of a text table or an array that cannot be used, or in which the file is cut short.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -14,7 +14,7 @@ pub enum BadRows {
 
 pub(crate) struct Notes {
     policy: BadRows,
-    pub warnings: Vec<String>,
+    pub warnings: Vec<Message>,
     pub skipped_rows: usize,
     first_skipped: Option<Error>,
 }
@@ -38,9 +38,9 @@ impl Notes {
     pub fn close(&mut self, any_kept: bool) -> Result<()> {
         match self.first_skipped.take() {
             Some(first) if !any_kept => return Err(first),
-            Some(first) => {
-                self.warnings.push(format!("{first}; bad rows skipped: {}", self.skipped_rows))
-            }
+            Some(first) => self
+                .warnings
+                .push(format!("{first}; bad rows skipped: {}", self.skipped_rows).into()),
             None => {}
         }
         Ok(())

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use gainsmith_files::arrays::Arrays;
-use gainsmith_files::{Error, Result, Source, Table, advice};
+use gainsmith_files::{Error, Hint, Message, Result, Source, Table};
 
 use crate::layout::{PART_SURFACES, Tracks};
 use crate::notes::Notes;
@@ -49,7 +49,7 @@ impl Parts {
             let (stored, sequence) = Stored::new(source)?;
             (Layout::Generated, Some(sequence), Rest::Stored(stored))
         } else {
-            let mut table = Table::expecting(source, &STATES_COLUMNS)?;
+            let mut table = Table::new(source, &STATES_COLUMNS)?;
             table.read_up_to_a_cut();
             if STATES_COLUMNS.iter().any(|name| table.has_column(name)) {
                 (Layout::States, None, Rest::Text(Box::new(States::new(table)?)))
@@ -93,7 +93,7 @@ impl Parts {
     }
 
     /// What was let pass, but the user should know. It is whole after the last part.
-    pub fn warnings(&self) -> &[String] {
+    pub fn warnings(&self) -> &[Message] {
         &self.notes.warnings
     }
 
@@ -114,9 +114,7 @@ impl Part {
 }
 
 fn no_tracks(path: &Path) -> Error {
-    let cause = format!(
-        "holds neither tracks nor updates. To train on a table of your own, {}",
-        advice::NAME_COLUMNS
-    );
+    let cause =
+        Hint::NameColumns.after("holds neither tracks nor updates, and may be a table of your own");
     Error::new(path, cause)
 }

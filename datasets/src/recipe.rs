@@ -1,11 +1,12 @@
 //! What to generate.
 
 use std::collections::BTreeMap;
-use std::fmt::{self, Display};
+use std::fmt;
+use std::fmt::Display;
 use std::path::{Path, PathBuf};
 use std::str::FromStr;
 
-use gainsmith_files::{Invalid, Source, Validate};
+use gainsmith_files::{Invalid, Message, Source, Validate};
 use gainsmith_physics::{Detector, Dipole, Field, FieldMap, Gun, MapOptions, Resolution, Solenoid};
 use serde::{Deserialize, Serialize};
 
@@ -14,7 +15,6 @@ use crate::Error;
 /// The `[generate]` table of a config.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
-#[non_exhaustive]
 pub struct Recipe {
     /// How many, over all shards.
     pub tracks: u64,
@@ -99,7 +99,6 @@ fn bundled(name: &Path) -> Option<fn() -> Detector> {
 /// A field as a user names it: `2T`, `solenoid`, `dipole`, or the path of a map.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(try_from = "String", into = "String")]
-#[non_exhaustive]
 pub enum FieldChoice {
     /// This many tesla along z.
     Uniform(f64),
@@ -122,7 +121,7 @@ impl FieldChoice {
         &self,
         coil: Solenoid,
         options: &MapOptions,
-    ) -> gainsmith_files::Result<(Field, Vec<String>)> {
+    ) -> gainsmith_files::Result<(Field, Vec<Message>)> {
         match self {
             Self::Map(path) => FieldMap::read_with(Source::open(path)?, options)
                 .map(|(map, warnings)| (Field::Map(map), warnings)),

@@ -10,7 +10,6 @@ use gainsmith_physics::{
 
 /// What a generated track went through.
 #[derive(Clone, Debug, PartialEq)]
-#[non_exhaustive]
 pub struct Physics {
     /// The magnetic field.
     pub field: Field,
@@ -47,7 +46,6 @@ impl Split {
 
 /// One two-dimensional update, which has a gain.
 #[derive(Clone, Copy, Debug)]
-#[non_exhaustive]
 pub struct Update<'a> {
     /// x and P.
     pub predicted: &'a State,

@@ -58,7 +58,7 @@ impl Tracks for Updates {
             notes.warnings.extend(self.disagreeing.map(|(first, count)| format!(
                 "{}: the logged K disagrees with P, H and V in {count} rows, first on line {first}; the analytic gain is used",
                 self.table.path().display(),
-            )));
+            ).into()));
             notes.warnings.extend(self.table.warnings());
             return Ok(None);
         }
@@ -173,7 +173,7 @@ mod tests {
     fn a_wrong_logged_gain_is_reported_and_not_used() {
         let dataset = load(line(|_| {}) + &line(|cells| cells[59] = 0.6)).unwrap();
         assert!(
-            dataset.warnings[0].contains("in 1 rows, first on line 2"),
+            dataset.warnings[0].plain().contains("in 1 rows, first on line 2"),
             "{:?}",
             dataset.warnings
         );

@@ -2,11 +2,11 @@
 //!
 //! ```
 //! # std::env::set_current_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/..")).expect("the checkout");
-//! use gainsmith_export::{Name, header};
+//! use gainsmith_export::Header;
 //! use gainsmith_surrogate::ModelFile;
 //!
 //! let file = ModelFile::read("models/kalman_gain/model.safetensors")?;
-//! assert!(header(&file, &Name::default()).contains("namespace kalman_gain {"));
+//! assert!(Header::new(&file, None).text().contains("namespace kalman_gain {"));
 //! # Ok::<(), gainsmith_files::Error>(())
 //! ```
 
@@ -15,7 +15,6 @@ mod name;
 mod onnx;
 mod render;
 
-pub use header::{Freshness, Header, freshness};
+pub use header::Header;
 pub use name::Name;
-pub use onnx::{graph, onnx};
-pub use render::{header, table_header};
+pub use onnx::graph;

@@ -41,7 +41,6 @@ impl Name {
     /// The first namespace that a header opens.
     pub fn in_header(text: &str) -> Option<Self> {
         let opened = text.lines().find_map(|line| line.trim_start().strip_prefix("namespace "))?;
-        // An older release may have let a name pass that is refused now.
         let name = opened.split('{').next()?.trim();
         is_identifier(name).then(|| Self(name.to_owned()))
     }

@@ -5,18 +5,13 @@ use gainsmith_files::onnx::{
     ValueInfo,
 };
 use gainsmith_quantize::IntLayer;
-use gainsmith_surrogate::{AnyModel, Kind};
+use gainsmith_surrogate::Kind;
 
 const IR_VERSION: i64 = 7;
 const OPSET: i64 = 13;
 /// Weights are stored unsigned around this. With signed ones, ONNX Runtime saturates pairs of
 /// products at 16 bits on processors without VNNI.
 const ZERO_POINT: u8 = 128;
-
-/// The [`graph`] of a gain or a table.
-pub fn onnx(model: &AnyModel) -> Vec<u8> {
-    graph(model.kind())
-}
 
 /// The network alone, from `codes` (uint8, `[batch, inputs]`) to `outputs` (float, `[batch,
 /// outputs]`). The encoding around it is in the metadata, as JSON.

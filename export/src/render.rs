@@ -1,8 +1,7 @@
 //! Fills the templates.
 
 use gainsmith_quantize::IntLayer;
-use gainsmith_surrogate::table::TableFile;
-use gainsmith_surrogate::{Kind, ModelFile};
+use gainsmith_surrogate::Kind;
 use minijinja::syntax::SyntaxConfig;
 use minijinja::value::Serde;
 use minijinja::{Environment, UndefinedBehavior, Value, context};
@@ -24,32 +23,12 @@ const FRAME: [(&str, &str); 10] = [
 
 const FIXED: &str = "the templates are fixed, and a model holds all that they need";
 
-/// Which release's header is written.
-#[derive(Clone, Copy, PartialEq)]
-pub(crate) enum Edition {
-    Current,
-    /// Before it used AMD's dot product and ran under Clang's OpenMP on a GPU. It gives the same bits.
-    BeforeLayers,
-    /// Without the inline namespace and the list of what it offers. Checked-in headers of that
-    /// time still compute their model, so they are not stale.
-    Unversioned,
+/// The header's text, which depends on the model file and the name alone.
+pub(crate) fn text(model: &dyn Kind, name: &Name) -> String {
+    render(model, name).expect(FIXED)
 }
 
-/// The header's text. It depends on the model file and the name alone.
-pub fn header(file: &ModelFile, name: &Name) -> String {
-    text(file, name, Edition::Current)
-}
-
-/// The text of the header for a table's model, which has `infer` in place of `gain`.
-pub fn table_header(file: &TableFile, name: &Name) -> String {
-    text(file, name, Edition::Current)
-}
-
-pub(crate) fn text(model: &dyn Kind, name: &Name, edition: Edition) -> String {
-    render(model, name, edition).expect(FIXED)
-}
-
-fn render(model: &dyn Kind, name: &Name, edition: Edition) -> Result<String, minijinja::Error> {
+fn render(model: &dyn Kind, name: &Name) -> Result<String, minijinja::Error> {
     let (template, network) = (model.template(), model.networks().integer);
     let mut environment = Environment::new();
     environment
@@ -69,13 +48,6 @@ fn render(model: &dyn Kind, name: &Name, edition: Edition) -> Result<String, min
         sha256 => model.sha256(),
         kind => model.encoding().0,
         offers => template.offers,
-        versioned => edition != Edition::Unversioned,
-        layered => edition == Edition::Current,
-        // Clang's OpenMP has PTX on an NVIDIA card, but not CUDA's language.
-        cuda_device => match edition {
-            Edition::Current => "#if defined(__CUDACC__) && defined(__CUDA_ARCH__)",
-            _ => "#ifdef __CUDA_ARCH__",
-        },
         name => name.to_string(),
         dp4a => network.dp4a_count(),
         layers => network.layers().iter().map(layer).collect::<Vec<_>>(),

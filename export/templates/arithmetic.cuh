@@ -46,11 +46,7 @@ GAINSMITH_FUNCTION float magnitude(float x) { return std::fabs(x); }
 GAINSMITH_FUNCTION float root(float x) { return std::sqrt(x); }
 GAINSMITH_FUNCTION float reciprocal(float x) { return 1.0f / x; }
 GAINSMITH_FUNCTION float product(float a, float b) { return a * b; }
-{% if layered %}
 {% include "fused.cuh" %}
-{% else %}
-GAINSMITH_FUNCTION float fused(float a, float b, float c) { return std::fma(a, b, c); }
-{% endif %}
 GAINSMITH_FUNCTION int truncate(float x) { return x >= 255 ? 255 : x > 0 ? static_cast<int>(x) : 0; }
 #endif
 

@@ -12,17 +12,13 @@
 {% include "prologue.cuh" %}
 
 namespace {{ name }} {
-{% if versioned %}
 // It gives this model symbols of its own, so that another of the same name can be in the program.
 inline namespace model_{{ sha256[:16] }} {
-{% endif %}
 
 // The SHA-256 of the model file.
 inline constexpr char model_sha256[] = "{{ sha256 }}";
-{% if versioned %}
 // The public functions. {{ "Those after the first two" if kind == "compact" else "Those after the first" }} need CUDA.
 inline constexpr char offers[] = "{{ offers }} network_batch";
-{% endif %}
 
 {% block types %}{% endblock %}
 
@@ -32,9 +28,7 @@ inline constexpr char offers[] = "{{ offers }} network_batch";
 
 {% block functions %}{% endblock %}
 
-{% if versioned %}
 }  // namespace model_{{ sha256[:16] }}
-{% endif %}
 }  // namespace {{ name }}
 
 {% include "epilogue.cuh" %}

@@ -51,7 +51,7 @@ GAINSMITH_FUNCTION constexpr unsigned four_weights(int neuron, int word) {
   return packed;
 }
 
-{{ cuda_device }}
+#if defined(__CUDACC__) && defined(__CUDA_ARCH__)
 // From sm_90 on, one exact multiply-add is the cheapest way to add a bias and shift. An integer
 // below 2^22 that is summed onto the bits of the float 1.5 * 2^23 gives the bits of their sum.
 template <class Layer>

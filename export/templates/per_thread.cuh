@@ -1,18 +1,10 @@
-{% if layered %}
 {% include "dot.cuh" %}
 
 #ifdef GAINSMITH_DOT
-{% else %}
-#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 610
-{% endif %}
 template <class Layer, int Neuron, int Word = 0>
 GAINSMITH_FUNCTION int dot(const unsigned (&codes)[Layer::words], int total) {
   constexpr unsigned weights = four_weights<Layer>(Neuron, Word);
-{% if layered %}
   if constexpr (weights != 0) total = dot_of_four<weights>(codes[Word], total);
-{% else %}
-  if constexpr (weights != 0) asm("dp4a.u32.s32 %0, %1, %2, %0;" : "+r"(total) : "r"(codes[Word]), "n"(weights));
-{% endif %}
   if constexpr (Word + 1 < Layer::words) total = dot<Layer, Neuron, Word + 1>(codes, total);
   return total;
 }
@@ -24,17 +16,13 @@ GAINSMITH_FUNCTION void accumulate(const unsigned (&codes)[Layer::words], int* s
   if constexpr (Count > 1) {
     accumulate<Layer, Hidden, First, Count / 2>(codes, sums);
     accumulate<Layer, Hidden, First + Count / 2, Count - Count / 2>(codes, sums);
-{% if layered %}
-{{ cuda_device }}
-{% endif %}
+#if defined(__CUDACC__) && defined(__CUDA_ARCH__)
   } else if constexpr (Hidden && shifts_in_float<Layer>) {
     constexpr float_shift shift = float_shift::of<Layer>(First);
     sums[First] = shift(dot<Layer, First>(codes, float_shift::origin));
-{% if layered %}
 #endif
-{% endif %}
   } else {
-    constexpr int bias = Layer::biases[First]{{ " + code_offset * weight_sum<Layer>(First)" if layered }};
+    constexpr int bias = Layer::biases[First] + code_offset * weight_sum<Layer>(First);
     sums[First] = dot<Layer, First>(codes, bias);
     if constexpr (Hidden) {
       constexpr int shift = Layer::shifts[First];

@@ -4,7 +4,7 @@ struct alignas(16) four {
   T at[4];
 };
 
-#if {{ "defined(__CUDACC__) && " if layered }}defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 750
+#if defined(__CUDACC__) && defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 750
 // The network on INT8 tensor cores. Each four lanes of a warp, a quad, share four rows. Of every
 // block of 16 codes or neurons, the lane at place p in its quad holds numbers 4p to 4p + 3 for all
 // four rows. mma takes codes in that layout, and the weights are so ordered that it gives its sums

@@ -10,7 +10,7 @@
 #else
 #define GAINSMITH_FUNCTION inline
 #endif
-#if defined(__CUDA_ARCH__) || defined(__HIP_DEVICE_COMPILE__) ||{{ " defined(__AMDGCN__) ||" if layered }} defined(__SYCL_DEVICE_ONLY__)
+#if defined(__CUDA_ARCH__) || defined(__HIP_DEVICE_COMPILE__) || defined(__AMDGCN__) || defined(__SYCL_DEVICE_ONLY__)
 #define GAINSMITH_UNROLL _Pragma("unroll")
 #else
 #define GAINSMITH_UNROLL

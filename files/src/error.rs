@@ -3,6 +3,8 @@
 use std::fmt::{self, Display};
 use std::path::{Path, PathBuf};
 
+use crate::{Hint, Message};
+
 /// The result of reading or writing a file.
 pub type Result<T> = std::result::Result<T, Error>;
 
@@ -12,13 +14,13 @@ pub struct Error {
     path: PathBuf,
     line: Option<usize>,
     column: Option<usize>,
-    cause: String,
+    cause: Message,
 }
 
 impl Error {
     /// A fault of the file as a whole.
-    pub fn new(path: impl AsRef<Path>, cause: impl Display) -> Self {
-        Self { path: path.as_ref().to_owned(), line: None, column: None, cause: cause.to_string() }
+    pub fn new(path: impl AsRef<Path>, cause: impl Into<Message>) -> Self {
+        Self { path: path.as_ref().to_owned(), line: None, column: None, cause: cause.into() }
     }
 
     /// Places the fault on a line, counted from 1.
@@ -31,30 +33,33 @@ impl Error {
         Self { column: Some(column), ..self }
     }
 
-    /// Replaces a piece of [advice](crate::advice) that cannot be followed for this file.
-    pub fn advising(self, offered: &str, possible: &str) -> Self {
-        Self { cause: self.cause.replace(offered, possible), ..self }
+    /// Replaces a hint that cannot be followed for this file.
+    pub fn swap_hint(self, offered: Hint, possible: Hint) -> Self {
+        Self { cause: self.cause.swap_hint(offered, possible), ..self }
     }
 
     /// Adds what the place holds, such as the name of its column.
     pub fn about(self, subject: impl Display) -> Self {
-        if self.cause.contains(&format!("column {subject}: ")) {
-            return self;
-        }
-        Self { cause: format!("{} (for {subject})", self.cause), ..self }
+        let is_named = |cause: &str| cause.contains(&format!("column {subject}: "));
+        let about = |cause: String| {
+            if is_named(&cause) { cause } else { format!("{cause} (for {subject})") }
+        };
+        Self { cause: self.cause.map_text(about), ..self }
+    }
+
+    /// The file, the place and the cause, with any hints.
+    pub fn message(&self) -> Message {
+        let line = self.line.map(|line| format!(": line {line}")).unwrap_or_default();
+        let column = self.column.map(|column| format!(", column {column}")).unwrap_or_default();
+        self.cause
+            .clone()
+            .map_text(|cause| format!("{}{line}{column}: {cause}", self.path.display()))
     }
 }
 
 impl Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}", self.path.display())?;
-        if let Some(line) = self.line {
-            write!(f, ": line {line}")?;
-        }
-        if let Some(column) = self.column {
-            write!(f, ", column {column}")?;
-        }
-        write!(f, ": {}", self.cause)
+        f.write_str(&self.message().plain())
     }
 }
 

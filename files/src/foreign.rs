@@ -4,7 +4,6 @@ use std::fmt::{self, Display};
 
 /// What a file is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum Foreign {
     /// A table.
     Parquet,

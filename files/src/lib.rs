@@ -6,13 +6,12 @@
 //! use gainsmith_files::{Source, Table};
 //!
 //! let text = "r;B\n0,5;2\n";
-//! let mut table = Table::new(Source::from_bytes("field.csv", text))?;
+//! let mut table = Table::new(Source::from_bytes("field.csv", text), &[])?;
 //! let r = table.column("r")?;
 //! assert_eq!(table.next_row()?.expect("one row").number(r)?, 0.5);
 //! # Ok::<(), gainsmith_files::Error>(())
 //! ```
 
-pub mod advice;
 pub mod arrays;
 mod atomic;
 pub mod columnar;
@@ -20,9 +19,9 @@ mod digest;
 mod error;
 mod folder;
 mod foreign;
+mod hint;
 mod limits;
 mod lock;
-#[doc(hidden)]
 pub mod onnx;
 mod outputs;
 mod settings;
@@ -37,6 +36,7 @@ pub use folder::{
     Changes, FolderState, Likeness, MANIFEST_FILE, OutputFolder, OutputKind, check_names,
 };
 pub use foreign::Foreign;
+pub use hint::{Hint, Message};
 pub use lock::FolderLock;
 pub use outputs::check_output;
 pub use settings::{Invalid, Validate, read_toml};

@@ -28,3 +28,7 @@ pub fn check_inflation(packed: u64, unpacked: u64) -> std::io::Result<()> {
     }
     Ok(())
 }
+
+pub(crate) fn check_columns(count: usize) -> Result<(), String> {
+    if count > COLUMNS { Err(format!("more than the limit of {COLUMNS} columns")) } else { Ok(()) }
+}

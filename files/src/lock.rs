@@ -4,7 +4,7 @@ use std::fs::{self, File, TryLockError};
 use std::path::{Path, PathBuf};
 
 use crate::error::unwritable;
-use crate::{Error, Result, advice};
+use crate::{Error, Result};
 
 /// NFS locks no folder, and only a file that is open for writing.
 const LOCK_FILE: &str = ".gainsmith.lock";
@@ -26,10 +26,8 @@ impl FolderLock {
             let file =
                 fs::create_dir_all(folder).and_then(open).map_err(|e| unwritable(folder, &e))?;
             if is_held_elsewhere(&file) {
-                let cause = format!(
-                    "another gainsmith is writing here: wait for it, or {}",
-                    advice::CHOOSE_OUTPUT
-                );
+                let cause =
+                    "another gainsmith is writing here: wait for it, or choose another output";
                 return Err(Error::new(folder, cause));
             }
             // The last holder may have removed this very file between the two calls.

@@ -5,7 +5,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use crate::atomic::folder_of;
-use crate::{Error, Result, Staged, advice};
+use crate::{Error, Result, Staged};
 
 /// Fails unless a file that stands alone may be written to `path`.
 ///
@@ -32,7 +32,7 @@ pub(crate) fn not_ours(path: &Path) -> Error {
 pub(crate) fn refusal(path: &Path, cause: &str) -> Error {
     Error::new(
         path,
-        format!("{cause}, so it is not replaced: move it away, or {}", advice::CHOOSE_OUTPUT),
+        format!("{cause}, so it is not replaced: move it away, or choose another output"),
     )
 }
 
@@ -51,7 +51,7 @@ impl Taken {
 
     pub fn check(&self, path: &Path) -> Result<()> {
         self.0.get(&Identity::of(path)).map_or(Ok(()), |role| {
-            let cause = format!("is also {role} of this command: {}", advice::CHOOSE_OUTPUT);
+            let cause = format!("is also {role} of this command: choose another output");
             Err(Error::new(path, cause))
         })
     }

@@ -17,7 +17,6 @@ const HEAD_BYTES: u64 = 9;
 
 /// What a user says of a text table that is ambiguous by itself.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct Dialect {
     /// The other mark then separates thousands.
     pub decimal_mark: Option<DecimalMark>,

@@ -5,7 +5,6 @@ use std::fmt::{self, Display};
 
 /// A function of each neuron alone.
 #[derive(Clone, Copy, Debug, PartialEq)]
-#[non_exhaustive]
 pub enum Activation {
     /// The only one that an integer network has.
     Relu,

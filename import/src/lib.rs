@@ -20,7 +20,6 @@ pub use stated::Activations;
 
 /// A network, and what its file said or left unsaid.
 #[derive(Clone, Debug)]
-#[non_exhaustive]
 pub struct Reading {
     /// With any normalisation folded in.
     pub network: Network,

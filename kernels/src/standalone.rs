@@ -24,7 +24,6 @@ const FILES: &[(&str, &str)] = embed![
 
 /// A kind of reconstruction that the program runs.
 #[derive(Clone, Copy, Debug)]
-#[non_exhaustive]
 pub enum Job<'a> {
     /// The automaton with this selector, the following and the fit. It takes one event at a time.
     Silicon(&'a Selector),

@@ -28,7 +28,6 @@ impl Deref for Gpu {
 }
 
 /// Where a header runs.
-#[non_exhaustive]
 pub enum Target {
     /// Compiled by NVRTC for this card.
     Gpu(Gpu),

@@ -21,7 +21,6 @@ const FIRST_WITH_INT8_MMA: u32 = 75;
 
 /// What a header did, beside the Rust model.
 #[derive(Clone, Debug, Default, PartialEq, Serialize)]
-#[non_exhaustive]
 pub struct Verification {
     /// Whether it is this model's header, with its tables, and gave no mismatch.
     pub passed: bool,

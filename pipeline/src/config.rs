@@ -15,7 +15,6 @@ use crate::{EncodingKind, Error, Name, Progress, Result};
 /// Every setting that shapes or judges a model. `docs/configuration.md` lists them.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
-#[non_exhaustive]
 pub struct Config {
     /// The tracks that are generated where no data are given.
     pub generate: Recipe,
@@ -58,7 +57,6 @@ pub(crate) enum Subject {
 /// The `[table]` table.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
-#[non_exhaustive]
 pub struct TableSettings {
     /// The columns to read: names, positions from 0, or arrays.
     pub inputs: Vec<String>,
@@ -116,7 +114,6 @@ impl Config {
     }
 
     /// For a front end: with these tables of keys in place of its own, as if its file had them.
-    #[doc(hidden)]
     pub fn overlaid(self, tables: toml::Table) -> Result<Self> {
         fn overlay(own: &mut toml::Table, new: toml::Table) {
             for (key, value) in new {
@@ -127,7 +124,7 @@ impl Config {
             }
         }
         let refuse = |cause: &dyn std::fmt::Display| {
-            Error::Options(cause.to_string().trim().replace('\n', " "))
+            Error::options(cause.to_string().trim().replace('\n', " "))
         };
         let keys = tables.clone().try_into().map_err(|cause| refuse(&cause))?;
         let mut all = toml::Table::try_from(&self).map_err(|cause| refuse(&cause))?;

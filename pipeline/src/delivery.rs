@@ -18,7 +18,6 @@ use crate::{Progress, Result, device};
 
 /// Where a new model goes, and where its header is verified.
 #[derive(Clone, Debug)]
-#[non_exhaustive]
 pub struct Destination {
     /// Gets `model.safetensors`, `NAME.cuh`, `metrics.json` and `report.html`.
     pub folder: PathBuf,
@@ -29,7 +28,6 @@ pub struct Destination {
 }
 
 /// A new model, whose files have been written.
-#[non_exhaustive]
 pub struct Delivery {
     /// The model.
     pub model: Box<dyn Kind>,

@@ -4,14 +4,13 @@ use std::fmt::Display;
 use std::panic::{AssertUnwindSafe, catch_unwind, set_hook};
 use std::sync::Mutex;
 
-use gainsmith_files::Invalid;
+use gainsmith_files::{Invalid, Message};
 
 /// The result of a job.
 pub type Result<T> = std::result::Result<T, Error>;
 
 /// Why a job gave no result. A gate that fails is a result, and no error.
 #[derive(Debug, thiserror::Error)]
-#[non_exhaustive]
 pub enum Error {
     /// A file could not be read or written.
     #[error(transparent)]
@@ -29,27 +28,45 @@ pub enum Error {
     #[error(transparent)]
     Device(#[from] gainsmith_device::Error),
     /// A model or some data are sound, but do not suit the job.
-    #[error("{subject}: {cause}")]
+    #[error("{subject}: {}", cause.plain())]
     Unsuitable {
         /// Their files.
         subject: String,
-        /// Why not.
-        cause: String,
+        /// Why they do not suit it.
+        cause: Message,
     },
     /// The options contradict each other, or one is missing.
-    #[error("{0}")]
-    Options(String),
+    #[error("{}", .0.plain())]
+    Options(Message),
 }
 
 impl Error {
-    pub(crate) fn unsuitable(subject: impl Display, cause: impl Display) -> Self {
-        Self::Unsuitable { subject: subject.to_string(), cause: cause.to_string() }
+    pub(crate) fn unsuitable(subject: impl Display, cause: impl Into<Message>) -> Self {
+        Self::Unsuitable { subject: subject.to_string(), cause: cause.into() }
+    }
+
+    /// An error in the options.
+    pub fn options(cause: impl Into<Message>) -> Self {
+        Self::Options(cause.into())
+    }
+
+    /// The error with its hints apart, for a front end that has its own words for them.
+    pub fn message(&self) -> Message {
+        match self {
+            Self::File(error)
+            | Self::Generation(gainsmith_datasets::Error::File(error))
+            | Self::Training(gainsmith_train::Error::File(error)) => error.message(),
+            Self::Unsuitable { subject, cause } => {
+                cause.clone().map_text(|cause| format!("{subject}: {cause}"))
+            }
+            Self::Options(cause) => cause.clone(),
+            other => other.into(),
+        }
     }
 }
 
 /// For a front end: runs a job, and gives a message in place of a panic. From then on no panic of this process
 /// prints anything, since a reader turns those of its library into errors.
-#[doc(hidden)]
 pub fn without_panics<T>(job: impl FnOnce() -> T) -> std::result::Result<T, String> {
     static LATEST: Mutex<String> = Mutex::new(String::new());
     set_hook(Box::new(|panic| drop(LATEST.lock().map(|mut text| *text = panic.to_string()))));

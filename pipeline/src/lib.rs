@@ -17,9 +17,6 @@
 //! assert!(delivery.passed() && out.join("kalman_gain.cuh").exists());
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
-//!
-//! Options and results can gain fields in later releases. So make options with their `new`, and then
-//! set what you need.
 
 mod chain;
 mod config;
@@ -43,7 +40,7 @@ pub use gainsmith_device::Device;
 pub use gainsmith_events::{BeamSpot, Collisions, ForwardGun, Matching, Score};
 pub use gainsmith_export::Name;
 pub use gainsmith_files::columnar::{self, TableFormat};
-pub use gainsmith_files::{DecimalMark, Dialect, FirstRow, advice};
+pub use gainsmith_files::{DecimalMark, Dialect, FirstRow, Hint};
 pub use gainsmith_kernels::Verification;
 pub use gainsmith_physics::{Axis, Dipole, MapOptions, Unit};
 pub use gainsmith_reco::{Pitch, Pitches};

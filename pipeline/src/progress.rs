@@ -1,5 +1,7 @@
 //! How a job tells its caller what is going on.
 
+use gainsmith_files::{Hint, Message};
+
 /// Hears from a running job, perhaps on several threads. Each method does nothing by default.
 #[allow(unused_variables, reason = "the defaults ignore them")]
 pub trait Progress: Sync {
@@ -8,6 +10,11 @@ pub trait Progress: Sync {
 
     /// Something that was let pass, but the user should know.
     fn warn(&self, text: &str) {}
+
+    /// The words for a hint in a warning. A front end can name its own flags here.
+    fn words(&self, hint: Hint) -> &'static str {
+        hint.words()
+    }
 
     /// Work of so many steps begins. A job does one such at a time.
     fn begin(&self, steps: u64) {}
@@ -48,6 +55,11 @@ impl Drop for Steps<'_> {
     }
 }
 
-pub(crate) fn warn_of<'a>(progress: &dyn Progress, warnings: impl IntoIterator<Item = &'a String>) {
-    warnings.into_iter().for_each(|warning| progress.warn(warning));
+pub(crate) fn warn_of<'a, T: Clone + Into<Message> + 'a>(
+    progress: &dyn Progress,
+    warnings: impl IntoIterator<Item = &'a T>,
+) {
+    for warning in warnings {
+        progress.warn(&warning.clone().into().worded(|hint| progress.words(hint)));
+    }
 }

@@ -44,7 +44,7 @@ pub fn run(
         }
         "quantize" => delivered(quantize::quantize(&quantization(given, live)?, progress)?),
         "gate" => judged(&gate::gate(&gating(given)?, progress)?),
-        "export" => export(given, progress)?,
+        "export" => export(given)?,
         "verify" => {
             let mut options =
                 verify::Options::new(given.required::<PathBuf>("model")?, given.data()?);
@@ -87,7 +87,7 @@ pub fn run(
             given.finish()?;
             json!(score::score(&options, progress)?.json())
         }
-        _ => return Err(Error::Options(format!("there is no job `{job}`"))),
+        _ => return Err(Error::options(format!("there is no job `{job}`"))),
     };
     Ok((result, Vec::new()))
 }
@@ -155,17 +155,14 @@ fn finding(given: &mut Keywords) -> Result<find::Options> {
 }
 
 /// Whether the file is up to date afterwards.
-fn export(mut given: Keywords, progress: &dyn Progress) -> Result<Value> {
+fn export(mut given: Keywords) -> Result<Value> {
     let [model, out] = ["model", "out"].map(|key| given.required::<PathBuf>(key));
     let mut options = export::Options::new(model?, out?);
     (options.format, options.name) = (given.required("format")?, given.parse("name")?);
     let only_checks: bool = given.required("check")?;
     given.finish()?;
     if only_checks {
-        return Ok(json!(!matches!(
-            export::check(&options, progress)?,
-            export::Freshness::Stale(_)
-        )));
+        return Ok(json!(export::stale_from(&options)?.is_none()));
     }
     export::export(&options).map(|()| json!(true))
 }

@@ -72,7 +72,7 @@ impl Keywords {
         let is_stated = config.is_stated("generate.detector") && config.is_stated("generate.field");
         if self.take("demands_apparatus")? == Some(true) && !is_stated {
             let advice = "give both `detector` and `field`, or a `config` that has them";
-            return Err(Error::Options(advice.into()));
+            return Err(Error::options(advice));
         }
         let mut apparatus = Apparatus::of(config);
         apparatus.pitches.elsewhere = self.take("pitch")?;
@@ -97,7 +97,7 @@ impl Keywords {
 }
 
 fn refusal(key: &str, cause: impl Display) -> Error {
-    Error::Options(format!("`{key}`: {}", cause.to_string().trim()))
+    Error::options(format!("`{key}`: {}", cause.to_string().trim()))
 }
 
 fn table(dictionary: &Bound<'_, PyDict>) -> PyResult<Table> {

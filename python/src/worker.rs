@@ -138,7 +138,6 @@ fn class_of(error: &Error) -> &'static str {
         Error::Unsuitable { .. } | Error::Generation(_) => "DataError",
         Error::Training(_) => "TrainingError",
         Error::Device(_) => "DeviceError",
-        _ => "Error",
     }
 }
 

@@ -16,7 +16,6 @@ pub struct Batch {
 
 /// What training minimises.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum Objective {
     /// The weighted squares that [`Examples`] describes.
     Squares,

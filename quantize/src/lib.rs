@@ -42,7 +42,6 @@ pub const MAX_LAYERS: usize = 9;
 
 /// Why a set of numbers is not a network.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[non_exhaustive]
 pub enum Error {
     /// Too few or too many layers.
     #[error("a network has 2 to {MAX_LAYERS} layers, not {0}")]

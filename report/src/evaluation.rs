@@ -79,7 +79,6 @@ impl<M: Described> Documents for Report<M> {
 }
 
 /// A model's figures on some data, and the gate's verdict on them.
-#[non_exhaustive]
 pub struct Evaluation {
     /// Each check, and whether all passed.
     pub verdict: Verdict<String>,

@@ -18,7 +18,6 @@ type Begin<'a> = fn(&[&'a dyn Kind], &'a Limits) -> Option<Result<Evaluator<'a>,
 
 /// A piece of some data, in the order of their files.
 #[derive(Debug)]
-#[non_exhaustive]
 pub enum Part<'a> {
     /// With the sequence of a generated file.
     Tracks(Cow<'a, [Track]>, Option<String>),
@@ -48,7 +47,6 @@ impl<'a> Part<'a> {
 /// The thresholds of every kind, and which of them the user gave. Keys are such as `gate.max_mse`, or
 /// `max_mse` for that of either kind.
 #[derive(Clone, Debug, Default)]
-#[non_exhaustive]
 pub struct Limits {
     /// For a model of the gain.
     pub gate: Thresholds,

@@ -9,7 +9,6 @@ use self::Activation::{Byte, Cut, Relu};
 /// One layer of the integer model on some rows. Each error is an rms over all of the network's
 /// outputs, as a share of their standard deviation on those rows.
 #[derive(Clone, Debug, PartialEq, Serialize)]
-#[non_exhaustive]
 pub struct LayerInspection {
     /// Its inputs, then its neurons.
     pub shape: [usize; 2],

@@ -9,12 +9,11 @@ use serde::Serialize;
 use serde_json::Value;
 
 use crate::evaluation::Described;
-use crate::{Metrics, Reason, Verdict, percent};
+use crate::{Reason, Verdict, percent};
 
 /// Everything that is reported. Its serialised form is `metrics.json`, where NaN is `null`.
 #[derive(Clone, Debug, Serialize)]
-#[non_exhaustive]
-pub struct Report<M: Figures = Metrics> {
+pub struct Report<M: Figures> {
     /// Of the model file.
     pub model_sha256: String,
     /// `residual`, `raw`, `compact`, `table` or `classifier`.
@@ -49,7 +48,7 @@ pub trait Figures: Serialize + Sized {
     /// What its checks are called by.
     type Name: Clone + Debug + Display + Serialize;
 
-    #[doc(hidden)]
+    /// Renders a report of these figures as HTML.
     fn page(report: &Report<Self>) -> String;
 }
 

@@ -9,7 +9,6 @@ const TAIL_SHARES: [f64; 11] = [0.9, 0.5, 0.2, 0.1, 0.03, 0.01, 3e-3, 1e-3, 3e-4
 
 /// A distribution with its tail.
 #[derive(Clone, Debug, PartialEq, Serialize)]
-#[non_exhaustive]
 pub struct Quantiles {
     /// The median.
     pub p50: f64,
@@ -55,7 +54,6 @@ impl Quantiles {
 
 /// One figure for each stage of training.
 #[derive(Clone, Debug, PartialEq, Serialize)]
-#[non_exhaustive]
 pub struct Stages<T> {
     /// The float network. It reads the same 8-bit inputs as the others.
     pub float: T,
@@ -73,7 +71,6 @@ impl<T> Stages<T> {
 
 /// The centre and spread of a sample.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
-#[non_exhaustive]
 pub struct Moments {
     /// The mean.
     pub mean: f64,

@@ -11,7 +11,6 @@ use crate::page;
 
 /// One model of the grid.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[non_exhaustive]
 pub struct Trial {
     /// Its folder.
     pub name: String,
@@ -39,7 +38,6 @@ fn null_as_nan<'a, D: Deserializer<'a>>(json: D) -> Result<f64, D::Error> {
 
 /// Its serialised form is `sweep.json`.
 #[derive(Clone, Debug, PartialEq, Serialize)]
-#[non_exhaustive]
 pub struct Sweep {
     /// `mse`, `rms` or `fake_rate`: what a trial's error is.
     pub error: &'static str,

@@ -12,7 +12,6 @@ pub(crate) const MOST: f64 = 0.5;
 
 /// One figure against its threshold.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
-#[non_exhaustive]
 pub struct Check<N = &'static str> {
     /// The threshold's key without its `max_`, and for an output of a table `:` and its name.
     pub name: N,
@@ -38,7 +37,6 @@ pub struct Check<N = &'static str> {
 
 /// Why a figure within its limit would prove nothing. It is serialised as its sentence.
 #[derive(Clone, Copy, Debug, PartialEq)]
-#[non_exhaustive]
 #[allow(missing_docs, reason = "each variant's sentence explains its fields")]
 pub enum Reason {
     TooFew { things: &'static str, found: usize, needed: usize, has_repeats: bool },
@@ -153,7 +151,6 @@ impl<N> Check<N> {
 
 /// A threshold that the user set and that was not applied.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
-#[non_exhaustive]
 pub struct NotChecked {
     /// Its key without the `max_`.
     pub name: &'static str,
@@ -169,7 +166,6 @@ impl NotChecked {
 
 /// The outcome of the gate.
 #[derive(Clone, Debug, PartialEq, Serialize)]
-#[non_exhaustive]
 pub struct Verdict<N = &'static str> {
     /// Whether every check passed.
     pub passed: bool,

@@ -3,11 +3,11 @@ use std::path::PathBuf;
 use anyhow::Result;
 use clap::Args;
 use gainsmith_pipeline::Name;
-use gainsmith_pipeline::export::{self, Format, Freshness};
+use gainsmith_pipeline::export::{self, Format};
 
 use super::Outcome;
 use crate::flags::named;
-use crate::terminal::{self, Terminal};
+use crate::terminal;
 
 #[derive(Args)]
 #[command(after_help = "Examples:
@@ -40,7 +40,7 @@ impl Export {
             terminal::print(format!("wrote {out}"))?;
             return Ok(Outcome::Passed);
         }
-        let Freshness::Stale(line) = export::check(&options, &Terminal)? else {
+        let Some(line) = export::stale_from(&options)? else {
             terminal::print(format!("{out} is up to date"))?;
             return Ok(Outcome::Passed);
         };

@@ -8,7 +8,6 @@ use crate::{EventFingerprint, Taught};
 
 /// How a model was made. The JSON values belong to the crates that write them.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[non_exhaustive]
 pub struct Card {
     /// Every setting that shaped it.
     pub config: Value,
@@ -50,7 +49,6 @@ impl Card {
 /// An imported model beside the user's own network, on the test rows of its making. Errors are those of a
 /// classifier's probabilities, or shares of a regression's ranges, and those of the worst output.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[non_exhaustive]
 pub struct Fidelity {
     /// That network, in words.
     pub network: String,
@@ -67,7 +65,6 @@ pub struct Fidelity {
 /// How a float network becomes one of integers.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-#[non_exhaustive]
 pub enum Conversion {
     /// Its own weights are calibrated and rounded.
     #[default]
@@ -80,7 +77,6 @@ pub enum Conversion {
 
 /// The values of one target, on the scale on which its network works.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-#[non_exhaustive]
 pub struct Spread {
     /// Their mean.
     pub mean: f64,

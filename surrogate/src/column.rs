@@ -10,7 +10,6 @@ pub(crate) const MARGIN: f64 = 0.002;
 
 /// An input or a target.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[non_exhaustive]
 pub struct Column {
     /// As the table has it.
     pub name: String,

@@ -1,6 +1,6 @@
 // A logarithm and an exponential that give the same bits everywhere, which those of the maths
 // libraries do not.
-{{ cuda_device }}
+#if defined(__CUDACC__) && defined(__CUDA_ARCH__)
 GAINSMITH_FUNCTION int bits_of(float x) { return __float_as_int(x); }
 GAINSMITH_FUNCTION float from_bits(int bits) { return __int_as_float(bits); }
 #else

@@ -42,7 +42,6 @@ pub type Update<'a> = (&'a State, &'a Measurement);
 /// What a model is called with. [`Kind::columns`] says which of these it takes, and to it the
 /// others are empty.
 #[derive(Clone, Copy, Debug)]
-#[non_exhaustive]
 pub enum Inputs<'a> {
     /// Kalman updates.
     Updates(&'a [Update<'a>]),
@@ -81,7 +80,6 @@ impl<'a> Inputs<'a> {
 
 /// What a model gives for some inputs.
 #[derive(Clone, Debug, PartialEq)]
-#[non_exhaustive]
 pub struct Predictions {
     /// Row after row of [`Kind::outputs`].
     pub values: Vec<f64>,
@@ -93,8 +91,8 @@ pub struct Predictions {
     pub statuses: Option<Vec<&'static str>>,
 }
 
-/// A model file of some kind. Only this crate implements the trait, so that it can grow.
-pub trait Kind: sealed::Sealed + Any + Debug + Send + Sync {
+/// A model file of some kind.
+pub trait Kind: Any + Debug + Send + Sync {
     /// What the model is of, as in "a model of the gain".
     fn subject(&self) -> &'static str;
 
@@ -136,11 +134,9 @@ pub trait Kind: sealed::Sealed + Any + Debug + Send + Sync {
     fn predict(&self, inputs: Inputs) -> Predictions;
 
     /// How its header is written.
-    #[doc(hidden)]
     fn template(&self) -> Template;
 
     /// How its header is called to verify or time it.
-    #[doc(hidden)]
     fn harness(&self) -> Box<dyn Harness + '_>;
 }
 
@@ -152,7 +148,7 @@ impl dyn Kind {
 }
 
 /// An encoding that has been fitted to some data.
-pub trait Task: sealed::Sealed {
+pub trait Task {
     /// What a network for it must learn.
     fn examples(&self) -> &dyn Examples;
 
@@ -161,7 +157,6 @@ pub trait Task: sealed::Sealed {
 }
 
 /// A kind's own part of its header.
-#[doc(hidden)]
 pub struct Template {
     /// The namespace, unless the user chooses another.
     pub default_name: &'static str,
@@ -174,7 +169,6 @@ pub struct Template {
 }
 
 /// A kind's own part of the harness. A case is the input of one call, laid out for C++.
-#[doc(hidden)]
 pub trait Harness: Sync {
     /// The header's public function.
     fn function(&self) -> &'static str;
@@ -207,19 +201,15 @@ pub trait Harness: Sync {
     fn passes<'a>(&'a self, inputs: Inputs<'a>) -> Vec<Pass<'a>>;
 }
 
-#[doc(hidden)]
+/// A named pass of the Rust model over some inputs.
 pub type Pass<'a> = (&'static str, Box<dyn FnMut() + 'a>);
 
-/// Of one case.
-#[doc(hidden)]
+/// The comparison of one case.
 pub struct Outcome {
+    /// Whether the header's answer is the model's.
     pub agrees: bool,
     /// The answer's mean squared error, if there is a closed form to measure it by.
     pub mean_square: Option<f64>,
-}
-
-pub(crate) mod sealed {
-    pub trait Sealed {}
 }
 
 /// A share as a header's comments give it.

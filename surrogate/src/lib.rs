@@ -23,7 +23,6 @@
 //! # Ok::<(), gainsmith_files::Error>(())
 //! ```
 
-mod any;
 mod batches;
 mod card;
 pub mod classifier;
@@ -37,7 +36,6 @@ mod store;
 pub mod table;
 mod taught;
 
-pub use any::AnyModel;
 pub use card::{Card, Conversion, Fidelity, Spread};
 pub use gain::{
     Encoded, Encoding, EncodingKind, Loss, Model, ModelFile, OUTPUTS, Problem, Sample, Settings,

@@ -45,15 +45,14 @@ fn export_keeps_the_name_of_a_header_and_refuses_one_that_is_taken() {
 }
 
 #[test]
-fn a_header_without_an_inline_namespace_still_passes_the_check() {
-    let folder = case("common");
-    let check = "export repo:tests/formats/residual_v1.safetensors --out header.cuh --check";
-    // As the released gainsmith wrote it.
-    let released = include_str!("../consumer/unversioned.cuh");
-    folder.write("header.cuh", released);
-    folder.gainsmith(check).exits(0).says("export it again");
-    folder.write("header.cuh", released.replace("max_rho = 0.", "max_rho = 1."));
-    folder.gainsmith(check).exits(1);
+fn a_header_from_another_template_is_stale_and_is_replaced_under_its_own_name() {
+    let (folder, export) = (case("common"), "export MODEL --out header.cuh");
+    folder.gainsmith(&format!("{export} --name mine")).exits(0);
+    let fresh = folder.text("header.cuh");
+    folder.write("header.cuh", fresh.replace("inline constexpr char offers", "// "));
+    folder.gainsmith(&format!("{export} --check")).exits(1).says("export it again");
+    folder.gainsmith(export).exits(0);
+    assert_eq!(folder.text("header.cuh"), fresh);
 }
 
 #[test]

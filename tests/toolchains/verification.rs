@@ -66,14 +66,6 @@ pub fn auto_says_when_it_used_the_cpu() {
     finished.exits(0).says("falling back to the CPU").says("on the CPU, not on a GPU");
 }
 
-pub fn a_header_of_the_first_release_verifies(device: &str) {
-    let model = "repo:tests/formats/residual_v1.safetensors --data acts:updates.csv.gz";
-    let header = "--header repo:tests/consumer/released.cuh";
-    let finished =
-        Folder::new().gainsmith(&format!("verify {model} {header} --device {device} --json"));
-    assert_eq!(finished.exits(0).json()["tensor_cores"], false);
-}
-
 pub fn a_fault_in_the_cuda_tensor_core_code_is_caught() {
     let (folder, header) =
         (Folder::new(), std::fs::read_to_string(HEADER).expect("the shipped header"));

@@ -1,8 +1,7 @@
-//! A second opinion: candle reads the saved float network and runs it without burn.
+//! A second opinion: the saved float network is read and run without burn, and without gainsmith's own reader.
 
-use candle_core::safetensors::SliceSafetensors;
-use candle_core::{Device, Tensor};
-use gainsmith_quantize::{CODES_PER_UNIT, FloatNetwork};
+use gainsmith_quantize::{CODES_PER_UNIT, DMatrix, FloatNetwork};
+use safetensors::{Dtype, SafeTensors};
 
 use crate::Error;
 use crate::graph::Graph;
@@ -10,9 +9,9 @@ use crate::graph::Graph;
 /// Two f32 libraries that sum in different orders agree far better than this share of the range.
 const TOLERANCE: f32 = 1e-4;
 
-/// Runs the tensors under `prefix` in the safetensors file `saved` through candle, and `network`
-/// through burn, on rows of codes. Returns their largest difference as a share of the largest
-/// output, or an error if that is more than rounding.
+/// Runs the tensors under `prefix` in the safetensors file `saved` as PyTorch would, and `network` through burn, on
+/// rows of codes. Returns their largest difference as a share of the largest output, or an error if that is more than
+/// rounding.
 pub fn cross_check(
     saved: &[u8],
     prefix: &str,
@@ -20,46 +19,53 @@ pub fn cross_check(
     codes: &[u8],
 ) -> Result<f32, Error> {
     let burn = Graph::float(network, codes).outputs();
-    let candle =
-        run_in_candle(saved, prefix, network, codes).map_err(|e| Error::Candle(e.to_string()))?;
+    let second = run_saved(saved, prefix, network, codes).ok_or(Error::Unreadable)?;
     let range = burn.iter().fold(f32::MIN_POSITIVE, |range, output| range.max(output.abs()));
-    let differences = burn.iter().zip(&candle).map(|(a, b)| (a - b).abs() / range);
+    let differences = burn.iter().zip(&second).map(|(a, b)| (a - b).abs() / range);
     // `total_cmp` ranks NaN above every number.
     let worst = differences.max_by(f32::total_cmp).unwrap_or(f32::NAN);
-    if worst <= TOLERANCE && burn.len() == candle.len() {
+    if worst <= TOLERANCE && burn.len() == second.len() {
         Ok(worst)
     } else {
         Err(Error::Disagreement(worst))
     }
 }
 
-fn run_in_candle(
+/// Gives a column of outputs for each row of codes.
+fn run_saved(
     saved: &[u8],
     prefix: &str,
     network: &FloatNetwork,
     codes: &[u8],
-) -> candle_core::Result<Vec<f32>> {
-    let file = SliceSafetensors::new(saved)?;
-    let inputs = codes.iter().map(|&code| f32::from(code) / CODES_PER_UNIT).collect();
+) -> Option<DMatrix<f32>> {
+    let file = SafeTensors::deserialize(saved).ok()?;
+    let inputs = codes.iter().map(|&code| f32::from(code) / CODES_PER_UNIT);
     let mut values =
-        Tensor::from_vec(inputs, (codes.len() / network.inputs(), network.inputs()), &Device::Cpu)?;
-    for index in 0..network.layers().len() {
-        let load = |part| file.load(&format!("{prefix}.{index}.{part}"), &Device::Cpu);
-        let inputs = if index == 0 { values } else { values.relu()? };
-        values = inputs.matmul(&load("weight")?.t()?)?.broadcast_add(&load("bias")?)?;
+        DMatrix::from_iterator(network.inputs(), codes.len() / network.inputs(), inputs);
+    for layer in 0..network.layers().len() {
+        let load = |part: &str, shape: &dyn Fn(usize) -> Vec<usize>| {
+            let tensor = file.tensor(&format!("{prefix}.{layer}.{part}")).ok()?;
+            let rows = *tensor.shape().first()?;
+            let numbers: Vec<f32> = bytemuck::pod_collect_to_vec(tensor.data());
+            (tensor.dtype() == Dtype::F32 && tensor.shape() == shape(rows))
+                .then(|| DMatrix::from_row_slice(rows, numbers.len() / rows, &numbers))
+        };
+        let weights = load("weight", &|outputs| vec![outputs, values.nrows()])?;
+        let biases = load("bias", &|_| vec![weights.nrows()])?;
+        values = weights * if layer == 0 { values } else { values.map(|sum| sum.max(0.0)) };
+        values.column_iter_mut().for_each(|mut sums| sums += biases.column(0));
     }
-    values.flatten_all()?.to_vec1()
+    Some(values)
 }
 
 #[cfg(test)]
 mod tests {
     use gainsmith_files::tensors::{Format, TensorWriter};
-    use gainsmith_quantize::DMatrix;
 
     use super::*;
 
     #[test]
-    fn candle_confirms_the_saved_network_and_no_other() {
+    fn the_saved_network_is_confirmed_and_no_other() {
         let network = |twist: f32| {
             let layer = |rows, columns| {
                 DMatrix::from_fn(rows, columns, |i, j| ((3 * i + 5 * j) as f32 + twist).sin())
@@ -77,7 +83,7 @@ mod tests {
         ));
         assert!(matches!(
             cross_check(&saved, "other", &network(0.0), &codes),
-            Err(Error::Candle(_))
+            Err(Error::Unreadable)
         ));
     }
 }

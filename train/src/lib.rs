@@ -44,7 +44,6 @@ pub use training::{Progress, Trained, Training, train};
 
 /// Why training gave no network.
 #[derive(Debug, thiserror::Error)]
-#[non_exhaustive]
 pub enum Error {
     /// A setting is out of range.
     #[error(transparent)]
@@ -63,12 +62,10 @@ pub enum Error {
     /// A checkpoint could not be read.
     #[error("{0}. Delete it to train from the start")]
     Checkpoint(gainsmith_files::Error),
-    /// candle could not run the saved network.
-    #[error("candle cannot run the saved float network: {0}")]
-    Candle(String),
-    /// candle and burn differ by this share of the largest output.
-    #[error(
-        "candle's outputs for the saved float network differ from burn's by {0:.1e} of their range"
-    )]
+    /// The saved file lacks a tensor of the float network, or has one of another shape.
+    #[error("the saved float network does not have the layers that were trained")]
+    Unreadable,
+    /// The saved network and burn's differ by this share of the largest output.
+    #[error("the saved float network's outputs differ from burn's by {0:.1e} of their range")]
     Disagreement(f32),
 }

@@ -7,7 +7,6 @@ use serde::{Deserialize, Serialize};
 /// The `[train]` table of a config.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
-#[non_exhaustive]
 pub struct Settings {
     /// Of the first weights and of the batches.
     pub seed: u64,
@@ -64,7 +63,6 @@ impl Validate for Settings {
 /// The fall of the learning rate. Each stage begins with a short linear warm-up.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-#[non_exhaustive]
 pub enum Schedule {
     /// In a straight line to zero.
     Linear,

@@ -17,7 +17,6 @@ const SAMPLE_INDEX: u64 = u64::MAX;
 
 /// The network at each stage.
 #[derive(Clone, Debug)]
-#[non_exhaustive]
 pub struct Trained {
     /// After float training.
     pub float: FloatNetwork,
@@ -33,7 +32,6 @@ pub struct Trained {
 
 /// Where training stands.
 #[derive(Clone, Copy, Debug)]
-#[non_exhaustive]
 pub struct Progress {
     /// The steps done, over both stages.
     pub step: u64,
@@ -74,7 +72,6 @@ impl<'a> Training<'a> {
     }
 
     /// Begins the float stage with `network` in place of random weights.
-    #[doc(hidden)]
     pub fn refining(self, network: &'a FloatNetwork) -> Self {
         Self { start: Some(network), is_guess: true, ..self }
     }

@@ -1,6 +1,6 @@
 //! Two files side by side, such as one of inputs and one of targets.
 
-use gainsmith_files::{Error, Result};
+use gainsmith_files::{Error, Message, Result};
 
 use super::{Cells, Columns, Next, Wanted};
 
@@ -70,7 +70,7 @@ impl Cells for Joined {
         })
     }
 
-    fn warnings(&self) -> Vec<String> {
+    fn warnings(&self) -> Vec<Message> {
         self.sides.iter().flat_map(|side| side.cells.warnings()).collect()
     }
 }

@@ -7,7 +7,7 @@ mod text;
 use std::path::{Path, PathBuf};
 
 use gainsmith_files::arrays::Arrays;
-use gainsmith_files::{Error, Result, Source};
+use gainsmith_files::{Error, Message, Result, Source};
 use serde::{Deserialize, Serialize};
 
 use self::arrays::ArrayRows;
@@ -33,7 +33,7 @@ trait Cells {
     fn append_row(&mut self, columns: &[Wanted], values: &mut Vec<f64>) -> Result<Next>;
 
     /// What was let pass in the rows so far.
-    fn warnings(&self) -> Vec<String> {
+    fn warnings(&self) -> Vec<Message> {
         Vec::new()
     }
 }
@@ -47,7 +47,6 @@ enum Next {
 
 /// A column to read.
 #[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct Wanted {
     /// Its name in the file, or its position from 0 if it has none.
     pub name: String,
@@ -60,7 +59,6 @@ pub struct Wanted {
 
 /// What a column holds.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum Role {
     /// Any number.
     #[default]
@@ -106,7 +104,6 @@ impl Wanted {
 
 /// What a model keeps of a table, to know it again in any order of rows and any format.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[non_exhaustive]
 pub struct Fingerprint {
     /// The good rows.
     pub rows: usize,
@@ -116,12 +113,11 @@ pub struct Fingerprint {
 
 /// What is known of a table once it has been read.
 #[derive(Clone, Debug, Default, PartialEq)]
-#[non_exhaustive]
 pub struct Summary {
     /// Of its inputs.
     pub fingerprint: Fingerprint,
     /// What the reader let pass, but the user should know.
-    pub warnings: Vec<String>,
+    pub warnings: Vec<Message>,
     /// The bad rows that were skipped.
     pub skipped_rows: usize,
 }

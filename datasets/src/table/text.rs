@@ -1,6 +1,6 @@
 //! Columns of a text or Parquet table, by name or by position.
 
-use gainsmith_files::{Result, Row, Source, Table};
+use gainsmith_files::{Message, Result, Row, Source, Table};
 
 use super::{Cells, Next, Wanted};
 
@@ -65,7 +65,7 @@ impl Cells for TextRows {
         Ok(appended.map_or_else(Next::Bad, |()| Next::Good))
     }
 
-    fn warnings(&self) -> Vec<String> {
+    fn warnings(&self) -> Vec<Message> {
         self.table.warnings()
     }
 }

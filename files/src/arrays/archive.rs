@@ -8,7 +8,6 @@ use crate::{Error, Result, Source, limits};
 
 /// The files of a zip archive, unpacked in memory.
 #[derive(Debug)]
-#[non_exhaustive]
 pub struct Archive {
     /// Each one's name and bytes.
     pub entries: Vec<(String, Vec<u8>)>,

@@ -12,7 +12,6 @@ use crate::{Error, Result, Source, limits};
 
 /// A named array, with every element as an f64.
 #[derive(Clone, Debug, PartialEq)]
-#[non_exhaustive]
 pub struct Array {
     /// Empty for the one array of a `.npy` file.
     pub name: String,

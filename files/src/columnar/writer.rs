@@ -19,7 +19,6 @@ const ENDINGS: [&str; 4] = ["csv", "txt", "parquet", "pq"];
 /// How a table is written.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-#[non_exhaustive]
 pub enum TableFormat {
     /// Text with commas, and a header.
     #[default]
@@ -30,7 +29,6 @@ pub enum TableFormat {
 
 /// What a column holds, wherever it has no null.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum Type {
     /// Signed, of 64 bits.
     Integer,
@@ -213,7 +211,7 @@ mod tests {
             other.finish().unwrap().commit().unwrap();
             assert!(std::fs::read(&first).unwrap() == std::fs::read(&copy).unwrap());
 
-            let mut table = Table::expecting(Source::open(&copy).unwrap(), &["id"]).unwrap();
+            let mut table = Table::new(Source::open(&copy).unwrap(), &["id"]).unwrap();
             for k in 0..rows {
                 let row = table.next_row().unwrap().unwrap();
                 assert_eq!(row.identifier(0).unwrap(), u64::MAX - k);

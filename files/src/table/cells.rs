@@ -1,17 +1,10 @@
 //! One line of a table cut into cells. The quoting is csv's.
 
-use std::cell::RefCell;
-use std::collections::BTreeMap;
 use std::ops::Range;
 
 use csv_core::{ReadRecordResult, Reader, ReaderBuilder};
 
 use super::numbers::is_number;
-
-thread_local! {
-    /// One for each delimiter, since building a parser takes as long as parsing a hundred lines.
-    static PARSERS: RefCell<BTreeMap<u8, Reader>> = RefCell::default();
-}
 
 /// What stands between the cells of a line.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -30,95 +23,100 @@ impl Separator {
         if line.starts_with('*') && line.ends_with('*') {
             return Self::STARS;
         }
-        let numbers = |mark: u8| {
-            let cells =
-                line.contains(char::from(mark)).then(|| Cells::of(Self::Byte(mark), line))?;
-            (cells.count() > 1).then(|| (cells.iter().filter(|cell| is_number(cell)).count(), mark))
-        };
-        match b",\t|;".iter().filter_map(|&mark| numbers(mark)).max_by_key(|&(numbers, _)| numbers)
-        {
-            // Columns that blanks align, unless the spaces are inside text or beside the marks.
-            Some((_, b'\t' | b','))
-                if line.contains(' ')
-                    && !line.contains(", ")
-                    && line.split_whitespace().all(is_number) =>
-            {
-                Self::Whitespace
-            }
-            Some((_, mark)) => Self::Byte(mark),
-            None => Self::Whitespace,
-        }
+        let cuts = b",\t|;".map(|mark| Cells::new(Self::Byte(mark), line));
+        let numbers = |cells: &&Cells| cells.iter().filter(|cell| is_number(cell)).count();
+        let best = cuts.iter().filter(|cells| cells.count() > 1).max_by_key(numbers);
+        // Blanks align such columns, whose tabs are padding and whose commas are decimal.
+        let is_aligned =
+            line.contains(' ') && !line.contains(", ") && line.split_whitespace().all(is_number);
+        let best = best.map(|cells| cells.separator);
+        best.filter(|mark| !(is_aligned && matches!(mark, Self::Byte(b'\t' | b','))))
+            .unwrap_or(Self::Whitespace)
     }
 }
 
-/// The cells of the latest line, without their quotes and padding.
+/// The cells of a line, without their quotes and padding.
+#[derive(Clone)]
 pub(super) struct Cells {
     pub separator: Separator,
     text: String,
-    ends: Vec<usize>,
     ranges: Vec<Range<usize>>,
     /// Whether the line ended inside quotes.
     pub is_open: bool,
+    /// It is built for the first line that has a quote.
+    parser: Option<Box<Reader>>,
 }
 
 impl Cells {
-    pub fn of(separator: Separator, line: &str) -> Self {
-        let (text, ends, ranges) = Default::default();
-        let mut cells = Self { separator, text, ends, ranges, is_open: false };
+    pub fn new(separator: Separator, line: &str) -> Self {
+        let (text, ranges, is_open, parser) = Default::default();
+        let mut cells = Self { separator, text, ranges, is_open, parser };
         cells.split(line);
         cells
     }
 
+    /// Cuts a line by the separator that suits it best.
+    pub fn guess(line: &str) -> Self {
+        Self::new(Separator::of(line), line)
+    }
+
     pub fn split(&mut self, line: &str) {
-        // csv knows no padding, and takes a quote as one only at the very start of a cell.
-        let tidied = match self.separator {
-            Separator::Whitespace => Some(Vec::from_iter(line.split_ascii_whitespace()).join(" ")),
-            Separator::Byte(mark) => line.contains(" \"").then(|| {
-                let mark = char::from(mark).to_string();
-                let parts = line.split(&mark).map(|part| {
-                    part.trim_start().strip_prefix('"').map_or(part, |_| part.trim_start())
-                });
-                Vec::from_iter(parts).join(&mark)
-            }),
-        };
-        let line = tidied.as_deref().unwrap_or(line).as_bytes();
-        let mut bytes = std::mem::take(&mut self.text).into_bytes();
-        bytes.resize(line.len() + 1, 0);
-        self.ends.resize(self.ends.len().max(line.len() + 1), 0);
-        let mark = if let Separator::Byte(mark) = self.separator { mark } else { b' ' };
-        let (mut written, mut count, mut outcome) = (0, 0, ReadRecordResult::End);
-        PARSERS.with_borrow_mut(|parsers| {
-            let parser =
-                parsers.entry(mark).or_insert_with(|| ReaderBuilder::new().delimiter(mark).build());
-            parser.reset();
-            for input in [line, b"\n"].into_iter().filter(|_| !line.is_empty()) {
-                let read =
-                    parser.read_record(input, &mut bytes[written..], &mut self.ends[count..]);
-                (outcome, written, count) = (read.0, written + read.2, count + read.3);
+        self.text.clear();
+        let mark = match self.separator {
+            Separator::Byte(mark) => {
+                self.text.push_str(line);
+                mark
             }
-        });
-        self.is_open = outcome == ReadRecordResult::InputEmpty;
-        if self.is_open {
-            (self.ends[count], count) = (written, count + 1);
-        }
-        bytes.truncate(written);
-        // Only whole characters were taken out of the line.
-        self.text = String::from_utf8(bytes).unwrap_or_default();
-        self.ranges.clear();
+            Separator::Whitespace => {
+                self.text
+                    .extend(line.split_ascii_whitespace().flat_map(|word| [" ", word]).skip(1));
+                b' '
+            }
+        };
+        self.is_open = false;
+        let unquoted = self.text.contains('"').then(|| self.unquote(mark));
+        let (text, ranges) = (&self.text, &mut self.ranges);
+        ranges.clear();
         let mut start = 0;
-        for &end in &self.ends[..count] {
-            let cell = self.text.get(start..end).unwrap_or_default().trim_start();
-            self.ranges.push(end - cell.len()..end - cell.len() + cell.trim_end().len());
-            start = end;
+        let mut push = |end: usize, gap: usize| {
+            let cell = text.get(start..end).unwrap_or_default().trim_start();
+            ranges.push(end - cell.len()..end - cell.len() + cell.trim_end().len());
+            start = end + gap;
+        };
+        match unquoted {
+            Some(ends) => ends.into_iter().for_each(|end| push(end, 0)),
+            None => memchr::memchr_iter(mark, text.as_bytes())
+                .chain([text.len()])
+                .for_each(|end| push(end, 1)),
         }
     }
 
-    /// With the empty ones at the end of the line.
+    /// Leaves the cells in `text` without their quotes and separators, and returns where each ends.
+    fn unquote(&mut self, mark: u8) -> Vec<usize> {
+        // csv knows no padding, and takes a quote as one only at the very start of a cell.
+        let parts = self.text.split(char::from(mark));
+        let parts = parts
+            .map(|part| if part.trim_start().starts_with('"') { part.trim_start() } else { part });
+        let line = Vec::from_iter(parts).join(&char::from(mark).to_string()) + "\n";
+        let parser =
+            self.parser.get_or_insert_with(|| ReaderBuilder::new().delimiter(mark).build().into());
+        parser.reset();
+        let (mut bytes, mut ends) = (vec![0; line.len()], vec![0; line.len()]);
+        let (outcome, _, written, count) =
+            parser.read_record(line.as_bytes(), &mut bytes, &mut ends);
+        self.is_open = outcome == ReadRecordResult::InputEmpty;
+        self.text = String::from_utf8_lossy(&bytes[..written]).into_owned();
+        ends.truncate(count);
+        ends.extend(self.is_open.then_some(written));
+        ends
+    }
+
+    /// The number of cells, with the empty ones at the end of the line.
     pub fn count(&self) -> usize {
         self.ranges.len()
     }
 
-    /// Without them.
+    /// The number of cells up to the last that is not empty.
     pub fn width(&self) -> usize {
         self.ranges.iter().rposition(|range| !range.is_empty()).map_or(0, |last| last + 1)
     }
@@ -132,12 +130,12 @@ impl Cells {
         self.text.get(self.ranges.get(column)?.clone())
     }
 
-    /// Even if it is empty.
+    /// The last cell, even if it is empty.
     pub fn last(&self) -> &str {
         self.get(self.count().saturating_sub(1)).unwrap_or_default()
     }
 
-    /// Without the empty ones at the end.
+    /// The cells up to the last that is not empty.
     pub fn iter(&self) -> impl Iterator<Item = &str> + Clone {
         (0..self.width()).filter_map(|column| self.get(column))
     }

@@ -2,61 +2,59 @@
 
 use super::cells::{Cells, Separator};
 
+#[derive(Clone)]
 pub(super) struct Heading {
-    pub line: usize,
+    /// It is `None` in a table that is no text.
+    pub line: Option<usize>,
     pub names: Vec<String>,
 }
 
 impl Heading {
-    /// Cut in the first way that gives a name for each cell of the `row` below. If none does, it is
+    /// Cuts the text in the first way that gives a name for each cell of the `row` below. If none does, it is
     /// cut like that row, so that a name may be `|B|`.
     pub fn new(line: usize, text: &str, row: &Cells) -> Self {
-        let cut = |separator, text| names(&Cells::of(separator, text));
-        let [alike, own] =
-            [row.separator, Separator::of(text)].map(|separator| cut(separator, text));
-        let unlabelled = text.split_once(": ").map(|(_, rest)| cut(Separator::of(rest), rest));
+        let (alike, guessed) =
+            (names(&Cells::new(row.separator, text)), names(&Cells::guess(text)));
+        let unlabelled = text.split_once(": ").map(|(_, rest)| names(&Cells::guess(rest)));
         // ROOT's `TTree::ReadFile` takes `a/D:b/F`.
         let branch = |leaf: &str| leaf.split('/').next().unwrap_or(leaf).trim().to_owned();
         let branches = text.contains(':').then(|| text.split(':').map(branch).collect());
-        let fallback =
-            if alike.len() < 2 || row.separator == Separator::Whitespace { &own } else { &alike }
-                .clone();
-        let mut ways = [Some(alike), unlabelled, Some(own), branches].into_iter().flatten();
-        Self { line, names: ways.find(|names| row.fit(names.len())).unwrap_or(fallback) }
+        let is_alike = alike.len() > 1 && row.separator != Separator::Whitespace;
+        let fallback = if is_alike { &alike } else { &guessed }.clone();
+        let mut ways = [Some(alike), unlabelled, Some(guessed), branches].into_iter().flatten();
+        Self {
+            line: Some(line),
+            names: ways.find(|names| row.fit(names.len())).unwrap_or(fallback),
+        }
+    }
+
+    pub fn fits(&self, row: &Cells) -> bool {
+        row.fit(self.names.len())
+    }
+
+    pub fn has(&self, name: &str) -> bool {
+        !self.matches(name).is_empty()
     }
 
     /// The columns of exactly this name or, failing that, of this name in any case and with
     /// spaces for underscores.
     pub fn matches(&self, name: &str) -> Vec<usize> {
-        fn folded(name: &str) -> impl Iterator<Item = char> {
-            name.chars().flat_map(char::to_lowercase).map(|c| if c == ' ' { '_' } else { c })
-        }
+        let folded = |name: &str| name.to_lowercase().replace(' ', "_");
         let columns = |same: &dyn Fn(&str) -> bool| -> Vec<usize> {
             (0..self.names.len()).filter(|&column| same(&self.names[column])).collect()
         };
         let exact = columns(&|known| known == name);
-        if exact.is_empty() { columns(&|known| folded(known).eq(folded(name))) } else { exact }
+        if exact.is_empty() { columns(&|known| folded(known) == folded(name)) } else { exact }
     }
 }
 
 /// Between blanks, a unit in brackets belongs to the name before it, as in `r [mm]`.
 fn names(cells: &Cells) -> Vec<String> {
-    let mut names = Vec::<String>::new();
-    let all_bracketed = cells.iter().all(|cell| cell.starts_with(['[', '(']));
-    for cell in cells.iter() {
-        match names.last_mut() {
-            Some(name)
-                if cells.separator == Separator::Whitespace
-                    && !all_bracketed
-                    && cell.starts_with(['[', '(']) =>
-            {
-                *name = format!("{name} {}", cell.trim_end_matches([',', ';']));
-            }
-            _ if cells.separator == Separator::Whitespace => {
-                names.push(cell.trim_end_matches([',', ';']).to_owned())
-            }
-            _ => names.push(cell.to_owned()),
-        }
+    if cells.separator != Separator::Whitespace {
+        return cells.iter().map(String::from).collect();
     }
-    names
+    let is_unit = |word: &str| word.starts_with(['[', '(']);
+    let words = Vec::from_iter(cells.iter().map(|word| word.trim_end_matches([',', ';'])));
+    let has_names = !cells.iter().all(is_unit);
+    words.chunk_by(|_, next| has_names && is_unit(next)).map(|name| name.join(" ")).collect()
 }

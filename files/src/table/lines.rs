@@ -1,23 +1,33 @@
 //! The lines of a text, whatever ends them.
 
 use std::io::{BufRead, BufReader, ErrorKind, Read};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use crate::source::unreadable;
-use crate::{Error, Result, Source, limits};
+use crate::{Error, Message, Result, Source, limits};
 
-/// A cursor on the current line.
-pub(super) struct Lines {
-    path: PathBuf,
-    reader: BufReader<Box<dyn Read>>,
-    after_carriage_return: bool,
-    /// Counted from 1.
+/// A line that is not empty.
+#[derive(Clone, Default)]
+pub(super) struct Line {
+    /// It counts from 1.
     pub number: usize,
     pub text: String,
-    /// The spaces that stood before it.
+    /// The spaces that stood before the text.
     pub indent: usize,
     /// False if the file ends in this line without a line break.
     pub terminated: bool,
+}
+
+/// A cursor on the current line.
+pub(super) struct Lines {
+    pub path: PathBuf,
+    pub line: Line,
+    ahead: Option<Line>,
+    reader: BufReader<Box<dyn Read>>,
+    bytes: Vec<u8>,
+    /// The line breaks so far, and the last byte of the latest.
+    breaks: usize,
+    last_break: u8,
     /// Whether a gzip stream that is cut short ends the text, and leaves its error in `cut`.
     pub ends_at_a_cut: bool,
     pub cut: Option<Error>,
@@ -25,80 +35,68 @@ pub(super) struct Lines {
 
 impl Lines {
     pub fn new(source: Source) -> Self {
-        Self {
-            path: source.path().to_owned(),
-            reader: BufReader::with_capacity(1 << 16, Box::new(source.into_utf8())),
-            after_carriage_return: false,
-            number: 0,
-            text: String::new(),
-            indent: 0,
-            terminated: true,
-            ends_at_a_cut: false,
-            cut: None,
-        }
+        let (line, ahead, bytes, breaks, last_break, ends_at_a_cut, cut) = Default::default();
+        let path = source.path().to_owned();
+        let reader = BufReader::with_capacity(1 << 16, Box::new(source.into_utf8()) as _);
+        Self { path, line, ahead, reader, bytes, breaks, last_break, ends_at_a_cut, cut }
     }
 
-    pub fn path(&self) -> &Path {
-        &self.path
-    }
-
-    /// Moves past the next LF, CRLF or lone CR. False at the end.
+    /// Moves to the next line. False at the end.
     pub fn advance(&mut self) -> Result<bool> {
-        let mut bytes = Vec::new();
-        (self.number, self.terminated) = (self.number + 1, false);
-        if self.number > limits::LINES {
-            return Err(self.error(format!("more than the limit of {} lines", limits::LINES)));
+        self.peek()?;
+        Ok(self.ahead.take().map(|next| self.line = next).is_some())
+    }
+
+    /// The text of the next line, which is empty at the end.
+    pub fn peek(&mut self) -> Result<&str> {
+        while self.ahead.is_none() {
+            let number = self.breaks + 1;
+            let Some(terminated) = self.read()? else { return Ok("") };
+            let indent = self.bytes.iter().take_while(|&&byte| byte == b' ').count();
+            let text = String::from_utf8_lossy(&self.bytes);
+            // Joined files keep their byte order marks, and DOS ends a file with Ctrl-Z.
+            let text = text.trim_matches(['\u{feff}', '\u{1a}', ' ']);
+            self.ahead =
+                (!text.is_empty()).then(|| Line { number, text: text.into(), indent, terminated });
         }
-        while !self.terminated {
+        Ok(self.ahead.as_ref().map_or("", |line| &line.text))
+    }
+
+    pub fn error(&self, cause: impl Into<Message>) -> Error {
+        Error::new(&self.path, cause).at_line(self.line.number)
+    }
+
+    /// Fills `bytes` up to the next LF or CR, and tells whether there was one. `None` at the end.
+    fn read(&mut self) -> Result<Option<bool>> {
+        let number = self.breaks + 1;
+        let refuse = |cause: String| Err(Error::new(&self.path, cause).at_line(number));
+        if number > limits::LINES {
+            return refuse(format!("more than the limit of {} lines", limits::LINES));
+        }
+        self.bytes.clear();
+        loop {
             let buffer = match self.reader.fill_buf() {
                 Err(error) if self.ends_at_a_cut && error.kind() == ErrorKind::UnexpectedEof => {
-                    self.cut = Some(unreadable(&self.path, &error).at_line(self.number));
+                    self.cut = Some(unreadable(&self.path, &error).at_line(number));
                     self.reader = BufReader::new(Box::new(std::io::empty()));
-                    return Ok(false);
+                    return Ok(None);
                 }
-                filled => filled.map_err(|e| unreadable(&self.path, &e))?,
+                Ok([]) => return Ok((!self.bytes.is_empty()).then_some(false)),
+                filled => filled.map_err(|error| unreadable(&self.path, &error))?,
             };
-            if std::mem::take(&mut self.after_carriage_return) && buffer.starts_with(b"\n") {
-                self.reader.consume(1);
-                continue;
+            let end = memchr::memchr2(b'\n', b'\r', buffer).unwrap_or(buffer.len());
+            self.bytes.extend_from_slice(&buffer[..end]);
+            let line_break = buffer.get(end).copied();
+            self.reader.consume(end + usize::from(line_break.is_some()));
+            if self.bytes.len() > limits::LINE_BYTES {
+                return refuse("longer than the limit of 1 MiB: is this a text table?".into());
             }
-            if buffer.is_empty() {
-                break;
+            if let Some(byte) = line_break {
+                let ends_crlf = self.bytes.is_empty() && [self.last_break, byte] == *b"\r\n";
+                (self.breaks, self.last_break) = (self.breaks + usize::from(!ends_crlf), byte);
+                return Ok(Some(true));
             }
-            // A run of empty lines counts as one.
-            let empty = buffer.iter().take_while(|&&byte| byte == b'\n').count();
-            if bytes.is_empty() && empty > 1 {
-                self.number += empty - 1;
-                self.reader.consume(empty - 1);
-                continue;
-            }
-            let end = memchr::memchr2(b'\n', b'\r', buffer);
-            bytes.extend_from_slice(&buffer[..end.unwrap_or(buffer.len())]);
-            if bytes.len() > limits::LINE_BYTES {
-                return Err(self.error("longer than the limit of 1 MiB: is this a text table?"));
-            }
-            (self.terminated, self.after_carriage_return) =
-                (end.is_some(), end.is_some_and(|end| buffer[end] == b'\r'));
-            let used = end.map_or(buffer.len(), |end| end + 1);
-            self.reader.consume(used);
         }
-        self.indent = bytes.iter().take_while(|&&byte| byte == b' ').count();
-        // Joined files keep their byte order marks, and DOS ends a file with Ctrl-Z.
-        String::from_utf8_lossy(&bytes)
-            .trim_matches(['\u{feff}', '\u{1a}', ' '])
-            .clone_into(&mut self.text);
-        Ok(self.terminated || !bytes.is_empty())
-    }
-
-    /// The start of the next line, as far as it has arrived.
-    pub fn peek(&mut self) -> Result<String> {
-        let buffer = self.reader.fill_buf().map_err(|e| unreadable(&self.path, &e))?;
-        let mut lines = buffer.split(|byte| b"\r\n".contains(byte)).filter(|line| !line.is_empty());
-        Ok(String::from_utf8_lossy(lines.next().unwrap_or_default()).into_owned())
-    }
-
-    pub fn error(&self, cause: impl std::fmt::Display) -> Error {
-        Error::new(&self.path, cause).at_line(self.number)
     }
 }
 

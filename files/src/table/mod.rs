@@ -2,28 +2,32 @@
 
 mod batches;
 mod cells;
-mod endings;
-mod header;
+mod comments;
 mod heading;
 mod lines;
 mod numbers;
 mod preamble;
-mod remarks;
 mod row;
 mod row_names;
 #[cfg(test)]
 mod tests;
 mod text;
-mod text_row;
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use self::batches::Batches;
+use self::cells::Cells;
+use self::heading::Heading;
+use self::lines::Lines;
+use self::numbers::is_number;
+use self::preamble::Preamble;
 pub use self::row::Row;
-use self::text::{Opened, Text};
+use self::row::Storage;
+use self::text::Text;
 use crate::columnar::{self, TableFormat};
-use crate::{Error, Result, Source, limits};
+use crate::{Error, Message, Result, Source, limits};
 
+const NO_ROWS: &str = "holds no rows of numbers";
 const CUT_AT_ONCE: &str =
     "this Parquet file is cut short, or still being written: it is all but empty";
 const NO_PARQUET: &str = "is named like Parquet, but does not begin like it: it has lost its start, or is a pointer of \
@@ -35,76 +39,97 @@ const NO_PARQUET: &str = "is named like Parquet, but does not begin like it: it 
 /// the columns, the nearest first, so a title or a row of units does no harm. So may a comment that
 /// is as wide as the row, as NumPy writes one. Blank lines, comments and the titles and headers
 /// that `cat` repeats are passed over.
-pub struct Table(Storage);
-
-enum Storage {
-    Text(Box<Text>),
-    Columns(Batches),
-}
-
-/// Evaluates an expression for whichever storage this is.
-macro_rules! either {
-    ($storage:expr, $own:ident => $value:expr) => {
-        match $storage {
-            Storage::Text($own) => $value,
-            Storage::Columns($own) => $value,
-        }
-    };
+pub struct Table {
+    path: PathBuf,
+    /// The header, against which rows are held, comes first.
+    headings: Vec<Heading>,
+    storage: Storage,
 }
 
 impl Table {
-    /// Reads up to the first row of numbers. A text without one is an error.
-    pub fn new(source: Source) -> Result<Self> {
-        Self::expecting(source, &[])
-    }
-
-    /// The same for a table of which only the `wanted` columns need be numbers: below a header
-    /// with one of these names, a number in that column makes the first row.
-    pub fn expecting(source: Source, wanted: &[&str]) -> Result<Self> {
-        let path = source.path().to_owned();
-        Self::unless_empty(source, wanted)?.ok_or_else(|| no_rows(&path))
-    }
-
-    /// The same, or `None` for a text with all the `wanted` names and no row below them.
-    pub fn unless_empty(source: Source, wanted: &[&str]) -> Result<Option<Self>> {
-        let is_columnar = columnar::is_columnar(&source);
+    /// Reads up to the first row of numbers, and fails on a text without one. Only the `wanted` columns need be numbers:
+    /// below a header with one of these names, a number in that column makes the first row.
+    pub fn new(source: Source, wanted: &[&str]) -> Result<Self> {
         let table = Self::perhaps_empty(source, wanted)?;
-        Ok((is_columnar || table.text().is_some()).then_some(table))
+        if table.is_only_a_header() { Err(Error::new(table.path, NO_ROWS)) } else { Ok(table) }
     }
 
-    /// The same, where such a text is a table without rows.
+    /// Like [`Self::new`], but a text that ends in a header with all the `wanted` names is a table without rows.
     pub fn perhaps_empty(source: Source, wanted: &[&str]) -> Result<Self> {
         let path = source.path().to_owned();
+        let refuse = |cause: &str| Error::new(&path, cause);
         if columnar::is_columnar(&source) {
-            return Ok(Self(Storage::Columns(Batches::new(path, columnar::open(source)?)?)));
+            let columns = columnar::open(source)?;
+            let header = Heading { line: None, names: columns.names() };
+            limits::check_columns(header.names.len()).map_err(|cause| refuse(&cause))?;
+            if header.names.is_empty() {
+                return Err(refuse("has no columns"));
+            }
+            let storage = Storage::Columns(Batches::new(columns, header.names.len()));
+            return Ok(Self { path, headings: vec![header], storage });
         }
         if let Some(foreign) = source.foreign() {
-            let cause = format!("is {foreign}, where a table in text or Parquet is needed");
-            return Err(Error::new(source.path(), cause));
+            return Err(refuse(&format!(
+                "is {foreign}, where a table in text or Parquet is needed"
+            )));
         }
-        if TableFormat::of(source.path()) == TableFormat::Parquet {
-            let cause = if source.is_tiny() { CUT_AT_ONCE } else { NO_PARQUET };
-            return Err(Error::new(source.path(), cause));
+        if TableFormat::of(&path) == TableFormat::Parquet {
+            return Err(refuse(if source.is_tiny() { CUT_AT_ONCE } else { NO_PARQUET }));
         }
-        Ok(Self(match Text::open(source, wanted)? {
-            Opened::Rows(text) => Storage::Text(text),
-            Opened::Header(header) => Storage::Columns(Batches::new(path, Box::new(header))?),
-        }))
+        let (dialect, mut lines, mut preamble) =
+            (source.dialect, Lines::new(source), Preamble::default());
+        if let Some(first) = preamble.read(&mut lines, wanted, dialect.first_row)? {
+            let (text, headings) = Text::new(lines, preamble, first, wanted, dialect.decimal_mark)?;
+            return Ok(Self { path, headings, storage: Storage::Text(text.into()) });
+        }
+        match preamble
+            .texts
+            .last()
+            .map(|line| Heading::new(line.number, &line.text, &Cells::guess(&line.text)))
+        {
+            Some(header) if wanted.iter().all(|name| header.has(name)) && !lines.advance()? => {
+                Ok(Self {
+                    path,
+                    headings: vec![header],
+                    storage: Storage::Columns(Batches::default()),
+                })
+            }
+            _ => Err(refuse(NO_ROWS)),
+        }
+    }
+
+    /// Whether this is a text with no row below its header.
+    fn is_only_a_header(&self) -> bool {
+        self.storage.text().is_none() && self.headings[0].line.is_some()
     }
 
     /// The name that errors give this table.
     pub fn path(&self) -> &Path {
-        either!(&self.0, own => own.path())
+        &self.path
     }
 
     /// Whether the header names this column. Case matters only between two that differ in no other way.
     pub fn has_column(&self, name: &str) -> bool {
-        either!(&self.0, own => own.has_column(name))
+        self.heading_with(name).is_some()
     }
 
     /// The index of the one column of this name.
     pub fn column(&self, name: &str) -> Result<usize> {
-        either!(&self.0, own => own.column(name))
+        let heading = self.heading_with(name);
+        let fault = match heading.map(|heading| heading.matches(name)).unwrap_or_default()[..] {
+            [index] => return Ok(index),
+            [] => "no column",
+            _ => "two columns",
+        };
+        let line = heading
+            .or(self.headings.first())
+            .map_or(Some(self.row().line()), |heading| heading.line);
+        Err(match line {
+            Some(line) => {
+                Error::new(&self.path, format!("the header has {fault} `{name}`")).at_line(line)
+            }
+            None => Error::new(&self.path, format!("has {fault} `{name}`")),
+        })
     }
 
     /// The index of each of these columns.
@@ -118,67 +143,78 @@ impl Table {
 
     /// The names of the columns, if a line above the numbers gives any.
     pub fn names(&self) -> &[String] {
-        either!(&self.0, own => own.names())
+        self.headings.first().map_or(&[], |header| &header.names)
     }
 
     /// Each line above the numbers that has a word for every column, such as names and then units.
     pub fn headings(&self) -> impl Iterator<Item = &[String]> {
-        let own = self.text().is_none().then(|| self.names());
-        self.text().into_iter().flat_map(Text::headings).chain(own)
+        self.headings.iter().filter_map(|heading| match self.storage.text() {
+            Some(Text { first, .. }) => {
+                heading.fits(first).then(|| &heading.names[..first.width()])
+            }
+            None => Some(&heading.names),
+        })
     }
 
     /// All the text above the numbers, a line at a time.
     pub fn titles(&self) -> impl Iterator<Item = &str> {
-        self.text().into_iter().flat_map(Text::titles)
+        let preamble = self.storage.text().map(|text| &text.preamble).into_iter();
+        preamble
+            .flat_map(|above| above.texts.iter().chain(&above.comments))
+            .map(|line| &line.text[..])
     }
 
     /// The cells of the latest row, or of the first before any is read.
     pub fn width(&self) -> usize {
-        self.text().map_or(self.names().len(), Text::width)
+        self.row().width()
     }
 
     /// Promises, before the first row, that no other columns will be read. A table that is stored by column then
     /// decodes only these, and a ROOT tree has a row for each element of their lists.
     pub fn select(&mut self, columns: impl IntoIterator<Item = usize>) {
-        if let Storage::Columns(batches) = &mut self.0 {
-            batches.select(columns.into_iter().collect());
+        if let Storage::Columns(batches) = &mut self.storage {
+            batches.selected = columns.into_iter().collect();
         }
     }
 
     /// The next row, or `None` at the end.
     pub fn next_row(&mut self) -> Result<Option<Row<'_>>> {
-        Ok(either!(&mut self.0, own => own.next_row()?).then_some(Row(&self.0)))
+        let goes_on = match &mut self.storage {
+            Storage::Text(text) => text.advance()?,
+            Storage::Columns(batches) => {
+                batches.advance().map_err(|cause| Error::new(&self.path, cause))?
+            }
+        };
+        Ok(goes_on.then(|| self.row()))
     }
 
     /// From now on, a gzip stream that is cut short ends the table after its last whole line. The caller must then ask
     /// [`Self::take_cut`] for the error.
     pub fn read_up_to_a_cut(&mut self) {
-        if let Storage::Text(text) = &mut self.0 {
+        if let Storage::Text(text) = &mut self.storage {
             text.lines.ends_at_a_cut = true;
         }
     }
 
-    /// The error that ended the rows early, once.
+    /// The error that ended the rows early. Only the first call gets it.
     pub fn take_cut(&mut self) -> Option<Error> {
-        if let Storage::Text(text) = &mut self.0 { text.lines.cut.take() } else { None }
+        if let Storage::Text(text) = &mut self.storage { text.lines.cut.take() } else { None }
     }
 
     /// What was taken one way and could have been meant another, in the rows so far.
-    pub fn warnings(&self) -> Vec<String> {
-        self.text().map(Text::warnings).unwrap_or_default()
+    pub fn warnings(&self) -> Vec<Message> {
+        self.storage.text().map(Text::warnings).unwrap_or_default()
     }
 
-    fn text(&self) -> Option<&Text> {
-        if let Storage::Text(text) = &self.0 { Some(text) } else { None }
+    fn row(&self) -> Row<'_> {
+        Row { path: &self.path, names: self.names(), storage: &self.storage }
+    }
+
+    /// Another line than the header counts only if it is as wide, and a title's numbers never do.
+    fn heading_with(&self, name: &str) -> Option<&Heading> {
+        let width = self.names().len();
+        let is_title = self.storage.text().is_some_and(|text| text.first.count() != width);
+        let mut usable = self.headings.iter().filter(|heading| heading.names.len() == width);
+        usable.find(|heading| heading.has(name)).filter(|_| !(is_title && is_number(name)))
     }
 }
-
-fn no_rows(path: &Path) -> Error {
-    Error::new(path, "holds no rows of numbers")
-}
-
-fn too_wide() -> String {
-    format!("more than the limit of {} columns", limits::COLUMNS)
-}
-
-use either;

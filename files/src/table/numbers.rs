@@ -1,12 +1,12 @@
 //! A cell read as a number, and the decimal mark of its file.
 
-use crate::{DecimalMark, advice};
+use crate::{DecimalMark, Hint, Message};
 
 /// What R, pandas and spreadsheets write in place of a number.
 const MISSING: [&str; 6] = ["na", "n/a", "<na>", "null", "none", "#n/a"];
 
-/// Also with Fortran's `D` exponent or a typographic minus, and `True` and `False` as 1 and 0.
-pub(super) fn plain(cell: &str) -> Option<f64> {
+/// Reads a number as Rust does, or with Fortran's `D` exponent or a typographic minus. `True` and `False` are 1 and 0.
+fn plain(cell: &str) -> Option<f64> {
     let truth = || ["false", "true"].iter().position(|word| cell.eq_ignore_ascii_case(word));
     let respelled = || cell.replace(['D', 'd'], "e").replace('\u{2212}', "-").parse().ok();
     cell.parse().ok().or_else(|| truth().map(|one| one as f64)).or_else(respelled)
@@ -37,7 +37,7 @@ fn is_grouped(cell: &str, mark: char) -> bool {
         && rest.split(mark).all(|group| group.len() == 3 && is_digits(group))
 }
 
-/// In any dialect.
+/// Whether the cell is a number under either decimal mark.
 pub(super) fn is_number(cell: &str) -> bool {
     plain(cell)
         .or_else(|| with_mark(cell, DecimalMark::Comma))
@@ -45,7 +45,7 @@ pub(super) fn is_number(cell: &str) -> bool {
         .is_some()
 }
 
-/// A number, or the mark of a missing one: no name of a column.
+/// Whether the cell is a number or the mark of a missing one, and so no name of a column.
 pub(super) fn is_value(cell: &str) -> bool {
     is_number(cell)
         || MISSING.iter().any(|word| cell.eq_ignore_ascii_case(word))
@@ -53,6 +53,7 @@ pub(super) fn is_value(cell: &str) -> bool {
 }
 
 /// How the numbers of one file are written.
+#[derive(Default)]
 pub(super) struct Numbers {
     stated: Option<DecimalMark>,
     /// Whether a comma is a decimal mark unless the user says otherwise.
@@ -77,17 +78,9 @@ impl Numbers {
         }
     }
 
-    /// Advice for a cell that was not read, if another dialect would read it.
-    pub fn hint(&self, cell: &str) -> String {
-        match self.stated {
-            None if self.read(cell).is_none() && is_number(cell) => {
-                format!(
-                    ", which has a thousands separator or a decimal comma: {}",
-                    advice::STATE_DECIMAL_MARK
-                )
-            }
-            _ => String::new(),
-        }
+    /// Whether a cell is not read, but would be if the user stated a decimal mark.
+    pub fn needs_a_mark(&self, cell: &str) -> bool {
+        self.stated.is_none() && self.read(cell).is_none() && is_number(cell)
     }
 
     /// Takes note of a row's marks. A file has one decimal mark, so the other separates thousands.
@@ -96,7 +89,7 @@ impl Numbers {
         line: usize,
         text: &str,
         cells: impl Iterator<Item = &'a str> + Clone,
-    ) -> Result<(), String> {
+    ) -> Result<(), Message> {
         if self.stated.is_some() || !self.takes_commas {
             return Ok(());
         }
@@ -114,21 +107,17 @@ impl Numbers {
             self.seen.each_ref().map(|both| both.each_ref().map(Option::as_ref));
         let clash = point_group.zip(comma.or(comma_group)).or(point.zip(comma_group));
         let Some(((point_line, point), (comma_line, comma))) = clash else { return Ok(()) };
-        Err(format!(
-            "{point:?} on line {point_line} has a point and {comma:?} on line {comma_line} a comma, so one has a thousands separator: {}",
-            advice::STATE_DECIMAL_MARK
-        ))
+        Err(Hint::StateDecimalMark.after(format!("{point:?} on line {point_line} has a point and {comma:?} on line {comma_line} a comma, so one has a thousands separator")))
     }
 
     /// The first number with a mark, if every such one could be whole. Points are in doubt only
     /// where semicolons hint at a locale that writes decimal commas.
-    pub fn doubt(&self, of_points: bool) -> Option<(usize, String)> {
+    pub fn doubt(&self, of_points: bool) -> Option<(usize, Message)> {
         let [[None, point], [None, comma]] = &self.seen else { return None };
         let (line, cell) = comma.as_ref().or(point.as_ref().filter(|_| of_points))?;
         let cause = format!(
-            "{cell:?} was read as a decimal number, but its mark could be a thousands separator: {}",
-            advice::STATE_DECIMAL_MARK
+            "{cell:?} was read as a decimal number, but its mark could be a thousands separator"
         );
-        Some((*line, cause))
+        Some((*line, Hint::StateDecimalMark.after(cause)))
     }
 }

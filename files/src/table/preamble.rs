@@ -1,123 +1,172 @@
-//! What stands above a table's numbers, and where they begin.
+//! What stands above a table's numbers: where they begin, and which line names their columns.
 
-use super::cells::{Cells, Separator};
+use super::cells::Cells;
+use super::comments::{self, Role};
 use super::heading::Heading;
-use super::lines::Lines;
+use super::lines::{Line, Lines};
 use super::numbers::{is_number, is_value};
-use super::remarks::{self, Marked};
-use crate::{Result, limits};
+use crate::{Error, FirstRow, Hint, Result, limits};
 
-/// The lines so far, each with its number.
 #[derive(Default)]
 pub(super) struct Preamble {
-    pub texts: Vec<(usize, String)>,
-    pub comments: Vec<(usize, String)>,
-    /// Of the latest of `texts`.
-    pub indent: usize,
+    pub texts: Vec<Line>,
+    /// Each has lost its sign.
+    pub comments: Vec<Line>,
+    /// The lines of the rows that a sign has disabled.
+    pub disabled: Vec<usize>,
+    /// What the file left in doubt about a first row that counts from zero.
+    pub doubt: Option<Error>,
 }
 
 impl Preamble {
-    /// Reads up to the first row of numbers, and gives its cells. Below a header with one of the
-    /// `wanted` names, a number in that column is enough. `disabled` hears of rows that are skipped.
-    /// `None` if there is no such row.
+    /// Reads up to the first row of numbers, and gives its cells. `None` if there is no such row.
+    ///
+    /// That row is the first in which most cells are values, so that one bad cell makes a bad row and not a title. Below
+    /// a header with one of the `wanted` names, a number in that column is enough.
     pub fn read(
         &mut self,
         lines: &mut Lines,
         wanted: &[&str],
-        disabled: &mut Vec<usize>,
+        stated: Option<FirstRow>,
     ) -> Result<Option<Cells>> {
         while self.texts.len() <= limits::PREAMBLE_LINES && lines.advance()? {
-            if lines.text.is_empty() {
-                continue;
-            }
-            let cells = self.cells(&lines.text);
-            if cells.count() > limits::COLUMNS {
-                return Err(lines.error(super::too_wide()));
-            }
-            if cells.width() == 0 {
-                continue;
-            }
-            if let Some(comment) = remarks::comment(&lines.text) {
-                match self.classify(&lines.text, &cells, wanted) {
-                    Marked::Row => return Ok(Some(cells)),
-                    Marked::DisabledRow => disabled.push(lines.number),
-                    Marked::Comment if self.comments.len() < limits::COLUMNS => {
-                        self.comments.push((lines.number, comment.to_owned()))
+            let (line, cells) = (lines.line.clone(), self.cut(&lines.line.text));
+            limits::check_columns(cells.count()).map_err(|cause| lines.error(cause))?;
+            if let Some(comment) = comments::after_sign(&line.text) {
+                match self.role(&line.text, &cells, wanted) {
+                    Role::Row => return Ok(Some(cells)),
+                    Role::DisabledRow => self.disabled.push(line.number),
+                    Role::Comment if self.comments.len() == limits::COLUMNS => {}
+                    Role::Comment => {
+                        self.comments.push(Line { text: comment.trim().into(), ..line })
                     }
-                    Marked::Comment => {}
                 }
-                continue;
-            }
-            // By majority, so that one bad cell makes a bad row and not a title.
-            let mostly_values =
-                2 * cells.iter().filter(|cell| is_value(cell)).count() > cells.width();
-            let has_wanted_number = || {
-                let headings = self.of_texts(&cells);
-                let columns = headings
-                    .flat_map(|heading| wanted.iter().flat_map(move |name| heading.matches(name)));
-                columns.filter_map(|column| cells.get(column)).any(is_number)
-            };
-            if mostly_values || has_wanted_number() {
+            } else if self.is_row(&cells, wanted)
+                && !self.counts_the_columns(lines, &cells, stated)?
+            {
                 return Ok(Some(cells));
+            } else if cells.width() > 0 {
+                self.texts.push(line);
             }
-            self.texts.push((lines.number, lines.text.clone()));
-            self.indent = lines.indent;
         }
         Ok(None)
     }
 
-    /// Its last line, if that is a header with all of these names.
-    pub fn last_header(&self, wanted: &[&str]) -> Option<Heading> {
-        let (line, text) = self.texts.last()?;
-        let header = Heading::new(*line, text, &Cells::of(Separator::of(text), text));
-        wanted.iter().all(|name| !header.matches(name).is_empty()).then_some(header)
+    /// Every line that may name the columns of this row. The header comes first: it is the nearest line with the most
+    /// `wanted` names, or else the topmost that fits, or else the widest. Above the rows' names the nearest line gets
+    /// an empty one.
+    pub fn headings(&self, row: &Cells, wanted: &[&str], has_row_names: bool) -> Vec<Heading> {
+        let mut all = Vec::from_iter(self.of_texts(row).chain(self.of_comments(row)));
+        if has_row_names {
+            all[0].names.insert(0, String::new());
+        }
+        let header = all.iter().enumerate().max_by_key(|&(index, heading)| {
+            let is_asked =
+                |name: &&&str| heading.has(name) && (heading.fits(row) || !is_number(name));
+            let asked = wanted.iter().filter(is_asked).count();
+            let order = if asked > 0 { usize::MAX - index } else { index };
+            (asked, heading.fits(row), index < self.texts.len(), heading.names.len(), order)
+        });
+        if let Some((index, _)) = header {
+            all[..=index].rotate_right(1);
+        }
+        all
     }
 
-    /// Every line that may name the columns of this row: the texts and then the comments that are as
-    /// wide as it, each the nearest first.
-    pub fn headings(&self, row: &Cells) -> Vec<Heading> {
-        // Geant4 gives each column of an ntuple a line: `#column double energy`.
-        let column = |(_, text): &(usize, String)| {
-            Some(text.strip_prefix("column ")?.split_once(' ')?.1.to_owned())
-        };
-        let ntuple = Heading { line: 1, names: self.comments.iter().filter_map(column).collect() };
-        let remarks = self
-            .comments
-            .iter()
-            .rev()
-            .filter(|comment| column(comment).is_none())
-            .take(limits::PREAMBLE_LINES);
-        let remarks = remarks.map(|(line, text)| Heading::new(*line, text, row));
-        let remarks: Vec<_> =
-            if row.fit(ntuple.names.len()) { vec![ntuple] } else { remarks.collect() };
-        self.of_texts(row)
-            .chain(remarks.into_iter().filter(|heading| row.fit(heading.names.len())))
-            .collect()
-    }
-
+    /// The lines of text as headings, the nearest first.
     fn of_texts(&self, row: &Cells) -> impl Iterator<Item = Heading> {
-        self.texts.iter().rev().map(|(line, text)| Heading::new(*line, text, row))
+        self.texts.iter().rev().map(|line| Heading::new(line.number, &line.text, row))
     }
 
-    /// Without a comment at the end of the line, unless a header has names for its words.
-    fn cells(&self, line: &str) -> Cells {
-        let whole = Cells::of(Separator::of(line), line);
-        let is_named =
-            |cells: &Cells| self.of_texts(cells).any(|heading| cells.fit(heading.names.len()));
-        let cut = remarks::before_comment(line).map(|text| Cells::of(Separator::of(text), text));
-        cut.filter(|cut| cut.iter().any(is_number) && (is_named(cut) || !is_named(&whole)))
+    /// The comments that are as wide as the row, as NumPy writes one, the nearest first.
+    fn of_comments(&self, row: &Cells) -> Vec<Heading> {
+        // Geant4 gives each column of an ntuple a line: `#column double energy`.
+        let column =
+            |line: &Line| Some(line.text.strip_prefix("column ")?.split_once(' ')?.1.to_owned());
+        let ntuple =
+            Heading { line: Some(1), names: self.comments.iter().filter_map(column).collect() };
+        if ntuple.fits(row) {
+            return vec![ntuple];
+        }
+        let others = self.comments.iter().rev().filter(|line| column(line).is_none());
+        let others = others
+            .take(limits::PREAMBLE_LINES)
+            .map(|line| Heading::new(line.number, &line.text, row));
+        others.filter(|heading| heading.fits(row)).collect()
+    }
+
+    fn header_of(&self, row: &Cells) -> Option<Heading> {
+        self.of_texts(row).find(|heading| heading.fits(row))
+    }
+
+    /// Leaves out a comment at the end of the line, unless a header has names for its words.
+    fn cut(&self, line: &str) -> Cells {
+        let (whole, is_named) =
+            (Cells::guess(line), |cells: &Cells| self.header_of(cells).is_some());
+        let before = comments::before_comment(line).map(Cells::guess);
+        before
+            .filter(|cut| cut.iter().any(is_number) && (is_named(cut) || !is_named(&whole)))
             .unwrap_or(whole)
     }
 
-    /// Before the first row, only a header can make a row of a line that begins with `#`.
-    fn classify(&self, line: &str, cells: &Cells, wanted: &[&str]) -> Marked {
-        let Some(header) = self.of_texts(cells).find(|heading| cells.fit(heading.names.len()))
-        else {
-            let is_error = cells.get(0).is_some_and(is_value) && cells.iter().all(is_value);
-            return if is_error && cells.width() > 1 { Marked::Row } else { Marked::Comment };
+    fn is_row(&self, cells: &Cells, wanted: &[&str]) -> bool {
+        let has_wanted_number = |heading: Heading| {
+            let columns = wanted.iter().flat_map(|name| heading.matches(name));
+            columns.filter_map(|column| cells.get(column)).any(is_number)
+        };
+        2 * cells.iter().filter(|cell| is_value(cell)).count() > cells.width()
+            || self.of_texts(cells).any(has_wanted_number)
+    }
+
+    /// Above the first row, only a header or a row of a spreadsheet's errors makes a row of a line with the sign.
+    fn role(&self, line: &str, cells: &Cells, wanted: &[&str]) -> Role {
+        let Some(header) = self.header_of(cells) else {
+            return if cells.width() > 1 && cells.iter().all(is_value) {
+                Role::Row
+            } else {
+                Role::Comment
+            };
         };
         let reads_first = wanted.is_empty()
             || wanted.iter().any(|name| *name == "0" || header.matches(name) == [0]);
-        remarks::classify(line, cells, header.names.len(), reads_first)
+        comments::role(line, cells, header.names.len(), || reads_first)
+    }
+
+    /// Whether a first row is the names 0, 1, … that pandas gives to unnamed columns, perhaps after its index.
+    fn counts_the_columns(
+        &mut self,
+        lines: &mut Lines,
+        row: &Cells,
+        stated: Option<FirstRow>,
+    ) -> Result<bool> {
+        let has_index = row.get(0) == Some("");
+        let counts = row
+            .iter()
+            .skip(has_index.into())
+            .zip(0_u32..)
+            .all(|(name, count)| name == count.to_string());
+        if !counts
+            || row.width() < 2
+            || self.headings(row, &[], false).iter().any(|above| above.fits(row))
+        {
+            return Ok(false);
+        }
+        if stated.is_some() || has_index || lines.line.indent > 2 {
+            return Ok(stated != Some(FirstRow::Numbers));
+        }
+        let is_data =
+            Cells::new(row.separator, lines.peek()?).iter().all(|cell| cell.parse::<i64>().is_ok());
+        let doubt = |fate: &str| {
+            lines.error(
+                Hint::StateFirstRow
+                    .after(format!("this row counts 0, 1, … as pandas names columns, {fate}")),
+            )
+        };
+        if !is_data && row.width() == 2 {
+            return Err(doubt("and could as well be data"));
+        }
+        self.doubt =
+            Some(doubt(if is_data { "but was read as numbers" } else { "and was read as names" }));
+        Ok(!is_data)
     }
 }

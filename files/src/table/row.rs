@@ -1,56 +1,110 @@
 //! One row of a table, read by column.
 
-use super::{Storage, either};
-use crate::{Error, Result};
+use std::path::Path;
+
+use super::batches::Batches;
+use super::numbers::Numbers;
+use super::text::Text;
+use crate::columnar::Cell;
+use crate::{Error, Hint, Message, Result};
+
+pub(super) enum Storage {
+    Text(Box<Text>),
+    Columns(Batches),
+}
 
 /// One row of a [`Table`](crate::Table). Columns are indexed from 0. Errors count those of a text from 1, and name
 /// any others.
-pub struct Row<'a>(pub(super) &'a Storage);
+pub struct Row<'a> {
+    pub(super) path: &'a Path,
+    pub(super) names: &'a [String],
+    pub(super) storage: &'a Storage,
+}
+
+/// A cell of either storage.
+enum Value<'a> {
+    Text(&'a str),
+    Typed(&'a Cell),
+}
+
+impl Storage {
+    pub fn text(&self) -> Option<&Text> {
+        if let Self::Text(text) = self { Some(text) } else { None }
+    }
+}
 
 impl Row<'_> {
     /// The number of cells.
     pub fn width(&self) -> usize {
-        match self.0 {
-            Storage::Text(text) => text.width(),
-            Storage::Columns(batches) => batches.names().len(),
-        }
+        self.storage.text().map_or(self.names.len(), |text| text.cells.width())
     }
 
-    /// The same without the nulls that pad a short row to the width of its table.
+    /// The number of cells without the nulls that pad a short row to the width of its table.
     pub fn filled_width(&self) -> usize {
-        if let Storage::Columns(batches) = self.0 { batches.filled_width() } else { self.width() }
+        let is_filled = |column| !matches!(self.value(column), Ok(Value::Typed(Cell::Null)));
+        (0..self.width()).rposition(is_filled).map_or(0, |last| last + 1)
     }
 
-    /// The line of a text that holds this row, counted from 1. In any other table, its position from 0.
+    /// The line of a text that holds this row, counted from 1. In any other table it is the row's position from 0.
     pub fn line(&self) -> usize {
-        either!(self.0, own => own.line())
+        match self.storage {
+            Storage::Text(text) => text.lines.line.number,
+            Storage::Columns(batches) => batches.position(),
+        }
     }
 
     /// Whether the file ends in this row, as an interrupted job leaves it: before its `width` cells, or within the last
     /// of them. A whole row that only lacks its line break is not cut short.
     pub fn is_cut_short(&self, width: usize) -> bool {
-        matches!(self.0, Storage::Text(text) if text.is_cut_short(width))
+        self.storage.text().is_some_and(|text| text.is_cut_short(width))
     }
 
     /// Refuses a row that [is cut short](Self::is_cut_short).
     pub fn check_whole(&self, width: usize) -> Result<()> {
-        if let Storage::Text(text) = self.0 { text.check_whole(width) } else { Ok(()) }
+        if self.is_cut_short(width) {
+            return Err(self.error("the file is cut short: it ends within this row"));
+        }
+        Ok(())
     }
 
     /// Whether the file ends in this row without a line break.
     pub fn is_unterminated(&self) -> bool {
-        matches!(self.0, Storage::Text(text) if !text.lines.terminated)
+        self.storage.text().is_some_and(|text| !text.lines.line.terminated)
     }
 
     /// Refuses a row that is cut short, or has more or fewer cells than the header has names. Nobody can tell which
     /// of its columns have shifted.
     pub fn check_against_header(&self) -> Result<()> {
-        if let Storage::Text(text) = self.0 { text.check_against_header() } else { Ok(()) }
+        let Some(text) = self.storage.text() else { return Ok(()) };
+        let (width, names) = (self.width(), self.names.len());
+        self.check_whole(names.min(text.first.width()))?;
+        Err(match text.row_name_fault {
+            _ if width > names => {
+                self.error(format!("{width} cells under a header of {names} names"))
+            }
+            _ if !text.cells.fit(names) && text.first.count() < names => {
+                self.error(format!("the header has {names} names and the rows {width} cells"))
+            }
+            _ if !text.cells.fit(names) => self.ends_before(width),
+            Some(duty) => self.error_in(
+                0,
+                format!("the header has no name for this column, which does not {duty}"),
+            ),
+            None => return Ok(()),
+        })
     }
 
     /// The cell as a finite number.
     pub fn number(&self, column: usize) -> Result<f64> {
-        either!(self.0, own => own.number(column))
+        let number = match (self.value(column)?, self.storage) {
+            (Value::Text(cell), Storage::Text(text)) => text.numbers.read(cell),
+            (Value::Text(cell), _) => Numbers::default().read(cell),
+            (Value::Typed(&Cell::Whole(number)), _) => Some(number as f64),
+            (Value::Typed(&Cell::Single(number)), _) => Some(number.into()),
+            (Value::Typed(&Cell::Double(number)), _) => Some(number),
+            _ => None,
+        };
+        number.filter(|n| n.is_finite()).ok_or_else(|| self.unexpected(column, "a finite number"))
     }
 
     /// `N` neighbouring cells as finite numbers.
@@ -72,18 +126,18 @@ impl Row<'_> {
         let whole = |n: &f64| n.fract() == 0.0 && (0.0..=u64::MAX as f64).contains(n);
         let written_as_float = || self.number(column).ok().filter(whole).map(|n| n as u64);
         let integer = self.exact_integer(column).or_else(written_as_float);
-        integer.ok_or_else(|| either!(self.0, own => own.unexpected(column, "a whole number")))
+        integer.ok_or_else(|| self.unexpected(column, "a whole number"))
     }
 
-    /// The same for an identifier, of which every bit counts. It is refused if a program that saved it as a
+    /// The cell as a whole number of which every bit counts. It is refused if a program that saved it as a
     /// floating-point number may have rounded it.
     pub fn identifier(&self, column: usize) -> Result<u64> {
+        if let Some(exact) = self.exact_integer(column) {
+            return Ok(exact);
+        }
         let number = self.integer(column)?;
-        let precision = match self.0 {
-            Storage::Text(_) => f64::MANTISSA_DIGITS,
-            Storage::Columns(batches) => batches.precision(column),
-        };
-        if number >> precision > 0 && self.exact_integer(column).is_none() {
+        let is_single = matches!(self.value(column)?, Value::Typed(Cell::Single(_)));
+        if number >> if is_single { f32::MANTISSA_DIGITS } else { f64::MANTISSA_DIGITS } > 0 {
             let cell = self.text(column).map_or(number.to_string(), str::to_owned);
             let cause = format!(
                 "`{cell}` was saved as a floating-point number, which cannot hold every digit of it"
@@ -93,22 +147,84 @@ impl Row<'_> {
         Ok(number)
     }
 
-    /// An error on this row's line.
-    pub fn error(&self, cause: impl std::fmt::Display) -> Error {
-        either!(self.0, own => own.error(cause))
+    /// The cell as it is written, without quotes and padding. A number in a table of columns has no text.
+    pub fn text(&self, column: usize) -> Result<&str> {
+        match self.value(column)? {
+            Value::Text(text) => Ok(text),
+            Value::Typed(_) => Err(self.unexpected(column, "text")),
+        }
+    }
+
+    /// An error in this row.
+    pub fn error(&self, cause: impl Into<Message>) -> Error {
+        self.fault(None, cause.into())
     }
 
     /// An error in one of this row's cells.
-    pub fn error_in(&self, column: usize, cause: impl std::fmt::Display) -> Error {
-        either!(self.0, own => own.error_in(column, cause))
+    pub fn error_in(&self, column: usize, cause: impl Into<Message>) -> Error {
+        self.fault(Some(column), cause.into())
     }
 
-    /// The cell as it is written, without quotes and padding. A number in a table of columns has no text.
-    pub fn text(&self, column: usize) -> Result<&str> {
-        either!(self.0, own => own.text(column))
+    fn fault(&self, column: Option<usize>, cause: Message) -> Error {
+        if let Some(text) = self.storage.text() {
+            return column
+                .into_iter()
+                .fold(text.lines.error(cause), |error, column| error.in_column(column + 1));
+        }
+        let name = |column: usize| {
+            self.names.get(column).map_or(column.to_string(), |name| format!("`{name}`"))
+        };
+        let column = column.map(|column| format!(", column {}", name(column))).unwrap_or_default();
+        Error::new(
+            self.path,
+            cause.map_text(|cause| format!("row {}{column}: {cause}", self.line())),
+        )
     }
 
+    #[inline]
+    fn value(&self, column: usize) -> Result<Value<'_>> {
+        let value = match self.storage {
+            Storage::Text(text) => {
+                text.cells.get(column).filter(|_| column < text.cells.width()).map(Value::Text)
+            }
+            Storage::Columns(batches) => batches.cell(column).map(|cell| match cell {
+                Cell::Text(text) => Value::Text(text.trim()),
+                typed => Value::Typed(typed),
+            }),
+        };
+        value.ok_or_else(|| self.ends_before(column))
+    }
+
+    /// The cell with all of its 64 bits, if it was saved as a whole number.
     fn exact_integer(&self, column: usize) -> Option<u64> {
-        either!(self.0, own => own.exact_integer(column))
+        match self.value(column).ok()? {
+            Value::Text(text) => text.parse().ok(),
+            Value::Typed(&Cell::Whole(number)) => number.try_into().ok(),
+            Value::Typed(_) => None,
+        }
+    }
+
+    fn ends_before(&self, column: usize) -> Error {
+        self.error_in(column, format!("the row ends after {} cells", self.width()))
+    }
+
+    fn unexpected(&self, column: usize, expected: &str) -> Error {
+        let found = match self.value(column) {
+            Err(missing) => return missing,
+            Ok(Value::Text(text)) => format!("{:?}", String::from_iter(text.chars().take(40))),
+            Ok(Value::Typed(Cell::Whole(number))) => number.to_string(),
+            Ok(Value::Typed(Cell::Single(number))) => number.to_string(),
+            Ok(Value::Typed(Cell::Double(number))) => number.to_string(),
+            Ok(Value::Typed(Cell::Other(what))) => (*what).into(),
+            Ok(Value::Typed(_)) => "a null".into(),
+        };
+        let cause = format!("expected {expected}, found {found}");
+        if self.storage.text().is_some_and(|text| {
+            text.cells.get(column).is_some_and(|cell| text.numbers.needs_a_mark(cell))
+        }) {
+            let cause = format!("{cause}, which has a thousands separator or a decimal comma");
+            return self.error_in(column, Hint::StateDecimalMark.after(cause));
+        }
+        self.error_in(column, cause)
     }
 }

@@ -2,7 +2,7 @@ use super::*;
 use crate::FirstRow;
 
 fn read(text: &str) -> Result<Vec<[f64; 2]>> {
-    let mut table = Table::expecting(Source::from_bytes("t.csv", text), &["a", "b"])?;
+    let mut table = Table::new(Source::from_bytes("t.csv", text), &["a", "b"])?;
     let columns = table.columns(["a", "b"])?;
     let mut rows = Vec::new();
     while let Some(row) = table.next_row()? {
@@ -51,14 +51,14 @@ fn errors_name_file_line_column_and_cause() {
 #[test]
 fn wanted_columns_are_found_among_text_and_by_their_case() {
     let text = "run,kind,note,T,t,Field strength\nr1,mu,ok,290,0.5,2\n";
-    let mut table = Table::expecting(Source::from_bytes("t", text), &["t"]).unwrap();
+    let mut table = Table::new(Source::from_bytes("t", text), &["t"]).unwrap();
     let columns = table.columns(["t", "T", "field_strength"]).unwrap();
     assert_eq!(table.next_row().unwrap().unwrap().numbers_at(&columns).unwrap(), [0.5, 290.0, 2.0]);
 }
 
 #[test]
 fn identifiers_keep_all_their_bits() {
-    let mut table = Table::new(Source::from_bytes("t", "576460889742399489,3.0,0.5")).unwrap();
+    let mut table = Table::new(Source::from_bytes("t", "576460889742399489,3.0,0.5"), &[]).unwrap();
     let row = table.next_row().unwrap().unwrap();
     assert_eq!(row.integer(0).unwrap(), 576_460_889_742_399_489);
     assert_eq!(row.integer(1).unwrap(), 3);
@@ -148,11 +148,11 @@ fn every_cut_of_a_row_in_a_fixed_format_is_told_from_a_missing_line_break() {
 /// The first cell of each row, and the warnings.
 fn first_cells(text: &str, dialect: crate::Dialect) -> Result<(Vec<f64>, String)> {
     let (mut table, mut cells) =
-        (Table::new(Source::from_bytes("t", text).with_dialect(dialect))?, Vec::new());
+        (Table::new(Source::from_bytes("t", text).with_dialect(dialect), &[])?, Vec::new());
     while let Some(row) = table.next_row()? {
         cells.push(row.number(0)?);
     }
-    Ok((cells, table.warnings().concat()))
+    Ok((cells, table.warnings().iter().map(Message::plain).collect()))
 }
 
 #[test]

@@ -30,7 +30,7 @@ pub struct Format {
 
 /// A number that a tensor can hold.
 pub trait Element: bytemuck::Pod {
-    #[doc(hidden)]
+    /// Its type in a safetensors file.
     const DTYPE: Dtype;
 
     /// False for NaN and the infinities, which no file of ours holds.

@@ -16,7 +16,7 @@ use std::collections::HashMap;
 use std::rc::Rc;
 
 use gainsmith_files::onnx::{Attribute, Graph, Model, Node};
-use gainsmith_files::{Error, Source, advice};
+use gainsmith_files::{Error, Hint, Message, Source};
 
 use self::constants::Constant;
 use self::flow::{Flow, Input, Paths};
@@ -64,14 +64,14 @@ struct Reader<'a> {
 }
 
 impl<'a> Reader<'a> {
-    fn read(&mut self, graph: &'a Graph, key: Option<&str>) -> Result<Reading, String> {
+    fn read(&mut self, graph: &'a Graph, key: Option<&str>) -> Result<Reading, Message> {
         if [graph.node.len(), graph.input.len(), graph.output.len()]
             .iter()
             .any(|&count| count > MAX_NODES)
         {
             return Err(format!(
                 "it has more than the limit of {MAX_NODES} nodes, inputs or outputs, so it is no small perceptron"
-            ));
+            ).into());
         }
         for input in &graph.input {
             self.values.insert(&input.name, Ok(Value::Flow(self.paths.input(input))));
@@ -98,7 +98,7 @@ impl<'a> Reader<'a> {
             .enumerate()
             .find_map(|(at, class)| (are_usable && classes[..at].contains(class)).then_some(class))
         {
-            return Err(format!("it gives the class {class} to several outputs"));
+            return Err(format!("it gives the class {class} to several outputs").into());
         }
         let place = |own: &Input| graph.input.iter().position(|input| input.name == own.name);
         let columns = column_names(&inputs, network.inputs());
@@ -118,7 +118,7 @@ impl<'a> Reader<'a> {
     }
 
     /// The only output that is no label, or the one that `key` names.
-    fn output(&self, graph: &'a Graph, key: Option<&str>) -> Result<(&'a str, Flow), String> {
+    fn output(&self, graph: &'a Graph, key: Option<&str>) -> Result<(&'a str, Flow), Message> {
         let all = Vec::from_iter(graph.output.iter().map(|output| &output.name[..]));
         let is_wanted = |name: &&str| match key {
             Some(key) => *name == key,
@@ -128,16 +128,17 @@ impl<'a> Reader<'a> {
             (&[name], _) => match self.value(name)? {
                 Value::Flow(flow) => Ok((name, flow)),
                 Value::Constant(_) => {
-                    Err(format!("its output `{name}` does not depend on its input"))
+                    Err(format!("its output `{name}` does not depend on its input").into())
                 }
                 Value::Label => Err(format!(
                     "its output `{name}` is the class that an `ArgMax` chose: export the scores"
-                )),
+                )
+                .into()),
             },
-            (_, Some(key)) => Err(format!("has no output `{key}`, but {all:?}")),
+            (_, Some(key)) => Err(format!("has no output `{key}`, but {all:?}").into()),
             ([], _) => Err("has no output of scores".into()),
             (several, _) => {
-                Err(format!("has several outputs, {several:?}: {}", advice::CHOOSE_GRAPH_OUTPUT))
+                Err(Hint::ChooseGraphOutput.after(format!("has several outputs, {several:?}")))
             }
         }
     }

@@ -10,7 +10,7 @@ mod sequential;
 mod tensors;
 
 use gainsmith_files::arrays::{Archive, Array, Arrays};
-use gainsmith_files::{Error, Result, Source, advice};
+use gainsmith_files::{Error, Hint, Message, Result, Source};
 
 use self::normalisation::Normalisation;
 use self::objects::{Contents, Member};
@@ -19,7 +19,6 @@ use crate::{Activations, Network, Reading, Wiring};
 
 /// Joins the key of a dictionary to the names inside it. Modules are joined by dots.
 const NESTING: char = '/';
-
 const NO_FORWARD: &str =
     "a class of your own does not record what its `forward` does beside running its `Sequential`";
 const NO_WIRING: &str = "a state dict does not record its wiring, and its keys leave room for more than a chain of layers";
@@ -92,6 +91,7 @@ impl Saved {
             None => Err(READABLE.to_owned()),
         };
         contents
+            .map_err(Message::from)
             .and_then(|contents| assemble(&contents, key, stated))
             .map_err(|cause| Error::new(path, cause))
     }
@@ -101,7 +101,7 @@ fn assemble(
     contents: &Contents,
     key: Option<&str>,
     stated: Option<&Activations>,
-) -> std::result::Result<Saved, String> {
+) -> std::result::Result<Saved, Message> {
     let arrays = &contents.arrays.arrays;
     let prefix = state_dict(arrays, key)?;
     let is_layer = |array: &&Array| {
@@ -204,12 +204,10 @@ fn check_evidence(
     contents: &Contents,
     prefix: &str,
     is_followed: bool,
-) -> std::result::Result<(), String> {
+) -> std::result::Result<(), Message> {
     let refuse = |evidence: String| {
-        Err(format!(
-            "{evidence}, in a module that cannot be followed as a whole: {}",
-            advice::STATE_ACTIVATIONS
-        ))
+        Err(Hint::StateActivations
+            .after(format!("{evidence}, in a module that cannot be followed as a whole")))
     };
     if let Some((name, class)) = contents.loose.iter().find(|(name, _)| name.starts_with(prefix)) {
         return refuse(format!("layer `{}` is a {class}", within(name, prefix)));
@@ -238,7 +236,7 @@ fn check_evidence(
 }
 
 /// What the names in the chosen state dict begin with.
-fn state_dict(arrays: &[Array], key: Option<&str>) -> std::result::Result<String, String> {
+fn state_dict(arrays: &[Array], key: Option<&str>) -> std::result::Result<String, Message> {
     let matrices = arrays.iter().filter(|array| array.shape.len() > 1);
     let weights =
         || matrices.clone().map(|array| &array.name).filter(|name| name.contains("weight"));
@@ -246,16 +244,18 @@ fn state_dict(arrays: &[Array], key: Option<&str>) -> std::result::Result<String
         weights().map(|name| name.rsplit_once(NESTING).map_or("", |(dict, _)| dict)).collect();
     found.dedup();
     match (key, &found[..]) {
-        (_, []) => Err("holds no state dict: no matrix is named `weight`".to_owned()),
+        (_, []) => Err("holds no state dict: no matrix is named `weight`".into()),
         (None, [""]) => Ok(String::new()),
         (None, [only]) => Ok(format!("{only}{NESTING}")),
         (None, _) => {
-            Err(format!("holds several state dicts, {found:?}: {}", advice::CHOOSE_STATE_DICT))
+            Err(Hint::ChooseStateDict.after(format!("holds several state dicts, {found:?}")))
         }
         (Some(key), _) => [NESTING, '.']
             .map(|joint| format!("{key}{joint}"))
             .into_iter()
             .find(|prefix| weights().any(|name| name.starts_with(prefix)))
-            .ok_or_else(|| format!("holds no state dict under `{key}`, but under {found:?}")),
+            .ok_or_else(|| {
+                format!("holds no state dict under `{key}`, but under {found:?}").into()
+            }),
     }
 }

@@ -1,6 +1,6 @@
 //! From a file's modules to the steps of a network: in the order of a `Sequential`, or else in one that fits.
 
-use gainsmith_files::advice;
+use gainsmith_files::{Hint, Message};
 use gainsmith_quantize::MAX_LAYERS;
 
 use super::modules::{Linear, Modules, Norm};
@@ -28,15 +28,15 @@ pub(super) fn follow(modules: &Modules, members: &[Member]) -> Result<Vec<Step>,
 }
 
 /// The layers in the order nearest to theirs in which their shapes fit, each followed as is stated.
-pub(super) fn assume(modules: Modules, stated: &Activations) -> Result<Vec<Step>, String> {
+pub(super) fn assume(modules: Modules, stated: &Activations) -> Result<Vec<Step>, Message> {
     let Modules { mut linear, mut norms } = modules;
     if !(1..=MAX_LAYERS).contains(&linear.len()) {
-        return Err(layer_count(linear.len()));
+        return Err(layer_count(linear.len()).into());
     }
     in_natural_order(&mut linear, |layer| &layer.name);
     in_natural_order(&mut norms, |norm| &norm.name);
     if !arrange(&mut linear, None) {
-        return Err(no_chain(linear.iter().map(|layer| (&layer.name[..], layer.shape()))));
+        return Err(no_chain(linear.iter().map(|layer| (&layer.name[..], layer.shape()))).into());
     }
     let mut followers = stated.after_each(linear.len())?;
     let slots = |followers: &[Vec<Follower>]| {
@@ -56,7 +56,8 @@ pub(super) fn assume(modules: Modules, stated: &Activations) -> Result<Vec<Step>
             "{} batch norms are stated, and it has {}",
             slots(&followers),
             norms.len()
-        ));
+        )
+        .into());
     }
 
     let (mut steps, mut norms) = (Vec::from_iter(leading.map(|norm| norm.step)), norms.into_iter());
@@ -72,7 +73,7 @@ pub(super) fn assume(modules: Modules, stated: &Activations) -> Result<Vec<Step>
 }
 
 /// The numbers of a `Sequential` tell whether a batch norm follows its layer at once, or comes just before the next.
-fn place(norm: &Norm, linear: &[Linear], followers: &mut [Vec<Follower>]) -> Result<(), String> {
+fn place(norm: &Norm, linear: &[Linear], followers: &mut [Vec<Follower>]) -> Result<(), Message> {
     let after = linear
         .iter()
         .zip(followers)
@@ -82,12 +83,9 @@ fn place(norm: &Norm, linear: &[Linear], followers: &mut [Vec<Follower>]) -> Res
         Some((1, own)) => own.insert(0, Follower::BatchNorm),
         Some((_, own)) if is_last => own.push(Follower::BatchNorm),
         _ => {
-            return Err(format!(
-                "layer `{}` is a batch norm, and the file does not record whether it stands before or after the \
-                 activation: {}, such as `bn+relu` or `relu+bn`",
-                norm.name,
-                advice::STATE_ACTIVATIONS
-            ));
+            return Err(Hint::StateActivations.after(format!(
+                "layer `{}` is a batch norm, and the file does not record whether it stands before the activation, \
+                 as in `bn+relu`, or after it, as in `relu+bn`", norm.name)));
         }
     }
     Ok(())

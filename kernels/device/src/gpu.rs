@@ -28,7 +28,6 @@ impl From<DriverError> for Error {
 
 /// Where a user wants work done.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum Device {
     /// The first GPU if there is one, or else the CPU.
     #[default]

@@ -28,7 +28,6 @@ pub type Result<T> = std::result::Result<T, Error>;
 
 /// Why code could not be run.
 #[derive(Debug, thiserror::Error)]
-#[non_exhaustive]
 pub enum Error {
     /// A driver, library, card or compiler is missing. The text says what to do.
     #[error("{0}")]

@@ -21,7 +21,6 @@ pub struct Kernel {
 
 /// What a kernel takes of a multiprocessor.
 #[derive(Clone, Copy, Debug)]
-#[non_exhaustive]
 pub struct Footprint {
     /// The threads of its largest block, which its launch bounds set.
     pub largest_block: u32,

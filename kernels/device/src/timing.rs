@@ -9,7 +9,6 @@ const CPU_RUN: Duration = Duration::from_millis(20);
 
 /// The time of some work.
 #[derive(Clone, Copy, Debug)]
-#[non_exhaustive]
 pub struct Timed {
     /// The median of the runs.
     pub seconds: f64,

@@ -14,7 +14,6 @@ use serde::Serialize;
 
 /// The throughputs of a model.
 #[derive(Clone, Debug, Serialize)]
-#[non_exhaustive]
 pub struct Benchmark {
     /// `cuda` or `cpu`: where it ran.
     pub device: &'static str,
@@ -35,7 +34,6 @@ pub struct Benchmark {
 
 /// One kernel's result.
 #[derive(Clone, Debug, Serialize)]
-#[non_exhaustive]
 pub struct Timing {
     /// Which kernel.
     pub name: &'static str,

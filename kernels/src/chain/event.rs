@@ -1,9 +1,7 @@
 //! An event as `find/event.cuh` and `follow/event.cuh` have it, and what comes back of it.
 
 use bytemuck::{Pod, Zeroable};
-use gainsmith_reco::{
-    Counts, MAX_CROWDED_TRIPLETS, MAX_DOUBLETS, Ntuplet, Overflow, Track, follow,
-};
+use gainsmith_reco::{Counts, MAX_CROWDED_TRIPLETS, MAX_DOUBLETS, Ntuplet, Overflow, Track, ckf};
 
 use super::layouts::*;
 use super::tables::{AutomatonTables, FollowTables};

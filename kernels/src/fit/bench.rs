@@ -12,7 +12,6 @@ use crate::{Error, Gpu};
 
 /// The result of [`bench()`].
 #[derive(Clone, Debug, Serialize)]
-#[non_exhaustive]
 pub struct Benchmark {
     /// The card.
     pub device_name: String,
@@ -32,7 +31,6 @@ pub struct Benchmark {
 
 /// One kernel with one gain.
 #[derive(Clone, Debug, Serialize)]
-#[non_exhaustive]
 pub struct Variant {
     /// Which kernel.
     pub kernel: Kernel,
@@ -50,7 +48,6 @@ pub struct Variant {
 
 /// Tracks per second, as the median of the runs.
 #[derive(Clone, Copy, Debug, Serialize)]
-#[non_exhaustive]
 pub struct Rate {
     /// In each run.
     pub tracks: usize,
@@ -70,7 +67,6 @@ pub struct Rate {
 
 /// Ratios of rates. One below 1 is a loss.
 #[derive(Clone, Copy, Debug, Serialize)]
-#[non_exhaustive]
 pub struct Speedup {
     /// Phased over baseline, with the closed form.
     pub split: f64,

@@ -49,7 +49,6 @@ pub const BATCH: NonZeroUsize = NonZeroUsize::new(1 << 16).expect("not zero");
 /// Four ways to run the same formulas.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
-#[non_exhaustive]
 pub enum Kernel {
     /// In one piece and in dense matrices, as a generic fitter is written.
     Baseline,
@@ -88,7 +87,6 @@ impl FromStr for Kernel {
 
 /// What to fit in, and with what.
 #[derive(Clone, Copy, Debug)]
-#[non_exhaustive]
 pub struct Options<'a> {
     /// The magnetic field.
     pub field: &'a Field,

@@ -8,7 +8,6 @@ use crate::fit::batch::{FAILURES, RawState, RawSurface};
 
 /// The arrays of `gainsmith::navigate::detector`, for a program of your own.
 #[derive(Clone, Debug)]
-#[non_exhaustive]
 pub struct FlatDetector {
     /// A `module` of 80 bytes for each of [`Detector::modules`], in their order.
     pub modules: Vec<u8>,

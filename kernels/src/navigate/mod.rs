@@ -65,7 +65,6 @@ enum Engine {
 
 /// One launch over seeds that lie on the card.
 #[derive(Clone, Copy, Debug)]
-#[non_exhaustive]
 pub struct Timing {
     /// Its time.
     pub launch: Timed,

@@ -6,7 +6,6 @@ use serde::Serialize;
 
 /// The modules that a track meets.
 #[derive(Clone, Debug, PartialEq)]
-#[non_exhaustive]
 pub struct Trajectory {
     /// The position of each among the detector's, and the state there before its material.
     pub states: Vec<(usize, State)>,
@@ -28,7 +27,6 @@ pub struct Comparison<'a> {
 /// With the CPU's navigator. The quantiles are over the tracks that meet the same modules, each at the
 /// module where it differs most. They are `None` if no such track meets any.
 #[derive(Clone, Copy, Debug, Serialize)]
-#[non_exhaustive]
 pub struct Agreement {
     /// The share of the tracks that meet the same modules. Their order is not compared, since rounding
     /// decides it where they overlap in one plane.
@@ -43,7 +41,6 @@ pub struct Agreement {
 
 /// Of a number that each track has.
 #[derive(Clone, Copy, Debug, Serialize)]
-#[non_exhaustive]
 pub struct Quantiles {
     /// Half of the tracks lie below it.
     pub median: f64,

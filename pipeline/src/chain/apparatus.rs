@@ -20,7 +20,6 @@ const UPSTREAM: f64 = 2000.0;
 
 /// A detector in a field.
 #[derive(Clone, Debug)]
-#[non_exhaustive]
 pub struct Apparatus {
     /// `silicon`, `straws`, `forward`, a `.toml` description, or a `detectors.csv`.
     pub detector: PathBuf,
@@ -74,9 +73,10 @@ impl Apparatus {
             warnings.push(format!(
                 "{}: the map does not cover all from the target to the last plane of straws, so the field outside it is taken as zero",
                 self.field
-            ));
+            ).into());
         }
-        warn_of(progress, warnings.iter().chain(&geometry.detector().warnings_in(&field)));
+        warn_of(progress, &warnings);
+        warn_of(progress, &geometry.detector().warnings_in(&field));
         Ok(Setup { apparatus: self, geometry, field, spectrometer })
     }
 

@@ -1,12 +1,13 @@
 //! What a job measures from the first events of its folder. Every shard reads the same ones.
 
 use gainsmith_events::{BeamSpot, Event};
-use gainsmith_files::advice;
+use gainsmith_files::Hint;
 use gainsmith_physics::Vector2;
 use gainsmith_reco::{BeamTracks, Calibrator, Physics, Thickness, Tracks, Tuner, Tuning};
 use gainsmith_report::tracks::{Conditions, MeasuredMaterial};
 
 use super::{Events, Setup, Wanted};
+use crate::progress::warn_of;
 use crate::{Progress, Result, Silent};
 
 /// The first events are read until they have so many hits: to show the beam spot, and to show the material too.
@@ -95,7 +96,7 @@ impl Setup<'_> {
                  material of a usual tracker",
                 self.apparatus.detector.display()
             );
-            progress.warn(&format!("{fault}: {}", advice::GIVE_TUNING));
+            warn_of(progress, [&Hint::GiveTuning.after(&fault)]);
             conditions.warnings.push(fault);
         }
     }

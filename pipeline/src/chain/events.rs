@@ -139,7 +139,7 @@ impl<'a> Events<'a> {
         let start = Instant::now();
         let made = clusterer
             .cluster(cells.all(), &read.event)
-            .map_err(|why| cells.error(why.cell(), why))?;
+            .map_err(|why| cells.error(why.cell(), why.message()))?;
         let seconds = start.elapsed().as_secs_f64();
         if let count @ 1.. = made.left_out {
             let cause = format!(

@@ -19,7 +19,6 @@ pub(crate) const TUNING_FILE: &str = "tuning.toml";
 
 /// The tracks that a user wants found. What is `None` is left to the tuning, the events or the default.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
-#[non_exhaustive]
 pub struct Wanted {
     /// The least pT, GeV.
     pub min_pt: Option<f64>,
@@ -33,7 +32,6 @@ pub struct Wanted {
 
 /// Which networks help the automaton's cuts.
 #[derive(Clone, Debug, Default, PartialEq)]
-#[non_exhaustive]
 pub enum Selection {
     /// Those of the tuning's selector, if it has one.
     #[default]

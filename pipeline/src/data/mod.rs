@@ -21,7 +21,6 @@ use crate::{Error, Progress, Result};
 
 /// Some files, and how to read them.
 #[derive(Clone, Debug, Default)]
-#[non_exhaustive]
 pub struct Data {
     /// Datasets, `states` files, `updates` logs or tables, gzipped or not. `-` is standard input.
     pub files: Vec<PathBuf>,
@@ -68,7 +67,7 @@ impl Data {
             [(&self.label, "label"), (&self.weight, "weight")].into_iter().enumerate()
         {
             if given.is_some() && own <= at {
-                return Err(Error::Options(format!(
+                return Err(Error::options(format!(
                     "a {what} is named, but this model was trained without one"
                 )));
             }
@@ -85,7 +84,7 @@ impl Data {
             }
             None if self.inputs.is_none() && self.targets.is_none() => self.tracks(),
             None => {
-                return Err(Error::Options(format!(
+                return Err(Error::options(format!(
                     "columns are named, but this is a model of {}, which reads no table",
                     model.subject()
                 )));

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use gainsmith_datasets::table::{Columns, Role, Rows};
-use gainsmith_files::advice;
+use gainsmith_files::Hint;
 use gainsmith_report::Part;
 use gainsmith_surrogate::table::Column;
 
@@ -70,15 +70,15 @@ impl Data {
             let (targets, own) =
                 if source.is_some() { (&[][..], [own[0], &[]]) } else { (&names[1][..], own) };
             let mut found = [table.find(&names[0])?, table.find(targets)?];
-            for (side, named) in
-                [advice::INPUTS_NAMED, advice::TARGETS_NAMED].into_iter().enumerate()
-            {
+            for (side, hint) in [Hint::CheckInputs, Hint::CheckTargets].into_iter().enumerate() {
                 let (found, own, word) =
                     (found[side].len(), own[side].len(), ["inputs", "targets"][side]);
                 if found != own {
                     return Err(Error::unsuitable(
                         table.path().display(),
-                        format!("{named} {found} columns, but the model has {own} {word}"),
+                        hint.after(format!(
+                            "the model has {own} {word}, but {found} columns are named"
+                        )),
                     ));
                 }
             }

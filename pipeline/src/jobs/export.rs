@@ -2,17 +2,15 @@
 
 use std::path::{Path, PathBuf};
 
-pub use gainsmith_export::Freshness;
-use gainsmith_export::{Header, freshness, graph};
+use gainsmith_export::{Header, graph};
 use gainsmith_files::{Source, check_output};
 
 use crate::outputs::{is_header, is_onnx};
-use crate::{Kind, Name, Progress, Result};
+use crate::{Kind, Name, Result};
 
 /// What is exported.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Deserialize)]
 #[serde(rename_all = "snake_case")]
-#[non_exhaustive]
 pub enum Format {
     /// The whole function, in C++.
     Header,
@@ -22,9 +20,8 @@ pub enum Format {
     Model,
 }
 
-/// What [`export`] or [`check`] needs.
+/// What [`export`] or [`stale_from`] needs.
 #[derive(Clone, Debug)]
-#[non_exhaustive]
 pub struct Options {
     /// A `model.safetensors`.
     pub model: PathBuf,
@@ -41,24 +38,24 @@ impl Options {
     pub fn new(model: impl Into<PathBuf>, out: impl Into<PathBuf>) -> Self {
         Self { model: model.into(), out: out.into(), format: Format::Header, name: None }
     }
-}
 
-impl Options {
-    fn name_for(&self, model: &dyn Kind) -> Name {
-        let kept =
-            || Some(Header::read(self.out.is_file().then_some(&self.out)?).ok()?.name().clone());
-        self.name.clone().or_else(kept).unwrap_or_else(|| Name::default_for(model))
+    fn header(&self, model: &dyn Kind) -> Header {
+        let present = self.out.is_file().then(|| Header::read(&self.out).ok()).flatten();
+        Header::new(model, self.name.as_ref().or(present.as_ref().map(Header::name)))
+    }
+
+    fn bytes(&self, model: &dyn Kind) -> Result<Vec<u8>> {
+        Ok(match self.format {
+            Format::Header => self.header(model).text().into(),
+            Format::Onnx => graph(model),
+            Format::Model => model.rewritten()?,
+        })
     }
 }
 
 /// Writes the file. It replaces only one of the same format that gainsmith exported.
 pub fn export(options: &Options) -> Result<()> {
-    let model = gainsmith_surrogate::read(&options.model)?;
-    let bytes = match options.format {
-        Format::Header => Header::new(&*model, Some(&options.name_for(&*model))).text().into(),
-        Format::Onnx => graph(&*model),
-        Format::Model => model.rewritten()?,
-    };
+    let bytes = options.bytes(&*gainsmith_surrogate::read(&options.model)?)?;
     let is_ours = match options.format {
         Format::Header => is_header,
         Format::Onnx => is_onnx,
@@ -68,27 +65,14 @@ pub fn export(options: &Options) -> Result<()> {
     Ok(gainsmith_files::write(&options.out, bytes)?)
 }
 
-/// Compares the file with what [`export`] would write. A graph or a model counts as one line.
-pub fn check(options: &Options, progress: &dyn Progress) -> Result<Freshness> {
+/// The line from which the file differs from what [`export`] would write, if it does. A graph or a model counts as
+/// one line.
+pub fn stale_from(options: &Options) -> Result<Option<usize>> {
     let (model, out) = (gainsmith_surrogate::read(&options.model)?, &options.out);
-    let found = match options.format {
-        Format::Header => {
-            freshness(&Source::open(out)?.read_text()?, &*model, &options.name_for(&*model))
-        }
-        Format::Onnx | Format::Model => {
-            let fresh =
-                if options.format == Format::Onnx { graph(&*model) } else { model.rewritten()? };
-            let bytes = std::fs::read(out)
-                .map_err(|e| gainsmith_files::Error::new(out, format!("cannot open: {e}")))?;
-            if bytes == fresh { Freshness::Current } else { Freshness::Stale(1) }
-        }
-    };
-    if found == Freshness::Older {
-        progress.warn(&format!(
-            "{} computes this model, but an older gainsmith wrote it, and a new one is safer or faster in some \
-             programs: export it again",
-            out.display()
-        ));
+    if options.format == Format::Header {
+        return Ok(options.header(&*model).first_difference(&Source::open(out)?.read_text()?));
     }
-    Ok(found)
+    let found = std::fs::read(out)
+        .map_err(|error| gainsmith_files::Error::new(out, format!("cannot open: {error}")))?;
+    Ok((found != options.bytes(&*model)?).then_some(1))
 }

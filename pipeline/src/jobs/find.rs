@@ -20,7 +20,6 @@ use crate::{
 
 /// What [`find`] needs.
 #[derive(Clone, Debug)]
-#[non_exhaustive]
 pub struct Options {
     /// A folder of events, with or without truth.
     pub data: PathBuf,
@@ -82,7 +81,7 @@ pub(crate) fn run(
     }
     let card = device::gpu(*device, progress)?.map(Target::Gpu);
     let gain_file = whole.and_then(|whole| whole.gain.clone());
-    let gain = Gain::read(gain_file.as_deref())?.on(card.as_ref())?;
+    let gain = Gain::read_for(gain_file.as_deref(), card.as_ref())?;
     let mut inputs = apparatus.files();
     inputs.extend(tuning.as_deref().map(tuning_file).into_iter().chain(gain_file.clone()));
     inputs.extend(selector.file());

@@ -10,7 +10,6 @@ use crate::{Config, Progress, Result, Shard};
 
 /// What [`generate`] needs.
 #[derive(Clone, Debug)]
-#[non_exhaustive]
 pub struct Options {
     /// Its `generate` table says what to simulate.
     pub config: Config,

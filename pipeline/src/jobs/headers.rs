@@ -15,7 +15,6 @@ use crate::{Apparatus, Error, Progress, Result, Selection, Wanted};
 
 /// What [`headers`] needs.
 #[derive(Clone, Debug)]
-#[non_exhaustive]
 pub struct Options {
     /// The folder for `include/`, `cmake/`, `reconstruct.cu` and `tables.bin`.
     pub out: PathBuf,

@@ -18,7 +18,6 @@ const GENERATED_TRACKS: usize = 2000;
 const ROWS: usize = 10_000;
 
 /// A model, traced through its layers.
-#[non_exhaustive]
 pub struct Inspection {
     /// The model.
     pub model: Box<dyn Kind>,

@@ -14,7 +14,6 @@ use crate::{Error, Progress, Result, TrackReport, find, simulate};
 
 /// What [`merge`] needs.
 #[derive(Clone, Debug)]
-#[non_exhaustive]
 pub struct Options {
     /// The folder of each shard, in any order.
     pub shards: Vec<PathBuf>,
@@ -78,7 +77,7 @@ pub fn merge(Options { shards, out }: &Options, progress: &dyn Progress) -> Resu
         }
         steps.reach(done);
     }
-    match sum.ok_or_else(|| Error::Options("give the shards of one job to merge".into()))? {
+    match sum.ok_or_else(|| Error::options("give the shards of one job to merge"))? {
         Sum::Events { out, count, hits } => {
             outputs::commit(out, progress)?;
             Ok(Merged::Events { count, hits })
@@ -157,7 +156,7 @@ fn in_order(folders: &[PathBuf]) -> Result<Vec<&Path>> {
     }
     let count = all.first().map_or(0, |(shard, ..)| shard.count());
     match (0..count).find(|&k| all.get(k as usize).is_none_or(|(own, ..)| own.index() != k)) {
-        Some(missing) => Err(Error::Options(format!(
+        Some(missing) => Err(Error::options(format!(
             "shard {missing}/{count} is missing: only {} of the {count} are given",
             all.len()
         ))),

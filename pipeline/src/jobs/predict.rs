@@ -11,7 +11,6 @@ use crate::{Data, Kind, Progress, Result};
 
 /// How much of a model is run.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum Depth {
     /// The header's whole function.
     Function,
@@ -28,7 +27,6 @@ pub struct Predictor {
 
 /// Some rows. Each has its codes, its values and its status, as far as those are not empty.
 #[derive(Clone, Debug, Default, PartialEq)]
-#[non_exhaustive]
 pub struct Rows {
     /// How many.
     pub count: usize,

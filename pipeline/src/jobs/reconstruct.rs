@@ -7,7 +7,6 @@ use crate::{Apparatus, Progress, Result, TrackReport, find};
 
 /// What [`reconstruct`] needs.
 #[derive(Clone, Debug)]
-#[non_exhaustive]
 pub struct Options {
     /// The events, their apparatus, the device and the folder to write.
     pub find: find::Options,

@@ -7,7 +7,6 @@ use crate::{Config, Data, Delivery, Destination, Progress, Result, training};
 
 /// What [`run`] needs.
 #[derive(Clone, Debug)]
-#[non_exhaustive]
 pub struct Options {
     /// Every setting.
     pub config: Config,

@@ -3,14 +3,13 @@
 use std::path::PathBuf;
 
 use gainsmith_events::{Candidates, Folder, Matching, Score, Spectrometer, UnknownHit};
-use gainsmith_files::advice;
+use gainsmith_files::Hint;
 
 use crate::progress::{Steps, warn_of};
 use crate::{Apparatus, Error, FieldChoice, Progress, Result};
 
 /// What [`score`] needs.
 #[derive(Clone, Debug)]
-#[non_exhaustive]
 pub struct Options {
     /// A file of `event,track,measurement_id`.
     pub tracks: PathBuf,
@@ -52,9 +51,7 @@ pub fn score(
             Score::of_spectrometer(spectrometer)
         }
         Some(_) => {
-            return Err(Error::Options(
-                "a forward spectrometer has no pixels, and so no seeds".into(),
-            ));
+            return Err(Error::options("a forward spectrometer has no pixels, and so no seeds"));
         }
     };
     let steps = Steps::begin(progress, folder.numbers().len() as u64);
@@ -68,10 +65,7 @@ pub fn score(
         let sided = candidates.sided(number);
         if detector.is_none() && sided.iter().flatten().any(|(_, side)| side.is_some()) {
             let cause = "it has sides of wires, and a forward spectrometer's tracks are scored by their stations";
-            return Err(gainsmith_files::Error::new(
-                tracks,
-                format!("{cause}: {}", advice::NAME_DETECTOR),
-            ));
+            return Err(gainsmith_files::Error::new(tracks, Hint::NameDetector.after(cause)));
         }
         score
             .add_sided(&truth, &sided)

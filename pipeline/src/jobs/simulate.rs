@@ -18,7 +18,6 @@ const SMALL_EVENTS: usize = 64;
 
 /// What [`simulate`] needs.
 #[derive(Clone, Debug)]
-#[non_exhaustive]
 pub struct Options {
     /// Where the particles fly.
     pub apparatus: Apparatus,

@@ -19,7 +19,6 @@ use crate::{Config, Data, Error, Evaluation, Kind, Loss, Progress, Result, Shard
 
 /// What [`sweep`] needs.
 #[derive(Clone, Debug)]
-#[non_exhaustive]
 pub struct Options {
     /// What all the models share.
     pub config: Config,
@@ -60,12 +59,12 @@ pub fn sweep(options: &Options, progress: &dyn Progress) -> Result<Sweep> {
     let Options { config, data, folder, .. } = options;
     let config = &config.completed()?;
     if config.subject() != Subject::Gain && !options.losses.is_empty() {
-        return Err(Error::Options("the losses are those of the gain: a table has one".into()));
+        return Err(Error::options("the losses are those of the gain: a table has one"));
     }
     let all = grid(config, &options.widths, &options.losses, &options.seeds)?;
     let shard = options.shard.unwrap_or(Shard::WHOLE);
     if shard.count() as usize > all.len() {
-        return Err(Error::Options(format!(
+        return Err(Error::options(format!(
             "the grid has {} models, which is fewer than the shards",
             all.len()
         )));

@@ -9,7 +9,6 @@ use crate::{Config, Data, Kind, Progress, Result, outputs};
 
 /// What [`train`] needs.
 #[derive(Clone, Debug)]
-#[non_exhaustive]
 pub struct Options {
     /// Every setting.
     pub config: Config,
@@ -27,7 +26,6 @@ impl Options {
 }
 
 /// A stored model.
-#[non_exhaustive]
 pub struct Trained {
     /// The model.
     pub model: Box<dyn Kind>,

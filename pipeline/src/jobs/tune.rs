@@ -17,7 +17,6 @@ use crate::{
 
 /// What [`tune`] needs.
 #[derive(Clone, Debug)]
-#[non_exhaustive]
 pub struct Options {
     /// Folders of events. Their truth is used if they all have it.
     pub data: Vec<PathBuf>,
@@ -40,7 +39,6 @@ impl Options {
 
 /// What a tuning was made from.
 #[derive(Clone)]
-#[non_exhaustive]
 pub struct Tuned {
     /// What was written.
     pub file: PathBuf,
@@ -62,10 +60,8 @@ pub fn tune(
     wanted.over(Physics::default())?;
     let (file, setup) = (out.join(TUNING_FILE), apparatus.load(progress)?);
     let folders = data.iter().map(|path| Events::open(path, &setup)).collect::<Result<Vec<_>>>()?;
-    let first = &folders
-        .first()
-        .ok_or_else(|| Error::Options("there are no events to tune on".into()))?
-        .folder;
+    let first =
+        &folders.first().ok_or_else(|| Error::options("there are no events to tune on"))?.folder;
     let written = outputs::tuning_folder(out, apparatus.files())?;
     written.reserve(SELECTOR_FILES.into_iter().filter(|_| *with_selector).chain([TUNING_FILE]))?;
     let (mut tuner, mut conditions) = (setup.tuner(first.path())?, setup.conditions(first, None));

@@ -9,7 +9,6 @@ use crate::{Data, Device, Error, Progress, Result, Verification, device};
 
 /// What [`verify`] needs.
 #[derive(Clone, Debug)]
-#[non_exhaustive]
 pub struct Options {
     /// A `model.safetensors`.
     pub model: PathBuf,

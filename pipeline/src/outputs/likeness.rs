@@ -5,7 +5,7 @@ use std::fs::File;
 use std::io::{Read, Seek, SeekFrom};
 use std::path::Path;
 
-use gainsmith_export::{Freshness, Header, freshness};
+use gainsmith_export::Header;
 use gainsmith_files::Likeness::{self, Editable, Foreign, Intact, Similar};
 use gainsmith_files::columnar::{TableDraft, TableFormat, Type};
 use gainsmith_files::{Source, Table};
@@ -111,7 +111,7 @@ pub(super) fn is_markdown(path: &Path) -> bool {
 pub(crate) fn has_columns(path: &Path, columns: &[(String, Type)]) -> bool {
     let names = Vec::from_iter(columns.iter().map(|(name, _)| name.clone()));
     if TableFormat::of(path) == TableFormat::Parquet {
-        let table = || Source::open(path).and_then(Table::new);
+        let table = || Source::open(path).and_then(|source| Table::new(source, &[]));
         return tail(path).contains("parquet-rs")
             && table().is_ok_and(|table| table.names() == names);
     }
@@ -140,7 +140,7 @@ pub(super) fn header_named_in(folder: &Path) -> Option<String> {
 fn is_header_of(model: &Path, header: &Path) -> bool {
     let both = gainsmith_surrogate::read(model).ok().zip(Header::read(header).ok());
     both.is_some_and(|(model, header)| {
-        !matches!(freshness(header.text(), &*model, header.name()), Freshness::Stale(_))
+        Header::new(&*model, Some(header.name())).first_difference(header.text()).is_none()
     })
 }
 

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use gainsmith_files::{OutputFolder, advice, check_output, sha256_of};
+use gainsmith_files::{OutputFolder, check_output, sha256_of};
 
 use super::likeness::{is_junit, is_markdown};
 use super::{METRICS_FILE, REPORT_FILE, model_folder};
@@ -29,10 +29,7 @@ impl<'a> GateFiles<'a> {
                 && resident.exists()
                 && sha256_of(&resident)? != sha256_of(model)?
             {
-                let cause = format!(
-                    "holds another model, to which this report would seem to belong: {}",
-                    advice::CHOOSE_OUTPUT
-                );
+                let cause = "holds another model, to which this report would seem to belong: choose another output";
                 return Err(Error::unsuitable(folder.path().display(), cause));
             }
             folder.reserve([METRICS_FILE, REPORT_FILE])?;

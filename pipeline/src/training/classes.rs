@@ -2,7 +2,7 @@
 
 use gainsmith_datasets::Split;
 use gainsmith_datasets::table::{Columns, Role, split};
-use gainsmith_files::{Invalid, advice};
+use gainsmith_files::{Hint, Invalid};
 use gainsmith_quantize::FloatNetwork;
 use gainsmith_report::{Limits, Part};
 use gainsmith_surrogate::Card;
@@ -33,7 +33,9 @@ impl ClassData {
         let is_regression = !columns.targets.is_empty() || columns.bypass.is_some();
         let label = own.label.as_ref().filter(|_| !columns.inputs.is_empty() && !is_regression);
         let label = label.ok_or_else(|| {
-            Error::Options(format!("to train a classifier, {}", advice::NAME_LABEL))
+            Error::options(
+                Hint::NameInputsAndLabel.after("these columns do not describe a classifier"),
+            )
         })?;
         let (mut read, mut binned) = (0, Vec::new());
         let choose = |table: &Columns| {

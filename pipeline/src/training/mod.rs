@@ -8,17 +8,17 @@ mod tracks;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-pub(crate) use classes::ClassData;
-use gainsmith_files::{Invalid, advice};
+use gainsmith_files::{Hint, Invalid};
 use gainsmith_quantize::FloatNetwork;
 use gainsmith_report::{Evaluation, Evaluator, Limits, Part};
 use gainsmith_surrogate::kind::Task;
 use gainsmith_surrogate::{Card, FLOAT_PREFIX, Fidelity, Kind, Networks};
 use gainsmith_train::{Trained, Training, cross_check};
-pub(crate) use imitation::{Calibration, Imitation, Lessons};
-pub(crate) use table::TableData;
-use tracks::TrackData;
 
+pub(crate) use self::classes::ClassData;
+pub(crate) use self::imitation::{Calibration, Imitation, Lessons};
+pub(crate) use self::table::TableData;
+use self::tracks::TrackData;
 use crate::config::Subject;
 use crate::data::Sample;
 use crate::progress::Steps;
@@ -105,16 +105,17 @@ pub(crate) fn load(
         return Ok(Box::new(TrackData::load(config, data, progress)?));
     }
     if data.files.is_empty() {
-        return Err(Error::Options(format!(
-            "a table's columns are named, but no table: {}",
-            advice::GIVE_DATA
-        )));
+        return Err(Error::options(
+            Hint::GiveData.after("a table's columns are named, but no table"),
+        ));
     }
     if config.subject() == Subject::Classifier {
         return Ok(Box::new(ClassData::read(config, data, progress)?));
     }
     if config.table.inputs.is_empty() || config.table.targets.is_empty() {
-        return Err(Error::Options(format!("to train on a table, {}", advice::NAME_BOTH_SIDES)));
+        return Err(Error::options(
+            Hint::NameBothSides.after("only some of the table's columns are named"),
+        ));
     }
     Ok(Box::new(TableData::read(config, data, progress)?))
 }
@@ -151,7 +152,7 @@ impl Checkpoint {
 }
 
 impl TrainedModel {
-    /// Trains with checkpoints in `folder`, and has candle confirm the saved float network.
+    /// Trains with checkpoints in `folder`, and confirms the saved float network without burn.
     pub fn new(
         data: &dyn TrainingData,
         config: &Config,

@@ -13,7 +13,6 @@ use crate::IntNetwork;
 
 /// The instructions that a network runs on. All give the same bits.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum InstructionSet {
     /// 64 products of bytes in an instruction.
     Avx512Vnni,

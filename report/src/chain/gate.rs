@@ -15,7 +15,6 @@ const LEAST_REJECTED: f64 = 0.01;
 /// The `[chain_gate]` table of a config. A loss or a rise is a difference of shares, on the same events.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
-#[non_exhaustive]
 pub struct Thresholds {
     /// On the efficiency above 1 GeV.
     pub max_efficiency_loss: f64,

@@ -13,7 +13,6 @@ const FEWEST_ROWS: f64 = 10.0;
 /// The `[classifier_gate]` table of a config. The fake rate is the share of the background that passes.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
-#[non_exhaustive]
 pub struct Thresholds {
     /// On the efficiency, overall and in each bin. Left out, it is the model's working point, less `sigmas` errors.
     pub min_efficiency: Option<f64>,

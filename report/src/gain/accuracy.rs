@@ -11,7 +11,6 @@ use crate::{Quantiles, Stages};
 
 /// Errors are those of the updates that the network takes. The rest count as fallback.
 #[derive(Clone, Debug, PartialEq, Serialize)]
-#[non_exhaustive]
 pub struct Accuracy {
     /// The two-dimensional updates.
     pub updates: usize,
@@ -37,7 +36,6 @@ pub struct Accuracy {
 
 /// The updates in one bin of a variable.
 #[derive(Clone, Debug, PartialEq, Serialize)]
-#[non_exhaustive]
 pub struct Profile {
     /// The bin's edges.
     pub range: [f64; 2],

@@ -15,7 +15,6 @@ const WORST_TRACKS: usize = 10;
 
 /// Figures are those of the last filtered state unless they say otherwise, over the tracks that both filters keep.
 #[derive(Clone, Debug, PartialEq, Serialize)]
-#[non_exhaustive]
 pub struct Closure {
     /// The tracks that were filtered.
     pub tracks: usize,
@@ -48,7 +47,6 @@ pub type Pulls = Compared<[Moments; 6]>;
 
 /// One figure from each filter.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
-#[non_exhaustive]
 pub struct Compared<T> {
     /// With the exact gain.
     pub exact: T,
@@ -58,7 +56,6 @@ pub struct Compared<T> {
 
 /// The tracks in one bin of a variable.
 #[derive(Clone, Debug, PartialEq, Serialize)]
-#[non_exhaustive]
 pub struct ResolutionBin {
     /// The bin's edges.
     pub range: [f64; 2],
@@ -72,7 +69,6 @@ pub struct ResolutionBin {
 
 /// A track that the surrogate serves badly.
 #[derive(Clone, Debug, PartialEq, Serialize)]
-#[non_exhaustive]
 pub struct WorstTrack {
     /// Its number in its file.
     pub track: u64,

@@ -19,7 +19,6 @@ const ZEROED: &str = "with its outputs set to zero";
 /// The `[gate]` table of a config. Those on the fit apply where tracks can be fitted.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
-#[non_exhaustive]
 pub struct Thresholds {
     /// On the MSE of the gains.
     pub max_mse: f64,

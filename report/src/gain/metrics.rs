@@ -12,7 +12,6 @@ use crate::{Accuracy, Closure, Part};
 
 /// A model's figures on the tracks that it never trained on.
 #[derive(Clone, Debug, PartialEq, Serialize)]
-#[non_exhaustive]
 pub struct Metrics {
     /// The tracks, or blocks of a log, that were judged.
     pub tracks: usize,
@@ -96,7 +95,10 @@ impl<'a> Judge<'a> {
     }
 
     /// Takes in a whole file, and returns its reader's warnings.
-    pub fn read(&mut self, mut reader: Reader) -> gainsmith_files::Result<Vec<String>> {
+    pub fn read(
+        &mut self,
+        mut reader: Reader,
+    ) -> gainsmith_files::Result<Vec<gainsmith_files::Message>> {
         while let Some(chunk) = reader.next_chunk()? {
             self.add(&chunk, reader.sequence());
         }

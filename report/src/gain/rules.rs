@@ -9,7 +9,6 @@ const FULL_BIN: usize = 20;
 
 /// What data must hold for a check to be made.
 #[derive(Clone, Copy, Debug, PartialEq, PartialOrd)]
-#[non_exhaustive]
 pub enum Holds {
     /// Single updates, as a log has.
     Updates,

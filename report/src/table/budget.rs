@@ -11,7 +11,6 @@ use crate::inspection::{real_layers, run};
 /// The parts of one output's rms error, which add in quadrature to about the whole. They are in the target's own
 /// units or, for a logarithmic one, relative to its value.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[non_exhaustive]
 pub struct Budget {
     /// The target's column.
     pub name: String,

@@ -24,7 +24,6 @@ const THE_MEAN: &str = "its target's mean";
 /// The `[table_gate]` table of a config. Errors are shares of each target's range, unless they are `absolute`.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
-#[non_exhaustive]
 pub struct Thresholds {
     /// On the rms error of each output, and on that of a logarithmic one's logarithm.
     pub max_rms: f64,
@@ -47,7 +46,6 @@ pub struct Thresholds {
 /// What one output has in place of the common thresholds.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
-#[non_exhaustive]
 pub struct OutputThresholds {
     /// In place of [`Thresholds::max_rms`].
     pub max_rms: Option<f64>,

@@ -10,7 +10,6 @@ use crate::{Quantiles, Stages};
 
 /// A model's figures on the rows that it never trained on.
 #[derive(Clone, Debug, PartialEq, Serialize)]
-#[non_exhaustive]
 pub struct Metrics {
     /// The rows that were judged.
     pub rows: usize,
@@ -41,7 +40,6 @@ pub struct Metrics {
 
 /// The errors of one output.
 #[derive(Clone, Debug, PartialEq, Serialize)]
-#[non_exhaustive]
 pub struct Output {
     /// The target's column.
     pub name: String,
@@ -71,7 +69,6 @@ pub struct Output {
 
 /// The error along one input.
 #[derive(Clone, Debug, PartialEq, Serialize)]
-#[non_exhaustive]
 pub struct InputProfile {
     /// The input's column.
     pub name: String,
@@ -83,7 +80,6 @@ pub struct InputProfile {
 
 /// The rows in one bin of an input.
 #[derive(Clone, Debug, PartialEq, Serialize)]
-#[non_exhaustive]
 pub struct InputBin {
     /// The bin's edges.
     pub range: [f64; 2],

@@ -9,7 +9,6 @@ use super::names::{self, Name};
 
 /// What a reconstruction ran on, in a reader's words.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
-#[non_exhaustive]
 pub struct Conditions {
     /// The folder of events.
     pub data: String,

@@ -12,7 +12,6 @@ const USUAL_BINS: usize = 4;
 
 /// The cuts of a classifier.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[non_exhaustive]
 pub struct WorkingPoint {
     /// The share of the signal that should pass in each bin. It is 0 for a network that was imported without a
     /// label, whose cut is at a score of 0.5.
@@ -29,7 +28,6 @@ pub struct WorkingPoint {
 
 /// A column on which the cut depends.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[non_exhaustive]
 pub struct Axis {
     /// Its position among the model's inputs.
     pub input: usize,

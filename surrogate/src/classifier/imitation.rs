@@ -12,7 +12,6 @@ use crate::end_to_end;
 use crate::table::{Column, Standardisation};
 
 /// What is known of the network that a classifier imitates.
-#[doc(hidden)]
 pub struct Imitated<'a> {
     /// In order. With two, the network gives the probability of the second alone.
     pub classes: &'a [i32],
@@ -29,7 +28,6 @@ pub struct Imitated<'a> {
 impl ClassProblem {
     /// The problem of imitating a network, and that network on this problem's codes if its layers are kept. The other
     /// arguments are those of [`Self::new`].
-    #[doc(hidden)]
     pub fn imitating(
         Imitated { classes, rows, layers, table, is_labelled }: Imitated,
         settings: &Settings,

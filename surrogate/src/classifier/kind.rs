@@ -4,7 +4,6 @@ use gainsmith_files::Result;
 use serde_json::{Value, json};
 
 use super::{ClassifierFile, Decision};
-use crate::kind::sealed::Sealed;
 use crate::kind::{Harness, Predictions, Template, percent};
 use crate::table::Column;
 use crate::{Card, Inputs, Kind, Networks};
@@ -15,8 +14,6 @@ const TEMPLATES: &[(&str, &str)] = &[
     ("elementary.cuh", include_str!("../elementary.cuh")),
     ("ramp.cuh", include_str!("../ramp.cuh")),
 ];
-
-impl Sealed for ClassifierFile {}
 
 impl Kind for ClassifierFile {
     fn subject(&self) -> &'static str {

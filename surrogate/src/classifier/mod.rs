@@ -83,7 +83,6 @@ pub struct Classifier {
 
 /// What the header's `classify` gives for a row.
 #[derive(Clone, Debug, PartialEq)]
-#[non_exhaustive]
 pub struct Decision {
     /// Where the inputs lie. An invalid row does not pass, and its probabilities are zero.
     pub status: Status,
@@ -158,7 +157,6 @@ impl Classifier {
     }
 
     /// What a row of the outputs of any of its networks makes of the signal, without the offsets.
-    #[doc(hidden)]
     pub fn log_odds(&self, outputs: &[f32]) -> f32 {
         self.encoding.log_odds(outputs)
     }

@@ -11,7 +11,6 @@ use super::features::Features;
 use super::{Axis, Classifier, ClassifierFile, Encoding, WorkingPoint};
 use crate::column::MARGIN;
 use crate::kind::Task;
-use crate::kind::sealed::Sealed;
 use crate::store::{FILE_NAME, MISFIT};
 use crate::table::Column;
 use crate::{Card, Kind, Networks};
@@ -26,7 +25,6 @@ const FEWEST_AT_AN_END: usize = 10;
 /// The `[classifier]` table of a config. The inputs are those of `[table]`.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
-#[non_exhaustive]
 pub struct Settings {
     /// The column of each row's class, which is a whole number.
     pub label: Option<String>,
@@ -215,8 +213,6 @@ pub(super) fn unset_point(
     let axes = settings.bins.iter().zip(binned).map(axis).collect::<Result<_, _>>()?;
     WorkingPoint::unset(settings.efficiency, axes)
 }
-
-impl Sealed for ClassProblem {}
 
 impl Task for ClassProblem {
     fn examples(&self) -> &dyn Examples {

@@ -11,7 +11,6 @@ use crate::{Card, Encoding, Surrogate};
 
 /// A surrogate, with the earlier stages of its network and the story of its training.
 #[derive(Clone, Debug, PartialEq)]
-#[non_exhaustive]
 pub struct Model {
     /// The result.
     pub surrogate: Surrogate,

@@ -6,7 +6,6 @@ use rayon::prelude::*;
 use serde_json::{Value, json};
 
 use super::{Model, ModelFile, OUTPUTS, Problem};
-use crate::kind::sealed::Sealed;
 use crate::kind::{Harness, Predictions, Task, Template, percent};
 use crate::store::{FILE_NAME, MISFIT};
 use crate::table::Column;
@@ -22,8 +21,6 @@ const TEMPLATES: &[(&str, &str)] = &[
     ("comparable.cuh", include_str!("comparable.cuh")),
     ("ramp.cuh", include_str!("../ramp.cuh")),
 ];
-
-impl Sealed for ModelFile {}
 
 impl Kind for ModelFile {
     fn subject(&self) -> &'static str {
@@ -91,8 +88,6 @@ impl Kind for ModelFile {
         Box::new(&self.model().surrogate)
     }
 }
-
-impl Sealed for Problem {}
 
 impl Task for Problem {
     fn examples(&self) -> &dyn Examples {

@@ -18,7 +18,6 @@ pub(super) const MAX_FILTER_WEIGHT: f64 = 1e4;
 /// What the network reads and writes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-#[non_exhaustive]
 pub enum EncodingKind {
     /// Scales are taken out first, and the network inverts the correlation that is left.
     Residual,
@@ -31,7 +30,6 @@ pub enum EncodingKind {
 /// What training minimises.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-#[non_exhaustive]
 pub enum Loss {
     /// The MSE of K, plus the relative growth of the fit's variances that the error causes.
     Filter,
@@ -44,7 +42,6 @@ pub enum Loss {
 /// The `[surrogate]` table of a config. The raw encoding uses the first three keys only.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
-#[non_exhaustive]
 pub struct Settings {
     /// What the network reads and writes.
     pub encoding: EncodingKind,
@@ -116,7 +113,6 @@ impl Sample<'_> {
 }
 
 /// An encoding fitted to some updates, and the rows that a network for it trains on.
-#[non_exhaustive]
 pub struct Problem {
     /// With its trained domain.
     pub encoding: Encoding,

@@ -5,7 +5,6 @@ use gainsmith_quantize::Examples;
 use serde_json::{Value, json};
 
 use super::{Column, Scaling, Status, TableExamples, TableFile};
-use crate::kind::sealed::Sealed;
 use crate::kind::{Harness, Predictions, Task, Template, percent};
 use crate::{Card, Inputs, Kind, Networks};
 
@@ -24,8 +23,6 @@ impl TableFile {
         (codes, statuses)
     }
 }
-
-impl Sealed for TableFile {}
 
 impl Kind for TableFile {
     fn subject(&self) -> &'static str {
@@ -109,8 +106,6 @@ impl TableProblem {
         Some(Self { examples: TableExamples::new(&scaling, training, validation)?, scaling })
     }
 }
-
-impl Sealed for TableProblem {}
 
 impl Task for TableProblem {
     fn examples(&self) -> &dyn Examples {

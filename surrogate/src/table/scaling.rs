@@ -139,36 +139,30 @@ impl Scaling {
         Status::of(&self.inputs, inputs)
     }
 
-    /// Turns whole rows of a network's outputs into the targets, for a model without a bypass.
-    /// [`Self::decode_rows`] serves any.
-    pub fn decode(&self, outputs: &mut [f32]) {
-        outputs.chunks_mut(self.targets.len()).for_each(|row| self.decode_row(&[], row));
-    }
-
     /// Turns a network's outputs for these whole rows of inputs into the targets.
     pub fn decode_rows(&self, inputs: &[f32], outputs: &mut [f32]) {
         if !self.has_bypass() {
-            return self.decode(outputs);
+            return outputs
+                .chunks_mut(self.targets.len())
+                .for_each(|row| self.decode_row(&[], row));
         }
         let rows = inputs.chunks(self.inputs.len()).zip(outputs.chunks_mut(self.targets.len()));
         rows.for_each(|(inputs, outputs)| self.decode_row(&self.features(inputs), outputs));
     }
 
     /// What the codes of a row of inputs would be without their rounding.
-    #[doc(hidden)]
     pub fn levels(&self, inputs: &[f32]) -> impl Iterator<Item = f64> {
         let features = self.features(inputs);
         self.ramps.iter().map(move |ramp| ramp.level(&features))
     }
 
     /// What an output of 1 is worth for each target, on the scale on which the network works.
-    #[doc(hidden)]
     pub fn units(&self) -> impl Iterator<Item = f64> {
         self.outputs.iter().map(|&[scale, _]| scale.into())
     }
 
     /// The same function as `network`, which reads and writes standardised columns, as one from
-    /// codes to the outputs that [`Self::decode`] takes. An input's ramps lie end to end, so the
+    /// codes to the outputs that [`Self::decode_rows`] takes. An input's ramps lie end to end, so the
     /// input is linear in its codes. `None` if the shapes differ, a column is logarithmic or there is a bypass.
     pub fn adopt(
         &self,
@@ -201,7 +195,6 @@ impl Scaling {
     }
 
     /// The outputs that would decode to the targets of a row, which follow its inputs.
-    #[doc(hidden)]
     pub fn wanted(&self, row: &[f64]) -> impl Iterator<Item = f32> {
         let (inputs, targets) = row.split_at(self.inputs.len());
         let held = |(column, &x): (&Column, &f64)| {
@@ -312,7 +305,7 @@ mod tests {
             let mut codes = Vec::new();
             scaling.encode(&[a, 7.0, 5.0], &mut codes);
             let mut y = adopted.infer(&codes);
-            scaling.decode(&mut y);
+            scaling.decode_rows(&[a, 7.0, 5.0], &mut y);
             assert!((y[0] - (3.0 * a - 1.0)).abs() < 3e-3, "{a}: {y:?}");
         }
     }

@@ -14,7 +14,6 @@ pub(crate) const PIXEL_VARIANCE: f64 = 0.25 * 0.25;
 
 /// A channel of a module that fired.
 #[derive(Clone, Copy, Debug, PartialEq)]
-#[non_exhaustive]
 pub struct Cell {
     /// Its module's position among the detector's.
     pub module: u32,
@@ -78,7 +77,6 @@ impl Hit {
 
 /// The hits of one event.
 #[derive(Clone, Debug, Default, PartialEq)]
-#[non_exhaustive]
 pub struct Event {
     /// That of its files.
     pub number: u64,

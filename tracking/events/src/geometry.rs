@@ -15,7 +15,6 @@ const LAYER_GAP: (f64, f64) = (4.0, 0.02);
 
 /// Modules around a cylinder or on a disc, of which a track crosses one, or more where they overlap.
 #[derive(Clone, Debug, PartialEq)]
-#[non_exhaustive]
 pub struct Layer {
     /// The volume and the layer of its modules' identifiers, such as `8.2`.
     pub name: String,

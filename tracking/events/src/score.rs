@@ -19,7 +19,6 @@ const PT_EDGES: [f64; 13] = [0.2, 0.3, 0.4, 0.5, 0.6, 0.8, 1.0, 1.5, 2.0, 3.0, 5
 
 /// When a track is a particle's.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[non_exhaustive]
 pub enum Matching {
     /// More than half of its hits are the particle's, and it has more than half of the particle's.
     Tracks,
@@ -48,7 +47,6 @@ pub struct UnknownHit(pub u64);
 
 /// A share in one interval of η or pT.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-#[non_exhaustive]
 pub struct Bin {
     /// Its edges.
     pub range: [f64; 2],
@@ -60,7 +58,6 @@ pub struct Bin {
 
 /// A share against η and against pT.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[non_exhaustive]
 pub struct Histograms {
     /// From −3 to 3.
     pub by_eta: Vec<Bin>,

@@ -6,7 +6,6 @@ use gainsmith_physics::Vector3;
 
 /// A particle where it was born.
 #[derive(Clone, Copy, Debug, PartialEq)]
-#[non_exhaustive]
 pub struct Particle {
     /// mm.
     pub vertex: Vector3<f64>,

@@ -2,7 +2,6 @@
 
 /// Why a track could not be followed. Its `Display` is the status that `fit` prints.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
-#[non_exhaustive]
 pub enum Failure {
     /// It turned through half a circle without reaching the surface.
     #[error("looping")]

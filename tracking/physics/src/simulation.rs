@@ -27,7 +27,6 @@ const MAX_ATTEMPTS: usize = 1000;
 /// track draws its own value.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
-#[non_exhaustive]
 pub struct Gun {
     /// The transverse momentum in GeV, log-uniform.
     pub pt: [f64; 2],

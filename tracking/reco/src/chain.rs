@@ -10,7 +10,6 @@ use crate::{Counts, Finder, HitFitter, Overflow, STAGES, Tracks, tables};
 
 /// The tracks of an event, with an account of their making.
 #[derive(Clone, Debug, Default)]
-#[non_exhaustive]
 pub struct Reconstruction {
     /// Those that could not be fitted too.
     pub tracks: Tracks,

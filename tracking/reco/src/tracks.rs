@@ -15,7 +15,6 @@ const SCORES: [f32; 2] = [0.0, 5.0];
 /// A track at its perigee to the z axis. Before its fit it holds the seed of that.
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
 #[repr(C)]
-#[non_exhaustive]
 pub struct Track {
     /// Where its hits begin in [`Tracks::hits`].
     pub first: u32,
@@ -44,7 +43,6 @@ pub struct Tracks {
 
 /// The classes of tracks, from the worst up.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-#[non_exhaustive]
 pub enum Quality {
     /// It could not be fitted.
     Bad,

@@ -19,7 +19,6 @@ const EVENTS_PER_LANE: usize = 32;
 
 /// What [`find`](super::find()) needs.
 #[derive(Clone, Debug)]
-#[non_exhaustive]
 pub struct FindOptions {
     /// A folder of events.
     pub data: PathBuf,
@@ -41,7 +40,6 @@ pub struct FindOptions {
 
 /// The time of an event that is worked on alone, from its hits in host memory to its tracks there.
 #[derive(Clone, Debug, Serialize)]
-#[non_exhaustive]
 pub struct Latency {
     /// The median of the runs.
     pub ms_per_event: f64,
@@ -54,7 +52,6 @@ pub struct Latency {
 
 /// What a card does.
 #[derive(Clone, Debug, Serialize)]
-#[non_exhaustive]
 pub struct CardSpeed {
     /// The card's model.
     pub device_name: String,
@@ -72,7 +69,6 @@ pub struct CardSpeed {
 
 /// What all of the CPU's threads do.
 #[derive(Clone, Debug, Serialize)]
-#[non_exhaustive]
 pub struct CoresSpeed {
     /// Their number.
     pub threads: usize,

@@ -9,7 +9,6 @@ use crate::{Progress, Result};
 
 /// The automaton's times. None includes reading, writing or tuning.
 #[derive(Clone, Debug, Serialize)]
-#[non_exhaustive]
 pub struct FindSpeed {
     /// Those that were timed.
     pub events: usize,

@@ -19,7 +19,6 @@ const CHUNK: usize = 50_000;
 
 /// What [`fit()`] needs.
 #[derive(Clone, Debug)]
-#[non_exhaustive]
 pub struct FitOptions {
     /// A model or an exported header. Without one, no network is timed.
     pub gain: Option<PathBuf>,
@@ -53,7 +52,6 @@ impl FitOptions {
 }
 
 /// The rates of the fit's kernels.
-#[non_exhaustive]
 pub struct FitSpeed {
     /// Every figure.
     pub json: serde_json::Value,
@@ -65,7 +63,7 @@ pub struct FitSpeed {
 pub fn fit(options: &FitOptions, progress: &dyn Progress) -> Result<FitSpeed> {
     let header = Gain::read(options.gain.as_deref())?.header();
     let gpu = device::gpu(options.device, progress)?
-        .ok_or_else(|| Error::Options("timing the fit needs a GPU".into()))?;
+        .ok_or_else(|| Error::options("timing the fit needs a GPU"))?;
     let map = if let Some(FieldChoice::Map(path)) = &options.field { Some(path) } else { None };
     let inputs = options.data.files.iter().chain(&options.gain).chain(map);
     let folder =
@@ -133,7 +131,7 @@ fn read(options: &FitOptions, progress: &dyn Progress) -> Result<(Batch, Physics
         }
         warn_of(progress, &reader.finish()?.warnings);
     }
-    Ok((batch, shared.ok_or_else(|| Error::Options("there are no data".into()))?))
+    Ok((batch, shared.ok_or_else(|| Error::options("there are no data"))?))
 }
 
 fn describe(field: &Field) -> String {

@@ -23,7 +23,6 @@ const CHUNK: usize = 1 << 15;
 
 /// What [`propagate()`] needs.
 #[derive(Clone, Debug)]
-#[non_exhaustive]
 pub struct PropagateOptions {
     /// The detector and the field. Its config's gun shoots the tracks.
     pub apparatus: Apparatus,
@@ -35,7 +34,6 @@ pub struct PropagateOptions {
 
 /// The rates of tracks from the beam line to their ends, with covariance and material.
 #[derive(Clone, Debug, Serialize)]
-#[non_exhaustive]
 pub struct PropagateSpeed {
     /// On one thread, in double precision, by its CPU time.
     pub cpu: PropagationRate,
@@ -45,7 +43,6 @@ pub struct PropagateSpeed {
 
 /// Of one navigator.
 #[derive(Clone, Debug, Serialize)]
-#[non_exhaustive]
 pub struct PropagationRate {
     /// Those that were timed.
     pub tracks: usize,
@@ -59,7 +56,6 @@ pub struct PropagationRate {
 
 /// In single precision, from seeds on the card to results on the card.
 #[derive(Clone, Debug, Serialize)]
-#[non_exhaustive]
 pub struct CardPropagation {
     /// The card's model.
     pub device_name: String,

@@ -16,7 +16,6 @@ const KERNELS: [Kernel; 4] = [Kernel::Covariance, Kernel::Baseline, Kernel::Phas
 
 /// What [`reconstruct`] needs.
 #[derive(Clone, Debug)]
-#[non_exhaustive]
 pub struct ChainOptions {
     /// The events, their apparatus and the device.
     pub find: FindOptions,
@@ -30,7 +29,6 @@ pub struct ChainOptions {
 
 /// The chain's times. None includes reading, writing or tuning.
 #[derive(Clone, Debug, Serialize)]
-#[non_exhaustive]
 pub struct ChainSpeed {
     /// Those that were timed.
     pub events: usize,
@@ -57,7 +55,6 @@ pub struct ChainSpeed {
 
 /// The chain on a card, with one fit and one gain.
 #[derive(Clone, Debug, Serialize)]
-#[non_exhaustive]
 pub struct ChainVariant {
     /// Of the last fit.
     pub kernel: Kernel,
@@ -78,7 +75,7 @@ impl ChainOptions {
 /// Times the chain on one core, and on a GPU if there is to be one.
 pub fn reconstruct(options: &ChainOptions, progress: &dyn Progress) -> Result<ChainSpeed> {
     let network =
-        options.gain.as_deref().map(|path| Gain::read(Some(path))?.on(None)).transpose()?;
+        options.gain.as_deref().map(|path| Gain::read_for(Some(path), None)).transpose()?;
     let sample = Sample::load(&options.find, progress)?;
     let Sample { folder, setup, finding, card, in_flight, events } = &sample;
     progress.note("timing one core");

@@ -22,7 +22,6 @@ const BATCHES_PER_LANE: usize = 8;
 
 /// What [`straws`] needs.
 #[derive(Clone, Debug)]
-#[non_exhaustive]
 pub struct StrawOptions {
     /// A forward spectrometer and its field.
     pub apparatus: Apparatus,
@@ -42,7 +41,6 @@ pub struct StrawOptions {
 
 /// The straw finder's rates, from hits in host memory to tracks there.
 #[derive(Clone, Debug, Serialize)]
-#[non_exhaustive]
 pub struct StrawSpeed {
     /// Those of a batch.
     pub events: usize,
@@ -58,7 +56,6 @@ pub struct StrawSpeed {
 
 /// Without the last fit, and with it.
 #[derive(Clone, Copy, Debug, Serialize)]
-#[non_exhaustive]
 pub struct StrawRates {
     /// To the tracks' hits and sides.
     pub find: EventRate,
@@ -68,7 +65,6 @@ pub struct StrawRates {
 
 /// Of several runs.
 #[derive(Clone, Copy, Debug, Serialize)]
-#[non_exhaustive]
 pub struct EventRate {
     /// Their median.
     pub events_per_second: f64,
@@ -78,7 +74,6 @@ pub struct EventRate {
 
 /// What a card does.
 #[derive(Clone, Debug, Serialize)]
-#[non_exhaustive]
 pub struct StrawCardSpeed {
     /// The card's model.
     pub device_name: String,

@@ -17,7 +17,6 @@ use crate::{Apparatus, Device, Progress, Result, Silent, TableFormat, TrackRepor
 
 /// What [`fit_candidates`] needs.
 #[derive(Clone, Debug)]
-#[non_exhaustive]
 pub struct CandidateOptions {
     /// A file of `event,track,measurement_id`.
     pub candidates: PathBuf,
@@ -88,7 +87,7 @@ pub fn fit_candidates(options: &CandidateOptions, progress: &dyn Progress) -> Re
     let folder = &events.folder;
     let card = device::gpu(options.device, progress)?.map(Target::Gpu);
     let (gain, mut inputs) =
-        (Gain::read(gain_file.as_deref())?.on(card.as_ref())?, apparatus.files());
+        (Gain::read_for(gain_file.as_deref(), card.as_ref())?, apparatus.files());
     inputs.extend(
         [Some(path.clone()), gain_file.clone(), tuning.as_deref().map(tuning_file)]
             .into_iter()

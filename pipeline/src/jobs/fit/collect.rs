@@ -5,8 +5,9 @@ use std::num::NonZeroUsize;
 use std::sync::mpsc::{Receiver, SyncSender, sync_channel};
 use std::sync::{Arc, Mutex};
 
-use gainsmith_kernels::fit::{self as single, Batch, Fitter, Kernel};
-use gainsmith_kernels::{Header, Target};
+use gainsmith_files::Message;
+use gainsmith_kernels::fit::{Batch, Fitter, Kernel};
+use gainsmith_kernels::{Header, Target, fit as single};
 
 use super::feed::{Done, Fed};
 use super::physics::Physics;
@@ -21,7 +22,7 @@ const WAITING: usize = 16;
 /// What the caller gets, in order.
 pub(super) enum Collected {
     Note(String),
-    Warning(String),
+    Warning(Message),
     Fits(Vec<Fitted>),
     End,
 }

@@ -6,13 +6,13 @@ use std::sync::Arc;
 use std::sync::mpsc::{Receiver, Sender, SyncSender, channel, sync_channel};
 
 use gainsmith_datasets::{Part, Track};
+use gainsmith_files::Message;
 use gainsmith_kernels::fit::Batch;
 use gainsmith_physics::{ExactGain, Field, Fitter};
 
 use super::physics::{Gain, Physics};
 use super::{Fitted, Options, thread_failed};
-use crate::progress::warn_of;
-use crate::{Progress, Result};
+use crate::Result;
 
 /// The parts that may be in work or waiting, for each thread and in all.
 const AHEAD: [usize; 2] = [8, 256];
@@ -23,7 +23,7 @@ pub(super) enum Fed {
     Physics(Arc<Physics>),
     /// A part, once a thread has done it.
     Part(Receiver<Result<Done>>),
-    Warning(String),
+    Warning(Message),
     End,
 }
 
@@ -82,19 +82,12 @@ impl Feeder {
                     reply.send(if on_gpu { pack(part) } else { fit(part, &physics, &gain, cut) });
             });
         }
-        warn_of(self, parts.warnings());
-        Ok(())
+        parts.warnings().iter().try_for_each(|warning| self.send(Fed::Warning(warning.clone())))
     }
 
     /// Waits for room, and fails once nobody takes from the queue.
     fn send(&self, fed: Fed) -> Result<()> {
         self.queue.send(Ok(fed)).map_err(thread_failed)
-    }
-}
-
-impl Progress for Feeder {
-    fn warn(&self, text: &str) {
-        let _ = self.send(Fed::Warning(text.to_owned()));
     }
 }
 

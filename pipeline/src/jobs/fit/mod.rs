@@ -14,7 +14,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::mpsc::Receiver;
 
-use gainsmith_files::{Invalid, advice};
+use gainsmith_files::Invalid;
 use gainsmith_kernels::Target;
 pub use gainsmith_kernels::fit::Kernel;
 use gainsmith_physics::units::MASS_RANGE;
@@ -23,11 +23,11 @@ pub use gainsmith_physics::{Failure, Fit};
 pub use self::candidates::{CandidateOptions, fit_candidates};
 use self::collect::{Card, Collected};
 use self::physics::{Gain, load_field};
+use crate::progress::warn_of;
 use crate::{Data, Device, Error, FieldChoice, MapOptions, Progress, Result, device};
 
 /// What [`fit`] needs.
 #[derive(Clone, Debug)]
-#[non_exhaustive]
 pub struct Options {
     /// Generated tracks or `states` files.
     pub data: Data,
@@ -68,7 +68,6 @@ impl Options {
 
 /// What became of one track.
 #[derive(Clone, Copy, Debug)]
-#[non_exhaustive]
 pub struct Fitted {
     /// Its number in its file.
     pub track: u64,
@@ -99,12 +98,7 @@ pub fn fit<'a>(options: &'a Options, progress: &'a dyn Progress) -> Result<Fits<
     // The first file is checked while the GPU starts.
     let (fed, on_gpu) = feed::start(options.clone(), field, gain.clone())?;
     let gpu = device::gpu(options.device, progress)?.map(Target::Gpu);
-    if let (Gain::Header(_, path), None) = (&*gain, &gpu) {
-        return Err(Error::unsuitable(
-            path.display(),
-            format!("a header runs on a GPU only: {}, or give its model", advice::USE_GPU),
-        ));
-    }
+    gain.check_runs_on(gpu.as_ref())?;
     let _ = on_gpu.send(gpu.is_some());
     let card = gpu.map(|gpu| Arc::new(Card::new(gpu, options, gain.header())));
     let collected = Some(collect::start(fed, card.clone())?);
@@ -126,7 +120,7 @@ impl Iterator for Fits<'_> {
         loop {
             match collected.recv().unwrap_or_else(|why| Err(thread_failed(why))) {
                 Ok(Collected::Note(text)) => self.progress.note(&text),
-                Ok(Collected::Warning(text)) => self.progress.warn(&text),
+                Ok(Collected::Warning(text)) => warn_of(self.progress, [&text]),
                 Ok(Collected::Fits(tracks)) => {
                     let left = |track: &&Fitted| matches!(track.fit, Err(Failure::LeftFieldMap));
                     self.left_map += tracks.iter().filter(left).count();

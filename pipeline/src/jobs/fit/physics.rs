@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 use gainsmith_datasets::{Layout, Track};
 use gainsmith_export::Header;
-use gainsmith_files::advice;
+use gainsmith_files::Hint;
 use gainsmith_kernels::Target;
 use gainsmith_physics::units::MUON_MASS;
 use gainsmith_physics::{Field, GainMatrix, Measurement, Solenoid, State};
@@ -35,17 +35,22 @@ impl Gain {
         if !header.offers("gain") {
             return Err(Error::unsuitable(
                 path.display(),
-                "this header is not one of a Kalman gain",
+                "this header is not one of a Kalman gain, or must be exported again",
             ));
         }
         Ok(Self::Header(header, path.to_owned()))
     }
 
     /// Refuses a header where there is no card.
-    pub fn on(self, card: Option<&Target>) -> Result<Self> {
-        let (Self::Header(_, path), None) = (&self, card) else { return Ok(self) };
-        let cause = format!("a header runs on a GPU only: {}, or give its model", advice::USE_GPU);
-        Err(Error::unsuitable(path.display(), cause))
+    pub fn check_runs_on(&self, gpu: Option<&Target>) -> Result<()> {
+        let (Self::Header(_, path), None) = (self, gpu) else { return Ok(()) };
+        Err(Error::unsuitable(path.display(), Hint::UseGpu.after("a header runs on a GPU only")))
+    }
+
+    /// Reads a gain that is to run on this GPU, or else on the CPU.
+    pub fn read_for(path: Option<&Path>, gpu: Option<&Target>) -> Result<Self> {
+        let gain = Self::read(path)?;
+        gain.check_runs_on(gpu).map(|()| gain)
     }
 
     /// `None` for the closed form.
@@ -101,11 +106,9 @@ pub(crate) fn load_field(
     progress: &dyn Progress,
 ) -> Result<Option<Field>> {
     let Some(choice) = choice else {
-        let cause = format!(
-            "the units or the mirror of a map are given, but no map: {}",
-            advice::STATE_FIELD
-        );
-        return if map.is_default() { Ok(None) } else { Err(Error::Options(cause)) };
+        let cause =
+            Hint::StateField.after("the units or the mirror of a map are given, but no map");
+        return if map.is_default() { Ok(None) } else { Err(Error::options(cause)) };
     };
     let (field, warnings) = choice.load_with(Solenoid::default(), map)?;
     warn_of(progress, &warnings);
@@ -133,10 +136,10 @@ impl Physics {
         }
         let own = tracks.first().and_then(Track::physics);
         let unknown = || {
-            unsuitable(&format!(
-                "the file does not say its magnetic field: {}",
-                advice::STATE_FIELD
-            ))
+            Error::unsuitable(
+                path.display(),
+                Hint::StateField.after("the file does not say its magnetic field"),
+            )
         };
         let field = field.or(own.map(|own| &own.field)).ok_or_else(unknown)?.clone();
         Ok(Self { field, mass: mass.or(own.map(|own| own.mass)).unwrap_or(MUON_MASS) })

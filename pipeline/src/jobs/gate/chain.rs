@@ -24,7 +24,6 @@ use crate::{
 /// The chain in which a model is judged. A selector is held against the cuts alone and a gain against the closed
 /// form, unless there is a baseline.
 #[derive(Clone, Debug)]
-#[non_exhaustive]
 pub struct InChain {
     /// What the events were recorded in.
     pub apparatus: Apparatus,
@@ -62,9 +61,8 @@ impl InChain {
         let setup = self.apparatus.load(progress)?;
         let folders = options.data.files.iter().map(|path| Events::open(path, &setup));
         let folders = folders.collect::<Result<Vec<_>>>()?;
-        let first = folders
-            .first()
-            .ok_or_else(|| Error::Options("there are no events to judge on".into()))?;
+        let first =
+            folders.first().ok_or_else(|| Error::options("there are no events to judge on"))?;
         let card = device::gpu(self.device, progress)?.map(Target::Gpu);
         let mut conditions = setup.conditions(&first.folder, card.as_ref());
         conditions.data = options.data.names().join(", ");

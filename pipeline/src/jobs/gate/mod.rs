@@ -6,10 +6,10 @@ mod work;
 
 use std::path::PathBuf;
 
-pub use chain::InChain;
-use gainsmith_files::{Validate, advice};
+use gainsmith_files::{Hint, Validate};
 use gainsmith_report::Evaluator;
 
+pub use self::chain::InChain;
 use crate::data::Needs;
 use crate::outputs::GateFiles;
 use crate::progress::warn_of;
@@ -17,7 +17,6 @@ use crate::{Config, Data, Error, Evaluation, Kind, Progress, Result};
 
 /// What [`gate`] needs.
 #[derive(Clone, Debug)]
-#[non_exhaustive]
 pub struct Options {
     /// A `model.safetensors`.
     pub model: PathBuf,
@@ -88,7 +87,8 @@ fn evaluate(
     progress: &dyn Progress,
 ) -> Result<Evaluation> {
     if let Some(folder) = data.files.iter().find(|path| path.is_dir()) {
-        let cause = format!("is a folder: to judge a model on events, {}", advice::GIVE_APPARATUS);
+        let cause =
+            Hint::GiveApparatus.after("is a folder, and may hold events to judge the model on");
         return Err(Error::unsuitable(folder.display(), cause));
     }
     let limits = config.limits();

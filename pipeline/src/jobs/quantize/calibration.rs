@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use gainsmith_files::advice;
+use gainsmith_files::Hint;
 use gainsmith_surrogate::classifier::Settings;
 
 use super::confirmation::{Evidence, confirm};
@@ -44,10 +44,9 @@ pub(super) fn check(
     usable.efficiency = if is_labelled { classifier.efficiency } else { usable.efficiency };
     usable.compress_tails = classifier.compress_tails;
     if classifier.label.is_none() && *classifier != usable {
-        return Err(Error::Options(format!(
-            "a working point, its bins and its weights need a label: {}",
-            advice::NAME_A_LABEL
-        )));
+        return Err(Error::options(
+            Hint::NameLabel.after("a working point, its bins and its weights need a label"),
+        ));
     }
 
     let recorded =
@@ -63,8 +62,8 @@ pub(super) fn check(
             Evidence::Targets
         }
         _ => {
-            let cause =
-                format!("it has {width} outputs, but {} {named} columns", advice::TARGETS_NAMED);
+            let cause = Hint::CheckTargets
+                .after(format!("it has {width} outputs, but {named} columns are named"));
             return Err(teacher.unsuitable(cause));
         }
     };

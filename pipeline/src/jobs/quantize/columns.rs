@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use gainsmith_files::advice;
+use gainsmith_files::Hint;
 
 use super::teacher::Teacher;
 use crate::{Config, Data, Error, Progress, Result};
@@ -17,12 +17,17 @@ pub(super) fn choose(
     let Config { table: columns, classifier, .. } = config;
     let graph_inputs = teacher.reading().map_or(&[][..], |reading| &reading.inputs);
     if !columns.inputs.is_empty() {
-        return check_order(teacher, graph_inputs, &columns.inputs, advice::INPUTS_NAMED);
+        return check_order(
+            teacher,
+            graph_inputs,
+            &columns.inputs,
+            "the inputs that are named are",
+        );
     }
     let is_rereadable = data.files.first().is_some_and(|path| path != Path::new("-"));
     let table = data.tables(Default::default()).take(usize::from(is_rereadable)).next();
     let table = table.ok_or_else(|| {
-        Error::Options(format!("for a table on standard input, {}", advice::NAME_COLUMNS))
+        Error::options(Hint::NameColumns.after("the table comes from standard input"))
     })??;
     let mut names = table.names();
     let others = Vec::from_iter(
@@ -41,19 +46,15 @@ pub(super) fn choose(
             progress.note(&format!("reading {} as its targets", columns.targets.join(", ")));
         }
         if names.len() != inputs && teacher.reading().is_some() {
-            let (count, advice) = (names.len(), advice::NAME_COLUMNS);
             let cause = format!(
-                "has {count} columns, and the network {inputs} inputs and {outputs} outputs: {advice}"
+                "has {} columns, and the network {inputs} inputs and {outputs} outputs",
+                names.len()
             );
-            return Err(Error::unsuitable(table.path().display(), cause));
+            return Err(Error::unsuitable(table.path().display(), Hint::NameColumns.after(cause)));
         }
         check_order(teacher, graph_inputs, &names, "the table has")?;
         if teacher.reading().is_some_and(|reading| reading.reorders_inputs) {
-            return Err(teacher.unsuitable(format!(
-                "it reads {} in that order, which is not that of its inputs, and the table has other names: {}",
-                graph_inputs.join(","),
-                advice::NAME_INPUTS
-            )));
+            return Err(teacher.unsuitable(Hint::NameInputsInOrder.after(format!("it reads {} in that order, which is not that of its inputs, and the table has other names", graph_inputs.join(",")))));
         }
     }
     progress.note(&format!("reading {} as its inputs", names.join(", ")));

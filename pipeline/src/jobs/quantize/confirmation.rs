@@ -4,7 +4,7 @@
 //! reading of the same weights explains them better, and if its last layer suits the layers below, as that of a trained
 //! network does.
 
-use gainsmith_files::advice;
+use gainsmith_files::{Hint, Message};
 use gainsmith_import::{Network, Rival, Wiring};
 use gainsmith_quantize::DMatrix;
 use gainsmith_report::percent;
@@ -33,9 +33,6 @@ const SAME_SCORE: f64 = 0.01;
 /// A figure counts if it is so many of its statistical errors.
 const SIGMAS: f64 = 3.0;
 
-const WAYS: &str =
-    "export the network to ONNX, or give the live module to `gainsmith.quantize` in Python";
-
 /// What a table has after its inputs.
 #[derive(Clone, Copy)]
 pub(super) enum Evidence<'a> {
@@ -51,11 +48,11 @@ pub(super) fn confirm(
     outputs: &[f64],
     teacher: &Teacher,
     evidence: Evidence,
-) -> Result<Vec<String>, String> {
+) -> Result<Vec<String>, Message> {
     let trial = Trial::new(table, outputs, evidence);
     let reading = teacher.reading().filter(|reading| reading.wiring != Wiring::Recorded);
     let Some(reading) = reading else {
-        return trial.check_targets().map(|()| Vec::new());
+        return Ok(trial.check_targets().map(|()| Vec::new())?);
     };
     let network = &reading.network;
     let is_exact = matches!(evidence, Evidence::Targets) && trial.is_exact();
@@ -64,13 +61,15 @@ pub(super) fn confirm(
         (Wiring::Guessed { gap, lacks_only_activations, assumes_relu }, _) => {
             let has_data = !matches!(evidence, Evidence::None);
             let helps = *lacks_only_activations || (has_data && *assumes_relu);
-            let ways = if helps {
-                format!("{}, or {WAYS}", advice::STATE_ACTIVATIONS)
-            } else {
-                WAYS.into()
+            let with_ways_out = |cause: Message| {
+                Hint::ExportGraph.after(if helps {
+                    Hint::StateActivations.after(cause)
+                } else {
+                    cause
+                })
             };
             if !has_data {
-                return Err(format!("{gap}. So {}, or {ways}", advice::CONFIRM_READING));
+                return Err(with_ways_out(Hint::ConfirmReading.after(gap)));
             }
             let margins = [BETTER, if *assumes_relu { BETTER } else { BETTER_THAN_STATED }];
             let checks = trial.check_rivals(network, margins).and_then(|()| trial.check_targets());
@@ -78,7 +77,9 @@ pub(super) fn confirm(
                 .and_then(|()| trial.check_informative())
                 .and_then(|()| trial.check_last_layer(network));
             checks.map_err(|cause| {
-                format!("{gap}. The table does not confirm its reading: {cause}. So {ways}")
+                with_ways_out(
+                    format!("{gap}. The table does not confirm its reading, since {cause}").into(),
+                )
             })?;
             "which the table confirms only as far as the network explains it"
         }

@@ -146,7 +146,7 @@ fn rungs(imitation: &Imitation, options: &Options, is_classifier: bool) -> Resul
         _ if !imitation.is_convertible() => [1, 2, 4].map(split).into(),
         _ if float_steps.is_some() => {
             let cause = "steps in float are stated, but a network of ReLUs keeps its layers unless it is given new widths";
-            return Err(Error::Options(cause.into()));
+            return Err(Error::options(cause));
         }
         (_, Some(steps)) => vec![kept(*steps, 0.0)],
         _ if is_classifier => {

@@ -24,7 +24,6 @@ use crate::{Config, Data, Delivery, Destination, Error, Progress, Result};
 
 /// What [`quantize`] needs.
 #[derive(Clone, Debug)]
-#[non_exhaustive]
 pub struct Options {
     /// ONNX, a file of `torch.save`, or safetensors. With `live`, it is only what messages call the network.
     pub network: PathBuf,
@@ -79,7 +78,7 @@ impl Options {
         self.widths.iter().for_each(|widths| train.widths.clone_from(widths));
         config.validate()?;
         if config.table.bypass == Some(true) {
-            return Err(Error::Options("a network that is imported takes no bypass".into()));
+            return Err(Error::options("a network that is imported takes no bypass"));
         }
         if !config.table.log.is_empty() {
             let cause =

@@ -1,9 +1,10 @@
 //! The user's own function: a network that was read from a file, or one that runs in this process.
 
-use std::fmt::{self, Debug, Display};
+use std::fmt;
+use std::fmt::Debug;
 use std::sync::Arc;
 
-use gainsmith_files::{Source, advice};
+use gainsmith_files::{Hint, Message, Source};
 use gainsmith_import::{Head, Network, Reading, Wiring, read};
 use serde_json::{Value, json};
 
@@ -152,10 +153,9 @@ impl Teacher {
         let Some(live) = &self.live else {
             let network = &self.readings[0].network;
             if network.inputs() != inputs {
-                let (own, named) = (network.inputs(), advice::INPUTS_NAMED);
-                return Err(
-                    self.unsuitable(format!("it has {own} inputs, but {named} {inputs} columns"))
-                );
+                let cause =
+                    format!("it has {} inputs, but {inputs} columns are named", network.inputs());
+                return Err(self.unsuitable(Hint::CheckInputs.after(cause)));
             }
             return Ok(network.infer(rows));
         };
@@ -189,7 +189,7 @@ impl Teacher {
         }
     }
 
-    pub fn unsuitable(&self, cause: impl Display) -> Error {
+    pub fn unsuitable(&self, cause: impl Into<Message>) -> Error {
         Error::unsuitable(&self.name, cause)
     }
 }

@@ -41,7 +41,6 @@ const LIKELY_MISREAD: &str = "Likely causes are lengths that are not in mm, stan
 
 /// One figure of a reconstruction against what it must be.
 #[derive(Clone, Debug, Serialize)]
-#[non_exhaustive]
 pub struct SelfCheck {
     /// Its key in `metrics.json`.
     pub name: &'static str,

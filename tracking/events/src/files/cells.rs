@@ -1,9 +1,8 @@
 //! The cells of ACTS's CSV writer: what the modules' channels read, before any clustering.
 
-use std::fmt::Display;
 use std::path::{Path, PathBuf};
 
-use gainsmith_files::{Error, Result, Row, Source, Table};
+use gainsmith_files::{Error, Message, Result, Row, Source, Table};
 
 use super::read_rows;
 use crate::{Cell, Geometry, MAX_CELLS};
@@ -56,7 +55,7 @@ impl Cells {
     }
 
     /// An error in their file: on the line of the cell at this position, or else of the whole.
-    pub fn error(&self, cell: Option<usize>, cause: impl Display) -> Error {
+    pub fn error(&self, cell: Option<usize>, cause: impl Into<Message>) -> Error {
         let error = Error::new(&self.path, cause);
         match cell.and_then(|cell| self.lines.get(cell)) {
             Some(&line) => error.at_line(line as usize),
@@ -67,8 +66,8 @@ impl Cells {
 
 /// TrackML has a file of this name too. Its cells name their hit and no module.
 pub(super) fn are_of_acts(path: &Path) -> bool {
-    let table = Source::open(path).and_then(|source| Table::unless_empty(source, &COLUMNS));
-    table.is_ok_and(|table| table.is_none_or(|table| table.has_column(COLUMNS[0])))
+    let table = Source::open(path).and_then(|source| Table::perhaps_empty(source, &COLUMNS));
+    table.is_ok_and(|table| table.has_column(COLUMNS[0]))
 }
 
 fn module_of(row: &Row, column: usize, geometry: &Geometry) -> Result<u32> {

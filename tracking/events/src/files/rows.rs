@@ -1,6 +1,6 @@
 //! The rows of one file of an event, which must be whole.
 
-use gainsmith_files::{Error, Result, Row, Source, Table, advice};
+use gainsmith_files::{Error, Hint, Result, Row, Source, Table};
 
 /// A last cell is compared with those above it if there are at least so many.
 const FEWEST_TO_COMPARE: usize = 20;
@@ -13,9 +13,7 @@ pub(super) fn read_rows<const N: usize, const M: usize>(
     mut take: impl FnMut(&Row, &[usize; N], &[Option<usize>; M]) -> Result<()>,
 ) -> Result<Vec<String>> {
     let read = || {
-        let Some(mut table) = Table::unless_empty(source, &required)? else {
-            return Ok(Vec::new());
-        };
+        let mut table = Table::perhaps_empty(source, &required)?;
         let (required, optional) =
             (table.columns(required)?, optional.map(|name| table.column(name).ok()));
         table.select(required.into_iter().chain(optional.into_iter().flatten()));
@@ -28,10 +26,9 @@ pub(super) fn read_rows<const N: usize, const M: usize>(
         Ok(table.warnings())
     };
     // Nobody can state the dialect of an event's files.
-    let (offered, possible) =
-        (advice::STATE_DECIMAL_MARK, "save it with decimal points and no separators of thousands");
-    let warnings = read().map_err(|error: Error| error.advising(offered, possible))?;
-    Ok(warnings.iter().map(|warning| warning.replace(offered, possible)).collect())
+    let (offered, possible) = (Hint::StateDecimalMark, Hint::SaveWithPoints);
+    let warnings = read().map_err(|error: Error| error.swap_hint(offered, possible))?;
+    Ok(warnings.into_iter().map(|warning| warning.swap_hint(offered, possible).plain()).collect())
 }
 
 /// Tells a text that was cut in a row from one that only lacks its last line break.

@@ -21,7 +21,6 @@ pub struct Spectrometer {
 
 /// Parallel straws at one z.
 #[derive(Clone, Debug)]
-#[non_exhaustive]
 pub struct StrawPlane {
     /// Its position among the layers of the geometry.
     pub layer: usize,

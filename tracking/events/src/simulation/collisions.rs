@@ -26,7 +26,6 @@ const JETS: (usize, usize, f64) = (4, 12, 0.08);
 /// Where the collisions are, in mm.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
-#[non_exhaustive]
 pub struct BeamSpot {
     /// Its centre.
     pub centre: [f64; 3],
@@ -56,7 +55,6 @@ impl Validate for BeamSpot {
 /// What an event is made of.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
-#[non_exhaustive]
 pub struct Collisions {
     /// The soft collisions beside the one with jets.
     pub pileup: u32,

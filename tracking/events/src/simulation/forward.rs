@@ -11,7 +11,6 @@ use crate::{Particle, Spectrometer};
 /// What an event in a forward spectrometer is made of. The pions come from one point of the beam spot, with
 /// either charge, and fly evenly into the spectrometer's aperture.
 #[derive(Clone, Copy, Debug, PartialEq)]
-#[non_exhaustive]
 pub struct ForwardGun {
     /// The fewest and the most in an event. Each number is as likely.
     pub tracks: [u32; 2],

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-use gainsmith_files::{Error, Result, Row, Source, Table};
+use gainsmith_files::{Error, Message, Result, Row, Source, Table};
 use nalgebra::Vector3;
 
 use super::{Detector, MAX_MODULES, Module, Placement, Resolution, bounds};
@@ -78,7 +78,7 @@ fn resolution(shape: Shape, pitch: Option<[f64; 2]>) -> Resolution {
 }
 
 pub(super) fn read(source: Source) -> Result<Detector> {
-    let mut table = Table::expecting(source, &["module_id"])?;
+    let mut table = Table::new(source, &["module_id"])?;
     let (layout, thickness) = (Layout::of(&table)?, table.column("module_t").ok());
     let [volume, module] = table.columns(["volume_id", "module_id"])?;
     let centre = table.columns(["cx", "cy", "cz"])?;
@@ -136,7 +136,7 @@ pub(super) fn read(source: Source) -> Result<Detector> {
     });
     Ok(Detector {
         pitches,
-        warnings: warning.into_iter().chain(table.warnings()).collect(),
+        warnings: warning.into_iter().chain(table.warnings().iter().map(Message::plain)).collect(),
         ..Detector::new(modules, sensors)
     })
 }

@@ -76,7 +76,6 @@ impl Step {
 
 /// A fitted track.
 #[derive(Clone, Copy, Debug, PartialEq)]
-#[non_exhaustive]
 pub struct Fit {
     /// The state on the first surface, given every measurement.
     pub smoothed_first: State,

@@ -31,7 +31,6 @@ type Item = (u32, Bounds);
 
 /// A node of a detector's index, with the boxes of its children. An unused place has an empty box.
 #[derive(Clone, Copy, Debug)]
-#[non_exhaustive]
 pub struct Node {
     /// The low corners by axis, then the high ones.
     pub corners: [[[f32; FAN]; 3]; 2],

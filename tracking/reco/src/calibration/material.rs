@@ -62,7 +62,6 @@ pub(crate) enum Origin {
 
 /// How the material that some tracks show compares with what was assumed before.
 #[derive(Clone, Copy, Debug)]
-#[non_exhaustive]
 pub struct Thickness {
     /// The number of well-resolved kinks that would tell as much as these tracks.
     pub kinks: f64,

@@ -37,7 +37,6 @@ pub const MAX_HITS: usize = 64;
 /// What became of an event's n-tuplets.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Pod, Zeroable)]
 #[repr(C)]
-#[non_exhaustive]
 pub struct Counts {
     /// Those that were followed to a high enough score.
     pub candidates: u64,

@@ -83,7 +83,6 @@ pub struct Settings {
 
 /// A detector, its field and its tuning, as flat arrays.
 #[derive(Clone, Debug)]
-#[non_exhaustive]
 pub struct Tables {
     /// Those of the detector's modules, and after them the perigee and the beam pipe.
     pub surfaces: Vec<Surface>,

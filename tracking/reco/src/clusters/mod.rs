@@ -10,6 +10,7 @@ mod pitch;
 mod survey;
 
 use gainsmith_events::{Cell, Event, Geometry, Hit, MAX_HITS};
+use gainsmith_files::{Hint, Message};
 use rayon::prelude::*;
 
 use self::components::{Component, by_module, components};
@@ -23,7 +24,6 @@ const STATE_GRID: &str = "give its numbers of channels after its pitch, as in 0.
 
 /// Cells that touch, and the measurement that they make.
 #[derive(Clone, Copy, Debug, PartialEq)]
-#[non_exhaustive]
 pub struct Cluster {
     /// At the mean of the cells' centres, weighted by their values, with variances of pitch²/12.
     pub hit: Hit,
@@ -39,7 +39,6 @@ pub struct Cluster {
 
 /// An event after clustering.
 #[derive(Clone, Debug, PartialEq)]
-#[non_exhaustive]
 pub struct Clustered {
     /// The clusters, and the listed measurements of the modules without any.
     pub event: Event,
@@ -53,12 +52,10 @@ pub struct Clustered {
 
 /// Why an event's cells give no measurements.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
-#[non_exhaustive]
 #[allow(missing_docs, reason = "each variant's message explains its fields")]
 pub enum Unclustered {
     #[error(
-        "the detector states no pitch for volume {volume}, and no listed measurements show one: {}",
-        gainsmith_files::advice::STATE_PITCH
+        "the detector states no pitch for volume {volume}, and no listed measurements show one"
     )]
     NoPitch { volume: u64, cell: usize },
     #[error(
@@ -82,6 +79,11 @@ pub enum Unclustered {
 }
 
 impl Unclustered {
+    /// The cause, with any way out.
+    pub fn message(&self) -> Message {
+        if let Self::NoPitch { .. } = self { Hint::StatePitch.after(self) } else { self.into() }
+    }
+
     /// The position of the first cell that is at fault, if a single one is.
     pub fn cell(&self) -> Option<usize> {
         match *self {

@@ -12,7 +12,6 @@ pub(super) const PITCHES: RangeInclusive<f64> = 1e-4..=1e4;
 /// A grid of equal cells about the middle of a module.
 #[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
 #[serde(try_from = "Vec<f64>")]
-#[non_exhaustive]
 pub struct Pitch {
     /// A cell's size along loc0 and loc1, in mm.
     pub size: [f64; 2],
@@ -23,7 +22,6 @@ pub struct Pitch {
 
 /// The grids that a user states.
 #[derive(Clone, Debug, Default, PartialEq)]
-#[non_exhaustive]
 pub struct Pitches {
     /// Of the modules in each of these volumes.
     pub by_volume: BTreeMap<u64, Pitch>,

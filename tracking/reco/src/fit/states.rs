@@ -9,7 +9,6 @@ use crate::{Track, Tracks};
 
 /// A track on the module of one of its hits.
 #[derive(Clone, Copy, Debug)]
-#[non_exhaustive]
 pub struct HitState {
     /// Given all its hits.
     pub smoothed: State,

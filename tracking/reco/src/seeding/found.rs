@@ -19,7 +19,6 @@ pub struct Ntuplet {
 /// What each stage made or removed.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Pod, Zeroable)]
 #[repr(C)]
-#[non_exhaustive]
 pub struct Counts {
     /// The hits that were binned.
     pub pixel_hits: u64,
@@ -75,7 +74,6 @@ impl Add for Counts {
 
 /// An event's n-tuplets.
 #[derive(Clone, Debug)]
-#[non_exhaustive]
 pub struct Found {
     /// In the order of their hits.
     pub ntuplets: Vec<Ntuplet>,

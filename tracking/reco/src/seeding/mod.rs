@@ -39,7 +39,6 @@ pub const ROUNDS: u32 = 8;
 
 /// An event is too dense for the automaton.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
-#[non_exhaustive]
 pub enum Overflow {
     /// See [`MAX_DOUBLETS`].
     #[error("its hits make more than the limit of {MAX_DOUBLETS} doublets to try")]

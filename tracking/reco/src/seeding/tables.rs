@@ -113,7 +113,6 @@ pub(crate) struct Pixel {
 
 /// A detector and its tuning, as flat arrays.
 #[derive(Clone, Debug)]
-#[non_exhaustive]
 pub struct Tables {
     /// All of the detector's.
     pub modules: Vec<Module>,

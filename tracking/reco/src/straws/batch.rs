@@ -35,7 +35,6 @@ pub struct Batch {
 
 /// Why an event is not taken.
 #[derive(Clone, Copy, Debug, PartialEq, thiserror::Error)]
-#[non_exhaustive]
 pub enum Refused {
     /// With their number.
     #[error("it has {0} hits, and the straw finder's limit is {MAX_HITS}")]
@@ -57,7 +56,6 @@ pub enum Refused {
 /// A track that was found.
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
 #[repr(C)]
-#[non_exhaustive]
 pub struct Row {
     /// Its event's position in the batch.
     pub event: u32,
@@ -68,7 +66,6 @@ pub struct Row {
 /// What the stages made.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Pod, Zeroable)]
 #[repr(C)]
-#[non_exhaustive]
 pub struct Counts {
     /// The lines before the magnet that won their hits.
     pub front_lines: u32,
@@ -84,7 +81,6 @@ pub struct Counts {
 
 /// The tracks of a batch.
 #[derive(Clone, Debug, Default)]
-#[non_exhaustive]
 pub struct Found {
     /// One for each, in no order until they are [sorted](Self::sort).
     pub rows: Vec<Row>,

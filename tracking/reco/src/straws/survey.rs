@@ -20,7 +20,6 @@ const SOFT: (f64, f64) = (0.5, 0.5);
 
 /// Why the straw finder does not serve a detector or a field.
 #[derive(Clone, Copy, Debug, PartialEq, thiserror::Error)]
-#[non_exhaustive]
 pub enum Unfit {
     /// Some of its straws run along the beam.
     #[error(

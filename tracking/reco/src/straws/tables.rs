@@ -127,7 +127,6 @@ impl Settings {
 
 /// A spectrometer in its field.
 #[derive(Clone, Debug)]
-#[non_exhaustive]
 pub struct Tables {
     /// All but the arrays.
     pub settings: Settings,

@@ -36,7 +36,6 @@ const DISC_SLOPE: f64 = 0.5;
 /// The tracks that are to be found.
 #[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
 #[serde(default, deny_unknown_fields)]
-#[non_exhaustive]
 pub struct Physics {
     /// GeV.
     pub min_pt: f64,

@@ -22,7 +22,6 @@ const FEWEST_TRACKS: usize = 100;
 
 /// Why a detector, a field or some events cannot be tuned on.
 #[derive(Clone, Copy, Debug, PartialEq, thiserror::Error)]
-#[non_exhaustive]
 pub enum Unsuitable {
     /// With its strength in tesla.
     #[error(

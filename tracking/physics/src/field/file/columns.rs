@@ -1,6 +1,6 @@
 //! Which column of a map is which, and in what unit.
 
-use gainsmith_files::{Error, Result, Row, Table, advice};
+use gainsmith_files::{Error, Hint, Message, Result, Row, Table};
 
 use super::Unit;
 
@@ -102,7 +102,7 @@ impl Layout {
         width: usize,
         given: &[Unit],
         notes: &mut Vec<String>,
-    ) -> std::result::Result<Self, String> {
+    ) -> std::result::Result<Self, Message> {
         let named = headings.iter().find_map(|heading| Some((heading, positions(heading)?)));
         let positions = match &named {
             Some((_, positions)) => positions.clone(),
@@ -136,7 +136,9 @@ impl Layout {
             if let Some((own, given)) =
                 own.iter().flatten().find(|&&own| Some(own) != given).zip(given)
             {
-                return Err(format!("its header says {}, and not {}", own.name(), given.name()));
+                return Err(
+                    format!("its header says {}, and not {}", own.name(), given.name()).into()
+                );
             }
             let mut common = given.or(own.iter().flatten().next().copied());
             if common.is_none() {
@@ -162,16 +164,15 @@ impl Layout {
 fn only(
     units: impl Iterator<Item = Unit>,
     quantity: usize,
-) -> std::result::Result<Option<Unit>, String> {
+) -> std::result::Result<Option<Unit>, Message> {
     let mut units = units.filter(|unit| unit.quantity() == quantity);
     let first = units.next();
     match first.zip(units.find(|&other| Some(other) != first)) {
-        Some((one, other)) => Err(format!(
-            "both {} and {} are named: {}, one for each quantity",
+        Some((one, other)) => Err(Hint::StateMapUnits.after(format!(
+            "both {} and {} are named for one quantity",
             one.name(),
-            other.name(),
-            advice::STATE_MAP_UNITS
-        )),
+            other.name()
+        ))),
         None => Ok(first),
     }
 }

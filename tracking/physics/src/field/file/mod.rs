@@ -6,7 +6,7 @@ mod symmetry;
 mod tests;
 mod units;
 
-use gainsmith_files::{Error, Result, Source, Table, advice};
+use gainsmith_files::{Error, Hint, Message, Result, Source, Table};
 use serde::{Deserialize, Serialize};
 
 use self::columns::Layout;
@@ -21,7 +21,6 @@ const SMALLEST: f64 = 50.0;
 /// What the file of a map does not say.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
-#[non_exhaustive]
 pub struct MapOptions {
     /// One of length, one of field, or both. Otherwise they are the file's own, or mm and tesla.
     pub units: Vec<Unit>,
@@ -54,10 +53,12 @@ impl FieldMap {
     }
 
     /// The same with what the file does not say. Also returns what the user should know of it.
-    pub fn read_with(source: Source, options: &MapOptions) -> Result<(Self, Vec<String>)> {
-        let mut table = Table::new(source)?;
+    pub fn read_with(source: Source, options: &MapOptions) -> Result<(Self, Vec<Message>)> {
+        let mut table = Table::new(source, &[])?;
         let path = table.path().to_owned();
-        let error = |cause| Error::new(&path, cause);
+        let placed = |cause: Message| Error::new(&path, cause);
+        let error = |cause: String| placed(cause.into());
+
         let (mut numbers, mut lines, mut notes) = (Vec::new(), Vec::new(), Vec::new());
         let (layout, first_rows) = Layout::read(&mut table, &options.units, &mut notes)?;
         for (line, row) in first_rows {
@@ -73,18 +74,20 @@ impl FieldMap {
         }
         let rows = numbers.chunks(2 * layout.axes()).map(|row| row.split_at(layout.axes()));
         let mut map = Self::from_rows(rows.zip(lines).collect(), error)?;
-        map.check_sizes(layout.is_stated).map_err(error)?;
+        map.check_sizes(layout.is_stated).map_err(placed)?;
         for &axis in &options.mirror {
             map = map.mirrored(axis).map_err(error)?;
         }
         notes.extend(map.restore_sign_of_br());
-        notes.extend(map.missing_halves());
-        let notes = notes.into_iter().map(|note| error(note).to_string());
-        Ok((map, notes.chain(table.warnings()).collect()))
+        let notes = notes.into_iter().map(Message::from).chain(map.missing_halves());
+        let notes = notes.map(|note| placed(note).message());
+
+        let notes = notes.chain(table.warnings()).collect();
+        Ok((map, notes))
     }
 
     /// Refuses numbers that suggest other units than mm and tesla, where nobody states the units.
-    fn check_sizes(&self, [of_length, of_field]: [bool; 2]) -> std::result::Result<(), String> {
+    fn check_sizes(&self, [of_length, of_field]: [bool; 2]) -> std::result::Result<(), Message> {
         let largest = |numbers: &[f64]| numbers.iter().fold(0.0, |most: f64, x| most.max(x.abs()));
         let (reach, tesla) = (largest(&self.axes().concat()), largest(self.values()));
         let small =
@@ -92,10 +95,8 @@ impl FieldMap {
         let strong = (!of_field && tesla > STRONGEST)
             .then(|| format!("would have a field of up to {tesla} T"));
         small.or(strong).map_or(Ok(()), |odd| {
-            Err(format!(
-                "it states no units, and in mm and tesla it {odd}: {}",
-                advice::STATE_MAP_UNITS
-            ))
+            Err(Hint::StateMapUnits
+                .after(format!("it states no units, and in mm and tesla it {odd}")))
         })
     }
 

@@ -1,6 +1,6 @@
 //! What a map leaves out: a half, or the sign of Br.
 
-use gainsmith_files::advice;
+use gainsmith_files::{Hint, Message};
 
 use super::Axis;
 use crate::FieldMap;
@@ -51,12 +51,18 @@ impl FieldMap {
     }
 
     /// A note on each axis that ends within half a step of zero.
-    pub(super) fn missing_halves(&self) -> impl Iterator<Item = String> {
-        self.axes().iter().rev().zip(["z", "y", "x"]).take(if self.axes().len() == 2 { 1 } else { 3 }).filter_map(|(nodes, name)| {
-            let (last, near) = (nodes.len() - 1, |end: f64, step: f64| (0.0..=0.51 * step).contains(&end));
-            let side = [near(nodes[0], nodes[1] - nodes[0]), near(-nodes[last], nodes[last] - nodes[last - 1])];
+    pub(super) fn missing_halves(&self) -> impl Iterator<Item = Message> {
+        let axes = self.axes().iter().rev().zip(["z", "y", "x"]);
+        axes.take(if self.axes().len() == 2 { 1 } else { 3 }).filter_map(|(nodes, name)| {
+            let near = |end: f64, step: f64| (0.0..=0.51 * step).contains(&end);
+            let last = nodes.len() - 1;
+            let side = [
+                near(nodes[0], nodes[1] - nodes[0]),
+                near(-nodes[last], nodes[last] - nodes[last - 1]),
+            ];
             let sign = ["≥", "≤"][side.iter().position(|&is_cut| is_cut)?];
-            Some(format!("the map covers only {name} {sign} 0, and tracks end at its edge. If the magnet is symmetric, {}", advice::MIRROR_MAP))
+            let cause = format!("the map covers only {name} {sign} 0, and tracks end at its edge");
+            Some(Hint::MirrorMap.after(cause))
         })
     }
 

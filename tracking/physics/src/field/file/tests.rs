@@ -16,7 +16,7 @@ fn read(text: &str, units: &[&str], mirror: &[Axis]) -> Result<(FieldMap, String
         mirror: mirror.into(),
     };
     FieldMap::read_with(Source::from_bytes("b", text), &options)
-        .map(|(map, warnings)| (map, warnings.concat()))
+        .map(|(map, warnings)| (map, warnings.iter().map(Message::plain).collect()))
 }
 
 #[track_caller]

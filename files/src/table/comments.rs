@@ -6,39 +6,37 @@ use super::numbers::{is_number, is_value};
 /// COMSOL and MATLAB write the second.
 const SIGNS: [char; 2] = ['#', '%'];
 
-/// What a line that begins with a comment's sign is.
+/// What a line is, to a table of a known width.
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum Marked {
+pub(super) enum Role {
     Comment,
     /// A row of numbers with the sign put before it.
     DisabledRow,
-    /// A row whose first cell is a label such as `#12`, or a spreadsheet's error.
+    /// Any other row. Its first cell may be a label such as `#12`, or a spreadsheet's error.
     Row,
 }
 
 /// What follows the sign, if the line begins with one.
-pub(super) fn comment(line: &str) -> Option<&str> {
-    line.trim_start().strip_prefix(SIGNS).map(str::trim)
+pub(super) fn after_sign(line: &str) -> Option<&str> {
+    line.trim_start().strip_prefix(SIGNS)
 }
 
-/// For such a line, in a table of so many columns whose first may be known to hold numbers.
-pub(super) fn classify(
+/// A line that begins with the sign is a row only if it has a row's cells, and no blank follows the sign.
+pub(super) fn role(
     line: &str,
     cells: &Cells,
     columns: usize,
-    begins_with_numbers: bool,
-) -> Marked {
+    begins_with_numbers: impl Fn() -> bool,
+) -> Role {
+    let Some(rest) = after_sign(line) else { return Role::Row };
     let first = cells.get(0).unwrap_or_default();
     let has_values = cells.iter().any(is_value) || (columns == 1 && !first.contains(' '));
-    if !cells.fit(columns)
-        || !has_values
-        || comment(line).is_some_and(|_| line.trim_start()[1..].starts_with(' '))
-    {
-        Marked::Comment
-    } else if begins_with_numbers && comment(first).is_some_and(is_number) {
-        Marked::DisabledRow
+    if !cells.fit(columns) || !has_values || rest.starts_with(' ') {
+        Role::Comment
+    } else if begins_with_numbers() && after_sign(first).is_some_and(is_number) {
+        Role::DisabledRow
     } else {
-        Marked::Row
+        Role::Row
     }
 }
 
