@@ -11,30 +11,7 @@ use std::ffi::OsString;
 
 use clap::Parser;
 
-use crate::commands::{Command, Outcome};
-
-const EXAMPLES: &str = "\
-Examples:
-  gainsmith run                                     the whole job, on generated tracks
-  gainsmith run --data updates.csv.gz --out mine    the whole job, on the log of a real fit
-  gainsmith run --data table.csv --inputs a,b,c --targets y
-  gainsmith quantize net.pt --data table.csv
-  gainsmith gate mine/model.safetensors --data states.csv.gz
-  gainsmith find --data events --detector detectors.csv --field 2T --out found
-
-Exit status: 0 passed, 1 a gate or check failed, 2 bad usage, bad input or no device.";
-
-/// Trains INT8 surrogates of the Kalman gain and other small functions, and exports them as
-/// verified C++ and CUDA headers.
-#[derive(Parser)]
-#[command(version, after_help = EXAMPLES)]
-struct Arguments {
-    #[command(subcommand)]
-    command: Command,
-    /// Print no progress. Results, warnings and errors remain
-    #[arg(long, short, global = true)]
-    quiet: bool,
-}
+use commands::{Arguments, Outcome};
 
 /// Runs a command line, whose first word is the program's name, and returns the exit status. It takes over the
 /// process's handling of panics, and exits by itself after help or bad usage.

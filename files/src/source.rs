@@ -8,7 +8,7 @@ use encoding_rs_io::DecodeReaderBytesBuilder;
 use flate2::read::MultiGzDecoder;
 use serde::Deserialize;
 
-use crate::columnar::{self, TableFormat};
+use crate::columnar::{TableFormat, is_lent};
 use crate::{Error, Foreign, Result, limits};
 
 const GZIP_MAGIC: [u8; 2] = [0x1f, 0x8b];
@@ -61,7 +61,7 @@ impl Source {
         if path == Path::new("-") {
             return Self::from_reader(path, io::stdin());
         }
-        if columnar::is_lent(path) {
+        if is_lent(path) {
             return Ok(Self::from_bytes(path, []));
         }
         let file = File::open(path).or_else(|e| root_file_of(path).ok_or(e));

@@ -14,7 +14,7 @@ use gainsmith_export::{Header, graph};
 use gainsmith_files::{Result, Source};
 use gainsmith_physics::{Detector, ExactGain, Field, FieldMap, Fitter, units};
 use gainsmith_report::{Judge, Report, Thresholds, inspect};
-use gainsmith_surrogate::{Inputs, ModelFile, kind};
+use gainsmith_surrogate::{Inputs, ModelFile, from_source};
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     static READER: LazyLock<String> = LazyLock::new(|| std::env::var("READER").unwrap_or_default());
@@ -96,7 +96,7 @@ fn tracks(bytes: &[u8]) -> Result<()> {
 }
 
 fn model(bytes: &[u8]) -> Result<()> {
-    let model = &*kind::from_source(source(bytes)?)?;
+    let model = &*from_source(source(bytes)?)?;
     inspect(model.networks(), &vec![200; 2 * model.networks().integer.inputs()]);
     graph(model);
     Header::new(model, None);

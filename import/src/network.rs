@@ -2,11 +2,9 @@
 
 use gainsmith_quantize::{DMatrix, FloatNetwork, MAX_LAYERS, MAX_WIDTH};
 use rayon::prelude::*;
-use serde::{Deserialize, Serialize};
 
-use crate::Activation;
-use crate::pieces::{self, Piece};
-use crate::stored::Stored;
+use crate::pieces::Piece;
+use crate::{Activation, pieces};
 
 /// Layers without an activation between them are multiplied out, which takes time.
 const MAX_LINEAR_STEPS: usize = 4 * MAX_LAYERS;
@@ -58,8 +56,7 @@ impl Head {
 }
 
 /// Linear layers with an activation between each two, and perhaps a head.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(into = "Stored", try_from = "Stored")]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Network {
     pub(crate) layers: Vec<DMatrix<f64>>,
     pub(crate) activations: Vec<Activation>,

@@ -55,6 +55,18 @@ impl TryFrom<Stored> for Network {
     }
 }
 
+impl Serialize for Network {
+    fn serialize<S: serde::Serializer>(&self, out: S) -> Result<S::Ok, S::Error> {
+        Stored::from(self.clone()).serialize(out)
+    }
+}
+
+impl<'de> Deserialize<'de> for Network {
+    fn deserialize<D: serde::Deserializer<'de>>(text: D) -> Result<Self, D::Error> {
+        Stored::deserialize(text)?.try_into().map_err(serde::de::Error::custom)
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -5,7 +5,10 @@ use std::path::{Path, PathBuf};
 
 use gainsmith_datasets::{Generator, Recipe, Shard};
 use gainsmith_files::{Invalid, Source, Validate, read_toml};
-use gainsmith_report::{Limits, Thresholds, chain, classifier, table};
+use gainsmith_report::{
+    CHAIN_GATE, CLASSIFIER_GATE, GAIN_GATE, Limits, TABLE_GATE, Thresholds, chain, classifier,
+    table,
+};
 use serde::de::IgnoredAny;
 use serde::{Deserialize, Serialize};
 
@@ -76,7 +79,7 @@ impl Subject {
 
     /// The table that holds its thresholds.
     pub fn gate(self) -> &'static str {
-        ["gate", "table_gate", "classifier_gate"][self as usize]
+        [GAIN_GATE, TABLE_GATE, CLASSIFIER_GATE][self as usize]
     }
 
     /// The figure by which its models are ranked.
@@ -144,7 +147,7 @@ impl Config {
     fn note_as_given(&mut self, Keys(tables): Keys) {
         for (table, keys) in tables {
             let has_thresholds =
-                table == chain::TABLE || Subject::ALL.iter().any(|own| own.gate() == table);
+                table == CHAIN_GATE || Subject::ALL.iter().any(|own| own.gate() == table);
             let known = if has_thresholds { &mut self.configured } else { &mut self.stated };
             known.extend(keys.keys().map(|key| format!("{table}.{key}")));
         }

@@ -12,9 +12,9 @@ use gainsmith_surrogate::Kind;
 use serde_json::json;
 
 use crate::config::Subject;
-use crate::outputs::{self, METRICS_FILE, REPORT_FILE, has_columns};
-use crate::training::{MODEL_FILE, TrainedModel, TrainingData};
-use crate::{Progress, Result, device};
+use crate::outputs::{METRICS_FILE, MODEL_FILE, REPORT_FILE, has_columns};
+use crate::training::{TrainedModel, TrainingData};
+use crate::{Progress, Result, device, outputs};
 
 /// Where a new model goes, and where its header is verified.
 #[derive(Clone, Debug)]

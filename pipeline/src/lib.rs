@@ -24,23 +24,19 @@ mod data;
 mod delivery;
 mod device;
 mod error;
+mod gain;
 mod jobs;
 mod outputs;
 mod progress;
 mod shard;
 mod training;
 
-pub use chain::{Apparatus, Selection, Wanted};
-pub use config::{Config, TableSettings};
-pub use data::Data;
-pub use delivery::{Delivery, Destination, HeaderCheck, write_table};
-pub use error::{Error, Result, without_panics};
 pub use gainsmith_datasets::{BadRows, FieldChoice, Shard};
 pub use gainsmith_device::Device;
 pub use gainsmith_events::{BeamSpot, Collisions, ForwardGun, Matching, Score};
 pub use gainsmith_export::Name;
-pub use gainsmith_files::columnar::{self, TableFormat};
-pub use gainsmith_files::{DecimalMark, Dialect, FirstRow, Hint};
+pub use gainsmith_files::columnar::TableFormat;
+pub use gainsmith_files::{DecimalMark, Dialect, FirstRow, Hint, columnar};
 pub use gainsmith_kernels::Verification;
 pub use gainsmith_physics::{Axis, Dipole, MapOptions, Unit};
 pub use gainsmith_reco::{Pitch, Pitches};
@@ -48,6 +44,12 @@ pub use gainsmith_report::tracks::TrackReport;
 pub use gainsmith_report::{Evaluation, figure, percent};
 pub use gainsmith_surrogate::{EncodingKind, Kind, Loss};
 pub use gainsmith_train::Schedule;
+
+pub use chain::{Apparatus, Selection, Wanted};
+pub use config::{Config, TableSettings};
+pub use data::Data;
+pub use delivery::{Delivery, Destination, HeaderCheck, write_table};
+pub use error::{Error, Result, without_panics};
 pub use jobs::{
     bench, export, find, fit, gate, generate, headers, inspect, merge, predict, quantize,
     reconstruct, run, score, simulate, sweep, train, tune, verify,

@@ -18,8 +18,9 @@ from ._errors import (
     TrainingError,
 )
 from ._events import find, reconstruct, score, simulate, tune
-from ._models import export, gate, generate, predict, quantize, run, train, verify
+from ._models import export, gate, generate, quantize, run, train, verify
 from ._native import __version__
+from ._predict import predict
 from ._results import Delivery, Model, Report, Tracks, Tuning, Verdict
 
 __all__ = [

@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 
 from ._errors import FileError
 from ._keywords import Data, PathLike, Rows
+from ._predict import predict
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
@@ -78,8 +79,6 @@ class Model(os.PathLike[str]):
 
     def predict(self, data: Data, **keywords: Unpack[Rows]) -> NDArray[np.void]:
         """What its header gives for each row, as `gainsmith.predict` describes it."""
-        from ._models import predict
-
         return predict(self, data, **keywords)
 
 

@@ -71,12 +71,12 @@ pub fn run(
             found(&find::find(&options, progress)?, progress)
         }
         "reconstruct" => {
-            let mut options = reconstruct::Options::from(finding(&mut given)?);
-            options.gain = given.take("gain")?.filter(|gain: &PathBuf| gain != "exact");
-            options.kernel = given.parse("kernel")?.unwrap_or(options.kernel);
-            given.set("states", &mut options.states)?;
+            let (options, mut last_fit) = (finding(&mut given)?, reconstruct::LastFit::default());
+            last_fit.gain = given.take("gain")?.filter(|gain: &PathBuf| gain != "exact");
+            last_fit.kernel = given.parse("kernel")?.unwrap_or_default();
+            given.set("states", &mut last_fit.states)?;
             given.finish()?;
-            found(&reconstruct::reconstruct(&options, progress)?, progress)
+            found(&reconstruct::reconstruct(&options, &last_fit, progress)?, progress)
         }
         "score" => {
             let [tracks, data] = ["tracks", "data"].map(|key| given.required::<PathBuf>(key));

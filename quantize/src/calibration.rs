@@ -1,9 +1,7 @@
 //! Gives each hidden neuron the whole range of a byte.
 
-use crate::{CODES_PER_UNIT, FloatNetwork, Quantizer};
-
-/// The largest activation that a code can hold.
-pub(crate) const CEILING: f32 = 255.0 / CODES_PER_UNIT;
+use crate::rounding::CEILING;
+use crate::{FloatNetwork, Quantizer};
 
 /// The same function, rescaled so that each neuron's largest activation on these rows of codes
 /// is code 255, and a quantizer for it.

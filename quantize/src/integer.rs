@@ -1,59 +1,8 @@
 //! The integer network. [`IntNetwork::accumulate`] defines its result.
 
 use crate::cpu::Engine;
+use crate::layer::{IntLayer, requantize};
 use crate::{Error, InstructionSet, MAX_WIDTH, check_chain};
-
-/// One layer of INT8 weights and INT32 biases.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct IntLayer {
-    /// A row for each neuron.
-    pub weights: Vec<i8>,
-    /// One for each neuron. In a hidden layer it includes the half that makes the shift round.
-    pub biases: Vec<i32>,
-    /// Each hidden neuron's scale, as a right shift below 32. Empty in the output layer.
-    pub shifts: Vec<u8>,
-}
-
-impl IntLayer {
-    /// The number of neurons.
-    pub fn outputs(&self) -> usize {
-        self.biases.len()
-    }
-
-    /// The number of weights of each.
-    pub fn inputs(&self) -> usize {
-        self.weights.len().checked_div(self.outputs()).unwrap_or(0)
-    }
-
-    /// Each neuron's weights.
-    pub fn rows(&self) -> impl Iterator<Item = &[i8]> {
-        self.weights.chunks_exact(self.inputs().max(1))
-    }
-
-    /// A bound on every accumulator for every input, and on every partial sum in any order.
-    pub fn accumulator_bound(&self) -> u64 {
-        let reach = |row: &[i8]| 255 * row.iter().map(|w| u64::from(w.unsigned_abs())).sum::<u64>();
-        let bounds = self
-            .rows()
-            .zip(&self.biases)
-            .map(|(row, bias)| reach(row) + u64::from(bias.unsigned_abs()));
-        bounds.max().unwrap_or(0)
-    }
-
-    fn sums<'a>(&'a self, codes: &'a [u8]) -> impl Iterator<Item = i32> + 'a {
-        let dot = move |row: &[i8]| {
-            row.iter().zip(codes).map(|(&w, &c)| i32::from(w) * i32::from(c)).sum::<i32>()
-        };
-        self.rows().zip(&self.biases).map(move |(row, bias)| bias + dot(row))
-    }
-}
-
-/// A hidden accumulator as the next layer's code: shifted right, rounding down, and clamped to
-/// 0..=255. The lower clamp is the ReLU.
-#[inline]
-pub fn requantize(accumulator: i32, shift: u8) -> u8 {
-    (accumulator >> shift).clamp(0, 255) as u8
-}
 
 /// A network whose accumulators cannot overflow, whatever it is given.
 #[derive(Clone, Debug, PartialEq)]
@@ -148,7 +97,7 @@ impl IntNetwork {
     /// As [`Self::accumulate`].
     pub fn infer(&self, codes: &[u8], outputs: &mut [f32]) {
         assert_eq!((codes.len(), outputs.len()), (self.inputs(), self.outputs()));
-        self.engine.infer(self, codes, outputs);
+        self.engine.infer(&self.layers, &self.scales, codes, outputs);
     }
 
     /// [`Self::infer`] for many rows, row after row, on this thread. It is faster than a call for
@@ -159,7 +108,7 @@ impl IntNetwork {
     pub fn infer_batch(&self, codes: &[u8], outputs: &mut [f32]) {
         let rows = codes.len() / self.inputs();
         assert_eq!((codes.len(), outputs.len()), (rows * self.inputs(), rows * self.outputs()));
-        self.engine.infer(self, codes, outputs);
+        self.engine.infer(&self.layers, &self.scales, codes, outputs);
     }
 
     /// [`Self::infer_batch`] into a new array.

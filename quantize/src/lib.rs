@@ -24,15 +24,18 @@ mod cpu;
 mod examples;
 mod float;
 mod integer;
+mod layer;
 mod rounding;
 mod store;
+
+pub use nalgebra::DMatrix;
 
 pub use calibration::calibrate;
 pub use cpu::InstructionSet;
 pub use examples::{Batch, Examples, LossPoint, Objective};
 pub use float::{CODES_PER_UNIT, FloatNetwork};
-pub use integer::{IntLayer, IntNetwork, requantize};
-pub use nalgebra::DMatrix;
+pub use integer::IntNetwork;
+pub use layer::{IntLayer, requantize};
 pub use rounding::Quantizer;
 
 /// The most inputs or neurons that a layer may have.

@@ -6,7 +6,6 @@
 
 use nalgebra::{DMatrix, DVector};
 
-use crate::calibration::CEILING;
 use crate::{CODES_PER_UNIT, Error, FloatNetwork, IntLayer, IntNetwork};
 
 /// Added to each input's variance, in codes². It keeps an input that rarely varies from taking
@@ -15,6 +14,8 @@ const DAMPING: f64 = 4.0;
 /// Accumulators stay below this, with room for rounding, so that f32 holds them exactly.
 const EXACT_IN_F32: f32 = 0.99 * (1 << 24) as f32;
 const MAX_SHIFT: f32 = 16.0;
+/// The largest activation that a code can hold.
+pub(crate) const CEILING: f32 = 255.0 / CODES_PER_UNIT;
 
 /// What is known of each layer's inputs.
 #[derive(Clone, Debug)]

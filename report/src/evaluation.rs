@@ -1,50 +1,10 @@
 //! A judged model of any kind, and the words in which a terminal and CI tell of it.
 
-use gainsmith_files::Invalid;
 use gainsmith_surrogate::Kind;
 use serde_json::Value;
 
-use crate::{Check, Figures, Limits, Part, Report, Verdict, figure};
-
-/// How one kind of model is judged. The folder of each kind implements it.
-pub(crate) trait Judging<'a>: Sized {
-    type Model: Kind;
-    /// The table of the config that holds its thresholds.
-    const TABLE: &'static str;
-
-    /// For a model, and perhaps its baseline.
-    fn begin(models: &[&'a Self::Model], limits: &Limits) -> Result<Self, Invalid>;
-
-    /// Parts of another kind's data count for nothing, so no gate passes on them.
-    fn take(&mut self, part: &Part);
-
-    fn conclude(
-        self,
-        model: &Self::Model,
-        limits: &Limits,
-        data: Vec<String>,
-    ) -> Result<Evaluation, Invalid>;
-}
-
-/// What differs between the summaries of the kinds.
-pub(crate) trait Described:
-    Figures<Name: Send + Sync + From<&'static str>> + Send + Sync + 'static
-{
-    /// The one figure by which models are ranked.
-    fn error(&self) -> f64;
-    /// What a model's card keeps.
-    fn card(&self) -> Value;
-    fn skipped_rows(&self) -> usize;
-    /// What a check of this name measures.
-    fn meaning(check: &str) -> &'static str;
-    fn headline(&self) -> Vec<String>;
-    fn footnote(&self) -> Option<String>;
-    fn warnings(&self) -> Vec<String>;
-    /// How many of what were left out because they taught the model.
-    fn left_out(&self) -> (usize, &'static str);
-    /// How many of what were found to repeat an earlier one.
-    fn repeats(&self) -> (usize, &'static str);
-}
+use crate::report::Described;
+use crate::{Check, Report, Verdict, figure};
 
 /// The part of a [`Report`] that is not the same for all kinds.
 trait Documents: Send + Sync {

@@ -2,13 +2,9 @@
 
 use gainsmith_surrogate::{Kind, Spread};
 
+use crate::report::{FIDELITY, SCORE_RMS};
 use crate::table::STRETCHED;
 use crate::{Check, Evaluation, Limits, percent};
-
-/// The check of the error that the model had when it was made.
-const FIDELITY: &str = "fidelity";
-/// The check of a classifier's error on the rows that are judged.
-const SCORE_RMS: &str = "score_rms";
 
 impl Limits {
     /// The most by which an imported model may miss its source: the rms error of a classifier's probabilities, or that of
@@ -54,14 +50,5 @@ impl Evaluation {
     /// False for an imported model that is too far from its source.
     pub fn is_faithful(&self) -> bool {
         self.verdict.checks.iter().all(|check| check.passed || check.name != FIDELITY)
-    }
-}
-
-/// What a check measures, if it is one of these.
-pub(crate) fn meaning(check: &str) -> Option<&'static str> {
-    match check {
-        FIDELITY => Some("the rms error against the network that was imported, when it was made"),
-        SCORE_RMS => Some("the rms error of the score against that network, on these rows"),
-        _ => None,
     }
 }

@@ -24,7 +24,10 @@ mod fidelity;
 mod figures;
 mod gain;
 mod inspection;
+mod judging;
+mod limits;
 mod page;
+mod part;
 mod repeats;
 mod report;
 pub mod speed;
@@ -36,14 +39,16 @@ pub mod tracks;
 mod verdict;
 
 pub use evaluation::Evaluation;
-pub use evaluator::{Evaluator, Limits, Part};
+pub use evaluator::Evaluator;
 pub use fidelity::error_unit;
 pub use gain::{
     Accuracy, Closure, Compared, Holds, Judge, Metrics, Profile, Pulls, ResolutionBin, Thresholds,
     WorstTrack,
 };
 pub use inspection::{LayerInspection, inspect};
+pub use limits::{CHAIN_GATE, CLASSIFIER_GATE, GAIN_GATE, Limits, TABLE_GATE};
 pub use page::{figure, percent};
+pub use part::Part;
 pub use report::{Figures, Report};
 pub use statistics::{Moments, Quantiles, Stages};
 pub use sweep::{Sweep, Trial};

@@ -8,8 +8,12 @@ use minijinja::value::Serde;
 use serde::Serialize;
 use serde_json::Value;
 
-use crate::evaluation::Described;
 use crate::{Reason, Verdict, percent};
+
+/// The check of the error that the model had when it was made.
+pub(crate) const FIDELITY: &str = "fidelity";
+/// The check of a classifier's error on the rows that are judged.
+pub(crate) const SCORE_RMS: &str = "score_rms";
 
 /// Everything that is reported. Its serialised form is `metrics.json`, where NaN is `null`.
 #[derive(Clone, Debug, Serialize)]
@@ -91,9 +95,8 @@ impl<M: Figures> Report<M> {
         M: Described,
     {
         let names = self.verdict.checks.iter().map(|check| check.name.to_string());
-        let meanings = Vec::from_iter(
-            names.map(|name| crate::fidelity::meaning(&name).unwrap_or(M::meaning(&name))),
-        );
+        let meanings =
+            Vec::from_iter(names.map(|name| meaning(&name).unwrap_or(M::meaning(&name))));
         minijinja::context! { report => Serde(self), meanings, origin => self.origin() }
     }
 
@@ -124,5 +127,34 @@ impl<M: Figures> Report<M> {
     /// One page that needs no other file. Names are escaped.
     pub fn html(&self) -> String {
         M::page(self)
+    }
+}
+
+/// What differs between the summaries of the kinds.
+pub(crate) trait Described:
+    Figures<Name: Send + Sync + From<&'static str>> + Send + Sync + 'static
+{
+    /// The one figure by which models are ranked.
+    fn error(&self) -> f64;
+    /// What a model's card keeps.
+    fn card(&self) -> Value;
+    fn skipped_rows(&self) -> usize;
+    /// What a check of this name measures.
+    fn meaning(check: &str) -> &'static str;
+    fn headline(&self) -> Vec<String>;
+    fn footnote(&self) -> Option<String>;
+    fn warnings(&self) -> Vec<String>;
+    /// How many of what were left out because they taught the model.
+    fn left_out(&self) -> (usize, &'static str);
+    /// How many of what were found to repeat an earlier one.
+    fn repeats(&self) -> (usize, &'static str);
+}
+
+/// What a check measures, if it is one of these.
+pub(crate) fn meaning(check: &str) -> Option<&'static str> {
+    match check {
+        FIDELITY => Some("the rms error against the network that was imported, when it was made"),
+        SCORE_RMS => Some("the rms error of the score against that network, on these rows"),
+        _ => None,
     }
 }

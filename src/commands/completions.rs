@@ -1,9 +1,9 @@
 use anyhow::Result;
-use clap::{Args, CommandFactory};
+use clap::Args;
 use clap_complete::Shell;
 
-use super::Outcome;
-use crate::{Arguments, terminal};
+use super::outcome::Outcome;
+use crate::terminal;
 
 #[derive(Args)]
 #[command(after_help = "Example:
@@ -13,9 +13,9 @@ pub struct Completions {
 }
 
 impl Completions {
-    pub fn run(self) -> Result<Outcome> {
+    pub fn run(self, mut arguments: clap::Command) -> Result<Outcome> {
         let mut script = Vec::new();
-        clap_complete::generate(self.shell, &mut Arguments::command(), "gainsmith", &mut script);
+        clap_complete::generate(self.shell, &mut arguments, "gainsmith", &mut script);
         terminal::print_lines(String::from_utf8_lossy(&script).lines())?;
         Ok(Outcome::Passed)
     }

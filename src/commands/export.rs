@@ -2,10 +2,10 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use clap::Args;
-use gainsmith_pipeline::Name;
-use gainsmith_pipeline::export::{self, Format};
+use gainsmith_pipeline::export::Format;
+use gainsmith_pipeline::{Name, export};
 
-use super::Outcome;
+use super::outcome::Outcome;
 use crate::flags::named;
 use crate::terminal;
 

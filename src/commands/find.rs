@@ -4,9 +4,10 @@ use anyhow::Result;
 use clap::Args;
 use gainsmith_pipeline::{Device, Shard, TableFormat, TrackReport, find};
 
-use super::Outcome;
+use super::outcome::Outcome;
 use crate::flags::{FindFlags, WantedFlags, named};
-use crate::terminal::{self, Terminal};
+use crate::terminal;
+use crate::terminal::Terminal;
 
 #[derive(Args)]
 #[command(after_help = "Examples:

@@ -4,13 +4,13 @@ use std::path::PathBuf;
 use anyhow::{Result, bail, ensure};
 use clap::Args;
 use gainsmith_pipeline::columnar::{Cell, Type};
-use gainsmith_pipeline::fit::{self, Fitted, Kernel};
-use gainsmith_pipeline::{Apparatus, Device, FieldChoice, TableFormat, write_table};
+use gainsmith_pipeline::fit::{Fitted, Kernel};
+use gainsmith_pipeline::{Apparatus, Device, FieldChoice, TableFormat, fit, write_table};
 
-use super::Outcome;
-use crate::csv;
+use super::outcome::Outcome;
 use crate::flags::{CellFlags, DataFlag, MapFlags, named, set, unless_exact};
-use crate::terminal::{self, Terminal};
+use crate::terminal::Terminal;
+use crate::{csv, terminal};
 
 /// Each stands for six columns: the smoothed first state, the last filtered one, and their errors.
 const VECTORS: [&str; 4] = ["x", "last_x", "sigma", "last_sigma"];

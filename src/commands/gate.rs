@@ -4,9 +4,10 @@ use anyhow::Result;
 use clap::Args;
 use gainsmith_pipeline::gate;
 
-use super::Outcome;
+use super::outcome::Outcome;
 use crate::flags::{ChainFlags, ColumnFlags, ConfigFlag, DataFlag, GateFlags};
-use crate::terminal::{self, Terminal};
+use crate::terminal;
+use crate::terminal::Terminal;
 
 #[derive(Args)]
 #[command(after_help = "Examples:

@@ -4,9 +4,10 @@ use anyhow::Result;
 use clap::Args;
 use gainsmith_pipeline::headers;
 
-use super::Outcome;
+use super::outcome::Outcome;
 use crate::flags::{ApparatusFlags, SelectorFlag, WantedFlags};
-use crate::terminal::{self, Terminal};
+use crate::terminal;
+use crate::terminal::Terminal;
 
 #[derive(Args)]
 #[command(after_help = "Examples:

@@ -5,9 +5,10 @@ use clap::Args;
 use gainsmith_pipeline::inspect::{Column, LayerInspection, inspect};
 use gainsmith_pipeline::{Kind, percent};
 
-use super::Outcome;
+use super::outcome::Outcome;
 use crate::flags::{ColumnFlags, ReadFlags};
-use crate::terminal::{self, Terminal};
+use crate::terminal;
+use crate::terminal::Terminal;
 
 #[derive(Args)]
 #[command(after_help = "Example:

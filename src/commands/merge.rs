@@ -2,10 +2,12 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use clap::Args;
-use gainsmith_pipeline::merge::{self, Merged};
+use gainsmith_pipeline::merge;
+use gainsmith_pipeline::merge::Merged;
 
-use super::Outcome;
-use crate::terminal::{self, Terminal};
+use super::outcome::Outcome;
+use crate::terminal;
+use crate::terminal::Terminal;
 
 #[derive(Args)]
 #[command(after_help = "Example:

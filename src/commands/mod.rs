@@ -10,6 +10,7 @@ mod generate;
 mod headers;
 mod inspect;
 mod merge;
+mod outcome;
 mod predict;
 mod quantize;
 mod reconstruct;
@@ -23,7 +24,20 @@ mod tune;
 mod verify;
 
 use anyhow::Result;
-use clap::Subcommand;
+use clap::{CommandFactory, Parser, Subcommand};
+
+pub use self::outcome::Outcome;
+
+pub(crate) const EXAMPLES: &str = "\
+Examples:
+  gainsmith run                                     the whole job, on generated tracks
+  gainsmith run --data updates.csv.gz --out mine    the whole job, on the log of a real fit
+  gainsmith run --data table.csv --inputs a,b,c --targets y
+  gainsmith quantize net.pt --data table.csv
+  gainsmith gate mine/model.safetensors --data states.csv.gz
+  gainsmith find --data events --detector detectors.csv --field 2T --out found
+
+Exit status: 0 passed, 1 a gate or check failed, 2 bad usage, bad input or no device.";
 
 #[derive(Subcommand)]
 pub enum Command {
@@ -72,18 +86,6 @@ pub enum Command {
     Completions(completions::Completions),
 }
 
-/// How a command ended that met no error.
-pub enum Outcome {
-    Passed,
-    Failed,
-}
-
-impl Outcome {
-    fn of(passed: bool) -> Self {
-        if passed { Self::Passed } else { Self::Failed }
-    }
-}
-
 impl Command {
     pub fn run(self) -> Result<Outcome> {
         match self {
@@ -107,7 +109,19 @@ impl Command {
             Self::Score(command) => command.run(),
             Self::Fit(command) => command.run(),
             Self::Bench(command) => command.run(),
-            Self::Completions(command) => command.run(),
+            Self::Completions(command) => command.run(Arguments::command()),
         }
     }
+}
+
+/// Trains INT8 surrogates of the Kalman gain and other small functions, and exports them as
+/// verified C++ and CUDA headers.
+#[derive(Parser)]
+#[command(version, after_help = EXAMPLES)]
+pub(crate) struct Arguments {
+    #[command(subcommand)]
+    pub(crate) command: Command,
+    /// Print no progress. Results, warnings and errors remain
+    #[arg(long, short, global = true)]
+    pub(crate) quiet: bool,
 }

@@ -4,10 +4,10 @@ use anyhow::Result;
 use clap::Args;
 use gainsmith_pipeline::predict::{Depth, Predictor};
 
-use super::Outcome;
-use crate::csv;
+use super::outcome::Outcome;
 use crate::flags::{ColumnFlags, DataFlag};
-use crate::terminal::{self, Terminal};
+use crate::terminal::Terminal;
+use crate::{csv, terminal};
 
 #[derive(Args)]
 #[command(after_help = "Examples:

@@ -4,7 +4,7 @@ use anyhow::Result;
 use clap::Args;
 use gainsmith_pipeline::{Progress, quantize};
 
-use super::Outcome;
+use super::outcome::Outcome;
 use crate::flags::{ConfigFlag, DataFlag, DestinationFlags, TableFlags};
 use crate::terminal::Terminal;
 

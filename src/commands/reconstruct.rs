@@ -5,9 +5,9 @@ use clap::Args;
 use gainsmith_pipeline::fit::Kernel;
 use gainsmith_pipeline::{Device, reconstruct};
 
-use super::Outcome;
 use super::find::{Find, conclude};
-use crate::flags::{set, unless_exact};
+use super::outcome::Outcome;
+use crate::flags::unless_exact;
 use crate::terminal::Terminal;
 
 #[derive(Args)]
@@ -31,13 +31,16 @@ impl Reconstruct {
   gainsmith reconstruct --data events --detector detectors.csv --field 2T --tuning tuning --device cuda --out tracks";
 
     pub fn run(self) -> Result<Outcome> {
-        let mut options = reconstruct::Options::from(self.find.read()?);
+        let options = self.find.read()?;
         ensure!(
-            options.find.device != Device::Cpu || self.kernel.is_none(),
+            options.device != Device::Cpu || self.kernel.is_none(),
             "`--kernel` is for a GPU: add `--device cuda`"
         );
-        (options.gain, options.states) = (unless_exact(self.gain), self.states);
-        set(&mut options.kernel, self.kernel);
-        conclude(&reconstruct::reconstruct(&options, &Terminal)?, options.find.shard)
+        let last_fit = reconstruct::LastFit {
+            gain: unless_exact(self.gain),
+            kernel: self.kernel.unwrap_or_default(),
+            states: self.states,
+        };
+        conclude(&reconstruct::reconstruct(&options, &last_fit, &Terminal)?, options.shard)
     }
 }

@@ -4,9 +4,10 @@ use anyhow::Result;
 use clap::Args;
 use gainsmith_pipeline::gate;
 
-use super::Outcome;
 use super::gate::Subject;
-use crate::terminal::{self, Terminal};
+use super::outcome::Outcome;
+use crate::terminal;
+use crate::terminal::Terminal;
 
 #[derive(Args)]
 #[command(after_help = "Example:

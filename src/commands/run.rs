@@ -4,12 +4,13 @@ use anyhow::Result;
 use clap::Args;
 use gainsmith_pipeline::{Delivery, Destination, HeaderCheck, run};
 
-use super::Outcome;
+use super::outcome::Outcome;
 use crate::flags::{
     ConfigFlag, DestinationFlags, GateFlags, GenerateFlags, ReadFlags, ShapeFlags, TableFlags,
     TrainFlags, set,
 };
-use crate::terminal::{self, Terminal};
+use crate::terminal;
+use crate::terminal::Terminal;
 
 #[derive(Args)]
 #[command(after_help = "Examples:

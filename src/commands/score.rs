@@ -4,8 +4,9 @@ use anyhow::Result;
 use clap::Args;
 use gainsmith_pipeline::{Matching, Score, score};
 
-use super::Outcome;
-use crate::terminal::{self, Terminal};
+use super::outcome::Outcome;
+use crate::terminal;
+use crate::terminal::Terminal;
 
 #[derive(Args)]
 #[command(after_help = "Example:

@@ -3,14 +3,15 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use clap::Args;
-use gainsmith_pipeline::sweep::{self, Trial};
-use gainsmith_pipeline::{Loss, Shard, figure};
+use gainsmith_pipeline::sweep::Trial;
+use gainsmith_pipeline::{Loss, Shard, figure, sweep};
 
-use super::Outcome;
+use super::outcome::Outcome;
 use crate::flags::{
     ConfigFlag, GateFlags, GenerateFlags, ReadFlags, TableFlags, TrainFlags, named,
 };
-use crate::terminal::{self, Terminal};
+use crate::terminal;
+use crate::terminal::Terminal;
 
 #[derive(Args)]
 #[command(after_help = "Examples:

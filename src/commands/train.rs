@@ -4,9 +4,10 @@ use anyhow::Result;
 use clap::Args;
 use gainsmith_pipeline::train;
 
-use super::Outcome;
+use super::outcome::Outcome;
 use crate::flags::{ConfigFlag, DataFlag, ShapeFlags, TableFlags, TrainFlags, set};
-use crate::terminal::{self, Terminal};
+use crate::terminal;
+use crate::terminal::Terminal;
 
 #[derive(Args)]
 #[command(after_help = "Examples:

@@ -2,12 +2,13 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use clap::Args;
-use gainsmith_pipeline::tune::{self, Tuned};
-use gainsmith_pipeline::{Score, percent};
+use gainsmith_pipeline::tune::Tuned;
+use gainsmith_pipeline::{Score, percent, tune};
 
-use super::Outcome;
+use super::outcome::Outcome;
 use crate::flags::{ApparatusFlags, CellFlags, WantedFlags};
-use crate::terminal::{self, Terminal};
+use crate::terminal;
+use crate::terminal::Terminal;
 
 #[derive(Args)]
 #[command(after_help = "Example:

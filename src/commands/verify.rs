@@ -4,9 +4,10 @@ use anyhow::Result;
 use clap::Args;
 use gainsmith_pipeline::{Device, Verification, figure, verify};
 
-use super::Outcome;
+use super::outcome::Outcome;
 use crate::flags::{ColumnFlags, DataFlag};
-use crate::terminal::{self, Terminal};
+use crate::terminal;
+use crate::terminal::Terminal;
 
 #[derive(Args)]
 #[command(after_help = "Example:

@@ -81,3 +81,40 @@ pub fn random_rows(columns: &[Column], rows: usize) -> Vec<f32> {
     let mut rng = ChaCha8Rng::seed_from_u64(0);
     (0..rows).flat_map(|_| columns).map(|column| column.at(rng.random()) as f32).collect()
 }
+
+/// Where a row of inputs lies. The numbers are those of the header's `status`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Status {
+    /// Every input is inside the trained range.
+    Inside = 0,
+    /// One is not, and the outputs are those of the nearest point that is.
+    Outside = 1,
+    /// One is NaN or infinite, and the outputs are zero.
+    Invalid = 2,
+}
+
+impl Status {
+    pub(crate) fn of(columns: &[Column], inputs: &[f32]) -> Self {
+        match inputs.iter().all(|x| x.is_finite()) {
+            true if columns.iter().zip(inputs).all(|(column, &x)| column.hold(x) == x) => {
+                Self::Inside
+            }
+            true => Self::Outside,
+            false => Self::Invalid,
+        }
+    }
+
+    /// As the header spells it.
+    pub fn name(self) -> &'static str {
+        ["inside", "outside", "invalid"][self as usize]
+    }
+}
+
+/// What another library's network reads or writes for a column x: (x − `mean`)/`deviation`.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Standardisation {
+    /// Subtracted first.
+    pub mean: f64,
+    /// Divided by then.
+    pub deviation: f64,
+}

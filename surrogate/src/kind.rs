@@ -4,79 +4,14 @@
 
 use std::any::Any;
 use std::fmt::Debug;
-use std::path::Path;
 
-use gainsmith_files::tensors::{Format, TensorFile};
-use gainsmith_files::{Result, Source, sha256};
-use gainsmith_physics::{Measurement, State};
+use gainsmith_files::{Result, sha256};
 use gainsmith_quantize::Examples;
 use serde_json::Value;
 
-use crate::classifier::ClassifierFile;
-use crate::table::{Column, TableFile};
-use crate::{Card, ModelFile, Networks};
-
-type Open = fn(&TensorFile) -> Result<Box<dyn Kind>>;
-
-const FORMATS: [(Format, Open); 3] = [
-    (ModelFile::FORMAT, |file| Ok(Box::new(ModelFile::from_tensors(file)?))),
-    (TableFile::FORMAT, |file| Ok(Box::new(TableFile::from_tensors(file)?))),
-    (ClassifierFile::FORMAT, |file| Ok(Box::new(ClassifierFile::from_tensors(file)?))),
-];
-
-/// Reads and checks a model file of any kind.
-pub fn read(path: impl AsRef<Path>) -> Result<Box<dyn Kind>> {
-    from_source(Source::open(path)?)
-}
-
-/// The same for an open input.
-pub fn from_source(source: Source) -> Result<Box<dyn Kind>> {
-    let [(first, open), others @ ..] = FORMATS;
-    let file = TensorFile::read_any(source, first, &others.map(|other| other.0))?;
-    others.iter().find(|(format, _)| file.is(*format)).map_or(open, |other| other.1)(&file)
-}
-
-/// x and P, with H and V.
-pub type Update<'a> = (&'a State, &'a Measurement);
-
-/// What a model is called with. [`Kind::columns`] says which of these it takes, and to it the
-/// others are empty.
-#[derive(Clone, Copy, Debug)]
-pub enum Inputs<'a> {
-    /// Kalman updates.
-    Updates(&'a [Update<'a>]),
-    /// Rows of so many columns, one after another.
-    Rows(&'a [f32], usize),
-}
-
-impl<'a> Inputs<'a> {
-    /// The number of calls.
-    pub fn count(self) -> usize {
-        match self {
-            Self::Updates(updates) => updates.len(),
-            Self::Rows(values, width) => values.len() / width,
-        }
-    }
-
-    /// In parts of at most so many calls.
-    pub fn chunks(self, calls: usize) -> Vec<Self> {
-        match self {
-            Self::Updates(updates) => updates.chunks(calls).map(Self::Updates).collect(),
-            Self::Rows(values, width) => {
-                values.chunks(calls * width).map(|part| Self::Rows(part, width)).collect()
-            }
-        }
-    }
-
-    pub(crate) fn updates(self) -> &'a [Update<'a>] {
-        if let Self::Updates(updates) = self { updates } else { &[] }
-    }
-
-    /// Whole rows only.
-    pub(crate) fn values(self) -> &'a [f32] {
-        if let Self::Rows(values, width) = self { &values[..self.count() * width] } else { &[] }
-    }
-}
+use crate::inputs::Inputs;
+use crate::table::Column;
+use crate::{Card, Networks};
 
 /// What a model gives for some inputs.
 #[derive(Clone, Debug, PartialEq)]

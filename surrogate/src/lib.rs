@@ -29,7 +29,9 @@ pub mod classifier;
 mod column;
 mod elementary;
 mod end_to_end;
+mod formats;
 mod gain;
+mod inputs;
 pub mod kind;
 mod ramp;
 mod store;
@@ -37,10 +39,12 @@ pub mod table;
 mod taught;
 
 pub use card::{Card, Conversion, Fidelity, Spread};
+pub use formats::{from_source, read};
 pub use gain::{
     Encoded, Encoding, EncodingKind, Loss, Model, ModelFile, OUTPUTS, Problem, Sample, Settings,
     Status, Surrogate,
 };
-pub use kind::{Inputs, Kind, Update, read};
+pub use inputs::{Inputs, Update};
+pub use kind::Kind;
 pub use store::{FLOAT_PREFIX, Networks};
 pub use taught::{EventFingerprint, Taught};

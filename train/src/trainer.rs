@@ -1,5 +1,7 @@
 //! The course of training: float, calibration, then quantisation-aware.
 
+use std::path::PathBuf;
+
 use gainsmith_quantize::{
     Batch, DMatrix, Examples, FloatNetwork, IntNetwork, LossPoint, Objective, Quantizer, calibrate,
 };
@@ -10,7 +12,7 @@ use crate::best::Best;
 use crate::checkpoint::{Checkpoint, State};
 use crate::graph::{Graph, Loss};
 use crate::stage::Stage;
-use crate::{Error, Progress, Settings, Trained};
+use crate::{Error, Settings};
 
 /// Steps between measurements of the activations for the quantizer, and the rows of each.
 /// Checkpoints fall on the same steps, where the quantizer follows from the weights alone.
@@ -272,4 +274,30 @@ impl<'a> Trainer<'a> {
         }));
         Ok(FloatNetwork::new(layers)?)
     }
+}
+
+/// The network at each stage.
+#[derive(Clone, Debug)]
+pub struct Trained {
+    /// After float training.
+    pub float: FloatNetwork,
+    /// That network calibrated and rounded: post-training quantisation.
+    pub calibrated: IntNetwork,
+    /// After quantisation-aware training: the result.
+    pub integer: IntNetwork,
+    /// The loss curves.
+    pub history: Vec<LossPoint>,
+    /// Where its checkpoints went. The caller removes that file once the result is stored.
+    pub checkpoint: Option<PathBuf>,
+}
+
+/// Where training stands.
+#[derive(Clone, Copy, Debug)]
+pub struct Progress {
+    /// The steps done, over both stages.
+    pub step: u64,
+    /// Whether this is quantisation-aware training.
+    pub quantized: bool,
+    /// The mean loss of the latest batches.
+    pub loss: f64,
 }

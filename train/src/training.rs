@@ -1,45 +1,19 @@
 //! A training as its caller describes it.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::time::Duration;
 
 use gainsmith_files::{Sha256, Validate};
-use gainsmith_quantize::{Batch, Examples, FloatNetwork, IntNetwork, LossPoint};
+use gainsmith_quantize::{Batch, Examples, FloatNetwork};
 
 use crate::checkpoint::Checkpoint;
-use crate::trainer::Trainer;
+use crate::trainer::{Progress, Trained, Trainer};
 use crate::{Error, Settings};
 
 /// The rows on which activations are measured and final candidates compared.
 const SAMPLE_ROWS: usize = 32_768;
 /// The index of that sample among the batches, which no step has.
 const SAMPLE_INDEX: u64 = u64::MAX;
-
-/// The network at each stage.
-#[derive(Clone, Debug)]
-pub struct Trained {
-    /// After float training.
-    pub float: FloatNetwork,
-    /// That network calibrated and rounded: post-training quantisation.
-    pub calibrated: IntNetwork,
-    /// After quantisation-aware training: the result.
-    pub integer: IntNetwork,
-    /// The loss curves.
-    pub history: Vec<LossPoint>,
-    /// Where its checkpoints went. The caller removes that file once the result is stored.
-    pub checkpoint: Option<PathBuf>,
-}
-
-/// Where training stands.
-#[derive(Clone, Copy, Debug)]
-pub struct Progress {
-    /// The steps done, over both stages.
-    pub step: u64,
-    /// Whether this is quantisation-aware training.
-    pub quantized: bool,
-    /// The mean loss of the latest batches.
-    pub loss: f64,
-}
 
 /// Trains a network, and calls `report` after each step.
 pub fn train(

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use gainsmith_files::arrays::{Array, Arrays};
 use gainsmith_files::{Error, Result, Source};
 
-use super::{Cells, Next, Wanted};
+use super::cells::{Cells, Next, Wanted};
 
 /// More than a model can have. A matrix that is wider still was saved the other way round.
 const MAX_COLUMNS: usize = 1024;

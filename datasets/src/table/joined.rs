@@ -2,7 +2,8 @@
 
 use gainsmith_files::{Error, Message, Result};
 
-use super::{Cells, Columns, Next, Wanted};
+use super::cells::{Cells, Next, Wanted};
+use super::columns::Columns;
 
 /// A column's index is twice that in its own file, plus the number of that file.
 pub(super) struct Joined {

@@ -1,106 +1,25 @@
 //! The rows of any table: text, Parquet, `.npy`, `.npz` or safetensors.
 
 mod arrays;
+mod cells;
+mod columns;
 mod joined;
 mod text;
-
-use std::path::{Path, PathBuf};
 
 use gainsmith_files::arrays::Arrays;
 use gainsmith_files::{Error, Message, Result, Source};
 use serde::{Deserialize, Serialize};
 
 use self::arrays::ArrayRows;
+use self::cells::{Cells, Next};
+pub use self::cells::{Role, Wanted};
+pub use self::columns::Columns;
 use self::joined::Joined;
 use self::text::TextRows;
 use crate::notes::Notes;
 use crate::{BadRows, Split};
 
 const CHUNK_VALUES: usize = 1 << 16;
-
-/// One kind of file.
-trait Cells {
-    /// Every column.
-    fn names(&self) -> Vec<String>;
-
-    /// The columns that a user's name stands for, each with its index and its full name.
-    fn find(&self, name: &str) -> Result<Vec<(usize, String)>>;
-
-    /// Fixes the columns that are read.
-    fn select(&mut self, columns: &[Wanted]) -> Result<()>;
-
-    /// Appends the next row's values, of which a bad row may leave some.
-    fn append_row(&mut self, columns: &[Wanted], values: &mut Vec<f64>) -> Result<Next>;
-
-    /// What was let pass in the rows so far.
-    fn warnings(&self) -> Vec<Message> {
-        Vec::new()
-    }
-}
-
-/// What came of reading a row.
-enum Next {
-    Good,
-    Bad(Error),
-    End,
-}
-
-/// A column to read.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Wanted {
-    /// Its name in the file, or its position from 0 if it has none.
-    pub name: String,
-    /// Whether its logarithm will be taken, so that it must be positive.
-    pub logarithmic: bool,
-    /// What else its values must be.
-    pub role: Role,
-    index: usize,
-}
-
-/// What a column holds.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub enum Role {
-    /// Any number.
-    #[default]
-    Number,
-    /// One of these classes or, if there are none, any whole number.
-    Label(Vec<i32>),
-    /// A row's weight, which is not negative.
-    Weight,
-}
-
-impl Wanted {
-    /// Whether both are one column of a table, however they name it.
-    pub fn is_same_as(&self, other: &Self) -> bool {
-        self.index == other.index
-    }
-
-    /// Why a model cannot take this value, if so.
-    fn fault(&self, value: f64) -> Option<String> {
-        if let Role::Label(known) = &self.role
-            && !known.is_empty()
-            && !known.iter().any(|&class| f64::from(class) == value)
-        {
-            return Some(format!(
-                "`{}` is {value}, and the model's classes are {known:?}",
-                self.name
-            ));
-        }
-        let cause = match value {
-            _ if !value.is_finite() => "not a finite number",
-            _ if !(value as f32).is_finite() => "too large for a float",
-            _ if self.logarithmic && (value as f32) < f32::MIN_POSITIVE => {
-                "not positive, so it has no logarithm"
-            }
-            _ if matches!(self.role, Role::Label(_)) && f64::from(value as i32) != value => {
-                "no whole number, as a class must be"
-            }
-            _ if self.role == Role::Weight && value < 0.0 => "negative, as a weight cannot be",
-            _ => return None,
-        };
-        Some(format!("`{}` is {value:?}, which is {cause}", self.name))
-    }
-}
 
 /// What a model keeps of a table, to know it again in any order of rows and any format.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -122,12 +41,6 @@ pub struct Summary {
     pub skipped_rows: usize,
 }
 
-/// A table whose columns are still to be chosen.
-pub struct Columns {
-    path: PathBuf,
-    cells: Box<dyn Cells>,
-}
-
 impl Columns {
     /// `expected` are the names that will be asked for, which tell a text table's numbers from
     /// its title.
@@ -145,21 +58,6 @@ impl Columns {
     pub fn beside(self, other: Self) -> Self {
         let path = format!("{} and {}", self.path.display(), other.path.display()).into();
         Self { path, cells: Box::new(Joined::new([self, other])) }
-    }
-
-    /// The name that errors give it.
-    pub fn path(&self) -> &Path {
-        &self.path
-    }
-
-    /// Whether it has any of these columns.
-    pub fn has_any(&self, names: &[String]) -> bool {
-        names.iter().any(|name| self.cells.find(name.trim()).is_ok_and(|found| !found.is_empty()))
-    }
-
-    /// Every column.
-    pub fn names(&self) -> Vec<String> {
-        self.cells.names()
     }
 
     /// The columns of these names. A two-dimensional array's name stands for all of its own.

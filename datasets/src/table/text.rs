@@ -2,7 +2,7 @@
 
 use gainsmith_files::{Message, Result, Row, Source, Table};
 
-use super::{Cells, Next, Wanted};
+use super::cells::{Cells, Next, Wanted};
 
 pub(super) struct TextRows {
     table: Table,

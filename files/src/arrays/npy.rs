@@ -2,7 +2,8 @@
 
 use npyz::{DType, NpyHeader, Order};
 
-use super::{Arrays, Number, View};
+use super::Number;
+use super::collection::{Arrays, View};
 
 pub(super) const MAGIC: &[u8] = b"\x93NUMPY";
 const MAX_HEADER_BYTES: usize = 1 << 16;

@@ -7,40 +7,14 @@ use std::io::{BufRead, BufReader};
 use std::path::{Path, PathBuf};
 
 use csv::{QuoteStyle, WriterBuilder};
-use serde::{Deserialize, Serialize};
 
+use super::cell::{Cell, Columnar, Type};
+use super::format::TableFormat;
 use super::parquet::{Reader, Writer};
-use super::{Cell, Columnar};
 use crate::source::unreadable;
 use crate::{Draft, Error, Result, Source, Staged};
 
 const ENDINGS: [&str; 4] = ["csv", "txt", "parquet", "pq"];
-
-/// How a table is written.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum TableFormat {
-    /// Text with commas, and a header.
-    #[default]
-    Csv,
-    /// Compressed with snappy.
-    Parquet,
-}
-
-/// What a column holds, wherever it has no null.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Type {
-    /// Signed, of 64 bits.
-    Integer,
-    /// The same without a sign.
-    Identifier,
-    /// Floats.
-    Single,
-    /// Doubles.
-    Double,
-    /// Words that need no quotes.
-    Text,
-}
 
 /// A table under a temporary name. Dropping it removes that.
 pub struct TableDraft {
@@ -50,26 +24,6 @@ pub struct TableDraft {
     /// `None` for CSV.
     parquet: Option<Writer>,
     rows: u64,
-}
-
-impl TableFormat {
-    /// Parquet for a name that ends in `.parquet` or `.pq`.
-    pub fn of(path: &Path) -> Self {
-        let ends_in = |end| path.extension().is_some_and(|own| own.eq_ignore_ascii_case(end));
-        if ends_in("parquet") || ends_in("pq") { Self::Parquet } else { Self::Csv }
-    }
-
-    /// Without its dot.
-    pub fn extension(self) -> &'static str {
-        ["csv", "parquet"][self as usize]
-    }
-}
-
-impl Type {
-    /// That of [`Cell::real`].
-    pub fn real(single: bool) -> Self {
-        if single { Self::Single } else { Self::Double }
-    }
 }
 
 impl TableDraft {

@@ -3,68 +3,18 @@
 //! The safetensors metadata holds four strings: `format`, `version`, `description` (JSON, which
 //! the format defines) and `checksum`. Any safetensors library opens these files.
 
+mod format;
+mod partial;
 mod read;
 mod resume;
 mod write;
 
-pub use read::TensorFile;
-use resume::Partial;
-use safetensors::Dtype;
-pub use write::TensorWriter;
-
-use crate::Sha256;
+pub use self::format::{Element, Format};
+pub use self::read::TensorFile;
+pub use self::write::TensorWriter;
 
 #[cfg(target_endian = "big")]
 compile_error!("tensors are stored little-endian, and are copied without swapping bytes");
-
-/// A kind of tensor file.
-#[derive(Clone, Copy, Debug)]
-pub struct Format {
-    /// The name stored in each file.
-    pub name: &'static str,
-    /// The version that is written, and the newest that can be read.
-    pub version: u32,
-    /// The largest file that is read, after decompression.
-    pub max_bytes: u64,
-}
-
-/// A number that a tensor can hold.
-pub trait Element: bytemuck::Pod {
-    /// Its type in a safetensors file.
-    const DTYPE: Dtype;
-
-    /// False for NaN and the infinities, which no file of ours holds.
-    fn is_finite(self) -> bool;
-}
-
-macro_rules! elements {
-    ($($number:ty: $dtype:ident),*) => {$(
-        impl Element for $number {
-            const DTYPE: Dtype = Dtype::$dtype;
-
-            fn is_finite(self) -> bool {
-                (self as f64).is_finite()
-            }
-        }
-    )*};
-}
-
-elements!(u8: U8, i8: I8, i32: I32, u64: U64, f32: F32, f64: F64);
-
-/// The SHA-256 of the description followed by one line for each tensor, in order of name.
-struct Checksum(Sha256);
-
-impl Checksum {
-    fn new(description: &str) -> Self {
-        let mut hash = Sha256::default();
-        hash.update(description);
-        Self(hash)
-    }
-
-    fn add(&mut self, name: &str, dtype: Dtype, shape: &[usize], data_sha256: &str) {
-        self.0.update(format!("\n{name} {dtype} {shape:?} {data_sha256}"));
-    }
-}
 
 #[cfg(test)]
 mod tests {

@@ -12,7 +12,7 @@ use safetensors::tensor::{Metadata, TensorInfo};
 use safetensors::{SafeTensorError, SafeTensors};
 use serde::de::DeserializeOwned;
 
-use super::{Checksum, Element, Format};
+use super::format::{Checksum, Element, Format};
 use crate::source::unreadable;
 use crate::{Error, Result, Sha256, Source};
 

@@ -4,29 +4,18 @@
 //! last checkpoint. The spools are never synced: after a crash their digests say what survived.
 
 use std::collections::BTreeMap;
-use std::fs::{self, File};
-use std::io::{self, BufRead, BufReader, Read, Seek};
-use std::path::{Path, PathBuf};
+use std::io::{BufRead, BufReader, Write};
+use std::path::PathBuf;
 
 use safetensors::Dtype;
 use serde::{Deserialize, Serialize};
 
-use super::write::Growing;
-use super::{Format, TensorFile, TensorWriter};
-use crate::outputs::not_ours;
-use crate::{FolderLock, Result, Sha256, Source};
-
-const FORMAT: Format = Format { name: "gainsmith partial file", version: 1, max_bytes: 1 << 24 };
-const STATE: &str = "state.safetensors";
-const SPOOL_EXTENSION: &str = ".spool";
-/// A spool is named by so many hexadecimal digits.
-const SPOOL_DIGITS: usize = 16;
-
-pub(crate) struct Partial {
-    folder: PathBuf,
-    job: String,
-    lock: Option<FolderLock>,
-}
+use super::TensorFile;
+use super::format::Format;
+use super::partial::{FORMAT, Partial, STATE};
+use super::write::{Growing, TensorWriter};
+use crate::error::unwritable;
+use crate::{Result, Sha256, Source};
 
 #[derive(Serialize, Deserialize)]
 struct State {
@@ -44,19 +33,6 @@ struct Saved {
 }
 
 impl Partial {
-    pub(super) fn open(output: &Path, job: &str) -> Result<Self> {
-        let folder = output.with_added_extension("partial");
-        let lock = Some(FolderLock::new(&folder)?);
-        // A damaged checkpoint is replaced, so only its start is looked at.
-        let (state, mut head) = (folder.join(STATE), Vec::new());
-        let _ =
-            File::open(&state).and_then(|file| file.take(FORMAT.max_bytes).read_to_end(&mut head));
-        if !head.is_empty() && memchr::memmem::find(&head, FORMAT.name.as_bytes()).is_none() {
-            return Err(not_ours(&state));
-        }
-        Ok(Self { lock, folder, job: job.to_owned() })
-    }
-
     /// The tensors and the progress of the last checkpoint, if it is this job's and whole.
     pub(super) fn restore(&self) -> Option<(BTreeMap<String, Growing>, u64)> {
         let file = TensorFile::read(Source::open(self.folder.join(STATE)).ok()?, FORMAT).ok()?;
@@ -77,16 +53,6 @@ impl Partial {
         Some((state.tensors.into_iter().map(restore).collect::<Option<_>>()?, state.progress))
     }
 
-    /// A tensor's spool, cut to so many bytes.
-    pub(super) fn spool(&self, tensor: &str, bytes: usize) -> io::Result<File> {
-        let name = format!("{}{SPOOL_EXTENSION}", &crate::sha256(tensor)[..SPOOL_DIGITS]);
-        let mut options = File::options();
-        let mut file = options.read(true).write(true).create(true).open(self.folder.join(name))?;
-        file.set_len(file.metadata()?.len().min(bytes as u64))?;
-        file.rewind()?;
-        Ok(file)
-    }
-
     pub(super) fn save(&self, tensors: &BTreeMap<String, Growing>, progress: u64) -> Result<()> {
         let saved = |(name, Growing { dtype, shape, bytes, hash, .. }): (&String, &Growing)| {
             let sha256 = hash.clone().finish();
@@ -96,31 +62,23 @@ impl Partial {
             State { job: self.job.clone(), progress, tensors: tensors.iter().map(saved).collect() };
         TensorWriter::new(FORMAT, self.folder.join(STATE)).stage(&state)?.commit()
     }
-
-    /// Gives up the checkpoint, so that the folder goes when this is dropped.
-    pub fn finish(self) {
-        crate::remove(&self.folder.join(STATE));
-    }
 }
 
-impl Drop for Partial {
-    /// Spools without a checkpoint are of no use. A failure here leaves litter, and no wrong file.
-    fn drop(&mut self) {
-        if self.folder.join(STATE).exists() {
-            return;
-        }
-        for entry in fs::read_dir(&self.folder).into_iter().flatten().flatten() {
-            let name = entry.file_name();
-            let digits = name.to_str().and_then(|name| name.strip_suffix(SPOOL_EXTENSION));
-            if digits.is_some_and(|digits| {
-                digits.len() == SPOOL_DIGITS && u64::from_str_radix(digits, 16).is_ok()
-            }) {
-                let _ = fs::remove_file(entry.path());
-            }
-        }
-        crate::remove(&self.folder.join(STATE));
-        // The lock is a file in the folder.
-        self.lock = None;
-        let _ = fs::remove_dir(&self.folder);
+impl TensorWriter {
+    /// Begins a file whose [checkpoints](Self::checkpoint) lie in the folder `PATH.partial`, or
+    /// takes up the last one if it is of the same `job`. Returns the progress made, or else 0.
+    pub fn resumable(format: Format, path: impl Into<PathBuf>, job: &str) -> Result<(Self, u64)> {
+        let path = path.into();
+        let partial = Partial::open(&path, job)?;
+        let (tensors, progress) = partial.restore().unwrap_or_default();
+        Ok((Self { format, path, tensors, partial: Some(partial) }, progress))
+    }
+
+    /// Lets a later process go on from here, if this writer is resumable.
+    pub fn checkpoint(&mut self, progress: u64) -> Result<()> {
+        let Some(partial) = &self.partial else { return Ok(()) };
+        let flushed = self.tensors.values_mut().try_for_each(|tensor| tensor.spool.flush());
+        flushed.map_err(|e| unwritable(&self.path, &e))?;
+        partial.save(&self.tensors, progress)
     }
 }

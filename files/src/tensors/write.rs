@@ -5,7 +5,8 @@
 
 use std::cmp::Reverse;
 use std::collections::btree_map::{BTreeMap, Entry};
-use std::io::{self, BufWriter, Read, Seek, Write};
+use std::io;
+use std::io::{BufWriter, Read, Seek, Write};
 use std::panic::{RefUnwindSafe, UnwindSafe};
 use std::path::PathBuf;
 
@@ -14,7 +15,8 @@ use serde::Serialize;
 use serde_json::json;
 use tempfile::SpooledTempFile;
 
-use super::{Checksum, Element, Format, Partial};
+use super::format::{Checksum, Element, Format};
+use super::partial::Partial;
 use crate::atomic::{create_folder_of, folder_of};
 use crate::error::unwritable;
 use crate::{Result, Sha256, Staged};
@@ -24,10 +26,10 @@ const SPOOL_BYTES: usize = 4 << 20;
 
 /// Tensors that grow along their first dimension until the file is finished.
 pub struct TensorWriter {
-    format: Format,
-    path: PathBuf,
-    tensors: BTreeMap<String, Growing>,
-    partial: Option<Partial>,
+    pub(crate) format: Format,
+    pub(crate) path: PathBuf,
+    pub(super) tensors: BTreeMap<String, Growing>,
+    pub(crate) partial: Option<Partial>,
 }
 
 pub(super) trait Spool:
@@ -56,23 +58,6 @@ impl TensorWriter {
     /// Begins a file for `path`. Nothing is put there before [`Self::stage`].
     pub fn new(format: Format, path: impl Into<PathBuf>) -> Self {
         Self { format, path: path.into(), tensors: BTreeMap::new(), partial: None }
-    }
-
-    /// Begins a file whose [checkpoints](Self::checkpoint) lie in the folder `PATH.partial`, or
-    /// takes up the last one if it is of the same `job`. Returns the progress made, or else 0.
-    pub fn resumable(format: Format, path: impl Into<PathBuf>, job: &str) -> Result<(Self, u64)> {
-        let path = path.into();
-        let partial = Partial::open(&path, job)?;
-        let (tensors, progress) = partial.restore().unwrap_or_default();
-        Ok((Self { format, path, tensors, partial: Some(partial) }, progress))
-    }
-
-    /// Lets a later process go on from here, if this writer is resumable.
-    pub fn checkpoint(&mut self, progress: u64) -> Result<()> {
-        let Some(partial) = &self.partial else { return Ok(()) };
-        let flushed = self.tensors.values_mut().try_for_each(|tensor| tensor.spool.flush());
-        flushed.map_err(|e| unwritable(&self.path, &e))?;
-        partial.save(&self.tensors, progress)
     }
 
     /// Appends whole rows of shape `row` to a tensor. Its first use fixes its type and row shape.

@@ -3,8 +3,8 @@
 
 use gainsmith_files::onnx::Node;
 
+use super::attributes::{attribute, integer};
 use super::elements::Element;
-use super::{attribute, integer};
 
 #[derive(Clone, Debug)]
 pub(super) struct Constant {

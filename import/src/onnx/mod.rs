@@ -3,6 +3,7 @@
 //! The nodes are taken in their order. Each value is a constant, a row on its way from the input, or the cause why it
 //! is neither. So an operator is refused only if the output that is wanted depends on it.
 
+mod attributes;
 mod constants;
 mod curves;
 mod elements;
@@ -15,14 +16,15 @@ mod tests;
 use std::collections::HashMap;
 use std::rc::Rc;
 
-use gainsmith_files::onnx::{Attribute, Graph, Model, Node};
+use gainsmith_files::onnx::{Graph, Model, Node};
 use gainsmith_files::{Error, Hint, Message, Source};
 
 use self::constants::Constant;
 use self::flow::{Flow, Input, Paths};
 use self::tensors::Tensors;
+use crate::Network;
 use crate::network::layer_names;
-use crate::{Network, Reading, Wiring};
+use crate::reading::{Reading, Wiring};
 
 /// The most nodes of a graph. A perceptron has a few for each layer.
 const MAX_NODES: usize = 1000;
@@ -171,16 +173,4 @@ fn column_names(inputs: &[Input], columns: usize) -> Option<Vec<String>> {
 fn title(node: &Node) -> String {
     let name = Some(&node.name).filter(|name| !name.is_empty()).or(node.output.first());
     format!("operator `{}` at node `{}`", node.op_type, name.map_or("", |name| name))
-}
-
-fn attribute<'a>(node: &'a Node, name: &str) -> Option<&'a Attribute> {
-    node.attribute.iter().find(|attribute| attribute.name == name)
-}
-
-fn integer(node: &Node, name: &str, otherwise: i64) -> i64 {
-    attribute(node, name).map_or(otherwise, |attribute| attribute.i)
-}
-
-fn float(node: &Node, name: &str, otherwise: f64) -> f64 {
-    attribute(node, name).map_or(otherwise, |attribute| attribute.f.into())
 }

@@ -5,16 +5,16 @@ use std::rc::Rc;
 use gainsmith_files::onnx::Node;
 use gainsmith_quantize::DMatrix;
 
-use super::constants::{self, Constant, axes, binary, squeezed};
+use super::attributes::{attribute, float, integer};
+use super::constants::{Constant, axes, binary, squeezed};
 use super::curves::is_close;
 use super::elements::Element;
 use super::flow::{Flow, Input};
-use super::{Outcome, Reader, Value, attribute, float, integer, title};
+use super::{Outcome, Reader, Value, constants, title};
 use crate::Activation;
 use crate::network::{Step, linear};
 
 const DOMAINS: [&str; 4] = ["", "ai.onnx", "ai.onnx.ml", "com.microsoft"];
-
 /// From this operator set on, a softmax runs along one axis. Before, it ran over all from that one on.
 const SOFTMAX_OF_ONE_AXIS: i64 = 13;
 

@@ -3,7 +3,8 @@
 use gainsmith_files::Source;
 use gainsmith_files::onnx::*;
 
-use crate::{Activation, Reading};
+use crate::Activation;
+use crate::reading::Reading;
 
 /// Each line is an operator, its output and its inputs. The row `x` has two numbers, `w` is a matrix that swaps them,
 /// `v` is a vector, and a name that is a number is that constant.

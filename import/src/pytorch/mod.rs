@@ -12,13 +12,12 @@ mod tensors;
 use gainsmith_files::arrays::{Archive, Array, Arrays};
 use gainsmith_files::{Error, Hint, Message, Result, Source};
 
-use self::normalisation::Normalisation;
+use self::normalisation::{NESTING, Normalisation};
 use self::objects::{Contents, Member};
 use crate::network::{Step, layer_names};
-use crate::{Activations, Network, Reading, Wiring};
+use crate::reading::{Reading, Wiring};
+use crate::{Activations, Network};
 
-/// Joins the key of a dictionary to the names inside it. Modules are joined by dots.
-const NESTING: char = '/';
 const NO_FORWARD: &str =
     "a class of your own does not record what its `forward` does beside running its `Sequential`";
 const NO_WIRING: &str = "a state dict does not record its wiring, and its keys leave room for more than a chain of layers";

@@ -4,8 +4,6 @@
 
 use gainsmith_files::arrays::Array;
 
-use super::NESTING;
-
 const ROLES: [(Role, &[&str]); 6] = [
     (Role::Centre, &["mean", "means", "mu", "center", "centre"]),
     (Role::Deviation, &["std", "stds", "stddev", "sd", "sigma"]),
@@ -33,6 +31,8 @@ const NEUTRAL: [&str; 12] = [
     "train",
     "training",
 ];
+/// Joins the key of a dictionary to the names inside it. Modules are joined by dots.
+pub(super) const NESTING: char = '/';
 
 /// A network reads or writes (x − mean)/deviation for each column x.
 pub(super) struct Normalisation {

@@ -4,8 +4,7 @@ use std::collections::BTreeMap;
 
 use gainsmith_files::arrays::{Archive, Arrays};
 
-use super::NESTING;
-use super::normalisation::{is_surely_one, role_of};
+use super::normalisation::{NESTING, is_surely_one, role_of};
 use super::pickle::{Id, Pickle, Value};
 use super::tensors::{NumPy, tensor};
 use crate::Activation;

@@ -1,13 +1,16 @@
 //! Queues of copies and launches, and the events that order and time them.
-#![allow(unsafe_code, reason = "a kernel launch cannot be checked by the compiler")]
+#![allow(unsafe_code, reason = "the compiler can check neither a launch nor the driver's memory")]
 
 use std::sync::Arc;
 
 use bytemuck::{Pod, TransparentWrapper};
-use cudarc::driver::sys::CUevent_flags;
-use cudarc::driver::{CudaEvent, CudaStream, DeviceRepr, LaunchArgs, LaunchConfig, PushKernelArg};
+use cudarc::driver::sys::{CUevent_flags, CUresult};
+use cudarc::driver::{
+    CudaEvent, CudaStream, DevicePtr, DeviceRepr, LaunchArgs, LaunchConfig, PushKernelArg,
+};
 
-use crate::{Buffer, Kernel, Result};
+use crate::memory::Buffer;
+use crate::{Error, Kernel, Result};
 
 /// Work that the card does in order. A copy from or to [`Pinned`](crate::Pinned) memory returns
 /// at once, so that memory must be left alone until the stream has [finished](Self::finish).
@@ -94,5 +97,38 @@ impl<'a> Launch<'a> {
         // SAFETY: the caller's promise.
         unsafe { self.0.launch(LaunchConfig { grid_dim, block_dim, shared_mem_bytes: 0 }) }?;
         Ok(())
+    }
+}
+
+impl Stream {
+    /// At least so many bytes, with every bit set: a result that is never written cannot pass.
+    pub fn allocate(&self, bytes: usize) -> Result<Buffer> {
+        // SAFETY: it is filled below.
+        let buffer = unsafe { self.0.alloc::<u8>(bytes.max(1)) }.map_err(|error| match error.0 {
+            CUresult::CUDA_ERROR_OUT_OF_MEMORY => Error::Run(format!(
+                "the card has too little free memory for {} MB more: give it less at a time, or free some",
+                bytes.div_ceil(1_000_000)
+            )),
+            _ => error.into(),
+        })?;
+        let (address, stream) = (buffer.device_ptr(&self.0).0, self.0.cu_stream());
+        // SAFETY: these are the buffer's address and size.
+        unsafe { cudarc::driver::result::memset_d8_async(address, 0xff, buffer.len(), stream) }?;
+        Ok(Buffer { bytes: buffer, address })
+    }
+
+    /// Replaces a buffer that has fewer than so many bytes, and with it its contents.
+    pub fn reserve(&self, buffer: &mut Buffer, bytes: usize) -> Result<()> {
+        if buffer.bytes.len() < bytes {
+            *buffer = self.allocate(bytes)?;
+        }
+        Ok(())
+    }
+
+    /// A new buffer with a copy of these bytes, which any stream may read at once.
+    pub fn copy_of(&self, bytes: &[u8]) -> Result<Buffer> {
+        let mut buffer = self.allocate(bytes.len())?;
+        self.upload(bytes, &mut buffer)?;
+        self.finish().map(|()| buffer)
     }
 }

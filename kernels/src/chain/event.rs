@@ -3,7 +3,10 @@
 use bytemuck::{Pod, Zeroable};
 use gainsmith_reco::{Counts, MAX_CROWDED_TRIPLETS, MAX_DOUBLETS, Ntuplet, Overflow, Track, ckf};
 
-use super::layouts::*;
+use super::opaque::{
+    BINS, CANDIDATE, CROSSING, DOUBLET, ENTRY, FAN, NODE, PLACE, POINT, RESULT, ROOT, SECTORS,
+    SEED, SHELF, WORDS_PER_HIT,
+};
 use super::tables::{AutomatonTables, FollowTables};
 
 /// The arrays of the automaton, and those of the following and the fit.
@@ -168,3 +171,6 @@ pub(super) fn ntuplets(mut words: &[u32]) -> Vec<Ntuplet> {
     };
     std::iter::from_fn(next).collect()
 }
+
+/// What became of an event, or why it was refused.
+pub type Outcome<T> = std::result::Result<T, Overflow>;

@@ -6,8 +6,10 @@ use gainsmith_events::Event;
 use gainsmith_reco::{Track, Tracks};
 
 use super::event::{Counters, FollowCounters, Hit};
+use super::source::checked;
 use super::tables::{Tables, sized};
-use crate::fit::{self, Setup};
+use crate::fit;
+use crate::fit::Setup;
 
 pub(super) struct Host {
     program: Executable,
@@ -17,7 +19,7 @@ pub(super) struct Host {
 
 impl Host {
     pub fn new(compiler: &HostCompiler, tables: &Tables, fit: &fit::Options) -> Result<Self> {
-        let unit = super::checked(fit::prelude(fit), &tables.selector(), "host.cpp");
+        let unit = checked(fit::prelude(fit), &tables.selector(), "host.cpp");
         let Setup { arguments, table } = Setup::new(fit)?;
         let setup = [sized([bytes_of(&arguments), cast_slice(&table)]), tables.file()].concat();
         Ok(Self { program: compiler.build(&unit)?, setup })

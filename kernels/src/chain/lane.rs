@@ -3,14 +3,14 @@
 use std::time::Instant;
 
 use bytemuck::{Pod, Zeroable, bytes_of, cast_slice, cast_slice_mut};
-use gainsmith_device::{self as device, Buffer, Error, Pinned, Result, Stream};
+use gainsmith_device as device;
+use gainsmith_device::{Buffer, Error, Pinned, Result, Stream};
 use gainsmith_events::Event;
 use gainsmith_reco::{Found, Reconstruction, Track, Tracks};
 use rayon::prelude::*;
 
-use super::Outcome;
-use super::event::*;
-use super::layouts::WORDS_PER_HIT;
+use super::event::{Outcome, *};
+use super::opaque::WORDS_PER_HIT;
 use super::program::{AUTOMATON, FITTING, FOLLOWING, Program};
 use crate::fit::View;
 

@@ -5,32 +5,11 @@ use gainsmith_reco::tables::{Cuts, Layer, Module, Pair};
 use gainsmith_reco::{Counts, MAX_CROWDED_TRIPLETS, MAX_DOUBLETS, ROUNDS, Track, ckf};
 
 use super::event::{Capacities, Counters, FollowCounters, Hit, Pixels, RawEvent};
+use super::opaque::{BINS, SECTORS, WORDS_PER_HIT};
 use super::tables::{AutomatonTables, FollowTables};
 
-/// The structs that only C++ reads, whose sizes Rust allocates.
-pub(super) const PLACE: Layout = opaque("gainsmith::find::place", 8);
-pub(super) const POINT: Layout = opaque("gainsmith::find::point", 48);
-pub(super) const FAN: Layout = opaque("gainsmith::find::fan", 72);
-pub(super) const DOUBLET: Layout = opaque("gainsmith::find::doublet", 16);
-pub(super) const NODE: Layout = opaque("gainsmith::find::node", 12);
-pub(super) const ROOT: Layout = opaque("gainsmith::find::root", 24);
-pub(super) const SHELF: Layout = opaque("gainsmith::follow::shelf", 40);
-pub(super) const ENTRY: Layout = opaque("gainsmith::follow::entry", 20);
-pub(super) const CANDIDATE: Layout = opaque("gainsmith::follow::candidate", 308);
-pub(crate) const CROSSING: Layout = opaque("gainsmith::fit::crossing", 32);
-pub(crate) const SEED: Layout = opaque("gainsmith::fit::track", 128);
-pub(crate) const RESULT: Layout = opaque("gainsmith::fit::result", 240);
-pub(super) const OPAQUE: &[Layout] =
-    &[PLACE, POINT, FAN, DOUBLET, NODE, ROOT, SHELF, ENTRY, CANDIDATE, CROSSING, SEED, RESULT];
-
-/// The bins of a layer, and its sectors.
-pub(super) const BINS: usize = 256 * 33;
-pub(super) const SECTORS: usize = 8 * 32;
-/// The most words of n-tuplets for each hit.
-pub(super) const WORDS_PER_HIT: usize = 7;
 /// Of the resolution of ambiguities.
 pub(super) const AMBIGUITY_ROUNDS: u32 = 3;
-
 pub(super) const AUTOMATON: &[Layout] = &[
     shared!(Module = "gainsmith::find::module", 48, { origin: 0, u: 12, v: 24, radius: 36, shape: 40, layer: 44 }),
     shared!(Layer = "gainsmith::find::layer", 64, { is_barrel: 0, extent: 4, depth: 12, bend: 20, scattering: 24, pairs: 56 }),
@@ -50,7 +29,6 @@ pub(super) const AUTOMATON: &[Layout] = &[
     shared!(AutomatonTables = "gainsmith::find::tables", 64, { modules: 0, cuts: 24, layer_count: 56 }),
     shared!(Pixels = "gainsmith::find::event", 200, { detector: 0, hits: 64, room: 184, hit_count: 196 }),
 ];
-
 pub(super) const FOLLOWING: &[Layout] = &[
     shared!(ckf::Surface = "gainsmith::fit::surface", 48, { origin: 0, u: 12, v: 24, kind: 36, radius: 40 }),
     shared!(ckf::Module = "gainsmith::follow::module", 48, {
@@ -83,8 +61,4 @@ pub(super) fn constants() -> String {
          && follow::max_hits == {}, \"Rust has other constants\"); }}",
         ckf::MAX_HITS
     )
-}
-
-pub(crate) const fn opaque(twin: &'static str, size: usize) -> Layout {
-    Layout { twin, size, offsets: &[] }
 }

@@ -4,58 +4,26 @@ mod event;
 mod host;
 mod lane;
 pub(crate) mod layouts;
+pub(crate) mod opaque;
 mod program;
+mod source;
 mod tables;
 
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use gainsmith_device::{Result, Source};
+use gainsmith_device::Result;
 use gainsmith_events::Event;
-use gainsmith_reco::{Found, Overflow, Reconstruction, Selector, Site, Track};
+use gainsmith_reco::{Found, Reconstruction, Track};
 
 pub(crate) use self::event::Hit;
+pub use self::event::Outcome;
 use self::host::Host;
 use self::lane::Lane;
 use self::program::Program;
+pub use self::source::{compile_for, selector_header};
 pub use self::tables::Tables;
 pub(crate) use self::tables::sized;
-use crate::headers::LAYER;
-use crate::{Header, Target, fit};
-
-pub(crate) const FILES: &[(&str, &str)] = embed![
-    "chain/chain.cuh",
-    "chain/launcher/device.cu",
-    "chain/launcher/host.cpp",
-    "chain/tables_file.cuh",
-    "find/auction.cuh",
-    "find/connection.cuh",
-    "find/doublets.cuh",
-    "find/event.cuh",
-    "find/filter.cuh",
-    "find/find.cuh",
-    "find/fishbone.cuh",
-    "find/grid.cuh",
-    "find/kinks.cuh",
-    "find/point.cuh",
-    "find/portable.cuh",
-    "find/search.cuh",
-    "find/selection.cuh",
-    "find/tables.cuh",
-    "follow/ambiguity.cuh",
-    "follow/crossing.cuh",
-    "follow/event.cuh",
-    "follow/filter.cuh",
-    "follow/fitting.cuh",
-    "follow/follow.cuh",
-    "follow/meeting.cuh",
-    "follow/occupancy.cuh",
-    "follow/route.cuh",
-    "follow/search.cuh",
-    "follow/tables.cuh",
-];
-
-/// What became of an event, or why it was refused.
-pub type Outcome<T> = std::result::Result<T, Overflow>;
+use crate::{Target, fit};
 
 /// The chain, compiled for one set of tables.
 pub struct Chain(Runner);
@@ -165,40 +133,4 @@ impl Chain {
         outcomes.sort_by_key(|&(index, _)| index);
         outcomes.into_iter().map(|(_, outcome)| outcome).collect()
     }
-}
-
-/// Compiles the automaton and the following for a compute capability such as 90, and returns the CUBIN with
-/// whatever NVRTC warned of. It needs no GPU.
-pub fn compile_for(capability: u32, selector: &Selector) -> Result<(Vec<u8>, String)> {
-    gainsmith_device::compile(capability, &device_unit(selector))
-}
-
-/// The text of `selector.cuh`. It holds the headers of a selector's classifiers, and names their types.
-pub fn selector_header(selector: &Selector) -> String {
-    let (mut headers, mut aliases) = (String::new(), String::new());
-    for site in Site::ALL {
-        let name = format!("gainsmith_{}", site.name());
-        let header = selector.at(site).map(|model| Header::new(model, name.parse().ok().as_ref()));
-        headers.extend(header.iter().flat_map(|header| [header.text(), "\n"]));
-        let own = header.map_or("find::cuts_alone".to_owned(), |_| name + "::model");
-        aliases += &format!("using {} = {own};\n", site.name());
-    }
-    format!(
-        "// The selector of a tuning. Written by gainsmith.\n#pragma once\n\n#include \"find/find.cuh\"\n\n{headers}\
-         namespace gainsmith::selector {{\n{aliases}}}\n"
-    )
-}
-
-fn device_unit(selector: &Selector) -> Source {
-    checked(Source::default().offer(fit::FILES), selector, "device.cu")
-}
-
-/// `entry` is a file of `chain/launcher`.
-fn checked(prelude: Source, selector: &Selector, entry: &str) -> Source {
-    let source =
-        prelude.offer(LAYER).offer(FILES).offer(&[("selector.cuh", &selector_header(selector))]);
-    let source = source.define("CHAIN_CHOOSES", u8::from(selector.at(Site::Triplets).is_some()));
-    let source = source.line(format_args!("#include \"chain/launcher/{entry}\""));
-    let layouts = [layouts::AUTOMATON, layouts::FOLLOWING, layouts::OPAQUE].concat();
-    source.check_layouts(&layouts).line(layouts::constants())
 }

@@ -8,8 +8,11 @@ use gainsmith_reco::{ROUNDS, Site};
 
 use super::event::RawEvent;
 use super::layouts::AMBIGUITY_ROUNDS;
-use super::tables::{self, Tables};
-use crate::fit::{self, Compiled};
+use super::source::device_unit;
+use super::tables;
+use super::tables::Tables;
+use crate::fit;
+use crate::fit::Compiled;
 
 /// A kernel gets so many blocks for each multiprocessor, whose threads stride over its indices.
 const BLOCKS: u32 = 8;
@@ -48,7 +51,7 @@ impl Program {
         let energy_loss = tables.following.settings.energy_loss.into();
         let selector = tables.selector();
         let (module, fit) = rayon::join(
-            || gpu.compile(&super::device_unit(&selector)),
+            || gpu.compile(&device_unit(&selector)),
             || {
                 fit.map(|&options| Compiled::new(gpu, &fit::Options { energy_loss, ..options }))
                     .transpose()

@@ -4,7 +4,7 @@ use bytemuck::{Pod, Zeroable};
 use gainsmith_device::{Layout, shared};
 use gainsmith_physics::{Field, FieldMap, Solenoid};
 
-use super::Options;
+use super::options::Options;
 use crate::Error;
 
 #[derive(Clone, Copy, Pod, Zeroable)]

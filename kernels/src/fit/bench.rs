@@ -5,9 +5,10 @@ use gainsmith_device::{Footprint, Pinned};
 use rayon::prelude::*;
 use serde::Serialize;
 
+use super::Batch;
 use super::batch::RawResult;
 use super::launcher::{Launcher, Order, Transfer};
-use super::{Batch, Kernel, Options};
+use super::options::{Kernel, Options};
 use crate::{Error, Gpu};
 
 /// The result of [`bench()`].

@@ -1,11 +1,13 @@
 //! The kernels of `launcher/device.cu` on a card, with the field that they fit in.
 #![allow(unsafe_code, reason = "a kernel launch cannot be checked by the compiler")]
 
-use gainsmith_device::{self as device, Buffer, Footprint, Gpu, Result, Stream};
+use gainsmith_device as device;
+use gainsmith_device::{Buffer, Footprint, Gpu, Result, Stream};
 
 use super::arguments::{Arguments, Setup};
 use super::batch::{RawStep, View};
-use super::{Kernel, Options, source};
+use super::options::{Kernel, Options};
+use super::source;
 
 const WARP: u32 = 32;
 /// `order_tile` of `order.cuh`.

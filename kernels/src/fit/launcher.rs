@@ -2,9 +2,9 @@
 
 use gainsmith_device::{Buffer, Footprint, Gpu, Result, Stream};
 
-use super::Options;
 use super::batch::{RawResult, View};
 use super::compiled::{Compiled, ORDER_TILE};
+use super::options::Options;
 
 /// One batch can arrive while a second is fitted and a third leaves.
 const LANES: usize = 3;

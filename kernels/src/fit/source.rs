@@ -2,44 +2,10 @@
 
 use gainsmith_device::{Result, Source};
 
-use super::Options;
 use super::arguments::{LAYOUT, field_type};
 use super::batch::LAYOUTS;
-
-pub(crate) const FILES: &[(&str, &str)] = embed![
-    "fit/arguments.cuh",
-    "fit/covariance/filter.cuh",
-    "fit/covariance/smoother.cuh",
-    "fit/data.cuh",
-    "fit/dense/filter.cuh",
-    "fit/dense/matrix.cuh",
-    "fit/dense/transport.cuh",
-    "fit/fields/axial.cuh",
-    "fit/fields/map.cuh",
-    "fit/fields/solenoid.cuh",
-    "fit/fields/uniform.cuh",
-    "fit/fit.cuh",
-    "fit/formulas/arithmetic.cuh",
-    "fit/formulas/estimate.cuh",
-    "fit/formulas/geometry.cuh",
-    "fit/formulas/hit.cuh",
-    "fit/formulas/material.cuh",
-    "fit/formulas/progress.cuh",
-    "fit/formulas/reflection.cuh",
-    "fit/formulas/stepper.cuh",
-    "fit/formulas/transport.cuh",
-    "fit/formulas/vector.cuh",
-    "fit/gain.cuh",
-    "fit/launcher/arguments.cuh",
-    "fit/launcher/device.cu",
-    "fit/launcher/host.cpp",
-    "fit/tuned/filter.cuh",
-    "fit/tuned/innovation.cuh",
-    "fit/tuned/order.cuh",
-    "fit/tuned/transport.cuh",
-    "fit/walk.cuh",
-    "fit/work.cuh",
-];
+use super::options::Options;
+use crate::headers::FIT;
 
 /// Compiles the fit for a compute capability such as 90, and returns the CUBIN with whatever
 /// NVRTC warned of. It needs no GPU.
@@ -55,7 +21,7 @@ pub(super) fn unit(options: &Options, entry: &str) -> Source {
 
 /// What `launcher/arguments.cuh` needs before it.
 pub(crate) fn prelude(&Options { field, header, kernel, .. }: &Options) -> Source {
-    let source = Source::default().offer(FILES);
+    let source = Source::default().offer(FIT);
     let source = match header {
         Some(header) => source
             .include("header.cuh", header.text())

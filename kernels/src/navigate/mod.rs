@@ -30,21 +30,11 @@ pub use self::data::FlatDetector;
 use self::data::{Batch, LAYOUTS, Output, RawResult, incomplete};
 use self::launcher::Launcher;
 pub use self::trajectory::{Agreement, Comparison, Quantiles, Trajectory};
-use crate::Target;
+use crate::fit::Options;
 use crate::fit::arguments::{Setup, field_type};
 use crate::fit::batch::{RawState, RawSurface};
-use crate::fit::{self, Options};
-
-/// They include those of the fit.
-pub(crate) const FILES: &[(&str, &str)] = embed![
-    "navigate/detector.cuh",
-    "navigate/launcher/arguments.cuh",
-    "navigate/launcher/device.cu",
-    "navigate/launcher/host.cpp",
-    "navigate/navigate.cuh",
-    "navigate/navigator.cuh",
-    "navigate/stretch.cuh",
-];
+use crate::headers::{FIT, NAVIGATE};
+use crate::{Target, fit};
 
 /// The modules that a track has room for at first. If one meets more, its batch is repeated with twice
 /// the room.
@@ -143,7 +133,7 @@ pub fn compile_for(capability: u32, field: &Field) -> Result<(Vec<u8>, String)> 
 
 /// `entry` is a file of `navigate/launcher`.
 fn unit(field: &Field, entry: &str) -> Source {
-    let source = Source::default().offer(fit::source::FILES).offer(FILES);
+    let source = Source::default().offer(FIT).offer(NAVIGATE);
     let source = source.define("FIT_FIELD", field_type(field));
     let source = source.line(format_args!("#include \"navigate/launcher/{entry}\""));
     let layouts = [LAYOUTS, fit::batch::LAYOUTS, &[fit::arguments::LAYOUT]];

@@ -7,13 +7,14 @@ use bytemuck::{Pod, Zeroable, bytes_of, cast_slice};
 use gainsmith_device::{Buffer, Gpu, Kernel, Pinned, Result, Stream};
 use gainsmith_reco::straws::{Batch, Found, Tables};
 
-use super::layouts::Array::{self, *};
-use super::layouts::{ARRAYS, Counters, RawBatch};
-use crate::fit::{self, Compiled, View};
+use super::layouts::Array::*;
+use super::layouts::{ARRAYS, Array, Counters, RawBatch};
+use super::source::{arrays, device_unit};
+use crate::fit;
+use crate::fit::{Compiled, View};
 
 /// A kernel gets so many blocks for each multiprocessor, whose threads stride over its indices.
 const BLOCKS: u32 = 16;
-
 /// In the order of `straws::finder`. The arrays of each group are sized by what the one before has counted.
 const LISTING: &[&str] = &["locate", "enlist"];
 const FINDING: &[&str] =
@@ -44,7 +45,7 @@ pub(super) struct Lane {
 impl Program {
     pub fn new(gpu: &Gpu, tables: &Tables, fit: Option<&fit::Options>) -> Result<Self> {
         let (module, fit) = rayon::join(
-            || gpu.compile(&super::device_unit()),
+            || gpu.compile(&device_unit()),
             || fit.map(|options| Compiled::new(gpu, options)).transpose(),
         );
         let (module, stream) = (module?, gpu.stream()?);
@@ -57,7 +58,7 @@ impl Program {
                 .map(kernel)
                 .collect::<Result<_>>()?,
             fit: fit?,
-            tables: super::arrays(tables)
+            tables: arrays(tables)
                 .iter()
                 .map(|bytes| stream.copy_of(bytes))
                 .collect::<Result<_>>()?,

@@ -7,7 +7,7 @@ use gainsmith_reco::straws::tables::{
 };
 use gainsmith_reco::straws::{Counts, DriftHit, MAX_HITS, MAX_REPEATS, Row};
 
-use crate::chain::layouts::{CROSSING, RESULT, SEED, opaque};
+use crate::chain::opaque::{CROSSING, RESULT, SEED, opaque};
 
 /// The arrays of `straws::batch`, in its order.
 #[derive(Clone, Copy)]
@@ -86,7 +86,6 @@ const CANDIDATE: Layout = opaque("gainsmith::straws::candidate", 296);
 /// The structs that only C++ reads, whose sizes Rust allocates.
 pub(super) const OPAQUE: &[Layout] =
     &[RANGE, ANCHOR, LINE, SEGMENT, CANDIDATE, CROSSING, SEED, RESULT];
-
 pub(super) const SHARED: &[Layout] = &[
     shared!(Straw = "gainsmith::straws::straw", 12, { place: 0, ends: 4 }),
     shared!(Plane = "gainsmith::straws::plane", 32, { z: 0, cos: 4, sin: 8, radius: 12, height: 16, sign: 20, x0: 24, first_straw: 28 }),

@@ -2,30 +2,19 @@
 
 mod lane;
 mod layouts;
+mod source;
 
 use bytemuck::{bytes_of, cast_slice, pod_collect_to_vec, pod_read_unaligned};
-use gainsmith_device::{Error, Executable, Result, Source};
+use gainsmith_device::{Error, Executable, Result};
 use gainsmith_physics::Field;
 use gainsmith_reco::straws::{Batch, Counts, Found, Row, Tables};
 
 use self::lane::{Lane, Program};
+use self::source::unit;
+pub use self::source::{compile_for, tables_file};
 use crate::chain::sized;
-use crate::fit::{self, Setup};
-use crate::{Target, chain, headers};
-
-pub(crate) const FILES: &[(&str, &str)] = embed![
-    "straws/batch.cuh",
-    "straws/filter.cuh",
-    "straws/fit.cuh",
-    "straws/launcher/device.cu",
-    "straws/launcher/host.cpp",
-    "straws/lines.cuh",
-    "straws/link.cuh",
-    "straws/stages.cuh",
-    "straws/straws.cuh",
-    "straws/sweep.cuh",
-    "straws/tables.cuh",
-];
+use crate::fit::Setup;
+use crate::{Target, fit};
 
 /// The finder, compiled for one set of tables.
 pub struct Finder(Runner);
@@ -87,49 +76,6 @@ impl Finder {
                 .collect()
         })
     }
-}
-
-/// The file that `straws::finder` reads.
-pub fn tables_file(tables: &Tables) -> Vec<u8> {
-    let head = [
-        b"gainsmith straws 2",
-        cast_slice(&tables.ids),
-        cast_slice(&tables.probes),
-        cast_slice(&tables.straw_of_module),
-    ];
-    sized(head.into_iter().chain(arrays(tables)))
-}
-
-/// Compiles the finder for a compute capability such as 90, and returns the CUBIN with whatever NVRTC warned of.
-/// It needs no GPU.
-pub fn compile_for(capability: u32) -> Result<(Vec<u8>, String)> {
-    gainsmith_device::compile(capability, &device_unit())
-}
-
-/// In the order of their pointers in `straws::tables`.
-fn arrays(
-    Tables { settings, straws, planes, nodes, field, walls, surfaces, .. }: &Tables,
-) -> [&[u8]; 7] {
-    [
-        bytes_of(settings),
-        cast_slice(straws),
-        cast_slice(planes),
-        cast_slice(nodes),
-        cast_slice(field),
-        cast_slice(walls),
-        cast_slice(surfaces),
-    ]
-}
-
-fn device_unit() -> Source {
-    unit(Source::default().offer(fit::FILES), "device.cu")
-}
-
-/// `entry` is a file of `straws/launcher`.
-fn unit(prelude: Source, entry: &str) -> Source {
-    let source = prelude.offer(headers::LAYER).offer(chain::FILES).offer(FILES);
-    let source = source.line(format_args!("#include \"straws/launcher/{entry}\""));
-    source.check_layouts(layouts::SHARED).check_layouts(layouts::OPAQUE).line(layouts::constants())
 }
 
 /// See `straws/launcher/host.cpp`.

@@ -7,7 +7,7 @@ use gainsmith_kernels::{Target, chain, fit};
 use gainsmith_reco::{Chain, Finder, Found, HitFitter, Overflow, Reconstruction, STAGES};
 
 use super::{Finding, Setup};
-use crate::jobs::fit::physics::{CountedGain, Gain};
+use crate::gain::{CountedGain, Gain};
 use crate::{Error, Result};
 
 pub(crate) enum Engine<'a> {

@@ -9,7 +9,7 @@ use gainsmith_files::Validate;
 use gainsmith_reco::{Cluster, Clusterer, Pitches, Survey};
 use rayon::prelude::*;
 
-use super::{STRAW_BATCH, Setup};
+use super::Setup;
 use crate::progress::{Steps, warn_of};
 use crate::{Progress, Result, Shard};
 
@@ -18,6 +18,8 @@ pub(crate) const BATCH: usize = 4;
 /// The grids of cells are learned from the folder's first events, up to so many of them or of their cells and hits.
 const SURVEY_EVENTS: usize = 200;
 const SURVEY_ROWS: usize = 500_000;
+/// So many events are read side by side, and go to a card together.
+pub(crate) const STRAW_BATCH: usize = 1024;
 
 pub(crate) struct Events<'a> {
     pub folder: Folder,

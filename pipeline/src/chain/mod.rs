@@ -7,20 +7,22 @@ mod engine;
 mod events;
 mod recorder;
 mod rows;
+mod run;
 mod selector;
 mod straws;
 mod tuning;
+mod wanted;
 
-pub use apparatus::Apparatus;
-pub(crate) use apparatus::Setup;
-pub(crate) use calibration::MATERIAL_HITS;
-pub(crate) use engine::{Automaton, Engine};
-pub(crate) use events::{BATCH, Events, Read};
-pub(crate) use recorder::{Recorder, is_table_of_tracks, summaries, table_names};
-pub(crate) use rows::Extras;
-pub(crate) use selector::{SELECTOR_FILES, Teacher, fingerprint, was_taught};
-pub(crate) use straws::{STRAW_BATCH, StrawCard, Straws};
-pub(crate) use tuning::{
-    Derivation, Finding, Fitting, TUNING_FILE, insert_classifier, tuning_file,
-};
-pub use tuning::{Selection, Wanted};
+pub use self::apparatus::Apparatus;
+pub(crate) use self::apparatus::Setup;
+pub(crate) use self::calibration::MATERIAL_HITS;
+pub(crate) use self::engine::{Automaton, Engine};
+pub(crate) use self::events::{BATCH, Events, Read};
+pub(crate) use self::recorder::{Recorder, summaries};
+pub(crate) use self::rows::{Extras, Listing, all_tables, name_of, table_names};
+pub use self::run::{LastFit, Options};
+pub(crate) use self::run::{Run, warn_of_unused};
+pub(crate) use self::selector::{Teacher, fingerprint, was_taught};
+pub(crate) use self::straws::{StrawCard, Straws};
+pub(crate) use self::tuning::{Derivation, Finding, Fitting, insert_classifier, tuning_file};
+pub use self::wanted::{Selection, Wanted};

@@ -11,11 +11,11 @@ use gainsmith_reco::{HitFitter, Reconstruction, Track};
 use gainsmith_report::tracks::{TrackReport, TrackSummary};
 use rayon::prelude::*;
 
-use super::rows::{self, Extras, Listing};
-use super::{Read, Setup};
-use crate::outputs::{self, METRICS_FILE, REPORT_FILE, has_columns};
+use super::rows::{Extras, Listing, name_of};
+use super::{Read, Setup, rows};
+use crate::outputs::{METRICS_FILE, REPORT_FILE};
 use crate::shard::{Job, Record, Work};
-use crate::{Progress, Result, Shard};
+use crate::{Progress, Result, Shard, outputs};
 
 pub(crate) struct Recorder {
     format: TableFormat,
@@ -143,34 +143,6 @@ impl Recorder {
             }
         })
     }
-}
-
-fn name_of(listing: Listing, format: TableFormat) -> String {
-    format!("{}.{}", listing.stem(), format.extension())
-}
-
-fn all_tables() -> impl Iterator<Item = (Listing, TableFormat)> {
-    let formats = [TableFormat::Csv, TableFormat::Parquet];
-    Listing::ALL.into_iter().flat_map(move |listing| formats.map(|format| (listing, format)))
-}
-
-/// The name of each table that a reconstruction may write.
-pub(crate) fn table_names() -> impl Iterator<Item = String> {
-    all_tables().map(|(listing, format)| name_of(listing, format))
-}
-
-/// Whether the columns of this file show it to be a reconstruction's. Users write tables like `track_hits.csv`
-/// themselves, so a table counts only beside a table of the tracks.
-pub(crate) fn is_table_of_tracks(folder: &Path, name: &str) -> bool {
-    let looks_like = |listing: Listing, format| {
-        let columns = [false, true].map(|sides| listing.columns(Extras { states: false, sides }));
-        columns.iter().any(|columns| has_columns(&folder.join(name_of(listing, format)), columns))
-    };
-    all_tables().any(|(listing, format)| {
-        name == name_of(listing, format)
-            && looks_like(listing, format)
-            && looks_like(Listing::Tracks, format)
-    })
 }
 
 /// What a report needs of tracks with these hits.

@@ -1,7 +1,7 @@
 //! The tables of a reconstruction: their columns, and a track's rows in each.
 
 use gainsmith_events::{Geometry, Hit};
-use gainsmith_files::columnar::{Cell, Type};
+use gainsmith_files::columnar::{Cell, TableFormat, Type};
 use gainsmith_reco::{Cluster, HitState, Track};
 
 const PERIGEE: [&str; 5] = ["d0", "z0", "phi", "theta", "qop"];
@@ -12,7 +12,7 @@ pub(super) type Name = [u64; 2];
 
 /// One of the tables.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Listing {
+pub(crate) enum Listing {
     TrackHits,
     Tracks,
     TrackStates,
@@ -135,4 +135,18 @@ fn state_cells(
 ) -> impl Iterator<Item = f32> {
     let sigmas: [f32; 5] = std::array::from_fn(|k| covariance(k, k).sqrt());
     parameters.into_iter().chain(sigmas).chain(pairs().map(move |(i, j)| covariance(i, j)))
+}
+
+pub(crate) fn name_of(listing: Listing, format: TableFormat) -> String {
+    format!("{}.{}", listing.stem(), format.extension())
+}
+
+pub(crate) fn all_tables() -> impl Iterator<Item = (Listing, TableFormat)> {
+    let formats = [TableFormat::Csv, TableFormat::Parquet];
+    Listing::ALL.into_iter().flat_map(move |listing| formats.map(|format| (listing, format)))
+}
+
+/// The name of each table that a reconstruction may write.
+pub(crate) fn table_names() -> impl Iterator<Item = String> {
+    all_tables().map(|(listing, format)| name_of(listing, format))
 }

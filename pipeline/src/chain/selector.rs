@@ -14,8 +14,6 @@ use serde_json::json;
 use crate::training::{ClassData, TrainedModel, TrainingData};
 use crate::{Config, Progress, Result};
 
-/// Of the classifier at each site.
-pub(crate) const SELECTOR_FILES: [&str; 2] = ["triplets.safetensors", "selector.safetensors"];
 /// With fewer true candidates or fewer false ones there is too little to learn from.
 const FEWEST: usize = 60;
 /// The shares of the true candidates that are tried.

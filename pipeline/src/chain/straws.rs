@@ -6,15 +6,12 @@ use gainsmith_events::{BeamSpot, Event};
 use gainsmith_kernels::straws::Finder;
 use gainsmith_kernels::{Target, fit};
 use gainsmith_physics::ExactGain;
-use gainsmith_reco::straws::{self, Batch, Found, Tables, Unfit};
-use gainsmith_reco::{HitFitter, Physics, Tracks};
+use gainsmith_reco::straws::{Batch, Found, Tables, Unfit};
+use gainsmith_reco::{HitFitter, Physics, Tracks, straws};
 use rayon::prelude::*;
 
 use super::Setup;
 use crate::{Error, Result, Selection, Wanted};
-
-/// So many events are read side by side, and go to a card together.
-pub(crate) const STRAW_BATCH: usize = 1024;
 
 /// The straw finder for one apparatus.
 pub(crate) struct Straws<'a> {

@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use gainsmith_events::{BeamSpot, Event};
-use gainsmith_files::{Source, Validate};
+use gainsmith_events::Event;
+use gainsmith_files::Source;
 use gainsmith_kernels::chain;
 use gainsmith_reco::tables::Tables;
 use gainsmith_reco::{HitFitter, LayerMaterial, Physics, Selector, Site, Tuner, Tuning, ckf};
@@ -12,35 +12,10 @@ use gainsmith_report::tracks::Conditions;
 use gainsmith_surrogate::classifier::ClassifierFile;
 
 use super::calibration::{BEAM_HITS, MATERIAL_HITS};
+use super::wanted::{Selection, Wanted};
 use super::{Events, Setup};
+use crate::outputs::TUNING_FILE;
 use crate::{Error, Progress, Result};
-
-pub(crate) const TUNING_FILE: &str = "tuning.toml";
-
-/// The tracks that a user wants found. What is `None` is left to the tuning, the events or the default.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub struct Wanted {
-    /// The least pT, GeV.
-    pub min_pt: Option<f64>,
-    /// How far from the beam they may pass, mm.
-    pub max_d0: Option<f64>,
-    /// The beam spot's standard deviations across the beam and along it, mm.
-    pub beam_size: Option<[f64; 2]>,
-    /// Its centre, mm.
-    pub beam_centre: Option<[f64; 3]>,
-}
-
-/// Which networks help the automaton's cuts.
-#[derive(Clone, Debug, Default, PartialEq)]
-pub enum Selection {
-    /// Those of the tuning's selector, if it has one.
-    #[default]
-    Tuned,
-    /// None.
-    Cuts,
-    /// The classifier in this file, in place of the tuning's at its site.
-    Model(PathBuf),
-}
 
 /// What the fit from hits needs, on the CPU and on a card.
 #[derive(Clone)]
@@ -56,13 +31,6 @@ pub(crate) struct Finding {
     pub physics: Physics,
     pub automaton: Tables,
     pub fitting: Fitting,
-}
-
-impl Selection {
-    /// No output may replace it.
-    pub(crate) fn file(&self) -> Option<PathBuf> {
-        if let Self::Model(file) = self { Some(file.clone()) } else { None }
-    }
 }
 
 impl Fitting {
@@ -91,17 +59,6 @@ impl Finding {
 
     pub fn tables(&self) -> chain::Tables<'_> {
         chain::Tables { automaton: Some(&self.automaton), ..self.fitting.tables() }
-    }
-}
-
-impl Wanted {
-    pub(crate) fn over(&self, mut physics: Physics) -> Result<Physics> {
-        let BeamSpot { centre, width, length, .. } = &mut physics.beam_spot;
-        [*width, *length] = self.beam_size.unwrap_or([*width, *length]);
-        *centre = self.beam_centre.unwrap_or(*centre);
-        physics.min_pt = self.min_pt.unwrap_or(physics.min_pt);
-        physics.max_d0 = self.max_d0.unwrap_or(physics.max_d0);
-        Ok(physics.validate().map(|()| physics)?)
     }
 }
 

@@ -1,57 +1,24 @@
 //! The data of a job, as they come from their files.
 
+mod files;
 mod sample;
 mod source;
 mod table;
 mod tracks;
 
-use std::path::{Path, PathBuf};
-
-use gainsmith_datasets::BadRows;
-use gainsmith_files::{Dialect, Source};
 use gainsmith_report::Part;
 use gainsmith_surrogate::Kind;
-pub(crate) use sample::Sample;
-pub(crate) use source::{SourceNetwork, likeliest, outputs_like_source};
-pub(crate) use table::{Needs, chunks};
-pub(crate) use tracks::{generate, updates};
 
+pub use self::files::Data;
+pub(crate) use self::files::Parts;
+pub(crate) use self::sample::Sample;
+pub(crate) use self::source::{SourceNetwork, likeliest, outputs_like_source};
+pub(crate) use self::table::{Needs, chunks};
+pub(crate) use self::tracks::{generate, updates};
 use crate::progress::warn_of;
 use crate::{Error, Progress, Result};
 
-/// Some files, and how to read them.
-#[derive(Clone, Debug, Default)]
-pub struct Data {
-    /// Datasets, `states` files, `updates` logs or tables, gzipped or not. `-` is standard input.
-    pub files: Vec<PathBuf>,
-    /// Whether a bad row ends the job.
-    pub bad_rows: BadRows,
-    /// What a text table leaves ambiguous.
-    pub dialect: Dialect,
-    /// The columns to read in place of a model's own inputs.
-    pub inputs: Option<Vec<String>>,
-    /// The same for its targets.
-    pub targets: Option<Vec<String>>,
-    /// The same for a classifier's label.
-    pub label: Option<String>,
-    /// The same for the rows' weight.
-    pub weight: Option<String>,
-}
-
-/// A stream that stops being read at its first error.
-pub(crate) type Parts<'a> = Box<dyn Iterator<Item = Result<Part<'static>>> + 'a>;
-
 impl Data {
-    /// These files, read strictly.
-    pub fn new(files: impl IntoIterator<Item = impl Into<PathBuf>>) -> Self {
-        Self { files: files.into_iter().map(Into::into).collect(), ..Self::default() }
-    }
-
-    /// What a report calls the files.
-    pub(crate) fn names(&self) -> Vec<String> {
-        self.files.iter().map(|path| path.display().to_string()).collect()
-    }
-
     /// What a model reads of the files, a part at a time. Each file is opened when its turn comes.
     pub(crate) fn parts<'a>(
         &'a self,
@@ -96,19 +63,4 @@ impl Data {
             _ => progress.tick(),
         })))
     }
-
-    fn open(&self, path: &Path) -> Result<Source> {
-        Ok(Source::open(path)?.with_dialect(self.dialect))
-    }
-}
-
-/// Gives the items of each stream in turn, and an error in place of one that could not be opened.
-fn in_turn<'a, T: 'a>(
-    streams: impl Iterator<Item = Result<impl Iterator<Item = Result<T>> + 'a>> + 'a,
-) -> Box<dyn Iterator<Item = Result<T>> + 'a> {
-    Box::new(streams.flat_map(|stream| {
-        let (items, error) =
-            stream.map_or_else(|error| (None, Some(Err(error))), |items| (Some(items), None));
-        items.into_iter().flatten().chain(error)
-    }))
 }

@@ -7,7 +7,8 @@ use gainsmith_files::Hint;
 use gainsmith_report::Part;
 use gainsmith_surrogate::table::Column;
 
-use super::{Parts, SourceNetwork, in_turn};
+use super::SourceNetwork;
+use super::files::{Parts, in_turn};
 use crate::{Data, Error, Result};
 
 /// What a job needs of a table.

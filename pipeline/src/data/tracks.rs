@@ -8,7 +8,7 @@ use gainsmith_files::Invalid;
 use gainsmith_report::Part;
 use gainsmith_surrogate::Update;
 
-use super::{Parts, in_turn};
+use super::files::{Parts, in_turn};
 use crate::progress::{Steps, warn_of};
 use crate::{Config, Data, Progress, Result};
 

@@ -9,9 +9,9 @@ use gainsmith_kernels::{CMAKE_PACKAGE, EXAMPLE, fit, straws};
 use gainsmith_reco::{HitFitter, Selector};
 
 use crate::chain::{Engine, Events, Finding, Setup, Straws, tuning_file};
-use crate::jobs::fit::physics::Gain;
-use crate::outputs::{self, EXAMPLE_FILE};
-use crate::{Apparatus, Error, Progress, Result, Selection, Wanted};
+use crate::gain::Gain;
+use crate::outputs::EXAMPLE_FILE;
+use crate::{Apparatus, Error, Progress, Result, Selection, Wanted, outputs};
 
 /// What [`headers`] needs.
 #[derive(Clone, Debug)]

@@ -4,13 +4,13 @@ use std::path::{Path, PathBuf};
 
 use gainsmith_files::OutputFolder;
 
-use crate::chain::{Extras, Recorder};
+use crate::chain::{Extras, Recorder, warn_of_unused};
 use crate::config::Subject;
 use crate::outputs::{self, NO_INPUTS, SWEEP_FILES};
 use crate::progress::Steps;
 use crate::shard::{Record, Work};
 use crate::sweep::{self, Sweep};
-use crate::{Error, Progress, Result, TrackReport, find, simulate};
+use crate::{Error, Progress, Result, TrackReport, simulate};
 
 /// What [`merge`] needs.
 #[derive(Clone, Debug)]
@@ -83,7 +83,7 @@ pub fn merge(Options { shards, out }: &Options, progress: &dyn Progress) -> Resu
             Ok(Merged::Events { count, hits })
         }
         Sum::Tracks { recorder, mut report, unused_pixels } => {
-            find::warn_of_unused(unused_pixels, &mut report, progress);
+            warn_of_unused(unused_pixels, &mut report, progress);
             Ok(Merged::Tracks(recorder.finish(*report, None, progress)?.into()))
         }
         Sum::Trials { out, findings } => {

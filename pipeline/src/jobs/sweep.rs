@@ -11,11 +11,13 @@ use gainsmith_files::{OutputFolder, Validate};
 pub use gainsmith_report::{Sweep, Trial};
 
 use crate::config::Subject;
-use crate::outputs::{self, SWEEP_FILES, trial_files};
+use crate::outputs::{MODEL_FILE, SWEEP_FILES, trial_files};
 use crate::progress::{Steps, warn_of};
 use crate::shard::{Job, Record, Work};
-use crate::training::{self, MODEL_FILE, TrainedModel, TrainingData};
-use crate::{Config, Data, Error, Evaluation, Kind, Loss, Progress, Result, Shard};
+use crate::training::{TrainedModel, TrainingData};
+use crate::{
+    Config, Data, Error, Evaluation, Kind, Loss, Progress, Result, Shard, outputs, training,
+};
 
 /// What [`sweep`] needs.
 #[derive(Clone, Debug)]

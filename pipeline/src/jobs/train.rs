@@ -4,8 +4,9 @@ use std::path::PathBuf;
 
 use gainsmith_report::Limits;
 
-use crate::training::{self, MODEL_FILE, TrainedModel};
-use crate::{Config, Data, Kind, Progress, Result, outputs};
+use crate::outputs::MODEL_FILE;
+use crate::training::TrainedModel;
+use crate::{Config, Data, Kind, Progress, Result, outputs, training};
 
 /// What [`train`] needs.
 #[derive(Clone, Debug)]

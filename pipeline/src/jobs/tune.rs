@@ -6,13 +6,12 @@ use gainsmith_reco::{Physics, Sample, Site, Tuner, Tuning};
 use gainsmith_report::tracks::Conditions;
 
 use crate::chain::{
-    Derivation, Engine, Events, Finding, MATERIAL_HITS, Read, SELECTOR_FILES, Setup, TUNING_FILE,
-    Teacher, summaries,
+    Derivation, Engine, Events, Finding, MATERIAL_HITS, Read, Setup, Teacher, summaries,
 };
-use crate::jobs::fit::physics::Gain;
-use crate::outputs;
+use crate::gain::Gain;
+use crate::outputs::{SELECTOR_FILES, TUNING_FILE};
 use crate::{
-    Apparatus, Error, Kind, Matching, Progress, Result, Score, Silent, TrackReport, Wanted,
+    Apparatus, Error, Kind, Matching, Progress, Result, Score, Silent, TrackReport, Wanted, outputs,
 };
 
 /// What [`tune`] needs.

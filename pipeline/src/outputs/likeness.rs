@@ -6,16 +6,15 @@ use std::io::{Read, Seek, SeekFrom};
 use std::path::Path;
 
 use gainsmith_export::Header;
-use gainsmith_files::Likeness::{self, Editable, Foreign, Intact, Similar};
+use gainsmith_files::Likeness::{Editable, Foreign, Intact, Similar};
 use gainsmith_files::columnar::{TableDraft, TableFormat, Type};
-use gainsmith_files::{Source, Table};
+use gainsmith_files::{Likeness, Source, Table};
 use gainsmith_kernels::EXAMPLE;
 use serde_json::Value;
 
-use super::{EXAMPLE_FILE, METRICS_FILE, REPORT_FILE};
-use crate::chain::{TUNING_FILE, is_table_of_tracks};
+use super::names::{EXAMPLE_FILE, METRICS_FILE, MODEL_FILE, REPORT_FILE, TUNING_FILE};
+use crate::chain::{Extras, Listing, all_tables, name_of};
 use crate::shard::{Record, SHARD_FILE};
-use crate::training::MODEL_FILE;
 
 /// Every sign of authorship lies within so many bytes of a file's start or end.
 const SIGN_BYTES: u64 = 1 << 20;
@@ -204,4 +203,18 @@ fn similar_if(holds: bool) -> Likeness {
 
 fn editable_if(holds: bool) -> Likeness {
     if holds { Editable } else { Foreign }
+}
+
+/// Whether the columns of this file show it to be a reconstruction's. Users write tables like `track_hits.csv`
+/// themselves, so a table counts only beside a table of the tracks.
+pub(crate) fn is_table_of_tracks(folder: &Path, name: &str) -> bool {
+    let looks_like = |listing: Listing, format| {
+        let columns = [false, true].map(|sides| listing.columns(Extras { states: false, sides }));
+        columns.iter().any(|columns| has_columns(&folder.join(name_of(listing, format)), columns))
+    };
+    all_tables().any(|(listing, format)| {
+        name == name_of(listing, format)
+            && looks_like(listing, format)
+            && looks_like(Listing::Tracks, format)
+    })
 }

@@ -2,6 +2,7 @@
 //! release may have left there.
 
 mod likeness;
+mod names;
 mod verdict;
 
 use std::path::{Path, PathBuf};
@@ -9,21 +10,16 @@ use std::path::{Path, PathBuf};
 use gainsmith_files::{Changes, Likeness, OutputFolder, OutputKind, Result};
 
 pub(crate) use self::likeness::{has_columns, is_dataset, is_header, is_onnx};
+pub(crate) use self::names::{
+    EXAMPLE_FILE, METRICS_FILE, MODEL_FILE, REPORT_FILE, SELECTOR_FILES, SPEED_FILES, SWEEP_FILES,
+    TRIAL_FILES, TUNING_FILE,
+};
 pub(crate) use self::verdict::GateFiles;
 use crate::Progress;
-use crate::chain::{SELECTOR_FILES, TUNING_FILE, table_names};
+use crate::chain::table_names;
 use crate::progress::warn_of;
 use crate::shard::SHARD_FILE;
-use crate::training::MODEL_FILE;
 
-pub(crate) const METRICS_FILE: &str = "metrics.json";
-pub(crate) const REPORT_FILE: &str = "report.html";
-/// The program that `headers` writes for the user to edit.
-pub(crate) const EXAMPLE_FILE: &str = "reconstruct.cu";
-pub(crate) const SWEEP_FILES: [&str; 2] = ["sweep.json", "sweep.html"];
-/// The files in the folder of each model of a sweep.
-pub(crate) const TRIAL_FILES: [&str; 3] = [MODEL_FILE, METRICS_FILE, REPORT_FILE];
-pub(crate) const SPEED_FILES: [&str; 2] = ["speed.json", "speed.html"];
 pub(crate) const NO_INPUTS: [&PathBuf; 0] = [];
 
 /// The files that a job reads.

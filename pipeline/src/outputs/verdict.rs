@@ -5,19 +5,20 @@ use std::path::PathBuf;
 use gainsmith_files::{OutputFolder, check_output, sha256_of};
 
 use super::likeness::{is_junit, is_markdown};
-use super::{METRICS_FILE, REPORT_FILE, model_folder};
-use crate::training::MODEL_FILE;
-use crate::{Error, Evaluation, Progress, Result, gate};
+use super::model_folder;
+use super::names::{METRICS_FILE, MODEL_FILE, REPORT_FILE};
+use crate::gate::Options;
+use crate::{Error, Evaluation, Progress, Result};
 
 /// A gate's files, which are known to be free.
 pub(crate) struct GateFiles<'a> {
-    options: &'a gate::Options,
+    options: &'a Options,
     report: Option<OutputFolder>,
 }
 
 impl<'a> GateFiles<'a> {
-    pub fn reserve(options: &'a gate::Options, inputs: &[PathBuf]) -> Result<Self> {
-        let gate::Options { model, junit, markdown, report, .. } = options;
+    pub fn reserve(options: &'a Options, inputs: &[PathBuf]) -> Result<Self> {
+        let Options { model, junit, markdown, report, .. } = options;
         junit.iter().try_for_each(|path| check_output(path, inputs, is_junit))?;
         let taken = inputs.iter().chain(junit);
         markdown.iter().try_for_each(|path| check_output(path, taken.clone(), is_markdown))?;
@@ -38,7 +39,7 @@ impl<'a> GateFiles<'a> {
     }
 
     pub fn write(self, evaluation: &Evaluation, progress: &dyn Progress) -> Result<()> {
-        let gate::Options { junit, markdown, .. } = self.options;
+        let Options { junit, markdown, .. } = self.options;
         if let Some(mut folder) = self.report {
             folder.write(METRICS_FILE, evaluation.json())?;
             folder.write(REPORT_FILE, evaluation.html())?;

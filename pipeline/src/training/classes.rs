@@ -11,7 +11,8 @@ use gainsmith_surrogate::kind::Task;
 use gainsmith_surrogate::table::Column;
 use serde_json::json;
 
-use super::{TableData, TrainingData};
+use super::TableData;
+use super::data::TrainingData;
 use crate::data::Sample;
 use crate::{Config, Data, Error, Progress, Result};
 

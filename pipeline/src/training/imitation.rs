@@ -11,7 +11,8 @@ use gainsmith_surrogate::table::Standardisation;
 use gainsmith_surrogate::{Card, Conversion, Fidelity, Inputs, Kind};
 use serde_json::Value;
 
-use super::{ClassData, TableData, TrainingData};
+use super::data::TrainingData;
+use super::{ClassData, TableData};
 use crate::data::{Sample, outputs_like_source};
 use crate::{Config, Result};
 

@@ -12,7 +12,7 @@ use gainsmith_surrogate::table::{Column, Scaling, TableProblem};
 use gainsmith_surrogate::{Card, Spread, Taught};
 use serde_json::json;
 
-use super::TrainingData;
+use super::data::TrainingData;
 use crate::data::{Sample, chunks};
 use crate::progress::warn_of;
 use crate::{Config, Data, Error, Progress, Result};

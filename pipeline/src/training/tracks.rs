@@ -9,7 +9,7 @@ use gainsmith_surrogate::{Card, Problem, Taught};
 use rayon::prelude::*;
 use serde_json::json;
 
-use super::TrainingData;
+use super::data::TrainingData;
 use crate::data::{Sample, generate, updates};
 use crate::{Config, Data, Error, Progress, Result};
 

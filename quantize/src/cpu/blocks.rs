@@ -7,7 +7,7 @@
 
 use bytemuck::{Pod, Zeroable, cast};
 
-use crate::{IntLayer, IntNetwork, MAX_WIDTH};
+use crate::{IntLayer, MAX_WIDTH};
 
 pub const LANES: usize = 16;
 
@@ -48,14 +48,14 @@ pub struct Operations<Widen, Dot, Requantize> {
 
 impl Blocks {
     /// A word holds four bytes or two 16-bit integers.
-    pub fn new(network: &IntNetwork, codes_per_word: usize) -> Self {
-        let (hidden, last) = network.layers().split_at(network.layers().len() - 1);
+    pub fn new(layers: &[IntLayer], scales: &[f32], codes_per_word: usize) -> Self {
+        let (hidden, last) = layers.split_at(layers.len() - 1);
         let shifted = |layer| split(layer, codes_per_word, |neuron| layer.shifts[neuron].into());
         Self {
-            inputs: network.inputs(),
-            outputs: network.outputs(),
+            inputs: layers[0].inputs(),
+            outputs: scales.len(),
             hidden: hidden.iter().map(shifted).collect(),
-            last: split(&last[0], codes_per_word, |neuron| cast(network.scales()[neuron])),
+            last: split(&last[0], codes_per_word, |neuron| cast(scales[neuron])),
         }
     }
 
@@ -179,4 +179,11 @@ fn write(values: [f32; LANES], place: &mut [f32]) {
         Some(whole) => *whole = values,
         None => place.copy_from_slice(&values[..place.len()]),
     }
+}
+
+/// A kernel that this CPU can run, and the layout that it reads.
+#[derive(Clone, Copy)]
+pub(super) struct Path {
+    pub(crate) codes_per_word: usize,
+    pub(crate) run: fn(&Blocks, &[u8], &mut [f32]),
 }

@@ -8,8 +8,8 @@ mod x86;
 use std::fmt;
 use std::sync::OnceLock;
 
-use self::blocks::Blocks;
-use crate::IntNetwork;
+use self::blocks::{Blocks, Path};
+use crate::IntLayer;
 
 /// The instructions that a network runs on. All give the same bits.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -59,13 +59,6 @@ impl InstructionSet {
     }
 }
 
-/// A kernel that this CPU can run, and the layout that it reads.
-#[derive(Clone, Copy)]
-struct Path {
-    codes_per_word: usize,
-    run: fn(&Blocks, &[u8], &mut [f32]),
-}
-
 /// A network's fast path. It lays the weights out at its first use, because training makes a
 /// network at every step and runs few of them.
 #[derive(Clone)]
@@ -79,9 +72,10 @@ impl Engine {
         set.path().map(|path| Self { path, blocks: OnceLock::new() })
     }
 
-    /// `network` is the one that owns this engine.
-    pub fn infer(&self, network: &IntNetwork, codes: &[u8], outputs: &mut [f32]) {
-        let blocks = self.blocks.get_or_init(|| Blocks::new(network, self.path.codes_per_word));
+    /// The layers and the scales are those of the network that owns this engine.
+    pub fn infer(&self, layers: &[IntLayer], scales: &[f32], codes: &[u8], outputs: &mut [f32]) {
+        let blocks =
+            self.blocks.get_or_init(|| Blocks::new(layers, scales, self.path.codes_per_word));
         (self.path.run)(blocks, codes, outputs);
     }
 }

@@ -5,8 +5,7 @@ use std::array::from_fn;
 use bytemuck::cast;
 use wide::{i16x8, i32x4};
 
-use super::Path;
-use super::blocks::{Blocks, LANES, Operations};
+use super::blocks::{Blocks, LANES, Operations, Path};
 use crate::requantize;
 
 pub(super) const PATH: Path = Path { codes_per_word: 2, run };

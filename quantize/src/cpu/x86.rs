@@ -5,8 +5,8 @@ use std::arch::x86_64::*;
 
 use bytemuck::cast;
 
-use super::blocks::{Blocks, LANES, Operations};
-use super::{InstructionSet, Path};
+use super::InstructionSet;
+use super::blocks::{Blocks, LANES, Operations, Path};
 
 /// Sixteen lanes in two registers.
 type Pair = [__m256i; 2];

@@ -3,7 +3,7 @@
 use gainsmith_files::{Invalid, Validate};
 use serde::{Deserialize, Serialize};
 
-use super::{Metrics, Outcome, Work};
+use super::metrics::{Metrics, Outcome, Work};
 use crate::verdict::{MOST, check_limit};
 use crate::{Check, Reason, Verdict};
 

@@ -1,50 +1,23 @@
 //! Judges a selector or a gain by what it does to the final tracks of the whole chain.
 
 mod gate;
+mod metrics;
 
 use std::collections::HashMap;
 
 use gainsmith_events::{Matching, Score, Truth};
 use gainsmith_files::Invalid;
 use gainsmith_surrogate::Kind;
-pub use gate::Thresholds;
-use minijinja::context;
-use serde::Serialize;
-use serde_json::Value;
 
-use crate::evaluation::Described;
+pub use self::gate::Thresholds;
+pub(crate) use self::metrics::Metrics;
+use self::metrics::Outcome;
+pub use self::metrics::{Circumstances, Work};
+use crate::limits::CHAIN_GATE;
 use crate::statistics::largest;
 use crate::tally::Distribution;
-use crate::tracks::{Conditions, TrackSummary};
-use crate::{Evaluation, Figures, Limits, Quantiles, Report, figure, page, percent};
-
-/// The table of the config that holds the thresholds.
-pub const TABLE: &str = "chain_gate";
-
-/// How much of the work a network did in the chain.
-#[derive(Clone, Copy, Debug, Default, Serialize)]
-pub struct Work {
-    /// For a gain: the share of the final fit's 2D updates that the closed form took.
-    pub fallback: Option<f64>,
-    /// For a selector: the share of its candidates outside the trained range.
-    pub outside: Option<f64>,
-    /// For a selector: the share of the false candidates that it dropped, if there were enough to tell.
-    pub rejected: Option<f64>,
-}
-
-/// What the tracks do not tell of a comparison.
-pub struct Circumstances {
-    /// The detector, the field, the tuning and the device.
-    pub conditions: Conditions,
-    /// What the model was compared with.
-    pub against: String,
-    /// The first of a reconstruction's checks of itself that the baseline failed.
-    pub failed_self_check: Option<&'static str>,
-    /// What the network did.
-    pub work: Work,
-    /// Whether every selector would know a part of an event that taught it.
-    pub unseen: bool,
-}
+use crate::tracks::TrackSummary;
+use crate::{Evaluation, Limits, Quantiles, Report};
 
 /// Compares two reconstructions of the same events: with a model, and without it or with a baseline.
 pub struct Judge {
@@ -55,40 +28,6 @@ pub struct Judge {
     repeated_events: usize,
     common_tracks: usize,
     sigma_ratios: Distribution,
-}
-
-/// `docs/selector.md` says what each means.
-#[derive(Clone, Debug, Serialize)]
-pub(crate) struct Metrics {
-    conditions: Conditions,
-    against: String,
-    events: usize,
-    seen_events: usize,
-    repeated_events: usize,
-    unseen: bool,
-    #[serde(skip)]
-    failed_self_check: Option<&'static str>,
-    particles: usize,
-    particles_low_pt: usize,
-    #[serde(flatten)]
-    model: Outcome,
-    baseline: Outcome,
-    /// The tracks that have the same hits with the model and without.
-    common_tracks: usize,
-    #[serde(flatten)]
-    work: Work,
-    /// Of a gain only, since a selector leaves a track that keeps its hits as it was.
-    sigma_ratio: Option<Quantiles>,
-}
-
-#[derive(Clone, Copy, Debug, Serialize)]
-struct Outcome {
-    tracks: usize,
-    efficiency: f64,
-    efficiency_low_pt: f64,
-    fake_rate: f64,
-    duplicate_rate: f64,
-    ms_per_event: f64,
 }
 
 impl Default for Judge {
@@ -178,98 +117,13 @@ impl Judge {
 impl Limits {
     /// Fails if a threshold is set that this model would pass unchecked in the chain.
     pub fn check_chain(&self, model: &dyn Kind) -> Result<(), Invalid> {
-        self.check_table(TABLE)?;
-        let of_gain = ["max_sigma_ratio", "max_fallback"].map(|key| format!("{TABLE}.{key}"));
+        self.check_table(CHAIN_GATE)?;
+        let of_gain = ["max_sigma_ratio", "max_fallback"].map(|key| format!("{CHAIN_GATE}.{key}"));
         match of_gain.into_iter().find(|key| self.demanded.contains(key)) {
             Some(key) if model.columns().is_some() => {
                 Err(Invalid::new(key, "is for a gain, and this is a selector"))
             }
             _ => Ok(()),
         }
-    }
-}
-
-impl Figures for Metrics {
-    type Name = &'static str;
-
-    fn page(report: &Report<Self>) -> String {
-        page::render(include_str!("report.html"), context! { ..report.context() })
-    }
-}
-
-impl Described for Metrics {
-    fn error(&self) -> f64 {
-        self.model.fake_rate
-    }
-
-    fn card(&self) -> Value {
-        Value::Null
-    }
-
-    fn skipped_rows(&self) -> usize {
-        0
-    }
-
-    fn meaning(check: &str) -> &'static str {
-        match check {
-            "efficiency_loss" => "what the efficiency above 1 GeV falls by",
-            "low_pt_efficiency_loss" => "the same from 0.5 to 1 GeV",
-            "fake_rate_rise" => "what the share of fake tracks rises by",
-            "duplicate_rate_rise" => "the same for duplicates",
-            "sigma_ratio" => {
-                "the 99th percentile of the growth of a track's worst error at its perigee"
-            }
-            "fallback" => "the share of the final fit's 2D updates that take the closed form",
-            _ => "",
-        }
-    }
-
-    fn headline(&self) -> Vec<String> {
-        let Self { events, against, model, baseline, conditions, .. } = self;
-        let row = |name: &str, cell: &dyn Fn(&Outcome) -> String| {
-            format!("{name}: {} against {}", cell(model), cell(baseline))
-        };
-        vec![
-            format!("the final tracks of {events} events, against {against}"),
-            row("efficiency above 1 GeV", &|own| percent(own.efficiency)),
-            row("efficiency at 0.5–1 GeV", &|own| percent(own.efficiency_low_pt)),
-            row("fakes", &|own| percent(own.fake_rate)),
-            row("duplicates", &|own| percent(own.duplicate_rate)),
-            row(&format!("ms for an event on {}", conditions.device_name), &|own| {
-                if own.ms_per_event.is_nan() {
-                    figure(f64::NAN)
-                } else {
-                    format!("{:.1}", own.ms_per_event)
-                }
-            }),
-        ]
-    }
-
-    fn footnote(&self) -> Option<String> {
-        let Work { fallback, outside, rejected } = self.work;
-        let of_gain =
-            |share: f64| format!("the network made {} of the 2D updates", percent(1.0 - share));
-        let of_selector = |outside| {
-            let dropped = rejected.map(|share| {
-                format!(", and the selector drops {} of the false ones", percent(share))
-            });
-            let dropped = dropped.unwrap_or_default();
-            format!("{} of the candidates lie outside the trained range{dropped}", percent(outside))
-        };
-        fallback.map(of_gain).or(outside.map(of_selector)).filter(|_| self.events > 0)
-    }
-
-    fn warnings(&self) -> Vec<String> {
-        let doubt = "a selector may have learned from these events: it has no fingerprints by which to know an event \
-                     that was cut or changed. A new `tune` gives it those";
-        Vec::from_iter((!self.unseen).then(|| doubt.to_owned()))
-    }
-
-    fn left_out(&self) -> (usize, &'static str) {
-        (self.seen_events, "events")
-    }
-
-    fn repeats(&self) -> (usize, &'static str) {
-        (self.repeated_events, "events")
     }
 }

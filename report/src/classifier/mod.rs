@@ -8,17 +8,18 @@ mod tally;
 
 use gainsmith_files::Invalid;
 use gainsmith_surrogate::classifier::ClassifierFile;
-pub use gate::Thresholds;
-pub(crate) use judge::Judge;
 use serde_json::{Value, json};
 
+pub use self::gate::Thresholds;
+pub(crate) use self::judge::Judge;
 use self::metrics::{Metrics, Share};
-use crate::evaluation::{Described, Judging};
-use crate::{Evaluation, Limits, Part, Report, percent};
+use crate::judging::Judging;
+use crate::report::Described;
+use crate::{CLASSIFIER_GATE, Evaluation, Limits, Part, Report, percent};
 
 impl<'a> Judging<'a> for Judge<'a> {
     type Model = ClassifierFile;
-    const TABLE: &'static str = "classifier_gate";
+    const TABLE: &'static str = CLASSIFIER_GATE;
 
     fn begin(models: &[&'a ClassifierFile], limits: &Limits) -> Result<Self, Invalid> {
         let bins = models[0].classifier().working_point().axes.len();

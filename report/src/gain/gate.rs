@@ -1,10 +1,9 @@
 //! The thresholds of a gain's model.
 
-use gainsmith_files::{Invalid, Validate};
-use serde::{Deserialize, Serialize};
+use gainsmith_files::Invalid;
 
-use super::rules::{Holds, RULES, Rule, Value};
-use crate::verdict::{check_limit, growth};
+use super::rules::{Holds, RULES, Rule, Thresholds, Value};
+use crate::verdict::growth;
 use crate::{Check, Metrics, NotChecked, Reason, Verdict};
 
 /// Fewer tracks have no 99th percentile, and fewer updates no share to speak of.
@@ -15,52 +14,6 @@ const SOUND_CHI2: std::ops::RangeInclusive<f64> = 0.05..=10.0;
 /// An MSE below this is rounding, which no network improves on.
 const ROUNDING_MSE: f64 = 1e-12;
 const ZEROED: &str = "with its outputs set to zero";
-
-/// The `[gate]` table of a config. Those on the fit apply where tracks can be fitted.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-pub struct Thresholds {
-    /// On the MSE of the gains.
-    pub max_mse: f64,
-    /// On the share of 2D updates that the closed form takes.
-    pub max_fallback: f64,
-    /// On the 99th percentile of the σ ratio.
-    pub max_sigma_ratio: f64,
-    /// On the σ ratio of the worst track.
-    pub max_worst_sigma_ratio: f64,
-    /// On the 99th percentile of the smoothed first state's σ ratio.
-    pub max_first_sigma_ratio: f64,
-    /// On the mean σ ratio in the worst bin of η or pT that has 20 tracks or more.
-    pub max_resolution_ratio: f64,
-    /// On the share of the exact filter's tracks that the surrogate loses.
-    pub max_lost: f64,
-    /// On the relative change of χ²/ndf.
-    pub max_chi2_change: f64,
-    /// On the change of any pull's mean or width.
-    pub max_pull_change: f64,
-    /// On the MSE over that of a baseline model.
-    pub max_mse_growth: f64,
-    /// On the 99th percentile of the σ ratio over that of a baseline model.
-    pub max_sigma_ratio_growth: f64,
-}
-
-impl Default for Thresholds {
-    fn default() -> Self {
-        Self {
-            max_mse: 8e-5,
-            max_fallback: 0.005,
-            max_sigma_ratio: 1.1,
-            max_worst_sigma_ratio: 3.0,
-            max_first_sigma_ratio: 1.05,
-            max_resolution_ratio: 1.05,
-            max_lost: 0.001,
-            max_chi2_change: 0.02,
-            max_pull_change: 0.05,
-            max_mse_growth: 1.1,
-            max_sigma_ratio_growth: 1.01,
-        }
-    }
-}
 
 impl Thresholds {
     /// Compares each figure with its threshold.
@@ -143,12 +96,6 @@ impl Thresholds {
     fn is_set(&self, rule: &Rule, stated: &[&str]) -> bool {
         stated.iter().any(|key| key.strip_prefix("max_") == Some(rule.name))
             || (rule.limit)(self) != (rule.limit)(&Self::default())
-    }
-}
-
-impl Validate for Thresholds {
-    fn validate(&self) -> Result<(), Invalid> {
-        RULES.iter().try_for_each(|rule| check_limit(rule.name, (rule.limit)(self)))
     }
 }
 

@@ -7,24 +7,24 @@ mod gate;
 mod metrics;
 mod rules;
 
-pub use accuracy::{Accuracy, Profile};
-pub use closure::{Closure, Compared, Pulls, ResolutionBin, WorstTrack};
 use gainsmith_files::Invalid;
 use gainsmith_surrogate::ModelFile;
-pub use gate::Thresholds;
-pub use metrics::{Judge, Metrics};
 use minijinja::context;
 use minijinja::value::Serde;
-pub use rules::Holds;
 use serde_json::Value;
 
-use crate::evaluation::{Described, Judging};
-use crate::{Evaluation, Figures, Limits, Part, Report, figure, page, percent};
+pub use self::accuracy::{Accuracy, Profile};
+pub use self::closure::{Closure, Compared, Pulls, ResolutionBin, WorstTrack};
+pub use self::metrics::{Judge, Metrics};
+pub use self::rules::{Holds, Thresholds};
+use crate::judging::Judging;
+use crate::report::Described;
+use crate::{Evaluation, Figures, GAIN_GATE, Limits, Part, Report, figure, page, percent};
 
 /// From so many tracks on, a 99th percentile is steady.
 const STEADY_TRACKS: usize = 5000;
 
-impl Report {
+impl Report<Metrics> {
     /// Applies the gate to a model's metrics on the named data.
     pub fn new(
         file: &ModelFile,
@@ -38,7 +38,7 @@ impl Report {
 
 impl<'a> Judging<'a> for Judge<'a> {
     type Model = ModelFile;
-    const TABLE: &'static str = "gate";
+    const TABLE: &'static str = GAIN_GATE;
 
     fn begin(models: &[&'a ModelFile], _: &Limits) -> Result<Self, Invalid> {
         Ok(Self::new(&Vec::from_iter(models.iter().map(|file| file.model()))))
@@ -81,7 +81,7 @@ impl Limits {
 impl Figures for Metrics {
     type Name = &'static str;
 
-    fn page(report: &Report) -> String {
+    fn page(report: &Report<Self>) -> String {
         let (checks, metrics) = (&report.verdict.checks, &report.metrics);
         let max_mse =
             checks.iter().find(|check| check.name == "mse").map_or(f64::NAN, |check| check.limit);

@@ -1,38 +1,14 @@
 //! The checks of a gain: what each measures, and what it needs.
 
+use gainsmith_files::{Invalid, Validate};
+use serde::{Deserialize, Serialize};
+
 use crate::statistics::largest;
-use crate::verdict::growth;
-use crate::{Closure, Compared, Metrics, Moments, Thresholds};
+use crate::verdict::{check_limit, growth};
+use crate::{Closure, Compared, Metrics, Moments};
 
 /// A bin of fewer tracks tells of single tracks, which have their own threshold.
 const FULL_BIN: usize = 20;
-
-/// What data must hold for a check to be made.
-#[derive(Clone, Copy, Debug, PartialEq, PartialOrd)]
-pub enum Holds {
-    /// Single updates, as a log has.
-    Updates,
-    /// Whole tracks, which can be filtered again.
-    Tracks,
-    /// Those with their true parameters, as generated ones have.
-    Truth,
-}
-
-/// One check of a gain.
-pub(super) struct Rule {
-    pub name: &'static str,
-    pub meaning: &'static str,
-    pub needs: Holds,
-    pub limit: fn(&Thresholds) -> f64,
-    pub value: Value,
-}
-
-pub(super) enum Value {
-    Own(fn(&Metrics) -> Option<f64>),
-    /// The model's figure over the baseline's.
-    Growth(fn(&Metrics) -> Option<f64>),
-}
-
 pub(super) const RULES: [Rule; 11] = [
     Rule {
         name: "mse",
@@ -113,6 +89,32 @@ pub(super) const RULES: [Rule; 11] = [
     },
 ];
 
+/// What data must hold for a check to be made.
+#[derive(Clone, Copy, Debug, PartialEq, PartialOrd)]
+pub enum Holds {
+    /// Single updates, as a log has.
+    Updates,
+    /// Whole tracks, which can be filtered again.
+    Tracks,
+    /// Those with their true parameters, as generated ones have.
+    Truth,
+}
+
+/// One check of a gain.
+pub(super) struct Rule {
+    pub name: &'static str,
+    pub meaning: &'static str,
+    pub needs: Holds,
+    pub limit: fn(&Thresholds) -> f64,
+    pub value: Value,
+}
+
+pub(super) enum Value {
+    Own(fn(&Metrics) -> Option<f64>),
+    /// The model's figure over the baseline's.
+    Growth(fn(&Metrics) -> Option<f64>),
+}
+
 fn resolution_ratio(closure: &Closure) -> Option<f64> {
     let bins = closure.resolution_by_eta.iter().chain(&closure.resolution_by_pt);
     let ratios: Vec<f64> =
@@ -133,4 +135,56 @@ fn pull_change(pulls: &Compared<[Moments; 6]>) -> f64 {
             .zip(&pulls.surrogate)
             .flat_map(|(a, b)| [(a.mean - b.mean).abs(), (a.width - b.width).abs()]),
     )
+}
+
+/// The `[gate]` table of a config. Those on the fit apply where tracks can be fitted.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Thresholds {
+    /// On the MSE of the gains.
+    pub max_mse: f64,
+    /// On the share of 2D updates that the closed form takes.
+    pub max_fallback: f64,
+    /// On the 99th percentile of the σ ratio.
+    pub max_sigma_ratio: f64,
+    /// On the σ ratio of the worst track.
+    pub max_worst_sigma_ratio: f64,
+    /// On the 99th percentile of the smoothed first state's σ ratio.
+    pub max_first_sigma_ratio: f64,
+    /// On the mean σ ratio in the worst bin of η or pT that has 20 tracks or more.
+    pub max_resolution_ratio: f64,
+    /// On the share of the exact filter's tracks that the surrogate loses.
+    pub max_lost: f64,
+    /// On the relative change of χ²/ndf.
+    pub max_chi2_change: f64,
+    /// On the change of any pull's mean or width.
+    pub max_pull_change: f64,
+    /// On the MSE over that of a baseline model.
+    pub max_mse_growth: f64,
+    /// On the 99th percentile of the σ ratio over that of a baseline model.
+    pub max_sigma_ratio_growth: f64,
+}
+
+impl Default for Thresholds {
+    fn default() -> Self {
+        Self {
+            max_mse: 8e-5,
+            max_fallback: 0.005,
+            max_sigma_ratio: 1.1,
+            max_worst_sigma_ratio: 3.0,
+            max_first_sigma_ratio: 1.05,
+            max_resolution_ratio: 1.05,
+            max_lost: 0.001,
+            max_chi2_change: 0.02,
+            max_pull_change: 0.05,
+            max_mse_growth: 1.1,
+            max_sigma_ratio_growth: 1.01,
+        }
+    }
+}
+
+impl Validate for Thresholds {
+    fn validate(&self) -> Result<(), Invalid> {
+        RULES.iter().try_for_each(|rule| check_limit(rule.name, (rule.limit)(self)))
+    }
 }

@@ -7,18 +7,19 @@ mod judge;
 mod metrics;
 mod tally;
 
-pub use budget::Budget;
 use gainsmith_files::Invalid;
 use gainsmith_surrogate::table::TableFile;
-pub(crate) use gate::STRETCHED;
-pub use gate::{OutputThresholds, Thresholds};
-pub use judge::Judge;
-pub(crate) use judge::position;
-pub use metrics::{InputBin, InputProfile, Metrics, Output};
 use serde_json::Value;
 
-use crate::evaluation::{Described, Judging};
-use crate::{Evaluation, Limits, NotChecked, Part, Report, Verdict, figure, percent};
+pub use self::budget::Budget;
+pub(crate) use self::gate::STRETCHED;
+pub use self::gate::{OutputThresholds, Thresholds};
+pub use self::judge::Judge;
+pub(crate) use self::judge::position;
+pub use self::metrics::{InputBin, InputProfile, Metrics, Output};
+use crate::judging::Judging;
+use crate::report::Described;
+use crate::{Evaluation, Limits, NotChecked, Part, Report, TABLE_GATE, Verdict, figure, percent};
 
 /// From so many rows on, an rms is good to 7%.
 const STEADY_ROWS: usize = 100;
@@ -37,7 +38,7 @@ impl Report<Metrics> {
 
 impl<'a> Judging<'a> for Judge<'a> {
     type Model = TableFile;
-    const TABLE: &'static str = "table_gate";
+    const TABLE: &'static str = TABLE_GATE;
 
     fn begin(models: &[&'a TableFile], limits: &Limits) -> Result<Self, Invalid> {
         limits.check_targets(

@@ -2,10 +2,10 @@
 
 use gainsmith_events::{Bin, Event, ForwardScore, Geometry, Hit};
 
-use super::TrackSummary;
 use super::picture::{MOST_HITS, MOST_TRACKS};
-use crate::chart::Axis::{self, Linear, Logarithmic};
-use crate::chart::{BLUE, GREY, ORANGE, Style};
+use super::summary::TrackSummary;
+use crate::chart::Axis::{Linear, Logarithmic};
+use crate::chart::{Axis, BLUE, GREY, ORANGE, Style};
 use crate::figures::{Figure, centre, figure, series};
 
 pub(super) fn plots(score: &ForwardScore) -> Vec<Figure> {

@@ -5,10 +5,11 @@ use gainsmith_physics::Field;
 use serde::{Deserialize, Serialize};
 
 use super::checks::Momenta;
+use super::forward;
 use super::residuals::Residuals;
-use super::{TrackSummary, forward};
-use crate::chart::Axis::{self, Linear, Logarithmic};
-use crate::chart::{BLUE, GREEN, ORANGE, Style};
+use super::summary::TrackSummary;
+use crate::chart::Axis::{Linear, Logarithmic};
+use crate::chart::{Axis, BLUE, GREEN, ORANGE, Style};
 use crate::figures::{Figure, centre, figure, series};
 
 #[derive(Clone, Serialize, Deserialize)]

@@ -8,14 +8,15 @@ mod names;
 mod picture;
 mod residuals;
 mod sample;
+mod summary;
 
 use std::collections::BTreeMap;
 use std::fmt::Write;
 
 use gainsmith_events::{
-    Event, Geometry, Histograms, Hit, Matching, Score, Spectrometer, Truth, Verdict,
+    Event, Geometry, Histograms, Matching, Score, Spectrometer, Truth, Verdict,
 };
-use gainsmith_physics::{Field, State};
+use gainsmith_physics::Field;
 use minijinja::value::Serde;
 use minijinja::{Value, context};
 use serde::{Deserialize, Serialize};
@@ -27,29 +28,9 @@ pub use self::conditions::{Conditions, MeasuredMaterial};
 use self::judged::Judged;
 use self::names::Name;
 use self::residuals::Residuals;
+pub use self::summary::TrackSummary;
 use crate::figures::Figure;
 use crate::page::render;
-
-/// What a report needs of a track.
-#[derive(Clone, Copy, Debug)]
-pub struct TrackSummary<'a> {
-    /// From the inside out.
-    pub hits: &'a [Hit],
-    /// The name of its class.
-    pub quality: &'static str,
-    /// `None` if it could not be fitted.
-    pub perigee: Option<State>,
-    /// It is not finite if there is no fit, or no degree of freedom.
-    pub chi2_per_ndf: f64,
-}
-
-impl TrackSummary<'_> {
-    /// As fitted, or NaN.
-    fn eta_and_pt(&self) -> (f64, f64) {
-        self.perigee
-            .map_or((f64::NAN, f64::NAN), |state| (state.eta(), state.transverse_momentum()))
-    }
-}
 
 /// The events so far. It is serialised whole, so that the reports of shards can be joined.
 #[derive(Clone, Serialize, Deserialize)]

@@ -2,7 +2,7 @@
 
 use gainsmith_events::{Event, Geometry, Hit};
 
-use super::TrackSummary;
+use super::summary::TrackSummary;
 use crate::chart::Axis::Linear;
 use crate::chart::{BLUE, Chart, GREY, ORANGE, Style};
 use crate::figures::{Figure, series};

@@ -1,11 +1,12 @@
 use anyhow::Result;
 use clap::Args;
-use gainsmith_pipeline::Device;
-use gainsmith_pipeline::bench::{self, FindOptions, FindSpeed, Latency};
+use gainsmith_pipeline::bench::{FindOptions, FindSpeed, Latency};
+use gainsmith_pipeline::{Device, bench};
 
-use crate::commands::Outcome;
+use crate::commands::outcome::Outcome;
 use crate::flags::{FindFlags, WantedFlags};
-use crate::terminal::{self, Terminal};
+use crate::terminal;
+use crate::terminal::Terminal;
 
 #[derive(Args)]
 #[command(after_help = "Example:

@@ -4,9 +4,10 @@ use anyhow::Result;
 use clap::Args;
 use gainsmith_pipeline::{Data, Device, FieldChoice, bench};
 
-use crate::commands::Outcome;
+use crate::commands::outcome::Outcome;
 use crate::flags::{MapFlags, unless_exact};
-use crate::terminal::{self, Terminal};
+use crate::terminal;
+use crate::terminal::Terminal;
 
 #[derive(Args)]
 #[command(after_help = "Example:

@@ -2,11 +2,12 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use clap::Args;
-use gainsmith_pipeline::bench::{self, Benchmark, Timing};
-use gainsmith_pipeline::{Data, Device};
+use gainsmith_pipeline::bench::{Benchmark, Timing};
+use gainsmith_pipeline::{Data, Device, bench};
 
-use crate::commands::Outcome;
-use crate::terminal::{self, Terminal};
+use crate::commands::outcome::Outcome;
+use crate::terminal;
+use crate::terminal::Terminal;
 
 #[derive(Args)]
 pub struct BenchHeader {

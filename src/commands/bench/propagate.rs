@@ -3,12 +3,13 @@ use std::num::NonZeroUsize;
 use anyhow::Result;
 use clap::Args;
 use clap::builder::TypedValueParser;
-use gainsmith_pipeline::Device;
-use gainsmith_pipeline::bench::{self, PropagateSpeed, PropagationRate};
+use gainsmith_pipeline::bench::{PropagateSpeed, PropagationRate};
+use gainsmith_pipeline::{Device, bench};
 
-use crate::commands::Outcome;
+use crate::commands::outcome::Outcome;
 use crate::flags::ApparatusFlags;
-use crate::terminal::{self, Terminal};
+use crate::terminal;
+use crate::terminal::Terminal;
 
 #[derive(Args)]
 #[command(after_help = "Without --detector and --field it takes those that `generate` takes.

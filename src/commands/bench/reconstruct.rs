@@ -3,13 +3,15 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use clap::Args;
-use gainsmith_pipeline::bench::{self, ChainSpeed, ChainVariant, Latency};
+use gainsmith_pipeline::bench;
+use gainsmith_pipeline::bench::{ChainSpeed, ChainVariant, Latency};
 use gainsmith_pipeline::fit::Kernel;
 
 use super::find::TimingFlags;
-use crate::commands::Outcome;
+use crate::commands::outcome::Outcome;
 use crate::flags::unless_exact;
-use crate::terminal::{self, Terminal};
+use crate::terminal;
+use crate::terminal::Terminal;
 
 #[derive(Args)]
 #[command(after_help = "Example:

@@ -2,12 +2,13 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use clap::Args;
-use gainsmith_pipeline::Device;
-use gainsmith_pipeline::bench::{self, StrawOptions, StrawRates, StrawSpeed};
+use gainsmith_pipeline::bench::{StrawOptions, StrawRates, StrawSpeed};
+use gainsmith_pipeline::{Device, bench};
 
-use crate::commands::Outcome;
+use crate::commands::outcome::Outcome;
 use crate::flags::{ApparatusFlags, BeamFlags, GunFlags, set};
-use crate::terminal::{self, Terminal};
+use crate::terminal;
+use crate::terminal::Terminal;
 
 #[derive(Args)]
 #[command(after_help = "Example:

@@ -9,6 +9,8 @@ use crate::table::Column;
 const MAX_BINS: usize = 256;
 /// A column without edges gets so many bins of equal signal.
 const USUAL_BINS: usize = 4;
+/// A float holds every accumulator below this.
+pub(super) const EXACT_IN_F32: u64 = 1 << 24;
 
 /// The cuts of a classifier.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -122,7 +124,7 @@ impl WorkingPoint {
         (0.0..1.0).contains(efficiency)
             && axes.iter().all(is_sound)
             && [cuts.len(), float.len(), rounded.len(), signal_rows.len()] == [self.bins(); 4]
-            && cuts.iter().all(|cut| u64::from(cut.unsigned_abs()) <= super::EXACT_IN_F32)
+            && cuts.iter().all(|cut| u64::from(cut.unsigned_abs()) <= EXACT_IN_F32)
     }
 }
 

@@ -5,7 +5,7 @@ use gainsmith_quantize::{Batch, DMatrix, Examples, Objective};
 use rand::RngExt;
 use rand_distr::weighted::WeightedAliasIndex;
 
-use super::outputs_for;
+use super::model::outputs_for;
 use crate::batches::batch_rng;
 
 /// Encoded rows, each with the position of its class and its weight.

@@ -6,9 +6,9 @@ use gainsmith_files::tensors::{Format, TensorFile};
 use gainsmith_files::{Error, Result, Source};
 use gainsmith_quantize::{FloatNetwork, IntNetwork};
 
-use super::{Classifier, Encoding};
-use crate::store::{self, Contents, MISFIT, Networks};
-use crate::{Card, Kind};
+use super::model::{Classifier, Encoding};
+use crate::store::{Contents, MISFIT, Networks};
+use crate::{Card, Kind, store};
 
 /// A classifier together with the bytes of its file. It is a [`Kind`](crate::Kind).
 #[derive(Clone, Debug)]

@@ -8,7 +8,8 @@ use gainsmith_quantize::CODES_PER_UNIT;
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 
-use super::{Axis, ClassifierFile, outputs_for};
+use super::model::outputs_for;
+use super::{Axis, ClassifierFile};
 use crate::Inputs;
 use crate::kind::{Harness, Outcome, Pass};
 

@@ -3,9 +3,11 @@
 use gainsmith_files::Invalid;
 use gainsmith_quantize::{Batch, DMatrix, Examples, FloatNetwork, MAX_WIDTH, Objective};
 
+use super::cuts::EXACT_IN_F32;
 use super::features::Features;
+use super::model::Encoding;
 use super::problem::{SAMPLE_ROWS, choose_signal, floats, unset_point, weight};
-use super::{ClassProblem, EXACT_IN_F32, Encoding, Settings, WorkingPoint};
+use super::{ClassProblem, Settings, WorkingPoint};
 use crate::batches::draw_rows;
 use crate::column::MARGIN;
 use crate::end_to_end;

@@ -3,7 +3,8 @@
 use gainsmith_files::Result;
 use serde_json::{Value, json};
 
-use super::{ClassifierFile, Decision};
+use super::ClassifierFile;
+use super::model::Decision;
 use crate::kind::{Harness, Predictions, Template, percent};
 use crate::table::Column;
 use crate::{Card, Inputs, Kind, Networks};

@@ -8,15 +8,14 @@ use serde::{Deserialize, Serialize};
 
 use super::examples::{ClassExamples, Labelled};
 use super::features::Features;
-use super::{Axis, Classifier, ClassifierFile, Encoding, WorkingPoint};
+use super::model::{Classifier, Encoding, MAX_CLASSES};
+use super::{Axis, ClassifierFile, WorkingPoint};
 use crate::column::MARGIN;
 use crate::kind::Task;
 use crate::store::{FILE_NAME, MISFIT};
 use crate::table::Column;
 use crate::{Card, Kind, Networks};
 
-/// The most values that a label may have.
-pub const MAX_CLASSES: usize = 64;
 /// The rows of all classes together from which the codes are placed.
 pub(super) const SAMPLE_ROWS: usize = 8192;
 /// An outer bin with fewer validation rows of signal joins its neighbour.

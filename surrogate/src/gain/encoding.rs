@@ -4,16 +4,14 @@ use gainsmith_physics::{GainMatrix, Measurement, State};
 use rand::Rng;
 use serde::{Deserialize, Serialize};
 
-use crate::gain::axes::Axes;
-use crate::gain::compact::{Compact, Innovation};
-use crate::gain::harness::Case;
-use crate::gain::raw::{self, Raw};
-use crate::gain::residual::{self, Domain, Normalised, Residual};
+use super::axes::Axes;
+use super::case::Case;
+use super::compact::{Compact, Innovation};
+use super::limits::{MAX_INPUTS, OUTPUTS};
+use super::raw::Raw;
+use super::residual::{Domain, Normalised, Residual};
+use super::{raw, residual};
 use crate::ramp::Ramp;
-
-/// The outputs of a network for the gain. That of the compact encoding has the first alone.
-pub const OUTPUTS: usize = 12;
-pub(crate) const MAX_INPUTS: usize = 64;
 
 /// How updates become codes and outputs become gains, and for which updates.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -153,10 +151,4 @@ impl Encoded {
     pub(super) fn weight(&self, outputs: &[f32; OUTPUTS]) -> Option<[f32; 3]> {
         if let Decoder::Compact(update) = &self.decoder { update.weight(outputs[0]) } else { None }
     }
-}
-
-/// Whether f32 carries the gain for these variances of a track and a hit. It holds Kⱼⱼ to 1e-7 only, which must
-/// be small beside both √(P/V) and √(V/P).
-pub(super) fn are_comparable(p: f32, v: f32) -> bool {
-    v > 1e-20 && v < 1e20 && p <= 1e10 * v && v <= 1e6 * p
 }

@@ -4,8 +4,8 @@ use gainsmith_physics::{Matrix2, Matrix6, Measurement, Projection, State, Vector
 use rand::{Rng, RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 
-use super::harness::Case;
-use super::{Status, Surrogate};
+use super::case::Case;
+use super::surrogate::{Status, Surrogate};
 
 const RANDOM: usize = 50_000;
 /// Of each of the other families.

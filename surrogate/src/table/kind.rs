@@ -4,7 +4,8 @@ use gainsmith_files::Result;
 use gainsmith_quantize::Examples;
 use serde_json::{Value, json};
 
-use super::{Column, Scaling, Status, TableExamples, TableFile};
+use super::{Column, Scaling, TableExamples, TableFile};
+use crate::column::Status;
 use crate::kind::{Harness, Predictions, Task, Template, percent};
 use crate::{Card, Inputs, Kind, Networks};
 

@@ -8,24 +8,13 @@ mod harness;
 mod kind;
 mod scaling;
 
-pub use examples::TableExamples;
-pub use file::TableFile;
 use gainsmith_quantize::IntNetwork;
-pub use kind::TableProblem;
-pub use scaling::{Scaling, Standardisation};
 
-pub use crate::column::{Column, random_rows};
-
-/// Where a row of inputs lies. The numbers are those of the header's `status`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Status {
-    /// Every input is inside the trained range.
-    Inside = 0,
-    /// One is not, and the outputs are those of the nearest point that is.
-    Outside = 1,
-    /// One is NaN or infinite, and the outputs are zero.
-    Invalid = 2,
-}
+pub use self::examples::TableExamples;
+pub use self::file::TableFile;
+pub use self::kind::TableProblem;
+pub use self::scaling::Scaling;
+pub use crate::column::{Column, Standardisation, Status, random_rows};
 
 /// What the header of a table's model computes.
 #[derive(Clone, Debug, PartialEq)]
@@ -65,22 +54,5 @@ impl Function {
             outputs.fill(0.0);
         }
         status
-    }
-}
-
-impl Status {
-    pub(crate) fn of(columns: &[Column], inputs: &[f32]) -> Self {
-        match inputs.iter().all(|x| x.is_finite()) {
-            true if columns.iter().zip(inputs).all(|(column, &x)| column.hold(x) == x) => {
-                Self::Inside
-            }
-            true => Self::Outside,
-            false => Self::Invalid,
-        }
-    }
-
-    /// As the header spells it.
-    pub fn name(self) -> &'static str {
-        ["inside", "outside", "invalid"][self as usize]
     }
 }

@@ -5,8 +5,8 @@ use gainsmith_quantize::{DMatrix, FloatNetwork, MAX_WIDTH};
 use serde::{Deserialize, Serialize};
 
 use super::bypass::Bypass;
-use super::{Column, Status, random_rows};
-use crate::column::MARGIN;
+use super::{Column, random_rows};
+use crate::column::{MARGIN, Standardisation, Status};
 use crate::elementary::{exp2, log2};
 use crate::end_to_end;
 use crate::ramp::Ramp;
@@ -26,15 +26,6 @@ pub struct Scaling {
     /// From version 2 on.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     bypass: Option<Bypass>,
-}
-
-/// What another library's network reads or writes for a column x: (x − `mean`)/`deviation`.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Standardisation {
-    /// Subtracted first.
-    pub mean: f64,
-    /// Divided by then.
-    pub deviation: f64,
 }
 
 impl Scaling {

@@ -6,7 +6,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::hash;
+use super::hash::hash;
 
 const KEPT: usize = 256;
 const HASH_BITS: u32 = 24;

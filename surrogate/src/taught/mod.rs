@@ -8,20 +8,22 @@
 mod axis;
 mod digits;
 mod event;
+mod hash;
 
 use std::cmp::Reverse;
 use std::collections::HashSet;
 use std::sync::Arc;
 
-use axis::{Axis, MOST_BITS, single};
-use digits::Digits;
-pub use event::EventFingerprint;
 use gainsmith_files::Result;
 use gainsmith_files::tensors::{TensorFile, TensorWriter};
 use gainsmith_physics::index::{LOC0, LOC1, PHI};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
+use self::axis::{Axis, MOST_BITS, single};
+use self::digits::Digits;
+pub use self::event::EventFingerprint;
+use self::hash::{hash, mix};
 use crate::Update;
 
 const TENSOR: &str = "fingerprints";
@@ -243,19 +245,6 @@ fn refined(axes: &[Axis], sample: &[&[f64]], rows: usize) -> Vec<Axis> {
 
 fn cell_hash(axes: &[Axis], row: &[f64]) -> u64 {
     hash(axes.iter().map(|axis| axis.cell(row[axis.position])))
-}
-
-fn hash(words: impl IntoIterator<Item = i64>) -> u64 {
-    words.into_iter().fold(0, mix)
-}
-
-/// Two multiplications, each with its halves folded together. Stored models depend on it.
-fn mix(hash: u64, word: i64) -> u64 {
-    let fold = |value: u64| {
-        let product = u128::from(value ^ 0xa076_1d64_78bd_642f) * 0x9e37_79b9_7f4a_7c15;
-        (product >> 64) as u64 ^ product as u64
-    };
-    fold(fold(hash ^ word as u64))
 }
 
 /// Numbers that every layout of updates has, and that differ between any two.

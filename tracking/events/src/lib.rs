@@ -20,6 +20,7 @@
 //! # Ok::<(), gainsmith_files::Invalid>(())
 //! ```
 
+mod bin;
 mod event;
 mod files;
 mod forward;
@@ -30,11 +31,12 @@ mod score;
 mod simulation;
 mod truth;
 
+pub use bin::{Bin, Verdict};
 pub use event::{Cell, Event, Hit, MAX_CELLS, MAX_HITS};
 pub use files::{Candidates, Cells, Folder};
 pub use forward::{ForwardScore, SidedTrack, Spectrometer, StrawPlane};
 pub use geometry::{Geometry, Layer};
 pub use pixels::PixelSurvey;
-pub use score::{Bin, Histograms, Matching, Score, UnknownHit, Verdict};
+pub use score::{Histograms, Matching, Score, UnknownHit};
 pub use simulation::{BeamSpot, Collisions, ForwardGun, Simulated, Simulation};
 pub use truth::{Particle, Truth};

@@ -5,6 +5,7 @@ use std::collections::HashSet;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
+use crate::bin::{Bin, Verdict, ratio};
 use crate::truth::Link;
 use crate::{ForwardScore, Particle, SidedTrack, Spectrometer, Truth};
 
@@ -26,35 +27,9 @@ pub enum Matching {
     Seeds,
 }
 
-/// What a track is.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Verdict {
-    /// The first of the particle at this position.
-    Found(u32),
-    /// The first of a particle that left hits but is not listed, such as a secondary.
-    Unlisted,
-    /// Another track has its particle.
-    Duplicate,
-    /// It matches no particle.
-    Fake,
-    /// The truth of all its hits is unknown, so it does not count.
-    Unknown,
-}
-
 /// A track has the id of a hit that its event has not.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct UnknownHit(pub u64);
-
-/// A share in one interval of η or pT.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Bin {
-    /// Its edges.
-    pub range: [f64; 2],
-    /// The particles or tracks in it.
-    pub all: usize,
-    /// Those of them that count toward the share.
-    pub counted: usize,
-}
 
 /// A share against η and against pT.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -84,32 +59,6 @@ impl Histograms {
         pairs
             .chain(self.by_pt.iter_mut().zip(&other.by_pt))
             .for_each(|(own, more)| own.absorb(more));
-    }
-}
-
-impl Bin {
-    pub(crate) const EMPTY: Self = Self { range: [0.0; 2], all: 0, counted: 0 };
-
-    /// `None` if it is empty.
-    pub fn share(&self) -> Option<f64> {
-        ratio(self.counted, self.all)
-    }
-
-    pub(crate) fn add(&mut self, counts: bool) {
-        (self.all, self.counted) = (self.all + 1, self.counted + usize::from(counts));
-    }
-
-    pub(crate) fn between(edges: &[f64]) -> Vec<Self> {
-        edges.windows(2).map(|pair| Self { range: [pair[0], pair[1]], ..Self::EMPTY }).collect()
-    }
-
-    pub(crate) fn add_among(bins: &mut [Self], value: f64, counts: bool) {
-        let is_own = |bin: &&mut Self| (bin.range[0]..bin.range[1]).contains(&value);
-        bins.iter_mut().filter(is_own).for_each(|bin| bin.add(counts));
-    }
-
-    pub(crate) fn absorb(&mut self, other: &Self) {
-        (self.all, self.counted) = (self.all + other.all, self.counted + other.counted);
     }
 }
 
@@ -375,10 +324,6 @@ impl Matching {
             .map(|(particle, layers)| is_findable(particle, layers).then_some(particle))
             .collect()
     }
-}
-
-fn ratio(part: usize, whole: usize) -> Option<f64> {
-    (whole > 0).then(|| part as f64 / whole as f64)
 }
 
 #[cfg(test)]

@@ -29,6 +29,7 @@ mod clusters;
 mod fit;
 mod material;
 mod seeding;
+mod statistics;
 pub mod straws;
 mod tracks;
 mod tuning;
@@ -38,7 +39,9 @@ pub use chain::{Chain, Reconstruction};
 pub use clusters::{Cluster, Clustered, Clusterer, Pitch, Pitches, Survey, Unclustered};
 pub use fit::{HitFitter, HitState};
 pub use material::LayerMaterial;
-pub use seeding::{Counts, Finder, Found, Ntuplet, Overflow, STAGES, tables};
-pub use seeding::{Features, MAX_CROWDED_TRIPLETS, MAX_DOUBLETS, ROUNDS, Selector, Site};
+pub use seeding::{
+    Counts, Features, Finder, Found, MAX_CROWDED_TRIPLETS, MAX_DOUBLETS, Ntuplet, Overflow, ROUNDS,
+    STAGES, Selector, Site, tables,
+};
 pub use tracks::{Quality, Track, Tracks};
 pub use tuning::{Physics, Sample, Tuner, Tuning, Unsuitable};

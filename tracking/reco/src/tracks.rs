@@ -5,8 +5,6 @@ use gainsmith_events::{Event, Hit};
 use gainsmith_physics::units::NANOSECOND;
 use gainsmith_physics::{Fit, Matrix6, State, Vector6};
 
-use crate::fit::gather;
-
 /// The χ² for each degree of freedom above which a track is loose, and the scores from which it is
 /// tight and pure.
 const MAX_CHI2: f32 = 5.0;
@@ -143,4 +141,8 @@ impl Track {
 
 fn triangle(i: usize, j: usize) -> usize {
     i.max(j) * (i.max(j) + 1) / 2 + i.min(j)
+}
+
+pub(crate) fn gather(event: &Event, hits: &[u32]) -> Vec<Hit> {
+    hits.iter().map(|&hit| event.hits[hit as usize]).collect()
 }

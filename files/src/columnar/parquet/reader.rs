@@ -9,9 +9,9 @@ use parquet::errors::ParquetError;
 use parquet::file::reader::{FileReader, SerializedFileReader};
 use parquet::schema::types::ColumnDescPtr;
 
-use super::footer::{self, Place};
-use super::{guarded, values};
-use crate::columnar::{Batch, Cell, Columnar};
+use super::footer::Place;
+use super::{footer, guarded, values};
+use crate::columnar::cell::{Batch, Cell, Columnar};
 use crate::{Error, Source, limits};
 
 /// The cells of all columns in one batch.

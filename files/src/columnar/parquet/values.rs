@@ -6,7 +6,7 @@ use parquet::data_type::DataType;
 use parquet::errors::ParquetError;
 use parquet::schema::types::ColumnDescriptor;
 
-use crate::columnar::Cell;
+use crate::columnar::cell::Cell;
 
 /// Its number depends on a unit and an epoch that the user never chose.
 const MOMENT: Cell = Cell::Other("a date or a time");

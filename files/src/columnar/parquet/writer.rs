@@ -10,7 +10,8 @@ use parquet::file::properties::WriterProperties;
 use parquet::file::writer::SerializedFileWriter;
 use parquet::schema::types::Type as Schema;
 
-use crate::columnar::{Cell, Type};
+use crate::columnar::Type;
+use crate::columnar::cell::Cell;
 
 /// The cells of all columns in one row group.
 pub const GROUP_CELLS: usize = 1 << 21;

@@ -3,14 +3,16 @@
 use std::path::PathBuf;
 
 use gainsmith_datasets::{Generator, Recipe, Shard, Track};
-use gainsmith_kernels::fit::{self, Batch};
+use gainsmith_kernels::fit;
+use gainsmith_kernels::fit::Batch;
 use gainsmith_physics::Field;
 use gainsmith_report::speed::Speed;
 
-use crate::jobs::fit::physics::{Gain, Physics, load_field};
-use crate::outputs::{self, SPEED_FILES};
+use crate::gain::Gain;
+use crate::jobs::fit::physics::{Physics, load_field};
+use crate::outputs::SPEED_FILES;
 use crate::progress::{Steps, warn_of};
-use crate::{Data, Device, Error, FieldChoice, MapOptions, Progress, Result, device};
+use crate::{Data, Device, Error, FieldChoice, MapOptions, Progress, Result, device, outputs};
 
 /// The tracks of one event.
 const EVENT: usize = 10_000;

@@ -7,7 +7,7 @@ use serde::Serialize;
 use super::events::{CardSpeed, CoresSpeed, FindOptions, Latency, Sample};
 use crate::chain::Engine;
 use crate::fit::Kernel;
-use crate::jobs::fit::physics::Gain;
+use crate::gain::Gain;
 use crate::{Progress, Result};
 
 /// Their whole chain's time with the generic fit and the closed form, over that with the phased fit and the network.

@@ -10,8 +10,8 @@ use gainsmith_physics::units::MASS_RANGE;
 use gainsmith_reco::{HitFitter, Reconstruction, Track};
 use rayon::prelude::*;
 
-use super::physics::{CountedGain, Gain};
 use crate::chain::{Events, Extras, Fitting, MATERIAL_HITS, Recorder, tuning_file};
+use crate::gain::{CountedGain, Gain};
 use crate::progress::warn_of;
 use crate::{Apparatus, Device, Progress, Result, Silent, TableFormat, TrackReport, device};
 

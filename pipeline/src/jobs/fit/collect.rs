@@ -10,8 +10,8 @@ use gainsmith_kernels::fit::{Batch, Fitter, Kernel};
 use gainsmith_kernels::{Header, Target, fit as single};
 
 use super::feed::{Done, Fed};
+use super::options::{Fitted, Options, thread_failed};
 use super::physics::Physics;
-use super::{Fitted, Options, thread_failed};
 use crate::Result;
 
 /// The fits that the caller gets at a time.

@@ -10,9 +10,10 @@ use gainsmith_files::Message;
 use gainsmith_kernels::fit::Batch;
 use gainsmith_physics::{ExactGain, Field, Fitter};
 
-use super::physics::{Gain, Physics};
-use super::{Fitted, Options, thread_failed};
+use super::options::{Fitted, Options, thread_failed};
+use super::physics::Physics;
 use crate::Result;
+use crate::gain::Gain;
 
 /// The parts that may be in work or waiting, for each thread and in all.
 const AHEAD: [usize; 2] = [8, 256];

@@ -1,51 +1,22 @@
 //! Reconstructs the same events with a model and without it, and judges the model by the final tracks.
 
 use std::collections::HashSet;
-use std::path::PathBuf;
 
 use gainsmith_events::Hit;
 use gainsmith_kernels::Target;
 use gainsmith_reco::{Selector, Site};
 use gainsmith_report::chain::{Circumstances, Judge};
 
-use super::Options;
+use super::options::{InChain, Options};
 use super::work::Meter;
 use crate::chain::{
-    BATCH, Engine, Events, Finding, Read, fingerprint, insert_classifier, summaries, tuning_file,
-    was_taught,
+    BATCH, Engine, Events, Finding, Read, fingerprint, insert_classifier, summaries, was_taught,
 };
 use crate::fit::Kernel;
-use crate::jobs::fit::physics::Gain;
-use crate::{
-    Apparatus, Device, Error, Evaluation, Kind, Matching, Progress, Result, Selection, TrackReport,
-    Wanted, device,
-};
-
-/// The chain in which a model is judged. A selector is held against the cuts alone and a gain against the closed
-/// form, unless there is a baseline.
-#[derive(Clone, Debug)]
-pub struct InChain {
-    /// What the events were recorded in.
-    pub apparatus: Apparatus,
-    /// A `tuning.toml` or its folder. Without one, it is derived from the apparatus and the first events.
-    pub tuning: Option<PathBuf>,
-    /// The tracks to find.
-    pub wanted: Wanted,
-    /// Where the chain runs.
-    pub device: Device,
-}
+use crate::gain::Gain;
+use crate::{Error, Evaluation, Kind, Matching, Progress, Result, Selection, TrackReport, device};
 
 impl InChain {
-    /// With every other option at its default.
-    pub fn new(apparatus: Apparatus) -> Self {
-        Self { apparatus, tuning: None, wanted: Wanted::default(), device: Device::Cpu }
-    }
-
-    /// No output may replace one.
-    pub(super) fn files(&self) -> Vec<PathBuf> {
-        self.apparatus.files().into_iter().chain(self.tuning.as_deref().map(tuning_file)).collect()
-    }
-
     pub(super) fn evaluate(
         &self,
         options: &Options,

@@ -1,56 +1,18 @@
 //! Judges a model on some data, which stream through, and holds it against its thresholds.
 
 mod chain;
+mod options;
 mod source;
 mod work;
-
-use std::path::PathBuf;
 
 use gainsmith_files::{Hint, Validate};
 use gainsmith_report::Evaluator;
 
-pub use self::chain::InChain;
+pub use self::options::{InChain, Options};
 use crate::data::Needs;
 use crate::outputs::GateFiles;
 use crate::progress::warn_of;
-use crate::{Config, Data, Error, Evaluation, Kind, Progress, Result};
-
-/// What [`gate`] needs.
-#[derive(Clone, Debug)]
-pub struct Options {
-    /// A `model.safetensors`.
-    pub model: PathBuf,
-    /// What to judge it on. Whatever taught it is left out.
-    pub data: Data,
-    /// An earlier model, which this one may not be much worse than.
-    pub baseline: Option<PathBuf>,
-    /// With this, the data are folders of events with truth, and a selector or a gain is judged by their tracks.
-    pub chain: Option<InChain>,
-    /// It holds the thresholds.
-    pub config: Config,
-    /// Where to write the checks as JUnit XML.
-    pub junit: Option<PathBuf>,
-    /// Where to write them as Markdown.
-    pub markdown: Option<PathBuf>,
-    /// The folder to write `metrics.json` and `report.html` to.
-    pub report: Option<PathBuf>,
-}
-
-impl Options {
-    /// With every other option at its default.
-    pub fn new(model: impl Into<PathBuf>, data: Data) -> Self {
-        Self {
-            model: model.into(),
-            data,
-            baseline: None,
-            chain: None,
-            config: Config::default(),
-            junit: None,
-            markdown: None,
-            report: None,
-        }
-    }
-}
+use crate::{Error, Evaluation, Kind, Progress, Result};
 
 /// Writes the files that are asked for, whether the model passes or not.
 pub fn gate(options: &Options, progress: &dyn Progress) -> Result<Evaluation> {

@@ -4,8 +4,9 @@ use gainsmith_import::Network;
 use gainsmith_report::percent;
 use gainsmith_surrogate::Conversion;
 
+use super::lessons;
+use super::options::Options;
 use super::teacher::Teacher;
-use super::{Options, lessons};
 use crate::training::{Imitation, TrainedModel};
 use crate::{Config, Error, Progress, Result};
 

@@ -10,6 +10,7 @@ use gainsmith_surrogate::Spread;
 use rand::{Rng, RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 
+use super::fits::ends;
 use super::teacher::Teacher;
 use crate::Result;
 use crate::training::{ClassData, Lessons};
@@ -97,11 +98,6 @@ fn points(scores: &[&[f64]], ranks: &[Ranks], count: usize, rng: &mut impl Rng) 
         );
     }
     points
-}
-
-/// The least and the greatest.
-pub(super) fn ends(values: impl Iterator<Item = f64>) -> [f64; 2] {
-    values.fold([f64::INFINITY, f64::NEG_INFINITY], |[low, high], x| [low.min(x), high.max(x)])
 }
 
 /// An input's values in order, and the normal score of each rank.

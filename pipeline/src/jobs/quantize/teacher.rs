@@ -1,14 +1,11 @@
 //! The user's own function: a network that was read from a file, or one that runs in this process.
 
-use std::fmt;
-use std::fmt::Debug;
-use std::sync::Arc;
-
 use gainsmith_files::{Hint, Message, Source};
 use gainsmith_import::{Head, Network, Reading, Wiring, read};
 use serde_json::{Value, json};
 
-use super::Options;
+use super::live::Live;
+use super::options::Options;
 use crate::training::ClassData;
 use crate::{Error, Progress, Result};
 
@@ -16,36 +13,6 @@ use crate::{Error, Progress, Result};
 const SAME_FUNCTION: f64 = 2e-4;
 /// What a class of the user's own may do between its layers, if it has only ReLUs.
 const RELU_ORDERS: [&str; 3] = ["relu", "bn+relu", "relu+bn"];
-
-/// From whole rows of so many inputs to their outputs, row after row, or to the cause of a failure.
-type Forward = dyn Fn(&[f64], usize) -> std::result::Result<Vec<f64>, String> + Send + Sync;
-
-/// A network that runs in this process. What it gives is the truth. Its saved layers are converted if they give the
-/// same, and otherwise it is distilled.
-#[derive(Clone)]
-pub struct Live {
-    saved: Arc<[u8]>,
-    is_classifier: bool,
-    forward: Arc<Forward>,
-}
-
-impl Live {
-    /// `saved` are the bytes of a file of it, or none. `forward` takes whole rows of so many inputs. A classifier's
-    /// gives probabilities.
-    pub fn new(
-        saved: &[u8],
-        is_classifier: bool,
-        forward: impl Fn(&[f64], usize) -> std::result::Result<Vec<f64>, String> + Send + Sync + 'static,
-    ) -> Self {
-        Self { saved: saved.into(), is_classifier, forward: Arc::new(forward) }
-    }
-}
-
-impl Debug for Live {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Live").finish_non_exhaustive()
-    }
-}
 
 pub(super) struct Teacher {
     name: String,
@@ -129,7 +96,7 @@ impl Teacher {
             return Ok(outputs);
         }
         let slack = Vec::from_iter((0..width).map(|k| {
-            let [low, high] = super::lessons::ends(outputs.iter().copied().skip(k).step_by(width));
+            let [low, high] = super::fits::ends(outputs.iter().copied().skip(k).step_by(width));
             SAME_FUNCTION * (high - low) + 4.0 * f64::from(f32::EPSILON) * low.abs().max(high.abs())
         }));
         let agrees = |Reading { network, .. }: &Reading| {

@@ -3,9 +3,9 @@
 use gainsmith_events::{Geometry, Hit, Matching};
 use serde::{Deserialize, Serialize};
 
-use super::{SelfCheck, share};
+use super::check::{SelfCheck, share};
 use crate::percent;
-use crate::tracks::TrackSummary;
+use crate::tracks::summary::TrackSummary;
 
 /// A layer with fewer hits is not judged.
 const FEWEST_HITS: u64 = 200;

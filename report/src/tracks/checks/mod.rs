@@ -1,15 +1,20 @@
 //! A reconstruction's checks of itself. They fail where its tracks contradict what it was told of the apparatus.
 
+mod check;
 mod layers;
+mod momenta;
 mod truth;
 
 use gainsmith_events::Hit;
 use serde::{Deserialize, Serialize};
 
+pub use self::check::SelfCheck;
+use self::check::{EFFICIENCY_PT, LIKELY_MISREAD, share};
 pub(super) use self::layers::LayerHits;
-pub(super) use self::truth::Momenta;
+pub(super) use self::momenta::Momenta;
 use super::sample::Sample;
-use super::{Conditions, MeasuredMaterial, TrackSummary};
+use super::summary::TrackSummary;
+use super::{Conditions, MeasuredMaterial};
 use crate::{figure, percent};
 
 /// So many hits must give tracks, and so many tracks have figures that chance does not decide.
@@ -17,8 +22,6 @@ const FEWEST_HITS: u64 = 500;
 const FEWEST_TRACKS: u64 = 30;
 /// The least share of the hits that lies on tracks above this pT, GeV. It falls with the cube of a higher one.
 const HITS_ON_TRACKS: (f64, f64) = (0.01, 0.5);
-/// The efficiency is that of the particles above this pT, GeV.
-const EFFICIENCY_PT: f64 = 1.0;
 /// The most of the events that may have next to no track, or come from elsewhere than the beam spot.
 const ODD_EVENTS: f64 = 0.02;
 /// The most of the tracks that may have no fit.
@@ -36,25 +39,6 @@ const MAX_X0: f64 = 0.25;
 /// Fewer kinks than this do not show the material.
 const FEWEST_KINKS: f64 = 100.0;
 
-const LIKELY_MISREAD: &str = "Likely causes are lengths that are not in mm, standard deviations given for variances, \
-                              another detector or field than the events were recorded in";
-
-/// One figure of a reconstruction against what it must be.
-#[derive(Clone, Debug, Serialize)]
-pub struct SelfCheck {
-    /// Its key in `metrics.json`.
-    pub name: &'static str,
-    /// What was measured.
-    pub value: f64,
-    /// The least and the most that pass.
-    pub range: [f64; 2],
-    /// Whether it lies between them.
-    pub passed: bool,
-    /// If it does not: what is wrong, and the likely causes.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub reason: Option<String>,
-}
-
 /// What the tracks say without truth.
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub(super) struct Fits {
@@ -69,13 +53,6 @@ pub(super) struct Fits {
     chi2_per_ndf: Sample,
     /// Whether any hit has an error under that of [`COARSE`].
     has_fine_hits: bool,
-}
-
-impl SelfCheck {
-    fn new(name: &'static str, value: f64, range: [f64; 2], why: impl FnOnce() -> String) -> Self {
-        let passed = (range[0]..=range[1]).contains(&value);
-        Self { name, value, range, passed, reason: (!passed).then(why) }
-    }
 }
 
 impl Conditions {
@@ -236,8 +213,4 @@ impl MeasuredMaterial {
 /// Whether chance cannot leave less than this share of so many hits on tracks.
 fn must_show_tracks(hits: u64, least: f64) -> bool {
     hits as f64 * least >= FEWEST_HITS as f64 * HITS_ON_TRACKS.0
-}
-
-fn share(part: u64, whole: u64) -> f64 {
-    part as f64 / whole as f64
 }

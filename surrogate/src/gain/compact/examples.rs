@@ -7,7 +7,7 @@ use rand::RngExt;
 use super::{Compact, Innovation, target};
 use crate::batches::batch_rng;
 use crate::gain::axes::Axes;
-use crate::gain::problem::MAX_FILTER_WEIGHT;
+use crate::gain::sample::MAX_FILTER_WEIGHT;
 use crate::ramp::{Ramp, best_cuts};
 use crate::{Loss, Sample, Settings};
 

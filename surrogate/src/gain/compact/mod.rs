@@ -5,11 +5,11 @@
 
 mod examples;
 
-pub(crate) use examples::CompactExamples;
 use gainsmith_physics::Matrix6;
 use serde::{Deserialize, Serialize};
 
-use super::encoding::are_comparable;
+pub(crate) use self::examples::CompactExamples;
+use super::limits::are_comparable;
 use crate::ramp::Ramp;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

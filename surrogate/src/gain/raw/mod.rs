@@ -2,12 +2,12 @@
 
 mod examples;
 
-pub(crate) use examples::RawExamples;
 use gainsmith_physics::State;
 use rand::{Rng, RngExt};
 use serde::{Deserialize, Serialize};
 
-use crate::gain::harness::Case;
+pub(crate) use self::examples::RawExamples;
+use super::case::Case;
 use crate::ramp::Ramp;
 
 /// x, the upper triangle of P row by row, then V₀₀, V₁₀ and V₁₁.

@@ -7,7 +7,7 @@
 
 use super::{FEATURES, Normalised};
 use crate::Loss;
-use crate::gain::problem::MAX_FILTER_WEIGHT;
+use crate::gain::sample::MAX_FILTER_WEIGHT;
 
 pub(super) const RHO_BINS: usize = 48;
 pub(super) const T_BINS: usize = 40;

@@ -8,11 +8,11 @@ mod density;
 mod examples;
 mod knots;
 
-pub(crate) use examples::ResidualExamples;
 use gainsmith_physics::Matrix6;
 use serde::{Deserialize, Serialize};
 
-use super::encoding::are_comparable;
+pub(crate) use self::examples::ResidualExamples;
+use super::limits::are_comparable;
 use crate::OUTPUTS;
 use crate::ramp::Ramp;
 

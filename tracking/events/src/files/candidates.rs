@@ -5,7 +5,8 @@ use std::path::{Path, PathBuf};
 
 use gainsmith_files::{Error, Result, Row, Source};
 
-use super::{Folder, read_rows};
+use super::folder::Folder;
+use super::rows::read_rows;
 use crate::SidedTrack;
 
 const COLUMNS: [&str; 3] = ["event", "track", "measurement_id"];

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use gainsmith_files::{Error, Message, Result, Row, Source, Table};
 
-use super::read_rows;
+use super::rows::read_rows;
 use crate::{Cell, Geometry, MAX_CELLS};
 
 /// The column `measurement_id` is ACTS's own answer, and is not read.

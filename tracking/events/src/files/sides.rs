@@ -5,7 +5,8 @@ use std::collections::HashMap;
 use gainsmith_files::{Result, Source};
 use gainsmith_physics::Vector3;
 
-use super::{Folder, read_rows};
+use super::folder::Folder;
+use super::rows::read_rows;
 use crate::{Geometry, Truth};
 
 impl Folder {

@@ -5,7 +5,10 @@ use std::path::Path;
 use gainsmith_files::{Result, Row, Source};
 use gainsmith_physics::Vector3;
 
-use super::{Folder, Particles, USUAL_MASS, check_place, read_rows, unknown_module};
+use super::folder::Folder;
+use super::modules::{check_place, unknown_module};
+use super::particles::{Particles, USUAL_MASS};
+use super::rows::read_rows;
 use crate::truth::Link;
 use crate::{Geometry, Hit, Truth};
 

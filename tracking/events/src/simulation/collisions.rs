@@ -5,14 +5,11 @@ use std::f64::consts::PI;
 use gainsmith_files::{Invalid, Validate};
 use gainsmith_physics::Vector3;
 use rand::{Rng, RngExt};
-use rand_distr::Exp1;
+use rand_distr::{Exp1, StandardNormal};
 use serde::{Deserialize, Serialize};
 
-use super::normal;
 use crate::Particle;
 
-/// Its share, the PDG code of the positive one, its mass, and p₀ of dN/dpT ∝ pT (1 + pT/p₀)⁻⁷.
-type Species = (f64, i32, f64, f64);
 pub(super) const SPECIES: [Species; 3] =
     [(0.83, 211, 0.139_570_39, 1.0), (0.11, 321, 0.493_677, 1.4), (0.06, 2212, 0.938_272_09, 1.7)];
 /// The mean number of charged particles in a collision, within `MAX_ETA` and before `MIN_PT`.
@@ -22,6 +19,9 @@ const MAX_ETA: f64 = 4.0;
 const MIN_PT: f64 = 0.15;
 /// The hard collision has so many jets, of so many particles, with this spread in η and φ.
 const JETS: (usize, usize, f64) = (4, 12, 0.08);
+
+/// Its share, the PDG code of the positive one, its mass, and p₀ of dN/dpT ∝ pT (1 + pT/p₀)⁻⁷.
+type Species = (f64, i32, f64, f64);
 
 /// Where the collisions are, in mm.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -175,4 +175,8 @@ fn anywhere(max_eta: f64, rng: &mut impl Rng) -> [f64; 2] {
 /// From the gamma distribution of this shape.
 fn gamma(shape: usize, rng: &mut impl Rng) -> f64 {
     (0..shape).map(|_| rng.sample::<f64, _>(Exp1)).sum()
+}
+
+pub(super) fn normal(rng: &mut impl Rng) -> f64 {
+    rng.sample(StandardNormal)
 }

@@ -7,11 +7,10 @@ mod writer;
 use gainsmith_physics::{Field, Navigator, Propagator, Vector3};
 use rand::{Rng, RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
-use rand_distr::StandardNormal;
 use rayon::prelude::*;
 
-use self::collisions::Born;
 pub use self::collisions::{BeamSpot, Collisions};
+use self::collisions::{Born, normal};
 pub use self::forward::ForwardGun;
 use crate::geometry::volume_and_layer;
 use crate::truth::Link;
@@ -182,8 +181,4 @@ impl Simulated {
         truth.sides = hits.filter_map(side).collect();
         truth
     }
-}
-
-fn normal(rng: &mut impl Rng) -> f64 {
-    rng.sample(StandardNormal)
 }

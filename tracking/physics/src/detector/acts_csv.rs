@@ -5,7 +5,8 @@ use std::collections::{BTreeMap, HashMap};
 use gainsmith_files::{Error, Message, Result, Row, Source, Table};
 use nalgebra::Vector3;
 
-use super::{Detector, MAX_MODULES, Module, Placement, Resolution, bounds};
+use super::assembly::{Detector, MAX_MODULES, Resolution};
+use super::{Module, Placement, bounds};
 use crate::material::SILICON_X0;
 use crate::{Frame, Shape, Surface};
 

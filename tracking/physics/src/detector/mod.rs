@@ -1,53 +1,16 @@
 //! A detector: a table of modules and a spatial index over it.
 
 mod acts_csv;
+mod assembly;
 mod bounds;
 mod layout;
 mod module;
 
-use std::collections::BTreeMap;
+use gainsmith_files::{Result, Source, read_toml};
 
-use gainsmith_files::{Invalid, Result, Source, Validate, read_toml};
-use serde::{Deserialize, Serialize};
-
+pub use self::assembly::{Detector, Resolution};
 use self::layout::Layout;
 pub use self::module::{Module, Placement};
-use crate::geometry::Hierarchy;
-use crate::{Field, IndexNode, Particle, Vector3};
-
-const MAX_MODULES: usize = 2_000_000;
-
-/// The standard deviation of each coordinate that a sensor measures, in that coordinate's unit.
-/// A strip has one of them, and passive material neither.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct Resolution {
-    /// Of loc0.
-    pub loc0: Option<f64>,
-    /// Of loc1.
-    pub loc1: Option<f64>,
-}
-
-impl Validate for Resolution {
-    fn validate(&self) -> std::result::Result<(), Invalid> {
-        let check = |key, sigma: Option<f64>| {
-            sigma.map_or(Ok(()), |s| Invalid::unless_in(key, s, 1e-9..=1e4))
-        };
-        check("loc0", self.loc0).and(check("loc1", self.loc1))
-    }
-}
-
-/// Modules, and the kinds of sensor that they carry.
-#[derive(Clone, Debug)]
-pub struct Detector {
-    modules: Vec<Module>,
-    /// Several have one name where the modules of a volume start with different resolutions.
-    sensors: Vec<(String, Resolution)>,
-    /// By the identifier of each module whose file states them.
-    pitches: BTreeMap<u64, [f64; 2]>,
-    index: Hierarchy,
-    warnings: Vec<String>,
-}
 
 impl Detector {
     /// The bundled silicon tracker: pixel and strip barrels and endcaps of tilted modules.
@@ -75,82 +38,6 @@ impl Detector {
     /// a 15 µm pixel or a 150 µm straw.
     pub fn from_acts_csv(source: Source) -> Result<Self> {
         acts_csv::read(source)
-    }
-
-    /// Replaces the resolutions of the named sensors.
-    pub fn set_resolutions(
-        &mut self,
-        resolutions: &BTreeMap<String, Resolution>,
-    ) -> std::result::Result<(), Invalid> {
-        for (name, resolution) in resolutions {
-            let mut known = Vec::from_iter(self.sensors.iter().map(|(known, _)| known.as_str()));
-            if !known.contains(&name.as_str()) {
-                known.sort_unstable();
-                known.dedup();
-                return Err(Invalid::new(
-                    name,
-                    format!("is not among the detector's sensors: {}", known.join(", ")),
-                ));
-            }
-            let named = self.sensors.iter_mut().filter(|(known, _)| known == name);
-            named.for_each(|sensor| sensor.1 = *resolution);
-        }
-        Ok(())
-    }
-
-    /// All modules.
-    pub fn modules(&self) -> &[Module] {
-        &self.modules
-    }
-
-    /// What the user should know of its file, and of how it lies in this field.
-    pub fn warnings_in(&self, field: &Field) -> Vec<String> {
-        let is_cut = |module: &&Module| {
-            let Field::Map(map) = field else { return false };
-            !module.outline().iter().all(|point| map.covers(point))
-        };
-        let (cut, all) = (self.modules.iter().filter(is_cut).count(), self.modules.len());
-        let warning = format!(
-            "the field map does not cover {cut} of the detector's {all} modules, and tracks end at its edge"
-        );
-        self.warnings.iter().cloned().chain((cut > 0).then_some(warning)).collect()
-    }
-
-    /// What a module measures.
-    pub fn resolution(&self, module: &Module) -> Resolution {
-        self.sensors[module.sensor].1
-    }
-
-    /// The size of a module's cells along loc0 and loc1, if its file states it.
-    pub fn pitch(&self, module: &Module) -> Option<[f64; 2]> {
-        self.pitches.get(&module.surface.id).copied()
-    }
-
-    /// The bounding volume hierarchy over its modules, with the root first.
-    pub fn index_nodes(&self) -> &[IndexNode] {
-        self.index.nodes()
-    }
-
-    /// How far its modules reach from the origin along each axis.
-    pub fn reach(&self) -> Vector3<f64> {
-        *self.index.reach()
-    }
-
-    pub(crate) fn index(&self) -> &Hierarchy {
-        &self.index
-    }
-
-    /// Whether the particle is outside the box around all modules, and heading away from it.
-    pub(crate) fn is_left_by(&self, Particle { position, direction, .. }: &Particle) -> bool {
-        (0..3).any(|axis| {
-            position[axis].abs() > self.index.reach()[axis] + 1.0
-                && position[axis] * direction[axis] >= 0.0
-        })
-    }
-
-    fn new(modules: Vec<Module>, sensors: Vec<(String, Resolution)>) -> Self {
-        let index = Hierarchy::new(modules.iter().map(Module::bounds));
-        Self { modules, sensors, pitches: BTreeMap::new(), index, warnings: Vec::new() }
     }
 
     fn bundled(text: &str) -> Self {

@@ -2,7 +2,7 @@
 
 use nalgebra::{Matrix3, SMatrix, SVector, Vector2, Vector3};
 
-use super::Sample;
+use super::sample::Sample;
 
 /// A field map. It holds up to and on its edges; a track that goes past one fails as
 /// `left_field_map`. Nothing is extrapolated.

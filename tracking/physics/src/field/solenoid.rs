@@ -9,7 +9,7 @@ use gainsmith_files::{Invalid, Validate};
 use nalgebra::{Vector2, Vector3};
 use serde::{Deserialize, Serialize};
 
-use super::Sample;
+use super::sample::Sample;
 
 /// A thin coil centred on the origin.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]

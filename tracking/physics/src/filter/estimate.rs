@@ -3,8 +3,8 @@
 use nalgebra::{Matrix6, Vector2};
 
 use super::products::{set_product, solve, subtract_product, symmetrise};
-use super::{Crossing, Fit, Gain};
-use crate::{Failure, State};
+use super::{Fit, Gain};
+use crate::{Failure, Measurement, State, Surface};
 
 /// The current state, with a fixed-point smoother of the first one. The smoother needs no storage
 /// for each hit and, with the exact gain, no 6×6 inversion.
@@ -112,6 +112,17 @@ impl Estimate {
             outliers: self.outliers,
         })
     }
+}
+
+/// A surface on a track.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Crossing {
+    /// Where.
+    pub surface: Surface,
+    /// The thickness in radiation lengths, which acts after the measurement.
+    pub x0: f64,
+    /// `None` at a hole or in passive material.
+    pub measurement: Option<Measurement>,
 }
 
 #[cfg(test)]

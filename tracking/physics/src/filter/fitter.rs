@@ -2,23 +2,12 @@
 
 use nalgebra::Matrix6;
 
-use super::estimate::Estimate;
+use super::estimate::{Crossing, Estimate};
 use super::products::transport;
 use super::{ExactGain, Fit, Gain, Step};
 use crate::material::cross_layer;
 use crate::state::index::{QOP, THETA};
-use crate::{Failure, Field, Measurement, Propagator, State, Surface};
-
-/// A surface on a track.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Crossing {
-    /// Where.
-    pub surface: Surface,
-    /// The thickness in radiation lengths, which acts after the measurement.
-    pub x0: f64,
-    /// `None` at a hole or in passive material.
-    pub measurement: Option<Measurement>,
-}
+use crate::{Failure, Field, Propagator, State, Surface};
 
 /// An extended Kalman filter and smoother.
 #[derive(Clone, Copy, Debug)]

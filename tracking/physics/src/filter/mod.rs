@@ -5,12 +5,13 @@ mod fitter;
 mod products;
 mod replay;
 
-pub(crate) use fitter::sound;
-pub use fitter::{Crossing, Fitter};
 use nalgebra::Matrix6;
-pub(crate) use products::transport;
-pub use replay::{replay, sensitivity};
 
+pub use self::estimate::Crossing;
+pub use self::fitter::Fitter;
+pub(crate) use self::fitter::sound;
+pub(crate) use self::products::transport;
+pub use self::replay::{replay, sensitivity};
 use crate::index::{QOP, THETA};
 use crate::material::thickness;
 use crate::{GainMatrix, Measurement, State, Surface};

@@ -11,9 +11,9 @@ use rayon::prelude::*;
 pub use self::beam::BeamTracks;
 pub use self::material::Thickness;
 use self::material::{Origin, Trajectory};
-use crate::fit::gather;
 use crate::fit::smoother::FLAT_PRIOR;
 use crate::material::USUAL_X0;
+use crate::tracks::gather;
 use crate::{Chain, HitFitter, Track, Tracks, Tuning};
 
 /// So many tracks show the beam spot, and so many the material.

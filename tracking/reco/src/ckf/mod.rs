@@ -28,11 +28,8 @@ use self::occupancy::Occupancy;
 pub use self::probes::FieldProbe;
 use self::search::Search;
 pub use self::surface::Surface;
-pub use self::tables::{Layer, Member, Settings, Tables};
+pub use self::tables::{Layer, MAX_HITS, Member, Settings, Tables};
 use crate::{Ntuplet, Tracks};
-
-/// The most hits that a track is followed to.
-pub const MAX_HITS: usize = 64;
 
 /// What became of an event's n-tuplets.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Pod, Zeroable)]

@@ -5,13 +5,12 @@
 
 use gainsmith_events::Event;
 
-use super::MAX_HITS;
 use super::crossing::{Crossing, HOLE, Offer};
 use super::filter::Filter;
 use super::meeting::{MAX_CHI2, Meeting};
 use super::occupancy::{Entry, Occupancy};
 use super::route::Route;
-use super::tables::Tables;
+use super::tables::{MAX_HITS, Tables};
 use crate::Ntuplet;
 
 /// The most branches that wait their turn, and the most layers that a search crosses on all its branches.

@@ -5,9 +5,13 @@ use std::f64::consts::{FRAC_PI_2, PI};
 
 use bytemuck::{Pod, Zeroable};
 use gainsmith_events::Geometry;
-use gainsmith_physics::{self as tracking, Field, Shape};
+use gainsmith_physics as tracking;
+use gainsmith_physics::{Field, Shape};
 
-use super::{FieldGrid, FieldProbe, Module, Surface};
+use super::field::FieldGrid;
+use super::module::Module;
+use super::probes::FieldProbe;
+use super::surface::Surface;
 use crate::material::{LayerMaterial, PROFILE};
 use crate::tuning::Physics;
 
@@ -15,6 +19,8 @@ use crate::tuning::Physics;
 const MAX_CELLS: [f32; 2] = [1024.0, 128.0];
 /// Tracks are lost between modules and to hard scatters too.
 const MIN_HOLE_RATE: f64 = 0.01;
+/// The most hits that a track is followed to.
+pub const MAX_HITS: usize = 64;
 
 /// Modules around a cylinder or on a disc. Each is listed in the cell of its centre: the cells stand
 /// in rows of φ, and each row in columns along the layer.

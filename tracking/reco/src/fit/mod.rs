@@ -12,6 +12,7 @@ use rayon::prelude::*;
 
 use self::seed::{Helix, sort_outward};
 pub use self::states::HitState;
+use crate::tracks::gather;
 use crate::{Found, LayerMaterial, Track, Tracks};
 
 /// The filter is linear only near its seed. So a fit from hits alone is repeated from its result if it has
@@ -115,10 +116,6 @@ impl<'a> HitFitter<'a> {
         let start = (Surface::perigee(), track.perigee[0].abs().into());
         self.material.crossings(self.geometry, start, &gather(event, track.among(hits)))
     }
-}
-
-pub(crate) fn gather(event: &Event, hits: &[u32]) -> Vec<Hit> {
-    hits.iter().map(|&hit| event.hits[hit as usize]).collect()
 }
 
 fn has_moved(seed: &Track, fit: &Track) -> bool {

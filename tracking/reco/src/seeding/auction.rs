@@ -6,10 +6,11 @@ use rayon::prelude::*;
 use super::connection::{Address, Links};
 use super::doublets::Doublets;
 use super::grid::{Grid, refill};
-use super::search::{Graph, Path};
-use super::selection::{Features, of_ntuplet};
+use super::limits::ROUNDS;
+use super::search::{Graph, Path, of_ntuplet};
+use super::selector::Features;
 use super::tables::Tables;
-use super::{Counts, Ntuplet, ROUNDS, fishbone};
+use super::{Counts, Ntuplet, fishbone};
 
 /// Most doublets sit out the first round, so that it is won only by a score this far above the least.
 const SURE: f32 = 8.0;

@@ -7,10 +7,12 @@ use rayon::prelude::*;
 use super::doublets::{BLOCK, Doublet, Doublets};
 use super::grid::{Grid, refill};
 use super::kinks::{Kinks, Triplet};
+use super::limits::{MAX_CROWDED_TRIPLETS, Overflow};
 use super::point::Point;
-use super::selection::{Features, of_triplet};
+use super::selection::of_triplet;
+use super::selector::Features;
 use super::tables::Tables;
-use super::{Counts, MAX_CROWDED_TRIPLETS, Overflow, fishbone};
+use super::{Counts, fishbone};
 
 /// A doublet keeps so many links: those of the least χ².
 pub(super) const MAX_LINKS: usize = 8;

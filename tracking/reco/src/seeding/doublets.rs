@@ -5,9 +5,9 @@ use std::ops::Range;
 use rayon::prelude::*;
 
 use super::grid::{Grid, Window};
+use super::limits::{MAX_DOUBLETS, Overflow};
 use super::point::{Point, arc_over_chord, arcsine};
 use super::tables::{Cuts, Pair, Tables};
-use super::{MAX_DOUBLETS, Overflow};
 
 /// The doublets of so many points are stored together, and are one thread's work.
 pub(super) const BLOCK: usize = 256;

@@ -11,9 +11,11 @@ mod fishbone;
 mod found;
 pub(crate) mod grid;
 pub(crate) mod kinks;
+mod limits;
 pub(crate) mod point;
 pub(crate) mod search;
 mod selection;
+mod selector;
 pub mod tables;
 
 use std::time::Instant;
@@ -26,29 +28,10 @@ use self::connection::{Connector, Links};
 use self::doublets::Doublets;
 pub use self::found::{Counts, Found, Ntuplet, STAGES};
 use self::grid::Grid;
+pub use self::limits::{MAX_CROWDED_TRIPLETS, MAX_DOUBLETS, Overflow, ROUNDS};
 use self::selection::passes;
-pub use self::selection::{Features, Selector, Site};
+pub use self::selector::{Features, Selector, Site};
 use self::tables::Tables;
-
-/// The most pairs of hits that an event's windows may hold.
-pub const MAX_DOUBLETS: u64 = 500_000_000;
-/// The most triplets that may be tried where hundreds of hits lie within a track's reach.
-pub const MAX_CROWDED_TRIPLETS: u64 = 1_000_000_000;
-/// Of the bidding for hits.
-pub const ROUNDS: u32 = 8;
-
-/// An event is too dense for the automaton.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
-pub enum Overflow {
-    /// See [`MAX_DOUBLETS`].
-    #[error("its hits make more than the limit of {MAX_DOUBLETS} doublets to try")]
-    Doublets,
-    /// See [`MAX_CROWDED_TRIPLETS`].
-    #[error(
-        "its crowded modules make more than the limit of {MAX_CROWDED_TRIPLETS} triplets to try"
-    )]
-    Triplets,
-}
 
 /// The automaton on the CPU. It works on all of rayon's threads, and keeps its memory for the next event.
 pub struct Finder<'a> {

@@ -5,6 +5,8 @@ use super::doublets::{Doublet, Doublets};
 use super::filter::Filter;
 use super::grid::Grid;
 use super::point::Point;
+use super::selection::{of_ends, rough_log};
+use super::selector::Features;
 use super::tables::Tables;
 
 const CHOICE_BITS: u32 = MAX_LINKS.ilog2();
@@ -146,4 +148,23 @@ pub(crate) fn holes(tables: &Tables, last: &Point, cot: f32, layers: u32) -> u32
         }
     }
     inside.saturating_sub(layers) + u32::from(goes_on)
+}
+
+/// From its two outermost points and its two innermost, with their doublets.
+pub(super) fn of_ntuplet(
+    tables: &Tables,
+    ends: [&Point; 4],
+    doublets: [&Doublet; 2],
+    path: Path,
+    twins: u32,
+) -> Features {
+    let own = [
+        path.score.min(20.0),
+        path.layers.min(7) as f32,
+        twins.min(5) as f32,
+        path.shared as f32,
+        holes(tables, ends[0], doublets[0].cot, path.layers) as f32,
+        rough_log(ends[0].r),
+    ];
+    bytemuck::cast([of_ends(tables, ends, doublets), own])
 }

@@ -1,21 +1,11 @@
 //! One event on its way through the stages, and the bidding for its hits.
 
-use std::ops::Range;
-
+use super::hits::Hits;
 use super::lines::{Line, Segment};
 use super::sweep::Candidate;
 use super::tables::{MAX_PLANES, View};
 use super::{DriftHit, Found, Row, Tables};
 use crate::Track;
-
-/// An event's hits, plane by plane.
-pub(super) struct Hits<'a> {
-    pub tables: &'a Tables,
-    pub all: &'a [DriftHit],
-    /// That of each one's wire.
-    pub places: &'a [f32],
-    starts: [usize; MAX_PLANES + 1],
-}
 
 /// The memory that one event leaves to the next.
 #[derive(Default)]
@@ -25,22 +15,6 @@ pub(super) struct Workspace {
     /// Before the magnet and behind it, each with its bid.
     lines: [Vec<(Line, u32)>; 2],
     candidates: Vec<(Candidate, u32)>,
-}
-
-impl Hits<'_> {
-    /// Those of a plane whose wires lie within `reach` of a place.
-    #[inline]
-    pub fn near(&self, plane: u32, place: f32, reach: f32) -> Range<usize> {
-        let Range { start, end } = self.of(plane);
-        let first = start + self.places[start..end].partition_point(|&own| own < place - reach);
-        first
-            ..first
-                + self.places[first..end].iter().take_while(|&&own| own <= place + reach).count()
-    }
-
-    fn of(&self, plane: u32) -> Range<usize> {
-        self.starts[plane as usize]..self.starts[plane as usize + 1]
-    }
 }
 
 impl Workspace {

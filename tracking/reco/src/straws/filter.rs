@@ -1,7 +1,6 @@
 //! A light Kalman filter that steps from node to node. Its state is x, y, dx/dz, dy/dz and q/p.
 
-use super::square;
-use super::tables::{GRID, NONE, Node, Tables};
+use super::tables::{GRID, NONE, Node, Tables, square};
 
 /// The share of each step's bend that the table of the field and the lost energy leave uncertain.
 const BEND_ERROR: f32 = 0.004;

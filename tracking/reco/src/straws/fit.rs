@@ -3,8 +3,8 @@
 use gainsmith_events::Event;
 
 use super::sweep::Candidate;
-use super::tables::Tables;
-use super::{Batch, Found, square};
+use super::tables::{Tables, square};
+use super::{Batch, Found};
 use crate::{Track, Tracks};
 
 /// A seed's variances are so many times the finder's. With less, the fit would count the hits twice. With more, its

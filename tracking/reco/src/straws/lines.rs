@@ -1,8 +1,7 @@
 //! Lines through drift circles. Two circles have four common tangents, and the other planes tell which is the track.
 
-use super::event::Hits;
-use super::square;
-use super::tables::{MAX_VIEW, Plane, View};
+use super::hits::Hits;
+use super::tables::{MAX_VIEW, Plane, View, square};
 
 /// What a hit adds to a line's score, before half its χ² is taken off.
 const HIT_SCORE: f32 = 5.0;

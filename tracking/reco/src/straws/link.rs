@@ -1,10 +1,10 @@
 //! Links a segment behind the magnet to a line before it, or else to the target, which gives its momentum.
 
-use super::event::Hits;
 use super::filter::Filter;
+use super::hits::Hits;
 use super::lines::{Line, Segment};
-use super::square;
 use super::sweep::Candidate;
+use super::tables::square;
 
 /// The χ² up to which a line before the magnet meets a segment.
 const GATE: f32 = 16.0;

@@ -29,6 +29,7 @@ mod batch;
 mod event;
 mod filter;
 mod fit;
+mod hits;
 mod lines;
 mod link;
 mod nodes;
@@ -56,8 +57,4 @@ pub fn find(tables: &Tables, batch: &Batch) -> Found {
         found
     });
     chunks.reduce(Found::default, Found::join)
-}
-
-fn square(x: f32) -> f32 {
-    x * x
 }

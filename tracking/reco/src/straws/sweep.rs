@@ -3,10 +3,9 @@
 //! A sweep decides nothing: it weighs the two sides of a hit, and the chance that the hit is another track's, by
 //! their odds. The second sweep knows what the first predicted at each plane, and so sees the track from both ends.
 
-use super::event::Hits;
 use super::filter::Filter;
-use super::square;
-use super::tables::{MAX_PLANES, NONE};
+use super::hits::Hits;
+use super::tables::{MAX_PLANES, NONE, square};
 
 /// A steep track can cross two straws of a plane.
 const PER_PLANE: usize = 2;

@@ -121,7 +121,7 @@ pub struct Settings {
 impl Settings {
     /// That of the place at which a track with this slope passes the middle of the beam spot.
     pub(super) fn spot_variance(&self, slope: f32) -> f32 {
-        self.target_variance[0] + self.target_variance[1] * super::square(slope)
+        self.target_variance[0] + self.target_variance[1] * square(slope)
     }
 }
 
@@ -150,4 +150,8 @@ pub struct Tables {
     pub surfaces: Vec<Surface>,
     /// See [`FieldProbe`].
     pub probes: Vec<FieldProbe>,
+}
+
+pub(super) fn square(x: f32) -> f32 {
+    x * x
 }

@@ -4,12 +4,12 @@
 use gainsmith_events::{Event, Matching, Score, Truth, Verdict};
 
 use super::graph::Way;
-use super::sample::quantile;
 use crate::Finder;
 use crate::seeding::doublets::Doublet;
 use crate::seeding::kinks::{Kinks, Triplet};
 use crate::seeding::point::Point;
 use crate::seeding::search::holes;
+use crate::statistics::quantile;
 use crate::tables::Tables;
 
 /// The share of true triplets that the cut on χ² keeps, within these bounds.

@@ -6,9 +6,11 @@ use gainsmith_events::Geometry;
 use gainsmith_physics::Vector3;
 use gainsmith_physics::units::TESLA;
 
-use super::sample::{TrueTrack, quantile};
-use super::{LayerPair, Physics};
+use super::automaton::LayerPair;
+use super::physics::Physics;
+use super::sample::TrueTrack;
 use crate::fit::seed::Helix;
+use crate::statistics::quantile;
 
 /// A pair is made if this share of a sample's tracks take it, and at least so many.
 const RAREST: (f64, usize) = (3e-4, 3);

@@ -4,7 +4,8 @@ use std::borrow::Cow;
 
 use gainsmith_events::{Event, Matching, Score, Truth};
 
-use super::{Physics, Sample};
+use super::Sample;
+use super::physics::Physics;
 use crate::tables::Tables;
 use crate::{Finder, Ntuplet, Site};
 

@@ -1,14 +1,15 @@
 //! A tuning: the physics that a user asks for, the material, and the automaton's graph and cuts.
 
 mod apparatus;
+mod automaton;
 mod cuts;
 mod graph;
 mod labels;
+mod physics;
 mod sample;
 mod text;
 mod tuner;
 
-use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use gainsmith_events::{BeamSpot, Geometry};
@@ -18,32 +19,19 @@ use serde::Deserialize;
 
 pub(crate) use self::apparatus::central_field;
 use self::apparatus::{Apparatus, FIELD_TOLERANCE};
+pub(crate) use self::automaton::{Automaton, LayerPair};
+pub use self::physics::Physics;
 pub use self::sample::Sample;
-pub(crate) use self::sample::quantile;
 pub use self::tuner::{Tuner, Unsuitable};
 use crate::ckf;
 use crate::material::{LayerMaterial, Material};
+pub(crate) use crate::statistics::quantile;
 use crate::tables::Tables;
 
 /// Version 1 has no `[apparatus]`.
 const VERSION: u32 = 2;
-/// The most layers of pixels, and pairs of them.
-const MAX_LAYERS: usize = 256;
-const MAX_PAIRS: usize = 4096;
 /// A track that reaches a disc moves at most so far on it for each mm that its vertex moves in z.
 const DISC_SLOPE: f64 = 0.5;
-
-/// The tracks that are to be found.
-#[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-pub struct Physics {
-    /// GeV.
-    pub min_pt: f64,
-    /// How far from the beam they may pass, mm.
-    pub max_d0: f64,
-    /// Where they come from.
-    pub beam_spot: BeamSpot,
-}
 
 /// All that finding and fitting need to know beyond the detector and the field.
 #[derive(Clone, Debug, PartialEq, Deserialize)]
@@ -62,40 +50,10 @@ pub struct Tuning {
     apparatus: Apparatus,
 }
 
-/// `text.rs` says what each of these means, as the file does.
-#[derive(Clone, Debug, PartialEq, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub(crate) struct Automaton {
-    pub modules: usize,
-    pub field: f64,
-    pub min_x0: f64,
-    pub max_chi2: f64,
-    pub hole_rate: f64,
-    pub min_score: f64,
-    pub layers: BTreeMap<String, f64>,
-    pub pairs: Vec<LayerPair>,
-}
-
-#[derive(Clone, Debug, PartialEq, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub(crate) struct LayerPair {
-    pub inner: String,
-    pub outer: String,
-    pub inner_window: [f64; 2],
-    pub outer_window: [f64; 2],
-    pub z0_margin: f64,
-}
-
 /// What is read first, so that a later format is refused as such.
 #[derive(Deserialize)]
 struct Versioned {
     version: u32,
-}
-
-impl Default for Physics {
-    fn default() -> Self {
-        Self { min_pt: 0.5, max_d0: 1.5, beam_spot: BeamSpot::default() }
-    }
 }
 
 impl Tuning {
@@ -216,14 +174,6 @@ impl Validate for Versioned {
     }
 }
 
-impl Validate for Physics {
-    fn validate(&self) -> Result<(), Invalid> {
-        Invalid::unless_in("min_pt", self.min_pt, 0.1..=100.0)?;
-        Invalid::unless_in("max_d0", self.max_d0, 0.0..=15.0)?;
-        self.beam_spot.validate().map_err(|invalid| invalid.within("beam_spot"))
-    }
-}
-
 impl Validate for Tuning {
     fn validate(&self) -> Result<(), Invalid> {
         self.physics.validate().map_err(|invalid| invalid.within("physics"))?;
@@ -232,57 +182,5 @@ impl Validate for Tuning {
             .iter()
             .try_for_each(Automaton::validate)
             .map_err(|invalid| invalid.within("automaton"))
-    }
-}
-
-impl Validate for Automaton {
-    fn validate(&self) -> Result<(), Invalid> {
-        Invalid::unless_in("field", self.field.abs(), 0.05..=200.0)?;
-        Invalid::unless_in("min_x0", self.min_x0, 0.0..=1.0)?;
-        Invalid::unless_in("max_chi2", self.max_chi2, 1.0..=1000.0)?;
-        Invalid::unless_in("hole_rate", self.hole_rate, 1e-4..=1.0)?;
-        Invalid::unless_in("min_score", self.min_score, -20.0..=100.0)?;
-        for (key, count, most) in
-            [("layers", self.layers.len(), MAX_LAYERS), ("pairs", self.pairs.len(), MAX_PAIRS)]
-        {
-            if !(2..=most).contains(&count) {
-                return Err(Invalid::new(
-                    key,
-                    format!("must have from 2 to {most} entries, but has {count}"),
-                ));
-            }
-        }
-        for (name, &tesla) in &self.layers {
-            Invalid::unless_in(format!("layers.\"{name}\""), tesla, -200.0..=200.0)?;
-        }
-        self.pairs.iter().enumerate().try_for_each(|(index, pair)| {
-            let is_same =
-                |other: &LayerPair| (&other.inner, &other.outer) == (&pair.inner, &pair.outer);
-            if pair.inner == pair.outer || self.pairs[..index].iter().any(is_same) {
-                return Err(Invalid::new(
-                    format!("pairs.{index}"),
-                    "repeats a layer or an earlier pair",
-                ));
-            }
-            pair.validate(&self.layers).map_err(|invalid| invalid.within(index).within("pairs"))
-        })
-    }
-}
-
-impl LayerPair {
-    fn validate(&self, layers: &BTreeMap<String, f64>) -> Result<(), Invalid> {
-        for (end, name, [low, high]) in
-            [("inner", &self.inner, self.inner_window), ("outer", &self.outer, self.outer_window)]
-        {
-            if !layers.contains_key(name) {
-                return Err(Invalid::new(
-                    end,
-                    format!("is `{name}`, which `automaton.layers` has not"),
-                ));
-            }
-            Invalid::unless_in(format!("{end}_window"), low, -1e6..=1e6)?;
-            Invalid::unless_in(format!("{end}_window"), high, low..=1e6)?;
-        }
-        Invalid::unless_in("z0_margin", self.z0_margin, 0.0..=1e5)
     }
 }

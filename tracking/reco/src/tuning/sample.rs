@@ -4,8 +4,10 @@ use gainsmith_events::{BeamSpot, Event, Geometry, Hit, Particle, Truth};
 use gainsmith_physics::units::MASS_RANGE;
 use gainsmith_physics::{Frame, Surface, Vector6};
 
-use crate::calibration::{self, material::Trajectory};
+use crate::calibration;
+use crate::calibration::material::Trajectory;
 use crate::fit::seed::order_from;
+use crate::statistics::quantile;
 
 /// More tracks than this change no tuning.
 const ENOUGH_TRACKS: usize = 60_000;
@@ -112,11 +114,4 @@ pub(crate) fn true_tracks(geometry: &Geometry, event: &Event, truth: &Truth) -> 
         })
     };
     truth.particles().iter().zip(truth.tracks()).filter_map(track).collect()
-}
-
-/// `None` of no values.
-pub(crate) fn quantile(values: impl IntoIterator<Item = f64>, share: f64) -> Option<f64> {
-    let mut values = Vec::from_iter(values.into_iter().filter(|value| value.is_finite()));
-    let place = (values.len().checked_sub(1)? as f64 * share).round() as usize;
-    Some(*values.select_nth_unstable_by(place, f64::total_cmp).1)
 }

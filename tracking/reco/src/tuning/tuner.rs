@@ -3,11 +3,12 @@
 use gainsmith_events::{Collisions, Event, Geometry, PixelSurvey, Simulation};
 use gainsmith_physics::{Field, Resolution};
 
+use super::automaton::{Automaton, MAX_LAYERS};
+use super::physics::Physics;
 use super::sample::{Sample, TrueTrack, true_tracks};
-use super::{
-    Apparatus, Automaton, MAX_LAYERS, Physics, Tuning, VERSION, central_field, cuts, graph,
-};
-use crate::calibration::material::{self, Origin};
+use super::{Apparatus, Tuning, VERSION, central_field, cuts, graph};
+use crate::calibration::material;
+use crate::calibration::material::Origin;
 use crate::material::{LayerMaterial, Material};
 use crate::tables::Tables;
 

@@ -6,7 +6,7 @@ use gainsmith_files::{Error, Result, Row};
 use gainsmith_physics::Vector3;
 
 use super::local_key;
-use crate::files::read_rows;
+use crate::files::rows::read_rows;
 use crate::{Event, Geometry, Hit, PixelSurvey};
 
 /// One row. A coordinate that is not measured is 0, and so is its variance.

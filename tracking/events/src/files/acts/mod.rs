@@ -10,7 +10,7 @@ use gainsmith_files::{Result, Row};
 
 use self::measurements::Measured;
 pub(super) use self::truth::truth;
-use super::{check_place, unknown_module};
+use super::modules::{check_place, unknown_module};
 use crate::{Geometry, Hit};
 
 pub(super) fn hits(

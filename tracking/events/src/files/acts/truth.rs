@@ -6,8 +6,11 @@ use std::path::Path;
 use gainsmith_files::{Error, Result, Row, Source};
 use gainsmith_physics::Vector3;
 
-use super::measurements::{self, Measured, are_pixels, point};
-use crate::files::{Folder, Particles, USUAL_MASS, read_rows};
+use super::measurements;
+use super::measurements::{Measured, are_pixels, point};
+use crate::files::folder::Folder;
+use crate::files::particles::{Particles, USUAL_MASS};
+use crate::files::rows::read_rows;
 use crate::geometry::volume_and_layer;
 use crate::truth::Link;
 use crate::{Geometry, Truth};

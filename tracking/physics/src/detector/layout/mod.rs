@@ -1,16 +1,18 @@
 //! The TOML description of a detector, and the modules that it places. Lengths are in mm.
 
+mod part;
 mod station;
 
 use std::collections::BTreeMap;
-use std::f64::consts::TAU;
 
 use gainsmith_files::{Invalid, Validate};
 use nalgebra::Vector3;
 use serde::Deserialize;
 
+use self::part::{Part, alternate, around, radial};
 use self::station::Station;
-use super::{Detector, MAX_MODULES, Module, Placement, Resolution};
+use super::assembly::{Detector, MAX_MODULES, Resolution};
+use super::{Module, Placement};
 use crate::{Frame, Shape, Surface};
 
 #[derive(Deserialize)]
@@ -37,18 +39,6 @@ struct Sensor {
     #[serde(default)]
     resolution: Resolution,
     x0: f64,
-}
-
-/// A group of modules with one kind of sensor.
-trait Part {
-    fn sensor(&self) -> &str;
-    /// The number of modules, as a float so that no count can overflow.
-    fn count(&self) -> f64;
-    /// Each length that must be positive, by its key.
-    fn sizes(&self) -> Vec<(&str, f64)>;
-    /// Each number that may have either sign, by its key.
-    fn offsets(&self) -> Vec<(&str, f64)>;
-    fn place(&self, add: &mut dyn FnMut(Frame, Shape));
 }
 
 /// Staves of rectangular modules along z, each turned by `tilt` so that neighbours overlap.
@@ -377,18 +367,4 @@ impl Validate for Layout {
         }
         Ok(())
     }
-}
-
-/// `count` evenly spaced azimuths, starting `phase` of a spacing from zero.
-fn around(count: u32, phase: f64) -> impl Iterator<Item = (u32, f64)> {
-    (0..count).map(move |index| (index, TAU * (f64::from(index) + phase) / f64::from(count)))
-}
-
-fn radial(azimuth: f64) -> Vector3<f64> {
-    Vector3::new(azimuth.cos(), azimuth.sin(), 0.0)
-}
-
-/// Two values `gap` apart and centred on zero, in turn.
-fn alternate(index: u32, gap: f64) -> f64 {
-    gap * (f64::from(index % 2) - 0.5)
 }

@@ -4,7 +4,7 @@ use gainsmith_files::Invalid;
 use nalgebra::Vector3;
 use serde::Deserialize;
 
-use super::{Part, alternate};
+use super::part::{Part, alternate};
 use crate::{Frame, Module, Shape, Surface};
 
 /// Stations are the volumes from this one on, which leaves the lower numbers to the other parts.

@@ -1,0 +1,78 @@
+//! What tracks and tables alike give to a training.
+
+use gainsmith_files::Invalid;
+use gainsmith_quantize::FloatNetwork;
+use gainsmith_report::{Evaluation, Evaluator, Limits, Part};
+use gainsmith_surrogate::kind::Task;
+use gainsmith_surrogate::{Card, Fidelity, Kind, Networks};
+
+use crate::data::Sample;
+use crate::{Config, Result};
+
+/// Data that are in memory, to train on.
+pub(crate) trait TrainingData: Sync {
+    /// What a report calls them.
+    fn names(&self) -> Vec<String>;
+
+    /// How they are split.
+    fn describe(&self) -> String;
+
+    /// What a model of this config records of its making.
+    fn card(&self, config: &Config) -> Card;
+
+    /// Fails if a threshold could not be checked on them.
+    fn check(&self, limits: &Limits) -> std::result::Result<(), Invalid>;
+
+    /// What this config asks a network to learn from them, and perhaps one to start from.
+    fn task(&self, config: &Config) -> Result<(Box<dyn Task>, Option<FloatNetwork>)>;
+
+    /// Whether the network to start from is a guess, which the float stage is still to train.
+    fn starts_from_a_guess(&self) -> bool {
+        false
+    }
+
+    /// The task that release 0.1 made of this config, if that is another.
+    fn earlier_task(&self, _: &Config) -> Option<Box<dyn Task>> {
+        None
+    }
+
+    /// How closely a model follows the network that these data imitate, if they do.
+    fn fidelity(&self, _: &dyn Kind) -> Option<Fidelity> {
+        None
+    }
+
+    /// All of them. A model knows which taught it.
+    fn parts(&self) -> Box<dyn Iterator<Item = Part<'_>> + '_>;
+
+    /// The inputs of the test part.
+    fn test_sample(&self) -> Sample;
+}
+
+impl dyn TrainingData + '_ {
+    /// Judges a model that was made from these data.
+    pub fn evaluate(&self, model: &dyn Kind, limits: &Limits) -> Result<Evaluation> {
+        let mut evaluator = Evaluator::new(model, None, limits)?;
+        self.parts().for_each(|part| evaluator.add(&part));
+        Ok(evaluator.finish(self.names())?)
+    }
+
+    /// The model of these networks, with its figures on its card, and its evaluation.
+    pub fn model(
+        &self,
+        task: &dyn Task,
+        networks: Networks,
+        mut card: Card,
+        limits: &Limits,
+    ) -> Result<(Box<dyn Kind>, Evaluation)> {
+        let mut draft = task.model(networks, card.clone())?;
+        if let Some(fidelity) = self.fidelity(&*draft) {
+            card.fidelity = Some(fidelity);
+            draft = task.model(networks, card.clone())?;
+        }
+        let mut evaluation = self.evaluate(&*draft, limits)?;
+        card.metrics = evaluation.card.clone();
+        let model = task.model(networks, card)?;
+        evaluation.transfer_to(&*model);
+        Ok((model, evaluation))
+    }
+}

@@ -1,0 +1,205 @@
+//! What the header of a classifier computes.
+
+use std::f32::consts::LOG2_E;
+
+use gainsmith_quantize::IntNetwork;
+use serde::{Deserialize, Serialize};
+
+use super::cuts::{EXACT_IN_F32, WorkingPoint};
+use super::features::Features;
+use crate::column::Status;
+use crate::elementary::{exp2, log2};
+use crate::table::Column;
+
+/// The largest of the whole numbers by which the accumulators of classes are brought to one scale.
+const COMMON_SCALE: f64 = (1 << 24) as f64;
+/// The most values that a label may have.
+pub const MAX_CLASSES: usize = 64;
+
+/// All of a classifier but its network.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Encoding {
+    #[serde(flatten)]
+    pub(super) features: Features,
+    /// The label, and perhaps the rows' weight.
+    pub(super) targets: Vec<Column>,
+    /// The label's values, in order.
+    pub(super) classes: Vec<i32>,
+    pub(super) signal: i32,
+    /// Training takes all classes equally often. These bring each output back to the classes' true shares.
+    pub(super) offsets: Vec<f32>,
+    pub(super) working_point: WorkingPoint,
+    /// Whether the outputs are those of the classes alone.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub(super) softmax: bool,
+}
+
+impl Encoding {
+    /// The output of the first class, if there are more than two.
+    pub(super) fn first_class(&self) -> usize {
+        usize::from(!self.softmax)
+    }
+
+    /// Its position among the classes.
+    pub(super) fn signal_class(&self) -> usize {
+        self.classes.partition_point(|&class| class < self.signal)
+    }
+
+    fn log_odds(&self, outputs: &[f32]) -> f32 {
+        if !self.softmax {
+            return outputs[0];
+        }
+        let (before, [own, after @ ..]) = outputs.split_at(self.signal_class()) else { return 0.0 };
+        let highest = before.iter().chain(after).copied().fold(f32::MIN, f32::max);
+        let others = before.iter().chain(after).map(|other| exp2((other - highest) * LOG2_E));
+        own - highest - log2(others.sum()) / LOG2_E
+    }
+}
+
+/// What the header of a classifier computes.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Classifier {
+    pub(super) encoding: Encoding,
+    pub(super) network: IntNetwork,
+    /// The same with scales of 1, so that it gives its accumulators.
+    unscaled: IntNetwork,
+}
+
+/// What the header's `classify` gives for a row.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Decision {
+    /// Where the inputs lie. An invalid row does not pass, and its probabilities are zero.
+    pub status: Status,
+    /// The first accumulator less its cut. With a softmax, 2²⁴ times the score takes its place.
+    pub margin: i32,
+    /// The probability of the signal.
+    pub score: f32,
+    /// The likeliest class.
+    pub label: i32,
+    /// With more than two classes, the probability of each.
+    pub probabilities: Vec<f32>,
+}
+
+impl Decision {
+    /// Whether the row is taken for signal.
+    pub fn passes(&self) -> bool {
+        self.margin >= 0
+    }
+}
+
+impl Classifier {
+    pub(super) fn new(encoding: Encoding, network: IntNetwork) -> Option<Self> {
+        let Encoding { features, targets, classes, signal, offsets, working_point, softmax } =
+            &encoding;
+        let is_valid = features.is_valid_for(network.inputs())
+            && (1..=2).contains(&targets.len())
+            && (2..=MAX_CLASSES).contains(&classes.len())
+            && classes.is_sorted_by(|a, b| a < b)
+            && classes.contains(signal)
+            && [network.outputs(), offsets.len()]
+                == [outputs_for(classes.len()) - usize::from(*softmax); 2]
+            && offsets.iter().all(|offset| offset.is_finite())
+            && network.scales().iter().all(|&scale| scale > 0.0)
+            && network.layers().last()?.accumulator_bound() < EXACT_IN_F32
+            && working_point.is_valid_for(features.inputs.len());
+        let unscaled =
+            IntNetwork::new(network.layers().to_vec(), vec![1.0; network.outputs()]).ok()?;
+        is_valid.then_some(Self { encoding, network, unscaled })
+    }
+
+    /// The columns that it reads: those of its network, and then any that only its cuts depend on.
+    pub fn inputs(&self) -> &[Column] {
+        &self.encoding.features.inputs
+    }
+
+    /// The values of its label, in order.
+    pub fn classes(&self) -> &[i32] {
+        &self.encoding.classes
+    }
+
+    /// The one that should pass.
+    pub fn signal(&self) -> i32 {
+        self.encoding.signal
+    }
+
+    /// Its cuts.
+    pub fn working_point(&self) -> &WorkingPoint {
+        &self.encoding.working_point
+    }
+
+    /// The network's codes for whole rows of inputs.
+    pub fn encode(&self, inputs: &[f32]) -> Vec<u8> {
+        self.encoding.features.encode(inputs)
+    }
+
+    /// The [`Decision::margin`] of each whole row of inputs, which is quicker than the rest.
+    pub fn margins(&self, inputs: &[f32]) -> Vec<i32> {
+        self.each_row(inputs, |row, sums| match self.encoding.softmax {
+            true => self.decide(row, sums).margin,
+            false => self.margin(row, sums[0]),
+        })
+    }
+
+    /// What a row of the outputs of any of its networks makes of the signal, without the offsets.
+    pub fn log_odds(&self, outputs: &[f32]) -> f32 {
+        self.encoding.log_odds(outputs)
+    }
+
+    /// The decision on each whole row of inputs.
+    pub fn classify(&self, inputs: &[f32]) -> Vec<Decision> {
+        self.each_row(inputs, |row, sums| self.decide(row, sums))
+    }
+
+    fn each_row<T>(&self, inputs: &[f32], work: impl Fn(&[f32], &[f32]) -> T) -> Vec<T> {
+        let sums = self.unscaled.infer_rows(&self.encode(inputs));
+        let rows = inputs.chunks(self.inputs().len()).zip(sums.chunks(self.network.outputs()));
+        rows.map(|(row, sums)| work(row, sums)).collect()
+    }
+
+    fn margin(&self, row: &[f32], sum: f32) -> i32 {
+        let point = self.working_point();
+        if row.iter().all(|x| x.is_finite()) { sum as i32 - point.cuts[point.bin(row)] } else { -1 }
+    }
+
+    fn decide(&self, row: &[f32], sums: &[f32]) -> Decision {
+        let (status, Encoding { classes, signal, offsets, .. }) =
+            (Status::of(self.inputs(), row), &self.encoding);
+        let odds = |k: usize| sums[k].mul_add(self.network.scales()[k], offsets[k]) * LOG2_E;
+        let probability = |p: f32| if status == Status::Invalid { 0.0 } else { p };
+        let first = self.encoding.first_class();
+        let score = probability((exp2(-odds(0).clamp(-100.0, 100.0)) + 1.0).recip());
+        let (label, probabilities) = if let [one, other] = classes[..] {
+            let background = if one == *signal { other } else { one };
+            (if score > 0.5 { *signal } else { background }, Vec::new())
+        } else {
+            let ranks = self.ranks().zip(&sums[first..]).map(|([a, b], &sum)| a * sum as i64 + b);
+            let best =
+                ranks.enumerate().reduce(|best, own| if own.1 > best.1 { own } else { best });
+            let best = best.filter(|_| status != Status::Invalid).map_or(0, |(k, _)| k);
+            let relative = |k: usize| exp2((odds(first + k) - odds(first + best)).min(1.0));
+            let shares = Vec::from_iter((0..classes.len()).map(relative));
+            let scale = shares.iter().sum::<f32>().recip();
+            (classes[best], shares.iter().map(|share| probability(share * scale)).collect())
+        };
+        let (score, sum) = if self.encoding.softmax {
+            let score = probabilities[self.encoding.signal_class()];
+            (score, score * EXACT_IN_F32 as f32)
+        } else {
+            (score, sums[0])
+        };
+        Decision { status, margin: self.margin(row, sum), score, label, probabilities }
+    }
+
+    /// For each class of several, the factor and the term that make its accumulator comparable with the others'.
+    pub(super) fn ranks(&self) -> impl Iterator<Item = [i64; 2]> {
+        let first = self.encoding.first_class();
+        let scales = &self.network.scales()[first..];
+        let unit = f64::from(scales.iter().copied().fold(0.0, f32::max)) / COMMON_SCALE;
+        let whole = move |number: f32| (f64::from(number) / unit).clamp(-1e18, 1e18).round() as i64;
+        scales.iter().zip(&self.encoding.offsets[first..]).map(move |(&a, &b)| [a, b].map(whole))
+    }
+}
+
+pub(super) fn outputs_for(classes: usize) -> usize {
+    if classes == 2 { 1 } else { 1 + classes }
+}

@@ -1,0 +1,34 @@
+//! An update that teaches a gain.
+
+use gainsmith_physics::index::TIME;
+use gainsmith_physics::{Measurement, State, Vector6};
+
+/// The most that one update may count for in the filter's part of the loss.
+pub(super) const MAX_FILTER_WEIGHT: f64 = 1e4;
+
+/// An update to learn from.
+#[derive(Clone, Copy, Debug)]
+pub struct Sample<'a> {
+    /// x and P.
+    pub predicted: &'a State,
+    /// H and V.
+    pub measurement: &'a Measurement,
+    /// The [`sensitivity`](gainsmith_physics::sensitivity) of its fit, if the rest of its track is known.
+    pub downstream: Option<Vector6<f64>>,
+}
+
+impl Sample<'_> {
+    /// Without the rest of the track, an update is judged as if it were the last.
+    pub(crate) fn sensitivity(&self) -> Option<[f64; 6]> {
+        if let Some(downstream) = self.downstream {
+            return Some(downstream.into());
+        }
+        let (p, h) = (&self.predicted.covariance, self.measurement.projection().matrix());
+        let filtered = (p - self.measurement.exact_gain(p)? * h * p).diagonal();
+        // A log's six digits leave nothing of a variance that shrinks more than this.
+        let variance = |i: usize| filtered[i].max(1e-6 * p[(i, i)]);
+        Some(std::array::from_fn(|i| {
+            if i != TIME && variance(i) > 0.0 { variance(i).recip() } else { 0.0 }
+        }))
+    }
+}

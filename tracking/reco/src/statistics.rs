@@ -1,0 +1,8 @@
+//! Robust figures of a sample.
+
+/// `None` of no values.
+pub(crate) fn quantile(values: impl IntoIterator<Item = f64>, share: f64) -> Option<f64> {
+    let mut values = Vec::from_iter(values.into_iter().filter(|value| value.is_finite()));
+    let place = (values.len().checked_sub(1)? as f64 * share).round() as usize;
+    Some(*values.select_nth_unstable_by(place, f64::total_cmp).1)
+}
