@@ -1,10 +1,8 @@
 //! A classifier, from a table with a label to its gate.
 
-mod common;
-
 use std::fmt::Write;
 
-use common::{Folder, NO_TOOLS, number};
+use crate::common::{Folder, NO_TOOLS, number};
 use rand::{RngExt, SeedableRng};
 
 const TRAIN: &str = "--inputs a,b --label kind --widths 12,8 --float-steps 1500 --qat-steps 300";

@@ -2,10 +2,8 @@
 //!
 //! The files under `formats/` are never written again. A new version adds files beside them.
 
-mod common;
-
-use common::events::{SAMPLE, TUNING, with_sample};
-use common::{Folder, repository};
+use crate::common::events::{SAMPLE, TUNING, with_sample};
+use crate::common::{Folder, repository};
 use gainsmith_datasets::{Dataset, Generator, Recipe, Shard};
 use gainsmith_surrogate::ModelFile;
 
@@ -130,7 +128,7 @@ fn a_version_1_model_keeps_its_card() {
     assert_eq!((card.seed, &card.config["train"]["widths"]), (5, &serde_json::json!([7, 10, 5])));
     assert_eq!(
         card.data[0]["sha256"],
-        Dataset::read(common::sample("updates.csv.gz")).unwrap().origin.sha256
+        Dataset::read(crate::common::sample("updates.csv.gz")).unwrap().origin.sha256
     );
     assert!(card.metrics["mse"].is_f64() && !card.history.is_empty());
 }
@@ -161,7 +159,7 @@ fn version_1_shards_merge_into_what_they_gave() {
     for key in ["counts", "efficiency", "fake_rate", "ms_per_event", "tracks"] {
         assert!(!recorded[key].is_null() && merged[key] == recorded[key], "{key}");
     }
-    let pull = |all| common::number(all, "/parameters/all/d0/pull_width");
+    let pull = |all| crate::common::number(all, "/parameters/all/d0/pull_width");
     assert!((pull(&merged) - pull(&recorded)).abs() < 1e-6);
 }
 
@@ -176,6 +174,6 @@ fn saving_and_loading_change_nothing() {
         generator.write(&path, |_| {}).unwrap();
         assert!(Dataset::read(path).unwrap() == generator.collect(|_| {}).unwrap());
     }
-    let shipped = ModelFile::read(common::MODEL).unwrap();
+    let shipped = ModelFile::read(crate::common::MODEL).unwrap();
     assert!(ModelFile::new(shipped.model().clone()).unwrap().bytes() == shipped.bytes());
 }

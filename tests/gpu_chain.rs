@@ -1,12 +1,10 @@
 //! The chain in C++, on the host and on a GPU, against that in Rust.
 
-mod common;
-
 use std::collections::{HashMap, HashSet};
 use std::sync::LazyLock;
 
-use common::events::{SAMPLE, SELECTING, TUNING, every_shape, with_sample};
-use common::{Folder, number, worst};
+use crate::common::events::{SAMPLE, SELECTING, TUNING, every_shape, with_sample};
+use crate::common::{Folder, number, worst};
 use gainsmith_events::{Collisions, Event, Geometry, Hit, Simulation};
 use gainsmith_files::Source;
 use gainsmith_kernels::chain::{self, Chain, compile_for};
@@ -35,8 +33,8 @@ disc = [
 ]
 "#;
 
-fn main() {
-    common::tools::trials! {
+pub fn trials() -> Vec<libtest_mimic::Trial> {
+    crate::common::tools::trials! {
         cxx: it_finds_the_tracks_that_rust_finds("host"),
         cxx: a_selector_drops_what_it_drops_in_rust("host"),
         cxx: an_event_depends_on_no_other("host"),
@@ -116,7 +114,7 @@ impl Apparatus {
             following: &self.following,
         };
         let fit = fit::Options::new(&self.field, HitFitter::PION_MASS);
-        Chain::new(&common::tools::target(target), &tables, &fit, 3)
+        Chain::new(&crate::common::tools::target(target), &tables, &fit, 3)
             .unwrap_or_else(|error| panic!("{error}"))
     }
 
@@ -223,7 +221,8 @@ fn crowds_are_taken_or_refused_as_by_rust(target: &str) {
 fn selector() -> Selector {
     let mut selector = Selector::default();
     for name in ["triplets", "selector"] {
-        let path = common::repository(&format!("tests/formats/selector_v1/{name}.safetensors"));
+        let path =
+            crate::common::repository(&format!("tests/formats/selector_v1/{name}.safetensors"));
         selector.insert(ClassifierFile::read(path).expect("a classifier"));
     }
     selector
@@ -293,7 +292,8 @@ fn the_example_reconstructs_with_the_written_headers(compiler: &str) {
     let older = "tests/faults/inputs/ids-before-extra-byte";
     let flags = format!("--detector repo:{older}/detectors.csv.gz --field 2T");
     folder.gainsmith(&format!("headers {flags} --out older")).exits(0);
-    let packed = common::repository(&format!("{older}/events/event000000000-measurements.csv.gz"));
+    let packed =
+        crate::common::repository(&format!("{older}/events/event000000000-measurements.csv.gz"));
     let hits = Source::open(packed).and_then(Source::read_text).expect("an input");
     folder.write("older.csv", &hits);
     let on_tracks = folder.shell("./example older/tables.bin 2 older.csv").exits(0).rows().len();
@@ -385,5 +385,5 @@ fn the_commands_run_on_cuda() {
 }
 
 fn the_sanitizer_finds_nothing_on_cuda(tool: &str) {
-    common::tools::sanitize(tool, "an_event_depends_on_no_other::cuda");
+    crate::common::tools::sanitize(tool, "gpu_chain::an_event_depends_on_no_other::cuda");
 }

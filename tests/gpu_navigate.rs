@@ -1,10 +1,8 @@
 //! The navigator in C++, on the host and on a GPU, against that in Rust.
 
-mod common;
-
 use std::f64::consts::{FRAC_PI_2, PI};
 
-use common::{Folder, number, worst};
+use crate::common::{Folder, number, worst};
 use gainsmith_datasets::FieldChoice;
 use gainsmith_files::Source;
 use gainsmith_kernels::navigate::{self, Comparison, FlatDetector, Trajectory, compile_for};
@@ -32,8 +30,8 @@ disc = [
 ]
 "#;
 
-fn main() {
-    common::tools::trials! {
+pub fn trials() -> Vec<libtest_mimic::Trial> {
+    crate::common::tools::trials! {
         cxx: it_meets_every_shape_as_rust_does_in_every_field("host"),
         cxx: it_agrees_with_rust_in_the_bundled_detectors("host"),
         cxx: lost_tracks_end_as_in_rust("host"),
@@ -58,8 +56,8 @@ fn described(text: &str) -> Detector {
 }
 
 fn rz_map() -> Field {
-    let file = FieldChoice::Map(common::sample("solenoid_rz.txt").into());
-    file.load(Solenoid::default()).expect("a map")
+    let file = FieldChoice::Map(crate::common::sample("solenoid_rz.txt").into());
+    file.load(Solenoid::default(), &Default::default()).expect("a map").0
 }
 
 /// One field of each type in C++.
@@ -91,7 +89,7 @@ fn seed(phi: f64, theta: f64, qop: f64) -> State {
 }
 
 fn in_cxx(target: &str, detector: &Detector, field: &Field, seeds: &[State]) -> Vec<Trajectory> {
-    navigate::Navigator::new(&common::tools::target(target), detector, field, MUON_MASS)
+    navigate::Navigator::new(&crate::common::tools::target(target), detector, field, MUON_MASS)
         .and_then(|mut navigator| navigator.follow(&Surface::perigee(), seeds))
         .unwrap_or_else(|error| panic!("{error}"))
 }
@@ -175,7 +173,7 @@ fn it_agrees_with_rust_in_the_bundled_detectors(target: &str) {
     for (detector, field) in [
         (Detector::silicon(), rz_map()),
         (Detector::straws(), Field::along_z(2.0)),
-        (common::events::every_shape(), Field::along_z(2.0)),
+        (crate::common::events::every_shape(), Field::along_z(2.0)),
     ] {
         let trajectories = in_cxx(target, &detector, &field, &seeds);
         assert_agrees(&agreement(&detector, &field, &seeds, &trajectories));
@@ -289,7 +287,8 @@ fn the_command_times_one_core_without_a_gpu() {
         folder.gainsmith(&format!("{bench} --tracks 200 --device cpu --json")).exits(0).json();
     assert!(speed["cuda"].is_null() && speed["cpu"]["tracks"] == 200);
     assert!((5.0..15.0).contains(&number(&speed, "/cpu/modules_per_track")), "{speed}");
-    let without = |flags| folder.gainsmith_with(&common::NO_TOOLS, &format!("{bench} {flags}"));
+    let without =
+        |flags| folder.gainsmith_with(&crate::common::NO_TOOLS, &format!("{bench} {flags}"));
     without("--tracks 200").exits(0).says("falling back to the CPU").says("one core, in f64");
     without("--device cuda").exits(2).says("no GPU");
     without("--tracks 0").exits(2).says("--tracks");
@@ -323,6 +322,9 @@ fn the_command_runs_on_cuda() {
 }
 
 fn the_sanitizer_finds_nothing_on_cuda(tool: &str) {
-    common::tools::sanitize(tool, "a_long_track_gets_more_room_and_depends_on_no_other::cuda");
-    common::tools::sanitize(tool, "lost_tracks_end_as_in_rust::cuda");
+    crate::common::tools::sanitize(
+        tool,
+        "a_long_track_gets_more_room_and_depends_on_no_other::cuda",
+    );
+    crate::common::tools::sanitize(tool, "gpu_navigate::lost_tracks_end_as_in_rust::cuda");
 }

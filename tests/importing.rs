@@ -1,14 +1,12 @@
 //! Classifiers and ONNX graphs as PyTorch and scikit-learn wrote them, against what those libraries compute. Without
 //! a Python that has them these tests are ignored.
 
-mod common;
-
 use std::sync::LazyLock;
 
-use common::{Finished, Folder, number};
+use crate::common::{Finished, Folder, number};
 
-fn main() {
-    common::tools::trials! {
+pub fn trials() -> Vec<libtest_mimic::Trial> {
+    crate::common::tools::trials! {
         exporters: a_classifiers_score_is_the_librarys_with_default_settings("tagger_dynamo.onnx"),
         exporters: a_classifiers_score_is_the_librarys_with_default_settings("tagger_traced.onnx"),
         exporters: a_classifiers_score_is_the_librarys_with_default_settings("softmax.onnx"),
@@ -30,7 +28,7 @@ fn folder() -> Folder {
 
 fn quantize(folder: &Folder, arguments: &str) -> Finished {
     folder.gainsmith_with(
-        &common::NO_TOOLS,
+        &crate::common::NO_TOOLS,
         &format!("quantize {arguments} --data table.csv --inputs a,b,c"),
     )
 }

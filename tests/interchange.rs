@@ -1,16 +1,14 @@
 //! Files that real PyTorch and NumPy wrote, and a graph that ONNX Runtime runs. Without a Python
 //! that has them these tests are ignored.
 
-mod common;
-
 use std::sync::LazyLock;
 
-use common::{Finished, Folder, number};
+use crate::common::{Finished, Folder, number};
 
 const COLUMNS: &str = "--inputs a,b,c --targets y,z";
 
-fn main() {
-    common::tools::trials! {
+pub fn trials() -> Vec<libtest_mimic::Trial> {
+    crate::common::tools::trials! {
         python: every_way_of_saving_a_network_gives_its_function,
         python: what_cannot_be_expressed_is_refused_by_name,
         python: a_network_is_calibrated_without_targets_and_qat_improves_it,
@@ -33,13 +31,13 @@ fn folder() -> Folder {
 }
 
 fn quantize(folder: &Folder, arguments: &str) -> Finished {
-    folder.gainsmith_with(&common::NO_TOOLS, &format!("quantize {arguments}"))
+    folder.gainsmith_with(&crate::common::NO_TOOLS, &format!("quantize {arguments}"))
 }
 
 /// The worst rms error of the last model at a stage of its making.
 fn rms(folder: &Folder, stage: &str) -> f64 {
     let metrics = folder.json("out/metrics.json");
-    common::worst(
+    crate::common::worst(
         (0..2).map(|output| number(&metrics, &format!("/outputs/{output}/rms_by_stage/{stage}"))),
     )
 }

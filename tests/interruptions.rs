@@ -1,12 +1,10 @@
 //! Kills, rivals and faults of the disk lose nothing.
 #![cfg(unix)]
 
-mod common;
-
 use std::process::{Child, Stdio};
 use std::time::{Duration, Instant};
 
-use common::{Folder, GAINSMITH};
+use crate::common::{Folder, GAINSMITH};
 
 /// Starts a command, and returns once `ready` holds.
 fn start(folder: &Folder, words: &str, ready: impl Fn() -> bool) -> Child {
@@ -110,7 +108,7 @@ fn killed_generation_resumes_to_the_same_bytes() {
 fn a_write_that_fails_midway_keeps_the_earlier_file() {
     let folder = Folder::new();
     // A limit on the size of files stands in for a full disk.
-    for command in ["generate --tracks 200", &format!("export {}", common::MODEL)] {
+    for command in ["generate --tracks 200", &format!("export {}", crate::common::MODEL)] {
         folder.gainsmith(&format!("{command} --out file")).exits(0);
         let earlier = folder.read("file");
         folder

@@ -1,8 +1,6 @@
 //! The main job and its parts, as a user runs them.
 
-mod common;
-
-use common::{Folder, NO_TOOLS, number};
+use crate::common::{Folder, NO_TOOLS, number};
 use gainsmith_datasets::Dataset;
 use gainsmith_quantize::IntNetwork;
 use gainsmith_surrogate::{ModelFile, Surrogate};
@@ -139,7 +137,7 @@ fn the_gate_reports_the_mse_of_what_predict_prints() {
     let folder = Folder::new();
     let predicted =
         folder.gainsmith("predict MODEL --data acts:updates.csv.gz").exits(0).says("k00,k01,k10");
-    let dataset = Dataset::read(common::sample("updates.csv.gz")).unwrap();
+    let dataset = Dataset::read(crate::common::sample("updates.csv.gz")).unwrap();
     let exact: Vec<_> = dataset
         .tracks
         .iter()
@@ -187,7 +185,7 @@ fn the_gate_fails_on_each_threshold_and_on_nothing_to_judge() {
 #[test]
 fn a_model_with_a_good_mse_that_spoils_the_filter_fails_the_gate() {
     // The φ row of K is small in native units, so the MSE hardly sees it go wrong.
-    let mut model = ModelFile::read(common::MODEL).unwrap().model().clone();
+    let mut model = ModelFile::read(crate::common::MODEL).unwrap().model().clone();
     let (mut layers, scales) =
         (model.surrogate.network().layers().to_vec(), model.surrogate.network().scales().to_vec());
     layers[3].biases[4] += (0.1 / scales[4]) as i32;
@@ -271,7 +269,7 @@ fn a_report_with_nothing_to_judge_says_so() {
 #[test]
 fn a_file_name_stays_text_in_the_report() {
     let folder = Folder::new();
-    folder.write("<script>.gz", std::fs::read(common::sample("updates.csv.gz")).unwrap());
+    folder.write("<script>.gz", std::fs::read(crate::common::sample("updates.csv.gz")).unwrap());
     folder.gainsmith("report MODEL --data <script>.gz").exits(0);
     let page = folder.text("out/report.html");
     assert!(page.contains("&lt;script&gt;.gz") && !page.contains("<script>"));

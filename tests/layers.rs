@@ -1,12 +1,10 @@
 //! The layer, the CMake package and the standalone program, on each back end whose tools are there.
 
-mod common;
+use crate::common::events::{SAMPLE, SELECTING};
+use crate::common::{COMPACT, Folder, number};
 
-use common::events::{SAMPLE, SELECTING};
-use common::{COMPACT, Folder, number};
-
-fn main() {
-    common::tools::trials! {
+pub fn trials() -> Vec<libtest_mimic::Trial> {
+    crate::common::tools::trials! {
         cmake: it_agrees_with_gainsmith("serial"),
         cmake: it_agrees_with_gainsmith("openmp"),
         clang: it_agrees_with_gainsmith("openmp_target"),
@@ -84,7 +82,11 @@ fn it_agrees_with_gainsmith(layer: &str) {
 }
 
 /// Runs the serial program with one of the sample's arrays changed, which is counted from the last.
-fn with_changed(folder: &Folder, back: usize, change: impl Fn(&mut [u8])) -> common::Finished {
+fn with_changed(
+    folder: &Folder,
+    back: usize,
+    change: impl Fn(&mut [u8]),
+) -> crate::common::Finished {
     let (mut sample, mut arrays, mut at) = (folder.read("chain/sample.bin"), Vec::new(), 0);
     while let Some(size) = sample[at..].first_chunk() {
         let end = at + 8 + u64::from_ne_bytes(*size) as usize;

@@ -3,12 +3,10 @@
 //! Set `ACTS_FILES` to a folder of larger files with the samples' names to run on those, and pass
 //! `--nocapture` to see the figures.
 
-mod common;
-
 use std::f64::consts::PI;
 use std::path::PathBuf;
 
-use common::worst;
+use crate::common::worst;
 use gainsmith_datasets::{Dataset, FieldChoice, Generator, Recipe, Shard, Track};
 use gainsmith_files::Source;
 use gainsmith_physics::index::{PHI, QOP, THETA, TIME};
@@ -19,8 +17,10 @@ use gainsmith_physics::{
 };
 
 fn acts_file(name: &str) -> PathBuf {
-    std::env::var_os("ACTS_FILES")
-        .map_or_else(|| common::sample(name).into(), |folder| PathBuf::from(folder).join(name))
+    std::env::var_os("ACTS_FILES").map_or_else(
+        || crate::common::sample(name).into(),
+        |folder| PathBuf::from(folder).join(name),
+    )
 }
 
 fn acts_tracks(name: &str) -> Vec<(Vec<Crossing>, Vec<Step>)> {
@@ -61,7 +61,10 @@ fn transport_in_a_uniform_field_is_within_a_micron_of_acts() {
 
 #[test]
 fn transport_in_a_field_map_is_within_ten_microns_of_acts() {
-    let field = FieldChoice::Map(acts_file("solenoid_rz.txt")).load(Solenoid::default()).unwrap();
+    let field = FieldChoice::Map(acts_file("solenoid_rz.txt"))
+        .load(Solenoid::default(), &Default::default())
+        .unwrap()
+        .0;
     let mut errors: Vec<f64> = transport_errors("states_vacuum_solenoid.csv.gz", &field)
         .iter()
         .map(|e| e.xy().norm())
@@ -285,7 +288,7 @@ fn so_it_has_in_straws_and_for_protons() {
 
 #[test]
 fn so_it_has_on_cylinders_and_discs_with_strips_on_loc1() {
-    let folder = common::Folder::new();
+    let folder = crate::common::Folder::new();
     let mut layout = "sensors.pad = { x0 = 0.01, resolution = { loc0 = 0.02, loc1 = 0.02 } }\n\
         sensors.fan = { x0 = 0.01, resolution = { loc1 = 1e-4 } }\n"
         .to_owned();

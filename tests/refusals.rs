@@ -1,13 +1,11 @@
 //! Bad input exits 2 with its file, place and cause, and destroys nothing.
 
-mod common;
-
 use std::process::Stdio;
 
-use common::{Folder, GAINSMITH, MODEL, NO_TOOLS};
+use crate::common::{Folder, GAINSMITH, MODEL, NO_TOOLS};
 
 fn sample_lines(name: &str) -> Vec<String> {
-    common::sample_text(name).lines().map(|line| format!("{line}\n")).collect()
+    crate::common::sample_text(name).lines().map(|line| format!("{line}\n")).collect()
 }
 
 #[test]

@@ -1,10 +1,8 @@
 //! Each sample file, saved as people save it, gives the clean file's result.
 
-mod common;
-
 use std::io::Write;
 
-use common::{Folder, GAINSMITH, number, sample_text, smooth_table};
+use crate::common::{Folder, GAINSMITH, number, sample_text, smooth_table};
 
 /// The spellings of comma-separated `text`, whose first line is a header if it is `named`.
 fn spellings(text: &str, named: bool) -> Vec<(&'static str, Vec<u8>)> {
@@ -102,10 +100,10 @@ fn an_acts_detector() {
 fn standard_input_serves_for_every_layout() {
     let folder = Folder::new();
     for file in [
-        common::sample("states_material.csv.gz"),
-        common::repository("tests/formats/dataset_v1.safetensors"),
+        crate::common::sample("states_material.csv.gz"),
+        crate::common::repository("tests/formats/dataset_v1.safetensors"),
     ] {
-        let predict = format!("{GAINSMITH} predict {} --data", common::MODEL);
+        let predict = format!("{GAINSMITH} predict {} --data", crate::common::MODEL);
         let [piped, read] = [format!("cat {file} | {predict} -"), format!("{predict} {file}")]
             .map(|line| folder.shell(&line).exits(0).stdout);
         assert!(piped == read && read.lines().count() > 10);

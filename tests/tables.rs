@@ -1,8 +1,6 @@
 //! A user's own function, from a table to a gate.
 
-mod common;
-
-use common::{Folder, NO_TOOLS, number, smooth_table};
+use crate::common::{Folder, NO_TOOLS, number, smooth_table};
 
 const COLUMNS: &str = "--inputs a,b,c --targets y,z";
 const BRIEFLY: &str = "--widths 19,14 --batch 128 --float-steps 2500 --qat-steps 1500";

@@ -30,7 +30,7 @@ pub struct Origin {
     /// recipe and seed, or a table and its copies.
     pub sequence: String,
     /// The serials of its tracks.
-    pub serials: Range<u64>,
+    pub(crate) serials: Range<u64>,
 }
 
 impl Origin {
@@ -73,16 +73,6 @@ pub struct Dataset {
     pub warnings: Vec<Message>,
     /// The bad rows that were skipped.
     pub skipped_rows: usize,
-}
-
-impl Dataset {
-    /// The tracks that a model of these origins has neither trained nor been validated on.
-    pub fn unseen<'a>(&'a self, trained_on: &'a [Origin]) -> impl Iterator<Item = &'a Track> {
-        let taught = |track: &Track| {
-            trained_on.iter().any(|origin| origin.has_taught(&self.origin.sequence, track))
-        };
-        self.tracks.iter().filter(move |track| !taught(track))
-    }
 }
 
 /// Appends x, P, H and V of each 2D update.

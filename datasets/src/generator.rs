@@ -37,7 +37,7 @@ impl<'a> Generator<'a> {
         if recipe.tracks < shard.count().into() {
             return Err(Invalid::new("tracks", "must be at least the number of shards").into());
         }
-        let (field, mut warnings) = recipe.field.load_with(recipe.solenoid, &recipe.map)?;
+        let (field, mut warnings) = recipe.field.load(recipe.solenoid, &recipe.map)?;
         let detector = recipe.load_detector()?;
         warnings.extend(detector.warnings_in(&field).into_iter().map(Message::from));
         let physics = Arc::new(Physics { field, mass: recipe.gun.mass });

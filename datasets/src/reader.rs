@@ -66,7 +66,7 @@ impl Dataset {
     }
 
     /// Reads an open input of any known layout.
-    pub fn from_source(source: Source) -> Result<Self> {
+    pub(crate) fn from_source(source: Source) -> Result<Self> {
         Reader::new(source, BadRows::Refuse)?.finish()
     }
 }

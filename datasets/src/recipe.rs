@@ -111,19 +111,15 @@ pub enum FieldChoice {
 }
 
 impl FieldChoice {
-    /// The field itself, with `coil` for [`Self::Solenoid`].
-    pub fn load(&self, coil: Solenoid) -> gainsmith_files::Result<Field> {
-        self.load_with(coil, &MapOptions::default()).map(|(field, _)| field)
-    }
-
-    /// The same with what a map's file does not say, and with what the user should know of it.
-    pub fn load_with(
+    /// Gives the field, and what the user should know of it. `coil` serves [`Self::Solenoid`], and the options give what a
+    /// map's file does not say.
+    pub fn load(
         &self,
         coil: Solenoid,
         options: &MapOptions,
     ) -> gainsmith_files::Result<(Field, Vec<Message>)> {
         match self {
-            Self::Map(path) => FieldMap::read_with(Source::open(path)?, options)
+            Self::Map(path) => FieldMap::read(Source::open(path)?, options)
                 .map(|(map, warnings)| (Field::Map(map), warnings)),
             _ if !options.is_default() => Err(gainsmith_files::Error::new(
                 self.to_string(),

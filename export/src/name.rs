@@ -34,12 +34,12 @@ impl Name {
     }
 
     /// The default for this model's kind.
-    pub fn default_for(model: &dyn Kind) -> Self {
+    pub(crate) fn default_for(model: &dyn Kind) -> Self {
         Self(model.template().default_name.to_owned())
     }
 
     /// The first namespace that a header opens.
-    pub fn in_header(text: &str) -> Option<Self> {
+    pub(crate) fn in_header(text: &str) -> Option<Self> {
         let opened = text.lines().find_map(|line| line.trim_start().strip_prefix("namespace "))?;
         let name = opened.split('{').next()?.trim();
         is_identifier(name).then(|| Self(name.to_owned()))

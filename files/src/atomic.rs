@@ -25,7 +25,7 @@ pub struct Staged {
 }
 
 /// A file that is still being written, under a temporary name. Dropping it removes that.
-pub struct Draft {
+pub(crate) struct Draft {
     out: BufWriter<NamedTempFile>,
     path: PathBuf,
 }
@@ -53,12 +53,12 @@ impl Draft {
     }
 
     /// Adds to its end.
-    pub fn append(&mut self, bytes: impl AsRef<[u8]>) -> Result<()> {
+    pub(crate) fn append(&mut self, bytes: impl AsRef<[u8]>) -> Result<()> {
         self.out.write_all(bytes.as_ref()).map_err(|e| unwritable(&self.path, &e))
     }
 
     /// Syncs it.
-    pub fn finish(self) -> Result<Staged> {
+    pub(crate) fn finish(self) -> Result<Staged> {
         let Self { out, path } = self;
         let file = out.into_inner().map_err(|e| unwritable(&path, e.error()))?;
         file.as_file().sync_all().map_err(|e| unwritable(&path, &e))?;

@@ -29,7 +29,7 @@ impl Error {
     }
 
     /// Places the fault in a column of its line, counted from 1.
-    pub fn in_column(self, column: usize) -> Self {
+    pub(crate) fn in_column(self, column: usize) -> Self {
         Self { column: Some(column), ..self }
     }
 

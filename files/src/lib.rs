@@ -29,7 +29,8 @@ mod source;
 mod table;
 pub mod tensors;
 
-pub use atomic::{Draft, Staged, remove, write};
+pub(crate) use atomic::Draft;
+pub use atomic::{Staged, remove, write};
 pub use digest::{Sha256, sha256, sha256_of};
 pub use error::{Error, Result};
 pub use folder::{

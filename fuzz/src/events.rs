@@ -28,7 +28,7 @@ static TUNING: LazyLock<Tuning> = LazyLock::new(|| {
 pub fn event(bytes: &[u8], parts: &[&str]) -> Result<()> {
     let place = unpack(bytes, parts);
     let (folder, warnings) = (Folder::open(place.path())?, &mut Vec::new());
-    let (event, truth) = (folder.event(0, &GEOMETRY, warnings), folder.truth(0, warnings));
+    let (event, truth) = (folder.event(0, &GEOMETRY, warnings), folder.truth(0, None, warnings));
     let (candidates, _) = Candidates::read(&place.path().join(name(TRACKS)), &folder)?;
     let tracks = || candidates.of(0).map(|(_, hits)| hits);
     if let Ok(event) = event {

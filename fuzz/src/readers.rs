@@ -6,6 +6,7 @@ mod checkpoint;
 mod events;
 mod wrap;
 
+use std::borrow::Cow;
 use std::sync::LazyLock;
 
 use gainsmith_datasets::table::Columns;
@@ -13,7 +14,7 @@ use gainsmith_datasets::{BadRows, Reader};
 use gainsmith_export::{Header, graph};
 use gainsmith_files::{Result, Source};
 use gainsmith_physics::{Detector, ExactGain, Field, FieldMap, Fitter, units};
-use gainsmith_report::{Judge, Report, Thresholds, inspect};
+use gainsmith_report::{Evaluator, Limits, Part, inspect};
 use gainsmith_surrogate::{Inputs, ModelFile, from_source};
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
@@ -87,9 +88,17 @@ fn tracks(bytes: &[u8]) -> Result<()> {
         let path = concat!(env!("CARGO_MANIFEST_DIR"), "/../tests/formats/residual_v1.safetensors");
         ModelFile::read(path).expect("the tests' model")
     });
-    let mut judge = Judge::new(&[MODEL.model()]);
-    judge.read(Reader::new(source(bytes)?, policy(bytes))?)?;
-    let report = Report::new(&MODEL, Vec::new(), judge.finish().remove(0), &Thresholds::default());
+    let (mut reader, limits) = (Reader::new(source(bytes)?, policy(bytes))?, Limits::default());
+    let mut evaluator = Evaluator::new(&*MODEL, None, &limits).expect("the default thresholds");
+
+    while let Some(tracks) = reader.next_chunk()? {
+        evaluator.add(&Part::Tracks(tracks.into(), reader.sequence().map(String::from)));
+    }
+
+    evaluator.add(&Part::EndOfTracks(Cow::Owned(reader.finish()?)));
+
+    let report = evaluator.finish(Vec::new()).expect("the default thresholds");
+
     // The page takes far longer than the rest.
     drop(if bytes.len().is_multiple_of(16) { report.html() } else { report.json() });
     Ok(())
@@ -111,7 +120,7 @@ fn field(bytes: &[u8]) -> Result<()> {
         let path = concat!(env!("CARGO_MANIFEST_DIR"), "/../tests/formats/dataset_v1.safetensors");
         gainsmith_datasets::Dataset::read(path).expect("the tests' dataset")
     });
-    let field = Field::Map(FieldMap::read(source(bytes)?)?);
+    let field = Field::Map(FieldMap::read(source(bytes)?, &Default::default())?.0);
     if let Some((seed, crossings)) = TRACKS.tracks[0].path() {
         let _ = Fitter::new(&field, units::MUON_MASS).fit(seed, crossings, &ExactGain);
     }

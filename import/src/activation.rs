@@ -26,7 +26,7 @@ pub enum Activation {
 
 impl Activation {
     /// Each with PyTorch's default settings.
-    pub const USUAL: [Self; 8] = [
+    pub(crate) const USUAL: [Self; 8] = [
         Self::Relu,
         Self::LeakyRelu(0.01),
         Self::Tanh,

@@ -1,5 +1,12 @@
 //! The C++ that users embed.
 
+/// Files of the folder `cuda`, each with its name there.
+macro_rules! embed {
+    ($($name:literal),* $(,)?) => {
+        &[$(($name, include_str!(concat!(env!("CARGO_MANIFEST_DIR"), "/cuda/", $name)))),*]
+    };
+}
+
 pub(crate) const LAYER: &[(&str, &str)] = embed![
     "layer/backends/alpaka.cuh",
     "layer/backends/common.cuh",
@@ -111,6 +118,16 @@ pub(crate) const NAVIGATE: &[(&str, &str)] = embed![
     "navigate/navigate.cuh",
     "navigate/navigator.cuh",
     "navigate/stretch.cuh",
+];
+pub(crate) const STANDALONE: &[(&str, &str)] = embed![
+    "standalone/CMakeLists.txt",
+    "standalone/agreement.hpp",
+    "standalone/main.cpp",
+    "standalone/networks.hpp",
+    "standalone/sample.hpp",
+    "standalone/silicon.hpp",
+    "standalone/spectrometer.hpp",
+    "standalone/throughput.hpp",
 ];
 
 /// Each header's path below an include folder, and its text. They include each other by relative paths.

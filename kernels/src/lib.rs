@@ -3,26 +3,19 @@
 //!
 //! ```
 //! # std::env::set_current_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/../models/kalman_gain"))?;
-//! use gainsmith_kernels::{Gpu, Header, HostCompiler, Target, verify};
-//! use gainsmith_surrogate::ModelFile;
+//! use gainsmith_kernels::{Gpu, Header, HostCompiler, Target, Verification};
+//! use gainsmith_surrogate::{Inputs, ModelFile};
 //!
 //! let file = ModelFile::read("model.safetensors")?;
 //! let header = Header::read("kalman_gain.cuh".as_ref())?;
 //! assert!(header.text().contains(&file.sha256()));
 //!
 //! match Gpu::open(0).map(Target::Gpu).or_else(|_| HostCompiler::find().map(Target::Host)) {
-//!     Ok(target) => assert!(verify(&target, &file, &header, &[])?.passed),
+//!     Ok(target) => assert!(Verification::new(&target, &file, &header, Inputs::Updates(&[]))?.passed),
 //!     Err(missing) => eprintln!("not verified: {missing}"),
 //! }
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
-
-/// Files of the folder `cuda`, each with its name there.
-macro_rules! embed {
-    ($($name:literal),* $(,)?) => {
-        &[$(($name, include_str!(concat!(env!("CARGO_MANIFEST_DIR"), "/cuda/", $name)))),*]
-    };
-}
 
 mod bench;
 pub mod chain;
@@ -35,10 +28,10 @@ pub mod straws;
 mod target;
 mod verify;
 
-pub use bench::{Benchmark, Timing, bench};
 pub use gainsmith_device::{Error, HostCompiler};
 pub use gainsmith_export::Header;
-pub use gainsmith_surrogate::Update;
+
+pub use bench::{Benchmark, Timing};
 pub use headers::{CMAKE_PACKAGE, EXAMPLE, headers};
 pub use target::{Gpu, Target, compile_for};
-pub use verify::{Verification, verify, verify_table};
+pub use verify::Verification;

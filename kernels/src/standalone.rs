@@ -7,20 +7,10 @@ use gainsmith_reco::{Selector, Site, Tracks};
 use gainsmith_surrogate::{Kind, ModelFile};
 
 use crate::chain::{Hit, sized};
+use crate::fit::Setup;
 use crate::fit::arguments::field_type;
-use crate::fit::{self, Setup};
-use crate::{Error, Header};
-
-const FILES: &[(&str, &str)] = embed![
-    "standalone/CMakeLists.txt",
-    "standalone/agreement.hpp",
-    "standalone/main.cpp",
-    "standalone/networks.hpp",
-    "standalone/sample.hpp",
-    "standalone/silicon.hpp",
-    "standalone/spectrometer.hpp",
-    "standalone/throughput.hpp",
-];
+use crate::headers::STANDALONE;
+use crate::{Error, Header, fit};
 
 /// A kind of reconstruction that the program runs.
 #[derive(Clone, Copy, Debug)]
@@ -133,6 +123,6 @@ impl Standalone {
             ("standalone/setup.hpp", setup.into()),
             ("sample.bin", [title, head, batches].concat()),
         ];
-        FILES.iter().map(|&(name, text)| (name, text.into())).chain(written)
+        STANDALONE.iter().map(|&(name, text)| (name, text.into())).chain(written)
     }
 }

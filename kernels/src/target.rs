@@ -14,7 +14,7 @@ impl Gpu {
     }
 
     /// The card's model.
-    pub fn name(&self) -> &str {
+    pub(crate) fn name(&self) -> &str {
         self.0.name()
     }
 }

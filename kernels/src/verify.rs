@@ -3,15 +3,14 @@
 use gainsmith_device::Result;
 use gainsmith_quantize::{IntLayer, IntNetwork};
 use gainsmith_surrogate::kind::{Harness, Outcome};
-use gainsmith_surrogate::table::TableFile;
-use gainsmith_surrogate::{Inputs, Kind, ModelFile};
+use gainsmith_surrogate::{Inputs, Kind};
 use rand::{Rng, RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 use rayon::prelude::*;
 use serde::Serialize;
 
 use crate::harness::Program;
-use crate::{Header, Target, Update};
+use crate::{Header, Target};
 
 const RANDOM_INPUTS: usize = 1_000_000;
 /// The rows that go to the program at once.
@@ -54,27 +53,6 @@ pub struct Verification {
     /// Whether the header's code for tensor cores ran too, as it does on a GPU that has them. Then
     /// its batch kernel and its warp-wide functions add their mismatches to the counts above.
     pub tensor_cores: bool,
-}
-
-/// The [`Verification`] of a gain's header, on these updates.
-pub fn verify(
-    target: &Target,
-    file: &ModelFile,
-    header: &Header,
-    data: &[Update],
-) -> Result<Verification> {
-    Verification::new(target, file, header, Inputs::Updates(data))
-}
-
-/// The [`Verification`] of a table's header, on whole rows of `inputs`.
-pub fn verify_table(
-    target: &Target,
-    file: &TableFile,
-    header: &Header,
-    inputs: &[f32],
-) -> Result<Verification> {
-    let width = file.function().scaling().inputs().len();
-    Verification::new(target, file, header, Inputs::Rows(inputs, width))
 }
 
 impl Verification {

@@ -7,13 +7,8 @@ use quick_junit::{NonSuccessKind, TestCase, TestCaseStatus, TestSuite};
 use crate::{Verdict, figure};
 
 impl<N: Display> Verdict<N> {
-    /// A test suite of this name, with a case for each check.
-    pub fn junit(&self, suite: &str) -> String {
-        self.junit_with(suite, &[])
-    }
-
-    /// The same with these lines as the suite's output.
-    pub(crate) fn junit_with(&self, name: &str, lines: &[String]) -> String {
+    /// A test suite of this name, with a case for each check and with these lines as its output.
+    pub(crate) fn junit(&self, name: &str, lines: &[String]) -> String {
         let case = |check: String, status| {
             let mut case = TestCase::new(check, status);
             case.set_classname(name);
@@ -50,7 +45,7 @@ impl<N: Display> Verdict<N> {
     }
 
     /// A heading with the outcome, these lines of text, and a table of the checks.
-    pub fn markdown(&self, title: &str, lines: &[String]) -> String {
+    pub(crate) fn markdown(&self, title: &str, lines: &[String]) -> String {
         let word = |passed| if passed { "passed" } else { "**FAILED**" };
         let compared = self.checks.iter().any(|check| check.baseline.is_some());
         let baseline = |cell: &str| if compared { format!(" {cell} |") } else { String::new() };
@@ -106,7 +101,7 @@ mod tests {
         let name = "a\"/><b>|\n[x](y) _z_\u{1}";
         let verdict =
             Verdict::new(vec![Check::new(name, f64::NAN, 1.0), Check::new("max_rms", 0.5, 1.0)]);
-        let (junit, page) = (verdict.junit(name), verdict.markdown(name, &[name.to_owned()]));
+        let (junit, page) = (verdict.junit(name, &[]), verdict.markdown(name, &[name.to_owned()]));
         assert!(
             !junit.contains("<b>")
                 && !junit.contains('\u{1}')

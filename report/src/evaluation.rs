@@ -170,7 +170,7 @@ impl Evaluation {
 
     /// The checks as JUnit XML.
     pub fn junit(&self) -> String {
-        self.verdict.junit_with("gainsmith gate", &self.prose())
+        self.verdict.junit("gainsmith gate", &self.prose())
     }
 
     /// The summary as Markdown.

@@ -3,15 +3,14 @@
 //! ```
 //! # std::env::set_current_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/..")).expect("the checkout");
 //! use gainsmith_datasets::Dataset;
-//! use gainsmith_report::{Metrics, Thresholds};
-//! use gainsmith_surrogate::ModelFile;
+//! use gainsmith_report::{Evaluator, Limits, Part};
 //!
-//! let file = ModelFile::read("models/kalman_gain/model.safetensors")?;
-//! let data = Dataset::read("samples/acts/updates.csv.gz")?;
-//! let metrics = Metrics::new(file.model(), &[data]);
-//! println!("MSE {:.1e}", metrics.accuracy.mse);
-//! assert!(Thresholds::default().judge(&metrics).passed);
-//! # Ok::<(), gainsmith_files::Error>(())
+//! let model = gainsmith_surrogate::read("models/kalman_gain/model.safetensors")?;
+//! let (data, limits) = ([Dataset::read("samples/acts/updates.csv.gz")?], Limits::default());
+//! let mut evaluator = Evaluator::new(&*model, None, &limits)?;
+//! Part::of_datasets(&data).for_each(|part| evaluator.add(&part));
+//! assert!(evaluator.finish(vec!["the sample".into()])?.passed());
+//! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
 pub mod chain;
@@ -41,10 +40,8 @@ mod verdict;
 pub use evaluation::Evaluation;
 pub use evaluator::Evaluator;
 pub use fidelity::error_unit;
-pub use gain::{
-    Accuracy, Closure, Compared, Holds, Judge, Metrics, Profile, Pulls, ResolutionBin, Thresholds,
-    WorstTrack,
-};
+pub(crate) use gain::ResolutionBin;
+pub use gain::{Accuracy, Closure, Compared, Holds, Judge, Metrics, Profile, Thresholds};
 pub use inspection::{LayerInspection, inspect};
 pub use limits::{CHAIN_GATE, CLASSIFIER_GATE, GAIN_GATE, Limits, TABLE_GATE};
 pub use page::{figure, percent};
@@ -52,4 +49,5 @@ pub use part::Part;
 pub use report::{Figures, Report};
 pub use statistics::{Moments, Quantiles, Stages};
 pub use sweep::{Sweep, Trial};
-pub use verdict::{Check, NotChecked, Reason, Verdict};
+pub(crate) use verdict::NotChecked;
+pub use verdict::{Check, Reason, Verdict};

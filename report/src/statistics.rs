@@ -11,11 +11,11 @@ const TAIL_SHARES: [f64; 11] = [0.9, 0.5, 0.2, 0.1, 0.03, 0.01, 3e-3, 1e-3, 3e-4
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct Quantiles {
     /// The median.
-    pub p50: f64,
+    pub(crate) p50: f64,
     /// The 99th percentile.
     pub p99: f64,
     /// The 99.9th percentile.
-    pub p999: f64,
+    pub(crate) p999: f64,
     /// The largest.
     pub max: f64,
     /// Pairs of a value and the share of the sample that reaches it, down to the largest alone.

@@ -21,7 +21,7 @@ pub struct Check<N = &'static str> {
     pub limit: f64,
     /// Whether the limit is the least that passes.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
-    pub minimum: bool,
+    pub(crate) minimum: bool,
     /// The statistical error of the value, where the check knows it.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub error: Option<f64>,
@@ -151,7 +151,7 @@ impl<N> Check<N> {
 
 /// A threshold that the user set and that was not applied.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
-pub struct NotChecked {
+pub(crate) struct NotChecked {
     /// Its key without the `max_`.
     pub name: &'static str,
     /// Why not.
@@ -172,7 +172,7 @@ pub struct Verdict<N = &'static str> {
     /// Each check that the data allow.
     pub checks: Vec<Check<N>>,
     /// The thresholds that were set in vain.
-    pub not_checked: Vec<NotChecked>,
+    pub(crate) not_checked: Vec<NotChecked>,
 }
 
 impl<N: PartialEq> Verdict<N> {

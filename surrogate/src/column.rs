@@ -105,7 +105,7 @@ impl Status {
     }
 
     /// As the header spells it.
-    pub fn name(self) -> &'static str {
+    pub(crate) fn name(self) -> &'static str {
         ["inside", "outside", "invalid"][self as usize]
     }
 }

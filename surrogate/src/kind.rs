@@ -137,7 +137,7 @@ pub trait Harness: Sync {
 }
 
 /// A named pass of the Rust model over some inputs.
-pub type Pass<'a> = (&'static str, Box<dyn FnMut() + 'a>);
+pub(crate) type Pass<'a> = (&'static str, Box<dyn FnMut() + 'a>);
 
 /// The comparison of one case.
 pub struct Outcome {

@@ -39,7 +39,7 @@ pub fn with_sample() -> Folder {
 /// The truth of the first event in `events`.
 pub fn truth(events: &Path) -> Truth {
     let events = gainsmith_events::Folder::open(events).expect("events");
-    events.truth(0, &mut Vec::new()).expect("their truth")
+    events.truth(0, None, &mut Vec::new()).expect("their truth")
 }
 
 /// A `track_hits.csv` of event 0, in which each track has its position for a number.

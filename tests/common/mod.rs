@@ -1,5 +1,5 @@
 //! What the end-to-end tests share.
-#![allow(dead_code, reason = "each test file uses its own part")]
+#![allow(dead_code, reason = "each test program uses its own part")]
 
 pub mod events;
 pub mod tools;

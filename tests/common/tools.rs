@@ -1,28 +1,34 @@
 //! Tests that need a tool, and show as ignored where it is missing.
 
+use std::collections::BTreeMap;
 use std::process::Command;
+use std::sync::Mutex;
 
 use gainsmith_kernels::{Gpu, HostCompiler, Target, compile_for};
 
-/// The `main` of such a test file. Each entry names what it needs by a function of this module.
-#[allow(unused_macros, reason = "each test file uses its own part")]
+/// Lists the tests of a module. Each entry names what it needs by a function of this file.
+#[allow(unused_macros, reason = "only one of the two test programs has such tests")]
 macro_rules! trials {
-    ($($tool:ident: $test:ident $(($argument:literal))?,)*) => {{
-        let mut found = std::collections::HashMap::new();
-        let trials = vec![$({
-            let name = concat!(stringify!($test) $(, "::", $argument)?);
-            let available = *found.entry(stringify!($tool)).or_insert_with(common::tools::$tool);
-            let trial = libtest_mimic::Trial::test(name, || {
+    ($($tool:ident: $test:ident $(($argument:literal))?,)*) => {
+        vec![$({
+            let name = concat!(module_path!(), "::", stringify!($test) $(, "::", $argument)?);
+            let trial = libtest_mimic::Trial::test(name.trim_start_matches("with_tools::"), || {
                 $test($($argument)?);
                 Ok(())
             });
-            trial.with_kind(stringify!($tool)).with_ignored_flag(!available)
-        }),*];
-        libtest_mimic::run(&libtest_mimic::Arguments::from_args(), trials).exit()
-    }};
+            let is_there = $crate::common::tools::has(stringify!($tool), $crate::common::tools::$tool);
+            trial.with_kind(stringify!($tool)).with_ignored_flag(!is_there)
+        }),*]
+    };
 }
-#[allow(unused_imports, reason = "as the macro")]
+#[allow(unused_imports, reason = "only one of the two test programs has such tests")]
 pub(crate) use trials;
+
+/// Looks for each tool once.
+pub fn has(tool: &'static str, look: fn() -> bool) -> bool {
+    static FOUND: Mutex<BTreeMap<&str, bool>> = Mutex::new(BTreeMap::new());
+    *FOUND.lock().expect("no search has failed").entry(tool).or_insert_with(look)
+}
 
 /// For a test that needs no tool.
 pub fn anywhere() -> bool {

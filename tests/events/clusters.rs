@@ -8,9 +8,9 @@ use gainsmith_files::Source;
 use gainsmith_physics::Detector;
 use gainsmith_reco::{Clustered, Clusterer, Pitches, Survey, Unclustered};
 
+use super::{rows, tracks};
 use crate::common::events::{SAMPLE, TUNING};
 use crate::common::{Folder, number, repository, worst};
-use crate::{rows, tracks};
 
 const PITCH: [f64; 2] = [0.05, 0.05625];
 

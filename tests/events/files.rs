@@ -6,9 +6,9 @@ use gainsmith_events::Geometry;
 use gainsmith_files::Source;
 use gainsmith_physics::Detector;
 
+use super::{MEASUREMENTS, find, rows, tracks};
 use crate::common::events::{SAMPLE, TUNING, sample_part, truth, with_sample};
 use crate::common::{Folder, number, repository};
-use crate::{MEASUREMENTS, find, rows, tracks};
 
 #[test]
 fn a_bad_hit_is_named_and_earlier_tracks_stay() {

@@ -2,9 +2,9 @@
 
 use std::collections::HashSet;
 
+use super::{MEASUREMENTS, find, rows, tracks};
 use crate::common::events::{SAMPLE, TUNING, sample_part, with_sample};
 use crate::common::{Folder, number};
-use crate::{MEASUREMENTS, find, rows, tracks};
 
 #[track_caller]
 fn assert_good(metrics: &serde_json::Value, efficiency: f64, fakes: f64) {

@@ -2,9 +2,9 @@
 
 use std::f64::consts::{PI, TAU};
 
+use super::{rows, tracks};
 use crate::common::events::{SAMPLE, TUNING, track_hits, truth, with_sample};
 use crate::common::{Folder, worst};
-use crate::{rows, tracks};
 
 /// The medians and the widths of the cores of the five pulls, over the sample's true tracks.
 fn pulls(folder: &Folder, flags: &str, status: i32) -> [[f64; 5]; 2] {

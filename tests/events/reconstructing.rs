@@ -2,10 +2,10 @@
 
 use std::collections::{HashMap, HashSet};
 
+use super::finding::hot;
+use super::{MEASUREMENTS, rows, tracks};
 use crate::common::events::{SAMPLE, TUNING, sample_part, with_sample};
 use crate::common::{Finished, Folder, number, worst};
-use crate::finding::hot;
-use crate::{MEASUREMENTS, rows, tracks};
 
 const PERIGEE: [&str; 5] = ["d0", "z0", "phi", "theta", "qop"];
 

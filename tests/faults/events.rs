@@ -7,7 +7,7 @@ use gainsmith_files::Source;
 use gainsmith_physics::{Detector, Shape};
 use gainsmith_reco::{Clustered, Clusterer, Pitch, Pitches, Survey, Unclustered};
 
-use crate::case;
+use super::case;
 use crate::common::events::{SAMPLE, TUNING, sample_part, track_hits, truth, with_sample};
 use crate::common::{Folder, number, repository, worst};
 
@@ -266,8 +266,8 @@ fn events_that_are_replaced_while_they_are_read_are_not_mixed() {
     };
     simulate(1).exits(0);
     let events = gainsmith_events::Folder::open(&folder.path().join("events")).unwrap();
-    events.truth(0, &mut Vec::new()).unwrap();
+    events.truth(0, None, &mut Vec::new()).unwrap();
     simulate(2).exits(0);
-    let error = events.truth(0, &mut Vec::new()).unwrap_err();
+    let error = events.truth(0, None, &mut Vec::new()).unwrap_err();
     assert!(error.to_string().contains("has replaced its files"), "{error}");
 }

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use rand::{RngExt, SeedableRng};
 
-use crate::case;
+use super::case;
 use crate::common::{Folder, NO_TOOLS, number, smooth_table};
 
 const SMALL: &str = "--widths 8 --float-steps 500 --qat-steps 100";

@@ -1,6 +1,6 @@
 //! Field maps, detectors and the tracks in them.
 
-use crate::{assert_column, case};
+use super::{assert_column, case};
 
 const Q_OVER_P: usize = 8;
 const THREE_TRACKS: [f64; 3] = [0.0831, 0.1342, -0.1073];

@@ -1,7 +1,7 @@
 //! An imported network is the function that its library computes, or it is refused or fails its check.
 
+use super::{assert_column, case};
 use crate::common::{Finished, Folder, NO_TOOLS, number};
-use crate::{assert_column, case};
 
 const PLAIN: [f64; 5] = [0.404, 0.708, 1.395, 1.706, 1.841];
 
@@ -196,7 +196,7 @@ fn a_graphs_inputs_are_found_in_any_case_and_never_in_each_others_place() {
         folder.text("expected.csv").lines().filter_map(|line| line.parse::<f64>().ok()),
     );
     let predicted = folder.gainsmith("predict out/model.safetensors --data table.csv");
-    assert_column(&predicted, 0, &right, 0.05 * crate::worst(&right));
+    assert_column(&predicted, 0, &right, 0.05 * super::worst(&right));
 
     folder.write("renamed.csv", folder.text("table.csv").replacen("pt", "momentum", 1));
     for data in ["renamed.csv", "table.csv --inputs ETA,PHI,PT"] {

@@ -2,7 +2,7 @@
 
 use gainsmith_files::{FolderLock, MANIFEST_FILE};
 
-use crate::case;
+use super::case;
 use crate::common::events::{SAMPLE, SELECTING, TUNING, with_sample};
 use crate::common::{Folder, GAINSMITH, NO_TOOLS, smooth_table};
 

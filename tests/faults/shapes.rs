@@ -2,7 +2,7 @@
 
 use gainsmith_files::Source;
 
-use crate::case;
+use super::case;
 use crate::common::{Folder, number, repository, worst};
 
 const HITS: usize = 3;

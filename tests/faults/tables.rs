@@ -1,7 +1,7 @@
 //! No row of a table is dropped or shifted in silence.
 
+use super::{FIVE_ROWS, assert_column, case};
 use crate::common::{NO_TOOLS, sample_text};
-use crate::{FIVE_ROWS, assert_column, case};
 
 const PREDICT: &str = "predict table.safetensors --data";
 

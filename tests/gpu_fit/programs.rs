@@ -6,8 +6,8 @@ use gainsmith_device::{HostCompiler, Source};
 use gainsmith_kernels::fit::{Kernel, compile_for};
 use gainsmith_physics::{Field, Solenoid, Vector3};
 
+use super::{RAW_MODEL, evenly_mapped_coil, mapped_coil, model_and_header, with_kernel};
 use crate::common::{Finished, Folder, GAINSMITH, MODEL, number, repository};
-use crate::{RAW_MODEL, evenly_mapped_coil, mapped_coil, model_and_header, with_kernel};
 
 const EXAMPLE: &str = "-std=c++17 -I repo:kernels/cuda -I repo:models/kalman_gain \
     repo:examples/fit/telescope.cu -o example";
@@ -186,5 +186,5 @@ pub fn the_benchmark_times_six_kernels_on_cuda() {
 
 /// Runs the trial of 0, 1 and 33 tracks, of NaN and of the sort under the sanitizer.
 pub fn the_sanitizer_finds_nothing_on_cuda(tool: &str) {
-    crate::common::tools::sanitize(tool, "a_track_depends_on_no_other::cuda");
+    crate::common::tools::sanitize(tool, "gpu_fit::a_track_depends_on_no_other::cuda");
 }

@@ -39,7 +39,10 @@ pub fn acts(name: &str) -> Vec<Path> {
 }
 
 pub fn acts_map() -> Field {
-    FieldChoice::Map(acts_file("solenoid_rz.txt")).load(Solenoid::default()).expect("a map")
+    FieldChoice::Map(acts_file("solenoid_rz.txt"))
+        .load(Solenoid::default(), &Default::default())
+        .expect("a map")
+        .0
 }
 
 /// The ACTS updates that this model's network takes, each as a track of one hit.

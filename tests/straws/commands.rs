@@ -2,8 +2,8 @@
 
 use std::fmt::Write;
 
+use super::description;
 use crate::common::{Folder, number, repository};
-use crate::description;
 
 pub const FORWARD: &str = "--detector forward --field dipole";
 const MEASUREMENTS: &str = "events/event000000000-measurements.csv";

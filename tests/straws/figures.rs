@@ -7,7 +7,7 @@ use gainsmith_reco::straws::{Batch, find};
 use rand::rngs::StdRng;
 use rand::{RngExt, SeedableRng};
 
-use crate::{Apparatus, Sample};
+use super::{Apparatus, Sample};
 
 /// The score of simulated events, and the pull in q/p of each track that matches a particle.
 fn measure(name: &str, sample: Sample) -> (Score, Vec<f64>) {

@@ -9,9 +9,9 @@ use gainsmith_physics::ExactGain;
 use gainsmith_reco::straws::{Batch, find};
 use gainsmith_reco::{HitFitter, Tracks};
 
-use crate::commands::{FORWARD, with_events};
+use super::commands::{FORWARD, with_events};
+use super::{Apparatus, Sample};
 use crate::common::{number, tools, worst};
-use crate::{Apparatus, Sample};
 
 /// The first detector has passive material, and the second needs its skewed planes to choose its lines in x.
 pub fn it_finds_the_tracks_that_rust_finds(target: &str) {
@@ -108,5 +108,5 @@ pub fn the_commands_run_on_cuda() {
 }
 
 pub fn the_sanitizer_finds_nothing_on_cuda() {
-    tools::sanitize("memcheck", "it_finds_the_tracks_that_rust_finds::cuda");
+    tools::sanitize("memcheck", "straws::it_finds_the_tracks_that_rust_finds::cuda");
 }

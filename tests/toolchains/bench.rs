@@ -2,8 +2,8 @@
 
 use serde_json::Value;
 
+use super::models;
 use crate::common::{Folder, number};
-use crate::models;
 
 /// The names of the kernels that `bench` times for the shipped model and for a table's.
 fn kernels_on(device: &str) -> [Vec<String>; 2] {

@@ -2,8 +2,8 @@
 
 use gainsmith_kernels::compile_for;
 
+use super::models;
 use crate::common::{COMPACT, Folder, repository};
-use crate::models;
 
 const STRICT: &str =
     "-std=c++17 -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wdouble-promotion -Werror";

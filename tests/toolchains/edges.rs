@@ -4,8 +4,8 @@
 use gainsmith_quantize::{DMatrix, FloatNetwork, IntLayer, IntNetwork, calibrate};
 use gainsmith_surrogate::table::{Status, TableFile};
 
+use super::models;
 use crate::common::{Folder, number};
-use crate::models;
 
 /// The options of each compiler that are most likely to change a result.
 const RECKLESS: [(&str, &str); 2] = [

@@ -1,7 +1,7 @@
 //! Two models under one name in one program.
 
+use super::models;
 use crate::common::Folder;
-use crate::models;
 
 /// A folder with `first.cuh` and `second.cuh`, and what `predict` gives with each at one point.
 fn two_headers() -> (Folder, [f32; 2]) {

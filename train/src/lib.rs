@@ -5,7 +5,7 @@
 //!
 //! ```
 //! use gainsmith_quantize::{Batch, DMatrix, Examples};
-//! use gainsmith_train::{Settings, train};
+//! use gainsmith_train::{Settings, Training};
 //!
 //! struct Square(Batch);
 //!
@@ -23,7 +23,7 @@
 //! (settings.float_steps, settings.qat_steps) = (500, 500);
 //!
 //! let mut output = [0.0];
-//! train(&square, &settings, |_| {})?.integer.infer(&[51], &mut output);
+//! Training::new(&square, &settings).run(|_| {})?.integer.infer(&[51], &mut output);
 //! assert!((output[0] - 0.04).abs() < 0.01);
 //! # Ok::<(), gainsmith_train::Error>(())
 //! ```
@@ -43,4 +43,4 @@ pub use cross_check::cross_check;
 pub use error::Error;
 pub use settings::{Schedule, Settings};
 pub use trainer::{Progress, Trained};
-pub use training::{Training, train};
+pub use training::Training;

@@ -15,16 +15,7 @@ const SAMPLE_ROWS: usize = 32_768;
 /// The index of that sample among the batches, which no step has.
 const SAMPLE_INDEX: u64 = u64::MAX;
 
-/// Trains a network, and calls `report` after each step.
-pub fn train(
-    examples: &dyn Examples,
-    settings: &Settings,
-    report: impl FnMut(Progress),
-) -> Result<Trained, Error> {
-    Training::new(examples, settings).run(report)
-}
-
-/// [`train`] with options.
+/// One training of a network on some examples.
 pub struct Training<'a> {
     examples: &'a dyn Examples,
     settings: &'a Settings,

@@ -62,7 +62,10 @@ mod tests {
     #[test]
     fn rows_are_read_from_disk_under_the_same_checks() {
         let whole = bytes(FORMAT, [1.0, 2.0]);
-        let on_disk = |bytes: &[u8]| TensorFile::on_disk(Source::from_bytes("t", bytes), FORMAT);
+        let on_disk = |bytes: &[u8]| {
+            let file = TensorFile::on_disk_unchecked(Source::from_bytes("t", bytes), FORMAT)?;
+            file.check_checksum().map(|()| file)
+        };
         let file = on_disk(&whole).unwrap();
         assert_eq!(*file.rows::<f64>("rows", &[2, 2], 1..2).unwrap(), [3.0, 4.0]);
         assert!(file.rows::<f64>("rows", &[2, 2], 1..3).is_err());

@@ -97,14 +97,8 @@ impl TensorFile {
 }
 
 impl TensorFile<File> {
-    /// Checks the file in bounded memory, and leaves its tensors on disk. A pipe or a gzipped file
-    /// is first copied to a temporary one.
-    pub fn on_disk(source: Source, format: Format) -> Result<Self> {
-        let file = Self::on_disk_unchecked(source, format)?;
-        file.check_checksum().map(|()| file)
-    }
-
-    /// The same without the long pass over the file. Nothing in it can be trusted until
+    /// Leaves the file's tensors on disk. A pipe or a gzipped file is first copied to a temporary one. Nothing in it can
+    /// be trusted until
     /// [`check_checksum`](Self::check_checksum) has passed.
     pub fn on_disk_unchecked(source: Source, format: Format) -> Result<Self> {
         Self::open(source, format, &[], Source::into_file)
@@ -165,7 +159,7 @@ impl<S: Storage> TensorFile<S> {
     }
 
     /// A digest of the description and all tensors.
-    pub fn checksum(&self) -> &str {
+    pub(crate) fn checksum(&self) -> &str {
         self.text("checksum")
     }
 

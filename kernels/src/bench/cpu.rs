@@ -5,11 +5,9 @@ use std::hint::black_box;
 use gainsmith_device::Result;
 use gainsmith_device::timing::measure_on_cpu;
 use gainsmith_quantize::InstructionSet;
-use gainsmith_surrogate::table::TableFile;
-use gainsmith_surrogate::{Inputs, Kind, ModelFile};
+use gainsmith_surrogate::{Inputs, Kind};
 
 use super::{Benchmark, Timing, random_codes};
-use crate::Update;
 
 /// The rows of a pass, which fit in a core's cache.
 const ROWS: usize = 2048;
@@ -42,17 +40,5 @@ impl Benchmark {
             }
         }
         Ok(benchmark)
-    }
-
-    /// [`Self::cpu`] for a gain.
-    pub fn on_cpu(file: &ModelFile, updates: &[Update]) -> Result<Self> {
-        Self::cpu(file, Inputs::Updates(updates))
-    }
-
-    /// [`Self::cpu`] for a table's model, on random points of its ranges.
-    pub fn of_table_on_cpu(file: &TableFile) -> Self {
-        let scaling = file.function().scaling();
-        Self::cpu(file, Inputs::Rows(&scaling.random_inputs(ROWS), scaling.inputs().len()))
-            .expect("only a lack of inputs fails")
     }
 }

@@ -3,14 +3,12 @@
 
 use gainsmith_device::Result;
 use gainsmith_device::timing::measure;
-use gainsmith_surrogate::table::TableFile;
-use gainsmith_surrogate::{Inputs, Kind, ModelFile};
+use gainsmith_surrogate::{Inputs, Kind};
 
 use super::{Benchmark, Timing, random_codes};
-use crate::harness::{self, BLOCK};
-use crate::{Gpu, Header, Update};
+use crate::harness::BLOCK;
+use crate::{Gpu, Header, harness};
 
-const TABLE_ROWS: usize = 4096;
 /// What a batch kernel reads and writes: far more than any card's cache.
 const BATCH_BYTES: usize = 1 << 30;
 /// Blocks on each multiprocessor: many waves, so that the last one's tail is small.
@@ -65,22 +63,5 @@ impl Benchmark {
             [rows, network.outputs()],
         )?;
         Ok(benchmark)
-    }
-}
-
-/// [`Benchmark::gpu`] for a gain.
-pub fn bench(gpu: &Gpu, file: &ModelFile, updates: &[Update]) -> Result<Benchmark> {
-    Benchmark::gpu(gpu, file, Inputs::Updates(updates))
-}
-
-impl Gpu {
-    /// [`Benchmark::gpu`] for a table's model. It has no branch, so any inputs take the same time.
-    pub fn bench_table(&self, file: &TableFile) -> Result<Benchmark> {
-        let scaling = file.function().scaling();
-        Benchmark::gpu(
-            self,
-            file,
-            Inputs::Rows(&scaling.random_inputs(TABLE_ROWS), scaling.inputs().len()),
-        )
     }
 }

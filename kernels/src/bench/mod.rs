@@ -7,7 +7,6 @@ use gainsmith_device::timing::Timed;
 use gainsmith_device::{Error, Result};
 use gainsmith_quantize::IntNetwork;
 use gainsmith_surrogate::{Inputs, Kind};
-pub use gpu::bench;
 use rand::{Rng, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 use serde::Serialize;

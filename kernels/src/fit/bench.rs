@@ -19,7 +19,7 @@ pub struct Benchmark {
     /// The tracks that were given. They are repeated to make up a larger number.
     pub distinct_tracks: usize,
     /// Their mean number of surfaces.
-    pub crossings_per_track: f64,
+    pub(crate) crossings_per_track: f64,
     /// Their mean number of hits.
     pub hits_per_track: f64,
     /// The three kernels in square-root form with the closed form, then with the network if there is one.

@@ -66,7 +66,7 @@ impl Apparatus {
     pub(crate) fn load(&self, progress: &dyn Progress) -> Result<Setup<'_>> {
         let geometry = self.geometry()?;
         let (mut field, mut warnings) =
-            self.field.load_with(self.config.generate.solenoid, &self.map)?;
+            self.field.load(self.config.generate.solenoid, &self.map)?;
         let spectrometer = Spectrometer::of(&geometry);
         if let Some(padded) = spectrometer.as_ref().and_then(|own| padded(&field, own)) {
             field = padded;

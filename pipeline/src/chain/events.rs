@@ -103,7 +103,7 @@ impl<'a> Events<'a> {
             None => (folder.event(number, geometry, &mut warnings)?, Cells::default()),
         };
         let truth = with_truth.then(|| {
-            let mut truth = folder.truth_in(number, Some(geometry), &mut warnings)?;
+            let mut truth = folder.truth(number, Some(geometry), &mut warnings)?;
             if self.is_forward {
                 folder.read_sides(number, geometry, &mut truth)?;
             }

@@ -74,7 +74,7 @@ impl Predictor {
     }
 
     /// The names of a row's cells.
-    pub fn columns(&self) -> Vec<String> {
+    pub(crate) fn columns(&self) -> Vec<String> {
         let (model, network) = (&*self.model, self.model.networks().integer);
         let numbered = |name, count| (0..count).map(move |index| format!("{name}{index}"));
         if self.depth == Depth::Network {

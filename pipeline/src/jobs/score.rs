@@ -58,7 +58,7 @@ pub fn score(
     let mut done = 0;
     let warnings = Candidates::for_each_event(tracks, &folder, |number, candidates| {
         let mut warnings = Vec::new();
-        let mut truth = folder.truth_in(number, geometry.as_ref(), &mut warnings)?;
+        let mut truth = folder.truth(number, geometry.as_ref(), &mut warnings)?;
         if let Some((geometry, _)) = forward {
             folder.read_sides(number, geometry, &mut truth)?;
         }

@@ -17,13 +17,13 @@ const LEAST_REJECTED: f64 = 0.01;
 #[serde(default, deny_unknown_fields)]
 pub struct Thresholds {
     /// On the efficiency above 1 GeV.
-    pub max_efficiency_loss: f64,
+    pub(crate) max_efficiency_loss: f64,
     /// On that from 0.5 to 1 GeV.
-    pub max_low_pt_efficiency_loss: f64,
+    pub(crate) max_low_pt_efficiency_loss: f64,
     /// On the share of the tracks that match no particle.
-    pub max_fake_rate_rise: f64,
+    pub(crate) max_fake_rate_rise: f64,
     /// On the share whose particle another track has.
-    pub max_duplicate_rate_rise: f64,
+    pub(crate) max_duplicate_rate_rise: f64,
     /// For a gain: on the 99th percentile of the growth of a track's worst error at its perigee.
     pub max_sigma_ratio: f64,
     /// For a gain: on the share of the final fit's 2D updates that the closed form takes.

@@ -19,15 +19,15 @@ pub struct Thresholds {
     /// On the fake rate of all rows. Left out, it is not checked.
     pub max_fake_rate: Option<f64>,
     /// The same in each bin.
-    pub max_bin_fake_rate: Option<f64>,
+    pub(crate) max_bin_fake_rate: Option<f64>,
     /// On the share of rows outside the trained range. Left out, every check fails if most rows are.
     pub max_outside: Option<f64>,
     /// On a baseline's efficiency less the model's, overall and in each bin, with `sigmas` errors more.
-    pub max_efficiency_loss: f64,
+    pub(crate) max_efficiency_loss: f64,
     /// The same on the fake rate over the baseline's.
-    pub max_fake_rate_growth: f64,
+    pub(crate) max_fake_rate_growth: f64,
     /// On the rms error of an imported model's probabilities against those of its source.
-    pub max_score_rms: f64,
+    pub(crate) max_score_rms: f64,
     /// How many statistical errors those checks allow.
     pub sigmas: f64,
 }

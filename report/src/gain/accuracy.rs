@@ -21,11 +21,11 @@ pub struct Accuracy {
     /// The same with the network's outputs set to zero: what the encoding achieves alone.
     pub mse_zeroed: f64,
     /// The MSE of each element of K, row by row.
-    pub mse_by_element: [f64; OUTPUTS],
+    pub(crate) mse_by_element: [f64; OUTPUTS],
     /// The MSE after each stage of training.
     pub mse_by_stage: Stages<f64>,
     /// The largest absolute error among an update's 12 elements, after each stage.
-    pub largest_error: Stages<Quantiles>,
+    pub(crate) largest_error: Stages<Quantiles>,
     /// Against the pseudorapidity.
     pub by_eta: Vec<Profile>,
     /// Against the momentum in GeV.

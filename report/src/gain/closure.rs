@@ -19,7 +19,7 @@ pub struct Closure {
     /// The tracks that were filtered.
     pub tracks: usize,
     /// How many of them the exact filter loses.
-    pub lost_exact: usize,
+    pub(crate) lost_exact: usize,
     /// The share of the others that the surrogate loses.
     pub lost: f64,
     /// A track's largest σ with the surrogate over that with the exact gain, time aside.
@@ -35,15 +35,15 @@ pub struct Closure {
     /// (fitted − true)/σ. Only generated tracks have a truth.
     pub pulls: Option<Pulls>,
     /// Against the pseudorapidity.
-    pub resolution_by_eta: Vec<ResolutionBin>,
+    pub(crate) resolution_by_eta: Vec<ResolutionBin>,
     /// Against the transverse momentum in GeV.
-    pub resolution_by_pt: Vec<ResolutionBin>,
+    pub(crate) resolution_by_pt: Vec<ResolutionBin>,
     /// The tracks that the surrogate loses, then those of the largest σ ratio.
-    pub worst_tracks: Vec<WorstTrack>,
+    pub(crate) worst_tracks: Vec<WorstTrack>,
 }
 
 /// The pulls of each of the six parameters.
-pub type Pulls = Compared<[Moments; 6]>;
+pub(crate) type Pulls = Compared<[Moments; 6]>;
 
 /// One figure from each filter.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
@@ -56,20 +56,20 @@ pub struct Compared<T> {
 
 /// The tracks in one bin of a variable.
 #[derive(Clone, Debug, PartialEq, Serialize)]
-pub struct ResolutionBin {
+pub(crate) struct ResolutionBin {
     /// The bin's edges.
     pub range: [f64; 2],
     /// Their number.
     pub tracks: usize,
     /// The geometric mean of σ(q/p)/|q/p|.
-    pub momentum_resolution: Compared<f64>,
+    pub(crate) momentum_resolution: Compared<f64>,
     /// The geometric mean of their σ ratios.
     pub sigma_ratio: f64,
 }
 
 /// A track that the surrogate serves badly.
 #[derive(Clone, Debug, PartialEq, Serialize)]
-pub struct WorstTrack {
+pub(crate) struct WorstTrack {
     /// Its number in its file.
     pub track: u64,
     /// `ok`, or why the surrogate's filter lost it.

@@ -16,16 +16,6 @@ const ROUNDING_MSE: f64 = 1e-12;
 const ZEROED: &str = "with its outputs set to zero";
 
 impl Thresholds {
-    /// Compares each figure with its threshold.
-    pub fn judge(&self, metrics: &Metrics) -> Verdict {
-        self.verdict(metrics, None, &[])
-    }
-
-    /// The same, and with a baseline model's figures on the same tracks.
-    pub fn compare(&self, metrics: &Metrics, baseline: &Metrics) -> Verdict {
-        self.verdict(metrics, Some(baseline), &[])
-    }
-
     /// Fails if a threshold is set that data which hold so much cannot give. One is set if its key
     /// is among the `stated`, or it is not at its default.
     pub(super) fn check_data(
@@ -88,7 +78,7 @@ impl Thresholds {
         }
         let verdict = Verdict { not_checked, ..Verdict::new(checks) };
         match baseline {
-            Some(old) => verdict.beside(&self.judge(old)),
+            Some(old) => verdict.beside(&self.verdict(old, None, &[])),
             None => verdict,
         }
     }

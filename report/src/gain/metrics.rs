@@ -1,6 +1,6 @@
 //! All that is measured of a model on some data.
 
-use gainsmith_datasets::{Dataset, Layout, Origin, Reader, Split, Track};
+use gainsmith_datasets::{Dataset, Layout, Origin, Split, Track};
 use gainsmith_surrogate::{Model, Update};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
@@ -18,11 +18,11 @@ pub struct Metrics {
     /// Those that were left out because the model trained or was validated on them.
     pub seen_tracks: usize,
     /// The judged 2D updates that were found to repeat an earlier one.
-    pub repeated_updates: usize,
+    pub(crate) repeated_updates: usize,
     /// The number of different updates that would tell as much as those that were judged.
-    pub effective_updates: usize,
+    pub(crate) effective_updates: usize,
     /// The number of different tracks that would tell as much as those that the exact filter keeps.
-    pub effective_tracks: usize,
+    pub(crate) effective_tracks: usize,
     /// Whether the judged tracks are sure to be new to the model. One of version 1 cannot tell a copy of its data.
     pub unseen: bool,
     /// The bad rows that the readers were told to skip.
@@ -35,13 +35,6 @@ pub struct Metrics {
 }
 
 impl Metrics {
-    /// Of data that the model's card lists as its own, only the test tracks are judged.
-    pub fn new(model: &Model, datasets: &[Dataset]) -> Self {
-        let mut judge = Judge::new(&[model]);
-        Part::of_datasets(datasets).for_each(|part| judge.take(&part));
-        judge.finish().swap_remove(0)
-    }
-
     /// The headline figures, which a model's card carries.
     pub fn summary(&self) -> Value {
         let Accuracy { updates, mse, mse_zeroed, fallback, .. } = self.accuracy;
@@ -92,19 +85,6 @@ impl<'a> Judge<'a> {
             unseen: models.iter().all(|model| !origins(model).is_empty()),
             skipped_rows: 0,
         }
-    }
-
-    /// Takes in a whole file, and returns its reader's warnings.
-    pub fn read(
-        &mut self,
-        mut reader: Reader,
-    ) -> gainsmith_files::Result<Vec<gainsmith_files::Message>> {
-        while let Some(chunk) = reader.next_chunk()? {
-            self.add(&chunk, reader.sequence());
-        }
-        let dataset = reader.finish()?;
-        self.end_file(&dataset);
-        Ok(dataset.warnings)
     }
 
     /// The figures of each model.

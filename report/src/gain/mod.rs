@@ -14,7 +14,8 @@ use minijinja::value::Serde;
 use serde_json::Value;
 
 pub use self::accuracy::{Accuracy, Profile};
-pub use self::closure::{Closure, Compared, Pulls, ResolutionBin, WorstTrack};
+pub(crate) use self::closure::ResolutionBin;
+pub use self::closure::{Closure, Compared};
 pub use self::metrics::{Judge, Metrics};
 pub use self::rules::{Holds, Thresholds};
 use crate::judging::Judging;
@@ -23,18 +24,6 @@ use crate::{Evaluation, Figures, GAIN_GATE, Limits, Part, Report, figure, page, 
 
 /// From so many tracks on, a 99th percentile is steady.
 const STEADY_TRACKS: usize = 5000;
-
-impl Report<Metrics> {
-    /// Applies the gate to a model's metrics on the named data.
-    pub fn new(
-        file: &ModelFile,
-        data: Vec<String>,
-        metrics: Metrics,
-        thresholds: &Thresholds,
-    ) -> Self {
-        Self::assemble(file, data, thresholds.judge(&metrics), metrics)
-    }
-}
 
 impl<'a> Judging<'a> for Judge<'a> {
     type Model = ModelFile;

@@ -148,21 +148,21 @@ pub struct Thresholds {
     /// On the 99th percentile of the σ ratio.
     pub max_sigma_ratio: f64,
     /// On the σ ratio of the worst track.
-    pub max_worst_sigma_ratio: f64,
+    pub(crate) max_worst_sigma_ratio: f64,
     /// On the 99th percentile of the smoothed first state's σ ratio.
     pub max_first_sigma_ratio: f64,
     /// On the mean σ ratio in the worst bin of η or pT that has 20 tracks or more.
-    pub max_resolution_ratio: f64,
+    pub(crate) max_resolution_ratio: f64,
     /// On the share of the exact filter's tracks that the surrogate loses.
-    pub max_lost: f64,
+    pub(crate) max_lost: f64,
     /// On the relative change of χ²/ndf.
-    pub max_chi2_change: f64,
+    pub(crate) max_chi2_change: f64,
     /// On the change of any pull's mean or width.
     pub max_pull_change: f64,
     /// On the MSE over that of a baseline model.
-    pub max_mse_growth: f64,
+    pub(crate) max_mse_growth: f64,
     /// On the 99th percentile of the σ ratio over that of a baseline model.
-    pub max_sigma_ratio_growth: f64,
+    pub(crate) max_sigma_ratio_growth: f64,
 }
 
 impl Default for Thresholds {

@@ -32,13 +32,13 @@ pub struct Thresholds {
     /// On the rms error of each output, in its own units.
     pub max_absolute_rms: Option<f64>,
     /// On its largest error in them.
-    pub max_absolute_error: Option<f64>,
+    pub(crate) max_absolute_error: Option<f64>,
     /// On the mean squared error over all outputs, in the table's own units.
     pub max_mse: Option<f64>,
     /// On the share of rows outside the trained range. Left out, every check fails if most rows are.
     pub max_outside: Option<f64>,
     /// On each output's rms error over that of a baseline model.
-    pub max_rms_growth: f64,
+    pub(crate) max_rms_growth: f64,
     /// Thresholds of single outputs, by name.
     pub outputs: BTreeMap<String, OutputThresholds>,
 }
@@ -54,7 +54,7 @@ pub struct OutputThresholds {
     /// In place of [`Thresholds::max_absolute_rms`].
     pub max_absolute_rms: Option<f64>,
     /// In place of [`Thresholds::max_absolute_error`].
-    pub max_absolute_error: Option<f64>,
+    pub(crate) max_absolute_error: Option<f64>,
 }
 
 impl Default for Thresholds {
@@ -74,7 +74,10 @@ impl Default for Thresholds {
 
 impl Thresholds {
     /// Fails if a threshold is set for an output that is not among these.
-    pub fn check_names<'a>(&self, outputs: impl Iterator<Item = &'a str>) -> Result<(), Invalid> {
+    pub(crate) fn check_names<'a>(
+        &self,
+        outputs: impl Iterator<Item = &'a str>,
+    ) -> Result<(), Invalid> {
         let outputs: Vec<&str> = outputs.collect();
         match self.outputs.keys().find(|name| !outputs.contains(&name.as_str())) {
             Some(name) => Err(Invalid::new(name, format!("is not among the targets {outputs:?}"))

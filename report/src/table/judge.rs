@@ -99,7 +99,7 @@ impl<'a> Judge<'a> {
 
     /// Ends a table. If it is the very one that taught a model which does not keep its rows, only its
     /// test rows count.
-    pub fn end_table(&mut self, summary: &Summary) {
+    pub(crate) fn end_table(&mut self, summary: &Summary) {
         let cards = self
             .entrants
             .iter()
@@ -126,7 +126,7 @@ impl<'a> Judge<'a> {
     }
 
     /// The figures of each model.
-    pub fn finish(self) -> Vec<Metrics> {
+    pub(crate) fn finish(self) -> Vec<Metrics> {
         let spreads = self.spreads();
         let mut budgets = Budget::of(self.entrants[0].model, &self.new_sample.rows).into_iter();
         let metrics = |Entrant { tallies: [tally, _], .. }| {

@@ -33,9 +33,9 @@ pub struct Metrics {
     /// For each target.
     pub outputs: Vec<Output>,
     /// The largest error among a row's outputs, as a share of the range, after each stage.
-    pub largest_error: Stages<Quantiles>,
+    pub(crate) largest_error: Stages<Quantiles>,
     /// Against each input.
-    pub by_input: Vec<InputProfile>,
+    pub(crate) by_input: Vec<InputProfile>,
 }
 
 /// The errors of one output.
@@ -50,17 +50,17 @@ pub struct Output {
     /// The same in the target's own units.
     pub absolute_rms: f64,
     /// The largest error in them.
-    pub absolute_error: f64,
+    pub(crate) absolute_error: f64,
     /// Where the error comes from, on up to 8,192 of the rows. A baseline has none.
     pub budget: Option<Budget>,
     /// The rms error as a share of the range after each stage of training.
     pub rms_by_stage: Stages<f64>,
     /// For a logarithmic target, the rms error of its logarithm as a share of that one's range.
-    pub log_rms: Option<f64>,
+    pub(crate) log_rms: Option<f64>,
     /// The largest error as a share of the range.
     pub error: f64,
     /// The rms error over that of always giving the target's mean, on the scale on which the network works.
-    pub over_mean: Option<f64>,
+    pub(crate) over_mean: Option<f64>,
     /// How the target is spread in the model's own data or, if it does not know, in these.
     pub spread: Option<Spread>,
     #[serde(skip)]
@@ -69,7 +69,7 @@ pub struct Output {
 
 /// The error along one input.
 #[derive(Clone, Debug, PartialEq, Serialize)]
-pub struct InputProfile {
+pub(crate) struct InputProfile {
     /// The input's column.
     pub name: String,
     /// Whether the bins are even in its logarithm.
@@ -80,7 +80,7 @@ pub struct InputProfile {
 
 /// The rows in one bin of an input.
 #[derive(Clone, Debug, PartialEq, Serialize)]
-pub struct InputBin {
+pub(crate) struct InputBin {
     /// The bin's edges.
     pub range: [f64; 2],
     /// Their number.

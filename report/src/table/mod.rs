@@ -16,7 +16,8 @@ pub(crate) use self::gate::STRETCHED;
 pub use self::gate::{OutputThresholds, Thresholds};
 pub use self::judge::Judge;
 pub(crate) use self::judge::position;
-pub use self::metrics::{InputBin, InputProfile, Metrics, Output};
+pub(crate) use self::metrics::{InputBin, InputProfile};
+pub use self::metrics::{Metrics, Output};
 use crate::judging::Judging;
 use crate::report::Described;
 use crate::{Evaluation, Limits, NotChecked, Part, Report, TABLE_GATE, Verdict, figure, percent};
@@ -26,7 +27,7 @@ const STEADY_ROWS: usize = 100;
 
 impl Report<Metrics> {
     /// For a table's model, with the verdict on its metrics on the named data.
-    pub fn of_table(
+    pub(crate) fn of_table(
         file: &TableFile,
         data: Vec<String>,
         metrics: Metrics,

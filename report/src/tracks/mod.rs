@@ -188,7 +188,7 @@ impl TrackReport {
     }
 
     /// The sum of the stages, without reading, writing or tuning.
-    pub fn ms_per_event(&self) -> f64 {
+    pub(crate) fn ms_per_event(&self) -> f64 {
         self.stages().map(|(_, ms)| ms).sum()
     }
 

@@ -67,7 +67,7 @@ impl WorkingPoint {
     }
 
     /// Whether its cuts were set from labelled rows.
-    pub fn has_efficiency(&self) -> bool {
+    pub(crate) fn has_efficiency(&self) -> bool {
         self.efficiency > 0.0
     }
 

@@ -18,5 +18,5 @@ mod problem;
 pub use self::cuts::{Axis, WorkingPoint};
 pub use self::file::ClassifierFile;
 pub use self::imitation::Imitated;
-pub use self::model::{Classifier, Decision, MAX_CLASSES};
+pub use self::model::{Classifier, Decision};
 pub use self::problem::{ClassProblem, Settings};

@@ -14,7 +14,7 @@ use crate::table::Column;
 /// The largest of the whole numbers by which the accumulators of classes are brought to one scale.
 const COMMON_SCALE: f64 = (1 << 24) as f64;
 /// The most values that a label may have.
-pub const MAX_CLASSES: usize = 64;
+pub(crate) const MAX_CLASSES: usize = 64;
 
 /// All of a classifier but its network.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

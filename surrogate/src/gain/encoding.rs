@@ -44,7 +44,7 @@ enum Decoder {
 
 impl Encoding {
     /// `residual`, `raw` or `compact`.
-    pub fn name(&self) -> &'static str {
+    pub(crate) fn name(&self) -> &'static str {
         match self.0 {
             Scheme::Residual(_) => "residual",
             Scheme::Raw(_) => "raw",
@@ -53,7 +53,7 @@ impl Encoding {
     }
 
     /// The number of real features that its inputs are made from.
-    pub fn features(&self) -> usize {
+    pub(crate) fn features(&self) -> usize {
         match self.0 {
             Scheme::Residual(_) => residual::FEATURES,
             Scheme::Raw(_) => raw::FEATURES,
@@ -62,7 +62,7 @@ impl Encoding {
     }
 
     /// The number of its network's outputs.
-    pub fn outputs(&self) -> usize {
+    pub(crate) fn outputs(&self) -> usize {
         if self.is_compact() { 1 } else { OUTPUTS }
     }
 

@@ -38,7 +38,7 @@ impl Model {
     }
 
     /// Its network at each stage of training.
-    pub fn networks(&self) -> Networks<'_> {
+    pub(crate) fn networks(&self) -> Networks<'_> {
         Networks {
             float: &self.float,
             calibrated: &self.calibrated,

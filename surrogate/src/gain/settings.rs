@@ -39,16 +39,16 @@ pub struct Settings {
     /// Left out, it is `gain` for the raw encoding and `filter` for the others.
     pub loss: Option<Loss>,
     /// The factor on the filter's part of the `filter` loss.
-    pub filter_weight: f64,
+    pub(crate) filter_weight: f64,
     /// The 8-bit inputs over which the features are spread: five, or the one of the compact encoding.
     pub inputs: usize,
     /// The share of the loss that is spread over the whole domain, for tracks unlike the data.
-    pub coverage: f64,
+    pub(crate) coverage: f64,
     /// Past this correlation of the innovation the closed form is used.
     pub max_rho: f64,
     /// So it is where a filtered variance would grow by more than this many times the network's
     /// squared error.
-    pub max_magnification: f64,
+    pub(crate) max_magnification: f64,
 }
 
 impl Default for Settings {

@@ -6,7 +6,7 @@ use super::Scaling;
 use crate::batches::draw_rows;
 
 /// The rows of a table, encoded for the trainer.
-pub struct TableExamples {
+pub(crate) struct TableExamples {
     codes: usize,
     targets: usize,
     training: Batch,

@@ -1,12 +1,12 @@
 //! The file of a table's model. `docs/formats.md` lists its tensors.
 
 use gainsmith_files::tensors::{Format, TensorFile};
-use gainsmith_files::{Error, Result, sha256};
+use gainsmith_files::{Error, Result};
 use gainsmith_quantize::{FloatNetwork, IntNetwork};
 
 use super::{Function, Scaling};
-use crate::Card;
-use crate::store::{self, MISFIT, Networks};
+use crate::store::{MISFIT, Networks};
+use crate::{Card, store};
 
 /// A table's model together with the bytes of its file, whose hash identifies it.
 #[derive(Clone, Debug)]
@@ -59,10 +59,5 @@ impl TableFile {
     /// The file.
     pub fn bytes(&self) -> &[u8] {
         &self.bytes
-    }
-
-    /// What `sha256sum` prints for the file.
-    pub fn sha256(&self) -> String {
-        sha256(&self.bytes)
     }
 }

@@ -10,7 +10,7 @@ mod scaling;
 
 use gainsmith_quantize::IntNetwork;
 
-pub use self::examples::TableExamples;
+pub(crate) use self::examples::TableExamples;
 pub use self::file::TableFile;
 pub use self::kind::TableProblem;
 pub use self::scaling::Scaling;

@@ -4,8 +4,8 @@ use gainsmith_files::Invalid;
 use gainsmith_quantize::{DMatrix, FloatNetwork, MAX_WIDTH};
 use serde::{Deserialize, Serialize};
 
+use super::Column;
 use super::bypass::Bypass;
-use super::{Column, random_rows};
 use crate::column::{MARGIN, Standardisation, Status};
 use crate::elementary::{exp2, log2};
 use crate::end_to_end;
@@ -95,7 +95,7 @@ impl Scaling {
     }
 
     /// Whether any target has a linear bypass.
-    pub fn has_bypass(&self) -> bool {
+    pub(crate) fn has_bypass(&self) -> bool {
         self.bypass.is_some()
     }
 
@@ -112,11 +112,6 @@ impl Scaling {
     /// What it gives.
     pub fn targets(&self) -> &[Column] {
         &self.targets
-    }
-
-    /// So many rows, spread at random over the trained ranges, and the same every time.
-    pub fn random_inputs(&self, rows: usize) -> Vec<f32> {
-        random_rows(&self.inputs, rows)
     }
 
     /// Appends the codes of one row of inputs.

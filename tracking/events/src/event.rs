@@ -50,7 +50,7 @@ impl Hit {
     }
 
     /// Whether it measures both to better than 0.25 mm. On a disc they are a radius and an angle.
-    pub fn is_pixel(&self, is_on_disc: bool) -> bool {
+    pub(crate) fn is_pixel(&self, is_on_disc: bool) -> bool {
         self.worse_variance(is_on_disc) < PIXEL_VARIANCE
     }
 

@@ -31,13 +31,14 @@ mod state;
 mod stepper;
 pub mod units;
 
+pub use nalgebra::{Matrix2, Matrix6, Vector2, Vector3, Vector6};
+
 pub use detector::{Detector, Module, Placement, Resolution};
 pub use failure::Failure;
 pub use field::{Axis, Dipole, Field, FieldMap, MapOptions, Solenoid, Unit};
 pub use filter::{Crossing, ExactGain, Fit, Fitter, Gain, Step, replay, sensitivity};
 pub use geometry::{Frame, IndexNode, Shape, Surface};
 pub use measurement::{GainMatrix, Measurement, Projection};
-pub use nalgebra::{Matrix2, Matrix6, Vector2, Vector3, Vector6};
 pub use navigator::Navigator;
 pub use propagator::Propagator;
 pub use simulation::{Gun, SimulatedTrack, Simulator};

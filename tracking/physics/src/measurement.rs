@@ -66,7 +66,7 @@ impl Projection {
 
     /// H x.
     #[inline]
-    pub fn apply(&self, parameters: &Vector6<f64>) -> Vector2<f64> {
+    pub(crate) fn apply(&self, parameters: &Vector6<f64>) -> Vector2<f64> {
         let mut projected = Vector2::zeros();
         for (row, (index, sign)) in self.rows().enumerate() {
             projected[row] = sign * parameters[index];

@@ -9,7 +9,7 @@ pub const MEV: f64 = 1e-3;
 /// One nanosecond, in millimetres of light travel.
 pub const NANOSECOND: f64 = 299.792_458;
 /// One degree, in radians.
-pub const DEGREE: f64 = std::f64::consts::PI / 180.0;
+pub(crate) const DEGREE: f64 = std::f64::consts::PI / 180.0;
 /// The mass of the muon.
 pub const MUON_MASS: f64 = 105.658_375_5 * MEV;
 /// The masses that a particle may be given. The formulas for material need one above zero.

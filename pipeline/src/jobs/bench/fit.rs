@@ -97,7 +97,7 @@ fn generate(options: &FitOptions, progress: &dyn Progress) -> Result<(Batch, Phy
         (Batch::default(), Recipe::default(), EVENT.max(options.tracks));
     (recipe.field, recipe.map) =
         (options.field.clone().unwrap_or(FieldChoice::Uniform(2.0)), options.map.clone());
-    let (field, warnings) = recipe.field.load_with(recipe.solenoid, &recipe.map)?;
+    let (field, warnings) = recipe.field.load(recipe.solenoid, &recipe.map)?;
     warn_of(progress, &warnings);
     progress.note(&format!("generating {count} tracks"));
     let steps = Steps::begin(progress, count as u64);

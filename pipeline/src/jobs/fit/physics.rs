@@ -21,7 +21,7 @@ pub(crate) fn load_field(
             Hint::StateField.after("the units or the mirror of a map are given, but no map");
         return if map.is_default() { Ok(None) } else { Err(Error::options(cause)) };
     };
-    let (field, warnings) = choice.load_with(Solenoid::default(), map)?;
+    let (field, warnings) = choice.load(Solenoid::default(), map)?;
     warn_of(progress, &warnings);
     Ok(Some(field))
 }

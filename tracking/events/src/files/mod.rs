@@ -65,13 +65,8 @@ impl Folder {
         self.event(number, geometry, warnings)
     }
 
-    /// Reads an event's truth where the detector is not known. Fails if its files do not go together.
-    pub fn truth(&self, number: u64, warnings: &mut Vec<String>) -> Result<Truth> {
-        self.truth_in(number, None, warnings)
-    }
-
     /// Reads an event's truth. A detector tells better which measurements are pixels.
-    pub fn truth_in(
+    pub fn truth(
         &self,
         number: u64,
         geometry: Option<&Geometry>,

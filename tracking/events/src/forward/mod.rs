@@ -6,7 +6,8 @@ use std::collections::BTreeSet;
 
 use gainsmith_physics::{Shape, Vector2, Vector3};
 
-pub use self::score::{ForwardScore, SidedTrack};
+pub use self::score::ForwardScore;
+pub(crate) use self::score::SidedTrack;
 use crate::Geometry;
 
 /// Wires are parallel, or at right angles to the beam, if they are so to within this angle.
@@ -68,7 +69,7 @@ impl Spectrometer {
     }
 
     /// How many there are. Each is a volume of the geometry.
-    pub fn stations(&self) -> usize {
+    pub(crate) fn stations(&self) -> usize {
         self.stations
     }
 

@@ -106,4 +106,4 @@ impl ForwardScore {
 }
 
 /// The ids of a track's hits, each with whether its distance to the wire is positive, if that is known.
-pub type SidedTrack = Vec<(u64, Option<bool>)>;
+pub(crate) type SidedTrack = Vec<(u64, Option<bool>)>;

@@ -39,7 +39,7 @@ pub struct Placement {
 
 impl Placement {
     /// A whole shape about its surface's origin.
-    pub const CENTRED: Self = Self { centre: [0.0; 2], angle: 0.0, half_angle: PI };
+    pub(crate) const CENTRED: Self = Self { centre: [0.0; 2], angle: 0.0, half_angle: PI };
 
     /// Whether a disc or a cylinder goes all the way round.
     pub fn is_whole(&self) -> bool {

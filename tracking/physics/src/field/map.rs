@@ -111,7 +111,7 @@ mod tests {
     fn read(text: &str) -> Result<FieldMap> {
         let units = ["mm", "T"].map(|unit| unit.parse().unwrap()).into();
         let options = crate::MapOptions { units, mirror: Vec::new() };
-        FieldMap::read_with(Source::from_bytes("b.txt", text), &options).map(|(map, _)| map)
+        FieldMap::read(Source::from_bytes("b.txt", text), &options).map(|(map, _)| map)
     }
 
     #[test]

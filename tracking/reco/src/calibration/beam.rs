@@ -61,7 +61,7 @@ impl BeamTracks {
 
     /// The assumed beam spot, changed where the tracks contradict it. It is never made smaller, since a spot that
     /// is too large costs only time.
-    pub fn measure(&self, assumed: BeamSpot) -> BeamSpot {
+    pub(crate) fn measure(&self, assumed: BeamSpot) -> BeamSpot {
         let mut spot = assumed;
         [spot.centre[0], spot.centre[1]] = self.centre(&assumed).into();
         spot.width = self.width(&spot).unwrap_or(0.0).clamp(assumed.width, MAX_WIDTH);

@@ -47,7 +47,7 @@ pub struct Counts {
 
 impl Counts {
     /// Each with the name of its field.
-    pub fn named(&self) -> impl Iterator<Item = (&'static str, u64)> + use<> {
+    pub(crate) fn named(&self) -> impl Iterator<Item = (&'static str, u64)> + use<> {
         ["candidates", "tracks", "track_hits", "lost_hits"]
             .into_iter()
             .zip(bytemuck::cast::<_, [u64; 4]>(*self))

@@ -48,12 +48,9 @@ pub enum Axis {
 impl FieldMap {
     /// Reads rows of `r z Br Bz` or `x y z Bx By Bz`, in any order. A header may put the columns in
     /// any order too, and name their units. Without one they are mm and tesla.
-    pub fn read(source: Source) -> Result<Self> {
-        Self::read_with(source, &MapOptions::default()).map(|(map, _)| map)
-    }
-
-    /// The same with what the file does not say. Also returns what the user should know of it.
-    pub fn read_with(source: Source, options: &MapOptions) -> Result<(Self, Vec<Message>)> {
+    ///
+    /// The options give what the file does not say. With the map comes what the user should know of it.
+    pub fn read(source: Source, options: &MapOptions) -> Result<(Self, Vec<Message>)> {
         let mut table = Table::new(source, &[])?;
         let path = table.path().to_owned();
         let placed = |cause: Message| Error::new(&path, cause);

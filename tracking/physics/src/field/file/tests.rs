@@ -15,7 +15,7 @@ fn read(text: &str, units: &[&str], mirror: &[Axis]) -> Result<(FieldMap, String
         units: units.iter().map(|unit| unit.parse().unwrap()).collect(),
         mirror: mirror.into(),
     };
-    FieldMap::read_with(Source::from_bytes("b", text), &options)
+    FieldMap::read(Source::from_bytes("b", text), &options)
         .map(|(map, warnings)| (map, warnings.iter().map(Message::plain).collect()))
 }
 

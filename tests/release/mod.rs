@@ -3,10 +3,7 @@
 //! The other files of this folder record that release, and are never edited. A later release adds
 //! its own.
 
-#[path = "../common/mod.rs"]
-mod common;
-
-use common::{Folder, NO_TOOLS};
+use crate::common::{Folder, NO_TOOLS};
 
 /// Each paragraph is a command, and then the words that it must still know.
 fn paragraphs(text: &str) -> impl Iterator<Item = (&str, std::str::SplitWhitespace<'_>)> {

@@ -1,8 +1,6 @@
 //! The commands on whole events, on the CPU.
 
 mod clusters;
-#[path = "../common/mod.rs"]
-mod common;
 mod files;
 mod finding;
 mod fitting;
@@ -12,13 +10,13 @@ mod selecting;
 mod sharding;
 mod tuning;
 
-use common::Folder;
-use common::events::{SAMPLE, TUNING};
+use crate::common::Folder;
+use crate::common::events::{SAMPLE, TUNING};
 
 const MEASUREMENTS: &str = "events/event000000000-measurements.csv";
 
 /// Finds the tracks of `events`, in the sample's detector and with its stored tuning.
-fn find(folder: &Folder, out: &str) -> common::Finished {
+fn find(folder: &Folder, out: &str) -> crate::common::Finished {
     folder.gainsmith(&format!("find --data events {SAMPLE} {TUNING} --out {out}"))
 }
 

@@ -1,20 +1,17 @@
 //! Parquet wherever a table is read or written. `polars.parquet` is `formats/table_v1_rows.csv` as polars 2.2 saves it,
 //! with a column of categories and one of lists. Without a Python that has pandas and pyarrow, their tests are ignored.
 
-#[path = "../common/mod.rs"]
-mod common;
-
 use std::sync::LazyLock;
 
-use common::events::{SAMPLE, TUNING};
-use common::{Finished, Folder, GAINSMITH, repository};
+use crate::common::events::{SAMPLE, TUNING};
+use crate::common::{Finished, Folder, GAINSMITH, repository};
 
 const TABLE_MODEL: &str = "repo:tests/formats/table_v1.safetensors";
 const ROWS: &str = "repo:tests/formats/table_v1_rows.csv";
 const CELLS: &str = "repo:tests/events/cells";
 
-fn main() {
-    common::tools::trials! {
+pub fn trials() -> Vec<libtest_mimic::Trial> {
+    crate::common::tools::trials! {
         anywhere: a_file_of_polars_gives_the_result_of_its_text_by_any_way_in,
         anywhere: a_cut_joined_or_foreign_file_is_refused_as_what_it_is,
         anywhere: no_damaged_byte_is_taken_for_a_fault_of_gainsmith,

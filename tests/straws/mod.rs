@@ -1,8 +1,6 @@
 //! The straw finder: its figures, its commands, and its twin in C++.
 
 mod commands;
-#[path = "../common/mod.rs"]
-mod common;
 mod figures;
 mod twin;
 
@@ -15,8 +13,8 @@ use gainsmith_reco::straws::{Batch, Tables};
 use rayon::prelude::*;
 use twin::*;
 
-fn main() {
-    common::tools::trials! {
+pub fn trials() -> Vec<libtest_mimic::Trial> {
+    crate::common::tools::trials! {
         anywhere: it_finds_the_tracks_with_their_sides_and_true_errors("bundled"),
         anywhere: it_finds_the_tracks_with_their_sides_and_true_errors("compact"),
         anywhere: it_finds_the_tracks_with_their_sides_and_true_errors("open"),

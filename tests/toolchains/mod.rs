@@ -2,8 +2,6 @@
 //! and each that needs a GPU has `cuda` in its name.
 
 mod bench;
-#[path = "../common/mod.rs"]
-mod common;
 mod compilers;
 mod edges;
 mod examples;
@@ -14,8 +12,8 @@ mod verification;
 
 use self::{bench::*, compilers::*, edges::*, examples::*, mutants::*, names::*, verification::*};
 
-fn main() {
-    common::tools::trials! {
+pub fn trials() -> Vec<libtest_mimic::Trial> {
+    crate::common::tools::trials! {
         cxx: a_consumer_builds_without_warnings_and_gets_right_gains,
         cxx: the_shipped_header_equals_its_model("cpu"),
         cxx: any_changed_number_is_caught("cpu"),

@@ -3,16 +3,13 @@
 //! `FIT_TRACKS` sets the number of generated tracks in each sample, and `ACTS_FILES` names a folder
 //! of larger files with the samples' names. Pass `--nocapture` to see the figures.
 
-mod common;
-#[path = "gpu_fit/programs.rs"]
 mod programs;
-#[path = "gpu_fit/samples.rs"]
 mod samples;
 
 use std::f64::consts::{FRAC_PI_2, PI};
 use std::num::NonZeroUsize;
 
-use common::{MODEL, repository, worst};
+use crate::common::{MODEL, repository, worst};
 use gainsmith_datasets::{FieldChoice, Recipe};
 use gainsmith_export::Name;
 use gainsmith_kernels::Header;
@@ -30,8 +27,8 @@ use samples::*;
 const KERNELS: [Kernel; 3] = [Kernel::Baseline, Kernel::Phased, Kernel::Tuned];
 const RAW_MODEL: &str = "tests/formats/raw_v1.safetensors";
 
-fn main() {
-    common::tools::trials! {
+pub fn trials() -> Vec<libtest_mimic::Trial> {
+    crate::common::tools::trials! {
         cxx: each_kernel_agrees_with_the_f64_fit("host"),
         cxx: the_covariance_form_agrees_with_the_f64_fit("host"),
         cxx: each_field_agrees_with_the_f64_fit("host"),
@@ -66,7 +63,8 @@ fn main() {
 type Fits = Vec<Result<Fit, Failure>>;
 
 fn open(device: &str, options: &Options) -> fit::Fitter {
-    fit::Fitter::new(&common::tools::target(device), options).unwrap_or_else(|e| panic!("{e}"))
+    fit::Fitter::new(&crate::common::tools::target(device), options)
+        .unwrap_or_else(|e| panic!("{e}"))
 }
 
 fn with_kernel(field: &Field, kernel: Kernel) -> Options<'_> {
@@ -235,10 +233,10 @@ fn a_network_gives_the_f64_fit_with_that_network(device: &str) {
 }
 
 fn the_compact_network_stands_in_for_the_inverse(device: &str) {
-    let (field, (file, header)) = (Field::along_z(2.0), model_and_header(common::COMPACT));
+    let (field, (file, header)) = (Field::along_z(2.0), model_and_header(crate::common::COMPACT));
     // The same network with its output halved, so that it is wrong by a tenth where ρ² is a third.
     let scale = format!("{:?}f", file.model().surrogate.network().scales()[0]);
-    let folder = common::Folder::new();
+    let folder = crate::common::Folder::new();
     folder.write("wrong.cuh", header.text().replace(&scale, &format!("0.5f * {scale}")));
     let wrong = Header::read(&folder.path().join("wrong.cuh")).expect("a header");
     let paths = [with_odd_projections(generated(|_| {})), acts("states_vacuum.csv.gz")].concat();

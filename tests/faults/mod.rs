@@ -1,7 +1,5 @@
 //! Inputs that are easy to misread or to pass wrongly, each with the result that is right.
 
-#[path = "../common/mod.rs"]
-mod common;
 mod events;
 mod gate;
 mod geometry;
@@ -11,7 +9,7 @@ mod reconstruction;
 mod shapes;
 mod tables;
 
-use common::{Finished, Folder, repository, worst};
+use crate::common::{Finished, Folder, repository, worst};
 
 /// What `table.safetensors` gives for `five_rows.csv`.
 const FIVE_ROWS: [f64; 5] = [0.407, 0.725, 1.340, 1.744, 1.852];
