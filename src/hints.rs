@@ -15,7 +15,7 @@ pub fn with_flag(hint: Hint) -> &'static str {
         GiveData => "give one with `--data`",
         StateDecimalMark => "for a file of `--data`, give `--decimal point` or `--decimal comma`",
         StateFirstRow => "give `--first-row names` or `--first-row numbers`",
-        GiveApparatus => "give `--detector` and `--field`",
+        GiveSetup => "give `--detector` and `--field`",
         NameDetector => "give its `--detector`",
         StateField => "give one, such as `--field 2T`",
         StateMapUnits => "give its units, such as `--map-units cm,kG`",

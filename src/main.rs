@@ -1,6 +1,4 @@
-//! The `gainsmith` program. `lib.rs` has all of it but its allocator.
-
-mod allocator;
+//! The `gainsmith` program.
 
 fn main() -> std::process::ExitCode {
     gainsmith::main(std::env::args_os()).into()

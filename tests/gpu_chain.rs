@@ -57,7 +57,7 @@ pub fn trials() -> Vec<libtest_mimic::Trial> {
     }
 }
 
-struct Apparatus {
+struct Setup {
     geometry: Geometry,
     field: Field,
     automaton: Tables,
@@ -65,10 +65,10 @@ struct Apparatus {
     material: LayerMaterial,
 }
 
-static SILICON: LazyLock<Apparatus> =
-    LazyLock::new(|| Apparatus::new(Detector::silicon(), Field::Solenoid(Solenoid::default())));
+static SILICON: LazyLock<Setup> =
+    LazyLock::new(|| Setup::new(Detector::silicon(), Field::Solenoid(Solenoid::default())));
 
-impl Apparatus {
+impl Setup {
     fn new(detector: Detector, field: Field) -> Self {
         let geometry = Geometry::new(detector).expect("a detector");
         let tuner = Tuner::new(&geometry, &field).expect("a field");
@@ -157,9 +157,9 @@ fn assert_same_tracks(own: &Tracks, rusts: &Tracks) {
 fn it_finds_the_tracks_that_rust_finds(target: &str) {
     SILICON.assert_as_in_rust(&mut SILICON.in_cxx(target), &SILICON.event(100));
     let tubes = Detector::from_toml(Source::from_bytes("tubes", TUBES)).expect("a description");
-    let tubes = Apparatus::new(tubes, Field::along_z(-3.0));
+    let tubes = Setup::new(tubes, Field::along_z(-3.0));
     tubes.assert_as_in_rust(&mut tubes.in_cxx(target), &tubes.event(40));
-    let shapes = Apparatus::new(every_shape(), Field::along_z(2.0));
+    let shapes = Setup::new(every_shape(), Field::along_z(2.0));
     shapes.assert_as_in_rust(&mut shapes.in_cxx(target), &shapes.event(40));
 }
 
@@ -229,12 +229,12 @@ fn selector() -> Selector {
 }
 
 fn a_selector_drops_what_it_drops_in_rust(target: &str) {
-    let mut apparatus = Apparatus::new(Detector::silicon(), Field::along_z(2.0));
-    apparatus.automaton.selector = selector();
-    let event = apparatus.event(100);
-    let counts = Finder::new(&apparatus.automaton).find(&event).expect("no overflow").counts;
+    let mut setup = Setup::new(Detector::silicon(), Field::along_z(2.0));
+    setup.automaton.selector = selector();
+    let event = setup.event(100);
+    let counts = Finder::new(&setup.automaton).find(&event).expect("no overflow").counts;
     assert!(counts.rejected_triplets > 1000 && counts.rejected_ntuplets > 10, "{counts:?}");
-    apparatus.assert_as_in_rust(&mut apparatus.in_cxx(target), &event);
+    setup.assert_as_in_rust(&mut setup.in_cxx(target), &event);
 }
 
 fn nvrtc_compiles_it_without_warnings() {

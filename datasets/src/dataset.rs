@@ -36,7 +36,7 @@ pub struct Origin {
 impl Origin {
     /// Whether a model made from these data has trained or been validated on this track of a
     /// dataset with that `sequence`.
-    pub fn has_taught(&self, sequence: &str, track: &Track) -> bool {
+    pub fn has_training_track(&self, sequence: &str, track: &Track) -> bool {
         self.sequence == sequence
             && self.serials.contains(&track.serial)
             && track.split() != Split::Test

@@ -35,7 +35,7 @@ hints! {
     StateDecimalMark = "state which is the decimal mark",
     SaveWithPoints = "save it with decimal points and no separators of thousands",
     StateFirstRow = "state whether that row holds names or numbers",
-    GiveApparatus = "give the detector and the field of these events",
+    GiveSetup = "give the detector and the field of these events",
     NameDetector = "name the detector of these events",
     StateField = "state the magnetic field",
     StateMapUnits = "state the map's units",

@@ -12,22 +12,24 @@
 //! options.config.generate.tracks = 2000;
 //! (options.config.train.float_steps, options.config.train.qat_steps) = (1500, 2500);
 //!
-//! let delivery = run::run(&options, &Silent)?;
-//! println!("{}", delivery.evaluation.summary());
-//! assert!(delivery.passed() && out.join("kalman_gain.cuh").exists());
+//! let result = run::run(&options, &Silent)?;
+//! println!("{}", result.evaluation.summary());
+//! assert!(result.passed() && out.join("kalman_gain.cuh").exists());
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+#[cfg(feature = "allocator")]
+mod allocator;
 mod chain;
 mod config;
 mod data;
-mod delivery;
 mod device;
 mod error;
 mod gain;
 mod jobs;
 mod outputs;
 mod progress;
+mod run_result;
 mod shard;
 mod training;
 
@@ -45,13 +47,13 @@ pub use gainsmith_report::{Evaluation, figure, percent};
 pub use gainsmith_surrogate::{EncodingKind, Kind, Loss};
 pub use gainsmith_train::Schedule;
 
-pub use chain::{Apparatus, Selection, Wanted};
+pub use chain::{Selection, Setup, Wanted};
 pub use config::{Config, TableSettings};
 pub use data::Data;
-pub use delivery::{Delivery, Destination, HeaderCheck, write_table};
 pub use error::{Error, Result, without_panics};
 pub use jobs::{
     bench, export, find, fit, gate, generate, headers, inspect, merge, predict, quantize,
     reconstruct, run, score, simulate, sweep, train, tune, verify,
 };
 pub use progress::{Progress, Silent};
+pub use run_result::{Destination, HeaderCheck, RunResult, write_table};

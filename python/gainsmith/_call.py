@@ -88,9 +88,9 @@ class Call(ExitStack):
         is_list = isinstance(events, list | tuple) and all(map(is_path, events))
         return [self.events(own) for own in (events if is_list else [events])]
 
-    def demand_apparatus(self) -> None:
+    def demand_setup(self) -> None:
         """No default stands in for the events' own, since a wrong one would give wrong tracks."""
-        self.keywords["demands_apparatus"] = True
+        self.keywords["demands_setup"] = True
 
     def run(self, live: Live | None = None, **options: Any) -> tuple[Any, bytes]:
         """The job's result, and the bytes of any rows."""

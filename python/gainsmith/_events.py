@@ -57,7 +57,7 @@ def tune(
     `events` are as `reconstruct` takes them, or a list of folders.
     """
     with Call("tune", keywords, Search) as call:
-        call.demand_apparatus()
+        call.demand_setup()
         return Tuning(out, **call.run(data=call.folders(events), out=out, selector=selector)[0])
 
 
@@ -129,7 +129,7 @@ def _tracks(
     call: Call, events: Events, out: PathLike | None, format: str, **options: Any
 ) -> Tracks:
     with call:
-        call.demand_apparatus()
+        call.demand_setup()
         folder = out or tempfile.mkdtemp()
         with ExitStack() as cleanup:
             if not out:

@@ -131,7 +131,7 @@ def gate(
     """
     with Call("gate", keywords, Gating) as call:
         if in_chain := bool(call.keywords.keys() & {"detector", "field"}):
-            call.demand_apparatus()
+            call.demand_setup()
             for keyword in ("max_sigma_ratio", "max_fallback"):
                 call.config_keys[keyword] = [f"chain_gate.{keyword}"]
         files = call.folders(data) if in_chain else call.rows(data, for_new_model=False)

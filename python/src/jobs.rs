@@ -6,7 +6,7 @@ use gainsmith_pipeline::columnar::Type;
 use gainsmith_pipeline::predict::{Depth, Predictor};
 use gainsmith_pipeline::quantize::Live;
 use gainsmith_pipeline::{
-    Delivery, Error, Evaluation, ForwardGun, HeaderCheck, Matching, Progress, Result, Selection,
+    Error, Evaluation, ForwardGun, HeaderCheck, Matching, Progress, Result, RunResult, Selection,
     TrackReport, export, find, gate, generate, quantize, reconstruct, run, score, simulate, train,
     tune, verify,
 };
@@ -57,7 +57,7 @@ pub fn run(
         "tune" => {
             let (config, out) = (given.config()?, given.required::<PathBuf>("out")?);
             let mut options =
-                tune::Options::new(given.required("data")?, given.apparatus(config)?, out);
+                tune::Options::new(given.required("data")?, given.setup(config)?, out);
             given.wanted(&mut options.wanted)?;
             given.set("selector", &mut options.with_selector)?;
             given.finish()?;
@@ -110,7 +110,7 @@ fn gating(mut given: Keywords) -> Result<gate::Options> {
     (options.junit, options.markdown) = (given.take("junit")?, given.take("markdown")?);
     options.report = given.take("out")?;
     if given.required("in_chain")? {
-        let mut chain = gate::InChain::new(given.apparatus(options.config.clone())?);
+        let mut chain = gate::InChain::new(given.setup(options.config.clone())?);
         (chain.tuning, chain.device) =
             (given.take("tuning")?, given.parse("device")?.unwrap_or(chain.device));
         options.chain = Some(chain);
@@ -120,8 +120,7 @@ fn gating(mut given: Keywords) -> Result<gate::Options> {
 
 fn simulation(mut given: Keywords) -> Result<simulate::Options> {
     let (config, out) = (given.config()?, given.required::<PathBuf>("out")?);
-    let mut options =
-        simulate::Options::new(given.apparatus(config)?, given.required("count")?, out);
+    let mut options = simulate::Options::new(given.setup(config)?, given.required("count")?, out);
     let (tracks, momentum, mut gun) =
         (given.take("tracks")?, given.take("momentum")?, ForwardGun::default());
     (gun.tracks, gun.momentum) = (tracks.unwrap_or(gun.tracks), momentum.unwrap_or(gun.momentum));
@@ -142,7 +141,7 @@ fn simulation(mut given: Keywords) -> Result<simulate::Options> {
 fn finding(given: &mut Keywords) -> Result<find::Options> {
     let (config, [data, out]) =
         (given.config()?, ["data", "out"].map(|key| given.required::<PathBuf>(key)));
-    let mut options = find::Options::new(data?, given.apparatus(config)?, out?);
+    let mut options = find::Options::new(data?, given.setup(config)?, out?);
     (options.tuning, options.device) =
         (given.take("tuning")?, given.parse("device")?.unwrap_or(options.device));
     options.selector = match given.take::<PathBuf>("selector")? {
@@ -210,23 +209,23 @@ fn judged(evaluation: &Evaluation) -> Value {
     })
 }
 
-fn delivered(delivery: Delivery) -> Value {
-    let header = match &delivery.header {
+fn delivered(result: RunResult) -> Value {
+    let header = match &result.header {
         HeaderCheck::Ran(check) if check.device == "cuda" => {
             format!("on the GPU: {}", check.device_name)
         }
         HeaderCheck::Ran(check) => format!("on the CPU, not on a GPU: {}", check.device_name),
         HeaderCheck::NotRun(why) => why.to_string(),
     };
-    let outcome = match &delivery.header {
+    let outcome = match &result.header {
         HeaderCheck::Ran(check) if check.passed => "verified",
         HeaderCheck::Ran(_) => "FAILED",
         HeaderCheck::NotRun(_) => "not verified:",
     };
-    let mut result = judged(&delivery.evaluation);
+    let mut result = judged(&result.evaluation);
     result["summary"] =
-        json!(format!("header {outcome} {header}\n{}", delivery.evaluation.summary()));
-    result["passed"] = json!(delivery.passed());
+        json!(format!("header {outcome} {header}\n{}", result.evaluation.summary()));
+    result["passed"] = json!(result.passed());
     result
 }
 

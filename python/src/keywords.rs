@@ -4,7 +4,7 @@ use std::fmt::Display;
 use std::path::PathBuf;
 use std::str::FromStr;
 
-use gainsmith_pipeline::{Apparatus, BadRows, Config, Data, Destination, Error, Result, Wanted};
+use gainsmith_pipeline::{BadRows, Config, Data, Destination, Error, Result, Setup, Wanted};
 use pyo3::prelude::*;
 use pyo3::types::{PyBool, PyDict, PyFloat, PyInt, PyList};
 use serde::de::DeserializeOwned;
@@ -68,19 +68,16 @@ impl Keywords {
         Ok(())
     }
 
-    pub fn apparatus(&mut self, config: Config) -> Result<Apparatus> {
+    pub fn setup(&mut self, config: Config) -> Result<Setup> {
         let is_stated = config.is_stated("generate.detector") && config.is_stated("generate.field");
-        if self.take("demands_apparatus")? == Some(true) && !is_stated {
+        if self.take("demands_setup")? == Some(true) && !is_stated {
             let advice = "give both `detector` and `field`, or a `config` that has them";
             return Err(Error::options(advice));
         }
-        let mut apparatus = Apparatus::of(config);
-        apparatus.pitches.elsewhere = self.take("pitch")?;
-        apparatus
-            .pitches
-            .by_volume
-            .extend(self.take::<Vec<(u64, _)>>("pitches")?.unwrap_or_default());
-        self.set("ignore_cells", &mut apparatus.ignore_cells).map(|()| apparatus)
+        let mut setup = Setup::of(config);
+        setup.pitches.elsewhere = self.take("pitch")?;
+        setup.pitches.by_volume.extend(self.take::<Vec<(u64, _)>>("pitches")?.unwrap_or_default());
+        self.set("ignore_cells", &mut setup.ignore_cells).map(|()| setup)
     }
 
     pub fn wanted(&mut self, wanted: &mut Wanted) -> Result<()> {

@@ -14,10 +14,6 @@ use pyo3::types::PyBytes;
 
 use crate::keywords::Keywords;
 
-/// Training frees and allocates the same large buffers at every step, which glibc would hand back each time.
-#[global_allocator]
-static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
-
 /// Runs a job, and gives its result as JSON with any bulk data. `live` is a network's file, whether it is a
 /// classifier, and its function from doubles to doubles.
 #[pyfunction]

@@ -49,7 +49,7 @@ impl Find {
     pub fn read(self) -> Result<find::Options> {
         let mut options = find::Options::new(
             self.find.data,
-            self.find.cells.apply(self.find.apparatus.read()?)?,
+            self.find.cells.apply(self.find.setup.read()?)?,
             self.out,
         );
         (options.tuning, options.device) = (self.find.tuning, self.device);

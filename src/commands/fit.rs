@@ -3,19 +3,13 @@ use std::path::PathBuf;
 
 use anyhow::{Result, bail, ensure};
 use clap::Args;
-use gainsmith_pipeline::columnar::{Cell, Type};
-use gainsmith_pipeline::fit::{Fitted, Kernel};
-use gainsmith_pipeline::{Apparatus, Device, FieldChoice, TableFormat, fit, write_table};
+use gainsmith_pipeline::fit::{Kernel, table};
+use gainsmith_pipeline::{Device, FieldChoice, Setup, TableFormat, fit, write_table};
 
 use super::outcome::Outcome;
 use crate::flags::{CellFlags, DataFlag, MapFlags, named, set, unless_exact};
 use crate::terminal::Terminal;
 use crate::{csv, terminal};
-
-/// Each stands for six columns: the smoothed first state, the last filtered one, and their errors.
-const VECTORS: [&str; 4] = ["x", "last_x", "sigma", "last_sigma"];
-/// The position of the one column that is printed without an exponent.
-const CHI2: usize = 2;
 
 #[derive(Args)]
 #[command(after_help = "Examples:
@@ -109,14 +103,14 @@ impl Fit {
         let mut options = fit::CandidateOptions::new(
             candidates,
             data,
-            cells.apply(Apparatus::new(detector, field))?,
+            cells.apply(Setup::new(detector, field))?,
             out,
         );
         (options.tuning, options.states) = (tuning, states);
         (options.gain, options.device) = (unless_exact(self.gain), self.device);
         set(&mut options.kernel, self.kernel);
         set(&mut options.format, format);
-        self.map.apply(&mut options.apparatus.map);
+        self.map.apply(&mut options.setup.map);
         set(&mut options.mass, self.mass);
         super::find::conclude(&fit::fit_candidates(&options, &Terminal)?, None)
     }
@@ -132,41 +126,14 @@ impl Fit {
 
         let fits = fit::fit(&options, &Terminal)?;
         let single = fits.is_single();
-        let rows = fits.map(|tracks| Ok(tracks?.iter().flat_map(|own| row(own, single)).collect()));
+        let rows = fits.map(|tracks| Ok(table::cells(&tracks?, single)));
         if let Some(out) = self.out {
             let inputs = options.data.files.iter().chain(&options.gain);
-            let tracks = write_table(&out, &columns(single), rows, inputs)?;
+            let tracks = write_table(&out, &table::columns(single), rows, inputs)?;
             terminal::print(format!("wrote {tracks} tracks to {}", out.display()))?;
         } else {
-            csv::print(&columns(single), &[CHI2], rows)?;
+            csv::print(&table::columns(single), &[table::CHI2], rows)?;
         }
         Ok(Outcome::Passed)
     }
-}
-
-fn columns(single: bool) -> Vec<(String, Type)> {
-    let (whole, real) = (Type::Integer, Type::real(single));
-    let leading = [("track", whole), ("status", Type::Text), ("chi2", real), ("ndf", whole)];
-    let vectors = VECTORS.iter().flat_map(|name| (0..6).map(move |i| (format!("{name}{i}"), real)));
-    let leading = leading.map(|(name, kind)| (name.to_owned(), kind)).into_iter();
-    leading.chain(vectors).chain([("outliers".into(), whole)]).collect()
-}
-
-/// With the digits of the precision that it was fitted in. A lost track has its status, and empty cells.
-fn row(Fitted { track, fit, .. }: &Fitted, single: bool) -> Vec<Cell> {
-    let mut row = vec![Cell::from(*track)];
-    match fit {
-        Ok(fit) => {
-            let (first, last) = (fit.smoothed_first, fit.last);
-            row.extend(["ok".into(), Cell::real(fit.chi2, single), Cell::from(fit.ndf as u64)]);
-            let vectors = [first.parameters, last.parameters, first.sigmas(), last.sigmas()];
-            row.extend(vectors.iter().flatten().map(|&value| Cell::real(value, single)));
-            row.push(Cell::from(fit.outliers as u64));
-        }
-        Err(why) => {
-            row.push(Cell::Text(why.to_string().into()));
-            row.extend(vec![Cell::Null; 3 + 6 * VECTORS.len()]);
-        }
-    }
-    row
 }

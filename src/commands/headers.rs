@@ -5,7 +5,7 @@ use clap::Args;
 use gainsmith_pipeline::headers;
 
 use super::outcome::Outcome;
-use crate::flags::{ApparatusFlags, SelectorFlag, WantedFlags};
+use crate::flags::{SelectorFlag, SetupFlags, WantedFlags};
 use crate::terminal;
 use crate::terminal::Terminal;
 
@@ -19,7 +19,7 @@ pub struct Headers {
     #[arg(long, value_name = "DIR")]
     out: PathBuf,
     #[command(flatten)]
-    apparatus: ApparatusFlags,
+    setup: SetupFlags,
     /// What `gainsmith tune` wrote [default: derive one from the detector and the first events]
     #[arg(long, value_name = "DIR|FILE")]
     tuning: Option<PathBuf>,
@@ -41,9 +41,9 @@ pub struct Headers {
 impl Headers {
     pub fn run(self) -> Result<Outcome> {
         let mut options = headers::Options::new(&self.out);
-        let wants_tables = self.apparatus.is_given()
+        let wants_tables = self.setup.is_given()
             || [&self.tuning, &self.data, &self.events].iter().any(|path| path.is_some());
-        options.apparatus = wants_tables.then(|| self.apparatus.read()).transpose()?;
+        options.setup = wants_tables.then(|| self.setup.read()).transpose()?;
         (options.tuning, options.data) = (self.tuning, self.data);
         (options.events, options.gain) = (self.events, self.gain);
         options.selector = self.selector.read();

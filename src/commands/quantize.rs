@@ -63,18 +63,14 @@ impl Quantize {
         options.float_steps = self.float_steps;
         self.table.apply(&mut options.config);
 
-        let delivery = quantize::quantize(&options, &Terminal)?;
-        super::run::print(
-            &delivery,
-            &delivery.evaluation.headline.join("\n"),
-            &options.destination,
-        )?;
-        if !delivery.evaluation.passed() {
-            let failed = delivery.evaluation.failed_checks().join(", ");
-            let helps = self.qat_steps == Some(0) && !delivery.evaluation.is_faithful();
+        let result = quantize::quantize(&options, &Terminal)?;
+        super::run::print(&result, &result.evaluation.headline.join("\n"), &options.destination)?;
+        if !result.evaluation.passed() {
+            let failed = result.evaluation.failed_checks().join(", ");
+            let helps = self.qat_steps == Some(0) && !result.evaluation.is_faithful();
             let advice = if helps { ": `--qat-steps 20000` may help" } else { "" };
             Terminal.warn(&format!("`gate` would fail {failed}{advice}"));
         }
-        Ok(Outcome::of(delivery.header.is_sound() && delivery.evaluation.is_faithful()))
+        Ok(Outcome::of(result.header.is_sound() && result.evaluation.is_faithful()))
     }
 }

@@ -2,7 +2,7 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use clap::Args;
-use gainsmith_pipeline::{Delivery, Destination, HeaderCheck, run};
+use gainsmith_pipeline::{Destination, HeaderCheck, RunResult, run};
 
 use super::outcome::Outcome;
 use crate::flags::{
@@ -57,20 +57,20 @@ impl Run {
         set(&mut config.generate.seed, self.seed);
         set(&mut config.train.seed, self.seed);
 
-        let delivery = run::run(&options, &Terminal)?;
-        let notes = delivery.evaluation.warnings.iter().map(|warning| format!("\nnote: {warning}"));
+        let result = run::run(&options, &Terminal)?;
+        let notes = result.evaluation.warnings.iter().map(|warning| format!("\nnote: {warning}"));
         print(
-            &delivery,
-            &(delivery.evaluation.summary() + &String::from_iter(notes)),
+            &result,
+            &(result.evaluation.summary() + &String::from_iter(notes)),
             &options.destination,
         )?;
-        Ok(Outcome::of(delivery.passed()))
+        Ok(Outcome::of(result.passed()))
     }
 }
 
 /// What became of the header, these figures, and where the files are.
-pub(super) fn print(delivery: &Delivery, figures: &str, destination: &Destination) -> Result<()> {
-    let header = match &delivery.header {
+pub(super) fn print(result: &RunResult, figures: &str, destination: &Destination) -> Result<()> {
+    let header = match &result.header {
         HeaderCheck::Ran(verification) => super::verify::summary(verification),
         HeaderCheck::NotRun(why) => format!("header not verified: {why}"),
     };

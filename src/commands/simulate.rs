@@ -5,7 +5,7 @@ use clap::Args;
 use gainsmith_pipeline::{Shard, simulate};
 
 use super::outcome::Outcome;
-use crate::flags::{ApparatusFlags, BeamFlags, GunFlags, set};
+use crate::flags::{BeamFlags, GunFlags, SetupFlags, set};
 use crate::terminal;
 use crate::terminal::Terminal;
 
@@ -38,7 +38,7 @@ pub struct Simulate {
     #[arg(long, value_name = "X")]
     noise: Option<f64>,
     #[command(flatten)]
-    apparatus: ApparatusFlags,
+    setup: SetupFlags,
     #[command(flatten)]
     gun: GunFlags,
     #[command(flatten)]
@@ -47,8 +47,7 @@ pub struct Simulate {
 
 impl Simulate {
     pub fn run(self) -> Result<Outcome> {
-        let mut options =
-            simulate::Options::new(self.apparatus.or_defaults()?, self.count, self.out);
+        let mut options = simulate::Options::new(self.setup.or_defaults()?, self.count, self.out);
         (options.shard, options.gun) = (self.shard, self.gun.read());
         if let Some(pileup) = self.pileup {
             options.set_pileup(pileup);
@@ -64,8 +63,8 @@ impl Simulate {
             "wrote {} events with {hits} hits to {}, for `--detector {} --field {}`",
             self.shard.unwrap_or(Shard::WHOLE).range(self.count).count(),
             options.out.display(),
-            options.apparatus.detector.display(),
-            options.apparatus.field
+            options.setup.detector.display(),
+            options.setup.field
         ))?;
         Ok(Outcome::Passed)
     }

@@ -6,7 +6,7 @@ use gainsmith_pipeline::tune::Tuned;
 use gainsmith_pipeline::{Score, percent, tune};
 
 use super::outcome::Outcome;
-use crate::flags::{ApparatusFlags, CellFlags, WantedFlags};
+use crate::flags::{CellFlags, SetupFlags, WantedFlags};
 use crate::terminal;
 use crate::terminal::Terminal;
 
@@ -26,7 +26,7 @@ pub struct Tune {
     #[arg(long, value_name = "DIR")]
     out: PathBuf,
     #[command(flatten)]
-    apparatus: ApparatusFlags,
+    setup: SetupFlags,
     #[command(flatten)]
     cells: CellFlags,
     #[command(flatten)]
@@ -36,7 +36,7 @@ pub struct Tune {
 impl Tune {
     pub fn run(self) -> Result<Outcome> {
         let mut options =
-            tune::Options::new(self.data, self.cells.apply(self.apparatus.read()?)?, self.out);
+            tune::Options::new(self.data, self.cells.apply(self.setup.read()?)?, self.out);
         self.wanted.apply(&mut options.wanted);
         options.with_selector = !self.no_selector;
         let Tuned { file, events, tracks, selector, trial, .. } = tune::tune(&options, &Terminal)?;

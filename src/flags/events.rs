@@ -6,13 +6,13 @@ use anyhow::{Result, ensure};
 use clap::Args;
 use gainsmith_pipeline::gate::InChain;
 use gainsmith_pipeline::{
-    Apparatus, BeamSpot, Config, Device, Dipole, FieldChoice, ForwardGun, Pitch, Selection, Wanted,
+    BeamSpot, Config, Device, Dipole, FieldChoice, ForwardGun, Pitch, Selection, Setup, Wanted,
 };
 
 use super::{ConfigFlag, MapFlags, set};
 
 #[derive(Args)]
-pub struct ApparatusFlags {
+pub struct SetupFlags {
     /// silicon, straws, forward, a TOML description, or the detectors.csv of ACTS or TrackML
     #[arg(long, value_name = "NAME|FILE")]
     detector: Option<PathBuf>,
@@ -25,13 +25,13 @@ pub struct ApparatusFlags {
     config: ConfigFlag,
 }
 
-impl ApparatusFlags {
+impl SetupFlags {
     pub fn is_given(&self) -> bool {
         self.config.is_given() || self.detector.is_some() || self.field.is_some()
     }
 
     /// No default stands in for what events were recorded in, since a wrong one would give wrong tracks.
-    pub fn read(self) -> Result<Apparatus> {
+    pub fn read(self) -> Result<Setup> {
         let config = self.config.read()?;
         let has_detector = self.detector.is_some() || config.is_stated("generate.detector");
         let has_field = self.field.is_some() || config.is_stated("generate.field");
@@ -42,20 +42,20 @@ impl ApparatusFlags {
         Ok(self.over(config))
     }
 
-    pub fn or_defaults(self) -> Result<Apparatus> {
+    pub fn or_defaults(self) -> Result<Setup> {
         let config = self.config.read()?;
         Ok(self.over(config))
     }
 
-    fn over(self, config: Config) -> Apparatus {
+    fn over(self, config: Config) -> Setup {
         let detector = self.detector.as_ref().unwrap_or(&config.generate.detector);
         let is_forward = detector == "forward" && !config.is_stated("generate.field");
-        let mut apparatus = Apparatus::of(config);
-        set(&mut apparatus.field, is_forward.then(|| FieldChoice::Dipole(Dipole::default())));
-        set(&mut apparatus.detector, self.detector);
-        set(&mut apparatus.field, self.field);
-        self.map.apply(&mut apparatus.map);
-        apparatus
+        let mut setup = Setup::of(config);
+        set(&mut setup.field, is_forward.then(|| FieldChoice::Dipole(Dipole::default())));
+        set(&mut setup.detector, self.detector);
+        set(&mut setup.field, self.field);
+        self.map.apply(&mut setup.map);
+        setup
     }
 }
 
@@ -72,8 +72,8 @@ pub struct CellFlags {
 }
 
 impl CellFlags {
-    pub fn apply(self, mut apparatus: Apparatus) -> Result<Apparatus> {
-        let pitches = &mut apparatus.pitches;
+    pub fn apply(self, mut setup: Setup) -> Result<Setup> {
+        let pitches = &mut setup.pitches;
         for (volume, pitch) in self.pitch {
             let earlier = match volume {
                 Some(volume) => pitches.by_volume.insert(volume, pitch),
@@ -81,8 +81,8 @@ impl CellFlags {
             };
             ensure!(earlier.is_none(), "`--pitch` is given twice for the same modules");
         }
-        apparatus.ignore_cells = self.ignore_cells;
-        Ok(apparatus)
+        setup.ignore_cells = self.ignore_cells;
+        Ok(setup)
     }
 }
 
@@ -152,7 +152,7 @@ pub struct FindFlags {
     #[arg(long, value_name = "DIR")]
     pub data: PathBuf,
     #[command(flatten)]
-    pub apparatus: ApparatusFlags,
+    pub setup: SetupFlags,
     #[command(flatten)]
     pub cells: CellFlags,
     /// What `gainsmith tune` wrote [default: derive one from the detector and the first events]
@@ -204,10 +204,10 @@ pub struct ChainFlags {
 impl ChainFlags {
     pub fn read(self, config: &Config) -> Result<Option<InChain>> {
         let Some((detector, field)) = self.detector.zip(self.field) else { return Ok(None) };
-        let mut apparatus = Apparatus::of(config.clone());
-        (apparatus.detector, apparatus.field) = (detector, field);
-        self.map.apply(&mut apparatus.map);
-        let mut chain = InChain::new(self.cells.apply(apparatus)?);
+        let mut setup = Setup::of(config.clone());
+        (setup.detector, setup.field) = (detector, field);
+        self.map.apply(&mut setup.map);
+        let mut chain = InChain::new(self.cells.apply(setup)?);
         chain.tuning = self.tuning;
         set(&mut chain.device, self.device);
         Ok(Some(chain))

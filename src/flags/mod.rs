@@ -11,8 +11,7 @@ use clap::Args;
 pub use config::{ConfigFlag, GenerateFlags, ShapeFlags, TableFlags, TrainFlags};
 pub use data::{ColumnFlags, DataFlag, MapFlags, ReadFlags};
 pub use events::{
-    ApparatusFlags, BeamFlags, CellFlags, ChainFlags, FindFlags, GunFlags, SelectorFlag,
-    WantedFlags,
+    BeamFlags, CellFlags, ChainFlags, FindFlags, GunFlags, SelectorFlag, SetupFlags, WantedFlags,
 };
 use gainsmith_pipeline::{Destination, Device, Name};
 pub use gate::GateFlags;

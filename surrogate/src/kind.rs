@@ -11,7 +11,7 @@ use serde_json::Value;
 
 use crate::inputs::Inputs;
 use crate::table::Column;
-use crate::{Card, Networks};
+use crate::{ModelCard, Networks};
 
 /// What a model gives for some inputs.
 #[derive(Clone, Debug, PartialEq)]
@@ -38,7 +38,7 @@ pub trait Kind: Any + Debug + Send + Sync {
     fn networks(&self) -> Networks<'_>;
 
     /// How it was made.
-    fn card(&self) -> &Card;
+    fn card(&self) -> &ModelCard;
 
     /// The file.
     fn bytes(&self) -> &[u8];
@@ -88,7 +88,7 @@ pub trait Task {
     fn examples(&self) -> &dyn Examples;
 
     /// The model of such a network.
-    fn model(&self, networks: Networks, card: Card) -> Result<Box<dyn Kind>>;
+    fn model(&self, networks: Networks, card: ModelCard) -> Result<Box<dyn Kind>>;
 }
 
 /// A kind's own part of its header.

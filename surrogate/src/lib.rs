@@ -24,21 +24,21 @@
 //! ```
 
 mod batches;
-mod card;
 pub mod classifier;
 mod column;
 mod elementary;
 mod end_to_end;
+mod fingerprints;
 mod formats;
 mod gain;
 mod inputs;
 pub mod kind;
+mod model_card;
 mod ramp;
 mod store;
 pub mod table;
-mod taught;
 
-pub use card::{Card, Conversion, Fidelity, Spread};
+pub use fingerprints::{EventFingerprint, TrainingFingerprints};
 pub use formats::{from_source, read};
 pub use gain::{
     Encoded, Encoding, EncodingKind, Loss, Model, ModelFile, OUTPUTS, Problem, Sample, Settings,
@@ -46,5 +46,5 @@ pub use gain::{
 };
 pub use inputs::{Inputs, Update};
 pub use kind::Kind;
+pub use model_card::{Conversion, Fidelity, ModelCard, Spread};
 pub use store::{FLOAT_PREFIX, Networks};
-pub use taught::{EventFingerprint, Taught};

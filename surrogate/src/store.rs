@@ -6,8 +6,8 @@ use gainsmith_quantize::{FloatNetwork, IntNetwork};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use crate::taught::StoredRows;
-use crate::{Card, Taught};
+use crate::fingerprints::StoredRows;
+use crate::{ModelCard, TrainingFingerprints};
 
 pub(crate) const MAX_BYTES: u64 = 256 << 20;
 pub(crate) const FILE_NAME: &str = "model.safetensors";
@@ -42,7 +42,7 @@ pub(crate) struct Contents<E> {
     pub float: FloatNetwork,
     pub calibrated: IntNetwork,
     pub integer: IntNetwork,
-    pub card: Card,
+    pub card: ModelCard,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -50,7 +50,7 @@ struct Description<E, C> {
     encoding: E,
     card: C,
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    fingerprints: Option<Taught>,
+    fingerprints: Option<TrainingFingerprints>,
     /// What older files have in place of fingerprints.
     #[serde(default, skip_serializing)]
     taught: Option<StoredRows>,
@@ -60,7 +60,7 @@ pub(crate) fn write(
     format: Format,
     (encoding, is_of_version_1): (&impl Serialize, bool),
     networks: Networks,
-    card: &Card,
+    card: &ModelCard,
 ) -> Result<Vec<u8>> {
     // A model is written in the first version that can hold it, and so keeps the bytes that it had.
     let is_plain = card.fidelity.is_none() && card.spreads.is_empty() && card.warnings.is_empty();
@@ -70,21 +70,22 @@ pub(crate) fn write(
         () => format.version - 1,
     };
     let mut file = TensorWriter::new(Format { version, ..format }, FILE_NAME);
-    card.taught.iter().try_for_each(|taught| taught.write(&mut file))?;
+    card.fingerprints.iter().try_for_each(|fingerprints| fingerprints.write(&mut file))?;
     networks.integer.write(INTEGER_PREFIX, &mut file)?;
     networks.calibrated.write(CALIBRATED_PREFIX, &mut file)?;
     networks.float.write(FLOAT_PREFIX, &mut file)?;
     file.into_bytes(&Description {
         encoding,
         card,
-        fingerprints: card.taught.clone(),
+        fingerprints: card.fingerprints.clone(),
         taught: None,
     })
 }
 
 pub(crate) fn read<E: DeserializeOwned>(file: &TensorFile) -> Result<Contents<E>> {
-    let Description::<E, Card> { encoding, mut card, fingerprints, taught } = file.description()?;
-    card.taught = match (fingerprints, taught) {
+    let Description::<E, ModelCard> { encoding, mut card, fingerprints, taught } =
+        file.description()?;
+    card.fingerprints = match (fingerprints, taught) {
         (Some(fingerprints), _) => Some(fingerprints.read(file)?),
         (None, Some(rows)) => rows.read(file)?,
         (None, None) => None,

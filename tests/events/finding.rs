@@ -52,13 +52,13 @@ fn other_detectors_and_fields_need_no_tuning() {
         "tubes.toml",
         sensor.to_owned() + &[23, 31, 39, 196, 245, 344].map(cylinder).concat(),
     );
-    for apparatus in [
+    for setup in [
         "--detector silicon --field solenoid",
         "--detector silicon --field -4T --beam-centre 1,-2,30",
         "--detector tubes.toml --field 0.5T",
     ] {
-        folder.gainsmith(&format!("simulate --count 1 {apparatus} --out events")).exits(0);
-        folder.gainsmith(&format!("find --data events {apparatus} --out found")).exits(0);
+        folder.gainsmith(&format!("simulate --count 1 {setup} --out events")).exits(0);
+        folder.gainsmith(&format!("find --data events {setup} --out found")).exits(0);
         assert_good(&folder.json("found/metrics.json"), 0.95, 0.05);
     }
 }

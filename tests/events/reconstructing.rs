@@ -73,12 +73,12 @@ fn the_sample_gives_whole_tracks_that_share_no_hit_and_have_true_errors() {
 #[test]
 fn strips_and_fields_that_nothing_was_tuned_on_are_followed() {
     let folder = Folder::new();
-    for apparatus in [
+    for setup in [
         "--detector silicon --field solenoid",
         "--detector silicon --field -3T --beam-centre 1,-2,30",
     ] {
-        folder.gainsmith(&format!("simulate --count 1 {apparatus} --out events")).exits(0);
-        folder.gainsmith(&format!("reconstruct --data events {apparatus} --out tracks")).exits(0);
+        folder.gainsmith(&format!("simulate --count 1 {setup} --out events")).exits(0);
+        folder.gainsmith(&format!("reconstruct --data events {setup} --out tracks")).exits(0);
         let metrics = folder.json("tracks/metrics.json");
         assert_good(&metrics, 0.96, 0.01);
         assert_true_errors(&metrics);

@@ -9,15 +9,15 @@ const SELECTOR: &str = "repo:tests/formats/selector_v1/selector.safetensors";
 
 #[test]
 fn tune_trains_a_selector_that_takes_out_fakes_and_knows_its_events() {
-    let (folder, apparatus) = (Folder::new(), "--detector silicon --field 2T");
+    let (folder, setup) = (Folder::new(), "--detector silicon --field 2T");
     for (seed, out) in [(1, "taught"), (2, "unseen")] {
         folder
             .gainsmith(&format!(
-                "simulate {apparatus} --pileup 150 --count 2 --seed {seed} --out {out}"
+                "simulate {setup} --pileup 150 --count 2 --seed {seed} --out {out}"
             ))
             .exits(0);
     }
-    folder.gainsmith(&format!("tune --data taught {apparatus} --out tuning")).exits(0);
+    folder.gainsmith(&format!("tune --data taught {setup} --out tuning")).exits(0);
     assert_eq!(
         folder.names("tuning"),
         ["selector.safetensors", "triplets.safetensors", "tuning.toml"]
@@ -26,7 +26,7 @@ fn tune_trains_a_selector_that_takes_out_fakes_and_knows_its_events() {
         .map(|flag| {
             folder
                 .gainsmith(&format!(
-                    "find --data unseen {apparatus} --tuning tuning {flag} --out found"
+                    "find --data unseen {setup} --tuning tuning {flag} --out found"
                 ))
                 .exits(0);
             folder.json("found/metrics.json")
@@ -45,7 +45,7 @@ fn tune_trains_a_selector_that_takes_out_fakes_and_knows_its_events() {
 
     let gate = |data: &str| {
         folder.gainsmith(&format!(
-            "gate tuning/selector.safetensors --data {data} {apparatus} --tuning tuning --json"
+            "gate tuning/selector.safetensors --data {data} {setup} --tuning tuning --json"
         ))
     };
     let gated = gate("taught unseen").json();
@@ -116,12 +116,12 @@ fn the_gate_in_the_chain_passes_a_good_model_and_fails_a_poor_one() {
 
 #[test]
 fn the_gate_in_the_chain_fails_where_its_differences_prove_nothing() {
-    let (folder, apparatus) = (Folder::new(), "--detector silicon --field 2T");
+    let (folder, setup) = (Folder::new(), "--detector silicon --field 2T");
     let gate = |model: &str, data: &str| {
-        folder.gainsmith(&format!("gate {model} --data {data} {apparatus} --json"))
+        folder.gainsmith(&format!("gate {model} --data {data} {setup} --json"))
     };
     folder
-        .gainsmith(&format!("simulate {apparatus} --pileup 40 --count 1 --seed 2 --out events"))
+        .gainsmith(&format!("simulate {setup} --pileup 40 --count 1 --seed 2 --out events"))
         .exits(0);
     let twice = gate(COMPACT, "events events").exits(0).json();
     assert_eq!([&twice["events"], &twice["repeated_events"]], [1, 1]);

@@ -12,10 +12,8 @@ fn a_tuning_learns_the_material_and_the_beam_spot_that_the_description_lacks() {
     let simulate = "simulate --detector real.toml --field 2T --pileup 60 --beam-centre 1,-0.5,0";
     folder.gainsmith(&format!("{simulate} --count 3 --seed 1 --out taught")).exits(0);
     folder.gainsmith(&format!("{simulate} --count 1 --seed 2 --out unseen")).exits(0);
-    let apparatus = "--detector described.toml --field 2T";
-    folder
-        .gainsmith(&format!("tune --data taught {apparatus} --no-selector --out tuning"))
-        .exits(0);
+    let setup = "--detector described.toml --field 2T";
+    folder.gainsmith(&format!("tune --data taught {setup} --no-selector --out tuning")).exits(0);
 
     let tuning: toml::Table = folder.text("tuning/tuning.toml").parse().unwrap();
     let tuning = serde_json::json!(tuning);
@@ -25,9 +23,7 @@ fn a_tuning_learns_the_material_and_the_beam_spot_that_the_description_lacks() {
     }
     let centre = [0, 1].map(|axis| number(&tuning, &format!("/physics/beam_spot/centre/{axis}")));
     assert!((centre[0] - 1.0).hypot(centre[1] + 0.5) < 0.01, "{centre:?}");
-    folder
-        .gainsmith(&format!("find --data unseen {apparatus} --tuning tuning --out found"))
-        .exits(0);
+    folder.gainsmith(&format!("find --data unseen {setup} --tuning tuning --out found")).exits(0);
     let metrics = folder.json("found/metrics.json");
     assert!(number(&metrics, "/efficiency") > 0.96 && number(&metrics, "/fake_rate") < 0.06);
 }

@@ -238,8 +238,8 @@ fn another_detector_or_field_is_refused_by_a_tuning_and_fails_without_one() {
     );
     let path = format!("events/{MEASUREMENTS}");
     folder.write(&path, changed(&folder.text(&path), |mm| mm, |variance| variance));
-    for apparatus in ["--detector silicon --field solenoid", "--detector other.toml --field 2T"] {
-        reconstruct(&folder, &format!("--data events {apparatus} --tuning tuning"))
+    for setup in ["--detector silicon --field solenoid", "--detector other.toml --field 2T"] {
+        reconstruct(&folder, &format!("--data events {setup} --tuning tuning"))
             .exits(2)
             .says("tune again");
     }

@@ -7,12 +7,12 @@ use gainsmith_reco::straws::{Batch, find};
 use rand::rngs::StdRng;
 use rand::{RngExt, SeedableRng};
 
-use super::{Apparatus, Sample};
+use super::{Sample, Setup};
 
 /// The score of simulated events, and the pull in q/p of each track that matches a particle.
 fn measure(name: &str, sample: Sample) -> (Score, Vec<f64>) {
-    let apparatus @ Apparatus { geometry, spectrometer, field, tables } = &Apparatus::named(name);
-    let (events, batch) = apparatus.simulate(sample);
+    let setup @ Setup { geometry, spectrometer, field, tables } = &Setup::named(name);
+    let (events, batch) = setup.simulate(sample);
     let mut found = find(tables, &batch);
     found.sort();
     let fitter = HitFitter::new(geometry, field, &tables.material, HitFitter::PION_MASS);
@@ -87,8 +87,7 @@ pub fn noise_does_not_set_a_momentum() {
 }
 
 pub fn noise_alone_makes_no_track() {
-    let (Apparatus { tables, .. }, mut rng) =
-        (Apparatus::named("bundled"), StdRng::seed_from_u64(1));
+    let (Setup { tables, .. }, mut rng) = (Setup::named("bundled"), StdRng::seed_from_u64(1));
     let mut batch = Batch::default();
     for number in 0..50 {
         let hit = |id| {

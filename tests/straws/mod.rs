@@ -63,14 +63,14 @@ impl Sample {
     }
 }
 
-struct Apparatus {
+struct Setup {
     geometry: Geometry,
     spectrometer: Spectrometer,
     field: Field,
     tables: Tables,
 }
 
-impl Apparatus {
+impl Setup {
     fn named(name: &str) -> Self {
         let (text, magnet) = match name {
             "bundled" => return Self::new(Detector::forward(), Dipole::default()),

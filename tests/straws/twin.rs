@@ -10,24 +10,24 @@ use gainsmith_reco::straws::{Batch, find};
 use gainsmith_reco::{HitFitter, Tracks};
 
 use super::commands::{FORWARD, with_events};
-use super::{Apparatus, Sample};
+use super::{Sample, Setup};
 use crate::common::{number, tools, worst};
 
 /// The first detector has passive material, and the second needs its skewed planes to choose its lines in x.
 pub fn it_finds_the_tracks_that_rust_finds(target: &str) {
     for name in ["compact", "sparse"] {
-        compare(target, &Apparatus::named(name));
+        compare(target, &Setup::named(name));
     }
 }
 
 /// The batches grow, so that every buffer has to.
-fn compare(target: &str, apparatus @ Apparatus { geometry, field, tables, .. }: &Apparatus) {
+fn compare(target: &str, setup @ Setup { geometry, field, tables, .. }: &Setup) {
     let options = fit::Options::new(field, HitFitter::PION_MASS);
     let mut finder = Finder::new(&tools::target(target), tables, Some(&options), 2)
         .unwrap_or_else(|error| panic!("{error}"));
     let mut empty = Batch::default();
     empty.push(tables, &Event::default()).expect("no hits");
-    let (events, batch) = apparatus.simulate(Sample { tracks: [0, 20], ..Sample::of(200) });
+    let (events, batch) = setup.simulate(Sample { tracks: [0, 20], ..Sample::of(200) });
     let mut made = finder.find(&[&Batch::default(), &batch, &empty, &batch]).expect("a run");
     assert!(made[0].rows.is_empty() && made[2].rows.is_empty() && made[1].counts == made[3].counts);
 

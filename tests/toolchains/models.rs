@@ -6,7 +6,7 @@ mod random;
 
 use gainsmith_quantize::{DMatrix, FloatNetwork, IntNetwork};
 use gainsmith_surrogate::table::TableFile;
-use gainsmith_surrogate::{Card, Networks};
+use gainsmith_surrogate::{ModelCard, Networks};
 use serde_json::{Value, json};
 
 /// A random network of these widths.
@@ -29,6 +29,10 @@ pub fn around(network: &IntNetwork) -> TableFile {
     let layers = network.layers().iter().map(|l| DMatrix::zeros(l.inputs() + 1, l.outputs()));
     let float = &FloatNetwork::new(layers.collect()).expect("the same shape");
     let networks = Networks { float, calibrated: network, integer: network };
-    TableFile::new(serde_json::from_value(scaling).expect("a scaling"), networks, Card::default())
-        .expect("a model")
+    TableFile::new(
+        serde_json::from_value(scaling).expect("a scaling"),
+        networks,
+        ModelCard::default(),
+    )
+    .expect("a model")
 }

@@ -4,12 +4,14 @@ mod cell;
 mod format;
 mod lender;
 mod parquet;
+mod printed;
 mod writer;
 
 pub use self::cell::{Batch, Cell, Columnar, Type};
 pub use self::format::TableFormat;
 pub(crate) use self::lender::is_lent;
 pub use self::lender::{Lender, borrow_from};
+pub use self::printed::printed_rows;
 pub use self::writer::TableDraft;
 use crate::{Error, Foreign, Result, Source};
 

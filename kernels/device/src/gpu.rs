@@ -74,7 +74,7 @@ impl Gpu {
         if driver[0] < OLDEST_CUDA {
             return Err(Lack::OldDriver { driver }.into());
         }
-        let cards = CudaContext::device_count().map_err(|e| Lack::Card(describe(e)))? as usize;
+        let cards = CudaContext::device_count().map_err(|e| Lack::Gpu(describe(e)))? as usize;
         if ordinal >= cards {
             return Err(Lack::Number { ordinal, cards }.into());
         }
@@ -143,7 +143,7 @@ enum Lack {
     #[error(
         "no GPU: the NVIDIA driver finds no usable card ({0}). Check nvidia-smi and CUDA_VISIBLE_DEVICES"
     )]
-    Card(String),
+    Gpu(String),
     #[error(
         "no GPU has the number {ordinal}: CUDA shows {cards}, numbered from 0. Check nvidia-smi and CUDA_VISIBLE_DEVICES"
     )]

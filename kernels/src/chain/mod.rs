@@ -29,7 +29,7 @@ use crate::{Target, fit};
 pub struct Chain(Runner);
 
 enum Runner {
-    Card(Box<Program>, Vec<Lane>),
+    Gpu(Box<Program>, Vec<Lane>),
     Host(Host),
 }
 
@@ -43,14 +43,14 @@ impl Chain {
         in_flight: usize,
     ) -> Result<Self> {
         match target {
-            Target::Gpu(gpu) => Self::on_card(Program::new(gpu, tables, Some(fit))?, in_flight),
+            Target::Gpu(gpu) => Self::on_gpu(Program::new(gpu, tables, Some(fit))?, in_flight),
             Target::Host(compiler) => Ok(Self(Runner::Host(Host::new(compiler, tables, fit)?))),
         }
     }
 
     /// One that can only [find](Self::find), and compiles sooner.
     pub fn without_fit(gpu: &crate::Gpu, tables: &Tables, in_flight: usize) -> Result<Self> {
-        Self::on_card(Program::new(gpu, tables, None)?, in_flight)
+        Self::on_gpu(Program::new(gpu, tables, None)?, in_flight)
     }
 
     /// The n-tuplets of each event, in their order.
@@ -88,7 +88,7 @@ impl Chain {
         }
         if !rows.is_empty() {
             let fitted = match &mut self.0 {
-                Runner::Card(program, lanes) => lanes[0].fit(program, event, hits, rows)?,
+                Runner::Gpu(program, lanes) => lanes[0].fit(program, event, hits, rows)?,
                 Runner::Host(host) => host.call("fit", event, (rows, hits))?.2.rows,
             };
             rows.iter_mut().zip(fitted).for_each(|(row, fitted)| *row = fitted);
@@ -96,19 +96,19 @@ impl Chain {
         Ok(())
     }
 
-    fn on_card(program: Program, in_flight: usize) -> Result<Self> {
+    fn on_gpu(program: Program, in_flight: usize) -> Result<Self> {
         let lanes = (0..in_flight.max(1)).map(|_| Lane::new(&program)).collect::<Result<_>>()?;
-        Ok(Self(Runner::Card(Box::new(program), lanes)))
+        Ok(Self(Runner::Gpu(Box::new(program), lanes)))
     }
 
     fn for_each<T: Send>(
         &mut self,
         events: &[&Event],
-        on_card: fn(&mut Lane, &Program, &Event) -> Result<T>,
+        on_gpu: fn(&mut Lane, &Program, &Event) -> Result<T>,
         on_host: fn(&mut Host, &Event) -> Result<T>,
     ) -> Result<Vec<T>> {
         let (program, lanes) = match &mut self.0 {
-            Runner::Card(program, lanes) => (&**program, lanes),
+            Runner::Gpu(program, lanes) => (&**program, lanes),
             Runner::Host(host) => return events.iter().map(|event| on_host(host, event)).collect(),
         };
         let (next, in_flight) = (&AtomicUsize::new(0), lanes.len().min(events.len()));
@@ -116,7 +116,7 @@ impl Chain {
             lane.is_alone = in_flight == 1;
             let own = std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed));
             let own = own.map_while(|index| Some((index, *events.get(index)?)));
-            Vec::from_iter(own.map(|(index, event)| (index, on_card(lane, program, event))))
+            Vec::from_iter(own.map(|(index, event)| (index, on_gpu(lane, program, event))))
         };
         let Some((first, others)) = lanes[..in_flight].split_first_mut() else {
             return Ok(Vec::new());

@@ -20,7 +20,7 @@ use crate::{Target, fit};
 pub struct Finder(Runner);
 
 enum Runner {
-    Card(Box<Program>, Vec<Lane>),
+    Gpu(Box<Program>, Vec<Lane>),
     /// With its job, and the part of its input that every batch shares.
     Host(Executable, &'static str, Vec<u8>),
 }
@@ -40,7 +40,7 @@ impl Finder {
                 let program = Program::new(gpu, tables, fit.as_ref())?;
                 let lanes =
                     (0..in_flight.max(1)).map(|_| Lane::new(&program)).collect::<Result<_>>()?;
-                Runner::Card(Box::new(program), lanes)
+                Runner::Gpu(Box::new(program), lanes)
             }
             Target::Host(compiler) => {
                 let (job, none) =
@@ -58,7 +58,7 @@ impl Finder {
     /// The tracks of each batch, in their order.
     pub fn find(&mut self, batches: &[&Batch]) -> Result<Vec<Found>> {
         let (program, lanes) = match &mut self.0 {
-            Runner::Card(program, lanes) => (&**program, lanes),
+            Runner::Gpu(program, lanes) => (&**program, lanes),
             Runner::Host(program, job, setup) => {
                 return batches.iter().map(|batch| on_host(program, job, setup, batch)).collect();
             }

@@ -6,7 +6,7 @@ use gainsmith_physics::Vector2;
 use gainsmith_reco::{BeamTracks, Calibrator, Physics, Thickness, Tracks, Tuner, Tuning};
 use gainsmith_report::tracks::{Conditions, MeasuredMaterial};
 
-use super::{Events, Setup, Wanted};
+use super::{Events, LoadedSetup, Wanted};
 use crate::progress::warn_of;
 use crate::{Progress, Result, Silent};
 
@@ -43,7 +43,7 @@ impl Events<'_> {
     }
 }
 
-impl Setup<'_> {
+impl LoadedSetup<'_> {
     pub fn calibrator(&self) -> Calibrator<'_> {
         Calibrator::new(&self.geometry, &self.field)
     }
@@ -94,7 +94,7 @@ impl Setup<'_> {
             let fault = format!(
                 "{} has no material but its sensors, and {cause}, so the fit's errors lean on the \
                  material of a usual tracker",
-                self.apparatus.detector.display()
+                self.setup.detector.display()
             );
             warn_of(progress, [&Hint::GiveTuning.after(&fault)]);
             conditions.warnings.push(fault);

@@ -6,7 +6,7 @@ use gainsmith_events::{Event, Folder};
 use gainsmith_kernels::{Target, chain, fit};
 use gainsmith_reco::{Chain, Finder, Found, HitFitter, Overflow, Reconstruction, STAGES};
 
-use super::{Finding, Setup};
+use super::{Finding, LoadedSetup};
 use crate::gain::{CountedGain, Gain};
 use crate::{Error, Result};
 
@@ -15,12 +15,12 @@ pub(crate) enum Engine<'a> {
     Pixels(Automaton<'a>, HitFitter<'a>),
     /// The whole chain.
     Cpu(Box<Chain<'a>>, &'a Gain),
-    Card(chain::Chain),
+    Gpu(chain::Chain),
 }
 
 pub(crate) enum Automaton<'a> {
     Cpu(Box<Finder<'a>>),
-    Card(chain::Chain),
+    Gpu(chain::Chain),
 }
 
 impl<'a> Automaton<'a> {
@@ -28,7 +28,7 @@ impl<'a> Automaton<'a> {
     pub fn new(card: Option<&Target>, finding: &'a Finding, in_flight: usize) -> Result<Self> {
         Ok(match card {
             Some(Target::Gpu(gpu)) => {
-                Self::Card(chain::Chain::without_fit(gpu, &finding.tables(), in_flight)?)
+                Self::Gpu(chain::Chain::without_fit(gpu, &finding.tables(), in_flight)?)
             }
             _ => Self::Cpu(Box::new(Finder::new(&finding.automaton))),
         })
@@ -38,7 +38,7 @@ impl<'a> Automaton<'a> {
     pub fn find(&mut self, folder: &Folder, events: &[&Event]) -> Result<Vec<Found>> {
         let outcomes = match self {
             Self::Cpu(finder) => events.iter().map(|event| finder.find(event)).collect(),
-            Self::Card(finder) => finder.find(events)?,
+            Self::Gpu(finder) => finder.find(events)?,
         };
         accept(folder, events, outcomes)
     }
@@ -47,7 +47,7 @@ impl<'a> Automaton<'a> {
 impl<'a> Engine<'a> {
     /// On a card if there is one, with that kernel for the last fit and so many events in flight.
     pub fn whole(
-        (setup, finding): (&'a Setup, &'a Finding),
+        (loaded, finding): (&'a LoadedSetup, &'a Finding),
         gain: &'a Gain,
         card: Option<(&Target, fit::Kernel, usize)>,
     ) -> Result<Self> {
@@ -55,14 +55,14 @@ impl<'a> Engine<'a> {
             let chain = Chain::new(
                 &finding.automaton,
                 &finding.fitting.following,
-                finding.fitting.fitter(setup),
+                finding.fitting.fitter(loaded),
             );
             return Ok(Self::Cpu(Box::new(chain), gain));
         };
         let (header, mut options) =
-            (gain.header(), fit::Options::new(&setup.field, HitFitter::PION_MASS));
+            (gain.header(), fit::Options::new(&loaded.field, HitFitter::PION_MASS));
         (options.header, options.kernel) = (header.as_ref(), kernel);
-        Ok(Self::Card(chain::Chain::new(target, &finding.tables(), &options, in_flight)?))
+        Ok(Self::Gpu(chain::Chain::new(target, &finding.tables(), &options, in_flight)?))
     }
 
     /// The tracks of each of these events of a folder.
@@ -82,7 +82,7 @@ impl<'a> Engine<'a> {
                 made.counts.extend(gain.counts());
                 Ok(made)
             })),
-            Self::Card(chain) => chain.reconstruct(events)?,
+            Self::Gpu(chain) => chain.reconstruct(events)?,
         };
         accept(folder, events, outcomes)
     }

@@ -9,7 +9,7 @@ use gainsmith_files::Validate;
 use gainsmith_reco::{Cluster, Clusterer, Pitches, Survey};
 use rayon::prelude::*;
 
-use super::Setup;
+use super::LoadedSetup;
 use crate::progress::{Steps, warn_of};
 use crate::{Progress, Result, Shard};
 
@@ -47,16 +47,15 @@ pub(crate) struct Read {
 impl<'a> Events<'a> {
     pub fn open(
         path: &Path,
-        Setup { apparatus, geometry, spectrometer, .. }: &'a Setup,
+        LoadedSetup { setup, geometry, spectrometer, .. }: &'a LoadedSetup,
     ) -> Result<Self> {
-        apparatus.pitches.validate()?;
+        setup.pitches.validate()?;
         Ok(Self {
             folder: Folder::open(path)?,
             shard: Shard::WHOLE,
             geometry,
             is_forward: spectrometer.is_some(),
-            pitches: (!apparatus.ignore_cells && spectrometer.is_none())
-                .then_some(&apparatus.pitches),
+            pitches: (!setup.ignore_cells && spectrometer.is_none()).then_some(&setup.pitches),
             clusterer: OnceLock::new(),
             warning_of_grids: Once::new(),
         })

@@ -12,7 +12,7 @@ use gainsmith_report::tracks::{TrackReport, TrackSummary};
 use rayon::prelude::*;
 
 use super::rows::{Extras, Listing, name_of};
-use super::{Read, Setup, rows};
+use super::{LoadedSetup, Read, rows};
 use crate::outputs::{METRICS_FILE, REPORT_FILE};
 use crate::shard::{Job, Record, Work};
 use crate::{Progress, Result, Shard, outputs};
@@ -51,7 +51,7 @@ impl Recorder {
     /// The tracks get these numbers in turn.
     pub fn add(
         &mut self,
-        (setup, fitter): (&Setup, &HitFitter),
+        (loaded, fitter): (&LoadedSetup, &HitFitter),
         Read { event, truth, clusters, .. }: &Read,
         (made, numbers): (&Reconstruction, impl Iterator<Item = u64>),
         (report, progress): (&mut TrackReport, &dyn Progress),
@@ -78,7 +78,7 @@ impl Recorder {
             table.append(named.par_iter().flat_map_iter(rows).collect())?;
         }
         if let Some((clusters, seconds)) = clusters {
-            let rows = rows::cluster_rows(&setup.geometry, event.number, clusters);
+            let rows = rows::cluster_rows(&loaded.geometry, event.number, clusters);
             self.table(Listing::Clusters)?.append(rows)?;
             let cells = clusters.iter().map(|cluster| u64::from(cluster.cells)).sum();
             report.count([("cells", cells), ("clusters", clusters.len() as u64)]);
@@ -97,7 +97,12 @@ impl Recorder {
         report.count([("hits", event.hits.len() as u64)].into_iter().chain(counts.iter().copied()));
         report.time(seconds.iter().copied());
         let truth = truth.as_ref().and_then(|truth| truth.as_ref().ok());
-        report.add((&setup.geometry, &setup.field), event, &summaries(&hits, &tracks.rows), truth);
+        report.add(
+            (&loaded.geometry, &loaded.field),
+            event,
+            &summaries(&hits, &tracks.rows),
+            truth,
+        );
         Ok(())
     }
 

@@ -12,7 +12,7 @@ use gainsmith_reco::Reconstruction;
 use gainsmith_report::tracks::{Conditions, TrackReport};
 
 use super::{
-    Apparatus, Engine, Events, Extras, Finding, Recorder, Selection, Setup, Straws, Wanted,
+    Engine, Events, Extras, Finding, LoadedSetup, Recorder, Selection, Setup, Straws, Wanted,
     tuning_file,
 };
 use crate::shard::{Job, Work};
@@ -24,7 +24,7 @@ pub struct Options {
     /// A folder of events, with or without truth.
     pub data: PathBuf,
     /// What they were recorded in.
-    pub apparatus: Apparatus,
+    pub setup: Setup,
     /// A `tuning.toml` or its folder. Without one, it is derived from the apparatus and the first events.
     pub tuning: Option<PathBuf>,
     /// Which networks help the automaton's cuts.
@@ -43,11 +43,11 @@ pub struct Options {
 
 impl Options {
     /// With every other option at its default.
-    pub fn new(data: impl Into<PathBuf>, apparatus: Apparatus, out: impl Into<PathBuf>) -> Self {
+    pub fn new(data: impl Into<PathBuf>, setup: Setup, out: impl Into<PathBuf>) -> Self {
         let (data, out) = (data.into(), out.into());
         Self {
             data,
-            apparatus,
+            setup,
             tuning: None,
             selector: Selection::Tuned,
             wanted: Wanted::default(),
@@ -75,7 +75,7 @@ pub(crate) struct Run<'a> {
     options: &'a Options,
     /// It is `None` if only seeds are found.
     last_fit: Option<&'a LastFit>,
-    setup: &'a Setup<'a>,
+    loaded: &'a LoadedSetup<'a>,
     events: Events<'a>,
     pub gpu: Option<Target>,
     recorder: Recorder,
@@ -87,11 +87,11 @@ impl<'a> Run<'a> {
     pub fn new(
         options: &'a Options,
         last_fit: Option<&'a LastFit>,
-        setup: &'a Setup,
+        loaded: &'a LoadedSetup,
         progress: &'a dyn Progress,
     ) -> Result<Self> {
-        let Options { data, apparatus, tuning, selector, device, out, format, shard, .. } = options;
-        let mut events = Events::open(data, setup)?;
+        let Options { data, setup, tuning, selector, device, out, format, shard, .. } = options;
+        let mut events = Events::open(data, loaded)?;
         events.shard = shard.unwrap_or(Shard::WHOLE);
         if events.shard.count() as usize > events.folder.numbers().len() {
             let cause = format!("has fewer events than the {} shards", events.shard.count());
@@ -99,24 +99,24 @@ impl<'a> Run<'a> {
         }
         let gpu = device::gpu(*device, progress)?.map(Target::Gpu);
         let LastFit { gain, states, .. } = last_fit.cloned().unwrap_or_default();
-        let mut conditions = setup.conditions(&events.folder, gpu.as_ref());
+        let mut conditions = loaded.conditions(&events.folder, gpu.as_ref());
         conditions.gain = gain.as_ref().map(|file| file.display().to_string());
 
-        let mut inputs = apparatus.files();
+        let mut inputs = setup.files();
         inputs.extend(
             [tuning.as_deref().map(tuning_file), gain, selector.file()].into_iter().flatten(),
         );
-        let extras = Extras { states, sides: setup.spectrometer.is_some() };
+        let extras = Extras { states, sides: loaded.spectrometer.is_some() };
         let recorder = Recorder::new(out, (*format, extras), events.folder.files().chain(&inputs))?;
         recorder.reserve_for(*shard)?;
-        Ok(Self { options, last_fit, setup, events, gpu, recorder, conditions, progress })
+        Ok(Self { options, last_fit, loaded, events, gpu, recorder, conditions, progress })
     }
 
     /// Reads or derives the tuning of a tracker of pixels.
     pub fn finding(&mut self) -> Result<Finding> {
         let Options { tuning, selector, wanted, .. } = self.options;
         let asked = (tuning.as_deref(), wanted, selector);
-        self.setup.finding(asked, Some(&self.events), &mut self.conditions, self.progress)
+        self.loaded.finding(asked, Some(&self.events), &mut self.conditions, self.progress)
     }
 
     pub fn in_pixels(
@@ -125,18 +125,23 @@ impl<'a> Run<'a> {
         mut engine: Engine,
         matching: Matching,
     ) -> Result<TrackReport> {
-        let (setup, progress, folder) = (self.setup, self.progress, &self.events.folder);
-        let fitter = finding.fitting.fitter(setup);
+        let (loaded, progress, folder) = (self.loaded, self.progress, &self.events.folder);
+        let fitter = finding.fitting.fitter(loaded);
         let (mut report, mut pixels) = (TrackReport::new(self.conditions.clone(), matching), 0);
         for batch in self.events.batches(folder.has_truth(), progress) {
             let batch = batch?;
             let events = Vec::from_iter(batch.iter().map(|read| &read.event));
             for (read, made) in batch.iter().zip(engine.run(folder, &events)?) {
-                self.recorder.add((setup, &fitter), read, (&made, 0..), (&mut report, progress))?;
-                if setup.is_off_beam(&finding.physics, &made.tracks) {
+                self.recorder.add(
+                    (loaded, &fitter),
+                    read,
+                    (&made, 0..),
+                    (&mut report, progress),
+                )?;
+                if loaded.is_off_beam(&finding.physics, &made.tracks) {
                     report.count_off_beam();
                 }
-                pixels += read.event.hits.iter().filter(|hit| setup.geometry.is_pixel(hit)).count()
+                pixels += read.event.hits.iter().filter(|hit| loaded.geometry.is_pixel(hit)).count()
                     as u64;
             }
         }
@@ -146,15 +151,15 @@ impl<'a> Run<'a> {
 
     /// In a forward spectrometer the seeds are whole tracks already, so both jobs do the same.
     pub fn in_straws(mut self, spectrometer: &Spectrometer) -> Result<TrackReport> {
-        let (setup, progress, folder) = (self.setup, self.progress, &self.events.folder);
+        let (loaded, progress, folder) = (self.loaded, self.progress, &self.events.folder);
         let Options { tuning, selector, wanted, .. } = self.options;
         let straws = Straws::with_options(
-            setup,
+            loaded,
             (tuning.is_some(), wanted, selector),
             self.conditions.gain.is_some(),
         )?;
         let kernel = self.last_fit.map(|fit| fit.kernel);
-        let mut gpu = self.gpu.as_ref().map(|gpu| straws.on_card(gpu, kernel, 1)).transpose()?;
+        let mut gpu = self.gpu.as_ref().map(|gpu| straws.on_gpu(gpu, kernel, 1)).transpose()?;
         self.conditions.tuning = "derived from the detector's description".into();
         let mut report = TrackReport::of_spectrometer(self.conditions.clone(), spectrometer);
         for batch in self.events.batches(folder.has_truth(), progress) {
@@ -166,7 +171,7 @@ impl<'a> Run<'a> {
             for (read, tracks) in batch.iter().zip(all.tracks) {
                 let made = Reconstruction { tracks, ..Default::default() };
                 self.recorder.add(
-                    (setup, &straws.fitter()),
+                    (loaded, &straws.fitter()),
                     read,
                     (&made, 0..),
                     (&mut report, progress),
@@ -194,7 +199,7 @@ impl<'a> Run<'a> {
 
     /// All that shapes the tracks. The events are known by their files' names and sizes, since no shard reads them all.
     fn job(&self) -> Result<Job> {
-        let Options { apparatus, tuning, wanted, format, .. } = self.options;
+        let Options { setup, tuning, wanted, format, .. } = self.options;
         let (Conditions { selector, gain, device, .. }, fit) = (&self.conditions, self.last_fit);
         let sized = |file| (Path::file_name(file), file.metadata().map(|file| file.len()).ok());
         let selector =
@@ -204,7 +209,7 @@ impl<'a> Run<'a> {
                 "events",
                 Vec::from_iter(self.events.folder.files().map(PathBuf::as_path).map(sized)),
             )
-            .with("detector or field", apparatus.identity()?)
+            .with("detector or field", setup.identity()?)
             .with(
                 "tuning",
                 (tuning.as_deref().map(tuning_file).map(sha256_of).transpose()?, wanted),

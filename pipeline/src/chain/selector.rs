@@ -123,7 +123,11 @@ pub(crate) fn fingerprint(geometry: &Geometry, event: &Event) -> EventFingerprin
 }
 
 /// Whether a selector was made from the event with this fingerprint.
-pub(crate) fn was_taught(model: &dyn Kind, event: &Event, fingerprint: &EventFingerprint) -> bool {
+pub(crate) fn is_training_data(
+    model: &dyn Kind,
+    event: &Event,
+    fingerprint: &EventFingerprint,
+) -> bool {
     let card = model.card();
     let digests = card.data[0]["events"].as_array();
     card.events.iter().any(|known| known.is_of_same_event(fingerprint))

@@ -10,12 +10,12 @@ use gainsmith_reco::straws::{Batch, Found, Tables, Unfit};
 use gainsmith_reco::{HitFitter, Physics, Tracks, straws};
 use rayon::prelude::*;
 
-use super::Setup;
+use super::LoadedSetup;
 use crate::{Error, Result, Selection, Wanted};
 
 /// The straw finder for one apparatus.
 pub(crate) struct Straws<'a> {
-    setup: &'a Setup<'a>,
+    loaded: &'a LoadedSetup<'a>,
     pub tables: Tables,
 }
 
@@ -27,24 +27,25 @@ pub(crate) struct StrawTracks {
 }
 
 /// The finder on a card.
-pub(crate) struct StrawCard {
+pub(crate) struct StrawGpu {
     pub finder: Finder,
     has_fit: bool,
 }
 
 impl<'a> Straws<'a> {
     /// For tracks from this beam spot.
-    pub fn new(setup: &'a Setup, beam: &BeamSpot) -> Result<Self> {
-        let tables = Tables::new(&setup.geometry, &setup.field, beam).map_err(|why| match why {
-            Unfit::NoDipole(_) => Error::unsuitable(&setup.apparatus.field, why),
-            _ => Error::unsuitable(setup.apparatus.detector.display(), why),
-        })?;
-        Ok(Self { setup, tables })
+    pub fn new(loaded: &'a LoadedSetup, beam: &BeamSpot) -> Result<Self> {
+        let tables =
+            Tables::new(&loaded.geometry, &loaded.field, beam).map_err(|why| match why {
+                Unfit::NoDipole(_) => Error::unsuitable(&loaded.setup.field, why),
+                _ => Error::unsuitable(loaded.setup.detector.display(), why),
+            })?;
+        Ok(Self { loaded, tables })
     }
 
     /// Refuses what only a tracker of pixels can use.
     pub fn with_options(
-        setup: &'a Setup,
+        loaded: &'a LoadedSetup,
         (has_tuning, wanted, selection): (bool, &Wanted, &Selection),
         has_gain: bool,
     ) -> Result<Self> {
@@ -56,28 +57,28 @@ impl<'a> Straws<'a> {
         ];
         if let Some((_, what)) = unused.iter().find(|(is_given, _)| *is_given) {
             let cause = format!("it is a forward spectrometer, whose straw finder takes no {what}");
-            return Err(Error::unsuitable(setup.apparatus.detector.display(), cause));
+            return Err(Error::unsuitable(loaded.setup.detector.display(), cause));
         }
-        Self::new(setup, &wanted.over(Physics::default())?.beam_spot)
+        Self::new(loaded, &wanted.over(Physics::default())?.beam_spot)
     }
 
     /// For pions.
     pub fn fitter(&self) -> HitFitter<'_> {
-        let Setup { geometry, field, .. } = self.setup;
+        let LoadedSetup { geometry, field, .. } = self.loaded;
         HitFitter::new(geometry, field, &self.tables.material, HitFitter::PION_MASS)
     }
 
     /// With a kernel the card does the last fit too.
-    pub fn on_card(
+    pub fn on_gpu(
         &self,
         card: &Target,
         kernel: Option<fit::Kernel>,
         in_flight: usize,
-    ) -> Result<StrawCard> {
-        let mut options = fit::Options::new(&self.setup.field, HitFitter::PION_MASS);
+    ) -> Result<StrawGpu> {
+        let mut options = fit::Options::new(&self.loaded.field, HitFitter::PION_MASS);
         options.kernel = kernel.unwrap_or_default();
         let finder = Finder::new(card, &self.tables, kernel.map(|_| &options), in_flight)?;
-        Ok(StrawCard { finder, has_fit: kernel.is_some() })
+        Ok(StrawGpu { finder, has_fit: kernel.is_some() })
     }
 
     /// An error names `source` as where the events are from.
@@ -100,7 +101,7 @@ impl<'a> Straws<'a> {
         &self,
         batch: &Batch,
         events: &mut [&mut Event],
-        card: Option<&mut StrawCard>,
+        card: Option<&mut StrawGpu>,
     ) -> Result<StrawTracks> {
         let start = Instant::now();
         let (found, is_fitted) = match card {

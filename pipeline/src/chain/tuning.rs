@@ -13,7 +13,7 @@ use gainsmith_surrogate::classifier::ClassifierFile;
 
 use super::calibration::{BEAM_HITS, MATERIAL_HITS};
 use super::wanted::{Selection, Wanted};
-use super::{Events, Setup};
+use super::{Events, LoadedSetup};
 use crate::outputs::TUNING_FILE;
 use crate::{Error, Progress, Result};
 
@@ -34,15 +34,15 @@ pub(crate) struct Finding {
 }
 
 impl Fitting {
-    pub fn new(tuning: &Tuning, Setup { geometry, field, .. }: &Setup) -> Self {
+    pub fn new(tuning: &Tuning, LoadedSetup { geometry, field, .. }: &LoadedSetup) -> Self {
         let following = tuning.follow_tables(geometry, field);
         let ids = (0..following.settings.modules).map(|module| geometry.id_of(module)).collect();
         Self { material: tuning.material(geometry), following, ids }
     }
 
     /// For pions.
-    pub fn fitter<'a>(&'a self, setup: &'a Setup) -> HitFitter<'a> {
-        HitFitter::new(&setup.geometry, &setup.field, &self.material, HitFitter::PION_MASS)
+    pub fn fitter<'a>(&'a self, loaded: &'a LoadedSetup) -> HitFitter<'a> {
+        HitFitter::new(&loaded.geometry, &loaded.field, &self.material, HitFitter::PION_MASS)
     }
 
     pub fn tables(&self) -> chain::Tables<'_> {
@@ -52,9 +52,9 @@ impl Fitting {
 
 impl Finding {
     /// With the cuts alone. The tuning must have an automaton.
-    pub fn new(tuning: &Tuning, setup: &Setup) -> Self {
-        let automaton = tuning.tables(&setup.geometry).expect("a whole tuning has an automaton");
-        Self { physics: tuning.physics(), automaton, fitting: Fitting::new(tuning, setup) }
+    pub fn new(tuning: &Tuning, loaded: &LoadedSetup) -> Self {
+        let automaton = tuning.tables(&loaded.geometry).expect("a whole tuning has an automaton");
+        Self { physics: tuning.physics(), automaton, fitting: Fitting::new(tuning, loaded) }
     }
 
     pub fn tables(&self) -> chain::Tables<'_> {
@@ -78,7 +78,7 @@ pub(crate) fn insert_classifier(selector: &mut Selector, path: &Path) -> Result<
     })
 }
 
-impl Setup<'_> {
+impl LoadedSetup<'_> {
     /// It notes the tuning among the conditions. The first events tell where the beam is, and whatever
     /// else no tuning states.
     pub fn finding(
@@ -88,12 +88,12 @@ impl Setup<'_> {
         conditions: &mut Conditions,
         progress: &dyn Progress,
     ) -> Result<Finding> {
-        let data = events.map_or(&*self.apparatus.detector, |events| events.folder.path());
+        let data = events.map_or(&*self.setup.detector, |events| events.folder.path());
         let (mut tuner, stated) = (self.tuner(data)?, self.read_tuning(path, conditions)?);
         if let Some(why) = self.unused_straws() {
             let warning = format!(
                 "{}: {why}. Its tracks are found from its pixels",
-                self.apparatus.detector.display()
+                self.setup.detector.display()
             );
             progress.warn(&warning);
             conditions.warnings.push(warning);
@@ -124,7 +124,7 @@ impl Setup<'_> {
                 whole.with_beam_spot(self.beam_spot(&whole, wanted, &first)?, &self.geometry)
             }
             None => {
-                let derivation = Derivation { setup: self, data, events: &first, wanted };
+                let derivation = Derivation { loaded: self, data, events: &first, wanted };
                 derivation.derive(&mut tuner, stated.as_ref(), conditions, progress)?
             }
         };
@@ -153,7 +153,7 @@ impl Setup<'_> {
 
 /// What a tuning is derived from without truth.
 pub(crate) struct Derivation<'a> {
-    pub setup: &'a Setup<'a>,
+    pub loaded: &'a LoadedSetup<'a>,
     /// What an error calls the events.
     pub data: &'a Path,
     /// There may be none.
@@ -170,29 +170,30 @@ impl Derivation<'_> {
         conditions: &mut Conditions,
         progress: &dyn Progress,
     ) -> Result<Tuning> {
-        let &Self { setup, data, events, wanted } = self;
+        let &Self { loaded, data, events, wanted } = self;
         progress.note("tuning on a simulation of the detector");
         events.iter().for_each(|event| tuner.survey(event));
         let material = stated.cloned().unwrap_or_else(|| tuner.material());
-        let simulate =
-            |physics| tuner.complete(&material, physics).map_err(|why| setup.unsuitable(why, data));
+        let simulate = |physics| {
+            tuner.complete(&material, physics).map_err(|why| loaded.unsuitable(why, data))
+        };
         let mut physics = wanted.over(material.physics())?;
         let mut tuning = simulate(physics)?;
 
-        let spot = setup.beam_spot(&tuning, wanted, events)?;
+        let spot = loaded.beam_spot(&tuning, wanted, events)?;
         let assumed = std::mem::replace(&mut physics.beam_spot, spot);
         // A beam that has moved along z takes tracks through other pairs of layers.
         let is_elsewhere = (spot.centre[2], spot.length) != (assumed.centre[2], assumed.length);
         tuning = if is_elsewhere {
             simulate(physics)?
         } else {
-            tuning.with_beam_spot(spot, &setup.geometry)
+            tuning.with_beam_spot(spot, &loaded.geometry)
         };
         if stated.is_none() {
             let measured =
-                (!events.is_empty()).then(|| setup.calibrator().material(&tuning, events));
+                (!events.is_empty()).then(|| loaded.calibrator().material(&tuning, events));
             let (measured, thickness) = measured.unzip();
-            setup.note_material(tuner, thickness, conditions, progress);
+            loaded.note_material(tuner, thickness, conditions, progress);
             tuning = measured.unwrap_or(tuning);
         }
         Ok(tuning)

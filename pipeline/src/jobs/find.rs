@@ -8,16 +8,16 @@ use crate::{Progress, Result, TrackReport};
 
 /// Writes the tracks of every event, or nothing. The report says whether they [passed](TrackReport::passed) its checks.
 pub fn find(options: &Options, progress: &dyn Progress) -> Result<TrackReport> {
-    let setup = options.apparatus.load(progress)?;
-    let mut run = Run::new(options, None, &setup, progress)?;
-    if let Some(spectrometer) = &setup.spectrometer {
+    let loaded = options.setup.load(progress)?;
+    let mut run = Run::new(options, None, &loaded, progress)?;
+    if let Some(spectrometer) = &loaded.spectrometer {
         return run.in_straws(spectrometer);
     }
     let finding = run.finding()?;
     let automaton = Automaton::new(run.gpu.as_ref(), &finding, BATCH)?;
     run.in_pixels(
         &finding,
-        Engine::Pixels(automaton, finding.fitting.fitter(&setup)),
+        Engine::Pixels(automaton, finding.fitting.fitter(&loaded)),
         Matching::Seeds,
     )
 }

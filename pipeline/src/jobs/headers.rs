@@ -8,10 +8,10 @@ use gainsmith_kernels::standalone::{Job, Standalone};
 use gainsmith_kernels::{CMAKE_PACKAGE, EXAMPLE, fit, straws};
 use gainsmith_reco::{HitFitter, Selector};
 
-use crate::chain::{Engine, Events, Finding, Setup, Straws, tuning_file};
+use crate::chain::{Engine, Events, Finding, LoadedSetup, Straws, tuning_file};
 use crate::gain::Gain;
 use crate::outputs::EXAMPLE_FILE;
-use crate::{Apparatus, Error, Progress, Result, Selection, Wanted, outputs};
+use crate::{Error, Progress, Result, Selection, Setup, Wanted, outputs};
 
 /// What [`headers`] needs.
 #[derive(Clone, Debug)]
@@ -19,7 +19,7 @@ pub struct Options {
     /// The folder for `include/`, `cmake/`, `reconstruct.cu` and `tables.bin`.
     pub out: PathBuf,
     /// Without one, no tables are written.
-    pub apparatus: Option<Apparatus>,
+    pub setup: Option<Setup>,
     /// A `tuning.toml` or its folder. Without one, it is derived from the apparatus and any events.
     pub tuning: Option<PathBuf>,
     /// A folder of events, which tell that simulation the resolutions of a `detectors.csv`.
@@ -40,7 +40,7 @@ impl Options {
     pub fn new(out: impl Into<PathBuf>) -> Self {
         Self {
             out: out.into(),
-            apparatus: None,
+            setup: None,
             tuning: None,
             data: None,
             selector: Selection::Tuned,
@@ -53,8 +53,8 @@ impl Options {
 
 /// Writes all the files or none, and returns their paths. An example that the user has edited stays.
 pub fn headers(options: &Options, progress: &dyn Progress) -> Result<Vec<PathBuf>> {
-    let Options { out, apparatus, tuning, data, selector, wanted, events: sample, gain } = options;
-    match (apparatus, sample, gain) {
+    let Options { out, setup, tuning, data, selector, wanted, events: sample, gain } = options;
+    match (setup, sample, gain) {
         (None, Some(path), _) => {
             return Err(Error::unsuitable(path.display(), "events need a detector and a field"));
         }
@@ -72,10 +72,10 @@ pub fn headers(options: &Options, progress: &dyn Progress) -> Result<Vec<PathBuf
     let mut files = Vec::from_iter(texts.map(|(name, text)| (name, Vec::from(text))));
     let mut inputs = Vec::from_iter(tuning.as_deref().map(tuning_file));
     let (mut selected, mut example) = (Selector::default(), Some(EXAMPLE));
-    if let Some(apparatus) = apparatus {
-        let setup = apparatus.load(progress)?;
+    if let Some(setup) = setup {
+        let loaded = setup.load(progress)?;
         let open = |path: &Option<PathBuf>| {
-            path.as_deref().map(|path| Events::open(path, &setup)).transpose()
+            path.as_deref().map(|path| Events::open(path, &loaded)).transpose()
         };
         let (events, sample, model) = (open(data)?, open(sample)?, Gain::read(gain.as_deref())?);
         if let Gain::Header(_, path) = &model {
@@ -84,15 +84,18 @@ pub fn headers(options: &Options, progress: &dyn Progress) -> Result<Vec<PathBuf
                 "the CPU's tracks need this header's model: give that",
             ));
         }
-        let (tables, program) = if setup.spectrometer.is_some() {
-            let own =
-                Straws::with_options(&setup, (tuning.is_some(), wanted, selector), gain.is_some())?;
+        let (tables, program) = if loaded.spectrometer.is_some() {
+            let own = Straws::with_options(
+                &loaded,
+                (tuning.is_some(), wanted, selector),
+                gain.is_some(),
+            )?;
             let program =
-                sample.as_ref().map(|events| straw_standalone((&setup, &own), events, progress));
+                sample.as_ref().map(|events| straw_standalone((&loaded, &own), events, progress));
             example = None;
             (straws::tables_file(&own.tables), program)
         } else {
-            let finding = setup.finding(
+            let finding = loaded.finding(
                 (tuning.as_deref(), wanted, selector),
                 events.as_ref().or(sample.as_ref()),
                 &mut Default::default(),
@@ -100,7 +103,7 @@ pub fn headers(options: &Options, progress: &dyn Progress) -> Result<Vec<PathBuf
             )?;
             let program = sample
                 .as_ref()
-                .map(|events| standalone((&setup, &finding), &model, events, progress));
+                .map(|events| standalone((&loaded, &finding), &model, events, progress));
             selected.clone_from(&finding.automaton.selector);
             (finding.tables().file(), program)
         };
@@ -109,7 +112,7 @@ pub fn headers(options: &Options, progress: &dyn Progress) -> Result<Vec<PathBuf
             files.extend(program.files().map(|(name, bytes)| (name.to_owned(), bytes)));
             inputs.extend(events.folder.files().chain(gain).cloned());
         }
-        inputs.extend(apparatus.files());
+        inputs.extend(setup.files());
     }
     files.push(("include/selector.cuh".into(), selector_header(&selected).into()));
 
@@ -130,15 +133,15 @@ pub fn headers(options: &Options, progress: &dyn Progress) -> Result<Vec<PathBuf
 
 /// With every event of the folder.
 fn standalone(
-    (setup, finding): (&Setup, &Finding),
+    (loaded, finding): (&LoadedSetup, &Finding),
     gain: &Gain,
     events: &Events,
     progress: &dyn Progress,
 ) -> Result<Standalone> {
     let model = if let Gain::Model(model) = gain { Some(&**model) } else { None };
-    let physics = fit::Options::new(&setup.field, HitFitter::PION_MASS);
+    let physics = fit::Options::new(&loaded.field, HitFitter::PION_MASS);
     let mut program = Standalone::new(Job::Silicon(&finding.automaton.selector), &physics, model)?;
-    let mut engine = Engine::whole((setup, finding), gain, None)?;
+    let mut engine = Engine::whole((loaded, finding), gain, None)?;
     for batch in events.batches(false, progress) {
         let batch = batch?;
         let own = Vec::from_iter(batch.iter().map(|read| &read.event));
@@ -151,11 +154,11 @@ fn standalone(
 
 /// The same in a forward spectrometer.
 fn straw_standalone(
-    (setup, straws): (&Setup, &Straws),
+    (loaded, straws): (&LoadedSetup, &Straws),
     events: &Events,
     progress: &dyn Progress,
 ) -> Result<Standalone> {
-    let physics = fit::Options::new(&setup.field, HitFitter::PION_MASS);
+    let physics = fit::Options::new(&loaded.field, HitFitter::PION_MASS);
     let mut program = Standalone::new(Job::Spectrometer, &physics, None)?;
     for batch in events.batches(false, progress) {
         let (batch, source) = (batch?, events.folder.path().display());

@@ -6,7 +6,7 @@ use gainsmith_files::columnar::{Cell, Type};
 use gainsmith_surrogate::Inputs;
 
 use crate::data::{Needs, Sample};
-use crate::delivery::write_table;
+use crate::run_result::write_table;
 use crate::{Data, Kind, Progress, Result};
 
 /// How much of a model is run.

@@ -13,14 +13,14 @@ pub fn reconstruct(
     last_fit: &LastFit,
     progress: &dyn Progress,
 ) -> Result<TrackReport> {
-    let setup = options.apparatus.load(progress)?;
-    let mut run = Run::new(options, Some(last_fit), &setup, progress)?;
+    let loaded = options.setup.load(progress)?;
+    let mut run = Run::new(options, Some(last_fit), &loaded, progress)?;
     let gain = Gain::read_for(last_fit.gain.as_deref(), run.gpu.as_ref())?;
-    if let Some(spectrometer) = &setup.spectrometer {
+    if let Some(spectrometer) = &loaded.spectrometer {
         return run.in_straws(spectrometer);
     }
     let finding = run.finding()?;
     let gpu = run.gpu.as_ref().map(|gpu| (gpu, last_fit.kernel, BATCH));
-    let engine = Engine::whole((&setup, &finding), &gain, gpu)?;
+    let engine = Engine::whole((&loaded, &finding), &gain, gpu)?;
     run.in_pixels(&finding, engine, Matching::Tracks)
 }

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use crate::training::TrainedModel;
-use crate::{Config, Data, Delivery, Destination, Progress, Result, training};
+use crate::{Config, Data, Destination, Progress, Result, RunResult, training};
 
 /// What [`run`] needs.
 #[derive(Clone, Debug)]
@@ -32,7 +32,7 @@ impl Options {
 pub fn run(
     Options { config, data, destination }: &Options,
     progress: &dyn Progress,
-) -> Result<Delivery> {
+) -> Result<RunResult> {
     // Whatever can fail is tried before the minutes of training.
     let config = &config.completed()?;
     let target = destination.target(progress)?;
@@ -41,5 +41,5 @@ pub fn run(
         destination.reserve(config.subject(), [data.files.clone(), config.files()].concat())?;
     let model =
         TrainedModel::reported(&*loaded, config, &config.limits(), &destination.folder, progress)?;
-    reservation.deliver(model, &*loaded, target, progress)
+    reservation.finish(model, &*loaded, target, progress)
 }

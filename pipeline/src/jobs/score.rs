@@ -6,7 +6,7 @@ use gainsmith_events::{Candidates, Folder, Matching, Score, Spectrometer, Unknow
 use gainsmith_files::Hint;
 
 use crate::progress::{Steps, warn_of};
-use crate::{Apparatus, Error, FieldChoice, Progress, Result};
+use crate::{Error, FieldChoice, Progress, Result, Setup};
 
 /// What [`score`] needs.
 #[derive(Clone, Debug)]
@@ -41,7 +41,7 @@ pub fn score(
     let folder = Folder::open(data)?;
     let geometry = detector
         .as_ref()
-        .map(|name| Apparatus::new(name, FieldChoice::Solenoid).geometry())
+        .map(|name| Setup::new(name, FieldChoice::Solenoid).geometry())
         .transpose()?;
     let forward =
         geometry.as_ref().and_then(|geometry| Some((geometry, Spectrometer::of(geometry)?)));

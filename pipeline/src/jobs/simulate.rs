@@ -11,7 +11,7 @@ use rayon::prelude::*;
 use crate::outputs::{self, Inputs};
 use crate::progress::Steps;
 use crate::shard::{Job, Record, Work};
-use crate::{Apparatus, Error, Progress, Result, Shard};
+use crate::{Error, Progress, Result, Setup, Shard};
 
 /// So many events of a forward spectrometer are made side by side. In any other an event's particles are.
 const SMALL_EVENTS: usize = 64;
@@ -20,7 +20,7 @@ const SMALL_EVENTS: usize = 64;
 #[derive(Clone, Debug)]
 pub struct Options {
     /// Where the particles fly.
-    pub apparatus: Apparatus,
+    pub setup: Setup,
     /// What an event is made of.
     pub collisions: Collisions,
     /// In a forward spectrometer it takes the place of the pile-up. `None` stands for the default one there.
@@ -37,9 +37,9 @@ pub struct Options {
 
 impl Options {
     /// With every other option at its default.
-    pub fn new(apparatus: Apparatus, count: u64, out: impl Into<PathBuf>) -> Self {
+    pub fn new(setup: Setup, count: u64, out: impl Into<PathBuf>) -> Self {
         Self {
-            apparatus,
+            setup,
             collisions: Collisions::default(),
             gun: None,
             count,
@@ -58,37 +58,37 @@ impl Options {
 /// Returns the number of hits. It replaces events of the same numbers that gainsmith simulated, and refuses a folder
 /// that has any others.
 pub fn simulate(
-    Options { apparatus, collisions, gun, count, out, shard, wants_pileup }: &Options,
+    Options { setup, collisions, gun, count, out, shard, wants_pileup }: &Options,
     progress: &dyn Progress,
 ) -> Result<u64> {
     collisions.validate().and(gun.unwrap_or_default().validate())?;
     let own = shard.unwrap_or(Shard::WHOLE);
     Invalid::unless_in("count", *count, own.count().into()..=1_000_000_000)?;
     let numbers = own.range(*count);
-    let setup = apparatus.load(progress)?;
+    let loaded = setup.load(progress)?;
     let has_pileup =
         *wants_pileup || ![0, Collisions::default().pileup].contains(&collisions.pileup);
-    let misfit = match setup.spectrometer {
+    let misfit = match loaded.spectrometer {
         Some(_) => has_pileup.then_some("it is a forward spectrometer, whose events have no pile-up but a number of tracks"),
         None => gun.map(|_| "it is no forward spectrometer, so its events have a pile-up and no number of tracks or momentum"),
     };
-    misfit.map_or(Ok(()), |cause| Err(Error::unsuitable(apparatus.detector.display(), cause)))?;
-    let folder = reserve(out, numbers.clone(), apparatus.files())?;
+    misfit.map_or(Ok(()), |cause| Err(Error::unsuitable(setup.detector.display(), cause)))?;
+    let folder = reserve(out, numbers.clone(), setup.files())?;
     Record::reserve(&folder, *shard)?;
-    let simulation = Simulation::new(&setup.geometry, &setup.field, *collisions);
+    let simulation = Simulation::new(&loaded.geometry, &loaded.field, *collisions);
     let (steps, mut hits) = (Steps::begin(progress, numbers.end - numbers.start), 0);
     let write = |number| {
-        let simulated = match &setup.spectrometer {
+        let simulated = match &loaded.spectrometer {
             Some(spectrometer) => {
                 simulation.forward_event(number, spectrometer, &gun.unwrap_or_default())
             }
             None => simulation.event(number),
         };
-        let (names, texts) = (Simulated::file_names(number), simulated.texts(&setup.geometry));
+        let (names, texts) = (Simulated::file_names(number), simulated.texts(&loaded.geometry));
         names.iter().zip(texts).try_for_each(|(name, text)| folder.write(name, text))?;
         Ok(simulated.event().hits.len() as u64)
     };
-    let size = if setup.spectrometer.is_some() { SMALL_EVENTS } else { 1 };
+    let size = if loaded.spectrometer.is_some() { SMALL_EVENTS } else { 1 };
     for first in numbers.clone().step_by(size) {
         let end = numbers.end.min(first + size as u64);
         hits += (first..end).into_par_iter().map(write).sum::<gainsmith_files::Result<u64>>()?;
@@ -99,7 +99,7 @@ pub fn simulate(
             .with("number of events", count)
             .with("seed or collisions", collisions)
             .with("tracks or momentum", gun.unwrap_or_default())
-            .with("detector or field", apparatus.identity()?);
+            .with("detector or field", setup.identity()?);
         let work = Work::Events { of_all_shards: *count, hits };
         Record::write(&folder, (shard, job), folder.staged(), work)?;
     }

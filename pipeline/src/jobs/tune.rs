@@ -6,12 +6,12 @@ use gainsmith_reco::{Physics, Sample, Site, Tuner, Tuning};
 use gainsmith_report::tracks::Conditions;
 
 use crate::chain::{
-    Derivation, Engine, Events, Finding, MATERIAL_HITS, Read, Setup, Teacher, summaries,
+    Derivation, Engine, Events, Finding, LoadedSetup, MATERIAL_HITS, Read, Teacher, summaries,
 };
 use crate::gain::Gain;
 use crate::outputs::{SELECTOR_FILES, TUNING_FILE};
 use crate::{
-    Apparatus, Error, Kind, Matching, Progress, Result, Score, Silent, TrackReport, Wanted, outputs,
+    Error, Kind, Matching, Progress, Result, Score, Setup, Silent, TrackReport, Wanted, outputs,
 };
 
 /// What [`tune`] needs.
@@ -20,7 +20,7 @@ pub struct Options {
     /// Folders of events. Their truth is used if they all have it.
     pub data: Vec<PathBuf>,
     /// What they were recorded in.
-    pub apparatus: Apparatus,
+    pub setup: Setup,
     /// The tracks to find. A beam spot that is not stated is measured.
     pub wanted: Wanted,
     /// Whether a selector is trained too.
@@ -31,8 +31,8 @@ pub struct Options {
 
 impl Options {
     /// With every other option at its default.
-    pub fn new(data: Vec<PathBuf>, apparatus: Apparatus, out: impl Into<PathBuf>) -> Self {
-        Self { data, apparatus, wanted: Wanted::default(), with_selector: true, out: out.into() }
+    pub fn new(data: Vec<PathBuf>, setup: Setup, out: impl Into<PathBuf>) -> Self {
+        Self { data, setup, wanted: Wanted::default(), with_selector: true, out: out.into() }
     }
 }
 
@@ -53,24 +53,26 @@ pub struct Tuned {
 
 /// Writes `tuning.toml` and, if the events have enough true tracks, its selector.
 pub fn tune(
-    Options { data, apparatus, wanted, with_selector, out }: &Options,
+    Options { data, setup, wanted, with_selector, out }: &Options,
     progress: &dyn Progress,
 ) -> Result<Tuned> {
     wanted.over(Physics::default())?;
-    let (file, setup) = (out.join(TUNING_FILE), apparatus.load(progress)?);
-    let folders = data.iter().map(|path| Events::open(path, &setup)).collect::<Result<Vec<_>>>()?;
+    let (file, loaded) = (out.join(TUNING_FILE), setup.load(progress)?);
+    let folders =
+        data.iter().map(|path| Events::open(path, &loaded)).collect::<Result<Vec<_>>>()?;
     let first =
         &folders.first().ok_or_else(|| Error::options("there are no events to tune on"))?.folder;
-    let written = outputs::tuning_folder(out, apparatus.files())?;
+    let written = outputs::tuning_folder(out, setup.files())?;
     written.reserve(SELECTOR_FILES.into_iter().filter(|_| *with_selector).chain([TUNING_FILE]))?;
-    let (mut tuner, mut conditions) = (setup.tuner(first.path())?, setup.conditions(first, None));
+    let (mut tuner, mut conditions) = (loaded.tuner(first.path())?, loaded.conditions(first, None));
     let has_truth = folders.iter().all(|events| events.folder.has_truth());
     let (mut tuning, sample, events) = if has_truth {
-        from_truth((&setup, &mut tuner), &folders, wanted, progress)?
+        from_truth((&loaded, &mut tuner), &folders, wanted, progress)?
     } else {
         progress.note("the events have no truth, so that their own tracks are tuned on, and there is no selector");
         let events = Events::first_of(&folders, MATERIAL_HITS)?;
-        let derivation = Derivation { setup: &setup, data: first.path(), events: &events, wanted };
+        let derivation =
+            Derivation { loaded: &loaded, data: first.path(), events: &events, wanted };
         (
             derivation.derive(&mut tuner, None, &mut conditions, progress)?,
             Sample::default(),
@@ -79,12 +81,12 @@ pub fn tune(
     };
     let physics = tuning.physics();
     (conditions.min_pt, conditions.beam_spot) = (Some(physics.min_pt), Some(physics.beam_spot));
-    let trial = try_out((&setup, &tuning), &folders, has_truth, conditions)?;
+    let trial = try_out((&loaded, &tuning), &folders, has_truth, conditions)?;
     let tables =
-        tuning.tables(&setup.geometry).filter(|_| *with_selector && has_truth && trial.passed());
+        tuning.tables(&loaded.geometry).filter(|_| *with_selector && has_truth && trial.passed());
     let teacher = tables.map(|tables| Teacher {
         sample: &sample,
-        geometry: &setup.geometry,
+        geometry: &loaded.geometry,
         tables,
         physics,
         folder: out,
@@ -106,7 +108,7 @@ pub fn tune(
 
 /// With the sample that it was made from, and the number of events that were read.
 fn from_truth(
-    (setup, tuner): (&Setup, &mut Tuner),
+    (loaded, tuner): (&LoadedSetup, &mut Tuner),
     folders: &[Events],
     wanted: &Wanted,
     progress: &dyn Progress,
@@ -115,7 +117,7 @@ fn from_truth(
     for batch in folders.iter().flat_map(|events| events.batches(true, progress)) {
         for Read { event, truth, .. } in batch? {
             tuner.survey(&event);
-            sample.add(&setup.geometry, event, truth.expect("it was asked for")?);
+            sample.add(&loaded.geometry, event, truth.expect("it was asked for")?);
             events += 1;
         }
         if sample.is_enough() {
@@ -126,30 +128,30 @@ fn from_truth(
     let mut physics = Physics::default();
     physics.beam_spot = sample.beam_spot().unwrap_or_default();
     let tuning = tuner.from_events(wanted.over(physics)?, &sample);
-    let tuning = tuning.map_err(|why| setup.unsuitable(why, folders[0].folder.path()))?;
+    let tuning = tuning.map_err(|why| loaded.unsuitable(why, folders[0].folder.path()))?;
     // The truth may cover only some of the layers, as TrackML's does. The found tracks show them all.
     let (tuning, _) =
-        setup.calibrator().material(&tuning, &Events::first_of(folders, MATERIAL_HITS)?);
+        loaded.calibrator().material(&tuning, &Events::first_of(folders, MATERIAL_HITS)?);
     Ok((tuning, sample, events))
 }
 
 /// Reconstructs the first events with the cuts.
 fn try_out(
-    (setup, tuning): (&Setup, &Tuning),
+    (loaded, tuning): (&LoadedSetup, &Tuning),
     folders: &[Events],
     has_truth: bool,
     conditions: Conditions,
 ) -> Result<TrackReport> {
-    let (finding, gain) = (Finding::new(tuning, setup), Gain::read(None)?);
-    let mut engine = Engine::whole((setup, &finding), &gain, None)?;
+    let (finding, gain) = (Finding::new(tuning, loaded), Gain::read(None)?);
+    let mut engine = Engine::whole((loaded, &finding), &gain, None)?;
     let (mut report, mut hits) = (TrackReport::new(conditions, Matching::Tracks), 0);
     for events in folders {
         for batch in events.batches(has_truth, &Silent) {
             for Read { event, truth, .. } in batch? {
                 let tracks = engine.run(&events.folder, &[&event])?.remove(0).tracks;
                 let lists = tracks.hits_in(&event);
-                let (apparatus, truth) = ((&setup.geometry, &setup.field), truth.transpose()?);
-                report.add(apparatus, &event, &summaries(&lists, &tracks.rows), truth.as_ref());
+                let (setup, truth) = ((&loaded.geometry, &loaded.field), truth.transpose()?);
+                report.add(setup, &event, &summaries(&lists, &tracks.rows), truth.as_ref());
                 hits += event.hits.len();
                 if hits >= MATERIAL_HITS {
                     return Ok(report);

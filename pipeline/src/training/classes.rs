@@ -5,7 +5,7 @@ use gainsmith_datasets::table::{Columns, Role, split};
 use gainsmith_files::{Hint, Invalid};
 use gainsmith_quantize::FloatNetwork;
 use gainsmith_report::{Limits, Part};
-use gainsmith_surrogate::Card;
+use gainsmith_surrogate::ModelCard;
 use gainsmith_surrogate::classifier::ClassProblem;
 use gainsmith_surrogate::kind::Task;
 use gainsmith_surrogate::table::Column;
@@ -103,11 +103,11 @@ impl TrainingData for ClassData {
         format!("training on {training} rows; {validation} validate and {test} test")
     }
 
-    fn card(&self, config: &Config) -> Card {
-        let mut card = Card::default();
+    fn card(&self, config: &Config) -> ModelCard {
+        let mut card = ModelCard::default();
         card.config = json!({ "table": config.table, "classifier": config.classifier, "train": config.train });
-        (card.seed, card.data, card.taught) =
-            (config.train.seed, self.table.origin(), self.table.taught());
+        (card.seed, card.data, card.fingerprints) =
+            (config.train.seed, self.table.origin(), self.table.fingerprints());
         card
     }
 

@@ -4,7 +4,7 @@ use gainsmith_files::Invalid;
 use gainsmith_quantize::FloatNetwork;
 use gainsmith_report::{Evaluation, Evaluator, Limits, Part};
 use gainsmith_surrogate::kind::Task;
-use gainsmith_surrogate::{Card, Fidelity, Kind, Networks};
+use gainsmith_surrogate::{Fidelity, Kind, ModelCard, Networks};
 
 use crate::data::Sample;
 use crate::{Config, Result};
@@ -18,7 +18,7 @@ pub(crate) trait TrainingData: Sync {
     fn describe(&self) -> String;
 
     /// What a model of this config records of its making.
-    fn card(&self, config: &Config) -> Card;
+    fn card(&self, config: &Config) -> ModelCard;
 
     /// Fails if a threshold could not be checked on them.
     fn check(&self, limits: &Limits) -> std::result::Result<(), Invalid>;
@@ -61,7 +61,7 @@ impl dyn TrainingData + '_ {
         &self,
         task: &dyn Task,
         networks: Networks,
-        mut card: Card,
+        mut card: ModelCard,
         limits: &Limits,
     ) -> Result<(Box<dyn Kind>, Evaluation)> {
         let mut draft = task.model(networks, card.clone())?;

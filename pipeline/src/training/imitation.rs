@@ -8,7 +8,7 @@ use gainsmith_report::{Limits, Part};
 use gainsmith_surrogate::classifier::{ClassProblem, Imitated};
 use gainsmith_surrogate::kind::Task;
 use gainsmith_surrogate::table::Standardisation;
-use gainsmith_surrogate::{Card, Conversion, Fidelity, Inputs, Kind};
+use gainsmith_surrogate::{Conversion, Fidelity, Inputs, Kind, ModelCard};
 use serde_json::Value;
 
 use super::data::TrainingData;
@@ -23,7 +23,7 @@ pub(crate) enum Calibration {
 }
 
 /// Rows of a network's inputs, each followed by its outputs.
-pub(crate) struct Lessons {
+pub(crate) struct DistillationSet {
     pub inputs: usize,
     /// For each output, the error that counts as 1.
     pub units: Vec<f64>,
@@ -35,7 +35,7 @@ pub(crate) struct Lessons {
 
 pub(crate) struct Imitation {
     pub calibration: Calibration,
-    pub lessons: Lessons,
+    pub distillation_set: DistillationSet,
     /// `None` if only its outputs are known.
     pub network: Option<Network>,
     /// What the card keeps of its file.
@@ -50,7 +50,7 @@ pub(crate) struct Imitation {
     pub start: Option<Network>,
 }
 
-impl Lessons {
+impl DistillationSet {
     /// The inputs of at most so many of the rows that train.
     pub fn sample(&self, count: usize) -> Vec<f64> {
         let rows = self.part(0, true);
@@ -75,7 +75,7 @@ impl Lessons {
 impl Imitation {
     /// The rms error of a model against the network, on the rows by which the conversions are chosen.
     pub fn validation_error(&self, model: &dyn Kind) -> f64 {
-        self.errors(model, &self.lessons.part(1, true))[0]
+        self.errors(model, &self.distillation_set.part(1, true))[0]
     }
 
     /// Whether the network's own layers can be kept.
@@ -85,7 +85,7 @@ impl Imitation {
 
     /// The rms error and the largest, each of the worst output.
     fn errors(&self, model: &dyn Kind, rows: &[&[f64]]) -> [f64; 2] {
-        let Lessons { inputs, units, .. } = &self.lessons;
+        let DistillationSet { inputs, units, .. } = &self.distillation_set;
         // A column that only the cuts depend on does not change a probability.
         let width = self.table().inputs.len();
         let padded =
@@ -118,8 +118,11 @@ impl Imitation {
     /// so that a large offset costs their floats no digits.
     fn layers(&self) -> Option<(FloatNetwork, [Vec<Standardisation>; 2])> {
         let network = self.start.as_ref()?;
-        let (reads, writes) =
-            self.lessons.rows(&self.lessons.real[0]).next()?.split_at(network.inputs());
+        let (reads, writes) = self
+            .distillation_set
+            .rows(&self.distillation_set.real[0])
+            .next()?
+            .split_at(network.inputs());
         let centres = [reads, if network.head().is_some() { &[] } else { writes }];
         let around = |side: &[f64]| {
             side.iter().map(|&mean| Standardisation { mean, deviation: 1.0 }).collect()
@@ -135,7 +138,7 @@ impl TrainingData for Imitation {
 
     fn describe(&self) -> String {
         let [training, validation, test] = self.table().counts();
-        let made_up = self.lessons.rows(&self.lessons.made_up[0]).len();
+        let made_up = self.distillation_set.rows(&self.distillation_set.made_up[0]).len();
         match self.conversion {
             Conversion::Rounded => {
                 format!("calibrating on {training} rows; {validation} validate and {test} test")
@@ -147,7 +150,7 @@ impl TrainingData for Imitation {
         }
     }
 
-    fn card(&self, config: &Config) -> Card {
+    fn card(&self, config: &Config) -> ModelCard {
         let mut card = self.data().card(config);
         (card.config["imported"], card.warnings) = (self.record.clone(), self.warnings.clone());
         card.source.clone_from(&self.source);
@@ -160,7 +163,7 @@ impl TrainingData for Imitation {
 
     fn task(&self, config: &Config) -> Result<(Box<dyn Task>, Option<FloatNetwork>)> {
         let layers = self.layers();
-        let rows = [0, 1].map(|part| self.lessons.part(part, true));
+        let rows = [0, 1].map(|part| self.distillation_set.part(part, true));
         match &self.calibration {
             Calibration::Regression(table) => {
                 let rows = match self.conversion == Conversion::Rounded {
@@ -209,7 +212,7 @@ impl TrainingData for Imitation {
     }
 
     fn fidelity(&self, model: &dyn Kind) -> Option<Fidelity> {
-        let (rows, mut fidelity) = (self.lessons.part(2, false), Fidelity::default());
+        let (rows, mut fidelity) = (self.distillation_set.part(2, false), Fidelity::default());
         fidelity.network =
             self.network.as_ref().map_or("as its `forward` runs".into(), Network::describe);
         (fidelity.conversion, fidelity.rows) = (self.conversion, rows.len());

@@ -16,7 +16,7 @@ use gainsmith_train::{Trained, Training, cross_check};
 
 pub(crate) use self::classes::ClassData;
 pub(crate) use self::data::TrainingData;
-pub(crate) use self::imitation::{Calibration, Imitation, Lessons};
+pub(crate) use self::imitation::{Calibration, DistillationSet, Imitation};
 pub(crate) use self::table::TableData;
 use self::tracks::TrackData;
 use crate::config::Subject;

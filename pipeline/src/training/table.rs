@@ -9,7 +9,7 @@ use gainsmith_quantize::FloatNetwork;
 use gainsmith_report::{Limits, Part};
 use gainsmith_surrogate::kind::Task;
 use gainsmith_surrogate::table::{Column, Scaling, TableProblem};
-use gainsmith_surrogate::{Card, Spread, Taught};
+use gainsmith_surrogate::{ModelCard, Spread, TrainingFingerprints};
 use serde_json::json;
 
 use super::data::TrainingData;
@@ -180,8 +180,8 @@ impl TableData {
     }
 
     /// The rows that train or validate.
-    pub(super) fn taught(&self) -> Option<Taught> {
-        Taught::of_rows(
+    pub(super) fn fingerprints(&self) -> Option<TrainingFingerprints> {
+        TrainingFingerprints::of_rows(
             &[self.part(Split::Training), self.part(Split::Validation)].concat(),
             self.inputs.len(),
         )
@@ -202,16 +202,16 @@ impl TrainingData for TableData {
         format!("training on {training} rows; {validation} validate and {test} test")
     }
 
-    fn card(&self, config: &Config) -> Card {
+    fn card(&self, config: &Config) -> ModelCard {
         let spread = |(at, column): (usize, &Column)| {
             Spread::of(self.rows().map(|row| column.scaled(row[at])).collect())
         };
 
-        let mut card = Card::default();
+        let mut card = ModelCard::default();
         card.config = json!({ "imported": null, "table": config.table, "train": config.train });
         (card.seed, card.data) = (config.train.seed, self.origin());
         card.spreads = (self.inputs.len()..).zip(&self.targets).filter_map(spread).collect();
-        card.taught = self.taught();
+        card.fingerprints = self.fingerprints();
         card
     }
 

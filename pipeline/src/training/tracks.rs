@@ -5,7 +5,7 @@ use gainsmith_files::Invalid;
 use gainsmith_quantize::FloatNetwork;
 use gainsmith_report::{Holds, Limits, Part};
 use gainsmith_surrogate::kind::Task;
-use gainsmith_surrogate::{Card, Problem, Taught};
+use gainsmith_surrogate::{ModelCard, Problem, TrainingFingerprints};
 use rayon::prelude::*;
 use serde_json::json;
 
@@ -17,7 +17,7 @@ pub(super) struct TrackData {
     sets: Vec<Dataset>,
     /// None if they came from the config's own recipe, which a model then records.
     files: Vec<String>,
-    taught: Option<Taught>,
+    fingerprints: Option<TrainingFingerprints>,
 }
 
 impl TrackData {
@@ -31,9 +31,10 @@ impl TrackData {
             .iter()
             .filter(|set| set.origin.layout != Layout::Generated)
             .flat_map(|set| &set.tracks);
-        let taught =
-            Taught::of_updates(&updates(recorded.filter(|track| track.split() != Split::Test)));
-        let loaded = Self { sets, files: data.names(), taught };
+        let fingerprints = TrainingFingerprints::of_updates(&updates(
+            recorded.filter(|track| track.split() != Split::Test),
+        ));
+        let loaded = Self { sets, files: data.names(), fingerprints };
         if loaded.counts().contains(&0) {
             let cause = "too few 2D updates to train, validate and test on: it takes ten tracks that have some";
             return Err(Error::unsuitable(loaded.names().join(", "), cause));
@@ -73,13 +74,13 @@ impl TrainingData for TrackData {
         format!("training on {training} updates; {validation} validate and {test} test")
     }
 
-    fn card(&self, config: &Config) -> Card {
+    fn card(&self, config: &Config) -> ModelCard {
         let (mut card, recipe) =
-            (Card::default(), self.files.is_empty().then_some(&config.generate));
+            (ModelCard::default(), self.files.is_empty().then_some(&config.generate));
         card.config =
             json!({ "generate": recipe, "surrogate": config.surrogate, "train": config.train });
         card.data = json!(Vec::from_iter(self.sets.iter().map(|set| &set.origin)));
-        (card.seed, card.taught) = (config.train.seed, self.taught.clone());
+        (card.seed, card.fingerprints) = (config.train.seed, self.fingerprints.clone());
         card
     }
 

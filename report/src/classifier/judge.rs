@@ -69,7 +69,7 @@ impl<'a> Judge<'a> {
     pub(super) fn add(&mut self, rows: &[f64]) {
         self.rows += rows.len() / self.width;
         let rows: Vec<&[f64]> =
-            rows.par_chunks_exact(self.width).filter(|row| !self.taught(row)).collect();
+            rows.par_chunks_exact(self.width).filter(|row| !self.is_training_data(row)).collect();
         let (own, networks) = (self.model.classifier(), self.model.networks());
         let (count, point) = (own.inputs().len(), own.working_point());
         let floats = |positions: &[usize]| {
@@ -115,9 +115,9 @@ impl<'a> Judge<'a> {
         }
     }
 
-    fn taught(&self, row: &[f64]) -> bool {
+    fn is_training_data(&self, row: &[f64]) -> bool {
         let knows = |model: &ClassifierFile, row: &[f64]| {
-            model.card().taught.as_ref().is_some_and(|taught| taught.has_row(row))
+            model.card().fingerprints.as_ref().is_some_and(|fingerprints| fingerprints.has_row(row))
         };
         let baseline_knows = |(baseline, positions): &(&ClassifierFile, Vec<usize>)| {
             knows(baseline, &Vec::from_iter(positions.iter().map(|&at| row[at])))
@@ -156,8 +156,9 @@ impl<'a> Judge<'a> {
             rows: self.outside.count,
             seen_rows: self.rows - self.outside.count,
             repeated_rows: self.repeats.iter().flatten().map(|repeats| repeats.count).sum(),
-            unseen: models
-                .all(|model| model.card().taught.is_some() && model.card().fidelity.is_none()),
+            unseen: models.all(|model| {
+                model.card().fingerprints.is_some() && model.card().fidelity.is_none()
+            }),
             skipped_rows: self.skipped_rows,
             outside: self.outside.get(),
             inputs: own.inputs().iter().map(|column| column.name.clone()).collect(),

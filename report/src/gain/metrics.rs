@@ -71,7 +71,7 @@ impl<'a> Judge<'a> {
         let origins =
             |model: &&Model| Vec::<Origin>::deserialize(&model.card.data).unwrap_or_default();
         let by_origin = |model: &&'a Model| {
-            let keeps_updates = model.card.taught.is_some();
+            let keeps_updates = model.card.fingerprints.is_some();
             origins(model)
                 .into_iter()
                 .filter(move |origin| origin.layout == Layout::Generated || !keeps_updates)
@@ -137,13 +137,16 @@ impl<'a> Judge<'a> {
         let Self { models, trained_on, .. } = &*self;
         let is_taught = |track: &Track| {
             sequence.is_some_and(|sequence| {
-                trained_on.iter().any(|origin| origin.has_taught(sequence, track))
+                trained_on.iter().any(|origin| origin.has_training_track(sequence, track))
             })
         };
-        let memories = Vec::from_iter(models.iter().filter_map(|model| model.card.taught.as_ref()));
+        let memories =
+            Vec::from_iter(models.iter().filter_map(|model| model.card.fingerprints.as_ref()));
         let new = chunk.par_iter().filter(|track| !is_taught(track));
         let new = new.filter_map(|track| {
-            track.without(|update| memories.iter().any(|taught| taught.has_update(update)))
+            track.without(|update| {
+                memories.iter().any(|fingerprints| fingerprints.has_update(update))
+            })
         });
         let measured: Vec<_> = new
             .map(|track| {

@@ -71,11 +71,12 @@ impl<'a> Judge<'a> {
             Vec::from_iter(self.entrants.iter().filter(|entrant| entrant.shares_split()));
         let new: Vec<&[f64]> = rows
             .par_chunks_exact(width)
-            .filter(|row| !entrants.iter().any(|entrant| entrant.was_taught(row)))
+            .filter(|row| !entrants.iter().any(|entrant| entrant.is_training_data(row)))
             .collect();
         new.iter().for_each(|row| self.new_sample.add(row));
-        let by_file =
-            Vec::from_iter(entrants.iter().filter(|entrant| entrant.model.card().taught.is_none()));
+        let by_file = Vec::from_iter(
+            entrants.iter().filter(|entrant| entrant.model.card().fingerprints.is_none()),
+        );
         let is_test = |row: &&[f64]| {
             !by_file.is_empty()
                 && by_file.iter().all(|entrant| split(&entrant.own(row)[..inputs]) == Split::Test)
@@ -105,7 +106,7 @@ impl<'a> Judge<'a> {
             .iter()
             .filter(|entrant| entrant.shares_split())
             .map(|entrant| entrant.model.card())
-            .filter(|card| card.taught.is_none());
+            .filter(|card| card.fingerprints.is_none());
         let known = Vec::from_iter(cards.map(|card| {
             Vec::<Fingerprint>::deserialize(&card.data)
                 .unwrap_or_default()
@@ -173,8 +174,12 @@ impl Entrant<'_> {
         (0..self.model.function().scaling().inputs().len()).all(|at| self.positions[at] == at)
     }
 
-    fn was_taught(&self, row: &[f64]) -> bool {
-        self.model.card().taught.as_ref().is_some_and(|taught| taught.has_row(&self.own(row)))
+    fn is_training_data(&self, row: &[f64]) -> bool {
+        self.model
+            .card()
+            .fingerprints
+            .as_ref()
+            .is_some_and(|fingerprints| fingerprints.has_row(&self.own(row)))
     }
 
     /// Each row's status, and all outputs after each stage of training.

@@ -42,7 +42,7 @@ pub struct TimingFlags {
 impl TimingFlags {
     pub fn read(self) -> Result<FindOptions> {
         let mut options =
-            FindOptions::new(self.find.data, self.find.cells.apply(self.find.apparatus.read()?)?);
+            FindOptions::new(self.find.data, self.find.cells.apply(self.find.setup.read()?)?);
         (options.tuning, options.device) = (self.find.tuning, self.device);
         (options.events, options.in_flight) = (self.events.into(), self.in_flight.into());
         options.selector = self.find.selector.read();

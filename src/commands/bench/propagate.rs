@@ -7,7 +7,7 @@ use gainsmith_pipeline::bench::{PropagateSpeed, PropagationRate};
 use gainsmith_pipeline::{Device, bench};
 
 use crate::commands::outcome::Outcome;
-use crate::flags::ApparatusFlags;
+use crate::flags::SetupFlags;
 use crate::terminal;
 use crate::terminal::Terminal;
 
@@ -18,7 +18,7 @@ Example:
   gainsmith bench propagate --detector detectors.csv --field solenoid_rz.txt")]
 pub struct BenchPropagate {
     #[command(flatten)]
-    apparatus: ApparatusFlags,
+    setup: SetupFlags,
     /// The tracks that the GPU follows. One core takes the first 10,000
     #[arg(long, value_name = "N", default_value = "1000000")]
     #[arg(value_parser = clap::value_parser!(u32).range(1..=10_000_000).try_map(|n| NonZeroUsize::try_from(n as usize)))]
@@ -33,7 +33,7 @@ pub struct BenchPropagate {
 
 impl BenchPropagate {
     pub fn run(self) -> Result<Outcome> {
-        let mut options = bench::PropagateOptions::new(self.apparatus.or_defaults()?);
+        let mut options = bench::PropagateOptions::new(self.setup.or_defaults()?);
         (options.tracks, options.device) = (self.tracks, self.device);
         terminal::print_either(&bench::propagate(&options, &Terminal)?, self.json, text)?;
         Ok(Outcome::Passed)

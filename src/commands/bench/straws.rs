@@ -6,7 +6,7 @@ use gainsmith_pipeline::bench::{StrawOptions, StrawRates, StrawSpeed};
 use gainsmith_pipeline::{Device, bench};
 
 use crate::commands::outcome::Outcome;
-use crate::flags::{ApparatusFlags, BeamFlags, GunFlags, set};
+use crate::flags::{BeamFlags, GunFlags, SetupFlags, set};
 use crate::terminal;
 use crate::terminal::Terminal;
 
@@ -30,7 +30,7 @@ pub struct BenchStraws {
     #[arg(long)]
     json: bool,
     #[command(flatten)]
-    apparatus: ApparatusFlags,
+    setup: SetupFlags,
     #[command(flatten)]
     gun: GunFlags,
     #[command(flatten)]
@@ -39,7 +39,7 @@ pub struct BenchStraws {
 
 impl BenchStraws {
     pub fn run(self) -> Result<Outcome> {
-        let mut options = StrawOptions::new(self.apparatus.read()?);
+        let mut options = StrawOptions::new(self.setup.read()?);
         (options.data, options.device) = (self.data, self.device);
         set(&mut options.events, self.events);
         set(&mut options.in_flight, self.in_flight);

@@ -8,7 +8,7 @@ use gainsmith_quantize::{FloatNetwork, IntNetwork};
 
 use super::model::{Classifier, Encoding};
 use crate::store::{Contents, MISFIT, Networks};
-use crate::{Card, Kind, store};
+use crate::{Kind, ModelCard, store};
 
 /// A classifier together with the bytes of its file. It is a [`Kind`](crate::Kind).
 #[derive(Clone, Debug)]
@@ -16,7 +16,7 @@ pub struct ClassifierFile {
     pub(super) classifier: Classifier,
     pub(super) float: FloatNetwork,
     pub(super) calibrated: IntNetwork,
-    pub(super) card: Card,
+    pub(super) card: ModelCard,
     pub(super) bytes: Vec<u8>,
 }
 
@@ -24,7 +24,7 @@ impl ClassifierFile {
     pub(crate) const FORMAT: Format =
         Format { name: "gainsmith classifier", version: 2, max_bytes: store::MAX_BYTES };
 
-    pub(super) fn new(encoding: Encoding, networks: Networks, card: Card) -> Result<Self> {
+    pub(super) fn new(encoding: Encoding, networks: Networks, card: ModelCard) -> Result<Self> {
         let bytes = store::write(Self::FORMAT, (&encoding, false), networks, &card)?;
         let Networks { float, calibrated, integer } = networks;
         let classifier =
@@ -46,7 +46,7 @@ impl ClassifierFile {
 
     /// The same without the fingerprints of its rows, for a model that knows its data in another way.
     pub fn without_rows(&self) -> Result<Self> {
-        let card = Card { taught: None, ..self.card.clone() };
+        let card = ModelCard { fingerprints: None, ..self.card.clone() };
         Self::new(self.classifier.encoding.clone(), self.networks(), card)
     }
 

@@ -7,7 +7,7 @@ use super::ClassifierFile;
 use super::model::Decision;
 use crate::kind::{Harness, Predictions, Template, percent};
 use crate::table::Column;
-use crate::{Card, Inputs, Kind, Networks};
+use crate::{Inputs, Kind, ModelCard, Networks};
 
 const TEMPLATES: &[(&str, &str)] = &[
     ("header.cuh", include_str!("header.cuh")),
@@ -30,7 +30,7 @@ impl Kind for ClassifierFile {
         Networks { float: &self.float, calibrated: &self.calibrated, integer }
     }
 
-    fn card(&self) -> &Card {
+    fn card(&self) -> &ModelCard {
         &self.card
     }
 

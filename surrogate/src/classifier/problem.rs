@@ -14,7 +14,7 @@ use crate::column::MARGIN;
 use crate::kind::Task;
 use crate::store::{FILE_NAME, MISFIT};
 use crate::table::Column;
-use crate::{Card, Kind, Networks};
+use crate::{Kind, ModelCard, Networks};
 
 /// The rows of all classes together from which the codes are placed.
 pub(super) const SAMPLE_ROWS: usize = 8192;
@@ -218,7 +218,11 @@ impl Task for ClassProblem {
         &*self.examples
     }
 
-    fn model(&self, networks: Networks, mut card: Card) -> gainsmith_files::Result<Box<dyn Kind>> {
+    fn model(
+        &self,
+        networks: Networks,
+        mut card: ModelCard,
+    ) -> gainsmith_files::Result<Box<dyn Kind>> {
         let mut encoding = self.encoding.clone();
         if encoding.working_point.has_efficiency() {
             let point = self.set_cuts(networks, &mut card.warnings);

@@ -7,7 +7,7 @@ use gainsmith_files::{Result, Source, sha256};
 use gainsmith_quantize::{FloatNetwork, IntNetwork};
 
 use crate::store::{self, Contents, MISFIT, Networks};
-use crate::{Card, Encoding, Surrogate};
+use crate::{Encoding, ModelCard, Surrogate};
 
 /// A surrogate, with the earlier stages of its network and the story of its training.
 #[derive(Clone, Debug, PartialEq)]
@@ -19,7 +19,7 @@ pub struct Model {
     /// That network after post-training quantisation.
     pub calibrated: IntNetwork,
     /// How it was made, and how good it was found.
-    pub card: Card,
+    pub card: ModelCard,
 }
 
 impl Model {
@@ -29,7 +29,7 @@ impl Model {
         float: FloatNetwork,
         calibrated: IntNetwork,
         integer: IntNetwork,
-        card: Card,
+        card: ModelCard,
     ) -> Option<Self> {
         let alike =
             Networks { float: &float, calibrated: &calibrated, integer: &integer }.are_alike();

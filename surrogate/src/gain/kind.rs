@@ -9,7 +9,7 @@ use super::{Model, ModelFile, OUTPUTS, Problem};
 use crate::kind::{Harness, Predictions, Task, Template, percent};
 use crate::store::{FILE_NAME, MISFIT};
 use crate::table::Column;
-use crate::{Card, Inputs, Kind, Networks, Update};
+use crate::{Inputs, Kind, ModelCard, Networks, Update};
 
 const TEMPLATES: &[(&str, &str)] = &[
     ("header.cuh", include_str!("header.cuh")),
@@ -36,7 +36,7 @@ impl Kind for ModelFile {
         self.model().networks()
     }
 
-    fn card(&self) -> &Card {
+    fn card(&self) -> &ModelCard {
         &self.model().card
     }
 
@@ -94,7 +94,7 @@ impl Task for Problem {
         &*self.examples
     }
 
-    fn model(&self, networks: Networks, card: Card) -> Result<Box<dyn Kind>> {
+    fn model(&self, networks: Networks, card: ModelCard) -> Result<Box<dyn Kind>> {
         let Networks { float, calibrated, integer } = networks;
         let encoding = self.encoding.clone();
         let model = Model::new(encoding, float.clone(), calibrated.clone(), integer.clone(), card);

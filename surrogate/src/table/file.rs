@@ -6,7 +6,7 @@ use gainsmith_quantize::{FloatNetwork, IntNetwork};
 
 use super::{Function, Scaling};
 use crate::store::{MISFIT, Networks};
-use crate::{Card, store};
+use crate::{ModelCard, store};
 
 /// A table's model together with the bytes of its file, whose hash identifies it.
 #[derive(Clone, Debug)]
@@ -14,7 +14,7 @@ pub struct TableFile {
     function: Function,
     float: FloatNetwork,
     calibrated: IntNetwork,
-    card: Card,
+    card: ModelCard,
     bytes: Vec<u8>,
 }
 
@@ -23,7 +23,7 @@ impl TableFile {
         Format { name: "gainsmith table model", version: 3, max_bytes: store::MAX_BYTES };
 
     /// Serialises a model, to the same bytes every time.
-    pub fn new(scaling: Scaling, networks: Networks, card: Card) -> Result<Self> {
+    pub fn new(scaling: Scaling, networks: Networks, card: ModelCard) -> Result<Self> {
         let bytes = store::write(Self::FORMAT, (&scaling, !scaling.has_bypass()), networks, &card)?;
         let Networks { float, calibrated, integer } = networks;
         let function = Function::new(scaling, integer.clone()).filter(|_| networks.are_alike());
@@ -52,7 +52,7 @@ impl TableFile {
     }
 
     /// How it was made, and how good it was found.
-    pub fn card(&self) -> &Card {
+    pub fn card(&self) -> &ModelCard {
         &self.card
     }
 

@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use super::{Column, Scaling, TableExamples, TableFile};
 use crate::column::Status;
 use crate::kind::{Harness, Predictions, Task, Template, percent};
-use crate::{Card, Inputs, Kind, Networks};
+use crate::{Inputs, Kind, ModelCard, Networks};
 
 const TEMPLATES: &[(&str, &str)] = &[
     ("header.cuh", include_str!("header.cuh")),
@@ -38,7 +38,7 @@ impl Kind for TableFile {
         self.networks()
     }
 
-    fn card(&self) -> &Card {
+    fn card(&self) -> &ModelCard {
         self.card()
     }
 
@@ -113,7 +113,7 @@ impl Task for TableProblem {
         &self.examples
     }
 
-    fn model(&self, networks: Networks, card: Card) -> Result<Box<dyn Kind>> {
+    fn model(&self, networks: Networks, card: ModelCard) -> Result<Box<dyn Kind>> {
         Ok(Box::new(TableFile::new(self.scaling.clone(), networks, card)?))
     }
 }

@@ -11,8 +11,8 @@ use gainsmith_reco::Reconstruction;
 use rayon::prelude::*;
 use serde::{Serialize, Serializer};
 
-use crate::chain::{Engine, Events, Finding, Setup};
-use crate::{Apparatus, Device, Error, Progress, Result, Selection, Wanted, device};
+use crate::chain::{Engine, Events, Finding, LoadedSetup};
+use crate::{Device, Error, Progress, Result, Selection, Setup, Wanted, device};
 
 /// A timed run on a card takes so many events for each that is in flight.
 const EVENTS_PER_LANE: usize = 32;
@@ -23,7 +23,7 @@ pub struct FindOptions {
     /// A folder of events.
     pub data: PathBuf,
     /// What they were recorded in.
-    pub apparatus: Apparatus,
+    pub setup: Setup,
     /// A `tuning.toml` or its folder. Without one, it is derived from the apparatus and any events.
     pub tuning: Option<PathBuf>,
     /// Which networks help the automaton's cuts.
@@ -52,7 +52,7 @@ pub struct Latency {
 
 /// What a card does.
 #[derive(Clone, Debug, Serialize)]
-pub struct CardSpeed {
+pub struct GpuSpeed {
     /// The card's model.
     pub device_name: String,
     /// The events that it worked on at once.
@@ -83,7 +83,7 @@ pub struct CoresSpeed {
 /// The events that are timed, and what they need.
 pub(super) struct Sample<'a> {
     pub folder: Folder,
-    pub setup: Setup<'a>,
+    pub loaded: LoadedSetup<'a>,
     pub finding: Finding,
     pub card: Option<Target>,
     pub in_flight: usize,
@@ -100,11 +100,11 @@ pub(super) trait Timed {
 
 impl FindOptions {
     /// With every other option at its default.
-    pub fn new(data: impl Into<PathBuf>, apparatus: Apparatus) -> Self {
+    pub fn new(data: impl Into<PathBuf>, setup: Setup) -> Self {
         let (data, wanted, device) = (data.into(), Wanted::default(), Device::Auto);
         Self {
             data,
-            apparatus,
+            setup,
             tuning: None,
             selector: Selection::Tuned,
             wanted,
@@ -117,12 +117,12 @@ impl FindOptions {
 
 impl<'a> Sample<'a> {
     pub fn load(options: &'a FindOptions, progress: &dyn Progress) -> Result<Self> {
-        let FindOptions { data, apparatus, tuning, selector, wanted, events, device, in_flight } =
+        let FindOptions { data, setup, tuning, selector, wanted, events, device, in_flight } =
             options;
-        let setup = apparatus.load(progress)?;
-        let all = Events::open(data, &setup)?;
+        let loaded = setup.load(progress)?;
+        let all = Events::open(data, &loaded)?;
         let card = device::gpu(*device, progress)?.map(Target::Gpu);
-        let finding = setup.finding(
+        let finding = loaded.finding(
             (tuning.as_deref(), wanted, selector),
             Some(&all),
             &mut Default::default(),
@@ -131,7 +131,7 @@ impl<'a> Sample<'a> {
         let read = |number| all.event(number, progress);
         let events = all.folder.numbers().take(*events.max(&1)).map(read).collect::<Result<_>>()?;
         let folder = all.into_folder();
-        Ok(Self { folder, setup, finding, card, in_flight: *in_flight.max(&1), events })
+        Ok(Self { folder, loaded, finding, card, in_flight: *in_flight.max(&1), events })
     }
 
     pub fn on_one_core(&self, mut engine: Engine) -> Result<(Latency, Vec<Reconstruction>)> {
@@ -155,12 +155,12 @@ impl<'a> Sample<'a> {
         Ok(CoresSpeed { threads, events_per_second, spread: together.spread, alone })
     }
 
-    pub fn on_card<T: Timed>(
+    pub fn on_gpu<T: Timed>(
         &self,
         card: &Target,
         mut run: impl FnMut(&[&Event]) -> Result<Vec<T>>,
         on_cpu: &[Reconstruction],
-    ) -> Result<CardSpeed> {
+    ) -> Result<GpuSpeed> {
         let (alone, made) = self.alone(&mut run)?;
         let stream =
             Vec::from_iter(self.events.iter().cycle().take(self.in_flight * EVENTS_PER_LANE));
@@ -170,7 +170,7 @@ impl<'a> Sample<'a> {
         })?;
         let [own, cpus] = [all_tracks(&made), all_tracks(on_cpu)];
         let (both, either) = (own.intersection(&cpus).count(), own.union(&cpus).count());
-        Ok(CardSpeed {
+        Ok(GpuSpeed {
             device_name: card.description().to_owned(),
             in_flight: self.in_flight,
             events_per_second: stream.len() as f64 / together.seconds,

@@ -77,11 +77,11 @@ pub fn fit(options: &FitOptions, progress: &dyn Progress) -> Result<FitSpeed> {
     } else {
         read(options, progress)
     }?;
-    let (mut setup, mut sizes) = (fit::Options::new(&field, mass), vec![options.tracks, EVENT]);
-    setup.header = header.as_ref();
+    let (mut loaded, mut sizes) = (fit::Options::new(&field, mass), vec![options.tracks, EVENT]);
+    loaded.header = header.as_ref();
     sizes.dedup();
     progress.note(&format!("compiling and timing the kernels on the {}", gpu.name()));
-    let mut json = serde_json::json!(fit::bench(&gpu, &setup, &tracks, &sizes)?);
+    let mut json = serde_json::json!(fit::bench(&gpu, &loaded, &tracks, &sizes)?);
     json["field"] = describe(&field).into();
 
     let speed = Speed::new(&json).map_err(|why| Error::unsuitable("the benchmark", why))?;

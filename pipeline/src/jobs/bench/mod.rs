@@ -12,12 +12,12 @@ pub use gainsmith_kernels::navigate::{Agreement, Quantiles};
 pub use gainsmith_kernels::{Benchmark, Timing};
 pub use gainsmith_report::speed::Speed;
 
-pub use self::events::{CardSpeed, CoresSpeed, FindOptions, Latency};
+pub use self::events::{CoresSpeed, FindOptions, GpuSpeed, Latency};
 pub use self::find::{FindSpeed, find};
 pub use self::fit::{FitOptions, FitSpeed, fit};
 pub use self::header::header;
 pub use self::propagate::{
-    CardPropagation, PropagateOptions, PropagateSpeed, PropagationRate, propagate,
+    GpuPropagation, PropagateOptions, PropagateSpeed, PropagationRate, propagate,
 };
 pub use self::reconstruct::{ChainOptions, ChainSpeed, ChainVariant, reconstruct};
-pub use self::straws::{EventRate, StrawCardSpeed, StrawOptions, StrawRates, StrawSpeed, straws};
+pub use self::straws::{EventRate, StrawGpuSpeed, StrawOptions, StrawRates, StrawSpeed, straws};

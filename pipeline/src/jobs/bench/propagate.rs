@@ -14,7 +14,7 @@ use rand_chacha::ChaCha8Rng;
 use serde::Serialize;
 
 use crate::progress::Steps;
-use crate::{Apparatus, Device, Progress, Result, device};
+use crate::{Device, Progress, Result, Setup, device};
 
 /// One core is timed on so many of the first tracks.
 const CORE_TRACKS: usize = 10_000;
@@ -25,7 +25,7 @@ const CHUNK: usize = 1 << 15;
 #[derive(Clone, Debug)]
 pub struct PropagateOptions {
     /// The detector and the field. Its config's gun shoots the tracks.
-    pub apparatus: Apparatus,
+    pub setup: Setup,
     /// Those that the GPU follows. One core takes the first 10,000.
     pub tracks: NonZeroUsize,
     /// The GPU that is timed beside the CPU, if any.
@@ -38,7 +38,7 @@ pub struct PropagateSpeed {
     /// On one thread, in double precision, by its CPU time.
     pub cpu: PropagationRate,
     /// `None` without a GPU.
-    pub cuda: Option<CardPropagation>,
+    pub cuda: Option<GpuPropagation>,
 }
 
 /// Of one navigator.
@@ -56,7 +56,7 @@ pub struct PropagationRate {
 
 /// In single precision, from seeds on the card to results on the card.
 #[derive(Clone, Debug, Serialize)]
-pub struct CardPropagation {
+pub struct GpuPropagation {
     /// The card's model.
     pub device_name: String,
     /// Of one launch over all tracks.
@@ -72,16 +72,16 @@ pub struct CardPropagation {
 
 impl PropagateOptions {
     /// With every other option at its default.
-    pub fn new(apparatus: Apparatus) -> Self {
+    pub fn new(setup: Setup) -> Self {
         let tracks = const { NonZeroUsize::new(1_000_000).expect("not zero") };
-        Self { apparatus, tracks, device: Device::Auto }
+        Self { setup, tracks, device: Device::Auto }
     }
 }
 
 /// Times the navigator on one core, and on a GPU if there is to be one.
 pub fn propagate(options: &PropagateOptions, progress: &dyn Progress) -> Result<PropagateSpeed> {
-    let (setup, recipe) = (options.apparatus.load(progress)?, options.apparatus.config().generate);
-    let (detector, field) = (setup.geometry.detector(), &setup.field);
+    let (loaded, recipe) = (options.setup.load(progress)?, options.setup.config().generate);
+    let (detector, field) = (loaded.geometry.detector(), &loaded.field);
     let (gpu, wanted) = (device::gpu(options.device, progress)?, options.tracks.get());
     let simulator = Simulator::new(detector, field, recipe.gun);
     let mut rng = ChaCha8Rng::seed_from_u64(recipe.seed);
@@ -91,7 +91,7 @@ pub fn propagate(options: &PropagateOptions, progress: &dyn Progress) -> Result<
 
     progress.note("timing one core");
     let cpu = sample.on_one_core();
-    Ok(PropagateSpeed { cpu, cuda: gpu.map(|gpu| sample.on_card(gpu, progress)).transpose()? })
+    Ok(PropagateSpeed { cpu, cuda: gpu.map(|gpu| sample.on_gpu(gpu, progress)).transpose()? })
 }
 
 /// The tracks that are timed.
@@ -125,7 +125,7 @@ impl Sample<'_> {
         PropagationRate::new(seeds.len(), modules, timed)
     }
 
-    fn on_card(&self, gpu: Gpu, progress: &dyn Progress) -> Result<CardPropagation> {
+    fn on_gpu(&self, gpu: Gpu, progress: &dyn Progress) -> Result<GpuPropagation> {
         let (device_name, from) = (gpu.name().to_owned(), Surface::perigee());
         progress.note(&format!("timing the {device_name}, and comparing it with the CPU"));
         let Self { detector, field, mass, ref seeds } = *self;
@@ -137,7 +137,7 @@ impl Sample<'_> {
             steps.reach(done + part.len() as u64);
         }
         let timing = navigator.time(&from, seeds)?;
-        Ok(CardPropagation {
+        Ok(GpuPropagation {
             device_name,
             rate: PropagationRate::new(seeds.len(), timing.modules, timing.launch),
             registers: timing.footprint.registers,

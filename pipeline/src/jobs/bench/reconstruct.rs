@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use serde::Serialize;
 
-use super::events::{CardSpeed, CoresSpeed, FindOptions, Latency, Sample};
+use super::events::{CoresSpeed, FindOptions, GpuSpeed, Latency, Sample};
 use crate::chain::Engine;
 use crate::fit::Kernel;
 use crate::gain::Gain;
@@ -62,7 +62,7 @@ pub struct ChainVariant {
     pub network: bool,
     /// From the hits in host memory to the fitted tracks there.
     #[serde(flatten)]
-    pub speed: CardSpeed,
+    pub speed: GpuSpeed,
 }
 
 impl ChainOptions {
@@ -77,14 +77,14 @@ pub fn reconstruct(options: &ChainOptions, progress: &dyn Progress) -> Result<Ch
     let network =
         options.gain.as_deref().map(|path| Gain::read_for(Some(path), None)).transpose()?;
     let sample = Sample::load(&options.find, progress)?;
-    let Sample { folder, setup, finding, card, in_flight, events } = &sample;
+    let Sample { folder, loaded, finding, card, in_flight, events } = &sample;
     progress.note("timing one core");
-    let on_one_core = |gain| sample.on_one_core(Engine::whole((setup, finding), gain, None)?);
+    let on_one_core = |gain| sample.on_one_core(Engine::whole((loaded, finding), gain, None)?);
     let (cpu, made) = on_one_core(&Gain::Exact)?;
     let (cpu_network, with_network) = network.as_ref().map(on_one_core).transpose()?.unzip();
     let all_cores = options.all_cores.then(|| {
         progress.note("timing all cores");
-        sample.on_all_cores(|| Engine::whole((setup, finding), &Gain::Exact, None))
+        sample.on_all_cores(|| Engine::whole((loaded, finding), &Gain::Exact, None))
     });
     let all_cores = all_cores.transpose()?;
 
@@ -95,8 +95,8 @@ pub fn reconstruct(options: &ChainOptions, progress: &dyn Progress) -> Result<Ch
         progress.note(&format!("timing the {} with the {kernel} fit", card.description()));
         for (gain, network) in [&Gain::Exact].into_iter().chain(&network).zip([false, true]) {
             let mut engine =
-                Engine::whole((setup, finding), gain, Some((card, kernel, *in_flight)))?;
-            let speed = sample.on_card(card, |events| engine.run(folder, events), &made)?;
+                Engine::whole((loaded, finding), gain, Some((card, kernel, *in_flight)))?;
+            let speed = sample.on_gpu(card, |events| engine.run(folder, events), &made)?;
             cuda.push(ChainVariant { kernel, network, speed });
         }
     }

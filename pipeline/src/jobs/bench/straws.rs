@@ -12,8 +12,8 @@ use gainsmith_reco::straws::{self, Batch, Found};
 use rayon::prelude::*;
 use serde::Serialize;
 
-use crate::chain::{Events, Setup, StrawCard, Straws};
-use crate::{Apparatus, Device, Error, Progress, Result, device};
+use crate::chain::{Events, LoadedSetup, StrawGpu, Straws};
+use crate::{Device, Error, Progress, Result, Setup, device};
 
 /// One core is timed on so many of the events at most.
 const CPU_EVENTS: usize = 1024;
@@ -24,7 +24,7 @@ const BATCHES_PER_LANE: usize = 8;
 #[derive(Clone, Debug)]
 pub struct StrawOptions {
     /// A forward spectrometer and its field.
-    pub apparatus: Apparatus,
+    pub setup: Setup,
     /// A folder of events. Without one they are simulated.
     pub data: Option<PathBuf>,
     /// The beam spot, and the noise and the seed of a simulation.
@@ -51,7 +51,7 @@ pub struct StrawSpeed {
     /// On one thread.
     pub cpu: StrawRates,
     /// `None` without a GPU.
-    pub cuda: Option<StrawCardSpeed>,
+    pub cuda: Option<StrawGpuSpeed>,
 }
 
 /// Without the last fit, and with it.
@@ -74,7 +74,7 @@ pub struct EventRate {
 
 /// What a card does.
 #[derive(Clone, Debug, Serialize)]
-pub struct StrawCardSpeed {
+pub struct StrawGpuSpeed {
     /// The card's model.
     pub device_name: String,
     /// The batches that it worked on at once.
@@ -88,10 +88,10 @@ pub struct StrawCardSpeed {
 
 impl StrawOptions {
     /// With every other option at its default.
-    pub fn new(apparatus: Apparatus) -> Self {
+    pub fn new(setup: Setup) -> Self {
         let (collisions, gun) = Default::default();
         Self {
-            apparatus,
+            setup,
             data: None,
             collisions,
             gun,
@@ -104,14 +104,14 @@ impl StrawOptions {
 
 /// Times the finder with and without the last fit: on one core, and on a GPU if there is to be one.
 pub fn straws(options: &StrawOptions, progress: &dyn Progress) -> Result<StrawSpeed> {
-    let StrawOptions { apparatus, collisions, gun, events, in_flight, .. } = options;
+    let StrawOptions { setup, collisions, gun, events, in_flight, .. } = options;
     collisions.validate().and(gun.validate())?;
     Invalid::unless_in("events", *events, 1..=100_000)?;
     Invalid::unless_in("in_flight", *in_flight, 1..=64)?;
-    let setup = apparatus.load(progress)?;
-    let finder = Straws::new(&setup, &collisions.beam_spot)?;
+    let loaded = setup.load(progress)?;
+    let finder = Straws::new(&loaded, &collisions.beam_spot)?;
     let card = device::gpu(options.device, progress)?.map(Target::Gpu);
-    let (source, mut events) = sample(options, &setup, progress)?;
+    let (source, mut events) = sample(options, &loaded, progress)?;
     let batch = finder.pack(&source, &events)?;
     let found = straws::find(&finder.tables, &batch);
 
@@ -127,7 +127,7 @@ pub fn straws(options: &StrawOptions, progress: &dyn Progress) -> Result<StrawSp
     })?;
     let cuda = card.map(|card| {
         progress.note(&format!("timing the {}", card.description()));
-        on_card(&finder, &card, (&batch, &found), *in_flight)
+        on_gpu(&finder, &card, (&batch, &found), *in_flight)
     });
     let [hits, tracks] =
         [batch.hits().len(), found.rows.len()].map(|all| all as f64 / events.len() as f64);
@@ -137,12 +137,12 @@ pub fn straws(options: &StrawOptions, progress: &dyn Progress) -> Result<StrawSp
 /// The events, and where they are from.
 fn sample(
     options: &StrawOptions,
-    setup: &Setup,
+    loaded: &LoadedSetup,
     progress: &dyn Progress,
 ) -> Result<(String, Vec<Event>)> {
     let Some(data) = &options.data else {
-        let spectrometer = setup.spectrometer.as_ref().expect("the finder has taken it");
-        let simulation = Simulation::new(&setup.geometry, &setup.field, options.collisions);
+        let spectrometer = loaded.spectrometer.as_ref().expect("the finder has taken it");
+        let simulation = Simulation::new(&loaded.geometry, &loaded.field, options.collisions);
         let event =
             |number| simulation.forward_event(number, spectrometer, &options.gun).event().clone();
         return Ok((
@@ -150,25 +150,25 @@ fn sample(
             (0..options.events as u64).into_par_iter().map(event).collect(),
         ));
     };
-    let all = Events::open(data, setup)?;
+    let all = Events::open(data, loaded)?;
     let read = all.folder.numbers().take(options.events).map(|number| all.event(number, progress));
     let read = read.collect::<Result<Vec<_>>>()?;
     Ok((data.display().to_string(), read.iter().cycle().take(options.events).cloned().collect()))
 }
 
-fn on_card(
+fn on_gpu(
     finder: &Straws,
     card: &Target,
     (batch, on_cpu): (&Batch, &Found),
     in_flight: usize,
-) -> Result<StrawCardSpeed> {
+) -> Result<StrawGpuSpeed> {
     let stream = vec![batch; in_flight * BATCHES_PER_LANE];
-    let time = |own: &mut StrawCard| {
+    let time = |own: &mut StrawGpu| {
         rate(stream.len() * batch.events(), || Ok(own.finder.find(&stream)?))
     };
-    let mut whole = finder.on_card(card, Some(fit::Kernel::Tuned), in_flight)?;
+    let mut whole = finder.on_gpu(card, Some(fit::Kernel::Tuned), in_flight)?;
     let rates = StrawRates {
-        find: time(&mut finder.on_card(card, None, in_flight)?)?,
+        find: time(&mut finder.on_gpu(card, None, in_flight)?)?,
         reconstruct: time(&mut whole)?,
     };
     let found = whole.finder.find(&[batch])?.remove(0);
@@ -177,7 +177,7 @@ fn on_card(
     });
     let (both, either) = (own.intersection(&cpus).count(), own.union(&cpus).count());
     let agreement = if either == 0 { 1.0 } else { both as f64 / either as f64 };
-    Ok(StrawCardSpeed { device_name: card.description().to_owned(), in_flight, rates, agreement })
+    Ok(StrawGpuSpeed { device_name: card.description().to_owned(), in_flight, rates, agreement })
 }
 
 fn rate<T>(events: usize, mut run: impl FnMut() -> Result<T>) -> Result<EventRate> {

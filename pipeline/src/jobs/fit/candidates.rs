@@ -13,7 +13,7 @@ use rayon::prelude::*;
 use crate::chain::{Events, Extras, Fitting, MATERIAL_HITS, Recorder, tuning_file};
 use crate::gain::{CountedGain, Gain};
 use crate::progress::warn_of;
-use crate::{Apparatus, Device, Progress, Result, Silent, TableFormat, TrackReport, device};
+use crate::{Device, Progress, Result, Setup, Silent, TableFormat, TrackReport, device};
 
 /// What [`fit_candidates`] needs.
 #[derive(Clone, Debug)]
@@ -23,7 +23,7 @@ pub struct CandidateOptions {
     /// The folder of their events.
     pub data: PathBuf,
     /// What these were recorded in.
-    pub apparatus: Apparatus,
+    pub setup: Setup,
     /// A `tuning.toml` or its folder, for its material. Without one, that is measured from the first tracks.
     pub tuning: Option<PathBuf>,
     /// In GeV. By default the pion's.
@@ -47,7 +47,7 @@ impl CandidateOptions {
     pub fn new(
         candidates: impl Into<PathBuf>,
         data: impl Into<PathBuf>,
-        apparatus: Apparatus,
+        setup: Setup,
         out: impl Into<PathBuf>,
     ) -> Self {
         let (candidates, data, out) = (candidates.into(), data.into(), out.into());
@@ -55,7 +55,7 @@ impl CandidateOptions {
         Self {
             candidates,
             data,
-            apparatus,
+            setup,
             tuning: None,
             mass,
             gain: None,
@@ -73,7 +73,7 @@ pub fn fit_candidates(options: &CandidateOptions, progress: &dyn Progress) -> Re
     let CandidateOptions {
         candidates: path,
         data,
-        apparatus,
+        setup,
         tuning,
         mass,
         gain: gain_file,
@@ -82,12 +82,11 @@ pub fn fit_candidates(options: &CandidateOptions, progress: &dyn Progress) -> Re
         ..
     } = options;
     Invalid::unless_in("mass", *mass, MASS_RANGE)?;
-    let setup = apparatus.load(progress)?;
-    let events = Events::open(data, &setup)?;
+    let loaded = setup.load(progress)?;
+    let events = Events::open(data, &loaded)?;
     let folder = &events.folder;
     let card = device::gpu(options.device, progress)?.map(Target::Gpu);
-    let (gain, mut inputs) =
-        (Gain::read_for(gain_file.as_deref(), card.as_ref())?, apparatus.files());
+    let (gain, mut inputs) = (Gain::read_for(gain_file.as_deref(), card.as_ref())?, setup.files());
     inputs.extend(
         [Some(path.clone()), gain_file.clone(), tuning.as_deref().map(tuning_file)]
             .into_iter()
@@ -100,7 +99,7 @@ pub fn fit_candidates(options: &CandidateOptions, progress: &dyn Progress) -> Re
     )?;
     let (candidates, warnings) = Candidates::read(path, folder)?;
     warn_of(progress, &warnings);
-    let (geometry, mut conditions) = (&setup.geometry, setup.conditions(folder, card.as_ref()));
+    let (geometry, mut conditions) = (&loaded.geometry, loaded.conditions(folder, card.as_ref()));
     conditions.gain = gain_file.as_ref().map(|file| file.display().to_string());
     conditions.candidates = Some(path.display().to_string());
     let hits_of = |event: &Event| {
@@ -112,7 +111,7 @@ pub fn fit_candidates(options: &CandidateOptions, progress: &dyn Progress) -> Re
         tracks.collect::<gainsmith_files::Result<Vec<Vec<u32>>>>()
     };
     let (tuner, stated) =
-        (setup.tuner(folder.path())?, setup.read_tuning(tuning.as_deref(), &mut conditions)?);
+        (loaded.tuner(folder.path())?, loaded.read_tuning(tuning.as_deref(), &mut conditions)?);
     let tuning = match stated {
         Some(stated) => stated,
         None => {
@@ -120,15 +119,15 @@ pub fn fit_candidates(options: &CandidateOptions, progress: &dyn Progress) -> Re
             let given = first.iter().map(|event| Ok((event, hits_of(event)?)));
             let given = given.collect::<Result<Vec<_>>>()?;
             let (measured, thickness) =
-                setup.calibrator().material_of_candidates(&assumed, &given, *mass);
-            setup.note_material(&tuner, Some(thickness), &mut conditions, progress);
+                loaded.calibrator().material_of_candidates(&assumed, &given, *mass);
+            loaded.note_material(&tuner, Some(thickness), &mut conditions, progress);
             measured
         }
     };
-    let fitting = Fitting::new(&tuning, &setup);
-    let fitter = HitFitter::new(geometry, &setup.field, &fitting.material, *mass);
+    let fitting = Fitting::new(&tuning, &loaded);
+    let fitter = HitFitter::new(geometry, &loaded.field, &fitting.material, *mass);
     let (header, mut single) =
-        (card.as_ref().and_then(|_| gain.header()), fit::Options::new(&setup.field, *mass));
+        (card.as_ref().and_then(|_| gain.header()), fit::Options::new(&loaded.field, *mass));
     (single.header, single.kernel) = (header.as_ref(), options.kernel);
     let mut card =
         card.map(|card| chain::Chain::new(&card, &fitting.tables(), &single, 1)).transpose()?;
@@ -165,7 +164,7 @@ pub fn fit_candidates(options: &CandidateOptions, progress: &dyn Progress) -> Re
             );
             made.counts.extend(counted.counts().filter(|_| card.is_none()));
             let numbers = candidates.of(event.number).map(|(number, _)| number);
-            recorder.add((&setup, &fitter), &read, (&made, numbers), (&mut report, progress))?;
+            recorder.add((&loaded, &fitter), &read, (&made, numbers), (&mut report, progress))?;
         }
     }
     recorder.finish(report, None, progress)

@@ -28,7 +28,7 @@ pub(super) enum Collected {
 }
 
 /// A GPU, and how to fit on it.
-pub(super) struct Card {
+pub(super) struct GpuFitter {
     /// With the latest kernel, and `None` once it is closed.
     open: Mutex<Option<(Target, Option<Fitter>)>>,
     header: Option<Header>,
@@ -37,7 +37,7 @@ pub(super) struct Card {
     batch: NonZeroUsize,
 }
 
-impl Card {
+impl GpuFitter {
     pub fn new(gpu: Target, options: &Options, header: Option<Header>) -> Self {
         let (open, batch) = (Mutex::new(Some((gpu, None))), options.batch.unwrap_or(single::BATCH));
         Self { open, header, kernel: options.kernel, outlier_chi2: options.outlier_chi2, batch }
@@ -58,7 +58,7 @@ impl Card {
 }
 
 struct Collector {
-    card: Option<Arc<Card>>,
+    card: Option<Arc<GpuFitter>>,
     /// Files in a row that share their physics, as shards do, share one compiled kernel.
     compiled_for: Option<Arc<Physics>>,
     /// What has not been passed on yet: fits from the CPU, or parts for the GPU with their numbers.
@@ -70,7 +70,7 @@ struct Collector {
 
 pub(super) fn start(
     fed: Receiver<Result<Fed>>,
-    card: Option<Arc<Card>>,
+    card: Option<Arc<GpuFitter>>,
 ) -> Result<Receiver<Result<Collected>>> {
     let ((queue, collected), (fits, packed, numbers)) = (sync_channel(WAITING), Default::default());
     let mut collector = Collector { card, compiled_for: None, fits, packed, numbers, queue };

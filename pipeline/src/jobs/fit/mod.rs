@@ -9,6 +9,7 @@ mod collect;
 mod feed;
 mod options;
 pub(crate) mod physics;
+pub mod table;
 
 use std::sync::Arc;
 use std::sync::mpsc::Receiver;
@@ -20,7 +21,7 @@ use gainsmith_physics::units::MASS_RANGE;
 pub use gainsmith_physics::{Failure, Fit};
 
 pub use self::candidates::{CandidateOptions, fit_candidates};
-use self::collect::{Card, Collected};
+use self::collect::{Collected, GpuFitter};
 use self::options::thread_failed;
 pub use self::options::{Fitted, Options};
 use self::physics::load_field;
@@ -33,7 +34,7 @@ pub struct Fits<'a> {
     progress: &'a dyn Progress,
     /// `None` past the end.
     collected: Option<Receiver<Result<Collected>>>,
-    card: Option<Arc<Card>>,
+    card: Option<Arc<GpuFitter>>,
     left_map: usize,
 }
 
@@ -53,7 +54,7 @@ pub fn fit<'a>(options: &'a Options, progress: &'a dyn Progress) -> Result<Fits<
     let gpu = device::gpu(options.device, progress)?.map(Target::Gpu);
     gain.check_runs_on(gpu.as_ref())?;
     let _ = on_gpu.send(gpu.is_some());
-    let card = gpu.map(|gpu| Arc::new(Card::new(gpu, options, gain.header())));
+    let card = gpu.map(|gpu| Arc::new(GpuFitter::new(gpu, options, gain.header())));
     let collected = Some(collect::start(fed, card.clone())?);
     Ok(Fits { progress, collected, card, left_map: 0 })
 }

@@ -10,7 +10,8 @@ use gainsmith_report::chain::{Circumstances, Judge};
 use super::options::{InChain, Options};
 use super::work::Meter;
 use crate::chain::{
-    BATCH, Engine, Events, Finding, Read, fingerprint, insert_classifier, summaries, was_taught,
+    BATCH, Engine, Events, Finding, Read, fingerprint, insert_classifier, is_training_data,
+    summaries,
 };
 use crate::fit::Kernel;
 use crate::gain::Gain;
@@ -29,16 +30,16 @@ impl InChain {
         let [new_gain, old_gain] = files.map(|file| Gain::read(file.filter(|_| is_gain)));
         let gains = [new_gain?, old_gain?];
 
-        let setup = self.apparatus.load(progress)?;
-        let folders = options.data.files.iter().map(|path| Events::open(path, &setup));
+        let loaded = self.setup.load(progress)?;
+        let folders = options.data.files.iter().map(|path| Events::open(path, &loaded));
         let folders = folders.collect::<Result<Vec<_>>>()?;
         let first =
             folders.first().ok_or_else(|| Error::options("there are no events to judge on"))?;
         let card = device::gpu(self.device, progress)?.map(Target::Gpu);
-        let mut conditions = setup.conditions(&first.folder, card.as_ref());
+        let mut conditions = loaded.conditions(&first.folder, card.as_ref());
         conditions.data = options.data.names().join(", ");
         let tuning = (self.tuning.as_deref(), &self.wanted, &Selection::Tuned);
-        let finding = setup.finding(tuning, Some(first), &mut conditions, progress)?;
+        let finding = loaded.finding(tuning, Some(first), &mut conditions, progress)?;
         let mut findings = [finding.clone(), finding];
         for (Finding { automaton, .. }, file) in findings.iter_mut().zip(files).filter(|_| !is_gain)
         {
@@ -50,17 +51,17 @@ impl InChain {
         let selectors = findings.iter().map(|own| &own.automaton.selector);
         let classifiers =
             Vec::from_iter(selectors.flat_map(|own| Site::ALL.map(|site| own.at(site))).flatten());
-        let on_card = card.as_ref().map(|card| (card, Kernel::Tuned, BATCH));
-        let [new, old] = [0, 1].map(|k| Engine::whole((&setup, &findings[k]), &gains[k], on_card));
+        let on_gpu = card.as_ref().map(|card| (card, Kernel::Tuned, BATCH));
+        let [new, old] = [0, 1].map(|k| Engine::whole((&loaded, &findings[k]), &gains[k], on_gpu));
         let (mut engines, mut judge) = ([new?, old?], Judge::default());
-        let (mut meter, mut judged) = (Meter::new(model, &setup, &findings[0]), HashSet::new());
+        let (mut meter, mut judged) = (Meter::new(model, &loaded, &findings[0]), HashSet::new());
         let mut baseline = TrackReport::new(conditions.clone(), Matching::Tracks);
 
         for events in &folders {
             for batch in events.batches(true, progress) {
                 for Read { event, truth, .. } in batch? {
-                    let fingerprint = fingerprint(&setup.geometry, &event);
-                    if classifiers.iter().any(|&own| was_taught(own, &event, &fingerprint)) {
+                    let fingerprint = fingerprint(&loaded.geometry, &event);
+                    if classifiers.iter().any(|&own| is_training_data(own, &event, &fingerprint)) {
                         judge.leave_out();
                         continue;
                     }
@@ -86,7 +87,12 @@ impl InChain {
                             Error::unsuitable(events.folder.path().display(), cause)
                         },
                     )?;
-                    baseline.add((&setup.geometry, &setup.field), &event, &tracks[1], Some(&truth));
+                    baseline.add(
+                        (&loaded.geometry, &loaded.field),
+                        &event,
+                        &tracks[1],
+                        Some(&truth),
+                    );
                     meter.add(event, truth, &made[0].tracks);
                 }
             }

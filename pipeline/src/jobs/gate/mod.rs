@@ -49,8 +49,7 @@ fn evaluate(
     progress: &dyn Progress,
 ) -> Result<Evaluation> {
     if let Some(folder) = data.files.iter().find(|path| path.is_dir()) {
-        let cause =
-            Hint::GiveApparatus.after("is a folder, and may hold events to judge the model on");
+        let cause = Hint::GiveSetup.after("is a folder, and may hold events to judge the model on");
         return Err(Error::unsuitable(folder.display(), cause));
     }
     let limits = config.limits();

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use crate::chain::tuning_file;
-use crate::{Apparatus, Config, Data, Device, Wanted};
+use crate::{Config, Data, Device, Setup, Wanted};
 
 /// What [`gate`] needs.
 #[derive(Clone, Debug)]
@@ -47,7 +47,7 @@ impl Options {
 #[derive(Clone, Debug)]
 pub struct InChain {
     /// What the events were recorded in.
-    pub apparatus: Apparatus,
+    pub setup: Setup,
     /// A `tuning.toml` or its folder. Without one, it is derived from the apparatus and the first events.
     pub tuning: Option<PathBuf>,
     /// The tracks to find.
@@ -58,12 +58,12 @@ pub struct InChain {
 
 impl InChain {
     /// With every other option at its default.
-    pub fn new(apparatus: Apparatus) -> Self {
-        Self { apparatus, tuning: None, wanted: Wanted::default(), device: Device::Cpu }
+    pub fn new(setup: Setup) -> Self {
+        Self { setup, tuning: None, wanted: Wanted::default(), device: Device::Cpu }
     }
 
     /// No output may replace one.
     pub(super) fn files(&self) -> Vec<PathBuf> {
-        self.apparatus.files().into_iter().chain(self.tuning.as_deref().map(tuning_file)).collect()
+        self.setup.files().into_iter().chain(self.tuning.as_deref().map(tuning_file)).collect()
     }
 }

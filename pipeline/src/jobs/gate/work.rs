@@ -12,13 +12,13 @@ use gainsmith_surrogate::table::Status;
 use gainsmith_surrogate::{ModelFile, Surrogate};
 
 use crate::Kind;
-use crate::chain::{Finding, Setup};
+use crate::chain::{Finding, LoadedSetup};
 
 /// Fewer false candidates do not show whether a selector drops any.
 const FEWEST_FALSE: usize = 100;
 
 pub(super) struct Meter<'a> {
-    setup: &'a Setup<'a>,
+    loaded: &'a LoadedSetup<'a>,
     finding: &'a Finding,
     gain: Option<Fallbacks<'a>>,
     selector: Option<Candidates<'a>>,
@@ -44,25 +44,25 @@ struct Candidates<'a> {
 }
 
 impl<'a> Meter<'a> {
-    pub fn new(model: &'a dyn Kind, setup: &'a Setup<'a>, finding: &'a Finding) -> Self {
+    pub fn new(model: &'a dyn Kind, loaded: &'a LoadedSetup<'a>, finding: &'a Finding) -> Self {
         let gain = model.downcast::<ModelFile>().map(|file| Fallbacks {
             surrogate: &file.model().surrogate,
             updates: Default::default(),
         });
         let selector =
             model.downcast().and_then(|classifier| Candidates::new(classifier, &finding.automaton));
-        Self { setup, finding, gain, selector }
+        Self { loaded, finding, gain, selector }
     }
 
     /// Takes in an event, and the tracks that the chain made of it with the model.
     pub fn add(&mut self, event: Event, truth: Truth, tracks: &Tracks) {
         if let Some(gain) = &self.gain {
-            let fitter = self.finding.fitting.fitter(self.setup);
+            let fitter = self.finding.fitting.fitter(self.loaded);
             fitter.fit(&event, &tracks.hits, &mut tracks.rows.clone(), gain);
         }
         if let Some(selector) = &mut self.selector {
             let mut sample = Sample::default();
-            sample.add(&self.setup.geometry, event, truth);
+            sample.add(&self.loaded.geometry, event, truth);
             selector.add(&sample.rows(&selector.tables, &self.finding.physics, selector.site));
         }
     }

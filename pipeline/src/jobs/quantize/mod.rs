@@ -3,11 +3,11 @@
 mod calibration;
 mod columns;
 mod confirmation;
+mod distillation_set;
 mod fits;
-mod ladder;
-mod lessons;
 mod live;
 mod options;
+mod strategies;
 mod teacher;
 
 pub use gainsmith_import::Activations;
@@ -20,11 +20,11 @@ use self::teacher::Teacher;
 use crate::config::Subject;
 use crate::progress::warn_of;
 use crate::training::{Imitation, TrainingData};
-use crate::{Delivery, Progress, Result};
+use crate::{Progress, Result, RunResult};
 
 /// Writes the same four files as [`run`](crate::run::run), also for a model that is too far from its source. Its
 /// evaluation then [is not faithful](crate::Evaluation::is_faithful).
-pub fn quantize(options: &Options, progress: &dyn Progress) -> Result<Delivery> {
+pub fn quantize(options: &Options, progress: &dyn Progress) -> Result<RunResult> {
     let (Options { data, destination, .. }, mut config) = (options, options.config()?);
     let mut teacher = Teacher::open(options, config.classifier.label.is_some(), progress)?;
     let subject = if teacher.is_classifier() { Subject::Classifier } else { Subject::Table };
@@ -39,12 +39,12 @@ pub fn quantize(options: &Options, progress: &dyn Progress) -> Result<Delivery> 
     if teacher.sort_classes() {
         outputs = teacher.meet(&table, progress)?;
     }
-    let lessons = lessons::prepare(&teacher, &table, &outputs);
+    let distillation_set = distillation_set::prepare(&teacher, &table, &outputs);
     let (calibration, stands_in) = calibration::complete(table, &outputs, &teacher, &finding);
     let (network, record) = teacher.known();
     let mut imitation = Imitation {
         calibration,
-        lessons,
+        distillation_set,
         source: json!(network.as_ref().filter(|_| stands_in)),
         network,
         record,
@@ -57,9 +57,9 @@ pub fn quantize(options: &Options, progress: &dyn Progress) -> Result<Delivery> 
     let network = options.live.is_none().then(|| options.network.clone());
     let inputs = [data.files.clone(), config.files(), Vec::from_iter(network)].concat();
     let reservation = destination.reserve(subject, inputs)?;
-    let model = ladder::climb(&mut imitation, &teacher, options, &config, progress)?;
+    let model = strategies::climb(&mut imitation, &teacher, options, &config, progress)?;
     if !model.evaluation.is_faithful() {
         warn_of(progress, model.evaluation.warnings.last());
     }
-    reservation.deliver(model, &imitation, target, progress)
+    reservation.finish(model, &imitation, target, progress)
 }

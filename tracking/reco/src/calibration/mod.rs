@@ -117,9 +117,8 @@ impl<'a> Calibrator<'a> {
             mass,
             hits: gather(event, tracks.hits_of(track)),
         }));
-        let (apparatus, prior) = ((self.geometry, self.field), assumed.material(self.geometry));
-        let (measured, thickness) =
-            material::measure(apparatus, &prior, &tracks, Origin::Beam(beam));
+        let (setup, prior) = ((self.geometry, self.field), assumed.material(self.geometry));
+        let (measured, thickness) = material::measure(setup, &prior, &tracks, Origin::Beam(beam));
         (assumed.with_material(measured, thickness.x0.min(USUAL_X0)), thickness)
     }
 

@@ -1,12 +1,12 @@
 //! A tuning: the physics that a user asks for, the material, and the automaton's graph and cuts.
 
-mod apparatus;
 mod automaton;
 mod cuts;
 mod graph;
 mod labels;
 mod physics;
 mod sample;
+mod setup;
 mod text;
 mod tuner;
 
@@ -17,11 +17,11 @@ use gainsmith_files::{Invalid, Source, Validate, read_toml};
 use gainsmith_physics::Field;
 use serde::Deserialize;
 
-pub(crate) use self::apparatus::central_field;
-use self::apparatus::{Apparatus, FIELD_TOLERANCE};
 pub(crate) use self::automaton::{Automaton, LayerPair};
 pub use self::physics::Physics;
 pub use self::sample::Sample;
+pub(crate) use self::setup::central_field;
+use self::setup::{FIELD_TOLERANCE, RecordedSetup};
 pub use self::tuner::{Tuner, Unsuitable};
 use crate::ckf;
 use crate::material::{LayerMaterial, Material};
@@ -46,8 +46,8 @@ pub struct Tuning {
     #[serde(default)]
     material: Material,
     automaton: Option<Automaton>,
-    #[serde(default)]
-    apparatus: Apparatus,
+    #[serde(default, rename = "apparatus")]
+    setup: RecordedSetup,
 }
 
 /// What is read first, so that a later format is refused as such.
@@ -145,7 +145,7 @@ impl Tuning {
                 return Err(Invalid::new("automaton.field", cause));
             }
         }
-        self.apparatus.check(geometry, field)?;
+        self.setup.check(geometry, field)?;
         let known = Vec::from_iter(geometry.layers().iter().map(|layer| &layer.name[..]));
         let used = self.automaton.iter().flat_map(|automaton| automaton.layers.keys());
         let mut named = self
@@ -154,7 +154,7 @@ impl Tuning {
             .keys()
             .map(|name| ("material.layers", name))
             .chain(used.map(|name| ("automaton.layers", name)))
-            .chain(self.apparatus.0.keys().map(|name| ("apparatus", name)));
+            .chain(self.setup.0.keys().map(|name| ("apparatus", name)));
         named.find(|(_, name)| !known.contains(&&name[..])).map_or(Ok(()), |(table, name)| {
             let cause = format!("is not among the detector's layers: {}", known.join(", "));
             Err(Invalid::new(format!("{table}.\"{name}\""), cause))

@@ -4,9 +4,9 @@ use std::fmt;
 use std::fmt::Display;
 
 use super::Tuning;
-use super::apparatus::{Apparatus, Place};
 use super::automaton::{Automaton, LayerPair};
 use super::physics::Physics;
+use super::setup::{Place, RecordedSetup};
 use crate::material::{BeamPipe, Material};
 
 /// To four digits, which is more than any of these numbers is known to.
@@ -40,27 +40,24 @@ impl Display for Tuning {
             f,
             "# A gainsmith tuning, in mm, GeV and tesla. A layer is named by its volume and its number.
 version = {}
-
 # The networks that drop unlikely triplets and n-tuplets. Without any, the cuts alone decide.
 selector = {:?}
 
 # The tracks that it was made to find. The beam spot's width and length are standard deviations.
 [physics]
 min_pt = {min_pt:?}
-
 max_d0 = {max_d0:?}
-
 beam_spot = {{ centre = [{centre}], width = {width}, length = {length} }}
 
 {}",
             self.version, self.selector, self.material
         )?;
         self.automaton.iter().try_for_each(|automaton| write!(f, "\n{automaton}"))?;
-        write!(f, "\n{}", self.apparatus)
+        write!(f, "\n{}", self.setup)
     }
 }
 
-impl Display for Apparatus {
+impl Display for RecordedSetup {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(
             "# Where each layer lay, and the field along z at its ends. Another detector or field is refused.
@@ -109,21 +106,15 @@ impl Display for Automaton {
             "[automaton]
 # The detector's modules and the field at its centre, by which a wrong detector or field is noticed.
 modules = {}
-
 field = {field}
-
 # The least material that the automaton assumes in a layer.
 min_x0 = {min_x0}
-
 # The cut on the two kinks of a triplet.
 max_chi2 = {max_chi2}
-
 # The share of the layers that a track crosses without a hit.
 hole_rate = {hole_rate}
-
 # The logarithm of the odds from which an n-tuplet is kept. Raise it for fewer fakes.
 min_score = {min_score}
-
 # Doublets are made on these pairs of layers. A window is a range of z on a barrel and of r on a disc, from the
 # beam spot's centre. The margin is how far a doublet may point past its vertex.
 pairs = [

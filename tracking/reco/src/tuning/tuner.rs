@@ -6,7 +6,7 @@ use gainsmith_physics::{Field, Resolution};
 use super::automaton::{Automaton, MAX_LAYERS};
 use super::physics::Physics;
 use super::sample::{Sample, TrueTrack, true_tracks};
-use super::{Apparatus, Tuning, VERSION, central_field, cuts, graph};
+use super::{RecordedSetup, Tuning, VERSION, central_field, cuts, graph};
 use crate::calibration::material;
 use crate::calibration::material::Origin;
 use crate::material::{LayerMaterial, Material};
@@ -111,8 +111,8 @@ impl<'a> Tuner<'a> {
     }
 
     fn tuning(&self, physics: Physics, material: Material, automaton: Option<Automaton>) -> Tuning {
-        let apparatus = Apparatus::new(self.geometry, self.field);
-        Tuning { version: VERSION, selector: Vec::new(), physics, material, automaton, apparatus }
+        let setup = RecordedSetup::new(self.geometry, self.field);
+        Tuning { version: VERSION, selector: Vec::new(), physics, material, automaton, setup }
     }
 
     fn tune(

@@ -4,11 +4,11 @@ use gainsmith_quantize::LossPoint;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::{EventFingerprint, Taught};
+use crate::{EventFingerprint, TrainingFingerprints};
 
 /// How a model was made. The JSON values belong to the crates that write them.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Card {
+pub struct ModelCard {
     /// Every setting that shaped it.
     pub config: Value,
     /// The seed of its training.
@@ -33,16 +33,16 @@ pub struct Card {
     pub source: Value,
     /// The fingerprints of the rows that it trained or was validated on. Generated tracks are known by `data` alone.
     #[serde(skip)]
-    pub taught: Option<Taught>,
+    pub fingerprints: Option<TrainingFingerprints>,
     /// Those of the events that a selector was made from.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub events: Vec<EventFingerprint>,
 }
 
-impl Card {
+impl ModelCard {
     /// Whether it has fingerprints, which the first versions of each format lack.
     pub(crate) fn has_fingerprints(&self) -> bool {
-        self.taught.is_some() || !self.events.is_empty()
+        self.fingerprints.is_some() || !self.events.is_empty()
     }
 }
 

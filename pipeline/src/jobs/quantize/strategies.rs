@@ -4,7 +4,7 @@ use gainsmith_import::Network;
 use gainsmith_report::percent;
 use gainsmith_surrogate::Conversion;
 
-use super::lessons;
+use super::distillation_set;
 use super::options::Options;
 use super::teacher::Teacher;
 use crate::training::{Imitation, TrainedModel};
@@ -22,7 +22,7 @@ const REFINING_RATE: f64 = 1e-3;
 const WIDEST_STUDENT: usize = 256;
 
 /// One way.
-struct Rung {
+struct Strategy {
     conversion: Conversion,
     widths: Vec<usize>,
     /// For a distillation that starts from the network: the ReLUs that stand for a neuron of each layer.
@@ -49,32 +49,39 @@ pub(super) fn climb(
     let limit = config.limits().max_miss(is_classifier);
     let text = |error: f64| if is_classifier { format!("{error:.4}") } else { percent(error) };
     let mut best: Option<(f64, TrainedModel)> = None;
-    for rung in rungs(imitation, options, is_classifier)? {
+    for strategy in strategies(imitation, options, is_classifier)? {
         if let Some((error, _)) = best {
-            if error <= rung.above * limit {
+            if error <= strategy.above * limit {
                 continue;
             }
-            let (error, enough) = (text(error), text(rung.above * limit));
+            let (error, enough) = (text(error), text(strategy.above * limit));
             progress.note(&format!(
                 "the rms error against your network is {error}, and should be under {enough}"
             ));
         }
         let mut config = config.clone();
         if is_classifier {
-            config.table.ramps.get_or_insert(rung.ramps);
+            config.table.ramps.get_or_insert(strategy.ramps);
             config.train.qat_learning_rate = options.qat_learning_rate.unwrap_or(CLASSIFIER_RATE);
         }
-        rung.announce(&config, progress);
-        lessons::fill(&mut imitation.lessons, teacher, rung.rows, config.train.seed)?;
-        imitation.start = match (&imitation.network, &rung.pieces) {
+        strategy.announce(&config, progress);
+        distillation_set::fill(
+            &mut imitation.distillation_set,
+            teacher,
+            strategy.rows,
+            config.train.seed,
+        )?;
+        imitation.start = match (&imitation.network, &strategy.pieces) {
             (Some(network), Some(pieces)) => {
                 config.train.learning_rate = REFINING_RATE;
-                Some(network.in_relus(&imitation.lessons.sample(4096), pieces))
+                Some(network.in_relus(&imitation.distillation_set.sample(4096), pieces))
             }
-            (network, _) => network.clone().filter(|_| rung.conversion != Conversion::Distilled),
+            (network, _) => {
+                network.clone().filter(|_| strategy.conversion != Conversion::Distilled)
+            }
         };
-        (imitation.conversion, config.train.widths) = (rung.conversion, rung.widths);
-        [config.train.float_steps, config.train.qat_steps] = rung.steps;
+        (imitation.conversion, config.train.widths) = (strategy.conversion, strategy.widths);
+        [config.train.float_steps, config.train.qat_steps] = strategy.steps;
         let folder = &options.destination.folder;
         let model = TrainedModel::reported(imitation, &config, &config.limits(), folder, progress)?;
         let new = (imitation.validation_error(&*model.model), model);
@@ -88,7 +95,7 @@ pub(super) fn climb(
     Ok(best.expect("every ladder has a rung").1)
 }
 
-impl Rung {
+impl Strategy {
     fn announce(&self, config: &Config, progress: &dyn Progress) {
         let way = match self.conversion {
             Conversion::Distilled => {
@@ -103,11 +110,15 @@ impl Rung {
 }
 
 /// What the user has stated is done as it is stated. A network of ReLUs keeps its layers.
-fn rungs(imitation: &Imitation, options: &Options, is_classifier: bool) -> Result<Vec<Rung>> {
+fn strategies(
+    imitation: &Imitation,
+    options: &Options,
+    is_classifier: bool,
+) -> Result<Vec<Strategy>> {
     let Options { widths, float_steps, qat_steps, .. } = options;
     let own = imitation.network.as_ref().map(Network::widths).unwrap_or_default();
-    let ramps = (64 / imitation.lessons.inputs).clamp(2, 4);
-    let kept = |steps: u64, above: f64| Rung {
+    let ramps = (64 / imitation.distillation_set.inputs).clamp(2, 4);
+    let kept = |steps: u64, above: f64| Strategy {
         conversion: if steps == 0 { Conversion::Rounded } else { Conversion::Trained },
         widths: own.clone(),
         pieces: None,
@@ -116,7 +127,7 @@ fn rungs(imitation: &Imitation, options: &Options, is_classifier: bool) -> Resul
         rows: if steps == 0 { 1 << 15 } else { 1 << 17 },
         above,
     };
-    let distilled = |widths: Vec<usize>, effort: u64| Rung {
+    let distilled = |widths: Vec<usize>, effort: u64| Strategy {
         conversion: Conversion::Distilled,
         widths,
         pieces: None,
@@ -131,7 +142,7 @@ fn rungs(imitation: &Imitation, options: &Options, is_classifier: bool) -> Resul
         };
         let pieces = Vec::from_iter(own.iter().map(count));
         let widths = own.iter().zip(&pieces).map(|(width, count)| width * count).collect();
-        Rung {
+        Strategy {
             pieces: Some(pieces),
             ramps: times.min(2) * ramps,
             rows: times.min(2) << 18,
@@ -151,7 +162,8 @@ fn rungs(imitation: &Imitation, options: &Options, is_classifier: bool) -> Resul
         }
         (_, Some(steps)) => vec![kept(*steps, 0.0)],
         _ if is_classifier => {
-            let finer = [0, 2000].map(|steps| Rung { ramps: 4 * ramps, ..kept(steps, WORTH_MORE) });
+            let finer =
+                [0, 2000].map(|steps| Strategy { ramps: 4 * ramps, ..kept(steps, WORTH_MORE) });
             let finer = finer.into_iter().filter(|_| options.config.table.ramps.is_none());
             first.into_iter().chain(finer).collect()
         }

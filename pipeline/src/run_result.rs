@@ -28,7 +28,7 @@ pub struct Destination {
 }
 
 /// A new model, whose files have been written.
-pub struct Delivery {
+pub struct RunResult {
     /// The model.
     pub model: Box<dyn Kind>,
     /// Its figures on the test data, and the gate's verdict.
@@ -56,7 +56,7 @@ impl HeaderCheck {
     }
 }
 
-impl Delivery {
+impl RunResult {
     /// Whether the header is sound, and the model passed the gate.
     pub fn passed(&self) -> bool {
         self.header.is_sound() && self.evaluation.passed()
@@ -100,13 +100,13 @@ pub(crate) struct Reservation {
 
 impl Reservation {
     /// Verifies the header of a model that was made from these data, and writes.
-    pub fn deliver(
+    pub fn finish(
         self,
         TrainedModel { model, mut evaluation, checkpoint }: TrainedModel,
         data: &dyn TrainingData,
         target: gainsmith_device::Result<Target>,
         progress: &dyn Progress,
-    ) -> Result<Delivery> {
+    ) -> Result<RunResult> {
         let Self { name, folder } = self;
         let header = Header::new(&*model, Some(&name));
         progress.note("verifying the header");
@@ -128,7 +128,7 @@ impl Reservation {
         folder.write(REPORT_FILE, evaluation.html())?;
         outputs::commit_model(folder, progress)?;
         checkpoint.remove();
-        Ok(Delivery { model, evaluation, header: check })
+        Ok(RunResult { model, evaluation, header: check })
     }
 }
 

@@ -20,7 +20,7 @@ const UPSTREAM: f64 = 2000.0;
 
 /// A detector in a field.
 #[derive(Clone, Debug)]
-pub struct Apparatus {
+pub struct Setup {
     /// `silicon`, `straws`, `forward`, a `.toml` description, or a `detectors.csv`.
     pub detector: PathBuf,
     /// The magnetic field.
@@ -36,15 +36,15 @@ pub struct Apparatus {
 }
 
 /// An apparatus, loaded.
-pub(crate) struct Setup<'a> {
-    pub apparatus: &'a Apparatus,
+pub(crate) struct LoadedSetup<'a> {
+    pub setup: &'a Setup,
     pub geometry: Geometry,
     pub field: Field,
     /// `None` unless the detector is a forward spectrometer.
     pub spectrometer: Option<Spectrometer>,
 }
 
-impl Apparatus {
+impl Setup {
     /// With the resolutions of the detector's description.
     pub fn new(detector: impl Into<PathBuf>, field: FieldChoice) -> Self {
         Self { detector: detector.into(), field, ..Self::of(Config::default()) }
@@ -63,7 +63,7 @@ impl Apparatus {
         }
     }
 
-    pub(crate) fn load(&self, progress: &dyn Progress) -> Result<Setup<'_>> {
+    pub(crate) fn load(&self, progress: &dyn Progress) -> Result<LoadedSetup<'_>> {
         let geometry = self.geometry()?;
         let (mut field, mut warnings) =
             self.field.load(self.config.generate.solenoid, &self.map)?;
@@ -77,7 +77,7 @@ impl Apparatus {
         }
         warn_of(progress, &warnings);
         warn_of(progress, &geometry.detector().warnings_in(&field));
-        Ok(Setup { apparatus: self, geometry, field, spectrometer })
+        Ok(LoadedSetup { setup: self, geometry, field, spectrometer })
     }
 
     pub(crate) fn geometry(&self) -> Result<Geometry> {
@@ -120,12 +120,12 @@ fn padded(field: &Field, spectrometer: &Spectrometer) -> Option<Field> {
     is_short.then(|| map.padded_with_zeros(WORLD).map(Field::Map))?
 }
 
-impl Setup<'_> {
+impl LoadedSetup<'_> {
     pub fn tuner(&self, data: &Path) -> Result<Tuner<'_>> {
         if self.spectrometer.is_some() {
             let cause = "it is a forward spectrometer, and this job is for trackers of pixels: its own finder needs no \
                          tuning, and runs as `find`, `reconstruct` and `bench straws`";
-            return Err(Error::unsuitable(self.apparatus.detector.display(), cause));
+            return Err(Error::unsuitable(self.setup.detector.display(), cause));
         }
         Tuner::new(&self.geometry, &self.field).map_err(|why| self.unsuitable(why, data))
     }
@@ -135,14 +135,14 @@ impl Setup<'_> {
         let unfit = self.unused_straws().filter(|_| !matches!(why, Unsuitable::TooFewTracks(_)));
         if let Some(unfit) = unfit {
             return Error::unsuitable(
-                self.apparatus.detector.display(),
+                self.setup.detector.display(),
                 format!("{unfit}. As for pixels, {why}"),
             );
         }
         match why {
-            Unsuitable::WeakField(_) => Error::unsuitable(&self.apparatus.field, why),
+            Unsuitable::WeakField(_) => Error::unsuitable(&self.setup.field, why),
             Unsuitable::TooFewTracks(_) => Error::unsuitable(data.display(), why),
-            _ => Error::unsuitable(self.apparatus.detector.display(), why),
+            _ => Error::unsuitable(self.setup.detector.display(), why),
         }
     }
 
@@ -156,8 +156,8 @@ impl Setup<'_> {
     pub fn conditions(&self, folder: &Folder, card: Option<&Target>) -> Conditions {
         let (mut conditions, threads) = (Conditions::default(), rayon::current_num_threads());
         conditions.data = folder.path().display().to_string();
-        conditions.detector = self.apparatus.detector.display().to_string();
-        conditions.field = self.apparatus.field.to_string();
+        conditions.detector = self.setup.detector.display().to_string();
+        conditions.field = self.setup.field.to_string();
         (conditions.device, conditions.device_name) = match card {
             Some(card) => (card.kind(), card.description().to_owned()),
             None => ("cpu", format!("{threads} CPU thread{}", if threads == 1 { "" } else { "s" })),

@@ -14,7 +14,7 @@ pub(super) const FIELD_TOLERANCE: f64 = 0.02;
 
 /// The `[apparatus]` table of a tuning, by the names of the layers.
 #[derive(Clone, Debug, Default, PartialEq, Deserialize)]
-pub(super) struct Apparatus(pub BTreeMap<String, Place>);
+pub(super) struct RecordedSetup(pub BTreeMap<String, Place>);
 
 /// Where a layer is.
 #[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
@@ -26,7 +26,7 @@ pub(super) struct Place {
     pub field: [f64; 2],
 }
 
-impl Apparatus {
+impl RecordedSetup {
     pub fn new(geometry: &Geometry, field: &Field) -> Self {
         let layers = geometry.layers().iter();
         Self(layers.map(|layer| (layer.name.clone(), Place::new(layer, field))).collect())

@@ -50,7 +50,7 @@ const MOST_CELLS: usize = 1 << 16;
 
 /// Fingerprints of the rows that a model trained or was validated on.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Taught {
+pub struct TrainingFingerprints {
     axes: Vec<Axis>,
     /// The length of a fingerprint.
     bits: u32,
@@ -73,7 +73,7 @@ struct StoredColumn {
     position: usize,
 }
 
-impl Taught {
+impl TrainingFingerprints {
     /// Of rows whose first `inputs` numbers are the inputs. `None` if there are none, or too many to keep.
     pub fn of_rows(rows: &[&[f64]], inputs: usize) -> Option<Self> {
         let floats = |row: &[f64]| hash(row[..inputs].iter().map(|&x| single(x).to_bits().into()));
@@ -186,18 +186,19 @@ impl Taught {
 
 impl StoredRows {
     /// Makes fingerprints of the rows, so that nothing keeps them.
-    pub fn read(self, file: &TensorFile) -> Result<Option<Taught>> {
+    pub fn read(self, file: &TensorFile) -> Result<Option<TrainingFingerprints>> {
         let ([rows, _], width) = (file.shape(ROWS_TENSOR)?, self.columns.len());
         if !(2..=8).contains(&width) {
             return Err(file.error_in(ROWS_TENSOR, "must be rows of two to eight numbers"));
         }
         let values = file.tensor::<f32>(ROWS_TENSOR, &[rows, width])?;
         let values = Vec::from_iter(values.iter().copied().map(f64::from));
-        let mut taught = Taught::of_rows(&Vec::from_iter(values.chunks(width)), width - 1);
-        for axis in taught.iter_mut().flat_map(|taught| &mut taught.axes) {
+        let mut fingerprints =
+            TrainingFingerprints::of_rows(&Vec::from_iter(values.chunks(width)), width - 1);
+        for axis in fingerprints.iter_mut().flat_map(|fingerprints| &mut fingerprints.axes) {
             axis.position = self.columns[axis.position].position;
         }
-        Ok(taught)
+        Ok(fingerprints)
     }
 }
 
@@ -281,13 +282,17 @@ mod tests {
     }
 
     /// Of rows with one target.
-    fn fingerprints(rows: &Rows) -> Taught {
-        Taught::of_rows(&Vec::from_iter(rows.iter().map(Vec::as_slice)), rows[0].len() - 1).unwrap()
+    fn fingerprints(rows: &Rows) -> TrainingFingerprints {
+        TrainingFingerprints::of_rows(
+            &Vec::from_iter(rows.iter().map(Vec::as_slice)),
+            rows[0].len() - 1,
+        )
+        .unwrap()
     }
 
-    fn known(taught: &Rows, asked: &Rows) -> usize {
-        let taught = fingerprints(taught);
-        asked.iter().filter(|row| taught.has_row(row)).count()
+    fn known(training: &Rows, asked: &Rows) -> usize {
+        let fingerprints = fingerprints(training);
+        asked.iter().filter(|row| fingerprints.has_row(row)).count()
     }
 
     fn saved(rows: &Rows, format: fn(f64) -> String) -> Rows {

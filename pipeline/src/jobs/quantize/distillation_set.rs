@@ -13,7 +13,7 @@ use rand_chacha::ChaCha8Rng;
 use super::fits::ends;
 use super::teacher::Teacher;
 use crate::Result;
-use crate::training::{ClassData, Lessons};
+use crate::training::{ClassData, DistillationSet};
 
 /// So many rows validate, unless the table has more.
 const VALIDATION_ROWS: usize = 8192;
@@ -25,7 +25,7 @@ const WIDEST_MARGIN: f64 = 0.15;
 const TAIL_ROWS: usize = 8;
 
 /// From the network's `outputs` for each row of the table. No point is made up yet.
-pub(super) fn prepare(teacher: &Teacher, data: &ClassData, outputs: &[f64]) -> Lessons {
+pub(super) fn prepare(teacher: &Teacher, data: &ClassData, outputs: &[f64]) -> DistillationSet {
     let (ClassData { table, read, .. }, mut real) = (data, <[Vec<f64>; 3]>::default());
     let width = outputs.len() / table.rows().len();
     for (row, own) in table.rows().zip(outputs.chunks(width)) {
@@ -40,7 +40,7 @@ pub(super) fn prepare(teacher: &Teacher, data: &ClassData, outputs: &[f64]) -> L
         let spread = varies.then(|| Spread::of(values.collect())).flatten();
         spread.map_or(high.abs().max(1.0), error_unit)
     };
-    Lessons {
+    DistillationSet {
         inputs: *read,
         units: (0..width).map(unit).collect(),
         real,
@@ -53,12 +53,12 @@ pub(super) fn prepare(teacher: &Teacher, data: &ClassData, outputs: &[f64]) -> L
 /// A point is a row that is moved, by any amount, towards a mixture of two others. That is done among the normal scores
 /// of their ranks, so the points have the distribution of each input, and the correlations between them.
 pub(super) fn fill(
-    lessons: &mut Lessons,
+    distillation_set: &mut DistillationSet,
     teacher: &Teacher,
     training_rows: usize,
     seed: u64,
 ) -> Result<()> {
-    let Lessons { inputs, units, real, made_up } = lessons;
+    let DistillationSet { inputs, units, real, made_up } = distillation_set;
     let (inputs, width, length) = (*inputs, units.len(), *inputs + units.len());
     let wanted = [training_rows.min(MOST_VALUES / length), VALIDATION_ROWS];
     let missing = [0, 1]
