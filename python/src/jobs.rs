@@ -222,11 +222,11 @@ fn delivered(result: RunResult) -> Value {
         HeaderCheck::Ran(_) => "FAILED",
         HeaderCheck::NotRun(_) => "not verified:",
     };
-    let mut result = judged(&result.evaluation);
-    result["summary"] =
+    let mut fields = judged(&result.evaluation);
+    fields["summary"] =
         json!(format!("header {outcome} {header}\n{}", result.evaluation.summary()));
-    result["passed"] = json!(result.passed());
-    result
+    fields["passed"] = json!(result.passed());
+    fields
 }
 
 fn found(report: &TrackReport, progress: &dyn Progress) -> Value {

@@ -39,7 +39,9 @@ impl Layer {
     }
 
     fn sums(&self, inputs: Tensor<2>) -> Tensor<2> {
-        inputs.matmul(self.weights.clone().transpose()) + self.biases.clone()
+        // burn adds tensors of one shape with SIMD, and broadcasts without.
+        let biases = self.biases.clone().repeat_dim(0, inputs.dims()[0]);
+        inputs.matmul(self.weights.clone().transpose()) + biases
     }
 }
 
@@ -157,17 +159,16 @@ impl Graph {
 /// value is the integer model's code and the derivative is that of the shift where it is not clamped.
 fn straight_through(sums: Tensor<2>, shifts: &[u8]) -> Tensor<2> {
     let steps: Vec<f32> = shifts.iter().map(|&shift| ((1_u32 << shift) as f32).recip()).collect();
-    // A tensor that nothing shares gives up its numbers without a copy, and takes them back so.
-    let mut data = (sums.clone().inner() * tensor(steps.clone(), steps.len()).inner()).into_data();
-    let offsets: &mut [f32] = data.as_mut_slice().expect(IN_MEMORY);
+    let mut offsets = numbers(sums.clone().inner());
     let mut slopes = steps.repeat(offsets.len() / steps.len());
     for (offset, slope) in offsets.iter_mut().zip(&mut slopes) {
+        let shifted = *offset * *slope;
         // The half that rounds is in the bias, so the ReLU's knee lies at 0.5.
-        let (shifted, passes) = (*offset, *offset > 0.5 && *offset < 255.5);
+        let passes = shifted > 0.5 && shifted < 255.5;
         *slope = if passes { *slope } else { 0.0 };
         *offset = code(shifted) - if passes { shifted } else { 0.0 };
     }
-    sums * tensor(slopes, steps.len()) + Tensor::from_data(data, &Device::flex().autodiff())
+    sums * tensor(slopes, steps.len()) + tensor(offsets, steps.len())
 }
 
 /// The floor of `shifted` within 0..=255. Adding 2²³ rounds to a whole number, and unlike `floor`
