@@ -2,36 +2,36 @@
 
 use serde::{Deserialize, Serialize};
 
-/// What a track is.
+/// The result of matching a track to the truth.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Verdict {
-    /// The first of the particle at this position.
+    /// The first track of the particle with this index.
     Found(u32),
-    /// The first of a particle that left hits but is not listed, such as a secondary.
+    /// The first track of a particle that left hits but is not listed, such as a secondary.
     Unlisted,
-    /// Another track has its particle.
+    /// A further track of a particle that has one already.
     Duplicate,
-    /// It matches no particle.
+    /// A track that matches no particle.
     Fake,
-    /// The truth of all its hits is unknown, so it does not count.
+    /// A track that does not count, since the truth of all its hits is unknown.
     Unknown,
 }
 
 /// A share in one interval of η or pT.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Bin {
-    /// Its edges.
+    /// The lower and the upper edge of the interval.
     pub range: [f64; 2],
-    /// The particles or tracks in it.
+    /// The number of particles or tracks in the interval.
     pub all: usize,
-    /// Those of them that count toward the share.
+    /// The number of entries that count toward the share.
     pub counted: usize,
 }
 
 impl Bin {
     pub(crate) const EMPTY: Self = Self { range: [0.0; 2], all: 0, counted: 0 };
 
-    /// `None` if it is empty.
+    /// The share of the entries that count, or `None` if there are no entries.
     pub fn share(&self) -> Option<f64> {
         ratio(self.counted, self.all)
     }
@@ -45,12 +45,16 @@ impl Bin {
     }
 
     pub(crate) fn add_among(bins: &mut [Self], value: f64, counts: bool) {
-        let is_own = |bin: &&mut Self| (bin.range[0]..bin.range[1]).contains(&value);
-        bins.iter_mut().filter(is_own).for_each(|bin| bin.add(counts));
+        let holds_value = |bin: &&mut Self| (bin.range[0]..bin.range[1]).contains(&value);
+        bins.iter_mut().filter(holds_value).for_each(|bin| bin.add(counts));
     }
 
     pub(crate) fn absorb(&mut self, other: &Self) {
         (self.all, self.counted) = (self.all + other.all, self.counted + other.counted);
+    }
+
+    pub(crate) fn absorb_all(bins: &mut [Self], others: &[Self]) {
+        bins.iter_mut().zip(others).for_each(|(bin, other)| bin.absorb(other));
     }
 }
 

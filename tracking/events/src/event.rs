@@ -5,7 +5,7 @@ use gainsmith_physics::{Matrix2, Measurement, Projection, Vector2};
 /// The most hits that an event may have: those of a pile-up of some 3,500 in a tracker like the LHC's.
 pub const MAX_HITS: usize = 2_000_000;
 
-/// The most cells, at the same pile-up.
+/// The most cells that an event may have, which allows for the same pile-up as [`MAX_HITS`].
 pub const MAX_CELLS: usize = 10_000_000;
 
 /// A hit is a pixel's if both its variances are below this, in mm². That takes in pixels of 50 × 600 µm,
@@ -15,16 +15,16 @@ pub(crate) const PIXEL_VARIANCE: f64 = 0.25 * 0.25;
 /// A channel of a module that fired.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Cell {
-    /// Its module's position among the detector's.
+    /// The index of the cell's module among the detector's.
     pub module: u32,
-    /// Along loc0 and loc1, counted from 0 at the module's lower edges.
+    /// The channel numbers along loc0 and loc1, counted from 0 at the module's lower edges.
     pub channels: [u32; 2],
-    /// Its charge, in any unit.
+    /// The charge in any unit.
     pub value: f32,
 }
 
 impl Cell {
-    /// The value should be finite and not negative.
+    /// A cell with this charge, which should be finite and not negative.
     pub fn new(module: u32, channels: [u32; 2], value: f32) -> Self {
         Self { module, channels, value }
     }
@@ -33,35 +33,31 @@ impl Cell {
 /// One measurement.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Hit {
-    /// Its `measurement_id`.
+    /// The hit's `measurement_id`.
     pub id: u64,
-    /// Its position among the detector's modules.
+    /// The index of the hit's module among the detector's.
     pub module: u32,
-    /// loc0 and loc1.
+    /// The local coordinates loc0 and loc1.
     pub local: [f64; 2],
-    /// Of each. Zero means that it was not measured.
+    /// The variances of loc0 and loc1. Zero means that the coordinate was not measured.
     pub variance: [f64; 2],
 }
 
 impl Hit {
-    /// Whether it measures both coordinates.
+    /// Whether the hit measures both coordinates.
     pub fn is_2d(&self) -> bool {
         self.variance.iter().all(|&variance| variance > 0.0)
     }
 
-    /// Whether it measures both to better than 0.25 mm. On a disc they are a radius and an angle.
-    pub(crate) fn is_pixel(&self, is_on_disc: bool) -> bool {
-        self.worse_variance(is_on_disc) < PIXEL_VARIANCE
-    }
-
-    /// The larger of its variances in mm², which is infinite unless it measures both coordinates.
+    /// The larger of the hit's variances in mm², which is infinite unless it measures both coordinates. On a disc these
+    /// are a radius and an angle.
     pub(crate) fn worse_variance(&self, is_on_disc: bool) -> f64 {
-        let ([first, second], lever) =
-            (self.variance, if is_on_disc { self.local[0] } else { 1.0 });
+        let [first, second] = self.variance;
+        let lever = if is_on_disc { self.local[0] } else { 1.0 };
         if self.is_2d() { first.max(second * lever * lever) } else { f64::INFINITY }
     }
 
-    /// As a filter takes it. `None` if it measures neither coordinate.
+    /// The hit as a Kalman filter takes it, or `None` if it measures neither coordinate.
     pub fn measurement(&self) -> Option<Measurement> {
         let (projection, order) = match self.variance.map(|variance| variance > 0.0) {
             [true, true] => (Projection::LOCAL, [0, 1]),
@@ -78,9 +74,9 @@ impl Hit {
 /// The hits of one event.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Event {
-    /// That of its files.
+    /// The number in the names of the event's files.
     pub number: u64,
-    /// In the order of their ids, of which no two are equal.
+    /// The hits in the order of their ids, which are unique.
     pub hits: Vec<Hit>,
 }
 

@@ -18,13 +18,13 @@ const LAYER_GAP: (f64, f64) = (4.0, 0.02);
 pub struct Layer {
     /// The volume and the layer of its modules' identifiers, such as `8.2`.
     pub name: String,
-    /// That volume.
+    /// The volume in the identifiers of the layer's modules.
     pub volume: u64,
-    /// Whether it lies around the z axis, and not across it.
+    /// Whether the layer lies around the z axis, and not across it.
     pub is_barrel: bool,
-    /// From where to where it reaches in radius.
+    /// The least and the greatest radius of the layer in mm.
     pub r: [f64; 2],
-    /// The same in z.
+    /// The least and the greatest z of the layer in mm.
     pub z: [f64; 2],
     /// The mean thickness of its modules, in radiation lengths.
     pub x0: f64,
@@ -33,12 +33,12 @@ pub struct Layer {
 }
 
 impl Layer {
-    /// Its ends in the coordinate that runs along it: z in a barrel, and the radius on a disc.
+    /// The layer's ends in the coordinate that runs along it: z in a barrel, and the radius on a disc.
     pub fn extent(&self) -> [f64; 2] {
         if self.is_barrel { self.z } else { self.r }
     }
 
-    /// That coordinate of a point.
+    /// A point's coordinate along the layer: z in a barrel, and the radius on a disc.
     pub fn along(&self, point: &Vector3<f64>) -> f64 {
         if self.is_barrel { point.z } else { point.xy().norm() }
     }
@@ -51,32 +51,27 @@ pub struct Geometry {
     layers: Vec<Layer>,
     /// The identifier and the layer of each module that measures.
     places: Vec<Option<(u64, u32)>>,
-    ids: IdIndex,
+    pub(crate) ids: IdIndex,
 }
 
 impl Geometry {
-    /// Modules keep the identifiers of ACTS. Those of a TOML description get such: three volumes for
-    /// each kind of sensor, which are its −z end, its barrel and its +z end, with layers 2, 4, … in the
-    /// order of radius or z. Fails if there are more than an identifier can hold.
+    /// Groups the modules into layers. Modules keep their ACTS identifiers, and those of a TOML description get some:
+    /// three volumes for each kind of sensor, which are its −z end, its barrel and its +z end, with layers 2, 4, … in
+    /// the order of radius or z. Fails if there are more than an identifier can hold.
     pub fn new(detector: Detector) -> Result<Self, Invalid> {
         let modules = detector.modules();
         let (mut layers, mut places) = (Vec::new(), vec![None; modules.len()]);
         for ([volume, number], members) in group(&detector) {
             for (count, &index) in members.iter().enumerate() {
-                let own = Some(modules[index].surface.id).filter(|&id| volume_and_layer(id)[0] > 0);
-                let id = own.or_else(|| Surface::acts_id(volume, number, count as u64 + 1));
-                let id = id.ok_or_else(|| {
-                    Invalid::new(
-                        "detector",
-                        "has more sensors, layers or modules than ACTS can number",
-                    )
-                })?;
+                let stated =
+                    Some(modules[index].surface.id).filter(|&id| volume_and_layer(id)[0] > 0);
+                let id = stated.or_else(|| Surface::acts_id(volume, number, count as u64 + 1));
+                let cause = "has more sensors, layers or modules than ACTS can number";
+                let id = id.ok_or_else(|| Invalid::new("detector", cause))?;
                 places[index] = Some((id, layers.len() as u32));
             }
-            layers.push(layer(
-                [volume, number],
-                &Vec::from_iter(members.iter().map(|&index| &modules[index])),
-            ));
+            let members = Vec::from_iter(members.iter().map(|&index| &modules[index]));
+            layers.push(layer([volume, number], &members));
         }
         let numbered = places.iter().zip(0..);
         let ids =
@@ -84,7 +79,7 @@ impl Geometry {
         let mut geometry = Self { ids, detector, layers, places };
         for module in (0..geometry.places.len() as u32).rev() {
             let Some(layer) = geometry.layer_of_module(module) else { continue };
-            let local = geometry.detector.modules()[module as usize].local_middle().into();
+            let local = geometry.module_at(module).local_middle().into();
             let hit = Hit { id: 0, module, local, variance: geometry.variances(module) };
             geometry.layers[layer].described_variance = geometry.worse_variance(&hit);
         }
@@ -96,22 +91,27 @@ impl Geometry {
         &self.detector
     }
 
-    /// Its layers, by volume and number.
+    /// The layers, sorted by volume and number.
     pub fn layers(&self) -> &[Layer] {
         &self.layers
     }
 
     /// The module of a hit.
     pub fn module(&self, hit: &Hit) -> &Module {
-        &self.detector.modules()[hit.module as usize]
+        self.module_at(hit.module)
     }
 
-    /// The position of a hit's layer among [`Self::layers`].
+    /// The module with this index among the detector's.
+    pub fn module_at(&self, index: u32) -> &Module {
+        &self.detector.modules()[index as usize]
+    }
+
+    /// The index of a hit's layer among [`Self::layers`].
     pub fn layer_of(&self, hit: &Hit) -> usize {
         self.layer_of_module(hit.module).expect("hits lie on modules that measure")
     }
 
-    /// The same for the module at this position among the detector's. `None` if it measures nothing.
+    /// The index of a module's layer among [`Self::layers`], or `None` if the module measures nothing.
     pub fn layer_of_module(&self, module: u32) -> Option<usize> {
         self.places[module as usize].map(|(_, layer)| layer as usize)
     }
@@ -143,15 +143,6 @@ impl Geometry {
         self.places[module as usize].map_or(0, |(id, _)| id)
     }
 
-    pub(crate) fn module_with(&self, id: u64) -> Option<u32> {
-        self.ids.module_with(id)
-    }
-
-    /// The module with these numbers of its volume, its layer and itself.
-    pub(crate) fn module_numbered(&self, numbers: [u64; 3]) -> Option<u32> {
-        self.ids.module_numbered(numbers)
-    }
-
     /// Whether the distance to its wire is positive for a particle in this module. `None` if it is no straw.
     pub(crate) fn side(
         &self,
@@ -159,15 +150,14 @@ impl Geometry {
         place: &Vector3<f64>,
         direction: &Vector3<f64>,
     ) -> Option<bool> {
-        let surface = &self.detector.modules()[module as usize].surface;
+        let surface = &self.module_at(module).surface;
         matches!(surface.shape, Shape::Line { .. })
             .then(|| surface.local(place, direction)[0] > 0.0)
     }
 
     /// The variances that the detector's description gives a module.
     pub(crate) fn variances(&self, module: u32) -> [f64; 2] {
-        let Resolution { loc0, loc1 } =
-            self.detector.resolution(&self.detector.modules()[module as usize]);
+        let Resolution { loc0, loc1 } = self.detector.resolution(self.module_at(module));
         [loc0, loc1].map(|sigma| sigma.map_or(0.0, |sigma| sigma * sigma))
     }
 }
@@ -232,28 +222,23 @@ fn layer([volume, number]: [u64; 2], modules: &[&Module]) -> Layer {
         |range: &mut [f64; 2], value: f64| *range = [range[0].min(value), range[1].max(value)];
     for module in modules {
         let outline = module.outline();
-        outline.iter().for_each(|point| widen(&mut z, point.z));
-        outline.iter().for_each(|point| widen(&mut r, point.xy().norm()));
+        for point in &outline {
+            widen(&mut z, point.z);
+            widen(&mut r, point.xy().norm());
+        }
         if let Shape::Trapezoid { .. } = module.surface.shape {
             // A straight edge comes nearer to the axis than its ends do.
             let corners = [0, 1, 2, 3, 0].map(|k| outline[k].xy());
-            for edge in corners.windows(2) {
-                let step = edge[1] - edge[0];
-                let share = (-edge[0].dot(&step) / step.norm_squared().max(1e-12)).clamp(0.0, 1.0);
-                widen(&mut r, (edge[0] + step * share).norm());
+            for [from, to] in corners.array_windows() {
+                let step = to - from;
+                let share = (-from.dot(&step) / step.norm_squared().max(1e-12)).clamp(0.0, 1.0);
+                widen(&mut r, (from + step * share).norm());
             }
         }
     }
     let x0 = modules.iter().map(|module| module.x0).sum::<f64>() / modules.len() as f64;
-    Layer {
-        name: format!("{volume}.{number}"),
-        volume,
-        is_barrel: z[1] - z[0] > r[1] - r[0],
-        r,
-        z,
-        x0,
-        described_variance: f64::INFINITY,
-    }
+    let (name, is_barrel) = (format!("{volume}.{number}"), z[1] - z[0] > r[1] - r[0]);
+    Layer { name, volume, is_barrel, r, z, x0, described_variance: f64::INFINITY }
 }
 
 #[cfg(test)]
@@ -276,15 +261,11 @@ mod tests {
         let cylinders =
             [("pixel", 39), ("pipe", 19), ("pixel", 23), ("pixel", 31)].map(cylinder).concat();
         let disc = "[[disc]]\nsensor = \"pixel\"\nz = -300\ninner = 20\nouter = 90\n";
-        let detector =
-            Detector::from_toml(Source::from_bytes("d", format!("{text}{cylinders}{disc}")))
-                .unwrap();
-        let geometry = Geometry::new(detector).unwrap();
+        let source = Source::from_bytes("d", format!("{text}{cylinders}{disc}"));
+        let geometry = Geometry::new(Detector::from_toml(source).unwrap()).unwrap();
         let names = Vec::from_iter(geometry.layers().iter().map(|layer| &layer.name[..]));
-        assert_eq!(
-            (names, barrel_radii(&geometry)),
-            (vec!["1.2", "2.2", "2.4", "2.6"], vec![23, 31, 39])
-        );
+        assert_eq!(names, ["1.2", "2.2", "2.4", "2.6"]);
+        assert_eq!(barrel_radii(&geometry), [23, 31, 39]);
     }
 
     #[test]

@@ -1,20 +1,20 @@
-//! ACTS's geometry identifiers, as it lays them out today and as it did until August 2022.
+//! ACTS's geometry identifiers, in its present layout and in the older one of releases before August 2022.
 
 use std::collections::HashMap;
 
 use gainsmith_physics::Surface;
 
-/// Today the lowest byte is the user's, and a hit need not have its module's.
+/// In the present layout the lowest byte is the user's, and may differ between a hit and its module.
 const EXTRA_BITS: u32 = 8;
-/// The module's number has so many bits above that byte. In the older layout it takes the byte too.
+/// The bits of the module's number above the lowest byte. In the older layout the number takes that byte too.
 const MODULE_BITS: u32 = 20;
 
-/// Finds the position of a module by its identifier.
+/// Finds the index of a module by its identifier.
 #[derive(Clone, Debug)]
 pub(crate) struct IdIndex {
-    /// The lowest bits that do not count.
+    /// The number of lowest bits that are ignored.
     shift: u32,
-    positions: HashMap<u64, u32>,
+    indices: HashMap<u64, u32>,
     is_older: bool,
 }
 
@@ -24,18 +24,18 @@ impl IdIndex {
         let is_older =
             modules.clone().any(|(id, _)| (id >> EXTRA_BITS).is_multiple_of(1 << MODULE_BITS));
         let with = |shift: u32| {
-            let positions = modules.clone().map(|(id, module)| (id >> shift, module)).collect();
-            Self { shift, positions, is_older }
+            let indices = modules.clone().map(|(id, module)| (id >> shift, module)).collect();
+            Self { shift, indices, is_older }
         };
         let masked = with(EXTRA_BITS);
-        if is_older || masked.positions.len() < modules.clone().count() { with(0) } else { masked }
+        if is_older || masked.indices.len() < modules.clone().count() { with(0) } else { masked }
     }
 
     pub fn module_with(&self, id: u64) -> Option<u32> {
-        self.positions.get(&(id >> self.shift)).copied()
+        self.indices.get(&(id >> self.shift)).copied()
     }
 
-    /// The module with these numbers of its volume, its layer and itself.
+    /// The module with these volume, layer and module numbers.
     pub fn module_numbered(&self, [volume, layer, module]: [u64; 3]) -> Option<u32> {
         let id = Surface::acts_id(volume, layer, module)?;
         self.module_with(if self.is_older { id - (module << EXTRA_BITS) + module } else { id })

@@ -12,7 +12,7 @@
 //! collisions.pileup = 2;
 //! let truth = Simulation::new(&geometry, &field, collisions).event(0).truth(&geometry);
 //!
-//! // Every second particle's own hits, as a perfect finder of half of them would give.
+//! // Every second particle's hits, as a perfect finder of half of the particles would give.
 //! let tracks = Vec::from_iter(truth.tracks().into_iter().step_by(2));
 //! let mut score = Score::new(Matching::Tracks);
 //! score.add(&truth, tracks.iter().map(Vec::as_slice)).expect("known hits");

@@ -6,14 +6,14 @@ use crate::{Event, Geometry};
 /// The limits on a pixel's variances that are tried in turn: (0.25 mm)², and then twice that error up to 2 mm.
 const LIMITS: [f64; 4] =
     [PIXEL_VARIANCE, 4.0 * PIXEL_VARIANCE, 16.0 * PIXEL_VARIANCE, 64.0 * PIXEL_VARIANCE];
-/// A seed has hits on so many layers.
+/// The fewest layers on which a seed has hits.
 const FEWEST_LAYERS: usize = 3;
 
 /// Learns from hits how finely each layer measures, since ACTS's description of a detector does not say.
 #[derive(Clone, Debug)]
 pub struct PixelSurvey<'a> {
     geometry: &'a Geometry,
-    /// For each layer, its hits by the first of the limits that they meet. The last count those that meet none.
+    /// For each layer, its hits counted by the first limit that they meet. The last count is of hits that meet none.
     counts: Vec<Counts>,
 }
 
@@ -44,7 +44,7 @@ impl<'a> PixelSurvey<'a> {
         grades.iter().map(|&grade| grade <= limit.unwrap_or(0)).collect()
     }
 
-    /// That of its median hit. A layer without hits follows its volume, or else the detector's description.
+    /// The grade of a layer's median hit. A layer without hits follows its volume, or else the detector's description.
     fn grade_of_layer(&self, index: usize) -> usize {
         let layer = &self.geometry.layers()[index];
         median(self.counts[index])
@@ -59,7 +59,7 @@ impl<'a> PixelSurvey<'a> {
     }
 }
 
-/// The position of the first limit that a variance meets.
+/// The grade of a variance: the index of the first limit that it meets.
 fn grade(variance: f64) -> usize {
     LIMITS.partition_point(|&limit| limit <= variance)
 }
@@ -84,7 +84,7 @@ mod tests {
     use super::*;
     use crate::Hit;
 
-    /// Of barrels in one volume, whose hits have these errors along z. 0 is a strip's.
+    /// Surveys barrels of one volume whose hits have these errors along z, where 0 stands for a strip.
     fn pixel_layers<const N: usize>(sigmas: [f64; N]) -> Vec<bool> {
         let mut text = "sensors.any = { x0 = 0.01, resolution = { loc0 = 0.01 } }\n".to_owned();
         for radius in (1..=N).map(|layer| 30 * layer) {

@@ -9,34 +9,34 @@ use crate::bin::{Bin, Verdict, ratio};
 use crate::truth::Link;
 use crate::{ForwardScore, Particle, SidedTrack, Spectrometer, Truth};
 
-/// What a particle must have to count: measurements, or for seeds pixel layers.
+/// The fewest hits of a particle that counts for tracks, and the fewest pixel layers of one that counts for seeds.
 const FEWEST_HITS: usize = 9;
 const FEWEST_PIXEL_LAYERS: usize = 3;
-/// How far from the beam it may start, mm.
+/// The largest distance in mm from the z axis at which a particle that counts may start.
 const MAX_VERTEX_RADIUS: f64 = 24.0;
 const ETA_EDGES: [f64; 13] =
     [-3.0, -2.5, -2.0, -1.5, -1.0, -0.5, 0.0, 0.5, 1.0, 1.5, 2.0, 2.5, 3.0];
 const PT_EDGES: [f64; 13] = [0.2, 0.3, 0.4, 0.5, 0.6, 0.8, 1.0, 1.5, 2.0, 3.0, 5.0, 10.0, 100.0];
 
-/// When a track is a particle's.
+/// The rule by which a track matches a particle.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Matching {
-    /// More than half of its hits are the particle's, and it has more than half of the particle's.
+    /// More than half of the track's hits are the particle's, and the track has more than half of the particle's.
     Tracks,
-    /// It has three hits or more, and at least three quarters of them are the particle's.
+    /// The seed has three hits or more, and at least three quarters of them are the particle's.
     Seeds,
 }
 
-/// A track has the id of a hit that its event has not.
+/// The id of a track's hit that the event lacks.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct UnknownHit(pub u64);
 
 /// A share against η and against pT.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Histograms {
-    /// From −3 to 3.
+    /// The bins in η, from −3 to 3.
     pub by_eta: Vec<Bin>,
-    /// From 0.2 to 100 GeV.
+    /// The bins in pT, from 0.2 to 100 GeV.
     pub by_pt: Vec<Bin>,
 }
 
@@ -47,18 +47,16 @@ impl Default for Histograms {
 }
 
 impl Histograms {
-    /// A value that is NaN enters no bin.
+    /// Adds one entry. A value that is NaN enters no bin.
     pub fn add(&mut self, eta: f64, pt: f64, counts: bool) {
         Bin::add_among(&mut self.by_eta, eta, counts);
         Bin::add_among(&mut self.by_pt, pt, counts);
     }
 
-    /// Adds the entries of others.
+    /// Adds the entries of other histograms.
     pub fn absorb(&mut self, other: &Self) {
-        let pairs = self.by_eta.iter_mut().zip(&other.by_eta);
-        pairs
-            .chain(self.by_pt.iter_mut().zip(&other.by_pt))
-            .for_each(|(own, more)| own.absorb(more));
+        Bin::absorb_all(&mut self.by_eta, &other.by_eta);
+        Bin::absorb_all(&mut self.by_pt, &other.by_pt);
     }
 }
 
@@ -73,42 +71,41 @@ pub struct Score {
     /// The particles that count toward the efficiency, and those from 0.5 to 1 GeV.
     hard: Bin,
     soft: Bin,
-    /// Against η only those above 1 GeV.
+    /// The efficiency against pT, and above 1 GeV against η.
     efficiencies: Histograms,
     /// The sum of each event's share of TrackML's weights, while all have them.
     weight: Option<f64>,
     shares_hits: bool,
-    /// With it, that says which particles count, and no bin of η or pT is filled.
+    /// The figures of a forward spectrometer. If present they decide which particles count, and no bin of η or pT is
+    /// filled.
     forward: Option<ForwardScore>,
 }
 
 impl Score {
-    /// Of no events.
+    /// An empty score.
     pub fn new(matching: Matching) -> Self {
-        let (hard, soft, efficiencies) = (Bin::EMPTY, Bin::EMPTY, Histograms::default());
-        let weight = (matching == Matching::Tracks).then_some(0.0);
         Self {
             matching,
             events: 0,
             tracks: 0,
             fakes: 0,
             duplicates: 0,
-            hard,
-            soft,
-            efficiencies,
-            weight,
+            hard: Bin::EMPTY,
+            soft: Bin::EMPTY,
+            efficiencies: Histograms::default(),
+            weight: (matching == Matching::Tracks).then_some(0.0),
             shares_hits: false,
             forward: None,
         }
     }
 
-    /// Of no events in a forward spectrometer, whose tracks are matched as [`Matching::Tracks`].
+    /// An empty score for a forward spectrometer, whose tracks are matched as [`Matching::Tracks`].
     pub fn of_spectrometer(spectrometer: &Spectrometer) -> Self {
-        let forward = Some(ForwardScore::new(spectrometer.stations()));
+        let forward = Some(ForwardScore::new(spectrometer.stations));
         Self { forward, weight: None, ..Self::new(Matching::Tracks) }
     }
 
-    /// Takes in an event's tracks, each as the ids of its hits, and says what each is.
+    /// Takes in an event's tracks, each as the ids of its hits, and returns the verdict on each.
     pub fn add<'a>(
         &mut self,
         truth: &Truth,
@@ -118,7 +115,7 @@ impl Score {
         self.add_sided(truth, &Vec::from_iter(tracks.into_iter().map(unsided)))
     }
 
-    /// The same with the side of each hit, which counts in a forward spectrometer.
+    /// Does [`Self::add`] with the side of each hit, which counts in a forward spectrometer.
     pub fn add_sided(
         &mut self,
         truth: &Truth,
@@ -134,41 +131,30 @@ impl Score {
             let right = self.matching.links(&hits, &sizes);
             weight += right.iter().filter_map(|(link, _)| link.weight).sum::<f64>();
             self.shares_hits |= !track.iter().all(|&(hit, _)| used.insert(hit));
-            // Merged measurements can make it good for two particles. That with more of its hits wins.
-            verdicts.push(
-                match right
-                    .iter()
-                    .max_by_key(|(_, shared)| shared)
-                    .and_then(|(link, _)| link.particle)
-                {
-                    _ if hits.is_empty() => Verdict::Unknown,
-                    None => Verdict::Fake,
-                    Some(particle) if std::mem::replace(&mut found[particle as usize], true) => {
-                        Verdict::Duplicate
-                    }
-                    Some(particle) if particle as usize >= truth.particles().len() => {
-                        Verdict::Unlisted
-                    }
-                    Some(particle) => Verdict::Found(particle),
-                },
-            );
+            // With merged measurements a track can match two particles. The one with more of its hits wins.
+            let best = right.iter().max_by_key(|(_, shared)| shared);
+            verdicts.push(match best.and_then(|(link, _)| link.particle) {
+                _ if hits.is_empty() => Verdict::Unknown,
+                None => Verdict::Fake,
+                Some(at) if std::mem::replace(&mut found[at as usize], true) => Verdict::Duplicate,
+                Some(at) if at as usize >= truth.particles().len() => Verdict::Unlisted,
+                Some(at) => Verdict::Found(at),
+            });
         }
         let count = |kind| verdicts.iter().filter(|&&verdict| verdict == kind).count();
         self.events += 1;
         self.tracks += verdicts.len() - count(Verdict::Unknown);
         self.fakes += count(Verdict::Fake);
         self.duplicates += count(Verdict::Duplicate);
-        let total: Option<f64> = truth.links().iter().map(|link| link.weight).sum();
-        self.weight = self
-            .weight
-            .zip(total.filter(|&total| total > 0.0))
-            .map(|(sum, total)| sum + weight / total);
+        let total: Option<f64> = truth.links.iter().map(|link| link.weight).sum();
+        let share = total.filter(|&total| total > 0.0).map(|total| weight / total);
+        self.weight = self.weight.zip(share).map(|(sum, share)| sum + share);
         if let Some(forward) = &mut self.forward {
             self.hard.absorb(&forward.add(truth, tracks, &verdicts));
             return Ok(verdicts);
         }
-        for (particle, found) in self.matching.findable(truth).into_iter().zip(found) {
-            particle.into_iter().for_each(|particle| self.count(particle, found));
+        for (particle, index) in self.matching.findable(truth) {
+            self.count(particle, found[index]);
         }
         Ok(verdicts)
     }
@@ -182,14 +168,14 @@ impl Score {
         self.hard.absorb(&other.hard);
         self.soft.absorb(&other.soft);
         self.efficiencies.absorb(&other.efficiencies);
-        self.weight = self.weight.zip(other.weight).map(|(own, more)| own + more);
+        self.weight = self.weight.zip(other.weight).map(|(sum, more)| sum + more);
         self.shares_hits |= other.shares_hits;
-        if let Some((own, more)) = self.forward.as_mut().zip(other.forward.as_ref()) {
-            own.absorb(more);
+        if let Some((forward, more)) = self.forward.as_mut().zip(other.forward.as_ref()) {
+            forward.absorb(more);
         }
     }
 
-    /// `None` unless it is of a forward spectrometer.
+    /// The further figures of a forward spectrometer, or `None` for any other detector.
     pub fn forward(&self) -> Option<&ForwardScore> {
         self.forward.as_ref()
     }
@@ -200,7 +186,7 @@ impl Score {
         self.hard.share()
     }
 
-    /// The same from 0.5 to 1 GeV.
+    /// The share of the particles from 0.5 to 1 GeV that a track matches.
     pub fn efficiency_low_pt(&self) -> Option<f64> {
         self.soft.share()
     }
@@ -215,7 +201,7 @@ impl Score {
         ratio(self.duplicates, self.tracks)
     }
 
-    /// The tracks, the particles above 1 GeV, and those from 0.5 to 1.
+    /// The numbers of tracks, of particles above 1 GeV, and of particles from 0.5 to 1 GeV.
     pub fn counts(&self) -> [usize; 3] {
         [self.tracks, self.hard.all, self.soft.all]
     }
@@ -249,16 +235,12 @@ impl Score {
             (format!("efficiency_eta_{:.1}_{:.1}", one.range[0], one.range[1]), json!(share))
         });
         // The challenge forbids that tracks share a hit.
-        let trackml = self.weight.map(|sum| {
-            (
-                "trackml_score".to_owned(),
-                json!((!self.shares_hits).then(|| sum / self.events as f64)),
-            )
-        });
+        let mean = |sum: f64| (!self.shares_hits).then(|| sum / self.events as f64);
+        let trackml = self.weight.map(|sum| ("trackml_score".to_owned(), json!(mean(sum))));
         overall.into_iter().chain(soft).map(named).chain(by_eta).chain(trackml).collect()
     }
 
-    /// Those figures, and the bins of the efficiency.
+    /// The single figures and the bins of the efficiency, as JSON.
     pub fn json(&self) -> Map<String, Value> {
         let Histograms { by_eta, by_pt } = &self.efficiencies;
         let (names, bins) = match &self.forward {
@@ -279,8 +261,8 @@ impl Score {
 }
 
 impl Matching {
-    /// The links of a track's hits to particles that it matches, each with the hits that the two share.
-    /// `sizes` are the hits of each particle.
+    /// The links of a track's hits to particles that it matches, each with the hits that the two share. `sizes` are the
+    /// numbers of hits of each particle.
     fn links<'a>(self, hits: &[&'a [Link]], sizes: &[usize]) -> Vec<(&'a Link, usize)> {
         let links = || hits.iter().copied().flatten();
         let mut particles = Vec::from_iter(links().filter_map(|link| link.particle));
@@ -298,31 +280,23 @@ impl Matching {
         links().filter_map(right).collect()
     }
 
-    /// Each particle, if a finder is expected to find it.
-    fn findable(self, truth: &Truth) -> Vec<Option<&Particle>> {
-        let pixels = truth.links().iter().filter(|link| link.is_pixel);
+    /// The particles that a finder is expected to find, each with its index.
+    fn findable(self, truth: &Truth) -> impl Iterator<Item = (&Particle, usize)> {
+        let pixels = truth.links.iter().filter(|link| link.is_pixel);
+        let crossed = pixels.filter_map(|link| Some((link.particle?, link.layer)));
         let mut layers = vec![0; truth.particles().len()];
-        for (particle, _) in
-            HashSet::<_>::from_iter(pixels.filter_map(|link| Some((link.particle?, link.layer))))
-        {
+        for (particle, _) in HashSet::<_>::from_iter(crossed) {
             layers.get_mut(particle as usize).into_iter().for_each(|count| *count += 1);
         }
-        let is_findable = |particle: &Particle, layers: usize| {
-            let is_long = if self == Self::Seeds {
-                layers >= FEWEST_PIXEL_LAYERS
-            } else {
-                particle.hits >= FEWEST_HITS
+        truth.particles().iter().zip(0..).filter(move |&(particle, index)| {
+            let is_long = match self {
+                Self::Seeds => layers[index] >= FEWEST_PIXEL_LAYERS,
+                Self::Tracks => particle.hits >= FEWEST_HITS,
             };
             is_long
                 && particle.eta().abs() < ETA_EDGES[ETA_EDGES.len() - 1]
                 && particle.vertex.xy().norm() < MAX_VERTEX_RADIUS
-        };
-        truth
-            .particles()
-            .iter()
-            .zip(layers)
-            .map(|(particle, layers)| is_findable(particle, layers).then_some(particle))
-            .collect()
+        })
     }
 }
 
@@ -357,31 +331,20 @@ mod tests {
         let tracks: [&[u64]; 6] =
             [&[0, 1, 2, 20], &[3, 4, 5], &[10, 11, 0], &[10, 11], &[21], &[10, 11, 21]];
         let mut score = Score::new(Matching::Seeds);
-        assert_eq!(
-            score.add(&truth(), tracks),
-            Ok(vec![Found(0), Duplicate, Fake, Fake, Unknown, Fake])
-        );
-        let figures = [
-            score.efficiency(),
-            score.efficiency_low_pt(),
-            score.fake_rate(),
-            score.duplicate_rate(),
-        ];
-        assert_eq!(figures, [1.0, 0.0, 0.6, 0.2].map(Some));
-        assert_eq!(
-            (&score.json()["efficiency_eta_0.5_1.0"], &score.json()["efficiency_eta_0.0_0.5"]),
-            (&json!(1.0), &Value::Null)
-        );
+        let verdicts = score.add(&truth(), tracks);
+        assert_eq!(verdicts, Ok(vec![Found(0), Duplicate, Fake, Fake, Unknown, Fake]));
+        assert_eq!([score.efficiency(), score.efficiency_low_pt()], [Some(1.0), Some(0.0)]);
+        assert_eq!([score.fake_rate(), score.duplicate_rate()], [Some(0.6), Some(0.2)]);
+        assert_eq!(score.json()["efficiency_eta_0.5_1.0"], json!(1.0));
+        assert_eq!(score.json()["efficiency_eta_0.0_0.5"], Value::Null);
         assert_eq!(score.add(&truth(), [&[0, 22][..]]), Err(UnknownHit(22)));
     }
 
     #[test]
     fn a_track_needs_most_of_its_particle_too() {
         let mut score = Score::new(Matching::Tracks);
-        assert_eq!(
-            score.add(&truth(), [&[0, 1, 2, 3, 4][..], &[10, 11, 12, 13, 14, 15, 20]]),
-            Ok(vec![Fake, Found(1)])
-        );
+        let tracks: [&[u64]; 2] = [&[0, 1, 2, 3, 4], &[10, 11, 12, 13, 14, 15, 20]];
+        assert_eq!(score.add(&truth(), tracks), Ok(vec![Fake, Found(1)]));
         assert_eq!(score.json()["trackml_score"], 6.0 / 21.0);
         score.add(&truth(), [&[0, 1][..], &[1, 2]]).unwrap();
         assert_eq!(score.json()["trackml_score"], Value::Null);

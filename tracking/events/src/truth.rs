@@ -4,18 +4,18 @@ use std::collections::HashMap;
 
 use gainsmith_physics::Vector3;
 
-/// A particle where it was born.
+/// A particle at its production vertex.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Particle {
-    /// mm.
+    /// The production vertex in mm.
     pub vertex: Vector3<f64>,
-    /// GeV.
+    /// The momentum in GeV.
     pub momentum: Vector3<f64>,
-    /// In units of e.
+    /// The charge in units of e.
     pub charge: f64,
-    /// GeV.
+    /// The mass in GeV.
     pub mass: f64,
-    /// The measurements that it left.
+    /// The number of measurements that the particle left.
     pub hits: usize,
 }
 
@@ -35,12 +35,13 @@ impl Particle {
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct Link {
     pub hit: u64,
-    /// `None` is noise. A position past the listed particles is one of which only the hits are known.
+    /// The index of the particle, or `None` for noise. Past the listed particles are those of which only the hits are
+    /// known.
     pub particle: Option<u32>,
     /// The volume and the layer.
     pub layer: [u64; 2],
     pub is_pixel: bool,
-    /// In TrackML's score.
+    /// The hit's weight in TrackML's score.
     pub weight: Option<f64>,
 }
 
@@ -48,9 +49,9 @@ pub(crate) struct Link {
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Truth {
     particles: Vec<Particle>,
-    /// In the order of their hits.
-    links: Vec<Link>,
-    /// The hits whose truth is unknown, in order.
+    /// The links in the order of their hits.
+    pub(crate) links: Vec<Link>,
+    /// The ids of the hits whose truth is unknown, in order.
     unlabelled: Vec<u64>,
     /// For hits in straws: whether the particle's distance to the wire was positive.
     pub(crate) sides: HashMap<u64, bool>,
@@ -59,22 +60,21 @@ pub struct Truth {
 impl Truth {
     /// A particle whose `hits` are 0 gets the number of its links.
     pub(crate) fn new(
-        mut particles: Vec<Particle>,
+        particles: Vec<Particle>,
         mut links: Vec<Link>,
         mut unlabelled: Vec<u64>,
     ) -> Self {
         links.sort_by_key(|link| (link.hit, link.particle));
         links.dedup();
         unlabelled.sort_unstable();
-        let mut truth = Self { particles: particles.clone(), links, unlabelled, ..Self::default() };
-        for (particle, hits) in particles.iter_mut().zip(truth.tracks()) {
+        let mut truth = Self { particles, links, unlabelled, sides: HashMap::new() };
+        for (hits, particle) in truth.tracks().iter().zip(&mut truth.particles) {
             particle.hits = if particle.hits == 0 { hits.len() } else { particle.hits };
         }
-        truth.particles = particles;
         truth
     }
 
-    /// Takes note of hits of which it knows nothing. They count neither for a track nor against it.
+    /// Adds hits whose truth is unknown. They count neither for a track nor against it.
     pub fn add_unlabelled(&mut self, hits: impl IntoIterator<Item = u64>) {
         self.unlabelled.extend(hits);
         self.unlabelled.sort_unstable();
@@ -103,22 +103,14 @@ impl Truth {
         tracks
     }
 
-    /// The positions of the particles that left a hit: none for noise. `None` if that is unknown. Those that are not
-    /// listed have positions past the end of [`Self::particles`].
+    /// The indices of the particles that left a hit, which are none for noise, or `None` if its truth is unknown.
+    /// Particles that are not listed have indices past the end of [`Self::particles`].
     pub fn particles_of(&self, hit: u64) -> Option<impl Iterator<Item = usize>> {
         let links = self.links_of(hit).filter(|links| !links.is_empty())?;
         Some(links.iter().filter_map(|link| Some(link.particle? as usize)))
     }
 
-    pub(crate) fn side_of(&self, hit: u64) -> Option<bool> {
-        self.sides.get(&hit).copied()
-    }
-
-    pub(crate) fn links(&self) -> &[Link] {
-        &self.links
-    }
-
-    /// None if the hit's truth is unknown, and `None` if there is no such hit.
+    /// The links of a hit, which are empty if its truth is unknown, or `None` if there is no such hit.
     pub(crate) fn links_of(&self, hit: u64) -> Option<&[Link]> {
         let rest = &self.links[self.links.partition_point(|link| link.hit < hit)..];
         let links = &rest[..rest.iter().take_while(|link| link.hit == hit).count()];

@@ -31,20 +31,15 @@ pub(crate) struct Interaction {
     pub angle_variance: f64,
     /// q/p after the mean energy loss.
     pub qop: f64,
-    /// The derivative of that by q/p before.
+    /// The derivative of q/p after the crossing by q/p before it.
     pub qop_derivative: f64,
     /// The variance that straggling adds to q/p.
     pub qop_variance: f64,
 }
 
 impl Interaction {
-    /// For a unit charge that goes through `x0` radiation lengths of silicon.
-    pub fn new(x0: f64, qop: f64, mass: f64) -> Result<Self, Failure> {
-        Self::with_energy_loss(x0, qop, mass, 1.0)
-    }
-
-    /// For a material in which it loses `energy_loss` times as much.
-    fn with_energy_loss(x0: f64, qop: f64, mass: f64, energy_loss: f64) -> Result<Self, Failure> {
+    /// The effect on a unit charge of `x0` radiation lengths that take `energy_loss` times the energy of silicon.
+    pub fn new(x0: f64, qop: f64, mass: f64, energy_loss: f64) -> Result<Self, Failure> {
         let momentum = qop.abs().recip();
         if x0 <= 0.0 || momentum > STIFF {
             return Ok(Self { angle_variance: 0.0, qop, qop_derivative: 1.0, qop_variance: 0.0 });
@@ -75,7 +70,7 @@ impl Interaction {
 
 /// The radiation lengths that scatter a particle by this variance in one plane. It inverts Highland's formula.
 pub(crate) fn thickness(angle_variance: f64, qop: f64, mass: f64) -> f64 {
-    let closer = |x0: f64, _| match Interaction::with_energy_loss(x0, qop, mass, 0.0) {
+    let closer = |x0: f64, _| match Interaction::new(x0, qop, mass, 0.0) {
         Ok(effect) if effect.angle_variance > 0.0 => x0 * angle_variance / effect.angle_variance,
         _ => 0.0,
     };
@@ -94,12 +89,8 @@ pub(crate) fn cross_layer(
     covariance: &mut Matrix6<f64>,
 ) -> Result<f64, Failure> {
     if x0 > 0.0 {
-        let effect = Interaction::with_energy_loss(
-            x0 * surface.obliquity(particle),
-            particle.qop,
-            mass,
-            energy_loss,
-        )?;
+        let path = x0 * surface.obliquity(particle);
+        let effect = Interaction::new(path, particle.qop, mass, energy_loss)?;
         particle.qop = effect.qop;
         covariance[(PHI, PHI)] += effect.angle_variance / particle.direction.xy().norm_squared();
         covariance[(THETA, THETA)] += effect.angle_variance;
@@ -127,7 +118,7 @@ mod tests {
 
     #[test]
     fn one_radiation_length_scatters_by_13_6_mev_over_p() {
-        let angle = Interaction::new(1.0, -0.01, MUON_MASS).unwrap().angle_variance.sqrt();
+        let angle = Interaction::new(1.0, -0.01, MUON_MASS, 1.0).unwrap().angle_variance.sqrt();
         assert!((angle / 13.6e-5 - 1.0).abs() < 1e-5);
     }
 
@@ -135,22 +126,22 @@ mod tests {
     fn a_minimum_ionising_muon_loses_0_39_mev_in_a_millimetre() {
         let energy = |p: f64| p.hypot(MUON_MASS);
         let momentum = 3.5 * MUON_MASS;
-        let after = Interaction::new(1.0 / SILICON_X0, 1.0 / momentum, MUON_MASS).unwrap();
+        let after = Interaction::new(1.0 / SILICON_X0, 1.0 / momentum, MUON_MASS, 1.0).unwrap();
         let loss = (energy(momentum) - energy(1.0 / after.qop)) / MEV;
         assert!((loss / 0.388 - 1.0).abs() < 0.03, "{loss}");
     }
 
     #[test]
     fn a_heavier_particle_scatters_more_and_a_slow_one_stops() {
-        let variance = |mass| Interaction::new(0.01, 2.0, mass).unwrap().angle_variance;
+        let variance = |mass| Interaction::new(0.01, 2.0, mass, 1.0).unwrap().angle_variance;
         assert!(variance(0.938) > 4.0 * variance(MUON_MASS));
-        assert_eq!(Interaction::new(0.1, 20.0, 0.938), Err(Failure::Stopped));
+        assert_eq!(Interaction::new(0.1, 20.0, 0.938, 1.0), Err(Failure::Stopped));
     }
 
     #[test]
     fn qop_passes_through_zero() {
         for qop in [-1e-6, -1e-300, 0.0, 1e-6] {
-            let after = Interaction::new(0.02, qop, MUON_MASS).unwrap();
+            let after = Interaction::new(0.02, qop, MUON_MASS, 1.0).unwrap();
             assert!((after.qop - qop).abs() < 1e-12 && after.qop_variance < 1e-20);
             assert!((after.qop_derivative - 1.0).abs() < 1e-6);
         }

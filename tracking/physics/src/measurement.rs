@@ -17,8 +17,8 @@ impl Projection {
     /// H = [I 0]: loc0 and loc1, as a pixel measures them.
     pub const LOCAL: Self = Self { dim: 2, index: [0, 1], sign: [1, 1] };
 
-    /// From each row's column and sign. `None` unless there are one or two rows, on different
-    /// columns below 6, with signs of ±1.
+    /// Builds H from each row's column and sign. `None` unless there are one or two rows, on different columns below 6,
+    /// with signs of ±1.
     pub fn new(rows: &[(usize, i8)]) -> Option<Self> {
         let (first, second) = match *rows {
             [only] => (only, only),
@@ -32,7 +32,7 @@ impl Projection {
         })
     }
 
-    /// From the six or twelve elements of H, row by row. `None` if H is not a projection.
+    /// Builds H from its six or twelve elements, row by row. `None` if H is not a projection.
     pub fn from_elements(elements: &[f64]) -> Option<Self> {
         let pick = |row: &[f64]| {
             let mut entries = row.iter().enumerate().filter(|(_, value)| **value != 0.0);
@@ -64,7 +64,7 @@ impl Projection {
         h
     }
 
-    /// H x.
+    /// The product H x.
     #[inline]
     pub(crate) fn apply(&self, parameters: &Vector6<f64>) -> Vector2<f64> {
         let mut projected = Vector2::zeros();
@@ -74,7 +74,7 @@ impl Projection {
         projected
     }
 
-    /// M Hᵀ.
+    /// The product M Hᵀ.
     #[inline]
     pub(crate) fn columns_of(&self, matrix: &Matrix6<f64>) -> Matrix6x2<f64> {
         let column = |row: usize| {
@@ -94,7 +94,7 @@ pub struct Measurement {
 }
 
 impl Measurement {
-    /// In one dimension all but `value[0]` and `covariance[(0, 0)]` is set to zero, so that no
+    /// Builds a measurement. In one dimension all but `value[0]` and `covariance[(0, 0)]` is set to zero, so that no
     /// placeholder (0, 3.4e38, NaN) reaches a formula.
     pub fn new(projection: Projection, value: Vector2<f64>, covariance: Matrix2<f64>) -> Self {
         if projection.dim() == 2 {
@@ -104,17 +104,17 @@ impl Measurement {
         Self { projection, value: Vector2::new(value[0], 0.0), covariance }
     }
 
-    /// H.
+    /// The projection H.
     pub fn projection(&self) -> Projection {
         self.projection
     }
 
-    /// z.
+    /// The measured value z.
     pub fn value(&self) -> &Vector2<f64> {
         &self.value
     }
 
-    /// V.
+    /// The covariance V of the measured value.
     pub fn covariance(&self) -> &Matrix2<f64> {
         &self.covariance
     }

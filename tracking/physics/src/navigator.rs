@@ -4,25 +4,25 @@ use std::f64::consts::PI;
 
 use nalgebra::{Matrix6, Vector3};
 
-use crate::filter::{sound, transport};
+use crate::filter::transport;
 use crate::material::cross_layer;
-use crate::propagator::{arrive, starting_tangents};
+use crate::propagator::{starting_tangents, step_to_surface};
 use crate::state::index::{QOP, THETA};
 use crate::stepper::{Stepper, Tangent};
 use crate::{Detector, Failure, Module, Particle, Propagator, Shape, State, Surface};
 
 /// How far a stretch of track may bow from the chord with which the index is searched, mm.
-const SAGITTA: f64 = 1.0;
+const MAX_SAGITTA: f64 = 1.0;
 /// Layers lie further apart the further out they are. So a stretch is at most this long near the
 /// origin, in mm, and grows by this share of its distance from there.
 const LONGEST: (f64, f64) = (30.0, 0.5);
-/// Overlapping modules in one plane are met at one point: this near counts as there, mm.
+/// The distance in mm within which a particle is on a module. Overlapping modules in one plane are met at one point.
 const TOUCHING: f64 = 1e-5;
 /// Bounds the search for a particle that the field holds on the spot.
 const MAX_STRETCHES: usize = 100_000;
 
-/// One particle's way through a detector. It meets each module once at most, and ends outside
-/// the detector or after half a turn in the field.
+/// Takes one particle through a detector. The particle meets each module once at most, and ends outside the detector or
+/// after half a turn in the field.
 pub struct Navigator<'a> {
     detector: &'a Detector,
     propagator: Propagator<'a>,
@@ -45,16 +45,16 @@ impl<'a> Navigator<'a> {
         Ok(Some(&self.detector.modules()[index]))
     }
 
-    /// Takes a state on the surface `from` through the whole detector, with its covariance and with
-    /// the mean effect of each module's material. `visit` gets the position of each module among the
-    /// detector's, and the state there before its material. `Ok` says that the track left the detector.
+    /// Takes a state on the surface `from` through the whole detector, with its covariance and with the mean effect of
+    /// each module's material. `visit` gets the index of each module, and the state there before its material. `Ok`
+    /// says that the track left the detector.
     pub fn follow(
         mut self,
         from: &Surface,
         seed: &State,
         mut visit: impl FnMut(usize, &State),
     ) -> Result<(), Failure> {
-        let (propagator, mut state) = (self.propagator, sound(seed)?.normalised());
+        let (propagator, mut state) = (self.propagator, seed.checked()?.normalised());
         let (mut on, mut x0, mut jacobian) = (from, 0.0, Matrix6::zeros());
         let mut particle = from.to_global(&state.parameters);
         loop {
@@ -66,21 +66,22 @@ impl<'a> Navigator<'a> {
             let Some((index, path)) = met else { return Ok(()) };
             let module = &self.detector.modules()[index];
             (on, x0, particle) = (&module.surface, module.x0, stepper.particle);
-            state.parameters = propagator.land(on, &stepper, &tangents, path, &mut jacobian)?;
+            state.parameters =
+                propagator.bound_parameters(on, &stepper, &tangents, path, &mut jacobian)?;
             jacobian.column_mut(QOP).scale_mut(qop_derivative);
             transport(&mut state.covariance, &jacobian);
-            visit(index, &sound(&state)?);
+            visit(index, &state.checked()?);
         }
     }
 
-    /// Steps onto the next module, and gives its position and the path to it.
+    /// Steps onto the next module, and returns its index and the path length to it.
     #[inline(always)]
     fn advance(
         &mut self,
         stepper: &mut Stepper<'a>,
         tangents: &mut [Tangent],
     ) -> Result<Option<(usize, f64)>, Failure> {
-        let mut whole = 0.0;
+        let mut total = 0.0;
         for _ in 0..MAX_STRETCHES {
             if self.detector.is_left_by(&stepper.particle) {
                 return Ok(None);
@@ -90,22 +91,22 @@ impl<'a> Navigator<'a> {
             }
             let (mut ahead, rate) = (*stepper, stepper.turning_rate());
             let longest = LONGEST.0 + LONGEST.1 * stepper.particle.position.norm();
-            // Without the tangents, since most stretches are cut short by a module.
-            let length = ahead.step((8.0 * SAGITTA / rate).sqrt().min(longest), &mut [])?;
+            // The trial step leaves out the tangents, since most stretches are cut short by a module.
+            let length = ahead.step((8.0 * MAX_SAGITTA / rate).sqrt().min(longest), &mut [])?;
             let stretch = Stretch { start: &stepper.particle, end: &ahead.particle, length };
             let Some((index, path)) = self.first_module_on(&stretch) else {
                 if !tangents.is_empty() {
                     stepper.step(length, tangents)?;
                 }
-                (*stepper, whole) = (ahead, whole + length);
+                (*stepper, total) = (ahead, total + length);
                 self.turned += length * rate;
                 continue;
             };
-            whole += stepper.step(path, tangents)?;
-            whole += arrive(stepper, &self.detector.modules()[index].surface, tangents)?;
+            total += stepper.step(path, tangents)?;
+            total += step_to_surface(stepper, &self.detector.modules()[index].surface, tangents)?;
             self.turned += path * rate;
             self.visited.push(index);
-            return Ok(Some((index, whole)));
+            return Ok(Some((index, total)));
         }
         Err(Failure::Looping)
     }
@@ -114,7 +115,7 @@ impl<'a> Navigator<'a> {
         let Stretch { start, end, length } = stretch;
         let bow = (end.direction - start.direction).norm() * length / 6.0;
         let mut first: Option<(usize, f64)> = None;
-        self.detector.index().along(&start.position, &end.position, bow, |index| {
+        self.detector.index.along(&start.position, &end.position, bow, |index| {
             // The module just left is always a candidate, so it is turned away before any geometry.
             if self.visited.last() != Some(&index)
                 && let Some(path) = stretch.path_to(&self.detector.modules()[index])

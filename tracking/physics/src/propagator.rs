@@ -1,4 +1,4 @@
-//! Carries bound parameters from one surface to another, with the Jacobian.
+//! Propagates bound parameters from one surface to another, with the Jacobian.
 
 use std::f64::consts::PI;
 
@@ -8,9 +8,9 @@ use crate::state::index::{PHI, QOP, THETA, TIME};
 use crate::stepper::{Stepper, Tangent};
 use crate::{Failure, Field, Particle, Surface};
 
-/// The rest of the way is taken to first order, which errs by less than a nanometre, mm.
+/// The distance from a surface in mm within which a first-order step, which errs by under a nanometre, ends the way.
 const ARRIVED: f64 = 0.01;
-/// The most that one step may turn, so that the aim at the surface stays good, rad.
+/// The largest turn of one step in radians, which keeps the estimated path to the surface good.
 const MAX_TURN: f64 = 0.25;
 const MAX_STEPS: usize = 10_000;
 /// Nearer to the z axis than this, φ and its derivatives have no meaning.
@@ -24,7 +24,7 @@ pub struct Propagator<'a> {
 }
 
 impl<'a> Propagator<'a> {
-    /// For a particle of unit charge and this mass in GeV.
+    /// A propagator for a particle of unit charge and this mass in GeV.
     pub fn new(field: &'a Field, mass: f64) -> Self {
         Self { field, mass }
     }
@@ -42,7 +42,7 @@ impl<'a> Propagator<'a> {
         Ok((parameters, jacobian))
     }
 
-    /// The same for a particle on `from`, whose direction was given with this θ.
+    /// Does [`Self::transport`] for a free particle on `from`, whose direction was given with this θ.
     pub(crate) fn transport_from(
         &self,
         start: Particle,
@@ -53,18 +53,18 @@ impl<'a> Propagator<'a> {
     ) -> Result<Vector6<f64>, Failure> {
         let mut tangents = starting_tangents(from, &start, theta)?;
         let mut stepper = Stepper::new(self.field, self.mass, start)?;
-        let path = arrive(&mut stepper, to, self.evolving(&mut tangents))?;
-        self.land(to, &stepper, &tangents, path, jacobian)
+        let path = step_to_surface(&mut stepper, to, self.evolving(&mut tangents))?;
+        self.bound_parameters(to, &stepper, &tangents, path, jacobian)
     }
 
-    /// Those that a step changes. A uniform field carries a shift of position along unchanged.
+    /// The tangents that a step changes. A uniform field leaves a shift of position unchanged.
     pub(crate) fn evolving<'t>(&self, tangents: &'t mut [Tangent; 5]) -> &'t mut [Tangent] {
         &mut tangents[if matches!(self.field, Field::Uniform(_)) { PHI } else { 0 }..]
     }
 
-    /// The parameters and the Jacobian of a particle that has reached a surface by so long a path.
+    /// The parameters and the Jacobian of a particle that has reached a surface by a path of this length.
     #[inline(always)]
-    pub(crate) fn land(
+    pub(crate) fn bound_parameters(
         &self,
         on: &Surface,
         stepper: &Stepper,
@@ -74,13 +74,13 @@ impl<'a> Propagator<'a> {
     ) -> Result<Vector6<f64>, Failure> {
         write_jacobian(on, stepper, tangents, jacobian)?;
         let qop = stepper.particle.qop;
-        jacobian[(TIME, QOP)] += path * self.mass * self.mass * qop / stepper.slowness;
+        jacobian[(TIME, QOP)] += path * self.mass * self.mass * qop / stepper.inverse_beta;
         Ok(on.to_bound(&stepper.particle))
     }
 }
 
 /// Steps until the particle lies on the surface, and returns the path length.
-pub(crate) fn arrive(
+pub(crate) fn step_to_surface(
     stepper: &mut Stepper,
     to: &Surface,
     tangents: &mut [Tangent],
@@ -95,8 +95,8 @@ pub(crate) fn arrive(
         }
         let reach = MAX_TURN / rate;
         let length = match straight {
-            Some(length) if length.abs() < reach => aim(stepper, to, length),
-            // So far off that the straight line says nothing, not even which way to go.
+            Some(length) if length.abs() < reach => corrected_path(stepper, to, length),
+            // The surface is so far off that the straight line does not even say which way to go.
             _ if reach.is_finite() => reach,
             _ => return Err(Failure::MissedSurface),
         };
@@ -111,7 +111,7 @@ pub(crate) fn arrive(
 }
 
 /// Corrects a straight-line path for the bend, by aiming along the chord of the arc.
-fn aim(stepper: &Stepper, to: &Surface, straight: f64) -> f64 {
+fn corrected_path(stepper: &Stepper, to: &Surface, straight: f64) -> f64 {
     let Particle { position, direction, .. } = stepper.particle;
     let bend = stepper.curvature() * straight;
     let chord = direction * (1.0 - bend.norm_squared() / 6.0) + bend * 0.5;
@@ -127,7 +127,7 @@ pub(crate) fn starting_tangents(
     theta: f64,
 ) -> Result<[Tangent; 5], Failure> {
     let d = &start.direction;
-    // Negative where an update has carried θ over a pole.
+    // The sine is negative where an update has carried θ over a pole.
     let sin_theta =
         off_pole(d)? * if (0.0..=PI).contains(&theta) { 1.0 } else { theta.sin().signum() };
     let shifted = |position| Tangent { position, direction: Vector3::zeros(), qop: 0.0 };
@@ -165,15 +165,14 @@ fn write_jacobian(
         let level = by_position.dot(&tangent.position) + by_direction.dot(&tangent.direction);
         let slide = level * path_per_level;
         let (dx, dt) = (tangent.position + d * slide, tangent.direction + curvature * slide);
-        let derivatives = [
+        jacobian.data.0[column] = [
             by_loc0.dot(&dx),
             by_loc1.dot(&dx),
             by_phi.dot(&dt),
             by_theta.dot(&dt),
             tangent.qop,
-            slide * stepper.slowness,
+            slide * stepper.inverse_beta,
         ];
-        jacobian.data.0[column] = derivatives;
     }
     jacobian.data.0[TIME] = Vector6::ith(TIME, 1.0).into();
     Ok(())
@@ -195,21 +194,14 @@ mod tests {
     const PLANE: Shape = Shape::Trapezoid { half_u: [1.0; 2], half_v: 1.0 };
 
     fn wall_at(x: f64) -> Surface {
-        Surface {
-            id: 0,
-            frame: Frame::with_axes(Vector3::x() * x, Vector3::y(), Vector3::z()),
-            shape: PLANE,
-        }
+        let frame = Frame::with_axes(Vector3::x() * x, Vector3::y(), Vector3::z());
+        Surface { id: 0, frame, shape: PLANE }
     }
 
     fn to_wall(field: &Field, phi: f64, theta: f64, qop: f64) -> Result<Vector6<f64>, Failure> {
         let parameters = Vector6::new(0.0, 0.0, phi, theta, qop, 0.0);
-        let transported = Propagator::new(field, MUON_MASS).transport(
-            &parameters,
-            &wall_at(0.0),
-            &wall_at(500.0),
-        );
-        transported.map(|(parameters, _)| parameters)
+        let propagator = Propagator::new(field, MUON_MASS);
+        Ok(propagator.transport(&parameters, &wall_at(0.0), &wall_at(500.0))?.0)
     }
 
     #[test]
@@ -235,16 +227,12 @@ mod tests {
     #[test]
     fn lost_tracks_say_why() {
         let (uniform, none) = (Field::along_z(2.0), Field::along_z(0.0));
-        let short_map =
-            FieldMap::new(vec![vec![0.0, 400.0], vec![-400.0, 400.0]], [0.0, 2.0].repeat(4))
-                .unwrap();
+        let axes = vec![vec![0.0, 400.0], vec![-400.0, 400.0]];
+        let short_map = Field::Map(FieldMap::new(axes, [0.0, 2.0].repeat(4)).unwrap());
         assert_eq!(to_wall(&uniform, 0.0, FRAC_PI_2, 10.0), Err(Failure::Looping));
         assert_eq!(to_wall(&none, FRAC_PI_2, FRAC_PI_2, 1.0), Err(Failure::MissedSurface));
         assert_eq!(to_wall(&uniform, 0.0, 0.0, 1.0), Err(Failure::AtPole));
-        assert_eq!(
-            to_wall(&Field::Map(short_map), 0.0, FRAC_PI_2, 0.1),
-            Err(Failure::LeftFieldMap)
-        );
+        assert_eq!(to_wall(&short_map, 0.0, FRAC_PI_2, 0.1), Err(Failure::LeftFieldMap));
     }
 
     #[test]
@@ -284,10 +272,8 @@ mod tests {
                 let (_, jacobian) = propagator.transport(&start, from, &to).unwrap();
                 for column in 0..6 {
                     let moved = |by| {
-                        propagator
-                            .transport(&(start + Vector6::ith(column, by)), from, &to)
-                            .unwrap()
-                            .0
+                        let start = start + Vector6::ith(column, by);
+                        propagator.transport(&start, from, &to).unwrap().0
                     };
                     let numerical = to.difference(&moved(1e-4), &moved(-1e-4)) / 2e-4;
                     let error = (numerical - jacobian.column(column)).abs();

@@ -18,13 +18,12 @@ use crate::{
 
 /// The standard deviations of the collision point across and along the beam, mm.
 const BEAM_SPOT: [f64; 2] = [0.0125, 55.5];
-/// Room for this many is made at once.
+/// The initial capacity of a track's list of crossings.
 const USUAL_CROSSINGS: usize = 20;
 /// A detector that gives no usable track in this many tries is taken to give none.
 const MAX_ATTEMPTS: usize = 1000;
 
-/// What is shot, and how well it is seeded and measured. A pair is a range from which each
-/// track draws its own value.
+/// What is shot, and how well it is seeded and measured. A pair is a range from which each track draws a value.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Gun {
@@ -32,7 +31,7 @@ pub struct Gun {
     pub pt: [f64; 2],
     /// The pseudorapidity, uniform.
     pub eta: [f64; 2],
-    /// GeV.
+    /// The mass of the particles in GeV.
     pub mass: f64,
     /// A factor on the seed's nominal standard deviations, log-uniform.
     pub seed_width: [f64; 2],
@@ -45,7 +44,7 @@ pub struct Gun {
     pub material_scale: [f64; 2],
     /// The chance that a crossed sensor gives a hit and not a hole.
     pub efficiency: f64,
-    /// A particle with fewer hits is shot again.
+    /// The fewest hits of a track. A particle with fewer is shot again.
     pub min_hits: usize,
 }
 
@@ -103,7 +102,7 @@ pub struct Simulator<'a> {
 }
 
 impl<'a> Simulator<'a> {
-    /// The gun should have passed [`Validate::validate`].
+    /// A simulator for a gun that has passed [`Validate::validate`].
     pub fn new(detector: &'a Detector, field: &'a Field, gun: Gun) -> Self {
         Self { detector, field, gun }
     }
@@ -122,8 +121,8 @@ impl<'a> Simulator<'a> {
     fn attempt(&self, rng: &mut impl Rng) -> Option<SimulatedTrack> {
         let perigee = Crossing { surface: Surface::perigee(), x0: 0.0, measurement: None };
         let vertex = self.shoot(rng);
-        let (mut crossings, mut truths) =
-            (Vec::with_capacity(USUAL_CROSSINGS), Vec::with_capacity(USUAL_CROSSINGS));
+        let mut crossings = Vec::with_capacity(USUAL_CROSSINGS);
+        let mut truths = Vec::with_capacity(USUAL_CROSSINGS);
         crossings.push(perigee);
         truths.push(vertex);
         self.follow(perigee.surface.to_global(&vertex), rng, |crossing, truth| {
@@ -132,15 +131,14 @@ impl<'a> Simulator<'a> {
         });
 
         let is_hit = |crossing: &Crossing| crossing.measurement.is_some();
-        let (first, last) =
-            (crossings.iter().position(is_hit)?, crossings.iter().rposition(is_hit)?);
+        let first = crossings.iter().position(is_hit)?;
+        let last = crossings.iter().rposition(is_hit)?;
         if crossings.iter().filter(|crossing| is_hit(crossing)).count() < self.gun.min_hits {
             return None;
         }
         crossings.truncate(last + 1);
-        let mut steps = Fitter::new(self.field, self.gun.mass)
-            .trace(&self.seed(&vertex, rng), &crossings)
-            .ok()?;
+        let fitter = Fitter::new(self.field, self.gun.mass);
+        let mut steps = fitter.trace(&self.seed(&vertex, rng), &crossings).ok()?;
         crossings.drain(..first);
         steps.drain(..first);
         steps[0].jacobian = Matrix6::identity();
@@ -151,18 +149,12 @@ impl<'a> Simulator<'a> {
         let theta = 2.0 * (-uniform(self.gun.eta, rng)).exp().atan();
         let charge = if rng.random() { 1.0 } else { -1.0 };
         let qop = charge * theta.sin() / log_uniform(self.gun.pt, rng);
-        Vector6::new(
-            BEAM_SPOT[0] * normal(rng),
-            BEAM_SPOT[1] * normal(rng),
-            uniform([-PI, PI], rng),
-            theta,
-            qop,
-            0.0,
-        )
+        let [d0, z0] = BEAM_SPOT.map(|sigma| sigma * normal(rng));
+        Vector6::new(d0, z0, uniform([-PI, PI], rng), theta, qop, 0.0)
     }
 
-    /// The nominal widths are those of the ACTS examples: 1 mm, 1°, 10 ns, and for q/p 0.1/GeV
-    /// in q/pT together with 10%.
+    /// Smears true parameters into a seed. The nominal widths are those of the ACTS examples: 1 mm, 1°, 10 ns, and for
+    /// q/p 0.1/GeV in q/pT together with 10%.
     fn seed(&self, truth: &Vector6<f64>, rng: &mut impl Rng) -> State {
         let qop = 0.1 * truth[THETA].sin().hypot(truth[QOP]);
         let sigmas = Vector6::new(1.0, 1.0, DEGREE, DEGREE, qop, 10.0 * NANOSECOND)
@@ -183,14 +175,14 @@ impl<'a> Simulator<'a> {
         rng: &mut impl Rng,
         mut report: impl FnMut(Crossing, Vector6<f64>),
     ) {
-        let (blur, density) =
-            (log_uniform(self.gun.resolution_scale, rng), uniform(self.gun.material_scale, rng));
+        let sigma_scale = log_uniform(self.gun.resolution_scale, rng);
+        let x0_scale = uniform(self.gun.material_scale, rng);
         let mut navigator =
             Navigator::new(self.detector, Propagator::new(self.field, self.gun.mass));
         while let Ok(Some(module)) = navigator.next(&mut particle) {
-            let (surface, x0) = (module.surface, module.x0 * density);
+            let (surface, x0) = (module.surface, module.x0 * x0_scale);
             let truth = surface.to_bound(&particle);
-            let measurement = measure(self.detector.resolution(module), blur, &truth, rng)
+            let measurement = measure(self.detector.resolution(module), sigma_scale, &truth, rng)
                 .filter(|_| rng.random::<f64>() < self.gun.efficiency);
             report(Crossing { surface, x0, measurement }, truth);
 
@@ -202,9 +194,9 @@ impl<'a> Simulator<'a> {
 }
 
 impl Particle {
-    /// Takes it through so many radiation lengths, which deflect and slow it at random.
+    /// Takes the particle through `x0` radiation lengths of silicon, which deflect and slow it at random.
     pub fn scatter(&mut self, x0: f64, mass: f64, rng: &mut impl Rng) -> Result<(), Failure> {
-        let effect = Interaction::new(x0, self.qop, mass)?;
+        let effect = Interaction::new(x0, self.qop, mass, 1.0)?;
         let sideways = Vector3::z().cross(&self.direction).normalize();
         let kick = sideways * normal(rng) + sideways.cross(&self.direction) * normal(rng);
         self.direction = (self.direction + kick * effect.angle_variance.sqrt()).normalize();
@@ -215,7 +207,7 @@ impl Particle {
 
 fn measure(
     resolution: Resolution,
-    blur: f64,
+    sigma_scale: f64,
     truth: &Vector6<f64>,
     rng: &mut impl Rng,
 ) -> Option<Measurement> {
@@ -225,13 +217,10 @@ fn measure(
         (None, Some(loc1)) => (Projection::new(&[(1, 1)])?, [loc1, 0.0]),
         (None, None) => return None,
     };
-    let sigmas = Vector2::from(sigmas) * blur;
+    let sigmas = Vector2::from(sigmas) * sigma_scale;
     let value = projection.apply(truth) + sigmas.map(|sigma| sigma * normal(rng));
-    Some(Measurement::new(
-        projection,
-        value,
-        Matrix2::from_diagonal(&sigmas.component_mul(&sigmas)),
-    ))
+    let covariance = Matrix2::from_diagonal(&sigmas.component_mul(&sigmas));
+    Some(Measurement::new(projection, value, covariance))
 }
 
 fn normal(rng: &mut impl Rng) -> f64 {

@@ -5,6 +5,7 @@ use std::f64::consts::{PI, TAU};
 use nalgebra::{Matrix6, Vector3, Vector6};
 
 use self::index::{PHI, THETA};
+use crate::Failure;
 
 /// Where each parameter stands in a vector of six.
 pub mod index {
@@ -20,16 +21,16 @@ pub mod index {
     pub const QOP: usize = 4;
     /// Time as c·t, mm.
     pub const TIME: usize = 5;
-    /// Short names of the six.
+    /// The short names of the six parameters.
     pub const NAMES: [&str; 6] = ["loc0", "loc1", "phi", "theta", "qop", "time"];
 }
 
 /// Six parameters on a surface, with their covariance.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct State {
-    /// (loc0, loc1, φ, θ, q/p, t).
+    /// The parameters (loc0, loc1, φ, θ, q/p, t).
     pub parameters: Vector6<f64>,
-    /// Symmetric.
+    /// The symmetric covariance of the parameters.
     pub covariance: Matrix6<f64>,
 }
 
@@ -54,8 +55,8 @@ impl State {
         self.covariance.diagonal().map(f64::sqrt)
     }
 
-    /// The same state with its angles in range. An update can carry θ over a pole, which turns
-    /// φ by π and reverses the sense of θ in the covariance.
+    /// The state with its angles in range. An update can carry θ over a pole, which turns φ by π and reverses the sense
+    /// of θ in the covariance.
     pub(crate) fn normalised(mut self) -> Self {
         let theta = wrap_angle(self.parameters[THETA]);
         if theta < 0.0 {
@@ -68,6 +69,11 @@ impl State {
         self
     }
 
+    /// A copy of the state, unless a number is not finite or a variance is negative.
+    pub(crate) fn checked(&self) -> Result<Self, Failure> {
+        if self.is_sound() { Ok(*self) } else { Err(Failure::InvalidCovariance) }
+    }
+
     pub(crate) fn is_sound(&self) -> bool {
         let columns = &self.covariance.data.0;
         let total =
@@ -76,7 +82,7 @@ impl State {
     }
 }
 
-/// The same angle in [−π, π).
+/// Wraps an angle into [−π, π).
 pub(crate) fn wrap_angle(angle: f64) -> f64 {
     if (-PI..PI).contains(&angle) { angle } else { (angle + PI).rem_euclid(TAU) - PI }
 }
@@ -84,13 +90,13 @@ pub(crate) fn wrap_angle(angle: f64) -> f64 {
 /// A particle of unit charge in global coordinates.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Particle {
-    /// mm.
+    /// The position in mm.
     pub position: Vector3<f64>,
-    /// A unit vector.
+    /// The direction as a unit vector.
     pub direction: Vector3<f64>,
     /// Charge over momentum, e/GeV.
     pub qop: f64,
-    /// c·t, mm.
+    /// The time as c·t in mm.
     pub time: f64,
 }
 
@@ -107,11 +113,8 @@ mod tests {
     #[test]
     fn phi_differences_cross_pi_the_short_way() {
         let at = |phi| Vector6::new(0.0, 0.0, phi, 1.0, 1.0, 0.0);
-        assert!(
-            (crate::Surface::perigee().difference(&at(-PI + 0.01), &at(PI - 0.02))[PHI] - 0.03)
-                .abs()
-                < 1e-12
-        );
+        let difference = crate::Surface::perigee().difference(&at(-PI + 0.01), &at(PI - 0.02));
+        assert!((difference[PHI] - 0.03).abs() < 1e-12);
     }
 
     #[test]
@@ -121,13 +124,10 @@ mod tests {
             let state = State { parameters, covariance: Matrix6::repeat(1.0) }.normalised();
             let (phi_after, theta_after) = (state.parameters[PHI], state.parameters[THETA]);
             assert!((0.0..=PI).contains(&theta_after) && (-PI..PI).contains(&phi_after));
-            assert!(
-                (direction_of(phi_after, theta_after) - direction_of(3.0, theta)).norm() < 1e-12
-            );
-            assert_eq!(
-                (state.covariance[(THETA, 0)], state.covariance[(THETA, THETA)]),
-                (-1.0, 1.0)
-            );
+            let moved = direction_of(phi_after, theta_after) - direction_of(3.0, theta);
+            assert!(moved.norm() < 1e-12);
+            assert_eq!(state.covariance[(THETA, 0)], -1.0);
+            assert_eq!(state.covariance[(THETA, THETA)], 1.0);
         }
     }
 }

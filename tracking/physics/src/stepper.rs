@@ -19,7 +19,7 @@ const SHORTEST_STEP: f64 = 1e-3;
 pub(crate) struct Tangent {
     pub position: Vector3<f64>,
     pub direction: Vector3<f64>,
-    /// 1 if that parameter is q/p, else 0.
+    /// The derivative of q/p: 1 if the starting parameter is q/p, and otherwise 0.
     pub qop: f64,
 }
 
@@ -28,8 +28,8 @@ pub(crate) struct Tangent {
 pub(crate) struct Stepper<'a> {
     field: &'a Field,
     here: Sample,
-    /// 1/β, which is dt/ds.
-    pub slowness: f64,
+    /// The time for each unit of path, dt/ds.
+    pub inverse_beta: f64,
     pub particle: Particle,
 }
 
@@ -37,10 +37,11 @@ impl<'a> Stepper<'a> {
     #[inline(always)]
     pub fn new(field: &'a Field, mass: f64, particle: Particle) -> Result<Self, Failure> {
         let here = field.sample(&particle.position).ok_or(Failure::LeftFieldMap)?;
-        Ok(Self { field, here, slowness: (1.0 + (mass * particle.qop).powi(2)).sqrt(), particle })
+        let inverse_beta = (1.0 + (mass * particle.qop).powi(2)).sqrt();
+        Ok(Self { field, here, inverse_beta, particle })
     }
 
-    /// dT/ds.
+    /// The change of the direction along the path, dT/ds.
     pub fn curvature(&self) -> Vector3<f64> {
         self.particle.direction.cross(&self.here.value) * self.particle.qop
     }
@@ -70,10 +71,10 @@ impl<'a> Stepper<'a> {
         }
         self.particle.position += direction * length;
         self.particle.direction += self.curvature() * length;
-        self.particle.time += length * self.slowness;
+        self.particle.time += length * self.inverse_beta;
     }
 
-    /// Compiled twice, so that a uniform field pays for no lookup and no gradient.
+    /// Does [`Self::step`]. It is compiled twice, so that a uniform field pays for no lookup and no gradient.
     fn step_in<const UNIFORM: bool>(
         &mut self,
         length: f64,
@@ -132,7 +133,7 @@ impl<'a> Stepper<'a> {
         }
         advance(&mut self.particle.position, &mut self.particle.direction, h, slopes);
         self.particle.direction *= self.particle.direction.norm().recip();
-        self.particle.time += h * self.slowness;
+        self.particle.time += h * self.inverse_beta;
         self.here = *end;
     }
 }

@@ -10,7 +10,9 @@ pub const MEV: f64 = 1e-3;
 pub const NANOSECOND: f64 = 299.792_458;
 /// One degree, in radians.
 pub(crate) const DEGREE: f64 = std::f64::consts::PI / 180.0;
-/// The mass of the muon.
+/// The mass of the muon in GeV.
 pub const MUON_MASS: f64 = 105.658_375_5 * MEV;
+/// The mass of the charged pion in GeV.
+pub const PION_MASS: f64 = 0.139_570_39;
 /// The masses that a particle may be given. The formulas for material need one above zero.
 pub const MASS_RANGE: std::ops::RangeInclusive<f64> = 1e-4..=1e4;

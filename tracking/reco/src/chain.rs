@@ -11,11 +11,11 @@ use crate::{Counts, Finder, HitFitter, Overflow, STAGES, Tracks, tables};
 /// The tracks of an event, with an account of their making.
 #[derive(Clone, Debug, Default)]
 pub struct Reconstruction {
-    /// Those that could not be fitted too.
+    /// The tracks, including those that could not be fitted.
     pub tracks: Tracks,
     /// What the stages made or removed, by name.
     pub counts: Vec<(&'static str, u64)>,
-    /// What each stage took.
+    /// The seconds that each stage took, by name.
     pub seconds: Vec<(&'static str, f64)>,
 }
 
@@ -27,8 +27,8 @@ pub struct Chain<'a> {
 }
 
 impl Reconstruction {
-    /// Of the whole chain. The seconds are those of the automaton's stages, the following, the
-    /// resolution of ambiguities and the fit.
+    /// The result of the whole chain. The seconds are those of the seeding's stages, the CKF, the ambiguity resolution
+    /// and the fit.
     pub fn whole(
         mut tracks: Tracks,
         (found, followed): (Counts, ckf::Counts),
@@ -48,35 +48,23 @@ impl Reconstruction {
 }
 
 impl<'a> Chain<'a> {
-    /// All three must be of one detector.
-    pub fn new(
-        automaton: &'a tables::Tables,
-        following: &'a ckf::Tables,
-        fitter: HitFitter<'a>,
-    ) -> Self {
-        Self { finder: Finder::new(automaton), follower: Follower::new(following), fitter }
+    /// A chain of the seeding's tables, the CKF's tables and a fitter, which must all be of one detector.
+    pub fn new(seeding: &'a tables::Tables, ckf: &'a ckf::Tables, fitter: HitFitter<'a>) -> Self {
+        Self { finder: Finder::new(seeding), follower: Follower::new(ckf), fitter }
     }
 
-    /// Only the last fit uses the gain.
+    /// Finds and fits the tracks of an event. Only the last fit uses the gain.
     pub fn reconstruct(
         &mut self,
         event: &Event,
         gain: &(impl Gain + Sync),
     ) -> Result<Reconstruction, Overflow> {
         let found = self.finder.find(event)?;
-        let (mut tracks, counts, [following, ambiguity]) =
-            self.follower.follow(event, &found.ntuplets);
+        let (mut tracks, counts, [ckf, ambiguity]) = self.follower.follow(event, &found.ntuplets);
         let (start, [binning, doublets, connection, ntuplets]) = (Instant::now(), found.seconds);
         self.fitter.fit(event, &tracks.hits, &mut tracks.rows, gain);
-        let seconds = [
-            binning,
-            doublets,
-            connection,
-            ntuplets,
-            following,
-            ambiguity,
-            start.elapsed().as_secs_f64(),
-        ];
+        let fit = start.elapsed().as_secs_f64();
+        let seconds = [binning, doublets, connection, ntuplets, ckf, ambiguity, fit];
         Ok(Reconstruction::whole(tracks, (found.counts, counts), seconds))
     }
 }

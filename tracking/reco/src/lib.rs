@@ -1,5 +1,5 @@
-//! Reconstruction on the CPU: the automaton that finds n-tuplets, their following, the fit from hits, and
-//! the tuning that sets them up for a detector.
+//! Reconstruction on the CPU: the seeding that finds n-tuplets with a cellular automaton, the CKF, the fit from hits,
+//! and the tuning that sets them up for a detector.
 //!
 //! ```
 //! use gainsmith_events::{Collisions, Geometry, Matching, Score, Simulation};

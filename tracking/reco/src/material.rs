@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use gainsmith_events::{Geometry, Hit};
+use gainsmith_events::{Geometry, Hit, Layer};
 use gainsmith_files::{Invalid, Validate};
 use gainsmith_physics::{Crossing, Field, Fitter, Frame, Resolution, Shape, Surface, Vector3};
 use serde::Deserialize;
@@ -20,9 +20,9 @@ const USUAL_BEAM_PIPE: f64 = 0.002;
 #[serde(default, deny_unknown_fields)]
 pub(crate) struct Material {
     pub beam_pipe: Option<BeamPipe>,
-    /// In each radiation length, as a multiple of that in silicon, which is the default.
+    /// The energy loss in a radiation length, as a multiple of that in silicon, which is the default.
     pub energy_loss: Option<f64>,
-    /// By the name of the layer.
+    /// The material of each layer, by the layer's name.
     pub layers: BTreeMap<String, Profile>,
 }
 
@@ -39,19 +39,19 @@ pub(crate) struct BeamPipe {
 #[serde(untagged, expecting = "a number of radiation lengths, or a list of such")]
 pub(crate) enum Profile {
     Even(f64),
-    /// In equal parts of its extent.
+    /// The radiation lengths in equal parts of the layer's extent.
     Along(Vec<f64>),
 }
 
-/// That material, laid on a detector.
+/// The material of a tuning, laid on a detector.
 #[derive(Clone, Debug)]
 pub struct LayerMaterial {
     pub(crate) beam_pipe: Option<BeamPipe>,
     pub(crate) energy_loss: f64,
-    /// For each layer of the geometry. An empty one has only what its modules have.
+    /// The profile of each of the geometry's layers. A layer with an empty one has only the material of its modules.
     pub(crate) profiles: Vec<Vec<f64>>,
-    own: Vec<f64>,
-    /// In the order of z. Only a forward spectrometer has any.
+    module_x0: Vec<f64>,
+    /// The walls in the order of z. Only a forward spectrometer has any.
     walls: Vec<Wall>,
 }
 
@@ -72,18 +72,13 @@ impl Profile {
 }
 
 impl Material {
-    /// That of a usual tracker, wherever the description has less.
+    /// The material of a usual tracker, wherever the description has less.
     pub fn usual(geometry: &Geometry) -> Self {
         let pipe = BeamPipe::of(geometry);
         let x0 = if pipe.x0 > 0.0 { pipe.x0 } else { USUAL_BEAM_PIPE };
-        let layers = geometry.layers().iter();
-        let layers =
-            layers.map(|layer| (layer.name.clone(), Profile::Even(layer.x0.max(USUAL_X0))));
-        Self {
-            beam_pipe: Some(BeamPipe { x0, ..pipe }),
-            energy_loss: None,
-            layers: layers.collect(),
-        }
+        let usual = |layer: &Layer| (layer.name.clone(), Profile::Even(layer.x0.max(USUAL_X0)));
+        let layers = geometry.layers().iter().map(usual).collect();
+        Self { beam_pipe: Some(BeamPipe { x0, ..pipe }), energy_loss: None, layers }
     }
 }
 
@@ -109,13 +104,10 @@ impl BeamPipe {
     pub fn of(geometry: &Geometry) -> Self {
         let first = geometry.layers().iter().map(|layer| layer.r[0]).fold(f64::MAX, f64::min);
         let detector = geometry.detector();
-        let cylinders = detector.modules().iter().filter_map(|module| match module.surface.shape {
-            Shape::Cylinder { radius, .. }
-                if detector.resolution(module) == Resolution::default() =>
-            {
-                (radius < first).then_some(Self { radius, x0: module.x0 })
-            }
-            _ => None,
+        let cylinders = detector.modules().iter().filter_map(|module| {
+            let Shape::Cylinder { radius, .. } = module.surface.shape else { return None };
+            let is_passive = detector.resolution(module) == Resolution::default();
+            (is_passive && radius < first).then_some(Self { radius, x0: module.x0 })
         });
         let innermost = cylinders.min_by(|a, b| a.radius.total_cmp(&b.radius));
         innermost.unwrap_or(Self { radius: (0.75 * first).clamp(0.1, 1000.0), x0: 0.0 })
@@ -144,17 +136,17 @@ impl LayerMaterial {
             beam_pipe: material.beam_pipe,
             energy_loss: material.energy_loss.unwrap_or(1.0),
             profiles: layers.iter().map(|layer| stated(&layer.name).unwrap_or_default()).collect(),
-            own: layers.iter().map(|layer| layer.x0).collect(),
+            module_x0: layers.iter().map(|layer| layer.x0).collect(),
             walls: Vec::new(),
         }
     }
 
-    /// That of the modules, and these between them.
+    /// The material of the modules, with these walls between them.
     pub(crate) fn with_walls(geometry: &Geometry, walls: Vec<Wall>) -> Self {
         Self { walls, ..Self::new(&Material::default(), geometry) }
     }
 
-    /// For particles of this mass in GeV.
+    /// A Kalman fitter for particles of this mass in GeV, with this material's energy loss.
     pub(crate) fn fitter<'a>(&self, field: &'a Field, mass: f64) -> Fitter<'a> {
         Fitter::new(field, mass).with_energy_loss(self.energy_loss)
     }
@@ -163,7 +155,7 @@ impl LayerMaterial {
     pub(crate) fn profile(&self, layer: usize) -> [f64; PROFILE] {
         let parts = &self.profiles[layer];
         let at = |part: usize| parts.get((2 * part + 1) * parts.len() / (2 * PROFILE));
-        std::array::from_fn(|part| at(part).copied().unwrap_or(self.own[layer]))
+        std::array::from_fn(|part| at(part).copied().unwrap_or(self.module_x0[layer]))
     }
 
     /// A hit's layer, and the part of that layer's profile in which it lies.
@@ -175,8 +167,8 @@ impl LayerMaterial {
         (index, ((share * parts as f64) as usize).min(parts.saturating_sub(1)))
     }
 
-    /// The way of a track from `start`, where it is so far from the z axis, through these hits. Each
-    /// layer's material acts after its last hit, and a twin before that has its own module's.
+    /// The crossings of a track from `start`, where it is `r` from the z axis, through these hits. Each layer's
+    /// material acts after its last hit, and an overlap hit before that has the material of its module.
     pub(crate) fn crossings(
         &self,
         geometry: &Geometry,
@@ -198,12 +190,9 @@ impl LayerMaterial {
                 crossings.push(wall.crossing());
             }
             let is_last = hits.get(index + 1).is_none_or(|next| geometry.layer_of(next) != layer);
-            let x0 = self.profiles[layer].get(part).filter(|_| is_last).unwrap_or(&module.x0);
-            crossings.push(Crossing {
-                surface: module.surface,
-                x0: *x0,
-                measurement: hit.measurement(),
-            });
+            let x0 = *self.profiles[layer].get(part).filter(|_| is_last).unwrap_or(&module.x0);
+            let (surface, measurement) = (module.surface, hit.measurement());
+            crossings.push(Crossing { surface, x0, measurement });
         }
         crossings
     }

@@ -1,4 +1,4 @@
-//! An event's tracks, as rows with offsets into one list of hits. The card has them in the same form.
+//! An event's tracks, as rows with offsets into one list of hits. The GPU has them in the same form.
 
 use bytemuck::{Pod, Zeroable};
 use gainsmith_events::{Event, Hit};
@@ -10,67 +10,67 @@ use gainsmith_physics::{Fit, Matrix6, State, Vector6};
 const MAX_CHI2: f32 = 5.0;
 const SCORES: [f32; 2] = [0.0, 5.0];
 
-/// A track at its perigee to the z axis. Before its fit it holds the seed of that.
+/// A track at its perigee to the z axis. Before its fit it holds the fit's seed.
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
 #[repr(C)]
 pub struct Track {
-    /// Where its hits begin in [`Tracks::hits`].
+    /// The index in [`Tracks::hits`] at which the track's hits begin.
     pub first: u32,
-    /// How many it has.
+    /// The number of hits.
     pub hits: u32,
-    /// The logarithm of the odds that it is a track. NaN if somebody else found it.
+    /// The logarithm of the odds that the track is real. It is NaN for the track of another finder.
     pub score: f32,
-    /// NaN unless it has been fitted.
+    /// The χ² of the fit, which is NaN until the track has been fitted.
     pub chi2: f32,
-    /// The measured coordinates less five.
+    /// The number of measured coordinates less five.
     pub ndf: u32,
-    /// d0, z0, φ, θ and q/p.
+    /// The parameters d0, z0, φ, θ and q/p.
     pub perigee: [f32; 5],
-    /// Its lower triangle, row by row.
+    /// The lower triangle of the parameters' covariance, row by row.
     pub covariance: [f32; 15],
 }
 
-/// Those of one event.
+/// The tracks of one event.
 #[derive(Clone, Debug, Default)]
 pub struct Tracks {
-    /// One for each.
+    /// One row for each track.
     pub rows: Vec<Track>,
-    /// Positions among the event's hits. Each track's run from the inside out.
+    /// The tracks' hits, as indices among the event's. The hits of each track run from the inside out.
     pub hits: Vec<u32>,
 }
 
 /// The classes of tracks, from the worst up.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Quality {
-    /// It could not be fitted.
+    /// The track could not be fitted.
     Bad,
-    /// Its χ² is high, or its score low.
+    /// The χ² is high, or the score is low.
     Loose,
-    /// Neither.
+    /// The χ² is not high, and the score is not low.
     Tight,
-    /// It is tight, and its score is high.
+    /// The track is tight, and its score is high.
     Pure,
 }
 
 impl Quality {
-    /// As `tracks.csv` has it.
+    /// The name of the class in `tracks.csv`.
     pub fn name(self) -> &'static str {
         ["bad", "loose", "tight", "pure"][self as usize]
     }
 }
 
 impl Tracks {
-    /// The hits of one of its rows.
+    /// The indices of a track's hits.
     pub fn hits_of(&self, track: &Track) -> &[u32] {
         track.among(&self.hits)
     }
 
-    /// Those of each row, as the event has them.
+    /// The hits of each track, copied from the event.
     pub fn hits_in(&self, event: &Event) -> Vec<Vec<Hit>> {
         self.rows.iter().map(|track| gather(event, self.hits_of(track))).collect()
     }
 
-    /// Adds one that is still to be fitted, from these parameters and variances.
+    /// Adds a track that is still to be fitted, from these parameters and variances.
     pub(crate) fn push(&mut self, hits: &[u32], score: f32, seed: [[f32; 5]; 2]) {
         self.rows.push(Track::seeded([self.hits.len() as u32, hits.len() as u32], score, seed));
         self.hits.extend(hits);
@@ -78,7 +78,7 @@ impl Tracks {
 }
 
 impl Track {
-    /// With where its hits begin and their number, and the parameters and variances of its seed.
+    /// An unfitted track, from the start and the number of its hits, and the parameters and variances of its seed.
     pub(crate) fn seeded(
         [first, hits]: [u32; 2],
         score: f32,
@@ -89,12 +89,12 @@ impl Track {
         Self { first, hits, score, chi2: f32::NAN, ndf: 0, perigee, covariance }
     }
 
-    /// Whether its numbers are those of a fit.
+    /// Whether the track has been fitted.
     pub fn is_fitted(&self) -> bool {
         !self.chi2.is_nan()
     }
 
-    /// How far it can be trusted.
+    /// How far the track can be trusted.
     pub fn quality(&self) -> Quality {
         match self.score {
             _ if !self.is_fitted() => Quality::Bad,
@@ -110,12 +110,12 @@ impl Track {
         std::array::from_fn(|k| self.covariance_of(k, k).sqrt())
     }
 
-    /// An element of its covariance.
+    /// An element of the covariance.
     pub fn covariance_of(&self, i: usize, j: usize) -> f32 {
         self.covariance[triangle(i, j)]
     }
 
-    /// With a time of 0 ± 1 ns.
+    /// The state at the perigee, with a time of 0 ± 1 ns.
     pub fn state(&self) -> State {
         let element = |i: usize, j: usize| match (i, j) {
             (5, 5) => NANOSECOND * NANOSECOND,

@@ -1,4 +1,4 @@
-//! Anybody's tracks, as a `track_hits.csv`.
+//! The tracks of any finder, read from a `track_hits.csv`.
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -20,22 +20,21 @@ pub struct Candidates {
     events: BTreeMap<u64, BTreeMap<u64, Track>>,
 }
 
-/// Its hits in the order of the file.
+/// A track's hits in the order of the file.
 #[derive(Clone, Debug, Default)]
 struct Track {
     hits: Vec<u64>,
-    /// For each hit, whether its distance to the wire is positive. None if the column `side` was not read.
+    /// For each hit, whether its distance to the wire is positive. It is empty if the column `side` was not read.
     sides: Vec<bool>,
 }
 
 impl Candidates {
     /// Reads the tracks of these events. Returns the file's warnings too.
     pub fn read(path: &Path, folder: &Folder) -> Result<(Self, Vec<String>)> {
-        let mut all = Self::none(path);
-        let warnings =
-            read_rows(Source::open(path)?, (COLUMNS, []), |row, &[event, track, hit], []| {
-                all.add(row, event_of(row, event, folder)?, [track, hit], None)
-            })?;
+        let (mut all, source) = (Self::empty(path), Source::open(path)?);
+        let warnings = read_rows(source, (COLUMNS, []), |row, &[event, track, hit], []| {
+            all.add(row, event_of(row, event, folder)?, [track, hit], None)
+        })?;
         Ok((all, warnings))
     }
 
@@ -48,17 +47,16 @@ impl Candidates {
     ) -> Result<Vec<String>> {
         // A pipe cannot be read twice.
         let is_ordered = path.is_file() && is_in_order(path, folder)?;
-        let (mut held, mut waiting) = (Self::none(path), folder.numbers().peekable());
-        let names = (COLUMNS, ["side"]);
-        let warnings =
-            read_rows(Source::open(path)?, names, |row, &[event, track, hit], &[side]| {
-                let event = event_of(row, event, folder)?;
-                while let Some(number) = waiting.next_if(|&number| is_ordered && number < event) {
-                    take(number, &held)?;
-                    held.events.remove(&number);
-                }
-                held.add(row, event, [track, hit], side)
-            })?;
+        let (mut held, mut waiting) = (Self::empty(path), folder.numbers().peekable());
+        let (source, names) = (Source::open(path)?, (COLUMNS, ["side"]));
+        let warnings = read_rows(source, names, |row, &[event, track, hit], &[side]| {
+            let event = event_of(row, event, folder)?;
+            while let Some(number) = waiting.next_if(|&number| is_ordered && number < event) {
+                take(number, &held)?;
+                held.events.remove(&number);
+            }
+            held.add(row, event, [track, hit], side)
+        })?;
         waiting.try_for_each(|number| take(number, &held))?;
         Ok(warnings)
     }
@@ -76,17 +74,15 @@ impl Candidates {
         self.tracks(event).map(|(_, track)| sided(track)).collect()
     }
 
-    /// The error for a hit that its event has not.
+    /// The error for a track with a hit that its event lacks.
     pub fn unknown(&self, event: u64, hit: u64) -> Error {
         let track =
             self.of(event).find(|(_, hits)| hits.contains(&hit)).map_or(0, |(track, _)| track);
-        Error::new(
-            &self.path,
-            format!("track {track} has measurement {hit}, which event {event} has not"),
-        )
+        let cause = format!("track {track} has measurement {hit}, which event {event} has not");
+        Error::new(&self.path, cause)
     }
 
-    fn none(path: &Path) -> Self {
+    fn empty(path: &Path) -> Self {
         Self { path: path.to_owned(), events: BTreeMap::new() }
     }
 
@@ -105,14 +101,12 @@ impl Candidates {
         let (track, hit) = (row.integer(track)?, row.integer(hit)?);
         let Track { hits, sides } = self.events.entry(event).or_default().entry(track).or_default();
         if hits.len() == MAX_HITS {
-            return Err(
-                row.error(format!("track {track} has more than the limit of {MAX_HITS} hits"))
-            );
+            let cause = format!("track {track} has more than the limit of {MAX_HITS} hits");
+            return Err(row.error(cause));
         }
         if hits.contains(&hit) {
-            return Err(
-                row.error(format!("track {track} of event {event} has measurement {hit} twice"))
-            );
+            let cause = format!("track {track} of event {event} has measurement {hit} twice");
+            return Err(row.error(cause));
         }
         hits.push(hit);
         if let Some(column) = side {

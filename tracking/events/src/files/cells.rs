@@ -7,7 +7,7 @@ use gainsmith_files::{Error, Message, Result, Row, Source, Table};
 use super::rows::read_rows;
 use crate::{Cell, Geometry, MAX_CELLS};
 
-/// The column `measurement_id` is ACTS's own answer, and is not read.
+/// The column `measurement_id` holds the result of ACTS's clustering, and is not read.
 const COLUMNS: [&str; 3] = ["geometry_id", "channel0", "channel1"];
 
 /// The cells of one event, in the order of their file.
@@ -30,8 +30,8 @@ impl Cells {
             if cells.all.len() == MAX_CELLS {
                 return Err(row.error(format!("more than the limit of {MAX_CELLS} cells")));
             }
-            let (module, channels) =
-                (module_of(row, module, geometry)?, [channel(row, first)?, channel(row, second)?]);
+            let module = module_of(row, module, geometry)?;
+            let channels = [channel(row, first)?, channel(row, second)?];
             let value = value.map_or(Ok(1.0), |column| charge(row, column))?;
             if value < 0.0 {
                 negative.push(cells.all.len());
@@ -54,7 +54,7 @@ impl Cells {
         &self.all
     }
 
-    /// An error in their file: on the line of the cell at this position, or else of the whole.
+    /// An error in the cells' file: on the line of the cell with this index, or else in the file as a whole.
     pub fn error(&self, cell: Option<usize>, cause: impl Into<Message>) -> Error {
         let error = Error::new(&self.path, cause);
         match cell.and_then(|cell| self.lines.get(cell)) {
@@ -64,7 +64,8 @@ impl Cells {
     }
 }
 
-/// TrackML has a file of this name too. Its cells name their hit and no module.
+/// Whether a file of cells is in ACTS's layout. TrackML has a file of the same name, whose cells name their hit and no
+/// module.
 pub(super) fn are_of_acts(path: &Path) -> bool {
     let table = Source::open(path).and_then(|source| Table::perhaps_empty(source, &COLUMNS));
     table.is_ok_and(|table| table.has_column(COLUMNS[0]))
@@ -72,7 +73,7 @@ pub(super) fn are_of_acts(path: &Path) -> bool {
 
 fn module_of(row: &Row, column: usize, geometry: &Geometry) -> Result<u32> {
     let id = row.identifier(column)?;
-    geometry.module_with(id).ok_or_else(|| {
+    geometry.ids.module_with(id).ok_or_else(|| {
         row.error_in(column, format!("this cell lies on module {id}, which the detector has not"))
     })
 }
@@ -84,11 +85,10 @@ fn channel(row: &Row, column: usize) -> Result<u32> {
 }
 
 fn charge(row: &Row, column: usize) -> Result<f32> {
-    match row.number(column)? {
-        value if value.abs() <= 1e30 => Ok(value as f32),
-        value => Err(row.error_in(
-            column,
-            format!("a cell's value must lie between -1e30 and 1e30, but is {value:e}"),
-        )),
+    let value = row.number(column)?;
+    if value.abs() <= 1e30 {
+        return Ok(value as f32);
     }
+    let cause = format!("a cell's value must lie between -1e30 and 1e30, but is {value:e}");
+    Err(row.error_in(column, cause))
 }

@@ -4,8 +4,7 @@ use std::path::{Path, PathBuf};
 
 use gainsmith_files::{Error, FolderState, Result, Source};
 
-use super::cells;
-use super::cells::Cells;
+use super::cells::{self, Cells};
 use super::listing::{Listing, PARTICLES, file_name};
 use crate::Geometry;
 
@@ -14,7 +13,8 @@ use crate::Geometry;
 pub struct Folder {
     pub(super) path: PathBuf,
     pub(super) listing: Listing,
-    /// Each read ends by checking it, so that no job takes a mixture of old and new events.
+    /// The folder's state when it was opened. Each read ends by checking it, so that no job takes a mixture of old and
+    /// new events.
     pub(super) state: FolderState,
     pub(super) is_acts: bool,
 }
@@ -40,12 +40,12 @@ impl Folder {
         Ok(folder)
     }
 
-    /// Where it is.
+    /// The path of the folder.
     pub fn path(&self) -> &Path {
         &self.path
     }
 
-    /// Those of its events, in order.
+    /// The numbers of the folder's events, in order.
     pub fn numbers(&self) -> impl ExactSizeIterator<Item = u64> + '_ {
         self.listing.numbers.iter().copied()
     }
@@ -65,7 +65,7 @@ impl Folder {
         ["cells", "measurements"].iter().all(|part| self.listing.get(number, part).is_some())
     }
 
-    /// Reads an event's cells. It has none without their file, or in TrackML's layout.
+    /// Reads an event's cells. There are none without their file, or in TrackML's layout.
     pub fn cells(
         &self,
         number: u64,
@@ -97,6 +97,10 @@ impl Folder {
     pub(super) fn particles(&self, number: u64) -> Result<&Path> {
         let best = PARTICLES.into_iter().find_map(|part| self.listing.get(number, part));
         best.unwrap_or_else(|| self.file(number, "particles"))
+    }
+
+    pub(super) fn source(&self, number: u64, part: &str) -> Result<Source> {
+        Source::open(self.file(number, part)?)
     }
 
     pub(super) fn file(&self, number: u64, part: &str) -> Result<&Path> {

@@ -9,7 +9,7 @@ use gainsmith_files::{Error, Result, Source};
 pub(super) const PARTICLES: [&str; 3] = ["particles_simulated", "particles_initial", "particles"];
 /// The other files of an event that are read, by what follows its number.
 const PARTS: [&str; 5] = ["measurements", "cells", "measurement-simhit-map", "hits", "truth"];
-/// What follows the part. pandas's manual names a file that is compressed within `.parquet.gzip`.
+/// The extensions that are read. pandas's manual gives `.parquet.gzip` to a file that is compressed within.
 const ENDINGS: [&str; 6] = ["csv", "csv.gz", "parquet", "pq", "parquet.gz", "parquet.gzip"];
 /// The digits that ACTS, traccc and TrackML give an event's number.
 const DIGITS: usize = 9;
@@ -17,23 +17,23 @@ const DIGITS: usize = 9;
 /// The files of a folder's events.
 #[derive(Clone, Debug)]
 pub(super) struct Listing {
-    /// Those of the events, in order.
+    /// The numbers of the events, in order.
     pub numbers: Vec<u64>,
-    /// By event and part. Each part has one.
+    /// One file for each part, sorted by event and part.
     files: Vec<File>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 struct File {
     number: u64,
-    /// Empty for a file that is no known part.
+    /// The part that the file holds, which is empty if it is no known one.
     part: &'static str,
     has_other_ending: bool,
     path: PathBuf,
 }
 
 impl Listing {
-    /// Fails if a part has two files, or if an event has none that is a part.
+    /// Lists a folder. Fails if a part has two files, or if none of an event's files is a known part.
     pub fn of(folder: &Path) -> Result<Self> {
         let unreadable =
             |error| Error::new(folder, format!("cannot read it as a folder of events: {error}"));
@@ -43,7 +43,7 @@ impl Listing {
         }
         files.sort_unstable();
         let is_same_part = |a: &File, b: &File| (a.number, a.part) == (b.number, b.part);
-        for [first, second] in files.windows(2).map(|pair| [&pair[0], &pair[1]]) {
+        for [first, second] in files.array_windows() {
             if is_same_part(first, second) && !first.part.is_empty() && !second.has_other_ending {
                 let cause = format!("is of the same event as {}: remove one", first.path.display());
                 return Err(Error::new(&second.path, cause));
@@ -77,7 +77,8 @@ impl Listing {
         self.files.iter().find(|file| file.part == part).map(|file| file.path.as_path())
     }
 
-    /// `None` if the event lacks the part, and an error if its file has an ending that is not read.
+    /// The file of an event's part. It is `None` if the event lacks the part, and an error if the extension is not
+    /// read.
     pub fn get(&self, number: u64, part: &str) -> Option<Result<&Path>> {
         let at = self.files.binary_search_by_key(&(number, part), |file| (file.number, file.part));
         at.ok().map(|at| self.files[at].readable())
@@ -85,7 +86,7 @@ impl Listing {
 }
 
 impl File {
-    /// `None` if the name is not that of an event's file.
+    /// Parses a file's name, or returns `None` if it is not that of an event's file.
     fn named(path: PathBuf) -> Option<Self> {
         let name = path.file_name()?.to_string_lossy().to_ascii_lowercase();
         let (stem, ending) = name.split_once('.').unwrap_or((&name, ""));

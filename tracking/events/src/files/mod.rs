@@ -37,10 +37,10 @@ impl Folder {
         let add = |row: &Row, hit: Hit| {
             hits.push(hit);
             if hits.len() > MAX_HITS {
-                Err(row.error(format!("event {number} has more than the limit of {MAX_HITS} hits")))
-            } else {
-                Ok(())
+                let cause = format!("event {number} has more than the limit of {MAX_HITS} hits");
+                return Err(row.error(cause));
             }
+            Ok(())
         };
         let read = if self.is_acts {
             acts::hits(path, geometry, add)
@@ -52,7 +52,7 @@ impl Folder {
             .map_err(|id| Error::new(path, format!("two hits have the id {id}")))
     }
 
-    /// The same, but an event that has cells need list no hits.
+    /// Reads an event's hits as [`Self::event`] does, except that an event with cells need list none.
     pub fn listed(
         &self,
         number: u64,

@@ -1,4 +1,4 @@
-//! Holds a file's hits against the detector's modules.
+//! Checks a file's hits against the detector's modules.
 
 use gainsmith_files::{Error, Result, Row};
 use gainsmith_physics::Vector3;

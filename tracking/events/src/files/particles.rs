@@ -10,57 +10,51 @@ use gainsmith_physics::Vector3;
 use crate::truth::Link;
 use crate::{Particle, Truth};
 
-/// That of the pion, for a particle whose file gives none.
-pub(super) const USUAL_MASS: f64 = 0.139_570_39;
-
 pub(super) struct Particles<K> {
     listed: Vec<Particle>,
-    /// Those that only true hits name are numbered on from the listed ones.
-    positions: HashMap<K, u32>,
+    /// The index of each particle by its key. Particles that only true hits name are numbered on from the listed ones.
+    indices: HashMap<K, u32>,
 }
 
 impl<K: Hash + Eq + Default> Particles<K> {
     pub fn new() -> Self {
-        Self { listed: Vec::new(), positions: HashMap::new() }
+        Self { listed: Vec::new(), indices: HashMap::new() }
     }
 
-    /// Lists one, from the columns of its vertex, momentum and charge.
+    /// Lists a particle, from the columns of its vertex, momentum and charge.
     pub fn add(
         &mut self,
         row: &Row,
         key: K,
         columns: &[usize; 7],
-        (mass, hits): (f64, usize),
+        mass: f64,
+        hits: usize,
     ) -> Result<()> {
         let [vx, vy, vz, px, py, pz, charge] = row.numbers_at(columns)?;
-        if self.positions.insert(key, self.listed.len() as u32).is_some() {
+        if self.indices.insert(key, self.listed.len() as u32).is_some() {
             return Err(row.error("this particle is listed twice"));
         }
-        self.listed.push(Particle {
-            vertex: Vector3::new(vx, vy, vz),
-            momentum: Vector3::new(px, py, pz),
-            charge,
-            mass,
-            hits,
-        });
+        let (vertex, momentum) = (Vector3::new(vx, vy, vz), Vector3::new(px, py, pz));
+        self.listed.push(Particle { vertex, momentum, charge, mass, hits });
         Ok(())
     }
 
-    /// The position of the particle that left a true hit, once all are listed. A key of zeros stands for noise,
-    /// unless a particle has it.
+    /// The index of the particle that left a true hit, once all are listed. A key of zeros stands for noise, unless a
+    /// particle has it.
     pub fn owner(&mut self, key: K) -> Option<u32> {
         if key == K::default() {
-            return self.positions.get(&key).copied();
+            return self.indices.get(&key).copied();
         }
-        let next = self.positions.len() as u32;
-        Some(*self.positions.entry(key).or_insert(next))
+        let next = self.indices.len() as u32;
+        Some(*self.indices.entry(key).or_insert(next))
     }
 
-    /// Fails if particles left hits, and none of them is among those that `path` lists.
+    /// Builds the truth. Fails if particles left hits, and none of them is among those that `path` lists.
     pub fn into_truth(
         self,
         path: &Path,
-        (links, unlabelled): (Vec<Link>, Vec<u64>),
+        links: Vec<Link>,
+        unlabelled: Vec<u64>,
         warnings: &mut Vec<String>,
     ) -> Result<Truth> {
         let owners = || links.iter().filter_map(|link| link.particle);

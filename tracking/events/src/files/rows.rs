@@ -2,7 +2,7 @@
 
 use gainsmith_files::{Error, Hint, Result, Row, Source, Table};
 
-/// A last cell is compared with those above it if there are at least so many.
+/// The number of rows above it with which the last cell of a file is compared.
 const FEWEST_TO_COMPARE: usize = 20;
 
 /// Gives each row of a table to `take`, with the positions of the columns that it must have and of
@@ -14,8 +14,8 @@ pub(super) fn read_rows<const N: usize, const M: usize>(
 ) -> Result<Vec<String>> {
     let read = || {
         let mut table = Table::perhaps_empty(source, &required)?;
-        let (required, optional) =
-            (table.columns(required)?, optional.map(|name| table.column(name).ok()));
+        let required = table.columns(required)?;
+        let optional = optional.map(|name| table.column(name).ok());
         table.select(required.into_iter().chain(optional.into_iter().flatten()));
         let mut ending = Ending::new(&table);
         while let Some(row) = table.next_row()? {

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use gainsmith_files::{Result, Source};
+use gainsmith_files::Result;
 use gainsmith_physics::Vector3;
 
 use super::folder::Folder;
@@ -15,23 +15,21 @@ impl Folder {
     pub fn read_sides(&self, number: u64, geometry: &Geometry, truth: &mut Truth) -> Result<()> {
         let (mut of_hits, mut sides) = (Vec::new(), HashMap::new());
         let names = (["geometry_id"], ["tx", "ty", "tz", "tpx", "tpy", "tpz"]);
-        read_rows(Source::open(self.file(number, "hits")?)?, names, |row, &[column], columns| {
+        read_rows(self.source(number, "hits")?, names, |row, &[column], columns| {
             let [Some(x), Some(y), Some(z), Some(px), Some(py), Some(pz)] = *columns else {
                 return Ok(());
             };
             let id = row.identifier(column)?;
-            let module = geometry.module_with(id).ok_or_else(|| {
-                row.error_in(
-                    column,
-                    format!("the detector has no module {id}: are these events of it?"),
-                )
+            let module = geometry.ids.module_with(id).ok_or_else(|| {
+                let cause = format!("the detector has no module {id}: are these events of it?");
+                row.error_in(column, cause)
             })?;
             let place = Vector3::from(row.numbers_at(&[x, y, z])?);
             let momentum = Vector3::from(row.numbers_at(&[px, py, pz])?);
             of_hits.push(geometry.side(module, &place, &momentum));
             Ok(())
         })?;
-        let map = Source::open(self.file(number, "measurement-simhit-map")?)?;
+        let map = self.source(number, "measurement-simhit-map")?;
         read_rows(map, (["measurement_id", "hit_id"], []), |row, &[id, hit], []| {
             let side = of_hits.get(row.integer(hit)? as usize).copied().flatten();
             sides.extend(Some(row.integer(id)?).zip(side));

@@ -17,26 +17,27 @@ const ALIGNED: f64 = 1e-6;
 #[derive(Clone, Debug)]
 pub struct Spectrometer {
     planes: Vec<StrawPlane>,
-    stations: usize,
+    /// The number of stations. Each is a volume of the geometry.
+    pub(crate) stations: usize,
 }
 
 /// Parallel straws at one z.
 #[derive(Clone, Debug)]
 pub struct StrawPlane {
-    /// Its position among the layers of the geometry.
+    /// The index of the plane among the geometry's layers.
     pub layer: usize,
-    /// Where it lies.
+    /// The z of the plane in mm.
     pub z: f64,
-    /// The direction of its wires in x and y.
+    /// The direction of the wires in x and y.
     pub along: Vector2<f64>,
-    /// Its straws' positions among the detector's modules.
+    /// The indices of the plane's straws among the detector's modules.
     pub straws: Vec<u32>,
-    /// How far their wires reach from the z axis, in x and in y.
+    /// How far the wires reach from the z axis in x and in y, in mm.
     pub reach: Vector2<f64>,
 }
 
 impl Spectrometer {
-    /// `None` if the detector is of another kind.
+    /// The detector as a spectrometer, or `None` if it is of another kind.
     pub fn of(geometry: &Geometry) -> Option<Self> {
         let (detector, mut planes) = (geometry.detector(), vec![None; geometry.layers().len()]);
         for (module, index) in detector.modules().iter().zip(0..) {
@@ -63,19 +64,14 @@ impl Spectrometer {
         (!planes.is_empty()).then_some(Self { planes, stations: volumes.len() })
     }
 
-    /// In the order of z.
+    /// The planes in the order of z.
     pub fn planes(&self) -> &[StrawPlane] {
         &self.planes
-    }
-
-    /// How many there are. Each is a volume of the geometry.
-    pub(crate) fn stations(&self) -> usize {
-        self.stations
     }
 
     /// The largest dx/dz and dy/dz of a straight line from this point that meets every plane.
     pub fn aperture(&self, target: &Vector3<f64>) -> Vector2<f64> {
         let slopes = self.planes.iter().map(|plane| plane.reach / (plane.z - target.z).abs());
-        slopes.fold(Vector2::repeat(1.0), |least, own| least.inf(&own))
+        slopes.fold(Vector2::repeat(1.0), |least, slope| least.inf(&slope))
     }
 }

@@ -17,10 +17,11 @@ pub struct ForwardScore {
     stations: usize,
     by_momentum: Vec<Bin>,
     by_crowd: Vec<Bin>,
-    /// Of the tracks that match: their hits that are their particle's, their particles' hits that they have,
-    /// and the sides of those that are right.
+    /// The share of the matched tracks' hits that are their particles'.
     purity: Bin,
+    /// The share of the matched particles' hits that their tracks have.
     completeness: Bin,
+    /// The share of the hits common to a track and its particle that are passed on the right side.
     sides: Bin,
 }
 
@@ -46,7 +47,7 @@ impl ForwardScore {
         self.sides.share()
     }
 
-    /// Returns the event's particles that are to be found.
+    /// Takes in an event's tracks. Returns the counts of its particles that are to be found, and that were.
     pub(crate) fn add(
         &mut self,
         truth: &Truth,
@@ -59,12 +60,12 @@ impl ForwardScore {
             }
         }
         let (mut stations, mut found) = (HashMap::<u32, BTreeSet<u64>>::new(), Bin::EMPTY);
-        for link in truth.links() {
+        for link in &truth.links {
             if let Some(particle) = link.particle {
                 stations.entry(particle).or_default().insert(link.layer[0]);
             }
         }
-        for (&particle, _) in stations.iter().filter(|(_, own)| own.len() == self.stations) {
+        for (&particle, _) in stations.iter().filter(|(_, seen)| seen.len() == self.stations) {
             let Some(listed) = truth.particles().get(particle as usize) else { continue };
             let is_found = verdicts.contains(&Verdict::Found(particle));
             let momentum = listed.momentum.norm();
@@ -76,29 +77,28 @@ impl ForwardScore {
     }
 
     pub(crate) fn absorb(&mut self, other: &Self) {
-        let Self { by_momentum, by_crowd, purity, completeness, sides, .. } = self;
-        let own = [purity, completeness, sides].into_iter().chain(by_momentum).chain(by_crowd);
-        let Self { by_momentum, by_crowd, purity, completeness, sides, .. } = other;
-        let more = [purity, completeness, sides].into_iter().chain(by_momentum).chain(by_crowd);
-        own.zip(more).for_each(|(own, more)| own.absorb(more));
+        Bin::absorb_all(&mut self.by_momentum, &other.by_momentum);
+        Bin::absorb_all(&mut self.by_crowd, &other.by_crowd);
+        self.purity.absorb(&other.purity);
+        self.completeness.absorb(&other.completeness);
+        self.sides.absorb(&other.sides);
     }
 
     pub(crate) fn figures(&self) -> [(&'static str, Value); 3] {
         [
-            ("right_sides", self.sides),
-            ("hit_purity", self.purity),
-            ("hit_efficiency", self.completeness),
+            ("right_sides", json!(self.sides.share())),
+            ("hit_purity", json!(self.purity.share())),
+            ("hit_efficiency", json!(self.completeness.share())),
         ]
-        .map(|(name, bin)| (name, json!(bin.share())))
     }
 
     fn add_hits(&mut self, truth: &Truth, track: &SidedTrack, particle: usize) {
         self.completeness.all += truth.particles()[particle].hits;
         for &(hit, side) in track {
-            let is_own = truth.particles_of(hit).into_iter().flatten().any(|at| at == particle);
-            self.purity.add(is_own);
-            self.completeness.counted += usize::from(is_own);
-            if let Some((side, true_side)) = side.zip(truth.side_of(hit)).filter(|_| is_own) {
+            let is_shared = truth.particles_of(hit).into_iter().flatten().any(|at| at == particle);
+            self.purity.add(is_shared);
+            self.completeness.counted += usize::from(is_shared);
+            if is_shared && let Some((side, &true_side)) = side.zip(truth.sides.get(&hit)) {
                 self.sides.add(side == true_side);
             }
         }

@@ -4,34 +4,43 @@ use std::f64::consts::PI;
 
 use gainsmith_files::{Invalid, Validate};
 use gainsmith_physics::Vector3;
+use gainsmith_physics::units::PION_MASS;
 use rand::{Rng, RngExt};
 use rand_distr::{Exp1, StandardNormal};
 use serde::{Deserialize, Serialize};
 
 use crate::Particle;
 
-pub(super) const SPECIES: [Species; 3] =
-    [(0.83, 211, 0.139_570_39, 1.0), (0.11, 321, 0.493_677, 1.4), (0.06, 2212, 0.938_272_09, 1.7)];
+pub(super) const PION: Species = Species { share: 0.83, code: 211, mass: PION_MASS, p0: 1.0 };
+const KAON: Species = Species { share: 0.11, code: 321, mass: 0.493_677, p0: 1.4 };
+const PROTON: Species = Species { share: 0.06, code: 2212, mass: 0.938_272_09, p0: 1.7 };
 /// The mean number of charged particles in a collision, within `MAX_ETA` and before `MIN_PT`.
 const MULTIPLICITY: f64 = 56.0;
 const MAX_ETA: f64 = 4.0;
-/// A softer particle loops, or stops in the first layers.
+/// The least pT in GeV. A softer particle loops, or stops in the first layers.
 const MIN_PT: f64 = 0.15;
-/// The hard collision has so many jets, of so many particles, with this spread in η and φ.
+/// The jets of the hard collision: their number, the particles in each, and their spread in η and φ.
 const JETS: (usize, usize, f64) = (4, 12, 0.08);
 
-/// Its share, the PDG code of the positive one, its mass, and p₀ of dN/dpT ∝ pT (1 + pT/p₀)⁻⁷.
-type Species = (f64, i32, f64, f64);
+#[derive(Clone, Copy)]
+pub(super) struct Species {
+    share: f64,
+    /// The PDG code of the positive particle.
+    code: i32,
+    mass: f64,
+    /// The p₀ in GeV of the spectrum dN/dpT ∝ pT (1 + pT/p₀)⁻⁷.
+    p0: f64,
+}
 
 /// Where the collisions are, in mm.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct BeamSpot {
-    /// Its centre.
+    /// The centre in x, y and z.
     pub centre: [f64; 3],
-    /// Its standard deviation across the beam.
+    /// The standard deviation across the beam.
     pub width: f64,
-    /// And along it.
+    /// The standard deviation along the beam.
     pub length: f64,
 }
 
@@ -43,10 +52,9 @@ impl Default for BeamSpot {
 
 impl Validate for BeamSpot {
     fn validate(&self) -> Result<(), Invalid> {
-        self.centre
-            .iter()
-            .zip([10.0, 10.0, 1000.0])
-            .try_for_each(|(&at, most)| Invalid::unless_in("centre", at, -most..=most))?;
+        for (at, most) in self.centre.into_iter().zip([10.0, 10.0, 1000.0]) {
+            Invalid::unless_in("centre", at, -most..=most)?;
+        }
         Invalid::unless_in("width", self.width, 0.0..=5.0)?;
         Invalid::unless_in("length", self.length, 0.0..=500.0)
     }
@@ -56,15 +64,15 @@ impl Validate for BeamSpot {
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Collisions {
-    /// The soft collisions beside the one with jets.
+    /// The number of soft collisions beside the one with jets.
     pub pileup: u32,
-    /// Of the random numbers.
+    /// The seed of the random numbers.
     pub seed: u64,
     /// The chance that a crossed sensor gives a hit.
     pub efficiency: f64,
-    /// The hits of no particle, over those of particles. They lie on the modules that particles hit most.
+    /// The ratio of noise hits to the hits of particles. Noise lies on the modules that particles hit most.
     pub noise: f64,
-    /// Where they are.
+    /// The region in which the collisions happen.
     pub beam_spot: BeamSpot,
 }
 
@@ -83,55 +91,64 @@ impl Validate for Collisions {
     }
 }
 
-/// A particle with what ACTS's files say of it.
+/// A generated particle, with what ACTS's files say of it.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Born {
+pub(super) struct Generated {
     pub particle: Particle,
-    /// Counted from 1.
+    /// The number of the particle's collision, counted from 1.
     pub collision: u32,
     pub code: i32,
 }
 
-impl Born {
+impl Generated {
+    /// Draws the charge of a particle that starts from the vertex of a collision.
+    pub fn new(
+        (collision, vertex): (u32, Vector3<f64>),
+        Species { code, mass, .. }: Species,
+        momentum: Vector3<f64>,
+        rng: &mut impl Rng,
+    ) -> Self {
+        let sign = if rng.random() { 1 } else { -1 };
+        let particle = Particle { vertex, momentum, charge: sign.into(), mass, hits: 0 };
+        Self { particle, collision, code: sign * code }
+    }
+
     pub fn start(&self) -> gainsmith_physics::Particle {
         let Particle { vertex, momentum, charge, .. } = self.particle;
-        gainsmith_physics::Particle {
-            position: vertex,
-            direction: momentum.normalize(),
-            qop: charge / momentum.norm(),
-            time: 0.0,
-        }
+        let (direction, qop) = (momentum.normalize(), charge / momentum.norm());
+        gainsmith_physics::Particle { position: vertex, direction, qop, time: 0.0 }
     }
 }
 
 impl Collisions {
-    pub(super) fn particles(&self, rng: &mut impl Rng) -> Vec<Born> {
+    pub(super) fn particles(&self, rng: &mut impl Rng) -> Vec<Generated> {
         let mut particles = Vec::new();
         for collision in 1..=self.pileup + 1 {
             let origin = (collision, self.vertex(rng));
             for _ in 0..(0.5 * MULTIPLICITY * gamma(2, rng)).round() as usize {
                 let species = species(rng);
-                let pt = species.3 * gamma(2, rng) / gamma(5, rng);
-                let born = born(origin, species, pt, anywhere(MAX_ETA, rng), rng);
-                particles.extend((pt > MIN_PT).then_some(born));
+                let pt = species.p0 * gamma(2, rng) / gamma(5, rng);
+                let particle =
+                    Generated::new(origin, species, momentum(pt, anywhere(MAX_ETA, rng)), rng);
+                particles.extend((pt > MIN_PT).then_some(particle));
             }
             for _ in 0..if collision == 1 { JETS.0 } else { 0 } {
                 let axis = anywhere(2.5, rng);
                 for _ in 0..JETS.1 {
-                    let (pt, angles) =
-                        (50_f64.powf(rng.random()), axis.map(|angle| angle + JETS.2 * normal(rng)));
-                    particles.push(born(origin, species(rng), pt, angles, rng));
+                    let pt = 50_f64.powf(rng.random());
+                    let angles = axis.map(|angle| angle + JETS.2 * normal(rng));
+                    particles.push(Generated::new(origin, species(rng), momentum(pt, angles), rng));
                 }
             }
         }
         particles
     }
 
-    /// Evenly in 1/pT, up to a hundred times the least.
-    pub(super) fn pions(&self, count: usize, min_pt: f64, rng: &mut impl Rng) -> Vec<Born> {
+    /// Draws pions evenly in 1/pT, from `min_pt` up to a hundred times that.
+    pub(super) fn pions(&self, count: usize, min_pt: f64, rng: &mut impl Rng) -> Vec<Generated> {
         let pion = |collision| {
             let (vertex, pt) = (self.vertex(rng), min_pt / rng.random_range(0.01..1.0));
-            born((collision, vertex), SPECIES[0], pt, anywhere(MAX_ETA, rng), rng)
+            Generated::new((collision, vertex), PION, momentum(pt, anywhere(MAX_ETA, rng)), rng)
         };
         (1..=count as u32).map(pion).collect()
     }
@@ -142,37 +159,25 @@ impl Collisions {
     }
 }
 
-fn born(
-    (collision, vertex): (u32, Vector3<f64>),
-    (_, code, mass, _): Species,
-    pt: f64,
-    [eta, phi]: [f64; 2],
-    rng: &mut impl Rng,
-) -> Born {
-    let (sign, momentum) =
-        (if rng.random() { 1 } else { -1 }, Vector3::new(phi.cos(), phi.sin(), eta.sinh()) * pt);
-    Born {
-        particle: Particle { vertex, momentum, charge: sign.into(), mass, hits: 0 },
-        collision,
-        code: sign * code,
-    }
+fn momentum(pt: f64, [eta, phi]: [f64; 2]) -> Vector3<f64> {
+    Vector3::new(phi.cos(), phi.sin(), eta.sinh()) * pt
 }
 
 fn species(rng: &mut impl Rng) -> Species {
     let mut left = rng.random::<f64>();
     let is_drawn = |species: &Species| {
-        left -= species.0;
+        left -= species.share;
         left < 0.0
     };
-    SPECIES.into_iter().find(is_drawn).unwrap_or(SPECIES[0])
+    [PION, KAON, PROTON].into_iter().find(is_drawn).unwrap_or(PION)
 }
 
-/// η and φ.
+/// Draws η and φ evenly.
 fn anywhere(max_eta: f64, rng: &mut impl Rng) -> [f64; 2] {
     [rng.random_range(-max_eta..max_eta), rng.random_range(-PI..PI)]
 }
 
-/// From the gamma distribution of this shape.
+/// Draws from the gamma distribution of this shape.
 fn gamma(shape: usize, rng: &mut impl Rng) -> f64 {
     (0..shape).map(|_| rng.sample::<f64, _>(Exp1)).sum()
 }

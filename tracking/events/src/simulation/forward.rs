@@ -4,17 +4,17 @@ use gainsmith_files::{Invalid, Validate};
 use gainsmith_physics::Vector3;
 use rand::{Rng, RngExt};
 
-use super::collisions::{Born, SPECIES};
+use super::collisions::{Generated, PION};
 use super::{Simulated, Simulation};
-use crate::{Particle, Spectrometer};
+use crate::Spectrometer;
 
 /// What an event in a forward spectrometer is made of. The pions come from one point of the beam spot, with
 /// either charge, and fly evenly into the spectrometer's aperture.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct ForwardGun {
-    /// The fewest and the most in an event. Each number is as likely.
+    /// The fewest and the most pions in an event. Each number in between is equally likely.
     pub tracks: [u32; 2],
-    /// Their least and their largest momentum in GeV, between which it is even.
+    /// The range of the pions' momenta in GeV, from which they are drawn evenly.
     pub momentum: [f64; 2],
 }
 
@@ -44,8 +44,7 @@ impl Simulation<'_> {
         gun: &ForwardGun,
     ) -> Simulated {
         let particles = self.shoot(spectrometer, gun, &mut self.rng(number, 0));
-        let follow =
-            |(born, index)| self.follow(index, born, &mut self.rng(number, 2 + u64::from(index)));
+        let follow = |(particle, index)| self.follow(number, index, particle);
         let mut hits = Vec::from_iter(particles.iter().zip(0..).flat_map(follow));
 
         // The share that is left over decides by chance, since a small event has less than one hit of noise.
@@ -68,17 +67,15 @@ impl Simulation<'_> {
         spectrometer: &Spectrometer,
         gun: &ForwardGun,
         rng: &mut impl Rng,
-    ) -> Vec<Born> {
+    ) -> Vec<Generated> {
         let aperture = spectrometer.aperture(&Vector3::from(self.collisions.beam_spot.centre));
-        let (vertex, (_, code, mass, _)) = (self.collisions.vertex(rng), SPECIES[0]);
+        let vertex = self.collisions.vertex(rng);
         let count = rng.random_range(gun.tracks[0]..=gun.tracks[1]);
         let pion = |_| {
             let direction =
                 aperture.map(|most| rng.random_range(-most..=most)).push(1.0).normalize();
             let momentum = direction * rng.random_range(gun.momentum[0]..=gun.momentum[1]);
-            let sign = if rng.random() { 1 } else { -1 };
-            let particle = Particle { vertex, momentum, charge: sign.into(), mass, hits: 0 };
-            Born { particle, collision: 1, code: sign * code }
+            Generated::new((1, vertex), PION, momentum, rng)
         };
         (0..count).map(pion).collect()
     }

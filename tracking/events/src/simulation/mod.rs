@@ -10,7 +10,7 @@ use rand_chacha::ChaCha8Rng;
 use rayon::prelude::*;
 
 pub use self::collisions::{BeamSpot, Collisions};
-use self::collisions::{Born, normal};
+use self::collisions::{Generated, normal};
 pub use self::forward::ForwardGun;
 use crate::geometry::volume_and_layer;
 use crate::truth::Link;
@@ -31,23 +31,23 @@ pub struct Simulation<'a> {
 #[derive(Clone, Debug)]
 pub struct Simulated {
     event: Event,
-    particles: Vec<Born>,
-    /// One for each hit.
-    causes: Vec<Cause>,
+    particles: Vec<Generated>,
+    /// The true hit behind each of the event's hits.
+    true_hits: Vec<TrueHit>,
 }
 
-/// What left a hit.
+/// The particle that left a hit, and its state before the module's material.
 #[derive(Clone, Copy, Debug)]
-struct Cause {
-    /// `None` is noise.
+struct TrueHit {
+    /// The index of the particle, or `None` for noise.
     particle: Option<u32>,
-    /// Its count along the particle's way.
+    /// The number of the particle's earlier hits.
     index: u32,
     before: gainsmith_physics::Particle,
 }
 
 impl<'a> Simulation<'a> {
-    /// The collisions should have passed their validation.
+    /// A simulation of collisions that have passed their validation.
     pub fn new(geometry: &'a Geometry, field: &'a Field, collisions: Collisions) -> Self {
         Self { geometry, field, collisions }
     }
@@ -57,15 +57,13 @@ impl<'a> Simulation<'a> {
         self.record(number, self.collisions.particles(&mut self.rng(number, 0)))
     }
 
-    /// An event of so many single pions above this pT, each from its own vertex: a sample to tune on.
+    /// An event of `count` single pions above this pT, each from a different vertex: a sample to tune on.
     pub fn pions(&self, number: u64, count: usize, min_pt: f64) -> Simulated {
         self.record(number, self.collisions.pions(count, min_pt, &mut self.rng(number, 0)))
     }
 
-    fn record(&self, number: u64, particles: Vec<Born>) -> Simulated {
-        let follow = |(index, born)| {
-            self.follow(index as u32, born, &mut self.rng(number, 2 + index as u64))
-        };
+    fn record(&self, number: u64, particles: Vec<Generated>) -> Simulated {
+        let follow = |(index, particle)| self.follow(number, index as u32, particle);
         let mut hits: Vec<_> = particles.par_iter().enumerate().flat_map_iter(follow).collect();
         let mut rng = self.rng(number, 1);
         let noise = (self.collisions.noise * hits.len() as f64).round() as usize;
@@ -78,44 +76,36 @@ impl<'a> Simulation<'a> {
     fn numbered(
         &self,
         number: u64,
-        particles: Vec<Born>,
-        mut hits: Vec<(Hit, Cause)>,
+        particles: Vec<Generated>,
+        mut hits: Vec<(Hit, TrueHit)>,
     ) -> Simulated {
-        // By place, so that the order tells nothing of the particles.
+        // The hits are sorted by place, so that their order tells nothing of the particles.
         hits.sort_by(|(a, _), (b, _)| {
-            self.geometry
-                .id_of(a.module)
-                .cmp(&self.geometry.id_of(b.module))
+            let by_module = self.geometry.id_of(a.module).cmp(&self.geometry.id_of(b.module));
+            by_module
                 .then(a.local[0].total_cmp(&b.local[0]))
                 .then(a.local[1].total_cmp(&b.local[1]))
         });
-        let (hits, causes) =
-            hits.into_iter().zip(0..).map(|((hit, cause), id)| (Hit { id, ..hit }, cause)).unzip();
-        Simulated { event: Event { number, hits }, particles, causes }
+        let (mut hits, true_hits): (Vec<Hit>, _) = hits.into_iter().unzip();
+        hits.iter_mut().zip(0..).for_each(|(hit, id)| hit.id = id);
+        Simulated { event: Event { number, hits }, particles, true_hits }
     }
 
     /// The hits of a particle until it leaves, loops, stops, or is lost in a nucleus.
-    fn follow(&self, number: u32, born: &Born, rng: &mut impl Rng) -> Vec<(Hit, Cause)> {
-        let (detector, mass, mut particle) =
-            (self.geometry.detector(), born.particle.mass, born.start());
-        let (mut navigator, mut hits) =
-            (Navigator::new(detector, Propagator::new(self.field, mass)), Vec::new());
+    fn follow(&self, event: u64, number: u32, generated: &Generated) -> Vec<(Hit, TrueHit)> {
+        let rng = &mut self.rng(event, 2 + u64::from(number));
+        let (detector, mass) = (self.geometry.detector(), generated.particle.mass);
+        let mut navigator = Navigator::new(detector, Propagator::new(self.field, mass));
+        let (mut particle, mut hits) = (generated.start(), Vec::new());
         while let Ok(Some(module)) = navigator.next(&mut particle) {
             let index =
                 detector.modules().element_offset(module).expect("one of its modules") as u32;
-            let (variance, truth) =
-                (self.geometry.variances(index), module.surface.to_bound(&particle));
+            let variance = self.geometry.variances(index);
             if variance != [0.0; 2] && rng.random::<f64>() < self.collisions.efficiency {
-                let local = [0, 1].map(|k| {
-                    if variance[k] > 0.0 {
-                        truth[k] + variance[k].sqrt() * normal(rng)
-                    } else {
-                        0.0
-                    }
-                });
-                let cause =
-                    Cause { particle: Some(number), index: hits.len() as u32, before: particle };
-                hits.push((Hit { id: 0, module: index, local, variance }, cause));
+                let truth = module.surface.to_bound(&particle);
+                let hit = measure(index, variance, |k| truth[k] + variance[k].sqrt() * normal(rng));
+                let index = hits.len() as u32;
+                hits.push((hit, TrueHit { particle: Some(number), index, before: particle }));
             }
             let x0 = module.x0 * module.surface.obliquity(&particle);
             if rng.random::<f64>() < INTERACTIONS_PER_X0 * x0
@@ -128,23 +118,17 @@ impl<'a> Simulation<'a> {
     }
 
     /// A hit anywhere on a module.
-    fn noise(&self, module: u32, rng: &mut impl Rng) -> (Hit, Cause) {
-        let (place, variance) =
-            ([(); 2].map(|()| rng.random_range(-1.0..1.0)), self.geometry.variances(module));
-        let local = self.geometry.detector().modules()[module as usize].local_at(place);
-        let hit = Hit {
-            id: 0,
-            module,
-            local: [0, 1].map(|k| if variance[k] > 0.0 { local[k] } else { 0.0 }),
-            variance,
-        };
+    fn noise(&self, module: u32, rng: &mut impl Rng) -> (Hit, TrueHit) {
+        let place = [(); 2].map(|()| rng.random_range(-1.0..1.0));
+        let local = self.geometry.module_at(module).local_at(place);
+        let hit = measure(module, self.geometry.variances(module), |k| local[k]);
         let before = gainsmith_physics::Particle {
             position: self.geometry.position(&hit),
             direction: Vector3::zeros(),
             qop: 1.0,
             time: 0.0,
         };
-        (hit, Cause { particle: None, index: 0, before })
+        (hit, TrueHit { particle: None, index: 0, before })
     }
 
     fn rng(&self, event: u64, stream: u64) -> ChaCha8Rng {
@@ -157,26 +141,32 @@ impl<'a> Simulation<'a> {
     }
 }
 
+/// A hit without an id. Each coordinate that is measured comes from `value`, and any other is 0.
+fn measure(module: u32, variance: [f64; 2], mut value: impl FnMut(usize) -> f64) -> Hit {
+    let local = [0, 1].map(|k| if variance[k] > 0.0 { value(k) } else { 0.0 });
+    Hit { id: 0, module, local, variance }
+}
+
 impl Simulated {
     /// What the detector measured.
     pub fn event(&self) -> &Event {
         &self.event
     }
 
-    /// What happened, in the geometry that it was simulated in.
+    /// The truth of the event. `geometry` must be the one in which it was simulated.
     pub fn truth(&self, geometry: &Geometry) -> Truth {
-        let link = |(hit, cause): (&Hit, &Cause)| Link {
+        let link = |(hit, true_hit): (&Hit, &TrueHit)| Link {
             hit: hit.id,
-            particle: cause.particle,
+            particle: true_hit.particle,
             layer: volume_and_layer(geometry.id_of(hit.module)),
             is_pixel: geometry.is_pixel(hit),
             weight: None,
         };
-        let particles = self.particles.iter().map(|born| born.particle).collect();
-        let side = |(hit, Cause { before, .. }): (&Hit, &Cause)| {
+        let particles = self.particles.iter().map(|generated| generated.particle).collect();
+        let side = |(hit, TrueHit { before, .. }): (&Hit, &TrueHit)| {
             Some((hit.id, geometry.side(hit.module, &before.position, &before.direction)?))
         };
-        let hits = self.event.hits.iter().zip(&self.causes);
+        let hits = self.event.hits.iter().zip(&self.true_hits);
         let mut truth = Truth::new(particles, hits.clone().map(link).collect(), Vec::new());
         truth.sides = hits.filter_map(side).collect();
         truth

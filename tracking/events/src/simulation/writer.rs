@@ -2,9 +2,9 @@
 
 use std::fmt::Write;
 
-use super::{Born, Cause, Simulated};
+use super::{Generated, Simulated, TrueHit};
 use crate::files::file_name;
-use crate::{Geometry, Hit, Particle};
+use crate::{Geometry, Particle};
 
 const BARCODE: &str =
     "particle_id_pv,particle_id_sv,particle_id_part,particle_id_gen,particle_id_subpart";
@@ -16,8 +16,8 @@ impl Simulated {
             .map(|part| file_name(number, part))
     }
 
-    /// The texts of its files, in the order of [`Self::file_names`]. Noise has true hits too, of a particle that is
-    /// not listed.
+    /// The texts of the event's files, in the order of [`Self::file_names`]. Noise has true hits too, of a particle
+    /// that is not listed.
     pub fn texts(&self, geometry: &Geometry) -> [String; 4] {
         let mut measurements = String::from(
             "measurement_id,geometry_id,local_key,local0,local1,phi,theta,time,var_local0,var_local1,var_phi,var_theta,var_time,global_x,global_y,global_z\n",
@@ -26,46 +26,31 @@ impl Simulated {
         let mut hits = format!(
             "{BARCODE},geometry_id,tx,ty,tz,tt,tpx,tpy,tpz,te,deltapx,deltapy,deltapz,deltae,index\n"
         );
-        for (hit @ Hit { id, local, variance, .. }, Cause { particle, index, before }) in
-            self.event.hits.iter().zip(&self.causes)
-        {
-            let (module, global) =
-                (geometry.id_of(hit.module), singles(geometry.position(hit).as_slice()));
-            // A raw byte, in which parameter i sets bit i + 1.
-            let key = char::from(2 * u8::from(variance[0] > 0.0) + 4 * u8::from(variance[1] > 0.0));
+        for (hit, true_hit) in self.event.hits.iter().zip(&self.true_hits) {
+            let (id, module) = (hit.id, geometry.id_of(hit.module));
+            // The key is a raw byte, in which parameter i sets bit i + 1.
+            let [has_loc0, has_loc1] = hit.variance.map(|variance| u8::from(variance > 0.0));
+            let key = char::from(2 * has_loc0 + 4 * has_loc1);
+            let (local, variance) = (floats(&hit.local), floats(&hit.variance));
+            let global = floats(geometry.position(hit).as_slice());
             let _ = writeln!(
                 measurements,
-                "{id},{module},{key},{},0,0,0,{},0,0,0,{global}",
-                singles(local),
-                singles(variance)
+                "{id},{module},{key},{local},0,0,0,{variance},0,0,0,{global}"
             );
             let _ = writeln!(map, "{id},{id}");
-            let (momentum, mass) = (
-                before.direction / before.qop.abs(),
-                particle.map_or(0.0, |at| self.particles[at as usize].particle.mass),
-            );
-            let numbers = [
-                before.position.as_slice(),
-                &[before.time],
-                momentum.as_slice(),
-                &[momentum.norm().hypot(mass)],
-            ]
-            .concat();
-            let _ = writeln!(
-                hits,
-                "{},{module},{},0,0,0,0,{index}",
-                self.barcode(*particle),
-                singles(&numbers)
-            );
+
+            let TrueHit { particle, index, before } = *true_hit;
+            let (at, p) = (before.position, before.direction / before.qop.abs());
+            let mass = particle.map_or(0.0, |at| self.particles[at as usize].particle.mass);
+            let state =
+                floats(&[at.x, at.y, at.z, before.time, p.x, p.y, p.z, p.norm().hypot(mass)]);
+            let _ = writeln!(hits, "{},{module},{state},0,0,0,0,{index}", self.barcode(particle));
         }
         let mut particles = format!("{BARCODE},particle_type,process,vx,vy,vz,vt,px,py,pz,m,q\n");
-        for (Born { particle: Particle { vertex, momentum, charge, mass, .. }, code, .. }, at) in
-            self.particles.iter().zip(0..)
-        {
-            let numbers =
-                [vertex.as_slice(), &[0.0], momentum.as_slice(), &[*mass, *charge]].concat();
-            let _ =
-                writeln!(particles, "{},{code},0,{}", self.barcode(Some(at)), singles(&numbers));
+        for (Generated { particle, code, .. }, index) in self.particles.iter().zip(0..) {
+            let Particle { vertex: v, momentum: p, charge, mass, .. } = *particle;
+            let state = floats(&[v.x, v.y, v.z, 0.0, p.x, p.y, p.z, mass, charge]);
+            let _ = writeln!(particles, "{},{code},0,{state}", self.barcode(Some(index)));
         }
         [particles, hits, map, measurements]
     }
@@ -73,12 +58,12 @@ impl Simulated {
     fn barcode(&self, particle: Option<u32>) -> String {
         let Some(at) = particle.map(|at| at as usize) else { return "0,0,0,0,0".into() };
         let collision = self.particles[at].collision;
-        let first = self.particles.partition_point(|born| born.collision < collision);
+        let first = self.particles.partition_point(|other| other.collision < collision);
         format!("{collision},0,{},0,0", at - first + 1)
     }
 }
 
-/// With the digits of a float, as ACTS writes them.
-fn singles(numbers: &[f64]) -> String {
+/// Joins numbers by commas, each with the digits of a float, as ACTS writes them.
+fn floats(numbers: &[f64]) -> String {
     Vec::from_iter(numbers.iter().map(|&number| (number as f32).to_string())).join(",")
 }

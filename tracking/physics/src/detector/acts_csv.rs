@@ -36,7 +36,7 @@ impl Layout {
         Ok(Self::Acts { id, kind, bounds })
     }
 
-    /// A module's identifier and its edges.
+    /// Reads a module's identifier and its bounds.
     fn module(&self, row: &Row, [volume, module]: [u64; 2]) -> Result<(u64, Shape, Placement)> {
         match self {
             Self::Acts { id, kind: kind_column, bounds } => {
@@ -67,7 +67,7 @@ impl Layout {
     }
 }
 
-/// The resolution with which a module starts. On a disc loc1 is an angle.
+/// The resolution that a module has until the user states one. On a disc loc1 is an angle.
 fn resolution(shape: Shape, pitch: Option<[f64; 2]>) -> Resolution {
     let [loc0, loc1] = match (shape, pitch) {
         (Shape::Line { .. }, _) => return Resolution { loc0: Some(STRAW_SIGMA), loc1: None },
@@ -89,7 +89,7 @@ pub(super) fn read(source: Source) -> Result<Detector> {
 
     let (mut pitches, mut kinds, mut lines) = (BTreeMap::new(), BTreeMap::new(), HashMap::new());
     let (mut modules, mut sensors) = (Vec::new(), Vec::<(String, Resolution)>::new());
-    let mut weightless = 0;
+    let mut massless = 0;
     while let Some(row) = table.next_row()? {
         row.check_against_header()?;
         let numbers = [row.integer(volume)?, row.integer(module)?];
@@ -103,7 +103,7 @@ pub(super) fn read(source: Source) -> Result<Detector> {
         let frame = Frame::new(vector(&centre)?, vector(&u)?, vector(&v)?)
             .ok_or_else(|| row.error_in(u[0], "the u and v axes are not orthonormal"))?;
         let pitch = match (pitch.as_ref().map(|columns| row.numbers_at(columns)), &layout) {
-            // Only cells need it there, and they say so if it is missing.
+            // In ACTS's layout only clustering needs the pitch, and it reports a missing one.
             (Some(Err(_)), Layout::Acts { .. }) => None,
             (read, _) => read.transpose()?,
         };
@@ -122,18 +122,16 @@ pub(super) fn read(source: Source) -> Result<Detector> {
         });
         // ACTS writes −1 for a thickness that it does not know.
         let thickness = thickness.map_or(Ok(-1.0), |column| row.number(column))?;
-        weightless += usize::from(thickness < 0.0);
+        massless += usize::from(thickness < 0.0);
         let x0 = thickness.max(0.0) / SILICON_X0;
         modules.push(Module { surface: Surface { id, frame, shape }, placement, x0, sensor });
     }
     if modules.is_empty() {
         return Err(Error::new(table.path(), "has no row with a `module_id` above 0"));
     }
-    let warning = (weightless > 0).then(|| {
+    let warning = (massless > 0).then(|| {
         let path = table.path().display();
-        format!(
-            "{path}: modules whose thickness is unknown, and which get no material: {weightless}"
-        )
+        format!("{path}: modules whose thickness is unknown, and which get no material: {massless}")
     });
     Ok(Detector {
         pitches,

@@ -16,14 +16,14 @@ pub(super) const MAX_MODULES: usize = 2_000_000;
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Resolution {
-    /// Of loc0.
+    /// The standard deviation of loc0, if the sensor measures it.
     pub loc0: Option<f64>,
-    /// Of loc1.
+    /// The standard deviation of loc1, if the sensor measures it.
     pub loc1: Option<f64>,
 }
 
 impl Validate for Resolution {
-    fn validate(&self) -> std::result::Result<(), Invalid> {
+    fn validate(&self) -> Result<(), Invalid> {
         let check = |key, sigma: Option<f64>| {
             sigma.map_or(Ok(()), |s| Invalid::unless_in(key, s, 1e-9..=1e4))
         };
@@ -35,9 +35,9 @@ impl Validate for Resolution {
 #[derive(Clone, Debug)]
 pub struct Detector {
     pub(crate) modules: Vec<Module>,
-    /// Several have one name where the modules of a volume start with different resolutions.
+    /// The name and the resolution of each sensor. A name repeats if the modules of a volume differ in resolution.
     pub(crate) sensors: Vec<(String, Resolution)>,
-    /// By the identifier of each module whose file states them.
+    /// The pitches that the detector's file states, in mm, by module identifier.
     pub(crate) pitches: BTreeMap<u64, [f64; 2]>,
     pub(crate) index: Hierarchy,
     pub(crate) warnings: Vec<String>,
@@ -48,16 +48,14 @@ impl Detector {
     pub fn set_resolutions(
         &mut self,
         resolutions: &BTreeMap<String, Resolution>,
-    ) -> std::result::Result<(), Invalid> {
+    ) -> Result<(), Invalid> {
         for (name, resolution) in resolutions {
             let mut known = Vec::from_iter(self.sensors.iter().map(|(known, _)| known.as_str()));
             if !known.contains(&name.as_str()) {
                 known.sort_unstable();
                 known.dedup();
-                return Err(Invalid::new(
-                    name,
-                    format!("is not among the detector's sensors: {}", known.join(", ")),
-                ));
+                let cause = format!("is not among the detector's sensors: {}", known.join(", "));
+                return Err(Invalid::new(name, cause));
             }
             let named = self.sensors.iter_mut().filter(|(known, _)| known == name);
             named.for_each(|sensor| sensor.1 = *resolution);
@@ -70,11 +68,11 @@ impl Detector {
         &self.modules
     }
 
-    /// What the user should know of its file, and of how it lies in this field.
+    /// The warnings about the detector's file, and about modules that this field does not cover.
     pub fn warnings_in(&self, field: &Field) -> Vec<String> {
         let is_cut = |module: &&Module| {
             let Field::Map(map) = field else { return false };
-            !module.outline().iter().all(|point| map.covers(point))
+            !module.outline().iter().all(|point| map.sample(point).is_some())
         };
         let (cut, all) = (self.modules.iter().filter(is_cut).count(), self.modules.len());
         let warning = format!(
@@ -93,24 +91,20 @@ impl Detector {
         self.pitches.get(&module.surface.id).copied()
     }
 
-    /// The bounding volume hierarchy over its modules, with the root first.
+    /// The bounding volume hierarchy over the modules, with the root first.
     pub fn index_nodes(&self) -> &[IndexNode] {
-        self.index.nodes()
+        &self.index.nodes
     }
 
-    /// How far its modules reach from the origin along each axis.
+    /// How far the modules reach from the origin along each axis, in mm.
     pub fn reach(&self) -> Vector3<f64> {
-        *self.index.reach()
-    }
-
-    pub(crate) fn index(&self) -> &Hierarchy {
-        &self.index
+        self.index.reach
     }
 
     /// Whether the particle is outside the box around all modules, and heading away from it.
     pub(crate) fn is_left_by(&self, Particle { position, direction, .. }: &Particle) -> bool {
         (0..3).any(|axis| {
-            position[axis].abs() > self.index.reach()[axis] + 1.0
+            position[axis].abs() > self.index.reach[axis] + 1.0
                 && position[axis] * direction[axis] >= 0.0
         })
     }

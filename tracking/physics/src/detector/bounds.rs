@@ -29,7 +29,7 @@ const LINE: u64 = 5;
 const RECTANGLE: u64 = 6;
 const TRAPEZOID: u64 = 7;
 const ANNULUS: u64 = 11;
-/// What ACTS writes for a parameter that the bounds, or its release, have not.
+/// The value that ACTS writes for a parameter that the bounds do not have, or did not have in that release.
 pub(super) const UNUSED: f64 = -1.0;
 
 /// The shape of a `bounds_type` with these parameters, or why it has none.
@@ -88,12 +88,12 @@ pub(super) fn shape(kind: u64, parameters: [f64; 7]) -> Result<(Shape, Placement
     }
 }
 
-/// How many parameters a `bounds_type` cannot do without.
+/// The number of parameters that a `bounds_type` requires.
 pub(super) fn needed_parameters(kind: u64) -> usize {
     if kind == ANNULUS { 7 } else { 4 }
 }
 
-/// A file gives π with the digits of a float.
+/// Places a sector. One that is within rounding of a full turn is whole, since files give π as a float.
 fn sector(angle: f64, half_angle: f64) -> Placement {
     if half_angle > PI - 1e-5 {
         return Placement::CENTRED;

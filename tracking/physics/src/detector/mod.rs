@@ -33,9 +33,9 @@ impl Detector {
         read_toml(source).map(|layout: Layout| layout.build())
     }
 
-    /// Reads the modules of a `detectors.csv`, in any layout of ACTS or in TrackML's. Those of volume
-    /// N carry a sensor named `volumeN`. A module starts with the resolution of its pitch, or else as
-    /// a 15 µm pixel or a 150 µm straw.
+    /// Reads the modules of a `detectors.csv`, in any layout of ACTS or in TrackML's. The modules of volume N carry a
+    /// sensor named `volumeN`. A module starts with the resolution of its pitch, or else as a 15 µm pixel or a 150 µm
+    /// straw.
     pub fn from_acts_csv(source: Source) -> Result<Self> {
         acts_csv::read(source)
     }

@@ -16,13 +16,13 @@ const CORNERS: [[f64; 2]; 4] = [[-1.0, -1.0], [1.0, -1.0], [1.0, 1.0], [-1.0, 1.
 /// A surface with edges and material, which may measure.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Module {
-    /// Where it lies, and the meaning of its local coordinates.
+    /// The surface, which places the module and defines its local coordinates.
     pub surface: Surface,
-    /// Where the surface's shape lies in those coordinates.
+    /// Where the surface's shape lies in the local coordinates.
     pub placement: Placement,
     /// The thickness in radiation lengths.
     pub x0: f64,
-    /// Its position among the detector's sensors.
+    /// The index of the module's sensor among the detector's.
     pub(super) sensor: usize,
 }
 
@@ -33,7 +33,7 @@ pub struct Placement {
     pub centre: [f64; 2],
     /// How far a trapezoid is turned from u towards v, or the azimuth of the middle of a disc or a cylinder.
     pub angle: f64,
-    /// How far a disc or a cylinder reaches from that azimuth, about the surface's origin.
+    /// Half the azimuthal extent of a disc or a cylinder about the surface's origin, in radians.
     pub half_angle: f64,
 }
 
@@ -83,17 +83,17 @@ impl Module {
         }
     }
 
-    /// The local coordinates of its middle.
+    /// The local coordinates of the module's middle.
     pub fn local_middle(&self) -> Vector2<f64> {
         self.local_at([0.0; 2])
     }
 
-    /// Its middle in space. That of a whole disc or cylinder lies at the azimuth 0.
+    /// The module's middle in global coordinates. The middle of a whole disc or cylinder lies at the azimuth 0.
     pub fn middle(&self) -> Vector3<f64> {
         self.surface.locate(&self.local_middle()).0
     }
 
-    /// The local coordinates of points along its edges, in order around it. They include its corners.
+    /// The local coordinates of points along the module's edges, in order around it. They include the corners.
     pub fn local_outline(&self) -> impl Iterator<Item = Vector2<f64>> + Clone {
         let steps = match self.surface.shape {
             Shape::Trapezoid { .. } | Shape::Line { .. } => 1,
@@ -105,7 +105,7 @@ impl Module {
         })
     }
 
-    /// The least and the greatest loc0 of that outline, and then those of loc1.
+    /// The least and the greatest loc0 on the module's outline, and then the same for loc1.
     pub fn local_range(&self) -> [[f64; 2]; 2] {
         [0, 1].map(|k| {
             let values = self.local_outline().map(|local| local[k]);
@@ -113,7 +113,7 @@ impl Module {
         })
     }
 
-    /// The points of that outline in space. A straw has four on the rim of each end.
+    /// The module's outline in global coordinates. A straw has four points on the rim of each end.
     pub fn outline(&self) -> Vec<Vector3<f64>> {
         let Frame { u, v, .. } = self.surface.frame;
         let points = self.local_outline().map(|local| (self.surface.locate(&local).0, local[0]));
@@ -123,7 +123,7 @@ impl Module {
         }
     }
 
-    /// Whether a point of its surface lies within its edges.
+    /// Whether a point of the surface lies within the module's edges.
     pub(crate) fn contains(&self, local: &Vector2<f64>) -> bool {
         let placement = &self.placement;
         match self.surface.shape {
@@ -148,7 +148,7 @@ impl Module {
         }
     }
 
-    /// A box that holds all of it.
+    /// An axis-aligned box that holds the whole module.
     pub(crate) fn bounds(&self) -> Bounds {
         let (middle, half) = match self.surface.shape {
             Shape::Trapezoid { .. } => {

@@ -7,12 +7,13 @@ use gainsmith_files::Invalid;
 
 use super::FieldMap;
 
-/// Within so many fringe lengths of the plane y = 0 the field is that of a gap. Further out it is as there.
+/// The half height of the gap in fringe lengths. Beyond it the field is the same as at the gap's edge.
 const HALF_GAP: f64 = 1.6;
-/// The map has so many cells in a fringe length, along y and along z.
+/// The cells of the map for each fringe length, along y and along z.
 const CELLS: [f64; 2] = [6.25, 5.0];
-/// It reaches so far from the origin in x, in y and upstream, and downstream so far past the magnet, mm.
+/// The extent of the map in mm: from the origin in x, in y and upstream, and from the magnet's end downstream.
 const REACH: [f64; 4] = [30_000.0, 3000.0, 3000.0, 10_000.0];
+const EXPECTED: &str = "expected `dipole`, or `dipole:TESLA,START,END[,FRINGE]` with lengths in mm";
 
 /// A magnet that is the same at every x. In the plane y = 0 its field falls off at each end as
 /// (1 + tanh(Δz / fringe)) / 2. Within the gap the rest follows from Maxwell's equations, to second order in y.
@@ -25,7 +26,7 @@ pub struct Dipole {
     fringe: f64,
 }
 
-/// Like PANDA's, with 1.92 T·m.
+/// The default magnet is like PANDA's, with 1.92 T·m.
 impl Default for Dipole {
     fn default() -> Self {
         Self { tesla: 1.0, ends: [3680.0, 5600.0], fringe: 250.0 }
@@ -33,7 +34,7 @@ impl Default for Dipole {
 }
 
 impl Dipole {
-    /// With its field in the middle, the two z in mm at which it has half of that, and the length of its fringes.
+    /// Takes the central field, the two z in mm at which the field is half of that, and the fringe length in mm.
     pub fn new(tesla: f64, [start, end]: [f64; 2], fringe: f64) -> Result<Self, Invalid> {
         Invalid::unless_in("tesla", tesla, -20.0..=20.0)?;
         Invalid::unless_in("fringe", fringe, 100.0..=3000.0)?;
@@ -42,7 +43,7 @@ impl Dipole {
         Ok(Self { tesla, ends: [start, end], fringe })
     }
 
-    /// On an even grid.
+    /// Samples the field on an even grid.
     pub fn map(&self) -> FieldMap {
         let axis = |[low, high]: [f64; 2], cells: f64| {
             let step = self.fringe / cells;
@@ -83,17 +84,13 @@ impl FromStr for Dipole {
         let number = |(index, word): (usize, &str)| {
             word.trim().trim_end_matches(|c| index == 0 && "Tt".contains(c)).parse().ok()
         };
-        let own = match words.map(number).collect::<Option<Vec<f64>>>().as_deref() {
-            Some(&[tesla, start, end]) => Self::new(tesla, [start, end], Self::default().fringe),
-            Some(&[tesla, start, end, fringe]) => Self::new(tesla, [start, end], fringe),
-            _ => {
-                return Err(
-                    "expected `dipole`, or `dipole:TESLA,START,END[,FRINGE]` with lengths in mm"
-                        .into(),
-                );
-            }
+        let numbers: Option<Vec<f64>> = words.map(number).collect();
+        let (tesla, ends, fringe) = match numbers.as_deref() {
+            Some(&[tesla, start, end]) => (tesla, [start, end], Self::default().fringe),
+            Some(&[tesla, start, end, fringe]) => (tesla, [start, end], fringe),
+            _ => return Err(EXPECTED.into()),
         };
-        own.map_err(|invalid| format!("a dipole's {invalid}"))
+        Self::new(tesla, ends, fringe).map_err(|invalid| format!("a dipole's {invalid}"))
     }
 }
 
@@ -126,9 +123,9 @@ mod tests {
 
     #[test]
     fn its_text_gives_it_back() {
-        let own: Dipole = "dipole:-0.8T, 2000, 3500".parse().unwrap();
-        assert_eq!((own.tesla, own.ends, own.fringe), (-0.8, [2000.0, 3500.0], 250.0));
-        for magnet in [own, Dipole::default()] {
+        let dipole: Dipole = "dipole:-0.8T, 2000, 3500".parse().unwrap();
+        assert_eq!((dipole.tesla, dipole.ends, dipole.fringe), (-0.8, [2000.0, 3500.0], 250.0));
+        for magnet in [dipole, Dipole::default()] {
             assert_eq!(magnet.to_string().parse(), Ok(magnet));
         }
         for bad in [

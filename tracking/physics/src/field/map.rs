@@ -34,8 +34,8 @@ impl FieldMap {
         &self.values
     }
 
-    /// The same x–y–z map, which falls to zero within a mm outside, and is that up to `reach` from the origin along
-    /// each axis. `None` for an r–z map.
+    /// A copy of an x–y–z map whose field falls to zero within a mm of the grid, and stays zero up to `reach` from the
+    /// origin along each axis. `None` for an r–z map.
     pub fn padded_with_zeros(&self, reach: f64) -> Option<Self> {
         let [x, y, z] = &self.axes[..] else { return None };
         let pad = |nodes: &Vec<f64>| {
@@ -52,12 +52,8 @@ impl FieldMap {
         Self::new(axes.into(), values)
     }
 
-    /// Whether it has a value at this point.
-    pub(crate) fn covers(&self, position: &Vector3<f64>) -> bool {
-        self.sample(position).is_some()
-    }
-
-    pub(super) fn sample(&self, position: &Vector3<f64>) -> Option<Sample> {
+    /// The field and its gradient, or `None` outside the grid.
+    pub(crate) fn sample(&self, position: &Vector3<f64>) -> Option<Sample> {
         if self.axes.len() == 3 {
             let (value, gradient): (_, Matrix3<f64>) = self.interpolate(position)?;
             return Some(Sample { value, gradient });
@@ -126,10 +122,7 @@ mod tests {
         let at = |x, y, z| map.sample(&Vector3::new(x, y, z)).map(|sample| sample.value);
         assert!((at(0.0, 2.0, 0.0).unwrap() - Vector3::new(0.0, 0.3, 2.0)).norm() < 1e-15);
         assert_eq!(at(-4.0, 0.0, 10.0), Some(Vector3::new(-0.8, 0.0, 3.0)));
-        assert_eq!(
-            (at(4.001, 0.0, 0.0), at(0.0, 0.0, -10.001), at(f64::NAN, 0.0, 0.0)),
-            (None, None, None)
-        );
+        assert_eq!([at(4.001, 0.0, 0.0), at(0.0, 0.0, -10.001), at(f64::NAN, 0.0, 0.0)], [None; 3]);
     }
 
     #[test]

@@ -1,4 +1,4 @@
-//! Magnetic fields. Files and constructors speak tesla; the stepper reads native units.
+//! Magnetic fields. Files and constructors use tesla; the stepper reads native units.
 
 mod dipole;
 mod file;
@@ -18,11 +18,11 @@ use crate::units::TESLA;
 /// A static magnetic field.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Field {
-    /// The same everywhere, in tesla.
+    /// A field that is the same everywhere, in tesla.
     Uniform(Vector3<f64>),
     /// A thin coil of finite length around the z axis.
     Solenoid(Solenoid),
-    /// Interpolated on a grid.
+    /// A field that is interpolated on a grid.
     Map(FieldMap),
 }
 
@@ -32,7 +32,7 @@ impl Field {
         Self::Uniform(Vector3::z() * tesla)
     }
 
-    /// In tesla. `None` outside a map.
+    /// The field at a point in tesla, or `None` outside a map.
     pub fn at(&self, position: &Vector3<f64>) -> Option<Vector3<f64>> {
         self.sample(position).map(|sample| sample.value / TESLA)
     }

@@ -15,11 +15,11 @@ use super::sample::Sample;
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Solenoid {
-    /// Bz at the centre.
+    /// Bz at the centre in tesla.
     pub tesla: f64,
-    /// mm.
+    /// The radius of the coil in mm.
     pub radius: f64,
-    /// From end to end, mm.
+    /// The length of the coil from end to end in mm.
     pub length: f64,
 }
 
@@ -38,7 +38,7 @@ impl Validate for Solenoid {
 }
 
 impl Solenoid {
-    /// (Br, Bz) in tesla.
+    /// The field (Br, Bz) at a point, in tesla.
     pub fn at(&self, r: f64, z: f64) -> Vector2<f64> {
         self.with_z_derivative(r, z).0
     }
@@ -61,15 +61,13 @@ impl Solenoid {
             let far = (z * z + (a + r) * (a + r)).sqrt();
             // The floor keeps the field finite on the rim of the coil itself.
             let kc = ((z * z + (a - r) * (a - r)).sqrt() / far).max(1e-9);
-            let [radial, axial, loop_radial, loop_axial] = elliptic(
-                kc,
-                [
-                    (1.0, 1.0, -1.0),
-                    (gamma * gamma, 1.0, gamma),
-                    (kc * kc, -1.0, 1.0),
-                    (kc * kc, a + r, a - r),
-                ],
-            );
+            let integrands = [
+                (1.0, 1.0, -1.0),
+                (gamma * gamma, 1.0, gamma),
+                (kc * kc, -1.0, 1.0),
+                (kc * kc, a + r, a - r),
+            ];
+            let [radial, axial, loop_radial, loop_axial] = elliptic(kc, integrands);
             let sheet = Vector2::new(radial * a / far, axial * a * z / ((a + r) * far));
             (sheet, Vector2::new(z * loop_radial, loop_axial) * (a / (far * far * far)))
         };
@@ -82,7 +80,7 @@ impl Solenoid {
 /// For each (p, c, s), the integral over φ from 0 to π/2 of
 /// (c cos²φ + s sin²φ) / ((cos²φ + p sin²φ) √(cos²φ + kc² sin²φ)).
 ///
-/// All share one arithmetic-geometric mean, which doubles its digits at each turn.
+/// All the integrals share one arithmetic-geometric mean, which doubles its digits at each turn.
 fn elliptic<const N: usize>(kc: f64, integrands: [(f64, f64, f64); N]) -> [f64; N] {
     let mut terms = integrands.map(|(p, c, s)| {
         let root = p.sqrt().max(1e-12);

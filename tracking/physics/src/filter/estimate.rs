@@ -55,7 +55,7 @@ impl Estimate {
         for (row, (index, _)) in h.rows().enumerate() {
             residual[row] = surface.wrap_difference(index, residual[row]);
         }
-        // From the predicted residual: the form with the filtered one assumes an exact gain.
+        // The χ² comes from the predicted residual, since the form with the filtered one assumes an exact gain.
         let chi2 = residual.dot(&(weight * residual));
         if chi2 > self.outlier_chi2 {
             self.outliers += 1;
@@ -117,11 +117,11 @@ impl Estimate {
 /// A surface on a track.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Crossing {
-    /// Where.
+    /// The surface that the track crosses.
     pub surface: Surface,
     /// The thickness in radiation lengths, which acts after the measurement.
     pub x0: f64,
-    /// `None` at a hole or in passive material.
+    /// The hit on the surface, or `None` at a hole or in passive material.
     pub measurement: Option<Measurement>,
 }
 
@@ -142,21 +142,14 @@ mod tests {
 
     fn updated(covariance: Matrix6<f64>, measurement: &Measurement, gain: &impl Gain) -> Estimate {
         let mut estimate = Estimate::new(State { parameters: Vector6::zeros(), covariance }, 25.0);
-        estimate
-            .update(
-                &Crossing { surface: Surface::perigee(), x0: 0.0, measurement: Some(*measurement) },
-                gain,
-            )
-            .unwrap();
+        let (surface, measurement) = (Surface::perigee(), Some(*measurement));
+        estimate.update(&Crossing { surface, x0: 0.0, measurement }, gain).unwrap();
         estimate
     }
 
     fn strip(value: f64) -> Measurement {
-        Measurement::new(
-            Projection::new(&[(0, 1)]).unwrap(),
-            Vector2::repeat(value),
-            Matrix2::repeat(0.01),
-        )
+        let loc0 = Projection::new(&[(0, 1)]).unwrap();
+        Measurement::new(loc0, Vector2::repeat(value), Matrix2::repeat(0.01))
     }
 
     #[test]

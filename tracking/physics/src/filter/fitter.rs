@@ -18,13 +18,10 @@ pub struct Fitter<'a> {
 }
 
 impl<'a> Fitter<'a> {
-    /// For a particle of unit charge and this mass in GeV. It keeps every measurement.
+    /// A fitter for a particle of unit charge and this mass in GeV, which keeps every measurement.
     pub fn new(field: &'a Field, mass: f64) -> Self {
-        Self {
-            propagator: Propagator::new(field, mass),
-            outlier_chi2: f64::INFINITY,
-            energy_loss: 1.0,
-        }
+        let propagator = Propagator::new(field, mass);
+        Self { propagator, outlier_chi2: f64::INFINITY, energy_loss: 1.0 }
     }
 
     /// Leaves out each measurement whose predicted residual has a χ² above this.
@@ -32,7 +29,7 @@ impl<'a> Fitter<'a> {
         Self { outlier_chi2, ..self }
     }
 
-    /// For material in which a radiation length costs so many times as much energy as in silicon.
+    /// Scales the energy loss in a radiation length by this factor, relative to silicon.
     pub fn with_energy_loss(self, energy_loss: f64) -> Self {
         Self { energy_loss, ..self }
     }
@@ -44,7 +41,7 @@ impl<'a> Fitter<'a> {
         crossings: &[Crossing],
         gain: &impl Gain,
     ) -> Result<Fit, Failure> {
-        let mut estimate = Estimate::new(sound(seed)?, self.outlier_chi2);
+        let mut estimate = Estimate::new(seed.checked()?, self.outlier_chi2);
         for (index, crossing) in crossings.iter().enumerate() {
             if index > 0 {
                 let from = &crossings[index - 1];
@@ -59,21 +56,17 @@ impl<'a> Fitter<'a> {
 
     /// Filters with the exact gain, without smoothing, and returns a step for each crossing.
     pub fn trace(&self, seed: &State, crossings: &[Crossing]) -> Result<Vec<Step>, Failure> {
-        let mut estimate = Estimate::new(sound(seed)?, self.outlier_chi2);
+        let mut estimate = Estimate::new(seed.checked()?, self.outlier_chi2);
         let mut steps = Vec::with_capacity(crossings.len());
         for (index, crossing) in crossings.iter().enumerate() {
             let mut jacobian = Matrix6::identity();
             if index > 0 {
-                self.advance(
-                    &mut estimate.state,
-                    &crossings[index - 1],
-                    &crossing.surface,
-                    &mut jacobian,
-                )?;
+                let from = &crossings[index - 1];
+                self.advance(&mut estimate.state, from, &crossing.surface, &mut jacobian)?;
             }
             let predicted = estimate.state;
             estimate.update(crossing, &ExactGain)?;
-            steps.push(Step { jacobian, predicted, filtered: sound(&estimate.state)? });
+            steps.push(Step { jacobian, predicted, filtered: estimate.state.checked()? });
         }
         Ok(steps)
     }
@@ -86,25 +79,16 @@ impl<'a> Fitter<'a> {
         to: &Surface,
         jacobian: &mut Matrix6<f64>,
     ) -> Result<(), Failure> {
-        let (mut particle, covariance) =
-            (from.surface.to_global(&state.parameters), &mut state.covariance);
-        let qop_derivative = cross_layer(
-            &from.surface,
-            from.x0,
-            self.propagator.mass,
-            self.energy_loss,
-            &mut particle,
-            covariance,
-        )?;
-        let theta = state.parameters[THETA];
-        state.parameters =
-            self.propagator.transport_from(particle, theta, &from.surface, to, jacobian)?;
+        let Self { propagator: propagator @ Propagator { mass, .. }, energy_loss, .. } = *self;
+        let State { parameters, covariance } = state;
+        let Crossing { surface, x0, .. } = from;
+        let mut particle = surface.to_global(parameters);
+        let qop_derivative =
+            cross_layer(surface, *x0, mass, energy_loss, &mut particle, covariance)?;
+        *parameters =
+            propagator.transport_from(particle, parameters[THETA], surface, to, jacobian)?;
         jacobian.column_mut(QOP).scale_mut(qop_derivative);
         transport(covariance, jacobian);
         Ok(())
     }
-}
-
-pub(crate) fn sound(state: &State) -> Result<State, Failure> {
-    if state.is_sound() { Ok(*state) } else { Err(Failure::InvalidCovariance) }
 }

@@ -9,7 +9,6 @@ use nalgebra::Matrix6;
 
 pub use self::estimate::Crossing;
 pub use self::fitter::Fitter;
-pub(crate) use self::fitter::sound;
 pub(crate) use self::products::transport;
 pub use self::replay::{replay, sensitivity};
 use crate::index::{QOP, THETA};
@@ -21,7 +20,7 @@ pub trait Gain {
     /// The gain of this update, or `None` if its covariances are not valid.
     fn gain(&self, predicted: &State, measurement: &Measurement) -> Option<GainMatrix>;
 
-    /// True promises the closed form, which spares the smoother some work.
+    /// Whether the gain is always the closed form, which spares the smoother some work.
     fn is_exact(&self) -> bool {
         false
     }
@@ -49,9 +48,9 @@ const ROUNDING: f64 = 1e-5;
 pub struct Step {
     /// The derivative of `predicted` by the previous step's `filtered`; the identity at the first.
     pub jacobian: Matrix6<f64>,
-    /// Before the update.
+    /// The state before the update.
     pub predicted: State,
-    /// After it. Equal to `predicted` at a hole or an outlier.
+    /// The state after the update. It equals `predicted` at a hole or an outlier.
     pub filtered: State,
 }
 
@@ -86,12 +85,12 @@ pub struct Fit {
     pub chi2: f64,
     /// The measured coordinates less the five parameters that they fix, and at least 0.
     pub ndf: usize,
-    /// The measurements that were left out for their χ².
+    /// The number of measurements that were left out for their χ².
     pub outliers: usize,
 }
 
 impl Fit {
-    /// The result of another fitter.
+    /// Wraps the result of another fitter.
     pub fn new(smoothed_first: State, last: State, chi2: f64, ndf: usize, outliers: usize) -> Self {
         Self { smoothed_first, last, chi2, ndf, outliers }
     }

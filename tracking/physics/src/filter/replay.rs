@@ -19,12 +19,12 @@ pub fn replay(steps: &[Step], crossings: &[Crossing], gain: &impl Gain) -> Resul
     {
         if index > 0 {
             let (surface, recorded) = (&crossings[index - 1].surface, &steps[index - 1].filtered);
-            estimate.predict(|own, used| {
-                own.parameters = predicted.parameters
-                    + jacobian * surface.difference(&own.parameters, &recorded.parameters);
-                own.covariance -= recorded.covariance;
-                transport(&mut own.covariance, jacobian);
-                own.covariance += predicted.covariance;
+            estimate.predict(|state, used| {
+                state.parameters = predicted.parameters
+                    + jacobian * surface.difference(&state.parameters, &recorded.parameters);
+                state.covariance -= recorded.covariance;
+                transport(&mut state.covariance, jacobian);
+                state.covariance += predicted.covariance;
                 *used = *jacobian;
                 Ok(())
             })?;
@@ -42,7 +42,7 @@ pub fn sensitivity(steps: &[Step], crossings: &[Crossing]) -> Vec<Vector6<f64>> 
     let mut weights =
         last.filtered.sigmas().map(|sigma| if sigma > 0.0 { sigma.recip() } else { 0.0 });
     weights[TIME] = 0.0;
-    // The derivative of the last state, in its own σ, by the filtered state of the current step.
+    // The derivative of the last state, in units of its σ, by the filtered state of the current step.
     let mut onward = Matrix6::from_diagonal(&weights);
     let mut result = vec![Vector6::zeros(); steps.len()];
     for ((step, crossing), entry) in steps.iter().zip(crossings).zip(&mut result).rev() {

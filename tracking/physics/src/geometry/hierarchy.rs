@@ -21,10 +21,10 @@ impl Bounds {
     }
 }
 
-const FAN: usize = 4;
+const CHILDREN: usize = 4;
 /// Marks a child that is an item, and not a node.
 const ITEM: u32 = 1 << 31;
-/// Covers the rounding of coordinates of some metres to f32, mm.
+/// A margin in mm that covers the rounding of coordinates of some metres to f32.
 const ROUNDING: f64 = 0.01;
 
 type Item = (u32, Bounds);
@@ -33,16 +33,18 @@ type Item = (u32, Bounds);
 #[derive(Clone, Copy, Debug)]
 pub struct Node {
     /// The low corners by axis, then the high ones.
-    pub corners: [[[f32; FAN]; 3]; 2],
-    /// A node's position, or a module's with the highest bit set.
-    pub children: [u32; FAN],
+    pub corners: [[[f32; CHILDREN]; 3]; 2],
+    /// The index of each child node, or that of a module with the highest bit set.
+    pub children: [u32; CHILDREN],
 }
 
 /// Finds the items whose boxes a segment may touch.
 #[derive(Clone, Debug)]
 pub(crate) struct Hierarchy {
-    nodes: Vec<Node>,
-    reach: Vector3<f64>,
+    /// The nodes, with the root first.
+    pub nodes: Vec<Node>,
+    /// How far the boxes reach from the origin along each axis.
+    pub reach: Vector3<f64>,
 }
 
 /// A thick segment, by axis: which corner of a box it meets first, where it starts as seen from
@@ -70,22 +72,10 @@ impl Hierarchy {
         let ray = std::array::from_fn(|axis| {
             let inverse = (to[axis] - from[axis]).recip().clamp(-1e20, 1e20);
             let lead = (margin + ROUNDING).copysign(inverse);
-            (
-                usize::from(inverse < 0.0),
-                [from[axis] + lead, from[axis] - lead, inverse].map(|x| f32x4::splat(x as f32)),
-            )
+            let numbers = [from[axis] + lead, from[axis] - lead, inverse];
+            (usize::from(inverse < 0.0), numbers.map(|x| f32x4::splat(x as f32)))
         });
         self.search(0, &ray, &mut visit);
-    }
-
-    /// How far the boxes reach from the origin along each axis.
-    pub fn reach(&self) -> &Vector3<f64> {
-        &self.reach
-    }
-
-    /// The root comes first.
-    pub fn nodes(&self) -> &[Node] {
-        &self.nodes
     }
 
     fn search(&self, node: u32, ray: &Ray, visit: &mut impl FnMut(usize)) {
@@ -97,7 +87,7 @@ impl Hierarchy {
         }
         let mut met = enter.simd_le(leave).to_bitmask();
         while met != 0 {
-            match node.children[met.trailing_zeros() as usize % FAN] {
+            match node.children[met.trailing_zeros() as usize % CHILDREN] {
                 child if child & ITEM == 0 => self.search(child, ray, visit),
                 child => visit((child & !ITEM) as usize),
             }
@@ -107,10 +97,10 @@ impl Hierarchy {
 
     /// Adds a node over these items, and returns its index.
     fn grow(&mut self, items: &mut [Item]) -> u32 {
-        let corners = [f32::INFINITY, f32::NEG_INFINITY].map(|corner| [[corner; FAN]; 3]);
+        let corners = [f32::INFINITY, f32::NEG_INFINITY].map(|corner| [[corner; CHILDREN]; 3]);
         let index = self.nodes.len();
-        self.nodes.push(Node { corners, children: [ITEM; FAN] });
-        let groups: Vec<&mut [Item]> = if items.len() <= FAN {
+        self.nodes.push(Node { corners, children: [ITEM; CHILDREN] });
+        let groups: Vec<&mut [Item]> = if items.len() <= CHILDREN {
             items.chunks_mut(1).collect()
         } else {
             halves(items).into_iter().flat_map(halves).collect()

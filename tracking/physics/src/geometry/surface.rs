@@ -19,8 +19,8 @@ pub struct Frame {
 }
 
 impl Frame {
-    /// `None` unless `u` and `v` are orthonormal to the four digits that a rounded file keeps.
-    /// The axes are kept as given, so that a frame that is stored and read is the same frame.
+    /// A frame, or `None` unless `u` and `v` are orthonormal to the four digits that a rounded file keeps. The axes are
+    /// kept as given, so that a frame that is stored and read is the same frame.
     pub fn new(origin: Vector3<f64>, u: Vector3<f64>, v: Vector3<f64>) -> Option<Self> {
         let defects = [u.norm() - 1.0, v.norm() - 1.0, u.dot(&v)];
         defects.iter().all(|defect| defect.abs() < 1e-4).then(|| Self::with_axes(origin, u, v))
@@ -72,9 +72,9 @@ pub enum Shape {
 pub struct Surface {
     /// A label, such as an ACTS geometry identifier.
     pub id: u64,
-    /// Where it lies.
+    /// The position and the orientation of the surface.
     pub frame: Frame,
-    /// What it is.
+    /// The kind and the extent of the surface.
     pub shape: Shape,
 }
 
@@ -122,7 +122,7 @@ impl Surface {
         Vector6::new(local[0], local[1], d.y.atan2(d.x), theta, particle.qop, particle.time)
     }
 
-    /// The point of these local coordinates, and its derivatives by them. On a line it is the wire's.
+    /// The point of these local coordinates, and its derivatives by them. On a line the point lies on the wire.
     pub fn locate(&self, local: &Vector2<f64>) -> (Vector3<f64>, [Vector3<f64>; 2]) {
         let Frame { origin, u, v, w } = self.frame;
         match self.shape {
@@ -259,10 +259,8 @@ mod tests {
         for y in [-2.0, 3.0] {
             let bound = Surface::perigee().to_bound(&passing(y));
             assert_eq!(bound, Vector6::new(y, 7.0, 0.0, FRAC_PI_2, 1.0, 0.0));
-            assert!(
-                (Surface::perigee().to_global(&bound).position - passing(y).position).norm()
-                    < 1e-12
-            );
+            let position = Surface::perigee().to_global(&bound).position;
+            assert!((position - passing(y).position).norm() < 1e-12);
         }
     }
 

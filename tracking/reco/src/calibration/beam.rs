@@ -6,17 +6,18 @@ use gainsmith_physics::units::TESLA;
 use gainsmith_physics::{Field, Matrix2, Vector2, Vector6};
 
 use crate::fit::smoother::{Kink, Start};
-use crate::tuning::{central_field, quantile};
+use crate::statistics::{quantile, sorted};
+use crate::tuning::central_field;
 use crate::{Quality, Track};
 
-/// Fewer tracks show no beam.
+/// The fewest tracks from which a beam is measured.
 const FEWEST_TRACKS: usize = 12;
-/// An assumed value gives way to a measured one that is so many of its errors away.
+/// The distance, in standard deviations, from which a measured value replaces the assumed one.
 const SIGNIFICANT: f64 = 4.0;
-/// The centre is known to lie within about so many mm of the assumed one.
+/// The prior uncertainty of the assumed centre in mm.
 const PRIOR: f64 = 10.0;
 const ITERATIONS: usize = 15;
-/// No beam is wider, mm.
+/// The largest width of a beam in mm.
 const MAX_WIDTH: f64 = 5.0;
 /// The standard deviation of a Gaussian over the median of its absolute values.
 const PER_MEDIAN: f64 = 1.4826;
@@ -25,7 +26,7 @@ const COLLISION: f64 = 1.0;
 
 /// How a track passes a point in x and y.
 struct Approach {
-    /// How far to the left of it.
+    /// How far the track passes to the left of the point.
     miss: f64,
     /// How far the point lies ahead of the perigee.
     ahead: f64,
@@ -35,7 +36,7 @@ struct Approach {
 
 /// Tracks that are good enough to show a beam.
 pub struct BeamTracks {
-    /// The parameters of each, and its errors in d0 and z0.
+    /// The perigee of each track, and its errors in d0 and z0.
     tracks: Vec<(Vector6<f64>, [f64; 2])>,
     tesla: f64,
 }
@@ -50,7 +51,7 @@ impl Approach {
 }
 
 impl BeamTracks {
-    /// Those of these tracks that are tight or better.
+    /// Keeps the tracks that are tight or better.
     pub fn new<'a>(field: &Field, tracks: impl IntoIterator<Item = &'a Track>) -> Self {
         let good =
             tracks.into_iter().filter(|track| track.quality() >= Quality::Tight && track.ndf > 1);
@@ -77,7 +78,7 @@ impl BeamTracks {
         spot
     }
 
-    /// Its x and y, by a fit in which tracks that miss it count less and less.
+    /// Fits the x and y of the beam. The further a track misses the beam, the less it counts.
     pub fn centre(&self, assumed: &BeamSpot) -> Vector2<f64> {
         let first = Vector2::new(assumed.centre[0], assumed.centre[1]);
         if self.tracks.len() < FEWEST_TRACKS {
@@ -108,7 +109,8 @@ impl BeamTracks {
         if shift.dot(&(information * shift)) > SIGNIFICANT.powi(2) { centre } else { first }
     }
 
-    /// `None` unless the best quarter of the tracks miss the centre by far more than their errors.
+    /// The width of the beam, or `None` unless the best quarter of the tracks miss the centre by far more than their
+    /// errors.
     fn width(&self, spot: &BeamSpot) -> Option<f64> {
         let errors = || self.tracks.iter().map(|(_, [error, _])| *error);
         let limit = quantile(errors(), 0.25).filter(|_| self.tracks.len() >= 4 * FEWEST_TRACKS)?;
@@ -121,10 +123,9 @@ impl BeamTracks {
     /// The middle and the standard deviation in z, and how many collisions of equal size would tell as much.
     fn along(&self, spot: &BeamSpot) -> Option<[f64; 3]> {
         let sharp = self.tracks.iter().filter(|(_, [_, error])| *error < COLLISION);
-        let mut places = Vec::from_iter(sharp.map(|(perigee, _)| {
+        let places = sorted(sharp.map(|(perigee, _)| {
             perigee[1] + self.approach(perigee, spot).ahead / perigee[THETA].tan()
         }));
-        places.sort_by(f64::total_cmp);
         let middle = *places.get(places.len() / 2).filter(|_| places.len() >= FEWEST_TRACKS)?;
         let length = PER_MEDIAN * quantile(places.iter().map(|z| (z - middle).abs()), 0.5)?;
         let near = |&z: &f64| {

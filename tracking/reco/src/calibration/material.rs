@@ -1,8 +1,8 @@
 //! Measures each layer's material by how much it scatters tracks.
 //!
 //! A smoother gives the kink of each track in each layer. Where the kinks are larger than the assumed material would
-//! make them, that layer is made thicker, until they no longer are. This is MacKay's iteration for the variances of
-//! greatest likelihood, made robust against hard scatters. The energy loss is measured in the same passes.
+//! make them, that layer is made thicker, until they agree. This is MacKay's iteration for the variances of greatest
+//! likelihood, made robust against hard scatters. The energy loss is measured in the same passes.
 
 use gainsmith_events::{BeamSpot, Geometry, Hit};
 use gainsmith_physics::{Field, Surface, Vector6};
@@ -13,23 +13,24 @@ use crate::fit::smoother::{EnergyLoss, Kink, Smoother};
 use crate::material::{BeamPipe, LayerMaterial, MAX_X0, Material, PROFILE, Profile, USUAL_X0};
 
 const PASSES: usize = 8;
-/// MacKay's steps fall short, so each is raised to this power. From 2 on they would not converge.
+/// The power to which each of MacKay's steps is raised, since they fall short. From 2 on they would not converge.
 const STEP: f64 = 1.5;
-/// A step makes a layer at least this share as thick.
+/// The least factor by which one step may change a thickness.
 const MIN_STEP: f64 = 0.2;
-/// A layer has one part for every so many hits.
+/// The number of hits for which a layer gets one part.
 const HITS_PER_PART: usize = 250;
-/// A kink beyond so many standard deviations is a hard scatter or a wrong hit, and is left out.
+/// The largest pull of a kink. A larger one is a hard scatter or a wrong hit, and is left out.
 const MAX_KINK: f64 = 6.0;
-/// So is a track with a higher χ² for each of its hits.
+/// The largest χ² for each hit of a track that is used.
 const MAX_CHI2: f64 = 8.0;
-/// A track that misses the beam by so many standard deviations does not come from it.
+/// The largest miss of the beam, in standard deviations, by a track that comes from it.
 const MAX_MISS: f64 = 3.5;
 /// How many standard deviations a kink's weight reaches. The error of a track's direction is mostly its first kink, so
 /// the core of that kink's distribution counts. The error of its momentum sums the others, whose tails count too.
 const CORE: f64 = 1.4;
 const TAILS: f64 = 4.0;
-/// A part is drawn toward its layer, that toward its volume, and that toward the detector, as if by so many kinks.
+/// A part is drawn toward its layer, that toward its volume, and that toward the detector, as if by this number of
+/// kinks.
 const PRIOR_KINKS: f64 = 6.0;
 /// The bounds of a layer's thickness and of the beam pipe's, in radiation lengths.
 const MIN_X0: f64 = 1e-4;
@@ -41,22 +42,23 @@ const ENERGY_LOSS: [f64; 2] = [0.25, 3.0];
 
 /// A track whose kinks are to be measured.
 pub(crate) struct Trajectory {
-    /// A perigee, and how far from the z axis the track is there.
+    /// The perigee surface on which the track starts, and the track's distance from the z axis there.
     pub start: (Surface, f64),
-    /// Its parameters there, and how well they are known apart from its hits.
+    /// The parameters at the start.
     pub parameters: Vector6<f64>,
+    /// The standard deviations with which the parameters are known apart from the hits.
     pub widths: Vector6<f64>,
     pub mass: f64,
-    /// From the inside out.
+    /// The hits from the inside out.
     pub hits: Vec<Hit>,
 }
 
 /// What tells the tracks' directions before the first layer.
 #[derive(Clone, Copy)]
 pub(crate) enum Origin {
-    /// Their truth, which shows the beam pipe too.
+    /// The true directions are known, so that the beam pipe is measured too.
     Truth,
-    /// Most come from this beam. The pipe cannot be told from the first layer, which takes what the pipe lacks.
+    /// Most tracks come from this beam. The pipe cannot be told from the first layer, which takes what the pipe lacks.
     Beam(BeamSpot),
 }
 
@@ -67,7 +69,7 @@ pub struct Thickness {
     pub kinks: f64,
     /// The radiation lengths of a typical layer.
     pub x0: f64,
-    /// Those over the assumed ones.
+    /// The ratio of the measured thickness to the assumed one.
     pub ratio: f64,
 }
 
@@ -75,13 +77,13 @@ pub struct Thickness {
 #[derive(Clone, Copy, Default)]
 struct Tally {
     weight: f64,
-    /// The weighted sum of the variances that they suggest, in units of the assumed one.
+    /// The weighted sum of the variances that the kinks suggest, in units of the assumed one.
     variance: f64,
-    /// The sum of the squares of the weights, which says how much they tell.
+    /// The sum of the squares of the weights, which says how much the kinks tell.
     information: f64,
 }
 
-/// Those of one pass.
+/// The kinks of all tracks in one pass, by their scatterer.
 struct Tallies {
     beam: Tally,
     pipe: Tally,
@@ -89,7 +91,16 @@ struct Tallies {
     energy_loss: EnergyLoss,
 }
 
-/// What a kink is charged to.
+/// The assumptions under which one pass fits the tracks.
+#[derive(Clone, Copy)]
+struct Pass<'a> {
+    geometry: &'a Geometry,
+    field: &'a Field,
+    material: &'a LayerMaterial,
+    origin: Origin,
+}
+
+/// What caused a kink.
 #[derive(Clone, Copy)]
 enum Scatterer {
     /// The miss of the beam counts as a kink, and measures the beam's width.
@@ -109,9 +120,11 @@ struct LogMean {
     sum: f64,
 }
 
-/// A layer that the tracks do not show keeps the `assumed` material, scaled as its neighbours are.
+/// Measures the material. A layer that the tracks do not show keeps the `assumed` material, scaled as its neighbours
+/// are.
 pub(crate) fn measure(
-    (geometry, field): (&Geometry, &Field),
+    geometry: &Geometry,
+    field: &Field,
     assumed: &LayerMaterial,
     tracks: &[Trajectory],
     mut origin: Origin,
@@ -120,11 +133,12 @@ pub(crate) fn measure(
     let (mut material, first_origin) = (prior.clone(), origin);
     let mut thickness = Thickness { kinks: 0.0, x0: 0.0, ratio: 1.0 };
     for _ in 0..PASSES {
-        let tallies = Tallies::new((geometry, field), &material, tracks, origin);
+        let tallies = Pass { geometry, field, material: &material, origin }.tally(tracks);
         match (&mut origin, first_origin, &mut material.beam_pipe, prior.beam_pipe) {
             (Origin::Beam(beam), Origin::Beam(first), ..) => {
-                let [now, first] = [beam.width, first.width].map(|width| width.powi(2).max(1e-6));
-                beam.width = tallies.beam.step(now, first).sqrt();
+                let [current, first] =
+                    [beam.width, first.width].map(|width| width.powi(2).max(1e-6));
+                beam.width = tallies.beam.step(current, first).sqrt();
             }
             (.., Some(BeamPipe { x0, .. }), Some(first)) => {
                 *x0 = tallies.pipe.step(*x0, first.x0).clamp(MIN_X0, MAX_BEAM_PIPE.max(first.x0));
@@ -134,19 +148,13 @@ pub(crate) fn measure(
         material.energy_loss = step_energy_loss(material.energy_loss, tallies.energy_loss);
         thickness = update(geometry, &mut material.profiles, &prior.profiles, &tallies.layers);
     }
-    let named = geometry.layers().iter().zip(material.profiles);
-    let layers = named.map(|(layer, profile)| (layer.name.clone(), Profile::Along(profile)));
-    (
-        Material {
-            beam_pipe: material.beam_pipe,
-            energy_loss: Some(material.energy_loss),
-            layers: layers.collect(),
-        },
-        thickness,
-    )
+    let LayerMaterial { beam_pipe, energy_loss, profiles, .. } = material;
+    let names = geometry.layers().iter().map(|layer| layer.name.clone());
+    let layers = names.zip(profiles.into_iter().map(Profile::Along)).collect();
+    (Material { beam_pipe, energy_loss: Some(energy_loss), layers }, thickness)
 }
 
-/// The same material, with as many parts in each layer as these tracks can tell apart.
+/// The assumed material, with as many parts in each layer as these tracks can tell apart.
 fn divide(geometry: &Geometry, assumed: &LayerMaterial, tracks: &[Trajectory]) -> LayerMaterial {
     let mut hits = vec![0; geometry.layers().len()];
     tracks.iter().flat_map(|track| &track.hits).for_each(|hit| hits[geometry.layer_of(hit)] += 1);
@@ -160,7 +168,7 @@ fn divide(geometry: &Geometry, assumed: &LayerMaterial, tracks: &[Trajectory]) -
     divided
 }
 
-/// One step of each part. Gives the thickness before it.
+/// Updates the thickness of each part by one step. Returns the thickness before the step.
 fn update(
     geometry: &Geometry,
     profiles: &mut [Vec<f64>],
@@ -190,7 +198,7 @@ fn update(
     Thickness { kinks: x0.weight, x0: x0.toward(USUAL_X0), ratio: detector }
 }
 
-/// With Cauchy's weights, so that a track which has radiated counts little.
+/// Sums the tracks' energy losses with Cauchy's weights, so that a track which has radiated counts little.
 fn robust_sum(tracks: impl Iterator<Item = EnergyLoss>) -> EnergyLoss {
     let mut sum = EnergyLoss::default();
     for EnergyLoss { gradient, information } in tracks.filter(|track| track.information > 0.0) {
@@ -209,19 +217,13 @@ fn step_energy_loss(factor: f64, EnergyLoss { gradient, information }: EnergyLos
     (factor + step).clamp(ENERGY_LOSS[0], ENERGY_LOSS[1])
 }
 
-impl Tallies {
-    fn new(
-        (geometry, field): (&Geometry, &Field),
-        material: &LayerMaterial,
-        tracks: &[Trajectory],
-        origin: Origin,
-    ) -> Self {
-        let kinks = |track: &Trajectory| track.kinks((geometry, field), material, origin);
-        let all: Vec<_> = tracks.par_iter().filter_map(kinks).collect();
-        let layers = vec![Default::default(); geometry.layers().len()];
+impl Pass<'_> {
+    fn tally(&self, tracks: &[Trajectory]) -> Tallies {
+        let all: Vec<_> = tracks.par_iter().filter_map(|track| self.kinks(track)).collect();
+        let layers = vec![Default::default(); self.geometry.layers().len()];
         let energy_loss = robust_sum(all.iter().map(|&(_, loss)| loss));
         let mut tallies =
-            Self { beam: Tally::default(), pipe: Tally::default(), layers, energy_loss };
+            Tallies { beam: Tally::default(), pipe: Tally::default(), layers, energy_loss };
         for (scatterer, kink) in all.into_iter().flat_map(|(kinks, _)| kinks) {
             match scatterer {
                 Scatterer::Beam => tallies.beam.add(kink, CORE),
@@ -233,17 +235,11 @@ impl Tallies {
         }
         tallies
     }
-}
 
-impl Trajectory {
-    /// `None` if the track does not fit its hits.
-    fn kinks(
-        &self,
-        (geometry, field): (&Geometry, &Field),
-        material: &LayerMaterial,
-        origin: Origin,
-    ) -> Option<(Vec<(Scatterer, Kink)>, EnergyLoss)> {
-        let Self { start, parameters, widths, mass, hits } = self;
+    /// A track's kinks and its energy loss, or `None` if it does not fit its hits.
+    fn kinks(&self, track: &Trajectory) -> Option<(Vec<(Scatterer, Kink)>, EnergyLoss)> {
+        let Self { geometry, field, material, origin } = *self;
+        let Trajectory { start, parameters, widths, mass, hits } = track;
         let crossings = material.crossings(geometry, *start, hits);
         let smoother = Smoother::new(&material.fitter(field, *mass), *parameters, &crossings)?;
         let is_track = |&(_, chi2): &(_, f64)| chi2 < MAX_CHI2 * hits.len() as f64;
@@ -307,7 +303,7 @@ impl LogMean {
         })
     }
 
-    /// Its value, drawn toward what is expected of it.
+    /// The mean, drawn toward the expected value.
     fn toward(self, expected: f64) -> f64 {
         ((self.sum + PRIOR_KINKS * expected.ln()) / (self.weight + PRIOR_KINKS)).exp()
     }

@@ -16,21 +16,22 @@ use crate::material::USUAL_X0;
 use crate::tracks::gather;
 use crate::{Chain, HitFitter, Track, Tracks, Tuning};
 
-/// So many tracks show the beam spot, and so many the material.
+/// The numbers of tracks from which the beam spot and the material are measured.
 const BEAM_TRACKS: usize = 1000;
 const MATERIAL_TRACKS: usize = 4000;
-/// Tracks are found again at most so many times.
+/// The most rounds of finding tracks and measuring.
 const ROUNDS: usize = 6;
-/// That is done if the beam has moved by more than so many mm, or the material by more than this factor.
+/// Another round follows if the beam has moved by more than this many mm, or the material by more than this factor.
 const SETTLED: (f64, f64) = (0.1, 2.0);
-/// Softer tracks loop or stop, GeV.
+/// The least pT in GeV. Softer tracks loop or stop.
 pub(crate) const MIN_PT: f64 = 0.3;
-/// Somebody else's triplets are often fakes, and their one degree of freedom does not show which.
+/// The fewest hits of another finder's track. Triplets are often fakes, and their one degree of freedom does not show
+/// which.
 const FEWEST_GIVEN_HITS: usize = 4;
 /// A track's kinks say little unless its momentum is known to this share.
 const MAX_MOMENTUM_ERROR: f32 = 0.3;
 
-/// Measures in one detector and one field.
+/// Measures the beam spot and the material in one detector and one field.
 #[derive(Clone, Copy)]
 pub struct Calibrator<'a> {
     geometry: &'a Geometry,
@@ -38,7 +39,7 @@ pub struct Calibrator<'a> {
 }
 
 impl<'a> Calibrator<'a> {
-    /// For events in this detector and field.
+    /// A calibrator for events in this detector and field.
     pub fn new(geometry: &'a Geometry, field: &'a Field) -> Self {
         Self { geometry, field }
     }
@@ -60,14 +61,15 @@ impl<'a> Calibrator<'a> {
         spot
     }
 
-    /// The tuning with the material that the tracks of these events show, and how that compares with its own.
+    /// The tuning with the material that the tracks of these events show, and how that compares with the assumed
+    /// material.
     pub fn material(&self, assumed: &Tuning, events: &[Event]) -> (Tuning, Thickness) {
         let round = |finding: &Tuning| {
             let found = self.reconstruct(finding, events, MATERIAL_TRACKS);
             self.material_of(assumed, &found, HitFitter::PION_MASS)
         };
         let (mut best, mut ratio) = (round(assumed), 1.0);
-        // In too little material the following loses the tracks that scatter most.
+        // In too little material the CKF loses the tracks that scatter most.
         for _ in 1..ROUNDS {
             if best.1.ratio < SETTLED.1 * ratio {
                 break;
@@ -77,7 +79,7 @@ impl<'a> Calibrator<'a> {
         best
     }
 
-    /// The material that somebody else's tracks show. Each is a list of positions among its event's hits.
+    /// Measures the material from another finder's tracks. Each track is a list of indices among its event's hits.
     pub fn material_of_candidates(
         &self,
         assumed: &Tuning,
@@ -103,11 +105,8 @@ impl<'a> Calibrator<'a> {
     ) -> (Tuning, Thickness) {
         let beam = self.beam_tracks(found).measure(assumed.physics().beam_spot);
         let all = Vec::from_iter(found.iter().flat_map(|(event, tracks)| {
-            tracks
-                .rows
-                .iter()
-                .filter(|track| shows_kinks(track))
-                .map(move |track| (*event, tracks, track))
+            let usable = tracks.rows.iter().filter(|track| shows_kinks(track));
+            usable.map(move |track| (*event, tracks, track))
         }));
         let taken = all.iter().step_by((all.len() / MATERIAL_TRACKS).max(1));
         let tracks = Vec::from_iter(taken.map(|(event, tracks, track)| Trajectory {
@@ -117,8 +116,9 @@ impl<'a> Calibrator<'a> {
             mass,
             hits: gather(event, tracks.hits_of(track)),
         }));
-        let (setup, prior) = ((self.geometry, self.field), assumed.material(self.geometry));
-        let (measured, thickness) = material::measure(setup, &prior, &tracks, Origin::Beam(beam));
+        let prior = assumed.material(self.geometry);
+        let (measured, thickness) =
+            material::measure(self.geometry, self.field, &prior, &tracks, Origin::Beam(beam));
         (assumed.with_material(measured, thickness.x0.min(USUAL_X0)), thickness)
     }
 
@@ -130,11 +130,11 @@ impl<'a> Calibrator<'a> {
         enough: usize,
     ) -> Vec<(&'e Event, Tracks)> {
         let Self { geometry, field } = *self;
-        let Some(automaton) = tuning.tables(geometry) else { return Vec::new() };
-        let (following, material) =
-            (tuning.follow_tables(geometry, field), tuning.material(geometry));
+        let Some(seeding) = tuning.tables(geometry) else { return Vec::new() };
+        let ckf = tuning.follow_tables(geometry, field);
+        let material = tuning.material(geometry);
         let fitter = HitFitter::new(geometry, field, &material, HitFitter::PION_MASS);
-        let (mut chain, mut found) = (Chain::new(&automaton, &following, fitter), Vec::new());
+        let (mut chain, mut found) = (Chain::new(&seeding, &ckf, fitter), Vec::new());
         let mut count = 0;
         for event in events {
             let tracks = chain.reconstruct(event, &ExactGain).unwrap_or_default().tracks;

@@ -2,35 +2,36 @@
 
 use gainsmith_events::Cell;
 
-/// Cells that touch. Its places are in channels.
+/// Cells that touch. Positions are in channels.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) struct Component {
-    /// Weighted by the cells' values.
+    /// The mean of the cells' positions, weighted by their values.
     pub centre: [f64; 2],
-    /// The corners of its box.
+    /// The corners of the box around the cells.
     pub low: [u32; 2],
     pub high: [u32; 2],
     pub cells: u32,
     pub value: f64,
 }
 
-/// Lets a cell of the value 0 count where all do, and nowhere else.
+/// The least weight of a cell. It lets a cell of the value 0 count only if all of its component's cells are 0.
 const LEAST_WEIGHT: f64 = 1e-100;
 
-/// A copy in the order of the modules. Files keep a module's cells together, so whole runs are sorted.
+/// A copy of the cells in the order of the modules. Files keep a module's cells together, so whole runs are sorted.
 pub(super) fn by_module(cells: &[Cell]) -> Vec<Cell> {
     let mut runs = Vec::from_iter(cells.chunk_by(|a, b| a.module == b.module));
     runs.sort_by_key(|run| run[0].module);
     runs.concat()
 }
 
-/// In the order of their first cells. The values of a channel that comes twice add up.
+/// The components of one module's cells, in the order of their first cells. The values of a channel that comes twice
+/// add up.
 pub(super) fn components(cells: &mut [Cell]) -> Vec<Component> {
     // The value is part of the key, so that sums are rounded alike in any order.
-    cells.sort_unstable_by_key(|cell| (place(cell), cell.value.to_bits()));
+    cells.sort_unstable_by_key(|cell| (sort_key(cell), cell.value.to_bits()));
     let (mut labels, mut components) = (parents(cells), Vec::<Component>::new());
     for (index, &Cell { channels, value, .. }) in cells.iter().enumerate() {
-        // A parent comes before its child, and so holds its component's position by now.
+        // A parent comes before its child, and so holds its component's index already.
         let parent = labels[index] as usize;
         labels[index] = if parent == index { components.len() as u32 } else { labels[parent] };
         if parent == index {
@@ -54,8 +55,8 @@ pub(super) fn components(cells: &mut [Cell]) -> Vec<Component> {
     components
 }
 
-/// Its rank, row by row.
-fn place(cell: &Cell) -> u64 {
+/// A key that sorts cells row by row.
+fn sort_key(cell: &Cell) -> u64 {
     u64::from(cell.channels[0]) << 32 | u64::from(cell.channels[1])
 }
 
@@ -102,16 +103,13 @@ mod tests {
         let mut cells = Vec::new();
         for (line, row) in picture.iter().zip(0..) {
             for (mark, column) in line.chars().zip(0..) {
-                cells.extend(
-                    mark.to_digit(10).map(|value| Cell::new(0, [row, column], value as f32)),
-                );
+                let cell = |value| Cell::new(0, [row, column], value as f32);
+                cells.extend(mark.to_digit(10).map(cell));
             }
         }
         cells.reverse();
-        components(&mut cells)
-            .iter()
-            .map(|one| (one.cells, [one.low, one.high], one.centre))
-            .collect()
+        let found = components(&mut cells);
+        found.iter().map(|one| (one.cells, [one.low, one.high], one.centre)).collect()
     }
 
     #[test]

@@ -1,6 +1,6 @@
 //! Where a module's channels lie.
 
-/// Bounds that were rounded may exceed a whole number of channels by so much of one.
+/// The share of a channel by which rounded bounds may exceed a whole number of channels.
 const SLACK: f64 = 0.01;
 
 /// Equal channels along one local coordinate. A place is given in channels, from the centre of the first.
@@ -13,7 +13,7 @@ pub(super) struct Axis {
 }
 
 impl Axis {
-    /// So many channels about the middle of a module's range, or else as many as cover it.
+    /// An axis about the middle of a module's range, with the given number of channels or else as many as cover it.
     pub fn centred([low, high]: [f64; 2], pitch: f64, channels: Option<u32>) -> Self {
         let channels = channels.unwrap_or((((high - low) / pitch - SLACK).ceil() as u32).max(1));
         let origin = 0.5 * (f64::from(channels) - 1.0) - 0.5 * (low + high) / pitch;
@@ -22,11 +22,8 @@ impl Axis {
 
     /// The channels that reach from this origin to the upper end of a module's range.
     pub fn reaching([_, high]: [f64; 2], pitch: f64, origin: f64) -> Self {
-        Self {
-            pitch,
-            origin,
-            channels: ((high / pitch + origin + 0.5 - SLACK).ceil() as u32).max(2),
-        }
+        let channels = ((high / pitch + origin + 0.5 - SLACK).ceil() as u32).max(2);
+        Self { pitch, origin, channels }
     }
 
     pub fn local(&self, place: f64) -> f64 {
@@ -53,7 +50,7 @@ impl Grid {
         [0, 1].map(|k| if self.measures(k) { self.0[k].place(local[k]) } else { 0.0 })
     }
 
-    /// Those of a point anywhere in a cell.
+    /// The variances of a point that lies anywhere in a cell.
     pub fn variances(&self) -> [f64; 2] {
         [0, 1].map(|k| if self.measures(k) { self.0[k].pitch.powi(2) / 12.0 } else { 0.0 })
     }
@@ -63,7 +60,7 @@ impl Grid {
         (0..2).find(|&k| channels[k] >= self.0[k].channels)
     }
 
-    /// A strip as long as its module does not measure along it.
+    /// Whether the grid measures along an axis. A strip as long as its module does not measure along its length.
     fn measures(&self, k: usize) -> bool {
         self.0[k].channels > 1 || self.0[1 - k].channels == 1
     }

@@ -2,19 +2,21 @@
 
 use super::grid::Axis;
 use super::pitch::PITCHES;
+use crate::statistics::sorted;
 
-/// An axis is shown by at least so many clusters that lie within half a channel of their listed measurements.
+/// The fewest clusters that must lie within half a channel of their listed measurements to establish an axis.
 const FEWEST: usize = 8;
-/// Those must be this share of the clusters that lie within so many channels, or the measurements are not of the cells.
+/// Of the clusters within this many channels of an axis, this share must lie within half a channel. Otherwise the
+/// measurements are not those of the cells.
 const SHARPNESS: (f64, f64) = (0.9, 3.0);
 /// An axis that holds this share of the pairs is that of all modules of their kind, unless another is found.
 const NEARLY_ALL: f64 = 0.9;
-/// The listed measurements may be shifted by so much of a channel against an axis that lies about the module's middle.
+/// The share of a channel by which the listed measurements may be shifted against a centred axis.
 const MAX_SHIFT: f64 = 0.05;
-/// The search takes at most so many pairs, and finds at most so many axes.
+/// The most pairs that the search takes, and the most axes that it finds.
 const MAX_PAIRS: usize = 2000;
 const MAX_AXES: usize = 16;
-/// For each distance between two pairs, so many lines through them are tried.
+/// The number of lines that are tried for each distance between two pairs.
 const TRIALS: usize = 16;
 
 /// A cluster's centre in channels, and the coordinate that is listed for it, if that is measured.
@@ -24,15 +26,15 @@ type Point = (f64, f64);
 
 /// The axes that the modules of one kind have along one coordinate.
 #[derive(Default)]
-pub(super) struct Shown {
+pub(super) struct FittedAxes {
     pub axes: Vec<Axis>,
-    /// Whether they all have the same.
+    /// Whether all the modules have the same axis.
     pub is_common: bool,
 }
 
-impl Shown {
-    /// For modules with this range of the coordinate.
-    pub fn by(pairs: &[Pair], range: [f64; 2]) -> Self {
+impl FittedAxes {
+    /// Fits the axes of modules with this range of the coordinate.
+    pub fn new(pairs: &[Pair], range: [f64; 2]) -> Self {
         if pairs.len() >= FEWEST && pairs.iter().all(|&pair| pair == (0.0, None)) {
             let strip = Axis::centred(range, range[1] - range[0], Some(1));
             return Self { axes: vec![strip], is_common: true };
@@ -78,7 +80,7 @@ fn fit(points: &[Point], range: [f64; 2]) -> Option<Axis> {
     Some(centred(points, range, free).unwrap_or(free))
 }
 
-/// The same axis with exact numbers, if it lies about the module's middle, as nearly all do.
+/// The `free` axis with exact numbers, if it lies about the module's middle, as nearly all do.
 fn centred(points: &[Point], range: [f64; 2], free: Axis) -> Option<Axis> {
     let middle = 0.5 * (range[0] + range[1]);
     let half = 0.5 * (2.0 * free.place(middle)).round();
@@ -96,20 +98,14 @@ fn miss(axis: &Axis, (place, local): &Point) -> f64 {
     axis.place(*local) - place
 }
 
-/// `None` unless it can be a pitch.
+/// The slope between two points, or `None` if it cannot be a pitch.
 fn slope(a: &Point, b: &Point) -> Option<f64> {
     Some((b.1 - a.1) / (b.0 - a.0)).filter(|slope| b.0 - a.0 > 0.5 && PITCHES.contains(slope))
 }
 
-/// The file's numbers are floats, whose seventh digit is noise.
+/// Rounds a pitch to six digits, since the file's numbers are floats, whose seventh digit is noise.
 fn round(pitch: f64) -> Option<f64> {
     format!("{pitch:.5e}").parse().ok().filter(|pitch| PITCHES.contains(pitch))
-}
-
-pub(super) fn sorted(numbers: impl Iterator<Item = f64>) -> Vec<f64> {
-    let mut numbers = Vec::from_iter(numbers);
-    numbers.sort_by(f64::total_cmp);
-    numbers
 }
 
 fn median(numbers: impl Iterator<Item = f64>) -> Option<f64> {
@@ -123,35 +119,36 @@ mod tests {
 
     const RANGE: [f64; 2] = [-8.4, 8.4];
 
-    /// Of 336 channels of 50 µm, each listed so far from its centre.
-    fn shown(count: u32, miss: impl Fn(u32) -> f64) -> Shown {
+    /// Fits clusters on 336 channels of 50 µm, each listed `miss` mm from its centre.
+    fn fitted(count: u32, miss: impl Fn(u32) -> f64) -> FittedAxes {
         let place = |k: u32| f64::from(k * 37 % 336);
         let pair = |k| (place(k), Some(0.05 * (place(k) + 0.5) - 8.4 + miss(k)));
-        Shown::by(&Vec::from_iter((0..count).map(pair)), RANGE)
+        FittedAxes::new(&Vec::from_iter((0..count).map(pair)), RANGE)
     }
 
     #[test]
     fn a_few_wrong_pairs_do_not_move_an_axis() {
-        let Shown { axes, is_common } = shown(40, |k| if k % 20 == 3 { 2.0 } else { 0.0 });
+        let FittedAxes { axes, is_common } = fitted(40, |k| if k % 20 == 3 { 2.0 } else { 0.0 });
         assert_eq!((axes, is_common), (vec![Axis::centred(RANGE, 0.05, Some(336))], true));
     }
 
     #[test]
     fn few_or_scattered_pairs_show_no_axis() {
-        assert_eq!(shown(7, |_| 0.0).axes, []);
-        assert_eq!(shown(400, |k| 0.03 * f64::from(k % 5)).axes, []);
-        assert_eq!(Shown::by(&[(3.0, Some(0.1)); 40], RANGE).axes, []);
+        assert_eq!(fitted(7, |_| 0.0).axes, []);
+        assert_eq!(fitted(400, |k| 0.03 * f64::from(k % 5)).axes, []);
+        assert_eq!(FittedAxes::new(&[(3.0, Some(0.1)); 40], RANGE).axes, []);
     }
 
     #[test]
     fn modules_of_one_kind_may_begin_their_channels_anywhere() {
-        let Shown { axes, is_common } = shown(90, |k| [0.0, -4.0, 0.512][k as usize % 3]);
+        let FittedAxes { axes, is_common } = fitted(90, |k| [0.0, -4.0, 0.512][k as usize % 3]);
         let edges = sorted(axes.iter().map(|axis| (axis.local(-0.5) * 1e6).round() / 1e6));
         assert_eq!((edges, is_common), (vec![-12.4, -8.4, -7.888], false));
     }
 
     #[test]
     fn strips_that_list_no_coordinate_have_one_channel_along_it() {
-        assert_eq!(Shown::by(&[(0.0, None); 8], RANGE).axes, [Axis::centred(RANGE, 16.8, None)]);
+        let FittedAxes { axes, .. } = FittedAxes::new(&[(0.0, None); 8], RANGE);
+        assert_eq!(axes, [Axis::centred(RANGE, 16.8, None)]);
     }
 }

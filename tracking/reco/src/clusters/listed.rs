@@ -21,17 +21,21 @@ impl<'a> Listed<'a> {
     }
 }
 
-/// The measurement that a component met.
+/// The listed measurement that is matched to a component.
 #[derive(Clone, Copy)]
-pub(super) struct Met {
+pub(super) struct Match {
     pub id: u64,
-    /// The square of their distance in channels.
+    /// The squared distance between the measurement and the component, in channels.
     pub distance: f64,
 }
 
 /// Each component asks for the measurement within its box that is nearest to its centre, and the nearest that
 /// asks for one gets its id.
-pub(super) fn meet(grid: &Grid, components: &[Component], listed: &[&Hit]) -> Vec<Option<Met>> {
+pub(super) fn match_components(
+    grid: &Grid,
+    components: &[Component],
+    listed: &[&Hit],
+) -> Vec<Option<Match>> {
     let mut places = Vec::from_iter(listed.iter().map(|hit| {
         let place = grid.place(hit.local);
         (place.map(|at| (at + 0.5).floor() as i64), place, hit.id)
@@ -54,9 +58,10 @@ pub(super) fn meet(grid: &Grid, components: &[Component], listed: &[&Hit]) -> Ve
             takers[at] = Some((distance, index));
         }
     }
-    let mut met = vec![None; components.len()];
-    for (taker, &(.., id)) in takers.into_iter().zip(&places) {
-        taker.into_iter().for_each(|(distance, index)| met[index] = Some(Met { id, distance }));
+    let mut matches = vec![None; components.len()];
+    for (at, taker) in takers.into_iter().enumerate() {
+        let Some((distance, index)) = taker else { continue };
+        matches[index] = Some(Match { id: places[at].2, distance });
     }
-    met
+    matches
 }

@@ -15,9 +15,9 @@ use rayon::prelude::*;
 
 use self::components::{Component, by_module, components};
 use self::grid::{Axis, Grid};
-use self::listed::{Listed, Met};
+use self::listed::{Listed, Match};
 pub use self::pitch::{Pitch, Pitches};
-use self::survey::Known;
+use self::survey::KnownGrid;
 pub use self::survey::Survey;
 
 const STATE_GRID: &str = "give its numbers of channels after its pitch, as in 0.05,0.05,660,1360";
@@ -25,15 +25,15 @@ const STATE_GRID: &str = "give its numbers of channels after its pitch, as in 0.
 /// Cells that touch, and the measurement that they make.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Cluster {
-    /// At the mean of the cells' centres, weighted by their values, with variances of pitch²/12.
+    /// The measurement, at the mean of the cells' centres weighted by their values, with variances of pitch²/12.
     pub hit: Hit,
-    /// The channels that fired.
+    /// The number of channels that fired.
     pub cells: u32,
-    /// The channels that it spans along loc0 and loc1.
+    /// The number of channels that the cluster spans along loc0 and loc1.
     pub size: [u32; 2],
     /// The sum of the cells' values.
     pub value: f64,
-    /// Whether it has its id from a listed measurement that lies on it.
+    /// Whether the cluster has its id from a listed measurement that lies on it.
     pub is_listed: bool,
 }
 
@@ -42,11 +42,12 @@ pub struct Cluster {
 pub struct Clustered {
     /// The clusters, and the listed measurements of the modules without any.
     pub event: Event,
-    /// By module, and then by their first channel.
+    /// The clusters, sorted by module and then by their first channel.
     pub clusters: Vec<Cluster>,
-    /// The listed measurements on modules with clusters whose id no cluster took.
+    /// The number of listed measurements on modules with clusters whose id no cluster took.
     pub left_out: u64,
-    /// The modules with cells that keep their listed measurements, since no known grid puts their clusters on those.
+    /// The number of modules with cells that keep their listed measurements, since no known grid puts their clusters on
+    /// those.
     pub unplaced: u64,
 }
 
@@ -84,7 +85,7 @@ impl Unclustered {
         if let Self::NoPitch { .. } = self { Hint::StatePitch.after(self) } else { self.into() }
     }
 
-    /// The position of the first cell that is at fault, if a single one is.
+    /// The index of the first cell that is at fault, if a single one is.
     pub fn cell(&self) -> Option<usize> {
         match *self {
             Self::NoPitch { cell, .. }
@@ -99,17 +100,17 @@ impl Unclustered {
 /// Makes measurements of cells, on all of rayon's threads.
 pub struct Clusterer<'a> {
     geometry: &'a Geometry,
-    /// For each module.
-    known: Vec<Known>,
+    /// What is known of each module's grid.
+    known: Vec<KnownGrid>,
 }
 
 impl<'a> Clusterer<'a> {
-    /// With the grids that the survey shows, and elsewhere with those that the detector or `pitches` state.
+    /// A clusterer with the grids that the survey shows, and elsewhere with those that the detector or `pitches` state.
     pub fn new(survey: &Survey<'a>, pitches: &Pitches) -> Self {
         Self { geometry: survey.geometry, known: survey.grids(pitches) }
     }
 
-    /// The clusters replace the `listed` measurements of each module that has cells. One that meets such a
+    /// The clusters replace the `listed` measurements of each module that has cells. A cluster that matches such a
     /// measurement takes its id, and the others are numbered on from the largest id that is listed.
     pub fn cluster(&self, cells: &[Cell], listed: &Event) -> Result<Clustered, Unclustered> {
         let mut is_listed = vec![false; self.known.len()];
@@ -134,8 +135,8 @@ impl<'a> Clusterer<'a> {
         }
         let kept = listed.hits.iter().filter(|hit| !has_clusters[hit.module as usize]);
         let hits = Vec::from_iter(clusters.iter().map(|cluster| cluster.hit).chain(kept.copied()));
-        let met = clusters.iter().filter(|cluster| cluster.is_listed).count();
-        let left_out = (listed.hits.len() + clusters.len() - hits.len() - met) as u64;
+        let matched = clusters.iter().filter(|cluster| cluster.is_listed).count();
+        let left_out = (listed.hits.len() + clusters.len() - hits.len() - matched) as u64;
         if hits.len() > MAX_HITS {
             return Err(Unclustered::TooMany);
         }
@@ -152,15 +153,15 @@ impl<'a> Clusterer<'a> {
     ) -> Result<(), Unclustered> {
         let volume = || survey::volume(self.geometry, *module);
         Err(match &self.known[*module as usize] {
-            &Known::OtherPitch { axis, stated, shown } => {
+            &KnownGrid::OtherPitch { axis, stated, shown } => {
                 Unclustered::OtherPitch { volume: volume(), axis, stated, shown, cell }
             }
             _ if is_listed => return Ok(()),
-            Known::Among(grids) if grids.is_empty() => {
+            KnownGrid::Among(grids) if grids.is_empty() => {
                 Unclustered::NoPitch { volume: volume(), cell }
             }
-            Known::Among(_) => Unclustered::SeveralGrids { volume: volume(), cell },
-            Known::Grid(grid) => {
+            KnownGrid::Among(_) => Unclustered::SeveralGrids { volume: volume(), cell },
+            KnownGrid::Grid(grid) => {
                 let Some(axis) = grid.lacking(*channels) else { return Ok(()) };
                 let (channel, Axis { pitch, channels, .. }) = (channels[axis], grid.0[axis]);
                 Unclustered::Outside { volume: volume(), axis, channel, pitch, channels, cell }
@@ -168,41 +169,42 @@ impl<'a> Clusterer<'a> {
         })
     }
 
-    /// None if no grid puts them on the module's listed measurements.
+    /// The clusters of one module. There are none if no grid puts them on the module's listed measurements.
     fn on_module(&self, cells: &mut [Cell], listed: &Listed) -> Vec<Cluster> {
         let (module, components) = (cells[0].module, components(cells));
         let grids = self.known[module as usize].grids();
-        let Some((grid, met)) = best_fitting(grids, &components, listed.on(module)) else {
+        let Some((grid, matched)) = best_fitting(grids, &components, listed.on(module)) else {
             return Vec::new();
         };
-        let cluster = |(component, met): (Component, Option<Met>)| {
+        let cluster = |(component, matched): (Component, Option<Match>)| {
             let Component { centre, low, high, cells, value } = component;
             let (local, variance) = (grid.local(centre), grid.variances());
             Cluster {
-                hit: Hit { id: met.map_or(0, |met| met.id), module, local, variance },
+                hit: Hit { id: matched.map_or(0, |matched| matched.id), module, local, variance },
                 cells,
                 size: [0, 1].map(|axis| high[axis] - low[axis] + 1),
                 value,
-                is_listed: met.is_some(),
+                is_listed: matched.is_some(),
             }
         };
-        components.into_iter().zip(met).map(cluster).collect()
+        components.into_iter().zip(matched).map(cluster).collect()
     }
 }
 
-/// The grid in which the most components meet a listed measurement, and what each meets. At least half of those that
-/// could must do so.
+/// The grid in which the most components match a listed measurement, and the match of each. At least half of those that
+/// could match must do so.
 fn best_fitting(
     grids: &[Grid],
     components: &[Component],
     listed: &[&Hit],
-) -> Option<(Grid, Vec<Option<Met>>)> {
-    let count = |met: &[Option<Met>]| met.iter().flatten().count();
-    let distance = |met: &[Option<Met>]| met.iter().flatten().map(|met| met.distance).sum::<f64>();
+) -> Option<(Grid, Vec<Option<Match>>)> {
+    let count = |all: &[Option<Match>]| all.iter().flatten().count();
+    let distance =
+        |all: &[Option<Match>]| all.iter().flatten().map(|one| one.distance).sum::<f64>();
     grids
         .iter()
         .filter(|grid| components.iter().all(|component| grid.lacking(component.high).is_none()))
-        .map(|grid| (*grid, listed::meet(grid, components, listed)))
-        .filter(|(_, met)| 2 * count(met) >= listed.len().min(components.len()))
+        .map(|grid| (*grid, listed::match_components(grid, components, listed)))
+        .filter(|(_, matched)| 2 * count(matched) >= listed.len().min(components.len()))
         .max_by(|(_, a), (_, b)| count(a).cmp(&count(b)).then(distance(b).total_cmp(&distance(a))))
 }

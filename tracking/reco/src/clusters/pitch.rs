@@ -6,7 +6,7 @@ use std::ops::RangeInclusive;
 use gainsmith_files::{Invalid, Validate};
 use serde::Deserialize;
 
-/// What a pitch may be, mm.
+/// The allowed range of a pitch in mm.
 pub(super) const PITCHES: RangeInclusive<f64> = 1e-4..=1e4;
 
 /// A grid of equal cells about the middle of a module.
@@ -15,17 +15,17 @@ pub(super) const PITCHES: RangeInclusive<f64> = 1e-4..=1e4;
 pub struct Pitch {
     /// A cell's size along loc0 and loc1, in mm.
     pub size: [f64; 2],
-    /// The channels along each. Without them, listed measurements show where the grid begins, or else it just covers
-    /// the module.
+    /// The numbers of channels along loc0 and loc1. Without them, listed measurements show where the grid begins, or
+    /// else it just covers the module.
     pub channels: Option<[u32; 2]>,
 }
 
 /// The grids that a user states.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Pitches {
-    /// Of the modules in each of these volumes.
+    /// The grid of the modules in each of these volumes.
     pub by_volume: BTreeMap<u64, Pitch>,
-    /// Of all others.
+    /// The grid of the modules in all other volumes.
     pub elsewhere: Option<Pitch>,
 }
 
@@ -53,7 +53,8 @@ impl TryFrom<Vec<f64>> for Pitch {
 }
 
 impl Pitches {
-    /// That of a module in this volume, whose detector may state a size. Only a whole grid overrides that.
+    /// The grid of a module in this volume. A pitch that the detector states gives way only to a grid with its
+    /// channels.
     pub(super) fn of(&self, volume: u64, in_detector: Option<[f64; 2]>) -> Option<Pitch> {
         let given = self.by_volume.get(&volume).copied().or(self.elsewhere);
         let in_detector = in_detector.filter(|both| both.iter().all(|size| PITCHES.contains(size)));

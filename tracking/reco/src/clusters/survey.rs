@@ -7,9 +7,10 @@ use gainsmith_physics::{Module, Shape};
 
 use super::components::{by_module, components};
 use super::grid::{Axis, Grid};
-use super::lines::{Pair, Shown, sorted};
+use super::lines::{FittedAxes, Pair};
 use super::listed::Listed;
 use super::pitch::{Pitch, Pitches};
+use crate::statistics::sorted;
 
 /// A pitch that is stated may differ by this share from the one that the listed measurements show.
 const ROUNDING: f64 = 0.01;
@@ -20,22 +21,22 @@ type Kind = (u64, [[i64; 2]; 2]);
 /// Clusters beside the measurements that are listed for them, which show where the channels lie.
 pub struct Survey<'a> {
     pub(super) geometry: &'a Geometry,
-    /// With the first module of each kind.
+    /// For each kind of module, the first such module and the pairs along loc0 and loc1.
     pairs: BTreeMap<Kind, (u32, [Vec<Pair>; 2])>,
 }
 
 /// What is known of one module's grid.
-pub(super) enum Known {
-    /// It is this one, unless the module's own listed measurements say otherwise.
+pub(super) enum KnownGrid {
+    /// The module has this grid, unless its listed measurements say otherwise.
     Grid(Grid),
-    /// It may be one of these, if there are any, and only the module's own listed measurements can tell.
+    /// The module may have one of these grids, if there are any, and only its listed measurements can tell.
     Among(Vec<Grid>),
     /// The listed measurements show another pitch along this axis than is stated.
     OtherPitch { axis: usize, stated: f64, shown: f64 },
 }
 
 impl<'a> Survey<'a> {
-    /// Of no events.
+    /// A survey that has seen no events.
     pub fn new(geometry: &'a Geometry) -> Self {
         Self { geometry, pairs: BTreeMap::new() }
     }
@@ -62,10 +63,10 @@ impl<'a> Survey<'a> {
         }
     }
 
-    /// For each of the detector's modules.
-    pub(super) fn grids(&self, pitches: &Pitches) -> Vec<Known> {
+    /// What is known of the grid of each of the detector's modules.
+    pub(super) fn grids(&self, pitches: &Pitches) -> Vec<KnownGrid> {
         let shown = BTreeMap::from_iter(self.pairs.iter().map(|(kind, (module, pairs))| {
-            (kind, [0, 1].map(|k| Shown::by(&pairs[k], self.ranges(*module)[k])))
+            (kind, [0, 1].map(|k| FittedAxes::new(&pairs[k], self.ranges(*module)[k])))
         }));
         let (detector, nothing) = (self.geometry.detector(), Default::default());
         let of_module = |(module, index): (&Module, u32)| {
@@ -73,7 +74,7 @@ impl<'a> Survey<'a> {
             let is_plane = matches!(module.surface.shape, Shape::Trapezoid { .. });
             let stated = pitches.of(volume(self.geometry, index), detector.pitch(module));
             let shown = shown.get(&self.kind(index)).unwrap_or(&nothing);
-            Known::new(self.ranges(index), stated.filter(|_| is_plane), shown)
+            KnownGrid::new(self.ranges(index), stated.filter(|_| is_plane), shown)
         };
         detector.modules().iter().zip(0..).map(of_module).collect()
     }
@@ -84,13 +85,13 @@ impl<'a> Survey<'a> {
     }
 
     fn ranges(&self, module: u32) -> [[f64; 2]; 2] {
-        self.geometry.detector().modules()[module as usize].local_range()
+        self.geometry.module_at(module).local_range()
     }
 }
 
-impl Known {
+impl KnownGrid {
     /// What the listed measurements show comes before what is stated, but a whole grid that is stated settles a doubt.
-    fn new(ranges: [[f64; 2]; 2], stated: Option<Pitch>, shown: &[Shown; 2]) -> Self {
+    fn new(ranges: [[f64; 2]; 2], stated: Option<Pitch>, shown: &[FittedAxes; 2]) -> Self {
         let (mut both, mut is_certain) = ([Vec::new(), Vec::new()], true);
         for (k, axes) in both.iter_mut().enumerate() {
             let is_whole = stated.is_some_and(|pitch| pitch.channels.is_some());
@@ -105,7 +106,7 @@ impl Known {
                 axis.channels == 1 || (axis.pitch / stated.pitch - 1.0).abs() < ROUNDING
             };
             if let Some(stated) =
-                stated.filter(|own| !shown[k].axes.iter().any(|axis| agrees(own, axis)))
+                stated.filter(|stated| !shown[k].axes.iter().any(|axis| agrees(stated, axis)))
             {
                 return Self::OtherPitch { axis: k, stated: stated.pitch, shown: first.pitch };
             }

@@ -7,7 +7,7 @@ mod states;
 use std::convert::Infallible;
 
 use gainsmith_events::{Event, Geometry, Hit};
-use gainsmith_physics::{Crossing, ExactGain, Field, Fitter, Gain, Surface};
+use gainsmith_physics::{Crossing, ExactGain, Field, Fitter, Gain, Surface, units};
 use rayon::prelude::*;
 
 use self::seed::{Helix, sort_outward};
@@ -15,8 +15,8 @@ pub use self::states::HitState;
 use crate::tracks::gather;
 use crate::{Found, LayerMaterial, Track, Tracks};
 
-/// The filter is linear only near its seed. So a fit from hits alone is repeated from its result if it has
-/// moved a parameter by more than this share of the seed's width and two of its own errors.
+/// The filter is linear only near its seed. So a fit from hits alone is repeated from its result if it has moved a
+/// parameter by more than this share of the seed's width and two of the fitted errors.
 const SETTLED: [f64; 5] = [0.025, 0.025, 0.025, 0.025, 0.5];
 const MAX_PASSES: usize = 3;
 
@@ -31,9 +31,9 @@ pub struct HitFitter<'a> {
 
 impl<'a> HitFitter<'a> {
     /// The mass that is usually assumed, GeV.
-    pub const PION_MASS: f64 = 0.139_570_39;
+    pub const PION_MASS: f64 = units::PION_MASS;
 
-    /// For particles of this mass in GeV.
+    /// A fitter for particles of this mass in GeV.
     pub fn new(
         geometry: &'a Geometry,
         field: &'a Field,
@@ -53,8 +53,8 @@ impl<'a> HitFitter<'a> {
         });
     }
 
-    /// Fits tracks of which nothing is known but their hits, in any order, and perhaps a score. `pass`
-    /// does what [`Self::fit`] does, here or on a card.
+    /// Fits tracks of which nothing is known but their hits, in any order, and perhaps a score. `pass` does what
+    /// [`Self::fit`] does, on the CPU or on a GPU.
     pub fn fit_hits<'h, E>(
         &self,
         event: &Event,
@@ -66,9 +66,8 @@ impl<'a> HitFitter<'a> {
             (self.seed(&gather(event, &hits)), hits, score)
         };
         let (mut tracks, mut open) = (Tracks::default(), Vec::new());
-        for (index, (seed, hits, score)) in
-            lists.map(seed).collect::<Vec<_>>().into_iter().enumerate()
-        {
+        let seeded: Vec<_> = lists.map(seed).collect();
+        for (index, (seed, hits, score)) in seeded.into_iter().enumerate() {
             tracks.push(&hits, score, seed.unwrap_or_default());
             open.extend(seed.map(|_| (index, tracks.rows[index])));
         }
@@ -86,12 +85,13 @@ impl<'a> HitFitter<'a> {
         Ok(tracks)
     }
 
-    /// Fits what the automaton found in an event.
+    /// Fits the n-tuplets that the seeding found in an event.
     pub fn fit_ntuplets(&self, event: &Event, found: &Found) -> Tracks {
-        self.fit_exactly(event, found.ntuplets.par_iter().map(|own| (&own.hits[..], own.score)))
+        let lists = found.ntuplets.par_iter().map(|ntuplet| (&ntuplet.hits[..], ntuplet.score));
+        self.fit_exactly(event, lists)
     }
 
-    /// [`Self::fit_hits`] on the CPU, with the closed form.
+    /// Does [`Self::fit_hits`] on the CPU, with the exact gain.
     pub(crate) fn fit_exactly<'h>(
         &self,
         event: &Event,

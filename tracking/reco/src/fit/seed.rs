@@ -12,11 +12,11 @@ const WIDTHS: (f64, f64) = (20.0, 0.2);
 
 /// A helix about the z axis.
 pub(crate) struct Helix {
-    /// Its point nearest to that axis.
+    /// The point of the helix that is nearest to the z axis.
     perigee: Vector3<f64>,
     phi: f64,
     cot: f64,
-    /// Positive turns anticlockwise.
+    /// The curvature in 1/mm, which is positive for an anticlockwise turn.
     pub curvature: f64,
     /// The two chords between the points that it was drawn through.
     chords: [f64; 2],
@@ -24,8 +24,8 @@ pub(crate) struct Helix {
 }
 
 impl Helix {
-    /// Through the first, a middle and the last of the most precise hits that are enough. The
-    /// origin makes up for a missing one. `hits` come in the order of the track.
+    /// The helix through the first, a middle and the last of the most precise hits that are enough. The origin makes up
+    /// for a missing one. `hits` come in the order of the track.
     pub fn of(geometry: &Geometry, hits: &[Hit]) -> Option<Self> {
         let through = |is_used: &dyn Fn(&Hit) -> bool, origin: Option<Vector3<f64>>| {
             let used = hits.iter().filter(|hit| is_used(hit)).map(|hit| geometry.position(hit));
@@ -54,13 +54,13 @@ impl Helix {
         let (sin, cos) = phi.sin_cos();
         let (along, left) = (first.x * cos + first.y * sin, first.y * cos - first.x * sin);
         let turn = (curvature * along).atan2(1.0 + curvature * left);
-        let (chord, (sin, cos)) =
-            (2.0 * (0.5 * turn).sin() / curvature, (phi - 0.5 * turn).sin_cos());
+        let chord = 2.0 * (0.5 * turn).sin() / curvature;
+        let (sin, cos) = (phi - 0.5 * turn).sin_cos();
         let perigee = first - Vector3::new(chord * cos, chord * sin, cot * turn / curvature);
         Self { perigee, phi: phi - turn, cot, curvature, chords: [near.norm(), far.norm()], middle }
     }
 
-    /// Its state at the perigee to the z axis, with errors that are far too wide.
+    /// The state at the perigee to the z axis, with errors that are far too wide.
     pub fn state(&self, field: &Field) -> Option<State> {
         let tesla = field.at(&(0.5 * self.middle))?.z;
         let (theta, [near, far]) = (1_f64.atan2(self.cot), self.chords);
@@ -70,15 +70,8 @@ impl Helix {
         // Some ten times what three pixel hits can tell of the curvature, and what scattering hides.
         let scattered = (100.0 / (tesla * (near + far))).hypot(0.3) * self.curvature;
         let sigma_qop = scattered.hypot(0.5 / (near * far)) * qop_per_curvature;
-        let (length, angle) = WIDTHS;
-        let sigmas = Vector6::new(
-            length,
-            length / theta.sin(),
-            angle,
-            angle * theta.sin(),
-            sigma_qop,
-            NANOSECOND,
-        );
+        let ((length, angle), sin) = (WIDTHS, theta.sin());
+        let sigmas = Vector6::new(length, length / sin, angle, angle * sin, sigma_qop, NANOSECOND);
         Some(State {
             parameters: Vector6::new(d0, self.perigee.z, self.phi, theta, qop, 0.0),
             covariance: Matrix6::from_diagonal(&sigmas.component_mul(&sigmas)),
@@ -101,7 +94,7 @@ pub(crate) fn sort_outward(geometry: &Geometry, event: &Event, hits: &[u32]) -> 
     hits
 }
 
-/// The bits of positive numbers are in their order.
+/// A key that sorts hits by their distance from a vertex. The bits of positive floats sort as their values do.
 pub(crate) fn order_from(geometry: &Geometry, vertex: &Vector3<f64>, hit: &Hit) -> (u64, u64) {
     ((geometry.position(hit) - vertex).norm_squared().to_bits(), hit.id)
 }
@@ -115,8 +108,8 @@ mod tests {
     #[test]
     fn three_exact_points_give_the_perigee_with_its_signs() {
         for (tesla, qop, d0) in [(2.0, 1.2, 1.5), (-3.0, 0.5, -4.0), (2.0, -1e-4, 0.3)] {
-            let (field, truth) =
-                (Field::along_z(tesla), Vector6::new(d0, -40.0, 2.5, 0.6, qop, 0.0));
+            let field = Field::along_z(tesla);
+            let truth = Vector6::new(d0, -40.0, 2.5, 0.6, qop, 0.0);
             let points = [30.0, 90.0, 200.0].map(|radius| {
                 let shape = Shape::Cylinder { radius, half_length: 1e3 };
                 let to = Surface { id: 0, frame: Frame::at(Vector3::zeros()), shape };

@@ -6,7 +6,7 @@
 use gainsmith_physics::index::{PHI, QOP, THETA};
 use gainsmith_physics::{Crossing, Fitter, Matrix6, State, Step, Vector6};
 
-/// A prior so many times as wide as a track's errors adds nothing to its hits.
+/// A prior this many times as wide as a track's errors adds nothing to its hits.
 pub(crate) const FLAT_PRIOR: f64 = 100.0;
 
 /// A track's hits, as seen from each of its crossings.
@@ -30,9 +30,9 @@ pub(crate) struct Kink {
 /// What hits say of a factor on the assumed energy loss.
 #[derive(Clone, Copy, Default)]
 pub(crate) struct EnergyLoss {
-    /// The derivative of their log-likelihood by that factor, at 1.
+    /// The derivative of the hits' log-likelihood by the factor, at 1.
     pub gradient: f64,
-    /// The variance of that derivative.
+    /// The variance of `gradient`.
     pub information: f64,
 }
 
@@ -42,16 +42,16 @@ struct Node {
     sensitivity: Matrix6<f64>,
     /// The gradient by the predicted state of the log-likelihood of this hit and the later ones.
     gradient: Vector6<f64>,
-    /// The covariance of that gradient.
+    /// The covariance of `gradient`.
     information: Matrix6<f64>,
-    /// The χ² of the same hits.
+    /// The χ² of this hit and the later ones.
     chi2: f64,
     /// The gradient and its covariance for this hit alone.
     hit: (Vector6<f64>, Matrix6<f64>),
 }
 
 impl Smoother {
-    /// `None` if the track cannot be taken from these parameters through its crossings.
+    /// Smooths a track, or returns `None` if it cannot be taken from these parameters through its crossings.
     pub fn new(fitter: &Fitter, parameters: Vector6<f64>, crossings: &[Crossing]) -> Option<Self> {
         let seed = State { parameters, covariance: Matrix6::zeros() };
         let steps = fitter.trace(&seed, crossings).ok()?;
@@ -94,7 +94,7 @@ impl Smoother {
         }
     }
 
-    /// Those of the material of a crossing. The last has none that the hits show.
+    /// The kinks in φ and θ in the material of a crossing. The last crossing has none that the hits show.
     pub fn kinks(&self, crossing: usize, start: &Start) -> Option<[Kink; 2]> {
         let (step, next) = (&self.0[crossing].step, self.0.get(crossing + 1)?);
         let variance = step.scattering_variance(&next.step);
@@ -109,14 +109,13 @@ impl Smoother {
         }))
     }
 
-    /// A track that loses more than was assumed curves ever more on its way out.
+    /// Measures the energy loss. A track that loses more than was assumed curves ever more on its way out.
     pub fn energy_loss(&self, start: &Start) -> EnergyLoss {
         // `response` is the derivative of the state by the factor.
-        let (mut loss, mut response, mut coupling) =
-            (EnergyLoss::default(), Vector6::zeros(), Vector6::zeros());
-        for [before, Node { step, sensitivity, hit: (gradient, information), .. }] in
-            self.0.array_windows()
-        {
+        let (mut response, mut coupling) = (Vector6::zeros(), Vector6::zeros());
+        let mut loss = EnergyLoss::default();
+        for [before, node] in self.0.array_windows() {
+            let Node { step, sensitivity, hit: (gradient, information), .. } = node;
             response[QOP] += step.predicted.parameters[QOP] - before.step.filtered.parameters[QOP];
             response = step.jacobian * response;
             let weighted = information * response;
@@ -132,18 +131,15 @@ impl Smoother {
 }
 
 impl Node {
-    /// With its own hit alone.
+    /// A node that knows only the hit on its crossing.
     fn new(step: Step, crossing: &Crossing, sensitivity: Matrix6<f64>) -> Option<Self> {
-        let (gradient, information) = (Vector6::zeros(), Matrix6::zeros());
-        let mut node = Self {
-            step,
-            sensitivity,
-            gradient,
-            information,
-            chi2: 0.0,
-            hit: (gradient, information),
+        let node = |gradient, information, chi2| {
+            let hit = (gradient, information);
+            Some(Self { step, sensitivity, gradient, information, chi2, hit })
         };
-        let Some(hit) = crossing.measurement else { return Some(node) };
+        let Some(hit) = crossing.measurement else {
+            return node(Vector6::zeros(), Matrix6::zeros(), 0.0);
+        };
         let (projection, State { parameters, covariance }) = (hit.projection(), step.predicted);
         let rows = projection.matrix();
         let residual = rows * crossing.surface.difference(&rows.tr_mul(hit.value()), &parameters);
@@ -152,10 +148,7 @@ impl Node {
             innovation[(1, 1)] = 1.0;
         }
         let weight = innovation.try_inverse()?;
-        node.gradient = rows.tr_mul(&(weight * residual));
-        node.information = rows.tr_mul(&(weight * rows));
-        node.chi2 = residual.dot(&(weight * residual));
-        node.hit = (node.gradient, node.information);
-        Some(node)
+        let weighted = weight * residual;
+        node(rows.tr_mul(&weighted), rows.tr_mul(&(weight * rows)), residual.dot(&weighted))
     }
 }

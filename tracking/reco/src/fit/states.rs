@@ -10,21 +10,21 @@ use crate::{Track, Tracks};
 /// A track on the module of one of its hits.
 #[derive(Clone, Copy, Debug)]
 pub struct HitState {
-    /// Given all its hits.
+    /// The state given all of the track's hits.
     pub smoothed: State,
-    /// For loc0 and loc1, where the hit measures them: the hit less the track of all the other hits,
-    /// and the standard deviation of that. `None` too where the others do not fix the track.
+    /// The unbiased residuals in loc0 and loc1, where the hit measures them: the hit less the track of all the other
+    /// hits, and the standard deviation of that. `None` too where the others do not fix the track.
     pub residuals: [Option<[f64; 2]>; 2],
 }
 
 impl HitFitter<'_> {
-    /// One for each hit of a fitted track. They continue its perigee, whichever gain or device fitted that.
+    /// The state at each hit of a fitted track. The states continue its perigee, whichever gain or device fitted that.
     pub fn states(&self, event: &Event, tracks: &Tracks, track: &Track) -> Option<Vec<HitState>> {
         let perigee = track.is_fitted().then(|| track.state())?;
         let crossings = self.crossings(event, track, &tracks.hits);
         let smoother = Smoother::new(&self.fitter, perigee.parameters, &crossings)?;
         let fitted = Start { shift: Vector6::zeros(), covariance: perigee.covariance };
-        // Taking a hit out of a track cancels most digits, so that it needs the smoother's own perigee.
+        // Taking a hit out of a track cancels most digits, so the residuals need the perigee that the smoother fits.
         let (refitted, _) = smoother.fit_start(&(FLAT_PRIOR * perigee.sigmas()))?;
         let hits =
             crossings.iter().enumerate().filter(|(_, crossing)| crossing.measurement.is_some());
@@ -41,8 +41,8 @@ fn residuals(crossing: &Crossing, smoothed: &State) -> [Option<[f64; 2]>; 2] {
     let mut residuals = [None; 2];
     let Some(hit) = crossing.measurement else { return residuals };
     let rows = Vec::from_iter(hit.projection().rows().map(|(index, _)| index));
-    let (mut biased, mut variance, mut rest) =
-        (Vector2::zeros(), Matrix2::identity(), Matrix2::identity());
+    let mut biased = Vector2::zeros();
+    let (mut variance, mut rest) = (Matrix2::identity(), Matrix2::identity());
     for (i, &index) in rows.iter().enumerate() {
         let measured = Vector6::ith(index, hit.value()[i]);
         biased[i] = crossing.surface.difference(&measured, &smoothed.parameters)[index];
@@ -52,8 +52,8 @@ fn residuals(crossing: &Crossing, smoothed: &State) -> [Option<[f64; 2]>; 2] {
         }
     }
     if let Some(factor) = rest.cholesky() {
-        let (unbiased, covariance) =
-            (variance * factor.solve(&biased), variance * factor.solve(&variance));
+        let unbiased = variance * factor.solve(&biased);
+        let covariance = variance * factor.solve(&variance);
         for (i, &index) in rows.iter().enumerate() {
             residuals[index] = Some([unbiased[i], covariance[(i, i)].sqrt()]);
         }

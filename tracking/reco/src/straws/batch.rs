@@ -1,4 +1,4 @@
-//! What goes into the straw finder and what comes out, for many events at once. The card has both in the same form.
+//! What goes into the straw finder and what comes out, for many events at once. The GPU has both in the same form.
 
 use bytemuck::{Pod, Zeroable};
 use gainsmith_events::Event;
@@ -6,26 +6,26 @@ use gainsmith_events::Event;
 use super::Tables;
 use crate::Track;
 
-/// The most hits of an event. Each has 15 bits for its position.
+/// The most hits of an event. A hit's index has 15 bits.
 pub const MAX_HITS: usize = 30_000;
-/// The most of them in one straw.
+/// The most hits in one straw.
 pub const MAX_REPEATS: usize = 8;
-/// A drift radius may be negative, or larger than its tube's, by so many of its standard deviations.
+/// A drift radius may be negative, or larger than its tube's, by this many of its standard deviations.
 const STRAY: f64 = 10.0;
 
 /// A straw that fired.
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
 #[repr(C)]
 pub struct DriftHit {
-    /// Its position among the tables' straws.
+    /// The index of the straw in the tables.
     pub straw: u32,
-    /// It is not negative.
+    /// The drift radius in mm, which is not negative.
     pub radius: f32,
-    /// Of that.
+    /// The variance of the drift radius in mm².
     pub variance: f32,
 }
 
-/// The hits of some events. Those of each are in the order of their straws.
+/// The hits of some events. The hits of each event are in the order of their straws.
 #[derive(Clone, Debug)]
 pub struct Batch {
     starts: Vec<u32>,
@@ -36,19 +36,19 @@ pub struct Batch {
 /// Why an event is not taken.
 #[derive(Clone, Copy, Debug, PartialEq, thiserror::Error)]
 pub enum Refused {
-    /// With their number.
+    /// The event has this many hits, which is too many.
     #[error("it has {0} hits, and the straw finder's limit is {MAX_HITS}")]
     TooManyHits(usize),
-    /// With the id of one of them.
+    /// The straw of the hit with this id has too many hits.
     #[error("the straw of hit {0} has more than the limit of {MAX_REPEATS} hits")]
     Repeated(u64),
     /// The batch has 2³¹ hits.
     #[error("its batch is full")]
     Full,
-    /// With the id of the hit.
+    /// The hit with this id does not measure a drift radius.
     #[error("hit {0} has no sound variance of `local0`, which is the drift radius")]
     NoRadius(u64),
-    /// With the id of the hit, its radius and that of its tube.
+    /// A drift radius is larger than its tube. The fields are the hit's id and the two radii in mm.
     #[error("hit {0} has a drift radius of {1} mm in a tube of {2} mm")]
     OutsideTube(u64, f32, f32),
 }
@@ -57,23 +57,23 @@ pub enum Refused {
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
 #[repr(C)]
 pub struct Row {
-    /// Its event's position in the batch.
+    /// The index of the track's event in the batch.
     pub event: u32,
-    /// Its hits are among [`Found::hits`]. Unless a card has fitted it, it holds the seed of its fit.
+    /// The track, whose hits are among [`Found::hits`]. Unless a GPU has fitted it, it holds the seed of its fit.
     pub track: Track,
 }
 
-/// What the stages made.
+/// The numbers of objects that the stages made.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Pod, Zeroable)]
 #[repr(C)]
 pub struct Counts {
     /// The lines before the magnet that won their hits.
     pub front_lines: u32,
-    /// Those behind it.
+    /// The lines behind the magnet that won their hits.
     pub rear_lines: u32,
-    /// Those of them that got hits in the skewed planes.
+    /// The lines behind the magnet that got hits in the skewed planes.
     pub segments: u32,
-    /// Those of them that met a line before the magnet.
+    /// The segments that were linked to a line before the magnet.
     pub links: u32,
     /// The tracks that bid for their hits.
     pub candidates: u32,
@@ -82,12 +82,12 @@ pub struct Counts {
 /// The tracks of a batch.
 #[derive(Clone, Debug, Default)]
 pub struct Found {
-    /// One for each, in no order until they are [sorted](Self::sort).
+    /// One row for each track, in no order until they are [sorted](Self::sort).
     pub rows: Vec<Row>,
-    /// Twice the position of a hit among its event's in the batch, and one more if the track passes at a
-    /// larger place than the wire's. Each track's run downstream.
+    /// The tracks' hits, which run downstream in each track. Each is twice the hit's index among its event's in the
+    /// batch, plus one if the track passes at a larger place than the wire's.
     pub hits: Vec<u16>,
-    /// Over all events.
+    /// The counts, summed over all events.
     pub counts: Counts,
 }
 
@@ -119,7 +119,7 @@ impl Batch {
         }
         hits.sort_by_key(|(hit, _)| (hit.straw, hit.radius.to_bits()));
         if let Some(same) =
-            hits.windows(MAX_REPEATS + 1).find(|own| own[0].0.straw == own[MAX_REPEATS].0.straw)
+            hits.windows(MAX_REPEATS + 1).find(|run| run[0].0.straw == run[MAX_REPEATS].0.straw)
         {
             return Err(Refused::Repeated(event.hits[usize::from(same[0].1)].id));
         }
@@ -129,7 +129,7 @@ impl Batch {
         Ok(())
     }
 
-    /// How many it has.
+    /// The number of events.
     pub fn events(&self) -> usize {
         self.starts.len() - 1
     }
@@ -139,12 +139,12 @@ impl Batch {
         &self.starts
     }
 
-    /// Those of all events.
+    /// The hits of all events.
     pub fn hits(&self) -> &[DriftHit] {
         &self.hits
     }
 
-    /// The position of each hit of one event among those of its [`Event`].
+    /// For each hit of one event in the batch, its index among the hits of the [`Event`].
     pub fn origins_of(&self, event: usize) -> &[u16] {
         &self.origins[self.starts[event] as usize..self.starts[event + 1] as usize]
     }
@@ -161,7 +161,7 @@ impl Tables {
 }
 
 impl Counts {
-    /// As `metrics.json` has them.
+    /// The counts under their names in `metrics.json`.
     pub fn named(&self) -> [(&'static str, u64); 5] {
         let Self { front_lines, rear_lines, segments, links, candidates } = *self;
         [
@@ -176,17 +176,17 @@ impl Counts {
 }
 
 impl Found {
-    /// What another implementation found.
+    /// Wraps what another implementation found.
     pub fn new(rows: Vec<Row>, hits: Vec<u16>, counts: Counts) -> Self {
         Self { rows, hits, counts }
     }
 
-    /// By event, and then by first hit, which makes the order the same wherever they were found.
+    /// Sorts the tracks by event, and then by first hit, which makes the order the same wherever they were found.
     pub fn sort(&mut self) {
         self.rows.sort_unstable_by_key(|row| (row.event, self.hits[row.track.first as usize]));
     }
 
-    /// The hits of one of its rows.
+    /// The hits of one track.
     pub fn hits_of(&self, row: &Row) -> &[u16] {
         &self.hits[row.track.first as usize..][..row.track.hits as usize]
     }

@@ -12,13 +12,13 @@ use crate::Track;
 pub(super) struct Workspace {
     places: Vec<f32>,
     bids: Vec<u32>,
-    /// Before the magnet and behind it, each with its bid.
+    /// The lines before the magnet and those behind it, each with its bid.
     lines: [Vec<(Line, u32)>; 2],
     candidates: Vec<(Candidate, u32)>,
 }
 
 impl Workspace {
-    /// Adds the tracks of the event at this position in its batch.
+    /// Adds the tracks of the event with this index in its batch.
     pub fn find(&mut self, tables: &Tables, (event, all): (u32, &[DriftHit]), found: &mut Found) {
         let (Self { places, bids, lines, candidates }, settings) = (self, &tables.settings);
         places.clear();
@@ -49,7 +49,7 @@ impl Workspace {
         found.counts.candidates += candidates.len() as u32;
 
         let claims =
-            candidates.iter().map(|(own, bid)| (own.hits().iter().map(|hit| hit >> 1), *bid));
+            candidates.iter().map(|(track, bid)| (track.hits().iter().map(|hit| hit >> 1), *bid));
         auction(all.len(), claims, bids);
         for (candidate, bid) in candidates.iter() {
             let won = candidate.hits().iter().filter(|&&hit| bids[usize::from(hit >> 1)] == *bid);
@@ -63,7 +63,7 @@ impl Workspace {
     }
 }
 
-/// Each hit in the first part of a view draws its best line. Those stay that win more than half of their hits.
+/// Each hit in the first part of a view draws its best line. The lines stay that win more than half of their hits.
 fn draw_lines(
     hits: &Hits,
     (view, is_rear): (&View, bool),
@@ -83,7 +83,7 @@ fn draw_lines(
     });
 }
 
-/// Leaves the highest bid for each of so many hits.
+/// Leaves the highest bid for each hit.
 fn auction(
     hits: usize,
     claims: impl Iterator<Item = (impl Iterator<Item = u16>, u32)>,

@@ -106,7 +106,7 @@ fn bend([bx, by, bz]: [f32; 3], [tx, ty]: [f32; 2]) -> ([f32; 2], f32) {
     )
 }
 
-/// Past the edge of its grid it is as on the edge.
+/// The mean field of a node's step at a point. Past the edge of the grid it is the same as on the edge.
 #[inline]
 fn field_in(tables: &Tables, node: &Node, point: [f32; 2]) -> [f32; 3] {
     if node.field == NONE {

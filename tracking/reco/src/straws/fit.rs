@@ -7,16 +7,16 @@ use super::tables::{Tables, square};
 use super::{Batch, Found};
 use crate::{Track, Tracks};
 
-/// A seed's variances are so many times the finder's. With less, the fit would count the hits twice. With more, its
-/// first hits throw it so far off the track that it is no longer linear, and its true errors outgrow those it states.
+/// The ratio of a seed's variances to the finder's. With less, the fit would count the hits twice. With more, its first
+/// hits throw it so far off the track that it is no longer linear, and its true errors outgrow those it states.
 const WIDENING: f32 = 100.0;
 /// A track with a smaller slope than this has no perigee to speak of.
 const LEAST_SLOPE: f32 = 1e-4;
 
 impl Tables {
-    /// The tracks of the event at this position in a batch, of which `found` must be sorted. Each of their hits
-    /// gets the sign of its side in `event`, so that it is the distance to the wire that ACTS defines. It loses any
-    /// place along the wire, which the fit on a card does not have either.
+    /// The tracks of the event with this index in a batch, of which `found` must be sorted. Each of their hits gets the
+    /// sign of its side in `event`, so that it is the distance to the wire that ACTS defines. It loses any place along
+    /// the wire, which the fit on a GPU does not have either.
     pub fn tracks(
         &self,
         (batch, found): (&Batch, &Found),
@@ -30,9 +30,10 @@ impl Tables {
             for &hit in found.hits_of(row) {
                 let at = usize::from(hit >> 1);
                 let sign = self.planes[self.plane_of(batch.hits_of(position)[at].straw)].sign;
-                let own = &mut event.hits[usize::from(origins[at])];
+                let drift = &mut event.hits[usize::from(origins[at])];
                 let side = if hit & 1 == 1 { sign } else { -sign };
-                (own.local, own.variance[1]) = ([own.local[0].copysign(side.into()), 0.0], 0.0);
+                (drift.local, drift.variance[1]) =
+                    ([drift.local[0].copysign(side.into()), 0.0], 0.0);
                 tracks.hits.push(origins[at].into());
             }
         }
@@ -46,7 +47,7 @@ impl Tables {
             (self.settings.roll, (square(tx) + square(ty)).sqrt().max(LEAST_SLOPE));
         let z0 = self.nodes[0].z - (x * tx + y * ty) / square(slope);
         let phi = (sin * tx + cos * ty).atan2(cos * tx - sin * ty);
-        let [place, angle, momentum] = candidate.variances.map(|own| WIDENING * own);
+        let [place, angle, momentum] = candidate.variances.map(|variance| WIDENING * variance);
         [
             [(y * tx - x * ty) / slope, z0, phi, slope.atan(), qop],
             [place, place / square(slope), angle / square(slope), angle, momentum],

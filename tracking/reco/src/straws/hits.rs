@@ -9,20 +9,18 @@ use super::{DriftHit, Tables};
 pub(super) struct Hits<'a> {
     pub tables: &'a Tables,
     pub all: &'a [DriftHit],
-    /// That of each one's wire.
+    /// The place of each hit's wire across its plane.
     pub places: &'a [f32],
     pub(crate) starts: [usize; MAX_PLANES + 1],
 }
 
 impl Hits<'_> {
-    /// Those of a plane whose wires lie within `reach` of a place.
+    /// The hits of a plane whose wires lie within `reach` of a place.
     #[inline]
     pub fn near(&self, plane: u32, place: f32, reach: f32) -> Range<usize> {
         let Range { start, end } = self.of(plane);
-        let first = start + self.places[start..end].partition_point(|&own| own < place - reach);
-        first
-            ..first
-                + self.places[first..end].iter().take_while(|&&own| own <= place + reach).count()
+        let first = start + self.places[start..end].partition_point(|&at| at < place - reach);
+        first..first + self.places[first..end].iter().take_while(|&&at| at <= place + reach).count()
     }
 
     pub(crate) fn of(&self, plane: u32) -> Range<usize> {

@@ -7,7 +7,7 @@ use super::tables::{MAX_VIEW, Plane, View, square};
 const HIT_SCORE: f32 = 5.0;
 /// The χ² up to which a line takes a hit.
 const GATE: f32 = 12.0;
-/// It looks for them within so many radii of a tube.
+/// The distance within which a line looks for hits, in tube radii.
 const REACH: f32 = 1.25;
 /// The most that a line loses by missing the target, and the χ² at which it loses half of that. It decides
 /// between lines with as many hits, and excludes none.
@@ -20,16 +20,16 @@ const NO_HIT: u16 = u16::MAX;
 /// A line in x and z, or in y and z.
 #[derive(Clone, Copy)]
 pub(super) struct Line {
-    /// The mean of its hits, where its place and its slope are not correlated.
+    /// The mean z of the line's hits, where its place and its slope are not correlated.
     pub z: f32,
     pub place: f32,
     pub slope: f32,
-    /// Of those two.
+    /// The variances of the place and of the slope.
     pub variance: [f32; 2],
-    /// That for which it allows.
+    /// The q/p for whose scattering the line allows.
     pub qop: f32,
     pub score: f32,
-    /// For each plane of its view.
+    /// The line's hit in each plane of its view.
     hits: [u16; MAX_VIEW],
 }
 
@@ -46,12 +46,12 @@ struct Search<'a> {
     is_rear: bool,
     /// The line in x, if this is the search in y.
     upright: Option<&'a Line>,
-    /// The most that its line in y can add to a line's score. It is 0 where that is not asked.
+    /// The most that a line in y can add to the score of a line in x. It is 0 where no such line is sought.
     support: f32,
     best: Line,
 }
 
-/// A hit's plane among those of its view, and its position among the event's hits.
+/// A hit's plane among those of its view, and its index among the event's hits.
 type Member = (usize, usize);
 
 /// A line through two hits, on one side of each.
@@ -60,7 +60,7 @@ struct Tangent {
     z: [f32; 2],
     place: f32,
     slope: f32,
-    /// A drift radius reaches so many times as far across its plane.
+    /// The factor by which a drift radius reaches further across its plane.
     secant: f32,
     qop: f32,
 }
@@ -90,7 +90,7 @@ impl Line {
 }
 
 impl Hits<'_> {
-    /// Of the lines in x through a hit in the first part of a view.
+    /// The best of the lines in x through a hit in the first part of a view.
     pub fn best_line(&self, (view, is_rear): (&View, bool), anchor: Member) -> Option<Line> {
         let is_doubtful = is_rear && view.split.min(view.count - view.split) <= DOUBTFUL.0;
         let support =
@@ -101,8 +101,8 @@ impl Hits<'_> {
         Some(search.best).filter(|line| line.score > 0.0)
     }
 
-    /// With x known, each hit in a skewed plane gives two values of y, and the same search finds their line.
-    /// It must have more than this score.
+    /// With x known, each hit in a skewed plane gives two values of y, and the same search finds their line. That line
+    /// must have more than this score.
     pub fn skewed_line(&self, x: &Line, score: f32) -> Option<Line> {
         let (view, best) = (&self.tables.settings.skewed, Line { score, ..Line::NONE });
         let mut search =
@@ -116,7 +116,7 @@ impl Hits<'_> {
         Some(search.best).filter(|line| line.score > score)
     }
 
-    /// That of a track from the target which leaves the magnet on this line, if the magnet were a thin lens.
+    /// The q/p of a track from the target which leaves the magnet on this line, if the magnet were a thin lens.
     fn qop_of(&self, place: f32, slope: f32, z: f32) -> f32 {
         let (settings, target) = (&self.tables.settings, self.tables.nodes[0].z);
         let before = (place + slope * (settings.rear.pivot - z) - settings.target[0])
@@ -131,7 +131,8 @@ impl<'a> Search<'a> {
         &self.hits.tables.planes[self.view.planes[member] as usize]
     }
 
-    /// A place across the plane is the first of these, plus the second times the coordinate that is searched.
+    /// An offset and a scale: a place across the plane is the offset plus the scale times the coordinate that is
+    /// searched.
     fn project(&self, plane: &Plane) -> (f32, f32) {
         self.upright.map_or((0.0, plane.cos), |x| (plane.cos * x.at(plane.z), plane.sin))
     }
@@ -186,7 +187,7 @@ impl<'a> Search<'a> {
         }
     }
 
-    /// The hits with which a line may still beat the best.
+    /// The fewest hits with which a line may still beat the best.
     fn needed(&self) -> u32 {
         self.view.fewest.max(((self.best.score - self.support) / HIT_SCORE) as u32 + 1)
     }
@@ -194,9 +195,7 @@ impl<'a> Search<'a> {
     /// Whether enough planes have a hit near the line from wire to wire. Most pairs end here, and spare four tangents.
     fn has_straws(&self, &Tangent { ends, z, place, slope, secant, .. }: &Tangent) -> bool {
         let (needed, mut count) = (self.needed(), self.view.count);
-        for member in
-            (0..self.view.count as usize).filter(|&own| own != ends[0].0 && own != ends[1].0)
-        {
+        for member in (0..self.view.count as usize).filter(|&k| k != ends[0].0 && k != ends[1].0) {
             let plane = self.plane(member);
             let ((offset, scale), share) = (self.project(plane), (plane.z - z[0]) / (z[1] - z[0]));
             let reach = (REACH + share.abs() + (1.0 - share).abs()) * plane.radius * secant;
@@ -232,9 +231,9 @@ impl<'a> Search<'a> {
                     hits.near(view.planes[member], predicted, REACH * plane.radius * secant)
                 {
                     let to_wire = hits.places[other] - predicted;
-                    let own = to_wire - (hits.all[other].radius * secant).copysign(to_wire);
-                    if own.abs() < residual.abs() {
-                        (hit, residual) = (other, own);
+                    let to_circle = to_wire - (hits.all[other].radius * secant).copysign(to_wire);
+                    if to_circle.abs() < residual.abs() {
+                        (hit, residual) = (other, to_circle);
                     }
                 }
             }

@@ -8,20 +8,20 @@ use super::tables::square;
 
 /// The χ² up to which a line before the magnet meets a segment.
 const GATE: f32 = 16.0;
-/// A start's variances are so many times those of its lines, whose hits the filter will see again.
+/// The ratio of a start's variances to those of its lines, whose hits the filter will see again.
 const CAUTION: f32 = 4.0;
 /// The share of a correction to q/p that stays uncertain, since it is taken as linear.
 const NONLINEAR: f32 = 0.1;
 
-/// A segment that has been carried upstream with a first guess of its q/p.
+/// A segment that has been propagated upstream with a first guess of its q/p.
 struct Shot {
     filter: Filter,
-    /// The derivative of its state by q/p.
+    /// The derivative of the state by q/p.
     by_qop: [f32; 5],
     node: usize,
 }
 
-/// The correction to that guess, and its variance.
+/// The correction to a first guess of q/p, and its variance.
 type Correction = [f32; 2];
 
 impl Hits<'_> {
@@ -74,12 +74,12 @@ impl Hits<'_> {
         (aimed.z, aimed.place, aimed.slope) = (z, y.at(z), (y.at(z) - settings.target[1]) / length);
         let ends = y.variance_at(z) + settings.spot_variance(aimed.slope);
         let focus = aimed.slope * square(settings.kick * y.qop);
-        aimed.variance =
-            [y.variance_at(z), ends / square(length) + square(focus)].map(|own| CAUTION * own);
+        aimed.variance = [y.variance_at(z), ends / square(length) + square(focus)]
+            .map(|variance| CAUTION * variance);
         aimed
     }
 
-    /// At the last plane, as if its q/p were known.
+    /// The filter for a segment at the last plane, as if its q/p were known.
     fn start(&self, Segment { x, y }: &Segment) -> Filter {
         let z = self.tables.nodes[self.tables.nodes.len() - 1].z;
         let wander =
@@ -113,7 +113,7 @@ impl Shot {
         ([change, (xx * tt - xt * xt) / weight], square(dx * rt - dt * rx) / weight)
     }
 
-    /// For a track that comes from the target.
+    /// The correction to q/p for a track that comes from the target.
     fn aim(mut self, hits: &Hits) -> Correction {
         while self.node > 0 {
             self.step(hits);

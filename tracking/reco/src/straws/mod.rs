@@ -1,7 +1,7 @@
 //! The finder for a forward spectrometer, whose straws give drift radii without a sign.
 //!
-//! It draws lines before and behind the magnet, adds the skewed layers to those behind it, links them through
-//! the field, and chooses each track's hits and their sides with a Kalman filter. Its twin in C++ is
+//! It draws lines before and behind the magnet, adds the skewed layers to those behind it, links them through the
+//! field, and chooses each track's hits and their sides with a Kalman filter. Its counterpart in C++ is
 //! `kernels/cuda/straws`, and both read the same [`Tables`].
 //!
 //! ```
@@ -44,7 +44,7 @@ use self::event::Workspace;
 pub use self::survey::Unfit;
 pub use self::tables::Tables;
 
-/// A thread takes so many events at a time.
+/// The number of events that a thread takes at a time.
 const CHUNK: usize = 64;
 
 /// The tracks of each event, on all of rayon's threads.

@@ -12,9 +12,9 @@ use crate::material::Wall;
 /// no more than this many mm.
 const STEP_LIMITS: (f64, f64) = (0.04, 0.03);
 const SHORTEST_STEP: f64 = 20.0;
-/// A step in which such a track turns by less than this has no field.
+/// A step in which a track of 1 GeV turns by less than this angle has no field.
 const NO_TURN: f64 = 1e-6;
-/// Passive material is probed by the square of so many straight tracks, and makes one wall within so many mm.
+/// The straight tracks that probe passive material along each of x and y, and the depth in mm that makes one wall.
 const PROBES: (u32, f64) = (12, 50.0);
 
 pub(super) struct Course {
@@ -25,7 +25,7 @@ pub(super) struct Course {
 }
 
 impl Course {
-    /// From the z of the target on, in the frame that is turned by `roll`.
+    /// The course from the z of the target on, in the frame that is turned by `roll`.
     pub fn new(
         geometry: &Geometry,
         (planes, walls): (&[StrawPlane], &[Wall]),
@@ -39,7 +39,7 @@ impl Course {
         let straws = planes
             .iter()
             .zip(0..)
-            .map(|(own, index)| (own.z, geometry.layers()[own.layer].x0, index));
+            .map(|(plane, index)| (plane.z, geometry.layers()[plane.layer].x0, index));
         let mut stops =
             Vec::from_iter(straws.chain(walls.iter().map(|wall| (wall.z, wall.x0, NONE))));
         stops.sort_by(|a, b| a.0.total_cmp(&b.0));
@@ -50,7 +50,7 @@ impl Course {
             (Self { nodes: vec![start], field: Vec::new(), kicks: Vec::new() }, target);
         for (z, x0, plane) in stops {
             // Tracks that pass here are still inside the next plane, or came through the last.
-            let next = planes.partition_point(|own| own.z < z).min(planes.len() - 1);
+            let next = planes.partition_point(|plane| plane.z < z).min(planes.len() - 1);
             let reach = planes[next].reach.sup(&planes[next.saturating_sub(1)].reach);
             let reach = turn(&reach, -roll).abs().sup(&turn(&reach, roll).abs());
             let mut ends = Vec::new();
@@ -161,7 +161,7 @@ pub(super) fn walls(
     met.chunk_by(|a, b| b.0 - a.0 < depth).map(wall).collect()
 }
 
-/// Turned anticlockwise about z.
+/// Turns a vector anticlockwise about z.
 pub(super) fn turn(vector: &Vector2<f64>, angle: f64) -> Vector2<f64> {
     let (sin, cos) = angle.sin_cos();
     Vector2::new(cos * vector.x - sin * vector.y, sin * vector.x + cos * vector.y)

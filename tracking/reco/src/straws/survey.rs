@@ -21,49 +21,49 @@ const SOFT: (f64, f64) = (0.5, 0.5);
 /// Why the straw finder does not serve a detector or a field.
 #[derive(Clone, Copy, Debug, PartialEq, thiserror::Error)]
 pub enum Unfit {
-    /// Some of its straws run along the beam.
+    /// Some of the detector's straws run along the beam.
     #[error(
         "its straws form a barrel, which is not the straw finder's job: that takes stations across the beam, around a dipole"
     )]
     Barrel,
-    /// It has none.
+    /// The detector has no straws.
     #[error(
         "it has no straws, and the straw finder takes stations of them across the beam, around a dipole"
     )]
     NoStraws,
-    /// It has sensors of another kind too.
+    /// The detector has sensors of another kind too.
     #[error(
         "it has other sensors beside its stations of straws, which the straw finder does not take"
     )]
     OtherSensors,
-    /// With the z of the two.
+    /// The planes at these two z in mm overlap.
     #[error("its planes of straws at z = {0:.1} and {1:.1} mm run into each other")]
     Overlap(f64, f64),
     /// A straw does not measure the distance to its wire.
     #[error("its straws must measure `loc0`, which is the drift radius")]
     NoRadius,
-    /// With their number.
+    /// The detector has this many planes, which is too many.
     #[error("it has {0} planes of straws, and the limit is {MAX_PLANES}")]
     TooManyPlanes(usize),
-    /// With the z of the first plane.
+    /// The first plane, at this z in mm, is not downstream of the beam spot.
     #[error("its first plane, at z = {0:.0} mm, must lie downstream of the beam spot")]
     BehindTarget(f64),
-    /// With the integral in T·m.
+    /// The integral of the field, given in T·m, is too small.
     #[error(
         "the field across the beam adds up to {0:.3} T·m between the first plane of straws and the last, and the straw finder needs a dipole of at least {MIN_BEND} T·m"
     )]
     NoDipole(f64),
-    /// With their number, and which they are.
+    /// A view has too few planes. The fields are their number and the view's name.
     #[error("it has {0} {1} the magnet, and the straw finder needs {FEWEST_PLANES}")]
     TooFewPlanes(usize, &'static str),
 }
 
 impl Unfit {
-    /// Why a detector that is no [`Spectrometer`] is none.
+    /// The reason why a detector is not a [`Spectrometer`].
     pub fn of(geometry: &Geometry) -> Self {
         let surfaces = geometry.detector().modules().iter().map(|module| &module.surface);
-        let straws = surfaces.filter(|own| matches!(own.shape, Shape::Line { .. }));
-        match straws.map(|own| own.frame.w.z.abs() > 0.5).max() {
+        let straws = surfaces.filter(|surface| matches!(surface.shape, Shape::Line { .. }));
+        match straws.map(|straw| straw.frame.w.z.abs() > 0.5).max() {
             Some(true) => Self::Barrel,
             Some(false) => Self::OtherSensors,
             None => Self::NoStraws,
@@ -72,7 +72,7 @@ impl Unfit {
 }
 
 impl Tables {
-    /// The beam spot is where tracks are taken to come from if they left no line before the magnet.
+    /// Derives the tables. The beam spot is where tracks are taken to come from if they left no line before the magnet.
     pub fn new(geometry: &Geometry, field: &Field, beam: &BeamSpot) -> Result<Self, Unfit> {
         let spectrometer = Spectrometer::of(geometry).ok_or_else(|| Unfit::of(geometry))?;
         let (given, target) = (spectrometer.planes(), Vector3::from(beam.centre));
@@ -83,8 +83,8 @@ impl Tables {
         let (mut straws, mut ids, mut planes, mut surfaces) =
             (Vec::new(), Vec::new(), Vec::new(), Vec::new());
         let mut straw_of_module = vec![NONE; geometry.detector().modules().len()];
-        for own in given {
-            let (mut plane, members) = lay_out(geometry, own, roll);
+        for straw_plane in given {
+            let (mut plane, members) = lay_out(geometry, straw_plane, roll);
             plane.first_straw = straws.len() as u32;
             for (module, straw) in members {
                 straw_of_module[module as usize] = straws.len() as u32;
@@ -98,7 +98,7 @@ impl Tables {
         }
         let passive = walls.iter().map(|wall| wall.crossing().surface);
         surfaces.extend(
-            [Surface::perigee()].into_iter().chain(passive).map(|own| ckf::Surface::new(&own)),
+            [Surface::perigee()].into_iter().chain(passive).map(|next| ckf::Surface::new(&next)),
         );
 
         let [front, rear, skewed] = views(&planes, &course, (given, roll), target.z)?;
@@ -186,10 +186,10 @@ fn lay_out(geometry: &Geometry, plane: &StrawPlane, roll: f64) -> (Plane, Vec<(u
     let mut members = Vec::new();
     for &module in &plane.straws {
         let surface = &geometry.detector().modules()[module as usize].surface;
-        let Shape::Line { radius: own, half_length } = surface.shape else { continue };
+        let Shape::Line { radius: tube, half_length } = surface.shape else { continue };
         let centre = turn(&surface.frame.origin.xy(), -roll);
         let ends = [-half_length, half_length].map(|end| (centre.dot(&along) + end) as f32);
-        (radius, height) = (own.max(radius), height.max(centre.y.abs() + half_length * along.y));
+        (radius, height) = (tube.max(radius), height.max(centre.y.abs() + half_length * along.y));
         members.push((module, Straw { place: centre.dot(&across) as f32, ends }));
     }
     members.sort_by(|(_, a), (_, b)| a.place.total_cmp(&b.place));

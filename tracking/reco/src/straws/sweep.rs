@@ -11,24 +11,24 @@ use super::tables::{MAX_PLANES, NONE, square};
 const PER_PLANE: usize = 2;
 /// The chance that a straw which a track crosses gives the radius of something else.
 const CLUTTER: f32 = 0.02;
-/// The second sweep begins with the first one's result, and so many times its covariance.
+/// The second sweep begins with the first one's result, and this many times its covariance.
 const FORGETTING: f32 = 30.0;
-/// A hit is looked for within so many standard deviations, and the two sweeps must agree within as many.
+/// A hit is looked for within this many standard deviations, and the two sweeps must agree within as many.
 const SIGMAS: f32 = 4.0;
 /// Where a track's place is vague any hit fits it, and a wrong one would set its momentum. So to take a hit, the
-/// variance of that place must be under the square of this share of the tube's radius, plus so many times the hit's.
+/// variance of that place must be under the square of this share of the tube's radius, plus this many times the hit's.
 const SHARP: (f32, f32) = (0.1, 2.0);
 const ROOT_OF_TAU: f32 = 2.506_628_3;
 
 #[derive(Clone, Copy)]
 pub(super) struct Candidate {
-    /// At the target.
+    /// The state at the target.
     pub state: [f32; 5],
-    /// Those of its place, its slope and its q/p there. Of x and y, the worse counts.
+    /// The variances of the place, the slope and q/p at the target. Of x and y, the worse counts.
     pub variances: [f32; 3],
     pub score: f32,
     pub count: u32,
-    /// As [`Found::hits`](super::Found::hits) has them.
+    /// The hits, encoded as in [`Found::hits`](super::Found::hits).
     hits: [u16; PER_PLANE * MAX_PLANES],
 }
 
@@ -42,7 +42,7 @@ impl Candidate {
 }
 
 impl Hits<'_> {
-    /// From a state at the last plane.
+    /// Makes a candidate with both sweeps, from a state at the last plane.
     pub fn follow(&self, mut filter: Filter) -> Candidate {
         let (nodes, mut guides) = (&self.tables.nodes, [[0.0; 2]; MAX_PLANES]);
         let mut node = nodes.len() - 1;
@@ -77,8 +77,8 @@ impl Hits<'_> {
         }
     }
 
-    /// Updates with a plane's hits, and returns what it had predicted. With a guide from the other end, it gives
-    /// the candidate those hits that are more likely its own than not, where it is sure of its place.
+    /// Updates with a plane's hits, and returns what it had predicted. With a guide from the other end, it gives the
+    /// candidate those hits that are more likely the track's than not, where it is sure of its place.
     #[inline(always)]
     fn cross(
         &self,
@@ -110,8 +110,8 @@ impl Hits<'_> {
             if along < low - slack || along > high + slack {
                 continue;
             }
-            let (own, variance, shared) = filter.across(plane.cos, plane.sin);
-            let ([centre, spread], error) = (joined(own, variance), hit.variance * square(secant));
+            let (here, variance, shared) = filter.across(plane.cos, plane.sin);
+            let ([centre, spread], error) = (joined(here, variance), hit.variance * square(secant));
             let sides = [wire - hit.radius * secant, wire + hit.radius * secant];
             let peak = plane.radius * secant / (CLUTTER * ROOT_OF_TAU * (spread + error).sqrt());
             let odds =
@@ -119,12 +119,12 @@ impl Hits<'_> {
             let sum = odds[0] + odds[1];
 
             let (total, [left, right]) =
-                (variance + error, [0, 1].map(|k| (odds[k] / (1.0 + sum), sides[k] - own)));
+                (variance + error, [0, 1].map(|k| (odds[k] / (1.0 + sum), sides[k] - here)));
             let mean = left.0 * left.1 + right.0 * right.1;
             let doubt = left.0 * square(left.1) + right.0 * square(right.1) - square(mean);
             filter.update(shared, mean / total, (left.0 + right.0 - doubt / total) / total);
             let Some(([other, other_variance], candidate)) = &mut guided else { continue };
-            let is_sure = square(*other - own) < square(SIGMAS) * (variance + *other_variance)
+            let is_sure = square(*other - here) < square(SIGMAS) * (variance + *other_variance)
                 && spread < square(SHARP.0 * plane.radius) + SHARP.1 * error;
             if is_sure && sum > 1.0 && taken < PER_PLANE {
                 candidate.hits[candidate.count as usize] =

@@ -1,4 +1,4 @@
-//! The tables that steer the straw finder. The CPU and the card read the same ones.
+//! The tables that steer the straw finder. The CPU and the GPU read the same ones.
 //!
 //! Lengths are in mm. Their frame is turned about z so that the upright wires run along y, and the magnet bends in x.
 
@@ -9,20 +9,20 @@ use crate::ckf::{FieldProbe, Surface};
 
 /// The most planes of a spectrometer.
 pub const MAX_PLANES: usize = 64;
-/// The most of them in one [`View`].
+/// The most planes in one [`View`].
 pub const MAX_VIEW: usize = 16;
-/// A node's field has so many points along x, and as many along y.
+/// The number of points of a node's field grid along x, and along y.
 pub const GRID: usize = 17;
 /// Stands for no straw, no plane or no field.
 pub const NONE: u32 = u32::MAX;
 
-/// A straw. They are in the order of their planes, and within each of their places.
+/// A straw. Straws are sorted by plane, and within a plane by place.
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
 #[repr(C)]
 pub struct Straw {
-    /// Where its wire lies across its plane.
+    /// The place of the wire across its plane.
     pub place: f32,
-    /// Its ends along the wire.
+    /// The straw's two ends, as coordinates along the wire.
     pub ends: [f32; 2],
 }
 
@@ -30,21 +30,21 @@ pub struct Straw {
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
 #[repr(C)]
 pub struct Plane {
-    /// Where it lies.
+    /// The z of the plane.
     pub z: f32,
-    /// It is not negative.
+    /// The cosine of the wires' angle to the y axis, which is not negative.
     pub cos: f32,
-    /// It is 0 in an upright plane.
+    /// The sine of the wires' angle to the y axis, which is 0 in an upright plane.
     pub sin: f32,
-    /// That of its tubes.
+    /// The radius of the tubes.
     pub radius: f32,
-    /// How far they reach in y.
+    /// How far the tubes reach from the axis in y.
     pub height: f32,
-    /// That of the distance to a wire, as ACTS defines it, of a track that passes at a larger place.
+    /// The sign of the distance to a wire, as ACTS defines it, of a track that passes at a larger place.
     pub sign: f32,
     /// The radiation lengths of a tube.
     pub x0: f32,
-    /// Where they begin among the straws.
+    /// The index of the plane's first straw.
     pub first_straw: u32,
 }
 
@@ -52,15 +52,15 @@ pub struct Plane {
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
 #[repr(C)]
 pub struct Node {
-    /// Where it lies.
+    /// The z of the node.
     pub z: f32,
-    /// The variance of the scattering angle in its material, over (q/p)².
+    /// The variance of the scattering angle in the node's material, over (q/p)².
     pub scattering: f32,
-    /// The plane that lies here, if any.
+    /// The index of the plane at this z, or [`NONE`].
     pub plane: u32,
-    /// Where the grid of the mean field since the node before begins, if there is a field.
+    /// The index at which the grid of the mean field since the previous node begins, or [`NONE`] without a field.
     pub field: u32,
-    /// The points of that grid in a mm of x and of y. Its middle is on the axis.
+    /// The points of the field grid for each mm of x and of y. The grid's middle is on the axis.
     pub density: [f32; 2],
 }
 
@@ -68,21 +68,21 @@ pub struct Node {
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
 #[repr(C)]
 pub struct View {
-    /// In the order of z.
+    /// The indices of the view's planes, in the order of z.
     pub planes: [u32; MAX_VIEW],
-    /// For each, the variance by which scattering and the fringe field take a track off its line, over (q/p)².
+    /// For each plane, the variance by which scattering and the fringe field take a track off its line, over (q/p)².
     pub wander: [f32; MAX_VIEW],
-    /// The same for its slope anywhere among them.
+    /// The variance that scattering and the fringe field add to a track's slope within the view, over (q/p)².
     pub slope_wander: f32,
-    /// How many there are.
+    /// The number of planes.
     pub count: u32,
-    /// A line is drawn from a hit in one of so many first planes to a hit in one of the others.
+    /// The number of planes in the view's first part. A line is drawn from a hit in that part to a hit in the rest.
     pub split: u32,
-    /// It needs so many hits.
+    /// The fewest hits of a line.
     pub fewest: u32,
-    /// At this z it must pass within `window` of the axis.
+    /// The z at which a line must pass within `window` of the axis.
     pub pivot: f32,
-    /// See `pivot`.
+    /// The largest distance of a line from the axis at the z of `pivot`.
     pub window: f32,
 }
 
@@ -92,34 +92,34 @@ pub struct View {
 pub struct Settings {
     /// The upright planes before the magnet.
     pub front: View,
-    /// Those behind it. Their pivot is the magnet's middle.
+    /// The upright planes behind the magnet. Their pivot is the magnet's middle.
     pub rear: View,
-    /// The skewed planes behind it.
+    /// The skewed planes behind the magnet.
     pub skewed: View,
     /// The cosine and the sine of the angle by which the frame is turned.
     pub roll: [f32; 2],
     /// The x and the y of the beam spot.
     pub target: [f32; 2],
-    /// Its variances across the beam and along it.
+    /// The variances of the beam spot across the beam and along it.
     pub target_variance: [f32; 2],
     /// By how much the magnet changes the sine of a track's angle in x, over q/p.
     pub kick: f32,
-    /// The |q/p| that a line before the magnet allows for, since it cannot know its own.
+    /// The |q/p| that a line before the magnet allows for, since it cannot know the true one.
     pub soft_qop: f32,
-    /// A track needs so many hits.
+    /// The fewest hits of a track.
     pub fewest: u32,
     /// The number of planes.
     pub planes: u32,
-    /// That of nodes.
+    /// The number of nodes.
     pub nodes: u32,
-    /// That of straws.
+    /// The number of straws.
     pub straws: u32,
-    /// That of walls.
+    /// The number of walls.
     pub walls: u32,
 }
 
 impl Settings {
-    /// That of the place at which a track with this slope passes the middle of the beam spot.
+    /// The variance of the place at which a track with this slope passes the middle of the beam spot.
     pub(super) fn spot_variance(&self, slope: f32) -> f32 {
         self.target_variance[0] + self.target_variance[1] * square(slope)
     }
@@ -128,27 +128,27 @@ impl Settings {
 /// A spectrometer in its field.
 #[derive(Clone, Debug)]
 pub struct Tables {
-    /// All but the arrays.
+    /// The settings that are common to the whole spectrometer.
     pub settings: Settings,
-    /// See [`Straw`].
+    /// The straws, sorted by plane and then by place.
     pub straws: Vec<Straw>,
-    /// The `geometry_id` of each.
+    /// The `geometry_id` of each straw.
     pub ids: Vec<u64>,
-    /// In the order of z.
+    /// The planes in the order of z.
     pub planes: Vec<Plane>,
-    /// The same.
+    /// The nodes in the order of z.
     pub nodes: Vec<Node>,
     /// The nodes' grids, row by row of equal y: the field's three components in GeV/mm, and a zero.
     pub field: Vec<[f32; 4]>,
-    /// The position among the straws of each module of the detector.
+    /// The index among the straws of each module of the detector.
     pub straw_of_module: Vec<u32>,
-    /// For the last fit on the CPU.
+    /// The material for the last fit on the CPU.
     pub material: LayerMaterial,
-    /// For that on a card: the z and the radiation lengths of each wall of passive material, in order.
+    /// The z and the radiation lengths of each wall of passive material, in order, for the last fit on a GPU.
     pub walls: Vec<[f32; 2]>,
-    /// And the surfaces of the straws, of the perigee and of the walls.
+    /// The surfaces of the straws, of the perigee and of the walls, for the last fit on a GPU.
     pub surfaces: Vec<Surface>,
-    /// See [`FieldProbe`].
+    /// The points at which the field was sampled for these tables, with its values there.
     pub probes: Vec<FieldProbe>,
 }
 

@@ -9,7 +9,7 @@ use serde::Deserialize;
 pub(super) const MAX_LAYERS: usize = 256;
 const MAX_PAIRS: usize = 4096;
 
-/// `text.rs` says what each of these means, as the file does.
+/// The `[automaton]` table of a tuning. `text.rs` writes the meaning of each key into the file.
 #[derive(Clone, Debug, PartialEq, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct Automaton {
@@ -44,10 +44,8 @@ impl Validate for Automaton {
             [("layers", self.layers.len(), MAX_LAYERS), ("pairs", self.pairs.len(), MAX_PAIRS)]
         {
             if !(2..=most).contains(&count) {
-                return Err(Invalid::new(
-                    key,
-                    format!("must have from 2 to {most} entries, but has {count}"),
-                ));
+                let cause = format!("must have from 2 to {most} entries, but has {count}");
+                return Err(Invalid::new(key, cause));
             }
         }
         for (name, &tesla) in &self.layers {
@@ -57,10 +55,8 @@ impl Validate for Automaton {
             let is_same =
                 |other: &LayerPair| (&other.inner, &other.outer) == (&pair.inner, &pair.outer);
             if pair.inner == pair.outer || self.pairs[..index].iter().any(is_same) {
-                return Err(Invalid::new(
-                    format!("pairs.{index}"),
-                    "repeats a layer or an earlier pair",
-                ));
+                let cause = "repeats a layer or an earlier pair";
+                return Err(Invalid::new(index, cause).within("pairs"));
             }
             pair.validate(&self.layers).map_err(|invalid| invalid.within(index).within("pairs"))
         })
@@ -73,10 +69,8 @@ impl LayerPair {
             [("inner", &self.inner, self.inner_window), ("outer", &self.outer, self.outer_window)]
         {
             if !layers.contains_key(name) {
-                return Err(Invalid::new(
-                    end,
-                    format!("is `{name}`, which `automaton.layers` has not"),
-                ));
+                let cause = format!("is `{name}`, which `automaton.layers` has not");
+                return Err(Invalid::new(end, cause));
             }
             Invalid::unless_in(format!("{end}_window"), low, -1e6..=1e6)?;
             Invalid::unless_in(format!("{end}_window"), high, low..=1e6)?;

@@ -1,9 +1,9 @@
-//! The automaton's three numbers that are not geometry: the χ² of a triplet, the rate of holes, and the least
-//! score.
+//! The seeding's three numbers that are not geometry: the χ² of a triplet, the rate of holes, and the least score.
 
 use gainsmith_events::{Event, Matching, Score, Truth, Verdict};
 
-use super::graph::Way;
+use super::graph::PixelTrack;
+use super::labels::match_seeds;
 use crate::Finder;
 use crate::seeding::doublets::Doublet;
 use crate::seeding::kinks::{Kinks, Triplet};
@@ -17,7 +17,7 @@ const KEPT: f64 = 0.995;
 const MAX_CHI2: [f64; 2] = [16.0, 36.0];
 /// The least score is sought in this range.
 pub(super) const MIN_SCORE: [f64; 2] = [-6.0, 4.0];
-/// A particle that is found is worth so many fakes, as long as the fakes stay below this share.
+/// The number of fakes that one found particle is worth, as long as the fakes stay below the share `MAX_FAKES`.
 const WORTH: f64 = 4.0;
 const MAX_FAKES: f64 = 0.04;
 /// Where fewer n-tuplets than this could show a better least score, the usual one is taken.
@@ -25,10 +25,10 @@ const FEWEST_NTUPLETS: usize = 500;
 const USUAL_SCORE: f64 = -3.0;
 
 /// The cut on χ², and the share of crossed layers that have no hit.
-pub(super) fn triplets_and_holes(tables: &Tables, ways: &[Way]) -> (f64, f64) {
+pub(super) fn triplets_and_holes(tables: &Tables, tracks: &[PixelTrack]) -> (f64, f64) {
     let (mut chi2, mut missed, mut crossed) = (Vec::new(), 0, 0);
-    for Way { track, stops } in ways {
-        let pixels = stops.iter().rev().filter_map(|stop| tables.pixel(&track.hits[stop.hit], 0));
+    for track in tracks {
+        let pixels = track.hits.iter().rev().filter_map(|on_layer| tables.pixel(on_layer.hit, 0));
         let points = Vec::from_iter(pixels.map(|pixel| Point::new(tables, &pixel)));
         for [outer, middle, inner] in points.array_windows() {
             let (first, second) = (Doublet::new(outer, middle, 0), Doublet::new(middle, inner, 0));
@@ -44,32 +44,26 @@ pub(super) fn triplets_and_holes(tables: &Tables, ways: &[Way]) -> (f64, f64) {
     (max_chi2, (f64::from(missed) / f64::from((missed + crossed).max(1))).clamp(0.01, 0.3))
 }
 
-/// The least score that is best on these events. That of `tables` must be the lowest of [`MIN_SCORE`].
+/// The least score that is best on these events. The cut in `tables` must be the lower end of [`MIN_SCORE`].
 pub(super) fn min_score(tables: &Tables, events: &[(Event, Truth)]) -> f64 {
-    let (mut finder, mut judged) = (Finder::new(tables), Vec::new());
+    let (mut finder, mut scored) = (Finder::new(tables), Vec::new());
     for (event, truth) in events {
         let Ok(mut found) = finder.find(event) else { continue };
         found.ntuplets.sort_by(|a, b| b.score.total_cmp(&a.score));
-        let ids =
-            |hits: &[u32]| Vec::from_iter(hits.iter().map(|&hit| event.hits[hit as usize].id));
-        let tracks = Vec::from_iter(found.ntuplets.iter().map(|ntuplet| ids(&ntuplet.hits)));
-        let verdicts = Score::new(Matching::Seeds).add(truth, tracks.iter().map(Vec::as_slice));
+        let verdicts = match_seeds(&mut Score::new(Matching::Seeds), event, truth, &found);
         let scores = found.ntuplets.iter().map(|ntuplet| f64::from(ntuplet.score));
-        judged.extend(
-            scores.zip(verdicts.into_iter().flatten()).filter(|(_, is)| *is != Verdict::Unknown),
-        );
+        scored.extend(scores.zip(verdicts).filter(|(_, verdict)| *verdict != Verdict::Unknown));
     }
-    if judged.len() < FEWEST_NTUPLETS {
+    if scored.len() < FEWEST_NTUPLETS {
         return USUAL_SCORE;
     }
-    judged.sort_by(|a, b| b.0.total_cmp(&a.0));
+    scored.sort_by(|a, b| b.0.total_cmp(&a.0));
     let (mut found, mut others, mut best) = (0.0, 0.0, (0.0, MIN_SCORE[1]));
-    for (score, verdict) in judged {
-        *if matches!(verdict, Verdict::Found(_) | Verdict::Unlisted) {
-            &mut found
-        } else {
-            &mut others
-        } += 1.0;
+    for (score, verdict) in scored {
+        match verdict {
+            Verdict::Found(_) | Verdict::Unlisted => found += 1.0,
+            _ => others += 1.0,
+        }
         if WORTH * found - others > best.0 && others <= MAX_FAKES * (found + others) {
             best = (WORTH * found - others, score);
         }

@@ -1,8 +1,8 @@
-//! The layer pairs that true tracks take, their windows, and the field that the tracks feel.
+//! The layer pairs that true tracks take, their windows, and the field along those tracks.
 
 use std::collections::BTreeMap;
 
-use gainsmith_events::Geometry;
+use gainsmith_events::{Geometry, Hit, Particle};
 use gainsmith_physics::Vector3;
 use gainsmith_physics::units::TESLA;
 
@@ -12,27 +12,26 @@ use super::sample::TrueTrack;
 use crate::fit::seed::Helix;
 use crate::statistics::quantile;
 
-/// A pair is made if this share of a sample's tracks take it, and at least so many.
+/// A pair is made if this share of a sample's tracks take it, and at least this many.
 const RAREST: (f64, usize) = (3e-4, 3);
 /// The share of a pair's tracks that may fall outside each end of a window.
 const OUTSIDE: f64 = 0.002;
-/// A layer's field is measured if so many tracks show it.
+/// The fewest tracks from which a layer's field is measured.
 const FEWEST_FOR_FIELD: usize = 100;
 /// A doublet that points further than this from its vertex, in mm and for each mm in z, is of a track that
 /// has looped or hit a nucleus.
 const ASTRAY: (f64, f64) = (10.0, 0.1);
 
 /// A true track's first hit on each pixel layer, for as long as it moves away from the beam.
-pub(super) struct Way<'a> {
-    pub track: &'a TrueTrack,
-    pub stops: Vec<Stop>,
+pub(super) struct PixelTrack<'a> {
+    particle: &'a Particle,
+    pub hits: Vec<LayerHit<'a>>,
 }
 
-pub(super) struct Stop {
-    /// Its position among the track's hits.
-    pub hit: usize,
-    pub layer: usize,
-    /// From the centre of the beam spot.
+pub(super) struct LayerHit<'a> {
+    pub hit: &'a Hit,
+    layer: usize,
+    /// The position relative to the centre of the beam spot.
     position: Vector3<f64>,
 }
 
@@ -43,52 +42,56 @@ struct Step {
     miss: f64,
 }
 
-/// Of those tracks that the physics asks for.
-pub(super) fn ways<'a>(
+/// The pixel hits of the tracks that `physics` asks for.
+pub(super) fn pixel_tracks<'a>(
     geometry: &Geometry,
     physics: &Physics,
     is_pixel: &[bool],
     tracks: &'a [TrueTrack],
-) -> Vec<Way<'a>> {
+) -> Vec<PixelTrack<'a>> {
     let centre = Vector3::from(physics.beam_spot.centre);
-    let way = |track: &'a TrueTrack| {
-        let mut stops = Vec::<Stop>::new();
-        for (index, hit) in track.hits.iter().enumerate() {
+    let select = |TrueTrack { particle, hits: all }: &'a TrueTrack| {
+        let mut hits = Vec::<LayerHit>::new();
+        for hit in all {
             let (layer, position) = (geometry.layer_of(hit), geometry.position(hit) - centre);
-            if !is_pixel[layer] || stops.iter().any(|stop| stop.layer == layer) {
+            if !is_pixel[layer] || hits.iter().any(|earlier| earlier.layer == layer) {
                 continue;
             }
-            if stops.last().is_some_and(|last| last.position.xy().norm() >= position.xy().norm()) {
+            if hits.last().is_some_and(|last| last.position.xy().norm() >= position.xy().norm()) {
                 break;
             }
-            stops.push(Stop { hit: index, layer, position });
+            hits.push(LayerHit { hit, layer, position });
         }
-        let offset = (track.particle.vertex - centre).xy().norm();
+        let offset = (particle.vertex - centre).xy().norm();
         let is_wanted = offset <= physics.max_d0.max(4.0 * physics.beam_spot.width);
-        (is_wanted && track.particle.pt() >= physics.min_pt && stops.len() >= 3)
-            .then_some(Way { track, stops })
+        (is_wanted && particle.pt() >= physics.min_pt && hits.len() >= 3)
+            .then_some(PixelTrack { particle, hits })
     };
-    tracks.iter().filter_map(way).collect()
+    tracks.iter().filter_map(select).collect()
 }
 
-/// Those that any of the samples needs.
-pub(super) fn pairs(geometry: &Geometry, physics: &Physics, samples: &[&[Way]]) -> Vec<LayerPair> {
+/// The pairs of layers that any of the samples needs.
+pub(super) fn pairs(
+    geometry: &Geometry,
+    physics: &Physics,
+    samples: &[&[PixelTrack]],
+) -> Vec<LayerPair> {
     let (layers, mut needed) = (geometry.layers(), BTreeMap::<[usize; 2], Vec<Step>>::new());
-    for ways in samples {
+    for tracks in samples {
         let mut taken = BTreeMap::<_, Vec<_>>::new();
-        for Way { track, stops } in *ways {
-            let vertex = track.particle.vertex.z - physics.beam_spot.centre[2];
-            for [inner, outer] in stops.array_windows() {
+        for PixelTrack { particle, hits } in *tracks {
+            let vertex = particle.vertex.z - physics.beam_spot.centre[2];
+            for [inner, outer] in hits.array_windows() {
                 let [(r1, z1), (r2, z2)] =
-                    [inner, outer].map(|stop| (stop.position.xy().norm(), stop.position.z));
+                    [inner, outer].map(|hit| (hit.position.xy().norm(), hit.position.z));
                 let miss = ((z1 * r2 - z2 * r1) / (r2 - r1) - vertex).abs();
-                let along = [inner, outer].map(|stop| layers[stop.layer].along(&stop.position));
+                let along = [inner, outer].map(|hit| layers[hit.layer].along(&hit.position));
                 if miss < ASTRAY.0 + ASTRAY.1 * z2.abs() {
                     taken.entry([outer.layer, inner.layer]).or_default().push(Step { along, miss });
                 }
             }
         }
-        let fewest = ((RAREST.0 * ways.len() as f64) as usize).max(RAREST.1);
+        let fewest = ((RAREST.0 * tracks.len() as f64) as usize).max(RAREST.1);
         for (pair, steps) in taken.into_iter().filter(|(_, steps)| steps.len() >= fewest) {
             needed.entry(pair).or_default().extend(steps);
         }
@@ -96,8 +99,8 @@ pub(super) fn pairs(geometry: &Geometry, physics: &Physics, samples: &[&[Way]]) 
     let pair = |([outer, inner], steps): ([usize; 2], Vec<Step>)| {
         let window = |end: usize, layer: usize| {
             let edge = |share| quantile(steps.iter().map(|step| step.along[end]), share);
-            let ([from, to], low, high) =
-                (layers[layer].extent(), edge(OUTSIDE)?, edge(1.0 - OUTSIDE)?);
+            let (low, high) = (edge(OUTSIDE)?, edge(1.0 - OUTSIDE)?);
+            let [from, to] = layers[layer].extent();
             // A few tracks do not reach the ends of their range.
             let margin = 0.01 * (to - from) + 3.0 * (high - low) / steps.len() as f64;
             Some([(low - margin).floor(), (high + margin).ceil()])
@@ -115,22 +118,25 @@ pub(super) fn pairs(geometry: &Geometry, physics: &Physics, samples: &[&[Way]]) 
 
 /// For each layer, the uniform field in tesla that would bend tracks as they are bent there. `None` if too few
 /// of them show it.
-pub(super) fn fields(geometry: &Geometry, physics: &Physics, ways: &[Way]) -> Vec<Option<f64>> {
-    let mut felt = vec![Vec::new(); geometry.layers().len()];
-    for Way { track: TrueTrack { particle, .. }, stops } in ways {
+pub(super) fn fields(
+    geometry: &Geometry,
+    physics: &Physics,
+    tracks: &[PixelTrack],
+) -> Vec<Option<f64>> {
+    let mut measured = vec![Vec::new(); geometry.layers().len()];
+    let is_soft = |track: &&PixelTrack| track.particle.pt() < 6.0 * physics.min_pt;
+    for PixelTrack { particle, hits } in tracks.iter().filter(is_soft) {
         let vertex = particle.vertex - Vector3::from(physics.beam_spot.centre);
         let points =
-            Vec::from_iter([vertex].into_iter().chain(stops.iter().map(|stop| stop.position)));
-        for (index, stop) in
-            stops.iter().enumerate().filter(|_| particle.pt() < 6.0 * physics.min_pt)
-        {
+            Vec::from_iter([vertex].into_iter().chain(hits.iter().map(|hit| hit.position)));
+        for (index, hit) in hits.iter().enumerate() {
             // The last layer is not the middle of any three points, and takes the field before it.
             let first = index.min(points.len() - 3);
             let helix = Helix::through([0, 1, 2].map(|k| points[first + k]));
-            felt[stop.layer].push(-helix.curvature * particle.pt() * particle.charge / TESLA);
+            measured[hit.layer].push(-helix.curvature * particle.pt() * particle.charge / TESLA);
         }
     }
     let median =
         |values: Vec<f64>| quantile(Some(values).filter(|all| all.len() >= FEWEST_FOR_FIELD)?, 0.5);
-    felt.into_iter().map(median).collect()
+    measured.into_iter().map(median).collect()
 }

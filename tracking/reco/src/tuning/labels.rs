@@ -1,25 +1,25 @@
-//! What a selector learns from, and how the automaton does with it.
+//! What a selector learns from, and how the seeding does with it.
 
 use std::borrow::Cow;
 
-use gainsmith_events::{Event, Matching, Score, Truth};
+use gainsmith_events::{Event, Matching, Score, Truth, Verdict};
 
 use super::Sample;
 use super::physics::Physics;
 use crate::tables::Tables;
-use crate::{Finder, Ntuplet, Site};
+use crate::{Finder, Found, Site};
 
-/// No further event is taken once there are so many rows.
+/// The number of rows from which no further event is taken.
 const ENOUGH_ROWS: usize = 400_000;
 /// A particle is wanted if it starts this near the z axis, mm.
 const MAX_VERTEX_RADIUS: f64 = 24.0;
-/// One with over twice the least pT counts so many times as much.
+/// The weight of a particle with over twice the least pT.
 const HARD: f64 = 3.0;
-/// One event in so many is seen again from a beam that has moved by the largest d0. Its tracks then have every d0 that
-/// the physics asks for, and count this share as much.
+/// One event in this many is seen again from a beam that has moved by the largest d0. Its tracks then have every d0
+/// that the physics asks for, and count this share as much.
 const DISPLACED: (usize, f64) = (3, 0.3);
 
-/// An event, and the tables through which the automaton sees it.
+/// An event, and the tables through which the seeding sees it.
 struct View<'a> {
     event: &'a Event,
     truth: &'a Truth,
@@ -29,13 +29,14 @@ struct View<'a> {
 }
 
 impl Sample {
-    /// The events that it keeps whole.
+    /// The events that the sample keeps whole.
     pub fn events(&self) -> impl Iterator<Item = &Event> {
         self.events.iter().map(|(event, _)| event)
     }
 
     /// Rows of a site's features, a label and a weight. The label is 1 for the candidates of a wanted particle, which
-    /// share its weight. Those of other particles are left out, since it is no fault to keep them or to drop them.
+    /// share its weight. The candidates of other particles are left out, since it is no fault to keep them or to drop
+    /// them.
     pub fn rows(&self, tables: &Tables, physics: &Physics, site: Site) -> Vec<Vec<f64>> {
         let mut rows = Vec::new();
         for View { event, truth, tables, is_displaced } in self.views(tables) {
@@ -67,15 +68,12 @@ impl Sample {
         rows
     }
 
-    /// That of the automaton on those events, and on those of them that are seen again with displaced tracks.
+    /// The score of the seeding on the sample's events, including those that are seen again with displaced tracks.
     pub fn score(&self, tables: &Tables) -> Score {
         let mut score = Score::new(Matching::Seeds);
         for View { event, truth, tables, .. } in self.views(tables) {
             let Ok(found) = Finder::new(&tables).find(event) else { continue };
-            let tracks =
-                Vec::from_iter(found.ntuplets.iter().map(|Ntuplet { hits, .. }| ids(event, hits)));
-            // An event whose truth lacks one of its hits counts for nothing.
-            let _ = score.add(truth, tracks.iter().map(Vec::as_slice));
+            match_seeds(&mut score, event, truth, &found);
         }
         score
     }
@@ -91,7 +89,7 @@ impl Sample {
     }
 }
 
-/// The same tables for a beam that has moved by the largest d0, toward this φ.
+/// The tables for a beam that has moved by the largest d0, toward this φ.
 fn displace(tables: &Tables, phi: f32) -> Tables {
     let (mut moved, distance) = (tables.clone(), tables.cuts.max_d0);
     for module in &mut moved.modules {
@@ -103,6 +101,18 @@ fn displace(tables: &Tables, phi: f32) -> Tables {
         (*low, *high) = ((*low - distance).max(0.0), *high + distance);
     }
     moved
+}
+
+/// Adds an event's n-tuplets to a score, and returns their verdicts. An event whose truth lacks one of their hits
+/// counts for nothing, and has no verdicts.
+pub(super) fn match_seeds(
+    score: &mut Score,
+    event: &Event,
+    truth: &Truth,
+    found: &Found,
+) -> Vec<Verdict> {
+    let tracks = Vec::from_iter(found.ntuplets.iter().map(|ntuplet| ids(event, &ntuplet.hits)));
+    score.add(truth, tracks.iter().map(Vec::as_slice)).unwrap_or_default()
 }
 
 fn ids(event: &Event, hits: &[u32]) -> Vec<u64> {

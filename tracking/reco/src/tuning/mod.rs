@@ -1,4 +1,4 @@
-//! A tuning: the physics that a user asks for, the material, and the automaton's graph and cuts.
+//! A tuning: the physics that a user asks for, the material, and the seeding's graph and cuts.
 
 mod automaton;
 mod cuts;
@@ -10,7 +10,7 @@ mod setup;
 mod text;
 mod tuner;
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use gainsmith_events::{BeamSpot, Geometry};
 use gainsmith_files::{Invalid, Source, Validate, read_toml};
@@ -25,12 +25,11 @@ use self::setup::{FIELD_TOLERANCE, RecordedSetup};
 pub use self::tuner::{Tuner, Unsuitable};
 use crate::ckf;
 use crate::material::{LayerMaterial, Material};
-pub(crate) use crate::statistics::quantile;
 use crate::tables::Tables;
 
-/// Version 1 has no `[apparatus]`.
+/// The version of the format that is written. Version 1 has no `[apparatus]`.
 const VERSION: u32 = 2;
-/// A track that reaches a disc moves at most so far on it for each mm that its vertex moves in z.
+/// A track that reaches a disc moves at most this many mm on it for each mm that its vertex moves in z.
 const DISC_SLOPE: f64 = 0.5;
 
 /// All that finding and fitting need to know beyond the detector and the field.
@@ -38,7 +37,7 @@ const DISC_SLOPE: f64 = 0.5;
 #[serde(deny_unknown_fields)]
 pub struct Tuning {
     version: u32,
-    /// The files of its selector. In the TOML they lie relative to the tuning's own.
+    /// The files of the selector. In the TOML their paths are relative to the tuning's file.
     #[serde(default)]
     pub selector: Vec<PathBuf>,
     #[serde(default)]
@@ -57,26 +56,26 @@ struct Versioned {
 }
 
 impl Tuning {
-    /// Reads its TOML, and fails if it was made for another detector or field.
+    /// Reads a tuning's TOML, and fails if it was made for another detector or field.
     pub fn read(
         source: Source,
         geometry: &Geometry,
         field: &Field,
     ) -> gainsmith_files::Result<Self> {
         let (path, text) = (source.path().to_owned(), source.read_text()?);
-        let source = || Source::from_bytes(Path::new(&path), &text[..]);
+        let source = || Source::from_bytes(&path, &text[..]);
         let (_, mut tuning): (Versioned, Self) = (read_toml(source())?, read_toml(source())?);
         tuning.check(geometry, field).map_err(|invalid| invalid.in_file(&path))?;
         tuning.selector.iter_mut().for_each(|file| *file = path.with_file_name(&file));
         Ok(tuning)
     }
 
-    /// What it was made for.
+    /// The tracks that the tuning was made to find.
     pub fn physics(&self) -> Physics {
         self.physics
     }
 
-    /// The same tuning for another beam spot. Its windows grow to hold the tracks of both.
+    /// A copy of the tuning for another beam spot. Its windows grow to hold the tracks of both.
     pub fn with_beam_spot(&self, spot: BeamSpot, geometry: &Geometry) -> Self {
         let (old, mut moved) = (self.physics.beam_spot, self.clone());
         let [x, y, z] = [0, 1, 2].map(|axis| spot.centre[axis] - old.centre[axis]);
@@ -95,64 +94,55 @@ impl Tuning {
         moved
     }
 
-    /// The finder takes no layer to be thinner than `min_x0`, so that it keeps the tracks that scatter most.
+    /// A copy with this material. The seeding takes no layer to be thinner than `min_x0`, so that it keeps the tracks
+    /// that scatter most.
     pub(crate) fn with_material(&self, material: Material, min_x0: f64) -> Self {
         let automaton = self.automaton.clone().map(|automaton| Automaton { min_x0, ..automaton });
         Self { material, automaton, ..self.clone() }
     }
 
-    /// False if it states material only.
+    /// Whether the tuning sets up the seeding, and does not only state material.
     pub fn has_automaton(&self) -> bool {
         self.automaton.is_some()
     }
 
-    /// For the fit.
+    /// The material for the fit.
     pub fn material(&self, geometry: &Geometry) -> LayerMaterial {
         LayerMaterial::new(&self.material, geometry)
     }
 
-    /// For the automaton. `None` if it states material only.
+    /// The tables for the seeding, or `None` if the tuning states material only.
     pub fn tables(&self, geometry: &Geometry) -> Option<Tables> {
-        Some(Tables::new(
-            geometry,
-            &self.physics,
-            self.automaton.as_ref()?,
-            &self.material(geometry),
-        ))
+        let automaton = self.automaton.as_ref()?;
+        Some(Tables::new(geometry, &self.physics, automaton, &self.material(geometry)))
     }
 
-    /// For the following, and for the fit on a card.
+    /// The tables for the CKF, and for the fit on a GPU.
     pub fn follow_tables(&self, geometry: &Geometry, field: &Field) -> ckf::Tables {
-        let rates = self.automaton.as_ref().map_or([0.0, 1.0], |own| [own.min_x0, own.hole_rate]);
+        let rates =
+            self.automaton.as_ref().map_or([0.0, 1.0], |cuts| [cuts.min_x0, cuts.hole_rate]);
         ckf::Tables::new((geometry, field), &self.physics, &self.material(geometry), rates)
     }
 
     fn check(&self, geometry: &Geometry, field: &Field) -> Result<(), Invalid> {
         let (modules, tesla) = (geometry.detector().modules().len(), central_field(field));
-        if let Some(automaton) = &self.automaton {
-            if automaton.modules != modules {
-                let cause = format!(
-                    "is {}, and this detector has {modules}: tune again for it",
-                    automaton.modules
-                );
-                return Err(Invalid::new("automaton.modules", cause));
-            }
-            if (automaton.field - tesla).abs() > FIELD_TOLERANCE * tesla.abs() {
-                let cause = format!(
-                    "is {} T, and this field has {tesla:.3} T: tune again for it",
-                    automaton.field
-                );
-                return Err(Invalid::new("automaton.field", cause));
-            }
+        if let Some(Automaton { modules: tuned, .. }) = self.automaton
+            && tuned != modules
+        {
+            let cause = format!("is {tuned}, and this detector has {modules}: tune again for it");
+            return Err(Invalid::new("automaton.modules", cause));
+        }
+        if let Some(Automaton { field: tuned, .. }) = self.automaton
+            && (tuned - tesla).abs() > FIELD_TOLERANCE * tesla.abs()
+        {
+            let cause = format!("is {tuned} T, and this field has {tesla:.3} T: tune again for it");
+            return Err(Invalid::new("automaton.field", cause));
         }
         self.setup.check(geometry, field)?;
         let known = Vec::from_iter(geometry.layers().iter().map(|layer| &layer.name[..]));
         let used = self.automaton.iter().flat_map(|automaton| automaton.layers.keys());
-        let mut named = self
-            .material
-            .layers
-            .keys()
-            .map(|name| ("material.layers", name))
+        let stated = self.material.layers.keys().map(|name| ("material.layers", name));
+        let mut named = stated
             .chain(used.map(|name| ("automaton.layers", name)))
             .chain(self.setup.0.keys().map(|name| ("apparatus", name)));
         named.find(|(_, name)| !known.contains(&&name[..])).map_or(Ok(()), |(table, name)| {
@@ -164,13 +154,12 @@ impl Tuning {
 
 impl Validate for Versioned {
     fn validate(&self) -> Result<(), Invalid> {
-        let cause =
-            format!("is {}, and this release reads tunings up to version {VERSION}", self.version);
-        if (1..=VERSION).contains(&self.version) {
-            Ok(())
-        } else {
-            Err(Invalid::new("version", cause))
+        let Self { version } = self;
+        if (1..=VERSION).contains(version) {
+            return Ok(());
         }
+        let cause = format!("is {version}, and this release reads tunings up to version {VERSION}");
+        Err(Invalid::new("version", cause))
     }
 }
 
@@ -178,9 +167,7 @@ impl Validate for Tuning {
     fn validate(&self) -> Result<(), Invalid> {
         self.physics.validate().map_err(|invalid| invalid.within("physics"))?;
         self.material.validate().map_err(|invalid| invalid.within("material"))?;
-        self.automaton
-            .iter()
-            .try_for_each(Automaton::validate)
-            .map_err(|invalid| invalid.within("automaton"))
+        let seeding = self.automaton.iter().try_for_each(Automaton::validate);
+        seeding.map_err(|invalid| invalid.within("automaton"))
     }
 }

@@ -8,11 +8,11 @@ use serde::Deserialize;
 #[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Physics {
-    /// GeV.
+    /// The least transverse momentum in GeV.
     pub min_pt: f64,
-    /// How far from the beam they may pass, mm.
+    /// The largest distance of closest approach to the beam in mm.
     pub max_d0: f64,
-    /// Where they come from.
+    /// The region from which the tracks come.
     pub beam_spot: BeamSpot,
 }
 

@@ -2,16 +2,16 @@
 
 use gainsmith_events::{BeamSpot, Event, Geometry, Hit, Particle, Truth};
 use gainsmith_physics::units::MASS_RANGE;
-use gainsmith_physics::{Frame, Surface, Vector6};
+use gainsmith_physics::{Frame, Surface, Vector3, Vector6};
 
 use crate::calibration;
 use crate::calibration::material::Trajectory;
 use crate::fit::seed::order_from;
-use crate::statistics::quantile;
+use crate::statistics::{quantile, sorted};
 
-/// More tracks than this change no tuning.
+/// The number of tracks beyond which more change no tuning.
 const ENOUGH_TRACKS: usize = 60_000;
-/// Whole events are kept until they have so many hits.
+/// Whole events are kept until they have this many hits in all.
 const ENOUGH_HITS: usize = 1_200_000;
 /// A particle counts if it starts this near the z axis, mm, with this much pT, GeV.
 const MAX_VERTEX_RADIUS: f64 = 15.0;
@@ -44,7 +44,7 @@ impl Sample {
         }
     }
 
-    /// The particles so far that come from near the beam and leave three hits.
+    /// The number of particles so far that come from near the beam and leave three hits.
     pub fn tracks(&self) -> usize {
         self.tracks.len()
     }
@@ -54,18 +54,17 @@ impl Sample {
         self.tracks.len() >= ENOUGH_TRACKS
     }
 
-    /// Where its collisions are. If they are few, the spot has the usual size and lies where it holds them.
+    /// The beam spot of the sample's collisions. If they are few, the spot has the usual size and lies where it holds
+    /// them.
     pub fn beam_spot(&self) -> Option<BeamSpot> {
         let vertices = self.tracks.iter().map(|track| track.particle.vertex);
         let [x, y] = [0, 1].map(|axis| quantile(vertices.clone().map(|vertex| vertex[axis]), 0.5));
         let (x, y) = (x?, y?);
         // Half of a round Gaussian lies within 1.177 σ.
-        let width =
-            quantile(vertices.clone().map(|vertex| (vertex.x - x).hypot(vertex.y - y)), 0.5)?
-                / 1.177;
-        let prompt = vertices.filter(|vertex| (vertex.x - x).hypot(vertex.y - y) <= 4.0 * width);
-        let mut places = Vec::from_iter(prompt.map(|vertex| vertex.z));
-        places.sort_by(f64::total_cmp);
+        let offset = |vertex: Vector3<f64>| (vertex.x - x).hypot(vertex.y - y);
+        let width = quantile(vertices.clone().map(offset), 0.5)? / 1.177;
+        let prompt = vertices.filter(|&vertex| offset(vertex) <= 4.0 * width);
+        let mut places = sorted(prompt.map(|vertex| vertex.z));
         places.dedup();
         let count = places.len() as f64;
         let z = places.iter().sum::<f64>() / count;
@@ -83,17 +82,15 @@ impl Sample {
 }
 
 impl TrueTrack {
-    /// From its vertex. `None` if it is too soft to show material.
+    /// The trajectory from the particle's vertex, or `None` if the particle is too soft to show material.
     pub fn trajectory(&self) -> Option<Trajectory> {
-        let Self { particle: particle @ Particle { vertex, momentum, charge, mass, .. }, hits } =
-            self;
+        let Self { particle, hits } = self;
+        let Particle { vertex, momentum, charge, mass, .. } = particle;
         let (phi, theta) = (momentum.y.atan2(momentum.x), particle.pt().atan2(momentum.z));
         let qop = charge / momentum.norm();
+        let perigee = Surface { frame: Frame::at(*vertex), ..Surface::perigee() };
         (particle.pt() > calibration::MIN_PT && MASS_RANGE.contains(mass)).then(|| Trajectory {
-            start: (
-                Surface { frame: Frame::at(*vertex), ..Surface::perigee() },
-                vertex.xy().norm(),
-            ),
+            start: (perigee, vertex.xy().norm()),
             parameters: Vector6::new(0.0, 0.0, phi, theta, qop, 0.0),
             // Files round the truth.
             widths: Vector6::new(1e-3, 1e-3, 1e-5, 1e-5, 1e-3 * qop, 1.0),

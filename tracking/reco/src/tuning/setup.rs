@@ -7,7 +7,7 @@ use gainsmith_files::Invalid;
 use gainsmith_physics::{Field, Vector3};
 use serde::Deserialize;
 
-/// An alignment may move the ends of a layer by so many mm, and by this share of their distance from the centre.
+/// An alignment may move the ends of a layer by this many mm, and by this share of their distance from the centre.
 const ALIGNMENT: (f64, f64) = (0.5, 0.002);
 /// The field may differ by this share of its central value.
 pub(super) const FIELD_TOLERANCE: f64 = 0.02;
@@ -22,7 +22,7 @@ pub(super) struct RecordedSetup(pub BTreeMap<String, Place>);
 pub(super) struct Place {
     pub r: [f64; 2],
     pub z: [f64; 2],
-    /// Along z, at the layer's outer radius and each of its ends.
+    /// Bz in tesla at the layer's outer radius, at each of its ends in z.
     pub field: [f64; 2],
 }
 
@@ -32,27 +32,25 @@ impl RecordedSetup {
         Self(layers.map(|layer| (layer.name.clone(), Place::new(layer, field))).collect())
     }
 
-    /// Fails at the first of its layers that lies elsewhere now, or in another field.
+    /// Fails at the first recorded layer that lies elsewhere in this detector, or has another field.
     pub fn check(&self, geometry: &Geometry, field: &Field) -> Result<(), Invalid> {
         let tolerance = FIELD_TOLERANCE * central_field(field).abs();
         let has_moved =
-            |then: f64, now: f64| (then - now).abs() > ALIGNMENT.0 + ALIGNMENT.1 * now.abs();
-        let has_changed = |then: f64, now: f64| (then - now).abs() > tolerance;
+            |(old, new): (f64, f64)| (old - new).abs() > ALIGNMENT.0 + ALIGNMENT.1 * new.abs();
+        let has_changed = |(old, new): (f64, f64)| (old - new).abs() > tolerance;
         for layer in geometry.layers() {
-            let Some(then) = self.0.get(&layer.name) else { continue };
-            let now = Place::new(layer, field);
-            let comparisons: [(_, _, _, _, &dyn Fn(f64, f64) -> bool); 3] = [
-                ("r", "detector", then.r, now.r, &has_moved),
-                ("z", "detector", then.z, now.z, &has_moved),
-                ("field", "field", then.field, now.field, &has_changed),
-            ];
-            for (key, what, then, now, differs) in comparisons {
-                if differs(then[0], now[0]) || differs(then[1], now[1]) {
-                    let cause =
-                        format!("is {then:?}, and this {what} has {now:.2?}: tune again for it");
-                    return Err(Invalid::new(format!("apparatus.\"{}\".{key}", layer.name), cause));
+            let Some(old) = self.0.get(&layer.name) else { continue };
+            let new = Place::new(layer, field);
+            let compare = |key, what, old: [f64; 2], new: [f64; 2], differs: &dyn Fn(_) -> bool| {
+                if !old.into_iter().zip(new).any(differs) {
+                    return Ok(());
                 }
-            }
+                let cause = format!("is {old:?}, and this {what} has {new:.2?}: tune again for it");
+                Err(Invalid::new(format!("apparatus.\"{}\".{key}", layer.name), cause))
+            };
+            compare("r", "detector", old.r, new.r, &has_moved)?;
+            compare("z", "detector", old.z, new.z, &has_moved)?;
+            compare("field", "field", old.field, new.field, &has_changed)?;
         }
         Ok(())
     }
@@ -64,7 +62,7 @@ impl Place {
     }
 }
 
-/// Along z, in tesla.
+/// Bz at the origin in tesla.
 pub(crate) fn central_field(field: &Field) -> f64 {
     along_z(field, Vector3::zeros())
 }

@@ -1,7 +1,6 @@
 //! A tuning as TOML that explains itself.
 
-use std::fmt;
-use std::fmt::Display;
+use std::fmt::{self, Display};
 
 use super::Tuning;
 use super::automaton::{Automaton, LayerPair};
@@ -9,7 +8,7 @@ use super::physics::Physics;
 use super::setup::{Place, RecordedSetup};
 use crate::material::{BeamPipe, Material};
 
-/// To four digits, which is more than any of these numbers is known to.
+/// Prints a number to four digits, which is more than any of these numbers is known to.
 struct Short(f64);
 
 impl Display for Short {
@@ -25,10 +24,8 @@ fn stated(number: f64) -> String {
 }
 
 fn list(numbers: &[f64]) -> String {
-    format!(
-        "[{}]",
-        Vec::from_iter(numbers.iter().map(|&number| Short(number).to_string())).join(", ")
-    )
+    let numbers = Vec::from_iter(numbers.iter().map(|&number| Short(number).to_string()));
+    format!("[{}]", numbers.join(", "))
 }
 
 impl Display for Tuning {

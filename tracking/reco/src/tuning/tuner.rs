@@ -12,32 +12,32 @@ use crate::calibration::material::Origin;
 use crate::material::{LayerMaterial, Material};
 use crate::tables::Tables;
 
-/// The simulated tracks of a tuning, and the seed of their random numbers, which no user is likely to choose.
+/// The number of simulated tracks of a tuning, and the seed of their random numbers, which no user is likely to choose.
 const PIONS: usize = 60_000;
 const SEED: u64 = u64::MAX;
-/// A weaker field along z measures no momentum in a pixel detector, T.
+/// The least Bz in tesla. A weaker field measures no momentum in a pixel detector.
 const MIN_FIELD: f64 = 0.1;
-/// The material is measured on so many simulated tracks, or so many of a user's.
+/// The numbers of simulated tracks, and of a user's, on which the material is measured.
 const MATERIAL_TRACKS: [usize; 2] = [6000, 16_000];
 const FEWEST_TRACKS: usize = 100;
 
 /// Why a detector, a field or some events cannot be tuned on.
 #[derive(Clone, Copy, Debug, PartialEq, thiserror::Error)]
 pub enum Unsuitable {
-    /// With its strength in tesla.
+    /// The field at the centre, given in tesla, is too weak.
     #[error(
         "the field along z is {0} T at the centre, and tracks are found and fitted in at least {MIN_FIELD} T only"
     )]
     WeakField(f64),
-    /// The detector has no layers for the automaton.
+    /// The detector has no layers for the seeding.
     #[error(
         "tracks from the beam spot do not cross three layers of pixels, which measure two coordinates to under 2 mm"
     )]
     NoPixels,
-    /// With their number.
+    /// The detector has this many layers of pixels, which is too many.
     #[error("it has {0} layers of pixels, and the limit is {MAX_LAYERS}")]
     TooManyLayers(usize),
-    /// With their number.
+    /// The events have this many usable particles, which is too few.
     #[error(
         "only {0} particles come from the beam spot with the least pT and cross three layers of pixels, and tuning needs {FEWEST_TRACKS}"
     )]
@@ -53,7 +53,7 @@ pub struct Tuner<'a> {
 }
 
 impl<'a> Tuner<'a> {
-    /// Fails in a field that is too weak.
+    /// A tuner for this detector and field. Fails if the field is too weak.
     pub fn new(geometry: &'a Geometry, field: &'a Field) -> Result<Self, Unsuitable> {
         let central_field = central_field(field);
         if central_field.abs() < MIN_FIELD {
@@ -74,22 +74,22 @@ impl<'a> Tuner<'a> {
         detector.modules().iter().any(|module| detector.resolution(module) == Resolution::default())
     }
 
-    /// The material of the description, for the fit alone.
+    /// A tuning with only the material of the detector's description, for the fit alone.
     pub fn material(&self) -> Tuning {
         self.tuning(Physics::default(), self.described_material(), None)
     }
 
-    /// From a simulation of the description.
+    /// Tunes on a simulation of the detector's description.
     pub fn from_description(&self, physics: Physics) -> Result<Tuning, Unsuitable> {
         self.complete(&self.material(), physics)
     }
 
-    /// The same with the material that a tuning without an automaton states.
+    /// Tunes on a simulation of the description, with the material that a tuning without an automaton states.
     pub fn complete(&self, stated: &Tuning, physics: Physics) -> Result<Tuning, Unsuitable> {
         self.tune(physics, stated.material.clone(), &self.simulate(&physics, PIONS, None), None)
     }
 
-    /// From events with truth. A simulation in which no hit is lost adds the pairs that they are too few to show.
+    /// Tunes on events with truth. A simulation in which no hit is lost adds the pairs that they are too few to show.
     pub fn from_events(&self, physics: Physics, sample: &Sample) -> Result<Tuning, Unsuitable> {
         let material = self.measure(&sample.tracks, MATERIAL_TRACKS[1]);
         self.tune(physics, material, &self.simulate(&physics, PIONS, Some(1.0)), Some(sample))
@@ -107,7 +107,7 @@ impl<'a> Tuner<'a> {
     fn measure(&self, tracks: &[TrueTrack], most: usize) -> Material {
         let tracks = Vec::from_iter(tracks.iter().filter_map(TrueTrack::trajectory).take(most));
         let usual = LayerMaterial::new(&Material::usual(self.geometry), self.geometry);
-        material::measure((self.geometry, self.field), &usual, &tracks, Origin::Truth).0
+        material::measure(self.geometry, self.field, &usual, &tracks, Origin::Truth).0
     }
 
     fn tuning(&self, physics: Physics, material: Material, automaton: Option<Automaton>) -> Tuning {
@@ -123,8 +123,8 @@ impl<'a> Tuner<'a> {
         sample: Option<&Sample>,
     ) -> Result<Tuning, Unsuitable> {
         let (geometry, is_pixel) = (self.geometry, self.pixel_layers()?);
-        let simulated = graph::ways(geometry, &physics, &is_pixel, pions);
-        let real = sample.map(|sample| graph::ways(geometry, &physics, &is_pixel, &sample.tracks));
+        let on_pixels = |tracks| graph::pixel_tracks(geometry, &physics, &is_pixel, tracks);
+        let (simulated, real) = (on_pixels(pions), sample.map(|sample| on_pixels(&sample.tracks)));
         let best = real.as_ref().unwrap_or(&simulated);
         match (simulated.len(), best.len()) {
             (..FEWEST_TRACKS, _) => return Err(Unsuitable::NoPixels),
@@ -133,13 +133,14 @@ impl<'a> Tuner<'a> {
         }
 
         let [measured, described] =
-            [best, &simulated].map(|ways| graph::fields(geometry, &physics, ways));
+            [best, &simulated].map(|tracks| graph::fields(geometry, &physics, tracks));
         let layers = geometry.layers().iter().enumerate().filter(|&(index, _)| is_pixel[index]);
         let layers = layers.map(|(index, layer)| {
-            // The automaton does not ask which way a track turns.
+            // The seeding does not ask which way a track turns.
             let tesla = measured[index].or(described[index]).unwrap_or(self.central_field);
             (layer.name.clone(), tesla.abs().copysign(self.central_field))
         });
+        let samples = [&simulated, real.as_deref().unwrap_or_default()];
         let mut automaton = Automaton {
             modules: geometry.detector().modules().len(),
             field: self.central_field,
@@ -148,11 +149,7 @@ impl<'a> Tuner<'a> {
             hole_rate: 1.0,
             min_score: cuts::MIN_SCORE[0],
             layers: layers.collect(),
-            pairs: graph::pairs(
-                geometry,
-                &physics,
-                &[&simulated, real.as_deref().unwrap_or_default()],
-            ),
+            pairs: graph::pairs(geometry, &physics, &samples),
         };
         let laid = LayerMaterial::new(&material, geometry);
         let tables = |automaton: &Automaton| Tables::new(geometry, &physics, automaton, &laid);

@@ -1,16 +1,16 @@
 //! The column `local_key`, in which each measured track parameter i sets bit i + 1.
 //!
-//! ACTS and traccc write it as one raw byte, and other programs as a number. A single digit means the same either
-//! way, since its byte has the digit's own lowest bits.
+//! ACTS and traccc write it as one raw byte, and other programs as a number. A single digit means the same either way,
+//! since its byte has the same lowest bits as its value.
 
 use std::path::Path;
 
 use gainsmith_files::{Result, Row, Source};
 
 pub(super) const NAME: &str = "local_key";
-/// Room for the most hits that an event may have.
+/// The largest file that is read, in bytes. It has room for the most hits that an event may have.
 const MAX_BYTES: u64 = 512 << 20;
-/// Those of loc0 and loc1.
+/// The bits that stand for loc0 and loc1.
 const BITS: [u64; 2] = [2, 4];
 
 /// Whether loc0 and loc1 may be measured. A key that is missing, 0 or odd is not ACTS's, and rules out neither.
@@ -34,17 +34,15 @@ pub(super) fn open(path: &Path) -> Result<Source> {
     Ok(Source::from_bytes(path, bytes))
 }
 
-/// A raw key can be a line feed, a comma or a quote. A row of empty cells, as spreadsheets write one, has no key.
+/// Replaces each raw key by its digit, since a raw key can be a line feed, a comma or a quote. A row of empty cells, as
+/// spreadsheets write one, has no key.
 fn spell_out(bytes: &mut [u8]) {
     let after = |bytes: &[u8], start: usize, mark: u8| {
         memchr::memchr(mark, &bytes[start..]).map(|at| start + at + 1)
     };
     let Some(mut at) = after(bytes, 0, b'\n') else { return };
-    let Some(column) =
-        bytes[..at].split(|&byte| byte == b',').position(|name| name == NAME.as_bytes())
-    else {
-        return;
-    };
+    let mut names = bytes[..at].split(|&byte| byte == b',');
+    let Some(column) = names.position(|name| name == NAME.as_bytes()) else { return };
     while let Some(key) = (0..column).try_fold(at, |at, _| after(bytes, at, b',')) {
         if let [raw, b',', next, ..] = bytes[key..]
             && next != b'"'

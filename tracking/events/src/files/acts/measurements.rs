@@ -6,6 +6,7 @@ use gainsmith_files::{Error, Result, Row};
 use gainsmith_physics::Vector3;
 
 use super::local_key;
+use crate::event::PIXEL_VARIANCE;
 use crate::files::rows::read_rows;
 use crate::{Event, Geometry, Hit, PixelSurvey};
 
@@ -13,7 +14,7 @@ use crate::{Event, Geometry, Hit, PixelSurvey};
 #[derive(Clone, Copy)]
 pub(super) struct Measured {
     pub id: u64,
-    /// Its `geometry_id`.
+    /// The module's `geometry_id`.
     pub module: u64,
     local: [f64; 2],
     variance: [f64; 2],
@@ -21,10 +22,10 @@ pub(super) struct Measured {
 }
 
 impl Measured {
-    /// `None` if the detector has not its module.
+    /// The row as a hit, or `None` if the detector lacks its module.
     pub fn on(&self, geometry: &Geometry) -> Option<Hit> {
         let Self { id, local, variance, .. } = *self;
-        Some(Hit { id, module: geometry.module_with(self.module)?, local, variance })
+        Some(Hit { id, module: geometry.ids.module_with(self.module)?, local, variance })
     }
 }
 
@@ -33,7 +34,7 @@ impl Measured {
 pub(super) fn are_pixels(all: &[Measured], geometry: Option<&Geometry>) -> Vec<bool> {
     let Some(geometry) = geometry else {
         let is_pixel = |&Measured { id, local, variance, .. }: &Measured| {
-            Hit { id, module: 0, local, variance }.is_pixel(false)
+            Hit { id, module: 0, local, variance }.worse_variance(false) < PIXEL_VARIANCE
         };
         return all.iter().map(is_pixel).collect();
     };
@@ -78,11 +79,8 @@ pub(super) fn read(
             };
             return Err(row.error_in(var0, format!("hit {id} measures neither coordinate: {why}")));
         }
-        take(
-            row,
-            Measured { id, module, local, variance, global: point(row, [x, y, z]) },
-            module_column,
-        )
+        let global = point(row, [x, y, z]);
+        take(row, Measured { id, module, local, variance, global }, module_column)
     })
 }
 

@@ -8,7 +8,6 @@ use std::path::Path;
 
 use gainsmith_files::{Result, Row};
 
-use self::measurements::Measured;
 pub(super) use self::truth::truth;
 use super::modules::{check_place, unknown_module};
 use crate::{Geometry, Hit};
@@ -18,7 +17,7 @@ pub(super) fn hits(
     geometry: &Geometry,
     mut add: impl FnMut(&Row, Hit) -> Result<()>,
 ) -> Result<Vec<String>> {
-    measurements::read(path, |row, measured: Measured, module_column| {
+    measurements::read(path, |row, measured, module_column| {
         let hit = measured
             .on(geometry)
             .ok_or_else(|| unknown_module(row, module_column, measured.id, measured.module))?;

@@ -5,11 +5,11 @@ use std::path::Path;
 
 use gainsmith_files::{Error, Result, Row, Source};
 use gainsmith_physics::Vector3;
+use gainsmith_physics::units::PION_MASS;
 
-use super::measurements;
-use super::measurements::{Measured, are_pixels, point};
+use super::measurements::{self, Measured, are_pixels, point};
 use crate::files::folder::Folder;
-use crate::files::particles::{Particles, USUAL_MASS};
+use crate::files::particles::Particles;
 use crate::files::rows::read_rows;
 use crate::geometry::volume_and_layer;
 use crate::truth::Link;
@@ -24,9 +24,9 @@ const BARCODE: [&str; 6] = [
     "particle_id_subpart",
     "particle_id",
 ];
-/// A pixel measurement lies within so many mm of its true hits, unless its cluster is very long.
+/// The distance in mm within which a pixel measurement lies of its true hits, unless its cluster is very long.
 const NEAR: f64 = 8.0;
-/// At most this share of them, and so many more, are such clusters.
+/// The allowance for very long clusters: a share of the pixel measurements, plus a fixed number.
 const FAR_CLUSTERS: (f64, usize) = (0.05, 10);
 const APART: &str = "`hits` and this map do not go together";
 const REORDERED: &str = "`hit_id` counts the rows of `hits`, so none may be moved or removed";
@@ -36,16 +36,16 @@ struct TrueHit {
     particle: Option<u32>,
     module: u64,
     place: Option<Vector3<f64>>,
-    /// The id of a measurement that the map gives it.
+    /// The id of a measurement that the map links to this hit.
     measurement: Option<u64>,
 }
 
 /// A row of `measurements`.
 struct Measurement {
-    /// That of noise, which it is until the map says otherwise.
+    /// The measurement's link as noise, which holds unless the map gives it a particle.
     link: Link,
     module: u64,
-    /// Only a pixel's.
+    /// The global position, which is kept for pixels only.
     place: Option<Vector3<f64>>,
     is_linked: bool,
 }
@@ -58,22 +58,17 @@ pub(in crate::files) fn truth(
 ) -> Result<Truth> {
     let (path, mut particles) = (folder.particles(number)?, Particles::new());
     let [pv, sv, part, generation, subpart, whole] = BARCODE;
-    let names = (
-        ["vx", "vy", "vz", "px", "py", "pz", "q"],
-        [pv, sv, part, generation, subpart, whole, "m"],
-    );
-    warnings.extend(read_rows(
-        Source::open(path)?,
-        names,
-        |row, columns, [barcode @ .., mass]| {
-            let mass = mass.map_or(Ok(USUAL_MASS), |column| row.number(column))?;
-            particles.add(row, read_barcode(row, barcode)?, columns, (mass, 0))
-        },
-    )?);
+    let required = ["vx", "vy", "vz", "px", "py", "pz", "q"];
+    let names = (required, [pv, sv, part, generation, subpart, whole, "m"]);
+    let source = Source::open(path)?;
+    warnings.extend(read_rows(source, names, |row, columns, [barcode @ .., mass]| {
+        let mass = mass.map_or(Ok(PION_MASS), |column| row.number(column))?;
+        particles.add(row, read_barcode(row, barcode)?, columns, mass, 0)
+    })?);
 
     let mut hits = Vec::new();
     let names = (["geometry_id"], [pv, sv, part, generation, subpart, whole, "tx", "ty", "tz"]);
-    let source = Source::open(folder.file(number, "hits")?)?;
+    let source = folder.source(number, "hits")?;
     warnings.extend(read_rows(source, names, |row, &[module], &[ref barcode @ .., x, y, z]| {
         hits.push(TrueHit {
             particle: particles.owner(read_barcode(row, barcode)?),
@@ -89,19 +84,11 @@ pub(in crate::files) fn truth(
         rows.push(row);
         Ok(())
     })?;
-    let unlinked =
-        |(&Measured { id, module, global, .. }, is_pixel): (&Measured, bool)| Measurement {
-            link: Link {
-                hit: id,
-                particle: None,
-                layer: volume_and_layer(module),
-                is_pixel,
-                weight: None,
-            },
-            module,
-            place: global.filter(|_| is_pixel),
-            is_linked: false,
-        };
+    let unlinked = |(&Measured { id, module, global, .. }, is_pixel): (&Measured, bool)| {
+        let layer = volume_and_layer(module);
+        let link = Link { hit: id, particle: None, layer, is_pixel, weight: None };
+        Measurement { link, module, place: global.filter(|_| is_pixel), is_linked: false }
+    };
     let mut measured = Vec::from_iter(rows.iter().zip(are_pixels(&rows, geometry)).map(unlinked));
     measured.sort_by_key(|measurement| measurement.link.hit);
 
@@ -110,10 +97,10 @@ pub(in crate::files) fn truth(
     check_end_of_map(map, &measured, &hits)?;
     check_end_of_measurements(listed, &measured, &hits)?;
     links.extend(measured.iter().filter(|hit| !hit.is_linked).map(|hit| hit.link));
-    particles.into_truth(path, (links, Vec::new()), warnings)
+    particles.into_truth(path, links, Vec::new(), warnings)
 }
 
-/// Fails if the true hits that the map names are not where their measurements are.
+/// Reads the links of the map. Fails if the true hits that the map names are not where their measurements are.
 fn read_map(
     path: &Path,
     measured: &mut [Measurement],
@@ -195,10 +182,8 @@ fn check_end_of_measurements(
 
 fn read_barcode(row: &Row, columns: &[Option<usize>; 6]) -> Result<[u64; 6]> {
     if columns[5].is_none() && columns[..5].contains(&None) {
-        return Err(row.error(format!(
-            "the header has neither `particle_id` nor all of `{}`",
-            BARCODE[..5].join("`, `")
-        )));
+        let parts = BARCODE[..5].join("`, `");
+        return Err(row.error(format!("the header has neither `particle_id` nor all of `{parts}`")));
     }
     let mut barcode = [0; 6];
     for (part, column) in barcode.iter_mut().zip(columns) {

@@ -9,7 +9,7 @@ use gainsmith_files::{Invalid, Validate};
 use nalgebra::Vector3;
 use serde::Deserialize;
 
-use self::part::{Part, alternate, around, radial};
+use self::part::{Part, Summary, alternate, around, radial};
 use self::station::Station;
 use super::assembly::{Detector, MAX_MODULES, Resolution};
 use super::{Module, Placement};
@@ -59,28 +59,19 @@ struct Barrel {
 }
 
 impl Part for Barrel {
-    fn sensor(&self) -> &str {
-        &self.sensor
-    }
-
-    fn count(&self) -> f64 {
-        f64::from(self.staves) * f64::from(self.modules)
-    }
-
-    fn sizes(&self) -> Vec<(&str, f64)> {
-        vec![
-            ("radius", self.radius),
-            ("half_size", self.half_size[0]),
-            ("half_size", self.half_size[1]),
-        ]
-    }
-
-    fn offsets(&self) -> Vec<(&str, f64)> {
-        vec![("tilt", self.tilt), ("overlap", self.overlap), ("stagger", self.stagger)]
+    fn summary(&self) -> Summary<'_> {
+        let Self { radius, half_size: [half_u, half_v], tilt, overlap, stagger, .. } = *self;
+        Summary {
+            sensor: &self.sensor,
+            count: f64::from(self.staves) * f64::from(self.modules),
+            sizes: vec![("radius", radius), ("half_size", half_u), ("half_size", half_v)],
+            offsets: vec![("tilt", tilt), ("overlap", overlap), ("stagger", stagger)],
+        }
     }
 
     fn place(&self, add: &mut dyn FnMut(Frame, Shape)) {
         let [half_u, half_v] = self.half_size;
+        let shape = Shape::Trapezoid { half_u: [half_u; 2], half_v };
         for (_, azimuth) in around(self.staves, 0.0) {
             let u = Vector3::z().cross(&radial(azimuth + self.tilt));
             for module in 0..self.modules {
@@ -88,10 +79,7 @@ impl Part for Barrel {
                     * (2.0 * half_v - self.overlap);
                 let origin = radial(azimuth) * (self.radius + alternate(module, self.stagger))
                     + Vector3::z() * z;
-                add(
-                    Frame::with_axes(origin, u, Vector3::z()),
-                    Shape::Trapezoid { half_u: [half_u; 2], half_v },
-                );
+                add(Frame::with_axes(origin, u, Vector3::z()), shape);
             }
         }
     }
@@ -114,37 +102,23 @@ struct Endcap {
 }
 
 impl Part for Endcap {
-    fn sensor(&self) -> &str {
-        &self.sensor
-    }
-
-    fn count(&self) -> f64 {
-        2.0 * self.z.len() as f64 * f64::from(self.modules)
-    }
-
-    fn sizes(&self) -> Vec<(&str, f64)> {
-        let widths = self.half_widths.iter().map(|&width| ("half_widths", width));
-        let places = self.z.iter().map(|&z| ("z", z));
-        widths
-            .chain(places)
-            .chain([("radius", self.radius), ("half_length", self.half_length)])
-            .collect()
-    }
-
-    fn offsets(&self) -> Vec<(&str, f64)> {
-        vec![("offset", self.offset), ("stagger", self.stagger)]
+    fn summary(&self) -> Summary<'_> {
+        let mut sizes = Vec::from(self.half_widths.map(|width| ("half_widths", width)));
+        sizes.extend(self.z.iter().map(|&z| ("z", z)));
+        sizes.extend([("radius", self.radius), ("half_length", self.half_length)]);
+        let count = 2.0 * self.z.len() as f64 * f64::from(self.modules);
+        let offsets = vec![("offset", self.offset), ("stagger", self.stagger)];
+        Summary { sensor: &self.sensor, count, sizes, offsets }
     }
 
     fn place(&self, add: &mut dyn FnMut(Frame, Shape)) {
         let shape = Shape::Trapezoid { half_u: self.half_widths, half_v: self.half_length };
         for (side, z) in self.z.iter().flat_map(|z| [(-1.0, z), (1.0, z)]) {
             for (module, azimuth) in around(self.modules, 0.0) {
-                let (v, z) =
-                    (radial(azimuth), side * (z + self.offset + alternate(module, self.stagger)));
-                add(
-                    Frame::with_axes(v * self.radius + Vector3::z() * z, v.cross(&Vector3::z()), v),
-                    shape,
-                );
+                let z = side * (z + self.offset + alternate(module, self.stagger));
+                let v = radial(azimuth);
+                let origin = v * self.radius + Vector3::z() * z;
+                add(Frame::with_axes(origin, v.cross(&Vector3::z()), v), shape);
             }
         }
     }
@@ -165,24 +139,12 @@ struct Straws {
 }
 
 impl Part for Straws {
-    fn sensor(&self) -> &str {
-        &self.sensor
-    }
-
-    fn count(&self) -> f64 {
-        f64::from(self.layers) * f64::from(self.tubes)
-    }
-
-    fn sizes(&self) -> Vec<(&str, f64)> {
-        vec![
-            ("radius", self.radius),
-            ("tube_radius", self.tube_radius),
-            ("half_length", self.half_length),
-        ]
-    }
-
-    fn offsets(&self) -> Vec<(&str, f64)> {
-        vec![("stereo", self.stereo)]
+    fn summary(&self) -> Summary<'_> {
+        let Self { radius, tube_radius, half_length, stereo, .. } = *self;
+        let count = f64::from(self.layers) * f64::from(self.tubes);
+        let sizes =
+            vec![("radius", radius), ("tube_radius", tube_radius), ("half_length", half_length)];
+        Summary { sensor: &self.sensor, count, sizes, offsets: vec![("stereo", stereo)] }
     }
 
     fn place(&self, add: &mut dyn FnMut(Frame, Shape)) {
@@ -192,14 +154,8 @@ impl Part for Straws {
             let (sin, cos) = alternate(layer, 2.0 * self.stereo).sin_cos();
             for (_, azimuth) in around(self.tubes, f64::from(layer % 2) / 2.0) {
                 let u = radial(azimuth);
-                add(
-                    Frame::with_axes(
-                        u * radius,
-                        u,
-                        Vector3::z().cross(&u) * cos + Vector3::z() * sin,
-                    ),
-                    shape,
-                );
+                let v = Vector3::z().cross(&u) * cos + Vector3::z() * sin;
+                add(Frame::with_axes(u * radius, u, v), shape);
             }
         }
     }
@@ -214,27 +170,14 @@ struct Cylinder {
 }
 
 impl Part for Cylinder {
-    fn sensor(&self) -> &str {
-        &self.sensor
-    }
-
-    fn count(&self) -> f64 {
-        1.0
-    }
-
-    fn sizes(&self) -> Vec<(&str, f64)> {
-        vec![("radius", self.radius), ("half_length", self.half_length)]
-    }
-
-    fn offsets(&self) -> Vec<(&str, f64)> {
-        Vec::new()
+    fn summary(&self) -> Summary<'_> {
+        let sizes = vec![("radius", self.radius), ("half_length", self.half_length)];
+        Summary { sensor: &self.sensor, count: 1.0, sizes, offsets: Vec::new() }
     }
 
     fn place(&self, add: &mut dyn FnMut(Frame, Shape)) {
-        add(
-            Frame::at(Vector3::zeros()),
-            Shape::Cylinder { radius: self.radius, half_length: self.half_length },
-        );
+        let Self { radius, half_length, .. } = *self;
+        add(Frame::at(Vector3::zeros()), Shape::Cylinder { radius, half_length });
     }
 }
 
@@ -248,24 +191,10 @@ struct Disc {
 }
 
 impl Part for Disc {
-    fn sensor(&self) -> &str {
-        &self.sensor
-    }
-
-    fn count(&self) -> f64 {
-        1.0
-    }
-
-    fn sizes(&self) -> Vec<(&str, f64)> {
-        vec![
-            ("inner", self.inner),
-            ("outer", self.outer),
-            ("outer − inner", self.outer - self.inner),
-        ]
-    }
-
-    fn offsets(&self) -> Vec<(&str, f64)> {
-        vec![("z", self.z)]
+    fn summary(&self) -> Summary<'_> {
+        let Self { z, inner, outer, .. } = *self;
+        let sizes = vec![("inner", inner), ("outer", outer), ("outer − inner", outer - inner)];
+        Summary { sensor: &self.sensor, count: 1.0, sizes, offsets: vec![("z", z)] }
     }
 
     fn place(&self, add: &mut dyn FnMut(Frame, Shape)) {
@@ -274,14 +203,14 @@ impl Part for Disc {
 }
 
 impl Layout {
-    /// Of a layout that is valid. Modules are numbered from 1 in the order of [`Self::parts`], but those of
-    /// the stations, which come last.
+    /// Places the modules of a valid layout. They are numbered from 1 in the order of [`Self::parts`], except that
+    /// those of stations, which come last, get ACTS identifiers.
     pub fn build(&self) -> Detector {
         let (mut modules, sensors) = (Vec::new(), Vec::from_iter(&self.sensors));
         let others = self.parts().count() - self.station.len();
         for (index, (_, part)) in self.parts().enumerate() {
-            let first = modules.len();
-            let sensor = sensors.partition_point(|(name, _)| name.as_str() < part.sensor());
+            let (first, name) = (modules.len(), part.summary().sensor);
+            let sensor = sensors.partition_point(|(other, _)| other.as_str() < name);
             part.place(&mut |frame, shape| {
                 let surface = Surface { id: modules.len() as u64 + 1, frame, shape };
                 let (placement, x0) = (Placement::CENTRED, sensors[sensor].1.x0);
@@ -291,10 +220,8 @@ impl Layout {
                 Station::identify(station, &mut modules[first..]);
             }
         }
-        Detector::new(
-            modules,
-            self.sensors.iter().map(|(name, kind)| (name.clone(), kind.resolution)).collect(),
-        )
+        let resolutions = sensors.into_iter().map(|(name, kind)| (name.clone(), kind.resolution));
+        Detector::new(modules, resolutions.collect())
     }
 
     /// Each part with its key, such as `barrel.2`.
@@ -303,10 +230,8 @@ impl Layout {
             table: &'a str,
             parts: &'a [impl Part],
         ) -> impl Iterator<Item = (String, &'a dyn Part)> {
-            parts
-                .iter()
-                .enumerate()
-                .map(move |(index, part)| (format!("{table}.{index}"), part as &dyn Part))
+            let parts = parts.iter().map(|part| part as &dyn Part);
+            (0..).map(move |index| format!("{table}.{index}")).zip(parts)
         }
         keyed("barrel", &self.barrel)
             .chain(keyed("endcap", &self.endcap))
@@ -316,19 +241,13 @@ impl Layout {
             .chain(keyed("station", &self.station))
     }
 
-    fn validate_part(&self, part: &dyn Part) -> Result<(), Invalid> {
-        if !self.sensors.contains_key(part.sensor()) {
-            return Err(Invalid::new(
-                "sensor",
-                format!("names {:?}, which is not under [sensors]", part.sensor()),
-            ));
+    fn validate_part(&self, part: &Summary) -> Result<(), Invalid> {
+        if !self.sensors.contains_key(part.sensor) {
+            let cause = format!("names {:?}, which is not under [sensors]", part.sensor);
+            return Err(Invalid::new("sensor", cause));
         }
-        part.sizes()
-            .into_iter()
-            .try_for_each(|(key, size)| Invalid::unless_in(key, size, 1e-3..=3e4))?;
-        part.offsets()
-            .into_iter()
-            .try_for_each(|(key, offset)| Invalid::unless_in(key, offset, -3e4..=3e4))
+        part.sizes.iter().try_for_each(|&(key, size)| Invalid::unless_in(key, size, 1e-3..=3e4))?;
+        part.offsets.iter().try_for_each(|&(key, at)| Invalid::unless_in(key, at, -3e4..=3e4))
     }
 }
 
@@ -342,28 +261,23 @@ impl Validate for Layout {
         }
         let mut total = 0.0;
         for (key, part) in self.parts() {
-            self.validate_part(part).map_err(|invalid| invalid.within(&key))?;
-            total += part.count();
-            if part.count() == 0.0 {
+            let part = part.summary();
+            self.validate_part(&part).map_err(|invalid| invalid.within(&key))?;
+            total += part.count;
+            if part.count == 0.0 {
                 return Err(Invalid::new(key, "places no module"));
             }
             if total > MAX_MODULES as f64 {
-                return Err(Invalid::new(
-                    key,
-                    format!("takes the detector past the limit of {MAX_MODULES} modules"),
-                ));
+                let cause = format!("takes the detector past the limit of {MAX_MODULES} modules");
+                return Err(Invalid::new(key, cause));
             }
         }
         for (index, station) in self.station.iter().enumerate() {
-            station
-                .validate(index)
-                .map_err(|invalid| invalid.within(format!("station.{index}")))?;
+            station.validate(index).map_err(|invalid| invalid.within(index).within("station"))?;
         }
         if total == 0.0 {
-            return Err(Invalid::new(
-                "sensors",
-                "are not placed by any barrel, endcap, straws, cylinder, disc or station",
-            ));
+            let cause = "are not placed by any barrel, endcap, straws, cylinder, disc or station";
+            return Err(Invalid::new("sensors", cause));
         }
         Ok(())
     }

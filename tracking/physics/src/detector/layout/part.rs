@@ -8,14 +8,19 @@ use crate::{Frame, Shape};
 
 /// A group of modules with one kind of sensor.
 pub(super) trait Part {
-    fn sensor(&self) -> &str;
-    /// The number of modules, as a float so that no count can overflow.
-    fn count(&self) -> f64;
-    /// Each length that must be positive, by its key.
-    fn sizes(&self) -> Vec<(&str, f64)>;
-    /// Each number that may have either sign, by its key.
-    fn offsets(&self) -> Vec<(&str, f64)>;
+    fn summary(&self) -> Summary<'_>;
     fn place(&self, add: &mut dyn FnMut(Frame, Shape));
+}
+
+/// The settings of a part that are validated alike for every kind of part.
+pub(super) struct Summary<'a> {
+    pub sensor: &'a str,
+    /// The number of modules, as a float so that no count can overflow.
+    pub count: f64,
+    /// Each length that must be positive, with its key.
+    pub sizes: Vec<(&'a str, f64)>,
+    /// Each number that may have either sign, with its key.
+    pub offsets: Vec<(&'a str, f64)>,
 }
 
 /// `count` evenly spaced azimuths, starting `phase` of a spacing from zero.

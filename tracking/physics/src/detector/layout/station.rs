@@ -4,13 +4,14 @@ use gainsmith_files::Invalid;
 use nalgebra::Vector3;
 use serde::Deserialize;
 
-use super::part::{Part, alternate};
+use super::part::{Part, Summary, alternate};
 use crate::{Frame, Module, Shape, Surface};
 
 /// Stations are the volumes from this one on, which leaves the lower numbers to the other parts.
 const FIRST_VOLUME: u64 = 101;
 const MAX_STATIONS: usize = 100;
-/// It leaves room for a skew about the horizontal. A larger angle is one in degrees.
+/// The largest angle of a double layer in radians. It allows a skew about the horizontal, and catches most angles that
+/// are given in degrees.
 const MAX_ANGLE: f64 = 1.9;
 
 /// Each of `angles` is a close-packed double layer, turned about z from the vertical.
@@ -34,12 +35,12 @@ impl Station {
         self.pitch.unwrap_or(2.0 * self.tube_radius)
     }
 
-    /// Between the two planes of a double layer.
+    /// The distance in z between the two planes of a double layer.
     fn depth(&self) -> f64 {
         0.75_f64.sqrt() * self.pitch()
     }
 
-    /// Its tubes must not run into each other, nor may its opening be all of it.
+    /// Checks that the tubes do not run into each other, and that the opening leaves some of each.
     pub fn validate(&self, index: usize) -> Result<(), Invalid> {
         if index == MAX_STATIONS {
             return Err(Invalid::new("z", format!("is past the limit of {MAX_STATIONS} stations")));
@@ -48,24 +49,19 @@ impl Station {
         Invalid::unless_in("spacing", self.spacing, self.depth() + self.pitch()..=3e4)?;
         Invalid::unless_in("tubes", self.tubes, 1..=100_000)?;
         if self.angles.iter().any(|angle| angle.abs() > MAX_ANGLE) {
-            return Err(Invalid::new(
-                "angles",
-                format!("are in radians, and must lie within ±{MAX_ANGLE}"),
-            ));
+            let cause = format!("are in radians, and must lie within ±{MAX_ANGLE}");
+            return Err(Invalid::new("angles", cause));
         }
         if self.angles.len() > 100 {
             return Err(Invalid::new("angles", "has more than the limit of 100 double layers"));
         }
-        match self.opening {
-            Some([_, height]) if height >= self.half_length => {
-                Err(Invalid::new("opening", "must be lower than `half_length`"))
-            }
-            _ => Ok(()),
+        if self.opening.is_some_and(|[_, height]| height >= self.half_length) {
+            return Err(Invalid::new("opening", "must be lower than `half_length`"));
         }
+        Ok(())
     }
 
-    /// Gives the modules that the station of this index has placed the identifiers of ACTS, with a layer
-    /// for each plane.
+    /// Gives ACTS identifiers to the modules of the station with this index, with one layer for each plane.
     pub fn identify(index: usize, modules: &mut [Module]) {
         let is_level =
             |a: &Module, b: &Module| a.surface.frame.origin.z == b.surface.frame.origin.z;
@@ -79,24 +75,14 @@ impl Station {
 }
 
 impl Part for Station {
-    fn sensor(&self) -> &str {
-        &self.sensor
-    }
-
-    fn count(&self) -> f64 {
+    fn summary(&self) -> Summary<'_> {
         let split = self.opening.map_or(0.0, |[width, _]| (2.0 * width / self.pitch()).ceil());
         let tubes = f64::from(self.tubes);
-        2.0 * self.angles.len() as f64 * (tubes + split.min(tubes))
-    }
-
-    fn sizes(&self) -> Vec<(&str, f64)> {
-        let own = [("tube_radius", self.tube_radius), ("half_length", self.half_length)];
-        let opening = self.opening.into_iter().flatten().map(|half| ("opening", half));
-        own.into_iter().chain(opening).collect()
-    }
-
-    fn offsets(&self) -> Vec<(&str, f64)> {
-        self.angles.iter().map(|&angle| ("angles", angle)).chain([("z", self.z)]).collect()
+        let count = 2.0 * self.angles.len() as f64 * (tubes + split.min(tubes));
+        let mut sizes = vec![("tube_radius", self.tube_radius), ("half_length", self.half_length)];
+        sizes.extend(self.opening.into_iter().flatten().map(|half| ("opening", half)));
+        let offsets = self.angles.iter().map(|&angle| ("angles", angle)).chain([("z", self.z)]);
+        Summary { sensor: &self.sensor, count, sizes, offsets: offsets.collect() }
     }
 
     fn place(&self, add: &mut dyn FnMut(Frame, Shape)) {

@@ -11,15 +11,15 @@ const EXPECTED: &str = "expected `r z Br Bz` or `x y z Bx By Bz` throughout";
 type EarlyRow = (usize, Vec<f64>);
 
 pub(super) struct Layout {
-    /// The position and the factor of each coordinate, and then of each component.
+    /// The column of each coordinate and then of each component, with its factor to mm or tesla.
     columns: Vec<(usize, f64)>,
     width: usize,
-    /// Whether the unit of length, and that of the field, was given by anyone.
+    /// Whether the file or the user states the unit of length, and the unit of the field.
     pub is_stated: [bool; 2],
 }
 
 impl Layout {
-    /// From the header, or from the list that opens an OPERA table. `given` are the user's units.
+    /// Reads the layout from the header, or from the list that opens an OPERA table. `given` are the user's units.
     pub fn read(
         table: &mut Table,
         given: &[Unit],
@@ -45,10 +45,9 @@ impl Layout {
             let mut numbers = Vec::new();
             layout.append(row, &mut numbers).map(|()| (row.line(), numbers))
         };
-        let (first_line, could_count) =
-            (first.line(), width <= 4 && (0..width).all(|k| first.integer(k).is_ok_and(|n| n > 0)));
-        let early = plain.as_ref().ok().map(|layout| append(layout, &first));
-        let mut rows = Vec::from_iter(early);
+        let first_line = first.line();
+        let could_count = width <= 4 && (0..width).all(|k| first.integer(k).is_ok_and(|n| n > 0));
+        let mut rows = Vec::from_iter(plain.as_ref().ok().map(|layout| append(layout, &first)));
         let mut names = Vec::new();
         while could_count && let Some(row) = table.next_row()? {
             let words = Vec::from_iter((1..row.width()).filter_map(|column| row.text(column).ok()));
@@ -62,7 +61,7 @@ impl Layout {
                 notes.clear();
                 return Ok((layout(&headings, &titles, headings[0].len(), notes)?, Vec::new()));
             }
-            // These stand for whatever units the program was set to.
+            // LENGU and FLUXU stand for whatever units OPERA was set to.
             names.push(words.join(" ").replace("[LENGU]", "").replace("[FLUXU]", ""));
         }
         let plain = plain
@@ -70,24 +69,19 @@ impl Layout {
         Ok((plain, rows.into_iter().collect::<Result<_>>()?))
     }
 
-    /// Two or three.
+    /// The number of coordinates: two or three.
     pub fn axes(&self) -> usize {
         self.columns.len() / 2
     }
 
     /// Appends a point in mm and its field in tesla.
     pub fn append(&self, row: &Row, numbers: &mut Vec<f64>) -> Result<()> {
-        if row.width() != self.width {
-            return Err(row.error(format!(
-                "{EXPECTED}, found {} cells and not {}",
-                row.width(),
-                self.width
-            )));
+        let (found, width, first) = (row.width(), self.width, self.columns[0].0);
+        if found != width {
+            return Err(row.error(format!("{EXPECTED}, found {found} cells and not {width}")));
         }
-        if self.axes() == 2 && row.number(self.columns[0].0)? < 0.0 {
-            return Err(
-                row.error_in(self.columns[0].0, "r is negative: the columns must be `r z Br Bz`")
-            );
+        if self.axes() == 2 && row.number(first)? < 0.0 {
+            return Err(row.error_in(first, "r is negative: the columns must be `r z Br Bz`"));
         }
         for &(column, factor) in &self.columns {
             // Adding zero makes −0 and 0 one node.
@@ -115,32 +109,25 @@ impl Layout {
         let unit_row = headings.iter().find(is_of_units);
         let mut layout = Self { columns: Vec::new(), width, is_stated: [true; 2] };
         for (quantity, group) in positions.chunks(positions.len() / 2).enumerate() {
-            let written = |at: usize| {
+            let mut written = Vec::new();
+            for &at in group {
                 let mut in_names = headings.iter().filter_map(|heading| split_name(&heading[at]).1);
                 let text = unit_row.map(|row| &row[at][..]).or_else(|| {
                     in_names.next().filter(|text| named.is_some() || text.parse::<Unit>().is_ok())
                 });
                 let unit = text.map(str::parse::<Unit>).transpose()?;
-                match unit {
-                    Some(unit) if unit.quantity() != quantity => {
-                        Err(format!("column {} cannot be in {}", at + 1, unit.name()))
-                    }
-                    unit => Ok(unit),
+                if let Some(unit) = unit.filter(|unit| unit.quantity() != quantity) {
+                    return Err(format!("column {} cannot be in {}", at + 1, unit.name()).into());
                 }
-            };
-            let own = group
-                .iter()
-                .map(|&at| written(at))
-                .collect::<std::result::Result<Vec<_>, String>>()?;
-            let given = only(given.iter().copied(), quantity)?;
-            if let Some((own, given)) =
-                own.iter().flatten().find(|&&own| Some(own) != given).zip(given)
-            {
-                return Err(
-                    format!("its header says {}, and not {}", own.name(), given.name()).into()
-                );
+                written.push(unit);
             }
-            let mut common = given.or(own.iter().flatten().next().copied());
+            let given = only(given.iter().copied(), quantity)?;
+            let other = written.iter().flatten().find(|&&unit| Some(unit) != given);
+            if let Some((other, given)) = other.zip(given) {
+                let cause = format!("its header says {}, and not {}", other.name(), given.name());
+                return Err(cause.into());
+            }
+            let mut common = given.or(written.iter().flatten().next().copied());
             if common.is_none() {
                 common = only(titles.iter().flat_map(|line| Unit::in_prose(line)), quantity)?;
                 let unusual = common.filter(|unit| unit.size() != 1.0);
@@ -149,32 +136,25 @@ impl Layout {
                 }));
             }
             layout.is_stated[quantity] = common.is_some();
-            layout.columns.extend(
-                group
-                    .iter()
-                    .zip(own)
-                    .map(|(&at, own)| (at, own.or(common).map_or(1.0, Unit::size))),
-            );
+            let factors = written.iter().map(|unit| unit.or(common).map_or(1.0, Unit::size));
+            layout.columns.extend(group.iter().copied().zip(factors));
         }
         Ok(layout)
     }
 }
 
-/// The one unit of this quantity among some.
+/// The unit of this quantity among `units`, if there is one. Two different ones are an error.
 fn only(
     units: impl Iterator<Item = Unit>,
     quantity: usize,
 ) -> std::result::Result<Option<Unit>, Message> {
     let mut units = units.filter(|unit| unit.quantity() == quantity);
     let first = units.next();
-    match first.zip(units.find(|&other| Some(other) != first)) {
-        Some((one, other)) => Err(Hint::StateMapUnits.after(format!(
-            "both {} and {} are named for one quantity",
-            one.name(),
-            other.name()
-        ))),
-        None => Ok(first),
+    if let Some((one, other)) = first.zip(units.find(|&other| Some(other) != first)) {
+        let cause = format!("both {} and {} are named for one quantity", one.name(), other.name());
+        return Err(Hint::StateMapUnits.after(cause));
     }
+    Ok(first)
 }
 
 /// The plain name and the unit's text, from `Bz`, `B_z [T]`, `mf.Bz (T)`, `z/cm` or `z_cm`.
@@ -191,12 +171,11 @@ fn split_name(cell: &str) -> (String, Option<&str>) {
 /// Where each column stands, if the heading names them all.
 fn positions(heading: &[String]) -> Option<Vec<usize>> {
     let names = Vec::from_iter(heading.iter().map(|cell| split_name(cell).0));
-    NAMES
-        .iter()
-        .find_map(|all| all.iter().map(|name| names.iter().position(|own| own == name)).collect())
+    let position = |wanted: &&str| names.iter().position(|name| name == wanted);
+    NAMES.iter().find_map(|all| all.iter().map(position).collect())
 }
 
-/// The usual order, unless one of a heading's names says otherwise.
+/// The columns in their usual order. Fails if a name in a heading contradicts that order.
 fn by_position(headings: &[Vec<String>], width: usize) -> std::result::Result<Vec<usize>, String> {
     let usual = NAMES
         .iter()

@@ -14,7 +14,7 @@ pub use self::units::Unit;
 use super::FieldMap;
 
 const MAX_ROWS: usize = 20_000_000;
-/// No tracker's magnet is stronger, in tesla, and no map of one is smaller, in mm.
+/// The strongest field of any tracker's magnet in tesla, and the smallest reach of any map of one in mm.
 const STRONGEST: f64 = 9.0;
 const SMALLEST: f64 = 50.0;
 
@@ -22,17 +22,24 @@ const SMALLEST: f64 = 50.0;
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct MapOptions {
-    /// One of length, one of field, or both. Otherwise they are the file's own, or mm and tesla.
+    /// A unit of length, one of field, or both. The default is what the file states, or else mm and tesla.
     pub units: Vec<Unit>,
     /// The axes along which the file holds one half only.
     pub mirror: Vec<Axis>,
 }
 
 impl MapOptions {
-    /// Whether it says nothing.
+    /// Whether no option is set.
     pub fn is_default(&self) -> bool {
         *self == Self::default()
     }
+}
+
+/// A node of the grid, as one line of the file gives it.
+struct Node<'a> {
+    point: &'a [f64],
+    field: &'a [f64],
+    line: usize,
 }
 
 /// A global axis.
@@ -49,7 +56,7 @@ impl FieldMap {
     /// Reads rows of `r z Br Bz` or `x y z Bx By Bz`, in any order. A header may put the columns in
     /// any order too, and name their units. Without one they are mm and tesla.
     ///
-    /// The options give what the file does not say. With the map comes what the user should know of it.
+    /// The options give what the file does not say. Returns the map and its warnings.
     pub fn read(source: Source, options: &MapOptions) -> Result<(Self, Vec<Message>)> {
         let mut table = Table::new(source, &[])?;
         let path = table.path().to_owned();
@@ -70,7 +77,8 @@ impl FieldMap {
             lines.push(row.line());
         }
         let rows = numbers.chunks(2 * layout.axes()).map(|row| row.split_at(layout.axes()));
-        let mut map = Self::from_rows(rows.zip(lines).collect(), error)?;
+        let nodes = rows.zip(lines).map(|((point, field), line)| Node { point, field, line });
+        let mut map = Self::from_nodes(nodes.collect(), error)?;
         map.check_sizes(layout.is_stated).map_err(placed)?;
         for &axis in &options.mirror {
             map = map.mirrored(axis).map_err(error)?;
@@ -78,7 +86,6 @@ impl FieldMap {
         notes.extend(map.restore_sign_of_br());
         let notes = notes.into_iter().map(Message::from).chain(map.missing_halves());
         let notes = notes.map(|note| placed(note).message());
-
         let notes = notes.chain(table.warnings()).collect();
         Ok((map, notes))
     }
@@ -97,35 +104,31 @@ impl FieldMap {
         })
     }
 
-    /// Sorts rows of ((point, field), line) into a grid, and finds the node that is missing or doubled.
-    #[expect(clippy::type_complexity, reason = "a private list of what the doc comment names")]
-    fn from_rows(
-        mut rows: Vec<((&[f64], &[f64]), usize)>,
-        error: impl Fn(String) -> Error,
-    ) -> Result<Self> {
-        rows.sort_by(|a, b| a.0.0.partial_cmp(b.0.0).unwrap_or(std::cmp::Ordering::Equal));
-        if let Some([first, second]) = rows.array_windows().find(|[a, b]| a.0.0 == b.0.0) {
-            return Err(error(format!("the point {:?} is on line {} too", first.0.0, first.1))
-                .at_line(second.1));
+    /// Sorts the rows into a grid. Fails at the first node that is missing or doubled.
+    fn from_nodes(mut rows: Vec<Node>, error: impl Fn(String) -> Error) -> Result<Self> {
+        rows.sort_by(|a, b| a.point.partial_cmp(b.point).unwrap_or(std::cmp::Ordering::Equal));
+        if let Some([first, second]) = rows.array_windows().find(|[a, b]| a.point == b.point) {
+            let cause = format!("the point {:?} is on line {} too", first.point, first.line);
+            return Err(error(cause).at_line(second.line));
         }
         let axis = |axis: usize| {
-            let mut nodes: Vec<f64> = rows.iter().map(|row| row.0.0[axis]).collect();
+            let mut nodes: Vec<f64> = rows.iter().map(|row| row.point[axis]).collect();
             nodes.sort_by(f64::total_cmp);
             nodes.dedup();
             nodes
         };
-        let axes: Vec<_> = (0..rows.first().map_or(0, |row| row.0.0.len())).map(axis).collect();
+        let axes: Vec<_> = (0..rows.first().map_or(0, |row| row.point.len())).map(axis).collect();
         // One more than there are rows, so that a missing last row is found too.
         for position in 0..=rows.len() {
             let (mut point, mut rest) = (vec![0.0; axes.len()], position);
             for (x, nodes) in point.iter_mut().zip(&axes).rev() {
                 (*x, rest) = (nodes[rest % nodes.len()], rest / nodes.len());
             }
-            if rest == 0 && rows.get(position).is_none_or(|row| row.0.0 != point) {
+            if rest == 0 && rows.get(position).is_none_or(|row| row.point != point) {
                 return Err(error(format!("the grid has no row for the point {point:?}")));
             }
         }
-        let values = rows.iter().flat_map(|row| row.0.1).copied().collect();
+        let values = rows.iter().flat_map(|row| row.field).copied().collect();
         Self::new(axes, values).ok_or_else(|| error("each axis needs at least two nodes".into()))
     }
 }

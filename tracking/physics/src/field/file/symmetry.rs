@@ -6,7 +6,7 @@ use super::Axis;
 use crate::FieldMap;
 
 impl FieldMap {
-    /// With its mirror image along an axis. On the plane of a magnet's symmetry the field is either
+    /// The map joined with its mirror image along an axis. On the plane of a magnet's symmetry the field is either
     /// normal to it or within it, and the nodes next to the plane tell which.
     pub(super) fn mirrored(&self, axis: Axis) -> Result<Self, String> {
         let (count, name) = (self.axes().len(), format!("{axis:?}").to_lowercase());
@@ -36,12 +36,8 @@ impl FieldMap {
                 > 0.0;
         let copy = |slab: &[f64], &(_, node, is_image): &(f64, usize, bool)| {
             let flips = move |k: usize| is_image && (k % count == index) != is_normal;
-            Vec::from_iter(
-                slab[node * inner..][..inner]
-                    .iter()
-                    .enumerate()
-                    .map(|(k, &b)| if flips(k) { -b } else { b }),
-            )
+            let values = slab[node * inner..][..inner].iter().enumerate();
+            Vec::from_iter(values.map(|(k, &b)| if flips(k) { -b } else { b }))
         };
         let values =
             slabs.flat_map(|slab| whole.iter().flat_map(move |node| copy(slab, node))).collect();

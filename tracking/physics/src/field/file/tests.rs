@@ -97,12 +97,8 @@ fn an_octant_of_a_dipole_keeps_its_symmetry() {
             .iter()
             .flat_map(|&x| nodes.iter().flat_map(move |&y| nodes.iter().map(move |&z| [x, y, z])));
         let row = |[x, y, z]: [f64; 3]| {
-            format!(
-                "{x} {y} {z} {} {} {}\n",
-                -2.0 * x * y,
-                1.0 - x * x - z * z + 2.0 * y * y,
-                -2.0 * y * z
-            )
+            let [bx, by, bz] = [-2.0 * x * y, 1.0 - x * x - z * z + 2.0 * y * y, -2.0 * y * z];
+            format!("{x} {y} {z} {bx} {by} {bz}\n")
         };
         points.map(row).collect::<String>()
     };
@@ -126,20 +122,14 @@ fn the_sign_of_br_is_restored_for_either_polarity() {
 #[test]
 fn an_opera_table_is_read_with_its_units_and_a_seventh_column() {
     let rows = (0..8).map(|k| {
-        format!(
-            "{} {} {} 0 0 20000 20000\n",
-            (k >> 2) * 20 - 10,
-            (k >> 1 & 1) * 20 - 10,
-            (k & 1) * 20 - 10
-        )
+        let [x, y, z] = [2, 1, 0].map(|bit| (k >> bit & 1) * 20 - 10);
+        format!("{x} {y} {z} 0 0 20000 20000\n")
     });
     let names = " 1 X [LENGU]\n 2 Y [LENGU]\n 3 Z [LENGU]\n 4 BX [GAUSS]\n 5 BY [GAUSS]\n 6 BZ [GAUSS]\n 7 BMOD [GAUSS]\n 0 [CM]\n";
     let rows: String = rows.collect();
     for counts in ["2 2 2", "2 2 2 2"] {
         let (map, _) = read(&format!("\n {counts}\n{names}{rows}"), &[], &[]).unwrap();
-        assert_eq!(
-            (&map.axes()[2][..], &map.values()[..3]),
-            (&[-100.0, 100.0][..], &[0.0, 0.0, 2.0][..])
-        );
+        assert_eq!(map.axes()[2], [-100.0, 100.0]);
+        assert_eq!(map.values()[..3], [0.0, 0.0, 2.0]);
     }
 }

@@ -37,16 +37,15 @@ impl Unit {
         UNITS[self.0].2
     }
 
-    /// Those that a title or a comment gives. A unit after a number is that number's, and a lone
-    /// letter counts only where the words around it say that it is a unit.
+    /// The units that a title or a comment names. A unit after a number is that number's, and a lone letter counts only
+    /// where the words around it say that it is a unit.
     pub(super) fn in_prose(line: &str) -> Vec<Self> {
-        let words = Vec::from_iter(
-            line.split([' ', '\t', ',', ';', ':', '=', '/']).filter(|word| !word.is_empty()),
-        );
+        let words = line.split([' ', '\t', ',', ';', ':', '=', '/']);
+        let words = Vec::from_iter(words.filter(|word| !word.is_empty()));
         let of_units = line.to_lowercase().contains("unit");
         let unit = |index: usize| {
-            let (word, before) =
-                (words[index], index.checked_sub(1).map_or("", |before| words[before]));
+            let word = words[index];
+            let before = index.checked_sub(1).map_or("", |before| words[before]);
             let bare = word.rsplit(['[', '(']).next()?.trim_end_matches([']', ')', '.']);
             let is_marked = of_units
                 || word.ends_with([']', ')'])
@@ -65,13 +64,11 @@ impl FromStr for Unit {
     fn from_str(text: &str) -> Result<Self, String> {
         let word = text.trim_matches(['[', ']', '(', ')', ' ']);
         let singular = word.strip_suffix(['s', 'S']).filter(|stem| stem.len() > 3).unwrap_or(word);
-        let is_it =
+        let is_named =
             |name: &&str| name.eq_ignore_ascii_case(word) || name.eq_ignore_ascii_case(singular);
-        UNITS.iter().position(|(names, ..)| names.iter().any(is_it)).map(Self).ok_or_else(|| {
-            format!(
-                "`{word}` is not among the units {}",
-                UNITS.map(|(names, ..)| names[0]).join(", ")
-            )
+        UNITS.iter().position(|(names, ..)| names.iter().any(is_named)).map(Self).ok_or_else(|| {
+            let known = UNITS.map(|(names, ..)| names[0]).join(", ");
+            format!("`{word}` is not among the units {known}")
         })
     }
 }
