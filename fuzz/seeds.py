@@ -62,13 +62,13 @@ def events() -> dict[str, list[bytes]]:
         return gzip.decompress(path.read_bytes()).splitlines(keepends=True)
 
     hits, measurements = part("hits"), part("measurements")
-    own = [row for row, line in enumerate(hits[1:]) if line.startswith(b"1,0,1,0,0,")]
+    rows = [row for row, line in enumerate(hits[1:]) if line.startswith(b"1,0,1,0,0,")]
     links = [[int(n) for n in line.split(b",")] for line in part("measurement-simhit-map")[1:]]
-    ids = [hit for hit, row in links if row in own]
+    ids = [hit for hit, row in links if row in rows]
     acts = [
         [measurements[0], *(measurements[1 + hit] for hit in ids)],
         [b"measurement_id,hit_id\n", *(b"%d,%d\n" % (hit, row) for row, hit in enumerate(ids))],
-        [hits[0], *(hits[1 + row] for row in own)],
+        [hits[0], *(hits[1 + row] for row in rows)],
         part("particles")[:3],
         [b"event,track,measurement_id\n", *(b"0,1,%d\n" % hit for hit in ids)],
     ]
@@ -94,7 +94,7 @@ def events() -> dict[str, list[bytes]]:
 
 
 def graphs() -> list[bytes]:
-    """Those of the tests, from both of PyTorch's exporters and from scikit-learn."""
+    """The ONNX files of the tests, from both of PyTorch's exporters and from scikit-learn."""
     with tempfile.TemporaryDirectory() as folder:
         script = ROOT / "tests/python/write_networks.py"
         subprocess.run([sys.executable, script], cwd=folder, check=True)

@@ -31,7 +31,7 @@ fn main() -> Result<()> {
         Ok(())
     })?;
     let in_memory = median_seconds(|| Ok(generator.collect(|_| {}).map(drop)?))?;
-    // Last, since the system goes on writing in the background.
+    // Writing is timed last, since the system goes on writing in the background.
     let to_file = median_seconds(|| Ok(generator.write(&path, |_| {})?))?;
 
     let crossings =

@@ -11,7 +11,7 @@ use crate::{Split, Track, triangle};
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Layout {
-    /// gainsmith's own dataset file.
+    /// A dataset file that gainsmith generated.
     Generated,
     /// A table with a row for each measurement of a fitted track.
     States,
@@ -24,12 +24,11 @@ pub enum Layout {
 pub struct Origin {
     /// The kind of file.
     pub layout: Layout,
-    /// Of the numbers in its updates, however the file spells or compresses them.
+    /// The SHA-256 of the numbers in the updates, however the file spells or compresses them.
     pub sha256: String,
-    /// The same for all datasets whose tracks of one serial are the same track: those of one
+    /// An identifier shared by all datasets whose tracks of one serial are the same track: those of one
     /// recipe and seed, or a table and its copies.
     pub sequence: String,
-    /// The serials of its tracks.
     pub(crate) serials: Range<u64>,
 }
 
@@ -45,12 +44,12 @@ impl Origin {
     /// Whether the same random numbers made some tracks of both, under different recipes. Those
     /// tracks may be the same, or all but.
     pub fn shares_seed_with(&self, other: &Self) -> bool {
-        let [own, theirs] = [self, other].map(|origin| origin.sequence.split_once('-'));
-        own.zip(theirs).is_some_and(|(own, theirs)| own.0 == theirs.0 && own.1 != theirs.1)
+        let [first, second] = [self, other].map(|origin| origin.sequence.split_once('-'));
+        first.zip(second).is_some_and(|(a, b)| a.0 == b.0 && a.1 != b.1)
             && self.serials.start.max(other.serials.start) < self.serials.end.min(other.serials.end)
     }
 
-    /// A table has no `sequence` but its own digest.
+    /// A table has no `sequence`, so its digest serves as one.
     pub(crate) fn new(
         layout: Layout,
         sequence: Option<String>,
@@ -65,13 +64,13 @@ impl Origin {
 /// The tracks of one file.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Dataset {
-    /// In the file's order.
+    /// The tracks, in the file's order.
     pub tracks: Vec<Track>,
-    /// Where they came from.
+    /// Where the tracks came from.
     pub origin: Origin,
     /// What the reader let pass, but the user should know.
     pub warnings: Vec<Message>,
-    /// The bad rows that were skipped.
+    /// The number of bad rows that were skipped.
     pub skipped_rows: usize,
 }
 
@@ -80,14 +79,11 @@ pub(crate) fn add_to_digest(hash: &mut Sha256, tracks: &[Track]) {
     let mut bytes = Vec::new();
     for (predicted, measurement) in tracks.iter().flat_map(Track::problems) {
         let (p, h) = (triangle::pack(&predicted.covariance), measurement.projection().matrix());
+        let (x, v) = (&predicted.parameters, measurement.covariance());
         bytes.clear();
-        for numbers in
-            [predicted.parameters.as_slice(), &p, h.as_slice(), measurement.covariance().as_slice()]
-        {
+        for numbers in [x.as_slice(), &p, h.as_slice(), v.as_slice()] {
             // Adding zero makes −0 and 0 the same.
-            numbers
-                .iter()
-                .for_each(|number| bytes.extend_from_slice(&(number + 0.0).to_le_bytes()));
+            numbers.iter().for_each(|x| bytes.extend_from_slice(&(x + 0.0).to_le_bytes()));
         }
         hash.update(&bytes);
     }

@@ -6,7 +6,7 @@ use gainsmith_physics::{Measurement, State};
 pub(crate) enum Fault {
     /// This diagonal element of P is negative.
     P(usize),
-    /// This one of V is.
+    /// This diagonal element of V is negative.
     V(usize),
     /// S has no inverse.
     S,
@@ -31,7 +31,7 @@ impl Fault {
         }
     }
 
-    /// Where a row shows it, given the columns of the variances. For S that is where V begins.
+    /// The column that shows the fault, given the columns of the variances. A fault of S is placed where V begins.
     pub fn column(self, of_p: impl Fn(usize) -> usize, of_v: [usize; 2]) -> usize {
         match self {
             Self::P(index) => of_p(index),

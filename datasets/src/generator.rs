@@ -1,4 +1,4 @@
-//! Generates tracks on all cores. Each has a random stream of its own, so that it is the same on
+//! Generates tracks on all cores. Each has a separate random stream, so that it is the same on
 //! any number of threads and in any shard.
 
 use std::ops::Range;
@@ -6,6 +6,7 @@ use std::path::Path;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+use gainsmith_files::tensors::TensorWriter;
 use gainsmith_files::{Invalid, Message, Sha256, Validate};
 use gainsmith_physics::{Detector, SimulatedTrack, Simulator};
 use rand::SeedableRng;
@@ -13,11 +14,11 @@ use rand_chacha::ChaCha8Rng;
 use rayon::prelude::*;
 
 use crate::dataset::add_to_digest;
-use crate::store::Writer;
+use crate::store::{self, FORMAT};
 use crate::track::Record;
 use crate::{Dataset, Error, Layout, Origin, Physics, Recipe, Shard, Track};
 
-/// The tracks that are in memory at once on their way to a file.
+/// The number of tracks that are in memory at once on their way to a file.
 const CHUNK: u64 = 512;
 const CHECKPOINT_INTERVAL: Duration = Duration::from_millis(500);
 
@@ -49,7 +50,7 @@ impl<'a> Generator<'a> {
         &self.warnings
     }
 
-    /// The number of tracks in its shard.
+    /// The number of tracks in the shard.
     pub fn tracks(&self) -> u64 {
         self.serials.end - self.serials.start
     }
@@ -71,11 +72,12 @@ impl<'a> Generator<'a> {
     /// what the folder `PATH.partial` holds, and its first call of `progress` tells how much that is.
     pub fn write(&self, path: &Path, mut progress: impl FnMut(u64)) -> Result<(), Error> {
         let sequence = self.sequence()?;
-        let (mut writer, mut done) = Writer::new(path, &self.identity(&sequence))?;
+        let (mut writer, mut done) =
+            TensorWriter::resumable(FORMAT, path, &self.identity(&sequence))?;
         progress(done);
         let mut saved = Instant::now();
         self.for_each_chunk(done, progress, |chunk| {
-            chunk.iter().try_for_each(|track| writer.append(track))?;
+            chunk.iter().try_for_each(|track| store::append(&mut writer, track))?;
             done += chunk.len() as u64;
             if saved.elapsed() > CHECKPOINT_INTERVAL {
                 writer.checkpoint(done)?;
@@ -83,7 +85,7 @@ impl<'a> Generator<'a> {
             }
             Ok(())
         })?;
-        Ok(writer.finish(self.recipe, &self.physics, sequence, self.serials.start)?.commit()?)
+        Ok(store::finish(writer, self.recipe, &self.physics, sequence, self.serials.start)?)
     }
 
     /// What a checkpoint must share with this job. The recipe names its detector and its field,
@@ -107,20 +109,15 @@ impl<'a> Generator<'a> {
         let mut ready = Vec::new();
         for start in (self.serials.start + done..self.serials.end).step_by(CHUNK as usize) {
             let end = (start + CHUNK).min(self.serials.end);
-            let generate = || {
-                (start..end)
-                    .into_par_iter()
-                    .map(|serial| self.track(serial))
-                    .collect::<Result<_, _>>()
-            };
-            let (taken, generated) = rayon::join(|| take(ready), generate);
+            let tracks = (start..end).into_par_iter().map(|serial| self.track(serial));
+            let (taken, generated) = rayon::join(|| take(ready), || tracks.collect());
             ready = taken.and(generated)?;
             progress(end - self.serials.start);
         }
         take(ready)
     }
 
-    /// The first track depends on all that makes two recipes differ, and not on their length.
+    /// The seed and a digest of the first track, which depends on all that makes two recipes differ but their length.
     fn sequence(&self) -> Result<String, Error> {
         let mut digest = Sha256::default();
         add_to_digest(&mut digest, &[self.track(0)?]);

@@ -11,6 +11,6 @@ pub(crate) const MAX_TRACK_ROWS: usize = 10_000;
 pub(crate) const PART_SURFACES: usize = 8192;
 
 pub(crate) trait Tracks {
-    /// `None` once, at the end.
+    /// The next track, or `None` at the end. It must not be called again after that.
     fn next(&mut self, notes: &mut Notes) -> Result<Option<Track>>;
 }

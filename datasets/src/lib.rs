@@ -1,4 +1,4 @@
-//! Kalman updates to train and judge on: generated, stored, or read from the logs of a real fit.
+//! Kalman updates to train and evaluate on: generated, stored, or read from the logs of a real fit.
 //! [`table`] reads the rows of any other regression.
 //!
 //! ```

@@ -8,7 +8,7 @@ pub enum BadRows {
     /// Stop with an error.
     #[default]
     Refuse,
-    /// Count it and go on.
+    /// Count the row and go on.
     Skip,
 }
 
@@ -36,13 +36,11 @@ impl Notes {
 
     /// Adds the warning about skipped rows. A file of nothing else is an error after all.
     pub fn close(&mut self, any_kept: bool) -> Result<()> {
-        match self.first_skipped.take() {
-            Some(first) if !any_kept => return Err(first),
-            Some(first) => self
-                .warnings
-                .push(format!("{first}; bad rows skipped: {}", self.skipped_rows).into()),
-            None => {}
+        let Some(first) = self.first_skipped.take() else { return Ok(()) };
+        if !any_kept {
+            return Err(first);
         }
+        self.warnings.push(format!("{first}; bad rows skipped: {}", self.skipped_rows).into());
         Ok(())
     }
 }

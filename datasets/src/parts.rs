@@ -12,7 +12,7 @@ use crate::store::{Block, Stored};
 use crate::updates::{Updates, WIDTHS};
 use crate::{BadRows, Layout, Physics, Track};
 
-/// Any one of them marks a `states` file.
+/// Any one of these columns marks a `states` file.
 const STATES_COLUMNS: [&str; 3] = ["track", "pred_x0", "filt_x0"];
 
 /// A file of tracks, for several threads to work on. Unlike a [`Reader`](crate::Reader) it keeps no
@@ -67,7 +67,7 @@ impl Parts {
         self.layout
     }
 
-    /// What a dataset file says that its tracks went through. It is known before the checksum is.
+    /// The field and the mass that a dataset file states. They are known before its checksum is checked.
     pub fn physics(&self) -> Option<&Physics> {
         if let Rest::Stored(stored) = &self.rest { Some(stored.physics()) } else { None }
     }
@@ -92,7 +92,7 @@ impl Parts {
         Ok((!part.is_empty()).then_some(Part(Contents::Read(part))))
     }
 
-    /// What was let pass, but the user should know. It is whole after the last part.
+    /// What was let pass, but the user should know. The list is complete after the last part.
     pub fn warnings(&self) -> &[Message] {
         &self.notes.warnings
     }
@@ -104,7 +104,7 @@ impl Parts {
 }
 
 impl Part {
-    /// Those of a dataset file are only now read and checked, by the thread that asks for them.
+    /// The part's tracks. Those of a dataset file are read and checked here, by the thread that asks for them.
     pub fn tracks(self) -> Result<Vec<Track>> {
         match self.0 {
             Contents::OnDisk(block) => block.read(),

@@ -62,11 +62,6 @@ impl Reader {
 impl Dataset {
     /// Reads a file of any known layout, gzipped or not. `-` is standard input.
     pub fn read(path: impl AsRef<Path>) -> Result<Self> {
-        Self::from_source(Source::open(path)?)
-    }
-
-    /// Reads an open input of any known layout.
-    pub(crate) fn from_source(source: Source) -> Result<Self> {
-        Reader::new(source, BadRows::Refuse)?.finish()
+        Reader::new(Source::open(path)?, BadRows::Refuse)?.finish()
     }
 }

@@ -1,8 +1,7 @@
 //! What to generate.
 
 use std::collections::BTreeMap;
-use std::fmt;
-use std::fmt::Display;
+use std::fmt::{self, Display};
 use std::path::{Path, PathBuf};
 use std::str::FromStr;
 
@@ -16,9 +15,9 @@ use crate::Error;
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Recipe {
-    /// How many, over all shards.
+    /// The number of tracks, over all shards.
     pub tracks: u64,
-    /// Of the random numbers.
+    /// The seed of the random numbers.
     pub seed: u64,
     /// `silicon`, `straws`, `forward`, a `.toml` description, or ACTS's `detectors.csv`.
     pub detector: PathBuf,
@@ -26,7 +25,7 @@ pub struct Recipe {
     pub resolutions: BTreeMap<String, Resolution>,
     /// The magnetic field.
     pub field: FieldChoice,
-    /// What the file of a map does not say.
+    /// The units and the symmetry of a field map, where its file does not state them.
     #[serde(skip_serializing_if = "MapOptions::is_default")]
     pub map: MapOptions,
     /// The coil that `field = "solenoid"` means.
@@ -65,14 +64,11 @@ impl Recipe {
     /// The detector's and the field's files, where they are files.
     pub fn files_mut(&mut self) -> impl Iterator<Item = &mut PathBuf> {
         let detector = bundled(&self.detector).is_none().then_some(&mut self.detector);
-        detector.into_iter().chain(if let FieldChoice::Map(path) = &mut self.field {
-            Some(path)
-        } else {
-            None
-        })
+        let map = if let FieldChoice::Map(path) = &mut self.field { Some(path) } else { None };
+        detector.into_iter().chain(map)
     }
 
-    /// Its detector, with its resolutions.
+    /// Builds or reads the detector, and gives its sensors the recipe's resolutions.
     pub fn load_detector(&self) -> Result<Detector, Error> {
         let is_toml = self.detector.extension().is_some_and(|end| end.eq_ignore_ascii_case("toml"));
         let mut detector = match bundled(&self.detector) {
@@ -80,9 +76,7 @@ impl Recipe {
             None if is_toml => Detector::from_toml(Source::open(&self.detector)?)?,
             None => Detector::from_acts_csv(Source::open(&self.detector)?)?,
         };
-        detector
-            .set_resolutions(&self.resolutions)
-            .map_err(|invalid| invalid.within("resolutions"))?;
+        detector.set_resolutions(&self.resolutions).map_err(|fault| fault.within("resolutions"))?;
         Ok(detector)
     }
 }
@@ -100,7 +94,7 @@ fn bundled(name: &Path) -> Option<fn() -> Detector> {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(try_from = "String", into = "String")]
 pub enum FieldChoice {
-    /// This many tesla along z.
+    /// A uniform field along z, in tesla.
     Uniform(f64),
     /// The analytic field of a coil.
     Solenoid,

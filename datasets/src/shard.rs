@@ -18,17 +18,17 @@ impl Shard {
     /// All of the job.
     pub const WHOLE: Self = Self { index: 0, count: 1 };
 
-    /// I.
+    /// The position I of this shard, from 0.
     pub fn index(self) -> u32 {
         self.index
     }
 
-    /// N.
+    /// The number N of shards.
     pub fn count(self) -> u32 {
         self.count
     }
 
-    /// The positions of its own among so many.
+    /// The positions of this shard's items among `all` items of the job.
     pub fn range(self, all: u64) -> Range<u64> {
         let border =
             |index: u32| (u128::from(all) * u128::from(index) / u128::from(self.count)) as u64;

@@ -20,21 +20,21 @@ use crate::{Track, triangle};
 /// The layout gives a module's plane and not its edges.
 const PLANE: Shape = Shape::Trapezoid { half_u: [f64::INFINITY; 2], half_v: f64::INFINITY };
 
-/// Far past any turn that a fit leaves unwrapped. A larger angle has lost its digits.
+/// The largest angle in rad, far past any turn that a fit leaves unwrapped. A larger angle has lost its digits.
 const MAX_ANGLE: f64 = 100.0;
 
 pub(crate) struct States {
     table: Table,
     columns: Columns,
     /// The track whose rows are being read.
-    open: Option<Open>,
-    numbers: Numbers,
+    open: Option<OpenTrack>,
+    numbers: NumberSet,
     serials: u64,
     /// Whether a bad row has come since the last good one.
     after_gap: bool,
 }
 
-struct Open {
+struct OpenTrack {
     number: u64,
     crossings: Vec<Crossing>,
     steps: Vec<Step>,
@@ -42,9 +42,9 @@ struct Open {
     whole: bool,
 }
 
-impl Open {
+impl OpenTrack {
     /// Whether a row with the identity Jacobian on this surface begins another track, as it does
-    /// where numbers restart in each event. It does not on the last row's own surface, nor in a file
+    /// where numbers restart in each event. It does not on the surface of the last row, nor in a file
     /// that records no Jacobians.
     fn ends_before(&self, next: &Crossing) -> bool {
         self.crossings.last().is_some_and(|last| last.surface != next.surface)
@@ -54,12 +54,12 @@ impl Open {
 
 impl States {
     pub fn new(table: Table) -> Result<Self> {
-        let (columns, numbers) = (Columns::new(&table)?, Numbers::default());
+        let (columns, numbers) = (Columns::new(&table)?, NumberSet::default());
         Ok(Self { table, columns, open: None, numbers, serials: 0, after_gap: false })
     }
 
     /// Reads up to the first row of the next track, and returns the track that has ended.
-    fn next_ended(&mut self, notes: &mut Notes) -> Result<Option<Open>> {
+    fn next_ended(&mut self, notes: &mut Notes) -> Result<Option<OpenTrack>> {
         while let Some(row) = self.table.next_row()? {
             let (number, crossing, step) = match self.columns.parse(&row) {
                 Ok(parsed) => parsed,
@@ -73,14 +73,14 @@ impl States {
             };
             let (after_gap, begins) =
                 (std::mem::take(&mut self.after_gap), step.jacobian == Matrix6::identity());
-            let is_same = |open: &&mut Open| {
+            let is_same = |open: &&mut OpenTrack| {
                 open.number == number && !(begins && open.ends_before(&crossing))
             };
             if let Some(open) = self.open.as_mut().filter(is_same) {
                 if open.steps.len() == MAX_TRACK_ROWS {
-                    return Err(row.error(format!(
-                        "track {number} has more than the limit of {MAX_TRACK_ROWS} rows"
-                    )));
+                    let cause =
+                        format!("track {number} has more than the limit of {MAX_TRACK_ROWS} rows");
+                    return Err(row.error(cause));
                 }
                 open.crossings.push(crossing);
                 open.steps.push(step);
@@ -92,12 +92,8 @@ impl States {
                 let cause = format!("the rows of track {number} must stand together");
                 return Err(row.error_in(self.columns.track, cause));
             }
-            let open = Open {
-                number,
-                crossings: vec![crossing],
-                steps: vec![step],
-                whole: begins || !after_gap,
-            };
+            let whole = begins || !after_gap;
+            let open = OpenTrack { number, crossings: vec![crossing], steps: vec![step], whole };
             if let ended @ Some(_) = self.open.replace(open) {
                 return Ok(ended);
             }
@@ -112,7 +108,9 @@ impl States {
 
 impl Tracks for States {
     fn next(&mut self, notes: &mut Notes) -> Result<Option<Track>> {
-        while let Some(Open { number, mut crossings, steps, whole }) = self.next_ended(notes)? {
+        while let Some(OpenTrack { number, mut crossings, steps, whole }) =
+            self.next_ended(notes)?
+        {
             if whole {
                 for (crossing, [step, next]) in crossings.iter_mut().zip(steps.array_windows()) {
                     crossing.x0 = step.material_before(next, &crossing.surface, MUON_MASS);
@@ -129,10 +127,10 @@ impl Tracks for States {
 
 /// A set of track numbers as runs from first to last, which takes no room while they count up.
 #[derive(Default)]
-struct Numbers(BTreeMap<u64, u64>);
+struct NumberSet(BTreeMap<u64, u64>);
 
-impl Numbers {
-    /// Whether it is new.
+impl NumberSet {
+    /// Adds a number, and tells whether it is new.
     fn insert(&mut self, number: u64) -> bool {
         match self.0.range_mut(..=number).next_back() {
             Some((_, last)) if *last >= number => return false,
@@ -165,14 +163,12 @@ impl Columns {
         };
         let vector =
             |name: &str| table.columns(["x", "y", "z"].map(|axis| format!("{name}_{axis}")));
+        let indices = table.has_column("index0").then(|| table.columns(["index0", "index1"]));
         Ok(Self {
             track: table.column("track")?,
             geometry_id: table.column("geometry_id")?,
             dim: table.column("dim")?,
-            indices: table
-                .has_column("index0")
-                .then(|| table.columns(["index0", "index1"]))
-                .transpose()?,
+            indices: indices.transpose()?,
             hit: (table.columns(["z0", "v00"])?, table.columns(["z1", "v01", "v11"])?),
             predicted: state("pred")?,
             filtered: state("filt")?,
@@ -184,38 +180,29 @@ impl Columns {
     fn parse(&self, row: &Row) -> Result<(u64, Crossing, Step)> {
         row.check_against_header()?;
         let state = |(x, p): &([usize; 6], [usize; 21])| -> Result<_> {
-            Ok(State {
-                parameters: row.numbers_at(x)?.into(),
-                covariance: triangle::unpack(&row.numbers_at(p)?),
-            })
+            let parameters = row.numbers_at(x)?.into();
+            Ok(State { parameters, covariance: triangle::unpack(&row.numbers_at(p)?) })
         };
         let (number, measurement) = (row.integer(self.track)?, self.measurement(row)?);
         let (predicted, filtered) = (state(&self.predicted)?, state(&self.filtered)?);
-        let step = Step {
-            predicted,
-            filtered,
-            jacobian: Matrix6::from_row_slice(&row.numbers_at(&self.jacobian)?),
-        };
+        let jacobian = Matrix6::from_row_slice(&row.numbers_at(&self.jacobian)?);
         if let Some(fault) = fault(&predicted, measurement.as_ref()) {
             // Row i of the upper triangle begins with its diagonal element.
             let of_p = |i: usize| self.predicted.1[i * (13 - i) / 2];
-            return Err(
-                row.error_in(fault.column(of_p, [self.hit.0[1], self.hit.1[2]]), fault.cause())
-            );
+            let column = fault.column(of_p, [self.hit.0[1], self.hit.1[2]]);
+            return Err(row.error_in(column, fault.cause()));
         }
-        if let Some(angle) =
-            [PHI, THETA].into_iter().find(|&i| predicted.parameters[i].abs() > MAX_ANGLE)
-        {
-            return Err(row.error_in(
-                self.predicted.0[angle],
-                format!("an angle must lie within ±{MAX_ANGLE} rad"),
-            ));
+        let is_too_large = |&angle: &usize| predicted.parameters[angle].abs() > MAX_ANGLE;
+        if let Some(angle) = [PHI, THETA].into_iter().find(is_too_large) {
+            let cause = format!("an angle must lie within ±{MAX_ANGLE} rad");
+            return Err(row.error_in(self.predicted.0[angle], cause));
         }
         let vector = |index: usize| row.numbers_at(&self.frame[index]).map(Vector3::from);
         let frame = Frame::new(vector(0)?, vector(1)?, vector(2)?).ok_or_else(|| {
             row.error_in(self.frame[1][0], "the u and v axes are not orthonormal")
         })?;
         let surface = Surface { id: row.integer(self.geometry_id)?, frame, shape: PLANE };
+        let step = Step { predicted, filtered, jacobian };
         Ok((number, Crossing { surface, x0: 0.0, measurement }, step))
     }
 
@@ -225,10 +212,8 @@ impl Columns {
             1 => (1, [0.0; 3]),
             2 => (2, row.numbers_at(&self.hit.1)?),
             other => {
-                return Err(row.error_in(
-                    self.dim,
-                    format!("`dim` must be 1 or 2, or 0 at a hole, not {other}"),
-                ));
+                let cause = format!("`dim` must be 1 or 2, or 0 at a hole, not {other}");
+                return Err(row.error_in(self.dim, cause));
             }
         };
         let [z0, v00] = row.numbers_at(&self.hit.0)?;

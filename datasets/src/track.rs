@@ -13,7 +13,7 @@ use gainsmith_physics::{
 pub struct Physics {
     /// The magnetic field.
     pub field: Field,
-    /// The particle's mass, GeV.
+    /// The particle's mass in GeV.
     pub mass: f64,
 }
 
@@ -26,11 +26,11 @@ impl Physics {
 /// The part of the data that a track belongs to.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Split {
-    /// Eight in ten: the network learns from these.
+    /// The network learns from these eight tracks in ten.
     Training,
-    /// One in ten: these draw the loss curve and help to choose the final weights.
+    /// This track in ten draws the loss curve and helps to choose the final weights.
     Validation,
-    /// One in ten: these are only ever judged.
+    /// This track in ten serves only for evaluation.
     Test,
 }
 
@@ -47,22 +47,22 @@ impl Split {
 /// One two-dimensional update, which has a gain.
 #[derive(Clone, Copy, Debug)]
 pub struct Update<'a> {
-    /// x and P.
+    /// The predicted x and P.
     pub predicted: &'a State,
-    /// H and V.
+    /// The measurement, with its H and V.
     pub measurement: &'a Measurement,
-    /// The analytic K, computed in f64 from the others.
+    /// The analytic K, computed in f64 from P, H and V.
     pub gain: GainMatrix,
-    /// Its position among the track's surfaces.
+    /// The update's position among the track's surfaces.
     pub position: usize,
 }
 
 /// One track, or one block of rows of a log that has no track numbers.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Track {
-    /// Its number in its file.
+    /// The track's number in its file.
     pub number: u64,
-    /// Its position in its file or, if it was generated, in the sequence of its seed.
+    /// The track's position in its file or, if it was generated, in the sequence of its seed.
     pub serial: u64,
     pub(crate) record: Record,
 }
@@ -83,12 +83,12 @@ pub(crate) enum Record {
 }
 
 impl Track {
-    /// By the last digit of its serial: 8 validates, 9 tests, and the rest train.
+    /// The track's part of the data, by the last digit of its serial: 8 validates, 9 tests, and the rest train.
     pub fn split(&self) -> Split {
         Split::of(self.serial)
     }
 
-    /// Its two-dimensional updates, in order.
+    /// The track's two-dimensional updates, in order.
     pub fn updates(&self) -> impl Iterator<Item = Update<'_>> {
         self.two_dimensional().filter_map(|(position, predicted, measurement)| {
             // Every reader refuses an update that has no gain, so none is dropped here.
@@ -97,7 +97,7 @@ impl Track {
         })
     }
 
-    /// The predicted state and the measurement of each of those, without the work of their gains.
+    /// The predicted state and the measurement of each 2D update, without the work of computing its gain.
     pub fn problems(&self) -> impl Iterator<Item = (&State, &Measurement)> {
         self.two_dimensional().map(|(_, predicted, measurement)| (predicted, measurement))
     }
@@ -119,17 +119,16 @@ impl Track {
         (!rest.is_empty()).then_some(Cow::Owned(Self { record: Record::Block(rest), ..*self }))
     }
 
-    /// Its first predicted state and its surfaces. A block of a log has none.
+    /// The track's first predicted state and its surfaces. A block of a log has none.
     pub fn path(&self) -> Option<(&State, &[Crossing])> {
         match &self.record {
             Record::Block(_) => None,
-            Record::Fitted { crossings, .. } | Record::Generated { crossings, .. } => {
-                Some((self.at(0)?.0, crossings))
-            }
+            Record::Fitted { crossings, steps } => Some((&steps.first()?.predicted, crossings)),
+            Record::Generated { crossings, predicted, .. } => Some((predicted.first()?, crossings)),
         }
     }
 
-    /// What its own fit did on each surface, if it was read from a `states` file.
+    /// What the recorded fit did on each surface, if the track was read from a `states` file.
     pub fn recorded_steps(&self) -> Option<&[Step]> {
         if let Record::Fitted { steps, .. } = &self.record { Some(steps) } else { None }
     }
@@ -144,7 +143,7 @@ impl Track {
         if let Record::Generated { truth, .. } = &self.record { Some(truth) } else { None }
     }
 
-    /// Filters its hits again with this gain: a generated track by a full fit, a recorded one by
+    /// Filters the track's hits again with this gain: a generated track by a full fit, a recorded one by
     /// replay. A block of a log cannot be filtered.
     pub fn refit(&self, gain: &impl Gain) -> Option<Result<Fit, Failure>> {
         let (seed, crossings) = self.path()?;
@@ -154,7 +153,7 @@ impl Track {
         })
     }
 
-    /// The fit's [`sensitivity`] to each update, by [`Update::position`]. Unknown in a block of a log.
+    /// The fit's [`sensitivity`] to each update, by [`Update::position`]. It is unknown in a block of a log.
     pub fn sensitivity(&self) -> Option<Vec<Vector6<f64>>> {
         let (seed, crossings) = self.path()?;
         Some(match self.recorded_steps() {
@@ -166,9 +165,8 @@ impl Track {
     pub(crate) fn surfaces(&self) -> usize {
         match &self.record {
             Record::Block(rows) => rows.len(),
-            Record::Fitted { crossings, .. } | Record::Generated { crossings, .. } => {
-                crossings.len()
-            }
+            Record::Fitted { steps, .. } => steps.len(),
+            Record::Generated { predicted, .. } => predicted.len(),
         }
     }
 

@@ -14,7 +14,7 @@ use crate::track::Record;
 
 /// Where H begins, after x and P.
 const H_START: usize = 42;
-/// The cells of a one-dimensional and of a two-dimensional update.
+/// The number of cells of a one-dimensional and of a two-dimensional update.
 pub(crate) const WIDTHS: [usize; 2] = [55, 70];
 /// A block holds some ten tracks, so that few tracks straddle two splits. A short log gets
 /// shorter blocks, so that each split has some.
@@ -23,7 +23,7 @@ const FEWEST_BLOCKS: usize = 20;
 
 pub(crate) struct Updates {
     table: Table,
-    /// Read ahead, far enough to know the length of a block.
+    /// The rows that were read ahead, far enough to know the length of a block.
     rows: VecDeque<(State, Measurement)>,
     count: usize,
     serials: u64,
@@ -80,10 +80,9 @@ fn check_whole(row: &Row) -> Result<()> {
 fn parse(row: &Row) -> Result<(State, Measurement, bool)> {
     let width = if row.filled_width() == WIDTHS[0] { WIDTHS[0] } else { row.width() };
     let Some(dim) = (1..=2).find(|dim| WIDTHS[dim - 1] == width) else {
-        return Err(row.error_in(
-            width.min(WIDTHS[1]),
-            format!("an update has 70 cells, or 55 in one dimension, but this row has {width}"),
-        ));
+        let cause =
+            format!("an update has 70 cells, or 55 in one dimension, but this row has {width}");
+        return Err(row.error_in(width.min(WIDTHS[1]), cause));
     };
     let cells = (0..width).map(|column| row.number(column)).collect::<Result<Vec<_>>>()?;
     let (h, rest) = cells[H_START..].split_at(6 * dim);
@@ -102,15 +101,14 @@ fn parse(row: &Row) -> Result<(State, Measurement, bool)> {
     let measurement = Measurement::new(projection, Vector2::zeros(), v * 0.5 + v.transpose() * 0.5);
     if let Some(fault) = fault(&state, Some(&measurement)) {
         let v_start = H_START + 6 * dim;
-        return Err(
-            row.error_in(fault.column(|i| 6 + 7 * i, [v_start, v_start + 3]), fault.cause())
-        );
+        let column = fault.column(|i| 6 + 7 * i, [v_start, v_start + 3]);
+        return Err(row.error_in(column, fault.cause()));
     }
     Ok((state, measurement, agrees(&state, &measurement, k, dim)))
 }
 
-/// Within a percent of the largest gain that each element could have. A time row of zeros passes,
-/// since single-precision traccc logs one.
+/// Whether the logged K is right to a percent of the largest gain that each element could have. A time row of zeros
+/// passes, since single-precision traccc logs one.
 fn agrees(state: &State, measurement: &Measurement, logged: &[f64], columns: usize) -> bool {
     let Some(exact) = measurement.exact_gain(&state.covariance) else { return false };
     let (s, dim) =
@@ -141,7 +139,7 @@ mod tests {
     }
 
     fn load(text: String) -> Result<Dataset> {
-        Dataset::from_source(Source::from_bytes("log", text))
+        Reader::new(Source::from_bytes("log", text), BadRows::Refuse)?.finish()
     }
 
     #[test]

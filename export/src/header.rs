@@ -6,7 +6,7 @@ use gainsmith_files::{Error, Result, Source};
 use gainsmith_surrogate::Kind;
 
 use crate::Name;
-use crate::render::text;
+use crate::render::render;
 
 const OFFERS: &str = "inline constexpr char offers[] = \"";
 
@@ -21,7 +21,8 @@ impl Header {
     /// Writes a model's header, in this namespace or else in the default one of its kind.
     pub fn new(model: &dyn Kind, name: Option<&Name>) -> Self {
         let name = name.cloned().unwrap_or_else(|| Name::default_for(model));
-        Self { text: text(model, &name), name }
+        let text = render(model, &name).expect("the templates are fixed, and fit every model");
+        Self { text, name }
     }
 
     /// Reads a header that gainsmith exported.
@@ -32,17 +33,17 @@ impl Header {
         Ok(Self { text, name })
     }
 
-    /// As it is compiled.
+    /// The header's text, as it is compiled.
     pub fn text(&self) -> &str {
         &self.text
     }
 
-    /// Its namespace.
+    /// The header's namespace.
     pub fn name(&self) -> &Name {
         &self.name
     }
 
-    /// Whether it has this public function, such as `gain` or `network_batch`.
+    /// Whether the header has this public function, such as `gain` or `network_batch`.
     pub fn offers(&self, function: &str) -> bool {
         let declared = self.text.split_once(OFFERS).and_then(|(_, rest)| rest.split_once('"'));
         declared.is_some_and(|(names, _)| names.split(' ').any(|offered| offered == function))
@@ -51,7 +52,7 @@ impl Header {
     /// The first line, counted from 1, in which a text differs from this header. A checkout with CRLF endings does
     /// not differ.
     pub fn first_difference(&self, text: &str) -> Option<usize> {
-        let same = text.lines().zip(self.text.lines()).take_while(|(found, own)| found == own);
+        let same = text.lines().zip(self.text.lines()).take_while(|(a, b)| a == b);
         text.lines().ne(self.text.lines()).then(|| 1 + same.count())
     }
 }

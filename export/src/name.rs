@@ -23,12 +23,12 @@ const TAKEN: &str = include_str!("taken.txt");
 pub struct Name(String);
 
 impl Name {
-    /// The default for a table's model, as [`Self::default`] is for a gain.
+    /// `surrogate`, the default for a table's model. [`Self::default`] is the default for a gain.
     pub fn for_table() -> Self {
         Self("surrogate".to_owned())
     }
 
-    /// `classifier`, the default for one.
+    /// `classifier`, the default for a classifier.
     pub fn for_classifier() -> Self {
         Self("classifier".to_owned())
     }

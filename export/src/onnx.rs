@@ -9,7 +9,7 @@ use gainsmith_surrogate::Kind;
 
 const IR_VERSION: i64 = 7;
 const OPSET: i64 = 13;
-/// Weights are stored unsigned around this. With signed ones, ONNX Runtime saturates pairs of
+/// Weights are stored unsigned around this value. With signed ones, ONNX Runtime saturates pairs of
 /// products at 16 bits on processors without VNNI.
 const ZERO_POINT: u8 = 128;
 
@@ -70,7 +70,7 @@ impl Chain<'_> {
         self.apply("MatMulInteger", &[&weights, "", "zero_point"]);
     }
 
-    /// Cast, Mul and Add in this order, which runtimes fuse into the product.
+    /// Cast, Mul and Add come in this order, so that runtimes fuse them into the product.
     fn requantize(&mut self, layer: &IntLayer) {
         let steps: Vec<f32> =
             layer.shifts.iter().map(|&shift| 0.5_f32.powi(shift.into())).collect();

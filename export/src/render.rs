@@ -21,14 +21,8 @@ const FRAME: [(&str, &str); 10] = [
     ("batch.cuh", include_str!("../templates/batch.cuh")),
 ];
 
-const FIXED: &str = "the templates are fixed, and a model holds all that they need";
-
 /// The header's text, which depends on the model file and the name alone.
-pub(crate) fn text(model: &dyn Kind, name: &Name) -> String {
-    render(model, name).expect(FIXED)
-}
-
-fn render(model: &dyn Kind, name: &Name) -> Result<String, minijinja::Error> {
+pub(crate) fn render(model: &dyn Kind, name: &Name) -> Result<String, minijinja::Error> {
     let (template, network) = (model.template(), model.networks().integer);
     let mut environment = Environment::new();
     environment
@@ -59,10 +53,8 @@ fn render(model: &dyn Kind, name: &Name) -> Result<String, minijinja::Error> {
 /// A user's text in quotes, without any character that could end or continue a `//` comment.
 fn comment(text: &str) -> String {
     let plain = |c: char| c.is_alphanumeric() || " _-+/.,:;()[]<>=^%|'".contains(c);
-    format!(
-        "\"{}\"",
-        text.chars().take(60).map(|c| if plain(c) { c } else { '_' }).collect::<String>()
-    )
+    let safe = text.chars().take(60).map(|c| if plain(c) { c } else { '_' });
+    format!("\"{}\"", String::from_iter(safe))
 }
 
 /// Each row is padded with zeros to whole words of four weights.

@@ -2,7 +2,6 @@
 
 use std::fs::{self, File};
 use std::io::{self, BufWriter, Write};
-use std::panic::{RefUnwindSafe, UnwindSafe};
 use std::path::{Path, PathBuf};
 
 use tempfile::NamedTempFile;
@@ -21,10 +20,10 @@ pub struct Staged {
     file: NamedTempFile,
     path: PathBuf,
     /// Gives up what the file was made from, once it is in place.
-    pub(crate) on_commit: Option<Box<dyn FnOnce() + Send + Sync + UnwindSafe + RefUnwindSafe>>,
+    pub(crate) on_commit: Option<Box<dyn FnOnce() + Send + Sync>>,
 }
 
-/// A file that is still being written, under a temporary name. Dropping it removes that.
+/// A file that is still being written, under a temporary name. Dropping it removes the temporary file.
 pub(crate) struct Draft {
     out: BufWriter<NamedTempFile>,
     path: PathBuf,
@@ -34,7 +33,7 @@ impl Draft {
     /// Creates the folder of `path` if need be.
     pub fn new(path: &Path) -> Result<Self> {
         let begin = || {
-            // Through a symbolic link, to the file that the user means.
+            // A symbolic link is followed to the file that the user means.
             let path = fs::canonicalize(path).unwrap_or_else(|_| path.to_owned());
             if path.exists() && !path.is_file() {
                 return Err(io::Error::other("it exists and is not a regular file"));
@@ -52,12 +51,11 @@ impl Draft {
         begin().map_err(|e| unwritable(path, &e))
     }
 
-    /// Adds to its end.
     pub(crate) fn append(&mut self, bytes: impl AsRef<[u8]>) -> Result<()> {
         self.out.write_all(bytes.as_ref()).map_err(|e| unwritable(&self.path, &e))
     }
 
-    /// Syncs it.
+    /// Flushes and syncs the file.
     pub(crate) fn finish(self) -> Result<Staged> {
         let Self { out, path } = self;
         let file = out.into_inner().map_err(|e| unwritable(&path, e.error()))?;
@@ -117,11 +115,10 @@ fn remove_litter_of(path: &Path) {
 
 fn remove_litter(folder: &Path, prefix: &str) {
     for entry in fs::read_dir(folder).into_iter().flatten().flatten() {
-        if entry.file_name().as_encoded_bytes().starts_with(prefix.as_bytes())
-            && File::options()
-                .write(true)
-                .open(entry.path())
-                .is_ok_and(|file| !is_held_elsewhere(&file))
+        let name = entry.file_name();
+        let open = || File::options().write(true).open(entry.path());
+        if name.as_encoded_bytes().starts_with(prefix.as_bytes())
+            && open().is_ok_and(|file| !is_held_elsewhere(&file))
         {
             let _ = fs::remove_file(entry.path());
         }

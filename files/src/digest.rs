@@ -1,18 +1,28 @@
 //! SHA-256 as hexadecimal text, the form in which files and headers carry it.
 
 use std::fs::File;
-use std::io::Read;
+use std::io::{self, Read};
 use std::path::Path;
 
 use sha2::Digest;
 
-use crate::{Error, Result};
+use crate::Result;
+use crate::error::unreadable;
 
 /// A running SHA-256.
 #[derive(Clone, Default)]
 pub struct Sha256(sha2::Sha256);
 
 impl Sha256 {
+    /// Hashes all that a reader gives, a block at a time.
+    pub(crate) fn of_reader(mut reader: impl Read) -> io::Result<Self> {
+        let (mut hash, mut block) = (Self::default(), vec![0; 1 << 16]);
+        while let count @ 1.. = reader.read(&mut block)? {
+            hash.update(&block[..count]);
+        }
+        Ok(hash)
+    }
+
     /// Appends bytes.
     pub fn update(&mut self, bytes: impl AsRef<[u8]>) {
         self.0.update(bytes);
@@ -31,17 +41,10 @@ pub fn sha256(bytes: impl AsRef<[u8]>) -> String {
     hash.finish()
 }
 
-/// That of a file, which is read a block at a time.
+/// What `sha256sum` prints for a file.
 pub fn sha256_of(path: impl AsRef<Path>) -> Result<String> {
-    let read = || {
-        let (mut file, mut hash) = (File::open(&path)?, Sha256::default());
-        let mut block = vec![0; 1 << 16];
-        while let count @ 1.. = file.read(&mut block)? {
-            hash.update(&block[..count]);
-        }
-        std::io::Result::Ok(hash.finish())
-    };
-    read().map_err(|why| Error::new(&path, format!("cannot read: {why}")))
+    let hash = File::open(&path).and_then(Sha256::of_reader);
+    hash.map(Sha256::finish).map_err(|why| unreadable(path.as_ref(), &why))
 }
 
 #[cfg(test)]

@@ -1,6 +1,7 @@
 //! The error of every reader and writer.
 
 use std::fmt::{self, Display};
+use std::io;
 use std::path::{Path, PathBuf};
 
 use crate::{Hint, Message};
@@ -51,9 +52,8 @@ impl Error {
     pub fn message(&self) -> Message {
         let line = self.line.map(|line| format!(": line {line}")).unwrap_or_default();
         let column = self.column.map(|column| format!(", column {column}")).unwrap_or_default();
-        self.cause
-            .clone()
-            .map_text(|cause| format!("{}{line}{column}: {cause}", self.path.display()))
+        let path = self.path.display();
+        self.cause.clone().map_text(|cause| format!("{path}{line}{column}: {cause}"))
     }
 }
 
@@ -65,6 +65,13 @@ impl Display for Error {
 
 impl std::error::Error for Error {}
 
-pub(crate) fn unwritable(path: &Path, error: &std::io::Error) -> Error {
+pub(crate) fn unreadable(path: &Path, error: &io::Error) -> Error {
+    match error.kind() {
+        io::ErrorKind::UnexpectedEof => Error::new(path, "the gzip stream is cut short"),
+        _ => Error::new(path, format!("cannot read: {error}")),
+    }
+}
+
+pub(crate) fn unwritable(path: &Path, error: &impl Display) -> Error {
     Error::new(path, format!("cannot write: {error}"))
 }

@@ -5,13 +5,13 @@ use std::fmt::{self, Display};
 /// What a file is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Foreign {
-    /// A table.
+    /// A Parquet table.
     Parquet,
-    /// Trees, perhaps.
+    /// A ROOT file, which may hold trees.
     Root,
-    /// A network.
+    /// An ONNX model.
     Onnx,
-    /// Something that gainsmith never reads, in words.
+    /// A format that gainsmith never reads, described in words.
     Other(&'static str),
 }
 

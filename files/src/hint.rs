@@ -1,7 +1,7 @@
 //! The ways out that errors and warnings offer.
 //!
 //! A library does not know how its caller takes options, so it only says which [`Hint`] applies. Each front end puts
-//! that into its own words: the command names a flag.
+//! the hint into words that suit it: the command names a flag.
 
 use std::fmt::Display;
 
@@ -73,7 +73,7 @@ impl Hint {
 }
 
 impl Message {
-    /// The whole text, with each hint in a front end's own words.
+    /// The whole text, with each hint worded by a front end.
     pub fn worded(&self, words: impl Fn(Hint) -> &'static str) -> String {
         match Vec::from_iter(self.hints.iter().copied().map(words)) {
             hints if hints.is_empty() => self.text.clone(),

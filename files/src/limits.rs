@@ -1,6 +1,6 @@
 //! The limits that the readers of this crate share. `docs/formats.md` lists them.
 
-/// A config, a detector description or a header.
+/// The size of a config, a detector description or a header.
 pub const TEXT_BYTES: u64 = 16 << 20;
 pub const LINE_BYTES: usize = 1 << 20;
 /// Lines of title and header above the numbers of a table.
@@ -8,12 +8,12 @@ pub const PREAMBLE_LINES: usize = 50;
 pub const COLUMNS: usize = 16_384;
 pub const LINES: usize = 2_000_000_000;
 pub const PARQUET_BYTES: u64 = 1 << 40;
-/// It describes each column of each row group in some 100 bytes, and is held in memory.
+/// A footer describes each column of each row group in some 100 bytes, and is held in memory.
 pub const PARQUET_FOOTER_BYTES: u64 = 256 << 20;
 /// The largest network takes 19 MB in double precision.
 pub const ONNX_BYTES: u64 = 64 << 20;
 pub const ONNX_PARTS: usize = 100_000;
-/// A file of arrays, and what a zip archive holds.
+/// The size of a file of arrays, and of what a zip archive holds.
 pub const ARRAY_BYTES: u64 = 2 << 30;
 /// The numbers in a file of arrays, each of which takes eight bytes once it is read.
 pub const ARRAY_VALUES: usize = 1 << 28;

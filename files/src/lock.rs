@@ -47,7 +47,7 @@ impl Drop for FolderLock {
 #[cfg(unix)]
 fn is_at(file: &File, path: &Path) -> bool {
     use std::os::unix::fs::MetadataExt;
-    file.metadata().ok().map(|own| own.ino()) == fs::metadata(path).ok().map(|there| there.ino())
+    file.metadata().ok().map(|held| held.ino()) == fs::metadata(path).ok().map(|there| there.ino())
 }
 
 #[cfg(not(unix))]

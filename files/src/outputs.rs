@@ -30,10 +30,8 @@ pub(crate) fn not_ours(path: &Path) -> Error {
 }
 
 pub(crate) fn refusal(path: &Path, cause: &str) -> Error {
-    Error::new(
-        path,
-        format!("{cause}, so it is not replaced: move it away, or choose another output"),
-    )
+    let advice = "move it away, or choose another output";
+    Error::new(path, format!("{cause}, so it is not replaced: {advice}"))
 }
 
 /// The files that have another role in a job.

@@ -18,7 +18,7 @@ pub struct Invalid {
 }
 
 impl Invalid {
-    /// `cause` completes a sentence that begins with the key.
+    /// A fault of the setting `key`. `cause` completes a sentence that begins with the key.
     pub fn new(key: impl Display, cause: impl Display) -> Self {
         Self { key: key.to_string(), cause: cause.to_string() }
     }

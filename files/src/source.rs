@@ -9,18 +9,19 @@ use flate2::read::MultiGzDecoder;
 use serde::Deserialize;
 
 use crate::columnar::{TableFormat, is_lent};
+use crate::error::unreadable;
 use crate::{Error, Foreign, Result, limits};
 
 const GZIP_MAGIC: [u8; 2] = [0x1f, 0x8b];
-/// Enough for the length and the opening brace of a safetensors header.
+/// The bytes that are read ahead: enough for the length and the opening brace of a safetensors header.
 const HEAD_BYTES: u64 = 9;
 
 /// What a user says of a text table that is ambiguous by itself.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Dialect {
-    /// The other mark then separates thousands.
+    /// The mark before the decimals. The other mark then separates thousands.
     pub decimal_mark: Option<DecimalMark>,
-    /// For a first row that counts 0, 1, 2 and so on.
+    /// The meaning of a first row that counts 0, 1, 2 and so on.
     pub first_row: Option<FirstRow>,
 }
 
@@ -28,9 +29,9 @@ pub struct Dialect {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum DecimalMark {
-    /// As in 1,234.5.
+    /// A point, as in 1,234.5.
     Point,
-    /// As in 1.234,5.
+    /// A comma, as in 1.234,5.
     Comma,
 }
 
@@ -40,7 +41,7 @@ pub enum DecimalMark {
 pub enum FirstRow {
     /// The names that pandas gives to unnamed columns.
     Names,
-    /// Data.
+    /// The first row of the data.
     Numbers,
 }
 
@@ -138,7 +139,7 @@ impl Source {
         check_size(&path, length, limit).map(|()| file)
     }
 
-    /// All of it, unpacked. More than `limit` bytes are an error.
+    /// Reads the whole input, unpacked. More than `limit` bytes are an error.
     pub fn read_bytes(self, limit: u64) -> Result<Vec<u8>> {
         let path = self.path.clone();
         let length = self.seekable.as_ref().and_then(|file| file.metadata().ok());
@@ -190,13 +191,6 @@ impl<R: Read> Read for Inflating<R> {
         self.unpacked += count as u64;
         let packed = u64::MAX - self.decoder.get_ref().limit();
         limits::check_inflation(packed, self.unpacked).map(|()| count)
-    }
-}
-
-pub(crate) fn unreadable(path: &Path, error: &io::Error) -> Error {
-    match error.kind() {
-        io::ErrorKind::UnexpectedEof => Error::new(path, "the gzip stream is cut short"),
-        _ => Error::new(path, format!("cannot read: {error}")),
     }
 }
 

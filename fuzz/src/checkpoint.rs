@@ -35,28 +35,21 @@ impl Examples for Line {
 fn train(interval: Duration) -> Result<Trained, Error> {
     let mut settings = Settings::default();
     (settings.widths, settings.float_steps, settings.qat_steps) = (vec![5, 3], 540, 4);
-    let line = Line(Batch {
-        codes: vec![0, 90, 255],
-        targets: vec![0.0, 0.3, 1.0],
-        weights: vec![1.0; 3],
-    });
-    Training::new(&line, &settings)
-        .with_checkpoints("checkpoints".as_ref(), "line", interval)
-        .run(drop)
+    let (codes, targets) = (vec![0, 90, 255], vec![0.0, 0.3, 1.0]);
+    let line = Line(Batch { codes, targets, weights: vec![1.0; 3] });
+    let training = Training::new(&line, &settings);
+    training.with_checkpoints("checkpoints".as_ref(), "line", interval).run(drop)
 }
 
 pub fn resume(bytes: &[u8]) {
-    static OWN: LazyLock<(PathBuf, Value)> = LazyLock::new(|| {
+    static GENUINE: LazyLock<(PathBuf, Value)> = LazyLock::new(|| {
         drop(std::fs::remove_dir_all("checkpoints"));
-        let path = train(Duration::ZERO)
-            .ok()
-            .and_then(|trained| trained.checkpoint)
-            .expect("a checkpoint");
+        let path = train(Duration::ZERO).expect("a network").checkpoint.expect("a checkpoint");
         let bytes = std::fs::read(&path).expect("its file");
         let (_, metadata) = SafeTensors::read_metadata(&bytes).expect("its header");
         (path, wrap::description(&metadata).expect("its description")["job"].take())
     });
-    let (path, job) = &*OWN;
+    let (path, job) = &*GENUINE;
     let adopt = |description: &mut Value| {
         description.get_mut("job").into_iter().for_each(|other| *other = job.clone())
     };

@@ -90,15 +90,11 @@ fn tracks(bytes: &[u8]) -> Result<()> {
     });
     let (mut reader, limits) = (Reader::new(source(bytes)?, policy(bytes))?, Limits::default());
     let mut evaluator = Evaluator::new(&*MODEL, None, &limits).expect("the default thresholds");
-
     while let Some(tracks) = reader.next_chunk()? {
         evaluator.add(&Part::Tracks(tracks.into(), reader.sequence().map(String::from)));
     }
-
     evaluator.add(&Part::EndOfTracks(Cow::Owned(reader.finish()?)));
-
     let report = evaluator.finish(Vec::new()).expect("the default thresholds");
-
     // The page takes far longer than the rest.
     drop(if bytes.len().is_multiple_of(16) { report.html() } else { report.json() });
     Ok(())

@@ -28,10 +28,8 @@ fn try_reseal(bytes: &[u8], edit: impl Fn(&mut Value)) -> Option<Vec<u8>> {
         names.into_iter().find(|name| texts.get("format").is_some_and(|format| format == name))?;
     let mut file = TensorWriter::new(Format { name, version: 1, max_bytes: 0 }, "fuzz");
     for (name, tensor) in SafeTensors::deserialize(bytes).ok()?.tensors() {
-        let (row, data) = (
-            tensor.shape().get(1..).filter(|row| row.len() < 4 && row.iter().all(|&n| n < 1000))?,
-            tensor.data(),
-        );
+        let is_small = |row: &&[usize]| row.len() < 4 && row.iter().all(|&length| length < 1000);
+        let (row, data) = (tensor.shape().get(1..).filter(is_small)?, tensor.data());
         match tensor.dtype() {
             Dtype::I8 => file.append::<i8>(&name, row, &pod_collect_to_vec(data)),
             Dtype::I32 => file.append::<i32>(&name, row, &pod_collect_to_vec(data)),

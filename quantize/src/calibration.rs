@@ -3,8 +3,8 @@
 use crate::rounding::CEILING;
 use crate::{FloatNetwork, Quantizer};
 
-/// The same function, rescaled so that each neuron's largest activation on these rows of codes
-/// is code 255, and a quantizer for it.
+/// Gives the network rescaled, with its function unchanged, so that each neuron's largest activation on these rows of
+/// codes is code 255, and a quantizer for it.
 pub fn calibrate(network: &FloatNetwork, codes: &[u8]) -> (FloatNetwork, Quantizer) {
     let trace = network.trace(codes, f32::INFINITY);
     let mut scaled = network.clone();
@@ -33,21 +33,10 @@ mod tests {
                 .unwrap();
         let codes: Vec<u8> = (0..=255).collect();
         let (scaled, _) = calibrate(&network, &codes);
-        let peaks = scaled.trace(&codes, f32::INFINITY)[1]
-            .row_iter()
-            .map(|row| row.max())
-            .collect::<Vec<_>>();
-        assert!(
-            (peaks[0] - CEILING).abs() < 1e-6
-                && (peaks[1] - CEILING).abs() < 1e-6
-                && peaks[2] == 0.0
-        );
-        assert!(
-            network
-                .infer(&codes)
-                .iter()
-                .zip(scaled.infer(&codes))
-                .all(|(a, b)| (a - b).abs() < 1e-5)
-        );
+        let hidden = &scaled.trace(&codes, f32::INFINITY)[1];
+        let peaks = Vec::from_iter(hidden.row_iter().map(|row| row.max()));
+        assert!(peaks[..2].iter().all(|peak| (peak - CEILING).abs() < 1e-6) && peaks[2] == 0.0);
+        let (before, after) = (network.infer(&codes), scaled.infer(&codes));
+        assert!(before.iter().zip(after).all(|(a, b)| (a - b).abs() < 1e-5));
     }
 }

@@ -6,11 +6,11 @@ use serde::{Deserialize, Serialize};
 /// Rows of inputs, targets and loss weights, each stored row after row.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Batch {
-    /// The inputs.
+    /// The input codes.
     pub codes: Vec<u8>,
     /// The outputs wanted.
     pub targets: Vec<f32>,
-    /// One for each term of the loss.
+    /// A weight for each term of the loss.
     pub weights: Vec<f32>,
 }
 
@@ -34,7 +34,7 @@ pub trait Examples: Sync {
     /// The number of codes in a row.
     fn inputs(&self) -> usize;
 
-    /// A row for each output and a column for each term. The identity weighs each output alone.
+    /// A matrix with a row for each output and a column for each term. The identity weighs each output alone.
     fn loss_terms(&self) -> DMatrix<f32>;
 
     /// Draws training rows. The same `seed` and `index` always give the same batch.
@@ -43,7 +43,7 @@ pub trait Examples: Sync {
     /// Rows that training never sees.
     fn validation(&self) -> &Batch;
 
-    /// With another than the default, [`Self::loss_terms`] only tells the number of outputs.
+    /// What training minimises. Unless it is the squares, [`Self::loss_terms`] only tells the number of outputs.
     fn objective(&self) -> Objective {
         Objective::Squares
     }
@@ -56,8 +56,8 @@ pub struct LossPoint {
     pub step: u64,
     /// Whether this is the integer network, in quantisation-aware training.
     pub quantized: bool,
-    /// On the batches since the previous point.
+    /// The loss on the batches since the previous point.
     pub training: f64,
-    /// On the validation rows.
+    /// The loss on the validation rows.
     pub validation: f64,
 }

@@ -15,13 +15,12 @@ pub struct FloatNetwork {
 }
 
 impl FloatNetwork {
-    /// Each layer has a column for each neuron: its weights, then its bias in the last row.
+    /// Checks the shapes and the numbers. Each layer has a column for each neuron: its weights, then its bias in the
+    /// last row.
     pub fn new(layers: Vec<DMatrix<f32>>) -> Result<Self, Error> {
         check_chain(layers.iter().map(|layer| (layer.nrows().saturating_sub(1), layer.ncols())))?;
-        match layers
-            .iter()
-            .position(|layer| layer.as_slice().iter().any(|value| !value.is_finite()))
-        {
+        let is_finite = |layer: &DMatrix<f32>| layer.as_slice().iter().all(|x| x.is_finite());
+        match layers.iter().position(|layer| !is_finite(layer)) {
             Some(index) => Err(Error::NotFinite(index)),
             None => Ok(Self { layers }),
         }
@@ -32,7 +31,7 @@ impl FloatNetwork {
         &self.layers
     }
 
-    /// The number of codes that it reads.
+    /// The number of codes that the network reads.
     pub fn inputs(&self) -> usize {
         self.layers[0].nrows() - 1
     }
@@ -44,10 +43,7 @@ impl FloatNetwork {
 
     /// The outputs for whole rows of codes, row after row.
     pub fn infer(&self, codes: &[u8]) -> Vec<f32> {
-        self.trace(codes, f32::INFINITY)
-            .pop()
-            .map(|outputs| outputs.data.into())
-            .unwrap_or_default()
+        self.trace(codes, f32::INFINITY).pop().map_or_else(Vec::new, |outputs| outputs.data.into())
     }
 
     /// The input, each hidden layer's activations up to `ceiling`, and the output, with a column

@@ -54,7 +54,7 @@ impl IntNetwork {
         &self.scales
     }
 
-    /// The number of codes that it reads.
+    /// The number of codes that the network reads.
     pub fn inputs(&self) -> usize {
         self.layers[0].inputs()
     }
@@ -64,7 +64,7 @@ impl IntNetwork {
         self.scales.len()
     }
 
-    /// Its cost on a GPU, in instructions of four products each.
+    /// The network's cost on a GPU, in instructions of four products each.
     pub fn dp4a_count(&self) -> usize {
         self.layers.iter().map(|layer| layer.inputs().div_ceil(4) * layer.outputs()).sum()
     }
@@ -94,7 +94,7 @@ impl IntNetwork {
     /// The accumulators times their scales, in f32, on the CPU's vector units.
     ///
     /// # Panics
-    /// As [`Self::accumulate`].
+    /// If the slices are not [`Self::inputs`] and [`Self::outputs`] long.
     pub fn infer(&self, codes: &[u8], outputs: &mut [f32]) {
         assert_eq!((codes.len(), outputs.len()), (self.inputs(), self.outputs()));
         self.engine.infer(&self.layers, &self.scales, codes, outputs);

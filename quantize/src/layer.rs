@@ -3,11 +3,11 @@
 /// One layer of INT8 weights and INT32 biases.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct IntLayer {
-    /// A row for each neuron.
+    /// The weights, with a row for each neuron.
     pub weights: Vec<i8>,
-    /// One for each neuron. In a hidden layer it includes the half that makes the shift round.
+    /// A bias for each neuron. In a hidden layer it includes the half that makes the shift round.
     pub biases: Vec<i32>,
-    /// Each hidden neuron's scale, as a right shift below 32. Empty in the output layer.
+    /// Each hidden neuron's scale, as a right shift below 32. The output layer has none.
     pub shifts: Vec<u8>,
 }
 
@@ -17,7 +17,7 @@ impl IntLayer {
         self.biases.len()
     }
 
-    /// The number of weights of each.
+    /// The number of weights of each neuron.
     pub fn inputs(&self) -> usize {
         self.weights.len().checked_div(self.outputs()).unwrap_or(0)
     }
@@ -30,11 +30,8 @@ impl IntLayer {
     /// A bound on every accumulator for every input, and on every partial sum in any order.
     pub fn accumulator_bound(&self) -> u64 {
         let reach = |row: &[i8]| 255 * row.iter().map(|w| u64::from(w.unsigned_abs())).sum::<u64>();
-        let bounds = self
-            .rows()
-            .zip(&self.biases)
-            .map(|(row, bias)| reach(row) + u64::from(bias.unsigned_abs()));
-        bounds.max().unwrap_or(0)
+        let bound = |(row, bias): (&[i8], &i32)| reach(row) + u64::from(bias.unsigned_abs());
+        self.rows().zip(&self.biases).map(bound).max().unwrap_or(0)
     }
 
     pub(crate) fn sums<'a>(&'a self, codes: &'a [u8]) -> impl Iterator<Item = i32> + 'a {

@@ -8,7 +8,7 @@ use nalgebra::{DMatrix, DVector};
 
 use crate::{CODES_PER_UNIT, Error, FloatNetwork, IntLayer, IntNetwork};
 
-/// Added to each input's variance, in codes². It keeps an input that rarely varies from taking
+/// What is added to each input's variance, in codes². It keeps an input that rarely varies from taking
 /// up large corrections.
 const DAMPING: f64 = 4.0;
 /// Accumulators stay below this, with room for rounding, so that f32 holds them exactly.
@@ -27,7 +27,7 @@ pub struct Quantizer {
 struct Feedback {
     /// The inputs from the largest variance to the smallest: the order of rounding.
     order: Vec<usize>,
-    /// In codes, in that order.
+    /// The mean code of each input, in the order of rounding.
     means: Vec<f32>,
     /// Column i: how much of the i-th error each later weight takes up.
     shares: DMatrix<f32>,
@@ -75,9 +75,8 @@ impl Quantizer {
 /// The most by which a neuron's weights and bias can be multiplied before they are rounded.
 fn largest_factor(neuron: &[f32]) -> f32 {
     let (weights, bias) = neuron.split_at(neuron.len() - 1);
-    let (peak, total) = weights
-        .iter()
-        .fold((0.0_f32, 0.0), |(peak, total), w| (peak.max(w.abs()), total + w.abs()));
+    let add = |(peak, total): (f32, f32), w: &f32| (peak.max(w.abs()), total + w.abs());
+    let (peak, total) = weights.iter().fold((0.0, 0.0), add);
     (127.0 / peak).min(EXACT_IN_F32 / (255.0 * total + CODES_PER_UNIT * bias[0].abs())).min(1e30)
 }
 
@@ -120,9 +119,8 @@ impl Feedback {
                 *error -= f32::from(weight);
                 biases[neuron] += (wanted - f32::from(weight)) * self.means[turn];
             }
-            for (row, share) in
-                later.chunks_mut(neurons).zip(self.shares.column(turn).iter().skip(turn + 1))
-            {
+            let shares = self.shares.column(turn);
+            for (row, share) in later.chunks_mut(neurons).zip(shares.iter().skip(turn + 1)) {
                 row.iter_mut().zip(&*errors).for_each(|(weight, error)| *weight -= share * error);
             }
         }
@@ -139,11 +137,8 @@ mod tests {
         let codes: Vec<u8> = (0..=255).collect();
         let (scaled, quantizer) = calibrate(network, &codes);
         let integer = quantizer.quantize(&scaled).unwrap();
-        let errors = codes.iter().zip(network.infer(&codes)).map(|(&code, expected)| {
-            let mut output = [0.0];
-            integer.infer(&[code], &mut output);
-            (output[0] - expected).abs()
-        });
+        let outputs = integer.infer_rows(&codes).into_iter().zip(network.infer(&codes));
+        let errors = outputs.map(|(output, expected)| (output - expected).abs());
         errors.max_by(f32::total_cmp).unwrap()
     }
 

@@ -53,21 +53,15 @@ impl IntNetwork {
         let layer = |name: String| {
             let [outputs, inputs] = file.shape(&format!("{name}.weight"))?;
             let shift = format!("{name}.shift");
-            Ok(IntLayer {
-                weights: file.tensor(&format!("{name}.weight"), &[outputs, inputs])?.into(),
-                biases: file.tensor(&format!("{name}.bias"), &[outputs])?.into(),
-                shifts: if file.contains(&shift) {
-                    file.tensor(&shift, &[outputs])?.into()
-                } else {
-                    Vec::new()
-                },
-            })
+            let weights = file.tensor(&format!("{name}.weight"), &[outputs, inputs])?.into();
+            let biases = file.tensor(&format!("{name}.bias"), &[outputs])?.into();
+            let shifts = file.contains(&shift).then(|| file.tensor(&shift, &[outputs]));
+            Ok(IntLayer { weights, biases, shifts: shifts.transpose()?.unwrap_or_default().into() })
         };
         let layers: Vec<IntLayer> = layer_names(prefix, file).map(layer).collect::<Result<_>>()?;
-        let scales =
-            file.tensor(&format!("{prefix}.scale"), &[layers.last().map_or(0, IntLayer::outputs)])?;
-        Self::new(layers, scales.into())
-            .map_err(|error| file.error_in(&format!("{prefix}.*"), error))
+        let outputs = layers.last().map_or(0, IntLayer::outputs);
+        let scales = file.tensor(&format!("{prefix}.scale"), &[outputs])?.into();
+        Self::new(layers, scales).map_err(|error| file.error_in(&format!("{prefix}.*"), error))
     }
 }
 

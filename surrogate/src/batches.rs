@@ -1,6 +1,6 @@
 //! The random batches of training.
 
-use gainsmith_quantize::Batch;
+use gainsmith_quantize::{Batch, DMatrix, Examples, Objective};
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 
@@ -10,20 +10,42 @@ pub(crate) fn batch_rng(seed: u64, index: u64) -> ChaCha8Rng {
     rng
 }
 
-/// A batch of rows drawn evenly from `all`, whose rows have so many codes and outputs, and any number of weights.
-pub(crate) fn draw_rows(
-    all: &Batch,
-    [codes, outputs]: [usize; 2],
-    seed: u64,
-    index: u64,
-    rows: usize,
-) -> Batch {
-    let (mut rng, count) = (batch_rng(seed, index), all.codes.len() / codes);
-    let drawn = Vec::from_iter((0..rows).map(|_| rng.random_range(0..count)));
-    Batch {
-        codes: gather(&all.codes, codes, &drawn),
-        targets: gather(&all.targets, outputs, &drawn),
-        weights: gather(&all.weights, all.weights.len() / count, &drawn),
+/// Rows that were encoded beforehand, and are drawn evenly.
+pub(crate) struct EncodedRows {
+    /// The number of codes in a row.
+    pub inputs: usize,
+    pub outputs: usize,
+    pub objective: Objective,
+    pub training: Batch,
+    pub validation: Batch,
+}
+
+impl Examples for EncodedRows {
+    fn inputs(&self) -> usize {
+        self.inputs
+    }
+
+    fn loss_terms(&self) -> DMatrix<f32> {
+        DMatrix::identity(self.outputs, self.outputs)
+    }
+
+    fn draw(&self, seed: u64, index: u64, rows: usize) -> Batch {
+        let Batch { codes, targets, weights } = &self.training;
+        let (mut rng, count) = (batch_rng(seed, index), codes.len() / self.inputs);
+        let drawn = Vec::from_iter((0..rows).map(|_| rng.random_range(0..count)));
+        Batch {
+            codes: gather(codes, self.inputs, &drawn),
+            targets: gather(targets, self.outputs, &drawn),
+            weights: gather(weights, weights.len() / count, &drawn),
+        }
+    }
+
+    fn validation(&self) -> &Batch {
+        &self.validation
+    }
+
+    fn objective(&self) -> Objective {
+        self.objective
     }
 }
 

@@ -6,12 +6,13 @@ use serde::{Deserialize, Serialize};
 
 /// The trained range reaches past the data by this share, since a sample stops just short of the
 /// ends of the interval that it was drawn from.
-pub(crate) const MARGIN: f64 = 0.002;
+const MARGIN: f64 = 0.002;
+const PROBE_ROWS: usize = 200_000;
 
 /// An input or a target.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Column {
-    /// As the table has it.
+    /// The column's name in the table.
     pub name: String,
     /// Whether the network works with its logarithm.
     pub logarithmic: bool,
@@ -30,7 +31,7 @@ impl Column {
         if self.logarithmic { value.log2() } else { value }
     }
 
-    /// The value that lies this share of the way through its range, on its own scale.
+    /// The value that lies this share of the way through the range, on the column's linear or logarithmic scale.
     pub fn at(&self, share: f64) -> f64 {
         let [low, high] = self.scaled_range();
         let scaled = low + (high - low) * share;
@@ -65,7 +66,7 @@ impl Column {
     }
 
     /// A value in the trained range or, in about one row of four, on its edge, just past it, or no number.
-    pub(crate) fn probe(&self, width: usize, rng: &mut impl Rng) -> f32 {
+    fn probe(&self, width: usize, rng: &mut impl Rng) -> f32 {
         let [low, high] = self.range;
         if rng.random_ratio(1, 4 * width as u32) {
             let odd = [low, high, low.next_down(), high.next_up(), 0.0, -0.0, 1e-40, -1e-40];
@@ -76,7 +77,24 @@ impl Column {
     }
 }
 
-/// So many rows, spread at random over the ranges of these columns, and the same every time.
+/// Fits the range of each input and then each target to the `values` at its position.
+pub(crate) fn fit_ranges<V: Iterator<Item = f64>>(
+    inputs: &mut [Column],
+    targets: &mut [Column],
+    values: impl Fn(usize) -> V,
+) {
+    let count = inputs.len();
+    for (at, column) in inputs.iter_mut().chain(targets).enumerate() {
+        column.fit(values(at), if at < count { MARGIN } else { 0.0 });
+    }
+}
+
+/// The rows of [probes](Column::probe) on which a header is held against its model.
+pub(crate) fn probe_rows(columns: &[Column], rng: &mut impl Rng) -> Vec<f32> {
+    (0..PROBE_ROWS).flat_map(|_| columns).map(|column| column.probe(columns.len(), rng)).collect()
+}
+
+/// This many rows, spread at random over the ranges of these columns, and the same every time.
 pub fn random_rows(columns: &[Column], rows: usize) -> Vec<f32> {
     let mut rng = ChaCha8Rng::seed_from_u64(0);
     (0..rows).flat_map(|_| columns).map(|column| column.at(rng.random()) as f32).collect()
@@ -87,24 +105,22 @@ pub fn random_rows(columns: &[Column], rows: usize) -> Vec<f32> {
 pub enum Status {
     /// Every input is inside the trained range.
     Inside = 0,
-    /// One is not, and the outputs are those of the nearest point that is.
+    /// An input is outside the trained range, and the outputs are those of the nearest point that is.
     Outside = 1,
-    /// One is NaN or infinite, and the outputs are zero.
+    /// An input is NaN or infinite, and the outputs are zero.
     Invalid = 2,
 }
 
 impl Status {
     pub(crate) fn of(columns: &[Column], inputs: &[f32]) -> Self {
-        match inputs.iter().all(|x| x.is_finite()) {
-            true if columns.iter().zip(inputs).all(|(column, &x)| column.hold(x) == x) => {
-                Self::Inside
-            }
-            true => Self::Outside,
-            false => Self::Invalid,
+        if !inputs.iter().all(|x| x.is_finite()) {
+            return Self::Invalid;
         }
+        let is_inside = columns.iter().zip(inputs).all(|(column, &x)| column.hold(x) == x);
+        if is_inside { Self::Inside } else { Self::Outside }
     }
 
-    /// As the header spells it.
+    /// The status as the header spells it.
     pub(crate) fn name(self) -> &'static str {
         ["inside", "outside", "invalid"][self as usize]
     }
@@ -113,8 +129,8 @@ impl Status {
 /// What another library's network reads or writes for a column x: (x − `mean`)/`deviation`.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Standardisation {
-    /// Subtracted first.
+    /// The mean, which is subtracted first.
     pub mean: f64,
-    /// Divided by then.
+    /// The standard deviation, by which the difference is divided.
     pub deviation: f64,
 }

@@ -9,8 +9,8 @@ use crate::table::{Column, Standardisation};
 /// The rows from which the ramps are placed.
 const KNOT_SAMPLE: usize = 4096;
 
-/// So many ramps for a feature. They end at the quantiles of an even mixture of the data and their range: codes are
-/// dense where the rows are, and no part of the range goes without.
+/// Places `count` ramps for a feature. They end at the quantiles of an even mixture of the data and their range: codes
+/// are dense where the rows are, and no part of the range goes without.
 pub(crate) fn ramps(
     feature: usize,
     column: &Column,
@@ -27,18 +27,16 @@ pub(crate) fn ramps(
     (0..count).map(|k| Ramp::new(feature, knot(k), knot(k + 1))).collect()
 }
 
-/// So many ramps in all for the columns that a network reads, placed so that its weights for them are alike. A neuron's
+/// Shares `total` ramps among the columns that a network reads, so that its weights for them are alike. A neuron's
 /// weights are rounded on one scale, and one long ramp over a tail would leave the others few steps of it.
 pub(crate) fn ramps_for(network: &FloatNetwork, columns: &[Column], total: usize) -> Vec<Ramp> {
     let ends = Vec::from_iter(columns[..network.inputs()].iter().map(Column::scaled_range));
     let mut squares = vec![0.0; ends.len()];
     for neuron in network.layers()[0].column_iter() {
-        let swings = ends
-            .iter()
-            .zip(neuron)
-            .map(|([low, high], &weight)| (f64::from(weight) * (high - low)).powi(2));
+        let swing = |(&[low, high], &w): (&[f64; 2], &f32)| (f64::from(w) * (high - low)).powi(2);
+        let swings = ends.iter().zip(neuron).map(swing);
         let sum = swings.clone().sum::<f64>().max(f64::MIN_POSITIVE);
-        squares.iter_mut().zip(swings).for_each(|(own, swing)| *own += swing / sum);
+        squares.iter_mut().zip(swings).for_each(|(square, swing)| *square += swing / sum);
     }
     let mut counts = vec![1_usize; ends.len()];
     for _ in ends.len()..total {
@@ -46,11 +44,7 @@ pub(crate) fn ramps_for(network: &FloatNetwork, columns: &[Column], total: usize
         let heaviest = (0..ends.len()).max_by(|&a, &b| weight(a).total_cmp(&weight(b)));
         counts[heaviest.unwrap_or(0)] += 1;
     }
-    let even = |(at, (&[low, high], count)): (usize, (&[f64; 2], usize))| {
-        let knot = move |k: usize| low + (high - low) * k as f64 / count as f64;
-        (0..count).map(move |k| Ramp::new(at, knot(k), knot(k + 1)))
-    };
-    ends.iter().zip(counts).enumerate().flat_map(even).collect()
+    (0..ends.len()).flat_map(|at| Ramp::evenly(at, ends[at], counts[at])).collect()
 }
 
 /// The layers of a network that `reads` these columns, with a first one that reads their ramps.

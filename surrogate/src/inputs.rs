@@ -13,7 +13,7 @@ pub type Update<'a> = (&'a State, &'a Measurement);
 pub enum Inputs<'a> {
     /// Kalman updates.
     Updates(&'a [Update<'a>]),
-    /// Rows of so many columns, one after another.
+    /// Rows of this many columns, one after another.
     Rows(&'a [f32], usize),
 }
 
@@ -26,7 +26,7 @@ impl<'a> Inputs<'a> {
         }
     }
 
-    /// In parts of at most so many calls.
+    /// Cuts the inputs into parts of at most this many calls.
     pub fn chunks(self, calls: usize) -> Vec<Self> {
         match self {
             Self::Updates(updates) => updates.chunks(calls).map(Self::Updates).collect(),
@@ -40,7 +40,7 @@ impl<'a> Inputs<'a> {
         if let Self::Updates(updates) = self { updates } else { &[] }
     }
 
-    /// Whole rows only.
+    /// The values of the whole rows.
     pub(crate) fn values(self) -> &'a [f32] {
         if let Self::Rows(values, width) = self { &values[..self.count() * width] } else { &[] }
     }

@@ -1,6 +1,7 @@
 //! What every kind of surrogate provides, so that no job has to ask which one it has.
 //!
-//! A new kind is a folder with implementations of [`Kind`] and [`Task`], and a line in `FORMATS`.
+//! A new kind is a folder with implementations of [`Kind`] and [`Task`], and a line in
+//! [`from_source`](crate::from_source).
 
 use std::any::Any;
 use std::fmt::Debug;
@@ -18,9 +19,9 @@ use crate::{ModelCard, Networks};
 pub struct Predictions {
     /// Row after row of [`Kind::outputs`].
     pub values: Vec<f64>,
-    /// Whether they were computed as floats, and have no more digits.
+    /// Whether the values were computed as floats, and have no more digits.
     pub single: bool,
-    /// The positions in a row of those that are whole numbers.
+    /// The positions in a row of the values that are whole numbers.
     pub whole: &'static [usize],
     /// The header's status for each row, where the values alone do not tell the whole story.
     pub statuses: Option<Vec<&'static str>>,
@@ -31,19 +32,19 @@ pub trait Kind: Any + Debug + Send + Sync {
     /// What the model is of, as in "a model of the gain".
     fn subject(&self) -> &'static str;
 
-    /// The name of its encoding, and the numbers that its file holds for it.
+    /// The name of the model's encoding, and the numbers that its file holds for it.
     fn encoding(&self) -> (&'static str, Value);
 
-    /// Its network at each stage of training.
+    /// The network at each stage of training.
     fn networks(&self) -> Networks<'_>;
 
-    /// How it was made.
+    /// The record of how the model was made.
     fn card(&self) -> &ModelCard;
 
-    /// The file.
+    /// The bytes of the file.
     fn bytes(&self) -> &[u8];
 
-    /// The file as it would be written today, with fingerprints in place of any rows that an older one holds.
+    /// The file as this release writes it, with fingerprints in place of any rows that an older one holds.
     fn rewritten(&self) -> Result<Vec<u8>>;
 
     /// What `sha256sum` prints for the file.
@@ -54,29 +55,29 @@ pub trait Kind: Any + Debug + Send + Sync {
     /// The inputs and the targets of a model that reads a table. `None` if it reads updates.
     fn columns(&self) -> Option<[&[Column]; 2]>;
 
-    /// The values that the first of those targets may have, if it is a label. A second is then the rows' weight.
+    /// The values that the first target may have, if it is a label. A second is then the rows' weight.
     fn classes(&self) -> &[i32] {
         &[]
     }
 
-    /// The names of what it gives.
+    /// The names of the model's outputs.
     fn outputs(&self) -> Vec<String>;
 
-    /// The codes of those inputs that its network takes.
+    /// The codes of those inputs that the network takes.
     fn encode(&self, inputs: Inputs) -> Vec<u8>;
 
-    /// What its header gives.
+    /// What the model's header gives for these inputs.
     fn predict(&self, inputs: Inputs) -> Predictions;
 
-    /// How its header is written.
+    /// How the model's header is written.
     fn template(&self) -> Template;
 
-    /// How its header is called to verify or time it.
+    /// How the model's header is called to verify or time it.
     fn harness(&self) -> Box<dyn Harness + '_>;
 }
 
 impl dyn Kind {
-    /// The model as its own type, if it has that one.
+    /// The model as the concrete type `K`, if it is of that kind.
     pub fn downcast<K: Kind>(&self) -> Option<&K> {
         (self as &dyn Any).downcast_ref()
     }
@@ -84,38 +85,40 @@ impl dyn Kind {
 
 /// An encoding that has been fitted to some data.
 pub trait Task {
-    /// What a network for it must learn.
+    /// What a network for this encoding must learn.
     fn examples(&self) -> &dyn Examples;
 
-    /// The model of such a network.
+    /// Makes the model of a trained network.
     fn model(&self, networks: Networks, card: ModelCard) -> Result<Box<dyn Kind>>;
 }
 
-/// A kind's own part of its header.
+/// The part of a header that depends on the model's kind.
 pub struct Template {
     /// The namespace, unless the user chooses another.
     pub default_name: &'static str,
     /// The public functions.
     pub offers: &'static str,
-    /// The first extends `frame.cuh`, and includes the others by these names.
+    /// The templates. The first extends `frame.cuh`, and includes the others by these names.
     pub files: &'static [(&'static str, &'static str)],
-    /// What they are filled with.
+    /// The values that the templates are filled with.
     pub values: Value,
 }
 
-/// A kind's own part of the harness. A case is the input of one call, laid out for C++.
+/// The part of the harness that depends on the model's kind. A case is the input of one call, laid out for C++.
 pub trait Harness: Sync {
     /// The header's public function.
     fn function(&self) -> &'static str;
 
-    /// C++ that calls it on a case.
+    /// The C++ that calls the function on a case.
     fn source(&self) -> String;
 
     /// The bytes of a case, and of its answer.
     fn sizes(&self) -> [usize; 2];
 
-    /// The cases of these inputs.
-    fn cases(&self, inputs: Inputs) -> Vec<u8>;
+    /// The cases of these inputs. A row of a table is a case as it stands.
+    fn cases(&self, inputs: Inputs) -> Vec<u8> {
+        bytemuck::cast_slice(inputs.values()).into()
+    }
 
     /// Cases that data seldom hold: random ones, invalid ones, and both sides of every limit.
     fn probes(&self) -> Vec<u8>;
@@ -123,7 +126,8 @@ pub trait Harness: Sync {
     /// Compares a header's answer with the model's.
     fn judge(&self, case: &[u8], answer: &[u8]) -> Outcome;
 
-    /// Rows of inputs, and the words that `standalone/networks.hpp` must make of them. None if no chain runs this kind.
+    /// Rows of inputs, and the words that `standalone/networks.hpp` must make of them. Both are empty if no chain runs
+    /// this kind.
     fn questions(&self) -> (Vec<f32>, Vec<u32>) {
         Default::default()
     }
@@ -132,7 +136,7 @@ pub trait Harness: Sync {
     /// launch last some tens of milliseconds.
     fn benchmarks(&self) -> (String, &'static [(&'static str, i32)]);
 
-    /// The same for the Rust model: named passes over the inputs.
+    /// The named passes over the inputs by which the Rust model is timed.
     fn passes<'a>(&'a self, inputs: Inputs<'a>) -> Vec<Pass<'a>>;
 }
 

@@ -9,52 +9,53 @@ use crate::{EventFingerprint, TrainingFingerprints};
 /// How a model was made. The JSON values belong to the crates that write them.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct ModelCard {
-    /// Every setting that shaped it.
+    /// Every setting that shaped the model.
     pub config: Value,
-    /// The seed of its training.
+    /// The seed of the training.
     pub seed: u64,
     /// The origin of each dataset, with its hash.
     pub data: Value,
     /// The loss curves.
     pub history: Vec<LossPoint>,
-    /// Its accuracy on the test tracks.
+    /// The model's accuracy on the test tracks.
     pub metrics: Value,
     /// How each target of a table is spread. Models of version 1 do not know.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub spreads: Vec<Spread>,
-    /// What was assumed in making it and could not be checked.
+    /// What was assumed in making the model and could not be checked.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub warnings: Vec<String>,
-    /// How closely it follows the network that it was imported from.
+    /// How closely the model follows the network that it was imported from.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub fidelity: Option<Fidelity>,
-    /// The weights of that network, if its answers stood for the targets or the label.
+    /// The weights of the imported network, if its answers stood for the targets or the label.
     #[serde(default, skip_serializing_if = "Value::is_null")]
     pub source: Value,
-    /// The fingerprints of the rows that it trained or was validated on. Generated tracks are known by `data` alone.
+    /// The fingerprints of the rows that the model trained or was validated on. Generated tracks are known by `data`
+    /// alone.
     #[serde(skip)]
     pub fingerprints: Option<TrainingFingerprints>,
-    /// Those of the events that a selector was made from.
+    /// The fingerprints of the events that a selector was made from.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub events: Vec<EventFingerprint>,
 }
 
 impl ModelCard {
-    /// Whether it has fingerprints, which the first versions of each format lack.
+    /// Whether the card has fingerprints, which the first versions of each format lack.
     pub(crate) fn has_fingerprints(&self) -> bool {
         self.fingerprints.is_some() || !self.events.is_empty()
     }
 }
 
-/// An imported model beside the user's own network, on the test rows of its making. Errors are those of a
+/// An imported model beside the user's network, on the test rows of its making. Errors are those of a
 /// classifier's probabilities, or shares of a regression's ranges, and those of the worst output.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Fidelity {
-    /// That network, in words.
+    /// The user's network, in words.
     pub network: String,
-    /// How it became one of integers.
+    /// How the user's network became one of integers.
     pub conversion: Conversion,
-    /// The number of those rows.
+    /// The number of test rows.
     pub rows: usize,
     /// The rms error.
     pub rms: f64,
@@ -66,28 +67,28 @@ pub struct Fidelity {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Conversion {
-    /// Its own weights are calibrated and rounded.
+    /// The network's weights are calibrated and rounded.
     #[default]
     Rounded,
-    /// They are then trained on with the integer arithmetic.
+    /// The rounded weights are trained further with the integer arithmetic.
     Trained,
-    /// A new network of ReLUs learns its function.
+    /// A new network of ReLUs learns the float network's function.
     Distilled,
 }
 
 /// The values of one target, on the scale on which its network works.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Spread {
-    /// Their mean.
+    /// The mean of the values.
     pub mean: f64,
-    /// From the smallest to the largest, in double precision.
+    /// The distance from the smallest value to the largest, in double precision.
     pub span: f64,
-    /// The same without the lowest and the highest percent.
+    /// The span without the lowest and the highest percent.
     pub bulk: f64,
 }
 
 impl Spread {
-    /// `None` if there is no value.
+    /// The spread of these values, or `None` if there are none.
     pub fn of(mut values: Vec<f64>) -> Option<Self> {
         values.sort_by(f64::total_cmp);
         let last = values.len().checked_sub(1)?;

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 pub(crate) struct Ramp {
     pub feature: usize,
     pub scale: f32,
-    /// Includes the half that makes truncation round.
+    /// The offset includes the half that makes truncation round.
     pub offset: f32,
 }
 
@@ -21,7 +21,17 @@ impl Ramp {
         Self { feature, scale: scale as f32, offset: (0.5 - low * scale) as f32 }
     }
 
-    /// The cast truncates and saturates.
+    /// `count` ramps of equal width, end to end over a range.
+    pub fn evenly(
+        feature: usize,
+        [low, high]: [f64; 2],
+        count: usize,
+    ) -> impl Iterator<Item = Self> {
+        let knot = move |k: usize| low + (high - low) * k as f64 / count as f64;
+        (0..count).map(move |k| Self::new(feature, knot(k), knot(k + 1)))
+    }
+
+    /// The code of the ramp's feature. The cast truncates and saturates.
     #[inline]
     pub fn code(&self, features: &[f32]) -> u8 {
         // Without the instruction, `mul_add` is a slow call. Rounding twice gives the same, unless the first

@@ -1,7 +1,7 @@
-//! What the files of all models hold: three networks, an encoding and a card.
+//! What the files of all models hold: three networks, an encoding and a model card.
 
-use gainsmith_files::Result;
 use gainsmith_files::tensors::{Format, TensorFile, TensorWriter};
+use gainsmith_files::{Error, Result};
 use gainsmith_quantize::{FloatNetwork, IntNetwork};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
@@ -10,7 +10,7 @@ use crate::fingerprints::StoredRows;
 use crate::{ModelCard, TrainingFingerprints};
 
 pub(crate) const MAX_BYTES: u64 = 256 << 20;
-pub(crate) const FILE_NAME: &str = "model.safetensors";
+const FILE_NAME: &str = "model.safetensors";
 pub(crate) const MISFIT: &str = "its networks do not fit its encoding";
 /// What the names of the float network's tensors begin with.
 pub const FLOAT_PREFIX: &str = "float";
@@ -20,17 +20,17 @@ const INTEGER_PREFIX: &str = "int8";
 /// A model's network at each stage of training.
 #[derive(Clone, Copy, Debug)]
 pub struct Networks<'a> {
-    /// After float training.
+    /// The network after float training.
     pub float: &'a FloatNetwork,
-    /// After post-training quantisation.
+    /// The network after post-training quantisation.
     pub calibrated: &'a IntNetwork,
-    /// The result.
+    /// The final integer network.
     pub integer: &'a IntNetwork,
 }
 
 impl Networks<'_> {
     /// Whether all three have the same inputs and outputs.
-    pub(crate) fn are_alike(&self) -> bool {
+    fn are_alike(&self) -> bool {
         let shape = (self.integer.inputs(), self.integer.outputs());
         shape == (self.float.inputs(), self.float.outputs())
             && shape == (self.calibrated.inputs(), self.calibrated.outputs())
@@ -52,8 +52,13 @@ struct Description<E, C> {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     fingerprints: Option<TrainingFingerprints>,
     /// What older files have in place of fingerprints.
-    #[serde(default, skip_serializing)]
-    taught: Option<StoredRows>,
+    #[serde(default, skip_serializing, rename = "taught")]
+    stored_rows: Option<StoredRows>,
+}
+
+/// The error of a model that is being made from networks that do not fit its encoding.
+pub(crate) fn misfit() -> Error {
+    Error::new(FILE_NAME, MISFIT)
 }
 
 pub(crate) fn write(
@@ -62,6 +67,9 @@ pub(crate) fn write(
     networks: Networks,
     card: &ModelCard,
 ) -> Result<Vec<u8>> {
+    if !networks.are_alike() {
+        return Err(misfit());
+    }
     // A model is written in the first version that can hold it, and so keeps the bytes that it had.
     let is_plain = card.fidelity.is_none() && card.spreads.is_empty() && card.warnings.is_empty();
     let version = match () {
@@ -74,18 +82,14 @@ pub(crate) fn write(
     networks.integer.write(INTEGER_PREFIX, &mut file)?;
     networks.calibrated.write(CALIBRATED_PREFIX, &mut file)?;
     networks.float.write(FLOAT_PREFIX, &mut file)?;
-    file.into_bytes(&Description {
-        encoding,
-        card,
-        fingerprints: card.fingerprints.clone(),
-        taught: None,
-    })
+    let fingerprints = card.fingerprints.clone();
+    file.into_bytes(&Description { encoding, card, fingerprints, stored_rows: None })
 }
 
 pub(crate) fn read<E: DeserializeOwned>(file: &TensorFile) -> Result<Contents<E>> {
-    let Description::<E, ModelCard> { encoding, mut card, fingerprints, taught } =
+    let Description::<E, ModelCard> { encoding, mut card, fingerprints, stored_rows } =
         file.description()?;
-    card.fingerprints = match (fingerprints, taught) {
+    card.fingerprints = match (fingerprints, stored_rows) {
         (Some(fingerprints), _) => Some(fingerprints.read(file)?),
         (None, Some(rows)) => rows.read(file)?,
         (None, None) => None,

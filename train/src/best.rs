@@ -5,11 +5,12 @@ use gainsmith_quantize::FloatNetwork;
 
 /// The average reaches back over this share of the steps so far.
 const MEMORY: f32 = 0.125;
-/// So many averages are tried each time that the steps double.
+/// This many averages are tried each time that the steps double.
 const TRIES: u64 = 8;
 
 pub(crate) struct Best {
-    /// Of the latest weights. It is free of the noise of single steps, as if the rate had fallen already.
+    /// The running average of the latest weights. It is free of the noise of single steps, as if the rate had fallen
+    /// already.
     pub average: FloatNetwork,
     pub network: FloatNetwork,
     pub loss: f64,
@@ -20,7 +21,7 @@ impl Best {
         Self { average: network.clone(), network: network.clone(), loss: f64::MAX }
     }
 
-    /// Takes in the weights after `done` of so many steps.
+    /// Takes in the weights after `done` of the stage's `steps`.
     pub fn follow(
         &mut self,
         latest: &FloatNetwork,

@@ -21,7 +21,7 @@ pub(crate) struct State {
     /// The result of the float stage, once it has ended.
     pub float: Option<FloatNetwork>,
     pub history: Vec<LossPoint>,
-    /// In the float stage of a classifier.
+    /// The best network so far, in the float stage of a classifier.
     pub best: Option<Best>,
 }
 
@@ -31,7 +31,7 @@ struct Description {
     done: u64,
     losses: Losses,
     history: Vec<LossPoint>,
-    /// From version 2 on.
+    /// The validation loss of the best network, from version 2 on.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     best_loss: Option<f64>,
 }
@@ -75,7 +75,7 @@ impl Checkpoint {
         Ok(())
     }
 
-    /// `None` if there is no file yet. Its networks must have the shape of `like`.
+    /// Reads the saved state, or gives `None` if there is no file yet. Its networks must have the shape of `like`.
     pub fn load(&self, like: &FloatNetwork) -> Result<Option<State>> {
         if !self.path.exists() {
             return Ok(None);
@@ -85,25 +85,19 @@ impl Checkpoint {
         if job != self.job {
             return Err(file.error("it is the checkpoint of another training"));
         }
-        let network = FloatNetwork::read("network", &file)?;
-        let float = file
-            .contains("float.0.weight")
-            .then(|| FloatNetwork::read("float", &file))
-            .transpose()?;
-        let best = best_loss.map(|loss| {
-            let [average, network] =
-                ["average", "best"].map(|name| FloatNetwork::read(name, &file));
-            Result::Ok(Best { average: average?, network: network?, loss })
-        });
-        let best = best.transpose()?;
         let shape = |network: &FloatNetwork| {
             Vec::from_iter(network.layers().iter().map(|layer| layer.shape()))
         };
-        let others = best.iter().flat_map(|best| [&best.average, &best.network]);
-        if float.iter().chain([&network]).chain(others).any(|network| shape(network) != shape(like))
-        {
-            return Err(file.error("its network has another shape than this training's"));
-        }
+        let read = |prefix: &str| match FloatNetwork::read(prefix, &file)? {
+            network if shape(&network) == shape(like) => Ok(network),
+            _ => Err(file.error("its network has another shape than this training's")),
+        };
+        let network = read("network")?;
+        let float = file.contains("float.0.weight").then(|| read("float")).transpose()?;
+        let best = match best_loss {
+            Some(loss) => Some(Best { average: read("average")?, network: read("best")?, loss }),
+            None => None,
+        };
         let mut stage = Stage::new(&network);
         if done > u64::from(u32::MAX) {
             return Err(file.error("it counts more steps than any training has"));

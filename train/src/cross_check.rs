@@ -1,4 +1,4 @@
-//! A second opinion: the saved float network is read and run without burn, and without gainsmith's own reader.
+//! A second opinion: the saved float network is read and run without burn, and without gainsmith's reader.
 
 use gainsmith_quantize::{CODES_PER_UNIT, DMatrix, FloatNetwork};
 use safetensors::{Dtype, SafeTensors};
@@ -24,11 +24,8 @@ pub fn cross_check(
     let differences = burn.iter().zip(&second).map(|(a, b)| (a - b).abs() / range);
     // `total_cmp` ranks NaN above every number.
     let worst = differences.max_by(f32::total_cmp).unwrap_or(f32::NAN);
-    if worst <= TOLERANCE && burn.len() == second.len() {
-        Ok(worst)
-    } else {
-        Err(Error::Disagreement(worst))
-    }
+    let agrees = worst <= TOLERANCE && burn.len() == second.len();
+    if agrees { Ok(worst) } else { Err(Error::Disagreement(worst)) }
 }
 
 /// Gives a column of outputs for each row of codes.
@@ -76,14 +73,9 @@ mod tests {
             TensorWriter::new(Format { name: "test", version: 1, max_bytes: 0 }, "unused");
         network(0.0).write("float", &mut file).unwrap();
         let (saved, codes) = (file.into_bytes(&()).unwrap(), Vec::from_iter(0..240));
-        assert!(cross_check(&saved, "float", &network(0.0), &codes).unwrap() < 1e-6);
-        assert!(matches!(
-            cross_check(&saved, "float", &network(0.01), &codes),
-            Err(Error::Disagreement(_))
-        ));
-        assert!(matches!(
-            cross_check(&saved, "other", &network(0.0), &codes),
-            Err(Error::Unreadable)
-        ));
+        let check = |prefix, twist| cross_check(&saved, prefix, &network(twist), &codes);
+        assert!(check("float", 0.0).unwrap() < 1e-6);
+        assert!(matches!(check("float", 0.01), Err(Error::Disagreement(_))));
+        assert!(matches!(check("other", 0.0), Err(Error::Unreadable)));
     }
 }

@@ -4,10 +4,8 @@ use burn_tensor::activation::{log_sigmoid, log_softmax, relu};
 use burn_tensor::{Device, Tensor, TensorData};
 use gainsmith_quantize::{Batch, CODES_PER_UNIT, DMatrix, FloatNetwork, IntNetwork};
 
-const IN_MEMORY: &str = "the tensor is f32 and in host memory";
-
 pub(crate) enum Loss {
-    /// Of the errors along these columns.
+    /// The squares of the errors along these columns.
     Squares(DMatrix<f32>),
     CrossEntropy,
     Divergence,
@@ -20,9 +18,9 @@ pub(crate) struct Graph {
 }
 
 struct Layer {
-    /// `[outputs, inputs]`.
+    /// The weights, of shape `[outputs, inputs]`.
     weights: Tensor<2>,
-    /// `[1, outputs]`.
+    /// The biases, of shape `[1, outputs]`.
     biases: Tensor<2>,
     /// For each neuron, the derivatives of its leaves by its float weights and its float bias.
     slopes: Vec<[f32; 2]>,
@@ -47,17 +45,12 @@ impl Layer {
 
 impl Graph {
     pub fn float(network: &FloatNetwork, codes: &[u8]) -> Self {
-        let mut values = tensor(
-            codes.iter().map(|&code| f32::from(code) / CODES_PER_UNIT).collect(),
-            network.inputs(),
-        );
-        let mut layers = Vec::new();
+        let scaled = codes.iter().map(|&code| f32::from(code) / CODES_PER_UNIT);
+        let (mut values, mut layers) = (tensor(scaled.collect(), network.inputs()), Vec::new());
         for parameters in network.layers() {
             let inputs = parameters.nrows() - 1;
-            let weights = Vec::from_iter(
-                parameters.as_slice().chunks(inputs + 1).map(|neuron| &neuron[..inputs]),
-            )
-            .concat();
+            let neurons = parameters.as_slice().chunks(inputs + 1);
+            let weights = Vec::from_iter(neurons.map(|neuron| &neuron[..inputs])).concat();
             let biases = parameters.row(inputs).iter().copied().collect();
             let layer = Layer::new(weights, biases, vec![[1.0; 2]; parameters.ncols()]);
             values = layer.sums(if layers.is_empty() { values } else { relu(values) });
@@ -133,13 +126,13 @@ impl Graph {
             Loss::Divergence => {
                 let term =
                     |p: Tensor<2>, log_q: Tensor<2>| p.clone() * (p.clamp_min(1e-30).log() - log_q);
-                let own = self.outputs.clone();
+                let logits = self.outputs.clone();
                 match outputs {
                     1 => {
-                        term(1.0 - targets.clone(), log_sigmoid(-own.clone()))
-                            + term(targets, log_sigmoid(own))
+                        term(1.0 - targets.clone(), log_sigmoid(-logits.clone()))
+                            + term(targets, log_sigmoid(logits))
                     }
-                    _ => term(targets, log_softmax(own, 1)).sum_dim(1),
+                    _ => term(targets, log_softmax(logits, 1)).sum_dim(1),
                 }
             }
             Loss::CrossEntropy if outputs == 1 => -log_sigmoid(self.outputs.clone() * targets),
@@ -187,7 +180,7 @@ fn tensor(values: Vec<f32>, columns: usize) -> Tensor<2> {
 }
 
 fn numbers(tensor: Tensor<2>) -> Vec<f32> {
-    tensor.try_into_vec_as().expect(IN_MEMORY)
+    tensor.try_into_vec_as().expect("the tensor is f32 and in host memory")
 }
 
 #[cfg(test)]
@@ -217,24 +210,15 @@ mod tests {
             [&[16, 32, 32, 32, 12][..], &[3, 7, 1], &[30, 512, 5, 2]].into_iter().enumerate()
         {
             let (_, integer, codes) = random_case(seed as u64, widths);
-            let mut expected = vec![0.0; 2000 * integer.outputs()];
-            for (row, outputs) in
-                codes.chunks(widths[0]).zip(expected.chunks_mut(integer.outputs()))
-            {
-                integer.infer(row, outputs);
-            }
-            assert_eq!(Graph::integer(&integer, &codes).outputs(), expected);
+            assert_eq!(Graph::integer(&integer, &codes).outputs(), integer.infer_rows(&codes));
         }
     }
 
     #[test]
     fn the_cross_entropy_is_that_of_the_signal_plus_that_of_the_classes() {
         let (float, _, codes) = random_case(3, &[2, 5, 4]);
-        let batch = Batch {
-            codes: codes[..2].to_vec(),
-            targets: vec![-1.0, 0.0, 1.0, 0.0],
-            weights: vec![2.0, 3.0],
-        };
+        let (targets, weights) = (vec![-1.0, 0.0, 1.0, 0.0], vec![2.0, 3.0]);
+        let batch = Batch { codes: codes[..2].to_vec(), targets, weights };
         let z = float.infer(&batch.codes);
         let all: f32 = z[1..].iter().map(|z| z.exp()).sum();
         let expected = 2.0 * z[0].exp().ln_1p() + 3.0 * (all.ln() - z[2]);
@@ -245,11 +229,8 @@ mod tests {
     #[test]
     fn the_straight_through_gradient_follows_the_float_gradient() {
         let (float, integer, codes) = random_case(7, &[4, 16, 16, 2]);
-        let batch = Batch {
-            codes: codes[..800].to_vec(),
-            targets: vec![5.0; 400],
-            weights: vec![1.0; 400],
-        };
+        let (targets, weights) = (vec![5.0; 400], vec![1.0; 400]);
+        let batch = Batch { codes: codes[..800].to_vec(), targets, weights };
         let terms = Loss::Squares(DMatrix::identity(2, 2));
         let (_, exact) = Graph::float(&float, &batch.codes).loss_and_gradient(&batch, &terms);
         let (_, estimate) =

@@ -8,19 +8,19 @@ use serde::{Deserialize, Serialize};
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Settings {
-    /// Of the first weights and of the batches.
+    /// The seed of the first weights and of the batches.
     pub seed: u64,
     /// The neurons of each hidden layer.
     pub widths: Vec<usize>,
-    /// Rows in each step.
+    /// The number of rows in each step.
     pub batch: usize,
-    /// Steps in float.
+    /// The number of steps in float.
     pub float_steps: u64,
-    /// Steps of quantisation-aware training. With none, the result is the calibrated network.
+    /// The number of steps of quantisation-aware training. With none, the result is the calibrated network.
     pub qat_steps: u64,
-    /// The peak rate in float.
+    /// The peak learning rate in float.
     pub learning_rate: f64,
-    /// The peak rate in quantisation-aware training.
+    /// The peak learning rate in quantisation-aware training.
     pub qat_learning_rate: f64,
     /// How the rate falls from its peak within each stage.
     pub schedule: Schedule,
@@ -44,14 +44,12 @@ impl Default for Settings {
 impl Validate for Settings {
     fn validate(&self) -> Result<(), Invalid> {
         if !(1..MAX_LAYERS).contains(&self.widths.len()) {
-            return Err(Invalid::new(
-                "widths",
-                format!("must list 1 to {} hidden layers", MAX_LAYERS - 1),
-            ));
+            let cause = format!("must list 1 to {} hidden layers", MAX_LAYERS - 1);
+            return Err(Invalid::new("widths", cause));
         }
-        self.widths
-            .iter()
-            .try_for_each(|&width| Invalid::unless_in("widths", width, 1..=MAX_WIDTH))?;
+        for &width in &self.widths {
+            Invalid::unless_in("widths", width, 1..=MAX_WIDTH)?;
+        }
         Invalid::unless_in("batch", self.batch, 1..=65_536)?;
         Invalid::unless_in("float_steps", self.float_steps, 1..=1_000_000_000)?;
         Invalid::unless_in("qat_steps", self.qat_steps, 0..=1_000_000_000)?;
@@ -64,11 +62,11 @@ impl Validate for Settings {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Schedule {
-    /// In a straight line to zero.
+    /// The rate falls in a straight line to zero.
     Linear,
-    /// Along half a cosine to zero.
+    /// The rate falls along half a cosine to zero.
     Cosine,
-    /// Not at all.
+    /// The rate stays at its peak.
     Constant,
 }
 

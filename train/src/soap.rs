@@ -7,7 +7,7 @@ use gainsmith_quantize::DMatrix;
 
 const MOMENTUM: f32 = 0.95;
 const SECOND_MOMENT: f32 = 0.99;
-/// Steps between refreshes of the bases.
+/// The number of steps between refreshes of the bases.
 const REFRESH: u64 = 32;
 
 /// The optimiser's state for one layer. Both moments are kept in the rotated basis.
@@ -33,7 +33,7 @@ impl Soap {
         Self { sides: [side(rows), side(columns)], first: zeros.clone(), second: zeros }
     }
 
-    /// The direction in which to step against this gradient, after so many `steps`. Its elements
+    /// The direction in which to step against this gradient, after this many `steps`. Its elements
     /// are of order one.
     pub fn direction(&mut self, gradient: &DMatrix<f32>, steps: u64) -> DMatrix<f32> {
         let transposed = gradient.transpose();
@@ -48,17 +48,14 @@ impl Soap {
         self.second.zip_apply(&rotated, |mean, g| *mean += (1.0 - SECOND_MOMENT) * (g * g - *mean));
         let filled = |decay: f32| 1.0 - decay.powi((steps + 1).min(10_000) as i32);
         let correction = filled(SECOND_MOMENT).sqrt() / filled(MOMENTUM);
-        // Relative, so that the size of the loss does not matter. It stills directions that hold
+        // The floor is relative, so that the size of the loss does not matter. It stills directions that hold
         // only rounding noise, such as those of a dead neuron.
         let floor = 1e-6 * self.second.max().sqrt() + f32::MIN_POSITIVE;
-        self.unrotate(
-            &self.first.zip_map(&self.second, |first, second| {
-                correction * first / (second.sqrt() + floor)
-            }),
-        )
+        let adam = |first: f32, second: f32| correction * first / (second.sqrt() + floor);
+        self.unrotate(&self.first.zip_map(&self.second, adam))
     }
 
-    /// Its whole state.
+    /// The optimiser's whole state, as named matrices.
     pub fn matrices(&mut self) -> [(&'static str, &mut DMatrix<f32>); 6] {
         let Self { sides: [rows, columns], first, second } = self;
         [
@@ -79,10 +76,8 @@ impl Soap {
             let trace = f64::from(covariance.trace());
             if trace > 0.0 && trace.is_finite() {
                 let previous = basis.clone().cast::<f64>();
-                *basis = (covariance.clone().cast::<f64>() * &previous / trace + previous * 1e-9)
-                    .qr()
-                    .q()
-                    .cast();
+                let iterated = covariance.clone().cast::<f64>() * &previous / trace;
+                *basis = (iterated + previous * 1e-9).qr().q().cast();
             }
             // Decaying towards zero, a dead neuron's entries would turn denormal, and slow.
             covariance.apply(|entry| *entry = if entry.abs() < 1e-30 { 0.0 } else { *entry });

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use crate::soap::Soap;
 
 pub(crate) struct Stage {
-    /// Its steps so far.
+    /// The number of steps so far.
     pub done: u64,
     pub losses: Losses,
     optimisers: Vec<Soap>,
@@ -16,7 +16,7 @@ pub(crate) struct Stage {
 pub(crate) struct Losses {
     /// A moving mean, for the progress bar.
     pub recent: f64,
-    /// Since the last point on the curve.
+    /// The sum and the number of the losses since the last point on the curve.
     sum: f64,
     count: u64,
 }
@@ -33,11 +33,8 @@ impl Stage {
         self.done += 1;
         self.losses.recent += (loss - self.losses.recent) / self.done.min(200) as f64;
         (self.losses.sum, self.losses.count) = (self.losses.sum + loss, self.losses.count + 1);
-        self.optimisers
-            .iter_mut()
-            .zip(gradients)
-            .map(|(soap, g)| soap.direction(g, before))
-            .collect()
+        let layers = self.optimisers.iter_mut().zip(gradients);
+        layers.map(|(soap, gradient)| soap.direction(gradient, before)).collect()
     }
 
     /// The mean loss since the last call.

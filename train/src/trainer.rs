@@ -3,7 +3,8 @@
 use std::path::PathBuf;
 
 use gainsmith_quantize::{
-    Batch, DMatrix, Examples, FloatNetwork, IntNetwork, LossPoint, Objective, Quantizer, calibrate,
+    Batch, CODES_PER_UNIT, DMatrix, Examples, FloatNetwork, IntNetwork, LossPoint, Objective,
+    Quantizer, calibrate,
 };
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
@@ -14,10 +15,11 @@ use crate::graph::{Graph, Loss};
 use crate::stage::Stage;
 use crate::{Error, Settings};
 
-/// Steps between measurements of the activations for the quantizer, and the rows of each.
-/// Checkpoints fall on the same steps, where the quantizer follows from the weights alone.
-const REMEASURE: (u64, usize) = (500, 4096);
-/// Points on the loss curve of each stage.
+/// The steps between measurements of the activations for the quantizer. Checkpoints fall on the same steps, where
+/// the quantizer follows from the weights alone.
+const MEASUREMENT_STEPS: u64 = 500;
+const MEASURED_ROWS: usize = 4096;
+/// The number of points on the loss curve of each stage.
 const CURVE_POINTS: u64 = 60;
 /// Each of the last steps rounds the weights a little differently. The best of this many is kept.
 const CANDIDATES: u64 = 32;
@@ -47,19 +49,17 @@ impl<'a> Trainer<'a> {
         report: &'a mut dyn FnMut(Progress),
     ) -> Self {
         let terms = examples.loss_terms();
-        let targets = DMatrix::from_column_slice(
-            terms.nrows(),
-            sample.targets.len() / terms.nrows(),
-            &sample.targets,
-        );
+        let outputs = terms.nrows();
+        let targets =
+            DMatrix::from_column_slice(outputs, sample.targets.len() / outputs, &sample.targets);
         let moments = |row: usize| {
             let values = targets.row(row).map(f64::from);
             (values.mean() as f32, values.variance().sqrt() as f32)
         };
         let (targets, loss) = match examples.objective() {
-            Objective::CrossEntropy => (vec![(0.0, 1.0); terms.nrows()], Loss::CrossEntropy),
-            Objective::Divergence => (vec![(0.0, 1.0); terms.nrows()], Loss::Divergence),
-            _ => ((0..terms.nrows()).map(moments).collect(), Loss::Squares(terms)),
+            Objective::CrossEntropy => (vec![(0.0, 1.0); outputs], Loss::CrossEntropy),
+            Objective::Divergence => (vec![(0.0, 1.0); outputs], Loss::Divergence),
+            Objective::Squares => ((0..outputs).map(moments).collect(), Loss::Squares(terms)),
         };
         Self { examples, settings, sample, checkpoint, report, loss, targets, earlier_steps: 0 }
     }
@@ -74,12 +74,9 @@ impl<'a> Trainer<'a> {
         };
         let resumed = self.checkpoint.as_ref().map(|checkpoint| checkpoint.load(&network));
         let mut state =
-            resumed.transpose().map_err(Error::Checkpoint)?.flatten().unwrap_or_else(|| State {
-                stage: Stage::new(&network),
-                network,
-                float: None,
-                history: Vec::new(),
-                best: None,
+            resumed.transpose().map_err(Error::Checkpoint)?.flatten().unwrap_or_else(|| {
+                let stage = Stage::new(&network);
+                State { stage, network, float: None, history: Vec::new(), best: None }
             });
         if start.is_none() || is_guess {
             if state.float.is_none() {
@@ -107,9 +104,7 @@ impl<'a> Trainer<'a> {
         if let Some(best) = state.best.take() {
             state.network = best.network;
         }
-        let loss = |network: &FloatNetwork| {
-            Graph::float(network, &self.sample.codes).loss(self.sample, &self.loss)
-        };
+        let loss = |network: &FloatNetwork| self.float_loss(network, self.sample);
         self.unless_ruined(state, loss(&self.first_network()?), loss(&state.network))
     }
 
@@ -124,8 +119,8 @@ impl<'a> Trainer<'a> {
         let mut best = (start, calibrated);
         loop {
             let (done, latent) = (state.stage.done, &state.network);
-            if done > 0 && done.is_multiple_of(REMEASURE.0) {
-                let rows = (REMEASURE.1 * latent.inputs()).min(self.sample.codes.len());
+            if done > 0 && done.is_multiple_of(MEASUREMENT_STEPS) {
+                let rows = (MEASURED_ROWS * latent.inputs()).min(self.sample.codes.len());
                 quantizer = Quantizer::new(latent, &self.sample.codes[..rows]);
             }
             let integer = quantizer.quantize(latent).map_err(|_| self.diverged(state))?;
@@ -164,18 +159,13 @@ impl<'a> Trainer<'a> {
         self.scale_outputs(&mut gradients);
         let mut directions = state.stage.step(loss, &gradients);
         self.scale_outputs(&mut directions);
-        let layers = state
-            .network
-            .layers()
-            .iter()
-            .zip(directions)
-            .map(|(layer, direction)| layer - direction * rate);
+        let layers = state.network.layers().iter().zip(directions);
+        let layers = layers.map(|(layer, direction)| layer - direction * rate);
         state.network = FloatNetwork::new(layers.collect()).map_err(|_| self.diverged(state))?;
 
         let (step, done) = (self.step(state), state.stage.done);
         if self.has_noisy_labels() && !quantized {
-            let rows = self.examples.validation();
-            let validate = |network: &_| Graph::float(network, &rows.codes).loss(rows, &self.loss);
+            let validate = |network: &_| self.float_loss(network, self.examples.validation());
             let best = state.best.get_or_insert_with(|| Best::new(&state.network));
             best.follow(&state.network, [done, steps], validate)
                 .map_err(|_| Error::Diverged(step))?;
@@ -187,16 +177,12 @@ impl<'a> Trainer<'a> {
             if !validation.is_finite() {
                 return Err(self.diverged(state));
             }
-            state.history.push(LossPoint {
-                step,
-                quantized,
-                training: state.stage.take_mean_loss(),
-                validation,
-            });
+            let training = state.stage.take_mean_loss();
+            state.history.push(LossPoint { step, quantized, training, validation });
         }
-        // None among the last steps, whose best candidate a checkpoint does not hold.
+        // No checkpoint falls among the last steps, since it does not hold their best candidate.
         if let Some(checkpoint) = &mut self.checkpoint
-            && done.is_multiple_of(REMEASURE.0)
+            && done.is_multiple_of(MEASUREMENT_STEPS)
             && steps - done >= CANDIDATES
         {
             checkpoint.save_if_due(state)?;
@@ -212,20 +198,22 @@ impl<'a> Trainer<'a> {
         Error::Diverged(self.step(state))
     }
 
-    /// A stage can diverge and stay finite.
+    /// Fails if the loss has grown so much that the stage has diverged, though it stayed finite.
     fn unless_ruined(&self, state: &State, loss_before: f64, loss_after: f64) -> Result<(), Error> {
-        if loss_after <= RUIN * loss_before.abs() + 1e-30 {
-            Ok(())
-        } else {
-            Err(self.diverged(state))
-        }
+        let is_sound = loss_after <= RUIN * loss_before.abs() + 1e-30;
+        if is_sound { Ok(()) } else { Err(self.diverged(state)) }
+    }
+
+    fn float_loss(&self, network: &FloatNetwork, rows: &Batch) -> f64 {
+        Graph::float(network, &rows.codes).loss(rows, &self.loss)
     }
 
     fn has_noisy_labels(&self) -> bool {
         matches!(self.loss, Loss::CrossEntropy)
     }
 
-    /// In a regression the validation rows alone are too few to choose by: a handful of them carry their loss.
+    /// The loss by which the final network is chosen. In a regression the validation rows alone are too few to choose
+    /// by: a handful of them carry their loss.
     fn score(&self, network: &IntNetwork) -> f64 {
         let loss = |rows: &Batch| Graph::integer(network, &rows.codes).loss(rows, &self.loss);
         let trained_on = if self.has_noisy_labels() { 0.0 } else { loss(self.sample) };
@@ -234,21 +222,16 @@ impl<'a> Trainer<'a> {
 
     fn scale_outputs(&self, layers: &mut [DMatrix<f32>]) {
         let Some(output) = layers.last_mut() else { return };
-        output
-            .column_iter_mut()
-            .zip(&self.targets)
-            .for_each(|(mut neuron, (_, spread))| neuron *= *spread);
+        for (mut neuron, &(_, spread)) in output.column_iter_mut().zip(&self.targets) {
+            neuron *= spread;
+        }
     }
 
     /// Random weights, with each hidden neuron's knee on a row of the sample, so that none starts dead.
     fn first_network(&self) -> Result<FloatNetwork, Error> {
         let mut rng = ChaCha8Rng::seed_from_u64(self.settings.seed);
         let inputs = self.examples.inputs();
-        let codes = self
-            .sample
-            .codes
-            .iter()
-            .map(|&code| f32::from(code) / gainsmith_quantize::CODES_PER_UNIT);
+        let codes = self.sample.codes.iter().map(|&code| f32::from(code) / CODES_PER_UNIT);
         let mut values =
             DMatrix::from_row_iterator((self.sample.codes.len() / inputs).min(1024), inputs, codes);
         let mut layers = Vec::new();
@@ -279,15 +262,15 @@ impl<'a> Trainer<'a> {
 /// The network at each stage.
 #[derive(Clone, Debug)]
 pub struct Trained {
-    /// After float training.
+    /// The network after float training.
     pub float: FloatNetwork,
-    /// That network calibrated and rounded: post-training quantisation.
+    /// The float network calibrated and rounded: post-training quantisation.
     pub calibrated: IntNetwork,
-    /// After quantisation-aware training: the result.
+    /// The network after quantisation-aware training, which is the result.
     pub integer: IntNetwork,
     /// The loss curves.
     pub history: Vec<LossPoint>,
-    /// Where its checkpoints went. The caller removes that file once the result is stored.
+    /// The file that the checkpoints went to. The caller removes that file once the result is stored.
     pub checkpoint: Option<PathBuf>,
 }
 

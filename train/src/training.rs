@@ -20,13 +20,13 @@ pub struct Training<'a> {
     examples: &'a dyn Examples,
     settings: &'a Settings,
     start: Option<&'a FloatNetwork>,
-    /// Whether the float stage is still to train it.
+    /// Whether the float stage is still to train the `start`.
     is_guess: bool,
     checkpoints: Option<(&'a Path, &'a str, Duration)>,
 }
 
 impl<'a> Training<'a> {
-    /// From random weights, without checkpoints.
+    /// A training from random weights, without checkpoints.
     pub fn new(examples: &'a dyn Examples, settings: &'a Settings) -> Self {
         Self { examples, settings, start: None, is_guess: false, checkpoints: None }
     }
@@ -47,7 +47,7 @@ impl<'a> Training<'a> {
         Self { checkpoints: Some((folder, data, interval)), ..self }
     }
 
-    /// Whether it would go on from a checkpoint.
+    /// Whether the training would go on from a checkpoint.
     pub fn has_begun(&self) -> bool {
         self.sample_and_checkpoint().1.is_some_and(|checkpoint| checkpoint.path.exists())
     }
@@ -64,7 +64,7 @@ impl<'a> Training<'a> {
         let trained = Trainer::new(self.examples, self.settings, &sample, checkpoint, &mut report)
             .run(self.start, self.is_guess);
         if let (Err(Error::Diverged(_)), Some(path)) = (&trained, &path) {
-            // It would only lead there again.
+            // The checkpoint would only lead to the same divergence again.
             gainsmith_files::remove(path);
         }
         trained.map(|trained| Trained { checkpoint: path, ..trained })
@@ -78,7 +78,8 @@ impl<'a> Training<'a> {
         (sample, checkpoint)
     }
 
-    /// Stored checkpoints depend on it, so a new setting enters only where it is not at its default.
+    /// The digest that names this training. Stored checkpoints depend on it, so a new setting enters only where it is
+    /// not at its default.
     fn digest(&self, data: &str, sample: &Batch) -> String {
         let Settings {
             seed,
@@ -96,12 +97,8 @@ impl<'a> Training<'a> {
         ));
         hash.update(&sample.codes);
         let start = self.start.iter().flat_map(|network| network.layers()).flatten();
-        sample
-            .targets
-            .iter()
-            .chain(&sample.weights)
-            .chain(start)
-            .for_each(|x| hash.update(x.to_le_bytes()));
+        let numbers = sample.targets.iter().chain(&sample.weights).chain(start);
+        numbers.for_each(|x| hash.update(x.to_le_bytes()));
         hash.finish()
     }
 }
@@ -149,7 +146,7 @@ mod tests {
         }
     }
 
-    /// With the first step that it made.
+    /// Trains with checkpoints in `folder`, and gives the first step that was made too.
     fn train_in(
         folder: &Path,
         objective: Objective,

@@ -1,4 +1,4 @@
-//! gainsmith's own dataset file. `docs/formats.md` lists its tensors.
+//! The file of generated tracks. `docs/formats.md` lists its tensors.
 
 mod read;
 mod write;
@@ -7,13 +7,14 @@ use gainsmith_files::tensors::Format;
 use gainsmith_physics::{Shape, Solenoid};
 pub(crate) use read::{Block, Stored};
 use serde::{Deserialize, Serialize};
-pub(crate) use write::Writer;
+pub(crate) use write::{append, finish};
 
-const FORMAT: Format = Format { name: "gainsmith dataset", version: 1, max_bytes: 1 << 40 };
+pub(crate) const FORMAT: Format =
+    Format { name: "gainsmith dataset", version: 1, max_bytes: 1 << 40 };
 
 #[derive(Serialize, Deserialize)]
 struct Description {
-    /// For people: nothing reads it back.
+    /// The recipe is stored for people, and nothing reads it back.
     recipe: serde_json::Value,
     sequence: String,
     first_track: u64,
@@ -26,7 +27,7 @@ struct Description {
 enum StoredField {
     Uniform([f64; 3]),
     Solenoid(Solenoid),
-    /// Its nodes and values are tensors.
+    /// The nodes and the values of a map are stored as tensors.
     Map {
         axes: usize,
     },

@@ -20,16 +20,13 @@ use crate::track::Record;
 use crate::{Physics, Track, triangle};
 
 pub(crate) struct Stored {
-    file: Arc<TensorFile<File>>,
+    /// The tracks that have not been given out yet. Their lengths are still to be read.
+    rest: Block,
     is_checked: bool,
-    physics: Arc<Physics>,
-    first_track: u64,
-    /// The tracks and the rows that are in no block yet.
-    tracks: Range<usize>,
-    rows: Range<usize>,
 }
 
-/// Where some tracks lie in a file whose checksum holds.
+/// Where some tracks lie in a file.
+#[derive(Clone)]
 pub(crate) struct Block {
     file: Arc<TensorFile<File>>,
     physics: Arc<Physics>,
@@ -40,10 +37,10 @@ pub(crate) struct Block {
 }
 
 impl Stored {
-    /// With the file's sequence.
+    /// Opens the file, and gives its sequence too.
     pub fn new(source: Source) -> Result<(Self, String)> {
         let file = Arc::new(TensorFile::on_disk_unchecked(source, FORMAT)?);
-        // In a file that has been altered, that is the cause of any other fault.
+        // In a file that has been altered, the alteration is the cause of any other fault.
         Self::described(file.clone()).or_else(|fault| file.check_checksum().and(Err(fault)))
     }
 
@@ -53,31 +50,33 @@ impl Stored {
         let physics = Arc::new(Physics { field: read_field(&file, field)?, mass });
         let ([tracks], [rows]) = (file.shape("track_length")?, file.shape("dim")?);
         let (tracks, rows) = (0..tracks, 0..rows);
-        Ok((Self { file, is_checked: false, physics, first_track, tracks, rows }, sequence))
+        let rest = Block { file, physics, first_track, tracks, rows, lengths: Vec::new() };
+        Ok((Self { rest, is_checked: false }, sequence))
     }
 
     pub fn physics(&self) -> &Physics {
-        &self.physics
+        &self.rest.physics
     }
 
     pub fn check(&mut self) -> Result<()> {
         if !self.is_checked {
-            self.file.check_checksum()?;
+            self.rest.file.check_checksum()?;
         }
         self.is_checked = true;
         Ok(())
     }
 
-    /// `None` at the end.
+    /// The next block, or `None` at the end.
     pub fn next_block(&mut self) -> Result<Option<Block>> {
         self.check()?;
-        let (file, Range { start, end: count }) = (self.file.clone(), self.tracks.clone());
+        let rest = &mut self.rest;
+        let (file, Range { start, end: count }) = (&rest.file, rest.tracks.clone());
         let wrong_lengths = || {
             let cause =
                 format!("must lie between 1 and {MAX_TRACK_ROWS}, and sum to the number of rows");
             Err(file.error_in("track_length", cause))
         };
-        let (mut lengths, mut rows) = (Vec::new(), self.rows.start..self.rows.start);
+        let (mut lengths, mut rows) = (Vec::new(), rest.rows.start..rest.rows.start);
         let most = start..count.min(start + PART_SURFACES);
         for &length in file.rows::<u64>("track_length", &[count], most)?.iter() {
             if rows.len() >= PART_SURFACES {
@@ -90,13 +89,11 @@ impl Stored {
             rows.end += length as usize;
         }
         let tracks = start..start + lengths.len();
-        if rows.end > self.rows.end || (tracks.end == count && rows.end < self.rows.end) {
+        if rows.end > rest.rows.end || (tracks.end == count && rows.end < rest.rows.end) {
             return wrong_lengths();
         }
-        (self.tracks.start, self.rows.start) = (tracks.end, rows.end);
-        let (physics, first_track) = (self.physics.clone(), self.first_track);
-        let block = Block { file, physics, first_track, tracks, rows, lengths };
-        Ok(Some(block).filter(|block| !block.tracks.is_empty()))
+        (rest.tracks.start, rest.rows.start) = (tracks.end, rows.end);
+        Ok((!tracks.is_empty()).then(|| Block { tracks, rows, lengths, ..rest.clone() }))
     }
 }
 
@@ -134,10 +131,8 @@ fn read_field(file: &TensorFile<File>, field: StoredField) -> Result<Field> {
             coil.validate().map(|()| Field::Solenoid(coil)).map_err(|e| file.error(e))
         }
         StoredField::Map { axes } => {
-            let axes = (0..axes)
-                .map(|index| vector(&format!("field_axis{index}")))
-                .collect::<Result<_>>()?;
-            let map = FieldMap::new(axes, vector("field_values")?);
+            let axes = (0..axes).map(|index| vector(&format!("field_axis{index}")));
+            let map = FieldMap::new(axes.collect::<Result<_>>()?, vector("field_values")?);
             map.map(Field::Map)
                 .ok_or_else(|| file.error_in("field_values", "do not fill a grid of rising axes"))
         }
@@ -195,12 +190,10 @@ impl<'a> Rows<'a> {
             .ok_or("the surface's axes are not orthonormal")?;
         let shape = decode_shape(self.kind[row], &self.bounds[3 * row..])
             .ok_or("unknown kind of surface")?;
-        let crossing = Crossing {
-            surface: Surface { id: self.id[row], frame, shape },
-            x0: self.x0[row],
-            measurement,
-        };
-        fault(&state, measurement.as_ref())
-            .map_or(Ok((crossing, state)), |fault| Err(fault.cause()))
+        if let Some(fault) = fault(&state, measurement.as_ref()) {
+            return Err(fault.cause());
+        }
+        let surface = Surface { id: self.id[row], frame, shape };
+        Ok((Crossing { surface, x0: self.x0[row], measurement }, state))
     }
 }

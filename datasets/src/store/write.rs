@@ -1,95 +1,74 @@
 //! Writes a dataset file.
 
-use std::path::Path;
-
+use gainsmith_files::Result;
 use gainsmith_files::tensors::{Element, TensorWriter};
-use gainsmith_files::{Result, Staged};
 use gainsmith_physics::{Field, Measurement, State, Surface};
 use nalgebra::{SMatrix, Scalar};
 
-use super::{Description, FORMAT, StoredField, encode_shape};
+use super::{Description, StoredField, encode_shape};
 use crate::track::Record;
 use crate::{Physics, Recipe, Track, triangle};
 
-/// Writes generated tracks as they come.
-pub(crate) struct Writer(TensorWriter);
+/// Appends the rows of a generated track.
+pub(crate) fn append(file: &mut TensorWriter, track: &Track) -> Result<()> {
+    let Record::Generated { crossings, predicted, truth, .. } = &track.record else {
+        return Ok(());
+    };
+    let hits = || crossings.iter().map(|crossing| crossing.measurement.as_ref());
+    let surfaces = || crossings.iter().map(|crossing| &crossing.surface);
+    let h = |hit: &Measurement| row_major(&hit.projection().matrix().map(|element| element as i8));
+    let v = |hit: &Measurement| [(0, 0), (0, 1), (1, 1)].map(|at| hit.covariance()[at]);
+    let k = |(hit, state): (Option<&Measurement>, &State)| {
+        hit.and_then(|hit| hit.exact_gain(&state.covariance)).map_or([0.0; 12], |k| row_major(&k))
+    };
 
-impl Writer {
-    /// With the tracks that an interrupted run of this job has written already.
-    pub fn new(path: &Path, job: &str) -> Result<(Self, u64)> {
-        TensorWriter::resumable(FORMAT, path, job).map(|(file, done)| (Self(file), done))
-    }
+    put(file, "track_length", &[], [[crossings.len() as u64]])?;
+    put(file, "truth", &[2, 6], truth.map(<[f64; 6]>::from))?;
+    put(file, "dim", &[], hits().map(|hit| [hit.map_or(0, |hit| hit.projection().dim() as u8)]))?;
+    put(file, "x", &[6], predicted.iter().map(|state| <[f64; 6]>::from(state.parameters)))?;
+    put(file, "P", &[21], predicted.iter().map(|state| triangle::pack(&state.covariance)))?;
+    put(file, "H", &[2, 6], hits().map(|hit| hit.map_or([0; 12], h)))?;
+    put(file, "V", &[3], hits().map(|hit| hit.map_or([0.0; 3], v)))?;
+    put(file, "z", &[2], hits().map(|hit| hit.map_or([0.0; 2], |hit| (*hit.value()).into())))?;
+    put(file, "K", &[6, 2], hits().zip(predicted).map(k))?;
+    put(file, "x0", &[], crossings.iter().map(|crossing| [crossing.x0]))?;
+    put(file, "surface_id", &[], surfaces().map(|surface| [surface.id]))?;
+    put(file, "surface_kind", &[], surfaces().map(|surface| [encode_shape(surface.shape).0]))?;
+    put(file, "surface_bounds", &[3], surfaces().map(|surface| encode_shape(surface.shape).1))?;
+    let axes = surfaces().flat_map(|Surface { frame, .. }| [frame.origin, frame.u, frame.v]);
+    put(file, "surface_frame", &[3, 3], axes.map(<[f64; 3]>::from))
+}
 
-    pub fn checkpoint(&mut self, tracks: u64) -> Result<()> {
-        self.0.checkpoint(tracks)
-    }
-
-    pub fn append(&mut self, track: &Track) -> Result<()> {
-        let Record::Generated { crossings, predicted, truth, .. } = &track.record else {
-            return Ok(());
-        };
-        let hits = || crossings.iter().map(|crossing| crossing.measurement.as_ref());
-        let surfaces = || crossings.iter().map(|crossing| &crossing.surface);
-        let h =
-            |hit: &Measurement| row_major(&hit.projection().matrix().map(|element| element as i8));
-        let v = |hit: &Measurement| [(0, 0), (0, 1), (1, 1)].map(|at| hit.covariance()[at]);
-        let k = |(hit, state): (Option<&Measurement>, &State)| hit?.exact_gain(&state.covariance);
-
-        self.put("track_length", &[], [[crossings.len() as u64]])?;
-        self.put("truth", &[2, 6], truth.map(<[f64; 6]>::from))?;
-        self.put(
-            "dim",
-            &[],
-            hits().map(|hit| [hit.map_or(0, |hit| hit.projection().dim() as u8)]),
-        )?;
-        self.put("x", &[6], predicted.iter().map(|state| <[f64; 6]>::from(state.parameters)))?;
-        self.put("P", &[21], predicted.iter().map(|state| triangle::pack(&state.covariance)))?;
-        self.put("H", &[2, 6], hits().map(|hit| hit.map_or([0; 12], h)))?;
-        self.put("V", &[3], hits().map(|hit| hit.map_or([0.0; 3], v)))?;
-        self.put("z", &[2], hits().map(|hit| hit.map_or([0.0; 2], |hit| (*hit.value()).into())))?;
-        self.put(
-            "K",
-            &[6, 2],
-            hits().zip(predicted).map(|row| k(row).map_or([0.0; 12], |k| row_major(&k))),
-        )?;
-        self.put("x0", &[], crossings.iter().map(|crossing| [crossing.x0]))?;
-        self.put("surface_id", &[], surfaces().map(|surface| [surface.id]))?;
-        self.put("surface_kind", &[], surfaces().map(|surface| [encode_shape(surface.shape).0]))?;
-        self.put("surface_bounds", &[3], surfaces().map(|surface| encode_shape(surface.shape).1))?;
-        let axes = surfaces().flat_map(|Surface { frame, .. }| [frame.origin, frame.u, frame.v]);
-        self.put("surface_frame", &[3, 3], axes.map(<[f64; 3]>::from))
-    }
-
-    pub fn finish(
-        mut self,
-        recipe: &Recipe,
-        physics: &Physics,
-        sequence: String,
-        first_track: u64,
-    ) -> Result<Staged> {
-        let field = match &physics.field {
-            Field::Uniform(tesla) => StoredField::Uniform((*tesla).into()),
-            Field::Solenoid(coil) => StoredField::Solenoid(*coil),
-            Field::Map(map) => {
-                for (index, nodes) in map.axes().iter().enumerate() {
-                    self.0.append(&format!("field_axis{index}"), &[], nodes)?;
-                }
-                self.0.append("field_values", &[], map.values())?;
-                StoredField::Map { axes: map.axes().len() }
+/// Adds the field and the description, and puts the file in place.
+pub(crate) fn finish(
+    mut file: TensorWriter,
+    recipe: &Recipe,
+    physics: &Physics,
+    sequence: String,
+    first_track: u64,
+) -> Result<()> {
+    let field = match &physics.field {
+        Field::Uniform(tesla) => StoredField::Uniform((*tesla).into()),
+        Field::Solenoid(coil) => StoredField::Solenoid(*coil),
+        Field::Map(map) => {
+            for (index, nodes) in map.axes().iter().enumerate() {
+                file.append(&format!("field_axis{index}"), &[], nodes)?;
             }
-        };
-        let recipe = serde_json::to_value(recipe).unwrap_or_default();
-        self.0.stage(&Description { recipe, sequence, first_track, mass: physics.mass, field })
-    }
+            file.append("field_values", &[], map.values())?;
+            StoredField::Map { axes: map.axes().len() }
+        }
+    };
+    let recipe = serde_json::to_value(recipe).unwrap_or_default();
+    file.stage(&Description { recipe, sequence, first_track, mass: physics.mass, field })?.commit()
+}
 
-    fn put<T: Element, const N: usize>(
-        &mut self,
-        name: &str,
-        row: &[usize],
-        pieces: impl IntoIterator<Item = [T; N]>,
-    ) -> Result<()> {
-        self.0.append(name, row, Vec::from_iter(pieces).as_flattened())
-    }
+fn put<T: Element, const N: usize>(
+    file: &mut TensorWriter,
+    name: &str,
+    row: &[usize],
+    pieces: impl IntoIterator<Item = [T; N]>,
+) -> Result<()> {
+    file.append(name, row, Vec::from_iter(pieces).as_flattened())
 }
 
 /// The twelve elements of H or K.

@@ -7,13 +7,13 @@ use gainsmith_files::{Error, Result, Source};
 
 use super::cells::{Cells, Next, Wanted};
 
-/// More than a model can have. A matrix that is wider still was saved the other way round.
+/// The most columns of a matrix, which is more than a model can have. A wider one was saved the other way round.
 const MAX_COLUMNS: usize = 1024;
 
 pub(super) struct ArrayRows {
     path: PathBuf,
     arrays: Vec<Array>,
-    /// Each column's array, and its place in a row of that.
+    /// Each column's array, and its place in a row of that array.
     columns: Vec<(usize, usize)>,
     rows: std::ops::Range<usize>,
 }
@@ -47,14 +47,12 @@ impl ArrayRows {
             return Vec::new();
         };
         let file = file.to_string_lossy();
-        let named = |place| {
-            (
-                place,
-                if array.shape.len() == 1 { file.to_string() } else { format!("{file}[{place}]") },
-            )
+        let column = |place| match array.shape[..] {
+            [_] => (place, file.to_string()),
+            _ => (place, format!("{file}[{place}]")),
         };
-        let all = (0..self.columns.len()).map(named);
-        all.filter(|(_, own)| array.name.is_empty() && (name == file || name == own)).collect()
+        let all = (0..self.columns.len()).map(column);
+        all.filter(|(_, full)| array.name.is_empty() && (name == file || name == full)).collect()
     }
 
     fn array(&self, column: &Wanted) -> &Array {
@@ -68,22 +66,18 @@ impl Cells for ArrayRows {
     }
 
     fn find(&self, name: &str) -> Result<Vec<(usize, String)>> {
-        if let Some(array) =
-            self.arrays.iter().find(|array| array.name == name && width(array).is_none())
-        {
+        let is_misshapen = |array: &&Array| array.name == name && width(array).is_none();
+        if let Some(array) = self.arrays.iter().find(is_misshapen) {
             return Err(Error::new(&self.path, misshapen(array)));
         }
         let matching = |same: fn(&str, &str) -> bool| -> Vec<_> {
-            let names = |&column: &usize| {
-                let (array, place) = self.columns[column];
+            let is_meant = |(column, full): &(usize, String)| {
+                let (array, place) = self.columns[*column];
                 same(&self.arrays[array].name, name)
-                    || same(&self.name(column), name)
+                    || same(full, name)
                     || (self.arrays.len() == 1 && name.parse() == Ok(place))
             };
-            (0..self.columns.len())
-                .filter(names)
-                .map(|column| (column, self.name(column)))
-                .collect()
+            (0..self.columns.len()).map(|at| (at, self.name(at))).filter(is_meant).collect()
         };
         let exact = matching(|a, b| a == b);
         let found = if exact.is_empty() { matching(str::eq_ignore_ascii_case) } else { exact };
@@ -92,9 +86,8 @@ impl Cells for ArrayRows {
 
     fn select(&mut self, columns: &[Wanted]) -> Result<()> {
         let first = self.array(&columns[0]);
-        if let Some(other) =
-            columns.iter().map(|c| self.array(c)).find(|array| array.shape[0] != first.shape[0])
-        {
+        let mut arrays = columns.iter().map(|column| self.array(column));
+        if let Some(other) = arrays.find(|array| array.shape[0] != first.shape[0]) {
             let cause = format!(
                 "`{}` has the shape {:?} and `{}` has {:?}: they differ in their number of rows",
                 first.name, first.shape, other.name, other.shape

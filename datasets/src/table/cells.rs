@@ -1,10 +1,18 @@
 //! What every kind of table provides, and the columns that are wanted of it.
 
+use std::path::PathBuf;
+
 use gainsmith_files::{Error, Message, Result};
+
+/// A table whose columns are still to be chosen.
+pub struct Columns {
+    pub(super) path: PathBuf,
+    pub(super) cells: Box<dyn Cells>,
+}
 
 /// One kind of file.
 pub(super) trait Cells {
-    /// Every column.
+    /// The name of every column.
     fn names(&self) -> Vec<String>;
 
     /// The columns that a user's name stands for, each with its index and its full name.
@@ -32,11 +40,11 @@ pub(super) enum Next {
 /// A column to read.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Wanted {
-    /// Its name in the file, or its position from 0 if it has none.
+    /// The column's name in the file, or its position from 0 if it has none.
     pub name: String,
     /// Whether its logarithm will be taken, so that it must be positive.
     pub logarithmic: bool,
-    /// What else its values must be.
+    /// What else the column's values must be.
     pub role: Role,
     pub(crate) index: usize,
 }
@@ -61,14 +69,12 @@ impl Wanted {
 
     /// Why a model cannot take this value, if so.
     pub(crate) fn fault(&self, value: f64) -> Option<String> {
+        let name = &self.name;
         if let Role::Label(known) = &self.role
             && !known.is_empty()
             && !known.iter().any(|&class| f64::from(class) == value)
         {
-            return Some(format!(
-                "`{}` is {value}, and the model's classes are {known:?}",
-                self.name
-            ));
+            return Some(format!("`{name}` is {value}, and the model's classes are {known:?}"));
         }
         let cause = match value {
             _ if !value.is_finite() => "not a finite number",
@@ -82,6 +88,6 @@ impl Wanted {
             _ if self.role == Role::Weight && value < 0.0 => "negative, as a weight cannot be",
             _ => return None,
         };
-        Some(format!("`{}` is {value:?}, which is {cause}", self.name))
+        Some(format!("`{name}` is {value:?}, which is {cause}"))
     }
 }

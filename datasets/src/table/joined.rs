@@ -2,10 +2,9 @@
 
 use gainsmith_files::{Error, Message, Result};
 
-use super::cells::{Cells, Next, Wanted};
-use super::columns::Columns;
+use super::cells::{Cells, Columns, Next, Wanted};
 
-/// A column's index is twice that in its own file, plus the number of that file.
+/// A column's index is twice its index in its file, plus the number of that file.
 pub(super) struct Joined {
     sides: [Columns; 2],
     wanted: [Vec<Wanted>; 2],
@@ -20,17 +19,15 @@ impl Joined {
 
 impl Cells for Joined {
     fn names(&self) -> Vec<String> {
-        self.sides.iter().flat_map(Columns::names).collect()
+        self.sides.iter().flat_map(|side| side.cells.names()).collect()
     }
 
-    /// In the first file that has it.
+    /// A name is taken from the first file that has it.
     fn find(&self, name: &str) -> Result<Vec<(usize, String)>> {
         for (file, side) in self.sides.iter().enumerate() {
-            if let found @ [_, ..] = &side.cells.find(name)?[..] {
-                return Ok(found
-                    .iter()
-                    .map(|(index, name)| (2 * index + file, name.clone()))
-                    .collect());
+            let found = side.cells.find(name)?;
+            if !found.is_empty() {
+                return Ok(found.into_iter().map(|(at, name)| (2 * at + file, name)).collect());
             }
         }
         Ok(Vec::new())
@@ -56,10 +53,8 @@ impl Cells for Joined {
             [Next::End, Next::End] => Next::End,
             both @ ([Next::End, _] | [_, Next::End]) => {
                 let short = usize::from(matches!(both[1], Next::End));
-                let cause = format!(
-                    "has fewer rows than {}, beside which it is read",
-                    self.sides[1 - short].path.display()
-                );
+                let long = self.sides[1 - short].path.display();
+                let cause = format!("has fewer rows than {long}, beside which it is read");
                 return Err(Error::new(&self.sides[short].path, cause));
             }
             [Next::Good, Next::Good] => {

@@ -2,9 +2,10 @@
 
 mod arrays;
 mod cells;
-mod columns;
 mod joined;
 mod text;
+
+use std::path::Path;
 
 use gainsmith_files::arrays::Arrays;
 use gainsmith_files::{Error, Message, Result, Source};
@@ -12,8 +13,7 @@ use serde::{Deserialize, Serialize};
 
 use self::arrays::ArrayRows;
 use self::cells::{Cells, Next};
-pub use self::cells::{Role, Wanted};
-pub use self::columns::Columns;
+pub use self::cells::{Columns, Role, Wanted};
 use self::joined::Joined;
 use self::text::TextRows;
 use crate::notes::Notes;
@@ -24,7 +24,7 @@ const CHUNK_VALUES: usize = 1 << 16;
 /// What a model keeps of a table, to know it again in any order of rows and any format.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Fingerprint {
-    /// The good rows.
+    /// The number of good rows.
     pub rows: usize,
     /// The sum of the 48-bit hashes of their inputs, which JSON holds exactly.
     pub inputs: u64,
@@ -33,11 +33,11 @@ pub struct Fingerprint {
 /// What is known of a table once it has been read.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Summary {
-    /// Of its inputs.
+    /// The fingerprint of the table's inputs.
     pub fingerprint: Fingerprint,
     /// What the reader let pass, but the user should know.
     pub warnings: Vec<Message>,
-    /// The bad rows that were skipped.
+    /// The number of bad rows that were skipped.
     pub skipped_rows: usize,
 }
 
@@ -54,13 +54,28 @@ impl Columns {
         Ok(Self { path, cells })
     }
 
+    /// The name that errors give the table.
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
+    /// The name of every column.
+    pub fn names(&self) -> Vec<String> {
+        self.cells.names()
+    }
+
+    /// Whether the table has any of these columns.
+    pub fn has_any(&self, names: &[String]) -> bool {
+        names.iter().any(|name| self.cells.find(name.trim()).is_ok_and(|found| !found.is_empty()))
+    }
+
     /// One table whose rows are those of this and of the other, side by side.
     pub fn beside(self, other: Self) -> Self {
         let path = format!("{} and {}", self.path.display(), other.path.display()).into();
         Self { path, cells: Box::new(Joined::new([self, other])) }
     }
 
-    /// The columns of these names. A two-dimensional array's name stands for all of its own.
+    /// The columns of these names. A two-dimensional array's name stands for all of its columns.
     pub fn find(&self, names: &[String]) -> Result<Vec<Wanted>> {
         let mut wanted = Vec::new();
         for name in names.iter().map(|name| name.trim()) {
@@ -72,12 +87,9 @@ impl Columns {
                 let cause = format!("has no column `{name}`; its columns are {}", known.join(", "));
                 return Err(Error::new(&self.path, cause));
             }
-            wanted.extend(found.into_iter().map(|(index, name)| Wanted {
-                name,
-                logarithmic: false,
-                role: Role::Number,
-                index,
-            }));
+            for (index, name) in found {
+                wanted.push(Wanted { name, logarithmic: false, role: Role::Number, index });
+            }
         }
         Ok(wanted)
     }
@@ -120,15 +132,12 @@ impl Rows {
         let mut values = Vec::new();
         while values.len() < CHUNK_VALUES {
             let start = values.len();
-            let next = self.table.cells.append_row(&self.columns, &mut values)?;
-            if !matches!(next, Next::Good) {
-                values.truncate(start);
-            }
-            match next {
-                Next::Good => {}
+            match self.table.cells.append_row(&self.columns, &mut values)? {
+                Next::Good => continue,
                 Next::Bad(error) => self.notes.bad_row(error)?,
                 Next::End => break,
             }
+            values.truncate(start);
         }
         for row in values.chunks(self.columns.len()) {
             self.fingerprint.rows += 1;
@@ -138,7 +147,7 @@ impl Rows {
         Ok(Some(values).filter(|values| !values.is_empty()))
     }
 
-    /// To be called after the last chunk. A file may have had no rows, as a part of a table may that was filtered.
+    /// Sums the table up after its last chunk. A file may have had no rows, as a part of a table may that was filtered.
     pub fn finish(mut self) -> Result<Summary> {
         self.notes.close(self.fingerprint.rows > 0)?;
         self.notes.warnings.extend(self.table.cells.warnings());

@@ -6,7 +6,7 @@ use super::cells::{Cells, Next, Wanted};
 
 pub(super) struct TextRows {
     table: Table,
-    /// The cells of the first row, which a table without a header must keep to.
+    /// The number of cells in the first row, which a table without a header must keep to.
     width: usize,
     /// Whether rows are held against a header.
     by_name: bool,
@@ -19,7 +19,7 @@ impl TextRows {
         Ok(Self { width: table.width(), table, by_name: false })
     }
 
-    /// A title is narrower than the numbers below it.
+    /// Whether the header names every column. A mere title is narrower than the numbers below it.
     fn is_named(&self) -> bool {
         self.table.names().len() >= self.width
     }

@@ -9,17 +9,17 @@ use crate::{Error, Result, Source, limits};
 /// The files of a zip archive, unpacked in memory.
 #[derive(Debug)]
 pub struct Archive {
-    /// Each one's name and bytes.
+    /// The name and the bytes of each file.
     pub entries: Vec<(String, Vec<u8>)>,
 }
 
 impl Archive {
-    /// Whether the input begins like one.
+    /// Whether the input begins like a zip archive.
     pub fn is(source: &Source) -> bool {
         source.starts_with(b"PK\x03\x04")
     }
 
-    /// Unpacks it, unless it would outgrow the limits.
+    /// Unpacks the archive, unless it would outgrow the limits.
     pub fn read(source: Source) -> Result<Self> {
         let path = source.path().to_owned();
         let entries = unpack(&source.read_bytes(limits::ARRAY_BYTES)?);

@@ -8,20 +8,20 @@ const MAX_RANK: usize = 8;
 /// A named array, with every element as an f64.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Array {
-    /// Empty for the one array of a `.npy` file.
+    /// The name, which is empty for the one array of a `.npy` file.
     pub name: String,
-    /// Its dimensions.
+    /// The array's dimensions.
     pub shape: Vec<usize>,
-    /// In row-major order.
+    /// The elements in row-major order.
     pub values: Vec<f64>,
 }
 
 /// Where an array's elements lie in some bytes.
 #[derive(Clone, Debug)]
 pub struct View<'a> {
-    /// From the first element on.
+    /// The bytes from the first element on.
     pub bytes: &'a [u8],
-    /// The type of each.
+    /// The type of the elements.
     pub number: Number,
     /// The array's dimensions.
     pub shape: Vec<usize>,
@@ -30,7 +30,7 @@ pub struct View<'a> {
 }
 
 impl<'a> View<'a> {
-    /// Items of `size` bytes, side by side: row by row, or in Fortran's order.
+    /// A view of items of `size` bytes that lie side by side: row by row, or in Fortran's order.
     pub fn dense(
         bytes: &'a [u8],
         number: Number,
@@ -49,7 +49,7 @@ impl<'a> View<'a> {
 /// The arrays of one file, as they are gathered under the limit on its numbers.
 #[derive(Debug, Default)]
 pub struct Arrays {
-    /// In the file's order.
+    /// The arrays, in the file's order.
     pub arrays: Vec<Array>,
     values: usize,
 }
@@ -70,10 +70,8 @@ impl Arrays {
         };
         let end = shape.iter().zip(&strides).fold(number.bytes(), reach);
         if count > 0 && end.max(count.saturating_mul(number.bytes())) > bytes.len() {
-            return Err(format!(
-                "cut short: its {} bytes do not fill the shape {shape:?}",
-                bytes.len()
-            ));
+            let length = bytes.len();
+            return Err(format!("cut short: its {length} bytes do not fill the shape {shape:?}"));
         }
         self.values += count;
         if self.values > limits::ARRAY_VALUES {

@@ -19,7 +19,7 @@ impl Arrays {
     }
 
     /// Reads the arrays of numbers, and passes over any others. Each field of a structured array
-    /// is an array of its own.
+    /// becomes a separate array.
     pub fn read(source: Source) -> Result<Self> {
         let (path, mut all) = (source.path().to_owned(), Self::default());
         let outcome = if Archive::is(&source) {
@@ -35,7 +35,7 @@ impl Arrays {
         outcome.map(|()| all).map_err(|cause| Error::new(path, cause))
     }
 
-    /// In order of name, since the format keeps no other.
+    /// Adds the tensors in order of name, since the format keeps no other.
     fn add_safetensors(&mut self, bytes: &[u8]) -> std::result::Result<(), String> {
         let file =
             SafeTensors::deserialize(bytes).map_err(|e| format!("cut short or damaged: {e}"))?;

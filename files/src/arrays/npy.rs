@@ -7,7 +7,7 @@ use super::collection::{Arrays, View};
 
 pub(super) const MAGIC: &[u8] = b"\x93NUMPY";
 const MAX_HEADER_BYTES: usize = 1 << 16;
-/// A dictionary, its list of fields, a field, and that field's shape.
+/// The deepest that a header nests: a dictionary, its list of fields, a field, and that field's shape.
 const MAX_NESTING: i32 = 4;
 
 pub(super) fn read(name: &str, mut bytes: &[u8], arrays: &mut Arrays) -> Result<(), String> {
@@ -35,7 +35,7 @@ pub(super) fn read(name: &str, mut bytes: &[u8], arrays: &mut Arrays) -> Result<
         if let DType::Plain(kind) = element
             && let Some(number) = Number::from_numpy(&kind.to_string())
         {
-            // A field may have a shape of its own within each record.
+            // A field may itself be an array within each record.
             let mut view = View::dense(bytes, number, shape.clone(), size, fortran);
             let within = View::dense(bytes, number, inner, number.bytes(), false);
             view.shape.extend(within.shape);
@@ -56,7 +56,7 @@ fn header_text(bytes: &[u8]) -> Option<&[u8]> {
     rest.get(..length as usize)
 }
 
-/// npyz parses the header recursively and multiplies its numbers, with no limit of its own.
+/// npyz parses the header recursively and multiplies its numbers without any limit, so the header is checked first.
 fn check(text: &[u8]) -> Result<(), &'static str> {
     if text.len() > MAX_HEADER_BYTES {
         return Err("its header is longer than the limit of 64 KiB");

@@ -20,7 +20,7 @@ impl Number {
     /// bfloat16, which NumPy has no name for.
     pub const BRAIN_FLOAT: Self = Self { kind: Kind::BrainFloat, bytes: 2, big_endian: false };
 
-    /// From a NumPy type such as `<f4` or `u1`. `None` unless it is a real number.
+    /// Parses a NumPy type such as `<f4` or `u1`. Gives `None` unless it is a real number.
     pub fn from_numpy(text: &str) -> Option<Self> {
         let (kind, bytes) = text.trim_start_matches(['<', '>', '|', '=']).split_at_checked(1)?;
         let bytes = bytes.parse().ok()?;
@@ -33,7 +33,7 @@ impl Number {
         Some(Self { kind, bytes, big_endian: text.starts_with('>') })
     }
 
-    /// Its size.
+    /// The size of one element in bytes.
     pub fn bytes(self) -> usize {
         self.bytes
     }

@@ -1,21 +1,22 @@
 //! The values of a table that is stored by column.
 
 use std::borrow::Cow;
+use std::fmt::Write;
 
 /// One value of a table.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Cell {
-    /// None at all.
+    /// No value.
     Null,
-    /// Signed or not, of up to 64 bits.
+    /// An integer of up to 64 bits, signed or not.
     Whole(i128),
-    /// It has no more digits than a float.
+    /// A number that has no more digits than a float.
     Single(f32),
     /// Any other number.
     Double(f64),
-    /// It may spell a number.
+    /// A text, which may spell a number.
     Text(Cow<'static, str>),
-    /// What it is, such as "a list".
+    /// A value of any other type, described in words such as "a list".
     Other(&'static str),
 }
 
@@ -24,7 +25,7 @@ pub type Batch = Vec<Vec<Cell>>;
 
 /// A table that is read a batch at a time. Its errors are causes, to which the reader adds the name.
 pub trait Columnar {
-    /// Those of its columns.
+    /// The names of the columns.
     fn names(&self) -> Vec<String>;
 
     /// The next rows, or `None` at the end. Every call asks for the same columns.
@@ -32,9 +33,22 @@ pub trait Columnar {
 }
 
 impl Cell {
-    /// In the precision that it was computed in.
+    /// A real number, in the precision that it was computed in.
     pub fn real(value: f64, single: bool) -> Self {
         if single { Self::Single(value as f32) } else { Self::Double(value) }
+    }
+
+    /// Appends the cell to a line of CSV. A number has the shortest text that reads back as it.
+    pub(crate) fn print(&self, line: &mut String, has_exponent: impl Fn(f64) -> bool) {
+        let _ = match self {
+            Self::Null | Self::Other(_) => Ok(()),
+            Self::Whole(number) => write!(line, "{number}"),
+            Self::Single(x) if has_exponent((*x).into()) => write!(line, "{x:e}"),
+            Self::Single(x) => write!(line, "{x}"),
+            Self::Double(x) if has_exponent(*x) => write!(line, "{x:e}"),
+            Self::Double(x) => write!(line, "{x}"),
+            Self::Text(text) => write!(line, "{text}"),
+        };
     }
 }
 
@@ -59,9 +73,9 @@ impl From<&'static str> for Cell {
 /// What a column holds, wherever it has no null.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Type {
-    /// Signed, of 64 bits.
+    /// Signed integers of 64 bits.
     Integer,
-    /// The same without a sign.
+    /// Unsigned integers of 64 bits.
     Identifier,
     /// Floats.
     Single,
@@ -72,7 +86,7 @@ pub enum Type {
 }
 
 impl Type {
-    /// That of [`Cell::real`].
+    /// The type of the cells that [`Cell::real`] makes.
     pub fn real(single: bool) -> Self {
         if single { Self::Single } else { Self::Double }
     }

@@ -11,18 +11,18 @@ pub enum TableFormat {
     /// Text with commas, and a header.
     #[default]
     Csv,
-    /// Compressed with snappy.
+    /// Parquet, compressed with snappy.
     Parquet,
 }
 
 impl TableFormat {
     /// Parquet for a name that ends in `.parquet` or `.pq`.
     pub fn of(path: &Path) -> Self {
-        let ends_in = |end| path.extension().is_some_and(|own| own.eq_ignore_ascii_case(end));
+        let ends_in = |end| path.extension().is_some_and(|found| found.eq_ignore_ascii_case(end));
         if ends_in("parquet") || ends_in("pq") { Self::Parquet } else { Self::Csv }
     }
 
-    /// Without its dot.
+    /// The ending of a file's name, without its dot.
     pub fn extension(self) -> &'static str {
         ["csv", "parquet"][self as usize]
     }

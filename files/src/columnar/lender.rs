@@ -12,11 +12,11 @@ pub trait Lender: Sync {
     /// Whether a name that is no file's stands for one of its tables.
     fn knows(&self, name: &Path) -> bool;
 
-    /// That table, or else the tree that is named like `file.root:tree` or is its file's only one.
+    /// Opens a table that the lender knows, a tree named like `file.root:tree`, or the only tree of a ROOT file.
     fn open(&self, name: &Path) -> std::result::Result<Box<dyn Columnar>, String>;
 }
 
-/// From now on this process reads its tables too. Only the first call counts.
+/// Lets this process read the lender's tables too. Only the first call counts.
 pub fn borrow_from(lender: &'static dyn Lender) {
     LENDER.get_or_init(|| lender);
 }

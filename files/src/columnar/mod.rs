@@ -4,15 +4,13 @@ mod cell;
 mod format;
 mod lender;
 mod parquet;
-mod printed;
 mod writer;
 
 pub use self::cell::{Batch, Cell, Columnar, Type};
 pub use self::format::TableFormat;
 pub(crate) use self::lender::is_lent;
 pub use self::lender::{Lender, borrow_from};
-pub use self::printed::printed_rows;
-pub use self::writer::TableDraft;
+pub use self::writer::{TableDraft, printed_rows};
 use crate::{Error, Foreign, Result, Source};
 
 const NO_ROOT: &str = "is a ROOT file, which takes gainsmith's Python package to read: run `pip install .` in its source, \

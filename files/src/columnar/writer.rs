@@ -1,35 +1,35 @@
 //! A table that is being written, as CSV or as Parquet.
 
 use std::ffi::OsStr;
-use std::fmt::Write;
 use std::fs::File;
 use std::io::{BufRead, BufReader};
 use std::path::{Path, PathBuf};
 
 use csv::{QuoteStyle, WriterBuilder};
+use rayon::prelude::*;
 
 use super::cell::{Cell, Columnar, Type};
 use super::format::TableFormat;
 use super::parquet::{Reader, Writer};
-use crate::source::unreadable;
+use crate::error::{unreadable, unwritable};
 use crate::{Draft, Error, Result, Source, Staged};
 
 const ENDINGS: [&str; 4] = ["csv", "txt", "parquet", "pq"];
 
-/// A table under a temporary name. Dropping it removes that.
+/// A table under a temporary name. Dropping it removes the temporary file.
 pub struct TableDraft {
     draft: Draft,
     path: PathBuf,
     names: Vec<String>,
-    /// `None` for CSV.
+    /// The Parquet encoder, or `None` for CSV.
     parquet: Option<Writer>,
     rows: u64,
 }
 
 impl TableDraft {
-    /// In the format that its name shows. A name that promises any other is refused.
+    /// Begins a table in the format that `path` shows. A name that promises any other format is refused.
     pub fn new(path: &Path, columns: &[(String, Type)]) -> Result<Self> {
-        let is_known = |end: &OsStr| ENDINGS.iter().any(|own| end.eq_ignore_ascii_case(own));
+        let is_known = |end: &OsStr| ENDINGS.iter().any(|known| end.eq_ignore_ascii_case(known));
         if !path.extension().is_none_or(is_known) {
             let cause = "a table is written as CSV or Parquet: end its name in .csv or .parquet";
             return Err(Error::new(path, cause));
@@ -37,14 +37,18 @@ impl TableDraft {
         let names = Vec::from_iter(columns.iter().map(|(name, _)| name.clone()));
         let (mut draft, is_parquet) =
             (Draft::new(path)?, TableFormat::of(path) != TableFormat::Csv);
-        let parquet = is_parquet.then(|| Writer::new(columns)).transpose().map_err(failed(path))?;
+        let parquet = is_parquet
+            .then(|| Writer::new(columns))
+            .transpose()
+            .map_err(|e| unwritable(path, &e))?;
         if !is_parquet {
             draft.append(Self::csv_header(&names) + "\n")?;
         }
         Ok(Self { draft, path: path.to_owned(), names, parquet, rows: 0 })
     }
 
-    /// Each name is one cell of text, which no spreadsheet takes for a formula or cuts at a semicolon.
+    /// The header line of a CSV file. Each name is one cell of text, which no spreadsheet takes for a formula or cuts
+    /// at a semicolon.
     pub fn csv_header(names: &[String]) -> String {
         let has_semicolon = names.iter().any(|name| name.contains(';'));
         let style = if has_semicolon { QuoteStyle::Always } else { QuoteStyle::Necessary };
@@ -57,7 +61,7 @@ impl TableDraft {
         String::from_utf8_lossy(&line).trim_end_matches('\n').to_owned()
     }
 
-    /// The rows so far.
+    /// The number of rows so far.
     pub fn rows(&self) -> u64 {
         self.rows
     }
@@ -66,7 +70,9 @@ impl TableDraft {
     pub fn append(&mut self, cells: Vec<Cell>) -> Result<()> {
         self.rows += (cells.len() / self.names.len()) as u64;
         match &mut self.parquet {
-            Some(writer) => self.draft.append(writer.append(cells).map_err(failed(&self.path))?),
+            Some(writer) => {
+                self.draft.append(writer.append(cells).map_err(|e| unwritable(&self.path, &e))?)
+            }
             None => self.draft.append(csv_rows(&cells, self.names.len())),
         }
     }
@@ -99,32 +105,34 @@ impl TableDraft {
         Ok(())
     }
 
-    /// Completes and syncs it.
+    /// Completes and syncs the file.
     pub fn finish(mut self) -> Result<Staged> {
         if let Some(writer) = self.parquet {
-            self.draft.append(writer.finish().map_err(failed(&self.path))?)?;
+            self.draft.append(writer.finish().map_err(|e| unwritable(&self.path, &e))?)?;
         }
         self.draft.finish()
     }
 }
 
-fn failed<E: std::fmt::Display>(path: &Path) -> impl Fn(E) -> Error {
-    move |why| Error::new(path, format!("cannot write: {why}"))
+/// Rows as a command prints them: lines of CSV without a last line break. A real number has an exponent unless its
+/// column is among the `plain`.
+pub fn printed_rows(cells: &[Cell], width: usize, plain: &[usize]) -> String {
+    let line = |row: &[Cell]| {
+        let mut line = String::new();
+        for (at, cell) in row.iter().enumerate() {
+            line.push(',');
+            cell.print(&mut line, |_| !plain.contains(&at));
+        }
+        line.split_off(1)
+    };
+    cells.par_chunks(width).map(line).collect::<Vec<_>>().join("\n")
 }
 
-/// A small number gets an exponent.
+/// Lines of CSV, in which a small number gets an exponent.
 fn csv_rows(cells: &[Cell], width: usize) -> String {
     let (mut text, is_small) = (String::new(), |x: f64| x != 0.0 && x.abs() < 1e-3);
     for (cell, count) in cells.iter().zip(1..) {
-        let _ = match cell {
-            Cell::Null | Cell::Other(_) => Ok(()),
-            Cell::Whole(number) => write!(text, "{number}"),
-            Cell::Single(x) if is_small((*x).into()) => write!(text, "{x:e}"),
-            Cell::Single(x) => write!(text, "{x}"),
-            Cell::Double(x) if is_small(*x) => write!(text, "{x:e}"),
-            Cell::Double(x) => write!(text, "{x}"),
-            Cell::Text(words) => write!(text, "{words}"),
-        };
+        cell.print(&mut text, is_small);
         text.push(if count % width == 0 { '\n' } else { ',' });
     }
     text

@@ -18,7 +18,7 @@ use crate::{Error, FolderLock, Result, Staged};
 
 /// The folder in which new files wait, under the names that they will have.
 pub(super) const STAGING: &str = ".gainsmith.new";
-/// It lies among the staged files from the moment that all are complete until all are in place.
+/// The journal lies among the staged files from the moment that all are complete until all are in place.
 const JOURNAL_FILE: &str = ".gainsmith.journal";
 
 /// The size and the time of a file, which show without reading it that it has changed.
@@ -53,7 +53,8 @@ pub(super) struct SetAside {
 }
 
 impl Journal {
-    /// An error before the journal is written leaves the old files as they were.
+    /// Writes the manifest and the journal among the staged files. An error before the journal is written leaves the
+    /// old files as they were.
     pub fn begin(&self, folder: &Path, manifest: &Manifest) -> Result<()> {
         let staging = folder.join(STAGING);
         let one_in_each_folder =
@@ -66,12 +67,12 @@ impl Journal {
         crate::write(staging.join(JOURNAL_FILE), to_json(self))
     }
 
-    /// It can be cut short at any point, and called again.
+    /// Exchanges the files. The call can be cut short at any point, and made again.
     pub fn complete(&self, folder: &Path) -> Result<SetAside> {
         let staging = folder.join(STAGING);
         let is_waiting = |name: &str| staging.join(name).exists();
-        let unused = (1..).map(|number| folder.join(format!("replaced-{number}")));
-        let unused = { unused }.find(|path| path.symlink_metadata().is_err());
+        let mut names = (1..).map(|number| folder.join(format!("replaced-{number}")));
+        let unused = names.find(|path| path.symlink_metadata().is_err());
         let mut aside = SetAside { folder: unused.unwrap_or_default(), names: Vec::new() };
         let failed = |name: &str, why: io::Error| {
             let cause = format!(
@@ -105,7 +106,7 @@ impl Journal {
         }
         let new = self.new.iter().map(String::as_str).chain([MANIFEST_FILE]);
         for name in new.filter(|name| is_waiting(name)) {
-            // Through a symbolic link, to the file that the user means.
+            // A symbolic link is followed to the file that the user means.
             let path = fs::canonicalize(folder.join(name)).unwrap_or_else(|_| folder.join(name));
             let moved = create_folder_of(&path).and_then(|_| move_file(&staging.join(name), &path));
             moved.map_err(|why| failed(name, why))?;
@@ -147,7 +148,7 @@ pub(super) fn recover(folder: &Path) -> Result<()> {
     Ok(())
 }
 
-/// Files that a journal has promised stay.
+/// Removes the staged files, unless a journal has promised them.
 pub(super) fn remove_staging(folder: &Path) {
     if !is_unfinished(folder) {
         let _ = fs::remove_dir_all(folder.join(STAGING));
@@ -162,7 +163,7 @@ pub struct FolderState {
 }
 
 impl FolderState {
-    /// Call it before listing the folder. It puts in place what a killed job had finished, and fails if it cannot.
+    /// Puts in place what a killed job had finished, and fails if it cannot. Call it before listing the folder.
     pub fn settle(folder: &Path) -> Result<Self> {
         if is_unfinished(folder) {
             let recovered = FolderLock::new(folder).and_then(|_lock| recover(folder));
@@ -172,7 +173,7 @@ impl FolderState {
         Ok(Self { folder: folder.to_owned(), manifest: Stamp::of(&folder.join(MANIFEST_FILE)) })
     }
 
-    /// Call it after reading. It fails if gainsmith has begun to replace the files since [`Self::settle`].
+    /// Fails if gainsmith has begun to replace the files since [`Self::settle`]. Call it after reading.
     pub fn check(&self) -> Result<()> {
         let Self { folder, manifest } = self;
         if is_unfinished(folder) || Stamp::of(&folder.join(MANIFEST_FILE)) != *manifest {

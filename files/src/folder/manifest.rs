@@ -7,6 +7,7 @@ use std::path::{Component, Path};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
+use crate::error::unreadable;
 use crate::{Error, Result};
 
 /// The name of the manifest within its folder.
@@ -56,7 +57,7 @@ pub(super) fn to_json(record: &impl Serialize) -> String {
 pub(super) fn read_record<T: DeserializeOwned>(path: &Path) -> Result<Option<T>> {
     let bytes = match std::fs::read(path) {
         Err(why) if why.kind() == ErrorKind::NotFound => return Ok(None),
-        bytes => bytes.map_err(|why| Error::new(path, format!("cannot read: {why}")))?,
+        bytes => bytes.map_err(|why| unreadable(path, &why))?,
     };
     let damaged = |why| {
         let cause = "this record of gainsmith's outputs is damaged, so remove it and those outputs";

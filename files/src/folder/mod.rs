@@ -26,22 +26,22 @@ use crate::{Error, FolderLock, Result, sha256, sha256_of};
 /// A set of files that belong together, such as a model with its header and its report.
 #[derive(Clone, Copy)]
 pub struct OutputKind {
-    /// Its key in the manifest, and its name in messages.
+    /// The kind's key in the manifest, and its name in messages.
     pub name: &'static str,
-    /// Judges the file of this name in this folder by its content.
+    /// Tells from its content who wrote the file of this name in this folder.
     pub likeness: fn(&Path, &str) -> Likeness,
 }
 
 /// What a file's content says of who wrote it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Likeness {
-    /// Nothing shows that gainsmith did.
+    /// Nothing shows that gainsmith wrote the file.
     Foreign,
-    /// It looks like such an output, which is enough where the manifest has no record of this kind.
+    /// The file looks like such an output, which is enough where the manifest has no record of this kind.
     Similar,
-    /// It is [similar](Self::Similar), but users edit such files. So it is set aside, and not deleted.
+    /// The file is [similar](Self::Similar), but users edit such files. So it is set aside, and not deleted.
     Editable,
-    /// It is certain to be as gainsmith wrote it, whatever the manifest says.
+    /// The file is certain to be as gainsmith wrote it, whatever the manifest says.
     Intact,
 }
 
@@ -50,11 +50,11 @@ pub enum Likeness {
 pub struct Changes {
     /// The names of the earlier run's files that have gone with no successor.
     pub removed: Vec<String>,
-    /// One for each file that stays though it is stale, and one for those that were set aside.
+    /// A warning for each file that stays though it is stale, and one for those that were set aside.
     pub warnings: Vec<String>,
 }
 
-/// A locked folder, and the new files that wait for [`commit`](Self::commit). Dropping it discards those.
+/// A locked folder, and the new files that wait for [`commit`](Self::commit). Dropping it discards them.
 pub struct OutputFolder {
     path: PathBuf,
     kind: OutputKind,
@@ -103,7 +103,7 @@ impl OutputFolder {
         Ok(Self { path, kind, manifest, editable, taken, reserved, staged, _lock })
     }
 
-    /// Where it is.
+    /// The folder's path.
     pub fn path(&self) -> &Path {
         &self.path
     }

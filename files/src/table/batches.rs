@@ -6,12 +6,12 @@ use crate::limits;
 /// A cursor on the current row.
 #[derive(Default)]
 pub(super) struct Batches {
-    /// It is `None` for a header with no row below it.
+    /// The table is `None` for a header with no row below it.
     table: Option<Box<dyn Columnar>>,
     pub selected: Vec<usize>,
     /// A column that is not selected is empty.
     batch: Batch,
-    /// The rows of the batches before this one, and its own.
+    /// The number of rows in the earlier batches, and in the current one.
     earlier: usize,
     length: usize,
     /// The place of the current row in the batch.
@@ -24,7 +24,7 @@ impl Batches {
         Self { table: Some(table), selected, batch, ..Self::default() }
     }
 
-    /// Moves to the next row. False at the end.
+    /// Moves to the next row. Returns false at the end.
     pub fn advance(&mut self) -> Result<bool, String> {
         self.row += 1;
         while self.row >= self.length {
@@ -45,7 +45,7 @@ impl Batches {
         self.earlier + self.row
     }
 
-    /// It is `None` in a column that is not selected.
+    /// A cell of the current row, or `None` in a column that is not selected.
     pub fn cell(&self, column: usize) -> Option<&Cell> {
         self.batch.get(column)?.get(self.row)
     }

@@ -14,7 +14,7 @@ pub(super) enum Separator {
 }
 
 impl Separator {
-    /// As ROOT's `TTree::Scan` draws its tables.
+    /// The separator with which ROOT's `TTree::Scan` draws its tables.
     pub const STARS: Self = Self::Byte(b'*');
 
     /// The mark that finds the most numbers in the line. Of equals, commas come last, since beside
@@ -43,7 +43,7 @@ pub(super) struct Cells {
     ranges: Vec<Range<usize>>,
     /// Whether the line ended inside quotes.
     pub is_open: bool,
-    /// It is built for the first line that has a quote.
+    /// The CSV parser, which is built for the first line that has a quote.
     parser: Option<Box<Reader>>,
 }
 
@@ -121,7 +121,7 @@ impl Cells {
         self.ranges.iter().rposition(|range| !range.is_empty()).map_or(0, |last| last + 1)
     }
 
-    /// Whether they can be those of a row of so many columns.
+    /// Whether the cells can be a row of this many columns.
     pub fn fit(&self, columns: usize) -> bool {
         (self.width()..=self.count()).contains(&columns)
     }

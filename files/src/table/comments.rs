@@ -3,7 +3,7 @@
 use super::cells::Cells;
 use super::numbers::{is_number, is_value};
 
-/// COMSOL and MATLAB write the second.
+/// The signs that begin a comment. COMSOL and MATLAB write `%`.
 const SIGNS: [char; 2] = ['#', '%'];
 
 /// What a line is, to a table of a known width.

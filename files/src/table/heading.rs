@@ -4,7 +4,7 @@ use super::cells::{Cells, Separator};
 
 #[derive(Clone)]
 pub(super) struct Heading {
-    /// It is `None` in a table that is no text.
+    /// The line's number, or `None` in a table that is no text.
     pub line: Option<usize>,
     pub names: Vec<String>,
 }
@@ -22,10 +22,8 @@ impl Heading {
         let is_alike = alike.len() > 1 && row.separator != Separator::Whitespace;
         let fallback = if is_alike { &alike } else { &guessed }.clone();
         let mut ways = [Some(alike), unlabelled, Some(guessed), branches].into_iter().flatten();
-        Self {
-            line: Some(line),
-            names: ways.find(|names| row.fit(names.len())).unwrap_or(fallback),
-        }
+        let names = ways.find(|names| row.fit(names.len())).unwrap_or(fallback);
+        Self { line: Some(line), names }
     }
 
     pub fn fits(&self, row: &Cells) -> bool {

@@ -3,13 +3,13 @@
 use std::io::{BufRead, BufReader, ErrorKind, Read};
 use std::path::PathBuf;
 
-use crate::source::unreadable;
+use crate::error::unreadable;
 use crate::{Error, Message, Result, Source, limits};
 
 /// A line that is not empty.
 #[derive(Clone, Default)]
 pub(super) struct Line {
-    /// It counts from 1.
+    /// The line's number, counted from 1.
     pub number: usize,
     pub text: String,
     /// The spaces that stood before the text.
@@ -41,7 +41,7 @@ impl Lines {
         Self { path, line, ahead, reader, bytes, breaks, last_break, ends_at_a_cut, cut }
     }
 
-    /// Moves to the next line. False at the end.
+    /// Moves to the next line. Returns false at the end.
     pub fn advance(&mut self) -> Result<bool> {
         self.peek()?;
         Ok(self.ahead.take().map(|next| self.line = next).is_some())
@@ -106,9 +106,8 @@ mod tests {
 
     #[test]
     fn an_endless_line_is_refused() {
-        let error = Lines::new(Source::from_bytes("t", vec![b'1'; 2 * limits::LINE_BYTES]))
-            .advance()
-            .unwrap_err();
+        let source = Source::from_bytes("t", vec![b'1'; 2 * limits::LINE_BYTES]);
+        let error = Lines::new(source).advance().unwrap_err();
         assert!(error.to_string().contains("line 1: longer than the limit"), "{error}");
     }
 }

@@ -18,7 +18,7 @@ use std::path::{Path, PathBuf};
 use self::batches::Batches;
 use self::cells::Cells;
 use self::heading::Heading;
-use self::lines::Lines;
+use self::lines::{Line, Lines};
 use self::numbers::is_number;
 use self::preamble::Preamble;
 pub use self::row::Row;
@@ -51,7 +51,8 @@ impl Table {
     /// below a header with one of these names, a number in that column makes the first row.
     pub fn new(source: Source, wanted: &[&str]) -> Result<Self> {
         let table = Self::perhaps_empty(source, wanted)?;
-        if table.is_only_a_header() { Err(Error::new(table.path, NO_ROWS)) } else { Ok(table) }
+        let is_only_a_header = table.storage.text().is_none() && table.headings[0].line.is_some();
+        if is_only_a_header { Err(Error::new(table.path, NO_ROWS)) } else { Ok(table) }
     }
 
     /// Like [`Self::new`], but a text that ends in a header with all the `wanted` names is a table without rows.
@@ -69,9 +70,8 @@ impl Table {
             return Ok(Self { path, headings: vec![header], storage });
         }
         if let Some(foreign) = source.foreign() {
-            return Err(refuse(&format!(
-                "is {foreign}, where a table in text or Parquet is needed"
-            )));
+            let cause = format!("is {foreign}, where a table in text or Parquet is needed");
+            return Err(refuse(&cause));
         }
         if TableFormat::of(&path) == TableFormat::Parquet {
             return Err(refuse(if source.is_tiny() { CUT_AT_ONCE } else { NO_PARQUET }));
@@ -82,25 +82,14 @@ impl Table {
             let (text, headings) = Text::new(lines, preamble, first, wanted, dialect.decimal_mark)?;
             return Ok(Self { path, headings, storage: Storage::Text(text.into()) });
         }
-        match preamble
-            .texts
-            .last()
-            .map(|line| Heading::new(line.number, &line.text, &Cells::guess(&line.text)))
-        {
-            Some(header) if wanted.iter().all(|name| header.has(name)) && !lines.advance()? => {
-                Ok(Self {
-                    path,
-                    headings: vec![header],
-                    storage: Storage::Columns(Batches::default()),
-                })
-            }
-            _ => Err(refuse(NO_ROWS)),
+        let Some(Line { number, text, .. }) = preamble.texts.last() else {
+            return Err(refuse(NO_ROWS));
+        };
+        let header = Heading::new(*number, text, &Cells::guess(text));
+        if !wanted.iter().all(|name| header.has(name)) || lines.advance()? {
+            return Err(refuse(NO_ROWS));
         }
-    }
-
-    /// Whether this is a text with no row below its header.
-    fn is_only_a_header(&self) -> bool {
-        self.storage.text().is_none() && self.headings[0].line.is_some()
+        Ok(Self { path, headings: vec![header], storage: Storage::Columns(Batches::default()) })
     }
 
     /// The name that errors give this table.
@@ -121,15 +110,11 @@ impl Table {
             [] => "no column",
             _ => "two columns",
         };
-        let line = heading
-            .or(self.headings.first())
-            .map_or(Some(self.row().line()), |heading| heading.line);
-        Err(match line {
-            Some(line) => {
-                Error::new(&self.path, format!("the header has {fault} `{name}`")).at_line(line)
-            }
-            None => Error::new(&self.path, format!("has {fault} `{name}`")),
-        })
+        let heading = heading.or(self.headings.first());
+        let Some(line) = heading.map_or(Some(self.row().line()), |heading| heading.line) else {
+            return Err(Error::new(&self.path, format!("has {fault} `{name}`")));
+        };
+        Err(Error::new(&self.path, format!("the header has {fault} `{name}`")).at_line(line))
     }
 
     /// The index of each of these columns.
@@ -159,12 +144,11 @@ impl Table {
     /// All the text above the numbers, a line at a time.
     pub fn titles(&self) -> impl Iterator<Item = &str> {
         let preamble = self.storage.text().map(|text| &text.preamble).into_iter();
-        preamble
-            .flat_map(|above| above.texts.iter().chain(&above.comments))
-            .map(|line| &line.text[..])
+        let lines = preamble.flat_map(|above| above.texts.iter().chain(&above.comments));
+        lines.map(|line| line.text.as_str())
     }
 
-    /// The cells of the latest row, or of the first before any is read.
+    /// The number of cells in the latest row, or of the first before any is read.
     pub fn width(&self) -> usize {
         self.row().width()
     }
@@ -188,7 +172,7 @@ impl Table {
         Ok(goes_on.then(|| self.row()))
     }
 
-    /// From now on, a gzip stream that is cut short ends the table after its last whole line. The caller must then ask
+    /// Lets a gzip stream that is cut short end the table after its last whole line. The caller must then ask
     /// [`Self::take_cut`] for the error.
     pub fn read_up_to_a_cut(&mut self) {
         if let Storage::Text(text) = &mut self.storage {
@@ -210,7 +194,8 @@ impl Table {
         Row { path: &self.path, names: self.names(), storage: &self.storage }
     }
 
-    /// Another line than the header counts only if it is as wide, and a title's numbers never do.
+    /// The heading that has this name. Another line than the header counts only if it is as wide, and a title's numbers
+    /// never do.
     fn heading_with(&self, name: &str) -> Option<&Heading> {
         let width = self.names().len();
         let is_title = self.storage.text().is_some_and(|text| text.first.count() != width);

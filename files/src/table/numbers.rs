@@ -39,10 +39,7 @@ fn is_grouped(cell: &str, mark: char) -> bool {
 
 /// Whether the cell is a number under either decimal mark.
 pub(super) fn is_number(cell: &str) -> bool {
-    plain(cell)
-        .or_else(|| with_mark(cell, DecimalMark::Comma))
-        .or_else(|| with_mark(cell, DecimalMark::Point))
-        .is_some()
+    [DecimalMark::Point, DecimalMark::Comma].into_iter().any(|mark| with_mark(cell, mark).is_some())
 }
 
 /// Whether the cell is a number or the mark of a missing one, and so no name of a column.

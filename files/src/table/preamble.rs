@@ -10,10 +10,10 @@ use crate::{Error, FirstRow, Hint, Result, limits};
 #[derive(Default)]
 pub(super) struct Preamble {
     pub texts: Vec<Line>,
-    /// Each has lost its sign.
+    /// The comments, without their signs.
     pub comments: Vec<Line>,
-    /// The lines of the rows that a sign has disabled.
-    pub disabled: Vec<usize>,
+    /// The first line and the number of the rows that a sign has disabled.
+    pub disabled: Option<(usize, usize)>,
     /// What the file left in doubt about a first row that counts from zero.
     pub doubt: Option<Error>,
 }
@@ -35,7 +35,7 @@ impl Preamble {
             if let Some(comment) = comments::after_sign(&line.text) {
                 match self.role(&line.text, &cells, wanted) {
                     Role::Row => return Ok(Some(cells)),
-                    Role::DisabledRow => self.disabled.push(line.number),
+                    Role::DisabledRow => self.disabled.get_or_insert((line.number, 0)).1 += 1,
                     Role::Comment if self.comments.len() == limits::COLUMNS => {}
                     Role::Comment => {
                         self.comments.push(Line { text: comment.trim().into(), ..line })
@@ -89,10 +89,8 @@ impl Preamble {
             return vec![ntuple];
         }
         let others = self.comments.iter().rev().filter(|line| column(line).is_none());
-        let others = others
-            .take(limits::PREAMBLE_LINES)
-            .map(|line| Heading::new(line.number, &line.text, row));
-        others.filter(|heading| heading.fits(row)).collect()
+        let heading = |line: &Line| Heading::new(line.number, &line.text, row);
+        others.take(limits::PREAMBLE_LINES).map(heading).filter(|found| found.fits(row)).collect()
     }
 
     fn header_of(&self, row: &Cells) -> Option<Heading> {
@@ -121,11 +119,8 @@ impl Preamble {
     /// Above the first row, only a header or a row of a spreadsheet's errors makes a row of a line with the sign.
     fn role(&self, line: &str, cells: &Cells, wanted: &[&str]) -> Role {
         let Some(header) = self.header_of(cells) else {
-            return if cells.width() > 1 && cells.iter().all(is_value) {
-                Role::Row
-            } else {
-                Role::Comment
-            };
+            let is_row = cells.width() > 1 && cells.iter().all(is_value);
+            return if is_row { Role::Row } else { Role::Comment };
         };
         let reads_first = wanted.is_empty()
             || wanted.iter().any(|name| *name == "0" || header.matches(name) == [0]);
@@ -140,15 +135,10 @@ impl Preamble {
         stated: Option<FirstRow>,
     ) -> Result<bool> {
         let has_index = row.get(0) == Some("");
-        let counts = row
-            .iter()
-            .skip(has_index.into())
-            .zip(0_u32..)
-            .all(|(name, count)| name == count.to_string());
-        if !counts
-            || row.width() < 2
-            || self.headings(row, &[], false).iter().any(|above| above.fits(row))
-        {
+        let names = row.iter().skip(has_index.into());
+        let counts = names.zip(0_u32..).all(|(name, count)| name == count.to_string());
+        let is_named = || self.header_of(row).is_some() || !self.of_comments(row).is_empty();
+        if !counts || row.width() < 2 || is_named() {
             return Ok(false);
         }
         if stated.is_some() || has_index || lines.line.indent > 2 {
@@ -157,10 +147,8 @@ impl Preamble {
         let is_data =
             Cells::new(row.separator, lines.peek()?).iter().all(|cell| cell.parse::<i64>().is_ok());
         let doubt = |fate: &str| {
-            lines.error(
-                Hint::StateFirstRow
-                    .after(format!("this row counts 0, 1, … as pandas names columns, {fate}")),
-            )
+            let cause = format!("this row counts 0, 1, … as pandas names columns, {fate}");
+            lines.error(Hint::StateFirstRow.after(cause))
         };
         if !is_data && row.width() == 2 {
             return Err(doubt("and could as well be data"));

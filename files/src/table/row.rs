@@ -166,19 +166,14 @@ impl Row<'_> {
     }
 
     fn fault(&self, column: Option<usize>, cause: Message) -> Error {
-        if let Some(text) = self.storage.text() {
-            return column
-                .into_iter()
-                .fold(text.lines.error(cause), |error, column| error.in_column(column + 1));
-        }
-        let name = |column: usize| {
-            self.names.get(column).map_or(column.to_string(), |name| format!("`{name}`"))
+        let place = match (self.storage.text(), column) {
+            (Some(text), None) => return text.lines.error(cause),
+            (Some(text), Some(column)) => return text.lines.error(cause).in_column(column + 1),
+            (None, None) => String::new(),
+            (None, Some(at)) if let Some(name) = self.names.get(at) => format!(", column `{name}`"),
+            (None, Some(at)) => format!(", column {at}"),
         };
-        let column = column.map(|column| format!(", column {}", name(column))).unwrap_or_default();
-        Error::new(
-            self.path,
-            cause.map_text(|cause| format!("row {}{column}: {cause}", self.line())),
-        )
+        Error::new(self.path, cause.map_text(|why| format!("row {}{place}: {why}", self.line())))
     }
 
     #[inline]
@@ -219,9 +214,9 @@ impl Row<'_> {
             Ok(Value::Typed(_)) => "a null".into(),
         };
         let cause = format!("expected {expected}, found {found}");
-        if self.storage.text().is_some_and(|text| {
-            text.cells.get(column).is_some_and(|cell| text.numbers.needs_a_mark(cell))
-        }) {
+        if let Some(text) = self.storage.text()
+            && text.cells.get(column).is_some_and(|cell| text.numbers.needs_a_mark(cell))
+        {
             let cause = format!("{cause}, which has a thousands separator or a decimal comma");
             return self.error_in(column, Hint::StateDecimalMark.after(cause));
         }

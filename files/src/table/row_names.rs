@@ -8,18 +8,18 @@ use super::lines::{Line, Lines};
 use super::numbers::is_number;
 use crate::Result;
 
-/// A name is compared with those of so many rows at the top, so that memory does not grow with the table.
+/// A name is compared with those of this many rows at the top, so that memory does not grow with the table.
 const REMEMBERED_ROWS: usize = 1 << 16;
 /// A header that begins with such a word may well have a name for the rows' numbers, and lack another.
 const COUNTERS: [&str; 9] = ["id", "index", "idx", "row", "entry", "event", "evt", "track", "run"];
 
 /// What a first column must go on doing, if it is to be the rows' names.
 pub(super) enum RowNames {
-    /// It may hold anything, since its text or its place shows what it is.
+    /// The column may hold anything, since its text or its place shows what it is.
     Evident,
-    /// It counts the rows, and this is the next number.
+    /// The column counts the rows, and this is the next number.
     Counting(u64),
-    /// As in a subset of one of R's tables, no two rows have the same. These have been seen.
+    /// As in a subset of one of R's tables, no two rows have the same number. The set holds those seen so far.
     Distinct(HashSet<u64>),
 }
 

@@ -9,7 +9,7 @@ use super::preamble::Preamble;
 use super::row_names::RowNames;
 use crate::{DecimalMark, Error, Message, Result, limits};
 
-/// So many rows that end alike show a fixed format. Where zeros are dropped, that is a chance of 1 in 30,000.
+/// This many rows that end alike show a fixed format. Where zeros are dropped, that is a chance of 1 in 30,000.
 const CONVINCING_ROWS: usize = 100;
 
 /// A cursor on the current row.
@@ -20,7 +20,7 @@ pub(super) struct Text {
     pub preamble: Preamble,
     /// The first row, which shows what the others are like.
     pub first: Cells,
-    /// The cells that a row is expected to have.
+    /// The number of cells that a row is expected to have.
     columns: usize,
     row_names: Option<RowNames>,
     pub row_name_fault: Option<&'static str>,
@@ -54,7 +54,7 @@ impl Text {
             row_name_fault: None,
             rows: 0,
             last_decimals: Some(decimals(first.last())),
-            signed: [preamble.disabled.first().map(|&line| (line, preamble.disabled.len())), None],
+            signed: [preamble.disabled, None],
             cells: first.clone(),
             first,
             lines,
@@ -63,16 +63,15 @@ impl Text {
         Ok((text, headings))
     }
 
-    /// Moves to the next row. False at the end.
+    /// Moves to the next row. Returns false at the end.
     pub fn advance(&mut self) -> Result<bool> {
         if self.rows > 0 && !self.skip_to_a_row()? {
             return Ok(false);
         }
         self.join_quoted_lines()?;
         let (line, cells) = (&self.lines.line, &self.cells);
-        self.numbers
-            .observe(line.number, &line.text, cells.iter())
-            .map_err(|cause| self.lines.error(cause))?;
+        let marks = self.numbers.observe(line.number, &line.text, cells.iter());
+        marks.map_err(|cause| self.lines.error(cause))?;
         if comments::after_sign(&line.text).is_some() {
             self.signed[1].get_or_insert((line.number, 0)).1 += 1;
         }

@@ -2,8 +2,6 @@
 
 use safetensors::Dtype;
 
-use crate::Sha256;
-
 /// A kind of tensor file.
 #[derive(Clone, Copy, Debug)]
 pub struct Format {
@@ -17,7 +15,7 @@ pub struct Format {
 
 /// A number that a tensor can hold.
 pub trait Element: bytemuck::Pod {
-    /// Its type in a safetensors file.
+    /// The number's type in a safetensors file.
     const DTYPE: Dtype;
 
     /// False for NaN and the infinities, which no file of ours holds.
@@ -38,17 +36,7 @@ macro_rules! elements {
 
 elements!(u8: U8, i8: I8, i32: I32, u64: U64, f32: F32, f64: F64);
 
-/// The SHA-256 of the description followed by one line for each tensor, in order of name.
-pub(super) struct Checksum(pub Sha256);
-
-impl Checksum {
-    pub(crate) fn new(description: &str) -> Self {
-        let mut hash = Sha256::default();
-        hash.update(description);
-        Self(hash)
-    }
-
-    pub(crate) fn add(&mut self, name: &str, dtype: Dtype, shape: &[usize], data_sha256: &str) {
-        self.0.update(format!("\n{name} {dtype} {shape:?} {data_sha256}"));
-    }
+/// A tensor's line in the checksum, which is the SHA-256 of the description and then these lines in order of name.
+pub(super) fn checksum_line(name: &str, dtype: Dtype, shape: &[usize], sha256: &str) -> String {
+    format!("\n{name} {dtype} {shape:?} {sha256}")
 }

@@ -13,7 +13,7 @@ pub(super) const FORMAT: Format =
     Format { name: "gainsmith partial file", version: 1, max_bytes: 1 << 24 };
 pub(super) const STATE: &str = "state.safetensors";
 const SPOOL_EXTENSION: &str = ".spool";
-/// A spool is named by so many hexadecimal digits.
+/// The number of hexadecimal digits in a spool's name.
 const SPOOL_DIGITS: usize = 16;
 
 pub(crate) struct Partial {
@@ -36,7 +36,7 @@ impl Partial {
         Ok(Self { lock, folder, job: job.to_owned() })
     }
 
-    /// A tensor's spool, cut to so many bytes.
+    /// Opens a tensor's spool, and cuts it to at most `bytes`.
     pub(super) fn spool(&self, tensor: &str, bytes: usize) -> io::Result<File> {
         let name = format!("{}{SPOOL_EXTENSION}", &crate::sha256(tensor)[..SPOOL_DIGITS]);
         let mut options = File::options();
@@ -61,9 +61,8 @@ impl Drop for Partial {
         for entry in fs::read_dir(&self.folder).into_iter().flatten().flatten() {
             let name = entry.file_name();
             let digits = name.to_str().and_then(|name| name.strip_suffix(SPOOL_EXTENSION));
-            if digits.is_some_and(|digits| {
-                digits.len() == SPOOL_DIGITS && u64::from_str_radix(digits, 16).is_ok()
-            }) {
+            let digits = digits.filter(|digits| digits.len() == SPOOL_DIGITS);
+            if digits.is_some_and(|digits| u64::from_str_radix(digits, 16).is_ok()) {
                 let _ = fs::remove_file(entry.path());
             }
         }

@@ -7,16 +7,17 @@ use std::io;
 use std::ops::Range;
 use std::path::PathBuf;
 
+use bytemuck::{pod_collect_to_vec, try_cast_slice};
 use rayon::prelude::*;
 use safetensors::tensor::{Metadata, TensorInfo};
 use safetensors::{SafeTensorError, SafeTensors};
 use serde::de::DeserializeOwned;
 
-use super::format::{Checksum, Element, Format};
-use crate::source::unreadable;
-use crate::{Error, Result, Sha256, Source};
+use super::format::{Element, Format, checksum_line};
+use crate::error::unreadable;
+use crate::{Error, Result, Sha256, Source, sha256};
 
-/// The length of the JSON stands before it in so many bytes.
+/// The size of the length that stands before the JSON header.
 const LENGTH_BYTES: usize = size_of::<u64>();
 /// A file on disk is hashed in pieces of this size.
 const BLOCK_BYTES: usize = 1 << 20;
@@ -35,7 +36,7 @@ pub trait Storage: Sync {
     /// The length of the header, and the header.
     fn header(&self) -> std::result::Result<(usize, Metadata), SafeTensorError>;
 
-    /// The range must lie within the file.
+    /// The bytes in a range, which must lie within the file.
     fn get(&self, range: Range<usize>) -> io::Result<Cow<'_, [u8]>>;
 }
 
@@ -98,8 +99,7 @@ impl TensorFile {
 
 impl TensorFile<File> {
     /// Leaves the file's tensors on disk. A pipe or a gzipped file is first copied to a temporary one. Nothing in it can
-    /// be trusted until
-    /// [`check_checksum`](Self::check_checksum) has passed.
+    /// be trusted until [`check_checksum`](Self::check_checksum) has passed.
     pub fn on_disk_unchecked(source: Source, format: Format) -> Result<Self> {
         Self::open(source, format, &[], Source::into_file)
     }
@@ -114,11 +114,9 @@ impl<S: Storage> TensorFile<S> {
     ) -> Result<Self> {
         let path = source.path().to_owned();
         if !source.is_tensor_file() {
-            let instead = source.foreign().map(|own| format!(", but {own}")).unwrap_or_default();
-            return Err(Error::new(
-                path,
-                format!("not a {} file (safetensors){instead}", format.name),
-            ));
+            let instead = source.foreign().map(|kind| format!(", but {kind}")).unwrap_or_default();
+            let cause = format!("not a {} file (safetensors){instead}", format.name);
+            return Err(Error::new(path, cause));
         }
         let storage = store(source, format.max_bytes)?;
         let (length, metadata) = storage.header().map_err(|e| Error::new(&path, damage(e)))?;
@@ -143,27 +141,22 @@ impl<S: Storage> TensorFile<S> {
         } else {
             tensors.iter().map(digest).collect()
         };
-        let mut checksum = Checksum::new(self.text("description"));
+        let mut summed = self.text("description").to_owned();
         for ((name, info), digest) in tensors.iter().zip(digests) {
-            checksum.add(name, info.dtype, &info.shape, &digest?);
+            summed += &checksum_line(name, info.dtype, &info.shape, &digest?);
         }
-        if checksum.0.finish() != self.checksum() {
+        if sha256(summed) != self.text("checksum") {
             return Err(self.error("was altered after it was written: its checksum does not match"));
         }
         Ok(())
     }
 
-    /// Whether it is of this format.
+    /// Whether the file is of this format.
     pub fn is(&self, format: Format) -> bool {
         self.text("format") == format.name
     }
 
-    /// A digest of the description and all tensors.
-    pub(crate) fn checksum(&self) -> &str {
-        self.text("checksum")
-    }
-
-    /// The format's own JSON description.
+    /// The JSON description, whose content the format defines.
     pub fn description<T: DeserializeOwned>(&self) -> Result<T> {
         serde_json::from_str(self.text("description"))
             .map_err(|e| self.error(format!("bad description: {e}")))
@@ -186,7 +179,7 @@ impl<S: Storage> TensorFile<S> {
         self.rows(name, shape, 0..shape.first().copied().unwrap_or(1))
     }
 
-    /// The same for a range of its first dimension.
+    /// A range of a tensor's first dimension, under the checks of [`Self::tensor`].
     pub fn rows<T: Element>(
         &self,
         name: &str,
@@ -195,10 +188,9 @@ impl<S: Storage> TensorFile<S> {
     ) -> Result<Cow<'_, [T]>> {
         let info = self.info(name)?;
         if info.dtype != T::DTYPE || info.shape != shape {
-            let found = format!("{} {:?}", info.dtype, info.shape);
-            return Err(
-                self.error_in(name, format!("expected {} {shape:?}, found {found}", T::DTYPE))
-            );
+            let (wanted, found) = (T::DTYPE, info.dtype);
+            let cause = format!("expected {wanted} {shape:?}, found {found} {:?}", info.shape);
+            return Err(self.error_in(name, cause));
         }
         let (start, end) = info.data_offsets;
         let count = shape.first().copied().unwrap_or(1);
@@ -206,20 +198,16 @@ impl<S: Storage> TensorFile<S> {
             return Err(self.error_in(name, format!("it has no rows {rows:?}")));
         }
         let row_bytes = (end - start) / count.max(1);
-        let elements: Cow<[T]> =
-            match self.data(start + rows.start * row_bytes..start + rows.end * row_bytes)? {
-                Cow::Borrowed(data) if let Ok(aligned) = bytemuck::try_cast_slice(data) => {
-                    aligned.into()
-                }
-                data => bytemuck::pod_collect_to_vec(&data).into(),
-            };
+        let data = self.data(start + rows.start * row_bytes..start + rows.end * row_bytes)?;
+        let elements: Cow<[T]> = match data {
+            Cow::Borrowed(data) if let Ok(aligned) = try_cast_slice(data) => aligned.into(),
+            data => pod_collect_to_vec(&data).into(),
+        };
         let first = rows.start * row_bytes / size_of::<T>();
-        match elements.iter().position(|element| !element.is_finite()) {
-            Some(index) => {
-                Err(self.error_in(name, format!("element {} is not finite", first + index)))
-            }
-            None => Ok(elements),
+        if let Some(index) = elements.iter().position(|element| !element.is_finite()) {
+            return Err(self.error_in(name, format!("element {} is not finite", first + index)));
         }
+        Ok(elements)
     }
 
     /// An error in this file.
@@ -249,25 +237,22 @@ impl<S: Storage> TensorFile<S> {
     }
 
     fn text(&self, key: &str) -> &str {
-        self.metadata
-            .metadata()
-            .as_ref()
-            .and_then(|texts| texts.get(key))
-            .map_or("", String::as_str)
+        let texts = self.metadata.metadata().as_ref();
+        texts.and_then(|texts| texts.get(key)).map_or("", String::as_str)
     }
 
     fn info(&self, name: &str) -> Result<&TensorInfo> {
         self.metadata.info(name).ok_or_else(|| self.error_in(name, "missing"))
     }
 
-    /// safetensors has checked that the offsets tile the file.
+    /// A range of the tensors' bytes. safetensors has checked that the offsets tile the file.
     fn data(&self, range: Range<usize>) -> Result<Cow<'_, [u8]>> {
         let bytes = self.storage.get(self.data_start + range.start..self.data_start + range.end);
         bytes.map_err(|e| unreadable(&self.path, &e))
     }
 }
 
-/// Whether it is worth starting threads for.
+/// Whether a tensor is worth starting threads for.
 fn is_large(info: &TensorInfo) -> bool {
     info.data_offsets.1 - info.data_offsets.0 > BLOCK_BYTES
 }

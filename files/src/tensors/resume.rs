@@ -4,7 +4,7 @@
 //! last checkpoint. The spools are never synced: after a crash their digests say what survived.
 
 use std::collections::BTreeMap;
-use std::io::{BufRead, BufReader, Write};
+use std::io::Write;
 use std::path::PathBuf;
 
 use safetensors::Dtype;
@@ -38,13 +38,8 @@ impl Partial {
         let file = TensorFile::read(Source::open(self.folder.join(STATE)).ok()?, FORMAT).ok()?;
         let state = file.description::<State>().ok().filter(|state| state.job == self.job)?;
         let restore = |(name, Saved { dtype, shape, bytes, sha256 }): (String, Saved)| {
-            let (mut spool, mut hash) = (self.spool(&name, bytes).ok()?, Sha256::default());
-            let mut reader = BufReader::with_capacity(1 << 20, &mut spool);
-            while let block @ [_, ..] = reader.fill_buf().ok()? {
-                let length = block.len();
-                hash.update(block);
-                reader.consume(length);
-            }
+            let mut spool = self.spool(&name, bytes).ok()?;
+            let hash = Sha256::of_reader(&mut spool).ok()?;
             let whole = hash.clone().finish() == sha256 && !shape.is_empty();
             whole.then(|| {
                 (name, Growing { shape, bytes, hash, ..Growing::new(dtype, &[], Box::new(spool)) })

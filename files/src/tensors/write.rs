@@ -1,13 +1,11 @@
 //! Writes a tensor file in bounded memory, to the same bytes every time.
 //!
-//! The safetensors crate's own writer needs each tensor whole in memory, and orders the
+//! The writer of the safetensors crate needs each tensor whole in memory, and orders the
 //! metadata by a hash map.
 
 use std::cmp::Reverse;
 use std::collections::btree_map::{BTreeMap, Entry};
-use std::io;
-use std::io::{BufWriter, Read, Seek, Write};
-use std::panic::{RefUnwindSafe, UnwindSafe};
+use std::io::{self, BufWriter, Read, Seek, Write};
 use std::path::PathBuf;
 
 use safetensors::Dtype;
@@ -15,11 +13,11 @@ use serde::Serialize;
 use serde_json::json;
 use tempfile::SpooledTempFile;
 
-use super::format::{Checksum, Element, Format};
+use super::format::{Element, Format, checksum_line};
 use super::partial::Partial;
 use crate::atomic::{create_folder_of, folder_of};
 use crate::error::unwritable;
-use crate::{Result, Sha256, Staged};
+use crate::{Result, Sha256, Staged, sha256};
 
 /// A tensor larger than this waits on disk, beside the output.
 const SPOOL_BYTES: usize = 4 << 20;
@@ -32,12 +30,9 @@ pub struct TensorWriter {
     pub(crate) partial: Option<Partial>,
 }
 
-pub(super) trait Spool:
-    Read + Write + Seek + Send + Sync + UnwindSafe + RefUnwindSafe
-{
-}
+pub(super) trait Spool: Read + Write + Seek + Send + Sync {}
 
-impl<T: Read + Write + Seek + Send + Sync + UnwindSafe + RefUnwindSafe> Spool for T {}
+impl<T: Read + Write + Seek + Send + Sync> Spool for T {}
 
 pub(super) struct Growing {
     pub dtype: Dtype,
@@ -104,19 +99,19 @@ impl TensorWriter {
 
     fn write(self, description: &impl Serialize, out: &mut dyn Write) -> io::Result<()> {
         let description = serde_json::to_string(description)?;
-        let mut checksum = Checksum::new(&description);
-        for (name, tensor) in &self.tensors {
-            checksum.add(name, tensor.dtype, &tensor.shape, &tensor.hash.clone().finish());
+        let mut summed = description.clone();
+        for (name, Growing { dtype, shape, hash, .. }) in &self.tensors {
+            summed += &checksum_line(name, *dtype, shape, &hash.clone().finish());
         }
         let metadata = BTreeMap::from([
             ("format", self.format.name.to_owned()),
             ("version", self.format.version.to_string()),
             ("description", description),
-            ("checksum", checksum.0.finish()),
+            ("checksum", sha256(summed)),
         ]);
         let mut header = BTreeMap::from([("__metadata__".to_owned(), json!(metadata))]);
 
-        // Widest elements first, so that every tensor is aligned.
+        // The widest elements come first, so that every tensor is aligned.
         let mut tensors: Vec<_> = self.tensors.into_iter().collect();
         tensors.sort_by_key(|(_, tensor)| Reverse(tensor.dtype.bitsize()));
         let mut end = 0;

@@ -11,7 +11,7 @@ use crate::{IntLayer, MAX_WIDTH};
 
 pub const LANES: usize = 16;
 
-/// A word for each neuron of a block, on a cache line of its own.
+/// A word for each neuron of a block, filling one cache line.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C, align(64))]
 pub struct Lanes(pub [i32; LANES]);
@@ -22,7 +22,7 @@ struct Block {
     biases: Lanes,
     /// The shifts of hidden neurons, or the bits of the scales of outputs.
     scaling: Lanes,
-    /// For each word of codes.
+    /// The neurons' weights for each word of codes.
     weights: Vec<Lanes>,
 }
 
@@ -38,7 +38,7 @@ pub struct Blocks {
 /// What an instruction set provides. `Sums` holds [`Lanes`] in registers, and sixteen codes fill
 /// `WORDS` words.
 pub struct Operations<Widen, Dot, Requantize> {
-    /// Sixteen inputs as words.
+    /// Packs sixteen inputs into words.
     pub widen: Widen,
     /// Adds to each lane the products of a word of codes with that lane's word of weights.
     pub dot: Dot,
@@ -172,7 +172,7 @@ fn read<T: Pod, const N: usize>(values: &[T]) -> [T; N] {
     })
 }
 
-/// As many of the values as fit.
+/// Writes as many of the values as fit.
 #[inline(always)]
 fn write(values: [f32; LANES], place: &mut [f32]) {
     match place.first_chunk_mut() {

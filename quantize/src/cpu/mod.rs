@@ -14,26 +14,26 @@ use crate::IntLayer;
 /// The instructions that a network runs on. All give the same bits.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum InstructionSet {
-    /// 64 products of bytes in an instruction.
+    /// AVX-512 VNNI, with 64 products of bytes in an instruction.
     Avx512Vnni,
-    /// 32 products of bytes.
+    /// AVX-VNNI, with 32 products of bytes in an instruction.
     AvxVnni,
-    /// 16 products of 16-bit integers.
+    /// AVX2, with 16 products of 16-bit integers in an instruction.
     Avx2,
     /// Whatever every CPU of the target has, such as SSE2 or NEON.
     Portable,
 }
 
 impl InstructionSet {
-    /// From the fastest to the slowest.
+    /// All sets, from the fastest to the slowest.
     pub const ALL: &[Self] = &[Self::Avx512Vnni, Self::AvxVnni, Self::Avx2, Self::Portable];
 
-    /// The fastest that this CPU has.
+    /// The fastest set that this CPU has.
     pub fn best() -> Self {
         Self::ALL.iter().copied().find(|set| set.is_available()).unwrap_or(Self::Portable)
     }
 
-    /// Whether this CPU has it.
+    /// Whether this CPU has these instructions.
     pub fn is_available(self) -> bool {
         self.path().is_some()
     }

@@ -7,7 +7,7 @@ use crate::table::Column;
 
 /// The most bins of all columns together.
 const MAX_BINS: usize = 256;
-/// A column without edges gets so many bins of equal signal.
+/// A column without edges gets this many bins of equal signal.
 const USUAL_BINS: usize = 4;
 /// A float holds every accumulator below this.
 pub(super) const EXACT_IN_F32: u64 = 1 << 24;
@@ -18,11 +18,11 @@ pub struct WorkingPoint {
     /// The share of the signal that should pass in each bin. It is 0 for a network that was imported without a
     /// label, whose cut is at a score of 0.5.
     pub efficiency: f64,
-    /// What the bins are of. The last runs fastest.
+    /// The columns that the bins are of. The last runs fastest.
     pub axes: Vec<Axis>,
     /// For each bin, the least accumulator that passes.
     pub cuts: Vec<i32>,
-    /// The same for the log-odds of the float network, and of the rounded one.
+    /// For each bin, the least log-odds that pass in the float network, and in the rounded one.
     pub earlier_cuts: [Vec<f32>; 2],
     /// The validation rows of signal from which each cut was set. Weighted rows count for fewer.
     pub signal_rows: Vec<f64>,
@@ -31,15 +31,15 @@ pub struct WorkingPoint {
 /// A column on which the cut depends.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Axis {
-    /// Its position among the model's inputs.
+    /// The column's position among the model's inputs.
     pub input: usize,
-    /// Between its bins. A value on an edge belongs to the bin above, and the outer bins have no end.
+    /// The edges between the bins. A value on an edge belongs to the bin above, and the outer bins have no end.
     pub edges: Vec<f32>,
 }
 
 impl Axis {
-    /// With those of the `edges` beyond which the `signal` has at least `fewest` values, so that they may be given
-    /// with the ends or without.
+    /// An axis with those of the `edges` beyond which the `signal` has at least `fewest` values, so that they may be
+    /// given with the ends or without.
     pub(super) fn new(input: usize, edges: &[f64], mut signal: Vec<f32>, fewest: usize) -> Self {
         signal.sort_by(f32::total_cmp);
         let mut edges = Vec::from_iter(edges.iter().map(|&edge| edge as f32));
@@ -56,7 +56,7 @@ impl Axis {
 }
 
 impl WorkingPoint {
-    /// With every cut at zero.
+    /// A working point with every cut at zero.
     pub(super) fn unset(efficiency: f64, axes: Vec<Axis>) -> Result<Self, Invalid> {
         let (cuts, earlier_cuts, signal_rows) = Default::default();
         let point = Self { efficiency, axes, cuts, earlier_cuts, signal_rows };
@@ -66,7 +66,7 @@ impl WorkingPoint {
         Ok(Self { cuts: vec![0; bins], earlier_cuts, signal_rows: vec![0.0; bins], ..point })
     }
 
-    /// Whether its cuts were set from labelled rows.
+    /// Whether the cuts were set from labelled rows.
     pub(crate) fn has_efficiency(&self) -> bool {
         self.efficiency > 0.0
     }
@@ -82,8 +82,8 @@ impl WorkingPoint {
     pub fn name(&self, mut bin: usize, inputs: &[Column]) -> String {
         let mut parts = Vec::new();
         for Axis { input, edges } in self.axes.iter().rev().filter(|axis| !axis.edges.is_empty()) {
-            let (own, name) = (bin % (edges.len() + 1), &inputs[*input].name);
-            parts.push(match (own.checked_sub(1).map(|k| edges[k]), edges.get(own)) {
+            let (place, name) = (bin % (edges.len() + 1), &inputs[*input].name);
+            parts.push(match (place.checked_sub(1).map(|k| edges[k]), edges.get(place)) {
                 (Some(low), Some(high)) => format!("{low}<={name}<{high}"),
                 (Some(low), None) => format!("{name}>={low}"),
                 (None, _) => format!("{name}<{}", edges[0]),
@@ -102,13 +102,14 @@ impl WorkingPoint {
     /// on. A bin without any gets the cut of all.
     pub(super) fn set(&mut self, rows: &[(usize, f64)], stages: [Vec<f32>; 3]) {
         let in_bin = |bin: usize| {
-            let own = Vec::from_iter((0..rows.len()).filter(|&row| rows[row].0 == bin));
-            if own.is_empty() { Vec::from_iter(0..rows.len()) } else { own }
+            let inside = Vec::from_iter((0..rows.len()).filter(|&row| rows[row].0 == bin));
+            if inside.is_empty() { Vec::from_iter(0..rows.len()) } else { inside }
         };
         let members = Vec::from_iter((0..self.bins()).map(in_bin));
         let [float, rounded, sums] = stages.map(|outputs| {
-            let scored = |own: &Vec<usize>| own.iter().map(|&k| (outputs[k], rows[k].1)).collect();
-            Vec::from_iter(members.iter().map(|own| cut(scored(own), self.efficiency)))
+            let scored =
+                |inside: &Vec<usize>| inside.iter().map(|&k| (outputs[k], rows[k].1)).collect();
+            Vec::from_iter(members.iter().map(|inside| cut(scored(inside), self.efficiency)))
         });
         (self.earlier_cuts, self.cuts) =
             ([float, rounded], sums.iter().map(|&sum| sum as i32).collect());
@@ -165,13 +166,7 @@ mod tests {
         let axis = |input, edges: &[f64]| Axis::new(input, edges, signal.clone(), 5);
         assert_eq!(axis(0, &[0.0, 2.0, 5.0, 10.0]), axis(0, &[2.0, 5.0]));
         assert_eq!(axis(0, &[]).edges, [2.5, 5.0, 7.5]);
-        let point = WorkingPoint {
-            efficiency: 0.9,
-            axes: vec![axis(1, &[2.0, 5.0]), axis(0, &[1.0])],
-            cuts: Vec::new(),
-            earlier_cuts: Default::default(),
-            signal_rows: Vec::new(),
-        };
+        let point = WorkingPoint::unset(0.9, vec![axis(1, &[2.0, 5.0]), axis(0, &[1.0])]).unwrap();
         let inputs = ["a", "b"].map(|name| Column::new(name, false));
         assert_eq!(point.name(point.bin(&[0.5, 2.0]), &inputs), "2<=b<5,a<1");
     }

@@ -23,15 +23,15 @@ pub(super) struct ClassExamples {
 }
 
 struct Class {
-    /// Its training rows, and the chance of each.
+    /// The class's training rows, and the chance of each.
     rows: Vec<usize>,
-    lottery: WeightedAliasIndex<f64>,
-    /// Its share of all their weight.
+    sampler: WeightedAliasIndex<f64>,
+    /// The class's share of the weight of all training rows.
     share: f64,
 }
 
 impl ClassExamples {
-    /// `None` unless each class has weight among the training rows.
+    /// Gives `None` unless each class has weight among the training rows.
     pub fn new(
         training: Labelled,
         validation: &Labelled,
@@ -44,7 +44,7 @@ impl ClassExamples {
                 Vec::from_iter((0..training.rows.len()).filter(|&k| training.rows[k].0 == class));
             let weights = Vec::from_iter(rows.iter().map(|&k| training.rows[k].1));
             let share = weights.iter().sum::<f64>() / total;
-            Some(Class { rows, lottery: WeightedAliasIndex::new(weights).ok()?, share })
+            Some(Class { rows, sampler: WeightedAliasIndex::new(weights).ok()?, share })
         };
         let mut examples = Self {
             inputs: training.codes.len().checked_div(training.rows.len())?,
@@ -103,7 +103,7 @@ impl Examples for ClassExamples {
         let (mut rng, mut batch) = (batch_rng(seed, index), Batch::default());
         let first = rng.random_range(0..self.classes.len());
         for class in (first..first + rows).map(|k| k % self.classes.len()) {
-            let row = self.classes[class].rows[rng.sample(&self.classes[class].lottery)];
+            let row = self.classes[class].rows[rng.sample(&self.classes[class].sampler)];
             batch.codes.extend(&self.codes[row * self.inputs..][..self.inputs]);
             self.push_label(&mut batch, class, 1.0);
         }

@@ -9,7 +9,7 @@ use crate::elementary::log2;
 use crate::ramp::Ramp;
 use crate::table::Column;
 
-/// A compression is used if it makes the values so much likelier as a Gaussian's, in nats for each.
+/// A compression is used if it makes the values likelier as a Gaussian's by this many nats for each.
 const WORTH_A_TAIL: f64 = 0.05;
 /// The quantiles of the distance from a centre that are tried as the core.
 const CORES: [f64; 7] = [0.001, 0.01, 0.1, 0.25, 0.5, 0.75, 0.9];
@@ -19,7 +19,7 @@ const FARTHEST: f64 = 1e30;
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(super) struct Features {
     pub inputs: Vec<Column>,
-    /// For each input that the network reads.
+    /// The compression, if any, of each input that the network reads.
     pub tails: Vec<Option<Tail>>,
     pub ramps: Vec<Ramp>,
 }
@@ -32,7 +32,7 @@ pub(super) struct Tail {
 }
 
 impl Features {
-    /// The network reads the first inputs, of which `samples` has the values. Each gets so many ramps.
+    /// The network reads the first inputs, of which `samples` has the values. Each gets `each` ramps.
     pub fn fit(inputs: Vec<Column>, samples: &[Vec<f64>], each: usize, compress: bool) -> Self {
         let (mut tails, mut ramps) = (Vec::new(), Vec::new());
         for (index, (column, sample)) in inputs.iter().zip(samples).enumerate() {
@@ -47,8 +47,7 @@ impl Features {
             // A value that is too rare for the sample must still make a difference.
             let whole = column.range.map(|end| f64::from(feature(column, tail, end)));
             let [low, high] = if high > low { [low, high] } else { whole };
-            let knot = |k: usize| low + (high - low) * k as f64 / each as f64;
-            ramps.extend((0..each).map(|k| Ramp::new(index, knot(k), knot(k + 1))));
+            ramps.extend(Ramp::evenly(index, [low, high], each));
             tails.push(tail);
         }
         Self { inputs, tails, ramps }
@@ -61,8 +60,8 @@ impl Features {
         let mut features = vec![0.0; self.tails.len()];
         for row in rows {
             let columns = self.inputs.iter().zip(&self.tails).zip(row);
-            for (own, ((column, &tail), &x)) in features.iter_mut().zip(columns) {
-                *own = feature(column, tail, x);
+            for (value, ((column, &tail), &x)) in features.iter_mut().zip(columns) {
+                *value = feature(column, tail, x);
             }
             codes.extend(self.ramps.iter().map(|ramp| ramp.code(&features)));
         }
@@ -71,7 +70,7 @@ impl Features {
 
     pub fn is_valid_for(&self, codes: usize) -> bool {
         let is_sound =
-            |(tail, column): (&Option<Tail>, &Column)| tail.is_none_or(|own| own.suits(column));
+            |(tail, column): (&Option<Tail>, &Column)| tail.is_none_or(|tail| tail.suits(column));
         self.inputs.iter().all(Column::is_valid)
             && (1..=self.inputs.len()).contains(&self.tails.len())
             && self.tails.iter().zip(&self.inputs).all(is_sound)
@@ -91,7 +90,7 @@ impl Tail {
     fn new(column: &Column, centre: f64, core: f64) -> Option<Self> {
         let span = f64::from(column.range[1]) - f64::from(column.range[0]);
         let scale = core.max(10.0 * span / FARTHEST).recip();
-        Some(Self { centre: centre as f32, scale: scale as f32 }).filter(|own| own.suits(column))
+        Some(Self { centre: centre as f32, scale: scale as f32 }).filter(|tail| tail.suits(column))
     }
 
     fn suits(self, column: &Column) -> bool {
@@ -99,7 +98,7 @@ impl Tail {
         self.scale > 0.0 && column.range.iter().all(|&end| cores(end) < FARTHEST)
     }
 
-    /// That under which the values are likeliest as a Gaussian's, as Box and Cox choose theirs.
+    /// The compression under which the values are likeliest as a Gaussian's, as Box and Cox choose theirs.
     fn best(column: &Column, values: &[f64]) -> Option<Self> {
         let sorted = |mut all: Vec<f64>| {
             all.sort_by(f64::total_cmp);
@@ -112,10 +111,8 @@ impl Tail {
             let distances = sorted(distances.collect());
             let core =
                 move |share: f64| distances.get((share * distances.len() as f64) as usize).copied();
-            CORES
-                .into_iter()
-                .filter_map(core)
-                .filter_map(move |core| Self::new(column, centre, core))
+            let cores = CORES.into_iter().filter_map(core);
+            cores.filter_map(move |core| Self::new(column, centre, core))
         });
         let least = WORTH_A_TAIL - deviation(values).ln();
         let rated = candidates.map(|tail| (tail.likelihood(values), tail));
@@ -123,7 +120,7 @@ impl Tail {
         better.max_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, tail)| tail)
     }
 
-    /// The mean of its logarithm, but for a constant.
+    /// The mean log-likelihood of the values under this compression, but for a constant.
     fn likelihood(self, values: &[f64]) -> f64 {
         let [centre, scale] = [self.centre, self.scale].map(f64::from);
         let compress = |x: &f64| ((x - centre).abs() * scale).ln_1p().copysign(x - centre);

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use gainsmith_files::tensors::{Format, TensorFile};
-use gainsmith_files::{Error, Result, Source};
+use gainsmith_files::{Result, Source};
 use gainsmith_quantize::{FloatNetwork, IntNetwork};
 
 use super::model::{Classifier, Encoding};
@@ -27,9 +27,7 @@ impl ClassifierFile {
     pub(super) fn new(encoding: Encoding, networks: Networks, card: ModelCard) -> Result<Self> {
         let bytes = store::write(Self::FORMAT, (&encoding, false), networks, &card)?;
         let Networks { float, calibrated, integer } = networks;
-        let classifier =
-            Classifier::new(encoding, integer.clone()).filter(|_| networks.are_alike());
-        let classifier = classifier.ok_or_else(|| Error::new(store::FILE_NAME, MISFIT))?;
+        let classifier = Classifier::new(encoding, integer.clone()).ok_or_else(store::misfit)?;
         Ok(Self { classifier, float: float.clone(), calibrated: calibrated.clone(), card, bytes })
     }
 
@@ -44,13 +42,13 @@ impl ClassifierFile {
         Ok(Self { classifier, float, calibrated, card, bytes: file.bytes().to_vec() })
     }
 
-    /// The same without the fingerprints of its rows, for a model that knows its data in another way.
+    /// The model without the fingerprints of its rows, for a model that knows its data in another way.
     pub fn without_rows(&self) -> Result<Self> {
         let card = ModelCard { fingerprints: None, ..self.card.clone() };
         Self::new(self.classifier.encoding.clone(), self.networks(), card)
     }
 
-    /// The result.
+    /// The classifier that the header computes.
     pub fn classifier(&self) -> &Classifier {
         &self.classifier
     }

@@ -11,9 +11,9 @@ use rand_chacha::ChaCha8Rng;
 use super::model::outputs_for;
 use super::{Axis, ClassifierFile};
 use crate::Inputs;
+use crate::column::probe_rows;
 use crate::kind::{Harness, Outcome, Pass};
 
-const RANDOM_ROWS: usize = 200_000;
 const QUESTIONS: usize = 20_000;
 
 impl Harness for &ClassifierFile {
@@ -30,14 +30,9 @@ impl Harness for &ClassifierFile {
             .map(|words| 4 * words)
     }
 
-    fn cases(&self, inputs: Inputs) -> Vec<u8> {
-        cast_slice(inputs.values()).into()
-    }
-
     fn probes(&self) -> Vec<u8> {
         let (inputs, rng) = (self.classifier.inputs(), &mut ChaCha8Rng::seed_from_u64(1));
-        let columns = inputs.iter().cycle().take(RANDOM_ROWS * inputs.len());
-        let mut rows = Vec::from_iter(columns.map(|column| column.probe(inputs.len(), rng)));
+        let mut rows = probe_rows(inputs, rng);
         for row in rows.chunks_mut(inputs.len()).step_by(8) {
             for Axis { input, edges } in &self.classifier.working_point().axes {
                 let edge = edges.get(rng.random_range(0..edges.len().max(1))).unwrap_or(&0.0);
@@ -48,9 +43,10 @@ impl Harness for &ClassifierFile {
     }
 
     fn judge(&self, case: &[u8], answer: &[u8]) -> Outcome {
-        let made = self.classifier.classify(&pod_collect_to_vec(case)).remove(0);
-        let whole = [made.status as i32, made.passes().into(), made.margin, made.label];
-        let scores = [vec![made.score], made.probabilities].concat();
+        let decision = self.classifier.classify(&pod_collect_to_vec(case)).remove(0);
+        let whole =
+            [decision.status as i32, decision.passes().into(), decision.margin, decision.label];
+        let scores = [vec![decision.score], decision.probabilities].concat();
         let expected = [cast_slice::<_, u8>(&whole), cast_slice(&scores)].concat();
         Outcome { agrees: expected == answer, mean_square: None }
     }
@@ -59,8 +55,9 @@ impl Harness for &ClassifierFile {
         let mut rows = pod_collect_to_vec(&self.probes());
         rows.truncate(QUESTIONS * self.classifier.inputs().len());
         let decisions = self.classifier.classify(&rows).into_iter();
-        let words = decisions
-            .flat_map(|made| [made.status as u32, made.margin as u32, made.score.to_bits()]);
+        let words = decisions.flat_map(|decision| {
+            [decision.status as u32, decision.margin as u32, decision.score.to_bits()]
+        });
         (rows, words.collect())
     }
 
@@ -77,10 +74,8 @@ impl Harness for &ClassifierFile {
     }
 
     fn passes<'a>(&'a self, inputs: Inputs<'a>) -> Vec<Pass<'a>> {
-        vec![(
-            "classify",
-            Box::new(move || drop(black_box(self.classifier.margins(inputs.values())))),
-        )]
+        let classify = move || drop(black_box(self.classifier.margins(inputs.values())));
+        vec![("classify", Box::new(classify))]
     }
 }
 
@@ -99,14 +94,14 @@ fn float_network(file: &ClassifierFile) -> String {
         let (inputs, unit) =
             (layer.nrows() - 1, if depth == 0 { 255.0 / CODES_PER_UNIT } else { 1.0 });
         for (k, neuron) in layer.column_iter().enumerate() {
-            let _ = writeln!(body, "  float x{}_{k} = {:?}f;", depth + 1, neuron[inputs]);
-            let own = format!("x{}_{k}", depth + 1);
+            let sum = format!("x{}_{k}", depth + 1);
+            let _ = writeln!(body, "  float {sum} = {:?}f;", neuron[inputs]);
             for input in 0..inputs {
                 let weight = unit * neuron[input];
-                let _ = writeln!(body, "  {own} = fmaf(x{depth}_{input}, {weight:?}f, {own});");
+                let _ = writeln!(body, "  {sum} = fmaf(x{depth}_{input}, {weight:?}f, {sum});");
             }
             if depth + 1 < layers.len() {
-                let _ = writeln!(body, "  {own} = fmaxf({own}, 0.0f);");
+                let _ = writeln!(body, "  {sum} = fmaxf({sum}, 0.0f);");
             }
         }
     }

@@ -1,25 +1,25 @@
 //! A classifier that takes its function from another library's network, and at most its cuts from labels.
 
 use gainsmith_files::Invalid;
-use gainsmith_quantize::{Batch, DMatrix, Examples, FloatNetwork, MAX_WIDTH, Objective};
+use gainsmith_quantize::{Batch, DMatrix, FloatNetwork, MAX_WIDTH, Objective};
 
 use super::cuts::EXACT_IN_F32;
 use super::features::Features;
 use super::model::Encoding;
 use super::problem::{SAMPLE_ROWS, choose_signal, floats, unset_point, weight};
 use super::{ClassProblem, Settings, WorkingPoint};
-use crate::batches::draw_rows;
-use crate::column::MARGIN;
+use crate::batches::EncodedRows;
+use crate::column::fit_ranges;
 use crate::end_to_end;
 use crate::table::{Column, Standardisation};
 
 /// What is known of the network that a classifier imitates.
 pub struct Imitated<'a> {
-    /// In order. With two, the network gives the probability of the second alone.
+    /// The classes, in order. With two, the network gives the probability of the second alone.
     pub classes: &'a [i32],
     /// The rows that train and those that validate: the inputs that it reads, and then its probabilities.
     pub rows: [&'a [&'a [f64]]; 2],
-    /// Its layers up to the logits and the centre of each input that they read, if they are to be kept.
+    /// The network's layers up to the logits and the centre of each input that they read, if they are to be kept.
     pub layers: Option<(&'a FloatNetwork, &'a [Standardisation])>,
     /// Rows as [`ClassProblem::new`] takes them. They give the columns their ranges.
     pub table: &'a [&'a [f64]],
@@ -39,10 +39,9 @@ impl ClassProblem {
     ) -> Result<(Self, Option<FloatNetwork>), Invalid> {
         Invalid::unless_in("the number of inputs", read, 1..=MAX_WIDTH)?;
         let (count, label) = (inputs.len(), targets[0].name.clone());
-        for (at, column) in inputs.iter_mut().chain(&mut targets).enumerate() {
-            let all = table.iter().chain(rows[0].iter().filter(|_| at < read));
-            column.fit(all.map(|row| row[at]), if at < count { MARGIN } else { 0.0 });
-        }
+        fit_ranges(&mut inputs, &mut targets, |at| {
+            table.iter().chain(rows[0].iter().filter(move |_| at < read)).map(move |row| row[at])
+        });
         let signal =
             choose_signal(classes, settings.signal).map_err(|why| Invalid::new(&label, why))?;
         let (softmax, is_flipped) = (classes.len() > 2, classes.len() == 2 && signal == 0);
@@ -62,12 +61,9 @@ impl ClassProblem {
         let start = layers.map(|(network, reads)| {
             let mut layers = end_to_end::layers(network, &features.inputs, &features.ramps, reads);
             layers.last_mut().filter(|_| is_flipped).into_iter().for_each(|last| last.neg_mut());
-            FloatNetwork::new(layers.into_iter().map(DMatrix::cast).collect()).map_err(|_| {
-                Invalid::new(
-                    "the network",
-                    "has weights that overflow a float on the scale of these data",
-                )
-            })
+            let cause = "has weights that overflow a float on the scale of these data";
+            let network = FloatNetwork::new(layers.into_iter().map(DMatrix::cast).collect());
+            network.map_err(|_| Invalid::new("the network", cause))
         });
 
         let is_signal = |row: &&[f64]| {
@@ -84,7 +80,7 @@ impl ClassProblem {
                 ..WorkingPoint::unset(0.0, Vec::new())?
             },
         };
-        let examples = Probabilities::new(&features, rows, is_flipped);
+        let examples = probabilities(&features, rows, is_flipped);
         let encoding = Encoding {
             features,
             targets,
@@ -99,45 +95,15 @@ impl ClassProblem {
 }
 
 /// Encoded rows, with the probabilities that the imitated network gives them.
-struct Probabilities {
-    codes: usize,
-    outputs: usize,
-    training: Batch,
-    validation: Batch,
-}
-
-impl Probabilities {
-    fn new(features: &Features, rows: [&[&[f64]]; 2], is_flipped: bool) -> Self {
-        let read = features.tails.len();
-        let own = Features { inputs: features.inputs[..read].to_vec(), ..features.clone() };
-        let target = |&p: &f64| (if is_flipped { 1.0 - p } else { p }) as f32;
-        let [training, validation] = rows.map(|rows| Batch {
-            codes: own.encode(&floats(rows, read)),
-            targets: rows.iter().flat_map(|row| &row[read..]).map(target).collect(),
-            weights: vec![1.0; rows.len()],
-        });
-        Self { codes: own.ramps.len(), outputs: rows[0][0].len() - read, training, validation }
-    }
-}
-
-impl Examples for Probabilities {
-    fn inputs(&self) -> usize {
-        self.codes
-    }
-
-    fn loss_terms(&self) -> DMatrix<f32> {
-        DMatrix::identity(self.outputs, self.outputs)
-    }
-
-    fn draw(&self, seed: u64, index: u64, rows: usize) -> Batch {
-        draw_rows(&self.training, [self.codes, self.outputs], seed, index, rows)
-    }
-
-    fn validation(&self) -> &Batch {
-        &self.validation
-    }
-
-    fn objective(&self) -> Objective {
-        Objective::Divergence
-    }
+fn probabilities(features: &Features, rows: [&[&[f64]]; 2], is_flipped: bool) -> EncodedRows {
+    let read = features.tails.len();
+    let features = Features { inputs: features.inputs[..read].to_vec(), ..features.clone() };
+    let target = |&p: &f64| (if is_flipped { 1.0 - p } else { p }) as f32;
+    let [training, validation] = rows.map(|rows| Batch {
+        codes: features.encode(&floats(rows, read)),
+        targets: rows.iter().flat_map(|row| &row[read..]).map(target).collect(),
+        weights: vec![1.0; rows.len()],
+    });
+    let (inputs, outputs) = (features.ramps.len(), rows[0][0].len() - read);
+    EncodedRows { inputs, outputs, objective: Objective::Divergence, training, validation }
 }

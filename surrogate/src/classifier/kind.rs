@@ -74,20 +74,20 @@ impl Kind for ClassifierFile {
     }
 
     fn template(&self) -> Template {
-        let own = &self.classifier;
-        let has_efficiency = own.working_point().has_efficiency();
+        let model = &self.classifier;
+        let has_efficiency = model.working_point().has_efficiency();
         let share = |key: &str| self.card.metrics[key].as_f64().map(percent);
         Template {
             default_name: "classifier",
             offers: "classify warp_classify",
             files: TEMPLATES,
             values: json!({
-                "encoding": own.encoding,
-                "features": own.encoding.features.tails.len(),
-                "ranks": Vec::from_iter(own.ranks()),
-                "first_class": own.encoding.first_class(),
-                "signal_class": own.encoding.signal_class(),
-                "wanted": has_efficiency.then(|| percent(own.working_point().efficiency)),
+                "encoding": model.encoding,
+                "features": model.encoding.features.tails.len(),
+                "ranks": Vec::from_iter(model.ranks()),
+                "first_class": model.encoding.first_class(),
+                "signal_class": model.encoding.signal_class(),
+                "wanted": has_efficiency.then(|| percent(model.working_point().efficiency)),
                 "tested": share("efficiency").zip(share("fake_rate")).filter(|_| has_efficiency),
             }),
         }

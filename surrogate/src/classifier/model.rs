@@ -40,19 +40,9 @@ impl Encoding {
         usize::from(!self.softmax)
     }
 
-    /// Its position among the classes.
+    /// The signal's position among the classes.
     pub(super) fn signal_class(&self) -> usize {
         self.classes.partition_point(|&class| class < self.signal)
-    }
-
-    fn log_odds(&self, outputs: &[f32]) -> f32 {
-        if !self.softmax {
-            return outputs[0];
-        }
-        let (before, [own, after @ ..]) = outputs.split_at(self.signal_class()) else { return 0.0 };
-        let highest = before.iter().chain(after).copied().fold(f32::MIN, f32::max);
-        let others = before.iter().chain(after).map(|other| exp2((other - highest) * LOG2_E));
-        own - highest - log2(others.sum()) / LOG2_E
     }
 }
 
@@ -61,7 +51,7 @@ impl Encoding {
 pub struct Classifier {
     pub(super) encoding: Encoding,
     pub(super) network: IntNetwork,
-    /// The same with scales of 1, so that it gives its accumulators.
+    /// The network with scales of 1, so that it gives its accumulators.
     unscaled: IntNetwork,
 }
 
@@ -107,22 +97,22 @@ impl Classifier {
         is_valid.then_some(Self { encoding, network, unscaled })
     }
 
-    /// The columns that it reads: those of its network, and then any that only its cuts depend on.
+    /// The columns that the classifier reads: those of its network, and then any that only its cuts depend on.
     pub fn inputs(&self) -> &[Column] {
         &self.encoding.features.inputs
     }
 
-    /// The values of its label, in order.
+    /// The values of the label, in order.
     pub fn classes(&self) -> &[i32] {
         &self.encoding.classes
     }
 
-    /// The one that should pass.
+    /// The class that should pass.
     pub fn signal(&self) -> i32 {
         self.encoding.signal
     }
 
-    /// Its cuts.
+    /// The cuts, and the bins that they hold in.
     pub fn working_point(&self) -> &WorkingPoint {
         &self.encoding.working_point
     }
@@ -140,9 +130,16 @@ impl Classifier {
         })
     }
 
-    /// What a row of the outputs of any of its networks makes of the signal, without the offsets.
+    /// The log-odds of the signal for a row of outputs of the network at any stage, without the offsets.
     pub fn log_odds(&self, outputs: &[f32]) -> f32 {
-        self.encoding.log_odds(outputs)
+        if !self.encoding.softmax {
+            return outputs[0];
+        }
+        let (before, rest) = outputs.split_at(self.encoding.signal_class());
+        let [signal, after @ ..] = rest else { return 0.0 };
+        let highest = before.iter().chain(after).copied().fold(f32::MIN, f32::max);
+        let others = before.iter().chain(after).map(|other| exp2((other - highest) * LOG2_E));
+        signal - highest - log2(others.sum()) / LOG2_E
     }
 
     /// The decision on each whole row of inputs.
@@ -173,8 +170,7 @@ impl Classifier {
             (if score > 0.5 { *signal } else { background }, Vec::new())
         } else {
             let ranks = self.ranks().zip(&sums[first..]).map(|([a, b], &sum)| a * sum as i64 + b);
-            let best =
-                ranks.enumerate().reduce(|best, own| if own.1 > best.1 { own } else { best });
+            let best = ranks.enumerate().reduce(|a, b| if b.1 > a.1 { b } else { a });
             let best = best.filter(|_| status != Status::Invalid).map_or(0, |(k, _)| k);
             let relative = |k: usize| exp2((odds(first + k) - odds(first + best)).min(1.0));
             let shares = Vec::from_iter((0..classes.len()).map(relative));

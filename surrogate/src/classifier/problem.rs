@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use gainsmith_files::{Error, Invalid, Validate};
+use gainsmith_files::{Invalid, Validate};
 use gainsmith_quantize::{Examples, MAX_WIDTH};
 use serde::{Deserialize, Serialize};
 
@@ -10,9 +10,9 @@ use super::examples::{ClassExamples, Labelled};
 use super::features::Features;
 use super::model::{Classifier, Encoding, MAX_CLASSES};
 use super::{Axis, ClassifierFile, WorkingPoint};
-use crate::column::MARGIN;
+use crate::column::fit_ranges;
 use crate::kind::Task;
-use crate::store::{FILE_NAME, MISFIT};
+use crate::store::misfit;
 use crate::table::Column;
 use crate::{Kind, ModelCard, Networks};
 
@@ -61,16 +61,16 @@ impl Validate for Settings {
 
 /// Features that have been fitted to labelled rows, and the rows that a network for them trains on.
 pub struct ClassProblem {
-    /// Without its cuts.
+    /// The encoding, whose cuts are still to be set.
     encoding: Encoding,
     examples: Box<dyn Examples>,
-    /// Of the rows of signal that set the cuts: their inputs, and the bin and the weight of each.
+    /// The inputs of the rows of signal that set the cuts, and the bin and the weight of each.
     signal_inputs: Vec<f32>,
     signal_rows: Vec<(usize, f64)>,
 }
 
 impl ClassProblem {
-    /// A row holds the `inputs`, the label and perhaps a weight. The network reads the first `read` inputs, with so
+    /// A row holds the `inputs`, the label and perhaps a weight. The network reads the first `read` inputs, with this
     /// many `ramps` for each. `binned` has the position among the inputs of each column of the settings' bins.
     pub fn new(
         settings: &Settings,
@@ -82,10 +82,8 @@ impl ClassProblem {
         Invalid::unless_in("the number of inputs", read, 1..=MAX_WIDTH)?;
         let (count, name) = (inputs.len(), targets[0].name.clone());
         let weight = |row: &[f64]| weight(row, count);
-        for (at, column) in inputs.iter_mut().chain(&mut targets).enumerate() {
-            let values = training.iter().chain(validation).map(|row| row[at]);
-            column.fit(values, if at < count { MARGIN } else { 0.0 });
-        }
+        let values = |at: usize| training.iter().chain(validation).map(move |row| row[at]);
+        fit_ranges(&mut inputs, &mut targets, values);
         let [training, validation] = [training, validation]
             .map(|rows| Vec::from_iter(rows.iter().copied().filter(|row| weight(row) > 0.0)));
         let labels = training.iter().chain(&validation).map(|row| row[count] as i32);
@@ -94,8 +92,8 @@ impl ClassProblem {
             choose_signal(&classes, settings.signal).map_err(|why| Invalid::new(&name, why))?;
         let class = |row: &[f64]| classes.partition_point(|&class| class < row[count] as i32);
 
-        let sample = Vec::from_iter((0..classes.len()).flat_map(|own| {
-            let rows = Vec::from_iter(training.iter().filter(|row| class(row) == own));
+        let sample = Vec::from_iter((0..classes.len()).flat_map(|position| {
+            let rows = Vec::from_iter(training.iter().filter(|row| class(row) == position));
             let each = SAMPLE_ROWS / classes.len();
             (0..each).filter_map(move |k| rows.get(k * rows.len() / each).copied())
         }));
@@ -131,7 +129,7 @@ impl ClassProblem {
         Ok(Self::with_signal(encoding, Box::new(examples), &wanted))
     }
 
-    /// Its cuts will be set from these labelled rows, if there are any.
+    /// A problem whose cuts will be set from these labelled rows, if there are any.
     pub(super) fn with_signal(
         encoding: Encoding,
         examples: Box<dyn Examples>,
@@ -170,17 +168,17 @@ impl ClassProblem {
     }
 }
 
-/// Of a row of so many inputs, a label and perhaps a weight.
+/// The weight of a row that holds this many inputs, a label and perhaps a weight.
 pub(super) fn weight(row: &[f64], inputs: usize) -> f64 {
     row.get(inputs + 1).copied().unwrap_or(1.0)
 }
 
-/// The first numbers of each row.
+/// The first `count` numbers of each row, as floats.
 pub(super) fn floats(rows: &[&[f64]], count: usize) -> Vec<f32> {
     rows.iter().flat_map(|row| &row[..count]).map(|&x| x as f32).collect()
 }
 
-/// Its position among the classes.
+/// The position of the signal among the classes.
 pub(super) fn choose_signal(classes: &[i32], stated: Option<i32>) -> Result<usize, String> {
     match (classes.len(), stated) {
         (..2, _) => Err(format!("has only the class {classes:?}, and a classifier needs two")),
@@ -203,11 +201,8 @@ pub(super) fn unset_point(
         let values = signal.iter().map(|row| row[input] as f32).collect();
         let axis = Axis::new(input, edges, values, FEWEST_AT_AN_END);
         let cause = "has no edge with signal on both of its sides";
-        if axis.edges.is_empty() {
-            Err(Invalid::new(format!("bins.{name}"), cause))
-        } else {
-            Ok(axis)
-        }
+        let invalid = || Invalid::new(format!("bins.{name}"), cause);
+        if axis.edges.is_empty() { Err(invalid()) } else { Ok(axis) }
     };
     let axes = settings.bins.iter().zip(binned).map(axis).collect::<Result<_, _>>()?;
     WorkingPoint::unset(settings.efficiency, axes)
@@ -226,7 +221,7 @@ impl Task for ClassProblem {
         let mut encoding = self.encoding.clone();
         if encoding.working_point.has_efficiency() {
             let point = self.set_cuts(networks, &mut card.warnings);
-            encoding.working_point = point.ok_or_else(|| Error::new(FILE_NAME, MISFIT))?;
+            encoding.working_point = point.ok_or_else(misfit)?;
         }
         Ok(Box::new(ClassifierFile::new(encoding, networks, card)?))
     }

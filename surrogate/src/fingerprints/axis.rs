@@ -9,20 +9,20 @@ pub(super) const MOST_BITS: u32 = f32::MANTISSA_DIGITS - 1;
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub(super) struct Axis {
-    /// Among the inputs.
+    /// The input's position in a row.
     pub position: usize,
     /// The core is 2 to this power wide on either side of the centre.
     exponent: i32,
-    /// In units of that width.
+    /// The centre, in units of the core's width.
     centre: i32,
     /// Each half of the core, and each octave beyond it, has 2 to this power cells.
     bits: u32,
-    /// Enough to write each value that taught the model.
+    /// The digits that suffice to write each training value.
     digits: Digits,
 }
 
 impl Axis {
-    /// For values with these digits, of which the `sample` is not empty. It has one cell to an octave.
+    /// An axis for values with these digits, of which the `sample` is not empty. It has one cell to an octave.
     pub fn new(position: usize, mut sample: Vec<f64>, digits: Digits) -> Self {
         let median = |values: &mut Vec<f64>| {
             values.sort_by(f64::total_cmp);
@@ -37,7 +37,7 @@ impl Axis {
         Self { position, exponent, centre, bits: 0, digits }
     }
 
-    /// With so many bits, or with fewer if its cells would be narrower than the step of a float.
+    /// The axis with this many bits, or with fewer if its cells would be narrower than the step of a float.
     pub fn with_bits(self, bits: u32) -> Self {
         let offset = self.centre.unsigned_abs().checked_ilog2().unwrap_or(0);
         Self { bits: bits.min(MOST_BITS.saturating_sub(offset)), ..self }
@@ -47,7 +47,7 @@ impl Axis {
         self.bits <= MOST_BITS && (-126..=128).contains(&self.exponent)
     }
 
-    /// It rises with the value, and is the same on every machine. Stored models depend on it.
+    /// The cell of a value. It rises with the value, and is the same on every machine. Stored models depend on it.
     pub fn cell(&self, value: f64) -> i64 {
         let per_width = f64::from_bits(((1023 - self.exponent) as u64) << 52);
         let place = f64::from(single(value)) * per_width - f64::from(self.centre);
@@ -55,14 +55,14 @@ impl Axis {
         if place < 0.0 { !steps } else { steps }
     }
 
-    /// The cells of all taught values that a value with these digits can stand for. `None` if they are more
+    /// The cells of all training values that a value with these digits can stand for. `None` if they are more
     /// than `most`.
     pub fn cells_near(&self, value: f64, digits: Digits, most: usize) -> Option<Vec<i64>> {
         let rounding = digits.rounding(value).max(self.digits.rounding(value));
         let slack = 1.01 * rounding + value.abs() * f64::from(f32::EPSILON);
         let ends = [value - slack, value + slack];
         let [first, last] = ends.map(|end| self.cell(end));
-        // Taught values that have few digits lie on a grid, whose points can be fewer than the cells.
+        // Training values that have few digits lie on a grid, whose points can be fewer than the cells.
         let step = self.digits.last_place((value.abs() - slack).max(0.0));
         let [low, high] = [(ends[0] / step).ceil(), (ends[1] / step).floor()];
         let (points, cells) = (high - low + 1.0, (last - first + 1) as f64);
@@ -79,7 +79,7 @@ impl Axis {
     }
 }
 
-/// As a model reads it. Adding zero makes −0 and 0 the same.
+/// A value as a model reads it. Adding zero makes −0 and 0 the same.
 pub(super) fn single(value: f64) -> f32 {
     (value as f32).clamp(f32::MIN, f32::MAX) + 0.0
 }

@@ -4,7 +4,7 @@ use std::fmt::Write;
 
 use serde::{Deserialize, Serialize};
 
-/// A float holds so many digits.
+/// The decimal digits that a float holds.
 const FLOAT_DIGITS: i32 = 7;
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -15,12 +15,12 @@ pub(super) struct Digits {
 
 impl Digits {
     const NONE: Self = Self { significant: 0, decimals: i32::MIN };
-    /// Enough for any double.
+    /// These digits suffice for any double.
     const ALL: Self = Self { significant: 17, decimals: 340 };
     /// A round number such as 0.5 has lost no more than these digits would lose.
     const FEWEST: Self = Self { significant: 3, decimals: 2 };
 
-    /// Of the shortest text that reads back as this number, or as the float that it came from.
+    /// The digits of the shortest text that reads back as this number, or as the float that it came from.
     pub fn of(value: f64) -> Self {
         let mut text = String::with_capacity(24);
         let _ = match value.abs() {
@@ -32,15 +32,17 @@ impl Digits {
         Self { significant, decimals: significant - 1 - exponent.parse().unwrap_or(0) }
     }
 
-    /// Enough to write each of these numbers.
+    /// The digits that suffice to write each of these numbers.
     pub fn of_row(row: &[f64]) -> Self {
         row.iter().copied().map(Self::of).fold(Self::NONE, Self::finer)
     }
 
-    /// At least enough to write each of these numbers. It stops at the first that has more digits than a float.
+    /// At least the digits that it takes to write each of these numbers. It stops at the first that has more digits
+    /// than a float.
     pub fn of_column(values: impl Iterator<Item = f64>) -> Self {
-        let finer =
-            |most: Self, own| Some(most.finer(own)).filter(|both| both.significant <= FLOAT_DIGITS);
+        let finer = |most: Self, next| {
+            Some(most.finer(next)).filter(|both| both.significant <= FLOAT_DIGITS)
+        };
         values.map(Self::of).try_fold(Self::NONE, finer).unwrap_or(Self::ALL)
     }
 

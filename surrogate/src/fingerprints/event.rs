@@ -10,11 +10,11 @@ use super::hash::hash;
 
 const KEPT: usize = 256;
 const HASH_BITS: u32 = 24;
-/// The side of the cube that a hit is placed in, mm.
+/// The side of the cube that a hit is placed in (mm).
 const CELL: f64 = 0.125;
 /// This share of a cube keeps its faces off the round coordinates at which modules stand.
 const OFFSET: f64 = 0.37;
-/// Two events are the same if they share a third of the hashes that the smaller can have, and at least so many.
+/// Two events are the same if they share a third of the hashes that the smaller can have, and at least this many.
 const FEWEST_SHARED: usize = 3;
 
 /// The lowest hashes of the positions of an event's hits.
@@ -23,7 +23,7 @@ const FEWEST_SHARED: usize = 3;
 pub struct EventFingerprint(Vec<u32>);
 
 impl EventFingerprint {
-    /// Of hits at these global positions, in mm.
+    /// The fingerprint of hits at these global positions, in mm.
     pub fn of(positions: impl Iterator<Item = [f64; 3]>) -> Self {
         let cube = |position: [f64; 3]| position.map(|x| (x / CELL + OFFSET).floor() as i64);
         let short = |position| (hash(cube(position)) >> (64 - HASH_BITS)) as u32;

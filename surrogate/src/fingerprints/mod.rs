@@ -1,7 +1,7 @@
-//! Fingerprints of the rows that taught a model, by which it knows each again in any file.
+//! Fingerprints of the rows that a model was trained on, by which it knows each again in any file.
 //!
 //! A file that is saved again with fewer digits holds other numbers, so a hash of the numbers would not do. The
-//! inputs are cut into cells instead, just so fine that a new row seldom falls into a taught one's, and a row leaves
+//! inputs are cut into cells instead, just so fine that a new row seldom falls into a training row's, and a row leaves
 //! a short hash of its cell. A rounded row is looked for in every cell that it can have come from. No target, label
 //! or weight is hashed.
 
@@ -29,19 +29,19 @@ use crate::Update;
 const TENSOR: &str = "fingerprints";
 /// The tensor in which older files hold the rows themselves.
 const ROWS_TENSOR: &str = "taught";
-/// Their fingerprints take 128 MiB, which is half of what a model file may hold.
+/// The most rows that are kept. Their fingerprints take 128 MiB, which is half of what a model file may hold.
 const MOST_ROWS: usize = 1 << 24;
 /// The rows from which the cells are chosen.
 const SAMPLE: usize = 1 << 15;
-/// Of a wide table, the inputs with the most different values are hashed, until they have so many bits of variety.
+/// Of a wide table, the inputs with the most different values are hashed, until they have this many bits of variety.
 const ENOUGH_VARIETY: f64 = 64.0;
-/// The chance that a new row falls into the cell of a taught one.
+/// The chance that a new row falls into the cell of a training row.
 const OCCUPANCY: f64 = 1e-6;
 /// Coarser cells would be crowded where the sample is too small to show it.
 const FEWEST_BITS: u32 = 4;
 /// Fewer pairs of rows in one cell give no rate.
 const FEWEST_PAIRS: f64 = 16.0;
-/// A fingerprint has so many bits more than it takes to number the rows.
+/// A fingerprint has this many bits more than it takes to number the rows.
 const SPARE_BITS: u32 = 24;
 /// The filter goes without the last bits of a fingerprint, which leaves it sixteen places for each row.
 const FILTER_SHIFT: u32 = SPARE_BITS - 4;
@@ -52,9 +52,9 @@ const MOST_CELLS: usize = 1 << 16;
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct TrainingFingerprints {
     axes: Vec<Axis>,
-    /// The length of a fingerprint.
+    /// The length of a fingerprint in bits.
     bits: u32,
-    /// In rising order.
+    /// The fingerprints, in rising order.
     #[serde(skip)]
     fingerprints: Arc<[u64]>,
     /// A bit for the start of each fingerprint, which spares most cells the search.
@@ -74,7 +74,7 @@ struct StoredColumn {
 }
 
 impl TrainingFingerprints {
-    /// Of rows whose first `inputs` numbers are the inputs. `None` if there are none, or too many to keep.
+    /// Fingerprints rows whose first `inputs` numbers are the inputs. Gives `None` for no rows, or too many to keep.
     pub fn of_rows(rows: &[&[f64]], inputs: usize) -> Option<Self> {
         let floats = |row: &[f64]| hash(row[..inputs].iter().map(|&x| single(x).to_bits().into()));
         let mut different: Vec<_> = rows.par_iter().map(|&row| (floats(row), row)).collect();
@@ -97,7 +97,7 @@ impl TrainingFingerprints {
         Some(Self::new(axes, bits, fingerprints))
     }
 
-    /// Of Kalman updates.
+    /// Fingerprints Kalman updates.
     pub fn of_updates(updates: &[Update]) -> Option<Self> {
         let rows = Vec::from_iter(updates.iter().copied().map(as_row));
         Self::of_rows(&Vec::from_iter(rows.iter().map(|row| &row[..])), rows.first()?.len())
@@ -105,13 +105,13 @@ impl TrainingFingerprints {
 
     fn new(axes: Vec<Axis>, bits: u32, fingerprints: Vec<u64>) -> Self {
         let mut filter = vec![0; (1_usize << (bits - FILTER_SHIFT)).div_ceil(64)];
-        for start in fingerprints.iter().map(|own| own >> FILTER_SHIFT) {
+        for start in fingerprints.iter().map(|whole| whole >> FILTER_SHIFT) {
             filter[start as usize / 64] |= 1 << (start % 64);
         }
         Self { axes, bits, fingerprints: fingerprints.into(), filter: filter.into() }
     }
 
-    /// Whether a row has the inputs of a taught one but for rounding, or has too few digits to rule that out.
+    /// Whether a row has the inputs of a training row but for rounding, or has too few digits to rule that out.
     pub fn has_row(&self, row: &[f64]) -> bool {
         if self.axes.iter().any(|axis| axis.position >= row.len()) {
             return false;
@@ -127,13 +127,13 @@ impl TrainingFingerprints {
         }
     }
 
-    /// Whether an update is a taught one, as [`Self::has_row`] tells of a row.
+    /// Whether the model was trained on an update, as [`Self::has_row`] tells of a row.
     pub fn has_update(&self, update: Update) -> bool {
         self.has_row(&as_row(update))
     }
 
-    /// Counts, up to `enough`, the taught cells that a row with these digits can have come from. `None` if there
-    /// are too many cells to try.
+    /// Counts, up to `enough`, the cells of training rows that a row with these digits can have come from. `None` if
+    /// there are too many cells to try.
     fn matches(&self, row: &[f64], digits: impl Fn(f64) -> Digits, enough: usize) -> Option<usize> {
         let mut most = MOST_CELLS;
         let near = |axis: &Axis| {
@@ -146,16 +146,16 @@ impl TrainingFingerprints {
         Some(self.count(0, &cells, enough))
     }
 
-    /// Over all choices of a cell on each axis that is left, after the `hash` of those before.
+    /// Counts the matches over all choices of a cell on each axis that is left, after the `hash` of those before.
     fn count(&self, hash: u64, cells: &[Vec<i64>], enough: usize) -> usize {
-        let Some((own, rest)) = cells.split_first() else {
+        let Some((choices, rest)) = cells.split_first() else {
             let fingerprint = hash >> (64 - self.bits);
             let start = fingerprint >> FILTER_SHIFT;
             let is_near = self.filter[start as usize / 64] >> (start % 64) & 1 == 1;
             return usize::from(is_near && self.fingerprints.binary_search(&fingerprint).is_ok());
         };
         let mut found = 0;
-        for &cell in own {
+        for &cell in choices {
             found += self.count(mix(hash, cell), rest, enough - found);
             if found == enough {
                 break;
@@ -218,7 +218,7 @@ fn most_varied(sample: &[&[f64]], inputs: usize) -> Vec<usize> {
     all.into_iter().take_while(is_needed).map(|(_, position)| position).collect()
 }
 
-/// Halves the cells until so many `rows` would seldom occupy that of a new one. The pairs of the sample that share a
+/// Halves the cells until this many `rows` would seldom occupy that of a new one. The pairs of the sample that share a
 /// cell give that chance, and where they are too few it goes on falling as it last did.
 fn refined(axes: &[Axis], sample: &[&[f64]], rows: usize) -> Vec<Axis> {
     let with_bits = |bits: u32| Vec::from_iter(axes.iter().map(|axis| axis.with_bits(bits)));
@@ -281,13 +281,10 @@ mod tests {
         (0..20).map(input).chain([1.0]).collect()
     }
 
-    /// Of rows with one target.
+    /// Fingerprints rows that end in one target.
     fn fingerprints(rows: &Rows) -> TrainingFingerprints {
-        TrainingFingerprints::of_rows(
-            &Vec::from_iter(rows.iter().map(Vec::as_slice)),
-            rows[0].len() - 1,
-        )
-        .unwrap()
+        let slices = Vec::from_iter(rows.iter().map(Vec::as_slice));
+        TrainingFingerprints::of_rows(&slices, rows[0].len() - 1).unwrap()
     }
 
     fn known(training: &Rows, asked: &Rows) -> usize {
@@ -328,7 +325,7 @@ mod tests {
     }
 
     #[test]
-    fn rows_that_are_too_short_to_tell_count_as_taught_unless_they_show_that_they_are_exact() {
+    fn rows_that_are_too_short_to_tell_count_as_known_unless_they_show_that_they_are_exact() {
         let old = rows(1, 20_000, |rng| vec![rng.random(), 0.0]);
         assert_eq!(known(&old, &saved(&old, |x| format!("{x:.2}"))), old.len());
         let scan = (0..1000).map(|k| f64::from(k) / 1e3).map(|x| vec![x, (x + 1.0).sin()]);

@@ -7,7 +7,7 @@ use gainsmith_physics::{GainMatrix, Matrix2, Measurement};
 pub(crate) struct Axes(Matrix2<f64>);
 
 impl Axes {
-    /// `None` unless the measurement is of loc0 and loc1.
+    /// Gives `None` unless the measurement is of loc0 and loc1.
     pub fn of(measurement: &Measurement) -> Option<Self> {
         let h = measurement.projection();
         (h.dim() == 2 && h.rows().all(|(index, _)| index < 2))
@@ -20,12 +20,12 @@ impl Axes {
         [v[(0, 0)], v[(1, 0)], v[(1, 1)]].map(|element| element as f32)
     }
 
-    /// The gain for H = [I 0], from the gain for the measurement's own H.
+    /// The gain for H = [I 0], from the gain for the measurement's H.
     pub fn local_gain(self, gain: &GainMatrix) -> GainMatrix {
         gain * self.0
     }
 
-    /// The gain for the measurement's own H, from the gain for H = [I 0].
+    /// The gain for the measurement's H, from the gain for H = [I 0].
     pub fn measured_gain(self, local: &[[f32; 2]; 6]) -> GainMatrix {
         GainMatrix::from_fn(|row, column| local[row][column].into()) * self.0.transpose()
     }

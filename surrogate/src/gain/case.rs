@@ -32,13 +32,13 @@ impl Case {
             (case.index[row], case.sign[row]) = (index as i32, sign as i32);
         }
         if h.dim() == 1 {
-            // As traccc passes a strip. The header must not read it.
+            // traccc passes this variance for a strip. The header must not read it.
             case.v[1][1] = f32::MAX.into();
         }
         case
     }
 
-    /// `None` if H is no projection.
+    /// The update that the case holds, or `None` if H is no projection.
     pub fn update(&self) -> Option<(State, Measurement)> {
         let row =
             |(&index, &sign): (&i32, &i32)| Some((index.try_into().ok()?, sign.try_into().ok()?));

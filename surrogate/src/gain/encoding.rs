@@ -91,14 +91,14 @@ impl Encoding {
         }
     }
 
-    /// Whether it holds only usable numbers, and feeds a network of this many inputs.
+    /// Whether the encoding holds only usable numbers, and feeds a network of this many inputs.
     pub(crate) fn is_valid_for(&self, inputs: usize) -> bool {
         let limits = match &self.0 {
             Scheme::Residual(Residual { domain: d, .. }) => {
                 vec![d.max_rho, d.max_amplification, d.max_magnification]
             }
             Scheme::Raw(raw) => [raw.domain.as_flattened(), &raw.mean_x].concat(),
-            Scheme::Compact(own) => vec![own.max_rho_squared, own.max_magnification],
+            Scheme::Compact(limits) => vec![limits.max_rho_squared, limits.max_magnification],
         };
         let ramps = self.ramps();
         limits.iter().all(|limit| limit.is_finite())
@@ -138,7 +138,7 @@ impl Encoded {
         })
     }
 
-    /// The one limit of the domain that needs the outputs.
+    /// Whether the update meets the one limit of the domain that needs the outputs.
     pub(crate) fn is_benign(&self, outputs: &[f32; OUTPUTS]) -> bool {
         match &self.decoder {
             Decoder::Residual(update, domain) => update.is_benign(outputs, domain),

@@ -7,43 +7,25 @@ use gainsmith_files::{Result, Source, sha256};
 use gainsmith_quantize::{FloatNetwork, IntNetwork};
 
 use crate::store::{self, Contents, MISFIT, Networks};
-use crate::{Encoding, ModelCard, Surrogate};
+use crate::{ModelCard, Surrogate};
 
 /// A surrogate, with the earlier stages of its network and the story of its training.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Model {
-    /// The result.
+    /// The surrogate that the header computes.
     pub surrogate: Surrogate,
-    /// Its network after float training.
+    /// The network after float training.
     pub float: FloatNetwork,
-    /// That network after post-training quantisation.
+    /// The network after post-training quantisation.
     pub calibrated: IntNetwork,
-    /// How it was made, and how good it was found.
+    /// How the model was made, and how good it was found.
     pub card: ModelCard,
 }
 
 impl Model {
-    /// `None` unless all three networks fit the encoding.
-    pub fn new(
-        encoding: Encoding,
-        float: FloatNetwork,
-        calibrated: IntNetwork,
-        integer: IntNetwork,
-        card: ModelCard,
-    ) -> Option<Self> {
-        let alike =
-            Networks { float: &float, calibrated: &calibrated, integer: &integer }.are_alike();
-        let surrogate = Surrogate::new(encoding, integer).filter(|_| alike)?;
-        Some(Self { surrogate, float, calibrated, card })
-    }
-
-    /// Its network at each stage of training.
     pub(crate) fn networks(&self) -> Networks<'_> {
-        Networks {
-            float: &self.float,
-            calibrated: &self.calibrated,
-            integer: self.surrogate.network(),
-        }
+        let integer = self.surrogate.network();
+        Networks { float: &self.float, calibrated: &self.calibrated, integer }
     }
 }
 
@@ -62,10 +44,8 @@ impl ModelFile {
     pub fn new(model: Model) -> Result<Self> {
         let encoding = model.surrogate.encoding();
         let encoding = (encoding, !encoding.is_compact());
-        Ok(Self {
-            bytes: store::write(Self::FORMAT, encoding, model.networks(), &model.card)?,
-            model,
-        })
+        let bytes = store::write(Self::FORMAT, encoding, model.networks(), &model.card)?;
+        Ok(Self { model, bytes })
     }
 
     /// Reads and checks a model file.
@@ -75,8 +55,9 @@ impl ModelFile {
 
     pub(crate) fn from_tensors(file: &TensorFile) -> Result<Self> {
         let Contents { encoding, float, calibrated, integer, card } = store::read(file)?;
-        let model = Model::new(encoding, float, calibrated, integer, card);
-        Ok(Self { model: model.ok_or_else(|| file.error(MISFIT))?, bytes: file.bytes().to_vec() })
+        let surrogate = Surrogate::new(encoding, integer).ok_or_else(|| file.error(MISFIT))?;
+        let model = Model { surrogate, float, calibrated, card };
+        Ok(Self { model, bytes: file.bytes().to_vec() })
     }
 
     /// The model.
@@ -84,7 +65,7 @@ impl ModelFile {
         &self.model
     }
 
-    /// The file.
+    /// The bytes of the file.
     pub fn bytes(&self) -> &[u8] {
         &self.bytes
     }

@@ -14,7 +14,7 @@ use crate::{Inputs, Update};
 
 const QUESTIONS: usize = 10_000;
 
-/// `answer` there.
+/// `answer` of `harness.cuh`, which asserts the same offsets.
 #[repr(C)]
 #[derive(Clone, Copy, Pod, Zeroable)]
 struct Answer {
@@ -24,7 +24,6 @@ struct Answer {
 
 const _: () = {
     assert!(size_of::<Case>() == 392 && offset_of!(Case, p) == 48 && offset_of!(Case, v) == 336);
-
     assert!(offset_of!(Case, dim) == 368);
     assert!(offset_of!(Case, index) == 372 && offset_of!(Case, sign) == 380);
     assert!(size_of::<Answer>() == 104 && offset_of!(Answer, status) == 96);
@@ -51,8 +50,8 @@ impl Harness for &Surrogate {
 
     fn source(&self) -> String {
         let reads_x = u8::from(self.encoding().name() == "raw");
-        let (weighs, own) = (u8::from(self.encoding().is_compact()), include_str!("harness.cuh"));
-        format!("#define HARNESS_READS_X {reads_x}\n#define HARNESS_WEIGHS {weighs}\n{own}")
+        let (weighs, calls) = (u8::from(self.encoding().is_compact()), include_str!("harness.cuh"));
+        format!("#define HARNESS_READS_X {reads_x}\n#define HARNESS_WEIGHS {weighs}\n{calls}")
     }
 
     fn sizes(&self) -> [usize; 2] {
@@ -74,17 +73,15 @@ impl Harness for &Surrogate {
         let [float, double]: [Answer; 2] = pod_read_unaligned(gains);
         let weighs_alike = weight.is_empty() || is_weight(self, &case, &pod_read_unaligned(weight));
         let Some((state, hit)) = case.update() else {
-            return Outcome {
-                agrees: float.is_invalid() && double.is_invalid() && weighs_alike,
-                mean_square: None,
-            };
+            let agrees = float.is_invalid() && double.is_invalid() && weighs_alike;
+            return Outcome { agrees, mean_square: None };
         };
         let (status, expected) = self.evaluate(&state, &hit);
         let agrees = |answer: &Answer, epsilon: f64| match status {
             Status::Network => answer.is(status, &expected),
             _ => is_closed_form(answer, (&state, &hit), (status, &expected), epsilon),
         };
-        // A valid update that a float cannot hold has only its double answer to judge.
+        // A valid update that a float cannot hold has only its double answer to check.
         let overflows = status == Status::Exact
             && state.covariance.iter().chain(hit.covariance()).any(|&x| (x as f32).is_infinite());
         let analytic =

@@ -1,13 +1,11 @@
 //! The gain as a [`Kind`].
 
-use gainsmith_files::{Error, Result};
-use gainsmith_quantize::Examples;
+use gainsmith_files::Result;
 use rayon::prelude::*;
 use serde_json::{Value, json};
 
-use super::{Model, ModelFile, OUTPUTS, Problem};
-use crate::kind::{Harness, Predictions, Task, Template, percent};
-use crate::store::{FILE_NAME, MISFIT};
+use super::{ModelFile, OUTPUTS};
+use crate::kind::{Harness, Predictions, Template, percent};
 use crate::table::Column;
 use crate::{Inputs, Kind, ModelCard, Networks, Update};
 
@@ -86,18 +84,5 @@ impl Kind for ModelFile {
 
     fn harness(&self) -> Box<dyn Harness + '_> {
         Box::new(&self.model().surrogate)
-    }
-}
-
-impl Task for Problem {
-    fn examples(&self) -> &dyn Examples {
-        &*self.examples
-    }
-
-    fn model(&self, networks: Networks, card: ModelCard) -> Result<Box<dyn Kind>> {
-        let Networks { float, calibrated, integer } = networks;
-        let encoding = self.encoding.clone();
-        let model = Model::new(encoding, float.clone(), calibrated.clone(), integer.clone(), card);
-        Ok(Box::new(ModelFile::new(model.ok_or_else(|| Error::new(FILE_NAME, MISFIT))?)?))
     }
 }

@@ -1,6 +1,6 @@
 //! The limits that all encodings of the gain share.
 
-/// The outputs of a network for the gain. That of the compact encoding has the first alone.
+/// The number of outputs of a network for the gain. A network for the compact encoding has the first alone.
 pub const OUTPUTS: usize = 12;
 pub(crate) const MAX_INPUTS: usize = 64;
 

@@ -15,6 +15,8 @@ mod residual;
 mod sample;
 mod settings;
 mod surrogate;
+#[cfg(test)]
+mod tests;
 
 pub use self::encoding::{Encoded, Encoding};
 pub use self::file::{Model, ModelFile};

@@ -8,9 +8,9 @@ use super::case::Case;
 use super::surrogate::{Status, Surrogate};
 
 const RANDOM: usize = 50_000;
-/// Of each of the other families.
+/// The number of probes in each of the other families.
 const SPECIAL: usize = 10_000;
-/// A search for a limit goes through so many decades, which keeps every number within a float.
+/// A search for a limit goes through this many decades, which keeps every number within a float.
 const DECADES: i32 = 33;
 
 pub(super) fn all(surrogate: &Surrogate) -> Vec<Case> {
@@ -42,7 +42,7 @@ fn random(rng: &mut impl Rng) -> Case {
     Case::new((&state, &Measurement::new(h.unwrap_or(Projection::LOCAL), Vector2::zeros(), v)))
 }
 
-/// One time in four, with a fault that must make it `invalid`.
+/// Gives the case, one time in four, a fault that must make it `invalid`.
 fn spoiled(mut case: Case, rng: &mut impl Rng) -> Case {
     let row = rng.random_range(0..case.dim as usize);
     let (axis, other) = (case.index[row] as usize, rng.random_range(0..6));
@@ -59,7 +59,7 @@ fn spoiled(mut case: Case, rng: &mut impl Rng) -> Case {
     case
 }
 
-/// Small whole numbers, which give ties, zero variances, and an S that is singular or indefinite.
+/// A case of small whole numbers, which give ties, zero variances, and an S that is singular or indefinite.
 fn round_numbers(rng: &mut impl Rng) -> Case {
     let mut case = random(rng);
     let mut number = |diagonal: bool| match diagonal {
@@ -75,7 +75,7 @@ fn round_numbers(rng: &mut impl Rng) -> Case {
     case
 }
 
-/// With one or two of H's numbers replaced, which mostly leaves no projection.
+/// Replaces one or two of H's numbers, which mostly leaves no projection.
 fn with_any_h(mut case: Case, rng: &mut impl Rng) -> Case {
     for _ in 0..rng.random_range(1..=2) {
         let row = rng.random_range(0..2);
@@ -88,7 +88,7 @@ fn with_any_h(mut case: Case, rng: &mut impl Rng) -> Case {
     case
 }
 
-/// With one unmeasured parameter all but uncorrelated with the hit.
+/// Makes one unmeasured parameter all but uncorrelated with the hit.
 fn with_tiny_row(mut case: Case, rng: &mut impl Rng) -> Case {
     let (row, factor) = (rng.random_range(2..6), 10_f64.powf(rng.random_range(-33.0..-26.0)));
     for axis in 0..2 {
@@ -140,7 +140,7 @@ impl Change {
         }
     }
 
-    /// The case after so many decades of this change, in numbers that a float holds.
+    /// The case after this many decades of this change, in numbers that a float holds.
     fn apply(self, mut case: Case, decades: f64) -> Case {
         let shifted =
             |x: f64, sign: f64| x + sign * (x.abs() + 1e-9) * (10_f64.powf(decades) - 1.0);

@@ -5,18 +5,16 @@ use gainsmith_quantize::Examples;
 
 use super::compact::CompactExamples;
 use super::encoding::Scheme;
-use super::raw::RawExamples;
 use super::residual::ResidualExamples;
-use super::sample::Sample;
-use super::settings::{EncodingKind, Settings};
-use crate::Encoding;
+use super::{Encoding, EncodingKind, Model, ModelFile, Sample, Settings, Surrogate, raw};
+use crate::kind::Task;
+use crate::store::misfit;
+use crate::{Kind, ModelCard, Networks};
 
 /// An encoding fitted to some updates, and the rows that a network for it trains on.
 pub struct Problem {
-    /// With its trained domain.
-    pub encoding: Encoding,
-    /// For the trainer.
-    pub examples: Box<dyn Examples>,
+    scheme: Scheme,
+    examples: Box<dyn Examples>,
 }
 
 impl Problem {
@@ -27,22 +25,36 @@ impl Problem {
         validation: &[Sample],
     ) -> Result<Self, Invalid> {
         settings.validate()?;
-        let problem = |scheme, examples| Self { encoding: Encoding(scheme), examples };
-        let problem = match settings.encoding {
+        let cause = "must have updates of loc0 and loc1 inside the domain, both to train and to validate on";
+        let unusable = || Invalid::new("data", cause);
+        Ok(match settings.encoding {
             EncodingKind::Residual => {
-                ResidualExamples::new(settings, training, validation).map(|examples| {
-                    problem(Scheme::Residual(examples.encoding.clone()), Box::new(examples) as _)
-                })
+                let rows =
+                    ResidualExamples::new(settings, training, validation).ok_or_else(unusable)?;
+                Self { scheme: Scheme::Residual(rows.encoding.clone()), examples: Box::new(rows) }
             }
             EncodingKind::Compact => {
-                CompactExamples::new(settings, training, validation).map(|examples| {
-                    problem(Scheme::Compact(examples.encoding.clone()), Box::new(examples) as _)
-                })
+                let rows =
+                    CompactExamples::new(settings, training, validation).ok_or_else(unusable)?;
+                Self { scheme: Scheme::Compact(rows.encoding.clone()), examples: Box::new(rows) }
             }
-            EncodingKind::Raw => RawExamples::new(settings, training, validation).map(|examples| {
-                problem(Scheme::Raw(Box::new(examples.encoding.clone())), Box::new(examples) as _)
-            }),
-        };
-        problem.ok_or_else(|| Invalid::new("data", "must have updates of loc0 and loc1 inside the domain, both to train and to validate on"))
+            EncodingKind::Raw => {
+                let (raw, rows) = raw::fit(settings, training, validation).ok_or_else(unusable)?;
+                Self { scheme: Scheme::Raw(Box::new(raw)), examples: Box::new(rows) }
+            }
+        })
+    }
+}
+
+impl Task for Problem {
+    fn examples(&self) -> &dyn Examples {
+        &*self.examples
+    }
+
+    fn model(&self, networks: Networks, card: ModelCard) -> gainsmith_files::Result<Box<dyn Kind>> {
+        let surrogate = Surrogate::new(Encoding(self.scheme.clone()), networks.integer.clone());
+        let (float, calibrated) = (networks.float.clone(), networks.calibrated.clone());
+        let model = Model { surrogate: surrogate.ok_or_else(misfit)?, float, calibrated, card };
+        Ok(Box::new(ModelFile::new(model)?))
     }
 }

@@ -12,7 +12,7 @@ use super::residual;
 pub enum EncodingKind {
     /// Scales are taken out first, and the network inverts the correlation that is left.
     Residual,
-    /// As published: x, P and V in, K out.
+    /// The published encoding: x, P and V in, K out.
     Raw,
     /// The network reads the correlation alone, and gives nothing but a reciprocal.
     Compact,
@@ -26,7 +26,7 @@ pub enum Loss {
     Filter,
     /// The MSE of K in native units.
     Gain,
-    /// The MSE of the network's own outputs.
+    /// The MSE of the network's outputs.
     Plain,
 }
 
@@ -36,7 +36,7 @@ pub enum Loss {
 pub struct Settings {
     /// What the network reads and writes.
     pub encoding: EncodingKind,
-    /// Left out, it is `gain` for the raw encoding and `filter` for the others.
+    /// What training minimises. Left out, it is `gain` for the raw encoding and `filter` for the others.
     pub loss: Option<Loss>,
     /// The factor on the filter's part of the `filter` loss.
     pub(crate) filter_weight: f64,
@@ -46,7 +46,7 @@ pub struct Settings {
     pub(crate) coverage: f64,
     /// Past this correlation of the innovation the closed form is used.
     pub max_rho: f64,
-    /// So it is where a filtered variance would grow by more than this many times the network's
+    /// The closed form is also used where a filtered variance would grow by more than this many times the network's
     /// squared error.
     pub(crate) max_magnification: f64,
 }

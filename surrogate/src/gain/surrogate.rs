@@ -9,11 +9,11 @@ use super::limits::OUTPUTS;
 /// Where a gain came from. The numbers are those of the header's `status`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Status {
-    /// From the network.
+    /// The gain is the network's.
     Network = 0,
-    /// From the closed form: the update is one-dimensional, or outside the trained domain.
+    /// The gain is the closed form's: the update is one-dimensional, or outside the trained domain.
     Exact = 1,
-    /// From neither: the covariances are not valid, and K is zero.
+    /// There is no gain: the covariances are not valid, and K is zero.
     Invalid = 2,
 }
 
@@ -25,13 +25,13 @@ pub struct Surrogate {
 }
 
 impl Surrogate {
-    /// `None` unless the network has the inputs and outputs that the encoding needs.
+    /// Gives `None` unless the network has the inputs and outputs that the encoding needs.
     pub fn new(encoding: Encoding, network: IntNetwork) -> Option<Self> {
         (encoding.is_valid_for(network.inputs()) && network.outputs() == encoding.outputs())
             .then_some(Self { encoding, network })
     }
 
-    /// With its trained domain.
+    /// The encoding, with its trained domain.
     pub fn encoding(&self) -> &Encoding {
         &self.encoding
     }

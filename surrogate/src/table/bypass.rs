@@ -4,7 +4,7 @@
 use gainsmith_quantize::DMatrix;
 use serde::{Deserialize, Serialize};
 
-/// The least squares take at most so many rows.
+/// The least squares take at most this many rows.
 const FITTED_ROWS: usize = 20_000;
 /// Of inputs that span ±1, a combination that varies less than this is taken for a constant.
 const RESOLUTION: f64 = 1e-6;
@@ -13,12 +13,12 @@ const RESOLUTION: f64 = 1e-6;
 pub(super) struct Bypass {
     /// Each input is counted from here, so that a float keeps the digits of one with a large offset.
     centres: Vec<f32>,
-    /// For each target, by each input. A target that goes without has none.
+    /// The slope of each target by each input. A target that goes without has none.
     slopes: Vec<Vec<f32>>,
 }
 
 impl Bypass {
-    /// To rows of inputs with these ranges, followed by so many targets.
+    /// Fits to rows of inputs with these ranges, followed by this many targets.
     pub fn fit(ranges: &[[f64; 2]], targets: usize, rows: &[Vec<f64>]) -> Option<Self> {
         let rows = Vec::from_iter(rows.iter().step_by(rows.len().div_ceil(FITTED_ROWS).max(1)));
         let (inputs, centres) =
@@ -55,7 +55,7 @@ impl Bypass {
         terms.fold(value, |sum, ((slope, x), centre)| slope.mul_add(x - centre, sum))
     }
 
-    /// That part alone, without the rounding of a float.
+    /// A target's linear part alone, without the rounding of a float.
     pub fn part(&self, target: usize, features: &[f64]) -> f64 {
         let terms = self.slopes[target].iter().zip(features).zip(&self.centres);
         terms.map(|((&slope, x), &centre)| f64::from(slope) * (x - f64::from(centre))).sum()

@@ -1,7 +1,7 @@
 //! The file of a table's model. `docs/formats.md` lists its tensors.
 
+use gainsmith_files::Result;
 use gainsmith_files::tensors::{Format, TensorFile};
-use gainsmith_files::{Error, Result};
 use gainsmith_quantize::{FloatNetwork, IntNetwork};
 
 use super::{Function, Scaling};
@@ -26,8 +26,7 @@ impl TableFile {
     pub fn new(scaling: Scaling, networks: Networks, card: ModelCard) -> Result<Self> {
         let bytes = store::write(Self::FORMAT, (&scaling, !scaling.has_bypass()), networks, &card)?;
         let Networks { float, calibrated, integer } = networks;
-        let function = Function::new(scaling, integer.clone()).filter(|_| networks.are_alike());
-        let function = function.ok_or_else(|| Error::new(store::FILE_NAME, MISFIT))?;
+        let function = Function::new(scaling, integer.clone()).ok_or_else(store::misfit)?;
         Ok(Self { function, float: float.clone(), calibrated: calibrated.clone(), card, bytes })
     }
 
@@ -37,26 +36,23 @@ impl TableFile {
         Ok(Self { function, float, calibrated, card, bytes: file.bytes().to_vec() })
     }
 
-    /// The result.
+    /// The function that the header computes.
     pub fn function(&self) -> &Function {
         &self.function
     }
 
-    /// Its network at each stage of training.
+    /// The network at each stage of training.
     pub fn networks(&self) -> Networks<'_> {
-        Networks {
-            float: &self.float,
-            calibrated: &self.calibrated,
-            integer: self.function.network(),
-        }
+        let integer = &self.function.network;
+        Networks { float: &self.float, calibrated: &self.calibrated, integer }
     }
 
-    /// How it was made, and how good it was found.
+    /// How the model was made, and how good it was found.
     pub fn card(&self) -> &ModelCard {
         &self.card
     }
 
-    /// The file.
+    /// The bytes of the file.
     pub fn bytes(&self) -> &[u8] {
         &self.bytes
     }

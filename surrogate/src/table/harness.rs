@@ -8,9 +8,8 @@ use rand_chacha::ChaCha8Rng;
 
 use super::Function;
 use crate::Inputs;
+use crate::column::probe_rows;
 use crate::kind::{Harness, Outcome, Pass};
-
-const RANDOM_ROWS: usize = 200_000;
 
 impl Harness for &Function {
     fn function(&self) -> &'static str {
@@ -26,14 +25,8 @@ impl Harness for &Function {
         [self.scaling.inputs().len(), self.network.outputs() + 1].map(|n| n * size_of::<f32>())
     }
 
-    fn cases(&self, inputs: Inputs) -> Vec<u8> {
-        cast_slice(inputs.values()).into()
-    }
-
     fn probes(&self) -> Vec<u8> {
-        let (inputs, rng) = (self.scaling.inputs(), &mut ChaCha8Rng::seed_from_u64(1));
-        let columns = inputs.iter().cycle().take(RANDOM_ROWS * inputs.len());
-        cast_slice(&Vec::from_iter(columns.map(|column| column.probe(inputs.len(), rng)))).into()
+        cast_slice(&probe_rows(self.scaling.inputs(), &mut ChaCha8Rng::seed_from_u64(1))).into()
     }
 
     fn judge(&self, case: &[u8], answer: &[u8]) -> Outcome {

@@ -1,12 +1,11 @@
 //! A table's regression as a [`Kind`].
 
 use gainsmith_files::Result;
-use gainsmith_quantize::Examples;
 use serde_json::{Value, json};
 
-use super::{Column, Scaling, TableExamples, TableFile};
+use super::{Column, TableFile};
 use crate::column::Status;
-use crate::kind::{Harness, Predictions, Task, Template, percent};
+use crate::kind::{Harness, Predictions, Template, percent};
 use crate::{Inputs, Kind, ModelCard, Networks};
 
 const TEMPLATES: &[(&str, &str)] = &[
@@ -65,7 +64,7 @@ impl Kind for TableFile {
     }
 
     fn predict(&self, inputs: Inputs) -> Predictions {
-        let ((codes, statuses), network) = (self.encode_rows(inputs), self.function().network());
+        let ((codes, statuses), network) = (self.encode_rows(inputs), &self.function().network);
         let mut outputs = network.infer_rows(&codes);
         self.function().scaling().decode_rows(inputs.values(), &mut outputs);
         let rows = outputs.chunks_mut(network.outputs()).zip(&statuses);
@@ -92,28 +91,5 @@ impl Kind for TableFile {
 
     fn harness(&self) -> Box<dyn Harness + '_> {
         Box::new(self.function())
-    }
-}
-
-/// A scaling that has been fitted to a table, and the rows that a network for it trains on.
-pub struct TableProblem {
-    scaling: Scaling,
-    examples: TableExamples,
-}
-
-impl TableProblem {
-    /// Each row holds the inputs and then the targets. `None` if either set is empty.
-    pub fn new(scaling: Scaling, training: &[&[f64]], validation: &[&[f64]]) -> Option<Self> {
-        Some(Self { examples: TableExamples::new(&scaling, training, validation)?, scaling })
-    }
-}
-
-impl Task for TableProblem {
-    fn examples(&self) -> &dyn Examples {
-        &self.examples
-    }
-
-    fn model(&self, networks: Networks, card: ModelCard) -> Result<Box<dyn Kind>> {
-        Ok(Box::new(TableFile::new(self.scaling.clone(), networks, card)?))
     }
 }

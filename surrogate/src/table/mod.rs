@@ -2,17 +2,16 @@
 //! `table.cuh`.
 
 mod bypass;
-mod examples;
 mod file;
 mod harness;
 mod kind;
+mod problem;
 mod scaling;
 
 use gainsmith_quantize::IntNetwork;
 
-pub(crate) use self::examples::TableExamples;
 pub use self::file::TableFile;
-pub use self::kind::TableProblem;
+pub use self::problem::TableProblem;
 pub use self::scaling::Scaling;
 pub use crate::column::{Column, Standardisation, Status, random_rows};
 
@@ -24,21 +23,15 @@ pub struct Function {
 }
 
 impl Function {
-    /// `None` unless the network has the inputs and outputs that the scaling needs.
-    pub fn new(scaling: Scaling, network: IntNetwork) -> Option<Self> {
-        scaling
-            .is_valid_for(network.inputs(), network.outputs())
-            .then_some(Self { scaling, network })
+    /// Gives `None` unless the network has the inputs and outputs that the scaling needs.
+    fn new(scaling: Scaling, network: IntNetwork) -> Option<Self> {
+        let is_valid = scaling.is_valid_for(network.inputs(), network.outputs());
+        is_valid.then_some(Self { scaling, network })
     }
 
-    /// With its columns and their trained ranges.
+    /// The scaling, with the columns and their trained ranges.
     pub fn scaling(&self) -> &Scaling {
         &self.scaling
-    }
-
-    /// The integer network.
-    pub fn network(&self) -> &IntNetwork {
-        &self.network
     }
 
     /// The outputs for one row of inputs, as the header's `infer` gives them.

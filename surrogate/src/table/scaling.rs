@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Column;
 use super::bypass::Bypass;
-use crate::column::{MARGIN, Standardisation, Status};
+use crate::column::{Standardisation, Status, fit_ranges};
 use crate::elementary::{exp2, log2};
 use crate::end_to_end;
 use crate::ramp::Ramp;
@@ -23,14 +23,14 @@ pub struct Scaling {
     /// A scale and an offset for each target, which take an output of ±1 to the ends of its range.
     /// With a bypass, that is the range of what the bypass leaves.
     outputs: Vec<[f32; 2]>,
-    /// From version 2 on.
+    /// The linear bypass, from version 2 on.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     bypass: Option<Bypass>,
 }
 
 impl Scaling {
     /// Fits to rows of the inputs followed by the targets. Each input is spread over `ramps`
-    /// codes, or over fewer if the network could not read so many.
+    /// codes, or over fewer if the network could not read that many.
     pub fn fit(
         mut inputs: Vec<Column>,
         mut targets: Vec<Column>,
@@ -45,47 +45,34 @@ impl Scaling {
         }
         let (count, width) = (inputs.len(), inputs.len() + targets.len());
         let values = |column: usize| rows.chunks_exact(width).map(move |row| row[column]);
-        for (index, column) in inputs.iter_mut().chain(&mut targets).enumerate() {
-            column.fit(values(index), if index < count { MARGIN } else { 0.0 });
-            if !column.is_valid() {
-                return Err(Invalid::new(&column.name, "has no range that a float can hold"));
-            }
+        fit_ranges(&mut inputs, &mut targets, values);
+        if let Some(column) = inputs.iter().chain(&targets).find(|column| !column.is_valid()) {
+            return Err(Invalid::new(&column.name, "has no range that a float can hold"));
         }
         let each = ramps.clamp(1, MAX_WIDTH / count);
         let ramps = inputs.iter().enumerate();
         let ramps = ramps.flat_map(|(at, column)| end_to_end::ramps(at, column, values(at), each));
-        let output = |column: &Column| {
-            let [low, high] = column.scaled_range();
-            [0.5 * (high - low), 0.5 * (high + low)].map(|number| number as f32)
-        };
-        Ok(Self {
-            ramps: ramps.collect(),
-            outputs: targets.iter().map(output).collect(),
-            inputs,
-            targets,
-            bypass: None,
-        })
+        let outputs =
+            targets.iter().map(|column| scale_and_offset(column.scaled_range())).collect();
+        Ok(Self { ramps: ramps.collect(), outputs, inputs, targets, bypass: None })
     }
 
-    /// With a linear bypass, fitted to these rows, for each target that it helps or else for `all`.
+    /// Adds a linear bypass, fitted to these rows, for each target that it helps or else for `all`.
     pub fn with_bypass(mut self, rows: &[&[f64]], all: bool) -> Self {
         let columns = || self.inputs.iter().chain(&self.targets);
-        let scaled = |row: &&[f64]| columns().zip(*row).map(|(own, &x)| own.scaled(x)).collect();
+        let scaled = |row: &&[f64]| columns().zip(*row).map(|(of, &x)| of.scaled(x)).collect();
         let rows: Vec<Vec<f64>> = rows.iter().map(scaled).collect();
         let ranges = Vec::from_iter(self.inputs.iter().map(Column::scaled_range));
         let fitted = Bypass::fit(&ranges, self.targets.len(), &rows);
-        let Some(mut bypass) =
-            fitted.filter(|own| own.is_valid_for(ranges.len(), self.targets.len()))
-        else {
-            return self;
-        };
+        let fitted = fitted.filter(|bypass| bypass.is_valid_for(ranges.len(), self.targets.len()));
+        let Some(mut bypass) = fitted else { return self };
         for (target, output) in self.outputs.iter_mut().enumerate() {
             let left = rows.iter().map(|row| row[ranges.len() + target] - bypass.part(target, row));
-            let [low, high] = [f64::min, f64::max].map(|pick| left.clone().fold(f64::NAN, pick));
-            let own = [0.5 * (high - low), 0.5 * (high + low)].map(|number| number as f32);
-            let helps = f64::from(own[0]) < WORTH_A_BYPASS * f64::from(output[0]);
-            if (all || helps) && own.iter().all(|number| number.is_finite()) {
-                *output = own;
+            let range = [f64::min, f64::max].map(|pick| left.clone().fold(f64::NAN, pick));
+            let narrowed = scale_and_offset(range);
+            let helps = f64::from(narrowed[0]) < WORTH_A_BYPASS * f64::from(output[0]);
+            if (all || helps) && narrowed.iter().all(|number| number.is_finite()) {
+                *output = narrowed;
             } else {
                 bypass.leave_out(target);
             }
@@ -99,17 +86,17 @@ impl Scaling {
         self.bypass.is_some()
     }
 
-    /// Whether the target at this position has one.
+    /// Whether the target at this position has a linear bypass.
     pub fn bypasses(&self, target: usize) -> bool {
         self.bypass.as_ref().is_some_and(|bypass| bypass.serves(target))
     }
 
-    /// What the model reads.
+    /// The columns that the model reads.
     pub fn inputs(&self) -> &[Column] {
         &self.inputs
     }
 
-    /// What it gives.
+    /// The columns that the model gives.
     pub fn targets(&self) -> &[Column] {
         &self.targets
     }
@@ -127,12 +114,11 @@ impl Scaling {
 
     /// Turns a network's outputs for these whole rows of inputs into the targets.
     pub fn decode_rows(&self, inputs: &[f32], outputs: &mut [f32]) {
+        let rows = outputs.chunks_mut(self.targets.len());
         if !self.has_bypass() {
-            return outputs
-                .chunks_mut(self.targets.len())
-                .for_each(|row| self.decode_row(&[], row));
+            return rows.for_each(|row| self.decode_row(&[], row));
         }
-        let rows = inputs.chunks(self.inputs.len()).zip(outputs.chunks_mut(self.targets.len()));
+        let rows = inputs.chunks(self.inputs.len()).zip(rows);
         rows.for_each(|(inputs, outputs)| self.decode_row(&self.features(inputs), outputs));
     }
 
@@ -164,10 +150,8 @@ impl Scaling {
             return None;
         }
         let mut layers = end_to_end::layers(network, &self.inputs, &self.ramps, reads);
-        let targets = self.outputs.iter().zip(writes);
-        for (mut neuron, (&[scale, offset], write)) in
-            layers.last_mut()?.column_iter_mut().zip(targets)
-        {
+        let neurons = layers.last_mut()?.column_iter_mut();
+        for ((mut neuron, &[scale, offset]), write) in neurons.zip(&self.outputs).zip(writes) {
             let bias = neuron.len() - 1;
             neuron *= write.deviation;
             neuron[bias] += write.mean - f64::from(offset);
@@ -204,7 +188,7 @@ impl Scaling {
     fn decode_row(&self, features: &[f32], outputs: &mut [f32]) {
         for (k, (y, &[scale, offset])) in outputs.iter_mut().zip(&self.outputs).enumerate() {
             let value = y.mul_add(scale, offset);
-            let value = self.bypass.as_ref().map_or(value, |own| own.add(k, features, value));
+            let value = self.bypass.as_ref().map_or(value, |bypass| bypass.add(k, features, value));
             *y = if self.targets[k].logarithmic { exp2(value) } else { value };
         }
     }
@@ -213,11 +197,16 @@ impl Scaling {
         (1..=MAX_WIDTH).contains(&self.inputs.len())
             && self.inputs.iter().chain(&self.targets).all(Column::is_valid)
             && self.ramps.iter().all(|ramp| ramp.is_valid(self.inputs.len()))
-            && self.bypass.iter().all(|own| own.is_valid_for(self.inputs.len(), outputs))
+            && self.bypass.iter().all(|bypass| bypass.is_valid_for(self.inputs.len(), outputs))
             && self.outputs.as_flattened().iter().all(|number| number.is_finite())
             && [self.ramps.len(), self.outputs.len(), self.targets.len()]
                 == [codes, outputs, outputs]
     }
+}
+
+/// The scale and the offset that take ±1 to the ends of a range.
+fn scale_and_offset([low, high]: [f64; 2]) -> [f32; 2] {
+    [0.5 * (high - low), 0.5 * (high + low)].map(|number| number as f32)
 }
 
 #[cfg(test)]

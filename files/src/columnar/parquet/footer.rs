@@ -15,14 +15,14 @@ use crate::limits;
 const MAGIC: &[u8] = b"PAR1";
 /// The most that a writer is taken to put between the last values and the footer, such as indexes of the pages.
 const TRAILER_BYTES: u64 = 16 << 20;
-/// How pyarrow and Dask begin what they call an index that has no name. Such an index is no data.
+/// How pyarrow and Dask begin what they call an index that has no name. Such an index holds no data.
 const UNNAMED_INDEXES: [&str; 2] = ["__index_level_", "__null_dask_index__"];
 
 /// Where the values of a column are.
 pub(super) enum Place {
-    /// At this position among the file's columns.
+    /// The values are at this position among the file's columns.
     Stored(usize),
-    /// Nowhere: of an index that counts, pandas saves only where it starts and its step.
+    /// Of an index that counts, pandas saves only where it starts and its step.
     Counted { start: i64, step: i64 },
 }
 
@@ -47,8 +47,8 @@ pub(super) fn open(file: File) -> Result<SerializedFileReader<File>, String> {
             "its footer is past the limit of {limit} MiB: write larger row groups"
         ));
     }
-    let own = file.try_clone().map_err(unreadable)?;
-    let reader = guarded(|| SerializedFileReader::new(own)).map_err(damaged)?;
+    let handle = file.try_clone().map_err(unreadable)?;
+    let reader = guarded(|| SerializedFileReader::new(handle)).map_err(damaged)?;
     let (groups, rows) =
         (reader.metadata().row_groups(), reader.metadata().file_metadata().num_rows());
     let counts = groups.iter().map(|group| u64::try_from(group.num_rows()).ok().map(i128::from));
@@ -63,7 +63,7 @@ pub(super) fn open(file: File) -> Result<SerializedFileReader<File>, String> {
         return Err("it is shorter than its footer says: a part of it is missing".into());
     };
     // The last footer of joined files would be read against the first file's values. What it leaves spare is as long
-    // as the files before its own, and its own trailer.
+    // as the earlier files and the last file's trailer together.
     let seam = read(&file, spare.saturating_sub(TRAILER_BYTES)..spare + 8).map_err(unreadable)?;
     if memchr::memmem::find(&seam, &MAGIC.repeat(2)).is_some() {
         return Err("is several Parquet files joined end to end: give each by itself".into());
@@ -71,7 +71,7 @@ pub(super) fn open(file: File) -> Result<SerializedFileReader<File>, String> {
     Ok(reader)
 }
 
-/// Each with its name. A field of a struct is named `struct.field`.
+/// The name and the place of each column. A field of a struct is named `struct.field`.
 pub(super) fn columns(footer: &ParquetMetaData) -> Vec<(String, Place)> {
     let name = |column: &ColumnDescriptor| match column.max_rep_level() {
         0 => column.path().string(),
@@ -106,7 +106,8 @@ fn is_unnamed_index(name: &str, note: &Value) -> bool {
         || (list("index_columns").any(|index| index == name) && is_unnamed())
 }
 
-/// A program that filters rows may pass pandas's note on unchanged, and it then counts other rows than these.
+/// The named index that counts the rows, if there is one. A program that filters rows may pass pandas's note on
+/// unchanged, and it then counts other rows than these.
 fn counted_index(note: &Value, rows: i64) -> Option<(String, Place)> {
     let index = &note["index_columns"][0];
     let [start, stop, step] = ["start", "stop", "step"].map(|key| index[key].as_i64());

@@ -14,7 +14,7 @@ pub(super) use self::reader::Reader;
 pub(super) use self::writer::GROUP_CELLS;
 pub(super) use self::writer::Writer;
 
-/// The library panics on some kinds of damage.
+/// Calls the library, which panics on some kinds of damage, and turns a panic or an error into a cause.
 fn guarded<T>(read: impl FnOnce() -> Result<T, ParquetError>) -> Result<T, String> {
     let outcome = catch_unwind(AssertUnwindSafe(read)).map_err(|_| "it contradicts itself")?;
     outcome.map_err(|error| error.to_string().replace("Parquet error: ", ""))

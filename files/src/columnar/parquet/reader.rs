@@ -25,7 +25,7 @@ pub struct Reader {
     groups: usize,
     rows_left: usize,
     rows_given: usize,
-    /// One for each column that is asked for.
+    /// A cursor for each column that is asked for.
     cursors: Vec<Cursor>,
 }
 

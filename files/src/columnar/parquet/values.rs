@@ -8,15 +8,16 @@ use parquet::schema::types::ColumnDescriptor;
 
 use crate::columnar::cell::Cell;
 
-/// Its number depends on a unit and an epoch that the user never chose.
+/// The number of a date or a time depends on a unit and an epoch that the user never chose.
 const MOMENT: Cell = Cell::Other("a date or a time");
 
-/// So many rows of a column, as what its type says that they mean.
+/// Reads `rows` values of a column, and interprets them by its logical type.
 pub(super) fn cells(
     reader: &mut ColumnReader,
     column: &ColumnDescriptor,
     rows: usize,
 ) -> Result<Vec<Cell>, ParquetError> {
+    use ColumnReader::*;
     use ConvertedType::{DECIMAL, UINT_32, UINT_64};
 
     let (meaning, size) = (column.converted_type(), (column.max_def_level(), rows));
@@ -44,14 +45,14 @@ pub(super) fn cells(
         _ => Cell::Text(String::from_utf8_lossy(bytes).into_owned().into()),
     };
     match reader {
-        ColumnReader::BoolColumnReader(own) => read(own, size, |x| Cell::Whole(x.into())),
-        ColumnReader::Int32ColumnReader(own) => read(own, size, |x| whole(x.into())),
-        ColumnReader::Int64ColumnReader(own) => read(own, size, |x| whole(x.into())),
-        ColumnReader::Int96ColumnReader(own) => read(own, size, |_| MOMENT),
-        ColumnReader::FloatColumnReader(own) => read(own, size, Cell::Single),
-        ColumnReader::DoubleColumnReader(own) => read(own, size, Cell::Double),
-        ColumnReader::ByteArrayColumnReader(own) => read(own, size, |x| bytes(x.data())),
-        ColumnReader::FixedLenByteArrayColumnReader(own) => read(own, size, |x| bytes(x.data())),
+        BoolColumnReader(typed) => read(typed, size, |x| Cell::Whole(x.into())),
+        Int32ColumnReader(typed) => read(typed, size, |x| whole(x.into())),
+        Int64ColumnReader(typed) => read(typed, size, |x| whole(x.into())),
+        Int96ColumnReader(typed) => read(typed, size, |_| MOMENT),
+        FloatColumnReader(typed) => read(typed, size, Cell::Single),
+        DoubleColumnReader(typed) => read(typed, size, Cell::Double),
+        ByteArrayColumnReader(typed) => read(typed, size, |x| bytes(x.data())),
+        FixedLenByteArrayColumnReader(typed) => read(typed, size, |x| bytes(x.data())),
     }
 }
 
@@ -68,5 +69,5 @@ fn read<T: DataType>(
     levels.resize(rows, present);
     let mut values = values.into_iter().map(cell);
     let row = |level: i16| (level == present).then(|| values.next()).flatten();
-    Ok(levels.into_iter().map(row).map(|own| own.unwrap_or(Cell::Null)).collect())
+    Ok(levels.into_iter().map(row).map(|cell| cell.unwrap_or(Cell::Null)).collect())
 }

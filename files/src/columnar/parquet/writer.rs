@@ -56,7 +56,7 @@ impl Writer {
         Ok(std::mem::take(self.file.inner_mut()))
     }
 
-    /// The last bytes.
+    /// Writes the waiting rows and the footer, and gives the last bytes of the file.
     pub fn finish(mut self) -> Result<Vec<u8>> {
         if !self.waiting.is_empty() {
             self.write_group(self.waiting.len())?;
@@ -68,20 +68,28 @@ impl Writer {
         let mut group = self.file.next_row_group()?;
         for (at, &kind) in self.types.iter().enumerate() {
             let Some(mut column) = group.next_column()? else { break };
-            let own = self.waiting[at..cells].iter().step_by(self.types.len());
+            let cells = self.waiting[at..cells].iter().step_by(self.types.len());
             match column.untyped() {
-                ColumnWriter::Int64ColumnWriter(out) => write(out, own, |cell| match *cell {
+                ColumnWriter::Int64ColumnWriter(out) => write(out, cells, |cell| match *cell {
                     Cell::Whole(bits) if kind == Type::Identifier => Some(bits as i64),
                     Cell::Whole(number) => number.try_into().ok(),
                     _ => None,
                 }),
                 ColumnWriter::FloatColumnWriter(out) => {
-                    write(out, own, |cell| if let Cell::Single(x) = *cell { Some(x) } else { None })
+                    write(
+                        out,
+                        cells,
+                        |cell| if let Cell::Single(x) = *cell { Some(x) } else { None },
+                    )
                 }
                 ColumnWriter::DoubleColumnWriter(out) => {
-                    write(out, own, |cell| if let Cell::Double(x) = *cell { Some(x) } else { None })
+                    write(
+                        out,
+                        cells,
+                        |cell| if let Cell::Double(x) = *cell { Some(x) } else { None },
+                    )
                 }
-                ColumnWriter::ByteArrayColumnWriter(out) => write(out, own, |cell| match cell {
+                ColumnWriter::ByteArrayColumnWriter(out) => write(out, cells, |cell| match cell {
                     Cell::Text(text) => Some(text.as_ref().into()),
                     _ => None,
                 }),

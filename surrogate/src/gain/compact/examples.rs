@@ -1,4 +1,4 @@
-//! Training rows for the compact encoding. The target is known for every ρ², so the tracks teach only where an
+//! Training rows for the compact encoding. The target is known for every ρ², so the tracks show only where an
 //! error costs most.
 
 use gainsmith_quantize::{Batch, DMatrix, Examples};
@@ -6,25 +6,24 @@ use rand::RngExt;
 
 use super::{Compact, Innovation, target};
 use crate::batches::batch_rng;
-use crate::gain::axes::Axes;
 use crate::gain::sample::MAX_FILTER_WEIGHT;
 use crate::ramp::{Ramp, best_cuts};
 use crate::{Loss, Sample, Settings};
 
-/// Of ρ².
+/// The number of bins of ρ².
 const BINS: usize = 64;
-/// A bin shares its weight with so many on either side, since a few rare updates carry most of it.
+/// A bin shares its weight with this many on either side, since a few rare updates carry most of it.
 const BLUR: usize = 4;
 
 pub(crate) struct CompactExamples {
     pub encoding: Compact,
-    /// Of a squared error in each bin, for rows that are drawn evenly.
+    /// The weight of a squared error in each bin, for rows that are drawn evenly.
     weights: [f64; BINS],
     validation: Batch,
 }
 
 impl CompactExamples {
-    /// `None` if the training or the validation samples have no update inside the domain.
+    /// Gives `None` if the training or the validation samples have no update inside the domain.
     pub fn new(settings: &Settings, training: &[Sample], validation: &[Sample]) -> Option<Self> {
         let mut encoding = Compact {
             max_rho_squared: settings.max_rho.powi(2) as f32,
@@ -32,7 +31,7 @@ impl CompactExamples {
             ramps: Vec::new(),
         };
         let weighted = |sample: &Sample| {
-            let v = Axes::of(sample.measurement)?.local_covariance(sample.measurement);
+            let v = sample.local_covariance()?;
             let update = encoding.innovation(&sample.predicted.covariance, v)?;
             let weight = cost(&update, settings, &sample.sensitivity()?);
             update.is_benign(target(update.rho_squared)).then_some((update.rho_squared, weight))

@@ -15,7 +15,7 @@ use crate::ramp::Ramp;
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Compact {
     pub max_rho_squared: f32,
-    /// On the factor by which a squared error of y enters a filtered variance, relative to that variance.
+    /// The limit on the factor by which a squared error of y enters a filtered variance, relative to that variance.
     pub max_magnification: f32,
     pub ramps: Vec<Ramp>,
 }
@@ -34,7 +34,7 @@ pub(crate) struct Innovation {
 }
 
 impl Compact {
-    /// `None` outside those limits that need no output.
+    /// The update in floats, or `None` outside those limits that need no output.
     pub fn innovation(&self, p: &Matrix6<f64>, v: [f32; 3]) -> Option<Innovation> {
         let p = |row, column| p[(row, column)] as f32;
         let s = [p(0, 0) + v[0], p(1, 0) + v[1], p(1, 1) + v[2]];
@@ -97,27 +97,18 @@ fn target(rho_squared: f32) -> f32 {
 
 #[cfg(test)]
 mod tests {
-    use gainsmith_physics::{Matrix2, Measurement, Projection, Vector2};
-    use rand::{RngExt, SeedableRng};
-
     use super::*;
+    use crate::gain::tests::assert_exact_on_random_updates;
 
     const LIMITS: Compact =
         Compact { max_rho_squared: 0.99, max_magnification: 500.0, ramps: Vec::new() };
 
     #[test]
     fn the_target_decodes_to_the_exact_gain_also_for_a_correlated_v() {
-        let mut rng = rand_chacha::ChaCha8Rng::seed_from_u64(1);
-        for _ in 0..500 {
-            let root = Matrix6::from_fn(|_, _| rng.random_range(-1.0..1.0));
-            let v_root = Matrix2::from_fn(|_, _| rng.random_range(-1.0..1.0));
-            let (p, v) = (root * root.transpose(), v_root * v_root.transpose());
-            let update = LIMITS.innovation(&p, [v[0], v[1], v[3]].map(|v| v as f32)).unwrap();
-            let exact =
-                Measurement::new(Projection::LOCAL, Vector2::zeros(), v).exact_gain(&p).unwrap();
-            let gain = update.gain(target(update.rho_squared));
-            assert!((exact.map_with_location(|i, j, k| k - f64::from(gain[i][j]))).norm() < 1e-5);
-        }
+        assert_exact_on_random_updates(|p, v| {
+            let update = LIMITS.innovation(p, v).unwrap();
+            update.gain(target(update.rho_squared))
+        });
     }
 
     #[test]

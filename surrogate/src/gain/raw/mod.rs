@@ -6,18 +6,18 @@ use gainsmith_physics::State;
 use rand::{Rng, RngExt};
 use serde::{Deserialize, Serialize};
 
-pub(crate) use self::examples::RawExamples;
+pub(crate) use self::examples::fit;
 use super::case::Case;
 use crate::ramp::Ramp;
 
-/// x, the upper triangle of P row by row, then V₀₀, V₁₀ and V₁₁.
+/// The features are x, the upper triangle of P row by row, then V₀₀, V₁₀ and V₁₁.
 pub(crate) const FEATURES: usize = 30;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Raw {
     /// The lowest and the highest value of each feature that the network is trained for.
     pub domain: [[f32; 2]; FEATURES],
-    /// Stands in for x where the header's caller gives none.
+    /// The mean of x, which stands in for it where the header's caller gives none.
     pub mean_x: [f32; 6],
     pub ramps: Vec<Ramp>,
 }
@@ -27,10 +27,7 @@ impl Raw {
     pub fn contains(&self, features: &[f32; FEATURES]) -> bool {
         let (s00, s10, s11) =
             (features[6] + features[27], features[7] + features[28], features[12] + features[29]);
-        features
-            .iter()
-            .zip(&self.domain)
-            .all(|(feature, [low, high])| feature >= low && feature <= high)
+        features.iter().zip(&self.domain).all(|(x, [low, high])| x >= low && x <= high)
             && [6, 12, 27, 29].iter().all(|&variance| features[variance] >= 0.0)
             && s10 * s10 < s00 * s11
     }

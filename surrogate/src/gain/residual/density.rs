@@ -1,7 +1,7 @@
 //! How much an error of the network costs, as a function of its features.
 //!
 //! A pair of outputs depends on |ρ| and on one t alone, and its target is known everywhere. What
-//! the tracks teach is where accuracy matters. That is kept as a smoothed histogram over (|ρ|, t)
+//! the tracks show is where accuracy matters. That is kept as a smoothed histogram over (|ρ|, t)
 //! for each pair, so that a few thousand updates serve as well as millions, and no rare update
 //! with a large weight shakes a step.
 
@@ -20,7 +20,7 @@ pub(super) type Weights = [f64; 3];
 /// The mean weight of an update that falls in each cell.
 pub(super) struct Density {
     pub max_rho: f64,
-    /// By pair, bin of |ρ| and bin of t.
+    /// The weights by pair, bin of |ρ| and bin of t.
     pub cells: Vec<[[Weights; T_BINS]; RHO_BINS]>,
 }
 
@@ -38,14 +38,11 @@ impl Density {
             let rho_bin = bin(f64::from(features[0]) / max_rho, RHO_BINS);
             for (pair, weights) in weights.iter().enumerate() {
                 let t = if pair < 2 { 0.0 } else { f64::from(features[pair - 1]) };
-                add(
-                    &mut density.cells[pair][rho_bin][bin(0.5 * (t + 1.0), T_BINS)],
-                    weights,
-                    1.0 / updates.len() as f64,
-                );
+                let cell = &mut density.cells[pair][rho_bin][bin(0.5 * (t + 1.0), T_BINS)];
+                add(cell, weights, 1.0 / updates.len() as f64);
             }
         }
-        let total: f64 = density.cells.as_flattened().as_flattened().as_flattened().iter().sum();
+        let total = density.total();
         let even = if total > 0.0 { coverage * total } else { 1.0 }
             / (2 * PAIRS * RHO_BINS * T_BINS) as f64;
         for cells in &mut density.cells {
@@ -53,6 +50,10 @@ impl Density {
             cells.as_flattened_mut().iter_mut().for_each(|cell| add(cell, &[1.0, 1.0, 0.0], even));
         }
         density
+    }
+
+    fn total(&self) -> f64 {
+        self.cells.as_flattened().as_flattened().as_flattened().iter().sum()
     }
 
     /// |ρ| at a position counted in bins.
@@ -104,17 +105,11 @@ pub(super) fn weights(update: &Normalised, loss: Loss, sensitivity: &[f64; 6]) -
         let lever = (size * f64::from(element)).powi(2);
         let in_gain = |column: usize| lever * f64::from(update.r[column]).powi(2) / 12.0;
         // It adds δK S δKᵀ to the variance: lever · ((1 − |ρ|)(δy₀² + δy₁²) + |ρ|(δy₀ + δy₁)²).
-        let in_filter = if loss == Loss::Filter {
-            (lever * sensitivity[i]).min(MAX_FILTER_WEIGHT)
-        } else {
-            0.0
-        };
+        let variance = (lever * sensitivity[i]).min(MAX_FILTER_WEIGHT);
+        let in_filter = if loss == Loss::Filter { variance } else { 0.0 };
         let alone = in_filter * (1.0 - size);
-        add(
-            &mut weights[pair],
-            &[in_gain(first) + alone, in_gain(1 - first) + alone, in_filter * size],
-            1.0,
-        );
+        let cost = [in_gain(first) + alone, in_gain(1 - first) + alone, in_filter * size];
+        add(&mut weights[pair], &cost, 1.0);
     };
     for (i, pair) in [(0, 0), (0, 1), (1, 0), (1, 1)] {
         charge(pair, i, pair, update.b[i][pair]);
@@ -161,13 +156,7 @@ mod tests {
     #[test]
     fn smoothing_keeps_the_total_weight_at_the_edges_too() {
         let corner = ([0.9, -1.0, 1.0, 0.0, 0.0], [[1.0, 2.0, 3.0]; PAIRS]);
-        let total: f64 = Density::new(&[corner], 0.9, 0.5)
-            .cells
-            .as_flattened()
-            .as_flattened()
-            .as_flattened()
-            .iter()
-            .sum();
+        let total = Density::new(&[corner], 0.9, 0.5).total();
         assert!((total - 1.5 * 36.0).abs() < 1e-9);
     }
 }

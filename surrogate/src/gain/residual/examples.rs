@@ -17,10 +17,10 @@ const HARMLESS_AMPLIFICATION: f32 = 100.0;
 pub(crate) struct ResidualExamples {
     pub encoding: Residual,
     density: Density,
-    rho: Lottery,
-    /// By pair and bin of |ρ|.
-    t: Vec<Vec<Lottery>>,
-    /// By pair, bin of |ρ| and bin of t. Each is divided by the chance of its draw, so that the
+    rho: Sampler,
+    /// The samplers of t, by pair and bin of |ρ|.
+    t: Vec<Vec<Sampler>>,
+    /// The weights by pair, bin of |ρ| and bin of t. Each is divided by the chance of its draw, so that the
     /// expected loss is the density's.
     weights: Vec<[f32; 3]>,
     validation: Batch,
@@ -28,12 +28,12 @@ pub(crate) struct ResidualExamples {
 
 /// Draws a bin with a chance that grows as the square root of its weight: a middle way between
 /// spending every row on the costliest bins and letting their rare rows swamp a batch.
-struct Lottery {
+struct Sampler {
     table: WeightedAliasIndex<f64>,
     inverse_chances: Vec<f64>,
 }
 
-impl Lottery {
+impl Sampler {
     fn new(weights: impl Iterator<Item = f64>) -> Option<Self> {
         let odds: Vec<f64> = weights.map(f64::sqrt).collect();
         let total: f64 = odds.iter().sum();
@@ -43,7 +43,7 @@ impl Lottery {
 }
 
 impl ResidualExamples {
-    /// `None` if the training or the validation samples have no update inside the domain.
+    /// Gives `None` if the training or the validation samples have no update inside the domain.
     pub fn new(settings: &Settings, training: &[Sample], validation: &[Sample]) -> Option<Self> {
         let domain = domain(settings, training)?;
         let loss = settings.loss.unwrap_or(Loss::Filter);
@@ -64,34 +64,24 @@ impl ResidualExamples {
 
         let density = Density::new(&training, domain.max_rho.into(), settings.coverage);
         let total = |cells: &[Weights]| cells.as_flattened().iter().sum::<f64>();
-        let rho = Lottery::new(
-            (0..RHO_BINS).map(|bin| density.cells.iter().map(|pair| total(&pair[bin])).sum()),
-        )?;
-        let lotteries = |pair: &[_; RHO_BINS]| {
-            pair.iter()
-                .map(|row: &[Weights; _]| Lottery::new(row.iter().map(|cell| cell.iter().sum())))
-                .collect()
-        };
-        let t: Vec<Vec<Lottery>> = density.cells.iter().map(lotteries).collect::<Option<_>>()?;
+        let of_bin = |bin: usize| density.cells.iter().map(|pair| total(&pair[bin])).sum();
+        let rho = Sampler::new((0..RHO_BINS).map(of_bin))?;
+        let sampler = |row: &[Weights; T_BINS]| Sampler::new(row.iter().map(|w| w.iter().sum()));
+        let samplers = |pair: &[_; RHO_BINS]| pair.iter().map(sampler).collect();
+        let t: Vec<Vec<Sampler>> = density.cells.iter().map(samplers).collect::<Option<_>>()?;
         let mut weights = Vec::new();
-        for (cells, lotteries) in density.cells.iter().zip(&t) {
-            for ((cells, lottery), of_rho) in cells.iter().zip(lotteries).zip(&rho.inverse_chances)
-            {
-                let cells = cells.iter().zip(&lottery.inverse_chances);
-                weights.extend(
-                    cells.map(|(cell, of_t)| cell.map(|weight| (weight * (of_rho * of_t)) as f32)),
-                );
+        for (cells, samplers) in density.cells.iter().zip(&t) {
+            for ((cells, sampler), of_rho) in cells.iter().zip(samplers).zip(&rho.inverse_chances) {
+                for (cell, of_t) in cells.iter().zip(&sampler.inverse_chances) {
+                    weights.push(cell.map(|weight| (weight * (of_rho * of_t)) as f32));
+                }
             }
         }
         let encoding = Residual { domain, ramps: knots::place(&density, settings.inputs) };
         let mut batch = Batch::default();
         for (features, weights) in &validation {
-            push_row(
-                &mut batch,
-                &encoding,
-                features,
-                &weights.map(|pair| pair.map(|weight| weight as f32)),
-            );
+            let weights = weights.map(|pair| pair.map(|weight| weight as f32));
+            push_row(&mut batch, &encoding, features, &weights);
         }
         Some(Self { encoding, density, rho, t, weights, validation: batch })
     }
@@ -156,8 +146,7 @@ fn push_row(
 }
 
 fn normalise(sample: &Sample) -> Option<Normalised> {
-    let axes = crate::gain::axes::Axes::of(sample.measurement)?;
-    Normalised::new(&sample.predicted.covariance, axes.local_covariance(sample.measurement))
+    Normalised::new(&sample.predicted.covariance, sample.local_covariance()?)
 }
 
 fn domain(settings: &Settings, training: &[Sample]) -> Option<Domain> {

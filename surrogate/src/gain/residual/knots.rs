@@ -23,10 +23,8 @@ pub(super) fn place(density: &Density, count: usize) -> Vec<Ramp> {
         let value = move |bin: usize| {
             if feature == 0 { density.rho(bin as f64) } else { Density::t(bin as f64) }
         };
-        plans[feature][extra[feature]]
-            .1
-            .windows(2)
-            .map(move |ends| Ramp::new(feature, value(ends[0]), value(ends[1])))
+        let (_, cuts) = &plans[feature][extra[feature]];
+        cuts.windows(2).map(move |ends| Ramp::new(feature, value(ends[0]), value(ends[1])))
     };
     (0..FEATURES).flat_map(ramps).collect()
 }

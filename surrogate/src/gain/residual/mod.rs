@@ -16,7 +16,7 @@ use super::limits::are_comparable;
 use crate::OUTPUTS;
 use crate::ramp::Ramp;
 
-/// |ρ|, then t of rows 2 to 5.
+/// The features are |ρ|, then t of rows 2 to 5.
 pub(crate) const FEATURES: usize = 5;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -28,11 +28,11 @@ pub(crate) struct Residual {
 /// The updates that the network is trained for. The closed form takes the others.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Domain {
-    /// On |ρ|.
+    /// The limit on |ρ|.
     pub max_rho: f32,
-    /// On the factor by which a squared error of the outputs enters the squared error of K.
+    /// The limit on the factor by which a squared error of the outputs enters the squared error of K.
     pub max_amplification: f32,
-    /// On the factor by which it enters a filtered variance, relative to that variance.
+    /// The limit on the factor by which a squared error of the outputs enters a filtered variance, relative to it.
     pub max_magnification: f32,
 }
 
@@ -55,7 +55,7 @@ struct Row {
 }
 
 impl Normalised {
-    /// `None` where f32 would not carry the gain.
+    /// Gives `None` where f32 would not carry the gain.
     pub fn new(p: &Matrix6<f64>, [v00, v10, v11]: [f32; 3]) -> Option<Self> {
         let p = |row, column| p[(row, column)] as f32;
         if !(are_comparable(p(0, 0), v00) && are_comparable(p(1, 1), v11)) {
@@ -66,12 +66,8 @@ impl Normalised {
         let b = std::array::from_fn(|i| {
             std::array::from_fn(|j| if i < 2 { top[i][j] } else { p(i, j) } * r[j])
         });
-        Some(Self {
-            rho: (p(1, 0) + v10) * r[0] * r[1],
-            r,
-            b,
-            variances: std::array::from_fn(|i| p(i, i)),
-        })
+        let rho = (p(1, 0) + v10) * r[0] * r[1];
+        Some(Self { rho, r, b, variances: std::array::from_fn(|i| p(i, i)) })
     }
 
     /// Whether |ρ| and the amplification are within bounds. NaN and infinities are not.
@@ -96,11 +92,9 @@ impl Normalised {
     /// K, affine in the network's outputs `y`.
     pub fn gain(&self, y: &[f32; OUTPUTS]) -> [[f32; 2]; 6] {
         let (k, r) = (self.weights(y), self.r);
-        std::array::from_fn(|i| {
-            std::array::from_fn(
-                |j| if i == j { k[i][j].mul_add(r[j], 1.0) } else { k[i][j] * r[j] },
-            )
-        })
+        let element =
+            |i: usize, j: usize| if i == j { k[i][j].mul_add(r[j], 1.0) } else { k[i][j] * r[j] };
+        std::array::from_fn(|i| std::array::from_fn(|j| element(i, j)))
     }
 
     /// Whether the filter can bear an error in `y`. A filtered variance is estimated by Joseph's
@@ -128,10 +122,8 @@ impl Normalised {
                 });
             }
             let Row { swapped, major, minor } = self.row(i);
-            let (along, across) = (
-                (major * size).mul_add(y[2 * i], major),
-                (major * rho).mul_add(y[2 * i + 1], minor),
-            );
+            let along = (major * size).mul_add(y[2 * i], major);
+            let across = (major * rho).mul_add(y[2 * i + 1], minor);
             if swapped { [across, along] } else { [along, across] }
         })
     }
@@ -139,11 +131,8 @@ impl Normalised {
     fn row(&self, i: usize) -> Row {
         let [first, second] = self.b[i];
         let swapped = second.abs() > first.abs();
-        if swapped {
-            Row { swapped, major: second, minor: first }
-        } else {
-            Row { swapped, major: first, minor: second }
-        }
+        let (major, minor) = if swapped { (second, first) } else { (first, second) };
+        Row { swapped, major, minor }
     }
 }
 
@@ -159,27 +148,18 @@ fn targets(features: &[f32; FEATURES]) -> [f32; OUTPUTS] {
 
 #[cfg(test)]
 mod tests {
-    use gainsmith_physics::{Matrix2, Measurement, Projection, Vector2};
-    use rand::{RngExt, SeedableRng};
-
     use super::*;
+    use crate::gain::tests::assert_exact_on_random_updates;
 
     const DOMAIN: Domain =
         Domain { max_rho: 0.9, max_amplification: 1e3, max_magnification: 500.0 };
 
     #[test]
     fn the_targets_decode_to_the_exact_gain_also_for_a_correlated_v() {
-        let mut rng = rand_chacha::ChaCha8Rng::seed_from_u64(1);
-        for _ in 0..500 {
-            let root = Matrix6::from_fn(|_, _| rng.random_range(-1.0..1.0));
-            let v_root = Matrix2::from_fn(|_, _| rng.random_range(-1.0..1.0));
-            let (p, v) = (root * root.transpose(), v_root * v_root.transpose());
-            let update = Normalised::new(&p, [v[0], v[1], v[3]].map(|v| v as f32)).unwrap();
-            let exact =
-                Measurement::new(Projection::LOCAL, Vector2::zeros(), v).exact_gain(&p).unwrap();
-            let gain = update.gain(&targets(&update.features()));
-            assert!((exact.map_with_location(|i, j, k| k - f64::from(gain[i][j]))).norm() < 1e-5);
-        }
+        assert_exact_on_random_updates(|p, v| {
+            let update = Normalised::new(p, v).unwrap();
+            update.gain(&targets(&update.features()))
+        });
     }
 
     #[test]
@@ -201,10 +181,8 @@ mod tests {
             for value in [f64::NAN, f64::INFINITY] {
                 let mut p = Matrix6::identity();
                 p[position] = value;
-                assert!(
-                    !Normalised::new(&p, [1.0, 0.0, 1.0])
-                        .is_some_and(|update| update.is_inside(&DOMAIN))
-                );
+                let update = Normalised::new(&p, [1.0, 0.0, 1.0]);
+                assert!(!update.is_some_and(|update| update.is_inside(&DOMAIN)));
             }
         }
     }
