@@ -4,19 +4,30 @@ use plotters::coord::Shift;
 use plotters::coord::ranged1d::{DefaultFormatting, KeyPointHint};
 use plotters::coord::types::RangedCoordf64;
 use plotters::prelude::*;
+use serde::{Deserialize, Serialize};
 
 const SIZE: (u32, u32) = (560, 340);
 const FONT: &str = "sans-serif";
-/// From Okabe and Ito's palette, which readers with any colour vision can tell apart.
+// The colours are from Okabe and Ito's palette, which readers with any colour vision can tell apart.
 pub(crate) const BLUE: RGBColor = RGBColor(0, 114, 178);
 pub(crate) const ORANGE: RGBColor = RGBColor(213, 94, 0);
 pub(crate) const GREEN: RGBColor = RGBColor(0, 158, 115);
 pub(crate) const GREY: RGBColor = RGBColor(110, 110, 110);
 
+/// A chart as a page shows it.
+#[derive(Clone, Serialize, Deserialize)]
+pub(crate) struct Figure {
+    title: String,
+    caption: String,
+    /// `None` where there is nothing to draw.
+    svg: Option<String>,
+}
+
 pub(crate) struct Chart<'a> {
-    pub x: Axis<'a>,
-    pub y: Axis<'a>,
-    pub series: Vec<Series<'a>>,
+    x: Axis<'a>,
+    y: Axis<'a>,
+    height: u32,
+    series: Vec<Series>,
 }
 
 /// An axis with its title.
@@ -28,11 +39,11 @@ pub(crate) enum Axis<'a> {
     Named(&'a str, &'a [&'a str]),
 }
 
-pub(crate) struct Series<'a> {
-    pub label: &'a str,
-    pub colour: RGBColor,
-    pub style: Style,
-    pub points: Vec<(f64, f64)>,
+struct Series {
+    label: &'static str,
+    colour: RGBColor,
+    style: Style,
+    points: Vec<(f64, f64)>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -50,29 +61,47 @@ pub(crate) enum Style {
 
 type Drawn = Result<(), DrawingAreaErrorKind<std::io::Error>>;
 
-impl Chart<'_> {
-    /// `None` if no point can be drawn.
-    pub fn svg(&self) -> Option<String> {
-        self.svg_of_height(SIZE.1)
+impl<'a> Chart<'a> {
+    pub fn new(x: Axis<'a>, y: Axis<'a>) -> Self {
+        Self { x, y, height: SIZE.1, series: Vec::new() }
     }
 
-    pub fn svg_of_height(&self, height: u32) -> Option<String> {
-        let x = Scale::new(
-            self.x,
-            self.series
-                .iter()
-                .filter(|s| s.style != Style::Level)
-                .flat_map(|s| self.placed(s))
-                .map(|p| p.0),
-        )?;
+    pub fn with_height(self, height: u32) -> Self {
+        Self { height, ..self }
+    }
+
+    /// Adds a series, which is drawn over the earlier ones.
+    pub fn plot(
+        mut self,
+        label: &'static str,
+        colour: RGBColor,
+        style: Style,
+        points: impl IntoIterator<Item = (f64, f64)>,
+    ) -> Self {
+        self.series.push(Series { label, colour, style, points: points.into_iter().collect() });
+        self
+    }
+
+    pub fn without_empty_series(mut self) -> Self {
+        self.series.retain(|series| !series.points.is_empty());
+        self
+    }
+
+    pub fn figure(&self, title: &str, caption: &str) -> Figure {
+        Figure { title: title.to_owned(), caption: caption.to_owned(), svg: self.svg() }
+    }
+
+    /// Draws the chart, or returns `None` if no point can be drawn.
+    pub fn svg(&self) -> Option<String> {
+        let with_x = self.series.iter().filter(|s| s.style != Style::Level);
+        let x = Scale::new(self.x, with_x.flat_map(|s| self.placed(s)).map(|p| p.0))?;
         let y = Scale::new(self.y, self.series.iter().flat_map(|s| self.placed(s)).map(|p| p.1))?;
-        let mut svg = String::new();
-        self.draw(&SVGBackend::with_string(&mut svg, (SIZE.0, height)).into_drawing_area(), x, y)
-            .ok()?;
+        let (mut svg, size) = (String::new(), (SIZE.0, self.height));
+        self.draw(&SVGBackend::with_string(&mut svg, size).into_drawing_area(), x, y).ok()?;
         Some(svg)
     }
 
-    /// A series in the axes' own coordinates, without the points that they cannot show.
+    /// A series in the coordinates of the axes, without the points that they cannot show.
     fn placed(&self, series: &Series) -> Vec<(f64, f64)> {
         let points = series.points.iter().map(|&(x, y)| (self.x.place(x), self.y.place(y)));
         points.filter(|(x, y)| x.abs() < 1e100 && y.abs() < 1e100).collect()
@@ -136,6 +165,11 @@ impl Chart<'_> {
 }
 
 impl<'a> Axis<'a> {
+    /// The middle of a bin on this axis.
+    pub fn centre(self, [low, high]: [f64; 2]) -> f64 {
+        if let Self::Logarithmic(_) = self { (low * high).sqrt() } else { 0.5 * (low + high) }
+    }
+
     fn title(self) -> &'a str {
         let (Self::Linear(title) | Self::Logarithmic(title) | Self::Named(title, _)) = self;
         title
@@ -161,10 +195,10 @@ impl<'a> Scale<'a> {
         let margin = if margin > 1e-60 { margin } else { 1e-9 };
         let range = match axis {
             Axis::Linear(_) => low - margin..high + margin,
-            // Wide enough for two ticks of the series 1, 2, 5.
+            // The range must be wide enough for two ticks of the series 1, 2, 5.
             Axis::Logarithmic(_) => {
-                low - margin.max(0.4 - 0.5 * (high - low))
-                    ..high + margin.max(0.4 - 0.5 * (high - low))
+                let margin = margin.max(0.4 - 0.5 * (high - low));
+                low - margin..high + margin
             }
             Axis::Named(_, names) => -0.5..names.len() as f64 - 0.5,
         };

@@ -1,15 +1,14 @@
 //! A verdict in the forms that CI systems show: JUnit XML and Markdown.
 
-use std::fmt::Display;
-
 use quick_junit::{NonSuccessKind, TestCase, TestCaseStatus, TestSuite};
 
-use crate::{Verdict, figure};
+use crate::figure;
+use crate::verdict::Verdict;
 
-impl<N: Display> Verdict<N> {
+impl Verdict {
     /// A test suite of this name, with a case for each check and with these lines as its output.
     pub(crate) fn junit(&self, name: &str, lines: &[String]) -> String {
-        let case = |check: String, status| {
+        let case = |check: &str, status| {
             let mut case = TestCase::new(check, status);
             case.set_classname(name);
             case
@@ -22,21 +21,18 @@ impl<N: Display> Verdict<N> {
             } else {
                 TestCaseStatus::non_success(NonSuccessKind::Failure)
             };
-            status.set_message(
-                check
-                    .reason
-                    .map_or(format!("{value} is not within the limit of {limit}"), |reason| {
-                        reason.to_string()
-                    }),
-            );
-            let mut case = case(check.name.to_string(), status);
+            status.set_message(match check.reason {
+                Some(reason) => reason.to_string(),
+                None => format!("{value} is not within the limit of {limit}"),
+            });
+            let mut case = case(&check.name, status);
             case.set_system_out(format!("{value}, limit {limit}"));
             suite.add_test_case(case);
         }
         for skipped in &self.not_checked {
             let mut status = TestCaseStatus::skipped();
             status.set_message(skipped.reason);
-            suite.add_test_case(case(skipped.name.to_owned(), status));
+            suite.add_test_case(case(skipped.name, status));
         }
         suite.set_system_out(lines.join("\n"));
         let mut report = quick_junit::Report::new(name);
@@ -58,16 +54,11 @@ impl<N: Display> Verdict<N> {
         );
         page.extend(self.checks.iter().map(|check| {
             let [value, limit] = check.texts();
-            format!(
-                "| {} | {value} |{} {limit} | {} |\n",
-                markdown(&check.name.to_string()),
-                baseline(&check.baseline.map(figure).unwrap_or_default()),
-                check.reason.map_or(word(check.passed).to_owned(), |reason| format!(
-                    "{}: {}",
-                    word(false),
-                    markdown(&reason.to_string())
-                ))
-            )
+            let name = markdown(&check.name);
+            let old = baseline(&check.baseline.map(figure).unwrap_or_default());
+            let reason = check.reason.map(|reason| format!(": {}", markdown(&reason.to_string())));
+            let outcome = word(check.passed).to_owned() + &reason.unwrap_or_default();
+            format!("| {name} | {value} |{old} {limit} | {outcome} |\n")
         }));
         page.extend(self.not_checked.iter().map(|one| {
             format!("| {} | |{} | not checked: {} |\n", one.name, baseline(""), one.reason)
@@ -76,7 +67,7 @@ impl<N: Display> Verdict<N> {
     }
 }
 
-/// Underscores inside a word mean nothing in Markdown, and are in every check's name.
+/// Escapes text for Markdown. Underscores inside a word stay: they mean nothing, and are in every check's name.
 fn markdown(text: &str) -> String {
     let emphasises = text
         .split(|c: char| !c.is_alphanumeric() && c != '_')
@@ -94,7 +85,7 @@ fn markdown(text: &str) -> String {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::Check;
+    use crate::verdict::Check;
 
     #[test]
     fn a_name_stays_text() {

@@ -1,139 +1,182 @@
-//! A judged model of any kind, and the words in which a terminal and CI tell of it.
+//! An evaluated model of any kind, as text for a terminal or CI, as `metrics.json` and as `report.html`.
 
-use gainsmith_surrogate::Kind;
+use gainsmith_quantize::LossPoint;
+use gainsmith_surrogate::{Conversion, Fidelity, Kind};
+use minijinja::context;
+use minijinja::value::Serde;
+use serde::Serialize;
 use serde_json::Value;
 
-use crate::report::Described;
-use crate::{Check, Report, Verdict, figure};
+use crate::reported::Reported;
+use crate::verdict::{Check, Reason, Verdict};
+use crate::{figure, page, percent};
 
-/// The part of a [`Report`] that is not the same for all kinds.
-trait Documents: Send + Sync {
-    fn json(&self) -> String;
-    fn html(&self) -> String;
-    fn set_header(&mut self, name: String, verification: Value);
-    fn model_sha256(&mut self) -> &mut String;
-    fn add_check(&mut self, check: Check, warning: Option<String>);
-}
-
-impl<M: Described> Documents for Report<M> {
-    fn json(&self) -> String {
-        self.json()
-    }
-
-    fn html(&self) -> String {
-        self.html()
-    }
-
-    fn set_header(&mut self, name: String, verification: Value) {
-        (self.header, self.verification) = (name, verification);
-    }
-
-    fn model_sha256(&mut self) -> &mut String {
-        &mut self.model_sha256
-    }
-
-    fn add_check(&mut self, check: Check, warning: Option<String>) {
-        self.verdict.push(check);
-        self.warnings.extend(warning);
-    }
-}
+/// The check of the error that an imported model had when it was made.
+pub(crate) const FIDELITY: &str = "fidelity";
+/// The check of an imported classifier's error on the evaluated rows.
+pub(crate) const SCORE_RMS: &str = "score_rms";
 
 /// A model's figures on some data, and the gate's verdict on them.
 pub struct Evaluation {
-    /// Each check, and whether all passed.
-    pub verdict: Verdict<String>,
     /// The figure by which models are ranked: a gain's MSE, a table's worst rms error, or a fake rate.
     pub error: f64,
     /// The accuracy in a few sentences, without the gate.
     pub headline: Vec<String>,
-    /// What the figures do not show.
+    /// Warnings of what the figures do not show.
     pub warnings: Vec<String>,
-    /// How many tracks or rows were left out because they taught the model, and which of the two.
+    /// The number and the noun of the tracks, rows or events that were left out as training data.
     pub left_out: (usize, &'static str),
-    /// The headline figures, as a model's card keeps them.
+    /// The headline figures, as the model card keeps them.
     pub card: Value,
-    subject: String,
+    pub(crate) verdict: Verdict,
     footnote: Option<String>,
-    documents: Box<dyn Documents>,
+    subject: Subject,
+    provenance: Provenance,
+    metrics: Box<dyn Documents>,
 }
 
-impl<M: Described> From<Report<M>> for Evaluation {
-    fn from(report: Report<M>) -> Self {
-        let (metrics, Verdict { passed, checks, not_checked }) =
-            (&report.metrics, report.verdict.clone());
-        let named = |check: Check<M::Name>| {
-            let Check { name, value, limit, minimum, error, passed, baseline, reason } = check;
-            Check { name: name.to_string(), value, limit, minimum, error, passed, baseline, reason }
+/// The contents of `metrics.json`, where NaN is `null`.
+#[derive(Serialize)]
+struct Report<'a, M> {
+    #[serde(flatten)]
+    subject: &'a Subject,
+    #[serde(flatten)]
+    verdict: &'a Verdict,
+    #[serde(flatten)]
+    metrics: &'a M,
+    #[serde(flatten)]
+    provenance: &'a Provenance,
+    warnings: &'a [String],
+}
+
+/// The model that was evaluated, and the names of the data.
+#[derive(Serialize)]
+struct Subject {
+    model_sha256: String,
+    /// `residual`, `raw`, `compact`, `table` or `classifier`.
+    encoding: &'static str,
+    /// The network's inputs, then the width of each layer.
+    shape: Vec<usize>,
+    dp4a: usize,
+    data: Vec<String>,
+}
+
+/// How the model and its header were made.
+#[derive(Serialize)]
+struct Provenance {
+    history: Vec<LossPoint>,
+    /// The check of the exported header, or null if none was made.
+    verification: Value,
+    /// The namespace of the header, whose file has that name too.
+    header: String,
+    /// How closely an imported model followed the user's network when it was made.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    fidelity: Option<Fidelity>,
+}
+
+/// Writes the documents that need the type of the metrics.
+trait Documents: Send + Sync {
+    fn json(&self, evaluation: &Evaluation) -> String;
+    fn html(&self, evaluation: &Evaluation) -> String;
+}
+
+impl<M: Reported> Documents for M {
+    fn json(&self, evaluation: &Evaluation) -> String {
+        let json = serde_json::to_string_pretty(&evaluation.report(self));
+        json.expect("a report has only string keys") + "\n"
+    }
+
+    fn html(&self, evaluation: &Evaluation) -> String {
+        let Evaluation { verdict, subject, provenance, .. } = evaluation;
+        let meaning = |check: &Check| match check.name.split(':').next().unwrap_or_default() {
+            FIDELITY => "the rms error against the network that was imported, when it was made",
+            SCORE_RMS => "the rms error of the score against that network, on these rows",
+            name => M::meaning(name),
         };
-        let skipped = (metrics.skipped_rows() > 0)
-            .then(|| format!("bad rows skipped: {}", metrics.skipped_rows()));
-        let (copies, things) = metrics.repeats();
-        let repeated = (copies > 0).then(|| {
-            format!("{copies} {things} are copies of others, and make the sample no larger")
-        });
-        Self {
-            verdict: Verdict {
-                passed,
-                checks: checks.into_iter().map(named).collect(),
-                not_checked,
-            },
-            error: metrics.error(),
-            headline: metrics
-                .headline()
-                .into_iter()
-                .chain(report.origin())
-                .chain(repeated)
-                .chain(skipped)
-                .collect(),
-            warnings: report.warnings.clone(),
-            left_out: metrics.left_out(),
-            card: metrics.card(),
-            subject: format!("Model {} on {}", &report.model_sha256[..12], report.data.join(", ")),
-            footnote: metrics.footnote(),
-            documents: Box::new(report),
-        }
+        let values = context! {
+            report => Serde(evaluation.report(self)),
+            meanings => Vec::from_iter(verdict.checks.iter().map(meaning)),
+            origin => provenance.origin(subject.encoding),
+            ..self.figures(&provenance.history, verdict)
+        };
+        page::render(M::PAGE, values)
     }
 }
 
 impl Evaluation {
+    pub(crate) fn new(
+        model: &dyn Kind,
+        data: Vec<String>,
+        mut verdict: Verdict,
+        metrics: impl Reported,
+    ) -> Self {
+        let (summary, network, card) = (metrics.summary(), model.networks().integer, model.card());
+        let ((copies, things), skipped) = (summary.repeats, summary.skipped_rows);
+        for check in &mut verdict.checks {
+            if let Some(Reason::TooFew { has_repeats, .. }) = &mut check.reason {
+                *has_repeats = copies > 0;
+            }
+        }
+        let widths = network.layers().iter().map(|layer| layer.outputs());
+        let subject = Subject {
+            model_sha256: model.sha256(),
+            encoding: model.encoding().0,
+            shape: [network.inputs()].into_iter().chain(widths).collect(),
+            dp4a: network.dp4a_count(),
+            data,
+        };
+        let provenance = Provenance {
+            history: card.history.clone(),
+            verification: Value::Null,
+            header: model.template().default_name.to_owned(),
+            fidelity: card.fidelity.clone(),
+        };
+        let mut headline = summary.headline;
+        headline.extend(provenance.origin(subject.encoding));
+        headline.extend((copies > 0).then(|| {
+            format!("{copies} {things} are copies of others, and make the sample no larger")
+        }));
+        headline.extend((skipped > 0).then(|| format!("bad rows skipped: {skipped}")));
+        Self {
+            error: summary.error,
+            headline,
+            warnings: [card.warnings.clone(), summary.warnings].concat(),
+            left_out: summary.left_out,
+            card: summary.card,
+            verdict,
+            footnote: summary.footnote,
+            subject,
+            provenance,
+            metrics: Box::new(metrics),
+        }
+    }
+
     /// Whether every check passed.
     pub fn passed(&self) -> bool {
         self.verdict.passed
     }
 
-    /// The names of those that did not.
+    /// The names of the checks that failed.
     pub fn failed_checks(&self) -> Vec<String> {
-        self.verdict
-            .checks
-            .iter()
-            .filter(|check| !check.passed)
-            .map(|check| check.name.clone())
-            .collect()
+        let failed = self.verdict.checks.iter().filter(|check| !check.passed);
+        failed.map(|check| check.name.clone()).collect()
     }
 
-    /// Makes it that of a file with the same networks, whose card has since taken in these figures.
+    /// Makes this the evaluation of a file with the same networks, whose model card has taken in these figures.
     pub fn transfer_to(&mut self, model: &dyn Kind) {
-        let old = std::mem::replace(self.documents.model_sha256(), model.sha256());
-        self.subject = self.subject.replacen(&old[..12], &model.sha256()[..12], 1);
+        self.subject.model_sha256 = model.sha256();
     }
 
-    /// Names the model's header, and records what became of its check.
+    /// Names the model's header, and records the outcome of its verification.
     pub fn set_header(&mut self, name: String, verification: Value) {
-        self.documents.set_header(name, verification);
+        (self.provenance.header, self.provenance.verification) = (name, verification);
     }
 
-    /// For a check that is the same for several kinds of model.
-    pub(crate) fn add_check(&mut self, check: Check, warning: Option<String>) {
-        self.verdict.push(check);
-        self.warnings.extend(warning.clone());
-        self.documents.add_check(check, warning);
-    }
-
-    /// The headline, each check, and the verdict.
+    /// The headline, each check, and the verdict, for a terminal.
     pub fn summary(&self) -> String {
         let word = |passed| if passed { "passed" } else { "FAILED" };
         let mut lines = self.headline.clone();
-        let checks = &self.verdict.checks;
+        let Verdict { checks, not_checked, .. } = &self.verdict;
         let width = checks.iter().map(|check| check.name.chars().count()).fold(18, usize::max);
         let digits =
             checks.iter().map(|check| check.texts()[0].chars().count()).fold(8, usize::max);
@@ -147,12 +190,9 @@ impl Evaluation {
                 word(*passed)
             ));
         }
-        lines.extend(
-            self.verdict
-                .not_checked
-                .iter()
-                .map(|one| format!("  {:<width$} not checked: {}", one.name, one.reason)),
-        );
+        for skipped in not_checked {
+            lines.push(format!("  {:<width$} not checked: {}", skipped.name, skipped.reason));
+        }
         lines.extend(self.footnote.iter().map(|text| format!("  {text}")));
         lines.push(format!("gate {}", word(self.passed())));
         lines.join("\n")
@@ -160,12 +200,12 @@ impl Evaluation {
 
     /// The text of `metrics.json`.
     pub fn json(&self) -> String {
-        self.documents.json()
+        self.metrics.json(self)
     }
 
-    /// The text of `report.html`, which needs no other file.
+    /// The text of `report.html`, which needs no other file. Names are escaped.
     pub fn html(&self) -> String {
-        self.documents.html()
+        self.metrics.html(self)
     }
 
     /// The checks as JUnit XML.
@@ -179,13 +219,36 @@ impl Evaluation {
     }
 
     fn prose(&self) -> Vec<String> {
-        let warnings = self.warnings.iter().map(|warning| format!("Warning: {warning}"));
-        [&self.subject]
-            .into_iter()
-            .chain(&self.headline)
-            .chain(&self.footnote)
-            .cloned()
-            .chain(warnings)
-            .collect()
+        let Subject { model_sha256, data, .. } = &self.subject;
+        let mut lines = vec![format!("Model {} on {}", &model_sha256[..12], data.join(", "))];
+        lines.extend(self.headline.iter().chain(&self.footnote).cloned());
+        lines.extend(self.warnings.iter().map(|warning| format!("Warning: {warning}")));
+        lines
+    }
+
+    fn report<'a, M>(&'a self, metrics: &'a M) -> Report<'a, M> {
+        let Self { subject, verdict, provenance, warnings, .. } = self;
+        Report { subject, verdict, metrics, provenance, warnings }
+    }
+}
+
+impl Provenance {
+    /// Says what an imported model was made from and how, and gives its error against that network.
+    fn origin(&self, encoding: &str) -> Option<String> {
+        let Fidelity { network, conversion, rows, rms, largest, .. } = self.fidelity.as_ref()?;
+        let conversion = match conversion {
+            Conversion::Distilled => "distilled into ReLU layers",
+            Conversion::Trained => {
+                "converted exactly, then rounded with quantisation-aware training"
+            }
+            _ => "converted exactly, then rounded",
+        };
+        let errors = match encoding {
+            "classifier" => format!("{rms:.4} in the score, at worst {largest:.4}"),
+            _ => format!("{} of the range, at worst {}", percent(*rms), percent(*largest)),
+        };
+        Some(format!(
+            "your network, {network}, was {conversion}. Against it, {rows} test rows had an rms error of {errors}"
+        ))
     }
 }

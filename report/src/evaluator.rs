@@ -1,76 +1,84 @@
-//! Judges a model of any kind as its data go by. A new kind is a folder, and an entry in `Evaluator::KINDS`.
+//! Evaluates a model of any kind as its data go by. A new kind is a folder, and a variant of `ByKind`.
 
 use gainsmith_files::Invalid;
 use gainsmith_surrogate::Kind;
 
-use crate::judging::Judging;
-use crate::limits::Limits;
-use crate::part::Part;
-use crate::{Evaluation, classifier, gain, table};
-
-type Begin<'a> = fn(&[&'a dyn Kind], &'a Limits) -> Option<Result<Evaluator<'a>, Invalid>>;
+use crate::classifier::ClassifierEvaluator;
+use crate::gain::GainEvaluator;
+use crate::table::TableEvaluator;
+use crate::{CLASSIFIER_GATE, Evaluation, GAIN_GATE, Limits, Part, TABLE_GATE};
 
 /// Measures a model, and perhaps a baseline, on the same data.
-pub struct Evaluator<'a>(Box<dyn Underway + 'a>);
+pub struct Evaluator<'a> {
+    model: &'a dyn Kind,
+    limits: &'a Limits,
+    by_kind: ByKind<'a>,
+}
+
+enum ByKind<'a> {
+    Gain(GainEvaluator<'a>),
+    Table(TableEvaluator<'a>),
+    Classifier(Box<ClassifierEvaluator<'a>>),
+}
 
 impl<'a> Evaluator<'a> {
-    const KINDS: [Begin<'a>; 3] =
-        [begin::<gain::Judge>, begin::<table::Judge>, begin::<classifier::Judge>];
-
     /// Fails if the baseline or a threshold does not suit the model.
     pub fn new(
         model: &'a dyn Kind,
         baseline: Option<&'a dyn Kind>,
         limits: &'a Limits,
     ) -> Result<Self, Invalid> {
-        let models = Vec::from_iter([model].into_iter().chain(baseline));
-        Self::KINDS.iter().find_map(|begin| begin(&models, limits)).unwrap_or_else(|| {
+        let by_kind = if let Some(models) = downcast(model, baseline) {
+            limits.check_table(GAIN_GATE)?;
+            ByKind::Gain(GainEvaluator::new(&models))
+        } else if let Some(models) = downcast(model, baseline) {
+            limits.check_table(TABLE_GATE)?;
+            ByKind::Table(TableEvaluator::new(&models, limits)?)
+        } else if let Some(models) = downcast(model, baseline) {
+            limits.check_table(CLASSIFIER_GATE)?;
+            ByKind::Classifier(ClassifierEvaluator::new(&models, limits)?.into())
+        } else {
             let [one, other] = [model, baseline.unwrap_or(model)].map(Kind::subject);
-            Err(Invalid::new(
-                "baseline",
-                format!(
-                    "must be of the model's kind, but one is of {one} and the other of {other}"
-                ),
-            ))
-        })
+            let cause = format!(
+                "must be of the model's kind, but one is of {one} and the other of {other}"
+            );
+            return Err(Invalid::new("baseline", cause));
+        };
+        Ok(Self { model, limits, by_kind })
     }
 
-    /// Takes in the next part of the data.
+    /// Takes in the next part of the data. Data for another kind of model count for nothing, so no gate passes on them.
     pub fn add(&mut self, part: &Part) {
-        self.0.take(part);
+        match (&mut self.by_kind, part) {
+            (ByKind::Gain(gain), Part::Tracks(tracks, sequence)) => {
+                gain.add(tracks, sequence.as_deref())
+            }
+            (ByKind::Gain(gain), Part::EndOfTracks(dataset)) => gain.end_file(dataset),
+            (ByKind::Table(table), Part::Rows(rows)) => table.add(rows),
+            (ByKind::Table(table), Part::EndOfRows(summary)) => table.end_table(summary),
+            (ByKind::Classifier(classifier), Part::Rows(rows)) => classifier.add(rows),
+            (ByKind::Classifier(classifier), Part::EndOfRows(end)) => classifier.end_table(end),
+            _ => {}
+        }
     }
 
     /// Applies the gate. `data` are the names by which the report knows the files.
     pub fn finish(self, data: Vec<String>) -> Result<Evaluation, Invalid> {
-        self.0.conclude(data)
-    }
-}
-
-/// `None` unless all the models are of this judge's kind.
-fn begin<'a, J: Judging<'a> + 'a>(
-    models: &[&'a dyn Kind],
-    limits: &'a Limits,
-) -> Option<Result<Evaluator<'a>, Invalid>> {
-    let models: Vec<&J::Model> =
-        models.iter().map(|model| model.downcast()).collect::<Option<_>>()?;
-    let judge = limits.check_table(J::TABLE).and_then(|()| J::begin(&models, limits));
-    Some(judge.map(|judge| Evaluator(Box::new((judge, models[0], limits)))))
-}
-
-/// A [`Judging`] without its type.
-trait Underway {
-    fn take(&mut self, part: &Part);
-    fn conclude(self: Box<Self>, data: Vec<String>) -> Result<Evaluation, Invalid>;
-}
-
-impl<'a, J: Judging<'a>> Underway for (J, &'a J::Model, &'a Limits) {
-    fn take(&mut self, part: &Part) {
-        self.0.take(part);
-    }
-
-    fn conclude(self: Box<Self>, data: Vec<String>) -> Result<Evaluation, Invalid> {
-        let mut evaluation = self.0.conclude(self.1, self.2, data)?;
-        evaluation.check_fidelity(self.1, self.2);
+        let Self { model, limits, by_kind } = self;
+        let mut evaluation = match by_kind {
+            ByKind::Gain(gain) => gain.finish(model, limits, data)?,
+            ByKind::Table(table) => table.finish(model, limits, data),
+            ByKind::Classifier(classifier) => classifier.finish(model, limits, data),
+        };
+        evaluation.check_fidelity(model, limits);
         Ok(evaluation)
     }
+}
+
+/// The model and any baseline, if they are all of the kind `K`.
+fn downcast<'a, K: Kind>(
+    model: &'a dyn Kind,
+    baseline: Option<&'a dyn Kind>,
+) -> Option<Vec<&'a K>> {
+    [model].into_iter().chain(baseline).map(|model| model.downcast()).collect()
 }

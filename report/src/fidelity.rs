@@ -2,17 +2,18 @@
 
 use gainsmith_surrogate::{Kind, Spread};
 
-use crate::report::{FIDELITY, SCORE_RMS};
+use crate::evaluation::{FIDELITY, SCORE_RMS};
 use crate::table::STRETCHED;
-use crate::{Check, Evaluation, Limits, percent};
+use crate::verdict::Check;
+use crate::{Evaluation, Limits, percent};
 
 impl Limits {
     /// The most by which an imported model may miss its source: the rms error of a classifier's probabilities, or that of
     /// a regression's worst output as a share of its range.
     pub fn max_miss(&self, is_classifier: bool) -> f64 {
         let gate = &self.table_gate;
-        let loosest =
-            gate.outputs.values().filter_map(|own| own.max_rms).fold(gate.max_rms, f64::max);
+        let by_output = gate.outputs.values().filter_map(|output| output.max_rms);
+        let loosest = by_output.fold(gate.max_rms, f64::max);
         if is_classifier { self.classifier_gate.max_score_rms } else { loosest }
     }
 }
@@ -23,7 +24,7 @@ pub fn error_unit(Spread { span, bulk, .. }: Spread) -> f64 {
 }
 
 impl Evaluation {
-    /// Adds the check of what an imported model records of its making.
+    /// Adds the check of the error that an imported model recorded when it was made.
     pub(crate) fn check_fidelity(&mut self, model: &dyn Kind, limits: &Limits) {
         let Some(fidelity) = &model.card().fidelity else { return };
         let is_classifier = !model.classes().is_empty();
@@ -39,15 +40,16 @@ impl Evaluation {
             )
         };
         let check = Check::new(FIDELITY, rms, limit);
-        self.add_check(check, (!check.passed).then_some(warning));
+        self.warnings.extend((!check.passed).then_some(warning));
+        self.verdict.push(check);
     }
 
-    /// Adds the check of an imported classifier's rms error against its source, on the rows that were judged.
+    /// Adds the check of an imported classifier's rms error against its source, on the evaluated rows.
     pub fn check_score(&mut self, rms: f64, limits: &Limits) {
-        self.add_check(Check::new(SCORE_RMS, rms, limits.max_miss(true)), None);
+        self.verdict.push(Check::new(SCORE_RMS, rms, limits.max_miss(true)));
     }
 
-    /// False for an imported model that is too far from its source.
+    /// Whether the model is close enough to the network that it was imported from, if there is one.
     pub fn is_faithful(&self) -> bool {
         self.verdict.checks.iter().all(|check| check.passed || check.name != FIDELITY)
     }

@@ -1,4 +1,4 @@
-//! Where in a network its accuracy goes.
+//! Shows in which layer a network loses its accuracy.
 
 use gainsmith_quantize::{CODES_PER_UNIT, DMatrix, IntLayer, IntNetwork};
 use gainsmith_surrogate::Networks;
@@ -10,19 +10,19 @@ use self::Activation::{Byte, Cut, Relu};
 /// outputs, as a share of their standard deviation on those rows.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct LayerInspection {
-    /// Its inputs, then its neurons.
+    /// The number of the layer's inputs, then of its neurons.
     pub shape: [usize; 2],
-    /// Its cost.
+    /// The layer's cost in dp4a instructions.
     pub dp4a: usize,
     /// The smallest and the largest factor on an accumulator: 2^−shift, or an output's scale.
     pub scales: [f64; 2],
     /// The largest accumulator that any input can give.
     pub accumulator_bound: u64,
-    /// The share of its weights at ±127 or beyond.
+    /// The share of the weights at ±127 or beyond.
     pub saturated_weights: f64,
-    /// The share of its activations that are cut off at 255.
+    /// The share of the activations that are cut off at 255.
     pub saturated_activations: f64,
-    /// The neurons that are zero on every row.
+    /// The number of neurons that are zero on every row.
     pub dead_neurons: usize,
     /// The error if this layer's activations alone are rounded to whole codes.
     pub activation_error: f64,
@@ -31,7 +31,7 @@ pub struct LayerInspection {
     pub ptq_error: f64,
 }
 
-/// Looks at each layer, on whole rows of codes.
+/// Inspects each layer of the integer network on these whole rows of input codes.
 pub fn inspect(networks: Networks, codes: &[u8]) -> Vec<LayerInspection> {
     let network = networks.integer;
     let rows = codes.len() / network.inputs();
@@ -108,16 +108,17 @@ fn sums(layer: &DMatrix<f64>, inputs: &DMatrix<f64>) -> DMatrix<f64> {
     layer.transpose() * inputs.clone().insert_row(inputs.nrows(), 1.0)
 }
 
-/// What becomes of a hidden neuron's sum.
+/// The function that is applied to a hidden neuron's sum.
 #[derive(Clone, Copy)]
 pub(crate) enum Activation {
     Relu,
-    /// Cut off at 255, which quantisation-aware training learns to use.
+    /// A ReLU that is cut off at 255, which quantisation-aware training learns to use.
     Cut,
+    /// A ReLU that is cut off at 255 and rounded to a whole code.
     Byte,
 }
 
-/// What each layer gives, with a column for each row.
+/// The outputs of each layer, with a column for each row of the data.
 pub(crate) fn run(
     layers: &[DMatrix<f64>],
     inputs: DMatrix<f64>,
@@ -137,8 +138,8 @@ pub(crate) fn run(
     trace
 }
 
-/// Codes in the units of the float activations. Calibration gave each neuron a factor of its
-/// own, which least squares finds again.
+/// Converts codes to the units of the float activations. Calibration scaled each neuron by some
+/// factor, which least squares finds again.
 fn rescaled(codes: &DMatrix<f64>, activations: &DMatrix<f64>) -> DMatrix<f64> {
     let mut rescaled = codes.clone();
     for (mut neuron, wanted) in rescaled.row_iter_mut().zip(activations.row_iter()) {

@@ -1,4 +1,4 @@
-//! Judges a surrogate: by its gains, inside the filter, against thresholds, and as a page of plots.
+//! Evaluates models and reconstructions: measures them, checks the figures against thresholds, and writes the reports.
 //!
 //! ```
 //! # std::env::set_current_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/..")).expect("the checkout");
@@ -23,12 +23,11 @@ mod fidelity;
 mod figures;
 mod gain;
 mod inspection;
-mod judging;
 mod limits;
 mod page;
 mod part;
 mod repeats;
-mod report;
+mod reported;
 pub mod speed;
 mod statistics;
 mod sweep;
@@ -40,14 +39,9 @@ mod verdict;
 pub use evaluation::Evaluation;
 pub use evaluator::Evaluator;
 pub use fidelity::error_unit;
-pub(crate) use gain::ResolutionBin;
-pub use gain::{Accuracy, Closure, Compared, Holds, Judge, Metrics, Profile, Thresholds};
+pub use gain::{Holds, Thresholds};
 pub use inspection::{LayerInspection, inspect};
 pub use limits::{CHAIN_GATE, CLASSIFIER_GATE, GAIN_GATE, Limits, TABLE_GATE};
 pub use page::{figure, percent};
 pub use part::Part;
-pub use report::{Figures, Report};
-pub use statistics::{Moments, Quantiles, Stages};
 pub use sweep::{Sweep, Trial};
-pub(crate) use verdict::NotChecked;
-pub use verdict::{Check, Reason, Verdict};

@@ -4,10 +4,7 @@ use std::collections::BTreeSet;
 
 use gainsmith_files::Invalid;
 
-use crate::Thresholds;
-use crate::chain::Thresholds as ChainThresholds;
-use crate::classifier::Thresholds as ClassifierThresholds;
-use crate::table::Thresholds as TableThresholds;
+use crate::{chain, classifier, gain, table};
 
 /// The config's table of a gain's thresholds.
 pub const GAIN_GATE: &str = "gate";
@@ -22,14 +19,14 @@ pub const CHAIN_GATE: &str = "chain_gate";
 /// `max_mse` for that of either kind.
 #[derive(Clone, Debug, Default)]
 pub struct Limits {
-    /// For a model of the gain.
-    pub gate: Thresholds,
-    /// For a model of a table.
-    pub table_gate: TableThresholds,
-    /// For a classifier.
-    pub classifier_gate: ClassifierThresholds,
-    /// For a selector or a gain in the chain.
-    pub chain_gate: ChainThresholds,
+    /// The thresholds of a model of the gain.
+    pub gate: gain::Thresholds,
+    /// The thresholds of a model of a table.
+    pub table_gate: table::Thresholds,
+    /// The thresholds of a classifier.
+    pub classifier_gate: classifier::Thresholds,
+    /// The thresholds of a selector or a gain in the chain.
+    pub chain_gate: chain::Thresholds,
     /// The keys of a config, which may serve models of several kinds.
     pub configured: BTreeSet<String>,
     /// The keys that were given for this very model.
@@ -37,17 +34,17 @@ pub struct Limits {
 }
 
 impl Limits {
-    /// Those that the user gave under this table.
+    /// The checks whose upper limit the user gave in this table: its keys without their `max_`.
     pub(crate) fn stated_in(&self, table: &str) -> Vec<&str> {
         let all = self.configured.iter().chain(&self.demanded);
-        all.filter_map(|key| key.strip_prefix(table)?.strip_prefix('.')).collect()
+        all.filter_map(|key| key.strip_prefix(table)?.strip_prefix(".max_")).collect()
     }
 
-    /// Fails if thresholds were given that a model which takes its own from this table would pass unchecked.
+    /// Fails if thresholds were given that would go unchecked, since the model takes its thresholds from `table`.
     pub fn check_table(&self, table: &str) -> Result<(), Invalid> {
         let is_foreign = |key: &&String| match key.split_once('.') {
-            Some((own, _)) => own != table,
-            // Gains and tables both have it.
+            Some((given, _)) => given != table,
+            // A key without a table is one that gains and tables both have.
             None => ![GAIN_GATE, TABLE_GATE].contains(&table),
         };
         let only_foreign =
@@ -60,11 +57,9 @@ impl Limits {
         } else {
             ""
         };
-        Err(Invalid::new(
-            key,
-            format!(
-                "is for another kind of model: this one{lacks} takes its thresholds from `[{table}]`"
-            ),
-        ))
+        let cause = format!(
+            "is for another kind of model: this one{lacks} takes its thresholds from `[{table}]`"
+        );
+        Err(Invalid::new(key, cause))
     }
 }

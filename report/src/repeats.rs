@@ -11,7 +11,7 @@ pub(crate) struct Repeats {
     weights: HashMap<u64, f64>,
     sum: f64,
     squares: f64,
-    /// The rows that repeat a remembered one.
+    /// The number of rows that repeat a remembered one.
     pub count: usize,
 }
 
@@ -40,7 +40,7 @@ impl Repeats {
     }
 }
 
-/// The same for numbers that are the same as floats.
+/// A hash of a row, which is equal for rows that are equal in single precision.
 pub(crate) fn key<'a>(numbers: impl IntoIterator<Item = &'a f64>) -> u64 {
     let mut hasher = DefaultHasher::new();
     numbers.into_iter().for_each(|&number| hasher.write_u32((number as f32 + 0.0).to_bits()));

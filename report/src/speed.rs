@@ -5,7 +5,8 @@ use minijinja::value::Serde;
 use serde::Deserialize;
 use serde::de::Error as _;
 
-use crate::chart::{Axis, BLUE, Chart, ORANGE, Series, Style};
+use crate::chart::{Axis, BLUE, Chart, ORANGE, Style};
+use crate::figures::numbered;
 use crate::page;
 
 const COLUMNS: [&str; 10] = [
@@ -20,7 +21,7 @@ const COLUMNS: [&str; 10] = [
     "occupancy",
     "χ²/ndf",
 ];
-/// The sort takes this many tracks at a time.
+/// The number of tracks that the sort takes at a time.
 const FEW_DISTINCT: usize = 8192;
 
 /// A benchmark of the fit kernels.
@@ -69,7 +70,7 @@ struct Speedup {
 }
 
 impl Speed {
-    /// From the JSON that `bench fit` prints.
+    /// Reads the JSON that `bench fit` prints.
     pub fn new(json: &serde_json::Value) -> Result<Self, serde_json::Error> {
         let mut speed = Self::deserialize(json)?;
         speed.kernels.splice(..0, std::mem::take(&mut speed.covariance_form));
@@ -183,11 +184,8 @@ impl Speed {
             ),
         ];
         findings.extend(self.speedup.over_covariance.map(|ratio| format!("Tuned runs at {ratio:.2} times the rate of the covariance form, which also smooths every state.")));
-        findings.extend(
-            self.speedup
-                .network_in_covariance
-                .map(|ratio| effect("The network in the covariance form", ratio)),
-        );
+        let in_covariance = |ratio| effect("The network in the covariance form", ratio);
+        findings.extend(self.speedup.network_in_covariance.map(in_covariance));
         let lost = self.kernels.iter().map(|variant| variant.rates[0].lost).max().unwrap_or(0);
         if lost > 0 {
             findings.push(format!("A kernel lost up to {lost} tracks, which then took less time."));
@@ -203,17 +201,12 @@ impl Speed {
     fn plot(&self, sample: usize, rate: fn(&Rate) -> f64) -> Option<String> {
         let with = |gain| self.kernels.iter().filter(move |variant| variant.gain == gain);
         let names: Vec<_> = with("exact").map(|variant| variant.kernel.as_str()).collect();
-        let series = [("exact", "closed form", BLUE), ("network", "network", ORANGE)]
-            .into_iter()
-            .filter(|(gain, ..)| with(gain).next().is_some())
-            .map(|(gain, label, colour)| {
-                let heights = with(gain).map(|variant| rate(&variant.rates[sample]) / 1e6);
-                let points = (0..).map(f64::from).zip(heights).collect();
-                Series { label, colour, style: Style::LineWithDots, points }
-            });
-        let (x, y) =
-            (Axis::Named("kernel", &names), Axis::Logarithmic("million tracks per second"));
-        Chart { x, y, series: series.collect() }.svg()
+        let rates = |gain| numbered(with(gain).map(|variant| rate(&variant.rates[sample]) / 1e6));
+        Chart::new(Axis::Named("kernel", &names), Axis::Logarithmic("million tracks per second"))
+            .plot("closed form", BLUE, Style::LineWithDots, rates("exact"))
+            .plot("network", ORANGE, Style::LineWithDots, rates("network"))
+            .without_empty_series()
+            .svg()
     }
 }
 

@@ -1,5 +1,6 @@
 //! Summaries that drop nothing: NaN in gives NaN out, and so does an empty sample.
 
+use gainsmith_surrogate::Networks;
 use serde::Serialize;
 
 use crate::tally::{Distribution, Mean};
@@ -8,85 +9,76 @@ use crate::tally::{Distribution, Mean};
 const TAIL_SHARES: [f64; 11] = [0.9, 0.5, 0.2, 0.1, 0.03, 0.01, 3e-3, 1e-3, 3e-4, 1e-4, 1e-5];
 
 /// A distribution with its tail.
-#[derive(Clone, Debug, PartialEq, Serialize)]
-pub struct Quantiles {
-    /// The median.
-    pub(crate) p50: f64,
-    /// The 99th percentile.
+#[derive(Serialize)]
+pub(crate) struct Quantiles {
+    pub p50: f64,
     pub p99: f64,
-    /// The 99.9th percentile.
-    pub(crate) p999: f64,
-    /// The largest.
+    pub p999: f64,
     pub max: f64,
     /// Pairs of a value and the share of the sample that reaches it, down to the largest alone.
-    pub tail: Vec<[f64; 2]>,
+    pub tail: Vec<(f64, f64)>,
 }
 
 impl Quantiles {
-    /// By nearest rank.
-    pub(crate) fn new(distribution: Distribution) -> Self {
+    /// Takes the quantiles by nearest rank.
+    pub fn new(distribution: Distribution) -> Self {
         let values = distribution.descending();
         let count = values.iter().map(|(_, count)| count).sum::<u64>() as f64;
         let exceeded_by = |share: f64| {
             let mut reached = 0;
-            let mut passes = |count: u64| {
-                reached += count;
-                reached
-            };
-            let found = values.iter().find(|entry| passes(entry.1) > (share * count) as u64);
+            let found = values.iter().find(|(_, more)| {
+                reached += more;
+                reached > (share * count) as u64
+            });
             found.map_or(f64::NAN, |&(value, _)| value)
         };
-        let inner = TAIL_SHARES
-            .into_iter()
-            .filter(|share| share * count > 1.0)
-            .map(|share| [exceeded_by(share), share]);
-        let tail =
-            inner.chain(values.first().map(|&(largest, _)| [largest, 1.0 / count])).collect();
-        Self {
-            p50: exceeded_by(0.5),
-            p99: exceeded_by(0.01),
-            p999: exceeded_by(1e-3),
-            max: exceeded_by(0.0),
-            tail,
-        }
+        let shares = TAIL_SHARES.into_iter().filter(|share| share * count > 1.0);
+        let inner = shares.map(|share| (exceeded_by(share), share));
+        let last = values.first().map(|&(largest, _)| (largest, 1.0 / count));
+        let [p50, p99, p999, max] = [0.5, 0.01, 1e-3, 0.0].map(exceeded_by);
+        Self { p50, p99, p999, max, tail: inner.chain(last).collect() }
     }
 }
 
 /// One figure for each stage of training.
-#[derive(Clone, Debug, PartialEq, Serialize)]
-pub struct Stages<T> {
+#[derive(Serialize)]
+pub(crate) struct Stages<T> {
     /// The float network. It reads the same 8-bit inputs as the others.
     pub float: T,
-    /// That network after post-training quantisation.
+    /// The network after post-training quantisation.
     pub ptq: T,
-    /// After quantisation-aware training: the model.
+    /// The network after quantisation-aware training, which is the model.
     pub qat: T,
 }
 
 impl<T> Stages<T> {
-    pub(crate) fn of([float, ptq, qat]: [T; 3]) -> Self {
+    pub fn of([float, ptq, qat]: [T; 3]) -> Self {
         Self { float, ptq, qat }
     }
 }
 
-/// The centre and spread of a sample.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
-pub struct Moments {
-    /// The mean.
+/// The outputs for whole rows of codes, at each stage of training.
+pub(crate) fn infer_stages(networks: Networks, codes: &[u8]) -> [Vec<f32>; 3] {
+    let Networks { float, calibrated, integer } = networks;
+    [float.infer(codes), calibrated.infer_rows(codes), integer.infer_rows(codes)]
+}
+
+/// The mean and the standard deviation of a sample.
+#[derive(Clone, Copy, Serialize)]
+pub(crate) struct Moments {
     pub mean: f64,
-    /// The standard deviation.
     pub width: f64,
 }
 
 impl Moments {
-    /// From the mean of the values and that of their squares, which suits values of order one.
-    pub(crate) fn new([values, squares]: [Mean; 2]) -> Self {
+    /// Takes the means of the values and of their squares, which is accurate for values of order one.
+    pub fn new([values, squares]: [Mean; 2]) -> Self {
         let mean = values.get();
         Self { mean, width: (squares.get() - mean * mean).abs().sqrt() }
     }
 }
 
-/// Unlike `f64::max`, it keeps a NaN.
+/// The largest value. Unlike `f64::max`, it keeps a NaN.
 pub(crate) fn largest(values: impl IntoIterator<Item = f64>) -> f64 {
     values.into_iter().reduce(|a, b| if a.is_nan() || a > b { a } else { b }).unwrap_or(f64::NAN)
 }

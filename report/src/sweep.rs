@@ -5,28 +5,28 @@ use minijinja::value::Serde;
 use serde::{Deserialize, Deserializer, Serialize};
 
 use crate::chart::Axis::Logarithmic;
-use crate::chart::{BLUE, GREY, ORANGE, Style};
-use crate::figures::{figure, series};
+use crate::chart::Style::{Dots, Line};
+use crate::chart::{BLUE, Chart, GREY, ORANGE};
 use crate::page;
 
 /// One model of the grid.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Trial {
-    /// Its folder.
+    /// The name of the model's folder.
     pub name: String,
-    /// Its cost, or 0 if its training diverged.
+    /// The model's cost in dp4a instructions, or 0 if its training diverged.
     pub dp4a: usize,
     /// The MSE of a gain, the worst rms error of a table, or a fake rate. NaN if its training diverged.
     #[serde(deserialize_with = "null_as_nan")]
     pub error: f64,
-    /// Why it does not pass: the checks that it fails, or what stopped its training.
+    /// Why the model does not pass: the checks that it fails, or what stopped its training.
     pub faults: Vec<String>,
     /// Whether no other model is as cheap and as accurate, and better in one of the two.
     pub pareto: bool,
 }
 
 impl Trial {
-    /// [`Sweep::new`] finds out whether it lies on the front.
+    /// Makes a trial. [`Sweep::new`] finds out whether it lies on the Pareto front.
     pub fn new(name: String, dp4a: usize, error: f64, faults: Vec<String>) -> Self {
         Self { name, dp4a, error, faults, pareto: false }
     }
@@ -36,14 +36,14 @@ fn null_as_nan<'a, D: Deserializer<'a>>(json: D) -> Result<f64, D::Error> {
     Ok(Option::deserialize(json)?.unwrap_or(f64::NAN))
 }
 
-/// Its serialised form is `sweep.json`.
+/// The trials of a sweep. Its serialised form is `sweep.json`.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct Sweep {
     /// `mse`, `rms` or `fake_rate`: what a trial's error is.
     pub error: &'static str,
     /// The name of the cheapest trial that passes the gate; of equals, the most accurate.
     pub cheapest: Option<String>,
-    /// By cost, then by error.
+    /// The trials, sorted by cost and then by error.
     pub trials: Vec<Trial>,
 }
 
@@ -69,26 +69,18 @@ impl Sweep {
     /// One page that needs no other file.
     pub fn html(&self) -> String {
         let points = |keep: fn(&Trial) -> bool| {
-            self.trials
-                .iter()
-                .filter(move |trial| keep(trial))
-                .map(|trial| (trial.dp4a as f64, trial.error))
+            let kept = self.trials.iter().filter(move |trial| keep(trial));
+            kept.map(|trial| (trial.dp4a as f64, trial.error))
         };
-        let plot = figure(
-            "Accuracy against cost",
-            "Each point is one model on the test data. The gate can fail one for more than its error.",
-            Logarithmic("dp4a"),
-            Logarithmic(if self.error == "mse" { "MSE" } else { "rms error over range" }),
-            vec![
-                series("Pareto front", GREY, Style::Line, points(|trial| trial.pareto)),
-                series("fails", ORANGE, Style::Dots, points(|trial| !trial.faults.is_empty())),
-                series("passes", BLUE, Style::Dots, points(|trial| trial.faults.is_empty())),
-            ],
-        );
-        page::render(
-            include_str!("sweep.html"),
-            context! { sweep => Serde(self), plots => Serde([plot]) },
-        )
+        let error = if self.error == "mse" { "MSE" } else { "rms error over range" };
+        let caption = "Each point is one model on the test data. The gate can fail one for more than its error.";
+        let plot = Chart::new(Logarithmic("dp4a"), Logarithmic(error))
+            .plot("Pareto front", GREY, Line, points(|trial| trial.pareto))
+            .plot("fails", ORANGE, Dots, points(|trial| !trial.faults.is_empty()))
+            .plot("passes", BLUE, Dots, points(|trial| trial.faults.is_empty()))
+            .figure("Accuracy against cost", caption);
+        let values = context! { sweep => Serde(self), plots => Serde([plot]) };
+        page::render(include_str!("sweep.html"), values)
     }
 }
 

@@ -33,7 +33,7 @@ pub(crate) struct Distribution {
 }
 
 impl Distribution {
-    /// The value must not be negative. NaN ranks above every number.
+    /// Adds a value, which must not be negative. NaN ranks above every number.
     pub fn add(&mut self, value: f64) {
         if self.entries.len() == EXACT_VALUES {
             self.merge();
@@ -41,7 +41,7 @@ impl Distribution {
         self.entries.push((value.abs(), 1));
     }
 
-    /// From the largest value to the smallest.
+    /// The values with their counts, from the largest to the smallest.
     pub fn descending(mut self) -> Vec<(f64, u64)> {
         self.sort();
         self.entries
@@ -71,9 +71,9 @@ impl Distribution {
 /// How a variable is cut into bins.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub(crate) enum Binning {
-    /// This wide.
+    /// Bins of this width.
     Linear(f64),
-    /// This many to a factor of ten.
+    /// This many bins to a factor of ten.
     Logarithmic(f64),
 }
 
@@ -98,7 +98,7 @@ impl<T: Default> Bins<T> {
         self.bins.entry(position.floor().clamp(-24.0, 24.0) as i32).or_default()
     }
 
-    /// Adds each bin of others that are cut alike to its own.
+    /// Adds the bins of `other`, which must have the same binning.
     pub fn absorb(&mut self, other: Self, add: impl Fn(&mut T, T)) {
         other.bins.into_iter().for_each(|(at, more)| add(self.bins.entry(at).or_default(), more));
     }
@@ -109,17 +109,15 @@ impl<T: Default> Bins<T> {
             Binning::Linear(width) => f64::from(index) * width,
             Binning::Logarithmic(steps) => 10_f64.powf(f64::from(index) / steps),
         };
-        self.bins
-            .into_iter()
-            .map(|(index, bin)| make([edge(index), edge(index + 1)], bin))
-            .collect()
+        let bins = self.bins.into_iter();
+        bins.map(|(index, bin)| make([edge(index), edge(index + 1)], bin)).collect()
     }
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::Quantiles;
+    use crate::statistics::Quantiles;
 
     #[test]
     fn every_item_lands_in_a_bin() {

@@ -9,19 +9,20 @@ use crate::{figure, percent};
 
 /// More than this share of a sample is most of it.
 pub(crate) const MOST: f64 = 0.5;
+/// Why a threshold on a comparison was not applied.
+pub(crate) const NO_BASELINE: &str = "there is no baseline";
 
 /// One figure against its threshold.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
-pub struct Check<N = &'static str> {
+#[derive(Serialize)]
+pub(crate) struct Check {
     /// The threshold's key without its `max_`, and for an output of a table `:` and its name.
-    pub name: N,
-    /// What was measured.
+    pub name: String,
     pub value: f64,
-    /// The most that passes, unless it is a `minimum`.
+    /// The largest value that passes, unless it is a `minimum`.
     pub limit: f64,
     /// Whether the limit is the least that passes.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
-    pub(crate) minimum: bool,
+    pub minimum: bool,
     /// The statistical error of the value, where the check knows it.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub error: Option<f64>,
@@ -30,15 +31,14 @@ pub struct Check<N = &'static str> {
     /// The value of the baseline model, if there is one.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub baseline: Option<f64>,
-    /// Why it fails whatever its value is.
+    /// Why the check fails whatever its value is.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub reason: Option<Reason>,
 }
 
 /// Why a figure within its limit would prove nothing. It is serialised as its sentence.
-#[derive(Clone, Copy, Debug, PartialEq)]
-#[allow(missing_docs, reason = "each variant's sentence explains its fields")]
-pub enum Reason {
+#[derive(Clone, Copy)]
+pub(crate) enum Reason {
     TooFew { things: &'static str, found: usize, needed: usize, has_repeats: bool },
     MostlyOutside(f64),
     AbsurdBaseline(&'static str),
@@ -52,12 +52,12 @@ pub enum Reason {
 }
 
 impl Reason {
-    pub(crate) fn too_few(things: &'static str, found: usize, needed: usize) -> Option<Self> {
+    pub fn too_few(things: &'static str, found: usize, needed: usize) -> Option<Self> {
         (found < needed).then_some(Self::TooFew { things, found, needed, has_repeats: false })
     }
 
-    /// For this share of the rows outside the trained range, where the user has set no limit on it.
-    pub(crate) fn mostly_outside(share: f64, limit: Option<f64>) -> Option<Self> {
+    /// A reason if most rows lie outside the trained range, unless the user has set a limit on that share.
+    pub fn mostly_outside(share: f64, limit: Option<f64>) -> Option<Self> {
         (limit.is_none() && share > MOST).then_some(Self::MostlyOutside(share))
     }
 }
@@ -74,12 +74,10 @@ impl Display for Reason {
                 "{} of the rows lie outside the trained range: check the units and the order of the inputs, or train on data like these",
                 percent(share)
             ),
-            Self::AbsurdBaseline(what) => {
-                write!(
-                    f,
-                    "the baseline does no better than {what}, so it is no measure: gate without it"
-                )
-            }
+            Self::AbsurdBaseline(what) => write!(
+                f,
+                "the baseline does no better than {what}, so it is no measure: gate without it"
+            ),
             Self::AbsurdChain { efficiency, fake_rate } => write!(
                 f,
                 "the baseline itself finds {} of the particles, with {} fakes: check the truth, the field, the detector and the tuning",
@@ -122,102 +120,78 @@ impl Serialize for Reason {
     }
 }
 
-impl<N> Check<N> {
-    pub(crate) fn new(name: N, value: f64, limit: f64) -> Self {
-        let (error, baseline, reason) = Default::default();
+impl Check {
+    pub fn new(name: impl Into<String>, value: f64, limit: f64) -> Self {
+        let (name, error, baseline, reason) = (name.into(), None, None, None);
         Self { name, value, limit, minimum: false, error, passed: value <= limit, baseline, reason }
     }
 
-    pub(crate) fn at_least(name: N, value: f64, limit: f64) -> Self {
+    pub fn at_least(name: impl Into<String>, value: f64, limit: f64) -> Self {
         Self { minimum: true, passed: value >= limit, ..Self::new(name, value, limit) }
     }
 
-    pub(crate) fn with_error(self, error: f64) -> Self {
+    pub fn with_error(self, error: f64) -> Self {
         Self { error: Some(error), ..self }
     }
 
     /// The value with its error, and the limit with its direction.
-    pub(crate) fn texts(&self) -> [String; 2] {
+    pub fn texts(&self) -> [String; 2] {
         let error = self.error.map(|error| format!(" ± {}", figure(error))).unwrap_or_default();
         let direction = if self.minimum { "≥ " } else { "" };
         [figure(self.value) + &error, format!("{direction}{}", figure(self.limit))]
     }
 
-    /// Fails it if there is a reason to. It keeps any reason that it has.
-    pub(crate) fn unless(self, reason: Option<Reason>) -> Self {
+    /// Fails the check if there is a reason to. An earlier reason stays.
+    pub fn unless(self, reason: Option<Reason>) -> Self {
         Self { passed: self.passed && reason.is_none(), reason: self.reason.or(reason), ..self }
     }
 }
 
 /// A threshold that the user set and that was not applied.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[derive(Serialize)]
 pub(crate) struct NotChecked {
-    /// Its key without the `max_`.
+    /// The threshold's key without its `max_`.
     pub name: &'static str,
-    /// Why not.
     pub reason: &'static str,
 }
 
-impl NotChecked {
-    pub(crate) fn without_baseline(name: &'static str) -> Self {
-        Self { name, reason: "there is no baseline" }
-    }
-}
-
 /// The outcome of the gate.
-#[derive(Clone, Debug, PartialEq, Serialize)]
-pub struct Verdict<N = &'static str> {
+#[derive(Serialize)]
+pub(crate) struct Verdict {
     /// Whether every check passed.
     pub passed: bool,
     /// Each check that the data allow.
-    pub checks: Vec<Check<N>>,
-    /// The thresholds that were set in vain.
-    pub(crate) not_checked: Vec<NotChecked>,
+    pub checks: Vec<Check>,
+    pub not_checked: Vec<NotChecked>,
 }
 
-impl<N: PartialEq> Verdict<N> {
-    pub(crate) fn new(checks: Vec<Check<N>>) -> Self {
+impl Verdict {
+    pub fn new(checks: Vec<Check>) -> Self {
         Self { passed: checks.iter().all(|check| check.passed), checks, not_checked: Vec::new() }
     }
 
-    /// With these checks too.
-    pub(crate) fn and(self, more: impl IntoIterator<Item = Check<N>>) -> Self {
-        Self {
-            not_checked: self.not_checked,
-            ..Self::new(self.checks.into_iter().chain(more).collect())
-        }
+    pub fn push(&mut self, check: Check) {
+        self.passed &= check.passed;
+        self.checks.push(check);
+    }
+
+    /// Records that a threshold was not applied.
+    pub fn skip(&mut self, name: &'static str, reason: &'static str) {
+        self.not_checked.push(NotChecked { name, reason });
     }
 
     /// Fails every check if there is a reason to.
-    pub(crate) fn unless(self, reason: Option<Reason>) -> Self {
+    pub fn unless(self, reason: Option<Reason>) -> Self {
         let checks = self.checks.into_iter().map(|check| check.unless(reason));
         Self { not_checked: self.not_checked, ..Self::new(checks.collect()) }
     }
 
-    /// With the baseline's value in each check.
-    pub(crate) fn beside(mut self, baseline: &Self) -> Self {
+    /// Notes the baseline's value in each check.
+    pub fn compare_with(&mut self, baseline: &Self) {
         for check in &mut self.checks {
             check.baseline =
                 baseline.checks.iter().find(|old| old.name == check.name).map(|old| old.value);
         }
-        self
-    }
-}
-
-impl<N: From<&'static str>> Verdict<N> {
-    pub(crate) fn push(&mut self, check: Check) {
-        let Check { name, value, limit, minimum, error, passed, baseline, reason } = check;
-        self.checks.push(Check {
-            name: name.into(),
-            value,
-            limit,
-            minimum,
-            error,
-            passed,
-            baseline,
-            reason,
-        });
-        self.passed &= passed;
     }
 }
 
@@ -225,13 +199,11 @@ pub(crate) fn check_limit(name: &str, limit: f64) -> Result<(), Invalid> {
     if limit.is_finite() && limit >= 0.0 {
         return Ok(());
     }
-    Err(Invalid::new(
-        format!("max_{name}"),
-        format!("must be finite and not negative, but is {limit}"),
-    ))
+    let cause = format!("must be finite and not negative, but is {limit}");
+    Err(Invalid::new(format!("max_{name}"), cause))
 }
 
-/// An error that stays zero has not grown.
+/// The ratio of two errors. An error that stays zero has not grown.
 pub(crate) fn growth(new: f64, old: f64) -> f64 {
     if new == old { 1.0 } else { new / old }
 }

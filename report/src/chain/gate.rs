@@ -4,8 +4,7 @@ use gainsmith_files::{Invalid, Validate};
 use serde::{Deserialize, Serialize};
 
 use super::metrics::{Metrics, Outcome, Work};
-use crate::verdict::{MOST, check_limit};
-use crate::{Check, Reason, Verdict};
+use crate::verdict::{Check, MOST, Reason, Verdict, check_limit};
 
 /// Fewer particles or tracks show no change that matters.
 const FEWEST: usize = 100;
@@ -16,17 +15,17 @@ const LEAST_REJECTED: f64 = 0.01;
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Thresholds {
-    /// On the efficiency above 1 GeV.
+    /// The largest loss of efficiency above 1 GeV.
     pub(crate) max_efficiency_loss: f64,
-    /// On that from 0.5 to 1 GeV.
+    /// The largest loss of efficiency from 0.5 to 1 GeV.
     pub(crate) max_low_pt_efficiency_loss: f64,
-    /// On the share of the tracks that match no particle.
+    /// The largest rise in the share of the tracks that match no particle.
     pub(crate) max_fake_rate_rise: f64,
-    /// On the share whose particle another track has.
+    /// The largest rise in the share of the tracks whose particle another track has.
     pub(crate) max_duplicate_rate_rise: f64,
-    /// For a gain: on the 99th percentile of the growth of a track's worst error at its perigee.
+    /// For a gain: the limit on the 99th percentile of the growth of a track's worst error at its perigee.
     pub max_sigma_ratio: f64,
-    /// For a gain: on the share of the final fit's 2D updates that the closed form takes.
+    /// For a gain: the largest share of the final fit's 2D updates that the closed form takes.
     pub max_fallback: f64,
 }
 
@@ -44,15 +43,13 @@ impl Default for Thresholds {
 }
 
 impl Thresholds {
-    pub(super) fn judge(&self, metrics: &Metrics) -> Verdict {
+    pub(super) fn verdict(&self, metrics: &Metrics) -> Verdict {
         let Metrics { model: new, baseline: old, particles, particles_low_pt, .. } = metrics;
         let few_tracks = Reason::too_few("tracks", new.tracks, FEWEST);
+        let few_particles = |count: &usize| Reason::too_few("particles", *count, FEWEST);
         let changes = [
-            (old.efficiency - new.efficiency, Reason::too_few("particles", *particles, FEWEST)),
-            (
-                old.efficiency_low_pt - new.efficiency_low_pt,
-                Reason::too_few("particles", *particles_low_pt, FEWEST),
-            ),
+            (old.efficiency - new.efficiency, few_particles(particles)),
+            (old.efficiency_low_pt - new.efficiency_low_pt, few_particles(particles_low_pt)),
             (new.fake_rate - old.fake_rate, few_tracks),
             (new.duplicate_rate - old.duplicate_rate, few_tracks),
         ];

@@ -1,12 +1,14 @@
 //! The figures of the chain with a model and without it.
 
-use minijinja::context;
+use gainsmith_quantize::LossPoint;
+use minijinja::{Value, context};
 use serde::Serialize;
-use serde_json::Value;
 
-use crate::report::Described;
+use crate::reported::{Reported, Summary};
+use crate::statistics::Quantiles;
 use crate::tracks::Conditions;
-use crate::{Figures, Quantiles, Report, figure, page, percent};
+use crate::verdict::Verdict;
+use crate::{figure, percent};
 
 /// How much of the work a network did in the chain.
 #[derive(Clone, Copy, Debug, Default, Serialize)]
@@ -19,7 +21,7 @@ pub struct Work {
     pub rejected: Option<f64>,
 }
 
-/// What the tracks do not tell of a comparison.
+/// The facts of a comparison that the tracks do not show.
 pub struct Circumstances {
     /// The detector, the field, the tuning and the device.
     pub conditions: Conditions,
@@ -27,66 +29,48 @@ pub struct Circumstances {
     pub against: String,
     /// The first of a reconstruction's checks of itself that the baseline failed.
     pub failed_self_check: Option<&'static str>,
-    /// What the network did.
+    /// How much of the work the network did.
     pub work: Work,
-    /// Whether every selector would know a part of an event that taught it.
+    /// Whether every selector would recognise even a part of an event that it was trained on.
     pub unseen: bool,
 }
 
-/// `docs/selector.md` says what each means.
-#[derive(Clone, Debug, Serialize)]
-pub(crate) struct Metrics {
-    pub(super) conditions: Conditions,
-    pub(super) against: String,
-    pub(super) events: usize,
-    pub(super) seen_events: usize,
-    pub(super) repeated_events: usize,
-    pub(super) unseen: bool,
+/// The figures of a comparison. `docs/selector.md` says what each means.
+#[derive(Serialize)]
+pub(super) struct Metrics {
+    pub conditions: Conditions,
+    pub against: String,
+    pub events: usize,
+    pub seen_events: usize,
+    pub repeated_events: usize,
+    pub unseen: bool,
     #[serde(skip)]
-    pub(super) failed_self_check: Option<&'static str>,
-    pub(super) particles: usize,
-    pub(super) particles_low_pt: usize,
+    pub failed_self_check: Option<&'static str>,
+    pub particles: usize,
+    pub particles_low_pt: usize,
     #[serde(flatten)]
-    pub(super) model: Outcome,
-    pub(super) baseline: Outcome,
-    /// The tracks that have the same hits with the model and without.
-    pub(super) common_tracks: usize,
+    pub model: Outcome,
+    pub baseline: Outcome,
+    /// The number of tracks that have the same hits with the model and without.
+    pub common_tracks: usize,
     #[serde(flatten)]
-    pub(super) work: Work,
-    /// Of a gain only, since a selector leaves a track that keeps its hits as it was.
-    pub(super) sigma_ratio: Option<Quantiles>,
+    pub work: Work,
+    /// The growth of the tracks' errors. Only a gain has it, since a selector leaves a track that keeps its hits as it was.
+    pub sigma_ratio: Option<Quantiles>,
 }
 
 #[derive(Clone, Copy, Debug, Serialize)]
 pub(super) struct Outcome {
-    pub(super) tracks: usize,
-    pub(super) efficiency: f64,
-    pub(super) efficiency_low_pt: f64,
-    pub(super) fake_rate: f64,
-    pub(super) duplicate_rate: f64,
-    pub(super) ms_per_event: f64,
+    pub tracks: usize,
+    pub efficiency: f64,
+    pub efficiency_low_pt: f64,
+    pub fake_rate: f64,
+    pub duplicate_rate: f64,
+    pub ms_per_event: f64,
 }
 
-impl Figures for Metrics {
-    type Name = &'static str;
-
-    fn page(report: &Report<Self>) -> String {
-        page::render(include_str!("report.html"), context! { ..report.context() })
-    }
-}
-
-impl Described for Metrics {
-    fn error(&self) -> f64 {
-        self.model.fake_rate
-    }
-
-    fn card(&self) -> Value {
-        Value::Null
-    }
-
-    fn skipped_rows(&self) -> usize {
-        0
-    }
+impl Reported for Metrics {
+    const PAGE: &str = include_str!("report.html");
 
     fn meaning(check: &str) -> &'static str {
         match check {
@@ -102,24 +86,40 @@ impl Described for Metrics {
         }
     }
 
+    fn summary(&self) -> Summary {
+        let doubt = "a selector may have learned from these events: it has no fingerprints by which to know an event \
+                     that was cut or changed. A new `tune` gives it those";
+        Summary {
+            error: self.model.fake_rate,
+            headline: self.headline(),
+            footnote: self.footnote(),
+            warnings: Vec::from_iter((!self.unseen).then(|| doubt.to_owned())),
+            left_out: (self.seen_events, "events"),
+            repeats: (self.repeated_events, "events"),
+            ..Summary::default()
+        }
+    }
+
+    fn figures(&self, _: &[LossPoint], _: &Verdict) -> Value {
+        context! {}
+    }
+}
+
+impl Metrics {
     fn headline(&self) -> Vec<String> {
         let Self { events, against, model, baseline, conditions, .. } = self;
         let row = |name: &str, cell: &dyn Fn(&Outcome) -> String| {
             format!("{name}: {} against {}", cell(model), cell(baseline))
         };
+        let time = |ms: f64| if ms.is_nan() { figure(ms) } else { format!("{ms:.1}") };
+        let timed = format!("ms for an event on {}", conditions.device_name);
         vec![
             format!("the final tracks of {events} events, against {against}"),
-            row("efficiency above 1 GeV", &|own| percent(own.efficiency)),
-            row("efficiency at 0.5–1 GeV", &|own| percent(own.efficiency_low_pt)),
-            row("fakes", &|own| percent(own.fake_rate)),
-            row("duplicates", &|own| percent(own.duplicate_rate)),
-            row(&format!("ms for an event on {}", conditions.device_name), &|own| {
-                if own.ms_per_event.is_nan() {
-                    figure(f64::NAN)
-                } else {
-                    format!("{:.1}", own.ms_per_event)
-                }
-            }),
+            row("efficiency above 1 GeV", &|outcome| percent(outcome.efficiency)),
+            row("efficiency at 0.5–1 GeV", &|outcome| percent(outcome.efficiency_low_pt)),
+            row("fakes", &|outcome| percent(outcome.fake_rate)),
+            row("duplicates", &|outcome| percent(outcome.duplicate_rate)),
+            row(&timed, &|outcome| time(outcome.ms_per_event)),
         ]
     }
 
@@ -135,19 +135,5 @@ impl Described for Metrics {
             format!("{} of the candidates lie outside the trained range{dropped}", percent(outside))
         };
         fallback.map(of_gain).or(outside.map(of_selector)).filter(|_| self.events > 0)
-    }
-
-    fn warnings(&self) -> Vec<String> {
-        let doubt = "a selector may have learned from these events: it has no fingerprints by which to know an event \
-                     that was cut or changed. A new `tune` gives it those";
-        Vec::from_iter((!self.unseen).then(|| doubt.to_owned()))
-    }
-
-    fn left_out(&self) -> (usize, &'static str) {
-        (self.seen_events, "events")
-    }
-
-    fn repeats(&self) -> (usize, &'static str) {
-        (self.repeated_events, "events")
     }
 }

@@ -1,4 +1,4 @@
-//! Judges a selector or a gain by what it does to the final tracks of the whole chain.
+//! Evaluates a selector or a gain by what it does to the final tracks of the whole chain.
 
 mod gate;
 mod metrics;
@@ -10,14 +10,12 @@ use gainsmith_files::Invalid;
 use gainsmith_surrogate::Kind;
 
 pub use self::gate::Thresholds;
-pub(crate) use self::metrics::Metrics;
-use self::metrics::Outcome;
 pub use self::metrics::{Circumstances, Work};
-use crate::limits::CHAIN_GATE;
-use crate::statistics::largest;
+use self::metrics::{Metrics, Outcome};
+use crate::statistics::{Quantiles, largest};
 use crate::tally::Distribution;
 use crate::tracks::TrackSummary;
-use crate::{Evaluation, Limits, Quantiles, Report};
+use crate::{CHAIN_GATE, Evaluation, Limits};
 
 /// Compares two reconstructions of the same events: with a model, and without it or with a baseline.
 pub struct Judge {
@@ -40,12 +38,12 @@ impl Default for Judge {
 }
 
 impl Judge {
-    /// Counts an event that taught the model or its baseline.
+    /// Counts an event that the model or its baseline was trained on.
     pub fn leave_out(&mut self) {
         self.seen_events += 1;
     }
 
-    /// Counts a copy of an event that has been judged.
+    /// Counts a copy of an event that has been evaluated.
     pub fn pass_over_copy(&mut self) {
         self.repeated_events += 1;
     }
@@ -58,9 +56,8 @@ impl Judge {
             Vec::from_iter(tracks.iter().filter_map(|track| Some((ids(track), track.perigee?))))
         });
         for (k, tracks) in [&new, &old].into_iter().enumerate() {
-            self.scores[k]
-                .add(truth, tracks.iter().map(|(ids, _)| &ids[..]))
-                .map_err(|unknown| unknown.0)?;
+            let hits = tracks.iter().map(|(ids, _)| &ids[..]);
+            self.scores[k].add(truth, hits).map_err(|unknown| unknown.0)?;
             self.seconds[k] += made[k].1;
         }
         let old: HashMap<_, _> = old.into_iter().collect();
@@ -80,9 +77,9 @@ impl Judge {
         limits: &Limits,
         Circumstances { conditions, against, failed_self_check, work, unseen }: Circumstances,
     ) -> Evaluation {
-        let [own, baseline] = [0, 1].map(|k| {
-            let (score, or_none) =
-                (&self.scores[k], |share: Option<f64>| share.unwrap_or(f64::NAN));
+        let or_none = |share: Option<f64>| share.unwrap_or(f64::NAN);
+        let [with_model, baseline] = [0, 1].map(|k| {
+            let score = &self.scores[k];
             Outcome {
                 tracks: score.counts()[0],
                 efficiency: or_none(score.efficiency()),
@@ -92,8 +89,8 @@ impl Judge {
                 ms_per_event: 1e3 * self.seconds[k] / self.events as f64,
             }
         });
-        let ([_, particles, particles_low_pt], data) =
-            (self.scores[0].counts(), conditions.data.clone());
+        let [_, particles, particles_low_pt] = self.scores[0].counts();
+        let data = vec![conditions.data.clone()];
         let metrics = Metrics {
             conditions,
             against,
@@ -106,11 +103,11 @@ impl Judge {
             work,
             particles,
             particles_low_pt,
-            model: own,
+            model: with_model,
             baseline,
             sigma_ratio: model.columns().is_none().then(|| Quantiles::new(self.sigma_ratios)),
         };
-        Report::assemble(model, vec![data], limits.chain_gate.judge(&metrics), metrics).into()
+        Evaluation::new(model, data, limits.chain_gate.verdict(&metrics), metrics)
     }
 }
 

@@ -4,8 +4,7 @@ use gainsmith_files::{Invalid, Validate};
 use serde::{Deserialize, Serialize};
 
 use super::metrics::{Metrics, Rates};
-use crate::verdict::{check_limit, growth};
-use crate::{Check, NotChecked, Reason, Verdict};
+use crate::verdict::{Check, NO_BASELINE, Reason, Verdict, check_limit, growth};
 
 /// Fewer rows of a class have no share to speak of.
 const FEWEST_ROWS: f64 = 10.0;
@@ -14,21 +13,21 @@ const FEWEST_ROWS: f64 = 10.0;
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Thresholds {
-    /// On the efficiency, overall and in each bin. Left out, it is the model's working point, less `sigmas` errors.
+    /// The least efficiency, overall and in each bin. Left out, it is the model's working point, less `sigmas` errors.
     pub min_efficiency: Option<f64>,
-    /// On the fake rate of all rows. Left out, it is not checked.
+    /// The limit on the fake rate of all rows. Left out, it is not checked.
     pub max_fake_rate: Option<f64>,
-    /// The same in each bin.
+    /// The limit on the fake rate in each bin. Left out, it is not checked.
     pub(crate) max_bin_fake_rate: Option<f64>,
-    /// On the share of rows outside the trained range. Left out, every check fails if most rows are.
+    /// The limit on the share of rows outside the trained range. Left out, every check fails if most rows are.
     pub max_outside: Option<f64>,
-    /// On a baseline's efficiency less the model's, overall and in each bin, with `sigmas` errors more.
+    /// The limit on a baseline's efficiency less the model's, overall and in each bin, with `sigmas` errors more.
     pub(crate) max_efficiency_loss: f64,
-    /// The same on the fake rate over the baseline's.
+    /// The limit on the fake rate over a baseline's, overall and in each bin, with `sigmas` errors more.
     pub(crate) max_fake_rate_growth: f64,
-    /// On the rms error of an imported model's probabilities against those of its source.
+    /// The limit on the rms error of an imported model's probabilities against those of its source.
     pub(crate) max_score_rms: f64,
-    /// How many statistical errors those checks allow.
+    /// The number of statistical errors that a check allows.
     pub sigmas: f64,
 }
 
@@ -48,40 +47,43 @@ impl Default for Thresholds {
 }
 
 impl Thresholds {
-    /// `stated` are the keys that the user gave.
-    pub(super) fn judge(&self, metrics: &Metrics, stated: &[&str]) -> Verdict<String> {
+    /// `stated` names the checks whose limits the user gave.
+    pub(super) fn verdict(&self, metrics: &Metrics, stated: &[&str]) -> Verdict {
         let Metrics { overall, bins, wanted_efficiency, outside, .. } = metrics;
         let mut checks = vec![self.auc(metrics.auc, overall)];
         checks.extend(self.checks(metrics, overall, self.max_fake_rate));
-        checks
-            .extend(bins.iter().flat_map(|bin| self.checks(metrics, bin, self.max_bin_fake_rate)));
-        checks.extend(self.max_outside.map(|limit| Check::new("outside".into(), *outside, limit)));
+        for bin in bins {
+            checks.extend(self.checks(metrics, bin, self.max_bin_fake_rate));
+        }
+        checks.extend(self.max_outside.map(|limit| Check::new("outside", *outside, limit)));
 
-        let is_aimless = *wanted_efficiency == 0.0 && self.min_efficiency.is_none();
-        checks.retain(|check| !(is_aimless && check.name == "efficiency"));
+        let has_no_target = *wanted_efficiency == 0.0 && self.min_efficiency.is_none();
+        checks.retain(|check| !(has_no_target && check.name == "efficiency"));
 
         let mut verdict =
             Verdict::new(checks).unless(Reason::mostly_outside(*outside, self.max_outside));
-        let reason = "the model has no working point, and no limit is set on it";
-        verdict.not_checked.extend(is_aimless.then_some(NotChecked { name: "efficiency", reason }));
-        let unset = NotChecked { name: "fake_rate", reason: "no limit is set on it" };
-        verdict.not_checked.extend(self.max_fake_rate.is_none().then_some(unset));
+        if has_no_target {
+            verdict.skip("efficiency", "the model has no working point, and no limit is set on it");
+        }
+        if self.max_fake_rate.is_none() {
+            verdict.skip("fake_rate", "no limit is set on it");
+        }
         let usual = Self::default();
         for (name, differs) in [
             ("efficiency_loss", self.max_efficiency_loss != usual.max_efficiency_loss),
             ("fake_rate_growth", self.max_fake_rate_growth != usual.max_fake_rate_growth),
         ] {
-            let is_set = differs || stated.iter().any(|key| key.strip_prefix("max_") == Some(name));
-            let is_idle = is_set && overall.baseline.is_none();
-            verdict.not_checked.extend(is_idle.then(|| NotChecked::without_baseline(name)));
+            if overall.baseline.is_none() && (differs || stated.contains(&name)) {
+                verdict.skip(name, NO_BASELINE);
+            }
         }
         verdict
     }
 
-    /// It must be clear of what chance gives, whose error is that of Mann and Whitney.
-    fn auc(&self, auc: f64, Rates { signal, background, .. }: &Rates) -> Check<String> {
+    /// Checks that the area under the ROC curve is clear of what chance gives, with Mann and Whitney's error.
+    fn auc(&self, auc: f64, Rates { signal, background, .. }: &Rates) -> Check {
         let error = ((signal.rows.recip() + background.rows.recip()) / 12.0).sqrt().min(0.5);
-        let check = Check::at_least("auc".to_owned(), auc, 0.5 + self.sigmas * error);
+        let check = Check::at_least("auc", auc, 0.5 + self.sigmas * error);
         let few = few("rows of each class", signal.rows.min(background.rows), 1.0);
         let reason = few.or((!check.passed).then_some(Reason::NoBetterThan("chance")));
         check.unless(reason)
@@ -95,18 +97,13 @@ impl Thresholds {
         (!separates).then_some(Reason::AbsurdBaseline("chance"))
     }
 
-    fn checks(
-        &self,
-        metrics: &Metrics,
-        rates: &Rates,
-        max_fake_rate: Option<f64>,
-    ) -> Vec<Check<String>> {
+    fn checks(&self, metrics: &Metrics, rates: &Rates, max_fake_rate: Option<f64>) -> Vec<Check> {
         let (wanted, absurd) = (metrics.wanted_efficiency, self.absurd_baseline(metrics));
         let &Rates { signal, background, cut_rows, baseline, .. } = rates;
         let name = |kind: &str| {
             if rates.name.is_empty() { kind.to_owned() } else { format!("{kind}:{}", rates.name) }
         };
-        // The cut has an error of its own, from the rows that set it.
+        // The cut adds an error, from the rows that set it.
         let scatter =
             (wanted * (1.0 - wanted) * (signal.rows.recip() + cut_rows.max(1.0).recip())).sqrt();
         let least = self.min_efficiency.unwrap_or((wanted - self.sigmas * scatter).max(0.0));
@@ -139,7 +136,7 @@ impl Thresholds {
     }
 }
 
-/// A sample can show a share if it is expected to have one such row.
+/// A reason if the rows are too few to show a share, which takes one expected row of that share.
 fn few(things: &'static str, rows: f64, share: f64) -> Option<Reason> {
     let needed = if share > 0.0 { share.recip().max(FEWEST_ROWS) } else { FEWEST_ROWS };
     Reason::too_few(things, rows.round() as usize, needed.round() as usize)

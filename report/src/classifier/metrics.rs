@@ -2,10 +2,10 @@
 
 use serde::Serialize;
 
-use crate::Stages;
+use crate::statistics::Stages;
 
-/// On the rows that it never trained on. Every share is of their weight.
-#[derive(Clone, Debug, Serialize)]
+/// The figures on the rows that the classifier never trained on. Every share is by weight.
+#[derive(Serialize)]
 pub(crate) struct Metrics {
     pub rows: usize,
     pub seen_rows: usize,
@@ -28,12 +28,12 @@ pub(crate) struct Metrics {
     pub by_stage: Stages<Stage>,
     pub changed_decisions: f64,
     pub accuracy: f64,
-    /// For each true class, the share that is taken for each.
+    /// For each true class, the share that is taken for each class.
     pub confusion: Vec<Vec<f64>>,
 }
 
-/// In one bin, or in all.
-#[derive(Clone, Debug, Serialize)]
+/// The efficiency and the fake rate in one bin, or in all.
+#[derive(Serialize)]
 pub(crate) struct Rates {
     #[serde(skip_serializing_if = "String::is_empty")]
     pub name: String,
@@ -45,7 +45,7 @@ pub(crate) struct Rates {
     pub signal: Share,
     #[serde(skip)]
     pub background: Share,
-    /// The validation rows of signal that set its cuts.
+    /// The number of validation rows of signal that set the cuts.
     #[serde(skip)]
     pub cut_rows: f64,
     /// The baseline's shares of the signal and of the background, each with the error of its difference.
@@ -53,17 +53,17 @@ pub(crate) struct Rates {
     pub baseline: Option<[Share; 2]>,
 }
 
-/// Of a class that passes.
+/// The share of a class that passes.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Share {
     pub value: f64,
     pub error: f64,
-    /// Weighted rows count for fewer.
+    /// The effective number of rows, which unequal weights lower.
     pub rows: f64,
 }
 
-/// One of the three networks, at its own working point.
-#[derive(Clone, Debug, PartialEq, Serialize)]
+/// One of the three networks, each with the cuts that give the wanted efficiency.
+#[derive(Serialize)]
 pub(crate) struct Stage {
     pub efficiency: f64,
     pub fake_rate: f64,

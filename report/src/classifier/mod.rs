@@ -1,49 +1,31 @@
-//! Judges a classifier: the shares of the signal and of the background that pass, with their statistical errors.
+//! Evaluates a classifier: the shares of the signal and of the background that pass, with their statistical errors.
 
+mod evaluator;
 mod figures;
 mod gate;
-mod judge;
 mod metrics;
 mod tally;
 
 use gainsmith_files::Invalid;
-use gainsmith_surrogate::classifier::ClassifierFile;
-use serde_json::{Value, json};
+use gainsmith_quantize::LossPoint;
+use gainsmith_surrogate::Kind;
+use minijinja::value::Serde;
+use minijinja::{Value, context};
+use serde_json::json;
 
+pub(crate) use self::evaluator::ClassifierEvaluator;
 pub use self::gate::Thresholds;
-pub(crate) use self::judge::Judge;
 use self::metrics::{Metrics, Share};
-use crate::judging::Judging;
-use crate::report::Described;
-use crate::{CLASSIFIER_GATE, Evaluation, Limits, Part, Report, percent};
+use crate::figures::loss_curves;
+use crate::reported::{Reported, Summary};
+use crate::verdict::Verdict;
+use crate::{CLASSIFIER_GATE, Evaluation, Limits, percent};
 
-impl<'a> Judging<'a> for Judge<'a> {
-    type Model = ClassifierFile;
-    const TABLE: &'static str = CLASSIFIER_GATE;
-
-    fn begin(models: &[&'a ClassifierFile], limits: &Limits) -> Result<Self, Invalid> {
-        let bins = models[0].classifier().working_point().axes.len();
-        limits.check_bins(bins > 0)?;
-        Self::new(models).map_err(|cause| Invalid::new("baseline", cause))
-    }
-
-    fn take(&mut self, part: &Part) {
-        match part {
-            Part::Rows(rows) => self.add(rows),
-            Part::EndOfRows(summary) => self.skipped_rows += summary.skipped_rows,
-            _ => {}
-        }
-    }
-
-    fn conclude(
-        self,
-        model: &ClassifierFile,
-        limits: &Limits,
-        data: Vec<String>,
-    ) -> Result<Evaluation, Invalid> {
-        let metrics = self.finish();
-        let verdict = limits.classifier_gate.judge(&metrics, &limits.stated_in(Self::TABLE));
-        Ok(Report::assemble(model, data, verdict, metrics).into())
+impl ClassifierEvaluator<'_> {
+    pub fn finish(self, model: &dyn Kind, limits: &Limits, data: Vec<String>) -> Evaluation {
+        let metrics = self.metrics();
+        let verdict = limits.classifier_gate.verdict(&metrics, &limits.stated_in(CLASSIFIER_GATE));
+        Evaluation::new(model, data, verdict, metrics)
     }
 }
 
@@ -53,27 +35,16 @@ impl Limits {
         if has_bins || self.classifier_gate.max_bin_fake_rate.is_none() {
             return Ok(());
         }
-        Err(Invalid::new("max_bin_fake_rate", "is set, but the model has no bins")
-            .within(Judge::TABLE))
+        let invalid = Invalid::new("max_bin_fake_rate", "is set, but the model has no bins");
+        Err(invalid.within(CLASSIFIER_GATE))
     }
 }
 
-impl Described for Metrics {
-    fn error(&self) -> f64 {
-        self.overall.fake_rate
-    }
-
-    fn card(&self) -> Value {
-        let (efficiency, fake_rate) = (self.overall.efficiency, self.overall.fake_rate);
-        json!({ "rows": self.rows, "efficiency": efficiency, "fake_rate": fake_rate, "auc": self.auc })
-    }
-
-    fn skipped_rows(&self) -> usize {
-        self.skipped_rows
-    }
+impl Reported for Metrics {
+    const PAGE: &str = include_str!("report.html");
 
     fn meaning(check: &str) -> &'static str {
-        match check.split(':').next().unwrap_or_default() {
+        match check {
             "efficiency" => "the share of the signal that passes",
             "fake_rate" => "the share of the background that passes",
             "auc" => "the chance that a row of signal scores above one of background",
@@ -84,6 +55,29 @@ impl Described for Metrics {
         }
     }
 
+    fn summary(&self) -> Summary {
+        let (efficiency, fake_rate) = (self.overall.efficiency, self.overall.fake_rate);
+        let doubt = "the network may have trained on some of these rows: a model that is imported or does not keep its own cannot tell";
+        Summary {
+            error: fake_rate,
+            card: json!({ "rows": self.rows, "efficiency": efficiency, "fake_rate": fake_rate, "auc": self.auc }),
+            headline: self.headline(),
+            footnote: None,
+            warnings: Vec::from_iter((!self.unseen).then(|| doubt.to_owned())),
+            skipped_rows: self.skipped_rows,
+            left_out: (self.seen_rows, "rows"),
+            repeats: (self.repeated_rows, "rows"),
+        }
+    }
+
+    fn figures(&self, history: &[LossPoint], _: &Verdict) -> Value {
+        let caption = "The cross-entropy, with every class weighed alike. The float network that is kept is the best on the validation rows.";
+        let training = [loss_curves(caption, history)];
+        context! { curves => Serde(figures::curves(self)), training => Serde(training) }
+    }
+}
+
+impl Metrics {
     fn headline(&self) -> Vec<String> {
         let Self { rows, label, signal, wanted_efficiency, overall, by_stage, .. } = self;
         let text = |Share { value, error, .. }| format!("{} ± {}", percent(value), percent(error));
@@ -109,22 +103,5 @@ impl Described for Metrics {
             lines.push(format!("{} of the rows get their own class", percent(self.accuracy)));
         }
         lines
-    }
-
-    fn footnote(&self) -> Option<String> {
-        None
-    }
-
-    fn warnings(&self) -> Vec<String> {
-        let doubt = "the network may have trained on some of these rows: a model that is imported or does not keep its own cannot tell";
-        Vec::from_iter((!self.unseen).then(|| doubt.to_owned()))
-    }
-
-    fn left_out(&self) -> (usize, &'static str) {
-        (self.seen_rows, "rows")
-    }
-
-    fn repeats(&self) -> (usize, &'static str) {
-        (self.repeated_rows, "rows")
     }
 }

@@ -11,7 +11,7 @@ const ROC_STEP: f64 = 0.15;
 /// The rows of one class in one bin.
 #[derive(Clone, Copy, Default)]
 pub(super) struct Passing {
-    /// Of the weights and of their squares, for the rows that fail and those that pass.
+    /// The sums of the weights and of their squares, for the rows that fail and those that pass.
     sums: [[f64; 2]; 2],
     /// The weight that the baseline passes, and the squared weights of the rows on which the two differ.
     baseline: [f64; 2],
@@ -34,7 +34,7 @@ impl Passing {
         self.sums[0][0] + self.passed()
     }
 
-    /// Its error is binomial, and no less than that of one row.
+    /// The share that passes. Its error is binomial, and no less than that of one row.
     pub fn share(&self) -> Share {
         let (value, [[_, failing], [_, passing]]) = (self.passed() / self.total(), self.sums);
         let rows =
@@ -43,7 +43,7 @@ impl Passing {
         Share { value, error: (spread / self.total()).max(rows.recip()).min(1.0), rows }
     }
 
-    /// The baseline's share. Its error is that of the difference, to which only rows with two verdicts add.
+    /// The baseline's share. Its error is that of the difference, to which only the rows on which the two differ add.
     pub fn baseline(&self) -> Share {
         let [value, error] =
             [self.baseline[0], self.baseline[1].sqrt()].map(|sum| sum / self.total());

@@ -2,52 +2,46 @@
 
 use gainsmith_datasets::{Track, Update};
 use gainsmith_surrogate::{Model, OUTPUTS};
-use rayon::prelude::*;
 use serde::Serialize;
 
-use crate::statistics::largest;
+use crate::statistics::{Quantiles, Stages, largest};
 use crate::tally::{Binning, Bins, Distribution, Mean};
-use crate::{Quantiles, Stages};
 
-/// Errors are those of the updates that the network takes. The rest count as fallback.
-#[derive(Clone, Debug, PartialEq, Serialize)]
-pub struct Accuracy {
-    /// The two-dimensional updates.
+/// The errors of the updates that the network takes. The other updates count as fallback.
+#[derive(Serialize)]
+pub(super) struct Accuracy {
+    /// The number of two-dimensional updates.
     pub updates: usize,
-    /// The share of them that the closed form takes.
+    /// The share of the updates that the closed form takes.
     pub fallback: f64,
     /// The mean squared error of the integer model over all 12 elements.
     pub mse: f64,
-    /// The same with the network's outputs set to zero: what the encoding achieves alone.
+    /// The MSE with the network's outputs set to zero: what the encoding achieves alone.
     pub mse_zeroed: f64,
     /// The MSE of each element of K, row by row.
-    pub(crate) mse_by_element: [f64; OUTPUTS],
-    /// The MSE after each stage of training.
+    pub mse_by_element: [f64; OUTPUTS],
     pub mse_by_stage: Stages<f64>,
-    /// The largest absolute error among an update's 12 elements, after each stage.
-    pub(crate) largest_error: Stages<Quantiles>,
-    /// Against the pseudorapidity.
+    /// The largest absolute error among an update's 12 elements.
+    pub largest_error: Stages<Quantiles>,
     pub by_eta: Vec<Profile>,
-    /// Against the momentum in GeV.
+    /// The errors against the momentum in GeV.
     pub by_momentum: Vec<Profile>,
-    /// Against |ρ|, the correlation of the innovation.
+    /// The errors against |ρ|, the correlation of the innovation.
     pub by_rho: Vec<Profile>,
 }
 
 /// The updates in one bin of a variable.
-#[derive(Clone, Debug, PartialEq, Serialize)]
-pub struct Profile {
-    /// The bin's edges.
+#[derive(Serialize)]
+pub(super) struct Profile {
     pub range: [f64; 2],
-    /// Their number.
     pub updates: usize,
-    /// The share of them that the closed form takes.
+    /// The share of the updates that the closed form takes.
     pub fallback: f64,
-    /// The MSE of the others.
+    /// The MSE of the updates that the network takes.
     pub mse: f64,
 }
 
-pub(crate) struct Row {
+pub(super) struct Row {
     eta: f64,
     momentum: f64,
     rho: f64,
@@ -61,23 +55,13 @@ struct Errors {
     stages: [[f64; 2]; 3],
 }
 
-impl Accuracy {
-    /// Measures the model on every two-dimensional update of these tracks.
-    pub fn new(model: &Model, tracks: &[&Track]) -> Self {
-        let mut tally = Tally::default();
-        let rows: Vec<Row> =
-            tracks.par_iter().flat_map_iter(|track| measure(model, track)).collect();
-        rows.iter().for_each(|row| tally.add(row));
-        tally.finish()
-    }
-}
-
-pub(crate) fn measure(model: &Model, track: &Track) -> Vec<Row> {
+/// Measures the model on every two-dimensional update of a track.
+pub(super) fn measure(model: &Model, track: &Track) -> Vec<Row> {
     track.updates().map(|update| Row::new(model, &update)).collect()
 }
 
 #[derive(Clone)]
-pub(crate) struct Tally {
+pub(super) struct Tally {
     fallback: Mean,
     zeroed: Mean,
     elements: [Mean; OUTPUTS],

@@ -4,101 +4,80 @@ use gainsmith_datasets::Track;
 use gainsmith_physics::index::{QOP, TIME};
 use gainsmith_physics::{ExactGain, Failure, Fit, Vector6};
 use gainsmith_surrogate::Surrogate;
-use rayon::prelude::*;
 use serde::Serialize;
 
-use crate::statistics::largest;
+use crate::statistics::{Moments, Quantiles, largest};
 use crate::tally::{Binning, Bins, Distribution, Mean};
-use crate::{Moments, Quantiles};
 
 const WORST_TRACKS: usize = 10;
 
-/// Figures are those of the last filtered state unless they say otherwise, over the tracks that both filters keep.
-#[derive(Clone, Debug, PartialEq, Serialize)]
-pub struct Closure {
-    /// The tracks that were filtered.
+/// The figures of the tracks that both filters keep, in the last filtered state unless they say otherwise.
+#[derive(Serialize)]
+pub(super) struct Closure {
+    /// The number of tracks that were filtered.
     pub tracks: usize,
-    /// How many of them the exact filter loses.
-    pub(crate) lost_exact: usize,
-    /// The share of the others that the surrogate loses.
+    /// The number of tracks that the exact filter loses.
+    pub lost_exact: usize,
+    /// The share of the exact filter's tracks that the surrogate loses.
     pub lost: f64,
     /// A track's largest σ with the surrogate over that with the exact gain, time aside.
     pub sigma_ratio: Quantiles,
-    /// The same for the smoothed first state.
+    /// The σ ratio of the smoothed first state.
     pub first_sigma_ratio: Quantiles,
     /// A track's largest change of a parameter, in σ of the exact fit, time aside.
     pub shift: Quantiles,
     /// The sum of χ² over the sum of the degrees of freedom.
     pub chi2_per_ndf: Compared<f64>,
-    /// That sum of the degrees of freedom, with the exact gain.
+    /// The sum of the degrees of freedom with the exact gain.
     pub ndf: usize,
-    /// (fitted − true)/σ. Only generated tracks have a truth.
-    pub pulls: Option<Pulls>,
-    /// Against the pseudorapidity.
-    pub(crate) resolution_by_eta: Vec<ResolutionBin>,
-    /// Against the transverse momentum in GeV.
-    pub(crate) resolution_by_pt: Vec<ResolutionBin>,
+    /// (fitted − true)/σ of each parameter. Only generated tracks have a truth.
+    pub pulls: Option<Compared<[Moments; 6]>>,
+    pub resolution_by_eta: Vec<ResolutionBin>,
+    /// The resolution against the transverse momentum in GeV.
+    pub resolution_by_pt: Vec<ResolutionBin>,
     /// The tracks that the surrogate loses, then those of the largest σ ratio.
-    pub(crate) worst_tracks: Vec<WorstTrack>,
+    pub worst_tracks: Vec<WorstTrack>,
 }
 
-/// The pulls of each of the six parameters.
-pub(crate) type Pulls = Compared<[Moments; 6]>;
-
 /// One figure from each filter.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
-pub struct Compared<T> {
-    /// With the exact gain.
+#[derive(Clone, Copy, Serialize)]
+pub(super) struct Compared<T> {
     pub exact: T,
-    /// With the surrogate.
     pub surrogate: T,
 }
 
 /// The tracks in one bin of a variable.
-#[derive(Clone, Debug, PartialEq, Serialize)]
-pub(crate) struct ResolutionBin {
-    /// The bin's edges.
+#[derive(Serialize)]
+pub(super) struct ResolutionBin {
     pub range: [f64; 2],
-    /// Their number.
     pub tracks: usize,
     /// The geometric mean of σ(q/p)/|q/p|.
-    pub(crate) momentum_resolution: Compared<f64>,
-    /// The geometric mean of their σ ratios.
+    pub momentum_resolution: Compared<f64>,
+    /// The geometric mean of the σ ratios.
     pub sigma_ratio: f64,
 }
 
 /// A track that the surrogate serves badly.
-#[derive(Clone, Debug, PartialEq, Serialize)]
-pub(crate) struct WorstTrack {
-    /// Its number in its file.
+#[derive(Clone, Serialize)]
+pub(super) struct WorstTrack {
+    /// The track's number in its file.
     pub track: u64,
-    /// `ok`, or why the surrogate's filter lost it.
-    pub status: String,
-    /// Not a number if it was lost.
-    pub sigma_ratio: f64,
-}
-
-impl Closure {
-    /// `None` if no track can be filtered again, as with the blocks of an update log.
-    pub fn new(surrogate: &Surrogate, tracks: &[&Track]) -> Option<Self> {
-        let mut tally = Tally::default();
-        let outcomes: Vec<_> =
-            tracks.par_iter().filter_map(|track| measure(surrogate, track)).collect();
-        outcomes.iter().for_each(|outcome| tally.add(outcome));
-        tally.finish()
-    }
+    /// `ok`, or why the surrogate's filter lost the track.
+    status: String,
+    /// The σ ratio, which is NaN if the track was lost.
+    sigma_ratio: f64,
 }
 
 /// What became of a track in the two filters.
-pub(crate) enum Outcome {
+pub(super) enum Outcome {
     LostByExact,
     Lost(u64, Failure),
     Kept(Box<Kept>),
 }
 
-pub(crate) struct Kept {
+pub(super) struct Kept {
     number: u64,
-    /// With the exact gain, then with the surrogate, as in every pair of this file.
+    /// The fit with the exact gain, then with the surrogate. Every pair in this file has that order.
     fits: [Fit; 2],
     pulls: Option<[Vector6<f64>; 2]>,
     sigma_ratio: f64,
@@ -106,38 +85,35 @@ pub(crate) struct Kept {
     shift: f64,
 }
 
-/// `None` if the track cannot be filtered again.
-pub(crate) fn measure(surrogate: &Surrogate, track: &Track) -> Option<Outcome> {
+/// Filters a track with both gains, or returns `None` if it cannot be filtered again, as with a block of an update log.
+pub(super) fn measure(surrogate: &Surrogate, track: &Track) -> Option<Outcome> {
     let fits = match (track.refit(&ExactGain)?, track.refit(surrogate)?) {
         (Err(_), _) => return Some(Outcome::LostByExact),
         (_, Err(why)) => return Some(Outcome::Lost(track.number, why)),
         (Ok(exact), Ok(surrogate)) => [exact, surrogate],
     };
     // Local coordinates on the last surface may be angles.
-    let (surface, [exact, own]) = (track.path()?.1.last()?.surface, fits.map(|fit| fit.last));
+    let surface = track.path()?.1.last()?.surface;
+    let [exact, last] = fits.map(|fit| fit.last);
+    let [exact_first, first] = fits.map(|fit| fit.smoothed_first.sigmas());
     let pulls = |truth: &[Vector6<f64>; 2]| {
-        [exact, own].map(|last| {
-            surface.difference(&last.parameters, &truth[1]).component_div(&last.sigmas())
+        [exact, last].map(|state| {
+            surface.difference(&state.parameters, &truth[1]).component_div(&state.sigmas())
         })
     };
+    let shifts = surface.difference(&last.parameters, &exact.parameters).abs();
     Some(Outcome::Kept(Box::new(Kept {
         number: track.number,
         fits,
         pulls: track.truth().map(pulls),
-        sigma_ratio: worst_ratio(&own.sigmas(), &exact.sigmas()),
-        first_sigma_ratio: worst_ratio(
-            &fits[1].smoothed_first.sigmas(),
-            &fits[0].smoothed_first.sigmas(),
-        ),
-        shift: worst_ratio(
-            &surface.difference(&own.parameters, &exact.parameters).abs(),
-            &exact.sigmas(),
-        ),
+        sigma_ratio: worst_ratio(&last.sigmas(), &exact.sigmas()),
+        first_sigma_ratio: worst_ratio(&first, &exact_first),
+        shift: worst_ratio(&shifts, &exact.sigmas()),
     })))
 }
 
 #[derive(Clone)]
-pub(crate) struct Tally {
+pub(super) struct Tally {
     lost_exact: usize,
     lost: Mean,
     sigma_ratio: Distribution,
@@ -147,7 +123,7 @@ pub(crate) struct Tally {
     chi2: [[f64; 2]; 2],
     /// Each parameter's pull, and its square.
     pulls: [[[Mean; 2]; 6]; 2],
-    /// By η and by pT: the logarithms of both momentum resolutions and of the σ ratio.
+    /// The logarithms of both momentum resolutions and of the σ ratio, by η and by pT.
     resolutions: [Bins<[Mean; 3]>; 2],
     worst: Vec<WorstTrack>,
 }
@@ -195,18 +171,16 @@ impl Tally {
         for ([chi2, ndf], fit) in self.chi2.iter_mut().zip(fits) {
             (*chi2, *ndf) = (*chi2 + fit.chi2, *ndf + fit.ndf as f64);
         }
-        for ([values, squares], pull) in
-            self.pulls.iter_mut().flatten().zip(pulls.iter().flatten().flatten())
-        {
+        let pulls = pulls.iter().flatten().flatten();
+        for ([values, squares], pull) in self.pulls.iter_mut().flatten().zip(pulls) {
             values.add(*pull);
             squares.add(pull * pull);
         }
-        let [exact, own] = fits.map(|fit| fit.last.sigmas()[QOP] * fits[0].last.momentum());
+        let [exact, surrogate] = fits.map(|fit| fit.last.sigmas()[QOP] * fits[0].last.momentum());
         let first = fits[0].smoothed_first;
-        for (bins, variable) in
-            self.resolutions.iter_mut().zip([first.eta(), first.transverse_momentum()])
-        {
-            let figures = bins.at(variable).iter_mut().zip([exact, own, *sigma_ratio]);
+        let variables = [first.eta(), first.transverse_momentum()];
+        for (bins, variable) in self.resolutions.iter_mut().zip(variables) {
+            let figures = bins.at(variable).iter_mut().zip([exact, surrogate, *sigma_ratio]);
             figures.for_each(|(mean, figure)| mean.add(figure.ln()));
         }
     }
@@ -218,8 +192,8 @@ impl Tally {
             ResolutionBin { range, tracks: logarithms[0].count, momentum_resolution, sigma_ratio }
         };
         let [resolution_by_eta, resolution_by_pt] = self.resolutions.map(|bins| bins.finish(bin));
-        let (tracks, has_truth) =
-            (self.lost.count + self.lost_exact, self.pulls[0][0][0].count > 0);
+        let tracks = self.lost.count + self.lost_exact;
+        let has_truth = self.pulls[0][0][0].count > 0;
         (tracks > 0).then(|| Closure {
             tracks,
             lost_exact: self.lost_exact,

@@ -1,10 +1,10 @@
-//! The thresholds of a gain's model.
+//! Applies the thresholds to a model of the gain.
 
 use gainsmith_files::Invalid;
 
+use super::metrics::Metrics;
 use super::rules::{Holds, RULES, Rule, Thresholds, Value};
-use crate::verdict::growth;
-use crate::{Check, Metrics, NotChecked, Reason, Verdict};
+use crate::verdict::{Check, NO_BASELINE, Reason, Verdict, growth};
 
 /// Fewer tracks have no 99th percentile, and fewer updates no share to speak of.
 const FEWEST_TRACKS: usize = 100;
@@ -16,33 +16,22 @@ const ROUNDING_MSE: f64 = 1e-12;
 const ZEROED: &str = "with its outputs set to zero";
 
 impl Thresholds {
-    /// Fails if a threshold is set that data which hold so much cannot give. One is set if its key
-    /// is among the `stated`, or it is not at its default.
+    /// Fails if a threshold is set that needs more than the data hold.
     pub(super) fn check_data(
         &self,
         holds: Holds,
         has_baseline: bool,
         stated: &[&str],
     ) -> Result<(), Invalid> {
-        let applies = |rule: &&Rule| has_baseline || matches!(rule.value, Value::Own(_));
-        match RULES
-            .iter()
-            .filter(applies)
-            .find(|rule| rule.needs > holds && self.is_set(rule, stated))
-        {
-            Some(rule) => {
-                let needs = if rule.needs == Holds::Truth {
-                    "the truth of generated tracks"
-                } else {
-                    "whole tracks, and not a log of updates"
-                };
-                Err(Invalid::new(
-                    format!("max_{}", rule.name),
-                    format!("is set, but these data cannot give it: it needs {needs}"),
-                ))
-            }
-            None => Ok(()),
-        }
+        let applies = |rule: &&Rule| has_baseline || matches!(rule.value, Value::Direct(_));
+        let is_unmet = |rule: &&Rule| rule.needs > holds && self.is_set(rule, stated);
+        let Some(rule) = RULES.iter().filter(applies).find(is_unmet) else { return Ok(()) };
+        let needs = match rule.needs {
+            Holds::Truth => "the truth of generated tracks",
+            _ => "whole tracks, and not a log of updates",
+        };
+        let cause = format!("is set, but these data cannot give it: it needs {needs}");
+        Err(Invalid::new(format!("max_{}", rule.name), cause))
     }
 
     pub(super) fn verdict(
@@ -51,41 +40,36 @@ impl Thresholds {
         baseline: Option<&Metrics>,
         stated: &[&str],
     ) -> Verdict {
-        let (mut checks, mut not_checked) = (Vec::new(), Vec::new());
-        for rule @ &Rule { name, needs, .. } in &RULES {
-            let is_set = self.is_set(rule, stated);
+        let mut verdict = Verdict::new(Vec::new());
+        for rule in &RULES {
             let value = match (&rule.value, baseline) {
-                (Value::Own(value), _) => value(metrics),
-                (Value::Growth(value), Some(old)) => {
-                    value(metrics).zip(value(old)).map(|(new, old)| growth(new, old))
+                (Value::Growth(_), None) => Err(NO_BASELINE),
+                _ if rule.needs > Holds::Updates && metrics.accuracy.updates == 0 => {
+                    Err("no track has an update for the network")
                 }
-                (Value::Growth(_), None) => {
-                    not_checked.extend(is_set.then(|| NotChecked::without_baseline(name)));
-                    continue;
+                (Value::Direct(value), _) => Ok(value(metrics)),
+                (Value::Growth(value), Some(old)) => {
+                    Ok(value(metrics).zip(value(old)).map(|(new, old)| growth(new, old)))
                 }
             };
-            if needs > Holds::Updates && metrics.accuracy.updates == 0 {
-                not_checked.extend(is_set.then_some(NotChecked {
-                    name,
-                    reason: "no track has an update for the network",
-                }));
-            } else if value.is_some() || is_set {
-                checks.push(
-                    Check::new(name, value.unwrap_or(f64::NAN), (rule.limit)(self))
+            match value {
+                Err(_) | Ok(None) if !self.is_set(rule, stated) => {}
+                Err(why) => verdict.skip(rule.name, why),
+                Ok(value) => verdict.push(
+                    Check::new(rule.name, value.unwrap_or(f64::NAN), (rule.limit)(self))
                         .unless(reason(rule, metrics, baseline)),
-                );
+                ),
             }
         }
-        let verdict = Verdict { not_checked, ..Verdict::new(checks) };
-        match baseline {
-            Some(old) => verdict.beside(&self.verdict(old, None, &[])),
-            None => verdict,
+        if let Some(old) = baseline {
+            verdict.compare_with(&self.verdict(old, None, &[]));
         }
+        verdict
     }
 
+    /// Whether the user stated this threshold, or it is not at its default.
     fn is_set(&self, rule: &Rule, stated: &[&str]) -> bool {
-        stated.iter().any(|key| key.strip_prefix("max_") == Some(rule.name))
-            || (rule.limit)(self) != (rule.limit)(&Self::default())
+        stated.contains(&rule.name) || (rule.limit)(self) != (rule.limit)(&Self::default())
     }
 }
 

@@ -1,55 +1,44 @@
-//! All that is measured of a model on some data.
+//! Measures the models of the gain as the tracks go by.
 
 use gainsmith_datasets::{Dataset, Layout, Origin, Split, Track};
-use gainsmith_surrogate::{Model, Update};
+use gainsmith_surrogate::{Model, ModelFile, Update};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
-use serde_json::{Value, json};
 
-use super::{accuracy, closure};
+use super::accuracy::{self, Accuracy};
+use super::closure::{self, Closure};
 use crate::repeats::{Repeats, key};
-use crate::{Accuracy, Closure, Part};
 
 /// A model's figures on the tracks that it never trained on.
-#[derive(Clone, Debug, PartialEq, Serialize)]
-pub struct Metrics {
-    /// The tracks, or blocks of a log, that were judged.
+#[derive(Serialize)]
+pub(super) struct Metrics {
+    /// The number of evaluated tracks, or blocks of a log.
     pub tracks: usize,
-    /// Those that were left out because the model trained or was validated on them.
+    /// The number of tracks that were left out because the model was trained or validated on them.
     pub seen_tracks: usize,
-    /// The judged 2D updates that were found to repeat an earlier one.
-    pub(crate) repeated_updates: usize,
-    /// The number of different updates that would tell as much as those that were judged.
-    pub(crate) effective_updates: usize,
+    /// The number of evaluated 2D updates that repeat an earlier one.
+    pub repeated_updates: usize,
+    /// The number of different updates that would tell as much as the evaluated ones.
+    pub effective_updates: usize,
     /// The number of different tracks that would tell as much as those that the exact filter keeps.
-    pub(crate) effective_tracks: usize,
-    /// Whether the judged tracks are sure to be new to the model. One of version 1 cannot tell a copy of its data.
+    pub effective_tracks: usize,
+    /// Whether the evaluated tracks are sure to be new to the model. One of version 1 cannot tell a copy of its data.
     pub unseen: bool,
-    /// The bad rows that the readers were told to skip.
+    /// The number of bad rows that the readers were told to skip.
     pub skipped_rows: usize,
-    /// Of the gains.
     #[serde(flatten)]
     pub accuracy: Accuracy,
-    /// Of the fit. An update log has no tracks to fit.
+    /// The figures of the fit, or `None` for an update log, which has no tracks to fit.
     pub closure: Option<Closure>,
 }
 
-impl Metrics {
-    /// The headline figures, which a model's card carries.
-    pub fn summary(&self) -> Value {
-        let Accuracy { updates, mse, mse_zeroed, fallback, .. } = self.accuracy;
-        let sigma_ratio = self.closure.as_ref().map(|closure| closure.sigma_ratio.p99);
-        json!({ "updates": updates, "mse": mse, "mse_zeroed": mse_zeroed, "fallback": fallback, "sigma_ratio": sigma_ratio })
-    }
-}
-
-/// Measures models on the same tracks, those that none of them has trained on, as the files go by.
-pub struct Judge<'a> {
+/// Measures a model and perhaps its baseline on the same tracks, those that neither has trained on.
+pub(crate) struct GainEvaluator<'a> {
     models: Vec<&'a Model>,
-    /// The data of the models that do not keep their updates.
+    /// The training data that are known by their origin: generated files, and the tables of models without fingerprints.
     trained_on: Vec<Origin>,
     tallies: Vec<Tally>,
-    /// Such a model knows a table only at its end, so until then that outcome is tallied too.
+    /// The tallies in case the current table proves to be training data, which its origin shows only at its end.
     if_seen: Option<Vec<Tally>>,
     tracks: usize,
     unseen: bool,
@@ -65,30 +54,29 @@ struct Tally {
     track_repeats: Repeats,
 }
 
-impl<'a> Judge<'a> {
-    /// For a model, and perhaps a baseline to compare it with.
-    pub fn new(models: &[&'a Model]) -> Self {
+impl<'a> GainEvaluator<'a> {
+    pub fn new(files: &[&'a ModelFile]) -> Self {
+        let models = Vec::from_iter(files.iter().map(|file| file.model()));
         let origins =
             |model: &&Model| Vec::<Origin>::deserialize(&model.card.data).unwrap_or_default();
         let by_origin = |model: &&'a Model| {
-            let keeps_updates = model.card.fingerprints.is_some();
-            origins(model)
-                .into_iter()
-                .filter(move |origin| origin.layout == Layout::Generated || !keeps_updates)
+            let has_fingerprints = model.card.fingerprints.is_some();
+            let origins = origins(model).into_iter();
+            origins.filter(move |origin| origin.layout == Layout::Generated || !has_fingerprints)
         };
         Self {
-            models: models.to_vec(),
             trained_on: models.iter().flat_map(by_origin).collect(),
             tallies: vec![Tally::default(); models.len()],
             if_seen: None,
             tracks: 0,
             unseen: models.iter().all(|model| !origins(model).is_empty()),
             skipped_rows: 0,
+            models,
         }
     }
 
-    /// The figures of each model.
-    pub fn finish(self) -> Vec<Metrics> {
+    /// The figures of the model, and of its baseline.
+    pub(super) fn metrics(self) -> (Metrics, Option<Metrics>) {
         let metrics =
             |Tally { tracks, accuracy, closure, update_repeats, track_repeats }| Metrics {
                 tracks,
@@ -101,22 +89,15 @@ impl<'a> Judge<'a> {
                 accuracy: accuracy.finish(),
                 closure: closure.finish(),
             };
-        self.tallies.into_iter().map(metrics).collect()
-    }
-
-    pub(super) fn take(&mut self, part: &Part) {
-        match part {
-            Part::Tracks(tracks, sequence) => self.add(tracks, sequence.as_deref()),
-            Part::EndOfTracks(dataset) => self.end_file(dataset),
-            _ => {}
-        }
+        let mut all = self.tallies.into_iter().map(metrics);
+        (all.next().expect("there is a model"), all.next())
     }
 
     fn has_unknown_tables(&self) -> bool {
         self.trained_on.iter().any(|origin| origin.layout != Layout::Generated)
     }
 
-    fn end_file(&mut self, Dataset { origin, skipped_rows, .. }: &Dataset) {
+    pub fn end_file(&mut self, Dataset { origin, skipped_rows, .. }: &Dataset) {
         let is_known = self.trained_on.iter().any(|known| known.sequence == origin.sequence);
         if let Some(tallies) = self.if_seen.take().filter(|_| is_known) {
             self.tallies = tallies;
@@ -130,23 +111,20 @@ impl<'a> Judge<'a> {
         self.skipped_rows += skipped_rows;
     }
 
-    fn add(&mut self, chunk: &[Track], sequence: Option<&str>) {
+    pub fn add(&mut self, chunk: &[Track], sequence: Option<&str>) {
         if sequence.is_none() && self.has_unknown_tables() {
             self.if_seen.get_or_insert_with(|| self.tallies.clone());
         }
         let Self { models, trained_on, .. } = &*self;
-        let is_taught = |track: &Track| {
+        let is_training_track = |track: &Track| {
             sequence.is_some_and(|sequence| {
                 trained_on.iter().any(|origin| origin.has_training_track(sequence, track))
             })
         };
-        let memories =
+        let fingerprints =
             Vec::from_iter(models.iter().filter_map(|model| model.card.fingerprints.as_ref()));
-        let new = chunk.par_iter().filter(|track| !is_taught(track));
-        let new = new.filter_map(|track| {
-            track.without(|update| {
-                memories.iter().any(|fingerprints| fingerprints.has_update(update))
-            })
+        let new = chunk.par_iter().filter(|track| !is_training_track(track)).filter_map(|track| {
+            track.without(|update| fingerprints.iter().any(|known| known.has_update(update)))
         });
         let measured: Vec<_> = new
             .map(|track| {
@@ -174,7 +152,7 @@ impl<'a> Judge<'a> {
     }
 }
 
-/// What tells a track and each of its 2D updates from all but their copies.
+/// The hashes by which copies of a track and of each of its 2D updates are recognised.
 struct Keys {
     track: u64,
     updates: Vec<u64>,

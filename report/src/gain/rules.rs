@@ -3,11 +3,12 @@
 use gainsmith_files::{Invalid, Validate};
 use serde::{Deserialize, Serialize};
 
-use crate::statistics::largest;
+use super::closure::{Closure, Compared};
+use super::metrics::Metrics;
+use crate::statistics::{Moments, largest};
 use crate::verdict::{check_limit, growth};
-use crate::{Closure, Compared, Metrics, Moments};
 
-/// A bin of fewer tracks tells of single tracks, which have their own threshold.
+/// A bin of fewer tracks tells of single tracks, which have another threshold.
 const FULL_BIN: usize = 20;
 pub(super) const RULES: [Rule; 11] = [
     Rule {
@@ -15,63 +16,67 @@ pub(super) const RULES: [Rule; 11] = [
         meaning: "the mean squared error of the gain's 12 elements",
         needs: Holds::Updates,
         limit: |limits| limits.max_mse,
-        value: Value::Own(|metrics| Some(metrics.accuracy.mse)),
+        value: Value::Direct(|metrics| Some(metrics.accuracy.mse)),
     },
     Rule {
         name: "fallback",
         meaning: "the share of updates that the network leaves to the closed form",
         needs: Holds::Updates,
         limit: |limits| limits.max_fallback,
-        value: Value::Own(|metrics| Some(metrics.accuracy.fallback)),
+        value: Value::Direct(|metrics| Some(metrics.accuracy.fallback)),
     },
     Rule {
         name: "sigma_ratio",
         meaning: "a track's errors over those with the exact gain, at the 99th percentile",
         needs: Holds::Tracks,
         limit: |limits| limits.max_sigma_ratio,
-        value: Value::Own(|metrics| Some(metrics.closure.as_ref()?.sigma_ratio.p99)),
+        value: Value::Direct(|metrics| Some(metrics.closure.as_ref()?.sigma_ratio.p99)),
     },
     Rule {
         name: "worst_sigma_ratio",
         meaning: "that ratio for the worst track",
         needs: Holds::Tracks,
         limit: |limits| limits.max_worst_sigma_ratio,
-        value: Value::Own(|metrics| Some(metrics.closure.as_ref()?.sigma_ratio.max)),
+        value: Value::Direct(|metrics| Some(metrics.closure.as_ref()?.sigma_ratio.max)),
     },
     Rule {
         name: "resolution_ratio",
         meaning: "its mean in the worst bin of η or pT",
         needs: Holds::Tracks,
         limit: |limits| limits.max_resolution_ratio,
-        value: Value::Own(|metrics| resolution_ratio(metrics.closure.as_ref()?)),
+        value: Value::Direct(|metrics| resolution_ratio(metrics.closure.as_ref()?)),
     },
     Rule {
         name: "lost",
         meaning: "the share of tracks that only the exact gain can fit",
         needs: Holds::Tracks,
         limit: |limits| limits.max_lost,
-        value: Value::Own(|metrics| Some(metrics.closure.as_ref()?.lost)),
+        value: Value::Direct(|metrics| Some(metrics.closure.as_ref()?.lost)),
     },
     Rule {
         name: "chi2_change",
         meaning: "the relative change of χ²/ndf",
         needs: Holds::Tracks,
         limit: |limits| limits.max_chi2_change,
-        value: Value::Own(|metrics| Some(relative_change(metrics.closure.as_ref()?.chi2_per_ndf))),
+        value: Value::Direct(|metrics| {
+            Some(relative_change(metrics.closure.as_ref()?.chi2_per_ndf))
+        }),
     },
     Rule {
         name: "pull_change",
         meaning: "the largest change of a pull's mean or width",
         needs: Holds::Truth,
         limit: |limits| limits.max_pull_change,
-        value: Value::Own(|metrics| Some(pull_change(metrics.closure.as_ref()?.pulls.as_ref()?))),
+        value: Value::Direct(|metrics| {
+            Some(pull_change(metrics.closure.as_ref()?.pulls.as_ref()?))
+        }),
     },
     Rule {
         name: "first_sigma_ratio",
         meaning: "the σ ratio of the smoothed first state, at the 99th percentile",
         needs: Holds::Tracks,
         limit: |limits| limits.max_first_sigma_ratio,
-        value: Value::Own(|metrics| Some(metrics.closure.as_ref()?.first_sigma_ratio.p99)),
+        value: Value::Direct(|metrics| Some(metrics.closure.as_ref()?.first_sigma_ratio.p99)),
     },
     Rule {
         name: "mse_growth",
@@ -96,7 +101,7 @@ pub enum Holds {
     Updates,
     /// Whole tracks, which can be filtered again.
     Tracks,
-    /// Those with their true parameters, as generated ones have.
+    /// Whole tracks with their true parameters, as generated ones have.
     Truth,
 }
 
@@ -110,7 +115,8 @@ pub(super) struct Rule {
 }
 
 pub(super) enum Value {
-    Own(fn(&Metrics) -> Option<f64>),
+    /// A figure of the model alone.
+    Direct(fn(&Metrics) -> Option<f64>),
     /// The model's figure over the baseline's.
     Growth(fn(&Metrics) -> Option<f64>),
 }
@@ -126,42 +132,37 @@ fn relative_change(Compared { exact, surrogate }: Compared<f64>) -> f64 {
     (growth(surrogate, exact) - 1.0).abs()
 }
 
-/// Both filters see the same hits, so the sample's own scatter cancels in the change.
+/// The largest change of a pull's mean or width. Both filters see the same hits, so the sample's scatter cancels.
 fn pull_change(pulls: &Compared<[Moments; 6]>) -> f64 {
-    largest(
-        pulls
-            .exact
-            .iter()
-            .zip(&pulls.surrogate)
-            .flat_map(|(a, b)| [(a.mean - b.mean).abs(), (a.width - b.width).abs()]),
-    )
+    let pairs = pulls.exact.iter().zip(&pulls.surrogate);
+    largest(pairs.flat_map(|(a, b)| [(a.mean - b.mean).abs(), (a.width - b.width).abs()]))
 }
 
-/// The `[gate]` table of a config. Those on the fit apply where tracks can be fitted.
+/// The `[gate]` table of a config. The thresholds on the fit apply where tracks can be fitted.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Thresholds {
-    /// On the MSE of the gains.
+    /// The limit on the MSE of the gains.
     pub max_mse: f64,
-    /// On the share of 2D updates that the closed form takes.
+    /// The limit on the share of 2D updates that the closed form takes.
     pub max_fallback: f64,
-    /// On the 99th percentile of the σ ratio.
+    /// The limit on the 99th percentile of the σ ratio.
     pub max_sigma_ratio: f64,
-    /// On the σ ratio of the worst track.
+    /// The limit on the σ ratio of the worst track.
     pub(crate) max_worst_sigma_ratio: f64,
-    /// On the 99th percentile of the smoothed first state's σ ratio.
+    /// The limit on the 99th percentile of the smoothed first state's σ ratio.
     pub max_first_sigma_ratio: f64,
-    /// On the mean σ ratio in the worst bin of η or pT that has 20 tracks or more.
+    /// The limit on the mean σ ratio in the worst bin of η or pT that has 20 tracks or more.
     pub(crate) max_resolution_ratio: f64,
-    /// On the share of the exact filter's tracks that the surrogate loses.
+    /// The limit on the share of the exact filter's tracks that the surrogate loses.
     pub(crate) max_lost: f64,
-    /// On the relative change of χ²/ndf.
+    /// The limit on the relative change of χ²/ndf.
     pub(crate) max_chi2_change: f64,
-    /// On the change of any pull's mean or width.
+    /// The limit on the change of any pull's mean or width.
     pub max_pull_change: f64,
-    /// On the MSE over that of a baseline model.
+    /// The limit on the MSE over that of a baseline model.
     pub(crate) max_mse_growth: f64,
-    /// On the 99th percentile of the σ ratio over that of a baseline model.
+    /// The limit on the 99th percentile of the σ ratio over that of a baseline model.
     pub(crate) max_sigma_ratio_growth: f64,
 }
 

@@ -8,15 +8,15 @@ use crate::figure;
 use crate::inspection::Activation::{Byte, Cut, Relu};
 use crate::inspection::{real_layers, run};
 
-/// The parts of one output's rms error, which add in quadrature to about the whole. They are in the target's own
+/// The parts of one output's rms error, which add in quadrature to about the whole. They are in the target's
 /// units or, for a logarithmic one, relative to its value.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Budget {
-    /// The target's column.
+    /// The name of the target's column.
     pub name: String,
     /// What rounding the inputs to their codes adds.
     pub input_rounding: f64,
-    /// What a float network of this shape misses, with the target's own noise.
+    /// What a float network of this shape misses, with the target's noise.
     pub capacity: f64,
     /// What the network loses by weights of eight bits.
     pub weights: f64,
@@ -29,7 +29,7 @@ pub struct Budget {
 }
 
 impl Budget {
-    /// For each target, on rows of the model's inputs and targets. None of no rows.
+    /// The budget of each target on rows of the model's inputs and targets, or none if there are no rows.
     pub(super) fn of(model: &TableFile, rows: &[Vec<f64>]) -> Vec<Self> {
         let (scaling, networks) = (model.function().scaling(), model.networks());
         let inputs = |row: &Vec<f64>| {
@@ -80,26 +80,20 @@ impl Budget {
         scaling.units().enumerate().filter(|_| !rows.is_empty()).map(budget).collect()
     }
 
-    /// In one line.
+    /// The parts and the advice in one line.
     pub fn summary(&self) -> String {
         let parts = self.parts().map(|(name, error, _)| format!("{name} {}", figure(error)));
         format!("{}: {}. For less, {}", self.name, parts.join(", "), self.advice)
     }
 
     fn parts(&self) -> [(&'static str, f64, &'static str); 4] {
+        let more_capacity = "raise `widths` or `float_steps`, unless the target is noisy";
+        let more_neurons = "raise `widths`, so that more neurons share the work";
         [
             ("input rounding", self.input_rounding, "raise `ramps`"),
-            (
-                "capacity",
-                self.capacity,
-                "raise `widths` or `float_steps`, unless the target is noisy",
-            ),
+            ("capacity", self.capacity, more_capacity),
             ("weights", self.weights, "raise `qat_steps`"),
-            (
-                "activations",
-                self.activations,
-                "raise `widths`, so that more neurons share the work",
-            ),
+            ("activations", self.activations, more_neurons),
         ]
     }
 }

@@ -5,10 +5,9 @@ use std::collections::BTreeMap;
 use gainsmith_files::{Invalid, Validate};
 use serde::{Deserialize, Serialize};
 
+use super::metrics::{Metrics, Output};
 use super::tally::{scaled_span, varies};
-use super::{Metrics, Output};
-use crate::verdict::{check_limit, growth};
-use crate::{Check, Reason, Verdict};
+use crate::verdict::{Check, NO_BASELINE, Reason, Verdict, check_limit, growth};
 
 /// The rms of fewer rows is uncertain by more than a fifth.
 const FEWEST_ROWS: usize = 10;
@@ -25,36 +24,34 @@ const THE_MEAN: &str = "its target's mean";
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Thresholds {
-    /// On the rms error of each output, and on that of a logarithmic one's logarithm.
+    /// The limit on the rms error of each output, and on that of a logarithmic output's logarithm.
     pub max_rms: f64,
-    /// On the largest error of each output.
+    /// The limit on the largest error of each output.
     pub max_error: Option<f64>,
-    /// On the rms error of each output, in its own units.
+    /// The limit on the rms error of each output, in the target's units.
     pub max_absolute_rms: Option<f64>,
-    /// On its largest error in them.
+    /// The limit on the largest error of each output, in the target's units.
     pub(crate) max_absolute_error: Option<f64>,
-    /// On the mean squared error over all outputs, in the table's own units.
+    /// The limit on the mean squared error over all outputs, in the table's units.
     pub max_mse: Option<f64>,
-    /// On the share of rows outside the trained range. Left out, every check fails if most rows are.
+    /// The limit on the share of rows outside the trained range. Left out, every check fails if most rows are.
     pub max_outside: Option<f64>,
-    /// On each output's rms error over that of a baseline model.
+    /// The limit on each output's rms error over that of a baseline model.
     pub(crate) max_rms_growth: f64,
-    /// Thresholds of single outputs, by name.
+    /// The thresholds of single outputs, by name.
     pub outputs: BTreeMap<String, OutputThresholds>,
 }
 
-/// What one output has in place of the common thresholds.
+/// The thresholds that one output has in place of the common ones.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct OutputThresholds {
-    /// In place of [`Thresholds::max_rms`].
+    /// The output's [`Thresholds::max_rms`].
     pub max_rms: Option<f64>,
-    /// In place of [`Thresholds::max_error`].
-    pub max_error: Option<f64>,
-    /// In place of [`Thresholds::max_absolute_rms`].
+    max_error: Option<f64>,
+    /// The output's [`Thresholds::max_absolute_rms`].
     pub max_absolute_rms: Option<f64>,
-    /// In place of [`Thresholds::max_absolute_error`].
-    pub(crate) max_absolute_error: Option<f64>,
+    max_absolute_error: Option<f64>,
 }
 
 impl Default for Thresholds {
@@ -73,79 +70,56 @@ impl Default for Thresholds {
 }
 
 impl Thresholds {
-    /// Fails if a threshold is set for an output that is not among these.
-    pub(crate) fn check_names<'a>(
+    /// Compares each figure with its threshold, and with a baseline's figures on the same rows. `stated` names the
+    /// checks whose limits the user gave.
+    pub(super) fn verdict(
         &self,
-        outputs: impl Iterator<Item = &'a str>,
-    ) -> Result<(), Invalid> {
-        let outputs: Vec<&str> = outputs.collect();
-        match self.outputs.keys().find(|name| !outputs.contains(&name.as_str())) {
-            Some(name) => Err(Invalid::new(name, format!("is not among the targets {outputs:?}"))
-                .within("outputs")),
-            None => Ok(()),
-        }
-    }
-
-    /// Compares each figure with its threshold, and with a baseline's figures on the same rows.
-    pub fn judge(&self, metrics: &Metrics, baseline: Option<&Metrics>) -> Verdict<String> {
+        metrics: &Metrics,
+        baseline: Option<&Metrics>,
+        stated: &[&str],
+    ) -> Verdict {
         let unsound = Reason::too_few("rows", metrics.effective_rows, FEWEST_ROWS)
             .or(Reason::mostly_outside(metrics.outside, self.max_outside));
         let overall =
             [("mse", metrics.mse, self.max_mse), ("outside", metrics.outside, self.max_outside)];
         let overall = overall.into_iter().filter_map(|(name, value, limit)| {
-            Some(Check::new(name.into(), value, limit?).unless(unsound))
+            Some(Check::new(name, value, limit?).unless(unsound))
         });
-        let verdict = Verdict::new(
-            metrics
-                .outputs
-                .iter()
-                .flat_map(|output| self.checks(output, unsound))
-                .chain(overall)
-                .collect(),
-        );
-        let Some(baseline) = baseline else { return verdict };
-        let growths = metrics.outputs.iter().zip(&baseline.outputs).map(|(new, old)| {
-            Check::new(
-                format!("rms_growth:{}", new.name),
-                growth(new.rms, old.rms),
-                self.max_rms_growth,
-            )
-            .unless(unsound)
-            .unless(is_no_better(old).then_some(Reason::AbsurdBaseline(THE_MEAN)))
-        });
-        verdict.beside(&self.judge(baseline, None)).and(growths)
+        let by_output = metrics.outputs.iter().flat_map(|output| self.checks(output, unsound));
+        let mut verdict = Verdict::new(by_output.chain(overall).collect());
+        let limit = self.max_rms_growth;
+        if let Some(baseline) = baseline {
+            verdict.compare_with(&self.verdict(baseline, None, &[]));
+            for (new, old) in metrics.outputs.iter().zip(&baseline.outputs) {
+                let absurd = is_no_better(old).then_some(Reason::AbsurdBaseline(THE_MEAN));
+                let (name, value) = (format!("rms_growth:{}", new.name), growth(new.rms, old.rms));
+                verdict.push(Check::new(name, value, limit).unless(unsound.or(absurd)));
+            }
+        } else if stated.contains(&"rms_growth") || limit != Self::default().max_rms_growth {
+            verdict.skip("rms_growth", NO_BASELINE);
+        }
+        verdict
     }
 
-    fn checks(
-        &self,
-        output: &Output,
-        unsound: Option<Reason>,
-    ) -> impl Iterator<Item = Check<String>> {
-        let own = self.outputs.get(&output.name).copied().unwrap_or_default();
-        let max_rms = own.max_rms.unwrap_or(self.max_rms);
-        let check = |kind, value, limit, reason| {
-            Check::new(format!("{kind}:{}", output.name), value, limit).unless(reason)
+    fn checks(&self, output: &Output, unsound: Option<Reason>) -> Vec<Check> {
+        let given = self.outputs.get(&output.name).copied().unwrap_or_default();
+        let max_rms = given.max_rms.unwrap_or(self.max_rms);
+        let max_absolute_rms = given.max_absolute_rms.or(self.max_absolute_rms);
+        let max_absolute_error = given.max_absolute_error.or(self.max_absolute_error);
+        let check = |kind, value, limit: Option<f64>, reason| {
+            Some(Check::new(format!("{kind}:{}", output.name), value, limit?).unless(reason))
         };
         // The network works on the logarithm if there is one, so that error is the one to doubt.
         let doubted = unsound.or_else(|| doubt(output, max_rms));
-        [
-            Some(check(
-                "rms",
-                output.rms,
-                max_rms,
-                if output.log_rms.is_some() { unsound } else { doubted },
-            )),
-            output.log_rms.map(|value| check("log_rms", value, max_rms, doubted)),
-            own.max_error
-                .or(self.max_error)
-                .map(|limit| check("error", output.error, limit, unsound)),
-            (own.max_absolute_rms.or(self.max_absolute_rms))
-                .map(|limit| check("absolute_rms", output.absolute_rms, limit, unsound)),
-            (own.max_absolute_error.or(self.max_absolute_error))
-                .map(|limit| check("absolute_error", output.absolute_error, limit, unsound)),
-        ]
-        .into_iter()
-        .flatten()
+        let of_rms = if output.log_rms.is_some() { unsound } else { doubted };
+        let checks = [
+            check("rms", output.rms, Some(max_rms), of_rms),
+            output.log_rms.and_then(|value| check("log_rms", value, Some(max_rms), doubted)),
+            check("error", output.error, given.max_error.or(self.max_error), unsound),
+            check("absolute_rms", output.absolute_rms, max_absolute_rms, unsound),
+            check("absolute_error", output.absolute_error, max_absolute_error, unsound),
+        ];
+        checks.into_iter().flatten().collect()
     }
 }
 
@@ -184,12 +158,12 @@ impl Validate for Thresholds {
             ("outside", self.max_outside),
             ("rms_growth", Some(self.max_rms_growth)),
         ])?;
-        self.outputs.iter().try_for_each(|(name, own)| {
+        self.outputs.iter().try_for_each(|(name, output)| {
             check(&[
-                ("rms", own.max_rms),
-                ("error", own.max_error),
-                ("absolute_rms", own.max_absolute_rms),
-                ("absolute_error", own.max_absolute_error),
+                ("rms", output.max_rms),
+                ("error", output.max_error),
+                ("absolute_rms", output.max_absolute_rms),
+                ("absolute_error", output.max_absolute_error),
             ])
             .map_err(|invalid| invalid.within(name).within("outputs"))
         })

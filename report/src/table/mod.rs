@@ -1,105 +1,59 @@
-//! Judges the model of a table: each output's error as a share of its range, with no row trimmed.
+//! Evaluates the model of a table: each output's error as a share of its range, with no row trimmed.
 
 mod budget;
+mod evaluator;
 mod figures;
 mod gate;
-mod judge;
 mod metrics;
 mod tally;
 
 use gainsmith_files::Invalid;
-use gainsmith_surrogate::table::TableFile;
-use serde_json::Value;
+use gainsmith_quantize::LossPoint;
+use gainsmith_surrogate::Kind;
+use minijinja::value::Serde;
+use minijinja::{Value, context};
+use serde_json::json;
 
 pub use self::budget::Budget;
+pub(crate) use self::evaluator::{TableEvaluator, position};
 pub(crate) use self::gate::STRETCHED;
 pub use self::gate::{OutputThresholds, Thresholds};
-pub use self::judge::Judge;
-pub(crate) use self::judge::position;
-pub(crate) use self::metrics::{InputBin, InputProfile};
-pub use self::metrics::{Metrics, Output};
-use crate::judging::Judging;
-use crate::report::Described;
-use crate::{Evaluation, Limits, NotChecked, Part, Report, TABLE_GATE, Verdict, figure, percent};
+use self::metrics::{Metrics, Output};
+use crate::figures::loss_curves;
+use crate::reported::{Reported, Summary};
+use crate::verdict::Verdict;
+use crate::{Evaluation, Limits, TABLE_GATE, figure, percent};
 
 /// From so many rows on, an rms is good to 7%.
 const STEADY_ROWS: usize = 100;
 
-impl Report<Metrics> {
-    /// For a table's model, with the verdict on its metrics on the named data.
-    pub(crate) fn of_table(
-        file: &TableFile,
-        data: Vec<String>,
-        metrics: Metrics,
-        verdict: Verdict<String>,
-    ) -> Self {
-        Self::assemble(file, data, verdict, metrics)
-    }
-}
-
-impl<'a> Judging<'a> for Judge<'a> {
-    type Model = TableFile;
-    const TABLE: &'static str = TABLE_GATE;
-
-    fn begin(models: &[&'a TableFile], limits: &Limits) -> Result<Self, Invalid> {
-        limits.check_targets(
-            models[0].function().scaling().targets().iter().map(|column| &column.name[..]),
-        )?;
-        Self::new(models)
-            .ok_or_else(|| Invalid::new("baseline", "has other inputs or targets than the model"))
-    }
-
-    fn take(&mut self, part: &Part) {
-        match part {
-            Part::Rows(rows) => self.add(rows),
-            Part::EndOfRows(summary) => self.end_table(summary),
-            _ => {}
-        }
-    }
-
-    fn conclude(
-        self,
-        model: &TableFile,
-        limits: &Limits,
-        data: Vec<String>,
-    ) -> Result<Evaluation, Invalid> {
-        let caveat = self.caveat();
-        let (mut all, gate) = (self.finish().into_iter(), &limits.table_gate);
-        let (metrics, baseline) = (all.next().expect("there is a model"), all.next());
-        let mut verdict = gate.judge(&metrics, baseline.as_ref());
-        let is_set = limits.stated_in(Self::TABLE).contains(&"max_rms_growth")
-            || gate.max_rms_growth != Thresholds::default().max_rms_growth;
-        verdict.not_checked.extend(
-            (is_set && baseline.is_none()).then(|| NotChecked::without_baseline("rms_growth")),
-        );
-        let mut report = Report::of_table(model, data, metrics, verdict);
-        report.warnings.extend(caveat);
-        Ok(report.into())
+impl TableEvaluator<'_> {
+    pub fn finish(self, model: &dyn Kind, limits: &Limits, data: Vec<String>) -> Evaluation {
+        let (caveat, stated) = (self.caveat(), limits.stated_in(TABLE_GATE));
+        let (metrics, baseline) = self.metrics();
+        let verdict = limits.table_gate.verdict(&metrics, baseline.as_ref(), &stated);
+        let mut evaluation = Evaluation::new(model, data, verdict, metrics);
+        evaluation.warnings.extend(caveat);
+        evaluation
     }
 }
 
 impl Limits {
     /// Fails if a threshold is set for a target that is not among these.
     pub fn check_targets<'a>(&self, targets: impl Iterator<Item = &'a str>) -> Result<(), Invalid> {
-        self.table_gate.check_names(targets).map_err(|invalid| invalid.within(Judge::TABLE))
+        let targets = Vec::from_iter(targets);
+        let unknown = self.table_gate.outputs.keys().find(|name| !targets.contains(&name.as_str()));
+        let Some(name) = unknown else { return Ok(()) };
+        let invalid = Invalid::new(name, format!("is not among the targets {targets:?}"));
+        Err(invalid.within("outputs").within(TABLE_GATE))
     }
 }
 
-impl Described for Metrics {
-    fn error(&self) -> f64 {
-        self.rms
-    }
-
-    fn card(&self) -> Value {
-        self.summary()
-    }
-
-    fn skipped_rows(&self) -> usize {
-        self.skipped_rows
-    }
+impl Reported for Metrics {
+    const PAGE: &str = include_str!("report.html");
 
     fn meaning(check: &str) -> &'static str {
-        match check.split(':').next().unwrap_or_default() {
+        match check {
             "rms" => "the rms error, as a share of the target's range",
             "log_rms" => "the same for the target's logarithm",
             "error" => "the largest error, as a share of the target's range",
@@ -112,23 +66,40 @@ impl Described for Metrics {
         }
     }
 
-    fn headline(&self) -> Vec<String> {
-        let unseen = if self.unseen { " unseen" } else { "" };
-        let rows = format!(
-            "{}{unseen} rows, {} of them outside the trained range",
-            self.rows,
-            percent(self.outside)
-        );
-        let outputs = self.outputs.iter().map(|output @ Output { name, rms, rms_by_stage, error, .. }| {
-            let [own_rms, own_error] = [output.absolute_rms, output.absolute_error].map(figure);
-            let [rms, float, error] = [*rms, rms_by_stage.float, *error].map(percent);
-            format!("{name}: rms error {rms} of its range ({float} before quantisation), at worst {error}; in its own units {own_rms} and {own_error}")
-        });
-        [rows].into_iter().chain(outputs).collect()
+    fn summary(&self) -> Summary {
+        let rms = Vec::from_iter(self.outputs.iter().map(|output| output.rms));
+        let budget = Vec::from_iter(self.outputs.iter().flat_map(|output| &output.budget));
+        Summary {
+            error: self.rms,
+            card: json!({ "rows": self.rows, "rms": rms, "budget": budget }),
+            headline: self.headline(),
+            footnote: None,
+            warnings: self.warnings(),
+            skipped_rows: self.skipped_rows,
+            left_out: (self.seen_rows, "rows"),
+            repeats: (self.repeated_rows, "rows"),
+        }
     }
 
-    fn footnote(&self) -> Option<String> {
-        None
+    fn figures(&self, history: &[LossPoint], _: &Verdict) -> Value {
+        let caption = "The mean squared error as a share of the range. Validation far above training calls for more rows.";
+        let training = [loss_curves(caption, history)];
+        context! { errors => Serde(figures::errors(self)), training => Serde(training) }
+    }
+}
+
+impl Metrics {
+    fn headline(&self) -> Vec<String> {
+        let unseen = if self.unseen { " unseen" } else { "" };
+        let outside = percent(self.outside);
+        let rows =
+            format!("{}{unseen} rows, {outside} of them outside the trained range", self.rows);
+        let outputs = self.outputs.iter().map(|output @ Output { name, rms, rms_by_stage, error, .. }| {
+            let [absolute_rms, absolute_error] = [output.absolute_rms, output.absolute_error].map(figure);
+            let [rms, float, error] = [*rms, rms_by_stage.float, *error].map(percent);
+            format!("{name}: rms error {rms} of its range ({float} before quantisation), at worst {error}; in its own units {absolute_rms} and {absolute_error}")
+        });
+        [rows].into_iter().chain(outputs).collect()
     }
 
     fn warnings(&self) -> Vec<String> {
@@ -141,13 +112,5 @@ impl Described for Metrics {
             ),
         ];
         warnings.into_iter().filter_map(|(applies, warning)| applies.then_some(warning)).collect()
-    }
-
-    fn left_out(&self) -> (usize, &'static str) {
-        (self.seen_rows, "rows")
-    }
-
-    fn repeats(&self) -> (usize, &'static str) {
-        (self.repeated_rows, "rows")
     }
 }

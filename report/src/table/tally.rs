@@ -3,11 +3,10 @@
 use gainsmith_surrogate::Spread;
 use gainsmith_surrogate::table::{Column, Status};
 
-use super::{InputBin, InputProfile, Metrics, Output};
+use super::metrics::{InputBin, InputProfile, Metrics, Output};
 use crate::repeats::{Repeats, key};
-use crate::statistics::largest;
+use crate::statistics::{Quantiles, Stages, largest};
 use crate::tally::{Distribution, Mean};
-use crate::{Quantiles, Stages};
 
 const INPUT_BINS: usize = 20;
 
@@ -20,13 +19,13 @@ pub(super) struct Tally {
     by_input: Vec<[Mean; INPUT_BINS]>,
 }
 
-/// Of errors as shares of the range.
+/// The errors of one output, as shares of its range.
 #[derive(Clone, Default)]
 struct OutputTally {
     squares: [Mean; 3],
     log_squares: Mean,
     worst: f64,
-    /// The target's own place in its range, and the square of that.
+    /// The target's place in its range, and the square of that.
     places: [Mean; 2],
 }
 
@@ -41,7 +40,7 @@ impl Tally {
         }
     }
 
-    /// As if every row had been judged.
+    /// The figures, as if no row had been left out or skipped.
     pub fn finish(self, [inputs, targets]: [&[Column]; 2], spreads: &[Option<Spread>]) -> Metrics {
         let outputs = targets.iter().zip(&self.outputs).zip(spreads);
         let outputs = Vec::from_iter(
@@ -85,18 +84,13 @@ impl Tally {
                 worst[stage] = largest([worst[stage], errors[stage]]);
             }
             if column.logarithmic {
-                tally.log_squares.add(
-                    (column.scaled(f64::from(outputs(k)[2]) / wanted[k]) / scaled_span(column))
-                        .powi(2),
-                );
+                let error = column.scaled(f64::from(outputs(k)[2]) / wanted[k]);
+                tally.log_squares.add((error / scaled_span(column)).powi(2));
             }
             tally.worst = largest([tally.worst, errors[2]]);
             square.add(errors[2].powi(2));
         }
-        self.largest
-            .iter_mut()
-            .zip(worst)
-            .for_each(|(distribution, error)| distribution.add(error));
+        self.largest.iter_mut().zip(worst).for_each(|(errors, error)| errors.add(error));
         for ((bins, column), &x) in self.by_input.iter_mut().zip(inputs).zip(row) {
             let [low, high] = column.range.map(|end| column.scaled(end.into()));
             let position = (column.scaled(x) - low) / (high - low) * INPUT_BINS as f64;
@@ -108,10 +102,8 @@ impl Tally {
 impl Output {
     fn new(column: &Column, tally: &OutputTally, spread: Option<Spread>) -> Self {
         let rms = tally.squares.map(|squares| squares.get().sqrt());
-        let (log_rms, [places, squares]) = (
-            column.logarithmic.then(|| tally.log_squares.get().sqrt()),
-            tally.places.map(Mean::get),
-        );
+        let log_rms = column.logarithmic.then(|| tally.log_squares.get().sqrt());
+        let [places, squares] = tally.places.map(Mean::get);
         // Where a float makes a constant of the target, only its spread knows its range.
         let stated = span(column.range.map(f64::from));
         let is_collapsed = |spread: &Spread| {
@@ -159,12 +151,12 @@ fn span([low, high]: [f64; 2]) -> f64 {
     [high - low, high.abs()].into_iter().find(|&span| span > 0.0).unwrap_or(1.0)
 }
 
-/// That of the column's range, on the scale on which the network works.
+/// The length of the column's range, on the scale on which the network works.
 pub(super) fn scaled_span(column: &Column) -> f64 {
     span(column.range.map(|end| column.scaled(end.into())))
 }
 
-/// How far through its range a value on that scale lies.
+/// How far through its range a value lies, on the scale on which the network works.
 fn place(column: &Column, scaled: f64) -> f64 {
     (scaled - column.scaled(column.range[0].into())) / scaled_span(column)
 }

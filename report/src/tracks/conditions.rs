@@ -1,4 +1,4 @@
-//! What a reconstruction was told of its apparatus, and what it measured of it.
+//! What a reconstruction was told of its setup, and what it measured of it.
 
 use std::collections::BTreeMap;
 
@@ -12,11 +12,11 @@ use super::names::{self, Name};
 pub struct Conditions {
     /// The folder of events.
     pub data: String,
-    /// Its name or file.
+    /// The detector's name or file.
     pub detector: String,
-    /// Its strength, name or file.
+    /// The field's strength, name or file.
     pub field: String,
-    /// Its file, or where it came from.
+    /// The tuning's file, or where it came from.
     pub tuning: String,
     /// The file of the last fit's gain. `None` stands for the closed form.
     pub gain: Option<String>,
@@ -26,17 +26,17 @@ pub struct Conditions {
     /// `cpu` or `cuda`.
     #[serde(deserialize_with = "names::one")]
     pub device: Name,
-    /// The card, or the number of threads.
+    /// The GPU's name, or the number of threads.
     pub device_name: String,
     /// What the user was warned of.
     pub warnings: Vec<String>,
     /// The file of the tracks, if somebody else found them.
     pub candidates: Option<String>,
-    /// The least pT of the tracks that were sought, GeV.
+    /// The least pT of the tracks that were sought, in GeV.
     pub min_pt: Option<f64>,
-    /// Where they were sought from.
+    /// The beam spot from which the tracks were sought.
     pub beam_spot: Option<BeamSpot>,
-    /// `None` unless it was measured from the events.
+    /// The material, if it was measured from the events.
     pub material: Option<MeasuredMaterial>,
 }
 
@@ -47,6 +47,6 @@ pub struct MeasuredMaterial {
     pub kinks: f64,
     /// The radiation lengths of a typical layer.
     pub x0: f64,
-    /// Those over the description's, if that has passive material.
+    /// The measured radiation lengths over the described ones, if the description has passive material.
     pub over_described: Option<f64>,
 }

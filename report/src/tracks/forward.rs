@@ -2,37 +2,28 @@
 
 use gainsmith_events::{Bin, Event, ForwardScore, Geometry, Hit};
 
-use super::picture::{MOST_HITS, MOST_TRACKS};
+use super::picture::{MOST_HITS, MOST_TRACKS, event_chart, threads};
 use super::summary::TrackSummary;
-use crate::chart::Axis::{Linear, Logarithmic};
-use crate::chart::{Axis, BLUE, GREY, ORANGE, Style};
-use crate::figures::{Figure, centre, figure, series};
+use crate::chart::Axis::{self, Linear, Logarithmic};
+use crate::chart::{BLUE, Chart, Figure, Style};
 
 pub(super) fn plots(score: &ForwardScore) -> Vec<Figure> {
     let plot = |title, axis: Axis, bins: &[Bin], place: &dyn Fn([f64; 2]) -> f64| {
         let points = bins.iter().filter_map(|bin| Some((place(bin.range), 100.0 * bin.share()?)));
-        let curve = series("efficiency", BLUE, Style::LineWithDots, points);
-        figure(
-            title,
-            "Of the particles with a hit in every station.",
-            axis,
-            Linear("found (%)"),
-            vec![curve],
-        )
+        Chart::new(axis, Linear("found (%)"))
+            .plot("efficiency", BLUE, Style::LineWithDots, points)
+            .figure(title, "Of the particles with a hit in every station.")
     };
-    let ([by_momentum, by_crowd], momentum) = (score.efficiencies(), Logarithmic("p (GeV)"));
+    let [by_momentum, by_particles] = score.efficiencies();
+    let (momentum, particles) =
+        (Logarithmic("p (GeV)"), Linear("particles in the event, at least"));
     vec![
-        plot("Efficiency against p", momentum, by_momentum, &|range| centre(momentum, range)),
-        plot(
-            "Efficiency against the crowd",
-            Linear("particles in the event, at least"),
-            by_crowd,
-            &|[least, _]| least,
-        ),
+        plot("Efficiency against p", momentum, by_momentum, &|range| momentum.centre(range)),
+        plot("Efficiency against the crowd", particles, by_particles, &|[least, _]| least),
     ]
 }
 
-/// It looks along the wires of the first hit, and shows the planes of such wires.
+/// Draws an event as seen along the wires of its first hit, with only the planes of such wires.
 pub(super) fn draw(
     geometry: &Geometry,
     event: &Event,
@@ -42,30 +33,14 @@ pub(super) fn draw(
     let frame = |hit: &Hit| geometry.module(hit).surface.frame;
     let first = tracks.iter().flat_map(|track| track.hits).chain(&event.hits).next().map(frame);
     let place = |hit: &Hit| {
-        let (first, own) = (first?, frame(hit));
-        (own.w.cross(&first.w).norm() < 1e-3).then(|| (own.origin.z, own.origin.dot(&first.u)))
+        let (first, wire) = (first?, frame(hit));
+        (wire.w.cross(&first.w).norm() < 1e-3).then(|| (wire.origin.z, wire.origin.dot(&first.u)))
     };
-    let threads = |fakes: bool| {
-        let own = tracks
-            .iter()
-            .zip(0..)
-            .filter(|&(_, at)| is_fake.get(at).is_some_and(|&is: &bool| is) == fakes);
-        let own =
-            own.take(MOST_TRACKS).map(|(track, _): (_, usize)| track.hits.iter().filter_map(place));
-        Vec::from_iter(own.flat_map(|points| points.chain([(f64::NAN, f64::NAN)])))
-    };
-    let mut all = vec![
-        series("hits", GREY, Style::Specks, event.hits.iter().filter_map(place).take(MOST_HITS)),
-        series("tracks", BLUE, Style::Threads, threads(false)),
-        series("fakes", ORANGE, Style::Threads, threads(true)),
-    ];
-    all.retain(|series| !series.points.is_empty());
-    let caption = "The first event, without its skewed planes.";
-    vec![figure(
-        "Event, seen along the wires",
-        caption,
-        Linear("z (mm)"),
-        Linear("across the wires (mm)"),
-        all,
-    )]
+    let threads = [false, true].map(|fakes| {
+        let shown = (0..tracks.len()).filter(|&at| is_fake.get(at).is_some_and(|&is| is) == fakes);
+        threads(shown.take(MOST_TRACKS).map(|at| tracks[at].hits.iter().filter_map(place)))
+    });
+    let hits = event.hits.iter().filter_map(place).take(MOST_HITS);
+    let chart = event_chart(["z (mm)", "across the wires (mm)"], hits, threads);
+    vec![chart.figure("Event, seen along the wires", "The first event, without its skewed planes.")]
 }

@@ -3,43 +3,41 @@
 mod checks;
 mod conditions;
 mod forward;
-mod judged;
 mod names;
 mod picture;
 mod residuals;
 mod sample;
+mod scored;
 mod summary;
 
 use std::collections::BTreeMap;
 use std::fmt::Write;
 
-use gainsmith_events::{
-    Event, Geometry, Histograms, Matching, Score, Spectrometer, Truth, Verdict,
-};
+use gainsmith_events::{Event, Geometry, Matching, Score, Spectrometer, Truth, Verdict};
 use gainsmith_physics::Field;
+use minijinja::context;
 use minijinja::value::Serde;
-use minijinja::{Value, context};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, json};
 
 pub use self::checks::SelfCheck;
 use self::checks::{Fits, LayerHits};
 pub use self::conditions::{Conditions, MeasuredMaterial};
-use self::judged::Judged;
 use self::names::Name;
 use self::residuals::Residuals;
+use self::scored::Scored;
 pub use self::summary::TrackSummary;
-use crate::figures::Figure;
+use crate::chart::Figure;
 use crate::page::render;
 
-/// The events so far. It is serialised whole, so that the reports of shards can be joined.
+/// The report of the events so far. It is serialised whole, so that the reports of shards can be joined.
 #[derive(Clone, Serialize, Deserialize)]
 pub struct TrackReport {
-    /// They go into the page and the JSON as they are.
+    /// What the reconstruction ran on. It goes into the page and the JSON as it is.
     pub conditions: Conditions,
     events: usize,
     tracks: usize,
-    /// The sums of each, in the order in which they first came.
+    /// The sum of each count of the stages, in the order in which they first came.
     #[serde(deserialize_with = "names::pairs")]
     counts: Vec<(Name, u64)>,
     #[serde(deserialize_with = "names::pairs")]
@@ -50,8 +48,9 @@ pub struct TrackReport {
     fits: Fits,
     #[serde(default)]
     layer_hits: LayerHits,
-    /// `None` once an event has had no truth.
-    judged: Option<Judged>,
+    /// The comparison with the truth, or `None` once an event has had no truth.
+    #[serde(rename = "judged")]
+    scored: Option<Scored>,
     matching: Matching,
     /// Whether the detector is a forward spectrometer.
     #[serde(default)]
@@ -60,7 +59,7 @@ pub struct TrackReport {
 }
 
 impl TrackReport {
-    /// Of no events.
+    /// An empty report.
     pub fn new(conditions: Conditions, matching: Matching) -> Self {
         let (counts, seconds, qualities) = Default::default();
         Self {
@@ -72,20 +71,20 @@ impl TrackReport {
             qualities,
             fits: Fits::default(),
             layer_hits: LayerHits::default(),
-            judged: Some(Judged::new(Score::new(matching), Residuals::new(false))),
+            scored: Some(Scored::new(Score::new(matching), Residuals::new(false))),
             matching,
             is_forward: false,
             picture: None,
         }
     }
 
-    /// Of no events in a forward spectrometer. Each hit of its tracks must have the sign of its side.
+    /// An empty report for a forward spectrometer. Each hit of its tracks must have the sign of its side.
     pub fn of_spectrometer(conditions: Conditions, spectrometer: &Spectrometer) -> Self {
-        let judged = Some(Judged::new(Score::of_spectrometer(spectrometer), Residuals::new(true)));
-        Self { is_forward: true, judged, ..Self::new(conditions, Matching::Tracks) }
+        let scored = Some(Scored::new(Score::of_spectrometer(spectrometer), Residuals::new(true)));
+        Self { is_forward: true, scored, ..Self::new(conditions, Matching::Tracks) }
     }
 
-    /// Whether it is of a forward spectrometer.
+    /// Whether the detector is a forward spectrometer.
     pub fn is_forward(&self) -> bool {
         self.is_forward
     }
@@ -95,12 +94,12 @@ impl TrackReport {
         add_by_name(&mut self.counts, counts);
     }
 
-    /// The sum of one of these counts.
+    /// The sum of one of the stages' counts.
     pub fn counted(&self, name: &str) -> u64 {
-        self.counts.iter().find(|(own, _)| *own == name).map_or(0, |&(_, sum)| sum)
+        self.counts.iter().find(|(known, _)| *known == name).map_or(0, |&(_, sum)| sum)
     }
 
-    /// Adds to the seconds that they have taken.
+    /// Adds to the seconds that the stages have taken.
     pub fn time(&mut self, seconds: impl IntoIterator<Item = (&'static str, f64)>) {
         add_by_name(&mut self.seconds, seconds);
     }
@@ -122,12 +121,9 @@ impl TrackReport {
         tracks.iter().for_each(|track| *self.qualities.entry(track.quality).or_default() += 1);
         self.fits.add(&self.conditions, &event.hits, tracks);
         self.layer_hits.add(geometry, &event.hits, tracks);
-        let verdicts = self
-            .judged
-            .as_mut()
-            .zip(truth)
-            .and_then(|(judged, truth)| judged.add(field, truth, tracks));
-        self.judged = self.judged.take().filter(|_| verdicts.is_some());
+        let scored = self.scored.as_mut().zip(truth);
+        let verdicts = scored.and_then(|(scored, truth)| scored.add(field, truth, tracks));
+        self.scored = self.scored.take().filter(|_| verdicts.is_some());
         let is_fake =
             Vec::from_iter(verdicts.iter().flatten().map(|&verdict| verdict == Verdict::Fake));
         let draw = if self.is_forward { forward::draw } else { picture::draw };
@@ -144,36 +140,37 @@ impl TrackReport {
         for (quality, tracks) in other.qualities {
             *self.qualities.entry(quality).or_default() += tracks;
         }
-        self.judged = self.judged.take().zip(other.judged).map(|(own, more)| own.join(more));
-        let (own, Conditions { device_name, mut warnings, .. }) =
-            (&mut self.conditions, other.conditions);
-        warnings.retain(|warning| !own.warnings.contains(warning));
-        own.warnings.extend(warnings);
-        if !own.device_name.split(" or ").any(|known| known == device_name) {
-            own.device_name += &format!(" or {device_name}");
+        self.scored = self.scored.take().zip(other.scored).map(|(all, more)| all.join(more));
+        let Conditions { device_name, mut warnings, .. } = other.conditions;
+        warnings.retain(|warning| !self.conditions.warnings.contains(warning));
+        self.conditions.warnings.extend(warnings);
+        if !self.conditions.device_name.split(" or ").any(|known| known == device_name) {
+            self.conditions.device_name += &format!(" or {device_name}");
         }
     }
 
-    /// How many it has.
+    /// The number of tracks in all events.
     pub fn tracks(&self) -> usize {
         self.tracks
     }
 
-    /// `None` without truth.
+    /// The score against the truth, if every event had one.
     pub fn score(&self) -> Option<&Score> {
-        self.judged.as_ref().map(|judged| &judged.score)
+        self.scored.as_ref().map(|scored| &scored.score)
     }
 
-    /// Whether the tracks bear out the field, the units, the detector and the tuning.
+    /// Checks whether the tracks bear out the field, the units, the detector and the tuning.
     pub fn checks(&self) -> Vec<SelfCheck> {
         let mut checks = self.fits.checks(&self.conditions);
         // Where the whole event has next to no tracks, no layer stands out.
         let shows_layers =
             self.conditions.seeks_most_tracks() && checks.iter().all(|check| check.passed);
         checks.extend(self.layer_hits.check(self.matching).filter(|_| shows_layers));
-        let knows_momenta = self.judged.as_ref().is_some_and(|judged| judged.momenta.are_known());
-        checks.extend(self.conditions.material.iter().flat_map(|own| own.checks(knows_momenta)));
-        checks.extend(self.judged.iter().flat_map(|judged| judged.checks(&self.conditions)));
+        let knows_momenta = self.scored.as_ref().is_some_and(|scored| scored.momenta.are_known());
+        checks.extend(
+            self.conditions.material.iter().flat_map(|material| material.checks(knows_momenta)),
+        );
+        checks.extend(self.scored.iter().flat_map(|scored| scored.checks(&self.conditions)));
         checks
     }
 
@@ -187,31 +184,26 @@ impl TrackReport {
         self.failures().is_empty()
     }
 
-    /// The sum of the stages, without reading, writing or tuning.
-    pub(crate) fn ms_per_event(&self) -> f64 {
+    /// The time of all stages, without reading, writing or tuning.
+    fn ms_per_event(&self) -> f64 {
         self.stages().map(|(_, ms)| ms).sum()
     }
 
-    /// As `metrics.json` has them.
+    /// The contents of `metrics.json`.
     pub fn json(&self) -> serde_json::Value {
         let mut all = self.score().map(Score::json).unwrap_or_default();
-        if let Some(Judged { fakes, duplicates, residuals, .. }) = &self.judged {
+        if let Some(Scored { fakes, duplicates, residuals, .. }) = &self.scored {
             all.insert("parameters".into(), residuals.json());
-            all.insert(
-                "matching".into(),
-                json!(if self.matching == Matching::Seeds { "seeds" } else { "tracks" }),
-            );
-            let rates = [("fake_rate", fakes), ("duplicate_rate", duplicates)];
-            for (name, Histograms { by_eta, by_pt, .. }) in
-                rates.iter().filter(|_| !self.is_forward)
-            {
-                all.extend([
-                    (format!("{name}_by_eta"), json!(by_eta)),
-                    (format!("{name}_by_pt"), json!(by_pt)),
-                ]);
+            let matching = if self.matching == Matching::Seeds { "seeds" } else { "tracks" };
+            all.insert("matching".into(), matching.into());
+            if !self.is_forward {
+                for (name, rates) in [("fake_rate", fakes), ("duplicate_rate", duplicates)] {
+                    all.insert(format!("{name}_by_eta"), json!(rates.by_eta));
+                    all.insert(format!("{name}_by_pt"), json!(rates.by_pt));
+                }
             }
         }
-        let own = json!({
+        let totals = json!({
             "events": self.events,
             "tracks": self.tracks,
             "ms_per_event": self.ms_per_event(),
@@ -224,12 +216,9 @@ impl TrackReport {
             "checks": self.checks(),
             "passed": self.passed(),
         });
-        all.extend(
-            [json!(self.conditions), own]
-                .iter()
-                .filter_map(|part| part.as_object().cloned())
-                .flatten(),
-        );
+        for part in [json!(self.conditions), totals] {
+            all.extend(part.as_object().cloned().unwrap_or_default());
+        }
         all.into()
     }
 
@@ -242,9 +231,9 @@ impl TrackReport {
             self.decimals(),
             self.ms_per_event()
         );
-        self.headlines()
-            .iter()
-            .for_each(|(name, share)| _ = write!(text, "\n{name:<24}{share:>8}"));
+        for (name, share) in self.headlines() {
+            _ = write!(text, "\n{name:<24}{share:>8}");
+        }
         let verdict = if self.passed() { "passed" } else { "FAILED" };
         _ = write!(text, "\n{:<24}{verdict:>8}", "self-check");
         text
@@ -252,29 +241,26 @@ impl TrackReport {
 
     /// A page that needs no other file.
     pub fn html(&self) -> String {
-        let counts = self
-            .counts
-            .iter()
-            .map(|&(name, sum)| (name.replace('_', " "), sum as f64 / self.events as f64));
-        let residuals = self.judged.as_ref().map(|judged| &judged.residuals);
-        render(
-            include_str!("report.html"),
-            context! {
-                report => Value::from(Serde(self.json())),
-                is_forward => self.is_forward,
-                decimals => self.decimals(),
-                headlines => Value::from(Serde(self.headlines())),
-                counts => Value::from(Serde(Vec::from_iter(counts))),
-                stages => Value::from(Serde(Vec::from_iter(self.stages()))),
-                plots => Value::from(Serde(self.judged.as_ref().map(Judged::plots))),
-                pulls => Value::from(Serde(residuals.map(Residuals::table))),
-                pull_plots => Value::from(Serde(residuals.map(Residuals::plots))),
-                picture => Value::from(Serde(&self.picture)),
-            },
-        )
+        let events = self.events as f64;
+        let counts =
+            self.counts.iter().map(|&(name, sum)| (name.replace('_', " "), sum as f64 / events));
+        let residuals = self.scored.as_ref().map(|scored| &scored.residuals);
+        let values = context! {
+            report => Serde(self.json()),
+            is_forward => self.is_forward,
+            decimals => self.decimals(),
+            headlines => Serde(self.headlines()),
+            counts => Serde(Vec::from_iter(counts)),
+            stages => Serde(Vec::from_iter(self.stages())),
+            plots => Serde(self.scored.as_ref().map(Scored::plots)),
+            pulls => Serde(residuals.map(Residuals::table)),
+            pull_plots => Serde(residuals.map(Residuals::plots)),
+            picture => Serde(&self.picture),
+        };
+        render(include_str!("report.html"), values)
     }
 
-    /// Of a time in ms. An event in a forward spectrometer takes far less than one.
+    /// The decimals of a time in ms. An event in a forward spectrometer takes far less than one.
     fn decimals(&self) -> usize {
         if self.is_forward { 3 } else { 1 }
     }
@@ -286,8 +272,8 @@ impl TrackReport {
     fn headlines(&self) -> Vec<(&'static str, String)> {
         let shares = self.score().into_iter().flat_map(|score| {
             let [first, second] = match score.forward() {
-                Some(own) => {
-                    [("efficiency", score.efficiency()), ("right sides", own.right_sides())]
+                Some(forward) => {
+                    [("efficiency", score.efficiency()), ("right sides", forward.right_sides())]
                 }
                 None => [
                     ("efficiency above 1 GeV", score.efficiency()),
@@ -299,12 +285,12 @@ impl TrackReport {
         let text = |share: Option<f64>| {
             share.map_or("none".into(), |share| format!("{:.2}%", 100.0 * share))
         };
-        let own = [
+        let of_fits = [
             ("hits on tracks", self.fits.hits_on_tracks()),
             ("unfitted tracks", self.fits.unfitted()),
         ];
         let shares =
-            shares.chain(own.map(|(name, share)| (name, share.is_finite().then_some(share))));
+            shares.chain(of_fits.map(|(name, share)| (name, share.is_finite().then_some(share))));
         let chi2 = self.fits.chi2_per_ndf();
         let chi2 =
             ("median χ²/ndf", if chi2.is_finite() { format!("{chi2:.2}") } else { text(None) });

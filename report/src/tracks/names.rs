@@ -6,7 +6,7 @@ use std::sync::{Mutex, PoisonError};
 
 use serde::{Deserialize, Deserializer};
 
-/// Under this alias serde does not try to borrow it from its input.
+/// An alias, under which serde does not try to borrow a name from its input.
 pub(super) type Name = &'static str;
 
 fn keep(name: String) -> Name {

@@ -9,8 +9,7 @@ use serde_json::{Map, Value, json};
 
 use super::sample::Sample;
 use crate::chart::Axis::{self, Linear, Logarithmic};
-use crate::chart::{BLUE, GREEN, GREY, ORANGE, Style};
-use crate::figures::{Figure, centre, figure, series};
+use crate::chart::{BLUE, Chart, Figure, GREEN, GREY, ORANGE, Style};
 use crate::tally::{Binning, Bins};
 
 /// The key of each parameter, its name in a plot, and that of its resolution.
@@ -41,8 +40,7 @@ pub(super) struct Residuals {
 
 impl Residuals {
     pub fn new(is_forward: bool) -> Self {
-        let (by_eta, by_pt) =
-            (Bins::new(Binning::Linear(0.5)), Bins::new(Binning::Logarithmic(5.0)));
+        let [by_eta, by_pt] = [Binning::Linear(0.5), Binning::Logarithmic(5.0)].map(Bins::new);
         Self { all: Samples::default(), by_eta, by_pt, is_forward }
     }
 
@@ -63,9 +61,9 @@ impl Residuals {
     }
 
     pub fn absorb(&mut self, other: Self) {
-        let add = |own: &mut Samples, more: Samples| {
-            let pairs = own.iter_mut().flatten().zip(more.into_iter().flatten());
-            pairs.for_each(|(own, more)| own.absorb(more));
+        let add = |samples: &mut Samples, more: Samples| {
+            let pairs = samples.iter_mut().flatten().zip(more.into_iter().flatten());
+            pairs.for_each(|(sample, more)| sample.absorb(more));
         };
         add(&mut self.all, other.all);
         self.by_eta.absorb(other.by_eta, add);
@@ -74,14 +72,11 @@ impl Residuals {
 
     /// For each parameter: its name, its pulls' median and width, and its resolution.
     pub fn table(&self) -> Vec<(&'static str, [f64; 3])> {
-        let rows = PARAMETERS
-            .iter()
-            .zip(0..)
-            .filter_map(|(&(_, _, name, _), k)| Some((name, figures(&self.all, k)?)));
-        rows.collect()
+        let rows = PARAMETERS.iter().enumerate();
+        rows.filter_map(|(k, &(_, _, name, _))| Some((name, figures(&self.all, k)?))).collect()
     }
 
-    /// Of the parameters but q/p: the name of that with the widest pulls, their width, and the number of tracks.
+    /// The name of the parameter with the widest pulls, q/p aside, then their width and the number of tracks.
     pub fn widest_pull(&self) -> Option<(&'static str, f64, u64)> {
         let widths = self.table().into_iter().take(QOP).map(|(name, [_, width, _])| (name, width));
         let (name, width) = widths.max_by(|a, b| a.1.total_cmp(&b.1))?;
@@ -93,73 +88,57 @@ impl Residuals {
             let mut all = Map::from_iter(range.map(|range| ("range".to_owned(), json!(range))));
             all.insert("tracks".into(), samples[0][0].count().into());
             all.extend(PARAMETERS.iter().zip(0..).filter_map(|(&(key, ..), k)| {
-                let [mean, width, resolution] = figures(samples, k)?;
-                Some((
-                    key.into(),
-                    json!({ "pull_median": mean, "pull_width": width, "resolution": resolution }),
-                ))
+                let [median, width, resolution] = figures(samples, k)?;
+                let entry =
+                    json!({ "pull_median": median, "pull_width": width, "resolution": resolution });
+                Some((key.into(), entry))
             }));
             all
         };
         let [by_eta, by_pt] = [&self.by_eta, &self.by_pt]
-            .map(|bins| bins.clone().finish(|range, own| entry(Some(range), &own)));
+            .map(|bins| bins.clone().finish(|range, samples| entry(Some(range), &samples)));
         let momentum = if self.is_forward { "by_p" } else { "by_pt" };
         json!({ "all": entry(None, &self.all), "by_eta": by_eta, momentum: by_pt })
     }
 
     pub fn plots(&self) -> Vec<Figure> {
         let plots = |name: &str, axis: Axis, bins: &Bins<Samples>| {
-            let bins = bins.clone().finish(|range, samples| (centre(axis, range), samples));
-            let plot = |title: &str, caption, y, which: usize| {
-                let curves = PARAMETERS.iter().zip(0..).map(|(&(_, short, long, colour), k)| {
-                    let points = bins
-                        .iter()
-                        .filter_map(|(x, samples)| Some((*x, figures(samples, k)?[which])));
-                    series(
-                        if which == 2 { long } else { short },
-                        colour,
-                        Style::LineWithDots,
-                        points,
-                    )
-                });
-                figure(&format!("{title} against {name}"), caption, axis, y, curves.collect())
-            };
+            let bins = bins.clone().finish(|range, samples| (axis.centre(range), samples));
+            let mut pulls = Chart::new(axis, Linear("width"));
+            let mut resolutions = Chart::new(axis, Logarithmic("width"));
+            for (k, &(_, short, long, colour)) in PARAMETERS.iter().enumerate() {
+                let points = |column: usize| {
+                    bins.iter().filter_map(move |(x, bin)| Some((*x, figures(bin, k)?[column])))
+                };
+                pulls = pulls.plot(short, colour, Style::LineWithDots, points(1));
+                resolutions = resolutions.plot(long, colour, Style::LineWithDots, points(2));
+            }
+            let title = |subject| format!("{subject} against {name}");
             [
-                plot("Pull widths", "They are 1 where the errors are true.", Linear("width"), 1),
-                plot(
-                    "Resolutions",
-                    "The width of the fitted value less the true.",
-                    Logarithmic("width"),
-                    2,
-                ),
+                pulls.figure(&title("Pull widths"), "They are 1 where the errors are true."),
+                resolutions
+                    .figure(&title("Resolutions"), "The width of the fitted value less the true."),
             ]
         };
         let (momentum, label) = if self.is_forward { ("p", "p (GeV)") } else { ("pT", "pT (GeV)") };
-        let [[a, c], [b, d]] = [
-            plots("η", Linear("η"), &self.by_eta),
-            plots(momentum, Logarithmic(label), &self.by_pt),
-        ];
-        vec![a, b, c, d]
+        let [eta_pulls, eta_resolutions] = plots("η", Linear("η"), &self.by_eta);
+        let [pt_pulls, pt_resolutions] = plots(momentum, Logarithmic(label), &self.by_pt);
+        vec![eta_pulls, pt_pulls, eta_resolutions, pt_resolutions]
     }
 }
 
+/// The median and the width of a parameter's pulls, and its resolution.
 fn figures([pulls, errors]: &Samples, k: usize) -> Option<[f64; 3]> {
     let ([median, width], [_, resolution]) = (pulls[k].core()?, errors[k].core()?);
     Some([median, width, resolution])
 }
 
-/// Its parameters where it passes the z axis, or would have.
+/// A particle's parameters where it passes the z axis, or would have.
 fn perigee(field: &Field, particle: &Particle) -> Option<Vector6<f64>> {
-    let (p, birth) =
-        (particle.momentum, Surface { frame: Frame::at(particle.vertex), ..Surface::perigee() });
-    let start = Vector6::new(
-        0.0,
-        0.0,
-        p.y.atan2(p.x),
-        particle.pt().atan2(p.z),
-        particle.charge / p.norm(),
-        0.0,
-    );
+    let birth = Surface { frame: Frame::at(particle.vertex), ..Surface::perigee() };
+    let p = particle.momentum;
+    let (phi, theta) = (p.y.atan2(p.x), particle.pt().atan2(p.z));
+    let start = Vector6::new(0.0, 0.0, phi, theta, particle.charge / p.norm(), 0.0);
     let moved =
         Propagator::new(field, particle.mass).transport(&start, &birth, &Surface::perigee());
     moved.ok().map(|(parameters, _)| parameters).filter(|_| particle.charge != 0.0)

@@ -26,19 +26,18 @@ impl Sample {
         self.0.values().sum()
     }
 
-    /// The value that this share of them lies below.
+    /// The value that this share of the sample lies below.
     pub fn quantile(&self, share: f64) -> Option<f64> {
         let (below, mut reached) = (share * self.count() as f64, 0);
         let (key, _) = self.0.iter().find(|&(_, more)| {
             reached += more;
             reached as f64 > below
         })?;
-        Some(
-            f64::from(f32::from_bits(key.unsigned_abs() << DROPPED_BITS)).copysign(f64::from(*key)),
-        )
+        let size = f32::from_bits(key.unsigned_abs() << DROPPED_BITS);
+        Some(f64::from(size).copysign(f64::from(*key)))
     }
 
-    /// Its median, and the standard deviation of a Gaussian with its quartiles.
+    /// The median, and the standard deviation of a Gaussian with the same quartiles.
     pub fn core(&self) -> Option<[f64; 2]> {
         let median = self.quantile(0.5).filter(|_| self.count() >= FEWEST)?;
         Some([median, (self.quantile(0.75)? - self.quantile(0.25)?) / 1.349])

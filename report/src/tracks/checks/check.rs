@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-/// The efficiency is that of the particles above this pT, GeV.
+/// The efficiency is that of the particles above this pT in GeV.
 pub(super) const EFFICIENCY_PT: f64 = 1.0;
 pub(super) const LIKELY_MISREAD: &str = "Likely causes are lengths that are not in mm, standard deviations given for variances, \
                               another detector or field than the events were recorded in";
@@ -10,15 +10,15 @@ pub(super) const LIKELY_MISREAD: &str = "Likely causes are lengths that are not 
 /// One figure of a reconstruction against what it must be.
 #[derive(Clone, Debug, Serialize)]
 pub struct SelfCheck {
-    /// Its key in `metrics.json`.
+    /// The check's key in `metrics.json`.
     pub name: &'static str,
-    /// What was measured.
+    /// The measured value.
     pub value: f64,
-    /// The least and the most that pass.
+    /// The least and the largest value that pass.
     pub range: [f64; 2],
-    /// Whether it lies between them.
+    /// Whether the value lies in the range.
     pub passed: bool,
-    /// If it does not: what is wrong, and the likely causes.
+    /// For a check that failed: what is wrong, and the likely causes.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub reason: Option<String>,
 }

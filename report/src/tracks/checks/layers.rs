@@ -7,11 +7,11 @@ use super::check::{SelfCheck, share};
 use crate::percent;
 use crate::tracks::summary::TrackSummary;
 
-/// A layer with fewer hits is not judged.
+/// A layer with fewer hits is not checked.
 const FEWEST_HITS: u64 = 200;
 /// A layer is idle if its share of hits on tracks is under this part of the best layer's.
 const IDLE: f64 = 0.2;
-/// The most of the hits that may lie in idle layers.
+/// The largest share of the hits that may lie in idle layers.
 const MOST_IDLE_HITS: f64 = 0.15;
 
 /// For each layer: its hits, and those of them that lie on tracks.
@@ -33,18 +33,18 @@ impl LayerHits {
         counts.zip(other.0.as_flattened()).for_each(|(count, more)| *count += more);
     }
 
-    /// `None` if no layer has enough hits. Seeds stay in some of the layers, so that the others are not judged.
+    /// Returns `None` if no layer has enough hits. Seeds stay in some of the layers, so the others are not checked.
     pub fn check(&self, matching: Matching) -> Option<SelfCheck> {
-        let is_judged = |&&[hits, used]: &&[u64; 2]| {
+        let is_checked = |&&[hits, used]: &&[u64; 2]| {
             hits >= FEWEST_HITS && (used > 0 || matching != Matching::Seeds)
         };
-        let judged = || self.0.iter().filter(is_judged);
-        let best = judged().map(|&[hits, used]| share(used, hits)).reduce(f64::max)?;
-        let idle = judged().filter(|&&[hits, used]| share(used, hits) < IDLE * best);
+        let checked = || self.0.iter().filter(is_checked);
+        let best = checked().map(|&[hits, used]| share(used, hits)).reduce(f64::max)?;
+        let idle = checked().filter(|&&[hits, used]| share(used, hits) < IDLE * best);
         let idle = Vec::from_iter(idle.map(|[hits, _]| hits));
         // One layer alone may just be noisy.
         let idle_hits = if idle.len() > 1 { idle.iter().copied().sum() } else { 0 };
-        let value = share(idle_hits, judged().map(|[hits, _]| hits).sum());
+        let value = share(idle_hits, checked().map(|[hits, _]| hits).sum());
         Some(SelfCheck::new("idle_layers", value, [0.0, MOST_IDLE_HITS], || {
             format!(
                 "{} layers with {} of the hits have next to none on tracks. Likely causes are modules that are not where \

@@ -1,4 +1,4 @@
-//! A reconstruction's checks of itself. They fail where its tracks contradict what it was told of the apparatus.
+//! A reconstruction's checks of itself. They fail where its tracks contradict what it was told of the setup.
 
 mod check;
 mod layers;
@@ -20,11 +20,11 @@ use crate::{figure, percent};
 /// So many hits must give tracks, and so many tracks have figures that chance does not decide.
 const FEWEST_HITS: u64 = 500;
 const FEWEST_TRACKS: u64 = 30;
-/// The least share of the hits that lies on tracks above this pT, GeV. It falls with the cube of a higher one.
+/// The least share of the hits that lies on tracks above this pT in GeV. It falls with the cube of a higher least pT.
 const HITS_ON_TRACKS: (f64, f64) = (0.01, 0.5);
-/// The most of the events that may have next to no track, or come from elsewhere than the beam spot.
+/// The largest share of the events that may have next to no track, or come from elsewhere than the beam spot.
 const ODD_EVENTS: f64 = 0.02;
-/// The most of the tracks that may have no fit.
+/// The largest share of the tracks that may have no fit.
 const UNFITTED: f64 = 0.05;
 /// The range of the median χ²/ndf.
 const CHI2: [f64; 2] = [0.25, 2.0];
@@ -43,7 +43,7 @@ const FEWEST_KINKS: f64 = 100.0;
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub(super) struct Fits {
     events: u64,
-    /// Those with many hits and next to no track.
+    /// The number of events with many hits and next to no track.
     barren_events: u64,
     pub off_beam_events: u64,
     hits: u64,
@@ -61,7 +61,7 @@ impl Conditions {
         self.min_pt.is_some_and(|min_pt| min_pt <= EFFICIENCY_PT)
     }
 
-    /// `None` if the tracks were given, so that they need not hold the event's hits.
+    /// The least share of the hits on tracks, or `None` if the tracks were given and need not hold the event's hits.
     fn least_hits_on_tracks(&self) -> Option<f64> {
         let (share, min_pt) = HITS_ON_TRACKS;
         let softer = self.min_pt.map_or(1.0, |sought| (min_pt / sought).min(1.0));
@@ -73,16 +73,15 @@ impl Fits {
     pub fn add(&mut self, conditions: &Conditions, hits: &[Hit], tracks: &[TrackSummary]) {
         let is_fine = |variance: f64| variance > 0.0 && variance < COARSE.0 * COARSE.0;
         self.has_fine_hits |= hits.iter().flat_map(|hit| hit.variance).any(is_fine);
-        let hits = hits.len();
+        let hits = hits.len() as u64;
         let on_tracks = tracks.iter().map(|track| track.hits.len() as u64).sum();
-        let is_barren =
-            |least| must_show_tracks(hits as u64, least) && share(on_tracks, hits as u64) < least;
-        self.barren_events += u64::from(
-            conditions.least_hits_on_tracks().is_some_and(|least| is_barren(0.25 * least)),
-        );
-        (self.events, self.hits) = (self.events + 1, self.hits + hits as u64);
-        (self.track_hits, self.tracks) =
-            (self.track_hits + on_tracks, self.tracks + tracks.len() as u64);
+        let is_barren = |least| must_show_tracks(hits, least) && share(on_tracks, hits) < least;
+        let least = conditions.least_hits_on_tracks();
+        self.barren_events += u64::from(least.is_some_and(|least| is_barren(0.25 * least)));
+        self.events += 1;
+        self.hits += hits;
+        self.track_hits += on_tracks;
+        self.tracks += tracks.len() as u64;
         self.unfitted += tracks.iter().filter(|track| track.perigee.is_none()).count() as u64;
         let ratios = tracks.iter().map(|track| track.chi2_per_ndf);
         ratios.filter(|ratio| ratio.is_finite()).for_each(|ratio| self.chi2_per_ndf.add(ratio));
@@ -100,27 +99,26 @@ impl Fits {
         self.chi2_per_ndf.absorb(other.chi2_per_ndf);
     }
 
-    /// NaN of no hits.
+    /// The share of the hits that lie on tracks, or NaN without hits.
     pub fn hits_on_tracks(&self) -> f64 {
         share(self.track_hits, self.hits)
     }
 
-    /// NaN of no tracks.
+    /// The share of the tracks that have no fit, or NaN without tracks.
     pub fn unfitted(&self) -> f64 {
         share(self.unfitted, self.tracks)
     }
 
-    /// The median, or NaN.
+    /// The median χ²/ndf, or NaN without fits.
     pub fn chi2_per_ndf(&self) -> f64 {
         self.chi2_per_ndf.quantile(0.5).unwrap_or(f64::NAN)
     }
 
-    /// Those that there are enough hits and tracks for.
+    /// The checks for which there are enough hits and tracks.
     pub fn checks(&self, conditions: &Conditions) -> Vec<SelfCheck> {
         let (mut checks, is_given) = (Vec::new(), conditions.candidates.is_some());
-        if let Some(least) =
-            conditions.least_hits_on_tracks().filter(|&least| must_show_tracks(self.hits, least))
-        {
+        let least = conditions.least_hits_on_tracks();
+        if let Some(least) = least.filter(|&least| must_show_tracks(self.hits, least)) {
             let found = self.hits_on_tracks();
             checks.push(SelfCheck::new("hits_on_tracks", found, [least, 1.0], || {
                 format!(
@@ -129,14 +127,11 @@ impl Fits {
                     percent(found)
                 )
             }));
-            checks.extend((found >= least).then(|| {
-                self.odd_events(
-                    "barren_events",
-                    self.barren_events,
-                    "have many hits and next to no track",
-                    &format!("{LIKELY_MISREAD}, or a beam that has moved"),
-                )
-            }));
+            if found >= least {
+                let fault = "have many hits and next to no track";
+                let causes = format!("{LIKELY_MISREAD}, or a beam that has moved");
+                checks.push(self.odd_events("barren_events", self.barren_events, fault, &causes));
+            }
         }
         if self.tracks >= FEWEST_TRACKS {
             let most = if is_given { 1.0 - TRUE_CANDIDATES } else { UNFITTED };
@@ -154,12 +149,8 @@ impl Fits {
         if conditions.beam_spot.is_some() && self.events > 0 {
             let advice = "The beam spot is measured once, from the first events, unless it is stated: give each place of the \
                           beam a folder of its own";
-            checks.push(self.odd_events(
-                "off_beam_events",
-                self.off_beam_events,
-                "do not come from the beam spot",
-                advice,
-            ));
+            let fault = "do not come from the beam spot";
+            checks.push(self.odd_events("off_beam_events", self.off_beam_events, fault, advice));
         }
         checks
     }

@@ -1,4 +1,4 @@
-//! Holds the fitted charges and momenta against the true ones.
+//! Compares the fitted charges and momenta with the true ones.
 
 use gainsmith_events::Particle;
 use gainsmith_physics::State;
@@ -9,13 +9,23 @@ use super::check::{SelfCheck, share};
 use crate::tracks::sample::Sample;
 use crate::{figure, percent};
 
-/// The most of the tracks that may have the wrong charge, and the largest relative bias of q/p.
+/// The largest share of the tracks that may have the wrong charge, and the largest relative bias of q/p.
 const WRONG_CHARGES: f64 = 0.5;
 const MOMENTUM_BIAS: f64 = 0.05;
-/// The widest pulls of q/p, and of the other parameters.
+/// The widest pulls of q/p that pass.
 const MOMENTUM_PULLS: f64 = 1.7;
-/// A lighter particle radiates, so that its fit is not expected to have its momentum, GeV.
+/// A particle with a smaller mass in GeV radiates, so its fit is not expected to have its momentum.
 const MIN_MASS: f64 = 0.01;
+
+/// How the fitted momenta compare with the true ones.
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub(in crate::tracks) struct Momenta {
+    tracks: u64,
+    wrong_charges: u64,
+    /// The relative error of q/p and its pull, for all particles but electrons.
+    errors: Sample,
+    pulls: Sample,
+}
 
 impl Momenta {
     pub fn add(&mut self, particle: &Particle, fitted: &State) {
@@ -39,7 +49,7 @@ impl Momenta {
         self.pulls.absorb(other.pulls);
     }
 
-    /// Whether they are enough to show the field's strength.
+    /// Whether the tracks are enough to show the field's strength.
     pub fn are_known(&self) -> bool {
         self.errors.core().is_some()
     }
@@ -81,14 +91,4 @@ impl Momenta {
 /// A limit on a width, raised by what chance can add to the width of so many values.
 pub(super) fn with_allowance(limit: f64, count: u64) -> f64 {
     limit * (1.0 + 3.0 / (count as f64).sqrt())
-}
-
-/// How the fitted momenta compare with the true ones.
-#[derive(Clone, Default, Serialize, Deserialize)]
-pub(in crate::tracks) struct Momenta {
-    pub(crate) tracks: u64,
-    pub(crate) wrong_charges: u64,
-    /// The relative error of q/p and its pull, but for electrons.
-    pub(crate) errors: Sample,
-    pub(crate) pulls: Sample,
 }

@@ -2,7 +2,7 @@
 
 use super::check::{EFFICIENCY_PT, SelfCheck};
 use super::momenta::with_allowance;
-use crate::tracks::{Conditions, Judged};
+use crate::tracks::{Conditions, Scored};
 use crate::{figure, percent};
 
 const PERIGEE_PULLS: f64 = 2.0;
@@ -11,8 +11,8 @@ const EFFICIENCY: f64 = 0.5;
 const FEWEST_PARTICLES: usize = 100;
 const LIKELY_DETECTOR: &str = "Likely causes are modules that are not where the detector has them, or a tuning that does not suit these events";
 
-impl Judged {
-    /// Up to the first that fails, since the later ones would only repeat it.
+impl Scored {
+    /// The checks up to the first that fails, since the later ones would only repeat it.
     pub(in crate::tracks) fn checks(&self, conditions: &Conditions) -> Vec<SelfCheck> {
         let pulls = self.residuals.widest_pull().map(|(name, width, tracks)| {
             SelfCheck::new("perigee_pulls", width, [0.0, with_allowance(PERIGEE_PULLS, tracks)], || {
@@ -31,9 +31,8 @@ impl Judged {
         });
         let mut checks =
             Vec::from_iter(self.momenta.checks().into_iter().chain([pulls, efficiency]).flatten());
-        checks.truncate(
-            checks.iter().position(|check| !check.passed).map_or(usize::MAX, |at| at + 1),
-        );
+        let first_failed = checks.iter().position(|check| !check.passed);
+        checks.truncate(first_failed.map_or(usize::MAX, |at| at + 1));
         checks
     }
 }

@@ -1,5 +1,7 @@
 //! Measures a classifier, and perhaps its baseline, as the rows go by.
 
+use gainsmith_datasets::table::Summary;
+use gainsmith_files::Invalid;
 use gainsmith_surrogate::Kind;
 use gainsmith_surrogate::classifier::{ClassifierFile, Decision};
 use gainsmith_surrogate::table::Status;
@@ -7,23 +9,24 @@ use rayon::prelude::*;
 
 use super::metrics::{Metrics, Rates, Stage};
 use super::tally::{Passing, Scores};
-use crate::Stages;
+use crate::Limits;
 use crate::repeats::{Repeats, key};
+use crate::statistics::{Stages, infer_stages};
 use crate::table::position;
 use crate::tally::Mean;
 
-pub(crate) struct Judge<'a> {
+pub(crate) struct ClassifierEvaluator<'a> {
     model: &'a ClassifierFile,
-    /// With the position in a row of each of its own inputs, and of the label.
+    /// The baseline, with the position in a row of each of its inputs and of the label.
     baseline: Option<(&'a ClassifierFile, Vec<usize>)>,
     width: usize,
     rows: usize,
-    pub(super) skipped_rows: usize,
+    skipped_rows: usize,
     outside: Mean,
     /// The background and the signal: at each stage of training, and then in each bin.
     stages: [[Passing; 2]; 3],
     bins: Vec<[Passing; 2]>,
-    /// Of the background and of the signal in each bin, so that a rare class is remembered whole.
+    /// The repeats are kept apart for each class in each bin, so that a rare class is remembered whole.
     repeats: Vec<[Repeats; 2]>,
     scores: [Scores; 3],
     baseline_scores: Scores,
@@ -31,33 +34,34 @@ pub(crate) struct Judge<'a> {
     confusion: Vec<Vec<f64>>,
 }
 
-impl<'a> Judge<'a> {
-    /// Fails, with the cause, if a baseline does not suit the model.
-    pub(super) fn new(models: &[&'a ClassifierFile]) -> Result<Self, String> {
-        let (model, own) = (models[0], models[0].classifier());
+impl<'a> ClassifierEvaluator<'a> {
+    /// Fails if the baseline or a threshold does not suit the model.
+    pub fn new(models: &[&'a ClassifierFile], limits: &Limits) -> Result<Self, Invalid> {
+        let (model, classifier) = (models[0], models[0].classifier());
+        limits.check_bins(!classifier.working_point().axes.is_empty())?;
         let baseline = models.get(1).map(|&baseline| {
             let old = baseline.classifier();
-            if (old.classes(), old.signal()) != (own.classes(), own.signal()) {
+            if (old.classes(), old.signal()) != (classifier.classes(), classifier.signal()) {
                 return Err("has other classes or another signal than the model".to_owned());
             }
             let find = |column| {
-                position(column, own.inputs())
+                position(column, classifier.inputs())
                     .ok_or(format!("reads `{}`, which the model does not", column.name))
             };
-            let positions = old.inputs().iter().map(find).chain([Ok(own.inputs().len())]);
+            let positions = old.inputs().iter().map(find).chain([Ok(classifier.inputs().len())]);
             Ok((baseline, positions.collect::<Result<_, _>>()?))
         });
-        let classes = own.classes().len();
+        let (classes, bins) = (classifier.classes().len(), classifier.working_point().cuts.len());
         Ok(Self {
             model,
-            baseline: baseline.transpose()?,
+            baseline: baseline.transpose().map_err(|cause| Invalid::new("baseline", cause))?,
             width: model.columns().into_iter().flatten().map(<[_]>::len).sum(),
             rows: 0,
             skipped_rows: 0,
             outside: Mean::default(),
             stages: Default::default(),
-            bins: vec![Default::default(); own.working_point().cuts.len()],
-            repeats: vec![Default::default(); own.working_point().cuts.len()],
+            bins: vec![Default::default(); bins],
+            repeats: vec![Default::default(); bins],
             scores: Default::default(),
             baseline_scores: Scores::default(),
             changed: 0.0,
@@ -66,12 +70,12 @@ impl<'a> Judge<'a> {
     }
 
     /// Takes in whole rows of the model's inputs, its label and perhaps its weight.
-    pub(super) fn add(&mut self, rows: &[f64]) {
+    pub fn add(&mut self, rows: &[f64]) {
         self.rows += rows.len() / self.width;
         let rows: Vec<&[f64]> =
             rows.par_chunks_exact(self.width).filter(|row| !self.is_training_data(row)).collect();
-        let (own, networks) = (self.model.classifier(), self.model.networks());
-        let (count, point) = (own.inputs().len(), own.working_point());
+        let (classifier, networks) = (self.model.classifier(), self.model.networks());
+        let (count, point) = (classifier.inputs().len(), classifier.working_point());
         let floats = |positions: &[usize]| {
             Vec::from_iter(rows.iter().flat_map(|row| positions.iter().map(|&at| row[at] as f32)))
         };
@@ -79,21 +83,17 @@ impl<'a> Judge<'a> {
         let old = self.baseline.as_ref().map(|(baseline, positions)| {
             baseline.classifier().classify(&floats(&positions[..positions.len() - 1]))
         });
-        let codes = own.encode(&inputs);
-        let outputs = [
-            networks.float.infer(&codes),
-            networks.calibrated.infer_rows(&codes),
-            networks.integer.infer_rows(&codes),
-        ];
+        let codes = classifier.encode(&inputs);
+        let outputs = infer_stages(networks, &codes);
         let width = networks.integer.outputs();
-        let class = |label: i32| own.classes().partition_point(|&class| class < label);
-        for (k, decision @ Decision { status, label, .. }) in
-            own.classify(&inputs).iter().enumerate()
-        {
-            let (truth, weight) =
-                (rows[k][count] as i32, rows[k].get(count + 1).copied().unwrap_or(1.0));
-            let (bin, is_signal) = (point.bin(&inputs[k * count..]), truth == own.signal());
-            let log_odds = outputs.each_ref().map(|all| own.log_odds(&all[k * width..][..width]));
+        let class = |label: i32| classifier.classes().partition_point(|&class| class < label);
+        let decisions = classifier.classify(&inputs);
+        for (k, decision @ Decision { status, label, .. }) in decisions.iter().enumerate() {
+            let truth = rows[k][count] as i32;
+            let weight = rows[k].get(count + 1).copied().unwrap_or(1.0);
+            let (bin, is_signal) = (point.bin(&inputs[k * count..]), truth == classifier.signal());
+            let log_odds =
+                outputs.each_ref().map(|all| classifier.log_odds(&all[k * width..][..width]));
             let earlier = |stage: usize| log_odds[stage] >= point.earlier_cuts[stage][bin];
             let passes = [earlier(0), earlier(1), decision.passes()];
             let old_passes = old.as_ref().is_some_and(|decisions| decisions[k].passes());
@@ -115,6 +115,10 @@ impl<'a> Judge<'a> {
         }
     }
 
+    pub fn end_table(&mut self, summary: &Summary) {
+        self.skipped_rows += summary.skipped_rows;
+    }
+
     fn is_training_data(&self, row: &[f64]) -> bool {
         let knows = |model: &ClassifierFile, row: &[f64]| {
             model.card().fingerprints.as_ref().is_some_and(|fingerprints| fingerprints.has_row(row))
@@ -125,9 +129,9 @@ impl<'a> Judge<'a> {
         knows(self.model, row) || self.baseline.as_ref().is_some_and(baseline_knows)
     }
 
-    pub(super) fn finish(self) -> Metrics {
-        let (own, [background, signal]) = (self.model.classifier(), self.stages[2]);
-        let (point, total) = (own.working_point(), background.total() + signal.total());
+    pub(super) fn metrics(self) -> Metrics {
+        let (classifier, [background, signal]) = (self.model.classifier(), self.stages[2]);
+        let (point, total) = (classifier.working_point(), background.total() + signal.total());
         let rates = |name: String, [background, signal]: [Passing; 2], cut_rows: f64| {
             let baseline =
                 self.baseline.is_some().then(|| [signal.baseline(), background.baseline()]);
@@ -144,14 +148,18 @@ impl<'a> Judge<'a> {
                 baseline,
             }
         };
-        let bin = |k: usize| rates(point.name(k, own.inputs()), self.bins[k], point.signal_rows[k]);
+        let bin = |k: usize| {
+            rates(point.name(k, classifier.inputs()), self.bins[k], point.signal_rows[k])
+        };
         let by_stage = Stages::of([0, 1, 2].map(|stage| {
-            let [fake_rate, efficiency] = self.stages[stage].map(|own| own.share().value);
+            let [fake_rate, efficiency] = self.stages[stage].map(|class| class.share().value);
             let (auc, roc) = self.scores[stage].curve();
             Stage { efficiency, fake_rate, auc, roc }
         }));
-        let shares = |row: &Vec<f64>| row.iter().map(|own| own / row.iter().sum::<f64>()).collect();
+        let shares =
+            |row: &Vec<f64>| row.iter().map(|weight| weight / row.iter().sum::<f64>()).collect();
         let mut models = [self.model].into_iter().chain(self.baseline.as_ref().map(|old| old.0));
+        let label = self.model.columns().map(|[_, targets]| targets[0].name.clone());
         Metrics {
             rows: self.outside.count,
             seen_rows: self.rows - self.outside.count,
@@ -161,14 +169,10 @@ impl<'a> Judge<'a> {
             }),
             skipped_rows: self.skipped_rows,
             outside: self.outside.get(),
-            inputs: own.inputs().iter().map(|column| column.name.clone()).collect(),
-            label: self
-                .model
-                .columns()
-                .map(|[_, targets]| targets[0].name.clone())
-                .unwrap_or_default(),
-            classes: own.classes().to_vec(),
-            signal: own.signal(),
+            inputs: classifier.inputs().iter().map(|column| column.name.clone()).collect(),
+            label: label.unwrap_or_default(),
+            classes: classifier.classes().to_vec(),
+            signal: classifier.signal(),
             wanted_efficiency: point.efficiency,
             overall: rates(String::new(), self.stages[2], point.signal_rows.iter().sum()),
             bins: (0..self.bins.len()).filter(|_| self.bins.len() > 1).map(bin).collect(),

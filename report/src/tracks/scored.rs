@@ -8,12 +8,12 @@ use super::checks::Momenta;
 use super::forward;
 use super::residuals::Residuals;
 use super::summary::TrackSummary;
-use crate::chart::Axis::{Linear, Logarithmic};
-use crate::chart::{Axis, BLUE, GREEN, ORANGE, Style};
-use crate::figures::{Figure, centre, figure, series};
+use crate::chart::Axis::{self, Linear, Logarithmic};
+use crate::chart::Style::LineWithDots;
+use crate::chart::{BLUE, Chart, Figure, GREEN, ORANGE};
 
 #[derive(Clone, Serialize, Deserialize)]
-pub(super) struct Judged {
+pub(super) struct Scored {
     pub score: Score,
     pub fakes: Histograms,
     pub duplicates: Histograms,
@@ -22,7 +22,7 @@ pub(super) struct Judged {
     pub momenta: Momenta,
 }
 
-impl Judged {
+impl Scored {
     pub fn new(score: Score, residuals: Residuals) -> Self {
         let (fakes, duplicates, momenta) = Default::default();
         Self { score, fakes, duplicates, residuals, momenta }
@@ -38,9 +38,8 @@ impl Judged {
         let hits =
             Vec::from_iter(tracks.iter().map(|track| track.hits.iter().map(sided).collect()));
         let verdicts = self.score.add_sided(truth, &hits).ok()?;
-        for (track, &verdict) in
-            tracks.iter().zip(&verdicts).filter(|(_, is)| **is != Verdict::Unknown)
-        {
+        let known = tracks.iter().zip(&verdicts).filter(|(_, is)| **is != Verdict::Unknown);
+        for (track, &verdict) in known {
             let (eta, pt) = track.eta_and_pt();
             self.fakes.add(eta, pt, verdict == Verdict::Fake);
             self.duplicates.add(eta, pt, verdict == Verdict::Duplicate);
@@ -67,42 +66,25 @@ impl Judged {
             return forward::plots(score);
         }
         let (eta, pt) = (Linear("η"), Logarithmic("pT (GeV)"));
-        let curve = |label, colour, axis: Axis, bins: &[Bin]| {
-            let points =
-                bins.iter().filter_map(|bin| Some((centre(axis, bin.range), 100.0 * bin.share()?)));
-            series(label, colour, Style::LineWithDots, points)
+        let points = |axis: Axis, bins: &[Bin]| {
+            let point = |bin: &Bin| Some((axis.centre(bin.range), 100.0 * bin.share()?));
+            Vec::from_iter(bins.iter().filter_map(point))
         };
-        let found = |title, caption, axis, bins| {
-            figure(
-                title,
-                caption,
-                axis,
-                Linear("found (%)"),
-                vec![curve("efficiency", BLUE, axis, bins)],
-            )
+        let found = |axis, bins| {
+            let chart = Chart::new(axis, Linear("found (%)"));
+            chart.plot("efficiency", BLUE, LineWithDots, points(axis, bins))
         };
         let wrong = |title, axis, [fakes, duplicates]: [&[Bin]; 2]| {
-            let both = vec![
-                curve("fakes", ORANGE, axis, fakes),
-                curve("duplicates", GREEN, axis, duplicates),
-            ];
-            figure(
-                title,
-                "Of all tracks, by their fitted parameters.",
-                axis,
-                Linear("tracks (%)"),
-                both,
-            )
+            Chart::new(axis, Linear("tracks (%)"))
+                .plot("fakes", ORANGE, LineWithDots, points(axis, fakes))
+                .plot("duplicates", GREEN, LineWithDots, points(axis, duplicates))
+                .figure(title, "Of all tracks, by their fitted parameters.")
         };
-        let (efficiency, Self { fakes, duplicates, .. }) = (self.score.efficiencies(), self);
+        let (Histograms { by_eta, by_pt, .. }, Self { fakes, duplicates, .. }) =
+            (self.score.efficiencies(), self);
         vec![
-            found("Efficiency against η", "Of the particles above 1 GeV.", eta, &efficiency.by_eta),
-            found(
-                "Efficiency against pT",
-                "Of the particles within |η| < 3.",
-                pt,
-                &efficiency.by_pt,
-            ),
+            found(eta, by_eta).figure("Efficiency against η", "Of the particles above 1 GeV."),
+            found(pt, by_pt).figure("Efficiency against pT", "Of the particles within |η| < 3."),
             wrong("Fakes and duplicates against η", eta, [&fakes.by_eta, &duplicates.by_eta]),
             wrong("Fakes and duplicates against pT", pt, [&fakes.by_pt, &duplicates.by_pt]),
         ]
