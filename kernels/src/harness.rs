@@ -10,7 +10,7 @@ use crate::{Header, Target};
 /// The threads of a block.
 pub(crate) const BLOCK: u32 = 128;
 
-/// The header, the harness that every kind shares, and this kind's own part.
+/// The header, the harness that every kind shares, and the part for this model's kind.
 pub(crate) fn source(model: &dyn Kind, header: &Header) -> Source {
     let (network, harness) = (model.networks().integer, model.harness());
     let layers = Vec::from_iter((0..network.layers().len()).map(|index| format!("layer{index}")));
@@ -56,7 +56,7 @@ impl Program {
         let bytes = match self {
             Self::Host(program) => program.call(function, input)?,
             Self::Gpu(module, stream) => {
-                // Poisoned, so that a row that is never written cannot pass.
+                // The output is poisoned, so that a row that is never written cannot pass.
                 let (kernel, mut bytes) =
                     (module.kernel(&format!("{function}_kernel"))?, vec![0xa5; expected]);
                 let (input, output) = (stream.copy_of(input)?, stream.copy_of(&bytes)?);
@@ -70,9 +70,8 @@ impl Program {
         };
         if bytes.len() != expected {
             let found = bytes.len();
-            return Err(Error::Run(format!(
-                "the header's `{function}` gave {found} bytes and not {expected}"
-            )));
+            let cause = format!("the header's `{function}` gave {found} bytes and not {expected}");
+            return Err(Error::Run(cause));
         }
         Ok(bytemuck::pod_collect_to_vec(&bytes))
     }

@@ -29,7 +29,7 @@ pub const CMAKE_PACKAGE: &[(&str, &str)] = &[
     ("cmake/gainsmith-config.cmake", include_str!("../cmake/gainsmith-config.cmake")),
     ("cmake/layers.cmake", include_str!("../cmake/layers.cmake")),
 ];
-/// A program that reconstructs an event with them.
+/// A program that reconstructs an event with the headers.
 pub const EXAMPLE: &str = include_str!("../cuda/chain/example/reconstruct.cu");
 pub(crate) const FIT: &[(&str, &str)] = embed![
     "fit/arguments.cuh",
@@ -109,7 +109,7 @@ pub(crate) const STRAWS: &[(&str, &str)] = embed![
     "straws/sweep.cuh",
     "straws/tables.cuh",
 ];
-/// They include those of the fit.
+/// The navigator's headers include those of the fit.
 pub(crate) const NAVIGATE: &[(&str, &str)] = embed![
     "navigate/detector.cuh",
     "navigate/launcher/arguments.cuh",

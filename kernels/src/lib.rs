@@ -20,6 +20,7 @@
 mod bench;
 pub mod chain;
 pub mod fit;
+mod framing;
 mod harness;
 mod headers;
 pub mod navigate;
@@ -27,11 +28,12 @@ pub mod standalone;
 pub mod straws;
 mod target;
 mod verify;
+mod workspace;
 
-pub use gainsmith_device::{Error, HostCompiler};
+pub use gainsmith_device::{Error, Gpu, HostCompiler};
 pub use gainsmith_export::Header;
 
 pub use bench::{Benchmark, Timing};
 pub use headers::{CMAKE_PACKAGE, EXAMPLE, headers};
-pub use target::{Gpu, Target, compile_for};
+pub use target::{Target, compile_for};
 pub use verify::Verification;

@@ -6,23 +6,24 @@ use gainsmith_events::Event;
 use gainsmith_reco::{Selector, Site, Tracks};
 use gainsmith_surrogate::{Kind, ModelFile};
 
-use crate::chain::{Hit, sized};
+use crate::chain::Hit;
 use crate::fit::Setup;
 use crate::fit::arguments::field_type;
+use crate::framing::framed;
 use crate::headers::STANDALONE;
 use crate::{Error, Header, fit};
 
 /// A kind of reconstruction that the program runs.
 #[derive(Clone, Copy, Debug)]
 pub enum Job<'a> {
-    /// The automaton with this selector, the following and the fit. It takes one event at a time.
+    /// The automaton with this selector, the CKF and the fit. It takes one event at a time.
     Silicon(&'a Selector),
     /// The straw finder and the fit. It takes many events at a time, whose hits must be in the order of their straws.
     Spectrometer,
 }
 
 impl Job<'_> {
-    /// Of its file in `cuda/standalone`, and of the class there, which takes the types of a field and of a gain.
+    /// The name of the job's file in `cuda/standalone`, and of its class template over a field and a gain.
     fn name(self) -> &'static str {
         match self {
             Self::Silicon(_) => "silicon",
@@ -30,7 +31,7 @@ impl Job<'_> {
         }
     }
 
-    /// Each of its networks, with the type of `networks.hpp` that asks it.
+    /// Each of the job's networks, with the type of `networks.hpp` that calls it.
     fn networks(&self) -> Vec<(&dyn Kind, String)> {
         match self {
             Self::Silicon(selector) => Vec::from_iter(Site::ALL.into_iter().filter_map(|site| {
@@ -46,7 +47,7 @@ impl Job<'_> {
 /// The program for one job, field and gain, with the events that have been added.
 #[derive(Clone, Debug)]
 pub struct Standalone {
-    /// The text of `setup.hpp`, and what the sample says of it.
+    /// The text of `setup.hpp`, and the digest by which the sample names it.
     setup: String,
     digest: String,
     /// The parts of `sample.bin`, as `sample.hpp` reads them: the physics and the networks, and then the batches.
@@ -56,7 +57,7 @@ pub struct Standalone {
 }
 
 impl Standalone {
-    /// The gain of the last fit is this model's, or else exact. The options give its field and its particle.
+    /// Begins a program whose last fit has the field and particle of `fit`, and this model's gain or the exact one.
     pub fn new(job: Job, fit: &fit::Options, gain: Option<&ModelFile>) -> Result<Self> {
         let (header, mut networks) = (gain.map(|model| Header::new(model, None)), job.networks());
         let gain_type = header.as_ref().map_or("fit::closed_form".to_owned(), |header| {
@@ -64,16 +65,15 @@ impl Standalone {
         });
         networks.extend(gain.map(|model| (model as &dyn Kind, format!("gain<{gain_type}>"))));
 
-        let Setup { arguments, table } = Setup::new(fit)?;
+        let mut head = framed(Setup::new(fit)?.arrays());
         let (name, field) = (job.name(), field_type(fit.field));
-        let (mut head, mut digest) =
-            (sized([bytes_of(&arguments), cast_slice(&table)]), format!("{name} {field}"));
+        let mut digest = format!("{name} {field}");
         for (model, _) in &networks {
             let (rows, answers) = model.harness().questions();
-            head.extend(sized([cast_slice(&rows), cast_slice(&answers)]));
+            head.extend(framed([cast_slice(&rows), cast_slice(&answers)]));
             digest += &format!(" {}", &model.sha256()[..16]);
         }
-        let types = Vec::from_iter(networks.iter().map(|(_, asker)| &asker[..])).join(", ");
+        let types = Vec::from_iter(networks.iter().map(|(_, caller)| &caller[..])).join(", ");
         let setup = format!(
             "// What this program runs. Written by gainsmith.\n#pragma once\n\n\
              #include \"networks.hpp\"\n#include \"{name}.hpp\"\n\n{}\
@@ -105,7 +105,7 @@ impl Standalone {
             }
             starts.push(hits.len() as u32);
         }
-        self.batches.extend(sized([
+        self.batches.extend(framed([
             cast_slice::<u32, _>(&starts),
             cast_slice(&hits),
             cast_slice(&all.rows),
@@ -118,7 +118,7 @@ impl Standalone {
     /// Each path below the folder that holds `include/` and `tables.bin`, and its contents.
     pub fn files(self) -> impl Iterator<Item = (&'static str, Vec<u8>)> {
         let Self { setup, digest, head, batches, counts } = self;
-        let title = sized([b"gainsmith sample 1", digest.as_bytes(), bytes_of(&counts)]);
+        let title = framed([b"gainsmith sample 1", digest.as_bytes(), bytes_of(&counts)]);
         let written = [
             ("standalone/setup.hpp", setup.into()),
             ("sample.bin", [title, head, batches].concat()),

@@ -1,37 +1,12 @@
 //! The two places where C++ runs.
 
-use std::ops::Deref;
+use gainsmith_device::{Gpu, HostCompiler, Result, Source};
 
-use gainsmith_device::{self as device, HostCompiler, Result, Source};
-
-/// A card, with a driver and a compiler for it.
-pub struct Gpu(device::Gpu);
-
-impl Gpu {
-    /// Opens the card of this number, or says what is missing.
-    pub fn open(ordinal: usize) -> Result<Self> {
-        device::Gpu::open(ordinal).map(Self)
-    }
-
-    /// The card's model.
-    pub(crate) fn name(&self) -> &str {
-        self.0.name()
-    }
-}
-
-impl Deref for Gpu {
-    type Target = device::Gpu;
-
-    fn deref(&self) -> &device::Gpu {
-        &self.0
-    }
-}
-
-/// Where a header runs.
+/// Where C++ runs.
 pub enum Target {
-    /// Compiled by NVRTC for this card.
+    /// On this GPU, compiled by NVRTC.
     Gpu(Gpu),
-    /// Compiled as plain C++.
+    /// On the host, compiled as plain C++.
     Host(HostCompiler),
 }
 
@@ -44,7 +19,7 @@ impl Target {
         }
     }
 
-    /// The card, or the compiler.
+    /// The GPU's name, or the compiler's version.
     pub fn description(&self) -> &str {
         match self {
             Self::Gpu(gpu) => gpu.name(),
@@ -56,5 +31,5 @@ impl Target {
 /// Compiles CUDA for a compute capability such as 90, and returns the CUBIN with whatever NVRTC
 /// warned of. It needs no GPU. `NVRTC_FLAGS` in the environment adds options.
 pub fn compile_for(capability: u32, source: &str) -> Result<(Vec<u8>, String)> {
-    device::compile(capability, &Source::default().line(source))
+    gainsmith_device::compile(capability, &Source::default().line(source))
 }

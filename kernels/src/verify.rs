@@ -18,37 +18,37 @@ const BATCH: usize = 200_000;
 /// The first compute capability with INT8 tensor cores.
 const FIRST_WITH_INT8_MMA: u32 = 75;
 
-/// What a header did, beside the Rust model.
+/// The comparison of a compiled header with the Rust model.
 #[derive(Clone, Debug, Default, PartialEq, Serialize)]
 pub struct Verification {
-    /// Whether it is this model's header, with its tables, and gave no mismatch.
+    /// Whether the header is this model's, has its tables, and gave no mismatch.
     pub passed: bool,
-    /// `cuda` or `cpu`: where it ran.
+    /// Where the header ran: `cuda` or `cpu`.
     pub device: &'static str,
-    /// The card, or the host's compiler.
+    /// The GPU's name, or the host's compiler.
     pub device_name: String,
-    /// Whether it carries the model's hash. If not, it is not run.
+    /// Whether the header carries the model's hash. If not, it is not run.
     pub same_model: bool,
-    /// Whether its weights and biases are the model's.
+    /// Whether the header's weights and biases are the model's.
     pub same_tables: bool,
-    /// The network's inputs that came from the data.
+    /// The number of the network's inputs that came from the data.
     pub data_inputs: usize,
-    /// Its random and extreme inputs.
+    /// The number of the network's random and extreme inputs.
     pub random_inputs: usize,
-    /// The inputs for which any integer output differs.
+    /// The number of inputs for which any integer output differs.
     pub mismatches: usize,
-    /// The updates, from the data and random, that `gain` was given in float and in double.
+    /// The number of updates, from the data and random, that `gain` was given in float and in double.
     pub updates: usize,
-    /// Those with another status, or another bit in a network's gain, or a closed form that is off
+    /// The number of updates with another status, or another bit in a network's gain, or a closed form that is off
     /// by more than rounding.
     pub gain_mismatches: usize,
-    /// The MSE of its float gains against the analytic ones, where the network takes the data.
+    /// The MSE of the header's float gains against the analytic ones, where the network takes the data.
     pub mse: f64,
     /// The header's public function: `gain`, `infer` or `classify`.
     pub function: &'static str,
-    /// The rows, from the data and random, that either of the last two was given.
+    /// The number of rows, from the data and random, that `infer` or `classify` was given.
     pub rows: usize,
-    /// Those with another status, or another bit in an output.
+    /// The number of rows with another status, or another bit in an output.
     pub infer_mismatches: usize,
     /// Whether the header's code for tensor cores ran too, as it does on a GPU that has them. Then
     /// its batch kernel and its warp-wide functions add their mismatches to the counts above.
@@ -66,16 +66,16 @@ impl Verification {
         if !result.same_model {
             return Ok(result);
         }
-        let (network, program) =
-            (model.networks().integer, &mut Program::new(target, model, header)?);
+        let network = model.networks().integer;
+        let program = &mut Program::new(target, model, header)?;
         result.tensor_cores = header.offers("network_batch")
             && matches!(target, Target::Gpu(gpu) if gpu.capability() >= FIRST_WITH_INT8_MMA);
         let digest = network.layers().iter().map(digest).fold(0, u32::wrapping_add);
         result.same_tables = program.map::<u32>("tables", &[0; 4], 1, 1)? == [digest];
 
         let (mut codes, mut rng) = (model.encode(data), ChaCha8Rng::seed_from_u64(0));
-        (result.data_inputs, result.random_inputs) =
-            (codes.len() / network.inputs(), RANDOM_INPUTS);
+        result.data_inputs = codes.len() / network.inputs();
+        result.random_inputs = RANDOM_INPUTS;
         codes.resize(codes.len() + RANDOM_INPUTS * network.inputs(), 0);
         let random = codes.chunks_mut(network.inputs()).skip(result.data_inputs);
         random.for_each(|row| random_codes(row, &mut rng));
@@ -114,9 +114,8 @@ impl Verification {
         };
         let mut squares = Vec::new();
         for batch in data.chunks(BATCH) {
-            squares.extend(
-                outcomes(&harness.cases(batch))?.iter().filter_map(|outcome| outcome.mean_square),
-            );
+            let outcomes = outcomes(&harness.cases(batch))?;
+            squares.extend(outcomes.iter().filter_map(|outcome| outcome.mean_square));
         }
         outcomes(&probes)?;
         self.mse = squares.iter().sum::<f64>() / squares.len() as f64;
@@ -171,7 +170,7 @@ fn random_codes(codes: &mut [u8], rng: &mut impl Rng) {
     }
 }
 
-/// `digest` of `verify.cuh`, whose rows are padded to whole words.
+/// The hash of a layer as `digest` of `verify.cuh` computes it, with rows that are padded to whole words.
 fn digest(layer: &IntLayer) -> u32 {
     let padding = layer.inputs().next_multiple_of(4) - layer.inputs();
     let neurons = layer.rows().zip(&layer.biases);

@@ -1,4 +1,4 @@
-//! Finds a CUDA card, and compiles for it.
+//! Finds a CUDA GPU, and compiles for it.
 #![allow(unsafe_code, reason = "loading the driver cannot be checked by the compiler")]
 
 use std::str::FromStr;
@@ -12,7 +12,7 @@ use crate::{Error, Module, Result, Source, Stream, nvrtc};
 
 /// The first compute capability with dp4a.
 const FIRST_WITH_DP4A: u32 = 61;
-/// As the feature of cudarc in `Cargo.toml`, which decides what is looked up in the driver.
+/// The oldest CUDA, as in the feature of cudarc in `Cargo.toml`, which decides what is looked up in the driver.
 const OLDEST_CUDA: i32 = 12;
 
 impl From<DriverError> for Error {
@@ -54,7 +54,7 @@ impl FromStr for Device {
     }
 }
 
-/// A card, with a driver and a compiler for it.
+/// A GPU, with a driver and a compiler for it.
 #[derive(Clone)]
 pub struct Gpu {
     pub(crate) context: Arc<CudaContext>,
@@ -64,7 +64,7 @@ pub struct Gpu {
 }
 
 impl Gpu {
-    /// Opens the card of this number, or says what is missing.
+    /// Opens the GPU of this number, or says what is missing.
     pub fn open(ordinal: usize) -> Result<Self> {
         // SAFETY: it loads NVIDIA's library, whose initialisers are sound.
         if !unsafe { sys::is_culib_present() } {
@@ -74,9 +74,9 @@ impl Gpu {
         if driver[0] < OLDEST_CUDA {
             return Err(Lack::OldDriver { driver }.into());
         }
-        let cards = CudaContext::device_count().map_err(|e| Lack::Gpu(describe(e)))? as usize;
-        if ordinal >= cards {
-            return Err(Lack::Number { ordinal, cards }.into());
+        let count = CudaContext::device_count().map_err(|e| Lack::Gpu(describe(e)))? as usize;
+        if ordinal >= count {
+            return Err(Lack::Number { ordinal, count }.into());
         }
         let context = CudaContext::new(ordinal)?;
         let (name, (major, minor)) = (context.name()?, context.compute_capability()?);
@@ -91,8 +91,8 @@ impl Gpu {
             toolkit,
             why: why.to_string(),
         })?;
-        let count = CUdevice_attribute::CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT;
-        let multiprocessors = context.attribute(count)? as u32;
+        let attribute = CUdevice_attribute::CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT;
+        let multiprocessors = context.attribute(attribute)? as u32;
         let gpu = Self { context, name, capability, multiprocessors };
         match gpu.load(cubin) {
             Err(_) if driver < toolkit => Err(Lack::NewDriver { driver, toolkit }.into()),
@@ -100,22 +100,22 @@ impl Gpu {
         }
     }
 
-    /// The card's model.
+    /// The name of the GPU's model.
     pub fn name(&self) -> &str {
         &self.name
     }
 
-    /// Its compute capability, such as 90.
+    /// The compute capability, such as 90.
     pub fn capability(&self) -> u32 {
         self.capability
     }
 
-    /// The number of its multiprocessors.
+    /// The number of multiprocessors.
     pub fn multiprocessors(&self) -> u32 {
         self.multiprocessors
     }
 
-    /// Compiles for this card, and loads the code.
+    /// Compiles for this GPU, and loads the code.
     pub fn compile(&self, source: &Source) -> Result<Module> {
         self.load(nvrtc::compile(self.capability, source)?.0)
     }
@@ -131,7 +131,7 @@ impl Gpu {
     }
 }
 
-/// Why a card cannot be used, and what to do about it.
+/// Why a GPU cannot be used, and what to do about it.
 #[derive(Debug, thiserror::Error)]
 enum Lack {
     #[error(
@@ -145,9 +145,9 @@ enum Lack {
     )]
     Gpu(String),
     #[error(
-        "no GPU has the number {ordinal}: CUDA shows {cards}, numbered from 0. Check nvidia-smi and CUDA_VISIBLE_DEVICES"
+        "no GPU has the number {ordinal}: CUDA shows {count}, numbered from 0. Check nvidia-smi and CUDA_VISIBLE_DEVICES"
     )]
-    Number { ordinal: usize, cards: usize },
+    Number { ordinal: usize, count: usize },
     #[error("the {name} has no dp4a: choose a card of compute capability 6.1 or more, or the CPU")]
     Dp4a { name: String },
     #[error(

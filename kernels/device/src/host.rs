@@ -38,7 +38,7 @@ impl HostCompiler {
         })
     }
 
-    /// The first line that it prints for `--version`.
+    /// The first line that the compiler prints for `--version`.
     pub fn version(&self) -> &str {
         &self.version
     }
@@ -66,20 +66,11 @@ impl HostCompiler {
     }
 
     fn probe(command: &str) -> Option<Self> {
-        let compiler = Self {
-            words: command.split_whitespace().map(String::from).collect(),
-            version: String::new(),
-        };
-        let output = compiler
-            .command()
-            .arg("--version")
-            .output()
-            .ok()
-            .filter(|output| output.status.success())?;
-        Some(Self {
-            version: String::from_utf8_lossy(&output.stdout).lines().next()?.to_owned(),
-            ..compiler
-        })
+        let words = command.split_whitespace().map(String::from).collect();
+        let mut compiler = Self { words, version: String::new() };
+        let output = compiler.command().arg("--version").output().ok()?;
+        compiler.version = String::from_utf8_lossy(&output.stdout).lines().next()?.to_owned();
+        output.status.success().then_some(compiler)
     }
 
     fn command(&self) -> Command {
@@ -89,28 +80,25 @@ impl HostCompiler {
     }
 }
 
-/// A compiled program, in a folder that goes with it.
+/// A compiled program, in a temporary folder that is removed with it.
 pub struct Executable(TempDir);
 
 impl Executable {
-    /// Runs `program FUNCTION INPUT OUTPUT` on a file of these bytes, and returns those of the other.
+    /// Runs `program FUNCTION INPUT OUTPUT` on a file of these bytes, and returns the bytes of the output.
     pub fn call(&mut self, function: &str, input: &[u8]) -> Result<Vec<u8>> {
         let [program, from, to] = [PROGRAM, "input", "output"].map(|name| self.0.path().join(name));
         fs::write(&from, input).map_err(failed)?;
         let status =
             Command::new(program).arg(function).arg(from).arg(&to).status().map_err(failed)?;
         if !status.success() {
-            return Err(Error::Run(format!(
-                "the compiled program failed in `{function}`: {status}"
-            )));
+            let cause = format!("the compiled program failed in `{function}`: {status}");
+            return Err(Error::Run(cause));
         }
         fs::read(to).map_err(failed)
     }
 }
 
 fn failed(error: std::io::Error) -> Error {
-    Error::Run(format!(
-        "cannot build or run a program in {}: {error}",
-        std::env::temp_dir().display()
-    ))
+    let folder = std::env::temp_dir();
+    Error::Run(format!("cannot build or run a program in {}: {error}", folder.display()))
 }

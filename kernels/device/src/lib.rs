@@ -1,5 +1,5 @@
-//! Compiles C++ and runs it: on a CUDA card through NVRTC and the driver, or on the host through
-//! its own compiler. It knows nothing of tracks or networks.
+//! Compiles C++ and runs it: on a CUDA GPU through NVRTC and the driver, or on the host through
+//! a C++ compiler. It knows nothing of tracks or networks.
 //!
 //! The driver and NVRTC are loaded when they are first needed, so a program that links this crate
 //! also starts on a machine that has neither. CUDA 12.0 or later is enough.
@@ -8,7 +8,6 @@ mod error;
 mod gpu;
 mod host;
 mod layout;
-mod memory;
 mod module;
 mod nvrtc;
 mod pinned;
@@ -20,9 +19,8 @@ pub use error::{Error, Result};
 pub use gpu::{Device, Gpu};
 pub use host::{Executable, HostCompiler};
 pub use layout::Layout;
-pub use memory::Buffer;
 pub use module::{Footprint, Kernel, Module};
 pub use nvrtc::compile;
 pub use pinned::Pinned;
 pub use source::Source;
-pub use stream::{Event, Launch, Stream};
+pub use stream::{Buffer, Event, Launch, Stream};

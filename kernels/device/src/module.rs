@@ -1,4 +1,4 @@
-//! Compiled code on a card.
+//! Compiled code on a GPU.
 
 use std::sync::Arc;
 
@@ -22,13 +22,13 @@ pub struct Kernel {
 /// What a kernel takes of a multiprocessor.
 #[derive(Clone, Copy, Debug)]
 pub struct Footprint {
-    /// The threads of its largest block, which its launch bounds set.
+    /// The threads of the kernel's largest block, which its launch bounds set.
     pub largest_block: u32,
-    /// For each thread.
+    /// The registers of each thread.
     pub registers: u32,
-    /// The local memory of each thread, to which registers spill.
+    /// The bytes of local memory of each thread, to which registers spill.
     pub local_bytes: u32,
-    /// The threads that fit in such blocks, over the most that a multiprocessor can hold.
+    /// The threads that fit in the largest blocks, over the most that a multiprocessor can hold.
     pub occupancy: f64,
 }
 
@@ -51,7 +51,7 @@ impl Module {
 }
 
 impl Kernel {
-    /// As it was compiled.
+    /// What the kernel takes of a multiprocessor.
     pub fn footprint(&self) -> Footprint {
         self.footprint
     }

@@ -80,14 +80,14 @@ pub fn compile(capability: u32, source: &Source) -> Result<(Vec<u8>, String)> {
     Ok((program.fetch("nvrtcGetCUBIN")?, log))
 }
 
-/// Of the toolkit.
+/// The major and the minor version of the toolkit.
 pub(crate) fn version() -> Result<[i32; 2]> {
     let [mut major, mut minor] = [0; 2];
     call!("nvrtcVersion", &raw mut major => *mut c_int, &raw mut minor => *mut c_int)?;
     Ok([major, minor])
 }
 
-/// From the first folder of `LD_LIBRARY_PATH` that has any release, or else from the system's.
+/// Loads NVRTC from the first folder of `LD_LIBRARY_PATH` that has any release, or else from the system's.
 fn library() -> Result<&'static Library> {
     static LIBRARY: LazyLock<Option<Library>> = LazyLock::new(|| {
         let listed = std::env::var_os("LD_LIBRARY_PATH").unwrap_or_default();

@@ -5,11 +5,11 @@ use cudarc::driver::PinnedHostSlice;
 
 use crate::{Gpu, Result};
 
-/// Bytes on the host that the card reads and writes by itself, while the host goes on.
+/// Bytes on the host that the GPU reads and writes directly, while the host goes on.
 pub struct Pinned(PinnedHostSlice<u8>);
 
 impl Pinned {
-    /// So many zeros, and at least one.
+    /// Allocates so many zero bytes, and at least one.
     pub fn new(gpu: &Gpu, bytes: usize) -> Result<Self> {
         // SAFETY: all of it is written below.
         let mut pinned = Self(unsafe { gpu.context.alloc_pinned_with_flags(bytes.max(1), 0) }?);
@@ -17,7 +17,7 @@ impl Pinned {
         Ok(pinned)
     }
 
-    /// Its contents.
+    /// The contents.
     pub fn bytes(&mut self) -> Result<&mut [u8]> {
         Ok(self.0.as_mut_slice()?)
     }

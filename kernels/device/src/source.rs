@@ -8,7 +8,7 @@ use crate::Layout;
 #[derive(Clone, Debug, Default)]
 pub struct Source {
     pub(crate) text: String,
-    /// The name and the text of each.
+    /// The name and the text of each header.
     pub(crate) headers: Vec<(String, String)>,
 }
 
@@ -31,7 +31,7 @@ impl Source {
         self.line(format_args!("#define {name} {value}"))
     }
 
-    /// Makes the compiler refuse the unit unless each twin has Rust's size and offsets.
+    /// Makes the compiler refuse the unit unless each of these structs has Rust's size and offsets.
     pub fn check_layouts(self, layouts: &[Layout]) -> Self {
         layouts.iter().fold(self, |source, layout| source.line(layout.assertions()))
     }
@@ -66,7 +66,7 @@ mod tests {
     fn relative_includes_get_full_names_and_lines_keep_their_numbers() {
         let text = "#include <cmath>\n#include \"../a.cuh\"\n\n#include \"c/d.cuh\"\n";
         assert_eq!(
-            super::with_full_names("fit/b/own.cuh", text),
+            super::with_full_names("fit/b/e.cuh", text),
             "#include <cmath>\n#include \"fit/a.cuh\"\n\n#include \"fit/b/c/d.cuh\"\n"
         );
     }

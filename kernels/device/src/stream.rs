@@ -6,15 +6,21 @@ use std::sync::Arc;
 use bytemuck::{Pod, TransparentWrapper};
 use cudarc::driver::sys::{CUevent_flags, CUresult};
 use cudarc::driver::{
-    CudaEvent, CudaStream, DevicePtr, DeviceRepr, LaunchArgs, LaunchConfig, PushKernelArg,
+    CudaEvent, CudaSlice, CudaStream, DevicePtr, DeviceRepr, LaunchArgs, LaunchConfig,
+    PushKernelArg,
 };
 
-use crate::memory::Buffer;
 use crate::{Error, Kernel, Result};
 
-/// Work that the card does in order. A copy from or to [`Pinned`](crate::Pinned) memory returns
+/// Work that the GPU does in order. A copy from or to [`Pinned`](crate::Pinned) memory returns
 /// at once, so that memory must be left alone until the stream has [finished](Self::finish).
 pub struct Stream(pub(crate) Arc<CudaStream>);
+
+/// Bytes on the GPU. They are freed in the order of the stream that allocated them.
+pub struct Buffer {
+    bytes: CudaSlice<u8>,
+    address: u64,
+}
 
 /// A point in a stream.
 pub struct Event(CudaEvent);
@@ -26,7 +32,7 @@ pub struct Launch<'a>(LaunchArgs<'a>);
 #[repr(transparent)]
 struct ByValue<T>(T);
 
-// SAFETY: plain data means the same on the card.
+// SAFETY: plain data means the same on the GPU.
 unsafe impl<T: Pod> DeviceRepr for ByValue<T> {}
 
 impl Stream {
@@ -66,11 +72,18 @@ impl Stream {
         Ok(self.0.synchronize()?)
     }
 
-    /// The seconds that the card takes for what `work` queues on this stream.
+    /// The seconds that the GPU takes for what `work` queues on this stream.
     pub fn time(&self, work: impl FnOnce() -> Result<()>) -> Result<f64> {
         let start = self.mark()?;
         work()?;
         self.mark()?.seconds_since(&start)
+    }
+}
+
+impl Buffer {
+    /// The address that a kernel takes as a pointer to the buffer.
+    pub fn address(&self) -> u64 {
+        self.address
     }
 }
 
@@ -101,7 +114,7 @@ impl<'a> Launch<'a> {
 }
 
 impl Stream {
-    /// At least so many bytes, with every bit set: a result that is never written cannot pass.
+    /// Allocates at least so many bytes, with every bit set: a result that is never written cannot pass.
     pub fn allocate(&self, bytes: usize) -> Result<Buffer> {
         // SAFETY: it is filled below.
         let buffer = unsafe { self.0.alloc::<u8>(bytes.max(1)) }.map_err(|error| match error.0 {

@@ -13,11 +13,11 @@ use super::{Benchmark, Timing, random_codes};
 const ROWS: usize = 2048;
 
 impl Benchmark {
-    /// Times gainsmith's own function on this thread, and its closed form if it has one. Then the
+    /// Times the Rust model's function on this thread, and its closed form if it has one. Then the
     /// `network` row by row, and a batch on each instruction set of this CPU, under that set's name.
     pub fn cpu(model: &dyn Kind, inputs: Inputs) -> Result<Self> {
-        let (inputs, network) =
-            (*inputs.chunks(ROWS).first().unwrap_or(&inputs), model.networks().integer);
+        let inputs = *inputs.chunks(ROWS).first().unwrap_or(&inputs);
+        let network = model.networks().integer;
         let core = format!("one CPU core with {}", InstructionSet::best().name());
         let mut benchmark = Self::new("cpu", core, model, inputs)?;
         let mut time = |name, rows: usize, pass: &mut dyn FnMut()| {

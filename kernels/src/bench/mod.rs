@@ -14,15 +14,15 @@ use serde::Serialize;
 /// The throughputs of a model.
 #[derive(Clone, Debug, Serialize)]
 pub struct Benchmark {
-    /// `cuda` or `cpu`: where it ran.
+    /// Where the model ran: `cuda` or `cpu`.
     pub device: &'static str,
-    /// The card, or the CPU's instructions.
+    /// The GPU's name, or the CPU's instructions.
     pub device_name: String,
-    /// The updates, or the rows of a table's inputs, that the threads took in turn.
+    /// The number of updates, or of rows of a table's inputs, that the threads took in turn.
     pub updates: usize,
-    /// The share of them that `gain` hands to its closed form.
+    /// The share of the updates that `gain` hands to its closed form.
     pub fallback: f64,
-    /// The network's cost.
+    /// The network's cost in dp4a instructions.
     pub dp4a: usize,
     /// On a GPU: `gain`, the `closed_form`, the `network` without its encoding, and as many bare
     /// `dp4a`. Then `gain` with its `weights_in_memory`, and `warp_gain` and `warp_network` on
@@ -34,20 +34,20 @@ pub struct Benchmark {
 /// One kernel's result.
 #[derive(Clone, Debug, Serialize)]
 pub struct Timing {
-    /// Which kernel.
+    /// The kernel's name.
     pub name: &'static str,
-    /// The median of its runs.
+    /// The rate in the median run.
     pub gains_per_second: f64,
     /// The slowest run less the fastest, over the median.
     pub spread: f64,
-    /// For each thread of a GPU, and zero on a CPU.
+    /// The registers of each thread of a GPU, and zero on a CPU.
     pub registers: u32,
     /// The local memory of each thread. Any at all means that an array has left the registers.
     pub local_bytes: u32,
 }
 
 impl Benchmark {
-    /// Without any timing yet.
+    /// A benchmark without any timing yet.
     fn new(
         device: &'static str,
         device_name: String,
@@ -65,8 +65,8 @@ impl Benchmark {
 }
 
 impl Timing {
-    /// Of runs of so many rows.
-    fn new(name: &'static str, rows: f64, Timed { seconds, spread, .. }: Timed) -> Self {
+    /// The timing of runs that take so many rows each.
+    fn new(name: &'static str, rows: f64, Timed { seconds, spread }: Timed) -> Self {
         Self { name, gains_per_second: rows / seconds, spread, registers: 0, local_bytes: 0 }
     }
 }

@@ -9,9 +9,9 @@ use super::opaque::{
 };
 use super::tables::{AutomatonTables, FollowTables};
 
-/// The arrays of the automaton, and those of the following and the fit.
+/// The number of arrays of the automaton, and of the CKF and the fit.
 pub(super) const ARRAYS: [usize; 2] = [15, 11];
-/// The positions among them all of those that the host or the fit's kernel is given.
+// These are the positions, among all arrays, of those that the host or the fit's kernel is given.
 pub(super) const HITS: usize = 0;
 pub(super) const COUNTERS: usize = 1;
 pub(super) const FOUND: usize = 10;
@@ -28,7 +28,7 @@ pub(crate) struct Hit {
     pub variance: [f32; 2],
 }
 
-/// The number of elements for which each array has room whose size the hits alone do not give.
+/// The capacities, in elements, of the arrays whose size the hits alone do not give.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 pub(super) struct Capacities {
@@ -41,7 +41,7 @@ pub(super) struct Capacities {
 #[repr(C)]
 pub(super) struct Pixels {
     pub detector: AutomatonTables,
-    /// The address of each array, of which this is the first.
+    /// The address of each of the automaton's arrays. It is named after the first, as in C++.
     pub hits: [u64; ARRAYS[0]],
     pub room: Capacities,
     pub hit_count: u32,
@@ -52,7 +52,7 @@ pub(super) struct Pixels {
 pub(super) struct RawEvent {
     pub pixels: Pixels,
     pub detector: FollowTables,
-    /// The same.
+    /// The address of each array of the CKF and the fit. It is named after the first, as in C++.
     pub count: [u64; ARRAYS[1]],
     pub track_room: u32,
     pad: u32,
@@ -64,7 +64,7 @@ pub(super) struct Counters {
     pub made: Counts,
     pub doublets_tried: u64,
     pub crowded_triplets_tried: u64,
-    /// The roots in its upper half, and the links in its lower.
+    /// The number of roots in the upper half, and of links in the lower.
     pub linked: u64,
     pub words: u64,
 }
@@ -85,7 +85,7 @@ impl Hit {
 }
 
 impl RawEvent {
-    /// Without hits, room or arrays.
+    /// An event without hits, room or arrays.
     pub fn new((automaton, following): (AutomatonTables, FollowTables)) -> Self {
         let pixels = Pixels { detector: automaton, ..Zeroable::zeroed() };
         Self { pixels, detector: following, ..Self::zeroed() }
@@ -127,7 +127,7 @@ impl RawEvent {
         ]
     }
 
-    /// Each track has the perigee and the beam pipe beside its hits.
+    /// The most crossings of all tracks. Each has the perigee and the beam pipe beside its hits.
     pub fn crossings(&self, hits: usize) -> usize {
         hits + 2 * self.track_room as usize
     }
@@ -161,7 +161,7 @@ impl Counters {
     }
 }
 
-/// From the words of `event::found`.
+/// Reads the n-tuplets from the words of `event::found`.
 pub(super) fn ntuplets(mut words: &[u32]) -> Vec<Ntuplet> {
     let next = || {
         let ([count, score], rest) = words.split_first_chunk()?;

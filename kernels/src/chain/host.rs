@@ -7,9 +7,10 @@ use gainsmith_reco::{Track, Tracks};
 
 use super::event::{Counters, FollowCounters, Hit};
 use super::source::checked;
-use super::tables::{Tables, sized};
+use super::tables::Tables;
 use crate::fit;
 use crate::fit::Setup;
+use crate::framing::framed;
 
 pub(super) struct Host {
     program: Executable,
@@ -21,20 +22,20 @@ impl Host {
     pub fn new(compiler: &HostCompiler, tables: &Tables, fit: &fit::Options) -> Result<Self> {
         let unit = checked(fit::prelude(fit), &tables.selector(), "host.cpp");
         let Setup { arguments, table } = Setup::new(fit)?;
-        let setup = [sized([bytes_of(&arguments), cast_slice(&table)]), tables.file()].concat();
+        let setup = [framed([bytes_of(&arguments), cast_slice(&table)]), tables.file()].concat();
         Ok(Self { program: compiler.build(&unit)?, setup })
     }
 
-    /// See `chain/launcher/host.cpp`. N-tuplets come as the hits of no tracks.
+    /// Runs a job of `chain/launcher/host.cpp`. N-tuplets come as the hits of no tracks.
     pub fn call(
         &mut self,
         job: &str,
         event: &Event,
         (rows, hits): (&[Track], &[u32]),
     ) -> Result<(Counters, FollowCounters, Tracks)> {
-        let own = Vec::from_iter(event.hits.iter().map(Hit::new));
+        let raw = Vec::from_iter(event.hits.iter().map(Hit::new));
         let input =
-            [&self.setup[..], &sized([cast_slice(&own), cast_slice(rows), cast_slice(hits)])]
+            [&self.setup[..], &framed([cast_slice(&raw), cast_slice(rows), cast_slice(hits)])]
                 .concat();
         let output = self.program.call(job, &input)?;
         let mut rest = &output[..];

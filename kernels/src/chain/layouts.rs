@@ -8,7 +8,7 @@ use super::event::{Capacities, Counters, FollowCounters, Hit, Pixels, RawEvent};
 use super::opaque::{BINS, SECTORS, WORDS_PER_HIT};
 use super::tables::{AutomatonTables, FollowTables};
 
-/// Of the resolution of ambiguities.
+/// The rounds of the ambiguity resolution.
 pub(super) const AMBIGUITY_ROUNDS: u32 = 3;
 pub(super) const AUTOMATON: &[Layout] = &[
     shared!(Module = "gainsmith::find::module", 48, { origin: 0, u: 12, v: 24, radius: 36, shape: 40, layer: 44 }),

@@ -1,12 +1,12 @@
-//! The automaton, the following and the fit from hits in C++, on a card or through the host's compiler.
+//! The automaton, the CKF and the fit from hits in C++, on a GPU or through the host's compiler.
 
 mod event;
 mod host;
-mod lane;
 pub(crate) mod layouts;
 pub(crate) mod opaque;
 mod program;
 mod source;
+mod stream;
 mod tables;
 
 use std::sync::atomic::{AtomicUsize, Ordering};
@@ -18,23 +18,22 @@ use gainsmith_reco::{Found, Reconstruction, Track};
 pub(crate) use self::event::Hit;
 pub use self::event::Outcome;
 use self::host::Host;
-use self::lane::Lane;
 use self::program::Program;
 pub use self::source::{compile_for, selector_header};
+use self::stream::EventStream;
 pub use self::tables::Tables;
-pub(crate) use self::tables::sized;
 use crate::{Target, fit};
 
 /// The chain, compiled for one set of tables.
 pub struct Chain(Runner);
 
 enum Runner {
-    Gpu(Box<Program>, Vec<Lane>),
+    Gpu(Box<Program>, Vec<EventStream>),
     Host(Host),
 }
 
 impl Chain {
-    /// On a card up to `in_flight` events are worked on at once, each with a thread and buffers of its own.
+    /// Compiles the chain. On a GPU up to `in_flight` events are worked on at once, each with a thread and a stream.
     /// The host always fits with the tuned kernel.
     pub fn new(
         target: &Target,
@@ -48,14 +47,14 @@ impl Chain {
         }
     }
 
-    /// One that can only [find](Self::find), and compiles sooner.
+    /// A chain that can only [find](Self::find), and compiles sooner.
     pub fn without_fit(gpu: &crate::Gpu, tables: &Tables, in_flight: usize) -> Result<Self> {
         Self::on_gpu(Program::new(gpu, tables, None)?, in_flight)
     }
 
     /// The n-tuplets of each event, in their order.
     pub fn find(&mut self, events: &[&Event]) -> Result<Vec<Outcome<Found>>> {
-        self.for_each(events, Lane::find, |host, event| {
+        self.for_each(events, EventStream::find, |host, event| {
             let (counters, _, words) = host.call("find", event, (&[], &[]))?;
             let found = |counters: event::Counters| {
                 Found::new(event::ntuplets(&words.hits), counters.made, [0.0; 4])
@@ -64,9 +63,9 @@ impl Chain {
         })
     }
 
-    /// The tracks of each event, in their order. On a card an event stays there from its hits to its tracks.
+    /// The tracks of each event, in their order. On a GPU an event stays there from its hits to its tracks.
     pub fn reconstruct(&mut self, events: &[&Event]) -> Result<Vec<Outcome<Reconstruction>>> {
-        self.for_each(events, Lane::reconstruct, |host, event| {
+        self.for_each(events, EventStream::reconstruct, |host, event| {
             let (found, followed, tracks) = host.call("reconstruct", event, (&[], &[]))?;
             Ok(found
                 .within_limits()
@@ -88,7 +87,7 @@ impl Chain {
         }
         if !rows.is_empty() {
             let fitted = match &mut self.0 {
-                Runner::Gpu(program, lanes) => lanes[0].fit(program, event, hits, rows)?,
+                Runner::Gpu(program, streams) => streams[0].fit(program, event, hits, rows)?,
                 Runner::Host(host) => host.call("fit", event, (rows, hits))?.2.rows,
             };
             rows.iter_mut().zip(fitted).for_each(|(row, fitted)| *row = fitted);
@@ -97,32 +96,34 @@ impl Chain {
     }
 
     fn on_gpu(program: Program, in_flight: usize) -> Result<Self> {
-        let lanes = (0..in_flight.max(1)).map(|_| Lane::new(&program)).collect::<Result<_>>()?;
-        Ok(Self(Runner::Gpu(Box::new(program), lanes)))
+        let streams =
+            (0..in_flight.max(1)).map(|_| EventStream::new(&program)).collect::<Result<_>>()?;
+        Ok(Self(Runner::Gpu(Box::new(program), streams)))
     }
 
     fn for_each<T: Send>(
         &mut self,
         events: &[&Event],
-        on_gpu: fn(&mut Lane, &Program, &Event) -> Result<T>,
+        on_gpu: fn(&mut EventStream, &Program, &Event) -> Result<T>,
         on_host: fn(&mut Host, &Event) -> Result<T>,
     ) -> Result<Vec<T>> {
-        let (program, lanes) = match &mut self.0 {
-            Runner::Gpu(program, lanes) => (&**program, lanes),
+        let (program, streams) = match &mut self.0 {
+            Runner::Gpu(program, streams) => (&**program, streams),
             Runner::Host(host) => return events.iter().map(|event| on_host(host, event)).collect(),
         };
-        let (next, in_flight) = (&AtomicUsize::new(0), lanes.len().min(events.len()));
-        let work = |lane: &mut Lane| {
-            lane.is_alone = in_flight == 1;
-            let own = std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed));
-            let own = own.map_while(|index| Some((index, *events.get(index)?)));
-            Vec::from_iter(own.map(|(index, event)| (index, on_gpu(lane, program, event))))
+        let (next, in_flight) = (&AtomicUsize::new(0), streams.len().min(events.len()));
+        let work = |stream: &mut EventStream| {
+            stream.is_alone = in_flight == 1;
+            let indices = std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed));
+            let claimed = indices.map_while(|index| Some((index, *events.get(index)?)));
+            Vec::from_iter(claimed.map(|(index, event)| (index, on_gpu(stream, program, event))))
         };
-        let Some((first, others)) = lanes[..in_flight].split_first_mut() else {
+        let Some((first, others)) = streams[..in_flight].split_first_mut() else {
             return Ok(Vec::new());
         };
         let mut outcomes = std::thread::scope(|scope| {
-            let threads = Vec::from_iter(others.iter_mut().map(|lane| scope.spawn(|| work(lane))));
+            let threads =
+                Vec::from_iter(others.iter_mut().map(|stream| scope.spawn(|| work(stream))));
             let mut outcomes = work(first);
             for thread in threads {
                 outcomes

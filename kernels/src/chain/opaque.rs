@@ -22,6 +22,6 @@ pub(super) const SECTORS: usize = 8 * 32;
 /// The most words of n-tuplets for each hit.
 pub(super) const WORDS_PER_HIT: usize = 7;
 
-pub(crate) const fn opaque(twin: &'static str, size: usize) -> Layout {
-    Layout { twin, size, offsets: &[] }
+pub(crate) const fn opaque(cpp_name: &'static str, size: usize) -> Layout {
+    Layout { cpp_name, size, offsets: &[] }
 }

@@ -1,4 +1,4 @@
-//! The chain's kernels and tables on a card, which all lanes share, and the order of their launches.
+//! The chain's kernels and tables on a GPU, which all streams share, and the order of their launches.
 #![allow(unsafe_code, reason = "a kernel launch cannot be checked by the compiler")]
 
 use std::collections::HashMap;
@@ -22,7 +22,7 @@ const LONE_SPACING: u32 = 8;
 /// Kernels that are launched in turn, for so many rounds.
 pub(super) type Stage = (&'static [&'static str], u32);
 
-/// In the order of `for_stages` in `find.cuh` and in `follow.cuh`, and timed as the CPU's stages are.
+/// The stages, in the order of `for_stages` in `find.cuh` and in `follow.cuh`, and timed as the CPU's stages are.
 pub(super) const AUTOMATON: [Stage; 4] = [
     (&["clear_bins", "count_bins", "place_rows", "fill_bins"], 1),
     (&["make_doublets"], 1),
@@ -33,12 +33,12 @@ pub(super) const FOLLOWING: [Stage; 2] = [
     (&["clear_modules", "count_hits", "place_modules", "fill_modules", "search"], 1),
     (&["bid", "judge"], AMBIGUITY_ROUNDS),
 ];
-/// Before the fit's own kernel, and after it.
+/// The stages before the fit's kernel, and after it.
 pub(super) const FITTING: [Stage; 2] = [(&["prepare"], 1), (&["collect"], 1)];
 
 pub(super) struct Program {
     pub gpu: Gpu,
-    /// It points to the tables.
+    /// An event without hits, which points to the tables.
     pub empty_event: RawEvent,
     pub fit: Option<Compiled>,
     kernels: HashMap<&'static str, Kernel>,
@@ -46,7 +46,7 @@ pub(super) struct Program {
 }
 
 impl Program {
-    /// Without a fit it can only find.
+    /// Compiles the kernels. Without a fit, the program can only find.
     pub fn new(gpu: &Gpu, tables: &Tables, fit: Option<&fit::Options>) -> Result<Self> {
         let energy_loss = tables.following.settings.energy_loss.into();
         let selector = tables.selector();
@@ -77,7 +77,7 @@ impl Program {
         })
     }
 
-    /// `is_alone` says that no other event is in flight. Then the searches spread over more warps.
+    /// Queues a stage. `is_alone` says that no other event is in flight. Then the searches spread over more warps.
     pub fn launch(
         &self,
         stream: &Stream,

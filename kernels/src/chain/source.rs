@@ -8,7 +8,7 @@ use super::opaque::OPAQUE;
 use crate::Header;
 use crate::headers::{CHAIN, FIT, LAYER};
 
-/// Compiles the automaton and the following for a compute capability such as 90, and returns the CUBIN with
+/// Compiles the automaton and the CKF for a compute capability such as 90, and returns the CUBIN with
 /// whatever NVRTC warned of. It needs no GPU.
 pub fn compile_for(capability: u32, selector: &Selector) -> Result<(Vec<u8>, String)> {
     gainsmith_device::compile(capability, &device_unit(selector))
@@ -21,8 +21,8 @@ pub fn selector_header(selector: &Selector) -> String {
         let name = format!("gainsmith_{}", site.name());
         let header = selector.at(site).map(|model| Header::new(model, name.parse().ok().as_ref()));
         headers.extend(header.iter().flat_map(|header| [header.text(), "\n"]));
-        let own = header.map_or("find::cuts_alone".to_owned(), |_| name + "::model");
-        aliases += &format!("using {} = {own};\n", site.name());
+        let class = header.map_or("find::cuts_alone".to_owned(), |_| name + "::model");
+        aliases += &format!("using {} = {class};\n", site.name());
     }
     format!(
         "// The selector of a tuning. Written by gainsmith.\n#pragma once\n\n#include \"find/find.cuh\"\n\n{headers}\
@@ -34,7 +34,7 @@ pub(super) fn device_unit(selector: &Selector) -> Source {
     checked(Source::default().offer(FIT), selector, "device.cu")
 }
 
-/// `entry` is a file of `chain/launcher`.
+/// The translation unit of `entry`, a file of `chain/launcher`.
 pub(super) fn checked(prelude: Source, selector: &Selector, entry: &str) -> Source {
     let source =
         prelude.offer(LAYER).offer(CHAIN).offer(&[("selector.cuh", &selector_header(selector))]);

@@ -5,7 +5,9 @@ use gainsmith_reco::Selector;
 use gainsmith_reco::ckf::{self, Settings};
 use gainsmith_reco::tables::{self, Cuts};
 
-/// The arrays of the automaton, and those of the following.
+use crate::framing::framed;
+
+/// The number of arrays of the automaton, and of the CKF.
 pub(super) const ARRAYS: [usize; 2] = [3, 6];
 
 /// What steers the chain in one detector.
@@ -13,16 +15,16 @@ pub(super) const ARRAYS: [usize; 2] = [3, 6];
 pub struct Tables<'a> {
     /// The `geometry_id` of each module, or 0 where it measures nothing.
     pub ids: &'a [u64],
-    /// The fit alone needs none.
+    /// The automaton's tables, which the fit alone does not need.
     pub automaton: Option<&'a tables::Tables>,
-    /// They hold the surfaces and the material of the fit too.
+    /// The CKF's tables, which hold the surfaces and the material of the fit too.
     pub following: &'a ckf::Tables,
 }
 
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 pub(super) struct AutomatonTables {
-    /// The address of each array, of which this is the first.
+    /// The address of each of the automaton's arrays. It is named after the first, as in C++.
     pub modules: [u64; ARRAYS[0]],
     pub cuts: Cuts,
     pub layer_count: u32,
@@ -32,7 +34,7 @@ pub(super) struct AutomatonTables {
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 pub(super) struct FollowTables {
-    /// The same.
+    /// The address of each of the CKF's arrays. It is named after the first, as in C++.
     pub surfaces: [u64; ARRAYS[1]],
     pub common: Settings,
 }
@@ -48,26 +50,26 @@ impl Tables<'_> {
             bytes_of(&automaton),
             bytes_of(&following),
         ];
-        sized(head.into_iter().chain(self.arrays()))
+        framed(head.into_iter().chain(self.arrays()))
     }
 
     pub(super) fn selector(&self) -> Selector {
-        self.automaton.map(|own| own.selector.clone()).unwrap_or_default()
+        self.automaton.map(|tables| tables.selector.clone()).unwrap_or_default()
     }
 
     pub(super) fn without_addresses(&self) -> (AutomatonTables, FollowTables) {
         let mut automaton = AutomatonTables::zeroed();
-        if let Some(own) = self.automaton {
-            (automaton.cuts, automaton.layer_count) = (own.cuts, own.layers.len() as u32);
+        if let Some(tables) = self.automaton {
+            (automaton.cuts, automaton.layer_count) = (tables.cuts, tables.layers.len() as u32);
         }
         (automaton, FollowTables { common: self.following.settings, ..Zeroable::zeroed() })
     }
 
-    /// In the order of their pointers.
+    /// The arrays, in the order of their pointers.
     pub(super) fn arrays(&self) -> impl Iterator<Item = &[u8]> {
-        let automaton = self
-            .automaton
-            .map(|own| [cast_slice(&own.modules), cast_slice(&own.layers), cast_slice(&own.pairs)]);
+        let automaton = self.automaton.map(|tables| {
+            [cast_slice(&tables.modules), cast_slice(&tables.layers), cast_slice(&tables.pairs)]
+        });
         let ckf::Tables { surfaces, modules, layers, starts, members, field, .. } = self.following;
         let following = [
             cast_slice(surfaces),
@@ -79,14 +81,4 @@ impl Tables<'_> {
         ];
         automaton.unwrap_or_default().into_iter().chain(following)
     }
-}
-
-/// Each array after its size in bytes.
-pub(crate) fn sized<'a>(arrays: impl IntoIterator<Item = &'a [u8]>) -> Vec<u8> {
-    let mut bytes = Vec::new();
-    for array in arrays {
-        bytes.extend((array.len() as u64).to_ne_bytes());
-        bytes.extend(array);
-    }
-    bytes
 }

@@ -1,6 +1,6 @@
 //! The field and the particle, as `fit/arguments.cuh` reads them.
 
-use bytemuck::{Pod, Zeroable};
+use bytemuck::{Pod, Zeroable, bytes_of, cast_slice};
 use gainsmith_device::{Layout, shared};
 use gainsmith_physics::{Field, FieldMap, Solenoid};
 
@@ -25,9 +25,10 @@ pub(crate) const LAYOUT: Layout = shared!(Arguments = "gainsmith::fit::launcher:
     table: 0, sizes: 8, numbers: 20, mass: 32, outlier_chi2: 36, even: 40, energy_loss: 88
 });
 
+/// The field and the particle of a fit, before they are sent to where it runs.
 pub(crate) struct Setup {
     pub arguments: Arguments,
-    /// Of a map: the nodes of each axis in turn unless it is even, then the values.
+    /// A field map's numbers: the nodes of each axis in turn unless it is even, then the values.
     pub table: Vec<f32>,
 }
 
@@ -35,13 +36,13 @@ impl Setup {
     pub fn new(
         &Options { field, mass, outlier_chi2, energy_loss, .. }: &Options,
     ) -> Result<Self, Error> {
-        let (mut sizes, mut even, mut table) = ([0; 3], [[0.0; 4]; 3], Vec::new());
+        let (mut arguments, mut table) = (Arguments::zeroed(), Vec::new());
         let numbers = match field {
             Field::Uniform(tesla) => (*tesla).into(),
             &Field::Solenoid(Solenoid { tesla, radius, length }) => [tesla, radius, length],
             Field::Map(map) => {
                 match even_axes(map) {
-                    Some(axes) => even[..axes.len()].copy_from_slice(&axes),
+                    Some(axes) => arguments.even[..axes.len()].copy_from_slice(&axes),
                     None => table.extend(map.axes().iter().flatten().map(|&x| x as f32)),
                 }
                 table.extend(map.values().iter().map(|&x| x as f32));
@@ -52,23 +53,22 @@ impl Setup {
                         "the field map is too fine for single precision: use a coarser one".into(),
                     ));
                 }
-                sizes.iter_mut().zip(map.axes()).for_each(|(size, axis)| *size = axis.len() as i32);
+                for (size, axis) in arguments.sizes.iter_mut().zip(map.axes()) {
+                    *size = axis.len() as i32;
+                }
                 [0.0; 3]
             }
         };
-        let numbers = numbers.map(|x| x as f32);
-        let [mass, outlier_chi2, energy_loss] = [mass, outlier_chi2, energy_loss].map(|x| x as f32);
-        let arguments = Arguments {
-            table: 0,
-            sizes,
-            numbers,
-            mass,
-            outlier_chi2,
-            even,
-            energy_loss,
-            padding: 0.0,
-        };
+        arguments.numbers = numbers.map(|x| x as f32);
+        arguments.mass = mass as f32;
+        arguments.outlier_chi2 = outlier_chi2 as f32;
+        arguments.energy_loss = energy_loss as f32;
         Ok(Self { arguments, table })
+    }
+
+    /// The arguments and the table, as a program on the host reads them.
+    pub fn arrays(&self) -> [&[u8]; 2] {
+        [bytes_of(&self.arguments), cast_slice(&self.table)]
     }
 }
 

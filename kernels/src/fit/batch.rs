@@ -49,7 +49,7 @@ impl Batch {
         Ok(())
     }
 
-    /// Tracks that will only be fitted once, for which it does not pay to look for shared surfaces.
+    /// Packs tracks that will only be fitted once, for which it does not pay to look for shared surfaces.
     pub fn of<'a>(
         tracks: impl IntoIterator<Item = (&'a State, &'a [Crossing])>,
     ) -> Result<Self, Error> {
@@ -64,7 +64,7 @@ impl Batch {
         Ok(batch)
     }
 
-    /// Holds copies of these tracks of other batches from now on, in the memory that it has.
+    /// Replaces the contents with copies of these tracks of other batches, and keeps the allocations.
     pub(super) fn refill<'a>(
         &mut self,
         tracks: impl Iterator<Item = (&'a Self, usize)>,
@@ -98,7 +98,7 @@ impl Batch {
         self.crossings.len()
     }
 
-    /// The crossings that have one.
+    /// The number of crossings that have a hit.
     pub(super) fn hits(&self) -> usize {
         self.crossings.iter().filter(|crossing| crossing.h.sign[0] != 0).count()
     }
@@ -117,9 +117,8 @@ impl Batch {
     fn begin_track(&mut self, seed: RawState, count: usize) -> Result<(), Error> {
         let first = self.crossings.len();
         if (first + count).max(self.len()) >= i32::MAX as usize {
-            return Err(Error::Run(
-                "a batch holds 2³¹ crossings at most: use a smaller one".into(),
-            ));
+            let cause = "a batch holds 2³¹ crossings at most: use a smaller one";
+            return Err(Error::Run(cause.into()));
         }
         self.tracks.push(RawTrack { first: first as u32, count: count as u32, seed, pad: [0; 3] });
         Ok(())
@@ -244,7 +243,7 @@ impl RawResult {
     }
 }
 
-/// Where a batch lies on the card.
+/// Where a batch lies on the GPU.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 pub(crate) struct View {

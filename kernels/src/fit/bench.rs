@@ -14,75 +14,68 @@ use crate::{Error, Gpu};
 /// The result of [`bench()`].
 #[derive(Clone, Debug, Serialize)]
 pub struct Benchmark {
-    /// The card.
-    pub device_name: String,
-    /// The tracks that were given. They are repeated to make up a larger number.
-    pub distinct_tracks: usize,
-    /// Their mean number of surfaces.
-    pub(crate) crossings_per_track: f64,
-    /// Their mean number of hits.
-    pub hits_per_track: f64,
+    device_name: String,
+    /// The number of tracks that were given. They are repeated to make up a larger number.
+    distinct_tracks: usize,
+    crossings_per_track: f64,
+    hits_per_track: f64,
     /// The three kernels in square-root form with the closed form, then with the network if there is one.
-    pub kernels: Vec<Variant>,
-    /// The kernel in covariance form, likewise.
-    pub covariance_form: Vec<Variant>,
-    /// For the first number of tracks, on the card.
-    pub speedup: Speedup,
+    kernels: Vec<Variant>,
+    /// The kernel in covariance form with the closed form, then with the network if there is one.
+    covariance_form: Vec<Variant>,
+    /// The ratios for the first number of tracks, without transfers.
+    speedup: Speedup,
 }
 
-/// One kernel with one gain.
+/// One kernel with one gain, and its [`Footprint`].
 #[derive(Clone, Debug, Serialize)]
-pub struct Variant {
-    /// Which kernel.
-    pub kernel: Kernel,
+struct Variant {
+    kernel: Kernel,
     /// `exact` or `network`.
-    pub gain: &'static str,
-    /// For each thread.
-    pub registers: u32,
-    /// The local memory of each thread, to which registers spill.
-    pub local_bytes: u32,
-    /// The threads that a multiprocessor can hold of this kernel, over the most that it can hold.
-    pub occupancy: f64,
-    /// For each number of tracks.
-    pub rates: Vec<Rate>,
+    gain: &'static str,
+    registers: u32,
+    local_bytes: u32,
+    occupancy: f64,
+    /// The rates for each number of tracks.
+    rates: Vec<Rate>,
 }
 
 /// Tracks per second, as the median of the runs.
 #[derive(Clone, Copy, Debug, Serialize)]
-pub struct Rate {
-    /// In each run.
-    pub tracks: usize,
-    /// With inputs and results on the card. The time includes the sort, which every kernel gets.
-    pub on_card: f64,
-    /// The same with the tracks as they come.
-    pub unsorted: f64,
-    /// From page-locked memory of the host and back to it, in batches that overlap.
-    pub with_transfers: f64,
-    /// On the card: the slowest run less the fastest, over the median.
-    pub spread: f64,
-    /// The tracks that the fit lost. It and the next show that each kernel did the same work.
-    pub lost: usize,
-    /// Of the others, summed over all.
-    pub chi2_per_ndf: f64,
+struct Rate {
+    /// The number of tracks in each run.
+    tracks: usize,
+    /// The rate with inputs and results on the GPU. The time includes the sort, which every kernel gets.
+    on_card: f64,
+    /// The rate on the GPU without the sort.
+    unsorted: f64,
+    /// The rate from page-locked memory of the host and back to it, in batches that overlap.
+    with_transfers: f64,
+    /// The slowest run on the GPU less the fastest, over the median.
+    spread: f64,
+    /// The number of tracks that the fit lost. With χ²/ndf it shows that each kernel did the same work.
+    lost: usize,
+    /// The sum of χ² over the sum of the degrees of freedom, for the tracks that were not lost.
+    chi2_per_ndf: f64,
 }
 
 /// Ratios of rates. One below 1 is a loss.
 #[derive(Clone, Copy, Debug, Serialize)]
-pub struct Speedup {
+struct Speedup {
     /// Phased over baseline, with the closed form.
-    pub split: f64,
+    split: f64,
     /// Tuned over phased, with the closed form.
-    pub tuning: f64,
+    tuning: f64,
     /// The network over the closed form, in the tuned kernel.
-    pub network: Option<f64>,
+    network: Option<f64>,
     /// Tuned over baseline, both with the closed form.
-    pub with_exact: f64,
+    with_exact: f64,
     /// Tuned over baseline, both with the network.
-    pub with_network: Option<f64>,
+    with_network: Option<f64>,
     /// Tuned over the covariance form, both with the closed form.
-    pub over_covariance: f64,
+    over_covariance: f64,
     /// The network over the closed form, in the covariance form.
-    pub network_in_covariance: Option<f64>,
+    network_in_covariance: Option<f64>,
 }
 
 /// Times all four kernels, whichever `options` names, on each of these numbers of tracks: with
@@ -106,7 +99,7 @@ pub fn bench(
     let workload = |&size: &usize| Workload::new(gpu, tracks, size, options.batch.get());
     let mut workloads: Vec<_> = sizes.iter().map(workload).collect::<Result<_, _>>()?;
 
-    // Each launcher is dropped after its turn, and its buffers on the card with it.
+    // Each launcher is dropped after its turn, and its buffers on the GPU with it.
     let time = |(options, mut launcher): (&Options, Launcher)| {
         let Footprint { registers, local_bytes, occupancy, .. } = launcher.footprint();
         let rates = workloads.iter_mut().map(|workload| workload.time(&mut launcher));
@@ -131,10 +124,10 @@ pub fn bench(
 }
 
 impl Speedup {
-    /// From the rates of [`Kernel::ALL`] with the closed form, and then perhaps with the network.
+    /// Takes the rates of [`Kernel::ALL`] with the closed form, and then perhaps with the network.
     fn new(rates: &[f64]) -> Self {
-        let ([baseline, phased, tuned, covariance], with_network) =
-            ([0, 1, 2, 3].map(|k| rates[k]), rates.get(4..8));
+        let [baseline, phased, tuned, covariance] = [0, 1, 2, 3].map(|k| rates[k]);
+        let with_network = rates.get(4..8);
         Self {
             split: phased / baseline,
             tuning: tuned / phased,
@@ -147,7 +140,7 @@ impl Speedup {
     }
 }
 
-/// The same tracks twice: as one batch that stays on the card, and in batches to send.
+/// The same tracks twice: as one batch that stays on the GPU, and in batches to send.
 struct Workload {
     whole: Batch,
     parts: Vec<Part>,
@@ -178,13 +171,13 @@ impl Workload {
 
     fn time(&mut self, launcher: &mut Launcher) -> Result<Rate, Error> {
         let tracks = self.whole.len();
-        let mut results = vec![<RawResult as bytemuck::Zeroable>::zeroed(); tracks];
+        let mut results = bytemuck::zeroed_vec::<RawResult>(tracks);
         let bytes = bytemuck::cast_slice_mut(&mut results);
         let (inputs, crossings) = (self.whole.arrays(), self.whole.crossings());
-        launcher.stream([Transfer { inputs, crossings, results: bytes }].into_iter())?;
+        launcher.run([Transfer { inputs, crossings, results: bytes }])?;
         let on_card = measure(|| launcher.repeat(Order::Sorted))?;
         let unsorted = measure(|| launcher.repeat(Order::AsGiven))?;
-        let with_transfers = measure(|| launcher.stream(self.transfers()?))?;
+        let with_transfers = measure(|| launcher.run(self.transfers()?))?;
 
         let (mut lost, mut chi2, mut ndf) = (0, 0.0, 0);
         for result in &results {
@@ -204,12 +197,12 @@ impl Workload {
         })
     }
 
-    fn transfers(&mut self) -> Result<impl Iterator<Item = Transfer<'_>>, Error> {
+    fn transfers(&mut self) -> Result<Vec<Transfer<'_>>, Error> {
         let mut transfers = Vec::new();
         for Part { inputs: [a, b, c], crossings, results } in &mut self.parts {
             let inputs = [&*a.bytes()?, b.bytes()?, c.bytes()?];
             transfers.push(Transfer { inputs, crossings: *crossings, results: results.bytes()? });
         }
-        Ok(transfers.into_iter())
+        Ok(transfers)
     }
 }

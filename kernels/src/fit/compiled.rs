@@ -1,4 +1,4 @@
-//! The kernels of `launcher/device.cu` on a card, with the field that they fit in.
+//! The kernels of `launcher/device.cu` on a GPU, with the field that they fit in.
 #![allow(unsafe_code, reason = "a kernel launch cannot be checked by the compiler")]
 
 use gainsmith_device as device;
@@ -10,7 +10,7 @@ use super::options::{Kernel, Options};
 use super::source;
 
 const WARP: u32 = 32;
-/// `order_tile` of `order.cuh`.
+/// The number of tracks that one block sorts: `order_tile` of `order.cuh`.
 pub(super) const ORDER_TILE: u32 = 8192;
 
 pub(crate) struct Compiled {
@@ -39,7 +39,7 @@ impl Compiled {
         })
     }
 
-    /// What the kernel stores for each crossing.
+    /// The bytes that the kernel stores for each crossing.
     pub fn step_bytes(&self) -> usize {
         self.step_bytes
     }
@@ -48,8 +48,8 @@ impl Compiled {
         self.fit.footprint()
     }
 
-    /// The batch must hold no position outside its arrays. `order` is the address of a word for each track, if
-    /// like tracks are to be put side by side first, and else 0.
+    /// Queues the fit of a batch, which must hold no position outside its arrays. `order` is the address of a word for
+    /// each track if similar tracks are to be put side by side first, and else 0.
     pub fn launch(&self, stream: &Stream, batch: View, order: u64, steps: &Buffer) -> Result<()> {
         let (size, steps) = (batch.size, steps.address());
         if order != 0 {
@@ -63,7 +63,7 @@ impl Compiled {
             block /= 2;
         }
         let launch = stream.launch(&self.fit).arg(&batch).arg(&order).arg(&steps);
-        // SAFETY: as above.
+        // SAFETY: these are its parameters, and the caller has sized the buffers.
         unsafe { launch.arg(&self.arguments).run(size.div_ceil(block).max(1), block) }
     }
 }

@@ -25,7 +25,7 @@ pub(crate) mod source;
 
 use std::num::NonZeroUsize;
 
-use bytemuck::{Zeroable, cast_slice};
+use bytemuck::Zeroable;
 use gainsmith_device::Executable;
 use gainsmith_physics::{Crossing, Failure, Fit, State};
 use rayon::prelude::*;
@@ -34,12 +34,13 @@ pub(crate) use self::arguments::Setup;
 pub use self::batch::Batch;
 use self::batch::RawResult;
 pub(crate) use self::batch::View;
-pub use self::bench::{Benchmark, Rate, Speedup, Variant, bench};
+pub use self::bench::{Benchmark, bench};
 pub(crate) use self::compiled::Compiled;
 use self::launcher::{Launcher, Transfer};
 pub use self::options::{BATCH, Kernel, Options};
 pub use self::source::compile_for;
 pub(crate) use self::source::prelude;
+use crate::framing::framed;
 use crate::{Error, Target};
 
 /// A compiled fit, for any number of tracks.
@@ -86,7 +87,7 @@ impl Fitter {
         results.par_iter().map(RawResult::unpack).collect()
     }
 
-    /// The same for tracks that have been packed already, in parts of any size. It runs on the
+    /// Fits tracks that have been packed already, in parts of any size. It runs on the
     /// calling thread alone, and unpacks each result when that is asked for.
     pub fn fit_parts(
         &mut self,
@@ -114,7 +115,7 @@ impl Engine {
                     crossings: batch.crossings(),
                     results: bytemuck::cast_slice_mut(results),
                 });
-                launcher.stream(transfers)?;
+                launcher.run(transfers)?;
             }
             Self::Host(program, setup) => {
                 for (batch, results) in work {
@@ -132,12 +133,7 @@ fn fit_on_host(
     setup: &Setup,
     batch: &Batch,
 ) -> Result<Vec<RawResult>, Error> {
-    let mut input = Vec::new();
-    let physics = [bytemuck::bytes_of(&setup.arguments), cast_slice(&setup.table)];
-    for array in physics.into_iter().chain(batch.arrays()) {
-        input.extend((array.len() as u64).to_ne_bytes());
-        input.extend(array);
-    }
+    let input = framed(setup.arrays().into_iter().chain(batch.arrays()));
     let results: Vec<RawResult> = bytemuck::pod_collect_to_vec(&program.call("fit", &input)?);
     if results.len() != batch.len() {
         return Err(Error::Run("the fit left a track without a result".into()));

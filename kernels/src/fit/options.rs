@@ -1,7 +1,6 @@
 //! How tracks are fitted: in which field, with which gain and by which kernel.
 
-use std::fmt;
-use std::fmt::Display;
+use std::fmt::{self, Display};
 use std::num::NonZeroUsize;
 use std::str::FromStr;
 
@@ -17,14 +16,14 @@ pub const BATCH: NonZeroUsize = NonZeroUsize::new(1 << 16).expect("not zero");
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Kernel {
-    /// In one piece and in dense matrices, as a generic fitter is written.
+    /// The fit in one piece and in dense matrices, as a generic fitter is written.
     Baseline,
     /// The baseline's arithmetic as Predict, Update and Finalize, between barriers.
     Phased,
-    /// The fastest.
+    /// The fastest kernel.
     #[default]
     Tuned,
-    /// The textbook's: full covariances, a stored state for each crossing, and an RTS smoother.
+    /// The textbook's fit: full covariances, a stored state for each crossing, and an RTS smoother.
     Covariance,
 }
 
@@ -57,17 +56,17 @@ impl FromStr for Kernel {
 pub struct Options<'a> {
     /// The magnetic field.
     pub field: &'a Field,
-    /// Of the particle, in GeV. Its charge is one.
+    /// The particle's mass in GeV. Its charge is one.
     pub mass: f64,
     /// A hit whose predicted χ² is above this is left out.
     pub outlier_chi2: f64,
-    /// In each radiation length, as a multiple of that in silicon. A chain takes that of its tables.
+    /// The energy lost in each radiation length, as a multiple of that in silicon. A chain takes it from its tables.
     pub energy_loss: f64,
     /// The header whose network gives the gain, or `None` for the closed form.
     pub header: Option<&'a Header>,
     /// Which code runs.
     pub kernel: Kernel,
-    /// The most tracks in one batch. The card holds three batches at a time, of about 1 kB a track.
+    /// The most tracks in one batch. The GPU holds three batches at a time, of about 1 kB a track.
     pub batch: NonZeroUsize,
 }
 

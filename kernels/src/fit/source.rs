@@ -13,7 +13,7 @@ pub fn compile_for(capability: u32, options: &Options) -> Result<(Vec<u8>, Strin
     gainsmith_device::compile(capability, &unit(options, "device.cu"))
 }
 
-/// `entry` is a file of `fit/launcher`.
+/// The translation unit of `entry`, a file of `fit/launcher`.
 pub(super) fn unit(options: &Options, entry: &str) -> Source {
     let source = prelude(options).line(format_args!("#include \"fit/launcher/{entry}\""));
     source.check_layouts(LAYOUTS).check_layouts(&[LAYOUT])

@@ -6,14 +6,14 @@ use gainsmith_physics::{Detector, Failure, IndexNode, Module, Shape};
 
 use crate::fit::batch::{FAILURES, RawState, RawSurface};
 
-/// The arrays of `gainsmith::navigate::detector`, for a program of your own.
+/// The arrays of `gainsmith::navigate::detector`, for a program that embeds the navigator.
 #[derive(Clone, Debug)]
 pub struct FlatDetector {
     /// A `module` of 80 bytes for each of [`Detector::modules`], in their order.
     pub modules: Vec<u8>,
-    /// The index over them, with 112 bytes for each `node`.
+    /// The index over the modules, with 112 bytes for each `node`.
     pub nodes: Vec<u8>,
-    /// How far they reach from the origin along each axis.
+    /// How far the modules reach from the origin along each axis, in mm.
     pub reach: [f32; 3],
 }
 
@@ -30,7 +30,7 @@ impl FlatDetector {
         }
     }
 
-    /// With the addresses of its modules and its nodes.
+    /// The detector as a kernel takes it, given the addresses of its modules and its nodes.
     pub(super) fn view(&self, [modules, nodes]: [u64; 2]) -> DetectorView {
         DetectorView { modules, nodes, reach: self.reach, pad: 0 }
     }
@@ -128,7 +128,7 @@ pub(super) struct Output {
 }
 
 impl Batch<'_> {
-    /// With the addresses of its five arrays. Those who make a batch keep its sizes within 32 bits.
+    /// The batch as a kernel takes it, given the addresses of its five arrays. Its sizes must fit in 32 bits.
     pub fn view(&self, [start, seeds, results, modules, states]: [u64; 5]) -> BatchView {
         let (size, room) = (self.seeds.len() as u32, self.room as u32);
         BatchView { start, seeds, results, modules, states, size, room }

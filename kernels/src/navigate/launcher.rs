@@ -7,7 +7,10 @@ use gainsmith_device::{Buffer, Footprint, Gpu, Kernel, Result, Source, Stream};
 use super::data::{Batch, BatchView, DetectorView, FlatDetector, Output, RawResult};
 use crate::fit::arguments::{Arguments, Setup};
 
-/// One compiled navigator on one card, with its detector and its field.
+/// The most blocks of a launch for each multiprocessor.
+const BLOCKS: u32 = 3;
+
+/// One compiled navigator on one GPU, with its detector and its field.
 pub(super) struct Launcher {
     kernel: Kernel,
     detector: DetectorView,
@@ -18,7 +21,7 @@ pub(super) struct Launcher {
     multiprocessors: u32,
 }
 
-/// A batch on the card.
+/// A batch on the GPU.
 pub(super) struct Resident {
     view: BatchView,
     /// The start, the seeds, the results, the modules and the states.
@@ -53,7 +56,7 @@ impl Launcher {
         })
     }
 
-    /// Unless it `keeps_states`, only the last state of each track is stored.
+    /// Sends a batch. Without `keeps_states`, only the last state of each track is stored.
     pub fn send(&self, batch: Batch, keeps_states: bool) -> Result<Resident> {
         let (stream, [results, modules, states]) = (&self.stream, batch.output_sizes());
         let arrays = [
@@ -71,8 +74,7 @@ impl Launcher {
     /// Follows a batch where it lies, and returns the seconds that it took.
     pub fn launch(&self, Resident { view, .. }: &Resident) -> Result<f64> {
         let block = self.footprint().largest_block;
-        let per: u32 = std::env::var("NAV_GRID").map_or(3, |x| x.parse().unwrap_or(3));
-        let blocks = view.size.div_ceil(block).clamp(1, per * self.multiprocessors);
+        let blocks = view.size.div_ceil(block).clamp(1, BLOCKS * self.multiprocessors);
         self.stream.time(|| {
             let launch = self.stream.launch(&self.kernel).arg(view).arg(&self.detector);
             // SAFETY: these are its parameters, `send` has sized the buffers, and a detector's index

@@ -33,6 +33,7 @@ pub use self::trajectory::{Agreement, Comparison, Quantiles, Trajectory};
 use crate::fit::Options;
 use crate::fit::arguments::{Setup, field_type};
 use crate::fit::batch::{RawState, RawSurface};
+use crate::framing::framed;
 use crate::headers::{FIT, NAVIGATE};
 use crate::{Target, fit};
 
@@ -53,19 +54,19 @@ enum Engine {
     Host(Executable, FlatDetector, Setup),
 }
 
-/// One launch over seeds that lie on the card.
+/// One launch over seeds that lie on the GPU.
 #[derive(Clone, Copy, Debug)]
 pub struct Timing {
-    /// Its time.
+    /// The time of the launch.
     pub launch: Timed,
-    /// The modules that all its tracks met.
+    /// The number of modules that all the tracks met.
     pub modules: u64,
-    /// Of the kernel.
+    /// What the kernel takes of a multiprocessor.
     pub footprint: Footprint,
 }
 
 impl Navigator {
-    /// Compiles it for a particle of unit charge and this mass in GeV, which takes some seconds.
+    /// Compiles the navigator for a particle of unit charge and this mass in GeV, which takes some seconds.
     pub fn new(target: &Target, detector: &Detector, field: &Field, mass: f64) -> Result<Self> {
         let (flat, setup) = (FlatDetector::new(detector), Setup::new(&Options::new(field, mass))?);
         let engine = match target {
@@ -131,7 +132,7 @@ pub fn compile_for(capability: u32, field: &Field) -> Result<(Vec<u8>, String)> 
     gainsmith_device::compile(capability, &unit(field, "device.cu"))
 }
 
-/// `entry` is a file of `navigate/launcher`.
+/// The translation unit of `entry`, a file of `navigate/launcher`.
 fn unit(field: &Field, entry: &str) -> Source {
     let source = Source::default().offer(FIT).offer(NAVIGATE);
     let source = source.define("FIT_FIELD", field_type(field));
@@ -140,32 +141,28 @@ fn unit(field: &Field, entry: &str) -> Source {
     layouts.into_iter().fold(source, Source::check_layouts)
 }
 
-/// Every track must have had room.
+/// The trajectories of a batch in which every track had room.
 fn unpack(Output { results, modules, states }: &Output, room: usize) -> Result<Vec<Trajectory>> {
     let trajectory = |(index, result): (usize, &RawResult)| {
-        let own = (index * room..).take(result.count as usize);
-        let states = own.map(|at| (modules[at] as usize, states[at].unpack())).collect();
+        let places = (index * room..).take(result.count as usize);
+        let states = places.map(|at| (modules[at] as usize, states[at].unpack())).collect();
         Ok(Trajectory { states, end: result.end()? })
     };
     results.par_iter().enumerate().map(trajectory).collect()
 }
 
-/// `launcher/host.cpp` says what goes in and what comes out.
+/// Runs a batch on the host. `launcher/host.cpp` says what goes in and what comes out.
 fn on_host(
     program: &mut Executable,
     detector: &FlatDetector,
     setup: &Setup,
     batch: Batch,
 ) -> Result<Output> {
-    let (geometry, tracks, mut input) = (detector.view([0; 2]), batch.view([0; 5]), Vec::new());
+    let (geometry, tracks) = (detector.view([0; 2]), batch.view([0; 5]));
     let views = [bytes_of(&setup.arguments), bytes_of(&geometry), bytes_of(&tracks)];
     let tables = [cast_slice(&setup.table), &detector.modules[..], &detector.nodes[..]];
-    for array in
-        views.into_iter().chain(tables).chain([bytes_of(batch.start), cast_slice(batch.seeds)])
-    {
-        input.extend((array.len() as u64).to_ne_bytes());
-        input.extend(array);
-    }
+    let seeds = [bytes_of(batch.start), cast_slice(batch.seeds)];
+    let input = framed(views.into_iter().chain(tables).chain(seeds));
     let (output, sizes) = (program.call("follow", &input)?, batch.output_sizes());
     if output.len() != sizes.iter().sum::<usize>() {
         return Err(incomplete());

@@ -1,4 +1,4 @@
-//! A track's way through a detector, and how far two navigators agree on it.
+//! A track's path through a detector, and how far two navigators agree on it.
 
 use gainsmith_physics::{Detector, Failure, Navigator, Propagator, State, Surface};
 use rayon::prelude::*;
@@ -7,13 +7,13 @@ use serde::Serialize;
 /// The modules that a track meets.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Trajectory {
-    /// The position of each among the detector's, and the state there before its material.
+    /// Each module's position among the detector's, and the state there before its material.
     pub states: Vec<(usize, State)>,
     /// `Ok` if the track then left the detector.
     pub end: Result<(), Failure>,
 }
 
-/// Holds trajectories against those of the CPU's navigator, a part at a time.
+/// Compares trajectories with those of the CPU's navigator, a part at a time.
 pub struct Comparison<'a> {
     detector: &'a Detector,
     propagator: Propagator<'a>,
@@ -24,14 +24,14 @@ pub struct Comparison<'a> {
     differences: Vec<[f64; 2]>,
 }
 
-/// With the CPU's navigator. The quantiles are over the tracks that meet the same modules, each at the
+/// The agreement with the CPU's navigator. The quantiles are over the tracks that meet the same modules, each at the
 /// module where it differs most. They are `None` if no such track meets any.
 #[derive(Clone, Copy, Debug, Serialize)]
 pub struct Agreement {
     /// The share of the tracks that meet the same modules. Their order is not compared, since rounding
     /// decides it where they overlap in one plane.
     pub same_modules: f64,
-    /// The share that end in the same way.
+    /// The share of the tracks that end in the same way.
     pub same_end: f64,
     /// The distance between the two points, in µm.
     pub distance_um: Option<Quantiles>,
@@ -39,17 +39,17 @@ pub struct Agreement {
     pub covariance: Option<Quantiles>,
 }
 
-/// Of a number that each track has.
+/// The quantiles of a number that each track has.
 #[derive(Clone, Copy, Debug, Serialize)]
 pub struct Quantiles {
-    /// Half of the tracks lie below it.
+    /// The median.
     pub median: f64,
-    /// 99% of them do.
+    /// The 99th percentile.
     pub p99: f64,
 }
 
 impl<'a> Comparison<'a> {
-    /// Of no track so far.
+    /// An empty comparison.
     pub fn new(detector: &'a Detector, propagator: Propagator<'a>) -> Self {
         let differences = Vec::new();
         Self { detector, propagator, tracks: 0, same_modules: 0, same_end: 0, differences }
@@ -57,10 +57,10 @@ impl<'a> Comparison<'a> {
 
     /// Follows each seed on the CPU in double precision, and compares that with its trajectory.
     pub fn add(&mut self, from: &Surface, seeds: &[State], trajectories: &[Trajectory]) {
-        let compare = |(seed, own): (&State, &Trajectory)| {
+        let compare = |(seed, found): (&State, &Trajectory)| {
             let (navigator, mut states) = (Navigator::new(self.detector, self.propagator), vec![]);
             let end = navigator.follow(from, seed, |module, state| states.push((module, *state)));
-            (self.difference(&own.states, &states), end == own.end, states.is_empty())
+            (self.difference(&found.states, &states), end == found.end, states.is_empty())
         };
         let all: Vec<_> = seeds.par_iter().zip_eq(trajectories).map(compare).collect();
         for (difference, same_end, meets_none) in all {
@@ -71,7 +71,7 @@ impl<'a> Comparison<'a> {
         }
     }
 
-    /// Of all that were added.
+    /// The agreement of all the tracks that were added.
     pub fn agreement(&self) -> Agreement {
         let quantiles = |column: usize| {
             let mut values = Vec::from_iter(self.differences.iter().map(|both| both[column]));
@@ -88,13 +88,13 @@ impl<'a> Comparison<'a> {
         }
     }
 
-    /// `None` unless both meet the same modules.
-    fn difference(&self, own: &[(usize, State)], cpus: &[(usize, State)]) -> Option<[f64; 2]> {
+    /// The largest distance and difference of the covariances, or `None` unless both meet the same modules.
+    fn difference(&self, found: &[(usize, State)], on_cpu: &[(usize, State)]) -> Option<[f64; 2]> {
         // Unlike `f64::max`, it keeps a NaN.
         let larger = |a: f64, b: &f64| std::cmp::max_by(a, b.abs(), f64::total_cmp);
-        let mut worst = (own.len() == cpus.len()).then_some([0.0; 2])?;
-        for (module, expected) in cpus {
-            let (_, state) = own.iter().find(|(met, _)| met == module)?;
+        let mut worst = (found.len() == on_cpu.len()).then_some([0.0; 2])?;
+        for (module, expected) in on_cpu {
+            let (_, state) = found.iter().find(|(met, _)| met == module)?;
             let surface = &self.detector.modules()[*module].surface;
             let [a, b] = [state, expected].map(|at| surface.to_global(&at.parameters).position);
             let sigmas = expected.sigmas();

@@ -38,7 +38,7 @@ pub(super) const ARRAYS: usize = Array::Results as usize + 1;
 pub(super) struct RawBatch {
     /// The addresses of the tables.
     pub detector: [u64; 7],
-    /// That of each array, of which this is the first.
+    /// The address of each array. It is named after the first, as in C++.
     pub starts: [u64; ARRAYS],
     pub events: u32,
     pub planes: u32,
@@ -56,7 +56,7 @@ pub(super) struct Counters {
 }
 
 impl Array {
-    /// Of one element.
+    /// The size of one element.
     pub fn bytes(self) -> usize {
         use Array::*;
 

@@ -5,7 +5,7 @@ use gainsmith_device::{Result, Source};
 use gainsmith_reco::straws::Tables;
 
 use super::layouts;
-use crate::chain::sized;
+use crate::framing::framed;
 use crate::headers::{CHAIN, FIT, LAYER, STRAWS};
 
 /// The file that `straws::finder` reads.
@@ -16,7 +16,7 @@ pub fn tables_file(tables: &Tables) -> Vec<u8> {
         cast_slice(&tables.probes),
         cast_slice(&tables.straw_of_module),
     ];
-    sized(head.into_iter().chain(arrays(tables)))
+    framed(head.into_iter().chain(arrays(tables)))
 }
 
 /// Compiles the finder for a compute capability such as 90, and returns the CUBIN with whatever NVRTC warned of.
@@ -25,7 +25,7 @@ pub fn compile_for(capability: u32) -> Result<(Vec<u8>, String)> {
     gainsmith_device::compile(capability, &device_unit())
 }
 
-/// In the order of their pointers in `straws::tables`.
+/// The tables, in the order of their pointers in `straws::tables`.
 pub(super) fn arrays(
     Tables { settings, straws, planes, nodes, field, walls, surfaces, .. }: &Tables,
 ) -> [&[u8]; 7] {
@@ -44,7 +44,7 @@ pub(super) fn device_unit() -> Source {
     unit(Source::default().offer(FIT), "device.cu")
 }
 
-/// `entry` is a file of `straws/launcher`.
+/// The translation unit of `entry`, a file of `straws/launcher`.
 pub(super) fn unit(prelude: Source, entry: &str) -> Source {
     let source = prelude.offer(LAYER).offer(CHAIN).offer(STRAWS);
     let source = source.line(format_args!("#include \"straws/launcher/{entry}\""));

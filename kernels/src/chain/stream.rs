@@ -1,4 +1,4 @@
-//! Takes one event after another through a card, on a stream and in buffers of its own.
+//! Takes one event after another through a GPU, on one stream.
 
 use std::time::Instant;
 
@@ -17,23 +17,24 @@ use crate::fit::View;
 /// The hits of a lone event that one thread rounds.
 const CHUNK: usize = 1 << 14;
 
-pub(super) struct Lane {
-    /// Whether no other has an event in flight.
+/// A CUDA stream with the buffers of one event.
+pub(super) struct EventStream {
+    /// Whether no other stream has an event in flight.
     pub is_alone: bool,
     stream: Stream,
     event: RawEvent,
-    /// The hits for which the arrays have room.
+    /// The number of hits for which the arrays have room.
     room: usize,
     arrays: Vec<Buffer>,
     /// What the fit's kernel stores.
     steps: Buffer,
-    /// The hits on their way to the card, and then whatever is on its way back.
+    /// The hits on their way to the GPU, and then whatever is on its way back.
     staging: Pinned,
-    /// After each of the stages.
+    /// The point in the stream after each stage.
     marks: Vec<device::Event>,
 }
 
-impl Lane {
+impl EventStream {
     pub fn new(program: &Program) -> Result<Self> {
         let (stream, event) = (program.gpu.stream()?, program.empty_event);
         Ok(Self {
@@ -110,7 +111,7 @@ impl Lane {
         loop {
             let start = Instant::now();
             self.send(program, event, 0)?;
-            // Also after an error: the card may still be using the page-locked memory.
+            // The stream finishes after an error too, since the GPU may still be using the page-locked memory.
             self.launch(program, is_whole).and(self.stream.finish())?;
             match self.fetch::<Counters>(COUNTERS, 1)?[0].within_limits() {
                 Ok(counters) if !self.event.grow(&counters) => {}
@@ -142,7 +143,7 @@ impl Lane {
         let convert = |(places, hits): (&mut [Hit], &[_])| {
             places.iter_mut().zip(hits).for_each(|(place, hit)| *place = Hit::new(hit));
         };
-        // One core takes longer over this than the card over the whole automaton.
+        // One core takes longer over the rounding than the GPU over the whole automaton.
         match cast_slice_mut(staging) {
             places if self.is_alone => {
                 places.par_chunks_mut(CHUNK).zip(event.hits.par_chunks(CHUNK)).for_each(convert)
@@ -186,7 +187,7 @@ impl Lane {
         Ok(cast_slice(bytes).to_vec())
     }
 
-    /// The time that the later stages did not take on the card counts as binning: it is mostly the copies.
+    /// The time that the later stages did not take on the GPU counts as binning: it is mostly the copies.
     fn seconds<const STAGES: usize>(&self, start: Instant) -> Result<[f64; STAGES]> {
         let mut seconds = [0.0; STAGES];
         for (stage, marks) in seconds[1..].iter_mut().zip(self.marks.windows(2)) {

@@ -1,10 +1,10 @@
-//! Takes one batch after another through a card, on a stream and in buffers of its own.
+//! Takes one batch after another through a GPU, on one stream.
 #![allow(unsafe_code, reason = "a kernel launch cannot be checked by the compiler")]
 
 use std::collections::HashMap;
 
 use bytemuck::{Pod, Zeroable, bytes_of, cast_slice};
-use gainsmith_device::{Buffer, Gpu, Kernel, Pinned, Result, Stream};
+use gainsmith_device::{Buffer, Gpu, Kernel, Pinned, Result};
 use gainsmith_reco::straws::{Batch, Found, Tables};
 
 use super::layouts::Array::*;
@@ -12,17 +12,21 @@ use super::layouts::{ARRAYS, Array, Counters, RawBatch};
 use super::source::{arrays, device_unit};
 use crate::fit;
 use crate::fit::{Compiled, View};
+use crate::workspace::Workspace;
 
 /// A kernel gets so many blocks for each multiprocessor, whose threads stride over its indices.
 const BLOCKS: u32 = 16;
-/// In the order of `straws::finder`. The arrays of each group are sized by what the one before has counted.
+/// The kernels, in the order of `straws::finder`. The arrays of each group are sized by what the one before has counted.
 const LISTING: &[&str] = &["locate", "enlist"];
 const FINDING: &[&str] =
     &["draw_lines", "judge_lines", "add_skewed", "follow_segments", "collect_tracks"];
-/// Before the fit's own kernel, and after it.
+/// The kernels before the fit's, and after it.
 const FITTING: [&str; 2] = ["prepare_fit", "collect_fit"];
 
-/// The kernels and the tables, which all lanes share.
+/// The array for what the fit's kernel stores, which follows those of a batch.
+const STEPS: usize = ARRAYS;
+
+/// The kernels and the tables, which all streams share.
 pub(super) struct Program {
     gpu: Gpu,
     kernels: HashMap<&'static str, Kernel>,
@@ -32,13 +36,11 @@ pub(super) struct Program {
     walls: usize,
 }
 
-pub(super) struct Lane {
-    stream: Stream,
+/// A CUDA stream with one batch of events.
+pub(super) struct BatchStream {
+    workspace: Workspace,
     batch: RawBatch,
-    arrays: Vec<Buffer>,
-    /// What the fit's kernel stores.
-    steps: Buffer,
-    /// Whatever is on its way to the card or back.
+    /// Whatever is on its way to the GPU or back.
     staging: Pinned,
 }
 
@@ -50,41 +52,33 @@ impl Program {
         );
         let (module, stream) = (module?, gpu.stream()?);
         let kernel = |name| Ok((name, module.kernel(&format!("{name}_kernel"))?));
+        let names = [LISTING, FINDING, &FITTING].concat();
+        let buffers = arrays(tables).into_iter().map(|bytes| stream.copy_of(bytes));
         Ok(Self {
             gpu: gpu.clone(),
-            kernels: [LISTING, FINDING, &FITTING]
-                .concat()
-                .into_iter()
-                .map(kernel)
-                .collect::<Result<_>>()?,
+            kernels: names.into_iter().map(kernel).collect::<Result<_>>()?,
             fit: fit?,
-            tables: arrays(tables)
-                .iter()
-                .map(|bytes| stream.copy_of(bytes))
-                .collect::<Result<_>>()?,
+            tables: buffers.collect::<Result<_>>()?,
             planes: tables.settings.planes,
             walls: tables.walls.len(),
         })
     }
 }
 
-impl Lane {
+impl BatchStream {
     pub fn new(program: &Program) -> Result<Self> {
-        let (stream, detector) =
-            (program.gpu.stream()?, std::array::from_fn(|k| program.tables[k].address()));
+        let detector = std::array::from_fn(|k| program.tables[k].address());
         Ok(Self {
+            workspace: Workspace::new(&program.gpu, STEPS + 1)?,
             batch: RawBatch { detector, planes: program.planes, ..Zeroable::zeroed() },
-            arrays: (0..ARRAYS).map(|_| stream.allocate(0)).collect::<Result<_>>()?,
-            steps: stream.allocate(0)?,
             staging: Pinned::new(&program.gpu, 0)?,
-            stream,
         })
     }
 
     pub fn find(&mut self, program: &Program, batch: &Batch) -> Result<Found> {
-        // Also after an error: the card may still be using the page-locked memory.
+        // The stream finishes after an error too, since the GPU may still be using the page-locked memory.
         let count = self.run(program, batch);
-        let count = self.stream.finish().and(count)?;
+        let count = self.workspace.stream.finish().and(count)?;
         let rows = self.fetch(program, Rows, count.rows)?;
         Ok(Found::new(rows, self.fetch(program, TrackHits, count.track_hits)?, count.made))
     }
@@ -97,14 +91,8 @@ impl Lane {
         self.reserve(events * (program.planes as usize + 1), &[PlaneStarts])?;
         self.reserve(hits, &[Hits, Places, LineBids, TrackBids, Anchors, TrackHits])?;
         let zero = Counters::zeroed();
-        self.send(
-            program,
-            [
-                (Count, bytes_of(&zero)),
-                (Starts, cast_slice(batch.starts())),
-                (Hits, cast_slice(batch.hits())),
-            ],
-        )?;
+        let (starts, hits) = (cast_slice(batch.starts()), cast_slice(batch.hits()));
+        self.send(program, [(Count, bytes_of(&zero)), (Starts, starts), (Hits, hits)])?;
         self.launch(program, LISTING)?;
 
         let listed: Counters = self.fetch(program, Count, 1)?[0];
@@ -117,56 +105,44 @@ impl Lane {
         let crossings = count.track_hits as usize + count.rows as usize * (program.walls + 1);
         self.reserve(crossings, &[Crossings])?;
         self.reserve(count.rows as usize, &[Seeds, Results])?;
-        self.stream.reserve(&mut self.steps, crossings * fit.step_bytes())?;
+        self.workspace.reserve(STEPS, crossings * fit.step_bytes())?;
         let [crossings, tracks, results] =
             [Crossings, Seeds, Results].map(|array| self.batch.starts[array as usize]);
-        let view = View {
-            surfaces: self.batch.detector[6],
-            crossings,
-            tracks,
-            results,
-            size: count.rows,
-            pad: 0,
-        };
+        let surfaces = self.batch.detector[6];
+        let view = View { surfaces, crossings, tracks, results, size: count.rows, pad: 0 };
         self.launch(program, &FITTING[..1])?;
-        fit.launch(&self.stream, view, 0, &self.steps)?;
+        fit.launch(&self.workspace.stream, view, 0, &self.workspace[STEPS])?;
         self.launch(program, &FITTING[1..]).map(|()| count)
     }
 
-    /// An array that is too small is replaced, and loses its contents.
+    /// Makes room for so many elements in each array. One that is too small loses its contents.
     fn reserve(&mut self, elements: usize, arrays: &[Array]) -> Result<()> {
         for &array in arrays {
-            let buffer = &mut self.arrays[array as usize];
-            self.stream.reserve(buffer, with_room(elements) * array.bytes())?;
-            self.batch.starts[array as usize] = buffer.address();
+            let (index, bytes) = (array as usize, with_room(elements) * array.bytes());
+            self.batch.starts[index] = self.workspace.reserve(index, bytes)?;
         }
         Ok(())
     }
 
     fn launch(&self, program: &Program, names: &[&str]) -> Result<()> {
+        let blocks = BLOCKS * program.gpu.multiprocessors();
         for kernel in names.iter().map(|name| &program.kernels[name]) {
-            let (launch, blocks) = (
-                self.stream.launch(kernel).arg(&self.batch),
-                BLOCKS * program.gpu.multiprocessors(),
-            );
+            let launch = self.workspace.stream.launch(kernel).arg(&self.batch);
             // SAFETY: this is its parameter, and each array has the room that `straws::batch` asks for.
             unsafe { launch.run(blocks, kernel.footprint().largest_block) }?;
         }
         Ok(())
     }
 
-    /// Into arrays that have the room.
+    /// Uploads through page-locked memory, into arrays that have the room.
     fn send(&mut self, program: &Program, contents: [(Array, &[u8]); 3]) -> Result<()> {
-        let mut free = staged(
-            &mut self.staging,
-            program,
-            contents.iter().map(|(_, bytes)| bytes.len()).sum(),
-        )?;
+        let total = contents.iter().map(|(_, bytes)| bytes.len()).sum();
+        let mut free = staged(&mut self.staging, program, total)?;
         for (array, bytes) in contents {
-            let own;
-            (own, free) = free.split_at_mut(bytes.len());
-            own.copy_from_slice(bytes);
-            self.stream.upload(own, &mut self.arrays[array as usize])?;
+            let copy;
+            (copy, free) = free.split_at_mut(bytes.len());
+            copy.copy_from_slice(bytes);
+            self.workspace.upload(array as usize, copy)?;
         }
         Ok(())
     }
@@ -174,7 +150,7 @@ impl Lane {
     /// The first elements of an array, once all the work so far has ended.
     fn fetch<T: Pod>(&mut self, program: &Program, array: Array, count: u32) -> Result<Vec<T>> {
         let bytes = staged(&mut self.staging, program, count as usize * size_of::<T>())?;
-        self.stream.download(&self.arrays[array as usize], bytes).and(self.stream.finish())?;
+        self.workspace.download(array as usize, bytes).and(self.workspace.stream.finish())?;
         Ok(cast_slice(bytes).to_vec())
     }
 }
