@@ -12,7 +12,7 @@ import numpy as np
 
 from . import _lending, _native, _progress
 from ._errors import Error, SettingError
-from ._keywords import CONFIG_KEYS, Data, Events, Thresholds
+from ._keywords import CONFIG_KEYS, Data, Events, PathLike, Thresholds
 from ._tables import Columns, is_names
 from ._torch import Live
 
@@ -20,7 +20,7 @@ _NAMING = ("inputs", "targets", "label", "weight")
 
 
 class Call(ExitStack):
-    """It holds what the job borrows until it is left."""
+    """A context that holds the tables which a job borrows, until it is left."""
 
     def __init__(self, job: str, keywords: Mapping[str, Any], known: Any) -> None:
         super().__init__()
@@ -47,7 +47,7 @@ class Call(ExitStack):
         sources = [] if data is None else list(data) if is_list else [data]
         if not sources and self.job != "run":
             raise SettingError("`data` must be given")
-        tables = [own if is_path(own) else Columns.of(own) for own in sources]
+        tables = [source if is_path(source) else Columns.of(source) for source in sources]
         apart = [key for key in _NAMING[1:] if not is_names(self.keywords.get(key, ""))]
         is_bare = bool(tables) and getattr(tables[0], "is_bare", False)
         if is_bare and (apart or self.job in ("predict", "verify")):
@@ -70,10 +70,12 @@ class Call(ExitStack):
             self.keywords[key] = names[0] if is_single else names
         for key in _NAMING if not for_new_model else ():
             del self.config_keys[key]
-        return [
-            self.enter_context(_lending.lend(own)) if isinstance(own, Columns) else os.fspath(own)
-            for own in tables
-        ]
+        return [self._name(table) for table in tables]
+
+    def _name(self, table: Columns | PathLike) -> str:
+        if isinstance(table, Columns):
+            return self.enter_context(_lending.lend(table))
+        return os.fspath(table)
 
     def events(self, events: Events) -> str:
         """The folder of these events."""
@@ -84,12 +86,12 @@ class Call(ExitStack):
         return folder
 
     def folders(self, events: Events) -> list[str]:
-        """The same where a list of folders is taken too."""
+        """The folders of these events, which may also be a list of folders."""
         is_list = isinstance(events, list | tuple) and all(map(is_path, events))
-        return [self.events(own) for own in (events if is_list else [events])]
+        return [self.events(source) for source in (events if is_list else [events])]
 
     def demand_setup(self) -> None:
-        """No default stands in for the events' own, since a wrong one would give wrong tracks."""
+        """Demands the detector and the field, since a wrong default would give wrong tracks."""
         self.keywords["demands_setup"] = True
 
     def run(self, live: Live | None = None, **options: Any) -> tuple[Any, bytes]:
@@ -131,7 +133,7 @@ def is_path(value: object) -> bool:
 
 
 def is_row(value: object) -> bool:
-    """Whether a list that begins with it is a table, and no list of tables."""
+    """Whether a list that begins with this value is a table, and no list of tables."""
     if isinstance(value, list | tuple):
         return all(isinstance(number, int | float | np.number) for number in value)
     is_vector = isinstance(value, np.ndarray) and value.ndim == 1 and not value.dtype.names
@@ -145,9 +147,9 @@ def plain(value: Any) -> Any:
     if isinstance(value, np.ndarray | np.generic):
         return value.tolist()
     if isinstance(value, Mapping):
-        return {str(key): plain(own) for key, own in value.items()}
+        return {str(key): plain(item) for key, item in value.items()}
     if isinstance(value, list | tuple | range):
-        return [plain(own) for own in value]
+        return [plain(item) for item in value]
     if value is None or isinstance(value, str | int | float):
         return value
     raise SettingError(f"a {type(value).__name__} is no number, text, path, list or dictionary")

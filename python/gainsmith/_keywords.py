@@ -50,7 +50,7 @@ class Calibration(Rows, Configured, total=False):
     seed: int
 
 
-class Apparatus(Configured, total=False):
+class Setup(Configured, total=False):
     """A detector in a field."""
 
     detector: PathLike
@@ -59,7 +59,7 @@ class Apparatus(Configured, total=False):
     mirror: Sequence[str]
 
 
-class Generation(Apparatus, total=False):
+class Generation(Setup, total=False):
     """The tracks that are generated for a gain."""
 
     tracks: int
@@ -98,7 +98,7 @@ class Thresholds(Configured, total=False):
     max_fake_rate: float
 
 
-class Cells(Apparatus, total=False):
+class Cells(Setup, total=False):
     """How the cells of events become hits."""
 
     #: The size of a cell in mm, for all modules or by volume.
@@ -106,7 +106,7 @@ class Cells(Apparatus, total=False):
     ignore_cells: bool
 
 
-class Beam(Apparatus, total=False):
+class Beam(Setup, total=False):
     """Where the collisions are."""
 
     beam_spot: tuple[float, float]
@@ -120,7 +120,7 @@ class Search(Cells, Beam, total=False):
     max_d0: float
 
 
-class Whole(Training, Generation, Thresholds, total=False):
+class Run(Training, Generation, Thresholds, total=False):
     """The keywords of `run`."""
 
 

@@ -55,8 +55,8 @@ def open_table(name: str) -> Cursor:
 def lend(table: Columns, name: str | None = None) -> Iterator[str]:
     """Gives the name by which a job finds the table, and by which its messages call it."""
     with _lock:
-        usual = (f"<table {k}>" if k > 1 else "<table>" for k in itertools.count(1))
-        name = name or next(own for own in usual if own not in _lent)
+        names = (f"<table {k}>" if k > 1 else "<table>" for k in itertools.count(1))
+        name = name or next(free for free in names if free not in _lent)
         _lent[name] = table
     _native.set_lent(name, True)
     try:
@@ -78,10 +78,12 @@ def lend_events(events: Events) -> Iterator[str]:
 
 
 def _parts(events: Events) -> dict[tuple[int, str], Columns]:
-    if isinstance(events, list | tuple):
-        tables = [(k, *own) for k, event in enumerate(events) for own in _tables(event).items()]
-    else:
-        tables = [(0, *own) for own in _tables(events).items()]
+    is_list = isinstance(events, list | tuple)
+    tables = [
+        (position, part, table)
+        for position, event in enumerate(events if is_list else [events])
+        for part, table in _tables(event).items()
+    ]
     parts: dict[tuple[int, str], Columns] = {}
     for position, part, table in tables:
         for number, rows in _by_event(table, position):
@@ -91,7 +93,7 @@ def _parts(events: Events) -> dict[tuple[int, str], Columns]:
         raise DataError("the events hold no hits")
     # An event with no row in one of the tables has an empty one.
     for number in {number for number, _ in parts}:
-        for _, part, table in tables if not isinstance(events, list | tuple) else ():
+        for _, part, table in () if is_list else tables:
             parts.setdefault((number, part), table.select(np.arange(0)))
     return parts
 

@@ -1,4 +1,4 @@
-"""The jobs that make, judge and use a model."""
+"""The jobs that make, gate and use a model."""
 
 from __future__ import annotations
 
@@ -7,13 +7,10 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
-import numpy as np
-from numpy.typing import NDArray
-
 from . import _torch
 from ._call import Call, is_path
 from ._errors import GainsmithWarning
-from ._keywords import Data, Gating, Generation, Import, PathLike, Quiet, Rows, Training, Whole
+from ._keywords import Data, Gating, Generation, Import, PathLike, Quiet, Rows, Run, Training
 from ._results import Delivery, Model, Verdict
 
 if TYPE_CHECKING:
@@ -26,7 +23,7 @@ def run(
     out: PathLike = "out",
     name: str | None = None,
     device: str = "auto",
-    **keywords: Unpack[Whole],
+    **keywords: Unpack[Run],
 ) -> Delivery:
     """Trains a model, verifies its header on `device`, gates it, and writes four files to `out`.
 
@@ -37,7 +34,7 @@ def run(
 
     After an interruption, the same call goes on from its checkpoint.
     """
-    with Call("run", keywords, Whole) as call:
+    with Call("run", keywords, Run) as call:
         files = call.rows(data, for_new_model=True)
         return Delivery(call.run(data=files, out=out, name=name, device=device)[0], out)
 
@@ -63,7 +60,7 @@ def quantize(
     qat_learning_rate: float | None = None,
     **keywords: Unpack[Import],
 ) -> Delivery:
-    """Makes your own network an INT8 header, calibrated on the rows of `data`.
+    """Makes your network an INT8 header, calibrated on the rows of `data`.
 
     `network` is a `torch.nn.Module`, or the path of ONNX, of a file of `torch.save` or of
     safetensors. A module's `forward` is the truth: its layers are converted if they give the same
@@ -121,7 +118,7 @@ def gate(
     device: str | None = None,
     **keywords: Unpack[Gating],
 ) -> Verdict:
-    """Judges a model on data, of which the rows that taught it are left out.
+    """Judges a model on data, of which the rows that it was trained on are left out.
 
     A gate that fails raises nothing: see `passed`. `baseline` is an earlier model, which this one
     may not be much worse than. `out` is a folder for `metrics.json` and `report.html`.
@@ -159,7 +156,7 @@ def export(
 ) -> bool:
     """Writes a model's C++ header, or the ONNX graph of its integer network, to `out`.
 
-    With `check` it writes nothing. It returns whether the file is now what it should be.
+    With `check` it writes nothing. It returns whether the file is up to date afterwards.
     """
     with Call("export", {}, Quiet) as call:
         return bool(call.run(model=model, out=out, format=format, name=name, check=check)[0])

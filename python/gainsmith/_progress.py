@@ -16,7 +16,7 @@ _REDRAW_SECONDS = 0.2
 
 
 class Listener:
-    """It passes on warnings, and shows nothing."""
+    """A listener that passes on warnings, and shows nothing else."""
 
     def __init__(self, reword: Callable[[str], str]) -> None:
         self._reword, self._steps, self._drawn = reword, 1, 0.0
@@ -60,7 +60,7 @@ class _Stream(Listener):
 
 
 class _Notebook(Listener):
-    """One output, which holds the notes so far and the bar."""
+    """A listener with one output, which holds the notes so far and the bar."""
 
     _notes = ""
     _output: Any = None
@@ -81,6 +81,6 @@ class _Notebook(Listener):
 
 
 def listener(is_quiet: bool, reword: Callable[[str], str]) -> Listener:
-    """`reword` puts right the names that a job's messages have for tables in memory."""
+    """The listener for this session. `reword` corrects a message's names for tables in memory."""
     shell = sys.modules["IPython"].get_ipython() if "IPython.display" in sys.modules else None
     return (Listener if is_quiet else _Notebook if hasattr(shell, "kernel") else _Stream)(reword)

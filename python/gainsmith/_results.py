@@ -59,7 +59,7 @@ class Model(os.PathLike[str]):
     """A `model.safetensors`. It serves wherever the path of one does."""
 
     def __init__(self, path: PathLike) -> None:
-        #: Its file.
+        #: The model's file.
         self.path = Path(path).absolute()
         self._digest = self._present_digest()
 
@@ -96,7 +96,7 @@ class Tuning(os.PathLike[str]):
     """The folder that `tune` wrote. It serves wherever the path of one does."""
 
     def __init__(self, folder: PathLike, has_selector: bool, passed: bool) -> None:
-        #: That folder.
+        #: The folder's path.
         self.folder = Path(folder).absolute()
         #: The network that selects the triplets, if one was trained.
         self.selector = Model(self.folder / "selector.safetensors") if has_selector else None
@@ -118,7 +118,7 @@ class Tracks(Verdict):
 
     def __init__(self, result: dict[str, Any], folder: PathLike, format: str) -> None:
         super().__init__(result)
-        #: Where its files are. A temporary one lasts as long as this object.
+        #: The folder of the files. A temporary one lasts as long as this object.
         self.folder = Path(folder).absolute()
         self._format = format
 
@@ -145,8 +145,8 @@ class Tracks(Verdict):
             import pyarrow.parquet
 
             table = pyarrow.parquet.read_table(file)
-            names, columns = table.column_names, [own.to_numpy() for own in table.columns]
-            return np.asarray(np.rec.fromarrays(columns, names=names))
+            columns = [column.to_numpy() for column in table.columns]
+            return np.asarray(np.rec.fromarrays(columns, names=table.column_names))
         header, *lines = file.read_text().splitlines()
         types = [(name, _TYPES.get(name, "f4")) for name in header.split(",")]
         return np.genfromtxt(lines, types, delimiter=",", ndmin=1) if lines else np.empty(0, types)

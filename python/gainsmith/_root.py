@@ -43,14 +43,14 @@ class Tree:
             parents = {key.rpartition(separator)[0] for key in keys}
             leaves = (key for key in keys if key not in parents)
             self._columns = [(key, field) for key in leaves for field in self._fields(key)]
-        # A TTree's branch goes by its own name, without its length, unless another has that too.
+        # A TTree's branch goes by its last name, without its length, unless another has that too.
         whole = [f"{key}.{field}" if field else key for key, field in self._columns]
         short = [re.sub(r".*/|\[\w*\]", "", name) for name in whole]
         uses = Counter(short)
         self.names = [a if uses[a] == 1 else b for a, b in zip(short, whole, strict=True)]
 
     def _fields(self, key: str) -> list[str]:
-        """A branch of a TTree may hold a list of leaves."""
+        """The leaves of a TTree's branch that has several, and otherwise one empty name."""
         leaves = self._tree[key].member("fLeaves") if isinstance(self._tree, uproot.TTree) else []
         return [leaf.member("fName") for leaf in leaves] if len(leaves) > 1 else [""]
 
@@ -63,10 +63,8 @@ class Tree:
             batch = _flatten(names, branches, np.arange(start, stop))
             yield batch
             # Entries with many elements are taken fewer at a time.
-            start, step = (
-                stop,
-                max(1, min(4 * step, 4 * step * BATCH_ROWS // max(len(batch[0]), 1))),
-            )
+            limit = 4 * step * BATCH_ROWS // max(len(batch[0]), 1)
+            start, step = stop, max(1, min(4 * step, limit))
 
     def _read(self, key: str, field: str, start: int, stop: int) -> Any:
         branch = self._tree[key].array(entry_start=start, entry_stop=stop)
@@ -88,14 +86,14 @@ def _choose(classes: dict[str, str], key: str) -> str:
 
 
 def _flatten(names: list[str], branches: list[Any], entries: NDArray[Any]) -> list[NDArray[Any]]:
-    """Lists go side by side only if they are equally long in every entry."""
+    """Makes rows of branches. Lists go side by side only if they are equally long in each entry."""
     while lists := [k for k, branch in enumerate(branches) if branch.ndim > 1]:
         counts = [ak.to_numpy(ak.num(branches[k], axis=1)) for k in lists]
-        for k, own in zip(lists, counts, strict=True):
-            for at in np.flatnonzero(own != counts[0])[:1]:
+        for k, lengths in zip(lists, counts, strict=True):
+            for at in np.flatnonzero(lengths != counts[0])[:1]:
                 raise FileError(
                     f"entry {entries[at]}: `{names[lists[0]]}` has {counts[0][at]} values and "
-                    f"`{names[k]}` has {own[at]}, so they make no rows together"
+                    f"`{names[k]}` has {lengths[at]}, so they make no rows together"
                 )
         parents = np.repeat(np.arange(len(counts[0])), counts[0])
         entries = entries[parents]
@@ -107,7 +105,7 @@ def _flatten(names: list[str], branches: list[Any], entries: NDArray[Any]) -> li
 
 
 def _column(branch: Any) -> NDArray[Any]:
-    """Records and variants are objects that are no number."""
+    """A flat branch as an array. Records and variants become objects that are no number."""
     is_plain = not branch.fields and not branch.layout.is_union
     column: NDArray[Any] = ak.to_numpy(branch) if is_plain else np.full(len(branch), object())
     return column

@@ -27,20 +27,20 @@ class Columns:
 
     @classmethod
     def of(cls, table: Table) -> Columns:
-        """The columns of a bare array are named by their positions."""
+        """The columns of any table. Those of a bare array are named by their positions."""
         if isinstance(table, Columns):
             return table
         if type(table).__name__ == "LazyFrame":
             table = table.collect()
-        own, named = cls(), _named_columns(table)
+        columns, named = cls(), _named_columns(table)
         if named is None:
-            own.is_bare, matrix = True, _array(table)
+            columns.is_bare, matrix = True, _array(table)
             if matrix.ndim not in (1, 2):
                 raise DataError(f"this {type(table).__name__} of shape {matrix.shape} is no table")
             named = list(enumerate(matrix.T if matrix.ndim == 2 else [matrix]))
         for name, column in named:
-            own.add(str(name), column)
-        return own
+            columns.add(str(name), column)
+        return columns
 
     def __len__(self) -> int:
         return len(self.arrays[0]) if self.arrays else 0
@@ -75,11 +75,11 @@ class Columns:
         return names
 
     def expand(self, names: list[str]) -> list[str]:
-        """With each matrix's columns in its place."""
-        return [own for name in names for own in self._matrices.get(name, [name])]
+        """The names, with the columns of each matrix in its place."""
+        return [column for name in names for column in self._matrices.get(name, [name])]
 
     def select(self, rows: NDArray[Any]) -> Columns:
-        """Those of its rows."""
+        """A table of the rows at these positions."""
         part = Columns()
         part.names, part.arrays = self.names, [array[rows] for array in self.arrays]
         return part
@@ -94,13 +94,13 @@ def is_names(value: object) -> bool:
     if isinstance(value, str | int | np.integer | range):
         return True
     if isinstance(value, list | tuple):
-        are_positions = all(type(own) is int for own in value) and len(set(value)) == len(value)
-        return are_positions or all(isinstance(own, str) for own in value)
+        are_positions = all(type(item) is int for item in value) and len(set(value)) == len(value)
+        return are_positions or all(isinstance(item, str) for item in value)
     return type(value).__name__ in ("Index", "RangeIndex")
 
 
 def wire(column: NDArray[Any]) -> tuple[str, bytes] | list[object]:
-    """As the native module takes it: the bytes of numbers with their type's letter, or objects."""
+    """A column for the native module: its type's letter and its numbers' bytes, or objects."""
     kind = column.dtype.kind
     if kind in "mM":
         return list(column)

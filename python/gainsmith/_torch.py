@@ -12,7 +12,7 @@ import numpy as np
 
 from ._errors import DataError
 
-#: Its file, whether it is a classifier, and its function from rows of doubles to doubles.
+#: A module's file, whether it is a classifier, and its function from rows of doubles to doubles.
 Live: TypeAlias = tuple[bytes, bool, Callable[[bytes, int], bytes]]
 
 _BATCH_ROWS = 8192
@@ -22,8 +22,8 @@ _MOVES = ("Squeeze", "Unsqueeze", "View", "UnsafeView", "Reshape", "Select", "Cl
 
 @contextlib.contextmanager
 def live(module: Any, inputs: int | None) -> Iterator[Live]:
-    """The module is in evaluation mode meanwhile, so that Dropout and BatchNorm stand still."""
-    if not any(own.__module__.startswith("torch.nn") for own in type(module).__mro__):
+    """Lends a module to a job, in evaluation mode so that Dropout and BatchNorm stand still."""
+    if not any(base.__module__.startswith("torch.nn") for base in type(module).__mro__):
         raise DataError(f"this {type(module).__name__} is neither a file nor a torch.nn.Module")
     import torch
 
@@ -39,10 +39,10 @@ def live(module: Any, inputs: int | None) -> Iterator[Live]:
             outputs = [_run(module, batch.to(like)) for batch in torch.split(rows, _BATCH_ROWS)]
         return torch.cat(outputs).cpu().double().numpy().tobytes()
 
-    modes = {own: own.training for own in module.modules()}
+    modes = {part: part.training for part in module.modules()}
     module.eval()
     try:
-        first = next((own.shape[1] for own in module.parameters() if own.ndim == 2), None)
+        first = next((tensor.shape[1] for tensor in module.parameters() if tensor.ndim == 2), None)
         probes = [like.new_ones(2, width, requires_grad=True) for width in (inputs, first) if width]
         with torch.enable_grad():
             is_classifier = any(_ends_in_probabilities(module, probe) for probe in probes)
@@ -50,8 +50,8 @@ def live(module: Any, inputs: int | None) -> Iterator[Live]:
     finally:
         with in_use:
             is_returned = True
-        for own, mode in modes.items():
-            own.training = mode
+        for part, mode in modes.items():
+            part.training = mode
 
 
 def _run(module: Any, rows: Any) -> Any:

@@ -14,7 +14,7 @@ use serde_json::{Value, json};
 
 use crate::keywords::Keywords;
 
-/// With the bytes of any rows.
+/// Runs a job, and returns its result with the bytes of any rows.
 pub fn run(
     job: &str,
     mut given: Keywords,
@@ -24,38 +24,37 @@ pub fn run(
     let result = match job {
         "predict" => return predict(given, progress),
         "run" => {
-            let mut options = run::Options::new(given.required::<PathBuf>("out")?);
+            let mut options = run::Options::new(given.path("out")?);
             (options.config, options.data) = (given.config()?, given.data()?);
             given.destination(&mut options.destination)?;
             given.finish()?;
-            delivered(run::run(&options, progress)?)
+            run_json(run::run(&options, progress)?)
         }
         "train" => {
-            let mut options = train::Options::new(given.required::<PathBuf>("out")?);
+            let mut options = train::Options::new(given.path("out")?);
             (options.config, options.data) = (given.config()?, given.data()?);
             given.finish()?;
             json!(train::train(&options, progress)?.path.to_string_lossy())
         }
         "generate" => {
-            let mut options = generate::Options::new(given.required::<PathBuf>("out")?);
+            let mut options = generate::Options::new(given.path("out")?);
             options.config = given.config()?;
             given.finish()?;
             json!(generate::generate(&options, progress)?)
         }
-        "quantize" => delivered(quantize::quantize(&quantization(given, live)?, progress)?),
-        "gate" => judged(&gate::gate(&gating(given)?, progress)?),
+        "quantize" => run_json(quantize::quantize(&quantization(given, live)?, progress)?),
+        "gate" => evaluation_json(&gate::gate(&gating(given)?, progress)?),
         "export" => export(given)?,
         "verify" => {
-            let mut options =
-                verify::Options::new(given.required::<PathBuf>("model")?, given.data()?);
-            (options.header, options.device) =
-                (given.take("header")?, given.parse("device")?.unwrap_or(options.device));
+            let mut options = verify::Options::new(given.path("model")?, given.data()?);
+            options.header = given.take("header")?;
+            given.device(&mut options.device)?;
             given.finish()?;
             json!(verify::verify(&options, progress)?)
         }
         "simulate" => json!(simulate::simulate(&simulation(given)?, progress)?),
         "tune" => {
-            let (config, out) = (given.config()?, given.required::<PathBuf>("out")?);
+            let (config, out) = (given.config()?, given.path("out")?);
             let mut options =
                 tune::Options::new(given.required("data")?, given.setup(config)?, out);
             given.wanted(&mut options.wanted)?;
@@ -68,7 +67,7 @@ pub fn run(
         "find" => {
             let options = finding(&mut given)?;
             given.finish()?;
-            found(&find::find(&options, progress)?, progress)
+            tracks_json(&find::find(&options, progress)?, progress)
         }
         "reconstruct" => {
             let (options, mut last_fit) = (finding(&mut given)?, reconstruct::LastFit::default());
@@ -76,11 +75,10 @@ pub fn run(
             last_fit.kernel = given.parse("kernel")?.unwrap_or_default();
             given.set("states", &mut last_fit.states)?;
             given.finish()?;
-            found(&reconstruct::reconstruct(&options, &last_fit, progress)?, progress)
+            tracks_json(&reconstruct::reconstruct(&options, &last_fit, progress)?, progress)
         }
         "score" => {
-            let [tracks, data] = ["tracks", "data"].map(|key| given.required::<PathBuf>(key));
-            let mut options = score::Options::new(tracks?, data?);
+            let mut options = score::Options::new(given.path("tracks")?, given.path("data")?);
             options.detector = given.take("detector")?;
             options.matching =
                 if given.required("seeds")? { Matching::Seeds } else { Matching::Tracks };
@@ -93,8 +91,8 @@ pub fn run(
 }
 
 fn quantization(mut given: Keywords, live: Option<Live>) -> Result<quantize::Options> {
-    let [network, out] = ["network", "out"].map(|key| given.required::<PathBuf>(key));
-    let mut options = quantize::Options::new(network?, given.data()?, out?);
+    let mut options =
+        quantize::Options::new(given.path("network")?, given.data()?, given.path("out")?);
     (options.config, options.live) = (given.config()?, live);
     (options.key, options.activations) = (given.take("key")?, given.parse("activations")?);
     (options.widths, options.float_steps) = (given.take("widths")?, given.take("float_steps")?);
@@ -105,21 +103,21 @@ fn quantization(mut given: Keywords, live: Option<Live>) -> Result<quantize::Opt
 }
 
 fn gating(mut given: Keywords) -> Result<gate::Options> {
-    let mut options = gate::Options::new(given.required::<PathBuf>("model")?, given.data()?);
+    let mut options = gate::Options::new(given.path("model")?, given.data()?);
     (options.config, options.baseline) = (given.config()?, given.take("baseline")?);
     (options.junit, options.markdown) = (given.take("junit")?, given.take("markdown")?);
     options.report = given.take("out")?;
     if given.required("in_chain")? {
         let mut chain = gate::InChain::new(given.setup(options.config.clone())?);
-        (chain.tuning, chain.device) =
-            (given.take("tuning")?, given.parse("device")?.unwrap_or(chain.device));
+        chain.tuning = given.take("tuning")?;
+        given.device(&mut chain.device)?;
         options.chain = Some(chain);
     }
     given.finish().map(|()| options)
 }
 
 fn simulation(mut given: Keywords) -> Result<simulate::Options> {
-    let (config, out) = (given.config()?, given.required::<PathBuf>("out")?);
+    let (config, out) = (given.config()?, given.path("out")?);
     let mut options = simulate::Options::new(given.setup(config)?, given.required("count")?, out);
     let (tracks, momentum, mut gun) =
         (given.take("tracks")?, given.take("momentum")?, ForwardGun::default());
@@ -139,11 +137,11 @@ fn simulation(mut given: Keywords) -> Result<simulate::Options> {
 }
 
 fn finding(given: &mut Keywords) -> Result<find::Options> {
-    let (config, [data, out]) =
-        (given.config()?, ["data", "out"].map(|key| given.required::<PathBuf>(key)));
-    let mut options = find::Options::new(data?, given.setup(config)?, out?);
-    (options.tuning, options.device) =
-        (given.take("tuning")?, given.parse("device")?.unwrap_or(options.device));
+    let config = given.config()?;
+    let mut options =
+        find::Options::new(given.path("data")?, given.setup(config)?, given.path("out")?);
+    options.tuning = given.take("tuning")?;
+    given.device(&mut options.device)?;
     options.selector = match given.take::<PathBuf>("selector")? {
         None => Selection::Tuned,
         Some(word) if word == *"cuts" => Selection::Cuts,
@@ -153,10 +151,9 @@ fn finding(given: &mut Keywords) -> Result<find::Options> {
     given.wanted(&mut options.wanted).map(|()| options)
 }
 
-/// Whether the file is up to date afterwards.
+/// Exports or checks a model, and returns whether the file is up to date afterwards.
 fn export(mut given: Keywords) -> Result<Value> {
-    let [model, out] = ["model", "out"].map(|key| given.required::<PathBuf>(key));
-    let mut options = export::Options::new(model?, out?);
+    let mut options = export::Options::new(given.path("model")?, given.path("out")?);
     (options.format, options.name) = (given.required("format")?, given.parse("name")?);
     let only_checks: bool = given.required("check")?;
     given.finish()?;
@@ -166,11 +163,10 @@ fn export(mut given: Keywords) -> Result<Value> {
     export::export(&options).map(|()| json!(true))
 }
 
-/// Rows of doubles, in which a status is its position in a list.
+/// Returns the columns and the statuses, and rows of doubles in which a status is its position in that list.
 fn predict(mut given: Keywords, progress: &dyn Progress) -> Result<(Value, Vec<u8>)> {
     let depth = if given.required("network")? { Depth::Network } else { Depth::Function };
-    let (predictor, data) =
-        (Predictor::new(given.required::<PathBuf>("model")?, depth)?, given.data()?);
+    let (predictor, data) = (Predictor::new(given.path("model")?, depth)?, given.data()?);
     given.finish()?;
     let (mut bulk, mut statuses) = (Vec::new(), Vec::new());
     for rows in predictor.predict(&data, progress)? {
@@ -178,9 +174,9 @@ fn predict(mut given: Keywords, progress: &dyn Progress) -> Result<(Value, Vec<u
         let [codes, values] =
             [rows.codes.len(), rows.values.len()].map(|all| all / rows.count.max(1));
         for row in 0..rows.count {
-            let status = rows.statuses.get(row).map(|own| {
-                statuses.iter().position(|known| known == own).unwrap_or_else(|| {
-                    statuses.push(*own);
+            let status = rows.statuses.get(row).map(|status| {
+                statuses.iter().position(|known| known == status).unwrap_or_else(|| {
+                    statuses.push(*status);
                     statuses.len() - 1
                 }) as f64
             });
@@ -200,7 +196,7 @@ fn predict(mut given: Keywords, progress: &dyn Progress) -> Result<(Value, Vec<u
     Ok((json!({ "columns": Vec::from_iter(columns), "statuses": statuses }), bulk))
 }
 
-fn judged(evaluation: &Evaluation) -> Value {
+fn evaluation_json(evaluation: &Evaluation) -> Value {
     json!({
         "passed": evaluation.passed(),
         "summary": evaluation.summary(),
@@ -209,27 +205,22 @@ fn judged(evaluation: &Evaluation) -> Value {
     })
 }
 
-fn delivered(result: RunResult) -> Value {
+fn run_json(result: RunResult) -> Value {
     let header = match &result.header {
-        HeaderCheck::Ran(check) if check.device == "cuda" => {
-            format!("on the GPU: {}", check.device_name)
+        HeaderCheck::Ran(check) => {
+            let outcome = if check.passed { "verified" } else { "FAILED" };
+            let place = if check.device == "cuda" { "the GPU" } else { "the CPU, not on a GPU" };
+            format!("{outcome} on {place}: {}", check.device_name)
         }
-        HeaderCheck::Ran(check) => format!("on the CPU, not on a GPU: {}", check.device_name),
-        HeaderCheck::NotRun(why) => why.to_string(),
+        HeaderCheck::NotRun(why) => format!("not verified: {why}"),
     };
-    let outcome = match &result.header {
-        HeaderCheck::Ran(check) if check.passed => "verified",
-        HeaderCheck::Ran(_) => "FAILED",
-        HeaderCheck::NotRun(_) => "not verified:",
-    };
-    let mut fields = judged(&result.evaluation);
-    fields["summary"] =
-        json!(format!("header {outcome} {header}\n{}", result.evaluation.summary()));
+    let mut fields = evaluation_json(&result.evaluation);
+    fields["summary"] = json!(format!("header {header}\n{}", result.evaluation.summary()));
     fields["passed"] = json!(result.passed());
     fields
 }
 
-fn found(report: &TrackReport, progress: &dyn Progress) -> Value {
+fn tracks_json(report: &TrackReport, progress: &dyn Progress) -> Value {
     warn_of_failures(report, progress);
     json!({
         "passed": report.passed(),
@@ -240,8 +231,7 @@ fn found(report: &TrackReport, progress: &dyn Progress) -> Value {
 }
 
 fn warn_of_failures(report: &TrackReport, progress: &dyn Progress) {
-    report
-        .failures()
-        .iter()
-        .for_each(|why| progress.warn(&format!("the self-check failed: {why}")));
+    for why in report.failures() {
+        progress.warn(&format!("the self-check failed: {why}"));
+    }
 }

@@ -4,30 +4,33 @@ use std::fmt::Display;
 use std::path::PathBuf;
 use std::str::FromStr;
 
-use gainsmith_pipeline::{BadRows, Config, Data, Destination, Error, Result, Setup, Wanted};
+use gainsmith_pipeline::{
+    BadRows, Config, Data, Destination, Device, Error, Result, Setup, Wanted,
+};
 use pyo3::prelude::*;
 use pyo3::types::{PyBool, PyDict, PyFloat, PyInt, PyList};
 use serde::de::DeserializeOwned;
 use toml::{Table, Value};
 
-/// Those that have not been taken yet. One that was `None` is not among them.
+/// The keywords that have not been taken yet. One that was `None` is not among them.
 pub struct Keywords(Table);
 
 impl Keywords {
-    /// From a dictionary of numbers, text, lists and further dictionaries.
+    /// Converts a dictionary of numbers, text, lists and further dictionaries.
     pub fn new(object: &Bound<'_, PyAny>) -> PyResult<Self> {
         table(object.cast()?).map(Self)
     }
 
     pub fn take<T: DeserializeOwned>(&mut self, key: &str) -> Result<Option<T>> {
-        self.0
-            .remove(key)
-            .map(|value| value.try_into().map_err(|cause| refusal(key, cause)))
-            .transpose()
+        self.0.remove(key).map(Value::try_into).transpose().map_err(|cause| refusal(key, cause))
     }
 
     pub fn required<T: DeserializeOwned>(&mut self, key: &str) -> Result<T> {
         self.take(key)?.ok_or_else(|| refusal(key, "must be given"))
+    }
+
+    pub fn path(&mut self, key: &str) -> Result<PathBuf> {
+        self.required(key)
     }
 
     /// Overrides an option if its keyword was given.
@@ -35,14 +38,13 @@ impl Keywords {
         self.take(key).map(|value| value.into_iter().for_each(|value| *option = value))
     }
 
-    /// One that is spelled as on the command line.
+    /// Takes a keyword whose value is spelled as on the command line.
     pub fn parse<T: FromStr<Err: Display>>(&mut self, key: &str) -> Result<Option<T>> {
-        self.take::<String>(key)?
-            .map(|text| text.parse().map_err(|cause| refusal(key, cause)))
-            .transpose()
+        let text = self.take::<String>(key)?;
+        text.map(|text| text.parse()).transpose().map_err(|cause| refusal(key, cause))
     }
 
-    /// A file's settings or the defaults, under those of the call.
+    /// A file's settings or the defaults, overridden by those of the call.
     pub fn config(&mut self) -> Result<Config> {
         let file = self.take::<PathBuf>("config_file")?.map(Config::read).transpose()?;
         let mut config =
@@ -64,8 +66,11 @@ impl Keywords {
 
     pub fn destination(&mut self, destination: &mut Destination) -> Result<()> {
         destination.name = self.parse("name")?;
-        destination.device = self.parse("device")?.unwrap_or(destination.device);
-        Ok(())
+        self.device(&mut destination.device)
+    }
+
+    pub fn device(&mut self, device: &mut Device) -> Result<()> {
+        self.parse("device").map(|given| *device = given.unwrap_or(*device))
     }
 
     pub fn setup(&mut self, config: Config) -> Result<Setup> {
@@ -98,8 +103,8 @@ fn refusal(key: &str, cause: impl Display) -> Error {
 }
 
 fn table(dictionary: &Bound<'_, PyDict>) -> PyResult<Table> {
-    let given = dictionary.iter().filter(|(_, own)| !own.is_none());
-    given.map(|(key, own)| Ok((key.extract()?, value(&own)?))).collect()
+    let given = dictionary.iter().filter(|(_, item)| !item.is_none());
+    given.map(|(key, item)| Ok((key.extract()?, value(&item)?))).collect()
 }
 
 fn value(object: &Bound<'_, PyAny>) -> PyResult<Value> {

@@ -26,9 +26,8 @@ fn call<'py>(
     let live = live.map(|(saved, is_classifier, forward)| {
         Live::new(saved.as_bytes(), is_classifier, move |rows, inputs| {
             Python::attach(|py| {
-                let outputs = forward
-                    .bind(py)
-                    .call1((PyBytes::new(py, bytemuck::cast_slice(rows)), inputs))?;
+                let rows = PyBytes::new(py, bytemuck::cast_slice(rows));
+                let outputs = forward.bind(py).call1((rows, inputs))?;
                 Ok(bytemuck::pod_collect_to_vec(outputs.cast::<PyBytes>()?.as_bytes()))
             })
             .map_err(|error: PyErr| format!("its `forward` failed: {error}"))

@@ -16,11 +16,7 @@ static LENT: Mutex<BTreeSet<PathBuf>> = Mutex::new(BTreeSet::new());
 #[pyfunction]
 pub fn set_lent(name: PathBuf, is_lent: bool) {
     let mut lent = LENT.lock().unwrap_or_else(PoisonError::into_inner);
-    if is_lent {
-        lent.insert(name)
-    } else {
-        lent.remove(&name)
-    };
+    _ = if is_lent { lent.insert(name) } else { lent.remove(&name) };
 }
 
 pub struct Interpreter;
@@ -56,22 +52,18 @@ impl Columnar for Lent {
             if batch.is_none() {
                 return Ok(None);
             }
-            batch
-                .cast::<PyList>()?
-                .iter()
-                .map(|column| cells(&column))
-                .collect::<PyResult<_>>()
-                .map(Some)
+            let columns = batch.cast::<PyList>()?.iter().map(|column| cells(&column));
+            columns.collect::<PyResult<_>>().map(Some)
         })
     }
 }
 
-/// The cause of a failure is the exception's message.
+/// Does some work under the GIL. The cause of a failure is the exception's message.
 fn in_python<T>(work: impl FnOnce(Python<'_>) -> PyResult<T>) -> Result<T, String> {
     Python::attach(|py| work(py).map_err(|error| error.value(py).to_string()))
 }
 
-/// Of a list of objects, or of NumPy's letter for a type with the bytes of such numbers.
+/// The cells of a column, which is a list of objects, or NumPy's letter for a type with the bytes of such numbers.
 fn cells(column: &Bound<'_, PyAny>) -> PyResult<Vec<Cell>> {
     fn all<T: Pod>(bytes: &[u8], cell: impl Fn(T) -> Cell) -> Vec<Cell> {
         pod_collect_to_vec(bytes).into_iter().map(cell).collect()

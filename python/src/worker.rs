@@ -1,4 +1,4 @@
-//! Runs a job on a thread of its own. The caller's thread waits without the GIL, passes on the job's progress, and
+//! Runs a job on another thread. The caller's thread waits without the GIL, passes on the job's progress, and
 //! stays open to Ctrl-C.
 
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -12,15 +12,15 @@ use pyo3::prelude::*;
 const POLL: Duration = Duration::from_millis(50);
 /// How long a job that was stopped is waited for.
 const PATIENCE: Duration = Duration::from_millis(500);
-/// That of a main thread, on which the command runs its jobs.
+/// The stack of a main thread in bytes, on which the command runs its jobs.
 const STACK: usize = 8 << 20;
 
 /// The jobs that were stopped in the middle of a long step. The next call waits until they have let go of their files.
 static LINGERING: Mutex<Vec<Inbox>> = Mutex::new(Vec::new());
 
-type Inbox = Arc<Mutex<Receiver<News>>>;
+type Inbox = Arc<Mutex<Receiver<Message>>>;
 
-enum News {
+enum Message {
     Note(String),
     Warning(String),
     Begin(u64),
@@ -29,37 +29,37 @@ enum News {
 }
 
 struct Relay {
-    news: Sender<News>,
+    sender: Sender<Message>,
     is_stopped: Arc<AtomicBool>,
 }
 
 impl Relay {
-    fn send(&self, news: News) {
-        drop(self.news.send(news));
+    fn send(&self, message: Message) {
+        drop(self.sender.send(message));
     }
 }
 
 impl Progress for Relay {
     fn note(&self, text: &str) {
         self.tick();
-        self.send(News::Note(text.into()));
+        self.send(Message::Note(text.into()));
     }
 
     fn warn(&self, text: &str) {
-        self.send(News::Warning(text.into()));
+        self.send(Message::Warning(text.into()));
     }
 
     fn begin(&self, steps: u64) {
-        self.send(News::Begin(steps));
+        self.send(Message::Begin(steps));
     }
 
     fn reach(&self, steps: u64, status: &str) {
         self.tick();
-        self.send(News::Reach(steps, status.into()));
+        self.send(Message::Reach(steps, status.into()));
     }
 
     fn end(&self) {
-        self.send(News::End);
+        self.send(Message::End);
     }
 
     fn tick(&self) {
@@ -69,26 +69,26 @@ impl Progress for Relay {
     }
 }
 
-/// An exception from a signal or from the listener stops the job, and is raised.
+/// Runs a job to its end. An exception from a signal or from the listener stops the job, and is raised.
 pub fn run<T: Send + 'static>(
     listener: &Bound<'_, PyAny>,
     job: impl FnOnce(&dyn Progress) -> Result<T, Error> + Send + 'static,
 ) -> PyResult<T> {
-    let (py, lingering) =
-        (listener.py(), || LINGERING.lock().unwrap_or_else(PoisonError::into_inner));
+    let py = listener.py();
+    let lingering = || LINGERING.lock().unwrap_or_else(PoisonError::into_inner);
     let earlier = lingering().clone();
     for inbox in earlier {
         listen(py, &inbox, None, |_| Ok(()))?;
-        lingering().retain(|own| !Arc::ptr_eq(own, &inbox));
+        lingering().retain(|other| !Arc::ptr_eq(other, &inbox));
     }
 
-    let ((news, inbox), is_stopped) = (channel(), Arc::new(AtomicBool::new(false)));
-    let (relay, inbox) =
-        (Relay { news, is_stopped: is_stopped.clone() }, Arc::new(Mutex::new(inbox)));
+    let ((sender, inbox), is_stopped) = (channel(), Arc::new(AtomicBool::new(false)));
+    let relay = Relay { sender, is_stopped: is_stopped.clone() };
+    let inbox = Arc::new(Mutex::new(inbox));
     let worker = std::thread::Builder::new()
         .stack_size(STACK)
         .spawn(move || without_panics(|| job(&relay)))?;
-    if let Err(interruption) = listen(py, &inbox, None, |news| tell(listener, news)) {
+    if let Err(interruption) = listen(py, &inbox, None, |message| tell(listener, message)) {
         is_stopped.store(true, Ordering::Relaxed);
         lingering().push(inbox.clone());
         listen(py, &inbox, Some(Instant::now() + PATIENCE), |_| Ok(()))?;
@@ -102,17 +102,17 @@ pub fn run<T: Send + 'static>(
     }
 }
 
-/// Until the job has ended, or the deadline has come.
+/// Passes on a job's messages until it has ended, or the deadline has come.
 fn listen(
     py: Python<'_>,
     inbox: &Inbox,
     deadline: Option<Instant>,
-    hear: impl Fn(News) -> PyResult<()>,
+    hear: impl Fn(Message) -> PyResult<()>,
 ) -> PyResult<()> {
     while deadline.is_none_or(|deadline| Instant::now() < deadline) {
         py.check_signals()?;
         match py.detach(|| inbox.lock().ok().map(|inbox| inbox.recv_timeout(POLL))) {
-            Some(Ok(news)) => hear(news)?,
+            Some(Ok(message)) => hear(message)?,
             Some(Err(RecvTimeoutError::Timeout)) => {}
             _ => break,
         }
@@ -120,13 +120,13 @@ fn listen(
     Ok(())
 }
 
-fn tell(listener: &Bound<'_, PyAny>, news: News) -> PyResult<()> {
-    match news {
-        News::Note(text) => listener.call_method1("note", (text,)),
-        News::Warning(text) => listener.call_method1("warn", (text,)),
-        News::Begin(steps) => listener.call_method1("begin", (steps,)),
-        News::Reach(steps, status) => listener.call_method1("reach", (steps, status)),
-        News::End => listener.call_method0("end"),
+fn tell(listener: &Bound<'_, PyAny>, message: Message) -> PyResult<()> {
+    match message {
+        Message::Note(text) => listener.call_method1("note", (text,)),
+        Message::Warning(text) => listener.call_method1("warn", (text,)),
+        Message::Begin(steps) => listener.call_method1("begin", (steps,)),
+        Message::Reach(steps, status) => listener.call_method1("reach", (steps, status)),
+        Message::End => listener.call_method0("end"),
     }
     .map(drop)
 }

@@ -8,27 +8,27 @@ import pytest
 
 import gainsmith
 
-APPARATUS = {"detector": "silicon", "field": "2T", "quiet": True}
+SETUP = {"detector": "silicon", "field": "2T", "quiet": True}
 
 
 def part(name):
     files = sorted(Path("events").glob(f"*[0-9]-{name}.csv"))
     frames = [pd.read_csv(file) for file in files]
-    return pd.concat(own.assign(event=number) for number, own in enumerate(frames))
+    return pd.concat(frame.assign(event=number) for number, frame in enumerate(frames))
 
 
 def test_frames_give_the_tracks_and_the_score_that_the_command_gives_for_files(command):
-    gainsmith.simulate(3, "events", pileup=10, **APPARATUS)
-    tuning = gainsmith.tune("events", "tuning", selector=False, **APPARATUS)
+    gainsmith.simulate(3, "events", pileup=10, **SETUP)
+    tuning = gainsmith.tune("events", "tuning", selector=False, **SETUP)
     flags = "--detector silicon --field 2T --tuning tuning"
     command(f"reconstruct --data events {flags} --out theirs")
 
     hits = part("measurements")
-    found = gainsmith.reconstruct(hits, tuning=tuning, **APPARATUS)
+    found = gainsmith.reconstruct(hits, tuning=tuning, **SETUP)
     for name in ["tracks.csv", "track_hits.csv"]:
         assert (found.folder / name).read_bytes() == Path("theirs", name).read_bytes()
     assert len(found.hits) == found.tracks["hits"].sum() and set(found.tracks["event"]) == {0, 1, 2}
-    stored = gainsmith.reconstruct("events", tuning=tuning, format="parquet", **APPARATUS)
+    stored = gainsmith.reconstruct("events", tuning=tuning, format="parquet", **SETUP)
     assert np.array_equal(stored.tracks["qop"], found.tracks["qop"], equal_nan=True)
     assert np.array_equal(stored.tracks["quality"], found.tracks["quality"])
 
@@ -40,16 +40,16 @@ def test_frames_give_the_tracks_and_the_score_that_the_command_gives_for_files(c
     del found
     assert not folder.exists()
     with pytest.raises(gainsmith.FileError, match=r"<events>/event0+-measurements.csv: .*`local0`"):
-        gainsmith.reconstruct(hits.drop(columns="local0"), tuning=tuning, **APPARATUS)
+        gainsmith.reconstruct(hits.drop(columns="local0"), tuning=tuning, **SETUP)
     with pytest.raises(gainsmith.SettingError, match="both `detector` and `field`"):
         gainsmith.reconstruct(hits, detector="silicon")
 
 
 def test_tracks_that_fail_the_self_check_are_false():
-    events = gainsmith.simulate(1, "events", pileup=10, **APPARATUS)
-    assert gainsmith.reconstruct(events, **APPARATUS)
+    events = gainsmith.simulate(1, "events", pileup=10, **SETUP)
+    assert gainsmith.reconstruct(events, **SETUP)
     with pytest.warns(gainsmith.GainsmithWarning, match="wrong sign"):
-        assert not gainsmith.reconstruct(events, **APPARATUS | {"field": "-2T"})
+        assert not gainsmith.reconstruct(events, **SETUP | {"field": "-2T"})
 
 
 def test_a_forward_spectrometers_tracks_come_with_their_sides():

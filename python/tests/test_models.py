@@ -67,7 +67,7 @@ def test_a_classifier_takes_its_bins_and_a_config_its_keys(frame, no_compiler):
         config={"classifier": {"efficiency": 0.9}, "train": {"widths": [5]}},
         **SHORT,
     )
-    assert [own["name"] for own in made.metrics["bins"]] == ["a<2.2", "a>=2.2"]
+    assert [rates["name"] for rates in made.metrics["bins"]] == ["a<2.2", "a>=2.2"]
     assert made.metrics["wanted_efficiency"] == 0.9 and made.metrics["shape"][1:] == [16, 16, 1]
     assert 0.85 < made.predict(frame[frame.real])["pass"].mean() < 0.95
 

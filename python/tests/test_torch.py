@@ -18,14 +18,14 @@ pytestmark = [
 def module(forward):
     """Of a class that pickle cannot find."""
 
-    class Own(nn.Module):
+    class Local(nn.Module):
         def __init__(self):
             super().__init__()
             self.first, self.last = nn.Linear(2, 8), nn.Linear(8, 1)
 
-    Own.forward = forward
+    Local.forward = forward
     torch.manual_seed(0)
-    return Own()
+    return Local()
 
 
 def miss(made, network, x):
@@ -48,7 +48,7 @@ def test_a_sequential_gives_the_bytes_of_its_file_and_keeps_its_mode(frame, comm
 
 
 def test_a_class_of_relus_is_converted_with_nothing_assumed(frame):
-    network = module(lambda own, x: torch.sigmoid(own.last(own.first(x).relu())).squeeze(1))
+    network = module(lambda self, x: torch.sigmoid(self.last(self.first(x).relu())).squeeze(1))
     x = frame[["a", "b"]].to_numpy()
     made = gainsmith.quantize(network, x)
     assert made.metrics["fidelity"]["network"] == "2 → 8 relu → 1 sigmoid"
@@ -56,7 +56,7 @@ def test_a_class_of_relus_is_converted_with_nothing_assumed(frame):
 
 
 def test_a_forward_that_its_layers_do_not_show_is_distilled(frame):
-    network = module(lambda own, x: own.last(own.first(x).relu()) + x[:, :1].log() * x[:, 1:])
+    network = module(lambda self, x: self.last(self.first(x).relu()) + x[:, :1].log() * x[:, 1:])
     x = frame[["a", "b"]].to_numpy()
     made = gainsmith.quantize(network, x, widths=[16, 16], float_steps=800, qat_steps=300)
     assert made.metrics["fidelity"]["conversion"] == "distilled" and "distilled" in repr(made)
@@ -65,7 +65,7 @@ def test_a_forward_that_its_layers_do_not_show_is_distilled(frame):
 
 
 def test_an_import_that_misses_its_source_has_not_passed(frame):
-    network = module(lambda own, x: (30 * x[:, :1]).sin())
+    network = module(lambda self, x: (30 * x[:, :1]).sin())
     with pytest.warns(gainsmith.GainsmithWarning, match="misses your network's"):
         made = gainsmith.quantize(
             network, frame[["a", "b"]], widths=[2], float_steps=20, qat_steps=0
@@ -75,7 +75,7 @@ def test_an_import_that_misses_its_source_has_not_passed(frame):
 
 
 def test_a_state_dict_is_taken_only_where_targets_confirm_it(frame):
-    network = module(lambda own, x: own.last(own.first(x).relu()))
+    network = module(lambda self, x: self.last(self.first(x).relu()))
     torch.save(network.state_dict(), "net.pt")
     x = frame[["a", "b"]].to_numpy()
     with pytest.raises(gainsmith.DataError, match="ONNX, or give the live module"):
@@ -89,8 +89,8 @@ def test_a_state_dict_is_taken_only_where_targets_confirm_it(frame):
 def test_a_forward_that_fails_is_quoted(frame):
     for network, message in [
         (nn.Linear(5, 1), "Linear: its `forward` failed: .*cannot be multiplied"),
-        (module(lambda own, x: (x, x)), "must give a tensor"),
-        (module(lambda own, x: x.log()), "it gives NaN for the inputs"),
+        (module(lambda self, x: (x, x)), "must give a tensor"),
+        (module(lambda self, x: x.log()), "it gives NaN for the inputs"),
         (len, "neither a file nor a torch.nn.Module"),
     ]:
         with pytest.raises(gainsmith.DataError, match=message):

@@ -35,7 +35,7 @@ def named_by(path: Path) -> list[Path]:
 
 
 def fingerprint(paths: Iterable[str]) -> str:
-    """It changes when a file that these paths lead to comes, goes, or changes its size or time."""
+    """A hash of the name, the size and the time of each file that these paths lead to."""
     waiting = [Path(path) for path in paths]
     stamps: dict[str, tuple[int, int] | None] = {}
     while waiting:
@@ -62,10 +62,11 @@ def foreign_files(folder: Path) -> list[Path]:
     # The second is there if a merge was killed while it put its files in place.
     places = (folder / MANIFEST, folder / ".gainsmith.new" / MANIFEST)
     manifests = [json.loads(path.read_text()) for path in places if path.exists()]
-    known = {name for own in manifests for files in own["outputs"].values() for name in files}
+    outputs = (files for manifest in manifests for files in manifest["outputs"].values())
+    known = {name for files in outputs for name in files}
     names = (path.relative_to(folder) for path in folder.rglob("*") if not path.is_dir())
-    own = (name for name in names if not name.parts[0].startswith((".gainsmith", TIMESTAMP)))
-    unknown = sorted(folder / name for name in own if name.as_posix() not in known)
+    visible = (name for name in names if not name.parts[0].startswith((".gainsmith", TIMESTAMP)))
+    unknown = sorted(folder / name for name in visible if name.as_posix() not in known)
     if manifests or not (folder / TIMESTAMP).exists():
         return unknown
     # A release that wrote no manifest has filled the folder, and only later files are the user's.

@@ -15,7 +15,7 @@ from pathlib import Path
 from typing import Any
 
 WORKFLOW = Path(__file__).resolve().parents[1]
-APPARATUS = "--detector silicon --field 2T"
+SETUP = "--detector silicon --field 2T"
 SIMULATE = "--count 5 --pileup 5 --seed 3"
 RECONSTRUCT = "--format parquet"
 SWEEP = "--encoding compact --tracks 2000 --float-steps 500 --qat-steps 500 --widths 4,8,12"
@@ -27,7 +27,7 @@ def config(min_efficiency: float = 0.9, gate: str = "") -> dict[str, Any]:
     limits = {"min_efficiency": min_efficiency, "max_fake_rate": 0.05}
     return {
         "gainsmith": str(WORKFLOW / "tests/mortal.sh"),
-        "apparatus": APPARATUS,
+        "apparatus": SETUP,
         "simulate": {"shards": 2, "flags": SIMULATE},
         "reconstruct": {"shards": 2, "flags": RECONSTRUCT, "gate": limits},
         "sweep": {"shards": 2, "flags": SWEEP, "gate": f"--data unseen.safetensors {gate}"},
@@ -41,11 +41,11 @@ def expect(claim: str, found: object, wanted: object) -> None:
 
 
 def snakemake(folder: Path, settings: dict[str, Any], *flags: str, passes: bool) -> Counter[str]:
-    """How often it has started each of gainsmith's jobs."""
+    """Runs Snakemake, and counts how often it started each of gainsmith's jobs."""
     (folder / "config.json").write_text(json.dumps(settings))
     (folder / "calls").write_text("")
-    own = ["--snakefile", str(WORKFLOW / "Snakefile"), "--configfile", "config.json"]
-    command = ["snakemake", *own, *flags, *(sys.argv[1:] or ["--cores", "2"])]
+    files = ["--snakefile", str(WORKFLOW / "Snakefile"), "--configfile", "config.json"]
+    command = ["snakemake", *files, *flags, *(sys.argv[1:] or ["--cores", "2"])]
     done = subprocess.run(command, cwd=folder, capture_output=True, text=True, check=False)
     if (done.returncode == 0) != passes:
         sys.exit(f"FAILED: Snakemake's status is {done.returncode}:\n{done.stderr}")
@@ -72,8 +72,8 @@ def contents(folder: Path) -> dict[str, object]:
 def main(folder: Path) -> None:
     for line in [
         "generate --tracks 1000 --seed 77 --out unseen.safetensors",
-        f"simulate {APPARATUS} {SIMULATE} --out alone/events",
-        f"reconstruct --data alone/events {APPARATUS} {RECONSTRUCT} --out alone/tracks",
+        f"simulate {SETUP} {SIMULATE} --out alone/events",
+        f"reconstruct --data alone/events {SETUP} {RECONSTRUCT} --out alone/tracks",
         f"sweep {SWEEP} --out alone/sweep",
     ]:
         subprocess.run(["gainsmith", "--quiet", *line.split()], cwd=folder, check=True)
@@ -105,11 +105,11 @@ def main(folder: Path) -> None:
     expect("both gates fail, and say so", gates, {"tracks.log": True, "model.log": True})
 
 
-def check_own_events(folder: Path) -> None:
-    """It takes the events that `main` has left in `alone`."""
+def check_given_events(folder: Path) -> None:
+    """Checks the workflow on a user's events, which are those that `main` has left in `alone`."""
     shutil.rmtree(folder / "results")
     os.environ["EVENTS_OF_THE_CHECK"] = "alone/events"
-    tune = f"--quiet tune --data alone/events {APPARATUS} --no-selector --out alone/tuning"
+    tune = f"--quiet tune --data alone/events {SETUP} --no-selector --out alone/tuning"
     subprocess.run(["gainsmith", *tune.split()], cwd=folder, check=True)
     flags = "--tuning $EVENTS_OF_THE_CHECK/../tuning"
     settings = {key: config()[key] for key in ("gainsmith", "apparatus")} | {
@@ -138,4 +138,4 @@ def check_own_events(folder: Path) -> None:
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as name:
         main(Path(name))
-        check_own_events(Path(name))
+        check_given_events(Path(name))
