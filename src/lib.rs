@@ -21,12 +21,10 @@ pub fn main(words: impl IntoIterator<Item = OsString>) -> u8 {
     match gainsmith_pipeline::without_panics(|| arguments.command.run()) {
         Ok(Ok(Outcome::Passed)) => return 0,
         Ok(Ok(Outcome::Failed)) => return 1,
-        Ok(Err(error)) => {
-            terminal::error(&match error.downcast_ref::<gainsmith_pipeline::Error>() {
-                Some(error) => error.message().worded(hints::with_flag),
-                None => format!("{error:#}"),
-            })
-        }
+        Ok(Err(error)) => match error.downcast_ref::<gainsmith_pipeline::Error>() {
+            Some(error) => terminal::error(&error.message().worded(hints::with_flag)),
+            None => terminal::error(&format!("{error:#}")),
+        },
         Err(fault) => terminal::error(&fault),
     }
     2

@@ -76,11 +76,9 @@ impl Progress for Terminal {
 
     fn begin(&self, steps: u64) {
         let style = ProgressStyle::with_template("{bar:32} {percent:>3}%  {eta} left  {msg}");
-        let bar = ProgressBar::new(steps)
-            .with_style(style.unwrap_or_else(|_| ProgressStyle::default_bar()));
-        set_bar(
-            (!QUIET.load(Ordering::Relaxed)).then(|| bar.with_finish(ProgressFinish::AndClear)),
-        );
+        let style = style.unwrap_or_else(|_| ProgressStyle::default_bar());
+        let bar = ProgressBar::new(steps).with_style(style).with_finish(ProgressFinish::AndClear);
+        set_bar((!QUIET.load(Ordering::Relaxed)).then_some(bar));
     }
 
     fn reach(&self, steps: u64, status: &str) {
@@ -118,7 +116,7 @@ fn to_stderr(text: impl Display) {
     bar().map_or_else(write, |bar| bar.suspend(write));
 }
 
-/// A name from a file cannot send the terminal commands.
+/// Replaces control characters, so that a name from a file cannot send the terminal commands.
 fn printable(text: impl Display) -> String {
     text.to_string().replace(|c: char| c.is_control() && c != '\n' && c != '\t', "\u{fffd}")
 }

@@ -1,4 +1,4 @@
-//! mimalloc, and a message where memory runs out.
+//! The allocator: mimalloc, with an error message when memory runs out.
 //!
 //! Training frees and allocates the same large buffers at every step, which glibc would hand back
 //! to the system each time.

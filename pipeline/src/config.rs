@@ -15,7 +15,7 @@ use serde::{Deserialize, Serialize};
 use crate::progress::warn_of;
 use crate::{EncodingKind, Error, Name, Progress, Result};
 
-/// Every setting that shapes or judges a model. `docs/configuration.md` lists them.
+/// Every setting that shapes or gates a model. `docs/configuration.md` lists them.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Config {
@@ -31,17 +31,18 @@ pub struct Config {
     pub table: TableSettings,
     /// The thresholds of a table's model.
     pub table_gate: table::Thresholds,
-    /// Naming a label makes the job one of a classifier.
+    /// The settings of a classifier. Naming a label makes the job one of a classifier.
     pub classifier: gainsmith_surrogate::classifier::Settings,
     /// The thresholds of a classifier.
     pub classifier_gate: classifier::Thresholds,
-    /// Those of a selector or a gain in the chain.
+    /// The thresholds of a selector or a gain in the chain.
     pub chain_gate: chain::Thresholds,
     #[serde(skip)]
     file: Option<PathBuf>,
-    /// The keys of the thresholds that the file holds, and of those that were demanded since.
+    /// The keys of the thresholds that the file holds.
     #[serde(skip)]
     configured: BTreeSet<String>,
+    /// The keys of the thresholds that a front end has demanded.
     #[serde(skip)]
     demanded: BTreeSet<String>,
     /// The keys of the other settings that were given.
@@ -63,11 +64,11 @@ pub(crate) enum Subject {
 pub struct TableSettings {
     /// The columns to read: names, positions from 0, or arrays.
     pub inputs: Vec<String>,
-    /// The columns to give.
+    /// The columns to predict.
     pub targets: Vec<String>,
-    /// Those whose logarithm the network works with.
+    /// The columns whose logarithm the network works with.
     pub log: Vec<String>,
-    /// The 8-bit codes that carry each input.
+    /// The number of 8-bit codes that carry each input.
     pub ramps: Option<usize>,
     /// Whether a linear part goes past the network in float. Left out, it does for each target that it helps.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -77,12 +78,12 @@ pub struct TableSettings {
 impl Subject {
     pub const ALL: [Self; 3] = [Self::Gain, Self::Table, Self::Classifier];
 
-    /// The table that holds its thresholds.
+    /// The name of the config's table that holds the thresholds.
     pub fn gate(self) -> &'static str {
         [GAIN_GATE, TABLE_GATE, CLASSIFIER_GATE][self as usize]
     }
 
-    /// The figure by which its models are ranked.
+    /// The name of the figure by which models are ranked.
     pub fn error(self) -> &'static str {
         ["mse", "rms", "fake_rate"][self as usize]
     }
@@ -116,13 +117,13 @@ impl Config {
         Ok(Self { file: Some(path.to_owned()), ..config })
     }
 
-    /// For a front end: with these tables of keys in place of its own, as if its file had them.
+    /// Overlays these tables of keys, as if the config's file had them.
     pub fn overlaid(self, tables: toml::Table) -> Result<Self> {
-        fn overlay(own: &mut toml::Table, new: toml::Table) {
+        fn overlay(base: &mut toml::Table, new: toml::Table) {
             for (key, value) in new {
-                match (own.get_mut(&key), value) {
-                    (Some(toml::Value::Table(own)), toml::Value::Table(new)) => overlay(own, new),
-                    (_, value) => drop(own.insert(key, value)),
+                match (base.get_mut(&key), value) {
+                    (Some(toml::Value::Table(old)), toml::Value::Table(new)) => overlay(old, new),
+                    (_, value) => drop(base.insert(key, value)),
                 }
             }
         }
@@ -132,14 +133,9 @@ impl Config {
         let keys = tables.clone().try_into().map_err(|cause| refuse(&cause))?;
         let mut all = toml::Table::try_from(&self).map_err(|cause| refuse(&cause))?;
         overlay(&mut all, tables);
+        let settings: Self = all.try_into().map_err(|cause| refuse(&cause))?;
         let Self { file, configured, demanded, stated, .. } = self;
-        let mut config = Self {
-            file,
-            configured,
-            demanded,
-            stated,
-            ..all.try_into().map_err(|cause| refuse(&cause))?
-        };
+        let mut config = Self { file, configured, demanded, stated, ..settings };
         config.note_as_given(keys);
         Ok(config)
     }
@@ -147,7 +143,7 @@ impl Config {
     fn note_as_given(&mut self, Keys(tables): Keys) {
         for (table, keys) in tables {
             let has_thresholds =
-                table == CHAIN_GATE || Subject::ALL.iter().any(|own| own.gate() == table);
+                table == CHAIN_GATE || Subject::ALL.iter().any(|subject| subject.gate() == table);
             let known = if has_thresholds { &mut self.configured } else { &mut self.stated };
             known.extend(keys.keys().map(|key| format!("{table}.{key}")));
         }
@@ -160,7 +156,7 @@ impl Config {
     }
 
     /// Insists on a setting such as `train.widths`, even at its default. Otherwise a classifier and the compact gain
-    /// have defaults of their own.
+    /// replace that default.
     pub fn state(&mut self, key: &str) {
         self.stated.insert(key.to_owned());
     }
@@ -178,14 +174,14 @@ impl Config {
         }
     }
 
-    /// Checked, and with the defaults of its kind of model.
+    /// Fills in the defaults of this kind of model, and checks the result.
     pub(crate) fn completed(&self) -> Result<Self> {
-        let (mut own, usual) = (self.clone(), Self::default());
+        let (mut config, usual) = (self.clone(), Self::default());
         macro_rules! unless_given {
             ($($table:ident.$key:ident = $value:expr),*) => {{$(
                 let key = concat!(stringify!($table), ".", stringify!($key));
                 if self.$table.$key == usual.$table.$key && !self.stated.contains(key) {
-                    own.$table.$key = $value;
+                    config.$table.$key = $value;
                 }
             )*}};
         }
@@ -201,10 +197,10 @@ impl Config {
             }
             _ => {}
         }
-        Ok(own.validate().map(|()| own)?)
+        Ok(config.validate().map(|()| config)?)
     }
 
-    /// Of both stages of training.
+    /// The number of steps of both stages of training.
     pub(crate) fn steps(&self) -> u64 {
         self.train.float_steps + self.train.qat_steps
     }
@@ -229,25 +225,21 @@ impl Config {
 
     /// Loads the detector and the field, against which the recipe's last keys are checked.
     pub(crate) fn generator(&self, shard: Shard, progress: &dyn Progress) -> Result<Generator<'_>> {
-        let generator =
-            Generator::new(&self.generate, shard).map_err(|error| match (error, &self.file) {
-                (gainsmith_datasets::Error::Settings(invalid), Some(path)) => {
-                    invalid.within("generate").in_file(path).into()
-                }
-                (error, _) => Error::from(error),
-            })?;
+        let locate = |error| match (error, &self.file) {
+            (gainsmith_datasets::Error::Settings(invalid), Some(path)) => {
+                invalid.within("generate").in_file(path).into()
+            }
+            (error, _) => Error::from(error),
+        };
+        let generator = Generator::new(&self.generate, shard).map_err(locate)?;
         warn_of(progress, generator.warnings());
         Ok(generator)
     }
 
-    /// Its own file and those that it names: no output may replace one.
+    /// The config's file and those that it names, which no output may replace.
     pub(crate) fn files(&self) -> Vec<PathBuf> {
-        self.generate
-            .clone()
-            .files_mut()
-            .map(|file| file.clone())
-            .chain(self.file.clone())
-            .collect()
+        let mut recipe = self.generate.clone();
+        recipe.files_mut().map(|file| file.clone()).chain(self.file.clone()).collect()
     }
 }
 
@@ -271,11 +263,8 @@ mod tests {
 
     #[test]
     fn the_manual_gives_the_true_defaults() {
-        let page = std::fs::read_to_string(concat!(
-            env!("CARGO_MANIFEST_DIR"),
-            "/../docs/configuration.md"
-        ))
-        .unwrap();
+        let path = concat!(env!("CARGO_MANIFEST_DIR"), "/../docs/configuration.md");
+        let page = std::fs::read_to_string(path).unwrap();
         let listed = page.split("```").nth(1).unwrap().trim_start_matches("toml");
         let mut listed: Config = read_toml(Source::from_bytes("configuration.md", listed)).unwrap();
         // The constant is a product, and differs from its decimal in the last bit.

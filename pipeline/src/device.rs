@@ -5,7 +5,7 @@ use gainsmith_kernels::{Gpu, HostCompiler, Target};
 
 use crate::Progress;
 
-/// `None` stands for the CPU.
+/// Opens the GPU. `None` stands for the CPU.
 pub(crate) fn gpu(device: Device, progress: &dyn Progress) -> Result<Option<Gpu>> {
     match device {
         Device::Cuda(ordinal) => Gpu::open(ordinal).map(Some),
@@ -17,10 +17,12 @@ pub(crate) fn gpu(device: Device, progress: &dyn Progress) -> Result<Option<Gpu>
     }
 }
 
-/// A GPU, or the host's C++ compiler.
+/// Opens the GPU as a target for kernels. `None` stands for the CPU.
+pub(crate) fn gpu_target(device: Device, progress: &dyn Progress) -> Result<Option<Target>> {
+    Ok(gpu(device, progress)?.map(Target::Gpu))
+}
+
+/// Opens the GPU, or else finds the host's C++ compiler.
 pub(crate) fn target(device: Device, progress: &dyn Progress) -> Result<Target> {
-    match gpu(device, progress)? {
-        Some(gpu) => Ok(Target::Gpu(gpu)),
-        None => HostCompiler::find().map(Target::Host),
-    }
+    gpu_target(device, progress)?.map_or_else(|| HostCompiler::find().map(Target::Host), Ok)
 }

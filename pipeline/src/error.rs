@@ -24,15 +24,15 @@ pub enum Error {
     /// Training gave no network.
     #[error(transparent)]
     Training(#[from] gainsmith_train::Error),
-    /// A card or compiler is missing, or could not run the code.
+    /// A GPU or a compiler is missing, or could not run the code.
     #[error(transparent)]
     Device(#[from] gainsmith_device::Error),
     /// A model or some data are sound, but do not suit the job.
     #[error("{subject}: {}", cause.plain())]
     Unsuitable {
-        /// Their files.
+        /// The files of the model or the data.
         subject: String,
-        /// Why they do not suit it.
+        /// Why the files do not suit the job.
         cause: Message,
     },
     /// The options contradict each other, or one is missing.
@@ -50,7 +50,7 @@ impl Error {
         Self::Options(cause.into())
     }
 
-    /// The error with its hints apart, for a front end that has its own words for them.
+    /// The error with its hints apart, so that a front end can word them.
     pub fn message(&self) -> Message {
         match self {
             Self::File(error)
@@ -65,8 +65,8 @@ impl Error {
     }
 }
 
-/// For a front end: runs a job, and gives a message in place of a panic. From then on no panic of this process
-/// prints anything, since a reader turns those of its library into errors.
+/// Runs a job, and gives a message in place of a panic. From then on no panic of this process prints anything, since a
+/// file reader turns the panics of its library into errors.
 pub fn without_panics<T>(job: impl FnOnce() -> T) -> std::result::Result<T, String> {
     static LATEST: Mutex<String> = Mutex::new(String::new());
     set_hook(Box::new(|panic| drop(LATEST.lock().map(|mut text| *text = panic.to_string()))));

@@ -7,13 +7,12 @@ use gainsmith_export::Header;
 use gainsmith_files::Hint;
 use gainsmith_kernels::Target;
 use gainsmith_physics::{GainMatrix, Measurement, State};
-use gainsmith_surrogate::{ModelFile, Status};
+use gainsmith_surrogate::{ModelFile, Status, Surrogate};
 
 use crate::{Error, Result};
 
 const HEADER_EXTENSIONS: [&str; 6] = ["cuh", "h", "hh", "hpp", "hxx", "inc"];
 
-/// Where the Kalman gain comes from.
 pub(crate) enum Gain {
     Exact,
     Model(Box<ModelFile>),
@@ -21,7 +20,7 @@ pub(crate) enum Gain {
 }
 
 impl Gain {
-    /// From a model or a header. Without either it is the closed form.
+    /// Reads a model or a header. Without a path the gain is the closed form.
     pub fn read(path: Option<&Path>) -> Result<Self> {
         let Some(path) = path else { return Ok(Self::Exact) };
         let extension = path.extension().unwrap_or_default();
@@ -30,15 +29,13 @@ impl Gain {
         }
         let header = Header::read(path)?;
         if !header.offers("gain") {
-            return Err(Error::unsuitable(
-                path.display(),
-                "this header is not one of a Kalman gain, or must be exported again",
-            ));
+            let cause = "this header is not one of a Kalman gain, or must be exported again";
+            return Err(Error::unsuitable(path.display(), cause));
         }
         Ok(Self::Header(header, path.to_owned()))
     }
 
-    /// Refuses a header where there is no card.
+    /// Refuses a header if there is no GPU.
     pub fn check_runs_on(&self, gpu: Option<&Target>) -> Result<()> {
         let (Self::Header(_, path), None) = (self, gpu) else { return Ok(()) };
         Err(Error::unsuitable(path.display(), Hint::UseGpu.after("a header runs on a GPU only")))
@@ -50,7 +47,11 @@ impl Gain {
         gain.check_runs_on(gpu).map(|()| gain)
     }
 
-    /// `None` for the closed form.
+    pub fn model(&self) -> Option<&ModelFile> {
+        if let Self::Model(file) = self { Some(file) } else { None }
+    }
+
+    /// The header that a GPU compiles, or `None` for the closed form.
     pub fn header(&self) -> Option<Header> {
         match self {
             Self::Exact => None,
@@ -61,37 +62,52 @@ impl Gain {
 }
 
 /// A gain on the CPU, which counts how much of the work its network does.
+#[derive(Default)]
 pub(crate) struct CountedGain<'a> {
-    model: Option<&'a ModelFile>,
-    /// The updates by the closed form, and those by the network.
-    updates: [AtomicU64; 2],
+    surrogate: Option<&'a Surrogate>,
+    /// The number of updates that the network made.
+    network: AtomicU64,
+    /// The number of 2D updates that the network left to the closed form.
+    fallbacks: AtomicU64,
+    /// The number of 1D updates, which always take the closed form.
+    one_dimensional: AtomicU64,
 }
 
 impl<'a> CountedGain<'a> {
     pub fn new(gain: &'a Gain) -> Self {
-        let model = if let Gain::Model(file) = gain { Some(&**file) } else { None };
-        Self { model, updates: Default::default() }
+        Self { surrogate: gain.model().map(|file| &file.model().surrogate), ..Self::default() }
     }
 
-    /// None without a network.
+    /// The counts for a report. There are none without a network.
     pub fn counts(self) -> impl Iterator<Item = (&'static str, u64)> + use<> {
-        let has_network = self.model.is_some();
-        let named = ["exact_updates", "network_updates"]
-            .into_iter()
-            .zip(self.updates.map(AtomicU64::into_inner));
-        named.filter(move |_| has_network)
+        let exact = self.fallbacks.into_inner() + self.one_dimensional.into_inner();
+        let counts = [("exact_updates", exact), ("network_updates", self.network.into_inner())];
+        self.surrogate.map(|_| counts).into_iter().flatten()
+    }
+
+    /// The share of the 2D updates that took the closed form, or `None` without a network.
+    pub fn fallback_share(self) -> Option<f64> {
+        let (network, fallbacks) = (self.network.into_inner(), self.fallbacks.into_inner());
+        self.surrogate.map(|_| fallbacks as f64 / (network + fallbacks) as f64)
     }
 }
 
 impl gainsmith_physics::Gain for CountedGain<'_> {
     fn gain(&self, predicted: &State, measurement: &Measurement) -> Option<GainMatrix> {
-        let Some(file) = self.model else { return measurement.exact_gain(&predicted.covariance) };
-        let (status, gain) = file.model().surrogate.evaluate(predicted, measurement);
-        self.updates[usize::from(status == Status::Network)].fetch_add(1, Ordering::Relaxed);
+        let Some(surrogate) = self.surrogate else {
+            return measurement.exact_gain(&predicted.covariance);
+        };
+        let (status, gain) = surrogate.evaluate(predicted, measurement);
+        let counter = match status {
+            Status::Network => &self.network,
+            _ if measurement.projection().dim() == 2 => &self.fallbacks,
+            _ => &self.one_dimensional,
+        };
+        counter.fetch_add(1, Ordering::Relaxed);
         (status != Status::Invalid).then_some(gain)
     }
 
     fn is_exact(&self) -> bool {
-        self.model.is_none()
+        self.surrogate.is_none()
     }
 }

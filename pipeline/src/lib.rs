@@ -47,7 +47,7 @@ pub use gainsmith_report::{Evaluation, figure, percent};
 pub use gainsmith_surrogate::{EncodingKind, Kind, Loss};
 pub use gainsmith_train::Schedule;
 
-pub use chain::{Selection, Setup, Wanted};
+pub use chain::{FinderOptions, Selection, Setup, Wanted};
 pub use config::{Config, TableSettings};
 pub use data::Data;
 pub use error::{Error, Result, without_panics};

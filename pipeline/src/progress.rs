@@ -2,40 +2,40 @@
 
 use gainsmith_files::{Hint, Message};
 
-/// Hears from a running job, perhaps on several threads. Each method does nothing by default.
+/// Receives news from a running job, perhaps on several threads. Each method does nothing by default.
 #[allow(unused_variables, reason = "the defaults ignore them")]
 pub trait Progress: Sync {
-    /// What the job is doing now.
+    /// Tells what the job is doing.
     fn note(&self, text: &str) {}
 
-    /// Something that was let pass, but the user should know.
+    /// Warns of something that was let pass, but the user should know.
     fn warn(&self, text: &str) {}
 
-    /// The words for a hint in a warning. A front end can name its own flags here.
+    /// Gives the words for a hint in a warning. A front end can name its flags here.
     fn words(&self, hint: Hint) -> &'static str {
         hint.words()
     }
 
-    /// Work of so many steps begins. A job does one such at a time.
+    /// Begins a piece of work of this many steps. A job does one such piece at a time.
     fn begin(&self, steps: u64) {}
 
-    /// So many of them are done in all, and this is how it is going.
+    /// Tells how many steps are done in all, with a short status.
     fn reach(&self, steps: u64, status: &str) {}
 
-    /// That work has ended, well or not.
+    /// Ends the piece of work, whether it succeeded or not.
     fn end(&self) {}
 
-    /// Called between short pieces of any long work. To stop the job, unwind from here or from
+    /// Is called between short pieces of any long work. To stop the job, unwind from here or from
     /// [`reach`](Self::reach) with [`std::panic::resume_unwind`]: it leaves what Ctrl-C would.
     fn tick(&self) {}
 }
 
-/// Hears nothing, not even warnings.
+/// A [`Progress`] that ignores everything, even warnings.
 pub struct Silent;
 
 impl Progress for Silent {}
 
-/// Work of so many steps, which ends when this is dropped.
+/// A piece of work in steps, which ends when this is dropped.
 pub(crate) struct Steps<'a>(&'a dyn Progress);
 
 impl<'a> Steps<'a> {

@@ -19,7 +19,7 @@ use crate::{Progress, Result, device, outputs};
 /// Where a new model goes, and where its header is verified.
 #[derive(Clone, Debug)]
 pub struct Destination {
-    /// Gets `model.safetensors`, `NAME.cuh`, `metrics.json` and `report.html`.
+    /// The folder for `model.safetensors`, `NAME.cuh`, `metrics.json` and `report.html`.
     pub folder: PathBuf,
     /// The header's namespace. By default `kalman_gain`, `surrogate` for a table, or `classifier`.
     pub name: Option<Name>,
@@ -31,18 +31,18 @@ pub struct Destination {
 pub struct RunResult {
     /// The model.
     pub model: Box<dyn Kind>,
-    /// Its figures on the test data, and the gate's verdict.
+    /// The model's figures on the test data, and the gate's verdict.
     pub evaluation: Evaluation,
-    /// What became of its header.
+    /// What became of the model's header.
     pub header: HeaderCheck,
 }
 
 /// What became of a new header.
 #[derive(Debug)]
 pub enum HeaderCheck {
-    /// It was compiled and run.
+    /// The header was compiled and run.
     Ran(Verification),
-    /// There is nothing to compile it with, or that failed.
+    /// There is nothing to compile the header with, or compiling it failed.
     NotRun(Error),
 }
 
@@ -68,7 +68,8 @@ impl Destination {
         Self { folder, name: None, device: Device::Auto }
     }
 
-    /// Only a GPU that was asked for must be there.
+    /// Opens the device that verifies the header. The outer error is for a GPU that was asked for and is missing. The
+    /// inner one only leaves the header unverified.
     pub(crate) fn target(
         &self,
         progress: &dyn Progress,
@@ -99,7 +100,7 @@ pub(crate) struct Reservation {
 }
 
 impl Reservation {
-    /// Verifies the header of a model that was made from these data, and writes.
+    /// Verifies the header of a model that was made from these data, and writes the files.
     pub fn finish(
         self,
         TrainedModel { model, mut evaluation, checkpoint }: TrainedModel,

@@ -41,7 +41,7 @@ struct Heading {
 #[derive(Serialize, Deserialize)]
 pub(crate) struct Job(BTreeMap<String, String>);
 
-/// What a shard has done.
+/// The work that a shard has done.
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub(crate) enum Work {
@@ -61,9 +61,9 @@ impl Job {
         self
     }
 
-    /// The names of what the two do not share.
+    /// The names of what the two jobs do not share.
     pub fn differences<'a>(&'a self, other: &Self) -> Vec<&'a str> {
-        let differing = self.0.iter().filter(|(name, own)| other.0.get(*name) != Some(own));
+        let differing = self.0.iter().filter(|(name, digest)| other.0.get(*name) != Some(digest));
         let names = Vec::from_iter(differing.map(|(name, _)| &name[..]));
         if names.contains(&"command") { vec!["command"] } else { names }
     }
@@ -85,7 +85,8 @@ impl Record {
     /// Stages the record of a shard that has these files to merge.
     pub fn write(
         folder: &OutputFolder,
-        (shard, job): (Shard, Job),
+        shard: Shard,
+        job: Job,
         files: BTreeMap<String, String>,
         work: Work,
     ) -> Result<()> {

@@ -44,10 +44,9 @@ impl Export {
             terminal::print(format!("{out} is up to date"))?;
             return Ok(Outcome::Passed);
         };
-        let place = if self.format == Format::Header {
-            format!(" from line {line}")
-        } else {
-            String::new()
+        let place = match self.format {
+            Format::Header => format!(" from line {line}"),
+            _ => String::new(),
         };
         terminal::print(format!("{out} is stale{place}: export it again"))?;
         Ok(Outcome::Failed)

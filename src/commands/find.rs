@@ -6,8 +6,7 @@ use gainsmith_pipeline::{Device, Shard, TableFormat, TrackReport, find};
 
 use super::outcome::Outcome;
 use crate::flags::{FindFlags, WantedFlags, named};
-use crate::terminal;
-use crate::terminal::Terminal;
+use crate::terminal::{self, Terminal};
 
 #[derive(Args)]
 #[command(after_help = "Examples:
@@ -23,7 +22,7 @@ pub struct Find {
     /// The folder for track_hits.csv, tracks.csv, metrics.json and report.html
     #[arg(long, value_name = "DIR")]
     out: PathBuf,
-    /// That of the tables of tracks and hits
+    /// The format of the tables of tracks and hits
     #[arg(long, value_name = "csv|parquet", value_parser = named::<TableFormat>, default_value = "csv")]
     format: TableFormat,
     /// Take only part I of N of the events, counted from 0. `merge` joins the parts
@@ -47,15 +46,10 @@ impl Find {
     }
 
     pub fn read(self) -> Result<find::Options> {
-        let mut options = find::Options::new(
-            self.find.data,
-            self.find.cells.apply(self.find.setup.read()?)?,
-            self.out,
-        );
-        (options.tuning, options.device) = (self.find.tuning, self.device);
-        (options.format, options.shard) = (self.format, self.shard);
-        options.selector = self.find.selector.read();
-        self.wanted.apply(&mut options.wanted);
-        Ok(options)
+        let Self { device, out, format, shard, .. } = self;
+        let FindFlags { data, setup, cells, tuning, selector } = self.find;
+        let setup = cells.apply(setup.read()?)?;
+        let (selector, wanted) = (selector.read(), self.wanted.read());
+        Ok(find::Options { data, setup, tuning, selector, wanted, device, out, format, shard })
     }
 }

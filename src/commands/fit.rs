@@ -3,11 +3,11 @@ use std::path::PathBuf;
 
 use anyhow::{Result, bail, ensure};
 use clap::Args;
-use gainsmith_pipeline::fit::{Kernel, table};
-use gainsmith_pipeline::{Device, FieldChoice, Setup, TableFormat, fit, write_table};
+use gainsmith_pipeline::fit::{Kernel, LastFit, table};
+use gainsmith_pipeline::{Device, FieldChoice, MapOptions, Setup, TableFormat, fit, write_table};
 
 use super::outcome::Outcome;
-use crate::flags::{CellFlags, DataFlag, MapFlags, named, set, unless_exact};
+use crate::flags::{CellFlags, DataFlag, MapFlags, named, unless_exact};
 use crate::terminal::Terminal;
 use crate::{csv, terminal};
 
@@ -20,7 +20,7 @@ use crate::{csv, terminal};
 pub struct Fit {
     #[command(flatten)]
     data: DataFlag,
-    /// A uniform field such as 2T, or a map. Generated tracks bring their own
+    /// A uniform field such as 2T, or a map. Generated tracks record their field
     #[arg(long, value_name = "FIELD", allow_hyphen_values = true)]
     field: Option<FieldChoice>,
     #[command(flatten)]
@@ -64,7 +64,7 @@ struct HitFlags {
     /// What `gainsmith tune` wrote, or a file that states the material [default: measure it from the first tracks]
     #[arg(long, value_name = "DIR|FILE", requires = "candidates")]
     tuning: Option<PathBuf>,
-    /// That of the tables of tracks and hits [default: csv]
+    /// The format of the tables of tracks and hits [default: csv]
     #[arg(long, value_name = "csv|parquet", value_parser = named::<TableFormat>, requires = "candidates")]
     format: Option<TableFormat>,
     /// Also write track_states.csv, with each hit's smoothed state and unbiased residual
@@ -84,45 +84,42 @@ impl Fit {
     }
 
     fn fit_candidates(self) -> Result<Outcome> {
-        let (
-            HitFlags {
-                candidates: Some(candidates),
-                detector: Some(detector),
-                tuning,
-                format,
-                states,
-                cells,
-            },
-            Some(field),
-            [data],
-            Some(out),
-        ) = (self.hits, self.field, &self.data.data().files[..], self.out)
+        let (hits, data) = (self.hits, self.data.data());
+        let (Some(candidates), Some(detector), Some(field), [data], Some(out)) =
+            (hits.candidates, hits.detector, self.field, &data.files[..], self.out)
         else {
             bail!("`--candidates` takes one folder of events as `--data`");
         };
-        let mut options = fit::CandidateOptions::new(
+        let mut setup = hits.cells.apply(Setup::new(detector, field))?;
+        self.map.apply(&mut setup.map);
+        let (gain, kernel) = (unless_exact(self.gain), self.kernel.unwrap_or_default());
+        let options = fit::CandidateOptions {
             candidates,
-            data,
-            cells.apply(Setup::new(detector, field))?,
+            data: data.clone(),
+            setup,
+            tuning: hits.tuning,
+            mass: self.mass,
+            fit: LastFit { gain, kernel, states: hits.states },
+            device: self.device,
             out,
-        );
-        (options.tuning, options.states) = (tuning, states);
-        (options.gain, options.device) = (unless_exact(self.gain), self.device);
-        set(&mut options.kernel, self.kernel);
-        set(&mut options.format, format);
-        self.map.apply(&mut options.setup.map);
-        set(&mut options.mass, self.mass);
+            format: hits.format.unwrap_or_default(),
+        };
         super::find::conclude(&fit::fit_candidates(&options, &Terminal)?, None)
     }
 
     fn fit_recorded(self) -> Result<Outcome> {
-        let mut options = fit::Options::new(self.data.data());
-        (options.field, options.mass, options.gain) =
-            (self.field, self.mass, unless_exact(self.gain));
-        (options.device, options.batch) = (self.device, self.batch);
+        let mut options = fit::Options {
+            data: self.data.data(),
+            field: self.field,
+            map: MapOptions::default(),
+            gain: unless_exact(self.gain),
+            mass: self.mass,
+            outlier_chi2: self.outlier_chi2.unwrap_or(f64::INFINITY),
+            device: self.device,
+            kernel: self.kernel.unwrap_or_default(),
+            batch: self.batch,
+        };
         self.map.apply(&mut options.map);
-        set(&mut options.outlier_chi2, self.outlier_chi2);
-        set(&mut options.kernel, self.kernel);
 
         let fits = fit::fit(&options, &Terminal)?;
         let single = fits.is_single();

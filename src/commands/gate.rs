@@ -6,8 +6,7 @@ use gainsmith_pipeline::gate;
 
 use super::outcome::Outcome;
 use crate::flags::{ChainFlags, ColumnFlags, ConfigFlag, DataFlag, GateFlags};
-use crate::terminal;
-use crate::terminal::Terminal;
+use crate::terminal::{self, Terminal};
 
 #[derive(Args)]
 #[command(after_help = "Examples:
@@ -22,7 +21,7 @@ pub struct Gate {
     /// Also write the checks as JUnit XML
     #[arg(long, value_name = "FILE")]
     junit: Option<PathBuf>,
-    /// Also write them as a Markdown summary
+    /// Also write the checks as a Markdown summary
     #[arg(long, value_name = "FILE")]
     markdown: Option<PathBuf>,
     #[command(flatten)]
@@ -34,11 +33,9 @@ impl Gate {
         let mut options = self.subject.options()?;
         (options.junit, options.markdown) = (self.junit, self.markdown);
         let evaluation = gate::gate(&options, &Terminal)?;
-        terminal::print(if self.json {
-            evaluation.json().trim_end().to_owned()
-        } else {
-            evaluation.summary()
-        })?;
+        let text =
+            if self.json { evaluation.json().trim_end().into() } else { evaluation.summary() };
+        terminal::print(text)?;
         Ok(Outcome::of(evaluation.passed()))
     }
 }

@@ -6,8 +6,7 @@ use gainsmith_pipeline::{Shard, generate};
 
 use super::outcome::Outcome;
 use crate::flags::{ConfigFlag, GenerateFlags, set};
-use crate::terminal;
-use crate::terminal::Terminal;
+use crate::terminal::{self, Terminal};
 
 #[derive(Args)]
 #[command(after_help = "Example:
@@ -32,8 +31,8 @@ pub struct Generate {
 
 impl Generate {
     pub fn run(self) -> Result<Outcome> {
-        let mut options = generate::Options::new(self.out);
-        (options.config, options.shard) = (self.config.read()?, self.shard);
+        let mut options =
+            generate::Options { config: self.config.read()?, shard: self.shard, out: self.out };
         self.generate.apply(&mut options.config);
         set(&mut options.config.generate.seed, self.seed);
         let tracks = generate::generate(&options, &Terminal)?;

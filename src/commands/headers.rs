@@ -2,12 +2,11 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use clap::Args;
-use gainsmith_pipeline::headers;
+use gainsmith_pipeline::{FinderOptions, headers};
 
 use super::outcome::Outcome;
 use crate::flags::{SelectorFlag, SetupFlags, WantedFlags};
-use crate::terminal;
-use crate::terminal::Terminal;
+use crate::terminal::{self, Terminal};
 
 #[derive(Args)]
 #[command(after_help = "Examples:
@@ -23,7 +22,7 @@ pub struct Headers {
     /// What `gainsmith tune` wrote [default: derive one from the detector and the first events]
     #[arg(long, value_name = "DIR|FILE")]
     tuning: Option<PathBuf>,
-    /// A folder of events, which tell that simulation the resolutions of a detectors.csv
+    /// A folder of events, which give a derived tuning the resolutions of a detectors.csv
     #[arg(long, value_name = "DIR", conflicts_with = "tuning")]
     data: Option<PathBuf>,
     /// A folder of events. Also writes the standalone program, and sample.bin with their hits and the CPU's tracks
@@ -40,16 +39,14 @@ pub struct Headers {
 
 impl Headers {
     pub fn run(self) -> Result<Outcome> {
-        let mut options = headers::Options::new(&self.out);
-        let wants_tables = self.setup.is_given()
-            || [&self.tuning, &self.data, &self.events].iter().any(|path| path.is_some());
-        options.setup = wants_tables.then(|| self.setup.read()).transpose()?;
-        (options.tuning, options.data) = (self.tuning, self.data);
-        (options.events, options.gain) = (self.events, self.gain);
-        options.selector = self.selector.read();
-        self.wanted.apply(&mut options.wanted);
+        let Self { out, setup, tuning, data, events, gain, selector, wanted } = self;
+        let wants_tables =
+            setup.is_given() || tuning.is_some() || data.is_some() || events.is_some();
+        let setup = wants_tables.then(|| setup.read()).transpose()?;
+        let finder = FinderOptions { tuning, selector: selector.read(), wanted: wanted.read() };
+        let options = headers::Options { out, setup, finder, data, events, gain };
         let files = headers::headers(&options, &Terminal)?;
-        terminal::print(format!("wrote {} files into {}", files.len(), self.out.display()))?;
+        terminal::print(format!("wrote {} files into {}", files.len(), options.out.display()))?;
         Ok(Outcome::Passed)
     }
 }

@@ -1,14 +1,14 @@
+use std::iter::zip;
 use std::path::PathBuf;
 
 use anyhow::Result;
 use clap::Args;
-use gainsmith_pipeline::inspect::{Column, LayerInspection, inspect};
+use gainsmith_pipeline::inspect::{Column, Inspection, LayerInspection, inspect};
 use gainsmith_pipeline::{Kind, percent};
 
 use super::outcome::Outcome;
 use crate::flags::{ColumnFlags, ReadFlags};
-use crate::terminal;
-use crate::terminal::Terminal;
+use crate::terminal::{self, Terminal};
 
 #[derive(Args)]
 #[command(after_help = "Example:
@@ -31,64 +31,45 @@ pub struct Inspect {
 impl Inspect {
     pub fn run(self) -> Result<Outcome> {
         let found = inspect(self.model, &self.columns.of(self.read.data(self.data)), &Terminal)?;
-        terminal::print_either(&found.json(), self.json, |_| {
-            let (model, layers) = (provenance(&*found.model), table(&found.layers));
-            let mut text = format!(
-                "{model}\n\nOn {} rows of {}:\n{layers}\n\n{LEGEND}",
-                found.rows, found.traced_on
-            );
-            if !found.budget.is_empty() {
-                text += &format!(
-                    "\n\nThe parts of the rms error on {}, in each target's units:",
-                    found.budget_on
-                );
-                text.extend(found.budget.iter().map(|budget| format!("\n{}", budget.summary())));
-            }
-            text
-        })?;
+        terminal::print_either(&found.json(), self.json, |_| text(&found))?;
         Ok(Outcome::Passed)
     }
+}
+
+fn text(Inspection { model, rows, traced_on, layers, budget, budget_on }: &Inspection) -> String {
+    let (model, layers) = (provenance(&**model), table(layers));
+    let mut text = format!("{model}\n\nOn {rows} rows of {traced_on}:\n{layers}\n\n{LEGEND}");
+    if !budget.is_empty() {
+        text += &format!("\n\nThe parts of the rms error on {budget_on}, in each target's units:");
+        text.extend(budget.iter().map(|budget| format!("\n{}", budget.summary())));
+    }
+    text
 }
 
 fn provenance(model: &dyn Kind) -> String {
     let (network, card) = (model.networks().integer, model.card());
     let widths: String =
         network.layers().iter().map(|layer| format!(" → {}", layer.outputs())).collect();
-    let mut lines = vec![
-        ("sha256".to_owned(), model.sha256()),
-        (
-            "network".into(),
-            format!(
-                "{}{widths}, {} encoding, {} dp4a",
-                network.inputs(),
-                model.encoding().0,
-                network.dp4a_count()
-            ),
-        ),
-    ];
-    for (side, columns) in ["input", "target"].into_iter().zip(model.columns().unwrap_or_default())
-    {
-        lines.extend(columns.iter().map(
-            |Column { name, logarithmic, range: [low, high], .. }| {
-                let scale = if *logarithmic { ", logarithmic" } else { "" };
-                (side.into(), format!("{name}, {low:?} to {high:?}{scale}"))
-            },
-        ));
+    let (inputs, encoding, dp4a) = (network.inputs(), model.encoding().0, network.dp4a_count());
+    let mut lines = Vec::new();
+    let mut add = |key: &str, value: String| lines.push(format!("{key:<10} {value}"));
+    add("sha256", model.sha256());
+    add("network", format!("{inputs}{widths}, {encoding} encoding, {dp4a} dp4a"));
+    for (side, columns) in zip(["input", "target"], model.columns().unwrap_or_default()) {
+        for Column { name, logarithmic, range: [low, high], .. } in columns {
+            let scale = if *logarithmic { ", logarithmic" } else { "" };
+            add(side, format!("{name}, {low:?} to {high:?}{scale}"));
+        }
     }
-    let settings =
-        card.config.as_object().into_iter().flatten().filter(|(_, table)| !table.is_null());
-    lines.extend(settings.map(|(name, table)| (name.clone(), table.to_string())));
-    lines.extend(
-        card.data
-            .as_array()
-            .into_iter()
-            .flatten()
-            .map(|origin| ("data".into(), origin.to_string())),
-    );
+    let settings = card.config.as_object().into_iter().flatten();
+    for (name, table) in settings.filter(|(_, table)| !table.is_null()) {
+        add(name, table.to_string());
+    }
+    card.data.as_array().into_iter().flatten().for_each(|origin| add("data", origin.to_string()));
     let mut tested = card.metrics.clone();
     tested.as_object_mut().map(|figures| figures.remove("budget"));
-    lines.push(("tested".into(), tested.to_string()));
-    Vec::from_iter(lines.iter().map(|(key, value)| format!("{key:<10} {value}"))).join("\n")
+    add("tested", tested.to_string());
+    lines.join("\n")
 }
 
 const LEGEND: &str = "\
@@ -99,26 +80,13 @@ this layer and those before it quantised and no QAT: where it jumps, a layer los
 
 fn table(layers: &[LayerInspection]) -> String {
     let row = |cells: [&str; 9]| {
-        let padded = cells
-            .iter()
-            .zip([5, 10, 6, 18, 9, 12, 5, 11, 8])
-            .map(|(cell, width)| format!("{cell:>width$}"));
-        Vec::from_iter(padded).join(" ")
+        let cells = zip(cells, [5, 10, 6, 18, 9, 12, 5, 11, 8]);
+        Vec::from_iter(cells.map(|(cell, width)| format!("{cell:>width$}"))).join(" ")
     };
-    let mut lines = vec![
-        row(["", "", "", "", "saturated", "saturated", "", "activation", "PTQ"]),
-        row([
-            "layer",
-            "shape",
-            "dp4a",
-            "scales",
-            "weights",
-            "activations",
-            "dead",
-            "error",
-            "error",
-        ]),
-    ];
+    let upper = ["", "", "", "", "saturated", "saturated", "", "activation", "PTQ"];
+    let lower =
+        ["layer", "shape", "dp4a", "scales", "weights", "activations", "dead", "error", "error"];
+    let mut lines = vec![row(upper), row(lower)];
     lines.extend(layers.iter().enumerate().map(|(index, layer)| {
         let LayerInspection { shape: [inputs, outputs], scales: [low, high], .. } = layer;
         row([

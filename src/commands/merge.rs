@@ -2,12 +2,10 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use clap::Args;
-use gainsmith_pipeline::merge;
-use gainsmith_pipeline::merge::Merged;
+use gainsmith_pipeline::merge::{Merged, merge};
 
 use super::outcome::Outcome;
-use crate::terminal;
-use crate::terminal::Terminal;
+use crate::terminal::{self, Terminal};
 
 #[derive(Args)]
 #[command(after_help = "Example:
@@ -25,17 +23,16 @@ pub struct Merge {
 
 impl Merge {
     pub fn run(self) -> Result<Outcome> {
-        let (summary, passed) =
-            match merge::merge(&merge::Options::new(self.shards, &self.out), &Terminal)? {
-                Merged::Events { count, hits } => (
-                    format!("wrote {count} events with {hits} hits to {}", self.out.display()),
-                    true,
-                ),
-                Merged::Tracks(report) => return super::find::conclude(&report, None),
-                Merged::Sweep(findings) => {
-                    (super::sweep::summary(&findings, &self.out), findings.cheapest.is_some())
-                }
-            };
+        let out = self.out.display();
+        let (summary, passed) = match merge(&self.shards, &self.out, &Terminal)? {
+            Merged::Events { count, hits } => {
+                (format!("wrote {count} events with {hits} hits to {out}"), true)
+            }
+            Merged::Tracks(report) => return super::find::conclude(&report, None),
+            Merged::Sweep(findings) => {
+                (super::sweep::summary(&findings, &self.out), findings.cheapest.is_some())
+            }
+        };
         terminal::print(summary).map(|()| Outcome::of(passed))
     }
 }

@@ -28,7 +28,7 @@ use clap::{CommandFactory, Parser, Subcommand};
 
 pub use self::outcome::Outcome;
 
-pub(crate) const EXAMPLES: &str = "\
+const EXAMPLES: &str = "\
 Examples:
   gainsmith run                                     the whole job, on generated tracks
   gainsmith run --data updates.csv.gz --out mine    the whole job, on the log of a real fit

@@ -1,6 +1,6 @@
-//! How a command ended, if it met no error.
+//! The verdict of a command.
 
-/// How a command ended that met no error.
+/// How a command ended, if it met no error. It decides between the exit statuses 0 and 1.
 pub enum Outcome {
     Passed,
     Failed,

@@ -19,7 +19,7 @@ pub struct Predict {
     model: PathBuf,
     #[command(flatten)]
     data: DataFlag,
-    /// Print the network's own codes and outputs, as its ONNX graph takes and gives them
+    /// Print the bare network's codes and outputs, as its ONNX graph takes and gives them
     #[arg(long)]
     network: bool,
     /// Write the rows to this file, as Parquet if it ends in .parquet [default: print them as CSV]
@@ -31,10 +31,8 @@ pub struct Predict {
 
 impl Predict {
     pub fn run(self) -> Result<Outcome> {
-        let predictor = Predictor::new(
-            self.model,
-            if self.network { Depth::Network } else { Depth::Function },
-        )?;
+        let depth = if self.network { Depth::Network } else { Depth::Function };
+        let predictor = Predictor::new(self.model, depth)?;
         let data = self.columns.of(self.data.data());
         if let Some(out) = self.out {
             let rows = predictor.write(&data, &out, &Terminal)?;

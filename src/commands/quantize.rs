@@ -45,7 +45,7 @@ pub struct Quantize {
     /// Steps of quantisation-aware training [default: only if rounding costs too much]
     #[arg(long, value_name = "N")]
     qat_steps: Option<u64>,
-    /// Its peak learning rate [default: 0.001, or 0.0003 for a classifier]
+    /// The peak learning rate in quantisation-aware training [default: 0.001, or 0.0003 for a classifier]
     #[arg(long, value_name = "X")]
     qat_learning_rate: Option<f64>,
     #[command(flatten)]

@@ -12,7 +12,7 @@ use crate::terminal::Terminal;
 
 #[derive(Args)]
 pub struct Reconstruct {
-    /// Of the last fit: exact, a model.safetensors, or on a GPU an exported header
+    /// The gain of the last fit: exact, a model.safetensors, or on a GPU an exported header
     #[arg(long, value_name = "exact|MODEL|HEADER", default_value = "exact")]
     gain: PathBuf,
     /// On a GPU, the last fit: covariance, baseline, phased or tuned [default: tuned]
@@ -36,11 +36,8 @@ impl Reconstruct {
             options.device != Device::Cpu || self.kernel.is_none(),
             "`--kernel` is for a GPU: add `--device cuda`"
         );
-        let last_fit = reconstruct::LastFit {
-            gain: unless_exact(self.gain),
-            kernel: self.kernel.unwrap_or_default(),
-            states: self.states,
-        };
+        let (gain, kernel) = (unless_exact(self.gain), self.kernel.unwrap_or_default());
+        let last_fit = reconstruct::LastFit { gain, kernel, states: self.states };
         conclude(&reconstruct::reconstruct(&options, &last_fit, &Terminal)?, options.shard)
     }
 }

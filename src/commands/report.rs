@@ -6,8 +6,7 @@ use gainsmith_pipeline::gate;
 
 use super::gate::Subject;
 use super::outcome::Outcome;
-use crate::terminal;
-use crate::terminal::Terminal;
+use crate::terminal::{self, Terminal};
 
 #[derive(Args)]
 #[command(after_help = "Example:
@@ -24,11 +23,8 @@ impl WriteReport {
     pub fn run(self) -> Result<Outcome> {
         let mut options = self.subject.options()?;
         options.report = Some(self.out.clone());
-        let summary = gate::gate(&options, &Terminal)?.summary();
-        terminal::print(format!(
-            "{summary}\n\nwrote the metrics and report to {}",
-            self.out.display()
-        ))?;
+        let (summary, out) = (gate::gate(&options, &Terminal)?.summary(), self.out.display());
+        terminal::print(format!("{summary}\n\nwrote the metrics and report to {out}"))?;
         // The report shows the gate's verdict, but only `gate` and `run` fail by it.
         Ok(Outcome::Passed)
     }

@@ -9,8 +9,7 @@ use crate::flags::{
     ConfigFlag, DestinationFlags, GateFlags, GenerateFlags, ReadFlags, ShapeFlags, TableFlags,
     TrainFlags, set,
 };
-use crate::terminal;
-use crate::terminal::Terminal;
+use crate::terminal::{self, Terminal};
 
 #[derive(Args)]
 #[command(after_help = "Examples:
@@ -59,16 +58,13 @@ impl Run {
 
         let result = run::run(&options, &Terminal)?;
         let notes = result.evaluation.warnings.iter().map(|warning| format!("\nnote: {warning}"));
-        print(
-            &result,
-            &(result.evaluation.summary() + &String::from_iter(notes)),
-            &options.destination,
-        )?;
+        let figures = result.evaluation.summary() + &String::from_iter(notes);
+        print(&result, &figures, &options.destination)?;
         Ok(Outcome::of(result.passed()))
     }
 }
 
-/// What became of the header, these figures, and where the files are.
+/// Prints what became of the header, these figures, and where the files are.
 pub(super) fn print(result: &RunResult, figures: &str, destination: &Destination) -> Result<()> {
     let header = match &result.header {
         HeaderCheck::Ran(verification) => super::verify::summary(verification),

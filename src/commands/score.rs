@@ -5,8 +5,7 @@ use clap::Args;
 use gainsmith_pipeline::{Matching, Score, score};
 
 use super::outcome::Outcome;
-use crate::terminal;
-use crate::terminal::Terminal;
+use crate::terminal::{self, Terminal};
 
 #[derive(Args)]
 #[command(after_help = "Example:
@@ -18,10 +17,10 @@ pub struct ScoreTracks {
     /// The folder of events with truth
     #[arg(long, value_name = "DIR")]
     data: PathBuf,
-    /// That of the events. A forward spectrometer needs it, and so do seeds in pixels coarser than 0.25 mm
+    /// The events' detector. A forward spectrometer needs it, and so do seeds in pixels coarser than 0.25 mm
     #[arg(long, value_name = "NAME|FILE")]
     detector: Option<PathBuf>,
-    /// Judge them as n-tuplets in the pixels, and not as whole tracks
+    /// Score the tracks as n-tuplets in the pixels, and not as whole tracks
     #[arg(long)]
     seeds: bool,
     /// Print the result as JSON
@@ -31,9 +30,9 @@ pub struct ScoreTracks {
 
 impl ScoreTracks {
     pub fn run(self) -> Result<Outcome> {
-        let mut options = score::Options::new(self.tracks, self.data);
-        options.matching = if self.seeds { Matching::Seeds } else { Matching::Tracks };
-        options.detector = self.detector;
+        let Self { tracks, data, detector, .. } = self;
+        let matching = if self.seeds { Matching::Seeds } else { Matching::Tracks };
+        let options = score::Options { tracks, data, matching, detector };
         let score = score::score(&options, &Terminal)?;
         terminal::print_either(&score.json(), self.json, |_| text(&score))?;
         Ok(Outcome::Passed)

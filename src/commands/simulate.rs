@@ -6,8 +6,7 @@ use gainsmith_pipeline::{Shard, simulate};
 
 use super::outcome::Outcome;
 use crate::flags::{BeamFlags, GunFlags, SetupFlags, set};
-use crate::terminal;
-use crate::terminal::Terminal;
+use crate::terminal::{self, Terminal};
 
 #[derive(Args)]
 #[command(after_help = "Examples:

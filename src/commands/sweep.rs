@@ -10,8 +10,7 @@ use super::outcome::Outcome;
 use crate::flags::{
     ConfigFlag, GateFlags, GenerateFlags, ReadFlags, TableFlags, TrainFlags, named,
 };
-use crate::terminal;
-use crate::terminal::Terminal;
+use crate::terminal::{self, Terminal};
 
 #[derive(Args)]
 #[command(after_help = "Examples:
@@ -39,7 +38,7 @@ pub struct Sweep {
     /// The seeds of training to try [default: the config's]
     #[arg(long, value_name = "S,S", value_delimiter = ',')]
     seeds: Vec<u64>,
-    /// The models that train at once [default: one for each core]
+    /// The number of models that train at once [default: one for each core]
     #[arg(long, value_name = "N")]
     jobs: Option<NonZeroUsize>,
     /// Train only part I of N of the models, counted from 0. `merge` joins the parts, and gives the verdict
@@ -67,15 +66,14 @@ fn layers(text: &str) -> Result<Layers, ParseIntError> {
 
 impl Sweep {
     pub fn run(self) -> Result<Outcome> {
-        let mut options = sweep::Options::new(self.out);
-        (options.config, options.data) = (self.config.read()?, self.read.data(self.data));
-        self.table.apply(&mut options.config);
-        self.generate.apply(&mut options.config);
-        self.train.apply(&mut options.config);
-        self.gate.apply(&mut options.config, false);
-        options.widths = self.widths.into_iter().map(|Layers(widths)| widths).collect();
-        (options.losses, options.seeds, options.jobs) = (self.losses, self.seeds, self.jobs);
-        options.shard = self.shard;
+        let (mut config, data) = (self.config.read()?, self.read.data(self.data));
+        self.table.apply(&mut config);
+        self.generate.apply(&mut config);
+        self.train.apply(&mut config);
+        self.gate.apply(&mut config, false);
+        let widths = self.widths.into_iter().map(|Layers(widths)| widths).collect();
+        let Self { losses, seeds, jobs, out: folder, shard, .. } = self;
+        let options = sweep::Options { config, data, widths, losses, seeds, jobs, folder, shard };
 
         let findings = sweep::sweep(&options, &Terminal)?;
         terminal::print_either(&findings, self.json, |findings| {
@@ -94,27 +92,19 @@ impl Sweep {
 pub(super) fn summary(findings: &sweep::Sweep, folder: &Path) -> String {
     let mut lines =
         vec![format!("{:<28} {:>6} {:>9}  front  gate", "model", "dp4a", findings.error)];
-    lines.extend(findings.trials.iter().map(
-        |Trial { name, dp4a, error, faults, pareto, .. }| {
-            let gate = if faults.is_empty() {
-                "passed".to_owned()
-            } else {
-                format!("FAILED: {}", faults.join(", "))
-            };
-            format!(
-                "{name:<28} {dp4a:>6} {:>9}  {:^5}  {gate}",
-                figure(*error),
-                if *pareto { "*" } else { "" }
-            )
-        },
-    ));
-    lines.push(match &findings.cheapest {
-        Some(name) => {
-            format!(
-                "the cheapest that passes is {}",
-                folder.join(name).join("model.safetensors").display()
-            )
-        }
+    for Trial { name, dp4a, error, faults, pareto, .. } in &findings.trials {
+        let gate = if faults.is_empty() {
+            "passed".into()
+        } else {
+            format!("FAILED: {}", faults.join(", "))
+        };
+        let (error, front) = (figure(*error), if *pareto { "*" } else { "" });
+        lines.push(format!("{name:<28} {dp4a:>6} {error:>9}  {front:^5}  {gate}"));
+    }
+    let cheapest =
+        findings.cheapest.as_ref().map(|name| folder.join(name).join("model.safetensors"));
+    lines.push(match cheapest {
+        Some(file) => format!("the cheapest that passes is {}", file.display()),
         None => "no model passes the gate".to_owned(),
     });
     lines.join("\n")

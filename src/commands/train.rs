@@ -6,8 +6,7 @@ use gainsmith_pipeline::train;
 
 use super::outcome::Outcome;
 use crate::flags::{ConfigFlag, DataFlag, ShapeFlags, TableFlags, TrainFlags, set};
-use crate::terminal;
-use crate::terminal::Terminal;
+use crate::terminal::{self, Terminal};
 
 #[derive(Args)]
 #[command(after_help = "Examples:
@@ -23,7 +22,7 @@ pub struct Train {
     out: PathBuf,
     #[command(flatten)]
     config: ConfigFlag,
-    /// Of the first weights and of the batches
+    /// The seed of the first weights and of the batches
     #[arg(long, value_name = "S")]
     seed: Option<u64>,
     #[command(flatten)]
@@ -36,18 +35,14 @@ pub struct Train {
 
 impl Train {
     pub fn run(self) -> Result<Outcome> {
-        let mut options = train::Options::new(self.out);
-        (options.config, options.data) = (self.config.read()?, self.data.data());
-        self.table.apply(&mut options.config);
-        self.shape.apply(&mut options.config);
-        self.train.apply(&mut options.config);
-        set(&mut options.config.train.seed, self.seed);
-        let trained = train::train(&options, &Terminal)?;
-        terminal::print(format!(
-            "{}\nwrote {}",
-            trained.headline.join("\n"),
-            trained.path.display()
-        ))?;
+        let (mut config, data) = (self.config.read()?, self.data.data());
+        self.table.apply(&mut config);
+        self.shape.apply(&mut config);
+        self.train.apply(&mut config);
+        set(&mut config.train.seed, self.seed);
+        let trained = train::train(&train::Options { config, data, folder: self.out }, &Terminal)?;
+        let (headline, path) = (trained.headline.join("\n"), trained.path.display());
+        terminal::print(format!("{headline}\nwrote {path}"))?;
         Ok(Outcome::Passed)
     }
 }

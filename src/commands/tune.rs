@@ -7,8 +7,7 @@ use gainsmith_pipeline::{Score, percent, tune};
 
 use super::outcome::Outcome;
 use crate::flags::{CellFlags, SetupFlags, WantedFlags};
-use crate::terminal;
-use crate::terminal::Terminal;
+use crate::terminal::{self, Terminal};
 
 #[derive(Args)]
 #[command(after_help = "Example:
@@ -35,18 +34,16 @@ pub struct Tune {
 
 impl Tune {
     pub fn run(self) -> Result<Outcome> {
-        let mut options =
-            tune::Options::new(self.data, self.cells.apply(self.setup.read()?)?, self.out);
-        self.wanted.apply(&mut options.wanted);
-        options.with_selector = !self.no_selector;
+        let setup = self.cells.apply(self.setup.read()?)?;
+        let (wanted, with_selector) = (self.wanted.read(), !self.no_selector);
+        let options =
+            tune::Options { data: self.data, setup, wanted, with_selector, out: self.out };
         let Tuned { file, events, tracks, selector, trial, .. } = tune::tune(&options, &Terminal)?;
         let mut text = format!("wrote {}, from {tracks} tracks in {events} events", file.display());
         if let Some(scores) = selector {
             let [fakes, efficiency] = [Score::fake_rate, Score::efficiency].map(|share| {
-                scores
-                    .each_ref()
-                    .map(|score| percent(share(score).unwrap_or(f64::NAN)))
-                    .join(" to ")
+                let shares = scores.each_ref().map(|score| share(score).unwrap_or(f64::NAN));
+                shares.map(percent).join(" to ")
             });
             text += &format!(
                 "\nOn these same events, some of them also seen from a displaced beam, its selector takes the n-tuplets' fakes from {fakes}, and their efficiency from \

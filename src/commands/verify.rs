@@ -6,8 +6,7 @@ use gainsmith_pipeline::{Device, Verification, figure, verify};
 
 use super::outcome::Outcome;
 use crate::flags::{ColumnFlags, DataFlag};
-use crate::terminal;
-use crate::terminal::Terminal;
+use crate::terminal::{self, Terminal};
 
 #[derive(Args)]
 #[command(after_help = "Example:

@@ -34,7 +34,7 @@ pub struct TableFlags {
     /// The inputs and targets whose logarithm the network should work with
     #[arg(long, value_name = "A,Y", value_delimiter = ',')]
     log: Option<Vec<String>>,
-    /// The 8-bit codes that carry each input [default: 4, or 2 for a classifier; fewer for over 8 inputs]
+    /// The number of 8-bit codes that carry each input [default: 4, or 2 for a classifier; fewer for over 8 inputs]
     #[arg(long, value_name = "N")]
     ramps: Option<usize>,
     /// Whether a linear part goes past the network in float [default: for each target that it helps]
@@ -46,8 +46,8 @@ pub struct TableFlags {
     /// For a classifier: the share of the signal that should pass [default: 0.99]
     #[arg(long, value_name = "X")]
     efficiency: Option<f64>,
-    /// A column in each of whose bins that share should pass. It may be given several times [default edges: four
-    /// bins of equal signal]
+    /// For a classifier: a column in each of whose bins the share --efficiency should pass. It may be given several
+    /// times [default edges: four bins of equal signal]
     #[arg(long, value_name = "NAME[=EDGE,…]", value_parser = bins)]
     bins: Vec<(String, Vec<f64>)>,
 }
@@ -117,11 +117,11 @@ impl GenerateFlags {
     }
 }
 
-/// What `sweep` takes several of.
+/// The flags of which `sweep` takes several values.
 #[derive(Args)]
 #[command(next_help_heading = "Training")]
 pub struct ShapeFlags {
-    /// filter, gain or plain
+    /// The loss of a gain: filter, gain or plain
     #[arg(long, value_name = "NAME", value_parser = named::<Loss>)]
     loss: Option<Loss>,
     /// The neurons of each hidden layer, such as 32,32,32
@@ -141,7 +141,7 @@ impl ShapeFlags {
 #[derive(Args)]
 #[command(next_help_heading = "Training")]
 pub struct TrainFlags {
-    /// residual, compact, or raw as published
+    /// The encoding of a gain: residual, compact, or raw as published
     #[arg(long, value_name = "NAME", value_parser = named::<EncodingKind>)]
     encoding: Option<EncodingKind>,
     /// Steps in float
@@ -159,7 +159,7 @@ pub struct TrainFlags {
     /// The peak learning rate in quantisation-aware training
     #[arg(long, value_name = "X")]
     qat_learning_rate: Option<f64>,
-    /// linear, cosine or constant
+    /// The schedule of the learning rate: linear, cosine or constant
     #[arg(long, value_name = "NAME", value_parser = named::<Schedule>)]
     schedule: Option<Schedule>,
 }
@@ -180,13 +180,13 @@ impl TrainFlags {
     }
 }
 
-/// `NAME`, or `NAME=EDGE,EDGE`.
+/// Parses `NAME`, or `NAME=EDGE,EDGE`.
 fn bins(text: &str) -> Result<(String, Vec<f64>), std::num::ParseFloatError> {
     let Some((name, edges)) = text.rsplit_once('=') else { return Ok((text.into(), Vec::new())) };
     Ok((name.into(), edges.split(',').map(|edge| edge.trim().parse()).collect::<Result<_, _>>()?))
 }
 
-/// `LOW,HIGH`, or one number for both.
+/// Parses `LOW,HIGH`, or one number for both.
 fn range(text: &str) -> Result<[f64; 2], std::num::ParseFloatError> {
     let (low, high) = text.split_once(',').unwrap_or((text, text));
     Ok([low.trim().parse()?, high.trim().parse()?])

@@ -47,10 +47,10 @@ impl ReadFlags {
 #[derive(Args)]
 #[command(next_help_heading = "A table of your own")]
 pub struct ColumnFlags {
-    /// The columns to read: names, positions from 0, or arrays [default: a model's own]
+    /// The columns to read: names, positions from 0, or arrays [default: those that the model was trained on]
     #[arg(long, value_name = "A,B,C", value_delimiter = ',')]
     pub inputs: Option<Vec<String>>,
-    /// The columns to give [default: a model's own]
+    /// The columns to predict [default: those that the model was trained on]
     #[arg(long, value_name = "Y,Z", value_delimiter = ',')]
     pub targets: Option<Vec<String>>,
     /// For a classifier, in place of --targets: the column of each row's class, a whole number
@@ -62,7 +62,7 @@ pub struct ColumnFlags {
 }
 
 impl ColumnFlags {
-    /// The data, at these columns in place of a model's own.
+    /// Has the data read at these columns, in place of those that a model was trained on.
     pub fn of(self, mut data: Data) -> Data {
         (data.inputs, data.targets) = (self.inputs, self.targets);
         (data.label, data.weight) = (self.label, self.weight);

@@ -30,7 +30,7 @@ impl SetupFlags {
         self.config.is_given() || self.detector.is_some() || self.field.is_some()
     }
 
-    /// No default stands in for what events were recorded in, since a wrong one would give wrong tracks.
+    /// Reads a setup that must be stated. No default stands in for it, since a wrong one would give wrong tracks.
     pub fn read(self) -> Result<Setup> {
         let config = self.config.read()?;
         let has_detector = self.detector.is_some() || config.is_stated("generate.detector");
@@ -89,10 +89,11 @@ impl CellFlags {
 #[derive(Args)]
 #[command(next_help_heading = "The beam spot")]
 pub struct BeamFlags {
-    /// Its standard deviations across the beam and along it, in mm [default: 0.0125,55, or what the events show]
+    /// The beam spot's standard deviations across the beam and along it, in mm [default: 0.0125,55, or what the events
+    /// show]
     #[arg(long, value_name = "WIDTH,LENGTH", value_parser = numbers::<2>)]
     pub beam_spot: Option<[f64; 2]>,
-    /// Its centre in mm [default: 0,0,0, or what the events show]
+    /// The beam spot's centre in mm [default: 0,0,0, or what the events show]
     #[arg(long, value_name = "X,Y,Z", value_parser = numbers::<3>, allow_hyphen_values = true)]
     pub beam_centre: Option<[f64; 3]>,
 }
@@ -110,13 +111,13 @@ pub struct GunFlags {
     /// The fewest and the most pions in an event [default: 1,8]
     #[arg(long, value_name = "MIN,MAX", value_parser = span::<u32>)]
     tracks: Option<[u32; 2]>,
-    /// Their least and their largest momentum in GeV [default: 1,10]
+    /// The least and the largest momentum of the pions in GeV [default: 1,10]
     #[arg(long, value_name = "MIN,MAX", value_parser = span::<f64>)]
     momentum: Option<[f64; 2]>,
 }
 
 impl GunFlags {
-    /// `None` if none is given.
+    /// The gun, or `None` if neither flag is given.
     pub fn read(self) -> Option<ForwardGun> {
         let mut gun = ForwardGun::default();
         set(&mut gun.tracks, self.tracks);
@@ -131,7 +132,7 @@ pub struct WantedFlags {
     /// The least transverse momentum in GeV [default: 0.5]
     #[arg(long, value_name = "GEV")]
     min_pt: Option<f64>,
-    /// How far from the beam they may pass, in mm [default: 1.5]
+    /// How far from the beam the tracks may pass, in mm [default: 1.5]
     #[arg(long, value_name = "MM")]
     max_d0: Option<f64>,
     #[command(flatten)]
@@ -139,9 +140,9 @@ pub struct WantedFlags {
 }
 
 impl WantedFlags {
-    pub fn apply(self, wanted: &mut Wanted) {
-        (wanted.min_pt, wanted.max_d0) = (self.min_pt, self.max_d0);
-        (wanted.beam_size, wanted.beam_centre) = (self.beam.beam_spot, self.beam.beam_centre);
+    pub fn read(self) -> Wanted {
+        let BeamFlags { beam_spot: beam_size, beam_centre } = self.beam;
+        Wanted { min_pt: self.min_pt, max_d0: self.max_d0, beam_size, beam_centre }
     }
 }
 
@@ -179,7 +180,7 @@ impl SelectorFlag {
     }
 }
 
-/// What `gate` and `report` take to judge a model in the chain.
+/// What `gate` and `report` take to evaluate a model in the chain.
 #[derive(Args)]
 #[command(next_help_heading = "In the chain, where --data are folders of events with truth")]
 pub struct ChainFlags {
@@ -207,21 +208,20 @@ impl ChainFlags {
         let mut setup = Setup::of(config.clone());
         (setup.detector, setup.field) = (detector, field);
         self.map.apply(&mut setup.map);
-        let mut chain = InChain::new(self.cells.apply(setup)?);
-        chain.tuning = self.tuning;
-        set(&mut chain.device, self.device);
-        Ok(Some(chain))
+        let (setup, device) = (self.cells.apply(setup)?, self.device.unwrap_or(Device::Cpu));
+        Ok(Some(InChain { setup, tuning: self.tuning, device }))
     }
 }
 
 fn pitch(text: &str) -> Result<(Option<u64>, Pitch), String> {
-    let (volume, grid) = text.split_once(':').map_or((None, text), |(own, grid)| (Some(own), grid));
+    let (volume, grid) =
+        text.split_once(':').map_or((None, text), |(volume, grid)| (Some(volume), grid));
     let volume = volume.map(|volume| volume.trim().parse()).transpose();
     let volume = volume.map_err(|_| "expected a volume's number before the colon")?;
     Ok((volume, list(grid).unwrap_or_default().try_into()?))
 }
 
-/// One number stands for both ends.
+/// Parses `MIN,MAX`, or one number for both.
 fn span<T: std::str::FromStr>(text: &str) -> Result<[T; 2], &'static str> {
     let (least, most) = text.split_once(',').unwrap_or((text, text));
     let ends = least.trim().parse().ok().zip(most.trim().parse().ok());

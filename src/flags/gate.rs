@@ -17,13 +17,13 @@ pub struct GateFlags {
     /// The largest 99th percentile of the σ ratio that passes [default: 1.1]
     #[arg(long, value_name = "X")]
     max_sigma_ratio: Option<f64>,
-    /// The same for the smoothed first state [default: 1.05]
+    /// The largest 99th percentile of the smoothed first state's σ ratio that passes [default: 1.05]
     #[arg(long, value_name = "X")]
     max_first_sigma_ratio: Option<f64>,
     /// For a table: the largest rms error over the range, of all outputs or of one [default: 0.005]
     #[arg(long, value_name = "[NAME=]X", value_delimiter = ',', value_parser = output_limit)]
     max_rms: Vec<(Option<String>, f64)>,
-    /// The same in the target's own units
+    /// For a table: the largest rms error in the target's units, of all outputs or of one
     #[arg(long, value_name = "[NAME=]X", value_delimiter = ',', value_parser = output_limit)]
     max_absolute_rms: Vec<(Option<String>, f64)>,
     /// For a classifier: the least share of the signal that must pass [default: its working point, within statistics]
@@ -78,7 +78,7 @@ impl GateFlags {
     }
 }
 
-/// `X`, or `NAME=X`.
+/// Parses `X`, or `NAME=X`.
 fn output_limit(text: &str) -> Result<(Option<String>, f64), std::num::ParseFloatError> {
     let (name, limit) =
         text.rsplit_once('=').map_or((None, text), |(name, limit)| (Some(name.into()), limit));

@@ -44,7 +44,7 @@ pub fn set<T>(setting: &mut T, flag: Option<T>) {
     }
 }
 
-/// A choice by the name that it has in a config.
+/// Parses a choice by the name that it has in a config.
 pub fn named<T: DeserializeOwned>(text: &str) -> Result<T, NameError> {
     T::deserialize(StrDeserializer::new(text))
 }

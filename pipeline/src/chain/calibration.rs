@@ -1,5 +1,7 @@
 //! What a job measures from the first events of its folder. Every shard reads the same ones.
 
+use std::iter::repeat;
+
 use gainsmith_events::{BeamSpot, Event};
 use gainsmith_files::Hint;
 use gainsmith_physics::Vector2;
@@ -10,27 +12,27 @@ use super::{Events, LoadedSetup, Wanted};
 use crate::progress::warn_of;
 use crate::{Progress, Result, Silent};
 
-/// The first events are read until they have so many hits: to show the beam spot, and to show the material too.
-pub(crate) const BEAM_HITS: usize = 30_000;
+/// The number of hits that it takes to measure the beam spot.
+pub(super) const BEAM_HITS: usize = 30_000;
+/// The number of hits that it takes to measure the material too.
 pub(crate) const MATERIAL_HITS: usize = 200_000;
 const MOST_EVENTS: usize = 2000;
 /// With fewer kinks than this the material is more assumed than measured.
 const FEWEST_KINKS: f64 = 50.0;
-/// An event is off the beam if its tracks come from this share of the largest d0 away, and so many mm.
+/// An event is off the beam if its tracks come from further away than both this share of the largest d0 and this
+/// distance in mm, to which five beam widths are added.
 const OFF_BEAM: (f64, f64) = (0.8, 0.3);
 
 impl Events<'_> {
-    /// The folder's first events, whatever the shard, until they have so many hits.
+    /// Reads the folder's first events, whatever the shard, until they have this many hits.
     pub fn first(&self, hits: usize) -> Result<Vec<Event>> {
         Self::first_of(std::slice::from_ref(self), hits)
     }
 
-    /// The first events of some folders in turn, until they have so many hits.
+    /// Reads the first events of several folders in turn, until they have this many hits.
     pub fn first_of(folders: &[Self], hits: usize) -> Result<Vec<Event>> {
         let (mut events, mut read) = (Vec::new(), 0);
-        let all = folders
-            .iter()
-            .flat_map(|source| source.folder.numbers().map(move |number| (source, number)));
+        let all = folders.iter().flat_map(|source| repeat(source).zip(source.folder.numbers()));
         for (source, number) in all.take(MOST_EVENTS) {
             let event = source.event(number, &Silent)?;
             read += event.hits.len();
@@ -48,7 +50,7 @@ impl LoadedSetup<'_> {
         Calibrator::new(&self.geometry, &self.field)
     }
 
-    /// The beam spot that the events show, but for what the user has stated of it.
+    /// Measures the beam spot from the events. What the user has stated of it takes precedence.
     pub fn beam_spot(
         &self,
         tuning: &Tuning,
@@ -63,17 +65,14 @@ impl LoadedSetup<'_> {
     }
 
     /// Whether these tracks of one event come from so far beside the beam spot that others are lost.
-    pub fn is_off_beam(
-        &self,
-        Physics { max_d0, beam_spot, .. }: &Physics,
-        tracks: &Tracks,
-    ) -> bool {
+    pub fn is_off_beam(&self, physics: &Physics, tracks: &Tracks) -> bool {
+        let Physics { max_d0, beam_spot, .. } = physics;
         let centre = BeamTracks::new(&self.field, &tracks.rows).centre(beam_spot);
         let distance = (centre - Vector2::from_row_slice(&beam_spot.centre[..2])).norm();
         distance > (OFF_BEAM.0 * max_d0).max(OFF_BEAM.1 + 5.0 * beam_spot.width)
     }
 
-    /// Notes what the events showed of the material. `None` stands for no events.
+    /// Records the measured material, and warns if it is mostly assumed. `thickness` is `None` without events.
     pub fn note_material(
         &self,
         tuner: &Tuner,
@@ -94,7 +93,7 @@ impl LoadedSetup<'_> {
             let fault = format!(
                 "{} has no material but its sensors, and {cause}, so the fit's errors lean on the \
                  material of a usual tracker",
-                self.setup.detector.display()
+                self.spec.detector.display()
             );
             warn_of(progress, [&Hint::GiveTuning.after(&fault)]);
             conditions.warnings.push(fault);

@@ -1,40 +1,43 @@
-//! Takes events to their tracks, on the CPU or on a card.
+//! Takes events to their tracks, on the CPU or on a GPU.
 
+use std::iter::zip;
 use std::time::Instant;
 
 use gainsmith_events::{Event, Folder};
 use gainsmith_kernels::{Target, chain, fit};
 use gainsmith_reco::{Chain, Finder, Found, HitFitter, Overflow, Reconstruction, STAGES};
 
-use super::{Finding, LoadedSetup};
+use super::{BATCH, ChainTables};
 use crate::gain::{CountedGain, Gain};
 use crate::{Error, Result};
 
 pub(crate) enum Engine<'a> {
-    /// The automaton, and then the CPU's fit of its n-tuplets.
-    Pixels(Automaton<'a>, HitFitter<'a>),
-    /// The whole chain.
+    /// Seeding alone, followed by the CPU's fit of the n-tuplets.
+    Seeding(Seeder<'a>, HitFitter<'a>),
+    /// The whole chain on the CPU.
     Cpu(Box<Chain<'a>>, &'a Gain),
+    /// The whole chain on a GPU.
     Gpu(chain::Chain),
 }
 
-pub(crate) enum Automaton<'a> {
+/// The cellular automaton that finds n-tuplets in the pixels.
+pub(crate) enum Seeder<'a> {
     Cpu(Box<Finder<'a>>),
     Gpu(chain::Chain),
 }
 
-impl<'a> Automaton<'a> {
-    /// `None` stands for the CPU, which takes one event at a time.
-    pub fn new(card: Option<&Target>, finding: &'a Finding, in_flight: usize) -> Result<Self> {
-        Ok(match card {
+impl<'a> Seeder<'a> {
+    /// Without a GPU it runs on the CPU, which takes one event at a time.
+    pub fn new(tables: &'a ChainTables, gpu: Option<&Target>, in_flight: usize) -> Result<Self> {
+        Ok(match gpu {
             Some(Target::Gpu(gpu)) => {
-                Self::Gpu(chain::Chain::without_fit(gpu, &finding.tables(), in_flight)?)
+                Self::Gpu(chain::Chain::without_fit(gpu, &tables.view(), in_flight)?)
             }
-            _ => Self::Cpu(Box::new(Finder::new(&finding.automaton))),
+            _ => Self::Cpu(Box::new(Finder::new(&tables.seeding))),
         })
     }
 
-    /// The n-tuplets of each of these events of a folder.
+    /// Finds the n-tuplets of each event. An error names the folder.
     pub fn find(&mut self, folder: &Folder, events: &[&Event]) -> Result<Vec<Found>> {
         let outcomes = match self {
             Self::Cpu(finder) => events.iter().map(|event| finder.find(event)).collect(),
@@ -45,34 +48,34 @@ impl<'a> Automaton<'a> {
 }
 
 impl<'a> Engine<'a> {
-    /// On a card if there is one, with that kernel for the last fit and so many events in flight.
-    pub fn whole(
-        (loaded, finding): (&'a LoadedSetup, &'a Finding),
-        gain: &'a Gain,
-        card: Option<(&Target, fit::Kernel, usize)>,
-    ) -> Result<Self> {
-        let Some((target, kernel, in_flight)) = card else {
-            let chain = Chain::new(
-                &finding.automaton,
-                &finding.fitting.following,
-                finding.fitting.fitter(loaded),
-            );
-            return Ok(Self::Cpu(Box::new(chain), gain));
-        };
-        let (header, mut options) =
-            (gain.header(), fit::Options::new(&loaded.field, HitFitter::PION_MASS));
-        (options.header, options.kernel) = (header.as_ref(), kernel);
-        Ok(Self::Gpu(chain::Chain::new(target, &finding.tables(), &options, in_flight)?))
+    pub fn seeding(tables: &'a ChainTables, gpu: Option<&Target>) -> Result<Self> {
+        Ok(Self::Seeding(Seeder::new(tables, gpu, BATCH)?, tables.fit.fitter()))
     }
 
-    /// The tracks of each of these events of a folder.
+    pub fn on_cpu(tables: &'a ChainTables, gain: &'a Gain) -> Self {
+        Self::Cpu(Box::new(Chain::new(&tables.seeding, &tables.fit.ckf, tables.fit.fitter())), gain)
+    }
+
+    /// The whole chain, on the GPU if there is one. `kernel` is the GPU's code for the last fit.
+    pub fn new(
+        tables: &'a ChainTables,
+        gain: &'a Gain,
+        gpu: Option<&Target>,
+        kernel: fit::Kernel,
+        in_flight: usize,
+    ) -> Result<Self> {
+        let Some(gpu) = gpu else { return Ok(Self::on_cpu(tables, gain)) };
+        let (header, mut options) = (gain.header(), tables.fit.setup.fit_options());
+        (options.header, options.kernel) = (header.as_ref(), kernel);
+        Ok(Self::Gpu(chain::Chain::new(gpu, &tables.view(), &options, in_flight)?))
+    }
+
+    /// Reconstructs each event. An error names the folder.
     pub fn run(&mut self, folder: &Folder, events: &[&Event]) -> Result<Vec<Reconstruction>> {
         let outcomes = match self {
-            Self::Pixels(automaton, fitter) => {
-                let found = automaton.find(folder, events)?;
-                return Ok(events
-                    .iter()
-                    .zip(found)
+            Self::Seeding(seeder, fitter) => {
+                let found = zip(events, seeder.find(folder, events)?);
+                return Ok(found
                     .map(|(event, found)| fit_ntuplets(fitter, event, &found))
                     .collect());
             }
@@ -89,15 +92,10 @@ impl<'a> Engine<'a> {
 }
 
 fn fit_ntuplets(fitter: &HitFitter, event: &Event, found: &Found) -> Reconstruction {
-    let (mut made, start) = (Reconstruction::default(), Instant::now());
-    (made.tracks, made.counts) =
-        (fitter.fit_ntuplets(event, found), found.counts.named().collect());
-    made.seconds = STAGES
-        .into_iter()
-        .zip(found.seconds)
-        .chain([("fit", start.elapsed().as_secs_f64())])
-        .collect();
-    made
+    let start = Instant::now();
+    let tracks = fitter.fit_ntuplets(event, found);
+    let seconds = zip(STAGES, found.seconds).chain([("fit", start.elapsed().as_secs_f64())]);
+    Reconstruction { tracks, counts: found.counts.named().collect(), seconds: seconds.collect() }
 }
 
 /// Fails with the first event that was refused.
@@ -107,14 +105,10 @@ fn accept<T>(
     outcomes: Vec<chain::Outcome<T>>,
 ) -> Result<Vec<T>> {
     let refuse = |event: &Event, why: Overflow| {
-        Error::unsuitable(
-            folder.path().display(),
-            format!("event {} is refused: {why}", event.number),
-        )
+        let cause = format!("event {} is refused: {why}", event.number);
+        Error::unsuitable(folder.path().display(), cause)
     };
-    outcomes
-        .into_iter()
-        .zip(events)
+    zip(outcomes, events)
         .map(|(outcome, event)| outcome.map_err(|why| refuse(event, why)))
         .collect()
 }

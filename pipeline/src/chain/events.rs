@@ -13,86 +13,78 @@ use super::LoadedSetup;
 use crate::progress::{Steps, warn_of};
 use crate::{Progress, Result, Shard};
 
-/// So many events are read side by side, and are in flight on a card.
+/// The number of events that are read in parallel, and are in flight on a GPU.
 pub(crate) const BATCH: usize = 4;
-/// The grids of cells are learned from the folder's first events, up to so many of them or of their cells and hits.
+/// The number of a forward spectrometer's events that are read in parallel, and go to a GPU together.
+const STRAW_BATCH: usize = 1024;
+/// The most events from which the grids of cells are learned.
 const SURVEY_EVENTS: usize = 200;
+/// The most cells and hits from which the grids are learned.
 const SURVEY_ROWS: usize = 500_000;
-/// So many events are read side by side, and go to a card together.
-pub(crate) const STRAW_BATCH: usize = 1024;
 
 pub(crate) struct Events<'a> {
     pub folder: Folder,
-    /// The events of [`Self::batches`]. Whatever is learned from the first events is learned from the folder's.
+    /// The part that [`Self::batches`] gives. Calibrations read the folder's first events, whatever the shard.
     pub shard: Shard,
     geometry: &'a Geometry,
-    /// Such events are small, and their truth has sides.
+    /// Whether the events are a forward spectrometer's, which are small and have wire sides in their truth.
     is_forward: bool,
-    /// `None` if cells are ignored.
+    /// The sizes of the cells, or `None` if cells are ignored.
     pitches: Option<&'a Pitches>,
-    /// Made for the first event that has cells.
+    /// The clusterer, which is made for the first event that has cells.
     clusterer: OnceLock<Clusterer<'a>>,
     warning_of_grids: Once,
 }
 
-pub(crate) struct Read {
+pub(crate) struct EventData {
     pub event: Event,
-    /// `None` unless it was asked for.
+    /// The truth, if it was asked for.
     pub truth: Option<gainsmith_files::Result<Truth>>,
-    /// Those of its hits that were made of cells, and the seconds that this took.
+    /// The hits that were made of cells, and the seconds that clustering took.
     pub clusters: Option<(Vec<Cluster>, f64)>,
     warnings: Vec<String>,
 }
 
 impl<'a> Events<'a> {
-    pub fn open(
-        path: &Path,
-        LoadedSetup { setup, geometry, spectrometer, .. }: &'a LoadedSetup,
-    ) -> Result<Self> {
-        setup.pitches.validate()?;
+    pub fn open(path: &Path, setup: &'a LoadedSetup) -> Result<Self> {
+        let LoadedSetup { spec, geometry, spectrometer, .. } = setup;
+        spec.pitches.validate()?;
         Ok(Self {
             folder: Folder::open(path)?,
             shard: Shard::WHOLE,
             geometry,
             is_forward: spectrometer.is_some(),
-            pitches: (!setup.ignore_cells && spectrometer.is_none()).then_some(&setup.pitches),
+            pitches: (!spec.ignore_cells && spectrometer.is_none()).then_some(&spec.pitches),
             clusterer: OnceLock::new(),
             warning_of_grids: Once::new(),
         })
     }
 
-    pub fn into_folder(self) -> Folder {
-        self.folder
-    }
-
-    /// One of them, without its truth.
+    /// Reads one event, without its truth.
     pub fn event(&self, number: u64, progress: &dyn Progress) -> Result<Event> {
         Ok(self.cluster(self.read(number, false)?, progress)?.event)
     }
 
-    /// Each batch counts as progress once the next is asked for.
+    /// Reads the shard's events in batches. Each batch counts as progress once the next is asked for.
     pub fn batches(
         &self,
         with_truth: bool,
         progress: &dyn Progress,
-    ) -> impl Iterator<Item = Result<Vec<Read>>> {
-        let own = self.shard.range(self.folder.numbers().len() as u64);
-        let numbers = self.folder.numbers().take(own.end as usize).skip(own.start as usize);
+    ) -> impl Iterator<Item = Result<Vec<EventData>>> {
+        let range = self.shard.range(self.folder.numbers().len() as u64);
+        let numbers = self.folder.numbers().take(range.end as usize).skip(range.start as usize);
         let numbers = Vec::from_iter(numbers);
         let steps = Steps::begin(progress, numbers.len() as u64);
         let size = if self.is_forward { STRAW_BATCH } else { BATCH };
         (0..numbers.len()).step_by(size).map(move |first| {
             steps.reach(first as u64);
-            let all: Vec<_> = numbers[first..]
-                .par_iter()
-                .take(size)
-                .map(|&number| self.read(number, with_truth))
-                .collect();
+            let batch = numbers[first..].par_iter().take(size);
+            let all: Vec<_> = batch.map(|&number| self.read(number, with_truth)).collect();
             all.into_iter().map(|read| self.cluster(read?, progress)).collect()
         })
     }
 
-    fn read(&self, number: u64, with_truth: bool) -> Result<(Read, Cells)> {
+    fn read(&self, number: u64, with_truth: bool) -> Result<(EventData, Cells)> {
         let (Self { folder, geometry, .. }, mut warnings) = (self, Vec::new());
         let (event, cells) = match self.pitches {
             Some(_) => (
@@ -108,7 +100,7 @@ impl<'a> Events<'a> {
             }
             Ok(truth)
         });
-        Ok((Read { event, truth, clusters: None, warnings }, cells))
+        Ok((EventData { event, truth, clusters: None, warnings }, cells))
     }
 
     fn clusterer(&self, pitches: &Pitches) -> Result<&Clusterer<'a>> {
@@ -116,9 +108,9 @@ impl<'a> Events<'a> {
             return Ok(clusterer);
         }
         let (mut survey, mut rows) = (Survey::new(self.geometry), 0);
-        let telling = self.folder.numbers().filter(|&number| self.folder.lists_clusters(number));
-        for number in telling.take(SURVEY_EVENTS) {
-            let (Read { event, .. }, cells) = self.read(number, false)?;
+        let clustered = self.folder.numbers().filter(|&number| self.folder.lists_clusters(number));
+        for number in clustered.take(SURVEY_EVENTS) {
+            let (EventData { event, .. }, cells) = self.read(number, false)?;
             survey.add(cells.all(), &event);
             if !cells.all().is_empty() {
                 rows += cells.all().len() + event.hits.len();
@@ -130,7 +122,11 @@ impl<'a> Events<'a> {
         Ok(self.clusterer.get_or_init(|| Clusterer::new(&survey, pitches)))
     }
 
-    fn cluster(&self, (mut read, cells): (Read, Cells), progress: &dyn Progress) -> Result<Read> {
+    fn cluster(
+        &self,
+        (mut read, cells): (EventData, Cells),
+        progress: &dyn Progress,
+    ) -> Result<EventData> {
         warn_of(progress, &read.warnings);
         let Some(pitches) = self.pitches.filter(|_| !cells.all().is_empty()) else {
             return Ok(read);
@@ -157,10 +153,9 @@ impl<'a> Events<'a> {
                 .call_once(|| progress.warn(&cells.error(None, cause).to_string()));
         }
         if let Some(Ok(truth)) = &mut read.truth {
-            truth.add_unlabelled(
-                made.clusters.iter().filter(|own| !own.is_listed).map(|own| own.hit.id),
-            );
+            let unlisted = made.clusters.iter().filter(|cluster| !cluster.is_listed);
+            truth.add_unlabelled(unlisted.map(|cluster| cluster.hit.id));
         }
-        Ok(Read { event: made.event, clusters: Some((made.clusters, seconds)), ..read })
+        Ok(EventData { event: made.event, clusters: Some((made.clusters, seconds)), ..read })
     }
 }

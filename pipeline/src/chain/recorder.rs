@@ -2,7 +2,8 @@
 
 use std::collections::BTreeMap;
 use std::collections::btree_map::Entry;
-use std::path::{Path, PathBuf};
+use std::iter::zip;
+use std::path::Path;
 
 use gainsmith_events::Hit;
 use gainsmith_files::OutputFolder;
@@ -11,75 +12,56 @@ use gainsmith_reco::{HitFitter, Reconstruction, Track};
 use gainsmith_report::tracks::{TrackReport, TrackSummary};
 use rayon::prelude::*;
 
-use super::rows::{Extras, Listing, name_of};
-use super::{LoadedSetup, Read, rows};
-use crate::outputs::{METRICS_FILE, REPORT_FILE};
+use super::{EventData, Extras, LoadedSetup, TrackTable, rows};
+use crate::outputs::{Inputs, METRICS_FILE, REPORT_FILE};
 use crate::shard::{Job, Record, Work};
 use crate::{Progress, Result, Shard, outputs};
 
-pub(crate) struct Recorder {
+/// Adds each event's tracks to the tables and to the report.
+pub(crate) struct Recorder<'a> {
+    pub files: &'a mut TrackFiles,
+    pub setup: &'a LoadedSetup<'a>,
+    /// The fitter that computes the rows of the table of states.
+    pub fitter: HitFitter<'a>,
+    pub report: TrackReport,
+    pub progress: &'a dyn Progress,
+}
+
+/// The output folder of a reconstruction, with the tables that have been begun.
+pub(crate) struct TrackFiles {
     format: TableFormat,
     extras: Extras,
-    /// Not every run writes all.
-    tables: BTreeMap<Listing, TableDraft>,
-    /// It stands after the tables, so that they are closed before their folder is cleared.
+    tables: BTreeMap<TrackTable, TableDraft>,
+    /// The folder is declared after the tables, so that they are closed before it is cleared.
     folder: OutputFolder,
     has_warned_of_truth: bool,
 }
 
-impl Recorder {
-    pub fn new<'a>(
-        folder: &Path,
-        (format, extras): (TableFormat, Extras),
-        inputs: impl IntoIterator<Item = &'a PathBuf>,
-    ) -> Result<Self> {
-        let (folder, tables) = (outputs::tracks_folder(folder, inputs)?, BTreeMap::new());
-        folder.reserve([METRICS_FILE, REPORT_FILE])?;
-        let mut own = Self { folder, format, extras, tables, has_warned_of_truth: false };
-        let states = extras.states.then_some(Listing::TrackStates);
-        for listing in [Listing::TrackHits, Listing::Tracks].into_iter().chain(states) {
-            own.table(listing)?;
-        }
-        Ok(own)
-    }
-
-    /// Fails unless the folder can take this shard, if the job is one.
-    pub fn reserve_for(&self, shard: Option<Shard>) -> Result<()> {
-        Ok(Record::reserve(&self.folder, shard)?)
-    }
-
-    /// The tracks get these numbers in turn.
+impl Recorder<'_> {
+    /// Records one event. Its tracks get `numbers` in turn.
     pub fn add(
         &mut self,
-        (loaded, fitter): (&LoadedSetup, &HitFitter),
-        Read { event, truth, clusters, .. }: &Read,
-        (made, numbers): (&Reconstruction, impl Iterator<Item = u64>),
-        (report, progress): (&mut TrackReport, &dyn Progress),
+        EventData { event, truth, clusters, .. }: &EventData,
+        Reconstruction { tracks, counts, seconds, .. }: &Reconstruction,
+        numbers: impl Iterator<Item = u64>,
     ) -> Result<()> {
-        let Reconstruction { tracks, counts, seconds, .. } = made;
-        let named = Vec::from_iter(tracks.rows.iter().zip(numbers).map(|(track, number)| {
-            let hits =
-                Vec::from_iter(tracks.hits_of(track).iter().map(|&hit| event.hits[hit as usize]));
-            ([event.number, number], hits, track)
-        }));
-        let extras = self.extras;
-        let hit_rows = named.iter().flat_map(|(name, hits, _)| rows::hit_rows(*name, hits, extras));
-        self.table(Listing::TrackHits)?.append(hit_rows.collect())?;
-        let track_rows = named.iter().flat_map(|(name, _, track)| rows::track_row(*name, track));
-        self.table(Listing::Tracks)?.append(track_rows.collect())?;
-        if let Some(table) = self.tables.get_mut(&Listing::TrackStates) {
-            let rows = |(name, hits, track): &(_, Vec<Hit>, &_)| {
-                rows::state_rows(
-                    *name,
-                    hits,
-                    &fitter.states(event, tracks, track).unwrap_or_default(),
-                )
-            };
-            table.append(named.par_iter().flat_map_iter(rows).collect())?;
+        let Self { files, setup, fitter, report, progress } = self;
+        let (hits, extras) = (tracks.hits_in(event), files.extras);
+        let keys = Vec::from_iter(numbers.take(hits.len()).map(|number| [event.number, number]));
+        let hit_rows = zip(&keys, &hits).flat_map(|(&key, hits)| rows::hit_rows(key, hits, extras));
+        files.table(TrackTable::TrackHits)?.append(hit_rows.collect())?;
+        let track_rows = zip(&keys, &tracks.rows).flat_map(|(&key, row)| rows::track_row(key, row));
+        files.table(TrackTable::Tracks)?.append(track_rows.collect())?;
+        if let Some(table) = files.tables.get_mut(&TrackTable::TrackStates) {
+            let rows = (0..keys.len()).into_par_iter().flat_map_iter(|at| {
+                let states = fitter.states(event, tracks, &tracks.rows[at]).unwrap_or_default();
+                rows::state_rows(keys[at], &hits[at], &states)
+            });
+            table.append(rows.collect())?;
         }
         if let Some((clusters, seconds)) = clusters {
-            let rows = rows::cluster_rows(&loaded.geometry, event.number, clusters);
-            self.table(Listing::Clusters)?.append(rows)?;
+            let rows = rows::cluster_rows(&setup.geometry, event.number, clusters);
+            files.table(TrackTable::Clusters)?.append(rows)?;
             let cells = clusters.iter().map(|cluster| u64::from(cluster.cells)).sum();
             report.count([("cells", cells), ("clusters", clusters.len() as u64)]);
             report.time([("clustering", *seconds)]);
@@ -87,31 +69,48 @@ impl Recorder {
 
         // The tracks do not depend on the truth, so that a fault in it costs only the scores.
         if let Some(Err(error)) = truth
-            && !std::mem::replace(&mut self.has_warned_of_truth, true)
+            && !std::mem::replace(&mut files.has_warned_of_truth, true)
         {
             let warning = format!("the tracks are not scored: {error}");
             progress.warn(&warning);
             report.conditions.warnings.push(warning);
         }
-        let hits = Vec::from_iter(named.into_iter().map(|(_, hits, _)| hits));
         report.count([("hits", event.hits.len() as u64)].into_iter().chain(counts.iter().copied()));
         report.time(seconds.iter().copied());
         let truth = truth.as_ref().and_then(|truth| truth.as_ref().ok());
-        report.add(
-            (&loaded.geometry, &loaded.field),
-            event,
-            &summaries(&hits, &tracks.rows),
-            truth,
-        );
+        report.add((&setup.geometry, &setup.field), event, &summaries(&hits, &tracks.rows), truth);
         Ok(())
     }
+}
 
-    /// Adds those tables in a shard's folder that it has written, which are known by their names.
+impl TrackFiles {
+    pub fn new(
+        path: &Path,
+        format: TableFormat,
+        extras: Extras,
+        inputs: impl Inputs,
+    ) -> Result<Self> {
+        let (folder, tables) = (outputs::tracks_folder(path, inputs)?, BTreeMap::new());
+        folder.reserve([METRICS_FILE, REPORT_FILE])?;
+        let mut files = Self { folder, format, extras, tables, has_warned_of_truth: false };
+        let states = extras.states.then_some(TrackTable::TrackStates);
+        for table in [TrackTable::TrackHits, TrackTable::Tracks].into_iter().chain(states) {
+            files.table(table)?;
+        }
+        Ok(files)
+    }
+
+    /// Fails unless the folder can take this shard, if the job is one.
+    pub fn reserve_for(&self, shard: Option<Shard>) -> Result<()> {
+        Ok(Record::reserve(&self.folder, shard)?)
+    }
+
+    /// Appends the tables in a shard's folder. `has_written` tells by a file's name whether the shard wrote it.
     pub fn copy(&mut self, shard: &Path, has_written: impl Fn(&str) -> bool) -> Result<()> {
-        for listing in Listing::ALL {
-            let name = name_of(listing, self.format);
+        for table in TrackTable::ALL {
+            let name = table.file_name(self.format);
             if has_written(&name) {
-                self.table(listing)?.append_table(&shard.join(name))?;
+                self.table(table)?.append_table(&shard.join(name))?;
             }
         }
         Ok(())
@@ -125,12 +124,12 @@ impl Recorder {
         progress: &dyn Progress,
     ) -> Result<TrackReport> {
         let Self { folder, format, tables, .. } = self;
-        for (listing, table) in tables {
-            table.finish()?.commit()?;
-            folder.add(&name_of(listing, format))?;
+        for (table, draft) in tables {
+            draft.finish()?.commit()?;
+            folder.add(&table.file_name(format))?;
         }
         if let Some((shard, job, work)) = part {
-            Record::write(&folder, (shard, job), folder.staged(), work)?;
+            Record::write(&folder, shard, job, folder.staged(), work)?;
         }
         folder.write(METRICS_FILE, format!("{:#}\n", report.json()))?;
         folder.write(REPORT_FILE, report.html())?;
@@ -138,13 +137,13 @@ impl Recorder {
         Ok(report)
     }
 
-    /// Begins it, unless it has begun.
-    fn table(&mut self, listing: Listing) -> Result<&mut TableDraft> {
-        Ok(match self.tables.entry(listing) {
-            Entry::Occupied(table) => table.into_mut(),
+    /// Returns the draft of a table, and begins one if there is none.
+    fn table(&mut self, table: TrackTable) -> Result<&mut TableDraft> {
+        Ok(match self.tables.entry(table) {
+            Entry::Occupied(draft) => draft.into_mut(),
             Entry::Vacant(place) => {
-                let path = self.folder.staging_path(&name_of(listing, self.format))?;
-                place.insert(TableDraft::new(&path, &listing.columns(self.extras))?)
+                let path = self.folder.staging_path(&table.file_name(self.format))?;
+                place.insert(TableDraft::new(&path, &table.columns(self.extras))?)
             }
         })
     }

@@ -7,12 +7,12 @@ use gainsmith_reco::{Cluster, HitState, Track};
 const PERIGEE: [&str; 5] = ["d0", "z0", "phi", "theta", "qop"];
 const LOCAL: [&str; 5] = ["loc0", "loc1", "phi", "theta", "qop"];
 
-/// The numbers of a track's event, and its own.
-pub(super) type Name = [u64; 2];
+/// The event's number and the track's.
+type Key = [u64; 2];
 
-/// One of the tables.
+/// A table that a reconstruction may write.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) enum Listing {
+pub(crate) enum TrackTable {
     TrackHits,
     Tracks,
     TrackStates,
@@ -22,18 +22,18 @@ pub(crate) enum Listing {
 /// What a reconstruction may write beside its tracks and their hits.
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Extras {
-    /// The table of states.
+    /// Whether to write the table of states.
     pub states: bool,
-    /// The column of each hit's side of its wire.
+    /// Whether `track_hits` has a column for each hit's side of its wire.
     pub sides: bool,
 }
 
-impl Listing {
+impl TrackTable {
     pub const ALL: [Self; 4] = [Self::TrackHits, Self::Tracks, Self::TrackStates, Self::Clusters];
 
-    /// That of its file.
-    pub fn stem(self) -> &'static str {
-        ["track_hits", "tracks", "track_states", "clusters"][self as usize]
+    pub fn file_name(self, format: TableFormat) -> String {
+        let stem = ["track_hits", "tracks", "track_states", "clusters"][self as usize];
+        format!("{stem}.{}", format.extension())
     }
 
     pub fn columns(self, extras: Extras) -> Vec<(String, Type)> {
@@ -71,7 +71,7 @@ impl Listing {
 }
 
 pub(super) fn hit_rows(
-    [event, track]: Name,
+    [event, track]: Key,
     hits: &[Hit],
     extras: Extras,
 ) -> impl Iterator<Item = Cell> {
@@ -81,26 +81,26 @@ pub(super) fn hit_rows(
     })
 }
 
-/// One that has no fit has empty cells.
-pub(super) fn track_row(name: Name, track: &Track) -> impl Iterator<Item = Cell> {
+/// A track that has no fit gets empty cells for the fit's results.
+pub(super) fn track_row(key: Key, track: &Track) -> impl Iterator<Item = Cell> {
     let always = [track.quality().name().into(), Cell::Whole(track.hits.into())];
     let state = state_cells(track.perigee, |i, j| track.covariance_of(i, j)).map(Cell::Single);
     let fit = [Cell::Single(track.chi2), Cell::Whole(track.ndf.into())].into_iter().chain(state);
     let fit = fit.map(|cell| if track.is_fitted() { cell } else { Cell::Null });
-    name.map(Cell::from).into_iter().chain(always).chain(fit)
+    key.map(Cell::from).into_iter().chain(always).chain(fit)
 }
 
 /// Each hit has its row, with or without a state.
-pub(super) fn state_rows([event, track]: Name, hits: &[Hit], states: &[HitState]) -> Vec<Cell> {
+pub(super) fn state_rows([event, track]: Key, hits: &[Hit], states: &[HitState]) -> Vec<Cell> {
     let mut rows = Vec::new();
     for (index, hit) in hits.iter().enumerate() {
         rows.extend([event, track, hit.id].map(Cell::from));
         let state = states.get(index);
-        let parameters =
-            std::array::from_fn(|k| state.map_or(0.0, |own| own.smoothed.parameters[k] as f32));
-        let covariance = |i, j| state.map_or(0.0, |own| own.smoothed.covariance[(i, j)] as f32);
+        let smoothed = state.map(|state| &state.smoothed);
+        let parameters = std::array::from_fn(|k| smoothed.map_or(0.0, |s| s.parameters[k] as f32));
+        let covariance = |i, j| smoothed.map_or(0.0, |s| s.covariance[(i, j)] as f32);
         rows.extend(state_cells(parameters, covariance).map(|x| Cell::from(state.map(|_| x))));
-        for residual in state.map_or([None; 2], |own| own.residuals) {
+        for residual in state.map_or([None; 2], |state| state.residuals) {
             rows.extend([0, 1].map(|k| Cell::from(residual.map(|both| both[k] as f32))));
         }
     }
@@ -124,9 +124,9 @@ fn pairs() -> impl Iterator<Item = (usize, usize)> {
 }
 
 fn state_names(names: [&str; 5]) -> String {
-    let own = ["", "sigma_"].into_iter().flat_map(|prefix| names.map(|n| format!("{prefix}{n}")));
-    Vec::from_iter(own.chain(pairs().map(|(i, j)| format!("cov_{}_{}", names[i], names[j]))))
-        .join(",")
+    let sigmas = names.map(|name| format!("sigma_{name}"));
+    let covariances = pairs().map(|(i, j)| format!("cov_{}_{}", names[i], names[j]));
+    [names.join(","), sigmas.join(","), Vec::from_iter(covariances).join(",")].join(",")
 }
 
 fn state_cells(
@@ -137,16 +137,8 @@ fn state_cells(
     parameters.into_iter().chain(sigmas).chain(pairs().map(move |(i, j)| covariance(i, j)))
 }
 
-pub(crate) fn name_of(listing: Listing, format: TableFormat) -> String {
-    format!("{}.{}", listing.stem(), format.extension())
-}
-
-pub(crate) fn all_tables() -> impl Iterator<Item = (Listing, TableFormat)> {
+/// Each table in each format.
+pub(crate) fn all_tables() -> impl Iterator<Item = (TrackTable, TableFormat)> {
     let formats = [TableFormat::Csv, TableFormat::Parquet];
-    Listing::ALL.into_iter().flat_map(move |listing| formats.map(|format| (listing, format)))
-}
-
-/// The name of each table that a reconstruction may write.
-pub(crate) fn table_names() -> impl Iterator<Item = String> {
-    all_tables().map(|(listing, format)| name_of(listing, format))
+    TrackTable::ALL.into_iter().flat_map(move |table| formats.map(|format| (table, format)))
 }

@@ -1,4 +1,4 @@
-//! One pass over a folder of events, which `find` and `reconstruct` each drive with an engine of their own.
+//! One pass over a folder of events, which `find` and `reconstruct` drive with different engines.
 
 use std::path::{Path, PathBuf};
 
@@ -12,8 +12,8 @@ use gainsmith_reco::Reconstruction;
 use gainsmith_report::tracks::{Conditions, TrackReport};
 
 use super::{
-    Engine, Events, Extras, Finding, LoadedSetup, Recorder, Selection, Setup, Straws, Wanted,
-    tuning_file,
+    ChainTables, Engine, Events, Extras, FinderOptions, LoadedSetup, Recorder, Selection, Setup,
+    Straws, TrackFiles, Wanted,
 };
 use crate::shard::{Job, Work};
 use crate::{Error, Progress, Result, Shard, device};
@@ -23,9 +23,9 @@ use crate::{Error, Progress, Result, Shard, device};
 pub struct Options {
     /// A folder of events, with or without truth.
     pub data: PathBuf,
-    /// What they were recorded in.
+    /// The detector and the field that the events were recorded in.
     pub setup: Setup,
-    /// A `tuning.toml` or its folder. Without one, it is derived from the apparatus and the first events.
+    /// A `tuning.toml` or its folder. Without one, a tuning is derived from the setup and the first events.
     pub tuning: Option<PathBuf>,
     /// Which networks help the automaton's cuts.
     pub selector: Selection,
@@ -37,32 +37,31 @@ pub struct Options {
     pub out: PathBuf,
     /// The format of the tables.
     pub format: TableFormat,
-    /// With this, only its events are taken, and `out` is a part for [`merge`](crate::merge::merge).
+    /// The part of the events to take. With one, `out` is an input of [`merge`](crate::merge::merge).
     pub shard: Option<Shard>,
 }
 
 impl Options {
     /// With every other option at its default.
     pub fn new(data: impl Into<PathBuf>, setup: Setup, out: impl Into<PathBuf>) -> Self {
-        let (data, out) = (data.into(), out.into());
         Self {
-            data,
+            data: data.into(),
             setup,
             tuning: None,
             selector: Selection::Tuned,
             wanted: Wanted::default(),
             device: Device::Cpu,
-            out,
+            out: out.into(),
             format: TableFormat::Csv,
             shard: None,
         }
     }
 }
 
-/// The last fit of the whole chain.
+/// The settings of the fit that gives the tracks their final parameters.
 #[derive(Clone, Debug, Default)]
 pub struct LastFit {
-    /// A model or, on a GPU, an exported header. By default the gain is exact.
+    /// The source of the gain: a model or, on a GPU, an exported header. By default the gain is exact.
     pub gain: Option<PathBuf>,
     /// The code that runs on a GPU.
     pub kernel: Kernel,
@@ -73,12 +72,13 @@ pub struct LastFit {
 /// A pass whose inputs are open and whose outputs are reserved.
 pub(crate) struct Run<'a> {
     options: &'a Options,
-    /// It is `None` if only seeds are found.
+    /// The last fit, or `None` if only seeds are found.
     last_fit: Option<&'a LastFit>,
-    loaded: &'a LoadedSetup<'a>,
+    setup: &'a LoadedSetup<'a>,
+    finder: FinderOptions,
     events: Events<'a>,
     pub gpu: Option<Target>,
-    recorder: Recorder,
+    files: TrackFiles,
     conditions: Conditions,
     progress: &'a dyn Progress,
 }
@@ -87,81 +87,78 @@ impl<'a> Run<'a> {
     pub fn new(
         options: &'a Options,
         last_fit: Option<&'a LastFit>,
-        loaded: &'a LoadedSetup,
+        setup: &'a LoadedSetup,
         progress: &'a dyn Progress,
     ) -> Result<Self> {
-        let Options { data, setup, tuning, selector, device, out, format, shard, .. } = options;
-        let mut events = Events::open(data, loaded)?;
+        let Options { data, tuning, selector, wanted, device, out, format, shard, .. } = options;
+        let finder =
+            FinderOptions { tuning: tuning.clone(), selector: selector.clone(), wanted: *wanted };
+        let mut events = Events::open(data, setup)?;
         events.shard = shard.unwrap_or(Shard::WHOLE);
         if events.shard.count() as usize > events.folder.numbers().len() {
             let cause = format!("has fewer events than the {} shards", events.shard.count());
             return Err(Error::unsuitable(data.display(), cause));
         }
-        let gpu = device::gpu(*device, progress)?.map(Target::Gpu);
+        let gpu = device::gpu_target(*device, progress)?;
         let LastFit { gain, states, .. } = last_fit.cloned().unwrap_or_default();
-        let mut conditions = loaded.conditions(&events.folder, gpu.as_ref());
+        let mut conditions = setup.conditions(&events.folder, gpu.as_ref());
         conditions.gain = gain.as_ref().map(|file| file.display().to_string());
 
-        let mut inputs = setup.files();
-        inputs.extend(
-            [tuning.as_deref().map(tuning_file), gain, selector.file()].into_iter().flatten(),
-        );
-        let extras = Extras { states, sides: loaded.spectrometer.is_some() };
-        let recorder = Recorder::new(out, (*format, extras), events.folder.files().chain(&inputs))?;
-        recorder.reserve_for(*shard)?;
-        Ok(Self { options, last_fit, loaded, events, gpu, recorder, conditions, progress })
+        let mut inputs = setup.spec.files();
+        inputs.extend(finder.tuning_file().into_iter().chain(gain).chain(selector.file()));
+        let extras = Extras { states, sides: setup.spectrometer.is_some() };
+        let files = TrackFiles::new(out, *format, extras, events.folder.files().chain(&inputs))?;
+        files.reserve_for(*shard)?;
+        Ok(Self { options, last_fit, setup, finder, events, gpu, files, conditions, progress })
     }
 
     /// Reads or derives the tuning of a tracker of pixels.
-    pub fn finding(&mut self) -> Result<Finding> {
-        let Options { tuning, selector, wanted, .. } = self.options;
-        let asked = (tuning.as_deref(), wanted, selector);
-        self.loaded.finding(asked, Some(&self.events), &mut self.conditions, self.progress)
+    pub fn tables(&mut self) -> Result<ChainTables<'a>> {
+        self.setup.chain_tables(
+            &self.finder,
+            Some(&self.events),
+            &mut self.conditions,
+            self.progress,
+        )
     }
 
     pub fn in_pixels(
         mut self,
-        finding: &Finding,
+        tables: &ChainTables,
         mut engine: Engine,
         matching: Matching,
     ) -> Result<TrackReport> {
-        let (loaded, progress, folder) = (self.loaded, self.progress, &self.events.folder);
-        let fitter = finding.fitting.fitter(loaded);
-        let (mut report, mut pixels) = (TrackReport::new(self.conditions.clone(), matching), 0);
+        let (setup, progress, folder) = (self.setup, self.progress, &self.events.folder);
+        let (report, fitter) =
+            (TrackReport::new(self.conditions.clone(), matching), tables.fit.fitter());
+        let mut recorder = Recorder { files: &mut self.files, setup, fitter, report, progress };
+        let mut pixels = 0;
         for batch in self.events.batches(folder.has_truth(), progress) {
             let batch = batch?;
             let events = Vec::from_iter(batch.iter().map(|read| &read.event));
             for (read, made) in batch.iter().zip(engine.run(folder, &events)?) {
-                self.recorder.add(
-                    (loaded, &fitter),
-                    read,
-                    (&made, 0..),
-                    (&mut report, progress),
-                )?;
-                if loaded.is_off_beam(&finding.physics, &made.tracks) {
-                    report.count_off_beam();
+                recorder.add(read, &made, 0..)?;
+                if setup.is_off_beam(&tables.physics, &made.tracks) {
+                    recorder.report.count_off_beam();
                 }
-                pixels += read.event.hits.iter().filter(|hit| loaded.geometry.is_pixel(hit)).count()
-                    as u64;
+                pixels += read.event.hits.iter().filter(|hit| setup.geometry.is_pixel(hit)).count();
             }
         }
-        let unused = pixels.saturating_sub(report.counted("pixel_hits"));
+        let report = recorder.report;
+        let unused = (pixels as u64).saturating_sub(report.counted("pixel_hits"));
         self.finish(report, unused)
     }
 
     /// In a forward spectrometer the seeds are whole tracks already, so both jobs do the same.
     pub fn in_straws(mut self, spectrometer: &Spectrometer) -> Result<TrackReport> {
-        let (loaded, progress, folder) = (self.loaded, self.progress, &self.events.folder);
-        let Options { tuning, selector, wanted, .. } = self.options;
-        let straws = Straws::with_options(
-            loaded,
-            (tuning.is_some(), wanted, selector),
-            self.conditions.gain.is_some(),
-        )?;
+        let (setup, progress, folder) = (self.setup, self.progress, &self.events.folder);
+        let straws = Straws::with_options(setup, &self.finder, self.conditions.gain.is_some())?;
         let kernel = self.last_fit.map(|fit| fit.kernel);
         let mut gpu = self.gpu.as_ref().map(|gpu| straws.on_gpu(gpu, kernel, 1)).transpose()?;
         self.conditions.tuning = "derived from the detector's description".into();
-        let mut report = TrackReport::of_spectrometer(self.conditions.clone(), spectrometer);
+        let report = TrackReport::of_spectrometer(self.conditions.clone(), spectrometer);
+        let fitter = straws.fitter();
+        let mut recorder = Recorder { files: &mut self.files, setup, fitter, report, progress };
         for batch in self.events.batches(folder.has_truth(), progress) {
             let mut batch = batch?;
             let packed =
@@ -169,51 +166,39 @@ impl<'a> Run<'a> {
             let mut events = Vec::from_iter(batch.iter_mut().map(|read| &mut read.event));
             let all = straws.run(&packed, &mut events, gpu.as_mut())?;
             for (read, tracks) in batch.iter().zip(all.tracks) {
-                let made = Reconstruction { tracks, ..Default::default() };
-                self.recorder.add(
-                    (loaded, &straws.fitter()),
-                    read,
-                    (&made, 0..),
-                    (&mut report, progress),
-                )?;
+                recorder.add(read, &Reconstruction { tracks, ..Default::default() }, 0..)?;
             }
-            report.count(all.counts);
-            report.time(all.seconds);
+            recorder.report.count(all.counts);
+            recorder.report.time(all.seconds);
         }
+        let report = recorder.report;
         self.finish(report, 0)
     }
 
     fn finish(self, mut report: TrackReport, unused_pixels: u64) -> Result<TrackReport> {
         // A shard's record lacks the warning, which is for `merge` to give with the sum.
         let part = self.options.shard.map(|shard| {
-            let work = Work::Tracks {
-                tables: self.options.format,
-                report: report.clone().into(),
-                unused_pixels,
-            };
+            let (tables, report) = (self.options.format, report.clone().into());
+            let work = Work::Tracks { tables, report, unused_pixels };
             self.job().map(|job| (shard, job, work))
         });
         warn_of_unused(unused_pixels, &mut report, self.progress);
-        self.recorder.finish(report, part.transpose()?, self.progress)
+        self.files.finish(report, part.transpose()?, self.progress)
     }
 
-    /// All that shapes the tracks. The events are known by their files' names and sizes, since no shard reads them all.
+    /// Digests all that shapes the tracks. The events count by their files' names and sizes, since no shard reads them
+    /// all.
     fn job(&self) -> Result<Job> {
-        let Options { setup, tuning, wanted, format, .. } = self.options;
+        let Options { setup, wanted, format, .. } = self.options;
         let (Conditions { selector, gain, device, .. }, fit) = (&self.conditions, self.last_fit);
         let sized = |file| (Path::file_name(file), file.metadata().map(|file| file.len()).ok());
         let selector =
             selector.values().map(sha256_of).collect::<gainsmith_files::Result<Vec<_>>>()?;
+        let events = Vec::from_iter(self.events.folder.files().map(PathBuf::as_path).map(sized));
         Ok(Job::new(if fit.is_some() { "reconstruct" } else { "find" })
-            .with(
-                "events",
-                Vec::from_iter(self.events.folder.files().map(PathBuf::as_path).map(sized)),
-            )
+            .with("events", events)
             .with("detector or field", setup.identity()?)
-            .with(
-                "tuning",
-                (tuning.as_deref().map(tuning_file).map(sha256_of).transpose()?, wanted),
-            )
+            .with("tuning", (self.finder.tuning_file().map(sha256_of).transpose()?, wanted))
             .with("selector", selector)
             .with("gain", gain.as_ref().map(sha256_of).transpose()?)
             .with("device or kernel", (device, fit.map(|fit| fit.kernel)))

@@ -14,30 +14,29 @@ use serde_json::json;
 use crate::training::{ClassData, TrainedModel, TrainingData};
 use crate::{Config, Progress, Result};
 
-/// With fewer true candidates or fewer false ones there is too little to learn from.
+/// The fewest true candidates, and the fewest false ones, that a classifier is trained on.
 const FEWEST: usize = 60;
-/// The shares of the true candidates that are tried.
+/// The working points that are tried, as the share of the true candidates that passes.
 const EFFICIENCIES: [f64; 9] = [0.9999, 0.9997, 0.9994, 0.999, 0.9985, 0.998, 0.997, 0.995, 0.99];
 /// The most that the n-tuplets' efficiency may have fallen after each site: above 1 GeV, and below.
 const MAX_LOSSES: [[f64; 2]; 2] = [[0.0002, 0.0004], [0.001, 0.003]];
-/// No more tracks are given up once only this share of the fakes is left, since the following removes the rest.
+/// No more tracks are given up once only this share of the fakes is left, since the CKF removes the rest.
 const ENOUGH: f64 = 0.5;
 
-/// What a selector is made from.
-pub(crate) struct Teacher<'a> {
+pub(crate) struct SelectorTrainer<'a> {
     pub sample: &'a Sample,
     pub geometry: &'a Geometry,
-    /// Those of the cuts.
+    /// The automaton's tables, to which each classifier is added once it is chosen.
     pub tables: Tables,
     pub physics: Physics,
-    /// For checkpoints.
+    /// The folder for checkpoints.
     pub folder: &'a Path,
     pub progress: &'a dyn Progress,
 }
 
-impl Teacher<'_> {
-    /// The selector, and the automaton's score without it and with it.
-    pub fn teach(mut self) -> Result<(Selector, [Score; 2])> {
+impl SelectorTrainer<'_> {
+    /// Returns the selector, and the automaton's score without it and with it.
+    pub fn train(mut self) -> Result<(Selector, [Score; 2])> {
         let with_cuts = self.sample.score(&self.tables);
         for site in Site::ALL {
             if let Some(model) = self.classifier(site, &with_cuts)? {
@@ -48,12 +47,12 @@ impl Teacher<'_> {
         Ok((self.tables.selector, scores))
     }
 
-    /// The strictest that loses next to no track and is no stricter than it needs to be, if there is one.
+    /// Trains a site's classifier, at the strictest working point that loses next to no track and is still needed.
+    /// Returns `None` if there is no such point.
     fn classifier(&self, site: Site, with_cuts: &Score) -> Result<Option<ClassifierFile>> {
-        let (Self { sample, geometry, tables, physics, folder, progress }, name) =
-            (self, site.name());
-        let (rows, features) =
-            (sample.rows(tables, physics, site), Vec::from_iter(site.features()));
+        let Self { sample, geometry, tables, physics, folder, progress } = self;
+        let (name, features) = (site.name(), Vec::from_iter(site.features()));
+        let rows = sample.rows(tables, physics, site);
         let real = rows.iter().filter(|row| row[features.len()] == 1.0).count();
         if let fewer @ ..FEWEST = real.min(rows.len() - real) {
             progress.note(&format!("no network selects the {name}: it needs {FEWEST} true and false ones, and has {fewer}"));
@@ -71,9 +70,8 @@ impl Teacher<'_> {
 
         let (mut trial, mut best) = (tables.clone(), None);
         // The lowest of a few validation rows can be too strict a cut already.
-        for (on_all, efficiency) in
-            [false, true].into_iter().flat_map(|on_all| EFFICIENCIES.map(|own| (on_all, own)))
-        {
+        let points = [false, true].map(|on_all| EFFICIENCIES.map(|share| (on_all, share)));
+        for (on_all, efficiency) in points.into_iter().flatten() {
             if on_all && !classes.cuts_on_all && best.is_some() {
                 break;
             }
@@ -82,15 +80,16 @@ impl Teacher<'_> {
             let data: &dyn TrainingData = &classes;
             let mut card = card.clone();
             card.config["classifier"] = json!(config.classifier);
-            let (own, _) = data.model(&*data.task(&config)?.0, model.networks(), card, &limits)?;
-            let own =
-                own.downcast::<ClassifierFile>().expect("it is a classifier").without_rows()?;
-            trial.selector.insert(own.clone());
+            let (model, _) =
+                data.model(&*data.task(&config)?.0, model.networks(), card, &limits)?;
+            let classifier = model.downcast::<ClassifierFile>().expect("it is a classifier");
+            let classifier = classifier.without_rows()?;
+            trial.selector.insert(classifier.clone());
             let score = sample.score(&trial);
             let losses = [Score::efficiency, Score::efficiency_low_pt]
                 .map(|share| share(with_cuts).unwrap_or(0.0) - share(&score).unwrap_or(0.0));
             if losses.iter().zip(MAX_LOSSES[site as usize]).all(|(&loss, most)| loss <= most) {
-                best = Some(own);
+                best = Some(classifier);
                 if score.fake_rate() <= with_cuts.fake_rate().map(|share| ENOUGH * share) {
                     break;
                 }
@@ -116,13 +115,13 @@ fn config() -> Result<Config> {
     config.completed()
 }
 
-/// By the positions of its 2D hits, which few hits of another event share.
+/// Identifies an event by the positions of its 2D hits, which few hits of another event share.
 pub(crate) fn fingerprint(geometry: &Geometry, event: &Event) -> EventFingerprint {
     let hits = event.hits.iter().filter(|hit| hit.is_2d());
     EventFingerprint::of(hits.map(|hit| geometry.position(hit).into()))
 }
 
-/// Whether a selector was made from the event with this fingerprint.
+/// Whether a selector was trained on the event with this fingerprint.
 pub(crate) fn is_training_data(
     model: &dyn Kind,
     event: &Event,
@@ -136,8 +135,8 @@ pub(crate) fn is_training_data(
 
 /// What a selector of format version 1 keeps of an event: a hash of the modules of all its hits.
 fn digest(event: &Event) -> String {
-    let (mut modules, mut hash) =
-        (Vec::from_iter(event.hits.iter().map(|hit| hit.module)), Sha256::default());
+    let mut modules = Vec::from_iter(event.hits.iter().map(|hit| hit.module));
+    let mut hash = Sha256::default();
     modules.sort_unstable();
     modules.iter().for_each(|module| hash.update(module.to_le_bytes()));
     hash.finish()[..16].to_owned()

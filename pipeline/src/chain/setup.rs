@@ -2,20 +2,21 @@
 
 use std::path::{Path, PathBuf};
 
+use gainsmith_datasets::Recipe;
 use gainsmith_events::{Folder, Geometry, Spectrometer};
-use gainsmith_files::{Validate, sha256_of};
-use gainsmith_kernels::Target;
+use gainsmith_files::{Message, Validate, sha256_of};
+use gainsmith_kernels::{Target, fit};
 use gainsmith_physics::{Field, Vector3};
 use gainsmith_reco::straws::Unfit;
-use gainsmith_reco::{Pitches, Tuner, Unsuitable};
+use gainsmith_reco::{HitFitter, Pitches, Tuner, Unsuitable};
 use gainsmith_report::tracks::Conditions;
 
 use crate::progress::warn_of;
 use crate::{Config, Error, FieldChoice, MapOptions, Progress, Result};
 
-/// A detector lies within so many mm of the origin along each axis.
+/// The largest distance of a detector from the origin along any axis, in mm.
 const WORLD: f64 = 1e5;
-/// Where a forward track passes the beam is ill defined, and may be so many mm upstream of the origin.
+/// How far upstream of the origin a forward track's perigee may lie, in mm, since it is ill defined.
 const UPSTREAM: f64 = 2000.0;
 
 /// A detector in a field.
@@ -25,19 +26,20 @@ pub struct Setup {
     pub detector: PathBuf,
     /// The magnetic field.
     pub field: FieldChoice,
-    /// What the file of a map does not say.
+    /// The units and the symmetry of a field map, where its file does not state them.
     pub map: MapOptions,
     /// The sizes of cells that the detector does not state. Any other is learned from the listed measurements.
     pub pitches: Pitches,
     /// Whether the listed measurements are taken as they are, even where an event has cells.
     pub ignore_cells: bool,
-    /// Its `generate` table has the sensors' resolutions and the solenoid.
+    /// The config whose `generate` table has the sensors' resolutions and the solenoid.
     config: Config,
 }
 
-/// An apparatus, loaded.
+/// A setup whose geometry and field are in memory.
 pub(crate) struct LoadedSetup<'a> {
-    pub setup: &'a Setup,
+    /// The description that it was loaded from.
+    pub spec: &'a Setup,
     pub geometry: Geometry,
     pub field: Field,
     /// `None` unless the detector is a forward spectrometer.
@@ -45,22 +47,15 @@ pub(crate) struct LoadedSetup<'a> {
 }
 
 impl Setup {
-    /// With the resolutions of the detector's description.
+    /// A setup with the resolutions of the detector's description.
     pub fn new(detector: impl Into<PathBuf>, field: FieldChoice) -> Self {
         Self { detector: detector.into(), field, ..Self::of(Config::default()) }
     }
 
-    /// That of a config's `generate` table, with its resolutions and its solenoid.
+    /// The setup of a config's `generate` table, with its resolutions and its solenoid.
     pub fn of(config: Config) -> Self {
-        let own = config.generate.clone();
-        Self {
-            detector: own.detector,
-            field: own.field,
-            map: own.map,
-            pitches: Pitches::default(),
-            ignore_cells: false,
-            config,
-        }
+        let Recipe { detector, field, map, .. } = config.generate.clone();
+        Self { detector, field, map, pitches: Pitches::default(), ignore_cells: false, config }
     }
 
     pub(crate) fn load(&self, progress: &dyn Progress) -> Result<LoadedSetup<'_>> {
@@ -68,7 +63,7 @@ impl Setup {
         let (mut field, mut warnings) =
             self.field.load(self.config.generate.solenoid, &self.map)?;
         let spectrometer = Spectrometer::of(&geometry);
-        if let Some(padded) = spectrometer.as_ref().and_then(|own| padded(&field, own)) {
+        if let Some(padded) = spectrometer.as_ref().and_then(|arm| padded(&field, arm)) {
             field = padded;
             warnings.push(format!(
                 "{}: the map does not cover all from the target to the last plane of straws, so the field outside it is taken as zero",
@@ -77,7 +72,7 @@ impl Setup {
         }
         warn_of(progress, &warnings);
         warn_of(progress, &geometry.detector().warnings_in(&field));
-        Ok(LoadedSetup { setup: self, geometry, field, spectrometer })
+        Ok(LoadedSetup { spec: self, geometry, field, spectrometer })
     }
 
     pub(crate) fn geometry(&self) -> Result<Geometry> {
@@ -87,12 +82,12 @@ impl Setup {
             .map_err(|why| Error::unsuitable(self.detector.display(), why))
     }
 
-    /// No output may replace one.
+    /// The files that the setup is read from, which no output may replace.
     pub(crate) fn files(&self) -> Vec<PathBuf> {
         self.config().files()
     }
 
-    /// All that it is, with the digests of its files in place of their names.
+    /// The whole setup, with the digests of its files in place of their names.
     pub(crate) fn identity(&self) -> Result<impl std::fmt::Debug> {
         let mut recipe = self.config().generate;
         for file in recipe.files_mut() {
@@ -103,13 +98,14 @@ impl Setup {
 
     pub(crate) fn config(&self) -> Config {
         let mut config = self.config.clone();
-        (config.generate.detector, config.generate.field) =
-            (self.detector.clone(), self.field.clone());
+        config.generate.detector.clone_from(&self.detector);
+        config.generate.field.clone_from(&self.field);
         config
     }
 }
 
-/// A dipole's map often covers little more than the magnet. `None` if the field needs no more.
+/// Pads a map with zeros, since a dipole's often covers little more than the magnet. Returns `None` if the field covers
+/// the spectrometer already.
 fn padded(field: &Field, spectrometer: &Spectrometer) -> Option<Field> {
     let Field::Map(map) = field else { return None };
     let planes = spectrometer.planes().iter();
@@ -121,28 +117,32 @@ fn padded(field: &Field, spectrometer: &Spectrometer) -> Option<Field> {
 }
 
 impl LoadedSetup<'_> {
+    /// An error that names the detector.
+    pub fn error(&self, cause: impl Into<Message>) -> Error {
+        Error::unsuitable(self.spec.detector.display(), cause)
+    }
+
+    /// The default options of a GPU's fit of pions in this field.
+    pub fn fit_options(&self) -> fit::Options<'_> {
+        fit::Options::new(&self.field, HitFitter::PION_MASS)
+    }
+
     pub fn tuner(&self, data: &Path) -> Result<Tuner<'_>> {
         if self.spectrometer.is_some() {
             let cause = "it is a forward spectrometer, and this job is for trackers of pixels: its own finder needs no \
                          tuning, and runs as `find`, `reconstruct` and `bench straws`";
-            return Err(Error::unsuitable(self.setup.detector.display(), cause));
+            return Err(self.error(cause));
         }
         Tuner::new(&self.geometry, &self.field).map_err(|why| self.unsuitable(why, data))
     }
 
     /// Names what is at fault: the field, the events in `data`, or the detector.
     pub fn unsuitable(&self, why: Unsuitable, data: &Path) -> Error {
-        let unfit = self.unused_straws().filter(|_| !matches!(why, Unsuitable::TooFewTracks(_)));
-        if let Some(unfit) = unfit {
-            return Error::unsuitable(
-                self.setup.detector.display(),
-                format!("{unfit}. As for pixels, {why}"),
-            );
-        }
-        match why {
-            Unsuitable::WeakField(_) => Error::unsuitable(&self.setup.field, why),
-            Unsuitable::TooFewTracks(_) => Error::unsuitable(data.display(), why),
-            _ => Error::unsuitable(self.setup.detector.display(), why),
+        match (&why, self.unused_straws()) {
+            (Unsuitable::TooFewTracks(_), _) => Error::unsuitable(data.display(), why),
+            (_, Some(unfit)) => self.error(format!("{unfit}. As for pixels, {why}")),
+            (Unsuitable::WeakField(_), _) => Error::unsuitable(&self.spec.field, why),
+            _ => self.error(why),
         }
     }
 
@@ -152,14 +152,14 @@ impl LoadedSetup<'_> {
             .filter(|&why| self.spectrometer.is_none() && why != Unfit::NoStraws)
     }
 
-    /// Without a tuning. No card stands for the CPU.
-    pub fn conditions(&self, folder: &Folder, card: Option<&Target>) -> Conditions {
+    /// The conditions of a run on this folder, so far without a tuning. No GPU stands for the CPU.
+    pub fn conditions(&self, folder: &Folder, gpu: Option<&Target>) -> Conditions {
         let (mut conditions, threads) = (Conditions::default(), rayon::current_num_threads());
         conditions.data = folder.path().display().to_string();
-        conditions.detector = self.setup.detector.display().to_string();
-        conditions.field = self.setup.field.to_string();
-        (conditions.device, conditions.device_name) = match card {
-            Some(card) => (card.kind(), card.description().to_owned()),
+        conditions.detector = self.spec.detector.display().to_string();
+        conditions.field = self.spec.field.to_string();
+        (conditions.device, conditions.device_name) = match gpu {
+            Some(gpu) => (gpu.kind(), gpu.description().to_owned()),
             None => ("cpu", format!("{threads} CPU thread{}", if threads == 1 { "" } else { "s" })),
         };
         conditions

@@ -15,28 +15,28 @@ pub struct Data {
     pub files: Vec<PathBuf>,
     /// Whether a bad row ends the job.
     pub bad_rows: BadRows,
-    /// What a text table leaves ambiguous.
+    /// The decimal mark and the meaning of the first row, where a text table leaves them ambiguous.
     pub dialect: Dialect,
-    /// The columns to read in place of a model's own inputs.
+    /// The columns to read in place of the inputs that a model was trained on.
     pub inputs: Option<Vec<String>>,
-    /// The same for its targets.
+    /// The columns to read in place of the targets that a model was trained on.
     pub targets: Option<Vec<String>>,
-    /// The same for a classifier's label.
+    /// The column to read in place of a classifier's label.
     pub label: Option<String>,
-    /// The same for the rows' weight.
+    /// The column to read in place of a classifier's weight.
     pub weight: Option<String>,
 }
 
-/// A stream that stops being read at its first error.
+/// The parts of some data. A reader stops at the first error.
 pub(crate) type Parts<'a> = Box<dyn Iterator<Item = Result<Part<'static>>> + 'a>;
 
 impl Data {
-    /// These files, read strictly.
+    /// Data in these files, in which a bad row ends the job.
     pub fn new(files: impl IntoIterator<Item = impl Into<PathBuf>>) -> Self {
         Self { files: files.into_iter().map(Into::into).collect(), ..Self::default() }
     }
 
-    /// What a report calls the files.
+    /// The names by which a report calls the files.
     pub(crate) fn names(&self) -> Vec<String> {
         self.files.iter().map(|path| path.display().to_string()).collect()
     }

@@ -19,34 +19,25 @@ use crate::progress::warn_of;
 use crate::{Error, Progress, Result};
 
 impl Data {
-    /// What a model reads of the files, a part at a time. Each file is opened when its turn comes.
+    /// Reads what a model takes of the files, a part at a time. Each file is opened when its turn comes.
     pub(crate) fn parts<'a>(
         &'a self,
         model: &'a dyn Kind,
         needs: Needs,
         progress: &'a dyn Progress,
     ) -> Result<Parts<'a>> {
-        let own = model
-            .columns()
-            .filter(|_| !model.classes().is_empty())
-            .map_or(0, |[_, targets]| targets.len());
-        for (at, (given, what)) in
-            [(&self.label, "label"), (&self.weight, "weight")].into_iter().enumerate()
-        {
-            if given.is_some() && own <= at {
-                return Err(Error::options(format!(
-                    "a {what} is named, but this model was trained without one"
-                )));
-            }
+        let class_columns = model.columns().filter(|_| !model.classes().is_empty());
+        let trained_with = class_columns.map_or(0, |[_, targets]| targets.len());
+        let named = [(&self.label, "label"), (&self.weight, "weight")].into_iter();
+        if let Some((_, what)) = named.skip(trained_with).find(|(given, _)| given.is_some()) {
+            let cause = format!("a {what} is named, but this model was trained without one");
+            return Err(Error::options(cause));
         }
         let parts = match model.columns() {
             Some(columns) => {
                 let is_unnamed = self.targets.is_none() && self.label.is_none();
-                let source = if is_unnamed && needs != Needs::Inputs {
-                    SourceNetwork::of(model)?
-                } else {
-                    None
-                };
+                let wants_source = is_unnamed && needs != Needs::Inputs;
+                let source = if wants_source { SourceNetwork::of(model)? } else { None };
                 self.rows(columns, model.classes(), needs, source)
             }
             None if self.inputs.is_none() && self.targets.is_none() => self.tracks(),

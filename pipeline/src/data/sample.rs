@@ -16,7 +16,7 @@ pub(crate) struct Sample {
 }
 
 impl Sample {
-    /// All that the files hold for this model.
+    /// Reads all the inputs that the files hold for this model.
     pub fn read(data: &Data, model: &dyn Kind, progress: &dyn Progress) -> Result<Self> {
         let mut sample = Self::default();
         for part in data.parts(model, Needs::Inputs, progress)? {
@@ -25,11 +25,12 @@ impl Sample {
         Ok(sample)
     }
 
-    /// For a model without data: so many tracks of the default recipe and this seed, or so many
-    /// random points of its trained ranges.
+    /// Makes up inputs for a model without data: tracks of the default recipe and this seed, or random rows within the
+    /// model's trained ranges.
     pub fn made_up(
         model: &dyn Kind,
-        [tracks, rows]: [usize; 2],
+        tracks: usize,
+        rows: usize,
         seed: u64,
         progress: &dyn Progress,
     ) -> Result<Self> {
@@ -41,7 +42,7 @@ impl Sample {
         Ok(Self { tracks: generate(&config, progress)?.tracks, ..Self::default() })
     }
 
-    /// Of a part that holds inputs alone.
+    /// Adds a part that holds inputs alone.
     pub fn add(&mut self, part: Part) {
         match part {
             Part::Tracks(tracks, _) => self.tracks.extend(tracks.into_owned()),
@@ -50,7 +51,7 @@ impl Sample {
         }
     }
 
-    /// Does some work on it as this model's inputs.
+    /// Calls `work` with the sample as this model's inputs.
     pub fn with<T>(&self, model: &dyn Kind, work: impl FnOnce(Inputs) -> T) -> T {
         match model.columns() {
             Some([inputs, _]) => work(Inputs::Rows(&self.rows, inputs.len())),

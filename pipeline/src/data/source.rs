@@ -6,7 +6,7 @@ use serde::Deserialize;
 
 use crate::{Error, Result};
 
-/// What a model keeps if it was imported without targets or a label.
+/// The network that a model keeps if it was imported without targets or a label.
 #[derive(Clone)]
 pub(crate) struct SourceNetwork {
     network: Network,
@@ -14,7 +14,7 @@ pub(crate) struct SourceNetwork {
 }
 
 impl SourceNetwork {
-    /// `None` if the model keeps none.
+    /// Reads the network from the model card, if that has one.
     pub fn of(model: &dyn Kind) -> Result<Option<Self>> {
         let (Some([inputs, targets]), false) = (model.columns(), model.card().source.is_null())
         else {
@@ -31,20 +31,17 @@ impl SourceNetwork {
             None => [network.inputs(), network.outputs(), 0],
         };
         if shape != [inputs.len(), targets.len(), classes.len()] {
-            return Err(damaged(format!(
-                "{} does not suit the model's columns",
-                network.describe()
-            )));
+            let cause = format!("{} does not suit the model's columns", network.describe());
+            return Err(damaged(cause));
         }
         Ok(Some(Self { network, classes }))
     }
 
-    /// Whole rows of inputs, each now followed by the network's outputs or by the class that it chooses.
+    /// Appends to each row of inputs the network's outputs, or the class that it chooses.
     pub fn answer(&self, rows: &[f64]) -> Vec<f64> {
         let (outputs, mut answered) = (self.network.infer(rows), Vec::new());
-        for (row, answer) in
-            rows.chunks(self.network.inputs()).zip(outputs.chunks(self.network.outputs()))
-        {
+        let answers = outputs.chunks(self.network.outputs());
+        for (row, answer) in rows.chunks(self.network.inputs()).zip(answers) {
             answered.extend(row);
             match self.classes[..] {
                 [] => answered.extend(answer),
@@ -54,18 +51,15 @@ impl SourceNetwork {
         answered
     }
 
-    /// For each of these rows of a classifier's inputs and its label, by how much its probabilities miss the network's.
-    pub fn misses(&self, model: &dyn Kind, rows: &[f64]) -> Vec<Vec<f64>> {
+    /// The differences between a classifier's probabilities and the network's, for each row of inputs and a label.
+    pub fn errors(&self, model: &dyn Kind, rows: &[f64]) -> Vec<Vec<f64>> {
         let count = self.network.inputs();
         let inputs = Vec::from_iter(rows.chunks(count + 1).flat_map(|row| &row[..count]).copied());
         let floats = Vec::from_iter(inputs.iter().map(|&x| x as f32));
         let made = outputs_like_source(model, Inputs::Rows(&floats, count));
-        let misses = Vec::from_iter(
-            made.iter()
-                .zip(self.network.infer(&inputs))
-                .map(|(predicted, truth)| predicted - truth),
-        );
-        misses.chunks(self.network.outputs()).map(Vec::from).collect()
+        let pairs = made.iter().zip(self.network.infer(&inputs));
+        let errors = Vec::from_iter(pairs.map(|(predicted, truth)| predicted - truth));
+        errors.chunks(self.network.outputs()).map(Vec::from).collect()
     }
 }
 
@@ -77,8 +71,8 @@ pub(crate) fn likeliest(probabilities: &[f64]) -> usize {
     }
 }
 
-/// What a model gives, row after row, as a [`Network`] does: a regression's outputs, the probability of the second of
-/// two classes, or those of all of more.
+/// A model's outputs in the layout of a [`Network`], row after row: a regression's values, the probability of the
+/// second of two classes, or that of each class if there are more.
 pub(crate) fn outputs_like_source(model: &dyn Kind, inputs: Inputs) -> Vec<f64> {
     let (made, width) = (model.predict(inputs).values, model.outputs().len());
     let signal = model.encoding().1["signal"].as_i64();

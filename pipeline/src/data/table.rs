@@ -14,14 +14,14 @@ use crate::{Data, Error, Result};
 /// What a job needs of a table.
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Needs {
-    /// Any value will do: the status tells of those outside the trained range.
+    /// The inputs alone. Any value will do, since the status marks those outside the trained range.
     Inputs,
     InputsAndTargets,
 }
 
 impl Data {
-    /// Each table in which these inputs and targets will be looked for. A file that has none of
-    /// one side is read beside the next, if that has none of the other.
+    /// Opens each table in which these inputs and targets will be looked for. A file that has only the inputs or only
+    /// the targets is read beside the next file, if that has the other side.
     pub(crate) fn tables(&self, names: [Vec<String>; 2]) -> impl Iterator<Item = Result<Columns>> {
         let all = names.concat();
         let open = move |path: &std::path::PathBuf| {
@@ -47,8 +47,8 @@ impl Data {
         })
     }
 
-    /// At the columns that the model was made from, or at those that stand for them. The answers of a `source` stand
-    /// for the targets of a table that has none.
+    /// Reads the columns that the model was trained on, or those that the user names in their place. The answers of
+    /// `source` stand for the targets of a table that has none.
     pub(super) fn rows<'a>(
         &'a self,
         [inputs, targets]: [&'a [Column]; 2],
@@ -56,37 +56,36 @@ impl Data {
         needs: Needs,
         source: Option<SourceNetwork>,
     ) -> Parts<'a> {
-        let own = [inputs, if needs == Needs::Inputs { &[] } else { targets }];
-        let mut names: [Vec<String>; 2] =
-            [(&self.inputs, own[0]), (&self.targets, own[1])].map(|(given, own)| match given {
-                Some(names) if !own.is_empty() => names.clone(),
-                _ => own.iter().map(|column| column.name.clone()).collect(),
-            });
+        let trained = [inputs, if needs == Needs::Inputs { &[] } else { targets }];
+        let sides = [(&self.inputs, trained[0]), (&self.targets, trained[1])];
+        let mut names: [Vec<String>; 2] = sides.map(|(given, columns)| match given {
+            Some(names) if !columns.is_empty() => names.clone(),
+            _ => columns.iter().map(|column| column.name.clone()).collect(),
+        });
         for (name, given) in names[1].iter_mut().zip([&self.label, &self.weight]) {
             given.iter().for_each(|given| name.clone_from(given));
         }
         let parts = in_turn(self.tables(names.clone()).map(move |table| {
             let table = table?;
             let source = source.clone().filter(|_| !table.has_any(&names[1]));
-            let (targets, own) =
-                if source.is_some() { (&[][..], [own[0], &[]]) } else { (&names[1][..], own) };
+            let (targets, trained) = if source.is_some() {
+                (&[][..], [trained[0], &[]])
+            } else {
+                (&names[1][..], trained)
+            };
             let mut found = [table.find(&names[0])?, table.find(targets)?];
-            for (side, hint) in [Hint::CheckInputs, Hint::CheckTargets].into_iter().enumerate() {
-                let (found, own, word) =
-                    (found[side].len(), own[side].len(), ["inputs", "targets"][side]);
-                if found != own {
-                    return Err(Error::unsuitable(
-                        table.path().display(),
-                        hint.after(format!(
-                            "the model has {own} {word}, but {found} columns are named"
-                        )),
-                    ));
+            let sides = [("inputs", Hint::CheckInputs), ("targets", Hint::CheckTargets)];
+            for (side, (word, hint)) in sides.into_iter().enumerate() {
+                let (found, count) = (found[side].len(), trained[side].len());
+                if found != count {
+                    let cause =
+                        format!("the model has {count} {word}, but {found} columns are named");
+                    return Err(Error::unsuitable(table.path().display(), hint.after(cause)));
                 }
             }
-            found[1]
-                .iter_mut()
-                .zip(own[1])
-                .for_each(|(column, own)| column.logarithmic = own.logarithmic);
+            for (column, trained) in found[1].iter_mut().zip(trained[1]) {
+                column.logarithmic = trained.logarithmic;
+            }
             if !classes.is_empty() {
                 let roles = [Role::Label(classes.to_vec()), Role::Weight];
                 found[1].iter_mut().zip(roles).for_each(|(column, role)| column.role = role);
@@ -117,7 +116,7 @@ impl Data {
     }
 }
 
-/// A table's rows, and then what is known of it.
+/// Gives a table's rows in chunks, and then its summary.
 pub(crate) fn chunks(rows: Rows) -> impl Iterator<Item = Result<Part<'static>>> {
     let mut open = Some(rows);
     std::iter::from_fn(move || {

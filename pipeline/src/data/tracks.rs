@@ -12,7 +12,7 @@ use super::files::{Parts, in_turn};
 use crate::progress::{Steps, warn_of};
 use crate::{Config, Data, Progress, Result};
 
-/// Some 160 GB.
+/// The most tracks that are generated in memory, where they take some 160 GB.
 const MAX_GENERATED_TRACKS: u64 = 10_000_000;
 
 impl Data {
@@ -24,7 +24,7 @@ impl Data {
         Ok(gainsmith_datasets::Parts::new(self.open(path)?, self.bad_rows)?)
     }
 
-    /// Every file, whole.
+    /// Reads every file into memory.
     pub(crate) fn datasets(&self, progress: &dyn Progress) -> Result<Vec<Dataset>> {
         let whole = |path: &std::path::PathBuf| {
             let (mut reader, mut tracks) = (self.reader(path)?, Vec::new());
@@ -60,7 +60,7 @@ fn parts(reader: Reader) -> impl Iterator<Item = Result<Part<'static>>> {
     })
 }
 
-/// The config's tracks, in memory.
+/// Generates the config's tracks in memory.
 pub(crate) fn generate(config: &Config, progress: &dyn Progress) -> Result<Dataset> {
     let generator = config.generator(Shard::WHOLE, progress)?;
     if generator.tracks() > MAX_GENERATED_TRACKS {

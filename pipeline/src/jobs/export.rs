@@ -1,4 +1,4 @@
-//! Writes a model's C++ header, its ONNX graph or its own file anew, or checks that one is up to date.
+//! Writes a model as a C++ header, an ONNX graph or a model file, or checks that such a file is up to date.
 
 use std::path::{Path, PathBuf};
 
@@ -16,7 +16,7 @@ pub enum Format {
     Header,
     /// The integer network alone.
     Onnx,
-    /// The model's own file in today's format, which holds none of the rows that taught it.
+    /// The model file in the current format, which holds none of the rows that it was trained on.
     Model,
 }
 
@@ -27,7 +27,7 @@ pub struct Options {
     pub model: PathBuf,
     /// The file to write or to check.
     pub out: PathBuf,
-    /// What that is.
+    /// The format of the file.
     pub format: Format,
     /// The namespace. By default that of the header at `out`, or else that of the model's kind.
     pub name: Option<Name>,

@@ -11,9 +11,9 @@ use crate::{Config, Progress, Result, Shard};
 /// What [`generate`] needs.
 #[derive(Clone, Debug)]
 pub struct Options {
-    /// Its `generate` table says what to simulate.
+    /// The config whose `generate` table says what to simulate.
     pub config: Config,
-    /// The part of those tracks to make.
+    /// The part of the config's tracks to make.
     pub shard: Shard,
     /// The file to write.
     pub out: PathBuf,

@@ -23,9 +23,9 @@ pub struct Inspection {
     pub model: Box<dyn Kind>,
     /// The number of rows that were traced.
     pub rows: usize,
-    /// Where they came from.
+    /// Where the traced rows came from.
     pub traced_on: String,
-    /// What was found.
+    /// The figures of each layer.
     pub layers: Vec<LayerInspection>,
     /// For each output of a table's model, where its error comes from.
     pub budget: Vec<Budget>,
@@ -33,23 +33,21 @@ pub struct Inspection {
     pub budget_on: String,
 }
 
-/// Without files, it traces generated tracks, or random points of a table's ranges.
+/// Traces a model on data. Without files, it takes generated tracks, or random points of a table's ranges.
 pub fn inspect(
     model: impl AsRef<Path>,
     data: &Data,
     progress: &dyn Progress,
 ) -> Result<Inspection> {
     let model = gainsmith_surrogate::read(model)?;
-    let (mut sample, mut traced_on) =
-        (Sample::read(data, &*model, progress)?, data.names().join(", "));
+    let mut sample = Sample::read(data, &*model, progress)?;
+    let mut traced_on = data.names().join(", ");
     if data.files.is_empty() {
-        sample = Sample::made_up(&*model, [GENERATED_TRACKS, ROWS], u64::MAX, progress)?;
-        let origin = if sample.tracks.is_empty() {
-            "random points of the trained ranges"
-        } else {
-            "tracks of the default recipe"
+        sample = Sample::made_up(&*model, GENERATED_TRACKS, ROWS, u64::MAX, progress)?;
+        traced_on = match sample.tracks[..] {
+            [] => "random points of the trained ranges".into(),
+            _ => "tracks of the default recipe".into(),
         };
-        traced_on = origin.to_owned();
     }
     let codes = sample.with(&*model, |inputs| model.encode(inputs));
     if codes.is_empty() {
@@ -66,7 +64,8 @@ pub fn inspect(
     Ok(Inspection { model, rows: rows.len(), traced_on, layers, budget, budget_on })
 }
 
-/// What a table's model would have on its card. `None` unless the data have new rows with its targets.
+/// The figures that a table's model card would have on these data. Returns `None` unless they have new rows with its
+/// targets.
 fn figures_on(data: &Data, model: &dyn Kind) -> Option<Value> {
     let limits = Limits::default();
     let mut evaluator = Evaluator::new(model.downcast::<TableFile>()?, None, &limits).ok()?;
@@ -77,10 +76,10 @@ fn figures_on(data: &Data, model: &dyn Kind) -> Option<Value> {
 }
 
 impl Inspection {
-    /// With the model's encoding and card.
+    /// The inspection as JSON, with the model's encoding and its model card.
     pub fn json(&self) -> Value {
-        let (model, card, network) =
-            (&self.model, self.model.card(), self.model.networks().integer);
+        let Self { model, .. } = self;
+        let (card, network) = (model.card(), model.networks().integer);
         let (encoding, parameters) = model.encoding();
         json!({
             "model_sha256": model.sha256(),

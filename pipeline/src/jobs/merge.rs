@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use gainsmith_files::OutputFolder;
 
-use crate::chain::{Extras, Recorder, warn_of_unused};
+use crate::chain::{Extras, TrackFiles, warn_of_unused};
 use crate::config::Subject;
 use crate::outputs::{self, NO_INPUTS, SWEEP_FILES};
 use crate::progress::Steps;
@@ -12,63 +12,46 @@ use crate::shard::{Record, Work};
 use crate::sweep::{self, Sweep};
 use crate::{Error, Progress, Result, TrackReport, simulate};
 
-/// What [`merge`] needs.
-#[derive(Clone, Debug)]
-pub struct Options {
-    /// The folder of each shard, in any order.
-    pub shards: Vec<PathBuf>,
-    /// The folder to write.
-    pub out: PathBuf,
-}
-
-impl Options {
-    /// With every other option at its default.
-    pub fn new(shards: Vec<PathBuf>, out: impl Into<PathBuf>) -> Self {
-        Self { shards, out: out.into() }
-    }
-}
-
 /// What the whole job gives.
 pub enum Merged {
-    /// That of `simulate`.
+    /// The events of `simulate`.
     Events {
-        /// How many.
+        /// The number of events.
         count: u64,
-        /// Those of all of them.
+        /// The number of hits in all events.
         hits: u64,
     },
-    /// That of `find` or `reconstruct`.
+    /// The report of `find` or `reconstruct`.
     Tracks(Box<TrackReport>),
-    /// That of `sweep`.
+    /// The results of `sweep`.
     Sweep(Sweep),
 }
 
 /// The shards that have been taken in.
 enum Sum {
     Events { out: OutputFolder, count: u64, hits: u64 },
-    Tracks { recorder: Recorder, report: Box<TrackReport>, unused_pixels: u64 },
+    Tracks { out: TrackFiles, report: Box<TrackReport>, unused_pixels: u64 },
     Trials { out: OutputFolder, findings: Sweep },
 }
 
-/// Writes nothing unless these are all the shards of one job, each once and each as it was written.
-pub fn merge(Options { shards, out }: &Options, progress: &dyn Progress) -> Result<Merged> {
+/// Merges the folders of shards, in any order, into the folder `out`. It writes nothing unless they are all the shards
+/// of one job, each once and each as it was written.
+pub fn merge(shards: &[PathBuf], out: &Path, progress: &dyn Progress) -> Result<Merged> {
     let folders = in_order(shards)?;
-    if let Some(own) = shards.iter().find(|own| own.canonicalize().ok() == out.canonicalize().ok())
-    {
+    let is_out = |shard: &&PathBuf| shard.canonicalize().ok() == out.canonicalize().ok();
+    if let Some(shard) = shards.iter().find(is_out) {
         let cause = "is a shard, and cannot take the merged files too";
-        return Err(Error::unsuitable(own.display(), cause));
+        return Err(Error::unsuitable(shard.display(), cause));
     }
     let steps = Steps::begin(progress, folders.len() as u64);
     let mut sum = None;
     for (folder, done) in folders.into_iter().zip(1..) {
-        // Read again, so that only one record is in memory.
+        // The record is read again, so that only one is in memory.
         let Record { files, work, .. } = Record::read(folder)?;
         let earlier = sum.take();
         match sum.insert(Sum::of(earlier, work, folder, out)?) {
-            Sum::Tracks { recorder, .. } => {
-                recorder.copy(folder, |name| files.contains_key(name))?
-            }
-            // As links, events take their room once.
+            Sum::Tracks { out, .. } => out.copy(folder, |name| files.contains_key(name))?,
+            // Files are linked, so that events take their room once.
             Sum::Events { out, .. } | Sum::Trials { out, .. } => {
                 for (name, digest) in &files {
                     out.link(name, &folder.join(name), digest)?;
@@ -82,9 +65,9 @@ pub fn merge(Options { shards, out }: &Options, progress: &dyn Progress) -> Resu
             outputs::commit(out, progress)?;
             Ok(Merged::Events { count, hits })
         }
-        Sum::Tracks { recorder, mut report, unused_pixels } => {
+        Sum::Tracks { out, mut report, unused_pixels } => {
             warn_of_unused(unused_pixels, &mut report, progress);
-            Ok(Merged::Tracks(recorder.finish(*report, None, progress)?.into()))
+            Ok(Merged::Tracks(out.finish(*report, None, progress)?.into()))
         }
         Sum::Trials { out, findings } => {
             sweep::finish(out, &findings, progress)?;
@@ -94,7 +77,7 @@ pub fn merge(Options { shards, out }: &Options, progress: &dyn Progress) -> Resu
 }
 
 impl Sum {
-    /// The work of the shard in `folder`, after that of the `earlier` ones.
+    /// Adds the work of the shard in `folder` to that of the `earlier` ones.
     fn of(earlier: Option<Self>, work: Work, folder: &Path, out: &Path) -> Result<Self> {
         Ok(match (earlier, work) {
             (None, Work::Events { of_all_shards: count, hits }) => {
@@ -105,18 +88,19 @@ impl Sum {
             }
             (None, Work::Tracks { tables, report, unused_pixels }) => {
                 let extras = Extras { states: false, sides: report.is_forward() };
-                let recorder = Recorder::new(out, (tables, extras), NO_INPUTS)?;
-                Self::Tracks { recorder, report, unused_pixels }
+                let out = TrackFiles::new(out, tables, extras, NO_INPUTS)?;
+                Self::Tracks { out, report, unused_pixels }
             }
             (
-                Some(Self::Tracks { recorder, mut report, unused_pixels }),
+                Some(Self::Tracks { out, mut report, unused_pixels }),
                 Work::Tracks { report: later, unused_pixels: more, .. },
             ) => {
                 report.absorb(*later);
-                Self::Tracks { recorder, report, unused_pixels: unused_pixels + more }
+                Self::Tracks { out, report, unused_pixels: unused_pixels + more }
             }
             (None, Work::Trials { error, trials }) => {
-                let known = Subject::ALL.map(Subject::error).into_iter().find(|own| *own == error);
+                let known =
+                    Subject::ALL.map(Subject::error).into_iter().find(|name| *name == error);
                 let unknown = || Error::unsuitable(folder.display(), format!("ranks by `{error}`"));
                 let findings = Sweep::new(known.ok_or_else(unknown)?, trials);
                 let out = outputs::sweep_folder(out, NO_INPUTS)?;
@@ -132,7 +116,7 @@ impl Sum {
     }
 }
 
-/// From the first shard to the last, once they are known to be whole and to belong together.
+/// Sorts the shards, and checks that they are whole and belong together.
 fn in_order(folders: &[PathBuf]) -> Result<Vec<&Path>> {
     let mut all = Vec::new();
     for folder in folders {
@@ -155,7 +139,7 @@ fn in_order(folders: &[PathBuf]) -> Result<Vec<&Path>> {
         return Err(Error::unsuitable(second.display(), cause));
     }
     let count = all.first().map_or(0, |(shard, ..)| shard.count());
-    match (0..count).find(|&k| all.get(k as usize).is_none_or(|(own, ..)| own.index() != k)) {
+    match (0..count).find(|&k| all.get(k as usize).is_none_or(|(shard, ..)| shard.index() != k)) {
         Some(missing) => Err(Error::options(format!(
             "shard {missing}/{count} is missing: only {} of the {count} are given",
             all.len()

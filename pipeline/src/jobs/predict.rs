@@ -28,39 +28,34 @@ pub struct Predictor {
 /// Some rows. Each has its codes, its values and its status, as far as those are not empty.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Rows {
-    /// How many.
+    /// The number of rows.
     pub count: usize,
     /// The network's inputs, row after row.
     pub codes: Vec<u8>,
-    /// The outputs, likewise.
+    /// The outputs, row after row.
     pub values: Vec<f64>,
-    /// Whether those were computed as floats, and have no more digits.
+    /// Whether the values were computed in single precision, and so have no more digits than that.
     pub single: bool,
     /// The positions among a row's values of those that are whole numbers.
     pub whole: &'static [usize],
-    /// As the header names them.
+    /// The status of each row, as the header names it.
     pub statuses: Vec<&'static str>,
 }
 
 impl Rows {
-    /// Row after row.
+    /// The cells of a table, row after row.
     pub fn cells(&self) -> Vec<Cell> {
         let [codes, values] =
             [self.codes.len(), self.values.len()].map(|all| all / self.count.max(1));
+        let cell = |(at, &value): (usize, &f64)| {
+            let is_whole = self.whole.contains(&at);
+            if is_whole { Cell::Whole(value as i128) } else { Cell::real(value, self.single) }
+        };
         let mut cells = Vec::new();
         for row in 0..self.count {
-            cells.extend(
-                self.codes[row * codes..][..codes].iter().map(|&code| Cell::Whole(code.into())),
-            );
-            cells.extend(self.values[row * values..][..values].iter().enumerate().map(
-                |(at, &value)| {
-                    if self.whole.contains(&at) {
-                        Cell::Whole(value as i128)
-                    } else {
-                        Cell::real(value, self.single)
-                    }
-                },
-            ));
+            let codes = &self.codes[row * codes..][..codes];
+            cells.extend(codes.iter().map(|&code| Cell::Whole(code.into())));
+            cells.extend(self.values[row * values..][..values].iter().enumerate().map(cell));
             cells.extend(self.statuses.get(row).map(|&status| Cell::from(status)));
         }
         cells
@@ -73,38 +68,19 @@ impl Predictor {
         Ok(Self { model: gainsmith_surrogate::read(&model)?, path: model.as_ref().into(), depth })
     }
 
-    /// The names of a row's cells.
-    pub(crate) fn columns(&self) -> Vec<String> {
-        let (model, network) = (&*self.model, self.model.networks().integer);
-        let numbered = |name, count| (0..count).map(move |index| format!("{name}{index}"));
-        if self.depth == Depth::Network {
-            return numbered("code", network.inputs())
-                .chain(numbered("output", network.outputs()))
-                .collect();
-        }
-        let status = Sample::default()
-            .with(model, |none| model.predict(none))
-            .statuses
-            .map(|_| "status".into());
-        model.outputs().into_iter().chain(status).collect()
-    }
-
-    /// The same with what each holds.
+    /// The name and the type of each column.
     pub fn typed_columns(&self) -> Vec<(String, Type)> {
-        let (none, names) =
-            (Sample::default().with(&*self.model, |none| self.rows(none)), self.columns());
-        let (network, is_whole) = (self.model.networks().integer, self.depth == Depth::Function);
-        let [codes, values] = if is_whole {
-            [0, self.model.outputs().len()]
-        } else {
-            [network.inputs(), network.outputs()]
-        };
-        let kind = |at: usize| match at.checked_sub(codes) {
-            Some(at) if at == values => Type::Text,
-            Some(at) if !none.whole.contains(&at) => Type::real(none.single),
-            _ => Type::Integer,
-        };
-        names.into_iter().enumerate().map(|(at, name)| (name, kind(at))).collect()
+        let (model, network) = (&*self.model, self.model.networks().integer);
+        if self.depth == Depth::Network {
+            let codes = (0..network.inputs()).map(|at| (format!("code{at}"), Type::Integer));
+            let outputs = (0..network.outputs()).map(|at| (format!("output{at}"), Type::Single));
+            return codes.chain(outputs).collect();
+        }
+        let empty = Sample::default().with(model, |none| model.predict(none));
+        let real = Type::real(empty.single);
+        let kinds = (0..).map(|at| if empty.whole.contains(&at) { Type::Integer } else { real });
+        let status = empty.statuses.is_some().then(|| ("status".into(), Type::Text));
+        model.outputs().into_iter().zip(kinds).chain(status).collect()
     }
 
     /// Writes the rows for all of these data as CSV or Parquet, by the file's name, or else nothing. Returns their
@@ -114,7 +90,7 @@ impl Predictor {
         write_table(out, &self.typed_columns(), rows, data.files.iter().chain([&self.path]))
     }
 
-    /// The rows for these data, some at a time. Stop at the first error.
+    /// Gives the rows for these data, some at a time. The caller should stop at the first error.
     pub fn predict<'a>(
         &'a self,
         data: &'a Data,
@@ -130,26 +106,18 @@ impl Predictor {
     fn rows(&self, inputs: Inputs) -> Rows {
         if self.depth == Depth::Function {
             let found = self.model.predict(inputs);
-            let statuses = found.statuses.unwrap_or_default();
             return Rows {
                 count: inputs.count(),
                 codes: Vec::new(),
                 values: found.values,
                 single: found.single,
                 whole: found.whole,
-                statuses,
+                statuses: found.statuses.unwrap_or_default(),
             };
         }
         let (codes, network) = (self.model.encode(inputs), self.model.networks().integer);
         let count = codes.len() / network.inputs();
-        let outputs = network.infer_rows(&codes);
-        Rows {
-            count,
-            codes,
-            values: outputs.into_iter().map(f64::from).collect(),
-            single: true,
-            whole: &[],
-            statuses: Vec::new(),
-        }
+        let values = network.infer_rows(&codes).into_iter().map(f64::from).collect();
+        Rows { count, codes, values, single: true, ..Rows::default() }
     }
 }

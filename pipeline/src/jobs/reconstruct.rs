@@ -13,14 +13,13 @@ pub fn reconstruct(
     last_fit: &LastFit,
     progress: &dyn Progress,
 ) -> Result<TrackReport> {
-    let loaded = options.setup.load(progress)?;
-    let mut run = Run::new(options, Some(last_fit), &loaded, progress)?;
+    let setup = options.setup.load(progress)?;
+    let mut run = Run::new(options, Some(last_fit), &setup, progress)?;
     let gain = Gain::read_for(last_fit.gain.as_deref(), run.gpu.as_ref())?;
-    if let Some(spectrometer) = &loaded.spectrometer {
+    if let Some(spectrometer) = &setup.spectrometer {
         return run.in_straws(spectrometer);
     }
-    let finding = run.finding()?;
-    let gpu = run.gpu.as_ref().map(|gpu| (gpu, last_fit.kernel, BATCH));
-    let engine = Engine::whole((&loaded, &finding), &gain, gpu)?;
-    run.in_pixels(&finding, engine, Matching::Tracks)
+    let tables = run.tables()?;
+    let engine = Engine::new(&tables, &gain, run.gpu.as_ref(), last_fit.kernel, BATCH)?;
+    run.in_pixels(&tables, engine, Matching::Tracks)
 }

@@ -10,7 +10,7 @@ use crate::{Config, Data, Destination, Progress, Result, RunResult, training};
 pub struct Options {
     /// Every setting.
     pub config: Config,
-    /// What to train on. Without files, the config's tracks are generated.
+    /// The data to train on. Without files, the config's tracks are generated.
     pub data: Data,
     /// Where the model goes.
     pub destination: Destination,
@@ -19,11 +19,8 @@ pub struct Options {
 impl Options {
     /// With every other option at its default.
     pub fn new(folder: impl Into<PathBuf>) -> Self {
-        Self {
-            config: Config::default(),
-            data: Data::default(),
-            destination: Destination::new(folder.into()),
-        }
+        let destination = Destination::new(folder.into());
+        Self { config: Config::default(), data: Data::default(), destination }
     }
 }
 
@@ -36,10 +33,10 @@ pub fn run(
     // Whatever can fail is tried before the minutes of training.
     let config = &config.completed()?;
     let target = destination.target(progress)?;
-    let loaded = training::load_to_gate(config, data, progress)?;
+    let examples = &*training::load_to_gate(config, data, progress)?;
     let reservation =
         destination.reserve(config.subject(), [data.files.clone(), config.files()].concat())?;
     let model =
-        TrainedModel::reported(&*loaded, config, &config.limits(), &destination.folder, progress)?;
-    reservation.finish(model, &*loaded, target, progress)
+        TrainedModel::reported(examples, config, &config.limits(), &destination.folder, progress)?;
+    reservation.finish(model, examples, target, progress)
 }

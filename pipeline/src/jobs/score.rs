@@ -15,34 +15,29 @@ pub struct Options {
     pub tracks: PathBuf,
     /// The folder of events. Each counts, with or without tracks.
     pub data: PathBuf,
-    /// When a track is a particle's.
+    /// The rule by which a track is matched to a particle.
     pub matching: Matching,
-    /// That of the events. A forward spectrometer has figures of its own, and any other tells which hits are pixels.
+    /// The events' detector. A forward spectrometer is scored by other figures, and any other detector tells which hits
+    /// are pixels.
     pub detector: Option<PathBuf>,
 }
 
 impl Options {
-    /// For whole tracks.
+    /// Options that score whole tracks.
     pub fn new(tracks: impl Into<PathBuf>, data: impl Into<PathBuf>) -> Self {
-        Self {
-            tracks: tracks.into(),
-            data: data.into(),
-            matching: Matching::Tracks,
-            detector: None,
-        }
+        let (tracks, data) = (tracks.into(), data.into());
+        Self { tracks, data, matching: Matching::Tracks, detector: None }
     }
 }
 
-/// Efficiency, fakes and duplicates.
+/// Measures the efficiency, the fakes and the duplicates.
 pub fn score(
     Options { tracks, data, matching, detector }: &Options,
     progress: &dyn Progress,
 ) -> Result<Score> {
     let folder = Folder::open(data)?;
-    let geometry = detector
-        .as_ref()
-        .map(|name| Setup::new(name, FieldChoice::Solenoid).geometry())
-        .transpose()?;
+    let setup = detector.as_ref().map(|name| Setup::new(name, FieldChoice::Solenoid));
+    let geometry = setup.as_ref().map(Setup::geometry).transpose()?;
     let forward =
         geometry.as_ref().and_then(|geometry| Some((geometry, Spectrometer::of(geometry)?)));
     let mut score = match &forward {

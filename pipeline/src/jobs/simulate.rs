@@ -13,25 +13,26 @@ use crate::progress::Steps;
 use crate::shard::{Job, Record, Work};
 use crate::{Error, Progress, Result, Setup, Shard};
 
-/// So many events of a forward spectrometer are made side by side. In any other an event's particles are.
+/// The number of a forward spectrometer's events that are simulated in parallel. In any other detector an event's
+/// particles are simulated in parallel.
 const SMALL_EVENTS: usize = 64;
 
 /// What [`simulate`] needs.
 #[derive(Clone, Debug)]
 pub struct Options {
-    /// Where the particles fly.
+    /// The detector and the field.
     pub setup: Setup,
     /// What an event is made of.
     pub collisions: Collisions,
-    /// In a forward spectrometer it takes the place of the pile-up. `None` stands for the default one there.
+    /// The gun that replaces the pile-up in a forward spectrometer. `None` stands for the default gun there.
     pub gun: Option<ForwardGun>,
-    /// The events, which are numbered from 0.
+    /// The number of events. They are numbered from 0.
     pub count: u64,
     /// The folder to write.
     pub out: PathBuf,
-    /// With this, only its events are written, and `out` is a part for [`merge`](crate::merge::merge).
+    /// The part of the events to write. With one, `out` is an input of [`merge`](crate::merge::merge).
     pub shard: Option<Shard>,
-    /// Tells a pile-up that was asked for from the default one.
+    /// Whether a pile-up was asked for, and is not only the default.
     wants_pileup: bool,
 }
 
@@ -49,46 +50,46 @@ impl Options {
         }
     }
 
-    /// Sets that of the collisions. A forward spectrometer refuses any but 0.
+    /// Sets the pile-up of the collisions. A forward spectrometer refuses any but 0.
     pub fn set_pileup(&mut self, pileup: u32) {
         (self.collisions.pileup, self.wants_pileup) = (pileup, pileup > 0);
     }
 }
 
-/// Returns the number of hits. It replaces events of the same numbers that gainsmith simulated, and refuses a folder
-/// that has any others.
+/// Writes the events, and returns the number of hits. It replaces events of the same numbers that gainsmith simulated,
+/// and refuses a folder that has any others.
 pub fn simulate(
     Options { setup, collisions, gun, count, out, shard, wants_pileup }: &Options,
     progress: &dyn Progress,
 ) -> Result<u64> {
     collisions.validate().and(gun.unwrap_or_default().validate())?;
-    let own = shard.unwrap_or(Shard::WHOLE);
-    Invalid::unless_in("count", *count, own.count().into()..=1_000_000_000)?;
-    let numbers = own.range(*count);
-    let loaded = setup.load(progress)?;
+    let part = shard.unwrap_or(Shard::WHOLE);
+    Invalid::unless_in("count", *count, part.count().into()..=1_000_000_000)?;
+    let numbers = part.range(*count);
+    let setup = setup.load(progress)?;
     let has_pileup =
         *wants_pileup || ![0, Collisions::default().pileup].contains(&collisions.pileup);
-    let misfit = match loaded.spectrometer {
+    let misfit = match setup.spectrometer {
         Some(_) => has_pileup.then_some("it is a forward spectrometer, whose events have no pile-up but a number of tracks"),
         None => gun.map(|_| "it is no forward spectrometer, so its events have a pile-up and no number of tracks or momentum"),
     };
-    misfit.map_or(Ok(()), |cause| Err(Error::unsuitable(setup.detector.display(), cause)))?;
-    let folder = reserve(out, numbers.clone(), setup.files())?;
+    misfit.map_or(Ok(()), |cause| Err(setup.error(cause)))?;
+    let folder = reserve(out, numbers.clone(), setup.spec.files())?;
     Record::reserve(&folder, *shard)?;
-    let simulation = Simulation::new(&loaded.geometry, &loaded.field, *collisions);
+    let simulation = Simulation::new(&setup.geometry, &setup.field, *collisions);
     let (steps, mut hits) = (Steps::begin(progress, numbers.end - numbers.start), 0);
     let write = |number| {
-        let simulated = match &loaded.spectrometer {
+        let simulated = match &setup.spectrometer {
             Some(spectrometer) => {
                 simulation.forward_event(number, spectrometer, &gun.unwrap_or_default())
             }
             None => simulation.event(number),
         };
-        let (names, texts) = (Simulated::file_names(number), simulated.texts(&loaded.geometry));
+        let (names, texts) = (Simulated::file_names(number), simulated.texts(&setup.geometry));
         names.iter().zip(texts).try_for_each(|(name, text)| folder.write(name, text))?;
         Ok(simulated.event().hits.len() as u64)
     };
-    let size = if loaded.spectrometer.is_some() { SMALL_EVENTS } else { 1 };
+    let size = if setup.spectrometer.is_some() { SMALL_EVENTS } else { 1 };
     for first in numbers.clone().step_by(size) {
         let end = numbers.end.min(first + size as u64);
         hits += (first..end).into_par_iter().map(write).sum::<gainsmith_files::Result<u64>>()?;
@@ -99,9 +100,9 @@ pub fn simulate(
             .with("number of events", count)
             .with("seed or collisions", collisions)
             .with("tracks or momentum", gun.unwrap_or_default())
-            .with("detector or field", setup.identity()?);
+            .with("detector or field", setup.spec.identity()?);
         let work = Work::Events { of_all_shards: *count, hits };
-        Record::write(&folder, (shard, job), folder.staged(), work)?;
+        Record::write(&folder, shard, job, folder.staged(), work)?;
     }
     outputs::commit(folder, progress)?;
     Ok(hits)

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 use std::num::NonZeroUsize;
+use std::panic::resume_unwind;
 use std::path::PathBuf;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicU64, AtomicUsize};
@@ -22,9 +23,9 @@ use crate::{
 /// What [`sweep`] needs.
 #[derive(Clone, Debug)]
 pub struct Options {
-    /// What all the models share.
+    /// The settings that all the models share.
     pub config: Config,
-    /// What to train on. Without files, the config's tracks are generated.
+    /// The data to train on. Without files, the config's tracks are generated.
     pub data: Data,
     /// The hidden layers of each network. A width alone is that of each of the config's layers.
     pub widths: Vec<Vec<usize>>,
@@ -32,71 +33,48 @@ pub struct Options {
     pub losses: Vec<Loss>,
     /// The seeds of training. With none, it is the config's.
     pub seeds: Vec<u64>,
-    /// The models that train at once. By default one for each core.
+    /// The number of models that train at once. By default it is one for each core.
     pub jobs: Option<NonZeroUsize>,
-    /// Gets `sweep.json`, `sweep.html` and a folder for each model.
+    /// The folder for `sweep.json`, `sweep.html` and a folder for each model.
     pub folder: PathBuf,
-    /// With this, only its models are trained, and the folder is a part for [`merge`](crate::merge::merge).
+    /// The part of the models to train. With one, the folder is an input of [`merge`](crate::merge::merge).
     pub shard: Option<Shard>,
 }
 
-impl Options {
-    /// With every other option at its default.
-    pub fn new(folder: impl Into<PathBuf>) -> Self {
-        Self {
-            config: Config::default(),
-            data: Data::default(),
-            widths: vec![vec![16], vec![24], vec![32]],
-            losses: Vec::new(),
-            seeds: Vec::new(),
-            jobs: None,
-            folder: folder.into(),
-            shard: None,
-        }
-    }
-}
-
-/// After an interruption, or with a larger grid, the same call keeps what is done.
+/// Trains and evaluates each model. After an interruption, or with a larger grid, the same call keeps what is done.
 pub fn sweep(options: &Options, progress: &dyn Progress) -> Result<Sweep> {
     let Options { config, data, folder, .. } = options;
     let config = &config.completed()?;
     if config.subject() != Subject::Gain && !options.losses.is_empty() {
         return Err(Error::options("the losses are those of the gain: a table has one"));
     }
-    let all = grid(config, &options.widths, &options.losses, &options.seeds)?;
+    let all = grid(config, options)?;
     let shard = options.shard.unwrap_or(Shard::WHOLE);
     if shard.count() as usize > all.len() {
-        return Err(Error::options(format!(
-            "the grid has {} models, which is fewer than the shards",
-            all.len()
-        )));
+        let cause = format!("the grid has {} models, which is fewer than the shards", all.len());
+        return Err(Error::options(cause));
     }
-    // In turns, so that each shard gets slow models and quick ones.
+    // The shards take turns, so that each gets slow models and quick ones.
     let grid =
         Vec::from_iter(all.iter().skip(shard.index() as usize).step_by(shard.count() as usize));
-    let loaded = training::load_to_gate(config, data, progress)?;
+    let examples = &*training::load_to_gate(config, data, progress)?;
     let out = outputs::sweep_folder(folder, [data.files.clone(), config.files()].concat())?;
     Record::reserve(&out, options.shard)?;
     out.reserve(SWEEP_FILES)?;
     out.reserve(grid.iter().flat_map(|(name, _)| trial_files(name)))?;
 
-    progress.note(&format!("{} models, each {}", grid.len(), loaded.describe()));
+    progress.note(&format!("{} models, each {}", grid.len(), examples.describe()));
     let steps = Steps::begin(progress, grid.len() as u64 * config.steps());
-    let shared = Shared {
-        data: &*loaded,
-        folder,
-        out: Mutex::new(out),
-        progress,
-        steps,
-        done: AtomicU64::new(0),
-    };
+    let (out, done) = (Mutex::new(out), AtomicU64::new(0));
+    let shared = Shared { data: examples, folder, out, progress, steps, done };
     let jobs = options.jobs.map_or(rayon::current_num_threads(), NonZeroUsize::get).min(grid.len());
-    let trials = in_parallel(&grid, jobs, |(name, config)| shared.try_out(name, config))?;
+    let trials = in_parallel(&grid, jobs, |(name, config)| shared.run_trial(name, config))?;
 
     let findings = Sweep::new(config.subject().error(), trials);
     let out = shared.out.into_inner().unwrap_or_else(PoisonError::into_inner);
     if let Some(shard) = options.shard {
-        let (names, card) = (Vec::from_iter(all.iter().map(|(name, _)| name)), loaded.card(config));
+        let names = Vec::from_iter(all.iter().map(|(name, _)| name));
+        let card = examples.card(config);
         let job = Job::new("sweep")
             .with("grid", names)
             .with("data", card.data)
@@ -105,7 +83,7 @@ pub fn sweep(options: &Options, progress: &dyn Progress) -> Result<Sweep> {
         let (mut files, trained) = (out.recorded().clone(), trained_files(&findings));
         files.retain(|name, _| trained.contains(name));
         let work = Work::Trials { error: findings.error.into(), trials: findings.trials.clone() };
-        Record::write(&out, (shard, job), files, work)?;
+        Record::write(&out, shard, job, files, work)?;
     }
     finish(out, &findings, progress)?;
     Ok(findings)
@@ -118,10 +96,10 @@ pub(crate) fn finish(
     progress: &dyn Progress,
 ) -> Result<()> {
     let trials = out.recorded().keys().filter_map(|name| Some(name.split_once('/')?.0.to_owned()));
-    let is_other = |trial: &String| findings.trials.iter().all(|own| own.name != *trial);
-    let others = BTreeSet::from_iter(
-        trials.filter(is_other).filter(|trial| out.path().join(trial).exists()),
-    );
+    let is_other = |name: &String| {
+        findings.trials.iter().all(|trial| trial.name != *name) && out.path().join(name).exists()
+    };
+    let others = BTreeSet::from_iter(trials.filter(is_other));
     let trained = trained_files(findings);
     let keep = |name: &str| {
         trained.contains(name)
@@ -139,25 +117,21 @@ pub(crate) fn finish(
     Ok(())
 }
 
-/// A training that diverged has left no files.
+/// The files of the trials. A training that diverged has left none.
 fn trained_files(findings: &Sweep) -> BTreeSet<String> {
     let trained = findings.trials.iter().filter(|trial| trial.dp4a > 0);
     trained.flat_map(|trial| trial_files(&trial.name)).collect()
 }
 
-/// Each model's name and config.
-fn grid(
-    base: &Config,
-    widths: &[Vec<usize>],
-    losses: &[Loss],
-    seeds: &[u64],
-) -> Result<Vec<(String, Config)>> {
+/// The name and the config of each model.
+fn grid(base: &Config, options: &Options) -> Result<Vec<(String, Config)>> {
+    let Options { widths, losses, seeds, .. } = options;
     let losses = if losses.is_empty() {
         vec![base.surrogate.loss]
     } else {
         losses.iter().copied().map(Some).collect()
     };
-    let seeds = if seeds.is_empty() { &[base.train.seed] } else { seeds };
+    let seeds = if seeds.is_empty() { &[base.train.seed] } else { &seeds[..] };
     let mut grid = Vec::<(String, Config)>::new();
     for layers in widths {
         for (&loss, &seed) in
@@ -176,13 +150,13 @@ fn grid(
             }
         }
     }
-    // The slowest first, so that no core is left with one at the end.
+    // The slowest come first, so that no core is left with one at the end.
     grid.sort_by_key(|(_, config)| std::cmp::Reverse(config.train.widths.iter().sum::<usize>()));
     Ok(grid)
 }
 
-/// On threads of its own: inside rayon's, a job that waits for a helper could take up a second
-/// training. The first error stops the jobs that have not begun.
+/// Runs the trials on plain threads: inside rayon's, a job that waits for a helper could take up a second training. The
+/// first error stops the jobs that have not begun.
 fn in_parallel<T: Sync>(
     items: &[T],
     jobs: usize,
@@ -195,11 +169,9 @@ fn in_parallel<T: Sync>(
     };
     std::thread::scope(|scope| {
         let workers = Vec::from_iter((0..jobs).map(|_| scope.spawn(worker)));
-        Ok(workers
-            .into_iter()
-            .map(|worker| worker.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
-            .collect::<Result<Vec<_>>>()?
-            .concat())
+        let joined = workers.into_iter().map(|worker| worker.join());
+        let results = joined.map(|result| result.unwrap_or_else(|panic| resume_unwind(panic)));
+        Ok(results.collect::<Result<Vec<_>>>()?.concat())
     })
 }
 
@@ -214,16 +186,14 @@ struct Shared<'a> {
 }
 
 impl Shared<'_> {
-    /// A model that its folder holds already is only judged again.
-    fn try_out(&self, name: &str, config: &Config) -> Result<Trial> {
+    /// Trains and evaluates one model. A model that its folder holds already is only evaluated again.
+    fn run_trial(&self, name: &str, config: &Config) -> Result<Trial> {
         let (folder, limits, card) =
             (self.folder.join(name), config.limits(), self.data.card(config));
         let stored = gainsmith_surrogate::read(folder.join(MODEL_FILE)).ok();
         let store = |model: &dyn Kind, evaluation: &Evaluation| {
-            self.store(
-                name,
-                [model.bytes(), evaluation.json().as_bytes(), evaluation.html().as_bytes()],
-            )?;
+            let (json, html) = (evaluation.json(), evaluation.html());
+            self.store(name, [model.bytes(), json.as_bytes(), html.as_bytes()])?;
             let dp4a = model.networks().integer.dp4a_count();
             Ok(Trial::new(name.to_owned(), dp4a, evaluation.error, evaluation.failed_checks()))
         };

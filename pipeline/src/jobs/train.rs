@@ -13,9 +13,9 @@ use crate::{Config, Data, Kind, Progress, Result, outputs, training};
 pub struct Options {
     /// Every setting.
     pub config: Config,
-    /// What to train on. Without files, the config's tracks are generated.
+    /// The data to train on. Without files, the config's tracks are generated.
     pub data: Data,
-    /// Gets `model.safetensors`.
+    /// The folder for `model.safetensors`.
     pub folder: PathBuf,
 }
 
@@ -30,24 +30,24 @@ impl Options {
 pub struct Trained {
     /// The model.
     pub model: Box<dyn Kind>,
-    /// Its file.
+    /// The model's file.
     pub path: PathBuf,
-    /// Its accuracy on the test data, in a few sentences.
+    /// The model's accuracy on the test data, in a few sentences.
     pub headline: Vec<String>,
 }
 
-/// It removes the header, the metrics and the report of the model that it replaces.
-/// After an interruption, the same call goes on from its checkpoint.
+/// Trains and stores a model, and removes the header, the metrics and the report of the model that it replaces. After
+/// an interruption, the same call goes on from its checkpoint.
 pub fn train(
     Options { config, data, folder }: &Options,
     progress: &dyn Progress,
 ) -> Result<Trained> {
     let config = &config.completed()?;
-    let loaded = training::load(config, data, progress)?;
+    let examples = &*training::load(config, data, progress)?;
     let out = outputs::model_folder(folder, [data.files.clone(), config.files()].concat())?;
     out.reserve([MODEL_FILE])?;
     let TrainedModel { model, evaluation, checkpoint } =
-        TrainedModel::reported(&*loaded, config, &Limits::default(), folder, progress)?;
+        TrainedModel::reported(examples, config, &Limits::default(), folder, progress)?;
     out.write(MODEL_FILE, model.bytes())?;
     outputs::commit_model(out, progress)?;
     checkpoint.remove();

@@ -6,7 +6,8 @@ use gainsmith_reco::{Physics, Sample, Site, Tuner, Tuning};
 use gainsmith_report::tracks::Conditions;
 
 use crate::chain::{
-    Derivation, Engine, Events, Finding, LoadedSetup, MATERIAL_HITS, Read, Teacher, summaries,
+    ChainTables, Derivation, Engine, EventData, Events, LoadedSetup, MATERIAL_HITS,
+    SelectorTrainer, summaries,
 };
 use crate::gain::Gain;
 use crate::outputs::{SELECTOR_FILES, TUNING_FILE};
@@ -19,7 +20,7 @@ use crate::{
 pub struct Options {
     /// Folders of events. Their truth is used if they all have it.
     pub data: Vec<PathBuf>,
-    /// What they were recorded in.
+    /// The detector and the field that the events were recorded in.
     pub setup: Setup,
     /// The tracks to find. A beam spot that is not stated is measured.
     pub wanted: Wanted,
@@ -39,15 +40,16 @@ impl Options {
 /// What a tuning was made from.
 #[derive(Clone)]
 pub struct Tuned {
-    /// What was written.
+    /// The `tuning.toml` that was written.
     pub file: PathBuf,
-    /// Those that were read. It stops when it has enough.
+    /// The number of events that were read. Reading stops once there are enough.
     pub events: usize,
-    /// Their particles from near the beam or, without truth, their tracks.
+    /// The number of particles from near the beam or, without truth, the number of tracks.
     pub tracks: usize,
-    /// If there is a selector: the n-tuplets' score on those events without it, and with it.
+    /// The n-tuplets' score on the events without the selector and with it, if there is one.
     pub selector: Option<[Score; 2]>,
-    /// Of the first events, reconstructed with the new tuning. Its checks fail if the field or the detector is wrong.
+    /// The report of the first events, reconstructed with the new tuning. Its checks fail if the field or the detector
+    /// is wrong.
     pub trial: TrackReport,
 }
 
@@ -57,42 +59,33 @@ pub fn tune(
     progress: &dyn Progress,
 ) -> Result<Tuned> {
     wanted.over(Physics::default())?;
-    let (file, loaded) = (out.join(TUNING_FILE), setup.load(progress)?);
-    let folders =
-        data.iter().map(|path| Events::open(path, &loaded)).collect::<Result<Vec<_>>>()?;
+    let (file, setup) = (out.join(TUNING_FILE), setup.load(progress)?);
+    let folders = data.iter().map(|path| Events::open(path, &setup)).collect::<Result<Vec<_>>>()?;
     let first =
         &folders.first().ok_or_else(|| Error::options("there are no events to tune on"))?.folder;
-    let written = outputs::tuning_folder(out, setup.files())?;
+    let written = outputs::tuning_folder(out, setup.spec.files())?;
     written.reserve(SELECTOR_FILES.into_iter().filter(|_| *with_selector).chain([TUNING_FILE]))?;
-    let (mut tuner, mut conditions) = (loaded.tuner(first.path())?, loaded.conditions(first, None));
+    let (mut tuner, mut conditions) = (setup.tuner(first.path())?, setup.conditions(first, None));
     let has_truth = folders.iter().all(|events| events.folder.has_truth());
     let (mut tuning, sample, events) = if has_truth {
-        from_truth((&loaded, &mut tuner), &folders, wanted, progress)?
+        from_truth(&setup, &mut tuner, &folders, wanted, progress)?
     } else {
         progress.note("the events have no truth, so that their own tracks are tuned on, and there is no selector");
         let events = Events::first_of(&folders, MATERIAL_HITS)?;
-        let derivation =
-            Derivation { loaded: &loaded, data: first.path(), events: &events, wanted };
-        (
-            derivation.derive(&mut tuner, None, &mut conditions, progress)?,
-            Sample::default(),
-            events.len(),
-        )
+        let derivation = Derivation { setup: &setup, data: first.path(), events: &events, wanted };
+        let tuning = derivation.derive(&mut tuner, None, &mut conditions, progress)?;
+        (tuning, Sample::default(), events.len())
     };
     let physics = tuning.physics();
     (conditions.min_pt, conditions.beam_spot) = (Some(physics.min_pt), Some(physics.beam_spot));
-    let trial = try_out((&loaded, &tuning), &folders, has_truth, conditions)?;
-    let tables =
-        tuning.tables(&loaded.geometry).filter(|_| *with_selector && has_truth && trial.passed());
-    let teacher = tables.map(|tables| Teacher {
-        sample: &sample,
-        geometry: &loaded.geometry,
-        tables,
-        physics,
-        folder: out,
-        progress,
+    let trial = self_check(&ChainTables::new(&tuning, &setup), &folders, has_truth, conditions)?;
+    let geometry = &setup.geometry;
+    let tables = tuning.tables(geometry).filter(|_| *with_selector && has_truth && trial.passed());
+    let trained = tables.map(|tables| {
+        SelectorTrainer { sample: &sample, geometry, tables, physics, folder: out, progress }
+            .train()
     });
-    let (selector, scores) = teacher.map(Teacher::teach).transpose()?.unzip();
+    let (selector, scores) = trained.transpose()?.unzip();
     for (site, name) in Site::ALL.into_iter().zip(SELECTOR_FILES) {
         if let Some(model) = selector.as_ref().and_then(|selector| selector.at(site)) {
             tuning.selector.push(name.into());
@@ -106,18 +99,19 @@ pub fn tune(
     Ok(Tuned { file, events, tracks, selector, trial })
 }
 
-/// With the sample that it was made from, and the number of events that were read.
+/// Tunes on the truth. Returns the tuning, the sample that it was made from, and the number of events read.
 fn from_truth(
-    (loaded, tuner): (&LoadedSetup, &mut Tuner),
+    setup: &LoadedSetup,
+    tuner: &mut Tuner,
     folders: &[Events],
     wanted: &Wanted,
     progress: &dyn Progress,
 ) -> Result<(Tuning, Sample, usize)> {
     let (mut sample, mut events) = (Sample::default(), 0);
     for batch in folders.iter().flat_map(|events| events.batches(true, progress)) {
-        for Read { event, truth, .. } in batch? {
+        for EventData { event, truth, .. } in batch? {
             tuner.survey(&event);
-            sample.add(&loaded.geometry, event, truth.expect("it was asked for")?);
+            sample.add(&setup.geometry, event, truth.expect("it was asked for")?);
             events += 1;
         }
         if sample.is_enough() {
@@ -128,30 +122,30 @@ fn from_truth(
     let mut physics = Physics::default();
     physics.beam_spot = sample.beam_spot().unwrap_or_default();
     let tuning = tuner.from_events(wanted.over(physics)?, &sample);
-    let tuning = tuning.map_err(|why| loaded.unsuitable(why, folders[0].folder.path()))?;
+    let tuning = tuning.map_err(|why| setup.unsuitable(why, folders[0].folder.path()))?;
     // The truth may cover only some of the layers, as TrackML's does. The found tracks show them all.
     let (tuning, _) =
-        loaded.calibrator().material(&tuning, &Events::first_of(folders, MATERIAL_HITS)?);
+        setup.calibrator().material(&tuning, &Events::first_of(folders, MATERIAL_HITS)?);
     Ok((tuning, sample, events))
 }
 
-/// Reconstructs the first events with the cuts.
-fn try_out(
-    (loaded, tuning): (&LoadedSetup, &Tuning),
+/// Reconstructs the first events with the cuts alone.
+fn self_check(
+    tables: &ChainTables,
     folders: &[Events],
     has_truth: bool,
     conditions: Conditions,
 ) -> Result<TrackReport> {
-    let (finding, gain) = (Finding::new(tuning, loaded), Gain::read(None)?);
-    let mut engine = Engine::whole((loaded, &finding), &gain, None)?;
+    let LoadedSetup { geometry, field, .. } = tables.fit.setup;
+    let mut engine = Engine::on_cpu(tables, &Gain::Exact);
     let (mut report, mut hits) = (TrackReport::new(conditions, Matching::Tracks), 0);
     for events in folders {
         for batch in events.batches(has_truth, &Silent) {
-            for Read { event, truth, .. } in batch? {
+            for EventData { event, truth, .. } in batch? {
                 let tracks = engine.run(&events.folder, &[&event])?.remove(0).tracks;
-                let lists = tracks.hits_in(&event);
-                let (setup, truth) = ((&loaded.geometry, &loaded.field), truth.transpose()?);
-                report.add(setup, &event, &summaries(&lists, &tracks.rows), truth.as_ref());
+                let (lists, truth) = (tracks.hits_in(&event), truth.transpose()?);
+                let tracks = summaries(&lists, &tracks.rows);
+                report.add((geometry, field), &event, &tracks, truth.as_ref());
                 hits += event.hits.len();
                 if hits >= MATERIAL_HITS {
                     return Ok(report);

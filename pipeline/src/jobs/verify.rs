@@ -12,11 +12,11 @@ use crate::{Data, Device, Error, Progress, Result, Verification, device};
 pub struct Options {
     /// A `model.safetensors`.
     pub model: PathBuf,
-    /// What to run it on, beside inputs that data seldom hold.
+    /// The data to run the header on, beside inputs that data seldom hold.
     pub data: Data,
     /// The header. By default the one that would be exported.
     pub header: Option<PathBuf>,
-    /// Where to run it.
+    /// Where to run the header.
     pub device: Device,
 }
 
@@ -27,13 +27,13 @@ impl Options {
     }
 }
 
-/// It runs the header's code, so give it only one that you would compile yourself.
+/// Verifies a header. That runs the header's code, so give it only one that you would compile yourself.
 pub fn verify(options: &Options, progress: &dyn Progress) -> Result<Verification> {
     let model = &*gainsmith_surrogate::read(&options.model)?;
     let header =
         options.header.as_deref().map_or_else(|| Ok(Header::new(model, None)), Header::read)?;
-    let (sample, target) =
-        (Sample::read(&options.data, model, progress)?, device::target(options.device, progress)?);
+    let sample = Sample::read(&options.data, model, progress)?;
+    let target = device::target(options.device, progress)?;
     sample.with(model, |inputs| Verification::new(&target, model, &header, inputs)).map_err(|why| {
         Error::unsuitable(options.header.as_ref().unwrap_or(&options.model).display(), why)
     })

@@ -1,4 +1,4 @@
-//! Knows gainsmith's own files by their content, where no manifest records them: files that stand alone, and the
+//! Recognises gainsmith's files by their content, where no manifest records them: files that stand alone, and the
 //! folders of releases that wrote no manifest.
 
 use std::fs::File;
@@ -13,10 +13,10 @@ use gainsmith_kernels::EXAMPLE;
 use serde_json::Value;
 
 use super::names::{EXAMPLE_FILE, METRICS_FILE, MODEL_FILE, REPORT_FILE, TUNING_FILE};
-use crate::chain::{Extras, Listing, all_tables, name_of};
+use crate::chain::{Extras, TrackTable, all_tables};
 use crate::shard::{Record, SHARD_FILE};
 
-/// Every sign of authorship lies within so many bytes of a file's start or end.
+/// The number of bytes at a file's start or end within which every sign of authorship lies.
 const SIGN_BYTES: u64 = 1 << 20;
 
 pub(super) fn in_model(folder: &Path, name: &str) -> Likeness {
@@ -50,7 +50,7 @@ pub(super) fn in_tracks(folder: &Path, name: &str) -> Likeness {
     }
 }
 
-/// Simulated events are written as ACTS writes its own, so nothing in them shows who did.
+/// Simulated events are written just as ACTS writes events, so nothing in them shows who did.
 pub(super) fn in_events(folder: &Path, name: &str) -> Likeness {
     if name == SHARD_FILE { shard(folder) } else { Foreign }
 }
@@ -60,27 +60,25 @@ pub(super) fn in_tuning(folder: &Path, name: &str) -> Likeness {
     let is_ours = tuning.starts_with("# A gainsmith tuning");
     match name {
         TUNING_FILE => editable_if(is_ours),
-        // A user may have trained a selector of their own, and put it here.
+        // A user may have trained another selector, and put it here.
         _ => editable_if(is_ours && gainsmith_surrogate::read(folder.join(name)).is_ok()),
     }
 }
 
 pub(super) fn in_sources(folder: &Path, name: &str) -> Likeness {
-    let starts = |name, text| head(&folder.join(name)).starts_with(text);
+    let is_marked = |file, mark| editable_if(head(&folder.join(file)).starts_with(mark));
     match name {
         EXAMPLE_FILE => intact_if(head(&folder.join(name)) == EXAMPLE),
-        // Their titles follow a length of eight bytes.
+        // The title of a binary file follows a length of eight bytes.
         _ if name.ends_with(".bin") => {
             similar_if(head(&folder.join(name)).starts_with("\u{12}\0\0\0\0\0\0\0gainsmith "))
         }
-        _ if name.starts_with("standalone/") => editable_if(starts(
-            "standalone/setup.hpp",
-            "// What this program runs. Written by gainsmith.",
-        )),
-        _ => editable_if(starts(
-            "include/selector.cuh",
-            "// The selector of a tuning. Written by gainsmith.",
-        )),
+        _ if name.starts_with("standalone/") => {
+            is_marked("standalone/setup.hpp", "// What this program runs. Written by gainsmith.")
+        }
+        _ => {
+            is_marked("include/selector.cuh", "// The selector of a tuning. Written by gainsmith.")
+        }
     }
 }
 
@@ -106,7 +104,7 @@ pub(super) fn is_markdown(path: &Path) -> bool {
     head(path).starts_with("### gainsmith gate: ")
 }
 
-/// Whether it is a table of exactly these columns, which no other program has saved again.
+/// Whether a file is a table of exactly these columns, which no other program has saved again.
 pub(crate) fn has_columns(path: &Path, columns: &[(String, Type)]) -> bool {
     let names = Vec::from_iter(columns.iter().map(|(name, _)| name.clone()));
     if TableFormat::of(path) == TableFormat::Parquet {
@@ -143,13 +141,12 @@ fn is_header_of(model: &Path, header: &Path) -> bool {
     })
 }
 
-/// A page, a shard's record, or JSON with these keys.
+/// Recognises a page, a shard's record, or JSON with these keys.
 fn document(folder: &Path, name: &str, keys: &[&str]) -> Likeness {
     let path = folder.join(name);
-    if name == SHARD_FILE {
-        shard(folder)
-    } else {
-        similar_if(is_page(&path) || has_keys(&path, keys))
+    match name {
+        SHARD_FILE => shard(folder),
+        _ => similar_if(is_page(&path) || has_keys(&path, keys)),
     }
 }
 
@@ -170,8 +167,8 @@ fn has_keys(path: &Path, keys: &[&str]) -> bool {
 }
 
 fn json(path: &Path) -> Option<Value> {
-    serde_json::from_str(&Source::open(path.is_file().then_some(path)?).ok()?.read_text().ok()?)
-        .ok()
+    let text = Source::open(path.is_file().then_some(path)?).ok()?.read_text().ok()?;
+    serde_json::from_str(&text).ok()
 }
 
 fn head(path: &Path) -> String {
@@ -207,14 +204,13 @@ fn editable_if(holds: bool) -> Likeness {
 
 /// Whether the columns of this file show it to be a reconstruction's. Users write tables like `track_hits.csv`
 /// themselves, so a table counts only beside a table of the tracks.
-pub(crate) fn is_table_of_tracks(folder: &Path, name: &str) -> bool {
-    let looks_like = |listing: Listing, format| {
-        let columns = [false, true].map(|sides| listing.columns(Extras { states: false, sides }));
-        columns.iter().any(|columns| has_columns(&folder.join(name_of(listing, format)), columns))
+fn is_table_of_tracks(folder: &Path, name: &str) -> bool {
+    let looks_like = |table: TrackTable, format| {
+        let columns = [false, true].map(|sides| table.columns(Extras { states: false, sides }));
+        columns.iter().any(|columns| has_columns(&folder.join(table.file_name(format)), columns))
     };
-    all_tables().any(|(listing, format)| {
-        name == name_of(listing, format)
-            && looks_like(listing, format)
-            && looks_like(Listing::Tracks, format)
+    let named = all_tables().find(|&(table, format)| name == table.file_name(format));
+    named.is_some_and(|(table, format)| {
+        looks_like(table, format) && looks_like(TrackTable::Tracks, format)
     })
 }

@@ -16,7 +16,7 @@ pub(crate) use self::names::{
 };
 pub(crate) use self::verdict::GateFiles;
 use crate::Progress;
-use crate::chain::table_names;
+use crate::chain::all_tables;
 use crate::progress::warn_of;
 use crate::shard::SHARD_FILE;
 
@@ -52,7 +52,8 @@ pub(crate) fn events_folder(path: &Path, inputs: impl Inputs) -> Result<OutputFo
 
 pub(crate) fn tracks_folder(path: &Path, inputs: impl Inputs) -> Result<OutputFolder> {
     let kind = OutputKind { name: "tracks", likeness: likeness::in_tracks };
-    let names = table_names().chain([METRICS_FILE, REPORT_FILE, SHARD_FILE].map(String::from));
+    let tables = all_tables().map(|(table, format)| table.file_name(format));
+    let names = tables.chain([METRICS_FILE, REPORT_FILE, SHARD_FILE].map(String::from));
     OutputFolder::open(path, kind, names, inputs)
 }
 

@@ -10,5 +10,5 @@ pub(crate) const TRIAL_FILES: [&str; 3] = [MODEL_FILE, METRICS_FILE, REPORT_FILE
 pub(crate) const SPEED_FILES: [&str; 2] = ["speed.json", "speed.html"];
 pub(crate) const MODEL_FILE: &str = "model.safetensors";
 pub(crate) const TUNING_FILE: &str = "tuning.toml";
-/// Of the classifier at each site.
+/// The file of the classifier at each site.
 pub(crate) const SELECTOR_FILES: [&str; 2] = ["triplets.safetensors", "selector.safetensors"];

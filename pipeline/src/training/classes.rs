@@ -17,9 +17,9 @@ use crate::data::Sample;
 use crate::{Config, Data, Error, Progress, Result};
 
 pub(crate) struct ClassData {
-    /// Its targets are the label and perhaps the weight.
+    /// The table, whose targets are the label and perhaps the weight.
     pub table: TableData,
-    /// The network reads so many of its inputs. The others are there for the bins.
+    /// The number of the table's inputs that the network reads. The others are there for the bins.
     pub read: usize,
     /// The position among the inputs of each column that is binned.
     pub binned: Vec<usize>,
@@ -30,14 +30,15 @@ pub(crate) struct ClassData {
 impl ClassData {
     /// Reads the columns that the config names.
     pub fn read(config: &Config, data: &Data, progress: &dyn Progress) -> Result<Self> {
-        let (columns, own) = (&config.table, &config.classifier);
+        let (columns, classifier) = (&config.table, &config.classifier);
         let is_regression = !columns.targets.is_empty() || columns.bypass.is_some();
-        let label = own.label.as_ref().filter(|_| !columns.inputs.is_empty() && !is_regression);
-        let label = label.ok_or_else(|| {
-            Error::options(
-                Hint::NameInputsAndLabel.after("these columns do not describe a classifier"),
-            )
-        })?;
+        let label =
+            classifier.label.as_ref().filter(|_| !columns.inputs.is_empty() && !is_regression);
+        let Some(label) = label else {
+            let cause =
+                Hint::NameInputsAndLabel.after("these columns do not describe a classifier");
+            return Err(Error::options(cause));
+        };
         let (mut read, mut binned) = (0, Vec::new());
         let choose = |table: &Columns| {
             let one = |name: &String| match &table.find(std::slice::from_ref(name))?[..] {
@@ -49,18 +50,16 @@ impl ClassData {
             };
             let mut inputs = table.find(&columns.inputs)?;
             (read, binned) = (inputs.len(), Vec::new());
-            for column in own.bins.keys().map(one) {
+            for column in classifier.bins.keys().map(one) {
                 let column = column?;
                 let known = inputs.iter().position(|input| input.is_same_as(&column));
                 binned.push(known.unwrap_or(inputs.len()));
                 inputs.extend(known.is_none().then_some(column));
             }
-            let mut targets =
-                [label].into_iter().chain(&own.weight).map(one).collect::<Result<Vec<_>>>()?;
-            targets
-                .iter_mut()
-                .zip([Role::Label(Vec::new()), Role::Weight])
-                .for_each(|(own, role)| own.role = role);
+            let names = [label].into_iter().chain(&classifier.weight);
+            let mut targets = names.map(one).collect::<Result<Vec<_>>>()?;
+            let roles = [Role::Label(Vec::new()), Role::Weight];
+            targets.iter_mut().zip(roles).for_each(|(column, role)| column.role = role);
             Ok([inputs, targets])
         };
         let names = [columns.inputs.clone(), vec![label.clone()]];
@@ -68,14 +67,14 @@ impl ClassData {
         Ok(Self { table, read, binned, cuts_on_all: false })
     }
 
-    /// Rows of these inputs, a label and a weight.
+    /// Takes rows that hold these inputs, a label and a weight.
     pub fn of_rows(name: &str, inputs: &[&str], values: Vec<f64>) -> Self {
         let columns = [inputs, &["label", "weight"]]
             .map(|names| names.iter().map(|&name| Column::new(name, false)).collect());
         Self::of_table(TableData::of_rows(name, columns, values))
     }
 
-    /// Without bins.
+    /// Takes a table as it is, without bins.
     pub fn of_table(table: TableData) -> Self {
         Self { read: table.inputs.len(), binned: Vec::new(), cuts_on_all: false, table }
     }
@@ -116,16 +115,11 @@ impl TrainingData for ClassData {
     }
 
     fn task(&self, config: &Config) -> Result<(Box<dyn Task>, Option<FloatNetwork>)> {
-        let (columns, rows) =
-            ([self.table.inputs.clone(), self.table.targets.clone()], self.split());
+        let columns = [self.table.inputs.clone(), self.table.targets.clone()];
+        let ([training, validation], inputs) = (self.split(), (self.read, &self.binned[..]));
         let ramps = config.table.ramps.unwrap_or((16 / self.read).clamp(1, 2));
-        let problem = ClassProblem::new(
-            &config.classifier,
-            columns,
-            (self.read, &self.binned),
-            ramps,
-            [&rows[0], &rows[1]],
-        );
+        let problem =
+            ClassProblem::new(&config.classifier, columns, inputs, ramps, [&training, &validation]);
         Ok((Box::new(problem.map_err(|invalid| self.table.unsuitable(invalid))?), None))
     }
 

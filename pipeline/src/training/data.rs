@@ -11,19 +11,19 @@ use crate::{Config, Result};
 
 /// Data that are in memory, to train on.
 pub(crate) trait TrainingData: Sync {
-    /// What a report calls them.
+    /// The names by which a report calls the data.
     fn names(&self) -> Vec<String>;
 
-    /// How they are split.
+    /// A sentence on how the data are split.
     fn describe(&self) -> String;
 
-    /// What a model of this config records of its making.
+    /// The model card of a model that is trained on the data with this config.
     fn card(&self, config: &Config) -> ModelCard;
 
-    /// Fails if a threshold could not be checked on them.
+    /// Fails if a threshold could not be checked on the data.
     fn check(&self, limits: &Limits) -> std::result::Result<(), Invalid>;
 
-    /// What this config asks a network to learn from them, and perhaps one to start from.
+    /// The task that this config sets a network, and perhaps a network to start from.
     fn task(&self, config: &Config) -> Result<(Box<dyn Task>, Option<FloatNetwork>)>;
 
     /// Whether the network to start from is a guess, which the float stage is still to train.
@@ -41,7 +41,7 @@ pub(crate) trait TrainingData: Sync {
         None
     }
 
-    /// All of them. A model knows which taught it.
+    /// All the data. A model's fingerprints tell which of them it was trained on.
     fn parts(&self) -> Box<dyn Iterator<Item = Part<'_>> + '_>;
 
     /// The inputs of the test part.
@@ -49,14 +49,14 @@ pub(crate) trait TrainingData: Sync {
 }
 
 impl dyn TrainingData + '_ {
-    /// Judges a model that was made from these data.
+    /// Evaluates a model that was made from these data.
     pub fn evaluate(&self, model: &dyn Kind, limits: &Limits) -> Result<Evaluation> {
         let mut evaluator = Evaluator::new(model, None, limits)?;
         self.parts().for_each(|part| evaluator.add(&part));
         Ok(evaluator.finish(self.names())?)
     }
 
-    /// The model of these networks, with its figures on its card, and its evaluation.
+    /// Builds the model of these networks, with its figures on its model card, and returns it with its evaluation.
     pub fn model(
         &self,
         task: &dyn Task,

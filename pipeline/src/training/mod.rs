@@ -25,32 +25,28 @@ use crate::{Config, Data, Error, Progress, Result};
 
 const CHECKPOINT_INTERVAL: Duration = Duration::from_secs(1);
 
-/// The table that the config's columns speak of, or else the tracks of the files, or else generated ones.
+/// Loads the table whose columns the config names, or else the tracks of the files, or else generated tracks.
 pub(crate) fn load(
     config: &Config,
     data: &Data,
     progress: &dyn Progress,
 ) -> Result<Box<dyn TrainingData>> {
-    if config.subject() == Subject::Gain {
-        return Ok(Box::new(TrackData::load(config, data, progress)?));
-    }
-    if data.files.is_empty() {
-        return Err(Error::options(
-            Hint::GiveData.after("a table's columns are named, but no table"),
-        ));
-    }
-    if config.subject() == Subject::Classifier {
-        return Ok(Box::new(ClassData::read(config, data, progress)?));
-    }
-    if config.table.inputs.is_empty() || config.table.targets.is_empty() {
-        return Err(Error::options(
-            Hint::NameBothSides.after("only some of the table's columns are named"),
-        ));
-    }
-    Ok(Box::new(TableData::read(config, data, progress)?))
+    let is_named = !config.table.inputs.is_empty() && !config.table.targets.is_empty();
+    let fault = match config.subject() {
+        Subject::Gain => return Ok(Box::new(TrackData::load(config, data, progress)?)),
+        _ if data.files.is_empty() => {
+            Hint::GiveData.after("a table's columns are named, but no table")
+        }
+        Subject::Classifier => return Ok(Box::new(ClassData::read(config, data, progress)?)),
+        Subject::Table if is_named => {
+            return Ok(Box::new(TableData::read(config, data, progress)?));
+        }
+        Subject::Table => Hint::NameBothSides.after("only some of the table's columns are named"),
+    };
+    Err(Error::options(fault))
 }
 
-/// The same for a job that ends in the gate, whose thresholds are tried before the minutes of training.
+/// Loads the data of a job that ends in the gate, and tries its thresholds before the minutes of training.
 pub(crate) fn load_to_gate(
     config: &Config,
     data: &Data,
@@ -66,7 +62,7 @@ pub(crate) fn load_to_gate(
 /// A model that has not been stored yet.
 pub(crate) struct TrainedModel {
     pub model: Box<dyn Kind>,
-    /// On the test part of its data.
+    /// The evaluation on the test part of the data.
     pub evaluation: Evaluation,
     pub checkpoint: Checkpoint,
 }
@@ -75,7 +71,7 @@ pub(crate) struct TrainedModel {
 pub(crate) struct Checkpoint(Option<PathBuf>);
 
 impl Checkpoint {
-    /// To be called once the model is stored.
+    /// Removes the file. Call it once the model is stored.
     pub fn remove(self) {
         self.0.iter().for_each(|path| gainsmith_files::remove(path));
     }
@@ -93,11 +89,8 @@ impl TrainedModel {
         let ((task, start), mut card) = (data.task(config)?, data.card(config));
         let origin = card.data.to_string();
         let training_for = |examples| {
-            Training::new(examples, &config.train).with_checkpoints(
-                folder,
-                &origin,
-                CHECKPOINT_INTERVAL,
-            )
+            let training = Training::new(examples, &config.train);
+            training.with_checkpoints(folder, &origin, CHECKPOINT_INTERVAL)
         };
         // A training that an earlier release began goes on as it was.
         let earlier = data.earlier_task(config);
@@ -121,7 +114,7 @@ impl TrainedModel {
         Ok(Self { model, evaluation, checkpoint: Checkpoint(checkpoint) })
     }
 
-    /// The same as a job's only training, of which `progress` hears every hundredth step.
+    /// Trains a job's only model, and reports every hundredth step to `progress`.
     pub fn reported(
         data: &dyn TrainingData,
         config: &Config,
@@ -131,23 +124,16 @@ impl TrainedModel {
     ) -> Result<Self> {
         progress.note(&data.describe());
         let (_steps, mut begun) = (Steps::begin(progress, config.steps()), false);
-        Self::new(
-            data,
-            config,
-            limits,
-            folder,
-            |gainsmith_train::Progress { step, quantized, loss, .. }| {
-                if !std::mem::replace(&mut begun, true) && step > 1 {
-                    progress.note(&format!("resuming from the checkpoint at step {}", step - 1));
-                }
-                progress.tick();
-                if step % 100 == 1 {
-                    progress.reach(
-                        step,
-                        &format!("{} loss {loss:.2e}", if quantized { "QAT" } else { "float" }),
-                    );
-                }
-            },
-        )
+        let report = |gainsmith_train::Progress { step, quantized, loss, .. }| {
+            if !std::mem::replace(&mut begun, true) && step > 1 {
+                progress.note(&format!("resuming from the checkpoint at step {}", step - 1));
+            }
+            progress.tick();
+            if step % 100 == 1 {
+                let stage = if quantized { "QAT" } else { "float" };
+                progress.reach(step, &format!("{stage} loss {loss:.2e}"));
+            }
+        };
+        Self::new(data, config, limits, folder, report)
     }
 }

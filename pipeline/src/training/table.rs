@@ -19,8 +19,8 @@ use crate::{Config, Data, Error, Progress, Result};
 
 /// The most numbers that are held to train on: 2 GiB.
 const MAX_VALUES: usize = 1 << 28;
-/// The rows whose errors are in memory at once.
-const JUDGED_ROWS: usize = 8192;
+/// The number of rows whose errors are in memory at once.
+const EVALUATED_ROWS: usize = 8192;
 
 #[derive(Default)]
 pub(crate) struct TableData {
@@ -40,7 +40,7 @@ impl TableData {
         Self::read_with(names.clone(), choose, config, data, progress)
     }
 
-    /// Rows that no file holds.
+    /// Takes rows that no file holds.
     pub fn of_rows(name: &str, [inputs, targets]: [Vec<Column>; 2], values: Vec<f64>) -> Self {
         let mut summary = Summary::default();
         summary.fingerprint.rows = values.len() / (inputs.len() + targets.len());
@@ -76,14 +76,12 @@ impl TableData {
         self.values.chunks(self.width())
     }
 
-    /// Gives it other targets, whose values come row after row.
+    /// Replaces the targets with others, whose values come row after row.
     pub fn replace_targets(&mut self, names: impl IntoIterator<Item = String>, values: &[f64]) {
         let targets = Vec::from_iter(names.into_iter().map(|name| Column::new(name, false)));
         let rows = self.rows().zip(values.chunks(targets.len()));
-        self.values = rows
-            .flat_map(|(row, own)| row[..self.inputs.len()].iter().chain(own))
-            .copied()
-            .collect();
+        let values = rows.flat_map(|(row, targets)| row[..self.inputs.len()].iter().chain(targets));
+        self.values = values.copied().collect();
         self.targets = targets;
     }
 
@@ -99,10 +97,9 @@ impl TableData {
         for logged in table.find(&config.table.log)? {
             let column = wanted.iter_mut().flatten().find(|column| column.is_same_as(&logged));
             let stray = || {
-                Invalid::new(
-                    "table.log",
-                    format!("names `{}`, which is neither an input nor a target", logged.name),
-                )
+                let cause =
+                    format!("names `{}`, which is neither an input nor a target", logged.name);
+                Invalid::new("table.log", cause)
             };
             column.ok_or_else(stray)?.logarithmic = true;
         }
@@ -115,10 +112,8 @@ impl TableData {
         let (now, first) =
             (wanted.each_ref().map(Vec::len), [self.inputs.len(), self.targets.len()]);
         if now != first {
-            return Err(Error::unsuitable(
-                path,
-                format!("has {now:?} inputs and targets, and the first table {first:?}"),
-            ));
+            let cause = format!("has {now:?} inputs and targets, and the first table {first:?}");
+            return Err(Error::unsuitable(path, cause));
         }
         for part in chunks(table.rows(&wanted[0], &wanted[1], data.bad_rows)?) {
             progress.tick();
@@ -128,10 +123,8 @@ impl TableData {
                 }
                 Part::EndOfRows(summary) => self.files.push(summary.into_owned()),
                 _ => {
-                    return Err(Error::unsuitable(
-                        path,
-                        format!("more than the limit of {MAX_VALUES} numbers to train on"),
-                    ));
+                    let cause = format!("more than the limit of {MAX_VALUES} numbers to train on");
+                    return Err(Error::unsuitable(path, cause));
                 }
             }
         }
@@ -160,7 +153,7 @@ impl TableData {
         self.problem_on(scaling, [&self.part(Split::Training), &self.part(Split::Validation)])
     }
 
-    /// With these rows to train and to validate on.
+    /// Makes the task of these rows to train and to validate on.
     pub(super) fn problem_on(
         &self,
         scaling: Scaling,
@@ -170,7 +163,7 @@ impl TableData {
         Ok(Box::new(problem.ok_or_else(|| self.unsuitable("there is no row to train on"))?))
     }
 
-    /// What a model records of these rows, whichever of them teach it.
+    /// What a model card records of these rows, whichever of them the model is trained on.
     pub(super) fn origin(&self) -> serde_json::Value {
         let mut hash = Sha256::default();
         self.values.iter().for_each(|value| hash.update(value.to_le_bytes()));
@@ -179,12 +172,10 @@ impl TableData {
         self.files.iter().map(origin).collect()
     }
 
-    /// The rows that train or validate.
+    /// The fingerprints of the rows that train or validate.
     pub(super) fn fingerprints(&self) -> Option<TrainingFingerprints> {
-        TrainingFingerprints::of_rows(
-            &[self.part(Split::Training), self.part(Split::Validation)].concat(),
-            self.inputs.len(),
-        )
+        let rows = [self.part(Split::Training), self.part(Split::Validation)].concat();
+        TrainingFingerprints::of_rows(&rows, self.inputs.len())
     }
 
     pub fn unsuitable(&self, cause: impl std::fmt::Display) -> Error {
@@ -228,7 +219,7 @@ impl TrainingData for TableData {
         Ok((self.problem(scaling)?, None))
     }
 
-    /// It had no bypass.
+    /// Release 0.1 had no bypass.
     fn earlier_task(&self, config: &Config) -> Option<Box<dyn Task>> {
         config.table.bypass.is_none().then(|| self.problem(self.scaling(config).ok()?).ok())?
     }
@@ -237,7 +228,7 @@ impl TrainingData for TableData {
         let (mut rest, width) = (&self.values[..], self.width());
         Box::new(self.files.iter().flat_map(move |summary| {
             let rows = rest.split_off(..summary.fingerprint.rows * width).unwrap_or_default();
-            let rows = rows.chunks(JUDGED_ROWS * width).map(|chunk| Part::Rows(chunk.into()));
+            let rows = rows.chunks(EVALUATED_ROWS * width).map(|chunk| Part::Rows(chunk.into()));
             rows.chain([Part::EndOfRows(Cow::Borrowed(summary))])
         }))
     }

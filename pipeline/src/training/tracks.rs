@@ -15,7 +15,7 @@ use crate::{Config, Data, Error, Progress, Result};
 
 pub(super) struct TrackData {
     sets: Vec<Dataset>,
-    /// None if they came from the config's own recipe, which a model then records.
+    /// The names of the files. There are none if the tracks came from the config's recipe, which a model then records.
     files: Vec<String>,
     fingerprints: Option<TrainingFingerprints>,
 }
@@ -27,13 +27,10 @@ impl TrackData {
         } else {
             data.datasets(progress)?
         };
-        let recorded = sets
-            .iter()
-            .filter(|set| set.origin.layout != Layout::Generated)
-            .flat_map(|set| &set.tracks);
-        let fingerprints = TrainingFingerprints::of_updates(&updates(
-            recorded.filter(|track| track.split() != Split::Test),
-        ));
+        let recorded = sets.iter().filter(|set| set.origin.layout != Layout::Generated);
+        let tracks =
+            recorded.flat_map(|set| &set.tracks).filter(|track| track.split() != Split::Test);
+        let fingerprints = TrainingFingerprints::of_updates(&updates(tracks));
         let loaded = Self { sets, files: data.names(), fingerprints };
         if loaded.counts().contains(&0) {
             let cause = "too few 2D updates to train, validate and test on: it takes ten tracks that have some";
@@ -86,24 +83,21 @@ impl TrainingData for TrackData {
 
     fn check(&self, limits: &Limits) -> std::result::Result<(), Invalid> {
         let has = |layout| self.sets.iter().any(|set| set.origin.layout == layout);
-        let holds = [(Layout::Generated, Holds::Truth), (Layout::States, Holds::Tracks)]
-            .into_iter()
-            .find(|(layout, _)| has(*layout));
-        limits.check_tracks(holds.map_or(Holds::Updates, |(_, holds)| holds), false)
+        let holds = match (has(Layout::Generated), has(Layout::States)) {
+            (true, _) => Holds::Truth,
+            (_, true) => Holds::Tracks,
+            _ => Holds::Updates,
+        };
+        limits.check_tracks(holds, false)
     }
 
     fn task(&self, config: &Config) -> Result<(Box<dyn Task>, Option<FloatNetwork>)> {
-        let problem = Problem::new(
-            &config.surrogate,
-            &self.samples(Split::Training),
-            &self.samples(Split::Validation),
-        );
-        Ok((
-            Box::new(
-                problem.map_err(|invalid| Error::unsuitable(self.names().join(", "), invalid))?,
-            ),
-            None,
-        ))
+        let [training, validation] =
+            [Split::Training, Split::Validation].map(|split| self.samples(split));
+        let problem = Problem::new(&config.surrogate, &training, &validation);
+        let problem =
+            problem.map_err(|invalid| Error::unsuitable(self.names().join(", "), invalid))?;
+        Ok((Box::new(problem), None))
     }
 
     fn parts(&self) -> Box<dyn Iterator<Item = Part<'_>> + '_> {

@@ -1,12 +1,11 @@
 use anyhow::Result;
 use clap::Args;
 use gainsmith_pipeline::bench::{FindOptions, FindSpeed, Latency};
-use gainsmith_pipeline::{Device, bench};
+use gainsmith_pipeline::{Device, FinderOptions, bench};
 
 use crate::commands::outcome::Outcome;
 use crate::flags::{FindFlags, WantedFlags};
-use crate::terminal;
-use crate::terminal::Terminal;
+use crate::terminal::{self, Terminal};
 
 #[derive(Args)]
 #[command(after_help = "Example:
@@ -21,14 +20,14 @@ pub struct BenchFind {
 pub struct TimingFlags {
     #[command(flatten)]
     find: FindFlags,
-    /// Time so many of the first events
+    /// The number of events to time, from the first
     #[arg(long, value_name = "N", default_value_t = 4)]
     #[arg(value_parser = clap::value_parser!(u16).range(1..=100))]
     events: u16,
     /// The GPU to time beside one core: cuda, cuda:N, auto for one if there is one, or cpu for none
     #[arg(long, default_value = "auto")]
     device: Device,
-    /// The events that the GPU works on at once, each with a thread of the host
+    /// The number of events that the GPU works on at once, each with a thread of the host
     #[arg(long, value_name = "N", default_value_t = 8)]
     #[arg(value_parser = clap::value_parser!(u16).range(1..=64))]
     in_flight: u16,
@@ -41,13 +40,12 @@ pub struct TimingFlags {
 
 impl TimingFlags {
     pub fn read(self) -> Result<FindOptions> {
-        let mut options =
-            FindOptions::new(self.find.data, self.find.cells.apply(self.find.setup.read()?)?);
-        (options.tuning, options.device) = (self.find.tuning, self.device);
-        (options.events, options.in_flight) = (self.events.into(), self.in_flight.into());
-        options.selector = self.find.selector.read();
-        self.wanted.apply(&mut options.wanted);
-        Ok(options)
+        let FindFlags { data, setup, cells, tuning, selector } = self.find;
+        let setup = cells.apply(setup.read()?)?;
+        let finder =
+            FinderOptions { tuning, selector: selector.read(), wanted: self.wanted.read() };
+        let (events, in_flight) = (self.events.into(), self.in_flight.into());
+        Ok(FindOptions { data, setup, finder, events, device: self.device, in_flight })
     }
 }
 
@@ -63,26 +61,24 @@ fn text(FindSpeed { events, pixel_hits, ntuplets, cpu, cuda, .. }: &FindSpeed) -
     let latency = |Latency { ms_per_event, spread, stage_ms, .. }: &Latency| {
         let stages = stage_ms.iter().map(|(name, ms)| format!("\n  {name:<12}{ms:>9.3} ms"));
         let stages = String::from_iter(stages);
-        format!(
-            "{ms_per_event:.2} ms for a lone event, with a spread of {:.1}%{stages}",
-            100.0 * spread
-        )
+        let spread = 100.0 * spread;
+        format!("{ms_per_event:.2} ms for a lone event, with a spread of {spread:.1}%{stages}")
     };
     let mut text = format!(
         "events: {events}, each with {pixel_hits:.0} pixel hits and {ntuplets:.0} n-tuplets\none core: {}",
         latency(cpu)
     );
-    if let Some(card) = cuda {
+    if let Some(gpu) = cuda {
         text += &format!(
             "\n{}, from host memory to host memory, without the fit: {}\n\
              {:.0} events/s with {} in flight, with a spread of {:.1}%\n\
              The card and the CPU agree on {:.3}% of the n-tuplets.",
-            card.device_name,
-            latency(&card.alone),
-            card.events_per_second,
-            card.in_flight,
-            100.0 * card.spread,
-            100.0 * card.agreement
+            gpu.device_name,
+            latency(&gpu.alone),
+            gpu.events_per_second,
+            gpu.in_flight,
+            100.0 * gpu.spread,
+            100.0 * gpu.agreement
         );
     }
     text

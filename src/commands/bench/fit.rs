@@ -2,12 +2,11 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use clap::Args;
-use gainsmith_pipeline::{Data, Device, FieldChoice, bench};
+use gainsmith_pipeline::{Data, Device, FieldChoice, MapOptions, bench};
 
 use crate::commands::outcome::Outcome;
 use crate::flags::{MapFlags, unless_exact};
-use crate::terminal;
-use crate::terminal::Terminal;
+use crate::terminal::{self, Terminal};
 
 #[derive(Args)]
 #[command(after_help = "Example:
@@ -19,7 +18,7 @@ pub struct BenchFit {
     /// The tracks to time, repeated to make up the number [default: generated ones]
     #[arg(long, value_name = "FILE", num_args = 1..)]
     data: Vec<PathBuf>,
-    /// The tracks of the large sample. An event of 10,000 is timed too
+    /// The number of tracks in the large sample. An event of 10,000 is timed too
     #[arg(long, value_name = "N", default_value_t = 1_000_000)]
     #[arg(value_parser = clap::value_parser!(u32).range(1..=20_000_000))]
     tracks: u32,
@@ -28,7 +27,7 @@ pub struct BenchFit {
     field: Option<FieldChoice>,
     #[command(flatten)]
     map: MapFlags,
-    /// cuda, or cuda:N
+    /// The GPU: cuda, or cuda:N
     #[arg(long, default_value = "cuda")]
     device: Device,
     /// Write speed.json and speed.html, which has the plots, to this folder
@@ -41,9 +40,15 @@ pub struct BenchFit {
 
 impl BenchFit {
     pub fn run(self) -> Result<Outcome> {
-        let mut options = bench::FitOptions::new(self.tracks as usize);
-        (options.gain, options.data) = (unless_exact(self.gain), Data::new(self.data));
-        (options.field, options.device, options.folder) = (self.field, self.device, self.out);
+        let mut options = bench::FitOptions {
+            gain: unless_exact(self.gain),
+            data: Data::new(self.data),
+            tracks: self.tracks as usize,
+            field: self.field,
+            map: MapOptions::default(),
+            device: self.device,
+            folder: self.out,
+        };
         self.map.apply(&mut options.map);
         let result = bench::fit(&options, &Terminal)?;
         terminal::print_either(&result.json, self.json, |_| result.speed.text())?;

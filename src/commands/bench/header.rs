@@ -6,8 +6,7 @@ use gainsmith_pipeline::bench::{Benchmark, Timing};
 use gainsmith_pipeline::{Data, Device, bench};
 
 use crate::commands::outcome::Outcome;
-use crate::terminal;
-use crate::terminal::Terminal;
+use crate::terminal::{self, Terminal};
 
 #[derive(Args)]
 pub struct BenchHeader {
@@ -16,7 +15,7 @@ pub struct BenchHeader {
     /// The updates to time a gain on [default: those of 5,000 generated tracks]
     #[arg(long, value_name = "FILE", num_args = 1..)]
     data: Vec<PathBuf>,
-    /// cuda or cuda:N times the header, and cpu gainsmith's own inference on one core
+    /// cuda or cuda:N times the header, and cpu times gainsmith's inference on one core
     #[arg(long, default_value = "cuda")]
     device: Device,
     /// Print the result as JSON

@@ -1,5 +1,4 @@
-//! `bench MODEL` times a header by itself, `bench fit` inside a whole fit, `bench find` the finder, and
-//! `bench propagate` the navigator.
+//! `bench MODEL` times a header by itself, and each subcommand times one part of the tracking.
 
 mod find;
 mod fit;
@@ -12,6 +11,9 @@ use anyhow::{Context, Result};
 use clap::{Args, Subcommand};
 
 use super::outcome::Outcome;
+
+const NO_SUBJECT: &str =
+    "give a model to time, `fit`, `find`, `reconstruct`, `propagate` or `straws`";
 
 #[derive(Args)]
 #[command(args_conflicts_with_subcommands = true, subcommand_negates_reqs = true)]
@@ -51,12 +53,7 @@ impl Bench {
             Some(Subject::Reconstruct(command)) => command.run(),
             Some(Subject::Propagate(command)) => command.run(),
             Some(Subject::Straws(command)) => command.run(),
-            None => self
-                .header
-                .context(
-                    "give a model to time, `fit`, `find`, `reconstruct`, `propagate` or `straws`",
-                )?
-                .run(),
+            None => self.header.context(NO_SUBJECT)?.run(),
         }
     }
 }

@@ -8,8 +8,7 @@ use gainsmith_pipeline::{Device, bench};
 
 use crate::commands::outcome::Outcome;
 use crate::flags::SetupFlags;
-use crate::terminal;
-use crate::terminal::Terminal;
+use crate::terminal::{self, Terminal};
 
 #[derive(Args)]
 #[command(after_help = "Without --detector and --field it takes those that `generate` takes.
@@ -19,7 +18,7 @@ Example:
 pub struct BenchPropagate {
     #[command(flatten)]
     setup: SetupFlags,
-    /// The tracks that the GPU follows. One core takes the first 10,000
+    /// The number of tracks that the GPU follows. One core takes the first 10,000
     #[arg(long, value_name = "N", default_value = "1000000")]
     #[arg(value_parser = clap::value_parser!(u32).range(1..=10_000_000).try_map(|n| NonZeroUsize::try_from(n as usize)))]
     tracks: NonZeroUsize,
@@ -33,8 +32,8 @@ pub struct BenchPropagate {
 
 impl BenchPropagate {
     pub fn run(self) -> Result<Outcome> {
-        let mut options = bench::PropagateOptions::new(self.setup.or_defaults()?);
-        (options.tracks, options.device) = (self.tracks, self.device);
+        let setup = self.setup.or_defaults()?;
+        let options = bench::PropagateOptions { setup, tracks: self.tracks, device: self.device };
         terminal::print_either(&bench::propagate(&options, &Terminal)?, self.json, text)?;
         Ok(Outcome::Passed)
     }
@@ -51,9 +50,9 @@ fn text(PropagateSpeed { cpu, cuda, .. }: &PropagateSpeed) -> String {
         )
     };
     let mut lines = vec![line("one core, in f64", cpu)];
-    if let Some(card) = cuda {
-        let agreement = &card.agreement;
-        lines.push(line(&format!("{}, in fp32, without transfers", card.device_name), &card.rate));
+    if let Some(gpu) = cuda {
+        let agreement = &gpu.agreement;
+        lines.push(line(&format!("{}, in fp32, without transfers", gpu.device_name), &gpu.rate));
         lines.push(format!(
             "The card and the CPU meet the same modules on {:.3}% of the tracks, and end alike on {:.3}%.",
             100.0 * agreement.same_modules,

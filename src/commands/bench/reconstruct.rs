@@ -1,4 +1,3 @@
-use std::fmt::Write;
 use std::path::PathBuf;
 
 use anyhow::Result;
@@ -10,8 +9,7 @@ use gainsmith_pipeline::fit::Kernel;
 use super::find::TimingFlags;
 use crate::commands::outcome::Outcome;
 use crate::flags::unless_exact;
-use crate::terminal;
-use crate::terminal::Terminal;
+use crate::terminal::{self, Terminal};
 
 #[derive(Args)]
 #[command(after_help = "Example:
@@ -23,7 +21,7 @@ pub struct BenchReconstruct {
     /// The fits to time on the GPU, of covariance, baseline, phased and tuned [default: all]
     #[arg(long, value_name = "NAME,…", value_delimiter = ',')]
     kernel: Vec<Kernel>,
-    /// Also time all of the CPU's threads: together on one event, and each on its own
+    /// Also time all of the CPU's threads: together on one event, and each on a separate event
     #[arg(long)]
     all_cores: bool,
     #[command(flatten)]
@@ -32,11 +30,9 @@ pub struct BenchReconstruct {
 
 impl BenchReconstruct {
     pub fn run(self) -> Result<Outcome> {
-        let (json, mut options) = (self.timing.json, bench::ChainOptions::new(self.timing.read()?));
-        (options.gain, options.all_cores) = (unless_exact(self.gain), self.all_cores);
-        if !self.kernel.is_empty() {
-            options.kernels = self.kernel;
-        }
+        let (json, find) = (self.timing.json, self.timing.read()?);
+        let (gain, kernels) = (unless_exact(self.gain), self.kernel);
+        let options = bench::ChainOptions { find, gain, kernels, all_cores: self.all_cores };
         terminal::print_either(&bench::reconstruct(&options, &Terminal)?, json, text)?;
         Ok(Outcome::Passed)
     }
@@ -48,17 +44,13 @@ fn text(speed: &ChainSpeed) -> String {
         "events: {events}, each with {hits:.0} hits and {tracks:.0} tracks. Times are ms for a lone event.\n{:<24}",
         ""
     );
-    cpu.stage_ms.iter().for_each(|(name, _)| _ = write!(text, "{name:>11}"));
-    let _ = write!(text, "{:>11}{:>11}{:>11}", "all", "events/s", "spread");
+    let stages = cpu.stage_ms.iter().map(|&(name, _)| name);
+    text.extend(stages.chain(["all", "events/s", "spread"]).map(|name| format!("{name:>11}")));
     let mut row = |name: &str, network: bool, alone: &Latency, [rate, spread]: [f64; 2]| {
-        let _ = write!(
-            text,
-            "\n{:<24}",
-            format!("{name}, {}", if network { "network" } else { "closed form" })
-        );
+        let label = format!("{name}, {}", if network { "network" } else { "closed form" });
         let times = alone.stage_ms.iter().map(|(_, ms)| ms).chain([&alone.ms_per_event]);
-        times.for_each(|ms| _ = write!(text, "{ms:>11.2}"));
-        let _ = write!(text, "{rate:>11.1}{:>10.1}%", 100.0 * spread);
+        let times = String::from_iter(times.map(|ms| format!("{ms:>11.2}")));
+        text += &format!("\n{label:<24}{times}{rate:>11.1}{:>10.1}%", 100.0 * spread);
     };
     for (core, network) in [cpu].into_iter().chain(cpu_network).zip([false, true]) {
         row("one core", network, core, [1e3 / core.ms_per_event, core.spread]);
@@ -69,27 +61,24 @@ fn text(speed: &ChainSpeed) -> String {
     for ChainVariant { kernel, network, speed, .. } in cuda {
         row(&kernel.to_string(), *network, &speed.alone, [speed.events_per_second, speed.spread]);
     }
-    if let Some(card) =
-        cuda.iter().map(|own| &own.speed).min_by(|a, b| a.agreement.total_cmp(&b.agreement))
-    {
-        let _ = write!(
-            text,
+    let speeds = cuda.iter().map(|variant| &variant.speed);
+    if let Some(gpu) = speeds.min_by(|a, b| a.agreement.total_cmp(&b.agreement)) {
+        text += &format!(
             "\nThe named fits ran on the {}, from host memory to host memory. Binning includes the copies, and events/s \
              is with {} in flight.\nThe card and the CPU agree on {:.3}% of the tracks.",
-            card.device_name,
-            card.in_flight,
-            100.0 * card.agreement
+            gpu.device_name,
+            gpu.in_flight,
+            100.0 * gpu.agreement
         );
     }
-    let _ = match speed.network_share {
+    text += &match speed.network_share {
         Some(share) => {
-            write!(text, "\nThe network made {:.1}% of the last fit's updates.", 100.0 * share)
+            format!("\nThe network made {:.1}% of the last fit's updates.", 100.0 * share)
         }
-        None => write!(text, "\nGive `--gain` to time a network too."),
+        None => "\nGive `--gain` to time a network too.".into(),
     };
     if let Some(ratio) = speed.ratio {
-        let _ = write!(
-            text,
+        text += &format!(
             "\nWith the phased fit and the network the chain is {ratio:.2} times as fast as with the covariance fit and the closed \
              form.\nLiang, Chou and Lai found {published_ratio} for traccc on an RTX 2080 Ti."
         );

@@ -3,12 +3,11 @@ use std::path::PathBuf;
 use anyhow::Result;
 use clap::Args;
 use gainsmith_pipeline::bench::{StrawOptions, StrawRates, StrawSpeed};
-use gainsmith_pipeline::{Device, bench};
+use gainsmith_pipeline::{Collisions, Device, bench};
 
 use crate::commands::outcome::Outcome;
-use crate::flags::{BeamFlags, GunFlags, SetupFlags, set};
-use crate::terminal;
-use crate::terminal::Terminal;
+use crate::flags::{BeamFlags, GunFlags, SetupFlags};
+use crate::terminal::{self, Terminal};
 
 #[derive(Args)]
 #[command(after_help = "Example:
@@ -17,15 +16,15 @@ pub struct BenchStraws {
     /// A folder of events [default: simulate them]
     #[arg(long, value_name = "DIR", conflicts_with_all = ["tracks", "momentum"])]
     data: Option<PathBuf>,
-    /// The events of a batch [default: 8192]
-    #[arg(long, value_name = "N")]
-    events: Option<usize>,
+    /// The number of events in a batch
+    #[arg(long, value_name = "N", default_value_t = 8192)]
+    events: usize,
     /// The GPU to time beside one core: cuda, cuda:N, auto for one if there is one, or cpu for none
     #[arg(long, default_value = "auto")]
     device: Device,
-    /// The batches that the GPU works on at once, each with a thread of the host [default: 8]
-    #[arg(long, value_name = "N")]
-    in_flight: Option<usize>,
+    /// The number of batches that the GPU works on at once, each with a thread of the host
+    #[arg(long, value_name = "N", default_value_t = 8)]
+    in_flight: usize,
     /// Print the result as JSON
     #[arg(long)]
     json: bool,
@@ -39,12 +38,11 @@ pub struct BenchStraws {
 
 impl BenchStraws {
     pub fn run(self) -> Result<Outcome> {
-        let mut options = StrawOptions::new(self.setup.read()?);
-        (options.data, options.device) = (self.data, self.device);
-        set(&mut options.events, self.events);
-        set(&mut options.in_flight, self.in_flight);
-        set(&mut options.gun, self.gun.read());
-        self.beam.apply(&mut options.collisions.beam_spot);
+        let Self { data, events, device, in_flight, .. } = self;
+        let (setup, gun) = (self.setup.read()?, self.gun.read().unwrap_or_default());
+        let mut collisions = Collisions::default();
+        self.beam.apply(&mut collisions.beam_spot);
+        let options = StrawOptions { setup, data, collisions, gun, events, device, in_flight };
         terminal::print_either(&bench::straws(&options, &Terminal)?, self.json, text)?;
         Ok(Outcome::Passed)
     }
@@ -53,7 +51,7 @@ impl BenchStraws {
 fn text(StrawSpeed { events, hits, tracks, cpu, cuda, .. }: &StrawSpeed) -> String {
     let row = |name: &str, StrawRates { find, reconstruct, .. }: &StrawRates| {
         let cells = [find, reconstruct]
-            .map(|own| format!("{:>14.0}{:>7.1}%", own.events_per_second, 100.0 * own.spread));
+            .map(|rate| format!("{:>14.0}{:>7.1}%", rate.events_per_second, 100.0 * rate.spread));
         format!("\n{name:<24}{}", cells.concat())
     };
     let mut text = format!(
@@ -61,15 +59,15 @@ fn text(StrawSpeed { events, hits, tracks, cpu, cuda, .. }: &StrawSpeed) -> Stri
         "events/s", "finding", "spread", "with the fit", "spread"
     );
     text += &row("one core", cpu);
-    if let Some(card) = cuda {
-        text += &row(&card.device_name, &card.rates);
+    if let Some(gpu) = cuda {
+        text += &row(&gpu.device_name, &gpu.rates);
         text += &format!(
             "\nWith {} batches in flight, from host memory to host memory, the card is {:.0} times as fast, and {:.0} times \
              with the fit.\nIt agrees with the CPU on {:.3}% of the tracks.",
-            card.in_flight,
-            card.rates.find.events_per_second / cpu.find.events_per_second,
-            card.rates.reconstruct.events_per_second / cpu.reconstruct.events_per_second,
-            100.0 * card.agreement
+            gpu.in_flight,
+            gpu.rates.find.events_per_second / cpu.find.events_per_second,
+            gpu.rates.reconstruct.events_per_second / cpu.reconstruct.events_per_second,
+            100.0 * gpu.agreement
         );
     }
     text

@@ -14,9 +14,9 @@ use crate::outputs::SPEED_FILES;
 use crate::progress::{Steps, warn_of};
 use crate::{Data, Device, Error, FieldChoice, MapOptions, Progress, Result, device, outputs};
 
-/// The tracks of one event.
+/// The number of tracks in one event.
 const EVENT: usize = 10_000;
-/// The generated tracks that are in memory at once in double precision.
+/// The number of generated tracks that are in memory at once in double precision.
 const CHUNK: usize = 50_000;
 
 /// What [`fit()`] needs.
@@ -26,11 +26,11 @@ pub struct FitOptions {
     pub gain: Option<PathBuf>,
     /// The tracks, which are repeated to make up the number. Without files, they are generated.
     pub data: Data,
-    /// The tracks of the large sample. An event of 10,000 is timed too.
+    /// The number of tracks in the large sample. An event of 10,000 is timed too.
     pub tracks: usize,
-    /// By default that of the data, or else 2 T.
+    /// The magnetic field. By default it is that of the data, or else 2 T.
     pub field: Option<FieldChoice>,
-    /// What the file of a map does not say.
+    /// The units and the symmetry of a field map, where its file does not state them.
     pub map: MapOptions,
     /// The GPU.
     pub device: Device,
@@ -38,26 +38,11 @@ pub struct FitOptions {
     pub folder: Option<PathBuf>,
 }
 
-impl FitOptions {
-    /// With every other option at its default.
-    pub fn new(tracks: usize) -> Self {
-        Self {
-            gain: None,
-            data: Data::default(),
-            tracks,
-            field: None,
-            map: MapOptions::default(),
-            device: Device::Cuda(0),
-            folder: None,
-        }
-    }
-}
-
 /// The rates of the fit's kernels.
 pub struct FitSpeed {
-    /// Every figure.
+    /// Every figure, as in `speed.json`.
     pub json: serde_json::Value,
-    /// The same for a reader.
+    /// The figures as text or as a page.
     pub speed: Speed,
 }
 
@@ -72,16 +57,13 @@ pub fn fit(options: &FitOptions, progress: &dyn Progress) -> Result<FitSpeed> {
         options.folder.as_ref().map(|path| outputs::speed_folder(path, inputs)).transpose()?;
     folder.iter().try_for_each(|folder| folder.reserve(SPEED_FILES))?;
 
-    let (tracks, Physics { field, mass }) = if options.data.files.is_empty() {
-        generate(options, progress)
-    } else {
-        read(options, progress)
-    }?;
-    let (mut loaded, mut sizes) = (fit::Options::new(&field, mass), vec![options.tracks, EVENT]);
-    loaded.header = header.as_ref();
+    let load = if options.data.files.is_empty() { generate } else { read };
+    let (tracks, Physics { field, mass }) = load(options, progress)?;
+    let (mut settings, mut sizes) = (fit::Options::new(&field, mass), vec![options.tracks, EVENT]);
+    settings.header = header.as_ref();
     sizes.dedup();
     progress.note(&format!("compiling and timing the kernels on the {}", gpu.name()));
-    let mut json = serde_json::json!(fit::bench(&gpu, &loaded, &tracks, &sizes)?);
+    let mut json = serde_json::json!(fit::bench(&gpu, &settings, &tracks, &sizes)?);
     json["field"] = describe(&field).into();
 
     let speed = Speed::new(&json).map_err(|why| Error::unsuitable("the benchmark", why))?;
@@ -93,10 +75,10 @@ pub fn fit(options: &FitOptions, progress: &dyn Progress) -> Result<FitSpeed> {
 }
 
 fn generate(options: &FitOptions, progress: &dyn Progress) -> Result<(Batch, Physics)> {
-    let (mut batch, mut recipe, count) =
-        (Batch::default(), Recipe::default(), EVENT.max(options.tracks));
-    (recipe.field, recipe.map) =
-        (options.field.clone().unwrap_or(FieldChoice::Uniform(2.0)), options.map.clone());
+    let (mut batch, mut recipe) = (Batch::default(), Recipe::default());
+    let count = EVENT.max(options.tracks);
+    recipe.field = options.field.clone().unwrap_or(FieldChoice::Uniform(2.0));
+    recipe.map = options.map.clone();
     let (field, warnings) = recipe.field.load(recipe.solenoid, &recipe.map)?;
     warn_of(progress, &warnings);
     progress.note(&format!("generating {count} tracks"));
@@ -116,16 +98,13 @@ fn read(options: &FitOptions, progress: &dyn Progress) -> Result<(Batch, Physics
     for path in &options.data.files {
         let mut reader = options.data.reader(path)?;
         let mut chunk = reader.next_chunk()?;
-        let own = Physics::of(
-            (path, reader.layout(), chunk.as_deref().unwrap_or_default()),
-            field.as_ref(),
-            None,
-        )?;
-        if shared.replace(own).is_some_and(|before| Some(before) != shared) {
-            return Err(Error::unsuitable(
-                path.display(),
-                "its field or mass is not that of the files before it",
-            ));
+        let recorded = chunk.iter().flatten().next().and_then(Track::physics);
+        let field = field.as_ref().or(recorded.map(|physics| &physics.field));
+        let physics =
+            Physics::of(path, reader.layout(), field, recorded.map(|physics| physics.mass))?;
+        if shared.replace(physics).is_some_and(|before| Some(before) != shared) {
+            let cause = "its field or mass is not that of the files before it";
+            return Err(Error::unsuitable(path.display(), cause));
         }
         while let Some(tracks) = chunk {
             batch.extend(tracks.iter().filter_map(Track::path))?;

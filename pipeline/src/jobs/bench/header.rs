@@ -7,11 +7,13 @@ use gainsmith_kernels::Benchmark;
 use crate::data::Sample;
 use crate::{Data, Device, Progress, Result, device};
 
-/// The tracks, or the rows of a table, on which a header is timed without data.
-const MADE_UP: [usize; 2] = [5000, 4096];
+/// The number of tracks on which a gain's header is timed without data.
+const TRACKS: usize = 5000;
+/// The number of rows on which a table's header is timed without data.
+const ROWS: usize = 4096;
 
-/// Times the header on a GPU, or gainsmith's own inference on one core. Without files, it takes
-/// generated tracks, or random points of a table's ranges.
+/// Times the header on a GPU, or gainsmith's inference on one core. Without files, it takes generated tracks, or random
+/// points of a table's ranges.
 pub fn header(
     model: impl AsRef<Path>,
     data: &Data,
@@ -20,7 +22,7 @@ pub fn header(
 ) -> Result<Benchmark> {
     let (model, gpu) = (&*gainsmith_surrogate::read(model)?, device::gpu(device, progress)?);
     let sample = if data.files.is_empty() {
-        Sample::made_up(model, MADE_UP, 0, progress)
+        Sample::made_up(model, TRACKS, ROWS, 0, progress)
     } else {
         Sample::read(data, model, progress)
     };

@@ -1,4 +1,4 @@
-//! Times the navigator on one core and on a GPU beside it, and holds the two against each other.
+//! Times the navigator on one core and on a GPU, and compares their results.
 
 use std::convert::Infallible;
 use std::hint::black_box;
@@ -16,9 +16,9 @@ use serde::Serialize;
 use crate::progress::Steps;
 use crate::{Device, Progress, Result, Setup, device};
 
-/// One core is timed on so many of the first tracks.
+/// The most tracks that one core is timed on.
 const CORE_TRACKS: usize = 10_000;
-/// The trajectories of so many tracks are in memory at once.
+/// The number of trajectories that are in memory at once.
 const CHUNK: usize = 1 << 15;
 
 /// What [`propagate()`] needs.
@@ -26,7 +26,7 @@ const CHUNK: usize = 1 << 15;
 pub struct PropagateOptions {
     /// The detector and the field. Its config's gun shoots the tracks.
     pub setup: Setup,
-    /// Those that the GPU follows. One core takes the first 10,000.
+    /// The number of tracks that the GPU follows. One core takes the first 10,000.
     pub tracks: NonZeroUsize,
     /// The GPU that is timed beside the CPU, if any.
     pub device: Device,
@@ -35,53 +35,45 @@ pub struct PropagateOptions {
 /// The rates of tracks from the beam line to their ends, with covariance and material.
 #[derive(Clone, Debug, Serialize)]
 pub struct PropagateSpeed {
-    /// On one thread, in double precision, by its CPU time.
+    /// The rate of one thread in double precision, by its CPU time.
     pub cpu: PropagationRate,
-    /// `None` without a GPU.
+    /// The rate of the GPU, if there is one.
     pub cuda: Option<GpuPropagation>,
 }
 
-/// Of one navigator.
+/// The rate of one navigator.
 #[derive(Clone, Debug, Serialize)]
 pub struct PropagationRate {
-    /// Those that were timed.
+    /// The number of tracks that were timed.
     pub tracks: usize,
-    /// The modules that one of them meets, on average.
+    /// The mean number of modules that a track crosses.
     pub modules_per_track: f64,
-    /// The median of the runs.
+    /// The median rate of the runs.
     pub tracks_per_second: f64,
     /// The slowest run less the fastest, over the median.
     pub spread: f64,
 }
 
-/// In single precision, from seeds on the card to results on the card.
+/// The GPU's navigator in single precision, with its seeds and its results in device memory.
 #[derive(Clone, Debug, Serialize)]
 pub struct GpuPropagation {
-    /// The card's model.
+    /// The name of the GPU.
     pub device_name: String,
-    /// Of one launch over all tracks.
+    /// The rate of one launch over all tracks.
     #[serde(flatten)]
     pub rate: PropagationRate,
-    /// Of each thread.
+    /// The number of registers of each thread.
     pub registers: u32,
     /// The local memory of each thread, which holds the search's stack and any spilled registers.
     pub local_bytes: u32,
-    /// With the CPU, on all tracks.
+    /// How well the GPU agrees with the CPU, on all tracks.
     pub agreement: Agreement,
-}
-
-impl PropagateOptions {
-    /// With every other option at its default.
-    pub fn new(setup: Setup) -> Self {
-        let tracks = const { NonZeroUsize::new(1_000_000).expect("not zero") };
-        Self { setup, tracks, device: Device::Auto }
-    }
 }
 
 /// Times the navigator on one core, and on a GPU if there is to be one.
 pub fn propagate(options: &PropagateOptions, progress: &dyn Progress) -> Result<PropagateSpeed> {
-    let (loaded, recipe) = (options.setup.load(progress)?, options.setup.config().generate);
-    let (detector, field) = (loaded.geometry.detector(), &loaded.field);
+    let (setup, recipe) = (options.setup.load(progress)?, options.setup.config().generate);
+    let (detector, field) = (setup.geometry.detector(), &setup.field);
     let (gpu, wanted) = (device::gpu(options.device, progress)?, options.tracks.get());
     let simulator = Simulator::new(detector, field, recipe.gun);
     let mut rng = ChaCha8Rng::seed_from_u64(recipe.seed);
@@ -99,7 +91,7 @@ struct Sample<'a> {
     detector: &'a Detector,
     field: &'a Field,
     mass: f64,
-    /// On the perigee.
+    /// The state of each track on the perigee.
     seeds: Vec<State>,
 }
 
@@ -116,7 +108,7 @@ impl Sample<'_> {
         };
         let seeds = &self.seeds[..self.seeds.len().min(CORE_TRACKS)];
         let mut modules = 0_u64;
-        // A pass is too long to escape other programs, so it counts this thread's own time.
+        // A pass is too long to escape other programs, so only this thread's CPU time is counted.
         let Ok(timed) = measure(|| {
             let start = ThreadTime::now();
             modules = seeds.iter().map(modules_of).sum();

@@ -5,12 +5,14 @@ use std::time::Instant;
 
 use gainsmith_events::{Candidates, Event, Matching};
 use gainsmith_files::Invalid;
-use gainsmith_kernels::{Target, chain, fit};
+use gainsmith_kernels::{chain, fit};
 use gainsmith_physics::units::MASS_RANGE;
 use gainsmith_reco::{HitFitter, Reconstruction, Track};
 use rayon::prelude::*;
 
-use crate::chain::{Events, Extras, Fitting, MATERIAL_HITS, Recorder, tuning_file};
+use crate::chain::{
+    Events, Extras, FitTables, LastFit, MATERIAL_HITS, Recorder, TrackFiles, tuning_file,
+};
 use crate::gain::{CountedGain, Gain};
 use crate::progress::warn_of;
 use crate::{Device, Progress, Result, Setup, Silent, TableFormat, TrackReport, device};
@@ -20,86 +22,43 @@ use crate::{Device, Progress, Result, Setup, Silent, TableFormat, TrackReport, d
 pub struct CandidateOptions {
     /// A file of `event,track,measurement_id`.
     pub candidates: PathBuf,
-    /// The folder of their events.
+    /// The folder of the candidates' events.
     pub data: PathBuf,
-    /// What these were recorded in.
+    /// The detector and the field that the events were recorded in.
     pub setup: Setup,
     /// A `tuning.toml` or its folder, for its material. Without one, that is measured from the first tracks.
     pub tuning: Option<PathBuf>,
-    /// In GeV. By default the pion's.
-    pub mass: f64,
-    /// A model or, on a GPU, an exported header. By default the gain is exact.
-    pub gain: Option<PathBuf>,
-    /// The CPU fits in double precision, and a GPU in single.
+    /// The particle's mass in GeV. By default it is the pion's.
+    pub mass: Option<f64>,
+    /// The gain, the kernel, and whether states are written.
+    pub fit: LastFit,
+    /// Where the tracks are fitted: on the CPU in double precision, or on a GPU in single.
     pub device: Device,
-    /// On a GPU: which code runs.
-    pub kernel: fit::Kernel,
-    /// Whether to write `track_states.csv`, with each hit's smoothed state and unbiased residual.
-    pub states: bool,
     /// The folder for `track_hits.csv`, `tracks.csv`, `metrics.json` and `report.html`.
     pub out: PathBuf,
-    /// That of the tables.
+    /// The format of the tables.
     pub format: TableFormat,
 }
 
-impl CandidateOptions {
-    /// With every other option at its default.
-    pub fn new(
-        candidates: impl Into<PathBuf>,
-        data: impl Into<PathBuf>,
-        setup: Setup,
-        out: impl Into<PathBuf>,
-    ) -> Self {
-        let (candidates, data, out) = (candidates.into(), data.into(), out.into());
-        let (mass, device, kernel) = (HitFitter::PION_MASS, Device::Cpu, fit::Kernel::Tuned);
-        Self {
-            candidates,
-            data,
-            setup,
-            tuning: None,
-            mass,
-            gain: None,
-            device,
-            kernel,
-            states: false,
-            out,
-            format: TableFormat::Csv,
-        }
-    }
-}
-
-/// Writes every track under its own number, with or without a fit.
+/// Writes every track under the number that it came with, with or without a fit.
 pub fn fit_candidates(options: &CandidateOptions, progress: &dyn Progress) -> Result<TrackReport> {
-    let CandidateOptions {
-        candidates: path,
-        data,
-        setup,
-        tuning,
-        mass,
-        gain: gain_file,
-        states,
-        out,
-        ..
-    } = options;
-    Invalid::unless_in("mass", *mass, MASS_RANGE)?;
-    let loaded = setup.load(progress)?;
-    let events = Events::open(data, &loaded)?;
+    let CandidateOptions { candidates: path, data, tuning, out, format, .. } = options;
+    let LastFit { gain: gain_file, kernel, states } = &options.fit;
+    let mass = options.mass.unwrap_or(HitFitter::PION_MASS);
+    Invalid::unless_in("mass", mass, MASS_RANGE)?;
+    let setup = &options.setup.load(progress)?;
+    let events = Events::open(data, setup)?;
     let folder = &events.folder;
-    let card = device::gpu(options.device, progress)?.map(Target::Gpu);
-    let (gain, mut inputs) = (Gain::read_for(gain_file.as_deref(), card.as_ref())?, setup.files());
-    inputs.extend(
-        [Some(path.clone()), gain_file.clone(), tuning.as_deref().map(tuning_file)]
-            .into_iter()
-            .flatten(),
-    );
-    let mut recorder = Recorder::new(
-        out,
-        (options.format, Extras { states: *states, sides: false }),
-        folder.files().chain(&inputs),
-    )?;
+    let gpu = device::gpu_target(options.device, progress)?;
+    let gain = Gain::read_for(gain_file.as_deref(), gpu.as_ref())?;
+    let (tuning_file, setup_files) = (tuning.as_deref().map(tuning_file), setup.spec.files());
+    let inputs =
+        folder.files().chain(&setup_files).chain([path]).chain(gain_file).chain(&tuning_file);
+    let mut files =
+        TrackFiles::new(out, *format, Extras { states: *states, sides: false }, inputs)?;
     let (candidates, warnings) = Candidates::read(path, folder)?;
     warn_of(progress, &warnings);
-    let (geometry, mut conditions) = (&loaded.geometry, loaded.conditions(folder, card.as_ref()));
+    let (geometry, mut conditions) = (&setup.geometry, setup.conditions(folder, gpu.as_ref()));
     conditions.gain = gain_file.as_ref().map(|file| file.display().to_string());
     conditions.candidates = Some(path.display().to_string());
     let hits_of = |event: &Event| {
@@ -110,29 +69,28 @@ pub fn fit_candidates(options: &CandidateOptions, progress: &dyn Progress) -> Re
         let tracks = candidates.of(event.number).map(|(_, ids)| ids.iter().map(position).collect());
         tracks.collect::<gainsmith_files::Result<Vec<Vec<u32>>>>()
     };
-    let (tuner, stated) =
-        (loaded.tuner(folder.path())?, loaded.read_tuning(tuning.as_deref(), &mut conditions)?);
-    let tuning = match stated {
+    let tuner = setup.tuner(folder.path())?;
+    let tuning = match setup.read_tuning(tuning.as_deref(), &mut conditions)? {
         Some(stated) => stated,
         None => {
             let (assumed, first) = (tuner.material(), events.first(MATERIAL_HITS)?);
             let given = first.iter().map(|event| Ok((event, hits_of(event)?)));
             let given = given.collect::<Result<Vec<_>>>()?;
             let (measured, thickness) =
-                loaded.calibrator().material_of_candidates(&assumed, &given, *mass);
-            loaded.note_material(&tuner, Some(thickness), &mut conditions, progress);
+                setup.calibrator().material_of_candidates(&assumed, &given, mass);
+            setup.note_material(&tuner, Some(thickness), &mut conditions, progress);
             measured
         }
     };
-    let fitting = Fitting::new(&tuning, &loaded);
-    let fitter = HitFitter::new(geometry, &loaded.field, &fitting.material, *mass);
-    let (header, mut single) =
-        (card.as_ref().and_then(|_| gain.header()), fit::Options::new(&loaded.field, *mass));
-    (single.header, single.kernel) = (header.as_ref(), options.kernel);
-    let mut card =
-        card.map(|card| chain::Chain::new(&card, &fitting.tables(), &single, 1)).transpose()?;
+    let tables = FitTables::new(&tuning, setup);
+    let fitter = HitFitter::new(geometry, &setup.field, &tables.material, mass);
+    let header = gpu.as_ref().and_then(|_| gain.header());
+    let mut settings = fit::Options::new(&setup.field, mass);
+    (settings.header, settings.kernel) = (header.as_ref(), *kernel);
+    let mut gpu =
+        gpu.map(|gpu| chain::Chain::new(&gpu, &tables.view(), &settings, 1)).transpose()?;
 
-    // Candidates that stay in the pixels of a larger detector are judged as seeds.
+    // Candidates that stay in the pixels of a larger detector are scored as seeds.
     let mut matching = Matching::Tracks;
     if let Some(number) = folder.numbers().find(|&number| candidates.of(number).next().is_some()) {
         let event = events.event(number, &Silent)?;
@@ -144,28 +102,28 @@ pub fn fit_candidates(options: &CandidateOptions, progress: &dyn Progress) -> Re
         }
     }
 
-    let mut report = TrackReport::new(conditions, matching);
+    let report = TrackReport::new(conditions, matching);
+    let mut recorder = Recorder { files: &mut files, setup, fitter, report, progress };
     for batch in events.batches(folder.has_truth(), progress) {
         for read in batch? {
             let (event, given, start) = (&read.event, hits_of(&read.event)?, Instant::now());
-            let (mut made, counted) = (Reconstruction::default(), CountedGain::new(&gain));
-            let pass = |hits: &[u32], rows: &mut [Track]| match &mut card {
-                Some(card) => card.fit(event, hits, rows),
+            let (fitter, counted) = (&recorder.fitter, CountedGain::new(&gain));
+            let pass = |hits: &[u32], rows: &mut [Track]| match &mut gpu {
+                Some(gpu) => gpu.fit(event, hits, rows),
                 None => {
                     fitter.fit(event, hits, rows, &counted);
                     Ok(())
                 }
             };
-            made.tracks =
-                fitter.fit_hits(event, given.par_iter().map(|hits| (&hits[..], f32::NAN)), pass)?;
-            (made.seconds, made.counts) = (
-                vec![("fit", start.elapsed().as_secs_f64())],
-                vec![("tracks", given.len() as u64)],
-            );
-            made.counts.extend(counted.counts().filter(|_| card.is_none()));
+            let lists = given.par_iter().map(|hits| (&hits[..], f32::NAN));
+            let tracks = fitter.fit_hits(event, lists, pass)?;
+            let seconds = vec![("fit", start.elapsed().as_secs_f64())];
+            let mut counts = vec![("tracks", given.len() as u64)];
+            counts.extend(counted.counts().filter(|_| gpu.is_none()));
             let numbers = candidates.of(event.number).map(|(number, _)| number);
-            recorder.add((&loaded, &fitter), &read, (&made, numbers), (&mut report, progress))?;
+            recorder.add(&read, &Reconstruction { tracks, counts, seconds }, numbers)?;
         }
     }
-    recorder.finish(report, None, progress)
+    let report = recorder.report;
+    files.finish(report, None, progress)
 }

@@ -14,9 +14,9 @@ use super::options::{Fitted, Options, thread_failed};
 use super::physics::Physics;
 use crate::Result;
 
-/// The fits that the caller gets at a time.
+/// The number of fits that the caller gets at a time.
 const CHUNK: usize = 4096;
-/// The chunks that may wait for it, which make up a batch of the usual size.
+/// The number of chunks that may wait for the caller. They make up a batch of the usual size.
 const WAITING: usize = 16;
 
 /// What the caller gets, in order.
@@ -29,7 +29,7 @@ pub(super) enum Collected {
 
 /// A GPU, and how to fit on it.
 pub(super) struct GpuFitter {
-    /// With the latest kernel, and `None` once it is closed.
+    /// The GPU with its latest kernel, or `None` once it is closed.
     open: Mutex<Option<(Target, Option<Fitter>)>>,
     header: Option<Header>,
     kernel: Kernel,
@@ -58,11 +58,12 @@ impl GpuFitter {
 }
 
 struct Collector {
-    card: Option<Arc<GpuFitter>>,
+    gpu: Option<Arc<GpuFitter>>,
     /// Files in a row that share their physics, as shards do, share one compiled kernel.
     compiled_for: Option<Arc<Physics>>,
-    /// What has not been passed on yet: fits from the CPU, or parts for the GPU with their numbers.
+    /// The CPU's fits that have not been passed on yet.
     fits: Vec<Fitted>,
+    /// The parts that wait for the GPU. `numbers` has the numbers of their tracks.
     packed: Vec<Batch>,
     numbers: Vec<u64>,
     queue: SyncSender<Result<Collected>>,
@@ -70,10 +71,10 @@ struct Collector {
 
 pub(super) fn start(
     fed: Receiver<Result<Fed>>,
-    card: Option<Arc<GpuFitter>>,
+    gpu: Option<Arc<GpuFitter>>,
 ) -> Result<Receiver<Result<Collected>>> {
     let ((queue, collected), (fits, packed, numbers)) = (sync_channel(WAITING), Default::default());
-    let mut collector = Collector { card, compiled_for: None, fits, packed, numbers, queue };
+    let mut collector = Collector { gpu, compiled_for: None, fits, packed, numbers, queue };
     let run = move || {
         let ended = collector.run(&fed);
         // The tracks before an error come before it.
@@ -104,17 +105,17 @@ impl Collector {
 
     fn compile(&mut self, physics: Arc<Physics>) -> Result<()> {
         let is_new = self.compiled_for.as_ref() != Some(&physics);
-        let Some(card) = self.card.clone().filter(|_| is_new) else { return Ok(()) };
+        let Some(gpu) = self.gpu.clone().filter(|_| is_new) else { return Ok(()) };
         self.flush()?;
         let Physics { field, mass } = &*physics;
         let mut options = single::Options::new(field, *mass);
-        (options.header, options.kernel) = (card.header.as_ref(), card.kernel);
-        (options.outlier_chi2, options.batch) = (card.outlier_chi2, card.batch);
-        card.with(|gpu, fitter| {
+        (options.header, options.kernel) = (gpu.header.as_ref(), gpu.kernel);
+        (options.outlier_chi2, options.batch) = (gpu.outlier_chi2, gpu.batch);
+        gpu.with(|target, fitter| {
             let note =
-                format!("compiling the {} kernel for the {}", card.kernel, gpu.description());
+                format!("compiling the {} kernel for the {}", gpu.kernel, target.description());
             self.send(Collected::Note(note))?;
-            *fitter = Some(Fitter::new(gpu, &options)?);
+            *fitter = Some(Fitter::new(target, &options)?);
             Ok(())
         })?;
         self.compiled_for = Some(physics);
@@ -129,8 +130,7 @@ impl Collector {
                 self.numbers.extend(numbers);
             }
         }
-        let is_batch =
-            self.card.as_ref().is_some_and(|card| self.numbers.len() >= card.batch.get());
+        let is_batch = self.gpu.as_ref().is_some_and(|gpu| self.numbers.len() >= gpu.batch.get());
         if is_batch || self.fits.len() >= CHUNK { self.flush() } else { Ok(()) }
     }
 
@@ -141,8 +141,8 @@ impl Collector {
         if !fits.is_empty() {
             self.send(Collected::Fits(fits))?;
         }
-        let Some(card) = self.card.as_ref().filter(|_| !packed.is_empty()) else { return Ok(()) };
-        card.with(|_, fitter| {
+        let Some(gpu) = self.gpu.as_ref().filter(|_| !packed.is_empty()) else { return Ok(()) };
+        gpu.with(|_, fitter| {
             let fitter = fitter.as_mut().ok_or_else(|| thread_failed("there is no kernel"))?;
             let mut results = fitter.fit_parts(&packed)?;
             numbers.chunks(CHUNK).try_for_each(|numbers| {

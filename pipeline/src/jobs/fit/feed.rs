@@ -15,12 +15,12 @@ use super::physics::Physics;
 use crate::Result;
 use crate::gain::Gain;
 
-/// The parts that may be in work or waiting, for each thread and in all.
+/// The most parts that may be in work or waiting, for each thread and in all.
 const AHEAD: [usize; 2] = [8, 256];
 
 /// What has been read, in the order of the files.
 pub(super) enum Fed {
-    /// That of the parts that follow.
+    /// The field and the mass of the parts that follow.
     Physics(Arc<Physics>),
     /// A part, once a thread has done it.
     Part(Receiver<Result<Done>>),
@@ -30,7 +30,7 @@ pub(super) enum Fed {
 
 pub(super) enum Done {
     Fitted(Vec<Fitted>),
-    /// With the tracks' numbers.
+    /// A part for the GPU, with the numbers of its tracks.
     Packed(Batch, Vec<u64>),
 }
 
@@ -41,7 +41,7 @@ struct Feeder {
     queue: SyncSender<Result<Fed>>,
 }
 
-/// The first file is opened at once, and its parts wait to be told whether a GPU will fit them.
+/// Starts reading. The first file is opened at once, and its parts wait to be told whether a GPU will fit them.
 pub(super) fn start(
     options: Options,
     field: Option<Field>,
@@ -49,11 +49,11 @@ pub(super) fn start(
 ) -> Result<(Receiver<Result<Fed>>, Sender<bool>)> {
     let threads = rayon::current_num_threads();
     let ((queue, fed), (tell, told)) = (sync_channel(AHEAD[1].min(AHEAD[0] * threads)), channel());
-    // The pool is its own, since the caller may be waiting in rayon's. One more thread reads.
+    // The pool is a separate one, since the caller may be waiting in rayon's. One more thread reads.
     let pool = rayon::ThreadPoolBuilder::new().num_threads(threads + 1).build();
     pool.map_err(thread_failed)?.spawn(move || {
-        let (feeder, on_gpu) =
-            (Feeder { options, field, gain, queue }, LazyCell::new(|| told.recv()));
+        let feeder = Feeder { options, field, gain, queue };
+        let on_gpu = LazyCell::new(|| told.recv());
         let on_gpu = || (*on_gpu).map_err(thread_failed);
         let read = feeder.options.data.files.iter().try_for_each(|path| feeder.read(path, on_gpu));
         let _ = feeder.queue.send(read.map(|()| Fed::End));
@@ -66,21 +66,21 @@ impl Feeder {
         let mut parts = self.options.data.parts_of(path)?;
         // A dataset's physics goes ahead, so that a kernel is compiled while its checksum is checked.
         let mut first = if parts.physics().is_some() { None } else { parts.next_part()? };
-        let field = self.field.as_ref().or(parts.physics().map(|own| &own.field));
-        let mass = self.options.mass.or(parts.physics().map(|own| own.mass));
-        let physics = Arc::new(Physics::of((path, parts.layout(), &[]), field, mass)?);
+        let field = self.field.as_ref().or(parts.physics().map(|physics| &physics.field));
+        let mass = self.options.mass.or(parts.physics().map(|physics| physics.mass));
+        let physics = Arc::new(Physics::of(path, parts.layout(), field, mass)?);
         self.send(Fed::Physics(physics.clone()))?;
 
         while let Some(part) =
             first.take().map_or_else(|| parts.next_part(), |part| Ok(Some(part)))?
         {
             let ((reply, done), on_gpu) = (sync_channel(1), on_gpu()?);
-            let (physics, gain, cut) =
-                (physics.clone(), self.gain.clone(), self.options.outlier_chi2);
+            let (physics, gain) = (physics.clone(), self.gain.clone());
+            let cut = self.options.outlier_chi2;
             self.send(Fed::Part(done))?;
             rayon::spawn(move || {
-                let _ =
-                    reply.send(if on_gpu { pack(part) } else { fit(part, &physics, &gain, cut) });
+                let done = if on_gpu { pack(part) } else { fit(part, &physics, &gain, cut) };
+                let _ = reply.send(done);
             });
         }
         parts.warnings().iter().try_for_each(|warning| self.send(Fed::Warning(warning.clone())))

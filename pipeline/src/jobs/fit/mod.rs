@@ -15,7 +15,6 @@ use std::sync::Arc;
 use std::sync::mpsc::Receiver;
 
 use gainsmith_files::Invalid;
-use gainsmith_kernels::Target;
 pub use gainsmith_kernels::fit::Kernel;
 use gainsmith_physics::units::MASS_RANGE;
 pub use gainsmith_physics::{Failure, Fit};
@@ -25,6 +24,7 @@ use self::collect::{Collected, GpuFitter};
 use self::options::thread_failed;
 pub use self::options::{Fitted, Options};
 use self::physics::load_field;
+pub use crate::chain::LastFit;
 use crate::gain::Gain;
 use crate::progress::warn_of;
 use crate::{Progress, Result, device};
@@ -32,9 +32,9 @@ use crate::{Progress, Result, device};
 /// The fitted tracks, some thousands at a time. They end with the first error.
 pub struct Fits<'a> {
     progress: &'a dyn Progress,
-    /// `None` past the end.
+    /// The queue of results, or `None` past the end.
     collected: Option<Receiver<Result<Collected>>>,
-    card: Option<Arc<GpuFitter>>,
+    gpu: Option<Arc<GpuFitter>>,
     left_map: usize,
 }
 
@@ -45,24 +45,22 @@ pub fn fit<'a>(options: &'a Options, progress: &'a dyn Progress) -> Result<Fits<
     if options.outlier_chi2 <= 0.0 || options.outlier_chi2.is_nan() {
         return Err(Invalid::new("outlier_chi2", "must be positive").into());
     }
-    let (gain, field) = (
-        Arc::new(Gain::read(options.gain.as_deref())?),
-        load_field(options.field.as_ref(), &options.map, progress)?,
-    );
+    let gain = Arc::new(Gain::read(options.gain.as_deref())?);
+    let field = load_field(options.field.as_ref(), &options.map, progress)?;
     // The first file is checked while the GPU starts.
     let (fed, on_gpu) = feed::start(options.clone(), field, gain.clone())?;
-    let gpu = device::gpu(options.device, progress)?.map(Target::Gpu);
+    let gpu = device::gpu_target(options.device, progress)?;
     gain.check_runs_on(gpu.as_ref())?;
     let _ = on_gpu.send(gpu.is_some());
-    let card = gpu.map(|gpu| Arc::new(GpuFitter::new(gpu, options, gain.header())));
-    let collected = Some(collect::start(fed, card.clone())?);
-    Ok(Fits { progress, collected, card, left_map: 0 })
+    let gpu = gpu.map(|gpu| Arc::new(GpuFitter::new(gpu, options, gain.header())));
+    let collected = Some(collect::start(fed, gpu.clone())?);
+    Ok(Fits { progress, collected, gpu, left_map: 0 })
 }
 
 impl Fits<'_> {
-    /// Whether they are fitted in single precision, and have no more digits.
+    /// Whether the tracks are fitted in single precision, and so have no more digits than that.
     pub fn is_single(&self) -> bool {
-        self.card.is_some()
+        self.gpu.is_some()
     }
 }
 
@@ -99,6 +97,6 @@ impl Iterator for Fits<'_> {
 impl Drop for Fits<'_> {
     fn drop(&mut self) {
         self.collected = None;
-        self.card.iter().for_each(|card| card.close());
+        self.gpu.iter().for_each(|gpu| gpu.close());
     }
 }

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use gainsmith_datasets::{Layout, Track};
+use gainsmith_datasets::Layout;
 use gainsmith_files::Hint;
 use gainsmith_physics::units::MUON_MASS;
 use gainsmith_physics::{Field, Solenoid};
@@ -33,26 +33,22 @@ pub(crate) struct Physics {
 }
 
 impl Physics {
-    /// That of a file that starts with these tracks, unless another field or mass is given.
+    /// Fails unless a file of this layout can be fitted and its field is known. The mass is the muon's by default.
     pub fn of(
-        (path, layout, tracks): (&Path, Layout, &[Track]),
+        path: &Path,
+        layout: Layout,
         field: Option<&Field>,
         mass: Option<f64>,
     ) -> Result<Self> {
-        let unsuitable = |cause: &str| Error::unsuitable(path.display(), cause);
         if layout == Layout::Updates {
-            return Err(unsuitable(
-                "an update log holds no hits to fit: give a `states` file or generated tracks",
-            ));
+            let cause =
+                "an update log holds no hits to fit: give a `states` file or generated tracks";
+            return Err(Error::unsuitable(path.display(), cause));
         }
-        let own = tracks.first().and_then(Track::physics);
-        let unknown = || {
-            Error::unsuitable(
-                path.display(),
-                Hint::StateField.after("the file does not say its magnetic field"),
-            )
+        let Some(field) = field else {
+            let cause = Hint::StateField.after("the file does not say its magnetic field");
+            return Err(Error::unsuitable(path.display(), cause));
         };
-        let field = field.or(own.map(|own| &own.field)).ok_or_else(unknown)?.clone();
-        Ok(Self { field, mass: mass.or(own.map(|own| own.mass)).unwrap_or(MUON_MASS) })
+        Ok(Self { field: field.clone(), mass: mass.unwrap_or(MUON_MASS) })
     }
 }

@@ -4,7 +4,7 @@ use gainsmith_files::columnar::{Cell, Type};
 
 use super::options::Fitted;
 
-/// Each stands for six columns: the smoothed first state, the last filtered one, and their errors.
+/// The prefixes of six columns each: the smoothed first state, the last filtered one, and their errors.
 const VECTORS: [&str; 4] = ["x", "last_x", "sigma", "last_sigma"];
 /// The position of χ², the one column that is printed without an exponent.
 pub const CHI2: usize = 2;

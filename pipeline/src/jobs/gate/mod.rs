@@ -1,4 +1,4 @@
-//! Judges a model on some data, which stream through, and holds it against its thresholds.
+//! Evaluates a model on data that stream through, and checks it against its thresholds.
 
 mod chain;
 mod options;
@@ -20,17 +20,13 @@ pub fn gate(options: &Options, progress: &dyn Progress) -> Result<Evaluation> {
     config.validate()?;
     let model = gainsmith_surrogate::read(&options.model)?;
     let baseline = options.baseline.as_ref().map(gainsmith_surrogate::read).transpose()?;
-    let inputs = [
-        data.files.clone(),
-        config.files(),
-        options.chain.iter().flat_map(InChain::files).collect(),
-        options.baseline.iter().chain([&options.model]).cloned().collect(),
-    ]
-    .concat();
+    let mut inputs = [data.files.clone(), config.files()].concat();
+    inputs.extend(options.chain.iter().flat_map(InChain::files));
+    inputs.extend(options.baseline.iter().chain([&options.model]).cloned());
     let files = GateFiles::reserve(options, &inputs)?;
     let evaluation = match &options.chain {
         Some(chain) => chain.evaluate(options, &*model, progress)?,
-        None => evaluate(options, (&*model, baseline.as_deref()), progress)?,
+        None => evaluate(options, &*model, baseline.as_deref(), progress)?,
     };
     if let (count @ 1.., things) = evaluation.left_out {
         progress.warn(&format!(
@@ -45,7 +41,8 @@ pub fn gate(options: &Options, progress: &dyn Progress) -> Result<Evaluation> {
 
 fn evaluate(
     Options { data, config, .. }: &Options,
-    (model, baseline): (&dyn Kind, Option<&dyn Kind>),
+    model: &dyn Kind,
+    baseline: Option<&dyn Kind>,
     progress: &dyn Progress,
 ) -> Result<Evaluation> {
     if let Some(folder) = data.files.iter().find(|path| path.is_dir()) {

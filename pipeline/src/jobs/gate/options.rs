@@ -1,26 +1,27 @@
-//! What a gate is asked to judge, and where it writes its verdict.
+//! What a gate is asked to evaluate, and where it writes its verdict.
 
 use std::path::PathBuf;
 
 use crate::chain::tuning_file;
-use crate::{Config, Data, Device, Setup, Wanted};
+use crate::{Config, Data, Device, Setup};
 
-/// What [`gate`] needs.
+/// What [`gate`](super::gate) needs.
 #[derive(Clone, Debug)]
 pub struct Options {
     /// A `model.safetensors`.
     pub model: PathBuf,
-    /// What to judge it on. Whatever taught it is left out.
+    /// The data to evaluate the model on. Whatever it was trained on is left out.
     pub data: Data,
     /// An earlier model, which this one may not be much worse than.
     pub baseline: Option<PathBuf>,
-    /// With this, the data are folders of events with truth, and a selector or a gain is judged by their tracks.
+    /// The chain in which a selector or a gain is evaluated by its tracks. With one, the data are folders of events
+    /// with truth.
     pub chain: Option<InChain>,
-    /// It holds the thresholds.
+    /// The config that holds the thresholds.
     pub config: Config,
     /// Where to write the checks as JUnit XML.
     pub junit: Option<PathBuf>,
-    /// Where to write them as Markdown.
+    /// Where to write the checks as Markdown.
     pub markdown: Option<PathBuf>,
     /// The folder to write `metrics.json` and `report.html` to.
     pub report: Option<PathBuf>,
@@ -42,16 +43,14 @@ impl Options {
     }
 }
 
-/// The chain in which a model is judged. A selector is held against the cuts alone and a gain against the closed
-/// form, unless there is a baseline.
+/// The chain in which a model is evaluated. A selector is compared with the cuts alone and a gain with the closed form,
+/// unless there is a baseline.
 #[derive(Clone, Debug)]
 pub struct InChain {
-    /// What the events were recorded in.
+    /// The detector and the field that the events were recorded in.
     pub setup: Setup,
-    /// A `tuning.toml` or its folder. Without one, it is derived from the apparatus and the first events.
+    /// A `tuning.toml` or its folder. Without one, a tuning is derived from the setup and the first events.
     pub tuning: Option<PathBuf>,
-    /// The tracks to find.
-    pub wanted: Wanted,
     /// Where the chain runs.
     pub device: Device,
 }
@@ -59,10 +58,10 @@ pub struct InChain {
 impl InChain {
     /// With every other option at its default.
     pub fn new(setup: Setup) -> Self {
-        Self { setup, tuning: None, wanted: Wanted::default(), device: Device::Cpu }
+        Self { setup, tuning: None, device: Device::Cpu }
     }
 
-    /// No output may replace one.
+    /// The files that the chain reads, which no output may replace.
     pub(super) fn files(&self) -> Vec<PathBuf> {
         self.setup.files().into_iter().chain(self.tuning.as_deref().map(tuning_file)).collect()
     }

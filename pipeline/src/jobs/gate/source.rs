@@ -14,7 +14,7 @@ pub(super) struct ScoreErrors<'a> {
 }
 
 impl<'a> ScoreErrors<'a> {
-    /// `None` for any other model.
+    /// Returns `None` unless the model is a classifier that keeps its source network.
     pub fn new(model: &'a dyn Kind) -> Result<Option<Self>> {
         let squares = vec![0.0; model.classes().len()];
         let source = if squares.is_empty() { None } else { SourceNetwork::of(model)? };
@@ -23,13 +23,13 @@ impl<'a> ScoreErrors<'a> {
 
     pub fn add(&mut self, part: &Part) {
         let Part::Rows(rows) = part else { return };
-        for misses in self.source.misses(self.model, rows) {
+        for errors in self.source.errors(self.model, rows) {
             self.rows += 1;
-            self.squares.iter_mut().zip(misses).for_each(|(sum, miss)| *sum += miss * miss);
+            self.squares.iter_mut().zip(errors).for_each(|(sum, error)| *sum += error * error);
         }
     }
 
-    /// That of the worst probability.
+    /// The rms error of the worst probability.
     pub fn rms(&self) -> f64 {
         let worst = self.squares.iter().map(|sum| sum.abs()).max_by(f64::total_cmp);
         (worst.unwrap_or(f64::NAN) / self.rows as f64).sqrt()

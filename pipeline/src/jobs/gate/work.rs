@@ -1,69 +1,54 @@
 //! Measures how much of the work a gain or a selector does in the chain. It runs on the CPU, wherever the chain does.
 
-use std::sync::atomic::{AtomicUsize, Ordering};
-
 use gainsmith_events::{Event, Truth};
-use gainsmith_physics::{Gain, GainMatrix, Measurement, State};
+use gainsmith_physics::Gain as _;
 use gainsmith_reco::tables::Tables;
 use gainsmith_reco::{Sample, Selector, Site, Tracks};
 use gainsmith_report::chain::Work;
 use gainsmith_surrogate::classifier::ClassifierFile;
 use gainsmith_surrogate::table::Status;
-use gainsmith_surrogate::{ModelFile, Surrogate};
 
 use crate::Kind;
-use crate::chain::{Finding, LoadedSetup};
+use crate::chain::ChainTables;
+use crate::gain::{CountedGain, Gain};
 
 /// Fewer false candidates do not show whether a selector drops any.
 const FEWEST_FALSE: usize = 100;
 
 pub(super) struct Meter<'a> {
-    loaded: &'a LoadedSetup<'a>,
-    finding: &'a Finding,
-    gain: Option<Fallbacks<'a>>,
+    tables: &'a ChainTables<'a>,
+    gain: CountedGain<'a>,
     selector: Option<Candidates<'a>>,
 }
 
-/// A gain that counts its 2D updates. A 1D update is none of a network's business.
-struct Fallbacks<'a> {
-    surrogate: &'a Surrogate,
-    /// Those by the network, and those by the closed form.
-    updates: [AtomicUsize; 2],
-}
-
-/// Counts of what comes before a selector.
+/// The counts of the candidates that come before a selector.
 struct Candidates<'a> {
     model: &'a ClassifierFile,
     site: Site,
-    /// With the classifier of any earlier site, and no other.
+    /// The automaton's tables, with the classifier of any earlier site and no other.
     tables: Tables,
-    /// Those inside the trained range, and those outside.
+    /// The number of candidates inside the trained range, and the number outside.
     places: [usize; 2],
-    /// The false ones that pass, and those that are dropped.
+    /// The number of false candidates that pass, and the number that are dropped.
     fakes: [usize; 2],
 }
 
 impl<'a> Meter<'a> {
-    pub fn new(model: &'a dyn Kind, loaded: &'a LoadedSetup<'a>, finding: &'a Finding) -> Self {
-        let gain = model.downcast::<ModelFile>().map(|file| Fallbacks {
-            surrogate: &file.model().surrogate,
-            updates: Default::default(),
-        });
-        let selector =
-            model.downcast().and_then(|classifier| Candidates::new(classifier, &finding.automaton));
-        Self { loaded, finding, gain, selector }
+    pub fn new(model: &'a dyn Kind, gain: &'a Gain, tables: &'a ChainTables) -> Self {
+        let selector = model.downcast().and_then(|model| Candidates::new(model, &tables.seeding));
+        Self { tables, gain: CountedGain::new(gain), selector }
     }
 
     /// Takes in an event, and the tracks that the chain made of it with the model.
     pub fn add(&mut self, event: Event, truth: Truth, tracks: &Tracks) {
-        if let Some(gain) = &self.gain {
-            let fitter = self.finding.fitting.fitter(self.loaded);
-            fitter.fit(&event, &tracks.hits, &mut tracks.rows.clone(), gain);
+        let ChainTables { physics, fit, .. } = self.tables;
+        if !self.gain.is_exact() {
+            fit.fitter().fit(&event, &tracks.hits, &mut tracks.rows.clone(), &self.gain);
         }
         if let Some(selector) = &mut self.selector {
             let mut sample = Sample::default();
-            sample.add(&self.loaded.geometry, event, truth);
-            selector.add(&sample.rows(&selector.tables, &self.finding.physics, selector.site));
+            sample.add(&fit.setup.geometry, event, truth);
+            selector.add(&sample.rows(&selector.tables, physics, selector.site));
         }
     }
 
@@ -71,20 +56,10 @@ impl<'a> Meter<'a> {
         let share = |[others, counted]: [usize; 2]| counted as f64 / (others + counted) as f64;
         let fakes = self.selector.as_ref().map(|selector| selector.fakes);
         Work {
-            fallback: self.gain.map(|gain| share(gain.updates.map(AtomicUsize::into_inner))),
+            fallback: self.gain.fallback_share(),
             outside: self.selector.map(|selector| share(selector.places)),
             rejected: fakes.filter(|[kept, dropped]| kept + dropped >= FEWEST_FALSE).map(share),
         }
-    }
-}
-
-impl Gain for Fallbacks<'_> {
-    fn gain(&self, predicted: &State, measurement: &Measurement) -> Option<GainMatrix> {
-        if measurement.projection().dim() == 2 {
-            let falls_back = self.surrogate.infer(predicted, measurement).is_none();
-            self.updates[usize::from(falls_back)].fetch_add(1, Ordering::Relaxed);
-        }
-        self.surrogate.gain(predicted, measurement)
     }
 }
 
