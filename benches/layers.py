@@ -45,16 +45,16 @@ def emit(setting: str, **row: object) -> None:
 
 
 def native(*flags: str) -> None:
-    """gainsmith itself: its own CUDA launches on a GPU, and Rust on the CPU."""
+    """gainsmith itself: its native CUDA launches on a GPU, and Rust on the CPU."""
     command = ["gainsmith", "bench", "reconstruct", "--kernel", "tuned", "--all-cores", "--json"]
     # The standalone program sets this for itself.
     speed = output_of(*command, "--in-flight", IN_FLIGHT, *flags, CUDA_DEVICE_MAX_CONNECTIONS="32")
     devices = [(ALL_ALONE, ALL_BUSY, speed["all_cores"])]
-    devices += [(GPU_ALONE, GPU_BUSY, card) for card in speed["cuda"] if not card["network"]]
-    for setting, own in [(ONE_CORE, speed["cpu"]), *((s, d["alone"]) for s, _, d in devices)]:
-        emit(setting, layer="native", events_per_second=1e3 / own["ms_per_event"], **own)
-    for _, setting, own in devices:
-        emit(setting, layer="native", **own)
+    devices += [(GPU_ALONE, GPU_BUSY, gpu) for gpu in speed["cuda"] if not gpu["network"]]
+    for setting, timing in [(ONE_CORE, speed["cpu"]), *((s, d["alone"]) for s, _, d in devices)]:
+        emit(setting, layer="native", events_per_second=1e3 / timing["ms_per_event"], **timing)
+    for _, setting, timing in devices:
+        emit(setting, layer="native", **timing)
 
 
 def programs(folder: str, *paths: str) -> None:
@@ -87,11 +87,11 @@ def plot(rows: str, picture: str) -> None:
     ]
     figure, panels = pyplot.subplot_mosaic(layout, figsize=(10, 5), layout="constrained")
     for setting, panel in panels.items():
-        own = {layer: statistics.median(rounds) for layer, rounds in rates.get(setting, {}).items()}
-        layers = [layer for layer in reversed(NAMES) if layer in own]
+        rate = {layer: statistics.median(each) for layer, each in rates.get(setting, {}).items()}
+        layers = [layer for layer in reversed(NAMES) if layer in rate]
         colours = ["#8c8c8c" if layer == "native" else "#1f6fb2" for layer in layers]
-        bars = panel.barh([NAMES[k] for k in layers], [own[k] for k in layers], color=colours)
-        panel.bar_label(bars, [f"{own[k] / own['native']:.0%}" for k in layers], padding=3)
+        bars = panel.barh([NAMES[k] for k in layers], [rate[k] for k in layers], color=colours)
+        panel.bar_label(bars, [f"{rate[k] / rate['native']:.0%}" for k in layers], padding=3)
         panel.set(title=setting, xlabel="events/s")
         panel.margins(x=0.25)
         panel.spines[["top", "right"]].set_visible(False)

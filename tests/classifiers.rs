@@ -1,9 +1,8 @@
 //! A classifier, from a table with a label to its gate.
 
-use std::fmt::Write;
-
-use crate::common::{Folder, NO_TOOLS, number};
 use rand::{RngExt, SeedableRng};
+
+use crate::common::{Folder, column, csv, normal, number, rows};
 
 const TRAIN: &str = "--inputs a,b --label kind --widths 12,8 --float-steps 1500 --qat-steps 300";
 /// The signal's `a` and `b` are those of the background, shifted by this much before their tails are stretched.
@@ -12,18 +11,15 @@ const SHIFT: f64 = 2.0;
 /// One row in ten is of the class `signal`, and the others are of class 0 or, with `three`, also of class 7.
 fn table(seed: u64, rows: usize, signal: i32, three: bool) -> String {
     let mut rng = rand::rngs::StdRng::seed_from_u64(seed);
-    let mut text = String::from("a,b,eta,kind,w\n");
-    for _ in 0..rows {
+    let row = |_| {
         let kind = [signal, if three { 7 } else { 0 }, 0]
             [[0, 1, 1, 1, 2, 2, 2, 2, 2, 2][rng.random_range(0..10)]];
-        let mut normal = || (0..12).map(|_| rng.random::<f64>()).sum::<f64>() - 6.0;
-        let [a, b] = [normal(), normal()].map(|z| z + SHIFT * f64::from(kind == signal));
+        let [a, b] = [(); 2].map(|()| normal(&mut rng) + SHIFT * f64::from(kind == signal));
         let (b, eta) = (b - 5.0 * f64::from(kind == 7), rng.random_range(-3.0..3.0));
         let weight = if eta > 0.0 { 3 } else { 1 };
-        let _ =
-            writeln!(text, "{:e},{:e},{eta},{kind},{weight}", (3.0 * a).exp(), (2.0 * b).sinh());
-    }
-    text
+        format!("{:e},{:e},{eta},{kind},{weight}", (3.0 * a).exp(), (2.0 * b).sinh())
+    };
+    csv("a,b,eta,kind,w", (0..rows).map(row))
 }
 
 fn folder(signal: i32, three: bool) -> Folder {
@@ -36,45 +32,36 @@ fn folder(signal: i32, three: bool) -> Folder {
 #[test]
 fn heavy_tails_cost_nothing_and_the_efficiency_is_the_one_that_was_asked_for() {
     let folder = folder(1, false);
-    folder
-        .gainsmith_with(&NO_TOOLS, &format!("run --data rows.csv {TRAIN} --efficiency 0.9"))
-        .exits(0);
+    folder.without_tools(&format!("run --data rows.csv {TRAIN} --efficiency 0.9")).exits(0);
     assert_eq!(
         folder.names("out"),
         ["classifier.cuh", "metrics.json", "model.safetensors", "report.html"]
     );
-    let gated =
-        folder.gainsmith("gate out/model.safetensors --data new.csv --json").exits(0).json();
+    let gated = folder.succeeds("gate out/model.safetensors --data new.csv --json").json();
     let [efficiency, fakes] = ["/efficiency", "/fake_rate"].map(|key| number(&gated, key));
     // Two Gaussians 2√2 apart: the best cut passes 6.1% at 90%, and an eighth more for each further point.
     let best = 0.061 * (12.0 * (efficiency - 0.9)).exp();
     assert!((efficiency - 0.9).abs() < 0.04 && fakes < 1.12 * best, "{efficiency} {fakes}");
     assert!(number(&gated, "/changed_decisions") < 0.01 && gated["unseen"] == true);
 
-    let printed = folder
-        .gainsmith("predict out/model.safetensors --data new.csv")
-        .exits(0)
-        .says("score,pass,status\n");
-    let (rows, table) = (printed.rows(), folder.text("new.csv"));
-    let signal = rows
-        .iter()
-        .zip(table.lines().skip(1))
-        .filter(|(_, line)| line.split(',').nth(3) == Some("1"));
+    let printed = folder.succeeds("predict out/model.safetensors --data new.csv");
+    let printed = printed.says("score,pass,status\n").stdout;
+    let kinds = column(&folder.text("new.csv"), "kind");
+    let signal = rows(&printed).into_iter().zip(&kinds).filter(|(_, kind)| **kind == 1.0);
     let passed = signal.clone().filter(|(row, _)| row[1] == "1").count();
     assert!((passed as f64 / signal.count() as f64 - efficiency).abs() < 1e-12);
-    let mean =
-        rows.iter().map(|row| row[0].parse::<f64>().unwrap()).sum::<f64>() / rows.len() as f64;
+    let scores = column(&printed, "score");
+    let mean = scores.iter().sum::<f64>() / scores.len() as f64;
     assert!((mean - 0.1).abs() < 0.01, "a score is a probability: {mean}");
 
-    let own = folder.gainsmith("gate out/model.safetensors --data rows.csv --json").json();
-    assert_eq!(own["rows"], folder.json("out/metrics.json")["rows"]);
+    let held_out = folder.gainsmith("gate out/model.safetensors --data rows.csv --json").json();
+    assert_eq!(held_out["rows"], folder.metrics("out")["rows"]);
 }
 
 #[test]
 fn the_gate_holds_each_bin_the_fakes_and_a_baseline() {
     let folder = folder(1, false);
-    let train =
-        |flags: &str| folder.gainsmith(&format!("train --data rows.csv {TRAIN} {flags}")).exits(0);
+    let train = |flags: &str| folder.succeeds(&format!("train --data rows.csv {TRAIN} {flags}"));
     train("--efficiency 0.9 --bins eta=-3,0,3 --weight w --out binned");
     train("--efficiency 0.7 --out strict");
     train("--efficiency 0.99 --out loose");
@@ -98,11 +85,8 @@ fn the_gate_holds_each_bin_the_fakes_and_a_baseline() {
         if k % 20 == 0 { line.replace(",0,1", ",1,1") + "\n" } else { format!("{line}\n") }
     };
     folder.write("spoilt.csv", String::from_iter(rows.lines().enumerate().map(spoil)));
-    let failed = gate("binned@ --data spoilt.csv").exits(1).failed_checks();
-    assert!(
-        failed.contains(&"efficiency:eta<0".into())
-            && !failed.contains(&"efficiency:eta>=0".into())
-    );
+    let failed = gate("binned@ --data spoilt.csv").fails_check("efficiency:eta<0").failed_checks();
+    assert!(!failed.contains(&"efficiency:eta>=0".into()));
 
     folder.write("few.csv", table(3, 500, 1, false));
     gate("loose@ --data few.csv").exits(1).says("it needs 100 rows of signal");
@@ -115,20 +99,15 @@ fn the_gate_holds_each_bin_the_fakes_and_a_baseline() {
 fn several_classes_are_told_apart_and_any_can_be_the_signal() {
     let folder = folder(-11, true);
     folder
-        .gainsmith(&format!("train --data rows.csv {TRAIN} --signal -11 --efficiency 0.9 --out m"))
-        .exits(0);
-    let gated = folder.gainsmith("gate m/model.safetensors --data new.csv --json").exits(0).json();
+        .succeeds(&format!("train --data rows.csv {TRAIN} --signal -11 --efficiency 0.9 --out m"));
+    let gated = folder.succeeds("gate m/model.safetensors --data new.csv --json").json();
     assert!(number(&gated, "/accuracy") > 0.94 && number(&gated, "/confusion/2/2") > 0.97);
-    let printed = folder
-        .gainsmith("predict m/model.safetensors --data new.csv")
-        .says("score,pass,class,p-11,p0,p7,status\n");
-    for row in printed.rows().iter().take(2000) {
+    let printed = folder.succeeds("predict m/model.safetensors --data new.csv");
+    for row in printed.says("score,pass,class,p-11,p0,p7,status\n").rows().iter().take(2000) {
         let shares = [3, 4, 5].map(|k| row[k].parse::<f64>().unwrap());
-        let own = ["-11", "0", "7"].iter().position(|class| *class == row[2]).unwrap();
-        assert!(
-            (shares.iter().sum::<f64>() - 1.0).abs() < 1e-5
-                && shares.iter().all(|&p| p <= shares[own] + 1e-5)
-        );
+        let chosen = ["-11", "0", "7"].iter().position(|class| *class == row[2]).unwrap();
+        assert!((shares.iter().sum::<f64>() - 1.0).abs() < 1e-5);
+        assert!(shares.iter().all(|&p| p <= shares[chosen] + 1e-5));
     }
 }
 
@@ -136,13 +115,13 @@ fn several_classes_are_told_apart_and_any_can_be_the_signal() {
 fn a_label_that_says_nothing_fails_the_gate() {
     let folder = folder(1, false);
     let run = "run --data rows.csv --inputs eta --label kind --float-steps 200 --qat-steps 0";
-    folder.gainsmith_with(&NO_TOOLS, run).exits(1).says("no better than chance");
+    folder.without_tools(run).exits(1).says("no better than chance");
 }
 
 #[test]
 fn bad_labels_weights_and_settings_are_named() {
     let (folder, rows) = (Folder::new(), table(1, 3000, 1, false));
-    let model = "repo:tests/formats/classifier_v1.safetensors";
+    let model = "formats:classifier_v1.safetensors";
     for (more, flags, cause) in [
         ("1,1,1,0.5,1\n", "", "line 3002, column 4: `kind` is 0.5, which is no whole number"),
         ("1,1,1,1,-2\n", "--weight w", "line 3002, column 5: `w` is -2.0, which is negative"),
@@ -159,30 +138,19 @@ fn bad_labels_weights_and_settings_are_named() {
         ("", "--max-rms 0.1", "[classifier_gate]"),
     ] {
         folder.write("rows.csv", rows.clone() + more);
-        folder
-            .gainsmith_with(&NO_TOOLS, &format!("run --data rows.csv {TRAIN} {flags}"))
-            .exits(2)
-            .says(cause);
+        folder.without_tools(&format!("run --data rows.csv {TRAIN} {flags}")).exits(2).says(cause);
     }
-    folder
-        .gainsmith("train --data rows.csv --inputs a --efficiency 0.9 --out m")
-        .exits(2)
-        .says("`--label`");
-    folder
-        .gainsmith(&format!("gate {model} --data rows.csv"))
-        .exits(2)
-        .says("the model's classes are [-11, 0, 7]");
+    folder.refuses("train --data rows.csv --inputs a --efficiency 0.9 --out m", "`--label`");
+    folder.refuses(&format!("gate {model} --data rows.csv"), "the model's classes are [-11, 0, 7]");
     folder.write("rows.csv", rows.replace(",1,1\n", ",0,1\n").replace(",1,3\n", ",0,3\n"));
-    folder.gainsmith(&format!("train --data rows.csv {TRAIN} --out m")).exits(2).says("needs two");
+    folder.refuses(&format!("train --data rows.csv {TRAIN} --out m"), "needs two");
 }
 
 #[test]
 fn a_sweep_ranks_classifiers_by_their_fakes() {
     let folder = folder(1, false);
     let flags = "--inputs a,b --label kind --efficiency 0.9 --float-steps 600 --qat-steps 100 --max-fake-rate 0.2";
-    let found = folder
-        .gainsmith(&format!("sweep --data rows.csv {flags} --widths 4,8 --json"))
-        .exits(0)
-        .json();
+    let found =
+        folder.succeeds(&format!("sweep --data rows.csv {flags} --widths 4,8 --json")).json();
     assert_eq!([&found["error"], &found["cheapest"]], ["fake_rate", "4-4_seed1"]);
 }

@@ -2,24 +2,19 @@
 //!
 //! The files under `formats/` are never written again. A new version adds files beside them.
 
-use crate::common::events::{SAMPLE, TUNING, with_sample};
-use crate::common::{Folder, repository};
 use gainsmith_datasets::{Dataset, Generator, Recipe, Shard};
 use gainsmith_surrogate::ModelFile;
 
-const DATASET: &str = "repo:tests/formats/dataset_v1.safetensors";
+use crate::common::events::{on_sample, with_sample};
+use crate::common::{Folder, MODEL, number, read_text, repository, sample};
 
 /// Compares CSV with a recorded file, to all but the last digits, which depend on the maths library.
 fn assert_as_recorded(command: &str, recording: &str) {
-    let printed = Folder::new().gainsmith(command).exits(0).stdout;
-    let recorded = std::fs::read_to_string(repository(&format!("tests/formats/{recording}")))
-        .expect("a recording");
+    let printed = Folder::new().succeeds(command).stdout;
+    let recorded = read_text(&format!("tests/formats/{recording}"));
     assert_eq!(printed.lines().count(), recorded.lines().count());
-    for (now, then) in printed
-        .lines()
-        .zip(recorded.lines())
-        .flat_map(|(now, then)| now.split(',').zip(then.split(',')))
-    {
+    let lines = printed.lines().zip(recorded.lines());
+    for (now, then) in lines.flat_map(|(now, then)| now.split(',').zip(then.split(','))) {
         match (now.parse::<f64>(), then.parse::<f64>()) {
             (Ok(now), Ok(then)) => {
                 assert!((now - then).abs() <= 1e-6 * then.abs(), "{recording}: {now} was {then}")
@@ -30,95 +25,62 @@ fn assert_as_recorded(command: &str, recording: &str) {
 }
 
 #[test]
-fn version_1_models_give_the_gains_that_they_gave() {
-    for model in ["residual_v1", "raw_v1"] {
-        assert_as_recorded(
-            &format!("predict repo:tests/formats/{model}.safetensors --data {DATASET}"),
-            &format!("{model}.csv"),
-        );
-    }
-}
-
-#[test]
-fn the_network_of_a_version_1_raw_model_gives_the_gains_that_it_gave() {
-    let predict = "predict repo:tests/formats/raw_v1.safetensors --data repo:tests/formats/raw_v1_updates.csv";
-    assert_as_recorded(predict, "raw_v1_taken.csv");
-    assert_eq!(Folder::new().gainsmith(&format!("{predict} --network")).exits(0).rows().len(), 23);
-}
-
-#[test]
-fn version_2_models_give_their_outputs_and_know_what_taught_them() {
-    for (model, data, seen) in [
-        ("residual_v2", "raw_v1_updates.csv", ("seen_tracks", 23)),
-        ("table_v2", "table_v1_rows.csv", ("seen_rows", 100)),
+fn each_model_gives_the_outputs_that_it_gave() {
+    for (model, data, recording) in [
+        ("residual_v1", "dataset_v1.safetensors", "residual_v1"),
+        ("residual_v2", "raw_v1_updates.csv", "residual_v2"),
+        ("residual_v3", "raw_v1_updates.csv", "residual_v2"),
+        ("raw_v1", "dataset_v1.safetensors", "raw_v1"),
+        ("raw_v1", "raw_v1_updates.csv", "raw_v1_taken"),
+        ("compact_v2", "raw_v1_updates.csv", "compact_v2"),
+        ("table_v1", "table_v1_rows.csv", "table_v1"),
+        ("table_v2", "table_v1_rows.csv", "table_v2"),
+        ("table_v3", "table_v1_rows.csv", "table_v2"),
+        ("table_bypass_v2", "table_v1_rows.csv", "table_bypass_v2"),
+        ("classifier_v1", "classifier_v1_rows.csv", "classifier_v1"),
+        ("classifier_v2", "classifier_v1_rows.csv", "classifier_v1"),
+        ("classifier_v1_softmax", "classifier_v1_softmax_rows.csv", "classifier_v1_softmax"),
     ] {
-        let arguments =
-            format!("repo:tests/formats/{model}.safetensors --data repo:tests/formats/{data}");
-        assert_as_recorded(&format!("predict {arguments}"), &format!("{model}.csv"));
-        assert_eq!(
-            Folder::new().gainsmith(&format!("gate {arguments} --json")).json()[seen.0],
-            seen.1
-        );
-    }
-}
-
-/// Older files that hold rows, the same models with fingerprints, their data, and how much of those taught them.
-const WITH_ROWS: [(&str, &str, &str, (&str, usize)); 3] = [
-    ("residual_v2", "residual_v3", "raw_v1_updates.csv", ("seen_tracks", 23)),
-    ("table_v2", "table_v3", "table_v1_rows.csv", ("seen_rows", 100)),
-    ("classifier_v1", "classifier_v2", "classifier_v1_rows.csv", ("seen_rows", 52)),
-];
-
-#[test]
-fn models_with_fingerprints_give_their_outputs_and_know_what_taught_them() {
-    for (old, new, data, (key, seen)) in WITH_ROWS {
-        let arguments =
-            format!("repo:tests/formats/{new}.safetensors --data repo:tests/formats/{data}");
-        assert_as_recorded(&format!("predict {arguments}"), &format!("{old}.csv"));
-        assert_eq!(Folder::new().gainsmith(&format!("gate {arguments} --json")).json()[key], seen);
+        let predict = format!("predict formats:{model}.safetensors --data formats:{data}");
+        assert_as_recorded(&predict, &format!("{recording}.csv"));
     }
 }
 
 #[test]
-fn an_older_model_is_rid_of_its_rows_and_still_knows_them() {
-    for (old, _, data, (key, seen)) in WITH_ROWS {
-        let (folder, path) =
-            (Folder::new(), repository(&format!("tests/formats/{old}.safetensors")));
-        let export = format!("export {path} --format model --out new");
-        folder.gainsmith(&export).exits(0);
-        folder.gainsmith(&format!("{export} --check")).exits(0);
+fn the_network_of_a_version_1_raw_model_takes_the_updates_that_it_took() {
+    let predict = "predict formats:raw_v1.safetensors --data formats:raw_v1_updates.csv --network";
+    assert_eq!(Folder::new().succeeds(predict).rows().len(), 23);
+}
+
+/// Each older file holds its training rows, and each newer one holds their fingerprints.
+#[test]
+fn a_model_knows_its_training_data_with_its_rows_and_without() {
+    for (older, newer, data, key, seen) in [
+        ("residual_v2", "residual_v3", "raw_v1_updates.csv", "seen_tracks", 23),
+        ("table_v2", "table_v3", "table_v1_rows.csv", "seen_rows", 100),
+        ("classifier_v1", "classifier_v2", "classifier_v1_rows.csv", "seen_rows", 52),
+    ] {
+        let (folder, recording) = (Folder::new(), format!("{older}.csv"));
+        let [older, newer] =
+            [older, newer].map(|name| repository(&format!("tests/formats/{name}.safetensors")));
+        let exported = folder.path().join("exported").display().to_string();
+        let export = format!("export {older} --format model --out exported");
+        folder.succeeds(&export);
+        folder.succeeds(&format!("{export} --check"));
         let has_rows = |bytes: Vec<u8>| bytes.windows(9).any(|text| text == b"\"taught\":");
-        assert!(has_rows(std::fs::read(path).unwrap()) && !has_rows(folder.read("new")));
-        let arguments =
-            format!("{} --data repo:tests/formats/{data}", folder.path().join("new").display());
-        assert_as_recorded(&format!("predict {arguments}"), &format!("{old}.csv"));
-        assert_eq!(folder.gainsmith(&format!("gate {arguments} --json")).json()[key], seen);
+        assert!(has_rows(std::fs::read(&older).unwrap()) && !has_rows(folder.read("exported")));
+        assert_as_recorded(&format!("predict {exported} --data formats:{data}"), &recording);
+        for model in [older, newer, exported] {
+            let gated = folder.gainsmith(&format!("gate {model} --data formats:{data} --json"));
+            assert_eq!(gated.json()[key], seen, "{model}");
+        }
     }
 }
 
 #[test]
 fn a_selector_of_version_2_knows_its_event() {
-    let gate = format!(
-        "gate repo:tests/formats/selector_v2.safetensors --data events {SAMPLE} {TUNING} --json"
-    );
+    let gate = on_sample("gate formats:selector_v2.safetensors --json");
     assert_eq!(with_sample().gainsmith(&gate).exits(1).json()["seen_events"], 1);
-}
-
-#[test]
-fn a_compact_gain_a_bypass_and_a_classifier_give_the_outputs_that_they_gave() {
-    for (model, data) in [
-        ("compact_v2", "raw_v1_updates.csv"),
-        ("table_bypass_v2", "table_v1_rows.csv"),
-        ("classifier_v1", "classifier_v1_rows.csv"),
-        ("classifier_v1_softmax", "classifier_v1_softmax_rows.csv"),
-    ] {
-        assert_as_recorded(
-            &format!(
-                "predict repo:tests/formats/{model}.safetensors --data repo:tests/formats/{data}"
-            ),
-            &format!("{model}.csv"),
-        );
-    }
 }
 
 #[test]
@@ -126,32 +88,28 @@ fn a_version_1_model_keeps_its_card() {
     let file = ModelFile::read(repository("tests/formats/residual_v1.safetensors")).unwrap();
     let card = &file.model().card;
     assert_eq!((card.seed, &card.config["train"]["widths"]), (5, &serde_json::json!([7, 10, 5])));
-    assert_eq!(
-        card.data[0]["sha256"],
-        Dataset::read(crate::common::sample("updates.csv.gz")).unwrap().origin.sha256
-    );
+    let updates = Dataset::read(sample("updates.csv.gz")).unwrap();
+    assert_eq!(card.data[0]["sha256"], updates.origin.sha256);
     assert!(card.metrics["mse"].is_f64() && !card.history.is_empty());
 }
 
 #[test]
 fn a_version_1_dataset_gives_the_fit_that_it_gave() {
-    assert_as_recorded(&format!("fit --data {DATASET}"), "dataset_v1.csv");
+    assert_as_recorded("fit --data formats:dataset_v1.safetensors", "dataset_v1.csv");
 }
 
 #[test]
-fn a_version_1_table_model_gives_its_outputs_and_knows_its_table() {
-    let model =
-        "repo:tests/formats/table_v1.safetensors --data repo:tests/formats/table_v1_rows.csv";
-    assert_as_recorded(&format!("predict {model}"), "table_v1.csv");
-    let gated = Folder::new().gainsmith(&format!("gate {model} --json")).json();
+fn a_version_1_table_model_knows_its_table() {
+    let gate = "gate formats:table_v1.safetensors --data formats:table_v1_rows.csv --json";
+    let gated = Folder::new().gainsmith(gate).json();
     assert_eq!([&gated["rows"], &gated["seen_rows"]], [20, 100]);
 }
 
 #[test]
 fn version_1_shards_merge_into_what_they_gave() {
     let folder = Folder::new();
-    folder.run("tar", "-xzf repo:tests/formats/shards_v1.tar.gz").exits(0);
-    let merge = |shards| folder.gainsmith(&format!("merge {shards} --out all")).exits(0);
+    folder.run("tar", "-xzf formats:shards_v1.tar.gz").exits(0);
+    let merge = |shards| folder.succeeds(&format!("merge {shards} --out all"));
     merge("events0 events1").says("wrote 2 events with");
     merge("sweep0").says("the cheapest that passes is all/2-2-2_seed1/");
     merge("tracks0 tracks1").says("in 2 events");
@@ -159,7 +117,7 @@ fn version_1_shards_merge_into_what_they_gave() {
     for key in ["counts", "efficiency", "fake_rate", "ms_per_event", "tracks"] {
         assert!(!recorded[key].is_null() && merged[key] == recorded[key], "{key}");
     }
-    let pull = |all| crate::common::number(all, "/parameters/all/d0/pull_width");
+    let pull = |all| number(all, "/parameters/all/d0/pull_width");
     assert!((pull(&merged) - pull(&recorded)).abs() < 1e-6);
 }
 
@@ -174,6 +132,6 @@ fn saving_and_loading_change_nothing() {
         generator.write(&path, |_| {}).unwrap();
         assert!(Dataset::read(path).unwrap() == generator.collect(|_| {}).unwrap());
     }
-    let shipped = ModelFile::read(crate::common::MODEL).unwrap();
+    let shipped = ModelFile::read(MODEL).unwrap();
     assert!(ModelFile::new(shipped.model().clone()).unwrap().bytes() == shipped.bytes());
 }

@@ -1,10 +1,8 @@
 //! The chain in C++, on the host and on a GPU, against that in Rust.
 
-use std::collections::{HashMap, HashSet};
-use std::sync::LazyLock;
+use std::collections::HashSet;
+use std::sync::{LazyLock, Mutex, PoisonError};
 
-use crate::common::events::{SAMPLE, SELECTING, TUNING, every_shape, with_sample};
-use crate::common::{Folder, number, worst};
 use gainsmith_events::{Collisions, Event, Geometry, Hit, Simulation};
 use gainsmith_files::Source;
 use gainsmith_kernels::chain::{self, Chain, compile_for};
@@ -16,6 +14,14 @@ use gainsmith_reco::{
 };
 use gainsmith_surrogate::classifier::ClassifierFile;
 use rayon::prelude::*;
+
+use crate::common::events::{
+    MEASUREMENTS, SAMPLE, SELECTING, described, every_shape, on_sample, with_same_hits, with_sample,
+};
+use crate::common::tools::{
+    STRICT_NVCC, assert_clean_cubin, assert_same_count, built, sanitize, target, trials,
+};
+use crate::common::{Folder, assert_above, number, read_text, repository, worst};
 
 /// Cylinders and discs, which the bundled detector has not.
 const TUBES: &str = r#"
@@ -34,26 +40,19 @@ disc = [
 "#;
 
 pub fn trials() -> Vec<libtest_mimic::Trial> {
-    crate::common::tools::trials! {
-        cxx: it_finds_the_tracks_that_rust_finds("host"),
-        cxx: a_selector_drops_what_it_drops_in_rust("host"),
-        cxx: an_event_depends_on_no_other("host"),
-        cxx: crowds_are_taken_or_refused_as_by_rust("host"),
-        cxx: it_fits_given_hits_as_rust_does("host"),
+    trials! {
+        cxx_and_gpu: it_finds_the_tracks_that_rust_finds,
+        cxx_and_gpu: a_selector_drops_what_it_drops_in_rust,
+        cxx_and_gpu: an_event_depends_on_no_other,
+        cxx_and_gpu: crowds_are_taken_or_refused_as_by_rust,
+        cxx_and_gpu: it_fits_given_hits_as_rust_does,
         cxx: the_example_reconstructs_with_the_written_headers("g++ -x c++ -Wall -Wextra -Werror"),
         cxx: another_field_and_bad_indices_are_refused,
         nvrtc: nvrtc_compiles_it_without_warnings,
         nvcc: nvcc_compiles_it_without_warnings,
-        gpu: it_finds_the_tracks_that_rust_finds("cuda"),
-        gpu: a_selector_drops_what_it_drops_in_rust("cuda"),
-        gpu: an_event_depends_on_no_other("cuda"),
-        gpu: crowds_are_taken_or_refused_as_by_rust("cuda"),
-        gpu: it_fits_given_hits_as_rust_does("cuda"),
         gpu: the_commands_run_on_cuda,
         sanitizer: the_example_reconstructs_on_cuda,
-        sanitizer: the_sanitizer_finds_nothing_on_cuda("memcheck"),
-        sanitizer: the_sanitizer_finds_nothing_on_cuda("racecheck"),
-        sanitizer: the_sanitizer_finds_nothing_on_cuda("synccheck"),
+        sanitizer: the_sanitizer_finds_nothing_on_cuda("memcheck", "racecheck", "synccheck"),
     }
 }
 
@@ -61,12 +60,22 @@ struct Setup {
     geometry: Geometry,
     field: Field,
     automaton: Tables,
-    following: ckf::Tables,
+    ckf: ckf::Tables,
     material: LayerMaterial,
 }
 
 static SILICON: LazyLock<Setup> =
     LazyLock::new(|| Setup::new(Detector::silicon(), Field::Solenoid(Solenoid::default())));
+
+/// Lends the C++ chain of `SILICON`. The host's is compiled once, since each call runs it as a new
+/// process. A GPU's keeps its buffers between calls, so each test gets a new one.
+fn with_silicon_chain<T>(device: &str, test: impl FnOnce(&mut Chain) -> T) -> T {
+    static HOST: LazyLock<Mutex<Chain>> = LazyLock::new(|| Mutex::new(SILICON.in_cxx("cpu")));
+    match device {
+        "cuda" => test(&mut SILICON.in_cxx(device)),
+        _ => test(&mut HOST.lock().unwrap_or_else(PoisonError::into_inner)),
+    }
+}
 
 impl Setup {
     fn new(detector: Detector, field: Field) -> Self {
@@ -78,15 +87,9 @@ impl Setup {
         let text = others.join("\n").replace("[material]", "[material]\nenergy_loss = 1.5");
         let tuning = Tuning::read(Source::from_bytes("tuning.toml", text), &geometry, &field)
             .expect("a tuning");
-        let (automaton, material) =
-            (tuning.tables(&geometry).expect("an automaton"), tuning.material(&geometry));
-        Self {
-            automaton,
-            following: tuning.follow_tables(&geometry, &field),
-            material,
-            geometry,
-            field,
-        }
+        let automaton = tuning.tables(&geometry).expect("an automaton");
+        let (ckf, material) = (tuning.follow_tables(&geometry, &field), tuning.material(&geometry));
+        Self { geometry, field, automaton, ckf, material }
     }
 
     fn event(&self, pileup: u32) -> Event {
@@ -100,99 +103,86 @@ impl Setup {
     }
 
     fn in_rust(&self, event: &Event) -> Reconstruction {
-        let mut chain = gainsmith_reco::Chain::new(&self.automaton, &self.following, self.fitter());
+        let mut chain = gainsmith_reco::Chain::new(&self.automaton, &self.ckf, self.fitter());
         chain.reconstruct(event, &ExactGain).expect("no overflow")
     }
 
-    fn in_cxx(&self, target: &str) -> Chain {
-        let ids = Vec::from_iter(
-            (0..self.following.settings.modules).map(|module| self.geometry.id_of(module)),
-        );
-        let tables = chain::Tables {
-            ids: &ids,
-            automaton: Some(&self.automaton),
-            following: &self.following,
-        };
+    fn in_cxx(&self, device: &str) -> Chain {
+        let modules = 0..self.ckf.settings.modules;
+        let ids = Vec::from_iter(modules.map(|module| self.geometry.id_of(module)));
+        let tables =
+            chain::Tables { ids: &ids, automaton: Some(&self.automaton), following: &self.ckf };
         let fit = fit::Options::new(&self.field, HitFitter::PION_MASS);
-        Chain::new(&crate::common::tools::target(target), &tables, &fit, 3)
-            .unwrap_or_else(|error| panic!("{error}"))
+        built(Chain::new(&target(device), &tables, &fit, 3))
     }
 
     #[track_caller]
     fn assert_as_in_rust(&self, chain: &mut Chain, event: &Event) {
         let expected = Finder::new(&self.automaton).find(event).expect("no overflow");
         let found = chain.find(&[event]).expect("a run").remove(0).expect("no overflow");
-        let [own, rusts] = [&found, &expected]
-            .map(|found| HashSet::<_>::from_iter(found.ntuplets.iter().map(|own| &own.hits)));
-        let (both, either) = (own.intersection(&rusts).count(), own.union(&rusts).count());
+        let [cxx, rust] = [&found, &expected]
+            .map(|found| HashSet::<_>::from_iter(found.ntuplets.iter().map(|one| &one.hits)));
+        let (both, either) = (cxx.intersection(&rust).count(), cxx.union(&rust).count());
         assert!(both > 300 && both as f64 >= 0.998 * either as f64, "{both} of {either}");
 
         let expected = self.in_rust(event);
         let made = chain.reconstruct(&[event]).expect("a run").remove(0).expect("no overflow");
         assert_same_tracks(&made.tracks, &expected.tracks);
-        for ((name, own), (_, rusts)) in made.counts.iter().zip(expected.counts) {
-            assert!(own.abs_diff(rusts) <= 3 + rusts / 500, "{name}: {own}, and {rusts} in Rust");
+        for ((name, cxx), (_, rust)) in made.counts.into_iter().zip(expected.counts) {
+            assert_same_count(name, cxx, rust);
         }
     }
 }
 
-/// All but one in a hundred have the same hits, and a fit that differs by a small part of its errors.
+/// Demands that all tracks but one in a hundred have the same hits, and a fit that differs by a small part of its errors.
 #[track_caller]
-fn assert_same_tracks(own: &Tracks, rusts: &Tracks) {
-    let by_hits =
-        HashMap::<_, _>::from_iter(rusts.rows.iter().map(|track| (rusts.hits_of(track), track)));
-    let same = own.rows.iter().filter(|track| {
-        by_hits.get(own.hits_of(track)).is_some_and(|other| {
-            let (sigmas, others) = (track.sigmas(), other.sigmas());
-            let shifts = (0..5).flat_map(|k| {
-                [track.perigee[k] - other.perigee[k], sigmas[k] - others[k]].map(|x| x / others[k])
-            });
-            track.ndf == other.ndf && worst(shifts.map(f64::from)) < 0.1
-        })
+fn assert_same_tracks(cxx: &Tracks, rust: &Tracks) {
+    let same = with_same_hits(cxx, rust).into_iter().filter(|(track, other)| {
+        let (sigmas, others) = (track.sigmas(), other.sigmas());
+        let shifts = (0..5).flat_map(|k| {
+            [track.perigee[k] - other.perigee[k], sigmas[k] - others[k]].map(|x| x / others[k])
+        });
+        track.ndf == other.ndf && worst(shifts.map(f64::from)) < 0.1
     });
-    let (same, all) = (same.count(), own.rows.len().max(rusts.rows.len()));
+    let (same, all) = (same.count(), cxx.rows.len().max(rust.rows.len()));
     assert!(same > 300 && same as f64 >= 0.99 * all as f64, "{same} of {all}");
 }
 
-fn it_finds_the_tracks_that_rust_finds(target: &str) {
-    SILICON.assert_as_in_rust(&mut SILICON.in_cxx(target), &SILICON.event(100));
-    let tubes = Detector::from_toml(Source::from_bytes("tubes", TUBES)).expect("a description");
-    let tubes = Setup::new(tubes, Field::along_z(-3.0));
-    tubes.assert_as_in_rust(&mut tubes.in_cxx(target), &tubes.event(40));
-    let shapes = Setup::new(every_shape(), Field::along_z(2.0));
-    shapes.assert_as_in_rust(&mut shapes.in_cxx(target), &shapes.event(40));
+fn it_finds_the_tracks_that_rust_finds(device: &str) {
+    with_silicon_chain(device, |chain| SILICON.assert_as_in_rust(chain, &SILICON.event(100)));
+    for (detector, tesla) in [(described(TUBES), -3.0), (every_shape(), 2.0)] {
+        let setup = Setup::new(detector, Field::along_z(tesla));
+        setup.assert_as_in_rust(&mut setup.in_cxx(device), &setup.event(40));
+    }
 }
 
 /// The larger events come later, so that every buffer has to grow.
-fn an_event_depends_on_no_other(target: &str) {
+fn an_event_depends_on_no_other(device: &str) {
     let (small, large) = (SILICON.event(0), SILICON.event(10));
     let one_hit = Event::new(0, small.hits[..1].to_vec()).expect("one id");
     let empty = Event::default();
     let events = [&empty, &one_hit, &small, &large].repeat(4);
-    let made =
-        SILICON.in_cxx(target).reconstruct(&events).expect("a run").into_iter().map(|made| {
-            let Reconstruction { tracks, counts, .. } = made.expect("no overflow");
-            let rows = tracks
-                .rows
-                .iter()
-                .map(|track| (tracks.hits_of(track).to_vec(), track.perigee.map(f32::to_bits)));
-            (Vec::from_iter(rows), counts)
-        });
-    let made = Vec::from_iter(made);
+    let made = with_silicon_chain(device, |chain| chain.reconstruct(&events)).expect("a run");
+    let made = Vec::from_iter(made.into_iter().map(|made| {
+        let Reconstruction { tracks, counts, .. } = made.expect("no overflow");
+        let bits = |track| (tracks.hits_of(track).to_vec(), track.perigee.map(f32::to_bits));
+        (Vec::from_iter(tracks.rows.iter().map(bits)), counts)
+    }));
     assert!(made[1].0.is_empty() && made[2].0.len() > 30);
     assert!(made.chunks(4).all(|four| *four == made[..4]));
 }
 
-fn it_fits_given_hits_as_rust_does(target: &str) {
-    let (event, fitter, mut chain) = (SILICON.event(30), SILICON.fitter(), SILICON.in_cxx(target));
+fn it_fits_given_hits_as_rust_does(device: &str) {
+    let (event, fitter) = (SILICON.event(30), SILICON.fitter());
     let found = Finder::new(&SILICON.automaton).find(&event).expect("no overflow");
-    let lists = found.ntuplets.par_iter().map(|own| (&own.hits[..], own.score));
-    let fitted =
-        fitter.fit_hits(&event, lists, |hits, rows| chain.fit(&event, hits, rows)).expect("a run");
-    assert_same_tracks(&fitted, &fitter.fit_ntuplets(&event, &found));
+    let lists = found.ntuplets.par_iter().map(|ntuplet| (&ntuplet.hits[..], ntuplet.score));
+    let fitted = with_silicon_chain(device, |chain| {
+        fitter.fit_hits(&event, lists, |hits, rows| chain.fit(&event, hits, rows))
+    });
+    assert_same_tracks(&fitted.expect("a run"), &fitter.fit_ntuplets(&event, &found));
 }
 
-fn crowds_are_taken_or_refused_as_by_rust(target: &str) {
+fn crowds_are_taken_or_refused_as_by_rust(device: &str) {
     let event = SILICON.event(20);
     let track = Finder::new(&SILICON.automaton).find(&event).expect("no overflow");
     let track = track.ntuplets.into_iter().max_by(|a, b| a.score.total_cmp(&b.score));
@@ -207,102 +197,83 @@ fn crowds_are_taken_or_refused_as_by_rust(target: &str) {
         Event::new(0, event.hits.iter().copied().chain(crowds).collect()).expect("new ids")
     };
     let hits = track.expect("a track").hits;
-    let mut chain = SILICON.in_cxx(target);
-    SILICON.assert_as_in_rust(&mut chain, &with_crowds(&hits[1..2], 10_000));
-
     let dense = with_crowds(&hits, 30_000);
     let refusal = Finder::new(&SILICON.automaton).find(&dense).err();
-    let outcomes = chain.reconstruct(&[&dense, &event]).expect("a run");
-    assert!(
-        refusal.is_some() && outcomes[0].as_ref().err() == refusal.as_ref() && outcomes[1].is_ok()
-    );
+    with_silicon_chain(device, |chain| {
+        SILICON.assert_as_in_rust(chain, &with_crowds(&hits[1..2], 10_000));
+        let outcomes = chain.reconstruct(&[&dense, &event]).expect("a run");
+        assert!(refusal.is_some() && outcomes[0].as_ref().err() == refusal.as_ref());
+        assert!(outcomes[1].is_ok());
+    });
 }
 
 fn selector() -> Selector {
     let mut selector = Selector::default();
     for name in ["triplets", "selector"] {
-        let path =
-            crate::common::repository(&format!("tests/formats/selector_v1/{name}.safetensors"));
+        let path = repository(&format!("tests/formats/selector_v1/{name}.safetensors"));
         selector.insert(ClassifierFile::read(path).expect("a classifier"));
     }
     selector
 }
 
-fn a_selector_drops_what_it_drops_in_rust(target: &str) {
+fn a_selector_drops_what_it_drops_in_rust(device: &str) {
     let mut setup = Setup::new(Detector::silicon(), Field::along_z(2.0));
     setup.automaton.selector = selector();
     let event = setup.event(100);
     let counts = Finder::new(&setup.automaton).find(&event).expect("no overflow").counts;
     assert!(counts.rejected_triplets > 1000 && counts.rejected_ntuplets > 10, "{counts:?}");
-    setup.assert_as_in_rust(&mut setup.in_cxx(target), &event);
+    setup.assert_as_in_rust(&mut setup.in_cxx(device), &event);
 }
 
 fn nvrtc_compiles_it_without_warnings() {
     for (capability, selector) in [(75, Selector::default()), (90, selector())] {
-        let (cubin, log) =
-            compile_for(capability, &selector).unwrap_or_else(|error| panic!("{error}"));
-        assert!(cubin.starts_with(b"\x7fELF") && log.is_empty(), "{log}");
+        assert_clean_cubin(compile_for(capability, &selector));
     }
 }
 
 fn nvcc_compiles_it_without_warnings() {
     let folder = Folder::new();
-    folder.gainsmith(&format!("headers {SAMPLE} {SELECTING} --out chain")).exits(0);
-    folder
-        .run(
-            "nvcc",
-            "-std=c++17 -arch=sm_75 -Werror all-warnings -I chain/include -c chain/reconstruct.cu",
-        )
-        .exits(0);
+    folder.succeeds(&format!("headers {SAMPLE} {SELECTING} --out chain"));
+    let source = "-I chain/include -c chain/reconstruct.cu";
+    folder.run("nvcc", &format!("{STRICT_NVCC} -arch=sm_75 {source}")).exits(0);
 }
 
 /// The share of the tracks in either `track_hits.csv` that are in both.
-fn agreement(files: [&str; 2]) -> f64 {
-    let [own, other] = files.map(|text| {
+fn agreement(files: [String; 2]) -> f64 {
+    let [first, second] = files.each_ref().map(|text| {
         let rows = Vec::from_iter(text.lines().skip(1).filter_map(|row| row.rsplit_once(',')));
-        HashSet::<Vec<_>>::from_iter(
-            rows.chunk_by(|a, b| a.0 == b.0).map(|own| own.iter().map(|row| row.1).collect()),
-        )
+        let tracks = rows.chunk_by(|a, b| a.0 == b.0);
+        HashSet::<Vec<_>>::from_iter(tracks.map(|hits| hits.iter().map(|row| row.1).collect()))
     });
-    own.intersection(&other).count() as f64 / own.union(&other).count() as f64
+    first.intersection(&second).count() as f64 / first.union(&second).count() as f64
 }
 
 fn the_example_reconstructs_with_the_written_headers(compiler: &str) {
     let folder = with_sample();
-    folder.gainsmith(&format!("headers {SAMPLE} {SELECTING} --out chain")).exits(0);
-    folder
-        .shell(&format!(
-            "{compiler} -std=c++17 -O2 -I chain/include chain/reconstruct.cu -o example"
-        ))
-        .exits(0);
-    let example = |tables| {
-        folder.shell(&format!("./example {tables} 2 events/event000000000-measurements.csv"))
-    };
-    folder.gainsmith(&format!("reconstruct --data events {SAMPLE} {SELECTING} --out cpu")).exits(0);
-    assert!(
-        agreement([
-            &example("chain/tables.bin").exits(0).stdout,
-            &folder.text("cpu/track_hits.csv")
-        ]) > 0.99
-    );
-
-    let other_field = "./example chain/tables.bin 3.8 events/event000000000-measurements.csv";
-    folder.shell(other_field).exits(2).says("is (0, 0, 3.8) T").says("written for (0, 0, 2) T");
+    folder.succeeds(&format!("headers {SAMPLE} {SELECTING} --out chain"));
+    let source = "-std=c++17 -O2 -I chain/include chain/reconstruct.cu -o example";
+    folder.shell(&format!("{compiler} {source}")).exits(0);
+    let example = |arguments| folder.shell(&format!("./example {arguments} {MEASUREMENTS}"));
+    folder.succeeds(&format!("reconstruct --data events {SAMPLE} {SELECTING} --out cpu"));
+    let printed = example("chain/tables.bin 2").exits(0).stdout;
+    assert!(agreement([printed, folder.text("cpu/track_hits.csv")]) > 0.99);
+    example("chain/tables.bin 3.8")
+        .exits(2)
+        .says("is (0, 0, 3.8) T")
+        .says("written for (0, 0, 2) T");
 
     let older = "tests/faults/inputs/ids-before-extra-byte";
     let flags = format!("--detector repo:{older}/detectors.csv.gz --field 2T");
-    folder.gainsmith(&format!("headers {flags} --out older")).exits(0);
-    let packed =
-        crate::common::repository(&format!("{older}/events/event000000000-measurements.csv.gz"));
-    let hits = Source::open(packed).and_then(Source::read_text).expect("an input");
+    folder.succeeds(&format!("headers {flags} --out older"));
+    let hits = read_text(&format!("{older}/events/event000000000-measurements.csv.gz"));
     folder.write("older.csv", &hits);
     let on_tracks = folder.shell("./example older/tables.bin 2 older.csv").exits(0).rows().len();
     assert!(on_tracks as f64 > 0.98 * hits.lines().count() as f64, "{on_tracks}");
 
     folder.write("cut.bin", &folder.read("chain/tables.bin")[..200_000]);
-    example("cut.bin").exits(2).says("the tables end early");
+    example("cut.bin 2").exits(2).says("the tables end early");
 
-    let measurements = folder.text("events/event000000000-measurements.csv");
+    let measurements = folder.text(MEASUREMENTS);
     let module = measurements.lines().nth(1).and_then(|row| row.split(',').nth(1)).expect("an id");
     for bad in ["nan,0,1e-4,1e-4", "0,0,-1e-4,1e-3", "0,0,0,0"] {
         let rows =
@@ -320,7 +291,7 @@ fn another_field_and_bad_indices_are_refused() {
         "silicon --field solenoid --out coil",
         "forward --field dipole --out straws",
     ] {
-        folder.gainsmith(&format!("headers --detector {flags}")).exits(0);
+        folder.succeeds(&format!("headers --detector {flags}"));
     }
     let flags = "-std=c++17 -Wall -Wextra -Werror -fsanitize=address -I chain/include";
     folder.run("g++", &format!("{flags} repo:tests/consumer/misuse.cpp -o misuse")).exits(0);
@@ -354,36 +325,25 @@ fn the_commands_run_on_cuda() {
         "reconstruct --gain MODEL",
         "fit --candidates repo:samples/events/acts_tracks.csv.gz",
     ] {
-        let words = format!("{command} --data events {SAMPLE} {TUNING}");
+        let words = on_sample(command);
         for device in ["cpu", "cuda"] {
-            folder.gainsmith(&format!("{words} --device {device} --out {device}")).exits(0);
-            assert_eq!(folder.json(&format!("{device}/metrics.json"))["device"], device);
+            folder.succeeds(&format!("{words} --device {device} --out {device}"));
+            assert_eq!(folder.metrics(device)["device"], device);
         }
-        assert!(
-            agreement([&folder.text("cpu/track_hits.csv"), &folder.text("cuda/track_hits.csv")])
-                > 0.99
-        );
-        let widths = ["cpu", "cuda"].map(|out| {
-            number(&folder.json(&format!("{out}/metrics.json")), "/parameters/all/qop/pull_width")
-        });
+        let outs = ["cpu", "cuda"];
+        assert!(agreement(outs.map(|out| folder.text(&format!("{out}/track_hits.csv")))) > 0.99);
+        let widths = outs.map(|out| number(&folder.metrics(out), "/parameters/all/qop/pull_width"));
         assert!((widths[0] - widths[1]).abs() < 0.05, "{command}: {widths:?}");
     }
-    let bench = |words| {
-        folder
-            .gainsmith(&format!(
-                "bench {words} --data events {SAMPLE} {TUNING} --device cuda --json"
-            ))
-            .exits(0)
-            .json()
-    };
+    let bench =
+        |job| folder.succeeds(&on_sample(&format!("bench {job} --device cuda --json"))).json();
     let (find, whole) =
         (bench("find"), bench("reconstruct --kernel covariance,phased --gain MODEL"));
-    assert!(
-        number(&find, "/cuda/agreement") > 0.995 && number(&find, "/cuda/alone/ms_per_event") > 0.0
-    );
+    assert_above(&find, "/cuda/agreement", 0.995);
+    assert_above(&find, "/cuda/alone/ms_per_event", 0.0);
     assert!(number(&whole, "/cuda/3/agreement") > 0.99 && number(&whole, "/ratio") > 0.0);
 }
 
 fn the_sanitizer_finds_nothing_on_cuda(tool: &str) {
-    crate::common::tools::sanitize(tool, "gpu_chain::an_event_depends_on_no_other::cuda");
+    sanitize(tool, "gpu_chain::an_event_depends_on_no_other::cuda");
 }

@@ -2,9 +2,6 @@
 
 use std::f64::consts::{FRAC_PI_2, PI};
 
-use crate::common::{Folder, number, worst};
-use gainsmith_datasets::FieldChoice;
-use gainsmith_files::Source;
 use gainsmith_kernels::navigate::{self, Comparison, FlatDetector, Trajectory, compile_for};
 use gainsmith_physics::index::{LOC0, PHI, QOP, THETA, TIME};
 use gainsmith_physics::units::MUON_MASS;
@@ -13,8 +10,14 @@ use gainsmith_physics::{
     Shape, Simulator, Solenoid, State, Surface, Vector3, Vector6,
 };
 use rand::SeedableRng;
+use serde_json::Value;
 
-/// All four shapes. The trapezoids of the end cap overlap in one plane.
+use crate::common::events::{described, every_shape};
+use crate::common::tools::{STRICT_NVCC, assert_clean_cubin, built, sanitize, target, trials};
+use crate::common::tracks::field_map;
+use crate::common::{Folder, number, sample, worst};
+
+/// A detector with all four shapes. The trapezoids of the end cap overlap in one plane.
 const SHAPES: &str = r#"
 sensors.thin = { x0 = 0.01 }
 cylinder = [
@@ -31,33 +34,20 @@ disc = [
 "#;
 
 pub fn trials() -> Vec<libtest_mimic::Trial> {
-    crate::common::tools::trials! {
-        cxx: it_meets_every_shape_as_rust_does_in_every_field("host"),
-        cxx: it_agrees_with_rust_in_the_bundled_detectors("host"),
-        cxx: lost_tracks_end_as_in_rust("host"),
-        cxx: a_long_track_gets_more_room_and_depends_on_no_other("host"),
-        cxx: a_program_of_its_own_can_change_the_state_on_a_module,
+    trials! {
+        cxx_and_gpu: it_meets_every_shape_as_rust_does_in_every_field,
+        cxx_and_gpu: it_agrees_with_rust_in_the_bundled_detectors,
+        cxx_and_gpu: lost_tracks_end_as_in_rust,
+        cxx_and_gpu: a_long_track_gets_more_room_and_depends_on_no_other,
+        cxx: a_users_program_can_change_the_state_on_a_module,
         cxx: the_comparison_sees_another_detector_and_another_field,
         anywhere: rust_carries_a_covariance_as_the_fitter_does,
         anywhere: the_command_times_one_core_without_a_gpu,
         nvrtc: nvrtc_compiles_it_without_warnings,
         nvcc: nvcc_compiles_it_without_warnings,
-        gpu: it_meets_every_shape_as_rust_does_in_every_field("cuda"),
-        gpu: it_agrees_with_rust_in_the_bundled_detectors("cuda"),
-        gpu: lost_tracks_end_as_in_rust("cuda"),
-        gpu: a_long_track_gets_more_room_and_depends_on_no_other("cuda"),
         gpu: the_command_runs_on_cuda,
         sanitizer: the_sanitizer_finds_nothing_on_cuda("memcheck"),
     }
-}
-
-fn described(text: &str) -> Detector {
-    Detector::from_toml(Source::from_bytes("detector", text.to_owned())).expect("a description")
-}
-
-fn rz_map() -> Field {
-    let file = FieldChoice::Map(crate::common::sample("solenoid_rz.txt").into());
-    file.load(Solenoid::default(), &Default::default()).expect("a map").0
 }
 
 /// One field of each type in C++.
@@ -68,12 +58,12 @@ fn fields() -> [Field; 5] {
         Field::along_z(2.0),
         Field::Uniform(Vector3::new(0.6, -0.3, -1.5)),
         Field::Solenoid(Solenoid { tesla: 3.0, radius: 900.0, length: 1200.0 }),
-        rz_map(),
+        field_map(sample("solenoid_rz.txt")),
         Field::Map(FieldMap::new(vec![vec![-2e3, 2e3]; 3], corners.collect()).expect("a map")),
     ]
 }
 
-/// On the perigee. The softest curl up in the detector. Their covariances are narrow, so that the
+/// Seeds on the perigee. The softest curl up in the detector. Their covariances are narrow, so that the
 /// material's part shows.
 fn seeds(count: usize) -> Vec<State> {
     let (detector, field, mut gun) = (described(SHAPES), Field::along_z(2.0), Gun::default());
@@ -88,10 +78,10 @@ fn seed(phi: f64, theta: f64, qop: f64) -> State {
     State { parameters: Vector6::new(0.5, 3.0, phi, theta, qop, 0.0), covariance }
 }
 
-fn in_cxx(target: &str, detector: &Detector, field: &Field, seeds: &[State]) -> Vec<Trajectory> {
-    navigate::Navigator::new(&crate::common::tools::target(target), detector, field, MUON_MASS)
-        .and_then(|mut navigator| navigator.follow(&Surface::perigee(), seeds))
-        .unwrap_or_else(|error| panic!("{error}"))
+fn in_cxx(device: &str, detector: &Detector, field: &Field, seeds: &[State]) -> Vec<Trajectory> {
+    let mut navigator =
+        built(navigate::Navigator::new(&target(device), detector, field, MUON_MASS));
+    navigator.follow(&Surface::perigee(), seeds).expect("a run")
 }
 
 fn in_rust(
@@ -106,19 +96,14 @@ fn in_rust(
     states
 }
 
-fn agreement(
-    detector: &Detector,
-    field: &Field,
-    seeds: &[State],
-    own: &[Trajectory],
-) -> serde_json::Value {
+fn agreement(detector: &Detector, field: &Field, seeds: &[State], cxx: &[Trajectory]) -> Value {
     let mut comparison = Comparison::new(detector, Propagator::new(field, MUON_MASS));
-    comparison.add(&Surface::perigee(), seeds, own);
+    comparison.add(&Surface::perigee(), seeds, cxx);
     serde_json::json!(comparison.agreement())
 }
 
 #[track_caller]
-fn assert_agrees(agreement: &serde_json::Value) {
+fn assert_agrees(agreement: &Value) {
     let at = |pointer| number(agreement, pointer);
     eprintln!("{agreement}");
     assert!(at("/same_modules") >= 0.999 && at("/same_end") >= 0.999, "{agreement}");
@@ -126,10 +111,10 @@ fn assert_agrees(agreement: &serde_json::Value) {
     assert!(at("/covariance/median") < 1e-4 && at("/covariance/p99") < 1e-2, "{agreement}");
 }
 
-fn it_meets_every_shape_as_rust_does_in_every_field(target: &str) {
+fn it_meets_every_shape_as_rust_does_in_every_field(device: &str) {
     let (detector, seeds) = (described(SHAPES), seeds(10_000));
     for field in fields() {
-        let trajectories = in_cxx(target, &detector, &field, &seeds);
+        let trajectories = in_cxx(device, &detector, &field, &seeds);
         assert_agrees(&agreement(&detector, &field, &seeds, &trajectories));
 
         let (mut shapes, mut in_one_plane) = ([0; 4], 0);
@@ -151,36 +136,32 @@ fn it_meets_every_shape_as_rust_does_in_every_field(target: &str) {
         assert!(shapes.iter().all(|&count| count > 1000) && in_one_plane > 500, "{shapes:?}");
 
         // The comparison looks at positions alone, and these are the other parameters.
-        let errors = seeds.iter().zip(&trajectories).take(500).filter_map(|(seed, own)| {
-            let (module, rusts) = in_rust(&detector, &field, &Surface::perigee(), seed).pop()?;
-            let (_, own) = own.states.last().filter(|(last, _)| *last == module)?;
-            let error =
-                detector.modules()[module].surface.difference(&own.parameters, &rusts.parameters);
-            Some(worst([
-                error[PHI],
-                error[THETA],
-                error[QOP] / rusts.parameters[QOP],
-                error[TIME] / 1e3,
-            ]))
+        let errors = seeds.iter().zip(&trajectories).take(500).filter_map(|(seed, trajectory)| {
+            let (module, rust) = in_rust(&detector, &field, &Surface::perigee(), seed).pop()?;
+            let (_, cxx) = trajectory.states.last().filter(|(last, _)| *last == module)?;
+            let surface = detector.modules()[module].surface;
+            let error = surface.difference(&cxx.parameters, &rust.parameters);
+            let relative_qop = error[QOP] / rust.parameters[QOP];
+            Some(worst([error[PHI], error[THETA], relative_qop, error[TIME] / 1e3]))
         });
         let small = errors.filter(|&error| error < 1e-5).count();
         assert!(small > 450, "{small} of 500");
     }
 }
 
-fn it_agrees_with_rust_in_the_bundled_detectors(target: &str) {
+fn it_agrees_with_rust_in_the_bundled_detectors(device: &str) {
     let seeds = seeds(20_000);
     for (detector, field) in [
-        (Detector::silicon(), rz_map()),
+        (Detector::silicon(), field_map(sample("solenoid_rz.txt"))),
         (Detector::straws(), Field::along_z(2.0)),
-        (crate::common::events::every_shape(), Field::along_z(2.0)),
+        (every_shape(), Field::along_z(2.0)),
     ] {
-        let trajectories = in_cxx(target, &detector, &field, &seeds);
+        let trajectories = in_cxx(device, &detector, &field, &seeds);
         assert_agrees(&agreement(&detector, &field, &seeds, &trajectories));
     }
 }
 
-fn lost_tracks_end_as_in_rust(target: &str) {
+fn lost_tracks_end_as_in_rust(device: &str) {
     let map = FieldMap::new(vec![vec![0.0, 600.0], vec![-850.0, 850.0]], [0.0, 2.0].repeat(4));
     let (detector, field) = (described(SHAPES), Field::Map(map.expect("a map")));
     let negative = State { covariance: -Matrix6::identity(), ..seed(0.3, 1.0, 1.0) };
@@ -198,13 +179,13 @@ fn lost_tracks_end_as_in_rust(target: &str) {
     ]
     .into_iter()
     .unzip();
-    let trajectories = in_cxx(target, &detector, &field, &seeds);
-    assert_eq!(Vec::from_iter(trajectories.iter().map(|own| own.end)), ends);
+    let trajectories = in_cxx(device, &detector, &field, &seeds);
+    assert_eq!(Vec::from_iter(trajectories.iter().map(|trajectory| trajectory.end)), ends);
     assert_agrees(&agreement(&detector, &field, &seeds, &trajectories));
 }
 
 /// The hundred cylinders are more than a track has room for at first, and twelve of them coincide.
-fn a_long_track_gets_more_room_and_depends_on_no_other(target: &str) {
+fn a_long_track_gets_more_room_and_depends_on_no_other(device: &str) {
     let cylinder = |k: u32| {
         format!("[[cylinder]]\nsensor = 'foil'\nradius = {}\nhalf_length = 200\n", 5 * k.max(12))
     };
@@ -212,21 +193,21 @@ fn a_long_track_gets_more_room_and_depends_on_no_other(target: &str) {
         "sensors.foil = { x0 = 1e-4 }\n".to_owned() + &String::from_iter((1..=100).map(cylinder));
     let (detector, field) = (described(&text), Field::along_z(2.0));
     let seeds = [seed(1.0, 0.6, 1.0), seed(2.0, 1.5, -1.0), seed(3.0, 0.1, 1.0)].repeat(500);
-    let trajectories = in_cxx(target, &detector, &field, &seeds);
+    let trajectories = in_cxx(device, &detector, &field, &seeds);
     assert_eq!([0, 1, 2].map(|k| trajectories[k].states.len()), [26, 100, 0]);
     assert!(trajectories.chunks(3).all(|three| *three == trajectories[..3]));
-    assert_eq!(in_cxx(target, &detector, &field, &seeds[..1]), trajectories[..1]);
+    assert_eq!(in_cxx(device, &detector, &field, &seeds[..1]), trajectories[..1]);
 }
 
-fn a_program_of_its_own_can_change_the_state_on_a_module() {
+fn a_users_program_can_change_the_state_on_a_module() {
     let (folder, detector, field) = (Folder::new(), Detector::silicon(), Field::along_z(2.0));
     let flat = FlatDetector::new(&detector);
     folder.write("modules", &flat.modules);
     folder.write("nodes", &flat.nodes);
     let flags = "-std=c++17 -O1 -Wall -Wextra -Werror -I repo:kernels/cuda";
-    folder.run("g++", &format!("{flags} repo:tests/consumer/navigate.cpp -o own")).exits(0);
+    folder.run("g++", &format!("{flags} repo:tests/consumer/navigate.cpp -o program")).exits(0);
     let [x, y, z] = flat.reach;
-    let printed = folder.run(folder.path().join("own"), &format!("{x} {y} {z}")).exits(0);
+    let printed = folder.run(folder.path().join("program"), &format!("{x} {y} {z}")).exits(0);
 
     // The program turns the track on its first module, which is the beam pipe.
     let start = State { covariance: Matrix6::zeros(), ..seed(0.3, 1.0, 0.5) };
@@ -235,15 +216,15 @@ fn a_program_of_its_own_can_change_the_state_on_a_module() {
     let expected = in_rust(&detector, &field, &detector.modules()[pipe].surface, &turned);
     assert!(expected.len() > 8 && printed.rows().len() == expected.len(), "{}", printed.stdout);
     for (row, (module, state)) in printed.rows().iter().zip(expected) {
-        let [own, loc0, sigma] = [0, 1, 2].map(|k| row[k].parse::<f64>().expect("a number"));
+        let [index, loc0, sigma] = [0, 1, 2].map(|k| row[k].parse::<f64>().expect("a number"));
         let errors = [loc0 - state.parameters[LOC0], sigma - state.sigmas()[LOC0]];
-        assert!(own == module as f64 && worst(errors) < 1e-3, "{row:?}");
+        assert!(index == module as f64 && worst(errors) < 1e-3, "{row:?}");
     }
 }
 
 fn the_comparison_sees_another_detector_and_another_field() {
     let (detector, field, seeds) = (described(SHAPES), Field::along_z(2.0), seeds(1000));
-    let trajectories = in_cxx("host", &detector, &field, &seeds);
+    let trajectories = in_cxx("cpu", &detector, &field, &seeds);
     let against = |detector: &Detector, tesla, pointer| {
         number(&agreement(detector, &Field::along_z(tesla), &seeds, &trajectories), pointer)
     };
@@ -265,14 +246,12 @@ fn rust_carries_a_covariance_as_the_fitter_does() {
             let modules = states.iter().map(|&(module, _)| detector.modules()[module]);
             let surfaces =
                 [(perigee, 0.0)].into_iter().chain(modules.map(|on| (on.surface, on.x0)));
-            let crossings = Vec::from_iter(surfaces.map(|(surface, x0)| Crossing {
-                surface,
-                x0,
-                measurement: None,
-            }));
+            let passive = |(surface, x0)| Crossing { surface, x0, measurement: None };
+            let crossings = Vec::from_iter(surfaces.map(passive));
             let steps = Fitter::new(&field, MUON_MASS).trace(seed, &crossings).expect("a track");
-            states.into_iter().zip(steps.into_iter().skip(1)).map(|((_, own), step)| {
-                let (excess, sigmas) = (own.covariance - step.predicted.covariance, own.sigmas());
+            states.into_iter().zip(steps.into_iter().skip(1)).map(|((_, state), step)| {
+                let (excess, sigmas) =
+                    (state.covariance - step.predicted.covariance, state.sigmas());
                 worst(&excess.component_div(&(sigmas * sigmas.transpose())))
             })
         });
@@ -283,12 +262,10 @@ fn rust_carries_a_covariance_as_the_fitter_does() {
 
 fn the_command_times_one_core_without_a_gpu() {
     let (folder, bench) = (Folder::new(), "bench propagate --detector straws --field 2T");
-    let speed =
-        folder.gainsmith(&format!("{bench} --tracks 200 --device cpu --json")).exits(0).json();
+    let speed = folder.succeeds(&format!("{bench} --tracks 200 --device cpu --json")).json();
     assert!(speed["cuda"].is_null() && speed["cpu"]["tracks"] == 200);
     assert!((5.0..15.0).contains(&number(&speed, "/cpu/modules_per_track")), "{speed}");
-    let without =
-        |flags| folder.gainsmith_with(&crate::common::NO_TOOLS, &format!("{bench} {flags}"));
+    let without = |flags| folder.without_tools(&format!("{bench} {flags}"));
     without("--tracks 200").exits(0).says("falling back to the CPU").says("one core, in f64");
     without("--device cuda").exits(2).says("no GPU");
     without("--tracks 0").exits(2).says("--tracks");
@@ -296,24 +273,21 @@ fn the_command_times_one_core_without_a_gpu() {
 
 fn nvrtc_compiles_it_without_warnings() {
     for (field, capability) in fields().iter().zip([75, 90, 90, 75, 90]) {
-        let (cubin, log) = compile_for(capability, field).unwrap_or_else(|error| panic!("{error}"));
-        assert!(cubin.starts_with(b"\x7fELF") && log.is_empty(), "{log}");
+        assert_clean_cubin(compile_for(capability, field));
     }
 }
 
 fn nvcc_compiles_it_without_warnings() {
-    let flags = "-std=c++17 -arch=sm_75 -Werror all-warnings -DFIT_FIELD=field_map<2>";
-    Folder::new()
-        .run("nvcc", &format!("{flags} -c repo:kernels/cuda/navigate/launcher/device.cu"))
-        .exits(0);
+    let source = "-DFIT_FIELD=field_map<2> -c repo:kernels/cuda/navigate/launcher/device.cu";
+    Folder::new().run("nvcc", &format!("{STRICT_NVCC} -arch=sm_75 {source}")).exits(0);
 }
 
-/// The second has more tracks than a card has threads.
+/// The second run has more tracks than a GPU has threads.
 fn the_command_runs_on_cuda() {
     let bench =
         "bench propagate --detector silicon --field acts:solenoid_rz.txt --device cuda --json";
     for (tracks, tolerance) in [(10_000, 0.001), (300_000, 0.1)] {
-        let speed = Folder::new().gainsmith(&format!("{bench} --tracks {tracks}")).exits(0).json();
+        let speed = Folder::new().succeeds(&format!("{bench} --tracks {tracks}")).json();
         assert_agrees(&speed["cuda"]["agreement"]);
         let [cpu, cuda] =
             ["/cpu/modules_per_track", "/cuda/modules_per_track"].map(|at| number(&speed, at));
@@ -322,9 +296,6 @@ fn the_command_runs_on_cuda() {
 }
 
 fn the_sanitizer_finds_nothing_on_cuda(tool: &str) {
-    crate::common::tools::sanitize(
-        tool,
-        "a_long_track_gets_more_room_and_depends_on_no_other::cuda",
-    );
-    crate::common::tools::sanitize(tool, "gpu_navigate::lost_tracks_end_as_in_rust::cuda");
+    sanitize(tool, "a_long_track_gets_more_room_and_depends_on_no_other::cuda");
+    sanitize(tool, "gpu_navigate::lost_tracks_end_as_in_rust::cuda");
 }

@@ -3,16 +3,14 @@
 
 use std::sync::LazyLock;
 
-use crate::common::{Finished, Folder, number};
+use crate::common::tools::trials;
+use crate::common::{Finished, Folder, Snapshot, number, range};
 
 pub fn trials() -> Vec<libtest_mimic::Trial> {
-    crate::common::tools::trials! {
-        exporters: a_classifiers_score_is_the_librarys_with_default_settings("tagger_dynamo.onnx"),
-        exporters: a_classifiers_score_is_the_librarys_with_default_settings("tagger_traced.onnx"),
-        exporters: a_classifiers_score_is_the_librarys_with_default_settings("softmax.onnx"),
-        exporters: a_classifiers_score_is_the_librarys_with_default_settings("sklearn_classifier.onnx"),
-        exporters: a_classifiers_score_is_the_librarys_with_default_settings("pickled.pt"),
-        exporters: a_classifiers_score_is_the_librarys_with_default_settings("gelu.onnx"),
+    trials! {
+        exporters: a_classifiers_score_is_the_librarys_with_default_settings("tagger_dynamo.onnx", "tagger_traced.onnx"),
+        exporters: a_classifiers_score_is_the_librarys_with_default_settings("softmax.onnx", "sklearn_classifier.onnx"),
+        exporters: a_classifiers_score_is_the_librarys_with_default_settings("pickled.pt", "gelu.onnx"),
         exporters: the_printed_error_is_that_against_the_library,
         exporters: a_label_sets_the_working_point_and_names_the_classes,
         exporters: a_state_dict_with_its_head_stated_is_the_pickled_module,
@@ -21,33 +19,26 @@ pub fn trials() -> Vec<libtest_mimic::Trial> {
 }
 
 fn folder() -> Folder {
-    static FILES: LazyLock<Vec<(String, Vec<u8>)>> =
-        LazyLock::new(|| Folder::written_by("write_networks.py"));
-    Folder::holding(&FILES)
+    static FILES: LazyLock<Snapshot> = LazyLock::new(|| Snapshot::of_python("write_networks.py"));
+    FILES.copy()
 }
 
 fn quantize(folder: &Folder, arguments: &str) -> Finished {
-    folder.gainsmith_with(
-        &crate::common::NO_TOOLS,
-        &format!("quantize {arguments} --data table.csv --inputs a,b,c"),
-    )
+    folder.without_tools(&format!("quantize {arguments} --data table.csv --inputs a,b,c"))
 }
 
 /// The rms error of the first column that `predict` prints for new rows of these statuses, and the range of the truth.
 fn miss(folder: &Folder, network: &str, statuses: &[&str]) -> [f64; 2] {
     let truth = folder.text(&format!("{}.truth", network.split('.').next().unwrap_or_default()));
     let truth = Vec::from_iter(truth.lines().filter_map(|line| line.parse::<f64>().ok()));
-    let printed = folder.gainsmith("predict out/model.safetensors --data new.csv").exits(0);
+    let printed = folder.succeeds("predict out/model.safetensors --data new.csv");
     let rows = printed.rows();
     assert_eq!(rows.len(), truth.len());
     let taken = rows.iter().zip(&truth).filter(|(row, _)| statuses.contains(&row[row.len() - 1]));
     let errors =
         Vec::from_iter(taken.map(|(row, truth)| row[0].parse().unwrap_or(f64::NAN) - truth));
-    [
-        (errors.iter().map(|error| error * error).sum::<f64>() / errors.len() as f64).sqrt(),
-        truth.iter().fold(f64::MIN, |a, &b| a.max(b))
-            - truth.iter().fold(f64::MAX, |a, &b| a.min(b)),
-    ]
+    let squares: f64 = errors.iter().map(|error| error * error).sum();
+    [(squares / errors.len() as f64).sqrt(), range(&truth)]
 }
 
 fn a_classifiers_score_is_the_librarys_with_default_settings(network: &str) {
@@ -62,24 +53,15 @@ fn a_classifiers_score_is_the_librarys_with_default_settings(network: &str) {
 fn the_printed_error_is_that_against_the_library() {
     let folder = folder();
     // Six neurons are too few to pass.
+    let small = "--targets depth --widths 6 --float-steps 500 --qat-steps 100";
     for (network, flags, conversion, code) in [
         ("sklearn_regressor.onnx", "--qat-steps 0", "rounded", 0),
-        (
-            "silu.onnx",
-            "--targets depth --widths 6 --float-steps 500 --qat-steps 100",
-            "distilled",
-            1,
-        ),
+        ("silu.onnx", small, "distilled", 1),
     ] {
         quantize(&folder, &format!("{network} {flags}")).exits(code);
-        let ([rms, range], metrics) =
-            (miss(&folder, network, &["inside"]), folder.json("out/metrics.json"));
+        let ([rms, range], metrics) = (miss(&folder, network, &["inside"]), folder.metrics("out"));
         let printed = number(&metrics, "/fidelity/rms");
-        assert!(
-            (0.6..1.6).contains(&(printed * range / rms)),
-            "{network}: {printed}, {}",
-            rms / range
-        );
+        assert!((0.6..1.6).contains(&(printed * range / rms)), "{network}: {printed}, {rms}");
         assert_eq!(metrics["fidelity"]["conversion"], conversion);
     }
 }
@@ -91,26 +73,23 @@ fn a_label_sets_the_working_point_and_names_the_classes() {
         "softmax.onnx --label three --signal 1",
     ] {
         quantize(&folder, &format!("{flags} --efficiency 0.9 --qat-steps 0")).exits(0);
-        let metrics =
-            folder.gainsmith("gate out/model.safetensors --data new.csv --json").exits(0).json();
-        assert!(
-            (number(&metrics, "/efficiency") - 0.9).abs() < 0.03 && number(&metrics, "/auc") > 0.8,
-            "{flags}"
-        );
+        let metrics = folder.succeeds("gate out/model.safetensors --data new.csv --json").json();
+        assert!((number(&metrics, "/efficiency") - 0.9).abs() < 0.03, "{flags}");
+        assert!(number(&metrics, "/auc") > 0.8, "{flags}");
         assert!(number(&metrics, "/fidelity/rms") < 0.05, "{flags}");
     }
     quantize(&folder, "tagger_traced.onnx --label three")
         .exits(2)
         .says("`three` has 3 different values");
     quantize(&folder, "sklearn_classifier.onnx --qat-steps 0").exits(0);
-    assert_eq!(folder.json("out/metrics.json")["classes"], serde_json::json!([-1, 1]));
+    assert_eq!(folder.metrics("out")["classes"], serde_json::json!([-1, 1]));
 }
 
 fn a_state_dict_with_its_head_stated_is_the_pickled_module() {
     let folder = folder();
     let scores = ["pickled.pt", "state.pt --activations relu,relu,softmax"].map(|network| {
         quantize(&folder, &format!("{network} --qat-steps 0")).exits(0);
-        folder.gainsmith("predict out/model.safetensors --data new.csv").exits(0).stdout
+        folder.succeeds("predict out/model.safetensors --data new.csv").stdout
     });
     assert_eq!(scores[0], scores[1]);
 }

@@ -3,12 +3,13 @@
 
 use std::sync::LazyLock;
 
-use crate::common::{Finished, Folder, number};
+use crate::common::tools::trials;
+use crate::common::{Finished, Folder, Snapshot, number, worst};
 
 const COLUMNS: &str = "--inputs a,b,c --targets y,z";
 
 pub fn trials() -> Vec<libtest_mimic::Trial> {
-    crate::common::tools::trials! {
+    trials! {
         python: every_way_of_saving_a_network_gives_its_function,
         python: what_cannot_be_expressed_is_refused_by_name,
         python: a_network_is_calibrated_without_targets_and_qat_improves_it,
@@ -23,23 +24,29 @@ pub fn trials() -> Vec<libtest_mimic::Trial> {
 const ROUNDED: &str = "--qat-steps 0 --config percent.toml";
 
 fn folder() -> Folder {
-    static FILES: LazyLock<Vec<(String, Vec<u8>)>> =
-        LazyLock::new(|| Folder::written_by("write_files.py"));
-    let folder = Folder::holding(&FILES);
+    static FILES: LazyLock<Snapshot> = LazyLock::new(|| Snapshot::of_python("write_files.py"));
+    let folder = FILES.copy();
     folder.write("percent.toml", "[table_gate]\nmax_rms = 0.01\n");
     folder
 }
 
+/// A folder with Python's files, and the rounded network of `numpy.pth` in `out`.
+fn with_rounded() -> Folder {
+    static ROUNDED_MODEL: LazyLock<Snapshot> = LazyLock::new(|| {
+        let arguments = format!("numpy.pth --data table.csv {ROUNDED}");
+        Snapshot::after(folder(), |folder| quantize(folder, &arguments))
+    });
+    ROUNDED_MODEL.copy()
+}
+
 fn quantize(folder: &Folder, arguments: &str) -> Finished {
-    folder.gainsmith_with(&crate::common::NO_TOOLS, &format!("quantize {arguments}"))
+    folder.without_tools(&format!("quantize {arguments}"))
 }
 
 /// The worst rms error of the last model at a stage of its making.
 fn rms(folder: &Folder, stage: &str) -> f64 {
-    let metrics = folder.json("out/metrics.json");
-    crate::common::worst(
-        (0..2).map(|output| number(&metrics, &format!("/outputs/{output}/rms_by_stage/{stage}"))),
-    )
+    let metrics = folder.metrics("out");
+    worst([0, 1].map(|k| number(&metrics, &format!("/outputs/{k}/rms_by_stage/{stage}"))))
 }
 
 fn every_way_of_saving_a_network_gives_its_function() {
@@ -62,7 +69,7 @@ fn every_way_of_saving_a_network_gives_its_function() {
             assert!(errors[0] < 1e-3 && errors[1] < 1e-2, "{file}: {errors:?}");
         }
     }
-    assert!(!folder.path().join("code_has_run").exists());
+    assert!(!folder.has("code_has_run"));
 }
 
 fn what_cannot_be_expressed_is_refused_by_name() {
@@ -88,7 +95,7 @@ fn what_cannot_be_expressed_is_refused_by_name() {
     ] {
         quantize(&folder, &format!("{arguments} --data tanh.csv")).exits(2).says(message);
     }
-    assert!(!folder.path().join("out").exists());
+    assert!(!folder.has("out"));
 }
 
 fn a_network_is_calibrated_without_targets_and_qat_improves_it() {
@@ -98,8 +105,7 @@ fn a_network_is_calibrated_without_targets_and_qat_improves_it() {
         .says("y1: rms error");
     assert!(rms(&folder, "qat") < 0.9 * rms(&folder, "ptq"));
     folder
-        .gainsmith(&format!("gate out/model.safetensors --data table.csv {COLUMNS} --max-rms 0.01"))
-        .exits(0);
+        .succeeds(&format!("gate out/model.safetensors --data table.csv {COLUMNS} --max-rms 0.01"));
 }
 
 fn a_state_dict_is_distilled_with_the_activations_that_are_stated() {
@@ -107,24 +113,22 @@ fn a_state_dict_is_distilled_with_the_activations_that_are_stated() {
     quantize(&folder, "tanh.pt --data tanh.csv --activations tanh --widths 24,24 --float-steps 1500 --qat-steps 500 --config percent.toml")
         .exits(0)
         .says("13 tanh → 2, was distilled into ReLU layers");
-    let against_network = number(&folder.json("out/metrics.json"), "/fidelity/rms");
+    let against_network = number(&folder.metrics("out"), "/fidelity/rms");
     assert!(against_network < 0.03 && (rms(&folder, "qat") / against_network - 1.0).abs() < 0.01);
 }
 
 fn qat_runs_by_itself_only_if_rounding_costs_too_much() {
-    let folder = folder();
-    quantize(&folder, &format!("numpy.pth --data table.csv {ROUNDED}")).exits(0);
+    let folder = with_rounded();
     let rounded = rms(&folder, "qat");
     for (limit, conversion) in [(3.0 * rounded, "rounded"), (1.6 * rounded, "trained")] {
         folder.write("gate.toml", format!("[table_gate]\nmax_rms = {limit}\n"));
         quantize(&folder, "numpy.pth --data table.csv --config gate.toml").exits(0);
-        assert_eq!(folder.json("out/metrics.json")["fidelity"]["conversion"], conversion);
+        assert_eq!(folder.metrics("out")["fidelity"]["conversion"], conversion);
     }
 }
 
 fn arrays_give_the_result_of_the_text_table() {
-    let folder = folder();
-    quantize(&folder, &format!("numpy.pth --data table.csv {ROUNDED}")).exits(0);
+    let folder = with_rounded();
     let gate = |data: &str| {
         folder.gainsmith(&format!("gate out/model.safetensors --max-rms 0.01 --data {data}"))
     };
@@ -139,36 +143,31 @@ fn arrays_give_the_result_of_the_text_table() {
     ] {
         assert_eq!(gate(data).exits(0).stdout, expected, "{data}");
     }
-    gate("rows.npy").exits(2).says("has no column `a`; its columns are \"0\", \"1\"");
-    gate("uneven.npz --inputs X --targets Y")
-        .exits(2)
-        .says("`X` has the shape [4000, 3] and `Y` has [3999, 2]");
-    gate("uneven.npz --inputs X --targets cube").exits(2).says("`cube` has the shape [4, 4, 4]");
-    gate("matrices.npz --inputs Y --targets X")
-        .exits(2)
-        .says("names 2 columns, but the model has 3 inputs");
-    assert!(!folder.path().join("code_has_run").exists());
+    for (data, cause) in [
+        ("rows.npy", "has no column `a`; its columns are \"0\", \"1\""),
+        ("uneven.npz --inputs X --targets Y", "`X` has the shape [4000, 3] and `Y` has [3999, 2]"),
+        ("uneven.npz --inputs X --targets cube", "`cube` has the shape [4, 4, 4]"),
+        ("matrices.npz --inputs Y --targets X", "names 2 columns, but the model has 3 inputs"),
+    ] {
+        gate(data).exits(2).says(cause);
+    }
+    assert!(!folder.has("code_has_run"));
 }
 
 fn onnx_runtime_gives_the_networks_outputs_bit_for_bit() {
-    let folder = folder();
-    quantize(&folder, &format!("numpy.pth --data table.csv {ROUNDED}")).exits(0);
+    let folder = with_rounded();
     for (model, data, shape) in [
         ("MODEL", "acts:updates.csv.gz", "True ['batch', 12]"),
-        ("repo:tests/formats/raw_v1.safetensors", "acts:updates.csv.gz", "True ['batch', 12]"),
+        ("formats:raw_v1.safetensors", "acts:updates.csv.gz", "True ['batch', 12]"),
         ("out/model.safetensors", "table.csv", "True ['batch', 2]"),
     ] {
         let export = format!("export {model} --format onnx --out graph.onnx");
-        folder.gainsmith(&export).exits(0);
-        folder.gainsmith(&format!("{export} --check")).exits(0);
-        folder.write(
-            "rows.csv",
-            folder.gainsmith(&format!("predict {model} --data {data} --network")).exits(0).stdout,
-        );
-        folder
-            .run("python3", "repo:tests/python/run_onnx.py graph.onnx rows.csv")
-            .exits(0)
-            .says(shape);
+        folder.succeeds(&export);
+        folder.succeeds(&format!("{export} --check"));
+        let codes = folder.succeeds(&format!("predict {model} --data {data} --network"));
+        folder.write("rows.csv", codes.stdout);
+        let ran = folder.run("python3", "repo:tests/python/run_onnx.py graph.onnx rows.csv");
+        ran.exits(0).says(shape);
     }
-    folder.gainsmith("export MODEL --format onnx --out graph.onnx --check").exits(1).says("stale");
+    folder.fails("export MODEL --format onnx --out graph.onnx --check", "stale");
 }

@@ -1,34 +1,37 @@
 //! The layer, the CMake package and the standalone program, on each back end whose tools are there.
 
+use std::sync::LazyLock;
+
 use crate::common::events::{SAMPLE, SELECTING};
-use crate::common::{COMPACT, Folder, number};
+use crate::common::tools::trials;
+use crate::common::{COMPACT, Finished, Folder, Snapshot, number};
 
 pub fn trials() -> Vec<libtest_mimic::Trial> {
-    crate::common::tools::trials! {
-        cmake: it_agrees_with_gainsmith("serial"),
-        cmake: it_agrees_with_gainsmith("openmp"),
+    trials! {
+        cmake: it_agrees_with_gainsmith("serial", "openmp"),
         clang: it_agrees_with_gainsmith("openmp_target"),
         tbb: it_agrees_with_gainsmith("stdpar"),
         kokkos: it_agrees_with_gainsmith("kokkos"),
         alpaka: it_agrees_with_gainsmith("alpaka"),
         icpx: it_agrees_with_gainsmith("sycl"),
         sanitizer: it_agrees_with_gainsmith("cuda"),
-        clang: openmp_target_compiles_for_a_card_with_its_arrays_on_the_stack,
+        clang: openmp_target_compiles_for_a_gpu_with_its_arrays_on_the_stack,
         hipcc: hip_compiles_with_amds_dot_product,
         cxx: atomics_are_atomic_under_a_sycl_compiler_with_one_pass,
-        cxx: a_queue_keeps_its_card_in_another_thread,
+        cxx: a_queue_keeps_its_gpu_in_another_thread,
         clang: a_queue_of_openmp_keeps_its_device_when_the_default_changes,
         cmake: a_back_end_that_is_missing_says_what_it_needs,
         anywhere: events_need_a_detector_and_a_gain_needs_its_model,
     }
 }
 
-/// `chain` is written with the bundled event, a selector and a gain.
+/// A folder whose `chain` has the headers for the bundled event, with a selector and a gain.
 fn with_program() -> Folder {
-    let folder = Folder::new();
-    let events = format!("--events repo:samples/events --gain {COMPACT}");
-    folder.gainsmith(&format!("headers {SAMPLE} {SELECTING} {events} --out chain")).exits(0);
-    folder
+    static HEADERS: LazyLock<Snapshot> = LazyLock::new(|| {
+        let flags = format!("{SAMPLE} {SELECTING} --events repo:samples/events --gain {COMPACT}");
+        Snapshot::of(|folder| folder.gainsmith(&format!("headers {flags} --out chain")))
+    });
+    HEADERS.copy()
 }
 
 fn options_of(layer: &str) -> &'static str {
@@ -36,7 +39,7 @@ fn options_of(layer: &str) -> &'static str {
         "sycl" => "-DCMAKE_CXX_COMPILER=icpx",
         "hip" => "-DCMAKE_CXX_COMPILER=hipcc -DCMAKE_CXX_FLAGS=--offload-arch=gfx90a",
         "cuda" => "-DCMAKE_CUDA_ARCHITECTURES=native",
-        // Its device is the host's own CPU.
+        // OpenMP's device is the host's CPU.
         "openmp_target" => {
             "-DCMAKE_CXX_COMPILER=clang++-19 -DGAINSMITH_OFFLOAD_FLAGS=-fopenmp-targets=x86_64-pc-linux-gnu"
         }
@@ -65,16 +68,16 @@ fn it_agrees_with_gainsmith(layer: &str) {
     folder.shell("outside/primitives").exits(0).says(layer).says(": 0 failures");
 
     let words = "chain --in-flight 2 --seconds 0.01 --json";
-    // With this, glibc fills new memory with junk, which no stage may read.
+    // With `MALLOC_PERTURB_`, glibc fills new memory with junk, which no stage may read.
     let made = folder.shell(&format!("MALLOC_PERTURB_=165 build/standalone_{layer} {words}"));
     let made = made.exits(0).json();
     assert_eq!(made["layer"], layer);
-    // These three run on whatever they were installed for.
+    // Kokkos, Alpaka and SYCL run on whatever they were installed for.
     assert!(made["gpu"] == (layer == "cuda") || ["kokkos", "alpaka", "sycl"].contains(&layer));
     assert!(number(&made, "/tracks") > 300.0 && number(&made, "/same_fit") >= 0.99, "{made}");
     assert_eq!([&made["networks"], &made["network_mismatches"]], [3, 0]);
     assert!(number(&made, "/network_rows") > 40_000.0 && number(&made, "/events_per_second") > 0.0);
-    // These would be as good tests of their own, but each would compile the program again.
+    // These would be as good as separate tests, but each would compile the program again.
     if layer == "serial" {
         a_wrong_answer_or_track_fails_and_is_not_timed(&folder);
         bad_files_and_flags_are_refused(&folder);
@@ -82,11 +85,7 @@ fn it_agrees_with_gainsmith(layer: &str) {
 }
 
 /// Runs the serial program with one of the sample's arrays changed, which is counted from the last.
-fn with_changed(
-    folder: &Folder,
-    back: usize,
-    change: impl Fn(&mut [u8]),
-) -> crate::common::Finished {
+fn with_changed(folder: &Folder, back: usize, change: impl Fn(&mut [u8])) -> Finished {
     let (mut sample, mut arrays, mut at) = (folder.read("chain/sample.bin"), Vec::new(), 0);
     while let Some(size) = sample[at..].first_chunk() {
         let end = at + 8 + u64::from_ne_bytes(*size) as usize;
@@ -129,12 +128,12 @@ fn bad_files_and_flags_are_refused(folder: &Folder) {
     run("cut").says("cut/tables.bin: the tables end early");
 
     let events = "--events repo:samples/events --out other";
-    folder.gainsmith(&format!("headers {SAMPLE} {SELECTING} {events}")).exits(0);
+    folder.succeeds(&format!("headers {SAMPLE} {SELECTING} {events}"));
     run("other").says("other/sample.bin: it was written for another field, network or finder");
 }
 
-/// Only the card's assembly is made, which needs no CUDA.
-fn openmp_target_compiles_for_a_card_with_its_arrays_on_the_stack() {
+/// Only the GPU's assembly is made, which needs no CUDA.
+fn openmp_target_compiles_for_a_gpu_with_its_arrays_on_the_stack() {
     let folder = with_program();
     let options = "-DLAYERS=openmp_target -DCMAKE_CXX_COMPILER=clang++-19 \
         -DGAINSMITH_OFFLOAD_FLAGS=--offload-arch=sm_90;-nogpulib;--offload-device-only";
@@ -142,7 +141,7 @@ fn openmp_target_compiles_for_a_card_with_its_arrays_on_the_stack() {
     folder.run("cmake", "--build build --target main.s").exits(0);
     let code = folder.text("build/CMakeFiles/standalone_openmp_target.dir/main.cpp.s");
     assert!(code.contains("dp4a"));
-    assert!(!code.contains("__kmpc_alloc_shared"), "a thread takes memory from the card's heap");
+    assert!(!code.contains("__kmpc_alloc_shared"), "a thread takes memory from the GPU's heap");
 }
 
 fn hip_compiles_with_amds_dot_product() {
@@ -167,7 +166,7 @@ fn atomics_are_atomic_under_a_sycl_compiler_with_one_pass() {
     assert!(folder.run("g++", &format!("{words} -S -o -")).stdout.contains("fetch_add"));
 }
 
-fn a_queue_keeps_its_card_in_another_thread() {
+fn a_queue_keeps_its_gpu_in_another_thread() {
     let folder = Folder::new();
     folder.run("cp", "-r repo:kernels/cuda/layer layer").exits(0);
     let cuda = folder.text("layer/backends/cuda_hip.cuh");
@@ -178,7 +177,7 @@ fn a_queue_keeps_its_card_in_another_thread() {
     folder.shell("./a.out").exits(0).says("ran on 1, left the thread on 0, with 0 wrong calls");
 }
 
-/// Clang's offloading to the host's own CPU has four devices.
+/// Clang's offloading to the host's CPU has four devices.
 fn a_queue_of_openmp_keeps_its_device_when_the_default_changes() {
     let folder = Folder::new();
     let words = "-std=c++17 -fopenmp -fopenmp-targets=x86_64-pc-linux-gnu -DGAINSMITH_LAYER_OPENMP_TARGET \
@@ -200,8 +199,8 @@ fn a_back_end_that_is_missing_says_what_it_needs() {
 fn events_need_a_detector_and_a_gain_needs_its_model() {
     let folder = Folder::new();
     let events = "headers --events repo:samples/events --out chain";
-    folder.gainsmith(events).exits(2).says("--detector");
-    folder.gainsmith("headers --gain MODEL --out chain").exits(2).says("--events");
-    folder.gainsmith(&format!("{events} {SAMPLE} --gain HEADER")).exits(2).says("header's model");
+    folder.refuses(events, "--detector");
+    folder.refuses("headers --gain MODEL --out chain", "--events");
+    folder.refuses(&format!("{events} {SAMPLE} --gain HEADER"), "header's model");
     assert!(folder.names(".").is_empty());
 }

@@ -4,24 +4,18 @@
 //! `--nocapture` to see the figures.
 
 use std::f64::consts::PI;
-use std::path::PathBuf;
 
-use crate::common::worst;
-use gainsmith_datasets::{Dataset, FieldChoice, Generator, Recipe, Shard, Track};
+use gainsmith_datasets::{Dataset, Track};
 use gainsmith_files::Source;
 use gainsmith_physics::index::{PHI, QOP, THETA, TIME};
 use gainsmith_physics::units::{MUON_MASS, TESLA};
 use gainsmith_physics::{
     Crossing, Detector, ExactGain, Failure, Field, Fitter, Frame, Gain, GainMatrix, Measurement,
-    Navigator, Particle, Propagator, Shape, Solenoid, State, Step, Surface, Vector3, Vector6,
+    Navigator, Particle, Propagator, Shape, State, Step, Surface, Vector3, Vector6,
 };
 
-fn acts_file(name: &str) -> PathBuf {
-    std::env::var_os("ACTS_FILES").map_or_else(
-        || crate::common::sample(name).into(),
-        |folder| PathBuf::from(folder).join(name),
-    )
-}
+use crate::common::tracks::{acts_file, field_map, generate};
+use crate::common::{Folder, worst};
 
 fn acts_tracks(name: &str) -> Vec<(Vec<Crossing>, Vec<Step>)> {
     let dataset = Dataset::read(acts_file(name)).expect("a states file");
@@ -29,20 +23,15 @@ fn acts_tracks(name: &str) -> Vec<(Vec<Crossing>, Vec<Step>)> {
     dataset.tracks.iter().map(|track| parts(track).expect("a fitted track")).collect()
 }
 
-/// Our prediction less ACTS's, from each row's filtered state to the next row's plane.
+/// The propagator's prediction less ACTS's, from each row's filtered state to the next row's plane.
 fn transport_errors(name: &str, field: &Field) -> Vec<Vector6<f64>> {
     let mut errors = Vec::new();
     for (crossings, steps) in acts_tracks(name) {
         for (pair, steps) in crossings.windows(2).zip(steps.windows(2)) {
-            let moved = Propagator::new(field, MUON_MASS).transport(
-                &steps[0].filtered.parameters,
-                &pair[0].surface,
-                &pair[1].surface,
-            );
+            let (start, [from, to]) = (&steps[0].filtered, [&pair[0].surface, &pair[1].surface]);
+            let moved = Propagator::new(field, MUON_MASS).transport(&start.parameters, from, to);
             errors.push(
-                pair[1]
-                    .surface
-                    .difference(&moved.expect("a transport").0, &steps[1].predicted.parameters),
+                to.difference(&moved.expect("a transport").0, &steps[1].predicted.parameters),
             );
         }
     }
@@ -61,31 +50,31 @@ fn transport_in_a_uniform_field_is_within_a_micron_of_acts() {
 
 #[test]
 fn transport_in_a_field_map_is_within_ten_microns_of_acts() {
-    let field = FieldChoice::Map(acts_file("solenoid_rz.txt"))
-        .load(Solenoid::default(), &Default::default())
-        .unwrap()
-        .0;
-    let mut errors: Vec<f64> = transport_errors("states_vacuum_solenoid.csv.gz", &field)
-        .iter()
-        .map(|e| e.xy().norm())
-        .collect();
+    let field = field_map(acts_file("solenoid_rz.txt"));
+    let errors = transport_errors("states_vacuum_solenoid.csv.gz", &field);
+    let mut errors = Vec::from_iter(errors.iter().map(|error| error.xy().norm()));
     errors.sort_by(f64::total_cmp);
     let p99 = errors[errors.len() * 99 / 100];
     println!("field map: 99% within {p99:.1e} mm, all within {:.1e} mm", errors[errors.len() - 1]);
     assert!(p99 < 1e-2 && worst(errors) < 0.1);
 }
 
+/// The largest shift of a fit's last state from ACTS's in σ, and the largest relative change of a σ.
+fn distance_from_acts(last: &State, crossings: &[Crossing], steps: &[Step]) -> [f64; 2] {
+    let acts = &steps[steps.len() - 1].filtered;
+    let offset = crossings[0].surface.difference(&last.parameters, &acts.parameters);
+    let ratios = last.sigmas().component_div(&acts.sigmas());
+    [worst(&offset.component_div(&acts.sigmas())), worst(&ratios.add_scalar(-1.0))]
+}
+
 #[test]
 fn a_refit_ends_where_acts_did() {
     let (field, mut shifts) = (Field::along_z(2.0), Vec::new());
     for (crossings, steps) in acts_tracks("states_vacuum.csv.gz") {
-        let fit = Fitter::new(&field, MUON_MASS)
-            .fit(&steps[0].predicted, &crossings, &ExactGain)
-            .unwrap();
-        let acts = &steps[steps.len() - 1].filtered;
-        let offset = crossings[0].surface.difference(&fit.last.parameters, &acts.parameters);
-        shifts.push(worst(&offset.component_div(&acts.sigmas())));
-        assert!(worst(&fit.last.sigmas().component_div(&acts.sigmas()).add_scalar(-1.0)) < 1e-2);
+        let fit = Fitter::new(&field, MUON_MASS).fit(&steps[0].predicted, &crossings, &ExactGain);
+        let [shift, sigma_change] = distance_from_acts(&fit.unwrap().last, &crossings, &steps);
+        shifts.push(shift);
+        assert!(sigma_change < 1e-2);
     }
     println!("refit: last state within {:.4} σ", worst(&shifts));
     assert!(worst(shifts) < 0.03);
@@ -94,13 +83,8 @@ fn a_refit_ends_where_acts_did() {
 #[test]
 fn a_replay_with_the_exact_gain_is_the_recorded_fit() {
     for (crossings, steps) in acts_tracks("states_material.csv.gz") {
-        let (fit, acts) = (
-            gainsmith_physics::replay(&steps, &crossings, &ExactGain).unwrap(),
-            &steps[steps.len() - 1].filtered,
-        );
-        let offset = crossings[0].surface.difference(&fit.last.parameters, &acts.parameters);
-        assert!(worst(&offset.component_div(&acts.sigmas())) < 1e-4);
-        assert!(worst(&fit.last.sigmas().component_div(&acts.sigmas()).add_scalar(-1.0)) < 1e-4);
+        let fit = gainsmith_physics::replay(&steps, &crossings, &ExactGain).unwrap();
+        assert!(worst(distance_from_acts(&fit.last, &crossings, &steps)) < 1e-4);
     }
 }
 
@@ -109,18 +93,12 @@ fn helix_crossings(detector: &Detector, start: &Particle) -> Vec<(f64, u64)> {
     let rate = -start.qop * 2.0 * TESLA;
     let at = |path: f64| {
         let (d, (sin, cos)) = (start.direction, (rate * path).sin_cos());
-        start.position
-            + Vector3::new(
-                (d.x * sin + d.y * (cos - 1.0)) / rate,
-                (d.y * sin - d.x * (cos - 1.0)) / rate,
-                d.z * path,
-            )
+        let (x, y) = (d.x * sin + d.y * (cos - 1.0), d.y * sin - d.x * (cos - 1.0));
+        start.position + Vector3::new(x / rate, y / rate, d.z * path)
     };
-    let reach = (PI / rate.abs()).min(5000.0);
-    let points: Vec<_> = (0..=500)
-        .map(|k| reach * f64::from(k) / 500.0 - 1e-5)
-        .map(|path| (path, at(path)))
-        .collect();
+    let length = (PI / rate.abs()).min(5000.0);
+    let paths = (0..=500).map(|k| length * f64::from(k) / 500.0 - 1e-5);
+    let points = Vec::from_iter(paths.map(|path| (path, at(path))));
     let mut found = Vec::new();
     for surface in detector.modules().iter().map(|module| module.surface) {
         let (frame, Shape::Trapezoid { half_u: [low, high], half_v }) =
@@ -163,20 +141,15 @@ fn navigation_finds_what_acts_recorded_and_what_brute_force_finds() {
 
         // Modules that overlap in one plane are met at one point, and have no order.
         let path = |id: u64| {
-            helix
-                .iter()
-                .find(|hit| hit.1 == id)
-                .unwrap_or_else(|| panic!("the helix misses {id}"))
-                .0
+            let crossing = helix.iter().find(|crossing| crossing.1 == id);
+            crossing.unwrap_or_else(|| panic!("the helix misses {id}")).0
         };
         let in_order =
             |ids: &[u64]| ids.windows(2).all(|pair| path(pair[0]) <= path(pair[1]) + 1e-4);
         let recorded: Vec<u64> = crossings.iter().map(|crossing| crossing.surface.id).collect();
         assert!(found.len() == helix.len() && in_order(&found), "{found:?} {helix:?}");
-        assert!(
-            recorded.iter().all(|id| found.contains(id)) && in_order(&recorded),
-            "{found:?} {recorded:?}"
-        );
+        let has_all = recorded.iter().all(|id| found.contains(id));
+        assert!(has_all && in_order(&recorded), "{found:?} {recorded:?}");
         totals = (totals.0 + recorded.len(), totals.1 + found.len());
     }
     println!("navigation: ACTS recorded {} modules, and the helix crosses {}", totals.0, totals.1);
@@ -203,50 +176,34 @@ fn a_fit_is_the_same_when_the_world_is_turned_so_that_phi_crosses_pi() {
     let plain = fit(&steps[0].predicted, &crossings);
 
     let angle = PI - 0.5 * (plain.smoothed_first.parameters[PHI] + plain.last.parameters[PHI]);
-    let turn = |v: Vector3<f64>| {
-        Vector3::new(
-            v.x * angle.cos() - v.y * angle.sin(),
-            v.x * angle.sin() + v.y * angle.cos(),
-            v.z,
-        )
-    };
+    let (sin, cos) = (angle.sin(), angle.cos());
+    let turn = |v: Vector3<f64>| Vector3::new(v.x * cos - v.y * sin, v.x * sin + v.y * cos, v.z);
     let (mut seed, mut crossings) = (steps[0].predicted, crossings);
     seed.parameters[PHI] += angle;
     for Crossing { surface: Surface { frame, .. }, .. } in &mut crossings {
         *frame = Frame::new(turn(frame.origin), turn(frame.u), turn(frame.v)).unwrap();
     }
     let turned = fit(&seed, &crossings);
-    assert!(
-        turned.smoothed_first.parameters[PHI] * turned.last.parameters[PHI] < -9.0,
-        "φ is near +π and near −π"
-    );
+    let product = turned.smoothed_first.parameters[PHI] * turned.last.parameters[PHI];
+    assert!(product < -9.0, "φ is near +π and near −π");
     assert!((turned.chi2 / plain.chi2 - 1.0).abs() < 1e-3);
-    assert!(
-        (turned.last.parameters[QOP] - plain.last.parameters[QOP]).abs()
-            < 1e-3 * plain.last.sigmas()[QOP]
-    );
+    let shift = turned.last.parameters[QOP] - plain.last.parameters[QOP];
+    assert!(shift.abs() < 1e-3 * plain.last.sigmas()[QOP]);
 }
 
-/// The pulls of the smoothed first and of the last filtered state have mean 0 and width 1.
-fn assert_true_pulls(label: &str, recipe: &Recipe, gain: &impl Gain, tolerance: f64) {
-    let tracks = Generator::new(recipe, Shard::WHOLE)
-        .and_then(|generator| generator.collect(|_| {}))
-        .expect("tracks")
-        .tracks;
+/// Demands that the pulls of the smoothed first and of the last filtered state have mean 0 and width 1.
+fn assert_true_pulls(label: &str, dataset: &Dataset, gain: &impl Gain, tolerance: f64) {
+    let tracks = &dataset.tracks;
     let (mut sums, mut chi2, mut ndf) = ([[Vector6::zeros(); 2]; 2], 0.0, 0);
-    for track in &tracks {
+    for track in tracks {
         let (fit, truth) =
             (track.refit(gain).expect("a track").expect("a fit"), track.truth().expect("a truth"));
         let crossings = track.path().expect("a path").1;
-        for (end, (state, crossing)) in
-            [(fit.smoothed_first, &crossings[0]), (fit.last, &crossings[crossings.len() - 1])]
-                .iter()
-                .enumerate()
-        {
-            let pull = crossing
-                .surface
-                .difference(&state.parameters, &truth[end])
-                .component_div(&state.sigmas());
+        let ends =
+            [(fit.smoothed_first, &crossings[0]), (fit.last, &crossings[crossings.len() - 1])];
+        for (end, (state, crossing)) in ends.iter().enumerate() {
+            let error = crossing.surface.difference(&state.parameters, &truth[end]);
+            let pull = error.component_div(&state.sigmas());
             sums[end][0] += pull / tracks.len() as f64;
             sums[end][1] += pull.component_mul(&pull) / tracks.len() as f64;
         }
@@ -255,10 +212,8 @@ fn assert_true_pulls(label: &str, recipe: &Recipe, gain: &impl Gain, tolerance: 
     println!("{label}: χ²/ndf {:.3}", chi2 / ndf as f64);
     // The five fitted parameters take their share of χ² only as far as the gain is the exact one.
     let most = ndf + if gain.is_exact() { 0 } else { 5 * tracks.len() };
-    assert!(
-        chi2 / ndf as f64 > 1.0 - tolerance && chi2 / (most as f64) < 1.0 + tolerance,
-        "{label}"
-    );
+    assert!(chi2 / ndf as f64 > 1.0 - tolerance, "{label}");
+    assert!(chi2 / (most as f64) < 1.0 + tolerance, "{label}");
     for [mean, square] in sums {
         let width = (square - mean.component_mul(&mean)).map(f64::sqrt);
         println!("{label}: pull means {mean:.3?}, widths {width:.3?}");
@@ -266,29 +221,22 @@ fn assert_true_pulls(label: &str, recipe: &Recipe, gain: &impl Gain, tolerance: 
     }
 }
 
-fn recipe(tracks: u64, edit: impl FnOnce(&mut Recipe)) -> Recipe {
-    let mut recipe = Recipe::default();
-    recipe.tracks = tracks;
-    edit(&mut recipe);
-    recipe
-}
-
 #[test]
 fn the_exact_fit_has_true_pulls_with_material() {
-    assert_true_pulls("silicon", &recipe(10_000, |_| {}), &ExactGain, 0.05);
+    assert_true_pulls("silicon", &generate(10_000, |_| {}), &ExactGain, 0.05);
 }
 
 #[test]
-fn so_it_has_in_straws_and_for_protons() {
-    let straws = recipe(3000, |recipe| {
+fn the_exact_fit_has_true_pulls_in_straws_and_for_protons() {
+    let straws = generate(3000, |recipe| {
         (recipe.detector, recipe.gun.eta, recipe.gun.mass) = ("straws".into(), [-1.0, 1.0], 0.938)
     });
     assert_true_pulls("straws", &straws, &ExactGain, 0.08);
 }
 
 #[test]
-fn so_it_has_on_cylinders_and_discs_with_strips_on_loc1() {
-    let folder = crate::common::Folder::new();
+fn the_exact_fit_has_true_pulls_on_cylinders_and_discs_with_strips_on_loc1() {
+    let folder = Folder::new();
     let mut layout = "sensors.pad = { x0 = 0.01, resolution = { loc0 = 0.02, loc1 = 0.02 } }\n\
         sensors.fan = { x0 = 0.01, resolution = { loc1 = 1e-4 } }\n"
         .to_owned();
@@ -298,7 +246,7 @@ fn so_it_has_on_cylinders_and_discs_with_strips_on_loc1() {
             &format!("[[disc]]\nsensor = 'fan'\nz = {}\ninner = 30\nouter = 700\n", 600 + radius);
     }
     folder.write("round.toml", layout);
-    let round = recipe(3000, |recipe| {
+    let round = generate(3000, |recipe| {
         (recipe.detector, recipe.gun.eta) = (folder.path().join("round.toml"), [0.8, 2.0])
     });
     assert_true_pulls("round", &round, &ExactGain, 0.08);
@@ -316,7 +264,7 @@ fn pulls_stay_true_with_a_wrong_gain() {
         }
     }
     // The seed must really be as far off as it claims, since this gain never quite forgets it.
-    let honest_seeds = recipe(3000, |recipe| {
+    let honest_seeds = generate(3000, |recipe| {
         (recipe.gun.seed_width, recipe.gun.seed_error, recipe.gun.pt) = ([0.05; 2], 1.0, [0.5, 5.0])
     });
     assert_true_pulls("wrong gain", &honest_seeds, &Timid, 0.08);

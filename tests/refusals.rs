@@ -2,17 +2,17 @@
 
 use std::process::Stdio;
 
-use crate::common::{Folder, GAINSMITH, MODEL, NO_TOOLS};
+use crate::common::{Folder, GAINSMITH, MODEL, sample_text};
 
 fn sample_lines(name: &str) -> Vec<String> {
-    crate::common::sample_text(name).lines().map(|line| format!("{line}\n")).collect()
+    sample_text(name).lines().map(|line| format!("{line}\n")).collect()
 }
 
 #[test]
 fn a_failed_run_leaves_earlier_outputs_as_they_were() {
     let folder = Folder::new();
     let brief = "run --data acts:updates.csv.gz --float-steps 5 --qat-steps 5 --max-mse 0";
-    folder.gainsmith_with(&NO_TOOLS, brief).exits(1);
+    folder.without_tools(brief).exits(1);
     let outputs = || {
         let names = folder.names("out").into_iter();
         Vec::from_iter(names.map(|name| (folder.read(&format!("out/{name}")), name)))
@@ -28,10 +28,8 @@ fn a_failed_run_leaves_earlier_outputs_as_they_were() {
     folder.write("value.toml", "[train]\nbatch = 64\n[generate.gun]\npt = [5, 1]\n");
     folder.write("syntax.toml", "[gate]\nmax_mse = \n");
     folder.write("sensor.toml", "[generate.resolutions]\npixels.loc0 = 1\n");
-    folder.write(
-        "detector.toml",
-        "sensors.a.x0 = 0\n[[cylinder]]\nsensor = 'a'\nradius = -3\nhalf_length = 9\n",
-    );
+    let cylinder = "[[cylinder]]\nsensor = 'a'\nradius = -3\nhalf_length = 9\n";
+    folder.write("detector.toml", format!("sensors.a.x0 = 0\n{cylinder}"));
 
     for (arguments, message) in [
         ("--data absent.csv", "absent.csv: cannot open"),
@@ -58,10 +56,7 @@ fn a_failed_run_leaves_earlier_outputs_as_they_were() {
         ),
         ("--device cuda", "no GPU"),
     ] {
-        folder
-            .gainsmith_with(&[("CUDA_VISIBLE_DEVICES", "")], &format!("run {arguments}"))
-            .exits(2)
-            .says(message);
+        folder.without_gpu(&format!("run {arguments}")).exits(2).says(message);
         assert!(outputs() == earlier, "{arguments}");
     }
 }
@@ -82,10 +77,7 @@ fn a_bad_states_file_is_refused_at_its_line() {
         (with_cell(30, 0, "0"), "line 31, column 1: the rows of track 0 must stand together"),
     ] {
         folder.write("states.csv", text);
-        folder
-            .gainsmith("gate MODEL --data states.csv")
-            .exits(2)
-            .says(&format!("states.csv: {message}"));
+        folder.refuses("gate MODEL --data states.csv", &format!("states.csv: {message}"));
     }
 }
 
@@ -98,7 +90,7 @@ fn a_damaged_model_is_refused() {
     for (file, message) in
         [("cut", "cut short"), ("altered", "was altered"), ("HEADER", "not a gainsmith model")]
     {
-        folder.gainsmith(&format!("export {file} --out gain.cuh")).exits(2).says(message);
+        folder.refuses(&format!("export {file} --out gain.cuh"), message);
     }
 }
 
@@ -106,7 +98,7 @@ fn a_damaged_model_is_refused() {
 fn an_input_is_never_overwritten() {
     let (folder, model) = (Folder::new(), std::fs::read(MODEL).unwrap());
     folder.write("model", &model);
-    folder.gainsmith("export model --out ./model").exits(2).says("is also an input");
+    folder.refuses("export model --out ./model", "is also an input");
     assert_eq!(folder.read("model"), model);
 }
 
@@ -124,7 +116,7 @@ fn what_a_command_lacks_is_named() {
         ("fit --data acts:updates.csv.gz --field 2T", "holds no hits to fit"),
         ("generate --out data --shard 3/3", "I from 0 to N − 1"),
     ] {
-        Folder::new().gainsmith_with(&NO_TOOLS, command).exits(2).says(message);
+        Folder::new().without_tools(command).exits(2).says(message);
     }
 }
 
@@ -154,6 +146,7 @@ fn what_is_past_a_limit_is_refused_in_little_memory() {
     let lines = sample_lines("states_vacuum.csv.gz");
     folder.write("endless_track", lines[0].clone() + &lines[1].repeat(10_001));
     folder.shell("head -c 99000000 /dev/zero | tr '\\0' '\\n' | gzip > bomb").exits(0);
+    let limits = "ulimit -d 300000; CUDA_VISIBLE_DEVICES= RAYON_NUM_THREADS=2";
     for (command, message) in [
         ("train --out out --data /dev/zero", "line 1: longer than the limit of 1 MiB"),
         ("train --out out --data bomb", "500 times its size"),
@@ -167,9 +160,7 @@ fn what_is_past_a_limit_is_refused_in_little_memory() {
         ("run --tracks 1000000000000", "limit of 10000000"),
         ("run --tracks 1000000", "out of memory"),
     ] {
-        let capped = format!(
-            "ulimit -d 300000; CUDA_VISIBLE_DEVICES= RAYON_NUM_THREADS=2 {GAINSMITH} {command}"
-        );
+        let capped = format!("{limits} {GAINSMITH} {command}");
         folder.shell(&capped).exits(2).says(message);
     }
 }

@@ -2,7 +2,9 @@
 
 use std::io::Write;
 
-use crate::common::{Folder, GAINSMITH, number, sample_text, smooth_table};
+use crate::common::{
+    Folder, GAINSMITH, MODEL, number, repository, sample, sample_text, smooth_table,
+};
 
 /// The spellings of comma-separated `text`, whose first line is a header if it is `named`.
 fn spellings(text: &str, named: bool) -> Vec<(&'static str, Vec<u8>)> {
@@ -50,7 +52,7 @@ fn assert_all_alike(text: &str, named: bool, command: &str) {
     folder.write("few_hits.toml", "generate.gun.min_hits = 4");
     let result = |bytes: &[u8]| {
         folder.write("file", bytes);
-        let printed = folder.gainsmith(command).exits(0).stdout;
+        let printed = folder.succeeds(command).stdout;
         (printed, std::fs::read(folder.path().join("out")).ok())
     };
     let clean = result(text.as_bytes());
@@ -74,17 +76,14 @@ fn a_table() {
     assert_all_alike(
         &smooth_table(0..200),
         true,
-        "predict repo:tests/formats/table_v1.safetensors --data file",
+        "predict formats:table_v1.safetensors --data file",
     );
 }
 
 #[test]
 fn a_field_map() {
-    let rows = sample_text("solenoid_rz.txt")
-        .lines()
-        .skip(1)
-        .map(|line| Vec::from_iter(line.split_whitespace()).join(",") + "\n")
-        .collect::<String>();
+    let with_commas = |line: &str| Vec::from_iter(line.split_whitespace()).join(",") + "\n";
+    let rows = String::from_iter(sample_text("solenoid_rz.txt").lines().skip(1).map(with_commas));
     let command = "fit --data acts:states_vacuum_solenoid.csv.gz --field file";
     assert_all_alike(&rows, false, command);
     assert_all_alike(&format!("r,z,Br,Bz\n{rows}"), true, command);
@@ -99,11 +98,10 @@ fn an_acts_detector() {
 #[test]
 fn standard_input_serves_for_every_layout() {
     let folder = Folder::new();
-    for file in [
-        crate::common::sample("states_material.csv.gz"),
-        crate::common::repository("tests/formats/dataset_v1.safetensors"),
-    ] {
-        let predict = format!("{GAINSMITH} predict {} --data", crate::common::MODEL);
+    let predict = format!("{GAINSMITH} predict {MODEL} --data");
+    for file in
+        [sample("states_material.csv.gz"), repository("tests/formats/dataset_v1.safetensors")]
+    {
         let [piped, read] = [format!("cat {file} | {predict} -"), format!("{predict} {file}")]
             .map(|line| folder.shell(&line).exits(0).stdout);
         assert!(piped == read && read.lines().count() > 10);
@@ -115,20 +113,19 @@ fn skipped_rows_are_counted_and_leave_the_result_of_the_others() {
     let folder = Folder::new();
     let gate = |lines: &[String]| {
         folder.write("file", lines.concat());
-        folder.gainsmith("gate MODEL --data file --skip-invalid --json").exits(0)
+        folder.succeeds("gate MODEL --data file --skip-invalid --json")
     };
     for (name, per_track) in [("updates.csv.gz", false), ("states_material.csv.gz", true)] {
         let mut lines = Vec::from_iter(sample_text(name).lines().map(|line| format!("{line}\n")));
         let track = |line: &String| line.split(',').next().unwrap().to_owned();
-        // One in mid-track whose number is lost too, and one that begins a track.
+        // One bad row is in mid-track, and its number is lost too. The other begins a track.
         let bad = [5, (30..).find(|&row| track(&lines[row]) != track(&lines[row - 1])).unwrap()];
         let lost = |row: usize| {
             bad.iter()
                 .any(|&bad| row == bad || (per_track && track(&lines[row]) == track(&lines[bad])))
         };
-        let good = Vec::from_iter(
-            (0..lines.len()).filter(|&row| !lost(row)).map(|row| lines[row].clone()),
-        );
+        let kept = (0..lines.len()).filter(|&row| !lost(row));
+        let good = Vec::from_iter(kept.map(|row| lines[row].clone()));
         lines[bad[0]] = "nan,1\n".into();
         lines[bad[1]] = lines[bad[1]].replacen(',', ",x", 9);
         let (skipped, clean) = (gate(&lines).says("line 6").json(), gate(&good).json());
@@ -140,6 +137,6 @@ fn skipped_rows_are_counted_and_leave_the_result_of_the_others() {
         folder
             .gainsmith("gate MODEL --data file --skip-invalid")
             .says("bad rows skipped: 2\n  mse");
-        folder.gainsmith("gate MODEL --data file").exits(2).says("file: line 6");
+        folder.refuses("gate MODEL --data file", "file: line 6");
     }
 }

@@ -1,6 +1,6 @@
-//! A user's own function, from a table to a gate.
+//! A user's function, from a table to a gate.
 
-use crate::common::{Folder, NO_TOOLS, number, smooth_table};
+use crate::common::{Folder, column, csv, number, smooth_table};
 
 const COLUMNS: &str = "--inputs a,b,c --targets y,z";
 const BRIEFLY: &str = "--widths 19,14 --batch 128 --float-steps 2500 --qat-steps 1500";
@@ -17,49 +17,36 @@ fn folder() -> Folder {
 fn a_table_becomes_a_header_whose_predictions_have_the_gates_error() {
     let folder = folder();
     let run = format!("run --data table.csv {COLUMNS} --log c,z --name response {BRIEFLY}");
-    folder.gainsmith_with(&NO_TOOLS, &run).exits(0).says("gate passed");
+    folder.without_tools(&run).exits(0).says("gate passed");
     assert_eq!(
         folder.names("out"),
         ["metrics.json", "model.safetensors", "report.html", "response.cuh"]
     );
-    folder
-        .gainsmith("export out/model.safetensors --name response --out out/response.cuh --check")
-        .exits(0);
-    let metrics = folder.json("out/metrics.json");
+    folder.succeeds("export out/model.safetensors --name response --out out/response.cuh --check");
+    let metrics = folder.metrics("out");
     assert!((400.0..600.0).contains(&number(&metrics, "/rows")));
-    assert_eq!(
-        folder.gainsmith("gate out/model.safetensors --data table.csv --json").json()["outputs"],
-        metrics["outputs"]
-    );
+    let again = folder.gainsmith("gate out/model.safetensors --data table.csv --json").json();
+    assert_eq!(again["outputs"], metrics["outputs"]);
 
-    let gated =
-        folder.gainsmith("gate out/model.safetensors --data other.csv --json").exits(0).json();
-    let predicted = folder
-        .gainsmith("predict out/model.safetensors --data other.csv")
-        .exits(0)
-        .says("y,z,status\n");
-    let (rows, table) = (predicted.rows(), folder.text("other.csv"));
-    let cell = |cell: Option<&str>| cell.unwrap().parse::<f64>().unwrap();
-    let squares = rows
-        .iter()
-        .zip(table.lines().skip(1))
-        .map(|(row, line)| (cell(Some(row[0])) - cell(line.split(',').nth(3))).powi(2));
+    let gated = folder.succeeds("gate out/model.safetensors --data other.csv --json").json();
+    let predicted = folder.succeeds("predict out/model.safetensors --data other.csv");
+    let [found, right] = [predicted.says("y,z,status\n").stdout, folder.text("other.csv")];
+    let squares =
+        column(&found, "y").into_iter().zip(column(&right, "y")).map(|(a, b)| (a - b).powi(2));
     let rms = (squares.sum::<f64>() / 1000.0).sqrt() / number(&gated, "/outputs/0/range");
     assert!((rms / number(&gated, "/outputs/0/rms") - 1.0).abs() < 1e-4 && rms < 5e-3);
 
     folder.write("points.csv", "c,b,a\n1,1,0\n1,1,9\n-1,1,0\n");
-    let points = folder.gainsmith("predict out/model.safetensors --data points.csv").exits(0);
-    assert_eq!(
-        Vec::from_iter(points.rows().iter().map(|row| row[2])),
-        ["inside", "outside", "outside"]
-    );
+    let points = folder.succeeds("predict out/model.safetensors --data points.csv");
+    let statuses = Vec::from_iter(points.rows().iter().map(|row| row[2]));
+    assert_eq!(statuses, ["inside", "outside", "outside"]);
 }
 
 #[test]
 fn thresholds_hold_for_each_output_and_against_a_baseline() {
     let folder = folder();
-    folder.gainsmith(&format!("train --data table.csv {COLUMNS} --out good {BRIEFLY}")).exits(0);
-    folder.gainsmith(&format!("train --data table.csv {COLUMNS} --out bad {BARELY}")).exits(0);
+    folder.succeeds(&format!("train --data table.csv {COLUMNS} --out good {BRIEFLY}"));
+    folder.succeeds(&format!("train --data table.csv {COLUMNS} --out bad {BARELY}"));
     let gate =
         |arguments: &str| folder.gainsmith(&format!("gate --data other.csv --json {arguments}"));
     folder.write("gate.toml", "[table_gate]\nmax_rms = 1\noutputs.z.max_error = 1e-6\n");
@@ -87,16 +74,11 @@ fn thresholds_hold_for_each_output_and_against_a_baseline() {
 
 #[test]
 fn a_gain_that_is_worse_than_its_baseline_fails() {
-    let (folder, worse) = (Folder::new(), "repo:tests/formats/residual_v1.safetensors");
+    let (folder, worse) = (Folder::new(), "formats:residual_v1.safetensors");
     let gate = |models: &str| {
         folder.gainsmith(&format!("gate {models} --data acts:states_material.csv.gz --json"))
     };
-    assert!(
-        gate(&format!("{worse} --baseline MODEL"))
-            .exits(1)
-            .failed_checks()
-            .contains(&"mse_growth".into())
-    );
+    gate(&format!("{worse} --baseline MODEL")).fails_check("mse_growth");
     let better = gate(&format!("MODEL --baseline {worse}")).exits(0).json();
     assert!(number(&better, "/checks/0/baseline") > number(&better, "/checks/0/value"));
 }
@@ -128,10 +110,10 @@ fn what_is_wrong_with_a_table_is_named() {
         ("table.csv", "name its `--inputs` and `--targets`"),
         ("few.csv --inputs a --targets y", "few.csv: too few different rows"),
     ] {
-        folder.gainsmith(&format!("run --data {arguments}")).exits(2).says(message);
+        folder.refuses(&format!("run --data {arguments}"), message);
     }
     let skipping = format!("run --data text.csv {COLUMNS} --skip-invalid --max-rms 1 {BRIEFLY}");
-    folder.gainsmith_with(&NO_TOOLS, &skipping).exits(0).says("bad rows skipped: 1");
+    folder.without_tools(&skipping).exits(0).says("bad rows skipped: 1");
 }
 
 #[test]
@@ -142,85 +124,58 @@ fn constant_columns_and_large_offsets_lose_no_accuracy() {
     });
     folder.write("bare.csv", rows.collect::<String>());
     let run = format!("run --data bare.csv --inputs 0,1 --targets 2,3 {BRIEFLY}");
-    folder.gainsmith_with(&NO_TOOLS, &run).exits(0);
-    assert!(number(&folder.json("out/metrics.json"), "/outputs/1/error") < 1e-7);
+    folder.without_tools(&run).exits(0);
+    assert!(number(&folder.metrics("out"), "/outputs/1/error") < 1e-7);
 }
 
 #[test]
 fn a_column_name_stays_text_everywhere() {
     let (folder, name) = (Folder::new(), "=<b>*/|x\\");
-    folder.write(
-        "table.csv",
-        smooth_table(0..300).replacen(['a', 'y'], "", 2).replacen(
-            ",b,c,",
-            &format!("{name}1,b,c,{name}"),
-            1,
-        ),
-    );
-    folder
-        .gainsmith_with(
-            &NO_TOOLS,
-            &format!("run --data table.csv --inputs {name}1 --targets {name} --max-rms 1 {BARELY}"),
-        )
-        .exits(0);
-    folder.gainsmith("gate out/model.safetensors --data table.csv --junit out/gate.xml --markdown out/gate.md").exits(1);
-    assert!(
-        ["report.html", "gate.xml", "gate.md"]
-            .iter()
-            .all(|file| !folder.text(&format!("out/{file}")).contains("=<b>"))
-    );
+    let table = smooth_table(0..300).replacen("a,b,c,y", &format!("{name}1,b,c,{name}"), 1);
+    folder.write("table.csv", table);
+    let job =
+        format!("run --data table.csv --inputs {name}1 --targets {name} --max-rms 1 {BARELY}");
+    folder.without_tools(&job).exits(0);
+    let model = "out/model.safetensors --data table.csv";
+    folder.gainsmith(&format!("gate {model} --junit out/gate.xml --markdown out/gate.md")).exits(1);
+    for file in ["out/report.html", "out/gate.xml", "out/gate.md"] {
+        assert!(!folder.text(file).contains("=<b>"), "{file}");
+    }
     let header = folder.text("out/surrogate.cuh");
     assert!(header.contains("out[0]: \"=<b>_/|x_\"") && !header.contains("x\\"));
-    folder
-        .gainsmith("predict out/model.safetensors --data table.csv")
-        .exits(0)
-        .says(&format!("'{name},status"));
+    folder.succeeds(&format!("predict {model}")).says(&format!("'{name},status"));
 }
 
 #[test]
 fn a_sweep_names_the_cheapest_model_that_passes_and_keeps_what_it_has_trained() {
     let folder = folder();
-    let sweep = |options: &str| {
-        let steps = "--batch 128 --float-steps 700 --qat-steps 100";
-        folder.gainsmith(&format!(
-            "sweep --data table.csv --inputs a,b,c --targets y {steps} --json {options}"
-        ))
-    };
+    let job = "sweep --data table.csv --inputs a,b,c --targets y --json";
+    let steps = "--batch 128 --float-steps 700 --qat-steps 100";
+    let sweep = |options: &str| folder.gainsmith(&format!("{job} {steps} {options}"));
     let first = sweep("--widths 1,16-12,24 --seeds 4,5 --max-rms 0.03").exits(0).json();
-    assert!(
-        first["cheapest"].as_str().unwrap().starts_with("16-12_seed")
-            && first["trials"].as_array().unwrap().len() == 6
-    );
+    assert!(first["cheapest"].as_str().unwrap().starts_with("16-12_seed"));
+    assert_eq!(first["trials"].as_array().unwrap().len(), 6);
     assert!(folder.text("sweep/sweep.html").contains("Pareto front"));
 
     let again = sweep("--widths 1,16-12,24 --seeds 4,5 --max-rms 0.03 --jobs 1").exits(0);
     assert!(again.json() == first && again.stderr.matches("trained already").count() == 6);
     assert!(sweep("--widths 24 --seeds 4 --max-rms 0").exits(1).json()["cheapest"].is_null());
-    let changed = sweep("--widths 24 --seeds 4 --learning-rate 1000 --schedule constant")
-        .exits(1)
-        .says("diverged");
-    assert!(!changed.stderr.contains("trained already"));
+    let changed = sweep("--widths 24 --seeds 4 --learning-rate 1000 --schedule constant").exits(1);
+    assert!(!changed.says("diverged").stderr.contains("trained already"));
 }
 
 #[test]
 fn inspect_tells_the_cost_the_origin_and_each_layers_error() {
     let folder = Folder::new();
-    folder
-        .gainsmith("inspect MODEL --data acts:updates.csv.gz")
-        .exits(0)
-        .says("16 → 32 → 32 → 32 → 12")
-        .says("736 dp4a");
-    let found = folder.gainsmith("inspect MODEL --json").exits(0).json();
+    let printed = folder.succeeds("inspect MODEL --data acts:updates.csv.gz");
+    printed.says("16 → 32 → 32 → 32 → 12").says("736 dp4a");
+    let found = folder.succeeds("inspect MODEL --json").json();
     let layers = |key: &str| {
         Vec::from_iter((0..4).map(|layer| number(&found, &format!("/layers/{layer}/{key}"))))
     };
     assert_eq!(layers("dp4a"), [128.0, 256.0, 256.0, 96.0]);
-    assert!(
-        layers("activation_error")[..3]
-            .iter()
-            .chain(&layers("ptq_error"))
-            .all(|error| (1e-4..0.1).contains(error))
-    );
+    let errors = [&layers("activation_error")[..3], &layers("ptq_error")].concat();
+    assert!(errors.iter().all(|error| (1e-4..0.1).contains(error)), "{errors:?}");
     assert!(found["card"]["data"][0]["sha256"].is_string());
 }
 
@@ -230,35 +185,23 @@ fn a_bypass_takes_the_linear_part_and_the_budget_tells_what_is_left() {
     let row = |k: u32| {
         let [a, b] = [0.618_033_988_7, 0.414_213_562_3]
             .map(|step| 2.0 * (f64::from(k) * step).fract() - 1.0);
-        format!("{a},{b},{}\n", 300.0 * a - 100.0 * b + a * b)
+        format!("{a},{b},{}", 300.0 * a - 100.0 * b + a * b)
     };
-    folder.write("table.csv", "a,b,y\n".to_owned() + &String::from_iter((0..5000).map(row)));
-    let run = |flags: &str| {
-        let words = format!(
-            "run --data table.csv --inputs a,b --targets y {BRIEFLY} --max-absolute-rms y=0.03 {flags}"
-        );
-        folder.gainsmith_with(&NO_TOOLS, &words)
-    };
+    folder.write("table.csv", csv("a,b,y", (0..5000).map(row)));
+    let job = "run --data table.csv --inputs a,b --targets y --max-absolute-rms y=0.03";
+    let run = |flags: &str| folder.without_tools(&format!("{job} {BRIEFLY} {flags}"));
     run("--bypass false --ramps 1 --out plain").exits(1).says("absolute_rms:y");
     run("").exits(0);
-    let [plain, bypassed] = ["plain", "out"]
-        .map(|out| folder.json(&format!("{out}/metrics.json"))["outputs"][0].clone());
-    assert!(
-        plain["budget"]["bypass_alone"].is_null() && plain["budget"]["advice"] == "raise `ramps`"
-    );
-    // The rms of a product of two even numbers from −1 to 1 is a third.
+    let [plain, bypassed] = ["plain", "out"].map(|out| folder.metrics(out)["outputs"][0].clone());
+    assert!(plain["budget"]["bypass_alone"].is_null());
+    assert_eq!(plain["budget"]["advice"], "raise `ramps`");
+    // The rms of a product of two uniform numbers from −1 to 1 is a third.
     assert!((number(&bypassed, "/budget/bypass_alone") - 1.0 / 3.0).abs() < 0.03);
     for output in [plain, bypassed] {
         let parts = ["input_rounding", "capacity", "weights", "activations"];
         let squares = parts.map(|part| number(&output["budget"], &format!("/{part}")).powi(2));
-        assert!(
-            (squares.iter().sum::<f64>().sqrt() / number(&output, "/absolute_rms") - 1.0).abs()
-                < 0.15
-        );
+        let total = squares.iter().sum::<f64>().sqrt();
+        assert!((total / number(&output, "/absolute_rms") - 1.0).abs() < 0.15);
     }
-    folder
-        .gainsmith("inspect plain/model.safetensors")
-        .exits(0)
-        .says("its test rows")
-        .says("raise `ramps`");
+    folder.succeeds("inspect plain/model.safetensors").says("its test rows").says("raise `ramps`");
 }

@@ -43,7 +43,7 @@ def runtime_rate(session: onnxruntime.InferenceSession, rows: int) -> float:
     return rows / best
 
 
-def own_rate(program: str, model: str) -> tuple[float, str]:
+def gainsmith_rate(program: str, model: str) -> tuple[float, str]:
     """Rows a second on the instructions that gainsmith picks, and their name."""
     bench = [program, "--quiet", "bench", model, "--device", "cpu", "--json"]
     kernels = json.loads(subprocess.check_output(bench))["kernels"]
@@ -57,11 +57,11 @@ def main() -> None:
     parser.add_argument("--gainsmith", default="target/release/gainsmith")
     arguments = parser.parse_args()
     session = open_session(arguments.gainsmith, arguments.model)
-    own, peer = [], []
+    rates, peer_rates = [], []
     for _ in range(ROUNDS):
-        own.append(own_rate(arguments.gainsmith, arguments.model))
-        peer += [(runtime_rate(session, rows), rows) for rows in BATCHES]
-    (ours, instructions), (theirs, rows) = max(own), max(peer)
+        rates.append(gainsmith_rate(arguments.gainsmith, arguments.model))
+        peer_rates += [(runtime_rate(session, rows), rows) for rows in BATCHES]
+    (ours, instructions), (theirs, rows) = max(rates), max(peer_rates)
     print(f"gainsmith with {instructions}: {ours / 1e6:.2f} M rows/s")
     print(
         f"ONNX Runtime {onnxruntime.__version__}, best at {rows} rows: {theirs / 1e6:.2f} M rows/s"

@@ -12,7 +12,7 @@ import torch
 from safetensors.torch import load_file
 
 ROWS = 1 << 24
-# In the smaller chunks the hidden activations stay in the card's cache.
+# In the smaller chunks the hidden activations stay in the GPU's cache.
 CHUNKS = (1 << 18, ROWS)
 MODES = ("default", "max-autotune-no-cudagraphs")
 
@@ -64,7 +64,7 @@ def main() -> None:
     arguments = parser.parse_args()
     bench = [arguments.gainsmith, "--quiet", "bench", arguments.model, "--json"]
     benchmark = json.loads(subprocess.check_output(bench))
-    own = {kernel["name"]: kernel["gains_per_second"] for kernel in benchmark["kernels"]}
+    ours = {kernel["name"]: kernel["gains_per_second"] for kernel in benchmark["kernels"]}
     network = load_network(arguments.model)
     peer = {
         f"PyTorch, {mode}, chunks of {chunk}": pytorch_rate(network, mode, chunk)
@@ -72,10 +72,10 @@ def main() -> None:
         for chunk in CHUNKS
     }
     print(f"{benchmark['device_name']}, PyTorch {torch.__version__}: G rows/s")
-    for name, rate in (own | peer).items():
+    for name, rate in (ours | peer).items():
         print(f"{rate / 1e9:7.2f}  {name}")
-    print(f"batch_mma over batch_dp4a: {own['batch_mma'] / own['batch_dp4a']:.2f}")
-    print(f"batch_mma over PyTorch's best: {own['batch_mma'] / max(peer.values()):.2f}")
+    print(f"batch_mma over batch_dp4a: {ours['batch_mma'] / ours['batch_dp4a']:.2f}")
+    print(f"batch_mma over PyTorch's best: {ours['batch_mma'] / max(peer.values()):.2f}")
 
 
 if __name__ == "__main__":

@@ -27,7 +27,7 @@ LOG = Path(__file__).resolve().parents[2] / "samples/acts/updates.csv.gz"
 
 
 def rounded(values: Tensor) -> Tensor:
-    """Gradients pass straight through."""
+    """Rounds the values, and lets gradients pass straight through."""
     return values + (values.round() - values).detach()
 
 
@@ -78,7 +78,7 @@ def gainsmith_seconds(train: list[str], float_steps: int, qat_steps: int) -> flo
 
 
 def gainsmith_rates(train: list[str]) -> list[float]:
-    """From the time that 10,000 more steps of each stage add to a short training."""
+    """Samples a second in each stage, from the time that 10,000 more steps add to a training."""
     short = gainsmith_seconds(train, 500, 500)
     longer = [gainsmith_seconds(train, 10_500, 500), gainsmith_seconds(train, 500, 10_500)]
     return [10_000 * BATCH / (seconds - short) for seconds in longer]
@@ -100,10 +100,9 @@ def main() -> None:
         on_table = [*train, file.name, "--inputs", "X", "--targets", "Y"]
         rounds = []
         for _ in range(ROUNDS):
-            own = zip(gainsmith_rates(on_table), gainsmith_rates([*train, str(LOG)]), strict=True)
-            rounds.append(
-                [[*ours, *map(pytorch_rate, stage)] for ours, stage in zip(own, steps, strict=True)]
-            )
+            by_table, by_gain = gainsmith_rates(on_table), gainsmith_rates([*train, str(LOG)])
+            stages = zip(by_table, by_gain, steps, strict=True)
+            rounds.append([[a, b, *map(pytorch_rate, stage)] for a, b, stage in stages])
     print(f"M samples/s, the best of {ROUNDS} rounds, PyTorch {torch.__version__}")
     print("stage  eager  compiled  gainsmith  over eager  over compiled  on the gain")
     for name, rates in zip(("float", "QAT"), torch.tensor(rounds).amax(0).tolist(), strict=True):

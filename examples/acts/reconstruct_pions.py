@@ -33,7 +33,7 @@ LIMITS = {
 
 
 def simulate(folder: Path, seed: int) -> None:
-    """Writes events with their truth, through ACTS's own CSV writers."""
+    """Writes events with their truth, through ACTS's CSV writers."""
     folder.mkdir(parents=True, exist_ok=True)
     scenario, level = Scenario(), acts.logging.FATAL
     detector = acts.examples.GenericDetector(logLevel=level)
@@ -83,9 +83,9 @@ def main() -> None:
     simulate(seen, 2 * arguments.seed)
     simulate(unseen, 2 * arguments.seed + 1)
 
-    apparatus = ("--detector", DETECTOR, "--field", f"{Scenario().tesla}T")
-    gainsmith("tune", "--data", seen, *apparatus, "--out", tuning)
-    gainsmith("reconstruct", "--data", unseen, *apparatus, "--tuning", tuning, "--out", tracks)
+    setup = ("--detector", DETECTOR, "--field", f"{Scenario().tesla}T")
+    gainsmith("tune", "--data", seen, *setup, "--out", tuning)
+    gainsmith("reconstruct", "--data", unseen, *setup, "--tuning", tuning, "--out", tracks)
     score = json.loads(gainsmith("score", tracks / "track_hits.csv", "--data", unseen, "--json"))
     passed = {name: low <= score[name] <= high for name, (low, high) in LIMITS.items()}
     for name, (low, high) in LIMITS.items():

@@ -1,6 +1,6 @@
 """An ACTS algorithm that writes a Kalman fit in the `states` layout that gainsmith reads.
 
-Add it to your own sequencer after the fitter, and run on one thread:
+Add it to your sequencer after the fitter, and run on one thread:
 
     with open("states.csv", "w", newline="") as out:
         sequencer.addAlgorithm(StatesWriter(out, tracks="kf_tracks"))

@@ -21,7 +21,7 @@ import acts.examples
 from acts import UnitConstants as Units
 from fit_muons import MUONS_PER_EVENT, Scenario, add_gun
 
-# As gainsmith's own gun.
+# The least pT is that of gainsmith's gun.
 SCENARIO = Scenario(tracks=10_000, min_pt=0.4)
 RUNS = 5
 QUIET = acts.logging.ERROR

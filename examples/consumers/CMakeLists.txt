@@ -1,4 +1,4 @@
-# One consumer of the shipped model, chosen by CONSUMER, since several need a compiler of their own:
+# One consumer of the shipped model, chosen by CONSUMER, since several need a special compiler:
 #
 #   cmake -S . -B build -DCONSUMER=sycl -DCMAKE_CXX_COMPILER=icpx && cmake --build build
 

@@ -1,4 +1,4 @@
-// Each thread by itself on dp4a, and then each warp together on tensor cores.
+// Computes gains with each thread by itself on dp4a, and then with each warp together on tensor cores.
 
 #include "job.hpp"
 
@@ -40,9 +40,9 @@ int run(job work, decltype(by_thread) kernel, const std::string& name) {
   check(cudaMemcpy(work.answers.data(), answers, size * sizeof(answer), cudaMemcpyDeviceToHost));
   check(cudaFree(updates));
   check(cudaFree(answers));
-  cudaDeviceProp card;
-  check(cudaGetDeviceProperties(&card, 0));
-  return work.report(name + " on " + card.name);
+  cudaDeviceProp gpu;
+  check(cudaGetDeviceProperties(&gpu, 0));
+  return work.report(name + " on " + gpu.name);
 }
 
 int main(int count, char** arguments) {

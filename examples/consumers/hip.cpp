@@ -27,7 +27,7 @@ int main(int count, char** arguments) {
   check(hipMemcpy(work.answers.data(), answers, size * sizeof(answer), hipMemcpyDeviceToHost));
   check(hipFree(updates));
   check(hipFree(answers));
-  hipDeviceProp_t card;
-  check(hipGetDeviceProperties(&card, 0));
-  return work.report(std::string("HIP on ") + card.name);
+  hipDeviceProp_t gpu;
+  check(hipGetDeviceProperties(&gpu, 0));
+  return work.report(std::string("HIP on ") + gpu.name);
 }

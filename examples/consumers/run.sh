@@ -30,7 +30,7 @@ mkdir -p "$build"
 gzip --decompress --stdout "$root/samples/acts/updates.csv.gz" >"$build/updates.csv"
 "$gainsmith" predict "$root/models/kalman_gain/model.safetensors" --data "$build/updates.csv" >"$build/gains.csv"
 
-# In a shell of its own, for the sake of its environment.
+# Builds and runs one consumer in a subshell, so that its environment stays apart.
 try() (
   options=(-DCMAKE_CXX_FLAGS=-march=native) copies=4 missing=
   has_nvidia() { nvidia-smi >/dev/null 2>&1; }

@@ -1,4 +1,4 @@
-// Fits muons in a telescope of pixel planes with gainsmith's fit, in a program of your own.
+// Fits muons in a telescope of pixel planes with gainsmith's fit, in your program.
 //
 //   nvcc -std=c++17 -O2 -arch=native -Ikernels/cuda -Imodels/kalman_gain examples/fit/telescope.cu
 //   g++  -std=c++17 -O2 -x c++       -Ikernels/cuda -Imodels/kalman_gain examples/fit/telescope.cu
@@ -62,17 +62,17 @@ static void check(cudaError_t error) {
   std::exit(2);
 }
 
-// A copy of an array on the card.
+// A copy of an array on the GPU.
 template <class T>
-struct on_card {
+struct on_gpu {
   T* data = nullptr;
 
-  explicit on_card(const std::vector<T>& from) {
+  explicit on_gpu(const std::vector<T>& from) {
     check(cudaMalloc(&data, from.size() * sizeof(T)));
     check(cudaMemcpy(data, from.data(), from.size() * sizeof(T), cudaMemcpyHostToDevice));
   }
-  on_card(const on_card&) = delete;
-  ~on_card() { cudaFree(data); }
+  on_gpu(const on_gpu&) = delete;
+  ~on_gpu() { cudaFree(data); }
 };
 
 template <class Gain>
@@ -82,10 +82,10 @@ __global__ void fit_kernel(fit::batch tracks, fit::settings<fit::field_along_z> 
 
 template <class Gain>
 static void fit_all(const event& e, std::vector<fit::result>& results) {
-  const on_card surfaces(e.surfaces);
-  const on_card crossings(e.crossings);
-  const on_card tracks(e.tracks);
-  const on_card fitted(results);
+  const on_gpu surfaces(e.surfaces);
+  const on_gpu crossings(e.crossings);
+  const on_gpu tracks(e.tracks);
+  const on_gpu fitted(results);
   constexpr unsigned block = fit::tuned_bounds<Gain, fit::field_along_z>::threads;
   fit_kernel<Gain><<<(muons + block - 1) / block, block>>>(
       {surfaces.data, crossings.data, tracks.data, fitted.data, muons}, setup);

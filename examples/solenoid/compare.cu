@@ -56,7 +56,7 @@ struct map {
   }
 };
 
-// Each thread has a point of its own. Between rounds the point takes in the field, times a zero
+// Each thread has one point. Between rounds the point takes in the field, times a zero
 // that the compiler cannot see, so nothing is hoisted or dropped.
 template <class Field>
 __global__ void evaluate(Field field, const pair* at, pair* result, int count, float zero) {
@@ -108,10 +108,10 @@ struct sample {
 };
 
 int main() {
-  cudaDeviceProp card;
-  check(cudaGetDeviceProperties(&card, 0));
+  cudaDeviceProp gpu;
+  check(cudaGetDeviceProperties(&gpu, 0));
   const sample inside;
-  std::printf("%s\n%-16s %10s %10s %10s\n", card.name, "field", "G points/s", "rms error", "worst");
+  std::printf("%s\n%-16s %10s %10s %10s\n", gpu.name, "field", "G points/s", "rms error", "worst");
   const double error = inside.measure("network", network{});
   inside.measure("exact in float", exact<float>{});
   inside.measure("exact in double", exact<double>{});

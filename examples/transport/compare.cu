@@ -64,7 +64,7 @@ struct stored_map : grid {
   }
 };
 
-// The same planes one below the other in a texture, which the hardware interpolates.
+// The planes of the map, one below the other in a texture, which the hardware interpolates.
 struct texture_map : grid {
   cudaTextureObject_t texture;
 
@@ -88,19 +88,19 @@ template <int Steps, class Map>
 struct runge_kutta {
   Map map;
 
-  __device__ end operator()(const track& t) const { return fringe::carry<Steps>(t, map); }
+  __device__ end operator()(const track& t) const { return fringe::propagate<Steps>(t, map); }
 };
 
-// Each thread has a track of its own. Between rounds the track takes in its end, times a zero that the compiler
+// Each thread has one track. Between rounds the track takes in its end, times a zero that the compiler
 // cannot see, so nothing is hoisted or dropped.
 template <class Transport>
-__global__ void evaluate(Transport carry, const track* starts, end* ends, int count, float zero) {
+__global__ void evaluate(Transport propagate, const track* starts, end* ends, int count, float zero) {
   const unsigned n = blockIdx.x * blockDim.x + threadIdx.x;
   track t = starts[n];
   end e{};
 #pragma unroll 1
   for (int round = 0; round < count; ++round) {
-    e = carry(t);
+    e = propagate(t);
     t = {fmaf(e.x, zero, t.x), fmaf(e.y, zero, t.y), fmaf(e.x, zero, t.tx), fmaf(e.y, zero, t.ty), fmaf(e.x, zero, t.qop)};
   }
   ends[n] = e;
@@ -122,8 +122,8 @@ struct sample {
 
   // Prints a line, and returns the larger rms error of x and y in um.
   template <class Transport>
-  double measure(const char* name, Transport carry) const {
-    const double time = seconds([&] { evaluate<<<tracks / block, block>>>(carry, starts, ends, rounds, 0.0f); });
+  double measure(const char* name, Transport propagate) const {
+    const double time = seconds([&] { evaluate<<<tracks / block, block>>>(propagate, starts, ends, rounds, 0.0f); });
     std::vector<end> found(tracks);
     check(cudaMemcpy(found.data(), ends, tracks * sizeof(end), cudaMemcpyDeviceToHost));
     double x = 0, y = 0;
@@ -135,10 +135,10 @@ struct sample {
 };
 
 int main() {
-  cudaDeviceProp card;
-  check(cudaGetDeviceProperties(&card, 0));
+  cudaDeviceProp gpu;
+  check(cudaGetDeviceProperties(&gpu, 0));
   const sample fresh;
-  std::printf("%s\n%-34s %10s %9s %9s\n", card.name, "transport", "G tracks/s", "x rms, um", "y rms, um");
+  std::printf("%s\n%-34s %10s %9s %9s\n", gpu.name, "transport", "G tracks/s", "x rms, um", "y rms, um");
   const double error = fresh.measure("network, dp4a", network<false>{});
   fresh.measure("network, tensor cores", network<true>{});
   fresh.measure("2 steps, any 3D map", runge_kutta<2, stored_map<false>>{});

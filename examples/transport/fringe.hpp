@@ -29,7 +29,7 @@ struct vector {
   T x, y, z;
 };
 
-// 1 T along y at the magnet's centre.
+// The field, which is 1 T along y at the magnet's centre.
 struct exact_field {
   FRINGE_FUNCTION vector<double> operator()(double x, double y, double z) const {
     const double u = (z - centre) / width, fall = exp(-u * u) / (width * width);
@@ -48,7 +48,7 @@ FRINGE_FUNCTION pair<T> bend(T tx, T ty, T qop, const vector<T>& b) {
 // Where a track ends, by so many steps of Runge-Kutta-Nystrom. A step looks the field up twice: its start has the
 // field of the end before it, and the last end needs none.
 template <int Steps, class T, class Field>
-FRINGE_FUNCTION pair<T> carry(track<T> t, const Field& field) {
+FRINGE_FUNCTION pair<T> propagate(track<T> t, const Field& field) {
   constexpr T h = length / Steps, half = h / 2, sixth = h / 6;
   vector<T> b = field(t.x, t.y, T(0));
   for (int step = 0; step < Steps; ++step) {
@@ -66,10 +66,10 @@ FRINGE_FUNCTION pair<T> carry(track<T> t, const Field& field) {
 }
 
 inline pair<double> true_end(const track<float>& t) {
-  return carry<25>(track<double>{t.x, t.y, t.tx, t.ty, t.qop}, exact_field{});
+  return propagate<25>(track<double>{t.x, t.y, t.tx, t.ty, t.qop}, exact_field{});
 }
 
-// Above 2 GeV, within 200 mm of the axis and 0.25 of its direction.
+// A track above 2 GeV, within 200 mm of the axis and 0.25 of its direction.
 inline track<float> random_track(std::mt19937& generator) {
   const auto within = [&](double most) { return static_cast<float>(most * (generator() / 2147483647.5 - 1)); };
   return {within(200), within(200), within(0.25), within(0.25), within(0.5)};

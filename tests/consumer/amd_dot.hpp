@@ -1,4 +1,4 @@
-// AMD's two dot products as its manuals define them, so that a header's code for those cards can run on a host.
+// AMD's two dot products as its manuals define them, so that a header's code for those GPUs can run on a host.
 #pragma once
 
 inline int __builtin_amdgcn_sudot4(bool a_is_signed, int a, bool b_is_signed, int b, int total, bool) {

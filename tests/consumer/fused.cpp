@@ -10,8 +10,8 @@ int main() {
   std::mt19937 random;
   long failures = 0, traps = 0;
   const auto check = [&](float a, float b, float c) {
-    const float own = kalman_gain::detail::fused(a, b, c), right = std::fma(a, b, c);
-    failures += std::isnan(right) ? !std::isnan(own) : std::memcmp(&own, &right, sizeof own) != 0;
+    const float found = kalman_gain::detail::fused(a, b, c), right = std::fma(a, b, c);
+    failures += std::isnan(right) ? !std::isnan(found) : std::memcmp(&found, &right, sizeof found) != 0;
     traps += std::isfinite(right) && static_cast<float>(static_cast<double>(a) * b + c) != right;
   };
   const auto any = [&] {

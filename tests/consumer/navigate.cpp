@@ -1,5 +1,5 @@
 // A user's program with the navigator: `program REACH_X REACH_Y REACH_Z`, in a folder that has the files
-// `modules` and `nodes`. It turns a track on its first module, as an update would, and prints its way.
+// `modules` and `nodes`. It turns a track on its first module, as an update would, and prints each module that it meets.
 
 #include <cstdio>
 #include <cstdlib>

@@ -1,61 +1,46 @@
-//! Clusters of cells: beside ACTS's own, in odd and bad files, and in a whole reconstruction.
+//! Clusters of cells: beside ACTS's, in odd and bad files, and in a whole reconstruction.
 
 use std::collections::HashMap;
-use std::sync::LazyLock;
 
 use gainsmith_events::{Cell, Cells, Event, Geometry};
 use gainsmith_files::Source;
 use gainsmith_physics::Detector;
 use gainsmith_reco::{Clustered, Clusterer, Pitches, Survey, Unclustered};
 
-use super::{rows, tracks};
-use crate::common::events::{SAMPLE, TUNING};
-use crate::common::{Folder, number, repository, worst};
+use crate::common::events::{SAMPLE, SAMPLE_GEOMETRY, TUNING, cells_and_hits};
+use crate::common::{Folder, assert_above, number, read_text, rows, worst};
 
 const PITCH: [f64; 2] = [0.05, 0.05625];
 
-static GEOMETRY: LazyLock<Geometry> = LazyLock::new(|| {
-    let source = Source::open(repository("samples/events/detectors.csv.gz"));
-    Geometry::new(source.and_then(Detector::from_acts_csv).expect("the sample")).expect("layers")
-});
-
-fn text(folder: &str, part: &str) -> String {
-    let path = repository(&format!("tests/events/{folder}/event000000000-{part}.csv.gz"));
-    Source::open(path).and_then(Source::read_text).expect("ACTS's file")
+fn cells_text(folder: &str) -> String {
+    read_text(&format!("tests/events/{folder}/event000000000-cells.csv.gz"))
 }
 
 fn read(folder: &str) -> (Vec<Cell>, Event) {
-    let folder =
-        gainsmith_events::Folder::open(repository(&format!("tests/events/{folder}")).as_ref());
-    let (folder, warnings) = (folder.expect("an event"), &mut Vec::new());
-    let cells = folder.cells(0, &GEOMETRY, warnings).expect("its cells");
-    (cells.all().to_vec(), folder.listed(0, &GEOMETRY, warnings).expect("its measurements"))
+    cells_and_hits(&format!("tests/events/{folder}"), &SAMPLE_GEOMETRY)
 }
 
 fn with_pitch(pitch: [f64; 2], cells: &[Cell], listed: &Event) -> Result<Clustered, Unclustered> {
     let mut pitches = Pitches::default();
     pitches.elsewhere = Some(pitch.into());
-    Clusterer::new(&Survey::new(&GEOMETRY), &pitches).cluster(cells, listed)
+    Clusterer::new(&Survey::new(&SAMPLE_GEOMETRY), &pitches).cluster(cells, listed)
 }
 
 #[test]
 fn each_cluster_has_the_cells_and_the_place_of_actss() {
     for folder in ["cells", "cells/crowded"] {
-        let ((cells, listed), text) = (read(folder), text(folder, "cells"));
+        let ((cells, listed), text) = (read(folder), cells_text(folder));
         let mut counts = HashMap::<u64, u32>::new();
         rows(&text).iter().for_each(|row| *counts.entry(row[1].parse().unwrap()).or_default() += 1);
         let Clustered { event, clusters, left_out, .. } =
             with_pitch(PITCH, &cells, &listed).unwrap();
         assert_eq!(HashMap::from_iter(clusters.iter().map(|one| (one.hit.id, one.cells))), counts);
         assert_eq!((left_out, event.hits.len()), (0, listed.hits.len()));
-        for (own, theirs) in event.hits.iter().zip(&listed.hits) {
-            assert!(worst([0, 1].map(|k| own.local[k] - theirs.local[k])) < 3e-6);
-            let variance = PITCH.map(|pitch| pitch * pitch / 12.0);
-            assert!(if counts.contains_key(&own.id) {
-                own.variance == variance
-            } else {
-                own == theirs
-            });
+        let variance = PITCH.map(|pitch| pitch * pitch / 12.0);
+        for (hit, acts) in event.hits.iter().zip(&listed.hits) {
+            assert!(worst([0, 1].map(|k| hit.local[k] - acts.local[k])) < 3e-6);
+            let has_cells = counts.contains_key(&hit.id);
+            assert!(if has_cells { hit.variance == variance } else { hit == acts });
         }
     }
 }
@@ -64,11 +49,11 @@ fn each_cluster_has_the_cells_and_the_place_of_actss() {
 fn the_listed_measurements_show_the_pitch_exactly() {
     for folder in ["cells", "cells/crowded"] {
         let (cells, listed) = read(folder);
-        let (mut survey, unstated) = (Survey::new(&GEOMETRY), Pitches::default());
-        let unknowing = Clusterer::new(&survey, &unstated);
-        let unlisted = unknowing.cluster(&cells, &Event::default());
+        let (mut survey, unstated) = (Survey::new(&SAMPLE_GEOMETRY), Pitches::default());
+        let without_pitch = Clusterer::new(&survey, &unstated);
+        let unlisted = without_pitch.cluster(&cells, &Event::default());
         assert!(matches!(unlisted, Err(Unclustered::NoPitch { cell: 0, .. })));
-        let Clustered { event, unplaced, .. } = unknowing.cluster(&cells, &listed).unwrap();
+        let Clustered { event, unplaced, .. } = without_pitch.cluster(&cells, &listed).unwrap();
         assert!(event == listed && unplaced > 0);
         survey.add(&cells, &listed);
         let learned = Clusterer::new(&survey, &unstated).cluster(&cells, &listed);
@@ -79,10 +64,8 @@ fn the_listed_measurements_show_the_pitch_exactly() {
 #[test]
 fn no_order_of_the_cells_and_no_number_of_threads_changes_a_bit() {
     let (mut cells, _) = read("cells");
-    let again = Vec::from_iter(
-        cells.iter().map(|cell| Cell::new(cell.module, cell.channels, 0.3 * cell.value)),
-    );
-    cells.extend(again);
+    let weaker = |cell: &Cell| Cell::new(cell.module, cell.channels, 0.3 * cell.value);
+    cells.extend(cells.clone().iter().map(weaker));
     let expected = with_pitch(PITCH, &cells, &Event::default()).unwrap();
     assert!(expected.event.hits.iter().map(|hit| hit.id).eq(0..expected.clusters.len() as u64));
     for threads in [1, 5] {
@@ -111,20 +94,18 @@ fn a_full_module_a_dotted_one_and_a_stuck_channel_are_clustered() {
 fn a_cluster_takes_one_listed_id_and_one_that_meets_none_is_numbered_on() {
     let (mut cells, mut listed) = read("cells/crowded");
     let (first, last) = (listed.hits[0], listed.hits[listed.hits.len() - 1].id);
-    let mut twin = first;
-    (twin.id, twin.local[0]) = (last + 1, first.local[0] + 0.001);
-    listed.hits.push(twin);
+    let mut neighbour = first;
+    (neighbour.id, neighbour.local[0]) = (last + 1, first.local[0] + 0.001);
+    listed.hits.push(neighbour);
     cells.push(Cell::new(first.module, [0, 0], 1.0));
     let Clustered { event, clusters, left_out, .. } = with_pitch(PITCH, &cells, &listed).unwrap();
     assert_eq!((clusters[0].hit.id, clusters[0].is_listed, left_out), (last + 2, false, 1));
-    assert!(event.hit(first.id).is_some() && event.hit(twin.id).is_none());
+    assert!(event.hit(first.id).is_some() && event.hit(neighbour.id).is_none());
 }
 
 #[test]
 fn a_pitch_in_the_detectors_file_comes_before_any_other() {
-    let text =
-        Source::open(repository("samples/events/detectors.csv.gz")).unwrap().read_text().unwrap();
-    let text = text.replace(",-1,-1\n", ",0.05,0.05625\n");
+    let text = read_text("samples/events/detectors.csv.gz").replace(",-1,-1\n", ",0.05,0.05625\n");
     let geometry =
         Geometry::new(Detector::from_acts_csv(Source::from_bytes("d", text)).unwrap()).unwrap();
     let ((cells, listed), mut pitches) = (read("cells"), Pitches::default());
@@ -135,7 +116,7 @@ fn a_pitch_in_the_detectors_file_comes_before_any_other() {
 
 #[test]
 fn a_bad_cell_is_named_with_its_line() {
-    let module = GEOMETRY.id_of(read("cells/crowded").0[0].module);
+    let module = SAMPLE_GEOMETRY.id_of(read("cells/crowded").0[0].module);
     for (row, cause) in [
         ("12345,1,1,1".into(), "line 3, column 1: this cell lies on module 12345"),
         ("5.76460889742409e17,1,1,1".into(), "cannot hold every digit"),
@@ -147,12 +128,9 @@ fn a_bad_cell_is_named_with_its_line() {
         (format!("{module},1"), "line 3"),
     ] {
         let text = format!("geometry_id,channel0,channel1,value\n{module},1,1,1\n{row}\n");
-        let error = Cells::read(Source::from_bytes("cells.csv", text), &GEOMETRY, &mut Vec::new())
-            .unwrap_err();
-        assert!(
-            error.to_string().starts_with("cells.csv: ") && error.to_string().contains(cause),
-            "{error}"
-        );
+        let source = Source::from_bytes("cells.csv", text);
+        let error = Cells::read(source, &SAMPLE_GEOMETRY, &mut Vec::new()).unwrap_err().to_string();
+        assert!(error.starts_with("cells.csv: ") && error.contains(cause), "{error}");
     }
 }
 
@@ -162,22 +140,20 @@ fn the_chain_begins_with_the_cells_unless_they_are_ignored() {
     let reconstruct =
         |flags: &str| folder.gainsmith(&format!("reconstruct {SAMPLE} {TUNING} {flags}"));
     reconstruct("--data repo:tests/events/cells --out both").exits(0);
-    let (metrics, clusters) = (folder.json("both/metrics.json"), folder.text("both/clusters.csv"));
-    assert!(
-        number(&metrics, "/efficiency") > 0.95 && number(&metrics, "/stage_ms/clustering") > 0.0
-    );
-    assert_eq!(number(&metrics, "/counts/cells"), rows(&text("cells", "cells")).len() as f64);
+    let (metrics, clusters) = (folder.metrics("both"), folder.text("both/clusters.csv"));
+    assert_above(&metrics, "/efficiency", 0.95);
+    assert_above(&metrics, "/stage_ms/clustering", 0.0);
+    assert_eq!(number(&metrics, "/counts/cells"), rows(&cells_text("cells")).len() as f64);
     assert_eq!(number(&metrics, "/counts/clusters"), rows(&clusters).len() as f64);
 
     reconstruct("--data repo:tests/events/cells --ignore-cells --out both").exits(0);
-    assert!(!folder.names("both").contains(&"clusters.csv".into()));
+    assert!(!folder.has("both/clusters.csv"));
 
-    folder.write("only/event000000000-cells.csv", text("cells", "cells"));
+    folder.write("only/event000000000-cells.csv", cells_text("cells"));
     reconstruct("--data only --out pixels").exits(2).says("cells.csv: line 2").says("--pitch");
-    reconstruct("--data only --pitch 0.05,0.05625 --pitch 8:0.1,0.1 --out pixels")
-        .exits(2)
-        .says("channels");
-    reconstruct("--data only --pitch 0.05,0.05625 --out pixels").exits(0);
-    assert!(rows(&tracks(&folder, "pixels")[1]).len() as f64 > 0.7 * number(&metrics, "/tracks"));
+    let pitched = "--data only --pitch 0.05,0.05625 --out pixels";
+    reconstruct(&format!("{pitched} --pitch 8:0.1,0.1")).exits(2).says("channels");
+    reconstruct(pitched).exits(0);
+    assert!(rows(&folder.tracks("pixels")[1]).len() as f64 > 0.7 * number(&metrics, "/tracks"));
     assert_eq!(rows(&folder.text("pixels/clusters.csv")).len(), rows(&clusters).len());
 }

@@ -2,13 +2,12 @@
 
 use std::f64::consts::{PI, TAU};
 
-use super::{rows, tracks};
-use crate::common::events::{SAMPLE, TUNING, track_hits, truth, with_sample};
-use crate::common::{Folder, worst};
+use crate::common::events::{SAMPLE, TUNING, on_sample, track_hits, truth, with_sample};
+use crate::common::{Folder, rows, worst};
 
 /// The medians and the widths of the cores of the five pulls, over the sample's true tracks.
 fn pulls(folder: &Folder, flags: &str, status: i32) -> [[f64; 5]; 2] {
-    let truth = truth(&folder.path().join("events"));
+    let truth = truth(folder);
     folder.write("true.csv", track_hits(&truth.tracks()));
     let words = format!("fit --data events {SAMPLE} {flags} --candidates true.csv --out fitted");
     folder.gainsmith(&words).exits(status);
@@ -47,12 +46,9 @@ fn the_perigee_has_actss_signs_and_true_errors() {
 #[test]
 fn stated_material_is_used_even_if_the_tracks_contradict_it() {
     let folder = with_sample();
-    let layers = "\"8.2\" = 0.2\n\"8.4\" = [0.3, 0.2, 0.3]\n";
-    let pipe = "beam_pipe = { radius = 19, x0 = 0.1 }";
-    folder.write(
-        "thick.toml",
-        format!("version = 1\n[material]\n{pipe}\n[material.layers]\n{layers}"),
-    );
+    let pipe = "[material]\nbeam_pipe = { radius = 19, x0 = 0.1 }";
+    let layers = "[material.layers]\n\"8.2\" = 0.2\n\"8.4\" = [0.3, 0.2, 0.3]";
+    folder.write("thick.toml", format!("version = 1\n{pipe}\n{layers}\n"));
     let [_, widths] = pulls(&folder, "--tuning thick.toml", 1);
     assert!(widths[0] < 0.5 && widths[2] < 0.5, "{widths:?}");
 }
@@ -60,13 +56,13 @@ fn stated_material_is_used_even_if_the_tracks_contradict_it() {
 #[test]
 fn every_candidate_gets_its_row_whatever_the_order_of_its_hits() {
     let folder = with_sample();
-    let truth = truth(&folder.path().join("events")).tracks();
+    let truth = truth(&folder).tracks();
     let whole = truth.iter().find(|hits| hits.len() > 12).expect("a long track");
     let backward = Vec::from_iter(whole.iter().rev().copied());
     folder.write("given.csv", track_hits([whole, &backward, &whole[..1].to_vec()]));
-    let words = format!("fit --data events {SAMPLE} {TUNING} --candidates given.csv --out fitted");
-    folder.gainsmith(&words).exits(0);
-    let [_, fits] = tracks(&folder, "fitted");
+    let words = on_sample("fit --candidates given.csv --out fitted");
+    folder.succeeds(&words);
+    let [_, fits] = folder.tracks("fitted");
     let fits = rows(&fits);
     assert_eq!((fits[0][2], &fits[0][2..]), ("tight", &fits[1][2..]));
     assert_eq!(fits[2][..6], ["0", "2", "bad", "1", "", ""]);
@@ -77,6 +73,6 @@ fn every_candidate_gets_its_row_whatever_the_order_of_its_hits() {
         ("0,0,1\n0,0,1", "has measurement 1 twice"),
     ] {
         folder.write("given.csv", format!("event,track,measurement_id\n{row}\n"));
-        folder.gainsmith(&words).exits(2).says("given.csv").says(cause);
+        folder.refuses(&words, "given.csv").says(cause);
     }
 }

@@ -1,16 +1,27 @@
 //! The whole chain: its tracks, their parameters and their states.
 
 use std::collections::{HashMap, HashSet};
+use std::sync::LazyLock;
 
-use super::finding::hot;
-use super::{MEASUREMENTS, rows, tracks};
-use crate::common::events::{SAMPLE, TUNING, sample_part, with_sample};
-use crate::common::{Finished, Folder, number, worst};
+use super::{hot, modules_of};
+use crate::common::events::{MEASUREMENTS, on_sample, sample_part, with_sample};
+use crate::common::{
+    Finished, Folder, Snapshot, assert_above, assert_includes, column, number, rows, worst,
+};
 
 const PERIGEE: [&str; 5] = ["d0", "z0", "phi", "theta", "qop"];
 
 fn reconstruct(folder: &Folder, flags: &str) -> Finished {
-    folder.gainsmith(&format!("reconstruct --data events {SAMPLE} {TUNING} {flags}"))
+    folder.gainsmith(&on_sample(&format!("reconstruct {flags}")))
+}
+
+/// A folder with the bundled event in `events`, and what `reconstruct` makes of it in `tracks`.
+fn with_tracks() -> Folder {
+    static TRACKS: LazyLock<Snapshot> = LazyLock::new(|| {
+        let run = |folder: &_| reconstruct(folder, "--out tracks").says("efficiency above 1 GeV");
+        Snapshot::after(with_sample(), run)
+    });
+    TRACKS.copy()
 }
 
 #[track_caller]
@@ -27,40 +38,20 @@ fn assert_true_errors(metrics: &serde_json::Value) {
     let [medians, widths] = ["pull_median", "pull_width"].map(|figure| {
         PERIGEE.map(|name| number(metrics, &format!("/parameters/all/{name}/{figure}")))
     });
-    assert!(
-        worst(medians) < 0.25 && worst(widths.map(|width| width - 1.0)) < 0.25,
-        "{medians:?} ± {widths:?}"
-    );
-}
-
-/// The numbers of a column, with NaN for an empty cell.
-fn column(text: &str, name: &str) -> Vec<f64> {
-    let at = text
-        .lines()
-        .next()
-        .and_then(|header| header.split(',').position(|own| own == name))
-        .expect("the column");
-    rows(text).iter().map(|row| row[at].parse().unwrap_or(f64::NAN)).collect()
+    let excesses = widths.map(|width| width - 1.0);
+    assert!(worst(medians) < 0.25 && worst(excesses) < 0.25, "{medians:?} ± {widths:?}");
 }
 
 #[test]
 fn the_sample_gives_whole_tracks_that_share_no_hit_and_have_true_errors() {
-    let folder = with_sample();
-    reconstruct(&folder, "--out tracks").exits(0).says("efficiency above 1 GeV");
-    let metrics = folder.json("tracks/metrics.json");
+    let folder = with_tracks();
+    let metrics = folder.metrics("tracks");
     assert_good(&metrics, 0.99, 0.004);
     assert_true_errors(&metrics);
-    for (key, value) in folder
-        .gainsmith("score tracks/track_hits.csv --data events --json")
-        .exits(0)
-        .json()
-        .as_object()
-        .expect("keys")
-    {
-        assert_eq!(&metrics[key], value, "{key}");
-    }
+    let score = folder.succeeds("score tracks/track_hits.csv --data events --json").json();
+    assert_includes(&metrics, &score);
 
-    let [hits, fits] = tracks(&folder, "tracks");
+    let [hits, fits] = folder.tracks("tracks");
     let ids = Vec::from_iter(rows(&hits).iter().map(|row| row[2]));
     assert_eq!(HashSet::<_>::from_iter(&ids).len(), ids.len());
     assert_eq!(number(&metrics, "/counts/track_hits"), ids.len() as f64);
@@ -77,52 +68,35 @@ fn strips_and_fields_that_nothing_was_tuned_on_are_followed() {
         "--detector silicon --field solenoid",
         "--detector silicon --field -3T --beam-centre 1,-2,30",
     ] {
-        folder.gainsmith(&format!("simulate --count 1 {setup} --out events")).exits(0);
-        folder.gainsmith(&format!("reconstruct --data events {setup} --out tracks")).exits(0);
-        let metrics = folder.json("tracks/metrics.json");
+        folder.succeeds(&format!("simulate --count 1 {setup} --out events"));
+        folder.succeeds(&format!("reconstruct --data events {setup} --out tracks"));
+        let metrics = folder.metrics("tracks");
         assert_good(&metrics, 0.96, 0.01);
         assert_true_errors(&metrics);
     }
 }
 
 #[test]
-fn the_tracks_depend_on_neither_threads_nor_truth_nor_the_order_of_rows() {
-    let (folder, text) = (with_sample(), sample_part("measurements"));
-    let words = |out| format!("reconstruct --data events {SAMPLE} {TUNING} --out {out}");
-    folder.gainsmith_with(&[("RAYON_NUM_THREADS", "5")], &words("first")).exits(0);
-    let mut lines = Vec::from_iter(text.split_inclusive('\n'));
-    lines[1..].reverse();
-    std::fs::remove_dir_all(folder.path().join("events")).unwrap();
-    folder.write(MEASUREMENTS, lines.concat());
-    folder.gainsmith_with(&[("RAYON_NUM_THREADS", "1")], &words("second")).exits(0);
-    assert!(tracks(&folder, "first") == tracks(&folder, "second"));
-}
-
-#[test]
 fn unbiased_residuals_are_as_wide_as_their_errors() {
     let folder = with_sample();
     reconstruct(&folder, "--states --out tracks").exits(0);
-    let ([hits, _], states) = (tracks(&folder, "tracks"), folder.text("tracks/track_states.csv"));
+    let ([hits, _], states) = (folder.tracks("tracks"), folder.text("tracks/track_states.csv"));
     assert!(rows(&states).iter().map(|row| &row[..3]).eq(rows(&hits)));
     let measurements = sample_part("measurements");
-    let measured = HashMap::<_, _>::from_iter(
-        rows(&measurements).iter().map(|row| row[0]).zip(column(&measurements, "local0")),
-    );
+    let ids = rows(&measurements).into_iter().map(|row| row[0]);
+    let measured: HashMap<_, _> = ids.zip(column(&measurements, "local0")).collect();
     let [smoothed, unbiased] = ["loc0", "residual0"].map(|name| column(&states, name));
     let is_nearer = |(k, row): &(usize, &Vec<&str>)| {
         (measured[row[2]] - smoothed[*k]).abs() <= unbiased[*k].abs() + 1e-4
     };
-    assert!(
-        rows(&states).iter().enumerate().filter(is_nearer).count() as f64
-            > 0.95 * smoothed.len() as f64
-    );
+    let nearer = rows(&states).iter().enumerate().filter(is_nearer).count();
+    assert!(nearer as f64 > 0.95 * smoothed.len() as f64);
 
     for coordinate in 0..2 {
         let [residuals, sigmas] =
             ["", "sigma_"].map(|prefix| column(&states, &format!("{prefix}residual{coordinate}")));
-        let pulls = Vec::from_iter(
-            residuals.iter().zip(sigmas).map(|(r, sigma)| r / sigma).filter(|pull| !pull.is_nan()),
-        );
+        let pulls = residuals.iter().zip(sigmas).map(|(residual, sigma)| residual / sigma);
+        let pulls = Vec::from_iter(pulls.filter(|pull| !pull.is_nan()));
         let within =
             pulls.iter().filter(|pull| pull.abs() < 1.0).count() as f64 / pulls.len() as f64;
         assert!(pulls.len() > 4000 && (within - 0.683).abs() < 0.05, "{within} of {}", pulls.len());
@@ -131,57 +105,37 @@ fn unbiased_residuals_are_as_wide_as_their_errors() {
 
 #[test]
 fn a_network_makes_the_last_fits_gains_and_changes_it_little() {
-    let folder = with_sample();
-    reconstruct(&folder, "--out exact").exits(0);
+    let folder = with_tracks();
     reconstruct(&folder, "--gain MODEL --out network").exits(0);
-    let ([hits, exact], [same_hits, network]) =
-        (tracks(&folder, "exact"), tracks(&folder, "network"));
+    let ([hits, exact], [same_hits, network]) = (folder.tracks("tracks"), folder.tracks("network"));
     assert!(hits == same_hits && exact != network);
-    let metrics = folder.json("network/metrics.json");
-    assert!(
-        number(&metrics, "/counts/network_updates")
-            > 4.0 * number(&metrics, "/counts/exact_updates")
-    );
+    let metrics = folder.metrics("network");
+    let exact_updates = number(&metrics, "/counts/exact_updates");
+    assert_above(&metrics, "/counts/network_updates", 4.0 * exact_updates);
     assert_true_errors(&metrics);
     reconstruct(&folder, "--gain HEADER --out header").exits(2).says("a header runs on a GPU only");
     reconstruct(&folder, "--kernel phased --out phased").exits(2).says("--device cuda");
 }
 
 #[test]
-fn empty_events_and_hot_modules_end_rightly() {
-    let (folder, text) = (with_sample(), sample_part("measurements"));
-    reconstruct(&folder, "--out tracks").exits(0);
-    let ([hits, _], measurements) = (tracks(&folder, "tracks"), rows(&text));
-    let first = Vec::from_iter(rows(&hits).into_iter().take_while(|row| row[1] == "0"));
-    for hit in [&first[0], &first[first.len() / 2], &first[first.len() - 1]] {
-        let module = measurements[hit[2].parse::<usize>().expect("an id")][1];
-        folder.write(MEASUREMENTS, text.clone() + &hot(module, 100_000, 10_000));
+fn a_hot_module_costs_few_tracks() {
+    let (folder, text) = (with_tracks(), sample_part("measurements"));
+    let modules = modules_of("0", &folder.text("tracks/track_hits.csv"));
+    for position in [0, modules.len() / 2, modules.len() - 1] {
+        folder.write(MEASUREMENTS, text.clone() + &hot(&modules[position], 100_000, 10_000));
         reconstruct(&folder, "--out tracks").exits(0);
-        assert_good(&folder.json("tracks/metrics.json"), 0.97, 0.02);
-    }
-
-    let folder = Folder::new();
-    for lines in 1..3 {
-        folder.write(MEASUREMENTS, String::from_iter(text.split_inclusive('\n').take(lines)));
-        reconstruct(&folder, "--states --out tracks").exits(0).says("0 tracks in 1 event");
-        assert_eq!(folder.text("tracks/track_states.csv").lines().count(), 1);
+        assert_good(&folder.metrics("tracks"), 0.97, 0.02);
     }
 }
 
 #[test]
-fn the_benchmark_times_each_stage_and_claims_no_card() {
-    let (folder, words) = (
-        with_sample(),
-        format!(
-            "bench reconstruct --data events {SAMPLE} {TUNING} --gain MODEL --all-cores --json"
-        ),
-    );
-    let speed = folder.gainsmith_with(&[("CUDA_VISIBLE_DEVICES", "")], &words).exits(0).json();
-    reconstruct(&folder, "--out tracks").exits(0);
-    assert_eq!(number(&speed, "/tracks"), number(&folder.json("tracks/metrics.json"), "/tracks"));
-    assert!(
-        number(&speed, "/cpu/stage_ms/following") > 0.0 && number(&speed, "/network_share") > 0.8
-    );
+fn the_benchmark_times_each_stage_and_claims_no_gpu() {
+    let folder = with_tracks();
+    let bench = on_sample("bench reconstruct --gain MODEL --all-cores --json");
+    let speed = folder.without_gpu(&bench).exits(0).json();
+    assert_eq!(number(&speed, "/tracks"), number(&folder.metrics("tracks"), "/tracks"));
+    assert_above(&speed, "/cpu/stage_ms/following", 0.0);
+    assert_above(&speed, "/network_share", 0.8);
     assert!(number(&speed, "/all_cores/events_per_second") > 0.0);
     assert!(speed["cuda"] == serde_json::json!([]) && speed["ratio"].is_null());
 }

@@ -4,14 +4,14 @@ use crate::common::events::{track_hits, truth, with_sample};
 use crate::common::{Folder, number};
 
 fn figures(folder: &Folder, words: &str) -> [f64; 3] {
-    let score = folder.gainsmith(&format!("score {words} --data events --json")).exits(0).json();
+    let score = folder.succeeds(&format!("score {words} --data events --json")).json();
     ["/efficiency", "/fake_rate", "/duplicate_rate"].map(|key| number(&score, key))
 }
 
 #[test]
 fn true_doubled_halved_and_mixed_tracks_get_their_figures() {
     let folder = with_sample();
-    let mut all = truth(&folder.path().join("events")).tracks();
+    let mut all = truth(&folder).tracks();
     all.retain(|hits| hits.len() >= 6);
     let halves = Vec::from_iter(all.iter().map(|hits| hits[..hits.len() / 2].to_vec()));
     let mixed = all.chunks_exact(3).map(|three| three.iter().map(|hits| hits[0]).collect());

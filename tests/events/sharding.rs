@@ -2,10 +2,10 @@
 
 use serde_json::Value;
 
-use crate::common::events::{SAMPLE, TUNING};
+use crate::common::events::{SAMPLE, TUNING, on_sample};
 use crate::common::{Folder, repository};
 
-const SWEEP: &str = "sweep --data repo:tests/formats/table_v1_rows.csv --inputs a,b,c --targets y \
+const SWEEP: &str = "sweep --data formats:table_v1_rows.csv --inputs a,b,c --targets y \
                      --float-steps 200 --qat-steps 20 --widths 2,8 --seeds 1,2 --max-rms 0.5";
 
 /// Runs a command whole into `NAME`, and in shards that are merged, out of order, into `NAME_merged`.
@@ -19,7 +19,7 @@ fn whole_and_merged(
     let mut all = String::new();
     for index in (0..shards).rev() {
         let out = format!(" {name}{index}");
-        folder.gainsmith(&format!("{command} --shard {index}/{shards} --out{out}")).exits(0);
+        folder.succeeds(&format!("{command} --shard {index}/{shards} --out{out}"));
         all += &out;
     }
     [format!("{command} --out {name}"), format!("merge{all} --out {name}_merged")]
@@ -30,9 +30,9 @@ fn simulate(flags: &str) -> String {
     format!("simulate {SAMPLE} --pileup 2 --count 5 {flags}")
 }
 
-/// Without the times.
+/// The metrics of an output folder, without its times.
 fn figures(folder: &Folder, out: &str) -> Value {
-    let mut all = folder.json(&format!("{out}/metrics.json"));
+    let mut all = folder.metrics(out);
     (all["ms_per_event"], all["stage_ms"]) = Default::default();
     all
 }
@@ -45,26 +45,18 @@ fn merged_events_and_tracks_are_those_of_one_machine() {
     folder.run("diff", "-r events events_merged").exits(0);
 
     for (command, name) in [("reconstruct --states", "text"), ("find --format parquet", "seeds")] {
-        let command = format!("{command} --data events {SAMPLE} {TUNING}");
-        whole_and_merged(&folder, &command, (name, 3), (0, "in 5 events"));
+        whole_and_merged(&folder, &on_sample(command), (name, 3), (0, "in 5 events"));
         let merged = format!("{name}_merged");
-        folder
-            .run(
-                "diff",
-                &format!("-r -x .gainsmith.json -x metrics.json -x report.html {name} {merged}"),
-            )
-            .exits(0);
+        let ignored = "-x .gainsmith.json -x metrics.json -x report.html";
+        folder.run("diff", &format!("-r {ignored} {name} {merged}")).exits(0);
         assert!(figures(&folder, name)["parameters"]["all"]["d0"].is_object());
         assert_eq!(figures(&folder, name), figures(&folder, &merged));
-        let [whole, merged] = [name, &merged].map(|out| folder.text(&format!("{out}/report.html")));
-        let plots = |page: &str| {
-            Vec::from_iter(
-                page.split("<svg")
-                    .skip(1)
-                    .map(|own| own.split("</svg>").next().unwrap().to_owned()),
-            )
-        };
-        assert!(plots(&whole).len() == 10 && plots(&whole) == plots(&merged));
+        let [whole, merged] = [name, &merged].map(|out| {
+            let page = folder.text(&format!("{out}/report.html"));
+            let plots = page.split("<svg").skip(1).map(|rest| rest.split("</svg>").next().unwrap());
+            Vec::from_iter(plots.map(String::from))
+        });
+        assert!(whole.len() == 10 && whole == merged);
     }
 }
 
@@ -74,8 +66,7 @@ fn a_shard_without_cells_or_truth_changes_what_it_would_change_on_one_machine() 
     let cells = repository("tests/events/cells");
     let copy = "cp event000000000-measurements.csv.gz event000000001-measurements.csv.gz";
     folder.shell(&format!("mkdir events && cd events && cp '{cells}'/*.gz . && {copy}")).exits(0);
-    let command = format!("reconstruct --data events {SAMPLE} {TUNING}");
-    whole_and_merged(&folder, &command, ("tracks", 2), (0, "in 2 events"));
+    whole_and_merged(&folder, &on_sample("reconstruct"), ("tracks", 2), (0, "in 2 events"));
     assert_eq!(folder.text("tracks/clusters.csv"), folder.text("tracks_merged/clusters.csv"));
     assert!(figures(&folder, "tracks_merged")["efficiency"].is_null());
     assert_eq!(figures(&folder, "tracks"), figures(&folder, "tracks_merged"));
@@ -88,18 +79,16 @@ fn a_merged_sweep_is_that_of_one_machine_and_only_the_merge_gives_a_verdict() {
     folder.run("diff", "-r easy easy_merged").exits(0);
     let strict = SWEEP.replace("0.5", "0");
     whole_and_merged(&folder, &strict, ("hard", 3), (1, "no model passes"));
-    folder.gainsmith("merge easy0 easy1 hard2 --out mixed").exits(2).says("differ in: thresholds");
-    folder.gainsmith(&format!("{SWEEP} --shard 0/5")).exits(2).says("fewer than the shards");
+    folder.refuses("merge easy0 easy1 hard2 --out mixed", "differ in: thresholds");
+    folder.refuses(&format!("{SWEEP} --shard 0/5"), "fewer than the shards");
 }
 
 #[test]
 fn missing_doubled_damaged_and_mismatched_shards_are_refused() {
     let folder = Folder::new();
     let find = |flags: &str| format!("find --data events {SAMPLE} {TUNING} {flags}");
-    folder.write(
-        "copy.csv.gz",
-        std::fs::read(repository("samples/events/detectors.csv.gz")).unwrap(),
-    );
+    folder.run("cp", "repo:samples/events/detectors.csv.gz copy.csv.gz").exits(0);
+    let respelled = format!("--data ./events --detector copy.csv.gz --field 2T {TUNING}");
     for command in [
         simulate("--out events"),
         simulate("--out others --seed 1"),
@@ -108,17 +97,15 @@ fn missing_doubled_damaged_and_mismatched_shards_are_refused() {
         simulate("--shard 1/2 --out seeded --seed 1"),
         simulate("--shard 1/3 --out third"),
         find("--shard 0/2 --out first"),
-        format!(
-            "find --data ./events --detector copy.csv.gz --field 2T {TUNING} --shard 1/2 --out second"
-        ),
+        format!("find {respelled} --shard 1/2 --out second"),
         find("--shard 1/2 --out columns --format parquet"),
         find("--shard 1/2 --out elsewhere").replace("--data events", "--data others"),
     ] {
-        folder.gainsmith(&command).exits(0);
+        folder.succeeds(&command);
     }
     let refuses = |shards: &str, message: &str| {
-        folder.gainsmith(&format!("merge {shards} --out merged")).exits(2).says(message);
-        assert!(!folder.path().join("merged").exists());
+        folder.refuses(&format!("merge {shards} --out merged"), message);
+        assert!(!folder.has("merged"));
     };
     refuses("a", "shard 1/2 is missing");
     refuses("a b ./b", "./b: is shard 1/2, and so is b");
@@ -128,12 +115,12 @@ fn missing_doubled_damaged_and_mismatched_shards_are_refused() {
     refuses("a events", "events: has no shard.json");
     refuses("first columns", "differ in: tables to write\n");
     refuses("first elsewhere", "differ in: events\n");
-    folder.gainsmith("merge a b --out b").exits(2).says("is a shard");
-    folder.gainsmith(&simulate("--shard 1/2 --out a")).exits(2).says("holds other events");
+    folder.refuses("merge a b --out b", "is a shard");
+    folder.refuses(&simulate("--shard 1/2 --out a"), "holds other events");
     folder.write("old/event000000009-measurements.csv", "");
-    folder.gainsmith("merge a b --out old").exits(2).says("holds other events");
-    folder.gainsmith(&find("--shard 0/6 --out none")).exits(2).says("fewer events than the 6");
-    folder.gainsmith("merge first second --out both").exits(0);
+    folder.refuses("merge a b --out old", "holds other events");
+    folder.refuses(&find("--shard 0/6 --out none"), "fewer events than the 6");
+    folder.succeeds("merge first second --out both");
 
     let (tracks, record) = (folder.read("second/tracks.csv"), folder.text("second/shard.json"));
     folder.write("second/tracks.csv", &tracks[..tracks.len() - 3]);

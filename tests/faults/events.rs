@@ -3,42 +3,34 @@
 use std::fmt::Write;
 
 use gainsmith_events::{Cell, Event, Geometry};
-use gainsmith_files::Source;
-use gainsmith_physics::{Detector, Shape};
+
+use gainsmith_physics::Shape;
 use gainsmith_reco::{Clustered, Clusterer, Pitch, Pitches, Survey, Unclustered};
 
 use super::case;
-use crate::common::events::{SAMPLE, TUNING, sample_part, track_hits, truth, with_sample};
-use crate::common::{Folder, number, repository, worst};
+use crate::common::events::{
+    MEASUREMENTS, SAMPLE_GEOMETRY, SILICON, TUNING, cells_and_hits, event_file, every_shape,
+    geometry, on_sample, open_events, sample_part, track_hits, truth, with_sample,
+};
+use crate::common::{Folder, csv, number, worst};
 
 const SCORE: &str = "score repo:samples/events/acts_tracks.csv.gz --data events --json";
 
-fn file(part: &str) -> String {
-    format!("events/event000000000-{part}.csv")
-}
-
-fn geometry(path: impl AsRef<std::path::Path>) -> Geometry {
-    let detector = Source::open(path).and_then(Detector::from_acts_csv);
-    Geometry::new(detector.expect("a detector")).expect("layers")
-}
-
 /// The first event of `events`, in the sample's detector.
 fn event(folder: &Folder) -> Event {
-    let geometry = geometry(repository("samples/events/detectors.csv.gz"));
-    let events = gainsmith_events::Folder::open(&folder.path().join("events")).expect("events");
-    events.event(0, &geometry, &mut Vec::new()).expect("an event")
+    let events = open_events(folder.path().join("events"));
+    events.event(0, &SAMPLE_GEOMETRY, &mut Vec::new()).expect("an event")
 }
 
 /// A case's detector, cells and listed measurements.
 fn with_cells(name: &str) -> (Geometry, Vec<Cell>, Event) {
-    let inputs = repository(&format!("tests/faults/inputs/{name}"));
-    let (geometry, warnings) = (geometry(format!("{inputs}/detectors.csv.gz")), &mut Vec::new());
-    let folder = gainsmith_events::Folder::open(inputs.as_ref()).expect("an event");
-    let cells = folder.cells(0, &geometry, warnings).expect("cells").all().to_vec();
-    let listed = folder.listed(0, &geometry, warnings).expect("measurements");
+    let inputs = format!("tests/faults/inputs/{name}");
+    let geometry = geometry(&format!("{inputs}/detectors.csv.gz"));
+    let (cells, listed) = cells_and_hits(&inputs, &geometry);
     (geometry, cells, listed)
 }
 
+/// One pitch for every module, or none if there are no numbers.
 fn everywhere(numbers: &[f64]) -> Pitches {
     let mut pitches = Pitches::default();
     pitches.elsewhere = Pitch::try_from(numbers.to_vec()).ok();
@@ -76,29 +68,27 @@ fn cells_alone_are_not_placed_in_one_of_several_grids() {
 #[test]
 fn a_stated_grid_places_cells_alone() {
     let (geometry, cells, listed) = with_cells("cell-grid-wider-than-module");
-    let alone = |pitch: &[f64]| {
-        Clusterer::new(&Survey::new(&geometry), &everywhere(pitch))
-            .cluster(&cells, &Event::default())
-    };
+    let (survey, unlisted) = (Survey::new(&geometry), Event::default());
+    let alone =
+        |pitch: &[f64]| Clusterer::new(&survey, &everywhere(pitch)).cluster(&cells, &unlisted);
     assert!(alone(&[0.05; 2]).unwrap_err().to_string().contains("give its numbers of channels"));
     let clusters = alone(&[0.05, 0.05, 1080.0, 16000.0]).unwrap().event.hits;
     assert!(clusters.len() >= 240);
     for cluster in clusters {
-        let mut own = listed.hits.iter().filter(|hit| hit.module == cluster.module);
-        assert!(own.any(|hit| worst([0, 1].map(|k| hit.local[k] - cluster.local[k])) < 1e-4));
+        let mut nearby = listed.hits.iter().filter(|hit| hit.module == cluster.module);
+        assert!(nearby.any(|hit| worst([0, 1].map(|k| hit.local[k] - cluster.local[k])) < 1e-4));
     }
 }
 
 #[test]
 fn a_grid_lies_about_the_middle_of_a_rectangle_that_is_off_its_origin() {
-    let geometry = geometry(repository("tests/faults/inputs/every-shape/detectors.csv"));
+    let geometry = Geometry::new(every_shape()).unwrap();
     let mut modules = geometry.detector().modules().iter().zip(0..);
-    let (module, index) = modules
-        .find(|(module, _)| {
-            matches!(module.surface.shape, Shape::Trapezoid { .. })
-                && module.local_middle()[1].abs() > 1.0
-        })
-        .unwrap();
+    let off_origin = modules.find(|(module, _)| {
+        let is_trapezoid = matches!(module.surface.shape, Shape::Trapezoid { .. });
+        is_trapezoid && module.local_middle()[1].abs() > 1.0
+    });
+    let (module, index) = off_origin.unwrap();
     let clusterer = Clusterer::new(&Survey::new(&geometry), &everywhere(&[0.1, 0.1, 11.0, 21.0]));
     let made = clusterer.cluster(&[Cell::new(index, [5, 10], 1.0)], &Event::default()).unwrap();
     assert!(worst([0, 1].map(|k| made.event.hits[0].local[k] - module.local_middle()[k])) < 1e-9);
@@ -110,13 +100,11 @@ fn a_negative_cell_gets_no_weight() {
     let module = sample_part("measurements").split(['\n', ',']).nth(8).unwrap().to_owned();
     let cells =
         format!("geometry_id,channel0,channel1,value\n{module},9,5,1\n{module},10,5,-0.02\n");
-    folder.write(&file("cells"), cells);
-    let geometry = geometry(repository("samples/events/detectors.csv.gz"));
-    let events = gainsmith_events::Folder::open(&folder.path().join("events")).unwrap();
-    let mut warnings = Vec::new();
-    let cells = events.cells(0, &geometry, &mut warnings).unwrap();
+    folder.write(&event_file("cells"), cells);
+    let (events, mut warnings) = (open_events(folder.path().join("events")), Vec::new());
+    let cells = events.cells(0, &SAMPLE_GEOMETRY, &mut warnings).unwrap();
     assert!(warnings[0].ends_with("line 3: cells with a negative value, which get no weight: 1"));
-    let clusterer = Clusterer::new(&Survey::new(&geometry), &everywhere(&[0.05; 2]));
+    let clusterer = Clusterer::new(&Survey::new(&SAMPLE_GEOMETRY), &everywhere(&[0.05; 2]));
     let hits = clusterer.cluster(cells.all(), &Event::default()).unwrap().event.hits;
     assert!(hits.len() == 1 && (hits[0].local[0] - (9.5 * 0.05 - 8.4)).abs() < 1e-9);
 }
@@ -142,7 +130,7 @@ fn the_key_says_what_is_measured_and_a_global_position_may_be_missing() {
             }
             writeln!(spelled, "{},{global}", cells.join(",")).unwrap();
         }
-        folder.write(&file("measurements"), spelled);
+        folder.write(MEASUREMENTS, spelled);
         assert!(event(&folder) == right, "{keys:?}");
     }
 }
@@ -151,30 +139,30 @@ fn the_key_says_what_is_measured_and_a_global_position_may_be_missing() {
 fn strips_that_measure_loc1_are_no_pixels() {
     let folder = case("loc1-strips-count-as-pixels");
     folder.write("none.csv", "event,track,measurement_id\n");
-    let score = folder.gainsmith("score none.csv --data . --seeds --json").exits(0).json();
+    let score = folder.succeeds("score none.csv --data . --seeds --json").json();
     assert_eq!(score["particles"], 20);
 }
 
 #[test]
 fn the_simulations_particles_come_before_the_generators() {
-    let right = with_sample().gainsmith(SCORE).exits(0).json();
+    let right = with_sample().succeeds(SCORE).json();
     let particles = sample_part("particles");
     for name in ["particles_simulated", "particles_initial"] {
         let folder = with_sample();
-        folder.write(&file("particles"), particles.lines().next().unwrap());
-        folder.write(&file(name), &particles);
-        assert_eq!(folder.gainsmith(SCORE).exits(0).json(), right);
+        folder.write(&event_file("particles"), particles.lines().next().unwrap());
+        folder.write(&event_file(name), &particles);
+        assert_eq!(folder.succeeds(SCORE).json(), right);
     }
 }
 
 #[test]
 fn the_tracks_of_particles_that_are_not_listed_are_no_fakes() {
     let folder = with_sample();
-    let right = folder.gainsmith(SCORE).exits(0).json();
+    let right = folder.succeeds(SCORE).json();
     let particles = sample_part("particles");
-    folder
-        .write(&file("particles"), Vec::from_iter(particles.lines().step_by(2)).join("\n") + "\n");
-    let score = folder.gainsmith(SCORE).exits(0).says("particles that are not listed").json();
+    let every_other = String::from_iter(particles.split_inclusive('\n').step_by(2));
+    folder.write(&event_file("particles"), every_other);
+    let score = folder.succeeds(SCORE).says("particles that are not listed").json();
     assert_eq!(score["fake_rate"], right["fake_rate"]);
     assert!(number(&score, "/particles") < 0.6 * number(&right, "/particles"));
 }
@@ -182,12 +170,10 @@ fn the_tracks_of_particles_that_are_not_listed_are_no_fakes() {
 #[test]
 fn true_hits_that_were_sorted_are_refused() {
     let folder = Folder::new();
-    folder
-        .gainsmith("simulate --count 1 --pileup 10 --detector silicon --field 2T --out events")
-        .exits(0);
-    folder.write("true.csv", track_hits(&truth(&folder.path().join("events")).tracks()));
-    let (score, hits) = ("score true.csv --data events", folder.text(&file("hits")));
-    folder.gainsmith(score).exits(0);
+    folder.succeeds(&format!("simulate --count 1 --pileup 10 {SILICON} --out events"));
+    folder.write("true.csv", track_hits(&truth(&folder).tracks()));
+    let (score, hits) = ("score true.csv --data events", folder.text(&event_file("hits")));
+    folder.succeeds(score);
     let module = |line: &str| line.split(',').nth(5).unwrap().to_owned();
     let mut by_particle = Vec::from_iter(hits.lines().skip(1));
     let mut within_modules = by_particle.clone();
@@ -195,11 +181,8 @@ fn true_hits_that_were_sorted_are_refused() {
     within_modules.chunk_by_mut(|a, b| module(a) == module(b)).for_each(<[_]>::reverse);
     for (rows, cause) in [(by_particle, "lies on module"), (within_modules, "from their true hits")]
     {
-        folder.write(
-            &file("hits"),
-            format!("{}\n{}\n", hits.lines().next().unwrap(), rows.join("\n")),
-        );
-        folder.gainsmith(score).exits(2).says("do not go together").says(cause);
+        folder.write(&event_file("hits"), csv(hits.lines().next().unwrap(), rows));
+        folder.refuses(score, "do not go together").says(cause);
     }
 }
 
@@ -211,23 +194,22 @@ fn an_event_that_cannot_be_read_is_not_passed_over() {
     ] {
         let folder = with_sample();
         folder.write(&format!("events/{name}"), "BZh91AY&SY");
-        let find = format!("find --data events {SAMPLE} {TUNING} --out found");
-        folder.gainsmith(&find).exits(2).says(name).says(cause);
+        folder.refuses(&on_sample("find --out found"), name).says(cause);
     }
     let folder = with_sample();
     for other in ["measurements.csv.bak", "tracks_ckf.csv"] {
         folder.write(&format!("events/event000000000-{other}"), "");
     }
-    folder.gainsmith(SCORE).exits(0);
-    folder.write(&(file("particles_simulated") + ".part"), "");
-    folder.gainsmith(SCORE).exits(2).says("particles_simulated.csv.part: has an ending");
+    folder.succeeds(SCORE);
+    folder.write(&(event_file("particles_simulated") + ".part"), "");
+    folder.refuses(SCORE, "particles_simulated.csv.part: has an ending");
 }
 
 #[test]
 fn tracks_in_the_order_of_events_are_held_an_event_at_a_time() {
     let folder = Folder::new();
     (0..4).for_each(|number| folder.write(&format!("event00000000{number}-measurements.csv"), ""));
-    let events = gainsmith_events::Folder::open(folder.path()).unwrap();
+    let events = open_events(folder.path());
     // For each event, its hits and those of all events that are held.
     let seen = |rows: &str| {
         folder.write("tracks.csv", format!("event,track,measurement_id\n{rows}"));
@@ -261,13 +243,11 @@ fn a_config_stands_in_only_for_what_it_states() {
 #[test]
 fn events_that_are_replaced_while_they_are_read_are_not_mixed() {
     let folder = Folder::new();
-    let simulate = |seed| {
-        folder.gainsmith(&format!("simulate --count 1 --pileup 0 --seed {seed} --out events"))
-    };
-    simulate(1).exits(0);
-    let events = gainsmith_events::Folder::open(&folder.path().join("events")).unwrap();
+    let simulate = "simulate --count 1 --pileup 0 --out events --seed";
+    folder.succeeds(&format!("{simulate} 1"));
+    let events = open_events(folder.path().join("events"));
     events.truth(0, None, &mut Vec::new()).unwrap();
-    simulate(2).exits(0);
+    folder.succeeds(&format!("{simulate} 2"));
     let error = events.truth(0, None, &mut Vec::new()).unwrap_err();
     assert!(error.to_string().contains("has replaced its files"), "{error}");
 }

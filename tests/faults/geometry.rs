@@ -16,24 +16,16 @@ fn a_map_gives_one_field_in_any_units_and_order() {
         "percent_comments.txt",
         "half.txt --mirror z",
     ] {
-        assert_column(
-            &folder.gainsmith(&format!("fit --data tracks.csv.gz --field {map}")),
-            Q_OVER_P,
-            &THREE_TRACKS,
-            1e-4,
-        );
+        let fitted = folder.gainsmith(&format!("fit --data tracks.csv.gz --field {map}"));
+        assert_column(&fitted, Q_OVER_P, &THREE_TRACKS, 1e-4);
     }
     for (name, map) in [
         ("field-map-column-order", "map.csv"),
         ("field-map-opera", "map.table"),
         ("field-map-units", "map.txt"),
     ] {
-        assert_column(
-            &case(name).gainsmith(&format!("fit --data track.csv --field {map}")),
-            Q_OVER_P,
-            &[0.02],
-            1e-6,
-        );
+        let fitted = case(name).gainsmith(&format!("fit --data track.csv --field {map}"));
+        assert_column(&fitted, Q_OVER_P, &[0.02], 1e-6);
     }
 }
 
@@ -46,9 +38,8 @@ fn the_sign_that_acts_drops_from_br_is_restored() {
 
 #[test]
 fn a_map_that_cuts_the_detector_draws_a_warning() {
-    let finished =
-        case("field-map-too-small").gainsmith("generate --tracks 20 --field map.txt --out tracks");
-    finished.exits(0).says("does not cover").says("--mirror");
+    let generate = "generate --tracks 20 --field map.txt --out tracks";
+    case("field-map-too-small").succeeds(generate).says("does not cover").says("--mirror");
 }
 
 #[test]
@@ -59,10 +50,8 @@ fn every_layout_of_a_detector_gives_tracks() {
         ("detectors-older-acts", "detectors.csv", "thickness is unknown"),
         ("detectors-trackml", "detectors.csv", "wrote 5 tracks"),
     ] {
-        case(name)
-            .gainsmith(&format!("generate --tracks 5 --out tracks --detector {arguments}"))
-            .exits(0)
-            .says(message);
+        let generate = format!("generate --tracks 5 --out tracks --detector {arguments}");
+        case(name).succeeds(&generate).says(message);
     }
 }
 
@@ -75,8 +64,5 @@ fn tracks_that_share_a_number_stay_apart() {
 
 #[test]
 fn an_angle_that_has_lost_its_digits_is_a_bad_row() {
-    case("seed-phi-huge")
-        .gainsmith("fit --data track.csv --field 2T")
-        .exits(2)
-        .says("line 2, column 11");
+    case("seed-phi-huge").refuses("fit --data track.csv --field 2T", "line 2, column 11");
 }

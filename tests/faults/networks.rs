@@ -1,19 +1,31 @@
 //! An imported network is the function that its library computes, or it is refused or fails its check.
 
 use super::{assert_column, case};
-use crate::common::{Finished, Folder, NO_TOOLS, number};
+use crate::common::{Finished, Folder, column, csv, number, range, worst};
 
+/// What PyTorch gave for `five_rows.csv` with the plain network of the checkpoints.
 const PLAIN: [f64; 5] = [0.404, 0.708, 1.395, 1.706, 1.841];
 
 fn quantize(folder: &Folder, network: &str, inputs: &str) -> Finished {
-    folder.gainsmith_with(
-        &NO_TOOLS,
-        &format!("quantize {network} --data table.csv --inputs {inputs}"),
-    )
+    folder.without_tools(&format!("quantize {network} --data table.csv --inputs {inputs}"))
+}
+
+fn predict(folder: &Folder, data: &str) -> Finished {
+    folder.gainsmith(&format!("predict out/model.safetensors --data {data}"))
+}
+
+/// Demands that a model which had no targets or label passes on its table, and fails this check far outside it.
+fn assert_gated_against_its_source(folder: &Folder, check: &str) {
+    let gate = |data| folder.gainsmith(&format!("gate out/model.safetensors --json --data {data}"));
+    gate("table.csv").exits(0);
+    // The header holds inputs to their trained range, and the network does not.
+    let far = |k| format!("{},{},{}", k % 7 * 500 - 1500, k * 100 - 10_000, k % 11 * 400 - 2000);
+    folder.write("far.csv", csv("a,b,c", (0..200).map(far)));
+    gate("far.csv").fails_check(check);
 }
 
 #[test]
-fn each_network_gives_the_column_that_pytorch_gave() {
+fn each_network_gives_the_column_that_pytorch_gave_and_is_gated_against_it() {
     for name in [
         "checkpoint-tuple",
         "final-sigmoid",
@@ -29,22 +41,17 @@ fn each_network_gives_the_column_that_pytorch_gave() {
         let folder = case(name);
         let network = if name == "onnx-network" { "net.onnx" } else { "net.pt" };
         let is_recorded = ["module-", "onnx-", "final-"].iter().any(|kind| name.starts_with(kind));
-        quantize(&folder, network, if is_recorded { "a,b,c" } else { "a,b,c --activations relu" })
-            .exits(0);
-        let table = folder.text("table.csv");
-        let right = Vec::from_iter(
-            table.lines().skip(1).filter_map(|row| row.rsplit(',').next()?.parse::<f64>().ok()),
-        );
-        let range = right.iter().fold(f64::MIN, |a, &b| a.max(b))
-            - right.iter().fold(f64::MAX, |a, &b| a.min(b));
+        let inputs = if is_recorded { "a,b,c" } else { "a,b,c --activations relu" };
+        quantize(&folder, network, inputs).exits(0);
+        let right = column(&folder.text("table.csv"), "y");
         // A score is held to 0.01 rms, and is steep at single rows.
         let largest = if name == "final-sigmoid" { 0.05 } else { 0.01 };
-        assert_column(
-            &folder.gainsmith("predict out/model.safetensors --data table.csv"),
-            0,
-            &right,
-            largest * range,
-        );
+        assert_column(&predict(&folder, "table.csv"), 0, &right, largest * range(&right));
+        match name {
+            "onnx-network" => assert_gated_against_its_source(&folder, "rms:y0"),
+            "final-sigmoid" => assert_gated_against_its_source(&folder, "score_rms"),
+            _ => {}
+        }
     }
 }
 
@@ -67,12 +74,7 @@ fn each_checkpoint_gives_what_pytorch_gave_for_five_rows() {
             _ => "a,b --activations relu",
         };
         quantize(&folder, network, flags).exits(0);
-        assert_column(
-            &folder.gainsmith("predict out/model.safetensors --data five_rows.csv"),
-            0,
-            &right,
-            0.01,
-        );
+        assert_column(&predict(&folder, "five_rows.csv"), 0, &right, 0.01);
     }
 }
 
@@ -88,68 +90,37 @@ fn what_a_file_does_not_record_is_not_guessed() {
     let folder = case("checkpoint-tuple");
     quantize(&folder, "net.pt", "a,b,c").exits(2).says("give `--activations`");
     quantize(&folder, "net.pt", "a,b,c --targets y").exits(0);
-    quantize(&folder, "net.pt", "a,b,c --targets y --activations silu")
-        .exits(2)
-        .says("with `relu` by");
-    quantize(&case("normalisation-passed-over"), "net.pt", "a,b,c --activations relu")
-        .exits(2)
-        .says("was not used: a normalisation goes by");
+    let wrong = quantize(&folder, "net.pt", "a,b,c --targets y --activations silu");
+    wrong.exits(2).says("with `relu` by");
+    let unused = quantize(&case("normalisation-passed-over"), "net.pt", "a,b,c --activations relu");
+    unused.exits(2).says("was not used: a normalisation goes by");
 }
 
 #[test]
 fn neither_labels_nor_targets_confirm_a_reading_without_its_skip_connection() {
     let folder = case("residual-state-dict");
     let job = "quantize net.pt --data rows.csv --inputs a,b,c --activations relu,relu,sigmoid";
-    folder.gainsmith(job).exits(2).says("give `--targets` or `--label`");
+    folder.refuses(job, "give `--targets` or `--label`");
     for evidence in ["--label real", "--targets real", "--targets torch_score"] {
-        folder
-            .gainsmith(&format!("{job} {evidence}"))
-            .exits(2)
-            .says("a skip connection around layer 2");
+        folder.refuses(&format!("{job} {evidence}"), "a skip connection around layer 2");
     }
-    assert!(!folder.path().join("out").exists());
+    assert!(!folder.has("out"));
 }
 
 #[test]
 fn an_import_that_misses_its_source_fails_and_so_does_its_gate() {
     let folder = case("import-miss-passes-gate");
     let job = "quantize net.onnx --data rows.csv --qat-steps 0";
-    folder.gainsmith_with(&NO_TOOLS, job).exits(1).says("misses your network's");
-    assert_eq!(folder.json("out/metrics.json")["passed"], false);
-    assert!(
-        ["out/metrics.json", "out/report.html"]
-            .iter()
-            .all(|file| folder.text(file).contains("misses your"))
-    );
-    let gate = "gate out/model.safetensors --data rows.csv --json";
-    let failed = folder.gainsmith(gate).exits(1).failed_checks();
-    assert!(
-        ["fidelity", "score_rms"].iter().all(|check| failed.iter().any(|own| own == check)),
-        "{failed:?}"
-    );
+    folder.without_tools(job).exits(1).says("misses your network's");
+    assert_eq!(folder.metrics("out")["passed"], false);
+    for file in ["out/metrics.json", "out/report.html"] {
+        assert!(folder.text(file).contains("misses your"), "{file}");
+    }
+    let gated = folder.gainsmith("gate out/model.safetensors --data rows.csv --json");
+    gated.fails_check("fidelity").fails_check("score_rms");
 
     folder.write("loose.toml", "[classifier_gate]\nmax_score_rms = 0.5\n");
-    folder.gainsmith_with(&NO_TOOLS, &format!("{job} --config loose.toml")).exits(0);
-}
-
-#[test]
-fn a_model_that_had_no_targets_or_label_is_gated_against_its_source() {
-    for (name, network, check) in
-        [("onnx-network", "net.onnx", "rms:y0"), ("final-sigmoid", "net.pt", "score_rms")]
-    {
-        let folder = case(name);
-        quantize(&folder, network, "a,b,c").exits(0);
-        let gate = |flags: &str| {
-            folder.gainsmith(&format!("gate out/model.safetensors --json --data {flags}"))
-        };
-        gate("table.csv").exits(0);
-        // The header holds inputs to their trained range, and the network does not.
-        let far = (0..200).map(|k| {
-            format!("{},{},{}\n", k % 7 * 500 - 1500, k * 100 - 10_000, k % 11 * 400 - 2000)
-        });
-        folder.write("far.csv", format!("a,b,c\n{}", String::from_iter(far)));
-        assert!(gate("far.csv").exits(1).failed_checks().iter().any(|own| own == check), "{name}");
-    }
+    folder.without_tools(&format!("{job} --config loose.toml")).exits(0);
 }
 
 #[test]
@@ -168,22 +139,13 @@ fn a_graph_that_only_resembles_a_perceptron_is_refused() {
 #[test]
 fn each_output_keeps_the_class_that_the_graph_gives_it() {
     let folder = case("onnx-classes-unsorted");
-    let table = folder.text("pdg.csv");
+    let classes = column(&folder.text("pdg.csv"), "pdg");
+    let job = "quantize pdg.onnx --data pdg.csv --inputs a,b,c --qat-steps 0";
     for label in ["--label pdg", ""] {
-        folder.gainsmith_with(
-            &NO_TOOLS,
-            &format!("quantize pdg.onnx --data pdg.csv --inputs a,b,c --qat-steps 0 {label}"),
-        );
-        let predicted = folder.gainsmith("predict out/model.safetensors --data pdg.csv").exits(0);
-        let place = predicted
-            .stdout
-            .lines()
-            .next()
-            .and_then(|names| names.split(',').position(|name| name == "class"));
-        let rows = predicted.rows();
-        let pairs = rows.iter().zip(table.lines().skip(1));
-        let right = pairs.filter(|(own, row)| row.rsplit(',').next() == place.map(|at| own[at]));
-        assert!(right.count() as f64 > 0.98 * rows.len() as f64, "{label}");
+        folder.without_tools(&format!("{job} {label}"));
+        let predicted = column(&predict(&folder, "pdg.csv").exits(0).stdout, "class");
+        let right = predicted.iter().zip(&classes).filter(|(found, class)| found == class);
+        assert!(right.count() as f64 > 0.98 * predicted.len() as f64, "{label}");
     }
 }
 
@@ -191,19 +153,13 @@ fn each_output_keeps_the_class_that_the_graph_gives_it() {
 fn a_graphs_inputs_are_found_in_any_case_and_never_in_each_others_place() {
     let folder = case("onnx-input-case");
     let job = "quantize net.onnx --qat-steps 0 --data";
-    folder.gainsmith_with(&NO_TOOLS, &format!("{job} table.csv")).exits(0);
-    let right = Vec::from_iter(
-        folder.text("expected.csv").lines().filter_map(|line| line.parse::<f64>().ok()),
-    );
-    let predicted = folder.gainsmith("predict out/model.safetensors --data table.csv");
-    assert_column(&predicted, 0, &right, 0.05 * super::worst(&right));
+    folder.without_tools(&format!("{job} table.csv")).exits(0);
+    let right = column(&folder.text("expected.csv"), "onnxruntime");
+    assert_column(&predict(&folder, "table.csv"), 0, &right, 0.05 * worst(&right));
 
     folder.write("renamed.csv", folder.text("table.csv").replacen("pt", "momentum", 1));
     for data in ["renamed.csv", "table.csv --inputs ETA,PHI,PT"] {
-        folder
-            .gainsmith(&format!("{job} {data}"))
-            .exits(2)
-            .says("it reads pT,eta,phi in that order");
+        folder.refuses(&format!("{job} {data}"), "it reads pT,eta,phi in that order");
     }
 }
 
@@ -212,10 +168,9 @@ fn targets_check_a_graph_and_a_classifiers_probabilities() {
     for (name, network) in [("onnx-network", "net.onnx"), ("final-sigmoid", "net.pt")] {
         let folder = case(name);
         quantize(&folder, network, "a,b,c --targets y").exits(0).says("converted exactly");
-        assert!(number(&folder.json("out/metrics.json"), "/fidelity/rms") < 0.01);
-        quantize(&folder, network, "b,a,c --targets y")
-            .exits(2)
-            .says("the order of the columns may differ");
+        assert!(number(&folder.metrics("out"), "/fidelity/rms") < 0.01);
+        let swapped = quantize(&folder, network, "b,a,c --targets y");
+        swapped.exits(2).says("the order of the columns may differ");
         quantize(&folder, network, "a,b,c --efficiency 0.9").exits(2).says("give `--label`");
     }
 }

@@ -1,11 +1,11 @@
 //! Modules of every shape that ACTS describes, their identifiers and their pixels.
 
-use gainsmith_files::Source;
-
 use super::case;
-use crate::common::{Folder, number, repository, worst};
+use crate::common::{Folder, assert_above, assert_below, number, read_text, worst};
 
+/// The column of `tracks.csv` with the number of hits.
 const HITS: usize = 3;
+/// The columns of `tracks.csv` with the perigee parameters.
 const PERIGEE: std::ops::Range<usize> = 6..11;
 
 /// One of the inputs, as the word of a command.
@@ -14,25 +14,21 @@ fn input(path: &str) -> String {
 }
 
 fn input_text(path: &str) -> String {
-    let source = Source::open(repository(&format!("tests/faults/inputs/{path}")));
-    source.and_then(Source::read_text).expect("an input")
+    read_text(&format!("tests/faults/inputs/{path}"))
 }
 
 /// The rows of `tracks.csv`, of events in which every particle is found and no track is a fake.
 #[track_caller]
 fn tracks(folder: &Folder, events: &str, detector: &str) -> Vec<Vec<f64>> {
-    folder
-        .gainsmith(&format!(
-            "reconstruct --data {events} --detector {detector} --field 2T --out out"
-        ))
-        .exits(0);
-    let metrics = folder.json("out/metrics.json");
+    let setup = format!("--detector {detector} --field 2T");
+    folder.succeeds(&format!("reconstruct --data {events} {setup} --out out"));
+    let metrics = folder.metrics("out");
     assert_eq!([number(&metrics, "/efficiency"), number(&metrics, "/fake_rate")], [1.0, 0.0]);
     let numbers = |row: &str| row.split(',').map(|cell| cell.parse().unwrap_or(f64::NAN)).collect();
     folder.text("out/tracks.csv").lines().skip(1).map(numbers).collect()
 }
 
-/// Of an input that has its detector beside its events.
+/// The tracks of an input that has its detector beside its events.
 #[track_caller]
 fn tracks_in(path: &str) -> Vec<Vec<f64>> {
     tracks(&Folder::new(), &input(path), &input(&format!("{path}/detectors.csv.gz")))
@@ -52,10 +48,8 @@ fn assert_same(mut found: Vec<Vec<f64>>, mut right: Vec<Vec<f64>>) {
 
 #[test]
 fn a_rectangle_off_its_origin_gives_the_same_tracks() {
-    assert_same(
-        tracks_in("rectangle-off-centre/shifted"),
-        tracks_in("rectangle-off-centre/centred"),
-    );
+    let centred = tracks_in("rectangle-off-centre/centred");
+    assert_same(tracks_in("rectangle-off-centre/shifted"), centred);
 }
 
 #[test]
@@ -105,13 +99,11 @@ fn half_cylinders_older_ids_and_long_pixels_give_every_track_with_all_its_hits()
 #[test]
 fn simulated_tracks_are_found_on_every_shape() {
     let (folder, flags) = (case("every-shape"), "--detector detectors.csv --field 2T");
-    folder.gainsmith(&format!("simulate {flags} --count 1 --pileup 20 --out events")).exits(0);
-    folder.gainsmith(&format!("reconstruct {flags} --data events --out out")).exits(0);
-    let metrics = folder.json("out/metrics.json");
-    assert!(
-        number(&metrics, "/efficiency") > 0.97 && number(&metrics, "/fake_rate") < 0.01,
-        "{metrics}"
-    );
+    folder.succeeds(&format!("simulate {flags} --count 1 --pileup 20 --out events"));
+    folder.succeeds(&format!("reconstruct {flags} --data events --out out"));
+    let metrics = folder.metrics("out");
+    assert_above(&metrics, "/efficiency", 0.97);
+    assert_below(&metrics, "/fake_rate", 0.01);
 }
 
 #[test]

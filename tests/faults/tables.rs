@@ -1,53 +1,40 @@
 //! No row of a table is dropped or shifted in silence.
 
-use super::{FIVE_ROWS, assert_column, case};
-use crate::common::{NO_TOOLS, sample_text};
+use super::{assert_column, case};
+use crate::common::{GAINSMITH, csv, sample_text};
 
+/// What `table.safetensors` gives for `five_rows.csv`.
+const FIVE_ROWS: [f64; 5] = [0.407, 0.725, 1.340, 1.744, 1.852];
 const PREDICT: &str = "predict table.safetensors --data";
 
 #[test]
 fn what_other_programs_write_gives_the_five_rows() {
-    for (name, files) in [
-        (
-            "ordinary-text-refused",
-            "pandas_to_string.txt r_write_table.txt root_readfile.txt root_scan.txt",
-        ),
-        (
-            "ordinary-text-refused",
-            "savetxt_columns_prefix.txt savetxt_comma_header.txt savetxt_two_line_header.txt",
-        ),
+    for (name, arguments) in [
+        ("ordinary-text-refused", "pandas_to_string.txt"),
+        ("ordinary-text-refused", "r_write_table.txt"),
+        ("ordinary-text-refused", "root_readfile.txt"),
+        ("ordinary-text-refused", "root_scan.txt"),
+        ("ordinary-text-refused", "savetxt_columns_prefix.txt"),
+        ("ordinary-text-refused", "savetxt_comma_header.txt"),
+        ("ordinary-text-refused", "savetxt_two_line_header.txt"),
         ("ordinary-text-refused", "trailing_comments.txt"),
         ("hash-rows-dropped", "labels.csv"),
-    ] {
-        let folder = case(name);
-        for file in files.split(' ') {
-            assert_column(&folder.gainsmith(&format!("{PREDICT} {file}")), 0, &FIVE_ROWS, 1e-3);
-        }
-    }
-}
-
-#[test]
-fn flags_settle_what_a_file_leaves_open() {
-    for (name, arguments) in [
+        // Flags settle what these files leave open.
         ("npy-records-refused", "sub_shape.npy --inputs x"),
         ("thousands-separators", "english.tsv --decimal point"),
         ("thousands-separators", "quoted.csv --decimal point"),
         ("thousands-separators", "german.csv --decimal comma"),
         ("thousands-separators", "german_decimals.csv --decimal comma"),
     ] {
-        assert_column(
-            &case(name).gainsmith(&format!("{PREDICT} {arguments}")),
-            0,
-            &FIVE_ROWS,
-            1e-3,
-        );
+        let predicted = case(name).gainsmith(&format!("{PREDICT} {arguments}"));
+        assert_column(&predicted, 0, &FIVE_ROWS, 1e-3);
     }
 }
 
 #[test]
 fn two_quotes_in_a_quoted_name_are_one() {
     for (file, name) in [("inches.csv", "gap \"a\""), ("inch_mark.csv", "gap 2\"")] {
-        let line = format!("{} {PREDICT} {file} --inputs '{name},b'", crate::common::GAINSMITH);
+        let line = format!("{GAINSMITH} {PREDICT} {file} --inputs '{name},b'");
         assert_column(&case("doubled-quotes").shell(&line), 0, &FIVE_ROWS, 1e-3);
     }
 }
@@ -55,12 +42,10 @@ fn two_quotes_in_a_quoted_name_are_one() {
 #[test]
 fn true_and_false_are_one_and_zero() {
     let folder = case("ordinary-text-refused");
-    folder.write(
-        "digits.csv",
-        folder.text("true_false.csv").replace("True", "1").replace("False", "0"),
-    );
-    let [words, digits] = ["true_false.csv", "digits.csv"]
-        .map(|file| folder.gainsmith(&format!("{PREDICT} {file}")).exits(0));
+    let text = folder.text("true_false.csv");
+    folder.write("digits.csv", text.replace("True", "1").replace("False", "0"));
+    let [words, digits] =
+        ["true_false.csv", "digits.csv"].map(|file| folder.succeeds(&format!("{PREDICT} {file}")));
     assert!(words.rows().len() == 5 && words.stdout == digits.stdout);
 }
 
@@ -78,10 +63,10 @@ fn what_is_ambiguous_is_refused_with_its_cause() {
         ("thousands-separators", "german.csv", "thousands separator"),
         ("thousands-separators", "german_decimals.csv", "thousands separator"),
     ] {
-        case(name).gainsmith(&format!("{PREDICT} {file}")).exits(2).says(cause);
+        case(name).refuses(&format!("{PREDICT} {file}"), cause);
     }
     let skipping = format!("{PREDICT} spreadsheet_errors.csv --skip-invalid");
-    case("hash-rows-dropped").gainsmith(&skipping).exits(0).says("skipped: 3");
+    case("hash-rows-dropped").succeeds(&skipping).says("skipped: 3");
 }
 
 #[test]
@@ -90,20 +75,18 @@ fn geant4_ntuples_and_arrays_in_two_files_train() {
         ("geant4-ntuple", "hits.csv --inputs energy,length --targets deposit"),
         ("inputs-and-targets-apart", "X.npy Y.npy --inputs X --targets Y"),
     ] {
-        let finished =
-            case(name).gainsmith_with(&NO_TOOLS, &format!("run --config tiny.toml --data {data}"));
-        finished.exits(0).says("training on 325 rows");
+        let job = format!("run --config tiny.toml --data {data}");
+        case(name).without_tools(&job).exits(0).says("training on 325 rows");
     }
 }
 
 #[test]
 fn a_first_row_that_counts_from_zero_is_a_header() {
     let folder = case("pandas-integer-header");
+    let job =
+        "run --inputs 0,1 --targets 2 --widths 8 --float-steps 500 --qat-steps 100 --max-rms 0.02";
     for file in ["pandas.csv", "no_header.csv"] {
-        let job = format!(
-            "run --data {file} --inputs 0,1 --targets 2 --widths 8 --float-steps 500 --qat-steps 100 --max-rms 0.02"
-        );
-        folder.gainsmith_with(&NO_TOOLS, &job).exits(1).says("rms error 8.3");
+        folder.without_tools(&format!("{job} --data {file}")).exits(1).says("rms error 8.3");
     }
 }
 
@@ -111,11 +94,10 @@ fn a_first_row_that_counts_from_zero_is_a_header() {
 fn the_row_names_of_a_subset_from_r_are_left_out() {
     let folder = case("r-table-with-tabs");
     let text = folder.text("table.tsv");
-    let rows =
-        text.lines().skip(1).filter_map(|row| Some(format!("{}\n", row.split_once('\t')?.1)));
-    folder.write("plain.tsv", format!("a\ty\n{}", String::from_iter(rows)));
+    let rows = text.lines().skip(1).filter_map(|row| Some(row.split_once('\t')?.1));
+    folder.write("plain.tsv", csv("a\ty", rows));
     let [named, plain] = ["table.tsv", "plain.tsv"]
-        .map(|file| folder.gainsmith(&format!("{PREDICT} {file} --inputs a,y")).exits(0));
+        .map(|file| folder.succeeds(&format!("{PREDICT} {file} --inputs a,y")));
     assert!(named.stdout == plain.stdout && named.rows().len() == text.lines().count() - 1);
 }
 
@@ -123,9 +105,8 @@ fn the_row_names_of_a_subset_from_r_are_left_out() {
 fn an_index_without_a_name_is_no_column_whoever_wrote_it() {
     let folder = case("parquet-dask-index");
     for file in ["dask.parquet", "fastparquet.parquet"] {
-        let finished = folder
-            .gainsmith_with(&NO_TOOLS, &format!("quantize net.onnx --qat-steps 0 --data {file}"));
-        finished.exits(0).says("reading a, b, c as its inputs");
+        let job = format!("quantize net.onnx --qat-steps 0 --data {file}");
+        folder.without_tools(&job).exits(0).says("reading a, b, c as its inputs");
     }
 }
 
@@ -134,12 +115,12 @@ fn a_part_of_a_table_may_be_empty_but_not_all_of_it() {
     let folder = case("parquet-empty-part");
     folder.write("header.csv", "a,b,y\n");
     let (empty, others) = ("part.0.parquet header.csv", "part.1.parquet part.2.parquet");
-    let predicted = folder.gainsmith(&format!("{PREDICT} {empty} {others}")).exits(0);
+    let predicted = folder.succeeds(&format!("{PREDICT} {empty} {others}"));
     assert_eq!(predicted.rows().len(), 1300);
     let train = "train --inputs a,b --targets y --float-steps 10 --qat-steps 10 --out out --data";
-    folder.gainsmith(&format!("{train} {empty} {others}")).exits(0);
+    folder.succeeds(&format!("{train} {empty} {others}"));
     for job in [PREDICT, train] {
-        folder.gainsmith(&format!("{job} {empty}")).exits(2).says("holds no rows");
+        folder.refuses(&format!("{job} {empty}"), "holds no rows");
     }
 }
 
@@ -164,9 +145,7 @@ fn a_file_that_is_cut_short_is_an_error_unless_bad_rows_are_skipped() {
             predict(file).exits(2).says("cut short");
             let part =
                 predict(&format!("{file} --skip-invalid")).exits(0).says("skipped: 1").stdout;
-            assert!(
-                whole.starts_with(&part) && (whole.len() / 2..=whole.len()).contains(&part.len())
-            );
+            assert!(whole.starts_with(&part) && part.len() >= whole.len() / 2);
         }
     }
 }

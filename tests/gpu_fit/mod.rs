@@ -9,7 +9,6 @@ mod samples;
 use std::f64::consts::{FRAC_PI_2, PI};
 use std::num::NonZeroUsize;
 
-use crate::common::{MODEL, repository, worst};
 use gainsmith_datasets::{FieldChoice, Recipe};
 use gainsmith_export::Name;
 use gainsmith_kernels::Header;
@@ -24,47 +23,40 @@ use gainsmith_surrogate::ModelFile;
 use programs::*;
 use samples::*;
 
+use crate::common::tools::{built, target, trials};
+use crate::common::tracks::{acts_file, field_map};
+use crate::common::{COMPACT, Folder, MODEL, worst};
+
 const KERNELS: [Kernel; 3] = [Kernel::Baseline, Kernel::Phased, Kernel::Tuned];
-const RAW_MODEL: &str = "tests/formats/raw_v1.safetensors";
+const RAW_MODEL: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/formats/raw_v1.safetensors");
 
 pub fn trials() -> Vec<libtest_mimic::Trial> {
-    crate::common::tools::trials! {
-        cxx: each_kernel_agrees_with_the_f64_fit("host"),
-        cxx: the_covariance_form_agrees_with_the_f64_fit("host"),
-        cxx: each_field_agrees_with_the_f64_fit("host"),
-        cxx: a_network_gives_the_f64_fit_with_that_network("host"),
-        cxx: the_compact_network_stands_in_for_the_inverse("host"),
-        cxx: odd_tracks_get_the_status_of_the_f64_fit("host"),
-        cxx: a_track_depends_on_no_other("host"),
+    trials! {
+        cxx_and_gpu: each_kernel_agrees_with_the_f64_fit,
+        cxx_and_gpu: the_covariance_form_agrees_with_the_f64_fit,
+        cxx_and_gpu: each_field_agrees_with_the_f64_fit,
+        cxx_and_gpu: a_network_gives_the_f64_fit_with_that_network,
+        cxx_and_gpu: the_compact_network_stands_in_for_the_inverse,
+        cxx_and_gpu: odd_tracks_get_the_status_of_the_f64_fit,
+        cxx_and_gpu: a_track_depends_on_no_other,
         cxx: the_example_builds_without_warnings_and_fits,
-        cxx: rows_warnings_and_errors_keep_their_order("cpu"),
-        cxx: bad_usage_and_a_missing_card_are_refused,
+        cxx_and_gpu: rows_warnings_and_errors_keep_their_order,
+        cxx: bad_usage_and_a_missing_gpu_are_refused,
         cxx: a_layout_that_differs_from_rusts_does_not_compile("host"),
         nvrtc: a_layout_that_differs_from_rusts_does_not_compile("nvrtc"),
         nvcc: nvcc_builds_the_example_without_warnings,
         nvrtc: nvrtc_compiles_each_kernel_and_field_without_warnings,
-        gpu: each_kernel_agrees_with_the_f64_fit("cuda"),
-        gpu: the_covariance_form_agrees_with_the_f64_fit("cuda"),
-        gpu: each_field_agrees_with_the_f64_fit("cuda"),
-        gpu: a_network_gives_the_f64_fit_with_that_network("cuda"),
-        gpu: the_compact_network_stands_in_for_the_inverse("cuda"),
-        gpu: odd_tracks_get_the_status_of_the_f64_fit("cuda"),
-        gpu: a_track_depends_on_no_other("cuda"),
         gpu: the_command_prints_the_same_rows_on_cuda,
-        gpu: rows_warnings_and_errors_keep_their_order("cuda"),
         gpu: the_benchmark_times_six_kernels_on_cuda,
         sanitizer: the_example_fits_on_cuda,
-        sanitizer: the_sanitizer_finds_nothing_on_cuda("memcheck"),
-        sanitizer: the_sanitizer_finds_nothing_on_cuda("racecheck"),
-        sanitizer: the_sanitizer_finds_nothing_on_cuda("synccheck"),
+        sanitizer: the_sanitizer_finds_nothing_on_cuda("memcheck", "racecheck", "synccheck"),
     }
 }
 
 type Fits = Vec<Result<Fit, Failure>>;
 
 fn open(device: &str, options: &Options) -> fit::Fitter {
-    fit::Fitter::new(&crate::common::tools::target(device), options)
-        .unwrap_or_else(|e| panic!("{e}"))
+    built(fit::Fitter::new(&target(device), options))
 }
 
 fn with_kernel(field: &Field, kernel: Kernel) -> Options<'_> {
@@ -73,12 +65,12 @@ fn with_kernel(field: &Field, kernel: Kernel) -> Options<'_> {
     options
 }
 
-fn single(fitter: &mut fit::Fitter, paths: &[Path]) -> Fits {
+fn fit_f32(fitter: &mut fit::Fitter, paths: &[Path]) -> Fits {
     let paths: Vec<_> = paths.iter().map(|(seed, crossings)| (seed, &crossings[..])).collect();
     fitter.fit(&paths).expect("a run")
 }
 
-fn double(options: &Options, paths: &[Path], gain: &impl Gain) -> Fits {
+fn fit_f64(options: &Options, paths: &[Path], gain: &impl Gain) -> Fits {
     let fitter = Fitter::new(options.field, options.mass).with_outlier_chi2(options.outlier_chi2);
     paths.iter().map(|(seed, crossings)| fitter.fit(seed, crossings, gain)).collect()
 }
@@ -100,11 +92,12 @@ fn assert_agreement(name: &str, share: f64, paths: &[Path], found: &Fits, expect
             (found.last, expected.last, crossings[crossings.len() - 1]),
         ] {
             assert!(found.covariance.diagonal().min() > 0.0, "{name}: a variance");
-            let (sigmas, own) = (expected.sigmas(), found.sigmas());
+            let (sigmas, errors) = (expected.sigmas(), found.sigmas());
             let difference = crossing.surface.difference(&found.parameters, &expected.parameters);
             shift = worst(difference.component_div(&sigmas).iter().chain([&shift]));
-            worst_sigma = worst((own - sigmas).component_div(&sigmas).iter().chain([&worst_sigma]));
-            let correlations = found.covariance.component_div(&(own * own.transpose()))
+            worst_sigma =
+                worst((errors - sigmas).component_div(&sigmas).iter().chain([&worst_sigma]));
+            let correlations = found.covariance.component_div(&(errors * errors.transpose()))
                 - expected.covariance.component_div(&(sigmas * sigmas.transpose()));
             worst_correlation = worst(correlations.iter().chain([&worst_correlation]));
         }
@@ -126,26 +119,26 @@ fn assert_agreement(name: &str, share: f64, paths: &[Path], found: &Fits, expect
 fn each_kernel_agrees_with_the_f64_fit(device: &str) {
     let vacuum = |recipe: &mut Recipe| recipe.gun.material_scale = [0.0; 2];
     let samples = [
-        ("silicon", 0.999, generated(|_| {})),
+        ("silicon", 0.999, silicon()),
         ("wide seeds", 0.999, generated(|recipe| recipe.gun.seed_width = [10.0; 2])),
         ("vacuum", 0.99, generated(vacuum)),
         ("vacuum, wide seeds", 0.99, ten_times_wider(generated(vacuum))),
         ("straws", 0.999, generated(|recipe| recipe.detector = "straws".into())),
         ("cylinders and discs", 0.999, round_detector()),
-        ("odd projections", 0.999, with_odd_projections(generated(|_| {}))),
+        ("odd projections", 0.999, with_odd_projections(silicon())),
         ("ACTS", 0.99, acts("states_vacuum.csv.gz")),
         ("ACTS, wide seeds", 0.99, ten_times_wider(acts("states_vacuum.csv.gz"))),
         ("ACTS that scattered", 0.99, acts("states_material.csv.gz")),
-        ("the same, wide seeds", 0.99, ten_times_wider(acts("states_material.csv.gz"))),
+        ("ACTS that scattered, wide seeds", 0.99, ten_times_wider(acts("states_material.csv.gz"))),
     ];
     let field = Field::along_z(2.0);
+    let options = Options::new(&field, MUON_MASS);
+    let expected = samples.each_ref().map(|(_, _, paths)| fit_f64(&options, paths, &ExactGain));
     for kernel in KERNELS {
-        let options = with_kernel(&field, kernel);
-        let mut fitter = open(device, &options);
-        for (name, share, paths) in &samples {
-            let (found, expected) =
-                (single(&mut fitter, paths), double(&options, paths, &ExactGain));
-            assert_agreement(&format!("{kernel}, {name}"), *share, paths, &found, &expected);
+        let mut fitter = open(device, &with_kernel(&field, kernel));
+        for ((name, share, paths), expected) in samples.iter().zip(&expected) {
+            let found = fit_f32(&mut fitter, paths);
+            assert_agreement(&format!("{kernel}, {name}"), *share, paths, &found, expected);
         }
     }
 }
@@ -157,20 +150,21 @@ fn the_covariance_form_agrees_with_the_f64_fit(device: &str) {
     let options = with_kernel(&field, Kernel::Covariance);
     let mut fitter = open(device, &options);
     for (name, paths) in [
-        ("silicon", generated(|_| {})),
-        ("odd projections", with_odd_projections(generated(|_| {}))),
+        ("silicon", silicon()),
+        ("odd projections", with_odd_projections(silicon())),
         ("straws", generated(|recipe| recipe.detector = "straws".into())),
         ("cylinders and discs", round_detector()),
         ("ACTS", acts("states_vacuum.csv.gz")),
     ] {
-        let (found, expected) = (single(&mut fitter, &paths), double(&options, &paths, &ExactGain));
+        let (found, expected) =
+            (fit_f32(&mut fitter, &paths), fit_f64(&options, &paths, &ExactGain));
         assert_agreement(&format!("covariance, {name}"), 0.99, &paths, &found, &expected);
     }
 }
 
 fn each_field_agrees_with_the_f64_fit(device: &str) {
     let paths = generated(|recipe| recipe.field = FieldChoice::Solenoid);
-    let (acts_map, acts_paths) = (acts_map(), acts("states_vacuum_solenoid.csv.gz"));
+    let acts_paths = acts("states_vacuum_solenoid.csv.gz");
     let narrow = Solenoid { radius: 600.0, ..Solenoid::default() };
     let crossing_paths =
         generated(|recipe| (recipe.field, recipe.solenoid) = (FieldChoice::Solenoid, narrow));
@@ -182,12 +176,11 @@ fn each_field_agrees_with_the_f64_fit(device: &str) {
         ("even x-y-z map", evenly_mapped_coil(3), &paths),
         ("through the winding", Field::Solenoid(narrow), &crossing_paths),
         ("tilted uniform field", Field::Uniform(Vector3::new(0.02, -0.01, 2.0)), &paths),
-        ("ACTS in its map", acts_map, &acts_paths),
+        ("ACTS in its map", field_map(acts_file("solenoid_rz.txt")), &acts_paths),
     ] {
+        let expected = fit_f64(&Options::new(&field, MUON_MASS), paths, &ExactGain);
         for kernel in [Kernel::Baseline, Kernel::Tuned] {
-            let options = with_kernel(&field, kernel);
-            let found = single(&mut open(device, &options), paths);
-            let expected = double(&options, paths, &ExactGain);
+            let found = fit_f32(&mut open(device, &with_kernel(&field, kernel)), paths);
             assert_agreement(&format!("{kernel}, {name}"), 0.999, paths, &found, &expected);
         }
     }
@@ -214,16 +207,16 @@ fn a_network_gives_the_f64_fit_with_that_network(device: &str) {
         distances[distances.len() / 2]
     };
     // The raw model is too poor to follow a track, so it gets one hit at a time.
-    let raw = (repository(RAW_MODEL), updates_inside(&model_and_header(&repository(RAW_MODEL)).0));
+    let raw = (RAW_MODEL, updates_inside(&model_and_header(RAW_MODEL).0));
     let field = Field::along_z(2.0);
-    for (model, paths) in [(MODEL.to_owned(), with_odd_projections(generated(|_| {}))), raw] {
-        let (file, header) = model_and_header(&model);
+    for (model, paths) in [(MODEL, with_odd_projections(silicon())), raw] {
+        let (file, header) = model_and_header(model);
         for kernel in [Kernel::Baseline, Kernel::Tuned] {
             let mut options = with_kernel(&field, kernel);
             options.header = Some(&header);
-            let found = single(&mut open(device, &options), &paths);
-            let near = distance(&found, &double(&options, &paths, &file.model().surrogate));
-            let far = distance(&found, &double(&options, &paths, &ExactGain));
+            let found = fit_f32(&mut open(device, &options), &paths);
+            let near = distance(&found, &fit_f64(&options, &paths, &file.model().surrogate));
+            let far = distance(&found, &fit_f64(&options, &paths, &ExactGain));
             println!(
                 "{kernel}: σ is {near:.1e} from the f64 fit's, {far:.1e} from the exact gain's"
             );
@@ -233,25 +226,25 @@ fn a_network_gives_the_f64_fit_with_that_network(device: &str) {
 }
 
 fn the_compact_network_stands_in_for_the_inverse(device: &str) {
-    let (field, (file, header)) = (Field::along_z(2.0), model_and_header(crate::common::COMPACT));
+    let (field, (file, header)) = (Field::along_z(2.0), model_and_header(COMPACT));
     // The same network with its output halved, so that it is wrong by a tenth where ρ² is a third.
     let scale = format!("{:?}f", file.model().surrogate.network().scales()[0]);
-    let folder = crate::common::Folder::new();
+    let folder = Folder::new();
     folder.write("wrong.cuh", header.text().replace(&scale, &format!("0.5f * {scale}")));
     let wrong = Header::read(&folder.path().join("wrong.cuh")).expect("a header");
-    let paths = [with_odd_projections(generated(|_| {})), acts("states_vacuum.csv.gz")].concat();
+    let paths = [with_odd_projections(silicon()), acts("states_vacuum.csv.gz")].concat();
     for kernel in [Kernel::Covariance, Kernel::Tuned] {
         let mut options = with_kernel(&field, kernel);
-        let exact = double(&options, &paths, &ExactGain);
+        let exact = fit_f64(&options, &paths, &ExactGain);
         options.header = Some(&header);
-        let found = single(&mut open(device, &options), &paths);
+        let found = fit_f32(&mut open(device, &options), &paths);
         assert_agreement(&format!("{kernel}, compact"), 0.99, &paths, &found, &exact);
 
         // Joseph's form keeps the errors true, so those of a wrong gain are larger and never smaller.
         options.header = Some(&wrong);
-        let found = single(&mut open(device, &options), &paths);
-        let ratios = found.iter().zip(&exact).map(|(own, exact)| {
-            own.expect("a fit").last.sigmas().component_div(&exact.expect("a fit").last.sigmas())
+        let found = fit_f32(&mut open(device, &options), &paths);
+        let ratios = found.iter().zip(&exact).map(|(fit, exact)| {
+            fit.expect("a fit").last.sigmas().component_div(&exact.expect("a fit").last.sigmas())
         });
         assert!(ratios.clone().all(|ratio| ratio.min() > 0.98), "{kernel}");
         assert!(ratios.filter(|ratio| ratio.max() > 1.02).count() > 20, "{kernel}");
@@ -301,13 +294,13 @@ fn odd_tracks_get_the_status_of_the_f64_fit(device: &str) {
         let mut options = with_kernel(&field, kernel);
         (options.mass, options.outlier_chi2) = (0.938, 25.0);
         let mut fitter = open(device, &options);
-        let found = single(&mut fitter, &paths);
+        let found = fit_f32(&mut fitter, &paths);
         assert_eq!(found.iter().map(|fit| fit.err()).collect::<Vec<_>>(), statuses);
         assert_eq!(found[3].map(|fit| fit.outliers), Ok(1));
-        assert_agreement("odd tracks", 1.0, &paths, &found, &double(&options, &paths, &ExactGain));
+        assert_agreement("odd tracks", 1.0, &paths, &found, &fit_f64(&options, &paths, &ExactGain));
 
         // traccc's seeds have no variance of time, and a vertex constraint may have no error.
-        let exact = single(&mut fitter, &[variance(TIME, 0.0), hit(0, 0.0, 0.0)]);
+        let exact = fit_f32(&mut fitter, &[variance(TIME, 0.0), hit(0, 0.0, 0.0)]);
         let sigmas = |index: usize| exact[index].expect("a fit").smoothed_first.sigmas();
         assert!(sigmas(0)[TIME] < 1e-6 && sigmas(1)[LOC0] < 1e-6 && sigmas(1)[PHI] > 1e-3);
     }
@@ -316,20 +309,19 @@ fn odd_tracks_get_the_status_of_the_f64_fit(device: &str) {
     for (middle, edge) in [(200.0, 400.0), (100.0, 400.0), (250.5, 501.0), (100.0, 501.0)] {
         let axes = vec![vec![0.0, middle, edge], vec![-400.0, 400.0]];
         let field = Field::Map(FieldMap::new(axes, [0.0, 2.0].repeat(6)).expect("a map"));
-        let found = single(&mut open(device, &with_kernel(&field, Kernel::Tuned)), &paths[..1]);
+        let found = fit_f32(&mut open(device, &with_kernel(&field, Kernel::Tuned)), &paths[..1]);
         assert_eq!(found[0].err(), (edge < 500.0).then_some(Failure::LeftFieldMap));
     }
 }
 
-/// Not on the number of tracks, the batch that it falls in, the sort, or a NaN beside it.
+/// A track's fit depends neither on the number of tracks, nor on its batch, the sort, or a NaN beside it.
 fn a_track_depends_on_no_other(device: &str) {
     let (field, clean) = (Field::along_z(2.0), generated(|recipe| recipe.tracks = 33));
     let (_, header) = model_and_header(MODEL);
     let mut spoilt = clean.clone();
     let hit = &mut spoilt[5].1[0].measurement;
-    *hit = hit.map(|hit| {
-        Measurement::new(hit.projection(), Vector2::repeat(f64::NAN), *hit.covariance())
-    });
+    let nan = Vector2::repeat(f64::NAN);
+    *hit = hit.map(|hit| Measurement::new(hit.projection(), nan, *hit.covariance()));
     spoilt[20].0.parameters[QOP] = f64::NAN;
 
     let [baseline, phased, tuned] = KERNELS;
@@ -339,22 +331,22 @@ fn a_track_depends_on_no_other(device: &str) {
         let mut options = with_kernel(&field, kernel);
         (options.header, options.batch) = (header, NonZeroUsize::new(batch).expect("not zero"));
         let mut fitter = open(device, &options);
-        let alone = |path| single(&mut fitter, std::slice::from_ref(path))[0];
+        let alone = |path| fit_f32(&mut fitter, std::slice::from_ref(path))[0];
         let mut expected: Fits = clean.iter().map(alone).collect();
         assert!(expected.iter().all(Result::is_ok));
-        assert_eq!(single(&mut fitter, &[]), []);
-        assert_eq!(single(&mut fitter, &clean), expected);
+        assert_eq!(fit_f32(&mut fitter, &[]), []);
+        assert_eq!(fit_f32(&mut fitter, &clean), expected);
 
         [expected[5], expected[20]] = [Err(Failure::InvalidCovariance); 2];
         let many: Vec<_> = spoilt.iter().cycle().take(batch + 33).cloned().collect();
-        let found = single(&mut fitter, &many);
+        let found = fit_f32(&mut fitter, &many);
         assert!(found.iter().eq(expected.iter().cycle().take(many.len())));
 
         // Parts that end inside a batch, and then fewer tracks in the same memory.
         for tracks in [&many[..], &many[3..9]] {
             let pack = |part: &[Path]| fit::Batch::of(part.iter().map(|(a, b)| (a, &b[..])));
             let parts = Vec::from_iter(tracks.chunks(5).map(|part| pack(part).expect("a part")));
-            let whole = single(&mut fitter, tracks);
+            let whole = fit_f32(&mut fitter, tracks);
             let fits = fitter.fit_parts(&parts).expect("a run");
             assert!(fits.map(|fit| fit.expect("a result")).eq(whole));
         }

@@ -7,37 +7,38 @@ use gainsmith_kernels::fit::{Kernel, compile_for};
 use gainsmith_physics::{Field, Solenoid, Vector3};
 
 use super::{RAW_MODEL, evenly_mapped_coil, mapped_coil, model_and_header, with_kernel};
-use crate::common::{Finished, Folder, GAINSMITH, MODEL, number, repository};
+use crate::common::tools::{STRICT, STRICT_NVCC, assert_clean_cubin, sanitize};
+use crate::common::{
+    COMPACT, Finished, Folder, GAINSMITH, HEADER, MODEL, number, read_text, sample,
+};
 
-const EXAMPLE: &str = "-std=c++17 -I repo:kernels/cuda -I repo:models/kalman_gain \
+const EXAMPLE: &str = "-I repo:kernels/cuda -I repo:models/kalman_gain \
     repo:examples/fit/telescope.cu -o example";
 const FIT: &str = "fit --data acts:states_vacuum.csv.gz --field 2T";
 
 pub fn the_example_builds_without_warnings_and_fits() {
     let folder = Folder::new();
-    let strict = "-Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wdouble-promotion -Werror";
     let checked = "-O1 -fsanitize=undefined -fno-sanitize-recover=all";
-    folder.run("g++", &format!("{strict} {checked} -x c++ {EXAMPLE}")).exits(0);
+    folder.run("g++", &format!("{STRICT} {checked} -x c++ {EXAMPLE}")).exits(0);
     run_example(&folder);
 }
 
 pub fn nvcc_builds_the_example_without_warnings() {
-    Folder::new().run("nvcc", &format!("-arch=sm_75 -Werror all-warnings -c {EXAMPLE}")).exits(0);
+    Folder::new().run("nvcc", &format!("{STRICT_NVCC} -arch=sm_75 -c {EXAMPLE}")).exits(0);
 }
 
 pub fn the_example_fits_on_cuda() {
     let folder = Folder::new();
-    folder.run("nvcc", &format!("-arch=native {EXAMPLE}")).exits(0);
+    folder.run("nvcc", &format!("-std=c++17 -arch=native {EXAMPLE}")).exits(0);
     run_example(&folder);
 }
 
 fn run_example(folder: &Folder) {
-    folder.run(folder.path().join("example"), "").exits(0).says("network: 0 tracks lost");
+    folder.shell("./example").exits(0).says("network: 0 tracks lost");
 }
 
 pub fn nvrtc_compiles_each_kernel_and_field_without_warnings() {
-    let (shipped, raw) = (model_and_header(MODEL).1, model_and_header(&repository(RAW_MODEL)).1);
-    let compact = model_and_header(crate::common::COMPACT).1;
+    let [shipped, raw, compact] = [MODEL, RAW_MODEL, COMPACT].map(|path| model_and_header(path).1);
     for (capability, kernel, field, header) in [
         (90, Kernel::Tuned, Field::along_z(2.0), Some(&compact)),
         (90, Kernel::Tuned, Field::along_z(2.0), Some(&shipped)),
@@ -50,8 +51,7 @@ pub fn nvrtc_compiles_each_kernel_and_field_without_warnings() {
     ] {
         let mut options = with_kernel(&field, kernel);
         options.header = header;
-        let (cubin, log) = compile_for(capability, &options).unwrap_or_else(|e| panic!("{e}"));
-        assert!(cubin.starts_with(b"\x7fELF") && log.is_empty(), "{log}");
+        assert_clean_cubin(compile_for(capability, &options));
     }
 }
 
@@ -78,10 +78,9 @@ pub fn a_layout_that_differs_from_rusts_does_not_compile(compiler: &str) {
     }
 }
 
-pub fn bad_usage_and_a_missing_card_are_refused() {
+pub fn bad_usage_and_a_missing_gpu_are_refused() {
     let folder = Folder::new();
     folder.write("other.cuh", "int main() {}");
-    let without_gpu = |words: &str| folder.gainsmith_with(&[("CUDA_VISIBLE_DEVICES", "")], words);
     for (words, message) in [
         (format!("{FIT} --device cuda"), "no GPU"),
         (format!("{FIT} --device cuda:1"), "no GPU"),
@@ -95,14 +94,16 @@ pub fn bad_usage_and_a_missing_card_are_refused() {
         ("bench fit --device cpu".to_owned(), "needs a GPU"),
         ("bench".to_owned(), "<MODEL>"),
     ] {
-        assert_eq!(without_gpu(&words).exits(2).says(message).stdout, "");
+        assert_eq!(folder.without_gpu(&words).exits(2).says(message).stdout, "");
     }
-    let auto =
-        without_gpu(&format!("{FIT} --device auto")).exits(0).says("falling back to the CPU");
+    let auto = folder
+        .without_gpu(&format!("{FIT} --device auto"))
+        .exits(0)
+        .says("falling back to the CPU");
     assert_eq!(auto.stdout, folder.gainsmith(FIT).stdout);
 }
 
-/// The same tracks, statuses and counts, with the parameters of these columns within 0.2σ and σ within 2%.
+/// Demands the same tracks, statuses and counts, with the parameters of these columns within 0.2σ and σ within 2%.
 #[track_caller]
 fn assert_same_rows(found: &Finished, expected: &Finished, columns: Range<usize>) {
     assert_eq!(found.stdout.lines().next(), expected.stdout.lines().next());
@@ -120,7 +121,7 @@ fn assert_same_rows(found: &Finished, expected: &Finished, columns: Range<usize>
 
 pub fn the_command_prints_the_same_rows_on_cuda() {
     let folder = Folder::new();
-    folder.gainsmith("generate --tracks 100 --out tracks").exits(0);
+    folder.succeeds("generate --tracks 100 --out tracks");
     let mapped = "fit --data acts:states_vacuum_solenoid.csv.gz --field acts:solenoid_rz.txt";
     // With a network the first state's q/p feels each rounding of an input, so only the last is compared.
     let (both_states, last_state) = (4..16, 10..16);
@@ -134,29 +135,29 @@ pub fn the_command_prints_the_same_rows_on_cuda() {
         ("fit --data tracks", "--gain MODEL", "--gain HEADER --kernel phased", last_state),
         (mapped, "", "", both_states),
     ] {
-        let found = folder.gainsmith(&format!("{words} {on_gpu} --device cuda:0")).exits(0);
-        assert_same_rows(&found, &folder.gainsmith(&format!("{words} {on_cpu}")).exits(0), columns);
+        let found = folder.succeeds(&format!("{words} {on_gpu} --device cuda:0"));
+        assert_same_rows(&found, &folder.succeeds(&format!("{words} {on_cpu}")), columns);
     }
-    folder.gainsmith(&format!("{FIT} --device cuda:99")).exits(2).says("no GPU has the number 99");
-    let header = std::fs::read_to_string(crate::common::HEADER).expect("the shipped header");
+    folder.refuses(&format!("{FIT} --device cuda:99"), "no GPU has the number 99");
+    let header = read_text(HEADER);
     folder.write("broken.cuh", header + "not C++;");
-    folder.gainsmith(&format!("{FIT} --device cuda --gain broken.cuh")).exits(2).says("not C++");
+    folder.refuses(&format!("{FIT} --device cuda --gain broken.cuh"), "not C++");
 }
 
 /// The files are read and fitted ahead by many threads, in parts, and a GPU's batches span files.
 pub fn rows_warnings_and_errors_keep_their_order(device: &str) {
     let folder = Folder::new();
-    folder.gainsmith("generate --tracks 6000 --field 2T --out long").exits(0);
+    folder.succeeds("generate --tracks 6000 --field 2T --out long");
     let mut altered = folder.read("long");
     *altered.last_mut().expect("a byte") ^= 1;
     folder.write("altered", altered);
-    let (states, batch) = (crate::common::sample("states_vacuum.csv.gz"), "--batch 2500");
+    let (states, batch) = (sample("states_vacuum.csv.gz"), "--batch 2500");
     let flags =
         format!("--field 2T --device {device} {}", if device == "cpu" { "" } else { batch });
     let files = format!("long '{states}' long altered long");
     let printed = folder.shell(&format!("'{GAINSMITH}' fit --data {files} {flags} 2>&1")).exits(2);
 
-    let alone = |file| folder.gainsmith(&format!("fit --data {file} {flags}")).exits(0).stdout;
+    let alone = |file| folder.succeeds(&format!("fit --data {file} {flags}")).stdout;
     let (long, short) = (alone("long"), alone("acts:states_vacuum.csv.gz"));
     let numbers = long.lines().skip(1).map(|row| row.split(',').next()?.parse().ok());
     assert!(numbers.eq((0..6000).map(Some)));
@@ -170,8 +171,7 @@ pub fn rows_warnings_and_errors_keep_their_order(device: &str) {
 
 pub fn the_benchmark_times_six_kernels_on_cuda() {
     let folder = Folder::new();
-    let result =
-        folder.gainsmith("bench fit MODEL --tracks 70000 --json --out out").exits(0).json();
+    let result = folder.succeeds("bench fit MODEL --tracks 70000 --json --out out").json();
     assert_eq!(result["kernels"].as_array().map(Vec::len), Some(6));
     let rate = |kernel, key| number(&result, &format!("/kernels/{kernel}/rates/0/{key}"));
     for kernel in 0..6 {
@@ -186,5 +186,5 @@ pub fn the_benchmark_times_six_kernels_on_cuda() {
 
 /// Runs the trial of 0, 1 and 33 tracks, of NaN and of the sort under the sanitizer.
 pub fn the_sanitizer_finds_nothing_on_cuda(tool: &str) {
-    crate::common::tools::sanitize(tool, "gpu_fit::a_track_depends_on_no_other::cuda");
+    sanitize(tool, "gpu_fit::a_track_depends_on_no_other::cuda");
 }

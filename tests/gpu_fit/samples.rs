@@ -1,9 +1,9 @@
 //! Tracks and fields to fit.
 
 use std::f64::consts::{FRAC_PI_2, PI};
-use std::path::PathBuf;
+use std::sync::LazyLock;
 
-use gainsmith_datasets::{Dataset, FieldChoice, Generator, Recipe, Shard, Track, Update};
+use gainsmith_datasets::{Dataset, FieldChoice, Recipe, Track, Update};
 use gainsmith_physics::index::{LOC0, LOC1, PHI, TIME};
 use gainsmith_physics::{
     Crossing, Field, FieldMap, Frame, Matrix2, Matrix6, Measurement, Projection, Shape, Solenoid,
@@ -11,7 +11,8 @@ use gainsmith_physics::{
 };
 use gainsmith_surrogate::ModelFile;
 
-use crate::common::{self, Folder};
+use crate::common::tracks::{acts_file, generate};
+use crate::common::{Folder, sample};
 
 pub type Path = (State, Vec<Crossing>);
 
@@ -20,34 +21,28 @@ fn paths(dataset: &Dataset) -> Vec<Path> {
     paths.map(|(seed, crossings)| (*seed, crossings.to_vec())).collect()
 }
 
-/// In 2 T, unless `change` says otherwise.
+/// Generated tracks, which are in 2 T unless `change` says otherwise.
 pub fn generated(change: impl FnOnce(&mut Recipe)) -> Vec<Path> {
-    let mut recipe = Recipe::default();
-    recipe.tracks = std::env::var("FIT_TRACKS").map_or(1000, |n| n.parse().expect("a number"));
-    recipe.field = FieldChoice::Uniform(2.0);
-    change(&mut recipe);
-    paths(&Generator::new(&recipe, Shard::WHOLE).and_then(|g| g.collect(|_| {})).expect("tracks"))
+    let count = std::env::var("FIT_TRACKS").map_or(1000, |n| n.parse().expect("a number"));
+    paths(&generate(count, |recipe| {
+        recipe.field = FieldChoice::Uniform(2.0);
+        change(recipe);
+    }))
 }
 
-fn acts_file(name: &str) -> PathBuf {
-    let folder = std::env::var_os("ACTS_FILES");
-    folder.map_or_else(|| common::sample(name).into(), |folder| PathBuf::from(folder).join(name))
+/// The tracks of the default recipe in 2 T.
+pub fn silicon() -> Vec<Path> {
+    static PATHS: LazyLock<Vec<Path>> = LazyLock::new(|| generated(|_| {}));
+    PATHS.clone()
 }
 
 pub fn acts(name: &str) -> Vec<Path> {
     paths(&Dataset::read(acts_file(name)).expect("a states file"))
 }
 
-pub fn acts_map() -> Field {
-    FieldChoice::Map(acts_file("solenoid_rz.txt"))
-        .load(Solenoid::default(), &Default::default())
-        .expect("a map")
-        .0
-}
-
 /// The ACTS updates that this model's network takes, each as a track of one hit.
 pub fn updates_inside(file: &ModelFile) -> Vec<Path> {
-    let dataset = Dataset::read(common::sample("updates.csv.gz")).expect("an update log");
+    let dataset = Dataset::read(sample("updates.csv.gz")).expect("an update log");
     let alone = |Update { predicted, measurement, .. }: Update| {
         file.model().surrogate.infer(predicted, measurement)?;
         let (surface, measurement) = (Surface::perigee(), Some(*measurement));
@@ -65,7 +60,7 @@ pub fn ten_times_wider(paths: Vec<Path>) -> Vec<Path> {
     changed(paths, |seed, _| seed.covariance *= 100.0)
 }
 
-/// Hits in traccc's manner and beyond: swapped, negated and correlated, and some with a time.
+/// The tracks with hits in traccc's manner and beyond: swapped, negated and correlated, and some with a time.
 pub fn with_odd_projections(paths: Vec<Path>) -> Vec<Path> {
     changed(paths, |seed, crossings| {
         for (position, crossing) in crossings.iter_mut().enumerate() {
@@ -87,7 +82,7 @@ pub fn with_odd_projections(paths: Vec<Path>) -> Vec<Path> {
     })
 }
 
-/// Cylinders and discs that measure, where loc0 or loc1 is an angle.
+/// Tracks through cylinders and discs that measure, where loc0 or loc1 is an angle.
 pub fn round_detector() -> Vec<Path> {
     let cylinders = [40, 80, 140, 220, 320, 440, 580].map(|radius| {
         format!("[[cylinder]]\nsensor = 'barrel'\nradius = {radius}\nhalf_length = 700\n")
@@ -110,7 +105,7 @@ pub fn evenly_mapped_coil(axes: usize) -> Field {
     coil_on_grid(axes, |x| x)
 }
 
-/// `spacing` moves nodes that lie evenly between -1 and 1.
+/// The default coil as a map, where `spacing` moves nodes that lie evenly between -1 and 1.
 fn coil_on_grid(axes: usize, spacing: fn(f64) -> f64) -> Field {
     let nodes = |low: i32, reach: f64| {
         let node = |step: i32| f64::from(step) / 12.0;
@@ -132,7 +127,7 @@ fn coil_on_grid(axes: usize, spacing: fn(f64) -> f64) -> Field {
     Field::Map(map.expect("a map"))
 }
 
-/// From the plane x = 0 to the plane x = 500 mm, with a coarse hit on each.
+/// A track from the plane x = 0 to the plane x = 500 mm, with a coarse hit on each.
 pub fn between_walls(change: impl FnOnce(&mut State, &mut Vec<Crossing>)) -> Path {
     let wall = |x: f64| {
         let frame = Frame::new(Vector3::x() * x, Vector3::y(), Vector3::z()).expect("a frame");
@@ -141,10 +136,8 @@ pub fn between_walls(change: impl FnOnce(&mut State, &mut Vec<Crossing>)) -> Pat
         Crossing { surface: Surface { id: 0, frame, shape }, x0: 0.0, measurement: Some(hit) }
     };
     let parameters = Vector6::new(0.0, 0.0, 0.0, FRAC_PI_2, 0.01, 0.0);
-    let (mut seed, mut crossings) = (
-        State { parameters, covariance: Matrix6::identity() * 0.01 },
-        vec![wall(0.0), wall(500.0)],
-    );
+    let mut seed = State { parameters, covariance: Matrix6::identity() * 0.01 };
+    let mut crossings = vec![wall(0.0), wall(500.0)];
     change(&mut seed, &mut crossings);
     (seed, crossings)
 }

@@ -4,14 +4,15 @@
 use std::sync::LazyLock;
 
 use crate::common::events::{SAMPLE, TUNING};
-use crate::common::{Finished, Folder, GAINSMITH, repository};
+use crate::common::tools::trials;
+use crate::common::{Finished, Folder, GAINSMITH, Snapshot, repository};
 
-const TABLE_MODEL: &str = "repo:tests/formats/table_v1.safetensors";
-const ROWS: &str = "repo:tests/formats/table_v1_rows.csv";
+const TABLE_MODEL: &str = "formats:table_v1.safetensors";
+const ROWS: &str = "formats:table_v1_rows.csv";
 const CELLS: &str = "repo:tests/events/cells";
 
 pub fn trials() -> Vec<libtest_mimic::Trial> {
-    crate::common::tools::trials! {
+    trials! {
         anywhere: a_file_of_polars_gives_the_result_of_its_text_by_any_way_in,
         anywhere: a_cut_joined_or_foreign_file_is_refused_as_what_it_is,
         anywhere: no_damaged_byte_is_taken_for_a_fault_of_gainsmith,
@@ -32,29 +33,22 @@ fn with_polars() -> (Folder, Vec<u8>) {
     (folder, bytes)
 }
 
-/// Python takes seconds to start, so it runs once, and each test gets a copy of what it wrote.
+/// A folder with the files that pandas and pyarrow write.
 fn with_pandas() -> Folder {
-    static FILES: LazyLock<Vec<(String, Vec<u8>)>> = LazyLock::new(|| {
-        let folder = Folder::new();
-        folder.run("python3", "repo:tests/python/write_parquet.py").exits(0);
-        let names = folder.run("find", ". -type f").stdout;
-        names.lines().map(|name| (name.to_owned(), folder.read(name))).collect()
-    });
-    let folder = Folder::new();
-    FILES.iter().for_each(|(name, bytes)| folder.write(name, bytes));
-    folder
+    static FILES: LazyLock<Snapshot> = LazyLock::new(|| Snapshot::of_python("write_parquet.py"));
+    FILES.copy()
 }
 
 fn predict(folder: &Folder, data: &str) -> Finished {
     folder.gainsmith(&format!("predict {TABLE_MODEL} --data {data}"))
 }
 
-/// Two commands print the same, which is more than a header.
+/// Demands that a command prints the same with either set of flags, which is more than a header.
 #[track_caller]
-fn assert_alike(folder: &Folder, command: &str, [own, others]: [&str; 2]) {
+fn assert_alike(folder: &Folder, command: &str, [flags, others]: [&str; 2]) {
     let [first, second] =
-        [own, others].map(|flags| folder.gainsmith(&format!("{command} {flags}")).exits(0).stdout);
-    assert!(first == second && first.lines().count() > 1, "{command} {own}");
+        [flags, others].map(|flags| folder.succeeds(&format!("{command} {flags}")).stdout);
+    assert!(first == second && first.lines().count() > 1, "{command} {flags}");
 }
 
 fn a_file_of_polars_gives_the_result_of_its_text_by_any_way_in() {
@@ -70,7 +64,7 @@ fn a_file_of_polars_gives_the_result_of_its_text_by_any_way_in() {
 
     let steps = "--float-steps 50 --qat-steps 10 --inputs a,b,c --targets y";
     for (data, out) in [(ROWS, "text"), ("polars.parquet", "columns")] {
-        folder.gainsmith(&format!("train --data {data} {steps} --out {out}")).exits(0);
+        folder.succeeds(&format!("train --data {data} {steps} --out {out}"));
     }
     assert!(folder.read("text/model.safetensors") == folder.read("columns/model.safetensors"));
 }
@@ -99,7 +93,7 @@ fn a_cut_joined_or_foreign_file_is_refused_as_what_it_is() {
     }
     predict(&folder, "polars.parquet:tree").exits(2).says("cannot open");
     predict(&folder, "polars.parquet --inputs a,b,hits").exits(2).says("found a list");
-    folder.gainsmith("inspect polars.parquet").exits(2).says("a Parquet table");
+    folder.refuses("inspect polars.parquet", "a Parquet table");
 }
 
 fn no_damaged_byte_is_taken_for_a_fault_of_gainsmith() {
@@ -117,21 +111,25 @@ fn no_damaged_byte_is_taken_for_a_fault_of_gainsmith() {
     assert!(refused > 10, "{refused}");
 }
 
-fn reconstruct_in_both_formats(folder: &Folder) {
-    for format in ["csv", "parquet"] {
-        let flags = format!("{SAMPLE} {TUNING} --states --format {format} --out {format}");
-        folder.gainsmith(&format!("reconstruct --data {CELLS} {flags}")).exits(0);
-    }
+/// A folder with one event's reconstruction in `csv`, and again in `parquet`.
+fn with_both_formats() -> Folder {
+    static TRACKS: LazyLock<Snapshot> = LazyLock::new(|| {
+        let reconstruct = format!("reconstruct --data {CELLS} {SAMPLE} {TUNING} --states");
+        Snapshot::of(|folder| {
+            folder.succeeds(&format!("{reconstruct} --format csv --out csv"));
+            folder.succeeds(&format!("{reconstruct} --format parquet --out parquet"))
+        })
+    });
+    TRACKS.copy()
 }
 
 fn tracks_that_were_written_as_parquet_are_scored_and_fitted_as_their_text_is() {
-    let folder = Folder::new();
-    reconstruct_in_both_formats(&folder);
+    let folder = with_both_formats();
     let files = ["parquet/track_hits.parquet", "csv/track_hits.csv"];
     assert_alike(&folder, &format!("score --data {CELLS} --json"), files);
     let [first, second] = files.map(|file| {
         let flags = format!("{SAMPLE} --candidates {file} --format parquet --out fitted");
-        folder.gainsmith(&format!("fit --data {CELLS} {flags}")).exits(0);
+        folder.succeeds(&format!("fit --data {CELLS} {flags}"));
         folder.read("fitted/tracks.parquet")
     });
     assert!(first == second && first.starts_with(b"PAR1"));
@@ -193,18 +191,16 @@ fn states_updates_detectors_fields_and_events_give_the_results_of_their_text() {
 
     let columns = "--data events --detector detectors.parquet --field 2T --out columns";
     for flags in [columns, &format!("--data {CELLS} {SAMPLE} --out text")] {
-        folder.gainsmith(&format!("reconstruct {TUNING} {flags}")).exits(0);
+        folder.succeeds(&format!("reconstruct {TUNING} {flags}"));
     }
     assert!(folder.read("columns/tracks.csv") == folder.read("text/tracks.csv"));
-    let [columns, text] =
-        ["columns", "text"].map(|out| folder.json(&format!("{out}/metrics.json")));
+    let [columns, text] = ["columns", "text"].map(|out| folder.metrics(out));
     assert!(columns["efficiency"].is_f64() && columns["parameters"] == text["parameters"]);
 }
 
 fn pandas_finds_in_each_written_file_the_rows_of_its_text() {
-    let folder = Folder::new();
-    reconstruct_in_both_formats(&folder);
-    let classifier = "repo:tests/formats/classifier_v1";
+    let folder = with_both_formats();
+    let classifier = "formats:classifier_v1";
     let commands = [
         ("gains", "predict MODEL --data acts:updates.csv.gz"),
         ("codes", "predict MODEL --data acts:updates.csv.gz --network"),
@@ -213,8 +209,8 @@ fn pandas_finds_in_each_written_file_the_rows_of_its_text() {
         ("fits", "fit --data acts:states_vacuum.csv.gz --field 2T"),
     ];
     for (name, command) in commands {
-        folder.write(&format!("csv/{name}.csv"), folder.gainsmith(command).exits(0).stdout);
-        folder.gainsmith(&format!("{command} --out parquet/{name}.parquet")).exits(0);
+        folder.write(&format!("csv/{name}.csv"), folder.succeeds(command).stdout);
+        folder.succeeds(&format!("{command} --out parquet/{name}.parquet"));
     }
     let names = ["tracks", "track_hits", "track_states", "clusters"];
     let names = names.into_iter().chain(commands.map(|(name, _)| name));

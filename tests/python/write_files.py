@@ -34,7 +34,7 @@ def write_table(name, *columns):
 
 
 class Named(nn.Module):
-    """Its layers sort in another order than they run, and it carries its own normalisation."""
+    """A network that carries its normalisation, and whose layers sort out of their order."""
 
     def __init__(self, source):
         super().__init__()
@@ -46,7 +46,7 @@ class Named(nn.Module):
 
 
 class Trap:
-    """Unpickling it would make a folder."""
+    """An object that makes a folder if it is unpickled."""
 
     def __reduce__(self):
         return os.mkdir, ("code_has_run",)

@@ -32,8 +32,8 @@ def sample(rows):
 
 (x, depth), (new, new_depth) = sample(3000), sample(2000)
 two, three = (depth > 1).astype(int), np.digitize(depth, [0, 2])
-for name, rows, own in [("table", x, depth), ("new", new, new_depth)]:
-    table = np.c_[rows, own, own > 1, np.digitize(own, [0, 2])]
+for name, rows, depths in [("table", x, depth), ("new", new, new_depth)]:
+    table = np.c_[rows, depths, depths > 1, np.digitize(depths, [0, 2])]
     np.savetxt(f"{name}.csv", table, "%.9g", ",", header="a,b,c,depth,two,three", comments="")
 
 
@@ -43,7 +43,7 @@ class Scale(nn.Module):
 
 
 def trained(*layers, labels=None):
-    """Its last layer is the head, if there are labels."""
+    """A trained network of these layers. With labels, its last layer is the head."""
     network = nn.Sequential(*layers)
     optimiser = torch.optim.Adam(network.parameters(), 1e-2)
     for rows in torch.randint(len(x), (300, 128)):

@@ -16,7 +16,7 @@ ROOT = Path(__file__).resolve().parents[2]
 
 
 def spellings(frame):
-    """Each holds the rows of `table.csv`."""
+    """Writes the rows of `table.csv` in many ways."""
     table, folder = pa.Table.from_pandas(frame), Path("same")
     folder.mkdir()
     for codec in ["snappy", "zstd", "gzip", "lz4", None]:
@@ -46,7 +46,7 @@ def spellings(frame):
 
 
 def types():
-    """The same whole numbers in each type, and in CSV."""
+    """Writes the same whole numbers in each type, and in CSV."""
     frame = pd.DataFrame({"a": np.arange(40) % 2, "b": np.arange(40) % 3, "c": np.arange(1, 41)})
     frame.to_csv("whole.csv", index=False)
     Path("whole").mkdir()

@@ -1,9 +1,9 @@
 //! What was written against release 05de87e still works: its flags, config keys and JSON fields.
 //!
 //! The other files of this folder record that release, and are never edited. A later release adds
-//! its own.
+//! files beside them.
 
-use crate::common::{Folder, NO_TOOLS};
+use crate::common::Folder;
 
 /// Each paragraph is a command, and then the words that it must still know.
 fn paragraphs(text: &str) -> impl Iterator<Item = (&str, std::str::SplitWhitespace<'_>)> {
@@ -14,7 +14,7 @@ fn paragraphs(text: &str) -> impl Iterator<Item = (&str, std::str::SplitWhitespa
 #[test]
 fn every_released_flag_exists() {
     for (command, flags) in paragraphs(include_str!("flags.txt")) {
-        let help = Folder::new().gainsmith(&format!("{command} --help")).exits(0).stdout;
+        let help = Folder::new().succeeds(&format!("{command} --help")).stdout;
         let options = help.lines().filter(|line| line.trim_start().starts_with('-'));
         let known = Vec::from_iter(options.flat_map(|line| line.split([' ', ',']).take(8)));
         for flag in flags {
@@ -25,7 +25,7 @@ fn every_released_flag_exists() {
 
 #[test]
 fn every_released_config_key_is_read() {
-    Folder::new().gainsmith("generate --config repo:tests/release/config.toml --out data").exits(0);
+    Folder::new().succeeds("generate --config repo:tests/release/config.toml --out data");
 }
 
 #[test]
@@ -34,7 +34,7 @@ fn every_released_json_field_is_written() {
     for (command, pointers) in paragraphs(include_str!("json.txt")) {
         let json = match command.split_once(" > ") {
             Some((command, file)) => {
-                folder.gainsmith_with(&NO_TOOLS, command);
+                folder.without_tools(command);
                 folder.json(file)
             }
             None => folder.gainsmith(command).json(),

@@ -3,23 +3,17 @@
 use std::fmt::Write;
 
 use super::description;
-use crate::common::{Folder, number, repository};
+use crate::common::events::MEASUREMENTS;
+use crate::common::{Folder, assert_above, assert_includes, number, read_text, rows};
 
 pub const FORWARD: &str = "--detector forward --field dipole";
-const MEASUREMENTS: &str = "events/event000000000-measurements.csv";
 
-/// A folder whose `events` holds so many.
+/// A folder whose `events` holds so many simulated events.
 pub fn with_events(count: u32) -> Folder {
     let folder = Folder::new();
+    let simulate = format!("simulate --count {count} --detector forward --out events");
+    folder.succeeds(&simulate).says(FORWARD);
     folder
-        .gainsmith(&format!("simulate --count {count} --detector forward --out events"))
-        .exits(0)
-        .says(FORWARD);
-    folder
-}
-
-fn tables(folder: &Folder, out: &str) -> [String; 2] {
-    ["track_hits.csv", "tracks.csv"].map(|file| folder.text(&format!("{out}/{file}")))
 }
 
 /// Changes the cells of each row of a file but its header.
@@ -33,44 +27,27 @@ fn edit(folder: &Folder, file: &str, change: impl Fn(&mut Vec<String>)) {
 
 pub fn the_commands_find_and_score_tracks_without_reading_truth_or_signs() {
     let folder = with_events(40);
-    folder
-        .gainsmith(&format!("find --data events {FORWARD} --out found"))
-        .exits(0)
-        .says("right sides");
-    let metrics = folder.json("found/metrics.json");
-    assert!(
-        number(&metrics, "/efficiency") > 0.95 && number(&metrics, "/right_sides") > 0.95,
-        "{metrics}"
-    );
+    folder.succeeds(&format!("find --data events {FORWARD} --out found")).says("right sides");
+    let metrics = folder.metrics("found");
+    assert_above(&metrics, "/efficiency", 0.95);
+    assert_above(&metrics, "/right_sides", 0.95);
     assert!((0.7..1.3).contains(&number(&metrics, "/parameters/all/qop/pull_width")), "{metrics}");
     assert!(folder.text("found/report.html").contains("Efficiency against p"));
 
-    let score = || {
-        folder
-            .gainsmith("score found/track_hits.csv --data events --detector forward --json")
-            .exits(0)
-            .json()
-    };
-    let (scored, found) = (score(), tables(&folder, "found"));
-    assert!(
-        scored.as_object().expect("figures").iter().all(|(key, value)| metrics[key] == *value),
-        "{scored}"
-    );
-    folder
-        .gainsmith("score found/track_hits.csv --data events")
-        .exits(2)
-        .says("give its `--detector`");
-    edit(&folder, "found/track_hits.csv", |row| {
-        row[3] = if row[3] == "1" { "-1" } else { "1" }.into()
-    });
-    assert!(
-        (number(&score(), "/right_sides") + number(&scored, "/right_sides") - 1.0).abs() < 1e-9
-    );
+    let words = "score found/track_hits.csv --data events --detector forward --json";
+    let score = || folder.succeeds(words).json();
+    let (scored, found) = (score(), folder.tracks("found"));
+    assert_includes(&metrics, &scored);
+    folder.refuses("score found/track_hits.csv --data events", "give its `--detector`");
+    let flip = |row: &mut Vec<String>| row[3] = if row[3] == "1" { "-1" } else { "1" }.into();
+    edit(&folder, "found/track_hits.csv", flip);
+    let sides = number(&score(), "/right_sides") + number(&scored, "/right_sides");
+    assert!((sides - 1.0).abs() < 1e-9);
 
     folder.shell("rm events/*-hits.csv events/*-particles.csv events/*-map.csv").exits(0);
     edit(&folder, MEASUREMENTS, |row| row[3].insert(0, '-'));
-    folder.gainsmith(&format!("reconstruct --data events {FORWARD} --states --out blind")).exits(0);
-    assert!(tables(&folder, "blind") == found);
+    folder.succeeds(&format!("reconstruct --data events {FORWARD} --states --out blind"));
+    assert!(folder.tracks("blind") == found);
     let states = folder.text("blind/track_states.csv");
     assert_eq!(states.lines().count(), found[0].lines().count());
     assert!(states.lines().all(|row| row.split(',').nth(3) != Some("")));
@@ -79,21 +56,19 @@ pub fn the_commands_find_and_score_tracks_without_reading_truth_or_signs() {
 pub fn shards_merge_into_the_whole() {
     let folder = with_events(21);
     for words in ["0/2 --out first", "1/2 --out second", "1/2 --tracks 2 --out other"] {
-        folder.gainsmith(&format!("simulate --count 21 {FORWARD} --shard {words}")).exits(0);
+        folder.succeeds(&format!("simulate --count 21 {FORWARD} --shard {words}"));
     }
-    folder.gainsmith("merge first other --out joined").exits(2).says("tracks or momentum");
-    folder.gainsmith("merge first second --out joined").exits(0);
+    folder.refuses("merge first other --out joined", "tracks or momentum");
+    folder.succeeds("merge first second --out joined");
     folder.shell("diff --recursive --exclude=.* events joined").exits(0);
 
     for (shard, out) in [("", "whole"), ("--shard 0/2", "a"), ("--shard 1/2", "b")] {
-        folder
-            .gainsmith(&format!("reconstruct --data events {FORWARD} {shard} --out {out}"))
-            .exits(0);
+        folder.succeeds(&format!("reconstruct --data events {FORWARD} {shard} --out {out}"));
     }
-    folder.gainsmith("merge b a --out merged").exits(0);
-    assert!(tables(&folder, "merged") == tables(&folder, "whole"));
+    folder.succeeds("merge b a --out merged");
+    assert!(folder.tracks("merged") == folder.tracks("whole"));
     let [merged, whole] = ["merged", "whole"].map(|out| {
-        let mut metrics = folder.json(&format!("{out}/metrics.json"));
+        let mut metrics = folder.metrics(out);
         metrics.as_object_mut().expect("figures").retain(|key, _| !key.contains("ms"));
         metrics
     });
@@ -101,7 +76,7 @@ pub fn shards_merge_into_the_whole() {
     assert_eq!(merged, whole);
 }
 
-/// Its wires are horizontal, and so is its field.
+/// The spectrometer's wires are horizontal, and so is its field.
 pub fn a_map_of_the_magnet_alone_serves_a_spectrometer_on_its_side() {
     let (folder, mut map) = (Folder::new(), String::from("x y z Bx By Bz\n"));
     for z in (3000..=6000).step_by(100) {
@@ -120,56 +95,44 @@ pub fn a_map_of_the_magnet_alone_serves_a_spectrometer_on_its_side() {
         [6200, 400, 750],
         [7000, 480, 850],
     ];
-    folder.write("own.toml", description(common, &stations));
-    let own = "--detector own.toml --field map.txt";
-    folder.gainsmith(&format!("simulate --count 60 {own} --out events")).exits(0);
-    folder
-        .gainsmith(&format!("find --data events {own} --out found"))
-        .exits(0)
-        .says("is taken as zero");
-    let metrics = folder.json("found/metrics.json");
-    assert!(
-        number(&metrics, "/efficiency") > 0.95 && number(&metrics, "/right_sides") > 0.95,
-        "{metrics}"
-    );
+    folder.write("sideways.toml", description(common, &stations));
+    let setup = "--detector sideways.toml --field map.txt";
+    folder.succeeds(&format!("simulate --count 60 {setup} --out events"));
+    folder.succeeds(&format!("find --data events {setup} --out found")).says("is taken as zero");
+    let metrics = folder.metrics("found");
+    assert_above(&metrics, "/efficiency", 0.95);
+    assert_above(&metrics, "/right_sides", 0.95);
     assert!((0.8..1.2).contains(&number(&metrics, "/parameters/all/qop/pull_width")), "{metrics}");
 }
 
 pub fn what_is_not_its_job_is_refused() {
     let folder = with_events(1);
-    let refused =
-        |words: &str, cause| folder.gainsmith(&format!("{words} --out never")).exits(2).says(cause);
     let barrel = "its straws form a barrel, which is not the straw finder's job";
-    refused("find --data events --detector straws --field dipole", barrel);
-    folder.gainsmith("bench straws --detector straws --field 2T").exits(2).says(barrel);
-    refused(
-        "find --data events --detector forward --field 2T",
-        "2T: the field across the beam adds up to 0.000",
-    );
-    refused(
-        "find --data events --detector forward --field dipole:1,2000,7000",
-        "2 upright planes before the magnet",
-    );
-    refused("find --data events --detector forward --field dipole:1,3.6,5.6", "must lie between");
-    refused(&format!("find --data events {FORWARD} --min-pt 1"), "takes no least pT");
-    refused(&format!("reconstruct --data events {FORWARD} --gain MODEL"), "takes no network");
-    refused(&format!("tune --data events {FORWARD}"), "needs no tuning");
-    refused("simulate --count 1 --detector forward --pileup 60", "no pile-up");
-    refused("simulate --count 1 --detector forward --pileup 20", "no pile-up");
-    refused("simulate --count 1 --detector forward --tracks 8,1", "must lie between 8 and");
-    refused("simulate --count 1 --detector silicon --tracks 3", "no forward spectrometer");
-    assert!(!folder.path().join("never/tracks.csv").exists());
+    folder.refuses("bench straws --detector straws --field 2T", barrel);
+    let find = "find --data events --detector forward --field";
+    for (words, cause) in [
+        ("find --data events --detector straws --field dipole", barrel),
+        (&format!("{find} 2T"), "2T: the field across the beam adds up to 0.000"),
+        (&format!("{find} dipole:1,2000,7000"), "2 upright planes before the magnet"),
+        (&format!("{find} dipole:1,3.6,5.6"), "must lie between"),
+        (&format!("{find} dipole --min-pt 1"), "takes no least pT"),
+        (&format!("reconstruct --data events {FORWARD} --gain MODEL"), "takes no network"),
+        (&format!("tune --data events {FORWARD}"), "needs no tuning"),
+        ("simulate --count 1 --detector forward --pileup 60", "no pile-up"),
+        ("simulate --count 1 --detector forward --pileup 20", "no pile-up"),
+        ("simulate --count 1 --detector forward --tracks 8,1", "must lie between 8 and"),
+        ("simulate --count 1 --detector silicon --tracks 3", "no forward spectrometer"),
+    ] {
+        folder.refuses(&format!("{words} --out never"), cause);
+    }
+    assert!(!folder.has("never/tracks.csv"));
 }
 
 pub fn bad_descriptions_and_hits_are_refused() {
     let folder = with_events(1);
-    let find = |detector| {
-        folder
-            .gainsmith(&format!("find --data events --detector {detector} --field dipole --out o"))
-            .exits(2)
-    };
-    let bundled = std::fs::read_to_string(repository("tracking/physics/detectors/forward.toml"))
-        .expect("the description");
+    let find = "find --data events --field dipole --out o --detector";
+    let find = |detector| folder.gainsmith(&format!("{find} {detector}")).exits(2);
+    let bundled = read_text("tracking/physics/detectors/forward.toml");
     for (old, new, cause) in [
         ("0.08727", "5", "are in radians"),
         ("pitch = 10.1", "pitch = 9", "station.0.pitch"),
@@ -180,15 +143,14 @@ pub fn bad_descriptions_and_hits_are_refused() {
         ("loc0", "loc1", "must measure `loc0`"),
         ("tubes = 128", "tubes = 12", "which the detector has not"),
     ] {
-        folder.write("own.toml", bundled.replace(old, new));
-        find("own.toml").says(cause);
+        folder.write("edited.toml", bundled.replace(old, new));
+        find("edited.toml").says(cause);
     }
     let clean = folder.text(MEASUREMENTS);
     edit(&folder, MEASUREMENTS, |row| row[3] = "150".into());
     find("forward")
         .says("event 0 is refused: hit 0 has a drift radius of 150 mm in a tube of 5 mm");
-    let straw =
-        clean.lines().nth(1).and_then(|row| row.split(',').nth(1)).expect("a hit").to_owned();
+    let straw = rows(&clean)[0][1].to_owned();
     folder.write(MEASUREMENTS, clean);
     edit(&folder, MEASUREMENTS, |row| row[1].clone_from(&straw));
     find("forward").says("more than the limit of 8 hits");

@@ -24,20 +24,15 @@ fn measure(name: &str, sample: Sample) -> (Score, Vec<f64>) {
         fitter.fit(&event, &tracks.hits, &mut tracks.rows, &ExactGain);
         let sided =
             |&at: &u32| (event.hits[at as usize].id, Some(event.hits[at as usize].local[0] > 0.0));
-        let hits = Vec::from_iter(
-            tracks.rows.iter().map(|own| tracks.hits_of(own).iter().map(sided).collect()),
-        );
-        for (track, verdict) in
-            tracks.rows.iter().zip(score.add_sided(&truth, &hits).expect("known hits"))
-        {
+        let hits =
+            tracks.rows.iter().map(|track| tracks.hits_of(track).iter().map(sided).collect());
+        let verdicts = score.add_sided(&truth, &Vec::from_iter(hits)).expect("known hits");
+        for (track, verdict) in tracks.rows.iter().zip(verdicts) {
             let Verdict::Found(particle) = verdict else { continue };
             let particle = truth.particles()[particle as usize];
             let error = f64::from(track.perigee[4]) - particle.charge / particle.momentum.norm();
-            pulls.push(if track.is_fitted() {
-                error / f64::from(track.sigmas()[4])
-            } else {
-                f64::INFINITY
-            });
+            let sigma = track.is_fitted().then(|| f64::from(track.sigmas()[4]));
+            pulls.push(sigma.map_or(f64::INFINITY, |sigma| error / sigma));
         }
     }
     (score, pulls)
@@ -45,26 +40,21 @@ fn measure(name: &str, sample: Sample) -> (Score, Vec<f64>) {
 
 pub fn it_finds_the_tracks_with_their_sides_and_true_errors(name: &str) {
     let (score, pulls) = measure(name, Sample::of(500));
-    let sides = score.forward().and_then(|own| own.right_sides());
-    assert!(
-        score.counts()[1] > 1000 && score.duplicate_rate() == Some(0.0),
-        "{:?}",
-        score.figures()
-    );
-    assert!(score.efficiency() > Some(0.96) && sides > Some(0.96), "{:?}", score.figures());
-    assert!(score.fake_rate() < Some(0.02), "{:?}", score.figures());
+    let (sides, figures) =
+        (score.forward().and_then(|forward| forward.right_sides()), score.figures());
+    assert!(score.counts()[1] > 1000 && score.duplicate_rate() == Some(0.0), "{figures:?}");
+    assert!(score.efficiency() > Some(0.96) && sides > Some(0.96), "{figures:?}");
+    assert!(score.fake_rate() < Some(0.02), "{figures:?}");
 
     let share_within = |sigmas: f64| {
         pulls.iter().filter(|pull| pull.abs() < sigmas).count() as f64 / pulls.len() as f64
     };
     let [core, most] = [1.0, 4.0].map(share_within);
-    assert!(
-        (0.63..0.73).contains(&core) && most > 0.985,
-        "{core} and {most} of the pulls are within 1 and 4"
-    );
+    assert!((0.63..0.73).contains(&core), "{core} of the pulls are within 1");
+    assert!(most > 0.985, "{most} of the pulls are within 4");
 }
 
-/// A seed that is too wide for the fit to be linear makes it 1.05.
+/// A seed that is too wide for the fit to be linear makes the width 1.05.
 pub fn the_pulls_of_lone_tracks_have_unit_width_with_none_trimmed() {
     let (_, pulls) =
         measure("bundled", Sample { tracks: [1, 1], momentum: [4.0, 10.0], ..Sample::of(10_000) });
@@ -94,7 +84,7 @@ pub fn noise_alone_makes_no_track() {
             let module = rng.random_range(0..tables.straws.len() as u32);
             Hit { id, module, local: [rng.random_range(0.0..5.0), 0.0], variance: [0.0225, 0.0] }
         };
-        let event = Event::new(number, (0..600).map(hit).collect()).expect("ids of their own");
+        let event = Event::new(number, (0..600).map(hit).collect()).expect("distinct ids");
         batch.push(&tables, &event).expect("sound hits");
     }
     let found = find(&tables, &batch);

@@ -1,24 +1,23 @@
-//! The straw finder: its figures, its commands, and its twin in C++.
+//! The straw finder: its figures, its commands, and its version in C++.
 
 mod commands;
 mod figures;
-mod twin;
+mod in_cxx;
 
 use commands::*;
 use figures::*;
 use gainsmith_events::{Collisions, ForwardGun, Geometry, Simulated, Simulation, Spectrometer};
-use gainsmith_files::Source;
 use gainsmith_physics::{Detector, Dipole, Field};
 use gainsmith_reco::straws::{Batch, Tables};
+use in_cxx::*;
 use rayon::prelude::*;
-use twin::*;
+
+use crate::common::events::described;
+use crate::common::tools::trials;
 
 pub fn trials() -> Vec<libtest_mimic::Trial> {
-    crate::common::tools::trials! {
-        anywhere: it_finds_the_tracks_with_their_sides_and_true_errors("bundled"),
-        anywhere: it_finds_the_tracks_with_their_sides_and_true_errors("compact"),
-        anywhere: it_finds_the_tracks_with_their_sides_and_true_errors("open"),
-        anywhere: it_finds_the_tracks_with_their_sides_and_true_errors("sparse"),
+    trials! {
+        anywhere: it_finds_the_tracks_with_their_sides_and_true_errors("bundled", "compact", "open", "sparse"),
         anywhere: the_pulls_of_lone_tracks_have_unit_width_with_none_trimmed,
         anywhere: soft_tracks_that_begin_with_a_wrong_line_in_y_are_mended,
         anywhere: noise_does_not_set_a_momentum,
@@ -28,11 +27,10 @@ pub fn trials() -> Vec<libtest_mimic::Trial> {
         anywhere: a_map_of_the_magnet_alone_serves_a_spectrometer_on_its_side,
         anywhere: what_is_not_its_job_is_refused,
         anywhere: bad_descriptions_and_hits_are_refused,
-        cxx: it_finds_the_tracks_that_rust_finds("host"),
+        cxx_and_gpu: it_finds_the_tracks_that_rust_finds,
         cmake: the_standalone_program_agrees("openmp"),
         icpx: the_standalone_program_agrees("sycl"),
         nvrtc: nvrtc_compiles_it_without_warnings,
-        gpu: it_finds_the_tracks_that_rust_finds("cuda"),
         gpu: the_commands_run_on_cuda,
         sanitizer: the_sanitizer_finds_nothing_on_cuda,
     }
@@ -87,10 +85,8 @@ impl Setup {
                     [4000, 520, 650],
                 ];
                 let window = "[[disc]]\nsensor = \"window\"\nz = 600\ninner = 0.01\nouter = 400\n";
-                let text = format!(
-                    "sensors.window = {{ x0 = 0.01 }}\n{}{window}",
-                    description(common, &stations)
-                );
+                let straws = description(common, &stations);
+                let text = format!("sensors.window = {{ x0 = 0.01 }}\n{straws}{window}");
                 (text, "dipole:-1.1,1900,2900,150")
             }
             // One upright double layer in each station, so that a line in x alone proves nothing.
@@ -113,33 +109,26 @@ impl Setup {
                 (description(common, &stations), "dipole:0.5,6200,8200,300")
             }
         };
-        let detector = Detector::from_toml(Source::from_bytes(name, text)).expect("a description");
-        Self::new(detector, magnet.parse().expect("a dipole"))
+        Self::new(described(&text), magnet.parse().expect("a dipole"))
     }
 
     fn new(detector: Detector, magnet: Dipole) -> Self {
         let (geometry, field) =
             (Geometry::new(detector).expect("a detector"), Field::Map(magnet.map()));
         let tables = Tables::new(&geometry, &field, &Default::default()).expect("a dipole");
-        Self {
-            spectrometer: Spectrometer::of(&geometry).expect("stations"),
-            geometry,
-            field,
-            tables,
-        }
+        let spectrometer = Spectrometer::of(&geometry).expect("stations");
+        Self { geometry, spectrometer, field, tables }
     }
 
-    fn simulate(
-        &self,
-        Sample { count, tracks, momentum, noise }: Sample,
-    ) -> (Vec<Simulated>, Batch) {
+    fn simulate(&self, sample: Sample) -> (Vec<Simulated>, Batch) {
         let (mut gun, mut collisions, mut batch) =
             (ForwardGun::default(), Collisions::default(), Batch::default());
-        (gun.tracks, gun.momentum, collisions.noise) = (tracks, momentum, noise);
+        (gun.tracks, gun.momentum, collisions.noise) =
+            (sample.tracks, sample.momentum, sample.noise);
         let simulation = Simulation::new(&self.geometry, &self.field, collisions);
         let event = |number| simulation.forward_event(number, &self.spectrometer, &gun);
-        let events: Vec<_> = (0..count).into_par_iter().map(event).collect();
-        events.iter().for_each(|own| batch.push(&self.tables, own.event()).expect("sound hits"));
+        let events: Vec<_> = (0..sample.count).into_par_iter().map(event).collect();
+        events.iter().for_each(|one| batch.push(&self.tables, one.event()).expect("sound hits"));
         (events, batch)
     }
 }

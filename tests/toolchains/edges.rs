@@ -1,11 +1,11 @@
 //! Numeric edges. Each test pins what the Rust model gives, and has `verify` hold the header to that.
-//! `verify` adds NaN, infinite and denormal inputs of its own.
+//! `verify` adds NaN, infinite and denormal inputs itself.
 
 use gainsmith_quantize::{DMatrix, FloatNetwork, IntLayer, IntNetwork, calibrate};
 use gainsmith_surrogate::table::{Status, TableFile};
 
 use super::models;
-use crate::common::{Folder, number};
+use crate::common::{Folder, csv, number};
 
 /// The options of each compiler that are most likely to change a result.
 const RECKLESS: [(&str, &str); 2] = [
@@ -17,8 +17,7 @@ fn verify(model: &TableFile, rows: &[Vec<f32>], environment: &[(&str, &str)], de
     let folder = Folder::new();
     let names = model.function().scaling().inputs().iter().map(|column| column.name.clone());
     let lines = rows.iter().map(|row| Vec::from_iter(row.iter().map(f32::to_string)).join(","));
-    let lines: Vec<_> = [Vec::from_iter(names).join(",")].into_iter().chain(lines).collect();
-    folder.write("rows.csv", lines.join("\n") + "\n");
+    folder.write("rows.csv", csv(&Vec::from_iter(names).join(","), lines));
     folder.write("model.safetensors", model.bytes());
     let command = format!("verify model.safetensors --data rows.csv --device {device} --json");
     let result = folder.gainsmith_with(environment, &command).exits(0).json();
@@ -90,7 +89,7 @@ pub fn denormal_covariances_agree(device: &str) {
     let updates = places.flat_map(|(row, column)| [1e-39, -1e-39, 3e-44].map(|x| (row, column, x)));
     let folder = Folder::new();
     folder.write("log.csv", updates.map(update).collect::<String>());
-    let gains = folder.gainsmith("predict MODEL --data log.csv").exits(0);
+    let gains = folder.succeeds("predict MODEL --data log.csv");
     let denormal = |cell: &&str| cell.parse().is_ok_and(|k: f32| k.is_subnormal());
     assert!(gains.rows().iter().all(|row| row.iter().any(denormal)), "{}", gains.stdout);
     let command = format!("verify MODEL --data log.csv acts:updates.csv.gz --device {device}");

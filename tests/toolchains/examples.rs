@@ -3,20 +3,20 @@
 use std::fs::File;
 use std::time::{Duration, SystemTime};
 
-use gainsmith_files::{Source, sha256};
+use gainsmith_files::sha256;
 use gainsmith_physics::Solenoid;
 
-use crate::common::{Folder, MODEL, repository, sample};
+use crate::common::{Folder, GAINSMITH, MODEL, repository, sample, sample_text};
 
-const GAINSMITH: &str = concat!("-DGAINSMITH_EXECUTABLE=", env!("CARGO_BIN_EXE_gainsmith"));
+const EXECUTABLE: &str = concat!("-DGAINSMITH_EXECUTABLE=", env!("CARGO_BIN_EXE_gainsmith"));
 
 pub fn cmake_exports_the_header_again_when_the_model_changes() {
     let folder = Folder::new();
     let model = folder.path().join("model.safetensors");
     let build = || folder.run("cmake", "--build build").exits(0).stdout;
-    let compiled_hash = || folder.run(folder.path().join("build/print_hash"), "").exits(0).stdout;
+    let compiled_hash = || folder.shell("./build/print_hash").exits(0).stdout;
     std::fs::copy(MODEL, &model).expect("a copy");
-    let configure = format!("-S repo:tests/consumer/project -B build {GAINSMITH}");
+    let configure = format!("-S repo:tests/consumer/project -B build {EXECUTABLE}");
     folder.run("cmake", &format!("{configure} -DMODEL={}", model.display())).exits(0);
     assert!(build().contains("Exporting my_gain.cuh"));
     assert_eq!(compiled_hash().trim(), sha256(folder.read("model.safetensors")));
@@ -32,10 +32,9 @@ pub fn cmake_exports_the_header_again_when_the_model_changes() {
 
 pub fn the_example_consumer_equals_predict(consumer: &str) {
     let folder = Folder::new();
-    let log = Source::open(sample("updates.csv.gz")).and_then(Source::read_text);
-    folder.write("log.csv", log.expect("the sample"));
-    let gains = folder.gainsmith("predict MODEL --data log.csv").exits(0).stdout;
-    let configure = format!("-S repo:examples/consumers -B . -DCONSUMER={consumer} {GAINSMITH}");
+    folder.write("log.csv", sample_text("updates.csv.gz"));
+    let gains = folder.succeeds("predict MODEL --data log.csv").stdout;
+    let configure = format!("-S repo:examples/consumers -B . -DCONSUMER={consumer} {EXECUTABLE}");
     folder.run("cmake", &configure).exits(0);
     folder.run("cmake", "--build .").exits(0);
     let run = |gains: &str| {
@@ -49,7 +48,7 @@ pub fn the_example_consumer_equals_predict(consumer: &str) {
 pub fn the_solenoid_table_is_the_field_that_tracks_see() {
     let folder = Folder::new();
     folder.run("g++", "-std=c++17 -O2 repo:examples/solenoid/table.cpp -o table").exits(0);
-    let table = folder.run(folder.path().join("table"), "").exits(0);
+    let table = folder.shell("./table").exits(0);
     assert_eq!(table.rows().len(), 100_000);
     for row in table.rows() {
         let [r, z, br, bz] = [0, 1, 2, 3].map(|k| row[k].parse::<f64>().expect("a number"));
@@ -61,14 +60,13 @@ pub fn the_solenoid_table_is_the_field_that_tracks_see() {
 pub fn the_transport_example_reaches_twelve_microns() {
     let folder = Folder::new();
     folder.run("g++", "-std=c++17 -O2 repo:examples/transport/table.cpp -o table").exits(0);
-    folder.write("table.csv", folder.run(folder.path().join("table"), "").exits(0).stdout);
-    folder.gainsmith("run --data table.csv --inputs x,y,tx,ty,qop --targets x1,y1 --max-absolute-rms 0.012 --device cpu").exits(0);
+    folder.write("table.csv", folder.shell("./table").exits(0).stdout);
+    folder.succeeds("run --data table.csv --inputs x,y,tx,ty,qop --targets x1,y1 --max-absolute-rms 0.012 --device cpu");
 }
 
 pub fn the_ci_script_fails_on_a_baseline_that_it_cannot_find() {
     let folder = Folder::new();
-    let programs =
-        std::path::Path::new(crate::common::GAINSMITH).parent().expect("a folder").display();
+    let programs = std::path::Path::new(GAINSMITH).parent().expect("a folder").display();
     let shell = |line: &str| folder.shell(&format!("PATH={programs}:$PATH; {line}"));
     let commit = "git add -A && git -c user.name=test -c user.email=test@example.org commit -qm";
     let (examples, states) = (repository("examples/ci"), sample("states_material.csv.gz"));

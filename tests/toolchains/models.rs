@@ -9,13 +9,13 @@ use gainsmith_surrogate::table::TableFile;
 use gainsmith_surrogate::{ModelCard, Networks};
 use serde_json::{Value, json};
 
-/// A random network of these widths.
+/// A model around a random network of these widths.
 pub fn random(seed: u64, widths: &[usize]) -> TableFile {
     around(&random::Random(seed).network(widths))
 }
 
-/// The inputs are `x0`, `x1` and so on, from −128 to 127, and each one's code is 128 more than its
-/// nearest integer. The outputs are the network's own.
+/// A model around a network. Its inputs are `x0`, `x1` and so on, from −128 to 127, and each one's
+/// code is 128 more than its nearest integer. Its outputs are the network's, unscaled.
 pub fn around(network: &IntNetwork) -> TableFile {
     let (inputs, outputs) = (network.inputs(), network.outputs());
     let column = |name: String| json!({"name": name, "logarithmic": false, "range": [-128, 127]});
@@ -29,10 +29,6 @@ pub fn around(network: &IntNetwork) -> TableFile {
     let layers = network.layers().iter().map(|l| DMatrix::zeros(l.inputs() + 1, l.outputs()));
     let float = &FloatNetwork::new(layers.collect()).expect("the same shape");
     let networks = Networks { float, calibrated: network, integer: network };
-    TableFile::new(
-        serde_json::from_value(scaling).expect("a scaling"),
-        networks,
-        ModelCard::default(),
-    )
-    .expect("a model")
+    let scaling = serde_json::from_value(scaling).expect("a scaling");
+    TableFile::new(scaling, networks, ModelCard::default()).expect("a model")
 }

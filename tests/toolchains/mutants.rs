@@ -4,6 +4,9 @@ use rayon::prelude::*;
 
 use crate::common::Folder;
 
+/// The beginnings of the lines that hold no condition.
+const SKIPPED: [&str; 4] = ["//", "template", "GAINSMITH_", "for ("];
+/// The start of a call that is true whatever its arguments.
 const ALWAYS: &str = "[](auto...) { return true; }(";
 const SWAPS: [(&str, &str); 10] = [
     (" <= ", " < "),
@@ -22,7 +25,7 @@ const SWAPS: [(&str, &str); 10] = [
 const EQUIVALENT: [&str; 9] = [
     // A sign of zero is no projection.
     "sign <= 0 ?",
-    // Both formulas are exact there.
+    // Both formulas are exact where P and V are equal.
     "p00 >= v00",
     "p11 >= v11",
     // A pivot of zero gives a gain that is not finite.
@@ -32,7 +35,7 @@ const EQUIVALENT: [&str; 9] = [
     "true; }(0.0f, v[0])",
     "{-1.436",
     "{-1.438",
-    // It writes past an array.
+    // This mutant writes past an array.
     "if (i <= 3)",
 ];
 
@@ -45,23 +48,17 @@ fn mutants(line: &str) -> Vec<String> {
         .iter()
         .flat_map(|&(old, new)| line.match_indices(old).map(move |(at, _)| with(at, old, new)));
     let mut mutants = Vec::from_iter(swapped);
-    if mutants.is_empty()
-        && !["constexpr float max", "clamp(", "f},"].iter().any(|mark| line.contains(mark))
-    {
+    let marks_of_limits = ["constexpr float max", "clamp(", "f},"];
+    if mutants.is_empty() && !marks_of_limits.iter().any(|mark| line.contains(mark)) {
         return mutants;
     }
     let mut at = 0;
     for word in line.split([' ', '(', ')', '{', '}', ',', ';']) {
         let limit = word.strip_suffix('f').and_then(|digits| digits.parse::<f32>().ok());
-        let moved = limit
-            .filter(|limit| *limit != 0.0)
-            .into_iter()
-            .flat_map(|limit| [limit * 0.999, limit * 1.001]);
-        mutants.extend(
-            moved
-                .filter(|limit| limit.is_finite())
-                .map(|limit| with(at, word, &format!("{limit:e}f"))),
-        );
+        if let Some(limit) = limit.filter(|limit| *limit != 0.0) {
+            let moved = [limit * 0.999, limit * 1.001].into_iter().filter(|x| x.is_finite());
+            mutants.extend(moved.map(|limit| with(at, word, &format!("{limit:e}f"))));
+        }
         at += word.len() + 1;
     }
     mutants
@@ -69,79 +66,35 @@ fn mutants(line: &str) -> Vec<String> {
 
 /// Mutates the header of a model under `tests/formats`, from the line that holds `first` to that
 /// which holds `last`.
-fn none_survives(model: &str, data: &str, [first, last]: [&str; 2], at_least: usize) {
-    let (folder, model) = (Folder::new(), format!("repo:tests/formats/{model}.safetensors"));
-    folder.gainsmith(&format!("export {model} --out true.cuh")).exits(0);
+pub fn no_mutant_survives(model: &str) {
+    let (data, first, last, at_least) = match model {
+        "residual_v1" => ("dataset_v1.safetensors", "constexpr float max_rho", "// K = P H^T", 50),
+        "raw_v1" => ("dataset_v1.safetensors", "{6.26e-5f", "encode(feature, codes)", 14),
+        "table_v1" => ("table_v1_rows.csv", "status infer_on", "encode(feature, codes)", 15),
+        "compact_v2" => ("raw_v1_updates.csv", "constexpr float max_rho", "// row[index]", 20),
+        _ => ("classifier_v1_rows.csv", "int cut_for", "// The base-2 logarithm of each", 20),
+    };
+    let (folder, model) = (Folder::new(), format!("formats:{model}.safetensors"));
+    folder.succeeds(&format!("export {model} --out true.cuh"));
     let header = folder.text("true.cuh");
     let lines = Vec::from_iter(header.lines());
-    let is_condition = |line: &str| {
-        !["//", "template", "GAINSMITH_", "for ("]
-            .iter()
-            .any(|start| line.trim().starts_with(start))
-    };
-    let mutated = lines
-        .iter()
-        .enumerate()
-        .skip_while(|(_, line)| !line.contains(first))
-        .take_while(|(_, line)| !line.contains(last));
-    let all = mutated
-        .filter(|(_, line)| is_condition(line))
-        .flat_map(|(at, line)| mutants(line).into_iter().map(move |mutant| (at, mutant)));
-    let all = Vec::from_iter(
-        all.filter(|(_, mutant)| !EQUIVALENT.iter().any(|text| mutant.contains(text))),
-    );
+    let position = |text, from| (from..lines.len()).find(|&at| lines[at].contains(text));
+    let start = position(first, 0).expect(first);
+    let is_skipped = |line: &str| SKIPPED.iter().any(|start| line.trim().starts_with(start));
+    let all: Vec<_> = (start..position(last, start).unwrap_or(lines.len()))
+        .filter(|&at| !is_skipped(lines[at]))
+        .flat_map(|at| mutants(lines[at]).into_iter().map(move |mutant| (at, mutant)))
+        .filter(|(_, mutant)| !EQUIVALENT.iter().any(|text| mutant.contains(text)))
+        .collect();
     assert!(all.len() >= at_least, "{}", all.len());
 
+    let verify = format!("verify {model} --data formats:{data} --device cpu");
     let survives = |(index, (at, mutant)): (usize, &(usize, String))| {
-        folder.write(
-            &format!("{index}.cuh"),
-            [&lines[..*at], &[mutant], &lines[at + 1..]].concat().join("\n"),
-        );
-        let finished = folder.gainsmith(&format!(
-            "verify {model} --data repo:tests/formats/{data} --header {index}.cuh --device cpu"
-        ));
+        let mutated = [&lines[..*at], &[mutant], &lines[at + 1..]].concat();
+        folder.write(&format!("{index}.cuh"), mutated.join("\n"));
+        let finished = folder.gainsmith(&format!("{verify} --header {index}.cuh"));
         (finished.code != Some(1)).then(|| format!("exit {:?}: {mutant}", finished.code))
     };
     let survivors: Vec<String> = all.par_iter().enumerate().filter_map(survives).collect();
     assert!(survivors.is_empty(), "{}", survivors.join("\n"));
-}
-
-pub fn no_mutant_of_the_gain_survives() {
-    none_survives(
-        "residual_v1",
-        "dataset_v1.safetensors",
-        ["constexpr float max_rho", "// K = P H^T"],
-        50,
-    );
-}
-
-pub fn no_mutant_of_the_raw_domain_survives() {
-    none_survives("raw_v1", "dataset_v1.safetensors", ["{6.26e-5f", "encode(feature, codes)"], 14);
-}
-
-pub fn no_mutant_of_a_table_survives() {
-    none_survives(
-        "table_v1",
-        "table_v1_rows.csv",
-        ["status infer_on", "encode(feature, codes)"],
-        15,
-    );
-}
-
-pub fn no_mutant_of_the_compact_gain_survives() {
-    none_survives(
-        "compact_v2",
-        "raw_v1_updates.csv",
-        ["constexpr float max_rho", "// row[index]"],
-        20,
-    );
-}
-
-pub fn no_mutant_of_a_classifier_survives() {
-    none_survives(
-        "classifier_v1",
-        "classifier_v1_rows.csv",
-        ["int cut_for", "// The base-2 logarithm of each"],
-        20,
-    );
 }

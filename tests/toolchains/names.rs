@@ -9,7 +9,7 @@ fn two_headers() -> (Folder, [f32; 2]) {
     folder.write("point.csv", "0.25,0.5,0.75\n");
     let outputs = [("first", 1), ("second", 2)].map(|(name, seed)| {
         folder.write(name, models::random(seed, &[3, 8, 2]).bytes());
-        folder.gainsmith(&format!("export {name} --out {name}.cuh")).exits(0);
+        folder.succeeds(&format!("export {name} --out {name}.cuh"));
         let predicted =
             folder.gainsmith(&format!("predict {name} --data point.csv --inputs 0,1,2"));
         predicted.exits(0).rows()[0][0].parse().expect("a number")
@@ -20,16 +20,15 @@ fn two_headers() -> (Folder, [f32; 2]) {
 
 fn build_and_run(compiler: &str, options: &str) {
     let (folder, outputs) = two_headers();
-    let (source, shared) = (
-        "repo:tests/consumer/one_name.cpp",
-        if compiler == "nvcc" { "-Xcompiler -fPIC -shared" } else { "-fPIC -shared" },
-    );
+    let source = "repo:tests/consumer/one_name.cpp";
+    let shared = if compiler == "nvcc" { "-Xcompiler -fPIC -shared" } else { "-fPIC -shared" };
+    folder.run(compiler, &format!("-c {source} -o main.o")).exits(0);
     for (level, kind) in [("-O0", "-c"), ("-O2", "-c"), ("-O0", shared), ("-O2", shared)] {
         for name in ["first", "second"] {
             folder.run(compiler, &format!("-std=c++17 {options} {level} {kind} -include {name}.cuh -DMODEL={name} {source} -I. -o {name}.o")).exits(0);
         }
-        folder.run(compiler, &format!("{source} ./first.o ./second.o -o both")).exits(0);
-        let printed = folder.run(folder.path().join("both"), "").exits(0).stdout;
+        folder.run(compiler, "main.o ./first.o ./second.o -o both").exits(0);
+        let printed = folder.shell("./both").exits(0).stdout;
         let printed =
             Vec::from_iter(printed.lines().map(|line| line.parse::<f32>().expect("a number")));
         assert_eq!(printed, outputs, "{level} {kind}");

@@ -34,7 +34,7 @@ struct keep_odd {
   }
 };
 
-// The host never learns its size.
+// The host never learns this stage's size.
 struct sum_odd {
   GAINSMITH_FN static u32 size(const numbers& n) { return *n.odd_count; }
 
@@ -56,21 +56,21 @@ static bool stages_count_and_follow_each_other(queue& q, const std::vector<u32>&
 }
 
 static bool it_scans(queue& q, std::vector<u32> values) {
-  static u32* own;
-  q.upload(own, values);
-  exclusive_scan(q, own, static_cast<u32>(values.size()));
+  static u32* on_device;
+  q.upload(on_device, values);
+  exclusive_scan(q, on_device, static_cast<u32>(values.size()));
   std::exclusive_scan(values.begin(), values.end(), values.begin(), 0u);
-  return q.fetch(own, values.size()) == values;
+  return q.fetch(on_device, values.size()) == values;
 }
 
 static bool it_sorts_and_keeps_ties_in_order(queue& q, const std::vector<u32>& values) {
   std::vector<item> items;
   for (const u32 value : values) items.push_back({value % 500, static_cast<u32>(items.size())});
-  static item* own;
-  q.upload(own, items);
-  stable_sort(q, own, static_cast<u32>(items.size()), by_key{});
+  static item* on_device;
+  q.upload(on_device, items);
+  stable_sort(q, on_device, static_cast<u32>(items.size()), by_key{});
   std::sort(items.begin(), items.end(), [](item a, item b) { return std::tie(a.key, a.position) < std::tie(b.key, b.position); });
-  return q.fetch(own, items.size()) == items;
+  return q.fetch(on_device, items.size()) == items;
 }
 
 int main() {
