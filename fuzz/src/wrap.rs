@@ -22,8 +22,13 @@ pub fn description(metadata: &Metadata) -> Option<Value> {
 fn try_reseal(bytes: &[u8], edit: impl Fn(&mut Value)) -> Option<Vec<u8>> {
     let (_, metadata) = SafeTensors::read_metadata(bytes).ok()?;
     let texts = metadata.metadata().as_ref()?;
-    let names =
-        ["gainsmith dataset", "gainsmith model", "gainsmith table model", "gainsmith checkpoint"];
+    let names = [
+        "gainsmith dataset",
+        "gainsmith model",
+        "gainsmith table model",
+        "gainsmith classifier",
+        "gainsmith checkpoint",
+    ];
     let name =
         names.into_iter().find(|name| texts.get("format").is_some_and(|format| format == name))?;
     let mut file = TensorWriter::new(Format { name, version: 1, max_bytes: 0 }, "fuzz");

@@ -172,7 +172,7 @@ impl Speed {
         let also = with_network.map(|ratio| format!(", and {ratio:.2} times with the network"));
         let mut findings = vec![
             format!(
-                "On {} on the card, tuned runs at {with_exact:.2} times the baseline's rate with the closed form{}.",
+                "On {} on the GPU, tuned runs at {with_exact:.2} times the baseline's rate with the closed form{}.",
                 self.title(0),
                 also.unwrap_or_default()
             ),

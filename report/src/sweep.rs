@@ -72,7 +72,11 @@ impl Sweep {
             let kept = self.trials.iter().filter(move |trial| keep(trial));
             kept.map(|trial| (trial.dp4a as f64, trial.error))
         };
-        let error = if self.error == "mse" { "MSE" } else { "rms error over range" };
+        let error = match self.error {
+            "mse" => "MSE",
+            "rms" => "rms error over range",
+            _ => "fake rate",
+        };
         let caption = "Each point is one model on the test data. The gate can fail one for more than its error.";
         let plot = Chart::new(Logarithmic("dp4a"), Logarithmic(error))
             .plot("Pareto front", GREY, Line, points(|trial| trial.pareto))

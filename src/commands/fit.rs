@@ -125,7 +125,9 @@ impl Fit {
         let single = fits.is_single();
         let rows = fits.map(|tracks| Ok(table::cells(&tracks?, single)));
         if let Some(out) = self.out {
-            let inputs = options.data.files.iter().chain(&options.gain);
+            let map =
+                if let Some(FieldChoice::Map(path)) = &options.field { Some(path) } else { None };
+            let inputs = options.data.files.iter().chain(&options.gain).chain(map);
             let tracks = write_table(&out, &table::columns(single), rows, inputs)?;
             terminal::print(format!("wrote {tracks} tracks to {}", out.display()))?;
         } else {

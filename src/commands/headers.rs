@@ -40,10 +40,10 @@ pub struct Headers {
 impl Headers {
     pub fn run(self) -> Result<Outcome> {
         let Self { out, setup, tuning, data, events, gain, selector, wanted } = self;
-        let wants_tables =
-            setup.is_given() || tuning.is_some() || data.is_some() || events.is_some();
-        let setup = wants_tables.then(|| setup.read()).transpose()?;
         let finder = FinderOptions { tuning, selector: selector.read(), wanted: wanted.read() };
+        let shapes_tables =
+            finder != FinderOptions::default() || data.is_some() || events.is_some();
+        let setup = (setup.is_given() || shapes_tables).then(|| setup.read()).transpose()?;
         let options = headers::Options { out, setup, finder, data, events, gain };
         let files = headers::headers(&options, &Terminal)?;
         terminal::print(format!("wrote {} files into {}", files.len(), options.out.display()))?;

@@ -19,7 +19,7 @@ impl From<DriverError> for Error {
     fn from(error: DriverError) -> Self {
         Self::Run(match error.0 {
             CUresult::CUDA_ERROR_OUT_OF_MEMORY => {
-                "CUDA has too little free memory: nvidia-smi shows what else uses the card".into()
+                "CUDA has too little free memory: nvidia-smi shows what else uses the GPU".into()
             }
             _ => format!("CUDA failed: {}", describe(error)),
         })
@@ -141,17 +141,17 @@ enum Lack {
     #[error("the NVIDIA driver knows CUDA {}.{} only: update it to one for CUDA 12.0 or later", driver[0], driver[1])]
     OldDriver { driver: [i32; 2] },
     #[error(
-        "no GPU: the NVIDIA driver finds no usable card ({0}). Check nvidia-smi and CUDA_VISIBLE_DEVICES"
+        "no GPU: the NVIDIA driver finds no usable GPU ({0}). Check nvidia-smi and CUDA_VISIBLE_DEVICES"
     )]
     Gpu(String),
     #[error(
         "no GPU has the number {ordinal}: CUDA shows {count}, numbered from 0. Check nvidia-smi and CUDA_VISIBLE_DEVICES"
     )]
     Number { ordinal: usize, count: usize },
-    #[error("the {name} has no dp4a: choose a card of compute capability 6.1 or more, or the CPU")]
+    #[error("the {name} has no dp4a: choose a GPU of compute capability 6.1 or more, or the CPU")]
     Dp4a { name: String },
     #[error(
-        "NVRTC {}.{} cannot compile for the {name}: put a toolkit that knows this card first in LD_LIBRARY_PATH (CUDA 12 for one older than Turing). {why}",
+        "NVRTC {}.{} cannot compile for the {name}: put a toolkit that knows this GPU first in LD_LIBRARY_PATH (CUDA 12 for one older than Turing). {why}",
         toolkit[0], toolkit[1]
     )]
     Support { name: String, toolkit: [i32; 2], why: String },

@@ -119,7 +119,7 @@ impl Stream {
         // SAFETY: it is filled below.
         let buffer = unsafe { self.0.alloc::<u8>(bytes.max(1)) }.map_err(|error| match error.0 {
             CUresult::CUDA_ERROR_OUT_OF_MEMORY => Error::Run(format!(
-                "the card has too little free memory for {} MB more: give it less at a time, or free some",
+                "the GPU has too little free memory for {} MB more: give it less at a time, or free some",
                 bytes.div_ceil(1_000_000)
             )),
             _ => error.into(),

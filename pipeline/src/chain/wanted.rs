@@ -35,7 +35,7 @@ pub enum Selection {
 }
 
 /// The settings of the track finder.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct FinderOptions {
     /// A `tuning.toml` or its folder. Without one, a tuning is derived from the setup and any events.
     pub tuning: Option<PathBuf>,

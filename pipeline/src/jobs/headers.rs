@@ -45,7 +45,7 @@ pub fn headers(options: &Options, progress: &dyn Progress) -> Result<Vec<PathBuf
         gainsmith_kernels::headers().map(|(name, text)| (format!("include/{name}"), text));
     let texts = included.chain(CMAKE_PACKAGE.iter().map(|&(name, text)| (name.to_owned(), text)));
     let mut files = Vec::from_iter(texts.map(|(name, text)| (name, Vec::from(text))));
-    let mut inputs = Vec::from_iter(finder.tuning_file());
+    let mut inputs = Vec::from_iter(finder.tuning_file().into_iter().chain(finder.selector.file()));
     let (mut selected, mut example) = (Selector::default(), Some(EXAMPLE));
     if let Some(setup) = setup {
         let setup = setup.load(progress)?;
@@ -57,6 +57,7 @@ pub fn headers(options: &Options, progress: &dyn Progress) -> Result<Vec<PathBuf
             let cause = "the CPU's tracks need this header's model: give that";
             return Err(Error::unsuitable(path.display(), cause));
         }
+        inputs.extend(events.iter().flat_map(|events| events.folder.files()).cloned());
         let (tables, program) = if setup.spectrometer.is_some() {
             let straws = Straws::with_options(&setup, finder, gain.is_some())?;
             let program = sample.as_ref().map(|events| straw_standalone(&straws, events, progress));

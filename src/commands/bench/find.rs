@@ -72,7 +72,7 @@ fn text(FindSpeed { events, pixel_hits, ntuplets, cpu, cuda, .. }: &FindSpeed) -
         text += &format!(
             "\n{}, from host memory to host memory, without the fit: {}\n\
              {:.0} events/s with {} in flight, with a spread of {:.1}%\n\
-             The card and the CPU agree on {:.3}% of the n-tuplets.",
+             The GPU and the CPU agree on {:.3}% of the n-tuplets.",
             gpu.device_name,
             latency(&gpu.alone),
             gpu.events_per_second,

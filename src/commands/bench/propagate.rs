@@ -54,7 +54,7 @@ fn text(PropagateSpeed { cpu, cuda, .. }: &PropagateSpeed) -> String {
         let agreement = &gpu.agreement;
         lines.push(line(&format!("{}, in fp32, without transfers", gpu.device_name), &gpu.rate));
         lines.push(format!(
-            "The card and the CPU meet the same modules on {:.3}% of the tracks, and end alike on {:.3}%.",
+            "The GPU and the CPU meet the same modules on {:.3}% of the tracks, and end alike on {:.3}%.",
             100.0 * agreement.same_modules,
             100.0 * agreement.same_end
         ));

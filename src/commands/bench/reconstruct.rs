@@ -65,7 +65,7 @@ fn text(speed: &ChainSpeed) -> String {
     if let Some(gpu) = speeds.min_by(|a, b| a.agreement.total_cmp(&b.agreement)) {
         text += &format!(
             "\nThe named fits ran on the {}, from host memory to host memory. Binning includes the copies, and events/s \
-             is with {} in flight.\nThe card and the CPU agree on {:.3}% of the tracks.",
+             is with {} in flight.\nThe GPU and the CPU agree on {:.3}% of the tracks.",
             gpu.device_name,
             gpu.in_flight,
             100.0 * gpu.agreement

@@ -30,7 +30,7 @@ pub fn gate(options: &Options, progress: &dyn Progress) -> Result<Evaluation> {
     };
     if let (count @ 1.., things) = evaluation.left_out {
         progress.warn(&format!(
-            "{count} of these {things} taught the model or its baseline, as far as their digits tell, and are left out"
+            "{count} of these {things} trained the model or its baseline, as far as their digits tell, and are left out"
         ));
     }
     warn_of(progress, &evaluation.warnings);
