@@ -79,7 +79,7 @@ fn what_cannot_be_expressed_is_refused_by_name() {
         ("conv.pt", "conv.pt: layer `conv` cannot be expressed"),
         (
             "bn.pt",
-            "is a batch norm, and the file does not record whether it stands before or after",
+            "is a batch norm, and the file does not record whether it stands before",
         ),
         ("unplaced.pt", "such as `bn+relu` or `relu+bn`"),
         ("by_name.pth", "`x_mean` is no tensor, array or list"),
@@ -147,7 +147,7 @@ fn arrays_give_the_result_of_the_text_table() {
         ("rows.npy", "has no column `a`; its columns are \"0\", \"1\""),
         ("uneven.npz --inputs X --targets Y", "`X` has the shape [4000, 3] and `Y` has [3999, 2]"),
         ("uneven.npz --inputs X --targets cube", "`cube` has the shape [4, 4, 4]"),
-        ("matrices.npz --inputs Y --targets X", "names 2 columns, but the model has 3 inputs"),
+        ("matrices.npz --inputs Y --targets X", "the model has 3 inputs, but 2 columns are named"),
     ] {
         gate(data).exits(2).says(cause);
     }

@@ -36,7 +36,6 @@ impl Separator {
 }
 
 /// The cells of a line, without their quotes and padding.
-#[derive(Clone)]
 pub(super) struct Cells {
     pub separator: Separator,
     text: String,
@@ -45,6 +44,13 @@ pub(super) struct Cells {
     pub is_open: bool,
     /// The CSV parser, which is built for the first line that has a quote.
     parser: Option<Box<Reader>>,
+}
+
+/// A clone builds a parser of its own, because `csv_core` leaves a cloned one without its tables.
+impl Clone for Cells {
+    fn clone(&self) -> Self {
+        Self { text: self.text.clone(), ranges: self.ranges.clone(), parser: None, ..*self }
+    }
 }
 
 impl Cells {
