@@ -36,7 +36,7 @@ pub use examples::{Batch, Examples, LossPoint, Objective};
 pub use float::{CODES_PER_UNIT, FloatNetwork};
 pub use integer::IntNetwork;
 pub use layer::{IntLayer, requantize};
-pub use rounding::Quantizer;
+pub use rounding::{Quantizer, round_weights};
 
 /// The most inputs or neurons that a layer may have.
 pub const MAX_WIDTH: usize = 512;

@@ -72,6 +72,15 @@ impl Quantizer {
     }
 }
 
+/// Rounds one layer's weights, which have a column for each neuron and lie within ±127. `codes` has a column of inputs for
+/// each of some rows. The biases make good what is left of the errors on average.
+pub fn round_weights(weights: &DMatrix<f32>, codes: &DMatrix<u8>) -> IntLayer {
+    let feedback = Feedback::new(codes.map(|code| f32::from(code) / CODES_PER_UNIT));
+    let layer = weights.clone().insert_row(weights.nrows(), 0.0);
+    let (weights, biases) = feedback.round(&layer, &vec![1.0; layer.ncols()]);
+    IntLayer { weights, biases, shifts: Vec::new() }
+}
+
 /// The most by which a neuron's weights and bias can be multiplied before they are rounded.
 fn largest_factor(neuron: &[f32]) -> f32 {
     let (weights, bias) = neuron.split_at(neuron.len() - 1);
