@@ -22,9 +22,10 @@ pub fn with_flag(hint: Hint) -> &'static str {
         MirrorMap => "if the magnet is symmetric, name the axis with `--mirror`",
         StatePitch => "give the size of its cells in mm, such as `--pitch 0.05,0.05625`",
         GiveTuning => "give `--tuning`, from `gainsmith tune` or a file that states the material",
-        ChooseStateDict | ChooseGraphOutput => "choose one with `--key`",
+        ChooseStateDict => "choose one with `--key`",
         StateActivations => "give `--activations`",
         ConfirmReading => "give `--targets` or `--label`, which can confirm how it is read",
+        ImportAsInt8 => "make it again with `--precision int8`",
         UseGpu => "use `--device cuda`, or give its model",
         SaveWithPoints | ExportGraph => hint.words(),
     }

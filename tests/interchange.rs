@@ -77,10 +77,7 @@ fn what_cannot_be_expressed_is_refused_by_name() {
     folder.write("cut.pt", &folder.read("plain.pt")[..2000]);
     for (arguments, message) in [
         ("conv.pt", "conv.pt: layer `conv` cannot be expressed"),
-        (
-            "bn.pt",
-            "is a batch norm, and the file does not record whether it stands before",
-        ),
+        ("bn.pt", "is a batch norm, and the file does not record whether it stands before"),
         ("unplaced.pt", "such as `bn+relu` or `relu+bn`"),
         ("by_name.pth", "`x_mean` is no tensor, array or list"),
         ("ln.pt", "layer `ln` cannot be expressed"),

@@ -49,6 +49,17 @@ impl Header {
         declared.is_some_and(|(names, _)| names.split(' ').any(|offered| offered == function))
     }
 
+    /// Whether both have the same tables of numbers, however they are laid out.
+    pub fn has_tables_of(&self, other: &Self) -> bool {
+        let tables = |header: &Self| {
+            let last = header.text.rsplit("// clang-format off").next().unwrap_or_default();
+            String::from_iter(
+                last.split("// clang-format on").take(1).flat_map(str::split_whitespace),
+            )
+        };
+        tables(self) == tables(other)
+    }
+
     /// The first line, counted from 1, in which a text differs from this header. A checkout with CRLF endings does
     /// not differ.
     pub fn first_difference(&self, text: &str) -> Option<usize> {

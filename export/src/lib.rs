@@ -10,6 +10,7 @@
 //! # Ok::<(), gainsmith_files::Error>(())
 //! ```
 
+mod graph;
 mod header;
 mod name;
 mod onnx;
@@ -17,4 +18,5 @@ mod render;
 
 pub use header::Header;
 pub use name::Name;
-pub use onnx::graph;
+pub use onnx::onnx;
+pub use render::plain_code;

@@ -4,7 +4,7 @@ use gainsmith_files::onnx::{
     Attribute, Entry, FLOAT, Graph, INT32, Message, Model, Node, OperatorSet, Tensor, UINT8,
     ValueInfo,
 };
-use gainsmith_quantize::IntLayer;
+use gainsmith_quantize::{IntLayer, IntNetwork};
 use gainsmith_surrogate::Kind;
 
 const IR_VERSION: i64 = 7;
@@ -17,9 +17,8 @@ const ZERO_POINT: u8 = 128;
 /// outputs]`). The encoding around it is in the metadata, as JSON.
 ///
 /// Every step is exact in f32 for accumulators below 2²⁴, which training guarantees, so the
-/// outputs equal those of [`IntNetwork::infer`](gainsmith_quantize::IntNetwork::infer) bit for bit.
-pub fn graph(model: &dyn Kind) -> Vec<u8> {
-    let network = model.networks().integer;
+/// outputs equal those of [`IntNetwork::infer`] bit for bit.
+pub fn onnx(model: &dyn Kind, network: &IntNetwork) -> Vec<u8> {
     let mut graph = Graph {
         name: "network".into(),
         input: vec![ValueInfo::rows("codes", UINT8, network.inputs())],

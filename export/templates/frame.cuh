@@ -1,9 +1,13 @@
-// {% block title %}{% endblock %} from an INT8 neural network, for CUDA, HIP, SYCL and plain C++17.
+// {% block title %}{% endblock %} from {{ made_of }}, for CUDA, HIP, SYCL and plain C++17.
 // Written by gainsmith. To change it, train or export again: do not edit it.
 //
 {% block usage %}{% endblock %}
 //
+{% if graph is defined %}
+// Model:    {{ graph.words }}
+{% else %}
 // Network:  {{ layers[0].inputs }}{% for layer in layers %} -> {{ layer.outputs }}{% endfor %}, {{ kind }} encoding, {{ dp4a }} dp4a
+{% endif %}
 {% block notes %}{% endblock %}
 
 #ifndef GAINSMITH_{{ sha256[:12] | upper }}_{{ name }}
@@ -18,13 +22,13 @@ inline namespace model_{{ sha256[:16] }} {
 // The SHA-256 of the model file.
 inline constexpr char model_sha256[] = "{{ sha256 }}";
 // The public functions. {{ "Those after the first two" if kind == "compact" else "Those after the first" }} need CUDA.
-inline constexpr char offers[] = "{{ offers }} network_batch";
+inline constexpr char offers[] = "{{ offers }}{{ " network_batch" if graph is undefined }}";
 
 {% block types %}{% endblock %}
 
 {% include "arithmetic.cuh" %}
 
-{% include "network.cuh" %}
+{% include "graph/graph.cuh" if graph is defined else "network.cuh" %}
 
 {% block functions %}{% endblock %}
 

@@ -1,8 +1,4 @@
-// What loads of 16 bytes can fetch.
-template <class T>
-struct alignas(16) four {
-  T at[4];
-};
+{% include "four.cuh" %}
 
 #if defined(__CUDACC__) && defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 750
 // The network on INT8 tensor cores. Each four lanes of a warp, a quad, share four rows. Of every
@@ -35,12 +31,7 @@ struct fragments {
   }
 };
 
-// Volatile, or a caller's loop would try to keep all of the tables in registers.
-__device__ __forceinline__ unsigned lane() {
-  unsigned number;
-  asm volatile("mov.u32 %0, %%laneid;" : "=r"(number));
-  return number;
-}
+{% include "lane.cuh" %}
 
 // Adds to two neurons of each of two rows the products of one block of codes, or of two.
 template <int Blocks>
@@ -114,18 +105,7 @@ __device__ __forceinline__ void forward(const unsigned (&codes)[Inputs][4], int 
   }
 }
 
-// Element j of the lane at place p trades with element p of the lane at place j.
-template <class T>
-__device__ __forceinline__ void transpose(T (&values)[4]) {
-  GAINSMITH_UNROLL
-  for (int k = 0; k < 4; ++k) {
-    const int distance = 1 + k / 2, low = k % 2 * (3 - distance), high = low + distance;
-    const bool is_high = lane() & distance;
-    const T taken = __shfl_xor_sync(~0u, is_high ? values[low] : values[high], distance);
-    values[low] = is_high ? taken : values[low];
-    values[high] = is_high ? values[high] : taken;
-  }
-}
+{% include "transpose.cuh" %}
 
 template <class... Layers>
 struct tensor_cores {

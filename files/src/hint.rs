@@ -43,10 +43,10 @@ hints! {
     StatePitch = "state the size of its cells",
     GiveTuning = "give a tuning, made from more events or stating the material",
     ChooseStateDict = "choose the state dict by its key",
-    ChooseGraphOutput = "choose the output by its name",
     StateActivations = "state its activations",
     ConfirmReading = "name the columns of its targets or its label, which can confirm how it is read",
     ExportGraph = "export the network to ONNX, or give the live module to `gainsmith.quantize` in Python",
+    ImportAsInt8 = "import it again in INT8",
     UseGpu = "run it on a GPU, or give its model",
 }
 

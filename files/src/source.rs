@@ -117,8 +117,13 @@ impl Source {
 
     /// Reads the whole input as text: UTF-8, or UTF-16 behind a byte order mark.
     pub fn read_text(self) -> Result<String> {
+        self.read_text_up_to(limits::TEXT_BYTES)
+    }
+
+    /// [`Self::read_text`] for a text that may have this many bytes.
+    pub fn read_text_up_to(self, limit: u64) -> Result<String> {
         let path = self.path.clone();
-        let bytes = read_capped(&path, self.into_utf8(), limits::TEXT_BYTES)?;
+        let bytes = read_capped(&path, self.into_utf8(), limit)?;
         Ok(String::from_utf8_lossy(&bytes).into_owned())
     }
 

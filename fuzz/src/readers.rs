@@ -11,10 +11,10 @@ use std::sync::LazyLock;
 
 use gainsmith_datasets::table::Columns;
 use gainsmith_datasets::{BadRows, Reader};
-use gainsmith_export::{Header, graph};
+use gainsmith_export::{Header, onnx};
 use gainsmith_files::{Result, Source};
 use gainsmith_physics::{Detector, ExactGain, Field, FieldMap, Fitter, units};
-use gainsmith_report::{Evaluator, Limits, Part, inspect};
+use gainsmith_report::{Evaluator, Limits, Part, Structure, inspect};
 use gainsmith_surrogate::{Inputs, ModelFile, from_source};
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
@@ -33,7 +33,7 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
             .map(drop),
         "pytorch" => network(Source::from_bytes("fuzz", wrap::archive(bytes)), bytes)
             .or_else(|_| network(source(bytes)?, bytes)),
-        "onnx" => source(bytes).and_then(|source| network(source, &[])),
+        "onnx" | "forest" => source(bytes).and_then(|source| network(source, &[])),
         "acts" => events::event(bytes, &events::ACTS),
         "trackml" => events::event(bytes, &events::TRACKML),
         "cells" => events::cells(bytes),
@@ -54,8 +54,14 @@ fn policy(bytes: &[u8]) -> BadRows {
 /// The length of `bytes` chooses what is stated of its activations.
 fn network(source: Source, bytes: &[u8]) -> Result<()> {
     let stated = ["", "", "bn+tanh", "relu,softmax"][bytes.len() % 4].parse().ok();
-    let network = gainsmith_import::read(source, None, stated.as_ref())?.network;
-    std::hint::black_box((network.infer(&vec![0.5; network.inputs()]), network.as_relu([&[]; 2])));
+    let mut reading = gainsmith_import::read(source, None, stated.as_ref())?;
+    reading.classify();
+    let graph = &reading.graph;
+    std::hint::black_box((
+        graph.reference(&vec![0.5; graph.inputs()]),
+        gainsmith_export::plain_code(graph),
+    ));
+    std::hint::black_box(reading.network.map(|network| network.as_relu([&[]; 2])));
     Ok(())
 }
 
@@ -102,8 +108,11 @@ fn tracks(bytes: &[u8]) -> Result<()> {
 
 fn model(bytes: &[u8]) -> Result<()> {
     let model = &*from_source(source(bytes)?)?;
-    inspect(model.networks(), &vec![200; 2 * model.networks().integer.inputs()]);
-    graph(model);
+    if let Some(networks) = model.networks() {
+        inspect(networks, &vec![200; 2 * networks.integer.inputs()]);
+        onnx(model, networks.integer);
+    }
+    Structure::of(model);
     Header::new(model, None);
     if let Some([inputs, _]) = model.columns() {
         model.predict(Inputs::Rows(&vec![1.0; inputs.len()], inputs.len()));

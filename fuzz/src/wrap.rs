@@ -27,6 +27,7 @@ fn try_reseal(bytes: &[u8], edit: impl Fn(&mut Value)) -> Option<Vec<u8>> {
         "gainsmith model",
         "gainsmith table model",
         "gainsmith classifier",
+        "gainsmith graph",
         "gainsmith checkpoint",
     ];
     let name =

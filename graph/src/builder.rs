@@ -29,7 +29,9 @@ pub trait Operand {
 impl Builder {
     /// Begins a graph of so many inputs.
     pub fn new(inputs: usize) -> Self {
-        Self { nodes: vec![Node { operation: Operation::Input(inputs), operands: Vec::new() }].into() }
+        Self {
+            nodes: vec![Node { operation: Operation::Input(inputs), operands: Vec::new() }].into(),
+        }
     }
 
     /// Goes on from the end of a graph.
@@ -52,6 +54,11 @@ impl Builder {
         self.vector(numbers.into_iter().map(|number| Value::Constant(number.into())))
     }
 
+    /// Vectors end to end.
+    pub fn join<'a>(&'a self, parts: impl IntoIterator<Item = Vector<'a>>) -> Vector<'a> {
+        self.vector(parts.into_iter().flat_map(|part| part.values.to_vec()))
+    }
+
     /// Fails once the graph is past a limit.
     pub fn check_size(&self) -> Result<(), String> {
         check_size(&self.nodes.borrow())
@@ -59,7 +66,8 @@ impl Builder {
 
     /// The simplest graph that gives these outputs, or why it is none.
     pub fn finish(&self, outputs: &Vector) -> Result<Graph, String> {
-        let mut graph = Graph { nodes: self.nodes.borrow().clone(), outputs: outputs.values.to_vec() };
+        let mut graph =
+            Graph { nodes: self.nodes.borrow().clone(), outputs: outputs.values.to_vec() };
         graph.prune();
         // An infinity stands for no bound, or masks a logit, and the largest float does the same.
         for value in graph.nodes.iter_mut().flat_map(|node| &mut node.operands).flatten() {
@@ -94,8 +102,12 @@ impl Builder {
     /// node reads it in order, however a tensor has arranged its numbers.
     fn map(&self, function: Function, operands: &[Rc<[Value]>]) -> Vector<'_> {
         let lengths = operands.iter().map(|operand| operand.len());
-        let length = if lengths.clone().any(|length| length == 0) { 0 } else { lengths.max().unwrap_or(0) };
-        let at = |k: usize| [0, 1, 2].map(|n| operands.get(n).map_or(Value::Constant(0.0), |all| all[k % all.len()]));
+        let length =
+            if lengths.clone().any(|length| length == 0) { 0 } else { lengths.max().unwrap_or(0) };
+        let at = |k: usize| {
+            [0, 1, 2]
+                .map(|n| operands.get(n).map_or(Value::Constant(0.0), |all| all[k % all.len()]))
+        };
         let neutral = match function {
             Function::Add | Function::Subtract => 0.0,
             Function::Multiply | Function::Divide => 1.0,
@@ -107,7 +119,9 @@ impl Builder {
             return self.vector((0..length).map(|k| at(k)[0]));
         }
         let known = |values: [Value; 3]| match (function, values.map(Value::constant)) {
-            (_, [Some(a), Some(b), Some(c)]) => Some(Value::Constant(function.reference([a, b, c]))),
+            (_, [Some(a), Some(b), Some(c)]) => {
+                Some(Value::Constant(function.reference([a, b, c])))
+            }
             (Function::Select, [Some(holds), ..]) => Some(values[if holds != 0.0 { 1 } else { 2 }]),
             _ => None,
         };
@@ -119,11 +133,16 @@ impl Builder {
             (keys.into_iter().min(), keys)
         };
         let unknown = (0..length).map(at).filter(|&values| known(values).is_none());
-        let sets = Vec::from_iter(BTreeMap::from_iter(unknown.map(|values| (order(values), values))));
-        let columns = (0..operands.len()).map(|n| sets.iter().map(|(_, values)| values[n]).collect());
+        let sets =
+            Vec::from_iter(BTreeMap::from_iter(unknown.map(|values| (order(values), values))));
+        let columns =
+            (0..operands.len()).map(|n| sets.iter().map(|(_, values)| values[n]).collect());
         let results = self.push(Operation::Map(function), columns.collect());
-        let computed = |values| results.values[sets.partition_point(|(key, _)| *key < order(values))];
-        self.vector((0..length).map(at).map(|values| known(values).unwrap_or_else(|| computed(values))))
+        let computed =
+            |values| results.values[sets.partition_point(|(key, _)| *key < order(values))];
+        self.vector(
+            (0..length).map(at).map(|values| known(values).unwrap_or_else(|| computed(values))),
+        )
     }
 }
 
@@ -136,6 +155,11 @@ impl<'a> Vector<'a> {
     /// A constant beside it.
     pub fn constant(&self, number: f64) -> Self {
         self.builder.constants([number])
+    }
+
+    /// Constants beside it.
+    pub fn constants(&self, numbers: impl IntoIterator<Item = impl Into<f64>>) -> Self {
+        self.builder.constants(numbers)
     }
 
     /// Its numbers at these positions.
@@ -155,12 +179,18 @@ impl<'a> Vector<'a> {
 
     /// Each number times a factor, plus a term.
     pub fn multiply_add(&self, factors: impl Operand, terms: impl Operand) -> Self {
-        self.builder.map(Function::MultiplyAdd, &[self.values.clone(), factors.into_values(), terms.into_values()])
+        self.builder.map(
+            Function::MultiplyAdd,
+            &[self.values.clone(), factors.into_values(), terms.into_values()],
+        )
     }
 
     /// The first where this holds, and elsewhere the second.
     pub fn select(&self, first: impl Operand, second: impl Operand) -> Self {
-        self.builder.map(Function::Select, &[self.values.clone(), first.into_values(), second.into_values()])
+        self.builder.map(
+            Function::Select,
+            &[self.values.clone(), first.into_values(), second.into_values()],
+        )
     }
 
     /// Each number held between two bounds.

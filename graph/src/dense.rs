@@ -65,9 +65,11 @@ impl Dense {
     /// A layer of an integer network, whose accumulators are worth these steps. `scaling` makes its inputs codes.
     pub fn of_integers(layer: &IntLayer, steps: Vec<f32>, scaling: Vec<[f32; 2]>) -> Self {
         let (inputs, outputs) = (layer.inputs(), layer.outputs());
-        let weight = |input: usize, neuron: usize| f32::from(layer.weights[neuron * inputs + input]);
+        let weight =
+            |input: usize, neuron: usize| f32::from(layer.weights[neuron * inputs + input]);
         let weights = (0..inputs * outputs).map(|at| weight(at / outputs, at % outputs)).collect();
-        let biases = Vec::from_iter(layer.biases.iter().zip(&steps).map(|(&bias, step)| bias as f32 * step));
+        let biases =
+            Vec::from_iter(layer.biases.iter().zip(&steps).map(|(&bias, step)| bias as f32 * step));
 
         // Cutting a number to a code takes a half off it on average.
         let pair = |input: usize| scaling.get(input).map_or([1.0, 0.0], |pair| pair.map(f64::from));
@@ -76,8 +78,12 @@ impl Dense {
             let terms = (0..inputs).map(|input| real(input, neuron) * (pair(input)[1] - 0.5));
             f64::from(biases[neuron]) + terms.sum::<f64>()
         };
-        let float = Self::new(inputs, outputs, |input, neuron| real(input, neuron) * pair(input)[0], bias);
-        Self { rounded: Some(Rounded { precision: Precision::Int8, scaling, weights, steps, biases }), ..float }
+        let float =
+            Self::new(inputs, outputs, |input, neuron| real(input, neuron) * pair(input)[0], bias);
+        Self {
+            rounded: Some(Rounded { precision: Precision::Int8, scaling, weights, steps, biases }),
+            ..float
+        }
     }
 
     /// The numbers that each neuron reads.
@@ -109,7 +115,9 @@ impl Dense {
             return Err("it holds a number that is not finite");
         }
         match &self.rounded {
-            Some(rounded) if !rounded.suits(inputs, outputs) => Err("its rounded weights do not suit it"),
+            Some(rounded) if !rounded.suits(inputs, outputs) => {
+                Err("its rounded weights do not suit it")
+            }
             _ => Ok(()),
         }
     }
@@ -121,7 +129,9 @@ impl Rounded {
         let Self { precision, scaling, weights, steps, biases } = self;
         let is_exact = match precision {
             Precision::Int8 => {
-                inputs <= MAX_WIDTH && steps.len() == outputs && weights.iter().all(|&w| f32::from(w as i8) == w)
+                inputs <= MAX_WIDTH
+                    && steps.len() == outputs
+                    && weights.iter().all(|&w| f32::from(w as i8) == w)
             }
             Precision::Fp16 => steps.is_empty() && weights.iter().all(|&w| to_half(w) == w),
             Precision::Fp32 => false,
@@ -129,7 +139,10 @@ impl Rounded {
         is_exact
             && [weights.len(), biases.len()] == [inputs * outputs, outputs]
             && [0, inputs].contains(&scaling.len())
-            && [scaling.as_flattened(), weights, steps, biases].concat().iter().all(|x| x.is_finite())
+            && [scaling.as_flattened(), weights, steps, biases]
+                .concat()
+                .iter()
+                .all(|x| x.is_finite())
     }
 }
 

@@ -115,7 +115,13 @@ pub fn log(x: f32) -> f32 {
     let exponent = (exponent - if is_tiny { 24 } else { 0 }) as f32;
     let value = exponent.mul_add(LN_2, multiply(s, polynomial(multiply(s, s), ATANH)));
     match x {
-        _ if x <= 0.0 => if x == 0.0 { f32::NEG_INFINITY } else { f32::NAN },
+        _ if x <= 0.0 => {
+            if x == 0.0 {
+                f32::NEG_INFINITY
+            } else {
+                f32::NAN
+            }
+        }
         _ if x <= f32::MAX => value,
         _ => x,
     }
@@ -179,9 +185,13 @@ mod tests {
         for x in sizes.flat_map(|size| [size, -size]) {
             for function in [Exp, Log, Sigmoid, Tanh, Erf, Sin, Cos, Atan] {
                 let [exact, right] = both(function, x);
-                let floor = if matches!(function, Sin | Cos) && x.abs() > 1.0 { 2e-7 } else { 1e-34 };
+                let floor =
+                    if matches!(function, Sin | Cos) && x.abs() > 1.0 { 2e-7 } else { 1e-34 };
                 let is_close = (exact - right).abs() < 6e-7 * right.abs() + floor;
-                assert!(is_close || exact.is_nan() && right.is_nan(), "{function:?}({x}): {exact}, {right}");
+                assert!(
+                    is_close || exact.is_nan() && right.is_nan(),
+                    "{function:?}({x}): {exact}, {right}"
+                );
             }
         }
     }

@@ -105,21 +105,33 @@ impl Forest {
         let is_sound = |(at, node): (usize, &TreeNode)| match *node {
             TreeNode::Leaf(value) => value.is_finite(),
             TreeNode::Split(Split { feature, threshold, children, .. }) => {
-                (feature as usize) < inputs && threshold.is_finite() && children.iter().all(|&child| (child as usize) < at)
+                (feature as usize) < inputs
+                    && threshold.is_finite()
+                    && children.iter().all(|&child| (child as usize) < at)
             }
         };
         for (number, tree @ Tree { output, nodes }) in self.trees.iter().enumerate() {
-            if nodes.is_empty() || *output >= self.bases.len() || !nodes.iter().enumerate().all(is_sound) {
-                return Err(format!("tree {number} is damaged, or reads a feature that there is not"));
+            if nodes.is_empty()
+                || *output >= self.bases.len()
+                || !nodes.iter().enumerate().all(is_sound)
+            {
+                return Err(format!(
+                    "tree {number} is damaged, or reads a feature that there is not"
+                ));
             }
             if tree.depth() > MAX_DEPTH {
                 return Err(format!("tree {number} is deeper than the limit of {MAX_DEPTH}"));
             }
         }
-        let features = std::collections::BTreeSet::from_iter(self.splits().map(|split| split.feature));
+        let features =
+            std::collections::BTreeSet::from_iter(self.splits().map(|split| split.feature));
         if features.len() > MAX_FEATURES {
             return Err(format!("its trees read more than the limit of {MAX_FEATURES} features"));
         }
-        if self.bases.iter().all(|base| base.is_finite()) { Ok(()) } else { Err("its base is not finite".into()) }
+        if self.bases.iter().all(|base| base.is_finite()) {
+            Ok(())
+        } else {
+            Err("its base is not finite".into())
+        }
     }
 }

@@ -95,6 +95,11 @@ impl Node {
         if let Operation::Dense(dense) = &self.operation { Some(dense) } else { None }
     }
 
+    /// Its forest, if it is one.
+    pub fn forest(&self) -> Option<&Forest> {
+        if let Operation::Forest(forest) = &self.operation { Some(forest) } else { None }
+    }
+
     /// The number of times that a layer is applied to one row.
     pub fn repeats(&self) -> usize {
         self.dense().map_or(1, |dense| self.operands[0].len() / dense.inputs())
@@ -114,17 +119,22 @@ impl Node {
             Operation::Forest(forest) if !is_first => (1, forest.check(given).map(|()| 1)?),
             _ => return Err("its operations are out of order".into()),
         };
-        let fits = |operand: &Vec<Value>| given > 0 && operand.len() == given && given.checked_rem(group) == Some(0);
-        let is_sound = self.operands.len() == operands && self.operands.iter().all(fits) && self.width() > 0;
+        let fits = |operand: &Vec<Value>| {
+            given > 0 && operand.len() == given && given.checked_rem(group) == Some(0)
+        };
+        let is_sound =
+            self.operands.len() == operands && self.operands.iter().all(fits) && self.width() > 0;
         if is_sound { Ok(()) } else { Err("an operation does not suit its operands".into()) }
     }
 }
 
 /// Fails if these nodes are past a limit.
 pub(crate) fn check_size(nodes: &[Node]) -> Result<(), String> {
-    let products = |node: &Node| node.dense().map_or(0, |dense| node.operands[0].len() * dense.outputs());
-    let tree_nodes = |node: &Node| if let Operation::Forest(forest) = &node.operation { forest.size() } else { 0 };
-    let operands = |node: &Node| node.operands.iter().map(Vec::len).sum::<usize>().max(node.width());
+    let products =
+        |node: &Node| node.dense().map_or(0, |dense| node.operands[0].len() * dense.outputs());
+    let tree_nodes = |node: &Node| node.forest().map_or(0, Forest::size);
+    let operands =
+        |node: &Node| node.operands.iter().map(Vec::len).sum::<usize>().max(node.width());
     let sizes = [
         (nodes.len(), MAX_NODES, "operations"),
         (nodes.iter().map(operands).sum(), MAX_OPERANDS, "operands for a row"),
@@ -142,13 +152,22 @@ impl TryFrom<Unchecked> for Graph {
 
     fn try_from(Unchecked { nodes, outputs }: Unchecked) -> Result<Self, String> {
         if nodes.is_empty() || !(1..=MAX_INPUTS).contains(&outputs.len()) {
-            return Err(format!("it has {} outputs, and the limit is 1 to {MAX_INPUTS}", outputs.len()));
+            return Err(format!(
+                "it has {} outputs, and the limit is 1 to {MAX_INPUTS}",
+                outputs.len()
+            ));
         }
         let check = |values: &[Value], earlier: &[Node]| {
             values.iter().try_for_each(|value| match *value {
                 Value::Constant(number) if (number as f32).is_finite() => Ok(()),
                 Value::Constant(_) => Err("it holds a number that is not finite"),
-                Value::Of(node, at) if earlier.get(node as usize).is_some_and(|node| (at as usize) < node.width()) => Ok(()),
+                Value::Of(node, at)
+                    if earlier
+                        .get(node as usize)
+                        .is_some_and(|node| (at as usize) < node.width()) =>
+                {
+                    Ok(())
+                }
                 Value::Of(..) => Err("it reads a number that nothing gives"),
             })
         };
@@ -184,7 +203,7 @@ impl Graph {
 
     /// Each forest.
     pub fn forests(&self) -> impl Iterator<Item = &Forest> {
-        self.nodes.iter().filter_map(|node| if let Operation::Forest(forest) = &node.operation { Some(forest) } else { None })
+        self.nodes.iter().filter_map(Node::forest)
     }
 
     /// Whether any layer has this precision.
@@ -222,13 +241,25 @@ impl Graph {
 
     /// Its parts in words, as in `a graph of 12 inputs and 1 output, with layers of 32, 32, 1`.
     pub fn describe(&self) -> String {
-        let count = |count: usize, thing: &str| format!("{count} {thing}{}", if count == 1 { "" } else { "s" });
+        let count = |count: usize, thing: &str| {
+            format!("{count} {thing}{}", if count == 1 { "" } else { "s" })
+        };
         let widths = Vec::from_iter(self.shape()[1..].iter().map(usize::to_string));
-        let depths = Vec::from_iter(self.forests().flat_map(|forest| &forest.trees).map(|tree| tree.depth()));
-        let layers = (!widths.is_empty()).then(|| format!(", with layers of {}", widths.join(", ")));
-        let trees = depths.iter().max().map(|depth| format!(", with {} of depth up to {depth}", count(depths.len(), "tree")));
+        let depths = Vec::from_iter(
+            self.forests().flat_map(|forest| &forest.trees).map(|tree| tree.depth()),
+        );
+        let layers =
+            (!widths.is_empty()).then(|| format!(", with layers of {}", widths.join(", ")));
+        let trees = depths
+            .iter()
+            .max()
+            .map(|depth| format!(", with {} of depth up to {depth}", count(depths.len(), "tree")));
         let kind = if trees.is_some() && layers.is_none() { "forest" } else { "graph" };
-        let (inputs, outputs) = (count(self.inputs(), "input"), count(self.outputs.len(), "output"));
-        format!("a {kind} of {inputs} and {outputs}{}", String::from_iter(layers.into_iter().chain(trees)))
+        let (inputs, outputs) =
+            (count(self.inputs(), "input"), count(self.outputs.len(), "output"));
+        format!(
+            "a {kind} of {inputs} and {outputs}{}",
+            String::from_iter(layers.into_iter().chain(trees))
+        )
     }
 }

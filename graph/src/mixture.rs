@@ -32,11 +32,18 @@ impl<'a> Calibration<'a> {
         let layers = layers.into_par_iter().map(|((node, dense), inputs)| {
             let operand = &graph.nodes[node].operands[0];
             let bounds = |input: usize| {
-                let mut all = operand.iter().skip(input).step_by(dense.inputs()).map(|&value| ranges.of(value));
-                all.try_fold([f64::MAX, f64::MIN], |[low, high], range| Some([low.min(range?[0]), high.max(range?[1])]))
+                let mut all = operand
+                    .iter()
+                    .skip(input)
+                    .step_by(dense.inputs())
+                    .map(|&value| ranges.of(value));
+                all.try_fold([f64::MAX, f64::MIN], |[low, high], range| {
+                    Some([low.min(range?[0]), high.max(range?[1])])
+                })
             };
             let bounds: Option<Vec<_>> = (0..dense.inputs()).map(bounds).collect();
-            let is_raw = !operand.iter().filter_map(|value| value.node()).any(|source| follows[source]);
+            let is_raw =
+                !operand.iter().filter_map(|value| value.node()).any(|source| follows[source]);
             let is_single = graph.nodes[node].repeats() == 1;
             Choices {
                 node,
@@ -72,7 +79,8 @@ impl<'a> Calibration<'a> {
     /// The cheapest mixture that `is_good` accepts, as far as changing one layer at a time finds it. That is fp32 if
     /// no other will do. A graph that was quantised already keeps its own quantisation.
     pub fn cheapest(&self, is_good: impl Fn(&Graph) -> bool) -> Graph {
-        let is_quantised = self.graph.maps(Function::Nearest) || self.layers.iter().any(|layer| layer.exact.is_some());
+        let is_quantised = self.graph.maps(Function::Nearest)
+            || self.layers.iter().any(|layer| layer.exact.is_some());
         let mut order = Vec::from_iter(0..self.layers.len());
         let products = |at: usize| {
             let node = &self.graph.nodes[self.layers[at].node];
@@ -107,16 +115,23 @@ fn join_int8_layers(graph: &mut Graph) {
     let readers = graph.readers();
     for at in 1..graph.nodes.len() {
         let operand = &graph.nodes[at].operands[0];
-        let (Some(relu), Some(source)) = (graph.whole(operand), graph.rectified(operand)) else { continue };
-        let Ok([earlier, middle, later]) = graph.nodes.get_disjoint_mut([source, relu, at]) else { continue };
-        if let (Operation::Dense(first), Operation::Dense(second)) = (&mut earlier.operation, &mut later.operation)
+        let (Some(relu), Some(source)) = (graph.whole(operand), graph.rectified(operand)) else {
+            continue;
+        };
+        let Ok([earlier, middle, later]) = graph.nodes.get_disjoint_mut([source, relu, at]) else {
+            continue;
+        };
+        if let (Operation::Dense(first), Operation::Dense(second)) =
+            (&mut earlier.operation, &mut later.operation)
             && [first.precision(), second.precision()] == [Precision::Int8; 2]
             && [readers[source], readers[relu]] == [1; 2]
             && first.outputs() == second.inputs()
             && let (Some(giver), Some(taker)) = (&mut first.rounded, &mut second.rounded)
             && taker.scaling.iter().all(|&[_, term]| term < 1.0)
         {
-            for ((step, bias), [factor, term]) in giver.steps.iter_mut().zip(&mut giver.biases).zip(taker.scaling.drain(..)) {
+            for ((step, bias), [factor, term]) in
+                giver.steps.iter_mut().zip(&mut giver.biases).zip(taker.scaling.drain(..))
+            {
                 (*step, *bias) = (*step * factor, bias.mul_add(factor, term));
             }
             later.operands.clone_from(&middle.operands);

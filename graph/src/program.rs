@@ -61,14 +61,22 @@ impl Program {
     /// Lays a graph out in one of its forms.
     pub fn new(graph: &Graph, form: Form) -> Self {
         let operands = graph.nodes.iter().flat_map(|node| &node.operands).chain([&graph.outputs]);
-        let mut bits = Vec::from_iter(operands.flatten().filter_map(|value| Some((value.constant()? as f32).to_bits())));
+        let mut bits = Vec::from_iter(
+            operands.flatten().filter_map(|value| Some((value.constant()? as f32).to_bits())),
+        );
         bits.sort_unstable();
         bits.dedup();
         let mut starts = vec![bits.len()];
-        graph.nodes.iter().enumerate().for_each(|(at, node)| starts.push(starts[at] + node.width()));
+        graph
+            .nodes
+            .iter()
+            .enumerate()
+            .for_each(|(at, node)| starts.push(starts[at] + node.width()));
         let slots = |values: &Vec<Value>| {
             Vec::from_iter(values.iter().map(|value| match *value {
-                Value::Constant(number) => bits.partition_point(|&other| other < (number as f32).to_bits()),
+                Value::Constant(number) => {
+                    bits.partition_point(|&other| other < (number as f32).to_bits())
+                }
                 Value::Of(node, at) => starts[node as usize] + at as usize,
             }))
         };
@@ -81,7 +89,11 @@ impl Program {
                 Operation::Dense(dense) => Work::Layer(Layer::new(dense, form)),
                 Operation::Forest(forest) => Work::Forest(forest.clone()),
             };
-            Some(Step { work, operands: node.operands.iter().map(slots).collect(), results: ends[0]..ends[1] })
+            Some(Step {
+                work,
+                operands: node.operands.iter().map(slots).collect(),
+                results: ends[0]..ends[1],
+            })
         });
         Self {
             constants: bits.iter().copied().map(f32::from_bits).collect(),
@@ -95,7 +107,9 @@ impl Program {
     /// The outputs, row after row, for whole rows of this width that begin with the graph's inputs.
     pub fn evaluate(&self, rows: &[f32], width: usize) -> Vec<f32> {
         let mut outputs = vec![0.0; rows.len() / width * self.outputs.len()];
-        let tasks = rows.par_chunks(TASK_ROWS * width).zip(outputs.par_chunks_mut(TASK_ROWS * self.outputs.len()));
+        let tasks = rows
+            .par_chunks(TASK_ROWS * width)
+            .zip(outputs.par_chunks_mut(TASK_ROWS * self.outputs.len()));
         tasks.for_each(|(rows, outputs)| self.evaluate_into(rows, width, outputs));
         outputs
     }
@@ -105,7 +119,9 @@ impl Program {
         let mut slots = Vec::from_iter(self.constants.iter().map(|&number| [number; LANES]));
         slots.resize(self.slots, [0.0; LANES]);
         let mut scratch = Vec::new();
-        for (rows, outputs) in rows.chunks(LANES * width).zip(outputs.chunks_mut(LANES * self.outputs.len())) {
+        for (rows, outputs) in
+            rows.chunks(LANES * width).zip(outputs.chunks_mut(LANES * self.outputs.len()))
+        {
             for (lane, row) in (0..LANES).zip(rows.chunks_exact(width)) {
                 let inputs = slots[self.constants.len()..].iter_mut().zip(&row[..self.inputs]);
                 inputs.for_each(|(slot, &x)| slot[lane] = x);
@@ -125,9 +141,14 @@ fn run(steps: &[Step], slots: &mut [Lanes], scratch: &mut Vec<Lanes>) {
         let first = &operands[0];
         match work {
             Work::Map(function) => {
-                let [second, third] = [operands.get(1).unwrap_or(first), operands.get(2).unwrap_or(first)];
+                let [second, third] =
+                    [operands.get(1).unwrap_or(first), operands.get(2).unwrap_or(first)];
                 for (at, result) in results.iter_mut().enumerate() {
-                    *result = function.exact([&earlier[first[at]], &earlier[second[at]], &earlier[third[at]]]);
+                    *result = function.exact([
+                        &earlier[first[at]],
+                        &earlier[second[at]],
+                        &earlier[third[at]],
+                    ]);
                 }
             }
             Work::Fold(function, length) => {
@@ -140,13 +161,18 @@ fn run(steps: &[Step], slots: &mut [Lanes], scratch: &mut Vec<Lanes>) {
             }
             Work::Softmax => softmax(earlier, first, results),
             Work::Layer(layer) => {
-                for (group, results) in first.chunks(layer.weights[0].len()).zip(results.chunks_mut(layer.biases.len())) {
+                for (group, results) in
+                    first.chunks(layer.weights[0].len()).zip(results.chunks_mut(layer.biases.len()))
+                {
                     layer.round(earlier, group, scratch);
                     layer.multiply(scratch, results);
                 }
             }
             Work::Forest(forest) => {
-                results.iter_mut().zip(&forest.bases).for_each(|(sums, &base)| *sums = [base; LANES]);
+                results
+                    .iter_mut()
+                    .zip(&forest.bases)
+                    .for_each(|(sums, &base)| *sums = [base; LANES]);
                 for tree in &forest.trees {
                     for (lane, sum) in results[tree.output].iter_mut().enumerate() {
                         *sum += tree.leaf(|feature| earlier[first[feature]][lane]);
@@ -164,7 +190,8 @@ fn softmax(slots: &[Lanes], logits: &[usize], shares: &mut [Lanes]) {
         highest = Function::Greatest.exact([&highest, &slots[logit], &highest]);
     }
     for (share, &logit) in shares.iter_mut().zip(logits) {
-        *share = Function::Exp.exact([&Function::Subtract.exact([&slots[logit], &highest, &highest]); 3]);
+        *share = Function::Exp
+            .exact([&Function::Subtract.exact([&slots[logit], &highest, &highest]); 3]);
         total = Function::Add.exact([&total, share, share]);
     }
     let scale = Function::Divide.exact([&[1.0; LANES], &total, &total]);
@@ -180,13 +207,26 @@ impl Layer {
             Some(low) if low.precision == Precision::Int8 || form == Form::Warp => {
                 (low.precision, low.scaling, low.weights, low.steps, low.biases)
             }
-            _ => (Precision::Fp32, Vec::new(), floats(&dense.weights), Vec::new(), floats(&dense.biases)),
+            _ => (
+                Precision::Fp32,
+                Vec::new(),
+                floats(&dense.weights),
+                Vec::new(),
+                floats(&dense.biases),
+            ),
         };
         let group = |first: usize| {
-            let of_input = |row: &[f32]| std::array::from_fn(|k| row.get(first + k).copied().unwrap_or(0.0));
+            let of_input =
+                |row: &[f32]| std::array::from_fn(|k| row.get(first + k).copied().unwrap_or(0.0));
             weights.chunks(biases.len()).map(of_input).collect()
         };
-        Self { precision, scaling, weights: (0..biases.len()).step_by(NEURONS).map(group).collect(), steps, biases }
+        Self {
+            precision,
+            scaling,
+            weights: (0..biases.len()).step_by(NEURONS).map(group).collect(),
+            steps,
+            biases,
+        }
     }
 
     /// Makes the numbers that the weights multiply.
@@ -214,15 +254,23 @@ impl Layer {
     /// The sums of an INT8 layer are whole numbers that a float holds exactly.
     #[inline(always)]
     fn multiply(&self, inputs: &[Lanes], results: &mut [Lanes]) {
-        for (group, (weights, results)) in self.weights.iter().zip(results.chunks_mut(NEURONS)).enumerate() {
+        for (group, (weights, results)) in
+            self.weights.iter().zip(results.chunks_mut(NEURONS)).enumerate()
+        {
             let (mut sums, first) = ([[0.0; LANES]; NEURONS], group * NEURONS);
             if self.steps.is_empty() {
-                sums.iter_mut().zip(&self.biases[first..]).for_each(|(sum, &bias)| *sum = [bias; LANES]);
+                sums.iter_mut()
+                    .zip(&self.biases[first..])
+                    .for_each(|(sum, &bias)| *sum = [bias; LANES]);
             }
             let sums = accumulate(sums, weights, inputs);
             for (neuron, (result, sum)) in (first..).zip(results.iter_mut().zip(&sums)) {
                 *result = match self.steps.get(neuron) {
-                    Some(&step) => Function::MultiplyAdd.exact([sum, &[step; LANES], &[self.biases[neuron]; LANES]]),
+                    Some(&step) => Function::MultiplyAdd.exact([
+                        sum,
+                        &[step; LANES],
+                        &[self.biases[neuron]; LANES],
+                    ]),
                     None => *sum,
                 };
             }
@@ -231,7 +279,11 @@ impl Layer {
 }
 
 #[inline(always)]
-fn accumulate(sums: [Lanes; NEURONS], weights: &[[f32; NEURONS]], inputs: &[Lanes]) -> [Lanes; NEURONS] {
+fn accumulate(
+    sums: [Lanes; NEURONS],
+    weights: &[[f32; NEURONS]],
+    inputs: &[Lanes],
+) -> [Lanes; NEURONS] {
     let [mut a, mut b, mut c, mut d] = sums;
     for (weights, x) in weights.iter().zip(inputs) {
         a = Function::MultiplyAdd.exact([x, &[weights[0]; LANES], &a]);

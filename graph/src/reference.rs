@@ -17,7 +17,8 @@ impl Graph {
 
     /// What each layer reads for whole rows, with a row for each time that it is applied.
     pub(crate) fn layer_inputs(&self, rows: &[f64]) -> Vec<Array2<f64>> {
-        let mut all = Vec::from_iter(self.layers().map(|(_, dense)| Array2::zeros((0, dense.inputs()))));
+        let mut all =
+            Vec::from_iter(self.layers().map(|(_, dense)| Array2::zeros((0, dense.inputs()))));
         for trace in rows.chunks(BLOCK_ROWS * self.inputs()).map(|rows| self.trace(rows)) {
             for ((at, dense), inputs) in self.layers().zip(&mut all) {
                 let read = regrouped(gather(&trace, &self.nodes[at].operands[0]), dense.inputs());
@@ -30,7 +31,9 @@ impl Graph {
     /// The results of each node, with a row for each row.
     fn trace(&self, rows: &[f64]) -> Vec<Array2<f64>> {
         let width = self.inputs();
-        let mut trace = vec![Array2::from_shape_fn((rows.len() / width, width), |(row, at)| rows[row * width + at])];
+        let mut trace = vec![Array2::from_shape_fn((rows.len() / width, width), |(row, at)| {
+            rows[row * width + at]
+        })];
         for node in &self.nodes[1..] {
             trace.push(results(node, &trace));
         }
@@ -63,11 +66,19 @@ fn results(node: &Node, trace: &[Array2<f64>]) -> Array2<f64> {
         Operation::Input(_) => first,
         Operation::Map(function) => {
             let [second, third] = [0, 1].map(|at| operands.get(at).unwrap_or(&first));
-            Zip::from(&first).and(second).and(third).map_collect(|&a, &b, &c| function.reference([a, b, c]))
+            Zip::from(&first)
+                .and(second)
+                .and(third)
+                .map_collect(|&a, &b, &c| function.reference([a, b, c]))
         }
         Operation::Fold(function, length) => {
-            let fold = |run: ArrayView1<f64>| run.iter().skip(1).fold(run[0], |a, &b| function.reference([a, b, 0.0]));
-            regrouped(regrouped(first, *length).map_axis(Axis(1), fold).insert_axis(Axis(1)), node.width())
+            let fold = |run: ArrayView1<f64>| {
+                run.iter().skip(1).fold(run[0], |a, &b| function.reference([a, b, 0.0]))
+            };
+            regrouped(
+                regrouped(first, *length).map_axis(Axis(1), fold).insert_axis(Axis(1)),
+                node.width(),
+            )
         }
         Operation::Softmax => {
             for mut row in first.rows_mut() {
@@ -79,11 +90,14 @@ fn results(node: &Node, trace: &[Array2<f64>]) -> Array2<f64> {
         }
         Operation::Dense(dense) => {
             let weights = ArrayView2::from_shape((dense.inputs(), dense.outputs()), &dense.weights);
-            let sums = regrouped(first, dense.inputs()).dot(&weights.expect("the weights are a matrix"));
+            let sums =
+                regrouped(first, dense.inputs()).dot(&weights.expect("the weights are a matrix"));
             regrouped(sums + ArrayView1::from(&dense.biases), node.width())
         }
         Operation::Forest(forest) => {
-            let mut sums = Array2::from_shape_fn((first.nrows(), node.width()), |(_, at)| forest.bases[at].into());
+            let mut sums = Array2::from_shape_fn((first.nrows(), node.width()), |(_, at)| {
+                forest.bases[at].into()
+            });
             for tree in &forest.trees {
                 for (sum, row) in sums.column_mut(tree.output).iter_mut().zip(first.rows()) {
                     *sum += f64::from(tree.leaf(|feature| row[feature] as f32));

@@ -9,7 +9,8 @@ impl Node {
     /// The number that its result at this position is a multiple of, with the factor and the term that is added.
     pub fn scaling(&self, at: usize) -> Option<(Value, [f64; 2])> {
         let Operation::Map(function) = self.operation else { return None };
-        let operand = |n: usize| self.operands.get(n).map_or(Value::Constant(0.0), |operand| operand[at]);
+        let operand =
+            |n: usize| self.operands.get(n).map_or(Value::Constant(0.0), |operand| operand[at]);
         let (source, pair) = match (function, [0, 1, 2].map(|n| operand(n).constant())) {
             (Add, [None, Some(term), _]) => (0, [1.0, term]),
             (Add, [Some(term), None, _]) => (1, [1.0, term]),
@@ -17,7 +18,9 @@ impl Node {
             (Subtract, [Some(term), None, _]) => (1, [-1.0, term]),
             (Multiply | MultiplyAdd, [None, Some(factor), Some(term)]) => (0, [factor, term]),
             (Multiply | MultiplyAdd, [Some(factor), None, Some(term)]) => (1, [factor, term]),
-            (Divide, [None, Some(divisor), _]) if divisor.abs() > 1e-30 => (0, [divisor.recip(), 0.0]),
+            (Divide, [None, Some(divisor), _]) if divisor.abs() > 1e-30 => {
+                (0, [divisor.recip(), 0.0])
+            }
             _ => return None,
         };
         Some((operand(source), pair))
@@ -27,7 +30,8 @@ impl Node {
 impl Graph {
     /// Drops the nodes that no output needs.
     pub(crate) fn prune(&mut self) {
-        let mut needed = BTreeSet::from_iter(self.outputs.iter().filter_map(|value| value.node()).chain([0]));
+        let mut needed =
+            BTreeSet::from_iter(self.outputs.iter().filter_map(|value| value.node()).chain([0]));
         for (at, node) in self.nodes.iter().enumerate().rev() {
             if needed.contains(&at) {
                 needed.extend(node.operands.iter().flatten().filter_map(|value| value.node()));
@@ -43,8 +47,14 @@ impl Graph {
     /// For each node, the number of nodes that read it. The outputs count as one more.
     pub(crate) fn readers(&self) -> Vec<usize> {
         let mut readers = vec![0; self.nodes.len()];
-        for operands in self.nodes.iter().map(|node| &node.operands[..]).chain([std::slice::from_ref(&self.outputs)]) {
-            let read = BTreeSet::from_iter(operands.iter().flatten().filter_map(|value| value.node()));
+        for operands in self
+            .nodes
+            .iter()
+            .map(|node| &node.operands[..])
+            .chain([std::slice::from_ref(&self.outputs)])
+        {
+            let read =
+                BTreeSet::from_iter(operands.iter().flatten().filter_map(|value| value.node()));
             read.into_iter().for_each(|node| readers[node] += 1);
         }
         readers
@@ -66,7 +76,8 @@ pub(crate) fn simplified(mut graph: Graph) -> Graph {
     fold_into_later_layers(&mut graph);
     graph.prune();
     // A reciprocal differs from a quotient in the last bit, which only a threshold could notice.
-    let jumps = |node: &Node| matches!(node.operation, Operation::Map(function) if function.jumps());
+    let jumps =
+        |node: &Node| matches!(node.operation, Operation::Map(function) if function.jumps());
     if graph.forests().next().is_none() && !graph.nodes.iter().any(jumps) {
         for node in graph.nodes.iter_mut().filter(|node| node.operation == Operation::Map(Divide)) {
             let factors = (0..node.width()).map(|at| Some(Value::Constant(node.scaling(at)?.1[0])));
@@ -92,14 +103,25 @@ fn fold_into_earlier_layers(graph: &mut Graph) {
     for at in 1..graph.nodes.len() {
         graph.nodes[at].operands.iter_mut().for_each(|operand| redirect(operand, &places));
         let node = &graph.nodes[at];
-        let scalings: Option<(Vec<_>, Vec<_>)> = (0..node.width()).map(|at| node.scaling(at)).collect();
+        let scalings: Option<(Vec<_>, Vec<_>)> =
+            (0..node.width()).map(|at| node.scaling(at)).collect();
         let Some((sources, pairs)) = scalings else { continue };
-        let Some(layer) = graph.whole(&sources).filter(|&layer| readers[layer] == 1) else { continue };
+        let Some(layer) = graph.whole(&sources).filter(|&layer| readers[layer] == 1) else {
+            continue;
+        };
         let Operation::Dense(dense) = &mut graph.nodes[layer].operation else { continue };
         let first = &pairs[..dense.outputs()];
         if dense.rounded.is_none() && pairs.chunks(first.len()).all(|repeat| repeat == first) {
-            dense.weights.iter_mut().zip(first.iter().cycle()).for_each(|(weight, [factor, _])| *weight *= factor);
-            dense.biases.iter_mut().zip(first).for_each(|(bias, [factor, term])| *bias = *bias * factor + term);
+            dense
+                .weights
+                .iter_mut()
+                .zip(first.iter().cycle())
+                .for_each(|(weight, [factor, _])| *weight *= factor);
+            dense
+                .biases
+                .iter_mut()
+                .zip(first)
+                .for_each(|(bias, [factor, term])| *bias = *bias * factor + term);
             (places[at], readers[layer]) = (layer, readers[at]);
         }
     }
@@ -110,7 +132,8 @@ fn fold_into_earlier_layers(graph: &mut Graph) {
 /// take most of its digits.
 fn fold_into_later_layers(graph: &mut Graph) {
     let (follows, ranges) = (graph.follows_a_layer(), whole::ranges(graph));
-    let is_tame = |value: Value| value.node().is_some_and(|node| follows[node]) || ranges.of(value).is_some();
+    let is_tame =
+        |value: Value| value.node().is_some_and(|node| follows[node]) || ranges.of(value).is_some();
     for at in 1..graph.nodes.len() {
         let (earlier, later) = graph.nodes.split_at_mut(at);
         let (repeats, Node { operation, operands }) = (later[0].repeats(), &mut later[0]);

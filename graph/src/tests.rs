@@ -13,7 +13,12 @@ fn numbers(seed: u64, count: usize) -> Vec<f64> {
 fn layer(inputs: usize, outputs: usize) -> Dense {
     let weights = numbers((inputs * outputs) as u64, (inputs + 1) * outputs);
     let scale = (3.0 / inputs as f64).sqrt();
-    Dense::new(inputs, outputs, |i, j| scale * weights[i * outputs + j], |j| 0.2 * weights[inputs * outputs + j])
+    Dense::new(
+        inputs,
+        outputs,
+        |i, j| scale * weights[i * outputs + j],
+        |j| 0.2 * weights[inputs * outputs + j],
+    )
 }
 
 fn build(inputs: usize, function: impl Fn(Vector) -> Vector) -> Graph {
@@ -26,7 +31,9 @@ fn error(graph: &Graph, source: &Graph, rows: &[f64]) -> f64 {
     let (floats, truth) = (Vec::from_iter(rows.iter().map(|&x| x as f32)), source.reference(rows));
     let of_form = |form| {
         let made = Program::new(graph, form).evaluate(&floats, graph.inputs());
-        (made.iter().zip(&truth).map(|(&y, truth)| (f64::from(y) - truth).powi(2)).sum::<f64>() / truth.len() as f64).sqrt()
+        (made.iter().zip(&truth).map(|(&y, truth)| (f64::from(y) - truth).powi(2)).sum::<f64>()
+            / truth.len() as f64)
+            .sqrt()
     };
     of_form(Form::Thread).max(of_form(Form::Warp))
 }
@@ -60,10 +67,12 @@ fn the_cheapest_mixture_is_as_coarse_as_its_limit_allows() {
     let source = build(32, |x| {
         (x * 0.1).dense(layer(32, 64)).map(Relu).dense(layer(64, 64)).map(Relu).dense(layer(64, 8))
     });
-    let rows = Vec::from_iter(numbers(2, 32 * 2000).iter().map(|x| f64::from((40.0 + 10.0 * x) as f32)));
+    let rows =
+        Vec::from_iter(numbers(2, 32 * 2000).iter().map(|x| f64::from((40.0 + 10.0 * x) as f32)));
     let calibration = Calibration::new(&source, &rows[..32 * 1000]);
     for (limit, expected) in [(1e-5, Fp32), (1e-3, Fp16), (2e-2, Int8)] {
-        let chosen = calibration.cheapest(|graph| error(graph, &source, &rows[32 * 1000..]) < limit);
+        let chosen =
+            calibration.cheapest(|graph| error(graph, &source, &rows[32 * 1000..]) < limit);
         assert_eq!(precisions(&chosen)[..2], [expected; 2], "{limit}");
         assert!(error(&chosen, &source, &rows) < limit);
     }
@@ -92,7 +101,11 @@ fn a_missing_value_goes_where_its_split_says() {
             TreeNode::Split(Split { feature: 0, threshold: 0.5, missing_above, children: [0, 1] }),
         ],
     };
-    let graph = build(1, |x| x.forest(Forest { bases: vec![0.5], trees: vec![stump(true), stump(false)] }));
+    let graph =
+        build(1, |x| x.forest(Forest { bases: vec![0.5], trees: vec![stump(true), stump(false)] }));
     assert_eq!(graph.reference(&[0.5, 0.6, f64::NAN]), [2.5, 110.5, 11.5]);
-    assert_eq!(Program::new(&graph, Form::Thread).evaluate(&[0.5, 0.6, f32::NAN], 1), [2.5, 110.5, 11.5]);
+    assert_eq!(
+        Program::new(&graph, Form::Thread).evaluate(&[0.5, 0.6, f32::NAN], 1),
+        [2.5, 110.5, 11.5]
+    );
 }

@@ -3,6 +3,8 @@
 use std::f64::consts::{FRAC_1_SQRT_2, FRAC_2_PI};
 use std::fmt::{self, Display};
 
+use gainsmith_graph::{Function, Vector};
+
 /// A function of each neuron alone.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Activation {
@@ -51,6 +53,27 @@ impl Activation {
                 0.5 * x * (1.0 + libm::tanh(FRAC_2_PI.sqrt() * (x + 0.044715 * x * x * x)))
             }
             Self::Silu => x * Self::Sigmoid.of(x),
+        }
+    }
+
+    /// The same function in a graph.
+    pub(crate) fn apply<'a>(self, x: &Vector<'a>) -> Vector<'a> {
+        let gate = |odd: Vector<'a>| x * odd.multiply_add(0.5, 0.5);
+        match self {
+            Self::Relu => x.map(Function::Relu),
+            Self::LeakyRelu(slope @ 0.0..=1.0) => x.zip(Function::Greatest, x * slope),
+            Self::LeakyRelu(slope) => x.zip(Function::Less, 0.0).select(x * slope, x),
+            Self::Tanh => x.map(Function::Tanh),
+            Self::Sigmoid => x.map(Function::Sigmoid),
+            Self::Elu(depth) => x
+                .zip(Function::Less, 0.0)
+                .select(x.map(Function::Exp).multiply_add(depth, -depth), x),
+            Self::Gelu => gate((x * FRAC_1_SQRT_2).map(Function::Erf)),
+            Self::GeluTanh => {
+                let slope = FRAC_2_PI.sqrt();
+                gate((x * (x * x).multiply_add(0.044715 * slope, slope)).map(Function::Tanh))
+            }
+            Self::Silu => x * x.map(Function::Sigmoid),
         }
     }
 

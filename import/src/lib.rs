@@ -1,18 +1,20 @@
-//! Reads a perceptron that another library saved, as the function that it computes there.
+//! Reads a model that another library saved, as the function that it computes there.
 //!
-//! A reader turns a file into steps: linear layers, scalings and activations. Those fold into a [`Network`], which
-//! works in double precision and in the user's own units. No code of a file's ever runs.
+//! Every reader makes a [`Graph`](gainsmith_graph::Graph) in the user's own units. A plain perceptron is also a
+//! [`Network`], which can be trained further. No code of a file's ever runs.
 
 mod activation;
+mod forests;
 mod network;
 mod onnx;
+mod perceptron;
 mod pieces;
 mod pytorch;
 mod reading;
 mod rivals;
 mod stated;
-mod stored;
 
+use gainsmith_files::arrays::Archive;
 use gainsmith_files::{Error, Foreign, Result, Source};
 
 pub use activation::Activation;
@@ -22,16 +24,25 @@ pub use reading::{Reading, Wiring};
 pub use rivals::Rival;
 pub use stated::Activations;
 
-/// Reads ONNX, a file of `torch.save`, or safetensors. `key` chooses among several state dicts, or among a graph's
-/// outputs. `activations` are for a file that does not record its own.
+const READABLE: &str = "neither ONNX, nor safetensors, nor a file of `torch.save` from PyTorch 1.6 or later, nor a forest as \
+                        XGBoost's JSON or LightGBM's text";
+
+/// Reads a model of any library. `key` chooses among several state dicts, or among a graph's outputs. `activations` are
+/// for a file that does not record its own.
 pub fn read(
     source: Source,
     key: Option<&str>,
     activations: Option<&Activations>,
 ) -> Result<Reading> {
+    let refuse = |cause: &str| Err(Error::new(source.path(), cause));
     match source.foreign() {
-        Some(Foreign::Onnx) if activations.is_some() => Err(Error::new(source.path(), RECORDED)),
+        _ if Archive::is(&source) || source.is_tensor_file() => {
+            pytorch::read(source, key, activations)
+        }
+        _ if source.is_blank() => refuse("is empty"),
+        Some(Foreign::Onnx) if activations.is_some() => refuse(RECORDED),
         Some(Foreign::Onnx) => onnx::read(source, key),
-        _ => pytorch::read(source, key, activations),
+        Some(foreign) => refuse(&format!("is {foreign}, and {READABLE}")),
+        None => forests::read(source, key.is_some() || activations.is_some()),
     }
 }

@@ -39,6 +39,24 @@ impl Activations {
     }
 }
 
+impl std::fmt::Display for Activations {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        let word = |follower: &Follower| match follower {
+            Follower::BatchNorm => "bn".to_owned(),
+            Follower::Activation(activation) => activation.to_string(),
+            Follower::Softmax => "softmax".to_owned(),
+        };
+        let words = |layer: &Vec<Follower>| {
+            if layer.is_empty() {
+                "none".into()
+            } else {
+                Vec::from_iter(layer.iter().map(word)).join("+")
+            }
+        };
+        f.write_str(&Vec::from_iter(self.0.iter().map(words)).join(","))
+    }
+}
+
 impl FromStr for Activations {
     type Err = String;
 

@@ -12,15 +12,19 @@ pub(crate) const BLOCK: u32 = 128;
 
 /// The header, the harness that every kind shares, and the part for this model's kind.
 pub(crate) fn source(model: &dyn Kind, header: &Header) -> Source {
-    let (network, harness) = (model.networks().integer, model.harness());
-    let layers = Vec::from_iter((0..network.layers().len()).map(|index| format!("layer{index}")));
-    Source::default()
+    let (harness, mut source) = (model.harness(), Source::default());
+    if let Some(network) = model.networks().map(|networks| networks.integer) {
+        let layers =
+            Vec::from_iter((0..network.layers().len()).map(|index| format!("layer{index}")));
+        source = source
+            .define("HARNESS_LAYERS", layers.join(", "))
+            .define("HARNESS_DP4A", network.dp4a_count());
+    }
+    source
         .include("header.cuh", header.text())
         .define("HARNESS_MODEL", header.name())
         .define("HARNESS_FUNCTION_NAME", harness.function())
-        .define("HARNESS_LAYERS", layers.join(", "))
         .define("HARNESS_TENSOR_CORES", u8::from(header.offers("network_batch")))
-        .define("HARNESS_DP4A", network.dp4a_count())
         .include("verify.cuh", include_str!("../cuda/harness/verify.cuh"))
         .include("harness.cuh", &harness.source())
 }

@@ -2,8 +2,8 @@
 
 use gainsmith_device::Result;
 use gainsmith_quantize::{IntLayer, IntNetwork};
-use gainsmith_surrogate::kind::{Harness, Outcome};
-use gainsmith_surrogate::{Inputs, Kind};
+use gainsmith_surrogate::kind::{Deviation, Harness};
+use gainsmith_surrogate::{Body, Inputs, Kind};
 use rand::{Rng, RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 use rayon::prelude::*;
@@ -17,6 +17,10 @@ const RANDOM_INPUTS: usize = 1_000_000;
 const BATCH: usize = 200_000;
 /// The first compute capability with INT8 tensor cores.
 const FIRST_WITH_INT8_MMA: u32 = 75;
+/// The first compute capability on which a graph uses its tensor cores.
+const FIRST_FOR_GRAPHS: u32 = 80;
+/// With fewer rows of data, they are held to a bound together with the probes.
+const FEWEST_ROWS: usize = 1000;
 
 /// The comparison of a compiled header with the Rust model.
 #[derive(Clone, Debug, Default, PartialEq, Serialize)]
@@ -53,6 +57,9 @@ pub struct Verification {
     /// Whether the header's code for tensor cores ran too, as it does on a GPU that has them. Then
     /// its batch kernel and its warp-wide functions add their mismatches to the counts above.
     pub tensor_cores: bool,
+    /// With layers of fp16 on tensor cores, the warp-wide function's distance from that of one thread, and its bounds.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub deviation: Option<Deviation>,
 }
 
 impl Verification {
@@ -66,60 +73,88 @@ impl Verification {
         if !result.same_model {
             return Ok(result);
         }
-        let network = model.networks().integer;
         let program = &mut Program::new(target, model, header)?;
-        result.tensor_cores = header.offers("network_batch")
-            && matches!(target, Target::Gpu(gpu) if gpu.capability() >= FIRST_WITH_INT8_MMA);
-        let digest = network.layers().iter().map(digest).fold(0, u32::wrapping_add);
-        result.same_tables = program.map::<u32>("tables", &[0; 4], 1, 1)? == [digest];
-
-        let (mut codes, mut rng) = (model.encode(data), ChaCha8Rng::seed_from_u64(0));
-        result.data_inputs = codes.len() / network.inputs();
-        result.random_inputs = RANDOM_INPUTS;
-        codes.resize(codes.len() + RANDOM_INPUTS * network.inputs(), 0);
-        let random = codes.chunks_mut(network.inputs()).skip(result.data_inputs);
-        random.for_each(|row| random_codes(row, &mut rng));
-        for batch in codes.chunks(BATCH * network.inputs()) {
-            result.mismatches += result.network_mismatches(program, network, batch)?;
+        let capability = if let Target::Gpu(gpu) = target { gpu.capability() } else { 0 };
+        match model.body() {
+            Body::Networks(networks) => {
+                result.tensor_cores =
+                    header.offers("network_batch") && capability >= FIRST_WITH_INT8_MMA;
+                result.try_network(program, networks.integer, model.encode(data))?;
+            }
+            Body::Graph(graph) => {
+                result.tensor_cores =
+                    capability >= FIRST_FOR_GRAPHS && graph.spread().contains(&true);
+                result.same_tables = header.has_tables_of(&Header::new(model, None));
+            }
         }
-
         let [calls, mismatches] = result.try_function(program, &*model.harness(), data)?;
         match data {
             Inputs::Updates(_) => [result.updates, result.gain_mismatches] = [calls, mismatches],
             _ => [result.rows, result.infer_mismatches] = [calls, mismatches],
         }
-        result.passed = result.same_tables && result.mismatches + mismatches == 0;
+        let is_bounded = result.deviation.is_none_or(|deviation| deviation.share() <= 1.0);
+        result.passed = result.same_tables && is_bounded && result.mismatches + mismatches == 0;
         Ok(result)
     }
 
-    /// Sets the MSE, and returns the cases that were tried and those that did not agree.
+    /// Compares the tables of an INT8 network, and its sums for these codes and for random ones.
+    fn try_network(
+        &mut self,
+        program: &mut Program,
+        network: &IntNetwork,
+        mut codes: Vec<u8>,
+    ) -> Result<()> {
+        let digest = network.layers().iter().map(digest).fold(0, u32::wrapping_add);
+        self.same_tables = program.map::<u32>("tables", &[0; 4], 1, 1)? == [digest];
+        (self.data_inputs, self.random_inputs) = (codes.len() / network.inputs(), RANDOM_INPUTS);
+        codes.resize(codes.len() + RANDOM_INPUTS * network.inputs(), 0);
+        let rng = &mut ChaCha8Rng::seed_from_u64(0);
+        codes
+            .chunks_mut(network.inputs())
+            .skip(self.data_inputs)
+            .for_each(|row| random_codes(row, rng));
+        for batch in codes.chunks(BATCH * network.inputs()) {
+            self.mismatches += self.network_mismatches(program, network, batch)?;
+        }
+        Ok(())
+    }
+
+    /// Sets the MSE and the deviation, and returns the cases that were tried and those that did not agree.
     fn try_function(
         &mut self,
         program: &mut Program,
         harness: &dyn Harness,
         data: Inputs,
     ) -> Result<[usize; 2]> {
-        let ([case_bytes, answer_bytes], probes) = (harness.sizes(), harness.probes());
-        let (forms, mut mismatches) = (self.forms_of(harness.function()), 0);
-        let mut outcomes = |cases: &[u8]| {
-            let mut outcomes = Vec::<Outcome>::new();
-            for form in forms.iter().rev() {
+        let ([case_bytes, answer_bytes], mut probes) = (harness.sizes(), harness.probes());
+        let (calls, mut mismatches, mut squares) =
+            (data.count() + probes.len() / case_bytes, 0, Vec::new());
+        let mut compare = |cases: &[u8]| {
+            let mut squares = Vec::new();
+            for form in self.forms_of(harness.function()).iter().rev() {
                 let answers: Vec<u8> =
                     program.map(form, cases, cases.len() / case_bytes, answer_bytes)?;
-                let pairs = cases.par_chunks(case_bytes).zip(answers.par_chunks(answer_bytes));
-                outcomes = pairs.map(|(case, answer)| harness.judge(case, answer)).collect();
-                mismatches += outcomes.iter().filter(|outcome| !outcome.agrees).count();
+                let found = harness.compare(cases, &answers, form != harness.function());
+                self.deviation = found
+                    .deviation
+                    .into_iter()
+                    .chain(self.deviation)
+                    .max_by(|a, b| a.share().total_cmp(&b.share()));
+                (mismatches, squares) = (mismatches + found.mismatches, found.mean_squares);
             }
-            Result::Ok(outcomes)
+            Result::Ok(squares)
         };
-        let mut squares = Vec::new();
         for batch in data.chunks(BATCH) {
-            let outcomes = outcomes(&harness.cases(batch))?;
-            squares.extend(outcomes.iter().filter_map(|outcome| outcome.mean_square));
+            match batch {
+                Inputs::Rows(..) if batch.count() < FEWEST_ROWS => {
+                    probes.extend(harness.cases(batch))
+                }
+                _ => squares.extend(compare(&harness.cases(batch))?),
+            }
         }
-        outcomes(&probes)?;
+        compare(&probes)?;
         self.mse = squares.iter().sum::<f64>() / squares.len() as f64;
-        Ok([data.count() + probes.len() / case_bytes, mismatches])
+        Ok([calls, mismatches])
     }
 
     /// A function of the harness, and its warp-wide form if that can run.

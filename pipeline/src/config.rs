@@ -13,7 +13,7 @@ use serde::de::IgnoredAny;
 use serde::{Deserialize, Serialize};
 
 use crate::progress::warn_of;
-use crate::{EncodingKind, Error, Name, Progress, Result};
+use crate::{EncodingKind, Error, Name, Progress, Result, cuts};
 
 /// Every setting that shapes or gates a model. `docs/configuration.md` lists them.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -113,6 +113,7 @@ impl Config {
         let (mut config, keys): (Self, Keys) = (read_toml(source())?, read_toml(source())?);
         let folder = path.parent().unwrap_or(Path::new(""));
         config.generate.files_mut().for_each(|file| *file = folder.join(&file));
+        config.classifier.cuts.iter_mut().for_each(|file| *file = folder.join(&file));
         config.note_as_given(keys);
         Ok(Self { file: Some(path.to_owned()), ..config })
     }
@@ -177,6 +178,7 @@ impl Config {
     /// Fills in the defaults of this kind of model, and checks the result.
     pub(crate) fn completed(&self) -> Result<Self> {
         let (mut config, usual) = (self.clone(), Self::default());
+        cuts::load(&mut config.classifier)?;
         macro_rules! unless_given {
             ($($table:ident.$key:ident = $value:expr),*) => {{$(
                 let key = concat!(stringify!($table), ".", stringify!($key));
@@ -239,7 +241,12 @@ impl Config {
     /// The config's file and those that it names, which no output may replace.
     pub(crate) fn files(&self) -> Vec<PathBuf> {
         let mut recipe = self.generate.clone();
-        recipe.files_mut().map(|file| file.clone()).chain(self.file.clone()).collect()
+        recipe
+            .files_mut()
+            .map(|file| file.clone())
+            .chain(self.file.clone())
+            .chain(self.classifier.cuts.clone())
+            .collect()
     }
 }
 

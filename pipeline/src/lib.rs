@@ -22,12 +22,14 @@
 mod allocator;
 mod chain;
 mod config;
+mod cuts;
 mod data;
 mod device;
 mod error;
 mod gain;
 mod jobs;
 mod outputs;
+mod precision;
 mod progress;
 mod run_result;
 mod shard;
@@ -51,9 +53,11 @@ pub use chain::{FinderOptions, Selection, Setup, Wanted};
 pub use config::{Config, TableSettings};
 pub use data::Data;
 pub use error::{Error, Result, without_panics};
+pub use gainsmith_surrogate::classifier::Signal;
 pub use jobs::{
     bench, export, find, fit, gate, generate, headers, inspect, merge, predict, quantize,
     reconstruct, run, score, simulate, sweep, train, tune, verify,
 };
+pub use precision::Precision;
 pub use progress::{Progress, Silent};
 pub use run_result::{Destination, HeaderCheck, RunResult, write_table};

@@ -27,6 +27,7 @@ pub fn run(
             let mut options = run::Options::new(given.path("out")?);
             (options.config, options.data) = (given.config()?, given.data()?);
             given.destination(&mut options.destination)?;
+            given.set("precision", &mut options.precision)?;
             given.finish()?;
             run_json(run::run(&options, progress)?)
         }
@@ -98,6 +99,7 @@ fn quantization(mut given: Keywords, live: Option<Live>) -> Result<quantize::Opt
     (options.widths, options.float_steps) = (given.take("widths")?, given.take("float_steps")?);
     (options.qat_steps, options.qat_learning_rate) =
         (given.take("qat_steps")?, given.take("qat_learning_rate")?);
+    options.precision = given.take("precision")?;
     given.destination(&mut options.destination)?;
     given.finish().map(|()| options)
 }
@@ -106,7 +108,7 @@ fn gating(mut given: Keywords) -> Result<gate::Options> {
     let mut options = gate::Options::new(given.path("model")?, given.data()?);
     (options.config, options.baseline) = (given.config()?, given.take("baseline")?);
     (options.junit, options.markdown) = (given.take("junit")?, given.take("markdown")?);
-    options.report = given.take("out")?;
+    (options.report, options.against) = (given.take("out")?, given.take("against")?);
     if given.required("in_chain")? {
         let mut chain = gate::InChain::new(given.setup(options.config.clone())?);
         chain.tuning = given.take("tuning")?;

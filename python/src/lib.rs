@@ -21,10 +21,10 @@ fn call<'py>(
     job: String,
     keywords: &Bound<'py, PyAny>,
     listener: &Bound<'py, PyAny>,
-    live: Option<(Bound<'py, PyBytes>, bool, Py<PyAny>)>,
+    live: Option<(Vec<Vec<u8>>, bool, Py<PyAny>)>,
 ) -> PyResult<(String, Bound<'py, PyBytes>)> {
     let live = live.map(|(saved, is_classifier, forward)| {
-        Live::new(saved.as_bytes(), is_classifier, move |rows, inputs| {
+        Live::new(saved, is_classifier, move |rows, inputs| {
             Python::attach(|py| {
                 let rows = PyBytes::new(py, bytemuck::cast_slice(rows));
                 let outputs = forward.bind(py).call1((rows, inputs))?;

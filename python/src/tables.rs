@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
 
 use bytemuck::{Pod, pod_collect_to_vec};
-use gainsmith_pipeline::columnar::{Batch, Cell, Columnar, Lender};
+use gainsmith_pipeline::columnar::{Batch, Cell, Columnar, Lender, Values};
 use pyo3::prelude::*;
 use pyo3::types::{PyBytes, PyFloat, PyInt, PyList, PyString};
 
@@ -52,7 +52,8 @@ impl Columnar for Lent {
             if batch.is_none() {
                 return Ok(None);
             }
-            let columns = batch.cast::<PyList>()?.iter().map(|column| cells(&column));
+            let columns =
+                batch.cast::<PyList>()?.iter().map(|column| cells(&column).map(Values::Cells));
             columns.collect::<PyResult<_>>().map(Some)
         })
     }

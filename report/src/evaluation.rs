@@ -8,6 +8,7 @@ use serde::Serialize;
 use serde_json::Value;
 
 use crate::reported::Reported;
+use crate::structure::Structure;
 use crate::verdict::{Check, Reason, Verdict};
 use crate::{figure, page, percent};
 
@@ -55,9 +56,8 @@ struct Subject {
     model_sha256: String,
     /// `residual`, `raw`, `compact`, `table` or `classifier`.
     encoding: &'static str,
-    /// The network's inputs, then the width of each layer.
-    shape: Vec<usize>,
-    dp4a: usize,
+    #[serde(flatten)]
+    structure: Structure,
     data: Vec<String>,
 }
 
@@ -96,8 +96,11 @@ impl<M: Reported> Documents for M {
         let values = context! {
             report => Serde(evaluation.report(self)),
             meanings => Vec::from_iter(verdict.checks.iter().map(meaning)),
-            origin => provenance.origin(subject.encoding),
-            ..self.figures(&provenance.history, verdict)
+            origin => provenance.origin(subject),
+            structure => format!("A{}", &subject.structure.words[1..]),
+            cost => subject.structure.cost_in_words(),
+            stages => Serde(subject.structure.stages()),
+            ..self.figures(&provenance.history, verdict, subject.structure.stages())
         };
         page::render(M::PAGE, values)
     }
@@ -110,19 +113,17 @@ impl Evaluation {
         mut verdict: Verdict,
         metrics: impl Reported,
     ) -> Self {
-        let (summary, network, card) = (metrics.summary(), model.networks().integer, model.card());
+        let (summary, card) = (metrics.summary(), model.card());
         let ((copies, things), skipped) = (summary.repeats, summary.skipped_rows);
         for check in &mut verdict.checks {
             if let Some(Reason::TooFew { has_repeats, .. }) = &mut check.reason {
                 *has_repeats = copies > 0;
             }
         }
-        let widths = network.layers().iter().map(|layer| layer.outputs());
         let subject = Subject {
             model_sha256: model.sha256(),
             encoding: model.encoding().0,
-            shape: [network.inputs()].into_iter().chain(widths).collect(),
-            dp4a: network.dp4a_count(),
+            structure: Structure::of(model),
             data,
         };
         let provenance = Provenance {
@@ -132,7 +133,9 @@ impl Evaluation {
             fidelity: card.fidelity.clone(),
         };
         let mut headline = summary.headline;
-        headline.extend(provenance.origin(subject.encoding));
+        headline.extend(
+            provenance.origin(&subject).into_iter().chain(subject.structure.cost_in_words()),
+        );
         headline.extend((copies > 0).then(|| {
             format!("{copies} {things} are copies of others, and make the sample no larger")
         }));
@@ -234,21 +237,23 @@ impl Evaluation {
 
 impl Provenance {
     /// Says what an imported model was made from and how, and gives its error against that network.
-    fn origin(&self, encoding: &str) -> Option<String> {
+    fn origin(&self, Subject { encoding, structure, .. }: &Subject) -> Option<String> {
         let Fidelity { network, conversion, rows, rms, largest, .. } = self.fidelity.as_ref()?;
         let conversion = match conversion {
             Conversion::Distilled => "distilled into ReLU layers",
             Conversion::Trained => {
                 "converted exactly, then rounded with quantisation-aware training"
             }
-            _ => "converted exactly, then rounded",
+            Conversion::Rounded => "converted exactly, then rounded",
+            Conversion::Direct => "converted exactly",
         };
-        let errors = match encoding {
+        let errors = match *encoding {
             "classifier" => format!("{rms:.4} in the score, at worst {largest:.4}"),
             _ => format!("{} of the range, at worst {}", percent(*rms), percent(*largest)),
         };
         Some(format!(
-            "your network, {network}, was {conversion}. Against it, {rows} test rows had an rms error of {errors}"
+            "your network, {network}, was {conversion}{}. Against it, {rows} test rows had an rms error of {errors}",
+            structure.layers_in_words()
         ))
     }
 }

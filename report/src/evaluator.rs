@@ -28,13 +28,13 @@ impl<'a> Evaluator<'a> {
         baseline: Option<&'a dyn Kind>,
         limits: &'a Limits,
     ) -> Result<Self, Invalid> {
-        let by_kind = if let Some(models) = downcast(model, baseline) {
+        let by_kind = if let Some(models) = both(model, baseline, <dyn Kind>::downcast) {
             limits.check_table(GAIN_GATE)?;
             ByKind::Gain(GainEvaluator::new(&models))
-        } else if let Some(models) = downcast(model, baseline) {
+        } else if let Some(models) = both(model, baseline, Kind::regression) {
             limits.check_table(TABLE_GATE)?;
             ByKind::Table(TableEvaluator::new(&models, limits)?)
-        } else if let Some(models) = downcast(model, baseline) {
+        } else if let Some(models) = both(model, baseline, Kind::classification) {
             limits.check_table(CLASSIFIER_GATE)?;
             ByKind::Classifier(ClassifierEvaluator::new(&models, limits)?.into())
         } else {
@@ -75,10 +75,11 @@ impl<'a> Evaluator<'a> {
     }
 }
 
-/// The model and any baseline, if they are all of the kind `K`.
-fn downcast<'a, K: Kind>(
+/// The model and any baseline, if they are all of one kind.
+fn both<'a, K>(
     model: &'a dyn Kind,
     baseline: Option<&'a dyn Kind>,
-) -> Option<Vec<&'a K>> {
-    [model].into_iter().chain(baseline).map(|model| model.downcast()).collect()
+    kind: fn(&'a dyn Kind) -> Option<K>,
+) -> Option<Vec<K>> {
+    [model].into_iter().chain(baseline).map(kind).collect()
 }

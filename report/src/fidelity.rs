@@ -16,6 +16,16 @@ impl Limits {
         let loosest = by_output.fold(gate.max_rms, f64::max);
         if is_classifier { self.classifier_gate.max_score_rms } else { loosest }
     }
+
+    /// [`Self::max_miss`] for the output whose limit is strictest.
+    pub fn least_miss(&self, is_classifier: bool) -> f64 {
+        let by_output = self.table_gate.outputs.values().filter_map(|output| output.max_rms);
+        if is_classifier {
+            self.max_miss(true)
+        } else {
+            by_output.fold(self.table_gate.max_rms, f64::min)
+        }
+    }
 }
 
 /// What a regression's errors are shares of: the range of its output, unless a few outliers stretch that.

@@ -5,6 +5,7 @@ use gainsmith_quantize::LossPoint;
 use crate::chart::Axis::{Linear, Logarithmic};
 use crate::chart::Style::{Line, LineWithDots};
 use crate::chart::{BLUE, Chart, Figure, GREEN, GREY, ORANGE};
+use crate::reported::StageNames;
 use crate::statistics::{Quantiles, Stages};
 
 /// Places values at x = 0, 1, …
@@ -24,10 +25,15 @@ pub(crate) fn loss_curves(caption: &str, history: &[LossPoint]) -> Figure {
         .figure("Loss", caption)
 }
 
-pub(crate) fn error_tails(error: &str, share: &str, errors: &Stages<Quantiles>) -> Figure {
+pub(crate) fn error_tails(
+    error: &str,
+    share: &str,
+    errors: &Stages<Quantiles>,
+    stages: StageNames,
+) -> Figure {
     Chart::new(Logarithmic(error), Logarithmic(share))
-        .plot("float", GREEN, LineWithDots, errors.float.tail.clone())
-        .plot("PTQ", ORANGE, LineWithDots, errors.ptq.tail.clone())
-        .plot("QAT", BLUE, LineWithDots, errors.qat.tail.clone())
+        .plot(stages[0], GREEN, LineWithDots, errors.float.tail.clone())
+        .plot(stages[1], ORANGE, LineWithDots, errors.ptq.tail.clone())
+        .plot(stages[2], BLUE, LineWithDots, errors.qat.tail.clone())
         .figure("Errors and their tail", "Each curve ends at the worst.")
 }

@@ -13,6 +13,7 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod agreement;
 pub mod chain;
 mod chart;
 mod ci;
@@ -22,6 +23,7 @@ mod evaluator;
 mod fidelity;
 mod figures;
 mod gain;
+mod graph_layers;
 mod inspection;
 mod limits;
 mod page;
@@ -30,18 +32,22 @@ mod repeats;
 mod reported;
 pub mod speed;
 mod statistics;
+mod structure;
 mod sweep;
 pub mod table;
 mod tally;
 pub mod tracks;
 mod verdict;
 
+pub use agreement::Agreement;
 pub use evaluation::Evaluation;
 pub use evaluator::Evaluator;
 pub use fidelity::error_unit;
 pub use gain::{Holds, Thresholds};
+pub use graph_layers::{GraphLayer, inspect_graph};
 pub use inspection::{LayerInspection, inspect};
 pub use limits::{CHAIN_GATE, CLASSIFIER_GATE, GAIN_GATE, Limits, TABLE_GATE};
 pub use page::{figure, percent};
 pub use part::Part;
+pub use structure::Structure;
 pub use sweep::{Sweep, Trial};

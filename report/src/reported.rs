@@ -5,6 +5,9 @@ use serde::Serialize;
 
 use crate::verdict::Verdict;
 
+/// What a page calls the three stages of a model.
+pub(crate) type StageNames = [&'static str; 3];
+
 /// The metrics of one kind of model. They are serialised into `metrics.json`.
 pub(crate) trait Reported: Serialize + Send + Sync + 'static {
     /// The template of `report.html`.
@@ -16,7 +19,12 @@ pub(crate) trait Reported: Serialize + Send + Sync + 'static {
     fn summary(&self) -> Summary;
 
     /// The figures of the page, under the names that its template uses.
-    fn figures(&self, history: &[LossPoint], verdict: &Verdict) -> minijinja::Value;
+    fn figures(
+        &self,
+        history: &[LossPoint],
+        verdict: &Verdict,
+        stages: StageNames,
+    ) -> minijinja::Value;
 }
 
 /// What a terminal and a model card say of some metrics.

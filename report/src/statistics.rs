@@ -1,6 +1,5 @@
 //! Summaries that drop nothing: NaN in gives NaN out, and so does an empty sample.
 
-use gainsmith_surrogate::Networks;
 use serde::Serialize;
 
 use crate::tally::{Distribution, Mean};
@@ -55,12 +54,6 @@ impl<T> Stages<T> {
     pub fn of([float, ptq, qat]: [T; 3]) -> Self {
         Self { float, ptq, qat }
     }
-}
-
-/// The outputs for whole rows of codes, at each stage of training.
-pub(crate) fn infer_stages(networks: Networks, codes: &[u8]) -> [Vec<f32>; 3] {
-    let Networks { float, calibrated, integer } = networks;
-    [float.infer(codes), calibrated.infer_rows(codes), integer.infer_rows(codes)]
 }
 
 /// The mean and the standard deviation of a sample.

@@ -13,6 +13,7 @@ use crate::terminal::{self, Terminal};
   gainsmith gate model.safetensors --data states.csv.gz --max-mse 1e-5
   gainsmith gate new.safetensors --baseline old.safetensors --data table.csv --config gate.toml \\
       --junit gate.xml --markdown gate.md
+  gainsmith gate model.safetensors --data rows.csv --against net.onnx
   gainsmith gate tuning/selector.safetensors --data events --detector detectors.csv --field 2T --tuning tuning")]
 pub struct Gate {
     /// Print every figure as JSON, as in metrics.json
@@ -50,6 +51,9 @@ pub(super) struct Subject {
     /// An earlier model, which this one may not be much worse than
     #[arg(long, value_name = "MODEL")]
     baseline: Option<PathBuf>,
+    /// Your own file of the model that this one was imported from. Checks only that the header follows it
+    #[arg(long, value_name = "SOURCE", conflicts_with_all = ["baseline", "targets", "label", "weight"])]
+    against: Option<PathBuf>,
     #[command(flatten)]
     config: ConfigFlag,
     #[command(flatten)]
@@ -64,6 +68,7 @@ impl Subject {
     pub fn options(self) -> Result<gate::Options> {
         let mut options = gate::Options::new(self.model, self.columns.of(self.data.data()));
         (options.config, options.baseline) = (self.config.read()?, self.baseline);
+        options.against = self.against;
         options.chain = self.chain.read(&options.config)?;
         self.gate.apply(&mut options.config, options.chain.is_some());
         Ok(options)

@@ -3,8 +3,10 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use clap::Args;
-use gainsmith_pipeline::inspect::{Column, Inspection, LayerInspection, inspect};
-use gainsmith_pipeline::{Kind, percent};
+use gainsmith_pipeline::inspect::{
+    Column, GraphLayer, Inspection, LayerInspection, Layers, Structure, inspect,
+};
+use gainsmith_pipeline::{Kind, figure, percent};
 
 use super::outcome::Outcome;
 use crate::flags::{ColumnFlags, ReadFlags};
@@ -37,8 +39,14 @@ impl Inspect {
 }
 
 fn text(Inspection { model, rows, traced_on, layers, budget, budget_on }: &Inspection) -> String {
-    let (model, layers) = (provenance(&**model), table(layers));
-    let mut text = format!("{model}\n\nOn {rows} rows of {traced_on}:\n{layers}\n\n{LEGEND}");
+    let mut text = provenance(&**model);
+    let traced = match layers {
+        Layers::Int8(layers) => Some((table(layers), LEGEND)),
+        Layers::Graph(layers) => (!layers.is_empty()).then(|| (graph_table(layers), GRAPH_LEGEND)),
+    };
+    text.extend(traced.map(|(layers, legend)| {
+        format!("\n\nOn {rows} rows of {traced_on}:\n{layers}\n\n{legend}")
+    }));
     if !budget.is_empty() {
         text += &format!("\n\nThe parts of the rms error on {budget_on}, in each target's units:");
         text.extend(budget.iter().map(|budget| format!("\n{}", budget.summary())));
@@ -47,14 +55,19 @@ fn text(Inspection { model, rows, traced_on, layers, budget, budget_on }: &Inspe
 }
 
 fn provenance(model: &dyn Kind) -> String {
-    let (network, card) = (model.networks().integer, model.card());
-    let widths: String =
-        network.layers().iter().map(|layer| format!(" → {}", layer.outputs())).collect();
-    let (inputs, encoding, dp4a) = (network.inputs(), model.encoding().0, network.dp4a_count());
+    let (structure, card) = (Structure::of(model), model.card());
+    let widths = Vec::from_iter(structure.shape.iter().map(usize::to_string)).join(" → ");
     let mut lines = Vec::new();
     let mut add = |key: &str, value: String| lines.push(format!("{key:<10} {value}"));
     add("sha256", model.sha256());
-    add("network", format!("{inputs}{widths}, {encoding} encoding, {dp4a} dp4a"));
+    match structure.precisions {
+        Some(_) => add("model", structure.words.clone()),
+        None => add(
+            "network",
+            format!("{widths}, {} encoding, {} dp4a", model.encoding().0, structure.dp4a),
+        ),
+    }
+    structure.cost_in_words().into_iter().for_each(|cost| add("cost", cost));
     for (side, columns) in zip(["input", "target"], model.columns().unwrap_or_default()) {
         for Column { name, logarithmic, range: [low, high], .. } in columns {
             let scale = if *logarithmic { ", logarithmic" } else { "" };
@@ -77,6 +90,30 @@ Saturated are the weights at ±127 and the activations that are cut off at 255. 
 rms at the network's outputs, over their standard deviation. The activation error is what rounding
 this layer's activations alone adds to the model. The PTQ error is against the float network, with
 this layer and those before it quantised and no QAT: where it jumps, a layer lost most.";
+
+const GRAPH_LEGEND: &str = "\
+Each error is what this layer alone would cost in that precision: the rms error of the worst
+probability, or that of the worst output as a share of its range.";
+
+fn graph_table(layers: &[GraphLayer]) -> String {
+    let mut text = "layer             shape  precision  fp16 error  INT8 error".to_owned();
+    for (
+        index,
+        GraphLayer { shape: [inputs, outputs], repeats, precision, fp16_error, int8_error },
+    ) in layers.iter().enumerate()
+    {
+        let shape = format!(
+            "{}{inputs} → {outputs}",
+            if *repeats > 1 { format!("{repeats} × ") } else { String::new() }
+        );
+        text += &format!(
+            "\n{index:>5} {shape:>17} {precision:>10} {:>11} {:>11}",
+            figure(*fp16_error),
+            figure(*int8_error)
+        );
+    }
+    text
+}
 
 fn table(layers: &[LayerInspection]) -> String {
     let row = |cells: [&str; 9]| {

@@ -2,16 +2,17 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use clap::Args;
-use gainsmith_pipeline::{Progress, quantize};
+use gainsmith_pipeline::{Precision, Progress, quantize};
 
 use super::outcome::Outcome;
-use crate::flags::{ConfigFlag, DataFlag, DestinationFlags, TableFlags};
+use crate::flags::{ConfigFlag, DataFlag, DestinationFlags, TableFlags, named};
 use crate::terminal::Terminal;
 
 #[derive(Args)]
 #[command(after_help = "Examples:
   gainsmith quantize net.onnx --data table.parquet --inputs a,b,c --targets y --name response
   gainsmith quantize tagger.onnx --data rows.csv --inputs a,b,c --label is_true --efficiency 0.99
+  gainsmith quantize forest.json --data rows.csv --cuts cuts.csv
   gainsmith quantize checkpoint.pth --key ema --activations tanh --data inputs.npy
 
 A final sigmoid or softmax makes a classifier. Without --targets or --label the network's own
@@ -22,9 +23,9 @@ A state dict records neither activations nor wiring. It is taken if --targets or
 its reading, or if its keys are a Sequential's and --activations is given. The command exits 1 if
 the header does not verify, or is too far from your network.")]
 pub struct Quantize {
-    /// A perceptron as ONNX, as a file of `torch.save`, or as safetensors
+    /// ONNX, a file of `torch.save`, safetensors, XGBoost's JSON or LightGBM's text
     network: PathBuf,
-    /// The state dict or the graph's output to take, if the file holds several
+    /// The state dict to take if the file holds several, or the only output of a graph that is wanted
     #[arg(long)]
     key: Option<String>,
     /// What follows the layers of a state dict, such as tanh or bn+relu,relu,sigmoid
@@ -36,7 +37,10 @@ pub struct Quantize {
     destination: DestinationFlags,
     #[command(flatten)]
     config: ConfigFlag,
-    /// Distil the network into ReLU layers of these widths [default: only if it has other activations]
+    /// auto takes the cheapest mixture that is within the limit [default: auto, or int8 if its training is stated]
+    #[arg(long, value_name = "auto|int8|fp16|fp32", value_parser = named::<Precision>)]
+    precision: Option<Precision>,
+    /// Distil the model into ReLU layers of these widths [default: it keeps its own]
     #[arg(long, value_name = "N,N,N", value_delimiter = ',')]
     widths: Option<Vec<usize>>,
     /// The steps in float of a distillation
@@ -60,15 +64,15 @@ impl Quantize {
         (options.config, options.key) = (self.config.read()?, self.key);
         (options.qat_steps, options.qat_learning_rate) = (self.qat_steps, self.qat_learning_rate);
         (options.activations, options.widths) = (self.activations, self.widths);
-        options.float_steps = self.float_steps;
+        (options.float_steps, options.precision) = (self.float_steps, self.precision);
         self.table.apply(&mut options.config);
 
         let result = quantize::quantize(&options, &Terminal)?;
         super::run::print(&result, &result.evaluation.headline.join("\n"), &options.destination)?;
         if !result.evaluation.passed() {
             let failed = result.evaluation.failed_checks().join(", ");
-            let helps = self.qat_steps == Some(0) && !result.evaluation.is_faithful();
-            let advice = if helps { ": `--qat-steps 20000` may help" } else { "" };
+            let helps = self.precision != Some(Precision::Auto) && !result.evaluation.is_faithful();
+            let advice = if helps { ": `--precision auto` may help" } else { "" };
             Terminal.warn(&format!("`gate` would fail {failed}{advice}"));
         }
         Ok(Outcome::of(result.header.is_sound() && result.evaluation.is_faithful()))

@@ -2,12 +2,12 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use clap::Args;
-use gainsmith_pipeline::{Destination, HeaderCheck, RunResult, run};
+use gainsmith_pipeline::{Destination, HeaderCheck, Precision, RunResult, run};
 
 use super::outcome::Outcome;
 use crate::flags::{
     ConfigFlag, DestinationFlags, GateFlags, GenerateFlags, ReadFlags, ShapeFlags, TableFlags,
-    TrainFlags, set,
+    TrainFlags, named, set,
 };
 use crate::terminal::{self, Terminal};
 
@@ -27,6 +27,9 @@ pub struct Run {
     read: ReadFlags,
     #[command(flatten)]
     destination: DestinationFlags,
+    /// The precision of a table's model. auto leaves INT8 only if that fails the gate
+    #[arg(long, value_name = "auto|int8|fp16|fp32", value_parser = named::<Precision>, default_value = "int8")]
+    precision: Precision,
     /// Seeds both the tracks and the training
     #[arg(long, value_name = "S")]
     seed: Option<u64>,
@@ -47,6 +50,7 @@ impl Run {
         let mut options = run::Options::new(&self.destination.out);
         self.destination.apply(&mut options.destination);
         (options.config, options.data) = (self.config.read()?, self.read.data(self.data));
+        options.precision = self.precision;
         let config = &mut options.config;
         self.table.apply(config);
         self.generate.apply(config);

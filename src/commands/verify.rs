@@ -50,11 +50,13 @@ pub fn summary(v: &Verification) -> String {
     let mut lines = vec![
         format!("header {outcome} on {place}: {}", v.device_name),
         format!("  tables:  {tables}"),
-        format!(
+    ];
+    if v.random_inputs > 0 {
+        lines.push(format!(
             "  network: {} mismatches on {} inputs from the data and {} random ones",
             v.mismatches, v.data_inputs, v.random_inputs
-        ),
-    ];
+        ));
+    }
     if v.rows > 0 {
         lines.push(format!(
             "  {}(): {} mismatches on {} rows",
@@ -67,8 +69,14 @@ pub fn summary(v: &Verification) -> String {
         ));
         lines.push(format!("  MSE of its gains against the analytic ones: {}", figure(v.mse)));
     }
-    if v.tensor_cores {
-        lines.push("  The mismatches are those of dp4a and of tensor cores together.".to_owned());
+    if let Some(d) = v.deviation {
+        let [rms, rms_bound, largest, bound] =
+            [d.rms, d.rms_bound, d.largest, d.largest_bound].map(figure);
+        lines.push(format!("  warp_{}(), in fp16: {rms} rms from that (bound {rms_bound}), at worst {largest} (bound {bound})", v.function));
+    } else if v.tensor_cores {
+        lines.push(
+            "  The mismatches are those of one thread and of tensor cores together.".to_owned(),
+        );
     }
     lines.join("\n")
 }

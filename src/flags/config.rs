@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use clap::Args;
-use gainsmith_pipeline::{Config, EncodingKind, FieldChoice, Loss, Schedule};
+use gainsmith_pipeline::{Config, EncodingKind, FieldChoice, Loss, Schedule, Signal};
 
 use super::{ColumnFlags, MapFlags, named, set};
 
@@ -40,9 +40,12 @@ pub struct TableFlags {
     /// Whether a linear part goes past the network in float [default: for each target that it helps]
     #[arg(long, value_name = "true|false")]
     bypass: Option<bool>,
-    /// For a classifier: the class that should pass [default: the largest]
-    #[arg(long, value_name = "N", allow_hyphen_values = true)]
-    signal: Option<i32>,
+    /// For a classifier: the classes that should pass [default: the largest]
+    #[arg(long, value_name = "N[,N…]", value_delimiter = ',', allow_hyphen_values = true)]
+    signal: Option<Vec<i32>>,
+    /// For a classifier: your own cuts, as a table of each bin's lower edges and the least score `cut` that passes
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["efficiency", "bins"])]
+    cuts: Option<PathBuf>,
     /// For a classifier: the share of the signal that should pass [default: 0.99]
     #[arg(long, value_name = "X")]
     efficiency: Option<f64>,
@@ -61,7 +64,8 @@ impl TableFlags {
         set(&mut table.bypass, self.bypass.map(Some));
         set(&mut classifier.label, self.columns.label.map(Some));
         set(&mut classifier.weight, self.columns.weight.map(Some));
-        set(&mut classifier.signal, self.signal.map(Some));
+        set(&mut classifier.signal, self.signal.map(Signal::new).map(Some));
+        set(&mut classifier.cuts, self.cuts.map(Some));
         set(&mut classifier.efficiency, self.efficiency);
         classifier.bins.extend(self.bins);
     }

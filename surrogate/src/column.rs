@@ -41,6 +41,8 @@ impl Column {
     pub(crate) fn fit(&mut self, values: impl Iterator<Item = f64>, margin: f64) {
         let ends = |[low, high]: [f64; 2], value: f64| [low.min(value), high.max(value)];
         let [low, high] = values.fold([f64::INFINITY, f64::NEG_INFINITY], ends);
+        // A column may be missing in every row.
+        let [low, high] = if low <= high { [low, high] } else { [0.0; 2] };
         let reach = margin * (self.scaled(high) - self.scaled(low));
         let (range, least) = if self.logarithmic {
             ([low / reach.exp2(), high * reach.exp2()], f32::MIN_POSITIVE)
@@ -105,7 +107,7 @@ pub fn random_rows(columns: &[Column], rows: usize) -> Vec<f32> {
 pub enum Status {
     /// Every input is inside the trained range.
     Inside = 0,
-    /// An input is outside the trained range, and the outputs are those of the nearest point that is.
+    /// An input is outside the trained range. An INT8 network then reads the nearest point that is not.
     Outside = 1,
     /// An input is NaN or infinite, and the outputs are zero.
     Invalid = 2,
@@ -113,10 +115,18 @@ pub enum Status {
 
 impl Status {
     pub(crate) fn of(columns: &[Column], inputs: &[f32]) -> Self {
-        if !inputs.iter().all(|x| x.is_finite()) {
-            return Self::Invalid;
+        if inputs.iter().fold(true, |all, x| all & x.is_finite()) {
+            Self::of_range(columns, inputs)
+        } else {
+            Self::Invalid
         }
-        let is_inside = columns.iter().zip(inputs).all(|(column, &x)| column.hold(x) == x);
+    }
+
+    /// Takes NaN for a missing value, which lies inside.
+    pub(crate) fn of_range(columns: &[Column], inputs: &[f32]) -> Self {
+        let is_outside =
+            |(Column { range: [low, high], .. }, x): (&Column, &f32)| (x < low) | (x > high);
+        let is_inside = !columns.iter().zip(inputs).fold(false, |any, pair| any | is_outside(pair));
         if is_inside { Self::Inside } else { Self::Outside }
     }
 

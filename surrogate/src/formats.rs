@@ -7,6 +7,7 @@ use gainsmith_files::{Result, Source};
 
 use crate::ModelFile;
 use crate::classifier::ClassifierFile;
+use crate::graph::GraphFile;
 use crate::kind::Kind;
 use crate::table::TableFile;
 
@@ -17,10 +18,11 @@ pub fn read(path: impl AsRef<Path>) -> Result<Box<dyn Kind>> {
 
 /// Reads and checks a model of any kind from an open input.
 pub fn from_source(source: Source) -> Result<Box<dyn Kind>> {
-    let others = [TableFile::FORMAT, ClassifierFile::FORMAT];
+    let others = [TableFile::FORMAT, ClassifierFile::FORMAT, GraphFile::FORMAT];
     Ok(match TensorFile::read_any(source, ModelFile::FORMAT, &others)? {
         file if file.is(TableFile::FORMAT) => Box::new(TableFile::from_tensors(&file)?),
         file if file.is(ClassifierFile::FORMAT) => Box::new(ClassifierFile::from_tensors(&file)?),
+        file if file.is(GraphFile::FORMAT) => Box::new(GraphFile::from_tensors(&file)?),
         file => Box::new(ModelFile::from_tensors(&file)?),
     })
 }

@@ -1,4 +1,5 @@
-//! An INT8 network made into a function that users call: the Kalman gain, any [`table`]'s, or a [`classifier`].
+//! A model made into a function that users call: an INT8 network for the Kalman gain, any [`table`] or a [`classifier`],
+//! or a [`graph`] in any precision.
 //!
 //! Each kind of surrogate has a folder, and implements [`Kind`]. Its Rust stands beside its C++
 //! twin. The two do the same f32 operations in the same order, so the exported header equals
@@ -31,6 +32,7 @@ mod end_to_end;
 mod fingerprints;
 mod formats;
 mod gain;
+pub mod graph;
 mod inputs;
 pub mod kind;
 mod model_card;
@@ -45,6 +47,6 @@ pub use gain::{
     Status, Surrogate,
 };
 pub use inputs::{Inputs, Update};
-pub use kind::Kind;
+pub use kind::{Body, Kind, Stage};
 pub use model_card::{Conversion, Fidelity, ModelCard, Spread};
 pub use store::{FLOAT_PREFIX, Networks};

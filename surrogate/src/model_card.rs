@@ -1,9 +1,11 @@
 //! What a model records of its making.
 
+use gainsmith_graph::Graph;
 use gainsmith_quantize::LossPoint;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use crate::kind::percent;
 use crate::{EventFingerprint, TrainingFingerprints};
 
 /// How a model was made. The JSON values belong to the crates that write them.
@@ -28,9 +30,12 @@ pub struct ModelCard {
     /// How closely the model follows the network that it was imported from.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub fidelity: Option<Fidelity>,
-    /// The weights of the imported network, if its answers stood for the targets or the label.
-    #[serde(default, skip_serializing_if = "Value::is_null")]
-    pub source: Value,
+    /// The model in float that this one was made from, unless it is the float network of its own file.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub source: Option<Graph>,
+    /// Whether the source's answers stood for the targets or the label.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub source_stands_in: bool,
     /// The fingerprints of the rows that the model trained or was validated on. Generated tracks are known by `data`
     /// alone.
     #[serde(skip)]
@@ -41,6 +46,22 @@ pub struct ModelCard {
 }
 
 impl ModelCard {
+    /// Each output's rms error on the test rows, as a header's comments give it.
+    pub(crate) fn rms_errors(&self) -> Vec<String> {
+        self.metrics["rms"]
+            .as_array()
+            .into_iter()
+            .flatten()
+            .map_while(|share| share.as_f64().map(percent))
+            .collect()
+    }
+
+    /// A classifier's efficiency and its fake rate on the test rows, as a header's comments give them.
+    pub(crate) fn rates(&self) -> Option<(String, String)> {
+        let share = |key: &str| self.metrics[key].as_f64().map(percent);
+        share("efficiency").zip(share("fake_rate"))
+    }
+
     /// Whether the card has fingerprints, which the first versions of each format lack.
     pub(crate) fn has_fingerprints(&self) -> bool {
         self.fingerprints.is_some() || !self.events.is_empty()
@@ -53,7 +74,7 @@ impl ModelCard {
 pub struct Fidelity {
     /// The user's network, in words.
     pub network: String,
-    /// How the user's network became one of integers.
+    /// How the user's network became that of the header.
     pub conversion: Conversion,
     /// The number of test rows.
     pub rows: usize,
@@ -63,7 +84,7 @@ pub struct Fidelity {
     pub largest: f64,
 }
 
-/// How a float network becomes one of integers.
+/// How a float model becomes that of a header.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Conversion {
@@ -74,6 +95,8 @@ pub enum Conversion {
     Trained,
     /// A new network of ReLUs learns the float network's function.
     Distilled,
+    /// The model keeps its own operations, and each layer gets a precision.
+    Direct,
 }
 
 /// The values of one target, on the scale on which its network works.

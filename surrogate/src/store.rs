@@ -2,15 +2,17 @@
 
 use gainsmith_files::tensors::{Format, TensorFile, TensorWriter};
 use gainsmith_files::{Error, Result};
-use gainsmith_quantize::{FloatNetwork, IntNetwork};
+use gainsmith_graph::{Dense, Function, Vector};
+use gainsmith_quantize::{CODES_PER_UNIT, FloatNetwork, IntNetwork};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use crate::fingerprints::StoredRows;
-use crate::{ModelCard, TrainingFingerprints};
+use crate::ramp::Ramp;
+use crate::{ModelCard, Stage, TrainingFingerprints};
 
 pub(crate) const MAX_BYTES: u64 = 256 << 20;
-const FILE_NAME: &str = "model.safetensors";
+pub(crate) const FILE_NAME: &str = "model.safetensors";
 pub(crate) const MISFIT: &str = "its networks do not fit its encoding";
 /// What the names of the float network's tensors begin with.
 pub const FLOAT_PREFIX: &str = "float";
@@ -29,6 +31,46 @@ pub struct Networks<'a> {
 }
 
 impl Networks<'_> {
+    /// The outputs of each network for whole rows of codes.
+    pub fn infer(&self, codes: &[u8]) -> [Vec<f32>; 3] {
+        [self.float.infer(codes), self.calibrated.infer_rows(codes), self.integer.infer_rows(codes)]
+    }
+
+    /// The outputs of one network in a graph, for the features that these ramps read.
+    pub(crate) fn in_graph<'a>(
+        &self,
+        features: &Vector<'a>,
+        ramps: &[Ramp],
+        stage: Stage,
+    ) -> Vector<'a> {
+        let mut x = features.pick(ramps.iter().map(|ramp| ramp.feature));
+        if stage == Stage::Final {
+            let mut scaling = Vec::from_iter(ramps.iter().map(|ramp| [ramp.scale, ramp.offset]));
+            for layer in self.integer.layers() {
+                let steps =
+                    Vec::from_iter(layer.shifts.iter().map(|&shift| 0.5_f32.powi(shift.into())));
+                let steps = if steps.is_empty() { self.integer.scales().to_vec() } else { steps };
+                x = x.dense(Dense::of_integers(layer, steps, std::mem::take(&mut scaling)));
+            }
+            return x;
+        }
+        let part =
+            |part: fn(&Ramp) -> f32| x.constants(ramps.iter().map(|ramp| part(ramp) / 255.0));
+        x = x.multiply_add(part(|ramp| ramp.scale), part(|ramp| ramp.offset - 0.5)).clamp(0.0, 1.0)
+            * f64::from(255.0 / CODES_PER_UNIT);
+        for (index, layer) in self.float.layers().iter().enumerate() {
+            let (inputs, read) =
+                (layer.nrows() - 1, if index == 0 { x } else { x.map(Function::Relu) });
+            x = read.dense(Dense::new(
+                inputs,
+                layer.ncols(),
+                |i, j| layer[(i, j)].into(),
+                |j| layer[(inputs, j)].into(),
+            ));
+        }
+        x
+    }
+
     /// Whether all three have the same inputs and outputs.
     fn are_alike(&self) -> bool {
         let shape = (self.integer.inputs(), self.integer.outputs());
@@ -73,7 +115,7 @@ pub(crate) fn write(
     // A model is written in the first version that can hold it, and so keeps the bytes that it had.
     let is_plain = card.fidelity.is_none() && card.spreads.is_empty() && card.warnings.is_empty();
     let version = match () {
-        () if card.has_fingerprints() => format.version,
+        () if card.has_fingerprints() || card.source.is_some() => format.version,
         () if is_plain && is_of_version_1 => 1,
         () => format.version - 1,
     };

@@ -24,6 +24,9 @@ pub(super) trait Cells {
     /// Appends the next row's values, of which a bad row may leave some.
     fn append_row(&mut self, columns: &[Wanted], values: &mut Vec<f64>) -> Result<Next>;
 
+    /// Appends further rows that are known at once to hold finite floats, if there are any.
+    fn append_floats(&mut self, _: &mut Vec<f64>) {}
+
     /// What was let pass in the rows so far.
     fn warnings(&self) -> Vec<Message> {
         Vec::new()
@@ -55,6 +58,8 @@ pub enum Role {
     /// Any number.
     #[default]
     Number,
+    /// Any number, or NaN for one that is missing.
+    NumberOrMissing,
     /// One of these classes or, if there are none, any whole number.
     Label(Vec<i32>),
     /// A row's weight, which is not negative.
@@ -77,6 +82,7 @@ impl Wanted {
             return Some(format!("`{name}` is {value}, and the model's classes are {known:?}"));
         }
         let cause = match value {
+            _ if value.is_nan() && self.role == Role::NumberOrMissing => return None,
             _ if !value.is_finite() => "not a finite number",
             _ if !(value as f32).is_finite() => "too large for a float",
             _ if self.logarithmic && (value as f32) < f32::MIN_POSITIVE => {

@@ -121,26 +121,40 @@ impl Columns {
 pub struct Rows {
     table: Columns,
     columns: Vec<Wanted>,
+    /// The number of leading columns that are hashed.
     inputs: usize,
     fingerprint: Fingerprint,
     notes: Notes,
 }
 
 impl Rows {
+    /// Leaves the inputs out of the table's fingerprint, for a reader that has no use for it.
+    pub fn unhashed(self) -> Self {
+        Self { inputs: 0, ..self }
+    }
+
     /// Whole rows, or `None` at the end.
     pub fn next_chunk(&mut self) -> Result<Option<Vec<f64>>> {
-        let mut values = Vec::new();
+        let is_plain = |column: &Wanted| {
+            matches!(column.role, Role::Number | Role::NumberOrMissing) && !column.logarithmic
+        };
+        let (mut values, takes_any_float) = (Vec::new(), self.columns.iter().all(is_plain));
         while values.len() < CHUNK_VALUES {
             let start = values.len();
             match self.table.cells.append_row(&self.columns, &mut values)? {
-                Next::Good => continue,
+                Next::Good => {
+                    if takes_any_float {
+                        self.table.cells.append_floats(&mut values);
+                    }
+                    continue;
+                }
                 Next::Bad(error) => self.notes.bad_row(error)?,
                 Next::End => break,
             }
             values.truncate(start);
         }
-        for row in values.chunks(self.columns.len()) {
-            self.fingerprint.rows += 1;
+        self.fingerprint.rows += values.len() / self.columns.len();
+        for row in values.chunks(self.columns.len()).filter(|_| self.inputs > 0) {
             self.fingerprint.inputs =
                 (self.fingerprint.inputs + hash(&row[..self.inputs])) % (1 << 48);
         }

@@ -2,7 +2,7 @@
 
 use gainsmith_files::{Message, Result, Row, Source, Table};
 
-use super::cells::{Cells, Next, Wanted};
+use super::cells::{Cells, Next, Role, Wanted};
 
 pub(super) struct TextRows {
     table: Table,
@@ -65,6 +65,10 @@ impl Cells for TextRows {
         Ok(appended.map_or_else(Next::Bad, |()| Next::Good))
     }
 
+    fn append_floats(&mut self, values: &mut Vec<f64>) {
+        self.table.take_floats(values);
+    }
+
     fn warnings(&self) -> Vec<Message> {
         self.table.warnings()
     }
@@ -72,7 +76,12 @@ impl Cells for TextRows {
 
 fn append(row: &Row, columns: &[Wanted], values: &mut Vec<f64>) -> Result<()> {
     for column in columns {
-        let value = row.number(column.index).map_err(|e| e.about(format!("`{}`", column.name)))?;
+        let value = match row.number(column.index) {
+            Err(_) if column.role == Role::NumberOrMissing && row.is_missing(column.index) => {
+                f64::NAN
+            }
+            number => number.map_err(|e| e.about(format!("`{}`", column.name)))?,
+        };
         if let Some(cause) = column.fault(value) {
             return Err(row.error_in(column.index, cause));
         }

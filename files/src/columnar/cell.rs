@@ -21,7 +21,37 @@ pub enum Cell {
 }
 
 /// The same rows of each column that was asked for.
-pub type Batch = Vec<Vec<Cell>>;
+pub type Batch = Vec<Values>;
+
+/// Some rows of one column. Floats without a null, which most columns hold, stay as they are stored.
+#[derive(Clone, Debug)]
+pub enum Values {
+    /// Floats.
+    Singles(Vec<f32>),
+    /// Doubles.
+    Doubles(Vec<f64>),
+    /// Anything.
+    Cells(Vec<Cell>),
+}
+
+impl Values {
+    pub(crate) fn len(&self) -> usize {
+        match self {
+            Self::Singles(all) => all.len(),
+            Self::Doubles(all) => all.len(),
+            Self::Cells(all) => all.len(),
+        }
+    }
+
+    #[inline]
+    pub(crate) fn get(&self, row: usize) -> Option<Cow<'_, Cell>> {
+        Some(match self {
+            Self::Singles(all) => Cow::Owned(Cell::Single(*all.get(row)?)),
+            Self::Doubles(all) => Cow::Owned(Cell::Double(*all.get(row)?)),
+            Self::Cells(all) => Cow::Borrowed(all.get(row)?),
+        })
+    }
+}
 
 /// A table that is read a batch at a time. Its errors are causes, to which the reader adds the name.
 pub trait Columnar {

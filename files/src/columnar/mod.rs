@@ -6,7 +6,7 @@ mod lender;
 mod parquet;
 mod writer;
 
-pub use self::cell::{Batch, Cell, Columnar, Type};
+pub use self::cell::{Batch, Cell, Columnar, Type, Values};
 pub use self::format::TableFormat;
 pub(crate) use self::lender::is_lent;
 pub use self::lender::{Lender, borrow_from};

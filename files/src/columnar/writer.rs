@@ -99,7 +99,9 @@ impl TableDraft {
         }
         let all = Vec::from_iter(0..self.names.len());
         while let Some(batch) = table.next_batch(&all).map_err(|cause| Error::new(path, cause))? {
-            let row = |row: usize| batch.iter().map(move |column| column[row].clone());
+            let row = |row: usize| {
+                batch.iter().filter_map(move |column| Some(column.get(row)?.into_owned()))
+            };
             self.append((0..batch[0].len()).flat_map(row).collect())?;
         }
         Ok(())

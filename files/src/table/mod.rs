@@ -172,6 +172,14 @@ impl Table {
         Ok(goes_on.then(|| self.row()))
     }
 
+    /// Appends the selected cells of further rows, as far as they are known at once to be numbers that a float can hold.
+    /// That may be none. It is much quicker than taking the rows one by one.
+    pub fn take_floats(&mut self, rows: &mut Vec<f64>) {
+        if let Storage::Columns(batches) = &mut self.storage {
+            batches.take_floats(rows);
+        }
+    }
+
     /// Lets a gzip stream that is cut short end the table after its last whole line. The caller must then ask
     /// [`Self::take_cut`] for the error.
     pub fn read_up_to_a_cut(&mut self) {

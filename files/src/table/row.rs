@@ -1,5 +1,6 @@
 //! One row of a table, read by column.
 
+use std::borrow::Cow;
 use std::path::Path;
 
 use super::batches::Batches;
@@ -24,7 +25,7 @@ pub struct Row<'a> {
 /// A cell of either storage.
 enum Value<'a> {
     Text(&'a str),
-    Typed(&'a Cell),
+    Typed(Cell),
 }
 
 impl Storage {
@@ -99,12 +100,25 @@ impl Row<'_> {
         let number = match (self.value(column)?, self.storage) {
             (Value::Text(cell), Storage::Text(text)) => text.numbers.read(cell),
             (Value::Text(cell), _) => Numbers::default().read(cell),
-            (Value::Typed(&Cell::Whole(number)), _) => Some(number as f64),
-            (Value::Typed(&Cell::Single(number)), _) => Some(number.into()),
-            (Value::Typed(&Cell::Double(number)), _) => Some(number),
+            (Value::Typed(Cell::Whole(number)), _) => Some(number as f64),
+            (Value::Typed(Cell::Single(number)), _) => Some(number.into()),
+            (Value::Typed(Cell::Double(number)), _) => Some(number),
             _ => None,
         };
         number.filter(|n| n.is_finite()).ok_or_else(|| self.unexpected(column, "a finite number"))
+    }
+
+    /// Whether the cell is empty, null, NaN or R's `NA`.
+    pub fn is_missing(&self, column: usize) -> bool {
+        match self.value(column) {
+            Ok(Value::Text(cell)) => {
+                ["", "nan", "-nan", "na"].iter().any(|word| cell.eq_ignore_ascii_case(word))
+            }
+            Ok(Value::Typed(Cell::Single(number))) => number.is_nan(),
+            Ok(Value::Typed(Cell::Double(number))) => number.is_nan(),
+            Ok(Value::Typed(cell)) => cell == Cell::Null,
+            Err(_) => self.storage.text().is_some_and(|text| column < text.cells.count()),
+        }
     }
 
     /// `N` neighbouring cells as finite numbers.
@@ -183,8 +197,8 @@ impl Row<'_> {
                 text.cells.get(column).filter(|_| column < text.cells.width()).map(Value::Text)
             }
             Storage::Columns(batches) => batches.cell(column).map(|cell| match cell {
-                Cell::Text(text) => Value::Text(text.trim()),
-                typed => Value::Typed(typed),
+                Cow::Borrowed(Cell::Text(text)) => Value::Text(text.trim()),
+                typed => Value::Typed(typed.into_owned()),
             }),
         };
         value.ok_or_else(|| self.ends_before(column))
@@ -194,7 +208,7 @@ impl Row<'_> {
     fn exact_integer(&self, column: usize) -> Option<u64> {
         match self.value(column).ok()? {
             Value::Text(text) => text.parse().ok(),
-            Value::Typed(&Cell::Whole(number)) => number.try_into().ok(),
+            Value::Typed(Cell::Whole(number)) => number.try_into().ok(),
             Value::Typed(_) => None,
         }
     }

@@ -1,6 +1,8 @@
 //! The types of a graph's numbers, as far as they change its arithmetic.
 
-use gainsmith_files::onnx::{BFLOAT16, BOOL, DOUBLE, FLOAT, FLOAT16, INT32, INT64};
+use gainsmith_files::onnx::{
+    BFLOAT16, BOOL, DOUBLE, FLOAT, FLOAT16, INT8, INT16, INT32, INT64, UINT8, UINT16,
+};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) enum Element {
@@ -8,7 +10,9 @@ pub(super) enum Element {
     /// Of 32 or 64 bits with a sign. Their quotients are cut to whole numbers.
     Whole,
     Truth,
-    /// Narrow or unsigned whole numbers, which wrap around, or no numbers at all.
+    /// Whole numbers between these bounds, at which their arithmetic wraps around.
+    Narrow([f64; 2]),
+    /// Text, and numbers of any other type.
     Other,
 }
 
@@ -19,26 +23,11 @@ impl Element {
             Ok(0 | FLOAT | DOUBLE | FLOAT16 | BFLOAT16) => Self::Real,
             Ok(INT32 | INT64) => Self::Whole,
             Ok(BOOL) => Self::Truth,
+            Ok(UINT8) => Self::Narrow([0.0, 255.0]),
+            Ok(INT8) => Self::Narrow([-128.0, 127.0]),
+            Ok(UINT16) => Self::Narrow([0.0, 65_535.0]),
+            Ok(INT16) => Self::Narrow([-32_768.0, 32_767.0]),
             _ => Self::Other,
-        }
-    }
-
-    /// What becomes of a number in this type, if that is known.
-    pub fn cast(self, x: f64) -> Option<f64> {
-        match self {
-            Self::Real => Some(x),
-            Self::Whole => Some(x.trunc()),
-            Self::Truth => Some(f64::from(x != 0.0)),
-            Self::Other => None,
-        }
-    }
-
-    /// Whether an operator does to such numbers what it does to real ones.
-    pub fn is_exact_in(self, operator: &str) -> bool {
-        match operator {
-            "Div" | "Pow" | "Erf" | "Gemm" => self == Self::Real,
-            "Add" | "Sub" | "Mul" | "Neg" | "MatMul" => matches!(self, Self::Real | Self::Whole),
-            _ => true,
         }
     }
 }

@@ -1,176 +1,211 @@
-//! Reads an ONNX graph by following a row through it.
+//! Reads an ONNX graph, operation by operation.
 //!
-//! The nodes are taken in their order. Each value is a constant, a row on its way from the input, or the cause why it
-//! is neither. So an operator is refused only if the output that is wanted depends on it.
+//! The graph is run on a small batch. The numbers of its first row are those of a [`Builder`], and the others are
+//! unknown. So whatever an exporter computes from shapes and weights becomes a constant, and an output that stays unknown
+//! shows that the graph mixes its rows.
 
-mod attributes;
-mod constants;
-mod curves;
+mod call;
 mod elements;
-mod flow;
-mod operators;
-mod tensors;
+mod elementwise;
+mod moves;
+mod ports;
+mod products;
+mod quantisers;
+mod reductions;
+mod stored;
+mod tensor;
 #[cfg(test)]
 mod tests;
+mod trace;
+mod trees;
+mod windows;
 
-use std::collections::HashMap;
-use std::rc::Rc;
+use std::path::Path;
 
 use gainsmith_files::onnx::{Graph, Model, Node};
-use gainsmith_files::{Error, Hint, Message, Source};
+use gainsmith_files::{Error, Source};
+use gainsmith_graph::{Builder, Function, Operation, Value};
 
-use self::constants::Constant;
-use self::flow::{Flow, Input, Paths};
-use self::tensors::Tensors;
-use crate::Network;
-use crate::network::layer_names;
-use crate::reading::{Reading, Wiring};
+use self::elements::Element;
+use self::ports::{Batch, Port};
+use self::stored::Store;
+use self::tensor::{Number, Result, Tensor};
+use self::trace::{Item, Trace};
+use crate::Reading;
 
-/// The most nodes of a graph. A perceptron has a few for each layer.
-const MAX_NODES: usize = 1000;
+/// The most nodes of a graph.
+const MAX_NODES: usize = 5000;
+const NOT_ONE_ROW: &str = "gainsmith takes a function of one row of a fixed length. Export the networks that a graph network \
+                           applies to each node or edge, or one step of a recurrent cell, and loop over them in your kernel";
 
-#[derive(Clone)]
-enum Value {
-    Constant(Rc<Constant>),
-    Flow(Flow),
-    /// The likeliest class, which an `ArgMax` chose.
-    Label,
+/// What is to be read of a file.
+struct Subject<'a> {
+    path: &'a Path,
+    graph: &'a Graph,
+    opset: i64,
+    outputs: Vec<&'a str>,
+    nodes: Vec<&'a Node>,
+    ports: Vec<Port<'a>>,
 }
-
-/// A value, or why it is none.
-type Outcome = Result<Value, String>;
 
 pub(crate) fn read(source: Source, key: Option<&str>) -> gainsmith_files::Result<Reading> {
     let path = source.path().to_owned();
     let Model { graph, opset_import, .. } = Model::read(source)?;
     let standard = opset_import.iter().find(|set| ["", "ai.onnx"].contains(&&set.domain[..]));
-    let graph = graph.unwrap_or_default();
-    let mut reader = Reader {
-        tensors: Tensors::beside(&path),
-        values: HashMap::new(),
-        paths: Paths::default(),
-        classes: Vec::new(),
-        opset: standard.map_or(0, |set| set.version),
-    };
-    reader.read(&graph, key).map_err(|cause| Error::new(&path, cause))
+    let (graph, opset) = (graph.unwrap_or_default(), standard.map_or(0, |set| set.version));
+    Subject::new(&path, &graph, opset, key)
+        .and_then(|subject| subject.read())
+        .map_err(|cause| Error::new(&path, cause))
 }
 
-struct Reader<'a> {
-    tensors: Tensors,
-    values: HashMap<&'a str, Outcome>,
-    paths: Paths,
-    /// As scikit-learn's graphs list them.
-    classes: Vec<f64>,
-    /// The version of ONNX's own operators.
-    opset: i64,
-}
-
-impl<'a> Reader<'a> {
-    fn read(&mut self, graph: &'a Graph, key: Option<&str>) -> Result<Reading, Message> {
+impl<'a> Subject<'a> {
+    fn new(path: &'a Path, graph: &'a Graph, opset: i64, key: Option<&'a str>) -> Result<Self> {
         if [graph.node.len(), graph.input.len(), graph.output.len()]
             .iter()
             .any(|&count| count > MAX_NODES)
         {
             return Err(format!(
-                "it has more than the limit of {MAX_NODES} nodes, inputs or outputs, so it is no small perceptron"
-            ).into());
+                "it has more than the limit of {MAX_NODES} nodes, inputs or outputs"
+            ));
         }
-        for input in &graph.input {
-            self.values.insert(&input.name, Ok(Value::Flow(self.paths.input(input))));
-        }
-        for tensor in &graph.initializer {
-            self.values.insert(&tensor.name, self.tensors.read(tensor).map(Value::from));
-        }
-        for node in &graph.node {
-            let mut outcome = Some(self.run(node));
-            for name in &node.output {
-                let further = || Err(format!("{} has a further output that is used", title(node)));
-                self.values.insert(name, outcome.take().unwrap_or_else(further));
+        let all = Vec::from_iter(graph.output.iter().map(|output| &output.name[..]));
+        let outputs = match key {
+            Some(key) if !all.contains(&key) => {
+                return Err(format!("has no output `{key}`, but {all:?}"));
             }
-        }
-
-        let (name, flow) = self.output(graph, key)?;
-        let (inputs, steps) = self.paths.steps(&flow)?;
-        let network = Network::fold(&steps)?;
-        let classes = Vec::from_iter(self.classes.iter().map(|&class| class as i32));
-        let are_usable = classes.len() == network.outputs().max(2)
-            && classes.iter().map(|&class| f64::from(class)).eq(self.classes.iter().copied());
-        if let Some(class) = classes
-            .iter()
-            .enumerate()
-            .find_map(|(at, class)| (are_usable && classes[..at].contains(class)).then_some(class))
-        {
-            return Err(format!("it gives the class {class} to several outputs").into());
-        }
-        let place = |own: &Input| graph.input.iter().position(|input| input.name == own.name);
-        let columns = column_names(&inputs, network.inputs());
-        Ok(Reading {
-            notes: Vec::from_iter(
-                (graph.output.len() > 1).then(|| format!("taking its output `{name}`")),
-            ),
-            layers: layer_names(&steps),
-            normalised_by: Default::default(),
-            doubts: Vec::new(),
-            wiring: Wiring::Recorded,
-            reorders_inputs: !inputs.is_sorted_by_key(place),
-            inputs: columns.unwrap_or_default(),
-            classes: if are_usable { classes } else { Vec::new() },
-            network,
+            Some(key) => vec![key],
+            None => all,
+        };
+        let nodes = ports::needed(graph, &outputs);
+        Ok(Self {
+            path,
+            graph,
+            opset,
+            ports: ports::ports(graph, &nodes, &outputs)?,
+            outputs,
+            nodes,
         })
     }
 
-    /// The only output that is no label, or the one that `key` names.
-    fn output(&self, graph: &'a Graph, key: Option<&str>) -> Result<(&'a str, Flow), Message> {
-        let all = Vec::from_iter(graph.output.iter().map(|output| &output.name[..]));
-        let is_wanted = |name: &&str| match key {
-            Some(key) => *name == key,
-            None => all.len() == 1 || !matches!(self.value(name), Ok(Value::Label)),
+    fn read(&self) -> Result<Reading> {
+        let mixes = || {
+            format!("its outputs for one row depend on the other rows of a batch. {NOT_ONE_ROW}")
         };
-        match (&Vec::from_iter(all.iter().copied().filter(is_wanted))[..], key) {
-            (&[name], _) => match self.value(name)? {
-                Value::Flow(flow) => Ok((name, flow)),
-                Value::Constant(_) => {
-                    Err(format!("its output `{name}` does not depend on its input").into())
-                }
-                Value::Label => Err(format!(
-                    "its output `{name}` is the class that an `ArgMax` chose: export the scores"
-                )
-                .into()),
+        let reading = match self.ports[0].batch {
+            Batch::None => self.trace(1)?,
+            Batch::Fixed(rows) => self.trace(rows)?,
+            Batch::Any => match self.trace(2) {
+                Ok(Some(first)) => self.trace(3)?.filter(|other| other.graph == first.graph),
+                Ok(None) => None,
+                // An exporter may have written the size of its example into a shape.
+                Err(cause) => self.trace(1).map_err(|_| cause)?,
             },
-            (_, Some(key)) => Err(format!("has no output `{key}`, but {all:?}").into()),
-            ([], _) => Err("has no output of scores".into()),
-            (several, _) => {
-                Err(Hint::ChooseGraphOutput.after(format!("has several outputs, {several:?}")))
+        };
+        let listed =
+            |port: &Port| self.graph.input.iter().position(|input| input.name == port.info.name);
+        let reorders_inputs = !self.ports.is_sorted_by_key(listed);
+        Ok(Reading {
+            inputs: ports::column_names(&self.ports),
+            reorders_inputs,
+            ..reading.ok_or_else(mixes)?
+        })
+    }
+
+    /// Runs the graph on a batch of so many rows. Gives `None` if it mixes them.
+    fn trace(&self, rows: usize) -> Result<Option<Reading>> {
+        let builder = &Builder::new(self.ports.iter().map(Port::width).sum());
+        let (items, classes, probabilities) = Default::default();
+        let mut trace = Trace {
+            builder,
+            store: Store::beside(self.path),
+            items,
+            opset: self.opset,
+            classes,
+            probabilities,
+        };
+        for tensor in &self.graph.initializer {
+            trace.items.insert(&tensor.name, trace.store.read(tensor).map(Item::Tensor));
+        }
+        let inputs = builder.inputs();
+        let mut columns = inputs.values().iter().copied().map(Some);
+        for port in &self.ports {
+            let shape = Vec::from_iter(
+                (port.batch != Batch::None)
+                    .then_some(rows)
+                    .into_iter()
+                    .chain(port.row.iter().copied()),
+            );
+            let numbers = columns
+                .by_ref()
+                .take(port.width())
+                .chain(std::iter::repeat(None))
+                .take(rows.saturating_mul(port.width()));
+            let tensor = Tensor::new(&shape, Element::of(port.info.element().into()), numbers)?;
+            trace.items.insert(&port.info.name, Ok(Item::Tensor(tensor)));
+        }
+        self.nodes.iter().try_for_each(|node| trace.add(node))?;
+
+        let (mut outputs, mut names) = (Vec::<Number>::new(), Vec::new());
+        for &name in &self.outputs {
+            if let Item::Tensor(tensor) = trace.item(name)? {
+                let has_rows = rows == 1 || tensor.shape().first() == Some(&rows);
+                outputs.extend(
+                    tensor
+                        .numbers
+                        .iter()
+                        .take(tensor.numbers.len() / rows)
+                        .map(|number| number.filter(|_| has_rows)),
+                );
+                outputs.extend((!has_rows).then_some(None));
+                names.push(name);
             }
         }
-    }
-
-    fn value(&self, name: &str) -> Outcome {
-        let missing =
-            || Err(format!("this ONNX model is damaged: nothing gives `{name}` before it is used"));
-        self.values.get(name).cloned().unwrap_or_else(missing)
+        if names.is_empty() {
+            return Err("its output is the class that it chose: export the scores".into());
+        }
+        let Some(values) = outputs.iter().copied().collect::<Option<Vec<_>>>() else {
+            return Ok(None);
+        };
+        let graph = builder.finish(&builder.vector(values))?;
+        let is_classifier = outputs == trace.probabilities || gives_probabilities(&graph);
+        let classes = usable_classes(&trace.classes, outputs.len().max(2))?;
+        let notes = (self.graph.output.len() > 1)
+            .then(|| format!("taking its outputs `{}`", names.join("`, `")));
+        let classes = if is_classifier { classes } else { Vec::new() };
+        Ok(Some(Reading {
+            classes,
+            notes: Vec::from_iter(notes),
+            ..Reading::new(graph, is_classifier)
+        }))
     }
 }
 
-impl From<Constant> for Value {
-    fn from(constant: Constant) -> Self {
-        Self::Constant(Rc::new(constant))
+/// Whether the outputs are a softmax, one sigmoid, or the two probabilities that scikit-learn makes of that.
+fn gives_probabilities(graph: &gainsmith_graph::Graph) -> bool {
+    let node = |value: Value| value.node().map(|node| &graph.nodes()[node]);
+    let is_sigmoid =
+        |value| node(value).is_some_and(|node| node.operation == Operation::Map(Function::Sigmoid));
+    match *graph.outputs() {
+        [only] => is_sigmoid(only),
+        [first @ Value::Of(_, at), second] if is_sigmoid(second) => {
+            node(first).and_then(|node| node.scaling(at as usize)) == Some((second, [-1.0, 1.0]))
+        }
+        _ => graph
+            .whole(graph.outputs())
+            .is_some_and(|node| graph.nodes()[node].operation == Operation::Softmax),
     }
 }
 
-/// A name for each of so many columns, if the graph has several inputs or only one column. Those of a wide input `x`
-/// are `x[0]`, `x[1]` and so on.
-fn column_names(inputs: &[Input], columns: usize) -> Option<Vec<String>> {
-    let widths = inputs.iter().try_fold(0_i64, |sum, input| sum.checked_add(input.width.max(1)));
-    let names = inputs.iter().flat_map(|Input { name, width }| {
-        (0..*width.max(&1))
-            .map(move |at| if *width > 1 { format!("{name}[{at}]") } else { name.clone() })
-    });
-    (widths == Some(columns as i64) && (inputs.len() > 1 || columns == 1)).then(|| names.collect())
-}
-
-/// What a message calls a node.
-fn title(node: &Node) -> String {
-    let name = Some(&node.name).filter(|name| !name.is_empty()).or(node.output.first());
-    format!("operator `{}` at node `{}`", node.op_type, name.map_or("", |name| name))
+/// The classes that a graph lists, if they are so many whole numbers.
+fn usable_classes(listed: &[f64], count: usize) -> Result<Vec<i32>> {
+    let classes = Vec::from_iter(listed.iter().map(|&class| class as i32));
+    if classes.len() != count
+        || classes.iter().map(|&class| f64::from(class)).ne(listed.iter().copied())
+    {
+        return Ok(Vec::new());
+    }
+    match (0..count).find(|&at| classes[..at].contains(&classes[at])) {
+        Some(at) => Err(format!("it gives the class {} to several outputs", classes[at])),
+        None => Ok(classes),
+    }
 }

@@ -48,69 +48,42 @@ fn between(lines: &str) -> Result<Reading, String> {
 }
 
 #[test]
-fn an_activation_is_known_however_it_is_spelled() {
-    for (activation, lines) in [
-        (Activation::Silu, "Sigmoid s a; Mul b a s"),
-        (Activation::LeakyRelu(0.01), "Relu r a; Neg n a; Relu m n; Mul l m 0.01; Sub b r l"),
-        (Activation::Gelu, "Div d a 1.4142135; Erf e d; Add f e 1; Mul g a f; Mul b g 0.5"),
-        (Activation::Gelu, "Mul h 0.5 a; Neg n a; Mul d n 0.70710678; Erfc e d; Mul b h e"),
+fn what_only_resembles_an_activation_is_the_function_that_it_spells() {
+    for (lines, expected) in [
         (
-            Activation::GeluTanh,
-            "Pow c a 3; Mul d 0.044715 c; Add e a d; Mul f e 0.7978846; Tanh t f; Add u 1 t; Mul h a 0.5; Mul b h u",
+            "Sigmoid s a; Mul t s v; Mul b a t",
+            [Activation::Silu.of(-0.7), 3.0 * Activation::Silu.of(0.4)],
         ),
+        ("Relu r a; Sub s a 0.25; Relu t s; Sub b r t", [0.0, 0.25]),
+        ("Relu r a; MatMul m r w; Add b m a", [-0.3, 0.4]),
     ] {
-        let network = between(lines).unwrap().network;
-        assert_eq!(network.foreign_activations(), [activation], "{lines}");
-        assert!((network.infer(&[-0.7, 0.0])[0] - activation.of(-0.7)).abs() < 1e-6, "{lines}");
-    }
-}
-
-#[test]
-fn a_factor_for_each_number_may_stand_inside_the_activations_product() {
-    for (activation, lines) in [
-        (Activation::Silu, "Sigmoid s a; Mul t s v; Mul b a t"),
-        (Activation::Silu, "Sigmoid s a; Mul t v a; Mul b t s"),
-        (Activation::Gelu, "Mul h 0.5 a; Mul d a -0.70710678; Erfc e d; Mul f e v; Mul b h f"),
-    ] {
-        let outputs = between(lines).unwrap().network.infer(&[-0.7, 0.4]);
-        let expected = [activation.of(-0.7), 3.0 * activation.of(0.4)];
+        let outputs = between(lines).unwrap().graph.reference(&[-0.7, 0.4]);
         assert!(
-            outputs.iter().zip(expected).all(|(own, right)| (own - right).abs() < 1e-6),
-            "{lines}"
+            outputs.iter().zip(expected).all(|(made, right)| (made - right).abs() < 1e-6),
+            "{lines}: {outputs:?}"
         );
     }
 }
 
 #[test]
-fn a_constant_that_the_exporter_left_as_an_input_is_named() {
-    let mut model = model("Sub n x mean; MatMul a n w; Relu b a; MatMul y b w");
-    model.graph.as_mut().unwrap().input.push(ValueInfo::rows("mean", FLOAT, 2));
-    assert!(
-        read(&model, "net.onnx".as_ref()).unwrap_err().contains("it takes `mean`, a further input")
-    );
+fn only_a_chain_of_layers_is_a_perceptron() {
+    assert_eq!(between("Mul k a v; Relu b k").unwrap().describe(), "2 → 2 relu → 2");
+    assert!(between("Relu r a; Add b r a").unwrap().network.is_none());
 }
 
 #[test]
-fn what_is_no_perceptron_is_refused_by_name() {
+fn what_is_no_function_of_one_row_is_refused_with_the_way_round() {
     for (lines, cause) in [
-        ("Softplus b a", "operator `Softplus` at node `b` cannot be expressed"),
-        ("Erf b a", "operator `Erf`"),
-        ("Mul k a 1.7; Sigmoid s k; Mul p s s; Mul b a p", "operator `Mul`"),
-        ("Relu r a; MatMul m r w; Add b m a", "skip connection"),
-        ("Relu r a; Sub s a 100; Relu t s; Sub b r t", "joins two branches"),
-        ("Div d a 1e20; Relu r d; Sub s d 1; Relu t s; Sub b r t", "joins two branches"),
-        ("Relu r a; Sub s 5000 a; Sigmoid t s; Mul b r t", "joins two branches"),
-        ("Mul k a 1e6; Mul m k 1.702; Sigmoid s m; Mul b k s", "joins two branches"),
-        ("Relu r a; CastLike b r four", "rounds to whole numbers"),
-        ("Relu r a; Shape s r; CastLike f s r; Mul b r f", "not finite"),
-        ("Relu r a; MatMul b w r", "operator `MatMul`"),
-        ("Softmax b a", "softmax that is not its last step"),
-        ("Relu r a; Div b r 0", "divides by zero"),
+        ("Hardmax b a", "operator `Hardmax` at node `b` cannot be expressed"),
+        ("LSTM b a w w", "one step of a recurrent cell"),
+        ("ReduceMean m a; Sub b a m", "depend on the other rows"),
+        ("Size s a; CastLike f s a; Mul b a f", "depend on the other rows"),
+        ("CastLike i a four; Gather b a i", "each node or edge"),
+        ("MatMul b a stacked", "do not fit each other"),
         ("Relu b later", "nothing gives `later`"),
-        ("Identity b a", "linear function"),
     ] {
         let error = between(lines).unwrap_err();
-        assert!(error.starts_with("net.onnx: ") && error.contains(cause), "{error}");
+        assert!(error.starts_with("net.onnx: ") && error.contains(cause), "{lines}: {error}");
     }
 }
 
@@ -121,8 +94,8 @@ fn integers_are_cut_as_the_graph_cuts_them() {
         ("CastLike q 2.75 four; CastLike f q a", 2.0),
         ("CastLike s seven a; CastLike q four a; Div f s q", 1.75),
     ] {
-        let network = between(&format!("{lines}; Relu r a; Mul b r f")).unwrap().network;
-        assert_eq!(network.infer(&[1.0, 0.0]), [factor, 0.0], "{lines}");
+        let graph = between(&format!("{lines}; Relu r a; Mul b r f")).unwrap().graph;
+        assert_eq!(graph.reference(&[1.0, 0.0]), [factor, 0.0], "{lines}");
     }
     let of_integers = |lines: &str| {
         let mut model = model(&format!("{lines}; MatMul a n w; Relu b a; MatMul y b w"));
@@ -130,39 +103,30 @@ fn integers_are_cut_as_the_graph_cuts_them() {
         read(&model, "net.onnx".as_ref())
     };
     let shifted = of_integers("Sub s x four; CastLike f s w; Div n f 4").unwrap();
-    assert_eq!(shifted.network.infer(&[5.0, 7.0]), [0.25, 0.75]);
-    let error = of_integers("Sub s x four; Div d s four; CastLike n d w").unwrap_err();
-    assert!(error.contains("operator `Div`") && error.contains("works on integers"), "{error}");
-}
-
-#[test]
-fn a_softmax_runs_over_the_axes_that_its_operator_set_gives_it() {
-    for (version, lines, is_of_rows) in [
-        (11, "Softmax y c", true),
-        (11, "Add d c stacked; Softmax y d", false),
-        (13, "Add d c stacked; Softmax y d", true),
-    ] {
-        let mut model = model(&format!("MatMul a x w; Relu b a; MatMul c b w; {lines}"));
-        let sets = [("ai.onnx.ml", 24 - version), ("", version)];
-        model.opset_import =
-            sets.map(|(domain, version)| OperatorSet { domain: domain.into(), version }).into();
-        assert_eq!(read(&model, "net.onnx".as_ref()).is_ok(), is_of_rows, "{version}: {lines}");
-    }
+    assert_eq!(shifted.graph.reference(&[5.0, 7.0]), [0.25, 0.75]);
+    let cut = of_integers("Sub s x four; Div d s four; CastLike n d w").unwrap();
+    assert_eq!(cut.graph.reference(&[11.0, 7.0]), [1.0, 0.0]);
 }
 
 #[test]
 fn two_classes_in_falling_order_swap_their_probabilities() {
     let lines =
         "MatMul a x w; Relu b a; MatMul c b w; Softmax y c; ArgMax k y; Gather label falling k";
-    let mut reading = read(&model(lines), "net.onnx".as_ref()).unwrap();
+    let mut model = model(lines);
+    model.graph.as_mut().unwrap().output.push(ValueInfo::rows("label", INT64, 1));
+    let mut reading = read(&model, "net.onnx".as_ref()).unwrap();
     assert!(reading.sort_classes() && reading.classes == [13, 211]);
-    assert_eq!(reading.network.infer(&[2.0, 0.0]), [Activation::Sigmoid.of(2.0)]);
+    for outputs in
+        [reading.graph.reference(&[2.0, 0.0]), reading.network.unwrap().infer(&[2.0, 0.0])]
+    {
+        assert!((outputs[0] - Activation::Sigmoid.of(2.0)).abs() < 1e-12);
+    }
 }
 
 #[test]
 fn an_operator_that_the_output_does_not_need_does_no_harm() {
     assert_eq!(
-        between("Conv unused a w; Relu b a").unwrap().network.infer(&[2.0, -1.0]),
+        between("Conv unused a w; Relu b a").unwrap().graph.reference(&[2.0, -1.0]),
         [2.0, 0.0]
     );
 }
@@ -187,7 +151,7 @@ fn external_data_are_read_from_the_models_folder_alone() {
         weights.data_location = 1;
         read(&model, &folder.join("net.onnx"))
     };
-    assert_eq!(from("weights").unwrap().network.infer(&[1.0, 2.0]), [4.0, 8.0]);
+    assert_eq!(from("weights").unwrap().graph.reference(&[1.0, 2.0]), [4.0, 8.0]);
     for location in ["../secret", secret.to_str().unwrap(), "link"] {
         assert!(
             from(location).unwrap_err().contains("lies outside the model's folder"),

@@ -15,6 +15,7 @@ use gainsmith_files::{Error, Hint, Message, Result, Source};
 use self::normalisation::{NESTING, Normalisation};
 use self::objects::{Contents, Member};
 use crate::network::{Step, layer_names};
+use crate::perceptron::graph_of;
 use crate::reading::{Reading, Wiring};
 use crate::{Activations, Network};
 
@@ -60,34 +61,19 @@ pub(crate) fn read(
         let by = if names.is_empty() { "nothing".to_owned() } else { names.join(" and ") };
         format!("the {side} are normalised by {by}")
     }));
-    let network = Network::fold(&steps).map_err(|cause| Error::new(path, cause))?;
-    let (inputs, reorders_inputs, classes) = Default::default();
-    Ok(Reading {
-        network,
-        notes,
-        layers,
-        normalised_by,
-        doubts,
-        wiring,
-        inputs,
-        reorders_inputs,
-        classes,
-    })
+    let network = Network::fold(&steps).map_err(|cause| Error::new(&path, cause))?;
+    let graph = graph_of(network.inputs(), &steps).map_err(|cause| Error::new(path, cause))?;
+    let recorded = Reading::new(graph, network.head().is_some());
+    Ok(Reading { network: Some(network), notes, layers, normalised_by, doubts, wiring, ..recorded })
 }
 
 impl Saved {
     fn read(source: Source, key: Option<&str>, stated: Option<&Activations>) -> Result<Self> {
-        const READABLE: &str =
-            "neither ONNX, nor safetensors, nor a file of `torch.save` from PyTorch 1.6 or later";
         let path = source.path().to_owned();
-        let contents = match source.foreign() {
-            _ if Archive::is(&source) => objects::contents(&Archive::read(source)?),
-            _ if source.is_tensor_file() => {
-                Ok(Contents { arrays: Arrays::read(source)?, ..Contents::default() })
-            }
-            _ if source.is_blank() => Err("is empty".to_owned()),
-            Some(foreign) => Err(format!("is {foreign}, and {READABLE}")),
-            None => Err(READABLE.to_owned()),
+        let contents = if Archive::is(&source) {
+            objects::contents(&Archive::read(source)?)
+        } else {
+            Ok(Contents { arrays: Arrays::read(source)?, ..Contents::default() })
         };
         contents
             .map_err(Message::from)

@@ -1,9 +1,4 @@
-// The throughput of the network alone. It follows verify.cuh, whose definitions it uses. Every
-// kernel of a benchmark has the same parameters.
-
-#define BENCH_KERNEL(name)                                                                                  \
-  extern "C" __global__ void bench_##name(const void* __restrict__ cases, unsigned count, float* __restrict__ sink, \
-                                          int rounds, float zero)
+// The throughput of an INT8 network alone. It follows verify.cuh and kernel.cuh, whose definitions it uses.
 
 namespace gainsmith_harness {
 
@@ -12,8 +7,6 @@ using model::detail::input_words;
 using model::detail::outputs;
 using model::detail::per_thread;
 using model::detail::per_warp;
-
-__device__ __forceinline__ unsigned thread() { return blockIdx.x * blockDim.x + threadIdx.x; }
 
 // With codes in registers. Each round's outputs enter the next one's codes.
 template <class Engine>

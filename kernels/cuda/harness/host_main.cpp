@@ -24,7 +24,9 @@ int map_rows(void (*function)(const In&, Out&), const char* from, const char* to
 int main(int count, char** arguments) {
   namespace harness = gainsmith_harness;
   if (count != 4) return 1;
+#ifdef HARNESS_LAYERS
   if (!std::strcmp(arguments[1], "network")) return harness::map_rows(harness::network, arguments[2], arguments[3]);
   if (!std::strcmp(arguments[1], "tables")) return harness::map_rows(harness::tables, arguments[2], arguments[3]);
+#endif
   return harness::map_rows(harness::HARNESS_FUNCTION_NAME, arguments[2], arguments[3]);
 }

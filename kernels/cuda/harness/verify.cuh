@@ -1,6 +1,6 @@
 // Runs an exported header over arrays, on the GPU or the host. The launcher includes the header
-// first, and defines HARNESS_MODEL as its namespace, HARNESS_LAYERS as the list of its layers
-// and HARNESS_TENSOR_CORES as whether it has code for those.
+// first, and defines HARNESS_MODEL as its namespace, HARNESS_TENSOR_CORES as whether it has
+// `network_batch`, and for an INT8 network HARNESS_LAYERS as the list of its layers.
 
 #ifdef __CUDACC__
 #define HARNESS_FUNCTION __host__ __device__
@@ -24,6 +24,7 @@ namespace gainsmith_harness {
 
 namespace model = ::HARNESS_MODEL;
 
+#ifdef HARNESS_LAYERS
 // The network on given codes.
 using network_in = unsigned[model::detail::input_words];
 using network_out = int[model::detail::outputs];
@@ -65,5 +66,6 @@ HARNESS_FUNCTION inline void tables(const tables_in&, tables_out& sum) {
   sum = digests<HARNESS_LAYERS>::sum;
 }
 HARNESS_KERNEL(tables)
+#endif
 
 }  // namespace gainsmith_harness

@@ -45,6 +45,11 @@ impl HostCompiler {
 
     /// Compiles a program.
     pub fn build(&self, source: &Source) -> Result<Executable> {
+        self.build_with(source, &["-O2"])
+    }
+
+    /// Compiles a program with these options of optimisation.
+    pub fn build_with(&self, source: &Source, options: &[&str]) -> Result<Executable> {
         let folder = tempfile::tempdir().map_err(failed)?;
         let unit = ("unit.cpp".to_owned(), [OFFSET_MACRO, &source.text].concat());
         for (name, text) in source.headers.iter().chain([&unit]) {
@@ -54,7 +59,7 @@ impl HostCompiler {
         }
         let [file, program] = [&unit.0, PROGRAM].map(|name| folder.path().join(name));
         let mut command = self.command();
-        command.args(["-std=c++17", "-O2", "-I"]).arg(folder.path()).arg(file);
+        command.arg("-std=c++17").args(options).arg("-I").arg(folder.path()).arg(file);
         let output = command.arg("-o").arg(program).output().map_err(failed)?;
         if !output.status.success() {
             return Err(Error::Compile {

@@ -4,7 +4,8 @@ mod cpu;
 mod gpu;
 
 use gainsmith_device::timing::Timed;
-use gainsmith_device::{Error, Result};
+use gainsmith_device::{Error, Result, Source};
+use gainsmith_graph::Graph;
 use gainsmith_quantize::IntNetwork;
 use gainsmith_surrogate::{Inputs, Kind};
 use rand::{Rng, SeedableRng};
@@ -22,12 +23,13 @@ pub struct Benchmark {
     pub updates: usize,
     /// The share of the updates that `gain` hands to its closed form.
     pub fallback: f64,
-    /// The network's cost in dp4a instructions.
+    /// The network's cost in dp4a instructions, and zero for a graph.
     pub dp4a: usize,
     /// On a GPU: `gain`, the `closed_form`, the `network` without its encoding, and as many bare
     /// `dp4a`. Then `gain` with its `weights_in_memory`, and `warp_gain` and `warp_network` on
     /// tensor cores. Last come `batch_dp4a` and `batch_mma`, the only ones whose inputs are not in
-    /// registers. A table's model has `infer` in place of the kernels of a gain.
+    /// registers. A table's model has `infer` in place of the kernels of a gain. One that was
+    /// made from another model has that as `fp32`, and for divergent callers `sparse_fp32` and `sparse_queue`.
     pub kernels: Vec<Timing>,
 }
 
@@ -54,12 +56,15 @@ impl Benchmark {
         model: &dyn Kind,
         inputs: Inputs,
     ) -> Result<Self> {
-        let (network, updates) = (model.networks().integer, inputs.count());
+        let (updates, network) =
+            (inputs.count(), model.networks().map(|networks| networks.integer));
         if updates == 0 {
             return Err(Error::Run("there is no two-dimensional update to time".into()));
         }
-        let taken = model.encode(inputs).len() / network.inputs();
-        let (fallback, dp4a) = ((updates - taken) as f64 / updates as f64, network.dp4a_count());
+        let taken =
+            network.map_or(updates, |network| model.encode(inputs).len() / network.inputs());
+        let (fallback, dp4a) =
+            ((updates - taken) as f64 / updates as f64, network.map_or(0, IntNetwork::dp4a_count));
         Ok(Self { device, device_name, updates, fallback, dp4a, kernels: Vec::new() })
     }
 }
@@ -69,6 +74,14 @@ impl Timing {
     fn new(name: &'static str, rows: f64, Timed { seconds, spread }: Timed) -> Self {
         Self { name, gains_per_second: rows / seconds, spread, registers: 0, local_bytes: 0 }
     }
+}
+
+/// Adds to a harness the plain code of the model's source, and both as functions of a row.
+fn with_source(harness: Source, model: &dyn Kind, source: &Graph) -> Source {
+    harness
+        .define("HARNESS_CLASSIFIES", u8::from(model.classification().is_some()))
+        .include("source.cuh", &gainsmith_export::plain_code(source))
+        .include("answers.cuh", include_str!("../../cuda/harness/answers.cuh"))
 }
 
 fn random_codes(network: &IntNetwork, rows: usize) -> Vec<u8> {

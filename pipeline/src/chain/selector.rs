@@ -80,8 +80,9 @@ impl SelectorTrainer<'_> {
             let data: &dyn TrainingData = &classes;
             let mut card = card.clone();
             card.config["classifier"] = json!(config.classifier);
-            let (model, _) =
-                data.model(&*data.task(&config)?.0, model.networks(), card, &limits)?;
+            let (task, networks) =
+                (data.task(&config)?.0, model.networks().expect("it is an INT8 network"));
+            let (model, _) = data.model(&|card| task.model(networks, card), card, &limits)?;
             let classifier = model.downcast::<ClassifierFile>().expect("it is a classifier");
             let classifier = classifier.without_rows()?;
             trial.selector.insert(classifier.clone());

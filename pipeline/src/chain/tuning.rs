@@ -12,6 +12,7 @@ use gainsmith_surrogate::classifier::ClassifierFile;
 
 use super::calibration::{BEAM_HITS, MATERIAL_HITS};
 use super::{Events, FinderOptions, LoadedSetup, Selection, Wanted, tuning_file};
+use crate::precision::int8_network;
 use crate::{Error, Progress, Result};
 
 /// What the fit from hits needs, on the CPU and on a GPU.
@@ -66,6 +67,7 @@ impl<'a> ChainTables<'a> {
 
 /// Reads a classifier into its site.
 pub(crate) fn insert_classifier(selector: &mut Selector, path: &Path) -> Result<Site> {
+    int8_network(&*gainsmith_surrogate::read(path)?, path)?;
     selector.insert(ClassifierFile::read(path)?).ok_or_else(|| {
         let [triplets, ntuplets] = Site::ALL.map(|site| Vec::from_iter(site.features()).join(","));
         let cause = format!("it is no selector: its inputs must be {triplets} or {ntuplets}");

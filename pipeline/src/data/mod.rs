@@ -12,7 +12,7 @@ use gainsmith_surrogate::Kind;
 pub use self::files::Data;
 pub(crate) use self::files::Parts;
 pub(crate) use self::sample::Sample;
-pub(crate) use self::source::{SourceNetwork, likeliest, outputs_like_source};
+pub(crate) use self::source::{SourceModel, likeliest};
 pub(crate) use self::table::{Needs, chunks};
 pub(crate) use self::tracks::{generate, updates};
 use crate::progress::warn_of;
@@ -37,8 +37,8 @@ impl Data {
             Some(columns) => {
                 let is_unnamed = self.targets.is_none() && self.label.is_none();
                 let wants_source = is_unnamed && needs != Needs::Inputs;
-                let source = if wants_source { SourceNetwork::of(model)? } else { None };
-                self.rows(columns, model.classes(), needs, source)
+                let source = if wants_source { SourceModel::standing_in(model)? } else { None };
+                self.rows(model, columns, needs, source)
             }
             None if self.inputs.is_none() && self.targets.is_none() => self.tracks(),
             None => {

@@ -7,9 +7,9 @@ use gainsmith_files::Hint;
 use gainsmith_report::Part;
 use gainsmith_surrogate::table::Column;
 
-use super::SourceNetwork;
+use super::SourceModel;
 use super::files::{Parts, in_turn};
-use crate::{Data, Error, Result};
+use crate::{Data, Error, Kind, Result};
 
 /// What a job needs of a table.
 #[derive(Clone, Copy, PartialEq)]
@@ -51,10 +51,10 @@ impl Data {
     /// `source` stand for the targets of a table that has none.
     pub(super) fn rows<'a>(
         &'a self,
+        model: &'a dyn Kind,
         [inputs, targets]: [&'a [Column]; 2],
-        classes: &'a [i32],
         needs: Needs,
-        source: Option<SourceNetwork>,
+        source: Option<SourceModel<'a>>,
     ) -> Parts<'a> {
         let trained = [inputs, if needs == Needs::Inputs { &[] } else { targets }];
         let sides = [(&self.inputs, trained[0]), (&self.targets, trained[1])];
@@ -67,7 +67,7 @@ impl Data {
         }
         let parts = in_turn(self.tables(names.clone()).map(move |table| {
             let table = table?;
-            let source = source.clone().filter(|_| !table.has_any(&names[1]));
+            let source = source.filter(|_| !table.has_any(&names[1]));
             let (targets, trained) = if source.is_some() {
                 (&[][..], [trained[0], &[]])
             } else {
@@ -86,11 +86,16 @@ impl Data {
             for (column, trained) in found[1].iter_mut().zip(trained[1]) {
                 column.logarithmic = trained.logarithmic;
             }
-            if !classes.is_empty() {
-                let roles = [Role::Label(classes.to_vec()), Role::Weight];
+            found[0]
+                .iter_mut()
+                .filter(|_| model.takes_missing())
+                .for_each(|column| column.role = Role::NumberOrMissing);
+            if !model.classes().is_empty() {
+                let roles = [Role::Label(model.classes().to_vec()), Role::Weight];
                 found[1].iter_mut().zip(roles).for_each(|(column, role)| column.role = role);
             }
-            let parts = chunks(table.rows(&found[0], &found[1], self.bad_rows)?);
+            let rows = table.rows(&found[0], &found[1], self.bad_rows)?;
+            let parts = chunks(if needs == Needs::Inputs { rows.unhashed() } else { rows });
             Ok(parts.map(move |part| match (part, &source) {
                 (Ok(Part::Rows(rows)), Some(source)) => Ok(Part::Rows(source.answer(&rows).into())),
                 (part, _) => part,

@@ -2,10 +2,11 @@
 
 use std::path::{Path, PathBuf};
 
-use gainsmith_export::{Header, graph};
+use gainsmith_export::{Header, onnx};
 use gainsmith_files::{Source, check_output};
 
 use crate::outputs::{is_header, is_onnx};
+use crate::precision::int8_network;
 use crate::{Kind, Name, Result};
 
 /// What is exported.
@@ -47,7 +48,7 @@ impl Options {
     fn bytes(&self, model: &dyn Kind) -> Result<Vec<u8>> {
         Ok(match self.format {
             Format::Header => self.header(model).text().into(),
-            Format::Onnx => graph(model),
+            Format::Onnx => onnx(model, int8_network(model, &self.model)?),
             Format::Model => model.rewritten()?,
         })
     }

@@ -3,9 +3,11 @@
 use std::path::{Path, PathBuf};
 
 use gainsmith_files::columnar::{Cell, Type};
+use gainsmith_quantize::IntNetwork;
 use gainsmith_surrogate::Inputs;
 
 use crate::data::{Needs, Sample};
+use crate::precision::int8_network;
 use crate::run_result::write_table;
 use crate::{Data, Kind, Progress, Result};
 
@@ -22,7 +24,8 @@ pub enum Depth {
 pub struct Predictor {
     model: Box<dyn Kind>,
     path: PathBuf,
-    depth: Depth,
+    /// The model's network, if it runs alone.
+    network: Option<IntNetwork>,
 }
 
 /// Some rows. Each has its codes, its values and its status, as far as those are not empty.
@@ -51,7 +54,8 @@ impl Rows {
             let is_whole = self.whole.contains(&at);
             if is_whole { Cell::Whole(value as i128) } else { Cell::real(value, self.single) }
         };
-        let mut cells = Vec::new();
+        let mut cells =
+            Vec::with_capacity(self.codes.len() + self.values.len() + self.statuses.len());
         for row in 0..self.count {
             let codes = &self.codes[row * codes..][..codes];
             cells.extend(codes.iter().map(|&code| Cell::Whole(code.into())));
@@ -65,13 +69,16 @@ impl Rows {
 impl Predictor {
     /// Reads a `model.safetensors`.
     pub fn new(model: impl AsRef<Path>, depth: Depth) -> Result<Self> {
-        Ok(Self { model: gainsmith_surrogate::read(&model)?, path: model.as_ref().into(), depth })
+        let (path, model) = (model.as_ref().to_owned(), gainsmith_surrogate::read(model)?);
+        let network =
+            (depth == Depth::Network).then(|| int8_network(&*model, &path).cloned()).transpose()?;
+        Ok(Self { model, path, network })
     }
 
     /// The name and the type of each column.
     pub fn typed_columns(&self) -> Vec<(String, Type)> {
-        let (model, network) = (&*self.model, self.model.networks().integer);
-        if self.depth == Depth::Network {
+        let model = &*self.model;
+        if let Some(network) = &self.network {
             let codes = (0..network.inputs()).map(|at| (format!("code{at}"), Type::Integer));
             let outputs = (0..network.outputs()).map(|at| (format!("output{at}"), Type::Single));
             return codes.chain(outputs).collect();
@@ -104,7 +111,7 @@ impl Predictor {
     }
 
     fn rows(&self, inputs: Inputs) -> Rows {
-        if self.depth == Depth::Function {
+        let Some(network) = &self.network else {
             let found = self.model.predict(inputs);
             return Rows {
                 count: inputs.count(),
@@ -114,8 +121,8 @@ impl Predictor {
                 whole: found.whole,
                 statuses: found.statuses.unwrap_or_default(),
             };
-        }
-        let (codes, network) = (self.model.encode(inputs), self.model.networks().integer);
+        };
+        let codes = self.model.encode(inputs);
         let count = codes.len() / network.inputs();
         let values = network.infer_rows(&codes).into_iter().map(f64::from).collect();
         Rows { count, codes, values, single: true, ..Rows::default() }

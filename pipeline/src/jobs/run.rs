@@ -2,8 +2,10 @@
 
 use std::path::PathBuf;
 
-use crate::training::TrainedModel;
-use crate::{Config, Data, Destination, Progress, Result, RunResult, training};
+use crate::config::Subject;
+use crate::precision::in_precision;
+use crate::training::{GAIN_IS_INT8, TrainedModel};
+use crate::{Config, Data, Destination, Error, Precision, Progress, Result, RunResult, training};
 
 /// What [`run`] needs.
 #[derive(Clone, Debug)]
@@ -12,6 +14,8 @@ pub struct Options {
     pub config: Config,
     /// The data to train on. Without files, the config's tracks are generated.
     pub data: Data,
+    /// The precision of a table's model. With `Auto` that is INT8, unless INT8 fails the gate.
+    pub precision: Precision,
     /// Where the model goes.
     pub destination: Destination,
 }
@@ -20,23 +24,40 @@ impl Options {
     /// With every other option at its default.
     pub fn new(folder: impl Into<PathBuf>) -> Self {
         let destination = Destination::new(folder.into());
-        Self { config: Config::default(), data: Data::default(), destination }
+        Self {
+            config: Config::default(),
+            data: Data::default(),
+            precision: Precision::Int8,
+            destination,
+        }
     }
 }
 
 /// Makes a model, and writes it with its header, metrics and report, also if it fails the gate.
 /// After an interruption, the same call goes on from its checkpoint.
 pub fn run(
-    Options { config, data, destination }: &Options,
+    Options { config, data, precision, destination }: &Options,
     progress: &dyn Progress,
 ) -> Result<RunResult> {
     // Whatever can fail is tried before the minutes of training.
-    let config = &config.completed()?;
+    let (mut config, is_float) =
+        (config.completed()?, matches!(precision, Precision::Fp16 | Precision::Fp32));
+    if is_float && config.subject() == Subject::Gain {
+        return Err(Error::options(GAIN_IS_INT8));
+    }
+    config.train.qat_steps = if is_float { 0 } else { config.train.qat_steps };
+    let config = &config;
     let target = destination.target(progress)?;
     let examples = &*training::load_to_gate(config, data, progress)?;
     let reservation =
         destination.reserve(config.subject(), [data.files.clone(), config.files()].concat())?;
-    let model =
+    let mut model =
         TrainedModel::reported(examples, config, &config.limits(), &destination.folder, progress)?;
+    let needs_more = *precision == Precision::Auto
+        && config.subject() != Subject::Gain
+        && !model.evaluation.passed();
+    if is_float || needs_more {
+        model = in_precision(model, *precision, examples, config)?;
+    }
     reservation.finish(model, examples, target, progress)
 }

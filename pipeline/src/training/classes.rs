@@ -7,6 +7,7 @@ use gainsmith_quantize::FloatNetwork;
 use gainsmith_report::{Limits, Part};
 use gainsmith_surrogate::ModelCard;
 use gainsmith_surrogate::classifier::ClassProblem;
+use gainsmith_surrogate::graph::{Classes, GraphProblem};
 use gainsmith_surrogate::kind::Task;
 use gainsmith_surrogate::table::Column;
 use serde_json::json;
@@ -15,6 +16,8 @@ use super::TableData;
 use super::data::TrainingData;
 use crate::data::Sample;
 use crate::{Config, Data, Error, Progress, Result};
+
+pub(super) const NO_CLASSIFIER: &str = "these columns do not describe a classifier";
 
 pub(crate) struct ClassData {
     /// The table, whose targets are the label and perhaps the weight.
@@ -28,17 +31,19 @@ pub(crate) struct ClassData {
 }
 
 impl ClassData {
-    /// Reads the columns that the config names.
-    pub fn read(config: &Config, data: &Data, progress: &dyn Progress) -> Result<Self> {
+    /// Reads the columns that the config names. Without a label, its targets take that place. With `takes_missing`, an
+    /// input may be missing.
+    pub fn read(
+        config: &Config,
+        data: &Data,
+        takes_missing: bool,
+        progress: &dyn Progress,
+    ) -> Result<Self> {
         let (columns, classifier) = (&config.table, &config.classifier);
         let is_regression = !columns.targets.is_empty() || columns.bypass.is_some();
-        let label =
-            classifier.label.as_ref().filter(|_| !columns.inputs.is_empty() && !is_regression);
-        let Some(label) = label else {
-            let cause =
-                Hint::NameInputsAndLabel.after("these columns do not describe a classifier");
-            return Err(Error::options(cause));
-        };
+        if classifier.label.is_some() && (columns.inputs.is_empty() || is_regression) {
+            return Err(Error::options(Hint::NameInputsAndLabel.after(NO_CLASSIFIER)));
+        }
         let (mut read, mut binned) = (0, Vec::new());
         let choose = |table: &Columns| {
             let one = |name: &String| match &table.find(std::slice::from_ref(name))?[..] {
@@ -56,13 +61,23 @@ impl ClassData {
                 binned.push(known.unwrap_or(inputs.len()));
                 inputs.extend(known.is_none().then_some(column));
             }
+            inputs
+                .iter_mut()
+                .filter(|_| takes_missing)
+                .for_each(|column| column.role = Role::NumberOrMissing);
+            let Some(label) = &classifier.label else {
+                return Ok([inputs, table.find(&columns.targets)?]);
+            };
             let names = [label].into_iter().chain(&classifier.weight);
             let mut targets = names.map(one).collect::<Result<Vec<_>>>()?;
             let roles = [Role::Label(Vec::new()), Role::Weight];
             targets.iter_mut().zip(roles).for_each(|(column, role)| column.role = role);
             Ok([inputs, targets])
         };
-        let names = [columns.inputs.clone(), vec![label.clone()]];
+        let names = [
+            columns.inputs.clone(),
+            columns.targets.iter().chain(&classifier.label).cloned().collect(),
+        ];
         let table = TableData::read_with(names, choose, config, data, progress)?;
         Ok(Self { table, read, binned, cuts_on_all: false })
     }
@@ -121,6 +136,21 @@ impl TrainingData for ClassData {
         let problem =
             ClassProblem::new(&config.classifier, columns, inputs, ramps, [&training, &validation]);
         Ok((Box::new(problem.map_err(|invalid| self.table.unsuitable(invalid))?), None))
+    }
+
+    fn graph_task(
+        &self,
+        config: &Config,
+        classes: &[i32],
+    ) -> Result<(GraphProblem, [Vec<&[f64]>; 2])> {
+        let rows = self.split();
+        let classes = Classes {
+            classes,
+            settings: &config.classifier,
+            binned: &self.binned,
+            labelled: Some(&rows[1]),
+        };
+        Ok((self.table.graph_problem(Some(classes))?, rows))
     }
 
     fn parts(&self) -> Box<dyn Iterator<Item = Part<'_>> + '_> {

@@ -3,11 +3,15 @@
 use gainsmith_files::Invalid;
 use gainsmith_quantize::FloatNetwork;
 use gainsmith_report::{Evaluation, Evaluator, Limits, Part};
+use gainsmith_surrogate::graph::GraphProblem;
 use gainsmith_surrogate::kind::Task;
-use gainsmith_surrogate::{Fidelity, Kind, ModelCard, Networks};
+use gainsmith_surrogate::{Fidelity, Kind, ModelCard};
 
 use crate::data::Sample;
-use crate::{Config, Result};
+use crate::{Config, Error, Result};
+
+pub(crate) const GAIN_IS_INT8: &str =
+    "the network of a gain is always in INT8: another precision is for a table";
 
 /// Data that are in memory, to train on.
 pub(crate) trait TrainingData: Sync {
@@ -25,6 +29,11 @@ pub(crate) trait TrainingData: Sync {
 
     /// The task that this config sets a network, and perhaps a network to start from.
     fn task(&self, config: &Config) -> Result<(Box<dyn Task>, Option<FloatNetwork>)>;
+
+    /// What stands around a graph of these data with these classes, and the rows that its precisions are chosen on.
+    fn graph_task(&self, _: &Config, _classes: &[i32]) -> Result<(GraphProblem, [Vec<&[f64]>; 2])> {
+        Err(Error::options(GAIN_IS_INT8))
+    }
 
     /// Whether the network to start from is a guess, which the float stage is still to train.
     fn starts_from_a_guess(&self) -> bool {
@@ -56,22 +65,21 @@ impl dyn TrainingData + '_ {
         Ok(evaluator.finish(self.names())?)
     }
 
-    /// Builds the model of these networks, with its figures on its model card, and returns it with its evaluation.
+    /// Has a model made, with its figures on its model card, and returns it with its evaluation.
     pub fn model(
         &self,
-        task: &dyn Task,
-        networks: Networks,
+        make: &dyn Fn(ModelCard) -> gainsmith_files::Result<Box<dyn Kind>>,
         mut card: ModelCard,
         limits: &Limits,
     ) -> Result<(Box<dyn Kind>, Evaluation)> {
-        let mut draft = task.model(networks, card.clone())?;
+        let mut draft = make(card.clone())?;
         if let Some(fidelity) = self.fidelity(&*draft) {
             card.fidelity = Some(fidelity);
-            draft = task.model(networks, card.clone())?;
+            draft = make(card.clone())?;
         }
         let mut evaluation = self.evaluate(&*draft, limits)?;
         card.metrics = evaluation.card.clone();
-        let model = task.model(networks, card)?;
+        let model = make(card)?;
         evaluation.transfer_to(&*model);
         Ok((model, evaluation))
     }

@@ -2,18 +2,20 @@
 
 use gainsmith_datasets::Split;
 use gainsmith_files::Invalid;
+use gainsmith_graph::Graph;
 use gainsmith_import::Network;
 use gainsmith_quantize::FloatNetwork;
-use gainsmith_report::{Limits, Part};
+use gainsmith_report::{Agreement, Limits, Part};
 use gainsmith_surrogate::classifier::{ClassProblem, Imitated};
+use gainsmith_surrogate::graph::{Classes, GraphProblem};
 use gainsmith_surrogate::kind::Task;
 use gainsmith_surrogate::table::Standardisation;
-use gainsmith_surrogate::{Conversion, Fidelity, Inputs, Kind, ModelCard};
+use gainsmith_surrogate::{Conversion, Fidelity, Kind, ModelCard};
 use serde_json::Value;
 
 use super::data::TrainingData;
 use super::{ClassData, TableData};
-use crate::data::{Sample, outputs_like_source};
+use crate::data::Sample;
 use crate::{Config, Result};
 
 /// The user's table, in which the network's own answers stand for any targets or label that it lacked.
@@ -37,11 +39,15 @@ pub(crate) struct Imitation {
     pub calibration: Calibration,
     pub distillation_set: DistillationSet,
     /// `None` if only its outputs are known.
+    pub source: Option<Graph>,
+    /// The source as a perceptron, if it is one.
     pub network: Option<Network>,
+    /// The source in words.
+    pub words: String,
     /// What the card keeps of its file.
     pub record: Value,
-    /// The network as the card keeps it, if its answers stand for the targets or the label.
-    pub source: Value,
+    /// Whether its answers stand for the targets or the label.
+    pub stands_in: bool,
     /// What was assumed of it, and could not be checked.
     pub warnings: Vec<String>,
     /// That of the next training.
@@ -75,7 +81,12 @@ impl DistillationSet {
 impl Imitation {
     /// The rms error of a model against the network, on the rows by which the conversions are chosen.
     pub fn validation_error(&self, model: &dyn Kind) -> f64 {
-        self.errors(model, &self.distillation_set.part(1, true))[0]
+        self.agreement(model, &self.distillation_set.part(1, true)).rms()
+    }
+
+    /// The classes of a classifier, and none otherwise.
+    pub fn classes(&self) -> &[i32] {
+        if let Calibration::Classes { classes, .. } = &self.calibration { classes } else { &[] }
     }
 
     /// Whether the network's own layers can be kept.
@@ -83,21 +94,19 @@ impl Imitation {
         self.network.as_ref().is_some_and(|network| network.foreign_activations().is_empty())
     }
 
-    /// The rms error and the largest, each of the worst output.
-    fn errors(&self, model: &dyn Kind, rows: &[&[f64]]) -> [f64; 2] {
+    /// Takes rows of the distillation set.
+    fn agreement(&self, model: &dyn Kind, rows: &[&[f64]]) -> Agreement {
         let DistillationSet { inputs, units, .. } = &self.distillation_set;
         // A column that only the cuts depend on does not change a probability.
-        let width = self.table().inputs.len();
-        let padded =
-            |row: &&[f64]| Vec::from_iter((0..width).map(|at| row[at.min(inputs - 1)] as f32));
-        let values = Vec::from_iter(rows.iter().flat_map(padded));
-        let made = outputs_like_source(model, Inputs::Rows(&values, width));
-        (0..units.len()).fold([0.0; 2], |[rms, largest]: [f64; 2], k| {
-            let pairs = made.chunks(units.len()).zip(rows);
-            let errors = pairs.map(|(made, row)| (made[k] - row[inputs + k]).abs() / units[k]);
-            let squares: f64 = errors.clone().map(|error| error * error).sum();
-            [rms.max((squares / rows.len() as f64).sqrt()), errors.fold(largest, f64::max)]
-        })
+        let values = rows.iter().flat_map(|row| {
+            (0..self.table().inputs.len()).map(|at| row[at.min(inputs - 1)] as f32)
+        });
+        let mut agreement = Agreement::new(units.clone());
+        agreement.add_outputs(
+            &model.forms(&Vec::from_iter(values)),
+            &Vec::from_iter(rows.iter().flat_map(|row| &row[*inputs..]).copied()),
+        );
+        agreement
     }
 
     fn table(&self) -> &TableData {
@@ -153,7 +162,8 @@ impl TrainingData for Imitation {
     fn card(&self, config: &Config) -> ModelCard {
         let mut card = self.data().card(config);
         (card.config["imported"], card.warnings) = (self.record.clone(), self.warnings.clone());
-        card.source.clone_from(&self.source);
+        (card.source, card.source_stands_in) =
+            (self.source.clone(), self.stands_in && self.source.is_some());
         card
     }
 
@@ -207,17 +217,40 @@ impl TrainingData for Imitation {
         }
     }
 
+    fn graph_task(&self, config: &Config, _: &[i32]) -> Result<(GraphProblem, [Vec<&[f64]>; 2])> {
+        let known = self.table().known_rows().concat();
+        let classes = match &self.calibration {
+            Calibration::Regression(_) => None,
+            Calibration::Classes { data, classes, is_labelled } => Some(Classes {
+                classes,
+                settings: &config.classifier,
+                binned: &data.binned,
+                labelled: is_labelled.then_some(&known),
+            }),
+        };
+        Ok((
+            self.table().graph_problem(classes)?,
+            [0, 1].map(|part| self.distillation_set.part(part, true)),
+        ))
+    }
+
     fn starts_from_a_guess(&self) -> bool {
         self.conversion == Conversion::Distilled
     }
 
     fn fidelity(&self, model: &dyn Kind) -> Option<Fidelity> {
-        let (rows, mut fidelity) = (self.distillation_set.part(2, false), Fidelity::default());
-        fidelity.network =
-            self.network.as_ref().map_or("as its `forward` runs".into(), Network::describe);
-        (fidelity.conversion, fidelity.rows) = (self.conversion, rows.len());
-        [fidelity.rms, fidelity.largest] = self.errors(model, &rows);
-        Some(fidelity)
+        let rows = self.distillation_set.part(2, false);
+        let agreement = self.agreement(model, &rows);
+        // JSON has no NaN.
+        let [rms, largest] =
+            [agreement.rms(), agreement.largest()].map(|error| error.min(f64::MAX));
+        Some(Fidelity {
+            network: self.words.clone(),
+            conversion: self.conversion,
+            rows: rows.len(),
+            rms,
+            largest,
+        })
     }
 
     fn parts(&self) -> Box<dyn Iterator<Item = Part<'_>> + '_> {

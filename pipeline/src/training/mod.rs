@@ -15,7 +15,8 @@ use gainsmith_surrogate::{FLOAT_PREFIX, Kind, Networks};
 use gainsmith_train::{Trained, Training, cross_check};
 
 pub(crate) use self::classes::ClassData;
-pub(crate) use self::data::TrainingData;
+use self::classes::NO_CLASSIFIER;
+pub(crate) use self::data::{GAIN_IS_INT8, TrainingData};
 pub(crate) use self::imitation::{Calibration, DistillationSet, Imitation};
 pub(crate) use self::table::TableData;
 use self::tracks::TrackData;
@@ -37,7 +38,12 @@ pub(crate) fn load(
         _ if data.files.is_empty() => {
             Hint::GiveData.after("a table's columns are named, but no table")
         }
-        Subject::Classifier => return Ok(Box::new(ClassData::read(config, data, progress)?)),
+        Subject::Classifier if config.classifier.label.is_none() => {
+            Hint::NameInputsAndLabel.after(NO_CLASSIFIER)
+        }
+        Subject::Classifier => {
+            return Ok(Box::new(ClassData::read(config, data, false, progress)?));
+        }
         Subject::Table if is_named => {
             return Ok(Box::new(TableData::read(config, data, progress)?));
         }
@@ -68,6 +74,7 @@ pub(crate) struct TrainedModel {
 }
 
 /// The file from which a training would go on.
+#[derive(Default)]
 pub(crate) struct Checkpoint(Option<PathBuf>);
 
 impl Checkpoint {
@@ -109,7 +116,7 @@ impl TrainedModel {
         card.history = history;
 
         let networks = Networks { float: &float, calibrated: &calibrated, integer: &integer };
-        let (model, evaluation) = data.model(task, networks, card, limits)?;
+        let (model, evaluation) = data.model(&|card| task.model(networks, card), card, limits)?;
         cross_check(model.bytes(), FLOAT_PREFIX, &float, &task.examples().validation().codes)?;
         Ok(Self { model, evaluation, checkpoint: Checkpoint(checkpoint) })
     }

@@ -7,6 +7,7 @@ use gainsmith_datasets::table::{Columns, Summary, Wanted, split};
 use gainsmith_files::{Invalid, Sha256};
 use gainsmith_quantize::FloatNetwork;
 use gainsmith_report::{Limits, Part};
+use gainsmith_surrogate::graph::{Classes, GraphProblem};
 use gainsmith_surrogate::kind::Task;
 use gainsmith_surrogate::table::{Column, Scaling, TableProblem};
 use gainsmith_surrogate::{ModelCard, Spread, TrainingFingerprints};
@@ -163,6 +164,17 @@ impl TableData {
         Ok(Box::new(problem.ok_or_else(|| self.unsuitable("there is no row to train on"))?))
     }
 
+    /// The rows that train, and those that validate.
+    pub(super) fn known_rows(&self) -> [Vec<&[f64]>; 2] {
+        [Split::Training, Split::Validation].map(|part| self.part(part))
+    }
+
+    pub(super) fn graph_problem(&self, classes: Option<Classes>) -> Result<GraphProblem> {
+        let columns = [self.inputs.clone(), self.targets.clone()];
+        GraphProblem::new(columns, &Vec::from_iter(self.rows()), classes)
+            .map_err(|invalid| self.unsuitable(invalid))
+    }
+
     /// What a model card records of these rows, whichever of them the model is trained on.
     pub(super) fn origin(&self) -> serde_json::Value {
         let mut hash = Sha256::default();
@@ -174,7 +186,7 @@ impl TableData {
 
     /// The fingerprints of the rows that train or validate.
     pub(super) fn fingerprints(&self) -> Option<TrainingFingerprints> {
-        let rows = [self.part(Split::Training), self.part(Split::Validation)].concat();
+        let rows = self.known_rows().concat();
         TrainingFingerprints::of_rows(&rows, self.inputs.len())
     }
 
@@ -217,6 +229,10 @@ impl TrainingData for TableData {
                 scaling.with_bypass(&self.part(Split::Training), config.table.bypass.is_some());
         }
         Ok((self.problem(scaling)?, None))
+    }
+
+    fn graph_task(&self, _: &Config, _: &[i32]) -> Result<(GraphProblem, [Vec<&[f64]>; 2])> {
+        Ok((self.graph_problem(None)?, self.known_rows()))
     }
 
     /// Release 0.1 had no bypass.

@@ -4,7 +4,7 @@ use gainsmith_quantize::LossPoint;
 use minijinja::{Value, context};
 use serde::Serialize;
 
-use crate::reported::{Reported, Summary};
+use crate::reported::{Reported, StageNames, Summary};
 use crate::statistics::Quantiles;
 use crate::tracks::Conditions;
 use crate::verdict::Verdict;
@@ -100,7 +100,7 @@ impl Reported for Metrics {
         }
     }
 
-    fn figures(&self, _: &[LossPoint], _: &Verdict) -> Value {
+    fn figures(&self, _: &[LossPoint], _: &Verdict, _: StageNames) -> Value {
         context! {}
     }
 }

@@ -1,5 +1,6 @@
-//! A classifier's figures. `docs/classifiers.md` says what each means.
+//! A classifier's figures.
 
+use gainsmith_surrogate::classifier::Signal;
 use serde::Serialize;
 
 use crate::statistics::Stages;
@@ -16,7 +17,12 @@ pub(crate) struct Metrics {
     pub inputs: Vec<String>,
     pub label: String,
     pub classes: Vec<i32>,
-    pub signal: i32,
+    pub signal: Signal,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub has_given_cuts: bool,
+    /// The model that an INT8 network was made from.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub source: Option<Curve>,
     pub wanted_efficiency: f64,
     #[serde(flatten)]
     pub overall: Rates,
@@ -60,6 +66,14 @@ pub(crate) struct Share {
     pub error: f64,
     /// The effective number of rows, which unequal weights lower.
     pub rows: f64,
+}
+
+/// How well some scores tell the classes apart.
+#[derive(Serialize)]
+pub(crate) struct Curve {
+    pub auc: f64,
+    /// Pairs of an efficiency and its fake rate.
+    pub roc: Vec<[f64; 2]>,
 }
 
 /// One of the three networks, each with the cuts that give the wanted efficiency.

@@ -17,7 +17,7 @@ pub(crate) use self::evaluator::ClassifierEvaluator;
 pub use self::gate::Thresholds;
 use self::metrics::{Metrics, Share};
 use crate::figures::loss_curves;
-use crate::reported::{Reported, Summary};
+use crate::reported::{Reported, StageNames, Summary};
 use crate::verdict::Verdict;
 use crate::{CLASSIFIER_GATE, Evaluation, Limits, percent};
 
@@ -70,10 +70,10 @@ impl Reported for Metrics {
         }
     }
 
-    fn figures(&self, history: &[LossPoint], _: &Verdict) -> Value {
+    fn figures(&self, history: &[LossPoint], _: &Verdict, stages: StageNames) -> Value {
         let caption = "The cross-entropy, with every class weighed alike. The float network that is kept is the best on the validation rows.";
         let training = [loss_curves(caption, history)];
-        context! { curves => Serde(figures::curves(self)), training => Serde(training) }
+        context! { curves => Serde(figures::curves(self, stages)), training => Serde(training) }
     }
 }
 
@@ -82,6 +82,7 @@ impl Metrics {
         let Self { rows, label, signal, wanted_efficiency, overall, by_stage, .. } = self;
         let text = |Share { value, error, .. }| format!("{} ± {}", percent(value), percent(error));
         let point = match *wanted_efficiency {
+            0.0 if self.has_given_cuts => "at your cuts".to_owned(),
             0.0 => "at a score of 0.5".to_owned(),
             wanted => format!("for a working point of {}", percent(wanted)),
         };
@@ -99,6 +100,12 @@ impl Metrics {
                 percent(self.changed_decisions)
             ),
         ];
+        lines.extend(self.source.iter().map(|source| {
+            format!(
+                "the area under its ROC curve is {:.5}, and under that of your model {:.5}",
+                self.auc, source.auc
+            )
+        }));
         if self.classes.len() > 2 {
             lines.push(format!("{} of the rows get their own class", percent(self.accuracy)));
         }

@@ -10,6 +10,7 @@ use crate::chart::Style::{Dots, Level, Line, LineWithDots};
 use crate::chart::{BLUE, Chart, Figure, GREY, ORANGE};
 use crate::figures::{error_tails, loss_curves, numbered};
 use crate::statistics::Moments;
+use crate::structure::OF_TRAINING;
 
 const ELEMENTS: [&str; 12] =
     ["k00", "k01", "k10", "k11", "k20", "k21", "k30", "k31", "k40", "k41", "k50", "k51"];
@@ -52,8 +53,7 @@ pub(super) fn gains(accuracy: &Accuracy, max_mse: f64) -> [Figure; 6] {
         error_tails(
             "largest error among an update's 12 elements",
             "share of updates above",
-            &accuracy.largest_error,
-        ),
+            &accuracy.largest_error, OF_TRAINING),
         profile(Linear("η"), &accuracy.by_eta)
             .figure("Error against η", "By the predicted direction at each update."),
         profile(Logarithmic("p in GeV"), &accuracy.by_momentum)

@@ -18,7 +18,7 @@ use self::accuracy::Accuracy;
 pub(crate) use self::metrics::GainEvaluator;
 use self::metrics::Metrics;
 pub use self::rules::{Holds, Thresholds};
-use crate::reported::{Reported, Summary};
+use crate::reported::{Reported, StageNames, Summary};
 use crate::verdict::Verdict;
 use crate::{Evaluation, GAIN_GATE, Limits, figure, percent};
 
@@ -78,7 +78,7 @@ impl Reported for Metrics {
         }
     }
 
-    fn figures(&self, history: &[LossPoint], verdict: &Verdict) -> Value {
+    fn figures(&self, history: &[LossPoint], verdict: &Verdict, _: StageNames) -> Value {
         let mse = verdict.checks.iter().find(|check| check.name == "mse");
         let max_mse = mse.map_or(f64::NAN, |check| check.limit);
         context! {

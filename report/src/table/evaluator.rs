@@ -3,8 +3,9 @@
 use gainsmith_datasets::Split;
 use gainsmith_datasets::table::{Fingerprint, Summary, split};
 use gainsmith_files::Invalid;
-use gainsmith_surrogate::Spread;
-use gainsmith_surrogate::table::{Column, Status, TableFile};
+use gainsmith_surrogate::kind::Regression;
+use gainsmith_surrogate::table::{Column, Status};
+use gainsmith_surrogate::{Kind, Spread};
 use rayon::prelude::*;
 use serde::Deserialize;
 
@@ -12,7 +13,6 @@ use super::budget::Budget;
 use super::metrics::Metrics;
 use super::tally::Tally;
 use crate::Limits;
-use crate::statistics::infer_stages;
 
 /// The most rows of a sample, which gives the error budget, and a target's spread where the model does not know it.
 const SAMPLE_ROWS: usize = 8192;
@@ -31,7 +31,7 @@ pub(crate) struct TableEvaluator<'a> {
 }
 
 struct Candidate<'a> {
-    model: &'a TableFile,
+    model: &'a dyn Regression,
     /// Where each of the model's inputs and targets stands in a row.
     positions: Vec<usize>,
     /// The tally in case the current table is new to all models without fingerprints, and in case it is not.
@@ -40,13 +40,11 @@ struct Candidate<'a> {
 
 impl<'a> TableEvaluator<'a> {
     /// Fails if a threshold does not suit the model, or unless a baseline has its inputs and targets, in any order.
-    pub fn new(models: &[&'a TableFile], limits: &Limits) -> Result<Self, Invalid> {
-        let sides = |model: &'a TableFile| {
-            [model.function().scaling().inputs(), model.function().scaling().targets()]
-        };
+    pub fn new(models: &[&'a dyn Regression], limits: &Limits) -> Result<Self, Invalid> {
+        let sides = |model: &'a dyn Regression| model.columns().unwrap_or_default();
         let columns = sides(models[0]);
         limits.check_targets(columns[1].iter().map(|column| &column.name[..]))?;
-        let candidate = |&model: &&'a TableFile| {
+        let candidate = |&model: &&'a dyn Regression| {
             let [inputs, targets] = [0, 1].map(|side| positions(sides(model)[side], columns[side]));
             let targets = targets?.into_iter().map(|at| at + columns[0].len());
             let positions = inputs?.into_iter().chain(targets).collect();
@@ -127,7 +125,9 @@ impl<'a> TableEvaluator<'a> {
     /// The figures of the model, and of its baseline.
     pub(super) fn metrics(self) -> (Metrics, Option<Metrics>) {
         let spreads = self.spreads();
-        let mut budgets = Budget::of(self.candidates[0].model, &self.new_sample.rows).into_iter();
+        let network = (self.candidates[0].model as &dyn Kind).downcast();
+        let mut budgets =
+            network.into_iter().flat_map(|model| Budget::of(model, &self.new_sample.rows));
         let metrics = |Candidate { tallies: [tally, _], .. }| {
             let mut metrics = tally.finish(self.columns, &spreads);
             metrics.outputs.iter_mut().for_each(|output| output.budget = budgets.next());
@@ -170,7 +170,7 @@ impl Candidate<'_> {
     /// Whether this model splits rows as the first does, which goes by their inputs in order. In another order, a
     /// baseline has trained on most of the model's test rows, and is evaluated on them all the same.
     fn shares_split(&self) -> bool {
-        (0..self.model.function().scaling().inputs().len()).all(|at| self.positions[at] == at)
+        (0..(self.model as &dyn Kind).inputs().len()).all(|at| self.positions[at] == at)
     }
 
     fn is_training_data(&self, row: &[f64]) -> bool {
@@ -180,14 +180,9 @@ impl Candidate<'_> {
 
     /// Each row's status, and all outputs after each stage of training.
     fn predict(&self, rows: &[&[f64]], inputs: usize) -> (Vec<Status>, [Vec<f32>; 3]) {
-        let (scaling, mut codes) = (self.model.function().scaling(), Vec::new());
         let positions = &self.positions[..inputs];
         let values = rows.iter().flat_map(|row| positions.iter().map(|&at| row[at] as f32));
-        let values = Vec::from_iter(values);
-        let statuses = values.chunks(inputs).map(|row| scaling.encode(row, &mut codes)).collect();
-        let mut stages = infer_stages(self.model.networks(), &codes);
-        stages.iter_mut().for_each(|outputs| scaling.decode_rows(&values, outputs));
-        (statuses, stages)
+        self.model.stages(&Vec::from_iter(values))
     }
 }
 

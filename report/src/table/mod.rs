@@ -20,7 +20,7 @@ pub(crate) use self::gate::STRETCHED;
 pub use self::gate::{OutputThresholds, Thresholds};
 use self::metrics::{Metrics, Output};
 use crate::figures::loss_curves;
-use crate::reported::{Reported, Summary};
+use crate::reported::{Reported, StageNames, Summary};
 use crate::verdict::Verdict;
 use crate::{Evaluation, Limits, TABLE_GATE, figure, percent};
 
@@ -81,10 +81,10 @@ impl Reported for Metrics {
         }
     }
 
-    fn figures(&self, history: &[LossPoint], _: &Verdict) -> Value {
+    fn figures(&self, history: &[LossPoint], _: &Verdict, stages: StageNames) -> Value {
         let caption = "The mean squared error as a share of the range. Validation far above training calls for more rows.";
         let training = [loss_curves(caption, history)];
-        context! { errors => Serde(figures::errors(self)), training => Serde(training) }
+        context! { errors => Serde(figures::errors(self, stages)), training => Serde(training) }
     }
 }
 

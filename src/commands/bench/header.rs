@@ -15,7 +15,7 @@ pub struct BenchHeader {
     /// The updates to time a gain on [default: those of 5,000 generated tracks]
     #[arg(long, value_name = "FILE", num_args = 1..)]
     data: Vec<PathBuf>,
-    /// cuda or cuda:N times the header, and cpu times gainsmith's inference on one core
+    /// cuda or cuda:N times the header, and cpu times gainsmith's inference and an import's header on one core
     #[arg(long, default_value = "cuda")]
     device: Device,
     /// Print the result as JSON
@@ -45,14 +45,16 @@ fn table(benchmark: &Benchmark) -> String {
         }
         _ => ("kernel       M rows/s  spread", cpu_row),
     };
-    let mut lines = vec![format!("{device_name}: {data}, {dp4a} dp4a"), heading.to_owned()];
+    let cost = if *dp4a > 0 { format!(", {dp4a} dp4a") } else { String::new() };
+    let mut lines = vec![format!("{device_name}: {data}{cost}"), heading.to_owned()];
     lines.extend(kernels.iter().map(row));
     let findings = [
-        ratio("closed_form", "gain")
-            .map(|x| format!("The closed form is exact, and runs at {x:.1} times the rate of gain().")),
-        rate("infer").map(|_| "A table has no closed form here: time your exact function beside infer.".into()),
-        ratio("classify", "fp32")
-            .map(|x| format!("classify() runs at {x:.2} times the rate of its float network with constant weights.")),
+        ratio("closed_form", "gain").map(|x| {
+            format!("The closed form is exact, and runs at {x:.1} times the rate of gain().")
+        }),
+        rate("infer").filter(|_| rate("fp32").is_none()).map(|_| {
+            "A table has no closed form here: time your exact function beside infer.".into()
+        }),
         ratio("network", "dp4a")
             .map(|x| format!("The network runs at {:.0}% of the rate of bare dp4a.", 100.0 * x)),
         ratio("gain", "weights_in_memory")
@@ -60,6 +62,19 @@ fn table(benchmark: &Benchmark) -> String {
         ratio("batch_mma", "batch_dp4a")
             .map(|x| format!("From memory, tensor cores run at {x:.2} times the rate of dp4a.")),
     ];
+    for (name, baseline, what) in [
+        ("header", "fp32", "The header"),
+        ("classify", "fp32", "classify()"),
+        ("infer", "fp32", "infer()"),
+        ("warp_classify", "fp32", "warp_classify()"),
+        ("warp_infer", "fp32", "warp_infer()"),
+        ("sparse_queue", "sparse_fp32", "With a quarter of the lanes calling, a queue"),
+    ] {
+        let times = ratio(name, baseline).filter(|_| *device == "cuda" || name == "header");
+        lines.extend(times.map(|x| {
+            format!("{what} runs at {x:.2} times the rate of the model as plain fp32 code.")
+        }));
+    }
     lines.extend(findings.into_iter().flatten());
     lines.join("\n")
 }

@@ -25,18 +25,7 @@ GAINSMITH_FUNCTION void describe(const float (&in)[input_count], float (&feature
 
 {% include "ramp.cuh" %}
 
-// The least accumulator that passes in a row's bin.
-GAINSMITH_FUNCTION int cut_for([[maybe_unused]] const float (&in)[input_count]) {
-  [[maybe_unused]] int bin = 0;
-{% for axis in point.axes %}
-  bin = {{ axis.edges | length + 1 }} * bin{% for edge in axis.edges %} + at_most({{ edge | float }}, in[{{ axis.input }}]){% endfor %};
-{% endfor %}
-  int cut = {{ point.cuts[0] }};
-{% for cut in point.cuts[1:] %}
-  cut = bin == {{ loop.index }} ? {{ cut }} : cut;
-{% endfor %}
-  return cut;
-}
+{% include "cuts.cuh" %}
 
 template <class Engine>
 GAINSMITH_FUNCTION decision classify_on(const float (&in)[input_count]) {
@@ -86,32 +75,16 @@ GAINSMITH_FUNCTION decision classify_on(const float (&in)[input_count]) {
   GAINSMITH_UNROLL
   for (float& share : result.probabilities) share = finite ? product(share, reciprocal(total)) : 0.0f;
 {% if not first_class %}
-  result.score = result.probabilities[{{ signal_class }}];
+  result.score = {{ "sum(" * (signal_places | length - 1) }}result.probabilities[{{ signal_places[0] }}]{% for place in signal_places[1:] %}, result.probabilities[{{ place }}]){% endfor %};
   result.margin = finite ? static_cast<int>(product(result.score, 16777216.0f)) - cut_for(in) : -1;
   result.pass = result.margin >= 0;
 {% endif %}
 {% else %}
-  result.label = result.score > 0.5f ? {{ encoding.signal }} : {{ encoding.classes | reject("eq", encoding.signal) | first }};
+  result.label = result.score > 0.5f ? {{ signal[0] }} : {{ encoding.classes | reject("eq", signal[0]) | first }};
 {% endif %}
   return result;
 }
 
 }  // namespace detail
 
-[[nodiscard]] GAINSMITH_FUNCTION decision classify(const float (&in)[input_count]) {
-  return detail::classify_on<detail::per_thread>(in);
-}
-
-#ifdef __CUDACC__
-// The same bits as classify(), from tensor cores. All 32 threads of a warp must call it together, each
-// with inputs of its own.
-template <class Engine = detail::per_warp>
-[[nodiscard]] __device__ __forceinline__ decision warp_classify(const float (&in)[input_count]) {
-  return detail::classify_on<Engine>(in);
-}
-#endif
-
-// The same as a type, for a template's argument.
-struct model {
-  static GAINSMITH_FUNCTION decision of(const float (&in)[input_count]) { return classify(in); }
-};
+{% include "classify.cuh" %}

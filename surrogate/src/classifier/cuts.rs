@@ -3,6 +3,7 @@
 use gainsmith_files::Invalid;
 use serde::{Deserialize, Serialize};
 
+use super::log_odds;
 use crate::table::Column;
 
 /// The most bins of all columns together.
@@ -10,13 +11,13 @@ const MAX_BINS: usize = 256;
 /// A column without edges gets this many bins of equal signal.
 const USUAL_BINS: usize = 4;
 /// A float holds every accumulator below this.
-pub(super) const EXACT_IN_F32: u64 = 1 << 24;
+pub(crate) const EXACT_IN_F32: u64 = 1 << 24;
 
 /// The cuts of a classifier.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct WorkingPoint {
-    /// The share of the signal that should pass in each bin. It is 0 for a network that was imported without a
-    /// label, whose cut is at a score of 0.5.
+    /// The share of the signal that should pass in each bin. It is 0 for a model whose cuts were given, or
+    /// that was imported without a label and cuts at a score of 0.5.
     pub efficiency: f64,
     /// The columns that the bins are of. The last runs fastest.
     pub axes: Vec<Axis>,
@@ -26,6 +27,9 @@ pub struct WorkingPoint {
     pub earlier_cuts: [Vec<f32>; 2],
     /// The validation rows of signal from which each cut was set. Weighted rows count for fewer.
     pub signal_rows: Vec<f64>,
+    /// For each bin, the least score that passes, if the user gave those.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub given: Vec<f32>,
 }
 
 /// A column on which the cut depends.
@@ -58,12 +62,27 @@ impl Axis {
 impl WorkingPoint {
     /// A working point with every cut at zero.
     pub(super) fn unset(efficiency: f64, axes: Vec<Axis>) -> Result<Self, Invalid> {
-        let (cuts, earlier_cuts, signal_rows) = Default::default();
-        let point = Self { efficiency, axes, cuts, earlier_cuts, signal_rows };
+        let (cuts, earlier_cuts, signal_rows, given) = Default::default();
+        let point = Self { efficiency, axes, cuts, earlier_cuts, signal_rows, given };
         let bins = point.bins();
         Invalid::unless_in("the number of bins", bins, 1..=MAX_BINS)?;
         let earlier_cuts = [vec![0.0; bins], vec![0.0; bins]];
         Ok(Self { cuts: vec![0; bins], earlier_cuts, signal_rows: vec![0.0; bins], ..point })
+    }
+
+    /// Puts each cut at its given score, or else at 0.5. A model cuts on 2²⁴ times its score, or on an accumulator whose
+    /// log-odds have this scale and offset.
+    pub(crate) fn cut_at_scores(&mut self, accumulator: Option<[f32; 2]>) {
+        for bin in 0..self.cuts.len() {
+            let score = self.given.get(bin).copied().unwrap_or(0.5);
+            let odds = log_odds(score) - accumulator.map_or(0.0, |[_, offset]| offset);
+            let (cut, most) = (
+                accumulator.map_or(score * EXACT_IN_F32 as f32, |[scale, _]| odds / scale),
+                EXACT_IN_F32 as f32,
+            );
+            self.cuts[bin] = cut.ceil().clamp(-most, most) as i32;
+            self.earlier_cuts.iter_mut().for_each(|cuts| cuts[bin] = odds);
+        }
     }
 
     /// Whether the cuts were set from labelled rows.
@@ -117,8 +136,8 @@ impl WorkingPoint {
         self.signal_rows = (0..self.bins()).map(|bin| effective_rows(weights(bin))).collect();
     }
 
-    pub(super) fn is_valid_for(&self, inputs: usize) -> bool {
-        let Self { efficiency, axes, cuts, earlier_cuts: [float, rounded], signal_rows } = self;
+    pub(crate) fn is_valid_for(&self, inputs: usize) -> bool {
+        let Self { efficiency, axes, cuts, earlier_cuts: [float, rounded], signal_rows, .. } = self;
         let is_sound = |Axis { input, edges }: &Axis| {
             *input < inputs && edges.is_sorted() && edges.iter().all(|edge| edge.is_finite())
         };

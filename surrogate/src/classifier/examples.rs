@@ -18,7 +18,8 @@ pub(super) struct ClassExamples {
     inputs: usize,
     codes: Vec<u8>,
     classes: Vec<Class>,
-    signal: usize,
+    /// The positions of the classes that should pass.
+    signal: Vec<usize>,
     validation: Batch,
 }
 
@@ -36,7 +37,7 @@ impl ClassExamples {
         training: Labelled,
         validation: &Labelled,
         classes: usize,
-        signal: usize,
+        signal: Vec<usize>,
     ) -> Option<Self> {
         let total: f64 = training.rows.iter().map(|row| row.1).sum();
         let class = |class: usize| {
@@ -65,21 +66,22 @@ impl ClassExamples {
 
     /// What turns the log-odds among evenly drawn classes into those among the true rows.
     pub fn offsets(&self) -> Vec<f32> {
-        let signal = self.classes[self.signal].share;
         let others = self.classes.iter().map(|class| class.share);
-        let odds = [signal / self.background()].into_iter().chain(others);
+        let odds = [self.share(true) / self.share(false)].into_iter().chain(others);
         odds.take(outputs_for(self.classes.len())).map(|odds| odds.ln() as f32).collect()
     }
 
-    fn background(&self) -> f64 {
-        let others = self.classes.iter().enumerate().filter(|&(k, _)| k != self.signal);
-        others.map(|(_, class)| class.share).sum()
+    /// The share of the signal, or of the background.
+    fn share(&self, of_signal: bool) -> f64 {
+        let classes =
+            self.classes.iter().enumerate().filter(|(k, _)| self.signal.contains(k) == of_signal);
+        classes.map(|(_, class)| class.share).sum()
     }
 
-    /// To the first output the signal is half of all rows, and the other classes keep their true shares of the rest.
+    /// To the first output the signal is half of all rows, and the classes keep their true shares of either half.
     fn push_label(&self, batch: &mut Batch, class: usize, weight: f64) {
-        let (count, is_signal) = (self.classes.len(), class == self.signal);
-        let share = if is_signal { 1.0 } else { self.classes[class].share / self.background() };
+        let (count, is_signal) = (self.classes.len(), self.signal.contains(&class));
+        let share = self.classes[class].share / self.share(is_signal);
         batch.targets.push(if is_signal { 1.0 } else { -1.0 });
         batch.weights.push((weight * 0.5 * count as f64 * share) as f32);
         if count > 2 {

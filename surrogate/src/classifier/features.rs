@@ -3,6 +3,9 @@
 //! A few far rows would stretch an input's 256 codes over a range that is all but empty. So an input with heavy
 //! tails is first compressed by a logarithm on either side of a centre.
 
+use std::f64::consts::LOG2_E;
+
+use gainsmith_graph::{Builder, Function, Vector};
 use serde::{Deserialize, Serialize};
 
 use crate::elementary::log2;
@@ -66,6 +69,19 @@ impl Features {
             codes.extend(self.ramps.iter().map(|ramp| ramp.code(&features)));
         }
         codes
+    }
+
+    /// The features in a graph of the inputs that the network reads.
+    pub fn in_graph<'a>(&self, builder: &'a Builder) -> Vector<'a> {
+        builder.join(self.tails.iter().zip(&self.inputs).enumerate().map(|(at, (tail, column))| {
+            let x = builder.inputs().pick([at]);
+            let Some(Tail { centre, scale }) = *tail else { return x };
+            let x =
+                x.clamp(f64::from(column.range[0]), f64::from(column.range[1])) - f64::from(centre);
+            let size =
+                x.map(Function::Absolute).multiply_add(f64::from(scale), 1.0).map(Function::Log);
+            size * x.zip(Function::Less, 0.0).select(-LOG2_E, LOG2_E)
+        }))
     }
 
     pub fn is_valid_for(&self, codes: usize) -> bool {

@@ -8,7 +8,7 @@ use gainsmith_quantize::{FloatNetwork, IntNetwork};
 
 use super::model::{Classifier, Encoding};
 use crate::store::{Contents, MISFIT, Networks};
-use crate::{Kind, ModelCard, store};
+use crate::{ModelCard, store};
 
 /// A classifier together with the bytes of its file. It is a [`Kind`](crate::Kind).
 #[derive(Clone, Debug)]
@@ -46,6 +46,15 @@ impl ClassifierFile {
     pub fn without_rows(&self) -> Result<Self> {
         let card = ModelCard { fingerprints: None, ..self.card.clone() };
         Self::new(self.classifier.encoding.clone(), self.networks(), card)
+    }
+
+    /// The network at each stage of training.
+    pub fn networks(&self) -> Networks<'_> {
+        Networks {
+            float: &self.float,
+            calibrated: &self.calibrated,
+            integer: &self.classifier.network,
+        }
     }
 
     /// The classifier that the header computes.

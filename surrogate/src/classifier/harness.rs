@@ -12,7 +12,7 @@ use super::model::outputs_for;
 use super::{Axis, ClassifierFile};
 use crate::Inputs;
 use crate::column::probe_rows;
-use crate::kind::{Harness, Outcome, Pass};
+use crate::kind::{Comparison, Harness, Outcome, Pass};
 
 const QUESTIONS: usize = 20_000;
 
@@ -42,13 +42,12 @@ impl Harness for &ClassifierFile {
         cast_slice(&rows).into()
     }
 
-    fn judge(&self, case: &[u8], answer: &[u8]) -> Outcome {
-        let decision = self.classifier.classify(&pod_collect_to_vec(case)).remove(0);
-        let whole =
-            [decision.status as i32, decision.passes().into(), decision.margin, decision.label];
-        let scores = [vec![decision.score], decision.probabilities].concat();
-        let expected = [cast_slice::<_, u8>(&whole), cast_slice(&scores)].concat();
-        Outcome { agrees: expected == answer, mean_square: None }
+    fn compare(&self, cases: &[u8], answers: &[u8], _: bool) -> Comparison {
+        Comparison::of_each(self.sizes(), [cases, answers], |case, answer| {
+            let decision = self.classifier.classify(&pod_collect_to_vec(case)).remove(0);
+            let expected = Vec::from_iter(decision.words().flat_map(u32::to_ne_bytes));
+            Outcome { agrees: expected == answer, mean_square: None }
+        })
     }
 
     fn questions(&self) -> (Vec<f32>, Vec<u32>) {

@@ -7,7 +7,7 @@
 {% for column in encoding.inputs %}
 // in[{{ loop.index0 }}]:  {{ column.name | comment }}, trained from {{ column.range[0] | number }} to {{ column.range[1] | number }}{{ ", for the cut alone" if loop.index0 >= features }}
 {% endfor %}
-// Signal: {{ encoding.targets[0].name | comment }} = {{ encoding.signal }}. {{ "The cuts are set to keep " ~ wanted ~ " of it." if wanted else "A row passes from a score of 0.5 on." }}
+// Signal: {{ encoding.targets[0].name | comment }} = {{ signal | join(" or ") }}. {{ "The cuts are set to keep " ~ wanted ~ " of it." if wanted else "The cuts are those that were given." if encoding.working_point.given is defined else "A row passes from a score of 0.5 on." }}
 {% endblock %}
 {% block notes %}
 {% if tested %}
@@ -21,8 +21,8 @@ inline constexpr int input_count = {{ encoding.inputs | length }}, class_count =
 
 enum class status {
   inside,   // Every input lies in its trained range.
-  outside,  // One does not, and the network has read the nearest point that does.
-  invalid,  // One is NaN or infinite. The row does not pass, and its probabilities are zero.
+  outside,  // One does not{{ "" if graph is defined else ", and the network has read the nearest point that does" }}.
+  invalid,  // {{ invalid | default("One is NaN or infinite") }}. The row does not pass, and its probabilities are zero.
 };
 
 // The compiler drops the work for each member that is not read.
@@ -32,7 +32,7 @@ struct decision {
   int margin;   // {{ "The network's accumulator" if first_class else "2^24 times the score," }} less the cut of this row's bin.
   float score;  // The probability of the signal.
   int label;    // The likeliest class.
-{% if ranks %}
+{% if encoding.classes | length > 2 %}
   float probabilities[class_count];  // Of {{ encoding.classes | join(", ") }}.
 {% endif %}
 };

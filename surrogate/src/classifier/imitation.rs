@@ -3,11 +3,10 @@
 use gainsmith_files::Invalid;
 use gainsmith_quantize::{Batch, DMatrix, FloatNetwork, MAX_WIDTH, Objective};
 
-use super::cuts::EXACT_IN_F32;
 use super::features::Features;
 use super::model::Encoding;
-use super::problem::{SAMPLE_ROWS, choose_signal, floats, unset_point, weight};
-use super::{ClassProblem, Settings, WorkingPoint};
+use super::problem::{CutRows, SAMPLE_ROWS, floats};
+use super::{ClassProblem, Settings, Signal};
 use crate::batches::EncodedRows;
 use crate::column::fit_ranges;
 use crate::end_to_end;
@@ -42,9 +41,10 @@ impl ClassProblem {
         fit_ranges(&mut inputs, &mut targets, |at| {
             table.iter().chain(rows[0].iter().filter(move |_| at < read)).map(move |row| row[at])
         });
-        let signal =
-            choose_signal(classes, settings.signal).map_err(|why| Invalid::new(&label, why))?;
-        let (softmax, is_flipped) = (classes.len() > 2, classes.len() == 2 && signal == 0);
+        let signal = Signal::among(classes, settings.signal.as_ref())
+            .map_err(|why| Invalid::new(&label, why))?;
+        let (softmax, is_flipped) =
+            (classes.len() > 2, classes.len() == 2 && signal.contains(classes[0]));
         let each = ramps.clamp(1, MAX_WIDTH / read);
         let features = if let Some((network, _)) = layers {
             let ramps = end_to_end::ramps_for(network, &inputs, each * read);
@@ -66,31 +66,23 @@ impl ClassProblem {
             network.map_err(|_| Invalid::new("the network", cause))
         });
 
-        let is_signal = |row: &&[f64]| {
-            is_labelled && row[count] == f64::from(classes[signal]) && weight(row, count) > 0.0
-        };
-        let wanted = Vec::from_iter(table.iter().copied().filter(is_signal));
-        let working_point = match (is_labelled, wanted.is_empty()) {
-            (true, false) => unset_point(settings, binned, &wanted)?,
-            (true, true) => {
-                return Err(Invalid::new(label, "has no row of signal to set a cut from"));
-            }
-            (false, _) => WorkingPoint {
-                cuts: vec![if softmax { EXACT_IN_F32 as i32 / 2 } else { 0 }],
-                ..WorkingPoint::unset(0.0, Vec::new())?
-            },
-        };
+        let (cut_rows, working_point) = CutRows::new(
+            settings,
+            (count, binned),
+            (&signal, &label),
+            is_labelled.then_some(table),
+        )?;
         let examples = probabilities(&features, rows, is_flipped);
         let encoding = Encoding {
             features,
             targets,
             classes: classes.to_vec(),
-            signal: classes[signal],
+            signal,
             offsets: vec![0.0; examples.outputs],
             working_point,
             softmax,
         };
-        Ok((Self::with_signal(encoding, Box::new(examples), &wanted), start.transpose()?))
+        Ok((Self { encoding, examples: Box::new(examples), cut_rows }, start.transpose()?))
     }
 }
 

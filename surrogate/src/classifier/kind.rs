@@ -1,17 +1,19 @@
 //! A classifier as a [`Kind`].
 
 use gainsmith_files::Result;
+use gainsmith_graph::Graph;
 use serde_json::{Value, json};
 
-use super::ClassifierFile;
-use super::model::Decision;
-use crate::kind::{Harness, Predictions, Template, percent};
+use super::{ClassifierFile, Decision, Signal, WorkingPoint};
+use crate::kind::{Classification, Harness, Predictions, Template, percent};
 use crate::table::Column;
-use crate::{Inputs, Kind, ModelCard, Networks};
+use crate::{Body, Inputs, Kind, ModelCard, Stage};
 
 const TEMPLATES: &[(&str, &str)] = &[
     ("header.cuh", include_str!("header.cuh")),
     ("classifier.cuh", include_str!("classifier.cuh")),
+    ("cuts.cuh", include_str!("cuts.cuh")),
+    ("classify.cuh", include_str!("classify.cuh")),
     ("elementary.cuh", include_str!("../elementary.cuh")),
     ("ramp.cuh", include_str!("../ramp.cuh")),
 ];
@@ -25,9 +27,16 @@ impl Kind for ClassifierFile {
         ("classifier", json!(self.classifier.encoding))
     }
 
-    fn networks(&self) -> Networks<'_> {
-        let integer = &self.classifier.network;
-        Networks { float: &self.float, calibrated: &self.calibrated, integer }
+    fn body(&self) -> Body<'_> {
+        Body::Networks(self.networks())
+    }
+
+    fn graph(&self, stage: Stage) -> Option<Graph> {
+        self.classifier.encoding.graph(self.networks(), stage)
+    }
+
+    fn classification(&self) -> Option<&dyn Classification> {
+        Some(self)
     }
 
     fn card(&self) -> &ModelCard {
@@ -51,10 +60,7 @@ impl Kind for ClassifierFile {
     }
 
     fn outputs(&self) -> Vec<String> {
-        let several = self.classes().iter().map(|class| format!("p{class}"));
-        let several = ["class".to_owned()].into_iter().chain(several);
-        let several = several.filter(|_| self.classes().len() > 2);
-        ["score", "pass"].map(String::from).into_iter().chain(several).collect()
+        Decision::columns(self.classes())
     }
 
     fn encode(&self, inputs: Inputs) -> Vec<u8> {
@@ -62,21 +68,12 @@ impl Kind for ClassifierFile {
     }
 
     fn predict(&self, inputs: Inputs) -> Predictions {
-        let decisions = self.classifier.classify(inputs.values());
-        let mut values = Vec::new();
-        for decision @ Decision { score, label, probabilities, .. } in &decisions {
-            values.extend([f64::from(*score), f64::from(decision.passes())]);
-            values.extend((!probabilities.is_empty()).then_some(f64::from(*label)));
-            values.extend(probabilities.iter().copied().map(f64::from));
-        }
-        let statuses = decisions.iter().map(|decision| decision.status.name()).collect();
-        Predictions { values, single: true, whole: &[1, 2], statuses: Some(statuses) }
+        Decision::predictions(&self.classifier.classify(inputs.values()))
     }
 
     fn template(&self) -> Template {
         let model = &self.classifier;
         let has_efficiency = model.working_point().has_efficiency();
-        let share = |key: &str| self.card.metrics[key].as_f64().map(percent);
         Template {
             default_name: "classifier",
             offers: "classify warp_classify",
@@ -86,14 +83,40 @@ impl Kind for ClassifierFile {
                 "features": model.encoding.features.tails.len(),
                 "ranks": Vec::from_iter(model.ranks()),
                 "first_class": model.encoding.first_class(),
-                "signal_class": model.encoding.signal_class(),
+                "signal": model.encoding.signal.classes(),
+                "signal_places": model.encoding.signal.places(model.classes()),
                 "wanted": has_efficiency.then(|| percent(model.working_point().efficiency)),
-                "tested": share("efficiency").zip(share("fake_rate")).filter(|_| has_efficiency),
+                "tested": self.card.rates().filter(|_| has_efficiency),
             }),
         }
     }
 
     fn harness(&self) -> Box<dyn Harness + '_> {
         Box::new(self)
+    }
+}
+
+impl Classification for ClassifierFile {
+    fn signal(&self) -> &Signal {
+        &self.classifier.encoding.signal
+    }
+
+    fn working_point(&self) -> &WorkingPoint {
+        self.classifier.working_point()
+    }
+
+    fn classify(&self, rows: &[f32]) -> Vec<Decision> {
+        self.classifier.classify(rows)
+    }
+
+    fn stages(&self, rows: &[f32]) -> [Vec<f32>; 3] {
+        let networks = self.networks();
+        let log_odds = |outputs: Vec<f32>| {
+            outputs
+                .chunks(networks.integer.outputs())
+                .map(|row| self.classifier.log_odds(row))
+                .collect()
+        };
+        networks.infer(&self.classifier.encode(rows)).map(log_odds)
     }
 }

@@ -6,6 +6,7 @@
 //! softmax has only those, and its cut is on the signal's probability.
 
 mod cuts;
+mod decision;
 mod examples;
 mod features;
 mod file;
@@ -14,9 +15,14 @@ mod imitation;
 mod kind;
 mod model;
 mod problem;
+mod signal;
 
+pub(crate) use self::cuts::EXACT_IN_F32;
 pub use self::cuts::{Axis, WorkingPoint};
+pub use self::decision::Decision;
 pub use self::file::ClassifierFile;
 pub use self::imitation::Imitated;
-pub use self::model::{Classifier, Decision};
+pub use self::model::Classifier;
+pub(crate) use self::problem::CutRows;
 pub use self::problem::{ClassProblem, Settings};
+pub use self::signal::{Signal, log_odds};

@@ -2,14 +2,17 @@
 
 use std::f32::consts::LOG2_E;
 
+use gainsmith_graph::{Builder, Function, Graph};
 use gainsmith_quantize::IntNetwork;
 use serde::{Deserialize, Serialize};
 
 use super::cuts::{EXACT_IN_F32, WorkingPoint};
 use super::features::Features;
+use super::{Decision, Signal};
 use crate::column::Status;
 use crate::elementary::{exp2, log2};
 use crate::table::Column;
+use crate::{Networks, Stage};
 
 /// The largest of the whole numbers by which the accumulators of classes are brought to one scale.
 const COMMON_SCALE: f64 = (1 << 24) as f64;
@@ -25,7 +28,7 @@ pub(crate) struct Encoding {
     pub(super) targets: Vec<Column>,
     /// The label's values, in order.
     pub(super) classes: Vec<i32>,
-    pub(super) signal: i32,
+    pub(super) signal: Signal,
     /// Training takes all classes equally often. These bring each output back to the classes' true shares.
     pub(super) offsets: Vec<f32>,
     pub(super) working_point: WorkingPoint,
@@ -40,9 +43,19 @@ impl Encoding {
         usize::from(!self.softmax)
     }
 
-    /// The signal's position among the classes.
-    pub(super) fn signal_class(&self) -> usize {
-        self.classes.partition_point(|&class| class < self.signal)
+    /// The probabilities of the classes as a graph.
+    pub(super) fn graph(&self, networks: Networks, stage: Stage) -> Option<Graph> {
+        let builder = Builder::new(self.features.tails.len());
+        let outputs =
+            networks.in_graph(&self.features.in_graph(&builder), &self.features.ramps, stage);
+        let logits = outputs + builder.constants(self.offsets.iter().copied());
+        let shares = match self.classes[..] {
+            [_, second] => {
+                if self.signal.contains(second) { logits } else { -logits }.map(Function::Sigmoid)
+            }
+            _ => logits.pick(self.first_class()..self.offsets.len()).softmax(),
+        };
+        builder.finish(&shares).ok()
     }
 }
 
@@ -55,37 +68,13 @@ pub struct Classifier {
     unscaled: IntNetwork,
 }
 
-/// What the header's `classify` gives for a row.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Decision {
-    /// Where the inputs lie. An invalid row does not pass, and its probabilities are zero.
-    pub status: Status,
-    /// The first accumulator less its cut. With a softmax, 2²⁴ times the score takes its place.
-    pub margin: i32,
-    /// The probability of the signal.
-    pub score: f32,
-    /// The likeliest class.
-    pub label: i32,
-    /// With more than two classes, the probability of each.
-    pub probabilities: Vec<f32>,
-}
-
-impl Decision {
-    /// Whether the row is taken for signal.
-    pub fn passes(&self) -> bool {
-        self.margin >= 0
-    }
-}
-
 impl Classifier {
     pub(super) fn new(encoding: Encoding, network: IntNetwork) -> Option<Self> {
         let Encoding { features, targets, classes, signal, offsets, working_point, softmax } =
             &encoding;
         let is_valid = features.is_valid_for(network.inputs())
             && (1..=2).contains(&targets.len())
-            && (2..=MAX_CLASSES).contains(&classes.len())
-            && classes.is_sorted_by(|a, b| a < b)
-            && classes.contains(signal)
+            && signal.suits(classes)
             && [network.outputs(), offsets.len()]
                 == [outputs_for(classes.len()) - usize::from(*softmax); 2]
             && offsets.iter().all(|offset| offset.is_finite())
@@ -105,11 +94,6 @@ impl Classifier {
     /// The values of the label, in order.
     pub fn classes(&self) -> &[i32] {
         &self.encoding.classes
-    }
-
-    /// The class that should pass.
-    pub fn signal(&self) -> i32 {
-        self.encoding.signal
     }
 
     /// The cuts, and the bins that they hold in.
@@ -135,11 +119,15 @@ impl Classifier {
         if !self.encoding.softmax {
             return outputs[0];
         }
-        let (before, rest) = outputs.split_at(self.encoding.signal_class());
-        let [signal, after @ ..] = rest else { return 0.0 };
-        let highest = before.iter().chain(after).copied().fold(f32::MIN, f32::max);
-        let others = before.iter().chain(after).map(|other| exp2((other - highest) * LOG2_E));
-        signal - highest - log2(others.sum()) / LOG2_E
+        let [signal, others] = [true, false].map(|is_signal| {
+            let classes = self.classes().iter().zip(outputs);
+            let logits = classes
+                .filter(|(class, _)| self.encoding.signal.contains(**class) == is_signal)
+                .map(|(_, &logit)| logit);
+            let highest = logits.clone().fold(f32::MIN, f32::max);
+            highest + log2(logits.map(|logit| exp2((logit - highest) * LOG2_E)).sum()) / LOG2_E
+        });
+        signal - others
     }
 
     /// The decision on each whole row of inputs.
@@ -166,8 +154,7 @@ impl Classifier {
         let first = self.encoding.first_class();
         let score = probability((exp2(-odds(0).clamp(-100.0, 100.0)) + 1.0).recip());
         let (label, probabilities) = if let [one, other] = classes[..] {
-            let background = if one == *signal { other } else { one };
-            (if score > 0.5 { *signal } else { background }, Vec::new())
+            (if (score > 0.5) == signal.contains(one) { one } else { other }, Vec::new())
         } else {
             let ranks = self.ranks().zip(&sums[first..]).map(|([a, b], &sum)| a * sum as i64 + b);
             let best = ranks.enumerate().reduce(|a, b| if b.1 > a.1 { b } else { a });
@@ -178,7 +165,7 @@ impl Classifier {
             (classes[best], shares.iter().map(|share| probability(share * scale)).collect())
         };
         let (score, sum) = if self.encoding.softmax {
-            let score = probabilities[self.encoding.signal_class()];
+            let score = signal.score(classes, &probabilities);
             (score, score * EXACT_IN_F32 as f32)
         } else {
             (score, sums[0])

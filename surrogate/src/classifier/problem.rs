@@ -1,6 +1,7 @@
 //! From labelled rows and settings to what a classifier's network must learn, and from that network to its cuts.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::path::PathBuf;
 
 use gainsmith_files::{Invalid, Validate};
 use gainsmith_quantize::{Examples, MAX_WIDTH};
@@ -8,8 +9,8 @@ use serde::{Deserialize, Serialize};
 
 use super::examples::{ClassExamples, Labelled};
 use super::features::Features;
-use super::model::{Classifier, Encoding, MAX_CLASSES};
-use super::{Axis, ClassifierFile, WorkingPoint};
+use super::model::{Classifier, Encoding};
+use super::{Axis, ClassifierFile, Signal, WorkingPoint};
 use crate::column::fit_ranges;
 use crate::kind::Task;
 use crate::store::misfit;
@@ -27,8 +28,8 @@ const FEWEST_AT_AN_END: usize = 10;
 pub struct Settings {
     /// The column of each row's class, which is a whole number.
     pub label: Option<String>,
-    /// The class that should pass. Left out, it is the largest.
-    pub signal: Option<i32>,
+    /// The classes that should pass. Left out, it is the largest.
+    pub signal: Option<Signal>,
     /// The column of each row's weight.
     pub weight: Option<String>,
     /// The share of the signal that should pass.
@@ -37,12 +38,27 @@ pub struct Settings {
     pub bins: BTreeMap<String, Vec<f64>>,
     /// Whether an input with heavy tails is compressed.
     pub compress_tails: bool,
+    /// A table of the user's own cuts, in place of `efficiency` and `bins`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub cuts: Option<PathBuf>,
+    /// The least score that passes in each of the `bins`, once that table has been read.
+    #[serde(skip)]
+    pub least_scores: Vec<f32>,
 }
 
 impl Default for Settings {
     fn default() -> Self {
-        let (label, signal, weight, bins) = Default::default();
-        Self { label, signal, weight, efficiency: 0.99, bins, compress_tails: true }
+        let (label, signal, weight, bins, cuts, least_scores) = Default::default();
+        Self {
+            label,
+            signal,
+            weight,
+            efficiency: 0.99,
+            bins,
+            compress_tails: true,
+            cuts,
+            least_scores,
+        }
     }
 }
 
@@ -62,11 +78,79 @@ impl Validate for Settings {
 /// Features that have been fitted to labelled rows, and the rows that a network for them trains on.
 pub struct ClassProblem {
     /// The encoding, whose cuts are still to be set.
-    encoding: Encoding,
-    examples: Box<dyn Examples>,
-    /// The inputs of the rows of signal that set the cuts, and the bin and the weight of each.
-    signal_inputs: Vec<f32>,
-    signal_rows: Vec<(usize, f64)>,
+    pub(super) encoding: Encoding,
+    pub(super) examples: Box<dyn Examples>,
+    pub(super) cut_rows: CutRows,
+}
+
+/// The rows of signal that set the cuts.
+pub(crate) struct CutRows {
+    pub inputs: Vec<f32>,
+    /// The bin and the weight of each row.
+    rows: Vec<(usize, f64)>,
+}
+
+impl CutRows {
+    /// The working point that these settings ask for, with its cuts still to be set. Takes rows of so many inputs, a label
+    /// and perhaps a weight, unless there are no true labels.
+    pub fn new(
+        settings: &Settings,
+        (count, binned): (usize, &[usize]),
+        (signal, label): (&Signal, &str),
+        labelled: Option<&[&[f64]]>,
+    ) -> Result<(Self, WorkingPoint), Invalid> {
+        let labelled = labelled.filter(|_| settings.least_scores.is_empty());
+        let is_signal =
+            |row: &&[f64]| signal.contains(row[count] as i32) && weight(row, count) > 0.0;
+        let wanted = Vec::from_iter(labelled.into_iter().flatten().copied().filter(is_signal));
+        let point = match labelled {
+            Some(_) if wanted.is_empty() => {
+                return Err(Invalid::new(label, "has no row of signal to set a cut from"));
+            }
+            Some(_) => unset_point(settings, binned, &wanted)?,
+            None => {
+                let axis = |(edges, &input): (&Vec<f64>, &usize)| Axis {
+                    input,
+                    edges: floats(&[edges], edges.len()),
+                };
+                let axes = settings.bins.values().zip(binned).map(axis).collect();
+                WorkingPoint {
+                    given: settings.least_scores.clone(),
+                    ..WorkingPoint::unset(0.0, axes)?
+                }
+            }
+        };
+        let inputs = floats(&wanted, count);
+        let bins = inputs.chunks(count).map(|row| point.bin(row));
+        let rows = bins.zip(wanted.iter().map(|row| weight(row, count))).collect();
+        Ok((Self { inputs, rows }, point))
+    }
+
+    /// Sets the cuts from what each stage cuts on for these rows, and warns of those that rest on too few.
+    pub fn set(
+        &self,
+        point: &mut WorkingPoint,
+        stages: [Vec<f32>; 3],
+        columns: &[Column],
+    ) -> Vec<String> {
+        point.set(&self.rows, stages);
+        let needed = (point.efficiency / (1.0 - point.efficiency)).round();
+        let warning = |(bin, rows): (usize, &f64)| {
+            let place = point.name(bin, columns);
+            format!(
+                "the cut{}{place} rests on {rows:.0} validation rows of signal, and an efficiency of {} needs {needed}",
+                if place.is_empty() { "" } else { " for " },
+                point.efficiency
+            )
+        };
+        point
+            .signal_rows
+            .iter()
+            .enumerate()
+            .filter(|(_, rows)| **rows < needed)
+            .map(warning)
+            .collect()
+    }
 }
 
 impl ClassProblem {
@@ -88,8 +172,8 @@ impl ClassProblem {
             .map(|rows| Vec::from_iter(rows.iter().copied().filter(|row| weight(row) > 0.0)));
         let labels = training.iter().chain(&validation).map(|row| row[count] as i32);
         let classes = Vec::from_iter(BTreeSet::from_iter(labels));
-        let signal =
-            choose_signal(&classes, settings.signal).map_err(|why| Invalid::new(&name, why))?;
+        let signal = Signal::among(&classes, settings.signal.as_ref())
+            .map_err(|why| Invalid::new(&name, why))?;
         let class = |row: &[f64]| classes.partition_point(|&class| class < row[count] as i32);
 
         let sample = Vec::from_iter((0..classes.len()).flat_map(|position| {
@@ -101,8 +185,8 @@ impl ClassProblem {
             let cause = "has too few rows of some class to train and to validate on: give at least a hundred of each";
             Invalid::new(&name, cause)
         };
-        let wanted = Vec::from_iter(validation.iter().copied().filter(|row| class(row) == signal));
-        if sample.is_empty() || [0, validation.len()].contains(&wanted.len()) {
+        let wanted = validation.iter().filter(|row| signal.contains(row[count] as i32)).count();
+        if sample.is_empty() || [0, validation.len()].contains(&wanted) {
             return Err(too_few());
         }
         let samples =
@@ -113,57 +197,38 @@ impl ClassProblem {
             codes: features.encode(&floats(rows, count)),
             rows: rows.iter().map(|row| (class(row), weight(row))).collect(),
         };
-        let examples =
-            ClassExamples::new(labelled(&training), &labelled(&validation), classes.len(), signal);
+        let examples = ClassExamples::new(
+            labelled(&training),
+            &labelled(&validation),
+            classes.len(),
+            signal.places(&classes),
+        );
         let examples = examples.ok_or_else(too_few)?;
 
-        let encoding = Encoding {
-            features,
-            targets,
-            signal: classes[signal],
-            classes,
-            offsets: examples.offsets(),
-            working_point: unset_point(settings, binned, &wanted)?,
-            softmax: false,
-        };
-        Ok(Self::with_signal(encoding, Box::new(examples), &wanted))
-    }
-
-    /// A problem whose cuts will be set from these labelled rows, if there are any.
-    pub(super) fn with_signal(
-        encoding: Encoding,
-        examples: Box<dyn Examples>,
-        signal: &[&[f64]],
-    ) -> Self {
-        let count = encoding.features.inputs.len();
-        let signal_inputs = floats(signal, count);
-        let bins = signal_inputs.chunks(count).map(|row| encoding.working_point.bin(row));
-        let signal_rows = bins.zip(signal.iter().map(|row| weight(row, count))).collect();
-        Self { encoding, examples, signal_inputs, signal_rows }
+        let (cut_rows, working_point) =
+            CutRows::new(settings, (count, binned), (&signal, &name), Some(&validation))?;
+        let offsets = examples.offsets();
+        let encoding =
+            Encoding { features, targets, signal, classes, offsets, working_point, softmax: false };
+        Ok(Self { encoding, examples: Box::new(examples), cut_rows })
     }
 
     fn set_cuts(&self, networks: Networks, warnings: &mut Vec<String>) -> Option<WorkingPoint> {
         let uncut = Classifier::new(self.encoding.clone(), networks.integer.clone())?;
-        let (mut point, codes) = (uncut.working_point().clone(), uncut.encode(&self.signal_inputs));
+        let (mut point, inputs) = (uncut.working_point().clone(), &self.cut_rows.inputs);
+        if !point.has_efficiency() {
+            point.cut_at_scores(
+                (!self.encoding.softmax)
+                    .then(|| [networks.integer.scales()[0], self.encoding.offsets[0]]),
+            );
+            return Some(point);
+        }
         let log_odds = |outputs: Vec<f32>| {
             outputs.chunks(networks.integer.outputs()).map(|row| uncut.log_odds(row)).collect()
         };
-        let stages = [
-            log_odds(networks.float.infer(&codes)),
-            log_odds(networks.calibrated.infer_rows(&codes)),
-            uncut.margins(&self.signal_inputs).into_iter().map(|sum| sum as f32).collect(),
-        ];
-        point.set(&self.signal_rows, stages);
-        let needed = (point.efficiency / (1.0 - point.efficiency)).round();
-        for (bin, rows) in point.signal_rows.iter().enumerate().filter(|(_, rows)| **rows < needed)
-        {
-            let place = point.name(bin, uncut.inputs());
-            warnings.push(format!(
-                "the cut{}{place} rests on {rows:.0} validation rows of signal, and an efficiency of {} needs {needed}",
-                if place.is_empty() { "" } else { " for " },
-                point.efficiency
-            ));
-        }
+        let [float, rounded, _] = networks.infer(&uncut.encode(inputs)).map(log_odds);
+        let sums = uncut.margins(inputs).into_iter().map(|sum| sum as f32).collect();
+        warnings.extend(self.cut_rows.set(&mut point, [float, rounded, sums], uncut.inputs()));
         Some(point)
     }
 }
@@ -178,21 +243,7 @@ pub(super) fn floats(rows: &[&[f64]], count: usize) -> Vec<f32> {
     rows.iter().flat_map(|row| &row[..count]).map(|&x| x as f32).collect()
 }
 
-/// The position of the signal among the classes.
-pub(super) fn choose_signal(classes: &[i32], stated: Option<i32>) -> Result<usize, String> {
-    match (classes.len(), stated) {
-        (..2, _) => Err(format!("has only the class {classes:?}, and a classifier needs two")),
-        (many, _) if many > MAX_CLASSES => {
-            Err(format!("has {many} different values, and the limit is {MAX_CLASSES} classes"))
-        }
-        (count, None) => Ok(count - 1),
-        (_, Some(signal)) => classes.binary_search(&signal).map_err(|_| {
-            format!("has the classes {classes:?}, and the signal {signal} is not among them")
-        }),
-    }
-}
-
-pub(super) fn unset_point(
+fn unset_point(
     settings: &Settings,
     binned: &[usize],
     signal: &[&[f64]],
@@ -218,11 +269,8 @@ impl Task for ClassProblem {
         networks: Networks,
         mut card: ModelCard,
     ) -> gainsmith_files::Result<Box<dyn Kind>> {
-        let mut encoding = self.encoding.clone();
-        if encoding.working_point.has_efficiency() {
-            let point = self.set_cuts(networks, &mut card.warnings);
-            encoding.working_point = point.ok_or_else(misfit)?;
-        }
+        let working_point = self.set_cuts(networks, &mut card.warnings).ok_or_else(misfit)?;
+        let encoding = Encoding { working_point, ..self.encoding.clone() };
         Ok(Box::new(ClassifierFile::new(encoding, networks, card)?))
     }
 }

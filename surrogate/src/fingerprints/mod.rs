@@ -76,6 +76,10 @@ struct StoredColumn {
 impl TrainingFingerprints {
     /// Fingerprints rows whose first `inputs` numbers are the inputs. Gives `None` for no rows, or too many to keep.
     pub fn of_rows(rows: &[&[f64]], inputs: usize) -> Option<Self> {
+        if rows.iter().any(|row| has_gaps(row)) {
+            let filled = Vec::from_iter(rows.iter().map(|row| filled(row)));
+            return Self::of_rows(&Vec::from_iter(filled.iter().map(Vec::as_slice)), inputs);
+        }
         let floats = |row: &[f64]| hash(row[..inputs].iter().map(|&x| single(x).to_bits().into()));
         let mut different: Vec<_> = rows.par_iter().map(|&row| (floats(row), row)).collect();
         different.par_sort_by_key(|(hash, _)| *hash);
@@ -115,6 +119,9 @@ impl TrainingFingerprints {
     pub fn has_row(&self, row: &[f64]) -> bool {
         if self.axes.iter().any(|axis| axis.position >= row.len()) {
             return false;
+        }
+        if has_gaps(row) {
+            return self.has_row(&filled(row));
         }
         match self.matches(row, Digits::of, 2) {
             Some(0) => false,
@@ -182,6 +189,15 @@ impl TrainingFingerprints {
         }
         Ok(Self::new(axes, bits, fingerprints.into_owned()))
     }
+}
+
+fn has_gaps(row: &[f64]) -> bool {
+    row.iter().any(|x| x.is_nan())
+}
+
+/// A missing value counts as zero.
+fn filled(row: &[f64]) -> Vec<f64> {
+    row.iter().map(|&x| if x.is_nan() { 0.0 } else { x }).collect()
 }
 
 impl StoredRows {

@@ -9,7 +9,7 @@ use gainsmith_physics::GainMatrix;
 use super::case::Case;
 use super::probes;
 use super::surrogate::{Status, Surrogate};
-use crate::kind::{Harness, Outcome, Pass};
+use crate::kind::{Comparison, Harness, Outcome, Pass};
 use crate::{Inputs, Update};
 
 const QUESTIONS: usize = 10_000;
@@ -67,31 +67,40 @@ impl Harness for &Surrogate {
         bytemuck::cast_slice(&probes::all(self)).into()
     }
 
-    fn judge(&self, case: &[u8], answer: &[u8]) -> Outcome {
-        let (case, (gains, weight)) =
-            (pod_read_unaligned(case), answer.split_at(2 * size_of::<Answer>()));
-        let [float, double]: [Answer; 2] = pod_read_unaligned(gains);
-        let weighs_alike = weight.is_empty() || is_weight(self, &case, &pod_read_unaligned(weight));
-        let Some((state, hit)) = case.update() else {
-            let agrees = float.is_invalid() && double.is_invalid() && weighs_alike;
-            return Outcome { agrees, mean_square: None };
-        };
-        let (status, expected) = self.evaluate(&state, &hit);
-        let agrees = |answer: &Answer, epsilon: f64| match status {
-            Status::Network => answer.is(status, &expected),
-            _ => is_closed_form(answer, (&state, &hit), (status, &expected), epsilon),
-        };
-        // A valid update that a float cannot hold has only its double answer to check.
-        let overflows = status == Status::Exact
-            && state.covariance.iter().chain(hit.covariance()).any(|&x| (x as f32).is_infinite());
-        let analytic =
-            hit.exact_gain(&state.covariance).filter(|_| float.status == Status::Network as i64);
-        Outcome {
-            agrees: (overflows || agrees(&float, f32::EPSILON.into()))
-                && agrees(&double, f64::EPSILON)
-                && weighs_alike,
-            mean_square: analytic.map(|analytic| (float.gain() - analytic).norm_squared() / 12.0),
-        }
+    fn compare(&self, cases: &[u8], answers: &[u8], _: bool) -> Comparison {
+        Comparison::of_each(self.sizes(), [cases, answers], |case, answer| {
+            let (case, (gains, weight)) =
+                (pod_read_unaligned(case), answer.split_at(2 * size_of::<Answer>()));
+            let [float, double]: [Answer; 2] = pod_read_unaligned(gains);
+            let weighs_alike =
+                weight.is_empty() || is_weight(self, &case, &pod_read_unaligned(weight));
+            let Some((state, hit)) = case.update() else {
+                let agrees = float.is_invalid() && double.is_invalid() && weighs_alike;
+                return Outcome { agrees, mean_square: None };
+            };
+            let (status, expected) = self.evaluate(&state, &hit);
+            let agrees = |answer: &Answer, epsilon: f64| match status {
+                Status::Network => answer.is(status, &expected),
+                _ => is_closed_form(answer, (&state, &hit), (status, &expected), epsilon),
+            };
+            // A valid update that a float cannot hold has only its double answer to check.
+            let overflows = status == Status::Exact
+                && state
+                    .covariance
+                    .iter()
+                    .chain(hit.covariance())
+                    .any(|&x| (x as f32).is_infinite());
+            let analytic = hit
+                .exact_gain(&state.covariance)
+                .filter(|_| float.status == Status::Network as i64);
+            Outcome {
+                agrees: (overflows || agrees(&float, f32::EPSILON.into()))
+                    && agrees(&double, f64::EPSILON)
+                    && weighs_alike,
+                mean_square: analytic
+                    .map(|analytic| (float.gain() - analytic).norm_squared() / 12.0),
+            }
+        })
     }
 
     fn questions(&self) -> (Vec<f32>, Vec<u32>) {

@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use super::{ModelFile, OUTPUTS};
 use crate::kind::{Harness, Predictions, Template, percent};
 use crate::table::Column;
-use crate::{Inputs, Kind, ModelCard, Networks, Update};
+use crate::{Body, Inputs, Kind, ModelCard, Update};
 
 const TEMPLATES: &[(&str, &str)] = &[
     ("header.cuh", include_str!("header.cuh")),
@@ -30,8 +30,8 @@ impl Kind for ModelFile {
         (encoding.name(), json!(encoding))
     }
 
-    fn networks(&self) -> Networks<'_> {
-        self.model().networks()
+    fn body(&self) -> Body<'_> {
+        Body::Networks(self.model().networks())
     }
 
     fn card(&self) -> &ModelCard {

@@ -1,6 +1,7 @@
 //! The linear part of a table's function. It is added in float, so that the network's eight bits resolve only
 //! what is left.
 
+use gainsmith_graph::{Dense, Vector};
 use gainsmith_quantize::DMatrix;
 use serde::{Deserialize, Serialize};
 
@@ -53,6 +54,15 @@ impl Bypass {
     pub fn add(&self, target: usize, features: &[f32], value: f32) -> f32 {
         let terms = self.slopes[target].iter().zip(features).zip(&self.centres);
         terms.fold(value, |sum, ((slope, x), centre)| slope.mul_add(x - centre, sum))
+    }
+
+    /// The linear part of each target in a graph.
+    pub fn in_graph<'a>(&self, features: &Vector<'a>) -> Vector<'a> {
+        let slope = |input: usize, target: usize| {
+            self.slopes[target].get(input).map_or(0.0, |&slope| slope.into())
+        };
+        let centred = features - features.constants(self.centres.iter().copied());
+        centred.dense(Dense::new(self.centres.len(), self.slopes.len(), slope, |_| 0.0))
     }
 
     /// A target's linear part alone, without the rounding of a float.

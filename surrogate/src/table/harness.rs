@@ -9,7 +9,7 @@ use rand_chacha::ChaCha8Rng;
 use super::Function;
 use crate::Inputs;
 use crate::column::probe_rows;
-use crate::kind::{Harness, Outcome, Pass};
+use crate::kind::{Comparison, Harness, Outcome, Pass};
 
 impl Harness for &Function {
     fn function(&self) -> &'static str {
@@ -29,11 +29,13 @@ impl Harness for &Function {
         cast_slice(&probe_rows(self.scaling.inputs(), &mut ChaCha8Rng::seed_from_u64(1))).into()
     }
 
-    fn judge(&self, case: &[u8], answer: &[u8]) -> Outcome {
-        let mut expected = vec![0.0; self.network.outputs()];
-        let status = self.infer(&pod_collect_to_vec(case), &mut expected);
-        expected.push(f32::from(status as u8));
-        Outcome { agrees: expected == pod_collect_to_vec::<u8, f32>(answer), mean_square: None }
+    fn compare(&self, cases: &[u8], answers: &[u8], _: bool) -> Comparison {
+        Comparison::of_each(self.sizes(), [cases, answers], |case, answer| {
+            let mut expected = vec![0.0; self.network.outputs()];
+            let status = self.infer(&pod_collect_to_vec(case), &mut expected);
+            expected.push(f32::from(status as u8));
+            Outcome { agrees: expected == pod_collect_to_vec::<u8, f32>(answer), mean_square: None }
+        })
     }
 
     fn benchmarks(&self) -> (String, &'static [(&'static str, i32)]) {

@@ -1,7 +1,7 @@
 {% extends "frame.cuh" %}
 {% block title %}A function of {{ features }} input{{ "s" if features > 1 }}{% endblock %}
 {% block usage %}
-//   float in[{{ features }}], out[{{ scales | length }}];
+//   float in[{{ features }}], out[{{ encoding.targets | length }}];
 //   if ({{ name }}::infer(in, out) != {{ name }}::status::inside) { /* not trained for this */ }
 //
 {% for column in encoding.inputs %}
@@ -16,12 +16,12 @@
 // On the host, -ffast-math removes the check for NaN.
 {% endblock %}
 {% block types %}
-inline constexpr int input_count = {{ features }}, output_count = {{ scales | length }};
+inline constexpr int input_count = {{ features }}, output_count = {{ encoding.targets | length }};
 
 enum class status {
   inside,   // Every input lies in its trained range.
-  outside,  // One does not, and the outputs are those of the nearest point that does.
-  invalid,  // One is NaN or infinite, and the outputs are zero.
+  outside,  // One does not{{ "" if graph is defined else ", and the outputs are those of the nearest point that does" }}.
+  invalid,  // {{ invalid | default("One is NaN or infinite") }}, and the outputs are zero.
 };
 {% endblock %}
 {% block functions %}

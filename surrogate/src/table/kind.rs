@@ -1,16 +1,18 @@
 //! A table's regression as a [`Kind`].
 
 use gainsmith_files::Result;
+use gainsmith_graph::Graph;
 use serde_json::{Value, json};
 
 use super::{Column, TableFile};
 use crate::column::Status;
-use crate::kind::{Harness, Predictions, Template, percent};
-use crate::{Inputs, Kind, ModelCard, Networks};
+use crate::kind::{Harness, Predictions, Regression, Template};
+use crate::{Body, Inputs, Kind, ModelCard, Stage};
 
 const TEMPLATES: &[(&str, &str)] = &[
     ("header.cuh", include_str!("header.cuh")),
     ("table.cuh", include_str!("table.cuh")),
+    ("infer.cuh", include_str!("infer.cuh")),
     ("elementary.cuh", include_str!("../elementary.cuh")),
     ("ramp.cuh", include_str!("../ramp.cuh")),
 ];
@@ -33,8 +35,16 @@ impl Kind for TableFile {
         ("table", json!(self.function().scaling()))
     }
 
-    fn networks(&self) -> Networks<'_> {
-        self.networks()
+    fn body(&self) -> Body<'_> {
+        Body::Networks(self.networks())
+    }
+
+    fn graph(&self, stage: Stage) -> Option<Graph> {
+        self.function().scaling().graph(self.networks(), stage)
+    }
+
+    fn regression(&self) -> Option<&dyn Regression> {
+        Some(self)
     }
 
     fn card(&self) -> &ModelCard {
@@ -69,18 +79,12 @@ impl Kind for TableFile {
         self.function().scaling().decode_rows(inputs.values(), &mut outputs);
         let rows = outputs.chunks_mut(network.outputs()).zip(&statuses);
         rows.filter(|(_, status)| **status == Status::Invalid).for_each(|(row, _)| row.fill(0.0));
-        Predictions {
-            values: outputs.into_iter().map(f64::from).collect(),
-            single: true,
-            whole: &[],
-            statuses: Some(statuses.into_iter().map(Status::name).collect()),
-        }
+        Predictions::of_floats(outputs, statuses)
     }
 
     fn template(&self) -> Template {
         let scaling = self.function().scaling();
-        let errors = self.card().metrics["rms"].as_array().into_iter().flatten();
-        let errors = Vec::from_iter(errors.map_while(|share| share.as_f64().map(percent)));
+        let errors = self.card().rms_errors();
         Template {
             default_name: "surrogate",
             offers: "infer warp_infer",
@@ -91,5 +95,15 @@ impl Kind for TableFile {
 
     fn harness(&self) -> Box<dyn Harness + '_> {
         Box::new(self.function())
+    }
+}
+
+impl Regression for TableFile {
+    fn stages(&self, rows: &[f32]) -> (Vec<Status>, [Vec<f32>; 3]) {
+        let scaling = self.function().scaling();
+        let (codes, statuses) = self.encode_rows(Inputs::Rows(rows, scaling.inputs().len()));
+        let mut stages = self.networks().infer(&codes);
+        stages.iter_mut().for_each(|outputs| scaling.decode_rows(rows, outputs));
+        (statuses, stages)
     }
 }

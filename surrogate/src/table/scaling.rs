@@ -1,6 +1,9 @@
 //! How the columns of a table become a network's codes, and its outputs become columns again.
 
+use std::f64::consts::{LN_2, LOG2_E};
+
 use gainsmith_files::Invalid;
+use gainsmith_graph::{Builder, Function, Graph};
 use gainsmith_quantize::{DMatrix, FloatNetwork, MAX_WIDTH};
 use serde::{Deserialize, Serialize};
 
@@ -8,8 +11,8 @@ use super::Column;
 use super::bypass::Bypass;
 use crate::column::{Standardisation, Status, fit_ranges};
 use crate::elementary::{exp2, log2};
-use crate::end_to_end;
 use crate::ramp::Ramp;
+use crate::{Networks, Stage, end_to_end};
 
 /// The bypass helps a target if it leaves less than this share of its range.
 const WORTH_A_BYPASS: f64 = 0.4;
@@ -158,6 +161,34 @@ impl Scaling {
             neuron *= if scale > 0.0 { f64::from(scale).recip() } else { 0.0 };
         }
         FloatNetwork::new(layers.into_iter().map(DMatrix::cast).collect()).ok()
+    }
+
+    /// The whole function as a graph.
+    pub(super) fn graph(&self, networks: Networks, stage: Stage) -> Option<Graph> {
+        let builder = Builder::new(self.inputs.len());
+        let features = builder.join(self.inputs.iter().enumerate().map(|(at, column)| {
+            let x = builder.inputs().pick([at]);
+            let needs_holding = column.logarithmic || self.has_bypass();
+            let x = if needs_holding {
+                x.clamp(f64::from(column.range[0]), f64::from(column.range[1]))
+            } else {
+                x
+            };
+            if column.logarithmic { x.map(Function::Log) * LOG2_E } else { x }
+        }));
+        let [scales, offsets] =
+            [0, 1].map(|at| builder.constants(self.outputs.iter().map(|pair| pair[at])));
+        let values = networks.in_graph(&features, &self.ramps, stage).multiply_add(scales, offsets);
+        let values =
+            self.bypass.iter().fold(values, |values, bypass| values + bypass.in_graph(&features));
+        let target = |(at, column): (usize, &Column)| {
+            if column.logarithmic {
+                (values.pick([at]) * LN_2).map(Function::Exp)
+            } else {
+                values.pick([at])
+            }
+        };
+        builder.finish(&builder.join(self.targets.iter().enumerate().map(target))).ok()
     }
 
     pub(super) fn codes(&self) -> usize {

@@ -11,7 +11,7 @@ use parquet::schema::types::ColumnDescPtr;
 
 use super::footer::Place;
 use super::{footer, guarded, values};
-use crate::columnar::cell::{Batch, Cell, Columnar};
+use crate::columnar::cell::{Batch, Cell, Columnar, Values};
 use crate::{Error, Source, limits};
 
 /// The cells of all columns in one batch.
@@ -97,10 +97,10 @@ impl Columnar for Reader {
         let cells = |(cursor, &column): (&mut Cursor, &usize)| match cursor {
             Cursor::Values(reader, meaning) => guarded(|| values::cells(reader, meaning, rows))
                 .map_err(damaged_column(&self.columns[column].0, self.groups - 1)),
-            Cursor::Lists => Ok(vec![LIST; rows]),
-            Cursor::Count { start, step } => {
-                Ok(positions.clone().map(|row| Cell::Whole(*start + *step * row as i128)).collect())
-            }
+            Cursor::Lists => Ok(Values::Cells(vec![LIST; rows])),
+            Cursor::Count { start, step } => Ok(Values::Cells(
+                positions.clone().map(|row| Cell::Whole(*start + *step * row as i128)).collect(),
+            )),
         };
         self.cursors.iter_mut().zip(columns).map(cells).collect::<Result<_, _>>().map(Some)
     }

@@ -6,7 +6,7 @@ use parquet::data_type::DataType;
 use parquet::errors::ParquetError;
 use parquet::schema::types::ColumnDescriptor;
 
-use crate::columnar::cell::Cell;
+use crate::columnar::cell::{Cell, Values};
 
 /// The number of a date or a time depends on a unit and an epoch that the user never chose.
 const MOMENT: Cell = Cell::Other("a date or a time");
@@ -16,7 +16,7 @@ pub(super) fn cells(
     reader: &mut ColumnReader,
     column: &ColumnDescriptor,
     rows: usize,
-) -> Result<Vec<Cell>, ParquetError> {
+) -> Result<Values, ParquetError> {
     use ColumnReader::*;
     use ConvertedType::{DECIMAL, UINT_32, UINT_64};
 
@@ -49,25 +49,37 @@ pub(super) fn cells(
         Int32ColumnReader(typed) => read(typed, size, |x| whole(x.into())),
         Int64ColumnReader(typed) => read(typed, size, |x| whole(x.into())),
         Int96ColumnReader(typed) => read(typed, size, |_| MOMENT),
-        FloatColumnReader(typed) => read(typed, size, Cell::Single),
-        DoubleColumnReader(typed) => read(typed, size, Cell::Double),
+        FloatColumnReader(typed) => read_as(typed, size, Values::Singles, Cell::Single),
+        DoubleColumnReader(typed) => read_as(typed, size, Values::Doubles, Cell::Double),
         ByteArrayColumnReader(typed) => read(typed, size, |x| bytes(x.data())),
         FixedLenByteArrayColumnReader(typed) => read(typed, size, |x| bytes(x.data())),
     }
 }
 
-/// A row has a value if its level is `present`.
 fn read<T: DataType>(
     reader: &mut ColumnReaderImpl<T>,
-    (present, rows): (i16, usize),
+    size: (i16, usize),
     cell: impl Fn(T::T) -> Cell,
-) -> Result<Vec<Cell>, ParquetError> {
-    let (mut levels, mut values) = (Vec::new(), Vec::new());
+) -> Result<Values, ParquetError> {
+    read_as(reader, size, |all| Values::Cells(all.into_iter().map(&cell).collect()), &cell)
+}
+
+/// A row has a value if its level is `present`. `whole` takes the values if all rows have one.
+fn read_as<T: DataType>(
+    reader: &mut ColumnReaderImpl<T>,
+    (present, rows): (i16, usize),
+    whole: impl FnOnce(Vec<T::T>) -> Values,
+    cell: impl Fn(T::T) -> Cell,
+) -> Result<Values, ParquetError> {
+    let (mut levels, mut values) = (Vec::with_capacity(rows), Vec::with_capacity(rows));
     if reader.read_records(rows, Some(&mut levels), None, &mut values)?.0 != rows {
         return Err(ParquetError::General("it has fewer rows than the footer says".into()));
+    }
+    if values.len() == rows {
+        return Ok(whole(values));
     }
     levels.resize(rows, present);
     let mut values = values.into_iter().map(cell);
     let row = |level: i16| (level == present).then(|| values.next()).flatten();
-    Ok(levels.into_iter().map(row).map(|cell| cell.unwrap_or(Cell::Null)).collect())
+    Ok(Values::Cells(levels.into_iter().map(row).map(|cell| cell.unwrap_or(Cell::Null)).collect()))
 }

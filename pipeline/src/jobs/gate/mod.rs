@@ -6,10 +6,10 @@ mod source;
 mod work;
 
 use gainsmith_files::{Hint, Validate};
-use gainsmith_report::Evaluator;
+use gainsmith_report::{Agreement, Evaluator, Part};
 
 pub use self::options::{InChain, Options};
-use crate::data::Needs;
+use crate::data::{Needs, SourceModel};
 use crate::outputs::GateFiles;
 use crate::progress::warn_of;
 use crate::{Error, Evaluation, Kind, Progress, Result};
@@ -22,11 +22,12 @@ pub fn gate(options: &Options, progress: &dyn Progress) -> Result<Evaluation> {
     let baseline = options.baseline.as_ref().map(gainsmith_surrogate::read).transpose()?;
     let mut inputs = [data.files.clone(), config.files()].concat();
     inputs.extend(options.chain.iter().flat_map(InChain::files));
-    inputs.extend(options.baseline.iter().chain([&options.model]).cloned());
+    inputs.extend(options.baseline.iter().chain(&options.against).chain([&options.model]).cloned());
     let files = GateFiles::reserve(options, &inputs)?;
-    let evaluation = match &options.chain {
-        Some(chain) => chain.evaluate(options, &*model, progress)?,
-        None => evaluate(options, &*model, baseline.as_deref(), progress)?,
+    let evaluation = match (&options.against, &options.chain) {
+        (Some(source), _) => source::evaluate(source, options, &*model, progress)?,
+        (_, Some(chain)) => chain.evaluate(options, &*model, progress)?,
+        _ => evaluate(options, &*model, baseline.as_deref(), progress)?,
     };
     if let (count @ 1.., things) = evaluation.left_out {
         progress.warn(&format!(
@@ -52,14 +53,18 @@ fn evaluate(
     let limits = config.limits();
     let mut evaluator =
         Evaluator::new(model, baseline, &limits).map_err(|invalid| config.locate(invalid))?;
-    let mut scores = source::ScoreErrors::new(model)?;
+    let source = SourceModel::standing_in(model)?.filter(|_| model.classification().is_some());
+    let mut scores = source.map(|source| (source, Agreement::of(model)));
     for part in data.parts(model, Needs::InputsAndTargets, progress)? {
         let part = part?;
         evaluator.add(&part);
-        scores.iter_mut().for_each(|scores| scores.add(&part));
+        if let (Some((source, scores)), Part::Rows(rows)) = (&mut scores, &part) {
+            let (inputs, outputs) = source.evaluate(rows, model.inputs().len() + 1);
+            scores.add(model, &inputs, &outputs);
+        }
     }
     let mut evaluation =
         evaluator.finish(data.names()).map_err(|invalid| config.locate(invalid))?;
-    scores.iter().for_each(|scores| evaluation.check_score(scores.rms(), &limits));
+    scores.iter().for_each(|(_, scores)| evaluation.check_score(scores.rms(), &limits));
     Ok(evaluation)
 }

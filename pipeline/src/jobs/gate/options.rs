@@ -14,6 +14,8 @@ pub struct Options {
     pub data: Data,
     /// An earlier model, which this one may not be much worse than.
     pub baseline: Option<PathBuf>,
+    /// The user's own file of the model that this one was made from. With it, the gate asks only whether the two agree.
+    pub against: Option<PathBuf>,
     /// The chain in which a selector or a gain is evaluated by its tracks. With one, the data are folders of events
     /// with truth.
     pub chain: Option<InChain>,
@@ -34,6 +36,7 @@ impl Options {
             model: model.into(),
             data,
             baseline: None,
+            against: None,
             chain: None,
             config: Config::default(),
             junit: None,

@@ -1,37 +1,66 @@
-//! Measures an imported classifier against the network that it keeps, as the rows go by.
+//! Holds a model against the user's own file of the model that it was made from.
 
-use gainsmith_report::Part;
+use std::path::Path;
 
-use crate::data::SourceNetwork;
-use crate::{Kind, Result};
+use gainsmith_files::Source;
+use gainsmith_report::{Agreement, CLASSIFIER_GATE, Part, TABLE_GATE};
 
-pub(super) struct ScoreErrors<'a> {
-    model: &'a dyn Kind,
-    source: SourceNetwork,
-    rows: usize,
-    /// The sum of the squared errors of each probability.
-    squares: Vec<f64>,
-}
+use super::Options;
+use crate::data::{Needs, SourceModel};
+use crate::{Error, Evaluation, Kind, Progress, Result};
 
-impl<'a> ScoreErrors<'a> {
-    /// Returns `None` unless the model is a classifier that keeps its source network.
-    pub fn new(model: &'a dyn Kind) -> Result<Option<Self>> {
-        let squares = vec![0.0; model.classes().len()];
-        let source = if squares.is_empty() { None } else { SourceNetwork::of(model)? };
-        Ok(source.map(|source| Self { model, source, rows: 0, squares }))
+/// Reads the file as the model's import did, and compares the two on every row.
+pub(super) fn evaluate(
+    against: &Path,
+    options: &Options,
+    model: &dyn Kind,
+    progress: &dyn Progress,
+) -> Result<Evaluation> {
+    let (Options { data, config, .. }, record) = (options, &model.card().config["imported"]);
+    if options.baseline.is_some() || options.chain.is_some() {
+        return Err(Error::options("a gate against a source takes neither a baseline nor a chain"));
     }
+    let (limits, is_classifier) = (config.limits(), model.classification().is_some());
+    limits
+        .check_table(if is_classifier { CLASSIFIER_GATE } else { TABLE_GATE })
+        .map_err(|invalid| config.locate(invalid))?;
+    let activations = record["activations"].as_str().and_then(|stated| stated.parse().ok());
+    let mut reading = gainsmith_import::read(
+        Source::open(against)?,
+        record["key"].as_str(),
+        activations.as_ref(),
+    )?;
+    if is_classifier {
+        reading.classify();
+    }
+    reading.sort_classes();
+    let unsuitable = |cause| Error::unsuitable(against.display(), cause);
+    if record["columns"]
+        .as_array()
+        .is_some_and(|names| names.len().min(reading.inputs.len()) > 1 && *names != reading.inputs)
+    {
+        return Err(unsuitable(format!(
+            "it reads {}, which the model's source did not",
+            reading.inputs.join(",")
+        )));
+    }
+    let source = SourceModel::new(&reading.graph, model).map_err(unsuitable)?;
 
-    pub fn add(&mut self, part: &Part) {
-        let Part::Rows(rows) = part else { return };
-        for errors in self.source.errors(self.model, rows) {
-            self.rows += 1;
-            self.squares.iter_mut().zip(errors).for_each(|(sum, error)| *sum += error * error);
+    let (mut agreement, mut skipped_rows) = (Agreement::of(model), 0);
+    for part in data.parts(model, Needs::Inputs, progress)? {
+        match part? {
+            Part::Rows(rows) => {
+                let (inputs, outputs) = source.evaluate(&rows, model.inputs().len());
+                agreement.add(model, &inputs, &outputs);
+            }
+            Part::EndOfRows(summary) => skipped_rows += summary.skipped_rows,
+            _ => {}
         }
     }
-
-    /// The rms error of the worst probability.
-    pub fn rms(&self) -> f64 {
-        let worst = self.squares.iter().map(|sum| sum.abs()).max_by(f64::total_cmp);
-        (worst.unwrap_or(f64::NAN) / self.rows as f64).sqrt()
-    }
+    Ok(agreement.finish(
+        model,
+        &limits,
+        against.display().to_string(),
+        (data.names(), skipped_rows),
+    ))
 }

@@ -10,15 +10,7 @@ use super::fits::mean;
 use super::teacher::Teacher;
 use crate::data::likeliest;
 use crate::training::{Calibration, ClassData, TableData};
-use crate::{Config, Data, Error, Progress, Result};
-
-/// The columns that the config names. Without a label they are a regression's, whatever the network.
-pub(super) fn read(config: &Config, data: &Data, progress: &dyn Progress) -> Result<ClassData> {
-    match config.classifier.label {
-        Some(_) => ClassData::read(config, data, progress),
-        None => TableData::read(config, data, progress).map(ClassData::of_table),
-    }
-}
+use crate::{Config, Error, Result};
 
 /// What a table says of a network.
 pub(super) struct Finding {
@@ -40,9 +32,13 @@ pub(super) fn check(
     let is_labelled = classifier.label.is_some()
         || teacher.is_classifier() && named == 1 && table.rows().all(is_whole);
     let mut usable = Settings::default();
-    usable.signal = classifier.signal.filter(|_| teacher.is_classifier());
+    usable.signal = classifier.signal.clone().filter(|_| teacher.is_classifier());
     usable.efficiency = if is_labelled { classifier.efficiency } else { usable.efficiency };
     usable.compress_tails = classifier.compress_tails;
+    let has_cuts = classifier.cuts.is_some() && teacher.is_classifier();
+    if has_cuts {
+        usable = Settings { weight: None, ..classifier.clone() };
+    }
     if classifier.label.is_none() && *classifier != usable {
         return Err(Error::options(
             Hint::NameLabel.after("a working point, its bins and its weights need a label"),
@@ -71,11 +67,10 @@ pub(super) fn check(
         confirm(table, outputs, teacher, evidence).map_err(|cause| teacher.unsuitable(cause))?;
     warnings.extend(teacher.reading().into_iter().flat_map(|reading| reading.doubts.clone()));
     if teacher.is_classifier() && !is_labelled {
-        warnings.push(
-            "it was made without a label, so its cut is at a score of 0.5, and the figures of its making take your \
-             network's own decisions for the truth"
-                .into(),
-        );
+        let cut = if has_cuts { "" } else { "its cut is at a score of 0.5, and " };
+        warnings.push(format!(
+            "it was made without a label, so {cut}the figures of its making take your network's own decisions for the truth"
+        ));
     }
     Ok(Finding { classes, is_labelled, warnings })
 }

@@ -51,10 +51,11 @@ pub(super) fn confirm(
 ) -> Result<Vec<String>, Message> {
     let trial = Trial::new(table, outputs, evidence);
     let reading = teacher.reading().filter(|reading| reading.wiring != Wiring::Recorded);
-    let Some(reading) = reading else {
+    let Some((reading, network)) =
+        reading.and_then(|reading| Some((reading, reading.network.as_ref()?)))
+    else {
         return Ok(trial.check_targets().map(|()| Vec::new())?);
     };
-    let network = &reading.network;
     let is_exact = matches!(evidence, Evidence::Targets) && trial.is_exact();
     let basis = match (&reading.wiring, evidence) {
         _ if is_exact => return Ok(Vec::new()),

@@ -7,20 +7,20 @@ use std::sync::Arc;
 /// From whole rows of so many inputs to their outputs, row after row, or to the cause of a failure.
 type Forward = dyn Fn(&[f64], usize) -> std::result::Result<Vec<f64>, String> + Send + Sync;
 
-/// A network that runs in this process. What it gives is the truth. Its saved layers are converted if they give the
+/// A network that runs in this process. What it gives is the truth. A file of it is converted if that gives the
 /// same, and otherwise it is distilled.
 #[derive(Clone)]
 pub struct Live {
-    pub(crate) saved: Arc<[u8]>,
+    pub(crate) saved: Arc<[Vec<u8>]>,
     pub(crate) is_classifier: bool,
     pub(crate) forward: Arc<Forward>,
 }
 
 impl Live {
-    /// `saved` are the bytes of a file of it, or none. `forward` takes whole rows of so many inputs. A classifier's
+    /// `saved` has the bytes of each file that could be made of it, with the best first. `forward` takes whole rows of so many inputs. A classifier's
     /// gives probabilities.
     pub fn new(
-        saved: &[u8],
+        saved: Vec<Vec<u8>>,
         is_classifier: bool,
         forward: impl Fn(&[f64], usize) -> std::result::Result<Vec<f64>, String> + Send + Sync + 'static,
     ) -> Self {

@@ -6,12 +6,12 @@ use gainsmith_files::{Invalid, Validate};
 use gainsmith_import::Activations;
 
 use super::live::Live;
-use crate::{Config, Data, Destination, Error, Result};
+use crate::{Config, Data, Destination, Error, Precision, Result, cuts};
 
 /// What [`quantize`] needs.
 #[derive(Clone, Debug)]
 pub struct Options {
-    /// ONNX, a file of `torch.save`, or safetensors. With `live`, it is only what messages call the network.
+    /// ONNX, a file of `torch.save`, safetensors, or a forest of XGBoost or LightGBM. With `live`, it is only what messages call the network.
     pub network: PathBuf,
     /// A network that runs in this process, in place of a file.
     pub live: Option<Live>,
@@ -24,7 +24,9 @@ pub struct Options {
     /// The columns and the thresholds. Without targets or a label, the network's own outputs stand for them.
     /// Without inputs, the table must hold the inputs alone, or the inputs and then the targets.
     pub config: Config,
-    /// The hidden layers of a new network, into which this one is distilled even if it has only ReLUs.
+    /// The precision. Left out, it is `Auto`, or INT8 if any training is stated.
+    pub precision: Option<Precision>,
+    /// The hidden layers of a new network, into which this one is distilled.
     pub widths: Option<Vec<usize>>,
     /// The steps in float of a distillation.
     pub float_steps: Option<u64>,
@@ -46,6 +48,7 @@ impl Options {
             activations: None,
             data,
             config: Config::default(),
+            precision: None,
             widths: None,
             float_steps: None,
             qat_steps: None,
@@ -57,6 +60,7 @@ impl Options {
     /// With the training that is stated here, and checked.
     pub(crate) fn config(&self) -> Result<Config> {
         let mut config = self.config.clone();
+        cuts::load(&mut config.classifier)?;
         let train = &mut config.train;
         (train.float_steps, train.qat_steps) =
             (self.float_steps.unwrap_or(1), self.qat_steps.unwrap_or(0));

@@ -59,31 +59,7 @@ pub(super) fn climb(
                 "the rms error against your network is {error}, and should be under {enough}"
             ));
         }
-        let mut config = config.clone();
-        if is_classifier {
-            config.table.ramps.get_or_insert(strategy.ramps);
-            config.train.qat_learning_rate = options.qat_learning_rate.unwrap_or(CLASSIFIER_RATE);
-        }
-        strategy.announce(&config, progress);
-        distillation_set::fill(
-            &mut imitation.distillation_set,
-            teacher,
-            strategy.rows,
-            config.train.seed,
-        )?;
-        imitation.start = match (&imitation.network, &strategy.pieces) {
-            (Some(network), Some(pieces)) => {
-                config.train.learning_rate = REFINING_RATE;
-                Some(network.in_relus(&imitation.distillation_set.sample(4096), pieces))
-            }
-            (network, _) => {
-                network.clone().filter(|_| strategy.conversion != Conversion::Distilled)
-            }
-        };
-        (imitation.conversion, config.train.widths) = (strategy.conversion, strategy.widths);
-        [config.train.float_steps, config.train.qat_steps] = strategy.steps;
-        let folder = &options.destination.folder;
-        let model = TrainedModel::reported(imitation, &config, &config.limits(), folder, progress)?;
+        let model = strategy.run(imitation, teacher, options, config, progress)?;
         let new = (imitation.validation_error(&*model.model), model);
         let worse = if best.as_ref().is_some_and(|old| old.0 <= new.0) {
             Some(new)
@@ -92,10 +68,60 @@ pub(super) fn climb(
         };
         worse.into_iter().for_each(|(_, model)| model.checkpoint.remove());
     }
-    Ok(best.expect("every ladder has a rung").1)
+    Ok(best.expect("there is a strategy").1)
+}
+
+/// Trains the network's own layers in INT8, with one code for each input unless more are stated.
+pub(super) fn with_one_code(
+    imitation: &mut Imitation,
+    teacher: &Teacher,
+    options: &Options,
+    config: &Config,
+    usual_steps: u64,
+    progress: &dyn Progress,
+) -> Result<TrainedModel> {
+    let (mut config, mut options) = (config.clone(), options.clone());
+    config.table.ramps.get_or_insert(1);
+    options.qat_steps.get_or_insert(usual_steps);
+    strategies(imitation, &options, teacher.is_classifier())?
+        .remove(0)
+        .run(imitation, teacher, &options, &config, progress)
 }
 
 impl Strategy {
+    fn run(
+        self,
+        imitation: &mut Imitation,
+        teacher: &Teacher,
+        options: &Options,
+        config: &Config,
+        progress: &dyn Progress,
+    ) -> Result<TrainedModel> {
+        let mut config = config.clone();
+        if teacher.is_classifier() {
+            config.table.ramps.get_or_insert(self.ramps);
+            config.train.qat_learning_rate = options.qat_learning_rate.unwrap_or(CLASSIFIER_RATE);
+        }
+        self.announce(&config, progress);
+        distillation_set::fill(
+            &mut imitation.distillation_set,
+            teacher,
+            self.rows,
+            config.train.seed,
+        )?;
+        imitation.start = match (&imitation.network, &self.pieces) {
+            (Some(network), Some(pieces)) => {
+                config.train.learning_rate = REFINING_RATE;
+                Some(network.in_relus(&imitation.distillation_set.sample(4096), pieces))
+            }
+            (network, _) => network.clone().filter(|_| self.conversion != Conversion::Distilled),
+        };
+        (imitation.conversion, config.train.widths) = (self.conversion, self.widths);
+        [config.train.float_steps, config.train.qat_steps] = self.steps;
+        let folder = &options.destination.folder;
+        TrainedModel::reported(imitation, &config, &config.limits(), folder, progress)
+    }
+
     fn announce(&self, config: &Config, progress: &dyn Progress) {
         let way = match self.conversion {
             Conversion::Distilled => {

@@ -1,7 +1,7 @@
 //! The user's own function: a network that was read from a file, or one that runs in this process.
 
 use gainsmith_files::{Hint, Message, Source};
-use gainsmith_import::{Head, Network, Reading, Wiring, read};
+use gainsmith_import::{Head, Reading, Wiring, read};
 use serde_json::{Value, json};
 
 use super::live::Live;
@@ -30,20 +30,24 @@ impl Teacher {
             None => vec![read(Source::open(network)?, key.as_deref(), activations.as_ref())?],
             Some(live) => {
                 let orders = [None].into_iter().chain(RELU_ORDERS.map(|order| order.parse().ok()));
-                let source = || Source::from_bytes(network, live.saved.to_vec());
-                orders.filter_map(|order| read(source(), None, order.as_ref()).ok()).collect()
+                let orders = Vec::from_iter(orders);
+                let ways = live
+                    .saved
+                    .iter()
+                    .flat_map(|saved| orders.iter().map(move |order| (saved, order)));
+                ways.filter_map(|(saved, order)| {
+                    read(Source::from_bytes(network, &saved[..]), None, order.as_ref()).ok()
+                })
+                .collect()
             }
         };
-        let has_head = live
-            .as_ref()
-            .map_or_else(|| readings[0].network.head().is_some(), |live| live.is_classifier);
+        let has_head =
+            live.as_ref().map_or_else(|| readings[0].is_classifier, |live| live.is_classifier);
         let gives_logits = is_labelled && !has_head;
         if gives_logits {
             progress.note("it has no final sigmoid or softmax, so with a label its outputs are taken for logits");
         }
-        for reading in readings.iter_mut().filter(|_| has_head || gives_logits) {
-            reading.network = reading.network.clone().into_classifier();
-        }
+        readings.iter_mut().filter(|_| has_head || gives_logits).for_each(Reading::classify);
         let teacher = Self {
             name: network.display().to_string(),
             readings,
@@ -55,16 +59,16 @@ impl Teacher {
     }
 
     fn announce(&self, progress: &dyn Progress) {
-        if let Some(Reading { notes, network, .. }) = self.reading() {
-            notes.iter().for_each(|note| progress.note(note));
-            progress.note(&format!("the network is {}", network.describe()));
+        if let Some(reading) = self.reading() {
+            reading.notes.iter().for_each(|note| progress.note(note));
+            progress.note(&format!("the network is {}", reading.describe()));
         }
     }
 
     pub fn is_classifier(&self) -> bool {
         match &self.live {
             Some(live) => live.is_classifier || self.gives_logits,
-            None => self.readings[0].network.head().is_some(),
+            None => self.readings[0].is_classifier,
         }
     }
 
@@ -80,12 +84,15 @@ impl Teacher {
 
     /// The numbers of its inputs and outputs. Those of a live network are a guess.
     pub fn shape(&self) -> Option<[usize; 2]> {
-        self.readings.first().map(|Reading { network, .. }| [network.inputs(), network.outputs()])
+        self.readings.first().map(|Reading { graph, .. }| [graph.inputs(), graph.outputs().len()])
     }
 
     /// Its outputs for each row of a table. A live network gives way to a reading that has the same.
     pub fn meet(&mut self, data: &ClassData, progress: &dyn Progress) -> Result<Vec<f64>> {
-        let rows = Vec::from_iter(data.table.rows().flat_map(|row| &row[..data.read]).copied());
+        // A header reads floats.
+        let rows = Vec::from_iter(
+            data.table.rows().flat_map(|row| &row[..data.read]).map(|&x| f64::from(x as f32)),
+        );
         let mut outputs = self.infer(&rows, data.read)?;
         let width = outputs.len() / data.table.rows().len();
         if let Some(at) = outputs.iter().position(|&y| !(y as f32).is_finite()) {
@@ -99,17 +106,18 @@ impl Teacher {
             let [low, high] = super::fits::ends(outputs.iter().copied().skip(k).step_by(width));
             SAME_FUNCTION * (high - low) + 4.0 * f64::from(f32::EPSILON) * low.abs().max(high.abs())
         }));
-        let agrees = |Reading { network, .. }: &Reading| {
-            [network.inputs(), network.outputs()] == [data.read, width]
-                && network.head().is_some() == self.is_classifier()
-                && (network.infer(&rows).iter().zip(&outputs).zip(slack.iter().cycle()))
+        let agrees = |Reading { graph, is_classifier, .. }: &Reading| {
+            [graph.inputs(), graph.outputs().len()] == [data.read, width]
+                && *is_classifier == self.is_classifier()
+                && (graph.reference(&rows).iter().zip(&outputs).zip(slack.iter().cycle()))
                     .all(|((own, truth), slack)| (own - truth).abs() <= *slack)
         };
         if let Some(mut reading) = self.readings.iter().find(|own| agrees(own)).cloned() {
             (reading.doubts, reading.wiring) = (Vec::new(), Wiring::Recorded);
-            outputs = reading.network.infer(&rows);
+            outputs = reading.graph.reference(&rows);
             (self.readings, self.live) = (vec![reading], None);
-            progress.note("its layers give what its `forward` gives, on every row");
+            progress
+                .note("it was read as a graph that gives what its `forward` gives, on every row");
             self.announce(progress);
         }
         Ok(outputs)
@@ -118,13 +126,13 @@ impl Teacher {
     /// For whole rows of so many inputs. A classifier of two classes gives the probability of the second.
     pub fn infer(&self, rows: &[f64], inputs: usize) -> Result<Vec<f64>> {
         let Some(live) = &self.live else {
-            let network = &self.readings[0].network;
+            let network = &self.readings[0].graph;
             if network.inputs() != inputs {
                 let cause =
                     format!("it has {} inputs, but {inputs} columns are named", network.inputs());
                 return Err(self.unsuitable(Hint::CheckInputs.after(cause)));
             }
-            return Ok(network.infer(rows));
+            return Ok(network.reference(rows));
         };
         if rows.is_empty() {
             return Ok(Vec::new());
@@ -145,15 +153,15 @@ impl Teacher {
         Ok(if is_pair { outputs.into_iter().skip(1).step_by(2).collect() } else { outputs })
     }
 
-    /// Its network if that is known, and what a card keeps of its file.
-    pub fn known(&self) -> (Option<Network>, Value) {
-        match self.reading() {
-            Some(Reading { network, layers, normalised_by: [inputs, outputs], .. }) => (
-                Some(network.clone()),
-                json!({ "layers": layers, "inputs": inputs, "outputs": outputs }),
-            ),
-            None => (None, json!({})),
-        }
+    /// What a model card keeps of its file, so that a gate can read a later one in the same way.
+    pub fn record(&self, Options { key, activations, .. }: &Options) -> Value {
+        let Some(Reading { layers, normalised_by: [inputs, outputs], inputs: columns, .. }) =
+            self.reading()
+        else {
+            return json!({});
+        };
+        let activations = activations.as_ref().map(ToString::to_string);
+        json!({ "layers": layers, "inputs": inputs, "outputs": outputs, "columns": columns, "key": key, "activations": activations })
     }
 
     pub fn unsuitable(&self, cause: impl Into<Message>) -> Error {

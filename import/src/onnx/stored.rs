@@ -7,22 +7,24 @@ use std::path::{Component, Path, PathBuf};
 
 use bytemuck::cast_slice;
 use gainsmith_files::arrays::{Arrays, Number, View};
-use gainsmith_files::onnx::{BFLOAT16, BOOL, DOUBLE, FLOAT, FLOAT16, INT32, INT64, Tensor};
+use gainsmith_files::onnx::{
+    self, BFLOAT16, BOOL, DOUBLE, FLOAT, FLOAT16, INT8, INT16, INT32, INT64, UINT8, UINT16,
+};
 
-use super::constants::Constant;
 use super::elements::Element;
+use super::tensor::{Tensor, size_of_shape};
 
-/// Of all constants together, stored or computed. The largest network has 2.4 million weights.
+/// The most numbers of all tensors together, stored or computed.
 const MAX_NUMBERS: usize = 1 << 24;
 const EXTERNAL: i32 = 1;
 
-pub(super) struct Tensors {
+pub(super) struct Store {
     /// Of the model.
     folder: PathBuf,
     numbers: usize,
 }
 
-impl Tensors {
+impl Store {
     pub fn beside(model: &Path) -> Self {
         Self { folder: Path::new(".").join(model.parent().unwrap_or(model)), numbers: 0 }
     }
@@ -37,11 +39,11 @@ impl Tensors {
         Ok(())
     }
 
-    pub fn read(&mut self, tensor: &Tensor) -> Result<Constant, String> {
+    pub fn read(&mut self, tensor: &onnx::Tensor) -> Result<Tensor, String> {
         self.decode(tensor).map_err(|cause| format!("tensor `{}`: {cause}", tensor.name))
     }
 
-    fn decode(&mut self, tensor: &Tensor) -> Result<Constant, String> {
+    fn decode(&mut self, tensor: &onnx::Tensor) -> Result<Tensor, String> {
         let number = match tensor.data_type {
             FLOAT => Number::from_numpy("f4"),
             DOUBLE => Number::from_numpy("f8"),
@@ -49,14 +51,18 @@ impl Tensors {
             BFLOAT16 => Some(Number::BRAIN_FLOAT),
             INT32 => Number::from_numpy("i4"),
             INT64 => Number::from_numpy("i8"),
-            BOOL => Number::from_numpy("u1"),
+            INT16 => Number::from_numpy("i2"),
+            UINT16 => Number::from_numpy("u2"),
+            INT8 => Number::from_numpy("i1"),
+            BOOL | UINT8 => Number::from_numpy("u1"),
             _ => None,
         };
-        let number = number.ok_or("it holds text, or numbers that are quantised already")?;
+        let number =
+            number.ok_or("it holds text, or numbers of a type that gainsmith does not take")?;
         let shape = tensor.dims.iter().map(|&length| usize::try_from(length));
         let shape: Vec<usize> =
             shape.collect::<Result<_, _>>().map_err(|_| "its shape is negative")?;
-        let count = shape.iter().fold(1_usize, |count, &length| count.saturating_mul(length));
+        let count = size_of_shape(&shape)?;
         self.admit(count)?;
 
         // Narrow numbers stand in the low bytes of 32-bit integers.
@@ -79,11 +85,11 @@ impl Tensors {
         let mut decoded = Arrays::default();
         decoded.add("", View::dense(&bytes, number, shape.clone(), size, false))?;
         let element = Element::of(tensor.data_type.into());
-        Ok(Constant { shape, values: decoded.arrays.remove(0).values, element })
+        Tensor::constant(&shape, element, decoded.arrays.remove(0).values)
     }
 
     /// Only from a plain file in the model's folder or below it, also once links are followed.
-    fn external(&self, tensor: &Tensor, length: usize) -> Result<Vec<u8>, String> {
+    fn external(&self, tensor: &onnx::Tensor, length: usize) -> Result<Vec<u8>, String> {
         let entry = |key: &str| tensor.external_data.iter().find(|entry| entry.key == key);
         let location = entry("location").map_or("", |entry| &entry.value);
         let fault =
