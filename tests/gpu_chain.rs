@@ -93,8 +93,7 @@ impl Setup {
     }
 
     fn event(&self, pileup: u32) -> Event {
-        let mut collisions = Collisions::default();
-        collisions.pileup = pileup;
+        let collisions = Collisions { pileup, ..Collisions::default() };
         Simulation::new(&self.geometry, &self.field, collisions).event(0).event().clone()
     }
 

@@ -55,8 +55,8 @@ pub fn cells(bytes: &[u8]) -> Result<()> {
     let (folder, warnings) = (Folder::open(place.path())?, &mut Vec::new());
     let (cells, listed) =
         (folder.cells(0, &GEOMETRY, warnings)?, folder.listed(0, &GEOMETRY, warnings)?);
-    let mut pitches = Pitches::default();
-    pitches.elsewhere = bytes.len().is_multiple_of(2).then_some([0.05, 0.05625].into());
+    let elsewhere = bytes.len().is_multiple_of(2).then_some([0.05, 0.05625].into());
+    let pitches = Pitches { elsewhere, ..Pitches::default() };
     let mut survey = Survey::new(&GEOMETRY);
     survey.add(cells.all(), &listed);
     drop(Clusterer::new(&survey, &pitches).cluster(cells.all(), &listed));

@@ -28,8 +28,11 @@ pub(crate) fn load(settings: &mut Settings) -> Result<()> {
     Ok(())
 }
 
-/// The inner edges of each column, and the score of each bin. The last column runs fastest.
-fn read(path: &Path) -> Result<(BTreeMap<String, Vec<f64>>, Vec<f32>)> {
+/// The inner edges of each binned column.
+type Edges = BTreeMap<String, Vec<f64>>;
+
+/// The edges, and the score of each bin. The last column runs fastest.
+fn read(path: &Path) -> Result<(Edges, Vec<f32>)> {
     let mut table = Table::new(Source::open(path)?, &[CUT])?;
     let cut = table.column(CUT)?;
     // For each binned column, where its lower edges stand, and any upper ones.

@@ -15,6 +15,8 @@ Table: TypeAlias = Any
 Data: TypeAlias = Any
 #: A folder of events, or hits in memory as `gainsmith.reconstruct` describes them.
 Events: TypeAlias = Any
+#: What a model's layers compute in. `auto` takes the cheapest mixture that is within the limit.
+Precision: TypeAlias = Literal["auto", "int8", "fp16", "fp32"]
 
 
 class Quiet(TypedDict, total=False):
@@ -43,7 +45,10 @@ class Calibration(Rows, Configured, total=False):
     """How the columns of a table become a model."""
 
     ramps: int
-    signal: int
+    #: The class that counts as signal, or several.
+    signal: int | Sequence[int]
+    #: A CSV file of your own cuts, in place of `efficiency` and `bins`.
+    cuts: PathLike
     efficiency: float
     #: Columns, or the edges of each one's bins.
     bins: str | Sequence[str] | Mapping[str, Sequence[float]]
@@ -137,7 +142,7 @@ CONFIG_KEYS = {
     keyword: [f"{table}.{keyword}"]
     for table, keywords in {
         "table": "inputs targets log ramps bypass",
-        "classifier": "label weight signal efficiency bins",
+        "classifier": "label weight signal cuts efficiency bins",
         "surrogate": "encoding loss",
         "train": "widths float_steps qat_steps batch learning_rate qat_learning_rate schedule",
         "generate": "tracks detector field",

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, Literal
 from . import _torch
 from ._call import Call, is_path
 from ._errors import GainsmithWarning
-from ._keywords import Data, Gating, Generation, Import, PathLike, Quiet, Rows, Run, Training
+from ._keywords import Data, Gating, Generation, Import, PathLike, Precision, Quiet, Rows, Run, Training
 from ._results import Delivery, Model, Verdict
 
 if TYPE_CHECKING:
@@ -23,6 +23,7 @@ def run(
     out: PathLike = "out",
     name: str | None = None,
     device: str = "auto",
+    precision: Precision | None = None,
     **keywords: Unpack[Run],
 ) -> Delivery:
     """Trains a model, verifies its header on `device`, gates it, and writes four files to `out`.
@@ -30,13 +31,15 @@ def run(
     With `inputs` and `targets` it learns a function of a table's columns, and with `inputs` and
     `label` a classifier. `targets`, `label` and `weight` may be arrays beside the data, whose
     columns are then all inputs. With none of these it learns the Kalman gain, from the tracks of
-    `data` or from generated ones. `name` is the header's namespace.
+    `data` or from generated ones. `name` is the header's namespace. The model is of INT8, unless
+    `precision` says otherwise.
 
     After an interruption, the same call goes on from its checkpoint.
     """
     with Call("run", keywords, Run) as call:
         files = call.rows(data, for_new_model=True)
-        return Delivery(call.run(data=files, out=out, name=name, device=device)[0], out)
+        result, _ = call.run(data=files, out=out, name=name, device=device, precision=precision)
+        return Delivery(result, out)
 
 
 def train(data: Data, *, out: PathLike = "out", **keywords: Unpack[Training]) -> Model:
@@ -52,6 +55,7 @@ def quantize(
     out: PathLike = "out",
     name: str | None = None,
     device: str = "auto",
+    precision: Precision | None = None,
     key: str | None = None,
     activations: str | None = None,
     widths: Sequence[int] | None = None,
@@ -60,19 +64,19 @@ def quantize(
     qat_learning_rate: float | None = None,
     **keywords: Unpack[Import],
 ) -> Delivery:
-    """Makes your network an INT8 header, calibrated on the rows of `data`.
+    """Makes your model the cheapest header that follows it on the rows of `data`.
 
-    `network` is a `torch.nn.Module`, or the path of ONNX, of a file of `torch.save` or of
-    safetensors. A module's `forward` is the truth: its layers are converted if they give the same
-    and have only ReLUs, and otherwise it is distilled. A final sigmoid or softmax makes a
-    classifier. `metrics["fidelity"]` has the error against your network. If that is past its limit,
+    `network` is a `torch.nn.Module`, or the path of ONNX, of XGBoost's or LightGBM's model, of a
+    file of `torch.save` or of safetensors. A module's `forward` is the truth: its graph is taken if
+    that gives the same, and otherwise it is distilled. A final sigmoid or softmax makes a
+    classifier. `metrics["fidelity"]` has the error against your model. If that is past its limit,
     the check `fidelity` fails and the result has not `passed`.
 
     A state dict records neither activations nor wiring. It is taken if `targets` or `label` confirm
     its reading, or if its keys are a `Sequential`'s and `activations` are given.
 
-    `key` chooses among a file's state dicts or outputs. `widths` forces a distillation. Without
-    `qat_steps`, QAT runs if rounding costs too much.
+    `key` chooses among a file's state dicts or outputs. `widths` forces a distillation, and
+    `precision` one precision for all layers.
     """
     with Call("quantize", keywords, Import) as call:
         files, live = call.rows(data, for_new_model=True), None
@@ -86,6 +90,7 @@ def quantize(
             out=out,
             name=name,
             device=device,
+            precision=precision,
             key=key,
             activations=activations,
             widths=widths,
@@ -111,6 +116,7 @@ def gate(
     data: Data,
     *,
     baseline: PathLike | None = None,
+    against: PathLike | None = None,
     out: PathLike | None = None,
     junit: PathLike | None = None,
     markdown: PathLike | None = None,
@@ -121,7 +127,8 @@ def gate(
     """Judges a model on data, of which the rows that it was trained on are left out.
 
     A gate that fails raises nothing: see `passed`. `baseline` is an earlier model, which this one
-    may not be much worse than. `out` is a folder for `metrics.json` and `report.html`.
+    may not be much worse than. `against` is the file that the model was imported from, which it
+    must still follow. `out` is a folder for `metrics.json` and `report.html`.
 
     With `detector` and `field`, `data` are events with truth, and a selector or a gain is judged
     by the tracks of the whole chain, which runs on `device` with `tuning`.
@@ -136,6 +143,7 @@ def gate(
             model=model,
             data=files,
             baseline=baseline,
+            against=against,
             out=out,
             junit=junit,
             markdown=markdown,

@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import contextlib
+import functools
 import io
 import threading
+import warnings
 from collections.abc import Callable, Iterator
 from typing import Any, TypeAlias
 
@@ -12,8 +14,8 @@ import numpy as np
 
 from ._errors import DataError
 
-#: A module's file, whether it is a classifier, and its function from rows of doubles to doubles.
-Live: TypeAlias = tuple[bytes, bool, Callable[[bytes, int], bytes]]
+#: A module's files, best first, whether it is a classifier, and its function of rows of doubles.
+Live: TypeAlias = tuple[list[bytes], bool, Callable[[bytes, int], bytes]]
 
 _BATCH_ROWS = 8192
 #: The operations that only move numbers, as autograd's names for them begin.
@@ -46,7 +48,7 @@ def live(module: Any, inputs: int | None) -> Iterator[Live]:
         probes = [like.new_ones(2, width, requires_grad=True) for width in (inputs, first) if width]
         with torch.enable_grad():
             is_classifier = any(_ends_in_probabilities(module, probe) for probe in probes)
-        yield _saved(module), is_classifier, forward
+        yield _saved(module, probes), is_classifier, forward
     finally:
         with in_use:
             is_returned = True
@@ -74,12 +76,24 @@ def _ends_in_probabilities(module: Any, probe: Any) -> bool:
     return name.startswith("Softmax") or (name.startswith("Sigmoid") and outputs.shape[1] == 1)
 
 
-def _saved(module: Any) -> bytes:
-    """The whole module or, if pickle cannot find its class, its weights."""
+def _saved(module: Any, probes: list[Any]) -> list[bytes]:
+    """The module in each form that it can be saved in: as a graph, whole, and as its weights."""
     import torch
 
-    for contents in (module, module.state_dict()):
-        with contextlib.suppress(Exception), io.BytesIO() as file:
-            torch.save(contents, file)
-            return file.getvalue()
-    return b""
+    def as_graph(probe: Any) -> Callable[[Any], object]:
+        return lambda file: torch.onnx.export(
+            module, (probe.detach(),), file, dynamo=False, input_names=["x"], dynamic_axes={"x": [0]}
+        )
+
+    writers: list[Callable[[Any], object]] = [
+        *map(as_graph, probes),
+        functools.partial(torch.save, module),
+        functools.partial(torch.save, module.state_dict()),
+    ]
+    files = []
+    for write in writers:
+        with contextlib.suppress(Exception), warnings.catch_warnings(), io.BytesIO() as file:
+            warnings.simplefilter("ignore")
+            write(file)
+            files.append(file.getvalue())
+    return files

@@ -9,8 +9,7 @@ use super::sample;
 
 /// So many tracks of the default recipe, after `change`.
 pub fn generate(tracks: u64, change: impl FnOnce(&mut Recipe)) -> Dataset {
-    let mut recipe = Recipe::default();
-    recipe.tracks = tracks;
+    let mut recipe = Recipe { tracks, ..Recipe::default() };
     change(&mut recipe);
     let generator = Generator::new(&recipe, Shard::WHOLE).expect("a recipe");
     generator.collect(|_| {}).expect("tracks")

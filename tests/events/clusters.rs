@@ -21,8 +21,7 @@ fn read(folder: &str) -> (Vec<Cell>, Event) {
 }
 
 fn with_pitch(pitch: [f64; 2], cells: &[Cell], listed: &Event) -> Result<Clustered, Unclustered> {
-    let mut pitches = Pitches::default();
-    pitches.elsewhere = Some(pitch.into());
+    let pitches = Pitches { elsewhere: Some(pitch.into()), ..Pitches::default() };
     Clusterer::new(&Survey::new(&SAMPLE_GEOMETRY), &pitches).cluster(cells, listed)
 }
 

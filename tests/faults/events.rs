@@ -32,9 +32,7 @@ fn with_cells(name: &str) -> (Geometry, Vec<Cell>, Event) {
 
 /// One pitch for every module, or none if there are no numbers.
 fn everywhere(numbers: &[f64]) -> Pitches {
-    let mut pitches = Pitches::default();
-    pitches.elsewhere = Pitch::try_from(numbers.to_vec()).ok();
-    pitches
+    Pitches { elsewhere: Pitch::try_from(numbers.to_vec()).ok(), ..Pitches::default() }
 }
 
 #[test]

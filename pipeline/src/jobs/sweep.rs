@@ -194,7 +194,7 @@ impl Shared<'_> {
         let store = |model: &dyn Kind, evaluation: &Evaluation| {
             let (json, html) = (evaluation.json(), evaluation.html());
             self.store(name, [model.bytes(), json.as_bytes(), html.as_bytes()])?;
-            let dp4a = gainsmith_report::Structure::of(&*model).dp4a;
+            let dp4a = gainsmith_report::Structure::of(model).dp4a;
             Ok(Trial::new(name.to_owned(), dp4a, evaluation.error, evaluation.failed_checks()))
         };
         if let Some(model) = stored

@@ -119,8 +119,8 @@ fn from_truth(
         }
     }
     progress.note(&format!("tuning on {} particles", sample.tracks()));
-    let mut physics = Physics::default();
-    physics.beam_spot = sample.beam_spot().unwrap_or_default();
+    let physics =
+        Physics { beam_spot: sample.beam_spot().unwrap_or_default(), ..Physics::default() };
     let tuning = tuner.from_events(wanted.over(physics)?, &sample);
     let tuning = tuning.map_err(|why| setup.unsuitable(why, folders[0].folder.path()))?;
     // The truth may cover only some of the layers, as TrackML's does. The found tracks show them all.

@@ -118,11 +118,13 @@ impl TrainingData for ClassData {
     }
 
     fn card(&self, config: &Config) -> ModelCard {
-        let mut card = ModelCard::default();
-        card.config = json!({ "table": config.table, "classifier": config.classifier, "train": config.train });
-        (card.seed, card.data, card.fingerprints) =
-            (config.train.seed, self.table.origin(), self.table.fingerprints());
-        card
+        ModelCard {
+            config: json!({ "table": config.table, "classifier": config.classifier, "train": config.train }),
+            seed: config.train.seed,
+            data: self.table.origin(),
+            fingerprints: self.table.fingerprints(),
+            ..ModelCard::default()
+        }
     }
 
     fn check(&self, limits: &Limits) -> std::result::Result<(), Invalid> {

@@ -210,12 +210,14 @@ impl TrainingData for TableData {
             Spread::of(self.rows().map(|row| column.scaled(row[at])).collect())
         };
 
-        let mut card = ModelCard::default();
-        card.config = json!({ "imported": null, "table": config.table, "train": config.train });
-        (card.seed, card.data) = (config.train.seed, self.origin());
-        card.spreads = (self.inputs.len()..).zip(&self.targets).filter_map(spread).collect();
-        card.fingerprints = self.fingerprints();
-        card
+        ModelCard {
+            config: json!({ "imported": null, "table": config.table, "train": config.train }),
+            seed: config.train.seed,
+            data: self.origin(),
+            spreads: (self.inputs.len()..).zip(&self.targets).filter_map(spread).collect(),
+            fingerprints: self.fingerprints(),
+            ..ModelCard::default()
+        }
     }
 
     fn check(&self, limits: &Limits) -> std::result::Result<(), Invalid> {
