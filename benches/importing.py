@@ -4,7 +4,7 @@ The networks are made to be hard: they decide sharply, and some inputs have heav
 `gainsmith` on PATH, and prints a Markdown table. Names of activations choose among its rows.
 """
 
-import json
+import re
 import resource
 import subprocess
 import sys
@@ -83,13 +83,12 @@ def measure(
         gainsmith(folder, "quantize net.onnx --data table.npy --device cpu")
         seconds = resource.getrusage(resource.RUSAGE_CHILDREN).ru_utime - before
         printed = gainsmith(folder, "predict out/model.safetensors --data new.npy").splitlines()
-        metrics = json.loads((folder / "out/metrics.json").read_text())
+        header = (folder / "out/classifier.cuh").read_text()
     errors = np.loadtxt(printed[1:], delimiter=",", usecols=0) - truth
     return [
         f"{'-'.join(map(str, [inputs, *widths, 1]))}, {activation.__name__}",
         f"{rows:,}",
-        metrics["fidelity"]["conversion"],
-        "-".join(map(str, metrics["shape"])),
+        ", ".join(re.findall(r"-> \d+ in (\w+)", header)) or "INT8, trained",
         f"{np.sqrt(np.mean(errors**2)):.4f}",
         f"{seconds:.0f}",
     ]
@@ -98,8 +97,8 @@ def measure(
 def main() -> None:
     warnings.simplefilter("ignore")
     torch.set_num_threads(1)
-    print("| network | rows | way | integer network | rms error of the score | CPU seconds |")
-    print("|---" * 6 + "|")
+    print("| network | rows | layers | rms error of the score | CPU seconds |")
+    print("|---" * 5 + "|")
     for case in CASES:
         if case[0].__name__ in sys.argv[1:] or len(sys.argv) == 1:
             print("|", " | ".join(map(str, measure(*case))), "|", flush=True)

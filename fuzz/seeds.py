@@ -101,6 +101,13 @@ def graphs() -> list[bytes]:
         return [onnx.load(file).SerializeToString() for file in sorted(Path(folder).glob("*.onnx"))]
 
 
+def forests() -> list[bytes]:
+    with tempfile.TemporaryDirectory() as folder:
+        script = ROOT / "tests/python/write_forests.py"
+        subprocess.run([sys.executable, script], cwd=folder, check=True)
+        return [file.read_bytes() for file in Path(folder).glob("*/*gb*.[jt]*")]
+
+
 def main() -> None:
     table = 'Title\n# note\na;"b c";y\nmm;T;1\n1,5;2D-1;3\r\n4;5;6\n'
     cube = [f"{x} {y} {z} 0 0.1 2\n" for x in (-2e3, 2e3) for y in (-2e3, 2e3) for z in (-4e3, 4e3)]
@@ -116,7 +123,7 @@ def main() -> None:
         "parquet": parquet(),
         "log": [head("updates.csv.gz", 3), head("states_material.csv.gz", 4)],
         "dataset": files("tests/formats/dataset_*.safetensors"),
-        "model": files("tests/formats/[crt]*.safetensors"),
+        "model": files("tests/formats/[cgrt]*.safetensors"),
         "checkpoint": files("train/formats/*.safetensors"),
         "field": [
             *files(f"{FAULTS}/field-map-opera/map.table"),
@@ -130,7 +137,8 @@ def main() -> None:
             head("detectors.csv.gz", 12),
         ],
         "pytorch": networks(),
-        "onnx": graphs(),
+        "onnx": [*graphs(), *files("tests/graphs/models/*.onnx")],
+        "forest": forests(),
         **events(),
         "tuning": [
             *files("tests/formats/tuning_*.toml"),

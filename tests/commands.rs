@@ -8,6 +8,7 @@ mod formats;
 mod interruptions;
 mod job;
 mod physics;
+mod precisions;
 mod refusals;
 mod release;
 mod spellings;

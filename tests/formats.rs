@@ -40,6 +40,8 @@ fn each_model_gives_the_outputs_that_it_gave() {
         ("classifier_v1", "classifier_v1_rows.csv", "classifier_v1"),
         ("classifier_v2", "classifier_v1_rows.csv", "classifier_v1"),
         ("classifier_v1_softmax", "classifier_v1_softmax_rows.csv", "classifier_v1_softmax"),
+        ("graph_v1", "graph_v1_rows.csv", "graph_v1"),
+        ("graph_v1_forest", "graph_v1_rows.csv", "graph_v1_forest"),
     ] {
         let predict = format!("predict formats:{model}.safetensors --data formats:{data}");
         assert_as_recorded(&predict, &format!("{recording}.csv"));

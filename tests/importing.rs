@@ -43,9 +43,10 @@ fn miss(folder: &Folder, network: &str, statuses: &[&str]) -> [f64; 2] {
 
 fn a_classifiers_score_is_the_librarys_with_default_settings(network: &str) {
     let folder = folder();
-    let how =
-        if network == "gelu.onnx" { "distilled into ReLU layers" } else { "your network, 3 → 2" };
-    quantize(&folder, network).exits(0).says(how).says("its cut is at a score of 0.5");
+    quantize(&folder, network)
+        .exits(0)
+        .says("converted exactly")
+        .says("its cut is at a score of 0.5");
     let [rms, _] = miss(&folder, network, &["inside", "outside"]);
     assert!(rms < 0.01, "{rms}");
 }
@@ -100,7 +101,7 @@ fn what_cannot_be_read_is_refused_with_its_cause() {
     folder.write("gelu.onnx.data", &folder.read("gelu.onnx.data")[..100]);
     std::fs::remove_file(folder.path().join("tagger_dynamo.onnx.data")).expect("external data");
     for (network, cause) in [
-        ("layer_norm.onnx", "operator `LayerNormalization`"),
+        ("recurrent.onnx", "a recurrent or a graph network"),
         ("cut.onnx", "cut short"),
         ("gelu.onnx", "gelu.onnx.data"),
         ("tagger_dynamo.onnx", "tagger_dynamo.onnx.data"),

@@ -119,7 +119,8 @@ fn qat_runs_by_itself_only_if_rounding_costs_too_much() {
     let rounded = rms(&folder, "qat");
     for (limit, conversion) in [(3.0 * rounded, "rounded"), (1.6 * rounded, "trained")] {
         folder.write("gate.toml", format!("[table_gate]\nmax_rms = {limit}\n"));
-        quantize(&folder, "numpy.pth --data table.csv --config gate.toml").exits(0);
+        quantize(&folder, "numpy.pth --data table.csv --config gate.toml --precision int8")
+            .exits(0);
         assert_eq!(folder.metrics("out")["fidelity"]["conversion"], conversion);
     }
 }

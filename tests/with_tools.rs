@@ -5,6 +5,7 @@ mod common;
 mod gpu_chain;
 mod gpu_fit;
 mod gpu_navigate;
+mod graphs;
 mod importing;
 mod interchange;
 mod layers;
@@ -18,6 +19,7 @@ fn main() {
         gpu_chain::trials,
         gpu_fit::trials,
         gpu_navigate::trials,
+        graphs::trials,
         importing::trials,
         interchange::trials,
         layers::trials,

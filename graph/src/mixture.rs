@@ -109,8 +109,8 @@ impl<'a> Calibration<'a> {
     }
 }
 
-/// Lets an INT8 layer give the codes of the next itself, where only a ReLU lies between them. Cutting a number to a
-/// code does that ReLU's work.
+/// Drops a ReLU before an INT8 layer, since cutting a number to a code does its work. If an INT8 layer stands before
+/// that ReLU too, it gives the codes itself.
 fn join_int8_layers(graph: &mut Graph) {
     let readers = graph.readers();
     for at in 1..graph.nodes.len() {
@@ -121,20 +121,25 @@ fn join_int8_layers(graph: &mut Graph) {
         let Ok([earlier, middle, later]) = graph.nodes.get_disjoint_mut([source, relu, at]) else {
             continue;
         };
-        if let (Operation::Dense(first), Operation::Dense(second)) =
+        let (Operation::Dense(first), Operation::Dense(second)) =
             (&mut earlier.operation, &mut later.operation)
-            && [first.precision(), second.precision()] == [Precision::Int8; 2]
-            && [readers[source], readers[relu]] == [1; 2]
-            && first.outputs() == second.inputs()
-            && let (Some(giver), Some(taker)) = (&mut first.rounded, &mut second.rounded)
-            && taker.scaling.iter().all(|&[_, term]| term < 1.0)
-        {
+        else {
+            continue;
+        };
+        let is_only_reader =
+            [readers[source], readers[relu]] == [1; 2] && first.outputs() == second.inputs();
+        let is_int8 = |rounded: &&mut Rounded| rounded.precision == Precision::Int8;
+        let Some(taker) = second.rounded.as_mut().filter(is_int8) else { continue };
+        if !taker.scaling.iter().all(|&[_, term]| term < 1.0) {
+            continue;
+        }
+        later.operands.clone_from(&middle.operands);
+        if let Some(giver) = first.rounded.as_mut().filter(is_int8).filter(|_| is_only_reader) {
             for ((step, bias), [factor, term]) in
                 giver.steps.iter_mut().zip(&mut giver.biases).zip(taker.scaling.drain(..))
             {
                 (*step, *bias) = (*step * factor, bias.mul_add(factor, term));
             }
-            later.operands.clone_from(&middle.operands);
         }
     }
     graph.prune();

@@ -10,7 +10,18 @@ from typing import TYPE_CHECKING, Any, Literal
 from . import _torch
 from ._call import Call, is_path
 from ._errors import GainsmithWarning
-from ._keywords import Data, Gating, Generation, Import, PathLike, Precision, Quiet, Rows, Run, Training
+from ._keywords import (
+    Data,
+    Gating,
+    Generation,
+    Import,
+    PathLike,
+    Precision,
+    Quiet,
+    Rows,
+    Run,
+    Training,
+)
 from ._results import Delivery, Model, Verdict
 
 if TYPE_CHECKING:

@@ -58,6 +58,10 @@ def live(module: Any, inputs: int | None) -> Iterator[Live]:
 
 def _run(module: Any, rows: Any) -> Any:
     outputs = module(rows)
+    if isinstance(outputs, tuple | list) and all(hasattr(head, "reshape") for head in outputs):
+        import torch
+
+        outputs = torch.cat([head.reshape(len(rows), -1) for head in outputs], 1)
     if getattr(outputs, "shape", ())[:1] != (len(rows),):
         shape = tuple(getattr(outputs, "shape", ())) or type(outputs).__name__
         raise ValueError(f"it must give a tensor with a row for each of {len(rows)}, not {shape}")
@@ -82,7 +86,12 @@ def _saved(module: Any, probes: list[Any]) -> list[bytes]:
 
     def as_graph(probe: Any) -> Callable[[Any], object]:
         return lambda file: torch.onnx.export(
-            module, (probe.detach(),), file, dynamo=False, input_names=["x"], dynamic_axes={"x": [0]}
+            module,
+            (probe.detach(),),
+            file,
+            dynamo=False,
+            input_names=["x"],
+            dynamic_axes={"x": [0]},
         )
 
     writers: list[Callable[[Any], object]] = [

@@ -55,7 +55,17 @@ def test_a_class_of_relus_is_converted_with_nothing_assumed(frame):
     assert "assumed" not in str(made.metrics["warnings"]) and miss(made, network, x) < 0.01
 
 
-def test_a_forward_that_its_layers_do_not_show_is_distilled(frame):
+def test_a_forward_with_features_and_two_heads_is_taken_as_it_is(frame):
+    network = module(lambda self, x: (self.last(self.first(x).tanh()) + x[:, :1].log(), x * x))
+    x = frame[["a", "b"]].to_numpy()
+    made = gainsmith.quantize(network, x, precision="fp32")
+    right = torch.cat(network(torch.tensor(x).float()), 1).detach().numpy()
+    rows = made.predict(x)
+    found = np.column_stack([rows[name] for name in rows.dtype.names[:3]])
+    assert made.passed and found == pytest.approx(right, rel=1e-4, abs=1e-5)
+
+
+def test_widths_distil_any_forward(frame):
     network = module(lambda self, x: self.last(self.first(x).relu()) + x[:, :1].log() * x[:, 1:])
     x = frame[["a", "b"]].to_numpy()
     made = gainsmith.quantize(network, x, widths=[16, 16], float_steps=800, qat_steps=300)
@@ -89,7 +99,7 @@ def test_a_state_dict_is_taken_only_where_targets_confirm_it(frame):
 def test_a_forward_that_fails_is_quoted(frame):
     for network, message in [
         (nn.Linear(5, 1), "Linear: its `forward` failed: .*cannot be multiplied"),
-        (module(lambda self, x: (x, x)), "must give a tensor"),
+        (module(lambda self, x: {"x": x}), "must give a tensor"),
         (module(lambda self, x: x.log()), "it gives NaN for the inputs"),
         (len, "neither a file nor a torch.nn.Module"),
     ]:

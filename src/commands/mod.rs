@@ -47,7 +47,7 @@ pub enum Command {
     Generate(Box<generate::Generate>),
     /// Train a model on data
     Train(Box<train::Train>),
-    /// Calibrate a PyTorch network on a table, and make it a verified header
+    /// Make your network or forest the cheapest header that follows it on a table
     Quantize(Box<quantize::Quantize>),
     /// Train a grid of models, and name the cheapest that passes the gate
     Sweep(Box<sweep::Sweep>),

@@ -132,6 +132,11 @@ pub fn exporters() -> bool {
     succeeds("python3", &["-c", "import numpy, torch, onnxruntime, onnxscript, skl2onnx"])
 }
 
+/// Whether there is a Python with XGBoost and LightGBM.
+pub fn boosters() -> bool {
+    succeeds("python3", &["-c", "import lightgbm, pandas, skl2onnx, xgboost"])
+}
+
 /// The first GPU for `cuda`, and the host's compiler for any other name.
 pub fn target(device: &str) -> Target {
     built(match device {

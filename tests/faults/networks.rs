@@ -18,7 +18,7 @@ fn predict(folder: &Folder, data: &str) -> Finished {
 fn assert_gated_against_its_source(folder: &Folder, check: &str) {
     let gate = |data| folder.gainsmith(&format!("gate out/model.safetensors --json --data {data}"));
     gate("table.csv").exits(0);
-    // The header holds inputs to their trained range, and the network does not.
+    // An INT8 network holds inputs to their trained range, and its source does not.
     let far = |k| format!("{},{},{}", k % 7 * 500 - 1500, k * 100 - 10_000, k % 11 * 400 - 2000);
     folder.write("far.csv", csv("a,b,c", (0..200).map(far)));
     gate("far.csv").fails_check(check);
@@ -47,11 +47,13 @@ fn each_network_gives_the_column_that_pytorch_gave_and_is_gated_against_it() {
         // A score is held to 0.01 rms, and is steep at single rows.
         let largest = if name == "final-sigmoid" { 0.05 } else { 0.01 };
         assert_column(&predict(&folder, "table.csv"), 0, &right, largest * range(&right));
-        match name {
-            "onnx-network" => assert_gated_against_its_source(&folder, "rms:y0"),
-            "final-sigmoid" => assert_gated_against_its_source(&folder, "score_rms"),
-            _ => {}
-        }
+        let check = match name {
+            "onnx-network" => "rms:y0",
+            "final-sigmoid" => "score_rms",
+            _ => continue,
+        };
+        quantize(&folder, network, &format!("{inputs} --precision int8")).exits(0);
+        assert_gated_against_its_source(&folder, check);
     }
 }
 
@@ -124,15 +126,19 @@ fn an_import_that_misses_its_source_fails_and_so_does_its_gate() {
 }
 
 #[test]
-fn a_graph_that_only_resembles_a_perceptron_is_refused() {
+fn a_graph_that_only_resembles_a_perceptron_gives_what_onnx_runtime_gave() {
     let folder = case("onnx-other-functions");
-    for (network, cause) in [
-        ("cap.onnx", "operator `Sub`"),
-        ("idiv.onnx", "works on integers"),
-        ("castlike.onnx", "rounds to whole numbers"),
-        ("soft11.onnx", "does not run along each row"),
+    let (reals, whole) = ([0.3, -1.2, 1.5, 2.7, 0.4, -0.6], [3.0, -1.0, 5.0, 2.0, 4.0, -6.0]);
+    for (network, rows, right) in [
+        ("cap.onnx", reals, &[96.94734, 100.00000][..]),
+        ("castlike.onnx", reals, &[3.42575, 6.15033]),
+        ("idiv.onnx", whole, &[3.30227, -1.24333]),
+        ("soft11.onnx", reals, &[0.00000, 0.00021, 0.04773, 0.00038, 0.00041, 0.95127]),
     ] {
-        quantize(&folder, network, "a,b").exits(2).says(cause);
+        let source = gainsmith_files::Source::open(folder.path().join(network)).unwrap();
+        let found = gainsmith_import::read(source, None, None).unwrap().graph.reference(&rows);
+        let error = worst(found.iter().zip(right).map(|(found, right)| found - right));
+        assert!(found.len() == right.len() && error < 1e-4, "{network}: {found:?}");
     }
 }
 

@@ -87,7 +87,7 @@ export("tagger_traced", tagger, False)
 export("softmax", trained(Scale(), *body(nn.ReLU, 3), nn.Softmax(1), labels=three), False)
 export("gelu", trained(Scale(), *body(nn.GELU, 1), nn.Sigmoid(), labels=two), True)
 export("silu", trained(Scale(), *body(nn.SiLU, 1)), False)
-export("layer_norm", trained(nn.Linear(3, 4), nn.LayerNorm(4), nn.Linear(4, 1)), False)
+torch.onnx.export(nn.GRU(3, 1), (torch.tensor(x[:4]),), "recurrent.onnx", dynamo=False)
 
 pickled = trained(nn.BatchNorm1d(3), *body(nn.ReLU, 2), nn.Softmax(1), labels=two)
 torch.save(pickled, "pickled.pt")

@@ -30,6 +30,7 @@ pub(super) fn tables(node: usize, dense: &Dense, is_spread: bool) -> Value {
         .iter()
         .flat_map(|rounded| rounded.scaling.iter().cycle().take(inputs.next_multiple_of(TILE)));
     let for_tensor_cores = dense.rounded.as_ref().filter(|_| is_spread);
+    let in_int8 = dense.rounded.as_ref().filter(|rounded| rounded.precision == Precision::Int8);
     context! {
         node,
         inputs,
@@ -39,10 +40,24 @@ pub(super) fn tables(node: usize, dense: &Dense, is_spread: bool) -> Value {
         weights => Vec::from_iter(weights.chunks(outputs).map(<[_]>::to_vec)),
         biases,
         steps,
+        words => in_int8.map(|rounded| words(&rounded.weights, inputs, outputs)),
         scaling => Vec::from_iter(pairs.flatten().copied().map(float)),
         fragments => for_tensor_cores.map(|rounded| fragments(rounded, inputs, outputs)),
         terms => for_tensor_cores.map(|rounded| texts(&terms(rounded))),
     }
+}
+
+/// Each neuron's INT8 weights as `dp4a` takes them: four in a word, with the first in the lowest byte.
+fn words(weights: &[f32], inputs: usize, outputs: usize) -> Vec<String> {
+    let word = |neuron: usize, first: usize| {
+        let weight = |k: usize| {
+            weights.get((first + k) * outputs + neuron).map_or(0, |&weight| weight as i8 as u8)
+        };
+        format!("{:#010x}", u32::from_le_bytes(std::array::from_fn(weight)))
+    };
+    (0..outputs)
+        .flat_map(|neuron| (0..inputs).step_by(4).map(move |first| word(neuron, first)))
+        .collect()
 }
 
 /// The words of weights as `multiply_tile` loads them: four at a time for each lane. A lane has the neuron of its quad, and

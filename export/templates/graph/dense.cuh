@@ -4,6 +4,10 @@ constexpr bool is_unrolled = {{ graph.is_unrolled }};
 #if defined(__x86_64__) && defined(__GNUC__) && !defined(__CUDA_ARCH__) && !defined(__HIP__) && !defined(__SYCL_DEVICE_ONLY__) && \
     !defined(_OPENMP) && !defined(_OPENACC) && !defined(__NVCOMPILER)
 #define GAINSMITH_EIGHTS
+#ifdef __NVCC__
+#pragma nv_diagnostic push
+#pragma nv_diag_suppress 1675  // The pragmas are for the host's compiler.
+#endif
 // The sums of eight neurons at a time, with the instructions that the processor is found to have.
 template <class Layer, int First = 0>
 __attribute__((target("avx,fma"))) inline void accumulate_eights(const Layer& layer, const float* x, float* sums) {
@@ -21,6 +25,9 @@ __attribute__((target("avx,fma"))) inline void accumulate_eights(const Layer& la
   _Pragma("GCC unroll 12") for (int k = 0; k < count; ++k) *reinterpret_cast<eight*>(sums + First + 8 * k) = totals[k];
   if constexpr (First + 8 * count < Layer::stride) accumulate_eights<Layer, First + 8 * count>(layer, x, sums);
 }
+#ifdef __NVCC__
+#pragma nv_diagnostic pop
+#endif
 #endif
 
 // Adds each neuron's products to its sum, in the order of the inputs.
@@ -58,17 +65,6 @@ GAINSMITH_FUNCTION float scaled([[maybe_unused]] const Layer& layer, float x, [[
   return x;
 }
 
-// Four weights of an INT8 neuron in a word, with the first in the lowest byte.
-template <class Layer>
-GAINSMITH_FUNCTION unsigned packed_weights(const Layer& layer, int neuron, int word) {
-  unsigned packed = 0;
-  GAINSMITH_UNROLL
-  for (int k = 0; k < 4; ++k) {
-    if (4 * word + k < Layer::inputs) packed |= static_cast<unsigned>(static_cast<int>(layer.weights[4 * word + k][neuron]) & 0xff) << 8 * k;
-  }
-  return packed;
-}
-
 // The sums of an INT8 layer. They are whole numbers, which a float holds exactly.
 template <class Layer>
 GAINSMITH_FUNCTION void accumulate_codes(const Layer& layer, const float* x, float (&sums)[Layer::stride]) {
@@ -85,20 +81,21 @@ GAINSMITH_FUNCTION void accumulate_codes(const Layer& layer, const float* x, flo
       int total = 0;
       GAINSMITH_UNROLL
       for (int word = 0; word < words; ++word) {
-        asm("dp4a.u32.s32 %0, %1, %2, %0;" : "+r"(total) : "r"(packed[word]), "r"(packed_weights(layer, neuron, word)));
+        asm("dp4a.u32.s32 %0, %1, %2, %0;" : "+r"(total) : "r"(packed[word]), "r"(layer.words[neuron * words + word]));
       }
       sums[neuron] = static_cast<float>(total);
     }
-    return;
-  }
+  } else
 #endif
-  float codes[Layer::inputs];
-  GAINSMITH_UNROLL
-  for (int input = 0; input < Layer::inputs; ++input) {
-    const float level = scaled(layer, x[input], input), above = level > 0.0f ? level : 0.0f;
-    codes[input] = static_cast<float>(static_cast<int>(above < 255.0f ? above : 255.0f));
+  {
+    float codes[Layer::inputs];
+    GAINSMITH_UNROLL
+    for (int input = 0; input < Layer::inputs; ++input) {
+      const float level = scaled(layer, x[input], input), above = level > 0.0f ? level : 0.0f;
+      codes[input] = static_cast<float>(static_cast<int>(above < 255.0f ? above : 255.0f));
+    }
+    accumulate(layer, codes, sums);
   }
-  accumulate(layer, codes, sums);
 }
 
 // A layer in one thread. One of fp16 runs in fp32 here.

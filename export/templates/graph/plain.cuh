@@ -50,18 +50,15 @@ GAINSMITH_FUNCTION float walk(const tree_node* nodes, const float* features, uns
 template <class Layer>
 GAINSMITH_FUNCTION void dense(const float* __restrict__ x, float* __restrict__ y) {
   static constexpr Layer layer{};
-  float sums[Layer::stride];
-#ifdef __CUDA_ARCH__
-  if constexpr ({{ graph.is_unrolled }}) {
+#if defined(__CUDA_ARCH__) && {{ graph.is_unrolled }}
+  GAINSMITH_UNROLL
+  for (int neuron = 0; neuron < Layer::outputs; ++neuron) {
+    y[neuron] = layer.biases[neuron];
     GAINSMITH_UNROLL
-    for (int neuron = 0; neuron < Layer::outputs; ++neuron) {
-      y[neuron] = layer.biases[neuron];
-      GAINSMITH_UNROLL
-      for (int input = 0; input < Layer::inputs; ++input) y[neuron] = fmaf(x[input], layer.weights[input][neuron], y[neuron]);
-    }
-    return;
+    for (int input = 0; input < Layer::inputs; ++input) y[neuron] = fmaf(x[input], layer.weights[input][neuron], y[neuron]);
   }
-#endif
+#else
+  float sums[Layer::stride];
   GAINSMITH_UNROLL
   for (int k = 0; k < Layer::stride; ++k) sums[k] = layer.biases[k];
   for (int input = 0; input < Layer::inputs; ++input) {
@@ -70,6 +67,7 @@ GAINSMITH_FUNCTION void dense(const float* __restrict__ x, float* __restrict__ y
   }
   GAINSMITH_UNROLL
   for (int k = 0; k < Layer::outputs; ++k) y[k] = sums[k];
+#endif
 }
 
 GAINSMITH_FUNCTION void run([[maybe_unused]] const float* v0, float (&y)[outputs]) {

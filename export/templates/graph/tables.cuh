@@ -21,6 +21,8 @@ struct layer{{ layer.node }} {
 {{ numbers("alignas(32) float biases[stride]", layer.biases, 8) -}}
 {% if layer.steps %}
 {{ numbers("float steps[stride]", layer.steps, 8) -}}
+  // The weights again, four of a neuron in each word.
+{{ numbers("unsigned words[" ~ layer.words | length ~ "]", layer.words, 8) -}}
 {% endif %}
 {% if layer.scaling %}
 {{ numbers("alignas(16) float scaling[" ~ layer.scaling | length ~ "]", layer.scaling, 8) -}}

@@ -144,7 +144,7 @@ fn csv_rows(cells: &[Cell], width: usize) -> String {
 mod tests {
     use super::*;
     use crate::Table;
-    use crate::columnar::parquet::GROUP_CELLS;
+    use crate::columnar::parquet::GROUP_ROWS;
 
     #[test]
     fn a_name_stays_one_cell_of_text() {
@@ -161,7 +161,7 @@ mod tests {
         let columns = [("id", Type::Identifier), ("x", Type::Single), ("word", Type::Text)];
         let columns = columns.map(|(name, kind)| (name.to_owned(), kind));
         // More than one row group.
-        let rows = (GROUP_CELLS / 3 + 100) as u64;
+        let rows = (GROUP_ROWS + 100) as u64;
         let row = |k: u64| [(u64::MAX - k).into(), (k > 0).then_some(k as f32).into(), "a".into()];
         for ending in ["csv", "parquet"] {
             let [first, copy] =

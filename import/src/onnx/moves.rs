@@ -200,18 +200,21 @@ fn pad(call: &Call, x: &Tensor) -> Result<Tensor> {
     let filler =
         call.operand_or(2, call.float("value", 0.0)).flat().first().copied().ok_or(MISFIT)?;
     axes.iter().enumerate().try_fold(x.clone(), |x, (at, &axis)| {
-        let count = x.shape()[axis] as i64;
+        // Negative pads cut first, and what is left is continued.
+        let [before, after] = [pads[at], pads[at + axes.len()]];
+        let (first, count) =
+            (-before.min(0), x.shape()[axis] as i64 + before.min(0) + after.min(0));
         let source = |k: i64| match call.text("mode", "constant") {
             "edge" => k.min(count - 1).max(0),
             "wrap" => k.rem_euclid(count.max(1)),
             "reflect" => count - 1 - (k.rem_euclid((2 * count - 2).max(1)) - (count - 1)).abs(),
             _ => k,
         };
-        let sources = (-pads[at]..count + pads[at + axes.len()]).map(source);
+        let sources = (-before.max(0)..count + after.max(0)).map(source);
         take_or(
             &x,
             axis,
-            &Vec::from_iter(sources.map(|k| (0..count).contains(&k).then_some(k as usize))),
+            &Vec::from_iter(sources.map(|k| (0..count).contains(&k).then(|| (first + k) as usize))),
             filler,
         )
     })

@@ -47,12 +47,19 @@ BENCH_KERNEL(sparse_source) {
 }
 
 #if HARNESS_QUEUES
+struct add_for_caller {
+  float* sums;
+
+  template <class... Answer>
+  __device__ __forceinline__ void operator()(unsigned caller, const Answer&... answer) const { atomicAdd(&sums[caller], number_of(answer...)); }
+};
+
 BENCH_KERNEL(sparse_queue) {
   __shared__ model::queue<unsigned> queues[HARNESS_BLOCK / 32];
   __shared__ float sums[HARNESS_BLOCK];
   moving_row own(cases, count);
   sums[threadIdx.x] = 0;
-  auto calls = queues[threadIdx.x / 32].gather([&](unsigned caller, const auto&... answer) { atomicAdd(&sums[caller], number_of(answer...)); });
+  auto calls = queues[threadIdx.x / 32].gather(add_for_caller{sums});
 #pragma unroll 1
   for (int turn = 0; __any_sync(~0u, turn < turns(rounds)); ++turn) {
     own.take_in(static_cast<float>(turn), zero);

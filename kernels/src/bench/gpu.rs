@@ -67,9 +67,10 @@ fn program(model: &dyn Kind) -> (Source, Vec<Kernel>) {
 }
 
 impl Benchmark {
-    /// Compiles a model's benchmark for a compute capability such as 90, and returns the CUBIN. It needs no GPU.
-    pub fn compile(capability: u32, model: &dyn Kind) -> Result<Vec<u8>> {
-        Ok(gainsmith_device::compile(capability, &program(model).0)?.0)
+    /// Compiles a model's benchmark for a compute capability such as 90, and returns the CUBIN with the compiler's
+    /// log. It needs no GPU.
+    pub fn compile(capability: u32, model: &dyn Kind) -> Result<(Vec<u8>, String)> {
+        gainsmith_device::compile(capability, &program(model).0)
     }
 
     /// Times the model's header: the kernels of its kind with these inputs in registers, and then an

@@ -11,7 +11,7 @@ use parquet::errors::ParquetError;
 
 pub(super) use self::reader::Reader;
 #[cfg(test)]
-pub(super) use self::writer::GROUP_CELLS;
+pub(super) use self::writer::GROUP_ROWS;
 pub(super) use self::writer::Writer;
 
 /// Calls the library, which panics on some kinds of damage, and turns a panic or an error into a cause.

@@ -1,7 +1,9 @@
 //! Writes Parquet in row groups of one size, so that the bytes depend on the rows alone.
 
+use std::borrow::Cow;
 use std::sync::Arc;
 
+use bytes::Bytes;
 use parquet::basic::{Compression, LogicalType, Repetition, Type as Physical};
 use parquet::column::writer::{ColumnWriter, ColumnWriterImpl};
 use parquet::data_type::DataType;
@@ -13,8 +15,9 @@ use parquet::schema::types::Type as Schema;
 use crate::columnar::Type;
 use crate::columnar::cell::Cell;
 
-/// The cells of all columns in one row group.
-pub const GROUP_CELLS: usize = 1 << 21;
+/// The most rows of a row group, and the most cells of all its columns.
+pub const GROUP_ROWS: usize = 1 << 16;
+const GROUP_CELLS: usize = 1 << 21;
 
 pub struct Writer {
     file: SerializedFileWriter<Vec<u8>>,
@@ -38,7 +41,14 @@ impl Writer {
         };
         let fields = columns.iter().map(field).collect::<Result<_>>()?;
         let schema = Schema::group_type_builder("schema").with_fields(fields).build()?;
-        let properties = WriterProperties::builder().set_compression(Compression::SNAPPY).build();
+        // Real numbers seldom repeat, so a dictionary of them only costs time.
+        let reals = columns.iter().filter(|(_, kind)| matches!(kind, Type::Single | Type::Double));
+        let properties = reals
+            .fold(WriterProperties::builder(), |all, (name, _)| {
+                all.set_column_dictionary_enabled(name.as_str().into(), false)
+            })
+            .set_compression(Compression::SNAPPY)
+            .build();
         Ok(Self {
             file: SerializedFileWriter::new(Vec::new(), schema.into(), properties.into())?,
             types: columns.iter().map(|column| column.1).collect(),
@@ -49,7 +59,8 @@ impl Writer {
     /// Takes whole rows, and gives the next bytes of the file.
     pub fn append(&mut self, rows: Vec<Cell>) -> Result<Vec<u8>> {
         self.waiting.extend(rows);
-        let cells = GROUP_CELLS.next_multiple_of(self.types.len());
+        let cells =
+            GROUP_CELLS.next_multiple_of(self.types.len()).min(GROUP_ROWS * self.types.len());
         while self.waiting.len() >= cells {
             self.write_group(cells)?;
         }
@@ -90,6 +101,9 @@ impl Writer {
                     )
                 }
                 ColumnWriter::ByteArrayColumnWriter(out) => write(out, cells, |cell| match cell {
+                    Cell::Text(Cow::Borrowed(text)) => {
+                        Some(Bytes::from_static(text.as_bytes()).into())
+                    }
                     Cell::Text(text) => Some(text.as_ref().into()),
                     _ => None,
                 }),
