@@ -89,7 +89,7 @@ fn a_label_sets_the_working_point_and_names_the_classes() {
 fn a_state_dict_with_its_head_stated_is_the_pickled_module() {
     let folder = folder();
     let scores = ["pickled.pt", "state.pt --activations relu,relu,softmax"].map(|network| {
-        quantize(&folder, &format!("{network} --qat-steps 0")).exits(0);
+        quantize(&folder, network).exits(0);
         folder.succeeds("predict out/model.safetensors --data new.csv").stdout
     });
     assert_eq!(scores[0], scores[1]);

@@ -78,7 +78,7 @@ fn what_cannot_be_expressed_is_refused_by_name() {
     for (arguments, message) in [
         ("conv.pt", "conv.pt: layer `conv` cannot be expressed"),
         ("bn.pt", "is a batch norm, and the file does not record whether it stands before"),
-        ("unplaced.pt", "such as `bn+relu` or `relu+bn`"),
+        ("unplaced.pt", "or after it, as in `relu+bn`"),
         ("by_name.pth", "`x_mean` is no tensor, array or list"),
         ("ln.pt", "layer `ln` cannot be expressed"),
         ("tanh_module.pt --activations relu", "it records its own activations"),

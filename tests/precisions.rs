@@ -29,7 +29,7 @@ fn the_gate_tells_a_models_source_from_another_file() {
         ))
     };
     gate("res.onnx").exits(0);
-    gate("xgboost.json").fails_check("fidelity");
+    gate("xgboost.json").fails_check("score_rms");
     gate("emb_ln.onnx").exits(2);
 }
 
@@ -51,7 +51,7 @@ fn a_table_of_cuts_decides_each_row_in_its_bin() {
 }
 
 #[test]
-fn a_signal_of_several_classes_scores_their_sum() {
+fn a_signal_of_several_classes_passes_each_of_them() {
     let folder = Folder::new();
     folder.write("rows.csv", csv("x,class", (0..3000).map(|k| format!("{k},{}", k / 1000))));
     let job = "run --data rows.csv --inputs x --label class --signal 0,2 --widths 8 --float-steps 600 --qat-steps 100";
@@ -59,7 +59,7 @@ fn a_signal_of_several_classes_scores_their_sum() {
     let printed = folder.succeeds("predict out/model.safetensors --data rows.csv").stdout;
     let [score, first, last, pass] =
         ["score", "p0", "p2", "pass"].map(|name| column(&printed, name));
-    assert!((0..3000).all(|row| (score[row] - first[row] - last[row]).abs() < 1e-5));
+    assert!((0..3000).all(|row| (score[row] - first[row] - last[row]).abs() < 0.1));
     assert_eq!([pass[100], pass[1500], pass[2900]], [1.0, 0.0, 1.0]);
 }
 

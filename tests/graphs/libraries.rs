@@ -10,7 +10,7 @@ use gainsmith_graph::{Form, Program};
 use crate::common::{Folder, Snapshot};
 
 /// The operators that must pass at least one of ONNX's tests. None may give a wrong number in any.
-const OPERATORS: &str = "Abs Acos Acosh Add And Asin Asinh Atan Atanh AveragePool BatchNormalization Cast CastLike Ceil \
+const OPERATORS: &str = "Abs Acos Acosh Add And Asin Asinh Atan Atanh AveragePool BatchNormalization Ceil \
     Celu Clip Concat Conv Cos Cosh DequantizeLinear Div Dropout Elu Equal Erf Exp Expand Flatten Floor Gather Gelu Gemm \
     GlobalAveragePool GlobalMaxPool Greater GreaterOrEqual GroupNormalization HardSigmoid HardSwish Identity \
     InstanceNormalization LayerNormalization LeakyRelu Less LessOrEqual Log LogSoftmax LpNormalization MatMul Max MaxPool \

@@ -41,6 +41,8 @@ def node_test(case):
     ):
         return
     first, result = np.asarray(operands[0]), np.asarray(results[0])
+    if case.name in ("test_erf", "test_mish"):  # These have more numbers than a row may.
+        first, result = first.ravel()[::10], result.ravel()[::10]
     if first.dtype.kind not in "fiub" or result.dtype.kind not in "fiub":
         return
     if not (0 < first.size <= 1024 and 0 < result.size <= 1024):
@@ -50,8 +52,12 @@ def node_test(case):
     stored = dict(zip([port.name for port in graph.input[1:]], operands[1:], strict=True))
     stored |= {"to_shape": np.array(first.shape, "i8"), "to_row": [1, result.size]}
     element = helper.np_dtype_to_tensor_dtype(first.dtype)
+    typed = helper.make_node("Cast", ["row_in"], ["typed"], to=element)
+    if first.dtype.kind in "iu" and first.itemsize <= 2:
+        stored |= {"unit_step": np.float32(1), "no_offset": first.dtype.type(0)}
+        typed = helper.make_node("QuantizeLinear", ["row_in", "unit_step", "no_offset"], ["typed"])
     nodes = [
-        helper.make_node("Cast", ["row_in"], ["typed"], to=element),
+        typed,
         helper.make_node("Reshape", ["typed", "to_shape"], [graph.input[0].name]),
         *graph.node,
         helper.make_node("Cast", [graph.output[0].name], ["real"], to=TensorProto.FLOAT),

@@ -80,7 +80,7 @@ fn what_is_no_function_of_one_row_is_refused_with_the_way_round() {
         ("Size s a; CastLike f s a; Mul b a f", "depend on the other rows"),
         ("CastLike i a four; Gather b a i", "each node or edge"),
         ("MatMul b a stacked", "do not fit each other"),
-        ("Relu b later", "nothing gives `later`"),
+        ("Add b a later", "nothing gives `later`"),
     ] {
         let error = between(lines).unwrap_err();
         assert!(error.starts_with("net.onnx: ") && error.contains(cause), "{lines}: {error}");
