@@ -90,7 +90,7 @@ def measure(
         f"{rows:,}",
         ", ".join(re.findall(r"-> \d+ in (\w+)", header)) or "INT8, trained",
         f"{np.sqrt(np.mean(errors**2)):.4f}",
-        f"{seconds:.0f}",
+        f"{seconds:.1f}",
     ]
 
 

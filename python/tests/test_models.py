@@ -54,7 +54,7 @@ def test_every_kind_of_table_gives_the_same_model(frame):
     assert np.array_equal(bare.predict(x), apart.predict(frame))
     assert np.array_equal(bare.predict(x.tolist()), apart.predict({"X": x}, inputs="X"))
     assert np.array_equal(apart.predict(x), apart.predict(frame))
-    with pytest.raises(gainsmith.DataError, match="3000 columns, but the model has 2 inputs"):
+    with pytest.raises(gainsmith.DataError, match="the model has 2 inputs, but 3000 columns"):
         bare.predict(x.T)
 
 

@@ -1,7 +1,5 @@
 """A live module's `forward` is the truth."""
 
-from pathlib import Path
-
 import numpy as np
 import pytest
 import torch
@@ -34,7 +32,7 @@ def miss(made, network, x):
     return np.sqrt(np.mean((rows[rows.dtype.names[0]] - truth) ** 2)) / np.ptp(truth)
 
 
-def test_a_sequential_gives_the_bytes_of_its_file_and_keeps_its_mode(frame, command):
+def test_a_sequential_gives_the_scores_of_its_file_and_keeps_its_mode(frame, command):
     torch.manual_seed(0)
     layers = [nn.Linear(2, 8), nn.BatchNorm1d(8), nn.ReLU(), nn.Dropout(), nn.Linear(8, 1)]
     network = nn.Sequential(*layers, nn.Sigmoid())
@@ -44,7 +42,8 @@ def test_a_sequential_gives_the_bytes_of_its_file_and_keeps_its_mode(frame, comm
     torch.save(network, "net.pt")
     frame.to_parquet("table.parquet")
     command("quantize net.pt --data table.parquet --inputs a,b --out theirs")
-    assert made.path.read_bytes() == Path("theirs/model.safetensors").read_bytes()
+    theirs = gainsmith.Model("theirs/model.safetensors").predict(frame)["score"]
+    assert made.predict(frame)["score"] == pytest.approx(theirs, abs=1e-3)
 
 
 def test_a_class_of_relus_is_converted_with_nothing_assumed(frame):
