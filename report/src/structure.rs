@@ -83,7 +83,7 @@ impl Structure {
         if names.is_empty() {
             String::new()
         } else {
-            format!(", with its layers in {}", names.join(", "))
+            format!(", and then its layers were put in {}", names.join(", "))
         }
     }
 
