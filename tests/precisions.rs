@@ -36,7 +36,7 @@ fn the_gate_tells_a_models_source_from_another_file() {
 #[test]
 fn a_table_of_cuts_decides_each_row_in_its_bin() {
     let folder = Folder::new();
-    folder.write("cuts.csv", "eta_min,eta_max,cut\n0.3,inf,0.8\n0,0.3,0.2\n");
+    folder.write("cuts.csv", "ETA_MIN,ETA_MAX,CUT\n0.3,inf,0.8\n0,0.3,0.2\n");
     import(&folder, "xgboost.json --cuts cuts.csv").exits(0);
     let printed = folder.succeeds(&format!("predict out/model.safetensors {ROWS}")).stdout;
     let etas = column(&crate::common::read_text("tests/graphs/models/rows.csv.gz"), "eta");

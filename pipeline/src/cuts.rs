@@ -40,8 +40,10 @@ fn read(path: &Path) -> Result<(Edges, Vec<f32>)> {
     for (at, name) in
         table.names().iter().enumerate().filter(|(at, name)| *at != cut && !name.is_empty())
     {
+        let in_lower_case = name.to_ascii_lowercase();
         let stem = |side: usize| {
-            Some((ENDINGS[side].iter().find_map(|ending| name.strip_suffix(ending))?, side))
+            let ending = ENDINGS[side].iter().find(|ending| in_lower_case.ends_with(*ending))?;
+            Some((&name[..name.len() - ending.len()], side))
         };
         let (name, side) = stem(0).or(stem(1)).unwrap_or((name, 0));
         columns.entry(name.to_owned()).or_default()[side] = Some(at);
