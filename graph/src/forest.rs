@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 /// The most splits between a root and a leaf.
-const MAX_DEPTH: usize = 256;
+pub const MAX_DEPTH: usize = 256;
 /// The most inputs that a forest's splits may read.
 const MAX_FEATURES: usize = 512;
 

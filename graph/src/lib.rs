@@ -35,7 +35,7 @@ pub use builder::{Builder, Vector};
 pub use cost::Cost;
 pub use dense::{Dense, Precision, Rounded};
 pub use elementary::POLYNOMIALS;
-pub use forest::{Forest, Split, Tree, TreeNode};
+pub use forest::{Forest, MAX_DEPTH, Split, Tree, TreeNode};
 pub use function::Function;
 pub use graph::{Graph, MAX_INPUTS, Node, Operation, Value};
 pub use mixture::Calibration;

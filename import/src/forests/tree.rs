@@ -2,10 +2,7 @@
 
 use std::collections::HashSet;
 
-use gainsmith_graph::{Split, Tree, TreeNode};
-
-/// The most nodes between a root and a leaf.
-const MAX_DEPTH: usize = 256;
+use gainsmith_graph::{MAX_DEPTH, Split, Tree, TreeNode};
 
 /// A node of a library's tree, which calls its nodes by numbers of its own.
 pub(crate) enum Node {
