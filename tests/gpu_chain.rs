@@ -8,7 +8,7 @@ use gainsmith_files::Source;
 use gainsmith_kernels::chain::{self, Chain, compile_for};
 use gainsmith_kernels::fit;
 use gainsmith_physics::{Detector, ExactGain, Field, Solenoid};
-use gainsmith_reco::tables::Tables;
+use gainsmith_reco::seeding::Tables;
 use gainsmith_reco::{
     Finder, HitFitter, LayerMaterial, Physics, Reconstruction, Selector, Tracks, Tuner, Tuning, ckf,
 };
@@ -88,7 +88,7 @@ impl Setup {
         let tuning = Tuning::read(Source::from_bytes("tuning.toml", text), &geometry, &field)
             .expect("a tuning");
         let automaton = tuning.tables(&geometry).expect("an automaton");
-        let (ckf, material) = (tuning.follow_tables(&geometry, &field), tuning.material(&geometry));
+        let (ckf, material) = (tuning.ckf_tables(&geometry, &field), tuning.material(&geometry));
         Self { geometry, field, automaton, ckf, material }
     }
 

@@ -24,6 +24,7 @@ mod framing;
 mod harness;
 mod headers;
 pub mod navigate;
+mod plan;
 pub mod standalone;
 pub mod straws;
 mod target;

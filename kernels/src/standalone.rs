@@ -3,20 +3,18 @@
 use bytemuck::{bytes_of, cast_slice};
 use gainsmith_device::Result;
 use gainsmith_events::Event;
-use gainsmith_reco::{Selector, Site, Tracks};
+use gainsmith_reco::{Selector, Site, Tracks, rounded_hits};
 use gainsmith_surrogate::{Kind, ModelFile};
 
-use crate::chain::Hit;
 use crate::fit::Setup;
 use crate::fit::arguments::field_type;
 use crate::framing::framed;
-use crate::headers::STANDALONE;
 use crate::{Error, Header, fit};
 
 /// A kind of reconstruction that the program runs.
 #[derive(Clone, Copy, Debug)]
 pub enum Job<'a> {
-    /// The automaton with this selector, the CKF and the fit. It takes one event at a time.
+    /// The seeding with this selector, the CKF and the fit. It takes one event at a time.
     Silicon(&'a Selector),
     /// The straw finder and the fit. It takes many events at a time, whose hits must be in the order of their straws.
     Spectrometer,
@@ -99,7 +97,7 @@ impl Standalone {
                 all.rows.push(row);
             }
             all.hits.extend(tracks.hits.iter().map(|hit| start + hit));
-            hits.extend(event.hits.iter().map(Hit::new));
+            hits.extend(rounded_hits(event));
             if u32::try_from(size_of_val(&hits[..])).is_err() {
                 return Err(Error::Run("a batch of events has more than 4 GB of hits".into()));
             }
@@ -123,6 +121,9 @@ impl Standalone {
             ("standalone/setup.hpp", setup.into()),
             ("sample.bin", [title, head, batches].concat()),
         ];
-        STANDALONE.iter().map(|&(name, text)| (name, text.into())).chain(written)
+        crate::headers::standalone()
+            .into_iter()
+            .map(|(name, text)| (name, text.into()))
+            .chain(written)
     }
 }

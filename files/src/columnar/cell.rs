@@ -72,7 +72,17 @@ impl Cell {
     pub(crate) fn print(&self, line: &mut String, has_exponent: impl Fn(f64) -> bool) {
         let _ = match self {
             Self::Null | Self::Other(_) => Ok(()),
-            Self::Whole(number) => write!(line, "{number}"),
+            Self::Whole(number) => match u64::try_from(*number) {
+                Ok(natural) => line.write_str(itoa::Buffer::new().format(natural)),
+                Err(_) => write!(line, "{number}"),
+            },
+            // Where zmij chooses the same notation it has the same digits, in a quarter of the time.
+            Self::Single(x) if x.abs() < 1e-6 && *x != 0.0 && has_exponent((*x).into()) => {
+                line.write_str(zmij::Buffer::new().format(*x))
+            }
+            Self::Single(x) if (1e-3..1e6).contains(&x.abs()) && !has_exponent((*x).into()) => {
+                line.write_str(zmij::Buffer::new().format(*x).trim_end_matches(".0"))
+            }
             Self::Single(x) if has_exponent((*x).into()) => write!(line, "{x:e}"),
             Self::Single(x) => write!(line, "{x}"),
             Self::Double(x) if has_exponent(*x) => write!(line, "{x:e}"),

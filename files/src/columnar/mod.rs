@@ -10,7 +10,7 @@ pub use self::cell::{Batch, Cell, Columnar, Type, Values};
 pub use self::format::TableFormat;
 pub(crate) use self::lender::is_lent;
 pub use self::lender::{Lender, borrow_from};
-pub use self::writer::{TableDraft, printed_rows};
+pub use self::writer::{Rows, TableDraft, printed_rows};
 use crate::{Error, Foreign, Result, Source};
 
 const NO_ROOT: &str = "is a ROOT file, which takes gainsmith's Python package to read: run `pip install .` in its source, \

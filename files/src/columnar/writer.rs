@@ -26,6 +26,13 @@ pub struct TableDraft {
     rows: u64,
 }
 
+/// Rows that any thread can prepare for a table: as text for CSV, or else as cells.
+pub struct Rows {
+    count: u64,
+    text: String,
+    cells: Vec<Cell>,
+}
+
 impl TableDraft {
     /// Begins a table in the format that `path` shows. A name that promises any other format is refused.
     pub fn new(path: &Path, columns: &[(String, Type)]) -> Result<Self> {
@@ -68,12 +75,18 @@ impl TableDraft {
 
     /// Adds whole rows.
     pub fn append(&mut self, cells: Vec<Cell>) -> Result<()> {
-        self.rows += (cells.len() / self.names.len()) as u64;
+        let format = if self.parquet.is_some() { TableFormat::Parquet } else { TableFormat::Csv };
+        self.append_rows(Rows::new(format, self.names.len(), cells))
+    }
+
+    /// Adds rows that were prepared for this table's format and width.
+    pub fn append_rows(&mut self, Rows { count, text, cells }: Rows) -> Result<()> {
+        self.rows += count;
         match &mut self.parquet {
             Some(writer) => {
                 self.draft.append(writer.append(cells).map_err(|e| unwritable(&self.path, &e))?)
             }
-            None => self.draft.append(csv_rows(&cells, self.names.len())),
+            None => self.draft.append(text),
         }
     }
 
@@ -130,14 +143,22 @@ pub fn printed_rows(cells: &[Cell], width: usize, plain: &[usize]) -> String {
     cells.par_chunks(width).map(line).collect::<Vec<_>>().join("\n")
 }
 
-/// Lines of CSV, in which a small number gets an exponent.
-fn csv_rows(cells: &[Cell], width: usize) -> String {
-    let (mut text, is_small) = (String::new(), |x: f64| x != 0.0 && x.abs() < 1e-3);
-    for (cell, count) in cells.iter().zip(1..) {
-        cell.print(&mut text, is_small);
-        text.push(if count % width == 0 { '\n' } else { ',' });
+impl Rows {
+    /// Whole rows of so many cells. In CSV a small number gets an exponent.
+    pub fn new(format: TableFormat, width: usize, cells: impl IntoIterator<Item = Cell>) -> Self {
+        if format != TableFormat::Csv {
+            let cells = Vec::from_iter(cells);
+            return Self { count: (cells.len() / width) as u64, text: String::new(), cells };
+        }
+        let (mut text, mut count, mut column) = (String::new(), 0, 0);
+        cells.into_iter().for_each(|cell| {
+            cell.print(&mut text, |x| x != 0.0 && x.abs() < 1e-3);
+            column = if column + 1 == width { 0 } else { column + 1 };
+            count += u64::from(column == 0);
+            text.push(if column == 0 { '\n' } else { ',' });
+        });
+        Self { count, text, cells: Vec::new() }
     }
-    text
 }
 
 #[cfg(test)]

@@ -4,8 +4,8 @@
 //   chain::reconstruction chain(tables, fit::settings<fit::field_along_z>{{2.0f}, chain::pion_mass});
 //   const chain::tracks found = chain.reconstruct(hits);
 //
-// It runs on the back end that `layer/queue.cuh` chooses. An object takes one event at a time. For several in flight,
-// give each thread an object of its own. Every failure is a `std::runtime_error`, or else the back end's own exception.
+// It runs on the back end that `layer/queue.cuh` chooses. An object takes one event or one batch at a time. For several
+// in flight, give each thread its own. Every failure is a `std::runtime_error`, or else the back end's own exception.
 #pragma once
 
 #include <algorithm>
@@ -13,23 +13,26 @@
 #include <vector>
 
 #include "../fit/work.cuh"
-#include "../follow/follow.cuh"
-#include "../layer/layer.cuh"
+#include "plan.cuh"
+#include "stages/all.cuh"
 #include "tables_file.cuh"
 
 namespace gainsmith::chain {
 
-using find::hit, follow::track;
+using hit = formulas::Hit;
+using track = formulas::Track;
+using stages::cuts_alone;
 
 constexpr float pion_mass = 0.13957039f;
-constexpr size_t max_event_hits = 2'000'000;
+// The most events of a batch, and the most hits of all of them.
+constexpr size_t max_batch_events = 256, max_batch_hits = 16'000'000;
 
 struct tracks {
   std::vector<track> rows;
   std::vector<u32> hits;  // Positions among the event's hits. Each track's run from the inside out.
 };
 
-// Notes the first hit that is not sound, and blanks each so that the automaton passes over it.
+// Notes the first hit that is not sound, and blanks each so that the stages pass over it.
 struct check_hits {
   hit* hits;
   const u64* ids;
@@ -45,79 +48,83 @@ struct check_hits {
     const bool is_on_sensor = own.module < modules && ids[own.module] != 0;
     if (is_on_sensor && is_finite && first >= 0 && second >= 0 && first + second > 0) return;
     layer::atomic_max(*fault, count - index);
-    hits[index] = {};
+    hits[index].module = formulas::kNone;
   }
 };
 
 // `Field` and `Gain` are those of the last fit. The field must be the one for which the tables were written, and what
 // it points to must lie where the chain runs, from the constructor on. The energy loss is that of the tables.
 // The last two are the classifiers of the selector, which `selector.cuh` names.
-template <class Field, class Gain = fit::closed_form, class Triplets = find::cuts_alone,
-          class Ntuplets = find::cuts_alone>
+template <class Field, class Gain = fit::closed_form, class Triplets = cuts_alone, class Ntuplets = cuts_alone>
 class reconstruction {
  public:
-  reconstruction(std::istream& tables, const fit::settings<Field>& fit_settings) : physics(fit_settings) {
+  reconstruction(std::istream& tables, const fit::settings<Field>& physics) : b{{}, physics} {
     const auto version = read_array<char>(tables);
-    if (std::string(version.begin(), version.end()) != "gainsmith tables 2") {
+    if (std::string(version.begin(), version.end()) != "gainsmith tables 3") {
       throw std::runtime_error("these tables were not written with these headers: run `gainsmith headers` again");
     }
-    ids = read_array<u64>(tables);
+    const auto ids = read_array<u64>(tables);
     positions = id_index(ids);
     field.read(tables);
     queue.upload(input.ids, ids);
     input.modules = static_cast<u32>(ids.size());
-    find::tables& pixels = e.pixels.detector = read_array<find::tables>(tables).at(0);
-    follow::tables& all = e.detector = read_array<follow::tables>(tables).at(0);
-    load(tables, pixels.modules, pixels.layers, pixels.pairs);
-    load(tables, all.surfaces, all.modules, all.layers, all.starts, all.members, all.field);
+    auto& d = b.detector = read_array<formulas::device::Detector>(tables).at(0);
+    load(queue, tables, d.pixel_surfaces, d.pixel_layers, d.pairs);
+    load(queue, tables, d.surfaces, d.edges, d.layers, d.x0, d.cell_starts, d.footprints, d.field);
     field.require(queue, physics.field);
-    physics.energy_loss = all.common.energy_loss;
+    b.physics.energy_loss = d.settings.energy_loss;
+    b.selects_triplets = !std::is_same_v<Triplets, cuts_alone>;
   }
 
   // The `hit::module` of one of ACTS's geometry ids.
   u32 module_of(u64 geometry_id) const { return positions.position_of(geometry_id, "module"); }
 
-  // In the order of their innermost hits.
-  tracks reconstruct(const std::vector<hit>& hits) {
-    find_ntuplets(hits);
-    make_room(automaton.made.tracks, hits.size());
-    follow::for_stages([&](auto stage, u32 round) {
-      if (is_alone && std::is_same_v<decltype(stage), follow::search>) queue.run_spread(stage, e, round);
-      else queue.run(stage, e, round);
-    });
-    return in_order(fit_and_fetch());
+  // The tracks of an event, in the order of their innermost hits.
+  tracks reconstruct(const std::vector<hit>& hits) { return std::move(reconstruct(only(hits), hits)[0]); }
+
+  // The same for several events, which a GPU takes much faster together. `starts` are where each event's hits begin, and
+  // their end. A track counts its hits from its event's first.
+  std::vector<tracks> reconstruct(const std::vector<u32>& starts, const std::vector<hit>& hits) {
+    send(starts, hits);
+    return find_and_fit();
   }
 
-  // The automaton alone. Each n-tuplet is its number of hits, the bits of its score, and its hits from the outside in.
+  // The seeding alone. Each n-tuplet is its number of hits, the bits of its score, and its hits from the outside in.
   std::vector<u32> ntuplets(const std::vector<hit>& hits) {
-    find_ntuplets(hits);
-    return queue.fetch(e.pixels.found, automaton.words);
+    send(only(hits), hits);
+    run([&](auto& device) { b.seed(device); });
+    std::vector<u32> words;
+    const auto all = queue.fetch(b.seed_hits, counters.needed.seed_hits);
+    for (const auto& seed : queue.fetch(b.seeds, counters.needed.seeds)) {
+      words.insert(words.end(), {seed.hits, formulas::to_bits(seed.score)});
+      words.insert(words.end(), &all[seed.first], &all[seed.first] + seed.hits);
+    }
+    return words;
   }
 
   // The fit alone. Each track needs a hit or more, and a seed in its `perigee` and its `covariance`.
-  tracks refit(const std::vector<hit>& hits, const tracks& seeds) {
+  tracks refit(const std::vector<hit>& hits, tracks seeds) {
     const size_t crossed = count_hits_of(seeds, hits.size());
-    send(hits);
+    send(only(hits), hits);
     refuse_bad_hits();
-    make_room(seeds.rows.size(), std::max(crossed, seeds.hits.size()));
-    const follow::counters given = {{0, seeds.rows.size(), seeds.hits.size(), 0}, 0, 0};
-    queue.upload(e.count, &given, 1);
-    queue.upload(e.tracks, seeds.rows);
-    queue.upload(e.track_hits, seeds.hits);
-    return fit_and_fetch();
+    std::vector<formulas::Row> rows;
+    for (const track& seed : seeds.rows) rows.push_back({0, seed});
+    queue.upload(b.count, {formulas::device::Counters{}}), queue.upload(b.rows, rows), queue.upload(b.track_hits, seeds.hits);
+    fit_generically(rows.size(), crossed);
+    rows = queue.fetch(b.rows, rows.size());
+    for (size_t k = 0; k < rows.size(); ++k) seeds.rows[k] = rows[k].track;
+    return seeds;
   }
 
-  // Whether no other event is in flight on the GPU. Then the following spreads over more of it.
+  // Whether nothing else is in flight on the GPU. Then more of its threads follow each seed of a lone event.
   bool is_alone = false;
-  // What the stages counted in the last event.
-  find::counters automaton = {};
-  follow::counters following = {};
+  // What the stages counted in the last event or batch.
+  formulas::device::Counters counters = {};
 
  private:
-  template <class... T>
-  void load(std::istream& tables, const T*&... pointers) {
-    (queue.upload(pointers, read_array<T>(tables)), ...);
-  }
+  using job = stages::job<Field, Triplets, Ntuplets>;
+
+  static std::vector<u32> only(const std::vector<hit>& hits) { return {0, static_cast<u32>(std::min(hits.size(), max_batch_hits))}; }
 
   // The hits of all these tracks, whose ranges may overlap. It refuses any index that leads outside its array.
   static size_t count_hits_of(const tracks& seeds, size_t event_hits) {
@@ -137,21 +144,18 @@ class reconstruction {
     return all;
   }
 
-  // A row is large, so each moves once.
-  static tracks in_order(tracks found) {
-    std::vector<u64> keys;
-    for (const track& row : found.rows) keys.push_back(u64{found.hits[row.first]} << 32 | keys.size());
-    std::sort(keys.begin(), keys.end());
-    tracks sorted = {{}, std::move(found.hits)};
-    sorted.rows.reserve(keys.size());
-    for (const u64 key : keys) sorted.rows.push_back(found.rows[key & ~0u]);
-    return sorted;
-  }
-
-  void send(const std::vector<hit>& hits) {
-    if (hits.size() > max_event_hits) throw std::runtime_error("the event has more than 2,000,000 hits");
-    queue.upload(input.hits, hits), queue.upload(input.fault, {0});
-    e.pixels.hits = input.hits, e.pixels.hit_count = input.count = static_cast<u32>(hits.size());
+  void send(const std::vector<u32>& starts, const std::vector<hit>& hits) {
+    for (size_t event = 0; event + 1 < starts.size(); ++event) {
+      if (starts[event + 1] <= size_t{starts[event]} + formulas::kMaxEventHits) continue;
+      throw std::runtime_error("an event has more than 2,000,000 hits");
+    }
+    if (starts.size() < 2 || starts.size() > max_batch_events + 1 || hits.size() > max_batch_hits || starts.front() != 0 ||
+        starts.back() != hits.size() || !std::is_sorted(starts.begin(), starts.end())) {
+      throw std::runtime_error("the starts must rise from 0 to the number of hits, for 1 to 256 events and at most 16,000,000 hits");
+    }
+    queue.upload(b.starts, starts), queue.upload(b.hits, hits), queue.upload(input.fault, {0});
+    input.hits = b.hits, b.hit_count = input.count = static_cast<u32>(hits.size());
+    b.events = static_cast<u32>(starts.size() - 1);
     queue.for_each(input);
   }
 
@@ -162,49 +166,54 @@ class reconstruction {
                              " has an unknown module, a number that is not finite, or no positive variance");
   }
 
-  // An event that needs more room than any before it is run again.
-  void find_ntuplets(const std::vector<hit>& hits) {
-    find::event& p = e.pixels;
-    send(hits);
-    queue.reserve(1, p.count), queue.reserve(find::clear_bins::size(p), p.starts, p.sectors);
-    queue.reserve(hits.size(), p.places, p.points, p.fans, p.bids, p.taken, p.ntuplets);
-    queue.reserve(hits.size() * find::words_per_hit, p.found);
-    const auto grow = [](u32& room, u64 needed) { return needed > room && (room = static_cast<u32>(needed + needed / 4)); };
+  // A batch that needs more room than any before it is run again.
+  template <class Stages>
+  void run(Stages launch) {
+    planned_queue<job> device = {queue, b};
     do {
-      queue.reserve(p.room.doublets, p.doublets, p.nodes);
-      queue.reserve(p.room.links, p.links), queue.reserve(p.room.roots, p.roots);
-      find::for_stages<Triplets, Ntuplets>([&](auto stage, u32 round) { queue.run(stage, p, round); });
+      b.reserve(device, b.events, b.hit_count, is_alone);
+      launch(device);
       refuse_bad_hits();
-      automaton = queue.fetch(p.count, 1)[0];
-      if (automaton.doublets_tried > find::max_doublets || automaton.crowded_triplets_tried > find::max_crowded_triplets) {
-        throw std::overflow_error("the event's hits make too many doublets or triplets to try");
-      }
-    } while (grow(p.room.doublets, automaton.made.doublets) + grow(p.room.links, automaton.links()) +
-             grow(p.room.roots, automaton.roots()));
+      counters = queue.fetch(b.count, 1)[0];
+      if (counters.is_too_dense()) throw std::overflow_error("the hits make too many doublets or triplets to try");
+    } while (!b.had_room(counters));
   }
 
-  void make_room(size_t track_count, size_t track_hits) {
-    e.track_room = static_cast<u32>(track_count);
-    queue.reserve(1, e.count), queue.reserve(ids.size(), e.shelves);
-    queue.reserve(e.pixels.hit_count, e.ranks, e.entries, e.bids);
-    queue.reserve(track_count, e.candidates, e.tracks, e.seeds, e.results);
-    queue.reserve(track_hits, e.track_hits), queue.reserve(track_hits + 2 * track_count, e.crossings);
+  std::vector<tracks> find_and_fit() {
+    const bool has_own_fit = Gain::is_exact && b.physics.outlier_chi2 >= fit::detail::largest_float;
+    run([&](auto& device) {
+      b.seed(device), b.follow(device);
+      if (has_own_fit) b.fit(device);
+    });
+    if (!has_own_fit) fit_generically(counters.tracks.tracks, counters.tracks.track_hits);
+
+    const auto rows = queue.fetch(b.rows, counters.tracks.tracks);
+    const auto hits = queue.fetch(b.track_hits, counters.tracks.track_hits);
+    std::vector<u64> order;
+    for (const auto& row : rows) order.push_back(u64{hits[row.track.first]} << 32 | order.size());
+    std::sort(order.begin(), order.end());
+    std::vector<tracks> events(b.events);
+    for (const u64 key : order) {
+      const auto& [event, found] = rows[key & ~0u];
+      tracks& out = events[event];
+      out.rows.push_back(found);
+      out.rows.back().first = static_cast<u32>(out.hits.size());
+      out.hits.insert(out.hits.end(), &hits[found.first], &hits[found.first] + found.hits);
+    }
+    return events;
   }
 
-  tracks fit_and_fetch() {
-    queue.run(follow::prepare{}, e);
-    queue.for_each(fit::work<Gain, Field>{e.batch(), physics});
-    queue.run(follow::collect{}, e);
-    following = queue.fetch(e.count, 1)[0];
-    return {queue.fetch(e.tracks, following.made.tracks), queue.fetch(e.track_hits, following.made.track_hits)};
+  void fit_generically(size_t track_count, size_t their_hits) {
+    planned_queue<job> device = {queue, b};
+    b.prepare_generic_fit(device, static_cast<u32>(track_count), static_cast<u32>(their_hits));
+    queue.for_each(fit::work<Gain, Field>{stages::generic_arrays(b.generic).batch(b.detector.surfaces, b.generic.track_count), b.physics});
+    b.collect_generic_fit(device);
   }
 
-  fit::settings<Field> physics;
-  std::vector<u64> ids;  // 0 where a module measures nothing.
+  job b;
   id_index positions;
   field_check field;
   check_hits input = {};
-  follow::event e = {};
   layer::queue queue;
 };
 

@@ -9,8 +9,8 @@
 #include <unordered_map>
 #include <vector>
 
-#include "../fit/fields/uniform.cuh"
 #include "../layer/layer.cuh"
+#include "stages/tracks.cuh"
 
 namespace gainsmith::chain {
 
@@ -25,6 +25,12 @@ std::vector<T> read_array(std::istream& file) {
   std::vector<T> array(bytes / sizeof(T));
   if (!file.read(reinterpret_cast<char*>(array.data()), bytes)) throw std::runtime_error("the tables end early");
   return array;
+}
+
+// Reads the next arrays of a file, and sends each to the device.
+template <class... T>
+void load(layer::queue& queue, std::istream& file, T*&... buffers) {
+  (queue.upload(buffers, read_array<T>(file)), ...);
 }
 
 // Finds the position of one of ACTS's geometry ids in a list, in which 0 stands for none.
@@ -75,13 +81,10 @@ struct sample_field {
   GAINSMITH_FN u32 size() const { return count; }
 
   GAINSMITH_FN void operator()(u32 index) const {
-    typename Field::sample here = {};
-    const bool has_value = field.at(probes[index].position, here);
-    probes[index].tesla = has_value ? as_vector(here.value) * (1 / fit::tesla_unit) : fit::vec3{};
+    const fit::vec3 at = probes[index].position;
+    const formulas::Vec3 value = stages::sampled<Field>{field}.at(true, {at.x, at.y, at.z}) * (1 / fit::tesla_unit);
+    probes[index].tesla = fit::detail::is_finite(value.z) ? fit::vec3{value.x, value.y, value.z} : fit::vec3{};
   }
-
-  GAINSMITH_FN static fit::vec3 as_vector(fit::vec3 value) { return value; }
-  GAINSMITH_FN static fit::vec3 as_vector(fit::detail::z_vector value) { return {0, 0, value.z}; }
 };
 
 // Refuses any field but the one for which the tables were written.

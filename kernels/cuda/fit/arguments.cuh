@@ -14,20 +14,20 @@ struct arguments {
   float energy_loss, padding;
 };
 
-GAINSMITH_FIT_INLINE void read(const arguments& a, field_along_z& field) { field = {a.numbers[2]}; }
+GAINSMITH_INLINE void read(const arguments& a, field_along_z& field) { field = {a.numbers[2]}; }
 
-GAINSMITH_FIT_INLINE void read(const arguments& a, uniform_field& field) {
+GAINSMITH_INLINE void read(const arguments& a, uniform_field& field) {
   field = {{a.numbers[0], a.numbers[1], a.numbers[2]}};
 }
 
-GAINSMITH_FIT_INLINE void read(const arguments& a, solenoid& field) {
+GAINSMITH_INLINE void read(const arguments& a, solenoid& field) {
   field = {a.numbers[0], a.numbers[1], a.numbers[2]};
 }
 
 template <int Axes>
-GAINSMITH_FIT_INLINE void read(const arguments& a, field_map<Axes>& field) {
+GAINSMITH_INLINE void read(const arguments& a, field_map<Axes>& field) {
   field.tesla = a.table;
-  GAINSMITH_FIT_UNROLL
+  GAINSMITH_UNROLL
   for (int axis = 0; axis < Axes; ++axis) {
     field.axes[axis] = {field.tesla, a.sizes[axis]};
     field.tesla += a.sizes[axis];
@@ -35,9 +35,9 @@ GAINSMITH_FIT_INLINE void read(const arguments& a, field_map<Axes>& field) {
 }
 
 template <int Axes>
-GAINSMITH_FIT_INLINE void read(const arguments& a, even_map<Axes>& field) {
+GAINSMITH_INLINE void read(const arguments& a, even_map<Axes>& field) {
   field.tesla = a.table;
-  GAINSMITH_FIT_UNROLL
+  GAINSMITH_UNROLL
   for (int axis = 0; axis < Axes; ++axis) {
     const auto& numbers = a.even[axis];
     field.axes[axis] = {numbers[0], numbers[1], a.sizes[axis], numbers[2], numbers[3]};

@@ -30,7 +30,7 @@ struct projection {
   unsigned char index[2];
   signed char sign[2];
 
-  GAINSMITH_FIT_INLINE int dim() const { return sign[0] == 0 ? 0 : sign[1] == 0 ? 1 : 2; }
+  GAINSMITH_INLINE int dim() const { return sign[0] == 0 ? 0 : sign[1] == 0 ? 1 : 2; }
 };
 
 // A surface on a track, with its hit if it has one.
@@ -48,7 +48,7 @@ struct state {
 };
 
 // The position of element (row, column) in a lower triangle, for column <= row.
-GAINSMITH_FIT_INLINE constexpr int triangle(int row, int column) { return row * (row + 1) / 2 + column; }
+GAINSMITH_INLINE constexpr int triangle(int row, int column) { return row * (row + 1) / 2 + column; }
 
 struct alignas(16) track {
   unsigned first, count;  // Its crossings.

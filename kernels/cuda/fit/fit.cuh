@@ -8,8 +8,8 @@
 // index past the batch's end is allowed, and writes nothing.
 #pragma once
 
-#include "covariance/filter.cuh"
-#include "dense/filter.cuh"
+#include "../baselines/covariance/filter.cuh"
+#include "../baselines/dense/filter.cuh"
 #include "fields/map.cuh"
 #include "fields/solenoid.cuh"
 #include "tuned/filter.cuh"
@@ -21,7 +21,7 @@ namespace gainsmith::fit {
 // As most fitters are written: in covariance form, with every state stored and then smoothed. `steps`
 // has room for one on each crossing of the batch, and is left with their smoothed states.
 template <class Gain, class Field>
-GAINSMITH_FIT_INLINE void fit_covariance(const batch& tracks, const settings<Field>& setup, unsigned index,
+GAINSMITH_INLINE void fit_covariance(const batch& tracks, const settings<Field>& setup, unsigned index,
                                          stored_step* steps) {
   if (index >= tracks.size) return;
   detail::walk<detail::covariance_filter, Gain, Field> track(tracks, setup, index, steps + tracks.tracks[index].first);
@@ -34,7 +34,7 @@ GAINSMITH_FIT_INLINE void fit_covariance(const batch& tracks, const settings<Fie
 
 // In square-root form, which stores nothing. It is in one piece and in dense matrices.
 template <class Gain, class Field>
-GAINSMITH_FIT_INLINE void fit_baseline(const batch& tracks, const settings<Field>& setup, unsigned index) {
+GAINSMITH_INLINE void fit_baseline(const batch& tracks, const settings<Field>& setup, unsigned index) {
   float storage[detail::estimate::stored];
   detail::walk<detail::dense_filter, Gain, Field> track(tracks, setup, index, {storage, 1});
   while (track.goes_on()) {
@@ -47,7 +47,7 @@ GAINSMITH_FIT_INLINE void fit_baseline(const batch& tracks, const settings<Field
 // The baseline's arithmetic as Predict, Update and Finalize, with barriers between them. Every
 // thread of the block must call it. One whose track has ended or failed still comes to every barrier.
 template <class Gain, class Field>
-GAINSMITH_FIT_INLINE void fit_phased(const batch& tracks, const settings<Field>& setup, unsigned index) {
+GAINSMITH_INLINE void fit_phased(const batch& tracks, const settings<Field>& setup, unsigned index) {
   float storage[detail::estimate::stored];
   detail::walk<detail::dense_filter, Gain, Field> track(tracks, setup, index, {storage, 1});
   while (detail::barrier(track.goes_on())) {
@@ -69,7 +69,7 @@ struct tuned_bounds {
 // The fastest. Every thread of the block must call it, and the block must be one-dimensional,
 // with `tuned_bounds::threads` at most. Take `index` from what `order_tracks` gives.
 template <class Gain, class Field>
-GAINSMITH_FIT_INLINE void fit_tuned(const batch& tracks, const settings<Field>& setup, unsigned index) {
+GAINSMITH_INLINE void fit_tuned(const batch& tracks, const settings<Field>& setup, unsigned index) {
 #if defined(__CUDA_ARCH__) && __CUDA_ARCH__ < 800
   constexpr bool has_room = false;  // These cards have shared memory for one such block only.
 #else

@@ -41,11 +41,11 @@ struct network {
   // A header of the compact encoding has `weight`.
   static constexpr bool replaces_inverse = detail::has_weight<Projection>;
 
-  GAINSMITH_FIT_INLINE static bool weigh(const float (&HPH)[2][2], const float (&V)[2][2], float (&W)[2][2]) {
+  GAINSMITH_INLINE static bool weigh(const float (&HPH)[2][2], const float (&V)[2][2], float (&W)[2][2]) {
     return weight(Projection{2, {0, 1}, {1, 1}}, HPH, V, W);
   }
 
-  GAINSMITH_FIT_INLINE static bool approximate(const float (&x)[6], const float (&P)[6][6], projection h,
+  GAINSMITH_INLINE static bool approximate(const float (&x)[6], const float (&P)[6][6], projection h,
                                                const float (&V)[2][2], float (&K)[6][2]) {
     const Projection rows = {2, {h.index[0], h.index[1]}, {h.sign[0], h.sign[1]}};
     const auto source = call(0, x, P, rows, V, K);
@@ -55,12 +55,12 @@ struct network {
  private:
   // Only a header of the raw encoding reads x. The literal 0 prefers this overload where it exists.
   template <class X, class... Rest>
-  GAINSMITH_FIT_INLINE static auto call(int, X& x, Rest&... rest) -> decltype(gain(x, rest...)) {
+  GAINSMITH_INLINE static auto call(int, X& x, Rest&... rest) -> decltype(gain(x, rest...)) {
     return gain(x, rest...);
   }
 
   template <class X, class... Rest>
-  GAINSMITH_FIT_INLINE static auto call(long, X&, Rest&... rest) {
+  GAINSMITH_INLINE static auto call(long, X&, Rest&... rest) {
     return gain(rest...);
   }
 };
@@ -74,13 +74,13 @@ struct proposal {
 };
 
 template <class Gain, class Filter>
-GAINSMITH_FIT_INLINE proposal ask([[maybe_unused]] const Filter& track, [[maybe_unused]] const crossing& hit) {
+GAINSMITH_INLINE proposal ask([[maybe_unused]] const Filter& track, [[maybe_unused]] const crossing& hit) {
   proposal answer;
   if constexpr (!Gain::is_exact) {
     if (hit.h.dim() != 2 || !is_local(hit.h)) return answer;
     // The compiler drops the elements that the gain does not read.
     float x[6], P[6][6];
-    GAINSMITH_FIT_UNROLL
+    GAINSMITH_UNROLL
     for (int k = 0; k < 36; ++k) x[k / 6] = track.parameter(k / 6), P[k / 6][k % 6] = track.covariance(k / 6, k % 6);
     const float V[2][2] = {{hit.covariance[0], hit.covariance[1]}, {hit.covariance[1], hit.covariance[2]}};
     answer.given = Gain::approximate(x, P, hit.h, V, answer.K);

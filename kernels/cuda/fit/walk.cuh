@@ -9,7 +9,7 @@ namespace gainsmith::fit::detail {
 template <class Filter, class Gain, class Field>
 class walk {
  public:
-  GAINSMITH_FIT_INLINE walk(const batch& all, const settings<Field>& physics, unsigned track_index,
+  GAINSMITH_INLINE walk(const batch& all, const settings<Field>& physics, unsigned track_index,
                             typename Filter::storage_type storage)
       : tracks(all), setup(physics), index(track_index), filter(storage) {
     if (index >= tracks.size) return;
@@ -22,10 +22,10 @@ class walk {
     outcome = filter.start(own.seed);
   }
 
-  GAINSMITH_FIT_INLINE bool goes_on() const { return outcome == status::ok && next < end; }
+  GAINSMITH_INLINE bool goes_on() const { return outcome == status::ok && next < end; }
 
   // Takes in the hit of the crossing that the track is on.
-  GAINSMITH_FIT_INLINE void update() {
+  GAINSMITH_INLINE void update() {
     if (!goes_on()) return;
     const crossing hit = tracks.crossings[next];
     if (hit.h.dim() > 0) outcome = filter.template update<Gain>(on, hit, setup.outlier_chi2);
@@ -34,21 +34,21 @@ class walk {
   }
 
   // Goes through that crossing's material, and on to the next.
-  GAINSMITH_FIT_INLINE void predict() {
+  GAINSMITH_INLINE void predict() {
     if (!goes_on()) return;
     const surface from = on;
     fetch_surface();
     outcome = filter.predict(setup, from, x0, on);
   }
 
-  GAINSMITH_FIT_INLINE void finalize() {
+  GAINSMITH_INLINE void finalize() {
     if (index < tracks.size) tracks.results[index] = filter.finish(outcome);
   }
 
  private:
   // A surface's position is read one crossing ahead, so that no load waits for another. That also
   // brings the crossing into the cache before its update.
-  GAINSMITH_FIT_INLINE void fetch_surface() {
+  GAINSMITH_INLINE void fetch_surface() {
     on = tracks.surfaces[upcoming];
     if (next + 1 < end) upcoming = tracks.crossings[next + 1].surface;
   }
@@ -65,7 +65,7 @@ class walk {
 
 // A barrier for the block, which tells whether the condition holds in any of its threads. Outside
 // CUDA a track is a block by itself.
-GAINSMITH_FIT_INLINE bool barrier(bool condition = false) {
+GAINSMITH_INLINE bool barrier(bool condition = false) {
 #if defined(__CUDACC__) && defined(__CUDA_ARCH__)
   return __syncthreads_or(condition);
 #else

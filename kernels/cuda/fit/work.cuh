@@ -11,9 +11,9 @@ struct work {
   batch tracks;
   settings<Field> setup;
 
-  GAINSMITH_FIT_INLINE unsigned size() const { return tracks.size; }
+  GAINSMITH_INLINE unsigned size() const { return tracks.size; }
 
-  GAINSMITH_FIT_INLINE void operator()(unsigned index) const {
+  GAINSMITH_INLINE void operator()(unsigned index) const {
     using filter = detail::tuned_filter<0>;
     float storage[filter::stored];
     detail::walk<filter, Gain, Field> track(tracks, setup, index, {storage, 1});

@@ -31,19 +31,6 @@
 
 namespace gainsmith::layer {
 
-// A stage of an event, as work. Only one index in 2^spacing_bits does anything.
-template <class Stage, class Event>
-struct stage_work {
-  Event event;
-  u32 round, spacing_bits;
-
-  GAINSMITH_FN u32 size() const { return Stage::size(event) << spacing_bits; }
-
-  GAINSMITH_FN void operator()(u32 index) const {
-    if (index >> spacing_bits << spacing_bits == index) Stage::run(event, index >> spacing_bits, round);
-  }
-};
-
 // One thread at a time may use it. Queues run side by side.
 class queue {
  public:
@@ -71,17 +58,10 @@ class queue {
     own.for_each(work);
   }
 
-  // The same for a type with `static size(event)` and `static run(event, index, round)`.
-  template <class Stage, class Event>
-  void run(Stage, const Event& event, u32 round = 0) {
-    for_each(stage_work<Stage, Event>{event, round, 0});
-  }
-
-  // The same with only four threads of each warp at work, on a GPU. Where few indices go different ways and nothing
-  // else wants the device, more warps of fewer finish sooner. The size is at most 2^28.
-  template <class Stage, class Event>
-  void run_spread(Stage, const Event& event, u32 round = 0) {
-    for_each(stage_work<Stage, Event>{event, round, is_gpu() ? 3u : 0u});
+  // The same for a type with `static size(batch, round)`, `team_size(batch)` and `run(batch, index, round)`.
+  template <class Stage, class Batch>
+  void run(const Batch& batch, u32 round = 0) {
+    for_each(stage_work<Stage, Batch>{batch, round});
   }
 
   // Makes each pointer point to an array of at least `count` elements on the device. The queue knows an array by the

@@ -57,7 +57,7 @@ constexpr int max_depth = 128;
 constexpr float rounding = 0.01f;
 
 // Whether a point of the surface lies within its bounds. It is counted from the surface's origin.
-GAINSMITH_FIT_INLINE bool contains(const module& m, vec3 position, vec3 direction) {
+GAINSMITH_INLINE bool contains(const module& m, vec3 position, vec3 direction) {
   const float u = dot(m.surface.u, position), v = dot(m.surface.v, position);
   float x = u - m.centre[0], y = v - m.centre[1];
   if (m.surface.kind == fit::shape::plane) {
@@ -78,7 +78,7 @@ GAINSMITH_FIT_INLINE bool contains(const module& m, vec3 position, vec3 directio
 }
 
 // Whether a track is outside the box around all modules, and heading away from it.
-GAINSMITH_FIT_INLINE bool has_left(const detector& d, vec3 position, vec3 direction) {
+GAINSMITH_INLINE bool has_left(const detector& d, vec3 position, vec3 direction) {
   const auto beyond = [](float x, float slope, float reach) { return fabsf(x) > reach + 1 && x * slope >= 0; };
   return beyond(position.x, direction.x, d.reach.x) || beyond(position.y, direction.y, d.reach.y) ||
          beyond(position.z, direction.z, d.reach.z);
@@ -89,7 +89,7 @@ struct slab {
   float lead, tail;  // Where it starts, as seen from the corner of a box that it meets first and from the other.
   float inverse;     // Of its extent.
 
-  GAINSMITH_FIT_INLINE slab(float from, float extent, float margin)
+  GAINSMITH_INLINE slab(float from, float extent, float margin)
       : inverse(fminf(fmaxf(reciprocal(extent), -1e20f), 1e20f)) {
     const float ahead = copysignf(margin + rounding, inverse);
     lead = from + ahead, tail = from - ahead;
@@ -97,20 +97,20 @@ struct slab {
 };
 
 // A bit for each child whose box the segment meets.
-GAINSMITH_FIT_INLINE unsigned children_on(const slab (&segment)[3], const node& n) {
+GAINSMITH_INLINE unsigned children_on(const slab (&segment)[3], const node& n) {
   float enter[4] = {0, 0, 0, 0}, leave[4] = {1, 1, 1, 1};
-  GAINSMITH_FIT_UNROLL
+  GAINSMITH_UNROLL
   for (int axis = 0; axis < 3; ++axis) {
     const slab& s = segment[axis];
     const quad first = n.corners[s.inverse < 0][axis], second = n.corners[!(s.inverse < 0)][axis];
-    GAINSMITH_FIT_UNROLL
+    GAINSMITH_UNROLL
     for (int k = 0; k < 4; ++k) {
       enter[k] = fmaxf(enter[k], (first.at[k] - s.lead) * s.inverse);
       leave[k] = fminf(leave[k], (second.at[k] - s.tail) * s.inverse);
     }
   }
   unsigned met = 0;
-  GAINSMITH_FIT_UNROLL
+  GAINSMITH_UNROLL
   for (int k = 0; k < 4; ++k) met |= enter[k] <= leave[k] ? 1u << k : 0;
   return met;
 }
@@ -120,14 +120,14 @@ GAINSMITH_FIT_INLINE unsigned children_on(const slab (&segment)[3], const node& 
 class search {
  public:
   // It needs room for `max_depth` words.
-  GAINSMITH_FIT_INLINE search(const node* index, vec3 from, vec3 extent, float margin, unsigned* room)
+  GAINSMITH_INLINE search(const node* index, vec3 from, vec3 extent, float margin, unsigned* room)
       : nodes(index),
         segment{{from.x, extent.x, margin}, {from.y, extent.y, margin}, {from.z, extent.z, margin}},
         stack(room),
         open(children_on(segment, nodes[0])) {}
 
   // False if there is none left.
-  GAINSMITH_FIT_INLINE bool next(unsigned& found) {
+  GAINSMITH_INLINE bool next(unsigned& found) {
     for (;;) {
       if (open % 16 == 0) {
         if (depth == 0) return false;

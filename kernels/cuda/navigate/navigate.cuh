@@ -36,7 +36,7 @@ struct batch {
 // Follows the tracks `first`, `first + stride` and so on. A thread begins its next track while the others of
 // its warp are still on theirs, so launch no more threads than the card holds at once.
 template <class Field>
-GAINSMITH_FIT_INLINE void follow_tracks(const batch& tracks, const settings<Field>& setup, unsigned first,
+GAINSMITH_INLINE void follow_tracks(const batch& tracks, const settings<Field>& setup, unsigned first,
                                         unsigned stride) {
   navigator<Field> track(setup);
   for (unsigned index = first; index < tracks.size;) {

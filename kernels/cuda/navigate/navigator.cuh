@@ -1,7 +1,7 @@
 // One track's way from module to module, with its covariance.
 #pragma once
 
-#include "../fit/covariance/smoother.cuh"
+#include "../baselines/covariance/smoother.cuh"
 #include "../fit/formulas/transport.cuh"
 #include "stretch.cuh"
 
@@ -19,11 +19,11 @@ template <class Field>
 class navigator {
  public:
   // The settings must outlive it.
-  GAINSMITH_FIT_INLINE explicit navigator(const settings<Field>& all) : setup(all) {}
+  GAINSMITH_INLINE explicit navigator(const settings<Field>& all) : setup(all) {}
 
   // Begins a track on any surface, which must stay where it is until the first module. The positions of the
   // modules that it meets go into `modules`, which has room for `capacity` of them.
-  GAINSMITH_FIT_INLINE void begin(const fit::surface& from, const fit::state& seed, unsigned* modules,
+  GAINSMITH_INLINE void begin(const fit::surface& from, const fit::state& seed, unsigned* modules,
                                   unsigned capacity) {
     on = &from, x0 = 0, met = modules, room = capacity, met_count = 0;
     turned = 0, stretches = 0, ended = false, failure = status::ok;
@@ -31,7 +31,7 @@ class navigator {
   }
 
   // Moves onto the next module. False if the track ends first.
-  GAINSMITH_FIT_INLINE bool next() {
+  GAINSMITH_INLINE bool next() {
     while (goes_on()) {
       if (step()) return true;
     }
@@ -40,7 +40,7 @@ class navigator {
 
   // Moves by one stretch, and tells whether that ends on a module. In a loop over this, no thread of a warp
   // waits for another to cross a wider gap.
-  GAINSMITH_FIT_INLINE bool step() {
+  GAINSMITH_INLINE bool step() {
     using namespace detail;
     if (ended || (on && !holds(leave()))) return false;
     const vec3 start = anchor + position;
@@ -63,25 +63,25 @@ class navigator {
     return meets && holds(land(found, particle.here));
   }
 
-  GAINSMITH_FIT_INLINE bool goes_on() const { return !ended; }
+  GAINSMITH_INLINE bool goes_on() const { return !ended; }
   // Why the track ended. It is `ok` if it has not, if it left the detector, or if it `is_out_of_room`.
-  GAINSMITH_FIT_INLINE status outcome() const { return failure; }
+  GAINSMITH_INLINE status outcome() const { return failure; }
   // Whether it stopped short of a module for which there was no room.
-  GAINSMITH_FIT_INLINE bool is_out_of_room() const { return met_count > room; }
+  GAINSMITH_INLINE bool is_out_of_room() const { return met_count > room; }
   // The modules that it has met, and one more if it `is_out_of_room`.
-  GAINSMITH_FIT_INLINE unsigned count() const { return met_count; }
+  GAINSMITH_INLINE unsigned count() const { return met_count; }
   // The position of the last among the detector's, once it has met one.
-  GAINSMITH_FIT_INLINE unsigned last_module() const { return last; }
+  GAINSMITH_INLINE unsigned last_module() const { return last; }
   // On that module, before its material. It is the seed until there is one.
-  GAINSMITH_FIT_INLINE const fit::state& state() const { return bound; }
+  GAINSMITH_INLINE const fit::state& state() const { return bound; }
 
   // Replaces the state, as a Kalman update does. The track must have just begun, or just met a module.
-  GAINSMITH_FIT_INLINE void set_state(const fit::state& updated) {
+  GAINSMITH_INLINE void set_state(const fit::state& updated) {
     using namespace detail;
     bound = updated;
     auto& x = bound.parameters;
     if (progress().fold_theta(x)) {
-      GAINSMITH_FIT_UNROLL
+      GAINSMITH_UNROLL
       for (int j = 0; j < 6; ++j) {
         if (j != fit::theta) bound.covariance[j < fit::theta ? fit::triangle(fit::theta, j) : fit::triangle(j, fit::theta)] *= -1;
       }
@@ -97,36 +97,36 @@ class navigator {
   static constexpr unsigned max_stretches = 100000;
 
   // Ends the track unless all is well.
-  GAINSMITH_FIT_INLINE bool holds(status checked) {
+  GAINSMITH_INLINE bool holds(status checked) {
     if (checked != status::ok) failure = checked, ended = true;
     return checked == status::ok;
   }
 
-  GAINSMITH_FIT_INLINE static status soundness(const fit::state& s) {
+  GAINSMITH_INLINE static status soundness(const fit::state& s) {
     float sum = 0;
     bool positive = true;
-    GAINSMITH_FIT_UNROLL
+    GAINSMITH_UNROLL
     for (int k = 0; k < 21; ++k) sum += s.covariance[k];
-    GAINSMITH_FIT_UNROLL
+    GAINSMITH_UNROLL
     for (int i = 0; i < 6; ++i) sum += s.parameters[i], positive &= s.covariance[fit::triangle(i, i)] >= 0;
     return positive && detail::is_finite(sum) ? status::ok : status::invalid_covariance;
   }
 
   // Goes through the material of the surface that it is on. The position and the direction stay as they
   // arrived, since the parameters hold them less well.
-  GAINSMITH_FIT_INLINE status leave() {
+  GAINSMITH_INLINE status leave() {
     detail::progress track;
-    GAINSMITH_FIT_UNROLL
+    GAINSMITH_UNROLL
     for (int i = 0; i < 6; ++i) track.current[i] = bound.parameters[i];
     const status left = behind.leave(*on, x0, track, setup.mass, 1);
-    GAINSMITH_FIT_UNROLL
+    GAINSMITH_UNROLL
     for (int j = 0; j < 5; ++j) tangents[j] = behind.by(j);
     on = nullptr, path = 0, stretches = 0;
     return left;
   }
 
   // The path to the nearest module that it has not met, or `largest_float`.
-  GAINSMITH_FIT_INLINE float first_module_on(const detail::stretch& ahead, unsigned& first) const {
+  GAINSMITH_INLINE float first_module_on(const detail::stretch& ahead, unsigned& first) const {
     unsigned stack[detail::max_depth], candidate;
     detail::search near(setup.geometry.nodes, anchor + position, ahead.end.position, ahead.bow(), stack);
     float nearest = detail::largest_float;
@@ -140,27 +140,27 @@ class navigator {
     return nearest;
   }
 
-  GAINSMITH_FIT_INLINE bool has_met(unsigned candidate) const {
+  GAINSMITH_INLINE bool has_met(unsigned candidate) const {
     bool found = false;
     for (unsigned k = 0; k < met_count; ++k) found |= met[k] == candidate;
     return found;
   }
 
   // Takes the track and its tangents to the stepper's surface.
-  GAINSMITH_FIT_INLINE status travel(detail::stepper<Field>& particle) {
+  GAINSMITH_INLINE status travel(detail::stepper<Field>& particle) {
     const status reached = particle.arrive([&](const detail::stages<Field>& taken) {
       // A uniform field carries a shift of position along unchanged.
-      GAINSMITH_FIT_UNROLL
+      GAINSMITH_UNROLL
       for (int j = Field::uniform ? fit::phi : fit::loc0; j < 5; ++j) tangents[j] = taken.carry(tangents[j]);
     });
-    GAINSMITH_FIT_UNROLL
+    GAINSMITH_UNROLL
     for (int j = Field::uniform ? fit::phi : fit::loc0; j < 5; ++j) tangents[j] = particle.finish(tangents[j]);
     anchor = particle.to.origin, position = particle.position, direction = particle.direction, path += particle.path;
     return reached;
   }
 
   // Covers the last microns to a module, and gives the state there: P <- J (P + Q) J^T.
-  GAINSMITH_FIT_INLINE status land(unsigned index, const typename Field::sample& here) {
+  GAINSMITH_INLINE status land(unsigned index, const typename Field::sample& here) {
     using namespace detail;
     const module m = setup.geometry.modules[index];
     position = anchor - m.surface.origin + position, anchor = m.surface.origin;
@@ -186,10 +186,10 @@ class navigator {
   }
 
   // By the parameters on the last surface, before its material.
-  GAINSMITH_FIT_INLINE detail::matrix<6, 6> jacobian(const detail::arrival& end) const {
+  GAINSMITH_INLINE detail::matrix<6, 6> jacobian(const detail::arrival& end) const {
     using namespace detail;
     auto J = matrix<6, 6>::identity();
-    GAINSMITH_FIT_UNROLL
+    GAINSMITH_UNROLL
     for (int j = 0; j < 5; ++j) {
       const float slide = end.slide(tangents[j]);
       const tangent t = end.slid(tangents[j], slide);
@@ -200,7 +200,7 @@ class navigator {
       J.at[fit::time][j] = slide * behind.slowness;
     }
     J.at[fit::time][fit::qop] += path * behind.slowness_by_qop;
-    GAINSMITH_FIT_UNROLL
+    GAINSMITH_UNROLL
     for (int i = 0; i < 6; ++i) J.at[i][fit::qop] *= behind.effect.qop_derivative;
     return J;
   }

@@ -21,7 +21,7 @@ struct waypoint {
 };
 
 // A function of the track that is zero on the surface and changes sign across it.
-GAINSMITH_FIT_INLINE float level(const fit::surface& on, vec3 position, vec3 direction) {
+GAINSMITH_INLINE float level(const fit::surface& on, vec3 position, vec3 direction) {
   const vec3 w = cross(on.u, on.v);
   if (on.kind == fit::shape::plane || on.kind == fit::shape::disc) return dot(w, position);
   const vec3 outward = across(position, w);
@@ -37,7 +37,7 @@ struct stretch {
 
   // Takes the step, without derivatives: most are cut short by a module, and then taken again.
   template <class Field>
-  GAINSMITH_FIT_INLINE status look_ahead(const Field& field, vec3 start, vec3 heading, float q_over_p) {
+  GAINSMITH_INLINE status look_ahead(const Field& field, vec3 start, vec3 heading, float q_over_p) {
     typename Field::sample here;
     if (!field.at(start, here)) return status::left_field_map;
     direction = heading, turning_rate = length(here.value) * fabsf(q_over_p);
@@ -55,9 +55,9 @@ struct stretch {
   }
 
   // The most that it lies from its chord, with a third to spare.
-  GAINSMITH_FIT_INLINE float bow() const { return length(end.direction - direction) * path * (1 / 6.f); }
+  GAINSMITH_INLINE float bow() const { return length(end.direction - direction) * path * (1 / 6.f); }
 
-  GAINSMITH_FIT_INLINE waypoint at(float s) const {
+  GAINSMITH_INLINE waypoint at(float s) const {
     const float t = s * reciprocal(path);
     const vec3 chord = end.position * reciprocal(path) - direction, turn = end.direction - direction;
     const vec3 quadratic = chord * 3 - turn, cubic = turn - chord * 2;
@@ -66,14 +66,14 @@ struct stretch {
 
   // The path to where it crosses a module within its bounds, or `largest_float` if it does not. `start` is
   // counted from the module's origin.
-  GAINSMITH_FIT_INLINE float path_into(const module& m, vec3 start) const {
+  GAINSMITH_INLINE float path_into(const module& m, vec3 start) const {
     const fit::surface& on = m.surface;
     const float before = level(on, start, direction), after = level(on, start + end.position, end.direction);
     const bool two_sided = on.kind == fit::shape::plane || on.kind == fit::shape::disc;
     const bool touches = fabsf(before) < touching;
     if (!(touches || (before < 0 && after >= 0) || (two_sided && before > 0 && after <= 0))) return largest_float;
     float s = touches ? 0 : path * before * reciprocal(before - after);
-    GAINSMITH_FIT_ROLLED
+    GAINSMITH_ROLLED
     for (int round = 0; round < 8; ++round) {
       const waypoint p = at(s);
       const float rest = path_to(on, start + p.position, p.direction);
@@ -89,7 +89,7 @@ struct stretch {
  private:
   // False if it reaches past the edge of the map.
   template <class Field>
-  GAINSMITH_FIT_INLINE bool try_step(const Field& field, vec3 start, vec3 curvature, float q_over_p, float& error) {
+  GAINSMITH_INLINE bool try_step(const Field& field, vec3 start, vec3 curvature, float q_over_p, float& error) {
     const float h = path;
     typename Field::sample b;
     vec3 k[4] = {curvature};
@@ -107,7 +107,7 @@ struct stretch {
 };
 
 // The plane through a point that a track of this direction meets head-on.
-GAINSMITH_FIT_INLINE fit::surface plane_across(vec3 origin, vec3 direction) {
+GAINSMITH_INLINE fit::surface plane_across(vec3 origin, vec3 direction) {
   const vec3 u = unit(fabsf(direction.z) < 0.9f ? turned_about_z(direction) : vec3{0, -direction.z, direction.y});
   return {origin, u, cross(direction, u), fit::shape::plane, 0};
 }

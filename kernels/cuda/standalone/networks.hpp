@@ -14,7 +14,7 @@ struct classifier {
     float in[Inputs];
     for (int k = 0; k < Inputs; ++k) in[k] = row[k];
     const auto made = Model::of(in);
-    answer[0] = static_cast<u32>(made.inputs), answer[1] = static_cast<u32>(made.margin), answer[2] = find::bits_of(made.score);
+    answer[0] = static_cast<u32>(made.inputs), answer[1] = static_cast<u32>(made.margin), answer[2] = formulas::to_bits(made.score);
   }
 };
 
@@ -28,7 +28,7 @@ struct gain {
     for (int k = 0; k < 36; ++k) x[k / 6] = row[k / 6], P[k / 6][k % 6] = row[6 + k];
     for (int k = 0; k < 4; ++k) V[k / 2][k % 2] = row[42 + k];
     answer[0] = Gain::approximate(x, P, {{0, 1}, {1, 1}}, V, K);
-    for (int k = 0; k < 12; ++k) answer[1 + k] = answer[0] ? find::bits_of(K[k / 2][k % 2]) : 0;
+    for (int k = 0; k < 12; ++k) answer[1 + k] = answer[0] ? formulas::to_bits(K[k / 2][k % 2]) : 0;
   }
 };
 

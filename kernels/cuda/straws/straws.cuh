@@ -13,6 +13,14 @@
 
 namespace gainsmith::straws {
 
+using formulas::u16, formulas::u32, formulas::u64;
+using hit = formulas::straws::DriftHit;
+using row = formulas::Row;
+using counts = formulas::straws::Counts;
+
+// Stands for no straw.
+constexpr u32 none = formulas::kNone;
+
 // The tracks of a batch, in no order. Those of an event share no hit.
 struct found {
   std::vector<row> rows;
@@ -25,16 +33,16 @@ class finder {
  public:
   explicit finder(std::istream& file) {
     const auto version = chain::read_array<char>(file);
-    if (std::string(version.begin(), version.end()) != "gainsmith straws 2") {
+    if (std::string(version.begin(), version.end()) != "gainsmith straws 3") {
       throw std::runtime_error("these are not the tables of a forward spectrometer for these headers: run `gainsmith headers` again");
     }
     positions = chain::id_index(chain::read_array<u64>(file));
     field.read(file);
     straws_by_module = chain::read_array<u32>(file);
-    common = chain::read_array<settings>(file).at(0);
-    tables& t = b.detector;
-    queue.upload(t.common, &common, 1);
-    load(file, t.straws, t.planes, t.nodes, t.field, t.walls, t.surfaces);
+    common = chain::read_array<formulas::straws::Settings>(file).at(0);
+    auto& t = b.detector;
+    queue.upload(t.settings, &common, 1);
+    chain::load(queue, file, t.straws, t.planes, t.nodes, t.field, t.walls, t.surfaces);
     b.planes = common.planes;
   }
 
@@ -54,19 +62,16 @@ class finder {
   found reconstruct(const std::vector<u32>& starts, const std::vector<hit>& hits, const fit::settings<Field>& physics) {
     field.require(queue, physics.field);
     const counters count = run(starts, hits);
-    queue.reserve(count.track_hits + size_t{count.rows} * (common.walls + 1), b.crossings);
-    queue.reserve(count.rows, b.seeds, b.results);
-    queue.run(prepare_fit{}, b);
-    queue.for_each(fit::work<fit::closed_form, Field>{{b.detector.surfaces, b.crossings, b.seeds, b.results, count.rows}, physics});
-    queue.run(collect_fit{}, b);
+    planned device = {queue, b};
+    b.prepare_generic_fit(device, count, common.walls);
+    queue.for_each(fit::work<fit::closed_form, Field>{stages::generic_arrays(b.generic).batch(b.detector.surfaces, count.rows), physics});
+    b.collect_generic_fit(device);
     return fetch(count);
   }
 
  private:
-  template <class... T>
-  void load(std::istream& file, const T*&... pointers) {
-    (queue.upload(pointers, chain::read_array<T>(file)), ...);
-  }
+  using counters = formulas::device::StrawCounters;
+  using planned = chain::planned_queue<stages::StrawBatch>;
 
   void check(const std::vector<u32>& starts, const std::vector<hit>& hits) const {
     if (starts.empty() || starts.size() > 1 << 24 || hits.size() >> 31 || starts.front() != 0 || starts.back() != hits.size() ||
@@ -74,11 +79,11 @@ class finder {
       throw std::runtime_error("the starts must rise from 0 to the number of hits, for under 2^24 events and 2^31 hits");
     }
     for (size_t own = 0; own + 1 < starts.size(); ++own) {
-      bool is_sound = starts[own + 1] - starts[own] <= max_event_hits;
+      bool is_sound = starts[own + 1] - starts[own] <= formulas::kMaxStrawHits;
       for (u32 at = starts[own], before = 0; at < starts[own + 1]; before = hits[at++].straw) {
         const hit& h = hits[at];
-        is_sound &= h.straw >= before && common.straws > h.straw && h.radius >= 0 && h.variance > 0 && h.radius + h.variance < find::largest;
-        is_sound &= at < starts[own] + max_repeats || hits[at - max_repeats].straw != h.straw;
+        is_sound &= h.straw >= before && common.straws > h.straw && h.radius >= 0 && h.variance > 0 && h.radius + h.variance < fit::detail::largest_float;
+        is_sound &= at < starts[own] + formulas::kMaxRepeats || hits[at - formulas::kMaxRepeats].straw != h.straw;
       }
       if (is_sound) continue;
       throw std::runtime_error("event " + std::to_string(own) + " has over 30,000 hits, over 8 in a straw, or one that is out of order, " +
@@ -88,27 +93,20 @@ class finder {
 
   counters run(const std::vector<u32>& starts, const std::vector<hit>& hits) {
     check(starts, hits);
-    const counters zero = {};
-    b.events = static_cast<u32>(starts.size() - 1);
-    queue.upload(b.starts, starts), queue.upload(b.hits, hits), queue.upload(b.count, &zero, 1);
-    queue.reserve(size_t{b.events} * (b.planes + 1), b.plane_starts), queue.reserve(b.events, b.front);
-    queue.reserve(hits.size(), b.places, b.line_bids, b.track_bids, b.anchors, b.track_hits);
-    queue.run(locate{}, b), queue.run(enlist{}, b);
-
-    const counters listed = queue.fetch(b.count, 1)[0];
-    queue.reserve(listed.anchors, b.lines), queue.reserve(listed.rear_anchors, b.segments, b.candidates, b.rows);
-    queue.run(draw_lines{}, b), queue.run(judge_lines{}, b), queue.run(add_skewed{}, b);
-    queue.run(follow_segments{}, b), queue.run(collect_tracks{}, b);
+    planned device = {queue, b};
+    queue.upload(b.starts, starts), queue.upload(b.hits, hits), queue.upload(b.count, {counters{}});
+    b.list(device, static_cast<u32>(starts.size() - 1), hits.size());
+    b.find(device, queue.fetch(b.count, 1)[0]);
     return queue.fetch(b.count, 1)[0];
   }
 
   found fetch(const counters& count) { return {queue.fetch(b.rows, count.rows), queue.fetch(b.track_hits, count.track_hits), count.made}; }
 
-  settings common;
+  formulas::straws::Settings common;
   chain::id_index positions;
   chain::field_check field;
   std::vector<u32> straws_by_module;
-  batch b = {};
+  stages::StrawBatch b = {};
   layer::queue queue;
 };
 

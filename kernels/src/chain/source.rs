@@ -1,17 +1,29 @@
 //! The chain's C++, as one unit for a compiler.
 
+use bytemuck::Zeroable;
 use gainsmith_device::{Result, Source};
+use gainsmith_formulas::device::chain::Batch;
 use gainsmith_reco::{Selector, Site};
 
-use super::layouts;
-use super::opaque::OPAQUE;
-use crate::Header;
-use crate::headers::{CHAIN, FIT, LAYER};
+use crate::plan::{Names, with_kernels};
+use crate::{Header, fit};
 
-/// Compiles the automaton and the CKF for a compute capability such as 90, and returns the CUBIN with
-/// whatever NVRTC warned of. It needs no GPU.
-pub fn compile_for(capability: u32, selector: &Selector) -> Result<(Vec<u8>, String)> {
-    gainsmith_device::compile(capability, &device_unit(selector))
+/// Compiles the chain for a compute capability such as 90, and returns the CUBIN with whatever NVRTC warned of. It needs
+/// no GPU.
+pub fn compile_for(
+    capability: u32,
+    selector: &Selector,
+    fit: &fit::Options,
+) -> Result<(Vec<u8>, String)> {
+    let mut batch = Batch { selects_triplets: 1, ..Batch::zeroed() };
+    let stages = Names::of(|names| {
+        batch.seed(names);
+        batch.follow(names);
+        batch.fit(names);
+        batch.prepare_generic_fit(names, 0, 0);
+        batch.collect_generic_fit(names);
+    });
+    gainsmith_device::compile(capability, &with_kernels(unit(fit, selector, "device.cu"), &stages))
 }
 
 /// The text of `selector.cuh`. It holds the headers of a selector's classifiers, and names their types.
@@ -21,25 +33,18 @@ pub fn selector_header(selector: &Selector) -> String {
         let name = format!("gainsmith_{}", site.name());
         let header = selector.at(site).map(|model| Header::new(model, name.parse().ok().as_ref()));
         headers.extend(header.iter().flat_map(|header| [header.text(), "\n"]));
-        let class = header.map_or("find::cuts_alone".to_owned(), |_| name + "::model");
+        let class = header.map_or("stages::cuts_alone".to_owned(), |_| name + "::model");
         aliases += &format!("using {} = {class};\n", site.name());
     }
     format!(
-        "// The selector of a tuning. Written by gainsmith.\n#pragma once\n\n#include \"find/find.cuh\"\n\n{headers}\
+        "// The selector of a tuning. Written by gainsmith.\n#pragma once\n\n#include \"chain/stages/all.cuh\"\n\n{headers}\
          namespace gainsmith::selector {{\n{aliases}}}\n"
     )
 }
 
-pub(super) fn device_unit(selector: &Selector) -> Source {
-    checked(Source::default().offer(FIT), selector, "device.cu")
-}
-
 /// The translation unit of `entry`, a file of `chain/launcher`.
-pub(super) fn checked(prelude: Source, selector: &Selector, entry: &str) -> Source {
-    let source =
-        prelude.offer(LAYER).offer(CHAIN).offer(&[("selector.cuh", &selector_header(selector))]);
-    let source = source.define("CHAIN_CHOOSES", u8::from(selector.at(Site::Triplets).is_some()));
+pub(super) fn unit(fit: &fit::Options, selector: &Selector, entry: &str) -> Source {
+    let source = fit::prelude(fit).offer(&[("selector.cuh", &selector_header(selector))]);
     let source = source.line(format_args!("#include \"chain/launcher/{entry}\""));
-    let layouts = [layouts::AUTOMATON, layouts::FOLLOWING, OPAQUE].concat();
-    source.check_layouts(&layouts).line(layouts::constants())
+    source.line(format_args!("static_assert(sizeof(stages::Batch) == {});", size_of::<Batch>()))
 }

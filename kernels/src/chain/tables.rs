@@ -1,84 +1,66 @@
 //! The tables of a detector, as the C++ reads them.
 
-use bytemuck::{Pod, Zeroable, bytes_of, cast_slice};
-use gainsmith_reco::Selector;
-use gainsmith_reco::ckf::{self, Settings};
-use gainsmith_reco::tables::{self, Cuts};
+use bytemuck::{Zeroable, bytes_of, cast_slice};
+use gainsmith_formulas::device::chain::Detector;
+use gainsmith_reco::{Selector, ckf, seeding};
 
 use crate::framing::framed;
-
-/// The number of arrays of the automaton, and of the CKF.
-pub(super) const ARRAYS: [usize; 2] = [3, 6];
 
 /// What steers the chain in one detector.
 #[derive(Clone, Copy, Debug)]
 pub struct Tables<'a> {
     /// The `geometry_id` of each module, or 0 where it measures nothing.
     pub ids: &'a [u64],
-    /// The automaton's tables, which the fit alone does not need.
-    pub automaton: Option<&'a tables::Tables>,
+    /// The seeding's tables, which the fit alone does not need.
+    pub seeding: Option<&'a seeding::Tables>,
     /// The CKF's tables, which hold the surfaces and the material of the fit too.
-    pub following: &'a ckf::Tables,
-}
-
-#[derive(Clone, Copy, Pod, Zeroable)]
-#[repr(C)]
-pub(super) struct AutomatonTables {
-    /// The address of each of the automaton's arrays. It is named after the first, as in C++.
-    pub modules: [u64; ARRAYS[0]],
-    pub cuts: Cuts,
-    pub layer_count: u32,
-    pad: u32,
-}
-
-#[derive(Clone, Copy, Pod, Zeroable)]
-#[repr(C)]
-pub(super) struct FollowTables {
-    /// The address of each of the CKF's arrays. It is named after the first, as in C++.
-    pub surfaces: [u64; ARRAYS[1]],
-    pub common: Settings,
+    pub ckf: &'a ckf::Tables,
 }
 
 impl Tables<'_> {
     /// The file that `chain::reconstruction` reads.
     pub fn file(&self) -> Vec<u8> {
-        let (automaton, following) = self.without_addresses();
+        let mut detector = self.settings();
+        let arrays = self.arrays(&mut detector).map(|(_, bytes)| bytes);
         let head = [
-            b"gainsmith tables 2",
+            b"gainsmith tables 3",
             cast_slice(self.ids),
-            cast_slice(&self.following.probes),
-            bytes_of(&automaton),
-            bytes_of(&following),
+            cast_slice(&self.ckf.probes),
+            bytes_of(&detector),
         ];
-        framed(head.into_iter().chain(self.arrays()))
+        framed(head.into_iter().chain(arrays))
     }
 
     pub(super) fn selector(&self) -> Selector {
-        self.automaton.map(|tables| tables.selector.clone()).unwrap_or_default()
+        self.seeding.map(|tables| tables.selector.clone()).unwrap_or_default()
     }
 
-    pub(super) fn without_addresses(&self) -> (AutomatonTables, FollowTables) {
-        let mut automaton = AutomatonTables::zeroed();
-        if let Some(tables) = self.automaton {
-            (automaton.cuts, automaton.layer_count) = (tables.cuts, tables.layers.len() as u32);
-        }
-        (automaton, FollowTables { common: self.following.settings, ..Zeroable::zeroed() })
+    /// The detector without its arrays.
+    pub(super) fn settings(&self) -> Detector {
+        let cuts = self.seeding.map_or(Zeroable::zeroed(), |tables| tables.cuts);
+        Detector { cuts, settings: self.ckf.settings, ..Zeroable::zeroed() }
     }
 
-    /// The arrays, in the order of their pointers.
-    pub(super) fn arrays(&self) -> impl Iterator<Item = &[u8]> {
-        let automaton = self.automaton.map(|tables| {
-            [cast_slice(&tables.modules), cast_slice(&tables.layers), cast_slice(&tables.pairs)]
-        });
-        let ckf::Tables { surfaces, modules, layers, starts, members, field, .. } = self.following;
-        let following = [
-            cast_slice(surfaces),
-            cast_slice(modules),
-            cast_slice(layers),
-            cast_slice(starts),
-            cast_slice(members),
-            cast_slice(field),
-        ];
-        automaton.unwrap_or_default().into_iter().chain(following)
+    /// Each array, with the address that the detector has for it.
+    pub(super) fn arrays<'d>(&self, detector: &'d mut Detector) -> [(&'d mut u64, &[u8]); 10] {
+        let (seeding, ckf) = (self.seeding, self.ckf);
+        [
+            (
+                &mut detector.pixel_surfaces.0,
+                seeding.map_or(&[], |tables| cast_slice(&tables.surfaces)),
+            ),
+            (
+                &mut detector.pixel_layers.0,
+                seeding.map_or(&[], |tables| cast_slice(&tables.layers)),
+            ),
+            (&mut detector.pairs.0, seeding.map_or(&[], |tables| cast_slice(&tables.pairs))),
+            (&mut detector.surfaces.0, cast_slice(&ckf.surfaces)),
+            (&mut detector.edges.0, cast_slice(&ckf.edges)),
+            (&mut detector.layers.0, cast_slice(&ckf.layers)),
+            (&mut detector.x0.0, cast_slice(&ckf.x0)),
+            (&mut detector.cell_starts.0, cast_slice(&ckf.starts)),
+            (&mut detector.footprints.0, cast_slice(&ckf.footprints)),
+            (&mut detector.field.0, cast_slice(&ckf.field)),
+        ]
     }
 }

@@ -89,7 +89,7 @@ fn even_axes(map: &FieldMap) -> Option<Vec<[f32; 4]>> {
 /// The C++ type that stands for this field.
 pub(crate) fn field_type(field: &Field) -> &'static str {
     match field {
-        Field::Uniform(tesla) if tesla.x == 0.0 && tesla.y == 0.0 => "field_along_z",
+        _ if field.is_along_z() => "field_along_z",
         Field::Uniform(_) => "uniform_field",
         Field::Solenoid(_) => "solenoid",
         Field::Map(map) => match (even_axes(map), map.axes().len()) {

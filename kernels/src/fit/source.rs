@@ -5,7 +5,7 @@ use gainsmith_device::{Result, Source};
 use super::arguments::{LAYOUT, field_type};
 use super::batch::LAYOUTS;
 use super::options::Options;
-use crate::headers::FIT;
+use crate::headers::library;
 
 /// Compiles the fit for a compute capability such as 90, and returns the CUBIN with whatever
 /// NVRTC warned of. It needs no GPU.
@@ -21,7 +21,7 @@ pub(super) fn unit(options: &Options, entry: &str) -> Source {
 
 /// What `launcher/arguments.cuh` needs before it.
 pub(crate) fn prelude(&Options { field, header, kernel, .. }: &Options) -> Source {
-    let source = Source::default().offer(FIT);
+    let source = Source::default().offer(&library());
     let source = match header {
         Some(header) => source
             .include("header.cuh", header.text())

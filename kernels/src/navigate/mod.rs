@@ -34,7 +34,7 @@ use crate::fit::Options;
 use crate::fit::arguments::{Setup, field_type};
 use crate::fit::batch::{RawState, RawSurface};
 use crate::framing::framed;
-use crate::headers::{FIT, NAVIGATE};
+use crate::headers::library;
 use crate::{Target, fit};
 
 /// The modules that a track has room for at first. If one meets more, its batch is repeated with twice
@@ -134,7 +134,7 @@ pub fn compile_for(capability: u32, field: &Field) -> Result<(Vec<u8>, String)> 
 
 /// The translation unit of `entry`, a file of `navigate/launcher`.
 fn unit(field: &Field, entry: &str) -> Source {
-    let source = Source::default().offer(FIT).offer(NAVIGATE);
+    let source = Source::default().offer(&library());
     let source = source.define("FIT_FIELD", field_type(field));
     let source = source.line(format_args!("#include \"navigate/launcher/{entry}\""));
     let layouts = [LAYOUTS, fit::batch::LAYOUTS, &[fit::arguments::LAYOUT]];

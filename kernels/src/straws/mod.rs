@@ -1,21 +1,21 @@
 //! The straw finder in C++, on a GPU or through the host's compiler.
 
-mod layouts;
 mod source;
 mod stream;
 
-use std::panic::resume_unwind;
-
 use bytemuck::{cast_slice, pod_collect_to_vec, pod_read_unaligned};
 use gainsmith_device::{Error, Executable, Result};
+use gainsmith_formulas::straws::tables::Counts;
+use gainsmith_formulas::track::Row;
 use gainsmith_physics::Field;
-use gainsmith_reco::straws::{Batch, Counts, Found, Row, Tables};
+use gainsmith_reco::straws::{Batch, Found, Tables};
 
 use self::source::unit;
 pub use self::source::{compile_for, tables_file};
 use self::stream::{BatchStream, Program};
 use crate::fit::Setup;
 use crate::framing::framed;
+use crate::plan::on_streams;
 use crate::{Target, fit};
 
 /// The finder, compiled for one set of tables.
@@ -63,16 +63,9 @@ impl Finder {
                 return batches.iter().map(|batch| on_host(program, job, setup, batch)).collect();
             }
         };
-        let parts = batches.chunks(batches.len().div_ceil(streams.len()).max(1));
-        std::thread::scope(|scope| {
-            let threads = Vec::from_iter(streams.iter_mut().zip(parts).map(|(stream, part)| {
-                scope.spawn(move || {
-                    Vec::from_iter(part.iter().map(|batch| stream.find(program, batch)))
-                })
-            }));
-            let joined = threads.into_iter().map(|thread| thread.join());
-            joined.flat_map(|found| found.unwrap_or_else(|panic| resume_unwind(panic))).collect()
-        })
+        on_streams(streams, batches, |stream, batch| stream.find(program, batch))
+            .into_iter()
+            .collect()
     }
 }
 

@@ -5,11 +5,16 @@ use std::time::Instant;
 
 use gainsmith_events::{Event, Folder};
 use gainsmith_kernels::{Target, chain, fit};
-use gainsmith_reco::{Chain, Finder, Found, HitFitter, Overflow, Reconstruction, STAGES};
+use gainsmith_reco::{
+    Chain, Counts, Finder, Found, HitFitter, Overflow, Reconstruction, RoundedHit, STAGES,
+};
 
-use super::{BATCH, ChainTables};
+use super::{ChainTables, EventData};
 use crate::gain::{CountedGain, Gain};
 use crate::{Error, Result};
+
+/// The streams that a job's workers share. They spend most of their time on files.
+const GPU_STREAMS: usize = 4;
 
 pub(crate) enum Engine<'a> {
     /// Seeding alone, followed by the CPU's fit of the n-tuplets.
@@ -30,18 +35,22 @@ impl<'a> Seeder<'a> {
     /// Without a GPU it runs on the CPU, which takes one event at a time.
     pub fn new(tables: &'a ChainTables, gpu: Option<&Target>, in_flight: usize) -> Result<Self> {
         Ok(match gpu {
-            Some(Target::Gpu(gpu)) => {
-                Self::Gpu(chain::Chain::without_fit(gpu, &tables.view(), in_flight)?)
-            }
+            Some(gpu) => Self::Gpu(chain::Chain::new(
+                gpu,
+                &tables.view(),
+                &tables.fit.fit_options(),
+                chain::Job::Find,
+                in_flight,
+            )?),
             _ => Self::Cpu(Box::new(Finder::new(&tables.seeding))),
         })
     }
 
     /// Finds the n-tuplets of each event. An error names the folder.
-    pub fn find(&mut self, folder: &Folder, events: &[&Event]) -> Result<Vec<Found>> {
+    pub fn find(&mut self, folder: &Folder, events: &[&EventData]) -> Result<Vec<Found>> {
         let outcomes = match self {
-            Self::Cpu(finder) => events.iter().map(|event| finder.find(event)).collect(),
-            Self::Gpu(finder) => finder.find(events)?,
+            Self::Cpu(finder) => events.iter().map(|read| finder.find(&read.hits)).collect(),
+            Self::Gpu(finder) => finder.find(&hits_of(events))?,
         };
         accept(folder, events, outcomes)
     }
@@ -49,7 +58,7 @@ impl<'a> Seeder<'a> {
 
 impl<'a> Engine<'a> {
     pub fn seeding(tables: &'a ChainTables, gpu: Option<&Target>) -> Result<Self> {
-        Ok(Self::Seeding(Seeder::new(tables, gpu, BATCH)?, tables.fit.fitter()))
+        Ok(Self::Seeding(Seeder::new(tables, gpu, 1)?, tables.fit.fitter()))
     }
 
     pub fn on_cpu(tables: &'a ChainTables, gain: &'a Gain) -> Self {
@@ -65,43 +74,77 @@ impl<'a> Engine<'a> {
         in_flight: usize,
     ) -> Result<Self> {
         let Some(gpu) = gpu else { return Ok(Self::on_cpu(tables, gain)) };
-        let (header, mut options) = (gain.header(), tables.fit.setup.fit_options());
+        let (header, mut options) = (gain.header(), tables.fit.fit_options());
         (options.header, options.kernel) = (header.as_ref(), kernel);
-        Ok(Self::Gpu(chain::Chain::new(gpu, &tables.view(), &options, in_flight)?))
+        Ok(Self::Gpu(chain::Chain::new(
+            gpu,
+            &tables.view(),
+            &options,
+            chain::Job::Reconstruct,
+            in_flight,
+        )?))
+    }
+
+    /// Engines like this one, for the workers on so many events: one for each thread, or a few that share a GPU.
+    pub fn for_workers(self, events: usize) -> Result<Vec<Self>> {
+        let is_on_gpu = matches!(self, Self::Gpu(_) | Self::Seeding(Seeder::Gpu(_), _));
+        let count = rayon::current_num_threads().min(events).min(if is_on_gpu {
+            GPU_STREAMS
+        } else {
+            usize::MAX
+        });
+        let sibling = |_| {
+            Ok(match &self {
+                Self::Seeding(Seeder::Cpu(finder), fitter) => {
+                    Self::Seeding(Seeder::Cpu(Box::new(finder.sibling())), *fitter)
+                }
+                Self::Seeding(Seeder::Gpu(chain), fitter) => {
+                    Self::Seeding(Seeder::Gpu(chain.sibling()?), *fitter)
+                }
+                Self::Cpu(chain, gain) => Self::Cpu(Box::new(chain.sibling()), gain),
+                Self::Gpu(chain) => Self::Gpu(chain.sibling()?),
+            })
+        };
+        let others = (1..count).map(sibling).collect::<Result<Vec<_>>>()?;
+        Ok([self].into_iter().chain(others).collect())
     }
 
     /// Reconstructs each event. An error names the folder.
-    pub fn run(&mut self, folder: &Folder, events: &[&Event]) -> Result<Vec<Reconstruction>> {
+    pub fn run(&mut self, folder: &Folder, events: &[&EventData]) -> Result<Vec<Reconstruction>> {
         let outcomes = match self {
             Self::Seeding(seeder, fitter) => {
                 let found = zip(events, seeder.find(folder, events)?);
                 return Ok(found
-                    .map(|(event, found)| fit_ntuplets(fitter, event, &found))
+                    .map(|(event, found)| fit_ntuplets(fitter, &event.event, &found))
                     .collect());
             }
             Self::Cpu(chain, gain) => Vec::from_iter(events.iter().map(|event| {
                 let gain = CountedGain::new(gain);
-                let mut made = chain.reconstruct(event, &gain)?;
+                let mut made = chain.reconstruct((&event.event, &event.hits), &gain)?;
                 made.counts.extend(gain.counts());
                 Ok(made)
             })),
-            Self::Gpu(chain) => chain.reconstruct(events)?,
+            Self::Gpu(chain) => chain.reconstruct(&hits_of(events))?,
         };
         accept(folder, events, outcomes)
     }
+}
+
+fn hits_of<'a>(events: &[&'a EventData]) -> Vec<&'a [RoundedHit]> {
+    events.iter().map(|read| &read.hits[..]).collect()
 }
 
 fn fit_ntuplets(fitter: &HitFitter, event: &Event, found: &Found) -> Reconstruction {
     let start = Instant::now();
     let tracks = fitter.fit_ntuplets(event, found);
     let seconds = zip(STAGES, found.seconds).chain([("fit", start.elapsed().as_secs_f64())]);
-    Reconstruction { tracks, counts: found.counts.named().collect(), seconds: seconds.collect() }
+    Reconstruction { tracks, counts: found.counts.named(), seconds: seconds.collect() }
 }
 
 /// Fails with the first event that was refused.
 fn accept<T>(
     folder: &Folder,
-    events: &[&Event],
+    events: &[&EventData],
     outcomes: Vec<chain::Outcome<T>>,
 ) -> Result<Vec<T>> {
     let refuse = |event: &Event, why: Overflow| {
@@ -109,6 +152,6 @@ fn accept<T>(
         Error::unsuitable(folder.path().display(), cause)
     };
     zip(outcomes, events)
-        .map(|(outcome, event)| outcome.map_err(|why| refuse(event, why)))
+        .map(|(outcome, event)| outcome.map_err(|why| refuse(&event.event, why)))
         .collect()
 }

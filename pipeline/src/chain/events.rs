@@ -1,19 +1,19 @@
 //! Reads a folder's events, a few at a time, and makes clusters of their cells.
 
 use std::path::Path;
-use std::sync::{Once, OnceLock};
+use std::sync::{Mutex, Once, OnceLock};
 use std::time::Instant;
 
 use gainsmith_events::{Cells, Event, Folder, Geometry, Truth};
 use gainsmith_files::Validate;
-use gainsmith_reco::{Cluster, Clusterer, Pitches, Survey};
+use gainsmith_reco::{Cluster, Clusterer, Pitches, RoundedHit, Survey, rounded_hits};
 use rayon::prelude::*;
 
 use super::LoadedSetup;
 use crate::progress::{Steps, warn_of};
 use crate::{Progress, Result, Shard};
 
-/// The number of events that are read in parallel, and are in flight on a GPU.
+/// The number of events that are read in parallel by a job that takes them one by one.
 pub(crate) const BATCH: usize = 4;
 /// The number of a forward spectrometer's events that are read in parallel, and go to a GPU together.
 const STRAW_BATCH: usize = 1024;
@@ -33,16 +33,40 @@ pub(crate) struct Events<'a> {
     pitches: Option<&'a Pitches>,
     /// The clusterer, which is made for the first event that has cells.
     clusterer: OnceLock<Clusterer<'a>>,
+    /// Lets one thread make the clusterer while the others wait.
+    surveying: Mutex<()>,
     warning_of_grids: Once,
 }
 
 pub(crate) struct EventData {
     pub event: Event,
+    /// Its hits as the chain takes them.
+    pub hits: Vec<RoundedHit>,
     /// The truth, if it was asked for.
     pub truth: Option<gainsmith_files::Result<Truth>>,
     /// The hits that were made of cells, and the seconds that clustering took.
     pub clusters: Option<(Vec<Cluster>, f64)>,
-    warnings: Vec<String>,
+    pub warnings: Warnings,
+}
+
+/// What reading an event has let pass.
+#[derive(Default)]
+pub(crate) struct Warnings {
+    all: Vec<String>,
+    /// Only the first event that has this one gives it.
+    of_grids: Option<String>,
+}
+
+impl From<Event> for EventData {
+    fn from(event: Event) -> Self {
+        Self {
+            hits: rounded_hits(&event),
+            event,
+            truth: None,
+            clusters: None,
+            warnings: Warnings::default(),
+        }
+    }
 }
 
 impl<'a> Events<'a> {
@@ -56,13 +80,35 @@ impl<'a> Events<'a> {
             is_forward: spectrometer.is_some(),
             pitches: (!spec.ignore_cells && spectrometer.is_none()).then_some(&spec.pitches),
             clusterer: OnceLock::new(),
+            surveying: Mutex::new(()),
             warning_of_grids: Once::new(),
         })
     }
 
     /// Reads one event, without its truth.
     pub fn event(&self, number: u64, progress: &dyn Progress) -> Result<Event> {
-        Ok(self.cluster(self.read(number, false)?, progress)?.event)
+        let read = self.load(number, false)?;
+        self.warn_of(&read.warnings, progress);
+        Ok(read.event)
+    }
+
+    /// The numbers of the shard's events.
+    pub fn numbers(&self) -> Vec<u64> {
+        let range = self.shard.range(self.folder.numbers().len() as u64);
+        self.folder.numbers().take(range.end as usize).skip(range.start as usize).collect()
+    }
+
+    /// Reads one event and clusters its cells. It keeps its warnings for [`Self::warn_of`].
+    pub fn load(&self, number: u64, with_truth: bool) -> Result<EventData> {
+        self.cluster(self.read(number, with_truth)?)
+    }
+
+    pub fn warn_of(&self, warnings: &Warnings, progress: &dyn Progress) {
+        warn_of(progress, &warnings.all);
+        warnings
+            .of_grids
+            .iter()
+            .for_each(|warning| self.warning_of_grids.call_once(|| progress.warn(warning)));
     }
 
     /// Reads the shard's events in batches. Each batch counts as progress once the next is asked for.
@@ -71,16 +117,18 @@ impl<'a> Events<'a> {
         with_truth: bool,
         progress: &dyn Progress,
     ) -> impl Iterator<Item = Result<Vec<EventData>>> {
-        let range = self.shard.range(self.folder.numbers().len() as u64);
-        let numbers = self.folder.numbers().take(range.end as usize).skip(range.start as usize);
-        let numbers = Vec::from_iter(numbers);
+        let numbers = self.numbers();
         let steps = Steps::begin(progress, numbers.len() as u64);
         let size = if self.is_forward { STRAW_BATCH } else { BATCH };
         (0..numbers.len()).step_by(size).map(move |first| {
             steps.reach(first as u64);
             let batch = numbers[first..].par_iter().take(size);
             let all: Vec<_> = batch.map(|&number| self.read(number, with_truth)).collect();
-            all.into_iter().map(|read| self.cluster(read?, progress)).collect()
+            all.into_iter()
+                .map(|read| {
+                    self.cluster(read?).inspect(|read| self.warn_of(&read.warnings, progress))
+                })
+                .collect()
         })
     }
 
@@ -100,10 +148,18 @@ impl<'a> Events<'a> {
             }
             Ok(truth)
         });
-        Ok((EventData { event, truth, clusters: None, warnings }, cells))
+        Ok((
+            EventData {
+                truth,
+                warnings: Warnings { all: warnings, of_grids: None },
+                ..event.into()
+            },
+            cells,
+        ))
     }
 
     fn clusterer(&self, pitches: &Pitches) -> Result<&Clusterer<'a>> {
+        let _turn = self.surveying.lock();
         if let Some(clusterer) = self.clusterer.get() {
             return Ok(clusterer);
         }
@@ -122,12 +178,7 @@ impl<'a> Events<'a> {
         Ok(self.clusterer.get_or_init(|| Clusterer::new(&survey, pitches)))
     }
 
-    fn cluster(
-        &self,
-        (mut read, cells): (EventData, Cells),
-        progress: &dyn Progress,
-    ) -> Result<EventData> {
-        warn_of(progress, &read.warnings);
+    fn cluster(&self, (mut read, cells): (EventData, Cells)) -> Result<EventData> {
         let Some(pitches) = self.pitches.filter(|_| !cells.all().is_empty()) else {
             return Ok(read);
         };
@@ -142,20 +193,24 @@ impl<'a> Events<'a> {
             let cause = format!(
                 "listed measurements that are left out, since they meet no cluster of their own: {count}"
             );
-            progress.warn(&cells.error(None, cause).to_string());
+            read.warnings.all.push(cells.error(None, cause).to_string());
         }
         if let count @ 1.. = made.unplaced {
             let cause = format!(
                 "modules that keep their listed measurements, since no known grid puts their cells on those: \
                  {count}. Later events may have such modules too"
             );
-            self.warning_of_grids
-                .call_once(|| progress.warn(&cells.error(None, cause).to_string()));
+            read.warnings.of_grids = Some(cells.error(None, cause).to_string());
         }
         if let Some(Ok(truth)) = &mut read.truth {
             let unlisted = made.clusters.iter().filter(|cluster| !cluster.is_listed);
             truth.add_unlabelled(unlisted.map(|cluster| cluster.hit.id));
         }
-        Ok(EventData { event: made.event, clusters: Some((made.clusters, seconds)), ..read })
+        Ok(EventData {
+            hits: rounded_hits(&made.event),
+            event: made.event,
+            clusters: Some((made.clusters, seconds)),
+            ..read
+        })
     }
 }

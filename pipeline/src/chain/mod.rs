@@ -12,6 +12,7 @@ mod setup;
 mod straws;
 mod tuning;
 mod wanted;
+mod workers;
 
 pub(crate) use self::calibration::MATERIAL_HITS;
 pub(crate) use self::engine::{Engine, Seeder};
@@ -27,3 +28,4 @@ pub(crate) use self::straws::{StrawGpu, Straws};
 pub(crate) use self::tuning::{ChainTables, Derivation, FitTables, insert_classifier};
 pub(crate) use self::wanted::tuning_file;
 pub use self::wanted::{FinderOptions, Selection, Wanted};
+pub(crate) use self::workers::{in_order, one_thread};

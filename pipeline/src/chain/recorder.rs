@@ -7,7 +7,7 @@ use std::path::Path;
 
 use gainsmith_events::Hit;
 use gainsmith_files::OutputFolder;
-use gainsmith_files::columnar::{TableDraft, TableFormat};
+use gainsmith_files::columnar::{Cell, Rows, TableDraft, TableFormat};
 use gainsmith_reco::{HitFitter, Reconstruction, Track};
 use gainsmith_report::tracks::{TrackReport, TrackSummary};
 use rayon::prelude::*;
@@ -17,14 +17,32 @@ use crate::outputs::{Inputs, METRICS_FILE, REPORT_FILE};
 use crate::shard::{Job, Record, Work};
 use crate::{Progress, Result, Shard, outputs};
 
-/// Adds each event's tracks to the tables and to the report.
-pub(crate) struct Recorder<'a> {
-    pub files: &'a mut TrackFiles,
-    pub setup: &'a LoadedSetup<'a>,
+/// Turns an event's tracks into rows and a report, on any thread.
+#[derive(Clone)]
+pub(crate) struct Renderer<'a> {
+    setup: &'a LoadedSetup<'a>,
     /// The fitter that computes the rows of the table of states.
     pub fitter: HitFitter<'a>,
+    format: TableFormat,
+    extras: Extras,
+    /// A report of no event.
+    blank: TrackReport,
+}
+
+/// What an event adds to the tables and to the report.
+pub(crate) struct Rendered {
+    rows: Vec<(TrackTable, Rows)>,
     pub report: TrackReport,
-    pub progress: &'a dyn Progress,
+    /// What is wrong with its truth.
+    fault: Option<String>,
+}
+
+/// Adds one event after another to the tables and to the report.
+pub(crate) struct Recorder<'a> {
+    files: &'a mut TrackFiles,
+    pub renderer: Renderer<'a>,
+    pub report: TrackReport,
+    progress: &'a dyn Progress,
 }
 
 /// The output folder of a reconstruction, with the tables that have been begun.
@@ -37,48 +55,109 @@ pub(crate) struct TrackFiles {
     has_warned_of_truth: bool,
 }
 
-impl Recorder<'_> {
-    /// Records one event. Its tracks get `numbers` in turn.
-    pub fn add(
-        &mut self,
+impl Renderer<'_> {
+    /// The tracks get `numbers` in turn. Only the first event of a report is drawn.
+    pub fn render(
+        &self,
         EventData { event, truth, clusters, .. }: &EventData,
         Reconstruction { tracks, counts, seconds, .. }: &Reconstruction,
         numbers: impl Iterator<Item = u64>,
-    ) -> Result<()> {
-        let Self { files, setup, fitter, report, progress } = self;
-        let (hits, extras) = (tracks.hits_in(event), files.extras);
+        is_first: bool,
+    ) -> Rendered {
+        let Self { setup, fitter, extras, blank, .. } = self;
+        let mut report = if is_first { blank.clone() } else { blank.clone().without_picture() };
+        let hits = tracks.hits_in(event);
         let keys = Vec::from_iter(numbers.take(hits.len()).map(|number| [event.number, number]));
-        let hit_rows = zip(&keys, &hits).flat_map(|(&key, hits)| rows::hit_rows(key, hits, extras));
-        files.table(TrackTable::TrackHits)?.append(hit_rows.collect())?;
-        let track_rows = zip(&keys, &tracks.rows).flat_map(|(&key, row)| rows::track_row(key, row));
-        files.table(TrackTable::Tracks)?.append(track_rows.collect())?;
-        if let Some(table) = files.tables.get_mut(&TrackTable::TrackStates) {
-            let rows = (0..keys.len()).into_par_iter().flat_map_iter(|at| {
+        let mut rows = vec![
+            self.encode(
+                TrackTable::TrackHits,
+                zip(&keys, &hits).flat_map(|(&key, hits)| rows::hit_rows(key, hits, *extras)),
+            ),
+            self.encode(
+                TrackTable::Tracks,
+                zip(&keys, &tracks.rows).flat_map(|(&key, row)| rows::track_row(key, row)),
+            ),
+        ];
+        if extras.states {
+            let states = (0..keys.len()).into_par_iter().map(|at| {
                 let states = fitter.states(event, tracks, &tracks.rows[at]).unwrap_or_default();
                 rows::state_rows(keys[at], &hits[at], &states)
             });
-            table.append(rows.collect())?;
+            rows.push(
+                self.encode(
+                    TrackTable::TrackStates,
+                    states.collect::<Vec<_>>().into_iter().flatten(),
+                ),
+            );
         }
         if let Some((clusters, seconds)) = clusters {
-            let rows = rows::cluster_rows(&setup.geometry, event.number, clusters);
-            files.table(TrackTable::Clusters)?.append(rows)?;
+            rows.push(self.encode(
+                TrackTable::Clusters,
+                rows::cluster_rows(&setup.geometry, event.number, clusters),
+            ));
             let cells = clusters.iter().map(|cluster| u64::from(cluster.cells)).sum();
             report.count([("cells", cells), ("clusters", clusters.len() as u64)]);
             report.time([("clustering", *seconds)]);
         }
 
-        // The tracks do not depend on the truth, so that a fault in it costs only the scores.
-        if let Some(Err(error)) = truth
-            && !std::mem::replace(&mut files.has_warned_of_truth, true)
-        {
-            let warning = format!("the tracks are not scored: {error}");
-            progress.warn(&warning);
-            report.conditions.warnings.push(warning);
-        }
         report.count([("hits", event.hits.len() as u64)].into_iter().chain(counts.iter().copied()));
         report.time(seconds.iter().copied());
+        let fault = truth.as_ref().and_then(|truth| Some(truth.as_ref().err()?.to_string()));
         let truth = truth.as_ref().and_then(|truth| truth.as_ref().ok());
         report.add((&setup.geometry, &setup.field), event, &summaries(&hits, &tracks.rows), truth);
+        Rendered { rows, report, fault }
+    }
+
+    fn encode(
+        &self,
+        table: TrackTable,
+        cells: impl IntoIterator<Item = Cell>,
+    ) -> (TrackTable, Rows) {
+        (table, Rows::new(self.format, table.columns(self.extras).len(), cells))
+    }
+}
+
+impl<'a> Recorder<'a> {
+    /// `report` has no event yet.
+    pub fn new(
+        files: &'a mut TrackFiles,
+        (setup, fitter): (&'a LoadedSetup, HitFitter<'a>),
+        report: TrackReport,
+        progress: &'a dyn Progress,
+    ) -> Self {
+        let renderer = Renderer {
+            setup,
+            fitter,
+            format: files.format,
+            extras: files.extras,
+            blank: report.clone(),
+        };
+        Self { files, renderer, report, progress }
+    }
+
+    /// Renders an event on this thread, and adds it.
+    pub fn render_and_add(
+        &mut self,
+        read: &EventData,
+        made: &Reconstruction,
+        numbers: impl Iterator<Item = u64>,
+    ) -> Result<()> {
+        self.add(self.renderer.render(read, made, numbers, self.report.events() == 0))
+    }
+
+    pub fn add(&mut self, Rendered { rows, report, fault }: Rendered) -> Result<()> {
+        rows.into_iter().try_for_each(|(table, rows)| {
+            Ok::<_, crate::Error>(self.files.table(table)?.append_rows(rows)?)
+        })?;
+        // The tracks do not depend on the truth, so that a fault in it costs only the scores.
+        if let Some(fault) = fault
+            && !std::mem::replace(&mut self.files.has_warned_of_truth, true)
+        {
+            let warning = format!("the tracks are not scored: {fault}");
+            self.progress.warn(&warning);
+            self.report.conditions.warnings.push(warning);
+        }
+        self.report.absorb(report);
         Ok(())
     }
 }
@@ -153,8 +232,8 @@ impl TrackFiles {
 pub(crate) fn summaries<'a>(hits: &'a [Vec<Hit>], tracks: &[Track]) -> Vec<TrackSummary<'a>> {
     let summary = |(hits, track): (&'a Vec<Hit>, &Track)| TrackSummary {
         hits,
-        quality: track.quality().name(),
-        perigee: track.is_fitted().then(|| track.state()),
+        quality: gainsmith_reco::Quality::of(track).name(),
+        perigee: track.is_fitted().then(|| gainsmith_reco::perigee_state(track)),
         chi2_per_ndf: f64::from(track.chi2) / f64::from(track.ndf),
     };
     hits.iter().zip(tracks).map(summary).collect()

@@ -83,7 +83,7 @@ pub(super) fn hit_rows(
 
 /// A track that has no fit gets empty cells for the fit's results.
 pub(super) fn track_row(key: Key, track: &Track) -> impl Iterator<Item = Cell> {
-    let always = [track.quality().name().into(), Cell::Whole(track.hits.into())];
+    let always = [gainsmith_reco::Quality::of(track).name().into(), Cell::Whole(track.hits.into())];
     let state = state_cells(track.perigee, |i, j| track.covariance_of(i, j)).map(Cell::Single);
     let fit = [Cell::Single(track.chi2), Cell::Whole(track.ndf.into())].into_iter().chain(state);
     let fit = fit.map(|cell| if track.is_fitted() { cell } else { Cell::Null });

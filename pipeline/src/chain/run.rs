@@ -1,6 +1,7 @@
 //! One pass over a folder of events, which `find` and `reconstruct` drive with different engines.
 
 use std::path::{Path, PathBuf};
+use std::sync::{Mutex, PoisonError};
 
 use gainsmith_device::Device;
 use gainsmith_events::{Matching, Spectrometer};
@@ -13,8 +14,9 @@ use gainsmith_report::tracks::{Conditions, TrackReport};
 
 use super::{
     ChainTables, Engine, Events, Extras, FinderOptions, LoadedSetup, Recorder, Selection, Setup,
-    Straws, TrackFiles, Wanted,
+    Straws, TrackFiles, Wanted, in_order,
 };
+use crate::progress::Steps;
 use crate::shard::{Job, Work};
 use crate::{Error, Progress, Result, Shard, device};
 
@@ -125,25 +127,40 @@ impl<'a> Run<'a> {
     pub fn in_pixels(
         mut self,
         tables: &ChainTables,
-        mut engine: Engine,
+        engine: Engine,
         matching: Matching,
     ) -> Result<TrackReport> {
-        let (setup, progress, folder) = (self.setup, self.progress, &self.events.folder);
-        let (report, fitter) =
-            (TrackReport::new(self.conditions.clone(), matching), tables.fit.fitter());
-        let mut recorder = Recorder { files: &mut self.files, setup, fitter, report, progress };
-        let mut pixels = 0;
-        for batch in self.events.batches(folder.has_truth(), progress) {
-            let batch = batch?;
-            let events = Vec::from_iter(batch.iter().map(|read| &read.event));
-            for (read, made) in batch.iter().zip(engine.run(folder, &events)?) {
-                recorder.add(read, &made, 0..)?;
-                if setup.is_off_beam(&tables.physics, &made.tracks) {
-                    recorder.report.count_off_beam();
-                }
-                pixels += read.event.hits.iter().filter(|hit| setup.geometry.is_pixel(hit)).count();
+        let (setup, progress, events) = (self.setup, self.progress, &self.events);
+        let report = TrackReport::new(self.conditions.clone(), matching);
+        let mut recorder =
+            Recorder::new(&mut self.files, (setup, tables.fit.fitter()), report, progress);
+        let (renderer, numbers, with_truth) =
+            (recorder.renderer.clone(), events.numbers(), events.folder.has_truth());
+        let engines =
+            Vec::from_iter(engine.for_workers(numbers.len())?.into_iter().map(Mutex::new));
+        let work = |worker: usize, &number: &u64| {
+            let read = events.load(number, with_truth)?;
+            let engine = &engines[worker % engines.len()];
+            let made = engine
+                .lock()
+                .unwrap_or_else(PoisonError::into_inner)
+                .run(&events.folder, &[&read])?
+                .remove(0);
+            let mut rendered = renderer.render(&read, &made, 0.., number == numbers[0]);
+            if setup.is_off_beam(&tables.physics, &made.tracks) {
+                rendered.report.count_off_beam();
             }
-        }
+            let pixels = read.event.hits.iter().filter(|hit| setup.geometry.is_pixel(hit)).count();
+            Ok((read.warnings, rendered, pixels))
+        };
+        let (steps, mut pixels) = (Steps::begin(progress, numbers.len() as u64), 0);
+        in_order(&numbers, work, |(warnings, rendered, more)| {
+            steps.reach(recorder.report.events() as u64);
+            events.warn_of(&warnings, progress);
+            pixels += more;
+            recorder.add(rendered)
+        })?;
+        drop(steps);
         let report = recorder.report;
         let unused = (pixels as u64).saturating_sub(report.counted("pixel_hits"));
         self.finish(report, unused)
@@ -158,7 +175,7 @@ impl<'a> Run<'a> {
         self.conditions.tuning = "derived from the detector's description".into();
         let report = TrackReport::of_spectrometer(self.conditions.clone(), spectrometer);
         let fitter = straws.fitter();
-        let mut recorder = Recorder { files: &mut self.files, setup, fitter, report, progress };
+        let mut recorder = Recorder::new(&mut self.files, (setup, fitter), report, progress);
         for batch in self.events.batches(folder.has_truth(), progress) {
             let mut batch = batch?;
             let packed =
@@ -166,7 +183,11 @@ impl<'a> Run<'a> {
             let mut events = Vec::from_iter(batch.iter_mut().map(|read| &mut read.event));
             let all = straws.run(&packed, &mut events, gpu.as_mut())?;
             for (read, tracks) in batch.iter().zip(all.tracks) {
-                recorder.add(read, &Reconstruction { tracks, ..Default::default() }, 0..)?;
+                recorder.render_and_add(
+                    read,
+                    &Reconstruction { tracks, ..Default::default() },
+                    0..,
+                )?;
             }
             recorder.report.count(all.counts);
             recorder.report.time(all.seconds);

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use gainsmith_events::{Event, Geometry, Score};
 use gainsmith_files::Sha256;
-use gainsmith_reco::tables::Tables;
+use gainsmith_reco::seeding::Tables;
 use gainsmith_reco::{Physics, Sample, Selector, Site};
 use gainsmith_report::Limits;
 use gainsmith_surrogate::classifier::ClassifierFile;

@@ -7,7 +7,7 @@ use gainsmith_kernels::straws::Finder;
 use gainsmith_kernels::{Target, fit};
 use gainsmith_physics::ExactGain;
 use gainsmith_reco::straws::{Batch, Tables, Unfit};
-use gainsmith_reco::{HitFitter, Physics, Tracks, straws};
+use gainsmith_reco::{Counts, HitFitter, Physics, Tracks, straws};
 use rayon::prelude::*;
 
 use super::{FinderOptions, LoadedSetup};

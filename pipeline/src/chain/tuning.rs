@@ -4,8 +4,8 @@ use std::path::Path;
 
 use gainsmith_events::Event;
 use gainsmith_files::Source;
-use gainsmith_kernels::chain;
-use gainsmith_reco::tables::Tables;
+use gainsmith_kernels::{chain, fit};
+use gainsmith_reco::seeding::Tables;
 use gainsmith_reco::{HitFitter, LayerMaterial, Physics, Selector, Site, Tuner, Tuning, ckf};
 use gainsmith_report::tracks::Conditions;
 use gainsmith_surrogate::classifier::ClassifierFile;
@@ -23,6 +23,7 @@ pub(crate) struct FitTables<'a> {
     pub ckf: ckf::Tables,
     /// The geometry identifier of each module.
     ids: Vec<u64>,
+    mass: f64,
 }
 
 /// What the whole chain needs.
@@ -35,20 +36,25 @@ pub(crate) struct ChainTables<'a> {
 
 impl<'a> FitTables<'a> {
     pub fn new(tuning: &Tuning, setup: &'a LoadedSetup) -> Self {
-        let ckf = tuning.follow_tables(&setup.geometry, &setup.field);
+        let ckf = tuning.ckf_tables(&setup.geometry, &setup.field);
         let ids = (0..ckf.settings.modules).map(|module| setup.geometry.id_of(module)).collect();
-        Self { setup, material: tuning.material(&setup.geometry), ckf, ids }
+        Self { setup, material: tuning.material(&setup.geometry), ckf, ids, mass: tuning.mass() }
     }
 
-    /// The CPU's fitter, for pions.
+    /// The options of a GPU's fit.
+    pub fn fit_options(&self) -> fit::Options<'_> {
+        fit::Options::new(&self.setup.field, self.mass)
+    }
+
+    /// The CPU's fitter in double precision.
     pub fn fitter(&self) -> HitFitter<'_> {
         let LoadedSetup { geometry, field, .. } = self.setup;
-        HitFitter::new(geometry, field, &self.material, HitFitter::PION_MASS)
+        HitFitter::new(geometry, field, &self.material, self.mass)
     }
 
     /// The tables as the kernels take them.
     pub fn view(&self) -> chain::Tables<'_> {
-        chain::Tables { ids: &self.ids, automaton: None, following: &self.ckf }
+        chain::Tables { ids: &self.ids, seeding: None, ckf: &self.ckf }
     }
 }
 
@@ -61,7 +67,7 @@ impl<'a> ChainTables<'a> {
 
     /// The tables as the kernels take them.
     pub fn view(&self) -> chain::Tables<'_> {
-        chain::Tables { automaton: Some(&self.seeding), ..self.fit.view() }
+        chain::Tables { seeding: Some(&self.seeding), ..self.fit.view() }
     }
 }
 

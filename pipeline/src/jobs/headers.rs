@@ -102,14 +102,13 @@ fn standalone(
     events: &Events,
     progress: &dyn Progress,
 ) -> Result<Standalone> {
-    let (job, options) = (Job::Silicon(&tables.seeding.selector), tables.fit.setup.fit_options());
+    let (job, options) = (Job::Silicon(&tables.seeding.selector), tables.fit.fit_options());
     let mut program = Standalone::new(job, &options, gain.model())?;
     let mut engine = Engine::on_cpu(tables, gain);
     for batch in events.batches(false, progress) {
         let batch = batch?;
-        let batch = Vec::from_iter(batch.iter().map(|read| &read.event));
-        for (&event, made) in batch.iter().zip(engine.run(&events.folder, &batch)?) {
-            program.add_batch([(event, &made.tracks)])?;
+        for (read, made) in batch.iter().zip(engine.run(&events.folder, &Vec::from_iter(&batch))?) {
+            program.add_batch([(&read.event, &made.tracks)])?;
         }
     }
     Ok(program)

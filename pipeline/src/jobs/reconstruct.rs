@@ -2,7 +2,7 @@
 
 use gainsmith_events::Matching;
 
-use crate::chain::{BATCH, Engine, Run};
+use crate::chain::{Engine, Run};
 pub use crate::chain::{LastFit, Options};
 use crate::gain::Gain;
 use crate::{Progress, Result, TrackReport};
@@ -20,6 +20,6 @@ pub fn reconstruct(
         return run.in_straws(spectrometer);
     }
     let tables = run.tables()?;
-    let engine = Engine::new(&tables, &gain, run.gpu.as_ref(), last_fit.kernel, BATCH)?;
+    let engine = Engine::new(&tables, &gain, run.gpu.as_ref(), last_fit.kernel, 1)?;
     run.in_pixels(&tables, engine, Matching::Tracks)
 }

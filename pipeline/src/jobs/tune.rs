@@ -141,8 +141,9 @@ fn self_check(
     let (mut report, mut hits) = (TrackReport::new(conditions, Matching::Tracks), 0);
     for events in folders {
         for batch in events.batches(has_truth, &Silent) {
-            for EventData { event, truth, .. } in batch? {
-                let tracks = engine.run(&events.folder, &[&event])?.remove(0).tracks;
+            for read in batch? {
+                let tracks = engine.run(&events.folder, &[&read])?.remove(0).tracks;
+                let EventData { event, truth, .. } = read;
                 let (lists, truth) = (tracks.hits_in(&event), truth.transpose()?);
                 let tracks = summaries(&lists, &tracks.rows);
                 report.add((geometry, field), &event, &tracks, truth.as_ref());

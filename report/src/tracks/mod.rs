@@ -133,6 +133,7 @@ impl TrackReport {
     /// Takes in the report of later events, which may have been reconstructed elsewhere.
     pub fn absorb(&mut self, other: Self) {
         (self.events, self.tracks) = (self.events + other.events, self.tracks + other.tracks);
+        self.picture = self.picture.take().or(other.picture);
         self.count(other.counts);
         self.time(other.seconds);
         self.fits.absorb(other.fits);
@@ -147,6 +148,16 @@ impl TrackReport {
         if !self.conditions.device_name.split(" or ").any(|known| known == device_name) {
             self.conditions.device_name += &format!(" or {device_name}");
         }
+    }
+
+    /// A report that draws no event, since it is to be absorbed by one that has.
+    pub fn without_picture(self) -> Self {
+        Self { picture: Some(Default::default()), ..self }
+    }
+
+    /// The number of events.
+    pub fn events(&self) -> usize {
+        self.events
     }
 
     /// The number of tracks in all events.

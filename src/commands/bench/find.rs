@@ -27,9 +27,9 @@ pub struct TimingFlags {
     /// The GPU to time beside one core: cuda, cuda:N, auto for one if there is one, or cpu for none
     #[arg(long, default_value = "auto")]
     device: Device,
-    /// The number of events that the GPU works on at once, each with a thread of the host
-    #[arg(long, value_name = "N", default_value_t = 8)]
-    #[arg(value_parser = clap::value_parser!(u16).range(1..=64))]
+    /// The number of events that the GPU works on at once, in up to eight batches
+    #[arg(long, value_name = "N", default_value_t = 64)]
+    #[arg(value_parser = clap::value_parser!(u16).range(1..=256))]
     in_flight: u16,
     /// Print the result as JSON
     #[arg(long)]

@@ -3,26 +3,30 @@
 use std::time::Instant;
 
 use gainsmith_events::Event;
+use gainsmith_formulas::track::Hit;
+use gainsmith_formulas::{ckf::tables as ckf_tables, seeding::tables as seeding_tables};
 use gainsmith_physics::Gain;
 
-use crate::ckf::{self, Follower};
-use crate::{Counts, Finder, HitFitter, Overflow, STAGES, Tracks, tables};
+use crate::ckf::{self, Ckf};
+use crate::fit::batches::fit_rows;
+use crate::{Counts, Finder, HitFitter, Overflow, STAGES, Tracks, seeding};
 
 /// The tracks of an event, with an account of their making.
 #[derive(Clone, Debug, Default)]
 pub struct Reconstruction {
     /// The tracks, including those that could not be fitted.
     pub tracks: Tracks,
-    /// What the stages made or removed, by name.
+    /// What the stages made or removed, by name. Of the events that a GPU takes together, the first has the sums.
     pub counts: Vec<(&'static str, u64)>,
-    /// The seconds that each stage took, by name.
+    /// The seconds that each stage took, by name, and shared out in the same way.
     pub seconds: Vec<(&'static str, f64)>,
 }
 
 /// The chain. It works on all of rayon's threads, and keeps its memory for the next event.
 pub struct Chain<'a> {
     finder: Finder<'a>,
-    follower: Follower<'a>,
+    tables: &'a ckf::Tables,
+    ckf: Ckf,
     fitter: HitFitter<'a>,
 }
 
@@ -30,18 +34,19 @@ impl Reconstruction {
     /// The result of the whole chain. The seconds are those of the seeding's stages, the CKF, the ambiguity resolution
     /// and the fit.
     pub fn whole(
-        mut tracks: Tracks,
-        (found, followed): (Counts, ckf::Counts),
+        tracks: Tracks,
+        seeding: &seeding_tables::Counts,
+        ckf: &ckf_tables::Counts,
         seconds: [f64; 7],
     ) -> Self {
-        tracks.rows.sort_by_cached_key(|track| tracks.hits[track.first as usize]);
-        let found = found
+        let seeding = seeding
             .named()
+            .into_iter()
             .map(|(name, count)| (if name == "tracks" { "seeds" } else { name }, count));
         let stages = STAGES.into_iter().chain(["following", "ambiguity", "fit"]);
         Self {
             tracks,
-            counts: found.chain(followed.named()).collect(),
+            counts: seeding.chain(ckf.named()).collect(),
             seconds: stages.zip(seconds).collect(),
         }
     }
@@ -49,22 +54,45 @@ impl Reconstruction {
 
 impl<'a> Chain<'a> {
     /// A chain of the seeding's tables, the CKF's tables and a fitter, which must all be of one detector.
-    pub fn new(seeding: &'a tables::Tables, ckf: &'a ckf::Tables, fitter: HitFitter<'a>) -> Self {
-        Self { finder: Finder::new(seeding), follower: Follower::new(ckf), fitter }
+    pub fn new(
+        seeding: &'a seeding::Tables,
+        tables: &'a ckf::Tables,
+        fitter: HitFitter<'a>,
+    ) -> Self {
+        Self { finder: Finder::new(seeding), tables, ckf: Ckf::default(), fitter }
     }
 
-    /// Finds and fits the tracks of an event. Only the last fit uses the gain.
+    /// Another chain with the same tables.
+    pub fn sibling(&self) -> Self {
+        Self { finder: self.finder.sibling(), ckf: Ckf::default(), ..*self }
+    }
+
+    /// Finds and fits the tracks of an event, whose [rounded hits](crate::rounded_hits) come with it. With a gain that is
+    /// not exact, the fit is the fitter's, in double precision.
     pub fn reconstruct(
         &mut self,
-        event: &Event,
+        (event, hits): (&Event, &[Hit]),
         gain: &(impl Gain + Sync),
     ) -> Result<Reconstruction, Overflow> {
-        let found = self.finder.find(event)?;
-        let (mut tracks, counts, [ckf, ambiguity]) = self.follower.follow(event, &found.ntuplets);
+        let found = self.finder.find(hits)?;
+        let (mut tracks, counts, [ckf, ambiguity]) =
+            self.ckf.run(self.tables, hits, &found.ntuplets);
         let (start, [binning, doublets, connection, ntuplets]) = (Instant::now(), found.seconds);
-        self.fitter.fit(event, &tracks.hits, &mut tracks.rows, gain);
-        let fit = start.elapsed().as_secs_f64();
-        let seconds = [binning, doublets, connection, ntuplets, ckf, ambiguity, fit];
-        Ok(Reconstruction::whole(tracks, (found.counts, counts), seconds))
+        if gain.is_exact() {
+            fit_rows(self.tables, self.fitter.field, hits, &tracks.hits, &mut tracks.rows);
+        } else {
+            self.fitter.fit(event, &tracks.hits, &mut tracks.rows, gain);
+        }
+        tracks.sort();
+        let seconds = [
+            binning,
+            doublets,
+            connection,
+            ntuplets,
+            ckf,
+            ambiguity,
+            start.elapsed().as_secs_f64(),
+        ];
+        Ok(Reconstruction::whole(tracks, &found.counts, &counts, seconds))
     }
 }

@@ -3,7 +3,7 @@
 //!
 //! ```
 //! use gainsmith_events::{Collisions, Geometry, Matching, Score, Simulation};
-//! use gainsmith_reco::{Finder, Physics, Tuner};
+//! use gainsmith_reco::{Finder, Physics, Tuner, rounded_hits};
 //! use gainsmith_physics::{Detector, Field};
 //!
 //! let (geometry, field) = (Geometry::new(Detector::silicon())?, Field::along_z(2.0));
@@ -11,7 +11,7 @@
 //! let tables = tuning.tables(&geometry).expect("it has an automaton");
 //!
 //! let simulated = Simulation::new(&geometry, &field, Collisions::default()).event(0);
-//! let found = Finder::new(&tables).find(simulated.event())?;
+//! let found = Finder::new(&tables).find(&rounded_hits(simulated.event()))?;
 //!
 //! let hits = &simulated.event().hits;
 //! let ids = |found: &Vec<u32>| Vec::from_iter(found.iter().map(|&hit| hits[hit as usize].id));
@@ -22,13 +22,17 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod bids;
+mod binning;
 mod calibration;
 mod chain;
 pub mod ckf;
 mod clusters;
+mod counts;
 mod fit;
 mod material;
-mod seeding;
+mod rounding;
+pub mod seeding;
 mod statistics;
 pub mod straws;
 mod tracks;
@@ -37,11 +41,11 @@ mod tuning;
 pub use calibration::{BeamTracks, Calibrator, Thickness};
 pub use chain::{Chain, Reconstruction};
 pub use clusters::{Cluster, Clustered, Clusterer, Pitch, Pitches, Survey, Unclustered};
+pub use counts::Counts;
 pub use fit::{HitFitter, HitState};
+pub use gainsmith_formulas::track::{Hit as RoundedHit, Track};
 pub use material::LayerMaterial;
-pub use seeding::{
-    Counts, Features, Finder, Found, MAX_CROWDED_TRIPLETS, MAX_DOUBLETS, Ntuplet, Overflow, ROUNDS,
-    STAGES, Selector, Site, tables,
-};
-pub use tracks::{Quality, Track, Tracks};
+pub use rounding::{rounded_hits, rounded_surface};
+pub use seeding::{Features, Finder, Found, Ntuplet, Overflow, STAGES, Selector, Site};
+pub use tracks::{Quality, Tracks, perigee_state};
 pub use tuning::{Physics, Sample, Tuner, Tuning, Unsuitable};

@@ -4,11 +4,10 @@ use std::collections::BTreeMap;
 
 use gainsmith_events::{Geometry, Hit, Layer};
 use gainsmith_files::{Invalid, Validate};
+use gainsmith_formulas::seeding::tables::PROFILE;
 use gainsmith_physics::{Crossing, Field, Fitter, Frame, Resolution, Shape, Surface, Vector3};
 use serde::Deserialize;
 
-/// The most parts into which a layer's material is divided along it.
-pub(crate) const PROFILE: usize = 8;
 /// The thickest that a layer may be, in radiation lengths.
 pub(crate) const MAX_X0: f64 = 2.0;
 /// What a layer of a silicon tracker and its beam pipe usually have, in radiation lengths.

@@ -1,7 +1,8 @@
 //! An event's tracks, as rows with offsets into one list of hits. The GPU has them in the same form.
 
-use bytemuck::{Pod, Zeroable};
 use gainsmith_events::{Event, Hit};
+use gainsmith_formulas::math::triangle;
+use gainsmith_formulas::track::{Start, Track};
 use gainsmith_physics::units::NANOSECOND;
 use gainsmith_physics::{Fit, Matrix6, State, Vector6};
 
@@ -9,26 +10,6 @@ use gainsmith_physics::{Fit, Matrix6, State, Vector6};
 /// tight and pure.
 const MAX_CHI2: f32 = 5.0;
 const SCORES: [f32; 2] = [0.0, 5.0];
-
-/// A track at its perigee to the z axis. Before its fit it holds the fit's seed.
-#[derive(Clone, Copy, Debug, Pod, Zeroable)]
-#[repr(C)]
-pub struct Track {
-    /// The index in [`Tracks::hits`] at which the track's hits begin.
-    pub first: u32,
-    /// The number of hits.
-    pub hits: u32,
-    /// The logarithm of the odds that the track is real. It is NaN for the track of another finder.
-    pub score: f32,
-    /// The χ² of the fit, which is NaN until the track has been fitted.
-    pub chi2: f32,
-    /// The number of measured coordinates less five.
-    pub ndf: u32,
-    /// The parameters d0, z0, φ, θ and q/p.
-    pub perigee: [f32; 5],
-    /// The lower triangle of the parameters' covariance, row by row.
-    pub covariance: [f32; 15],
-}
 
 /// The tracks of one event.
 #[derive(Clone, Debug, Default)]
@@ -53,6 +34,17 @@ pub enum Quality {
 }
 
 impl Quality {
+    /// How far a track can be trusted.
+    pub fn of(track: &Track) -> Self {
+        match track.score {
+            _ if !track.is_fitted() => Self::Bad,
+            _ if track.chi2 > MAX_CHI2 * track.ndf.max(1) as f32 => Self::Loose,
+            score if score < SCORES[0] => Self::Loose,
+            score if score >= SCORES[1] => Self::Pure,
+            _ => Self::Tight,
+        }
+    }
+
     /// The name of the class in `tracks.csv`.
     pub fn name(self) -> &'static str {
         ["bad", "loose", "tight", "pure"][self as usize]
@@ -62,7 +54,7 @@ impl Quality {
 impl Tracks {
     /// The indices of a track's hits.
     pub fn hits_of(&self, track: &Track) -> &[u32] {
-        track.among(&self.hits)
+        among(track, &self.hits)
     }
 
     /// The hits of each track, copied from the event.
@@ -70,77 +62,39 @@ impl Tracks {
         self.rows.iter().map(|track| gather(event, self.hits_of(track))).collect()
     }
 
-    /// Adds a track that is still to be fitted, from these parameters and variances.
-    pub(crate) fn push(&mut self, hits: &[u32], score: f32, seed: [[f32; 5]; 2]) {
-        self.rows.push(Track::seeded([self.hits.len() as u32, hits.len() as u32], score, seed));
+    /// Sorts the tracks by their innermost hits, which makes the order the same wherever they were found.
+    pub fn sort(&mut self) {
+        self.rows.sort_by_cached_key(|track| self.hits[track.first as usize]);
+    }
+
+    /// Adds a track that is still to be fitted.
+    pub(crate) fn push(&mut self, hits: &[u32], score: f32, start: &Start) {
+        self.rows.push(Track::unfitted(self.hits.len() as u32, hits.len() as u32, score, start));
         self.hits.extend(hits);
     }
 }
 
-impl Track {
-    /// An unfitted track, from the start and the number of its hits, and the parameters and variances of its seed.
-    pub(crate) fn seeded(
-        [first, hits]: [u32; 2],
-        score: f32,
-        [perigee, variances]: [[f32; 5]; 2],
-    ) -> Self {
-        let mut covariance = [0.0; 15];
-        (0..5).for_each(|k| covariance[triangle(k, k)] = variances[k]);
-        Self { first, hits, score, chi2: f32::NAN, ndf: 0, perigee, covariance }
-    }
+/// A track's state at the perigee, with a time of 0 ± 1 ns.
+pub fn perigee_state(track: &Track) -> State {
+    let element = |i: usize, j: usize| match (i, j) {
+        (5, 5) => NANOSECOND * NANOSECOND,
+        (5, _) | (_, 5) => 0.0,
+        _ => track.covariance_of(i, j).into(),
+    };
+    let parameters = Vector6::from_fn(|k, _| track.perigee.get(k).map_or(0.0, |&x| x.into()));
+    State { parameters, covariance: Matrix6::from_fn(element) }
+}
 
-    /// Whether the track has been fitted.
-    pub fn is_fitted(&self) -> bool {
-        !self.chi2.is_nan()
-    }
-
-    /// How far the track can be trusted.
-    pub fn quality(&self) -> Quality {
-        match self.score {
-            _ if !self.is_fitted() => Quality::Bad,
-            _ if self.chi2 > MAX_CHI2 * self.ndf.max(1) as f32 => Quality::Loose,
-            score if score < SCORES[0] => Quality::Loose,
-            score if score >= SCORES[1] => Quality::Pure,
-            _ => Quality::Tight,
-        }
-    }
-
-    /// The standard deviation of each parameter.
-    pub fn sigmas(&self) -> [f32; 5] {
-        std::array::from_fn(|k| self.covariance_of(k, k).sqrt())
-    }
-
-    /// An element of the covariance.
-    pub fn covariance_of(&self, i: usize, j: usize) -> f32 {
-        self.covariance[triangle(i, j)]
-    }
-
-    /// The state at the perigee, with a time of 0 ± 1 ns.
-    pub fn state(&self) -> State {
-        let element = |i: usize, j: usize| match (i, j) {
-            (5, 5) => NANOSECOND * NANOSECOND,
-            (5, _) | (_, 5) => 0.0,
-            _ => self.covariance_of(i, j).into(),
-        };
-        let parameters = Vector6::from_fn(|k, _| self.perigee.get(k).map_or(0.0, |&x| x.into()));
-        State { parameters, covariance: Matrix6::from_fn(element) }
-    }
-
-    pub(crate) fn among<'a>(&self, hits: &'a [u32]) -> &'a [u32] {
-        &hits[self.first as usize..][..self.hits as usize]
-    }
-
-    pub(crate) fn take(&mut self, Fit { smoothed_first: state, chi2, ndf, .. }: &Fit) {
-        (self.chi2, self.ndf) = (*chi2 as f32, *ndf as u32);
-        for i in 0..5 {
-            self.perigee[i] = state.parameters[i] as f32;
-            (0..=i).for_each(|j| self.covariance[triangle(i, j)] = state.covariance[(i, j)] as f32);
-        }
+pub(crate) fn take_fit(track: &mut Track, Fit { smoothed_first: state, chi2, ndf, .. }: &Fit) {
+    (track.chi2, track.ndf) = (chi2.max(0.0) as f32, *ndf as u32);
+    for i in 0..5 {
+        track.perigee[i] = state.parameters[i] as f32;
+        (0..=i).for_each(|j| track.covariance[triangle(i, j)] = state.covariance[(i, j)] as f32);
     }
 }
 
-fn triangle(i: usize, j: usize) -> usize {
-    i.max(j) * (i.max(j) + 1) / 2 + i.min(j)
+pub(crate) fn among<'a>(track: &Track, hits: &'a [u32]) -> &'a [u32] {
+    &hits[track.first as usize..][..track.hits as usize]
 }
 
 pub(crate) fn gather(event: &Event, hits: &[u32]) -> Vec<Hit> {

@@ -1,19 +1,28 @@
-// The chain on the host: `program find|reconstruct|fit INPUT OUTPUT`. The input is the fit's arguments and its table,
-// the chain's tables, the hits, and the tracks to fit with their hits. The output is the counters of the automaton
-// and of the following, and then the n-tuplets, or the tracks and their hits.
+// The chain on the host: `program find|reconstruct|fit INPUT OUTPUT`. The input is the fit's arguments and its table, the
+// chain's tables, the events' starts, their hits, and the tracks to fit with their hits. The output is the counters, and
+// then for each event its tracks and their hits. N-tuplets come as tracks. Each array follows its size in bytes.
 
 #include <fstream>
 
 #include "../../fit/launcher/arguments.cuh"
-#include "../chain.cuh"
 #include "../../selector.cuh"
+#include "../chain.cuh"
 
 using namespace gainsmith;
 using namespace gainsmith::fit;
 
 template <class T>
 static void write(std::ostream& file, const std::vector<T>& array) {
-  file.write(reinterpret_cast<const char*>(array.data()), array.size() * sizeof(T));
+  const chain::u64 bytes = array.size() * sizeof(T);
+  file.write(reinterpret_cast<const char*>(&bytes), sizeof bytes).write(reinterpret_cast<const char*>(array.data()), bytes);
+}
+
+static chain::tracks as_tracks(const std::vector<chain::u32>& words) {
+  chain::tracks seeds = {{}, words};
+  for (chain::u32 at = 0; at < words.size(); at += 2 + words[at]) {
+    seeds.rows.push_back(chain::track::unfitted(at + 2, words[at], formulas::from_bits(words[at + 1]), {}));
+  }
+  return seeds;
 }
 
 int main(int count, char** words) {
@@ -27,17 +36,18 @@ int main(int count, char** words) {
   launcher::read(arguments, physics.field);
   chain::reconstruction<FIT_FIELD, FIT_GAIN, selector::triplets, selector::ntuplets> chain(input, physics);
 
+  const auto starts = chain::read_array<chain::u32>(input);
   const auto hits = chain::read_array<chain::hit>(input);
-  chain::tracks tracks = {chain::read_array<chain::track>(input), chain::read_array<chain::u32>(input)};
+  std::vector<chain::tracks> events = {{chain::read_array<chain::track>(input), chain::read_array<chain::u32>(input)}};
   try {
-    if (job == "find") tracks.hits = chain.ntuplets(hits);
-    if (job == "reconstruct") tracks = chain.reconstruct(hits);
-    if (job == "fit") tracks = chain.refit(hits, tracks);
+    if (job == "find") events = {as_tracks(chain.ntuplets(hits))};
+    if (job == "reconstruct") events = chain.reconstruct(starts, hits);
+    if (job == "fit") events = {chain.refit(hits, events[0])};
   } catch (const std::overflow_error&) {
     // The counters say so.
   }
   std::ofstream output(words[3], std::ios::binary);
-  write(output, std::vector{chain.automaton}), write(output, std::vector{chain.following});
-  write(output, tracks.rows), write(output, tracks.hits);
+  write(output, std::vector{chain.counters});
+  for (const chain::tracks& event : events) write(output, event.rows), write(output, event.hits);
   return !output.flush();
 }

@@ -12,7 +12,7 @@ struct r_and_z {
 
 // From the field and its derivatives, in the units of a sample. `spread` is Br/r. On the axis, where
 // that is dBr/dr, the azimuth may be (0, 0).
-GAINSMITH_FIT_INLINE field_sample axial_sample(sine_cosine azimuth, r_and_z b, float spread, r_and_z by_r, r_and_z by_z) {
+GAINSMITH_INLINE field_sample axial_sample(sine_cosine azimuth, r_and_z b, float spread, r_and_z by_r, r_and_z by_z) {
   const auto cartesian = [&](float r, float z) { return vec3{azimuth.cos * r, azimuth.sin * r, z}; };
   const vec3 outward = cartesian(by_r.r - spread, by_r.z), by_x = outward * azimuth.cos, by_y = outward * azimuth.sin;
   return {cartesian(b.r, b.z),

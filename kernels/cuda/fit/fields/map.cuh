@@ -29,7 +29,7 @@ struct grid_cell {
   float fraction, inverse_width;
 };
 
-GAINSMITH_FIT_INLINE bool find_cell(grid_axis axis, float x, grid_cell& cell) {
+GAINSMITH_INLINE bool find_cell(grid_axis axis, float x, grid_cell& cell) {
   const int last = axis.size - 1;
   const float low = axis.nodes[0], high = axis.nodes[last];
   if (!(x >= low && x <= high)) return false;
@@ -42,7 +42,7 @@ GAINSMITH_FIT_INLINE bool find_cell(grid_axis axis, float x, grid_cell& cell) {
   return true;
 }
 
-GAINSMITH_FIT_INLINE bool find_cell(const even_axis& axis, float x, grid_cell& cell) {
+GAINSMITH_INLINE bool find_cell(const even_axis& axis, float x, grid_cell& cell) {
   const float place = (x - axis.low) * axis.cells_per_mm;
   const int index = static_cast<int>(fminf(fmaxf(place, 0), axis.last_cell));
   cell = {index, place - float(index), axis.cells_per_mm};
@@ -61,14 +61,14 @@ struct field_map {
   static constexpr bool uniform = false;
   using sample = field_sample;
 
-  GAINSMITH_FIT_INLINE bool at(vec3 position, sample& out) const {
+  GAINSMITH_INLINE bool at(vec3 position, sample& out) const {
     using namespace detail;
     const float rr = position.x * position.x + position.y * position.y, r = root(rr);
     const float point[3] = {Axes == 2 ? r : position.x, Axes == 2 ? position.z : position.y, position.z};
     grid_cell cells[Axes] = {};
     bool inside = true;
     int node = 0;
-    GAINSMITH_FIT_UNROLL
+    GAINSMITH_UNROLL
     for (int axis = 0; axis < Axes; ++axis) {
       inside &= find_cell(axes[axis], point[axis], cells[axis]);
       node = node * axes[axis].size + cells[axis].index;
@@ -94,19 +94,19 @@ struct field_map {
 
   // Along the axis `First` and those after it, from the lowest of those corners.
   template <int First>
-  GAINSMITH_FIT_INLINE interpolant interpolate(const detail::grid_cell (&cells)[Axes], const float* corner) const {
+  GAINSMITH_INLINE interpolant interpolate(const detail::grid_cell (&cells)[Axes], const float* corner) const {
     if constexpr (First == Axes) {
       return {{corner[0], corner[1], Axes == 3 ? corner[Axes - 1] : 0}, {}};
     } else {
       int stride = Axes;
-      GAINSMITH_FIT_UNROLL
+      GAINSMITH_UNROLL
       for (int later = First + 1; later < Axes; ++later) stride *= axes[later].size;
       interpolant low = interpolate<First + 1>(cells, corner);
       const interpolant high = interpolate<First + 1>(cells, corner + stride);
       const float fraction = cells[First].fraction;
       low.rises[First] = high.value - low.value;
       low.value = low.value + low.rises[First] * fraction;
-      GAINSMITH_FIT_UNROLL
+      GAINSMITH_UNROLL
       for (int later = First + 1; later < Axes; ++later) {
         low.rises[later] = low.rises[later] + (high.rises[later] - low.rises[later]) * fraction;
       }

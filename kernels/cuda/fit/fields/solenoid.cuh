@@ -19,7 +19,7 @@ struct coil_end {
   float growth = 2;
 
   // Takes the first turn. gamma is (1 - r)/(1 + r).
-  GAINSMITH_FIT_INLINE coil_end(float r, float height, float gamma, float inverse_gamma) : z(height) {
+  GAINSMITH_INLINE coil_end(float r, float height, float gamma, float inverse_gamma) : z(height) {
     const float far = root(far_squared(r)), near = root(near_squared(r));
     p = fabsf(gamma) * far + near * fabsf(inverse_gamma), c = 1 + inverse_gamma;
     s = 2 * (copysignf(far, gamma) + near * fabsf(inverse_gamma));
@@ -27,7 +27,7 @@ struct coil_end {
     gap = 4 * r * reciprocal(arithmetic), squares = gap * gap;
   }
 
-  GAINSMITH_FIT_INLINE void turn() {
+  GAINSMITH_INLINE void turn() {
     const float product = arithmetic * geometric, inverse = reciprocal(p), ratio = product * inverse;
     const float next_c = c + s * inverse;
     p += ratio, s = 2 * (s + c * ratio), c = next_c;
@@ -36,15 +36,15 @@ struct coil_end {
   }
 
   // What is left of the mean is then below a float's rounding.
-  GAINSMITH_FIT_INLINE bool is_unsettled() const { return gap > 7e-4f * arithmetic; }
+  GAINSMITH_INLINE bool is_unsettled() const { return gap > 7e-4f * arithmetic; }
 
   // (-4 r Br, (1 + r) Bz).
-  GAINSMITH_FIT_INLINE r_and_z field() const {
+  GAINSMITH_INLINE r_and_z field() const {
     return {squares * inverse_arithmetic(), z * (s + c * arithmetic) * inverse_both()};
   }
 
   // (r dBr/dz, dBz/dz), which is the field of a loop of wire.
-  GAINSMITH_FIT_INLINE r_and_z by_z(float r) const {
+  GAINSMITH_INLINE r_and_z by_z(float r) const {
     const float mean_square = 1 + r * r + z * z, rest = squares * reciprocal(4 * growth);
     const float common = 2 * r * r - mean_square * rest;
     const float weight = growth * inverse_arithmetic() * reciprocal(far_squared(r) * near_squared(r));
@@ -52,11 +52,11 @@ struct coil_end {
   }
 
  private:
-  GAINSMITH_FIT_INLINE float far_squared(float r) const { return z * z + square(1 + r); }
+  GAINSMITH_INLINE float far_squared(float r) const { return z * z + square(1 + r); }
   // The floor keeps the field finite on the rim itself.
-  GAINSMITH_FIT_INLINE float near_squared(float r) const { return z * z + (square(1 - r) + 1e-12f); }
-  GAINSMITH_FIT_INLINE float inverse_both() const { return reciprocal(arithmetic * (arithmetic + p)); }
-  GAINSMITH_FIT_INLINE float inverse_arithmetic() const { return inverse_both() * (arithmetic + p); }
+  GAINSMITH_INLINE float near_squared(float r) const { return z * z + (square(1 - r) + 1e-12f); }
+  GAINSMITH_INLINE float inverse_both() const { return reciprocal(arithmetic * (arithmetic + p)); }
+  GAINSMITH_INLINE float inverse_arithmetic() const { return inverse_both() * (arithmetic + p); }
 };
 
 }  // namespace detail
@@ -68,7 +68,7 @@ struct solenoid {
   static constexpr bool uniform = false;
   using sample = field_sample;
 
-  GAINSMITH_FIT_INLINE bool at(vec3 position, sample& out) const {
+  GAINSMITH_INLINE bool at(vec3 position, sample& out) const {
     using namespace detail;
     const float per_mm = reciprocal(radius), half = 0.5f * length * per_mm;
     const float scale = 0.5f * tesla * tesla_unit * root(1 + half * half) * reciprocal(half);
@@ -80,7 +80,7 @@ struct solenoid {
     const float inverse_gamma = inverse_product * square(1 + r);
     coil_end behind(r, x.z + half, gamma, inverse_gamma), ahead(r, x.z - half, gamma, inverse_gamma);
     // Unrolled, the turns take fewer instructions but longer to fetch.
-    GAINSMITH_FIT_ROLLED
+    GAINSMITH_ROLLED
     do {
       behind.turn(), ahead.turn();
     } while (behind.is_unsettled() || ahead.is_unsettled());
@@ -98,7 +98,7 @@ struct solenoid {
 };
 
 // For the stepper. Bz jumps at the winding.
-GAINSMITH_FIT_INLINE bool is_smooth(const solenoid& coil, vec3 from, vec3 to) {
+GAINSMITH_INLINE bool is_smooth(const solenoid& coil, vec3 from, vec3 to) {
   return fmaxf(from.x * from.x + from.y * from.y, to.x * to.x + to.y * to.y) < detail::square(0.9f * coil.radius);
 }
 

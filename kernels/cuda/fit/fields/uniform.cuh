@@ -25,7 +25,7 @@ struct uniform_field {
     vec3 value;
   };
 
-  GAINSMITH_FIT_INLINE bool at(vec3, sample& out) const {
+  GAINSMITH_INLINE bool at(vec3, sample& out) const {
     out.value = tesla * tesla_unit;
     return true;
   }
@@ -40,7 +40,7 @@ struct field_along_z {
     detail::z_vector value;
   };
 
-  GAINSMITH_FIT_INLINE bool at(vec3, sample& out) const {
+  GAINSMITH_INLINE bool at(vec3, sample& out) const {
     out.value = {tesla * tesla_unit};
     return true;
   }

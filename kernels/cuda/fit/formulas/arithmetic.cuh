@@ -2,25 +2,12 @@
 // instructions, good to about two units in the last place, with no slow path and no local memory.
 #pragma once
 
-#ifndef __CUDACC_RTC__
-#include <math.h>
-#endif
-#ifdef __HIP__
-#include <hip/hip_runtime.h>
-#endif
+#include "../../primitives.cuh"
 
-#if defined(__CUDACC__) || defined(__HIP__)
-#define GAINSMITH_FIT_INLINE __host__ __device__ __forceinline__
-#else
-#define GAINSMITH_FIT_INLINE inline
-#endif
-// An array stays in registers only if every loop over it is unrolled.
 #if defined(__CUDA_ARCH__) || defined(__AMDGCN__) || defined(__SYCL_DEVICE_ONLY__)
-#define GAINSMITH_FIT_UNROLL _Pragma("unroll")
-#define GAINSMITH_FIT_ROLLED _Pragma("unroll 1")
+#define GAINSMITH_ROLLED _Pragma("unroll 1")
 #else
-#define GAINSMITH_FIT_UNROLL
-#define GAINSMITH_FIT_ROLLED
+#define GAINSMITH_ROLLED
 #endif
 
 namespace gainsmith::fit::detail {
@@ -30,39 +17,16 @@ constexpr float pi = 3.14159265f;
 constexpr float pi_rest = -8.74227766e-8f;
 constexpr float largest_float = 3.40282347e38f;
 
-#ifdef __CUDA_ARCH__
-GAINSMITH_FIT_INLINE float reciprocal(float x) {
-  asm("rcp.approx.ftz.f32 %0, %0;" : "+f"(x));
-  return x;
-}
-
-GAINSMITH_FIT_INLINE float root(float x) {
-  asm("sqrt.approx.ftz.f32 %0, %0;" : "+f"(x));
-  return x;
-}
-
-GAINSMITH_FIT_INLINE float inverse_root(float x) {
-  asm("rsqrt.approx.ftz.f32 %0, %0;" : "+f"(x));
-  return x;
-}
-
-GAINSMITH_FIT_INLINE float logarithm(float x) {
-  asm("lg2.approx.ftz.f32 %0, %0;" : "+f"(x));
-  return 0.693147181f * x;
-}
-#else
-GAINSMITH_FIT_INLINE float reciprocal(float x) { return 1 / x; }
-GAINSMITH_FIT_INLINE float root(float x) { return sqrtf(x); }
-GAINSMITH_FIT_INLINE float inverse_root(float x) { return 1 / sqrtf(x); }
-GAINSMITH_FIT_INLINE float logarithm(float x) { return logf(x); }
-#endif
-
-GAINSMITH_FIT_INLINE float square(float x) { return x * x; }
-GAINSMITH_FIT_INLINE bool is_finite(float x) { return fabsf(x) <= largest_float; }
+GAINSMITH_INLINE float reciprocal(float x) { return formulas::recip(x); }
+GAINSMITH_INLINE float root(float x) { return formulas::sqrt(x); }
+GAINSMITH_INLINE float inverse_root(float x) { return formulas::rsqrt(x); }
+GAINSMITH_INLINE float logarithm(float x) { return formulas::ln(x); }
+GAINSMITH_INLINE float square(float x) { return x * x; }
+GAINSMITH_INLINE bool is_finite(float x) { return fabsf(x) <= largest_float; }
 
 // c0 + c1 x + c2 x^2 + ...
 template <class... Higher>
-GAINSMITH_FIT_INLINE float polynomial([[maybe_unused]] float x, float c0, Higher... higher) {
+GAINSMITH_INLINE float polynomial([[maybe_unused]] float x, float c0, Higher... higher) {
   if constexpr (sizeof...(higher) == 0) {
     return c0;
   } else {
@@ -71,12 +35,12 @@ GAINSMITH_FIT_INLINE float polynomial([[maybe_unused]] float x, float c0, Higher
 }
 
 // angle - turns * pi, without the error of the float `pi`.
-GAINSMITH_FIT_INLINE float less_half_turns(float angle, float turns) {
+GAINSMITH_INLINE float less_half_turns(float angle, float turns) {
   return fmaf(-turns, pi_rest, fmaf(-turns, pi, angle));
 }
 
 // The same angle in [-pi, pi].
-GAINSMITH_FIT_INLINE float wrap_angle(float angle) { return less_half_turns(angle, 2 * rintf(angle * (0.5f / pi))); }
+GAINSMITH_INLINE float wrap_angle(float angle) { return less_half_turns(angle, 2 * rintf(angle * (0.5f / pi))); }
 
 struct sine_cosine {
   float sin, cos;
@@ -84,7 +48,7 @@ struct sine_cosine {
 
 // Of angle + offset, by Taylor's series about the nearest multiple of pi. The hardware's sine errs
 // by 4e-7, a tenth of a well-measured theta's sigma, and the library's uses local memory.
-GAINSMITH_FIT_INLINE sine_cosine sin_cos(float angle, float offset = 0) {
+GAINSMITH_INLINE sine_cosine sin_cos(float angle, float offset = 0) {
   const float turns = rintf((angle + offset) * (1 / pi)), x = less_half_turns(angle, turns) + offset, xx = x * x;
   const float sign = fmaf(4, floorf(0.5f * turns), fmaf(-2, turns, 1));  // (-1)^turns
   const float odd =

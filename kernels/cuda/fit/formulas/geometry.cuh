@@ -20,10 +20,10 @@ struct placement {
 
   // How the position moves when the direction turns. Only on a line does it move: the point of
   // closest approach swings round the wire.
-  GAINSMITH_FIT_INLINE vec3 swing(vec3 turn) const { return along * dot(lever, turn); }
+  GAINSMITH_INLINE vec3 swing(vec3 turn) const { return along * dot(lever, turn); }
 };
 
-GAINSMITH_FIT_INLINE placement place(const surface& on, float l0, float l1, vec3 direction) {
+GAINSMITH_INLINE placement place(const surface& on, float l0, float l1, vec3 direction) {
   const vec3 w = cross(on.u, on.v);
   const auto obliquity = [&](vec3 normal) { return reciprocal(fabsf(dot(normal, direction))); };
   if (on.kind == shape::plane) return {on.u * l0 + on.v * l1, {on.u, on.v}, obliquity(w), {}, {}};
@@ -45,7 +45,7 @@ struct location {
   vec3 level_by_position, level_by_direction;
 };
 
-GAINSMITH_FIT_INLINE location locate(const surface& on, vec3 position, vec3 direction) {
+GAINSMITH_INLINE location locate(const surface& on, vec3 position, vec3 direction) {
   const vec3 w = cross(on.u, on.v);
   const float x = dot(on.u, position), y = dot(on.v, position);
   if (on.kind == shape::plane) return {{x, y}, {on.u, on.v}, w, {}};
@@ -62,7 +62,7 @@ GAINSMITH_FIT_INLINE location locate(const surface& on, vec3 position, vec3 dire
 }
 
 // The signed length of a straight line to the surface, or `largest_float` if it never gets there.
-GAINSMITH_FIT_INLINE float path_to(const surface& to, vec3 position, vec3 direction) {
+GAINSMITH_INLINE float path_to(const surface& to, vec3 position, vec3 direction) {
   const vec3 w = cross(to.u, to.v);
   const auto ratio = [](float top, float bottom) {
     return fabsf(bottom) > min_incidence ? top * reciprocal(bottom) : largest_float;
@@ -76,7 +76,7 @@ GAINSMITH_FIT_INLINE float path_to(const surface& to, vec3 position, vec3 direct
 }
 
 // A difference in one parameter, taken the short way round where that parameter is an angle.
-GAINSMITH_FIT_INLINE float wrap_difference(const surface& on, int index, float difference) {
+GAINSMITH_INLINE float wrap_difference(const surface& on, int index, float difference) {
   const bool is_arc = on.kind == shape::cylinder && index == loc0;
   if (!(is_arc || index == phi || (on.kind == shape::disc && index == loc1))) return difference;
   const float radius = is_arc ? on.radius : 1;

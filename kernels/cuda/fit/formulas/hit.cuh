@@ -14,7 +14,7 @@ struct hit_noise {
   float variances[2], slope;
   bool valid;
 
-  GAINSMITH_FIT_INLINE explicit hit_noise(const crossing& hit) {
+  GAINSMITH_INLINE explicit hit_noise(const crossing& hit) {
     const bool two = hit.h.sign[1] != 0;
     const float v00 = hit.covariance[0], v10 = two ? hit.covariance[1] : 0, v11 = two ? hit.covariance[2] : 1;
     variances[0] = fmaxf(v00, least_variance);
@@ -26,6 +26,6 @@ struct hit_noise {
 };
 
 // Whether H has no row beyond loc0 and loc1, as for every pixel, strip and straw.
-GAINSMITH_FIT_INLINE bool is_local(projection h) { return h.index[0] < phi && (h.sign[1] == 0 || h.index[1] < phi); }
+GAINSMITH_INLINE bool is_local(projection h) { return h.index[0] < phi && (h.sign[1] == 0 || h.index[1] < phi); }
 
 }  // namespace gainsmith::fit::detail

@@ -12,12 +12,12 @@ struct progress {
   float chi2 = 0;
   unsigned measured = 0, outliers = 0;
 
-  GAINSMITH_FIT_INLINE float parameter(int i) const { return i == theta ? seed_theta + current[i] : current[i]; }
+  GAINSMITH_INLINE float parameter(int i) const { return i == theta ? seed_theta + current[i] : current[i]; }
 
   // Brings theta into [0, pi]. True if an update had carried it over a pole, which turns phi by pi
   // and reverses the sense of theta's error.
   template <class Parameters>
-  GAINSMITH_FIT_INLINE bool fold_theta(Parameters& x) const {
+  GAINSMITH_INLINE bool fold_theta(Parameters& x) const {
     const float whole = seed_theta + x[theta];
     if (whole >= 0 && whole <= pi) return false;
     const float wrapped = wrap_angle(whole);

@@ -18,7 +18,7 @@ struct tangent {
   float qop;
 };
 
-GAINSMITH_FIT_INLINE void advance(vec3& position, vec3& direction, float h, const vec3 (&k)[4]) {
+GAINSMITH_INLINE void advance(vec3& position, vec3& direction, float h, const vec3 (&k)[4]) {
   const vec3 middle = k[1] + k[2], early = k[0] + middle;
   position = position + (direction + early * (h * (1 / 6.f))) * h;
   direction = direction + (early + middle + k[3]) * (h * (1 / 6.f));
@@ -27,12 +27,12 @@ GAINSMITH_FIT_INLINE void advance(vec3& position, vec3& direction, float h, cons
 // Whether a field has no jump or kink between two points, so that one step's error foretells how long the
 // next may be. That spares tries. Elsewhere only the twin's very steps keep the two fits together.
 template <class Field>
-GAINSMITH_FIT_INLINE bool is_smooth(const Field&, vec3, vec3) {
+GAINSMITH_INLINE bool is_smooth(const Field&, vec3, vec3) {
   return false;
 }
 
 // How much longer a step of this error could have been.
-GAINSMITH_FIT_INLINE float leeway(float error) { return inverse_root(root(error * (1 / step_tolerance))); }
+GAINSMITH_INLINE float leeway(float error) { return inverse_root(root(error * (1 / step_tolerance))); }
 
 // The four stages of one step of length h. The middle two share a field lookup.
 template <class Field>
@@ -41,13 +41,13 @@ struct stages {
   typename Field::sample start, middle, end;
   vec3 directions[4], slopes[4];
 
-  GAINSMITH_FIT_INLINE float error() const {
+  GAINSMITH_INLINE float error() const {
     const vec3 e = slopes[0] - (slopes[1] + slopes[2]) + slopes[3];
     return h * h * (fabsf(e.x) + fabsf(e.y) + fabsf(e.z));
   }
 
   // A tangent at the end of the step, from that at its start.
-  GAINSMITH_FIT_INLINE tangent carry(tangent t) const {
+  GAINSMITH_INLINE tangent carry(tangent t) const {
     // A stage's slope, differentiated through its position, its direction and q/p.
     const auto slope = [&](const typename Field::sample& b, vec3 direction, [[maybe_unused]] vec3 dx, vec3 dt) {
       if constexpr (Field::uniform) {
@@ -70,7 +70,7 @@ struct stages {
 
   // The same for a tangent that began as a shift of position. Only the gradient turns it, and so little
   // that the midpoint rule serves.
-  GAINSMITH_FIT_INLINE tangent carry_shift(tangent t) const {
+  GAINSMITH_INLINE tangent carry_shift(tangent t) const {
     if constexpr (!Field::uniform) {
       const vec3 pulled = pull(t.position + t.direction * (h / 2)), b = middle.value * qop;
       const vec3 first = add_cross(pulled, t.direction, b), halfway = t.direction + first * (h / 2);
@@ -82,7 +82,7 @@ struct stages {
  private:
   // What a shift of position adds to a slope. It is a small term, for which the middle of the step stands
   // for all of it. So no other lookup needs a gradient.
-  GAINSMITH_FIT_INLINE vec3 pull(vec3 shift) const {
+  GAINSMITH_INLINE vec3 pull(vec3 shift) const {
     const vec3 weight = (directions[1] + directions[2]) * (0.5f * qop);
     const auto by = [&](int axis) { return cross(weight, middle.gradient[axis]); };
     return by(0) * shift.x + by(1) * shift.y + by(2) * shift.z;
@@ -102,7 +102,7 @@ struct stepper {
 
   // Steps until the particle lies on the surface, and shows each step's stages to `observe`.
   template <class Observer>
-  GAINSMITH_FIT_INLINE status arrive(Observer observe) {
+  GAINSMITH_INLINE status arrive(Observer observe) {
     if (!field.at(to.origin + position, here)) return status::left_field_map;
     float turned = 0, longest = largest_float;
     for (int count = 0; count < max_steps; ++count) {
@@ -135,26 +135,26 @@ struct stepper {
   }
 
   // dT/ds.
-  GAINSMITH_FIT_INLINE vec3 curvature() const { return slope(direction, here); }
+  GAINSMITH_INLINE vec3 curvature() const { return slope(direction, here); }
 
   // Takes a tangent from the end of the last step over the rest of the way.
-  GAINSMITH_FIT_INLINE tangent finish(tangent t) const {
+  GAINSMITH_INLINE tangent finish(tangent t) const {
     const vec3 bend = cross(t.direction * qop + direction * t.qop, here.value);
     return {t.position + t.direction * rest, t.direction + bend * rest, t.qop};
   }
 
  private:
-  GAINSMITH_FIT_INLINE vec3 slope(vec3 t, const typename Field::sample& b) const { return cross(t, b.value * qop); }
+  GAINSMITH_INLINE vec3 slope(vec3 t, const typename Field::sample& b) const { return cross(t, b.value * qop); }
 
   // Corrects a straight-line path for the bend, by aiming along the chord of the arc.
-  GAINSMITH_FIT_INLINE float aim(float straight) const {
+  GAINSMITH_INLINE float aim(float straight) const {
     const vec3 bend = curvature() * straight, chord = direction * (1 - dot(bend, bend) * (1 / 6.f)) + bend * 0.5f;
     const float correction = path_to(to, position + chord * straight, direction + bend);
     return fabsf(correction) < 0.5f * fabsf(straight) ? straight + correction : straight;
   }
 
   // A step of length h, or a shorter one if accuracy or the edge of the map demands it.
-  GAINSMITH_FIT_INLINE bool find_step(float h, stages<Field>& step) const {
+  GAINSMITH_INLINE bool find_step(float h, stages<Field>& step) const {
     for (;;) {
       const bool shortest = !(fabsf(h) > shortest_step && is_finite(h)), inside = try_step(h, step);
       if (shortest || (inside && step.error() <= step_tolerance)) return inside;
@@ -162,7 +162,7 @@ struct stepper {
     }
   }
 
-  GAINSMITH_FIT_INLINE bool try_step(float h, stages<Field>& step) const {
+  GAINSMITH_INLINE bool try_step(float h, stages<Field>& step) const {
     auto& t = step.directions;
     auto& k = step.slopes;
     step.h = h, step.qop = qop, step.start = here;

@@ -10,7 +10,7 @@ enum class kernel { baseline, phased, tuned, covariance };
 constexpr kernel chosen = kernel::FIT_KERNEL;
 
 template <class Gain>
-GAINSMITH_FIT_INLINE void fit_one(const batch& tracks, const arguments& a, unsigned index,
+GAINSMITH_INLINE void fit_one(const batch& tracks, const arguments& a, unsigned index,
                                   [[maybe_unused]] stored_step* steps) {
   settings<FIT_FIELD> setup = {{}, a.mass, a.outlier_chi2, a.energy_loss};
   read(a, setup.field);

@@ -17,7 +17,7 @@ struct tuned_filter : estimate {
   static constexpr int stored = estimate::stored + (Parked > 0 ? 21 + 6 * (Parked - 6) : 0);
 
   template <class Field>
-  GAINSMITH_FIT_INLINE status predict(const settings<Field>& setup, const surface& from, float x0, const surface& to) {
+  GAINSMITH_INLINE status predict(const settings<Field>& setup, const surface& from, float x0, const surface& to) {
     normalise();
     departure start;
     status outcome = start.leave(from, x0, *this, setup.mass, setup.energy_loss);
@@ -33,7 +33,7 @@ struct tuned_filter : estimate {
   }
 
   template <class Gain>
-  GAINSMITH_FIT_INLINE status update(const surface& on, const crossing& hit, float outlier_chi2) {
+  GAINSMITH_INLINE status update(const surface& on, const crossing& hit, float outlier_chi2) {
     if (!is_local(hit.h)) return take(innovation<6>(*this, on, hit, closed_form{}), hit, {}, outlier_chi2);
     if constexpr (weighs<Gain>) {
       return take(innovation<2>(*this, on, hit, Gain{}), hit, {}, outlier_chi2);
@@ -45,7 +45,7 @@ struct tuned_filter : estimate {
 
  private:
   // Keeps the compiler from holding copies of the storage in registers, only to spill them.
-  GAINSMITH_FIT_INLINE static void forget_storage() {
+  GAINSMITH_INLINE static void forget_storage() {
 #ifdef __CUDA_ARCH__
     asm volatile("" ::: "memory");
 #endif
@@ -53,8 +53,8 @@ struct tuned_filter : estimate {
 
   // Each of those elements, with its slot in the storage.
   template <class Visitor>
-  GAINSMITH_FIT_INLINE void for_each_parked(Visitor visit) {
-    GAINSMITH_FIT_UNROLL
+  GAINSMITH_INLINE void for_each_parked(Visitor visit) {
+    GAINSMITH_UNROLL
     for (int k = 0; k < 6 * Parked; ++k) {
       const int i = k / 6, j = k % 6;
       if (j <= i) visit(factor[i][j], first[estimate::stored + (i < 6 ? triangle(i, j) : k - 15)]);
@@ -62,7 +62,7 @@ struct tuned_filter : estimate {
   }
 
   // Before the transport each noise is a single element, and the rows above it need no reflection.
-  GAINSMITH_FIT_INLINE void add_material(const departure& start) {
+  GAINSMITH_INLINE void add_material(const departure& start) {
     float array[12][9];
     widen(array);
     array[phi][6] = start.noise(phi), array[theta][7] = start.noise(theta), array[qop][8] = start.noise(qop);
@@ -71,22 +71,22 @@ struct tuned_filter : estimate {
     reflect<qop, 6, 9>(array);
     reflect<time, 6, 9>(array);
     narrow(array);
-    GAINSMITH_FIT_UNROLL
+    GAINSMITH_UNROLL
     for (int j = 0; j <= qop; ++j) factor[qop][j] *= start.effect.qop_derivative;
   }
 
   // L <- J L, made triangular again. The last column holds the time's own error, and takes no part.
   template <class Field>
-  GAINSMITH_FIT_INLINE void transport_factor(const sparse_jacobian& jacobian) {
+  GAINSMITH_INLINE void transport_factor(const sparse_jacobian& jacobian) {
     float array[12][6];
     widen(array);
-    GAINSMITH_FIT_UNROLL
+    GAINSMITH_UNROLL
     for (int i = 0; i < 6; ++i) {
       if (is_conserved<Field>(i)) continue;
-      GAINSMITH_FIT_UNROLL
+      GAINSMITH_UNROLL
       for (int j = 0; j < 5; ++j) {
         float sum = jacobian.rows[i][j] * factor[j][j];
-        GAINSMITH_FIT_UNROLL
+        GAINSMITH_UNROLL
         for (int k = j + 1; k < 5; ++k) sum += jacobian.rows[i][k] * factor[k][j];
         array[i][j] = i == time ? sum + factor[time][j] : sum;
       }
@@ -97,7 +97,7 @@ struct tuned_filter : estimate {
 
   // For a hit on the first `Size` parameters.
   template <int Size>
-  GAINSMITH_FIT_INLINE status take(const innovation<Size>& news, const crossing& hit, const proposal& gain, float outlier_chi2) {
+  GAINSMITH_INLINE status take(const innovation<Size>& news, const crossing& hit, const proposal& gain, float outlier_chi2) {
     if (!news.valid) return status::invalid_covariance;
     if (news.chi2 > outlier_chi2) return ++outliers, status::ok;
     chi2 += news.chi2, measured += static_cast<unsigned>(hit.h.dim());
@@ -106,7 +106,7 @@ struct tuned_filter : estimate {
     // independent of every error that the exact update leaves, which makes Joseph's form a sum.
     float excess[6][2];
     if (gain.given) {
-      GAINSMITH_FIT_UNROLL
+      GAINSMITH_UNROLL
       for (int i = 0; i < 6; ++i) {
         excess[i][0] = gain.K[i][0] * news.root_S[0][0] + gain.K[i][1] * news.root_S[1][0] - times(i, news.gains[0]);
         excess[i][1] = gain.K[i][1] * news.root_S[1][1] - times(i, news.gains[1]);
@@ -118,17 +118,17 @@ struct tuned_filter : estimate {
   }
 
   template <int Size>
-  GAINSMITH_FIT_INLINE void update_errors(const innovation<Size>& news) {
+  GAINSMITH_INLINE void update_errors(const innovation<Size>& news) {
     float mean[Size];
-    GAINSMITH_FIT_UNROLL
+    GAINSMITH_UNROLL
     for (int j = 0; j < Size; ++j) mean[j] = news.gains[0][j] * news.pulls[0] + news.gains[1][j] * news.pulls[1];
-    GAINSMITH_FIT_UNROLL
+    GAINSMITH_UNROLL
     for (int i = 0; i < 12; ++i) {
       (i < 6 ? current[i] : first[i - 6]) += times(i, mean);
-      GAINSMITH_FIT_UNROLL
+      GAINSMITH_UNROLL
       for (int j = 0; j < Size; ++j) {
         if (j <= i) factor[i][j] *= news.shrink[j][j];
-        GAINSMITH_FIT_UNROLL
+        GAINSMITH_UNROLL
         for (int k = j + 1; k < Size; ++k) {
           if (k <= i) factor[i][j] += factor[i][k] * news.shrink[k][j];
         }
@@ -136,11 +136,11 @@ struct tuned_filter : estimate {
     }
   }
 
-  GAINSMITH_FIT_INLINE void add_excess(const float (&excess)[6][2], const float (&pulls)[2]) {
+  GAINSMITH_INLINE void add_excess(const float (&excess)[6][2], const float (&pulls)[2]) {
     float share[6][2], array[12][8];
     carry_back(excess, share);
     widen(array);
-    GAINSMITH_FIT_UNROLL
+    GAINSMITH_UNROLL
     for (int i = 0; i < 6; ++i) {
       current[i] += excess[i][0] * pulls[0] + excess[i][1] * pulls[1];
       first[i] += share[i][0] * pulls[0] + share[i][1] * pulls[1];
@@ -158,9 +158,9 @@ struct tuned_filter : estimate {
 
   // Row i of the factor, times the first `Size` errors.
   template <int Size>
-  GAINSMITH_FIT_INLINE float times(int i, const float (&errors)[Size]) const {
+  GAINSMITH_INLINE float times(int i, const float (&errors)[Size]) const {
     float sum = factor[i][0] * errors[0];
-    GAINSMITH_FIT_UNROLL
+    GAINSMITH_UNROLL
     for (int j = 1; j < Size; ++j) {
       if (j <= i) sum += factor[i][j] * errors[j];
     }

@@ -18,14 +18,14 @@ constexpr unsigned classes_in = length_classes * (Field::uniform ? 16 : 8 * 8);
 
 // Splits a class into `count` by a number. A NaN goes to the first. Every other class runs backwards,
 // so that a warp across two of them still has like tracks.
-GAINSMITH_FIT_INLINE unsigned split(unsigned whole, unsigned count, float number) {
+GAINSMITH_INLINE unsigned split(unsigned whole, unsigned count, float number) {
   const auto part = static_cast<unsigned>(fminf(fmaxf(number, 0), float(count - 1)));
   return whole * count + (whole % 2 ? count - 1 - part : part);
 }
 
 // Long tracks come first, so that the short ones fill the end of the launch.
 template <class Field>
-GAINSMITH_FIT_INLINE unsigned class_of(const track& t) {
+GAINSMITH_INLINE unsigned class_of(const track& t) {
   const unsigned length = t.count < length_classes ? length_classes - 1 - t.count : 0;
   const float sin_theta = fabsf(sin_cos(t.seed.parameters[theta]).sin);
   const float pt = sin_theta * reciprocal(fabsf(t.seed.parameters[qop])) * (1 / 0.3f);  // In units of 0.3 GeV.

@@ -19,27 +19,27 @@ inline constexpr bool is_along_z<field_along_z> = true;
 
 // Whether a row is that of the identity, and is not stored.
 template <class Field>
-GAINSMITH_FIT_INLINE constexpr bool is_conserved(int index) {
+GAINSMITH_INLINE constexpr bool is_conserved(int index) {
   return index == qop || (index == theta && is_along_z<Field>);
 }
 
 // In any field: five tangents go through each step beside the particle.
 template <class Field>
-GAINSMITH_FIT_INLINE status sparse_transport(const Field& field, const departure& start, const surface& from,
+GAINSMITH_INLINE status sparse_transport(const Field& field, const departure& start, const surface& from,
                                              const surface& to, float (&x)[6], sparse_jacobian& jacobian) {
   tangent tangents[5];
-  GAINSMITH_FIT_UNROLL
+  GAINSMITH_UNROLL
   for (int j = 0; j < 5; ++j) tangents[j] = start.by(j);
   stepper<Field> particle = start.towards(field, from, to);
   const status outcome = particle.arrive([&](const stages<Field>& step) {
-    GAINSMITH_FIT_UNROLL
+    GAINSMITH_UNROLL
     for (int j = 0; j < 5; ++j) tangents[j] = j < phi ? step.carry_shift(tangents[j]) : step.carry(tangents[j]);
   });
   if (outcome != status::ok) return outcome;
 
   const arrival end(particle);
   auto& J = jacobian.rows;
-  GAINSMITH_FIT_UNROLL
+  GAINSMITH_UNROLL
   for (int j = 0; j < 5; ++j) {
     const tangent near = particle.finish(tangents[j]);
     const float slide = end.slide(near);
@@ -53,7 +53,7 @@ GAINSMITH_FIT_INLINE status sparse_transport(const Field& field, const departure
 }
 
 // In a uniform field along z the steps carry no tangents: symmetry gives them from the path's ends.
-GAINSMITH_FIT_INLINE status sparse_transport(const field_along_z& field, const departure& start, const surface& from,
+GAINSMITH_INLINE status sparse_transport(const field_along_z& field, const departure& start, const surface& from,
                                              const surface& to, float (&x)[6], sparse_jacobian& jacobian) {
   stepper<field_along_z> particle = start.towards(field, from, to);
   const vec3 origin = particle.position;
@@ -81,7 +81,7 @@ GAINSMITH_FIT_INLINE status sparse_transport(const field_along_z& field, const d
   };
 
   auto& J = jacobian.rows;
-  GAINSMITH_FIT_UNROLL
+  GAINSMITH_UNROLL
   for (int j = 0; j < 5; ++j) {
     const float slide = end.slide(tangents[j]);
     const vec3 shift = end.slid(tangents[j], slide).position;

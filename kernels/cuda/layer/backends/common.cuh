@@ -14,7 +14,7 @@
 #include <stdexcept>
 #include <string>
 
-#include "../device.cuh"
+#include "../team.cuh"
 
 namespace gainsmith::layer {
 
@@ -24,12 +24,6 @@ using memory = std::shared_ptr<void>;
 constexpr u32 block_threads = 128, blocks_per_multiprocessor = 8;
 // On a CPU the indices are cut into so many slices for each thread, since some take far longer than others.
 constexpr u32 slices_per_thread = 16;
-
-// The share of one of a GPU's threads.
-template <class Work>
-GAINSMITH_FN void run_strided(const Work& work, u32 thread, u32 threads) {
-  for (u32 index = thread, size = work.size(); index < size; index += threads) work(index);
-}
 
 template <class Work>
 GAINSMITH_FN void run_slice(const Work& work, u32 slice, u32 slices) {

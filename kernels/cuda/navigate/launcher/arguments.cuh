@@ -9,7 +9,7 @@
 
 namespace gainsmith::navigate::launcher {
 
-GAINSMITH_FIT_INLINE void follow(const batch& tracks, const detector& geometry, const fit::launcher::arguments& a,
+GAINSMITH_INLINE void follow(const batch& tracks, const detector& geometry, const fit::launcher::arguments& a,
                                  unsigned first, unsigned stride) {
   settings<fit::FIT_FIELD> setup = {geometry, {}, a.mass};
   fit::launcher::read(a, setup.field);

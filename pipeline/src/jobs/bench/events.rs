@@ -6,17 +6,16 @@ use std::path::PathBuf;
 use std::time::Instant;
 
 use gainsmith_device::timing::{Timed, measure};
-use gainsmith_events::Event;
 use gainsmith_kernels::Target;
 use gainsmith_reco::Reconstruction;
 use rayon::prelude::*;
 use serde::{Serialize, Serializer};
 
-use crate::chain::{ChainTables, Engine, Events, LoadedSetup};
+use crate::chain::{ChainTables, Engine, EventData, Events, LoadedSetup, one_thread};
 use crate::{Device, Error, FinderOptions, Progress, Result, Setup, device};
 
-/// The number of events that each of a GPU's streams takes in a timed run.
-const EVENTS_PER_STREAM: usize = 32;
+/// A timed run of a GPU has so many times the events that are in flight.
+const TURNS: usize = 16;
 
 /// What [`find`](super::find()) needs.
 #[derive(Clone, Debug)]
@@ -83,7 +82,7 @@ pub(super) struct Sample<'a> {
     pub tables: ChainTables<'a>,
     pub gpu: Option<Target>,
     pub in_flight: usize,
-    pub events: Vec<Event>,
+    pub events: Vec<EventData>,
 }
 
 /// What a timed function makes of an event.
@@ -109,7 +108,9 @@ impl<'a> Sample<'a> {
             progress,
         )?;
         let numbers = source.folder.numbers().take(options.events.max(1));
-        let events = numbers.map(|number| source.event(number, progress)).collect::<Result<_>>()?;
+        let events = numbers
+            .map(|number| source.event(number, progress).map(EventData::from))
+            .collect::<Result<_>>()?;
         Ok(Self { source, tables, gpu, in_flight: options.in_flight.max(1), events })
     }
 
@@ -135,12 +136,11 @@ impl<'a> Sample<'a> {
     pub fn on_gpu<T: Outcome>(
         &self,
         gpu: &Target,
-        mut run: impl FnMut(&[&Event]) -> Result<Vec<T>>,
+        mut run: impl FnMut(&[&EventData]) -> Result<Vec<T>>,
         on_cpu: &[Reconstruction],
     ) -> Result<GpuSpeed> {
         let (alone, made) = self.alone(&mut run)?;
-        let queue =
-            Vec::from_iter(self.events.iter().cycle().take(self.in_flight * EVENTS_PER_STREAM));
+        let queue = Vec::from_iter(self.events.iter().cycle().take(self.in_flight * TURNS));
         let together = wall_time(|| run(&queue))?;
         Ok(GpuSpeed {
             device_name: gpu.description().to_owned(),
@@ -161,7 +161,7 @@ impl<'a> Sample<'a> {
     /// Times the events one at a time.
     fn alone<T: Outcome>(
         &self,
-        mut run: impl FnMut(&[&Event]) -> Result<Vec<T>>,
+        mut run: impl FnMut(&[&EventData]) -> Result<Vec<T>>,
     ) -> Result<(Latency, Vec<T>)> {
         let (count, mut made, mut stage_ms) = (self.events.len() as f64, Vec::new(), Vec::new());
         let per_event = measure(|| {
@@ -207,11 +207,6 @@ pub(super) fn wall_time<T>(mut run: impl FnMut() -> Result<T>) -> Result<Timed> 
 pub(super) fn agreement<T: Eq + Hash>(one: &HashSet<T>, other: &HashSet<T>) -> f64 {
     let (both, either) = (one.intersection(other).count(), one.union(other).count());
     if either == 0 { 1.0 } else { both as f64 / either as f64 }
-}
-
-pub(super) fn one_thread() -> Result<rayon::ThreadPool> {
-    let pool = rayon::ThreadPoolBuilder::new().num_threads(1).build();
-    pool.map_err(|why| Error::unsuitable("the benchmark", why))
 }
 
 /// The sorted hits of every track, each with the position of its event.

@@ -10,7 +10,8 @@ use gainsmith_reco::straws::{self, Batch, Found};
 use rayon::prelude::*;
 use serde::Serialize;
 
-use super::events::{agreement, one_thread, wall_time};
+use super::events::{agreement, wall_time};
+use crate::chain::one_thread;
 use crate::chain::{Events, LoadedSetup, StrawGpu, Straws};
 use crate::{Device, Error, Progress, Result, Setup, device};
 

@@ -87,8 +87,9 @@ pub fn fit_candidates(options: &CandidateOptions, progress: &dyn Progress) -> Re
     let header = gpu.as_ref().and_then(|_| gain.header());
     let mut settings = fit::Options::new(&setup.field, mass);
     (settings.header, settings.kernel) = (header.as_ref(), *kernel);
-    let mut gpu =
-        gpu.map(|gpu| chain::Chain::new(&gpu, &tables.view(), &settings, 1)).transpose()?;
+    let mut gpu = gpu
+        .map(|gpu| chain::Chain::new(&gpu, &tables.view(), &settings, chain::Job::Fit, 1))
+        .transpose()?;
 
     // Candidates that stay in the pixels of a larger detector are scored as seeds.
     let mut matching = Matching::Tracks;
@@ -103,13 +104,13 @@ pub fn fit_candidates(options: &CandidateOptions, progress: &dyn Progress) -> Re
     }
 
     let report = TrackReport::new(conditions, matching);
-    let mut recorder = Recorder { files: &mut files, setup, fitter, report, progress };
+    let mut recorder = Recorder::new(&mut files, (setup, fitter), report, progress);
     for batch in events.batches(folder.has_truth(), progress) {
         for read in batch? {
             let (event, given, start) = (&read.event, hits_of(&read.event)?, Instant::now());
-            let (fitter, counted) = (&recorder.fitter, CountedGain::new(&gain));
+            let counted = CountedGain::new(&gain);
             let pass = |hits: &[u32], rows: &mut [Track]| match &mut gpu {
-                Some(gpu) => gpu.fit(event, hits, rows),
+                Some(gpu) => gpu.fit(&read.hits, hits, rows),
                 None => {
                     fitter.fit(event, hits, rows, &counted);
                     Ok(())
@@ -121,7 +122,7 @@ pub fn fit_candidates(options: &CandidateOptions, progress: &dyn Progress) -> Re
             let mut counts = vec![("tracks", given.len() as u64)];
             counts.extend(counted.counts().filter(|_| gpu.is_none()));
             let numbers = candidates.of(event.number).map(|(number, _)| number);
-            recorder.add(&read, &Reconstruction { tracks, counts, seconds }, numbers)?;
+            recorder.render_and_add(&read, &Reconstruction { tracks, counts, seconds }, numbers)?;
         }
     }
     let report = recorder.report;

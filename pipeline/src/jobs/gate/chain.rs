@@ -9,7 +9,7 @@ use gainsmith_report::chain::{Circumstances, Judge};
 use super::options::{InChain, Options};
 use super::work::Meter;
 use crate::chain::{
-    BATCH, Engine, EventData, Events, fingerprint, insert_classifier, is_training_data, summaries,
+    BATCH, Engine, Events, fingerprint, insert_classifier, is_training_data, summaries,
 };
 use crate::fit::Kernel;
 use crate::gain::Gain;
@@ -58,11 +58,10 @@ impl InChain {
 
         for events @ Events { folder, .. } in &folders {
             for batch in events.batches(true, progress) {
-                for EventData { event, truth, .. } in batch? {
-                    let fingerprint = fingerprint(&setup.geometry, &event);
-                    if classifiers
-                        .iter()
-                        .any(|&model| is_training_data(model, &event, &fingerprint))
+                for mut read in batch? {
+                    let (truth, event) = (read.truth.take(), &read.event);
+                    let fingerprint = fingerprint(&setup.geometry, event);
+                    if classifiers.iter().any(|&model| is_training_data(model, event, &fingerprint))
                     {
                         evaluator.leave_out();
                         continue;
@@ -72,9 +71,9 @@ impl InChain {
                         continue;
                     }
                     let truth = truth.expect("it was asked for")?;
-                    let [new, old] = engines.each_mut().map(|engine| engine.run(folder, &[&event]));
+                    let [new, old] = engines.each_mut().map(|engine| engine.run(folder, &[&read]));
                     let made = [new?.remove(0), old?.remove(0)];
-                    let hits = made.each_ref().map(|made| made.tracks.hits_in(&event));
+                    let hits = made.each_ref().map(|made| made.tracks.hits_in(event));
                     let tracks = [0, 1].map(|k| summaries(&hits[k], &made[k].tracks.rows));
                     let seconds = |k: usize| made[k].seconds.iter().map(|(_, stage)| stage).sum();
                     let lacks = |hit| {
@@ -87,8 +86,8 @@ impl InChain {
                     evaluator
                         .add(&truth, [0, 1].map(|k| (&tracks[k][..], seconds(k))))
                         .map_err(lacks)?;
-                    baseline.add((&setup.geometry, &setup.field), &event, &tracks[1], Some(&truth));
-                    meter.add(event, truth, &made[0].tracks);
+                    baseline.add((&setup.geometry, &setup.field), event, &tracks[1], Some(&truth));
+                    meter.add(event.clone(), truth, &made[0].tracks);
                 }
             }
         }

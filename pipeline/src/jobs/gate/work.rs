@@ -2,7 +2,7 @@
 
 use gainsmith_events::{Event, Truth};
 use gainsmith_physics::Gain as _;
-use gainsmith_reco::tables::Tables;
+use gainsmith_reco::seeding::Tables;
 use gainsmith_reco::{Sample, Selector, Site, Tracks};
 use gainsmith_report::chain::Work;
 use gainsmith_surrogate::classifier::ClassifierFile;

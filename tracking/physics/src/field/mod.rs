@@ -32,6 +32,11 @@ impl Field {
         Self::Uniform(Vector3::z() * tesla)
     }
 
+    /// Whether the field is the same everywhere, and points along z.
+    pub fn is_along_z(&self) -> bool {
+        matches!(self, Self::Uniform(tesla) if tesla.x == 0.0 && tesla.y == 0.0)
+    }
+
     /// The field at a point in tesla, or `None` outside a map.
     pub fn at(&self, position: &Vector3<f64>) -> Option<Vector3<f64>> {
         self.sample(position).map(|sample| sample.value / TESLA)

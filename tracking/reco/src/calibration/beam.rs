@@ -8,7 +8,7 @@ use gainsmith_physics::{Field, Matrix2, Vector2, Vector6};
 use crate::fit::smoother::{Kink, Start};
 use crate::statistics::{quantile, sorted};
 use crate::tuning::central_field;
-use crate::{Quality, Track};
+use crate::{Quality, Track, perigee_state};
 
 /// The fewest tracks from which a beam is measured.
 const FEWEST_TRACKS: usize = 12;
@@ -53,10 +53,11 @@ impl Approach {
 impl BeamTracks {
     /// Keeps the tracks that are tight or better.
     pub fn new<'a>(field: &Field, tracks: impl IntoIterator<Item = &'a Track>) -> Self {
-        let good =
-            tracks.into_iter().filter(|track| track.quality() >= Quality::Tight && track.ndf > 1);
+        let good = tracks
+            .into_iter()
+            .filter(|track| Quality::of(track) >= Quality::Tight && track.ndf > 1);
         let errors = |track: &Track| [0, 1].map(|k| f64::from(track.covariance_of(k, k)).sqrt());
-        let tracks = good.map(|track| (track.state().parameters, errors(track))).collect();
+        let tracks = good.map(|track| (perigee_state(track).parameters, errors(track))).collect();
         Self { tracks, tesla: central_field(field) }
     }
 

@@ -5,12 +5,13 @@
 //! likelihood, made robust against hard scatters. The energy loss is measured in the same passes.
 
 use gainsmith_events::{BeamSpot, Geometry, Hit};
+use gainsmith_formulas::seeding::tables::PROFILE;
 use gainsmith_physics::{Field, Surface, Vector6};
 use rayon::prelude::*;
 
 use super::beam;
 use crate::fit::smoother::{EnergyLoss, Kink, Smoother};
-use crate::material::{BeamPipe, LayerMaterial, MAX_X0, Material, PROFILE, Profile, USUAL_X0};
+use crate::material::{BeamPipe, LayerMaterial, MAX_X0, Material, Profile, USUAL_X0};
 
 const PASSES: usize = 8;
 /// The power to which each of MacKay's steps is raised, since they fall short. From 2 on they would not converge.

@@ -14,7 +14,7 @@ use self::material::{Origin, Trajectory};
 use crate::fit::smoother::FLAT_PRIOR;
 use crate::material::USUAL_X0;
 use crate::tracks::gather;
-use crate::{Chain, HitFitter, Track, Tracks, Tuning};
+use crate::{Chain, HitFitter, Track, Tracks, Tuning, perigee_state};
 
 /// The numbers of tracks from which the beam spot and the material are measured.
 const BEAM_TRACKS: usize = 1000;
@@ -111,8 +111,8 @@ impl<'a> Calibrator<'a> {
         let taken = all.iter().step_by((all.len() / MATERIAL_TRACKS).max(1));
         let tracks = Vec::from_iter(taken.map(|(event, tracks, track)| Trajectory {
             start: (Surface::perigee(), track.perigee[0].abs().into()),
-            parameters: track.state().parameters,
-            widths: FLAT_PRIOR * track.state().sigmas(),
+            parameters: perigee_state(track).parameters,
+            widths: FLAT_PRIOR * perigee_state(track).sigmas(),
             mass,
             hits: gather(event, tracks.hits_of(track)),
         }));
@@ -131,13 +131,16 @@ impl<'a> Calibrator<'a> {
     ) -> Vec<(&'e Event, Tracks)> {
         let Self { geometry, field } = *self;
         let Some(seeding) = tuning.tables(geometry) else { return Vec::new() };
-        let ckf = tuning.follow_tables(geometry, field);
+        let ckf = tuning.ckf_tables(geometry, field);
         let material = tuning.material(geometry);
         let fitter = HitFitter::new(geometry, field, &material, HitFitter::PION_MASS);
         let (mut chain, mut found) = (Chain::new(&seeding, &ckf, fitter), Vec::new());
         let mut count = 0;
         for event in events {
-            let tracks = chain.reconstruct(event, &ExactGain).unwrap_or_default().tracks;
+            let tracks = chain
+                .reconstruct((event, &crate::rounded_hits(event)), &ExactGain)
+                .unwrap_or_default()
+                .tracks;
             count += tracks.rows.len();
             found.push((event, tracks));
             if count >= enough {
@@ -155,6 +158,6 @@ impl<'a> Calibrator<'a> {
 fn shows_kinks(track: &Track) -> bool {
     track.is_fitted()
         && track.ndf > 0
-        && track.state().transverse_momentum() > MIN_PT
+        && perigee_state(track).transverse_momentum() > MIN_PT
         && track.sigmas()[4] < MAX_MOMENTUM_ERROR * track.perigee[4].abs()
 }

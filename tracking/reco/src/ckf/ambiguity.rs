@@ -1,34 +1,47 @@
-//! Ambiguity resolution. Candidates bid for their hits with their scores, and each hit goes to the best. One
-//! that loses too many is dropped, and the others bid again. So no two tracks share a hit.
+//! The rounds in which candidates bid for their hits.
 
-use super::search::Candidate;
-use crate::seeding::grid::refill;
+use gainsmith_formulas::ckf::ambiguity::{AMBIGUITY_ROUNDS, bid_of, hits_won};
+use gainsmith_formulas::ckf::search::Candidate;
+use gainsmith_formulas::ckf::tables::Counts;
+use rayon::prelude::*;
 
-/// The share of its hits that a candidate may lose in each round.
-const TOLERANCES: [f32; 3] = [0.5, 0.3, 0.3];
+use crate::Tracks;
+use crate::bids::Bids;
 
-/// Leaves each candidate that stays with the hits that it has won. Returns the hits that these have lost.
-pub(super) fn resolve(candidates: &mut Vec<Candidate>, bids: &mut Vec<u64>, hits: usize) -> u64 {
-    refill(bids, hits, 0);
-    let mut lost = 0;
-    for (tolerance, round) in TOLERANCES.into_iter().zip(1..) {
-        // A later round outbids an earlier one.
-        let bid = |own: &Candidate| {
-            round << 60 | u64::from(own.score.to_bits() >> 3) << 32 | u64::from(own.key)
-        };
-        for own in candidates.iter() {
-            own.hits.iter().for_each(|&hit| bids[hit as usize] = bids[hit as usize].max(bid(own)));
-        }
-        candidates.retain_mut(|own| {
-            let (bid, all) = (bid(own), own.hits.len());
-            let won = own.hits.iter().filter(|&&hit| bids[hit as usize] == bid).count();
-            let stays = won >= 3 && (all - won) as f32 <= tolerance * all as f32;
-            if stays && round == TOLERANCES.len() as u64 {
-                own.hits.retain(|&hit| bids[hit as usize] == bid);
-                lost += (all - won) as u64;
+/// The fewest candidates that are worth a task.
+const CANDIDATES: usize = 512;
+
+/// The tracks that candidates with these hits become, in an event of so many hits.
+pub(super) fn resolve(
+    mut candidates: Vec<(Candidate, Vec<u32>)>,
+    bids: &mut Bids,
+    hits: usize,
+) -> (Tracks, Counts) {
+    let (mut tracks, mut counts) = (Tracks::default(), Counts::default());
+    for (candidate, _) in &candidates {
+        counts.pruned_modules += u64::from(candidate.pruned_modules);
+        counts.pruned_branches += u64::from(candidate.pruned_branches);
+        counts.candidates += u64::from(candidate.hits > 0);
+    }
+    bids.reset(hits);
+    for round in 0..AMBIGUITY_ROUNDS {
+        candidates.par_iter().with_min_len(CANDIDATES).for_each(|(candidate, hits)| {
+            hits.iter().for_each(|&hit| bids.place(hit, bid_of(candidate, round)));
+        });
+        let highest = bids.highest();
+        candidates.par_iter_mut().with_min_len(CANDIDATES).for_each(|(candidate, hits)| {
+            if hits_won(candidate, hits, highest, round) == 0 {
+                candidate.hits = 0;
+                hits.clear();
+            } else if round + 1 == AMBIGUITY_ROUNDS {
+                hits.retain(|&hit| highest[hit as usize] == bid_of(candidate, round));
             }
-            stays
         });
     }
-    lost
+    for (candidate, hits) in candidates.iter().filter(|(candidate, _)| candidate.hits > 0) {
+        counts.lost_hits += u64::from(candidate.hits) - hits.len() as u64;
+        tracks.push(hits, candidate.score, &candidate.start);
+    }
+    (counts.tracks, counts.track_hits) = (tracks.rows.len() as u64, tracks.hits.len() as u64);
+    (tracks, counts)
 }

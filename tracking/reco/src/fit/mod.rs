@@ -1,18 +1,21 @@
 //! The fit of a track that is given as hits: a Kalman filter in f64, from the perigee outward.
 
+pub(crate) mod batches;
 pub(crate) mod seed;
 pub(crate) mod smoother;
 mod states;
 
 use std::convert::Infallible;
 
+use bytemuck::Zeroable;
 use gainsmith_events::{Event, Geometry, Hit};
+use gainsmith_formulas::track::Start;
 use gainsmith_physics::{Crossing, ExactGain, Field, Fitter, Gain, Surface, units};
 use rayon::prelude::*;
 
 use self::seed::{Helix, sort_outward};
 pub use self::states::HitState;
-use crate::tracks::gather;
+use crate::tracks::{among, gather, perigee_state, take_fit};
 use crate::{Found, LayerMaterial, Track, Tracks};
 
 /// The filter is linear only near its seed. So a fit from hits alone is repeated from its result if it has moved a
@@ -24,7 +27,7 @@ const MAX_PASSES: usize = 3;
 #[derive(Clone, Copy)]
 pub struct HitFitter<'a> {
     geometry: &'a Geometry,
-    field: &'a Field,
+    pub(crate) field: &'a Field,
     material: &'a LayerMaterial,
     fitter: Fitter<'a>,
 }
@@ -47,8 +50,8 @@ impl<'a> HitFitter<'a> {
     pub fn fit(&self, event: &Event, hits: &[u32], rows: &mut [Track], gain: &(impl Gain + Sync)) {
         rows.par_iter_mut().for_each(|track| {
             let crossings = self.crossings(event, track, hits);
-            if let Ok(fit) = self.fitter.fit(&track.state(), &crossings, gain) {
-                track.take(&fit);
+            if let Ok(fit) = self.fitter.fit(&perigee_state(track), &crossings, gain) {
+                take_fit(track, &fit);
             }
         });
     }
@@ -68,7 +71,7 @@ impl<'a> HitFitter<'a> {
         let (mut tracks, mut open) = (Tracks::default(), Vec::new());
         let seeded: Vec<_> = lists.map(seed).collect();
         for (index, (seed, hits, score)) in seeded.into_iter().enumerate() {
-            tracks.push(&hits, score, seed.unwrap_or_default());
+            tracks.push(&hits, score, &seed.unwrap_or(Start::zeroed()));
             open.extend(seed.map(|_| (index, tracks.rows[index])));
         }
         for _ in 0..MAX_PASSES {
@@ -104,22 +107,24 @@ impl<'a> HitFitter<'a> {
         tracks
     }
 
-    fn seed(&self, hits: &[Hit]) -> Option<[[f32; 5]; 2]> {
+    fn seed(&self, hits: &[Hit]) -> Option<Start> {
         let measured = hits.iter().flat_map(|hit| hit.variance).filter(|&variance| variance > 0.0);
         let helix = Helix::of(self.geometry, hits).filter(|_| measured.count() >= 5)?;
         let state = helix.state(self.field)?;
         let vectors = [state.parameters, state.covariance.diagonal()];
-        Some(vectors.map(|vector| std::array::from_fn(|k| vector[k] as f32)))
+        let [perigee, variances] = vectors.map(|vector| std::array::from_fn(|k| vector[k] as f32));
+        Some(Start { perigee, variances })
     }
 
     fn crossings(&self, event: &Event, track: &Track, hits: &[u32]) -> Vec<Crossing> {
         let start = (Surface::perigee(), track.perigee[0].abs().into());
-        self.material.crossings(self.geometry, start, &gather(event, track.among(hits)))
+        self.material.crossings(self.geometry, start, &gather(event, among(track, hits)))
     }
 }
 
 fn has_moved(seed: &Track, fit: &Track) -> bool {
-    let moved = Surface::perigee().difference(&fit.state().parameters, &seed.state().parameters);
+    let moved = Surface::perigee()
+        .difference(&perigee_state(fit).parameters, &perigee_state(seed).parameters);
     let [widths, errors] = [seed, fit].map(|track| track.sigmas().map(f64::from));
     (0..SETTLED.len()).any(|k| moved[k].abs() >= SETTLED[k] * widths[k] + 2.0 * errors[k])
 }

@@ -5,7 +5,7 @@ use gainsmith_physics::{Crossing, Matrix2, State, Vector2, Vector6};
 
 use super::HitFitter;
 use super::smoother::{FLAT_PRIOR, Smoother, Start};
-use crate::{Track, Tracks};
+use crate::{Track, Tracks, perigee_state};
 
 /// A track on the module of one of its hits.
 #[derive(Clone, Copy, Debug)]
@@ -20,7 +20,7 @@ pub struct HitState {
 impl HitFitter<'_> {
     /// The state at each hit of a fitted track. The states continue its perigee, whichever gain or device fitted that.
     pub fn states(&self, event: &Event, tracks: &Tracks, track: &Track) -> Option<Vec<HitState>> {
-        let perigee = track.is_fitted().then(|| track.state())?;
+        let perigee = track.is_fitted().then(|| perigee_state(track))?;
         let crossings = self.crossings(event, track, &tracks.hits);
         let smoother = Smoother::new(&self.fitter, perigee.parameters, &crossings)?;
         let fitted = Start { shift: Vector6::zeros(), covariance: perigee.covariance };

@@ -1,88 +1,61 @@
-//! Binning: each layer's hits in rows of φ, and each row in columns along the layer.
+//! Bins an event's pixel hits.
 
-use std::f32::consts::TAU;
-use std::ops::Range;
+use bytemuck::Zeroable;
+use gainsmith_formulas::lanes::MAX_LANES;
+use gainsmith_formulas::math::NONE;
+use gainsmith_formulas::seeding::grid::{
+    COLUMNS, Grid, ROW_STARTS, ROWS, SECTOR_ROWS, bin_of, density_at, sector_of,
+};
+use gainsmith_formulas::seeding::point::{Point, is_pixel};
+use gainsmith_formulas::seeding::tables::Tables;
+use gainsmith_formulas::track::Hit;
+use rayon::prelude::*;
 
-use gainsmith_events::Event;
+use crate::binning::{Binning, CHUNK};
 
-use super::point::Point;
-use super::tables::Tables;
-
-const ROWS: usize = 256;
-const COLUMNS: usize = 32;
-/// The density of hits is averaged over so many rows of a column.
-const SECTOR: usize = 32;
-/// A bin with more hits than this may be a hot spot, which has a density of its own.
-const ORDINARY: u32 = 4;
-
+/// The points of an event, in the order of their layers and bins.
 #[derive(Default)]
-pub(crate) struct Grid {
-    /// In the order of their bins.
-    pub points: Vec<Point>,
-    /// Where each bin begins among them.
-    starts: Vec<u32>,
-    sectors: Vec<u32>,
-    /// Each point with its bin and its place in that.
-    unsorted: Vec<(Point, u32, u32)>,
+pub(super) struct Points {
+    pub all: Vec<Point>,
+    /// Their x, y, z and r, each with room to load whole lanes from any point on.
+    pub columns: [Vec<f32>; 4],
+    unsorted: Vec<Point>,
+    bins: Vec<u32>,
+    binning: Binning,
 }
 
-/// A part of a layer.
-pub(crate) struct Window {
-    pub layer: u32,
-    pub phi: [f32; 2],
-    pub along: [f32; 2],
-}
+impl Points {
+    pub fn fill(&mut self, tables: &Tables, hits: &[Hit]) {
+        let Self { all, columns, unsorted, bins, binning } = self;
+        let locate = |(index, hit)| match is_pixel(tables, hit) {
+            true => {
+                let point = Point::new(tables, hit, index as u32);
+                (point, bin_of(tables, &point))
+            }
+            false => (Point::zeroed(), NONE),
+        };
+        hits.par_iter().enumerate().with_min_len(CHUNK).map(locate).unzip_into_vecs(unsorted, bins);
+        let order = binning.sort((tables.cuts.layers * ROWS * ROW_STARTS) as usize, bins);
+        order.map(|hit| unsorted[hit]).collect_into_vec(all);
 
-impl Grid {
-    pub fn fill(&mut self, tables: &Tables, event: &Event) {
-        let Self { points, starts, sectors, unsorted } = self;
-        let bins = tables.layers.len() * ROWS * COLUMNS;
-        let sector_of = |bin: usize| bin / (SECTOR * COLUMNS) * COLUMNS + bin % COLUMNS;
-        refill(starts, bins + 1, 0);
-        refill(sectors, bins / SECTOR, 0);
-        unsorted.clear();
-        for pixel in tables.pixels(event) {
-            let point = Point::new(tables, &pixel);
-            let layer = &tables.layers[point.layer as usize];
-            let bin =
-                first_bin(point.layer, row(point.phi())) + layer.part(point.along(layer), COLUMNS);
-            unsorted.push((point, bin as u32, starts[bin]));
-            starts[bin] += 1;
-            sectors[sector_of(bin)] += 1;
-        }
-        starts.iter_mut().fold(0, |total, start| total + std::mem::replace(start, total));
-
-        points.resize(unsorted.len(), Point::default());
-        for &(point, bin, place) in unsorted.iter() {
-            let (bin, [low, high]) = (bin as usize, tables.layers[point.layer as usize].extent);
-            let crowd = (starts[bin + 1] - starts[bin]).saturating_sub(ORDINARY) as f32;
-            let hits = (sectors[sector_of(bin)] as f32 / SECTOR as f32).max(0.5 * crowd);
-            let area = TAU * point.r * (high - low) / (ROWS * COLUMNS) as f32;
-            points[(starts[bin] + place) as usize] = Point { density: hits / area, ..point };
-        }
+        let in_bin = |bin: u32| binning.starts[bin as usize + 1] - binning.starts[bin as usize];
+        let mut sectors = vec![0; (tables.cuts.layers * ROWS / SECTOR_ROWS * COLUMNS) as usize];
+        bins.iter()
+            .filter(|&&bin| bin != NONE)
+            .for_each(|&bin| sectors[sector_of(bin) as usize] += 1);
+        all.par_iter_mut().with_min_len(CHUNK).for_each(|point| {
+            let bin = bins[point.hit as usize];
+            point.density =
+                density_at(tables, point, in_bin(bin), sectors[sector_of(bin) as usize]);
+        });
+        columns.par_iter_mut().enumerate().for_each(|(k, column)| {
+            column.clear();
+            column.extend(all.iter().map(|point| bytemuck::cast_ref::<_, [f32; 4]>(&point.at)[k]));
+            column.extend([0.0; MAX_LANES]);
+        });
     }
 
-    /// The points of the bins that a window touches, a range for each row.
-    pub fn around(&self, tables: &Tables, window: &Window) -> impl Iterator<Item = Range<usize>> {
-        let (number, [first, last]) = (window.layer, window.phi.map(row));
-        let [low, high] = window.along.map(|at| tables.layers[number as usize].part(at, COLUMNS));
-        (first..last + 1).map(move |row| {
-            let bin = first_bin(number, row);
-            self.starts[bin + low] as usize..self.starts[bin + high + 1] as usize
-        })
+    pub fn grid(&self) -> Grid<'_> {
+        Grid { points: &self.all, starts: &self.binning.starts }
     }
-}
-
-/// Counted from a whole turn below 0, so that a window's rows follow each other across ±π.
-fn row(phi: f32) -> usize {
-    ((phi + TAU) * (ROWS as f32 / TAU)) as u32 as usize
-}
-
-fn first_bin(layer: u32, row: usize) -> usize {
-    (layer as usize * ROWS + row % ROWS) * COLUMNS
-}
-
-pub(crate) fn refill<T: Clone>(vector: &mut Vec<T>, length: usize, value: T) {
-    vector.clear();
-    vector.resize(length, value);
 }

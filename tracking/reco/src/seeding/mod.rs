@@ -1,109 +1,114 @@
-//! The cellular automaton, which finds n-tuplets among an event's pixel hits.
-//!
-//! Each stage has a file here, and one of the same name in `kernels/cuda/find`. No result depends on
-//! the order in which hits or doublets are stored, so the card may store them as they come.
+//! The seeding on the CPU. Its formulas are in `gainsmith_formulas::seeding`.
 
-mod auction;
-mod connection;
-pub(crate) mod doublets;
-mod filter;
-mod fishbone;
+mod ambiguity;
 mod found;
-pub(crate) mod grid;
-pub(crate) mod kinks;
-mod limits;
-pub(crate) mod point;
-pub(crate) mod search;
-mod selection;
+mod graph;
+mod grid;
 mod selector;
-pub mod tables;
+mod tables;
+mod triplets;
 
 use std::time::Instant;
 
 use gainsmith_events::Event;
-use rayon::prelude::*;
+use gainsmith_formulas::seeding::tables::Counts;
+use gainsmith_formulas::track::Hit;
 
-use self::auction::Auction;
-use self::connection::{Connector, Links};
-use self::doublets::Doublets;
-pub use self::found::{Counts, Found, Ntuplet, STAGES};
-use self::grid::Grid;
-pub use self::limits::{MAX_CROWDED_TRIPLETS, MAX_DOUBLETS, Overflow, ROUNDS};
-use self::selection::passes;
+pub use self::found::{Found, Ntuplet, Overflow, STAGES};
+use self::graph::Links;
+use self::grid::Points;
+use self::selector::passes;
 pub use self::selector::{Features, Selector, Site};
-use self::tables::Tables;
+pub use self::tables::Tables;
+use crate::bids::Bids;
+use crate::rounded_hits;
 
-/// The automaton on the CPU. It works on all of rayon's threads, and keeps its memory for the next event.
+/// The seeding on all of rayon's threads. It keeps its memory for the next event.
 pub struct Finder<'a> {
     tables: &'a Tables,
-    grid: Grid,
-    doublets: Doublets,
+    points: Points,
     links: Links,
-    auction: Auction,
+    bids: Bids,
 }
 
 impl<'a> Finder<'a> {
-    /// For events in the detector of these tables.
+    /// A finder for events in the detector of these tables.
     pub fn new(tables: &'a Tables) -> Self {
-        let (grid, doublets, links, auction) = Default::default();
-        Self { tables, grid, doublets, links, auction }
+        let (points, links, bids) = Default::default();
+        Self { tables, points, links, bids }
     }
 
-    /// The n-tuplets of an event.
-    pub fn find(&mut self, event: &Event) -> Result<Found, Overflow> {
-        let ((mut counts, [binning, pairing, connection]), start) =
-            (self.link(event)?, Instant::now());
-        let Self { tables, grid, doublets, links, auction } = self;
-        let mut won = auction.run((tables, grid, doublets, links), &mut counts);
-        if let Some(model) = tables.selector.at(Site::Ntuplets) {
-            let mut passes = passes(model, won.iter().map(|&(_, features)| features)).into_iter();
-            counts.rejected_ntuplets =
-                won.extract_if(.., |_| passes.next() == Some(false)).count() as u64;
+    /// Another finder with the same tables.
+    pub fn sibling(&self) -> Self {
+        Self::new(self.tables)
+    }
+
+    /// The n-tuplets among an event's [hits](rounded_hits).
+    pub fn find(&mut self, hits: &[Hit]) -> Result<Found, Overflow> {
+        let ((mut counts, [binning, triplets, selection]), start) =
+            (self.link(hits)?, Instant::now());
+        let (mut ntuplets, features): (Vec<_>, Vec<_>) =
+            self.resolve(&mut counts).into_iter().unzip();
+        if let Some(model) = self.tables.selector.at(Site::Ntuplets) {
+            let mut verdicts = passes(model, &features);
+            ntuplets.retain(|_| verdicts.next() == Some(true));
+            counts.rejected_ntuplets = (features.len() - ntuplets.len()) as u64;
         }
-        let ntuplets = won.into_iter().map(|(ntuplet, _)| ntuplet).collect();
+        counts.tracks = ntuplets.len() as u64;
         Ok(Found::new(
             ntuplets,
             counts,
-            [binning, pairing, connection, start.elapsed().as_secs_f64()],
+            [binning, triplets, selection, start.elapsed().as_secs_f64()],
         ))
     }
 
     /// The hits and the features of all that would come before a classifier at this site, where the tables have none.
+    /// They come in the order of their hits.
     pub(crate) fn candidates(
         &mut self,
         event: &Event,
         site: Site,
     ) -> Result<Vec<(Vec<u32>, Features)>, Overflow> {
-        let (mut counts, _) = self.link(event)?;
-        let Self { tables, grid, doublets, links, auction } = self;
-        if site == Site::Triplets {
-            let blocks = (0..doublets.blocks.len())
-                .flat_map(|number| links.triplets((tables, grid, doublets), number));
-            return Ok(blocks.map(|(hits, features)| (hits.into(), features)).collect());
-        }
-        let won = auction.run((tables, grid, doublets, links), &mut counts);
-        Ok(won.into_iter().map(|(ntuplet, features)| (ntuplet.hits, features)).collect())
+        let (mut counts, _) = self.link(&rounded_hits(event))?;
+        let mut candidates = if site == Site::Triplets {
+            let points = &self.points.all;
+            let triplets = self.links.triplets(&self.tables.view(), points).into_iter();
+            Vec::from_iter(triplets.map(|(three, features)| {
+                (three.map(|at| points[at as usize].hit).into(), features)
+            }))
+        } else {
+            Vec::from_iter(
+                self.resolve(&mut counts)
+                    .into_iter()
+                    .map(|(ntuplet, features)| (ntuplet.hits, features)),
+            )
+        };
+        candidates.sort_unstable_by(|a, b| a.0.cmp(&b.0));
+        Ok(candidates)
     }
 
-    /// The first three stages, with their seconds.
-    fn link(&mut self, event: &Event) -> Result<(Counts, [f64; 3]), Overflow> {
-        let Self { tables, grid, doublets, links, .. } = self;
-        let (mut counts, mut clock) = (Counts::default(), Instant::now());
+    /// Builds the graph, and returns the seconds of the first three stages.
+    fn link(&mut self, hits: &[Hit]) -> Result<(Counts, [f64; 3]), Overflow> {
+        let (tables, mut clock) = (self.tables.view(), Instant::now());
         let mut lap = || std::mem::replace(&mut clock, Instant::now()).elapsed().as_secs_f64();
-
-        grid.fill(tables, event);
-        counts.pixel_hits = grid.points.len() as u64;
+        self.points.fill(&tables, hits);
         let binning = lap();
-        counts.doublets = doublets.fill(tables, grid)?;
-        let pairing = lap();
-        links.fill(Connector { tables, grid, doublets, crowded: 0.into() }, &mut counts)?;
-        if let Some(model) = tables.selector.at(Site::Triplets) {
-            let block = |number| {
-                passes(model, links.triplets((tables, grid, doublets), number).map(|own| own.1))
-            };
-            let passes: Vec<_> = (0..doublets.blocks.len()).into_par_iter().map(block).collect();
-            counts.rejected_triplets = links.retain(&passes, doublets);
+        let mut counts = self.links.fill(&tables, &self.points)?;
+        counts.pixel_hits = self.points.all.len() as u64;
+        let triplets = lap();
+        if let Some(model) = self.tables.selector.at(Site::Triplets) {
+            counts.rejected_triplets = self.links.select(&tables, &self.points.all, model);
         }
-        Ok((counts, [binning, pairing, lap()]))
+        Ok((counts, [binning, triplets, lap()]))
+    }
+
+    fn resolve(&mut self, counts: &mut Counts) -> Vec<(Ntuplet, Features)> {
+        ambiguity::resolve(
+            &self.tables.view(),
+            &self.points.grid(),
+            &self.links,
+            &mut self.bids,
+            counts,
+        )
     }
 }

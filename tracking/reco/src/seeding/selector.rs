@@ -1,9 +1,10 @@
 //! The networks that select triplets and n-tuplets, and the features that they read.
 
+use gainsmith_formulas::seeding::features::FEATURES;
 use gainsmith_surrogate::classifier::ClassifierFile;
 
 /// What a classifier reads.
-pub type Features = [f32; 12];
+pub type Features = [f32; FEATURES];
 
 /// Where in the automaton a classifier works.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -33,7 +34,7 @@ impl Site {
         ["triplets", "ntuplets"][self as usize]
     }
 
-    /// The names of its features. `docs/selector.md` says what each is.
+    /// The names of its features. `docs/reference/selector.md` says what each is.
     pub fn features(self) -> impl Iterator<Item = &'static str> {
         let own = match self {
             Self::Triplets => {
@@ -45,6 +46,14 @@ impl Site {
             .split(' ')
             .chain(own.split(' '))
     }
+}
+
+/// Whether each row passes a classifier.
+pub(super) fn passes(
+    model: &ClassifierFile,
+    rows: &[Features],
+) -> impl Iterator<Item = bool> + use<> {
+    model.classifier().margins(rows.as_flattened()).into_iter().map(|margin| margin >= 0)
 }
 
 impl Selector {

@@ -1,29 +1,16 @@
 //! What goes into the straw finder and what comes out, for many events at once. The GPU has both in the same form.
 
-use bytemuck::{Pod, Zeroable};
 use gainsmith_events::Event;
+use gainsmith_formulas::capacities::{MAX_REPEATS, MAX_STRAW_HITS};
+use gainsmith_formulas::straws::hits::DriftHit;
+use gainsmith_formulas::straws::tables::Counts;
+use gainsmith_formulas::track::Row;
 
 use super::Tables;
-use crate::Track;
+use crate::Counts as _;
 
-/// The most hits of an event. A hit's index has 15 bits.
-pub const MAX_HITS: usize = 30_000;
-/// The most hits in one straw.
-pub const MAX_REPEATS: usize = 8;
 /// A drift radius may be negative, or larger than its tube's, by this many of its standard deviations.
 const STRAY: f64 = 10.0;
-
-/// A straw that fired.
-#[derive(Clone, Copy, Debug, Pod, Zeroable)]
-#[repr(C)]
-pub struct DriftHit {
-    /// The index of the straw in the tables.
-    pub straw: u32,
-    /// The drift radius in mm, which is not negative.
-    pub radius: f32,
-    /// The variance of the drift radius in mm².
-    pub variance: f32,
-}
 
 /// The hits of some events. The hits of each event are in the order of their straws.
 #[derive(Clone, Debug)]
@@ -37,7 +24,7 @@ pub struct Batch {
 #[derive(Clone, Copy, Debug, PartialEq, thiserror::Error)]
 pub enum Refused {
     /// The event has this many hits, which is too many.
-    #[error("it has {0} hits, and the straw finder's limit is {MAX_HITS}")]
+    #[error("it has {0} hits, and the straw finder's limit is {MAX_STRAW_HITS}")]
     TooManyHits(usize),
     /// The straw of the hit with this id has too many hits.
     #[error("the straw of hit {0} has more than the limit of {MAX_REPEATS} hits")]
@@ -51,32 +38,6 @@ pub enum Refused {
     /// A drift radius is larger than its tube. The fields are the hit's id and the two radii in mm.
     #[error("hit {0} has a drift radius of {1} mm in a tube of {2} mm")]
     OutsideTube(u64, f32, f32),
-}
-
-/// A track that was found.
-#[derive(Clone, Copy, Debug, Pod, Zeroable)]
-#[repr(C)]
-pub struct Row {
-    /// The index of the track's event in the batch.
-    pub event: u32,
-    /// The track, whose hits are among [`Found::hits`]. Unless a GPU has fitted it, it holds the seed of its fit.
-    pub track: Track,
-}
-
-/// The numbers of objects that the stages made.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Pod, Zeroable)]
-#[repr(C)]
-pub struct Counts {
-    /// The lines before the magnet that won their hits.
-    pub front_lines: u32,
-    /// The lines behind the magnet that won their hits.
-    pub rear_lines: u32,
-    /// The lines behind the magnet that got hits in the skewed planes.
-    pub segments: u32,
-    /// The segments that were linked to a line before the magnet.
-    pub links: u32,
-    /// The tracks that bid for their hits.
-    pub candidates: u32,
 }
 
 /// The tracks of a batch.
@@ -100,7 +61,7 @@ impl Default for Batch {
 impl Batch {
     /// Adds an event of the tables' detector. A sign of a drift radius is not looked at.
     pub fn push(&mut self, tables: &Tables, event: &Event) -> Result<(), Refused> {
-        if event.hits.len() > MAX_HITS {
+        if event.hits.len() > MAX_STRAW_HITS {
             return Err(Refused::TooManyHits(event.hits.len()));
         }
         let end = i32::try_from(self.hits.len() + event.hits.len()).map_err(|_| Refused::Full)?;
@@ -160,21 +121,6 @@ impl Tables {
     }
 }
 
-impl Counts {
-    /// The counts under their names in `metrics.json`.
-    pub fn named(&self) -> [(&'static str, u64); 5] {
-        let Self { front_lines, rear_lines, segments, links, candidates } = *self;
-        [
-            ("front_lines", front_lines),
-            ("rear_lines", rear_lines),
-            ("segments", segments),
-            ("links", links),
-            ("candidates", candidates),
-        ]
-        .map(|(name, count)| (name, count.into()))
-    }
-}
-
 impl Found {
     /// Wraps what another implementation found.
     pub fn new(rows: Vec<Row>, hits: Vec<u16>, counts: Counts) -> Self {
@@ -195,8 +141,7 @@ impl Found {
         later.rows.iter_mut().for_each(|row| row.track.first += self.hits.len() as u32);
         self.rows.extend(later.rows);
         self.hits.extend(later.hits);
-        let [sums, more]: [[u32; 5]; 2] = [self.counts, later.counts].map(bytemuck::cast);
-        self.counts = bytemuck::cast::<[u32; 5], _>(std::array::from_fn(|k| sums[k] + more[k]));
+        self.counts = self.counts.plus(later.counts);
         self
     }
 }

@@ -1,106 +1,89 @@
-//! One event on its way through the stages, and the bidding for its hits.
+//! Takes one event through the stages.
 
-use super::hits::Hits;
-use super::lines::{Line, Segment};
-use super::sweep::Candidate;
-use super::tables::{MAX_PLANES, View};
-use super::{DriftHit, Found, Row, Tables};
-use crate::Track;
+use bytemuck::Zeroable;
+use gainsmith_formulas::straws::ambiguity::{bid_of, hits_won, line_stays};
+use gainsmith_formulas::straws::hits::{DriftHit, Hits};
+use gainsmith_formulas::straws::lines::{Anchor, Line, NO_HIT, skewed_line, upright_line};
+use gainsmith_formulas::straws::link::link;
+use gainsmith_formulas::straws::sweep::Candidate;
+use gainsmith_formulas::track::{Row, Track};
 
-/// The memory that one event leaves to the next.
-#[derive(Default)]
-pub(super) struct Workspace {
-    places: Vec<f32>,
-    bids: Vec<u32>,
-    /// The lines before the magnet and those behind it, each with its bid.
-    lines: [Vec<(Line, u32)>; 2],
-    candidates: Vec<(Candidate, u32)>,
-}
+use super::{Found, Tables};
+use crate::binning::zeroed;
 
-impl Workspace {
-    /// Adds the tracks of the event with this index in its batch.
-    pub fn find(&mut self, tables: &Tables, (event, all): (u32, &[DriftHit]), found: &mut Found) {
-        let (Self { places, bids, lines, candidates }, settings) = (self, &tables.settings);
-        places.clear();
-        places.extend(all.iter().map(|hit| tables.straws[hit.straw as usize].place));
-        let mut starts = [all.len(); MAX_PLANES + 1];
-        for (start, plane) in starts.iter_mut().zip(&tables.planes) {
-            *start = all.partition_point(|hit| hit.straw < plane.first_straw);
-        }
-        let hits = Hits { tables, all, places, starts };
+/// Adds the tracks of the event with this index in its batch.
+pub(super) fn find_in_event(tables: &Tables, event: u32, all: &[DriftHit], found: &mut Found) {
+    let places = Vec::from_iter(all.iter().map(|hit| tables.straws[hit.straw as usize].place));
+    let starts =
+        tables.planes.iter().map(|plane| all.partition_point(|hit| hit.straw < plane.first_straw));
+    let starts = Vec::from_iter(starts.chain([all.len()]).map(|start| start as u16));
+    let (hits, mut bids) =
+        (Hits { tables: tables.view(), all, places: &places, starts: &starts }, Vec::new());
 
-        let [front, rear] = lines;
-        draw_lines(&hits, (&settings.front, false), bids, front);
-        draw_lines(&hits, (&settings.rear, true), bids, rear);
-        found.counts.front_lines += front.len() as u32;
-        found.counts.rear_lines += rear.len() as u32;
+    let [(front, _), (rear, anchors)] =
+        [false, true].map(|is_rear| draw_lines(&hits, is_rear, &mut bids));
+    found.counts.front_lines += front.len() as u64;
+    found.counts.rear_lines += rear.len() as u64;
 
-        candidates.clear();
-        for (line, anchor) in rear.iter().map(|(line, bid)| (line, anchor_of(*bid))) {
-            let Some(y) = hits.skewed_line(line, 0.0) else { continue };
-            let segment = Segment { x: *line, y };
-            let (candidate, is_linked) = hits.link(&segment, front.iter().map(|(line, _)| line));
+    let mut candidates = Vec::new();
+    zeroed(&mut bids, all.len());
+    for (x, anchor) in rear.iter().zip(anchors) {
+        let (y, mut candidate) = (skewed_line(&hits, x, 0.0), Candidate::zeroed());
+        if y.score > 0.0 {
             found.counts.segments += 1;
-            found.counts.links += u32::from(is_linked);
-            if candidate.count >= settings.fewest {
-                candidates.push((candidate, bid(candidate.score, anchor)));
+            found.counts.links +=
+                u64::from(link(&hits, x, &y, &front, front.len() as u32, &mut candidate));
+        }
+        if y.score > 0.0 && candidate.count >= tables.settings.fewest {
+            let bid = bid_of(candidate.score, anchor);
+            place(
+                &mut bids,
+                candidate.hits[..candidate.count as usize].iter().map(|hit| hit / 2),
+                bid,
+            );
+            candidates.push((candidate, bid));
+        }
+    }
+    found.counts.candidates += candidates.len() as u64;
+
+    for (candidate, bid) in candidates {
+        if let count @ 1.. = hits_won(&tables.settings, &candidate, bid, &bids) {
+            let start = candidate.start_of_fit(&hits.tables);
+            found.rows.push(Row {
+                event,
+                track: Track::unfitted(found.hits.len() as u32, count, candidate.score, &start),
+            });
+            found.hits.extend(
+                candidate.hits[..candidate.count as usize]
+                    .iter()
+                    .filter(|&&hit| bids[usize::from(hit / 2)] == bid),
+            );
+        }
+    }
+}
+
+/// Each hit in the first part of a view draws its best line. Returns those that stay, and the hit of each.
+fn draw_lines(hits: &Hits, is_rear: bool, bids: &mut Vec<u32>) -> (Vec<Line>, Vec<u32>) {
+    let view = if is_rear { &hits.tables.settings.rear } else { &hits.tables.settings.front };
+    let mut lines = Vec::new();
+    zeroed(bids, hits.all.len());
+    for member in 0..view.split {
+        let [begin, end] = hits.on_plane(view.planes[member as usize]);
+        for hit in begin..end {
+            let line = upright_line(hits, is_rear, Anchor { member, hit });
+            if line.score > 0.0 {
+                place(
+                    bids,
+                    line.hits.into_iter().filter(|&hit| hit != NO_HIT),
+                    bid_of(line.score, hit),
+                );
+                lines.push((line, hit));
             }
         }
-        found.counts.candidates += candidates.len() as u32;
-
-        let claims =
-            candidates.iter().map(|(track, bid)| (track.hits().iter().map(|hit| hit >> 1), *bid));
-        auction(all.len(), claims, bids);
-        for (candidate, bid) in candidates.iter() {
-            let won = candidate.hits().iter().filter(|&&hit| bids[usize::from(hit >> 1)] == *bid);
-            let (first, count) = (found.hits.len() as u32, won.clone().count() as u32);
-            if count >= settings.fewest && 2 * count > candidate.count {
-                found.hits.extend(won);
-                let track = Track::seeded([first, count], candidate.score, tables.seed(candidate));
-                found.rows.push(Row { event, track });
-            }
-        }
     }
+    lines.into_iter().filter(|(line, hit)| line_stays(line, bid_of(line.score, *hit), bids)).unzip()
 }
 
-/// Each hit in the first part of a view draws its best line. The lines stay that win more than half of their hits.
-fn draw_lines(
-    hits: &Hits,
-    (view, is_rear): (&View, bool),
-    bids: &mut Vec<u32>,
-    lines: &mut Vec<(Line, u32)>,
-) {
-    lines.clear();
-    for member in 0..view.split as usize {
-        for anchor in hits.of(view.planes[member]) {
-            let line = hits.best_line((view, is_rear), (member, anchor));
-            lines.extend(line.map(|line| (line, bid(line.score, anchor))));
-        }
-    }
-    auction(hits.all.len(), lines.iter().map(|(line, bid)| (line.hits(), *bid)), bids);
-    lines.retain(|(line, bid)| {
-        2 * line.hits().filter(|&hit| bids[usize::from(hit)] == *bid).count() > line.hits().count()
-    });
-}
-
-/// Leaves the highest bid for each hit.
-fn auction(
-    hits: usize,
-    claims: impl Iterator<Item = (impl Iterator<Item = u16>, u32)>,
-    bids: &mut Vec<u32>,
-) {
-    bids.clear();
-    bids.resize(hits, 0);
-    for (claimed, bid) in claims {
-        claimed.for_each(|hit| bids[usize::from(hit)] = bids[usize::from(hit)].max(bid));
-    }
-}
-
-/// The score in sixteenths, and below it the hit that the bidder began with, so that no two bids are equal.
-fn bid(score: f32, anchor: usize) -> u32 {
-    ((16.0 * score).clamp(1.0, 65535.0) as u32) << 16 | anchor as u32
-}
-
-fn anchor_of(bid: u32) -> usize {
-    (bid & 0xffff) as usize
+fn place(bids: &mut [u32], hits: impl Iterator<Item = u16>, bid: u32) {
+    hits.for_each(|hit| bids[usize::from(hit)] = bids[usize::from(hit)].max(bid));
 }

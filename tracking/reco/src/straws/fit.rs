@@ -2,16 +2,8 @@
 
 use gainsmith_events::Event;
 
-use super::sweep::Candidate;
-use super::tables::{Tables, square};
-use super::{Batch, Found};
+use super::{Batch, Found, Tables};
 use crate::{Track, Tracks};
-
-/// The ratio of a seed's variances to the finder's. With less, the fit would count the hits twice. With more, its first
-/// hits throw it so far off the track that it is no longer linear, and its true errors outgrow those it states.
-const WIDENING: f32 = 100.0;
-/// A track with a smaller slope than this has no perigee to speak of.
-const LEAST_SLOPE: f32 = 1e-4;
 
 impl Tables {
     /// The tracks of the event with this index in a batch, of which `found` must be sorted. Each of their hits gets the
@@ -38,19 +30,5 @@ impl Tables {
             }
         }
         tracks
-    }
-
-    /// The parameters at the perigee and their variances, from the finder's at the target.
-    pub(super) fn seed(&self, candidate: &Candidate) -> [[f32; 5]; 2] {
-        let [x, y, tx, ty, qop] = candidate.state;
-        let ([cos, sin], slope) =
-            (self.settings.roll, (square(tx) + square(ty)).sqrt().max(LEAST_SLOPE));
-        let z0 = self.nodes[0].z - (x * tx + y * ty) / square(slope);
-        let phi = (sin * tx + cos * ty).atan2(cos * tx - sin * ty);
-        let [place, angle, momentum] = candidate.variances.map(|variance| WIDENING * variance);
-        [
-            [(y * tx - x * ty) / slope, z0, phi, slope.atan(), qop],
-            [place, place / square(slope), angle / square(slope), angle, momentum],
-        ]
     }
 }

@@ -1,8 +1,4 @@
-//! The finder for a forward spectrometer, whose straws give drift radii without a sign.
-//!
-//! It draws lines before and behind the magnet, adds the skewed layers to those behind it, links them through the
-//! field, and chooses each track's hits and their sides with a Kalman filter. Its counterpart in C++ is
-//! `kernels/cuda/straws`, and both read the same [`Tables`].
+//! The finder for a forward spectrometer, on the CPU. Its formulas are in `gainsmith_formulas::straws`.
 //!
 //! ```
 //! use gainsmith_events::{BeamSpot, Collisions, ForwardGun, Geometry, Simulation, Spectrometer};
@@ -27,20 +23,15 @@
 
 mod batch;
 mod event;
-mod filter;
 mod fit;
-mod hits;
-mod lines;
-mod link;
 mod nodes;
 mod survey;
-mod sweep;
-pub mod tables;
+mod tables;
 
 use rayon::prelude::*;
 
-pub use self::batch::{Batch, Counts, DriftHit, Found, MAX_HITS, MAX_REPEATS, Refused, Row};
-use self::event::Workspace;
+pub use self::batch::{Batch, Found, Refused};
+use self::event::find_in_event;
 pub use self::survey::Unfit;
 pub use self::tables::Tables;
 
@@ -50,9 +41,9 @@ const CHUNK: usize = 64;
 /// The tracks of each event, on all of rayon's threads.
 pub fn find(tables: &Tables, batch: &Batch) -> Found {
     let chunks = (0..batch.events()).into_par_iter().step_by(CHUNK).map(|first| {
-        let (mut workspace, mut found) = (Workspace::default(), Found::default());
+        let mut found = Found::default();
         for event in first..batch.events().min(first + CHUNK) {
-            workspace.find(tables, (event as u32, batch.hits_of(event)), &mut found);
+            find_in_event(tables, event as u32, batch.hits_of(event), &mut found);
         }
         found
     });

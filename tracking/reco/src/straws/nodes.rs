@@ -1,10 +1,11 @@
 //! A track's course through a spectrometer: where the filter stops, and the field and the material on the way.
 
 use gainsmith_events::{Geometry, Spectrometer, StrawPlane};
+use gainsmith_formulas::math::NONE;
+use gainsmith_formulas::straws::tables::{GRID, Node};
 use gainsmith_physics::units::{MEV, TESLA};
 use gainsmith_physics::{Field, Navigator, Particle, Propagator, Vector2, Vector3};
 
-use super::tables::{GRID, NONE, Node};
 use crate::HitFitter;
 use crate::material::Wall;
 

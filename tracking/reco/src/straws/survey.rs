@@ -1,10 +1,13 @@
 //! Derives the finder's tables from a detector's geometry and its field. Nothing is tuned.
 
 use gainsmith_events::{BeamSpot, Geometry, Spectrometer, StrawPlane};
+use gainsmith_formulas::capacities::{MAX_PLANES, MAX_VIEW};
+use gainsmith_formulas::math::NONE;
+use gainsmith_formulas::straws::tables::{Plane, Settings, Straw, View};
 use gainsmith_physics::{Field, Shape, Surface, Vector2, Vector3};
 
+use super::Tables;
 use super::nodes::{Course, scattering_in, turn, walls};
-use super::tables::{MAX_PLANES, MAX_VIEW, NONE, Plane, Settings, Straw, Tables, View};
 use crate::{LayerMaterial, ckf};
 
 /// A plane is before or behind the magnet if no more than this share of the bend lies beyond it.
@@ -89,7 +92,7 @@ impl Tables {
             for (module, straw) in members {
                 straw_of_module[module as usize] = straws.len() as u32;
                 straws.push(straw);
-                surfaces.push(ckf::Surface::new(
+                surfaces.push(crate::rounded_surface(
                     &geometry.detector().modules()[module as usize].surface,
                 ));
                 ids.push(geometry.id_of(module));
@@ -98,7 +101,10 @@ impl Tables {
         }
         let passive = walls.iter().map(|wall| wall.crossing().surface);
         surfaces.extend(
-            [Surface::perigee()].into_iter().chain(passive).map(|next| ckf::Surface::new(&next)),
+            [Surface::perigee()]
+                .into_iter()
+                .chain(passive)
+                .map(|next| crate::rounded_surface(&next)),
         );
 
         let [front, rear, skewed] = views(&planes, &course, (given, roll), target.z)?;
@@ -124,7 +130,7 @@ impl Tables {
             ids,
             planes,
             nodes: course.nodes,
-            field: course.field,
+            field: bytemuck::pod_collect_to_vec(&course.field),
             straw_of_module,
             walls: walls.iter().map(|wall| [wall.z as f32, wall.x0 as f32]).collect(),
             material: LayerMaterial::with_walls(geometry, walls),

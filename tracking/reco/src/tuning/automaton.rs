@@ -3,10 +3,10 @@
 use std::collections::BTreeMap;
 
 use gainsmith_files::{Invalid, Validate};
+use gainsmith_formulas::capacities::MAX_PIXEL_LAYERS;
 use serde::Deserialize;
 
-/// The most layers of pixels, and pairs of them.
-pub(super) const MAX_LAYERS: usize = 256;
+/// The most pairs of layers.
 const MAX_PAIRS: usize = 4096;
 
 /// The `[automaton]` table of a tuning. `text.rs` writes the meaning of each key into the file.
@@ -40,9 +40,10 @@ impl Validate for Automaton {
         Invalid::unless_in("max_chi2", self.max_chi2, 1.0..=1000.0)?;
         Invalid::unless_in("hole_rate", self.hole_rate, 1e-4..=1.0)?;
         Invalid::unless_in("min_score", self.min_score, -20.0..=100.0)?;
-        for (key, count, most) in
-            [("layers", self.layers.len(), MAX_LAYERS), ("pairs", self.pairs.len(), MAX_PAIRS)]
-        {
+        for (key, count, most) in [
+            ("layers", self.layers.len(), MAX_PIXEL_LAYERS),
+            ("pairs", self.pairs.len(), MAX_PAIRS),
+        ] {
             if !(2..=most).contains(&count) {
                 let cause = format!("must have from 2 to {most} entries, but has {count}");
                 return Err(Invalid::new(key, cause));

@@ -1,16 +1,17 @@
 //! The seeding's three numbers that are not geometry: the χ² of a triplet, the rate of holes, and the least score.
 
 use gainsmith_events::{Event, Matching, Score, Truth, Verdict};
+use gainsmith_formulas::seeding::doublet::Doublet;
+use gainsmith_formulas::seeding::kinks::Kinks;
+use gainsmith_formulas::seeding::point::{Point, is_pixel};
+use gainsmith_formulas::seeding::search::holes;
 
 use super::graph::PixelTrack;
 use super::labels::match_seeds;
-use crate::Finder;
-use crate::seeding::doublets::Doublet;
-use crate::seeding::kinks::{Kinks, Triplet};
-use crate::seeding::point::Point;
-use crate::seeding::search::holes;
+use crate::rounding::rounded_hit;
+use crate::seeding::Tables;
 use crate::statistics::quantile;
-use crate::tables::Tables;
+use crate::{Finder, rounded_hits};
 
 /// The share of true triplets that the cut on χ² keeps, within these bounds.
 const KEPT: f64 = 0.995;
@@ -27,16 +28,22 @@ const USUAL_SCORE: f64 = -3.0;
 /// The cut on χ², and the share of crossed layers that have no hit.
 pub(super) fn triplets_and_holes(tables: &Tables, tracks: &[PixelTrack]) -> (f64, f64) {
     let (mut chi2, mut missed, mut crossed) = (Vec::new(), 0, 0);
+    let tables = &tables.view();
     for track in tracks {
-        let pixels = track.hits.iter().rev().filter_map(|on_layer| tables.pixel(on_layer.hit, 0));
-        let points = Vec::from_iter(pixels.map(|pixel| Point::new(tables, &pixel)));
+        let hits = track.hits.iter().rev().map(|on_layer| rounded_hit(on_layer.hit));
+        let points = Vec::from_iter(
+            hits.filter(|hit| is_pixel(tables, hit)).map(|hit| Point::new(tables, &hit, 0)),
+        );
         for [outer, middle, inner] in points.array_windows() {
-            let (first, second) = (Doublet::new(outer, middle, 0), Doublet::new(middle, inner, 0));
-            let triplet = Triplet { points: [outer, middle, inner], doublets: [&first, &second] };
-            chi2.push(Kinks::new(tables, outer, middle, &first).chi2(tables, &triplet).into());
+            let kinks =
+                Kinks::new(&tables.cuts, &tables.layers[middle.layer as usize], outer, middle);
+            chi2.push(
+                kinks.chi2(&tables.cuts, &Doublet::new(&middle.at, &inner.at), inner.at.r).into(),
+            );
         }
         if let [last, before, ..] = &points[..] {
-            missed += holes(tables, last, Doublet::new(last, before, 0).cot, points.len() as u32);
+            missed +=
+                holes(tables, last, Doublet::new(&last.at, &before.at).cot, points.len() as u32);
             crossed += points.len() as u32;
         }
     }
@@ -48,7 +55,7 @@ pub(super) fn triplets_and_holes(tables: &Tables, tracks: &[PixelTrack]) -> (f64
 pub(super) fn min_score(tables: &Tables, events: &[(Event, Truth)]) -> f64 {
     let (mut finder, mut scored) = (Finder::new(tables), Vec::new());
     for (event, truth) in events {
-        let Ok(mut found) = finder.find(event) else { continue };
+        let Ok(mut found) = finder.find(&rounded_hits(event)) else { continue };
         found.ntuplets.sort_by(|a, b| b.score.total_cmp(&a.score));
         let verdicts = match_seeds(&mut Score::new(Matching::Seeds), event, truth, &found);
         let scores = found.ntuplets.iter().map(|ntuplet| f64::from(ntuplet.score));

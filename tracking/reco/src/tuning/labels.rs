@@ -6,8 +6,8 @@ use gainsmith_events::{Event, Matching, Score, Truth, Verdict};
 
 use super::Sample;
 use super::physics::Physics;
-use crate::tables::Tables;
-use crate::{Finder, Found, Site};
+use crate::seeding::Tables;
+use crate::{Finder, Found, Site, rounded_hits};
 
 /// The number of rows from which no further event is taken.
 const ENOUGH_ROWS: usize = 400_000;
@@ -72,7 +72,7 @@ impl Sample {
     pub fn score(&self, tables: &Tables) -> Score {
         let mut score = Score::new(Matching::Seeds);
         for View { event, truth, tables, .. } in self.views(tables) {
-            let Ok(found) = Finder::new(&tables).find(event) else { continue };
+            let Ok(found) = Finder::new(&tables).find(&rounded_hits(event)) else { continue };
             match_seeds(&mut score, event, truth, &found);
         }
         score
@@ -92,9 +92,9 @@ impl Sample {
 /// The tables for a beam that has moved by the largest d0, toward this φ.
 fn displace(tables: &Tables, phi: f32) -> Tables {
     let (mut moved, distance) = (tables.clone(), tables.cuts.max_d0);
-    for module in &mut moved.modules {
-        module.origin[0] -= distance * phi.cos();
-        module.origin[1] -= distance * phi.sin();
+    for surface in &mut moved.surfaces {
+        surface.origin.x -= distance * phi.cos();
+        surface.origin.y -= distance * phi.sin();
     }
     for layer in &mut moved.layers {
         let [low, high] = if layer.is_barrel != 0 { &mut layer.depth } else { &mut layer.extent };

@@ -4,6 +4,7 @@ mod automaton;
 mod cuts;
 mod graph;
 mod labels;
+mod particle;
 mod physics;
 mod sample;
 mod setup;
@@ -18,6 +19,7 @@ use gainsmith_physics::Field;
 use serde::Deserialize;
 
 pub(crate) use self::automaton::{Automaton, LayerPair};
+pub(crate) use self::particle::Particle;
 pub use self::physics::Physics;
 pub use self::sample::Sample;
 pub(crate) use self::setup::central_field;
@@ -25,9 +27,9 @@ use self::setup::{FIELD_TOLERANCE, RecordedSetup};
 pub use self::tuner::{Tuner, Unsuitable};
 use crate::ckf;
 use crate::material::{LayerMaterial, Material};
-use crate::tables::Tables;
+use crate::seeding::Tables;
 
-/// The version of the format that is written. Version 1 has no `[apparatus]`.
+/// The version of the format that is written. Version 1 has no `[apparatus]` and no `[particle]`.
 const VERSION: u32 = 2;
 /// A track that reaches a disc moves at most this many mm on it for each mm that its vertex moves in z.
 const DISC_SLOPE: f64 = 0.5;
@@ -42,6 +44,8 @@ pub struct Tuning {
     pub selector: Vec<PathBuf>,
     #[serde(default)]
     physics: Physics,
+    #[serde(default)]
+    particle: Particle,
     #[serde(default)]
     material: Material,
     automaton: Option<Automaton>,
@@ -73,6 +77,11 @@ impl Tuning {
     /// The tracks that the tuning was made to find.
     pub fn physics(&self) -> Physics {
         self.physics
+    }
+
+    /// The mass in GeV that tracks are fitted with.
+    pub fn mass(&self) -> f64 {
+        self.particle.mass
     }
 
     /// A copy of the tuning for another beam spot. Its windows grow to hold the tracks of both.
@@ -114,14 +123,24 @@ impl Tuning {
     /// The tables for the seeding, or `None` if the tuning states material only.
     pub fn tables(&self, geometry: &Geometry) -> Option<Tables> {
         let automaton = self.automaton.as_ref()?;
-        Some(Tables::new(geometry, &self.physics, automaton, &self.material(geometry)))
+        Some(Tables::new(
+            geometry,
+            (&self.physics, &self.particle),
+            automaton,
+            &self.material(geometry),
+        ))
     }
 
-    /// The tables for the CKF, and for the fit on a GPU.
-    pub fn follow_tables(&self, geometry: &Geometry, field: &Field) -> ckf::Tables {
+    /// The tables for the CKF, and for the fit in single precision.
+    pub fn ckf_tables(&self, geometry: &Geometry, field: &Field) -> ckf::Tables {
         let rates =
             self.automaton.as_ref().map_or([0.0, 1.0], |cuts| [cuts.min_x0, cuts.hole_rate]);
-        ckf::Tables::new((geometry, field), &self.physics, &self.material(geometry), rates)
+        ckf::Tables::new(
+            (geometry, field),
+            (&self.physics, &self.particle),
+            &self.material(geometry),
+            rates,
+        )
     }
 
     fn check(&self, geometry: &Geometry, field: &Field) -> Result<(), Invalid> {
@@ -166,6 +185,7 @@ impl Validate for Versioned {
 impl Validate for Tuning {
     fn validate(&self) -> Result<(), Invalid> {
         self.physics.validate().map_err(|invalid| invalid.within("physics"))?;
+        self.particle.validate().map_err(|invalid| invalid.within("particle"))?;
         self.material.validate().map_err(|invalid| invalid.within("material"))?;
         let seeding = self.automaton.iter().try_for_each(Automaton::validate);
         seeding.map_err(|invalid| invalid.within("automaton"))

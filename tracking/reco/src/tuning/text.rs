@@ -4,6 +4,7 @@ use std::fmt::{self, Display};
 
 use super::Tuning;
 use super::automaton::{Automaton, LayerPair};
+use super::particle::Particle;
 use super::physics::Physics;
 use super::setup::{Place, RecordedSetup};
 use crate::material::{BeamPipe, Material};
@@ -46,11 +47,31 @@ min_pt = {min_pt:?}
 max_d0 = {max_d0:?}
 beam_spot = {{ centre = [{centre}], width = {width}, length = {length} }}
 
+{}
 {}",
-            self.version, self.selector, self.material
+            self.version, self.selector, self.particle, self.material
         )?;
         self.automaton.iter().try_for_each(|automaton| write!(f, "\n{automaton}"))?;
         write!(f, "\n{}", self.setup)
+    }
+}
+
+impl Display for Particle {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { mass, scattering, mean_loss, drift, displaced } = self;
+        write!(
+            f,
+            "[particle]
+mass = {mass:?}
+# For the CKF: the scattering angle times the momentum, and the energy that is lost, in a radiation length.
+scattering = {scattering:?}
+mean_loss = {mean_loss:?}
+# The relative variance that each layer adds to q/p, for all that the CKF's helix leaves out.
+drift = {drift:?}
+# The share of the tracks that do not come straight from a collision.
+displaced = {displaced:?}
+"
+        )
     }
 }
 

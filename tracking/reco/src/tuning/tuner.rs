@@ -1,16 +1,18 @@
 //! Derives a tuning, from a detector's description alone or from events with truth.
 
 use gainsmith_events::{Collisions, Event, Geometry, PixelSurvey, Simulation};
+use gainsmith_formulas::capacities::MAX_PIXEL_LAYERS;
 use gainsmith_physics::{Field, Resolution};
 
-use super::automaton::{Automaton, MAX_LAYERS};
+use super::Particle;
+use super::automaton::Automaton;
 use super::physics::Physics;
 use super::sample::{Sample, TrueTrack, true_tracks};
 use super::{RecordedSetup, Tuning, VERSION, central_field, cuts, graph};
 use crate::calibration::material;
 use crate::calibration::material::Origin;
 use crate::material::{LayerMaterial, Material};
-use crate::tables::Tables;
+use crate::seeding::Tables;
 
 /// The number of simulated tracks of a tuning, and the seed of their random numbers, which no user is likely to choose.
 const PIONS: usize = 60_000;
@@ -35,7 +37,7 @@ pub enum Unsuitable {
     )]
     NoPixels,
     /// The detector has this many layers of pixels, which is too many.
-    #[error("it has {0} layers of pixels, and the limit is {MAX_LAYERS}")]
+    #[error("it has {0} layers of pixels, and the limit is {MAX_PIXEL_LAYERS}")]
     TooManyLayers(usize),
     /// The events have this many usable particles, which is too few.
     #[error(
@@ -112,7 +114,15 @@ impl<'a> Tuner<'a> {
 
     fn tuning(&self, physics: Physics, material: Material, automaton: Option<Automaton>) -> Tuning {
         let setup = RecordedSetup::new(self.geometry, self.field);
-        Tuning { version: VERSION, selector: Vec::new(), physics, material, automaton, setup }
+        Tuning {
+            version: VERSION,
+            selector: Vec::new(),
+            particle: Particle::default(),
+            physics,
+            material,
+            automaton,
+            setup,
+        }
     }
 
     fn tune(
@@ -152,7 +162,9 @@ impl<'a> Tuner<'a> {
             pairs: graph::pairs(geometry, &physics, &samples),
         };
         let laid = LayerMaterial::new(&material, geometry);
-        let tables = |automaton: &Automaton| Tables::new(geometry, &physics, automaton, &laid);
+        let tables = |automaton: &Automaton| {
+            Tables::new(geometry, (&physics, &Particle::default()), automaton, &laid)
+        };
         (automaton.max_chi2, automaton.hole_rate) =
             cuts::triplets_and_holes(&tables(&automaton), best);
         automaton.min_score =
@@ -163,7 +175,7 @@ impl<'a> Tuner<'a> {
     fn pixel_layers(&self) -> Result<Vec<bool>, Unsuitable> {
         let is_pixel = self.survey.pixel_layers();
         match is_pixel.iter().filter(|&&is_pixel| is_pixel).count() {
-            many if many > MAX_LAYERS => Err(Unsuitable::TooManyLayers(many)),
+            many if many > MAX_PIXEL_LAYERS => Err(Unsuitable::TooManyLayers(many)),
             _ => Ok(is_pixel),
         }
     }

@@ -1,0 +1,8 @@
+// Every stage of the chain.
+#pragma once
+
+#include "binning.cuh"
+#include "generic_fit.cuh"
+#include "graph.cuh"
+#include "ntuplets.cuh"
+#include "tracks.cuh"

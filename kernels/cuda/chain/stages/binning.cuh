@@ -1,0 +1,86 @@
+// Sorts the pixel hits into the seeding's bins, and all hits into the stripes of their modules.
+#pragma once
+
+#include "views.cuh"
+
+namespace gainsmith::stages {
+
+// The event of a hit.
+GAINSMITH_FN u32 event_of(const Batch& b, u32 hit) {
+  u32 event = 0;
+  for (u32 left = b.events, half; (half = left / 2) > 0; left -= half) event += b.starts[event + half] <= hit ? half : 0;
+  return event;
+}
+
+struct clear_bins : solo_stage {
+  GAINSMITH_FN static u32 size(const Batch& b, u32) {
+    return formulas::max(b.row_count() * seeding::kRowStarts, b.module_count() * ckf::kModuleStarts);
+  }
+
+  GAINSMITH_FN static void run(const Batch& b, u32 index, u32) {
+    if (index < b.row_count() * seeding::kRowStarts) b.bin_starts[index] = 0;
+    if (index < b.module_count() * ckf::kModuleStarts) b.module_starts[index] = 0;
+    if (index < b.sector_count()) b.sectors[index] = 0;
+    if (index < b.module_count()) b.occupancies[index] = {};
+    if (index == 0) *b.count = {};
+  }
+};
+
+// A hit on no module is passed over.
+struct count_hits : solo_stage {
+  GAINSMITH_FN static u32 size(const Batch& b, u32) { return b.hit_count; }
+
+  GAINSMITH_FN static void run(const Batch& b, u32 index, u32) {
+    const Hit hit = b.hits[index];
+    device::Ranks ranks = {kNone, 0, kNone, 0};
+    if (hit.module != kNone) {
+      const u32 event = event_of(b, index), module = event * b.detector.settings.modules + hit.module;
+      ranks.stripe = module * ckf::kModuleStarts + ckf::stripe_of(b.detector.edges[hit.module], hit.local[0]);
+      ranks.in_stripe = atomic_add(b.module_starts[ranks.stripe], 1u);
+      const float variance = ckf::stripe_variance(b.detector.surfaces[hit.module], hit.variance[0]);
+      atomic_max(b.occupancies[module].variance_bits, to_bits(variance));
+      if (const seeding::Tables tables = seeding_tables(b); seeding::is_pixel(tables, hit)) {
+        ranks.bin = first_bin_of(b, event) + seeding::bin_of(tables, seeding::Point::make(tables, hit, 0));
+        ranks.in_bin = atomic_add(b.bin_starts[ranks.bin], 1u);
+        atomic_add(b.sectors[seeding::sector_of(ranks.bin)], 1u);
+      }
+    }
+    b.ranks[index] = ranks;
+    b.point_bids[index] = b.hit_bids[0][index] = b.hit_bids[1][index] = b.taken[index] = 0;
+  }
+};
+
+struct place_bins : solo_stage {
+  GAINSMITH_FN static u32 size(const Batch& b, u32) { return b.row_count() + b.module_count(); }
+
+  GAINSMITH_FN static void run(const Batch& b, u32 index, u32) {
+    if (index < b.row_count()) {
+      place<seeding::kRowStarts>(b.bin_starts + index * seeding::kRowStarts, b.count->seeds.pixel_hits);
+    } else {
+      const u32 module = index - b.row_count();
+      b.occupancies[module].hits = place<ckf::kModuleStarts>(b.module_starts + module * ckf::kModuleStarts, b.count->entries);
+    }
+  }
+};
+
+struct fill_bins : solo_stage {
+  GAINSMITH_FN static u32 size(const Batch& b, u32) { return b.hit_count; }
+
+  GAINSMITH_FN static void run(const Batch& b, u32 index, u32) {
+    const device::Ranks ranks = b.ranks[index];
+    if (ranks.stripe == kNone) return;
+    const Hit hit = b.hits[index];
+    const u32 event = event_of(b, index), number = index - b.starts[event];
+    b.entries[b.module_starts[ranks.stripe] + ranks.in_stripe] = {hit.local, hit.variance, number};
+    if (ranks.bin == kNone) return;
+
+    const seeding::Tables tables = seeding_tables(b);
+    const u32 first = b.bin_starts[ranks.bin];
+    seeding::Point point = seeding::Point::make(tables, hit, number);
+    point.density = seeding::density_at(tables, point, b.bin_starts[ranks.bin + 1] - first, b.sectors[seeding::sector_of(ranks.bin)]);
+    b.points[first + ranks.in_bin] = point;
+    b.point_events[first + ranks.in_bin] = event;
+  }
+};
+
+}  // namespace gainsmith::stages

@@ -1,0 +1,154 @@
+// Builds the seeding's graph. Unlike the CPU, a device stores every doublet, so that each can have a thread.
+#pragma once
+
+#include "../../generated/seeding/features.cuh"
+#include "../../generated/seeding/kinks.cuh"
+#include "views.cuh"
+
+namespace gainsmith::stages {
+
+// A point with more doublets than this counts toward the limit on triplets, each time that they are tried.
+constexpr u32 crowded = 256;
+
+GAINSMITH_FN u32 bucket_of(const seeding::Cuts& cuts, const seeding::Place& outer, float cot) {
+  return interval((cot * outer.r - outer.z + cuts.max_z0) * (0.5f * device::kBuckets * recip(cuts.max_z0)), device::kBuckets);
+}
+
+// Finds a point's inner partners, counts them in each bucket, takes room for them, and writes their doublets.
+struct make_doublets : solo_stage {
+  // So many partners are remembered. A point with more looks for them again.
+  static constexpr u32 remembered = 128;
+
+  GAINSMITH_FN static u32 size(const Batch& b, u32) { return u32(b.count->seeds.pixel_hits); }
+
+  GAINSMITH_FN static void run(const Batch& b, u32 index, u32) {
+    const seeding::Place outer = b.points[index].at;
+    u32 partners[remembered + 1], count = 0;
+    const bool is_within_limit = walk(b, index, true, [&](u32 other, bool is_partner) {
+      partners[formulas::min(count, remembered)] = other, count += is_partner;
+    });
+    const auto for_doublets = [&](auto visit) {
+      const auto take = [&](u32 other) {
+        const auto doublet = seeding::Doublet::make(outer, b.points[other].at);
+        visit(device::InwardDoublet{doublet, other}, bucket_of(b.detector.cuts, outer, doublet.cot));
+      };
+      if (count > remembered) walk(b, index, false, [&](u32 other, bool is_partner) { if (is_partner) take(other); });
+      else for (u32 k = 0; k < count; ++k) take(partners[k]);
+    };
+    if (!is_within_limit) return;
+
+    device::DoubletRange range = {};
+    for_doublets([&](const device::InwardDoublet& made, u32 bucket) {
+      ++range.starts[bucket];
+      range.inverse_length = formulas::max(range.inverse_length, made.doublet.inverse_length);
+    });
+    place<device::kBuckets + 1>(range.starts, b.count->needed.doublets);
+    b.ranges[index] = range;
+    if (range.starts[device::kBuckets] > b.room.doublets) return;
+    for_doublets([&](const device::InwardDoublet& made, u32 bucket) {
+      const u32 at = range.starts[bucket]++;
+      b.doublets[at] = made, b.doublet_nodes[at] = index;
+    });
+  }
+
+  // Calls `visit(other, is_partner)` for each point in the windows of an outer one. It gives up, and returns false, where
+  // crowded rows take the batch past its limit. `counts` says whether this walk adds to that.
+  template <class Visit>
+  GAINSMITH_FN static bool walk(const Batch& b, u32 index, bool counts, Visit visit) {
+    const seeding::Tables tables = seeding_tables(b);
+    const seeding::Grid grid = grid_around(b, index);
+    const seeding::Place outer = b.points[index].at;
+    const auto pairs = tables.layers[b.points[index].layer].pairs;
+    const float phi = outer.phi();
+    u32 tried = 0;
+    for (u32 number = pairs[0]; number < pairs[1]; ++number) {
+      const seeding::Pair pair = tables.pairs[number];
+      if (!seeding::is_in_window(tables, pair, seeding::kOuter, outer)) continue;
+      const seeding::Bins bins = seeding::partner_bins(tables, pair, seeding::kInner, outer, phi);
+      for (u32 row = bins.rows[0]; row < bins.rows[1]; ++row) {
+        const auto range = grid.range(pair.layers[seeding::kInner], row, bins);
+        const u32 points = range[1] - range[0];
+        if (points <= crowded) tried += points;
+        else if (counts && atomic_add<u64>(b.count->doublets_tried, points) + points > kMaxDoublets) return false;
+        // The pair's inner window ends where columns do, so every point of these bins lies in it.
+        for (u32 other = range[0]; other < range[1]; ++other) visit(other, seeding::joins(tables, pair, outer, b.points[other].at));
+      }
+    }
+    if (counts) atomic_add<u64>(b.count->doublets_tried, tried);
+    return true;
+  }
+};
+
+// A doublet that has links becomes a node. Until `join_links`, a link's `next` is a doublet.
+struct connect : solo_stage {
+  GAINSMITH_FN static u32 size(const Batch& b, u32) { return doublet_count(b); }
+
+  GAINSMITH_FN static void run(const Batch& b, u32 index, u32) { b.doublet_nodes[index] = node_of(b, b.doublet_nodes[index], b.doublets[index].inner); }
+
+  GAINSMITH_FN static u32 node_of(const Batch& b, u32 outer, u32 middle) {
+    const device::DoubletRange& inward = b.ranges[middle];
+    const u32 all = inward.starts[device::kBuckets] - inward.starts[0];
+    if (all == 0 || (all > crowded && atomic_add<u64>(b.count->triplets_tried, all) + all > kMaxTriplets)) return kNone;
+    const seeding::Tables tables = seeding_tables(b);
+    const seeding::Point point = b.points[middle];
+    const auto kinks = seeding::Kinks::make(tables.cuts, tables.layers[point.layer], b.points[outer], point);
+    const float reach = kinks.cot_reach(tables.cuts, inward.inverse_length), cot = kinks.first.cot;
+    const u32 end = inward.starts[bucket_of(tables.cuts, point.at, cot + reach) + 1];
+
+    seeding::Counts counts = {};
+    List<seeding::RankedLink, kMaxLinks> best;
+    for (u32 at = inward.starts[bucket_of(tables.cuts, point.at, cot - reach)]; at < end; ++at) {
+      const device::InwardDoublet second = b.doublets[at];
+      if (fabsf(second.doublet.cot - cot) > reach) continue;
+      const float chi2 = kinks.chi2(tables.cuts, second.doublet, b.points[second.inner].at.r);
+      if (chi2 < tables.cuts.max_chi2) seeding::rank_link(best, {{second.inner, at}, chi2, b.points[second.inner].hit}, counts);
+    }
+    if (best.is_empty()) return kNone;
+
+    const auto links = seeding::distinct_links(tables, b.points, point, best, counts);
+    counts.triplets = 0;
+    add_counts(b.count->seeds, counts);
+    const u64 first = atomic_add<u64>(b.count->needed.links, links.len()), node = atomic_add<u64>(b.count->needed.nodes, 1);
+    if (first + links.len() > b.room.links || node >= b.room.nodes) return kNone;
+    for (u32 k = 0; k < links.len(); ++k) b.links[first + k] = links[k];
+    b.nodes[node] = {outer, middle, u32(first), links.len()};
+    b.continued[node] = {};
+    return u32(node);
+  }
+};
+
+struct join_links : solo_stage {
+  GAINSMITH_FN static u32 size(const Batch& b, u32) { return node_count(b) > 0 ? u32(b.count->needed.links) : 0; }
+
+  GAINSMITH_FN static void run(const Batch& b, u32 index, u32) {
+    const u32 next = b.links[index].next = b.doublet_nodes[b.links[index].next];
+    if (next != kNone) b.continued[next][0] = 1;
+    // These two follow from the room that was taken, which spares `connect` two atomic operations.
+    if (index > 0) return;
+    b.count->seeds.doublets = b.count->needed.nodes;
+    b.count->seeds.triplets = b.count->needed.links + b.count->seeds.fishbone_early;
+  }
+};
+
+// Keeps the links of a node that the classifier passes. It is a stage of its own, so that every thread of a warp has work
+// for the network.
+struct select_links : solo_stage {
+  GAINSMITH_FN static u32 size(const Batch& b, u32) { return node_count(b); }
+
+  template <class Job>
+  GAINSMITH_FN static void run(const Job& b, u32 index, u32) {
+    const seeding::Node node = b.nodes[index];
+    u32 kept = 0;
+    for (u32 k = 0; k < node.links; ++k) {
+      const seeding::Link link = b.links[node.first_link + k];
+      const auto features = seeding::triplet_features(seeding_tables(b), b.points, node, link, b.continued[index][0]);
+      if (!Job::triplets::of(features.elements).pass) continue;
+      b.links[node.first_link + kept++] = link;
+      if (link.next != kNone) b.continued[link.next][1] = 1;
+    }
+    if (kept < node.links) atomic_add<u64>(b.count->seeds.rejected_triplets, node.links - kept);
+    b.nodes[index].links = kept;
+  }
+};
+
+}  // namespace gainsmith::stages

@@ -1,0 +1,96 @@
+// What the stages read of a batch, in the form that the formulas take.
+//
+// A stage is a type that the plan in `generated/device/chain.cuh` names. Its indices may run in any order or all at
+// once, and no result depends on which.
+#pragma once
+
+#include "../../fit/data.cuh"
+#include "../../generated/device/chain.cuh"
+#include "../../layer/team.cuh"
+
+namespace gainsmith::stages {
+
+using namespace formulas;
+using device::Batch;
+using layer::atomic_add, layer::atomic_max, layer::solo_stage;
+
+// Stands in the place of a classifier, which is otherwise the `model` of its header.
+struct cuts_alone {
+  static constexpr bool pass = true;
+
+  GAINSMITH_FN static cuts_alone of(const float (&)[12]) { return {}; }
+};
+
+// A batch with the field and the particle of its fit, and the classifiers of its selector.
+template <class Field, class Triplets, class Ntuplets>
+struct job : Batch {
+  using triplets = Triplets;
+  using ntuplets = Ntuplets;
+
+  fit::settings<Field> physics;
+};
+
+GAINSMITH_FN seeding::Tables seeding_tables(const Batch& b) {
+  return {b.detector.pixel_surfaces, b.detector.pixel_layers, b.detector.pairs, b.detector.cuts};
+}
+
+GAINSMITH_FN ckf::Tables ckf_tables(const Batch& b) {
+  const device::Detector& d = b.detector;
+  return {d.surfaces, d.edges, d.layers, d.x0, d.cell_starts, d.footprints, d.field, d.settings};
+}
+
+// Where an event's bins begin.
+GAINSMITH_FN u32 first_bin_of(const Batch& b, u32 event) {
+  return event * b.detector.cuts.layers * seeding::kRows * seeding::kRowStarts;
+}
+
+GAINSMITH_FN seeding::Grid grid_around(const Batch& b, u32 point) {
+  return {b.points, b.bin_starts + first_bin_of(b, b.point_events[point])};
+}
+
+GAINSMITH_FN seeding::Graph graph_of(const Batch& b) { return {seeding_tables(b), b.points, b.nodes, b.links, b.taken}; }
+
+GAINSMITH_FN ckf::HitIndex hit_index_of(const Batch& b, u32 event) {
+  const u32 first = event * b.detector.settings.modules;
+  return {b.hits + b.starts[event], b.entries, b.module_starts + first * ckf::kModuleStarts, b.occupancies + first};
+}
+
+// Each of these counts is 0 if an earlier stage had too little room, or too much to do.
+GAINSMITH_FN u32 doublet_count(const Batch& b) {
+  return b.count->needed.doublets <= b.room.doublets && b.count->doublets_tried <= kMaxDoublets ? u32(b.count->needed.doublets) : 0;
+}
+
+GAINSMITH_FN u32 node_count(const Batch& b) {
+  const device::Room& needed = b.count->needed;
+  return needed.nodes <= b.room.nodes && needed.links <= b.room.links && !b.count->is_too_dense() ? u32(needed.nodes) : 0;
+}
+
+GAINSMITH_FN u32 seed_count(const Batch& b) {
+  const device::Room& needed = b.count->needed;
+  return needed.seeds <= b.room.seeds && needed.seed_hits <= b.room.seed_hits ? u32(needed.seeds) : 0;
+}
+
+// Adds one thread's counts to the batch's. The compiler drops those that a stage never changes.
+template <class Counts>
+GAINSMITH_FN void add_counts(Counts& total, const Counts& own) {
+  u64 words[sizeof own / sizeof(u64)];
+  memcpy(words, &own, sizeof own);
+  GAINSMITH_UNROLL
+  for (u32 k = 0; k < sizeof own / sizeof(u64); ++k) {
+    if (words[k] != 0) atomic_add(reinterpret_cast<u64*>(&total)[k], words[k]);
+  }
+}
+
+// Turns the sizes of N − 1 bins into their starts and their end, in room that it takes from a counter.
+template <u32 N, class Counter>
+GAINSMITH_FN u32 place(u32* starts, Counter& counter) {
+  u32 sizes[N], total = 0;
+  GAINSMITH_UNROLL
+  for (u32 k = 0; k < N; ++k) total += sizes[k] = starts[k];
+  u32 next = total > 0 ? u32(atomic_add<Counter>(counter, total)) : 0;
+  GAINSMITH_UNROLL
+  for (u32 k = 0; k < N; ++k) starts[k] = next, next += sizes[k];
+  return total;
+}
+
+}  // namespace gainsmith::stages

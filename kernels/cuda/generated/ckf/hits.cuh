@@ -1,0 +1,65 @@
+// An event's hits, module by module, and on each module in stripes of the first coordinate.
+//
+// Translated from tracking/formulas/src/ckf/hits.rs. Edit that file, and run gainsmith-translate.
+#pragma once
+
+#include "../../primitives.cuh"
+#include "../math.cuh"
+#include "../surface.cuh"
+#include "../track.cuh"
+
+namespace gainsmith::formulas::ckf {
+
+// The stripes of a module.
+constexpr u32 kStripes = 8;
+// A module has a start for each stripe, and its end.
+constexpr u32 kModuleStarts = kStripes + 1;
+
+struct Occupancy;
+struct HitIndex;
+
+// A hit in the order of the modules.
+struct Entry {
+  // Its local coordinates.
+  Array<float, 2> local;
+  // Their variances.
+  Array<float, 2> variance;
+  // Its position among the event's hits, which settles every tie.
+  u32 hit;
+};
+
+// What an event has on one module.
+struct Occupancy {
+  // The number of hits.
+  u32 hits;
+  // The bits of the largest `stripe_variance` among them. They sort as the numbers do.
+  u32 variance_bits;
+};
+
+// An event's hits, with an index that finds those near a point of a module.
+struct HitIndex {
+  // The hits as they were given.
+  const Hit* hits;
+  // The hits by module and stripe.
+  const Entry* entries;
+  // For each module: where its stripes begin among the entries, and its end.
+  const u32* starts;
+  // For each module.
+  const Occupancy* occupancies;
+};
+
+GAINSMITH_INLINE u32 stripe_of(const Edges& edges, float loc0);
+GAINSMITH_INLINE float stripe_variance(const Surface& surface, float var_loc0);
+
+// The stripe of a module that holds this first coordinate. The outer ones have no end.
+GAINSMITH_INLINE u32 stripe_of(const Edges& edges, float loc0) {
+  const auto stripes = float(kStripes);
+  return interval(((loc0 - edges.centre[0]) * edges.inverse_span + 0.5f) * stripes, stripes);
+}
+
+// The variance of a hit's place among the stripes. It is large if that is not measured, or goes round a cylinder.
+GAINSMITH_INLINE float stripe_variance(const Surface& surface, float var_loc0) {
+  return var_loc0 > 0.0f && surface.kind != kCylinder ? var_loc0 : kLarge;
+}
+
+}  // namespace gainsmith::formulas::ckf

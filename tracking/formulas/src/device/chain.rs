@@ -1,0 +1,302 @@
+//! Several events on their way through the chain.
+//!
+//! Whatever a stage makes, it places by an atomic counter. A counter goes on past its buffer's room while nothing more is
+//! written, so that the host can see how much room the batch needs, and run it again.
+#![allow(missing_docs, reason = "most buffers are named after their elements")]
+
+use bytemuck::{Pod, Zeroable};
+
+use crate::capacities::{MAX_DOUBLETS, MAX_TRIPLETS, SEEDING_ROUNDS};
+use crate::ckf::ambiguity::AMBIGUITY_ROUNDS;
+use crate::ckf::hits::{Entry, MODULE_STARTS, Occupancy};
+use crate::ckf::replay::Seed;
+use crate::ckf::search::Candidate;
+use crate::ckf::tables as ckf;
+use crate::device::generic_fit::GenericFit;
+use crate::field::FieldNode;
+use crate::lanes::{Buffer, Device};
+use crate::seeding::doublet::Doublet;
+use crate::seeding::graph::{Link, Node};
+use crate::seeding::grid::{COLUMNS, ROW_STARTS, ROWS, SECTOR_ROWS};
+use crate::seeding::point::Point;
+use crate::seeding::search::Path;
+use crate::seeding::tables as seeding;
+use crate::surface::{Edges, Surface};
+use crate::track::{Hit, Row};
+
+/// A point's doublets are sorted into so many buckets, by where along the beam they point.
+pub const BUCKETS: usize = 14;
+/// The threads that follow one seed of a lone event.
+const LONE_TEAM: u32 = 8;
+/// The threads that follow one seed where other events fill the device.
+const BUSY_TEAM: u32 = 2;
+
+/// The tables of the seeding and of the CKF.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub struct Detector {
+    pub pixel_surfaces: Buffer<Surface>,
+    pub pixel_layers: Buffer<seeding::Layer>,
+    pub pairs: Buffer<seeding::Pair>,
+    pub surfaces: Buffer<Surface>,
+    pub edges: Buffer<Edges>,
+    pub layers: Buffer<ckf::Layer>,
+    pub x0: Buffer<f32>,
+    pub cell_starts: Buffer<u32>,
+    pub footprints: Buffer<ckf::Footprint>,
+    pub field: Buffer<FieldNode>,
+    pub cuts: seeding::Cuts,
+    pub settings: ckf::Settings,
+}
+
+/// The elements that there is room for, in the buffers whose size the hits alone do not give.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub struct Room {
+    pub doublets: u64,
+    pub nodes: u64,
+    pub links: u64,
+    pub seeds: u64,
+    pub seed_hits: u64,
+    /// The hits of one track.
+    pub trail: u64,
+}
+
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub struct Counters {
+    pub seeds: seeding::Counts,
+    pub tracks: ckf::Counts,
+    /// The room that the batch takes.
+    pub needed: Room,
+    pub doublets_tried: u64,
+    pub triplets_tried: u64,
+    pub entries: u32,
+    pub crossings: u32,
+    /// The paths that bid in each round.
+    pub paths: [u32; SEEDING_ROUNDS as usize],
+}
+
+/// Where a hit goes among the points and among the entries.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C, align(16))]
+pub struct Ranks {
+    /// Its bin, or `NONE` if it is no pixel hit.
+    pub bin: u32,
+    pub in_bin: u32,
+    pub stripe: u32,
+    pub in_stripe: u32,
+}
+
+/// Where a point's doublets stand.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C, align(16))]
+pub struct DoubletRange {
+    pub starts: [u32; BUCKETS + 1],
+    /// The largest among them.
+    pub inverse_length: f32,
+}
+
+/// A doublet, as its outer point has it.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C, align(16))]
+pub struct InwardDoublet {
+    pub doublet: Doublet,
+    pub inner: u32,
+}
+
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub struct Batch {
+    pub detector: Detector,
+    pub count: Buffer<Counters>,
+    /// Where each event's hits begin, and their end. A track counts its hits from its event's first.
+    pub starts: Buffer<u32>,
+    pub hits: Buffer<Hit>,
+
+    pub bin_starts: Buffer<u32>,
+    pub sectors: Buffer<u32>,
+    pub module_starts: Buffer<u32>,
+    pub occupancies: Buffer<Occupancy>,
+    pub ranks: Buffer<Ranks>,
+    pub entries: Buffer<Entry>,
+    pub points: Buffer<Point>,
+    pub point_events: Buffer<u32>,
+
+    pub ranges: Buffer<DoubletRange>,
+    pub doublets: Buffer<InwardDoublet>,
+    /// For each doublet: first its outer point, and once it is connected its node or `NONE`.
+    pub doublet_nodes: Buffer<u32>,
+    pub nodes: Buffer<Node>,
+    pub links: Buffer<Link>,
+    /// For each node, whether one further out links to it: before the selector, and after it.
+    pub continued: Buffer<[u8; 2]>,
+    /// The paths that bid, in the even rounds and in the odd.
+    pub paths: [Buffer<Path>; 2],
+    pub point_bids: Buffer<u64>,
+    pub taken: Buffer<u8>,
+    pub seeds: Buffer<Seed>,
+    pub seed_hits: Buffer<u32>,
+
+    pub candidates: Buffer<Candidate>,
+    /// Three trails for each seed.
+    pub trails: Buffer<u32>,
+    /// The bids for each hit, in the even rounds and in the odd.
+    pub hit_bids: [Buffer<u64>; 2],
+    pub rows: Buffer<Row>,
+    pub track_hits: Buffer<u32>,
+    pub generic: GenericFit,
+
+    pub room: Room,
+    pub events: u32,
+    pub hit_count: u32,
+    /// The threads that follow one seed, where the device has teams.
+    pub team_size: u32,
+    /// 1 if a classifier selects the triplets.
+    pub selects_triplets: u32,
+}
+
+impl Counters {
+    /// Whether a lone event is refused. A batch of several is taken apart.
+    pub fn is_too_dense(&self) -> bool {
+        self.doublets_tried > MAX_DOUBLETS || self.triplets_tried > MAX_TRIPLETS
+    }
+}
+
+impl Batch {
+    pub fn row_count(&self) -> u32 {
+        self.events * self.detector.cuts.layers * ROWS
+    }
+
+    pub fn sector_count(&self) -> u32 {
+        self.row_count() / SECTOR_ROWS * COLUMNS
+    }
+
+    pub fn module_count(&self) -> u32 {
+        self.events * self.detector.settings.modules
+    }
+
+    /// Sizes every buffer for so many events and hits. `is_alone` says that nothing else is in flight on the device.
+    pub fn reserve(
+        &mut self,
+        device: &mut impl Device<Self>,
+        events: u32,
+        hit_count: u32,
+        is_alone: bool,
+    ) {
+        self.events = events;
+        self.hit_count = hit_count;
+        self.team_size = if is_alone && events == 1 { LONE_TEAM } else { BUSY_TEAM };
+        // These suffice at a pile-up of 200, so that such a batch need not run twice.
+        let all = hit_count as u64;
+        self.room.doublets = self.room.doublets.max(20 * all);
+        self.room.nodes = self.room.nodes.max(4 * all);
+        self.room.links = self.room.links.max(4 * all);
+        self.room.seeds = self.room.seeds.max(all / 12);
+        self.room.seed_hits = self.room.seed_hits.max(all);
+        self.room.trail = self.room.trail.max(32);
+
+        let (room, bins, sectors) =
+            (self.room, (self.row_count() * ROW_STARTS) as u64, self.sector_count() as u64);
+        let modules = self.module_count() as u64;
+        device.reserve(&mut self.count, 1);
+        device.reserve(&mut self.bin_starts, bins);
+        device.reserve(&mut self.sectors, sectors);
+        device.reserve(&mut self.module_starts, modules * MODULE_STARTS as u64);
+        device.reserve(&mut self.occupancies, modules);
+        device.reserve(&mut self.ranks, all);
+        device.reserve(&mut self.entries, all);
+        device.reserve(&mut self.points, all);
+        device.reserve(&mut self.point_events, all);
+        device.reserve(&mut self.ranges, all);
+        device.reserve(&mut self.doublets, room.doublets);
+        device.reserve(&mut self.doublet_nodes, room.doublets);
+        device.reserve(&mut self.nodes, room.nodes);
+        device.reserve(&mut self.links, room.links);
+        device.reserve(&mut self.continued, room.nodes);
+        device.reserve(&mut self.point_bids, all);
+        device.reserve(&mut self.taken, all);
+        device.reserve(&mut self.seeds, room.seeds);
+        device.reserve(&mut self.seed_hits, room.seed_hits);
+        device.reserve(&mut self.candidates, room.seeds);
+        device.reserve(&mut self.trails, 3 * room.seeds * room.trail);
+        device.reserve(&mut self.rows, room.seeds);
+        device.reserve(&mut self.track_hits, all);
+        for parity in 0..2 {
+            device.reserve(&mut self.paths[parity], room.nodes);
+            device.reserve(&mut self.hit_bids[parity], all);
+        }
+    }
+
+    /// Whether the batch had enough room. Where it had not, that grows to a quarter more than it needed.
+    pub fn had_room(&mut self, count: &Counters) -> bool {
+        let (room, needed) = (&mut self.room, &count.needed);
+        suffices(&mut room.doublets, needed.doublets)
+            & suffices(&mut room.nodes, needed.nodes)
+            & suffices(&mut room.links, needed.links)
+            & suffices(&mut room.seeds, needed.seeds)
+            & suffices(&mut room.seed_hits, needed.seed_hits)
+            & suffices(&mut room.trail, needed.trail)
+    }
+
+    /// From hits to n-tuplets.
+    pub fn seed(&self, device: &mut impl Device<Self>) {
+        device.run("clear_bins", self, 0);
+        device.run("count_hits", self, 0);
+        device.run("place_bins", self, 0);
+        device.run("fill_bins", self, 0);
+        device.lap();
+        device.run("make_doublets", self, 0);
+        device.run("connect", self, 0);
+        device.run("join_links", self, 0);
+        device.lap();
+        if self.selects_triplets != 0 {
+            device.run("select_links", self, 0);
+        }
+        device.lap();
+        for round in 0..SEEDING_ROUNDS {
+            device.run("propose", self, round);
+            device.run("settle", self, round);
+        }
+        device.lap();
+    }
+
+    /// From n-tuplets to tracks, which are then fitted by `fit` or by a generic kernel.
+    pub fn follow(&self, device: &mut impl Device<Self>) {
+        device.run("follow_seeds", self, 0);
+        device.lap();
+        for round in 0..AMBIGUITY_ROUNDS {
+            device.run("resolve_ambiguities", self, round);
+        }
+        device.lap();
+    }
+
+    /// The chain's own fit.
+    pub fn fit(&self, device: &mut impl Device<Self>) {
+        device.run("fit_tracks", self, 0);
+    }
+
+    /// Lays out so many tracks with so many hits for a generic kernel. Each also crosses the perigee and the beam pipe.
+    pub fn prepare_generic_fit(
+        &mut self,
+        device: &mut impl Device<Self>,
+        tracks: u32,
+        their_hits: u32,
+    ) {
+        self.generic.reserve(device, tracks, their_hits + 2 * tracks);
+        device.run("prepare_tracks", self, 0);
+    }
+
+    /// Takes a generic kernel's results into the rows.
+    pub fn collect_generic_fit(&self, device: &mut impl Device<Self>) {
+        device.run("collect_fits", self, 0);
+    }
+}
+
+fn suffices(room: &mut u64, needed: u64) -> bool {
+    let is_enough = needed <= *room;
+    if !is_enough {
+        *room = needed + needed / 4;
+    }
+    is_enough
+}

@@ -1,0 +1,90 @@
+//! What goes into the chain, and what comes out.
+
+use crate::lanes::{Lanewise, Real};
+use crate::math::triangle;
+
+/// The bits of a NaN.
+pub const NOT_A_NUMBER: u32 = 0x7fc0_0000;
+
+/// A measurement.
+#[derive(Clone, Copy, Debug, Lanewise)]
+#[repr(C)]
+pub struct Hit<S: Real = f32> {
+    /// The position of its module among the detector's.
+    pub module: S::Index,
+    /// The local coordinates loc0 and loc1.
+    pub local: [S; 2],
+    /// The variance of each coordinate, or 0 if it was not measured.
+    pub variance: [S; 2],
+}
+
+/// Parameters at the perigee from which a fit can start.
+#[derive(Clone, Copy, Debug, Lanewise)]
+#[repr(C)]
+pub struct Start<S: Real = f32> {
+    /// d0, z0, φ, θ and q/p.
+    pub perigee: [S; 5],
+    /// Their variances, which are so wide that they add nothing to the hits.
+    pub variances: [S; 5],
+}
+
+/// A track at its perigee to the z axis. Until it is fitted, it holds the start of its fit.
+#[derive(Clone, Copy, Debug, Lanewise)]
+#[repr(C)]
+pub struct Track<S: Real = f32> {
+    /// Where its hits begin in the list of all tracks' hits.
+    pub first: S::Index,
+    /// The number of its hits.
+    pub hits: S::Index,
+    /// The logarithm of the odds that it is real. It is NaN for the track of another finder.
+    pub score: S,
+    /// The χ² of the fit, which is NaN until the track has been fitted.
+    pub chi2: S,
+    /// The number of measured coordinates less five.
+    pub ndf: S::Index,
+    /// d0, z0, φ, θ and q/p.
+    pub perigee: [S; 5],
+    /// The lower triangle of their covariance, row by row.
+    pub covariance: [S; 15],
+}
+
+/// A track among those of several events.
+#[derive(Clone, Copy, Debug, Lanewise)]
+#[repr(C)]
+pub struct Row<S: Real = f32> {
+    /// The position of its event in the batch.
+    pub event: S::Index,
+    /// The track.
+    pub track: Track<S>,
+}
+
+impl Track {
+    /// A track that is still to be fitted.
+    pub fn unfitted(first: u32, hits: u32, score: f32, start: &Start) -> Self {
+        let mut covariance = [0.0; 15];
+        for k in 0..5 {
+            covariance[triangle(k, k)] = start.variances[k];
+        }
+        let chi2 = f32::from_bits(NOT_A_NUMBER);
+        Self { first, hits, score, chi2, ndf: 0, perigee: start.perigee, covariance }
+    }
+
+    /// Whether the track has been fitted.
+    pub fn is_fitted(&self) -> bool {
+        self.chi2 >= 0.0
+    }
+
+    /// An element of the covariance.
+    pub fn covariance_of(&self, i: usize, j: usize) -> f32 {
+        self.covariance[triangle(i, j)]
+    }
+
+    /// The standard deviation of each parameter.
+    pub fn sigmas(&self) -> [f32; 5] {
+        let mut sigmas = [0.0; 5];
+        for k in 0..5 {
+            sigmas[k] = self.covariance_of(k, k).sqrt();
+        }
+        sigmas
+    }
+}

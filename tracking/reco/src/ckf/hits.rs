@@ -1,0 +1,51 @@
+//! Sorts an event's hits by module and stripe.
+
+use gainsmith_formulas::ckf::hits::{
+    Entry, HitIndex, MODULE_STARTS, Occupancy, STRIPES, stripe_of, stripe_variance,
+};
+use gainsmith_formulas::ckf::tables::Tables;
+use gainsmith_formulas::track::Hit;
+use rayon::prelude::*;
+
+use crate::binning::{Binning, CHUNK};
+
+/// The arrays of a [`HitIndex`].
+#[derive(Default)]
+pub(super) struct SortedHits {
+    stripes: Vec<u32>,
+    binning: Binning,
+    entries: Vec<Entry>,
+    occupancies: Vec<Occupancy>,
+}
+
+impl SortedHits {
+    pub fn index<'a>(&'a mut self, tables: &Tables, hits: &'a [Hit]) -> HitIndex<'a> {
+        let Self { stripes, binning, entries, occupancies } = self;
+        let stripe = |hit: &Hit| {
+            hit.module * MODULE_STARTS + stripe_of(&tables.edges[hit.module as usize], hit.local[0])
+        };
+        hits.par_iter().with_min_len(CHUNK).map(stripe).collect_into_vec(stripes);
+        let order = binning.sort((tables.settings.modules * MODULE_STARTS) as usize, stripes);
+        order
+            .map(|hit| Entry {
+                local: hits[hit].local,
+                variance: hits[hit].variance,
+                hit: hit as u32,
+            })
+            .collect_into_vec(entries);
+
+        let modules = binning
+            .starts
+            .par_chunks(MODULE_STARTS as usize)
+            .zip(tables.surfaces)
+            .with_min_len(CHUNK);
+        let occupancy = |(starts, surface): (&[u32], _)| {
+            let on_module = &entries[starts[0] as usize..starts[STRIPES as usize] as usize];
+            let variances =
+                on_module.iter().map(|entry| stripe_variance(surface, entry.variance[0]).to_bits());
+            Occupancy { hits: on_module.len() as u32, variance_bits: variances.max().unwrap_or(0) }
+        };
+        modules.map(occupancy).collect_into_vec(occupancies);
+        HitIndex { hits, entries, starts: &binning.starts, occupancies }
+    }
+}

@@ -1,0 +1,34 @@
+//! What the seeding, the CKF and the fit assume of a particle.
+
+use gainsmith_files::{Invalid, Validate};
+use gainsmith_physics::units::PION_MASS;
+use serde::Deserialize;
+
+/// The `[particle]` table of a tuning. `text.rs` writes the meaning of each key into the file.
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(crate) struct Particle {
+    pub mass: f64,
+    pub scattering: f64,
+    pub mean_loss: f64,
+    pub drift: f64,
+    pub displaced: f64,
+}
+
+/// A pion in silicon. Its scattering is Highland's for a few percent of a radiation length, with a third more variance
+/// for the tails.
+impl Default for Particle {
+    fn default() -> Self {
+        Self { mass: PION_MASS, scattering: 0.01342, mean_loss: 0.04, drift: 1e-4, displaced: 0.03 }
+    }
+}
+
+impl Validate for Particle {
+    fn validate(&self) -> Result<(), Invalid> {
+        Invalid::unless_in("mass", self.mass, 1e-4..=10.0)?;
+        Invalid::unless_in("scattering", self.scattering, 1e-3..=0.1)?;
+        Invalid::unless_in("mean_loss", self.mean_loss, 0.0..=1.0)?;
+        Invalid::unless_in("drift", self.drift, 0.0..=0.1)?;
+        Invalid::unless_in("displaced", self.displaced, 1e-4..=1.0)
+    }
+}
