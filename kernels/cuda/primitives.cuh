@@ -9,11 +9,19 @@
 #else
 #define GAINSMITH_INLINE inline
 #endif
-// An array stays in registers only if every loop over it is unrolled.
+// A plan runs on the host. NVRTC never calls one, but refuses to read a host function.
+#ifdef __CUDACC_RTC__
+#define GAINSMITH_PLAN __device__
+#else
+#define GAINSMITH_PLAN
+#endif
+// An array stays in registers only if every loop over it is unrolled. Other loops stay rolled, to spare the cache.
 #if defined(__CUDA_ARCH__) || defined(__AMDGCN__) || defined(__SYCL_DEVICE_ONLY__)
 #define GAINSMITH_UNROLL _Pragma("unroll")
+#define GAINSMITH_ROLLED _Pragma("unroll 1")
 #else
 #define GAINSMITH_UNROLL
+#define GAINSMITH_ROLLED
 #endif
 
 namespace gainsmith::formulas {

@@ -84,6 +84,15 @@ impl Cells {
         let (text, ranges) = (&self.text, &mut self.ranges);
         ranges.clear();
         let mut start = 0;
+        // Most lines have no padding, nor anything that could be some.
+        if unquoted.is_none()
+            && text.bytes().fold(true, |is_plain, byte| is_plain & byte.is_ascii_graphic())
+        {
+            for end in memchr::memchr_iter(mark, text.as_bytes()).chain([text.len()]) {
+                ranges.push(std::mem::replace(&mut start, end + 1)..end);
+            }
+            return;
+        }
         let mut push = |end: usize, gap: usize| {
             let cell = text.get(start..end).unwrap_or_default().trim_start();
             ranges.push(end - cell.len()..end - cell.len() + cell.trim_end().len());

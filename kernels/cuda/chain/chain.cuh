@@ -70,7 +70,7 @@ class reconstruction {
     input.modules = static_cast<u32>(ids.size());
     auto& d = b.detector = read_array<formulas::device::Detector>(tables).at(0);
     load(queue, tables, d.pixel_surfaces, d.pixel_layers, d.pairs);
-    load(queue, tables, d.surfaces, d.edges, d.layers, d.x0, d.cell_starts, d.footprints, d.field);
+    load(queue, tables, d.surfaces, d.edges, d.layers, d.x0, d.cell_starts, d.footprints, d.footprint_modules, d.field);
     field.require(queue, physics.field);
     b.physics.energy_loss = d.settings.energy_loss;
     b.selects_triplets = !std::is_same_v<Triplets, cuts_alone>;

@@ -39,10 +39,37 @@ class team {
   u32 threads = 1, lane = 0;
 };
 
+// `atomic_add` to a counter that all threads share. On an NVIDIA GPU, those of a warp that call it together make one
+// atomic operation.
+template <class T>
+GAINSMITH_FN T claim(T& counter, u32 more) {
+#if defined(__CUDACC__) && defined(__CUDA_ARCH__)
+  u32 earlier, before = 0, total = 0;
+  asm("mov.u32 %0, %%lanemask_lt;" : "=r"(earlier));
+  const u32 callers = __activemask();
+  for (u32 bit = 0; __any_sync(callers, more != 0); ++bit, more >>= 1) {
+    const u32 votes = __ballot_sync(callers, more & 1);
+    before += __popc(votes & earlier) << bit, total += __popc(votes) << bit;
+  }
+  const T start = (callers & earlier) == 0 ? atomicAdd(&counter, T(total)) : 0;
+  return __shfl_sync(callers, start, __ffs(callers) - 1) + before;
+#else
+  return atomic_add<T>(counter, more);
+#endif
+}
+
 // The share of one of a GPU's threads.
 template <class Work>
 GAINSMITH_FN void run_strided(const Work& work, u32 thread, u32 threads) {
+#if defined(__CUDACC__) && defined(__CUDA_ARCH__)
+  // The threads of a warp that have gone different ways would not meet again by themselves.
+  for (u32 index = thread, size = work.size(); index - thread % 32 < size; index += threads) {
+    if (index < size) work(index);
+    __syncwarp();
+  }
+#else
   for (u32 index = thread, size = work.size(); index < size; index += threads) work(index);
+#endif
 }
 
 // A stage of a batch, as work. Each index goes to every member of a team of `Stage::team_size(batch)`.

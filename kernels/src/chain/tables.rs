@@ -42,7 +42,7 @@ impl Tables<'_> {
     }
 
     /// Each array, with the address that the detector has for it.
-    pub(super) fn arrays<'d>(&self, detector: &'d mut Detector) -> [(&'d mut u64, &[u8]); 10] {
+    pub(super) fn arrays<'d>(&self, detector: &'d mut Detector) -> [(&'d mut u64, &[u8]); 11] {
         let (seeding, ckf) = (self.seeding, self.ckf);
         [
             (
@@ -60,6 +60,7 @@ impl Tables<'_> {
             (&mut detector.x0.0, cast_slice(&ckf.x0)),
             (&mut detector.cell_starts.0, cast_slice(&ckf.starts)),
             (&mut detector.footprints.0, cast_slice(&ckf.footprints)),
+            (&mut detector.footprint_modules.0, cast_slice(&ckf.footprint_modules)),
             (&mut detector.field.0, cast_slice(&ckf.field)),
         ]
     }

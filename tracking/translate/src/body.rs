@@ -104,6 +104,7 @@ impl Function<'_> {
             }
             Expr::ForLoop(each) => return self.for_loop(each, out),
             Expr::While(syn::ExprWhile { cond, body, .. }) => {
+                out.line("GAINSMITH_ROLLED");
                 return self.braced(&format!("while ({})", self.value(cond)?.text), body, out);
             }
             Expr::Loop(endless) => return self.braced("for (;;)", &endless.body, out),

@@ -90,7 +90,10 @@ pub fn header(context: Context) -> syn::Result<String> {
     out.text += &format!("#pragma once\n\n#include \"{up}../primitives.cuh\"\n");
     for path in &imports.includes {
         let beside = path.strip_prefix(module.folder()).and_then(|rest| rest.strip_prefix('/'));
-        out.line(&format!("#include \"{}.cuh\"", beside.map_or_else(|| format!("{up}{path}"), str::to_owned)));
+        out.line(&format!(
+            "#include \"{}.cuh\"",
+            beside.map_or_else(|| format!("{up}{path}"), str::to_owned)
+        ));
     }
     let stages =
         String::from_iter(function.stages.take().iter().map(|stage| format!("struct {stage};\n")));
@@ -237,7 +240,7 @@ impl Function<'_> {
         };
         // A plan runs on the host, and calls what only the host has.
         let place = if generics.iter().any(|generic| generic == "class Device") {
-            ""
+            "GAINSMITH_PLAN "
         } else {
             "GAINSMITH_INLINE "
         };

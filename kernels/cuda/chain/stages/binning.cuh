@@ -71,7 +71,8 @@ struct fill_bins : solo_stage {
     if (ranks.stripe == kNone) return;
     const Hit hit = b.hits[index];
     const u32 event = event_of(b, index), number = index - b.starts[event];
-    b.entries[b.module_starts[ranks.stripe] + ranks.in_stripe] = {hit.local, hit.variance, number};
+    const u32 entry = b.module_starts[ranks.stripe] + ranks.in_stripe;
+    b.entries[entry] = {hit.local, hit.variance}, b.entry_hits[entry] = number;
     if (ranks.bin == kNone) return;
 
     const seeding::Tables tables = seeding_tables(b);
@@ -79,6 +80,7 @@ struct fill_bins : solo_stage {
     seeding::Point point = seeding::Point::make(tables, hit, number);
     point.density = seeding::density_at(tables, point, b.bin_starts[ranks.bin + 1] - first, b.sectors[seeding::sector_of(ranks.bin)]);
     b.points[first + ranks.in_bin] = point;
+    b.places[first + ranks.in_bin] = point.at;
     b.point_events[first + ranks.in_bin] = event;
   }
 };

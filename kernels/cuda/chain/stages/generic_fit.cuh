@@ -53,7 +53,7 @@ struct prepare_tracks : solo_stage {
     const generic_arrays arrays = b.generic;
     const Track track = b.rows[index].track;
     const auto hit_at = [&](u32 k) { return b.hits[b.starts[b.rows[index].event] + b.track_hits[track.first + k]]; };
-    const u32 first = atomic_add(b.count->crossings, track.hits + 2), perigee = tables.settings.modules;
+    const u32 first = claim(b.count->crossings, track.hits + 2), perigee = tables.settings.modules;
     u32 next = first;
     arrays.crossings[next++] = {perigee, 0, {}, {}, {}};
     if (ckf::crosses_beam_pipe(tables, track.perigee[0], tables.position(tables.surfaces[hit_at(0).module], hit_at(0)))) {

@@ -18,37 +18,43 @@ GAINSMITH_FN u32 bucket_of(const seeding::Cuts& cuts, const seeding::Place& oute
 struct make_doublets : solo_stage {
   // So many partners are remembered. A point with more looks for them again.
   static constexpr u32 remembered = 128;
+  // So many points are loaded at once, since this stage mostly waits for them.
+  static constexpr u32 together = 4;
 
   GAINSMITH_FN static u32 size(const Batch& b, u32) { return u32(b.count->seeds.pixel_hits); }
 
   GAINSMITH_FN static void run(const Batch& b, u32 index, u32) {
-    const seeding::Place outer = b.points[index].at;
-    u32 partners[remembered + 1], count = 0;
+    u32 partners[remembered], count = 0;
     const bool is_within_limit = walk(b, index, true, [&](u32 other, bool is_partner) {
-      partners[formulas::min(count, remembered)] = other, count += is_partner;
+      if (is_partner && count++ < remembered) partners[count - 1] = other;
     });
-    const auto for_doublets = [&](auto visit) {
-      const auto take = [&](u32 other) {
-        const auto doublet = seeding::Doublet::make(outer, b.points[other].at);
-        visit(device::InwardDoublet{doublet, other}, bucket_of(b.detector.cuts, outer, doublet.cot));
-      };
-      if (count > remembered) walk(b, index, false, [&](u32 other, bool is_partner) { if (is_partner) take(other); });
-      else for (u32 k = 0; k < count; ++k) take(partners[k]);
-    };
     if (!is_within_limit) return;
 
     device::DoubletRange range = {};
-    for_doublets([&](const device::InwardDoublet& made, u32 bucket) {
+    for_doublets(b, index, partners, count, [&](const device::InwardDoublet& made, u32 bucket) {
       ++range.starts[bucket];
       range.inverse_length = formulas::max(range.inverse_length, made.doublet.inverse_length);
     });
     place<device::kBuckets + 1>(range.starts, b.count->needed.doublets);
     b.ranges[index] = range;
     if (range.starts[device::kBuckets] > b.room.doublets) return;
-    for_doublets([&](const device::InwardDoublet& made, u32 bucket) {
-      const u32 at = range.starts[bucket]++;
-      b.doublets[at] = made, b.doublet_nodes[at] = index;
+    for (u32 k = 0; k < count; ++k) b.doublet_nodes[range.starts[0] + k] = index;
+    for_doublets(b, index, partners, count, [&](const device::InwardDoublet& made, u32 bucket) {
+      b.doublets[range.starts[bucket]++] = made;
     });
+  }
+
+  // Calls `visit(doublet, bucket)` for each of so many partners.
+  template <class Visit>
+  GAINSMITH_FN static void for_doublets(const Batch& b, u32 index, const u32* partners, u32 count, Visit visit) {
+    const seeding::Place outer = b.points[index].at;
+    const auto take = [&](u32 other, bool is_partner) {
+      if (!is_partner) return;
+      const auto doublet = seeding::Doublet::make(outer, b.places[other]);
+      visit(device::InwardDoublet{doublet, other}, bucket_of(b.detector.cuts, outer, doublet.cot));
+    };
+    if (count > remembered) walk(b, index, false, take);
+    else for (u32 k = 0; k < count; ++k) take(partners[k], true);
   }
 
   // Calls `visit(other, is_partner)` for each point in the windows of an outer one. It gives up, and returns false, where
@@ -69,12 +75,18 @@ struct make_doublets : solo_stage {
         const auto range = grid.range(pair.layers[seeding::kInner], row, bins);
         const u32 points = range[1] - range[0];
         if (points <= crowded) tried += points;
-        else if (counts && atomic_add<u64>(b.count->doublets_tried, points) + points > kMaxDoublets) return false;
+        else if (counts && claim(b.count->doublets_tried, points) + points > kMaxDoublets) return false;
         // The pair's inner window ends where columns do, so every point of these bins lies in it.
-        for (u32 other = range[0]; other < range[1]; ++other) visit(other, seeding::joins(tables, pair, outer, b.points[other].at));
+        for (u32 first = range[0]; first < range[1]; first += together) {
+          bool is_partner[together];
+          GAINSMITH_UNROLL
+          for (u32 k = 0; k < together; ++k) is_partner[k] = seeding::joins(tables, pair, outer, b.places[formulas::min(first + k, range[1] - 1)]);
+          GAINSMITH_UNROLL
+          for (u32 k = 0; k < together; ++k) visit(first + k, is_partner[k] && first + k < range[1]);
+        }
       }
     }
-    if (counts) atomic_add<u64>(b.count->doublets_tried, tried);
+    if (counts) claim(b.count->doublets_tried, tried);
     return true;
   }
 };
@@ -88,7 +100,7 @@ struct connect : solo_stage {
   GAINSMITH_FN static u32 node_of(const Batch& b, u32 outer, u32 middle) {
     const device::DoubletRange& inward = b.ranges[middle];
     const u32 all = inward.starts[device::kBuckets] - inward.starts[0];
-    if (all == 0 || (all > crowded && atomic_add<u64>(b.count->triplets_tried, all) + all > kMaxTriplets)) return kNone;
+    if (all == 0 || (all > crowded && claim(b.count->triplets_tried, all) + all > kMaxTriplets)) return kNone;
     const seeding::Tables tables = seeding_tables(b);
     const seeding::Point point = b.points[middle];
     const auto kinks = seeding::Kinks::make(tables.cuts, tables.layers[point.layer], b.points[outer], point);
@@ -100,7 +112,7 @@ struct connect : solo_stage {
     for (u32 at = inward.starts[bucket_of(tables.cuts, point.at, cot - reach)]; at < end; ++at) {
       const device::InwardDoublet second = b.doublets[at];
       if (fabsf(second.doublet.cot - cot) > reach) continue;
-      const float chi2 = kinks.chi2(tables.cuts, second.doublet, b.points[second.inner].at.r);
+      const float chi2 = kinks.chi2(tables.cuts, second.doublet, b.places[second.inner].r);
       if (chi2 < tables.cuts.max_chi2) seeding::rank_link(best, {{second.inner, at}, chi2, b.points[second.inner].hit}, counts);
     }
     if (best.is_empty()) return kNone;
@@ -108,7 +120,7 @@ struct connect : solo_stage {
     const auto links = seeding::distinct_links(tables, b.points, point, best, counts);
     counts.triplets = 0;
     add_counts(b.count->seeds, counts);
-    const u64 first = atomic_add<u64>(b.count->needed.links, links.len()), node = atomic_add<u64>(b.count->needed.nodes, 1);
+    const u64 first = claim(b.count->needed.links, links.len()), node = claim(b.count->needed.nodes, 1);
     if (first + links.len() > b.room.links || node >= b.room.nodes) return kNone;
     for (u32 k = 0; k < links.len(); ++k) b.links[first + k] = links[k];
     b.nodes[node] = {outer, middle, u32(first), links.len()};
@@ -146,7 +158,7 @@ struct select_links : solo_stage {
       b.links[node.first_link + kept++] = link;
       if (link.next != kNone) b.continued[link.next][1] = 1;
     }
-    if (kept < node.links) atomic_add<u64>(b.count->seeds.rejected_triplets, node.links - kept);
+    if (kept < node.links) claim(b.count->seeds.rejected_triplets, node.links - kept);
     b.nodes[index].links = kept;
   }
 };

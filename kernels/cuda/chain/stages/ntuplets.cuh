@@ -25,7 +25,7 @@ struct propose : solo_stage {
     const bool bids = seeding::renew(graph, path, counts);
     add_counts(b.count->seeds, counts);
     if (!bids) return;
-    paths_of(b, round)[atomic_add(b.count->paths[round], 1u)] = path;
+    paths_of(b, round)[claim(b.count->paths[round], 1u)] = path;
     const u64 bid = seeding::bid_of(graph, path, round);
     if (bid == 0) return;
     for (const u32 point : seeding::points_of(graph, path)) {
@@ -36,19 +36,22 @@ struct propose : solo_stage {
 
 // A path that has won takes its hits, and becomes a seed unless the classifier drops it. Nothing in this stage reads which
 // hits are taken.
-struct settle : solo_stage {
+struct settle {
+  GAINSMITH_FN static u32 team_size(const Batch& b) { return b.team_size; }
   GAINSMITH_FN static u32 size(const Batch& b, u32 round) { return b.count->paths[round]; }
 
   template <class Job>
   GAINSMITH_FN static void run(const Job& b, u32 index, u32 round) {
     const seeding::Graph graph = graph_of(b);
-    const seeding::Path path = paths_of(b, round)[index];
+    const layer::team team(b.team_size);
+    const seeding::Path path = team.share(team.rank() == 0 ? paths_of(b, round)[index] : seeding::Path{}, 0);
     if (!seeding::has_won(graph, path, b.point_bids, round)) {
-      if (round + 1 == kSeedingRounds) atomic_add<u64>(b.count->seeds.undecided, 1);
+      if (round + 1 == kSeedingRounds && team.rank() == 0) claim(b.count->seeds.undecided, 1);
       return;
     }
+    const auto points = seeding::all_points(team, graph, grid_around(b, b.nodes[path.root].outer), path);
+    if (team.rank() > 0) return;
     paths_of(b, round)[index].root = kNone;
-    const auto points = seeding::all_points(graph, grid_around(b, b.nodes[path.root].outer), path);
     for (const u32 point : points) b.taken[point] = 1;
 
     seeding::Counts counts = {};
@@ -57,10 +60,23 @@ struct settle : solo_stage {
     counts.rejected_ntuplets = 1 - counts.tracks;
     add_counts(b.count->seeds, counts);
     if (counts.tracks == 0) return;
-    const u64 first = atomic_add<u64>(b.count->needed.seed_hits, points.len()), seed = atomic_add<u64>(b.count->needed.seeds, 1);
+    const u64 first = claim(b.count->needed.seed_hits, points.len()), seed = claim(b.count->needed.seeds, 1);
     if (first + points.len() > b.room.seed_hits || seed >= b.room.seeds) return;
     for (u32 k = 0; k < points.len(); ++k) b.seed_hits[first + k] = b.points[points[k]].hit;
     b.seeds[seed] = {b.point_events[points[0]], u32(first), points.len(), path.score};
+    const u32 group = ckf::group_of(b.places[points[0]].z, b.places[points[0]].r, path.score);
+    b.seed_ranks[seed] = {group, atomic_add(b.count->groups[group], 1u)};
+  }
+};
+
+// Puts like seeds side by side, so that the threads of a warp go the same way.
+struct sort_seeds : solo_stage {
+  GAINSMITH_FN static u32 size(const Batch& b, u32) { return seed_count(b); }
+
+  GAINSMITH_FN static void run(const Batch& b, u32 index, u32) {
+    u32 position = b.seed_ranks[index][1];
+    for (u32 group = 0; group < b.seed_ranks[index][0]; ++group) position += b.count->groups[group];
+    b.sorted_seeds[position] = b.seeds[index];
   }
 };
 

@@ -12,7 +12,7 @@ GAINSMITH_FN u32* trail_of(const Batch& b, u32 seed) { return b.trails + 3 * b.r
 
 // The bids for the hits of a seed's event in a round.
 GAINSMITH_FN u64* bids_for(const Batch& b, u32 seed, u32 round) {
-  return (round % 2 == 0 ? b.hit_bids[0] : b.hit_bids[1]) + b.starts[b.seeds[seed].event];
+  return (round % 2 == 0 ? b.hit_bids[0] : b.hit_bids[1]) + b.starts[b.sorted_seeds[seed].event];
 }
 
 GAINSMITH_FN void place_bids(const Batch& b, u32 seed, const ckf::Candidate& candidate, u32 round) {
@@ -27,7 +27,7 @@ struct follow_seeds {
 
   GAINSMITH_FN static void run(const Batch& b, u32 index, u32) {
     const layer::team team(b.team_size);
-    const ckf::Seed seed = b.seeds[index];
+    const ckf::Seed seed = b.sorted_seeds[index];
     const ckf::Tables tables = ckf_tables(b);
     const ckf::HitIndex hits = hit_index_of(b, seed.event);
     const u32 room = u32(b.room.trail);
@@ -62,12 +62,12 @@ struct resolve_ambiguities : solo_stage {
     if (round + 1 < ckf::kAmbiguityRounds) return place_bids(b, index, candidate, round + 1);
 
     ckf::Counts& counts = b.count->tracks;
-    if (won < candidate.hits) atomic_add<u64>(counts.lost_hits, candidate.hits - won);
-    const u32 first = u32(atomic_add<u64>(counts.track_hits, won));
+    if (won < candidate.hits) claim(counts.lost_hits, candidate.hits - won);
+    const u32 first = u32(claim(counts.track_hits, won));
     for (u32 k = 0, next = first; k < candidate.hits; ++k) {
       if (bids[hits[k]] == ckf::bid_of(candidate, round)) b.track_hits[next++] = hits[k];
     }
-    b.rows[atomic_add<u64>(counts.tracks, 1)] = {b.seeds[index].event, Track::unfitted(first, won, candidate.score, candidate.start)};
+    b.rows[claim(counts.tracks, 1)] = {b.sorted_seeds[index].event, Track::unfitted(first, won, candidate.score, candidate.start)};
   }
 };
 

@@ -12,7 +12,7 @@ namespace gainsmith::stages {
 
 using namespace formulas;
 using device::Batch;
-using layer::atomic_add, layer::atomic_max, layer::solo_stage;
+using layer::atomic_add, layer::claim, layer::atomic_max, layer::solo_stage;
 
 // Stands in the place of a classifier, which is otherwise the `model` of its header.
 struct cuts_alone {
@@ -36,7 +36,7 @@ GAINSMITH_FN seeding::Tables seeding_tables(const Batch& b) {
 
 GAINSMITH_FN ckf::Tables ckf_tables(const Batch& b) {
   const device::Detector& d = b.detector;
-  return {d.surfaces, d.edges, d.layers, d.x0, d.cell_starts, d.footprints, d.field, d.settings};
+  return {d.surfaces, d.edges, d.layers, d.x0, d.cell_starts, d.footprints, d.footprint_modules, d.field, d.settings};
 }
 
 // Where an event's bins begin.
@@ -52,7 +52,7 @@ GAINSMITH_FN seeding::Graph graph_of(const Batch& b) { return {seeding_tables(b)
 
 GAINSMITH_FN ckf::HitIndex hit_index_of(const Batch& b, u32 event) {
   const u32 first = event * b.detector.settings.modules;
-  return {b.hits + b.starts[event], b.entries, b.module_starts + first * ckf::kModuleStarts, b.occupancies + first};
+  return {b.hits + b.starts[event], b.entries, b.entry_hits, b.module_starts + first * ckf::kModuleStarts, b.occupancies + first};
 }
 
 // Each of these counts is 0 if an earlier stage had too little room, or too much to do.
@@ -77,7 +77,7 @@ GAINSMITH_FN void add_counts(Counts& total, const Counts& own) {
   memcpy(words, &own, sizeof own);
   GAINSMITH_UNROLL
   for (u32 k = 0; k < sizeof own / sizeof(u64); ++k) {
-    if (words[k] != 0) atomic_add(reinterpret_cast<u64*>(&total)[k], words[k]);
+    if (words[k] != 0) claim(reinterpret_cast<u64*>(&total)[k], u32(words[k]));
   }
 }
 
@@ -87,7 +87,7 @@ GAINSMITH_FN u32 place(u32* starts, Counter& counter) {
   u32 sizes[N], total = 0;
   GAINSMITH_UNROLL
   for (u32 k = 0; k < N; ++k) total += sizes[k] = starts[k];
-  u32 next = total > 0 ? u32(atomic_add<Counter>(counter, total)) : 0;
+  u32 next = total > 0 ? u32(claim(counter, total)) : 0;
   GAINSMITH_UNROLL
   for (u32 k = 0; k < N; ++k) starts[k] = next, next += sizes[k];
   return total;

@@ -4,12 +4,6 @@
 
 #include "../../primitives.cuh"
 
-#if defined(__CUDA_ARCH__) || defined(__AMDGCN__) || defined(__SYCL_DEVICE_ONLY__)
-#define GAINSMITH_ROLLED _Pragma("unroll 1")
-#else
-#define GAINSMITH_ROLLED
-#endif
-
 namespace gainsmith::fit::detail {
 
 constexpr float pi = 3.14159265f;

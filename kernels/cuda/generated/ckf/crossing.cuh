@@ -63,7 +63,7 @@ struct Taken {
 
 // The lists of a crossing. They stand apart, since a device keeps all of a struct in memory if it indexes any of it.
 struct Columns {
-  // The modules that the track may meet.
+  // The footprints of the modules that the track may meet.
   Column<u32, kMaxModules> neighbours;
   // Those of them that matter.
   Column<ModuleCandidate, kMaxModules> candidates;
@@ -136,13 +136,16 @@ template <class Team> GAINSMITH_INLINE void Crossing::enter(const Team& team, co
   this->chance = 0.0f;
   this->best = HitCandidate::none();
   auto first = 0u;
+  GAINSMITH_ROLLED
   while (listed > first) {
     const auto slot = first + team.rank();
     auto own = ModuleCandidate::none();
     if (listed > slot) {
-      own = this->examine(filter, this->columns.neighbours.at(slot), sense, listed > slot);
+      const auto module = this->tables.footprint_modules[this->columns.neighbours.at(slot)];
+      own = this->examine(filter, module, sense, listed > slot);
     }
     auto member = 0u;
+    GAINSMITH_ROLLED
     while (member < team.size() && listed > first + member) {
       this->add(team.share(own, member));
       member += 1;
@@ -160,6 +163,7 @@ GAINSMITH_INLINE Taken Crossing::take(Filter& filter, HitCandidate first, bool m
   auto turn = 0u;
   auto first_distance = 0.0f;
   auto first_waits = mask;
+  GAINSMITH_ROLLED
   while (mask & (this->count > turn)) {
     const auto open = mask & (this->count > turn);
     const auto module = this->next_module(first.hit, done);
@@ -217,6 +221,7 @@ GAINSMITH_INLINE ModuleCandidate Crossing::next_module(u32 hit, u32& done) const
   auto least = kLarge;
   auto bit = 0u;
   auto slot = 0u;
+  GAINSMITH_ROLLED
   while (this->count > slot) {
     const auto candidate = this->columns.candidates.at(slot);
     const auto own_bit = 1u << slot;
@@ -246,13 +251,14 @@ GAINSMITH_INLINE Array<HitCandidate, 2> Crossing::best_hits(const Intersection& 
   u32 at = this->index.starts[starts + stripe_of(intersection.edges, loc0 - reach)];
   const auto last_stripe = stripe_of(intersection.edges, loc0 + reach);
   const auto end = mask ? this->index.starts[starts + last_stripe + 1] : at;
+  GAINSMITH_ROLLED
   while (at < end) {
     const Entry entry = this->index.entries[at];
     const auto residual = intersection.residual(entry.local, entry.variance);
     const auto fits = (at < end) & (residual.chi2 < kMaxHitChi2);
     if (fits) {
       const auto odds = intersection.odds(entry.variance, residual, float(occupancy.hits));
-      const auto candidate = fits ? HitCandidate{odds, entry.hit} : HitCandidate::none();
+      const auto candidate = fits ? HitCandidate{odds, this->index.entry_hits[at]} : HitCandidate::none();
       best = candidate.beats(best[0]) ? array_of(candidate, best[0]) : array_of(best[0], best[1].or_better(candidate));
     }
     at += 1;

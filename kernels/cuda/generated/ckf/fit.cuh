@@ -159,6 +159,7 @@ template <class Field> GAINSMITH_INLINE bool Walk::propagate_to(const Field& fie
   const auto halves = field.is_along_z() ? 1u : 2u;
   const auto longest = field.is_along_z() ? kLarge : recip(this->filter.secant) * kMaxStep;
   auto steps = 0u;
+  GAINSMITH_ROLLED
   while (open && steps < kMaxSteps) {
     const auto whole = arc_to_surface(this->filter, surface, near);
     const auto limit = min(recip(abs(this->filter.curvature())) * kMaxStepTurn, longest);

@@ -11,7 +11,7 @@
 namespace gainsmith::formulas::ckf {
 
 // The stripes of a module.
-constexpr u32 kStripes = 8;
+constexpr u32 kStripes = 16;
 // A module has a start for each stripe, and its end.
 constexpr u32 kModuleStarts = kStripes + 1;
 
@@ -19,13 +19,11 @@ struct Occupancy;
 struct HitIndex;
 
 // A hit in the order of the modules.
-struct Entry {
+struct alignas(16) Entry {
   // Its local coordinates.
   Array<float, 2> local;
   // Their variances.
   Array<float, 2> variance;
-  // Its position among the event's hits, which settles every tie.
-  u32 hit;
 };
 
 // What an event has on one module.
@@ -42,6 +40,8 @@ struct HitIndex {
   const Hit* hits;
   // The hits by module and stripe.
   const Entry* entries;
+  // The position of each entry among the event's hits, which settles every tie.
+  const u32* entry_hits;
   // For each module: where its stripes begin among the entries, and its end.
   const u32* starts;
   // For each module.

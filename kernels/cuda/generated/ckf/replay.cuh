@@ -16,6 +16,11 @@
 
 namespace gainsmith::formulas::ckf {
 
+// The groups into which seeds are sorted.
+constexpr u32 kGroups = 64;
+// A seed with less than this score is often false, and then branches much.
+constexpr float kDoubtfulScore = 4.0f;
+
 struct Trails;
 
 // An n-tuplet.
@@ -38,6 +43,7 @@ struct Trails {
   Array<Trail, 2> best;
 };
 
+GAINSMITH_INLINE u32 group_of(float z, float r, float score);
 GAINSMITH_INLINE Filter first_guess(const Tables& tables, const HitIndex& index, const Seed& seed, const u32* seed_hits,
     bool mask, Trail& trail);
 template <class Team> GAINSMITH_INLINE u32 one_for_each_layer(const Team& team, const Tables& tables, const HitIndex&
@@ -50,6 +56,13 @@ GAINSMITH_INLINE u32 join_ways(Trails& trails, Array<u32, 2> lengths, bool mask)
 GAINSMITH_INLINE Vec3 pixel_position(const Tables& tables, const Hit& hit);
 GAINSMITH_INLINE u32 layer_of(const Tables& tables, const HitIndex& index, u32 number);
 
+// The group of a seed whose outermost hit lies at this z and r. Those of a group cross the same layers and take about as
+// long, which keeps lanes in step. The slow groups come first.
+GAINSMITH_INLINE u32 group_of(float z, float r, float score) {
+  const auto eta = copysign(rough_log(1.0f + abs(z * recip(r))), z);
+  return interval(3.0f * eta + float(kGroups / 4), float(kGroups / 2)) + (score < kDoubtfulScore ? 0u : kGroups / 2);
+}
+
 // The helix through an n-tuplet's innermost hit, its outermost, and the one most nearly between them. It also copies
 // the n-tuplet's hits to a trail.
 GAINSMITH_INLINE Filter first_guess(const Tables& tables, const HitIndex& index, const Seed& seed, const u32* seed_hits,
@@ -60,6 +73,7 @@ GAINSMITH_INLINE Filter first_guess(const Tables& tables, const HitIndex& index,
   auto last = first;
   auto room = 0.0f;
   auto k = 0u;
+  GAINSMITH_ROLLED
   while (mask & (seed.hits > k)) {
     const u32 hit = seed_hits[seed.first + k];
     const Vec3 point = pixel_position(tables, index.hits[hit]);
@@ -85,6 +99,7 @@ template <class Team> GAINSMITH_INLINE u32 one_for_each_layer(const Team& team, 
   auto count = 0u;
   auto previous = kNone;
   auto k = 0u;
+  GAINSMITH_ROLLED
   while (mask & (length > k)) {
     const auto has_hit = mask & (length > k);
     const auto hit = team.share(trails.best[0].get(has_hit, length - k - 1), 0u);
@@ -103,6 +118,7 @@ template <class Team> GAINSMITH_INLINE u32 replay(const Team& team, const Crossi
   const auto& tables = crossing.tables;
   auto last = 0u;
   auto k = 0u;
+  GAINSMITH_ROLLED
   while (mask & (length > k)) {
     const Hit hit = crossing.index.hits[team.share(trail.at(k), 0u)];
     const Surface surface = tables.surfaces[hit.module];
@@ -131,6 +147,7 @@ GAINSMITH_INLINE u32 outermost_hits(const Tables& tables, const HitIndex& index,
   auto edge = 0u;
   auto open = mask;
   auto k = 0u;
+  GAINSMITH_ROLLED
   while (open) {
     const auto layer = layer_of(tables, index, seed_hits[seed.first + k]);
     if (k == 0) {
@@ -142,6 +159,7 @@ GAINSMITH_INLINE u32 outermost_hits(const Tables& tables, const HitIndex& index,
     open &= seed.hits > k;
   }
   k = 0;
+  GAINSMITH_ROLLED
   while (count > k) {
     trail.put(count > k, k, seed_hits[seed.first + count - k - 1]);
     k += 1;
@@ -154,12 +172,14 @@ GAINSMITH_INLINE u32 join_ways(Trails& trails, Array<u32, 2> lengths, bool mask)
   const auto outward = lengths[0];
   const auto inward = lengths[1];
   auto k = 0u;
+  GAINSMITH_ROLLED
   while (mask & (inward > k)) {
     const auto has_hit = mask & (inward > k);
     trails.current.put(has_hit, k, trails.best[1].get(has_hit, inward - k - 1));
     k += 1;
   }
   k = 0;
+  GAINSMITH_ROLLED
   while (mask & (outward > k)) {
     trails.current.set(mask & (outward > k), inward + k, trails.best[0].at(k));
     k += 1;

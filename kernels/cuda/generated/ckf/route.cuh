@@ -46,7 +46,7 @@ struct Leg {
 
 GAINSMITH_INLINE float distance(float way, float position, Array<float, 2> range);
 GAINSMITH_INLINE u32 list_neighbours(const Tables& tables, const Layer& layer, const Filter& filter, bool mask,
-    Column<u32, kMaxModules>& modules);
+    Column<u32, kMaxModules>& footprints);
 
 // The route of a track on this layer. `sense` is 1 outward and −1 inward.
 GAINSMITH_INLINE Route Route::make(const Tables& tables, const Filter& filter, u32 layer, float sense) {
@@ -70,6 +70,7 @@ GAINSMITH_INLINE Leg Route::next(const Tables& tables, const Filter& filter, flo
   const auto barrels = float(tables.settings.barrels);
   const auto all = float(tables.settings.layers);
   Leg leg = Leg{kNone, 0.0f};
+  GAINSMITH_ROLLED
   while (open) {
     const Layer barrel = tables.layers[interval(this->barrel, all)];
     const Layer disc = tables.layers[interval(this->disc, all)];
@@ -101,9 +102,9 @@ GAINSMITH_INLINE float distance(float way, float position, Array<float, 2> range
   return (position > range[0] - 0.5f) & (position < range[1] - 0.5f) ? min(way, kLarge) : kLarge;
 }
 
-// Lists the modules of a layer that a track on it may meet. Returns their number, which counts those that had no room.
+// Lists the footprints of the modules of a layer that a track on it may meet. Returns their number, which counts those that had no room.
 GAINSMITH_INLINE u32 list_neighbours(const Tables& tables, const Layer& layer, const Filter& filter, bool mask,
-    Column<u32, kMaxModules>& modules) {
+    Column<u32, kMaxModules>& footprints) {
   const auto place = filter.position.xy();
   const auto cot = max(abs(filter.cot), 0.01f);
   const auto r = place.norm();
@@ -131,18 +132,20 @@ GAINSMITH_INLINE u32 list_neighbours(const Tables& tables, const Layer& layer, c
   auto row = layer.row(phi - widest);
   auto rows_left = mask ? min(layer.row(phi + widest) + 1 - row, rows) : 0u;
   auto count = 0u;
+  GAINSMITH_ROLLED
   while (rows_left > 0) {
     const auto has_row = rows_left > 0;
     row -= u32((float(row) + 0.5f) * recip(layer.cells[0])) * rows;
     const auto cell = layer.first_cell + row * columns;
     u32 at = tables.starts[cell + low];
     const auto end = has_row ? tables.starts[cell + high + 1] : at;
+    GAINSMITH_ROLLED
     while (at < end) {
       const Footprint footprint = tables.footprints[at];
       const auto around = kPi - abs(abs(phi - footprint.centre[0]) - kPi);
       const auto is_near = (at < end) & (around < turn + footprint.reach[0]) &
           (abs(along - footprint.centre[1]) < reach + footprint.reach[1]);
-      modules.set(is_near & (count < u32(kMaxModules)), count, footprint.module);
+      footprints.set(is_near & (count < u32(kMaxModules)), count, at);
       count += u32(is_near);
       at += 1;
     }

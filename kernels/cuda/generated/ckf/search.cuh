@@ -123,6 +123,7 @@ template <class Team> GAINSMITH_INLINE Candidate follow(const Team& team, Crossi
   Column<Branch, kMaxBranches> waiting;
   Column<float, kComparedLayers> records;
   crossing.pruned = zero;
+  GAINSMITH_ROLLED
   while (way < 2) {
     const auto sense = way == 0 ? 1.0f : -1.0f;
     const auto known = one_for_each_layer(team, tables, index, lengths[0], mask, trails);
@@ -165,6 +166,7 @@ GAINSMITH_INLINE Search Search::make(const Tables& tables, const Filter& filter,
 template <class Team> GAINSMITH_INLINE void Search::run(const Team& team, Crossing& crossing, bool open, Trails& trails,
     u32 way) {
   auto steps = 0u;
+  GAINSMITH_ROLLED
   while (open) {
     const auto on_layer = this->advance(crossing.tables, open);
     auto goes_on = on_layer;
@@ -263,6 +265,7 @@ GAINSMITH_INLINE void Search::consider_end(bool mask, float bonus) {
 GAINSMITH_INLINE void Search::save_best(bool ends, Trails& trails, u32 way) {
   const auto saves = ends & this->is_unsaved;
   auto k = 0u;
+  GAINSMITH_ROLLED
   while (saves & (this->best.hits > k)) {
     trails.best[way].put(saves, k, trails.current.at(k));
     k += 1;

@@ -45,13 +45,11 @@ struct alignas(16) Layer {
 };
 
 // Where a module lies on its layer, in φ and along it.
-struct Footprint {
+struct alignas(16) Footprint {
   // Its middle in both.
   Array<float, 2> centre;
   // How far it reaches from there.
   Array<float, 2> reach;
-  // Its position among the detector's modules.
-  u32 module;
 };
 
 // What holds on every layer.
@@ -104,6 +102,8 @@ struct Tables {
   const u32* starts;
   // The modules of each cell in turn.
   const Footprint* footprints;
+  // The module of each footprint.
+  const u32* footprint_modules;
   // The field at the nodes of its grid.
   const FieldNode* field;
   // The settings.

@@ -40,6 +40,7 @@ struct propose;
 struct resolve_ambiguities;
 struct select_links;
 struct settle;
+struct sort_seeds;
 }
 
 namespace gainsmith::formulas::device {
@@ -49,11 +50,13 @@ using ckf::Entry;
 using ckf::Occupancy;
 using ckf::Seed;
 using ckf::kAmbiguityRounds;
+using ckf::kGroups;
 using ckf::kModuleStarts;
 using seeding::Doublet;
 using seeding::Link;
 using seeding::Node;
 using seeding::Path;
+using seeding::Place;
 using seeding::Point;
 using seeding::kColumns;
 using seeding::kRowStarts;
@@ -62,10 +65,10 @@ using seeding::kSectorRows;
 
 // A point's doublets are sorted into so many buckets, by where along the beam they point.
 constexpr u32 kBuckets = 14;
-// The threads that follow one seed of a lone event.
-constexpr u32 kLoneTeam = 8;
+// The threads that work on one seed of a lone event.
+constexpr u32 kLoneTeam = 4;
 // The threads that follow one seed where other events fill the device.
-constexpr u32 kBusyTeam = 2;
+constexpr u32 kBusyTeam = 1;
 
 struct Room;
 struct Counters;
@@ -85,6 +88,7 @@ struct Detector {
   float* x0;
   u32* cell_starts;
   ckf::Footprint* footprints;
+  u32* footprint_modules;
   FieldNode* field;
   seeding::Cuts cuts;
   ckf::Settings settings;
@@ -112,6 +116,8 @@ struct Counters {
   u32 crossings;
   // The paths that bid in each round.
   Array<u32, kSeedingRounds> paths;
+  // The seeds of each group.
+  Array<u32, kGroups> groups;
 
   GAINSMITH_INLINE bool is_too_dense() const;
 };
@@ -150,7 +156,10 @@ struct Batch {
   Occupancy* occupancies;
   Ranks* ranks;
   Entry* entries;
+  u32* entry_hits;
   Point* points;
+  // The places of the points once more, side by side for the search for doublets.
+  Place* places;
   u32* point_events;
   DoubletRange* ranges;
   InwardDoublet* doublets;
@@ -166,6 +175,9 @@ struct Batch {
   u8* taken;
   Seed* seeds;
   u32* seed_hits;
+  // For each seed: its group, and its place in that.
+  Array<u32, 2>* seed_ranks;
+  Seed* sorted_seeds;
   Candidate* candidates;
   // Three trails for each seed.
   u32* trails;
@@ -185,13 +197,13 @@ struct Batch {
   GAINSMITH_INLINE u32 row_count() const;
   GAINSMITH_INLINE u32 sector_count() const;
   GAINSMITH_INLINE u32 module_count() const;
-  template <class Device> void reserve(Device& device, u32 events, u32 hit_count, bool is_alone);
+  template <class Device> GAINSMITH_PLAN void reserve(Device& device, u32 events, u32 hit_count, bool is_alone);
   GAINSMITH_INLINE bool had_room(const Counters& count);
-  template <class Device> void seed(Device& device) const;
-  template <class Device> void follow(Device& device) const;
-  template <class Device> void fit(Device& device) const;
-  template <class Device> void prepare_generic_fit(Device& device, u32 tracks, u32 their_hits);
-  template <class Device> void collect_generic_fit(Device& device) const;
+  template <class Device> GAINSMITH_PLAN void seed(Device& device) const;
+  template <class Device> GAINSMITH_PLAN void follow(Device& device) const;
+  template <class Device> GAINSMITH_PLAN void fit(Device& device) const;
+  template <class Device> GAINSMITH_PLAN void prepare_generic_fit(Device& device, u32 tracks, u32 their_hits);
+  template <class Device> GAINSMITH_PLAN void collect_generic_fit(Device& device) const;
 };
 
 GAINSMITH_INLINE bool suffices(u64& room, u64 needed);
@@ -214,7 +226,7 @@ GAINSMITH_INLINE u32 Batch::module_count() const {
 }
 
 // Sizes every buffer for so many events and hits. `is_alone` says that nothing else is in flight on the device.
-template <class Device> void Batch::reserve(Device& device, u32 events, u32 hit_count, bool is_alone) {
+template <class Device> GAINSMITH_PLAN void Batch::reserve(Device& device, u32 events, u32 hit_count, bool is_alone) {
   this->events = events;
   this->hit_count = hit_count;
   this->team_size = is_alone && events == 1 ? kLoneTeam : kBusyTeam;
@@ -238,7 +250,9 @@ template <class Device> void Batch::reserve(Device& device, u32 events, u32 hit_
   device.reserve(this->occupancies, modules);
   device.reserve(this->ranks, all);
   device.reserve(this->entries, all);
+  device.reserve(this->entry_hits, all);
   device.reserve(this->points, all);
+  device.reserve(this->places, all);
   device.reserve(this->point_events, all);
   device.reserve(this->ranges, all);
   device.reserve(this->doublets, room.doublets);
@@ -250,6 +264,8 @@ template <class Device> void Batch::reserve(Device& device, u32 events, u32 hit_
   device.reserve(this->taken, all);
   device.reserve(this->seeds, room.seeds);
   device.reserve(this->seed_hits, room.seed_hits);
+  device.reserve(this->seed_ranks, room.seeds);
+  device.reserve(this->sorted_seeds, room.seeds);
   device.reserve(this->candidates, room.seeds);
   device.reserve(this->trails, 3 * room.seeds * room.trail);
   device.reserve(this->rows, room.seeds);
@@ -271,7 +287,7 @@ GAINSMITH_INLINE bool Batch::had_room(const Counters& count) {
 }
 
 // From hits to n-tuplets.
-template <class Device> void Batch::seed(Device& device) const {
+template <class Device> GAINSMITH_PLAN void Batch::seed(Device& device) const {
   device.run(Tag<stages::clear_bins>{}, *this, 0u);
   device.run(Tag<stages::count_hits>{}, *this, 0u);
   device.run(Tag<stages::place_bins>{}, *this, 0u);
@@ -293,7 +309,8 @@ template <class Device> void Batch::seed(Device& device) const {
 }
 
 // From n-tuplets to tracks, which are then fitted by `fit` or by a generic kernel.
-template <class Device> void Batch::follow(Device& device) const {
+template <class Device> GAINSMITH_PLAN void Batch::follow(Device& device) const {
+  device.run(Tag<stages::sort_seeds>{}, *this, 0u);
   device.run(Tag<stages::follow_seeds>{}, *this, 0u);
   device.lap();
   for (u32 round = 0; round < kAmbiguityRounds; ++round) {
@@ -303,18 +320,18 @@ template <class Device> void Batch::follow(Device& device) const {
 }
 
 // The chain's own fit.
-template <class Device> void Batch::fit(Device& device) const {
+template <class Device> GAINSMITH_PLAN void Batch::fit(Device& device) const {
   device.run(Tag<stages::fit_tracks>{}, *this, 0u);
 }
 
 // Lays out so many tracks with so many hits for a generic kernel. Each also crosses the perigee and the beam pipe.
-template <class Device> void Batch::prepare_generic_fit(Device& device, u32 tracks, u32 their_hits) {
+template <class Device> GAINSMITH_PLAN void Batch::prepare_generic_fit(Device& device, u32 tracks, u32 their_hits) {
   this->generic.reserve(device, tracks, their_hits + 2 * tracks);
   device.run(Tag<stages::prepare_tracks>{}, *this, 0u);
 }
 
 // Takes a generic kernel's results into the rows.
-template <class Device> void Batch::collect_generic_fit(Device& device) const {
+template <class Device> GAINSMITH_PLAN void Batch::collect_generic_fit(Device& device) const {
   device.run(Tag<stages::collect_fits>{}, *this, 0u);
 }
 

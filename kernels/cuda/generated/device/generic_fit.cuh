@@ -20,11 +20,11 @@ struct GenericFit {
   // The most crossings that they have.
   u32 crossing_count;
 
-  template <class Device> void reserve(Device& device, u32 track_count, u32 crossing_count);
+  template <class Device> GAINSMITH_PLAN void reserve(Device& device, u32 track_count, u32 crossing_count);
 };
 
 // Makes room for so many tracks and crossings.
-template <class Device> void GenericFit::reserve(Device& device, u32 track_count, u32 crossing_count) {
+template <class Device> GAINSMITH_PLAN void GenericFit::reserve(Device& device, u32 track_count, u32 crossing_count) {
   this->track_count = track_count;
   this->crossing_count = crossing_count;
   device.reserve(this->crossings, u64(crossing_count));

@@ -96,14 +96,15 @@ struct StrawBatch {
   u32 events;
   u32 planes;
 
-  template <class Device> void list(Device& device, u32 events, u64 hit_count);
-  template <class Device> void find(Device& device, const StrawCounters& listed);
-  template <class Device> void prepare_generic_fit(Device& device, const StrawCounters& found, u32 walls);
-  template <class Device> void collect_generic_fit(Device& device) const;
+  template <class Device> GAINSMITH_PLAN void list(Device& device, u32 events, u64 hit_count);
+  template <class Device> GAINSMITH_PLAN void find(Device& device, const StrawCounters& listed);
+  template <class Device> GAINSMITH_PLAN void prepare_generic_fit(Device& device, const StrawCounters& found,
+      u32 walls);
+  template <class Device> GAINSMITH_PLAN void collect_generic_fit(Device& device) const;
 };
 
 // Lists the anchors of so many events and hits. The counters must be zero.
-template <class Device> void StrawBatch::list(Device& device, u32 events, u64 hit_count) {
+template <class Device> GAINSMITH_PLAN void StrawBatch::list(Device& device, u32 events, u64 hit_count) {
   this->events = events;
   device.reserve(this->plane_starts, u64(events) * u64(this->planes + 1));
   device.reserve(this->front, u64(events));
@@ -117,7 +118,7 @@ template <class Device> void StrawBatch::list(Device& device, u32 events, u64 hi
 }
 
 // From the anchors that were counted to tracks. No buffer can overflow.
-template <class Device> void StrawBatch::find(Device& device, const StrawCounters& listed) {
+template <class Device> GAINSMITH_PLAN void StrawBatch::find(Device& device, const StrawCounters& listed) {
   device.reserve(this->lines, u64(listed.anchors));
   device.reserve(this->segments, u64(listed.rear_anchors));
   device.reserve(this->candidates, u64(listed.rear_anchors));
@@ -130,13 +131,14 @@ template <class Device> void StrawBatch::find(Device& device, const StrawCounter
 }
 
 // Lays out the tracks that were counted for a generic kernel. Each also crosses the perigee and so many walls.
-template <class Device> void StrawBatch::prepare_generic_fit(Device& device, const StrawCounters& found, u32 walls) {
+template <class Device> GAINSMITH_PLAN void StrawBatch::prepare_generic_fit(Device& device, const StrawCounters& found,
+    u32 walls) {
   this->generic.reserve(device, found.rows, found.track_hits + found.rows * (walls + 1));
   device.run(Tag<stages::prepare_straw_tracks>{}, *this, 0u);
 }
 
 // Takes a generic kernel's results into the rows.
-template <class Device> void StrawBatch::collect_generic_fit(Device& device) const {
+template <class Device> GAINSMITH_PLAN void StrawBatch::collect_generic_fit(Device& device) const {
   device.run(Tag<stages::collect_straw_fits>{}, *this, 0u);
 }
 

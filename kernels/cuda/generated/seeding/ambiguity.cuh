@@ -6,6 +6,7 @@
 
 #include "../../primitives.cuh"
 #include "../capacities.cuh"
+#include "../math.cuh"
 #include "doublet.cuh"
 #include "fishbone.cuh"
 #include "graph.cuh"
@@ -26,7 +27,8 @@ GAINSMITH_INLINE bool is_free(const Graph& graph, u32 root);
 GAINSMITH_INLINE bool renew(const Graph& graph, Path& path, Counts& counts);
 GAINSMITH_INLINE u64 bid_of(const Graph& graph, const Path& path, u32 round);
 GAINSMITH_INLINE bool has_won(const Graph& graph, const Path& path, const u64* bids, u32 round);
-GAINSMITH_INLINE List<u32, kMaxNtupletHits> all_points(const Graph& graph, const Grid& grid, const Path& path);
+template <class Team> GAINSMITH_INLINE List<u32, kMaxNtupletHits> all_points(const Team& team, const Graph& graph,
+    const Grid& grid, const Path& path);
 
 // The path of a node that has not searched yet.
 GAINSMITH_INLINE Path unsearched(u32 root) {
@@ -87,16 +89,28 @@ GAINSMITH_INLINE bool has_won(const Graph& graph, const Path& path, const u64* b
   return won + path.shared == path.layers;
 }
 
-// The late fishbone: a path's points from the outside in, each followed by its overlap hits.
-GAINSMITH_INLINE List<u32, kMaxNtupletHits> all_points(const Graph& graph, const Grid& grid, const Path& path) {
+// The late fishbone: a path's points from the outside in, each followed by its overlap hits. Each member of the team
+// takes some of the layers.
+template <class Team> GAINSMITH_INLINE List<u32, kMaxNtupletHits> all_points(const Team& team, const Graph& graph,
+    const Grid& grid, const Path& path) {
   const auto points = points_of(graph, path);
+  auto first = 0u;
   List<u32, kMaxNtupletHits> all;
-  for (u32 k = 0; k < points.len(); ++k) {
-    const auto inner = max(k, 1u);
-    const auto doublet = Doublet::make(grid.points[points[inner - 1]].at, grid.points[points[inner]].at);
-    for (const auto& point : with_overlap_hits(graph.tables, grid, doublet, points[k])) {
-      all.push(point);
+  GAINSMITH_ROLLED
+  while (first < path.layers) {
+    const auto layer = min(first + team.rank(), path.layers - 1);
+    const auto& outer = grid.points[points[max(layer, 1u) - 1]];
+    const auto& inner = grid.points[points[max(layer, 1u)]];
+    const auto found = with_overlap_hits(graph.tables, grid, Doublet::make(outer.at, inner.at), points[layer]);
+    for (u32 member = 0; member < min(team.size(), path.layers - first); ++member) {
+      const auto shared = team.share(found, member);
+      for (const auto& point : shared) {
+        if (point != kNone) {
+          all.push(point);
+        }
+      }
     }
+    first += team.size();
   }
   return all;
 }

@@ -23,9 +23,9 @@ constexpr float kOverlapReach = 0.4f;
 
 GAINSMITH_INLINE float overlap_chi2(const Tables& tables, const Doublet& doublet, const Point& point, const Point&
     other);
-GAINSMITH_INLINE List<u32, kMaxOverlap> with_overlap_hits(const Tables& tables, const Grid& grid, const Doublet&
+GAINSMITH_INLINE Array<u32, kMaxOverlap> with_overlap_hits(const Tables& tables, const Grid& grid, const Doublet&
     doublet, u32 index);
-GAINSMITH_INLINE bool has_module(const Grid& grid, const List<u32, kMaxOverlap>& points, u32 module);
+GAINSMITH_INLINE bool has_module(const Grid& grid, const Array<u32, kMaxOverlap>& points, u32 module);
 
 // The χ² of the distance of `other` from a doublet's track at one of its points. It is large unless `other` lies on
 // another module of that point's layer.
@@ -48,8 +48,8 @@ GAINSMITH_INLINE float overlap_chi2(const Tables& tables, const Doublet& doublet
       recip(point.var_w(cot) + other.var_w(cot) + spread * (1.0f + cot * cot));
 }
 
-// A point of this doublet, and after it its best overlap hit on each other module.
-GAINSMITH_INLINE List<u32, kMaxOverlap> with_overlap_hits(const Tables& tables, const Grid& grid, const Doublet&
+// A point of this doublet, after it its best overlap hit on each other module, and then `NONE`.
+GAINSMITH_INLINE Array<u32, kMaxOverlap> with_overlap_hits(const Tables& tables, const Grid& grid, const Doublet&
     doublet, u32 index) {
   const auto& point = grid.points[index];
   const auto& layer = tables.layers[point.layer];
@@ -59,9 +59,9 @@ GAINSMITH_INLINE List<u32, kMaxOverlap> with_overlap_hits(const Tables& tables, 
   const auto along = point.at.along(layer);
   const auto bins = Bins::around(layer, point.at.phi(), turn, array_of(along - reach, along + reach));
 
-  List<u32, kMaxOverlap> found;
-  found.push(index);
-  for (;;) {
+  auto found = filled<kMaxOverlap>(kNone);
+  found[0] = index;
+  for (u32 slot = 1; slot < kMaxOverlap; ++slot) {
     auto best = kNone;
     auto least = kOverlapChi2;
     auto matches = 0u;
@@ -81,18 +81,17 @@ GAINSMITH_INLINE List<u32, kMaxOverlap> with_overlap_hits(const Tables& tables, 
         }
       }
     }
-    if (matches > 0) {
-      found.push(best);
-    }
-    if (matches < 2 || found.is_full()) {
-      return found;
+    found[slot] = best;
+    if (matches < 2) {
+      break;
     }
   }
+  return found;
 }
 
-GAINSMITH_INLINE bool has_module(const Grid& grid, const List<u32, kMaxOverlap>& points, u32 module) {
+GAINSMITH_INLINE bool has_module(const Grid& grid, const Array<u32, kMaxOverlap>& points, u32 module) {
   for (const auto& point : points) {
-    if (grid.points[point].module == module) {
+    if (point != kNone && grid.points[point].module == module) {
       return true;
     }
   }

@@ -62,6 +62,7 @@ GAINSMITH_INLINE List<Link, kMaxLinks> distinct_links(const Tables& tables, cons
 // Puts a link into its place among the best of a doublet.
 GAINSMITH_INLINE void rank_link(List<RankedLink, kMaxLinks>& best, RankedLink link, Counts& counts) {
   auto at = best.len();
+  GAINSMITH_ROLLED
   while (at > 0 && (link.chi2 < best[at - 1].chi2 || (link.chi2 == best[at - 1].chi2 && link.hit < best[at - 1].hit))) {
     at -= 1;
   }

@@ -142,6 +142,7 @@ GAINSMITH_INLINE List<u32, kMaxNtupletLayers> points_of(const Graph& graph, cons
   List<u32, kMaxNtupletLayers> points;
   points.push(graph.nodes[node].outer);
   points.push(graph.nodes[node].middle);
+  GAINSMITH_ROLLED
   while (points.len() < path.layers) {
     const auto link = graph.links[graph.nodes[node].first_link + choices % u64(kMaxLinks)];
     points.push(link.inner);

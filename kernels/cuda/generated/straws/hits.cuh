@@ -46,6 +46,7 @@ GAINSMITH_INLINE Array<u32, 2> Hits::near(u32 plane, float place, float reach) c
   auto first = parts[0];
   const auto end = parts[1];
   auto left = end - first;
+  GAINSMITH_ROLLED
   while (left > 1) {
     const auto half = left / 2;
     first += half * u32(this->places[first + half] < place - reach);
@@ -53,6 +54,7 @@ GAINSMITH_INLINE Array<u32, 2> Hits::near(u32 plane, float place, float reach) c
   }
   first += u32(left > 0 && this->places[first] < place - reach);
   auto last = first;
+  GAINSMITH_ROLLED
   while (last < end && this->places[last] <= place + reach) {
     last += 1;
   }

@@ -168,6 +168,7 @@ template <bool kIsSkewed> GAINSMITH_INLINE void Search::draw_from(Anchor first) 
   const auto skipped = kIsSkewed ? first.member : 0u;
   auto member = view.count;
   // A line with hits beyond a pair is drawn from those.
+  GAINSMITH_ROLLED
   while (member > view.split && member - skipped >= this->needed()) {
     member -= 1;
     const auto far = this->plane(member);
@@ -195,6 +196,7 @@ template <bool kIsSkewed> GAINSMITH_INLINE void Search::draw_from(Anchor first) 
       const auto near_radius = hits.all[first.hit].radius * secant / near_scale;
       const auto far_radius = hits.all[hit].radius * secant / scale;
       auto sides = 0u;
+      GAINSMITH_ROLLED
       while (sides < 4) {
         line.place = sides < 2 ? from - near_radius : from + near_radius;
         line.slope = ((sides % 2 == 0 ? to - far_radius : to + far_radius) - line.place) / length;

@@ -54,6 +54,7 @@ GAINSMITH_INLINE bool link(const Hits& hits, const Line& x, const Line& y, const
     best) {
   const auto& tables = hits.tables;
   auto shot = Shot{start(tables, x, y), array_of(0.0f, 0.0f, 0.0f, 0.0f, 1.0f), tables.settings.nodes - 1};
+  GAINSMITH_ROLLED
   while (tables.nodes[shot.node].plane != 0) {
     shot.step(tables);
   }
@@ -77,6 +78,7 @@ GAINSMITH_INLINE bool link(const Hits& hits, const Line& x, const Line& y, const
   // which only one end is right. So a track that lacks many hits is also tried as one from the target.
   auto other = Candidate{};
   auto attempt = 0u;
+  GAINSMITH_ROLLED
   while (attempt == 0 || (attempt < 3 && 5 * best.count < 4 * tables.settings.planes)) {
     const auto correction = attempt == 0 && is_linked ? linked : aimed;
     const auto end = attempt == 1 ? skewed.count - 1 : 0u;
@@ -137,6 +139,7 @@ GAINSMITH_INLINE Correction Shot::meet(const Tables& tables, const Line& line) c
 
 // Goes on to the target, and gives the correction for a track that comes from there.
 GAINSMITH_INLINE Correction Shot::aim(const Tables& tables) {
+  GAINSMITH_ROLLED
   while (this->node > 0) {
     this->step(tables);
   }

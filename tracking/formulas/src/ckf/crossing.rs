@@ -50,7 +50,7 @@ pub struct Taken<S: Real> {
 
 /// The lists of a crossing. They stand apart, since a device keeps all of a struct in memory if it indexes any of it.
 pub struct Columns<S: Real> {
-    /// The modules that the track may meet.
+    /// The footprints of the modules that the track may meet.
     pub neighbours: Column<S::Index, MAX_MODULES>,
     /// Those of them that matter.
     pub candidates: Column<ModuleCandidate<S>, MAX_MODULES>,
@@ -151,12 +151,9 @@ impl<'a, S: Real> Crossing<'a, S> {
         while listed.above(first).any() {
             let (slot, mut own) = (first + team.rank(), ModuleCandidate::none());
             if listed.above(slot).any() {
-                own = self.examine(
-                    filter,
-                    self.columns.neighbours.at(slot),
-                    sense,
-                    listed.above(slot),
-                );
+                let module =
+                    gather(self.tables.footprint_modules, self.columns.neighbours.at(slot));
+                own = self.examine(filter, module, sense, listed.above(slot));
             }
             let mut member = 0;
             while member < team.size() && listed.above(first + member).any() {
@@ -295,8 +292,11 @@ impl<'a, S: Real> Crossing<'a, S> {
             let fits = at.below(end) & residual.chi2.below(MAX_HIT_CHI2);
             if fits.any() {
                 let odds = intersection.odds(entry.variance, &residual, occupancy.hits.to_real());
-                let candidate =
-                    select(fits, HitCandidate { odds, hit: entry.hit }, HitCandidate::none());
+                let candidate = select(
+                    fits,
+                    HitCandidate { odds, hit: gather(self.index.entry_hits, at) },
+                    HitCandidate::none(),
+                );
                 best = select(
                     candidate.beats(best[0]),
                     [candidate, best[0]],

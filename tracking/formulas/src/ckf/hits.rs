@@ -6,20 +6,18 @@ use crate::surface::{CYLINDER, Edges, Surface};
 use crate::track::Hit;
 
 /// The stripes of a module.
-pub const STRIPES: u32 = 8;
+pub const STRIPES: u32 = 16;
 /// A module has a start for each stripe, and its end.
 pub const MODULE_STARTS: u32 = STRIPES + 1;
 
 /// A hit in the order of the modules.
 #[derive(Clone, Copy, Debug, Lanewise)]
-#[repr(C)]
+#[repr(C, align(16))]
 pub struct Entry<S: Real = f32> {
     /// Its local coordinates.
     pub local: [S; 2],
     /// Their variances.
     pub variance: [S; 2],
-    /// Its position among the event's hits, which settles every tie.
-    pub hit: S::Index,
 }
 
 /// What an event has on one module.
@@ -39,6 +37,8 @@ pub struct HitIndex<'a> {
     pub hits: &'a [Hit],
     /// The hits by module and stripe.
     pub entries: &'a [Entry],
+    /// The position of each entry among the event's hits, which settles every tie.
+    pub entry_hits: &'a [u32],
     /// For each module: where its stripes begin among the entries, and its end.
     pub starts: &'a [u32],
     /// For each module.

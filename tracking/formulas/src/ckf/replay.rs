@@ -6,10 +6,15 @@ use crate::ckf::hits::HitIndex;
 use crate::ckf::intersection::Intersection;
 use crate::ckf::tables::{Layer, Tables};
 use crate::lanes::{Index, Lanewise, Mask, Operations, Real, Team, Trail, gather, select};
-use crate::math::NONE;
+use crate::math::{NONE, interval, rough_log};
 use crate::surface::Surface;
 use crate::track::Hit;
 use crate::vector::Vec3;
+
+/// The groups into which seeds are sorted.
+pub const GROUPS: u32 = 64;
+/// A seed with less than this score is often false, and then branches much.
+const DOUBTFUL_SCORE: f32 = 4.0;
 
 /// An n-tuplet.
 #[derive(Clone, Copy, Debug, Lanewise)]
@@ -31,6 +36,15 @@ pub struct Trails<S: Real> {
     pub current: Trail<S>,
     /// The best hits of the way out and of the way back, each in its own order.
     pub best: [Trail<S>; 2],
+}
+
+/// The group of a seed whose outermost hit lies at this z and r. Those of a group cross the same layers and take about as
+/// long, which keeps lanes in step. The slow groups come first.
+#[inline]
+pub fn group_of(z: f32, r: f32, score: f32) -> u32 {
+    let eta = rough_log(1.0 + (z * r.recip()).abs()).copysign(z);
+    interval(3.0 * eta + (GROUPS / 4) as f32, (GROUPS / 2) as f32)
+        + if score < DOUBTFUL_SCORE { 0 } else { GROUPS / 2 }
 }
 
 /// The helix through an n-tuplet's innermost hit, its outermost, and the one most nearly between them. It also copies

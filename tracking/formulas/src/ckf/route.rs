@@ -121,14 +121,14 @@ fn distance<S: Real>(way: S, position: S, range: [f32; 2]) -> S {
     )
 }
 
-/// Lists the modules of a layer that a track on it may meet. Returns their number, which counts those that had no room.
+/// Lists the footprints of the modules of a layer that a track on it may meet. Returns their number, which counts those that had no room.
 #[inline(always)]
 pub fn list_neighbours<S: Real>(
     tables: &Tables,
     layer: &Layer<S>,
     filter: &Filter<S>,
     mask: S::Mask,
-    modules: &mut Column<S::Index, MAX_MODULES>,
+    footprints: &mut Column<S::Index, MAX_MODULES>,
 ) -> S::Index {
     let (place, cot) = (filter.position.xy(), filter.cot.abs().max(0.01));
     let (r, is_barrel) = (place.norm(), layer.is_barrel.above(0));
@@ -162,7 +162,7 @@ pub fn list_neighbours<S: Real>(
             let is_near = at.below(end)
                 & around.below(turn + footprint.reach[0])
                 & (along - footprint.centre[1]).abs().below(reach + footprint.reach[1]);
-            modules.set(is_near & count.below(MAX_MODULES as u32), count, footprint.module);
+            footprints.set(is_near & count.below(MAX_MODULES as u32), count, at);
             count += is_near.to_index();
             at += 1;
         }

@@ -38,14 +38,12 @@ pub struct Layer<S: Real = f32> {
 
 /// Where a module lies on its layer, in φ and along it.
 #[derive(Clone, Copy, Debug, Lanewise)]
-#[repr(C)]
+#[repr(C, align(16))]
 pub struct Footprint<S: Real = f32> {
     /// Its middle in both.
     pub centre: [S; 2],
     /// How far it reaches from there.
     pub reach: [S; 2],
-    /// Its position among the detector's modules.
-    pub module: S::Index,
 }
 
 /// What holds on every layer.
@@ -101,6 +99,8 @@ pub struct Tables<'a> {
     pub starts: &'a [u32],
     /// The modules of each cell in turn.
     pub footprints: &'a [Footprint],
+    /// The module of each footprint.
+    pub footprint_modules: &'a [u32],
     /// The field at the nodes of its grid.
     pub field: &'a [FieldNode],
     /// The settings.

@@ -9,7 +9,7 @@ use bytemuck::{Pod, Zeroable};
 use crate::capacities::{MAX_DOUBLETS, MAX_TRIPLETS, SEEDING_ROUNDS};
 use crate::ckf::ambiguity::AMBIGUITY_ROUNDS;
 use crate::ckf::hits::{Entry, MODULE_STARTS, Occupancy};
-use crate::ckf::replay::Seed;
+use crate::ckf::replay::{GROUPS, Seed};
 use crate::ckf::search::Candidate;
 use crate::ckf::tables as ckf;
 use crate::device::generic_fit::GenericFit;
@@ -18,7 +18,7 @@ use crate::lanes::{Buffer, Device};
 use crate::seeding::doublet::Doublet;
 use crate::seeding::graph::{Link, Node};
 use crate::seeding::grid::{COLUMNS, ROW_STARTS, ROWS, SECTOR_ROWS};
-use crate::seeding::point::Point;
+use crate::seeding::point::{Place, Point};
 use crate::seeding::search::Path;
 use crate::seeding::tables as seeding;
 use crate::surface::{Edges, Surface};
@@ -26,10 +26,10 @@ use crate::track::{Hit, Row};
 
 /// A point's doublets are sorted into so many buckets, by where along the beam they point.
 pub const BUCKETS: usize = 14;
-/// The threads that follow one seed of a lone event.
-const LONE_TEAM: u32 = 8;
+/// The threads that work on one seed of a lone event.
+const LONE_TEAM: u32 = 4;
 /// The threads that follow one seed where other events fill the device.
-const BUSY_TEAM: u32 = 2;
+const BUSY_TEAM: u32 = 1;
 
 /// The tables of the seeding and of the CKF.
 #[derive(Clone, Copy, Pod, Zeroable)]
@@ -44,6 +44,7 @@ pub struct Detector {
     pub x0: Buffer<f32>,
     pub cell_starts: Buffer<u32>,
     pub footprints: Buffer<ckf::Footprint>,
+    pub footprint_modules: Buffer<u32>,
     pub field: Buffer<FieldNode>,
     pub cuts: seeding::Cuts,
     pub settings: ckf::Settings,
@@ -75,6 +76,8 @@ pub struct Counters {
     pub crossings: u32,
     /// The paths that bid in each round.
     pub paths: [u32; SEEDING_ROUNDS as usize],
+    /// The seeds of each group.
+    pub groups: [u32; GROUPS as usize],
 }
 
 /// Where a hit goes among the points and among the entries.
@@ -120,7 +123,10 @@ pub struct Batch {
     pub occupancies: Buffer<Occupancy>,
     pub ranks: Buffer<Ranks>,
     pub entries: Buffer<Entry>,
+    pub entry_hits: Buffer<u32>,
     pub points: Buffer<Point>,
+    /// The places of the points once more, side by side for the search for doublets.
+    pub places: Buffer<Place>,
     pub point_events: Buffer<u32>,
 
     pub ranges: Buffer<DoubletRange>,
@@ -137,6 +143,9 @@ pub struct Batch {
     pub taken: Buffer<u8>,
     pub seeds: Buffer<Seed>,
     pub seed_hits: Buffer<u32>,
+    /// For each seed: its group, and its place in that.
+    pub seed_ranks: Buffer<[u32; 2]>,
+    pub sorted_seeds: Buffer<Seed>,
 
     pub candidates: Buffer<Candidate>,
     /// Three trails for each seed.
@@ -206,7 +215,9 @@ impl Batch {
         device.reserve(&mut self.occupancies, modules);
         device.reserve(&mut self.ranks, all);
         device.reserve(&mut self.entries, all);
+        device.reserve(&mut self.entry_hits, all);
         device.reserve(&mut self.points, all);
+        device.reserve(&mut self.places, all);
         device.reserve(&mut self.point_events, all);
         device.reserve(&mut self.ranges, all);
         device.reserve(&mut self.doublets, room.doublets);
@@ -218,6 +229,8 @@ impl Batch {
         device.reserve(&mut self.taken, all);
         device.reserve(&mut self.seeds, room.seeds);
         device.reserve(&mut self.seed_hits, room.seed_hits);
+        device.reserve(&mut self.seed_ranks, room.seeds);
+        device.reserve(&mut self.sorted_seeds, room.seeds);
         device.reserve(&mut self.candidates, room.seeds);
         device.reserve(&mut self.trails, 3 * room.seeds * room.trail);
         device.reserve(&mut self.rows, room.seeds);
@@ -263,6 +276,7 @@ impl Batch {
 
     /// From n-tuplets to tracks, which are then fitted by `fit` or by a generic kernel.
     pub fn follow(&self, device: &mut impl Device<Self>) {
+        device.run("sort_seeds", self, 0);
         device.run("follow_seeds", self, 0);
         device.lap();
         for round in 0..AMBIGUITY_ROUNDS {

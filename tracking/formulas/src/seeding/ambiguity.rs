@@ -4,7 +4,8 @@
 use bytemuck::Zeroable;
 
 use crate::capacities::{MAX_NTUPLET_LAYERS, MAX_OVERLAP};
-use crate::lanes::List;
+use crate::lanes::{List, Team};
+use crate::math::NONE;
 use crate::seeding::doublet::Doublet;
 use crate::seeding::fishbone::with_overlap_hits;
 use crate::seeding::graph::Graph;
@@ -85,20 +86,38 @@ pub fn has_won(graph: &Graph, path: &Path, bids: &[u64], round: u32) -> bool {
     won + path.shared == path.layers
 }
 
-/// The late fishbone: a path's points from the outside in, each followed by its overlap hits.
+/// The late fishbone: a path's points from the outside in, each followed by its overlap hits. Each member of the team
+/// takes some of the layers.
 #[inline]
-pub fn all_points(graph: &Graph, grid: &Grid, path: &Path) -> List<u32, MAX_NTUPLET_HITS> {
-    let points = points_of(graph, path);
+pub fn all_points(
+    team: &impl Team,
+    graph: &Graph,
+    grid: &Grid,
+    path: &Path,
+) -> List<u32, MAX_NTUPLET_HITS> {
+    let (points, mut first) = (points_of(graph, path), 0);
     let mut all: List<u32, MAX_NTUPLET_HITS> = List::new();
-    for k in 0..points.len() {
-        let inner = k.max(1);
-        let doublet = Doublet::new(
-            &grid.points[points[inner - 1] as usize].at,
-            &grid.points[points[inner] as usize].at,
+    while first < path.layers {
+        let layer = (first + team.rank()).min(path.layers - 1) as usize;
+        let (outer, inner) = (
+            &grid.points[points[layer.max(1) - 1] as usize],
+            &grid.points[points[layer.max(1)] as usize],
         );
-        for &point in &with_overlap_hits(&graph.tables, grid, &doublet, points[k]) {
-            all.push(point);
+        let found = with_overlap_hits(
+            &graph.tables,
+            grid,
+            &Doublet::new(&outer.at, &inner.at),
+            points[layer],
+        );
+        for member in 0..team.size().min(path.layers - first) {
+            let shared = team.share(found, member);
+            for &point in &shared {
+                if point != NONE {
+                    all.push(point);
+                }
+            }
         }
+        first += team.size();
     }
     all
 }

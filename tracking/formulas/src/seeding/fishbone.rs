@@ -2,7 +2,6 @@
 //! finished n-tuplet gets the others back.
 
 use crate::capacities::MAX_OVERLAP;
-use crate::lanes::List;
 use crate::math::{LARGE, NONE, square};
 use crate::seeding::doublet::Doublet;
 use crate::seeding::grid::{Bins, Grid};
@@ -36,14 +35,14 @@ pub fn overlap_chi2(tables: &Tables, doublet: &Doublet, point: &Point, other: &P
         + w * w * (point.var_w(cot) + other.var_w(cot) + spread * (1.0 + cot * cot)).recip()
 }
 
-/// A point of this doublet, and after it its best overlap hit on each other module.
+/// A point of this doublet, after it its best overlap hit on each other module, and then `NONE`.
 #[inline]
 pub fn with_overlap_hits(
     tables: &Tables,
     grid: &Grid,
     doublet: &Doublet,
     index: u32,
-) -> List<u32, MAX_OVERLAP> {
+) -> [u32; MAX_OVERLAP] {
     let point = &grid.points[index as usize];
     let layer = &tables.layers[point.layer as usize];
     let step = (layer.depth[1] - layer.depth[0]) * layer.incidence(doublet.cot).recip();
@@ -52,9 +51,9 @@ pub fn with_overlap_hits(
     let along = point.at.along(layer);
     let bins = Bins::around(layer, point.at.phi(), turn, [along - reach, along + reach]);
 
-    let mut found: List<u32, MAX_OVERLAP> = List::new();
-    found.push(index);
-    loop {
+    let mut found = [NONE; MAX_OVERLAP];
+    found[0] = index;
+    for slot in 1..MAX_OVERLAP {
         let (mut best, mut least, mut matches) = (NONE, OVERLAP_CHI2, 0);
         for row in bins.rows[0]..bins.rows[1] {
             let [begin, end] = grid.range(point.layer, row, &bins);
@@ -71,19 +70,18 @@ pub fn with_overlap_hits(
                 }
             }
         }
-        if matches > 0 {
-            found.push(best);
-        }
-        if matches < 2 || found.is_full() {
-            return found;
+        found[slot] = best;
+        if matches < 2 {
+            break;
         }
     }
+    found
 }
 
 #[inline]
-fn has_module(grid: &Grid, points: &List<u32, MAX_OVERLAP>, module: u32) -> bool {
+fn has_module(grid: &Grid, points: &[u32; MAX_OVERLAP], module: u32) -> bool {
     for &point in points {
-        if grid.points[point as usize].module == module {
+        if point != NONE && grid.points[point as usize].module == module {
             return true;
         }
     }

@@ -15,24 +15,22 @@ pub(super) struct SortedHits {
     stripes: Vec<u32>,
     binning: Binning,
     entries: Vec<Entry>,
+    entry_hits: Vec<u32>,
     occupancies: Vec<Occupancy>,
 }
 
 impl SortedHits {
     pub fn index<'a>(&'a mut self, tables: &Tables, hits: &'a [Hit]) -> HitIndex<'a> {
-        let Self { stripes, binning, entries, occupancies } = self;
+        let Self { stripes, binning, entries, entry_hits, occupancies } = self;
         let stripe = |hit: &Hit| {
             hit.module * MODULE_STARTS + stripe_of(&tables.edges[hit.module as usize], hit.local[0])
         };
         hits.par_iter().with_min_len(CHUNK).map(stripe).collect_into_vec(stripes);
         let order = binning.sort((tables.settings.modules * MODULE_STARTS) as usize, stripes);
-        order
-            .map(|hit| Entry {
-                local: hits[hit].local,
-                variance: hits[hit].variance,
-                hit: hit as u32,
-            })
-            .collect_into_vec(entries);
+        let entry = |hit: usize| {
+            (Entry { local: hits[hit].local, variance: hits[hit].variance }, hit as u32)
+        };
+        order.map(entry).unzip_into_vecs(entries, entry_hits);
 
         let modules = binning
             .starts
@@ -46,6 +44,6 @@ impl SortedHits {
             Occupancy { hits: on_module.len() as u32, variance_bits: variances.max().unwrap_or(0) }
         };
         modules.map(occupancy).collect_into_vec(occupancies);
-        HitIndex { hits, entries, starts: &binning.starts, occupancies }
+        HitIndex { hits, entries, entry_hits, starts: &binning.starts, occupancies }
     }
 }

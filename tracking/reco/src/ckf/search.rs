@@ -4,13 +4,13 @@ use std::f32::consts::PI;
 
 use gainsmith_formulas::ckf::crossing::{Columns, Crossing};
 use gainsmith_formulas::ckf::hits::HitIndex;
-use gainsmith_formulas::ckf::replay::{Seed, Trails};
+use gainsmith_formulas::ckf::replay::{Seed, Trails, group_of};
 use gainsmith_formulas::ckf::search::{Candidate, follow};
 use gainsmith_formulas::ckf::tables::Tables;
 use gainsmith_formulas::lanes::{
     Index, Job, Lanewise, MAX_LANES, Operations, Real, Solo, gather, in_lanes,
 };
-use gainsmith_formulas::math::{rough_azimuth, rough_log};
+use gainsmith_formulas::math::rough_azimuth;
 use rayon::prelude::*;
 
 use crate::Ntuplet;
@@ -31,12 +31,14 @@ pub(super) fn candidates(
     index: &HitIndex,
     ntuplets: &[Ntuplet],
 ) -> Vec<(Candidate, Vec<u32>)> {
-    // Tracks of one direction cross the same layers, which keeps the lanes in step and the modules in the cache.
+    // In the order of φ, a track finds the modules of the last one in the cache.
     let mut sorted = Vec::from_iter(ntuplets);
     sorted.sort_by_cached_key(|ntuplet| {
         let place = tables.surfaces[index.hits[ntuplet.hits[0] as usize].module as usize].origin;
-        let eta = rough_log(1.0 + (place.z / place.xy().norm()).abs()).copysign(place.z);
-        ((3.0 * eta).round() as i32, (rough_azimuth(place.x, place.y) + PI).to_bits())
+        (
+            group_of(place.z, place.xy().norm(), ntuplet.score),
+            (rough_azimuth(place.x, place.y) + PI).to_bits(),
+        )
     });
     sorted
         .par_chunks(SEEDS)

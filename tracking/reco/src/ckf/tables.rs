@@ -32,6 +32,7 @@ pub struct Tables {
     pub x0: Vec<f32>,
     pub starts: Vec<u32>,
     pub footprints: Vec<Footprint>,
+    pub footprint_modules: Vec<u32>,
     pub field: Vec<FieldNode>,
     pub settings: Settings,
     pub probes: Vec<FieldProbe>,
@@ -48,7 +49,7 @@ impl Tables {
         let mut on_layers = vec![Vec::new(); known.len()];
         for (module, number) in all.iter().zip(0..) {
             let Some(layer) = geometry.layer_of_module(number) else { continue };
-            on_layers[layer].push(footprint(&known[layer], module, number));
+            on_layers[layer].push((footprint(&known[layer], module), number));
         }
         let (mut layers, mut x0) = (Vec::new(), Vec::new());
         for ((layer, modules), profile) in known.iter().zip(on_layers).zip(&material.profiles) {
@@ -71,9 +72,9 @@ impl Tables {
             layer.first_cell = starts.len() as u32;
             let [rows, columns] = layer.cells.map(|count| count as u32);
             let mut cells = vec![Vec::new(); (rows * columns) as usize];
-            for &mut footprint @ Footprint { module, centre: [phi, along], .. } in modules {
+            for &mut (footprint @ Footprint { centre: [phi, along], .. }, module) in modules {
                 cells[(layer.row(phi) % rows * columns + layer.column(along)) as usize]
-                    .push(footprint);
+                    .push((footprint, module));
                 surfaces[module as usize].layer = number;
             }
             for cell in cells {
@@ -82,6 +83,7 @@ impl Tables {
             }
         }
         starts.push(footprints.len() as u32);
+        let (footprints, footprint_modules) = footprints.into_iter().unzip();
 
         let r = known.iter().map(|layer| layer.r[1]).fold(1.0, f64::max);
         let z = known.iter().flat_map(|layer| layer.z).map(f64::abs).fold(1.0, f64::max);
@@ -109,11 +111,33 @@ impl Tables {
             all.iter().map(edges_of).collect(),
             layers.into_iter().map(|(layer, _)| layer).collect(),
         );
-        Self { surfaces, edges, layers, x0, starts, footprints, field, settings, probes }
+        Self {
+            surfaces,
+            edges,
+            layers,
+            x0,
+            starts,
+            footprints,
+            footprint_modules,
+            field,
+            settings,
+            probes,
+        }
     }
 
     pub(crate) fn view(&self) -> tables::Tables<'_> {
-        let Self { surfaces, edges, layers, x0, starts, footprints, field, settings, .. } = self;
+        let Self {
+            surfaces,
+            edges,
+            layers,
+            x0,
+            starts,
+            footprints,
+            footprint_modules,
+            field,
+            settings,
+            ..
+        } = self;
         tables::Tables {
             surfaces,
             edges,
@@ -121,6 +145,7 @@ impl Tables {
             x0,
             starts,
             footprints,
+            footprint_modules,
             field,
             settings: *settings,
         }
@@ -128,10 +153,11 @@ impl Tables {
 }
 
 /// A layer with these modules, so far without its place in any array.
-fn layer_of(layer: &gainsmith_events::Layer, modules: &[Footprint]) -> Layer {
+fn layer_of(layer: &gainsmith_events::Layer, modules: &[(Footprint, u32)]) -> Layer {
     let ([near, far], extent) =
         (singles(if layer.is_barrel { layer.r } else { layer.z }), singles(layer.extent()));
-    let reach = [0, 1].map(|k| modules.iter().map(|module| module.reach[k]).fold(0.0, f32::max));
+    let reach =
+        [0, 1].map(|k| modules.iter().map(|(module, _)| module.reach[k]).fold(0.0, f32::max));
     let cells =
         |k: usize, length: f32| (length / (2.0 * reach[k])).min(MAX_CELLS[k]).max(1.0).floor();
     Layer {
@@ -145,7 +171,7 @@ fn layer_of(layer: &gainsmith_events::Layer, modules: &[Footprint]) -> Layer {
     }
 }
 
-fn footprint(layer: &gainsmith_events::Layer, module: &tracking::Module, number: u32) -> Footprint {
+fn footprint(layer: &gainsmith_events::Layer, module: &tracking::Module) -> Footprint {
     let (outline, middle) = (module.outline(), module.middle().xy());
     let turn = outline.iter().map(|point| middle.angle(&point.xy())).fold(0.0, f64::max);
     // A module that reaches a quarter turn from its middle may lie all around the axis.
@@ -158,7 +184,6 @@ fn footprint(layer: &gainsmith_events::Layer, module: &tracking::Module, number:
         low *= turn.cos().max(0.0);
     }
     Footprint {
-        module: number,
         centre: [middle.y.atan2(middle.x), 0.5 * (low + high)].map(|x| x as f32),
         reach: [turn, 0.5 * (high - low)].map(|x| x as f32),
     }

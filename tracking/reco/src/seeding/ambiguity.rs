@@ -1,6 +1,7 @@
 //! The rounds in which the graph's paths bid for their hits.
 
 use gainsmith_formulas::capacities::SEEDING_ROUNDS;
+use gainsmith_formulas::lanes::Solo;
 use gainsmith_formulas::seeding::ambiguity::{
     all_points, bid_of, has_won, is_free, renew, unsearched,
 };
@@ -67,7 +68,7 @@ pub(super) fn resolve(
             if !has_won(graph, &path, highest, round) {
                 return Either::Right(path);
             }
-            let points = all_points(graph, grid, &path).to_vec();
+            let points = all_points(&Solo, graph, grid, &path).to_vec();
             let features = ntuplet_features(graph, &path, points.len() as u32 - path.layers);
             Either::Left((points, path, features))
         });
