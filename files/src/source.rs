@@ -123,7 +123,7 @@ impl Source {
     /// [`Self::read_text`] for a text that may have this many bytes.
     pub fn read_text_up_to(self, limit: u64) -> Result<String> {
         let path = self.path.clone();
-        let bytes = read_capped(&path, self.into_utf8(), limit)?;
+        let bytes = read_capped(&path, self.into_utf8(), 0, limit)?;
         Ok(String::from_utf8_lossy(&bytes).into_owned())
     }
 
@@ -148,8 +148,9 @@ impl Source {
     pub fn read_bytes(self, limit: u64) -> Result<Vec<u8>> {
         let path = self.path.clone();
         let length = self.seekable.as_ref().and_then(|file| file.metadata().ok());
-        check_size(&path, length.map_or(0, |metadata| metadata.len()), limit)?;
-        read_capped(&path, self.into_reader(), limit)
+        let length = length.map_or(0, |metadata| metadata.len());
+        check_size(&path, length, limit)?;
+        read_capped(&path, self.into_reader(), length, limit)
     }
 
     pub(crate) fn into_utf8(self) -> impl Read {
@@ -199,8 +200,8 @@ impl<R: Read> Read for Inflating<R> {
     }
 }
 
-fn read_capped(path: &Path, reader: impl Read, limit: u64) -> Result<Vec<u8>> {
-    let mut bytes = Vec::new();
+fn read_capped(path: &Path, reader: impl Read, expected: u64, limit: u64) -> Result<Vec<u8>> {
+    let mut bytes = Vec::with_capacity(expected as usize);
     reader.take(limit + 1).read_to_end(&mut bytes).map_err(|e| unreadable(path, &e))?;
     check_size(path, bytes.len() as u64, limit).map(|()| bytes)
 }

@@ -32,6 +32,9 @@ using u16 = unsigned short;
 
 constexpr float kPi = 3.14159265f, kTau = 6.28318531f, kFracPi2 = 1.57079633f, kE = 2.71828183f;
 
+// The rows of a table that a loop loads before it looks at any, so that a thread waits once for them all.
+constexpr u32 kLoadsAtOnce = 4;
+
 #ifdef __CUDA_ARCH__
 #define GAINSMITH_APPROXIMATE(name, instruction) \
   GAINSMITH_INLINE float name(float x) {         \
@@ -64,6 +67,15 @@ GAINSMITH_INLINE float abs(float x) { return fabsf(x); }
 GAINSMITH_INLINE float exp(float x) { return expf(x); }
 GAINSMITH_INLINE float copysign(float x, float sign) { return copysignf(x, sign); }
 GAINSMITH_INLINE float round_ties_even(float x) { return rintf(x); }
+
+// The position of the lowest bit that is set. There must be one.
+GAINSMITH_INLINE u32 lowest_bit(u32 bits) {
+#if defined(__CUDACC__) && defined(__CUDA_ARCH__)
+  return __ffs(bits) - 1;
+#else
+  return __builtin_ctz(bits);
+#endif
+}
 
 GAINSMITH_INLINE u32 to_bits(float x) {
   u32 bits;

@@ -17,11 +17,9 @@ use crate::fit::arguments::Arguments;
 use crate::fit::{Compiled, View};
 
 /// A kernel gets so many blocks for each multiprocessor, whose threads stride over its indices.
-const BLOCKS: u32 = 12;
+const BLOCKS: u32 = 24;
 /// Each translation unit reads all headers again, so more would not compile sooner.
 const UNITS: usize = 6;
-/// The bytes that one thread copies to page-locked memory, where nothing else is in flight.
-const COPIED: usize = 1 << 18;
 
 /// The kernels of a plan's stages on a GPU, which all streams share.
 pub(crate) struct Kernels {
@@ -118,29 +116,23 @@ impl PlannedStream {
         })
     }
 
-    /// Fills a buffer with some arrays, one after the other. With `is_alone`, all threads help to copy them.
-    pub fn upload<T: Pod + Sync>(
-        &mut self,
-        buffer: &mut Buffer<T>,
-        parts: &[&[T]],
-        is_alone: bool,
-    ) {
+    /// Fills a buffer with some arrays, one after the other. `is_alone` says that no other stream has work.
+    pub fn upload<T: Pod>(&mut self, buffer: &mut Buffer<T>, parts: &[&[T]], is_alone: bool) {
         let bytes = parts.iter().map(|part| size_of_val(*part)).sum();
         self.make_room(&mut buffer.0, bytes);
         self.attempt(|this| {
+            // The driver stages and sends a lone array at once, but makes other streams wait meanwhile.
+            if let (true, [part]) = (is_alone, parts) {
+                let buffer = &mut this.buffers.get_mut(&buffer.0).ok_or_else(no_buffer)?.0;
+                return this.stream.upload(cast_slice(part), buffer);
+            }
             let range = this.stage(bytes)?;
             let staged = &mut this.staging.0.bytes()?[range];
             let mut free = &mut *staged;
             for part in parts.iter().map(|part| cast_slice::<T, u8>(part)) {
                 let copy;
                 (copy, free) = free.split_at_mut(part.len());
-                match is_alone && part.len() > COPIED {
-                    true => copy
-                        .par_chunks_mut(COPIED)
-                        .zip(part.par_chunks(COPIED))
-                        .for_each(|(to, from)| to.copy_from_slice(from)),
-                    false => copy.copy_from_slice(part),
-                }
+                copy.copy_from_slice(part);
             }
             this.stream
                 .upload(staged, &mut this.buffers.get_mut(&buffer.0).ok_or_else(no_buffer)?.0)

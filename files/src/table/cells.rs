@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use csv_core::{ReadRecordResult, Reader, ReaderBuilder};
+use wide::i8x16;
 
 use super::numbers::is_number;
 
@@ -80,19 +81,13 @@ impl Cells {
             }
         };
         self.is_open = false;
+        if self.split_plain(mark) {
+            return;
+        }
         let unquoted = self.text.contains('"').then(|| self.unquote(mark));
         let (text, ranges) = (&self.text, &mut self.ranges);
         ranges.clear();
         let mut start = 0;
-        // Most lines have no padding, nor anything that could be some.
-        if unquoted.is_none()
-            && text.bytes().fold(true, |is_plain, byte| is_plain & byte.is_ascii_graphic())
-        {
-            for end in memchr::memchr_iter(mark, text.as_bytes()).chain([text.len()]) {
-                ranges.push(std::mem::replace(&mut start, end + 1)..end);
-            }
-            return;
-        }
         let mut push = |end: usize, gap: usize| {
             let cell = text.get(start..end).unwrap_or_default().trim_start();
             ranges.push(end - cell.len()..end - cell.len() + cell.trim_end().len());
@@ -104,6 +99,27 @@ impl Cells {
                 .chain([text.len()])
                 .for_each(|end| push(end, 1)),
         }
+    }
+
+    /// Cuts the text sixteen bytes at a time. That holds, and it returns true, unless there is a quote or anything that
+    /// could be padding.
+    fn split_plain(&mut self, mark: u8) -> bool {
+        self.ranges.clear();
+        let (whole, rest) = self.text.as_bytes().as_chunks::<16>();
+        let (mut last, mut start, mut odd) = ([b'0'; 16], 0, 0);
+        last[..rest.len()].copy_from_slice(rest);
+        for (chunk, first) in whole.iter().chain([&last]).zip((0..).step_by(16)) {
+            let bytes: i8x16 = bytemuck::cast(*chunk);
+            let mut marks = bytes.simd_eq(i8x16::splat(mark as i8)).to_bitmask();
+            odd |= bytes.simd_lt(i8x16::splat(b'#' as i8)).to_bitmask() & !marks;
+            while marks != 0 {
+                let end = first + marks.trailing_zeros() as usize;
+                self.ranges.push(std::mem::replace(&mut start, end + 1)..end);
+                marks &= marks - 1;
+            }
+        }
+        self.ranges.push(start..self.text.len());
+        odd == 0
     }
 
     /// Leaves the cells in `text` without their quotes and separators, and returns where each ends.
@@ -132,6 +148,7 @@ impl Cells {
     }
 
     /// The number of cells up to the last that is not empty.
+    #[inline]
     pub fn width(&self) -> usize {
         self.ranges.iter().rposition(|range| !range.is_empty()).map_or(0, |last| last + 1)
     }
@@ -141,6 +158,7 @@ impl Cells {
         (self.width()..=self.count()).contains(&columns)
     }
 
+    #[inline]
     pub fn get(&self, column: usize) -> Option<&str> {
         self.text.get(self.ranges.get(column)?.clone())
     }

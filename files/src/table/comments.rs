@@ -42,7 +42,7 @@ pub(super) fn role(
 
 /// The line before a comment at its end, which follows a blank and stands outside quotes.
 pub(super) fn before_comment(line: &str) -> Option<&str> {
-    let before = line.match_indices('#').map(|(at, _)| &line[..at]);
+    let before = memchr::memchr_iter(b'#', line.as_bytes()).map(|at| &line[..at]);
     let mut before =
         before.filter(|text| text.ends_with([' ', '\t']) && text.matches('"').count() % 2 == 0);
     before.next().map(str::trim_end).filter(|text| !text.is_empty())

@@ -6,10 +6,16 @@ use crate::{DecimalMark, Hint, Message};
 const MISSING: [&str; 6] = ["na", "n/a", "<na>", "null", "none", "#n/a"];
 
 /// Reads a number as Rust does, or with Fortran's `D` exponent or a typographic minus. `True` and `False` are 1 and 0.
+#[inline]
 fn plain(cell: &str) -> Option<f64> {
+    fast_float2::parse(cell).ok().or_else(|| unusual(cell))
+}
+
+#[cold]
+fn unusual(cell: &str) -> Option<f64> {
     let truth = || ["false", "true"].iter().position(|word| cell.eq_ignore_ascii_case(word));
     let respelled = || cell.replace(['D', 'd'], "e").replace('\u{2212}', "-").parse().ok();
-    cell.parse().ok().or_else(|| truth().map(|one| one as f64)).or_else(respelled)
+    truth().map(|one| one as f64).or_else(respelled)
 }
 
 /// The number of a cell with this decimal mark, in which the other mark may separate thousands.

@@ -190,7 +190,7 @@ impl Row<'_> {
         Error::new(self.path, cause.map_text(|why| format!("row {}{place}: {why}", self.line())))
     }
 
-    #[inline]
+    #[inline(always)]
     fn value(&self, column: usize) -> Result<Value<'_>> {
         let value = match self.storage {
             Storage::Text(text) => {
@@ -213,10 +213,12 @@ impl Row<'_> {
         }
     }
 
+    #[cold]
     fn ends_before(&self, column: usize) -> Error {
         self.error_in(column, format!("the row ends after {} cells", self.width()))
     }
 
+    #[cold]
     fn unexpected(&self, column: usize, expected: &str) -> Error {
         let found = match self.value(column) {
             Err(missing) => return missing,

@@ -19,6 +19,9 @@
 
 namespace gainsmith::chain {
 
+using cell = formulas::Cell;
+using cluster = formulas::device::Cluster;
+using readout = formulas::Readout;
 using hit = formulas::Hit;
 using track = formulas::Track;
 using stages::cuts_alone;
@@ -63,7 +66,7 @@ class reconstruction {
     if (std::string(version.begin(), version.end()) != "gainsmith tables 3") {
       throw std::runtime_error("these tables were not written with these headers: run `gainsmith headers` again");
     }
-    const auto ids = read_array<u64>(tables);
+    ids = read_array<u64>(tables);
     positions = id_index(ids);
     field.read(tables);
     queue.upload(input.ids, ids);
@@ -86,7 +89,36 @@ class reconstruction {
   // their end. A track counts its hits from its event's first.
   std::vector<tracks> reconstruct(const std::vector<u32>& starts, const std::vector<hit>& hits) {
     send(starts, hits);
-    return find_and_fit();
+    try {
+      return find_and_fit();
+    } catch (const std::overflow_error&) {
+      if (b.events == 1) throw;
+    }
+    // The limits are those of one event.
+    std::vector<tracks> events;
+    for (size_t k = 0; k + 1 < starts.size(); ++k) events.push_back(reconstruct(std::vector(hits.begin() + starts[k], hits.begin() + starts[k + 1])));
+    return events;
+  }
+
+  // The tracks of an event of cells, with the hits of any modules that have none. `readouts` has one for each module. A
+  // track's hit past the given ones is the `hit` of one of the `clusters()`.
+  tracks reconstruct(const std::vector<hit>& hits, const std::vector<cell>& cells, const std::vector<readout>& readouts) {
+    check_cells(cells, readouts, hits.size());
+    const u32 all = static_cast<u32>(hits.size() + cells.size());
+    planned_queue<job> device = {queue, b};
+    device.reserve(b.hits, all);
+    send(only(hits), hits);
+    queue.upload(b.starts, {0, all}), queue.upload(b.clustering.cells, cells), queue.upload(b.clustering.readouts, readouts);
+    b.clustering.reserve(device, input.modules, input.count, static_cast<u32>(cells.size()));
+    b.hit_count = all;
+    b.cluster(device);
+    return std::move(find_and_fit()[0]);
+  }
+
+  // The clusters of the last event of cells, in any order.
+  std::vector<cluster> clusters() {
+    if (b.clustering.count == nullptr) return {};
+    return queue.fetch(b.clustering.clusters, queue.fetch(b.clustering.count, 1)[0].clusters);
   }
 
   // The seeding alone. Each n-tuplet is its number of hits, the bits of its score, and its hits from the outside in.
@@ -142,6 +174,22 @@ class reconstruction {
     }
     if ((all + 2 * seeds.rows.size()) >> 31) throw std::runtime_error("the tracks have too many hits for one fit");
     return all;
+  }
+
+  void check_cells(const std::vector<cell>& cells, const std::vector<readout>& readouts, size_t hits) const {
+    if (hits + cells.size() > formulas::kMaxEventHits) throw std::runtime_error("an event has more than 2,000,000 hits and cells");
+    if (readouts.size() != input.modules) throw std::runtime_error("each module of the tables needs one readout");
+    std::vector<u32> counts(input.modules);
+    for (size_t number = 0; number < cells.size(); ++number) {
+      const auto refuse = [&](const char* cause) { throw std::runtime_error("cell " + std::to_string(number) + cause); };
+      const auto& [module, channels, value] = cells[number];
+      if (module >= input.modules || ids[module] == 0) refuse(" has an unknown module");
+      const auto& [pitch, origin] = readouts[module];
+      const bool is_finite = fit::detail::is_finite(static_cast<float>(pitch[0] + pitch[1] + origin[0] + origin[1]));
+      if (!is_finite || pitch[0] < 0 || pitch[1] < 0 || pitch[0] + pitch[1] == 0) refuse(" is on a module without a pitch");
+      if (!fit::detail::is_finite(value) || value < 0) refuse(" has a value that is negative or not finite");
+      if (++counts[module] > formulas::kMaxModuleCells) refuse(" is on a module with more than 65,536 cells");
+    }
   }
 
   void send(const std::vector<u32>& starts, const std::vector<hit>& hits) {
@@ -211,6 +259,7 @@ class reconstruction {
   }
 
   job b;
+  std::vector<u64> ids;
   id_index positions;
   field_check field;
   check_hits input = {};

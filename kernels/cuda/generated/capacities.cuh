@@ -18,16 +18,18 @@ constexpr u64 kMaxDoublets = 500'000'000;
 constexpr u64 kMaxTriplets = 50'000'000'000;
 // An event is refused on the CPU if more pairs of its doublets share one and the same hit.
 constexpr u64 kMaxTripletsOfHit = 100'000'000;
+// A device sorts a module's cells by comparing each with each, so an event with more on one is clustered on the CPU.
+constexpr u32 kMaxModuleCells = 65'536;
 // A tuning with more layers of pixels is refused.
 constexpr u32 kMaxPixelLayers = 256;
 // A spectrometer with more planes of straws is refused.
 constexpr u32 kMaxPlanes = 64;
-// A spectrometer with more planes in one view is refused.
-constexpr u32 kMaxView = 16;
 // A spectrometer's event with more hits is refused, since a hit's index has 15 bits.
 constexpr u32 kMaxStrawHits = 30'000;
 // An event with more hits in one straw is refused.
 constexpr u32 kMaxRepeats = 8;
+// The planes of one view of a spectrometer through which lines are drawn. A track takes its hits on the others later.
+constexpr u32 kMaxView = 16;
 // The links of one doublet. Those of the least χ² stay, and `pruned_links` counts the others.
 constexpr u32 kMaxLinks = 8;
 // The layers of an n-tuplet: two, and three bits of a `u64` for each further one. The CKF finds the rest of a longer

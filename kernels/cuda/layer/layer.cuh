@@ -1,4 +1,4 @@
-// The thin layer between the reconstruction and an accelerator. Include this file. `docs/layers.md` describes it.
+// The thin layer between the reconstruction and an accelerator. Include this file. `docs/reference/layers.md` describes it.
 //
 //   struct twice {
 //     float* values;

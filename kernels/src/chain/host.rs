@@ -6,7 +6,7 @@ use gainsmith_formulas::track::{Hit, Track};
 use gainsmith_reco::Tracks;
 
 use super::source::unit;
-use super::{Job, Made, Tables, starts_of};
+use super::{Cells, Job, Made, Tables, starts_of};
 use crate::fit::{self, Setup};
 use crate::framing::{framed, unframe};
 
@@ -22,26 +22,29 @@ impl Host {
         Ok(Self { program: compiler.build(&unit(fit, &tables.selector(), "host.cpp"))?, setup })
     }
 
-    /// Runs a job of `chain/launcher/host.cpp`. Only a fit has rows and their hits.
+    /// Runs a job of `chain/launcher/host.cpp`. Only a fit has rows and their hits, and only a lone event cells.
     pub fn run(
         &mut self,
         job: Job,
         events: &[&[Hit]],
         (rows, hits): (&[Track], &[u32]),
+        cells: Option<Cells>,
     ) -> Result<Made> {
         let input = framed([
             cast_slice(&starts_of(events)),
             cast_slice(&events.concat()),
             cast_slice(rows),
             cast_slice(hits),
+            cells.map_or(&[], |cells| cast_slice(cells.cells)),
+            cells.map_or(&[], |cells| cast_slice(cells.readouts)),
         ]);
-        let name = ["find", "reconstruct", "fit"][job as usize];
+        let name = cells.map_or(["find", "reconstruct", "fit"][job as usize], |_| "cells");
         let output = self.program.call(name, &[&self.setup[..], &input].concat())?;
         let (mut rest, mut events) = (&output[..], Vec::new());
-        let counters = unframe(&mut rest)?[0];
+        let (counters, clusters) = (unframe(&mut rest)?[0], unframe(&mut rest)?);
         while !rest.is_empty() {
             events.push(Tracks { rows: unframe(&mut rest)?, hits: unframe(&mut rest)? });
         }
-        Ok(Made { counters, events, seconds: Vec::new() })
+        Ok(Made { counters, events, clusters, seconds: Vec::new() })
     }
 }

@@ -10,9 +10,11 @@ use std::sync::Arc;
 
 use gainsmith_device::{Error, Result};
 use gainsmith_formulas::capacities::MAX_EVENT_HITS;
+use gainsmith_formulas::clusters::{Cell, Readout};
 use gainsmith_formulas::device::chain::Counters;
+use gainsmith_formulas::device::clustering::Cluster;
 use gainsmith_formulas::track::{Hit, Track};
-use gainsmith_reco::{Found, Ntuplet, Overflow, Reconstruction, Tracks};
+use gainsmith_reco::{CellEvent, Found, Ntuplet, Overflow, Reconstruction, Tracks};
 
 use self::host::Host;
 use self::program::Program;
@@ -53,11 +55,19 @@ enum Runner {
     Host(Host),
 }
 
+/// The cells of a lone event, and the readout of each module.
+#[derive(Clone, Copy)]
+struct Cells<'a> {
+    cells: &'a [Cell],
+    readouts: &'a [Readout],
+}
+
 /// What became of a batch.
 struct Made {
     counters: Counters,
     /// The tracks of each event, unless the batch is too dense.
     events: Vec<Tracks>,
+    clusters: Vec<Cluster>,
     /// The seconds of each stage.
     seconds: Vec<f64>,
 }
@@ -121,6 +131,27 @@ impl Chain {
         })
     }
 
+    /// The tracks and the clusters of an event that is clustered where the chain runs. Both go to
+    /// [`Clusterer::adopt`](gainsmith_reco::Clusterer::adopt).
+    pub fn reconstruct_cells(
+        &mut self,
+        event: &CellEvent,
+    ) -> Result<Outcome<(Reconstruction, Vec<Cluster>)>> {
+        let (hits, cells) =
+            ([event.hits()], Some(Cells { cells: event.cells(), readouts: event.readouts() }));
+        let mut made = match &mut self.runner {
+            Runner::Gpu(program, streams) => {
+                streams[0].run(program, Job::Reconstruct, &hits, cells, true)?
+            }
+            Runner::Host(host) => host.run(Job::Reconstruct, &hits, (&[], &[]), cells)?,
+        };
+        let tracks = made.events.pop().filter(|_| !made.counters.is_too_dense()).ok_or(Overflow);
+        let Counters { seeds, tracks: counts, .. } = made.counters;
+        Ok(tracks.map(|tracks| {
+            (Reconstruction::whole(tracks, &seeds, &counts, made.laps()), made.clusters)
+        }))
+    }
+
     /// Does what [`HitFitter::fit`](gainsmith_reco::HitFitter::fit) does, with a generic kernel.
     pub fn fit(&mut self, hits: &[Hit], track_hits: &[u32], rows: &mut [Track]) -> Result<()> {
         let is_inside = |row: &Track| {
@@ -139,7 +170,10 @@ impl Chain {
             let fitted = match &mut self.runner {
                 Runner::Gpu(program, streams) => streams[0].fit(program, hits, track_hits, rows)?,
                 Runner::Host(host) => {
-                    host.run(Job::Fit, &[hits], (rows, track_hits))?.events.swap_remove(0).rows
+                    host.run(Job::Fit, &[hits], (rows, track_hits), None)?
+                        .events
+                        .swap_remove(0)
+                        .rows
                 }
             };
             rows.iter_mut().zip(fitted).for_each(|(row, fitted)| *row = fitted);
@@ -161,7 +195,7 @@ impl Chain {
                 on_streams(streams, &batches, |stream, batch| {
                     outcomes(
                         batch,
-                        &mut |events| stream.run(program, job, events, is_alone),
+                        &mut |events| stream.run(program, job, events, None, is_alone),
                         &finish,
                     )
                 })
@@ -171,7 +205,11 @@ impl Chain {
                     batches(events, if job == Job::Find { 1 } else { self.batch }).into_iter();
                 batches
                     .map(|batch| {
-                        outcomes(batch, &mut |events| host.run(job, events, (&[], &[])), &finish)
+                        outcomes(
+                            batch,
+                            &mut |events| host.run(job, events, (&[], &[]), None),
+                            &finish,
+                        )
                     })
                     .collect()
             }

@@ -43,6 +43,7 @@ impl Program {
         let mut stages =
             if job == Job::Fit { Vec::new() } else { Names::of(|names| empty.seed(names)) };
         if job == Job::Reconstruct {
+            stages.extend(Names::of(|names| empty.cluster(names)));
             stages.extend(Names::of(|names| empty.follow(names)));
         }
         stages.extend(Names::of(|names| match job {

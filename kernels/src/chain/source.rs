@@ -17,6 +17,7 @@ pub fn compile_for(
 ) -> Result<(Vec<u8>, String)> {
     let mut batch = Batch { selects_triplets: 1, ..Batch::zeroed() };
     let stages = Names::of(|names| {
+        batch.cluster(names);
         batch.seed(names);
         batch.follow(names);
         batch.fit(names);

@@ -5,12 +5,13 @@ use std::time::Instant;
 use bytemuck::Zeroable;
 use gainsmith_device::{Error, Result};
 use gainsmith_formulas::device::chain::{Batch, Counters};
+use gainsmith_formulas::device::clustering::Cluster;
 use gainsmith_formulas::lanes::Device;
 use gainsmith_formulas::track::{Hit, Row, Track};
 use gainsmith_reco::Tracks;
 
 use super::program::Program;
-use super::{Job, Made};
+use super::{Cells, Job, Made};
 use crate::plan::PlannedStream;
 
 /// A CUDA stream with the buffers of one batch.
@@ -24,16 +25,21 @@ impl ChainStream {
         Ok(Self { stream: PlannedStream::new(&program.kernels)?, batch: program.empty })
     }
 
-    /// Finds the n-tuplets or the tracks of some events. `is_alone` says that no other stream has work.
+    /// Finds the n-tuplets or the tracks of some events. Only a lone one may have cells. `is_alone` says that no
+    /// other stream has work.
     pub fn run(
         &mut self,
         program: &Program,
         job: Job,
         events: &[&[Hit]],
+        cells: Option<Cells>,
         is_alone: bool,
     ) -> Result<Made> {
         let start = Instant::now();
-        let hit_count = self.send(events, is_alone);
+        let hit_count = match cells {
+            Some(cells) => self.cluster(events[0], cells),
+            None => self.send(events, is_alone),
+        };
         let Self { stream, batch } = self;
         // A batch that needs more room than any before it grows the buffers, and is run again.
         let counters = loop {
@@ -49,7 +55,12 @@ impl ChainStream {
             }
             let counters = stream.fetch(batch.count, 1, |counters| counters[0])?;
             if counters.is_too_dense() {
-                return Ok(Made { counters, events: Vec::new(), seconds: Vec::new() });
+                return Ok(Made {
+                    counters,
+                    events: Vec::new(),
+                    clusters: Vec::new(),
+                    seconds: Vec::new(),
+                });
             }
             if batch.had_room(&counters) {
                 break counters;
@@ -64,10 +75,11 @@ impl ChainStream {
         }
         let events =
             if job == Job::Find { self.seeds(&counters)? } else { self.tracks(&counters)? };
+        let clusters = cells.map_or(Ok(Vec::new()), |_| self.clusters())?;
         // What the later stages did not take on the GPU counts as binning. It is mostly the copies.
         let mut seconds = self.stream.take_laps()?;
         seconds.insert(0, start.elapsed().as_secs_f64() - seconds.iter().sum::<f64>());
-        Ok(Made { counters, events, seconds })
+        Ok(Made { counters, events, clusters, seconds })
     }
 
     /// See [`Chain::fit`](super::Chain::fit).
@@ -100,6 +112,26 @@ impl ChainStream {
         self.stream.upload(&mut self.batch.hits, events, is_alone);
         self.stream.upload(&mut self.batch.starts, &[&starts], is_alone);
         starts[events.len()]
+    }
+
+    /// Queues the clustering, and returns the number of places for hits.
+    fn cluster(&mut self, hits: &[Hit], Cells { cells, readouts }: Cells) -> u32 {
+        let (Self { stream, batch }, all) = (self, (hits.len() + cells.len()) as u32);
+        Device::<Batch>::reserve(stream, &mut batch.hits, all.into());
+        stream.upload(&mut batch.hits, &[hits], false);
+        stream.upload(&mut batch.starts, &[&[0, all]], false);
+        stream.upload(&mut batch.clustering.cells, &[cells], false);
+        stream.upload(&mut batch.clustering.readouts, &[readouts], false);
+        let modules = batch.detector.settings.modules;
+        batch.clustering.reserve::<Batch>(stream, modules, hits.len() as u32, cells.len() as u32);
+        batch.cluster(stream);
+        all
+    }
+
+    fn clusters(&mut self) -> Result<Vec<Cluster>> {
+        let (stream, clustering) = (&mut self.stream, &self.batch.clustering);
+        let count = stream.fetch(clustering.count, 1, |count| count[0].clusters)?;
+        stream.fetch(clustering.clusters, count.into(), <[_]>::to_vec)
     }
 
     fn fit_generically(&mut self, program: &Program, tracks: u32, their_hits: u32) -> Result<()> {

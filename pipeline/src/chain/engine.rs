@@ -1,15 +1,17 @@
 //! Takes events to their tracks, on the CPU or on a GPU.
 
 use std::iter::zip;
+use std::sync::{Mutex, PoisonError};
 use std::time::Instant;
 
 use gainsmith_events::{Event, Folder};
 use gainsmith_kernels::{Target, chain, fit};
 use gainsmith_reco::{
-    Chain, Counts, Finder, Found, HitFitter, Overflow, Reconstruction, RoundedHit, STAGES,
+    CellEvent, Chain, Counts, Finder, Found, HitFitter, Overflow, Reconstruction, RoundedHit,
+    STAGES,
 };
 
-use super::{ChainTables, EventData};
+use super::{ChainTables, EventData, Events};
 use crate::gain::{CountedGain, Gain};
 use crate::{Error, Result};
 
@@ -109,6 +111,30 @@ impl<'a> Engine<'a> {
         Ok([self].into_iter().chain(others).collect())
     }
 
+    /// Reads one event, and reconstructs it with an engine that is locked only for that. A GPU does the clustering too.
+    pub fn load_and_run(
+        engine: &Mutex<Self>,
+        is_on_gpu: bool,
+        events: &Events,
+        number: u64,
+    ) -> Result<(EventData, Reconstruction)> {
+        let (lock, with_truth) =
+            (|| engine.lock().unwrap_or_else(PoisonError::into_inner), events.folder.has_truth());
+        let on_device = |event: &CellEvent| {
+            let Self::Gpu(chain) = &mut *lock() else { unreachable!("the engine is a GPU's") };
+            chain.reconstruct_cells(event)?.map_err(|why| refusal(&events.folder, number, why))
+        };
+        let (read, made) = match is_on_gpu {
+            true => events.load_on_device(number, with_truth, on_device)?,
+            false => (events.load(number, with_truth)?, None),
+        };
+        let made = made.map_or_else(
+            || lock().run(&events.folder, &[&read]).map(|mut all| all.remove(0)),
+            Ok,
+        )?;
+        Ok((read, made))
+    }
+
     /// Reconstructs each event. An error names the folder.
     pub fn run(&mut self, folder: &Folder, events: &[&EventData]) -> Result<Vec<Reconstruction>> {
         let outcomes = match self {
@@ -147,11 +173,12 @@ fn accept<T>(
     events: &[&EventData],
     outcomes: Vec<chain::Outcome<T>>,
 ) -> Result<Vec<T>> {
-    let refuse = |event: &Event, why: Overflow| {
-        let cause = format!("event {} is refused: {why}", event.number);
-        Error::unsuitable(folder.path().display(), cause)
+    let accept = |(outcome, read): (chain::Outcome<T>, &&EventData)| {
+        outcome.map_err(|why| refusal(folder, read.event.number, why))
     };
-    zip(outcomes, events)
-        .map(|(outcome, event)| outcome.map_err(|why| refuse(&event.event, why)))
-        .collect()
+    zip(outcomes, events).map(accept).collect()
+}
+
+fn refusal(folder: &Folder, event: u64, why: Overflow) -> Error {
+    Error::unsuitable(folder.path().display(), format!("event {event} is refused: {why}"))
 }

@@ -6,7 +6,10 @@ use std::time::Instant;
 
 use gainsmith_events::{Cells, Event, Folder, Geometry, Truth};
 use gainsmith_files::Validate;
-use gainsmith_reco::{Cluster, Clusterer, Pitches, RoundedHit, Survey, rounded_hits};
+use gainsmith_reco::{
+    CellEvent, Cluster, Clustered, Clusterer, DeviceCluster, Pitches, Reconstruction, RoundedHit,
+    Survey, Unclustered, rounded_hits,
+};
 use rayon::prelude::*;
 
 use super::LoadedSetup;
@@ -103,6 +106,28 @@ impl<'a> Events<'a> {
         self.cluster(self.read(number, with_truth)?)
     }
 
+    /// Like [`Self::load`], but offers the event's cells to a device, which returns its tracks and clusters. The tracks
+    /// come with the event, unless it has no cells or the CPU has had to cluster it.
+    pub fn load_on_device(
+        &self,
+        number: u64,
+        with_truth: bool,
+        reconstruct: impl FnOnce(&CellEvent) -> Result<(Reconstruction, Vec<DeviceCluster>)>,
+    ) -> Result<(EventData, Option<Reconstruction>)> {
+        let (read, cells) = self.read(number, with_truth)?;
+        let Some(clusterer) = self.clusterer_for(&cells)? else { return Ok((read, None)) };
+        let offered =
+            clusterer.for_device(cells.all(), &read.event).map_err(|why| refusal(&cells, &why))?;
+        let Some(event) = offered else { return Ok((self.cluster((read, cells))?, None)) };
+        let (mut found, clusters) = reconstruct(&event)?;
+        let start = Instant::now();
+        let made = clusterer
+            .adopt(&event, clusters, &mut found.tracks)
+            .map_err(|why| refusal(&cells, &why))?;
+        let found = (made.unplaced == 0).then_some(found);
+        Ok((read.with_clusters(made, &cells, start), found))
+    }
+
     pub fn warn_of(&self, warnings: &Warnings, progress: &dyn Progress) {
         warn_of(progress, &warnings.all);
         warnings
@@ -158,6 +183,14 @@ impl<'a> Events<'a> {
         ))
     }
 
+    /// The clusterer, unless there are no cells to cluster.
+    fn clusterer_for(&self, cells: &Cells) -> Result<Option<&Clusterer<'a>>> {
+        self.pitches
+            .filter(|_| !cells.all().is_empty())
+            .map(|pitches| self.clusterer(pitches))
+            .transpose()
+    }
+
     fn clusterer(&self, pitches: &Pitches) -> Result<&Clusterer<'a>> {
         let _turn = self.surveying.lock();
         if let Some(clusterer) = self.clusterer.get() {
@@ -178,39 +211,45 @@ impl<'a> Events<'a> {
         Ok(self.clusterer.get_or_init(|| Clusterer::new(&survey, pitches)))
     }
 
-    fn cluster(&self, (mut read, cells): (EventData, Cells)) -> Result<EventData> {
-        let Some(pitches) = self.pitches.filter(|_| !cells.all().is_empty()) else {
-            return Ok(read);
-        };
-        let clusterer = self.clusterer(pitches)?;
-
+    fn cluster(&self, (read, cells): (EventData, Cells)) -> Result<EventData> {
+        let Some(clusterer) = self.clusterer_for(&cells)? else { return Ok(read) };
         let start = Instant::now();
-        let made = clusterer
-            .cluster(cells.all(), &read.event)
-            .map_err(|why| cells.error(why.cell(), why.message()))?;
+        let made =
+            clusterer.cluster(cells.all(), &read.event).map_err(|why| refusal(&cells, &why))?;
+        Ok(read.with_clusters(made, &cells, start))
+    }
+}
+
+fn refusal(cells: &Cells, why: &Unclustered) -> gainsmith_files::Error {
+    cells.error(why.cell(), why.message())
+}
+
+impl EventData {
+    /// The event as it is after a clustering that began at `start`.
+    fn with_clusters(mut self, made: Clustered, cells: &Cells, start: Instant) -> Self {
         let seconds = start.elapsed().as_secs_f64();
         if let count @ 1.. = made.left_out {
             let cause = format!(
                 "listed measurements that are left out, since they meet no cluster of their own: {count}"
             );
-            read.warnings.all.push(cells.error(None, cause).to_string());
+            self.warnings.all.push(cells.error(None, cause).to_string());
         }
         if let count @ 1.. = made.unplaced {
             let cause = format!(
                 "modules that keep their listed measurements, since no known grid puts their cells on those: \
                  {count}. Later events may have such modules too"
             );
-            read.warnings.of_grids = Some(cells.error(None, cause).to_string());
+            self.warnings.of_grids = Some(cells.error(None, cause).to_string());
         }
-        if let Some(Ok(truth)) = &mut read.truth {
+        if let Some(Ok(truth)) = &mut self.truth {
             let unlisted = made.clusters.iter().filter(|cluster| !cluster.is_listed);
             truth.add_unlabelled(unlisted.map(|cluster| cluster.hit.id));
         }
-        Ok(EventData {
+        Self {
             hits: rounded_hits(&made.event),
             event: made.event,
             clusters: Some((made.clusters, seconds)),
-            ..read
-        })
+            ..self
+        }
     }
 }

@@ -1,7 +1,7 @@
 //! One pass over a folder of events, which `find` and `reconstruct` drive with different engines.
 
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, PoisonError};
+use std::sync::Mutex;
 
 use gainsmith_device::Device;
 use gainsmith_events::{Matching, Spectrometer};
@@ -134,18 +134,13 @@ impl<'a> Run<'a> {
         let report = TrackReport::new(self.conditions.clone(), matching);
         let mut recorder =
             Recorder::new(&mut self.files, (setup, tables.fit.fitter()), report, progress);
-        let (renderer, numbers, with_truth) =
-            (recorder.renderer.clone(), events.numbers(), events.folder.has_truth());
+        let (renderer, numbers) = (recorder.renderer.clone(), events.numbers());
+        let is_on_gpu = matches!(engine, Engine::Gpu(_));
         let engines =
             Vec::from_iter(engine.for_workers(numbers.len())?.into_iter().map(Mutex::new));
         let work = |worker: usize, &number: &u64| {
-            let read = events.load(number, with_truth)?;
-            let engine = &engines[worker % engines.len()];
-            let made = engine
-                .lock()
-                .unwrap_or_else(PoisonError::into_inner)
-                .run(&events.folder, &[&read])?
-                .remove(0);
+            let (read, made) =
+                Engine::load_and_run(&engines[worker % engines.len()], is_on_gpu, events, number)?;
             let mut rendered = renderer.render(&read, &made, 0.., number == numbers[0]);
             if setup.is_off_beam(&tables.physics, &made.tracks) {
                 rendered.report.count_off_beam();

@@ -11,16 +11,19 @@ pub const MAX_DOUBLETS: u64 = 500_000_000;
 pub const MAX_TRIPLETS: u64 = 50_000_000_000;
 /// An event is refused on the CPU if more pairs of its doublets share one and the same hit.
 pub const MAX_TRIPLETS_OF_HIT: u64 = 100_000_000;
+/// A device sorts a module's cells by comparing each with each, so an event with more on one is clustered on the CPU.
+pub const MAX_MODULE_CELLS: u32 = 65_536;
 /// A tuning with more layers of pixels is refused.
 pub const MAX_PIXEL_LAYERS: usize = 256;
 /// A spectrometer with more planes of straws is refused.
 pub const MAX_PLANES: usize = 64;
-/// A spectrometer with more planes in one view is refused.
-pub const MAX_VIEW: usize = 16;
 /// A spectrometer's event with more hits is refused, since a hit's index has 15 bits.
 pub const MAX_STRAW_HITS: usize = 30_000;
 /// An event with more hits in one straw is refused.
 pub const MAX_REPEATS: usize = 8;
+
+/// The planes of one view of a spectrometer through which lines are drawn. A track takes its hits on the others later.
+pub const MAX_VIEW: usize = 16;
 
 /// The links of one doublet. Those of the least χ² stay, and `pruned_links` counts the others.
 pub const MAX_LINKS: usize = 8;

@@ -10,6 +10,7 @@
 
 pub mod capacities;
 pub mod ckf;
+pub mod clusters;
 pub mod covariance;
 pub mod device;
 pub mod field;

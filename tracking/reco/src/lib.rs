@@ -40,7 +40,9 @@ mod tuning;
 
 pub use calibration::{BeamTracks, Calibrator, Thickness};
 pub use chain::{Chain, Reconstruction};
-pub use clusters::{Cluster, Clustered, Clusterer, Pitch, Pitches, Survey, Unclustered};
+pub use clusters::{
+    CellEvent, Cluster, Clustered, Clusterer, DeviceCluster, Pitch, Pitches, Survey, Unclustered,
+};
 pub use counts::Counts;
 pub use fit::{HitFitter, HitState};
 pub use gainsmith_formulas::track::{Hit as RoundedHit, Track};

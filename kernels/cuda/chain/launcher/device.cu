@@ -6,7 +6,7 @@
 using namespace gainsmith;
 
 #define GAINSMITH_KERNEL(stage)                                                                                     \
-  extern "C" __global__ void __launch_bounds__(128)                                                                 \
+  extern "C" __global__ void __launch_bounds__(64)                                                                  \
       stage##_kernel(const stages::Batch batch, unsigned round, const fit::launcher::arguments fitting) {           \
     using job = stages::job<fit::FIT_FIELD, selector::triplets, selector::ntuplets>;                                \
     layer::stage_work<stages::stage, job> work = {{batch, {{}, fitting.mass}}, round};                              \

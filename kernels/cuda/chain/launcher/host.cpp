@@ -1,6 +1,7 @@
-// The chain on the host: `program find|reconstruct|fit INPUT OUTPUT`. The input is the fit's arguments and its table, the
-// chain's tables, the events' starts, their hits, and the tracks to fit with their hits. The output is the counters, and
-// then for each event its tracks and their hits. N-tuplets come as tracks. Each array follows its size in bytes.
+// The chain on the host: `program find|reconstruct|fit|cells INPUT OUTPUT`. The input is the fit's arguments and its table,
+// the chain's tables, the events' starts, their hits, the tracks to fit with their hits, the cells and the readouts. The
+// output is the counters, the clusters, and then for each event its tracks and their hits. N-tuplets come as tracks.
+// Each array follows its size in bytes.
 
 #include <fstream>
 
@@ -39,15 +40,18 @@ int main(int count, char** words) {
   const auto starts = chain::read_array<chain::u32>(input);
   const auto hits = chain::read_array<chain::hit>(input);
   std::vector<chain::tracks> events = {{chain::read_array<chain::track>(input), chain::read_array<chain::u32>(input)}};
+  const auto cells = chain::read_array<chain::cell>(input);
+  const auto readouts = chain::read_array<chain::readout>(input);
   try {
     if (job == "find") events = {as_tracks(chain.ntuplets(hits))};
     if (job == "reconstruct") events = chain.reconstruct(starts, hits);
+    if (job == "cells") events = {chain.reconstruct(hits, cells, readouts)};
     if (job == "fit") events = {chain.refit(hits, events[0])};
   } catch (const std::overflow_error&) {
     // The counters say so.
   }
   std::ofstream output(words[3], std::ios::binary);
-  write(output, std::vector{chain.counters});
+  write(output, std::vector{chain.counters}), write(output, chain.clusters());
   for (const chain::tracks& event : events) write(output, event.rows), write(output, event.hits);
   return !output.flush();
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "binning.cuh"
+#include "clustering.cuh"
 #include "generic_fit.cuh"
 #include "graph.cuh"
 #include "ntuplets.cuh"

@@ -10,6 +10,21 @@ namespace gainsmith::stages {
 // A point with more doublets than this counts toward the limit on triplets, each time that they are tried.
 constexpr u32 crowded = 256;
 
+// Calls `visit(k)` for each `k` of a range that `passes`. It tests up to 32 before it visits any, so that the tests' loads
+// overlap, and the threads of a warp make their visits together.
+template <class Test, class Visit>
+GAINSMITH_FN void for_each_that(u32 begin, u32 end, Test passes, Visit visit) {
+  for (u32 first = begin; first < end; first += 32) {
+    const u32 last = formulas::min(end - first, 32u) - 1;
+    u32 passed = 0;
+    for (u32 group = 0; group <= last; group += kLoadsAtOnce) {
+      GAINSMITH_UNROLL
+      for (u32 k = 0; k < kLoadsAtOnce; ++k) passed |= u32(passes(first + formulas::min(group + k, last))) << formulas::min(group + k, last);
+    }
+    for (; passed != 0; passed &= passed - 1) visit(first + lowest_bit(passed));
+  }
+}
+
 GAINSMITH_FN u32 bucket_of(const seeding::Cuts& cuts, const seeding::Place& outer, float cot) {
   return interval((cot * outer.r - outer.z + cuts.max_z0) * (0.5f * device::kBuckets * recip(cuts.max_z0)), device::kBuckets);
 }
@@ -18,15 +33,13 @@ GAINSMITH_FN u32 bucket_of(const seeding::Cuts& cuts, const seeding::Place& oute
 struct make_doublets : solo_stage {
   // So many partners are remembered. A point with more looks for them again.
   static constexpr u32 remembered = 128;
-  // So many points are loaded at once, since this stage mostly waits for them.
-  static constexpr u32 together = 4;
 
   GAINSMITH_FN static u32 size(const Batch& b, u32) { return u32(b.count->seeds.pixel_hits); }
 
   GAINSMITH_FN static void run(const Batch& b, u32 index, u32) {
     u32 partners[remembered], count = 0;
-    const bool is_within_limit = walk(b, index, true, [&](u32 other, bool is_partner) {
-      if (is_partner && count++ < remembered) partners[count - 1] = other;
+    const bool is_within_limit = walk(b, index, true, [&](u32 other) {
+      if (count++ < remembered) partners[count - 1] = other;
     });
     if (!is_within_limit) return;
 
@@ -48,16 +61,24 @@ struct make_doublets : solo_stage {
   template <class Visit>
   GAINSMITH_FN static void for_doublets(const Batch& b, u32 index, const u32* partners, u32 count, Visit visit) {
     const seeding::Place outer = b.points[index].at;
-    const auto take = [&](u32 other, bool is_partner) {
-      if (!is_partner) return;
-      const auto doublet = seeding::Doublet::make(outer, b.places[other]);
+    const auto take = [&](u32 other, const seeding::Place& inner) {
+      const auto doublet = seeding::Doublet::make(outer, inner);
       visit(device::InwardDoublet{doublet, other}, bucket_of(b.detector.cuts, outer, doublet.cot));
     };
-    if (count > remembered) walk(b, index, false, take);
-    else for (u32 k = 0; k < count; ++k) take(partners[k], true);
+    if (count > remembered) return void(walk(b, index, false, [&](u32 other) { take(other, b.places[other]); }));
+    for (u32 first = 0; first < count; first += kLoadsAtOnce) {
+      u32 others[kLoadsAtOnce];
+      seeding::Place places[kLoadsAtOnce];
+      GAINSMITH_UNROLL
+      for (u32 k = 0; k < kLoadsAtOnce; ++k) places[k] = b.places[others[k] = partners[formulas::min(first + k, count - 1)]];
+      GAINSMITH_UNROLL
+      for (u32 k = 0; k < kLoadsAtOnce; ++k) {
+        if (first + k < count) take(others[k], places[k]);
+      }
+    }
   }
 
-  // Calls `visit(other, is_partner)` for each point in the windows of an outer one. It gives up, and returns false, where
+  // Calls `visit(other)` for each partner in the windows of an outer point. It gives up, and returns false, where
   // crowded rows take the batch past its limit. `counts` says whether this walk adds to that.
   template <class Visit>
   GAINSMITH_FN static bool walk(const Batch& b, u32 index, bool counts, Visit visit) {
@@ -77,13 +98,7 @@ struct make_doublets : solo_stage {
         if (points <= crowded) tried += points;
         else if (counts && claim(b.count->doublets_tried, points) + points > kMaxDoublets) return false;
         // The pair's inner window ends where columns do, so every point of these bins lies in it.
-        for (u32 first = range[0]; first < range[1]; first += together) {
-          bool is_partner[together];
-          GAINSMITH_UNROLL
-          for (u32 k = 0; k < together; ++k) is_partner[k] = seeding::joins(tables, pair, outer, b.places[formulas::min(first + k, range[1] - 1)]);
-          GAINSMITH_UNROLL
-          for (u32 k = 0; k < together; ++k) visit(first + k, is_partner[k] && first + k < range[1]);
-        }
+        for_each_that(range[0], range[1], [&](u32 other) { return seeding::joins(tables, pair, outer, b.places[other]); }, visit);
       }
     }
     if (counts) claim(b.count->doublets_tried, tried);
@@ -109,12 +124,12 @@ struct connect : solo_stage {
 
     seeding::Counts counts = {};
     List<seeding::RankedLink, kMaxLinks> best;
-    for (u32 at = inward.starts[bucket_of(tables.cuts, point.at, cot - reach)]; at < end; ++at) {
+    const u32 begin = inward.starts[bucket_of(tables.cuts, point.at, cot - reach)];
+    for_each_that(begin, end, [&](u32 at) { return fabsf(b.doublets[at].doublet.cot - cot) <= reach; }, [&](u32 at) {
       const device::InwardDoublet second = b.doublets[at];
-      if (fabsf(second.doublet.cot - cot) > reach) continue;
       const float chi2 = kinks.chi2(tables.cuts, second.doublet, b.places[second.inner].r);
       if (chi2 < tables.cuts.max_chi2) seeding::rank_link(best, {{second.inner, at}, chi2, b.points[second.inner].hit}, counts);
-    }
+    });
     if (best.is_empty()) return kNone;
 
     const auto links = seeding::distinct_links(tables, b.points, point, best, counts);

@@ -34,24 +34,34 @@ struct propose : solo_stage {
   }
 };
 
-// A path that has won takes its hits, and becomes a seed unless the classifier drops it. Nothing in this stage reads which
-// hits are taken.
-struct settle {
-  GAINSMITH_FN static u32 team_size(const Batch& b) { return b.team_size; }
+// Lists the paths that have won, so that every thread of `make_seeds` has work.
+struct settle : solo_stage {
   GAINSMITH_FN static u32 size(const Batch& b, u32 round) { return b.count->paths[round]; }
 
+  GAINSMITH_FN static void run(const Batch& b, u32 index, u32 round) {
+    seeding::Path& path = paths_of(b, round)[index];
+    if (seeding::has_won(graph_of(b), path, b.point_bids, round)) {
+      b.winners[claim(b.count->winners[round], 1u)] = path;
+      path.root = kNone;
+    } else if (round + 1 == kSeedingRounds) {
+      claim(b.count->seeds.undecided, 1);
+    }
+  }
+};
+
+// A path that has won takes its hits, and becomes a seed unless the classifier drops it. Nothing in this stage reads which
+// hits are taken.
+struct make_seeds {
+  GAINSMITH_FN static u32 team_size(const Batch& b) { return b.team_size; }
+  GAINSMITH_FN static u32 size(const Batch& b, u32 round) { return b.count->winners[round]; }
+
   template <class Job>
-  GAINSMITH_FN static void run(const Job& b, u32 index, u32 round) {
+  GAINSMITH_FN static void run(const Job& b, u32 index, u32) {
     const seeding::Graph graph = graph_of(b);
     const layer::team team(b.team_size);
-    const seeding::Path path = team.share(team.rank() == 0 ? paths_of(b, round)[index] : seeding::Path{}, 0);
-    if (!seeding::has_won(graph, path, b.point_bids, round)) {
-      if (round + 1 == kSeedingRounds && team.rank() == 0) claim(b.count->seeds.undecided, 1);
-      return;
-    }
+    const seeding::Path path = b.winners[index];
     const auto points = seeding::all_points(team, graph, grid_around(b, b.nodes[path.root].outer), path);
     if (team.rank() > 0) return;
-    paths_of(b, round)[index].root = kNone;
     for (const u32 point : points) b.taken[point] = 1;
 
     seeding::Counts counts = {};

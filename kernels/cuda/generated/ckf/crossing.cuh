@@ -253,15 +253,24 @@ GAINSMITH_INLINE Array<HitCandidate, 2> Crossing::best_hits(const Intersection& 
   const auto end = mask ? this->index.starts[starts + last_stripe + 1] : at;
   GAINSMITH_ROLLED
   while (at < end) {
-    const Entry entry = this->index.entries[at];
-    const auto residual = intersection.residual(entry.local, entry.variance);
-    const auto fits = (at < end) & (residual.chi2 < kMaxHitChi2);
-    if (fits) {
-      const auto odds = intersection.odds(entry.variance, residual, float(occupancy.hits));
-      const auto candidate = fits ? HitCandidate{odds, this->index.entry_hits[at]} : HitCandidate::none();
-      best = candidate.beats(best[0]) ? array_of(candidate, best[0]) : array_of(best[0], best[1].or_better(candidate));
+    Array<Entry, kLoadsAtOnce> entries = filled<kLoadsAtOnce>(this->index.entries[at]);
+    Array<u32, kLoadsAtOnce> hits = filled<kLoadsAtOnce>(this->index.entry_hits[at]);
+    for (u32 k = 1; k < kLoadsAtOnce; ++k) {
+      const auto next = at + u32(k) < end ? at + u32(k) : at;
+      entries[k] = this->index.entries[next];
+      hits[k] = this->index.entry_hits[next];
     }
-    at += 1;
+    for (u32 k = 0; k < kLoadsAtOnce; ++k) {
+      const auto residual = intersection.residual(entries[k].local, entries[k].variance);
+      const auto fits = (at < end) & (residual.chi2 < kMaxHitChi2);
+      if (fits) {
+        const auto odds = intersection.odds(entries[k].variance, residual, float(occupancy.hits));
+        const auto candidate = fits ? HitCandidate{odds, hits[k]} : HitCandidate::none();
+        best = candidate.beats(best[0]) ? array_of(candidate, best[0]) :
+            array_of(best[0], best[1].or_better(candidate));
+      }
+      at += 1;
+    }
   }
   return best;
 }

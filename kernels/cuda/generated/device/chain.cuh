@@ -13,6 +13,7 @@
 #include "../ckf/replay.cuh"
 #include "../ckf/search.cuh"
 #include "../ckf/tables.cuh"
+#include "clustering.cuh"
 #include "generic_fit.cuh"
 #include "../field.cuh"
 #include "../seeding/doublet.cuh"
@@ -26,20 +27,27 @@
 
 namespace gainsmith::stages {
 struct clear_bins;
+struct clear_runs;
 struct collect_fits;
 struct connect;
+struct count_cells;
 struct count_hits;
 struct fill_bins;
+struct fill_runs;
 struct fit_tracks;
 struct follow_seeds;
 struct join_links;
+struct make_clusters;
 struct make_doublets;
+struct make_seeds;
 struct place_bins;
+struct place_runs;
 struct prepare_tracks;
 struct propose;
 struct resolve_ambiguities;
 struct select_links;
 struct settle;
+struct sort_cells;
 struct sort_seeds;
 }
 
@@ -116,6 +124,8 @@ struct Counters {
   u32 crossings;
   // The paths that bid in each round.
   Array<u32, kSeedingRounds> paths;
+  // Those that win.
+  Array<u32, kSeedingRounds> winners;
   // The seeds of each group.
   Array<u32, kGroups> groups;
 
@@ -171,6 +181,7 @@ struct Batch {
   Array<u8, 2>* continued;
   // The paths that bid, in the even rounds and in the odd.
   Array<Path*, 2> paths;
+  Path* winners;
   u64* point_bids;
   u8* taken;
   Seed* seeds;
@@ -186,6 +197,7 @@ struct Batch {
   Row* rows;
   u32* track_hits;
   GenericFit generic;
+  Clustering clustering;
   Room room;
   u32 events;
   u32 hit_count;
@@ -199,6 +211,7 @@ struct Batch {
   GAINSMITH_INLINE u32 module_count() const;
   template <class Device> GAINSMITH_PLAN void reserve(Device& device, u32 events, u32 hit_count, bool is_alone);
   GAINSMITH_INLINE bool had_room(const Counters& count);
+  template <class Device> GAINSMITH_PLAN void cluster(Device& device) const;
   template <class Device> GAINSMITH_PLAN void seed(Device& device) const;
   template <class Device> GAINSMITH_PLAN void follow(Device& device) const;
   template <class Device> GAINSMITH_PLAN void fit(Device& device) const;
@@ -260,6 +273,7 @@ template <class Device> GAINSMITH_PLAN void Batch::reserve(Device& device, u32 e
   device.reserve(this->nodes, room.nodes);
   device.reserve(this->links, room.links);
   device.reserve(this->continued, room.nodes);
+  device.reserve(this->winners, room.nodes);
   device.reserve(this->point_bids, all);
   device.reserve(this->taken, all);
   device.reserve(this->seeds, room.seeds);
@@ -286,6 +300,16 @@ GAINSMITH_INLINE bool Batch::had_room(const Counters& count) {
       suffices(room.seed_hits, needed.seed_hits) & suffices(room.trail, needed.trail);
 }
 
+// From the cells of a lone event to its hits.
+template <class Device> GAINSMITH_PLAN void Batch::cluster(Device& device) const {
+  device.run(Tag<stages::clear_runs>{}, *this, 0u);
+  device.run(Tag<stages::count_cells>{}, *this, 0u);
+  device.run(Tag<stages::place_runs>{}, *this, 0u);
+  device.run(Tag<stages::fill_runs>{}, *this, 0u);
+  device.run(Tag<stages::sort_cells>{}, *this, 0u);
+  device.run(Tag<stages::make_clusters>{}, *this, 0u);
+}
+
 // From hits to n-tuplets.
 template <class Device> GAINSMITH_PLAN void Batch::seed(Device& device) const {
   device.run(Tag<stages::clear_bins>{}, *this, 0u);
@@ -304,6 +328,7 @@ template <class Device> GAINSMITH_PLAN void Batch::seed(Device& device) const {
   for (u32 round = 0; round < kSeedingRounds; ++round) {
     device.run(Tag<stages::propose>{}, *this, round);
     device.run(Tag<stages::settle>{}, *this, round);
+    device.run(Tag<stages::make_seeds>{}, *this, round);
   }
   device.lap();
 }

@@ -21,7 +21,7 @@ namespace gainsmith::layer {
 using memory = std::shared_ptr<void>;
 
 // The host does not know how many indices a stage will have, so a GPU always gets this grid.
-constexpr u32 block_threads = 128, blocks_per_multiprocessor = 8;
+constexpr u32 block_threads = 64, blocks_per_multiprocessor = 24;
 // On a CPU the indices are cut into so many slices for each thread, since some take far longer than others.
 constexpr u32 slices_per_thread = 16;
 

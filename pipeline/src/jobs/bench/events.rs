@@ -15,7 +15,7 @@ use crate::chain::{ChainTables, Engine, EventData, Events, LoadedSetup, one_thre
 use crate::{Device, Error, FinderOptions, Progress, Result, Setup, device};
 
 /// A timed run of a GPU has so many times the events that are in flight.
-const TURNS: usize = 16;
+const TURNS: usize = 8;
 
 /// What [`find`](super::find()) needs.
 #[derive(Clone, Debug)]

@@ -6,7 +6,9 @@ use crate::ckf::hits::{Entry, HitIndex, MODULE_STARTS, Occupancy, stripe_of};
 use crate::ckf::intersection::Intersection;
 use crate::ckf::route::list_neighbours;
 use crate::ckf::tables::{Layer, Tables};
-use crate::lanes::{Column, Index, Lanewise, Mask, Operations, Real, Team, Trail, gather, select};
+use crate::lanes::{
+    Column, Index, LOADS_AT_ONCE, Lanewise, Mask, Operations, Real, Team, Trail, gather, select,
+};
 use crate::math::{LARGE, NONE};
 use crate::track::Hit;
 
@@ -267,6 +269,7 @@ impl<'a, S: Real> Crossing<'a, S> {
 
     /// The best two of a module's hits, or none outside the mask.
     #[inline(always)]
+    #[allow(clippy::reversed_empty_ranges, reason = "only the CPU loads one row at a time")]
     fn best_hits(
         &self,
         intersection: &Intersection<S>,
@@ -287,23 +290,31 @@ impl<'a, S: Real> Crossing<'a, S> {
         let last_stripe = stripe_of(&intersection.edges, loc0 + reach);
         let end = select(mask, gather(self.index.starts, starts + last_stripe + 1), at);
         while at.below(end).any() {
-            let entry: Entry<S> = gather(self.index.entries, at);
-            let residual = intersection.residual(entry.local, entry.variance);
-            let fits = at.below(end) & residual.chi2.below(MAX_HIT_CHI2);
-            if fits.any() {
-                let odds = intersection.odds(entry.variance, &residual, occupancy.hits.to_real());
-                let candidate = select(
-                    fits,
-                    HitCandidate { odds, hit: gather(self.index.entry_hits, at) },
-                    HitCandidate::none(),
-                );
-                best = select(
-                    candidate.beats(best[0]),
-                    [candidate, best[0]],
-                    [best[0], best[1].or_better(candidate)],
-                );
+            let mut entries: [Entry<S>; LOADS_AT_ONCE] =
+                [gather(self.index.entries, at); LOADS_AT_ONCE];
+            let mut hits: [S::Index; LOADS_AT_ONCE] =
+                [gather(self.index.entry_hits, at); LOADS_AT_ONCE];
+            for k in 1..LOADS_AT_ONCE {
+                let next = select((at + k as u32).below(end), at + k as u32, at);
+                entries[k] = gather(self.index.entries, next);
+                hits[k] = gather(self.index.entry_hits, next);
             }
-            at += 1;
+            for k in 0..LOADS_AT_ONCE {
+                let residual = intersection.residual(entries[k].local, entries[k].variance);
+                let fits = at.below(end) & residual.chi2.below(MAX_HIT_CHI2);
+                if fits.any() {
+                    let odds =
+                        intersection.odds(entries[k].variance, &residual, occupancy.hits.to_real());
+                    let candidate =
+                        select(fits, HitCandidate { odds, hit: hits[k] }, HitCandidate::none());
+                    best = select(
+                        candidate.beats(best[0]),
+                        [candidate, best[0]],
+                        [best[0], best[1].or_better(candidate)],
+                    );
+                }
+                at += 1;
+            }
         }
         best
     }

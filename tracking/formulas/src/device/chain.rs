@@ -12,6 +12,7 @@ use crate::ckf::hits::{Entry, MODULE_STARTS, Occupancy};
 use crate::ckf::replay::{GROUPS, Seed};
 use crate::ckf::search::Candidate;
 use crate::ckf::tables as ckf;
+use crate::device::clustering::Clustering;
 use crate::device::generic_fit::GenericFit;
 use crate::field::FieldNode;
 use crate::lanes::{Buffer, Device};
@@ -76,6 +77,8 @@ pub struct Counters {
     pub crossings: u32,
     /// The paths that bid in each round.
     pub paths: [u32; SEEDING_ROUNDS as usize],
+    /// Those that win.
+    pub winners: [u32; SEEDING_ROUNDS as usize],
     /// The seeds of each group.
     pub groups: [u32; GROUPS as usize],
 }
@@ -139,6 +142,7 @@ pub struct Batch {
     pub continued: Buffer<[u8; 2]>,
     /// The paths that bid, in the even rounds and in the odd.
     pub paths: [Buffer<Path>; 2],
+    pub winners: Buffer<Path>,
     pub point_bids: Buffer<u64>,
     pub taken: Buffer<u8>,
     pub seeds: Buffer<Seed>,
@@ -155,6 +159,7 @@ pub struct Batch {
     pub rows: Buffer<Row>,
     pub track_hits: Buffer<u32>,
     pub generic: GenericFit,
+    pub clustering: Clustering,
 
     pub room: Room,
     pub events: u32,
@@ -225,6 +230,7 @@ impl Batch {
         device.reserve(&mut self.nodes, room.nodes);
         device.reserve(&mut self.links, room.links);
         device.reserve(&mut self.continued, room.nodes);
+        device.reserve(&mut self.winners, room.nodes);
         device.reserve(&mut self.point_bids, all);
         device.reserve(&mut self.taken, all);
         device.reserve(&mut self.seeds, room.seeds);
@@ -252,6 +258,16 @@ impl Batch {
             & suffices(&mut room.trail, needed.trail)
     }
 
+    /// From the cells of a lone event to its hits.
+    pub fn cluster(&self, device: &mut impl Device<Self>) {
+        device.run("clear_runs", self, 0);
+        device.run("count_cells", self, 0);
+        device.run("place_runs", self, 0);
+        device.run("fill_runs", self, 0);
+        device.run("sort_cells", self, 0);
+        device.run("make_clusters", self, 0);
+    }
+
     /// From hits to n-tuplets.
     pub fn seed(&self, device: &mut impl Device<Self>) {
         device.run("clear_bins", self, 0);
@@ -270,6 +286,7 @@ impl Batch {
         for round in 0..SEEDING_ROUNDS {
             device.run("propose", self, round);
             device.run("settle", self, round);
+            device.run("make_seeds", self, round);
         }
         device.lap();
     }

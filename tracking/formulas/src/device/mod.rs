@@ -3,5 +3,6 @@
 //! gainsmith's own launcher and the C++ that users embed both follow these plans. The stages are in `kernels/cuda`.
 
 pub mod chain;
+pub mod clustering;
 pub mod generic_fit;
 pub mod straws;

@@ -1,5 +1,7 @@
 //! Where a module's channels lie.
 
+use gainsmith_formulas::clusters::Readout;
+
 /// The share of a channel by which rounded bounds may exceed a whole number of channels.
 const SLACK: f64 = 0.01;
 
@@ -26,10 +28,6 @@ impl Axis {
         Self { pitch, origin, channels }
     }
 
-    pub fn local(&self, place: f64) -> f64 {
-        (place - self.origin) * self.pitch
-    }
-
     pub fn place(&self, local: f64) -> f64 {
         local / self.pitch + self.origin
     }
@@ -42,7 +40,7 @@ pub(super) struct Grid(pub [Axis; 2]);
 impl Grid {
     /// The local coordinates of a place. One that is not measured is 0.
     pub fn local(&self, place: [f64; 2]) -> [f64; 2] {
-        [0, 1].map(|k| if self.measures(k) { self.0[k].local(place[k]) } else { 0.0 })
+        [0, 1].map(|k| self.readout().local(k, place[k]))
     }
 
     /// The place of local coordinates.
@@ -52,7 +50,12 @@ impl Grid {
 
     /// The variances of a point that lies anywhere in a cell.
     pub fn variances(&self) -> [f64; 2] {
-        [0, 1].map(|k| if self.measures(k) { self.0[k].pitch.powi(2) / 12.0 } else { 0.0 })
+        [0, 1].map(|k| self.readout().variance(k))
+    }
+
+    pub fn readout(&self) -> Readout {
+        let pitch = [0, 1].map(|k| if self.measures(k) { self.0[k].pitch } else { 0.0 });
+        Readout { pitch, origin: self.0.map(|axis| axis.origin) }
     }
 
     /// The first axis that has no such channel.
@@ -80,7 +83,7 @@ mod tests {
 
     #[test]
     fn a_grid_lies_about_the_middle_of_its_module() {
-        assert_eq!(Axis::centred([1.0, 5.0], 0.5, None).local(0.0), 1.25);
-        assert_eq!(Axis::centred([1.0, 5.0], 0.5, Some(12)).local(0.0), 0.25);
+        assert_eq!(Axis::centred([1.0, 5.0], 0.5, None).place(1.25), 0.0);
+        assert_eq!(Axis::centred([1.0, 5.0], 0.5, Some(12)).place(0.25), 0.0);
     }
 }

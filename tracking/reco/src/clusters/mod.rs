@@ -6,16 +6,19 @@ mod components;
 mod grid;
 mod lines;
 mod listed;
+mod on_device;
 mod pitch;
 mod survey;
 
 use gainsmith_events::{Cell, Event, Geometry, Hit, MAX_HITS};
 use gainsmith_files::{Hint, Message};
+pub use gainsmith_formulas::device::clustering::Cluster as DeviceCluster;
 use rayon::prelude::*;
 
 use self::components::{Component, by_module, components};
 use self::grid::{Axis, Grid};
 use self::listed::{Listed, Match};
+pub use self::on_device::CellEvent;
 pub use self::pitch::{Pitch, Pitches};
 use self::survey::KnownGrid;
 pub use self::survey::Survey;
@@ -113,14 +116,17 @@ impl<'a> Clusterer<'a> {
     /// The clusters replace the `listed` measurements of each module that has cells. A cluster that matches such a
     /// measurement takes its id, and the others are numbered on from the largest id that is listed.
     pub fn cluster(&self, cells: &[Cell], listed: &Event) -> Result<Clustered, Unclustered> {
-        let mut is_listed = vec![false; self.known.len()];
-        listed.hits.iter().for_each(|hit| is_listed[hit.module as usize] = true);
-        for (index, cell) in cells.iter().enumerate() {
-            self.check(index, cell, is_listed[cell.module as usize])?;
-        }
+        self.check_all(cells, listed)?;
         let (mut cells, by_module) = (by_module(cells), Listed::new(listed));
         let modules = cells.par_chunk_by_mut(|a, b| a.module == b.module);
-        let modules: Vec<_> = modules.map(|cells| self.on_module(cells, &by_module)).collect();
+        let modules: Vec<_> = modules
+            .map(|cells| self.on_module(cells[0].module, components(cells), &by_module))
+            .collect();
+        self.event_of(&modules, listed)
+    }
+
+    /// The event with the clusters of each module that has cells.
+    fn event_of(&self, modules: &[Vec<Cluster>], listed: &Event) -> Result<Clustered, Unclustered> {
         let unplaced = modules.iter().filter(|clusters| clusters.is_empty()).count() as u64;
         let mut clusters = modules.concat();
 
@@ -142,6 +148,15 @@ impl<'a> Clusterer<'a> {
         }
         let event = Event::new(listed.number, hits).expect("no id is given twice");
         Ok(Clustered { event, clusters, left_out, unplaced })
+    }
+
+    fn check_all(&self, cells: &[Cell], listed: &Event) -> Result<(), Unclustered> {
+        let mut is_listed = vec![false; self.known.len()];
+        listed.hits.iter().for_each(|hit| is_listed[hit.module as usize] = true);
+        cells
+            .iter()
+            .enumerate()
+            .try_for_each(|(index, cell)| self.check(index, cell, is_listed[cell.module as usize]))
     }
 
     /// A cell needs a place in its module's grid, unless the module has listed measurements to fall back on.
@@ -170,14 +185,13 @@ impl<'a> Clusterer<'a> {
     }
 
     /// The clusters of one module. There are none if no grid puts them on the module's listed measurements.
-    fn on_module(&self, cells: &mut [Cell], listed: &Listed) -> Vec<Cluster> {
-        let (module, components) = (cells[0].module, components(cells));
+    fn on_module(&self, module: u32, components: Vec<Component>, listed: &Listed) -> Vec<Cluster> {
         let grids = self.known[module as usize].grids();
         let Some((grid, matched)) = best_fitting(grids, &components, listed.on(module)) else {
             return Vec::new();
         };
         let cluster = |(component, matched): (Component, Option<Match>)| {
-            let Component { centre, low, high, cells, value } = component;
+            let Component { centre, low, high, cells, value, .. } = component;
             let (local, variance) = (grid.local(centre), grid.variances());
             Cluster {
                 hit: Hit { id: matched.map_or(0, |matched| matched.id), module, local, variance },

@@ -86,9 +86,16 @@ impl<'a> Tuner<'a> {
         self.complete(&self.material(), physics)
     }
 
-    /// Tunes on a simulation of the description, with the material that a tuning without an automaton states.
+    /// Tunes on a simulation of the description, with the material and the particle that a tuning without an automaton
+    /// states.
     pub fn complete(&self, stated: &Tuning, physics: Physics) -> Result<Tuning, Unsuitable> {
-        self.tune(physics, stated.material.clone(), &self.simulate(&physics, PIONS, None), None)
+        let tuned = self.tune(
+            physics,
+            stated.material.clone(),
+            &self.simulate(&physics, PIONS, None),
+            None,
+        )?;
+        Ok(Tuning { particle: stated.particle, ..tuned })
     }
 
     /// Tunes on events with truth. A simulation in which no hit is lost adds the pairs that they are too few to show.
