@@ -1,22 +1,24 @@
 //! The chain in C++, on the host and on a GPU, against that in Rust.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 use std::sync::{LazyLock, Mutex, PoisonError};
 
 use gainsmith_events::{Collisions, Event, Geometry, Hit, Simulation};
 use gainsmith_files::Source;
-use gainsmith_kernels::chain::{self, Chain, compile_for};
+use gainsmith_kernels::chain::{self, Chain, Job, compile_for};
 use gainsmith_kernels::fit;
 use gainsmith_physics::{Detector, ExactGain, Field, Solenoid};
 use gainsmith_reco::seeding::Tables;
 use gainsmith_reco::{
-    Finder, HitFitter, LayerMaterial, Physics, Reconstruction, Selector, Tracks, Tuner, Tuning, ckf,
+    Finder, Found, HitFitter, LayerMaterial, Physics, Reconstruction, Selector, Tracks, Tuner,
+    Tuning, ckf, rounded_hits,
 };
 use gainsmith_surrogate::classifier::ClassifierFile;
 use rayon::prelude::*;
 
 use crate::common::events::{
-    MEASUREMENTS, SAMPLE, SELECTING, described, every_shape, on_sample, with_same_hits, with_sample,
+    MEASUREMENTS, SAMPLE, SELECTING, barrels, described, every_shape, on_sample, with_same_hits,
+    with_sample,
 };
 use crate::common::tools::{
     STRICT_NVCC, assert_clean_cubin, assert_same_count, built, sanitize, target, trials,
@@ -39,12 +41,17 @@ disc = [
 ]
 "#;
 
+/// The least share of the tracks that C++ and Rust must agree on. A GPU rounds differently.
+const AGREEMENT: f64 = 0.999;
+
 pub fn trials() -> Vec<libtest_mimic::Trial> {
     trials! {
         cxx_and_gpu: it_finds_the_tracks_that_rust_finds,
         cxx_and_gpu: a_selector_drops_what_it_drops_in_rust,
         cxx_and_gpu: an_event_depends_on_no_other,
         cxx_and_gpu: crowds_are_taken_or_refused_as_by_rust,
+        anywhere: long_tracks_keep_all_their_hits_in_rust,
+        cxx_and_gpu: long_tracks_keep_all_their_hits,
         cxx_and_gpu: it_fits_given_hits_as_rust_does,
         cxx: the_example_reconstructs_with_the_written_headers("g++ -x c++ -Wall -Wextra -Werror"),
         cxx: another_field_and_bad_indices_are_refused,
@@ -59,7 +66,7 @@ pub fn trials() -> Vec<libtest_mimic::Trial> {
 struct Setup {
     geometry: Geometry,
     field: Field,
-    automaton: Tables,
+    seeding: Tables,
     ckf: ckf::Tables,
     material: LayerMaterial,
 }
@@ -67,12 +74,13 @@ struct Setup {
 static SILICON: LazyLock<Setup> =
     LazyLock::new(|| Setup::new(Detector::silicon(), Field::Solenoid(Solenoid::default())));
 
-/// Lends the C++ chain of `SILICON`. The host's is compiled once, since each call runs it as a new
+/// Lends the C++ chain of `SILICON`. The host's is compiled once for all jobs, since each call runs it as a new
 /// process. A GPU's keeps its buffers between calls, so each test gets a new one.
-fn with_silicon_chain<T>(device: &str, test: impl FnOnce(&mut Chain) -> T) -> T {
-    static HOST: LazyLock<Mutex<Chain>> = LazyLock::new(|| Mutex::new(SILICON.in_cxx("cpu")));
+fn with_silicon_chain<T>(device: &str, job: Job, test: impl FnOnce(&mut Chain) -> T) -> T {
+    static HOST: LazyLock<Mutex<Chain>> =
+        LazyLock::new(|| Mutex::new(SILICON.in_cxx("cpu", Job::Reconstruct)));
     match device {
-        "cuda" => test(&mut SILICON.in_cxx(device)),
+        "cuda" => test(&mut SILICON.in_cxx(device, job)),
         _ => test(&mut HOST.lock().unwrap_or_else(PoisonError::into_inner)),
     }
 }
@@ -87,9 +95,9 @@ impl Setup {
         let text = others.join("\n").replace("[material]", "[material]\nenergy_loss = 1.5");
         let tuning = Tuning::read(Source::from_bytes("tuning.toml", text), &geometry, &field)
             .expect("a tuning");
-        let automaton = tuning.tables(&geometry).expect("an automaton");
+        let seeding = tuning.tables(&geometry).expect("an automaton");
         let (ckf, material) = (tuning.ckf_tables(&geometry, &field), tuning.material(&geometry));
-        Self { geometry, field, automaton, ckf, material }
+        Self { geometry, field, seeding, ckf, material }
     }
 
     fn event(&self, pileup: u32) -> Event {
@@ -101,31 +109,34 @@ impl Setup {
         HitFitter::new(&self.geometry, &self.field, &self.material, HitFitter::PION_MASS)
     }
 
-    fn in_rust(&self, event: &Event) -> Reconstruction {
-        let mut chain = gainsmith_reco::Chain::new(&self.automaton, &self.ckf, self.fitter());
-        chain.reconstruct(event, &ExactGain).expect("no overflow")
+    fn seeds(&self, event: &Event) -> Found {
+        Finder::new(&self.seeding).find(&rounded_hits(event)).expect("no overflow")
     }
 
-    fn in_cxx(&self, device: &str) -> Chain {
+    fn in_rust(&self, event: &Event) -> Reconstruction {
+        let mut chain = gainsmith_reco::Chain::new(&self.seeding, &self.ckf, self.fitter());
+        chain.reconstruct((event, &rounded_hits(event)), &ExactGain).expect("no overflow")
+    }
+
+    fn in_cxx(&self, device: &str, job: Job) -> Chain {
         let modules = 0..self.ckf.settings.modules;
         let ids = Vec::from_iter(modules.map(|module| self.geometry.id_of(module)));
-        let tables =
-            chain::Tables { ids: &ids, automaton: Some(&self.automaton), following: &self.ckf };
+        let tables = chain::Tables { ids: &ids, seeding: Some(&self.seeding), ckf: &self.ckf };
         let fit = fit::Options::new(&self.field, HitFitter::PION_MASS);
-        built(Chain::new(&target(device), &tables, &fit, 3))
+        built(Chain::new(&target(device), &tables, &fit, job, 3))
     }
 
     #[track_caller]
     fn assert_as_in_rust(&self, chain: &mut Chain, event: &Event) {
-        let expected = Finder::new(&self.automaton).find(event).expect("no overflow");
-        let found = chain.find(&[event]).expect("a run").remove(0).expect("no overflow");
+        let (hits, expected) = (rounded_hits(event), self.seeds(event));
+        let found = chain.find(&[&hits]).expect("a run").remove(0).expect("no overflow");
         let [cxx, rust] = [&found, &expected]
             .map(|found| HashSet::<_>::from_iter(found.ntuplets.iter().map(|one| &one.hits)));
         let (both, either) = (cxx.intersection(&rust).count(), cxx.union(&rust).count());
-        assert!(both > 300 && both as f64 >= 0.998 * either as f64, "{both} of {either}");
+        assert!(both > 300 && both as f64 >= AGREEMENT * either as f64, "{both} of {either}");
 
         let expected = self.in_rust(event);
-        let made = chain.reconstruct(&[event]).expect("a run").remove(0).expect("no overflow");
+        let made = chain.reconstruct(&[&hits]).expect("a run").remove(0).expect("no overflow");
         assert_same_tracks(&made.tracks, &expected.tracks);
         for ((name, cxx), (_, rust)) in made.counts.into_iter().zip(expected.counts) {
             assert_same_count(name, cxx, rust);
@@ -133,7 +144,7 @@ impl Setup {
     }
 }
 
-/// Demands that all tracks but one in a hundred have the same hits, and a fit that differs by a small part of its errors.
+/// Demands that nearly all tracks have the same hits, and a fit that differs by a small part of its errors.
 #[track_caller]
 fn assert_same_tracks(cxx: &Tracks, rust: &Tracks) {
     let same = with_same_hits(cxx, rust).into_iter().filter(|(track, other)| {
@@ -144,46 +155,57 @@ fn assert_same_tracks(cxx: &Tracks, rust: &Tracks) {
         track.ndf == other.ndf && worst(shifts.map(f64::from)) < 0.1
     });
     let (same, all) = (same.count(), cxx.rows.len().max(rust.rows.len()));
-    assert!(same > 300 && same as f64 >= 0.99 * all as f64, "{same} of {all}");
+    assert!(same > 300 && same as f64 >= AGREEMENT * all as f64, "{same} of {all}");
 }
 
 fn it_finds_the_tracks_that_rust_finds(device: &str) {
-    with_silicon_chain(device, |chain| SILICON.assert_as_in_rust(chain, &SILICON.event(100)));
+    with_silicon_chain(device, Job::Reconstruct, |chain| {
+        SILICON.assert_as_in_rust(chain, &SILICON.event(100))
+    });
     for (detector, tesla) in [(described(TUBES), -3.0), (every_shape(), 2.0)] {
         let setup = Setup::new(detector, Field::along_z(tesla));
-        setup.assert_as_in_rust(&mut setup.in_cxx(device), &setup.event(40));
+        setup.assert_as_in_rust(&mut setup.in_cxx(device, Job::Reconstruct), &setup.event(40));
     }
 }
 
 /// The larger events come later, so that every buffer has to grow.
 fn an_event_depends_on_no_other(device: &str) {
-    let (small, large) = (SILICON.event(0), SILICON.event(10));
-    let one_hit = Event::new(0, small.hits[..1].to_vec()).expect("one id");
-    let empty = Event::default();
-    let events = [&empty, &one_hit, &small, &large].repeat(4);
-    let made = with_silicon_chain(device, |chain| chain.reconstruct(&events)).expect("a run");
-    let made = Vec::from_iter(made.into_iter().map(|made| {
-        let Reconstruction { tracks, counts, .. } = made.expect("no overflow");
+    let [small, large] = [0, 10].map(|pileup| rounded_hits(&SILICON.event(pileup)));
+    let events = [&[], &small[..1], &small, &large].repeat(4);
+    let (together, alone) = with_silicon_chain(device, Job::Reconstruct, |chain| {
+        let mut run = |events: &[&[_]]| {
+            let made = chain.reconstruct(events).expect("a run").into_iter();
+            Vec::from_iter(made.map(|made| made.expect("no overflow")))
+        };
+        (run(&events), Vec::from_iter(events[..4].chunks(1).flat_map(run)))
+    });
+    let bits = |Reconstruction { tracks, .. }: &Reconstruction| {
         let bits = |track| (tracks.hits_of(track).to_vec(), track.perigee.map(f32::to_bits));
-        (Vec::from_iter(tracks.rows.iter().map(bits)), counts)
-    }));
-    assert!(made[1].0.is_empty() && made[2].0.len() > 30);
-    assert!(made.chunks(4).all(|four| *four == made[..4]));
+        Vec::from_iter(tracks.rows.iter().map(bits))
+    };
+    assert!(alone[1].tracks.rows.is_empty() && alone[2].tracks.rows.len() > 30);
+    assert!(together.chunks(4).all(|four| four.iter().map(bits).eq(alone.iter().map(bits))));
+    // The first event of a batch has the counts of all.
+    for (k, (name, _)) in alone[0].counts.iter().enumerate() {
+        let sum = |events: &[Reconstruction]| events.iter().map(|one| one.counts[k].1).sum::<u64>();
+        assert_eq!(sum(&together), 4 * sum(&alone), "{name}");
+    }
 }
 
 fn it_fits_given_hits_as_rust_does(device: &str) {
     let (event, fitter) = (SILICON.event(30), SILICON.fitter());
-    let found = Finder::new(&SILICON.automaton).find(&event).expect("no overflow");
+    let found = SILICON.seeds(&event);
     let lists = found.ntuplets.par_iter().map(|ntuplet| (&ntuplet.hits[..], ntuplet.score));
-    let fitted = with_silicon_chain(device, |chain| {
-        fitter.fit_hits(&event, lists, |hits, rows| chain.fit(&event, hits, rows))
+    let rounded = rounded_hits(&event);
+    let fitted = with_silicon_chain(device, Job::Fit, |chain| {
+        fitter.fit_hits(&event, lists, |hits, rows| chain.fit(&rounded, hits, rows))
     });
     assert_same_tracks(&fitted.expect("a run"), &fitter.fit_ntuplets(&event, &found));
 }
 
 fn crowds_are_taken_or_refused_as_by_rust(device: &str) {
     let event = SILICON.event(20);
-    let track = Finder::new(&SILICON.automaton).find(&event).expect("no overflow");
+    let track = SILICON.seeds(&event);
     let track = track.ntuplets.into_iter().max_by(|a, b| a.score.total_cmp(&b.score));
     let with_crowds = |centres: &[u32], count: u64| {
         let copies = centres.iter().flat_map(|&at| std::iter::repeat_n(at, count as usize));
@@ -196,13 +218,48 @@ fn crowds_are_taken_or_refused_as_by_rust(device: &str) {
         Event::new(0, event.hits.iter().copied().chain(crowds).collect()).expect("new ids")
     };
     let hits = track.expect("a track").hits;
-    let dense = with_crowds(&hits, 30_000);
-    let refusal = Finder::new(&SILICON.automaton).find(&dense).err();
-    with_silicon_chain(device, |chain| {
+    let dense = rounded_hits(&with_crowds(&hits, 30_000));
+    let refusal = Finder::new(&SILICON.seeding).find(&dense).err();
+    with_silicon_chain(device, Job::Reconstruct, |chain| {
         SILICON.assert_as_in_rust(chain, &with_crowds(&hits[1..2], 10_000));
-        let outcomes = chain.reconstruct(&[&dense, &event]).expect("a run");
+        let outcomes = chain.reconstruct(&[&dense, &rounded_hits(&event)]).expect("a run");
         assert!(refusal.is_some() && outcomes[0].as_ref().err() == refusal.as_ref());
         assert!(outcomes[1].is_ok());
+    });
+}
+
+/// Reconstructs pions in a gas chamber of 48 layers around four of pixels. A track's hits are more than the room that
+/// the C++ begins with.
+fn assert_long_tracks_are_whole(reconstruct: impl FnOnce(&Setup, &Event) -> Reconstruction) {
+    let gas = "sensors.gas = { x0 = 0.0002, resolution = { loc0 = 0.1, loc1 = 1.0 } }\n";
+    let layer = |k| {
+        format!("[[cylinder]]\nsensor = \"gas\"\nradius = {}\nhalf_length = 1200\n", 200 + 12 * k)
+    };
+    let text =
+        [gas, &barrels(&[30, 60, 100, 140], 4, 0.005), &String::from_iter((0..48).map(layer))]
+            .concat();
+    let setup = Setup::new(described(&text), Field::along_z(2.0));
+    let collisions = Collisions { efficiency: 1.0, ..Collisions::default() };
+    let simulated = Simulation::new(&setup.geometry, &setup.field, collisions).pions(0, 400, 1.0);
+
+    let (event, tracks) = (simulated.event(), reconstruct(&setup, simulated.event()).tracks);
+    let fitted = tracks.rows.iter().filter(|track| track.is_fitted()).map(|track| {
+        BTreeSet::from_iter(tracks.hits_of(track).iter().map(|&hit| event.hits[hit as usize].id))
+    });
+    let (fitted, mut long) = (Vec::from_iter(fitted), simulated.truth(&setup.geometry).tracks());
+    long.retain(|hits| hits.len() == 52);
+    let whole = long.iter().filter(|hits| fitted.contains(&hits.iter().copied().collect())).count();
+    assert!(whole > 80 && whole as f64 >= 0.98 * long.len() as f64, "{whole} of {}", long.len());
+}
+
+fn long_tracks_keep_all_their_hits_in_rust() {
+    assert_long_tracks_are_whole(Setup::in_rust);
+}
+
+fn long_tracks_keep_all_their_hits(device: &str) {
+    assert_long_tracks_are_whole(|setup, event| {
+        let made = setup.in_cxx(device, Job::Reconstruct).reconstruct(&[&rounded_hits(event)]);
+        made.expect("a run").remove(0).expect("no overflow")
     });
 }
 
@@ -217,16 +274,17 @@ fn selector() -> Selector {
 
 fn a_selector_drops_what_it_drops_in_rust(device: &str) {
     let mut setup = Setup::new(Detector::silicon(), Field::along_z(2.0));
-    setup.automaton.selector = selector();
+    setup.seeding.selector = selector();
     let event = setup.event(100);
-    let counts = Finder::new(&setup.automaton).find(&event).expect("no overflow").counts;
+    let counts = setup.seeds(&event).counts;
     assert!(counts.rejected_triplets > 1000 && counts.rejected_ntuplets > 10, "{counts:?}");
-    setup.assert_as_in_rust(&mut setup.in_cxx(device), &event);
+    setup.assert_as_in_rust(&mut setup.in_cxx(device, Job::Reconstruct), &event);
 }
 
 fn nvrtc_compiles_it_without_warnings() {
+    let fit = fit::Options::new(&SILICON.field, HitFitter::PION_MASS);
     for (capability, selector) in [(75, Selector::default()), (90, selector())] {
-        assert_clean_cubin(compile_for(capability, &selector));
+        assert_clean_cubin(compile_for(capability, &selector, &fit));
     }
 }
 

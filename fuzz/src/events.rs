@@ -6,7 +6,7 @@ use gainsmith_events::{Candidates, Event, Folder, Geometry, Matching, Score};
 use gainsmith_files::{Result, Source};
 use gainsmith_physics::{Detector, Field};
 use gainsmith_reco::{
-    Clusterer, Counts, Finder, Found, HitFitter, Ntuplet, Pitches, Survey, Tuning,
+    Clusterer, Finder, Found, HitFitter, Ntuplet, Pitches, Survey, Tuning, rounded_hits,
 };
 
 const ROOT: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/..");
@@ -39,7 +39,7 @@ pub fn event(bytes: &[u8], parts: &[&str]) -> Result<()> {
             let hits = ids.iter().filter_map(position).map(|hit| hit as u32).collect();
             Ntuplet { hits, score: 0.0 }
         };
-        let found = Found::new(tracks().map(ntuplet).collect(), Counts::default(), [0.0; 4]);
+        let found = Found::new(tracks().map(ntuplet).collect(), Default::default(), [0.0; 4]);
         fitter.fit_ntuplets(&event, &found);
     }
     let truth = truth?;
@@ -71,7 +71,7 @@ pub fn tuning(source: Source) -> Result<()> {
     });
     let tuning = Tuning::read(source, &GEOMETRY, &FIELD)?;
     let (tables, material) = (tuning.tables(&GEOMETRY), tuning.material(&GEOMETRY));
-    if let Some(Ok(found)) = tables.map(|tables| Finder::new(&tables).find(&EVENT)) {
+    if let Some(Ok(found)) = tables.map(|tables| Finder::new(&tables).find(&rounded_hits(&EVENT))) {
         HitFitter::new(&GEOMETRY, &FIELD, &material, HitFitter::PION_MASS)
             .fit_ntuplets(&EVENT, &found);
     }

@@ -5,7 +5,7 @@ use gainsmith_kernels::fit;
 use gainsmith_kernels::straws::{Finder, compile_for};
 use gainsmith_physics::ExactGain;
 use gainsmith_reco::straws::{Batch, find};
-use gainsmith_reco::{HitFitter, Tracks};
+use gainsmith_reco::{Counts, HitFitter, Tracks};
 
 use super::commands::{FORWARD, with_events};
 use super::{Sample, Setup};

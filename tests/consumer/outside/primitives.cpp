@@ -26,17 +26,17 @@ struct numbers {
   u32 count;
 };
 
-struct keep_odd {
-  GAINSMITH_FN static u32 size(const numbers& n) { return n.count; }
+struct keep_odd : solo_stage {
+  GAINSMITH_FN static u32 size(const numbers& n, u32) { return n.count; }
 
   GAINSMITH_FN static void run(const numbers& n, u32 index, u32) {
-    if (n.all[index] % 2) n.odd[atomic_add(*n.odd_count, 1u)] = n.all[index];
+    if (n.all[index] % 2) n.odd[claim(*n.odd_count, 1u)] = n.all[index];
   }
 };
 
 // The host never learns this stage's size.
-struct sum_odd {
-  GAINSMITH_FN static u32 size(const numbers& n) { return *n.odd_count; }
+struct sum_odd : solo_stage {
+  GAINSMITH_FN static u32 size(const numbers& n, u32) { return *n.odd_count; }
 
   GAINSMITH_FN static void run(const numbers& n, u32 index, u32 round) {
     atomic_add<u64>(*n.sum, n.odd[index]);
@@ -49,7 +49,7 @@ static bool stages_count_and_follow_each_other(queue& q, const std::vector<u32>&
   n.count = static_cast<u32>(values.size());
   q.upload(n.all, values), q.reserve(n.count, n.odd);
   q.upload(n.odd_count, {0}), q.upload(n.sum, {0}), q.upload(n.most, {0});
-  q.run(keep_odd{}, n), q.run(sum_odd{}, n), q.run_spread(sum_odd{}, n, 20);
+  q.run<keep_odd>(n), q.run<sum_odd>(n), q.run<sum_odd>(n, 20);
   u64 sum = 0, most = 0;
   for (const u64 value : values) sum += value % 2 * value, most = std::max(most, value % 2 * value);
   return q.fetch(n.sum, 1)[0] == 2 * sum && q.fetch(n.most, 1)[0] == most << 20;
