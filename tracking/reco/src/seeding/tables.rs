@@ -18,6 +18,9 @@ const CURVATURE_MARGIN: f64 = 1.1;
 /// The standard deviations of the beam spot's length that a doublet may point to.
 const BEAM_SIGMAS: f64 = 4.0;
 
+/// The share of a column by which a window ends inside it, so that no end is rounded into the next column.
+const COLUMN_INSET: f32 = 1e-3;
+
 /// The arrays of [`tables::Tables`], and the selector.
 #[derive(Clone, Debug)]
 #[allow(missing_docs, reason = "the view says what each is")]
@@ -116,7 +119,7 @@ fn whole_columns([low, high]: [f32; 2], [from, to]: [f32; 2]) -> [f32; 2] {
     let width = (to - from) / COLUMNS as f32;
     let (first, end) = (((low - from) / width).floor(), ((high - from) / width).ceil());
     [
-        if first < 1.0 { -LARGE } else { from + first * width },
-        if end < COLUMNS as f32 { from + end * width } else { LARGE },
+        if first < 1.0 { -LARGE } else { from + (first + COLUMN_INSET) * width },
+        if end < COLUMNS as f32 { from + (end - COLUMN_INSET) * width } else { LARGE },
     ]
 }
