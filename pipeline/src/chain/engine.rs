@@ -67,7 +67,8 @@ impl<'a> Engine<'a> {
         Self::Cpu(Box::new(Chain::new(&tables.seeding, &tables.fit.ckf, tables.fit.fitter())), gain)
     }
 
-    /// The whole chain, on the GPU if there is one. `kernel` is the GPU's code for the last fit.
+    /// The whole chain, on the GPU if there is one. `kernel` is the GPU's code for the last fit. On either device,
+    /// only the tuned one gives the closed form the chain's own fit.
     pub fn new(
         tables: &'a ChainTables,
         gain: &'a Gain,
@@ -75,7 +76,10 @@ impl<'a> Engine<'a> {
         kernel: fit::Kernel,
         in_flight: usize,
     ) -> Result<Self> {
-        let Some(gpu) = gpu else { return Ok(Self::on_cpu(tables, gain)) };
+        let Some(gpu) = gpu else {
+            let chain = Chain::new(&tables.seeding, &tables.fit.ckf, tables.fit.fitter());
+            return Ok(Self::Cpu(Box::new(chain.with_own_fit(kernel == fit::Kernel::Tuned)), gain));
+        };
         let (header, mut options) = (gain.header(), tables.fit.fit_options());
         (options.header, options.kernel) = (header.as_ref(), kernel);
         Ok(Self::Gpu(chain::Chain::new(

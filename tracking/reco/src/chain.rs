@@ -28,6 +28,8 @@ pub struct Chain<'a> {
     tables: &'a ckf::Tables,
     ckf: Ckf,
     fitter: HitFitter<'a>,
+    /// Whether the exact gain takes the chain's own fit, and not the fitter's.
+    has_own_fit: bool,
 }
 
 impl Reconstruction {
@@ -59,7 +61,18 @@ impl<'a> Chain<'a> {
         tables: &'a ckf::Tables,
         fitter: HitFitter<'a>,
     ) -> Self {
-        Self { finder: Finder::new(seeding), tables, ckf: Ckf::default(), fitter }
+        Self {
+            finder: Finder::new(seeding),
+            tables,
+            ckf: Ckf::default(),
+            fitter,
+            has_own_fit: true,
+        }
+    }
+
+    /// Without its own fit, the chain fits with the exact gain as it does with any other.
+    pub fn with_own_fit(self, has_own_fit: bool) -> Self {
+        Self { has_own_fit, ..self }
     }
 
     /// Another chain with the same tables.
@@ -78,7 +91,7 @@ impl<'a> Chain<'a> {
         let (mut tracks, counts, [ckf, ambiguity]) =
             self.ckf.run(self.tables, hits, &found.ntuplets);
         let (start, [binning, doublets, connection, ntuplets]) = (Instant::now(), found.seconds);
-        if gain.is_exact() {
+        if self.has_own_fit && gain.is_exact() {
             fit_rows(self.tables, self.fitter.field, hits, &tracks.hits, &mut tracks.rows);
         } else {
             self.fitter.fit(event, &tracks.hits, &mut tracks.rows, gain);

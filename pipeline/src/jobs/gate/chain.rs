@@ -50,8 +50,12 @@ impl InChain {
         let sites =
             tables.iter().flat_map(|side| Site::ALL.map(|site| side.seeding.selector.at(site)));
         let classifiers = Vec::from_iter(sites.flatten());
-        let engine =
-            |k: usize| Engine::new(&tables[k], &gains[k], gpu.as_ref(), Kernel::Tuned, BATCH);
+        let engine = |k: usize| {
+            // The chain's own fit is linearised otherwise than a gain's, which must not count against the gain.
+            let is_reference = is_gain && matches!(gains[k], Gain::Exact);
+            let kernel = if is_reference { Kernel::Phased } else { Kernel::Tuned };
+            Engine::new(&tables[k], &gains[k], gpu.as_ref(), kernel, BATCH)
+        };
         let (mut engines, mut evaluator) = ([engine(0)?, engine(1)?], Judge::default());
         let (mut meter, mut seen) = (Meter::new(model, &gains[0], &tables[0]), HashSet::new());
         let mut baseline = TrackReport::new(conditions.clone(), Matching::Tracks);
