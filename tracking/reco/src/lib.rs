@@ -30,6 +30,8 @@ pub mod ckf;
 mod clusters;
 mod counts;
 mod fit;
+#[cfg(test)]
+mod fixture;
 mod material;
 mod rounding;
 pub mod seeding;

@@ -7,6 +7,8 @@ mod hits;
 mod probes;
 mod search;
 mod tables;
+#[cfg(test)]
+mod tests;
 
 use std::time::Instant;
 

@@ -4,6 +4,8 @@ pub(crate) mod batches;
 pub(crate) mod seed;
 pub(crate) mod smoother;
 mod states;
+#[cfg(test)]
+mod tests;
 
 use std::convert::Infallible;
 

@@ -6,6 +6,8 @@ mod graph;
 mod grid;
 mod selector;
 mod tables;
+#[cfg(test)]
+mod tests;
 mod triplets;
 
 use std::time::Instant;
