@@ -76,8 +76,8 @@ struct alignas(16) Edges {
   Array<float, 2> span;
   // Its thickness in radiation lengths.
   float x0;
-  // The reciprocal of its mean length in loc0.
-  float inverse_span;
+  // The local coordinate, 0 or 1, by which its hits are sorted into stripes.
+  u32 stripe_axis;
 
   GAINSMITH_INLINE float margin(Array<float, 2> offset, u32 k) const;
 };

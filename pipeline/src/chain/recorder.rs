@@ -203,10 +203,10 @@ impl TrackFiles {
         progress: &dyn Progress,
     ) -> Result<TrackReport> {
         let Self { folder, format, tables, .. } = self;
-        for (table, draft) in tables {
+        tables.into_par_iter().try_for_each(|(table, draft)| {
             draft.finish()?.commit()?;
-            folder.add(&table.file_name(format))?;
-        }
+            folder.add(&table.file_name(format))
+        })?;
         if let Some((shard, job, work)) = part {
             Record::write(&folder, shard, job, folder.staged(), work)?;
         }

@@ -70,8 +70,8 @@ pub struct Edges<S: Real = f32> {
     pub span: [S; 2],
     /// Its thickness in radiation lengths.
     pub x0: S,
-    /// The reciprocal of its mean length in loc0.
-    pub inverse_span: S,
+    /// The local coordinate, 0 or 1, by which its hits are sorted into stripes.
+    pub stripe_axis: S::Index,
 }
 
 impl<S: Real> Surface<S> {

@@ -35,9 +35,10 @@ struct count_hits : solo_stage {
     device::Ranks ranks = {kNone, 0, kNone, 0};
     if (hit.module != kNone) {
       const u32 event = event_of(b, index), module = event * b.detector.settings.modules + hit.module;
-      ranks.stripe = module * ckf::kModuleStarts + ckf::stripe_of(b.detector.edges[hit.module], hit.local[0]);
+      const Edges edges = b.detector.edges[hit.module];
+      ranks.stripe = module * ckf::kModuleStarts + ckf::stripe_of(edges, ckf::across_stripes(edges, hit.local));
       ranks.in_stripe = atomic_add(b.module_starts[ranks.stripe], 1u);
-      const float variance = ckf::stripe_variance(b.detector.surfaces[hit.module], hit.variance[0]);
+      const float variance = ckf::stripe_variance(b.detector.surfaces[hit.module], edges, hit.variance);
       atomic_max(b.occupancies[module].variance_bits, to_bits(variance));
       if (const seeding::Tables tables = seeding_tables(b); seeding::is_pixel(tables, hit)) {
         ranks.bin = first_bin_of(b, event) + seeding::bin_of(tables, seeding::Point::make(tables, hit, 0));

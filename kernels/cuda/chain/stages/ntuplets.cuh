@@ -9,15 +9,22 @@ namespace gainsmith::stages {
 
 GAINSMITH_FN seeding::Path* paths_of(const Batch& b, u32 round) { return round % 2 == 0 ? b.paths[0] : b.paths[1]; }
 
-// Takes the paths that lost in the last round, and in the first two rounds the nodes that join.
+// Lists the nodes that join in one of the first two rounds, so that every thread of `propose` has work.
+struct list_roots : solo_stage {
+  GAINSMITH_FN static u32 size(const Batch& b, u32) { return node_count(b); }
+
+  GAINSMITH_FN static void run(const Batch& b, u32 node, u32 round) {
+    if (b.continued[node][b.selects_triplets] == round && seeding::is_free(graph_of(b), node)) b.roots[claim(b.count->roots[round], 1u)] = node;
+  }
+};
+
+// Takes the nodes that join, and the paths that lost in the last round.
 struct propose : solo_stage {
-  GAINSMITH_FN static u32 joining(const Batch& b, u32 round) { return round < 2 ? node_count(b) : 0; }
-  GAINSMITH_FN static u32 size(const Batch& b, u32 round) { return joining(b, round) + (round > 0 ? b.count->paths[round - 1] : 0); }
+  GAINSMITH_FN static u32 size(const Batch& b, u32 round) { return b.count->roots[round] + (round > 0 ? b.count->paths[round - 1] : 0); }
 
   GAINSMITH_FN static void run(const Batch& b, u32 index, u32 round) {
-    const bool joins = index < joining(b, round);
-    if (joins && b.continued[index][b.selects_triplets] != round) return;
-    seeding::Path path = joins ? seeding::unsearched(index) : paths_of(b, round - 1)[index - joining(b, round)];
+    const u32 joining = b.count->roots[round];
+    seeding::Path path = index < joining ? seeding::unsearched(b.roots[index]) : paths_of(b, round - 1)[index - joining];
     if (path.root == kNone) return;
 
     const seeding::Graph graph = graph_of(b);

@@ -245,11 +245,13 @@ GAINSMITH_INLINE Array<HitCandidate, 2> Crossing::best_hits(const Intersection& 
     return best;
   }
   const Occupancy occupancy = this->index.occupancies[module];
-  const auto reach = sqrt((intersection.spread[0] + from_bits(occupancy.variance_bits)) * kMaxHitChi2);
-  const auto loc0 = intersection.projection.local[0];
+  const auto& edges = intersection.edges;
   const auto starts = module * kModuleStarts;
-  u32 at = this->index.starts[starts + stripe_of(intersection.edges, loc0 - reach)];
-  const auto last_stripe = stripe_of(intersection.edges, loc0 + reach);
+  const auto spread = across_stripes(edges, array_of(intersection.spread[0], intersection.spread[2]));
+  const auto reach = sqrt((spread + from_bits(occupancy.variance_bits)) * kMaxHitChi2);
+  const auto place = across_stripes(edges, intersection.projection.local);
+  u32 at = this->index.starts[starts + stripe_of(edges, place - reach)];
+  const auto last_stripe = stripe_of(edges, place + reach);
   const auto end = mask ? this->index.starts[starts + last_stripe + 1] : at;
   GAINSMITH_ROLLED
   while (at < end) {

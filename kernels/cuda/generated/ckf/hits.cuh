@@ -1,4 +1,4 @@
-// An event's hits, module by module, and on each module in stripes of the first coordinate.
+// An event's hits, module by module, and on each module in stripes of one coordinate.
 //
 // Translated from tracking/formulas/src/ckf/hits.rs. Edit that file, and run gainsmith-translate.
 #pragma once
@@ -48,18 +48,26 @@ struct HitIndex {
   const Occupancy* occupancies;
 };
 
-GAINSMITH_INLINE u32 stripe_of(const Edges& edges, float loc0);
-GAINSMITH_INLINE float stripe_variance(const Surface& surface, float var_loc0);
+GAINSMITH_INLINE float across_stripes(const Edges& edges, Array<float, 2> both);
+GAINSMITH_INLINE u32 stripe_of(const Edges& edges, float place);
+GAINSMITH_INLINE float stripe_variance(const Surface& surface, const Edges& edges, Array<float, 2> variance);
 
-// The stripe of a module that holds this first coordinate. The outer ones have no end.
-GAINSMITH_INLINE u32 stripe_of(const Edges& edges, float loc0) {
+// Of two numbers for the local coordinates, that of the one by which a module's hits are sorted.
+GAINSMITH_INLINE float across_stripes(const Edges& edges, Array<float, 2> both) {
+  return edges.stripe_axis == 0 ? both[0] : both[1];
+}
+
+// The stripe of a module that holds this value of that coordinate. The outer ones have no end.
+GAINSMITH_INLINE u32 stripe_of(const Edges& edges, float place) {
   const auto stripes = float(kStripes);
-  return interval(((loc0 - edges.centre[0]) * edges.inverse_span + 0.5f) * stripes, stripes);
+  const auto offset = place - across_stripes(edges, edges.centre);
+  return interval((offset * recip(across_stripes(edges, edges.span)) + 0.5f) * stripes, stripes);
 }
 
 // The variance of a hit's place among the stripes. It is large if that is not measured, or goes round a cylinder.
-GAINSMITH_INLINE float stripe_variance(const Surface& surface, float var_loc0) {
-  return var_loc0 > 0.0f && surface.kind != kCylinder ? var_loc0 : kLarge;
+GAINSMITH_INLINE float stripe_variance(const Surface& surface, const Edges& edges, Array<float, 2> variance) {
+  const auto across = across_stripes(edges, variance);
+  return across > 0.0f && surface.kind != kCylinder ? across : kLarge;
 }
 
 }  // namespace gainsmith::formulas::ckf

@@ -37,6 +37,7 @@ struct fill_runs;
 struct fit_tracks;
 struct follow_seeds;
 struct join_links;
+struct list_roots;
 struct make_clusters;
 struct make_doublets;
 struct make_seeds;
@@ -122,7 +123,9 @@ struct Counters {
   u64 triplets_tried;
   u32 entries;
   u32 crossings;
-  // The paths that bid in each round.
+  // The nodes that join in each round.
+  Array<u32, kSeedingRounds> roots;
+  // The paths that bid in it.
   Array<u32, kSeedingRounds> paths;
   // Those that win.
   Array<u32, kSeedingRounds> winners;
@@ -179,6 +182,7 @@ struct Batch {
   Link* links;
   // For each node, whether one further out links to it: before the selector, and after it.
   Array<u8, 2>* continued;
+  u32* roots;
   // The paths that bid, in the even rounds and in the odd.
   Array<Path*, 2> paths;
   Path* winners;
@@ -273,6 +277,7 @@ template <class Device> GAINSMITH_PLAN void Batch::reserve(Device& device, u32 e
   device.reserve(this->nodes, room.nodes);
   device.reserve(this->links, room.links);
   device.reserve(this->continued, room.nodes);
+  device.reserve(this->roots, room.nodes);
   device.reserve(this->winners, room.nodes);
   device.reserve(this->point_bids, all);
   device.reserve(this->taken, all);
@@ -326,6 +331,9 @@ template <class Device> GAINSMITH_PLAN void Batch::seed(Device& device) const {
   }
   device.lap();
   for (u32 round = 0; round < kSeedingRounds; ++round) {
+    if (round < 2) {
+      device.run(Tag<stages::list_roots>{}, *this, round);
+    }
     device.run(Tag<stages::propose>{}, *this, round);
     device.run(Tag<stages::settle>{}, *this, round);
     device.run(Tag<stages::make_seeds>{}, *this, round);

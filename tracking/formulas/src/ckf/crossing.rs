@@ -2,7 +2,7 @@
 
 use crate::capacities::MAX_MODULES;
 use crate::ckf::filter::{Filter, Material};
-use crate::ckf::hits::{Entry, HitIndex, MODULE_STARTS, Occupancy, stripe_of};
+use crate::ckf::hits::{Entry, HitIndex, MODULE_STARTS, Occupancy, across_stripes, stripe_of};
 use crate::ckf::intersection::Intersection;
 use crate::ckf::route::list_neighbours;
 use crate::ckf::tables::{Layer, Tables};
@@ -281,13 +281,12 @@ impl<'a, S: Real> Crossing<'a, S> {
             return best;
         }
         let occupancy: Occupancy<S> = gather(self.index.occupancies, module);
-        let reach = ((intersection.spread[0] + S::from_bits(occupancy.variance_bits))
-            * MAX_HIT_CHI2)
-            .sqrt();
-        let (loc0, starts) = (intersection.projection.local[0], module * MODULE_STARTS);
-        let mut at: S::Index =
-            gather(self.index.starts, starts + stripe_of(&intersection.edges, loc0 - reach));
-        let last_stripe = stripe_of(&intersection.edges, loc0 + reach);
+        let (edges, starts) = (&intersection.edges, module * MODULE_STARTS);
+        let spread = across_stripes(edges, [intersection.spread[0], intersection.spread[2]]);
+        let reach = ((spread + S::from_bits(occupancy.variance_bits)) * MAX_HIT_CHI2).sqrt();
+        let place = across_stripes(edges, intersection.projection.local);
+        let mut at: S::Index = gather(self.index.starts, starts + stripe_of(edges, place - reach));
+        let last_stripe = stripe_of(edges, place + reach);
         let end = select(mask, gather(self.index.starts, starts + last_stripe + 1), at);
         while at.below(end).any() {
             let mut entries: [Entry<S>; LOADS_AT_ONCE] =

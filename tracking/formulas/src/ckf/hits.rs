@@ -1,6 +1,6 @@
-//! An event's hits, module by module, and on each module in stripes of the first coordinate.
+//! An event's hits, module by module, and on each module in stripes of one coordinate.
 
-use crate::lanes::{Lanewise, Real};
+use crate::lanes::{Lanewise, Operations, Real, select};
 use crate::math::{LARGE, interval};
 use crate::surface::{CYLINDER, Edges, Surface};
 use crate::track::Hit;
@@ -45,15 +45,22 @@ pub struct HitIndex<'a> {
     pub occupancies: &'a [Occupancy],
 }
 
-/// The stripe of a module that holds this first coordinate. The outer ones have no end.
+/// Of two numbers for the local coordinates, that of the one by which a module's hits are sorted.
 #[inline(always)]
-pub fn stripe_of<S: Real>(edges: &Edges<S>, loc0: S) -> S::Index {
-    let stripes = S::of(STRIPES as f32);
-    interval(((loc0 - edges.centre[0]) * edges.inverse_span + 0.5) * stripes, stripes)
+pub fn across_stripes<S: Real>(edges: &Edges<S>, both: [S; 2]) -> S {
+    select(edges.stripe_axis.equals(0), both[0], both[1])
+}
+
+/// The stripe of a module that holds this value of that coordinate. The outer ones have no end.
+#[inline(always)]
+pub fn stripe_of<S: Real>(edges: &Edges<S>, place: S) -> S::Index {
+    let (stripes, offset) = (S::of(STRIPES as f32), place - across_stripes(edges, edges.centre));
+    interval((offset * across_stripes(edges, edges.span).recip() + 0.5) * stripes, stripes)
 }
 
 /// The variance of a hit's place among the stripes. It is large if that is not measured, or goes round a cylinder.
 #[inline]
-pub fn stripe_variance(surface: &Surface, var_loc0: f32) -> f32 {
-    if var_loc0 > 0.0 && surface.kind != CYLINDER { var_loc0 } else { LARGE }
+pub fn stripe_variance(surface: &Surface, edges: &Edges, variance: [f32; 2]) -> f32 {
+    let across = across_stripes(edges, variance);
+    if across > 0.0 && surface.kind != CYLINDER { across } else { LARGE }
 }

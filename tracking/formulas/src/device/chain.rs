@@ -75,7 +75,9 @@ pub struct Counters {
     pub triplets_tried: u64,
     pub entries: u32,
     pub crossings: u32,
-    /// The paths that bid in each round.
+    /// The nodes that join in each round.
+    pub roots: [u32; SEEDING_ROUNDS as usize],
+    /// The paths that bid in it.
     pub paths: [u32; SEEDING_ROUNDS as usize],
     /// Those that win.
     pub winners: [u32; SEEDING_ROUNDS as usize],
@@ -140,6 +142,7 @@ pub struct Batch {
     pub links: Buffer<Link>,
     /// For each node, whether one further out links to it: before the selector, and after it.
     pub continued: Buffer<[u8; 2]>,
+    pub roots: Buffer<u32>,
     /// The paths that bid, in the even rounds and in the odd.
     pub paths: [Buffer<Path>; 2],
     pub winners: Buffer<Path>,
@@ -230,6 +233,7 @@ impl Batch {
         device.reserve(&mut self.nodes, room.nodes);
         device.reserve(&mut self.links, room.links);
         device.reserve(&mut self.continued, room.nodes);
+        device.reserve(&mut self.roots, room.nodes);
         device.reserve(&mut self.winners, room.nodes);
         device.reserve(&mut self.point_bids, all);
         device.reserve(&mut self.taken, all);
@@ -284,6 +288,9 @@ impl Batch {
         }
         device.lap();
         for round in 0..SEEDING_ROUNDS {
+            if round < 2 {
+                device.run("list_roots", self, round);
+            }
             device.run("propose", self, round);
             device.run("settle", self, round);
             device.run("make_seeds", self, round);

@@ -29,7 +29,7 @@ pub fn edges_of(module: &tracking::Module) -> Edges {
         };
         [made.half[k], made.slope[k], made.shear[k], made.span[k]] = numbers.map(|x| x as f32);
     }
-    Edges { inverse_span: made.span[0].recip(), ..made }
+    made
 }
 
 /// How the coordinate `k` changes with the other one along its lower edge and along its upper edge.

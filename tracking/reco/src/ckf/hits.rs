@@ -1,7 +1,7 @@
 //! Sorts an event's hits by module and stripe.
 
 use gainsmith_formulas::ckf::hits::{
-    Entry, HitIndex, MODULE_STARTS, Occupancy, STRIPES, stripe_of, stripe_variance,
+    Entry, HitIndex, MODULE_STARTS, Occupancy, STRIPES, across_stripes, stripe_of, stripe_variance,
 };
 use gainsmith_formulas::ckf::tables::Tables;
 use gainsmith_formulas::track::Hit;
@@ -23,7 +23,8 @@ impl SortedHits {
     pub fn index<'a>(&'a mut self, tables: &Tables, hits: &'a [Hit]) -> HitIndex<'a> {
         let Self { stripes, binning, entries, entry_hits, occupancies } = self;
         let stripe = |hit: &Hit| {
-            hit.module * MODULE_STARTS + stripe_of(&tables.edges[hit.module as usize], hit.local[0])
+            let edges = &tables.edges[hit.module as usize];
+            hit.module * MODULE_STARTS + stripe_of(edges, across_stripes(edges, hit.local))
         };
         hits.par_iter().with_min_len(CHUNK).map(stripe).collect_into_vec(stripes);
         let order = binning.sort((tables.settings.modules * MODULE_STARTS) as usize, stripes);
@@ -35,12 +36,13 @@ impl SortedHits {
         let modules = binning
             .starts
             .par_chunks(MODULE_STARTS as usize)
-            .zip(tables.surfaces)
+            .zip(tables.surfaces.par_iter().zip(tables.edges))
             .with_min_len(CHUNK);
-        let occupancy = |(starts, surface): (&[u32], _)| {
+        let occupancy = |(starts, (surface, edges)): (&[u32], _)| {
             let on_module = &entries[starts[0] as usize..starts[STRIPES as usize] as usize];
-            let variances =
-                on_module.iter().map(|entry| stripe_variance(surface, entry.variance[0]).to_bits());
+            let variances = on_module
+                .iter()
+                .map(|entry| stripe_variance(surface, edges, entry.variance).to_bits());
             Occupancy { hits: on_module.len() as u32, variance_bits: variances.max().unwrap_or(0) }
         };
         modules.map(occupancy).collect_into_vec(occupancies);

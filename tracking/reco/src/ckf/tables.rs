@@ -6,7 +6,7 @@ use std::f64::consts::{FRAC_PI_2, PI};
 use gainsmith_events::Geometry;
 use gainsmith_formulas::ckf::tables::{self, Footprint, Layer, Settings};
 use gainsmith_formulas::field::FieldNode;
-use gainsmith_formulas::surface::{Edges, Surface};
+use gainsmith_formulas::surface::{Edges, PLANE, Surface};
 use gainsmith_formulas::vector::Vec2;
 use gainsmith_physics as tracking;
 use gainsmith_physics::{Field, Shape};
@@ -15,7 +15,7 @@ use super::edges::edges_of;
 use super::probes::FieldProbe;
 use crate::material::LayerMaterial;
 use crate::rounding::{rounded_surface, singles};
-use crate::tuning::{Particle, Physics};
+use crate::tuning::{Automaton, Particle, Physics};
 
 /// The most rows and columns of a layer's cells.
 const MAX_CELLS: [f32; 2] = [1024.0, 128.0];
@@ -43,8 +43,10 @@ impl Tables {
         (geometry, field): (&Geometry, &Field),
         (physics, particle): (&Physics, &Particle),
         material: &LayerMaterial,
-        [min_x0, hole_rate]: [f64; 2],
+        automaton: Option<&Automaton>,
     ) -> Self {
+        let [min_x0, hole_rate] =
+            automaton.map_or([0.0, 1.0], |cuts| [cuts.min_x0, cuts.hole_rate]);
         let (all, known) = (geometry.detector().modules(), geometry.layers());
         let mut on_layers = vec![Vec::new(); known.len()];
         for (module, number) in all.iter().zip(0..) {
@@ -107,10 +109,22 @@ impl Tables {
             mean_loss: particle.mean_loss as f32,
             drift: particle.drift as f32,
         };
-        let (edges, layers) = (
-            all.iter().map(edges_of).collect(),
-            layers.into_iter().map(|(layer, _)| layer).collect(),
-        );
+        // A pixel measures both coordinates, so stripes across its module's longer side leave the fewest hits to look at.
+        let has_pixels = |number| {
+            let layer = geometry.layer_of_module(number).zip(automaton);
+            layer
+                .is_some_and(|(layer, automaton)| automaton.layers.contains_key(&known[layer].name))
+        };
+        let striped = |(edges, number): (Edges, u32)| {
+            let is_plane = surfaces[number as usize].kind == PLANE;
+            Edges {
+                stripe_axis: (is_plane && edges.span[1] > edges.span[0] && has_pixels(number))
+                    .into(),
+                ..edges
+            }
+        };
+        let edges = all.iter().map(edges_of).zip(0..).map(striped).collect();
+        let layers = layers.into_iter().map(|(layer, _)| layer).collect();
         Self {
             surfaces,
             edges,

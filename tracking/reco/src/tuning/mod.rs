@@ -133,13 +133,11 @@ impl Tuning {
 
     /// The tables for the CKF, and for the fit in single precision.
     pub fn ckf_tables(&self, geometry: &Geometry, field: &Field) -> ckf::Tables {
-        let rates =
-            self.automaton.as_ref().map_or([0.0, 1.0], |cuts| [cuts.min_x0, cuts.hole_rate]);
         ckf::Tables::new(
             (geometry, field),
             (&self.physics, &self.particle),
             &self.material(geometry),
-            rates,
+            self.automaton.as_ref(),
         )
     }
 

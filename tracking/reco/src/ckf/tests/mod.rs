@@ -4,7 +4,7 @@ mod jacobians;
 mod route;
 
 use bytemuck::{Zeroable, bytes_of};
-use gainsmith_formulas::ckf::hits::{MODULE_STARTS, STRIPES, stripe_of};
+use gainsmith_formulas::ckf::hits::{MODULE_STARTS, STRIPES, across_stripes, stripe_of};
 use gainsmith_formulas::ckf::search::Candidate;
 use gainsmith_formulas::lanes::{Job, in_lanes};
 
@@ -24,7 +24,8 @@ fn the_index_has_each_hit_once_in_its_stripe() {
     for (at, (entry, &hit)) in (0..).zip(index.entries.iter().zip(index.entry_hits)) {
         let (hit, module) = (hits[hit as usize], hits[hit as usize].module as usize);
         let starts = &index.starts[module * MODULE_STARTS as usize..];
-        let stripe = stripe_of(&tables.edges[module], hit.local[0]) as usize;
+        let edges = &tables.edges[module];
+        let stripe = stripe_of(edges, across_stripes(edges, hit.local)) as usize;
         assert!((starts[stripe]..starts[stripe + 1]).contains(&at));
         assert_eq!((entry.local, entry.variance), (hit.local, hit.variance));
         assert_eq!(index.occupancies[module].hits, starts[STRIPES as usize] - starts[0]);
