@@ -8,7 +8,7 @@ use crate::types::{last_name, name_of};
 
 /// The methods of numbers that `primitives.cuh` has as functions.
 const FUNCTIONS: &str =
-    "abs clamp copysign exp ln max min recip round_ties_even rsqrt sqrt to_bits";
+    "abs clamp copysign exp ln lowest_bit max min recip round_ties_even rsqrt sqrt to_bits";
 
 /// How tightly an expression binds in C++.
 #[derive(Clone, Copy, PartialEq, PartialOrd)]

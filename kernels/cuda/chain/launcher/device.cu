@@ -5,8 +5,9 @@
 
 using namespace gainsmith;
 
+// Six blocks on a multiprocessor leave the CKF 168 registers. It is as fast with those, and leaves room for other streams.
 #define GAINSMITH_KERNEL(stage)                                                                                     \
-  extern "C" __global__ void __launch_bounds__(64)                                                                  \
+  extern "C" __global__ void __launch_bounds__(64, 6)                                                               \
       stage##_kernel(const stages::Batch batch, unsigned round, const fit::launcher::arguments fitting) {           \
     using job = stages::job<fit::FIT_FIELD, selector::triplets, selector::ntuplets>;                                \
     layer::stage_work<stages::stage, job> work = {{batch, {{}, fitting.mass}}, round};                              \

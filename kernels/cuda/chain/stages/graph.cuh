@@ -29,62 +29,42 @@ GAINSMITH_FN u32 bucket_of(const seeding::Cuts& cuts, const seeding::Place& oute
   return interval((cot * outer.r - outer.z + cuts.max_z0) * (0.5f * device::kBuckets * recip(cuts.max_z0)), device::kBuckets);
 }
 
-// Finds a point's inner partners, counts them in each bucket, takes room for them, and writes their doublets.
+// Counts a point's doublets in each bucket, takes room for them, and writes them. It finds them twice and indexes no array,
+// since a GPU would keep either list in memory, whose traffic limits this stage.
 struct make_doublets : solo_stage {
-  // So many partners are remembered. A point with more looks for them again.
-  static constexpr u32 remembered = 128;
-
   GAINSMITH_FN static u32 size(const Batch& b, u32) { return u32(b.count->seeds.pixel_hits); }
 
   GAINSMITH_FN static void run(const Batch& b, u32 index, u32) {
-    u32 partners[remembered], count = 0;
-    const bool is_within_limit = walk(b, index, true, [&](u32 other) {
-      if (count++ < remembered) partners[count - 1] = other;
-    });
-    if (!is_within_limit) return;
-
     device::DoubletRange range = {};
-    for_doublets(b, index, partners, count, [&](const device::InwardDoublet& made, u32 bucket) {
-      ++range.starts[bucket];
+    const bool is_within_limit = walk(b, index, true, [&](const device::InwardDoublet& made, u32 bucket) {
+      take_place(range, bucket);
       range.inverse_length = formulas::max(range.inverse_length, made.doublet.inverse_length);
     });
-    place<device::kBuckets + 1>(range.starts, b.count->needed.doublets);
+    if (!is_within_limit) return;
+    const u32 count = place<device::kBuckets + 1>(range.starts, b.count->needed.doublets);
     b.ranges[index] = range;
-    if (range.starts[device::kBuckets] > b.room.doublets) return;
-    for (u32 k = 0; k < count; ++k) b.doublet_nodes[range.starts[0] + k] = index;
-    for_doublets(b, index, partners, count, [&](const device::InwardDoublet& made, u32 bucket) {
-      b.doublets[range.starts[bucket]++] = made;
+    if (count == 0 || range.starts[device::kBuckets] > b.room.doublets) return;
+    walk(b, index, false, [&](const device::InwardDoublet& made, u32 bucket) {
+      const u32 at = take_place(range, bucket);
+      b.doublets[at] = made, b.doublet_nodes[at] = index;
     });
   }
 
-  // Calls `visit(doublet, bucket)` for each of so many partners.
-  template <class Visit>
-  GAINSMITH_FN static void for_doublets(const Batch& b, u32 index, const u32* partners, u32 count, Visit visit) {
-    const seeding::Place outer = b.points[index].at;
-    const auto take = [&](u32 other, const seeding::Place& inner) {
-      const auto doublet = seeding::Doublet::make(outer, inner);
-      visit(device::InwardDoublet{doublet, other}, bucket_of(b.detector.cuts, outer, doublet.cot));
-    };
-    if (count > remembered) return void(walk(b, index, false, [&](u32 other) { take(other, b.places[other]); }));
-    for (u32 first = 0; first < count; first += kLoadsAtOnce) {
-      u32 others[kLoadsAtOnce];
-      seeding::Place places[kLoadsAtOnce];
-      GAINSMITH_UNROLL
-      for (u32 k = 0; k < kLoadsAtOnce; ++k) places[k] = b.places[others[k] = partners[formulas::min(first + k, count - 1)]];
-      GAINSMITH_UNROLL
-      for (u32 k = 0; k < kLoadsAtOnce; ++k) {
-        if (first + k < count) take(others[k], places[k]);
-      }
-    }
+  // `range.starts[bucket]++`.
+  GAINSMITH_FN static u32 take_place(device::DoubletRange& range, u32 bucket) {
+    u32 at = 0;
+    GAINSMITH_UNROLL
+    for (u32 k = 0; k < device::kBuckets; ++k) at = k == bucket ? range.starts[k]++ : at;
+    return at;
   }
 
-  // Calls `visit(other)` for each partner in the windows of an outer point. It gives up, and returns false, where
+  // Calls `visit(doublet, bucket)` for each inner partner of an outer point. It gives up, and returns false, where
   // crowded rows take the batch past its limit. `counts` says whether this walk adds to that.
   template <class Visit>
   GAINSMITH_FN static bool walk(const Batch& b, u32 index, bool counts, Visit visit) {
     const seeding::Tables tables = seeding_tables(b);
     const seeding::Grid grid = grid_around(b, index);
-    const seeding::Place outer = b.points[index].at;
+    const seeding::Place outer = b.places[index];
     const auto pairs = tables.layers[b.points[index].layer].pairs;
     const float phi = outer.phi();
     u32 tried = 0;
@@ -98,7 +78,10 @@ struct make_doublets : solo_stage {
         if (points <= crowded) tried += points;
         else if (counts && claim(b.count->doublets_tried, points) + points > kMaxDoublets) return false;
         // The pair's inner window ends where columns do, so every point of these bins lies in it.
-        for_each_that(range[0], range[1], [&](u32 other) { return seeding::joins(tables, pair, outer, b.places[other]); }, visit);
+        for_each_that(range[0], range[1], [&](u32 other) { return seeding::joins(tables, pair, outer, b.places[other]); }, [&](u32 other) {
+          const auto doublet = seeding::Doublet::make(outer, b.places[other]);
+          visit(device::InwardDoublet{doublet, other}, bucket_of(tables.cuts, outer, doublet.cot));
+        });
       }
     }
     if (counts) claim(b.count->doublets_tried, tried);

@@ -17,6 +17,8 @@ namespace gainsmith::formulas::ckf {
 
 // A hit beyond this χ² is not the track's.
 constexpr float kMaxHitChi2 = 80.0f;
+// The entries that are sieved at once, with a bit for each.
+constexpr u32 kSieved = 28;
 // A module without a hit nearby is passed over if the track crosses it with less than this chance.
 constexpr float kUnlikelyCrossing = 0.2f;
 
@@ -94,6 +96,7 @@ struct Crossing {
   GAINSMITH_INLINE void add(const ModuleCandidate& candidate);
   GAINSMITH_INLINE ModuleCandidate next_module(u32 hit, u32& done) const;
   GAINSMITH_INLINE Array<HitCandidate, 2> best_hits(const Intersection& intersection, u32 module, bool mask) const;
+  GAINSMITH_INLINE u32 near_entries(const Intersection& intersection, u32 first, u32 end) const;
 };
 
 GAINSMITH_INLINE void append(Trail& trail, u32& length, bool mask, u32 hit);
@@ -255,26 +258,41 @@ GAINSMITH_INLINE Array<HitCandidate, 2> Crossing::best_hits(const Intersection& 
   const auto end = mask ? this->index.starts[starts + last_stripe + 1] : at;
   GAINSMITH_ROLLED
   while (at < end) {
-    Array<Entry, kLoadsAtOnce> entries = filled<kLoadsAtOnce>(this->index.entries[at]);
-    Array<u32, kLoadsAtOnce> hits = filled<kLoadsAtOnce>(this->index.entry_hits[at]);
-    for (u32 k = 1; k < kLoadsAtOnce; ++k) {
-      const auto next = at + u32(k) < end ? at + u32(k) : at;
-      entries[k] = this->index.entries[next];
-      hits[k] = this->index.entry_hits[next];
+    auto near = this->near_entries(intersection, at, end);
+    GAINSMITH_ROLLED
+    while (near > 0) {
+      const auto position = at + lowest_bit(near);
+      const Entry entry = this->index.entries[position];
+      const u32 hit = this->index.entry_hits[position];
+      const auto residual = intersection.residual(entry.local, entry.variance);
+      const auto fits = (near > 0) & (residual.chi2 < kMaxHitChi2);
+      const auto odds = intersection.odds(entry.variance, residual, float(occupancy.hits));
+      const auto candidate = fits ? HitCandidate{odds, hit} : HitCandidate::none();
+      best = candidate.beats(best[0]) ? array_of(candidate, best[0]) : array_of(best[0], best[1].or_better(candidate));
+      near = near & (near - 1);
     }
-    for (u32 k = 0; k < kLoadsAtOnce; ++k) {
-      const auto residual = intersection.residual(entries[k].local, entries[k].variance);
-      const auto fits = (at < end) & (residual.chi2 < kMaxHitChi2);
-      if (fits) {
-        const auto odds = intersection.odds(entries[k].variance, residual, float(occupancy.hits));
-        const auto candidate = fits ? HitCandidate{odds, hits[k]} : HitCandidate::none();
-        best = candidate.beats(best[0]) ? array_of(candidate, best[0]) :
-            array_of(best[0], best[1].or_better(candidate));
-      }
-      at += 1;
-    }
+    at += kSieved;
   }
   return best;
+}
+
+// A bit for each of the next entries that lies within reach in both coordinates. Few do, and the lanes then weigh
+// theirs together.
+GAINSMITH_INLINE u32 Crossing::near_entries(const Intersection& intersection, u32 first, u32 end) const {
+  auto near = 0u;
+  auto group = 0u;
+  GAINSMITH_ROLLED
+  while (group < kSieved && first + group < end) {
+    for (u32 k = 0; k < kLoadsAtOnce; ++k) {
+      const auto step = group + u32(k);
+      const auto is_there = first + step < end;
+      const Entry entry = this->index.entries[is_there ? first + step : first];
+      const auto is_near = is_there & intersection.may_fit(entry.local, entry.variance, kMaxHitChi2);
+      near += is_near ? 1u << step : 0u;
+    }
+    group += u32(kLoadsAtOnce);
+  }
+  return near;
 }
 
 // Adds a hit to the trail of each lane of the mask.

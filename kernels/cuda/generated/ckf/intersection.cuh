@@ -60,6 +60,7 @@ struct Intersection {
   GAINSMITH_INLINE static Intersection make(const Tables& tables, const Filter& filter, u32 module, float deflection);
   GAINSMITH_INLINE float chance() const;
   GAINSMITH_INLINE Residual residual(Array<float, 2> local, Array<float, 2> variance) const;
+  GAINSMITH_INLINE bool may_fit(Array<float, 2> local, Array<float, 2> variance, float chi2) const;
   GAINSMITH_INLINE float odds(Array<float, 2> variance, const Residual& residual, float hits) const;
   GAINSMITH_INLINE Array<Observation, 2> observations(Array<float, 2> local, Array<float, 2> variance) const;
 };
@@ -160,6 +161,17 @@ GAINSMITH_INLINE Residual Intersection::residual(Array<float, 2> local, Array<fl
   const auto ab = min(variance[0], variance[1]) > 0.0f ? this->spread[1] : 0.0f;
   const auto determinant = aa * bb - ab * ab;
   return Residual{(a * a * bb - 2.0f * a * b * ab + b * b * aa) * recip(determinant), determinant};
+}
+
+// Whether neither of a hit's coordinates has this χ² by itself.
+GAINSMITH_INLINE bool Intersection::may_fit(Array<float, 2> local, Array<float, 2> variance, float chi2) const {
+  const auto offsets = this->projection.surface.difference(local, this->projection.local);
+  auto fits = true;
+  GAINSMITH_UNROLL
+  for (u32 k = 0; k < 2u; ++k) {
+    fits &= (!(variance[k] > 0.0f)) | (square(offsets[k]) < (this->spread[2 * k] + variance[k]) * chi2);
+  }
+  return fits;
 }
 
 // The odds that a hit is the track's, against its lying there by chance among so many on the module.

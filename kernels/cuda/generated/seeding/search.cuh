@@ -43,6 +43,9 @@ struct Path {
 // A point at which the search has arrived.
 struct Visit {
   Filter filter;
+  // The way here, as a [`Path`] has it.
+  u64 choices;
+  u32 layers;
   u32 point;
   u32 first_link;
   u32 links;
@@ -65,10 +68,9 @@ GAINSMITH_INLINE List<u32, kMaxNtupletLayers> points_of(const Graph& graph, cons
 GAINSMITH_INLINE u32 holes(const Tables& tables, const Point& last, float cot, u32 layers);
 GAINSMITH_INLINE float merit(const Tables& tables, float score, u32 layers);
 GAINSMITH_INLINE bool keeps_up(List<Record, kMaxPixelLayers>& records, u32 layer, float reached);
-GAINSMITH_INLINE u64 choices_of(const List<Visit, kMaxNtupletLayers>& stack);
 
 GAINSMITH_INLINE Visit Visit::make(const Graph& graph, const Filter& filter, u32 point, u32 node, u32 shared) {
-  auto visit = Visit{filter, point, 0u, 0u, 0u, shared, false};
+  auto visit = Visit{filter, 0u, 2u, point, 0u, 0u, 0u, shared, false};
   if (node != kNone) {
     visit.first_link = graph.nodes[node].first_link;
     visit.links = graph.nodes[node].links;
@@ -90,13 +92,13 @@ GAINSMITH_INLINE Path best_path(const Graph& graph, u32 root, Counts& counts) {
   auto steps = 0u;
   auto is_pruned = false;
   for (;;) {
-    const auto layers = u32(stack.len()) + 2;
+    const auto layers = here.layers;
     if (here.tried == here.links || layers == kMaxNtupletLayers || steps == kMaxSearchSteps) {
       is_pruned |= here.tried < here.links;
       if (!here.goes_on && layers - here.shared >= 3) {
         const auto score = here.filter.final_score(tables, graph.points[here.point]);
         if (merit(tables, score, layers) > merit(tables, best.score, best.layers)) {
-          best = Path{choices_of(stack), root, layers, here.shared, score};
+          best = Path{here.choices, root, layers, here.shared, score};
         }
       }
       if (stack.is_empty()) {
@@ -121,8 +123,14 @@ GAINSMITH_INLINE Path best_path(const Graph& graph, u32 root, Counts& counts) {
     here.goes_on |= after.score > here.filter.score;
     if (after.score > here.filter.score - kUnlikely && keeps_up(records, inner.layer,
         merit(tables, after.score, layers + 1))) {
-      stack.push(here);
+      const auto choices = here.choices | (u64(here.tried - 1) << (kChoiceBits * (layers - 2)));
+      // Most points have one link, and nothing to come back for.
+      if (here.tried < here.links || !here.goes_on) {
+        stack.push(here);
+      }
       here = Visit::make(graph, after, link.inner, link.next, here.shared + u32(is_shared));
+      here.choices = choices;
+      here.layers = layers + 1;
     }
   }
   counts.pruned_searches += u64(is_pruned);
@@ -189,14 +197,6 @@ GAINSMITH_INLINE bool keeps_up(List<Record, kMaxPixelLayers>& records, u32 layer
   }
   records.push(Record{layer, reached});
   return true;
-}
-
-GAINSMITH_INLINE u64 choices_of(const List<Visit, kMaxNtupletLayers>& stack) {
-  u64 choices = 0u;
-  for (u32 k = 0; k < stack.len(); ++k) {
-    choices |= u64(stack[k].tried - 1) << (kChoiceBits * u32(k));
-  }
-  return choices;
 }
 
 }  // namespace gainsmith::formulas::seeding

@@ -14,6 +14,8 @@ use crate::track::Hit;
 
 /// A hit beyond this χ² is not the track's.
 pub const MAX_HIT_CHI2: f32 = 80.0;
+/// The entries that are sieved at once, with a bit for each.
+const SIEVED: u32 = 28;
 /// A module without a hit nearby is passed over if the track crosses it with less than this chance.
 const UNLIKELY_CROSSING: f32 = 0.2;
 
@@ -269,7 +271,6 @@ impl<'a, S: Real> Crossing<'a, S> {
 
     /// The best two of a module's hits, or none outside the mask.
     #[inline(always)]
-    #[allow(clippy::reversed_empty_ranges, reason = "only the CPU loads one row at a time")]
     fn best_hits(
         &self,
         intersection: &Intersection<S>,
@@ -289,33 +290,50 @@ impl<'a, S: Real> Crossing<'a, S> {
         let last_stripe = stripe_of(edges, place + reach);
         let end = select(mask, gather(self.index.starts, starts + last_stripe + 1), at);
         while at.below(end).any() {
-            let mut entries: [Entry<S>; LOADS_AT_ONCE] =
-                [gather(self.index.entries, at); LOADS_AT_ONCE];
-            let mut hits: [S::Index; LOADS_AT_ONCE] =
-                [gather(self.index.entry_hits, at); LOADS_AT_ONCE];
-            for k in 1..LOADS_AT_ONCE {
-                let next = select((at + k as u32).below(end), at + k as u32, at);
-                entries[k] = gather(self.index.entries, next);
-                hits[k] = gather(self.index.entry_hits, next);
+            let mut near = self.near_entries(intersection, at, end);
+            while near.above(0).any() {
+                let position = at + near.lowest_bit();
+                let (entry, hit): (Entry<S>, S::Index) =
+                    (gather(self.index.entries, position), gather(self.index.entry_hits, position));
+                let residual = intersection.residual(entry.local, entry.variance);
+                let fits = near.above(0) & residual.chi2.below(MAX_HIT_CHI2);
+                let odds = intersection.odds(entry.variance, &residual, occupancy.hits.to_real());
+                let candidate = select(fits, HitCandidate { odds, hit }, HitCandidate::none());
+                best = select(
+                    candidate.beats(best[0]),
+                    [candidate, best[0]],
+                    [best[0], best[1].or_better(candidate)],
+                );
+                near = near & (near - 1);
             }
-            for k in 0..LOADS_AT_ONCE {
-                let residual = intersection.residual(entries[k].local, entries[k].variance);
-                let fits = at.below(end) & residual.chi2.below(MAX_HIT_CHI2);
-                if fits.any() {
-                    let odds =
-                        intersection.odds(entries[k].variance, &residual, occupancy.hits.to_real());
-                    let candidate =
-                        select(fits, HitCandidate { odds, hit: hits[k] }, HitCandidate::none());
-                    best = select(
-                        candidate.beats(best[0]),
-                        [candidate, best[0]],
-                        [best[0], best[1].or_better(candidate)],
-                    );
-                }
-                at += 1;
-            }
+            at += SIEVED;
         }
         best
+    }
+
+    /// A bit for each of the next entries that lies within reach in both coordinates. Few do, and the lanes then weigh
+    /// theirs together.
+    #[inline(always)]
+    fn near_entries(
+        &self,
+        intersection: &Intersection<S>,
+        first: S::Index,
+        end: S::Index,
+    ) -> S::Index {
+        let (mut near, mut group) = (S::Index::of(0), 0);
+        while group < SIEVED && (first + group).below(end).any() {
+            for k in 0..LOADS_AT_ONCE {
+                let step = group + k as u32;
+                let is_there = (first + step).below(end);
+                let entry: Entry<S> =
+                    gather(self.index.entries, select(is_there, first + step, first));
+                let is_near =
+                    is_there & intersection.may_fit(entry.local, entry.variance, MAX_HIT_CHI2);
+                near += select(is_near, S::Index::of(1 << step), S::Index::of(0));
+            }
+            group += LOADS_AT_ONCE as u32;
+        }
+        near
     }
 }
 

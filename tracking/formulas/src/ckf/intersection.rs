@@ -3,7 +3,7 @@
 use crate::ckf::filter::{Filter, Observation};
 use crate::ckf::route::SIGMAS;
 use crate::ckf::tables::Tables;
-use crate::lanes::{Real, gather, select};
+use crate::lanes::{Mask, Real, gather, select};
 use crate::math::{square, student};
 use crate::surface::{Edges, Surface};
 use crate::vector::Vec3;
@@ -154,6 +154,18 @@ impl<S: Real> Intersection<S> {
             chi2: (a * a * bb - 2.0 * a * b * ab + b * b * aa) * determinant.recip(),
             determinant,
         }
+    }
+
+    /// Whether neither of a hit's coordinates has this χ² by itself.
+    #[inline(always)]
+    pub fn may_fit(&self, local: [S; 2], variance: [S; 2], chi2: f32) -> S::Mask {
+        let (offsets, mut fits) =
+            (self.projection.surface.difference(local, self.projection.local), S::Mask::of(true));
+        for k in 0..2 {
+            fits &= !variance[k].above(0.0)
+                | square(offsets[k]).below((self.spread[2 * k] + variance[k]) * chi2);
+        }
+        fits
     }
 
     /// The odds that a hit is the track's, against its lying there by chance among so many on the module.

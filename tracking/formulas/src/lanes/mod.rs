@@ -167,6 +167,8 @@ pub trait Index<S: Lanes>:
     fn lanes() -> Self;
     /// Converts a number below 2³¹.
     fn to_real(self) -> S;
+    /// The position of the lowest bit that is set, in a number between 0 and 2³¹.
+    fn lowest_bit(self) -> Self;
     /// Writes the lanes of a mask to the front of `out`, which needs room for all lanes. Returns their number.
     fn compress(self, mask: S::Mask, out: &mut [u32]) -> usize;
 }

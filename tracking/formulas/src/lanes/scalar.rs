@@ -78,6 +78,7 @@ impl Index<f32> for u32 {
         fn of(value: u32) -> Self = value;
         fn lanes() -> Self = 0;
         fn to_real(self) -> f32 = self as i32 as f32;
+        fn lowest_bit(self) -> Self = self.trailing_zeros();
     }
 
     #[inline(always)]

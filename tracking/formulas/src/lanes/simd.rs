@@ -209,6 +209,12 @@ impl<I: InstructionSet> Index<Floats<I>> for Integers<I> {
         fn to_real(self) -> Floats<I> = Floats(self.0.bitcast::<I::i32s>().to_float());
     }
 
+    /// It is the exponent of that bit as a float.
+    #[inline(always)]
+    fn lowest_bit(self) -> Self {
+        Self((self - (self & (self - 1))).to_real().to_bits().0 >> 23) - 127
+    }
+
     #[inline(always)]
     fn compress(self, mask: Bools<I>, out: &mut [u32]) -> usize {
         self.0.compress(mask.0).store_slice(&mut out[..I::f32s::LEN]);

@@ -40,6 +40,9 @@ pub struct Path {
 #[derive(Clone, Copy)]
 struct Visit {
     filter: Filter,
+    /// The way here, as a [`Path`] has it.
+    choices: u64,
+    layers: u32,
     point: u32,
     first_link: u32,
     links: u32,
@@ -61,6 +64,8 @@ impl Visit {
     fn new(graph: &Graph, filter: &Filter, point: u32, node: u32, shared: u32) -> Self {
         let mut visit = Self {
             filter: *filter,
+            choices: 0,
+            layers: 2,
             point,
             first_link: 0,
             links: 0,
@@ -89,7 +94,7 @@ pub fn best_path(graph: &Graph, root: u32, counts: &mut Counts) -> Path {
     let mut best = Path { choices: 0, root, layers: 0, shared: 0, score: -LARGE };
     let (mut steps, mut is_pruned) = (0, false);
     loop {
-        let layers = stack.len() as u32 + 2;
+        let layers = here.layers;
         if here.tried == here.links
             || layers as usize == MAX_NTUPLET_LAYERS
             || steps == MAX_SEARCH_STEPS
@@ -98,13 +103,7 @@ pub fn best_path(graph: &Graph, root: u32, counts: &mut Counts) -> Path {
             if !here.goes_on && layers - here.shared >= 3 {
                 let score = here.filter.final_score(tables, &graph.points[here.point as usize]);
                 if merit(tables, score, layers) > merit(tables, best.score, best.layers) {
-                    best = Path {
-                        choices: choices_of(&stack),
-                        root,
-                        layers,
-                        shared: here.shared,
-                        score,
-                    };
+                    best = Path { choices: here.choices, root, layers, shared: here.shared, score };
                 }
             }
             if stack.is_empty() {
@@ -130,8 +129,15 @@ pub fn best_path(graph: &Graph, root: u32, counts: &mut Counts) -> Path {
         if after.score > here.filter.score - UNLIKELY
             && keeps_up(&mut records, inner.layer, merit(tables, after.score, layers + 1))
         {
-            stack.push(here);
+            let choices =
+                here.choices | (((here.tried - 1) as u64) << (CHOICE_BITS * (layers - 2)));
+            // Most points have one link, and nothing to come back for.
+            if here.tried < here.links || !here.goes_on {
+                stack.push(here);
+            }
             here = Visit::new(graph, &after, link.inner, link.next, here.shared + is_shared as u32);
+            here.choices = choices;
+            here.layers = layers + 1;
         }
     }
     counts.pruned_searches += is_pruned as u64;
@@ -200,13 +206,4 @@ fn keeps_up(records: &mut List<Record, MAX_PIXEL_LAYERS>, layer: u32, reached: f
     }
     records.push(Record { layer, merit: reached });
     true
-}
-
-#[inline]
-fn choices_of(stack: &List<Visit, MAX_NTUPLET_LAYERS>) -> u64 {
-    let mut choices: u64 = 0;
-    for k in 0..stack.len() {
-        choices |= ((stack[k].tried - 1) as u64) << (CHOICE_BITS * k as u32);
-    }
-    choices
 }
