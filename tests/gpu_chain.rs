@@ -313,7 +313,7 @@ fn the_example_reconstructs_with_the_written_headers(compiler: &str) {
     let example = |arguments| folder.shell(&format!("./example {arguments} {MEASUREMENTS}"));
     folder.succeeds(&format!("reconstruct --data events {SAMPLE} {SELECTING} --out cpu"));
     let printed = example("chain/tables.bin 2").exits(0).stdout;
-    assert!(agreement([printed, folder.text("cpu/track_hits.csv")]) > 0.99);
+    assert!(agreement([printed, folder.text("cpu/track_hits.csv")]) >= AGREEMENT);
     example("chain/tables.bin 3.8")
         .exits(2)
         .says("is (0, 0, 3.8) T")
@@ -388,7 +388,9 @@ fn the_commands_run_on_cuda() {
             assert_eq!(folder.metrics(device)["device"], device);
         }
         let outs = ["cpu", "cuda"];
-        assert!(agreement(outs.map(|out| folder.text(&format!("{out}/track_hits.csv")))) > 0.99);
+        assert!(
+            agreement(outs.map(|out| folder.text(&format!("{out}/track_hits.csv")))) >= AGREEMENT
+        );
         let widths = outs.map(|out| number(&folder.metrics(out), "/parameters/all/qop/pull_width"));
         assert!((widths[0] - widths[1]).abs() < 0.05, "{command}: {widths:?}");
     }

@@ -14,8 +14,9 @@ use crate::{HitFitter, Track, Tracks};
 fn fitted(setup: &Setup) -> (Sample, Tracks, Vec<Track>) {
     let sample = setup.collisions(40);
     let (mut tracks, ..) = Ckf::default().run(&setup.ckf, &sample.hits, &setup.ntuplets(&sample));
-    // The fitter takes the scattering at its filtered q/p, and the chain at the start's. A narrow start keeps them close.
+    // The fitter is linearised about its filtered state, and the chain's fit about the start. A narrow start keeps them close.
     for track in &mut tracks.rows {
+        track.covariance = track.covariance.map(|element| 0.01 * element);
         track.covariance[triangle(4, 4)] = (0.005 * track.perigee[4]).powi(2);
     }
     let mut rows = tracks.rows.clone();
@@ -26,7 +27,10 @@ fn fitted(setup: &Setup) -> (Sample, Tracks, Vec<Track>) {
 
 #[test]
 fn single_precision_gives_the_fit_of_double_precision() {
-    for setup @ Setup { geometry, field, material, .. } in [&*UNIFORM, &*SOLENOID] {
+    // The chain's Jacobian leaves out the field across z.
+    for (setup @ Setup { geometry, field, material, .. }, bound) in
+        [(&*UNIFORM, 0.02), (&*SOLENOID, 0.1)]
+    {
         let (sample, Tracks { mut rows, hits }, singles) = fitted(setup);
         let fitter = HitFitter::new(geometry, field, material, HitFitter::PION_MASS);
         fitter.fit(&sample.event, &hits, &mut rows, &ExactGain);
@@ -34,16 +38,14 @@ fn single_precision_gives_the_fit_of_double_precision() {
             let sigmas = double.sigmas();
             let has_row = |i: usize| {
                 let change = |j| single.covariance_of(i, j) - double.covariance_of(i, j);
-                (single.perigee[i] - double.perigee[i]).abs() < 0.05 * sigmas[i]
-                    && (0..=i).all(|j| change(j).abs() < 0.02 * sigmas[i] * sigmas[j])
+                (single.perigee[i] - double.perigee[i]).abs() < bound * sigmas[i]
+                    && (0..=i).all(|j| change(j).abs() < 0.3 * bound * sigmas[i] * sigmas[j])
             };
             (0..5).all(has_row)
                 && single.ndf == double.ndf
-                && (single.chi2 - double.chi2).abs() < 0.1 + 0.01 * double.chi2
+                && (single.chi2 - double.chi2).abs() < 0.04 * (10.0 + double.chi2)
         };
-        // Beyond |η| = 2.5 the fitter is not linear over the width of a start.
-        let central = singles.iter().zip(&rows).filter(|(track, _)| track.perigee[3].sin() > 0.163);
-        assert_share(central.map(agrees), 0.99);
+        assert_share(singles.iter().zip(&rows).map(agrees), 0.99);
     }
 }
 
