@@ -3,15 +3,15 @@
 use std::collections::{BTreeSet, HashSet};
 use std::sync::{LazyLock, Mutex, PoisonError};
 
-use gainsmith_events::{Collisions, Event, Geometry, Hit, Simulation};
+use gainsmith_events::{Cell, Collisions, Event, Geometry, Hit, Simulation};
 use gainsmith_files::Source;
 use gainsmith_kernels::chain::{self, Chain, Job, compile_for};
 use gainsmith_kernels::fit;
 use gainsmith_physics::{Detector, ExactGain, Field, Solenoid};
 use gainsmith_reco::seeding::Tables;
 use gainsmith_reco::{
-    Finder, Found, HitFitter, LayerMaterial, Physics, Reconstruction, Selector, Tracks, Tuner,
-    Tuning, ckf, rounded_hits,
+    Clusterer, Finder, Found, HitFitter, LayerMaterial, Physics, Pitch, Pitches, Reconstruction,
+    Selector, Survey, Tracks, Tuner, Tuning, ckf, rounded_hits,
 };
 use gainsmith_surrogate::classifier::ClassifierFile;
 use rayon::prelude::*;
@@ -49,6 +49,7 @@ pub fn trials() -> Vec<libtest_mimic::Trial> {
         cxx_and_gpu: it_finds_the_tracks_that_rust_finds,
         cxx_and_gpu: a_selector_drops_what_it_drops_in_rust,
         cxx_and_gpu: an_event_depends_on_no_other,
+        cxx_and_gpu: cells_give_the_clusters_and_the_tracks_of_rust,
         cxx_and_gpu: crowds_are_taken_or_refused_as_by_rust,
         anywhere: long_tracks_keep_all_their_hits_in_rust,
         cxx_and_gpu: long_tracks_keep_all_their_hits,
@@ -190,6 +191,35 @@ fn an_event_depends_on_no_other(device: &str) {
         let sum = |events: &[Reconstruction]| events.iter().map(|one| one.counts[k].1).sum::<u64>();
         assert_eq!(sum(&together), 4 * sum(&alone), "{name}");
     }
+}
+
+/// Each pixel hit becomes three cells that touch at their corners. No two of them stand side by side in the list.
+fn cells_give_the_clusters_and_the_tracks_of_rust(device: &str) {
+    let (geometry, pitch) =
+        (&SILICON.geometry, Pitch { size: [0.05; 2], channels: Some([8001; 2]) });
+    let (pixels, strips): (Vec<Hit>, _) =
+        SILICON.event(30).hits.iter().partition(|hit| geometry.is_pixel(hit));
+    let cells =
+        Vec::from_iter([(1, 1.0), (0, 3.0), (-1, 1.5)].into_iter().flat_map(|(step, value)| {
+            let channel = move |local: f64| ((local / 0.05).round() as i32 + 4000 + step) as u32;
+            pixels.iter().map(move |hit| Cell::new(hit.module, hit.local.map(channel), value))
+        }));
+    let listed = Event::new(0, strips).expect("unique ids");
+    let clusterer = Clusterer::new(
+        &Survey::new(geometry),
+        &Pitches { elsewhere: Some(pitch), ..Pitches::default() },
+    );
+    let expected = clusterer.cluster(&cells, &listed).expect("clusters");
+
+    let event = clusterer
+        .for_device(&cells, &listed)
+        .expect("sound cells")
+        .expect("one grid for each module");
+    let made =
+        with_silicon_chain(device, Job::Reconstruct, |chain| chain.reconstruct_cells(&event));
+    let (Reconstruction { mut tracks, .. }, clusters) = made.expect("a run").expect("no overflow");
+    assert!(clusterer.adopt(&event, clusters, &mut tracks).expect("clusters") == expected);
+    assert_same_tracks(&tracks, &SILICON.in_rust(&expected.event).tracks);
 }
 
 fn it_fits_given_hits_as_rust_does(device: &str) {

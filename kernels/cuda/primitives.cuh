@@ -33,7 +33,7 @@ using u16 = unsigned short;
 constexpr float kPi = 3.14159265f, kTau = 6.28318531f, kFracPi2 = 1.57079633f, kE = 2.71828183f;
 
 // The rows of a table that a loop loads before it looks at any, so that a thread waits once for them all.
-constexpr u32 kLoadsAtOnce = 4;
+constexpr u32 kLoadsAtOnce = 2;
 
 #ifdef __CUDA_ARCH__
 #define GAINSMITH_APPROXIMATE(name, instruction) \

@@ -18,8 +18,8 @@ use crate::fit::{Compiled, View};
 
 /// A kernel gets so many blocks for each multiprocessor, whose threads stride over its indices.
 const BLOCKS: u32 = 24;
-/// Each translation unit reads all headers again, so more would not compile sooner.
-const UNITS: usize = 6;
+/// NVRTC reads the headers of one translation unit at a time, even where it has cached the code, so more would start later.
+const UNITS: usize = 2;
 
 /// The kernels of a plan's stages on a GPU, which all streams share.
 pub(crate) struct Kernels {

@@ -27,8 +27,8 @@ pub struct TimingFlags {
     /// The GPU to time beside one core: cuda, cuda:N, auto for one if there is one, or cpu for none
     #[arg(long, default_value = "auto")]
     device: Device,
-    /// The number of events that the GPU works on at once, in up to eight batches
-    #[arg(long, value_name = "N", default_value_t = 64)]
+    /// The number of events that the GPU works on at once, in up to 16 batches
+    #[arg(long, value_name = "N", default_value_t = 128)]
     #[arg(value_parser = clap::value_parser!(u16).range(1..=256))]
     in_flight: u16,
     /// Print the result as JSON
