@@ -76,9 +76,9 @@ impl Cell {
                 Ok(natural) => line.write_str(itoa::Buffer::new().format(natural)),
                 Err(_) => write!(line, "{number}"),
             },
-            // Where zmij chooses the same notation it has the same digits, in a quarter of the time.
-            Self::Single(x) if x.abs() < 1e-6 && *x != 0.0 && has_exponent((*x).into()) => {
-                line.write_str(zmij::Buffer::new().format(*x))
+            // zmij finds the digits in a quarter of the time.
+            Self::Single(x) if x.abs() < 1e-3 && *x != 0.0 && has_exponent((*x).into()) => {
+                with_exponent(zmij::Buffer::new().format(*x), line)
             }
             Self::Single(x) if (1e-3..1e6).contains(&x.abs()) && !has_exponent((*x).into()) => {
                 line.write_str(zmij::Buffer::new().format(*x).trim_end_matches(".0"))
@@ -90,6 +90,16 @@ impl Cell {
             Self::Text(text) => write!(line, "{text}"),
         };
     }
+}
+
+/// Writes a small number with an exponent, if its text is one such as `-0.000123`.
+fn with_exponent(text: &str, line: &mut String) -> std::fmt::Result {
+    let Some((sign, decimals)) = text.split_once("0.") else { return line.write_str(text) };
+    let digits = decimals.trim_start_matches('0');
+    let (first, rest) = digits.split_at(1);
+    let (point, mut exponent) = (if rest.is_empty() { "" } else { "." }, itoa::Buffer::new());
+    line.extend([sign, first, point, rest, "e-", exponent.format(decimals.len() - rest.len())]);
+    Ok(())
 }
 
 impl From<u64> for Cell {
@@ -129,5 +139,23 @@ impl Type {
     /// The type of the cells that [`Cell::real`] makes.
     pub fn real(single: bool) -> Self {
         if single { Self::Single } else { Self::Double }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_float_reads_back_in_the_notation_that_was_asked_for() {
+        let round = [1e-4, -2e-5, 1.5e-6, 1e-7, 10.0, 1e6];
+        let scattered =
+            (1..0xff80_0000_u32).step_by(65_521).map(f32::from_bits).filter(|x| x.is_finite());
+        for x in scattered.chain(round) {
+            let (mut text, is_small) = (String::new(), x.abs() < 1e-3);
+            Cell::Single(x).print(&mut text, |_| is_small);
+            let usual = if is_small { format!("{x:e}") } else { x.to_string() };
+            assert_eq!((text.parse(), text.len()), (Ok(x), usual.len()), "{text}");
+        }
     }
 }

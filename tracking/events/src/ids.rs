@@ -1,7 +1,6 @@
 //! ACTS's geometry identifiers, in its present layout and in the older one of releases before August 2022.
 
-use std::collections::HashMap;
-
+use foldhash::HashMap;
 use gainsmith_physics::Surface;
 
 /// In the present layout the lowest byte is the user's, and may differ between a hit and its module.
