@@ -142,7 +142,8 @@ mod tests {
     #[test]
     fn modules_of_one_kind_may_begin_their_channels_anywhere() {
         let FittedAxes { axes, is_common } = fitted(90, |k| [0.0, -4.0, 0.512][k as usize % 3]);
-        let edges = sorted(axes.iter().map(|axis| (axis.local(-0.5) * 1e6).round() / 1e6));
+        let edges =
+            sorted(axes.iter().map(|axis| ((-0.5 - axis.origin) * axis.pitch * 1e6).round() / 1e6));
         assert_eq!((edges, is_common), (vec![-12.4, -8.4, -7.888], false));
     }
 
