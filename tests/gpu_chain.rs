@@ -55,6 +55,7 @@ pub fn trials() -> Vec<libtest_mimic::Trial> {
         cxx_and_gpu: long_tracks_keep_all_their_hits,
         cxx_and_gpu: it_fits_given_hits_as_rust_does,
         cxx: the_example_reconstructs_with_the_written_headers("g++ -x c++ -Wall -Wextra -Werror"),
+        clang: clang_compiles_it_without_warnings,
         cxx: another_field_and_bad_indices_are_refused,
         nvrtc: nvrtc_compiles_it_without_warnings,
         nvcc: nvcc_compiles_it_without_warnings,
@@ -323,6 +324,13 @@ fn nvcc_compiles_it_without_warnings() {
     folder.succeeds(&format!("headers {SAMPLE} {SELECTING} --out chain"));
     let source = "-I chain/include -c chain/reconstruct.cu";
     folder.run("nvcc", &format!("{STRICT_NVCC} -arch=sm_75 {source}")).exits(0);
+}
+
+fn clang_compiles_it_without_warnings() {
+    let folder = Folder::new();
+    folder.succeeds(&format!("headers {SAMPLE} {SELECTING} --out chain"));
+    let flags = "-std=c++17 -Wall -Wextra -Werror -fsyntax-only -I chain/include";
+    folder.run("clang++-19", &format!("{flags} -x c++ chain/reconstruct.cu")).exits(0);
 }
 
 /// The share of the tracks in either `track_hits.csv` that are in both.

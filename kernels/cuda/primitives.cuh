@@ -23,6 +23,14 @@
 #define GAINSMITH_UNROLL
 #define GAINSMITH_ROLLED
 #endif
+// The formulas join conditions with `&` and `|`, so that they do not branch. Clang takes that for a slip.
+#ifdef __clang__
+#define GAINSMITH_FORMULAS_BEGIN _Pragma("clang diagnostic push") _Pragma("clang diagnostic ignored \"-Wbool-operation\"")
+#define GAINSMITH_FORMULAS_END _Pragma("clang diagnostic pop")
+#else
+#define GAINSMITH_FORMULAS_BEGIN
+#define GAINSMITH_FORMULAS_END
+#endif
 
 namespace gainsmith::formulas {
 

@@ -9,6 +9,7 @@
 #include "../primitives.cuh"
 
 namespace gainsmith::formulas {
+GAINSMITH_FORMULAS_BEGIN
 
 // An event with more hits is refused.
 constexpr u32 kMaxEventHits = 2'000'000;
@@ -50,4 +51,5 @@ constexpr u32 kMaxCrossings = 64;
 // The layers on which a branch is compared with the others. Beyond them every branch goes on.
 constexpr u32 kComparedLayers = 32;
 
+GAINSMITH_FORMULAS_END
 }  // namespace gainsmith::formulas

@@ -7,6 +7,7 @@
 #include "track.cuh"
 
 namespace gainsmith::formulas {
+GAINSMITH_FORMULAS_BEGIN
 
 // The least weight of a cell. It lets a cell of the value 0 count only if all of its component's cells are 0.
 constexpr double kLeastWeight = 1e-100;
@@ -169,4 +170,5 @@ GAINSMITH_INLINE u64 key_of(u32 row, u32 column) {
   return (u64(row) << 32) | u64(column);
 }
 
+GAINSMITH_FORMULAS_END
 }  // namespace gainsmith::formulas

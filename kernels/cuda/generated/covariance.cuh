@@ -7,6 +7,7 @@
 #include "math.cuh"
 
 namespace gainsmith::formulas {
+GAINSMITH_FORMULAS_BEGIN
 
 GAINSMITH_INLINE Array<float, 5> row_of(const Array<float, 15>& covariance, u32 i);
 template <class Linear> GAINSMITH_INLINE void transport(Array<float, 15>& covariance, const Linear& jacobian);
@@ -38,4 +39,5 @@ template <class Linear> GAINSMITH_INLINE void transport(Array<float, 15>& covari
   }
 }
 
+GAINSMITH_FORMULAS_END
 }  // namespace gainsmith::formulas

@@ -8,6 +8,7 @@
 #include "vector.cuh"
 
 namespace gainsmith::formulas {
+GAINSMITH_FORMULAS_BEGIN
 
 struct FieldGrid;
 
@@ -56,4 +57,5 @@ GAINSMITH_INLINE Vec3 interpolate(const FieldGrid& grid, const FieldNode* values
   return sum;
 }
 
+GAINSMITH_FORMULAS_END
 }  // namespace gainsmith::formulas

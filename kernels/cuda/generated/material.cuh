@@ -10,6 +10,7 @@
 #include "math.cuh"
 
 namespace gainsmith::formulas {
+GAINSMITH_FORMULAS_BEGIN
 
 // In GeV, as all energies here.
 constexpr float kElectronMass = 0.510999e-3f;
@@ -48,7 +49,7 @@ GAINSMITH_INLINE Interaction interact(float x0, float qop, float mass, float ene
   const auto size = max(abs(qop), kStiff);
   const auto inverse_beta2 = 1.0f + square(size * mass);
   const auto inverse_beta = sqrt(inverse_beta2);
-  const auto depth = (x0 > 0.0f) & (size > kStiff) ? x0 * inverse_beta2 : 0.0f;
+  const auto depth = ((x0 > 0.0f) & (size > kStiff)) ? x0 * inverse_beta2 : 0.0f;
   // Highland's logarithm would turn the angle negative in next to no material.
   const auto correction = max(1.0f + 0.038f * ln(max(depth, 1e-30f)), 0.0f);
 
@@ -72,4 +73,5 @@ GAINSMITH_INLINE float stopping_number(float beta_gamma, float inverse_beta, flo
   return max(ln(argument) - 2.0f * recip(square(inverse_beta)), 0.0f);
 }
 
+GAINSMITH_FORMULAS_END
 }  // namespace gainsmith::formulas

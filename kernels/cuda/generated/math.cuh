@@ -6,6 +6,7 @@
 #include "../primitives.cuh"
 
 namespace gainsmith::formulas {
+GAINSMITH_FORMULAS_BEGIN
 
 // Stands for no index.
 constexpr u32 kNone = 0xffff'ffff;
@@ -125,4 +126,5 @@ GAINSMITH_INLINE u32 triangle(u32 i, u32 j) {
   return i > j ? i * (i + 1) / 2 + j : j * (j + 1) / 2 + i;
 }
 
+GAINSMITH_FORMULAS_END
 }  // namespace gainsmith::formulas

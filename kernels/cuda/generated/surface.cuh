@@ -8,6 +8,7 @@
 #include "vector.cuh"
 
 namespace gainsmith::formulas {
+GAINSMITH_FORMULAS_BEGIN
 
 // A surface whose coordinates run along its axes.
 constexpr u32 kPlane = 0;
@@ -171,4 +172,5 @@ GAINSMITH_INLINE float Edges::margin(Array<float, 2> offset, u32 k) const {
   return this->half[k] + this->slope[k] * other - abs(offset[k] - this->shear[k] * other);
 }
 
+GAINSMITH_FORMULAS_END
 }  // namespace gainsmith::formulas

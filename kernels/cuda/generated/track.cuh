@@ -7,6 +7,7 @@
 #include "math.cuh"
 
 namespace gainsmith::formulas {
+GAINSMITH_FORMULAS_BEGIN
 
 // The bits of a NaN.
 constexpr u32 kNotANumber = 0x7fc0'0000;
@@ -95,4 +96,5 @@ GAINSMITH_INLINE Array<float, 5> Track::sigmas() const {
   return sigmas;
 }
 
+GAINSMITH_FORMULAS_END
 }  // namespace gainsmith::formulas

@@ -6,6 +6,7 @@
 #include "../primitives.cuh"
 
 namespace gainsmith::formulas {
+GAINSMITH_FORMULAS_BEGIN
 
 struct Vec3;
 
@@ -110,4 +111,5 @@ GAINSMITH_INLINE Vec3 Vec3::operator*(float factor) const {
   return Vec3{this->x * factor, this->y * factor, this->z * factor};
 }
 
+GAINSMITH_FORMULAS_END
 }  // namespace gainsmith::formulas

@@ -77,7 +77,10 @@ impl Cxx {
     }
 
     fn conditional([condition, yes, no]: [&Self; 3]) -> Self {
-        let [condition, yes, no] = [condition, yes, no].map(|part| part.within(Binding::Logic));
+        let is_bitwise = matches!(condition.operator, "&" | "|");
+        let condition =
+            condition.within(if is_bitwise { Binding::Postfix } else { Binding::Logic });
+        let [yes, no] = [yes, no].map(|part| part.within(Binding::Logic));
         Self {
             text: format!("{condition} ? {yes} : {no}"),
             binding: Binding::Conditional,

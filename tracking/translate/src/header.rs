@@ -103,7 +103,7 @@ pub fn header(context: Context) -> syn::Result<String> {
     let namespace = format!("gainsmith::formulas::{}", module.folder());
     let namespace = namespace.trim_end_matches(':');
     Ok(format!(
-        "{}\nnamespace {namespace} {{\n\n{}\n\n}}  // namespace {namespace}\n",
+        "{}\nnamespace {namespace} {{\nGAINSMITH_FORMULAS_BEGIN\n\n{}\n\nGAINSMITH_FORMULAS_END\n}}  // namespace {namespace}\n",
         out.text,
         body.text.trim()
     ))

@@ -8,6 +8,7 @@
 #include "search.cuh"
 
 namespace gainsmith::formulas::ckf {
+GAINSMITH_FORMULAS_BEGIN
 
 // The rounds of bidding.
 constexpr u32 kAmbiguityRounds = 3;
@@ -31,4 +32,5 @@ GAINSMITH_INLINE u32 hits_won(const Candidate& candidate, const u32* hits, const
   return won >= 3 && float(candidate.hits - won) <= tolerance * float(candidate.hits) ? won : 0u;
 }
 
+GAINSMITH_FORMULAS_END
 }  // namespace gainsmith::formulas::ckf

@@ -14,6 +14,7 @@
 #include "../track.cuh"
 
 namespace gainsmith::formulas::ckf {
+GAINSMITH_FORMULAS_BEGIN
 
 // A hit beyond this χ² is not the track's.
 constexpr float kMaxHitChi2 = 80.0f;
@@ -301,4 +302,5 @@ GAINSMITH_INLINE void append(Trail& trail, u32& length, bool mask, u32 hit) {
   length += u32(mask);
 }
 
+GAINSMITH_FORMULAS_END
 }  // namespace gainsmith::formulas::ckf

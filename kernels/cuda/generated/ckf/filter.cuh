@@ -15,6 +15,7 @@
 #include "../vector.cuh"
 
 namespace gainsmith::formulas::ckf {
+GAINSMITH_FORMULAS_BEGIN
 
 // The position of the error to the left among the five.
 constexpr u32 kLeft = 0;
@@ -417,4 +418,5 @@ GAINSMITH_INLINE Array<float, 3> helix_integrals(float k, float arc) {
   return array_of(arc * (1.0f - a * odd), arc * arc * even, arc * arc * turn * odd);
 }
 
+GAINSMITH_FORMULAS_END
 }  // namespace gainsmith::formulas::ckf

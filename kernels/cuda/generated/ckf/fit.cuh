@@ -20,6 +20,7 @@
 #include "../vector.cuh"
 
 namespace gainsmith::formulas::ckf {
+GAINSMITH_FORMULAS_BEGIN
 
 // The longest step in a field that is not uniform, in mm.
 constexpr float kMaxStep = 250.0f;
@@ -76,7 +77,7 @@ GAINSMITH_INLINE float x0_after(const Tables& tables, const Hit& hit, const Surf
   const Layer layer = tables.layers[surface.layer];
   const Edges edges = tables.edges[hit.module];
   const auto of_layer = tables.x0_at(layer, tables.position(surface, hit));
-  return (layer.parts > 0.0f) & (!(surface.layer == next_layer)) ? of_layer : edges.x0;
+  return ((layer.parts > 0.0f) & (!(surface.layer == next_layer))) ? of_layer : edges.x0;
 }
 
 // Fits the track in each lane of the mask from the start that it holds. One that is lost stays as it is.
@@ -301,4 +302,5 @@ GAINSMITH_INLINE float arc_to_surface(const Filter& filter, const Surface& surfa
   return arc;
 }
 
+GAINSMITH_FORMULAS_END
 }  // namespace gainsmith::formulas::ckf

@@ -9,6 +9,7 @@
 #include "../track.cuh"
 
 namespace gainsmith::formulas::ckf {
+GAINSMITH_FORMULAS_BEGIN
 
 // The stripes of a module.
 constexpr u32 kStripes = 16;
@@ -70,4 +71,5 @@ GAINSMITH_INLINE float stripe_variance(const Surface& surface, const Edges& edge
   return across > 0.0f && surface.kind != kCylinder ? across : kLarge;
 }
 
+GAINSMITH_FORMULAS_END
 }  // namespace gainsmith::formulas::ckf

@@ -12,6 +12,7 @@
 #include "../vector.cuh"
 
 namespace gainsmith::formulas::ckf {
+GAINSMITH_FORMULAS_BEGIN
 
 // The most that a track may turn between its point and a surface that it is projected on, in rad.
 constexpr float kMaxProjectedTurn = 0.5f;
@@ -196,4 +197,5 @@ GAINSMITH_INLINE float propagated(Array<float, 3> errors, Array<float, 2> one, A
       one[1] * (other[0] * errors[1] + other[1] * errors[2]);
 }
 
+GAINSMITH_FORMULAS_END
 }  // namespace gainsmith::formulas::ckf

@@ -15,6 +15,7 @@
 #include "../vector.cuh"
 
 namespace gainsmith::formulas::ckf {
+GAINSMITH_FORMULAS_BEGIN
 
 // The groups into which seeds are sorted.
 constexpr u32 kGroups = 64;
@@ -131,7 +132,7 @@ template <class Team> GAINSMITH_INLINE u32 replay(const Team& team, const Crossi
     const auto chi2 = intersection.residual(hit.local, hit.variance).chi2;
     auto updated = moved;
     updated.update(intersection.observations(hit.local, hit.variance), chi2);
-    moved = intersection.is_near & (chi2 < kMaxHitChi2) ? updated : moved;
+    moved = (intersection.is_near & (chi2 < kMaxHitChi2)) ? updated : moved;
     moved.cross(tables, material, sense);
     filter = length > k ? moved : filter;
     last = length > k ? surface.layer : last;
@@ -198,4 +199,5 @@ GAINSMITH_INLINE u32 layer_of(const Tables& tables, const HitIndex& index, u32 n
   return surface.layer;
 }
 
+GAINSMITH_FORMULAS_END
 }  // namespace gainsmith::formulas::ckf

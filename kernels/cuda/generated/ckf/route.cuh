@@ -11,6 +11,7 @@
 #include "../math.cuh"
 
 namespace gainsmith::formulas::ckf {
+GAINSMITH_FORMULAS_BEGIN
 
 // A module is looked at if the track may pass within so many standard deviations of it.
 constexpr float kSigmas = 4.0f;
@@ -90,8 +91,8 @@ GAINSMITH_INLINE Leg Route::next(const Tables& tables, const Filter& filter, flo
     leg.layer = meets ? u32(max(is_disc ? this->disc : this->barrel, 0.0f)) : leg.layer;
     leg.arc = meets ? arc : leg.arc;
 
-    this->barrel = open & (!is_disc) ? this->barrel + sense : this->barrel;
-    this->disc = open & is_disc ? this->disc + this->disc_step : this->disc;
+    this->barrel = (open & (!is_disc)) ? this->barrel + sense : this->barrel;
+    this->disc = (open & is_disc) ? this->disc + this->disc_step : this->disc;
     open &= !meets;
   }
   return leg;
@@ -99,7 +100,7 @@ GAINSMITH_INLINE Leg Route::next(const Tables& tables, const Filter& filter, flo
 
 // The way to the layer at this position. It is `LARGE` if it is NaN, or if the position is outside this range.
 GAINSMITH_INLINE float distance(float way, float position, Array<float, 2> range) {
-  return (position > range[0] - 0.5f) & (position < range[1] - 0.5f) ? min(way, kLarge) : kLarge;
+  return ((position > range[0] - 0.5f) & (position < range[1] - 0.5f)) ? min(way, kLarge) : kLarge;
 }
 
 // Lists the footprints of the modules of a layer that a track on it may meet. Returns their number, which counts those that had no room.
@@ -155,4 +156,5 @@ GAINSMITH_INLINE u32 list_neighbours(const Tables& tables, const Layer& layer, c
   return count;
 }
 
+GAINSMITH_FORMULAS_END
 }  // namespace gainsmith::formulas::ckf

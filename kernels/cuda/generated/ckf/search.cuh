@@ -17,6 +17,7 @@
 #include "../track.cuh"
 
 namespace gainsmith::formulas::ckf {
+GAINSMITH_FORMULAS_BEGIN
 
 // A rival of a layer's best hit becomes a branch if its odds are at least this share of that one's.
 constexpr float kRival = 0.02f;
@@ -293,4 +294,5 @@ GAINSMITH_INLINE float beam_score(const Tables& tables, const Filter& filter) {
   return ln(prompt * (1.0f - settings.displaced) + settings.displaced);
 }
 
+GAINSMITH_FORMULAS_END
 }  // namespace gainsmith::formulas::ckf

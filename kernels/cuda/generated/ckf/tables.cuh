@@ -11,6 +11,7 @@
 #include "../vector.cuh"
 
 namespace gainsmith::formulas::ckf {
+GAINSMITH_FORMULAS_BEGIN
 
 struct Footprint;
 struct Settings;
@@ -160,4 +161,5 @@ GAINSMITH_INLINE Vec3 Tables::position(const Surface& surface, const Hit& hit) c
   return surface.place(local).position;
 }
 
+GAINSMITH_FORMULAS_END
 }  // namespace gainsmith::formulas::ckf

@@ -53,6 +53,7 @@ struct sort_seeds;
 }
 
 namespace gainsmith::formulas::device {
+GAINSMITH_FORMULAS_BEGIN
 
 using ckf::Candidate;
 using ckf::Entry;
@@ -376,4 +377,5 @@ GAINSMITH_INLINE bool suffices(u64& room, u64 needed) {
   return is_enough;
 }
 
+GAINSMITH_FORMULAS_END
 }  // namespace gainsmith::formulas::device

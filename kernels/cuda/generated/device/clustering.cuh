@@ -10,6 +10,7 @@
 #include "../clusters.cuh"
 
 namespace gainsmith::formulas::device {
+GAINSMITH_FORMULAS_BEGIN
 
 struct Cluster;
 struct ClusterCounters;
@@ -69,4 +70,5 @@ template <class Device> GAINSMITH_PLAN void Clustering::reserve(Device& device, 
   device.reserve(this->clusters, u64(cell_count));
 }
 
+GAINSMITH_FORMULAS_END
 }  // namespace gainsmith::formulas::device

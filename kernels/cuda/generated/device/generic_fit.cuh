@@ -6,6 +6,7 @@
 #include "../../primitives.cuh"
 
 namespace gainsmith::formulas::device {
+GAINSMITH_FORMULAS_BEGIN
 
 // What a generic kernel reads and writes.
 struct GenericFit {
@@ -32,4 +33,5 @@ template <class Device> GAINSMITH_PLAN void GenericFit::reserve(Device& device, 
   device.reserve(this->results, u64(track_count));
 }
 
+GAINSMITH_FORMULAS_END
 }  // namespace gainsmith::formulas::device

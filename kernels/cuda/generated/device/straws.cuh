@@ -26,6 +26,7 @@ struct resolve_tracks;
 }
 
 namespace gainsmith::formulas::device {
+GAINSMITH_FORMULAS_BEGIN
 
 using straws::DriftHit;
 using straws::Line;
@@ -142,4 +143,5 @@ template <class Device> GAINSMITH_PLAN void StrawBatch::collect_generic_fit(Devi
   device.run(Tag<stages::collect_straw_fits>{}, *this, 0u);
 }
 
+GAINSMITH_FORMULAS_END
 }  // namespace gainsmith::formulas::device

@@ -15,6 +15,7 @@
 #include "tables.cuh"
 
 namespace gainsmith::formulas::seeding {
+GAINSMITH_FORMULAS_BEGIN
 
 // The most hits of an n-tuplet.
 constexpr u32 kMaxNtupletHits = kMaxNtupletLayers * kMaxOverlap;
@@ -115,4 +116,5 @@ template <class Team> GAINSMITH_INLINE List<u32, kMaxNtupletHits> all_points(con
   return all;
 }
 
+GAINSMITH_FORMULAS_END
 }  // namespace gainsmith::formulas::seeding

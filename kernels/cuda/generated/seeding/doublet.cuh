@@ -10,6 +10,7 @@
 #include "tables.cuh"
 
 namespace gainsmith::formulas::seeding {
+GAINSMITH_FORMULAS_BEGIN
 
 // The position of the inner layer in a pair's arrays.
 constexpr u32 kInner = 0;
@@ -106,4 +107,5 @@ GAINSMITH_INLINE float line_crossing(bool is_barrel, float depth, u32 side, cons
   return r > 0.0f ? r : kLarge;
 }
 
+GAINSMITH_FORMULAS_END
 }  // namespace gainsmith::formulas::seeding

@@ -13,6 +13,7 @@
 #include "tables.cuh"
 
 namespace gainsmith::formulas::seeding {
+GAINSMITH_FORMULAS_BEGIN
 
 // The number of inputs.
 constexpr u32 kFeatures = 12;
@@ -84,4 +85,5 @@ GAINSMITH_INLINE Array<float, kFeatures> end_features(const Tables& tables, Arra
   return features;
 }
 
+GAINSMITH_FORMULAS_END
 }  // namespace gainsmith::formulas::seeding

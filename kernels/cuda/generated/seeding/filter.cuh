@@ -15,6 +15,7 @@
 #include "../vector.cuh"
 
 namespace gainsmith::formulas::seeding {
+GAINSMITH_FORMULAS_BEGIN
 
 // The share of the hits that belong to a track which could be found.
 constexpr float kFindable = 0.3f;
@@ -152,4 +153,5 @@ GAINSMITH_INLINE Filter Filter::predict(const Tables& tables, const Point& from,
       array_of(ww + arc * (2.0f * ws + arc * ss), ws + arc * ss, ss), this->assumed_d0, this->score};
 }
 
+GAINSMITH_FORMULAS_END
 }  // namespace gainsmith::formulas::seeding

@@ -13,6 +13,7 @@
 #include "tables.cuh"
 
 namespace gainsmith::formulas::seeding {
+GAINSMITH_FORMULAS_BEGIN
 
 // Two hits are of one track if their distance across it has less than this χ².
 constexpr float kOverlapChi2 = 16.0f;
@@ -98,4 +99,5 @@ GAINSMITH_INLINE bool has_module(const Grid& grid, const Array<u32, kMaxOverlap>
   return false;
 }
 
+GAINSMITH_FORMULAS_END
 }  // namespace gainsmith::formulas::seeding

@@ -11,6 +11,7 @@
 #include "tables.cuh"
 
 namespace gainsmith::formulas::seeding {
+GAINSMITH_FORMULAS_BEGIN
 
 struct Link;
 struct RankedLink;
@@ -98,4 +99,5 @@ GAINSMITH_INLINE List<Link, kMaxLinks> distinct_links(const Tables& tables, cons
   return kept;
 }
 
+GAINSMITH_FORMULAS_END
 }  // namespace gainsmith::formulas::seeding

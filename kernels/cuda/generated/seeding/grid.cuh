@@ -9,6 +9,7 @@
 #include "tables.cuh"
 
 namespace gainsmith::formulas::seeding {
+GAINSMITH_FORMULAS_BEGIN
 
 // The rows of a layer.
 constexpr u32 kRows = 256;
@@ -94,4 +95,5 @@ GAINSMITH_INLINE u32 first_bin(u32 layer, u32 row) {
   return (layer * kRows + row % kRows) * kRowStarts;
 }
 
+GAINSMITH_FORMULAS_END
 }  // namespace gainsmith::formulas::seeding

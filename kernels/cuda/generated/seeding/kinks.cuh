@@ -10,6 +10,7 @@
 #include "tables.cuh"
 
 namespace gainsmith::formulas::seeding {
+GAINSMITH_FORMULAS_BEGIN
 
 struct Kinks;
 
@@ -93,4 +94,5 @@ GAINSMITH_INLINE float Kinks::leverage(float inverse_length) const {
   return square(this->first.inverse_length + inverse_length) + square(inverse_length);
 }
 
+GAINSMITH_FORMULAS_END
 }  // namespace gainsmith::formulas::seeding

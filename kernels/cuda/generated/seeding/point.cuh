@@ -10,6 +10,7 @@
 #include "../vector.cuh"
 
 namespace gainsmith::formulas::seeding {
+GAINSMITH_FORMULAS_BEGIN
 
 // No hit is taken to be nearer to the beam, so that a radius can divide.
 constexpr float kMinRadius = 0.1f;
@@ -109,4 +110,5 @@ GAINSMITH_INLINE Point Point::make(const Tables& tables, const Hit& hit, u32 ind
   return Point{at, var_u, var_r, var_z, 0.0f, scattering, surface.layer, hit.module, index};
 }
 
+GAINSMITH_FORMULAS_END
 }  // namespace gainsmith::formulas::seeding

@@ -13,6 +13,7 @@
 #include "tables.cuh"
 
 namespace gainsmith::formulas::seeding {
+GAINSMITH_FORMULAS_BEGIN
 
 // The bits in which a path notes each link that it takes.
 constexpr u32 kChoiceBits = 3;
@@ -199,4 +200,5 @@ GAINSMITH_INLINE bool keeps_up(List<Record, kMaxPixelLayers>& records, u32 layer
   return true;
 }
 
+GAINSMITH_FORMULAS_END
 }  // namespace gainsmith::formulas::seeding

@@ -7,6 +7,7 @@
 #include "../surface.cuh"
 
 namespace gainsmith::formulas::seeding {
+GAINSMITH_FORMULAS_BEGIN
 
 // The equal parts of a layer that each have a material of their own.
 constexpr u32 kProfile = 8;
@@ -124,4 +125,5 @@ GAINSMITH_INLINE float Layer::incidence(float cot) const {
   return this->is_barrel != 0 ? 1.0f : max(abs(cot), 0.1f);
 }
 
+GAINSMITH_FORMULAS_END
 }  // namespace gainsmith::formulas::seeding

@@ -9,6 +9,7 @@
 #include "tables.cuh"
 
 namespace gainsmith::formulas::straws {
+GAINSMITH_FORMULAS_BEGIN
 
 GAINSMITH_INLINE u32 bid_of(float score, u32 anchor);
 GAINSMITH_INLINE bool line_stays(const Line& line, u32 bid, const u32* bids);
@@ -41,4 +42,5 @@ GAINSMITH_INLINE u32 hits_won(const Settings& settings, const Candidate& candida
   return won >= settings.fewest && 2 * won > candidate.count ? won : 0u;
 }
 
+GAINSMITH_FORMULAS_END
 }  // namespace gainsmith::formulas::straws

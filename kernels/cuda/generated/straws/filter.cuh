@@ -10,6 +10,7 @@
 #include "../vector.cuh"
 
 namespace gainsmith::formulas::straws {
+GAINSMITH_FORMULAS_BEGIN
 
 // The share of each step's bend that the table of the field and the lost energy leave uncertain.
 constexpr float kBendError = 0.004f;
@@ -154,4 +155,5 @@ GAINSMITH_INLINE Vec3 field_in(const Tables& tables, const Node& node, float x, 
   return below.toward(corners[kGrid].value.toward(corners[kGrid + 1].value, right), up);
 }
 
+GAINSMITH_FORMULAS_END
 }  // namespace gainsmith::formulas::straws

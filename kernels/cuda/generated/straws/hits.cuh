@@ -7,6 +7,7 @@
 #include "tables.cuh"
 
 namespace gainsmith::formulas::straws {
+GAINSMITH_FORMULAS_BEGIN
 
 struct Hits;
 
@@ -61,4 +62,5 @@ GAINSMITH_INLINE Array<u32, 2> Hits::near(u32 plane, float place, float reach) c
   return array_of(first, last);
 }
 
+GAINSMITH_FORMULAS_END
 }  // namespace gainsmith::formulas::straws

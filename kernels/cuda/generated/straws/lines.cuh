@@ -10,6 +10,7 @@
 #include "tables.cuh"
 
 namespace gainsmith::formulas::straws {
+GAINSMITH_FORMULAS_BEGIN
 
 // What a hit adds to a line's score, before half its χ² is taken off.
 constexpr float kHitScore = 5.0f;
@@ -345,4 +346,5 @@ template <bool kIsSkewed> GAINSMITH_INLINE float Search::cost_of_pointing(const 
   return kPointingCost * chi2 / (chi2 + kPointingChi2);
 }
 
+GAINSMITH_FORMULAS_END
 }  // namespace gainsmith::formulas::straws

@@ -13,6 +13,7 @@
 #include "tables.cuh"
 
 namespace gainsmith::formulas::straws {
+GAINSMITH_FORMULAS_BEGIN
 
 // The χ² up to which a line before the magnet meets a segment.
 constexpr float kLinkChi2 = 16.0f;
@@ -148,4 +149,5 @@ GAINSMITH_INLINE Correction Shot::aim(const Tables& tables) {
   return Correction{change, variance / square(this->by_qop[0]), 0.0f};
 }
 
+GAINSMITH_FORMULAS_END
 }  // namespace gainsmith::formulas::straws

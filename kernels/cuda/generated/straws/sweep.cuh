@@ -15,6 +15,7 @@
 #include "../track.cuh"
 
 namespace gainsmith::formulas::straws {
+GAINSMITH_FORMULAS_BEGIN
 
 // A steep track can cross two straws of a plane.
 constexpr u32 kPerPlane = 2;
@@ -191,4 +192,5 @@ template <bool kIsGuided> GAINSMITH_INLINE Prediction joined(float place, float 
   return Prediction{place + (guide.place - place) * share, kIsGuided ? guide.variance * share : variance};
 }
 
+GAINSMITH_FORMULAS_END
 }  // namespace gainsmith::formulas::straws

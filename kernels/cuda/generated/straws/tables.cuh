@@ -11,6 +11,7 @@
 #include "../math.cuh"
 
 namespace gainsmith::formulas::straws {
+GAINSMITH_FORMULAS_BEGIN
 
 // The number of points of a node's field grid along x, and along y.
 constexpr u32 kGrid = 17;
@@ -149,4 +150,5 @@ GAINSMITH_INLINE float Settings::spot_variance(float slope) const {
   return this->target_variance[0] + this->target_variance[1] * square(slope);
 }
 
+GAINSMITH_FORMULAS_END
 }  // namespace gainsmith::formulas::straws
