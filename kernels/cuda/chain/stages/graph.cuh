@@ -43,11 +43,19 @@ struct make_doublets : solo_stage {
     if (!is_within_limit) return;
     const u32 count = place<device::kBuckets + 1>(range.starts, b.count->needed.doublets);
     b.ranges[index] = range;
-    if (count == 0 || range.starts[device::kBuckets] > b.room.doublets) return;
+    const u32 end = range.starts[device::kBuckets];
+    if (count == 0 || end > b.room.doublets) return;
     walk(b, index, false, [&](const device::InwardDoublet& made, u32 bucket) {
       const u32 at = take_place(range, bucket);
-      b.doublets[at] = made, b.doublet_nodes[at] = index;
+      if (at < end) b.doublets[at] = made, b.doublet_nodes[at] = index;
     });
+    // A compiler may round the two searches differently. A place that the second has left gets a doublet that links to none.
+    const device::InwardDoublet blank = {{0, kLarge, 0}, index};
+    GAINSMITH_UNROLL
+    for (u32 k = 0; k < device::kBuckets; ++k) {
+      GAINSMITH_ROLLED
+      for (u32 at = range.starts[k]; at < b.ranges[index].starts[k + 1]; ++at) b.doublets[at] = blank, b.doublet_nodes[at] = index;
+    }
   }
 
   // `range.starts[bucket]++`.
@@ -98,7 +106,7 @@ struct connect : solo_stage {
   GAINSMITH_FN static u32 node_of(const Batch& b, u32 outer, u32 middle) {
     const device::DoubletRange& inward = b.ranges[middle];
     const u32 all = inward.starts[device::kBuckets] - inward.starts[0];
-    if (all == 0 || (all > crowded && claim(b.count->triplets_tried, all) + all > kMaxTriplets)) return kNone;
+    if (all == 0 || outer == middle || (all > crowded && claim(b.count->triplets_tried, all) + all > kMaxTriplets)) return kNone;
     const seeding::Tables tables = seeding_tables(b);
     const seeding::Point point = b.points[middle];
     const auto kinks = seeding::Kinks::make(tables.cuts, tables.layers[point.layer], b.points[outer], point);
