@@ -96,7 +96,9 @@ class reconstruction {
     }
     // The limits are those of one event.
     std::vector<tracks> events;
-    for (size_t k = 0; k + 1 < starts.size(); ++k) events.push_back(reconstruct(std::vector(hits.begin() + starts[k], hits.begin() + starts[k + 1])));
+    for (size_t k = 0; k + 1 < starts.size(); ++k) {
+      events.push_back(reconstruct(std::vector(hits.begin() + starts[k], hits.begin() + starts[k + 1])));
+    }
     return events;
   }
 

@@ -101,7 +101,9 @@ struct make_doublets : solo_stage {
 struct connect : solo_stage {
   GAINSMITH_FN static u32 size(const Batch& b, u32) { return doublet_count(b); }
 
-  GAINSMITH_FN static void run(const Batch& b, u32 index, u32) { b.doublet_nodes[index] = node_of(b, b.doublet_nodes[index], b.doublets[index].inner); }
+  GAINSMITH_FN static void run(const Batch& b, u32 index, u32) {
+    b.doublet_nodes[index] = node_of(b, b.doublet_nodes[index], b.doublets[index].inner);
+  }
 
   GAINSMITH_FN static u32 node_of(const Batch& b, u32 outer, u32 middle) {
     const device::DoubletRange& inward = b.ranges[middle];
