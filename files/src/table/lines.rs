@@ -1,6 +1,5 @@
 //! The lines of a text, whatever ends them.
 
-use std::borrow::Cow;
 use std::io::{BufRead, BufReader, ErrorKind, Read};
 use std::path::PathBuf;
 
@@ -54,8 +53,7 @@ impl Lines {
             let number = self.breaks + 1;
             let Some(terminated) = self.read()? else { return Ok("") };
             let indent = self.bytes.iter().take_while(|&&byte| byte == b' ').count();
-            let text = str::from_utf8(&self.bytes)
-                .map_or_else(|_| String::from_utf8_lossy(&self.bytes), Cow::from);
+            let text = String::from_utf8_lossy(&self.bytes);
             // Joined files keep their byte order marks, and DOS ends a file with Ctrl-Z.
             let text = text.trim_matches(['\u{feff}', '\u{1a}', ' ']);
             self.ahead =

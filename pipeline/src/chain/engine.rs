@@ -64,7 +64,12 @@ impl<'a> Engine<'a> {
     }
 
     pub fn on_cpu(tables: &'a ChainTables, gain: &'a Gain) -> Self {
-        Self::Cpu(Box::new(Chain::new(&tables.seeding, &tables.fit.ckf, tables.fit.fitter())), gain)
+        Self::on_cpu_with(tables, gain, fit::Kernel::Tuned)
+    }
+
+    fn on_cpu_with(tables: &'a ChainTables, gain: &'a Gain, kernel: fit::Kernel) -> Self {
+        let chain = Chain::new(&tables.seeding, &tables.fit.ckf, tables.fit.fitter());
+        Self::Cpu(Box::new(chain.with_own_fit(kernel == fit::Kernel::Tuned)), gain)
     }
 
     /// The whole chain, on the GPU if there is one. `kernel` is the GPU's code for the last fit. On either device,
@@ -76,10 +81,7 @@ impl<'a> Engine<'a> {
         kernel: fit::Kernel,
         in_flight: usize,
     ) -> Result<Self> {
-        let Some(gpu) = gpu else {
-            let chain = Chain::new(&tables.seeding, &tables.fit.ckf, tables.fit.fitter());
-            return Ok(Self::Cpu(Box::new(chain.with_own_fit(kernel == fit::Kernel::Tuned)), gain));
-        };
+        let Some(gpu) = gpu else { return Ok(Self::on_cpu_with(tables, gain, kernel)) };
         let (header, mut options) = (gain.header(), tables.fit.fit_options());
         (options.header, options.kernel) = (header.as_ref(), kernel);
         Ok(Self::Gpu(chain::Chain::new(

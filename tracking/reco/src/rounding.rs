@@ -1,11 +1,15 @@
 //! From the double precision of events and detectors to the single precision of the chain.
 
-use gainsmith_events::Event;
+use gainsmith_events::{Event, MAX_HITS};
+use gainsmith_formulas::capacities::MAX_EVENT_HITS;
 use gainsmith_formulas::math::NONE;
 use gainsmith_formulas::surface::{CYLINDER, DISC, LINE, PLANE, Surface};
 use gainsmith_formulas::track::Hit;
 use gainsmith_formulas::vector::Vec3;
 use gainsmith_physics::{Frame, Shape, Vector3};
+
+// The chain takes every event that can be read.
+const _: () = assert!(MAX_HITS == MAX_EVENT_HITS as usize);
 
 /// An event's hits as the chain takes them, on the CPU and on a GPU.
 pub fn rounded_hits(event: &Event) -> Vec<Hit> {
