@@ -21,7 +21,7 @@ inline namespace model_{{ sha256[:16] }} {
 
 // The SHA-256 of the model file.
 inline constexpr char model_sha256[] = "{{ sha256 }}";
-// The public functions. {{ "Those after the first two" if kind == "compact" else "Those after the first" }} need CUDA.
+// The public functions. {{ "Those after the first two" if kind == "compact" or mixture is defined else "Those after the first" }} need CUDA.
 inline constexpr char offers[] = "{{ offers }}{{ " network_batch" if graph is undefined }}";
 
 {% block types %}{% endblock %}

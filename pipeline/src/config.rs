@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use gainsmith_datasets::{Generator, Recipe, Shard};
 use gainsmith_files::{Invalid, Source, Validate, read_toml};
+use gainsmith_quantize::MAX_COMPONENTS;
 use gainsmith_report::{
     CHAIN_GATE, CLASSIFIER_GATE, GAIN_GATE, Limits, TABLE_GATE, Thresholds, chain, classifier,
     table,
@@ -73,6 +74,12 @@ pub struct TableSettings {
     /// Whether a linear part goes past the network in float. Left out, it does for each target that it helps.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub bypass: Option<bool>,
+    /// Whether the model learns each target's distribution, and gives a σ with each value.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub uncertainty: bool,
+    /// The number of Gaussians in each distribution. Left out, a target has three if they fit better than one.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub components: Option<usize>,
 }
 
 impl Subject {
@@ -156,8 +163,8 @@ impl Config {
         self.demanded.insert(key.to_owned());
     }
 
-    /// Insists on a setting such as `train.widths`, even at its default. Otherwise a classifier and the compact gain
-    /// replace that default.
+    /// Insists on a setting such as `train.widths`, even at its default. Otherwise a classifier, a model with
+    /// uncertainties and the compact gain replace that default.
     pub fn state(&mut self, key: &str) {
         self.stated.insert(key.to_owned());
     }
@@ -192,6 +199,11 @@ impl Config {
                 train.widths = vec![32, 32],
                 train.float_steps = 12_000,
                 train.qat_steps = 2_000,
+                train.qat_learning_rate = 3e-4
+            ),
+            Subject::Table if self.table.uncertainty => unless_given!(
+                train.float_steps = 20_000,
+                train.qat_steps = 5_000,
                 train.qat_learning_rate = 3e-4
             ),
             Subject::Gain if self.surrogate.encoding == EncodingKind::Compact => {
@@ -257,6 +269,15 @@ impl Validate for Config {
         self.train.validate().map_err(|invalid| invalid.within("train"))?;
         self.gate.validate().map_err(|invalid| invalid.within("gate"))?;
         Invalid::unless_in("table.ramps", self.table.ramps.unwrap_or(1), 1..=64)?;
+        let TableSettings { uncertainty, components, .. } = self.table;
+        Invalid::unless_in("table.components", components.unwrap_or(1), 1..=MAX_COMPONENTS)?;
+        if components.is_some() && !uncertainty {
+            return Err(Invalid::new("table.components", "is only for a model with `uncertainty`"));
+        }
+        if uncertainty && self.subject() == Subject::Classifier {
+            let cause = "is for targets: a classifier's score is a probability already";
+            return Err(Invalid::new("table.uncertainty", cause));
+        }
         self.classifier.validate().map_err(|invalid| invalid.within("classifier"))?;
         self.classifier_gate.validate().map_err(|invalid| invalid.within("classifier_gate"))?;
         self.chain_gate.validate().map_err(|invalid| invalid.within("chain_gate"))?;

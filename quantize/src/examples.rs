@@ -26,6 +26,10 @@ pub enum Objective {
     /// The targets are another classifier's probabilities, and the loss is the Kullback–Leibler divergence from them.
     /// One output is a log-odds, and several go through a softmax. A row has one weight.
     Divergence,
+    /// The outputs are a mixture of Gaussians for each target, with [`Examples::components`], and the loss is
+    /// [their negative log-likelihood](crate::mixture_loss). A row has a weight for each target. Training keeps the
+    /// network that does best on the validation rows.
+    Likelihood,
 }
 
 /// What a network learns. In a regression a row's loss is Σₖ wₖ (e · dₖ)², with e the error of the outputs, w the
@@ -46,6 +50,11 @@ pub trait Examples: Sync {
     /// What training minimises. Unless it is the squares, [`Self::loss_terms`] only tells the number of outputs.
     fn objective(&self) -> Objective {
         Objective::Squares
+    }
+
+    /// The number of Gaussians for each target, if the objective is the likelihood.
+    fn components(&self) -> &[usize] {
+        &[]
     }
 }
 

@@ -25,6 +25,7 @@ mod examples;
 mod float;
 mod integer;
 mod layer;
+mod likelihood;
 mod rounding;
 mod store;
 
@@ -36,6 +37,7 @@ pub use examples::{Batch, Examples, LossPoint, Objective};
 pub use float::{CODES_PER_UNIT, FloatNetwork};
 pub use integer::IntNetwork;
 pub use layer::{IntLayer, requantize};
+pub use likelihood::{MAX_COMPONENTS, MAX_LOG_WIDTH, first_mixture, mixture_loss, mixture_outputs};
 pub use rounding::{Quantizer, round_weights};
 
 /// The most inputs or neurons that a layer may have.

@@ -40,6 +40,12 @@ pub struct TableFlags {
     /// Whether a linear part goes past the network in float [default: for each target that it helps]
     #[arg(long, value_name = "true|false")]
     bypass: Option<bool>,
+    /// Learn each target's distribution, and give a σ with each value
+    #[arg(long)]
+    uncertainty: bool,
+    /// With --uncertainty: the number of Gaussians for each target [default: 3 where they fit better than 1]
+    #[arg(long, value_name = "N")]
+    components: Option<usize>,
     /// For a classifier: the classes that should pass [default: the largest]
     #[arg(long, value_name = "N[,N…]", value_delimiter = ',', allow_hyphen_values = true)]
     signal: Option<Vec<i32>>,
@@ -62,6 +68,8 @@ impl TableFlags {
         set(&mut table.log, self.log);
         set(&mut table.ramps, self.ramps.map(Some));
         set(&mut table.bypass, self.bypass.map(Some));
+        table.uncertainty |= self.uncertainty;
+        set(&mut table.components, self.components.map(Some));
         set(&mut classifier.label, self.columns.label.map(Some));
         set(&mut classifier.weight, self.columns.weight.map(Some));
         set(&mut classifier.signal, self.signal.map(Signal::new).map(Some));

@@ -16,6 +16,8 @@ pub(crate) struct EncodedRows {
     pub inputs: usize,
     pub outputs: usize,
     pub objective: Objective,
+    /// The number of Gaussians for each target, if the objective is the likelihood.
+    pub components: Vec<usize>,
     pub training: Batch,
     pub validation: Batch,
 }
@@ -35,7 +37,7 @@ impl Examples for EncodedRows {
         let drawn = Vec::from_iter((0..rows).map(|_| rng.random_range(0..count)));
         Batch {
             codes: gather(codes, self.inputs, &drawn),
-            targets: gather(targets, self.outputs, &drawn),
+            targets: gather(targets, targets.len() / count, &drawn),
             weights: gather(weights, weights.len() / count, &drawn),
         }
     }
@@ -46,6 +48,10 @@ impl Examples for EncodedRows {
 
     fn objective(&self) -> Objective {
         self.objective
+    }
+
+    fn components(&self) -> &[usize] {
+        &self.components
     }
 }
 

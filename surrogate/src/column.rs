@@ -130,6 +130,16 @@ impl Status {
         if is_inside { Self::Inside } else { Self::Outside }
     }
 
+    /// Sets the outputs of each invalid row to zero.
+    pub(crate) fn clear_invalid<T: Clone + Default>(statuses: &[Self], outputs: &mut [T]) {
+        let width = (outputs.len() / statuses.len().max(1)).max(1);
+        for (row, _) in
+            outputs.chunks_mut(width).zip(statuses).filter(|(_, of)| **of == Self::Invalid)
+        {
+            row.fill(T::default());
+        }
+    }
+
     /// The status as the header spells it.
     pub(crate) fn name(self) -> &'static str {
         ["inside", "outside", "invalid"][self as usize]

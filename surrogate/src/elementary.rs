@@ -4,6 +4,7 @@
 use std::f32::consts::{FRAC_1_SQRT_2, LN_2, LOG2_E};
 
 /// The base-2 logarithm of a positive normal number.
+#[inline(always)]
 pub(crate) fn log2(x: f32) -> f32 {
     // x = 2^exponent · m with m between √½ and √2, where ln m = 2 atanh s converges at once.
     let exponent = (x.to_bits() as i32 - FRAC_1_SQRT_2.to_bits() as i32) >> 23;
@@ -14,6 +15,7 @@ pub(crate) fn log2(x: f32) -> f32 {
 }
 
 /// 2 to this power, which is held to where the result is a normal number.
+#[inline(always)]
 pub(crate) fn exp2(x: f32) -> f32 {
     let x = x.clamp(-125.0, 127.0);
     let biased = (x + 127.5) as i32;

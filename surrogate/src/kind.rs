@@ -130,7 +130,8 @@ pub trait Kind: Any + Debug + Send + Sync {
 
 /// A function of a table. A graph's three stages are its source, its form for a warp, and its form for one thread.
 pub trait Regression: Kind {
-    /// Each row's status, and all outputs in float, after rounding and as the header gives them.
+    /// Each row's status, and all outputs in float, after rounding and as the header gives them. Any σ follow
+    /// a row's values.
     fn stages(&self, rows: &[f32]) -> (Vec<Status>, [Vec<f32>; 3]);
 }
 

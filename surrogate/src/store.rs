@@ -105,7 +105,7 @@ pub(crate) fn misfit() -> Error {
 
 pub(crate) fn write(
     format: Format,
-    (encoding, is_of_version_1): (&impl Serialize, bool),
+    (encoding, least_version): (&impl Serialize, u32),
     networks: Networks,
     card: &ModelCard,
 ) -> Result<Vec<u8>> {
@@ -116,8 +116,8 @@ pub(crate) fn write(
     let is_plain = card.fidelity.is_none() && card.spreads.is_empty() && card.warnings.is_empty();
     let version = match () {
         () if card.has_fingerprints() || card.source.is_some() => format.version,
-        () if is_plain && is_of_version_1 => 1,
-        () => format.version - 1,
+        () if is_plain => least_version,
+        () => least_version.max(format.version - 1),
     };
     let mut file = TensorWriter::new(Format { version, ..format }, FILE_NAME);
     card.fingerprints.iter().try_for_each(|fingerprints| fingerprints.write(&mut file))?;

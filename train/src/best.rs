@@ -1,5 +1,5 @@
 //! Early stopping. A network that learns noisy labels for long learns their noise, so the float stage of a
-//! classifier ends with the network that did best on the validation rows.
+//! classifier or a distribution ends with the network that did best on the validation rows.
 
 use gainsmith_quantize::FloatNetwork;
 

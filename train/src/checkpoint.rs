@@ -21,7 +21,7 @@ pub(crate) struct State {
     /// The result of the float stage, once it has ended.
     pub float: Option<FloatNetwork>,
     pub history: Vec<LossPoint>,
-    /// The best network so far, in the float stage of a classifier.
+    /// The best network so far, in the float stage of a classifier or a distribution.
     pub best: Option<Best>,
 }
 

@@ -2,13 +2,17 @@
 
 use burn_tensor::activation::{log_sigmoid, log_softmax, relu};
 use burn_tensor::{Device, Tensor, TensorData};
-use gainsmith_quantize::{Batch, CODES_PER_UNIT, DMatrix, FloatNetwork, IntNetwork};
+use gainsmith_quantize::{
+    Batch, CODES_PER_UNIT, DMatrix, FloatNetwork, IntNetwork, mixture_loss, mixture_outputs,
+};
 
 pub(crate) enum Loss {
     /// The squares of the errors along these columns.
     Squares(DMatrix<f32>),
     CrossEntropy,
     Divergence,
+    /// The negative log-likelihood of mixtures with these numbers of components.
+    Likelihood(Vec<usize>),
 }
 
 /// The outputs for a batch, and the leaves that they were computed from.
@@ -116,8 +120,9 @@ impl Graph {
 
     fn loss_tensor(&self, batch: &Batch, kind: &Loss) -> Tensor<1> {
         let [rows, outputs] = self.outputs.dims();
-        let targets = tensor(batch.targets.clone(), outputs);
+        let targets = tensor(batch.targets.clone(), batch.targets.len() / rows);
         let terms = match kind {
+            Loss::Likelihood(components) => return self.likelihood_loss(batch, components),
             Loss::Squares(terms) => {
                 let errors = self.outputs.clone() - targets;
                 let along = errors.matmul(tensor(terms.as_slice().to_vec(), outputs).transpose());
@@ -145,6 +150,22 @@ impl Graph {
             }
         };
         (terms * tensor(batch.weights.clone(), batch.weights.len() / rows)).sum() / rows as f32
+    }
+
+    /// A tensor with the loss's value and derivative, both of which are worked out by hand. That takes a fraction of
+    /// the time of a graph of many small operations.
+    fn likelihood_loss(&self, batch: &Batch, components: &[usize]) -> Tensor<1> {
+        let ([rows, width], outputs) = (self.outputs.dims(), self.outputs());
+        let (mut gradient, mut loss, mut start) = (vec![0.0; outputs.len()], 0.0, 0);
+        let terms = batch.targets.iter().zip(&batch.weights).zip(components.iter().cycle());
+        for ((&target, &weight), &count) in terms {
+            let (place, share) = (start..start + mixture_outputs(count), weight / rows as f32);
+            start = place.end;
+            let slopes = &mut gradient[place.clone()];
+            loss += f64::from(share) * f64::from(mixture_loss(&outputs[place], target, slopes));
+            slopes.iter_mut().for_each(|slope| *slope *= share);
+        }
+        ((self.outputs.clone() - tensor(outputs, width)) * tensor(gradient, width)).sum() + loss
     }
 }
 

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use gainsmith_quantize::{
     Batch, CODES_PER_UNIT, DMatrix, Examples, FloatNetwork, IntNetwork, LossPoint, Objective,
-    Quantizer, calibrate,
+    Quantizer, calibrate, first_mixture,
 };
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
@@ -50,15 +50,19 @@ impl<'a> Trainer<'a> {
     ) -> Self {
         let terms = examples.loss_terms();
         let outputs = terms.nrows();
-        let targets =
-            DMatrix::from_column_slice(outputs, sample.targets.len() / outputs, &sample.targets);
-        let moments = |row: usize| {
-            let values = targets.row(row).map(f64::from);
+        let moments = |output: usize| {
+            let values = sample.targets[output..].iter().step_by(outputs).map(|&x| f64::from(x));
+            let values = DMatrix::from_iterator(1, values.len(), values);
             (values.mean() as f32, values.variance().sqrt() as f32)
         };
         let (targets, loss) = match examples.objective() {
             Objective::CrossEntropy => (vec![(0.0, 1.0); outputs], Loss::CrossEntropy),
             Objective::Divergence => (vec![(0.0, 1.0); outputs], Loss::Divergence),
+            Objective::Likelihood => {
+                let first = examples.components().iter().flat_map(|&count| first_mixture(count));
+                let loss = Loss::Likelihood(examples.components().to_vec());
+                (first.map(|output| (output, 1.0)).collect(), loss)
+            }
             Objective::Squares => ((0..outputs).map(moments).collect(), Loss::Squares(terms)),
         };
         Self { examples, settings, sample, checkpoint, report, loss, targets, earlier_steps: 0 }
@@ -200,7 +204,9 @@ impl<'a> Trainer<'a> {
 
     /// Fails if the loss has grown so much that the stage has diverged, though it stayed finite.
     fn unless_ruined(&self, state: &State, loss_before: f64, loss_after: f64) -> Result<(), Error> {
-        let is_sound = loss_after <= RUIN * loss_before.abs() + 1e-30;
+        // A log-likelihood may well be near zero.
+        let floor = if matches!(self.loss, Loss::Likelihood(_)) { RUIN } else { 1e-30 };
+        let is_sound = loss_after <= RUIN * loss_before.abs() + floor;
         if is_sound { Ok(()) } else { Err(self.diverged(state)) }
     }
 
@@ -209,7 +215,7 @@ impl<'a> Trainer<'a> {
     }
 
     fn has_noisy_labels(&self) -> bool {
-        matches!(self.loss, Loss::CrossEntropy)
+        matches!(self.loss, Loss::CrossEntropy | Loss::Likelihood(_))
     }
 
     /// The loss by which the final network is chosen. In a regression the validation rows alone are too few to choose

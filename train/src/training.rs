@@ -95,6 +95,7 @@ impl<'a> Training<'a> {
         hash.update(format!(
             "{data} {seed} {widths:?} {batch} {float_steps} {qat_steps} {learning_rate} {qat_learning_rate} {schedule:?}"
         ));
+        self.examples.components().iter().for_each(|&count| hash.update([count as u8]));
         hash.update(&sample.codes);
         let start = self.start.iter().flat_map(|network| network.layers()).flatten();
         let numbers = sample.targets.iter().chain(&sample.weights).chain(start);

@@ -45,6 +45,11 @@ pub fn run(
     if is_float && config.subject() == Subject::Gain {
         return Err(Error::options(GAIN_IS_INT8));
     }
+    if config.table.uncertainty && *precision != Precision::Int8 {
+        return Err(Error::options(
+            "a model with uncertainties is always in INT8: its σ is learned for that network, and includes its rounding",
+        ));
+    }
     config.train.qat_steps = if is_float { 0 } else { config.train.qat_steps };
     let config = &config;
     let target = destination.target(progress)?;

@@ -30,6 +30,15 @@ pub(crate) trait TrainingData: Sync {
     /// The task that this config sets a network, and perhaps a network to start from.
     fn task(&self, config: &Config) -> Result<(Box<dyn Task>, Option<FloatNetwork>)>;
 
+    /// The task, after any short trial that its config calls for. `tick` is called at each step of that.
+    fn task_after_trial(
+        &self,
+        config: &Config,
+        _tick: &mut dyn FnMut(),
+    ) -> Result<(Box<dyn Task>, Option<FloatNetwork>)> {
+        self.task(config)
+    }
+
     /// What stands around a graph of these data with these classes, and the rows that its precisions are chosen on.
     fn graph_task(&self, _: &Config, _classes: &[i32]) -> Result<(GraphProblem, [Vec<&[f64]>; 2])> {
         Err(Error::options(GAIN_IS_INT8))

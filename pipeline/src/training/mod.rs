@@ -85,15 +85,18 @@ impl Checkpoint {
 }
 
 impl TrainedModel {
-    /// Trains with checkpoints in `folder`, and confirms the saved float network without burn.
+    /// Trains with checkpoints in `folder`, and confirms the saved float network without burn. A trial before the
+    /// training is reported as step 0.
     pub fn new(
         data: &dyn TrainingData,
         config: &Config,
         limits: &Limits,
         folder: &Path,
-        report: impl FnMut(gainsmith_train::Progress),
+        mut report: impl FnMut(gainsmith_train::Progress),
     ) -> Result<Self> {
-        let ((task, start), mut card) = (data.task(config)?, data.card(config));
+        let trial = gainsmith_train::Progress { step: 0, quantized: false, loss: f64::NAN };
+        let (task, start) = data.task_after_trial(config, &mut || report(trial))?;
+        let mut card = data.card(config);
         let origin = card.data.to_string();
         let training_for = |examples| {
             let training = Training::new(examples, &config.train);
@@ -132,7 +135,7 @@ impl TrainedModel {
         progress.note(&data.describe());
         let (_steps, mut begun) = (Steps::begin(progress, config.steps()), false);
         let report = |gainsmith_train::Progress { step, quantized, loss, .. }| {
-            if !std::mem::replace(&mut begun, true) && step > 1 {
+            if step > 0 && !std::mem::replace(&mut begun, true) && step > 1 {
                 progress.note(&format!("resuming from the checkpoint at step {}", step - 1));
             }
             progress.tick();

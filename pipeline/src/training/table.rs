@@ -9,8 +9,9 @@ use gainsmith_quantize::FloatNetwork;
 use gainsmith_report::{Limits, Part};
 use gainsmith_surrogate::graph::{Classes, GraphProblem};
 use gainsmith_surrogate::kind::Task;
-use gainsmith_surrogate::table::{Column, Scaling, TableProblem};
+use gainsmith_surrogate::table::{Column, ComponentChoice, Scaling, TableProblem};
 use gainsmith_surrogate::{ModelCard, Spread, TrainingFingerprints};
+use gainsmith_train::{Settings, Training};
 use serde_json::json;
 
 use super::data::TrainingData;
@@ -22,6 +23,8 @@ use crate::{Config, Data, Error, Progress, Result};
 const MAX_VALUES: usize = 1 << 28;
 /// The number of rows whose errors are in memory at once.
 const EVALUATED_ROWS: usize = 8192;
+/// The most steps of the trial that chooses between one Gaussian and a mixture.
+const TRIAL_STEPS: u64 = 4000;
 
 #[derive(Default)]
 pub(crate) struct TableData {
@@ -150,6 +153,20 @@ impl TableData {
         scaling.map_err(|invalid| self.unsuitable(invalid))
     }
 
+    /// The scaling to train with. It has so many Gaussians for each target, if the config asks for uncertainties.
+    fn full_scaling(&self, config: &Config, components: Vec<usize>) -> Result<Scaling> {
+        let (mut scaling, rows) = (self.scaling(config)?, self.part(Split::Training));
+        if config.table.uncertainty {
+            scaling = scaling
+                .with_uncertainty(components, &rows)
+                .map_err(|invalid| self.unsuitable(invalid))?;
+        }
+        if config.table.bypass != Some(false) {
+            scaling = scaling.with_bypass(&rows, config.table.bypass.is_some());
+        }
+        Ok(scaling)
+    }
+
     fn problem(&self, scaling: Scaling) -> Result<Box<dyn Task>> {
         self.problem_on(scaling, [&self.part(Split::Training), &self.part(Split::Validation)])
     }
@@ -225,21 +242,36 @@ impl TrainingData for TableData {
     }
 
     fn task(&self, config: &Config) -> Result<(Box<dyn Task>, Option<FloatNetwork>)> {
-        let mut scaling = self.scaling(config)?;
-        if config.table.bypass != Some(false) {
-            scaling =
-                scaling.with_bypass(&self.part(Split::Training), config.table.bypass.is_some());
+        let components = vec![config.table.components.unwrap_or(1); self.targets.len()];
+        Ok((self.problem(self.full_scaling(config, components)?)?, None))
+    }
+
+    fn task_after_trial(
+        &self,
+        config: &Config,
+        tick: &mut dyn FnMut(),
+    ) -> Result<(Box<dyn Task>, Option<FloatNetwork>)> {
+        if !config.table.uncertainty || config.table.components.is_some() {
+            return self.task(config);
         }
-        Ok((self.problem(scaling)?, None))
+        let scaling = self.full_scaling(config, vec![1; self.targets.len()])?;
+        let [training, validation] = self.known_rows();
+        let choice = ComponentChoice::new(&scaling, [&training, &validation])
+            .map_err(|invalid| self.unsuitable(invalid))?;
+        let float_steps = config.train.float_steps.min(TRIAL_STEPS);
+        let settings = Settings { float_steps, qat_steps: 0, ..config.train.clone() };
+        let trained = Training::new(choice.examples(), &settings).run(|_| tick())?;
+        Ok((self.problem(self.full_scaling(config, choice.components(&trained.float))?)?, None))
     }
 
     fn graph_task(&self, _: &Config, _: &[i32]) -> Result<(GraphProblem, [Vec<&[f64]>; 2])> {
         Ok((self.graph_problem(None)?, self.known_rows()))
     }
 
-    /// Release 0.1 had no bypass.
+    /// Release 0.1 had no bypass and no uncertainties.
     fn earlier_task(&self, config: &Config) -> Option<Box<dyn Task>> {
-        config.table.bypass.is_none().then(|| self.problem(self.scaling(config).ok()?).ok())?
+        (config.table.bypass.is_none() && !config.table.uncertainty)
+            .then(|| self.problem(self.scaling(config).ok()?).ok())?
     }
 
     fn parts(&self) -> Box<dyn Iterator<Item = Part<'_>> + '_> {

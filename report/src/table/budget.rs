@@ -29,9 +29,13 @@ pub struct Budget {
 }
 
 impl Budget {
-    /// The budget of each target on rows of the model's inputs and targets, or none if there are no rows.
+    /// The budget of each target on rows of the model's inputs and targets, or none if there are no rows. A model
+    /// with uncertainties has none, since its error is mostly its target's noise.
     pub(super) fn of(model: &TableFile, rows: &[Vec<f64>]) -> Vec<Self> {
         let (scaling, networks) = (model.function().scaling(), model.networks());
+        if scaling.has_uncertainty() {
+            return Vec::new();
+        }
         let inputs = |row: &Vec<f64>| {
             Vec::from_iter(row[..scaling.inputs().len()].iter().map(|&x| x as f32))
         };

@@ -90,9 +90,10 @@ impl<'a> TableEvaluator<'a> {
             let output_of =
                 |at| candidate.positions[inputs..].iter().position(|&other| other == at);
             let outputs = Vec::from_iter((inputs..width).filter_map(output_of));
+            let stride = stages[2].len() / new.len().max(1);
             for (index, row) in new.iter().enumerate() {
                 let output =
-                    |k: usize| stages.each_ref().map(|all| all[index * outputs.len() + outputs[k]]);
+                    |k: usize| stages.each_ref().map(|all| all[index * stride + outputs[k]]);
                 for tally in &mut candidate.tallies[..1 + usize::from(tests[index])] {
                     tally.add(self.columns, row.split_at(inputs), output, statuses[index]);
                 }

@@ -25,7 +25,7 @@ impl ClassifierFile {
         Format { name: "gainsmith classifier", version: 2, max_bytes: store::MAX_BYTES };
 
     pub(super) fn new(encoding: Encoding, networks: Networks, card: ModelCard) -> Result<Self> {
-        let bytes = store::write(Self::FORMAT, (&encoding, false), networks, &card)?;
+        let bytes = store::write(Self::FORMAT, (&encoding, 1), networks, &card)?;
         let Networks { float, calibrated, integer } = networks;
         let classifier = Classifier::new(encoding, integer.clone()).ok_or_else(store::misfit)?;
         Ok(Self { classifier, float: float.clone(), calibrated: calibrated.clone(), card, bytes })

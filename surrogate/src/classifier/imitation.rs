@@ -97,5 +97,12 @@ fn probabilities(features: &Features, rows: [&[&[f64]]; 2], is_flipped: bool) ->
         weights: vec![1.0; rows.len()],
     });
     let (inputs, outputs) = (features.ramps.len(), rows[0][0].len() - read);
-    EncodedRows { inputs, outputs, objective: Objective::Divergence, training, validation }
+    EncodedRows {
+        inputs,
+        outputs,
+        objective: Objective::Divergence,
+        components: Vec::new(),
+        training,
+        validation,
+    }
 }

@@ -43,7 +43,7 @@ impl ModelFile {
     /// Serialises a model, to the same bytes every time.
     pub fn new(model: Model) -> Result<Self> {
         let encoding = model.surrogate.encoding();
-        let encoding = (encoding, !encoding.is_compact());
+        let encoding = (encoding, 1 + u32::from(encoding.is_compact()));
         let bytes = store::write(Self::FORMAT, encoding, model.networks(), &model.card)?;
         Ok(Self { model, bytes })
     }

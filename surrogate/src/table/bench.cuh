@@ -5,15 +5,15 @@ namespace gainsmith_harness {
 // Between rounds every input takes in an output, times a zero that the compiler cannot see.
 template <class Engine>
 __device__ __forceinline__ float repeat_infer(const void* cases, unsigned count, int rounds, float zero) {
-  constexpr int inputs = model::input_count;
-  float in[inputs], out[outputs], sum = 0;
+  constexpr int inputs = model::input_count, results = model::output_count;
+  float in[inputs], out[results], sum = 0;
 #pragma unroll
   for (int k = 0; k < inputs; ++k) in[k] = static_cast<const infer_in*>(cases)[thread() % count][k];
 #pragma unroll 1
   for (int round = 0; round < rounds; ++round) {
     sum += model::detail::infer_on<Engine>(in, out) == model::status::inside;
 #pragma unroll
-    for (int k = 0; k < (outputs > inputs ? outputs : inputs); ++k) in[k % inputs] = fmaf(out[k % outputs], zero, in[k % inputs]);
+    for (int k = 0; k < (results > inputs ? results : inputs); ++k) in[k % inputs] = fmaf(out[k % results], zero, in[k % inputs]);
   }
 #pragma unroll
   for (int k = 0; k < inputs; ++k) sum += in[k];

@@ -51,6 +51,7 @@ impl Bypass {
     }
 
     /// Adds a target's part to a value, as the header does.
+    #[inline(always)]
     pub fn add(&self, target: usize, features: &[f32], value: f32) -> f32 {
         let terms = self.slopes[target].iter().zip(features).zip(&self.centres);
         terms.fold(value, |sum, ((slope, x), centre)| slope.mul_add(x - centre, sum))

@@ -24,7 +24,9 @@ impl TableFile {
 
     /// Serialises a model, to the same bytes every time.
     pub fn new(scaling: Scaling, networks: Networks, card: ModelCard) -> Result<Self> {
-        let bytes = store::write(Self::FORMAT, (&scaling, !scaling.has_bypass()), networks, &card)?;
+        let least_version =
+            if scaling.has_uncertainty() { 3 } else { 1 + u32::from(scaling.has_bypass()) };
+        let bytes = store::write(Self::FORMAT, (&scaling, least_version), networks, &card)?;
         let Networks { float, calibrated, integer } = networks;
         let function = Function::new(scaling, integer.clone()).ok_or_else(store::misfit)?;
         Ok(Self { function, float: float.clone(), calibrated: calibrated.clone(), card, bytes })

@@ -11,18 +11,35 @@ use crate::Inputs;
 use crate::column::probe_rows;
 use crate::kind::{Comparison, Harness, Outcome, Pass};
 
+impl Function {
+    /// What the harness must answer for a row.
+    fn answer(&self, row: &[f32]) -> Vec<f32> {
+        let (mut answer, statuses) = self.infer_rows(row);
+        let status = f32::from(statuses[0] as u8);
+        answer.push(status);
+        if self.scaling.has_uncertainty() {
+            let components = self.mixtures(row).components;
+            answer.extend(components.iter().flat_map(|of| [of.weight, of.mean, of.width]));
+            answer.push(status);
+        }
+        answer
+    }
+}
+
 impl Harness for &Function {
     fn function(&self) -> &'static str {
         "infer"
     }
 
     fn source(&self) -> String {
-        include_str!("harness.cuh").to_owned()
+        let flag = if self.scaling.has_uncertainty() { "#define HARNESS_MIXTURE\n" } else { "" };
+        [flag, include_str!("harness.cuh")].concat()
     }
 
-    /// The status follows the outputs, as one more float.
+    /// The status follows the outputs, as one more float. Any mixtures follow it, with their own status.
     fn sizes(&self) -> [usize; 2] {
-        [self.scaling.inputs().len(), self.network.outputs() + 1].map(|n| n * size_of::<f32>())
+        let row = vec![0.0; self.scaling.inputs().len()];
+        [row.len(), self.answer(&row).len()].map(|n| n * size_of::<f32>())
     }
 
     fn probes(&self) -> Vec<u8> {
@@ -31,9 +48,7 @@ impl Harness for &Function {
 
     fn compare(&self, cases: &[u8], answers: &[u8], _: bool) -> Comparison {
         Comparison::of_each(self.sizes(), [cases, answers], |case, answer| {
-            let mut expected = vec![0.0; self.network.outputs()];
-            let status = self.infer(&pod_collect_to_vec(case), &mut expected);
-            expected.push(f32::from(status as u8));
+            let expected = self.answer(&pod_collect_to_vec(case));
             Outcome { agrees: expected == pod_collect_to_vec::<u8, f32>(answer), mean_square: None }
         })
     }
@@ -50,10 +65,9 @@ impl Harness for &Function {
     }
 
     fn passes<'a>(&'a self, inputs: Inputs<'a>) -> Vec<Pass<'a>> {
-        let mut outputs = vec![0.0; self.network.outputs()];
         let infer = move || {
             for row in inputs.values().chunks_exact(self.scaling.inputs().len()) {
-                self.infer(row, black_box(&mut outputs));
+                black_box(self.infer_rows(row));
             }
         };
         vec![("infer", Box::new(infer))]

@@ -2,8 +2,10 @@
 
 use gainsmith_files::Result;
 use gainsmith_graph::Graph;
+use gainsmith_quantize::MAX_LOG_WIDTH;
 use serde_json::{Value, json};
 
+use super::mixture::{NEWTON_STEPS, ONE_SIGMA};
 use super::{Column, TableFile};
 use crate::column::Status;
 use crate::kind::{Harness, Predictions, Regression, Template};
@@ -12,19 +14,12 @@ use crate::{Body, Inputs, Kind, ModelCard, Stage};
 const TEMPLATES: &[(&str, &str)] = &[
     ("header.cuh", include_str!("header.cuh")),
     ("table.cuh", include_str!("table.cuh")),
+    ("distribution.cuh", include_str!("distribution.cuh")),
+    ("mixture.cuh", include_str!("mixture.cuh")),
     ("infer.cuh", include_str!("infer.cuh")),
     ("elementary.cuh", include_str!("../elementary.cuh")),
     ("ramp.cuh", include_str!("../ramp.cuh")),
 ];
-
-impl TableFile {
-    fn encode_rows(&self, inputs: Inputs) -> (Vec<u8>, Vec<Status>) {
-        let (scaling, mut codes) = (self.function().scaling(), Vec::new());
-        let rows = inputs.values().chunks_exact(scaling.inputs().len());
-        let statuses = rows.map(|row| scaling.encode(row, &mut codes)).collect();
-        (codes, statuses)
-    }
-}
 
 impl Kind for TableFile {
     fn subject(&self) -> &'static str {
@@ -66,31 +61,34 @@ impl Kind for TableFile {
     }
 
     fn outputs(&self) -> Vec<String> {
-        self.function().scaling().targets().iter().map(|column| column.name.clone()).collect()
+        self.function().scaling().output_names()
     }
 
     fn encode(&self, inputs: Inputs) -> Vec<u8> {
-        self.encode_rows(inputs).0
+        self.function().scaling().encode_rows(inputs.values()).0
     }
 
     fn predict(&self, inputs: Inputs) -> Predictions {
-        let ((codes, statuses), network) = (self.encode_rows(inputs), &self.function().network);
-        let mut outputs = network.infer_rows(&codes);
-        self.function().scaling().decode_rows(inputs.values(), &mut outputs);
-        let rows = outputs.chunks_mut(network.outputs()).zip(&statuses);
-        rows.filter(|(_, status)| **status == Status::Invalid).for_each(|(row, _)| row.fill(0.0));
+        let (outputs, statuses) = self.function().infer_rows(inputs.values());
         Predictions::of_floats(outputs, statuses)
     }
 
     fn template(&self) -> Template {
         let scaling = self.function().scaling();
         let errors = self.card().rms_errors();
-        Template {
-            default_name: "surrogate",
-            offers: "infer warp_infer",
-            files: TEMPLATES,
-            values: json!({ "encoding": scaling, "features": scaling.inputs().len(), "errors": errors }),
+        let mut values =
+            json!({ "encoding": scaling, "features": scaling.inputs().len(), "errors": errors });
+        let mut offers = "infer warp_infer";
+        if scaling.has_uncertainty() {
+            offers = "infer mixture warp_infer warp_mixture";
+            values["mixture"] = json!({
+                "starts": Vec::from_iter(scaling.mixture_places().map(|place| place.start)),
+                "max_log_width": MAX_LOG_WIDTH,
+                "newton_steps": NEWTON_STEPS,
+                "one_sigma": ONE_SIGMA,
+            });
         }
+        Template { default_name: "surrogate", offers, files: TEMPLATES, values }
     }
 
     fn harness(&self) -> Box<dyn Harness + '_> {
@@ -101,9 +99,7 @@ impl Kind for TableFile {
 impl Regression for TableFile {
     fn stages(&self, rows: &[f32]) -> (Vec<Status>, [Vec<f32>; 3]) {
         let scaling = self.function().scaling();
-        let (codes, statuses) = self.encode_rows(Inputs::Rows(rows, scaling.inputs().len()));
-        let mut stages = self.networks().infer(&codes);
-        stages.iter_mut().for_each(|outputs| scaling.decode_rows(rows, outputs));
-        (statuses, stages)
+        let (codes, statuses) = scaling.encode_rows(rows);
+        (statuses, self.networks().infer(&codes).map(|outputs| scaling.decode_rows(rows, outputs)))
     }
 }

@@ -2,15 +2,21 @@
 //! `table.cuh`.
 
 mod bypass;
+mod choice;
+mod distribution;
 mod file;
 mod harness;
 mod kind;
+mod mixture;
 mod problem;
 mod scaling;
 
 use gainsmith_quantize::IntNetwork;
 
+pub use self::choice::ComponentChoice;
+pub use self::distribution::Mixtures;
 pub use self::file::TableFile;
+pub use self::mixture::{Component, ONE_SIGMA};
 pub use self::problem::TableProblem;
 pub use self::scaling::Scaling;
 pub use crate::column::{Column, Standardisation, Status, random_rows};
@@ -37,15 +43,19 @@ impl Function {
     /// The outputs for one row of inputs, as the header's `infer` gives them.
     ///
     /// # Panics
-    /// If the slices are not as long as the model has inputs and targets.
+    /// If the slices are not as long as the model has inputs and [outputs](Scaling::output_names).
     pub fn infer(&self, inputs: &[f32], outputs: &mut [f32]) -> Status {
-        let mut codes = Vec::with_capacity(self.network.inputs());
-        let status = self.scaling.encode(inputs, &mut codes);
-        self.network.infer(&codes, outputs);
-        self.scaling.decode_rows(inputs, outputs);
-        if status == Status::Invalid {
-            outputs.fill(0.0);
-        }
-        status
+        assert_eq!(inputs.len(), self.scaling.inputs().len());
+        let (found, statuses) = self.infer_rows(inputs);
+        outputs.copy_from_slice(&found);
+        statuses[0]
+    }
+
+    /// The outputs and the status of each whole row of inputs.
+    pub fn infer_rows(&self, rows: &[f32]) -> (Vec<f32>, Vec<Status>) {
+        let (codes, statuses) = self.scaling.encode_rows(rows);
+        let mut outputs = self.scaling.decode_rows(rows, self.network.infer_rows(&codes));
+        Status::clear_invalid(&statuses, &mut outputs);
+        (outputs, statuses)
     }
 }

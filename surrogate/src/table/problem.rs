@@ -1,4 +1,4 @@
-//! What the network of a table must learn: its rows, with every target weighed by its range.
+//! What the network of a table must learn: its rows, with every target weighed by its range, or their likelihood.
 
 use gainsmith_files::Result;
 use gainsmith_quantize::{Batch, Examples, Objective};
@@ -20,21 +20,33 @@ impl TableProblem {
         if training.is_empty() || validation.is_empty() {
             return None;
         }
-        let (inputs, outputs) = (scaling.codes(), scaling.targets().len());
-        let [training, validation] = [training, validation].map(|rows| {
-            let mut batch = Batch::default();
-            for row in rows {
-                let inputs = &row[..scaling.inputs().len()];
-                scaling.encode(&Vec::from_iter(inputs.iter().map(|&x| x as f32)), &mut batch.codes);
-                batch.targets.extend(scaling.wanted(row));
-            }
+        Some(Self { examples: scaling.examples([training, validation]), scaling })
+    }
+}
+
+impl Scaling {
+    /// Encodes the rows that train and those that validate.
+    pub(super) fn examples(&self, rows: [&[&[f64]]; 2]) -> EncodedRows {
+        let share = (self.targets().len() as f32).recip();
+        let (objective, weights) = if self.has_uncertainty() {
+            // The likelihood of a constant has no maximum.
+            let weights = self.units().map(|unit| if unit > 0.0 { share } else { 0.0 });
+            (Objective::Likelihood, weights.collect())
+        } else {
             // Outputs span 2, so the loss is the mean squared error in units of the range.
-            batch.weights = vec![0.25 / outputs as f32; batch.targets.len()];
-            batch
+            (Objective::Squares, vec![0.25 * share; self.targets().len()])
+        };
+        let [training, validation] = rows.map(|rows| {
+            let inputs = rows.iter().flat_map(|row| &row[..self.inputs().len()]);
+            Batch {
+                codes: self.encode_rows(&Vec::from_iter(inputs.map(|&x| x as f32))).0,
+                targets: rows.iter().flat_map(|row| self.wanted(row)).collect(),
+                weights: weights.repeat(rows.len()),
+            }
         });
-        let objective = Objective::Squares;
-        let examples = EncodedRows { inputs, outputs, objective, training, validation };
-        Some(Self { scaling, examples })
+        let (inputs, outputs) = (self.codes(), self.network_outputs());
+        let components = self.components().to_vec();
+        EncodedRows { inputs, outputs, objective, components, training, validation }
     }
 }
 

@@ -4,11 +4,12 @@ use std::f64::consts::{LN_2, LOG2_E};
 
 use gainsmith_files::Invalid;
 use gainsmith_graph::{Builder, Function, Graph};
-use gainsmith_quantize::{DMatrix, FloatNetwork, MAX_WIDTH};
+use gainsmith_quantize::{DMatrix, FloatNetwork, MAX_COMPONENTS, MAX_WIDTH, mixture_outputs};
 use serde::{Deserialize, Serialize};
 
 use super::Column;
 use super::bypass::Bypass;
+use super::distribution::values_and_sigmas;
 use crate::column::{Standardisation, Status, fit_ranges};
 use crate::elementary::{exp2, log2};
 use crate::ramp::Ramp;
@@ -24,11 +25,14 @@ pub struct Scaling {
     targets: Vec<Column>,
     ramps: Vec<Ramp>,
     /// A scale and an offset for each target, which take an output of ±1 to the ends of its range.
-    /// With a bypass, that is the range of what the bypass leaves.
-    outputs: Vec<[f32; 2]>,
+    /// With a bypass, that is the range of what the bypass leaves. With uncertainties they are its width and its median.
+    pub(super) outputs: Vec<[f32; 2]>,
     /// The linear bypass, from version 2 on.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     bypass: Option<Bypass>,
+    /// The number of Gaussians for each target of a model with uncertainties, from version 3 on.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    components: Vec<usize>,
 }
 
 impl Scaling {
@@ -57,7 +61,53 @@ impl Scaling {
         let ramps = ramps.flat_map(|(at, column)| end_to_end::ramps(at, column, values(at), each));
         let outputs =
             targets.iter().map(|column| scale_and_offset(column.scaled_range())).collect();
-        Ok(Self { ramps: ramps.collect(), outputs, inputs, targets, bypass: None })
+        Ok(Self {
+            ramps: ramps.collect(),
+            outputs,
+            inputs,
+            targets,
+            bypass: None,
+            components: Vec::new(),
+        })
+    }
+
+    /// Makes the model one with uncertainties, with so many Gaussians for each target. The outputs are scaled to the
+    /// bulk of these rows, which outliers do not stretch. Any bypass must come after.
+    pub fn with_uncertainty(
+        mut self,
+        components: Vec<usize>,
+        rows: &[&[f64]],
+    ) -> Result<Self, Invalid> {
+        outputs_of(&components)?;
+        for (k, column) in self.targets.iter().enumerate() {
+            let name = sigma_name(column);
+            if self.targets.iter().any(|other| other.name.eq_ignore_ascii_case(&name)) {
+                let cause = format!(
+                    "is a target, and also the name of the σ of `{}`: rename it",
+                    column.name
+                );
+                return Err(Invalid::new(name, cause));
+            }
+            let values = rows.iter().map(|row| column.scaled(row[self.inputs.len() + k]));
+            self.outputs[k] = width_and_median(values.collect());
+        }
+        Ok(Self { components, ..self })
+    }
+
+    /// The number of Gaussians for each target. It is empty for a model without uncertainties.
+    pub fn components(&self) -> &[usize] {
+        &self.components
+    }
+
+    /// Whether the model gives a σ with each value.
+    pub fn has_uncertainty(&self) -> bool {
+        !self.components.is_empty()
+    }
+
+    /// The names of what the model gives: the targets, and then any σ of each.
+    pub fn output_names(&self) -> Vec<String> {
+        let sigmas = self.targets[..self.components.len()].iter().map(sigma_name);
+        self.targets.iter().map(|column| column.name.clone()).chain(sigmas).collect()
     }
 
     /// Adds a linear bypass, fitted to these rows, for each target that it helps or else for `all`.
@@ -71,8 +121,11 @@ impl Scaling {
         let Some(mut bypass) = fitted else { return self };
         for (target, output) in self.outputs.iter_mut().enumerate() {
             let left = rows.iter().map(|row| row[ranges.len() + target] - bypass.part(target, row));
-            let range = [f64::min, f64::max].map(|pick| left.clone().fold(f64::NAN, pick));
-            let narrowed = scale_and_offset(range);
+            let narrowed = if self.components.is_empty() {
+                scale_and_offset([f64::min, f64::max].map(|pick| left.clone().fold(f64::NAN, pick)))
+            } else {
+                width_and_median(left.collect())
+            };
             let helps = f64::from(narrowed[0]) < WORTH_A_BYPASS * f64::from(output[0]);
             if (all || helps) && narrowed.iter().all(|number| number.is_finite()) {
                 *output = narrowed;
@@ -104,30 +157,40 @@ impl Scaling {
         &self.targets
     }
 
-    /// Appends the codes of one row of inputs.
-    ///
-    /// # Panics
-    /// If the row is not as long as [`Self::inputs`].
-    pub fn encode(&self, inputs: &[f32], codes: &mut Vec<u8>) -> Status {
-        assert_eq!(inputs.len(), self.inputs.len());
-        let features = self.features(inputs);
-        codes.extend(self.ramps.iter().map(|ramp| ramp.code(&features)));
-        Status::of(&self.inputs, inputs)
+    /// The codes and the status of each whole row of inputs.
+    pub fn encode_rows(&self, rows: &[f32]) -> (Vec<u8>, Vec<Status>) {
+        let rows = rows.chunks_exact(self.inputs.len());
+        let (mut codes, mut features) = (Vec::with_capacity(rows.len() * self.codes()), Vec::new());
+        let encode = |row| {
+            self.write_features(row, &mut features);
+            codes.extend(self.ramps.iter().map(|ramp| ramp.code(&features)));
+            Status::of(&self.inputs, row)
+        };
+        let statuses = rows.map(encode).collect();
+        (codes, statuses)
     }
 
-    /// Turns a network's outputs for these whole rows of inputs into the targets.
-    pub fn decode_rows(&self, inputs: &[f32], outputs: &mut [f32]) {
-        let rows = outputs.chunks_mut(self.targets.len());
-        if !self.has_bypass() {
-            return rows.for_each(|row| self.decode_row(&[], row));
+    /// Turns a network's outputs for these whole rows of inputs into [the model's](Self::output_names).
+    pub fn decode_rows(&self, inputs: &[f32], mut outputs: Vec<f32>) -> Vec<f32> {
+        if self.has_uncertainty() {
+            return values_and_sigmas(self, inputs, &outputs);
         }
-        let rows = inputs.chunks(self.inputs.len()).zip(rows);
-        rows.for_each(|(inputs, outputs)| self.decode_row(&self.features(inputs), outputs));
+        let mut features = Vec::new();
+        for (row, outputs) in
+            inputs.chunks(self.inputs.len()).zip(outputs.chunks_mut(self.targets.len()))
+        {
+            if self.has_bypass() {
+                self.write_features(row, &mut features);
+            }
+            self.decode_row(&features, outputs);
+        }
+        outputs
     }
 
     /// What the codes of a row of inputs would be without their rounding.
     pub fn levels(&self, inputs: &[f32]) -> impl Iterator<Item = f64> {
-        let features = self.features(inputs);
+        let mut features = Vec::new();
+        self.write_features(inputs, &mut features);
         self.ramps.iter().map(move |ramp| ramp.level(&features))
     }
 
@@ -163,8 +226,11 @@ impl Scaling {
         FloatNetwork::new(layers.into_iter().map(DMatrix::cast).collect()).ok()
     }
 
-    /// The whole function as a graph.
+    /// The whole function as a graph. A model with uncertainties has none.
     pub(super) fn graph(&self, networks: Networks, stage: Stage) -> Option<Graph> {
+        if self.has_uncertainty() {
+            return None;
+        }
         let builder = Builder::new(self.inputs.len());
         let features = builder.join(self.inputs.iter().enumerate().map(|(at, column)| {
             let x = builder.inputs().pick([at]);
@@ -195,6 +261,10 @@ impl Scaling {
         self.ramps.len()
     }
 
+    pub(super) fn network_outputs(&self) -> usize {
+        self.mixture_places().last().map_or(self.targets.len(), |place| place.end)
+    }
+
     /// The outputs that would decode to the targets of a row, which follow its inputs.
     pub fn wanted(&self, row: &[f64]) -> impl Iterator<Item = f32> {
         let (inputs, targets) = row.split_at(self.inputs.len());
@@ -209,30 +279,68 @@ impl Scaling {
         })
     }
 
-    fn features(&self, inputs: &[f32]) -> Vec<f32> {
+    pub(super) fn write_features(&self, inputs: &[f32], features: &mut Vec<f32>) {
         let feature = |(column, &x): (&Column, &f32)| {
             if column.logarithmic { log2(column.hold(x)) } else { column.hold(x) }
         };
-        self.inputs.iter().zip(inputs).map(feature).collect()
+        features.clear();
+        features.extend(self.inputs.iter().zip(inputs).map(feature));
+    }
+
+    #[inline(always)]
+    pub(super) fn add_bypass(&self, target: usize, features: &[f32], value: f32) -> f32 {
+        let Some(bypass) = &self.bypass else { return value };
+        bypass.add(target, features, value)
     }
 
     fn decode_row(&self, features: &[f32], outputs: &mut [f32]) {
         for (k, (y, &[scale, offset])) in outputs.iter_mut().zip(&self.outputs).enumerate() {
-            let value = y.mul_add(scale, offset);
-            let value = self.bypass.as_ref().map_or(value, |bypass| bypass.add(k, features, value));
+            let value = self.add_bypass(k, features, y.mul_add(scale, offset));
             *y = if self.targets[k].logarithmic { exp2(value) } else { value };
         }
     }
 
     pub(super) fn is_valid_for(&self, codes: usize, outputs: usize) -> bool {
+        let targets = self.targets.len();
         (1..=MAX_WIDTH).contains(&self.inputs.len())
+            && [0, targets].contains(&self.components.len())
+            && outputs_of(&self.components).is_ok()
             && self.inputs.iter().chain(&self.targets).all(Column::is_valid)
             && self.ramps.iter().all(|ramp| ramp.is_valid(self.inputs.len()))
-            && self.bypass.iter().all(|bypass| bypass.is_valid_for(self.inputs.len(), outputs))
+            && self.bypass.iter().all(|bypass| bypass.is_valid_for(self.inputs.len(), targets))
             && self.outputs.as_flattened().iter().all(|number| number.is_finite())
-            && [self.ramps.len(), self.outputs.len(), self.targets.len()]
-                == [codes, outputs, outputs]
+            && [self.ramps.len(), self.outputs.len(), self.network_outputs()]
+                == [codes, targets, outputs]
     }
+}
+
+fn sigma_name(target: &Column) -> String {
+    format!("sigma_{}", target.name)
+}
+
+/// The number of outputs that these mixtures take. Fails if a network cannot have them.
+pub(super) fn outputs_of(components: &[usize]) -> Result<usize, Invalid> {
+    for &count in components {
+        Invalid::unless_in("components", count, 1..=MAX_COMPONENTS)?;
+    }
+    let outputs = components.iter().map(|&count| mixture_outputs(count)).sum();
+    if outputs > MAX_WIDTH {
+        let cause = format!(
+            "need {outputs} outputs for their uncertainties, and a network has at most {MAX_WIDTH}: name fewer, or set `components` lower"
+        );
+        return Err(Invalid::new("targets", cause));
+    }
+    Ok(outputs)
+}
+
+/// Half the central interval that holds 68% of these values, and their median. If most values are equal, their mean
+/// distance from it is the width.
+fn width_and_median(mut values: Vec<f64>) -> [f32; 2] {
+    values.sort_by(f64::total_cmp);
+    let at = |share: f64| values.get((share * values.len() as f64) as usize).copied();
+    let [low, median, high] = [0.16, 0.5, 0.84].map(|share| at(share).unwrap_or(0.0));
+    let distance = values.iter().map(|x| (x - median).abs() / values.len() as f64).sum();
+    [if high > low { 0.5 * (high - low) } else { distance }, median].map(|number| number as f32)
 }
 
 /// The scale and the offset that take ±1 to the ends of a range.
@@ -258,7 +366,7 @@ mod tests {
 
     #[test]
     fn the_status_tells_inside_from_outside_and_invalid() {
-        let status = |inputs: [f32; 3]| scaling(true).encode(&inputs, &mut Vec::new());
+        let status = |inputs: [f32; 3]| scaling(true).encode_rows(&inputs).1[0];
         assert_eq!([status([0.0, 7.0, 1.0]), status([1.0, 7.0, 1e6])], [Status::Inside; 2]);
         for outside in [[1.01, 7.0, 9.0], [0.5, 7.1, 9.0], [0.5, 7.0, 0.9], [0.5, 7.0, -1.0]] {
             assert_eq!(status(outside), Status::Outside);
@@ -269,11 +377,7 @@ mod tests {
 
     #[test]
     fn a_logarithmic_input_is_resolved_in_its_lowest_decade() {
-        let codes = |logarithmic, c| {
-            let mut codes = Vec::new();
-            scaling(logarithmic).encode(&[0.5, 7.0, c], &mut codes);
-            codes
-        };
+        let codes = |logarithmic, c| scaling(logarithmic).encode_rows(&[0.5, 7.0, c]).0;
         assert!(codes(true, 1.1) != codes(true, 1.13) && codes(false, 1.1) == codes(false, 1.13));
     }
 
@@ -293,8 +397,8 @@ mod tests {
             scaling.bypasses(0) && !scaling.bypasses(1) && scaling.units().next() < Some(0.002)
         );
         for row in rows {
-            let mut outputs = Vec::from_iter(scaling.wanted(&row));
-            scaling.decode_rows(&row.map(|x| x as f32)[..3], &mut outputs);
+            let outputs =
+                scaling.decode_rows(&row.map(|x| x as f32)[..3], scaling.wanted(&row).collect());
             assert!(outputs.iter().zip(&row[3..]).all(|(&y, x)| (f64::from(y) - x).abs() < 2e-5));
         }
     }
@@ -308,10 +412,8 @@ mod tests {
         let (scaling, writes) = (scaling(false), [Standardisation { mean: 5.0, deviation: 6.0 }]);
         let adopted = scaling.adopt(&network.unwrap(), [&reads, &writes]).unwrap();
         for a in [0.0, 0.03, 0.4, 1.0] {
-            let mut codes = Vec::new();
-            scaling.encode(&[a, 7.0, 5.0], &mut codes);
-            let mut y = adopted.infer(&codes);
-            scaling.decode_rows(&[a, 7.0, 5.0], &mut y);
+            let row = [a, 7.0, 5.0];
+            let y = scaling.decode_rows(&row, adopted.infer(&scaling.encode_rows(&row).0));
             assert!((y[0] - (3.0 * a - 1.0)).abs() < 3e-3, "{a}: {y:?}");
         }
     }

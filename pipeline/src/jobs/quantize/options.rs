@@ -70,6 +70,10 @@ impl Options {
         if config.table.bypass == Some(true) {
             return Err(Error::options("a network that is imported takes no bypass"));
         }
+        if config.table.uncertainty {
+            let cause = "is learned in training: a network that is imported keeps its own outputs";
+            return Err(Invalid::new("table.uncertainty", cause).into());
+        }
         if !config.table.log.is_empty() {
             let cause =
                 "would change what the network reads: give it the columns that it was trained on";

@@ -69,7 +69,10 @@ pub(crate) fn fit(
         batch
     });
     let (inputs, outputs, objective) = (FEATURES, OUTPUTS, Objective::Squares);
-    Some((encoding, EncodedRows { inputs, outputs, objective, training, validation }))
+    Some((
+        encoding,
+        EncodedRows { inputs, outputs, objective, components: Vec::new(), training, validation },
+    ))
 }
 
 impl Row {
