@@ -16,6 +16,7 @@ pub mod arrays;
 mod atomic;
 pub mod columnar;
 mod digest;
+mod edited;
 mod error;
 mod folder;
 mod foreign;

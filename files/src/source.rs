@@ -9,6 +9,7 @@ use flate2::read::MultiGzDecoder;
 use serde::Deserialize;
 
 use crate::columnar::{TableFormat, is_lent};
+use crate::edited::Edited;
 use crate::error::unreadable;
 use crate::{Error, Foreign, Result, limits};
 
@@ -146,11 +147,26 @@ impl Source {
 
     /// Reads the whole input, unpacked. More than `limit` bytes are an error.
     pub fn read_bytes(self, limit: u64) -> Result<Vec<u8>> {
-        let path = self.path.clone();
+        let (path, length) = (self.path.clone(), self.known_length(limit)?);
+        read_capped(&path, self.into_reader(), length, limit)
+    }
+
+    /// Lets `edit` change the input as it is read. It gets the next bytes, and returns how many of them it has
+    /// finished. The others come again, with more behind them. More than `limit` bytes are an error.
+    pub fn edited(
+        self,
+        limit: u64,
+        edit: impl FnMut(&mut [u8]) -> usize + 'static,
+    ) -> Result<Self> {
+        let (path, _) = (self.path.clone(), self.known_length(limit)?);
+        Self::peek(&path, Box::new(Edited::new(self.into_reader(), limit, edit)))
+    }
+
+    /// The length of a plain file, or else 0. More than `limit` bytes are an error.
+    fn known_length(&self, limit: u64) -> Result<u64> {
         let length = self.seekable.as_ref().and_then(|file| file.metadata().ok());
         let length = length.map_or(0, |metadata| metadata.len());
-        check_size(&path, length, limit)?;
-        read_capped(&path, self.into_reader(), length, limit)
+        check_size(&self.path, length, limit).map(|()| length)
     }
 
     pub(crate) fn into_utf8(self) -> impl Read {
@@ -208,9 +224,13 @@ fn read_capped(path: &Path, reader: impl Read, expected: u64, limit: u64) -> Res
 
 fn check_size(path: &Path, bytes: u64, limit: u64) -> Result<()> {
     if bytes > limit {
-        return Err(Error::new(path, format!("larger than the limit of {} MiB", limit >> 20)));
+        return Err(Error::new(path, too_large(limit)));
     }
     Ok(())
+}
+
+pub(crate) fn too_large(limit: u64) -> String {
+    format!("larger than the limit of {} MiB", limit >> 20)
 }
 
 #[cfg(test)]

@@ -18,8 +18,8 @@ use crate::fit::{Compiled, View};
 
 /// A kernel gets so many blocks for each multiprocessor, whose threads stride over its indices.
 const BLOCKS: u32 = 24;
-/// NVRTC reads the headers of one translation unit at a time, even where it has cached the code, so more would start later.
-const UNITS: usize = 2;
+/// The stages are compiled in so many units at once. More gain little, since NVRTC reads the headers of one at a time.
+const UNITS: usize = 6;
 
 /// The kernels of a plan's stages on a GPU, which all streams share.
 pub(crate) struct Kernels {
@@ -87,8 +87,9 @@ impl Kernels {
             (0..UNITS)
                 .map(|first| Vec::from_iter(names.iter().copied().skip(first).step_by(UNITS))),
         );
-        let modules =
-            groups.par_iter().map(|stages| gpu.compile(&with_kernels(launcher.clone(), stages)));
+        let modules = groups
+            .par_iter()
+            .map(|stages| gpu.compile_once(&with_kernels(launcher.clone(), stages)));
         let mut stages = HashMap::new();
         for (module, names) in modules.collect::<Result<Vec<_>>>()?.iter().zip(&groups) {
             for &name in names {

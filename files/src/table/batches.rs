@@ -30,6 +30,7 @@ impl Batches {
     }
 
     /// Moves to the next row. Returns false at the end.
+    #[inline]
     pub fn advance(&mut self) -> Result<bool, String> {
         self.row += 1;
         while self.row >= self.length {
@@ -52,6 +53,7 @@ impl Batches {
     }
 
     /// A cell of the current row, or `None` in a column that is not selected.
+    #[inline]
     pub fn cell(&self, column: usize) -> Option<Cow<'_, Cell>> {
         self.batch.get(column)?.get(self.row)
     }

@@ -81,7 +81,7 @@ impl Cells {
             }
         };
         self.is_open = false;
-        if self.split_plain(mark) {
+        if split_plain(self.text.as_bytes(), mark, &mut self.ranges) == self.text.len() {
             return;
         }
         let unquoted = self.text.contains('"').then(|| self.unquote(mark));
@@ -101,25 +101,14 @@ impl Cells {
         }
     }
 
-    /// Cuts the text sixteen bytes at a time. That holds, and it returns true, unless there is a quote or anything that
-    /// could be padding.
-    fn split_plain(&mut self, mark: u8) -> bool {
-        self.ranges.clear();
-        let (whole, rest) = self.text.as_bytes().as_chunks::<16>();
-        let (mut last, mut start, mut odd) = ([b'0'; 16], 0, 0);
-        last[..rest.len()].copy_from_slice(rest);
-        for (chunk, first) in whole.iter().chain([&last]).zip((0..).step_by(16)) {
-            let bytes: i8x16 = bytemuck::cast(*chunk);
-            let mut marks = bytes.simd_eq(i8x16::splat(mark as i8)).to_bitmask();
-            odd |= bytes.simd_lt(i8x16::splat(b'#' as i8)).to_bitmask() & !marks;
-            while marks != 0 {
-                let end = first + marks.trailing_zeros() as usize;
-                self.ranges.push(std::mem::replace(&mut start, end + 1)..end);
-                marks &= marks - 1;
-            }
-        }
-        self.ranges.push(start..self.text.len());
-        odd == 0
+    /// Cuts the [plain](split_plain) text with which these bytes begin, and returns it. Only a mark can separate such cells.
+    pub fn split_start<'a>(&mut self, bytes: &'a [u8]) -> Option<&'a str> {
+        let Separator::Byte(mark) = self.separator else { return None };
+        let length = split_plain(bytes, mark, &mut self.ranges);
+        let line = simdutf8::basic::from_utf8(&bytes[..length]).ok()?;
+        line.clone_into(&mut self.text);
+        self.is_open = false;
+        Some(line)
     }
 
     /// Leaves the cells in `text` without their quotes and separators, and returns where each ends.
@@ -171,5 +160,36 @@ impl Cells {
     /// The cells up to the last that is not empty.
     pub fn iter(&self) -> impl Iterator<Item = &str> + Clone {
         (0..self.width()).filter_map(|column| self.get(column))
+    }
+}
+
+/// Cuts bytes into cells for as long as they are plain, and returns how many were. A plain byte is ASCII, and no line
+/// break, quote, `#` or padding.
+fn split_plain(bytes: &[u8], mark: u8, ranges: &mut Vec<Range<usize>>) -> usize {
+    ranges.clear();
+    let (mut first, mut start) = (0, 0);
+    loop {
+        let rest = &bytes[first..];
+        let padded = || std::array::from_fn(|at| rest.get(at).copied().unwrap_or(0));
+        let block: [i8x16; 4] =
+            bytemuck::cast(rest.first_chunk::<64>().map_or_else(padded, |all| *all));
+        let bits = |part: i8x16| u64::from(part.to_bitmask());
+        let (marks, low) = block.iter().rfold((0, 0), |(marks, low), part| {
+            let (is_mark, is_low) =
+                (part.simd_eq(i8x16::splat(mark as i8)), part.simd_lt(i8x16::splat(b'$' as i8)));
+            (marks << 16 | bits(is_mark), low << 16 | bits(is_low))
+        });
+        let odd: u64 = low & !marks;
+        let mut marks = marks & odd.wrapping_sub(1) & !odd;
+        ranges.extend((0..marks.count_ones()).map(|_| {
+            let end = first + marks.trailing_zeros() as usize;
+            marks &= marks - 1;
+            std::mem::replace(&mut start, end + 1)..end
+        }));
+        first += odd.trailing_zeros() as usize;
+        if odd != 0 {
+            ranges.push(start..first);
+            return first;
+        }
     }
 }

@@ -17,11 +17,15 @@ pub(super) enum Role {
 }
 
 /// What follows the sign, if the line begins with one.
+#[inline]
 pub(super) fn after_sign(line: &str) -> Option<&str> {
+    // Nearly every line begins with a digit, and needs no trimming.
+    line.bytes().next().filter(|byte| !byte.is_ascii_digit())?;
     line.trim_start().strip_prefix(SIGNS)
 }
 
 /// A line that begins with the sign is a row only if it has a row's cells, and no blank follows the sign.
+#[inline]
 pub(super) fn role(
     line: &str,
     cells: &Cells,

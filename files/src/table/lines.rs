@@ -47,6 +47,22 @@ impl Lines {
         Ok(self.ahead.take().map(|next| self.line = next).is_some())
     }
 
+    /// Moves to the next line if it is in the buffer, and `take` returns all of it from the bytes that begin with it.
+    /// That is quicker than [`Self::advance`], but trims nothing.
+    pub fn advance_by(&mut self, take: impl FnOnce(&[u8]) -> Option<&str>) -> Option<()> {
+        let buffer = self.reader.buffer();
+        let start = usize::from(self.last_break == b'\r' && buffer.starts_with(b"\n"));
+        let is_next = self.ahead.is_none() && self.breaks < limits::LINES;
+        let rest = Some(&buffer[start..]).filter(|rest| is_next && rest.first() > Some(&b' '))?;
+        let text = take(rest)?;
+        self.last_break = *rest.get(text.len()).filter(|byte| b"\n\r".contains(byte))?;
+        self.breaks += 1;
+        text.clone_into(&mut self.line.text);
+        (self.line.number, self.line.indent, self.line.terminated) = (self.breaks, 0, true);
+        self.reader.consume(start + self.line.text.len() + 1);
+        Some(())
+    }
+
     /// The text of the next line, which is empty at the end.
     pub fn peek(&mut self) -> Result<&str> {
         while self.ahead.is_none() {

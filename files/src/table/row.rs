@@ -29,6 +29,7 @@ enum Value<'a> {
 }
 
 impl Storage {
+    #[inline]
     pub fn text(&self) -> Option<&Text> {
         if let Self::Text(text) = self { Some(text) } else { None }
     }
@@ -69,6 +70,7 @@ impl Row<'_> {
     }
 
     /// Whether the file ends in this row without a line break.
+    #[inline]
     pub fn is_unterminated(&self) -> bool {
         self.storage.text().is_some_and(|text| !text.lines.line.terminated)
     }
@@ -96,16 +98,24 @@ impl Row<'_> {
     }
 
     /// The cell as a finite number.
+    #[inline]
     pub fn number(&self, column: usize) -> Result<f64> {
-        let number = match (self.value(column)?, self.storage) {
-            (Value::Text(cell), Storage::Text(text)) => text.numbers.read(cell),
-            (Value::Text(cell), _) => Numbers::default().read(cell),
-            (Value::Typed(Cell::Whole(number)), _) => Some(number as f64),
-            (Value::Typed(Cell::Single(number)), _) => Some(number.into()),
-            (Value::Typed(Cell::Double(number)), _) => Some(number),
-            _ => None,
-        };
-        number.filter(|n| n.is_finite()).ok_or_else(|| self.unexpected(column, "a finite number"))
+        let number = self.any_number(column).filter(|number| number.is_finite());
+        number.ok_or_else(|| self.unexpected(column, "a finite number"))
+    }
+
+    #[inline]
+    fn any_number(&self, column: usize) -> Option<f64> {
+        match self.storage {
+            Storage::Text(text) => text.numbers.read(text.cells.get(column)?),
+            Storage::Columns(batches) => match &*batches.cell(column)? {
+                Cell::Text(cell) => Numbers::default().read(cell.trim()),
+                Cell::Whole(number) => Some(*number as f64),
+                Cell::Single(number) => Some((*number).into()),
+                Cell::Double(number) => Some(*number),
+                Cell::Null | Cell::Other(_) => None,
+            },
+        }
     }
 
     /// Whether the cell is empty, null, NaN or R's `NA`.
@@ -136,6 +146,7 @@ impl Row<'_> {
     }
 
     /// The cell as a whole number. Plain digits keep all 64 bits; `3.0` and `3e2` pass too.
+    #[inline]
     pub fn integer(&self, column: usize) -> Result<u64> {
         let whole = |n: &f64| n.fract() == 0.0 && (0.0..=u64::MAX as f64).contains(n);
         let written_as_float = || self.number(column).ok().filter(whole).map(|n| n as u64);
@@ -145,6 +156,7 @@ impl Row<'_> {
 
     /// The cell as a whole number of which every bit counts. It is refused if a program that saved it as a
     /// floating-point number may have rounded it.
+    #[inline]
     pub fn identifier(&self, column: usize) -> Result<u64> {
         if let Some(exact) = self.exact_integer(column) {
             return Ok(exact);
@@ -162,11 +174,18 @@ impl Row<'_> {
     }
 
     /// The cell as it is written, without quotes and padding. A number in a table of columns has no text.
+    #[inline]
     pub fn text(&self, column: usize) -> Result<&str> {
         match self.value(column)? {
             Value::Text(text) => Ok(text),
             Value::Typed(_) => Err(self.unexpected(column, "text")),
         }
+    }
+
+    /// Like [`Self::text`], but takes no time to say why there is none.
+    #[inline]
+    pub fn text_if_any(&self, column: usize) -> Option<&str> {
+        if let Ok(Value::Text(text)) = self.value(column) { Some(text) } else { None }
     }
 
     /// An error in this row.
@@ -205,11 +224,18 @@ impl Row<'_> {
     }
 
     /// The cell with all of its 64 bits, if it was saved as a whole number.
+    #[inline]
     fn exact_integer(&self, column: usize) -> Option<u64> {
-        match self.value(column).ok()? {
-            Value::Text(text) => text.parse().ok(),
-            Value::Typed(Cell::Whole(number)) => number.try_into().ok(),
-            Value::Typed(_) => None,
+        match self.storage {
+            Storage::Text(text) => {
+                let cell = text.cells.get(column)?;
+                atoi_simd::parse_pos::<_, false>(cell.as_bytes()).ok().or_else(|| cell.parse().ok())
+            }
+            Storage::Columns(batches) => match &*batches.cell(column)? {
+                Cell::Text(cell) => cell.trim().parse().ok(),
+                Cell::Whole(number) => (*number).try_into().ok(),
+                _ => None,
+            },
         }
     }
 

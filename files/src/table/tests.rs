@@ -13,6 +13,23 @@ fn read(text: &str) -> Result<Vec<[f64; 2]>> {
 }
 
 #[test]
+fn plain_rows_of_any_length_keep_their_cells_and_lines_across_buffers() {
+    for (mark, ending) in [(",", "\n"), (";", "\r\n"), ("\t", "\r")] {
+        let cells = |k: usize| [k.to_string(), "x".repeat(k % 150), "-1.5".into()];
+        let remark = |k: usize| if k % 7 == 6 { " # a remark" } else { "" };
+        let rows = (1..3000).map(|k| cells(k).join(mark) + remark(k) + ending);
+        let text = ["k", "word", "y"].join(mark) + ending + &String::from_iter(rows);
+        let mut table = Table::new(Source::from_bytes("t", text), &["k"]).unwrap();
+        for k in 1..3000 {
+            let row = table.next_row().unwrap().unwrap();
+            assert_eq!([0, 1, 2].map(|column| row.text(column).unwrap()), cells(k));
+            assert_eq!((row.line(), row.width()), (k + 1, 3));
+        }
+        assert!(table.next_row().unwrap().is_none());
+    }
+}
+
+#[test]
 fn ordinary_spellings_give_the_same_numbers() {
     for text in [
         "a,b\n1.5,-2\n3,0.004\n",

@@ -108,14 +108,26 @@ impl Text {
         self.preamble.doubt.iter().map(Error::message).chain(placed).collect()
     }
 
+    /// Moves to the next line, and cuts it. Returns false at the end.
+    fn split_next_line(&mut self) -> Result<bool> {
+        let Self { lines, cells, .. } = self;
+        if lines.advance_by(|bytes| cells.split_start(bytes)).is_some() {
+            return Ok(true);
+        }
+        if !lines.advance()? {
+            return Ok(false);
+        }
+        let before = comments::before_comment(&lines.line.text);
+        cells.split(before.unwrap_or(&lines.line.text));
+        if before.is_some() && !cells.fit(self.columns) {
+            cells.split(&lines.line.text);
+        }
+        Ok(true)
+    }
+
     fn skip_to_a_row(&mut self) -> Result<bool> {
-        while self.lines.advance()? {
-            let (line, cells) = (&self.lines.line, &mut self.cells);
-            let before = comments::before_comment(&line.text);
-            cells.split(before.unwrap_or(&line.text));
-            if before.is_some() && !cells.fit(self.columns) {
-                cells.split(&line.text);
-            }
+        while self.split_next_line()? {
+            let (line, cells) = (&self.lines.line, &self.cells);
             limits::check_columns(cells.count()).map_err(|cause| self.lines.error(cause))?;
             let begins_with_numbers = || self.first.get(0).is_some_and(is_number);
             let role = comments::role(&line.text, cells, self.columns, begins_with_numbers);

@@ -8,7 +8,7 @@ use cudarc::driver::sys::{CUdevice_attribute, CUresult};
 use cudarc::driver::{CudaContext, DriverError, sys};
 use cudarc::nvrtc::Ptx;
 
-use crate::{Error, Module, Result, Source, Stream, nvrtc};
+use crate::{Error, Module, Result, Source, Stream, cache, nvrtc};
 
 /// The first compute capability with dp4a.
 const FIRST_WITH_DP4A: u32 = 61;
@@ -86,7 +86,7 @@ impl Gpu {
         }
         let toolkit = nvrtc::version()?;
         let probe = Source::default().line("__global__ void probe() {}");
-        let (cubin, _) = nvrtc::compile(capability, &probe).map_err(|why| Lack::Support {
+        let cubin = cache::cubin(capability, &probe).map_err(|why| Lack::Support {
             name: name.clone(),
             toolkit,
             why: why.to_string(),
@@ -118,6 +118,11 @@ impl Gpu {
     /// Compiles for this GPU, and loads the code.
     pub fn compile(&self, source: &Source) -> Result<Module> {
         self.load(nvrtc::compile(self.capability, source)?.0)
+    }
+
+    /// Like [`Self::compile`], for a source that later runs will need too. The code is kept in the user's cache folder.
+    pub fn compile_once(&self, source: &Source) -> Result<Module> {
+        self.load(cache::cubin(self.capability, source)?)
     }
 
     /// A new queue of work, which runs beside the others.

@@ -4,6 +4,7 @@
 //! The driver and NVRTC are loaded when they are first needed, so a program that links this crate
 //! also starts on a machine that has neither. CUDA 12.0 or later is enough.
 
+mod cache;
 mod error;
 mod gpu;
 mod host;

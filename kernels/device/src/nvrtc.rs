@@ -65,9 +65,7 @@ pub fn compile(capability: u32, source: &Source) -> Result<(Vec<u8>, String)> {
         pointers(&names).as_ptr() => Texts
     )?;
 
-    let added = std::env::var("NVRTC_FLAGS").unwrap_or_default();
-    let options = format!("--gpu-architecture=sm_{capability} --std=c++17 {added}");
-    let options = strings(options.split_whitespace().collect())?;
+    let options = strings(options(capability).split_whitespace().collect())?;
     let compiled = call!(
         "nvrtcCompileProgram",
         program.0 => Handle,
@@ -78,6 +76,11 @@ pub fn compile(capability: u32, source: &Source) -> Result<(Vec<u8>, String)> {
     let log = CStr::from_bytes_until_nul(&log).unwrap_or_default().to_string_lossy().into_owned();
     compiled.map_err(|error| refused(format!("{log}{error}")))?;
     Ok((program.fetch("nvrtcGetCUBIN")?, log))
+}
+
+pub(crate) fn options(capability: u32) -> String {
+    let added = std::env::var("NVRTC_FLAGS").unwrap_or_default();
+    format!("--gpu-architecture=sm_{capability} --std=c++17 {added}")
 }
 
 /// The major and the minor version of the toolkit.

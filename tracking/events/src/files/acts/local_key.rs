@@ -15,10 +15,10 @@ const BITS: [u64; 2] = [2, 4];
 
 /// Whether loc0 and loc1 may be measured. A key that is missing, 0 or odd is not ACTS's, and rules out neither.
 pub(super) fn read(row: &Row, column: usize) -> Result<[bool; 2]> {
-    let key = match row.text(column).map(str::as_bytes) {
-        Ok(&[byte]) if !byte.is_ascii_digit() => byte.into(),
-        Ok([]) | Err(_) => row.integer(column).unwrap_or(0),
-        Ok(_) => row.integer(column)?,
+    let key = match row.text_if_any(column).map(str::as_bytes) {
+        Some(&[byte]) if !byte.is_ascii_digit() => byte.into(),
+        Some([]) | None => row.integer(column).unwrap_or(0),
+        Some(_) => row.integer(column)?,
     };
     Ok(BITS.map(|bit| key == 0 || key % 2 == 1 || key & bit > 0))
 }
@@ -29,39 +29,59 @@ pub(super) fn open(path: &Path) -> Result<Source> {
     if source.foreign().is_some() {
         return Ok(source);
     }
-    let mut bytes = source.read_bytes(MAX_BYTES)?;
-    spell_out(&mut bytes);
-    Ok(Source::from_bytes(path, bytes))
+    source.edited(MAX_BYTES, spell_out())
 }
 
-/// Replaces each raw key by its digit, since a raw key can be a line feed, a comma or a quote. A row of empty cells, as
-/// spreadsheets write one, has no key.
-fn spell_out(bytes: &mut [u8]) {
-    let after = |bytes: &[u8], start: usize, mark: u8| {
-        memchr::memchr(mark, &bytes[start..]).map(|at| start + at + 1)
-    };
-    let Some(mut at) = after(bytes, 0, b'\n') else { return };
-    let mut names = bytes[..at].split(|&byte| byte == b',');
-    let Some(column) = names.position(|name| name == NAME.as_bytes()) else { return };
-    while let Some(key) = (0..column).try_fold(at, |at, _| after(bytes, at, b',')) {
-        if let [raw, b',', next, ..] = bytes[key..]
-            && next != b'"'
-            && bytes[at] != b','
-            && !raw.is_ascii_alphanumeric()
+/// An edit that replaces each raw key by its digit, since a raw key can be a line feed, a comma or a quote. A row of
+/// empty cells, as spreadsheets write one, has no key.
+fn spell_out() -> impl FnMut(&mut [u8]) -> usize {
+    // It is `None` until the header has come, and then the key's column if there is one.
+    let mut header = None;
+    move |bytes| {
+        let mut at = 0;
+        if header.is_none()
+            && let Some(end) = after_line(bytes, 0)
         {
-            bytes[key] = b'0' + (raw & 7);
+            let mut names = bytes[..end].split(|&byte| byte == b',');
+            (header, at) = (Some(names.position(|name| name == NAME.as_bytes())), end);
         }
-        let Some(next) = after(bytes, key, b'\n') else { return };
-        at = next;
+        let Some(Some(column)) = header else { return header.map_or(0, |_| bytes.len()) };
+        while let Some(next) = spell_out_row(bytes, at, column) {
+            at = next;
+        }
+        at
     }
+}
+
+/// Returns where the next row begins, or `None` if the bytes end within this one.
+fn spell_out_row(bytes: &mut [u8], start: usize, column: usize) -> Option<usize> {
+    let after_comma =
+        |at: usize, _| Some(at + bytes[at..].iter().position(|&byte| byte == b',')? + 1);
+    let key = (0..column).try_fold(start, after_comma)?;
+    let &[raw, mark, next] = bytes[key..].first_chunk()?;
+    if mark == b',' && next != b'"' && bytes[start] != b',' && !raw.is_ascii_alphanumeric() {
+        bytes[key] = b'0' + (raw & 7);
+    }
+    after_line(bytes, key)
+}
+
+fn after_line(bytes: &[u8], start: usize) -> Option<usize> {
+    memchr::memchr(b'\n', &bytes[start..]).map(|at| start + at + 1)
 }
 
 #[cfg(test)]
 mod tests {
     #[test]
     fn a_raw_key_becomes_its_digit_and_a_quoted_one_stays() {
-        let mut bytes = *b"a,local_key,b\n1,\n,2\n3,,,4\n5,\",6\n7,\",\",8\n9,,1\n,,,\n2,\x86,3\n";
-        super::spell_out(&mut bytes);
-        assert_eq!(&bytes, b"a,local_key,b\n1,2,2\n3,4,4\n5,2,6\n7,\",\",8\n9,,1\n,,,\n2,6,3\n");
+        let raw = *b"a,local_key,b\n1,\n,2\n3,,,4\n5,\",6\n7,\",\",8\n9,,1\n,,,\n2,\x86,3\n";
+        for end_of_block in 0..=raw.len() {
+            let (mut bytes, mut edit) = (raw, super::spell_out());
+            let finished = edit(&mut bytes[..end_of_block]);
+            edit(&mut bytes[finished..]);
+            assert_eq!(
+                &bytes,
+                b"a,local_key,b\n1,2,2\n3,4,4\n5,2,6\n7,\",\",8\n9,,1\n,,,\n2,6,3\n"
+            );
+        }
     }
 }

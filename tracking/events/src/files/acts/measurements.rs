@@ -18,7 +18,6 @@ pub(super) struct Measured {
     pub module: u64,
     local: [f64; 2],
     variance: [f64; 2],
-    pub global: Option<Vector3<f64>>,
 }
 
 impl Measured {
@@ -47,10 +46,10 @@ pub(super) fn are_pixels(all: &[Measured], geometry: Option<&Geometry>) -> Vec<b
     hits.into_iter().map(|hit| hit.is_some_and(is_pixel)).collect()
 }
 
-/// Gives each row to `take`, with the column of its module. Returns the table's warnings.
+/// Gives each row to `take`, with the columns of its module and of its [point]. Returns the table's warnings.
 pub(super) fn read(
     path: &Path,
-    mut take: impl FnMut(&Row, Measured, usize) -> Result<()>,
+    mut take: impl FnMut(&Row, Measured, usize, [Option<usize>; 3]) -> Result<()>,
 ) -> Result<Vec<String>> {
     let names = (
         ["measurement_id", "geometry_id", "local0", "local1", "var_local0", "var_local1"],
@@ -79,8 +78,7 @@ pub(super) fn read(
             };
             return Err(row.error_in(var0, format!("hit {id} measures neither coordinate: {why}")));
         }
-        let global = point(row, [x, y, z]);
-        take(row, Measured { id, module, local, variance, global }, module_column)
+        take(row, Measured { id, module, local, variance }, module_column, [x, y, z])
     })
 }
 

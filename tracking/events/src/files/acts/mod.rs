@@ -17,11 +17,13 @@ pub(super) fn hits(
     geometry: &Geometry,
     mut add: impl FnMut(&Row, Hit) -> Result<()>,
 ) -> Result<Vec<String>> {
-    measurements::read(path, |row, measured, module_column| {
+    measurements::read(path, |row, measured, module_column, global| {
         let hit = measured
             .on(geometry)
             .ok_or_else(|| unknown_module(row, module_column, measured.id, measured.module))?;
-        if let Some(stated) = measured.global.filter(|_| geometry.is_pixel(&hit)) {
+        if geometry.is_pixel(&hit)
+            && let Some(stated) = measurements::point(row, global)
+        {
             check_place(row, geometry, &hit, stated)?;
         }
         add(row, hit)

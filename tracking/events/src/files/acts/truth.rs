@@ -79,17 +79,21 @@ pub(in crate::files) fn truth(
         Ok(())
     })?);
 
-    let (listed, mut rows) = (folder.file(number, "measurements")?, Vec::new());
-    measurements::read(listed, |_, row, _| {
-        rows.push(row);
+    let (listed, mut rows, mut places) =
+        (folder.file(number, "measurements")?, Vec::new(), Vec::new());
+    measurements::read(listed, |row, measured, _, global| {
+        rows.push(measured);
+        places.push(point(row, global));
         Ok(())
     })?;
-    let unlinked = |(&Measured { id, module, global, .. }, is_pixel): (&Measured, bool)| {
-        let layer = volume_and_layer(module);
-        let link = Link { hit: id, particle: None, layer, is_pixel, weight: None };
-        Measurement { link, module, place: global.filter(|_| is_pixel), is_linked: false }
-    };
-    let mut measured = Vec::from_iter(rows.iter().zip(are_pixels(&rows, geometry)).map(unlinked));
+    let unlinked =
+        |((&Measured { id, module, .. }, global), is_pixel): ((&Measured, Option<_>), bool)| {
+            let layer = volume_and_layer(module);
+            let link = Link { hit: id, particle: None, layer, is_pixel, weight: None };
+            Measurement { link, module, place: global.filter(|_| is_pixel), is_linked: false }
+        };
+    let mut measured =
+        Vec::from_iter(rows.iter().zip(places).zip(are_pixels(&rows, geometry)).map(unlinked));
     measured.sort_by_key(|measurement| measurement.link.hit);
 
     let map = folder.file(number, "measurement-simhit-map")?;
