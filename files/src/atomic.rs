@@ -2,7 +2,9 @@
 
 use std::fs::{self, File};
 use std::io::{self, BufWriter, Write};
+use std::panic::resume_unwind;
 use std::path::{Path, PathBuf};
+use std::thread::{self, JoinHandle};
 
 use tempfile::NamedTempFile;
 
@@ -12,6 +14,9 @@ use crate::{Result, sha256};
 
 /// How the name of every temporary file begins.
 const TEMPORARY: &str = ".gainsmith-";
+
+/// A draft begins to sync in the background whenever it has grown by so many bytes, so that little is left for its end.
+const SYNC_BYTES: usize = 8 << 20;
 
 /// A complete, synced file under a temporary name beside its destination.
 /// Dropping it removes the temporary file.
@@ -27,6 +32,9 @@ pub struct Staged {
 pub(crate) struct Draft {
     out: BufWriter<NamedTempFile>,
     path: PathBuf,
+    syncing: Option<JoinHandle<io::Result<()>>>,
+    /// The bytes that have been appended since the latest sync began.
+    unsynced: usize,
 }
 
 impl Draft {
@@ -46,18 +54,39 @@ impl Draft {
                 builder.prefix(&temporary_prefix(&path)).tempfile_in(create_folder_of(&path)?)?;
             // The lock tells other processes that this is no litter.
             let _ = file.as_file().try_lock();
-            Ok(Self { out: BufWriter::new(file), path })
+            Ok(Self { out: BufWriter::new(file), path, syncing: None, unsynced: 0 })
         };
         begin().map_err(|e| unwritable(path, &e))
     }
 
-    pub(crate) fn append(&mut self, bytes: impl AsRef<[u8]>) -> Result<()> {
-        self.out.write_all(bytes.as_ref()).map_err(|e| unwritable(&self.path, &e))
+    pub(crate) fn append(&mut self, bytes: &[u8]) -> Result<()> {
+        self.unsynced += bytes.len();
+        let written = self.out.write_all(bytes).and_then(|()| self.sync_ahead());
+        written.map_err(|e| unwritable(&self.path, &e))
+    }
+
+    fn sync_ahead(&mut self) -> io::Result<()> {
+        if self.unsynced >= SYNC_BYTES && self.syncing.as_ref().is_none_or(JoinHandle::is_finished)
+        {
+            self.await_sync()?;
+            let file = self.out.get_ref().as_file().try_clone()?;
+            self.syncing = Some(thread::Builder::new().spawn(move || file.sync_data())?);
+            self.unsynced = 0;
+        }
+        Ok(())
+    }
+
+    /// The system reports a failed write to one sync only, so no sync's result may be dropped.
+    fn await_sync(&mut self) -> io::Result<()> {
+        self.syncing
+            .take()
+            .map_or(Ok(()), |sync| sync.join().unwrap_or_else(|panic| resume_unwind(panic)))
     }
 
     /// Flushes and syncs the file.
-    pub(crate) fn finish(self) -> Result<Staged> {
-        let Self { out, path } = self;
+    pub(crate) fn finish(mut self) -> Result<Staged> {
+        self.await_sync().map_err(|e| unwritable(&self.path, &e))?;
+        let Self { out, path, .. } = self;
         let file = out.into_inner().map_err(|e| unwritable(&path, e.error()))?;
         file.as_file().sync_all().map_err(|e| unwritable(&path, &e))?;
         Ok(Staged { file, path, on_commit: None })

@@ -69,6 +69,7 @@ impl Cell {
     }
 
     /// Appends the cell to a line of CSV. A number has the shortest text that reads back as it.
+    #[inline]
     pub(crate) fn print(&self, line: &mut String, has_exponent: impl Fn(f64) -> bool) {
         let _ = match self {
             Self::Null | Self::Other(_) => Ok(()),
@@ -81,20 +82,24 @@ impl Cell {
                 with_exponent(zmij::Buffer::new().format(*x), line)
             }
             Self::Single(x) if (1e-3..1e6).contains(&x.abs()) && !has_exponent((*x).into()) => {
-                line.write_str(zmij::Buffer::new().format(*x).trim_end_matches(".0"))
+                let mut digits = zmij::Buffer::new();
+                let text = digits.format(*x);
+                line.write_str(text.strip_suffix(".0").unwrap_or(text))
             }
             Self::Single(x) if has_exponent((*x).into()) => write!(line, "{x:e}"),
             Self::Single(x) => write!(line, "{x}"),
             Self::Double(x) if has_exponent(*x) => write!(line, "{x:e}"),
             Self::Double(x) => write!(line, "{x}"),
-            Self::Text(text) => write!(line, "{text}"),
+            Self::Text(text) => line.write_str(text),
         };
     }
 }
 
 /// Writes a small number with an exponent, if its text is one such as `-0.000123`.
+#[inline]
 fn with_exponent(text: &str, line: &mut String) -> std::fmt::Result {
-    let Some((sign, decimals)) = text.split_once("0.") else { return line.write_str(text) };
+    let (sign, size) = text.split_at(text.starts_with('-').into());
+    let Some(decimals) = size.strip_prefix("0.") else { return line.write_str(text) };
     let digits = decimals.trim_start_matches('0');
     let (first, rest) = digits.split_at(1);
     let (point, mut exponent) = (if rest.is_empty() { "" } else { "." }, itoa::Buffer::new());
@@ -103,18 +108,21 @@ fn with_exponent(text: &str, line: &mut String) -> std::fmt::Result {
 }
 
 impl From<u64> for Cell {
+    #[inline]
     fn from(value: u64) -> Self {
         Self::Whole(value.into())
     }
 }
 
 impl From<Option<f32>> for Cell {
+    #[inline]
     fn from(value: Option<f32>) -> Self {
         value.map_or(Self::Null, Self::Single)
     }
 }
 
 impl From<&'static str> for Cell {
+    #[inline]
     fn from(text: &'static str) -> Self {
         Self::Text(text.into())
     }

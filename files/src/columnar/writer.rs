@@ -12,13 +12,16 @@ use super::cell::{Cell, Columnar, Type};
 use super::format::TableFormat;
 use super::parquet::{Reader, Writer};
 use crate::error::{unreadable, unwritable};
-use crate::{Draft, Error, Result, Source, Staged};
+use crate::{Draft, Error, Result, Sha256, Source, Staged};
 
 const ENDINGS: [&str; 4] = ["csv", "txt", "parquet", "pq"];
+/// It pays to hash so many bytes on another thread than the one that writes them.
+const SHARED_BYTES: usize = 1 << 16;
 
 /// A table under a temporary name. Dropping it removes the temporary file.
 pub struct TableDraft {
     draft: Draft,
+    hash: Sha256,
     path: PathBuf,
     names: Vec<String>,
     /// The Parquet encoder, or `None` for CSV.
@@ -42,16 +45,17 @@ impl TableDraft {
             return Err(Error::new(path, cause));
         }
         let names = Vec::from_iter(columns.iter().map(|(name, _)| name.clone()));
-        let (mut draft, is_parquet) =
-            (Draft::new(path)?, TableFormat::of(path) != TableFormat::Csv);
+        let (draft, is_parquet) = (Draft::new(path)?, TableFormat::of(path) != TableFormat::Csv);
         let parquet = is_parquet
             .then(|| Writer::new(columns))
             .transpose()
             .map_err(|e| unwritable(path, &e))?;
+        let (path, hash) = (path.to_owned(), Sha256::default());
+        let mut table = Self { draft, hash, path, names, parquet, rows: 0 };
         if !is_parquet {
-            draft.append(Self::csv_header(&names) + "\n")?;
+            table.write(Self::csv_header(&table.names) + "\n")?;
         }
-        Ok(Self { draft, path: path.to_owned(), names, parquet, rows: 0 })
+        Ok(table)
     }
 
     /// The header line of a CSV file. Each name is one cell of text, which no spreadsheet takes for a formula or cuts
@@ -82,12 +86,8 @@ impl TableDraft {
     /// Adds rows that were prepared for this table's format and width.
     pub fn append_rows(&mut self, Rows { count, text, cells }: Rows) -> Result<()> {
         self.rows += count;
-        match &mut self.parquet {
-            Some(writer) => {
-                self.draft.append(writer.append(cells).map_err(|e| unwritable(&self.path, &e))?)
-            }
-            None => self.draft.append(text),
-        }
+        let bytes = self.parquet.as_mut().map_or(Ok(text.into()), |writer| writer.append(cells));
+        self.write(bytes.map_err(|e| unwritable(&self.path, &e))?)
     }
 
     /// Adds the rows of a table that was written like this one.
@@ -103,7 +103,7 @@ impl TableDraft {
             }
             return lines.try_for_each(|line| {
                 self.rows += 1;
-                self.draft.append(line? + "\n")
+                self.write(line? + "\n")
             });
         }
         let mut table = Reader::new(Source::open(path)?)?;
@@ -121,11 +121,25 @@ impl TableDraft {
     }
 
     /// Completes and syncs the file.
-    pub fn finish(mut self) -> Result<Staged> {
-        if let Some(writer) = self.parquet {
-            self.draft.append(writer.finish().map_err(|e| unwritable(&self.path, &e))?)?;
+    pub fn finish(self) -> Result<Staged> {
+        self.finish_with_digest().map(|(staged, _)| staged)
+    }
+
+    /// Like [`Self::finish`], and returns the file's SHA-256 too.
+    pub(crate) fn finish_with_digest(mut self) -> Result<(Staged, String)> {
+        if let Some(writer) = self.parquet.take() {
+            self.write(writer.finish().map_err(|e| unwritable(&self.path, &e))?)?;
         }
-        self.draft.finish()
+        Ok((self.draft.finish()?, self.hash.finish()))
+    }
+
+    fn write(&mut self, bytes: impl AsRef<[u8]>) -> Result<()> {
+        let (Self { draft, hash, .. }, bytes) = (self, bytes.as_ref());
+        if bytes.len() >= SHARED_BYTES {
+            return rayon::join(|| hash.update(bytes), || draft.append(bytes)).1;
+        }
+        hash.update(bytes);
+        draft.append(bytes)
     }
 }
 
@@ -190,7 +204,9 @@ mod tests {
             let [mut draft, mut other] =
                 [&first, &copy].map(|p| TableDraft::new(p, &columns).unwrap());
             draft.append((0..rows).flat_map(row).collect()).unwrap();
-            draft.finish().unwrap().commit().unwrap();
+            let (staged, digest) = draft.finish_with_digest().unwrap();
+            staged.commit().unwrap();
+            assert_eq!(digest, crate::sha256_of(&first).unwrap());
             other.append_table(&first).unwrap();
             assert_eq!(other.rows(), rows);
             other.finish().unwrap().commit().unwrap();

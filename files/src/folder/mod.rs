@@ -19,6 +19,7 @@ use self::journal::{Journal, STAGING, SetAside, Stamp};
 use self::manifest::{Digests, Manifest};
 pub use self::manifest::{MANIFEST_FILE, check_names};
 use crate::atomic::{create_folder_of, remove_litter_in};
+use crate::columnar::TableDraft;
 use crate::error::unwritable;
 use crate::outputs::{Taken, not_ours, refusal};
 use crate::{Error, FolderLock, Result, sha256, sha256_of};
@@ -138,14 +139,15 @@ impl OutputFolder {
         })
     }
 
-    /// Where to write a file that is too large for memory. Once it is complete and synced, call [`Self::add`].
+    /// Where to begin a table, which is then for [`Self::add`].
     pub fn staging_path(&self, name: &str) -> Result<PathBuf> {
         self.reserve([name]).map(|()| self.path.join(STAGING).join(name))
     }
 
-    /// Stages the file that has been written to [`Self::staging_path`].
-    pub fn add(&self, name: &str) -> Result<()> {
-        self.stage(name, sha256_of(self.staging_path(name)?)?, |_| Ok(()))
+    /// Completes and stages the table that was begun at [`Self::staging_path`].
+    pub fn add(&self, name: &str, table: TableDraft) -> Result<()> {
+        let (staged, digest) = table.finish_with_digest()?;
+        staged.commit().and_then(|()| self.stage(name, digest, |_| Ok(())))
     }
 
     /// The SHA-256 of each file that waits for the commit, by its name.

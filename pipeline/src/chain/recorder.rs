@@ -146,9 +146,7 @@ impl<'a> Recorder<'a> {
     }
 
     pub fn add(&mut self, Rendered { rows, report, fault }: Rendered) -> Result<()> {
-        rows.into_iter().try_for_each(|(table, rows)| {
-            Ok::<_, crate::Error>(self.files.table(table)?.append_rows(rows)?)
-        })?;
+        self.files.append(rows)?;
         // The tracks do not depend on the truth, so that a fault in it costs only the scores.
         if let Some(fault) = fault
             && !std::mem::replace(&mut self.files.has_warned_of_truth, true)
@@ -203,10 +201,9 @@ impl TrackFiles {
         progress: &dyn Progress,
     ) -> Result<TrackReport> {
         let Self { folder, format, tables, .. } = self;
-        tables.into_par_iter().try_for_each(|(table, draft)| {
-            draft.finish()?.commit()?;
-            folder.add(&table.file_name(format))
-        })?;
+        tables
+            .into_par_iter()
+            .try_for_each(|(table, draft)| folder.add(&table.file_name(format), draft))?;
         if let Some((shard, job, work)) = part {
             Record::write(&folder, shard, job, folder.staged(), work)?;
         }
@@ -214,6 +211,16 @@ impl TrackFiles {
         folder.write(REPORT_FILE, report.html())?;
         outputs::commit(folder, progress)?;
         Ok(report)
+    }
+
+    /// Appends to several tables at once.
+    fn append(&mut self, rows: Vec<(TrackTable, Rows)>) -> Result<()> {
+        let mut rows = BTreeMap::from_iter(rows);
+        rows.keys().try_for_each(|&table| self.table(table).map(drop))?;
+        let drafts = self.tables.iter_mut();
+        let pairs =
+            Vec::from_iter(drafts.filter_map(|(table, draft)| Some((draft, rows.remove(table)?))));
+        Ok(pairs.into_par_iter().try_for_each(|(draft, rows)| draft.append_rows(rows))?)
     }
 
     /// Returns the draft of a table, and begins one if there is none.
