@@ -1,5 +1,6 @@
 //! Reads a folder's events, a few at a time, and makes clusters of their cells.
 
+use std::collections::HashMap;
 use std::path::Path;
 use std::sync::{Mutex, Once, OnceLock};
 use std::time::Instant;
@@ -20,6 +21,8 @@ use crate::{Progress, Result, Shard};
 pub(crate) const BATCH: usize = 4;
 /// The number of a forward spectrometer's events that are read in parallel, and go to a GPU together.
 const STRAW_BATCH: usize = 1024;
+/// The most events that are read ahead for each thread.
+const AHEAD: usize = 3;
 /// The most events from which the grids of cells are learned.
 const SURVEY_EVENTS: usize = 200;
 /// The most cells and hits from which the grids are learned.
@@ -39,7 +42,12 @@ pub(crate) struct Events<'a> {
     /// Lets one thread make the clusterer while the others wait.
     surveying: Mutex<()>,
     warning_of_grids: Once,
+    /// The events that have been read ahead, by their number and whether they have truth, until they are asked for.
+    ahead: Mutex<HashMap<(u64, bool), Read>>,
 }
+
+/// An event as its files have it, before its cells are clustered.
+type Read = Result<(EventData, Cells)>;
 
 pub(crate) struct EventData {
     pub event: Event,
@@ -85,6 +93,7 @@ impl<'a> Events<'a> {
             clusterer: OnceLock::new(),
             surveying: Mutex::new(()),
             warning_of_grids: Once::new(),
+            ahead: Mutex::default(),
         })
     }
 
@@ -99,6 +108,15 @@ impl<'a> Events<'a> {
     pub fn numbers(&self) -> Vec<u64> {
         let range = self.shard.range(self.folder.numbers().len() as u64);
         self.folder.numbers().take(range.end as usize).skip(range.start as usize).collect()
+    }
+
+    /// Reads the shard's first events on all threads: one for each, and a few more while the job `is_waiting` anyway.
+    pub fn read_ahead(&mut self, is_waiting: impl Fn() -> bool + Sync) {
+        let (threads, with_truth) = (rayon::current_num_threads(), self.folder.has_truth());
+        let first = self.numbers().into_iter().take(AHEAD * threads).enumerate();
+        let wanted = first.take_while(|&(at, _)| at < threads || is_waiting()).par_bridge();
+        let read = |(_, number)| ((number, with_truth), self.read(number, with_truth));
+        self.ahead = Mutex::new(wanted.map(read).collect());
     }
 
     /// Reads one event and clusters its cells. It keeps its warnings for [`Self::warn_of`].
@@ -157,8 +175,13 @@ impl<'a> Events<'a> {
         })
     }
 
-    fn read(&self, number: u64, with_truth: bool) -> Result<(EventData, Cells)> {
+    fn read(&self, number: u64, with_truth: bool) -> Read {
         let (Self { folder, geometry, .. }, mut warnings) = (self, Vec::new());
+        if let Some(read) =
+            self.ahead.lock().ok().and_then(|mut all| all.remove(&(number, with_truth)))
+        {
+            return read;
+        }
         let (event, cells) = match self.pitches {
             Some(_) => (
                 folder.listed(number, geometry, &mut warnings)?,

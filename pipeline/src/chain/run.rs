@@ -16,9 +16,10 @@ use super::{
     ChainTables, Engine, Events, Extras, FinderOptions, LoadedSetup, Recorder, Selection, Setup,
     Straws, TrackFiles, Wanted, in_order,
 };
+use crate::device::Opening;
 use crate::progress::Steps;
 use crate::shard::{Job, Work};
-use crate::{Error, Progress, Result, Shard, device};
+use crate::{Error, Progress, Result, Shard};
 
 /// The events in which tracks are to be found, and the folder that they go to.
 #[derive(Clone, Debug)]
@@ -90,9 +91,10 @@ impl<'a> Run<'a> {
         options: &'a Options,
         last_fit: Option<&'a LastFit>,
         setup: &'a LoadedSetup,
+        opening: Opening,
         progress: &'a dyn Progress,
     ) -> Result<Self> {
-        let Options { data, tuning, selector, wanted, device, out, format, shard, .. } = options;
+        let Options { data, tuning, selector, wanted, out, format, shard, .. } = options;
         let finder =
             FinderOptions { tuning: tuning.clone(), selector: selector.clone(), wanted: *wanted };
         let mut events = Events::open(data, setup)?;
@@ -101,7 +103,8 @@ impl<'a> Run<'a> {
             let cause = format!("has fewer events than the {} shards", events.shard.count());
             return Err(Error::unsuitable(data.display(), cause));
         }
-        let gpu = device::gpu_target(*device, progress)?;
+        events.read_ahead(|| opening.is_under_way());
+        let gpu = opening.finish(progress)?.map(Target::Gpu);
         let LastFit { gain, states, .. } = last_fit.cloned().unwrap_or_default();
         let mut conditions = setup.conditions(&events.folder, gpu.as_ref());
         conditions.gain = gain.as_ref().map(|file| file.display().to_string());

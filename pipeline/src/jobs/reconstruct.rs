@@ -4,6 +4,7 @@ use gainsmith_events::Matching;
 
 use crate::chain::{Engine, Run};
 pub use crate::chain::{LastFit, Options};
+use crate::device::Opening;
 use crate::gain::Gain;
 use crate::{Progress, Result, TrackReport};
 
@@ -13,8 +14,9 @@ pub fn reconstruct(
     last_fit: &LastFit,
     progress: &dyn Progress,
 ) -> Result<TrackReport> {
+    let opening = Opening::begin(options.device);
     let setup = options.setup.load(progress)?;
-    let mut run = Run::new(options, Some(last_fit), &setup, progress)?;
+    let mut run = Run::new(options, Some(last_fit), &setup, opening, progress)?;
     let gain = Gain::read_for(last_fit.gain.as_deref(), run.gpu.as_ref())?;
     if let Some(spectrometer) = &setup.spectrometer {
         return run.in_straws(spectrometer);
