@@ -25,7 +25,7 @@ use crate::plan::on_streams;
 use crate::{Target, fit};
 
 /// The most streams of a GPU. More events in flight make the batches larger.
-const STREAMS: usize = 16;
+const STREAMS: usize = 32;
 /// The most events of a batch.
 const BATCH: usize = 32;
 
