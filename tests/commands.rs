@@ -13,3 +13,4 @@ mod refusals;
 mod release;
 mod spellings;
 mod tables;
+mod uncertainties;

@@ -49,6 +49,13 @@ fn each_model_gives_the_outputs_that_it_gave() {
 }
 
 #[test]
+fn a_model_with_uncertainties_gives_the_mixtures_that_it_gave() {
+    let files =
+        "formats:table_uncertainty_v3.safetensors --data formats:table_uncertainty_v3_rows.csv";
+    assert_as_recorded(&format!("predict {files} --mixture"), "table_uncertainty_v3.csv");
+}
+
+#[test]
 fn the_network_of_a_version_1_raw_model_takes_the_updates_that_it_took() {
     let predict = "predict formats:raw_v1.safetensors --data formats:raw_v1_updates.csv --network";
     assert_eq!(Folder::new().succeeds(predict).rows().len(), 23);

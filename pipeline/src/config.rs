@@ -202,9 +202,9 @@ impl Config {
                 train.qat_learning_rate = 3e-4
             ),
             Subject::Table if self.table.uncertainty => unless_given!(
-                train.float_steps = 20_000,
-                train.qat_steps = 5_000,
-                train.qat_learning_rate = 3e-4
+                train.widths = vec![64, 64],
+                train.float_steps = 24_000,
+                train.qat_steps = 30_000
             ),
             Subject::Gain if self.surrogate.encoding == EncodingKind::Compact => {
                 unless_given!(surrogate.inputs = 8, train.widths = vec![8])

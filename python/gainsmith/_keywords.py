@@ -79,6 +79,9 @@ class Training(Calibration, total=False):
 
     log: Names
     bypass: bool
+    #: Learn each target's distribution, and give a sigma with each value.
+    uncertainty: bool
+    components: int
     encoding: Literal["residual", "compact", "raw"]
     loss: Literal["filter", "gain", "plain"]
     widths: Sequence[int]
@@ -99,6 +102,9 @@ class Thresholds(Configured, total=False):
     max_first_sigma_ratio: float
     max_rms: float
     max_absolute_rms: float
+    max_coverage_error: float
+    max_bin_coverage_error: float
+    max_bias: float
     min_efficiency: float
     max_fake_rate: float
 
@@ -141,14 +147,14 @@ class Gating(Rows, Thresholds, Cells, total=False):
 CONFIG_KEYS = {
     keyword: [f"{table}.{keyword}"]
     for table, keywords in {
-        "table": "inputs targets log ramps bypass",
+        "table": "inputs targets log ramps bypass uncertainty components",
         "classifier": "label weight signal cuts efficiency bins",
         "surrogate": "encoding loss",
         "train": "widths float_steps qat_steps batch learning_rate qat_learning_rate schedule",
         "generate": "tracks detector field",
         "generate.gun": "mass pt eta",
         "gate": "max_fallback max_sigma_ratio max_first_sigma_ratio",
-        "table_gate": "max_rms max_absolute_rms",
+        "table_gate": "max_rms max_absolute_rms max_coverage_error max_bin_coverage_error max_bias",
         "classifier_gate": "min_efficiency max_fake_rate",
     }.items()
     for keyword in keywords.split()

@@ -15,17 +15,25 @@ if TYPE_CHECKING:
 
 
 def predict(
-    model: PathLike, data: Data, *, network: bool = False, **keywords: Unpack[Rows]
+    model: PathLike,
+    data: Data,
+    *,
+    network: bool = False,
+    mixture: bool = False,
+    **keywords: Unpack[Rows],
 ) -> NDArray[np.void]:
     """What a model's header gives for each row, bit for bit, as an array of records.
 
     A regression has a field for each target, and a classifier `score` and `pass`. Both have
     `status`, which tells of inputs outside the trained range. With `network`, the fields are the
     codes and outputs of the integer network alone. `pandas.DataFrame` takes the array as it is.
+
+    A model with uncertainties has `sigma_y` for each target `y`. With `mixture`, it also has
+    `weight0_y`, `mean0_y`, `width0_y` and so on for each Gaussian.
     """
     with Call("predict", keywords, Rows) as call:
         files = call.rows(data, for_new_model=False)
-        result, bulk = call.run(model=model, data=files, network=network)
+        result, bulk = call.run(model=model, data=files, network=network, mixture=mixture)
     numbers = np.frombuffer(bulk).reshape(-1, len(result["columns"]))
     statuses, columns = np.array(result["statuses"], dtype=str), dict[str, NDArray[Any]]()
     for (name, kind), values in zip(result["columns"], numbers.T, strict=True):

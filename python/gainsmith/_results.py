@@ -77,9 +77,11 @@ class Model(os.PathLike[str]):
     def __repr__(self) -> str:
         return f"Model({str(self.path)!r})"
 
-    def predict(self, data: Data, **keywords: Unpack[Rows]) -> NDArray[np.void]:
+    def predict(
+        self, data: Data, *, mixture: bool = False, **keywords: Unpack[Rows]
+    ) -> NDArray[np.void]:
         """What its header gives for each row, as `gainsmith.predict` describes it."""
-        return predict(self, data, **keywords)
+        return predict(self, data, mixture=mixture, **keywords)
 
 
 class Delivery(Verdict, Model):

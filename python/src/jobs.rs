@@ -167,7 +167,12 @@ fn export(mut given: Keywords) -> Result<Value> {
 
 /// Returns the columns and the statuses, and rows of doubles in which a status is its position in that list.
 fn predict(mut given: Keywords, progress: &dyn Progress) -> Result<(Value, Vec<u8>)> {
-    let depth = if given.required("network")? { Depth::Network } else { Depth::Function };
+    let depth = match (given.required("network")?, given.required("mixture")?) {
+        (true, true) => return Err(Error::options("give `network` or `mixture`, not both")),
+        (true, _) => Depth::Network,
+        (_, true) => Depth::Mixture,
+        _ => Depth::Function,
+    };
     let (predictor, data) = (Predictor::new(given.path("model")?, depth)?, given.data()?);
     given.finish()?;
     let (mut bulk, mut statuses) = (Vec::new(), Vec::new());

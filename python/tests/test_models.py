@@ -36,6 +36,20 @@ def test_a_frame_gives_the_files_and_the_predictions_of_the_command(frame, comma
     assert rows["status"].tolist() == printed["status"].tolist()
 
 
+def test_a_value_comes_with_its_sigma_and_its_mixture():
+    rng = np.random.default_rng(0)
+    x = rng.uniform(1, 2, 20_000)
+    table = {"x": x, "y": rng.normal(3 * x, 0.2 * x)}
+    made = gainsmith.run(table, inputs="x", targets="y", uncertainty=True, components=2, **SHORT)
+    assert made.passed and made.metrics["components"] == [2]
+    rows = made.predict(table, mixture=True)
+    assert np.median(rows["sigma_y"] / x) == pytest.approx(0.2, rel=0.05)
+    assert rows["weight0_y"] + rows["weight1_y"] == pytest.approx(1)
+    wider = {"x": x + 1e-3, "y": rng.normal(3 * x, 0.25 * x)}
+    assert not gainsmith.gate(made, wider).passed
+    assert gainsmith.gate(made, wider, max_coverage_error=0.2, max_bin_coverage_error=0.2).passed
+
+
 def test_every_kind_of_table_gives_the_same_model(frame):
     expected = train(frame).path.read_bytes()
     for table in [

@@ -27,8 +27,7 @@ pub enum Objective {
     /// One output is a log-odds, and several go through a softmax. A row has one weight.
     Divergence,
     /// The outputs are a mixture of Gaussians for each target, with [`Examples::components`], and the loss is
-    /// [their negative log-likelihood](crate::mixture_loss). A row has a weight for each target. Training keeps the
-    /// network that does best on the validation rows.
+    /// [their negative log-likelihood](crate::mixture_loss). A row has a weight for each target.
     Likelihood,
 }
 

@@ -37,7 +37,9 @@ pub use examples::{Batch, Examples, LossPoint, Objective};
 pub use float::{CODES_PER_UNIT, FloatNetwork};
 pub use integer::IntNetwork;
 pub use layer::{IntLayer, requantize};
-pub use likelihood::{MAX_COMPONENTS, MAX_LOG_WIDTH, first_mixture, mixture_loss, mixture_outputs};
+pub use likelihood::{
+    MAX_COMPONENTS, MAX_LOG_WIDTH, first_mixture, mixture_divergence, mixture_loss, mixture_outputs,
+};
 pub use rounding::{Quantizer, round_weights};
 
 /// The most inputs or neurons that a layer may have.

@@ -70,7 +70,7 @@ impl<'a> Chart<'a> {
         Self { height, ..self }
     }
 
-    /// Adds a series, which is drawn over the earlier ones.
+    /// Adds a series, which is drawn over the earlier ones. One without a label is left out of the legend.
     pub fn plot(
         mut self,
         label: &'static str,
@@ -143,7 +143,10 @@ impl<'a> Chart<'a> {
                 Style::Line | Style::LineWithDots => _ = chart.draw_series([line(&points, 2)])?,
                 Style::Level => _ = chart.draw_series([line(&points, 1)])?,
                 Style::Threads => {
-                    let threads = series.points.split(|point| point.0.is_nan());
+                    let all =
+                        series.points.iter().map(|&(x, y)| (self.x.place(x), self.y.place(y)));
+                    let all = Vec::from_iter(all);
+                    let threads = all.split(|point| point.0.is_nan());
                     chart.draw_series(threads.map(|thread| line(thread, 1)))?;
                 }
                 Style::Specks => {
@@ -155,6 +158,9 @@ impl<'a> Chart<'a> {
                 chart.draw_series(
                     points.iter().map(|&point| Circle::new(point, 3, colour.filled())),
                 )?;
+            }
+            if series.label.is_empty() {
+                continue;
             }
             legend.draw(&Rectangle::new([(left, 13), (left + 14, 17)], colour.filled()))?;
             legend.draw(&Text::new(series.label, (left + 19, 9), (FONT, 15)))?;

@@ -58,6 +58,9 @@ struct Subject {
     encoding: &'static str,
     #[serde(flatten)]
     structure: Structure,
+    /// The number of Gaussians for each target of a model with uncertainties.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    components: Vec<usize>,
     data: Vec<String>,
 }
 
@@ -124,6 +127,7 @@ impl Evaluation {
             model_sha256: model.sha256(),
             encoding: model.encoding().0,
             structure: Structure::of(model),
+            components: model.components().to_vec(),
             data,
         };
         let provenance = Provenance {

@@ -4,7 +4,7 @@ use gainsmith_quantize::LossPoint;
 
 use crate::chart::Axis::{Linear, Logarithmic};
 use crate::chart::Style::{Line, LineWithDots};
-use crate::chart::{BLUE, Chart, Figure, GREEN, GREY, ORANGE};
+use crate::chart::{Axis, BLUE, Chart, Figure, GREEN, GREY, ORANGE};
 use crate::reported::StageNames;
 use crate::statistics::{Quantiles, Stages};
 
@@ -14,11 +14,15 @@ pub(crate) fn numbered(values: impl IntoIterator<Item = f64>) -> impl Iterator<I
 }
 
 pub(crate) fn loss_curves(caption: &str, history: &[LossPoint]) -> Figure {
+    loss_curves_on(Logarithmic("loss"), caption, history)
+}
+
+pub(crate) fn loss_curves_on(axis: Axis, caption: &str, history: &[LossPoint]) -> Figure {
     let thousands = |point: &LossPoint| point.step as f64 / 1e3;
     let curve = |quantized: bool| {
         history.iter().filter(move |p| p.quantized == quantized).map(|p| (thousands(p), p.training))
     };
-    Chart::new(Linear("thousands of steps"), Logarithmic("loss"))
+    Chart::new(Linear("thousands of steps"), axis)
         .plot("validation", GREY, Line, history.iter().map(|p| (thousands(p), p.validation)))
         .plot("float", GREEN, Line, curve(false))
         .plot("QAT", BLUE, Line, curve(true))

@@ -74,6 +74,10 @@ fn provenance(model: &dyn Kind) -> String {
             add(side, format!("{name}, {low:?} to {high:?}{scale}"));
         }
     }
+    for (target, count) in zip(model.columns().unwrap_or_default()[1], model.components()) {
+        let plural = if *count == 1 { "" } else { "s" };
+        add("σ", format!("{}, from {count} Gaussian{plural}", target.sigma_name()));
+    }
     let settings = card.config.as_object().into_iter().flatten();
     for (name, table) in settings.filter(|(_, table)| !table.is_null()) {
         add(name, table.to_string());

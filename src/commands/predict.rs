@@ -22,6 +22,9 @@ pub struct Predict {
     /// Print the bare network's codes and outputs, as its ONNX graph takes and gives them
     #[arg(long)]
     network: bool,
+    /// For a model with uncertainties: also print the weight, mean and width of each target's Gaussians
+    #[arg(long, conflicts_with = "network")]
+    mixture: bool,
     /// Write the rows to this file, as Parquet if it ends in .parquet [default: print them as CSV]
     #[arg(long, value_name = "FILE")]
     out: Option<PathBuf>,
@@ -31,7 +34,11 @@ pub struct Predict {
 
 impl Predict {
     pub fn run(self) -> Result<Outcome> {
-        let depth = if self.network { Depth::Network } else { Depth::Function };
+        let depth = match (self.network, self.mixture) {
+            (true, _) => Depth::Network,
+            (_, true) => Depth::Mixture,
+            _ => Depth::Function,
+        };
         let predictor = Predictor::new(self.model, depth)?;
         let data = self.columns.of(self.data.data());
         if let Some(out) = self.out {

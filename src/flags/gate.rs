@@ -20,12 +20,21 @@ pub struct GateFlags {
     /// The largest 99th percentile of the smoothed first state's σ ratio that passes [default: 1.05]
     #[arg(long, value_name = "X")]
     max_first_sigma_ratio: Option<f64>,
-    /// For a table: the largest rms error over the range, of all outputs or of one [default: 0.005]
+    /// For a table: the largest rms error over the range, of all outputs or of one [default: 0.005, or none with uncertainties]
     #[arg(long, value_name = "[NAME=]X", value_delimiter = ',', value_parser = output_limit)]
     max_rms: Vec<(Option<String>, f64)>,
     /// For a table: the largest rms error in the target's units, of all outputs or of one
     #[arg(long, value_name = "[NAME=]X", value_delimiter = ',', value_parser = output_limit)]
     max_absolute_rms: Vec<(Option<String>, f64)>,
+    /// For a table with uncertainties: how far the share within σ may lie from 68.27%, beyond statistics [default: 0.02]
+    #[arg(long, value_name = "X")]
+    max_coverage_error: Option<f64>,
+    /// For a table with uncertainties: that limit in each bin of σ and of each input [default: 0.04]
+    #[arg(long, value_name = "X")]
+    max_bin_coverage_error: Option<f64>,
+    /// For a table with uncertainties: how far the share above the value may lie from 50% in those bins [default: 0.06]
+    #[arg(long, value_name = "X")]
+    max_bias: Option<f64>,
     /// For a classifier: the least share of the signal that must pass [default: its working point, within statistics]
     #[arg(long, value_name = "X")]
     min_efficiency: Option<f64>,
@@ -44,7 +53,11 @@ impl GateFlags {
             (fallback, self.max_fallback.is_some()),
             (sigma_ratio, self.max_sigma_ratio.is_some()),
             ("gate.max_first_sigma_ratio", self.max_first_sigma_ratio.is_some()),
-            ("table_gate.max_rms", !self.max_rms.is_empty()),
+            ("table_gate.max_rms", self.max_rms.iter().any(|(output, _)| output.is_none())),
+            ("table_gate.outputs", self.max_rms.iter().any(|(output, _)| output.is_some())),
+            ("table_gate.max_coverage_error", self.max_coverage_error.is_some()),
+            ("table_gate.max_bin_coverage_error", self.max_bin_coverage_error.is_some()),
+            ("table_gate.max_bias", self.max_bias.is_some()),
             ("table_gate.max_absolute_rms", !self.max_absolute_rms.is_empty()),
             ("classifier_gate.min_efficiency", self.min_efficiency.is_some()),
             ("classifier_gate.max_fake_rate", self.max_fake_rate.is_some()),
@@ -54,6 +67,9 @@ impl GateFlags {
         let Config { gate, table_gate, classifier_gate, chain_gate, .. } = config;
         set(&mut gate.max_mse, self.max_mse);
         set(&mut table_gate.max_mse, self.max_mse.map(Some));
+        set(&mut table_gate.max_coverage_error, self.max_coverage_error);
+        set(&mut table_gate.max_bin_coverage_error, self.max_bin_coverage_error);
+        set(&mut table_gate.max_bias, self.max_bias);
         set(&mut gate.max_fallback, self.max_fallback);
         set(&mut gate.max_sigma_ratio, self.max_sigma_ratio);
         set(&mut gate.max_first_sigma_ratio, self.max_first_sigma_ratio);

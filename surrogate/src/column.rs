@@ -26,6 +26,11 @@ impl Column {
         Self { name: name.into(), logarithmic, range: [0.0; 2] }
     }
 
+    /// The name of this target's σ.
+    pub fn sigma_name(&self) -> String {
+        format!("sigma_{}", self.name)
+    }
+
     /// The value, or its base-2 logarithm.
     pub fn scaled(&self, value: f64) -> f64 {
         if self.logarithmic { value.log2() } else { value }

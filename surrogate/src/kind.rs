@@ -110,6 +110,11 @@ pub trait Kind: Any + Debug + Send + Sync {
         &[]
     }
 
+    /// The number of Gaussians for each target of a model with uncertainties. Any other model has none.
+    fn components(&self) -> &[usize] {
+        &[]
+    }
+
     /// The names of the model's outputs.
     fn outputs(&self) -> Vec<String>;
 

@@ -43,8 +43,14 @@ pub fn nvcc_builds_the_consumer_without_warnings_or_memory_traffic(architecture:
 
 pub fn every_kind_builds_without_warnings(compiler: &str) {
     let folder = Folder::new();
-    let models = ["compact_v2", "table_bypass_v2", "classifier_v1", "selector_v1/selector"];
-    for (model, name) in models.into_iter().zip(["compact", "table", "several", "two"]) {
+    let models = [
+        "compact_v2",
+        "table_bypass_v2",
+        "classifier_v1",
+        "selector_v1/selector",
+        "table_uncertainty_v3",
+    ];
+    for (model, name) in models.into_iter().zip(["compact", "table", "several", "two", "noisy"]) {
         folder.succeeds(&format!(
             "export formats:{model}.safetensors --name {name} --out {name}.cuh"
         ));

@@ -96,6 +96,17 @@ pub fn denormal_covariances_agree(device: &str) {
     folder.gainsmith_with(&RECKLESS, &command).exits(0);
 }
 
+/// The stored model has a mixture, a logarithmic mixture, a bypass, a logarithmic Gaussian and a constant.
+pub fn values_sigmas_and_mixtures_agree(device: &str) {
+    let files =
+        "formats:table_uncertainty_v3.safetensors --data formats:table_uncertainty_v3_rows.csv";
+    for environment in [&RECKLESS[..], &[]] {
+        let verified =
+            Folder::new().gainsmith_with(environment, &format!("verify {files} --device {device}"));
+        verified.exits(0).says("header verified");
+    }
+}
+
 pub fn random_networks_agree(device: &str) {
     let shapes: [&[usize]; 7] = [
         &[1, 1, 1],

@@ -31,6 +31,7 @@ pub fn trials() -> Vec<libtest_mimic::Trial> {
         cxx_and_gpu: ties_zero_rows_and_constant_columns_agree,
         cxx_and_gpu: tiny_weights_keep_their_bias,
         cxx_and_gpu: denormal_covariances_agree,
+        cxx_and_gpu: values_sigmas_and_mixtures_agree,
         cxx_and_gpu: random_networks_agree,
         cxx: the_cpu_is_timed_beside_the_closed_form,
         cxx: the_solenoid_table_is_the_field_that_tracks_see,

@@ -1,5 +1,5 @@
 //! Early stopping. A network that learns noisy labels for long learns their noise, so the float stage of a
-//! classifier or a distribution ends with the network that did best on the validation rows.
+//! classifier, and the stage of a teacher, ends with the network that did best on the validation rows.
 
 use gainsmith_quantize::FloatNetwork;
 

@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 use crate::best::Best;
 use crate::stage::{Losses, Stage};
 
-const FORMAT: Format = Format { name: "gainsmith checkpoint", version: 2, max_bytes: 256 << 20 };
+const FORMAT: Format = Format { name: "gainsmith checkpoint", version: 3, max_bytes: 256 << 20 };
 
 /// All that the rest of a training depends on, beside its examples and settings.
 pub(crate) struct State {
@@ -21,8 +21,10 @@ pub(crate) struct State {
     /// The result of the float stage, once it has ended.
     pub float: Option<FloatNetwork>,
     pub history: Vec<LossPoint>,
-    /// The best network so far, in the float stage of a classifier or a distribution.
+    /// The best network so far, in the float stage of a classifier or the stage of a teacher.
     pub best: Option<Best>,
+    /// The [teacher](crate::teacher) of a distribution, once it has learned.
+    pub teacher: Option<FloatNetwork>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -52,12 +54,13 @@ impl Checkpoint {
 
     pub fn save_if_due(
         &mut self,
-        State { stage, network, float, history, best }: &mut State,
+        State { stage, network, float, history, best, teacher }: &mut State,
     ) -> Result<()> {
         if self.saved.elapsed() < self.interval {
             return Ok(());
         }
-        let version = if best.is_some() { FORMAT.version } else { 1 };
+        let version =
+            if teacher.is_some() { FORMAT.version } else { 1 + u32::from(best.is_some()) };
         let mut file = TensorWriter::new(Format { version, ..FORMAT }, &self.path);
         if let Some(best) = best {
             best.average.write("average", &mut file)?;
@@ -65,6 +68,7 @@ impl Checkpoint {
         }
         network.write("network", &mut file)?;
         float.iter().try_for_each(|float| float.write("float", &mut file))?;
+        teacher.iter().try_for_each(|teacher| teacher.write("teacher", &mut file))?;
         for (name, matrix) in stage.matrices() {
             file.append(&name, &[matrix.nrows()], matrix.as_slice())?;
         }
@@ -94,6 +98,7 @@ impl Checkpoint {
         };
         let network = read("network")?;
         let float = file.contains("float.0.weight").then(|| read("float")).transpose()?;
+        let teacher = file.contains("teacher.0.weight").then(|| read("teacher")).transpose()?;
         let best = match best_loss {
             Some(loss) => Some(Best { average: read("average")?, network: read("best")?, loss }),
             None => None,
@@ -106,6 +111,6 @@ impl Checkpoint {
         for (name, matrix) in stage.matrices() {
             matrix.copy_from_slice(&file.tensor(&name, &[matrix.ncols(), matrix.nrows()])?);
         }
-        Ok(Some(State { stage, network, float, history, best }))
+        Ok(Some(State { stage, network, float, history, best, teacher }))
     }
 }

@@ -1,9 +1,12 @@
 //! The network and its loss as a burn graph, in float or as the integer model computes it.
 
+use std::ops::Range;
+
 use burn_tensor::activation::{log_sigmoid, log_softmax, relu};
 use burn_tensor::{Device, Tensor, TensorData};
 use gainsmith_quantize::{
-    Batch, CODES_PER_UNIT, DMatrix, FloatNetwork, IntNetwork, mixture_loss, mixture_outputs,
+    Batch, CODES_PER_UNIT, DMatrix, FloatNetwork, IntNetwork, mixture_divergence, mixture_loss,
+    mixture_outputs,
 };
 
 pub(crate) enum Loss {
@@ -13,6 +16,8 @@ pub(crate) enum Loss {
     Divergence,
     /// The negative log-likelihood of mixtures with these numbers of components.
     Likelihood(Vec<usize>),
+    /// The divergence of such mixtures from those of a teacher, whose outputs are the targets.
+    Distillation(Vec<usize>),
 }
 
 /// The outputs for a batch, and the leaves that they were computed from.
@@ -49,6 +54,19 @@ impl Layer {
 
 impl Graph {
     pub fn float(network: &FloatNetwork, codes: &[u8]) -> Self {
+        Self::with_activation(network, codes, relu)
+    }
+
+    /// The network with a smooth activation in place of the ReLU.
+    pub fn smooth(network: &FloatNetwork, codes: &[u8]) -> Self {
+        Self::with_activation(network, codes, smooth_gate)
+    }
+
+    fn with_activation(
+        network: &FloatNetwork,
+        codes: &[u8],
+        activation: fn(Tensor<2>) -> Tensor<2>,
+    ) -> Self {
         let scaled = codes.iter().map(|&code| f32::from(code) / CODES_PER_UNIT);
         let (mut values, mut layers) = (tensor(scaled.collect(), network.inputs()), Vec::new());
         for parameters in network.layers() {
@@ -57,7 +75,7 @@ impl Graph {
             let weights = Vec::from_iter(neurons.map(|neuron| &neuron[..inputs])).concat();
             let biases = parameters.row(inputs).iter().copied().collect();
             let layer = Layer::new(weights, biases, vec![[1.0; 2]; parameters.ncols()]);
-            values = layer.sums(if layers.is_empty() { values } else { relu(values) });
+            values = layer.sums(if layers.is_empty() { values } else { activation(values) });
             layers.push(layer);
         }
         Self { outputs: values, layers }
@@ -122,7 +140,16 @@ impl Graph {
         let [rows, outputs] = self.outputs.dims();
         let targets = tensor(batch.targets.clone(), batch.targets.len() / rows);
         let terms = match kind {
-            Loss::Likelihood(components) => return self.likelihood_loss(batch, components),
+            Loss::Likelihood(components) => {
+                return self.mixtures_loss(batch, components, |at, _, outputs, gradient| {
+                    mixture_loss(outputs, batch.targets[at], gradient)
+                });
+            }
+            Loss::Distillation(components) => {
+                return self.mixtures_loss(batch, components, |_, place, outputs, gradient| {
+                    mixture_divergence(outputs, &batch.targets[place], gradient)
+                });
+            }
             Loss::Squares(terms) => {
                 let errors = self.outputs.clone() - targets;
                 let along = errors.matmul(tensor(terms.as_slice().to_vec(), outputs).transpose());
@@ -153,16 +180,23 @@ impl Graph {
     }
 
     /// A tensor with the loss's value and derivative, both of which are worked out by hand. That takes a fraction of
-    /// the time of a graph of many small operations.
-    fn likelihood_loss(&self, batch: &Batch, components: &[usize]) -> Tensor<1> {
+    /// the time of a graph of many small operations. `term` takes the number of a mixture in the batch, the place of its
+    /// outputs, those outputs, and their gradient to fill.
+    fn mixtures_loss(
+        &self,
+        batch: &Batch,
+        components: &[usize],
+        term: impl Fn(usize, Range<usize>, &[f32], &mut [f32]) -> f32,
+    ) -> Tensor<1> {
         let ([rows, width], outputs) = (self.outputs.dims(), self.outputs());
         let (mut gradient, mut loss, mut start) = (vec![0.0; outputs.len()], 0.0, 0);
-        let terms = batch.targets.iter().zip(&batch.weights).zip(components.iter().cycle());
-        for ((&target, &weight), &count) in terms {
+        for (at, (&weight, &count)) in
+            batch.weights.iter().zip(components.iter().cycle()).enumerate()
+        {
             let (place, share) = (start..start + mixture_outputs(count), weight / rows as f32);
             start = place.end;
             let slopes = &mut gradient[place.clone()];
-            loss += f64::from(share) * f64::from(mixture_loss(&outputs[place], target, slopes));
+            loss += f64::from(share) * f64::from(term(at, place.clone(), &outputs[place], slopes));
             slopes.iter_mut().for_each(|slope| *slope *= share);
         }
         ((self.outputs.clone() - tensor(outputs, width)) * tensor(gradient, width)).sum() + loss
@@ -183,6 +217,19 @@ fn straight_through(sums: Tensor<2>, shifts: &[u8]) -> Tensor<2> {
         *offset = code(shifted) - if passes { shifted } else { 0.0 };
     }
     sums * tensor(slopes, steps.len()) + tensor(offsets, steps.len())
+}
+
+/// x·(1 + x/√(x² + 4))/2, which is like the SiLU and vectorises. It is applied as `sum · slope + offset`.
+fn smooth_gate(sums: Tensor<2>) -> Tensor<2> {
+    let (width, mut offsets) = (sums.dims()[1], numbers(sums.clone().inner()));
+    let mut slopes = vec![0.0; offsets.len()];
+    for (offset, slope) in offsets.iter_mut().zip(&mut slopes) {
+        let (x, inverse) = (*offset, (*offset * *offset + 4.0).sqrt().recip());
+        let gate = 0.5 + 0.5 * x * inverse;
+        *slope = gate + 2.0 * x * inverse * inverse * inverse;
+        *offset = x * (gate - *slope);
+    }
+    sums * tensor(slopes, width) + tensor(offsets, width)
 }
 
 /// The floor of `shifted` within 0..=255. Adding 2²³ rounds to a whole number, and unlike `floor`

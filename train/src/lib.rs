@@ -36,6 +36,7 @@ mod graph;
 mod settings;
 mod soap;
 mod stage;
+mod teacher;
 mod trainer;
 mod training;
 

@@ -1,4 +1,4 @@
-//! The course of training: float, calibration, then quantisation-aware.
+//! The course of training: any teacher, float, calibration, then quantisation-aware.
 
 use std::path::PathBuf;
 
@@ -13,7 +13,7 @@ use crate::best::Best;
 use crate::checkpoint::{Checkpoint, State};
 use crate::graph::{Graph, Loss};
 use crate::stage::Stage;
-use crate::{Error, Settings};
+use crate::{Error, Settings, teacher};
 
 /// The steps between measurements of the activations for the quantizer. Checkpoints fall on the same steps, where
 /// the quantizer follows from the weights alone.
@@ -80,10 +80,18 @@ impl<'a> Trainer<'a> {
         let mut state =
             resumed.transpose().map_err(Error::Checkpoint)?.flatten().unwrap_or_else(|| {
                 let stage = Stage::new(&network);
-                State { stage, network, float: None, history: Vec::new(), best: None }
+                State {
+                    stage,
+                    network,
+                    float: None,
+                    history: Vec::new(),
+                    best: None,
+                    teacher: None,
+                }
             });
         if start.is_none() || is_guess {
             if state.float.is_none() {
+                self.teacher_stage(&mut state)?;
                 self.float_stage(&mut state)?;
             }
             self.earlier_steps = self.settings.float_steps;
@@ -100,8 +108,31 @@ impl<'a> Trainer<'a> {
         Ok(Trained { float, calibrated, integer, history: state.history, checkpoint: None })
     }
 
+    fn teacher_stage(&mut self, state: &mut State) -> Result<(), Error> {
+        while self.is_teacher_stage(state) && state.stage.done < self.teacher_steps() {
+            let network = state.network.clone();
+            self.advance(state, |codes| Graph::smooth(&network, codes))?;
+        }
+        if self.is_teacher_stage(state) {
+            state.teacher = state.best.take().map(|best| best.network);
+            state.network = self.first_network()?;
+            state.stage = Stage::new(&state.network);
+        }
+        self.earlier_steps = self.teacher_steps();
+        Ok(())
+    }
+
+    fn teacher_steps(&self) -> u64 {
+        let has_teacher = matches!(self.loss, Loss::Likelihood(_));
+        if has_teacher { teacher::steps(self.settings.float_steps) } else { 0 }
+    }
+
+    fn is_teacher_stage(&self, state: &State) -> bool {
+        self.teacher_steps() > 0 && state.teacher.is_none() && state.float.is_none()
+    }
+
     fn float_stage(&mut self, state: &mut State) -> Result<(), Error> {
-        while state.stage.done < self.settings.float_steps {
+        while self.step(state) < self.settings.float_steps {
             let network = state.network.clone();
             self.advance(state, |codes| Graph::float(&network, codes))?;
         }
@@ -149,13 +180,19 @@ impl<'a> Trainer<'a> {
         forward: impl Fn(&[u8]) -> Graph,
     ) -> Result<(), Error> {
         let (settings, quantized) = (self.settings, state.float.is_some());
-        let (steps, peak_rate) = if quantized {
-            (settings.qat_steps, settings.qat_learning_rate)
-        } else {
-            (settings.float_steps, settings.learning_rate)
+        let is_teacher = self.is_teacher_stage(state);
+        let (steps, peak_rate) = match () {
+            () if quantized => (settings.qat_steps, settings.qat_learning_rate),
+            () if is_teacher => (self.teacher_steps(), settings.learning_rate),
+            () => (settings.float_steps - self.earlier_steps, settings.learning_rate),
         };
-        let batch = self.examples.draw(settings.seed, self.step(state), settings.batch);
-        let (loss, mut gradients) = forward(&batch.codes).loss_and_gradient(&batch, &self.loss);
+        let mut batch = self.examples.draw(settings.seed, self.step(state), settings.batch);
+        let distillation = state.teacher.as_ref().map(|teacher| {
+            batch.targets = Graph::smooth(teacher, &batch.codes).outputs();
+            Loss::Distillation(self.examples.components().to_vec())
+        });
+        let kind = distillation.as_ref().unwrap_or(&self.loss);
+        let (loss, mut gradients) = forward(&batch.codes).loss_and_gradient(&batch, kind);
         if !loss.is_finite() {
             return Err(self.diverged(state));
         }
@@ -164,12 +201,17 @@ impl<'a> Trainer<'a> {
         let mut directions = state.stage.step(loss, &gradients);
         self.scale_outputs(&mut directions);
         let layers = state.network.layers().iter().zip(directions);
-        let layers = layers.map(|(layer, direction)| layer - direction * rate);
-        state.network = FloatNetwork::new(layers.collect()).map_err(|_| self.diverged(state))?;
+        let mut layers = Vec::from_iter(layers.map(|(layer, direction)| layer - direction * rate));
+        if is_teacher {
+            layers.iter_mut().for_each(|layer| teacher::decay(layer, rate));
+        }
+        state.network = FloatNetwork::new(layers).map_err(|_| self.diverged(state))?;
 
         let (step, done) = (self.step(state), state.stage.done);
-        if self.has_noisy_labels() && !quantized {
-            let validate = |network: &_| self.float_loss(network, self.examples.validation());
+        if is_teacher || matches!(self.loss, Loss::CrossEntropy) && !quantized {
+            let (rows, graph) =
+                (self.examples.validation(), if is_teacher { Graph::smooth } else { Graph::float });
+            let validate = |network: &_| graph(network, &rows.codes).loss(rows, &self.loss);
             let best = state.best.get_or_insert_with(|| Best::new(&state.network));
             best.follow(&state.network, [done, steps], validate)
                 .map_err(|_| Error::Diverged(step))?;
@@ -181,7 +223,11 @@ impl<'a> Trainer<'a> {
             if !validation.is_finite() {
                 return Err(self.diverged(state));
             }
-            let training = state.stage.take_mean_loss();
+            let mut training = state.stage.take_mean_loss();
+            if distillation.is_some() {
+                // Both curves show the likelihood of the rows.
+                training = forward(&self.sample.codes).loss(self.sample, &self.loss);
+            }
             state.history.push(LossPoint { step, quantized, training, validation });
         }
         // No checkpoint falls among the last steps, since it does not hold their best candidate.

@@ -106,7 +106,7 @@ impl<'a> Training<'a> {
 
 #[cfg(test)]
 mod tests {
-    use gainsmith_quantize::{DMatrix, Objective};
+    use gainsmith_quantize::{DMatrix, Objective, mixture_outputs};
 
     use super::*;
 
@@ -119,7 +119,9 @@ mod tests {
     fn rows(index: u64, count: usize, objective: Objective) -> Batch {
         let codes = Vec::from_iter((0..count).map(|row| (row * 37) as u8 ^ index as u8));
         let target = |&code: &u8| match objective {
-            Objective::Squares => f32::from(code) * f32::from(code) / 65536.0,
+            Objective::Squares | Objective::Likelihood => {
+                f32::from(code) * f32::from(code) / 65536.0
+            }
             _ => (f32::from(code) - 127.5).signum(),
         };
         Batch { targets: codes.iter().map(target).collect(), codes, weights: vec![1.0; count] }
@@ -131,7 +133,12 @@ mod tests {
         }
 
         fn loss_terms(&self) -> DMatrix<f32> {
-            DMatrix::identity(1, 1)
+            let outputs = self.components().first().map_or(1, |&count| mixture_outputs(count));
+            DMatrix::identity(outputs, outputs)
+        }
+
+        fn components(&self) -> &[usize] {
+            if self.objective == Objective::Likelihood { &[2] } else { &[] }
         }
 
         fn draw(&self, _: u64, index: u64, count: usize) -> Batch {
@@ -156,7 +163,7 @@ mod tests {
         let settings = Settings {
             widths: vec![5, 3],
             batch: 16,
-            float_steps: 1100,
+            float_steps: if objective == Objective::Likelihood { 1650 } else { 1100 },
             qat_steps: 1100,
             ..Settings::default()
         };
@@ -173,14 +180,21 @@ mod tests {
 
     #[test]
     fn every_checkpoint_leads_to_the_result_of_an_unbroken_training() {
-        [Objective::Squares, Objective::CrossEntropy].into_iter().for_each(resume_at_each);
+        resume_at_each(Objective::Squares, [501, 1001, 1601, 2101]);
+        resume_at_each(Objective::CrossEntropy, [501, 1001, 1601, 2101]);
+        // The teacher takes the first 550 steps.
+        resume_at_each(Objective::Likelihood, [501, 1051, 1551, 2151]);
     }
 
-    fn resume_at_each(objective: Objective) {
+    fn resume_at_each(objective: Objective, steps: [u64; 4]) {
         let (folder, mut saved) = (tempfile::tempdir().unwrap(), Vec::new());
         let keep = |step| {
-            if [501, 1001, 1601, 2101].contains(&step) {
+            if steps.contains(&step) {
                 let file = std::fs::read_dir(&folder).unwrap().next().unwrap().unwrap();
+                if step == 1051 {
+                    std::fs::copy(file.path(), Path::new("formats").join(file.file_name()))
+                        .unwrap();
+                } // ONCE
                 saved.push((step, std::fs::read(file.path()).unwrap()));
             }
         };

@@ -21,6 +21,9 @@ impl<'a> SourceModel<'a> {
             Some([inputs, outputs]) => {
                 Err(format!("it is {}, and the model has {inputs} and {outputs}", graph.describe()))
             }
+            None if !model.components().is_empty() => {
+                Err("a model with uncertainties is judged by its targets alone".into())
+            }
             None => Err(format!("a model of {} has no source", model.subject())),
         }
     }

@@ -5,17 +5,20 @@ use std::path::{Path, PathBuf};
 use gainsmith_files::columnar::{Cell, Type};
 use gainsmith_quantize::IntNetwork;
 use gainsmith_surrogate::Inputs;
+use gainsmith_surrogate::table::TableFile;
 
 use crate::data::{Needs, Sample};
 use crate::precision::int8_network;
 use crate::run_result::write_table;
-use crate::{Data, Kind, Progress, Result};
+use crate::{Data, Error, Kind, Progress, Result};
 
 /// How much of a model is run.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Depth {
     /// The header's whole function.
     Function,
+    /// The function of a model with uncertainties, and the mixture of each target.
+    Mixture,
     /// The network alone, as its ONNX graph. An update that takes the closed form has no row.
     Network,
 }
@@ -26,6 +29,7 @@ pub struct Predictor {
     path: PathBuf,
     /// The model's network, if it runs alone.
     network: Option<IntNetwork>,
+    depth: Depth,
 }
 
 /// Some rows. Each has its codes, its values and its status, as far as those are not empty.
@@ -72,7 +76,16 @@ impl Predictor {
         let (path, model) = (model.as_ref().to_owned(), gainsmith_surrogate::read(model)?);
         let network =
             (depth == Depth::Network).then(|| int8_network(&*model, &path).cloned()).transpose()?;
-        Ok(Self { model, path, network })
+        if depth == Depth::Mixture && model.components().is_empty() {
+            let cause = "has no mixtures, since it was not trained with `uncertainty`";
+            return Err(Error::unsuitable(path.display(), cause));
+        }
+        Ok(Self { model, path, network, depth })
+    }
+
+    /// The model, if its mixtures are wanted.
+    fn with_mixtures(&self) -> Option<&TableFile> {
+        self.model.downcast().filter(|_| self.depth == Depth::Mixture)
     }
 
     /// The name and the type of each column.
@@ -87,7 +100,9 @@ impl Predictor {
         let real = Type::real(empty.single);
         let kinds = (0..).map(|at| if empty.whole.contains(&at) { Type::Integer } else { real });
         let status = empty.statuses.is_some().then(|| ("status".into(), Type::Text));
-        model.outputs().into_iter().zip(kinds).chain(status).collect()
+        let names =
+            self.with_mixtures().map_or_else(|| model.outputs(), TableFile::outputs_with_mixtures);
+        names.into_iter().zip(kinds).chain(status).collect()
     }
 
     /// Writes the rows for all of these data as CSV or Parquet, by the file's name, or else nothing. Returns their
@@ -112,7 +127,10 @@ impl Predictor {
 
     fn rows(&self, inputs: Inputs) -> Rows {
         let Some(network) = &self.network else {
-            let found = self.model.predict(inputs);
+            let found = match self.with_mixtures() {
+                Some(model) => model.predict_with_mixtures(inputs),
+                None => self.model.predict(inputs),
+            };
             return Rows {
                 count: inputs.count(),
                 codes: Vec::new(),

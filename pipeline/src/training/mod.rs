@@ -60,6 +60,7 @@ pub(crate) fn load_to_gate(
 ) -> Result<Box<dyn TrainingData>> {
     let limits = config.limits();
     limits.check_table(config.subject().gate()).map_err(|invalid| config.locate(invalid))?;
+    limits.check_uncertainty(config.table.uncertainty)?;
     let loaded = load(config, data, progress)?;
     loaded.check(&limits).map_err(|invalid| config.locate(invalid))?;
     Ok(loaded)

@@ -24,7 +24,7 @@ const MAX_VALUES: usize = 1 << 28;
 /// The number of rows whose errors are in memory at once.
 const EVALUATED_ROWS: usize = 8192;
 /// The most steps of the trial that chooses between one Gaussian and a mixture.
-const TRIAL_STEPS: u64 = 4000;
+const TRIAL_STEPS: u64 = 6000;
 
 #[derive(Default)]
 pub(crate) struct TableData {

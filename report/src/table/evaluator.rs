@@ -44,6 +44,7 @@ impl<'a> TableEvaluator<'a> {
         let sides = |model: &'a dyn Regression| model.columns().unwrap_or_default();
         let columns = sides(models[0]);
         limits.check_targets(columns[1].iter().map(|column| &column.name[..]))?;
+        limits.check_uncertainty(!models[0].components().is_empty())?;
         let candidate = |&model: &&'a dyn Regression| {
             let [inputs, targets] = [0, 1].map(|side| positions(sides(model)[side], columns[side]));
             let targets = targets?.into_iter().map(|at| at + columns[0].len());
@@ -51,7 +52,7 @@ impl<'a> TableEvaluator<'a> {
             Some(Candidate {
                 model,
                 positions,
-                tallies: [Tally::new(columns), Tally::new(columns)],
+                tallies: [(); 2].map(|()| Tally::new(columns, model.components().len())),
             })
         };
         let candidates = models.iter().map(candidate).collect::<Option<_>>().ok_or_else(|| {
@@ -89,11 +90,13 @@ impl<'a> TableEvaluator<'a> {
             let (statuses, stages) = candidate.predict(&new, inputs);
             let output_of =
                 |at| candidate.positions[inputs..].iter().position(|&other| other == at);
-            let outputs = Vec::from_iter((inputs..width).filter_map(output_of));
-            let stride = stages[2].len() / new.len().max(1);
+            let mut outputs = Vec::from_iter((inputs..width).filter_map(output_of));
+            for k in 0..candidate.model.components().len() {
+                outputs.push(width - inputs + outputs[k]);
+            }
             for (index, row) in new.iter().enumerate() {
                 let output =
-                    |k: usize| stages.each_ref().map(|all| all[index * stride + outputs[k]]);
+                    |k: usize| stages.each_ref().map(|all| all[index * outputs.len() + outputs[k]]);
                 for tally in &mut candidate.tallies[..1 + usize::from(tests[index])] {
                     tally.add(self.columns, row.split_at(inputs), output, statuses[index]);
                 }

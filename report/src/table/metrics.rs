@@ -5,6 +5,7 @@ use gainsmith_surrogate::table::Column;
 use serde::Serialize;
 
 use super::budget::Budget;
+use super::pulls::Pulls;
 use crate::statistics::{Quantiles, Stages};
 
 /// A model's figures on the rows that it never trained on.
@@ -49,6 +50,9 @@ pub(super) struct Output {
     pub absolute_error: f64,
     /// Where the error comes from, on up to 8,192 of the rows. A baseline has none.
     pub budget: Option<Budget>,
+    /// How well σ describes the errors, if the output has one that is not zero.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub pulls: Option<Pulls>,
     pub rms_by_stage: Stages<f64>,
     /// For a logarithmic target, the rms error of its logarithm as a share of the logarithm's range.
     pub log_rms: Option<f64>,

@@ -5,6 +5,7 @@ mod evaluator;
 mod figures;
 mod gate;
 mod metrics;
+mod pulls;
 mod tally;
 
 use gainsmith_files::Invalid;
@@ -19,7 +20,8 @@ pub(crate) use self::evaluator::{TableEvaluator, position};
 pub(crate) use self::gate::STRETCHED;
 pub use self::gate::{OutputThresholds, Thresholds};
 use self::metrics::{Metrics, Output};
-use crate::figures::loss_curves;
+use crate::chart::Axis;
+use crate::figures::loss_curves_on;
 use crate::reported::{Reported, StageNames, Summary};
 use crate::verdict::Verdict;
 use crate::{Evaluation, Limits, TABLE_GATE, figure, percent};
@@ -47,6 +49,15 @@ impl Limits {
         let invalid = Invalid::new(name, format!("is not among the targets {targets:?}"));
         Err(invalid.within("outputs").within(TABLE_GATE))
     }
+
+    /// Fails if a threshold on the pulls was demanded of a model without uncertainties.
+    pub fn check_uncertainty(&self, has_uncertainty: bool) -> Result<(), Invalid> {
+        let mut keys = gate::PULL_CHECKS.iter().map(|name| format!("{TABLE_GATE}.max_{name}"));
+        match keys.find(|key| !has_uncertainty && self.demanded.contains(key)) {
+            Some(key) => Err(Invalid::new(key, "is only for a model with `uncertainty`")),
+            None => Ok(()),
+        }
+    }
 }
 
 impl Reported for Metrics {
@@ -62,6 +73,11 @@ impl Reported for Metrics {
             "mse" => "the mean squared error of all outputs, in the table's units",
             "outside" => "the share of rows outside the trained range",
             "rms_growth" => "the rms error over the baseline's",
+            "coverage_error" => "how far the share of targets within σ lies from 68.27%",
+            "bin_coverage_error" => "the same in the worst bin of σ or of an input",
+            "bias" => {
+                "how far the share of targets above the value lies from 50%, in the worst bin"
+            }
             _ => "",
         }
     }
@@ -69,9 +85,14 @@ impl Reported for Metrics {
     fn summary(&self) -> Summary {
         let rms = Vec::from_iter(self.outputs.iter().map(|output| output.rms));
         let budget = Vec::from_iter(self.outputs.iter().flat_map(|output| &output.budget));
+        let mut card = json!({ "rows": self.rows, "rms": rms, "budget": budget });
+        if self.has_pulls() {
+            let coverage = |output: &Output| Some(output.pulls.as_ref()?.overall.coverage);
+            card["coverage"] = json!(Vec::from_iter(self.outputs.iter().map(coverage)));
+        }
         Summary {
             error: self.rms,
-            card: json!({ "rows": self.rows, "rms": rms, "budget": budget }),
+            card,
             headline: self.headline(),
             footnote: None,
             warnings: self.warnings(),
@@ -82,13 +103,27 @@ impl Reported for Metrics {
     }
 
     fn figures(&self, history: &[LossPoint], _: &Verdict, stages: StageNames) -> Value {
-        let caption = "The mean squared error as a share of the range. Validation far above training calls for more rows.";
-        let training = [loss_curves(caption, history)];
-        context! { errors => Serde(figures::errors(self, stages)), training => Serde(training) }
+        let (caption, axis) = if self.has_pulls() {
+            (
+                "The negative log-likelihood of a row. The first third of the float steps trains a smooth network, which then teaches the model.",
+                Axis::Linear("loss"),
+            )
+        } else {
+            (
+                "The mean squared error as a share of the range. Validation far above training calls for more rows.",
+                Axis::Logarithmic("loss"),
+            )
+        };
+        let training = [loss_curves_on(axis, caption, history)];
+        context! { pulls => Serde(figures::pulls(self)), errors => Serde(figures::errors(self, stages)), training => Serde(training) }
     }
 }
 
 impl Metrics {
+    fn has_pulls(&self) -> bool {
+        self.outputs.iter().any(|output| output.pulls.is_some())
+    }
+
     fn headline(&self) -> Vec<String> {
         let unseen = if self.unseen { " unseen" } else { "" };
         let outside = percent(self.outside);
@@ -96,6 +131,10 @@ impl Metrics {
             format!("{}{unseen} rows, {outside} of them outside the trained range", self.rows);
         let outputs = self.outputs.iter().map(|output @ Output { name, rms, rms_by_stage, error, .. }| {
             let [absolute_rms, absolute_error] = [output.absolute_rms, output.absolute_error].map(figure);
+            if let Some(pulls) = &output.pulls {
+                let [one, two, above] = [pulls.overall.coverage, pulls.within_two_sigma, pulls.overall.above].map(|share| format!("{:.1}%", 100.0 * share));
+                return format!("{name}: {one} of the targets lie within σ of the value, {two} within 2σ and {above} above it; rms error {absolute_rms}");
+            }
             let [rms, float, error] = [*rms, rms_by_stage.float, *error].map(percent);
             format!("{name}: rms error {rms} of its range ({float} before quantisation), at worst {error}; in its own units {absolute_rms} and {absolute_error}")
         });

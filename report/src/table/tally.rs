@@ -4,6 +4,7 @@ use gainsmith_surrogate::Spread;
 use gainsmith_surrogate::table::{Column, Status};
 
 use super::metrics::{InputBin, InputProfile, Metrics, Output};
+use super::pulls::PullTally;
 use crate::repeats::{Repeats, key};
 use crate::statistics::{Quantiles, Stages, largest};
 use crate::tally::{Distribution, Mean};
@@ -15,6 +16,8 @@ pub(super) struct Tally {
     outside: Mean,
     repeats: Repeats,
     outputs: Vec<OutputTally>,
+    /// The pulls of each output of a model with uncertainties.
+    pulls: Vec<PullTally>,
     largest: [Distribution; 3],
     by_input: Vec<[Mean; INPUT_BINS]>,
 }
@@ -30,11 +33,12 @@ struct OutputTally {
 }
 
 impl Tally {
-    pub fn new([inputs, targets]: [&[Column]; 2]) -> Self {
+    pub fn new([inputs, targets]: [&[Column]; 2], sigmas: usize) -> Self {
         Self {
             outside: Mean::default(),
             repeats: Repeats::default(),
             outputs: vec![OutputTally::default(); targets.len()],
+            pulls: vec![PullTally::new(inputs.len()); sigmas],
             largest: Default::default(),
             by_input: vec![Default::default(); inputs.len()],
         }
@@ -43,9 +47,12 @@ impl Tally {
     /// The figures, as if no row had been left out or skipped.
     pub fn finish(self, [inputs, targets]: [&[Column]; 2], spreads: &[Option<Spread>]) -> Metrics {
         let outputs = targets.iter().zip(&self.outputs).zip(spreads);
-        let outputs = Vec::from_iter(
+        let mut outputs = Vec::from_iter(
             outputs.map(|((column, tally), spread)| Output::new(column, tally, *spread)),
         );
+        for (output, tally) in outputs.iter_mut().zip(&self.pulls) {
+            output.pulls = tally.finish(inputs, &output.column);
+        }
         let squares = outputs.iter().map(|output| (output.rms * output.range).powi(2));
         Metrics {
             rows: self.outside.count,
@@ -63,6 +70,7 @@ impl Tally {
         }
     }
 
+    /// `outputs` gives each target's value at each stage. Any σ follow the targets.
     pub fn add(
         &mut self,
         [inputs, targets]: [&[Column]; 2],
@@ -90,11 +98,13 @@ impl Tally {
             tally.worst = largest([tally.worst, errors[2]]);
             square.add(errors[2].powi(2));
         }
+        for (k, tally) in self.pulls.iter_mut().enumerate() {
+            let [value, sigma] = [k, targets.len() + k].map(|at| f64::from(outputs(at)[2]));
+            tally.add(inputs, row, wanted[k] - value, sigma);
+        }
         self.largest.iter_mut().zip(worst).for_each(|(errors, error)| errors.add(error));
         for ((bins, column), &x) in self.by_input.iter_mut().zip(inputs).zip(row) {
-            let [low, high] = column.range.map(|end| column.scaled(end.into()));
-            let position = (column.scaled(x) - low) / (high - low) * INPUT_BINS as f64;
-            bins[(position as usize).min(INPUT_BINS - 1)].add(square.get());
+            bins[bin_of(column, x, INPUT_BINS)].add(square.get());
         }
     }
 }
@@ -121,6 +131,7 @@ impl Output {
             absolute_rms: rms[2] * stated,
             absolute_error: error * range,
             budget: None,
+            pulls: None,
             range,
             rms: share(rms[2]),
             rms_by_stage: Stages::of(rms.map(share)),
@@ -144,6 +155,12 @@ impl InputProfile {
         let bins = bins.iter().enumerate().map(bin).filter(|bin| bin.rows > 0).collect();
         Self { name: column.name.clone(), logarithmic: column.logarithmic, bins }
     }
+}
+
+/// Which of so many equal bins of an input's trained range a value falls into. One outside joins the nearest.
+pub(super) fn bin_of(column: &Column, x: f64, bins: usize) -> usize {
+    let [low, high] = column.range.map(|end| column.scaled(end.into()));
+    (((column.scaled(x) - low) / (high - low) * bins as f64) as usize).min(bins - 1)
 }
 
 /// The length of a range. A constant has its size in place of one, and zero has 1.

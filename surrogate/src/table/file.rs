@@ -5,8 +5,9 @@ use gainsmith_files::tensors::{Format, TensorFile};
 use gainsmith_quantize::{FloatNetwork, IntNetwork};
 
 use super::{Function, Scaling};
+use crate::kind::Predictions;
 use crate::store::{MISFIT, Networks};
-use crate::{ModelCard, store};
+use crate::{Inputs, ModelCard, store};
 
 /// A table's model together with the bytes of its file, whose hash identifies it.
 #[derive(Clone, Debug)]
@@ -41,6 +42,35 @@ impl TableFile {
     /// The function that the header computes.
     pub fn function(&self) -> &Function {
         &self.function
+    }
+
+    /// The names of the outputs, and then of the weight, the mean and the width of each target's components.
+    pub fn outputs_with_mixtures(&self) -> Vec<String> {
+        let scaling = self.function.scaling();
+        let mut names = scaling.output_names();
+        for (target, &count) in scaling.targets().iter().zip(scaling.components()) {
+            let of =
+                |k| ["weight", "mean", "width"].map(|part| format!("{part}{k}_{}", target.name));
+            names.extend((0..count).flat_map(of));
+        }
+        names
+    }
+
+    /// [Those outputs](Self::outputs_with_mixtures) for these inputs.
+    pub fn predict_with_mixtures(&self, inputs: Inputs) -> Predictions {
+        let rows = inputs.values();
+        let (scaling, (outputs, statuses)) =
+            (self.function.scaling(), self.function.infer_rows(rows));
+        let components = self.function.mixtures(rows).components;
+        let (mut mixtures, mut all) =
+            (components.chunks(scaling.component_count().max(1)), Vec::new());
+        for row in outputs.chunks(scaling.output_names().len()) {
+            all.extend(row);
+            for (&count, mixture) in scaling.components().iter().zip(&mut mixtures) {
+                all.extend(mixture[..count].iter().flat_map(|of| [of.weight, of.mean, of.width]));
+            }
+        }
+        Predictions::of_floats(all, statuses)
     }
 
     /// The network at each stage of training.

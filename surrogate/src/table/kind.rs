@@ -60,6 +60,10 @@ impl Kind for TableFile {
         Some([scaling.inputs(), scaling.targets()])
     }
 
+    fn components(&self) -> &[usize] {
+        self.function().scaling().components()
+    }
+
     fn outputs(&self) -> Vec<String> {
         self.function().scaling().output_names()
     }

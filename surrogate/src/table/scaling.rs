@@ -80,7 +80,7 @@ impl Scaling {
     ) -> Result<Self, Invalid> {
         outputs_of(&components)?;
         for (k, column) in self.targets.iter().enumerate() {
-            let name = sigma_name(column);
+            let name = column.sigma_name();
             if self.targets.iter().any(|other| other.name.eq_ignore_ascii_case(&name)) {
                 let cause = format!(
                     "is a target, and also the name of the σ of `{}`: rename it",
@@ -106,7 +106,7 @@ impl Scaling {
 
     /// The names of what the model gives: the targets, and then any σ of each.
     pub fn output_names(&self) -> Vec<String> {
-        let sigmas = self.targets[..self.components.len()].iter().map(sigma_name);
+        let sigmas = self.targets[..self.components.len()].iter().map(Column::sigma_name);
         self.targets.iter().map(|column| column.name.clone()).chain(sigmas).collect()
     }
 
@@ -314,10 +314,6 @@ impl Scaling {
     }
 }
 
-fn sigma_name(target: &Column) -> String {
-    format!("sigma_{}", target.name)
-}
-
 /// The number of outputs that these mixtures take. Fails if a network cannot have them.
 pub(super) fn outputs_of(components: &[usize]) -> Result<usize, Invalid> {
     for &count in components {
@@ -334,13 +330,15 @@ pub(super) fn outputs_of(components: &[usize]) -> Result<usize, Invalid> {
 }
 
 /// Half the central interval that holds 68% of these values, and their median. If most values are equal, their mean
-/// distance from it is the width.
+/// distance from it is the width. What a float cannot resolve has none.
 fn width_and_median(mut values: Vec<f64>) -> [f32; 2] {
     values.sort_by(f64::total_cmp);
     let at = |share: f64| values.get((share * values.len() as f64) as usize).copied();
     let [low, median, high] = [0.16, 0.5, 0.84].map(|share| at(share).unwrap_or(0.0));
     let distance = values.iter().map(|x| (x - median).abs() / values.len() as f64).sum();
-    [if high > low { 0.5 * (high - low) } else { distance }, median].map(|number| number as f32)
+    let is_resolved = |width: &f64| *width > f64::from(f32::EPSILON) * median.abs();
+    [[0.5 * (high - low), distance].into_iter().find(is_resolved).unwrap_or(0.0), median]
+        .map(|number| number as f32)
 }
 
 /// The scale and the offset that take ±1 to the ends of a range.
