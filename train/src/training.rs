@@ -191,10 +191,6 @@ mod tests {
         let keep = |step| {
             if steps.contains(&step) {
                 let file = std::fs::read_dir(&folder).unwrap().next().unwrap().unwrap();
-                if step == 1051 {
-                    std::fs::copy(file.path(), Path::new("formats").join(file.file_name()))
-                        .unwrap();
-                } // ONCE
                 saved.push((step, std::fs::read(file.path()).unwrap()));
             }
         };
@@ -217,12 +213,14 @@ mod tests {
         for (name, objective, step, loss) in [
             ("checkpoint-28d03c8e2e36.safetensors", Objective::Squares, 1601, 1e-3),
             ("checkpoint-acb342c70228.safetensors", Objective::CrossEntropy, 501, 0.05),
+            ("checkpoint-cdda1f910b8f.safetensors", Objective::Likelihood, 1051, -0.5),
         ] {
             let (folder, stored) =
                 (tempfile::tempdir().unwrap(), concat!(env!("CARGO_MANIFEST_DIR"), "/formats"));
             std::fs::copy(Path::new(stored).join(name), folder.path().join(name)).unwrap();
             let (trained, first) = train_in(folder.path(), objective, drop).unwrap();
-            assert!(first == step && trained.history.last().unwrap().validation < loss);
+            let reached = trained.history.last().unwrap().validation;
+            assert!(first == step && reached < loss, "{name}: {first}, {reached}");
         }
     }
 }

@@ -70,6 +70,13 @@ impl Harness for &Function {
                 black_box(self.infer_rows(row));
             }
         };
-        vec![("infer", Box::new(infer))]
+        let mut passes: Vec<Pass> = vec![("infer", Box::new(infer))];
+        if self.scaling.has_uncertainty() {
+            passes.push((
+                "mixtures",
+                Box::new(move || drop(black_box(self.mixtures(inputs.values())))),
+            ));
+        }
+        passes
     }
 }

@@ -105,6 +105,15 @@ GAINSMITH_FUNCTION float median_of(const component (&parts)[Count]) {
   }
 }
 
+// Takes one end of an interval that is symmetric in a logarithmic target. Gives the other end, and how fast that moves with it.
+GAINSMITH_FUNCTION float mirror(float end, float octaves, float& speed) {
+  // The ends are `near_end` and `far_end` times the median.
+  const float near_end = exponential(clamp(fused(end, octaves, 0.0f), -30.0f, 1.0f));
+  const float far_end = larger(difference(2.0f, near_end), 1e-6f);
+  speed = at_most(far_end, 1e-6f) ? 0.0f : product(near_end, reciprocal(far_end));
+  return fused(logarithm(far_end), reciprocal(larger(octaves, 1e-20f)), 0.0f);
+}
+
 // How far above the median the interval ends that holds 68.27% and is symmetric in the target. For a logarithmic target,
 // `octaves` is what one unit of the outputs is worth.
 template <bool Logarithmic, int Count>
@@ -115,21 +124,21 @@ GAINSMITH_FUNCTION float reach_of(const component (&parts)[Count], [[maybe_unuse
     float peaks[Count], reaches[Count];
     GAINSMITH_UNROLL
     for (int k = 0; k < Count; ++k) {
-      peaks[k] = magnitude(difference(parts[k].mean, median));
+      const float offset = difference(parts[k].mean, median);
+      peaks[k] = magnitude(offset);
       reaches[k] = sum(peaks[k], parts[k].width);
+      if constexpr (Logarithmic) {
+        // The upper end is here when the lower one meets the peak.
+        float speed = 0;
+        if (at_most(offset, 0.0f)) peaks[k] = mirror(offset, octaves, speed);
+      }
     }
     newton_search search = start_search(parts, {{ mixture.one_sigma | float }}, reaches, 0.0f);
     for (int step = 0; step < {{ mixture.newton_steps }}; ++step) {
-      float down = negative(search.x), stretch = 1.0f;
-      if constexpr (Logarithmic) {
-        // The ends of the interval are `upper` and `lower` times the median.
-        const float upper = exponential(clamp(fused(search.x, octaves, 0.0f), 0.0f, 1.0f));
-        const float lower = larger(difference(2.0f, upper), 1e-6f);
-        down = fused(logarithm(lower), reciprocal(larger(octaves, 1e-20f)), 0.0f);
-        stretch = at_most(lower, 1e-6f) ? 0.0f : product(upper, reciprocal(lower));
-      }
+      float down = negative(search.x), speed = 1.0f;
+      if constexpr (Logarithmic) down = mirror(search.x, octaves, speed);
       const probability top = probability_below(parts, sum(median, search.x)), bottom = probability_below(parts, sum(median, down));
-      newton_step(search, {difference(top.value, bottom.value), fused(bottom.slope, stretch, top.slope)}, peaks);
+      newton_step(search, {difference(top.value, bottom.value), fused(bottom.slope, speed, top.slope)}, peaks);
     }
     return search.x;
   }
