@@ -7,11 +7,12 @@ use gainsmith_events::{Cell, Collisions, Event, Geometry, Hit, Simulation};
 use gainsmith_files::Source;
 use gainsmith_kernels::chain::{self, Chain, Job, compile_for};
 use gainsmith_kernels::fit;
-use gainsmith_physics::{Detector, ExactGain, Field, Solenoid};
+use gainsmith_physics::{Detector, ExactGain, Field, ParticleKind, Solenoid};
+use gainsmith_reco::electron::Network;
 use gainsmith_reco::seeding::Tables;
 use gainsmith_reco::{
     Clusterer, Finder, Found, HitFitter, LayerMaterial, Physics, Pitch, Pitches, Reconstruction,
-    Selector, Survey, Tracks, Tuner, Tuning, ckf, rounded_hits,
+    Selector, Survey, Tracks, Tuner, Tuning, ckf, fit_rows, rounded_hits,
 };
 use gainsmith_surrogate::classifier::ClassifierFile;
 use rayon::prelude::*;
@@ -23,7 +24,7 @@ use crate::common::events::{
 use crate::common::tools::{
     STRICT_NVCC, assert_clean_cubin, assert_same_count, built, sanitize, target, trials,
 };
-use crate::common::{Folder, assert_above, number, read_text, repository, worst};
+use crate::common::{Folder, assert_above, column, number, read_text, repository, worst};
 
 /// Cylinders and discs, which the bundled detector has not.
 const TUBES: &str = r#"
@@ -54,6 +55,9 @@ pub fn trials() -> Vec<libtest_mimic::Trial> {
         anywhere: long_tracks_keep_all_their_hits_in_rust,
         cxx_and_gpu: long_tracks_keep_all_their_hits,
         cxx_and_gpu: it_fits_given_hits_as_rust_does,
+        cxx_and_gpu: it_corrects_electrons_as_rust_does,
+        cxx: the_header_for_electrons_needs_no_other("g++ -x c++ -Wall -Wextra -Werror"),
+        nvcc: nvcc_compiles_the_header_for_electrons,
         cxx: the_example_reconstructs_with_the_written_headers("g++ -x c++ -Wall -Wextra -Werror"),
         clang: clang_compiles_it_without_warnings,
         cxx: another_field_and_bad_indices_are_refused,
@@ -97,6 +101,10 @@ impl Setup {
         let text = others.join("\n").replace("[material]", "[material]\nenergy_loss = 1.5");
         let tuning = Tuning::read(Source::from_bytes("tuning.toml", text), &geometry, &field)
             .expect("a tuning");
+        Self::of(geometry, field, &tuning)
+    }
+
+    fn of(geometry: Geometry, field: Field, tuning: &Tuning) -> Self {
         let seeding = tuning.tables(&geometry).expect("an automaton");
         let (ckf, material) = (tuning.ckf_tables(&geometry, &field), tuning.material(&geometry));
         Self { geometry, field, seeding, ckf, material }
@@ -234,6 +242,80 @@ fn it_fits_given_hits_as_rust_does(device: &str) {
     assert_same_tracks(&fitted.expect("a run"), &fitter.fit_ntuplets(&event, &found));
 }
 
+fn electron_network() -> Network {
+    let model =
+        gainsmith_surrogate::read(repository("tests/formats/electron_v2/electron.safetensors"));
+    Network::of(&*model.expect("a model")).expect("a network for electrons")
+}
+
+/// An input that a device rounds otherwise may get the next code, which moves the answer by a small part of its error.
+fn it_corrects_electrons_as_rust_does(device: &str) {
+    let (geometry, field) =
+        (Geometry::new(Detector::silicon()).expect("layers"), Field::along_z(2.0));
+    let file = Source::open(repository("tests/formats/electron_v2/tuning.toml"));
+    let tuning = file.and_then(|file| Tuning::read(file, &geometry, &field)).expect("a tuning");
+    let mut setup = Setup::of(geometry, field, &tuning.for_particle(ParticleKind::Electron));
+    setup.ckf.network = Some(electron_network());
+    let collisions =
+        Collisions { particle: ParticleKind::Electron, pileup: 50, ..Collisions::default() };
+    let event = Simulation::new(&setup.geometry, &setup.field, collisions).event(0).event().clone();
+    let (hits, expected) = (rounded_hits(&event), setup.in_rust(&event).tracks);
+    let assert_alike = |cxx: &Tracks, rust: &Tracks| {
+        let alike = with_same_hits(cxx, rust).into_iter().filter(|(track, other)| {
+            let shifts = (0..5)
+                .map(|k| f64::from((track.perigee[k] - other.perigee[k]) / other.sigmas()[k]));
+            track.is_corrected()
+                && (track.radiated - other.radiated).abs() < 0.05
+                && worst(shifts) < 0.3
+        });
+        let (alike, corrected) =
+            (alike.count(), rust.rows.iter().filter(|row| row.is_corrected()).count());
+        assert!(alike > 800 && alike as f64 > 0.99 * corrected as f64, "{alike} of {corrected}");
+    };
+    let made = setup.in_cxx(device, Job::Reconstruct).reconstruct(&[&hits]).expect("a run");
+    assert_alike(&made[0].as_ref().expect("no overflow").tracks, &expected);
+
+    let lists = || expected.rows.par_iter().map(|row| (expected.hits_of(row), row.score));
+    let (fitter, mut chain) =
+        (setup.fitter().for_particle(ParticleKind::Electron), setup.in_cxx(device, Job::Fit));
+    let in_cxx =
+        fitter.fit_hits(&event, lists(), |track_hits, rows| chain.fit(&hits, track_hits, rows));
+    let Ok(in_rust) = fitter.fit_hits(&event, lists(), |track_hits, rows| {
+        fit_rows(&setup.ckf, &setup.field, &hits, track_hits, rows);
+        Ok::<_, std::convert::Infallible>(())
+    });
+    assert_alike(&in_cxx.expect("a run"), &in_rust);
+}
+
+fn with_header_for_electrons() -> Folder {
+    let folder = Folder::new();
+    folder.succeeds("export formats:electron_v2/electron.safetensors --out electron.cuh");
+    folder
+}
+
+fn the_header_for_electrons_needs_no_other(compiler: &str) {
+    let folder = with_header_for_electrons();
+    let build =
+        format!("-std=c++17 -I . {} -o electron", repository("tests/consumer/electron.cpp"));
+    folder.shell(&format!("{compiler} {build}")).exits(0);
+    let printed = folder.shell("./electron").exits(0).stdout;
+    let [clean, radiated, short] =
+        [0, 1, 2].map(|row| ["corrected", "p", "radiated"].map(|name| column(&printed, name)[row]));
+    assert!(clean[0] == 1.0 && (clean[1] / 5.0 - 1.0).abs() < 0.05 && clean[2] < 0.1, "{printed}");
+    assert!(
+        radiated[0] == 1.0 && (radiated[1] / 5.0 - 1.0).abs() < 0.1 && radiated[2] > 0.2,
+        "{printed}"
+    );
+    assert!(short[..2] == [0.0, 5.0] && short[2].is_nan(), "{printed}");
+}
+
+fn nvcc_compiles_the_header_for_electrons() {
+    let source = "-I . -x cu -c repo:tests/consumer/electron.cpp";
+    with_header_for_electrons()
+        .run("nvcc", &format!("{STRICT_NVCC} -arch=sm_75 {source}"))
+        .exits(0);
+}
+
 fn crowds_are_taken_or_refused_as_by_rust(device: &str) {
     let event = SILICON.event(20);
     let track = SILICON.seeds(&event);
@@ -314,9 +396,8 @@ fn a_selector_drops_what_it_drops_in_rust(device: &str) {
 
 fn nvrtc_compiles_it_without_warnings() {
     let fit = fit::Options::new(&SILICON.field, HitFitter::PION_MASS);
-    for (capability, selector) in [(75, Selector::default()), (90, selector())] {
-        assert_clean_cubin(compile_for(capability, &selector, &fit));
-    }
+    assert_clean_cubin(compile_for(75, (&Selector::default(), None), &fit));
+    assert_clean_cubin(compile_for(90, (&selector(), Some(&electron_network())), &fit));
 }
 
 fn nvcc_compiles_it_without_warnings() {

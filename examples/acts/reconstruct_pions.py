@@ -14,6 +14,7 @@ import subprocess
 import sys
 import tempfile
 from pathlib import Path
+from typing import Any
 
 import acts
 import acts.examples
@@ -58,12 +59,17 @@ def simulate(folder: Path, seed: int) -> None:
         simulation.addFatras(*world, rnd=random)
         config = smearing(scenario, Path(scratch))
         simulation.addDigitization(*world, rnd=random, digiConfigFile=config, outputDirCsv=folder)
-        place = {"level": level, "outputDir": str(folder)}
-        hits = {"inputSimHits": "simhits", "outputStem": "hits"}
-        particles = {"inputParticles": "particles_simulated", "outputStem": "particles"}
-        sequencer.addWriter(acts.examples.CsvSimHitWriter(**place, **hits))
-        sequencer.addWriter(acts.examples.CsvParticleWriter(**place, **particles))
+        add_event_writers(sequencer, folder)
         sequencer.run()
+
+
+def add_event_writers(sequencer: Any, folder: Path) -> None:
+    """Writes the truth beside the measurements."""
+    place = {"level": acts.logging.FATAL, "outputDir": str(folder)}
+    hits = {"inputSimHits": "simhits", "outputStem": "hits"}
+    particles = {"inputParticles": "particles_simulated", "outputStem": "particles"}
+    sequencer.addWriter(acts.examples.CsvSimHitWriter(**place, **hits))
+    sequencer.addWriter(acts.examples.CsvParticleWriter(**place, **particles))
 
 
 def gainsmith(*words: object) -> bytes:

@@ -33,6 +33,11 @@ impl Header {
         Ok(Self { text, name })
     }
 
+    /// The header with more code at its end.
+    pub fn followed_by(self, code: &str) -> Self {
+        Self { text: self.text + code, ..self }
+    }
+
     /// The header's text, as it is compiled.
     pub fn text(&self) -> &str {
         &self.text

@@ -19,6 +19,7 @@
 
 mod bench;
 pub mod chain;
+pub mod electron;
 pub mod fit;
 mod framing;
 mod harness;

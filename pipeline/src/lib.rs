@@ -42,7 +42,7 @@ pub use gainsmith_export::Name;
 pub use gainsmith_files::columnar::TableFormat;
 pub use gainsmith_files::{DecimalMark, Dialect, FirstRow, Hint, columnar};
 pub use gainsmith_kernels::Verification;
-pub use gainsmith_physics::{Axis, Dipole, MapOptions, Unit};
+pub use gainsmith_physics::{Axis, Dipole, MapOptions, ParticleKind, Unit};
 pub use gainsmith_reco::{Pitch, Pitches};
 pub use gainsmith_report::tracks::TrackReport;
 pub use gainsmith_report::{Evaluation, figure, percent};

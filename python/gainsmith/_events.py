@@ -21,6 +21,7 @@ def simulate(
     count: int,
     out: PathLike,
     *,
+    particle: Literal["pion", "electron"] = "pion",
     pileup: int | None = None,
     seed: int | None = None,
     hit_efficiency: float | None = None,
@@ -31,6 +32,7 @@ def simulate(
 ) -> Path:
     """Simulates `count` events with truth into the folder `out`, in ACTS's layout.
 
+    With `particle="electron"`, each event has 200 electrons, and no pile-up unless one is given.
     In a forward spectrometer, `tracks` and `momentum` give the range of the pions in an event.
     """
     if keywords.get("detector") == "forward" and "config" not in keywords:
@@ -39,6 +41,7 @@ def simulate(
         call.run(
             count=count,
             out=out,
+            particle=particle,
             pileup=pileup,
             seed=seed,
             hit_efficiency=hit_efficiency,
@@ -54,7 +57,8 @@ def tune(
 ) -> Tuning:
     """Derives the finder's tables, the material and, from events with truth, a selector.
 
-    `events` are as `reconstruct` takes them, or a list of folders.
+    `events` are as `reconstruct` takes them, or a list of folders. With `particle="electron"` it
+    also trains the network that corrects their fit.
     """
     with Call("tune", keywords, Search) as call:
         call.demand_setup()

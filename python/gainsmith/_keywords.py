@@ -127,6 +127,8 @@ class Beam(Setup, total=False):
 class Search(Cells, Beam, total=False):
     """The tracks to find."""
 
+    #: Electrons get a fit that a network corrects for bremsstrahlung.
+    particle: Literal["pion", "electron"]
     min_pt: float
     max_d0: float
 

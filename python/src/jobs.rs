@@ -125,6 +125,7 @@ fn simulation(mut given: Keywords) -> Result<simulate::Options> {
         (given.take("tracks")?, given.take("momentum")?, ForwardGun::default());
     (gun.tracks, gun.momentum) = (tracks.unwrap_or(gun.tracks), momentum.unwrap_or(gun.momentum));
     options.gun = (tracks.is_some() || momentum.is_some()).then_some(gun);
+    options.set_particle(given.take("particle")?.unwrap_or_default());
     if let Some(pileup) = given.take("pileup")? {
         options.set_pileup(pileup);
     }

@@ -86,6 +86,7 @@ impl Keywords {
     }
 
     pub fn wanted(&mut self, wanted: &mut Wanted) -> Result<()> {
+        self.set("particle", &mut wanted.particle)?;
         (wanted.min_pt, wanted.max_d0) = (self.take("min_pt")?, self.take("max_d0")?);
         (wanted.beam_size, wanted.beam_centre) =
             (self.take("beam_spot")?, self.take("beam_centre")?);

@@ -7,7 +7,7 @@ use gainsmith_pipeline::fit::{Kernel, LastFit, table};
 use gainsmith_pipeline::{Device, FieldChoice, MapOptions, Setup, TableFormat, fit, write_table};
 
 use super::outcome::Outcome;
-use crate::flags::{CellFlags, DataFlag, MapFlags, named, unless_exact};
+use crate::flags::{CellFlags, DataFlag, MapFlags, ParticleFlag, named, unless_exact};
 use crate::terminal::Terminal;
 use crate::{csv, terminal};
 
@@ -17,6 +17,7 @@ use crate::{csv, terminal};
   gainsmith fit --data tracks.safetensors --device cuda --gain model.safetensors
   gainsmith fit --data events --detector detectors.csv --field 2T --candidates track_hits.csv --out fitted")]
 #[command(mut_group("CellFlags", |group| group.requires("candidates")))]
+#[command(mut_group("ParticleFlag", |group| group.requires("candidates")))]
 pub struct Fit {
     #[command(flatten)]
     data: DataFlag,
@@ -54,7 +55,7 @@ pub struct Fit {
 #[derive(Args)]
 #[command(next_help_heading = "The fit from hits, where `--data` is a folder of events")]
 struct HitFlags {
-    /// Anybody's tracks, as rows of event,track,measurement_id. They are taken to be pions
+    /// Anybody's tracks, as rows of event,track,measurement_id
     #[arg(long, value_name = "FILE", requires_all = ["detector", "field", "out"])]
     #[arg(conflicts_with_all = ["outlier_chi2", "batch", "skip_invalid", "decimal", "first_row"])]
     candidates: Option<PathBuf>,
@@ -70,6 +71,8 @@ struct HitFlags {
     /// Also write track_states.csv, with each hit's smoothed state and unbiased residual
     #[arg(long, requires = "candidates")]
     states: bool,
+    #[command(flatten)]
+    particle: ParticleFlag,
     #[command(flatten)]
     cells: CellFlags,
 }
@@ -98,6 +101,7 @@ impl Fit {
             data: data.clone(),
             setup,
             tuning: hits.tuning,
+            particle: hits.particle.read(),
             mass: self.mass,
             fit: LastFit { gain, kernel, states: hits.states },
             device: self.device,

@@ -2,10 +2,10 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use clap::Args;
-use gainsmith_pipeline::{Shard, simulate};
+use gainsmith_pipeline::{ParticleKind, Shard, simulate};
 
 use super::outcome::Outcome;
-use crate::flags::{BeamFlags, GunFlags, SetupFlags, set};
+use crate::flags::{BeamFlags, GunFlags, SetupFlags, named, set};
 use crate::terminal::{self, Terminal};
 
 #[derive(Args)]
@@ -24,7 +24,10 @@ pub struct Simulate {
     /// Write only part I of N of the events, counted from 0. `merge` joins the parts
     #[arg(long, value_name = "I/N")]
     shard: Option<Shard>,
-    /// The soft collisions in each event, beside one with jets [default: 20]
+    /// With electron, each event has 200 electrons of 1 to 100 GeV in place of the collision with jets [default: pion]
+    #[arg(long, value_name = "pion|electron", value_parser = named::<ParticleKind>)]
+    particle: Option<ParticleKind>,
+    /// The soft collisions in each event, beside one with jets [default: 20, or 0 with electrons]
     #[arg(long, value_name = "N")]
     pileup: Option<u32>,
     /// The same seed gives the same bytes on any number of threads [default: 0]
@@ -48,6 +51,7 @@ impl Simulate {
     pub fn run(self) -> Result<Outcome> {
         let mut options = simulate::Options::new(self.setup.or_defaults()?, self.count, self.out);
         (options.shard, options.gun) = (self.shard, self.gun.read());
+        options.set_particle(self.particle.unwrap_or_default());
         if let Some(pileup) = self.pileup {
             options.set_pileup(pileup);
         }

@@ -21,7 +21,7 @@ pub struct Tune {
     /// Train no selector, so that the cuts alone decide
     #[arg(long)]
     no_selector: bool,
-    /// The folder for tuning.toml and its selector's files
+    /// The folder for tuning.toml and its networks
     #[arg(long, value_name = "DIR")]
     out: PathBuf,
     #[command(flatten)]
@@ -38,7 +38,8 @@ impl Tune {
         let (wanted, with_selector) = (self.wanted.read(), !self.no_selector);
         let options =
             tune::Options { data: self.data, setup, wanted, with_selector, out: self.out };
-        let Tuned { file, events, tracks, selector, trial, .. } = tune::tune(&options, &Terminal)?;
+        let Tuned { file, events, tracks, selector, electrons, trial, .. } =
+            tune::tune(&options, &Terminal)?;
         let mut text = format!("wrote {}, from {tracks} tracks in {events} events", file.display());
         if let Some(scores) = selector {
             let [fakes, efficiency] = [Score::fake_rate, Score::efficiency].map(|share| {
@@ -48,6 +49,11 @@ impl Tune {
             text += &format!(
                 "\nOn these same events, some of them also seen from a displaced beam, its selector takes the n-tuplets' fakes from {fakes}, and their efficiency from \
                  {efficiency}.\n`gainsmith gate` judges it on others."
+            );
+        }
+        if let Some(electrons) = electrons {
+            text += &format!(
+                "\nIts network for electrons learned from {electrons} of theirs, and from simulated ones."
             );
         }
         terminal::print(text)?;

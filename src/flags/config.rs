@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use clap::Args;
-use gainsmith_pipeline::{Config, EncodingKind, FieldChoice, Loss, Schedule, Signal};
+use gainsmith_pipeline::{Config, EncodingKind, FieldChoice, Loss, ParticleKind, Schedule, Signal};
 
 use super::{ColumnFlags, MapFlags, named, set};
 
@@ -81,7 +81,7 @@ impl TableFlags {
 
 #[derive(Args)]
 #[command(next_help_heading = "Generated tracks")]
-#[group(args = ["tracks", "detector", "field", "mass", "pt", "eta", "seed_width", "resolution_scale", "material_scale", "map_units", "mirror"])]
+#[group(args = ["tracks", "detector", "field", "mass", "particle", "pt", "eta", "seed_width", "resolution_scale", "material_scale", "map_units", "mirror"])]
 pub struct GenerateFlags {
     /// The number of tracks
     #[arg(long, value_name = "N")]
@@ -95,6 +95,9 @@ pub struct GenerateFlags {
     /// The particle's mass in GeV [default: the muon's]
     #[arg(long, value_name = "GEV")]
     mass: Option<f64>,
+    /// pion or electron, in place of a mass. Electrons radiate
+    #[arg(long, value_name = "pion|electron", value_parser = named::<ParticleKind>, conflicts_with = "mass")]
+    particle: Option<ParticleKind>,
     /// The range of transverse momentum in GeV
     #[arg(long, value_name = "LOW,HIGH", value_parser = range)]
     pt: Option<[f64; 2]>,
@@ -120,7 +123,7 @@ impl GenerateFlags {
         set(&mut generate.detector, self.detector);
         set(&mut generate.field, self.field);
         self.map.apply(&mut generate.map);
-        set(&mut generate.gun.mass, self.mass);
+        set(&mut generate.gun.mass, self.mass.or(self.particle.map(ParticleKind::mass)));
         set(&mut generate.gun.pt, self.pt);
         set(&mut generate.gun.eta, self.eta);
         set(&mut generate.gun.seed_width, self.seed_width);

@@ -6,10 +6,11 @@ use anyhow::{Result, ensure};
 use clap::Args;
 use gainsmith_pipeline::gate::InChain;
 use gainsmith_pipeline::{
-    BeamSpot, Config, Device, Dipole, FieldChoice, ForwardGun, Pitch, Selection, Setup, Wanted,
+    BeamSpot, Config, Device, Dipole, FieldChoice, ForwardGun, ParticleKind, Pitch, Selection,
+    Setup, Wanted,
 };
 
-use super::{ConfigFlag, MapFlags, set};
+use super::{ConfigFlag, MapFlags, named, set};
 
 #[derive(Args)]
 pub struct SetupFlags {
@@ -127,8 +128,23 @@ impl GunFlags {
 }
 
 #[derive(Args)]
+pub struct ParticleFlag {
+    /// Take the tracks for pions, or for electrons, whose fit a network corrects for bremsstrahlung [default: pion]
+    #[arg(long, value_name = "pion|electron", value_parser = named::<ParticleKind>)]
+    particle: Option<ParticleKind>,
+}
+
+impl ParticleFlag {
+    pub fn read(self) -> ParticleKind {
+        self.particle.unwrap_or_default()
+    }
+}
+
+#[derive(Args)]
 #[command(next_help_heading = "The tracks to find")]
 pub struct WantedFlags {
+    #[command(flatten)]
+    particle: ParticleFlag,
     /// The least transverse momentum in GeV [default: 0.5]
     #[arg(long, value_name = "GEV")]
     min_pt: Option<f64>,
@@ -142,7 +158,13 @@ pub struct WantedFlags {
 impl WantedFlags {
     pub fn read(self) -> Wanted {
         let BeamFlags { beam_spot: beam_size, beam_centre } = self.beam;
-        Wanted { min_pt: self.min_pt, max_d0: self.max_d0, beam_size, beam_centre }
+        Wanted {
+            particle: self.particle.read(),
+            min_pt: self.min_pt,
+            max_d0: self.max_d0,
+            beam_size,
+            beam_centre,
+        }
     }
 }
 

@@ -11,7 +11,8 @@ use clap::Args;
 pub use config::{ConfigFlag, GenerateFlags, ShapeFlags, TableFlags, TrainFlags};
 pub use data::{ColumnFlags, DataFlag, MapFlags, ReadFlags};
 pub use events::{
-    BeamFlags, CellFlags, ChainFlags, FindFlags, GunFlags, SelectorFlag, SetupFlags, WantedFlags,
+    BeamFlags, CellFlags, ChainFlags, FindFlags, GunFlags, ParticleFlag, SelectorFlag, SetupFlags,
+    WantedFlags,
 };
 use gainsmith_pipeline::{Destination, Device, Name};
 pub use gate::GateFlags;

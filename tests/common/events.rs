@@ -18,6 +18,9 @@ pub const SAMPLE: &str = "--detector repo:samples/events/detectors.csv.gz --fiel
 pub const TUNING: &str = "--tuning formats:tuning_v1.toml";
 /// The flag of a tuning with a selector, for the bundled event's detector.
 pub const SELECTING: &str = "--tuning formats:selector_v1";
+/// The flags of electrons in the built-in tracker, with a tuning that has their network.
+pub const ELECTRONS: &str =
+    "--particle electron --detector silicon --field 2T --tuning formats:electron_v2";
 /// The flags of the built-in silicon tracker in a uniform field.
 pub const SILICON: &str = "--detector silicon --field 2T";
 /// The measurements of the first event in a test's folder.

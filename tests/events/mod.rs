@@ -1,6 +1,7 @@
 //! The commands on whole events, on the CPU.
 
 mod clusters;
+mod electrons;
 mod files;
 mod finding;
 mod fitting;

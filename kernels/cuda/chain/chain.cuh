@@ -57,8 +57,10 @@ struct check_hits {
 
 // `Field` and `Gain` are those of the last fit. The field must be the one for which the tables were written, and what
 // it points to must lie where the chain runs, from the constructor on. The energy loss is that of the tables.
-// The last two are the classifiers of the selector, which `selector.cuh` names.
-template <class Field, class Gain = fit::closed_form, class Triplets = cuts_alone, class Ntuplets = cuts_alone>
+// The last three are networks, which `selector.cuh` names: the classifiers of the selector, and the one for electrons.
+// Tables that were written for electrons always take the chain's own fit.
+template <class Field, class Gain = fit::closed_form, class Triplets = cuts_alone, class Ntuplets = cuts_alone,
+          class Electrons = electron::plain_fit>
 class reconstruction {
  public:
   reconstruction(std::istream& tables, const fit::settings<Field>& physics) : b{{}, physics} {
@@ -143,8 +145,11 @@ class reconstruction {
     refuse_bad_hits();
     std::vector<formulas::Row> rows;
     for (const track& seed : seeds.rows) rows.push_back({0, seed});
-    queue.upload(b.count, {formulas::device::Counters{}}), queue.upload(b.rows, rows), queue.upload(b.track_hits, seeds.hits);
-    fit_generically(rows.size(), crossed);
+    formulas::device::Counters given = {};
+    given.tracks.tracks = rows.size();
+    queue.upload(b.count, {given}), queue.upload(b.rows, rows), queue.upload(b.track_hits, seeds.hits);
+    planned_queue<job> device = {queue, b};
+    b.fits_electrons() ? b.fit(device) : fit_generically(rows.size(), crossed);
     rows = queue.fetch(b.rows, rows.size());
     for (size_t k = 0; k < rows.size(); ++k) seeds.rows[k] = rows[k].track;
     return seeds;
@@ -156,7 +161,7 @@ class reconstruction {
   formulas::device::Counters counters = {};
 
  private:
-  using job = stages::job<Field, Triplets, Ntuplets>;
+  using job = stages::job<Field, Triplets, Ntuplets, Electrons>;
 
   static std::vector<u32> only(const std::vector<hit>& hits) { return {0, static_cast<u32>(std::min(hits.size(), max_batch_hits))}; }
 
@@ -230,7 +235,7 @@ class reconstruction {
   }
 
   std::vector<tracks> find_and_fit() {
-    const bool has_own_fit = Gain::is_exact && b.physics.outlier_chi2 >= fit::detail::largest_float;
+    const bool has_own_fit = b.fits_electrons() || (Gain::is_exact && b.physics.outlier_chi2 >= fit::detail::largest_float);
     run([&](auto& device) {
       b.seed(device), b.follow(device);
       if (has_own_fit) b.fit(device);

@@ -30,6 +30,7 @@ GAINSMITH_INLINE float azimuth(float x, float y);
 GAINSMITH_INLINE float octant_tangent(float x, float y);
 GAINSMITH_INLINE float unfolded(float angle, float x, float y);
 GAINSMITH_INLINE Array<float, 2> sin_cos(float angle);
+GAINSMITH_INLINE float exponential(float x);
 GAINSMITH_INLINE float rough_log(float x);
 GAINSMITH_INLINE u32 triangle(u32 i, u32 j);
 
@@ -114,6 +115,13 @@ GAINSMITH_INLINE Array<float, 2> sin_cos(float angle) {
     even = 1.0f - xx * even * (1.0f / (order * (order - 1.0f)));
   }
   return array_of(sign * x * odd, sign * even);
+}
+
+// exp(x), to 3e-5 within ±4: the sixteenth power of Padé's approximation.
+GAINSMITH_INLINE float exponential(float x) {
+  const auto half = x * (1.0f / 32.0f);
+  const auto even = 1.0f + x * x * (1.0f / 3072.0f);
+  return square(square(square(square((even + half) * recip(even - half)))));
 }
 
 // The logarithm of |x| to base 2, linear between the powers of two: the bits of a float, read as a number.

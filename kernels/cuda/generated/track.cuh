@@ -50,9 +50,12 @@ struct Track {
   Array<float, 5> perigee;
   // The lower triangle of their covariance, row by row.
   Array<float, 15> covariance;
+  // The share of its energy that an electron has radiated. It is NaN unless a network has corrected the fit.
+  float radiated;
 
   GAINSMITH_INLINE static Track unfitted(u32 first, u32 hits, float score, const Start& start);
   GAINSMITH_INLINE bool is_fitted() const;
+  GAINSMITH_INLINE bool is_corrected() const;
   GAINSMITH_INLINE float covariance_of(u32 i, u32 j) const;
   GAINSMITH_INLINE Array<float, 5> sigmas() const;
 };
@@ -72,13 +75,18 @@ GAINSMITH_INLINE Track Track::unfitted(u32 first, u32 hits, float score, const S
   for (u32 k = 0; k < 5u; ++k) {
     covariance[triangle(k, k)] = start.variances[k];
   }
-  const auto chi2 = from_bits(kNotANumber);
-  return Track{first, hits, score, chi2, 0u, start.perigee, covariance};
+  const auto none = from_bits(kNotANumber);
+  return Track{first, hits, score, none, 0u, start.perigee, covariance, none};
 }
 
 // Whether the track has been fitted.
 GAINSMITH_INLINE bool Track::is_fitted() const {
   return this->chi2 >= 0.0f;
+}
+
+// Whether a network has corrected the fit for bremsstrahlung.
+GAINSMITH_INLINE bool Track::is_corrected() const {
+  return this->radiated >= 0.0f;
 }
 
 // An element of the covariance.

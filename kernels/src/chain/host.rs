@@ -19,7 +19,10 @@ pub(super) struct Host {
 impl Host {
     pub fn new(compiler: &HostCompiler, tables: &Tables, fit: &fit::Options) -> Result<Self> {
         let setup = [framed(Setup::new(fit)?.arrays()), tables.file()].concat();
-        Ok(Self { program: compiler.build(&unit(fit, &tables.selector(), "host.cpp"))?, setup })
+        Ok(Self {
+            program: compiler.build(&unit(fit, &tables.networks_header(), "host.cpp"))?,
+            setup,
+        })
     }
 
     /// Runs a job of `chain/launcher/host.cpp`. Only a fit has rows and their hits, and only a lone event cells.

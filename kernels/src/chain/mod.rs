@@ -152,7 +152,8 @@ impl Chain {
         }))
     }
 
-    /// Does what [`HitFitter::fit`](gainsmith_reco::HitFitter::fit) does, with a generic kernel.
+    /// Does what [`HitFitter::fit`](gainsmith_reco::HitFitter::fit) does, with a generic kernel. Electrons get the chain's own
+    /// fit.
     pub fn fit(&mut self, hits: &[Hit], track_hits: &[u32], rows: &mut [Track]) -> Result<()> {
         let is_inside = |row: &Track| {
             row.hits > 0 && row.first as usize + row.hits as usize <= track_hits.len()

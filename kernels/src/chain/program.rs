@@ -38,8 +38,9 @@ impl Program {
             *address = buffers[buffers.len() - 1].address();
         }
 
-        let is_generic = job == Job::Fit
+        let wants_generic = job == Job::Fit
             || (job == Job::Reconstruct && (fit.header.is_some() || fit.kernel != Kernel::Tuned));
+        let is_generic = wants_generic && !empty.fits_electrons();
         let mut stages =
             if job == Job::Fit { Vec::new() } else { Names::of(|names| empty.seed(names)) };
         if job == Job::Reconstruct {
@@ -54,7 +55,8 @@ impl Program {
             }
             _ => empty.fit(names),
         }));
-        let launcher = unit(&fit::Options { header: None, ..*fit }, &selector, "device.cu");
+        let launcher =
+            unit(&fit::Options { header: None, ..*fit }, &tables.networks_header(), "device.cu");
         let energy_loss = tables.ckf.settings.energy_loss.into();
         let (kernels, generic) = rayon::join(
             || Kernels::new(gpu, &launcher, &stages, Some(arguments)),

@@ -3,6 +3,7 @@
 use bytemuck::Zeroable;
 use gainsmith_device::{Result, Source};
 use gainsmith_formulas::device::chain::Batch;
+use gainsmith_reco::electron::Network;
 use gainsmith_reco::{Selector, Site};
 
 use crate::plan::{Names, with_kernels};
@@ -12,7 +13,7 @@ use crate::{Header, fit};
 /// no GPU.
 pub fn compile_for(
     capability: u32,
-    selector: &Selector,
+    (selector, electrons): (&Selector, Option<&Network>),
     fit: &fit::Options,
 ) -> Result<(Vec<u8>, String)> {
     let mut batch = Batch { selects_triplets: 1, ..Batch::zeroed() };
@@ -21,14 +22,20 @@ pub fn compile_for(
         batch.seed(names);
         batch.follow(names);
         batch.fit(names);
+        batch.detector.settings.radiation = 1.0;
+        batch.fit(names);
         batch.prepare_generic_fit(names, 0, 0);
         batch.collect_generic_fit(names);
     });
-    gainsmith_device::compile(capability, &with_kernels(unit(fit, selector, "device.cu"), &stages))
+    gainsmith_device::compile(
+        capability,
+        &with_kernels(unit(fit, &selector_header(selector, electrons), "device.cu"), &stages),
+    )
 }
 
-/// The text of `selector.cuh`. It holds the headers of a selector's classifiers, and names their types.
-pub fn selector_header(selector: &Selector) -> String {
+/// The text of `selector.cuh`. It holds the headers of a selector's classifiers and of the network for electrons, and
+/// names their types.
+pub fn selector_header(selector: &Selector, electrons: Option<&Network>) -> String {
     let (mut headers, mut aliases) = (String::new(), String::new());
     for site in Site::ALL {
         let name = format!("gainsmith_{}", site.name());
@@ -37,15 +44,18 @@ pub fn selector_header(selector: &Selector) -> String {
         let class = header.map_or("stages::cuts_alone".to_owned(), |_| name + "::model");
         aliases += &format!("using {} = {class};\n", site.name());
     }
+    let plain = || (String::new(), "electron::plain_fit".to_owned());
+    let (header, class) = electrons.map_or_else(plain, crate::electron::chain_header);
+    (headers, aliases) = (headers + &header, format!("{aliases}using electrons = {class};\n"));
     format!(
         "// The selector of a tuning. Written by gainsmith.\n#pragma once\n\n#include \"chain/stages/all.cuh\"\n\n{headers}\
          namespace gainsmith::selector {{\n{aliases}}}\n"
     )
 }
 
-/// The translation unit of `entry`, a file of `chain/launcher`.
-pub(super) fn unit(fit: &fit::Options, selector: &Selector, entry: &str) -> Source {
-    let source = fit::prelude(fit).offer(&[("selector.cuh", &selector_header(selector))]);
+/// The translation unit of `entry`, a file of `chain/launcher`. `networks` is the text of `selector.cuh`.
+pub(super) fn unit(fit: &fit::Options, networks: &str, entry: &str) -> Source {
+    let source = fit::prelude(fit).offer(&[("selector.cuh", networks)]);
     let source = source.line(format_args!("#include \"chain/launcher/{entry}\""));
     source.line(format_args!("static_assert(sizeof(stages::Batch) == {});", size_of::<Batch>()))
 }

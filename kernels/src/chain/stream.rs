@@ -92,14 +92,20 @@ impl ChainStream {
     ) -> Result<Vec<Track>> {
         self.send(&[hits], true);
         let Self { stream, batch } = self;
-        stream.upload(&mut batch.count, &[&[Counters::zeroed()]], true);
+        let mut given = Counters::zeroed();
+        given.tracks.tracks = rows.len() as u64;
+        stream.upload(&mut batch.count, &[&[given]], true);
         stream.upload(
             &mut batch.rows,
             &[&Vec::from_iter(rows.iter().map(|&track| Row { event: 0, track }))],
             true,
         );
         stream.upload(&mut batch.track_hits, &[track_hits], true);
-        self.fit_generically(program, rows.len() as u32, track_hits.len() as u32)?;
+        if batch.fits_electrons() {
+            batch.fit(stream);
+        } else {
+            self.fit_generically(program, rows.len() as u32, track_hits.len() as u32)?;
+        }
         let fitted = self.stream.fetch(self.batch.rows, rows.len() as u64, |rows| {
             rows.iter().map(|row| row.track).collect()
         })?;

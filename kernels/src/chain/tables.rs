@@ -4,6 +4,7 @@ use bytemuck::{Zeroable, bytes_of, cast_slice};
 use gainsmith_formulas::device::chain::Detector;
 use gainsmith_reco::{Selector, ckf, seeding};
 
+use super::selector_header;
 use crate::framing::framed;
 
 /// What steers the chain in one detector.
@@ -33,6 +34,11 @@ impl Tables<'_> {
 
     pub(super) fn selector(&self) -> Selector {
         self.seeding.map(|tables| tables.selector.clone()).unwrap_or_default()
+    }
+
+    /// The text of `selector.cuh`, with every network of these tables.
+    pub fn networks_header(&self) -> String {
+        selector_header(&self.selector(), self.ckf.network.as_ref())
     }
 
     /// The detector without its arrays.

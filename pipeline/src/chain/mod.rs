@@ -2,6 +2,7 @@
 //! tracks go to.
 
 mod calibration;
+mod electron;
 mod engine;
 mod events;
 mod recorder;
@@ -15,6 +16,7 @@ mod wanted;
 mod workers;
 
 pub(crate) use self::calibration::MATERIAL_HITS;
+pub(crate) use self::electron::{ElectronTrainer, read_network};
 pub(crate) use self::engine::{Engine, Seeder};
 pub(crate) use self::events::{BATCH, EventData, Events};
 pub(crate) use self::recorder::{Recorder, TrackFiles, summaries};

@@ -75,7 +75,7 @@ impl Renderer<'_> {
             ),
             self.encode(
                 TrackTable::Tracks,
-                zip(&keys, &tracks.rows).flat_map(|(&key, row)| rows::track_row(key, row)),
+                zip(&keys, &tracks.rows).flat_map(|(&key, row)| rows::track_row(key, row, *extras)),
             ),
         ];
         if extras.states {
@@ -101,6 +101,12 @@ impl Renderer<'_> {
         }
 
         report.count([("hits", event.hits.len() as u64)].into_iter().chain(counts.iter().copied()));
+        if extras.electrons {
+            report.count([(
+                "plain_fits",
+                tracks.rows.iter().filter(|row| !row.is_corrected()).count() as u64,
+            )]);
+        }
         report.time(seconds.iter().copied());
         let fault = truth.as_ref().and_then(|truth| Some(truth.as_ref().err()?.to_string()));
         let truth = truth.as_ref().and_then(|truth| truth.as_ref().ok());

@@ -26,6 +26,8 @@ pub(crate) struct Extras {
     pub states: bool,
     /// Whether `track_hits` has a column for each hit's side of its wire.
     pub sides: bool,
+    /// Whether `tracks` has the columns of electrons.
+    pub electrons: bool,
 }
 
 impl TrackTable {
@@ -64,8 +66,12 @@ impl TrackTable {
                 ("cells,size0,size1", Integer),
             ],
         };
-        let named =
-            groups.iter().flat_map(|&(names, kind)| names.split(',').map(move |n| (n, kind)));
+        let of_electrons = [("fit", Text), ("radiated", Single)];
+        let more = of_electrons.iter().filter(|_| self == Self::Tracks && extras.electrons);
+        let named = groups
+            .iter()
+            .chain(more)
+            .flat_map(|&(names, kind)| names.split(',').map(move |n| (n, kind)));
         named.map(|(name, kind)| (name.to_owned(), kind)).collect()
     }
 }
@@ -82,12 +88,16 @@ pub(super) fn hit_rows(
 }
 
 /// A track that has no fit gets empty cells for the fit's results.
-pub(super) fn track_row(key: Key, track: &Track) -> impl Iterator<Item = Cell> {
+pub(super) fn track_row(key: Key, track: &Track, extras: Extras) -> impl Iterator<Item = Cell> {
     let always = [gainsmith_reco::Quality::of(track).name().into(), Cell::Whole(track.hits.into())];
     let state = state_cells(track.perigee, |i, j| track.covariance_of(i, j)).map(Cell::Single);
     let fit = [Cell::Single(track.chi2), Cell::Whole(track.ndf.into())].into_iter().chain(state);
     let fit = fit.map(|cell| if track.is_fitted() { cell } else { Cell::Null });
-    key.map(Cell::from).into_iter().chain(always).chain(fit)
+    let radiated = track.is_corrected().then_some(track.radiated);
+    let of_electron =
+        [if radiated.is_some() { "network" } else { "plain" }.into(), radiated.into()];
+    let more = of_electron.into_iter().filter(move |_| extras.electrons);
+    key.map(Cell::from).into_iter().chain(always).chain(fit).chain(more)
 }
 
 /// Each hit has its row, with or without a state.

@@ -9,6 +9,7 @@ use gainsmith_files::columnar::TableFormat;
 use gainsmith_files::sha256_of;
 use gainsmith_kernels::Target;
 use gainsmith_kernels::fit::Kernel;
+use gainsmith_physics::ParticleKind;
 use gainsmith_reco::Reconstruction;
 use gainsmith_report::tracks::{Conditions, TrackReport};
 
@@ -72,6 +73,30 @@ pub struct LastFit {
     pub states: bool,
 }
 
+impl LastFit {
+    /// Fails unless this fit can take the particle. `None` stands for the fit of seeds.
+    pub(crate) fn check(fit: Option<&Self>, particle: ParticleKind) -> Result<()> {
+        let lacking = match fit {
+            None => "are fitted only as whole tracks, so reconstruct them",
+            Some(Self { gain: Some(_), .. }) => {
+                "have a fit of their own, which takes no other gain"
+            }
+            Some(Self { states: true, .. }) => {
+                "have no smoothed states, since the smoother knows no bremsstrahlung"
+            }
+            Some(fit) if fit.kernel != Kernel::Tuned => {
+                "have a fit of their own, which takes no other kernel"
+            }
+            Some(_) => return Ok(()),
+        };
+        if particle.radiates() {
+            Err(Error::options(format!("electrons {lacking}")))
+        } else {
+            Ok(())
+        }
+    }
+}
+
 /// A pass whose inputs are open and whose outputs are reserved.
 pub(crate) struct Run<'a> {
     options: &'a Options,
@@ -103,6 +128,7 @@ impl<'a> Run<'a> {
             let cause = format!("has fewer events than the {} shards", events.shard.count());
             return Err(Error::unsuitable(data.display(), cause));
         }
+        LastFit::check(last_fit, wanted.particle)?;
         events.read_ahead(|| opening.is_under_way());
         let gpu = opening.finish(progress)?.map(Target::Gpu);
         let LastFit { gain, states, .. } = last_fit.cloned().unwrap_or_default();
@@ -111,7 +137,11 @@ impl<'a> Run<'a> {
 
         let mut inputs = setup.spec.files();
         inputs.extend(finder.tuning_file().into_iter().chain(gain).chain(selector.file()));
-        let extras = Extras { states, sides: setup.spectrometer.is_some() };
+        let extras = Extras {
+            states,
+            sides: setup.spectrometer.is_some(),
+            electrons: wanted.particle.radiates(),
+        };
         let files = TrackFiles::new(out, *format, extras, events.folder.files().chain(&inputs))?;
         files.reserve_for(*shard)?;
         Ok(Self { options, last_fit, setup, finder, events, gpu, files, conditions, progress })
@@ -210,9 +240,14 @@ impl<'a> Run<'a> {
     fn job(&self) -> Result<Job> {
         let Options { setup, wanted, format, .. } = self.options;
         let (Conditions { selector, gain, device, .. }, fit) = (&self.conditions, self.last_fit);
+        let network =
+            self.conditions.electron_network.iter().filter(|file| Path::new(file).is_file());
         let sized = |file| (Path::file_name(file), file.metadata().map(|file| file.len()).ok());
-        let selector =
-            selector.values().map(sha256_of).collect::<gainsmith_files::Result<Vec<_>>>()?;
+        let selector = selector
+            .values()
+            .chain(network)
+            .map(sha256_of)
+            .collect::<gainsmith_files::Result<Vec<_>>>()?;
         let events = Vec::from_iter(self.events.folder.files().map(PathBuf::as_path).map(sized));
         Ok(Job::new(if fit.is_some() { "reconstruct" } else { "find" })
             .with("events", events)

@@ -5,6 +5,7 @@ use std::path::Path;
 use gainsmith_events::Event;
 use gainsmith_files::Source;
 use gainsmith_kernels::{chain, fit};
+use gainsmith_physics::ParticleKind;
 use gainsmith_reco::seeding::Tables;
 use gainsmith_reco::{HitFitter, LayerMaterial, Physics, Selector, Site, Tuner, Tuning, ckf};
 use gainsmith_report::tracks::Conditions;
@@ -39,6 +40,11 @@ impl<'a> FitTables<'a> {
         let ckf = tuning.ckf_tables(&setup.geometry, &setup.field);
         let ids = (0..ckf.settings.modules).map(|module| setup.geometry.id_of(module)).collect();
         Self { setup, material: tuning.material(&setup.geometry), ckf, ids, mass: tuning.mass() }
+    }
+
+    /// The same tables for particles of another mass in GeV.
+    pub fn with_mass(self, mass: f64) -> Self {
+        Self { mass, ..self }
     }
 
     /// The options of a GPU's fit.
@@ -86,21 +92,38 @@ impl LoadedSetup<'_> {
     /// whatever else no tuning states.
     pub fn chain_tables(
         &self,
-        FinderOptions { tuning, selector: selection, wanted }: &FinderOptions,
+        finder: &FinderOptions,
         events: Option<&Events>,
         conditions: &mut Conditions,
         progress: &dyn Progress,
     ) -> Result<ChainTables<'_>> {
+        let (mut tables, tuning, first) =
+            self.plain_tables(finder, events, conditions, progress)?;
+        tables.fit.ckf.network = self.electron_network(&tuning, &first, conditions, progress)?;
+        Ok(tables)
+    }
+
+    /// The same tables without a network for electrons, and the tuning and the first events that they come from.
+    pub fn plain_tables(
+        &self,
+        FinderOptions { tuning, selector: selection, wanted }: &FinderOptions,
+        events: Option<&Events>,
+        conditions: &mut Conditions,
+        progress: &dyn Progress,
+    ) -> Result<(ChainTables<'_>, Tuning, Vec<Event>)> {
         let (path, detector) = (tuning.as_deref(), &*self.spec.detector);
         let data = events.map_or(detector, |events| events.folder.path());
-        let (mut tuner, stated) = (self.tuner(data)?, self.read_tuning(path, conditions)?);
+        let (mut tuner, stated) =
+            (self.tuner(data)?, self.read_tuning(path, wanted.particle, conditions)?);
         if let Some(why) = self.unused_straws() {
             let warning =
                 format!("{}: {why}. Its tracks are found from its pixels", detector.display());
             progress.warn(&warning);
             conditions.warnings.push(warning);
         }
-        let tuned = stated.iter().filter(|_| *selection != Selection::Cuts);
+        // A tuning's selector takes the kink of an electron that has radiated for a fake's.
+        let tuned =
+            stated.iter().filter(|_| *selection != Selection::Cuts && !wanted.particle.radiates());
         let mut selector = Selector::default();
         for file in tuned.flat_map(|tuning| tuning.selector.clone()).chain(selection.file()) {
             let site = insert_classifier(&mut selector, &file)?;
@@ -128,12 +151,13 @@ impl LoadedSetup<'_> {
         tables.seeding.selector = selector;
         conditions.min_pt = Some(physics.min_pt);
         conditions.beam_spot = Some(tables.physics.beam_spot);
-        Ok(tables)
+        Ok((tables, tuning, first))
     }
 
     pub fn read_tuning(
         &self,
         path: Option<&Path>,
+        particle: ParticleKind,
         conditions: &mut Conditions,
     ) -> Result<Option<Tuning>> {
         let Some(file) = path.map(tuning_file) else {
@@ -142,7 +166,9 @@ impl LoadedSetup<'_> {
             return Ok(None);
         };
         conditions.tuning = file.display().to_string();
-        Ok(Some(Tuning::read(Source::open(file)?, &self.geometry, &self.field)?))
+        Ok(Some(
+            Tuning::read(Source::open(file)?, &self.geometry, &self.field)?.for_particle(particle),
+        ))
     }
 }
 
@@ -168,7 +194,8 @@ impl Derivation<'_> {
         let &Self { setup, data, events, wanted } = self;
         progress.note("tuning on a simulation of the detector");
         events.iter().for_each(|event| tuner.survey(event));
-        let material = stated.cloned().unwrap_or_else(|| tuner.material());
+        let material =
+            stated.cloned().unwrap_or_else(|| tuner.material().for_particle(wanted.particle));
         let simulate =
             |physics| tuner.complete(&material, physics).map_err(|why| setup.unsuitable(why, data));
         let mut physics = wanted.over(material.physics())?;

@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use gainsmith_events::BeamSpot;
 use gainsmith_files::Validate;
+use gainsmith_physics::ParticleKind;
 use gainsmith_reco::Physics;
 
 use crate::Result;
@@ -12,6 +13,8 @@ use crate::outputs::TUNING_FILE;
 /// The tracks that a user wants found. What is `None` is left to the tuning, the events or the default.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Wanted {
+    /// What the tracks are taken to be.
+    pub particle: ParticleKind,
     /// The least pT in GeV.
     pub min_pt: Option<f64>,
     /// The largest distance from the beam in mm.

@@ -4,6 +4,8 @@ use std::path::{Path, PathBuf};
 
 use gainsmith_export::{Header, onnx};
 use gainsmith_files::{Source, check_output};
+use gainsmith_kernels::electron::standalone_header;
+use gainsmith_reco::electron::Network;
 
 use crate::outputs::{is_header, is_onnx};
 use crate::precision::int8_network;
@@ -42,7 +44,9 @@ impl Options {
 
     fn header(&self, model: &dyn Kind) -> Header {
         let present = self.out.is_file().then(|| Header::read(&self.out).ok()).flatten();
-        Header::new(model, self.name.as_ref().or(present.as_ref().map(Header::name)))
+        let name = self.name.as_ref().or(present.as_ref().map(Header::name));
+        Network::of(model)
+            .map_or_else(|| Header::new(model, name), |network| standalone_header(&network, name))
     }
 
     fn bytes(&self, model: &dyn Kind) -> Result<Vec<u8>> {

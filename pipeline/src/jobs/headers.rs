@@ -8,7 +8,7 @@ use gainsmith_kernels::standalone::{Job, Standalone};
 use gainsmith_kernels::{CMAKE_PACKAGE, EXAMPLE, straws};
 use gainsmith_reco::Selector;
 
-use crate::chain::{ChainTables, Engine, Events, Straws};
+use crate::chain::{ChainTables, Engine, Events, LastFit, Straws};
 use crate::gain::Gain;
 use crate::outputs::EXAMPLE_FILE;
 use crate::{Error, FinderOptions, Progress, Result, Setup, outputs};
@@ -41,12 +41,16 @@ pub fn headers(options: &Options, progress: &dyn Progress) -> Result<Vec<PathBuf
         let cause = "a gain is for the standalone program, which needs events";
         return Err(Error::unsuitable(path.display(), cause));
     }
+    LastFit::check(
+        Some(&LastFit { gain: gain.clone(), ..LastFit::default() }),
+        finder.wanted.particle,
+    )?;
     let included =
         gainsmith_kernels::headers().map(|(name, text)| (format!("include/{name}"), text));
     let texts = included.chain(CMAKE_PACKAGE.iter().map(|&(name, text)| (name.to_owned(), text)));
     let mut files = Vec::from_iter(texts.map(|(name, text)| (name, Vec::from(text))));
     let mut inputs = Vec::from_iter(finder.tuning_file().into_iter().chain(finder.selector.file()));
-    let (mut selected, mut example) = (Selector::default(), Some(EXAMPLE));
+    let (mut networks, mut example) = (selector_header(&Selector::default(), None), Some(EXAMPLE));
     if let Some(setup) = setup {
         let setup = setup.load(progress)?;
         let open = |path: &Option<PathBuf>| {
@@ -68,7 +72,7 @@ pub fn headers(options: &Options, progress: &dyn Progress) -> Result<Vec<PathBuf
             let tables = setup.chain_tables(finder, events, &mut Default::default(), progress)?;
             let program =
                 sample.as_ref().map(|events| standalone(&tables, &model, events, progress));
-            selected.clone_from(&tables.seeding.selector);
+            networks = tables.view().networks_header();
             (tables.view().file(), program)
         };
         files.push(("tables.bin".into(), tables));
@@ -78,7 +82,7 @@ pub fn headers(options: &Options, progress: &dyn Progress) -> Result<Vec<PathBuf
         }
         inputs.extend(setup.spec.files());
     }
-    files.push(("include/selector.cuh".into(), selector_header(&selected).into()));
+    files.push(("include/selector.cuh".into(), networks.into()));
 
     let mut folder = outputs::sources_folder(out, files.iter().map(|(name, _)| &name[..]), inputs)?;
     let is_users = example.is_some() && folder.reserve([EXAMPLE_FILE]).is_err();

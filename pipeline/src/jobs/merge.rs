@@ -87,7 +87,8 @@ impl Sum {
                 Self::Events { out, count, hits: hits + more }
             }
             (None, Work::Tracks { tables, report, unused_pixels }) => {
-                let extras = Extras { states: false, sides: report.is_forward() };
+                let electrons = report.conditions.electron_network.is_some();
+                let extras = Extras { states: false, sides: report.is_forward(), electrons };
                 let out = TrackFiles::new(out, tables, extras, NO_INPUTS)?;
                 Self::Tracks { out, report, unused_pixels }
             }

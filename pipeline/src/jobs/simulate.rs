@@ -11,7 +11,7 @@ use rayon::prelude::*;
 use crate::outputs::{self, Inputs};
 use crate::progress::Steps;
 use crate::shard::{Job, Record, Work};
-use crate::{Error, Progress, Result, Setup, Shard};
+use crate::{Error, ParticleKind, Progress, Result, Setup, Shard};
 
 /// The number of a forward spectrometer's events that are simulated in parallel. In any other detector an event's
 /// particles are simulated in parallel.
@@ -50,6 +50,14 @@ impl Options {
         }
     }
 
+    /// Sets the particles of the hard collision. Electrons have no pile-up, unless one is set afterwards.
+    pub fn set_particle(&mut self, particle: ParticleKind) {
+        self.collisions.particle = particle;
+        if particle.radiates() {
+            self.set_pileup(0);
+        }
+    }
+
     /// Sets the pile-up of the collisions. A forward spectrometer refuses any but 0.
     pub fn set_pileup(&mut self, pileup: u32) {
         (self.collisions.pileup, self.wants_pileup) = (pileup, pileup > 0);
@@ -70,6 +78,7 @@ pub fn simulate(
     let has_pileup =
         *wants_pileup || ![0, Collisions::default().pileup].contains(&collisions.pileup);
     let misfit = match setup.spectrometer {
+        Some(_) if collisions.particle.radiates() => Some("it is a forward spectrometer, whose events have only pions"),
         Some(_) => has_pileup.then_some("it is a forward spectrometer, whose events have no pile-up but a number of tracks"),
         None => gun.map(|_| "it is no forward spectrometer, so its events have a pile-up and no number of tracks or momentum"),
     };

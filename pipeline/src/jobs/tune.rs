@@ -1,18 +1,20 @@
-//! Derives the automaton's tables, the material and, where events have truth, a selector.
+//! Derives the automaton's tables, the material, a network for electrons and, where events have truth, a selector.
 
 use std::path::PathBuf;
 
+use gainsmith_kernels::electron::standalone_header;
 use gainsmith_reco::{Physics, Sample, Site, Tuner, Tuning};
 use gainsmith_report::tracks::Conditions;
 
 use crate::chain::{
-    ChainTables, Derivation, Engine, EventData, Events, LoadedSetup, MATERIAL_HITS,
-    SelectorTrainer, summaries,
+    ChainTables, Derivation, ElectronTrainer, Engine, EventData, Events, LoadedSetup,
+    MATERIAL_HITS, SelectorTrainer, summaries,
 };
 use crate::gain::Gain;
-use crate::outputs::{SELECTOR_FILES, TUNING_FILE};
+use crate::outputs::{ELECTRON_FILES, SELECTOR_FILES, TUNING_FILE};
 use crate::{
-    Error, Kind, Matching, Progress, Result, Score, Setup, Silent, TrackReport, Wanted, outputs,
+    Error, Kind, Matching, ParticleKind, Progress, Result, Score, Setup, Silent, TrackReport,
+    Wanted, outputs,
 };
 
 /// What [`tune`] needs.
@@ -26,7 +28,7 @@ pub struct Options {
     pub wanted: Wanted,
     /// Whether a selector is trained too.
     pub with_selector: bool,
-    /// The folder for `tuning.toml` and its selector's files.
+    /// The folder for `tuning.toml` and its networks.
     pub out: PathBuf,
 }
 
@@ -48,6 +50,8 @@ pub struct Tuned {
     pub tracks: usize,
     /// The n-tuplets' score on the events without the selector and with it, if there is one.
     pub selector: Option<[Score; 2]>,
+    /// The number of the events' electrons that the network for electrons learned from, if there is one.
+    pub electrons: Option<usize>,
     /// The report of the first events, reconstructed with the new tuning. Its checks fail if the field or the detector
     /// is wrong.
     pub trial: TrackReport,
@@ -65,10 +69,12 @@ pub fn tune(
         &folders.first().ok_or_else(|| Error::options("there are no events to tune on"))?.folder;
     let written = outputs::tuning_folder(out, setup.spec.files())?;
     written.reserve(SELECTOR_FILES.into_iter().filter(|_| *with_selector).chain([TUNING_FILE]))?;
+    let mut electrons = wanted.particle.radiates().then(ElectronTrainer::default);
+    written.reserve(ELECTRON_FILES.into_iter().filter(|_| electrons.is_some()))?;
     let (mut tuner, mut conditions) = (setup.tuner(first.path())?, setup.conditions(first, None));
     let has_truth = folders.iter().all(|events| events.folder.has_truth());
     let (mut tuning, sample, events) = if has_truth {
-        from_truth(&setup, &mut tuner, &folders, wanted, progress)?
+        from_truth(&setup, &mut tuner, &folders, wanted, electrons.as_mut(), progress)?
     } else {
         progress.note("the events have no truth, so that their own tracks are tuned on, and there is no selector");
         let events = Events::first_of(&folders, MATERIAL_HITS)?;
@@ -78,9 +84,12 @@ pub fn tune(
     };
     let physics = tuning.physics();
     (conditions.min_pt, conditions.beam_spot) = (Some(physics.min_pt), Some(physics.beam_spot));
+    let mut electron_count = None;
     let trial = self_check(&ChainTables::new(&tuning, &setup), &folders, has_truth, conditions)?;
     let geometry = &setup.geometry;
-    let tables = tuning.tables(geometry).filter(|_| *with_selector && has_truth && trial.passed());
+    let wants_selector = *with_selector && has_truth && !sample.usual_kind().radiates();
+    let for_pions = tuning.clone().for_particle(ParticleKind::Pion);
+    let tables = for_pions.tables(geometry).filter(|_| wants_selector && trial.passed());
     let trained = tables.map(|tables| {
         SelectorTrainer { sample: &sample, geometry, tables, physics, folder: out, progress }
             .train()
@@ -92,11 +101,19 @@ pub fn tune(
             written.write(name, model.bytes())?;
         }
     }
+    if let Some(trainer) = electrons.filter(|_| trial.passed()) {
+        let (first, [model, header]) = (Events::first_of(&folders, MATERIAL_HITS)?, ELECTRON_FILES);
+        electron_count = Some(trainer.electrons());
+        let network = trainer.train(&setup, &tuning, &first, progress)?;
+        written.write(model, network.model().bytes())?;
+        written.write(header, standalone_header(&network, None).text())?;
+        tuning.electron = Some(model.into());
+    }
     written.write(TUNING_FILE, tuning.to_string())?;
     outputs::commit(written, progress)?;
     let selector = scores.filter(|_| !tuning.selector.is_empty());
     let tracks = if has_truth { sample.tracks() } else { trial.tracks() };
-    Ok(Tuned { file, events, tracks, selector, trial })
+    Ok(Tuned { file, events, tracks, selector, electrons: electron_count, trial })
 }
 
 /// Tunes on the truth. Returns the tuning, the sample that it was made from, and the number of events read.
@@ -105,16 +122,23 @@ fn from_truth(
     tuner: &mut Tuner,
     folders: &[Events],
     wanted: &Wanted,
+    mut electrons: Option<&mut ElectronTrainer>,
     progress: &dyn Progress,
 ) -> Result<(Tuning, Sample, usize)> {
-    let (mut sample, mut events) = (Sample::default(), 0);
+    let (mut sample, mut events, mut has_enough) = (Sample::default(), 0, false);
     for batch in folders.iter().flat_map(|events| events.batches(true, progress)) {
         for EventData { event, truth, .. } in batch? {
-            tuner.survey(&event);
-            sample.add(&setup.geometry, event, truth.expect("it was asked for")?);
+            let truth = truth.expect("it was asked for")?;
+            electrons.iter_mut().for_each(|trainer| trainer.add(setup, &event, &truth));
+            if !has_enough {
+                tuner.survey(&event);
+                sample.add(&setup.geometry, event, truth);
+            }
             events += 1;
         }
-        if sample.is_enough() {
+        // Electrons may be rare, so every event is searched for them.
+        has_enough = sample.is_enough();
+        if has_enough && electrons.is_none() {
             break;
         }
     }
@@ -124,9 +148,11 @@ fn from_truth(
     let tuning = tuner.from_events(wanted.over(physics)?, &sample);
     let tuning = tuning.map_err(|why| setup.unsuitable(why, folders[0].folder.path()))?;
     // The truth may cover only some of the layers, as TrackML's does. The found tracks show them all.
-    let (tuning, _) =
-        setup.calibrator().material(&tuning, &Events::first_of(folders, MATERIAL_HITS)?);
-    Ok((tuning, sample, events))
+    let (tuning, _) = setup.calibrator().material(
+        &tuning.for_particle(sample.usual_kind()),
+        &Events::first_of(folders, MATERIAL_HITS)?,
+    );
+    Ok((tuning.for_particle(wanted.particle), sample, events))
 }
 
 /// Reconstructs the first events with the cuts alone.

@@ -60,6 +60,7 @@ pub(super) fn in_tuning(folder: &Path, name: &str) -> Likeness {
     let is_ours = tuning.starts_with("# A gainsmith tuning");
     match name {
         TUNING_FILE => editable_if(is_ours),
+        _ if name.ends_with(".cuh") => similar_if(is_ours && is_header(&folder.join(name))),
         // A user may have trained another selector, and put it here.
         _ => editable_if(is_ours && gainsmith_surrogate::read(folder.join(name)).is_ok()),
     }
@@ -206,7 +207,8 @@ fn editable_if(holds: bool) -> Likeness {
 /// themselves, so a table counts only beside a table of the tracks.
 fn is_table_of_tracks(folder: &Path, name: &str) -> bool {
     let looks_like = |table: TrackTable, format| {
-        let columns = [false, true].map(|sides| table.columns(Extras { states: false, sides }));
+        let columns = [false, true]
+            .map(|more| table.columns(Extras { states: false, sides: more, electrons: more }));
         columns.iter().any(|columns| has_columns(&folder.join(table.file_name(format)), columns))
     };
     let named = all_tables().find(|&(table, format)| name == table.file_name(format));

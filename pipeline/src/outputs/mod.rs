@@ -11,8 +11,8 @@ use gainsmith_files::{Changes, Likeness, OutputFolder, OutputKind, Result};
 
 pub(crate) use self::likeness::{has_columns, is_dataset, is_header, is_onnx};
 pub(crate) use self::names::{
-    EXAMPLE_FILE, METRICS_FILE, MODEL_FILE, REPORT_FILE, SELECTOR_FILES, SPEED_FILES, SWEEP_FILES,
-    TRIAL_FILES, TUNING_FILE,
+    ELECTRON_FILES, EXAMPLE_FILE, METRICS_FILE, MODEL_FILE, REPORT_FILE, SELECTOR_FILES,
+    SPEED_FILES, SWEEP_FILES, TRIAL_FILES, TUNING_FILE,
 };
 pub(crate) use self::verdict::GateFiles;
 use crate::Progress;
@@ -59,7 +59,12 @@ pub(crate) fn tracks_folder(path: &Path, inputs: impl Inputs) -> Result<OutputFo
 
 pub(crate) fn tuning_folder(path: &Path, inputs: impl Inputs) -> Result<OutputFolder> {
     let kind = OutputKind { name: "tuning", likeness: likeness::in_tuning };
-    OutputFolder::open(path, kind, SELECTOR_FILES.into_iter().chain([TUNING_FILE]), inputs)
+    OutputFolder::open(
+        path,
+        kind,
+        SELECTOR_FILES.into_iter().chain(ELECTRON_FILES).chain([TUNING_FILE]),
+        inputs,
+    )
 }
 
 /// `sources` names the C++ and CMake files that every run of `headers` writes.

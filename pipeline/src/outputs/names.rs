@@ -10,5 +10,7 @@ pub(crate) const TRIAL_FILES: [&str; 3] = [MODEL_FILE, METRICS_FILE, REPORT_FILE
 pub(crate) const SPEED_FILES: [&str; 2] = ["speed.json", "speed.html"];
 pub(crate) const MODEL_FILE: &str = "model.safetensors";
 pub(crate) const TUNING_FILE: &str = "tuning.toml";
+/// The network for electrons, and its header.
+pub(crate) const ELECTRON_FILES: [&str; 2] = ["electron.safetensors", "electron.cuh"];
 /// The file of the classifier at each site.
 pub(crate) const SELECTOR_FILES: [&str; 2] = ["triplets.safetensors", "selector.safetensors"];

@@ -1,9 +1,11 @@
 //! The figures of the chain with a model and without it.
 
 use gainsmith_quantize::LossPoint;
+use minijinja::value::Serde;
 use minijinja::{Value, context};
 use serde::Serialize;
 
+use super::electrons::{self, Momenta};
 use crate::reported::{Reported, StageNames, Summary};
 use crate::statistics::Quantiles;
 use crate::tracks::Conditions;
@@ -13,7 +15,8 @@ use crate::{figure, percent};
 /// How much of the work a network did in the chain.
 #[derive(Clone, Copy, Debug, Default, Serialize)]
 pub struct Work {
-    /// For a gain: the share of the final fit's 2D updates that the closed form took.
+    /// For a gain: the share of the final fit's 2D updates that the closed form took. For electrons: that of the tracks
+    /// that kept the plain fit.
     pub fallback: Option<f64>,
     /// For a selector: the share of its candidates outside the trained range.
     pub outside: Option<f64>,
@@ -35,7 +38,7 @@ pub struct Circumstances {
     pub unseen: bool,
 }
 
-/// The figures of a comparison. `docs/selector.md` says what each means.
+/// The figures of a comparison. `docs/reference/gate.md` says what each means.
 #[derive(Serialize)]
 pub(super) struct Metrics {
     pub conditions: Conditions,
@@ -59,7 +62,7 @@ pub(super) struct Metrics {
     pub sigma_ratio: Option<Quantiles>,
 }
 
-#[derive(Clone, Copy, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize)]
 pub(super) struct Outcome {
     pub tracks: usize,
     pub efficiency: f64,
@@ -67,6 +70,9 @@ pub(super) struct Outcome {
     pub fake_rate: f64,
     pub duplicate_rate: f64,
     pub ms_per_event: f64,
+    /// Only a network for electrons has these.
+    #[serde(flatten)]
+    pub momenta: Option<Momenta>,
 }
 
 impl Reported for Metrics {
@@ -81,7 +87,15 @@ impl Reported for Metrics {
             "sigma_ratio" => {
                 "the 99th percentile of the growth of a track's worst error at its perigee"
             }
-            "fallback" => "the share of the final fit's 2D updates that take the closed form",
+            "fallback" => {
+                "the share of the final fit's 2D updates that take the closed form, or of the electrons that keep the plain fit"
+            }
+            "momentum_error_ratio" => {
+                "the 68th percentile of the momentum's relative error, over the baseline's"
+            }
+            "coverage_miss" => {
+                "how far the share of the q/p within one standard deviation is from 68%"
+            }
             _ => "",
         }
     }
@@ -90,7 +104,11 @@ impl Reported for Metrics {
         let doubt = "a selector may have learned from these events: it has no fingerprints by which to know an event \
                      that was cut or changed. A new `tune` gives it those";
         Summary {
-            error: self.model.fake_rate,
+            error: self
+                .model
+                .momenta
+                .as_ref()
+                .map_or(self.model.fake_rate, |all| all.momentum_error_68),
             headline: self.headline(),
             footnote: self.footnote(),
             warnings: Vec::from_iter((!self.unseen).then(|| doubt.to_owned())),
@@ -101,7 +119,8 @@ impl Reported for Metrics {
     }
 
     fn figures(&self, _: &[LossPoint], _: &Verdict, _: StageNames) -> Value {
-        context! {}
+        let momenta = self.model.momenta.as_ref().zip(self.baseline.momenta.as_ref());
+        context! { momenta => Serde(momenta.map(|both| electrons::figures(both.into()))) }
     }
 }
 
@@ -113,6 +132,18 @@ impl Metrics {
         };
         let time = |ms: f64| if ms.is_nan() { figure(ms) } else { format!("{ms:.1}") };
         let timed = format!("ms for an event on {}", conditions.device_name);
+        let of_momenta = |name: &str, share: fn(&Momenta) -> f64| {
+            row(name, &|outcome| percent(outcome.momenta.as_ref().map_or(f64::NAN, share)))
+        };
+        if model.momenta.is_some() {
+            return vec![
+                format!("the electrons of {events} events, against {against}"),
+                of_momenta("68% of the momentum's error", |all| all.momentum_error_68),
+                of_momenta("momentum within 10%", |all| all.momentum_within_10_percent),
+                of_momenta("q/p within 1σ", |all| all.qop_within_1_sigma),
+                row(&timed, &|outcome| time(outcome.ms_per_event)),
+            ];
+        }
         vec![
             format!("the final tracks of {events} events, against {against}"),
             row("efficiency above 1 GeV", &|outcome| percent(outcome.efficiency)),
@@ -125,8 +156,9 @@ impl Metrics {
 
     fn footnote(&self) -> Option<String> {
         let Work { fallback, outside, rejected } = self.work;
+        let made = if self.model.momenta.is_some() { "fits" } else { "2D updates" };
         let of_gain =
-            |share: f64| format!("the network made {} of the 2D updates", percent(1.0 - share));
+            |share: f64| format!("the network made {} of the {made}", percent(1.0 - share));
         let of_selector = |outside| {
             let dropped = rejected.map(|share| {
                 format!(", and the selector drops {} of the false ones", percent(share))

@@ -1,13 +1,15 @@
-//! Evaluates a selector or a gain by what it does to the final tracks of the whole chain.
+//! Evaluates a selector, a gain or a network for electrons by what it does to the final tracks of the whole chain.
 
+mod electrons;
 mod gate;
 mod metrics;
 
 use std::collections::HashMap;
 
-use gainsmith_events::{Matching, Score, Truth};
+use gainsmith_events::{Matching, Score, Truth, Verdict};
 use gainsmith_files::Invalid;
 use gainsmith_surrogate::Kind;
+use gainsmith_surrogate::table::TableFile;
 
 pub use self::gate::Thresholds;
 pub use self::metrics::{Circumstances, Work};
@@ -20,6 +22,7 @@ use crate::{CHAIN_GATE, Evaluation, Limits};
 /// Compares two reconstructions of the same events: with a model, and without it or with a baseline.
 pub struct Judge {
     scores: [Score; 2],
+    electrons: [electrons::Tally; 2],
     seconds: [f64; 2],
     events: usize,
     seen_events: usize,
@@ -30,10 +33,19 @@ pub struct Judge {
 
 impl Default for Judge {
     fn default() -> Self {
-        let (seconds, events, seen_events, repeated_events, common_tracks, sigma_ratios) =
+        let (electrons, seconds, events, seen_events, repeated_events, common_tracks, sigma_ratios) =
             Default::default();
         let scores = [Matching::Tracks; 2].map(Score::new);
-        Self { scores, seconds, events, seen_events, repeated_events, common_tracks, sigma_ratios }
+        Self {
+            scores,
+            electrons,
+            seconds,
+            events,
+            seen_events,
+            repeated_events,
+            common_tracks,
+            sigma_ratios,
+        }
     }
 }
 
@@ -57,7 +69,12 @@ impl Judge {
         });
         for (k, tracks) in [&new, &old].into_iter().enumerate() {
             let hits = tracks.iter().map(|(ids, _)| &ids[..]);
-            self.scores[k].add(truth, hits).map_err(|unknown| unknown.0)?;
+            let verdicts = self.scores[k].add(truth, hits).map_err(|unknown| unknown.0)?;
+            for (verdict, (_, fitted)) in verdicts.into_iter().zip(tracks) {
+                if let Verdict::Found(particle) = verdict {
+                    self.electrons[k].add(&truth.particles()[particle as usize], fitted);
+                }
+            }
             self.seconds[k] += made[k].1;
         }
         let old: HashMap<_, _> = old.into_iter().collect();
@@ -87,6 +104,7 @@ impl Judge {
                 fake_rate: or_none(score.fake_rate()),
                 duplicate_rate: or_none(score.duplicate_rate()),
                 ms_per_event: 1e3 * self.seconds[k] / self.events as f64,
+                momenta: is_for_electrons(model).then(|| self.electrons[k].finish()),
             }
         });
         let [_, particles, particles_low_pt] = self.scores[0].counts();
@@ -115,12 +133,34 @@ impl Limits {
     /// Fails if a threshold is set that this model would pass unchecked in the chain.
     pub fn check_chain(&self, model: &dyn Kind) -> Result<(), Invalid> {
         self.check_table(CHAIN_GATE)?;
-        let of_gain = ["max_sigma_ratio", "max_fallback"].map(|key| format!("{CHAIN_GATE}.{key}"));
-        match of_gain.into_iter().find(|key| self.demanded.contains(key)) {
-            Some(key) if model.columns().is_some() => {
-                Err(Invalid::new(key, "is for a gain, and this is a selector"))
+        let (is_gain, for_electrons) = (model.columns().is_none(), is_for_electrons(model));
+        let applies = [
+            ("max_sigma_ratio", is_gain, "a gain"),
+            ("max_fallback", is_gain || for_electrons, "a gain"),
+            ("max_momentum_error_ratio", for_electrons, "a network for electrons"),
+            ("max_coverage_miss", for_electrons, "a network for electrons"),
+        ];
+        let this = if is_gain {
+            "a gain"
+        } else if for_electrons {
+            "a network for electrons"
+        } else {
+            "a selector"
+        };
+        applies.into_iter().try_for_each(|(key, applies, subject)| {
+            match format!("{CHAIN_GATE}.{key}") {
+                key if !applies && self.demanded.contains(&key) => {
+                    Err(Invalid::new(key, format!("is for {subject}, and this is {this}")))
+                }
+                _ => Ok(()),
             }
-            _ => Ok(()),
-        }
+        })
     }
+}
+
+/// That network is the only model with uncertainties that has a place in the chain.
+fn is_for_electrons(model: &dyn Kind) -> bool {
+    model
+        .downcast::<TableFile>()
+        .is_some_and(|file| file.function().scaling().component_count() > 0)
 }

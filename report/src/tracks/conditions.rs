@@ -20,6 +20,9 @@ pub struct Conditions {
     pub tuning: String,
     /// The file of the last fit's gain. `None` stands for the closed form.
     pub gain: Option<String>,
+    /// Where the network for electrons came from, if the tracks were fitted as such.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub electron_network: Option<String>,
     /// The file of the selector's classifier at each site that has one.
     #[serde(deserialize_with = "names::keys")]
     pub selector: BTreeMap<Name, String>,

@@ -25,6 +25,7 @@ use self::checks::{Fits, LayerHits};
 pub use self::conditions::{Conditions, MeasuredMaterial};
 use self::names::Name;
 use self::residuals::Residuals;
+pub(crate) use self::sample::Sample;
 use self::scored::Scored;
 pub use self::summary::TrackSummary;
 use crate::chart::Figure;

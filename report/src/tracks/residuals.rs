@@ -2,7 +2,7 @@
 
 use gainsmith_events::Particle;
 use gainsmith_physics::index::QOP;
-use gainsmith_physics::{Field, Frame, Propagator, State, Surface, Vector6};
+use gainsmith_physics::{Field, State, Surface};
 use plotters::style::RGBColor;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
@@ -49,7 +49,7 @@ impl Residuals {
         let eta = particle.eta();
         let counts = self.is_forward
             || pt >= MIN_PT && eta.abs() < MAX_ETA && particle.vertex.xy().norm() < MAX_RADIUS;
-        let Some(truth) = counts.then(|| perigee(field, particle)).flatten() else { return };
+        let Some(truth) = counts.then(|| particle.perigee(field)).flatten() else { return };
         let mut errors = Surface::perigee().difference(&fitted.parameters, &truth);
         let pulls = errors.component_div(&fitted.sigmas());
         errors[4] /= truth[4];
@@ -131,15 +131,4 @@ impl Residuals {
 fn figures([pulls, errors]: &Samples, k: usize) -> Option<[f64; 3]> {
     let ([median, width], [_, resolution]) = (pulls[k].core()?, errors[k].core()?);
     Some([median, width, resolution])
-}
-
-/// A particle's parameters where it passes the z axis, or would have.
-fn perigee(field: &Field, particle: &Particle) -> Option<Vector6<f64>> {
-    let birth = Surface { frame: Frame::at(particle.vertex), ..Surface::perigee() };
-    let p = particle.momentum;
-    let (phi, theta) = (p.y.atan2(p.x), particle.pt().atan2(p.z));
-    let start = Vector6::new(0.0, 0.0, phi, theta, particle.charge / p.norm(), 0.0);
-    let moved =
-        Propagator::new(field, particle.mass).transport(&start, &birth, &Surface::perigee());
-    moved.ok().map(|(parameters, _)| parameters).filter(|_| particle.charge != 0.0)
 }

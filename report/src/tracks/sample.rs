@@ -10,7 +10,7 @@ const DROPPED_BITS: u32 = 13;
 
 /// Values of either sign, each to one part in a thousand.
 #[derive(Clone, Default, Serialize, Deserialize)]
-pub(super) struct Sample(BTreeMap<i32, u64>);
+pub(crate) struct Sample(BTreeMap<i32, u64>);
 
 impl Sample {
     pub fn add(&mut self, value: f64) {

@@ -44,6 +44,12 @@ pub struct Hit {
 }
 
 impl Hit {
+    /// A hit without an id. Each coordinate that is measured comes from `value`, and any other is 0.
+    pub fn measured(module: u32, variance: [f64; 2], mut value: impl FnMut(usize) -> f64) -> Self {
+        let local = [0, 1].map(|k| if variance[k] > 0.0 { value(k) } else { 0.0 });
+        Self { id: 0, module, local, variance }
+    }
+
     /// Whether the hit measures both coordinates.
     pub fn is_2d(&self) -> bool {
         self.variance.iter().all(|&variance| variance > 0.0)

@@ -156,7 +156,7 @@ impl Geometry {
     }
 
     /// The variances that the detector's description gives a module.
-    pub(crate) fn variances(&self, module: u32) -> [f64; 2] {
+    pub fn variances(&self, module: u32) -> [f64; 2] {
         let Resolution { loc0, loc1 } = self.detector.resolution(self.module_at(module));
         [loc0, loc1].map(|sigma| sigma.map_or(0.0, |sigma| sigma * sigma))
     }

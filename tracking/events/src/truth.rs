@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use gainsmith_physics::Vector3;
+use gainsmith_physics::{Field, Frame, Propagator, Surface, Vector3, Vector6};
 
 /// A particle at its production vertex.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -28,6 +28,27 @@ impl Particle {
     /// The pseudorapidity.
     pub fn eta(&self) -> f64 {
         (self.momentum.z / self.pt()).asinh()
+    }
+
+    /// The perigee surface through its vertex.
+    pub fn surface(&self) -> Surface {
+        Surface { frame: Frame::at(self.vertex), ..Surface::perigee() }
+    }
+
+    /// Its parameters where it passes the z axis, or would have. A neutral particle has none.
+    pub fn perigee(&self, field: &Field) -> Option<Vector6<f64>> {
+        let (birth, p) = (self.surface(), self.momentum);
+        let start = Vector6::new(
+            0.0,
+            0.0,
+            p.y.atan2(p.x),
+            self.pt().atan2(p.z),
+            self.charge / p.norm(),
+            0.0,
+        );
+        let moved =
+            Propagator::new(field, self.mass).transport(&start, &birth, &Surface::perigee());
+        moved.ok().map(|(parameters, _)| parameters).filter(|_| self.charge != 0.0)
     }
 }
 

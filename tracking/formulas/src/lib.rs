@@ -13,6 +13,7 @@ pub mod ckf;
 pub mod clusters;
 pub mod covariance;
 pub mod device;
+pub mod electron;
 pub mod field;
 pub mod lanes;
 pub mod material;

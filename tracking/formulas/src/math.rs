@@ -106,6 +106,13 @@ pub fn sin_cos<S: Real>(angle: S) -> [S; 2] {
     [sign * x * odd, sign * even]
 }
 
+/// exp(x), to 3e-5 within ±4: the sixteenth power of Padé's approximation.
+#[inline(always)]
+pub fn exponential<S: Real>(x: S) -> S {
+    let (half, even) = (x * (1.0 / 32.0), 1.0 + x * x * (1.0 / 3072.0));
+    square(square(square(square((even + half) * (even - half).recip()))))
+}
+
 /// The logarithm of |x| to base 2, linear between the powers of two: the bits of a float, read as a number.
 #[inline]
 pub fn rough_log(x: f32) -> f32 {

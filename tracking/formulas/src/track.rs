@@ -46,6 +46,8 @@ pub struct Track<S: Real = f32> {
     pub perigee: [S; 5],
     /// The lower triangle of their covariance, row by row.
     pub covariance: [S; 15],
+    /// The share of its energy that an electron has radiated. It is NaN unless a network has corrected the fit.
+    pub radiated: S,
 }
 
 /// A track among those of several events.
@@ -65,13 +67,27 @@ impl Track {
         for k in 0..5 {
             covariance[triangle(k, k)] = start.variances[k];
         }
-        let chi2 = f32::from_bits(NOT_A_NUMBER);
-        Self { first, hits, score, chi2, ndf: 0, perigee: start.perigee, covariance }
+        let none = f32::from_bits(NOT_A_NUMBER);
+        Self {
+            first,
+            hits,
+            score,
+            chi2: none,
+            ndf: 0,
+            perigee: start.perigee,
+            covariance,
+            radiated: none,
+        }
     }
 
     /// Whether the track has been fitted.
     pub fn is_fitted(&self) -> bool {
         self.chi2 >= 0.0
+    }
+
+    /// Whether a network has corrected the fit for bremsstrahlung.
+    pub fn is_corrected(&self) -> bool {
+        self.radiated >= 0.0
     }
 
     /// An element of the covariance.

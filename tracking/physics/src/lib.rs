@@ -25,6 +25,7 @@ mod geometry;
 mod material;
 mod measurement;
 mod navigator;
+mod particle_kind;
 mod propagator;
 mod simulation;
 mod state;
@@ -40,6 +41,7 @@ pub use filter::{Crossing, ExactGain, Fit, Fitter, Gain, Step, replay, sensitivi
 pub use geometry::{Frame, IndexNode, Shape, Surface};
 pub use measurement::{GainMatrix, Measurement, Projection};
 pub use navigator::Navigator;
+pub use particle_kind::ParticleKind;
 pub use propagator::Propagator;
 pub use simulation::{Gun, SimulatedTrack, Simulator};
 pub use state::{Particle, State, index};

@@ -1,18 +1,21 @@
-//! What a thin layer does to a particle: multiple scattering, and ionisation with straggling.
+//! What a thin layer does to a particle: multiple scattering, ionisation with straggling, and bremsstrahlung.
 //!
 //! A layer is given by its thickness in radiation lengths, and ionises like silicon of that
 //! thickness. Formulas and constants are those of the Particle Data Group's "Passage of
 //! Particles Through Matter".
 
+use std::f64::consts::LN_2;
+
 use nalgebra::Matrix6;
+use rand::{Rng, RngExt};
+use rand_distr::Gamma;
 
 use crate::state::index::{PHI, QOP, THETA};
-use crate::units::MEV;
+use crate::units::{ELECTRON_MASS, MEV};
 use crate::{Failure, Particle, Surface};
 
 /// The radiation length of silicon, mm.
 pub(crate) const SILICON_X0: f64 = 93.70;
-const ELECTRON_MASS: f64 = 0.510_998_95 * MEV;
 /// Silicon's mean excitation energy I.
 const EXCITATION: f64 = 173e-6 * MEV;
 /// Silicon's plasma energy ħω.
@@ -66,6 +69,12 @@ impl Interaction {
             qop_variance: (LANDAU_SIGMA * xi * qop_per_energy).powi(2),
         })
     }
+}
+
+/// Draws the share of its energy that an electron keeps in `x0` radiation lengths. By Bethe and Heitler, minus the
+/// logarithm of that share follows a gamma distribution of shape `x0` / ln 2.
+pub(crate) fn kept_after_bremsstrahlung(x0: f64, rng: &mut impl Rng) -> f64 {
+    Gamma::new(x0 / LN_2, 1.0).map_or(1.0, |gamma| (-rng.sample(gamma)).exp())
 }
 
 /// The radiation lengths that scatter a particle by this variance in one plane. It inverts Highland's formula.
@@ -136,6 +145,18 @@ mod tests {
         let variance = |mass| Interaction::new(0.01, 2.0, mass, 1.0).unwrap().angle_variance;
         assert!(variance(0.938) > 4.0 * variance(MUON_MASS));
         assert_eq!(Interaction::new(0.1, 20.0, 0.938, 1.0), Err(Failure::Stopped));
+    }
+
+    #[test]
+    fn an_electron_keeps_1_over_e_in_a_radiation_length_and_loses_it_in_few_photons() {
+        let rng = &mut <rand::rngs::SmallRng as rand::SeedableRng>::seed_from_u64(1);
+        let mut mean = |x0, of: fn(f64) -> f64| {
+            (0..100_000).map(|_| of(kept_after_bremsstrahlung(x0, rng))).sum::<f64>() / 1e5
+        };
+        assert!((mean(1.0, |kept| kept) - (-1_f64).exp()).abs() < 0.003);
+        // A thin layer takes more than half with the chance x0 · E₁(ln 2) / ln 2.
+        assert!((mean(0.02, |kept| f64::from(kept < 0.5)) / (0.02 * 0.5463) - 1.0).abs() < 0.1);
+        assert_eq!(mean(0.0, |kept| kept), 1.0);
     }
 
     #[test]

@@ -8,12 +8,12 @@ use rand::{Rng, RngExt};
 use rand_distr::StandardNormal;
 use serde::{Deserialize, Serialize};
 
-use crate::material::Interaction;
+use crate::material::{Interaction, kept_after_bremsstrahlung};
 use crate::state::index::{QOP, THETA};
 use crate::units::{DEGREE, MASS_RANGE, MUON_MASS, NANOSECOND};
 use crate::{
-    Crossing, Detector, Failure, Field, Fitter, Measurement, Navigator, Particle, Projection,
-    Propagator, Resolution, State, Step, Surface,
+    Crossing, Detector, Failure, Field, Fitter, Measurement, Navigator, Particle, ParticleKind,
+    Projection, Propagator, Resolution, State, Step, Surface,
 };
 
 /// The standard deviations of the collision point across and along the beam, mm.
@@ -31,7 +31,7 @@ pub struct Gun {
     pub pt: [f64; 2],
     /// The pseudorapidity, uniform.
     pub eta: [f64; 2],
-    /// The mass of the particles in GeV.
+    /// The mass of the particles in GeV. With the electron's they radiate.
     pub mass: f64,
     /// A factor on the seed's nominal standard deviations, log-uniform.
     pub seed_width: [f64; 2],
@@ -194,13 +194,17 @@ impl<'a> Simulator<'a> {
 }
 
 impl Particle {
-    /// Takes the particle through `x0` radiation lengths of silicon, which deflect and slow it at random.
+    /// Takes the particle through `x0` radiation lengths of silicon, which deflect and slow it at random. An
+    /// electron also radiates.
     pub fn scatter(&mut self, x0: f64, mass: f64, rng: &mut impl Rng) -> Result<(), Failure> {
         let effect = Interaction::new(x0, self.qop, mass, 1.0)?;
         let sideways = Vector3::z().cross(&self.direction).normalize();
         let kick = sideways * normal(rng) + sideways.cross(&self.direction) * normal(rng);
         self.direction = (self.direction + kick * effect.angle_variance.sqrt()).normalize();
         self.qop = effect.qop + effect.qop_variance.sqrt() * normal(rng);
+        if ParticleKind::of_mass(mass).radiates() {
+            self.qop /= kept_after_bremsstrahlung(x0, rng);
+        }
         Ok(())
     }
 }

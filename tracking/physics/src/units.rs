@@ -10,6 +10,8 @@ pub const MEV: f64 = 1e-3;
 pub const NANOSECOND: f64 = 299.792_458;
 /// One degree, in radians.
 pub(crate) const DEGREE: f64 = std::f64::consts::PI / 180.0;
+/// The mass of the electron in GeV.
+pub const ELECTRON_MASS: f64 = 0.510_998_95 * MEV;
 /// The mass of the muon in GeV.
 pub const MUON_MASS: f64 = 105.658_375_5 * MEV;
 /// The mass of the charged pion in GeV.

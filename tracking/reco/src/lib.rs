@@ -29,6 +29,7 @@ mod chain;
 pub mod ckf;
 mod clusters;
 mod counts;
+pub mod electron;
 mod fit;
 #[cfg(test)]
 mod fixture;
@@ -46,6 +47,7 @@ pub use clusters::{
     CellEvent, Cluster, Clustered, Clusterer, DeviceCluster, Pitch, Pitches, Survey, Unclustered,
 };
 pub use counts::Counts;
+pub use fit::batches::fit_rows;
 pub use fit::{HitFitter, HitState};
 pub use gainsmith_formulas::track::{Hit as RoundedHit, Track};
 pub use material::LayerMaterial;

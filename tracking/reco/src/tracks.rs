@@ -38,7 +38,10 @@ impl Quality {
     pub fn of(track: &Track) -> Self {
         match track.score {
             _ if !track.is_fitted() => Self::Bad,
-            _ if track.chi2 > MAX_CHI2 * track.ndf.max(1) as f32 => Self::Loose,
+            // The χ² of a corrected electron is that of its plain fit, which knows no bremsstrahlung.
+            _ if !track.is_corrected() && track.chi2 > MAX_CHI2 * track.ndf.max(1) as f32 => {
+                Self::Loose
+            }
             score if score < SCORES[0] => Self::Loose,
             score if score >= SCORES[1] => Self::Pure,
             _ => Self::Tight,

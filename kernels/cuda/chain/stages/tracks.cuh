@@ -102,4 +102,16 @@ struct fit_tracks : solo_stage {
   }
 };
 
+// The mass is that of the tables, which are an electron's.
+struct fit_electrons : fit_tracks {
+  template <class Job>
+  GAINSMITH_FN static void run(const Job& b, u32 index, u32) {
+    Row row = b.rows[index];
+    const sampled<decltype(b.physics.field)> field = {b.physics.field};
+    const auto inputs = ckf::fit_electron(ckf_tables(b), field, b.hits + b.starts[row.event], b.track_hits, row.track, true);
+    Job::electrons::correct(inputs, row.track);
+    b.rows[index] = row;
+  }
+};
+
 }  // namespace gainsmith::stages

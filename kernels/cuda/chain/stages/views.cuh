@@ -4,6 +4,7 @@
 // once, and no result depends on which.
 #pragma once
 
+#include "../../electron.cuh"
 #include "../../fit/data.cuh"
 #include "../../generated/device/chain.cuh"
 #include "../../layer/team.cuh"
@@ -21,11 +22,12 @@ struct cuts_alone {
   GAINSMITH_FN static cuts_alone of(const float (&)[12]) { return {}; }
 };
 
-// A batch with the field and the particle of its fit, and the classifiers of its selector.
-template <class Field, class Triplets, class Ntuplets>
+// A batch with the field and the particle of its fit, the classifiers of its selector, and the network for electrons.
+template <class Field, class Triplets, class Ntuplets, class Electrons>
 struct job : Batch {
   using triplets = Triplets;
   using ntuplets = Ntuplets;
+  using electrons = Electrons;
 
   fit::settings<Field> physics;
 };

@@ -126,7 +126,7 @@ GAINSMITH_INLINE ModuleCandidate ModuleCandidate::none() {
 
 // Of no layer yet.
 GAINSMITH_INLINE Crossing Crossing::make(const Tables& tables, const HitIndex& index, Columns& columns) {
-  return Crossing{tables, index, columns, 0u, Material{0.0f, 0.0f}, 0.0f, HitCandidate::none(), 0u};
+  return Crossing{tables, index, columns, 0u, Material{0.0f, 0.0f, 0.0f}, 0.0f, HitCandidate::none(), 0u};
 }
 
 // Examines the modules near a track that stands on this layer. Each member of the team takes some of them.

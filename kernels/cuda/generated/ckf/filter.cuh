@@ -55,6 +55,8 @@ struct Material {
   float deflection;
   // The share of its momentum that it loses.
   float loss;
+  // The variance of that share, for all but the loss's own straggling.
+  float drift;
 };
 
 // What a step along the helix does to the five errors.
@@ -125,7 +127,7 @@ struct Filter {
   GAINSMITH_INLINE Jacobian propagate(float arc);
   GAINSMITH_INLINE bool propagate_to(const Tables& tables, const Layer& layer, float arc);
   GAINSMITH_INLINE Material material(const Tables& tables, const Layer& layer) const;
-  GAINSMITH_INLINE void cross(const Tables& tables, const Material& material, float sense);
+  GAINSMITH_INLINE void cross(const Material& material, float sense);
   GAINSMITH_INLINE void add_noise(float deflection, float straggling);
   GAINSMITH_INLINE Array<float, 3> spread(float arc) const;
   GAINSMITH_INLINE Innovation observe(const Observation& observation, Array<float, 5>& shift);
@@ -280,13 +282,13 @@ GAINSMITH_INLINE Material Filter::material(const Tables& tables, const Layer& la
   const auto squared = square(this->qop) + this->covariance[triangle(kQop, kQop)];
   const auto depth = x0 * this->secant * recip(incidence) * (1.0f + squared * square(settings.mass));
   return Material{squared * depth * this->noise_scale * settings.scattering,
-      min(depth * abs(this->qop) * settings.mean_loss, 0.2f)};
+      min(depth * abs(this->qop) * settings.mean_loss, 0.2f), settings.drift + depth * settings.radiation};
 }
 
 // Goes through such material: outward for a `sense` of 1, and inward for −1.
-GAINSMITH_INLINE void Filter::cross(const Tables& tables, const Material& material, float sense) {
+GAINSMITH_INLINE void Filter::cross(const Material& material, float sense) {
   this->qop *= 1.0f + material.loss * sense;
-  const auto straggling = square(this->qop) * (square(material.loss) + tables.settings.drift);
+  const auto straggling = square(this->qop) * (square(material.loss) + material.drift);
   this->add_noise(material.deflection, straggling * this->noise_scale);
 }
 

@@ -12,6 +12,7 @@
 #include "intersection.cuh"
 #include "tables.cuh"
 #include "../covariance.cuh"
+#include "../electron/history.cuh"
 #include "../field.cuh"
 #include "../material.cuh"
 #include "../math.cuh"
@@ -22,6 +23,10 @@
 namespace gainsmith::formulas::ckf {
 GAINSMITH_FORMULAS_BEGIN
 
+using electron::Filtered;
+using electron::History;
+using electron::kInputs;
+
 // The longest step in a field that is not uniform, in mm.
 constexpr float kMaxStep = 250.0f;
 // The most that a track turns in one step, in rad.
@@ -30,6 +35,7 @@ constexpr float kMaxStepTurn = 1.0f;
 constexpr u32 kMaxSteps = 64;
 
 struct Equations;
+struct Solution;
 
 // A track on its way out.
 struct Walk {
@@ -41,6 +47,7 @@ struct Walk {
   template <class Field> GAINSMITH_INLINE bool propagate_to(const Field& field, const Surface& surface, Vec3 near,
       bool open);
   GAINSMITH_INLINE void update(const Array<Observation, 2>& observations, bool mask, Equations& equations);
+  GAINSMITH_INLINE void shift(Array<float, 5> change);
   GAINSMITH_INLINE bool cross(const Tables& tables, float x0);
 };
 
@@ -55,13 +62,26 @@ struct Equations {
 
   GAINSMITH_INLINE static Equations make(const Track& track);
   GAINSMITH_INLINE void add(Array<float, 5> slopes, float residual, float weight, bool mask);
-  GAINSMITH_INLINE bool solve(Track& track) const;
+  GAINSMITH_INLINE Solution solve() const;
+  GAINSMITH_INLINE void take(const Solution& solution, bool mask, Track& track);
+};
+
+// The solution of those equations.
+struct Solution {
+  Array<float, 5> change;
+  Array<float, 15> covariance;
+  float chi2;
+  bool is_sound;
 };
 
 GAINSMITH_INLINE bool crosses_beam_pipe(const Tables& tables, float d0, Vec3 first_hit);
 GAINSMITH_INLINE float x0_after(const Tables& tables, const Hit& hit, const Surface& surface, u32 next_layer);
 template <class Field> GAINSMITH_INLINE void fit_track(const Tables& tables, const Field& field, const Hit* hits,
     const u32* track_hits, Track& track, bool mask);
+template <class Field> GAINSMITH_INLINE Array<float, kInputs> fit_electron(const Tables& tables, const Field& field,
+    const Hit* hits, const u32* track_hits, Track& track, bool mask);
+template <class Field> GAINSMITH_INLINE void fit(const Tables& tables, const Field& field, const Hit* hits,
+    const u32* track_hits, Track& track, bool mask, History& history, bool follows_hits);
 GAINSMITH_INLINE float arc_to_surface(const Filter& filter, const Surface& surface, Vec3 near);
 
 // Whether a track with this d0 crosses the beam pipe on its way to a first hit at this position.
@@ -83,6 +103,23 @@ GAINSMITH_INLINE float x0_after(const Tables& tables, const Hit& hit, const Surf
 // Fits the track in each lane of the mask from the start that it holds. One that is lost stays as it is.
 template <class Field> GAINSMITH_INLINE void fit_track(const Tables& tables, const Field& field, const Hit* hits,
     const u32* track_hits, Track& track, bool mask) {
+  History unused = History::empty();
+  fit(tables, field, hits, track_hits, track, mask, unused, false);
+}
+
+// The plain fit of an electron. Returns the inputs of the network that corrects it.
+template <class Field> GAINSMITH_INLINE Array<float, kInputs> fit_electron(const Tables& tables, const Field& field,
+    const Hit* hits, const u32* track_hits, Track& track, bool mask) {
+  History history = History::empty();
+  fit(tables, field, hits, track_hits, track, mask, history, true);
+  return history.inputs(track);
+}
+
+// An electron can stray far from its start. So if `follows_hits`, the filter moves to the solution after each hit, as an
+// extended Kalman filter does, and the history gets its states.
+template <class Field> GAINSMITH_INLINE void fit(const Tables& tables, const Field& field, const Hit* hits,
+    const u32* track_hits, Track& track, bool mask, History& history, bool follows_hits) {
+  auto fitted = track;
   auto walk = Walk::make(field, track.perigee, mask);
   auto equations = Equations::make(track);
   Hit next = hits[track_hits[track.first]];
@@ -103,6 +140,15 @@ template <class Field> GAINSMITH_INLINE void fit_track(const Tables& tables, con
       const auto arrives = moved.propagate_to(field, surface, target, open);
       const auto projection = Projection::make(moved.filter, surface);
       moved.update(projection.observations(hit.local, hit.variance, filled<2>(0.0f)), open, equations);
+      if (follows_hits && k > 0) {
+        const auto solution = equations.solve();
+        const auto moves = history.enter(open, surface.layer) & solution.is_sound;
+        moved.shift(moves ? solution.change : filled<5>(0.0f));
+        equations.take(solution, moves, fitted);
+        const auto radius2 = moved.filter.position.xy().norm();
+        const auto variance = solution.covariance[triangle(4u, 4u)];
+        history.note(moves, Filtered{radius2, moved.filter.qop, variance});
+      }
       const auto path = surface.kind == kLine ? x0 : x0 * projection.obliquity;
       const auto stops = moved.cross(tables, path) & (track.hits > k);
       walk = open ? moved : walk;
@@ -120,9 +166,13 @@ template <class Field> GAINSMITH_INLINE void fit_track(const Tables& tables, con
     target = tables.position(surface, hit);
     x0 = x0_after(tables, hit, surface, track.hits > k ? next_surface.layer : kNone);
   }
-  auto fitted = track;
-  mask &= equations.solve(fitted);
-  track = mask ? fitted : track;
+  const auto solution = equations.solve();
+  equations.take(solution, mask, fitted);
+  fitted.perigee[2] = wrapped(fitted.perigee[2], kTau);
+  fitted.covariance = solution.covariance;
+  fitted.chi2 = max(solution.chi2, 0.0f);
+  fitted.ndf = max(equations.measured, 5u) - 5;
+  track = (mask & solution.is_sound) ? fitted : track;
 }
 
 template <class Field> GAINSMITH_INLINE Walk Walk::make(const Field& field, Array<float, 5> perigee, bool mask) {
@@ -204,6 +254,19 @@ GAINSMITH_INLINE void Walk::update(const Array<Observation, 2>& observations, bo
   this->filter.correct(shift);
 }
 
+// Moves the filter as this change of the perigee does.
+GAINSMITH_INLINE void Walk::shift(Array<float, 5> change) {
+  auto errors = filled<5>(0.0f);
+  GAINSMITH_UNROLL
+  for (u32 i = 0; i < 5u; ++i) {
+    GAINSMITH_UNROLL
+    for (u32 j = 0; j < 5u; ++j) {
+      errors[j] += this->derivatives[i][j] * change[i];
+    }
+  }
+  this->filter.correct(errors);
+}
+
 // Goes through so many radiation lengths. Returns whether that stops it.
 GAINSMITH_INLINE bool Walk::cross(const Tables& tables, float x0) {
   const auto effect = interact(x0, this->filter.qop, tables.settings.mass, tables.settings.energy_loss);
@@ -244,8 +307,7 @@ GAINSMITH_INLINE void Equations::add(Array<float, 5> slopes, float residual, flo
   this->measured += u32(mask);
 }
 
-// Moves a track to the solution, and gives it its covariance and χ². Returns whether there is a solution.
-GAINSMITH_INLINE bool Equations::solve(Track& track) const {
+GAINSMITH_INLINE Solution Equations::solve() const {
   // A sweep over each pivot leaves minus the inverse.
   auto matrix = this->information;
   auto is_sound = this->measured > 0;
@@ -271,22 +333,29 @@ GAINSMITH_INLINE bool Equations::solve(Track& track) const {
     }
   }
 
+  auto change = filled<5>(0.0f);
+  auto covariance = matrix;
   auto chi2 = this->chi2;
   GAINSMITH_UNROLL
   for (u32 i = 0; i < 5u; ++i) {
-    auto change = 0.0f;
     GAINSMITH_UNROLL
     for (u32 j = 0; j < 5u; ++j) {
-      track.covariance[triangle(i, j)] = -matrix[triangle(i, j)];
-      change -= matrix[triangle(i, j)] * this->gradient[j];
+      covariance[triangle(i, j)] = -matrix[triangle(i, j)];
+      change[i] -= matrix[triangle(i, j)] * this->gradient[j];
     }
-    track.perigee[i] += change;
-    chi2 -= change * this->gradient[i];
+    chi2 -= change[i] * this->gradient[i];
   }
-  track.perigee[2] = wrapped(track.perigee[2], kTau);
-  track.chi2 = max(chi2, 0.0f);
-  track.ndf = max(this->measured, 5u) - 5;
-  return is_sound & (abs(chi2) < kLarge);
+  return Solution{change, covariance, chi2, bool(is_sound & (abs(chi2) < kLarge))};
+}
+
+// Moves a track's perigee to the solution in the lanes of the mask, where the equations then count from there.
+GAINSMITH_INLINE void Equations::take(const Solution& solution, bool mask, Track& track) {
+  GAINSMITH_UNROLL
+  for (u32 i = 0; i < 5u; ++i) {
+    track.perigee[i] += mask ? solution.change[i] : 0.0f;
+    this->gradient[i] = mask ? 0.0f : this->gradient[i];
+  }
+  this->chi2 = mask ? solution.chi2 : this->chi2;
 }
 
 // The arc to a surface that the track meets near this point, by Newton's method.

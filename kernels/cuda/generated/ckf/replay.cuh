@@ -133,7 +133,7 @@ template <class Team> GAINSMITH_INLINE u32 replay(const Team& team, const Crossi
     auto updated = moved;
     updated.update(intersection.observations(hit.local, hit.variance), chi2);
     moved = (intersection.is_near & (chi2 < kMaxHitChi2)) ? updated : moved;
-    moved.cross(tables, material, sense);
+    moved.cross(material, sense);
     filter = length > k ? moved : filter;
     last = length > k ? surface.layer : last;
     k += 1;

@@ -29,6 +29,12 @@ constexpr float kMaxGap = 2.9f;
 constexpr float kEarlyEnd = 4.0f;
 // The covariance grows so many times at the turn, so that the way back forgets the way out.
 constexpr float kForgetting = 30.0f;
+// The factor by which a hard photon is taken to raise q/p.
+constexpr float kHardPhoton = 8.0f;
+// The relative error of that factor.
+constexpr float kHardPhotonError = 0.4f;
+// What a branch loses by assuming one.
+constexpr float kHardPhotonCost = 2.0f;
 // The least score of a candidate.
 constexpr float kMinScore = 5.0f;
 
@@ -95,6 +101,7 @@ struct Search {
 
   GAINSMITH_INLINE static Search make(const Tables& tables, const Filter& filter, u32 layer, float sense, Column<Branch,
       kMaxBranches>& waiting, Column<float, kComparedLayers>& records);
+  GAINSMITH_INLINE void allow_hard_photon(bool mask);
   template <class Team> GAINSMITH_INLINE void run(const Team& team, Crossing& crossing, bool open, Trails& trails,
       u32 way);
   GAINSMITH_INLINE bool advance(const Tables& tables, bool open);
@@ -130,6 +137,9 @@ template <class Team> GAINSMITH_INLINE Candidate follow(const Team& team, Crossi
     const auto known = one_for_each_layer(team, tables, index, lengths[0], mask, trails);
     const auto edge = replay(team, crossing, filter, trails.current, known, sense, mask);
     auto search = Search::make(tables, filter, edge, sense, waiting, records);
+    if (way == 0 && tables.settings.radiation > 0.0f) {
+      search.allow_hard_photon(mask);
+    }
     search.run(team, crossing, mask, trails, way);
     filter = search.best.filter;
     lengths[way] = search.best.hits;
@@ -161,6 +171,16 @@ GAINSMITH_INLINE Search Search::make(const Tables& tables, const Filter& filter,
   const auto choice = HitCandidate::none();
   return Search{sense, Branch{filter, route, layer, score, zero, zero, zero, score, choice},
       End{filter, -kEarlyEnd, zero, zero}, false, waiting, zero, records, zero, zero};
+}
+
+// Adds a branch on which an electron has just lost most of its energy, which is too rare for the filter's noise.
+GAINSMITH_INLINE void Search::allow_hard_photon(bool mask) {
+  auto radiated = this->branch;
+  radiated.filter.qop *= kHardPhoton;
+  radiated.filter.add_noise(0.0f, square(radiated.filter.qop * kHardPhotonError));
+  radiated.score -= kHardPhotonCost;
+  this->waiting.set(mask, this->waiting_count, radiated);
+  this->waiting_count += u32(mask);
 }
 
 // Follows every branch, and leaves the best one's hits in the trail of this way.
@@ -231,7 +251,7 @@ GAINSMITH_INLINE bool Search::cross(const Crossing& crossing, bool mask, Trail& 
   this->pruned += u32(forks & (!has_room));
 
   auto scattered = this->branch.filter;
-  scattered.cross(crossing.tables, crossing.material, this->sense);
+  scattered.cross(crossing.material, this->sense);
   this->branch.filter = mask ? scattered : this->branch.filter;
   const auto keeps_up = this->keeps_up(mask);
   this->branch.depth += u32(mask);

@@ -87,6 +87,8 @@ struct Settings {
   float mean_loss;
   // The variance of q/p's relative change on a layer, for all that the CKF's helix leaves out.
   float drift;
+  // The variance of that change in a radiation length, for a particle that radiates. For any other it is 0.
+  float radiation;
 };
 
 // A detector, its field and its tuning.

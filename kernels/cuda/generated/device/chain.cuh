@@ -34,6 +34,7 @@ struct count_cells;
 struct count_hits;
 struct fill_bins;
 struct fill_runs;
+struct fit_electrons;
 struct fit_tracks;
 struct follow_seeds;
 struct join_links;
@@ -102,6 +103,7 @@ struct Detector {
   FieldNode* field;
   seeding::Cuts cuts;
   ckf::Settings settings;
+  u32 padding;
 };
 
 // The elements that there is room for, in the buffers whose size the hits alone do not give.
@@ -219,6 +221,7 @@ struct Batch {
   template <class Device> GAINSMITH_PLAN void cluster(Device& device) const;
   template <class Device> GAINSMITH_PLAN void seed(Device& device) const;
   template <class Device> GAINSMITH_PLAN void follow(Device& device) const;
+  GAINSMITH_INLINE bool fits_electrons() const;
   template <class Device> GAINSMITH_PLAN void fit(Device& device) const;
   template <class Device> GAINSMITH_PLAN void prepare_generic_fit(Device& device, u32 tracks, u32 their_hits);
   template <class Device> GAINSMITH_PLAN void collect_generic_fit(Device& device) const;
@@ -353,9 +356,18 @@ template <class Device> GAINSMITH_PLAN void Batch::follow(Device& device) const 
   device.lap();
 }
 
+// Whether the tables are for electrons.
+GAINSMITH_INLINE bool Batch::fits_electrons() const {
+  return this->detector.settings.radiation > 0.0f;
+}
+
 // The chain's own fit.
 template <class Device> GAINSMITH_PLAN void Batch::fit(Device& device) const {
-  device.run(Tag<stages::fit_tracks>{}, *this, 0u);
+  if (this->fits_electrons()) {
+    device.run(Tag<stages::fit_electrons>{}, *this, 0u);
+  } else {
+    device.run(Tag<stages::fit_tracks>{}, *this, 0u);
+  }
 }
 
 // Lays out so many tracks with so many hits for a generic kernel. Each also crosses the perigee and the beam pipe.

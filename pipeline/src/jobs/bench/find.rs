@@ -4,7 +4,7 @@ use gainsmith_reco::{Found, STAGES};
 use serde::Serialize;
 
 use super::events::{FindOptions, GpuSpeed, Latency, Outcome, Sample};
-use crate::chain::{Engine, Seeder};
+use crate::chain::{Engine, LastFit, Seeder};
 use crate::{Progress, Result};
 
 /// The automaton's times. None includes reading, writing or tuning.
@@ -24,6 +24,7 @@ pub struct FindSpeed {
 
 /// Times the automaton and the fit on one core, and the automaton on a GPU if there is to be one.
 pub fn find(options: &FindOptions, progress: &dyn Progress) -> Result<FindSpeed> {
+    LastFit::check(None, options.finder.wanted.particle)?;
     let setup = options.setup.load(progress)?;
     let sample = Sample::load(options, &setup, progress)?;
     let Sample { source, tables, gpu, in_flight, events } = &sample;

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use serde::Serialize;
 
 use super::events::{CoresSpeed, FindOptions, GpuSpeed, Latency, Sample};
-use crate::chain::Engine;
+use crate::chain::{Engine, LastFit};
 use crate::fit::Kernel;
 use crate::gain::Gain;
 use crate::{Progress, Result};
@@ -68,6 +68,15 @@ pub struct ChainVariant {
 
 /// Times the chain on one core, and on a GPU if there is to be one.
 pub fn reconstruct(options: &ChainOptions, progress: &dyn Progress) -> Result<ChainSpeed> {
+    let particle = options.find.finder.wanted.particle;
+    let usual = if particle.radiates() { &[Kernel::Tuned][..] } else { &KERNELS };
+    let kernels = if options.kernels.is_empty() { usual } else { &options.kernels };
+    for &kernel in kernels {
+        LastFit::check(
+            Some(&LastFit { gain: options.gain.clone(), kernel, states: false }),
+            particle,
+        )?;
+    }
     let network =
         options.gain.as_deref().map(|path| Gain::read_for(Some(path), None)).transpose()?;
     let setup = options.find.setup.load(progress)?;
@@ -84,7 +93,6 @@ pub fn reconstruct(options: &ChainOptions, progress: &dyn Progress) -> Result<Ch
     let all_cores = all_cores.transpose()?;
 
     let mut cuda = Vec::new();
-    let kernels = if options.kernels.is_empty() { &KERNELS[..] } else { &options.kernels };
     for (gpu, &kernel) in gpu.iter().cycle().zip(kernels) {
         progress.note(&format!("timing the {} with the {kernel} fit", gpu.description()));
         for (gain, network) in [&Gain::Exact].into_iter().chain(&network).zip([false, true]) {

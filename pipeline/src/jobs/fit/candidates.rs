@@ -5,9 +5,10 @@ use std::time::Instant;
 
 use gainsmith_events::{Candidates, Event, Matching};
 use gainsmith_files::Invalid;
-use gainsmith_kernels::{chain, fit};
+use gainsmith_kernels::chain;
+use gainsmith_physics::ParticleKind;
 use gainsmith_physics::units::MASS_RANGE;
-use gainsmith_reco::{HitFitter, Reconstruction, Track};
+use gainsmith_reco::{Reconstruction, Track, fit_rows};
 use rayon::prelude::*;
 
 use crate::chain::{
@@ -28,11 +29,13 @@ pub struct CandidateOptions {
     pub setup: Setup,
     /// A `tuning.toml` or its folder, for its material. Without one, that is measured from the first tracks.
     pub tuning: Option<PathBuf>,
-    /// The particle's mass in GeV. By default it is the pion's.
+    /// What the tracks are taken to be.
+    pub particle: ParticleKind,
+    /// The mass in GeV of a particle that is no electron. By default it is the pion's.
     pub mass: Option<f64>,
     /// The gain, the kernel, and whether states are written.
     pub fit: LastFit,
-    /// Where the tracks are fitted: on the CPU in double precision, or on a GPU in single.
+    /// Where the tracks are fitted: on the CPU in double precision, or on a GPU in single. Electrons always have single.
     pub device: Device,
     /// The folder for `track_hits.csv`, `tracks.csv`, `metrics.json` and `report.html`.
     pub out: PathBuf,
@@ -42,9 +45,13 @@ pub struct CandidateOptions {
 
 /// Writes every track under the number that it came with, with or without a fit.
 pub fn fit_candidates(options: &CandidateOptions, progress: &dyn Progress) -> Result<TrackReport> {
-    let CandidateOptions { candidates: path, data, tuning, out, format, .. } = options;
+    let CandidateOptions { candidates: path, data, tuning, particle, out, format, .. } = options;
     let LastFit { gain: gain_file, kernel, states } = &options.fit;
-    let mass = options.mass.unwrap_or(HitFitter::PION_MASS);
+    LastFit::check(Some(&options.fit), *particle)?;
+    if particle.radiates() && options.mass.is_some() {
+        return Err(Invalid::new("mass", "cannot be stated for electrons").into());
+    }
+    let mass = options.mass.unwrap_or(particle.mass());
     Invalid::unless_in("mass", mass, MASS_RANGE)?;
     let setup = &options.setup.load(progress)?;
     let events = Events::open(data, setup)?;
@@ -54,8 +61,12 @@ pub fn fit_candidates(options: &CandidateOptions, progress: &dyn Progress) -> Re
     let (tuning_file, setup_files) = (tuning.as_deref().map(tuning_file), setup.spec.files());
     let inputs =
         folder.files().chain(&setup_files).chain([path]).chain(gain_file).chain(&tuning_file);
-    let mut files =
-        TrackFiles::new(out, *format, Extras { states: *states, sides: false }, inputs)?;
+    let mut files = TrackFiles::new(
+        out,
+        *format,
+        Extras { states: *states, sides: false, electrons: particle.radiates() },
+        inputs,
+    )?;
     let (candidates, warnings) = Candidates::read(path, folder)?;
     warn_of(progress, &warnings);
     let (geometry, mut conditions) = (&setup.geometry, setup.conditions(folder, gpu.as_ref()));
@@ -70,10 +81,14 @@ pub fn fit_candidates(options: &CandidateOptions, progress: &dyn Progress) -> Re
         tracks.collect::<gainsmith_files::Result<Vec<Vec<u32>>>>()
     };
     let tuner = setup.tuner(folder.path())?;
-    let tuning = match setup.read_tuning(tuning.as_deref(), &mut conditions)? {
+    let stated = setup.read_tuning(tuning.as_deref(), *particle, &mut conditions)?;
+    let is_ready =
+        stated.as_ref().is_some_and(|tuning| !particle.radiates() || tuning.electron.is_some());
+    let first = if is_ready { Vec::new() } else { events.first(MATERIAL_HITS)? };
+    let tuning = match stated {
         Some(stated) => stated,
         None => {
-            let (assumed, first) = (tuner.material(), events.first(MATERIAL_HITS)?);
+            let assumed = tuner.material().for_particle(*particle);
             let given = first.iter().map(|event| Ok((event, hits_of(event)?)));
             let given = given.collect::<Result<Vec<_>>>()?;
             let (measured, thickness) =
@@ -82,10 +97,11 @@ pub fn fit_candidates(options: &CandidateOptions, progress: &dyn Progress) -> Re
             measured
         }
     };
-    let tables = FitTables::new(&tuning, setup);
-    let fitter = HitFitter::new(geometry, &setup.field, &tables.material, mass);
+    let mut tables = FitTables::new(&tuning, setup).with_mass(mass);
+    tables.ckf.network = setup.electron_network(&tuning, &first, &mut conditions, progress)?;
+    let fitter = tables.fitter().for_particle(*particle);
     let header = gpu.as_ref().and_then(|_| gain.header());
-    let mut settings = fit::Options::new(&setup.field, mass);
+    let mut settings = tables.fit_options();
     (settings.header, settings.kernel) = (header.as_ref(), *kernel);
     let mut gpu = gpu
         .map(|gpu| chain::Chain::new(&gpu, &tables.view(), &settings, chain::Job::Fit, 1))
@@ -111,6 +127,10 @@ pub fn fit_candidates(options: &CandidateOptions, progress: &dyn Progress) -> Re
             let counted = CountedGain::new(&gain);
             let pass = |hits: &[u32], rows: &mut [Track]| match &mut gpu {
                 Some(gpu) => gpu.fit(&read.hits, hits, rows),
+                None if particle.radiates() => {
+                    fit_rows(&tables.ckf, &setup.field, &read.hits, hits, rows);
+                    Ok(())
+                }
                 None => {
                     fitter.fit(event, hits, rows, &counted);
                     Ok(())

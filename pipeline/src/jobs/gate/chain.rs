@@ -3,18 +3,21 @@
 use std::collections::HashSet;
 
 use gainsmith_events::Hit;
+use gainsmith_reco::electron::Network;
 use gainsmith_reco::{Selector, Site};
 use gainsmith_report::chain::{Circumstances, Judge};
 
 use super::options::{InChain, Options};
 use super::work::Meter;
 use crate::chain::{
-    BATCH, Engine, Events, fingerprint, insert_classifier, is_training_data, summaries,
+    BATCH, Engine, Events, fingerprint, insert_classifier, is_training_data, read_network,
+    summaries,
 };
 use crate::fit::Kernel;
 use crate::gain::Gain;
 use crate::{
-    Error, Evaluation, FinderOptions, Kind, Matching, Progress, Result, TrackReport, device,
+    Error, Evaluation, FinderOptions, Kind, Matching, ParticleKind, Progress, Result, TrackReport,
+    device,
 };
 
 impl InChain {
@@ -38,11 +41,17 @@ impl InChain {
         let gpu = device::gpu_target(self.device, progress)?;
         let mut conditions = setup.conditions(&first.folder, gpu.as_ref());
         conditions.data = options.data.names().join(", ");
-        let finder = FinderOptions { tuning: self.tuning.clone(), ..FinderOptions::default() };
-        let tuned = setup.chain_tables(&finder, Some(first), &mut conditions, progress)?;
+        let for_electrons = Network::of(model).is_some();
+        let mut finder = FinderOptions { tuning: self.tuning.clone(), ..FinderOptions::default() };
+        finder.wanted.particle =
+            if for_electrons { ParticleKind::Electron } else { ParticleKind::Pion };
+        let (tuned, ..) = setup.plain_tables(&finder, Some(first), &mut conditions, progress)?;
         let mut tables = [tuned.clone(), tuned];
         for (tables, file) in tables.iter_mut().zip(files).filter(|_| !is_gain) {
             match file {
+                _ if for_electrons => {
+                    tables.fit.ckf.network = file.map(read_network).transpose()?
+                }
                 Some(file) => _ = insert_classifier(&mut tables.seeding.selector, file)?,
                 None => tables.seeding.selector = Selector::default(),
             }
@@ -50,6 +59,12 @@ impl InChain {
         let sites =
             tables.iter().flat_map(|side| Site::ALL.map(|site| side.seeding.selector.at(site)));
         let classifiers = Vec::from_iter(sites.flatten());
+        let networks = tables
+            .iter()
+            .flat_map(|side| &side.fit.ckf.network)
+            .map(|network| network.model() as &dyn Kind);
+        let trained =
+            Vec::from_iter(classifiers.iter().map(|&model| model as &dyn Kind).chain(networks));
         let engine = |k: usize| {
             // The chain's own fit is linearised otherwise than a gain's, which must not count against the gain.
             let is_reference = is_gain && matches!(gains[k], Gain::Exact);
@@ -65,8 +80,7 @@ impl InChain {
                 for mut read in batch? {
                     let (truth, event) = (read.truth.take(), &read.event);
                     let fingerprint = fingerprint(&setup.geometry, event);
-                    if classifiers.iter().any(|&model| is_training_data(model, event, &fingerprint))
-                    {
+                    if trained.iter().any(|&model| is_training_data(model, event, &fingerprint)) {
                         evaluator.leave_out();
                         continue;
                     }
@@ -95,7 +109,13 @@ impl InChain {
                 }
             }
         }
-        let usual = if is_gain { "the closed form" } else { "the cuts alone" };
+        let usual = if is_gain {
+            "the closed form"
+        } else if for_electrons {
+            "the plain fit"
+        } else {
+            "the cuts alone"
+        };
         let against = files[1].map_or(usual.to_owned(), |file| file.display().to_string());
         let unseen = classifiers.iter().all(|classifier| !classifier.card().events.is_empty());
         let failed_self_check =

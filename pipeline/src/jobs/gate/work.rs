@@ -1,4 +1,4 @@
-//! Measures how much of the work a gain or a selector does in the chain. It runs on the CPU, wherever the chain does.
+//! Measures how much of the work a network does in the chain. It runs on the CPU, wherever the chain does.
 
 use gainsmith_events::{Event, Truth};
 use gainsmith_physics::Gain as _;
@@ -19,6 +19,8 @@ pub(super) struct Meter<'a> {
     tables: &'a ChainTables<'a>,
     gain: CountedGain<'a>,
     selector: Option<Candidates<'a>>,
+    /// The number of tracks that a network for electrons corrected, and the number that kept the plain fit.
+    fits: [usize; 2],
 }
 
 /// The counts of the candidates that come before a selector.
@@ -36,12 +38,13 @@ struct Candidates<'a> {
 impl<'a> Meter<'a> {
     pub fn new(model: &'a dyn Kind, gain: &'a Gain, tables: &'a ChainTables) -> Self {
         let selector = model.downcast().and_then(|model| Candidates::new(model, &tables.seeding));
-        Self { tables, gain: CountedGain::new(gain), selector }
+        Self { tables, gain: CountedGain::new(gain), selector, fits: [0; 2] }
     }
 
     /// Takes in an event, and the tracks that the chain made of it with the model.
     pub fn add(&mut self, event: Event, truth: Truth, tracks: &Tracks) {
         let ChainTables { physics, fit, .. } = self.tables;
+        tracks.rows.iter().for_each(|row| self.fits[usize::from(!row.is_corrected())] += 1);
         if !self.gain.is_exact() {
             fit.fitter().fit(&event, &tracks.hits, &mut tracks.rows.clone(), &self.gain);
         }
@@ -56,7 +59,14 @@ impl<'a> Meter<'a> {
         let share = |[others, counted]: [usize; 2]| counted as f64 / (others + counted) as f64;
         let fakes = self.selector.as_ref().map(|selector| selector.fakes);
         Work {
-            fallback: self.gain.fallback_share(),
+            fallback: self
+                .tables
+                .fit
+                .ckf
+                .network
+                .as_ref()
+                .map(|_| share(self.fits))
+                .or(self.gain.fallback_share()),
             outside: self.selector.map(|selector| share(selector.places)),
             rejected: fakes.filter(|[kept, dropped]| kept + dropped >= FEWEST_FALSE).map(share),
         }

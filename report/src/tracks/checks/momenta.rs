@@ -1,8 +1,8 @@
 //! Compares the fitted charges and momenta with the true ones.
 
 use gainsmith_events::Particle;
-use gainsmith_physics::State;
 use gainsmith_physics::index::QOP;
+use gainsmith_physics::{ParticleKind, State};
 use serde::{Deserialize, Serialize};
 
 use super::check::{SelfCheck, share};
@@ -14,8 +14,6 @@ const WRONG_CHARGES: f64 = 0.5;
 const MOMENTUM_BIAS: f64 = 0.05;
 /// The widest pulls of q/p that pass.
 const MOMENTUM_PULLS: f64 = 1.7;
-/// A particle with a smaller mass in GeV radiates, so its fit is not expected to have its momentum.
-const MIN_MASS: f64 = 0.01;
 
 /// How the fitted momenta compare with the true ones.
 #[derive(Clone, Default, Serialize, Deserialize)]
@@ -35,7 +33,7 @@ impl Momenta {
         if truth.abs() > 0.0 && qop.abs() > 2.0 * sigma {
             self.tracks += 1;
             self.wrong_charges += u64::from(qop * truth < 0.0);
-            if particle.mass >= MIN_MASS && particle.charge.abs() == 1.0 {
+            if !ParticleKind::of_mass(particle.mass).radiates() && particle.charge.abs() == 1.0 {
                 self.errors.add(qop / truth - 1.0);
                 self.pulls.add((qop - truth) / sigma);
             }
@@ -52,6 +50,11 @@ impl Momenta {
     /// Whether the tracks are enough to show the field's strength.
     pub fn are_known(&self) -> bool {
         self.errors.core().is_some()
+    }
+
+    /// Whether most tracks are of electrons, whose plain fit has errors that are far too small.
+    pub fn are_of_electrons(&self) -> bool {
+        2 * self.errors.count() < self.tracks
     }
 
     pub(crate) fn checks(&self) -> [Option<SelfCheck>; 3] {

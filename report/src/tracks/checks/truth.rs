@@ -14,7 +14,8 @@ const LIKELY_DETECTOR: &str = "Likely causes are modules that are not where the 
 impl Scored {
     /// The checks up to the first that fails, since the later ones would only repeat it.
     pub(in crate::tracks) fn checks(&self, conditions: &Conditions) -> Vec<SelfCheck> {
-        let pulls = self.residuals.widest_pull().map(|(name, width, tracks)| {
+        let widest = self.residuals.widest_pull().filter(|_| !self.momenta.are_of_electrons());
+        let pulls = widest.map(|(name, width, tracks)| {
             SelfCheck::new("perigee_pulls", width, [0.0, with_allowance(PERIGEE_PULLS, tracks)], || {
                 format!("the fitted {name} misses the true one by {} times its error. {LIKELY_DETECTOR}", figure(width))
             })

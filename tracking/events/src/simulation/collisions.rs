@@ -3,8 +3,8 @@
 use std::f64::consts::PI;
 
 use gainsmith_files::{Invalid, Validate};
-use gainsmith_physics::Vector3;
-use gainsmith_physics::units::PION_MASS;
+use gainsmith_physics::units::{ELECTRON_MASS, PION_MASS};
+use gainsmith_physics::{ParticleKind, Vector3};
 use rand::{Rng, RngExt};
 use rand_distr::{Exp1, StandardNormal};
 use serde::{Deserialize, Serialize};
@@ -14,6 +14,7 @@ use crate::Particle;
 pub(super) const PION: Species = Species { share: 0.83, code: 211, mass: PION_MASS, p0: 1.0 };
 const KAON: Species = Species { share: 0.11, code: 321, mass: 0.493_677, p0: 1.4 };
 const PROTON: Species = Species { share: 0.06, code: 2212, mass: 0.938_272_09, p0: 1.7 };
+const ELECTRON: Species = Species { share: 0.0, code: -11, mass: ELECTRON_MASS, p0: 0.0 };
 /// The mean number of charged particles in a collision, within `MAX_ETA` and before `MIN_PT`.
 const MULTIPLICITY: f64 = 56.0;
 const MAX_ETA: f64 = 4.0;
@@ -21,6 +22,8 @@ const MAX_ETA: f64 = 4.0;
 const MIN_PT: f64 = 0.15;
 /// The jets of the hard collision: their number, the particles in each, and their spread in η and φ.
 const JETS: (usize, usize, f64) = (4, 12, 0.08);
+/// The electrons of an event: their number, the range of their pT in GeV, and their largest |η|.
+const ELECTRONS: (u32, [f64; 2], f64) = (200, [1.0, 100.0], 2.5);
 
 #[derive(Clone, Copy)]
 pub(super) struct Species {
@@ -66,6 +69,8 @@ impl Validate for BeamSpot {
 pub struct Collisions {
     /// The number of soft collisions beside the one with jets.
     pub pileup: u32,
+    /// Electrons take the place of the collision with jets. Each has a vertex of its own.
+    pub particle: ParticleKind,
     /// The seed of the random numbers.
     pub seed: u64,
     /// The chance that a crossed sensor gives a hit.
@@ -78,7 +83,14 @@ pub struct Collisions {
 
 impl Default for Collisions {
     fn default() -> Self {
-        Self { pileup: 20, seed: 0, efficiency: 0.99, noise: 0.02, beam_spot: BeamSpot::default() }
+        Self {
+            pileup: 20,
+            particle: ParticleKind::Pion,
+            seed: 0,
+            efficiency: 0.99,
+            noise: 0.02,
+            beam_spot: BeamSpot::default(),
+        }
     }
 }
 
@@ -122,8 +134,13 @@ impl Generated {
 
 impl Collisions {
     pub(super) fn particles(&self, rng: &mut impl Rng) -> Vec<Generated> {
-        let mut particles = Vec::new();
-        for collision in 1..=self.pileup + 1 {
+        let (mut particles, collisions) = match self.particle {
+            ParticleKind::Pion => (Vec::new(), 1..=self.pileup + 1),
+            ParticleKind::Electron => {
+                (self.electrons(rng), ELECTRONS.0 + 1..=ELECTRONS.0 + self.pileup)
+            }
+        };
+        for collision in collisions {
             let origin = (collision, self.vertex(rng));
             for _ in 0..(0.5 * MULTIPLICITY * gamma(2, rng)).round() as usize {
                 let species = species(rng);
@@ -142,6 +159,16 @@ impl Collisions {
             }
         }
         particles
+    }
+
+    /// Draws electrons evenly in the logarithm of pT.
+    fn electrons(&self, rng: &mut impl Rng) -> Vec<Generated> {
+        let (count, [low, high], max_eta) = ELECTRONS;
+        let electron = |collision| {
+            let (vertex, pt) = (self.vertex(rng), low * (high / low).powf(rng.random()));
+            Generated::new((collision, vertex), ELECTRON, momentum(pt, anywhere(max_eta, rng)), rng)
+        };
+        (1..=count).map(electron).collect()
     }
 
     /// Draws pions evenly in 1/pT, from `min_pt` up to a hundred times that.

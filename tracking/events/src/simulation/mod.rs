@@ -4,7 +4,7 @@ mod collisions;
 mod forward;
 mod writer;
 
-use gainsmith_physics::{Field, Navigator, Propagator, Vector3};
+use gainsmith_physics::{Field, Navigator, ParticleKind, Propagator, Vector3};
 use rand::{Rng, RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 use rayon::prelude::*;
@@ -96,6 +96,7 @@ impl<'a> Simulation<'a> {
         let rng = &mut self.rng(event, 2 + u64::from(number));
         let (detector, mass) = (self.geometry.detector(), generated.particle.mass);
         let mut navigator = Navigator::new(detector, Propagator::new(self.field, mass));
+        let is_hadron = !ParticleKind::of_mass(mass).radiates();
         let (mut particle, mut hits) = (generated.start(), Vec::new());
         while let Ok(Some(module)) = navigator.next(&mut particle) {
             let index =
@@ -103,12 +104,13 @@ impl<'a> Simulation<'a> {
             let variance = self.geometry.variances(index);
             if variance != [0.0; 2] && rng.random::<f64>() < self.collisions.efficiency {
                 let truth = module.surface.to_bound(&particle);
-                let hit = measure(index, variance, |k| truth[k] + variance[k].sqrt() * normal(rng));
+                let hit =
+                    Hit::measured(index, variance, |k| truth[k] + variance[k].sqrt() * normal(rng));
                 let index = hits.len() as u32;
                 hits.push((hit, TrueHit { particle: Some(number), index, before: particle }));
             }
             let x0 = module.x0 * module.surface.obliquity(&particle);
-            if rng.random::<f64>() < INTERACTIONS_PER_X0 * x0
+            if (is_hadron && rng.random::<f64>() < INTERACTIONS_PER_X0 * x0)
                 || particle.scatter(x0, mass, rng).is_err()
             {
                 break;
@@ -121,7 +123,7 @@ impl<'a> Simulation<'a> {
     fn noise(&self, module: u32, rng: &mut impl Rng) -> (Hit, TrueHit) {
         let place = [(); 2].map(|()| rng.random_range(-1.0..1.0));
         let local = self.geometry.module_at(module).local_at(place);
-        let hit = measure(module, self.geometry.variances(module), |k| local[k]);
+        let hit = Hit::measured(module, self.geometry.variances(module), |k| local[k]);
         let before = gainsmith_physics::Particle {
             position: self.geometry.position(&hit),
             direction: Vector3::zeros(),
@@ -139,12 +141,6 @@ impl<'a> Simulation<'a> {
         rng.set_stream(stream);
         rng
     }
-}
-
-/// A hit without an id. Each coordinate that is measured comes from `value`, and any other is 0.
-fn measure(module: u32, variance: [f64; 2], mut value: impl FnMut(usize) -> f64) -> Hit {
-    let local = [0, 1].map(|k| if variance[k] > 0.0 { value(k) } else { 0.0 });
-    Hit { id: 0, module, local, variance }
 }
 
 impl Simulated {

@@ -127,7 +127,7 @@ impl<'a, S: Real> Crossing<'a, S> {
             index,
             columns,
             count: S::Index::of(0),
-            material: Material { deflection: S::of(0.0), loss: S::of(0.0) },
+            material: Material { deflection: S::of(0.0), loss: S::of(0.0), drift: S::of(0.0) },
             chance: S::of(0.0),
             best: HitCandidate::none(),
             pruned: S::Index::of(0),

@@ -45,6 +45,8 @@ pub struct Material<S: Real> {
     pub deflection: S,
     /// The share of its momentum that it loses.
     pub loss: S,
+    /// The variance of that share, for all but the loss's own straggling.
+    pub drift: S,
 }
 
 /// What a step along the helix does to the five errors.
@@ -269,14 +271,15 @@ impl<S: Real> Filter<S> {
         Material {
             deflection: squared * depth * self.noise_scale * settings.scattering,
             loss: (depth * self.qop.abs() * settings.mean_loss).min(0.2),
+            drift: settings.drift + depth * settings.radiation,
         }
     }
 
     /// Goes through such material: outward for a `sense` of 1, and inward for −1.
     #[inline(always)]
-    pub fn cross(&mut self, tables: &Tables, material: &Material<S>, sense: f32) {
+    pub fn cross(&mut self, material: &Material<S>, sense: f32) {
         self.qop *= 1.0 + material.loss * sense;
-        let straggling = square(self.qop) * (square(material.loss) + tables.settings.drift);
+        let straggling = square(self.qop) * (square(material.loss) + material.drift);
         self.add_noise(material.deflection, straggling * self.noise_scale);
     }
 

@@ -10,6 +10,7 @@ use crate::ckf::filter::{COT, Filter, LEFT, Observation, PHI, QOP, UP};
 use crate::ckf::intersection::Projection;
 use crate::ckf::tables::{Layer, Tables};
 use crate::covariance::Linear;
+use crate::electron::history::{Filtered, History, INPUTS};
 use crate::field::Field;
 use crate::lanes::{Index, Lanewise, Mask, Operations, Real, gather, select, splat};
 use crate::material::interact;
@@ -44,6 +45,14 @@ struct Equations<S: Real> {
     measured: S::Index,
 }
 
+/// The solution of those equations.
+struct Solution<S: Real> {
+    change: [S; 5],
+    covariance: [S; 15],
+    chi2: S,
+    is_sound: S::Mask,
+}
+
 /// Whether a track with this d0 crosses the beam pipe on its way to a first hit at this position.
 #[inline(always)]
 pub fn crosses_beam_pipe<S: Real>(tables: &Tables, d0: S, first_hit: Vec3<S>) -> S::Mask {
@@ -74,8 +83,45 @@ pub fn fit_track<S: Real>(
     hits: &[Hit],
     track_hits: &[u32],
     track: &mut Track<S>,
-    mut mask: S::Mask,
+    mask: S::Mask,
 ) {
+    let mut unused: History<S> = History::empty();
+    fit(tables, field, hits, track_hits, track, mask, &mut unused, false);
+}
+
+/// The plain fit of an electron. Returns the inputs of the network that corrects it.
+#[inline(always)]
+pub fn fit_electron<S: Real>(
+    tables: &Tables,
+    field: &impl Field<S>,
+    hits: &[Hit],
+    track_hits: &[u32],
+    track: &mut Track<S>,
+    mask: S::Mask,
+) -> [S; INPUTS] {
+    let mut history: History<S> = History::empty();
+    fit(tables, field, hits, track_hits, track, mask, &mut history, true);
+    history.inputs(track)
+}
+
+/// An electron can stray far from its start. So if `follows_hits`, the filter moves to the solution after each hit, as an
+/// extended Kalman filter does, and the history gets its states.
+#[inline(always)]
+#[allow(
+    clippy::too_many_arguments,
+    reason = "the callers inline it, and the flag is a constant there"
+)]
+fn fit<S: Real>(
+    tables: &Tables,
+    field: &impl Field<S>,
+    hits: &[Hit],
+    track_hits: &[u32],
+    track: &mut Track<S>,
+    mut mask: S::Mask,
+    history: &mut History<S>,
+    follows_hits: bool,
+) {
+    let mut fitted = *track;
     let (mut walk, mut equations) = (Walk::new(field, track.perigee, mask), Equations::new(track));
     let mut next: Hit<S> = gather(hits, gather(track_hits, track.first));
     let mut next_surface: Surface<S> = gather(tables.surfaces, next.module);
@@ -99,6 +145,15 @@ pub fn fit_track<S: Real>(
                 open,
                 &mut equations,
             );
+            if follows_hits && k > 0 {
+                let solution = equations.solve();
+                let moves = history.enter(open, surface.layer) & solution.is_sound;
+                moved.shift(select(moves, solution.change, [S::of(0.0); 5]));
+                equations.take(&solution, moves, &mut fitted);
+                let (radius, variance) =
+                    (moved.filter.position.xy().norm(), solution.covariance[triangle(4, 4)]);
+                history.note(moves, Filtered { radius, qop: moved.filter.qop, variance });
+            }
             let path = select(surface.kind.equals(LINE), x0, x0 * projection.obliquity);
             let stops = moved.cross(tables, path) & track.hits.above(k);
             walk = select(open, moved, walk);
@@ -121,9 +176,13 @@ pub fn fit_track<S: Real>(
             select(track.hits.above(k), next_surface.layer, S::Index::of(NONE)),
         );
     }
-    let mut fitted = *track;
-    mask &= equations.solve(&mut fitted);
-    *track = select(mask, fitted, *track);
+    let solution = equations.solve();
+    equations.take(&solution, mask, &mut fitted);
+    fitted.perigee[2] = wrapped(fitted.perigee[2], S::of(TAU));
+    fitted.covariance = solution.covariance;
+    fitted.chi2 = solution.chi2.max(0.0);
+    fitted.ndf = equations.measured.max(5) - 5;
+    *track = select(mask & solution.is_sound, fitted, *track);
 }
 
 impl<S: Real> Walk<S> {
@@ -211,6 +270,18 @@ impl<S: Real> Walk<S> {
         self.filter.correct(shift);
     }
 
+    /// Moves the filter as this change of the perigee does.
+    #[inline(always)]
+    fn shift(&mut self, change: [S; 5]) {
+        let mut errors = [S::of(0.0); 5];
+        for i in 0..5 {
+            for j in 0..5 {
+                errors[j] += self.derivatives[i][j] * change[i];
+            }
+        }
+        self.filter.correct(errors);
+    }
+
     /// Goes through so many radiation lengths. Returns whether that stops it.
     #[inline(always)]
     fn cross(&mut self, tables: &Tables, x0: S) -> S::Mask {
@@ -255,9 +326,8 @@ impl<S: Real> Equations<S> {
         self.measured += mask.to_index();
     }
 
-    /// Moves a track to the solution, and gives it its covariance and χ². Returns whether there is a solution.
     #[inline(always)]
-    fn solve(&self, track: &mut Track<S>) -> S::Mask {
+    fn solve(&self) -> Solution<S> {
         // A sweep over each pivot leaves minus the inverse.
         let (mut matrix, mut is_sound) = (self.information, self.measured.above(0));
         for pivot in 0..5 {
@@ -278,20 +348,25 @@ impl<S: Real> Equations<S> {
             }
         }
 
-        let mut chi2 = self.chi2;
+        let (mut change, mut covariance, mut chi2) = ([S::of(0.0); 5], matrix, self.chi2);
         for i in 0..5 {
-            let mut change = S::of(0.0);
             for j in 0..5 {
-                track.covariance[triangle(i, j)] = -matrix[triangle(i, j)];
-                change -= matrix[triangle(i, j)] * self.gradient[j];
+                covariance[triangle(i, j)] = -matrix[triangle(i, j)];
+                change[i] -= matrix[triangle(i, j)] * self.gradient[j];
             }
-            track.perigee[i] += change;
-            chi2 -= change * self.gradient[i];
+            chi2 -= change[i] * self.gradient[i];
         }
-        track.perigee[2] = wrapped(track.perigee[2], S::of(TAU));
-        track.chi2 = chi2.max(0.0);
-        track.ndf = self.measured.max(5) - 5;
-        is_sound & chi2.abs().below(LARGE)
+        Solution { change, covariance, chi2, is_sound: is_sound & chi2.abs().below(LARGE) }
+    }
+
+    /// Moves a track's perigee to the solution in the lanes of the mask, where the equations then count from there.
+    #[inline(always)]
+    fn take(&mut self, solution: &Solution<S>, mask: S::Mask, track: &mut Track<S>) {
+        for i in 0..5 {
+            track.perigee[i] += select(mask, solution.change[i], S::of(0.0));
+            self.gradient[i] = select(mask, S::of(0.0), self.gradient[i]);
+        }
+        self.chi2 = select(mask, solution.chi2, self.chi2);
     }
 }
 

@@ -126,7 +126,7 @@ pub fn replay<S: Real>(
         let (chi2, mut updated) = (intersection.residual(hit.local, hit.variance).chi2, moved);
         updated.update(&intersection.observations(hit.local, hit.variance), chi2);
         moved = select(intersection.is_near & chi2.below(MAX_HIT_CHI2), updated, moved);
-        moved.cross(tables, &material, sense);
+        moved.cross(&material, sense);
         *filter = select(length.above(k), moved, *filter);
         last = select(length.above(k), surface.layer, last);
         k += 1;

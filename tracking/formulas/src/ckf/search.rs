@@ -27,6 +27,12 @@ const MAX_GAP: f32 = 2.9;
 const EARLY_END: f32 = 4.0;
 /// The covariance grows so many times at the turn, so that the way back forgets the way out.
 const FORGETTING: f32 = 30.0;
+/// The factor by which a hard photon is taken to raise q/p.
+const HARD_PHOTON: f32 = 8.0;
+/// The relative error of that factor.
+const HARD_PHOTON_ERROR: f32 = 0.4;
+/// What a branch loses by assuming one.
+const HARD_PHOTON_COST: f32 = 2.0;
 /// The least score of a candidate.
 const MIN_SCORE: f32 = 5.0;
 
@@ -116,6 +122,9 @@ pub fn follow<S: Real>(
         let known = one_for_each_layer(team, tables, index, lengths[0], mask, trails);
         let edge = replay(team, crossing, &mut filter, &trails.current, known, sense, &mut mask);
         let mut search = Search::new(tables, &filter, edge, sense, &mut waiting, &mut records);
+        if way == 0 && tables.settings.radiation > 0.0 {
+            search.allow_hard_photon(mask);
+        }
         search.run(team, crossing, mask, trails, way);
         filter = search.best.filter;
         lengths[way] = search.best.hits;
@@ -179,6 +188,17 @@ impl<'a, S: Real> Search<'a, S> {
             record_count: zero,
             pruned: zero,
         }
+    }
+
+    /// Adds a branch on which an electron has just lost most of its energy, which is too rare for the filter's noise.
+    #[inline(always)]
+    fn allow_hard_photon(&mut self, mask: S::Mask) {
+        let mut radiated = self.branch;
+        radiated.filter.qop *= HARD_PHOTON;
+        radiated.filter.add_noise(S::of(0.0), square(radiated.filter.qop * HARD_PHOTON_ERROR));
+        radiated.score -= HARD_PHOTON_COST;
+        self.waiting.set(mask, self.waiting_count, radiated);
+        self.waiting_count += mask.to_index();
     }
 
     /// Follows every branch, and leaves the best one's hits in the trail of this way.
@@ -259,7 +279,7 @@ impl<'a, S: Real> Search<'a, S> {
         self.pruned += (forks & !has_room).to_index();
 
         let mut scattered = self.branch.filter;
-        scattered.cross(crossing.tables, &crossing.material, self.sense);
+        scattered.cross(&crossing.material, self.sense);
         self.branch.filter = select(mask, scattered, self.branch.filter);
         let keeps_up = self.keeps_up(mask);
         self.branch.depth += mask.to_index();

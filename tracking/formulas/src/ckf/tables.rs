@@ -82,6 +82,8 @@ pub struct Settings {
     pub mean_loss: f32,
     /// The variance of q/p's relative change on a layer, for all that the CKF's helix leaves out.
     pub drift: f32,
+    /// The variance of that change in a radiation length, for a particle that radiates. For any other it is 0.
+    pub radiation: f32,
 }
 
 /// A detector, its field and its tuning.

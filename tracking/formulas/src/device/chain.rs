@@ -49,6 +49,7 @@ pub struct Detector {
     pub field: Buffer<FieldNode>,
     pub cuts: seeding::Cuts,
     pub settings: ckf::Settings,
+    pub padding: u32,
 }
 
 /// The elements that there is room for, in the buffers whose size the hits alone do not give.
@@ -309,9 +310,18 @@ impl Batch {
         device.lap();
     }
 
+    /// Whether the tables are for electrons.
+    pub fn fits_electrons(&self) -> bool {
+        self.detector.settings.radiation > 0.0
+    }
+
     /// The chain's own fit.
     pub fn fit(&self, device: &mut impl Device<Self>) {
-        device.run("fit_tracks", self, 0);
+        if self.fits_electrons() {
+            device.run("fit_electrons", self, 0);
+        } else {
+            device.run("fit_tracks", self, 0);
+        }
     }
 
     /// Lays out so many tracks with so many hits for a generic kernel. Each also crosses the perigee and the beam pipe.

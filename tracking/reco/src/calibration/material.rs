@@ -3,10 +3,12 @@
 //! A smoother gives the kink of each track in each layer. Where the kinks are larger than the assumed material would
 //! make them, that layer is made thicker, until they agree. This is MacKay's iteration for the variances of greatest
 //! likelihood, made robust against hard scatters. The energy loss is measured in the same passes.
+//!
+//! Bremsstrahlung looks like a kink in φ and like energy loss, so an electron shows only its kinks in θ.
 
 use gainsmith_events::{BeamSpot, Geometry, Hit};
 use gainsmith_formulas::seeding::tables::PROFILE;
-use gainsmith_physics::{Field, Surface, Vector6};
+use gainsmith_physics::{Field, ParticleKind, Surface, Vector6};
 use rayon::prelude::*;
 
 use super::beam;
@@ -22,8 +24,9 @@ const MIN_STEP: f64 = 0.2;
 const HITS_PER_PART: usize = 250;
 /// The largest pull of a kink. A larger one is a hard scatter or a wrong hit, and is left out.
 const MAX_KINK: f64 = 6.0;
-/// The largest χ² for each hit of a track that is used.
+/// The largest χ² for each hit of a track that is used. That for an electron leaves out those that have radiated much.
 const MAX_CHI2: f64 = 8.0;
+const MAX_ELECTRON_CHI2: f64 = 4.0;
 /// The largest miss of the beam, in standard deviations, by a track that comes from it.
 const MAX_MISS: f64 = 3.5;
 /// How many standard deviations a kink's weight reaches. The error of a track's direction is mostly its first kink, so
@@ -243,7 +246,9 @@ impl Pass<'_> {
         let Trajectory { start, parameters, widths, mass, hits } = track;
         let crossings = material.crossings(geometry, *start, hits);
         let smoother = Smoother::new(&material.fitter(field, *mass), *parameters, &crossings)?;
-        let is_track = |&(_, chi2): &(_, f64)| chi2 < MAX_CHI2 * hits.len() as f64;
+        let radiates = ParticleKind::of_mass(*mass).radiates();
+        let max_chi2 = if radiates { MAX_ELECTRON_CHI2 } else { MAX_CHI2 };
+        let is_track = |&(_, chi2): &(_, f64)| chi2 < max_chi2 * hits.len() as f64;
         let (mut start, _) = smoother.fit_start(widths).filter(is_track)?;
 
         let mut kinks = Vec::with_capacity(2 * crossings.len());
@@ -264,9 +269,10 @@ impl Pass<'_> {
                     .then_some((Scatterer::Layer { layer, part, is_first }, index))
             });
         for (scatterer, index) in scatterers.chain((1..first_hit).map(|at| (Scatterer::Pipe, at))) {
-            kinks.extend(smoother.kinks(index, &start)?.map(|kink| (scatterer, kink)));
+            let shown = smoother.kinks(index, &start)?.into_iter().skip(radiates.into());
+            kinks.extend(shown.map(|kink| (scatterer, kink)));
         }
-        Some((kinks, smoother.energy_loss(&start)))
+        Some((kinks, if radiates { EnergyLoss::default() } else { smoother.energy_loss(&start) }))
     }
 }
 

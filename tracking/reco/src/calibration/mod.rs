@@ -66,7 +66,7 @@ impl<'a> Calibrator<'a> {
     pub fn material(&self, assumed: &Tuning, events: &[Event]) -> (Tuning, Thickness) {
         let round = |finding: &Tuning| {
             let found = self.reconstruct(finding, events, MATERIAL_TRACKS);
-            self.material_of(assumed, &found, HitFitter::PION_MASS)
+            self.material_of(assumed, &found, assumed.mass())
         };
         let (mut best, mut ratio) = (round(assumed), 1.0);
         // In too little material the CKF loses the tracks that scatter most.
@@ -133,7 +133,7 @@ impl<'a> Calibrator<'a> {
         let Some(seeding) = tuning.tables(geometry) else { return Vec::new() };
         let ckf = tuning.ckf_tables(geometry, field);
         let material = tuning.material(geometry);
-        let fitter = HitFitter::new(geometry, field, &material, HitFitter::PION_MASS);
+        let fitter = HitFitter::new(geometry, field, &material, tuning.mass());
         let (mut chain, mut found) = (Chain::new(&seeding, &ckf, fitter), Vec::new());
         let mut count = 0;
         for event in events {

@@ -13,6 +13,7 @@ use gainsmith_physics::{Field, Shape};
 
 use super::edges::edges_of;
 use super::probes::FieldProbe;
+use crate::electron::Network;
 use crate::material::LayerMaterial;
 use crate::rounding::{rounded_surface, singles};
 use crate::tuning::{Automaton, Particle, Physics};
@@ -36,9 +37,16 @@ pub struct Tables {
     pub field: Vec<FieldNode>,
     pub settings: Settings,
     pub probes: Vec<FieldProbe>,
+    /// Without a network, electrons keep their plain fit.
+    pub network: Option<Network>,
 }
 
 impl Tables {
+    /// Whether tracks are followed and fitted as electrons.
+    pub fn is_for_electrons(&self) -> bool {
+        self.settings.radiation > 0.0
+    }
+
     pub(crate) fn new(
         (geometry, field): (&Geometry, &Field),
         (physics, particle): (&Physics, &Particle),
@@ -108,6 +116,7 @@ impl Tables {
             scattering: particle.scattering.powi(2) as f32,
             mean_loss: particle.mean_loss as f32,
             drift: particle.drift as f32,
+            radiation: particle.radiation as f32,
         };
         // A pixel measures both coordinates, so stripes across its module's longer side leave the fewest hits to look at.
         let has_pixels = |number| {
@@ -126,6 +135,7 @@ impl Tables {
         let edges = all.iter().map(edges_of).zip(0..).map(striped).collect();
         let layers = layers.into_iter().map(|(layer, _)| layer).collect();
         Self {
+            network: None,
             surfaces,
             edges,
             layers,

@@ -1,7 +1,8 @@
 //! The chain's fit in single precision, with a track in each SIMD lane.
 
-use gainsmith_formulas::ckf::fit::fit_track;
+use gainsmith_formulas::ckf::fit::{fit_electron, fit_track};
 use gainsmith_formulas::ckf::tables::Tables;
+use gainsmith_formulas::electron::history::INPUTS;
 use gainsmith_formulas::lanes::{
     Index, Job, Lanewise, MAX_LANES, Mask, Operations, Real, gather, in_lanes, splat,
 };
@@ -26,17 +27,65 @@ pub(super) struct Fits<'a> {
     pub rows: &'a mut [Track],
 }
 
-/// Fits each row once, from the start that it holds, on all of rayon's threads.
-pub(crate) fn fit_rows(
+/// The same work on electrons. It gives the network's inputs for each.
+struct ElectronFits<'a>(Fits<'a>);
+
+/// Fits each row once, from the start that it holds, on all of rayon's threads. The tables say whether these are
+/// electrons, and have their network.
+pub fn fit_rows(
     tables: &ckf::Tables,
     field: &Field,
     hits: &[Hit],
     track_hits: &[u32],
     rows: &mut [Track],
 ) {
+    if tables.is_for_electrons() {
+        fit_electron_rows(tables, field, (hits, track_hits), rows, |rows, inputs| {
+            tables.network.iter().for_each(|network| network.correct(rows, &inputs));
+        });
+        return;
+    }
     let tables = &tables.view();
     rows.par_chunks_mut(TRACKS)
         .for_each(|rows| in_lanes(Fits { tables, field, hits, track_hits, rows }));
+}
+
+/// Gives each row an electron's plain fit. `finish` gets some rows at a time, with the network's inputs for each.
+pub(crate) fn fit_electron_rows<T: Send>(
+    tables: &ckf::Tables,
+    field: &Field,
+    (hits, track_hits): (&[Hit], &[u32]),
+    rows: &mut [Track],
+    finish: impl Fn(&mut [Track], Vec<[f32; INPUTS]>) -> T + Sync,
+) -> Vec<T> {
+    let tables = &tables.view();
+    let fit = |rows: &mut [Track]| {
+        let inputs = in_lanes(ElectronFits(Fits { tables, field, hits, track_hits, rows }));
+        finish(rows, inputs)
+    };
+    rows.par_chunks_mut(TRACKS).map(fit).collect()
+}
+
+impl Fits<'_> {
+    /// The positions of the rows, so that tracks of one length stand together and end together.
+    fn order(&self) -> Vec<u32> {
+        let mut order = Vec::from_iter(0..self.rows.len() as u32);
+        order.sort_by_key(|&row| self.rows[row as usize].hits);
+        order
+    }
+
+    /// These rows in lanes, and the lanes that have one.
+    #[inline(always)]
+    fn load<S: Real>(&self, batch: &[u32]) -> (Track<S>, S::Mask) {
+        let lanes = S::Index::lanes();
+        (gather(self.rows, gather(batch, lanes)), lanes.below(batch.len() as u32))
+    }
+}
+
+/// Writes each lane of a value to its row.
+#[inline(always)]
+pub(crate) fn scatter<T: Lanewise>(value: &T, batch: &[u32], rows: &mut [T::One]) {
+    batch.iter().enumerate().for_each(|(lane, &row)| rows[row as usize] = value.lane(lane));
 }
 
 impl Job for Fits<'_> {
@@ -44,25 +93,30 @@ impl Job for Fits<'_> {
 
     #[inline(always)]
     fn run<S: Real>(self) {
-        // Tracks of one length end together.
-        let mut order = Vec::from_iter(0..self.rows.len() as u32);
-        order.sort_by_key(|&row| self.rows[row as usize].hits);
-        for batch in order.chunks(S::LANES) {
-            let mut track: Track<S> = gather(self.rows, gather(batch, S::Index::lanes()));
-            let is_used = S::Index::lanes().below(batch.len() as u32);
-            fit_track(
-                self.tables,
-                &Sampled(self.field),
-                self.hits,
-                self.track_hits,
-                &mut track,
-                is_used,
-            );
-            batch
-                .iter()
-                .enumerate()
-                .for_each(|(lane, &row)| self.rows[row as usize] = track.lane(lane));
+        let Self { tables, field, hits, track_hits, .. } = self;
+        for batch in self.order().chunks(S::LANES) {
+            let (mut track, is_used) = self.load::<S>(batch);
+            fit_track(tables, &Sampled(field), hits, track_hits, &mut track, is_used);
+            scatter(&track, batch, self.rows);
         }
+    }
+}
+
+impl Job for ElectronFits<'_> {
+    type Output = Vec<[f32; INPUTS]>;
+
+    #[inline(always)]
+    fn run<S: Real>(self) -> Self::Output {
+        let Self(fits @ Fits { tables, field, hits, track_hits, .. }) = self;
+        let mut all = vec![[0.0; INPUTS]; fits.rows.len()];
+        for batch in fits.order().chunks(S::LANES) {
+            let (mut track, is_used) = fits.load::<S>(batch);
+            let inputs =
+                fit_electron(tables, &Sampled(field), hits, track_hits, &mut track, is_used);
+            scatter(&track, batch, fits.rows);
+            scatter(&inputs, batch, &mut all);
+        }
+        all
     }
 }
 

@@ -10,12 +10,12 @@ mod tests;
 use std::convert::Infallible;
 
 use bytemuck::Zeroable;
-use gainsmith_events::{Event, Geometry, Hit};
+use gainsmith_events::{Event, Geometry};
 use gainsmith_formulas::track::Start;
-use gainsmith_physics::{Crossing, ExactGain, Field, Fitter, Gain, Surface, units};
+use gainsmith_physics::{Crossing, ExactGain, Field, Fitter, Gain, ParticleKind, Surface, units};
 use rayon::prelude::*;
 
-use self::seed::{Helix, sort_outward};
+use self::seed::{Helix, Located, sort_outward};
 pub use self::states::HitState;
 use crate::tracks::{among, gather, perigee_state, take_fit};
 use crate::{Found, LayerMaterial, Track, Tracks};
@@ -32,6 +32,7 @@ pub struct HitFitter<'a> {
     pub(crate) field: &'a Field,
     material: &'a LayerMaterial,
     fitter: Fitter<'a>,
+    kind: ParticleKind,
 }
 
 impl<'a> HitFitter<'a> {
@@ -45,7 +46,18 @@ impl<'a> HitFitter<'a> {
         material: &'a LayerMaterial,
         mass: f64,
     ) -> Self {
-        Self { geometry, field, material, fitter: material.fitter(field, mass) }
+        Self {
+            geometry,
+            field,
+            material,
+            fitter: material.fitter(field, mass),
+            kind: ParticleKind::Pion,
+        }
+    }
+
+    /// The fitter for [`Self::fit_hits`] with a `pass` that fits this kind of particle.
+    pub fn for_particle(self, kind: ParticleKind) -> Self {
+        Self { kind, ..self }
     }
 
     /// Fits each row once, from the seed that it holds. `hits` are those of its [`Tracks`].
@@ -67,8 +79,10 @@ impl<'a> HitFitter<'a> {
         mut pass: impl FnMut(&[u32], &mut [Track]) -> Result<(), E>,
     ) -> Result<Tracks, E> {
         let seed = |(hits, score): (&[u32], f32)| {
-            let hits = sort_outward(self.geometry, event, hits);
-            (self.seed(&gather(event, &hits)), hits, score)
+            let mut hits =
+                Vec::from_iter(hits.iter().map(|&at| Located::new(self.geometry, &event.hits, at)));
+            sort_outward(&mut hits);
+            (self.seed(&hits), Vec::from_iter(hits.iter().map(|located| located.index)), score)
         };
         let (mut tracks, mut open) = (Tracks::default(), Vec::new());
         let seeded: Vec<_> = lists.map(seed).collect();
@@ -76,7 +90,8 @@ impl<'a> HitFitter<'a> {
             tracks.push(&hits, score, &seed.unwrap_or(Start::zeroed()));
             open.extend(seed.map(|_| (index, tracks.rows[index])));
         }
-        for _ in 0..MAX_PASSES {
+        // An electron's fit follows its hits, so it needs no second pass.
+        for _ in 0..if self.kind.radiates() { 1 } else { MAX_PASSES } {
             let mut rows = Vec::from_iter(open.iter().map(|&(_, seed)| seed));
             pass(&tracks.hits, &mut rows)?;
             let mut fits = rows.into_iter();
@@ -109,8 +124,9 @@ impl<'a> HitFitter<'a> {
         tracks
     }
 
-    fn seed(&self, hits: &[Hit]) -> Option<Start> {
-        let measured = hits.iter().flat_map(|hit| hit.variance).filter(|&variance| variance > 0.0);
+    pub(crate) fn seed(&self, hits: &[Located]) -> Option<Start> {
+        let measured =
+            hits.iter().flat_map(|located| located.hit.variance).filter(|&variance| variance > 0.0);
         let helix = Helix::of(self.geometry, hits).filter(|_| measured.count() >= 5)?;
         let state = helix.state(self.field)?;
         let vectors = [state.parameters, state.covariance.diagonal()];

@@ -1,6 +1,6 @@
 //! The first guess of a track, from its hits alone.
 
-use gainsmith_events::{Event, Geometry, Hit};
+use gainsmith_events::{Geometry, Hit};
 use gainsmith_physics::units::{NANOSECOND, TESLA};
 use gainsmith_physics::{Field, Matrix6, State, Vector3, Vector6};
 
@@ -9,6 +9,30 @@ const APART: f64 = 2.0;
 /// A seed's standard deviations in d0 and z0 across the track, mm, and in its angles. The hits
 /// measure all of them far better, so that the seed does not count in the result.
 const WIDTHS: (f64, f64) = (20.0, 0.2);
+
+/// One of a list of hits, with its position in that list and in space.
+pub(crate) struct Located<'a> {
+    pub index: u32,
+    pub hit: &'a Hit,
+    position: Vector3<f64>,
+}
+
+impl<'a> Located<'a> {
+    pub fn new(geometry: &Geometry, hits: &'a [Hit], index: u32) -> Self {
+        let hit = &hits[index as usize];
+        Self { index, hit, position: geometry.position(hit) }
+    }
+
+    /// All of these hits, in their order.
+    pub fn all(geometry: &Geometry, hits: &'a [Hit]) -> Vec<Self> {
+        (0..hits.len() as u32).map(|index| Self::new(geometry, hits, index)).collect()
+    }
+
+    /// A key that sorts hits by their distance from a vertex. The bits of positive floats sort as their values do.
+    pub fn order_from(&self, vertex: &Vector3<f64>) -> (u64, u64) {
+        ((self.position - vertex).norm_squared().to_bits(), self.hit.id)
+    }
+}
 
 /// A helix about the z axis.
 pub(crate) struct Helix {
@@ -26,15 +50,17 @@ pub(crate) struct Helix {
 impl Helix {
     /// The helix through the first, a middle and the last of the most precise hits that are enough. The origin makes up
     /// for a missing one. `hits` come in the order of the track.
-    pub fn of(geometry: &Geometry, hits: &[Hit]) -> Option<Self> {
+    pub fn of(geometry: &Geometry, hits: &[Located]) -> Option<Self> {
         let through = |is_used: &dyn Fn(&Hit) -> bool, origin: Option<Vector3<f64>>| {
-            let used = hits.iter().filter(|hit| is_used(hit)).map(|hit| geometry.position(hit));
-            let points = Vec::from_iter(origin.into_iter().chain(used));
-            let (first, last) = (*points.first()?, *points.last()?);
-            let room =
-                |point: &Vector3<f64>| (point - first).xy().norm().min((point - last).xy().norm());
-            let middle = *points.iter().max_by(|a, b| room(a).total_cmp(&room(b)))?;
-            (room(&middle) > APART).then(|| Self::through([first, middle, last]))
+            let used = hits.iter().filter(|located| is_used(located.hit));
+            let points = origin.into_iter().chain(used.map(|located| located.position));
+            let (first, last) = (points.clone().next()?, points.clone().next_back()?);
+            let room = |point: Vector3<f64>| {
+                (point - first).xy().norm_squared().min((point - last).xy().norm_squared())
+            };
+            let (room, middle) =
+                points.map(|point| (room(point), point)).max_by(|a, b| a.0.total_cmp(&b.0))?;
+            (room > APART * APART).then(|| Self::through([first, middle, last]))
         };
         let origin = Some(Vector3::zeros());
         through(&|hit| geometry.is_pixel(hit), None)
@@ -79,24 +105,17 @@ impl Helix {
     }
 }
 
-/// Some of an event's hits, in the order in which a track from the beam leaves them.
-pub(crate) fn sort_outward(geometry: &Geometry, event: &Event, hits: &[u32]) -> Vec<u32> {
-    let hit = |&at: &u32| &event.hits[at as usize];
-    let points = hits.iter().map(hit).filter(|hit| hit.is_2d()).map(|hit| geometry.position(hit));
+/// Sorts hits into the order in which a track from the beam leaves them.
+pub(crate) fn sort_outward(hits: &mut [Located]) {
+    let points = hits.iter().filter(|located| located.hit.is_2d());
+    let points = points.map(|Located { position, .. }| (position.xy().norm_squared(), position.z));
     let by_radius = |a: &(f64, f64), b: &(f64, f64)| a.0.total_cmp(&b.0).then(a.1.total_cmp(&b.1));
-    let points = points.map(|point| (point.xy().norm(), point.z));
-    let z0 = match (points.clone().min_by(by_radius), points.max_by(by_radius)) {
-        (Some((r1, z1)), Some((r2, z2))) if r2 - r1 > APART => z1 - r1 * (z2 - z1) / (r2 - r1),
+    let ends = [points.clone().min_by(by_radius), points.max_by(by_radius)];
+    let z0 = match ends.map(|end| end.map(|(squared, z)| (squared.sqrt(), z))) {
+        [Some((r1, z1)), Some((r2, z2))] if r2 - r1 > APART => z1 - r1 * (z2 - z1) / (r2 - r1),
         _ => 0.0,
     };
-    let mut hits = hits.to_vec();
-    hits.sort_by_cached_key(|at| order_from(geometry, &(Vector3::z() * z0), hit(at)));
-    hits
-}
-
-/// A key that sorts hits by their distance from a vertex. The bits of positive floats sort as their values do.
-pub(crate) fn order_from(geometry: &Geometry, vertex: &Vector3<f64>, hit: &Hit) -> (u64, u64) {
-    ((geometry.position(hit) - vertex).norm_squared().to_bits(), hit.id)
+    hits.sort_unstable_by_key(|located| located.order_from(&(Vector3::z() * z0)));
 }
 
 #[cfg(test)]

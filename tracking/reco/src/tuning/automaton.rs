@@ -79,3 +79,17 @@ impl LayerPair {
         Invalid::unless_in("z0_margin", self.z0_margin, 0.0..=1e5)
     }
 }
+
+impl Automaton {
+    /// Looser cuts for electrons, which kink where they radiate, and are too rare to lose at the ends of a window.
+    pub(super) fn for_electrons(mut self) -> Self {
+        self.max_chi2 *= 2.0;
+        for [low, high] in
+            self.pairs.iter_mut().flat_map(|pair| [&mut pair.inner_window, &mut pair.outer_window])
+        {
+            let margin = 0.1 * (*high - *low);
+            (*low, *high) = (*low - margin, *high + margin);
+        }
+        self
+    }
+}

@@ -15,13 +15,14 @@ use std::path::PathBuf;
 
 use gainsmith_events::{BeamSpot, Geometry};
 use gainsmith_files::{Invalid, Source, Validate, read_toml};
-use gainsmith_physics::Field;
+use gainsmith_physics::{Field, ParticleKind};
 use serde::Deserialize;
 
 pub(crate) use self::automaton::{Automaton, LayerPair};
 pub(crate) use self::particle::Particle;
 pub use self::physics::Physics;
 pub use self::sample::Sample;
+pub(crate) use self::sample::{TrueTrack, true_tracks};
 pub(crate) use self::setup::central_field;
 use self::setup::{FIELD_TOLERANCE, RecordedSetup};
 pub use self::tuner::{Tuner, Unsuitable};
@@ -29,7 +30,7 @@ use crate::ckf;
 use crate::material::{LayerMaterial, Material};
 use crate::seeding::Tables;
 
-/// The version of the format that is written. Version 1 has no `[apparatus]` and no `[particle]`.
+/// The version of the format that is written. Version 1 has no `[apparatus]`, no `[particle]` and no `electron`.
 const VERSION: u32 = 2;
 /// A track that reaches a disc moves at most this many mm on it for each mm that its vertex moves in z.
 const DISC_SLOPE: f64 = 0.5;
@@ -42,10 +43,14 @@ pub struct Tuning {
     /// The files of the selector. In the TOML their paths are relative to the tuning's file.
     #[serde(default)]
     pub selector: Vec<PathBuf>,
+    /// The file of the network that corrects the fit of an electron, which is relative in the same way.
+    pub electron: Option<PathBuf>,
     #[serde(default)]
     physics: Physics,
     #[serde(default)]
     particle: Particle,
+    #[serde(skip)]
+    kind: ParticleKind,
     #[serde(default)]
     material: Material,
     automaton: Option<Automaton>,
@@ -70,7 +75,8 @@ impl Tuning {
         let source = || Source::from_bytes(&path, &text[..]);
         let (_, mut tuning): (Versioned, Self) = (read_toml(source())?, read_toml(source())?);
         tuning.check(geometry, field).map_err(|invalid| invalid.in_file(&path))?;
-        tuning.selector.iter_mut().for_each(|file| *file = path.with_file_name(&file));
+        let files = tuning.selector.iter_mut().chain(&mut tuning.electron);
+        files.for_each(|file| *file = path.with_file_name(&file));
         Ok(tuning)
     }
 
@@ -81,7 +87,22 @@ impl Tuning {
 
     /// The mass in GeV that tracks are fitted with.
     pub fn mass(&self) -> f64 {
-        self.particle.mass
+        self.particle().mass
+    }
+
+    /// The tuning for this kind of particle. As it is stored, a tuning is for pions.
+    pub fn for_particle(self, kind: ParticleKind) -> Self {
+        Self { kind, ..self }
+    }
+
+    /// The kind of particle that it is for.
+    pub fn kind(&self) -> ParticleKind {
+        self.kind
+    }
+
+    /// What the tuning assumes of its kind of particle.
+    fn particle(&self) -> Particle {
+        if self.kind.radiates() { self.particle.as_electron() } else { self.particle }
     }
 
     /// A copy of the tuning for another beam spot. Its windows grow to hold the tracks of both.
@@ -122,10 +143,11 @@ impl Tuning {
 
     /// The tables for the seeding, or `None` if the tuning states material only.
     pub fn tables(&self, geometry: &Geometry) -> Option<Tables> {
-        let automaton = self.automaton.as_ref()?;
+        let stated = self.automaton.clone()?;
+        let automaton = &if self.kind.radiates() { stated.for_electrons() } else { stated };
         Some(Tables::new(
             geometry,
-            (&self.physics, &self.particle),
+            (&self.physics, &self.particle()),
             automaton,
             &self.material(geometry),
         ))
@@ -135,7 +157,7 @@ impl Tuning {
     pub fn ckf_tables(&self, geometry: &Geometry, field: &Field) -> ckf::Tables {
         ckf::Tables::new(
             (geometry, field),
-            (&self.physics, &self.particle),
+            (&self.physics, &self.particle()),
             &self.material(geometry),
             self.automaton.as_ref(),
         )

@@ -2,11 +2,11 @@
 
 use gainsmith_events::{BeamSpot, Event, Geometry, Hit, Particle, Truth};
 use gainsmith_physics::units::MASS_RANGE;
-use gainsmith_physics::{Frame, Surface, Vector3, Vector6};
+use gainsmith_physics::{ParticleKind, Vector3, Vector6};
 
 use crate::calibration;
 use crate::calibration::material::Trajectory;
-use crate::fit::seed::order_from;
+use crate::fit::seed::Located;
 use crate::statistics::{quantile, sorted};
 
 /// The number of tracks beyond which more change no tuning.
@@ -49,6 +49,12 @@ impl Sample {
         self.tracks.len()
     }
 
+    /// The kind of most of these particles.
+    pub fn usual_kind(&self) -> ParticleKind {
+        let masses = self.tracks.iter().map(|track| track.particle.mass);
+        quantile(masses, 0.5).map_or(ParticleKind::default(), ParticleKind::of_mass)
+    }
+
     /// Whether more events would be of no use.
     pub fn is_enough(&self) -> bool {
         self.tracks.len() >= ENOUGH_TRACKS
@@ -88,9 +94,8 @@ impl TrueTrack {
         let Particle { vertex, momentum, charge, mass, .. } = particle;
         let (phi, theta) = (momentum.y.atan2(momentum.x), particle.pt().atan2(momentum.z));
         let qop = charge / momentum.norm();
-        let perigee = Surface { frame: Frame::at(*vertex), ..Surface::perigee() };
         (particle.pt() > calibration::MIN_PT && MASS_RANGE.contains(mass)).then(|| Trajectory {
-            start: (perigee, vertex.xy().norm()),
+            start: (particle.surface(), vertex.xy().norm()),
             parameters: Vector6::new(0.0, 0.0, phi, theta, qop, 0.0),
             // Files round the truth.
             widths: Vector6::new(1e-3, 1e-3, 1e-5, 1e-5, 1e-3 * qop, 1.0),
@@ -102,12 +107,13 @@ impl TrueTrack {
 
 pub(crate) fn true_tracks(geometry: &Geometry, event: &Event, truth: &Truth) -> Vec<TrueTrack> {
     let track = |(&particle, ids): (&Particle, Vec<u64>)| {
-        let mut hits = Vec::from_iter(ids.iter().filter_map(|&id| event.hit(id)).copied());
+        let hits = Vec::from_iter(ids.iter().filter_map(|&id| event.hit(id)).copied());
         let is_prompt =
             particle.vertex.xy().norm() < MAX_VERTEX_RADIUS && particle.charge.abs() == 1.0;
         (is_prompt && particle.pt() > MIN_PT && hits.len() >= 3).then(|| {
-            hits.sort_by_cached_key(|hit| order_from(geometry, &particle.vertex, hit));
-            TrueTrack { particle, hits }
+            let mut sorted = Located::all(geometry, &hits);
+            sorted.sort_by_key(|located| located.order_from(&particle.vertex));
+            TrueTrack { particle, hits: sorted.iter().map(|located| *located.hit).collect() }
         })
     };
     truth.particles().iter().zip(truth.tracks()).filter_map(track).collect()

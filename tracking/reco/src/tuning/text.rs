@@ -34,13 +34,16 @@ impl Display for Tuning {
         let Physics { min_pt, max_d0, beam_spot } = self.physics;
         let centre = beam_spot.centre.map(stated).join(", ");
         let [width, length] = [beam_spot.width, beam_spot.length].map(stated);
+        let electron = self.electron.as_ref().map_or(String::new(), |file| {
+            format!("# The network that corrects the fit of an electron.\nelectron = {file:?}\n")
+        });
         write!(
             f,
             "# A gainsmith tuning, in mm, GeV and tesla. A layer is named by its volume and its number.
 version = {}
 # The networks that drop unlikely triplets and n-tuplets. Without any, the cuts alone decide.
 selector = {:?}
-
+{electron}
 # The tracks that it was made to find. The beam spot's width and length are standard deviations.
 [physics]
 min_pt = {min_pt:?}
@@ -58,7 +61,7 @@ beam_spot = {{ centre = [{centre}], width = {width}, length = {length} }}
 
 impl Display for Particle {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Self { mass, scattering, mean_loss, drift, displaced } = self;
+        let Self { mass, scattering, mean_loss, drift, displaced, .. } = self;
         write!(
             f,
             "[particle]

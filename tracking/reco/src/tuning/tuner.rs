@@ -2,7 +2,7 @@
 
 use gainsmith_events::{Collisions, Event, Geometry, PixelSurvey, Simulation};
 use gainsmith_formulas::capacities::MAX_PIXEL_LAYERS;
-use gainsmith_physics::{Field, Resolution};
+use gainsmith_physics::{Field, ParticleKind, Resolution};
 
 use super::Particle;
 use super::automaton::Automaton;
@@ -95,7 +95,12 @@ impl<'a> Tuner<'a> {
             &self.simulate(&physics, PIONS, None),
             None,
         )?;
-        Ok(Tuning { particle: stated.particle, ..tuned })
+        Ok(Tuning {
+            particle: stated.particle,
+            kind: stated.kind,
+            electron: stated.electron.clone(),
+            ..tuned
+        })
     }
 
     /// Tunes on events with truth. A simulation in which no hit is lost adds the pairs that they are too few to show.
@@ -124,7 +129,9 @@ impl<'a> Tuner<'a> {
         Tuning {
             version: VERSION,
             selector: Vec::new(),
+            electron: None,
             particle: Particle::default(),
+            kind: ParticleKind::default(),
             physics,
             material,
             automaton,
