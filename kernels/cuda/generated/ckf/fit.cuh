@@ -307,43 +307,47 @@ GAINSMITH_INLINE void Equations::add(Array<float, 5> slopes, float residual, flo
   this->measured += u32(mask);
 }
 
+// Solves by Gaussian elimination. The change and the variance of q/p cost little if nothing else is read.
 GAINSMITH_INLINE Solution Equations::solve() const {
-  // A sweep over each pivot leaves minus the inverse.
-  auto matrix = this->information;
+  // The matrix becomes L of L D Lᵀ, with the reciprocals of D on its diagonal.
+  auto factor = this->information;
+  auto change = this->gradient;
+  auto chi2 = this->chi2;
   auto is_sound = this->measured > 0;
   GAINSMITH_UNROLL
   for (u32 pivot = 0; pivot < 5u; ++pivot) {
-    const auto inverse = 1.0f / matrix[triangle(pivot, pivot)];
-    auto column = this->gradient;
+    const auto inverse = recip(factor[triangle(pivot, pivot)]);
+    const auto before = factor;
     is_sound &= inverse > 0.0f;
+    factor[triangle(pivot, pivot)] = inverse;
     GAINSMITH_UNROLL
-    for (u32 i = 0; i < 5u; ++i) {
-      column[i] = matrix[triangle(i, pivot)];
-    }
-    GAINSMITH_UNROLL
-    for (u32 i = 0; i < 5u; ++i) {
+    for (u32 i = pivot + 1; i < 5u; ++i) {
+      const auto multiple = before[triangle(i, pivot)] * inverse;
       GAINSMITH_UNROLL
-      for (u32 j = 0; j < i + 1; ++j) {
-        matrix[triangle(i, j)] -= column[i] * inverse * column[j];
+      for (u32 j = pivot + 1; j < i + 1; ++j) {
+        factor[triangle(i, j)] -= multiple * before[triangle(j, pivot)];
       }
+      factor[triangle(i, pivot)] = multiple;
+      change[i] -= multiple * change[pivot];
     }
-    GAINSMITH_UNROLL
-    for (u32 i = 0; i < 5u; ++i) {
-      matrix[triangle(i, pivot)] = i == pivot ? -inverse : column[i] * inverse;
-    }
+    chi2 -= square(change[pivot]) * inverse;
   }
 
-  auto change = filled<5>(0.0f);
-  auto covariance = matrix;
-  auto chi2 = this->chi2;
+  auto covariance = factor;
   GAINSMITH_UNROLL
-  for (u32 i = 0; i < 5u; ++i) {
+  for (u32 step = 0; step < 5u; ++step) {
+    const auto i = 4 - step;
+    change[i] *= factor[triangle(i, i)];
     GAINSMITH_UNROLL
-    for (u32 j = 0; j < 5u; ++j) {
-      covariance[triangle(i, j)] = -matrix[triangle(i, j)];
-      change[i] -= matrix[triangle(i, j)] * this->gradient[j];
+    for (u32 j = i + 1; j < 5u; ++j) {
+      change[i] -= factor[triangle(j, i)] * change[j];
+      covariance[triangle(j, i)] = 0.0f;
+      GAINSMITH_UNROLL
+      for (u32 k = i + 1; k < 5u; ++k) {
+        covariance[triangle(j, i)] -= factor[triangle(k, i)] * covariance[triangle(j, k)];
+      }
+      covariance[triangle(i, i)] -= factor[triangle(j, i)] * covariance[triangle(j, i)];
     }
-    chi2 -= change[i] * this->gradient[i];
   }
   return Solution{change, covariance, chi2, bool(is_sound & (abs(chi2) < kLarge))};
 }

@@ -86,7 +86,7 @@ GAINSMITH_INLINE float mode(const Array<Component, kComponents>& mixture, float 
     highest = max(highest, height);
   }
   GAINSMITH_UNROLL
-  for (u32 turn = 0; turn < 3u; ++turn) {
+  for (u32 turn = 0; turn < 2u; ++turn) {
     auto sum = 0.0f;
     auto total = 1e-30f;
     for (u32 k = 0; k < kComponents; ++k) {
@@ -100,7 +100,8 @@ GAINSMITH_INLINE float mode(const Array<Component, kComponents>& mixture, float 
   return peak;
 }
 
-// The half width of the interval around a point that holds 68% of a mixture, by bisection of its logarithm.
+// The half width of the interval around a point that holds 68% of a mixture, by bisection of its logarithm and
+// then by interpolation.
 GAINSMITH_INLINE float reach(const Array<Component, kComponents>& mixture, float centre) {
   auto low = mixture[0].width;
   auto high = 0.0f;
@@ -108,8 +109,11 @@ GAINSMITH_INLINE float reach(const Array<Component, kComponents>& mixture, float
     low = min(low, mixture[k].width);
     high = max(high, abs(mixture[k].mean - centre) + mixture[k].width);
   }
+  // These two shares are rough, and a step or two replaces them.
+  auto below = 0.3f;
+  auto above = 0.85f;
   GAINSMITH_UNROLL
-  for (u32 turn = 0; turn < 7u; ++turn) {
+  for (u32 turn = 0; turn < 4u; ++turn) {
     const auto middle = sqrt(low * high);
     auto inside = 0.0f;
     for (u32 k = 0; k < kComponents; ++k) {
@@ -117,17 +121,19 @@ GAINSMITH_INLINE float reach(const Array<Component, kComponents>& mixture, float
       const auto per_width = recip(mixture[k].width);
       inside += mixture[k].weight * (up_to((middle - offset) * per_width) + up_to((middle + offset) * per_width));
     }
-    low = inside < kOneSigma ? middle : low;
-    high = inside < kOneSigma ? high : middle;
+    const auto is_short = inside < kOneSigma;
+    low = is_short ? middle : low;
+    below = is_short ? inside : below;
+    high = is_short ? high : middle;
+    above = is_short ? above : inside;
   }
-  return sqrt(low * high);
+  return low + (high - low) * (kOneSigma - below) * recip(above - below);
 }
 
 // The share of a Gaussian between its mean and so many standard deviations from it, with their sign, to 0.001.
 GAINSMITH_INLINE float up_to(float pull) {
-  const auto held = min(max(pull, -4.0f), 4.0f);
-  const auto squared = min(square(pull), 16.0f);
-  const auto stretched = held * (0.8028f + squared * (0.1048f + squared * 0.0242f));
+  const auto squared = min(square(pull), 100.0f);
+  const auto stretched = pull * (0.8028f + squared * (0.1048f + squared * 0.0242f));
   return 0.5f * stretched * rsqrt(1.0f + square(stretched));
 }
 

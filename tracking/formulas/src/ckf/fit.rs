@@ -326,35 +326,40 @@ impl<S: Real> Equations<S> {
         self.measured += mask.to_index();
     }
 
+    /// Solves by Gaussian elimination. The change and the variance of q/p cost little if nothing else is read.
     #[inline(always)]
     fn solve(&self) -> Solution<S> {
-        // A sweep over each pivot leaves minus the inverse.
-        let (mut matrix, mut is_sound) = (self.information, self.measured.above(0));
+        // The matrix becomes L of L D Lᵀ, with the reciprocals of D on its diagonal.
+        let (mut factor, mut change, mut chi2) = (self.information, self.gradient, self.chi2);
+        let mut is_sound = self.measured.above(0);
         for pivot in 0..5 {
-            let (inverse, mut column) =
-                (S::of(1.0) / matrix[triangle(pivot, pivot)], self.gradient);
+            let (inverse, before) = (factor[triangle(pivot, pivot)].recip(), factor);
             is_sound &= inverse.above(0.0);
-            for i in 0..5 {
-                column[i] = matrix[triangle(i, pivot)];
-            }
-            for i in 0..5 {
-                for j in 0..i + 1 {
-                    matrix[triangle(i, j)] -= column[i] * inverse * column[j];
+            factor[triangle(pivot, pivot)] = inverse;
+            for i in pivot + 1..5 {
+                let multiple = before[triangle(i, pivot)] * inverse;
+                for j in pivot + 1..i + 1 {
+                    factor[triangle(i, j)] -= multiple * before[triangle(j, pivot)];
                 }
+                factor[triangle(i, pivot)] = multiple;
+                change[i] -= multiple * change[pivot];
             }
-            for i in 0..5 {
-                matrix[triangle(i, pivot)] =
-                    if i == pivot { -inverse } else { column[i] * inverse };
-            }
+            chi2 -= square(change[pivot]) * inverse;
         }
 
-        let (mut change, mut covariance, mut chi2) = ([S::of(0.0); 5], matrix, self.chi2);
-        for i in 0..5 {
-            for j in 0..5 {
-                covariance[triangle(i, j)] = -matrix[triangle(i, j)];
-                change[i] -= matrix[triangle(i, j)] * self.gradient[j];
+        let mut covariance = factor;
+        for step in 0..5 {
+            let i = 4 - step;
+            change[i] *= factor[triangle(i, i)];
+            for j in i + 1..5 {
+                change[i] -= factor[triangle(j, i)] * change[j];
+                covariance[triangle(j, i)] = S::of(0.0);
+                for k in i + 1..5 {
+                    covariance[triangle(j, i)] -=
+                        factor[triangle(k, i)] * covariance[triangle(j, k)];
+                }
+                covariance[triangle(i, i)] -= factor[triangle(j, i)] * covariance[triangle(j, i)];
             }
-            chi2 -= change[i] * self.gradient[i];
         }
         Solution { change, covariance, chi2, is_sound: is_sound & chi2.abs().below(LARGE) }
     }

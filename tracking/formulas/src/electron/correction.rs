@@ -78,7 +78,7 @@ fn mode<S: Real>(mixture: &[Component<S>; COMPONENTS], window: f32) -> S {
         peak = select(height.above(highest), mixture[start].mean, peak);
         highest = highest.max(height);
     }
-    for _ in 0..3 {
+    for _ in 0..2 {
         let (mut sum, mut total) = (S::of(0.0), S::of(1e-30));
         for k in 0..COMPONENTS {
             let offset = mixture[k].mean - peak;
@@ -91,7 +91,8 @@ fn mode<S: Real>(mixture: &[Component<S>; COMPONENTS], window: f32) -> S {
     peak
 }
 
-/// The half width of the interval around a point that holds 68% of a mixture, by bisection of its logarithm.
+/// The half width of the interval around a point that holds 68% of a mixture, by bisection of its logarithm and
+/// then by interpolation.
 #[inline(always)]
 fn reach<S: Real>(mixture: &[Component<S>; COMPONENTS], centre: S) -> S {
     let (mut low, mut high) = (mixture[0].width, S::of(0.0));
@@ -99,23 +100,28 @@ fn reach<S: Real>(mixture: &[Component<S>; COMPONENTS], centre: S) -> S {
         low = low.min(mixture[k].width);
         high = high.max((mixture[k].mean - centre).abs() + mixture[k].width);
     }
-    for _ in 0..7 {
+    // These two shares are rough, and a step or two replaces them.
+    let (mut below, mut above) = (S::of(0.3), S::of(0.85));
+    for _ in 0..4 {
         let (middle, mut inside) = ((low * high).sqrt(), S::of(0.0));
         for k in 0..COMPONENTS {
             let (offset, per_width) = (mixture[k].mean - centre, mixture[k].width.recip());
             inside += mixture[k].weight
                 * (up_to((middle - offset) * per_width) + up_to((middle + offset) * per_width));
         }
-        low = select(inside.below(ONE_SIGMA), middle, low);
-        high = select(inside.below(ONE_SIGMA), high, middle);
+        let is_short = inside.below(ONE_SIGMA);
+        low = select(is_short, middle, low);
+        below = select(is_short, inside, below);
+        high = select(is_short, high, middle);
+        above = select(is_short, above, inside);
     }
-    (low * high).sqrt()
+    low + (high - low) * (ONE_SIGMA - below) * (above - below).recip()
 }
 
 /// The share of a Gaussian between its mean and so many standard deviations from it, with their sign, to 0.001.
 #[inline(always)]
 fn up_to<S: Real>(pull: S) -> S {
-    let (held, squared) = (pull.max(-4.0).min(4.0), square(pull).min(16.0));
-    let stretched = held * (0.8028 + squared * (0.1048 + squared * 0.0242));
+    let squared = square(pull).min(100.0);
+    let stretched = pull * (0.8028 + squared * (0.1048 + squared * 0.0242));
     0.5 * stretched * (1.0 + square(stretched)).rsqrt()
 }
