@@ -23,6 +23,7 @@ const MAX_STRETCHES: usize = 100_000;
 
 /// Takes one particle through a detector. The particle meets each module once at most, and ends outside the detector or
 /// after half a turn in the field.
+#[derive(Clone)]
 pub struct Navigator<'a> {
     detector: &'a Detector,
     propagator: Propagator<'a>,

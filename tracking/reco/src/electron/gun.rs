@@ -90,14 +90,21 @@ impl Gun<'_> {
                 .scatter(scale * pipe.x0 * surface.obliquity(&particle), ELECTRON_MASS, rng)
                 .ok()?;
         }
-        let (mut navigator, mut last) = (Navigator::new(geometry.detector(), propagator), None);
+        let mut navigator = Navigator::new(geometry.detector(), propagator);
+        // The layer of the last hit, and what that layer has beyond the hit's module. Only its last hit gets that.
+        let mut last = None;
         loop {
+            let (before, from) = (navigator.clone(), particle);
             let module = navigator.next(&mut particle).ok()??;
             let index = geometry.detector().modules().element_offset(module)? as u32;
             // A tuning's layers hold the passive material too.
             let Some(layer) = geometry.layer_of_module(index) else { continue };
-            let is_new = last.replace(layer) != Some(layer);
-            (!is_new || rng.random::<f64>() > END_RATE).then_some(())?;
+            if let Some((_, rest)) = last.take_if(|(left, _)| *left != layer) {
+                (navigator, particle) = (before, from);
+                particle.scatter(rest, ELECTRON_MASS, rng).ok()?;
+                (rng.random::<f64>() > END_RATE).then_some(())?;
+                continue;
+            }
 
             let variance =
                 resolutions.0[layer].choose(rng).copied().unwrap_or(geometry.variances(index));
@@ -106,9 +113,11 @@ impl Gun<'_> {
                 Hit::measured(index, variance, |k| truth[k] + variance[k].sqrt() * normal(rng));
             hits.extend((rng.random::<f64>() > HOLE_RATE).then_some(hit));
             let of_layer =
-                material.profiles[layer].get(material.part(geometry, &hit).1).filter(|_| is_new);
-            let x0 = scale * of_layer.unwrap_or(&module.x0) * module.surface.obliquity(&particle);
-            particle.scatter(x0, ELECTRON_MASS, rng).ok()?;
+                material.profiles[layer].get(material.part(geometry, &hit).1).unwrap_or(&module.x0);
+            let (own, path) =
+                (module.x0.min(*of_layer), scale * module.surface.obliquity(&particle));
+            particle.scatter(own * path, ELECTRON_MASS, rng).ok()?;
+            last = Some((layer, (of_layer - own) * path));
         }
     }
 }
