@@ -22,7 +22,13 @@ namespace $name {
 struct model {
   using component = $name::component;
   template <class In, class Out>
-  GAINSMITH_INLINE static status mixture(const In& in, Out& out) { return $name::mixture(in, out); }
+  GAINSMITH_INLINE static status mixture(const In& in, Out& out) {
+#if defined(__CUDACC__) && defined(__CUDA_ARCH__)
+    // A whole warp takes the tensor cores, which give the same bits.
+    if (__activemask() == ~0u) return warp_mixture(in, out);
+#endif
+    return $name::mixture(in, out);
+  }
 };
 }  // namespace $name
 ";

@@ -6,7 +6,7 @@ use gainsmith_physics::{ParticleKind, State};
 use serde::Serialize;
 
 use crate::chart::Axis::{Linear, Logarithmic};
-use crate::chart::Style::Line;
+use crate::chart::Style::{Dots, Line};
 use crate::chart::{BLUE, Chart, Figure, ORANGE};
 use crate::tracks::Sample;
 
@@ -68,12 +68,14 @@ impl Tally {
 
 /// The distribution of p_fit / p_true with the model and without it, on both kinds of axis.
 pub(super) fn figures([model, baseline]: [&Momenta; 2]) -> [Figure; 2] {
-    let axes =
-        [(Linear("electrons (%)"), "The momentum"), (Logarithmic("electrons (%)"), "Its tails")];
-    axes.map(|(axis, title)| {
+    let axes = [
+        (Linear("electrons (%)"), Line, "The momentum"),
+        (Logarithmic("electrons (%)"), Dots, "Its tails"),
+    ];
+    axes.map(|(axis, style, title)| {
         Chart::new(Linear("p_fit / p_true"), axis)
-            .plot("baseline", ORANGE, Line, baseline.histogram.iter().copied())
-            .plot("with the model", BLUE, Line, model.histogram.iter().copied())
+            .plot("baseline", ORANGE, style, baseline.histogram.iter().copied())
+            .plot("with the model", BLUE, style, model.histogram.iter().copied())
             .figure(title, "Of the found electrons above 1 GeV, in bins of 0.025.")
     })
 }

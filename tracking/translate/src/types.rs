@@ -21,6 +21,11 @@ pub fn last_name(path: &Path) -> String {
     path.segments.last().map_or(String::new(), |segment| segment.ident.to_string())
 }
 
+/// Whether a name is a constant's. A type's parameter has one letter.
+fn is_constant(name: &str) -> bool {
+    name.len() > 1 && !name.contains(char::is_lowercase)
+}
+
 /// The trait of `&impl Trait`, which becomes a template's parameter.
 pub fn trait_of(kind: &Type) -> Option<String> {
     match kind {
@@ -84,7 +89,7 @@ impl Function<'_> {
         let argument = |argument: &GenericArgument| match argument {
             GenericArgument::Const(value) => self.count(value),
             // The parser takes the name of a constant for a type.
-            GenericArgument::Type(Type::Path(path)) if last_name(&path.path).contains('_') => {
+            GenericArgument::Type(Type::Path(path)) if is_constant(&last_name(&path.path)) => {
                 Ok(name_of(&path.path.segments[0].ident))
             }
             GenericArgument::Type(kind) => self.kind(kind),

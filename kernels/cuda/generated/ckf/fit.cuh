@@ -142,12 +142,13 @@ template <class Field> GAINSMITH_INLINE void fit(const Tables& tables, const Fie
       moved.update(projection.observations(hit.local, hit.variance, filled<2>(0.0f)), open, equations);
       if (follows_hits && k > 0) {
         const auto solution = equations.solve();
-        const auto moves = history.enter(open, surface.layer) & solution.is_sound;
+        const auto is_wanted = history.enter(open, surface.layer);
+        const auto moves = is_wanted & solution.is_sound;
         moved.shift(moves ? solution.change : filled<5>(0.0f));
         equations.take(solution, moves, fitted);
         const auto radius2 = moved.filter.position.xy().norm();
         const auto variance = solution.covariance[triangle(4u, 4u)];
-        history.note(moves, Filtered{radius2, moved.filter.qop, variance});
+        history.note(is_wanted, Filtered{radius2, moved.filter.qop, variance});
       }
       const auto path = surface.kind == kLine ? x0 : x0 * projection.obliquity;
       const auto stops = moved.cross(tables, path) & (track.hits > k);

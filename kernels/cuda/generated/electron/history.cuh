@@ -43,7 +43,7 @@ struct History {
   u32 layer;
   // The layers so far.
   u32 layers;
-  Array<Filtered, kLayers> states;
+  Column<Filtered, kLayers> states;
 
   GAINSMITH_INLINE static History empty();
   GAINSMITH_INLINE bool enter(bool mask, u32 layer);
@@ -55,8 +55,7 @@ GAINSMITH_INLINE float compressed(float x, float limit);
 
 // The history before the first hit.
 GAINSMITH_INLINE History History::empty() {
-  const auto none = Filtered{1.0f, 0.0f, 1.0f};
-  return History{kNone, 0u, filled<kLayers>(none)};
+  return History{kNone, 0u, {}};
 }
 
 // Goes on to a hit, whose layer has any number that its neighbours have not. Returns whether its state is wanted.
@@ -68,10 +67,7 @@ GAINSMITH_INLINE bool History::enter(bool mask, u32 layer) {
 
 // Notes the state after that hit. A later hit on the same layer replaces it.
 GAINSMITH_INLINE void History::note(bool mask, Filtered state) {
-  const auto last = min(this->layers, kBlindLayers + u32(kLayers));
-  for (u32 k = 0; k < kLayers; ++k) {
-    this->states[k] = (mask & (last == kBlindLayers + 1 + u32(k))) ? state : this->states[k];
-  }
+  this->states.set(mask, min(this->layers, kBlindLayers + u32(kLayers)) - (kBlindLayers + 1), state);
 }
 
 // The network's inputs for the track whose filter this was. Those of a layer that it lacks are 0.
@@ -85,15 +81,18 @@ GAINSMITH_INLINE Array<float, kInputs> History::inputs(const Track& track) const
   inputs[3] = min(ln(1.0f + track.chi2 * recip(float(max(track.ndf, 1u)))), 8.0f);
   inputs[4] = float(min(this->layers, kBlindLayers + u32(kLayers)));
 
-  auto before = this->states[0];
+  auto before = Filtered{1.0f, 0.0f, 1.0f};
   for (u32 k = 0; k < kLayers; ++k) {
-    const auto state = this->states[k];
+    const auto is_crossed = this->layers > kBlindLayers + u32(k);
+    const auto state = is_crossed ? this->states.at(u32(k)) : before;
+    if (k == 0) {
+      before = state;
+    }
     // What a layer takes from the variance is the variance of its change in q/p.
     const auto expected = max(before.variance - state.variance, 0.0f) + 0.01f * state.variance;
     const auto pull = (state.qop - before.qop) * rsqrt(expected) * copysign(1.0f, per_qop);
     const auto of_layer = array_of(compressed(10.0f * (state.qop * per_qop - 1.0f), 3.0f),
         min(max(0.5f * ln(state.variance * square(per_qop)), -7.0f), 1.0f), compressed(pull, 5.0f), ln(state.radius));
-    const auto is_crossed = this->layers > kBlindLayers + u32(k);
     for (u32 j = 0; j < kLayerInputs; ++j) {
       inputs[kTrackInputs + kLayerInputs * k + j] = is_crossed ? of_layer[j] : 0.0f;
     }

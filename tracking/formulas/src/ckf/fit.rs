@@ -147,12 +147,13 @@ fn fit<S: Real>(
             );
             if follows_hits && k > 0 {
                 let solution = equations.solve();
-                let moves = history.enter(open, surface.layer) & solution.is_sound;
+                let is_wanted = history.enter(open, surface.layer);
+                let moves = is_wanted & solution.is_sound;
                 moved.shift(select(moves, solution.change, [S::of(0.0); 5]));
                 equations.take(&solution, moves, &mut fitted);
                 let (radius, variance) =
                     (moved.filter.position.xy().norm(), solution.covariance[triangle(4, 4)]);
-                history.note(moves, Filtered { radius, qop: moved.filter.qop, variance });
+                history.note(is_wanted, Filtered { radius, qop: moved.filter.qop, variance });
             }
             let path = select(surface.kind.equals(LINE), x0, x0 * projection.obliquity);
             let stops = moved.cross(tables, path) & track.hits.above(k);

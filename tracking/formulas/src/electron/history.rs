@@ -4,7 +4,7 @@
 //! layer. The network reads that drift. Any such filter can feed it. It reads neither d0 nor z0, so it cannot pull a
 //! track to the beam.
 
-use crate::lanes::{Index, Lanewise, Mask, Operations, Real, select};
+use crate::lanes::{Column, Index, Lanewise, Mask, Operations, Real, select};
 use crate::math::{NONE, sin_cos, square, triangle};
 use crate::track::Track;
 
@@ -37,15 +37,14 @@ pub struct History<S: Real> {
     layer: S::Index,
     /// The layers so far.
     layers: S::Index,
-    states: [Filtered<S>; LAYERS],
+    states: Column<Filtered<S>, LAYERS>,
 }
 
 impl<S: Real> History<S> {
     /// The history before the first hit.
     #[inline(always)]
     pub fn empty() -> Self {
-        let none = Filtered { radius: S::of(1.0), qop: S::of(0.0), variance: S::of(1.0) };
-        Self { layer: S::Index::of(NONE), layers: S::Index::of(0), states: [none; LAYERS] }
+        Self { layer: S::Index::of(NONE), layers: S::Index::of(0), states: Column::default() }
     }
 
     /// Goes on to a hit, whose layer has any number that its neighbours have not. Returns whether its state is wanted.
@@ -59,11 +58,11 @@ impl<S: Real> History<S> {
     /// Notes the state after that hit. A later hit on the same layer replaces it.
     #[inline(always)]
     pub fn note(&mut self, mask: S::Mask, state: Filtered<S>) {
-        let last = self.layers.min(BLIND_LAYERS + LAYERS as u32);
-        for k in 0..LAYERS {
-            self.states[k] =
-                select(mask & last.equals(BLIND_LAYERS + 1 + k as u32), state, self.states[k]);
-        }
+        self.states.set(
+            mask,
+            self.layers.min(BLIND_LAYERS + LAYERS as u32) - (BLIND_LAYERS + 1),
+            state,
+        );
     }
 
     /// The network's inputs for the track whose filter this was. Those of a layer that it lacks are 0.
@@ -77,9 +76,13 @@ impl<S: Real> History<S> {
         inputs[3] = (1.0 + track.chi2 * track.ndf.max(1).to_real().recip()).ln().min(8.0);
         inputs[4] = self.layers.min(BLIND_LAYERS + LAYERS as u32).to_real();
 
-        let mut before = self.states[0];
+        let mut before = Filtered { radius: S::of(1.0), qop: S::of(0.0), variance: S::of(1.0) };
         for k in 0..LAYERS {
-            let state = self.states[k];
+            let is_crossed = self.layers.above(BLIND_LAYERS + k as u32);
+            let state = if is_crossed.any() { self.states.at(k as u32) } else { before };
+            if k == 0 {
+                before = state;
+            }
             // What a layer takes from the variance is the variance of its change in q/p.
             let expected = (before.variance - state.variance).max(0.0) + 0.01 * state.variance;
             let pull = (state.qop - before.qop) * expected.rsqrt() * S::of(1.0).copysign(per_qop);
@@ -89,7 +92,6 @@ impl<S: Real> History<S> {
                 compressed(pull, 5.0),
                 state.radius.ln(),
             ];
-            let is_crossed = self.layers.above(BLIND_LAYERS + k as u32);
             for j in 0..LAYER_INPUTS {
                 inputs[TRACK_INPUTS + LAYER_INPUTS * k + j] =
                     select(is_crossed, of_layer[j], S::of(0.0));
