@@ -190,7 +190,7 @@ def errors(rows: Array, folder: Path) -> Array:
         true_qop = (true["q"] / np.hypot(pt, true["pz"]))[own]
         true_d0 = (true["vy"] * np.cos(true_phi) - true["vx"] * np.sin(true_phi))[own]
         parts.append(np.c_[true_qop / qop - 1, d0 - true_d0, (qop - true_qop) / sigma])
-    return np.abs(np.concatenate(parts))
+    return np.concatenate([np.abs(part) for part in parts])
 
 
 def main() -> None:
