@@ -3,7 +3,7 @@
 use std::collections::{BTreeSet, HashSet};
 use std::sync::{LazyLock, Mutex, PoisonError};
 
-use gainsmith_events::{Cell, Collisions, Event, Geometry, Hit, Simulation};
+use gainsmith_events::{BeamSpot, Cell, Collisions, Event, Geometry, Hit, Simulation};
 use gainsmith_files::Source;
 use gainsmith_kernels::chain::{self, Chain, Job, compile_for};
 use gainsmith_kernels::fit;
@@ -55,6 +55,7 @@ pub fn trials() -> Vec<libtest_mimic::Trial> {
         anywhere: long_tracks_keep_all_their_hits_in_rust,
         cxx_and_gpu: long_tracks_keep_all_their_hits,
         cxx_and_gpu: it_fits_given_hits_as_rust_does,
+        cxx_and_gpu: it_finds_the_vertices_that_rust_finds,
         cxx_and_gpu: it_corrects_electrons_as_rust_does,
         cxx: the_header_for_electrons_needs_no_other("g++ -x c++ -Wall -Wextra -Werror"),
         nvcc: nvcc_compiles_the_header_for_electrons,
@@ -240,6 +241,32 @@ fn it_fits_given_hits_as_rust_does(device: &str) {
         fitter.fit_hits(&event, lists, |hits, rows| chain.fit(&rounded, hits, rows))
     });
     assert_same_tracks(&fitted.expect("a run"), &fitter.fit_ntuplets(&event, &found));
+}
+
+/// The events are one batch, whose tracks a GPU leaves in any order.
+fn it_finds_the_vertices_that_rust_finds(device: &str) {
+    let mut setup = Setup::new(Detector::silicon(), Field::along_z(2.0));
+    setup.ckf.seek_vertices(&BeamSpot::default());
+    let events = [100, 0, 30, 60].map(|pileup| setup.event(pileup));
+    let hits = events.each_ref().map(rounded_hits);
+    let made =
+        setup.in_cxx(device, Job::Reconstruct).reconstruct(&hits.each_ref().map(|hits| &hits[..]));
+    for (made, event) in made.expect("a run").into_iter().zip(&events) {
+        let (cxx, rust) = (made.expect("no overflow").tracks, setup.in_rust(event).tracks);
+        let place = |tracks: &Tracks, vertex: u32| {
+            tracks.vertices.all.get(vertex as usize).map(|one| one.fit.position)
+        };
+        let both = with_same_hits(&cxx, &rust);
+        let alike = both.iter().filter(|(track, other)| {
+            match [place(&cxx, track.vertex), place(&rust, other.vertex)] {
+                [Some(one), Some(other)] => (0..3).all(|k| (one[k] - other[k]).abs() < 0.005),
+                [one, other] => one == other,
+            }
+        });
+        assert!(alike.count() as f64 > 0.98 * both.len() as f64);
+        assert!(cxx.vertices.all.len().abs_diff(rust.vertices.all.len()) <= 1);
+        assert_eq!(cxx.vertices.all[0].tracks, rust.vertices.all[0].tracks);
+    }
 }
 
 fn electron_network() -> Network {

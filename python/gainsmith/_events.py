@@ -88,6 +88,7 @@ def reconstruct(
     selector: PathLike | None = None,
     gain: PathLike = "exact",
     states: bool = False,
+    vertices: bool = False,
     device: str = "cpu",
     kernel: str | None = None,
     format: Literal["csv", "parquet"] = "csv",
@@ -103,7 +104,7 @@ def reconstruct(
     `gain` is a model for the last fit. Without `out`, the files are temporary.
     """
     call = Call("reconstruct", keywords, Search)
-    fit = {"gain": gain, "states": states, "kernel": kernel}
+    fit = {"gain": gain, "states": states, "vertices": vertices, "kernel": kernel}
     return _tracks(
         call, events, out, format, tuning=tuning, selector=selector, device=device, **fit
     )

@@ -139,6 +139,11 @@ class Tracks(Verdict):
         """Each hit's smoothed state and unbiased residual, if `states=True` was given."""
         return self._read("track_states")
 
+    @cached_property
+    def vertices(self) -> NDArray[np.void]:
+        """The primary vertices, the hardest of each event first, if `vertices=True` was given."""
+        return self._read("vertices")
+
     def _read(self, stem: str) -> NDArray[np.void]:
         file = self.folder / f"{stem}.{self._format}"
         if not file.is_file():

@@ -71,10 +71,12 @@ pub fn run(
             tracks_json(&find::find(&options, progress)?, progress)
         }
         "reconstruct" => {
-            let (options, mut last_fit) = (finding(&mut given)?, reconstruct::LastFit::default());
+            let (mut options, mut last_fit) =
+                (finding(&mut given)?, reconstruct::LastFit::default());
             last_fit.gain = given.take("gain")?.filter(|gain: &PathBuf| gain != "exact");
             last_fit.kernel = given.parse("kernel")?.unwrap_or_default();
             given.set("states", &mut last_fit.states)?;
+            given.set("vertices", &mut options.wanted.vertices)?;
             given.finish()?;
             tracks_json(&reconstruct::reconstruct(&options, &last_fit, progress)?, progress)
         }

@@ -2,7 +2,7 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use clap::Args;
-use gainsmith_pipeline::{FinderOptions, headers};
+use gainsmith_pipeline::{FinderOptions, Wanted, headers};
 
 use super::outcome::Outcome;
 use crate::flags::{SelectorFlag, SetupFlags, WantedFlags};
@@ -31,6 +31,9 @@ pub struct Headers {
     /// A model of the gain, for the standalone program's last fit [default: the closed form]
     #[arg(long, value_name = "MODEL", requires = "events")]
     gain: Option<PathBuf>,
+    /// Write tables with which the chain also finds the primary vertices
+    #[arg(long)]
+    vertices: bool,
     #[command(flatten)]
     selector: SelectorFlag,
     #[command(flatten)]
@@ -39,8 +42,9 @@ pub struct Headers {
 
 impl Headers {
     pub fn run(self) -> Result<Outcome> {
-        let Self { out, setup, tuning, data, events, gain, selector, wanted } = self;
-        let finder = FinderOptions { tuning, selector: selector.read(), wanted: wanted.read() };
+        let Self { out, setup, tuning, data, events, gain, vertices, selector, wanted } = self;
+        let wanted = Wanted { vertices, ..wanted.read() };
+        let finder = FinderOptions { tuning, selector: selector.read(), wanted };
         let shapes_tables =
             finder != FinderOptions::default() || data.is_some() || events.is_some();
         let setup = (setup.is_given() || shapes_tables).then(|| setup.read()).transpose()?;

@@ -21,6 +21,9 @@ pub struct Reconstruct {
     /// Also write track_states.csv, with each hit's smoothed state and unbiased residual
     #[arg(long)]
     states: bool,
+    /// Also find the primary vertices, and write vertices.csv
+    #[arg(long)]
+    vertices: bool,
     #[command(flatten)]
     find: Find,
 }
@@ -31,7 +34,8 @@ impl Reconstruct {
   gainsmith reconstruct --data events --detector detectors.csv --field 2T --tuning tuning --device cuda --out tracks";
 
     pub fn run(self) -> Result<Outcome> {
-        let options = self.find.read()?;
+        let mut options = self.find.read()?;
+        options.wanted.vertices = self.vertices;
         ensure!(
             options.device != Device::Cpu || self.kernel.is_none(),
             "`--kernel` is for a GPU: add `--device cuda`"

@@ -160,6 +160,7 @@ impl WantedFlags {
         let BeamFlags { beam_spot: beam_size, beam_centre } = self.beam;
         Wanted {
             particle: self.particle.read(),
+            vertices: false,
             min_pt: self.min_pt,
             max_d0: self.max_d0,
             beam_size,

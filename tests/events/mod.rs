@@ -10,6 +10,7 @@ mod scoring;
 mod selecting;
 mod sharding;
 mod tuning;
+mod vertices;
 
 use std::sync::LazyLock;
 

@@ -24,6 +24,7 @@ using cluster = formulas::device::Cluster;
 using readout = formulas::Readout;
 using hit = formulas::Hit;
 using track = formulas::Track;
+using vertex = formulas::vertices::Vertex;
 using stages::cuts_alone;
 
 constexpr float pion_mass = 0.13957039f;
@@ -33,6 +34,14 @@ constexpr size_t max_batch_events = 256, max_batch_hits = 16'000'000;
 struct tracks {
   std::vector<track> rows;
   std::vector<u32> hits;  // Positions among the event's hits. Each track's run from the inside out.
+  // The slabs of the search for vertices, if the tables were written with `--vertices`.
+  std::vector<formulas::vertices::Slab> slabs = {};
+
+  // The primary vertex of one of the rows, or null if it has none.
+  const vertex* vertex_of(const track& row) const {
+    if (row.vertex == formulas::kNone) return nullptr;
+    return &slabs.at(row.vertex / formulas::kMaxSlabVertices).vertices[row.vertex % formulas::kMaxSlabVertices];
+  }
 };
 
 // Notes the first hit that is not sound, and blanks each so that the stages pass over it.
@@ -241,13 +250,19 @@ class reconstruction {
       if (has_own_fit) b.fit(device);
     });
     if (!has_own_fit) fit_generically(counters.tracks.tracks, counters.tracks.track_hits);
+    std::vector<tracks> events(b.events);
+    if (const u32 count = b.detector.settings.slabs; count > 0) {
+      planned_queue<job> device = {queue, b};
+      b.find_vertices(device, counters.tracks.tracks);
+      const auto slabs = queue.fetch(b.slabs, b.slab_count());
+      for (u32 k = 0; k < b.events; ++k) events[k].slabs.assign(slabs.begin() + k * count, slabs.begin() + (k + 1) * count);
+    }
 
     const auto rows = queue.fetch(b.rows, counters.tracks.tracks);
     const auto hits = queue.fetch(b.track_hits, counters.tracks.track_hits);
     std::vector<u64> order;
     for (const auto& row : rows) order.push_back(u64{hits[row.track.first]} << 32 | order.size());
     std::sort(order.begin(), order.end());
-    std::vector<tracks> events(b.events);
     for (const u64 key : order) {
       const auto& [event, found] = rows[key & ~0u];
       tracks& out = events[event];

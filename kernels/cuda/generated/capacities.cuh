@@ -50,6 +50,13 @@ constexpr u32 kMaxBranches = 4;
 constexpr u32 kMaxCrossings = 64;
 // The layers on which a branch is compared with the others. Beyond them every branch goes on.
 constexpr u32 kComparedLayers = 32;
+// The tracks of a slab that one thread finds vertices from. The most precise stay, and `pruned_vertex_tracks` counts
+// the others, which still get a vertex afterwards.
+constexpr u32 kMaxSlabTracks = 1024;
+// The vertices with which the search in a slab begins. `pruned_vertices` counts the others.
+constexpr u32 kMaxVertexSeeds = 32;
+// The vertices that a slab keeps. `pruned_vertices` counts the others.
+constexpr u32 kMaxSlabVertices = 12;
 
 GAINSMITH_FORMULAS_END
 }  // namespace gainsmith::formulas

@@ -52,10 +52,13 @@ struct Track {
   Array<float, 15> covariance;
   // The share of its energy that an electron has radiated. It is NaN unless a network has corrected the fit.
   float radiated;
+  // The position of its primary vertex among its event's, or `NONE`.
+  u32 vertex;
 
   GAINSMITH_INLINE static Track unfitted(u32 first, u32 hits, float score, const Start& start);
   GAINSMITH_INLINE bool is_fitted() const;
   GAINSMITH_INLINE bool is_corrected() const;
+  GAINSMITH_INLINE bool has_vertex() const;
   GAINSMITH_INLINE float covariance_of(u32 i, u32 j) const;
   GAINSMITH_INLINE Array<float, 5> sigmas() const;
 };
@@ -76,7 +79,7 @@ GAINSMITH_INLINE Track Track::unfitted(u32 first, u32 hits, float score, const S
     covariance[triangle(k, k)] = start.variances[k];
   }
   const auto none = from_bits(kNotANumber);
-  return Track{first, hits, score, none, 0u, start.perigee, covariance, none};
+  return Track{first, hits, score, none, 0u, start.perigee, covariance, none, kNone};
 }
 
 // Whether the track has been fitted.
@@ -87,6 +90,11 @@ GAINSMITH_INLINE bool Track::is_fitted() const {
 // Whether a network has corrected the fit for bremsstrahlung.
 GAINSMITH_INLINE bool Track::is_corrected() const {
   return this->radiated >= 0.0f;
+}
+
+// Whether it belongs to a primary vertex.
+GAINSMITH_INLINE bool Track::has_vertex() const {
+  return this->vertex != kNone;
 }
 
 // An element of the covariance.

@@ -3,7 +3,7 @@
 use bytemuck::cast_slice;
 use gainsmith_device::{Executable, HostCompiler, Result};
 use gainsmith_formulas::track::{Hit, Track};
-use gainsmith_reco::Tracks;
+use gainsmith_reco::{Tracks, Vertices};
 
 use super::source::unit;
 use super::{Cells, Job, Made, Tables, starts_of};
@@ -46,7 +46,13 @@ impl Host {
         let (mut rest, mut events) = (&output[..], Vec::new());
         let (counters, clusters) = (unframe(&mut rest)?[0], unframe(&mut rest)?);
         while !rest.is_empty() {
-            events.push(Tracks { rows: unframe(&mut rest)?, hits: unframe(&mut rest)? });
+            let (rows, hits) = (unframe(&mut rest)?, unframe(&mut rest)?);
+            let (mut tracks, slabs) =
+                (Tracks { rows, hits, ..Tracks::default() }, unframe(&mut rest)?);
+            if !slabs.is_empty() {
+                tracks.vertices = Vertices::of_slabs(&slabs, &mut tracks.rows);
+            }
+            events.push(tracks);
         }
         Ok(Made { counters, events, clusters, seconds: Vec::new() })
     }

@@ -55,6 +55,9 @@ impl Program {
             }
             _ => empty.fit(names),
         }));
+        if job == Job::Reconstruct && empty.detector.settings.slabs > 0 {
+            stages.extend(Names::of(|names| empty.find_vertices(names, 0)));
+        }
         let launcher =
             unit(&fit::Options { header: None, ..*fit }, &tables.networks_header(), "device.cu");
         let energy_loss = tables.ckf.settings.energy_loss.into();

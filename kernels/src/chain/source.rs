@@ -26,6 +26,7 @@ pub fn compile_for(
         batch.fit(names);
         batch.prepare_generic_fit(names, 0, 0);
         batch.collect_generic_fit(names);
+        batch.find_vertices(names, 0);
     });
     gainsmith_device::compile(
         capability,

@@ -8,7 +8,7 @@ use gainsmith_formulas::device::chain::{Batch, Counters};
 use gainsmith_formulas::device::clustering::Cluster;
 use gainsmith_formulas::lanes::Device;
 use gainsmith_formulas::track::{Hit, Row, Track};
-use gainsmith_reco::Tracks;
+use gainsmith_reco::{Tracks, Vertices};
 
 use super::program::Program;
 use super::{Cells, Job, Made};
@@ -168,8 +168,23 @@ impl ChainStream {
 
     fn tracks(&mut self, counters: &Counters) -> Result<Vec<Tracks>> {
         let Self { stream, batch } = self;
+        let slabs = batch.detector.settings.slabs as usize;
+        if slabs > 0 {
+            batch.find_vertices(stream, counters.tracks.tracks);
+            Device::<Batch>::lap(stream);
+        }
         let hits = stream.fetch(batch.track_hits, counters.tracks.track_hits, <[_]>::to_vec)?;
-        stream.fetch(batch.rows, counters.tracks.tracks, |rows| by_event(batch.events, rows, &hits))
+        let mut events = stream.fetch(batch.rows, counters.tracks.tracks, |rows| {
+            by_event(batch.events, rows, &hits)
+        })?;
+        if slabs > 0 {
+            stream.fetch(batch.slabs, batch.slab_count().into(), |all| {
+                for (tracks, own) in events.iter_mut().zip(all.chunks(slabs)) {
+                    tracks.vertices = Vertices::of_slabs(own, &mut tracks.rows);
+                }
+            })?;
+        }
+        Ok(events)
     }
 }
 
@@ -184,6 +199,7 @@ fn by_event(events: u32, rows: &[Row], hits: &[u32]) -> Vec<Tracks> {
         let mut tracks = Tracks {
             rows: Vec::with_capacity(order.len()),
             hits: Vec::with_capacity(hits.len() / events as usize),
+            ..Tracks::default()
         };
         for track in order.into_iter().map(|key| &rows[key as u32 as usize].track) {
             tracks.rows.push(Track { first: tracks.hits.len() as u32, ..*track });

@@ -78,6 +78,12 @@ impl Renderer<'_> {
                 zip(&keys, &tracks.rows).flat_map(|(&key, row)| rows::track_row(key, row, *extras)),
             ),
         ];
+        if extras.vertices {
+            rows.push(self.encode(
+                TrackTable::Vertices,
+                rows::vertex_rows(event.number, &tracks.vertices.all),
+            ));
+        }
         if extras.states {
             let states = (0..keys.len()).into_par_iter().map(|at| {
                 let states = fitter.states(event, tracks, &tracks.rows[at]).unwrap_or_default();

@@ -2,7 +2,7 @@
 
 use gainsmith_events::{Geometry, Hit};
 use gainsmith_files::columnar::{Cell, TableFormat, Type};
-use gainsmith_reco::{Cluster, HitState, Track};
+use gainsmith_reco::{Cluster, HitState, PrimaryVertex, Track};
 
 const PERIGEE: [&str; 5] = ["d0", "z0", "phi", "theta", "qop"];
 const LOCAL: [&str; 5] = ["loc0", "loc1", "phi", "theta", "qop"];
@@ -17,6 +17,7 @@ pub(crate) enum TrackTable {
     Tracks,
     TrackStates,
     Clusters,
+    Vertices,
 }
 
 /// What a reconstruction may write beside its tracks and their hits.
@@ -28,13 +29,16 @@ pub(crate) struct Extras {
     pub sides: bool,
     /// Whether `tracks` has the columns of electrons.
     pub electrons: bool,
+    /// Whether to write the table of vertices, and a column for each track's.
+    pub vertices: bool,
 }
 
 impl TrackTable {
-    pub const ALL: [Self; 4] = [Self::TrackHits, Self::Tracks, Self::TrackStates, Self::Clusters];
+    pub const ALL: [Self; 5] =
+        [Self::TrackHits, Self::Tracks, Self::TrackStates, Self::Clusters, Self::Vertices];
 
     pub fn file_name(self, format: TableFormat) -> String {
-        let stem = ["track_hits", "tracks", "track_states", "clusters"][self as usize];
+        let stem = ["track_hits", "tracks", "track_states", "clusters", "vertices"][self as usize];
         format!("{stem}.{}", format.extension())
     }
 
@@ -65,9 +69,22 @@ impl TrackTable {
                 ("local0,local1,var_local0,var_local1,value", Single),
                 ("cells,size0,size1", Integer),
             ],
+            Self::Vertices => &[
+                ("event,vertex", Integer),
+                ("x,y,z,sigma_x,sigma_y,sigma_z", Single),
+                ("tracks", Integer),
+                ("sum_pt2", Single),
+            ],
         };
-        let of_electrons = [("fit", Text), ("radiated", Single)];
-        let more = of_electrons.iter().filter(|_| self == Self::Tracks && extras.electrons);
+        let optional = [
+            (("fit", Text), extras.electrons),
+            (("radiated", Single), extras.electrons),
+            (("vertex", Integer), extras.vertices),
+        ];
+        let more = optional
+            .iter()
+            .filter(|(_, is_there)| self == Self::Tracks && *is_there)
+            .map(|(group, _)| group);
         let named = groups
             .iter()
             .chain(more)
@@ -96,8 +113,22 @@ pub(super) fn track_row(key: Key, track: &Track, extras: Extras) -> impl Iterato
     let radiated = track.is_corrected().then_some(track.radiated);
     let of_electron =
         [if radiated.is_some() { "network" } else { "plain" }.into(), radiated.into()];
+    let vertex = if track.has_vertex() { Cell::Whole(track.vertex.into()) } else { Cell::Null };
     let more = of_electron.into_iter().filter(move |_| extras.electrons);
-    key.map(Cell::from).into_iter().chain(always).chain(fit).chain(more)
+    key.map(Cell::from)
+        .into_iter()
+        .chain(always)
+        .chain(fit)
+        .chain(more)
+        .chain(extras.vertices.then_some(vertex))
+}
+
+pub(super) fn vertex_rows(event: u64, vertices: &[PrimaryVertex]) -> impl Iterator<Item = Cell> {
+    vertices.iter().zip(0..).flat_map(move |(PrimaryVertex { fit, tracks, sum_pt2 }, number)| {
+        let place = fit.position.into_iter().chain(fit.sigmas).map(Cell::Single);
+        let sums = [Cell::Whole((*tracks).into()), Cell::Single(*sum_pt2)];
+        [event, number].map(Cell::from).into_iter().chain(place).chain(sums)
+    })
 }
 
 /// Each hit has its row, with or without a state.

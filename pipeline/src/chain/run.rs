@@ -141,6 +141,7 @@ impl<'a> Run<'a> {
             states,
             sides: setup.spectrometer.is_some(),
             electrons: wanted.particle.radiates(),
+            vertices: wanted.vertices,
         };
         let files = TrackFiles::new(out, *format, extras, events.folder.files().chain(&inputs))?;
         files.reserve_for(*shard)?;

@@ -53,6 +53,7 @@ impl<'a> Straws<'a> {
             (selector.file().is_some(), "selector"),
             (wanted.min_pt.or(wanted.max_d0).is_some(), "least pT or largest d0"),
             (wanted.particle.radiates(), "electrons"),
+            (wanted.vertices, "search for vertices"),
             (has_gain, "network for the gain, since a straw measures one coordinate"),
         ];
         if let Some((_, what)) = unused.iter().find(|(is_given, _)| *is_given) {

@@ -149,6 +149,10 @@ impl LoadedSetup<'_> {
         };
         let mut tables = ChainTables::new(&tuning, self);
         tables.seeding.selector = selector;
+        if wanted.vertices {
+            tables.fit.ckf.seek_vertices(&tables.physics.beam_spot);
+        }
+        conditions.has_vertices = wanted.vertices;
         conditions.min_pt = Some(physics.min_pt);
         conditions.beam_spot = Some(tables.physics.beam_spot);
         Ok((tables, tuning, first))

@@ -15,6 +15,8 @@ use crate::outputs::TUNING_FILE;
 pub struct Wanted {
     /// What the tracks are taken to be.
     pub particle: ParticleKind,
+    /// Whether whole tracks are followed by their primary vertices.
+    pub vertices: bool,
     /// The least pT in GeV.
     pub min_pt: Option<f64>,
     /// The largest distance from the beam in mm.

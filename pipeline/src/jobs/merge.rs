@@ -88,7 +88,12 @@ impl Sum {
             }
             (None, Work::Tracks { tables, report, unused_pixels }) => {
                 let electrons = report.conditions.electron_network.is_some();
-                let extras = Extras { states: false, sides: report.is_forward(), electrons };
+                let extras = Extras {
+                    states: false,
+                    sides: report.is_forward(),
+                    electrons,
+                    vertices: report.conditions.has_vertices,
+                };
                 let out = TrackFiles::new(out, tables, extras, NO_INPUTS)?;
                 Self::Tracks { out, report, unused_pixels }
             }

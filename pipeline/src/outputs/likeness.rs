@@ -207,9 +207,16 @@ fn editable_if(holds: bool) -> Likeness {
 /// themselves, so a table counts only beside a table of the tracks.
 fn is_table_of_tracks(folder: &Path, name: &str) -> bool {
     let looks_like = |table: TrackTable, format| {
-        let columns = [false, true]
-            .map(|more| table.columns(Extras { states: false, sides: more, electrons: more }));
-        columns.iter().any(|columns| has_columns(&folder.join(table.file_name(format)), columns))
+        let both = |electrons| {
+            [false, true].map(|vertices| Extras {
+                states: false,
+                sides: electrons,
+                electrons,
+                vertices,
+            })
+        };
+        let mut all = [false, true].into_iter().flat_map(both);
+        all.any(|extras| has_columns(&folder.join(table.file_name(format)), &table.columns(extras)))
     };
     let named = all_tables().find(|&(table, format)| name == table.file_name(format));
     named.is_some_and(|(table, format)| {

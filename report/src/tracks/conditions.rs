@@ -23,6 +23,9 @@ pub struct Conditions {
     /// Where the network for electrons came from, if the tracks were fitted as such.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub electron_network: Option<String>,
+    /// Whether primary vertices were sought.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub has_vertices: bool,
     /// The file of the selector's classifier at each site that has one.
     #[serde(deserialize_with = "names::keys")]
     pub selector: BTreeMap<Name, String>,

@@ -24,13 +24,17 @@ pub struct BenchReconstruct {
     /// Also time all of the CPU's threads: together on one event, and each on a separate event
     #[arg(long)]
     all_cores: bool,
+    /// Also find the primary vertices
+    #[arg(long)]
+    vertices: bool,
     #[command(flatten)]
     timing: TimingFlags,
 }
 
 impl BenchReconstruct {
     pub fn run(self) -> Result<Outcome> {
-        let (json, find) = (self.timing.json, self.timing.read()?);
+        let (json, mut find) = (self.timing.json, self.timing.read()?);
+        find.finder.wanted.vertices = self.vertices;
         let (gain, kernels) = (unless_exact(self.gain), self.kernel);
         let options = bench::ChainOptions { find, gain, kernels, all_cores: self.all_cores };
         terminal::print_either(&bench::reconstruct(&options, &Terminal)?, json, text)?;

@@ -45,3 +45,11 @@ pub const MAX_BRANCHES: usize = 4;
 pub const MAX_CROSSINGS: u32 = 64;
 /// The layers on which a branch is compared with the others. Beyond them every branch goes on.
 pub const COMPARED_LAYERS: usize = 32;
+
+/// The tracks of a slab that one thread finds vertices from. The most precise stay, and `pruned_vertex_tracks` counts
+/// the others, which still get a vertex afterwards.
+pub const MAX_SLAB_TRACKS: usize = 1024;
+/// The vertices with which the search in a slab begins. `pruned_vertices` counts the others.
+pub const MAX_VERTEX_SEEDS: usize = 32;
+/// The vertices that a slab keeps. `pruned_vertices` counts the others.
+pub const MAX_SLAB_VERTICES: usize = 12;

@@ -23,3 +23,4 @@ pub mod straws;
 pub mod surface;
 pub mod track;
 pub mod vector;
+pub mod vertices;

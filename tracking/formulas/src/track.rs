@@ -1,7 +1,7 @@
 //! What goes into the chain, and what comes out.
 
 use crate::lanes::{Lanewise, Real};
-use crate::math::triangle;
+use crate::math::{NONE, triangle};
 
 /// The bits of a NaN.
 pub const NOT_A_NUMBER: u32 = 0x7fc0_0000;
@@ -48,6 +48,8 @@ pub struct Track<S: Real = f32> {
     pub covariance: [S; 15],
     /// The share of its energy that an electron has radiated. It is NaN unless a network has corrected the fit.
     pub radiated: S,
+    /// The position of its primary vertex among its event's, or `NONE`.
+    pub vertex: S::Index,
 }
 
 /// A track among those of several events.
@@ -77,6 +79,7 @@ impl Track {
             perigee: start.perigee,
             covariance,
             radiated: none,
+            vertex: NONE,
         }
     }
 
@@ -88,6 +91,11 @@ impl Track {
     /// Whether a network has corrected the fit for bremsstrahlung.
     pub fn is_corrected(&self) -> bool {
         self.radiated >= 0.0
+    }
+
+    /// Whether it belongs to a primary vertex.
+    pub fn has_vertex(&self) -> bool {
+        self.vertex != NONE
     }
 
     /// An element of the covariance.

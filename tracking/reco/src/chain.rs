@@ -9,7 +9,7 @@ use gainsmith_physics::Gain;
 
 use crate::ckf::{self, Ckf};
 use crate::fit::batches::fit_rows;
-use crate::{Counts, Finder, HitFitter, Overflow, STAGES, Tracks, seeding};
+use crate::{Counts, Finder, HitFitter, Overflow, STAGES, Tracks, Vertices, seeding};
 
 /// The tracks of an event, with an account of their making.
 #[derive(Clone, Debug, Default)]
@@ -33,22 +33,26 @@ pub struct Chain<'a> {
 }
 
 impl Reconstruction {
-    /// The result of the whole chain. The seconds are those of the seeding's stages, the CKF, the ambiguity resolution
-    /// and the fit.
+    /// The result of the whole chain. The seconds are those of the seeding's stages, the CKF, the ambiguity resolution,
+    /// the fit and any search for vertices.
     pub fn whole(
         tracks: Tracks,
         seeding: &seeding_tables::Counts,
         ckf: &ckf_tables::Counts,
-        seconds: [f64; 7],
+        seconds: [f64; 8],
     ) -> Self {
         let seeding = seeding
             .named()
             .into_iter()
             .map(|(name, count)| (if name == "tracks" { "seeds" } else { name }, count));
-        let stages = STAGES.into_iter().chain(["following", "ambiguity", "fit"]);
+        let has_vertices = !tracks.vertices.counts.is_empty();
+        let stages = STAGES
+            .into_iter()
+            .chain(["following", "ambiguity", "fit"])
+            .chain(has_vertices.then_some("vertices"));
         Self {
+            counts: seeding.chain(ckf.named()).chain(tracks.vertices.counts.clone()).collect(),
             tracks,
-            counts: seeding.chain(ckf.named()).collect(),
             seconds: stages.zip(seconds).collect(),
         }
     }
@@ -97,6 +101,10 @@ impl<'a> Chain<'a> {
             self.fitter.fit(event, &tracks.hits, &mut tracks.rows, gain);
         }
         tracks.sort();
+        let (fit, start) = (start.elapsed().as_secs_f64(), Instant::now());
+        if self.tables.settings.slabs > 0 {
+            tracks.vertices = Vertices::find(&self.tables.settings, &mut tracks.rows);
+        }
         let seconds = [
             binning,
             doublets,
@@ -104,6 +112,7 @@ impl<'a> Chain<'a> {
             ntuplets,
             ckf,
             ambiguity,
+            fit,
             start.elapsed().as_secs_f64(),
         ];
         Ok(Reconstruction::whole(tracks, &found.counts, &counts, seconds))

@@ -40,6 +40,7 @@ mod statistics;
 pub mod straws;
 mod tracks;
 mod tuning;
+mod vertices;
 
 pub use calibration::{BeamTracks, Calibrator, Thickness};
 pub use chain::{Chain, Reconstruction};
@@ -55,3 +56,4 @@ pub use rounding::{rounded_hits, rounded_surface};
 pub use seeding::{Features, Finder, Found, Ntuplet, Overflow, STAGES, Selector, Site};
 pub use tracks::{Quality, Tracks, perigee_state};
 pub use tuning::{Physics, Sample, Tuner, Tuning, Unsuitable};
+pub use vertices::{PrimaryVertex, Vertices};

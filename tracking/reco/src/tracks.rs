@@ -6,6 +6,8 @@ use gainsmith_formulas::track::{Start, Track};
 use gainsmith_physics::units::NANOSECOND;
 use gainsmith_physics::{Fit, Matrix6, State, Vector6};
 
+use crate::Vertices;
+
 /// The χ² for each degree of freedom above which a track is loose, and the scores from which it is
 /// tight and pure.
 const MAX_CHI2: f32 = 5.0;
@@ -18,6 +20,8 @@ pub struct Tracks {
     pub rows: Vec<Track>,
     /// The tracks' hits, as indices among the event's. The hits of each track run from the inside out.
     pub hits: Vec<u32>,
+    /// Their primary vertices, if those were sought.
+    pub vertices: Vertices,
 }
 
 /// The classes of tracks, from the worst up.

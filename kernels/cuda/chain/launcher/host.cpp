@@ -1,7 +1,7 @@
 // The chain on the host: `program find|reconstruct|fit|cells INPUT OUTPUT`. The input is the fit's arguments and its table,
 // the chain's tables, the events' starts, their hits, the tracks to fit with their hits, the cells and the readouts. The
-// output is the counters, the clusters, and then for each event its tracks and their hits. N-tuplets come as tracks.
-// Each array follows its size in bytes.
+// output is the counters, the clusters, and then for each event its tracks, their hits and its slabs. N-tuplets come as
+// tracks. Each array follows its size in bytes.
 
 #include <fstream>
 
@@ -52,6 +52,6 @@ int main(int count, char** words) {
   }
   std::ofstream output(words[3], std::ios::binary);
   write(output, std::vector{chain.counters}), write(output, chain.clusters());
-  for (const chain::tracks& event : events) write(output, event.rows), write(output, event.hits);
+  for (const chain::tracks& event : events) write(output, event.rows), write(output, event.hits), write(output, event.slabs);
   return !output.flush();
 }

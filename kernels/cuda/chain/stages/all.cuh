@@ -7,3 +7,4 @@
 #include "graph.cuh"
 #include "ntuplets.cuh"
 #include "tracks.cuh"
+#include "vertices.cuh"

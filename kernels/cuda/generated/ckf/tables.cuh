@@ -89,6 +89,10 @@ struct Settings {
   float drift;
   // The variance of that change in a radiation length, for a particle that radiates. For any other it is 0.
   float radiation;
+  // Where along z the first slab of the search for vertices begins.
+  float first_slab;
+  // The number of those slabs, or 0 if no vertices are sought.
+  u32 slabs;
 };
 
 // A detector, its field and its tuning.

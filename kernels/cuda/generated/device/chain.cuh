@@ -24,8 +24,12 @@
 #include "../seeding/tables.cuh"
 #include "../surface.cuh"
 #include "../track.cuh"
+#include "../vertices/approach.cuh"
+#include "../vertices/slab.cuh"
 
 namespace gainsmith::stages {
+struct approach_beam;
+struct choose_vertices;
 struct clear_bins;
 struct clear_runs;
 struct collect_fits;
@@ -47,6 +51,7 @@ struct place_runs;
 struct prepare_tracks;
 struct propose;
 struct resolve_ambiguities;
+struct search_slabs;
 struct select_links;
 struct settle;
 struct sort_cells;
@@ -73,6 +78,8 @@ using seeding::kColumns;
 using seeding::kRowStarts;
 using seeding::kRows;
 using seeding::kSectorRows;
+using vertices::Approach;
+using vertices::Slab;
 
 // A point's doublets are sorted into so many buckets, by where along the beam they point.
 constexpr u32 kBuckets = 14;
@@ -203,6 +210,9 @@ struct Batch {
   Array<u64*, 2> hit_bids;
   Row* rows;
   u32* track_hits;
+  Approach* approaches;
+  // The slabs of each event in turn.
+  Slab* slabs;
   GenericFit generic;
   Clustering clustering;
   Room room;
@@ -223,6 +233,8 @@ struct Batch {
   template <class Device> GAINSMITH_PLAN void follow(Device& device) const;
   GAINSMITH_INLINE bool fits_electrons() const;
   template <class Device> GAINSMITH_PLAN void fit(Device& device) const;
+  GAINSMITH_INLINE u32 slab_count() const;
+  template <class Device> GAINSMITH_PLAN void find_vertices(Device& device, u64 tracks);
   template <class Device> GAINSMITH_PLAN void prepare_generic_fit(Device& device, u32 tracks, u32 their_hits);
   template <class Device> GAINSMITH_PLAN void collect_generic_fit(Device& device) const;
 };
@@ -368,6 +380,20 @@ template <class Device> GAINSMITH_PLAN void Batch::fit(Device& device) const {
   } else {
     device.run(Tag<stages::fit_tracks>{}, *this, 0u);
   }
+}
+
+GAINSMITH_INLINE u32 Batch::slab_count() const {
+  return this->events * this->detector.settings.slabs;
+}
+
+// From so many fitted tracks to their primary vertices.
+template <class Device> GAINSMITH_PLAN void Batch::find_vertices(Device& device, u64 tracks) {
+  const auto slabs = u64(this->slab_count());
+  device.reserve(this->approaches, tracks);
+  device.reserve(this->slabs, slabs);
+  device.run(Tag<stages::approach_beam>{}, *this, 0u);
+  device.run(Tag<stages::search_slabs>{}, *this, 0u);
+  device.run(Tag<stages::choose_vertices>{}, *this, 0u);
 }
 
 // Lays out so many tracks with so many hits for a generic kernel. Each also crosses the perigee and the beam pipe.

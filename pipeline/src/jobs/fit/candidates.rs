@@ -64,7 +64,7 @@ pub fn fit_candidates(options: &CandidateOptions, progress: &dyn Progress) -> Re
     let mut files = TrackFiles::new(
         out,
         *format,
-        Extras { states: *states, sides: false, electrons: particle.radiates() },
+        Extras { states: *states, electrons: particle.radiates(), ..Extras::default() },
         inputs,
     )?;
     let (candidates, warnings) = Candidates::read(path, folder)?;

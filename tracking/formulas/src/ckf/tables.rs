@@ -84,6 +84,10 @@ pub struct Settings {
     pub drift: f32,
     /// The variance of that change in a radiation length, for a particle that radiates. For any other it is 0.
     pub radiation: f32,
+    /// Where along z the first slab of the search for vertices begins.
+    pub first_slab: f32,
+    /// The number of those slabs, or 0 if no vertices are sought.
+    pub slabs: u32,
 }
 
 /// A detector, its field and its tuning.

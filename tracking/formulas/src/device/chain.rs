@@ -24,6 +24,8 @@ use crate::seeding::search::Path;
 use crate::seeding::tables as seeding;
 use crate::surface::{Edges, Surface};
 use crate::track::{Hit, Row};
+use crate::vertices::approach::Approach;
+use crate::vertices::slab::Slab;
 
 /// A point's doublets are sorted into so many buckets, by where along the beam they point.
 pub const BUCKETS: usize = 14;
@@ -162,6 +164,9 @@ pub struct Batch {
     pub hit_bids: [Buffer<u64>; 2],
     pub rows: Buffer<Row>,
     pub track_hits: Buffer<u32>,
+    pub approaches: Buffer<Approach>,
+    /// The slabs of each event in turn.
+    pub slabs: Buffer<Slab>,
     pub generic: GenericFit,
     pub clustering: Clustering,
 
@@ -322,6 +327,20 @@ impl Batch {
         } else {
             device.run("fit_tracks", self, 0);
         }
+    }
+
+    pub fn slab_count(&self) -> u32 {
+        self.events * self.detector.settings.slabs
+    }
+
+    /// From so many fitted tracks to their primary vertices.
+    pub fn find_vertices(&mut self, device: &mut impl Device<Self>, tracks: u64) {
+        let slabs = self.slab_count() as u64;
+        device.reserve(&mut self.approaches, tracks);
+        device.reserve(&mut self.slabs, slabs);
+        device.run("approach_beam", self, 0);
+        device.run("search_slabs", self, 0);
+        device.run("choose_vertices", self, 0);
     }
 
     /// Lays out so many tracks with so many hits for a generic kernel. Each also crosses the perigee and the beam pipe.

@@ -3,11 +3,12 @@
 use std::f32::consts::TAU;
 use std::f64::consts::{FRAC_PI_2, PI};
 
-use gainsmith_events::Geometry;
+use gainsmith_events::{BeamSpot, Geometry};
 use gainsmith_formulas::ckf::tables::{self, Footprint, Layer, Settings};
 use gainsmith_formulas::field::FieldNode;
 use gainsmith_formulas::surface::{Edges, PLANE, Surface};
 use gainsmith_formulas::vector::Vec2;
+use gainsmith_formulas::vertices::slab::SLAB_LENGTH;
 use gainsmith_physics as tracking;
 use gainsmith_physics::{Field, Shape};
 
@@ -20,6 +21,8 @@ use crate::tuning::{Automaton, Particle, Physics};
 
 /// The most rows and columns of a layer's cells.
 const MAX_CELLS: [f32; 2] = [1024.0, 128.0];
+/// Vertices are sought within so many of the beam spot's lengths from its centre, and so many mm more.
+const BEAM_REACH: (f64, f64) = (5.0, 20.0);
 /// Tracks are lost between modules and to hard scatters too.
 const MIN_HOLE_RATE: f64 = 0.01;
 
@@ -42,6 +45,13 @@ pub struct Tables {
 }
 
 impl Tables {
+    /// Lets the chain end with the primary vertices of this beam spot.
+    pub fn seek_vertices(&mut self, beam: &BeamSpot) {
+        let reach = BEAM_REACH.0 * beam.length + BEAM_REACH.1;
+        self.settings.first_slab = (beam.centre[2] - reach) as f32;
+        self.settings.slabs = (2.0 * reach / f64::from(SLAB_LENGTH)).ceil() as u32;
+    }
+
     /// Whether tracks are followed and fitted as electrons.
     pub fn is_for_electrons(&self) -> bool {
         self.settings.radiation > 0.0
@@ -117,6 +127,8 @@ impl Tables {
             mean_loss: particle.mean_loss as f32,
             drift: particle.drift as f32,
             radiation: particle.radiation as f32,
+            first_slab: 0.0,
+            slabs: 0,
         };
         // A pixel measures both coordinates, so stripes across its module's longer side leave the fewest hits to look at.
         let has_pixels = |number| {

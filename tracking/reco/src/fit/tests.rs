@@ -31,7 +31,7 @@ fn single_precision_gives_the_fit_of_double_precision() {
     for (setup @ Setup { geometry, field, material, .. }, bound) in
         [(&*UNIFORM, 0.02), (&*SOLENOID, 0.1)]
     {
-        let (sample, Tracks { mut rows, hits }, singles) = fitted(setup);
+        let (sample, Tracks { mut rows, hits, .. }, singles) = fitted(setup);
         let fitter = HitFitter::new(geometry, field, material, HitFitter::PION_MASS);
         fitter.fit(&sample.event, &hits, &mut rows, &ExactGain);
         let agrees = |(single, double): (&Track, &Track)| {
@@ -52,7 +52,7 @@ fn single_precision_gives_the_fit_of_double_precision() {
 #[test]
 fn simd_lanes_fit_as_one_lane_does() {
     for setup in [&*UNIFORM, &*SOLENOID] {
-        let (Sample { hits, .. }, Tracks { mut rows, hits: track_hits }, wide) = fitted(setup);
+        let (Sample { hits, .. }, Tracks { mut rows, hits: track_hits, .. }, wide) = fitted(setup);
         let (tables, field) = (&setup.ckf.view(), &setup.field);
         Fits { tables, field, hits: &hits, track_hits: &track_hits, rows: &mut rows }.run::<f32>();
         assert_share(
