@@ -48,10 +48,12 @@ impl ElectronTrainer {
         first: &[Event],
         progress: &dyn Progress,
     ) -> Result<Network> {
-        progress.note(&format!(
-            "learning to fit electrons, from {} of the events' and simulated ones",
-            self.electrons()
-        ));
+        progress.note(&match self.electrons() {
+            0 => "learning to fit electrons from a simulation, which takes a minute or so".into(),
+            real => {
+                format!("learning to fit electrons from {real} of these events' and a simulation")
+            }
+        });
         let (columns, rows) =
             (Network::columns(), self.sample.rows((&setup.geometry, &setup.field), tuning, first));
         if rows.len() < FEWEST_ROWS * columns.iter().map(Vec::len).sum::<usize>() {

@@ -126,7 +126,7 @@ pub(super) fn track_row(key: Key, track: &Track, extras: Extras) -> impl Iterato
 pub(super) fn vertex_rows(event: u64, vertices: &[PrimaryVertex]) -> impl Iterator<Item = Cell> {
     vertices.iter().zip(0..).flat_map(move |(PrimaryVertex { fit, tracks, sum_pt2 }, number)| {
         let place = fit.position.into_iter().chain(fit.sigmas).map(Cell::Single);
-        let sums = [Cell::Whole((*tracks).into()), Cell::Single(*sum_pt2)];
+        let sums = [Cell::Whole((*tracks).into()), Cell::Single(*sum_pt2 as f32)];
         [event, number].map(Cell::from).into_iter().chain(place).chain(sums)
     })
 }

@@ -84,7 +84,6 @@ pub fn tune(
     };
     let physics = tuning.physics();
     (conditions.min_pt, conditions.beam_spot) = (Some(physics.min_pt), Some(physics.beam_spot));
-    let mut electron_count = None;
     let trial = self_check(&ChainTables::new(&tuning, &setup), &folders, has_truth, conditions)?;
     let geometry = &setup.geometry;
     let wants_selector = *with_selector && has_truth && !sample.usual_kind().radiates();
@@ -101,9 +100,10 @@ pub fn tune(
             written.write(name, model.bytes())?;
         }
     }
-    if let Some(trainer) = electrons.filter(|_| trial.passed()) {
+    let trainer = electrons.filter(|_| trial.passed());
+    let electrons = trainer.as_ref().map(ElectronTrainer::electrons);
+    if let Some(trainer) = trainer {
         let (first, [model, header]) = (Events::first_of(&folders, MATERIAL_HITS)?, ELECTRON_FILES);
-        electron_count = Some(trainer.electrons());
         let network = trainer.train(&setup, &tuning, &first, progress)?;
         written.write(model, network.model().bytes())?;
         written.write(header, standalone_header(&network, None).text())?;
@@ -113,7 +113,7 @@ pub fn tune(
     outputs::commit(written, progress)?;
     let selector = scores.filter(|_| !tuning.selector.is_empty());
     let tracks = if has_truth { sample.tracks() } else { trial.tracks() };
-    Ok(Tuned { file, events, tracks, selector, electrons: electron_count, trial })
+    Ok(Tuned { file, events, tracks, selector, electrons, trial })
 }
 
 /// Tunes on the truth. Returns the tuning, the sample that it was made from, and the number of events read.

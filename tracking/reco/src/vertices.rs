@@ -21,8 +21,8 @@ pub struct PrimaryVertex {
     pub fit: Vertex,
     /// The number of its tracks.
     pub tracks: u32,
-    /// The sum of their pT², in GeV².
-    pub sum_pt2: f32,
+    /// The sum of their pT², in GeV². In double precision, the digits that are written do not depend on the tracks' order.
+    pub sum_pt2: f64,
 }
 
 /// The vertices of one event.
@@ -59,7 +59,7 @@ impl Vertices {
         {
             let own = &mut found[*vertex as usize];
             own.tracks += 1;
-            own.sum_pt2 += (theta.sin() / qop.abs()).min(MAX_PT).powi(2);
+            own.sum_pt2 += f64::from((theta.sin() / qop.abs()).min(MAX_PT)).powi(2);
         }
         let mut order = Vec::from_iter((0..found.len()).filter(|&at| found[at].tracks > 0));
         order.sort_by(|&a, &b| found[b].sum_pt2.total_cmp(&found[a].sum_pt2));

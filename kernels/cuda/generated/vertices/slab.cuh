@@ -56,6 +56,8 @@ struct Slab {
 };
 
 GAINSMITH_INLINE u32 vertex_of(const Settings& settings, const Slab* slabs, const Approach& track);
+template <class Team> GAINSMITH_INLINE u32 collect(const Team& team, Mixture& mixture, u32 count, u32 event,
+    float middle);
 GAINSMITH_INLINE void insert(Mixture& mixture, u32 index);
 template <class Team> GAINSMITH_INLINE Vertex in_space(const Team& team, const Settings& settings, const Mixture&
     mixture, u32 k);
@@ -65,34 +67,7 @@ template <class Team> GAINSMITH_INLINE void Slab::find(const Team& team, const S
     u32 count, u32 event, u32 number) {
   const auto start = settings.first_slab + kSlabLength * float(number);
   auto mixture = Mixture{all, {}, {}};
-  auto first = 0u;
-  auto pruned = 0.0f;
-  GAINSMITH_ROLLED
-  while (first < count) {
-    // Each member sieves some of the batch, and then all hear of what it has found.
-    u32 near = 0u;
-    for (u32 k = 0; k < kSieved; ++k) {
-      const auto index = first + k * team.size() + team.rank();
-      const auto& track = all[min(index, count - 1)];
-      const auto is_near = abs(track.z - start - 0.5f * kSlabLength) < 0.5f * kSlabLength + kMargin;
-      near |= u32(is_near & (index < count) & (track.event == event) & (track.precision * kMargin > 1.0f)) << k;
-    }
-    for (u32 member = 0; member < team.size(); ++member) {
-      auto found = team.share(near, member);
-      GAINSMITH_ROLLED
-      while (found > 0) {
-        const auto index = first + lowest_bit(found) * team.size() + member;
-        // The last bits of z share the tracks out evenly, and alike for any order of the batch.
-        if (to_bits(all[index].z) % team.size() == team.rank()) {
-          pruned += mixture.tracks.is_full() ? 1.0f : 0.0f;
-          insert(mixture, index);
-        }
-        found &= found - 1;
-      }
-    }
-    first += kSieved * team.size();
-  }
-  this->pruned_tracks = u32(total(team, pruned));
+  this->pruned_tracks = collect(team, mixture, count, event, start + 0.5f * kSlabLength);
   this->pruned_vertices = mixture.fit(team);
   this->count = 0;
   for (u32 k = 0; k < mixture.peaks.len(); ++k) {
@@ -130,6 +105,41 @@ GAINSMITH_INLINE u32 vertex_of(const Settings& settings, const Slab* slabs, cons
     }
   }
   return best;
+}
+
+// Shares out the precise tracks of an event that belong to the slab with this middle. Returns the number that had no room.
+template <class Team> GAINSMITH_INLINE u32 collect(const Team& team, Mixture& mixture, u32 count, u32 event,
+    float middle) {
+  const auto all = mixture.all;
+  auto first = 0u;
+  auto pruned = 0.0f;
+  GAINSMITH_ROLLED
+  while (first < count) {
+    // Each member sieves some of the batch, and then all hear of what it has found.
+    u32 near = 0u;
+    for (u32 k = 0; k < kSieved; ++k) {
+      const auto index = first + k * team.size() + team.rank();
+      const auto& track = all[min(index, count - 1)];
+      const auto is_near = abs(track.z - middle) < 0.5f * kSlabLength + kMargin;
+      const auto is_usable = (index < count) & (track.event == event) & (track.precision * kMargin > 1.0f);
+      near |= u32(is_near & is_usable) << k;
+    }
+    for (u32 member = 0; member < team.size(); ++member) {
+      auto found = team.share(near, member);
+      GAINSMITH_ROLLED
+      while (found > 0) {
+        const auto index = first + lowest_bit(found) * team.size() + member;
+        // The last bits of z share the tracks out evenly, and alike for any order of the batch.
+        if (to_bits(all[index].z) % team.size() == team.rank()) {
+          pruned += mixture.tracks.is_full() ? 1.0f : 0.0f;
+          insert(mixture, index);
+        }
+        found &= found - 1;
+      }
+    }
+    first += kSieved * team.size();
+  }
+  return u32(total(team, pruned));
 }
 
 // Lists a track in the order of precision. A full list loses its last.

@@ -62,36 +62,7 @@ impl Slab {
     ) {
         let start = settings.first_slab + SLAB_LENGTH * number as f32;
         let mut mixture = Mixture { all, tracks: List::new(), peaks: List::new() };
-        let (mut first, mut pruned) = (0, 0.0);
-        while first < count {
-            // Each member sieves some of the batch, and then all hear of what it has found.
-            let mut near: u32 = 0;
-            for k in 0..SIEVED {
-                let index = first + k * team.size() + team.rank();
-                let track = &all[index.min(count - 1) as usize];
-                let is_near =
-                    (track.z - start - 0.5 * SLAB_LENGTH).abs() < 0.5 * SLAB_LENGTH + MARGIN;
-                near |= ((is_near
-                    & (index < count)
-                    & (track.event == event)
-                    & (track.precision * MARGIN > 1.0)) as u32)
-                    << k;
-            }
-            for member in 0..team.size() {
-                let mut found = team.share(near, member);
-                while found > 0 {
-                    let index = first + found.lowest_bit() * team.size() + member;
-                    // The last bits of z share the tracks out evenly, and alike for any order of the batch.
-                    if all[index as usize].z.to_bits() % team.size() == team.rank() {
-                        pruned += if mixture.tracks.is_full() { 1.0 } else { 0.0 };
-                        insert(&mut mixture, index);
-                    }
-                    found &= found - 1;
-                }
-            }
-            first += SIEVED * team.size();
-        }
-        self.pruned_tracks = total(team, pruned) as u32;
+        self.pruned_tracks = collect(team, &mut mixture, count, event, start + 0.5 * SLAB_LENGTH);
         self.pruned_vertices = mixture.fit(team);
         self.count = 0;
         for k in 0..mixture.peaks.len() {
@@ -129,6 +100,38 @@ pub fn vertex_of(settings: &Settings, slabs: &[Slab], track: &Approach) -> u32 {
         }
     }
     best
+}
+
+/// Shares out the precise tracks of an event that belong to the slab with this middle. Returns the number that had no room.
+#[inline]
+fn collect(team: &impl Team, mixture: &mut Mixture, count: u32, event: u32, middle: f32) -> u32 {
+    let (all, mut first, mut pruned) = (mixture.all, 0, 0.0);
+    while first < count {
+        // Each member sieves some of the batch, and then all hear of what it has found.
+        let mut near: u32 = 0;
+        for k in 0..SIEVED {
+            let index = first + k * team.size() + team.rank();
+            let track = &all[index.min(count - 1) as usize];
+            let is_near = (track.z - middle).abs() < 0.5 * SLAB_LENGTH + MARGIN;
+            let is_usable =
+                (index < count) & (track.event == event) & (track.precision * MARGIN > 1.0);
+            near |= ((is_near & is_usable) as u32) << k;
+        }
+        for member in 0..team.size() {
+            let mut found = team.share(near, member);
+            while found > 0 {
+                let index = first + found.lowest_bit() * team.size() + member;
+                // The last bits of z share the tracks out evenly, and alike for any order of the batch.
+                if all[index as usize].z.to_bits() % team.size() == team.rank() {
+                    pruned += if mixture.tracks.is_full() { 1.0 } else { 0.0 };
+                    insert(mixture, index);
+                }
+                found &= found - 1;
+            }
+        }
+        first += SIEVED * team.size();
+    }
+    total(team, pruned) as u32
 }
 
 /// Lists a track in the order of precision. A full list loses its last.
