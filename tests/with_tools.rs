@@ -17,6 +17,8 @@ fn main() {
     let modules = [
         toolchains::trials,
         gpu_chain::trials,
+        gpu_chain::electrons::trials,
+        gpu_chain::headers::trials,
         gpu_fit::trials,
         gpu_navigate::trials,
         graphs::trials,

@@ -1,5 +1,8 @@
 //! The chain in C++, on the host and on a GPU, against that in Rust.
 
+pub mod electrons;
+pub mod headers;
+
 use std::collections::{BTreeSet, HashSet};
 use std::sync::{LazyLock, Mutex, PoisonError};
 
@@ -7,24 +10,23 @@ use gainsmith_events::{BeamSpot, Cell, Collisions, Event, Geometry, Hit, Simulat
 use gainsmith_files::Source;
 use gainsmith_kernels::chain::{self, Chain, Job, compile_for};
 use gainsmith_kernels::fit;
-use gainsmith_physics::{Detector, ExactGain, Field, ParticleKind, Solenoid};
-use gainsmith_reco::electron::Network;
+use gainsmith_physics::{Detector, ExactGain, Field, Solenoid};
 use gainsmith_reco::seeding::Tables;
 use gainsmith_reco::{
     Clusterer, Finder, Found, HitFitter, LayerMaterial, Physics, Pitch, Pitches, Reconstruction,
-    Selector, Survey, Tracks, Tuner, Tuning, ckf, fit_rows, rounded_hits,
+    Selector, Survey, Tracks, Tuner, Tuning, ckf, rounded_hits,
 };
 use gainsmith_surrogate::classifier::ClassifierFile;
 use rayon::prelude::*;
 
+use self::electrons::electron_network;
 use crate::common::events::{
-    MEASUREMENTS, SAMPLE, SELECTING, barrels, described, every_shape, on_sample, with_same_hits,
-    with_sample,
+    barrels, described, every_shape, on_sample, with_same_hits, with_sample,
 };
 use crate::common::tools::{
-    STRICT_NVCC, assert_clean_cubin, assert_same_count, built, sanitize, target, trials,
+    assert_clean_cubin, assert_same_count, built, sanitize, target, trials,
 };
-use crate::common::{Folder, assert_above, column, number, read_text, repository, worst};
+use crate::common::{assert_above, number, repository, worst};
 
 /// Cylinders and discs, which the bundled detector has not.
 const TUBES: &str = r#"
@@ -56,16 +58,8 @@ pub fn trials() -> Vec<libtest_mimic::Trial> {
         cxx_and_gpu: long_tracks_keep_all_their_hits,
         cxx_and_gpu: it_fits_given_hits_as_rust_does,
         cxx_and_gpu: it_finds_the_vertices_that_rust_finds,
-        cxx_and_gpu: it_corrects_electrons_as_rust_does,
-        cxx: the_header_for_electrons_needs_no_other("g++ -x c++ -Wall -Wextra -Werror"),
-        nvcc: nvcc_compiles_the_header_for_electrons,
-        cxx: the_example_reconstructs_with_the_written_headers("g++ -x c++ -Wall -Wextra -Werror"),
-        clang: clang_compiles_it_without_warnings,
-        cxx: another_field_and_bad_indices_are_refused,
         nvrtc: nvrtc_compiles_it_without_warnings,
-        nvcc: nvcc_compiles_it_without_warnings,
         gpu: the_commands_run_on_cuda,
-        sanitizer: the_example_reconstructs_on_cuda,
         sanitizer: the_sanitizer_finds_nothing_on_cuda("memcheck", "racecheck", "synccheck"),
     }
 }
@@ -269,80 +263,6 @@ fn it_finds_the_vertices_that_rust_finds(device: &str) {
     }
 }
 
-fn electron_network() -> Network {
-    let model =
-        gainsmith_surrogate::read(repository("tests/formats/electron_v2/electron.safetensors"));
-    Network::of(&*model.expect("a model")).expect("a network for electrons")
-}
-
-/// An input that a device rounds otherwise may get the next code, which moves the answer by a small part of its error.
-fn it_corrects_electrons_as_rust_does(device: &str) {
-    let (geometry, field) =
-        (Geometry::new(Detector::silicon()).expect("layers"), Field::along_z(2.0));
-    let file = Source::open(repository("tests/formats/electron_v2/tuning.toml"));
-    let tuning = file.and_then(|file| Tuning::read(file, &geometry, &field)).expect("a tuning");
-    let mut setup = Setup::of(geometry, field, &tuning.for_particle(ParticleKind::Electron));
-    setup.ckf.network = Some(electron_network());
-    let collisions =
-        Collisions { particle: ParticleKind::Electron, pileup: 50, ..Collisions::default() };
-    let event = Simulation::new(&setup.geometry, &setup.field, collisions).event(0).event().clone();
-    let (hits, expected) = (rounded_hits(&event), setup.in_rust(&event).tracks);
-    let assert_alike = |cxx: &Tracks, rust: &Tracks| {
-        let alike = with_same_hits(cxx, rust).into_iter().filter(|(track, other)| {
-            let shifts = (0..5)
-                .map(|k| f64::from((track.perigee[k] - other.perigee[k]) / other.sigmas()[k]));
-            track.is_corrected()
-                && (track.radiated - other.radiated).abs() < 0.05
-                && worst(shifts) < 0.3
-        });
-        let (alike, corrected) =
-            (alike.count(), rust.rows.iter().filter(|row| row.is_corrected()).count());
-        assert!(alike > 800 && alike as f64 > 0.99 * corrected as f64, "{alike} of {corrected}");
-    };
-    let made = setup.in_cxx(device, Job::Reconstruct).reconstruct(&[&hits]).expect("a run");
-    assert_alike(&made[0].as_ref().expect("no overflow").tracks, &expected);
-
-    let lists = || expected.rows.par_iter().map(|row| (expected.hits_of(row), row.score));
-    let (fitter, mut chain) =
-        (setup.fitter().for_particle(ParticleKind::Electron), setup.in_cxx(device, Job::Fit));
-    let in_cxx =
-        fitter.fit_hits(&event, lists(), |track_hits, rows| chain.fit(&hits, track_hits, rows));
-    let Ok(in_rust) = fitter.fit_hits(&event, lists(), |track_hits, rows| {
-        fit_rows(&setup.ckf, &setup.field, &hits, track_hits, rows);
-        Ok::<_, std::convert::Infallible>(())
-    });
-    assert_alike(&in_cxx.expect("a run"), &in_rust);
-}
-
-fn with_header_for_electrons() -> Folder {
-    let folder = Folder::new();
-    folder.succeeds("export formats:electron_v2/electron.safetensors --out electron.cuh");
-    folder
-}
-
-fn the_header_for_electrons_needs_no_other(compiler: &str) {
-    let folder = with_header_for_electrons();
-    let build =
-        format!("-std=c++17 -I . {} -o electron", repository("tests/consumer/electron.cpp"));
-    folder.shell(&format!("{compiler} {build}")).exits(0);
-    let printed = folder.shell("./electron").exits(0).stdout;
-    let [clean, radiated, short] =
-        [0, 1, 2].map(|row| ["corrected", "p", "radiated"].map(|name| column(&printed, name)[row]));
-    assert!(clean[0] == 1.0 && (clean[1] / 5.0 - 1.0).abs() < 0.05 && clean[2] < 0.1, "{printed}");
-    assert!(
-        radiated[0] == 1.0 && (radiated[1] / 5.0 - 1.0).abs() < 0.1 && radiated[2] > 0.2,
-        "{printed}"
-    );
-    assert!(short[..2] == [0.0, 5.0] && short[2].is_nan(), "{printed}");
-}
-
-fn nvcc_compiles_the_header_for_electrons() {
-    let source = "-I . -x cu -c repo:tests/consumer/electron.cpp";
-    with_header_for_electrons()
-        .run("nvcc", &format!("{STRICT_NVCC} -arch=sm_75 {source}"))
-        .exits(0);
-}
-
 fn crowds_are_taken_or_refused_as_by_rust(device: &str) {
     let event = SILICON.event(20);
     let track = SILICON.seeds(&event);
@@ -427,20 +347,6 @@ fn nvrtc_compiles_it_without_warnings() {
     assert_clean_cubin(compile_for(90, (&selector(), Some(&electron_network())), &fit));
 }
 
-fn nvcc_compiles_it_without_warnings() {
-    let folder = Folder::new();
-    folder.succeeds(&format!("headers {SAMPLE} {SELECTING} --out chain"));
-    let source = "-I chain/include -c chain/reconstruct.cu";
-    folder.run("nvcc", &format!("{STRICT_NVCC} -arch=sm_75 {source}")).exits(0);
-}
-
-fn clang_compiles_it_without_warnings() {
-    let folder = Folder::new();
-    folder.succeeds(&format!("headers {SAMPLE} {SELECTING} --out chain"));
-    let flags = "-std=c++17 -Wall -Wextra -Werror -fsyntax-only -I chain/include";
-    folder.run("clang++-19", &format!("{flags} -x c++ chain/reconstruct.cu")).exits(0);
-}
-
 /// The share of the tracks in either `track_hits.csv` that are in both.
 fn agreement(files: [String; 2]) -> f64 {
     let [first, second] = files.each_ref().map(|text| {
@@ -449,76 +355,6 @@ fn agreement(files: [String; 2]) -> f64 {
         HashSet::<Vec<_>>::from_iter(tracks.map(|hits| hits.iter().map(|row| row.1).collect()))
     });
     first.intersection(&second).count() as f64 / first.union(&second).count() as f64
-}
-
-fn the_example_reconstructs_with_the_written_headers(compiler: &str) {
-    let folder = with_sample();
-    folder.succeeds(&format!("headers {SAMPLE} {SELECTING} --out chain"));
-    let source = "-std=c++17 -O2 -I chain/include chain/reconstruct.cu -o example";
-    folder.shell(&format!("{compiler} {source}")).exits(0);
-    let example = |arguments| folder.shell(&format!("./example {arguments} {MEASUREMENTS}"));
-    folder.succeeds(&format!("reconstruct --data events {SAMPLE} {SELECTING} --out cpu"));
-    let printed = example("chain/tables.bin 2").exits(0).stdout;
-    assert!(agreement([printed, folder.text("cpu/track_hits.csv")]) >= AGREEMENT);
-    example("chain/tables.bin 3.8")
-        .exits(2)
-        .says("is (0, 0, 3.8) T")
-        .says("written for (0, 0, 2) T");
-
-    let older = "tests/faults/inputs/ids-before-extra-byte";
-    let flags = format!("--detector repo:{older}/detectors.csv.gz --field 2T");
-    folder.succeeds(&format!("headers {flags} --out older"));
-    let hits = read_text(&format!("{older}/events/event000000000-measurements.csv.gz"));
-    folder.write("older.csv", &hits);
-    let on_tracks = folder.shell("./example older/tables.bin 2 older.csv").exits(0).rows().len();
-    assert!(on_tracks as f64 > 0.98 * hits.lines().count() as f64, "{on_tracks}");
-
-    folder.write("cut.bin", &folder.read("chain/tables.bin")[..200_000]);
-    example("cut.bin 2").exits(2).says("the tables end early");
-
-    let measurements = folder.text(MEASUREMENTS);
-    let module = measurements.lines().nth(1).and_then(|row| row.split(',').nth(1)).expect("an id");
-    for bad in ["nan,0,1e-4,1e-4", "0,0,-1e-4,1e-3", "0,0,0,0"] {
-        let rows =
-            ["0,0,1e-4,1e-4", bad, bad].map(|cells| format!("7,{module},{cells}\n")).concat();
-        let names = "measurement_id,geometry_id,local0,local1,var_local0,var_local1";
-        folder.write("bad.csv", format!("{names}\n{rows}"));
-        folder.shell("./example chain/tables.bin 2 bad.csv").exits(2).says("hit 1 has");
-    }
-}
-
-fn another_field_and_bad_indices_are_refused() {
-    let folder = Folder::new();
-    for flags in [
-        "silicon --field 2T --out chain",
-        "silicon --field solenoid --out coil",
-        "forward --field dipole --out straws",
-    ] {
-        folder.succeeds(&format!("headers --detector {flags}"));
-    }
-    let flags = "-std=c++17 -Wall -Wextra -Werror -fsanitize=address -I chain/include";
-    folder.run("g++", &format!("{flags} repo:tests/consumer/misuse.cpp -o misuse")).exits(0);
-    let mut finished =
-        folder.shell("./misuse chain/tables.bin coil/tables.bin straws/tables.bin").exits(0);
-    for outcome in [
-        "stronger: the field is (0, 0, 2.02) T",
-        "reversed: the field is (0, 0, -2) T",
-        "coil for uniform: the field is",
-        "uniform for coil: the field is (0, 0, 2) T",
-        "\ncoil: accepted",
-        "no dipole: the field is (0, 0, 2) T",
-        "shared range: accepted",
-        "empty: track 0 has no hits",
-        "long: track 0 reaches past the 4 hits",
-        "wrapped: track 0 reaches past the 4 hits",
-        "unknown hit: track 0 has hit 2, and the event has only 2",
-    ] {
-        finished = finished.says(outcome);
-    }
-}
-
-fn the_example_reconstructs_on_cuda() {
-    the_example_reconstructs_with_the_written_headers("nvcc -arch=native");
 }
 
 fn the_commands_run_on_cuda() {
