@@ -181,10 +181,12 @@ impl<'a> Trainer<'a> {
     ) -> Result<(), Error> {
         let (settings, quantized) = (self.settings, state.float.is_some());
         let is_teacher = self.is_teacher_stage(state);
-        let (steps, peak_rate) = match () {
-            () if quantized => (settings.qat_steps, settings.qat_learning_rate),
-            () if is_teacher => (self.teacher_steps(), settings.learning_rate),
-            () => (settings.float_steps - self.earlier_steps, settings.learning_rate),
+        let (steps, peak_rate) = if quantized {
+            (settings.qat_steps, settings.qat_learning_rate)
+        } else if is_teacher {
+            (self.teacher_steps(), settings.learning_rate)
+        } else {
+            (settings.float_steps - self.earlier_steps, settings.learning_rate)
         };
         let mut batch = self.examples.draw(settings.seed, self.step(state), settings.batch);
         let distillation = state.teacher.as_ref().map(|teacher| {

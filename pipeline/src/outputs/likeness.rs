@@ -207,15 +207,10 @@ fn editable_if(holds: bool) -> Likeness {
 /// themselves, so a table counts only beside a table of the tracks.
 fn is_table_of_tracks(folder: &Path, name: &str) -> bool {
     let looks_like = |table: TrackTable, format| {
-        let both = |electrons| {
-            [false, true].map(|vertices| Extras {
-                states: false,
-                sides: electrons,
-                electrons,
-                vertices,
-            })
-        };
-        let mut all = [false, true].into_iter().flat_map(both);
+        // No table depends on both the sides and the electrons, so these four give each table every layout.
+        let mut all = [[false, false], [false, true], [true, false], [true, true]].into_iter().map(
+            |[more, vertices]| Extras { states: false, sides: more, electrons: more, vertices },
+        );
         all.any(|extras| has_columns(&folder.join(table.file_name(format)), &table.columns(extras)))
     };
     let named = all_tables().find(|&(table, format)| name == table.file_name(format));

@@ -9,7 +9,6 @@ use std::collections::HashMap;
 use gainsmith_events::{Matching, Score, Truth, Verdict};
 use gainsmith_files::Invalid;
 use gainsmith_surrogate::Kind;
-use gainsmith_surrogate::table::TableFile;
 
 pub use self::gate::Thresholds;
 pub use self::metrics::{Circumstances, Work};
@@ -160,7 +159,5 @@ impl Limits {
 
 /// That network is the only model with uncertainties that has a place in the chain.
 fn is_for_electrons(model: &dyn Kind) -> bool {
-    model
-        .downcast::<TableFile>()
-        .is_some_and(|file| file.function().scaling().component_count() > 0)
+    !model.components().is_empty()
 }

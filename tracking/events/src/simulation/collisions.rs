@@ -53,6 +53,14 @@ impl Default for BeamSpot {
     }
 }
 
+impl BeamSpot {
+    /// Draws the place of a collision.
+    pub fn vertex(&self, rng: &mut impl Rng) -> Vector3<f64> {
+        let Self { centre, width, length } = *self;
+        Vector3::from(centre) + Vector3::new(width, width, length).map(|sigma| sigma * normal(rng))
+    }
+}
+
 impl Validate for BeamSpot {
     fn validate(&self) -> Result<(), Invalid> {
         for (at, most) in self.centre.into_iter().zip([10.0, 10.0, 1000.0]) {
@@ -141,7 +149,7 @@ impl Collisions {
             }
         };
         for collision in collisions {
-            let origin = (collision, self.vertex(rng));
+            let origin = (collision, self.beam_spot.vertex(rng));
             for _ in 0..(0.5 * MULTIPLICITY * gamma(2, rng)).round() as usize {
                 let species = species(rng);
                 let pt = species.p0 * gamma(2, rng) / gamma(5, rng);
@@ -165,7 +173,7 @@ impl Collisions {
     fn electrons(&self, rng: &mut impl Rng) -> Vec<Generated> {
         let (count, [low, high], max_eta) = ELECTRONS;
         let electron = |collision| {
-            let (vertex, pt) = (self.vertex(rng), low * (high / low).powf(rng.random()));
+            let (vertex, pt) = (self.beam_spot.vertex(rng), low * (high / low).powf(rng.random()));
             Generated::new((collision, vertex), ELECTRON, momentum(pt, anywhere(max_eta, rng)), rng)
         };
         (1..=count).map(electron).collect()
@@ -174,15 +182,10 @@ impl Collisions {
     /// Draws pions evenly in 1/pT, from `min_pt` up to a hundred times that.
     pub(super) fn pions(&self, count: usize, min_pt: f64, rng: &mut impl Rng) -> Vec<Generated> {
         let pion = |collision| {
-            let (vertex, pt) = (self.vertex(rng), min_pt / rng.random_range(0.01..1.0));
+            let (vertex, pt) = (self.beam_spot.vertex(rng), min_pt / rng.random_range(0.01..1.0));
             Generated::new((collision, vertex), PION, momentum(pt, anywhere(MAX_ETA, rng)), rng)
         };
         (1..=count as u32).map(pion).collect()
-    }
-
-    pub(super) fn vertex(&self, rng: &mut impl Rng) -> Vector3<f64> {
-        let BeamSpot { centre, width, length } = self.beam_spot;
-        Vector3::from(centre) + Vector3::new(width, width, length).map(|sigma| sigma * normal(rng))
     }
 }
 

@@ -69,7 +69,7 @@ impl Simulation<'_> {
         rng: &mut impl Rng,
     ) -> Vec<Generated> {
         let aperture = spectrometer.aperture(&Vector3::from(self.collisions.beam_spot.centre));
-        let vertex = self.collisions.vertex(rng);
+        let vertex = self.collisions.beam_spot.vertex(rng);
         let count = rng.random_range(gun.tracks[0]..=gun.tracks[1]);
         let pion = |_| {
             let direction =

@@ -19,6 +19,13 @@ use crate::{Event, Geometry, Hit, Truth};
 /// Silicon's radiation length over its nuclear interaction length.
 const INTERACTIONS_PER_X0: f64 = 0.2;
 
+impl Hit {
+    /// A hit without an id, drawn around the true place on its module.
+    pub fn smeared(module: u32, truth: [f64; 2], variance: [f64; 2], rng: &mut impl Rng) -> Self {
+        Self::measured(module, variance, |k| truth[k] + variance[k].sqrt() * normal(rng))
+    }
+}
+
 /// Makes events. A seed and an event's number give the same event on any number of threads.
 #[derive(Clone, Copy)]
 pub struct Simulation<'a> {
@@ -104,8 +111,7 @@ impl<'a> Simulation<'a> {
             let variance = self.geometry.variances(index);
             if variance != [0.0; 2] && rng.random::<f64>() < self.collisions.efficiency {
                 let truth = module.surface.to_bound(&particle);
-                let hit =
-                    Hit::measured(index, variance, |k| truth[k] + variance[k].sqrt() * normal(rng));
+                let hit = Hit::smeared(index, [truth[0], truth[1]], variance, rng);
                 let index = hits.len() as u32;
                 hits.push((hit, TrueHit { particle: Some(number), index, before: particle }));
             }

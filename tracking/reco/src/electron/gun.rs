@@ -7,7 +7,6 @@ use gainsmith_physics::units::ELECTRON_MASS;
 use gainsmith_physics::{Field, Navigator, Propagator, Vector3};
 use rand::seq::IndexedRandom;
 use rand::{Rng, RngExt};
-use rand_distr::StandardNormal;
 
 use crate::LayerMaterial;
 use crate::tuning::TrueTrack;
@@ -59,9 +58,7 @@ impl Resolutions {
 impl Gun<'_> {
     /// An electron or a positron from the beam spot, with this pT and this |η|.
     pub fn shoot(&self, pt: f64, eta: f64, rng: &mut impl Rng) -> TrueTrack {
-        let BeamSpot { centre, width, length, .. } = self.beam;
-        let vertex = Vector3::from(centre)
-            + Vector3::new(width, width, length).map(|sigma| sigma * normal(rng));
+        let vertex = self.beam.vertex(rng);
         let [charge, side] = [(); 2].map(|()| if rng.random() { 1.0 } else { -1.0 });
         let (sin, cos) = rng.random_range(-PI..PI).sin_cos();
         let momentum = Vector3::new(cos, sin, side * eta.sinh()) * pt;
@@ -109,8 +106,7 @@ impl Gun<'_> {
             let variance =
                 resolutions.0[layer].choose(rng).copied().unwrap_or(geometry.variances(index));
             let truth = module.surface.to_bound(&particle);
-            let hit =
-                Hit::measured(index, variance, |k| truth[k] + variance[k].sqrt() * normal(rng));
+            let hit = Hit::smeared(index, [truth[0], truth[1]], variance, rng);
             hits.extend((rng.random::<f64>() > HOLE_RATE).then_some(hit));
             let of_layer =
                 material.profiles[layer].get(material.part(geometry, &hit).1).unwrap_or(&module.x0);
@@ -120,8 +116,4 @@ impl Gun<'_> {
             last = Some((layer, (of_layer - own) * path));
         }
     }
-}
-
-fn normal(rng: &mut impl Rng) -> f64 {
-    rng.sample(StandardNormal)
 }
