@@ -38,7 +38,8 @@ pub(crate) struct PlannedStream {
     /// Page-locked memory for whatever is on its way to the GPU or back, and the bytes of it that are in use.
     staging: (Pinned, usize),
     marks: Vec<device::Event>,
-    laps: usize,
+    /// For each mark so far, the sum to which the time before it is added.
+    laps: Vec<usize>,
     /// What a generic fit stores for each crossing.
     steps: device::Buffer,
     status: Result<()>,
@@ -65,7 +66,7 @@ impl<B> Device<B> for Names {
         }
     }
 
-    fn lap(&mut self) {}
+    fn lap(&mut self, _: usize) {}
 }
 
 /// A launcher's unit with a kernel for each of these stages.
@@ -182,10 +183,14 @@ impl PlannedStream {
         });
     }
 
-    /// The seconds between each lap and the next since the last call, for a stream that has finished.
+    /// The sums of the seconds since the first lap after the last call, for a stream that has finished.
     pub fn take_laps(&mut self) -> Result<Vec<f64>> {
-        let marks = &self.marks[..std::mem::take(&mut self.laps)];
-        marks.windows(2).map(|pair| pair[1].seconds_since(&pair[0])).collect()
+        let laps = std::mem::take(&mut self.laps);
+        let mut sums = vec![0.0; laps.iter().max().map_or(1, |last| last + 1)];
+        for ([before, after], &sum) in self.marks.array_windows().zip(laps.iter().skip(1)) {
+            sums[sum] += after.seconds_since(before)?;
+        }
+        Ok(sums)
     }
 
     /// Waits for all the work so far. It does so after an error too, since the GPU may still be using the staged bytes.
@@ -249,13 +254,13 @@ impl<B: Pod> Device<B> for PlannedStream {
         });
     }
 
-    fn lap(&mut self) {
+    fn lap(&mut self, sum: usize) {
         self.attempt(|Self { stream, marks, laps, .. }| {
-            match marks.get(*laps) {
+            match marks.get(laps.len()) {
                 Some(mark) => stream.mark_again(mark)?,
                 None => marks.push(stream.mark()?),
             }
-            *laps += 1;
+            laps.push(sum);
             Ok(())
         });
     }

@@ -37,7 +37,7 @@ mod training;
 
 pub use gainsmith_datasets::{BadRows, FieldChoice, Shard};
 pub use gainsmith_device::Device;
-pub use gainsmith_events::{BeamSpot, Collisions, ForwardGun, Matching, Score};
+pub use gainsmith_events::{Acceptance, BeamSpot, Collisions, ForwardGun, Matching, Score};
 pub use gainsmith_export::Name;
 pub use gainsmith_files::columnar::TableFormat;
 pub use gainsmith_files::{DecimalMark, Dialect, FirstRow, Hint, columnar};

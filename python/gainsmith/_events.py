@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
 from ._call import Call
-from ._keywords import Beam, Events, PathLike, Quiet, Search, Table
+from ._keywords import Acceptance, Beam, Events, PathLike, Quiet, Search, Table
 from ._results import Tracks, Tuning
 
 if TYPE_CHECKING:
@@ -26,6 +26,9 @@ def simulate(
     seed: int | None = None,
     hit_efficiency: float | None = None,
     noise: float | None = None,
+    secondaries: bool = False,
+    dead: float | None = None,
+    shift: float | None = None,
     tracks: tuple[int, int] | None = None,
     momentum: tuple[float, float] | None = None,
     **keywords: Unpack[Beam],
@@ -33,6 +36,8 @@ def simulate(
     """Simulates `count` events with truth into the folder `out`, in ACTS's layout.
 
     With `particle="electron"`, each event has 200 electrons, and no pile-up unless one is given.
+    `secondaries` adds decays, conversions and nuclear interactions. `dead` is the share of the
+    modules that give no hits, and `shift` their misalignment in mm.
     In a forward spectrometer, `tracks` and `momentum` give the range of the pions in an event.
     """
     if keywords.get("detector") == "forward" and "config" not in keywords:
@@ -46,6 +51,9 @@ def simulate(
             seed=seed,
             hit_efficiency=hit_efficiency,
             noise=noise,
+            secondaries=secondaries,
+            dead=dead,
+            shift=shift,
             tracks=tracks,
             momentum=momentum,
         )
@@ -71,13 +79,15 @@ def find(
     out: PathLike | None = None,
     tuning: PathLike | None = None,
     selector: PathLike | None = None,
+    acceptance: Acceptance | None = None,
     device: str = "cpu",
     format: Literal["csv", "parquet"] = "csv",
     **keywords: Unpack[Search],
 ) -> Tracks:
     """Finds and fits the tracks in the pixels of each event. It takes what `reconstruct` takes."""
     call = Call("find", keywords, Search)
-    return _tracks(call, events, out, format, tuning=tuning, selector=selector, device=device)
+    finder = {"tuning": tuning, "selector": selector, "acceptance": acceptance}
+    return _tracks(call, events, out, format, device=device, **finder)
 
 
 def reconstruct(
@@ -89,6 +99,7 @@ def reconstruct(
     gain: PathLike = "exact",
     states: bool = False,
     vertices: bool = False,
+    acceptance: Acceptance | None = None,
     device: str = "cpu",
     kernel: str | None = None,
     format: Literal["csv", "parquet"] = "csv",
@@ -105,9 +116,8 @@ def reconstruct(
     """
     call = Call("reconstruct", keywords, Search)
     fit = {"gain": gain, "states": states, "vertices": vertices, "kernel": kernel}
-    return _tracks(
-        call, events, out, format, tuning=tuning, selector=selector, device=device, **fit
-    )
+    finder = {"tuning": tuning, "selector": selector, "acceptance": acceptance}
+    return _tracks(call, events, out, format, device=device, **finder, **fit)
 
 
 def score(
@@ -116,18 +126,22 @@ def score(
     *,
     seeds: bool = False,
     detector: PathLike | None = None,
+    vertices: PathLike | Table | None = None,
+    acceptance: Acceptance | None = None,
     **keywords: Unpack[Quiet],
 ) -> dict[str, Any]:
     """The efficiency, fakes and duplicates of anybody's tracks, in events with truth.
 
     `tracks` has rows of `event`, `track` and `measurement_id`. With `seeds`, they are judged as
-    n-tuplets in the pixels. `detector` is for the events of a forward spectrometer.
+    n-tuplets in the pixels. `detector` is for the events of a forward spectrometer. `vertices` has
+    rows of `event` and `z`, the hardest of each event first. `acceptance` says which particles count.
     """
     with Call("score", keywords, Quiet) as call:
         hits = tracks.hits if isinstance(tracks, Tracks) else tracks
         (file,) = call.rows([hits], for_new_model=False)
-        folder = call.events(events)
-        return dict(call.run(tracks=file, data=folder, seeds=seeds, detector=detector)[0])
+        listed = None if vertices is None else call.rows([vertices], for_new_model=False)[0]
+        options = {"seeds": seeds, "detector": detector, "acceptance": acceptance}
+        return dict(call.run(tracks=file, vertices=listed, data=call.events(events), **options)[0])
 
 
 def _tracks(

@@ -131,6 +131,20 @@ class Search(Cells, Beam, total=False):
     particle: Literal["pion", "electron"]
     min_pt: float
     max_d0: float
+    #: A table of dead and noisy modules, with the columns `geometry_id` and `status`.
+    bad_modules: PathLike
+
+
+class Acceptance(TypedDict, total=False):
+    """The cuts that define the efficiencies."""
+
+    max_eta: float
+    min_hits: int
+    max_radius: float
+    displaced_hits: int
+    displaced_radii: tuple[float, float]
+    displaced_pt: float
+    vertex_distance: float
 
 
 class Run(Training, Generation, Thresholds, total=False):

@@ -82,7 +82,9 @@ pub fn run(
         }
         "score" => {
             let mut options = score::Options::new(given.path("tracks")?, given.path("data")?);
-            options.detector = given.take("detector")?;
+            (options.detector, options.vertices) =
+                (given.take("detector")?, given.take("vertices")?);
+            given.set("acceptance", &mut options.acceptance)?;
             options.matching =
                 if given.required("seeds")? { Matching::Seeds } else { Matching::Tracks };
             given.finish()?;
@@ -135,6 +137,9 @@ fn simulation(mut given: Keywords) -> Result<simulate::Options> {
     given.set("seed", &mut collisions.seed)?;
     given.set("hit_efficiency", &mut collisions.efficiency)?;
     given.set("noise", &mut collisions.noise)?;
+    given.set("secondaries", &mut collisions.secondaries)?;
+    given.set("dead", &mut collisions.dead)?;
+    given.set("shift", &mut collisions.shift)?;
     let spot = &mut collisions.beam_spot;
     [spot.width, spot.length] = given.take("beam_spot")?.unwrap_or([spot.width, spot.length]);
     given.set("beam_centre", &mut spot.centre)?;
@@ -153,6 +158,7 @@ fn finding(given: &mut Keywords) -> Result<find::Options> {
         Some(file) => Selection::Model(file),
     };
     given.set("format", &mut options.format)?;
+    given.set("acceptance", &mut options.acceptance)?;
     given.wanted(&mut options.wanted).map(|()| options)
 }
 

@@ -80,6 +80,7 @@ impl Keywords {
             return Err(Error::options(advice));
         }
         let mut setup = Setup::of(config);
+        setup.bad_modules = self.take("bad_modules")?;
         setup.pitches.elsewhere = self.take("pitch")?;
         setup.pitches.by_volume.extend(self.take::<Vec<(u64, _)>>("pitches")?.unwrap_or_default());
         self.set("ignore_cells", &mut setup.ignore_cells).map(|()| setup)

@@ -5,7 +5,7 @@ use clap::Args;
 use gainsmith_pipeline::{Device, Shard, TableFormat, TrackReport, find};
 
 use super::outcome::Outcome;
-use crate::flags::{FindFlags, WantedFlags, named};
+use crate::flags::{AcceptanceFlags, FindFlags, WantedFlags, named};
 use crate::terminal::{self, Terminal};
 
 #[derive(Args)]
@@ -30,6 +30,8 @@ pub struct Find {
     shard: Option<Shard>,
     #[command(flatten)]
     wanted: WantedFlags,
+    #[command(flatten)]
+    acceptance: AcceptanceFlags,
 }
 
 /// Prints a reconstruction's summary, and the causes of each check that failed. A shard leaves the verdict to `merge`.
@@ -49,7 +51,19 @@ impl Find {
         let Self { device, out, format, shard, .. } = self;
         let FindFlags { data, setup, cells, tuning, selector } = self.find;
         let setup = cells.apply(setup.read()?)?;
-        let (selector, wanted) = (selector.read(), self.wanted.read());
-        Ok(find::Options { data, setup, tuning, selector, wanted, device, out, format, shard })
+        let (selector, wanted, acceptance) =
+            (selector.read(), self.wanted.read(), self.acceptance.read());
+        Ok(find::Options {
+            data,
+            setup,
+            tuning,
+            selector,
+            wanted,
+            acceptance,
+            device,
+            out,
+            format,
+            shard,
+        })
     }
 }

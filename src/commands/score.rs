@@ -5,6 +5,7 @@ use clap::Args;
 use gainsmith_pipeline::{Matching, Score, score};
 
 use super::outcome::Outcome;
+use crate::flags::AcceptanceFlags;
 use crate::terminal::{self, Terminal};
 
 #[derive(Args)]
@@ -23,16 +24,22 @@ pub struct ScoreTracks {
     /// Score the tracks as n-tuplets in the pixels, and not as whole tracks
     #[arg(long)]
     seeds: bool,
+    /// Also score these primary vertices: rows of event and z, the hardest of each event first
+    #[arg(long, value_name = "FILE")]
+    vertices: Option<PathBuf>,
     /// Print the result as JSON
     #[arg(long)]
     json: bool,
+    #[command(flatten)]
+    acceptance: AcceptanceFlags,
 }
 
 impl ScoreTracks {
     pub fn run(self) -> Result<Outcome> {
-        let Self { tracks, data, detector, .. } = self;
+        let Self { tracks, data, detector, vertices, .. } = self;
         let matching = if self.seeds { Matching::Seeds } else { Matching::Tracks };
-        let options = score::Options { tracks, data, matching, detector };
+        let acceptance = self.acceptance.read();
+        let options = score::Options { tracks, data, matching, detector, vertices, acceptance };
         let score = score::score(&options, &Terminal)?;
         terminal::print_either(&score.json(), self.json, |_| text(&score))?;
         Ok(Outcome::Passed)

@@ -39,6 +39,15 @@ pub struct Simulate {
     /// The hits of no particle, over those of particles [default: 0.02]
     #[arg(long, value_name = "X")]
     noise: Option<f64>,
+    /// Add the decays of K⁰s and Λ, conversions and the products of nuclear interactions, and let soft particles loop
+    #[arg(long)]
+    secondaries: bool,
+    /// The share of the modules that are dead, which are the same for every seed [default: 0]
+    #[arg(long, value_name = "X")]
+    dead: Option<f64>,
+    /// The standard deviation of each module's offset in mm, which is the same for every seed [default: 0]
+    #[arg(long, value_name = "MM")]
+    shift: Option<f64>,
     #[command(flatten)]
     setup: SetupFlags,
     #[command(flatten)]
@@ -59,6 +68,9 @@ impl Simulate {
         set(&mut collisions.seed, self.seed);
         set(&mut collisions.efficiency, self.hit_efficiency);
         set(&mut collisions.noise, self.noise);
+        set(&mut collisions.dead, self.dead);
+        set(&mut collisions.shift, self.shift);
+        collisions.secondaries = self.secondaries;
         self.beam.apply(&mut collisions.beam_spot);
 
         let hits = simulate::simulate(&options, &Terminal)?;

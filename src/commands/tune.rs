@@ -38,7 +38,7 @@ impl Tune {
         let (wanted, with_selector) = (self.wanted.read(), !self.no_selector);
         let options =
             tune::Options { data: self.data, setup, wanted, with_selector, out: self.out };
-        let Tuned { file, events, tracks, selector, electrons, trial, .. } =
+        let Tuned { file, events, tracks, selector, later_sites, electrons, trial, .. } =
             tune::tune(&options, &Terminal)?;
         let mut text = format!("wrote {}, from {tracks} tracks in {events} events", file.display());
         if let Some(scores) = selector {
@@ -50,6 +50,10 @@ impl Tune {
                 "\nOn these same events, some of them also seen from a displaced beam, its selector takes the n-tuplets' fakes from {fakes}, and their efficiency from \
                  {efficiency}.\n`gainsmith gate` judges it on others."
             );
+        }
+        if !later_sites.is_empty() {
+            let sites = later_sites.join(" and the ").replace('_', " ");
+            text += &format!("\nNetworks select the {sites}, since they beat the cuts there.");
         }
         if let Some(electrons) = electrons {
             text += &format!(

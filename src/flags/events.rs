@@ -20,6 +20,9 @@ pub struct SetupFlags {
     /// A uniform field such as 2T, solenoid, dipole, dipole:TESLA,START,END, or an r-z or x-y-z map
     #[arg(long, value_name = "FIELD", allow_hyphen_values = true)]
     field: Option<FieldChoice>,
+    /// A table of dead and noisy modules or layers, with the columns geometry_id and status
+    #[arg(long, value_name = "FILE")]
+    bad_modules: Option<PathBuf>,
     #[command(flatten)]
     map: MapFlags,
     #[command(flatten)]
@@ -55,6 +58,7 @@ impl SetupFlags {
         set(&mut setup.field, is_forward.then(|| FieldChoice::Dipole(Dipole::default())));
         set(&mut setup.detector, self.detector);
         set(&mut setup.field, self.field);
+        setup.bad_modules = self.bad_modules;
         self.map.apply(&mut setup.map);
         setup
     }
@@ -145,10 +149,10 @@ impl ParticleFlag {
 pub struct WantedFlags {
     #[command(flatten)]
     particle: ParticleFlag,
-    /// The least transverse momentum in GeV [default: 0.5]
+    /// The least transverse momentum in GeV, down to 0.1. Less than the default brings further passes [default: 0.5]
     #[arg(long, value_name = "GEV")]
     min_pt: Option<f64>,
-    /// How far from the beam the tracks may pass, in mm [default: 1.5]
+    /// How far from the beam the tracks may pass, up to 300 mm. More than the default brings further passes [default: 1.5]
     #[arg(long, value_name = "MM")]
     max_d0: Option<f64>,
     #[command(flatten)]
@@ -251,7 +255,7 @@ fn span<T: std::str::FromStr>(text: &str) -> Result<[T; 2], &'static str> {
     ends.map(Into::into).ok_or("expected one number, or two with a comma between")
 }
 
-fn numbers<const N: usize>(text: &str) -> Result<[f64; N], String> {
+pub(super) fn numbers<const N: usize>(text: &str) -> Result<[f64; N], String> {
     list(text)
         .and_then(|all| all.try_into().ok())
         .ok_or(format!("expected {N} numbers with commas between"))

@@ -1,5 +1,6 @@
 //! The flags that several commands share.
 
+mod acceptance;
 mod config;
 mod data;
 mod events;
@@ -7,6 +8,7 @@ mod gate;
 
 use std::path::PathBuf;
 
+pub use acceptance::AcceptanceFlags;
 use clap::Args;
 pub use config::{ConfigFlag, GenerateFlags, ShapeFlags, TableFlags, TrainFlags};
 pub use data::{ColumnFlags, DataFlag, MapFlags, ReadFlags};

@@ -66,15 +66,15 @@ struct check_hits {
 
 // `Field` and `Gain` are those of the last fit. The field must be the one for which the tables were written, and what
 // it points to must lie where the chain runs, from the constructor on. The energy loss is that of the tables.
-// The last three are networks, which `selector.cuh` names: the classifiers of the selector, and the one for electrons.
+// The others are networks, which `selector.cuh` names: the classifiers of the selector, and the one for electrons.
 // Tables that were written for electrons always take the chain's own fit.
 template <class Field, class Gain = fit::closed_form, class Triplets = cuts_alone, class Ntuplets = cuts_alone,
-          class Electrons = electron::plain_fit>
+          class Electrons = electron::plain_fit, class LaterNtuplets = cuts_alone, class Tracks = cuts_alone>
 class reconstruction {
  public:
   reconstruction(std::istream& tables, const fit::settings<Field>& physics) : b{{}, physics} {
     const auto version = read_array<char>(tables);
-    if (std::string(version.begin(), version.end()) != "gainsmith tables 3") {
+    if (std::string(version.begin(), version.end()) != "gainsmith tables 4") {
       throw std::runtime_error("these tables were not written with these headers: run `gainsmith headers` again");
     }
     ids = read_array<u64>(tables);
@@ -83,11 +83,13 @@ class reconstruction {
     queue.upload(input.ids, ids);
     input.modules = static_cast<u32>(ids.size());
     auto& d = b.detector = read_array<formulas::device::Detector>(tables).at(0);
+    passes = read_array<formulas::Pass>(tables);
     load(queue, tables, d.pixel_surfaces, d.pixel_layers, d.pairs);
-    load(queue, tables, d.surfaces, d.edges, d.layers, d.x0, d.cell_starts, d.footprints, d.footprint_modules, d.field);
+    load(queue, tables, d.surfaces, d.edges, d.conditions, d.layers, d.x0, d.cell_starts, d.footprints, d.footprint_modules, d.field);
     field.require(queue, physics.field);
     b.physics.energy_loss = d.settings.energy_loss;
     b.selects_triplets = !std::is_same_v<Triplets, cuts_alone>;
+    b.selects_tracks = !std::is_same_v<Tracks, cuts_alone>;
   }
 
   // The `hit::module` of one of ACTS's geometry ids.
@@ -100,6 +102,7 @@ class reconstruction {
   // their end. A track counts its hits from its event's first.
   std::vector<tracks> reconstruct(const std::vector<u32>& starts, const std::vector<hit>& hits) {
     send(starts, hits);
+    widen_hits();
     try {
       return find_and_fit();
     } catch (const std::overflow_error&) {
@@ -125,6 +128,7 @@ class reconstruction {
     b.clustering.reserve(device, input.modules, input.count, static_cast<u32>(cells.size()));
     b.hit_count = all;
     b.cluster(device);
+    widen_hits();
     return std::move(find_and_fit()[0]);
   }
 
@@ -134,13 +138,14 @@ class reconstruction {
     return queue.fetch(b.clustering.clusters, queue.fetch(b.clustering.count, 1)[0].clusters);
   }
 
-  // The seeding alone. Each n-tuplet is its number of hits, the bits of its score, and its hits from the outside in.
+  // The first pass's seeding alone. Each n-tuplet is its number of hits, the bits of its score, and its hits from the outside in.
   std::vector<u32> ntuplets(const std::vector<hit>& hits) {
     send(only(hits), hits);
-    run([&](auto& device) { b.seed(device); });
+    widen_hits();
+    run([&](auto& device) { b.seed(device, passes.at(0)); });
     std::vector<u32> words;
-    const auto all = queue.fetch(b.seed_hits, counters.needed.seed_hits);
-    for (const auto& seed : queue.fetch(b.seeds, counters.needed.seeds)) {
+    const auto all = queue.fetch(b.seed_hits, counters.pass.needed.seed_hits);
+    for (const auto& seed : queue.fetch(b.seeds, counters.pass.needed.seeds)) {
       words.insert(words.end(), {seed.hits, formulas::to_bits(seed.score)});
       words.insert(words.end(), &all[seed.first], &all[seed.first] + seed.hits);
     }
@@ -152,6 +157,7 @@ class reconstruction {
     const size_t crossed = count_hits_of(seeds, hits.size());
     send(only(hits), hits);
     refuse_bad_hits();
+    widen_hits();
     std::vector<formulas::Row> rows;
     for (const track& seed : seeds.rows) rows.push_back({0, seed});
     formulas::device::Counters given = {};
@@ -170,7 +176,7 @@ class reconstruction {
   formulas::device::Counters counters = {};
 
  private:
-  using job = stages::job<Field, Triplets, Ntuplets, Electrons>;
+  using job = stages::job<Field, Triplets, Ntuplets, Electrons, LaterNtuplets, Tracks>;
 
   static std::vector<u32> only(const std::vector<hit>& hits) { return {0, static_cast<u32>(std::min(hits.size(), max_batch_hits))}; }
 
@@ -180,7 +186,7 @@ class reconstruction {
     for (size_t number = 0; number < seeds.rows.size(); ++number) {
       const track& row = seeds.rows[number];
       const auto refuse = [&](const std::string& cause) { throw std::runtime_error("track " + std::to_string(number) + cause); };
-      if (row.hits == 0) refuse(" has no hits");
+      if (row.hits <= row.looped) refuse(" has no hits");
       if (u64{row.first} + row.hits > seeds.hits.size()) {
         refuse(" reaches past the " + std::to_string(seeds.hits.size()) + " hits of the tracks");
       }
@@ -223,6 +229,11 @@ class reconstruction {
     queue.for_each(input);
   }
 
+  void widen_hits() {
+    planned_queue<job> device = {queue, b};
+    b.allow_for_misalignment(device, b.hit_count);
+  }
+
   void refuse_bad_hits() {
     const u32 fault = queue.fetch(input.fault, 1)[0];
     if (fault == 0) return;
@@ -246,25 +257,30 @@ class reconstruction {
   std::vector<tracks> find_and_fit() {
     const bool has_own_fit = b.fits_electrons() || (Gain::is_exact && b.physics.outlier_chi2 >= fit::detail::largest_float);
     run([&](auto& device) {
-      b.seed(device), b.follow(device);
-      if (has_own_fit) b.fit(device);
+      b.find_tracks(device, passes.data(), static_cast<u32>(passes.size()));
+      if (has_own_fit) b.fit(device), b.select_tracks(device);
     });
-    if (!has_own_fit) fit_generically(counters.tracks.tracks, counters.tracks.track_hits);
+    planned_queue<job> device = {queue, b};
+    if (!has_own_fit) {
+      fit_generically(counters.tracks.tracks, counters.tracks.track_hits);
+      b.select_tracks(device);
+      counters = queue.fetch(b.count, 1)[0];
+    }
     std::vector<tracks> events(b.events);
     if (const u32 count = b.detector.settings.slabs; count > 0) {
-      planned_queue<job> device = {queue, b};
       b.find_vertices(device, counters.tracks.tracks);
       const auto slabs = queue.fetch(b.slabs, b.slab_count());
       for (u32 k = 0; k < b.events; ++k) events[k].slabs.assign(slabs.begin() + k * count, slabs.begin() + (k + 1) * count);
     }
 
     const auto rows = queue.fetch(b.rows, counters.tracks.tracks);
-    const auto hits = queue.fetch(b.track_hits, counters.tracks.track_hits);
+    const auto hits = queue.fetch(b.track_hits, counters.listed_hits);
     std::vector<u64> order;
     for (const auto& row : rows) order.push_back(u64{hits[row.track.first]} << 32 | order.size());
     std::sort(order.begin(), order.end());
     for (const u64 key : order) {
       const auto& [event, found] = rows[key & ~0u];
+      if (found.hits == 0) continue;
       tracks& out = events[event];
       out.rows.push_back(found);
       out.rows.back().first = static_cast<u32>(out.hits.size());
@@ -281,6 +297,7 @@ class reconstruction {
   }
 
   job b;
+  std::vector<formulas::Pass> passes;
   std::vector<u64> ids;
   id_index positions;
   field_check field;

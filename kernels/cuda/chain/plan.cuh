@@ -18,7 +18,7 @@ struct planned_queue {
   template <class Stage, class Batch>
   void run(formulas::Tag<Stage>, const Batch&, layer::u32 round) { queue.run<Stage>(job, round); }
 
-  void lap() {}
+  void lap(layer::u32) {}
 };
 
 }  // namespace gainsmith::chain

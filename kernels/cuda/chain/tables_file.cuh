@@ -10,7 +10,7 @@
 #include <vector>
 
 #include "../layer/layer.cuh"
-#include "stages/tracks.cuh"
+#include "stages/fits.cuh"
 
 namespace gainsmith::chain {
 

@@ -48,6 +48,8 @@ constexpr u32 kMaxModules = 32;
 constexpr u32 kMaxBranches = 4;
 // After crossing so many layers, the CKF begins no further branch. `pruned_branches` counts those that wait.
 constexpr u32 kMaxCrossings = 64;
+// The layers that a looper crosses after its way out, on all its branches. It ends there.
+constexpr u32 kMaxLooperCrossings = 96;
 // The layers on which a branch is compared with the others. Beyond them every branch goes on.
 constexpr u32 kComparedLayers = 32;
 // The tracks of a slab that one thread finds vertices from. The most precise stay, and `pruned_vertex_tracks` counts

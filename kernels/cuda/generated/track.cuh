@@ -40,8 +40,14 @@ struct Track {
   u32 first;
   // The number of its hits.
   u32 hits;
+  // How many of the last of them a looper left after it had turned back toward the beam. The fit leaves those out.
+  u32 looped;
+  // The kind of pass that found it. The first, for prompt tracks, is 0.
+  u32 pass;
   // The logarithm of the odds that it is real. It is NaN for the track of another finder.
   float score;
+  // The scores of its n-tuplet and of the CKF's way back, which a selector reads.
+  Array<float, 2> part_scores;
   // The χ² of the fit, which is NaN until the track has been fitted.
   float chi2;
   // The number of measured coordinates less five.
@@ -55,7 +61,9 @@ struct Track {
   // The position of its primary vertex among its event's, or `NONE`.
   u32 vertex;
 
+  GAINSMITH_INLINE Start start() const;
   GAINSMITH_INLINE static Track unfitted(u32 first, u32 hits, float score, const Start& start);
+  GAINSMITH_INLINE u32 outgoing() const;
   GAINSMITH_INLINE bool is_fitted() const;
   GAINSMITH_INLINE bool is_corrected() const;
   GAINSMITH_INLINE bool has_vertex() const;
@@ -71,6 +79,16 @@ struct Row {
   Track track;
 };
 
+// The start that a track holds until it is fitted.
+GAINSMITH_INLINE Start Track::start() const {
+  auto variances = this->perigee;
+  GAINSMITH_UNROLL
+  for (u32 k = 0; k < 5u; ++k) {
+    variances[k] = this->covariance[triangle(k, k)];
+  }
+  return Start{this->perigee, variances};
+}
+
 // A track that is still to be fitted.
 GAINSMITH_INLINE Track Track::unfitted(u32 first, u32 hits, float score, const Start& start) {
   auto covariance = filled<15>(0.0f);
@@ -79,7 +97,12 @@ GAINSMITH_INLINE Track Track::unfitted(u32 first, u32 hits, float score, const S
     covariance[triangle(k, k)] = start.variances[k];
   }
   const auto none = from_bits(kNotANumber);
-  return Track{first, hits, score, none, 0u, start.perigee, covariance, none, kNone};
+  return Track{first, hits, 0u, 0u, score, filled<2>(0.0f), none, 0u, start.perigee, covariance, none, kNone};
+}
+
+// The number of its first hits that the fit takes.
+GAINSMITH_INLINE u32 Track::outgoing() const {
+  return this->hits - this->looped;
 }
 
 // Whether the track has been fitted.

@@ -156,7 +156,7 @@ impl Chain {
     /// fit.
     pub fn fit(&mut self, hits: &[Hit], track_hits: &[u32], rows: &mut [Track]) -> Result<()> {
         let is_inside = |row: &Track| {
-            row.hits > 0 && row.first as usize + row.hits as usize <= track_hits.len()
+            row.hits > row.looped && row.first as usize + row.hits as usize <= track_hits.len()
         };
         let total = rows.iter().map(|row| row.hits as usize).sum::<usize>();
         if !(track_hits.iter().all(|&hit| (hit as usize) < hits.len())

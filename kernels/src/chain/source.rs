@@ -3,6 +3,7 @@
 use bytemuck::Zeroable;
 use gainsmith_device::{Result, Source};
 use gainsmith_formulas::device::chain::Batch;
+use gainsmith_formulas::pass::Pass;
 use gainsmith_reco::electron::Network;
 use gainsmith_reco::{Selector, Site};
 
@@ -16,11 +17,13 @@ pub fn compile_for(
     (selector, electrons): (&Selector, Option<&Network>),
     fit: &fit::Options,
 ) -> Result<(Vec<u8>, String)> {
-    let mut batch = Batch { selects_triplets: 1, ..Batch::zeroed() };
+    let mut batch = Batch { selects_triplets: 1, selects_tracks: 1, ..Batch::zeroed() };
+    batch.detector.settings.is_misaligned = 1;
     let stages = Names::of(|names| {
         batch.cluster(names);
-        batch.seed(names);
-        batch.follow(names);
+        batch.allow_for_misalignment(names, 0);
+        batch.find_tracks(names, &[Pass { ends_with_loopers: 1, ..Pass::zeroed() }], 1);
+        batch.select_tracks(names);
         batch.fit(names);
         batch.detector.settings.radiation = 1.0;
         batch.fit(names);

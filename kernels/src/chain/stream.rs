@@ -4,7 +4,7 @@ use std::time::Instant;
 
 use bytemuck::Zeroable;
 use gainsmith_device::{Error, Result};
-use gainsmith_formulas::device::chain::{Batch, Counters};
+use gainsmith_formulas::device::chain::{BINNING, Batch, Counters};
 use gainsmith_formulas::device::clustering::Cluster;
 use gainsmith_formulas::lanes::Device;
 use gainsmith_formulas::track::{Hit, Row, Track};
@@ -41,17 +41,20 @@ impl ChainStream {
             None => self.send(events, is_alone),
         };
         let Self { stream, batch } = self;
+        batch.allow_for_misalignment(stream, hit_count);
         // A batch that needs more room than any before it grows the buffers, and is run again.
-        let counters = loop {
+        let mut counters = loop {
             stream.take_laps()?;
             batch.reserve(stream, events.len() as u32, hit_count, is_alone);
-            batch.seed(stream);
-            if job == Job::Reconstruct {
-                batch.follow(stream);
+            match job {
+                Job::Reconstruct => {
+                    batch.find_tracks(stream, &program.passes, program.passes.len() as u32)
+                }
+                _ => batch.seed(stream, &program.passes[0]),
             }
             if job == Job::Reconstruct && program.generic.is_none() {
                 batch.fit(stream);
-                Device::<Batch>::lap(stream);
+                batch.select_tracks(stream);
             }
             let counters = stream.fetch(batch.count, 1, |counters| counters[0])?;
             if counters.is_too_dense() {
@@ -72,13 +75,15 @@ impl ChainStream {
                 counters.tracks.tracks as u32,
                 counters.tracks.track_hits as u32,
             )?;
+            self.batch.select_tracks(&mut self.stream);
+            counters = self.stream.fetch(self.batch.count, 1, |counters| counters[0])?;
         }
         let events =
             if job == Job::Find { self.seeds(&counters)? } else { self.tracks(&counters)? };
         let clusters = cells.map_or(Ok(Vec::new()), |_| self.clusters())?;
         // What the later stages did not take on the GPU counts as binning. It is mostly the copies.
         let mut seconds = self.stream.take_laps()?;
-        seconds.insert(0, start.elapsed().as_secs_f64() - seconds.iter().sum::<f64>());
+        seconds[BINNING] += start.elapsed().as_secs_f64() - seconds.iter().sum::<f64>();
         Ok(Made { counters, events, clusters, seconds })
     }
 
@@ -90,8 +95,8 @@ impl ChainStream {
         track_hits: &[u32],
         rows: &[Track],
     ) -> Result<Vec<Track>> {
-        self.send(&[hits], true);
-        let Self { stream, batch } = self;
+        let (hit_count, Self { stream, batch }) = (self.send(&[hits], true), &mut *self);
+        batch.allow_for_misalignment(stream, hit_count);
         let mut given = Counters::zeroed();
         given.tracks.tracks = rows.len() as u64;
         stream.upload(&mut batch.count, &[&[given]], true);
@@ -149,13 +154,12 @@ impl ChainStream {
         batch.prepare_generic_fit(stream, tracks, their_hits);
         stream.fit_generically(fit, batch.detector.surfaces, &batch.generic);
         batch.collect_generic_fit(stream);
-        Device::<Batch>::lap(stream);
         Ok(())
     }
 
     /// Each event's n-tuplets, as tracks without parameters.
     fn seeds(&mut self, counters: &Counters) -> Result<Vec<Tracks>> {
-        let (Self { stream, batch }, needed) = (self, counters.needed);
+        let (Self { stream, batch }, needed) = (self, counters.pass.needed);
         let hits = stream.fetch(batch.seed_hits, needed.seed_hits, <[_]>::to_vec)?;
         stream.fetch(batch.seeds, needed.seeds, |seeds| {
             let rows = seeds.iter().map(|seed| Row {
@@ -171,9 +175,8 @@ impl ChainStream {
         let slabs = batch.detector.settings.slabs as usize;
         if slabs > 0 {
             batch.find_vertices(stream, counters.tracks.tracks);
-            Device::<Batch>::lap(stream);
         }
-        let hits = stream.fetch(batch.track_hits, counters.tracks.track_hits, <[_]>::to_vec)?;
+        let hits = stream.fetch(batch.track_hits, counters.listed_hits.into(), <[_]>::to_vec)?;
         let mut events = stream.fetch(batch.rows, counters.tracks.tracks, |rows| {
             by_event(batch.events, rows, &hits)
         })?;
@@ -188,10 +191,11 @@ impl ChainStream {
     }
 }
 
-/// The tracks of each of so many events, in the order of their first hits.
+/// The tracks of each of so many events, in the order of their first hits. Those that the selector has
+/// left without hits are passed over.
 fn by_event(events: u32, rows: &[Row], hits: &[u32]) -> Vec<Tracks> {
     let mut orders = vec![Vec::new(); events as usize];
-    for (row, position) in rows.iter().zip(0..) {
+    for (row, position) in rows.iter().zip(0..).filter(|(row, _)| row.track.hits > 0) {
         orders[row.event as usize].push(u64::from(hits[row.track.first as usize]) << 32 | position);
     }
     let tracks = |mut order: Vec<u64>| {

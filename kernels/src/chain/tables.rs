@@ -2,6 +2,7 @@
 
 use bytemuck::{Zeroable, bytes_of, cast_slice};
 use gainsmith_formulas::device::chain::Detector;
+use gainsmith_formulas::pass::Pass;
 use gainsmith_reco::{Selector, ckf, seeding};
 
 use super::selector_header;
@@ -24,12 +25,17 @@ impl Tables<'_> {
         let mut detector = self.settings();
         let arrays = self.arrays(&mut detector).map(|(_, bytes)| bytes);
         let head = [
-            b"gainsmith tables 3",
+            b"gainsmith tables 4",
             cast_slice(self.ids),
             cast_slice(&self.ckf.probes),
             bytes_of(&detector),
+            cast_slice(self.passes()),
         ];
         framed(head.into_iter().chain(arrays))
+    }
+
+    pub(super) fn passes(&self) -> &[Pass] {
+        self.seeding.map_or(&[], |tables| &tables.passes)
     }
 
     pub(super) fn selector(&self) -> Selector {
@@ -43,12 +49,12 @@ impl Tables<'_> {
 
     /// The detector without its arrays.
     pub(super) fn settings(&self) -> Detector {
-        let cuts = self.seeding.map_or(Zeroable::zeroed(), |tables| tables.cuts);
-        Detector { cuts, settings: self.ckf.settings, ..Zeroable::zeroed() }
+        let most_layers = self.passes().iter().map(|pass| pass.seeding.layers).max().unwrap_or(0);
+        Detector { most_layers, settings: self.ckf.settings, ..Zeroable::zeroed() }
     }
 
     /// Each array, with the address that the detector has for it.
-    pub(super) fn arrays<'d>(&self, detector: &'d mut Detector) -> [(&'d mut u64, &[u8]); 11] {
+    pub(super) fn arrays<'d>(&self, detector: &'d mut Detector) -> [(&'d mut u64, &[u8]); 12] {
         let (seeding, ckf) = (self.seeding, self.ckf);
         [
             (
@@ -62,6 +68,7 @@ impl Tables<'_> {
             (&mut detector.pairs.0, seeding.map_or(&[], |tables| cast_slice(&tables.pairs))),
             (&mut detector.surfaces.0, cast_slice(&ckf.surfaces)),
             (&mut detector.edges.0, cast_slice(&ckf.edges)),
+            (&mut detector.conditions.0, cast_slice(&ckf.conditions.all)),
             (&mut detector.layers.0, cast_slice(&ckf.layers)),
             (&mut detector.x0.0, cast_slice(&ckf.x0)),
             (&mut detector.cell_starts.0, cast_slice(&ckf.starts)),

@@ -81,9 +81,18 @@ impl LoadedSetup<'_> {
         progress: &dyn Progress,
     ) {
         let is_described = tuner.has_passive_material();
-        conditions.material = thickness.map(|Thickness { kinks, x0, ratio, .. }| {
-            MeasuredMaterial { kinks, x0, over_described: is_described.then_some(ratio) }
-        });
+        conditions.material =
+            thickness.map(|Thickness { kinks, x0, ratio, field_excess }| MeasuredMaterial {
+                kinks,
+                x0,
+                over_described: is_described.then_some(ratio),
+                field_excess: field_excess.map(|end| end.share),
+                field_excess_error: field_excess.map(|end| end.error),
+            });
+        if let Some(warning) = conditions.material.and_then(|material| material.field_warning()) {
+            progress.warn(&warning);
+            conditions.warnings.push(warning);
+        }
         if !is_described && thickness.is_none_or(|measured| measured.kinks < FEWEST_KINKS) {
             let cause = if thickness.is_some() {
                 "too few tracks scatter enough to measure it well"

@@ -68,8 +68,7 @@ impl<'a> Engine<'a> {
     }
 
     fn on_cpu_with(tables: &'a ChainTables, gain: &'a Gain, kernel: fit::Kernel) -> Self {
-        let chain = Chain::new(&tables.seeding, &tables.fit.ckf, tables.fit.fitter());
-        Self::Cpu(Box::new(chain.with_own_fit(kernel == fit::Kernel::Tuned)), gain)
+        Self::Cpu(Box::new(tables.chain().with_own_fit(kernel == fit::Kernel::Tuned)), gain)
     }
 
     /// The whole chain, on the GPU if there is one. `kernel` is the GPU's code for the last fit. On either device,

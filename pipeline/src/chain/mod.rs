@@ -5,6 +5,7 @@ mod calibration;
 mod electron;
 mod engine;
 mod events;
+mod modules;
 mod recorder;
 mod rows;
 mod run;

@@ -8,7 +8,7 @@ use std::path::Path;
 use gainsmith_events::Hit;
 use gainsmith_files::OutputFolder;
 use gainsmith_files::columnar::{Cell, Rows, TableDraft, TableFormat};
-use gainsmith_reco::{HitFitter, Reconstruction, Track};
+use gainsmith_reco::{HitFitter, PassKind, Reconstruction, Track};
 use gainsmith_report::tracks::{TrackReport, TrackSummary};
 use rayon::prelude::*;
 
@@ -117,6 +117,10 @@ impl Renderer<'_> {
         let fault = truth.as_ref().and_then(|truth| Some(truth.as_ref().err()?.to_string()));
         let truth = truth.as_ref().and_then(|truth| truth.as_ref().ok());
         report.add((&setup.geometry, &setup.field), event, &summaries(&hits, &tracks.rows), truth);
+        if let Some(truth) = truth.filter(|_| extras.vertices) {
+            let places = tracks.vertices.all.iter().map(|vertex| vertex.fit.position[2].into());
+            report.add_vertices(truth, &Vec::from_iter(places));
+        }
         Rendered { rows, report, fault }
     }
 
@@ -252,6 +256,7 @@ pub(crate) fn summaries<'a>(hits: &'a [Vec<Hit>], tracks: &[Track]) -> Vec<Track
     let summary = |(hits, track): (&'a Vec<Hit>, &Track)| TrackSummary {
         hits,
         quality: gainsmith_reco::Quality::of(track).name(),
+        pass: PassKind::of(track).name(),
         perigee: track.is_fitted().then(|| gainsmith_reco::perigee_state(track)),
         chi2_per_ndf: f64::from(track.chi2) / f64::from(track.ndf),
     };

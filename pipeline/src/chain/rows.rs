@@ -2,7 +2,7 @@
 
 use gainsmith_events::{Geometry, Hit};
 use gainsmith_files::columnar::{Cell, TableFormat, Type};
-use gainsmith_reco::{Cluster, HitState, PrimaryVertex, Track};
+use gainsmith_reco::{Cluster, HitState, PassKind, PrimaryVertex, Track};
 
 const PERIGEE: [&str; 5] = ["d0", "z0", "phi", "theta", "qop"];
 const LOCAL: [&str; 5] = ["loc0", "loc1", "phi", "theta", "qop"];
@@ -31,6 +31,8 @@ pub(crate) struct Extras {
     pub electrons: bool,
     /// Whether to write the table of vertices, and a column for each track's.
     pub vertices: bool,
+    /// Whether `tracks` names the pass that found each.
+    pub passes: bool,
 }
 
 impl TrackTable {
@@ -80,6 +82,7 @@ impl TrackTable {
             (("fit", Text), extras.electrons),
             (("radiated", Single), extras.electrons),
             (("vertex", Integer), extras.vertices),
+            (("pass", Text), extras.passes),
         ];
         let more = optional
             .iter()
@@ -121,6 +124,7 @@ pub(super) fn track_row(key: Key, track: &Track, extras: Extras) -> impl Iterato
         .chain(fit)
         .chain(more)
         .chain(extras.vertices.then_some(vertex))
+        .chain(extras.passes.then(|| PassKind::of(track).name().into()))
 }
 
 pub(super) fn vertex_rows(event: u64, vertices: &[PrimaryVertex]) -> impl Iterator<Item = Cell> {

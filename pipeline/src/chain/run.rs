@@ -4,9 +4,9 @@ use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 
 use gainsmith_device::Device;
-use gainsmith_events::{Matching, Spectrometer};
+use gainsmith_events::{Acceptance, Matching, Spectrometer};
 use gainsmith_files::columnar::TableFormat;
-use gainsmith_files::sha256_of;
+use gainsmith_files::{Validate, sha256_of};
 use gainsmith_kernels::Target;
 use gainsmith_kernels::fit::Kernel;
 use gainsmith_physics::ParticleKind;
@@ -35,6 +35,8 @@ pub struct Options {
     pub selector: Selection,
     /// The tracks to find.
     pub wanted: Wanted,
+    /// The cuts that define the efficiencies, where the events have truth.
+    pub acceptance: Acceptance,
     /// Where the tracks are found. The last fit of `find` is always the CPU's.
     pub device: Device,
     /// The folder for `track_hits.csv`, `tracks.csv`, `metrics.json` and `report.html`.
@@ -54,6 +56,7 @@ impl Options {
             tuning: None,
             selector: Selection::Tuned,
             wanted: Wanted::default(),
+            acceptance: Acceptance::default(),
             device: Device::Cpu,
             out: out.into(),
             format: TableFormat::Csv,
@@ -129,10 +132,12 @@ impl<'a> Run<'a> {
             return Err(Error::unsuitable(data.display(), cause));
         }
         LastFit::check(last_fit, wanted.particle)?;
+        options.acceptance.validate()?;
         events.read_ahead(|| opening.is_under_way());
         let gpu = opening.finish(progress)?.map(Target::Gpu);
         let LastFit { gain, states, .. } = last_fit.cloned().unwrap_or_default();
         let mut conditions = setup.conditions(&events.folder, gpu.as_ref());
+        conditions.acceptance = options.acceptance;
         conditions.gain = gain.as_ref().map(|file| file.display().to_string());
 
         let mut inputs = setup.spec.files();
@@ -142,6 +147,7 @@ impl<'a> Run<'a> {
             sides: setup.spectrometer.is_some(),
             electrons: wanted.particle.radiates(),
             vertices: wanted.vertices,
+            passes: last_fit.is_some() && setup.spectrometer.is_none(),
         };
         let files = TrackFiles::new(out, *format, extras, events.folder.files().chain(&inputs))?;
         files.reserve_for(*shard)?;
@@ -150,12 +156,11 @@ impl<'a> Run<'a> {
 
     /// Reads or derives the tuning of a tracker of pixels.
     pub fn tables(&mut self) -> Result<ChainTables<'a>> {
-        self.setup.chain_tables(
-            &self.finder,
-            Some(&self.events),
-            &mut self.conditions,
-            self.progress,
-        )
+        let Self { setup, finder, events, conditions, progress, .. } = self;
+        match self.last_fit {
+            Some(_) => setup.chain_tables(finder, Some(events), conditions, *progress),
+            None => setup.seeding_tables(finder, events, conditions, *progress),
+        }
     }
 
     pub fn in_pixels(
@@ -179,7 +184,9 @@ impl<'a> Run<'a> {
             if setup.is_off_beam(&tables.physics, &made.tracks) {
                 rendered.report.count_off_beam();
             }
-            let pixels = read.event.hits.iter().filter(|hit| setup.geometry.is_pixel(hit)).count();
+            let pixels = read.event.hits.iter().filter(|hit| setup.geometry.is_pixel(hit));
+            let pixels =
+                pixels.filter(|hit| !tables.fit.ckf.conditions.is_noisy(hit.module)).count();
             Ok((read.warnings, rendered, pixels))
         };
         let (steps, mut pixels) = (Steps::begin(progress, numbers.len() as u64), 0);
@@ -254,6 +261,7 @@ impl<'a> Run<'a> {
             .with("events", events)
             .with("detector or field", setup.identity()?)
             .with("tuning", (self.finder.tuning_file().map(sha256_of).transpose()?, wanted))
+            .with("cuts of the score", self.options.acceptance)
             .with("selector", selector)
             .with("gain", gain.as_ref().map(sha256_of).transpose()?)
             .with("device or kernel", (device, fit.map(|fit| fit.kernel)))

@@ -3,8 +3,8 @@
 use std::path::{Path, PathBuf};
 
 use gainsmith_datasets::Recipe;
-use gainsmith_events::{Folder, Geometry, Spectrometer};
-use gainsmith_files::{Message, Validate, sha256_of};
+use gainsmith_events::{BadModules, Folder, Geometry, Spectrometer};
+use gainsmith_files::{Message, Source, Validate, sha256_of};
 use gainsmith_kernels::{Target, fit};
 use gainsmith_physics::{Field, Vector3};
 use gainsmith_reco::straws::Unfit;
@@ -32,6 +32,8 @@ pub struct Setup {
     pub pitches: Pitches,
     /// Whether the listed measurements are taken as they are, even where an event has cells.
     pub ignore_cells: bool,
+    /// A table of dead and noisy modules, beside those that the events show.
+    pub bad_modules: Option<PathBuf>,
     /// The config whose `generate` table has the sensors' resolutions and the solenoid.
     config: Config,
 }
@@ -44,6 +46,8 @@ pub(crate) struct LoadedSetup<'a> {
     pub field: Field,
     /// `None` unless the detector is a forward spectrometer.
     pub spectrometer: Option<Spectrometer>,
+    /// The modules that the user has listed.
+    pub bad_modules: BadModules,
 }
 
 impl Setup {
@@ -55,7 +59,15 @@ impl Setup {
     /// The setup of a config's `generate` table, with its resolutions and its solenoid.
     pub fn of(config: Config) -> Self {
         let Recipe { detector, field, map, .. } = config.generate.clone();
-        Self { detector, field, map, pitches: Pitches::default(), ignore_cells: false, config }
+        Self {
+            detector,
+            field,
+            map,
+            pitches: Pitches::default(),
+            ignore_cells: false,
+            bad_modules: None,
+            config,
+        }
     }
 
     pub(crate) fn load(&self, progress: &dyn Progress) -> Result<LoadedSetup<'_>> {
@@ -72,7 +84,19 @@ impl Setup {
         }
         warn_of(progress, &warnings);
         warn_of(progress, &geometry.detector().warnings_in(&field));
-        Ok(LoadedSetup { spec: self, geometry, field, spectrometer })
+        let mut bad_modules = BadModules::default();
+        if let Some(path) = &self.bad_modules {
+            if spectrometer.is_some() {
+                return Err(Error::unsuitable(
+                    path.display(),
+                    "a forward spectrometer takes no list of modules",
+                ));
+            }
+            let warnings;
+            (bad_modules, warnings) = BadModules::read(Source::open(path)?, &geometry)?;
+            warn_of(progress, &warnings);
+        }
+        Ok(LoadedSetup { spec: self, geometry, field, spectrometer, bad_modules })
     }
 
     pub(crate) fn geometry(&self) -> Result<Geometry> {
@@ -84,7 +108,7 @@ impl Setup {
 
     /// The files that the setup is read from, which no output may replace.
     pub(crate) fn files(&self) -> Vec<PathBuf> {
-        self.config().files()
+        self.config().files().into_iter().chain(self.bad_modules.clone()).collect()
     }
 
     /// The whole setup, with the digests of its files in place of their names.
@@ -93,7 +117,8 @@ impl Setup {
         for file in recipe.files_mut() {
             *file = sha256_of(&file)?.into();
         }
-        Ok((recipe, &self.map, &self.pitches, self.ignore_cells))
+        let bad_modules = self.bad_modules.as_ref().map(sha256_of).transpose()?;
+        Ok((recipe, &self.map, &self.pitches, self.ignore_cells, bad_modules))
     }
 
     pub(crate) fn config(&self) -> Config {

@@ -7,7 +7,9 @@ use gainsmith_files::Source;
 use gainsmith_kernels::{chain, fit};
 use gainsmith_physics::ParticleKind;
 use gainsmith_reco::seeding::Tables;
-use gainsmith_reco::{HitFitter, LayerMaterial, Physics, Selector, Site, Tuner, Tuning, ckf};
+use gainsmith_reco::{
+    Chain, HitFitter, LayerMaterial, Occupancy, Physics, Selector, Site, Tuner, Tuning, ckf,
+};
 use gainsmith_report::tracks::Conditions;
 use gainsmith_surrogate::classifier::ClassifierFile;
 
@@ -71,6 +73,11 @@ impl<'a> ChainTables<'a> {
         Self { physics: tuning.physics(), seeding, fit: FitTables::new(tuning, setup) }
     }
 
+    /// The CPU's chain.
+    pub fn chain(&self) -> Chain<'_> {
+        Chain::new(&self.seeding, &self.fit.ckf, self.fit.fitter())
+    }
+
     /// The tables as the kernels take them.
     pub fn view(&self) -> chain::Tables<'_> {
         chain::Tables { seeding: Some(&self.seeding), ..self.fit.view() }
@@ -81,8 +88,8 @@ impl<'a> ChainTables<'a> {
 pub(crate) fn insert_classifier(selector: &mut Selector, path: &Path) -> Result<Site> {
     int8_network(&*gainsmith_surrogate::read(path)?, path)?;
     selector.insert(ClassifierFile::read(path)?).ok_or_else(|| {
-        let [triplets, ntuplets] = Site::ALL.map(|site| Vec::from_iter(site.features()).join(","));
-        let cause = format!("it is no selector: its inputs must be {triplets} or {ntuplets}");
+        let inputs = Site::ALL.map(|site| Vec::from_iter(site.features()).join(",")).join(" or ");
+        let cause = format!("it is no selector: its inputs must be {inputs}");
         Error::unsuitable(path.display(), cause)
     })
 }
@@ -103,6 +110,24 @@ impl LoadedSetup<'_> {
         Ok(tables)
     }
 
+    /// The tables for the seeding alone, which makes one pass for all of the physics.
+    pub fn seeding_tables(
+        &self,
+        finder: &FinderOptions,
+        events: &Events,
+        conditions: &mut Conditions,
+        progress: &dyn Progress,
+    ) -> Result<ChainTables<'_>> {
+        let (tables, tuning, _) = self.plain_tables(finder, Some(events), conditions, progress)?;
+        if std::mem::take(&mut conditions.passes).len() == 1 {
+            return Ok(tables);
+        }
+        // The classifiers know only the tracks of their own passes.
+        conditions.selector.clear();
+        let cause = "tracks that miss the beam by over 15 mm are not seeded in the pixels alone, so reconstruct them";
+        Ok(ChainTables::new(&tuning.in_one_pass().ok_or_else(|| Error::options(cause))?, self))
+    }
+
     /// The same tables without a network for electrons, and the tuning and the first events that they come from.
     pub fn plain_tables(
         &self,
@@ -121,41 +146,65 @@ impl LoadedSetup<'_> {
             progress.warn(&warning);
             conditions.warnings.push(warning);
         }
+        let physics = wanted.over(stated.as_ref().map(Tuning::physics).unwrap_or_default())?;
+        let whole = stated.as_ref().filter(|tuning| tuning.has_automaton());
+        if let Some((made_for, path)) = whole.map(Tuning::physics).zip(path)
+            && (made_for.min_pt, made_for.max_d0) != (physics.min_pt, physics.max_d0)
+        {
+            let cause = "it was made for another pT or d0: tune again for these";
+            return Err(Error::unsuitable(path.display(), cause));
+        }
+        let hits = if stated.is_some() { BEAM_HITS } else { MATERIAL_HITS };
+        let first = events.map(|events| events.first(hits)).transpose()?.unwrap_or_default();
+        let occupancy = &self.occupancy(events.map_or(&[], std::slice::from_ref), &first)?;
+        let known = self.known_conditions(stated.as_ref(), occupancy);
+        let is_outdated = whole.is_some_and(|whole| !whole.allows_for(&known, &self.geometry));
+        let tuning = match whole.filter(|_| !is_outdated) {
+            Some(whole) => {
+                let mut whole = whole.with_beam_spot(physics.beam_spot, &self.geometry);
+                whole.conditions = known;
+                self.add_noisy(&mut whole, occupancy, &first);
+                whole.with_beam_spot(self.beam_spot(&whole, wanted, &first)?, &self.geometry)
+            }
+            None => {
+                let derivation =
+                    Derivation { setup: self, data, events: &first, occupancy, wanted };
+                derivation.derive(&mut tuner, stated.as_ref(), conditions, progress)?
+            }
+        };
+        if is_outdated {
+            let warning = format!(
+                "{}: modules have died that it does not allow for, so only its material is used: tune again",
+                conditions.tuning
+            );
+            progress.warn(&warning);
+            conditions.warnings.push(warning);
+        }
+
         // A tuning's selector takes the kink of an electron that has radiated for a fake's.
-        let tuned =
-            stated.iter().filter(|_| *selection != Selection::Cuts && !wanted.particle.radiates());
-        let mut selector = Selector::default();
+        let has_selector =
+            *selection != Selection::Cuts && !wanted.particle.radiates() && !is_outdated;
+        let (tuned, mut selector) = (stated.iter().filter(|_| has_selector), Selector::default());
         for file in tuned.flat_map(|tuning| tuning.selector.clone()).chain(selection.file()) {
             let site = insert_classifier(&mut selector, &file)?;
             conditions.selector.insert(site.name(), file.display().to_string());
         }
-        let physics = wanted.over(stated.as_ref().map(Tuning::physics).unwrap_or_default())?;
-        let hits = if stated.is_some() { BEAM_HITS } else { MATERIAL_HITS };
-        let first = events.map(|events| events.first(hits)).transpose()?.unwrap_or_default();
-        let tuning = match stated.as_ref().filter(|tuning| tuning.has_automaton()).zip(path) {
-            Some((whole, path)) => {
-                let made_for = whole.physics();
-                if (made_for.min_pt, made_for.max_d0) != (physics.min_pt, physics.max_d0) {
-                    let cause = "it was made for another pT or d0: tune again for these";
-                    return Err(Error::unsuitable(path.display(), cause));
-                }
-                let whole = whole.with_beam_spot(physics.beam_spot, &self.geometry);
-                whole.with_beam_spot(self.beam_spot(&whole, wanted, &first)?, &self.geometry)
-            }
-            None => {
-                let derivation = Derivation { setup: self, data, events: &first, wanted };
-                derivation.derive(&mut tuner, stated.as_ref(), conditions, progress)?
-            }
-        };
         let mut tables = ChainTables::new(&tuning, self);
         tables.seeding.selector = selector;
         if wanted.vertices {
             tables.fit.ckf.seek_vertices(&tables.physics.beam_spot);
         }
         conditions.has_vertices = wanted.vertices;
-        conditions.min_pt = Some(physics.min_pt);
-        conditions.beam_spot = Some(tables.physics.beam_spot);
+        self.note_tuning(&tuning, conditions);
         Ok((tables, tuning, first))
+    }
+
+    /// Records what a whole tuning looks for, and what it allows for.
+    pub fn note_tuning(&self, tuning: &Tuning, conditions: &mut Conditions) {
+        let Physics { min_pt, beam_spot, .. } = tuning.physics();
+        (conditions.min_pt, conditions.beam_spot) = (Some(min_pt), Some(beam_spot));
+        conditions.passes = tuning.passes().iter().map(|pass| pass.name().to_owned()).collect();
+        conditions.modules = self.module_report(&tuning.conditions);
     }
 
     pub fn read_tuning(
@@ -183,11 +232,13 @@ pub(crate) struct Derivation<'a> {
     pub data: &'a Path,
     /// The first events, if there are any.
     pub events: &'a [Event],
+    pub occupancy: &'a Occupancy,
     pub wanted: &'a Wanted,
 }
 
 impl Derivation<'_> {
-    /// Tunes the automaton on a simulation. The events give the beam spot, and the material unless that is `stated`.
+    /// Tunes the automaton on a simulation. The events give the beam spot and the noisy modules, and the material and the
+    /// misalignment unless those are `stated`.
     pub fn derive(
         &self,
         tuner: &mut Tuner,
@@ -195,22 +246,28 @@ impl Derivation<'_> {
         conditions: &mut Conditions,
         progress: &dyn Progress,
     ) -> Result<Tuning> {
-        let &Self { setup, data, events, wanted } = self;
+        let &Self { setup, data, events, occupancy, wanted } = self;
         progress.note("tuning on a simulation of the detector");
         events.iter().for_each(|event| tuner.survey(event));
+        tuner.conditions = setup.known_conditions(stated, occupancy);
         let material =
             stated.cloned().unwrap_or_else(|| tuner.material().for_particle(wanted.particle));
-        let simulate =
-            |physics| tuner.complete(&material, physics).map_err(|why| setup.unsuitable(why, data));
+        let simulate = |tuner: &Tuner, physics| {
+            tuner.complete(&material, physics).map_err(|why| setup.unsuitable(why, data))
+        };
         let mut physics = wanted.over(material.physics())?;
-        let mut tuning = simulate(physics)?;
+        let mut tuning = simulate(tuner, physics)?;
+        setup.add_noisy(&mut tuning, occupancy, events);
+        let before = std::mem::replace(&mut tuner.conditions, tuning.conditions.clone());
+        let has_worn =
+            before.is_worn(&setup.geometry) != tuning.conditions.is_worn(&setup.geometry);
 
         let spot = setup.beam_spot(&tuning, wanted, events)?;
         let assumed = std::mem::replace(&mut physics.beam_spot, spot);
         // A beam that has moved along z takes tracks through other pairs of layers.
         let is_elsewhere = (spot.centre[2], spot.length) != (assumed.centre[2], assumed.length);
-        tuning = if is_elsewhere {
-            simulate(physics)?
+        tuning = if is_elsewhere || has_worn {
+            simulate(tuner, physics)?
         } else {
             tuning.with_beam_spot(spot, &setup.geometry)
         };

@@ -93,6 +93,7 @@ impl Sum {
                     sides: report.is_forward(),
                     electrons,
                     vertices: report.conditions.has_vertices,
+                    passes: !report.conditions.passes.is_empty(),
                 };
                 let out = TrackFiles::new(out, tables, extras, NO_INPUTS)?;
                 Self::Tracks { out, report, unused_pixels }

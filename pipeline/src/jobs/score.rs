@@ -2,8 +2,10 @@
 
 use std::path::PathBuf;
 
-use gainsmith_events::{Candidates, Folder, Matching, Score, Spectrometer, UnknownHit};
-use gainsmith_files::Hint;
+use gainsmith_events::{
+    Acceptance, Candidates, Folder, FoundVertices, Matching, Score, Spectrometer, UnknownHit,
+};
+use gainsmith_files::{Hint, Source, Validate};
 
 use crate::progress::{Steps, warn_of};
 use crate::{Error, FieldChoice, Progress, Result, Setup};
@@ -20,28 +22,48 @@ pub struct Options {
     /// The events' detector. A forward spectrometer is scored by other figures, and any other detector tells which hits
     /// are pixels.
     pub detector: Option<PathBuf>,
+    /// A table of primary vertices with `event` and `z`, in which the hardest of each event comes first.
+    pub vertices: Option<PathBuf>,
+    /// The cuts that define the efficiencies.
+    pub acceptance: Acceptance,
 }
 
 impl Options {
     /// Options that score whole tracks.
     pub fn new(tracks: impl Into<PathBuf>, data: impl Into<PathBuf>) -> Self {
         let (tracks, data) = (tracks.into(), data.into());
-        Self { tracks, data, matching: Matching::Tracks, detector: None }
+        Self {
+            tracks,
+            data,
+            matching: Matching::Tracks,
+            detector: None,
+            vertices: None,
+            acceptance: Acceptance::default(),
+        }
     }
 }
 
-/// Measures the efficiency, the fakes and the duplicates.
+/// Measures the efficiency, the fakes and the duplicates, and those of any vertices.
 pub fn score(
-    Options { tracks, data, matching, detector }: &Options,
+    Options { tracks, data, matching, detector, vertices, acceptance }: &Options,
     progress: &dyn Progress,
 ) -> Result<Score> {
+    acceptance.validate()?;
     let folder = Folder::open(data)?;
+    let vertices = vertices.as_ref().map(|path| FoundVertices::read(Source::open(path)?, &folder));
+    let (vertices, warnings) = vertices.transpose()?.unzip();
+    warn_of(progress, &warnings.unwrap_or_default());
     let setup = detector.as_ref().map(|name| Setup::new(name, FieldChoice::Solenoid));
     let geometry = setup.as_ref().map(Setup::geometry).transpose()?;
     let forward =
         geometry.as_ref().and_then(|geometry| Some((geometry, Spectrometer::of(geometry)?)));
     let mut score = match &forward {
-        None => Score::new(*matching),
+        None => Score::new(*matching).within(*acceptance),
+        Some(_) if vertices.is_some() || *acceptance != Acceptance::default() => {
+            return Err(Error::options(
+                "a forward spectrometer is scored by its stations, without cuts or vertices",
+            ));
+        }
         Some((_, spectrometer)) if *matching == Matching::Tracks => {
             Score::of_spectrometer(spectrometer)
         }
@@ -65,6 +87,7 @@ pub fn score(
         score
             .add_sided(&truth, &sided)
             .map_err(|UnknownHit(hit)| candidates.unknown(number, hit))?;
+        vertices.iter().for_each(|vertices| score.add_vertices(&truth, vertices.of(number)));
         warn_of(progress, &warnings);
         done += 1;
         steps.reach(done);

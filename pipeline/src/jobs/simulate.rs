@@ -1,6 +1,6 @@
 //! Simulates collisions into a folder of events, in the layout of ACTS.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
@@ -78,14 +78,16 @@ pub fn simulate(
     let has_pileup =
         *wants_pileup || ![0, Collisions::default().pileup].contains(&collisions.pileup);
     let misfit = match setup.spectrometer {
-        Some(_) if collisions.particle.radiates() => Some("it is a forward spectrometer, whose events have only pions"),
+        Some(_) if collisions.particle.radiates() || collisions.secondaries => Some("it is a forward spectrometer, whose events have only pions"),
         Some(_) => has_pileup.then_some("it is a forward spectrometer, whose events have no pile-up but a number of tracks"),
         None => gun.map(|_| "it is no forward spectrometer, so its events have a pile-up and no number of tracks or momentum"),
     };
     misfit.map_or(Ok(()), |cause| Err(setup.error(cause)))?;
     let folder = reserve(out, numbers.clone(), setup.spec.files())?;
     Record::reserve(&folder, *shard)?;
-    let simulation = Simulation::new(&setup.geometry, &setup.field, *collisions);
+    let dead = BTreeSet::from_iter(setup.bad_modules.dead.iter().copied());
+    let simulation =
+        Simulation::new(&setup.geometry, &setup.field, *collisions).with_dead_modules(&dead);
     let (steps, mut hits) = (Steps::begin(progress, numbers.end - numbers.start), 0);
     let write = |number| {
         let simulated = match &setup.spectrometer {

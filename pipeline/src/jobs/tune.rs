@@ -48,8 +48,10 @@ pub struct Tuned {
     pub events: usize,
     /// The number of particles from near the beam or, without truth, the number of tracks.
     pub tracks: usize,
-    /// The n-tuplets' score on the events without the selector and with it, if there is one.
+    /// The first pass's score on the events without its classifiers and with them, if it has any.
     pub selector: Option<[Score; 2]>,
+    /// The names of the other sites that have a classifier, because it beat the cuts there.
+    pub later_sites: Vec<&'static str>,
     /// The number of the events' electrons that the network for electrons learned from, if there is one.
     pub electrons: Option<usize>,
     /// The report of the first events, reconstructed with the new tuning. Its checks fail if the field or the detector
@@ -73,25 +75,24 @@ pub fn tune(
     written.reserve(ELECTRON_FILES.into_iter().filter(|_| electrons.is_some()))?;
     let (mut tuner, mut conditions) = (setup.tuner(first.path())?, setup.conditions(first, None));
     let has_truth = folders.iter().all(|events| events.folder.has_truth());
+    let first_events = Events::first_of(&folders, MATERIAL_HITS)?;
+    let occupancy = &setup.occupancy(&folders, &first_events)?;
+    let derivation =
+        Derivation { setup: &setup, data: first.path(), events: &first_events, occupancy, wanted };
     let (mut tuning, sample, events) = if has_truth {
-        from_truth(&setup, &mut tuner, &folders, wanted, electrons.as_mut(), progress)?
+        from_truth(&derivation, &mut tuner, &folders, electrons.as_mut(), progress)?
     } else {
         progress.note("the events have no truth, so that their own tracks are tuned on, and there is no selector");
-        let events = Events::first_of(&folders, MATERIAL_HITS)?;
-        let derivation = Derivation { setup: &setup, data: first.path(), events: &events, wanted };
         let tuning = derivation.derive(&mut tuner, None, &mut conditions, progress)?;
-        (tuning, Sample::default(), events.len())
+        (tuning, Sample::default(), first_events.len())
     };
-    let physics = tuning.physics();
-    (conditions.min_pt, conditions.beam_spot) = (Some(physics.min_pt), Some(physics.beam_spot));
+    setup.note_tuning(&tuning, &mut conditions);
     let trial = self_check(&ChainTables::new(&tuning, &setup), &folders, has_truth, conditions)?;
-    let geometry = &setup.geometry;
     let wants_selector = *with_selector && has_truth && !sample.usual_kind().radiates();
     let for_pions = tuning.clone().for_particle(ParticleKind::Pion);
-    let tables = for_pions.tables(geometry).filter(|_| wants_selector && trial.passed());
-    let trained = tables.map(|tables| {
-        SelectorTrainer { sample: &sample, geometry, tables, physics, folder: out, progress }
-            .train()
+    let trained = (wants_selector && trial.passed()).then(|| {
+        let (tables, physics) = (ChainTables::new(&for_pions, &setup), tuning.prompt_physics());
+        SelectorTrainer { sample: &sample, tables, physics, folder: out, progress }.train()
     });
     let (selector, scores) = trained.transpose()?.unzip();
     for (site, name) in Site::ALL.into_iter().zip(SELECTOR_FILES) {
@@ -103,25 +104,35 @@ pub fn tune(
     let trainer = electrons.filter(|_| trial.passed());
     let electrons = trainer.as_ref().map(ElectronTrainer::electrons);
     if let Some(trainer) = trainer {
-        let (first, [model, header]) = (Events::first_of(&folders, MATERIAL_HITS)?, ELECTRON_FILES);
-        let network = trainer.train(&setup, &tuning, &first, progress)?;
+        let [model, header] = ELECTRON_FILES;
+        let network = trainer.train(&setup, &tuning, &first_events, progress)?;
         written.write(model, network.model().bytes())?;
         written.write(header, standalone_header(&network, None).text())?;
         tuning.electron = Some(model.into());
     }
     written.write(TUNING_FILE, tuning.to_string())?;
     outputs::commit(written, progress)?;
-    let selector = scores.filter(|_| !tuning.selector.is_empty());
+    let [of_first_pass, of_later] =
+        [[Site::Triplets, Site::Ntuplets], [Site::LaterNtuplets, Site::Tracks]].map(|sites| {
+            Vec::from_iter(
+                sites
+                    .into_iter()
+                    .filter(|&site| selector.as_ref().is_some_and(|all| all.at(site).is_some())),
+            )
+        });
+    let (selector, later_sites) = (
+        scores.filter(|_| !of_first_pass.is_empty()),
+        of_later.into_iter().map(Site::name).collect(),
+    );
     let tracks = if has_truth { sample.tracks() } else { trial.tracks() };
-    Ok(Tuned { file, events, tracks, selector, electrons, trial })
+    Ok(Tuned { file, events, tracks, selector, later_sites, electrons, trial })
 }
 
 /// Tunes on the truth. Returns the tuning, the sample that it was made from, and the number of events read.
 fn from_truth(
-    setup: &LoadedSetup,
+    &Derivation { setup, data, events: first, occupancy, wanted }: &Derivation,
     tuner: &mut Tuner,
     folders: &[Events],
-    wanted: &Wanted,
     mut electrons: Option<&mut ElectronTrainer>,
     progress: &dyn Progress,
 ) -> Result<(Tuning, Sample, usize)> {
@@ -145,13 +156,13 @@ fn from_truth(
     progress.note(&format!("tuning on {} particles", sample.tracks()));
     let physics =
         Physics { beam_spot: sample.beam_spot().unwrap_or_default(), ..Physics::default() };
+    tuner.conditions = setup.known_conditions(None, occupancy);
     let tuning = tuner.from_events(wanted.over(physics)?, &sample);
-    let tuning = tuning.map_err(|why| setup.unsuitable(why, folders[0].folder.path()))?;
+    let mut tuning =
+        tuning.map_err(|why| setup.unsuitable(why, data))?.for_particle(sample.usual_kind());
+    setup.add_noisy(&mut tuning, occupancy, first);
     // The truth may cover only some of the layers, as TrackML's does. The found tracks show them all.
-    let (tuning, _) = setup.calibrator().material(
-        &tuning.for_particle(sample.usual_kind()),
-        &Events::first_of(folders, MATERIAL_HITS)?,
-    );
+    let (tuning, _) = setup.calibrator().material(&tuning, first);
     Ok((tuning.for_particle(wanted.particle), sample, events))
 }
 

@@ -207,9 +207,15 @@ fn editable_if(holds: bool) -> Likeness {
 /// themselves, so a table counts only beside a table of the tracks.
 fn is_table_of_tracks(folder: &Path, name: &str) -> bool {
     let looks_like = |table: TrackTable, format| {
-        // No table depends on both the sides and the electrons, so these four give each table every layout.
-        let mut all = [[false, false], [false, true], [true, false], [true, true]].into_iter().map(
-            |[more, vertices]| Extras { states: false, sides: more, electrons: more, vertices },
+        // No table depends on both the sides and the electrons, so these eight give each table every layout.
+        let mut all = (0..8).map(|bits| [1, 2, 4].map(|bit| bits & bit != 0)).map(
+            |[more, vertices, passes]| Extras {
+                states: false,
+                sides: more,
+                electrons: more,
+                vertices,
+                passes,
+            },
         );
         all.any(|extras| has_columns(&folder.join(table.file_name(format)), &table.columns(extras)))
     };

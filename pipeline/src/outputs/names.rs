@@ -13,4 +13,9 @@ pub(crate) const TUNING_FILE: &str = "tuning.toml";
 /// The network for electrons, and its header.
 pub(crate) const ELECTRON_FILES: [&str; 2] = ["electron.safetensors", "electron.cuh"];
 /// The file of the classifier at each site.
-pub(crate) const SELECTOR_FILES: [&str; 2] = ["triplets.safetensors", "selector.safetensors"];
+pub(crate) const SELECTOR_FILES: [&str; 4] = [
+    "triplets.safetensors",
+    "selector.safetensors",
+    "later_ntuplets.safetensors",
+    "tracks.safetensors",
+];

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use gainsmith_events::BeamSpot;
+use gainsmith_events::{Acceptance, BeamSpot};
 use serde::{Deserialize, Serialize};
 
 use super::names::{self, Name};
@@ -44,6 +44,41 @@ pub struct Conditions {
     pub beam_spot: Option<BeamSpot>,
     /// The material, if it was measured from the events.
     pub material: Option<MeasuredMaterial>,
+    /// The names of the passes that were made.
+    #[serde(default)]
+    pub passes: Vec<String>,
+    /// The dead, noisy and misaligned modules that were allowed for.
+    #[serde(default)]
+    pub modules: ModuleReport,
+    /// The cuts that define the efficiencies. A score writes them itself.
+    #[serde(skip)]
+    pub acceptance: Acceptance,
+}
+
+/// The dead, noisy and misaligned modules of a detector.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct ModuleReport {
+    /// The layers that have any.
+    pub layers: Vec<LayerCondition>,
+    /// The `geometry_id` of each dead module outside the layers that are dead as a whole.
+    pub dead: Vec<u64>,
+    /// That of each noisy one.
+    pub noisy: Vec<u64>,
+}
+
+/// The state of one layer.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct LayerCondition {
+    /// The layer's name.
+    pub layer: String,
+    /// The number of its modules.
+    pub modules: usize,
+    /// The number of the dead ones.
+    pub dead: usize,
+    /// The number of the noisy ones.
+    pub noisy: usize,
+    /// The standard deviation of their offsets along loc0 and loc1, in mm.
+    pub misalignment: [f64; 2],
 }
 
 /// What a folder's first tracks showed of the material.
@@ -55,4 +90,11 @@ pub struct MeasuredMaterial {
     pub x0: f64,
     /// The measured radiation lengths over the described ones, if the description has passive material.
     pub over_described: Option<f64>,
+    /// At the detector's ends, −z and +z: the share by which the tracks bend more than the given field makes them,
+    /// compared with the centre.
+    #[serde(default)]
+    pub field_excess: [f64; 2],
+    /// The standard deviation of each share.
+    #[serde(default)]
+    pub field_excess_error: [f64; 2],
 }

@@ -22,7 +22,7 @@ use serde_json::{Map, json};
 
 pub use self::checks::SelfCheck;
 use self::checks::{Fits, LayerHits};
-pub use self::conditions::{Conditions, MeasuredMaterial};
+pub use self::conditions::{Conditions, LayerCondition, MeasuredMaterial, ModuleReport};
 use self::names::Name;
 use self::residuals::Residuals;
 pub(crate) use self::sample::Sample;
@@ -45,6 +45,8 @@ pub struct TrackReport {
     seconds: Vec<(Name, f64)>,
     #[serde(deserialize_with = "names::keys")]
     qualities: BTreeMap<Name, u64>,
+    #[serde(default, deserialize_with = "names::keys")]
+    tracks_by_pass: BTreeMap<Name, u64>,
     #[serde(default)]
     fits: Fits,
     #[serde(default)]
@@ -62,7 +64,8 @@ pub struct TrackReport {
 impl TrackReport {
     /// An empty report.
     pub fn new(conditions: Conditions, matching: Matching) -> Self {
-        let (counts, seconds, qualities) = Default::default();
+        let (counts, seconds, qualities, tracks_by_pass) = Default::default();
+        let score = Score::new(matching).within(conditions.acceptance);
         Self {
             conditions,
             events: 0,
@@ -70,9 +73,10 @@ impl TrackReport {
             counts,
             seconds,
             qualities,
+            tracks_by_pass,
             fits: Fits::default(),
             layer_hits: LayerHits::default(),
-            scored: Some(Scored::new(Score::new(matching), Residuals::new(false))),
+            scored: Some(Scored::new(score, Residuals::new(false))),
             matching,
             is_forward: false,
             picture: None,
@@ -120,6 +124,9 @@ impl TrackReport {
     ) {
         (self.events, self.tracks) = (self.events + 1, self.tracks + tracks.len());
         tracks.iter().for_each(|track| *self.qualities.entry(track.quality).or_default() += 1);
+        for track in tracks.iter().filter(|_| !self.conditions.passes.is_empty()) {
+            *self.tracks_by_pass.entry(track.pass).or_default() += 1;
+        }
         self.fits.add(&self.conditions, &event.hits, tracks);
         self.layer_hits.add(geometry, &event.hits, tracks);
         let scored = self.scored.as_mut().zip(truth);
@@ -131,6 +138,11 @@ impl TrackReport {
         self.picture.get_or_insert_with(|| draw(geometry, event, tracks, &is_fake));
     }
 
+    /// Scores the z of an event's primary vertices, the hardest first.
+    pub fn add_vertices(&mut self, truth: &Truth, vertices: &[f64]) {
+        self.scored.iter_mut().for_each(|scored| scored.score.add_vertices(truth, vertices));
+    }
+
     /// Takes in the report of later events, which may have been reconstructed elsewhere.
     pub fn absorb(&mut self, other: Self) {
         (self.events, self.tracks) = (self.events + other.events, self.tracks + other.tracks);
@@ -139,8 +151,11 @@ impl TrackReport {
         self.time(other.seconds);
         self.fits.absorb(other.fits);
         self.layer_hits.absorb(other.layer_hits);
-        for (quality, tracks) in other.qualities {
-            *self.qualities.entry(quality).or_default() += tracks;
+        for (sums, more) in [
+            (&mut self.qualities, other.qualities),
+            (&mut self.tracks_by_pass, other.tracks_by_pass),
+        ] {
+            more.into_iter().for_each(|(name, tracks)| *sums.entry(name).or_default() += tracks);
         }
         self.scored = self.scored.take().zip(other.scored).map(|(all, more)| all.join(more));
         let Conditions { device_name, mut warnings, .. } = other.conditions;
@@ -222,6 +237,7 @@ impl TrackReport {
             "stage_ms": Map::from_iter(self.stages().map(|(name, ms)| (name.to_owned(), json!(ms)))),
             "counts": BTreeMap::from_iter(self.counts.iter().copied()),
             "quality": self.qualities,
+            "tracks_by_pass": self.tracks_by_pass,
             "hits_on_tracks": self.fits.hits_on_tracks(),
             "unfitted": self.fits.unfitted(),
             "chi2_per_ndf": self.fits.chi2_per_ndf(),
@@ -244,7 +260,7 @@ impl TrackReport {
             self.ms_per_event()
         );
         for (name, share) in self.headlines() {
-            _ = write!(text, "\n{name:<24}{share:>8}");
+            _ = write!(text, "\n{name:<25}{share:>7}");
         }
         let verdict = if self.passed() { "passed" } else { "FAILED" };
         _ = write!(text, "\n{:<24}{verdict:>8}", "self-check");
@@ -292,7 +308,19 @@ impl TrackReport {
                     ("efficiency at 0.5–1 GeV", score.efficiency_low_pt()),
                 ],
             };
-            [first, second, ("fakes", score.fake_rate()), ("duplicates", score.duplicate_rate())]
+            let has_passed = |name: &str| self.conditions.passes.iter().any(|pass| pass == name);
+            let soft = has_passed("soft")
+                .then(|| ("efficiency at 0.2–0.5 GeV", score.very_soft().share()));
+            let displaced = has_passed("detached")
+                .then(|| ("displaced efficiency", score.displaced().0.share()));
+            let vertices = score.vertices().into_iter().flat_map(|vertices| {
+                [
+                    ("collisions found", vertices.efficiency()),
+                    ("unmatched vertices", vertices.unmatched()),
+                ]
+            });
+            let wrong = [("fakes", score.fake_rate()), ("duplicates", score.duplicate_rate())];
+            [first, second].into_iter().chain(soft).chain(displaced).chain(wrong).chain(vertices)
         });
         let text = |share: Option<f64>| {
             share.map_or("none".into(), |share| format!("{:.2}%", 100.0 * share))

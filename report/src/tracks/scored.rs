@@ -82,11 +82,18 @@ impl Scored {
         };
         let (Histograms { by_eta, by_pt, .. }, Self { fakes, duplicates, .. }) =
             (self.score.efficiencies(), self);
-        vec![
+        let displaced = found(Logarithmic("radius (mm)"), self.score.displaced().1);
+        let displaced = displaced.figure(
+            "Displaced efficiency",
+            "By the distance from the beam at which a particle starts.",
+        );
+        let mut plots = vec![
             found(eta, by_eta).figure("Efficiency against η", "Of the particles above 1 GeV."),
-            found(pt, by_pt).figure("Efficiency against pT", "Of the particles within |η| < 3."),
+            found(pt, by_pt).figure("Efficiency against pT", "Of the particles that count."),
             wrong("Fakes and duplicates against η", eta, [&fakes.by_eta, &duplicates.by_eta]),
             wrong("Fakes and duplicates against pT", pt, [&fakes.by_pt, &duplicates.by_pt]),
-        ]
+        ];
+        plots.extend(self.score.displaced().0.share().map(|_| displaced));
+        plots
     }
 }

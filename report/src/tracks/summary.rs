@@ -10,6 +10,8 @@ pub struct TrackSummary<'a> {
     pub hits: &'a [Hit],
     /// The name of the track's quality class.
     pub quality: &'static str,
+    /// The name of the pass that found it. It counts only if the report's conditions list any passes.
+    pub pass: &'static str,
     /// The fitted state at the perigee, or `None` if the track could not be fitted.
     pub perigee: Option<State>,
     /// The fit's χ²/ndf, which is not finite if there is no fit, or no degree of freedom.

@@ -17,8 +17,8 @@ pub enum Verdict {
     Unknown,
 }
 
-/// A share in one interval of η or pT.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+/// A share in one interval of η, pT or radius.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Bin {
     /// The lower and the upper edge of the interval.
     pub range: [f64; 2],

@@ -116,6 +116,20 @@ impl Geometry {
         self.places[module as usize].map(|(_, layer)| layer as usize)
     }
 
+    /// The indices of each layer's modules.
+    pub fn modules_by_layer(&self) -> Vec<Vec<u32>> {
+        let mut layers = vec![Vec::new(); self.layers.len()];
+        for (place, module) in self.places.iter().zip(0..) {
+            place.iter().for_each(|&(_, layer)| layers[layer as usize].push(module));
+        }
+        layers
+    }
+
+    /// The index of the module that has this `geometry_id`.
+    pub fn module_with(&self, id: u64) -> Option<u32> {
+        self.ids.module_with(id)
+    }
+
     /// Where a hit lies. A coordinate that it does not measure is that of its module's middle.
     pub fn position(&self, hit: &Hit) -> Vector3<f64> {
         let (module, mut local) = (self.module(hit), Vector2::from(hit.local));

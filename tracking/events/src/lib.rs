@@ -20,6 +20,7 @@
 //! # Ok::<(), gainsmith_files::Invalid>(())
 //! ```
 
+mod acceptance;
 mod bin;
 mod event;
 mod files;
@@ -30,10 +31,12 @@ mod pixels;
 mod score;
 mod simulation;
 mod truth;
+mod vertex_score;
 
+pub use acceptance::Acceptance;
 pub use bin::{Bin, Verdict};
 pub use event::{Cell, Event, Hit, MAX_CELLS, MAX_HITS};
-pub use files::{Candidates, Cells, Folder};
+pub use files::{BadModules, Candidates, Cells, Folder, FoundVertices};
 pub(crate) use forward::SidedTrack;
 pub use forward::{ForwardScore, Spectrometer, StrawPlane};
 pub use geometry::{Geometry, Layer};
@@ -41,3 +44,4 @@ pub use pixels::PixelSurvey;
 pub use score::{Histograms, Matching, Score, UnknownHit};
 pub use simulation::{BeamSpot, Collisions, ForwardGun, Simulated, Simulation};
 pub use truth::{Particle, Truth};
+pub use vertex_score::VertexScore;

@@ -44,6 +44,11 @@ impl<'a> PixelSurvey<'a> {
         grades.iter().map(|&grade| grade <= limit.unwrap_or(0)).collect()
     }
 
+    /// For each of the geometry's layers, whether its hits are points in space to within 2 mm.
+    pub fn point_layers(&self) -> Vec<bool> {
+        (0..self.counts.len()).map(|layer| self.grade_of_layer(layer) < LIMITS.len()).collect()
+    }
+
     /// The grade of a layer's median hit. A layer without hits follows its volume, or else the detector's description.
     fn grade_of_layer(&self, index: usize) -> usize {
         let layer = &self.geometry.layers()[index];

@@ -7,13 +7,12 @@ use serde_json::{Map, Value, json};
 
 use crate::bin::{Bin, Verdict, ratio};
 use crate::truth::Link;
-use crate::{ForwardScore, Particle, SidedTrack, Spectrometer, Truth};
+use crate::{Acceptance, ForwardScore, Particle, SidedTrack, Spectrometer, Truth, VertexScore};
 
-/// The fewest hits of a particle that counts for tracks, and the fewest pixel layers of one that counts for seeds.
-const FEWEST_HITS: usize = 9;
+/// The fewest pixel layers of a particle that counts for seeds.
 const FEWEST_PIXEL_LAYERS: usize = 3;
-/// The largest distance in mm from the z axis at which a particle that counts may start.
-const MAX_VERTEX_RADIUS: f64 = 24.0;
+/// The edges of the bins in the radius at which a displaced particle starts, in mm.
+const RADIUS_EDGES: [f64; 9] = [2.0, 5.0, 10.0, 25.0, 50.0, 100.0, 200.0, 300.0, 1000.0];
 const ETA_EDGES: [f64; 13] =
     [-3.0, -2.5, -2.0, -1.5, -1.0, -0.5, 0.0, 0.5, 1.0, 1.5, 2.0, 2.5, 3.0];
 const PT_EDGES: [f64; 13] = [0.2, 0.3, 0.4, 0.5, 0.6, 0.8, 1.0, 1.5, 2.0, 3.0, 5.0, 10.0, 100.0];
@@ -64,6 +63,8 @@ impl Histograms {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Score {
     matching: Matching,
+    #[serde(default)]
+    acceptance: Acceptance,
     events: usize,
     tracks: usize,
     fakes: usize,
@@ -73,6 +74,12 @@ pub struct Score {
     soft: Bin,
     /// The efficiency against pT, and above 1 GeV against η.
     efficiencies: Histograms,
+    /// The displaced particles: all of them, and by the radius at which they start.
+    #[serde(default)]
+    displaced: (Bin, Vec<Bin>),
+    /// The figures of the primary vertices, if there are any to score.
+    #[serde(default)]
+    vertices: Option<VertexScore>,
     /// The sum of each event's share of TrackML's weights, while all have them.
     weight: Option<f64>,
     shares_hits: bool,
@@ -86,6 +93,9 @@ impl Score {
     pub fn new(matching: Matching) -> Self {
         Self {
             matching,
+            acceptance: Acceptance::default(),
+            displaced: (Bin::EMPTY, Bin::between(&RADIUS_EDGES)),
+            vertices: None,
             events: 0,
             tracks: 0,
             fakes: 0,
@@ -97,6 +107,11 @@ impl Score {
             shares_hits: false,
             forward: None,
         }
+    }
+
+    /// The same empty score, for other particles and collisions.
+    pub fn within(self, acceptance: Acceptance) -> Self {
+        Self { acceptance, ..self }
     }
 
     /// An empty score for a forward spectrometer, whose tracks are matched as [`Matching::Tracks`].
@@ -153,10 +168,21 @@ impl Score {
             self.hard.absorb(&forward.add(truth, tracks, &verdicts));
             return Ok(verdicts);
         }
-        for (particle, index) in self.matching.findable(truth) {
+        for (particle, index) in self.matching.findable(self.acceptance, truth) {
             self.count(particle, found[index]);
         }
+        for ((particle, &is_found), &size) in truth.particles().iter().zip(&found).zip(&sizes) {
+            if size > 0 && self.acceptance.is_displaced(particle) {
+                self.displaced.0.add(is_found);
+                Bin::add_among(&mut self.displaced.1, particle.vertex.xy().norm(), is_found);
+            }
+        }
         Ok(verdicts)
+    }
+
+    /// Takes in the z of an event's primary vertices, the hardest first.
+    pub fn add_vertices(&mut self, truth: &Truth, vertices: &[f64]) {
+        self.vertices.get_or_insert_default().add(&self.acceptance, truth, vertices);
     }
 
     /// Adds the figures of other events.
@@ -168,6 +194,9 @@ impl Score {
         self.hard.absorb(&other.hard);
         self.soft.absorb(&other.soft);
         self.efficiencies.absorb(&other.efficiencies);
+        self.displaced.0.absorb(&other.displaced.0);
+        Bin::absorb_all(&mut self.displaced.1, &other.displaced.1);
+        other.vertices.iter().for_each(|more| self.vertices.get_or_insert_default().absorb(more));
         self.weight = self.weight.zip(other.weight).map(|(sum, more)| sum + more);
         self.shares_hits |= other.shares_hits;
         if let Some((forward, more)) = self.forward.as_mut().zip(other.forward.as_ref()) {
@@ -189,6 +218,27 @@ impl Score {
     /// The share of the particles from 0.5 to 1 GeV that a track matches.
     pub fn efficiency_low_pt(&self) -> Option<f64> {
         self.soft.share()
+    }
+
+    /// The particles from 0.2 to 0.5 GeV, and those of them that a track matches.
+    pub fn very_soft(&self) -> Bin {
+        let mut sum = Bin::EMPTY;
+        self.efficiencies
+            .by_pt
+            .iter()
+            .filter(|bin| bin.range[1] <= 0.5)
+            .for_each(|bin| sum.absorb(bin));
+        sum
+    }
+
+    /// The displaced particles and those that a track matches: all of them, and by the radius at which they start.
+    pub fn displaced(&self) -> (Bin, &[Bin]) {
+        (self.displaced.0, &self.displaced.1)
+    }
+
+    /// The figures of the primary vertices, if any were scored.
+    pub fn vertices(&self) -> Option<&VertexScore> {
+        self.vertices.as_ref()
     }
 
     /// The share of the tracks that match no particle.
@@ -228,7 +278,12 @@ impl Score {
         let soft = [
             ("particles_low_pt", json!(self.soft.all)),
             ("efficiency_low_pt", json!(self.efficiency_low_pt())),
+            ("particles_very_low_pt", json!(self.very_soft().all)),
+            ("efficiency_very_low_pt", json!(self.very_soft().share())),
+            ("particles_displaced", json!(self.displaced.0.all)),
+            ("efficiency_displaced", json!(self.displaced.0.share())),
         ];
+        let vertices = self.vertices.iter().flat_map(|score| score.figures(&self.acceptance));
         let (backward, forward) = self.efficiencies.by_eta.split_at(ETA_EDGES.len() / 2);
         let by_eta = forward.iter().zip(backward.iter().rev()).map(|(one, other)| {
             let share = ratio(one.counted + other.counted, one.all + other.all);
@@ -237,7 +292,14 @@ impl Score {
         // The challenge forbids that tracks share a hit.
         let mean = |sum: f64| (!self.shares_hits).then(|| sum / self.events as f64);
         let trackml = self.weight.map(|sum| ("trackml_score".to_owned(), json!(mean(sum))));
-        overall.into_iter().chain(soft).map(named).chain(by_eta).chain(trackml).collect()
+        overall
+            .into_iter()
+            .chain(soft)
+            .map(named)
+            .chain(by_eta)
+            .chain(trackml)
+            .chain(vertices.map(named))
+            .collect()
     }
 
     /// The single figures and the bins of the efficiency, as JSON.
@@ -248,7 +310,15 @@ impl Score {
             None => (["eta", "pt"], [&by_eta[..], by_pt]),
         };
         let bins = [0, 1].map(|k| (format!("efficiency_by_{}", names[k]), json!(bins[k])));
-        self.figures().into_iter().chain(bins).collect()
+        let more = [
+            ("efficiency_by_radius", json!(self.displaced.1)),
+            ("acceptance", json!(self.acceptance)),
+        ];
+        let more = more
+            .into_iter()
+            .filter(|_| self.forward.is_none())
+            .map(|(name, value)| (name.to_owned(), value));
+        self.figures().into_iter().chain(bins).chain(more).collect()
     }
 
     fn count(&mut self, particle: &Particle, found: bool) {
@@ -281,7 +351,11 @@ impl Matching {
     }
 
     /// The particles that a finder is expected to find, each with its index.
-    fn findable(self, truth: &Truth) -> impl Iterator<Item = (&Particle, usize)> {
+    fn findable(
+        self,
+        acceptance: Acceptance,
+        truth: &Truth,
+    ) -> impl Iterator<Item = (&Particle, usize)> {
         let pixels = truth.links.iter().filter(|link| link.is_pixel);
         let crossed = pixels.filter_map(|link| Some((link.particle?, link.layer)));
         let mut layers = vec![0; truth.particles().len()];
@@ -291,11 +365,9 @@ impl Matching {
         truth.particles().iter().zip(0..).filter(move |&(particle, index)| {
             let is_long = match self {
                 Self::Seeds => layers[index] >= FEWEST_PIXEL_LAYERS,
-                Self::Tracks => particle.hits >= FEWEST_HITS,
+                Self::Tracks => particle.hits >= acceptance.min_hits,
             };
-            is_long
-                && particle.eta().abs() < ETA_EDGES[ETA_EDGES.len() - 1]
-                && particle.vertex.xy().norm() < MAX_VERTEX_RADIUS
+            is_long && acceptance.is_prompt(particle)
         })
     }
 }
@@ -315,6 +387,7 @@ mod tests {
             charge: 1.0,
             mass: 0.1,
             hits: 0,
+            collision: 1,
         };
         let link = |hit: u64| Link {
             hit,

@@ -17,6 +17,8 @@ pub struct Particle {
     pub mass: f64,
     /// The number of measurements that the particle left.
     pub hits: usize,
+    /// The number of the collision that made it, counted from 1. It is 0 for a secondary.
+    pub collision: u32,
 }
 
 impl Particle {

@@ -43,6 +43,8 @@ pub const MAX_MODULES: usize = 32;
 pub const MAX_BRANCHES: usize = 4;
 /// After crossing so many layers, the CKF begins no further branch. `pruned_branches` counts those that wait.
 pub const MAX_CROSSINGS: u32 = 64;
+/// The layers that a looper crosses after its way out, on all its branches. It ends there.
+pub const MAX_LOOPER_CROSSINGS: u32 = 96;
 /// The layers on which a branch is compared with the others. Beyond them every branch goes on.
 pub const COMPARED_LAYERS: usize = 32;
 

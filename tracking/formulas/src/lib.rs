@@ -18,6 +18,7 @@ pub mod field;
 pub mod lanes;
 pub mod material;
 pub mod math;
+pub mod pass;
 pub mod seeding;
 pub mod straws;
 pub mod surface;

@@ -36,8 +36,14 @@ pub struct Track<S: Real = f32> {
     pub first: S::Index,
     /// The number of its hits.
     pub hits: S::Index,
+    /// How many of the last of them a looper left after it had turned back toward the beam. The fit leaves those out.
+    pub looped: S::Index,
+    /// The kind of pass that found it. The first, for prompt tracks, is 0.
+    pub pass: S::Index,
     /// The logarithm of the odds that it is real. It is NaN for the track of another finder.
     pub score: S,
+    /// The scores of its n-tuplet and of the CKF's way back, which a selector reads.
+    pub part_scores: [S; 2],
     /// The χ² of the fit, which is NaN until the track has been fitted.
     pub chi2: S,
     /// The number of measured coordinates less five.
@@ -62,6 +68,18 @@ pub struct Row<S: Real = f32> {
     pub track: Track<S>,
 }
 
+impl<S: Real> Track<S> {
+    /// The start that a track holds until it is fitted.
+    #[inline(always)]
+    pub fn start(&self) -> Start<S> {
+        let mut variances = self.perigee;
+        for k in 0..5 {
+            variances[k] = self.covariance[triangle(k, k)];
+        }
+        Start { perigee: self.perigee, variances }
+    }
+}
+
 impl Track {
     /// A track that is still to be fitted.
     pub fn unfitted(first: u32, hits: u32, score: f32, start: &Start) -> Self {
@@ -73,7 +91,10 @@ impl Track {
         Self {
             first,
             hits,
+            looped: 0,
+            pass: 0,
             score,
+            part_scores: [0.0; 2],
             chi2: none,
             ndf: 0,
             perigee: start.perigee,
@@ -81,6 +102,11 @@ impl Track {
             radiated: none,
             vertex: NONE,
         }
+    }
+
+    /// The number of its first hits that the fit takes.
+    pub fn outgoing(&self) -> u32 {
+        self.hits - self.looped
     }
 
     /// Whether the track has been fitted.

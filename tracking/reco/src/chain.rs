@@ -1,15 +1,20 @@
 //! The whole chain on the CPU, from an event's hits to its fitted tracks.
 
+use std::iter::zip;
 use std::time::Instant;
 
 use gainsmith_events::Event;
+use gainsmith_formulas::ckf::features::{TRACK_FEATURES, track_features};
+use gainsmith_formulas::device::chain::{FIT, FOLLOWING, VERTICES};
 use gainsmith_formulas::track::Hit;
 use gainsmith_formulas::{ckf::tables as ckf_tables, seeding::tables as seeding_tables};
-use gainsmith_physics::Gain;
+use gainsmith_physics::{ExactGain, Gain};
+use rayon::prelude::*;
 
 use crate::ckf::{self, Ckf};
-use crate::fit::batches::fit_rows;
-use crate::{Counts, Finder, HitFitter, Overflow, STAGES, Tracks, Vertices, seeding};
+use crate::fit::batches::fit_widened;
+use crate::selector::{Candidate, Site, passes};
+use crate::{Counts, Finder, HitFitter, Overflow, STAGES, Tracks, Vertices, rounded_hits, seeding};
 
 /// The tracks of an event, with an account of their making.
 #[derive(Clone, Debug, Default)]
@@ -30,6 +35,17 @@ pub struct Chain<'a> {
     fitter: HitFitter<'a>,
     /// Whether the exact gain takes the chain's own fit, and not the fitter's.
     has_own_fit: bool,
+}
+
+/// An event after some of its passes.
+#[derive(Default)]
+struct Progress {
+    tracks: Tracks,
+    /// For each hit, whether a track has it.
+    is_used: Vec<bool>,
+    seeded: seeding_tables::Counts,
+    followed: ckf_tables::Counts,
+    seconds: [f64; VERTICES + 1],
 }
 
 impl Reconstruction {
@@ -81,7 +97,17 @@ impl<'a> Chain<'a> {
 
     /// Another chain with the same tables.
     pub fn sibling(&self) -> Self {
-        Self { finder: self.finder.sibling(), ckf: Ckf::default(), ..*self }
+        self.with_seeding(self.seeding())
+    }
+
+    /// The tables of its seeding.
+    pub(crate) fn seeding(&self) -> &'a seeding::Tables {
+        self.finder.tables
+    }
+
+    /// Another chain, with these tables for its seeding.
+    pub(crate) fn with_seeding(&self, seeding: &'a seeding::Tables) -> Self {
+        Self { finder: Finder::new(seeding), ckf: Ckf::default(), ..*self }
     }
 
     /// Finds and fits the tracks of an event, whose [rounded hits](crate::rounded_hits) come with it. With a gain that is
@@ -91,30 +117,96 @@ impl<'a> Chain<'a> {
         (event, hits): (&Event, &[Hit]),
         gain: &(impl Gain + Sync),
     ) -> Result<Reconstruction, Overflow> {
-        let found = self.finder.find(hits)?;
-        let (mut tracks, counts, [ckf, ambiguity]) =
-            self.ckf.run(self.tables, hits, &found.ntuplets);
-        let (start, [binning, doublets, connection, ntuplets]) = (Instant::now(), found.seconds);
+        let hits = &self.tables.conditions.widen(hits)[..];
+        let mut progress = self.find_tracks(hits, self.finder.tables.passes.len())?;
+        let (Progress { tracks, followed, seconds, .. }, start) = (&mut progress, Instant::now());
         if self.has_own_fit && gain.is_exact() {
-            fit_rows(self.tables, self.fitter.field, hits, &tracks.hits, &mut tracks.rows);
+            fit_widened(self.tables, self.fitter.field, hits, &tracks.hits, &mut tracks.rows);
         } else {
             self.fitter.fit(event, &tracks.hits, &mut tracks.rows, gain);
         }
+        if let Some(model) = self.finder.tables.selector.at(Site::Tracks) {
+            let mut verdicts = passes(model, self.features(hits, tracks).as_flattened());
+            tracks.rows.retain(|_| verdicts.next() == Some(true));
+            followed.rejected_tracks = followed.tracks - tracks.rows.len() as u64;
+        }
         tracks.sort();
-        let (fit, start) = (start.elapsed().as_secs_f64(), Instant::now());
+        seconds[FIT] = start.elapsed().as_secs_f64();
         if self.tables.settings.slabs > 0 {
             tracks.vertices = Vertices::find(&self.tables.settings, &mut tracks.rows);
+            seconds[VERTICES] = start.elapsed().as_secs_f64() - seconds[FIT];
         }
-        let seconds = [
-            binning,
-            doublets,
-            connection,
-            ntuplets,
-            ckf,
-            ambiguity,
-            fit,
-            start.elapsed().as_secs_f64(),
-        ];
-        Ok(Reconstruction::whole(tracks, &found.counts, &counts, seconds))
+        Ok(Reconstruction::whole(
+            progress.tracks,
+            &progress.seeded,
+            &progress.followed,
+            progress.seconds,
+        ))
+    }
+
+    /// The hits and the features of all that comes before the classifier at a site, where the tables have none. They come
+    /// in the order of their hits.
+    pub(crate) fn candidates(
+        &mut self,
+        event: &Event,
+        site: Site,
+    ) -> Result<Vec<Candidate>, Overflow> {
+        let (given, passes, mut all) =
+            (rounded_hits(event), &self.finder.tables.passes, Vec::new());
+        let hits = &self.tables.conditions.widen(&given)[..];
+        if site == Site::Tracks {
+            let tracks = self.reconstruct((event, &given), &ExactGain)?.tracks;
+            let rows = zip(&tracks.rows, self.features(hits, &tracks));
+            all.extend(
+                rows.map(|(track, features)| (tracks.hits_of(track).to_vec(), features.to_vec())),
+            );
+        } else {
+            for number in if site == Site::LaterNtuplets { 1..passes.len() } else { 0..1 } {
+                let is_used = self.find_tracks(hits, number)?.is_used;
+                all.extend(self.finder.candidates((&passes[number], site), hits, &is_used)?);
+            }
+        }
+        all.sort_unstable_by(|a, b| a.0.cmp(&b.0));
+        Ok(all)
+    }
+
+    /// Makes so many of the passes.
+    fn find_tracks(&mut self, hits: &[Hit], passes: usize) -> Result<Progress, Overflow> {
+        let mut progress = Progress { is_used: vec![false; hits.len()], ..Progress::default() };
+        let Progress { tracks, is_used, seeded, followed, seconds } = &mut progress;
+        let (mut tables, mut first_looper) = (self.tables.view(), 0);
+        for pass in &self.finder.tables.passes[..passes] {
+            let mut found = self.finder.find_in_pass(pass, hits, is_used)?;
+            tables.settings.pass = pass.ckf;
+            let (new, counts, laps) = self.ckf.run(&tables, (hits, is_used), &found.ntuplets);
+            new.hits.iter().for_each(|&hit| is_used[hit as usize] = true);
+            tracks.append(new);
+            found.counts.pixel_hits *= u64::from(pass.is_first());
+            (*seeded, *followed) = (seeded.plus(found.counts), followed.plus(counts));
+            zip(&mut *seconds, found.seconds.into_iter().chain(laps))
+                .for_each(|(sum, lap)| *sum += lap);
+            if pass.ends_with_loopers != 0 {
+                let start = Instant::now();
+                *followed = followed.plus(self.ckf.follow_loopers(
+                    &tables,
+                    (hits, is_used),
+                    tracks,
+                    first_looper,
+                ));
+                first_looper = tracks.rows.len();
+                seconds[FOLLOWING] += start.elapsed().as_secs_f64();
+            }
+        }
+        Ok(progress)
+    }
+
+    /// The inputs of the last classifier for each fitted track.
+    fn features(&self, hits: &[Hit], tracks: &Tracks) -> Vec<[f32; TRACK_FEATURES]> {
+        let tables = &self.tables.view();
+        tracks
+            .rows
+            .par_iter()
+            .map(|track| track_features(tables, hits, &tracks.hits, track))
+            .collect()
     }
 }

@@ -30,4 +30,4 @@ macro_rules! counts {
 counts!(seeding::tables::Counts: pixel_hits doublets triplets pruned_links fishbone_early rejected_triplets pruned_searches
     ntuplets duplicates shared_hits undecided rejected_ntuplets tracks fishbone_late);
 counts!(straws::tables::Counts: front_lines rear_lines segments links candidates);
-counts!(ckf::tables::Counts: pruned_modules pruned_branches candidates tracks track_hits lost_hits);
+counts!(ckf::tables::Counts: pruned_modules pruned_branches candidates tracks track_hits lost_hits loopers rejected_tracks);

@@ -3,6 +3,7 @@
 use std::sync::LazyLock;
 
 use gainsmith_events::{Collisions, Event, Geometry, Particle, Simulated, Simulation};
+use gainsmith_formulas::ckf::tables::Tables;
 use gainsmith_formulas::track::Hit;
 use gainsmith_physics::{Detector, Field, Solenoid};
 
@@ -38,6 +39,13 @@ impl Setup {
         let seeding = tuning.tables(&geometry).expect("an automaton");
         let (ckf, material) = (tuning.ckf_tables(&geometry, &field), tuning.material(&geometry));
         Self { geometry, field, seeding, ckf, material }
+    }
+
+    /// The CKF's tables with the cuts of the first pass.
+    pub fn first_pass(&self) -> Tables<'_> {
+        let mut tables = self.ckf.view();
+        tables.settings.pass = self.seeding.passes[0].ckf;
+        tables
     }
 
     /// Collisions, with noise and lost hits.
@@ -82,6 +90,11 @@ impl Setup {
 }
 
 impl Sample {
+    /// For each hit, that no earlier pass has used it.
+    pub fn none_used(&self) -> Vec<bool> {
+        vec![false; self.hits.len()]
+    }
+
     /// The position of the particle that left a hit, or `None` for noise.
     pub fn particle_of(&self, hit: u32) -> Option<usize> {
         self.tracks.iter().position(|track| track.contains(&hit))

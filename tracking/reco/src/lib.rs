@@ -28,6 +28,7 @@ mod calibration;
 mod chain;
 pub mod ckf;
 mod clusters;
+mod conditions;
 mod counts;
 pub mod electron;
 mod fit;
@@ -36,24 +37,27 @@ mod fixture;
 mod material;
 mod rounding;
 pub mod seeding;
+mod selector;
 mod statistics;
 pub mod straws;
 mod tracks;
 mod tuning;
 mod vertices;
 
-pub use calibration::{BeamTracks, Calibrator, Thickness};
+pub use calibration::{BeamTracks, Calibrator, FieldExcess, Occupancy, Thickness};
 pub use chain::{Chain, Reconstruction};
 pub use clusters::{
     CellEvent, Cluster, Clustered, Clusterer, DeviceCluster, Pitch, Pitches, Survey, Unclustered,
 };
+pub use conditions::{DetectorConditions, ModuleConditions};
 pub use counts::Counts;
 pub use fit::batches::fit_rows;
 pub use fit::{HitFitter, HitState};
 pub use gainsmith_formulas::track::{Hit as RoundedHit, Track};
 pub use material::LayerMaterial;
 pub use rounding::{rounded_hits, rounded_surface};
-pub use seeding::{Features, Finder, Found, Ntuplet, Overflow, STAGES, Selector, Site};
+pub use seeding::{Finder, Found, Ntuplet, Overflow, STAGES};
+pub use selector::{Selector, Site};
 pub use tracks::{Quality, Tracks, perigee_state};
-pub use tuning::{Physics, Sample, Tuner, Tuning, Unsuitable};
+pub use tuning::{PassKind, Physics, Sample, Tuner, Tuning, Unsuitable};
 pub use vertices::{PrimaryVertex, Vertices};

@@ -8,6 +8,8 @@ use gainsmith_formulas::seeding::tables::PROFILE;
 use gainsmith_physics::{Crossing, Field, Fitter, Frame, Resolution, Shape, Surface, Vector3};
 use serde::Deserialize;
 
+use crate::conditions::local_variances;
+
 /// The thickest that a layer may be, in radiation lengths.
 pub(crate) const MAX_X0: f64 = 2.0;
 /// What a layer of a silicon tracker and its beam pipe usually have, in radiation lengths.
@@ -42,13 +44,15 @@ pub(crate) enum Profile {
     Along(Vec<f64>),
 }
 
-/// The material of a tuning, laid on a detector.
+/// The material of a tuning and its misalignment, laid on a detector.
 #[derive(Clone, Debug)]
 pub struct LayerMaterial {
     pub(crate) beam_pipe: Option<BeamPipe>,
     pub(crate) energy_loss: f64,
     /// The profile of each of the geometry's layers. A layer with an empty one has only the material of its modules.
     pub(crate) profiles: Vec<Vec<f64>>,
+    /// The misalignment of each layer, in mm along loc0 and loc1.
+    pub(crate) misalignment: Vec<[f64; 2]>,
     module_x0: Vec<f64>,
     /// The walls in the order of z. Only a forward spectrometer has any.
     walls: Vec<Wall>,
@@ -135,6 +139,7 @@ impl LayerMaterial {
             beam_pipe: material.beam_pipe,
             energy_loss: material.energy_loss.unwrap_or(1.0),
             profiles: layers.iter().map(|layer| stated(&layer.name).unwrap_or_default()).collect(),
+            misalignment: vec![[0.0; 2]; layers.len()],
             module_x0: layers.iter().map(|layer| layer.x0).collect(),
             walls: Vec::new(),
         }
@@ -190,6 +195,9 @@ impl LayerMaterial {
             }
             let is_last = hits.get(index + 1).is_none_or(|next| geometry.layer_of(next) != layer);
             let x0 = *self.profiles[layer].get(part).filter(|_| is_last).unwrap_or(&module.x0);
+            let (mut hit, more) = (*hit, local_variances(module, self.misalignment[layer]));
+            hit.variance =
+                [0, 1].map(|k| hit.variance[k] + if hit.variance[k] > 0.0 { more[k] } else { 0.0 });
             let (surface, measurement) = (module.surface, hit.measurement());
             crossings.push(Crossing { surface, x0, measurement });
         }

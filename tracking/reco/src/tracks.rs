@@ -74,6 +74,22 @@ impl Tracks {
         self.rows.sort_by_cached_key(|track| self.hits[track.first as usize]);
     }
 
+    /// Adds other tracks of the same event.
+    pub(crate) fn append(&mut self, other: Self) {
+        let before = self.hits.len() as u32;
+        self.rows.extend(other.rows.iter().map(|&row| Track { first: row.first + before, ..row }));
+        self.hits.extend(other.hits);
+    }
+
+    /// Gives the track in a row the hits of its later turns.
+    pub(crate) fn add_looped(&mut self, row: usize, looped: &[u32]) {
+        let (track, first) = (&mut self.rows[row], self.hits.len() as u32);
+        self.hits.extend_from_within(track.first as usize..(track.first + track.hits) as usize);
+        self.hits.extend(looped);
+        (track.first, track.looped) = (first, looped.len() as u32);
+        track.hits += track.looped;
+    }
+
     /// Adds a track that is still to be fitted.
     pub(crate) fn push(&mut self, hits: &[u32], score: f32, start: &Start) {
         self.rows.push(Track::unfitted(self.hits.len() as u32, hits.len() as u32, score, start));
@@ -98,6 +114,11 @@ pub(crate) fn take_fit(track: &mut Track, Fit { smoothed_first: state, chi2, ndf
         track.perigee[i] = state.parameters[i] as f32;
         (0..=i).for_each(|j| track.covariance[triangle(i, j)] = state.covariance[(i, j)] as f32);
     }
+}
+
+/// The hits of a track that its fit takes.
+pub(crate) fn outgoing<'a>(track: &Track, hits: &'a [u32]) -> &'a [u32] {
+    &among(track, hits)[..track.outgoing() as usize]
 }
 
 pub(crate) fn among<'a>(track: &Track, hits: &'a [u32]) -> &'a [u32] {

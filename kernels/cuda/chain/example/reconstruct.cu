@@ -23,8 +23,8 @@ static std::vector<std::string> cells_of(const std::string& line) {
 }
 
 static void reconstruct(std::istream& tables, float tesla, std::istream& measurements) {
-  using reconstruction =
-      chain::reconstruction<fit::field_along_z, fit::closed_form, selector::triplets, selector::ntuplets, selector::electrons>;
+  using reconstruction = chain::reconstruction<fit::field_along_z, fit::closed_form, selector::triplets, selector::ntuplets,
+                                               selector::electrons, selector::later_ntuplets, selector::tracks>;
   reconstruction chain(tables, {{tesla}, chain::pion_mass});
 
   // In your own program the hits come from memory.

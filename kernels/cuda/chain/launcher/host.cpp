@@ -35,7 +35,8 @@ int main(int count, char** words) {
   arguments.table = table.data();
   settings<FIT_FIELD> physics = {{}, arguments.mass, arguments.outlier_chi2};
   launcher::read(arguments, physics.field);
-  chain::reconstruction<FIT_FIELD, FIT_GAIN, selector::triplets, selector::ntuplets, selector::electrons> chain(input, physics);
+  chain::reconstruction<FIT_FIELD, FIT_GAIN, selector::triplets, selector::ntuplets, selector::electrons, selector::later_ntuplets,
+                        selector::tracks> chain(input, physics);
 
   const auto starts = chain::read_array<chain::u32>(input);
   const auto hits = chain::read_array<chain::hit>(input);

@@ -1,4 +1,4 @@
-// Sorts the pixel hits into the seeding's bins, and all hits into the stripes of their modules.
+// Sorts the hits that no track has yet into the stripes of their modules, and the pass's points into the seeding's bins.
 #pragma once
 
 #include "views.cuh"
@@ -12,6 +12,15 @@ GAINSMITH_FN u32 event_of(const Batch& b, u32 hit) {
   return event;
 }
 
+struct widen_hits : solo_stage {
+  GAINSMITH_FN static u32 size(const Batch& b, u32) { return b.hit_count; }
+
+  GAINSMITH_FN static void run(const Batch& b, u32 index, u32) {
+    const Hit hit = b.hits[index];
+    if (hit.module != kNone) b.hits[index] = b.detector.conditions[hit.module].widen(hit);
+  }
+};
+
 struct clear_bins : solo_stage {
   GAINSMITH_FN static u32 size(const Batch& b, u32) {
     return formulas::max(b.row_count() * seeding::kRowStarts, b.module_count() * ckf::kModuleStarts);
@@ -22,7 +31,11 @@ struct clear_bins : solo_stage {
     if (index < b.module_count() * ckf::kModuleStarts) b.module_starts[index] = 0;
     if (index < b.sector_count()) b.sectors[index] = 0;
     if (index < b.module_count()) b.occupancies[index] = {};
-    if (index == 0) *b.count = {};
+    if (index > 0) return;
+    if (b.step == 0) *b.count = {};
+    b.count->end_pass();
+    // Only a search for loopers bins no layer.
+    if (b.row_count() == 0) b.count->looper_rows = {b.count->looper_rows[1], track_count(b)};
   }
 };
 
@@ -33,14 +46,15 @@ struct count_hits : solo_stage {
   GAINSMITH_FN static void run(const Batch& b, u32 index, u32) {
     const Hit hit = b.hits[index];
     device::Ranks ranks = {kNone, 0, kNone, 0};
-    if (hit.module != kNone) {
+    if (b.step == 0) b.used[index] = 0;
+    if (hit.module != kNone && (b.step == 0 || !b.used[index])) {
       const u32 event = event_of(b, index), module = event * b.detector.settings.modules + hit.module;
       const Edges edges = b.detector.edges[hit.module];
       ranks.stripe = module * ckf::kModuleStarts + ckf::stripe_of(edges, ckf::across_stripes(edges, hit.local));
       ranks.in_stripe = atomic_add(b.module_starts[ranks.stripe], 1u);
       const float variance = ckf::stripe_variance(b.detector.surfaces[hit.module], edges, hit.variance);
       atomic_max(b.occupancies[module].variance_bits, to_bits(variance));
-      if (const seeding::Tables tables = seeding_tables(b); seeding::is_pixel(tables, hit)) {
+      if (const seeding::Tables tables = seeding_tables(b); seeding::is_point(tables, hit)) {
         ranks.bin = first_bin_of(b, event) + seeding::bin_of(tables, seeding::Point::make(tables, hit, 0));
         ranks.in_bin = atomic_add(b.bin_starts[ranks.bin], 1u);
         atomic_add(b.sectors[seeding::sector_of(ranks.bin)], 1u);
@@ -56,10 +70,10 @@ struct place_bins : solo_stage {
 
   GAINSMITH_FN static void run(const Batch& b, u32 index, u32) {
     if (index < b.row_count()) {
-      place<seeding::kRowStarts>(b.bin_starts + index * seeding::kRowStarts, b.count->seeds.pixel_hits);
+      place<seeding::kRowStarts>(b.bin_starts + index * seeding::kRowStarts, b.count->pass.points);
     } else {
       const u32 module = index - b.row_count();
-      b.occupancies[module].hits = place<ckf::kModuleStarts>(b.module_starts + module * ckf::kModuleStarts, b.count->entries);
+      b.occupancies[module].hits = place<ckf::kModuleStarts>(b.module_starts + module * ckf::kModuleStarts, b.count->pass.entries);
     }
   }
 };
@@ -68,6 +82,7 @@ struct fill_bins : solo_stage {
   GAINSMITH_FN static u32 size(const Batch& b, u32) { return b.hit_count; }
 
   GAINSMITH_FN static void run(const Batch& b, u32 index, u32) {
+    if (index == 0 && b.step == 0) b.count->seeds.pixel_hits = b.count->pass.points;
     const device::Ranks ranks = b.ranks[index];
     if (ranks.stripe == kNone) return;
     const Hit hit = b.hits[index];

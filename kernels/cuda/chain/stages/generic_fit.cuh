@@ -53,15 +53,15 @@ struct prepare_tracks : solo_stage {
     const generic_arrays arrays = b.generic;
     const Track track = b.rows[index].track;
     const auto hit_at = [&](u32 k) { return b.hits[b.starts[b.rows[index].event] + b.track_hits[track.first + k]]; };
-    const u32 first = claim(b.count->crossings, track.hits + 2), perigee = tables.settings.modules;
+    const u32 hits = track.outgoing(), first = u32(claim(b.count->crossings, hits + 2)), perigee = tables.settings.modules;
     u32 next = first;
     arrays.crossings[next++] = {perigee, 0, {}, {}, {}};
     if (ckf::crosses_beam_pipe(tables, track.perigee[0], tables.position(tables.surfaces[hit_at(0).module], hit_at(0)))) {
       arrays.crossings[next++] = {perigee + 1, tables.settings.beam_pipe[1], {}, {}, {}};
     }
-    for (u32 k = 0; k < track.hits; ++k) {
+    for (u32 k = 0; k < hits; ++k) {
       const Hit hit = hit_at(k);
-      const u32 next_layer = k + 1 < track.hits ? tables.surfaces[hit_at(k + 1).module].layer : kNone;
+      const u32 next_layer = k + 1 < hits ? tables.surfaces[hit_at(k + 1).module].layer : kNone;
       const float x0 = ckf::x0_after(tables, hit, tables.surfaces[hit.module], next_layer);
       const unsigned char measured = hit.variance[0] > 0 ? 0 : 1;
       const signed char has_both = measured == 0 && hit.variance[1] > 0;

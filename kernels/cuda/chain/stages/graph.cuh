@@ -32,7 +32,7 @@ GAINSMITH_FN u32 bucket_of(const seeding::Cuts& cuts, const seeding::Place& oute
 // Counts a point's doublets in each bucket, takes room for them, and writes them. It finds them twice and indexes no array,
 // since a GPU would keep either list in memory, whose traffic limits this stage.
 struct make_doublets : solo_stage {
-  GAINSMITH_FN static u32 size(const Batch& b, u32) { return u32(b.count->seeds.pixel_hits); }
+  GAINSMITH_FN static u32 size(const Batch& b, u32) { return b.count->pass.points; }
 
   GAINSMITH_FN static void run(const Batch& b, u32 index, u32) {
     device::DoubletRange range = {};
@@ -41,7 +41,7 @@ struct make_doublets : solo_stage {
       range.inverse_length = formulas::max(range.inverse_length, made.doublet.inverse_length);
     });
     if (!is_within_limit) return;
-    const u32 count = place<device::kBuckets + 1>(range.starts, b.count->needed.doublets);
+    const u32 count = place<device::kBuckets + 1>(range.starts, b.count->pass.needed.doublets);
     b.ranges[index] = range;
     const u32 end = range.starts[device::kBuckets];
     if (count == 0 || end > b.room.doublets) return;
@@ -84,15 +84,15 @@ struct make_doublets : solo_stage {
         const auto range = grid.range(pair.layers[seeding::kInner], row, bins);
         const u32 points = range[1] - range[0];
         if (points <= crowded) tried += points;
-        else if (counts && claim(b.count->doublets_tried, points) + points > kMaxDoublets) return false;
+        else if (counts && claim(b.count->pass.doublets_tried, points) + points > kMaxDoublets) return false;
         // The pair's inner window ends where columns do, so every point of these bins lies in it.
         for_each_that(range[0], range[1], [&](u32 other) { return seeding::joins(tables, pair, outer, b.places[other]); }, [&](u32 other) {
-          const auto doublet = seeding::Doublet::make(outer, b.places[other]);
+          const auto doublet = seeding::Doublet::make(tables.cuts, outer, b.places[other]);
           visit(device::InwardDoublet{doublet, other}, bucket_of(tables.cuts, outer, doublet.cot));
         });
       }
     }
-    if (counts) claim(b.count->doublets_tried, tried);
+    if (counts) claim(b.count->pass.doublets_tried, tried);
     return true;
   }
 };
@@ -108,7 +108,7 @@ struct connect : solo_stage {
   GAINSMITH_FN static u32 node_of(const Batch& b, u32 outer, u32 middle) {
     const device::DoubletRange& inward = b.ranges[middle];
     const u32 all = inward.starts[device::kBuckets] - inward.starts[0];
-    if (all == 0 || outer == middle || (all > crowded && claim(b.count->triplets_tried, all) + all > kMaxTriplets)) return kNone;
+    if (all == 0 || outer == middle || (all > crowded && claim(b.count->pass.triplets_tried, all) + all > kMaxTriplets)) return kNone;
     const seeding::Tables tables = seeding_tables(b);
     const seeding::Point point = b.points[middle];
     const auto kinks = seeding::Kinks::make(tables.cuts, tables.layers[point.layer], b.points[outer], point);
@@ -120,15 +120,15 @@ struct connect : solo_stage {
     const u32 begin = inward.starts[bucket_of(tables.cuts, point.at, cot - reach)];
     for_each_that(begin, end, [&](u32 at) { return fabsf(b.doublets[at].doublet.cot - cot) <= reach; }, [&](u32 at) {
       const device::InwardDoublet second = b.doublets[at];
-      const float chi2 = kinks.chi2(tables.cuts, second.doublet, b.places[second.inner].r);
+      const float chi2 = kinks.chi2(tables.cuts, second.doublet, b.places[second.inner]);
       if (chi2 < tables.cuts.max_chi2) seeding::rank_link(best, {{second.inner, at}, chi2, b.points[second.inner].hit}, counts);
     });
     if (best.is_empty()) return kNone;
 
     const auto links = seeding::distinct_links(tables, b.points, point, best, counts);
-    counts.triplets = 0;
+    counts.triplets = counts.fishbone_early;
     add_counts(b.count->seeds, counts);
-    const u64 first = claim(b.count->needed.links, links.len()), node = claim(b.count->needed.nodes, 1);
+    const u64 first = claim(b.count->pass.needed.links, links.len()), node = claim(b.count->pass.needed.nodes, 1);
     if (first + links.len() > b.room.links || node >= b.room.nodes) return kNone;
     for (u32 k = 0; k < links.len(); ++k) b.links[first + k] = links[k];
     b.nodes[node] = {outer, middle, u32(first), links.len()};
@@ -138,15 +138,15 @@ struct connect : solo_stage {
 };
 
 struct join_links : solo_stage {
-  GAINSMITH_FN static u32 size(const Batch& b, u32) { return node_count(b) > 0 ? u32(b.count->needed.links) : 0; }
+  GAINSMITH_FN static u32 size(const Batch& b, u32) { return node_count(b) > 0 ? u32(b.count->pass.needed.links) : 0; }
 
   GAINSMITH_FN static void run(const Batch& b, u32 index, u32) {
     const u32 next = b.links[index].next = b.doublet_nodes[b.links[index].next];
     if (next != kNone) b.continued[next][0] = 1;
     // These two follow from the room that was taken, which spares `connect` two atomic operations.
     if (index > 0) return;
-    b.count->seeds.doublets = b.count->needed.nodes;
-    b.count->seeds.triplets = b.count->needed.links + b.count->seeds.fishbone_early;
+    b.count->seeds.doublets += b.count->pass.needed.nodes;
+    b.count->seeds.triplets += b.count->pass.needed.links;
   }
 };
 

@@ -14,16 +14,16 @@ struct list_roots : solo_stage {
   GAINSMITH_FN static u32 size(const Batch& b, u32) { return node_count(b); }
 
   GAINSMITH_FN static void run(const Batch& b, u32 node, u32 round) {
-    if (b.continued[node][b.selects_triplets] == round && seeding::is_free(graph_of(b), node)) b.roots[claim(b.count->roots[round], 1u)] = node;
+    if (b.continued[node][b.thins_links()] == round && seeding::is_free(graph_of(b), node)) b.roots[claim(b.count->pass.roots[round], 1u)] = node;
   }
 };
 
 // Takes the nodes that join, and the paths that lost in the last round.
 struct propose : solo_stage {
-  GAINSMITH_FN static u32 size(const Batch& b, u32 round) { return b.count->roots[round] + (round > 0 ? b.count->paths[round - 1] : 0); }
+  GAINSMITH_FN static u32 size(const Batch& b, u32 round) { return b.count->pass.roots[round] + (round > 0 ? b.count->pass.paths[round - 1] : 0); }
 
   GAINSMITH_FN static void run(const Batch& b, u32 index, u32 round) {
-    const u32 joining = b.count->roots[round];
+    const u32 joining = b.count->pass.roots[round];
     seeding::Path path = index < joining ? seeding::unsearched(b.roots[index]) : paths_of(b, round - 1)[index - joining];
     if (path.root == kNone) return;
 
@@ -32,7 +32,7 @@ struct propose : solo_stage {
     const bool bids = seeding::renew(graph, path, counts);
     add_counts(b.count->seeds, counts);
     if (!bids) return;
-    paths_of(b, round)[claim(b.count->paths[round], 1u)] = path;
+    paths_of(b, round)[claim(b.count->pass.paths[round], 1u)] = path;
     const u64 bid = seeding::bid_of(graph, path, round);
     if (bid == 0) return;
     for (const u32 point : seeding::points_of(graph, path)) {
@@ -43,12 +43,12 @@ struct propose : solo_stage {
 
 // Lists the paths that have won, so that every thread of `make_seeds` has work.
 struct settle : solo_stage {
-  GAINSMITH_FN static u32 size(const Batch& b, u32 round) { return b.count->paths[round]; }
+  GAINSMITH_FN static u32 size(const Batch& b, u32 round) { return b.count->pass.paths[round]; }
 
   GAINSMITH_FN static void run(const Batch& b, u32 index, u32 round) {
     seeding::Path& path = paths_of(b, round)[index];
     if (seeding::has_won(graph_of(b), path, b.point_bids, round)) {
-      b.winners[claim(b.count->winners[round], 1u)] = path;
+      b.winners[claim(b.count->pass.winners[round], 1u)] = path;
       path.root = kNone;
     } else if (round + 1 == kSeedingRounds) {
       claim(b.count->seeds.undecided, 1);
@@ -60,7 +60,7 @@ struct settle : solo_stage {
 // hits are taken.
 struct make_seeds {
   GAINSMITH_FN static u32 team_size(const Batch& b) { return b.team_size; }
-  GAINSMITH_FN static u32 size(const Batch& b, u32 round) { return b.count->winners[round]; }
+  GAINSMITH_FN static u32 size(const Batch& b, u32 round) { return b.count->pass.winners[round]; }
 
   template <class Job>
   GAINSMITH_FN static void run(const Job& b, u32 index, u32) {
@@ -73,16 +73,18 @@ struct make_seeds {
 
     seeding::Counts counts = {};
     counts.fishbone_late = points.len() - path.layers;
-    counts.tracks = Job::ntuplets::of(seeding::ntuplet_features(graph, path, points.len() - path.layers).elements).pass;
+    const auto features = seeding::ntuplet_features(graph, path, points.len() - path.layers);
+    counts.tracks = b.detector.pass.is_first() ? Job::ntuplets::of(features.elements).pass
+                                               : Job::later_ntuplets::of(seeding::later_features(features, b.detector.pass.ckf.kind).elements).pass;
     counts.rejected_ntuplets = 1 - counts.tracks;
     add_counts(b.count->seeds, counts);
     if (counts.tracks == 0) return;
-    const u64 first = claim(b.count->needed.seed_hits, points.len()), seed = claim(b.count->needed.seeds, 1);
+    const u64 first = claim(b.count->pass.needed.seed_hits, points.len()), seed = claim(b.count->pass.needed.seeds, 1);
     if (first + points.len() > b.room.seed_hits || seed >= b.room.seeds) return;
     for (u32 k = 0; k < points.len(); ++k) b.seed_hits[first + k] = b.points[points[k]].hit;
     b.seeds[seed] = {b.point_events[points[0]], u32(first), points.len(), path.score};
     const u32 group = ckf::group_of(b.places[points[0]].z, b.places[points[0]].r, path.score);
-    b.seed_ranks[seed] = {group, atomic_add(b.count->groups[group], 1u)};
+    b.seed_ranks[seed] = {group, atomic_add(b.count->pass.groups[group], 1u)};
   }
 };
 
@@ -92,7 +94,7 @@ struct sort_seeds : solo_stage {
 
   GAINSMITH_FN static void run(const Batch& b, u32 index, u32) {
     u32 position = b.seed_ranks[index][1];
-    for (u32 group = 0; group < b.seed_ranks[index][0]; ++group) position += b.count->groups[group];
+    for (u32 group = 0; group < b.seed_ranks[index][0]; ++group) position += b.count->pass.groups[group];
     b.sorted_seeds[position] = b.seeds[index];
   }
 };

@@ -1,8 +1,6 @@
-// From seeds to fitted tracks.
+// From seeds to tracks.
 #pragma once
 
-#include "../../fit/fields/uniform.cuh"
-#include "../../generated/ckf/fit.cuh"
 #include "views.cuh"
 
 namespace gainsmith::stages {
@@ -20,8 +18,9 @@ GAINSMITH_FN void place_bids(const Batch& b, u32 seed, const ckf::Candidate& can
   for (u32 k = 0; k < candidate.hits; ++k) atomic_max(bids[trail_of(b, seed)[k]], ckf::bid_of(candidate, round));
 }
 
-// A team follows each seed, and its first member places the candidate's first bids.
-struct follow_seeds {
+// A team follows each seed, and its first member places the candidate's first bids. `Stage::follow` is the search.
+template <class Stage>
+struct following {
   GAINSMITH_FN static u32 team_size(const Batch& b) { return b.team_size; }
   GAINSMITH_FN static u32 size(const Batch& b, u32) { return seed_count(b); }
 
@@ -35,21 +34,26 @@ struct follow_seeds {
     ckf::Trails trails = {trail(0), {trail(1), trail(2)}};
     ckf::Columns columns;
     ckf::Crossing crossing = ckf::Crossing::make(tables, hits, columns);
-    ckf::Candidate candidate = ckf::follow(team, crossing, seed, b.seed_hits, true, trails);
+    ckf::Candidate candidate = Stage::follow(b, team, crossing, seed, trails);
     if (team.rank() > 0) return;
 
     if (const u32 needed = formulas::max(trails.current.needed, trails.best[0].needed); needed > room) {
-      atomic_max<u64>(b.count->needed.trail, needed);
+      atomic_max<u64>(b.count->pass.needed.trail, needed);
       candidate.hits = 0;
     }
-    add_counts(b.count->tracks, ckf::Counts{candidate.pruned_modules, candidate.pruned_branches, candidate.hits > 0, 0, 0, 0});
+    ckf::Counts counts = {};
+    counts.pruned_modules = candidate.pruned_modules, counts.pruned_branches = candidate.pruned_branches;
+    counts.candidates = Stage::makes_tracks && candidate.hits > 0;
+    add_counts(b.count->tracks, counts);
     b.candidates[index] = candidate;
     place_bids(b, index, candidate, 0);
   }
 };
 
-// A candidate that stays bids in the next round, or after the last becomes a track with the hits that it has won.
-struct resolve_ambiguities : solo_stage {
+// A candidate that stays bids in the next round. After the last it lists the hits that it has won, behind room for so
+// many as `Stage::hits_before` says, and `Stage::finish` gives them to a track.
+template <class Stage>
+struct resolving : solo_stage {
   GAINSMITH_FN static u32 size(const Batch& b, u32) { return seed_count(b); }
 
   GAINSMITH_FN static void run(const Batch& b, u32 index, u32 round) {
@@ -61,56 +65,32 @@ struct resolve_ambiguities : solo_stage {
     if (won == 0) return;
     if (round + 1 < ckf::kAmbiguityRounds) return place_bids(b, index, candidate, round + 1);
 
-    ckf::Counts& counts = b.count->tracks;
-    if (won < candidate.hits) claim(counts.lost_hits, candidate.hits - won);
-    const u32 first = u32(claim(counts.track_hits, won));
-    for (u32 k = 0, next = first; k < candidate.hits; ++k) {
-      if (bids[hits[k]] == ckf::bid_of(candidate, round)) b.track_hits[next++] = hits[k];
+    const ckf::Seed seed = b.sorted_seeds[index];
+    if (won < candidate.hits) claim(b.count->tracks.lost_hits, candidate.hits - won);
+    claim(b.count->tracks.track_hits, won);
+    const u32 before = Stage::hits_before(seed), first = claim(b.count->listed_hits, before + won);
+    for (u32 k = 0, next = first + before; k < candidate.hits; ++k) {
+      if (bids[hits[k]] != ckf::bid_of(candidate, round)) continue;
+      b.track_hits[next++] = hits[k];
+      b.used[b.starts[seed.event] + hits[k]] = 1;
     }
-    b.rows[claim(counts.tracks, 1)] = {b.sorted_seeds[index].event, Track::unfitted(first, won, candidate.score, candidate.start)};
+    Stage::finish(b, seed, candidate, first, won);
   }
 };
 
-// One of the fields of `fit/fields`, as the formulas take it.
-template <class Field>
-struct sampled {
-  const Field& field;
+struct follow_seeds : following<follow_seeds> {
+  static constexpr bool makes_tracks = true;
 
-  GAINSMITH_FN bool is_along_z() const { return sizeof(typename Field::sample) == sizeof(fit::detail::z_vector); }
-
-  GAINSMITH_FN Vec3 at(bool, Vec3 point) const {
-    typename Field::sample here;
-    const float none = from_bits(kNotANumber);
-    return field.at({point.x, point.y, point.z}, here) ? vector_of(here.value) : Vec3{none, none, none};
-  }
-
-  GAINSMITH_FN static Vec3 vector_of(fit::vec3 value) { return {value.x, value.y, value.z}; }
-  GAINSMITH_FN static Vec3 vector_of(fit::detail::z_vector value) { return {0, 0, value.z}; }
-};
-
-struct fit_tracks : solo_stage {
-  GAINSMITH_FN static u32 size(const Batch& b, u32) { return u32(b.count->tracks.tracks); }
-
-  template <class Job>
-  GAINSMITH_FN static void run(const Job& b, u32 index, u32) {
-    ckf::Tables tables = ckf_tables(b);
-    tables.settings.mass = b.physics.mass;
-    Row row = b.rows[index];
-    const sampled<decltype(b.physics.field)> field = {b.physics.field};
-    ckf::fit_track(tables, field, b.hits + b.starts[row.event], b.track_hits, row.track, true);
-    b.rows[index] = row;
+  GAINSMITH_FN static ckf::Candidate follow(const Batch& b, const layer::team& team, ckf::Crossing& crossing, const ckf::Seed& seed, ckf::Trails& trails) {
+    return ckf::follow(team, crossing, seed, b.seed_hits, true, trails);
   }
 };
 
-// The mass is that of the tables, which are an electron's.
-struct fit_electrons : fit_tracks {
-  template <class Job>
-  GAINSMITH_FN static void run(const Job& b, u32 index, u32) {
-    Row row = b.rows[index];
-    const sampled<decltype(b.physics.field)> field = {b.physics.field};
-    const auto inputs = ckf::fit_electron(ckf_tables(b), field, b.hits + b.starts[row.event], b.track_hits, row.track, true);
-    Job::electrons::correct(inputs, row.track);
-    b.rows[index] = row;
+struct resolve_ambiguities : resolving<resolve_ambiguities> {
+  GAINSMITH_FN static u32 hits_before(const ckf::Seed&) { return 0; }
+
+  GAINSMITH_FN static void finish(const Batch& b, const ckf::Seed& seed, const ckf::Candidate& candidate, u32 first, u32 won) {
+    b.rows[claim(b.count->tracks.tracks, 1)] = {seed.event, ckf::track_of(candidate, b.detector.pass.ckf.kind, first, won)};
   }
 };
 

@@ -19,31 +19,35 @@ using layer::atomic_add, layer::claim, layer::atomic_max, layer::solo_stage;
 struct cuts_alone {
   static constexpr bool pass = true;
 
-  GAINSMITH_FN static cuts_alone of(const float (&)[12]) { return {}; }
+  template <int N>
+  GAINSMITH_FN static cuts_alone of(const float (&)[N]) { return {}; }
 };
 
 // A batch with the field and the particle of its fit, the classifiers of its selector, and the network for electrons.
-template <class Field, class Triplets, class Ntuplets, class Electrons>
+template <class Field, class Triplets, class Ntuplets, class Electrons, class LaterNtuplets, class Tracks>
 struct job : Batch {
   using triplets = Triplets;
   using ntuplets = Ntuplets;
   using electrons = Electrons;
+  using later_ntuplets = LaterNtuplets;
+  using tracks = Tracks;
 
   fit::settings<Field> physics;
 };
 
 GAINSMITH_FN seeding::Tables seeding_tables(const Batch& b) {
-  return {b.detector.pixel_surfaces, b.detector.pixel_layers, b.detector.pairs, b.detector.cuts};
+  const device::Detector& d = b.detector;
+  return {d.pixel_surfaces, d.pixel_layers + d.pass.first_layer, d.pairs + d.pass.pairs[0], d.pass.seeding};
 }
 
 GAINSMITH_FN ckf::Tables ckf_tables(const Batch& b) {
   const device::Detector& d = b.detector;
-  return {d.surfaces, d.edges, d.layers, d.x0, d.cell_starts, d.footprints, d.footprint_modules, d.field, d.settings};
+  return {d.surfaces, d.edges, d.conditions, d.layers, d.x0, d.cell_starts, d.footprints, d.footprint_modules, d.field, d.settings};
 }
 
 // Where an event's bins begin.
 GAINSMITH_FN u32 first_bin_of(const Batch& b, u32 event) {
-  return event * b.detector.cuts.layers * seeding::kRows * seeding::kRowStarts;
+  return event * b.detector.pass.seeding.layers * seeding::kRows * seeding::kRowStarts;
 }
 
 GAINSMITH_FN seeding::Grid grid_around(const Batch& b, u32 point) {
@@ -59,18 +63,20 @@ GAINSMITH_FN ckf::HitIndex hit_index_of(const Batch& b, u32 event) {
 
 // Each of these counts is 0 if an earlier stage had too little room, or too much to do.
 GAINSMITH_FN u32 doublet_count(const Batch& b) {
-  return b.count->needed.doublets <= b.room.doublets && b.count->doublets_tried <= kMaxDoublets ? u32(b.count->needed.doublets) : 0;
+  return b.count->pass.needed.doublets <= b.room.doublets && b.count->pass.doublets_tried <= kMaxDoublets ? u32(b.count->pass.needed.doublets) : 0;
 }
 
 GAINSMITH_FN u32 node_count(const Batch& b) {
-  const device::Room& needed = b.count->needed;
+  const device::Room& needed = b.count->pass.needed;
   return needed.nodes <= b.room.nodes && needed.links <= b.room.links && !b.count->is_too_dense() ? u32(needed.nodes) : 0;
 }
 
 GAINSMITH_FN u32 seed_count(const Batch& b) {
-  const device::Room& needed = b.count->needed;
+  const device::Room& needed = b.count->pass.needed;
   return needed.seeds <= b.room.seeds && needed.seed_hits <= b.room.seed_hits ? u32(needed.seeds) : 0;
 }
+
+GAINSMITH_FN u32 track_count(const Batch& b) { return u32(b.count->tracks.tracks); }
 
 // Adds one thread's counts to the batch's. The compiler drops those that a stage never changes.
 template <class Counts>

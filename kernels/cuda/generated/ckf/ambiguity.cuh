@@ -6,6 +6,7 @@
 
 #include "../../primitives.cuh"
 #include "search.cuh"
+#include "../track.cuh"
 
 namespace gainsmith::formulas::ckf {
 GAINSMITH_FORMULAS_BEGIN
@@ -15,6 +16,7 @@ constexpr u32 kAmbiguityRounds = 3;
 
 GAINSMITH_INLINE u64 bid_of(const Candidate& candidate, u32 round);
 GAINSMITH_INLINE u32 hits_won(const Candidate& candidate, const u32* hits, const u64* bids, u32 round);
+GAINSMITH_INLINE Track track_of(const Candidate& candidate, u32 pass, u32 first, u32 won);
 
 // What a candidate bids for each of its hits. A later round outbids an earlier one.
 GAINSMITH_INLINE u64 bid_of(const Candidate& candidate, u32 round) {
@@ -30,6 +32,14 @@ GAINSMITH_INLINE u32 hits_won(const Candidate& candidate, const u32* hits, const
   }
   const auto tolerance = round == 0 ? 0.5f : 0.3f;
   return won >= 3 && float(candidate.hits - won) <= tolerance * float(candidate.hits) ? won : 0u;
+}
+
+// The track that a candidate becomes in a kind of pass. It has won so many hits, which are listed from `first` on.
+GAINSMITH_INLINE Track track_of(const Candidate& candidate, u32 pass, u32 first, u32 won) {
+  auto track = Track::unfitted(first, won, candidate.score, candidate.start);
+  track.pass = pass;
+  track.part_scores = candidate.part_scores;
+  return track;
 }
 
 GAINSMITH_FORMULAS_END

@@ -93,7 +93,9 @@ struct Crossing {
   template <class Team> GAINSMITH_INLINE void enter(const Team& team, const Filter& filter, const Layer& layer,
       float sense, bool mask);
   GAINSMITH_INLINE Taken take(Filter& filter, HitCandidate first, bool mask, Trail& trail, u32 hits) const;
+  GAINSMITH_INLINE HitCandidate next_best(HitCandidate last) const;
   GAINSMITH_INLINE ModuleCandidate examine(const Filter& filter, u32 module, float sense, bool mask) const;
+  GAINSMITH_INLINE float chance_of_hit(const Intersection& intersection, u32 module, bool mask) const;
   GAINSMITH_INLINE void add(const ModuleCandidate& candidate);
   GAINSMITH_INLINE ModuleCandidate next_module(u32 hit, u32& done) const;
   GAINSMITH_INLINE Array<HitCandidate, 2> best_hits(const Intersection& intersection, u32 module, bool mask) const;
@@ -177,7 +179,7 @@ GAINSMITH_INLINE Taken Crossing::take(Filter& filter, HitCandidate first, bool m
       first_distance = module.distance;
     } else {
       const auto is_near = open & intersection.is_near;
-      const auto chance = is_near ? intersection.chance() : 0.0f;
+      const auto chance = this->chance_of_hit(intersection, module.module, is_near);
       chosen = this->best_hits(intersection, module.module, is_near)[0];
       chosen = chosen.or_better(HitCandidate::hole(this->tables, chance));
       const auto first_is_due = open & first_waits & (module.distance > first_distance);
@@ -204,11 +206,36 @@ GAINSMITH_INLINE Taken Crossing::take(Filter& filter, HitCandidate first, bool m
   return taken;
 }
 
+// The best of the layer's hits that is worse than this one.
+GAINSMITH_INLINE HitCandidate Crossing::next_best(HitCandidate last) const {
+  auto next = HitCandidate::none();
+  auto slot = 0u;
+  GAINSMITH_ROLLED
+  while (this->count > slot) {
+    for (const auto& hit : this->columns.candidates.at(slot).hits) {
+      next = ((this->count > slot) & last.beats(hit)) ? next.or_better(hit) : next;
+    }
+    slot += 1;
+  }
+  return next;
+}
+
 GAINSMITH_INLINE ModuleCandidate Crossing::examine(const Filter& filter, u32 module, float sense, bool mask) const {
   const auto intersection = Intersection::make(this->tables, filter, module, this->material.deflection);
   const auto is_near = mask & intersection.is_near;
-  return ModuleCandidate{module, intersection.projection.arc * sense, is_near ? intersection.chance() : 0.0f,
-      this->best_hits(intersection, module, is_near)};
+  return ModuleCandidate{module, intersection.projection.arc * sense,
+      this->chance_of_hit(intersection, module, is_near), this->best_hits(intersection, module, is_near)};
+}
+
+// The chance that a track crosses a module, in the lanes of the mask. A dead module is next to never crossed, so
+// that a hole there costs nothing.
+GAINSMITH_INLINE float Crossing::chance_of_hit(const Intersection& intersection, u32 module, bool mask) const {
+  auto chance = mask ? intersection.chance() : 0.0f;
+  if (this->tables.settings.has_dead_modules != 0) {
+    const Condition condition = this->tables.conditions[module];
+    chance *= condition.efficiency;
+  }
+  return chance;
 }
 
 GAINSMITH_INLINE void Crossing::add(const ModuleCandidate& candidate) {

@@ -117,9 +117,11 @@ struct Filter {
   float noise_scale;
 
   GAINSMITH_INLINE static Filter make(Vec3 position, Vec2 heading, float cot, float qop);
-  GAINSMITH_INLINE static Filter through(const Tables& tables, Array<Vec3, 3> points, float variance);
+  GAINSMITH_INLINE static Filter at_perigee(Array<float, 5> perigee);
+  GAINSMITH_INLINE static Filter of_start(const Tables& tables, const Start& start);
+  GAINSMITH_INLINE static Filter through(const Tables& tables, Array<Vec3, 3> points, Array<float, 2> variance);
   GAINSMITH_INLINE float curvature() const;
-  GAINSMITH_INLINE float arc_to_radius(float radius) const;
+  GAINSMITH_INLINE float arc_to_radius(float radius, float side) const;
   GAINSMITH_INLINE float arc_to_z(float z) const;
   GAINSMITH_INLINE float arc_to(const Layer& layer) const;
   GAINSMITH_INLINE Pose after(float arc) const;
@@ -169,8 +171,42 @@ GAINSMITH_INLINE Filter Filter::make(Vec3 position, Vec2 heading, float cot, flo
   return Filter{position, heading, cot, secant, qop, filled<2>(zero), filled<15>(zero), 1.0f};
 }
 
-// The helix through three points, at the first, with errors that are far too wide. `variance` is a pixel's.
-GAINSMITH_INLINE Filter Filter::through(const Tables& tables, Array<Vec3, 3> points, float variance) {
+// A track at its perigee, without errors, which has not sampled the field.
+GAINSMITH_INLINE Filter Filter::at_perigee(Array<float, 5> perigee) {
+  const auto d0 = perigee[0];
+  const auto z0 = perigee[1];
+  const auto phi = perigee[2];
+  const auto theta = perigee[3];
+  const auto qop = perigee[4];
+  const auto parts = sin_cos(phi);
+  const auto sin = parts[0];
+  const auto cos = parts[1];
+  const auto parts2 = sin_cos(theta);
+  const auto sin_theta = parts2[0];
+  const auto cos_theta = parts2[1];
+  const auto position = Vec3{-d0 * sin, d0 * cos, z0};
+  return Filter::make(position, Vec2{cos, sin}, cos_theta / sin_theta, qop);
+}
+
+// The track with which a fit starts.
+GAINSMITH_INLINE Filter Filter::of_start(const Tables& tables, const Start& start) {
+  auto filter = Filter::at_perigee(start.perigee);
+  filter.sample_field(tables, filter.position, filter.heading);
+  const auto d0 = start.variances[0];
+  const auto z0 = start.variances[1];
+  const auto phi = start.variances[2];
+  const auto theta = start.variances[3];
+  const auto qop = start.variances[4];
+  const auto variances = array_of(d0, phi, qop, z0, theta * square(square(filter.secant)));
+  GAINSMITH_UNROLL
+  for (u32 k = 0; k < 5u; ++k) {
+    filter.covariance[triangle(k, k)] = variances[k];
+  }
+  return filter;
+}
+
+// The helix through three points, at the first, with errors that are far too wide. `variance` is the first point's.
+GAINSMITH_INLINE Filter Filter::through(const Tables& tables, Array<Vec3, 3> points, Array<float, 2> variance) {
   const auto first = points[0];
   const auto middle = points[1];
   const auto last = points[2];
@@ -189,10 +225,12 @@ GAINSMITH_INLINE Filter Filter::through(const Tables& tables, Array<Vec3, 3> poi
   filter.qop = curvature * per_curvature;
 
   const auto g2 = 1.0f + cot * cot;
-  const auto offset = 400.0f * variance;
+  const auto offset = 400.0f * min(variance[0], variance[1]);
+  const auto along = offset + 4.0f * max(variance[0], variance[1]);
   const auto angle = offset * recip(square(near)) + 1e-3f * square(filter.qop) * g2;
   const auto bending = 0.09f * square(curvature) + 0.25f * offset * recip(square(near * far));
-  const auto variances = array_of(offset, angle, bending * square(per_curvature), offset * g2, angle * g2);
+  const auto variances = array_of(offset, angle, bending * square(per_curvature), along * g2,
+      (angle + (along - offset) * recip(square(near))) * g2);
   GAINSMITH_UNROLL
   for (u32 k = 0; k < 5u; ++k) {
     filter.covariance[triangle(k, k)] = variances[k];
@@ -205,15 +243,19 @@ GAINSMITH_INLINE float Filter::curvature() const {
   return this->qop * this->secant * this->bend[0];
 }
 
-// The arc to where the track leaves a cylinder about the z axis. It is NaN if the track never gets there.
-GAINSMITH_INLINE float Filter::arc_to_radius(float radius) const {
+// The arc to where the track leaves a cylinder about the z axis, or for a `side` of −1 enters it. It is NaN if the
+// track never gets there.
+GAINSMITH_INLINE float Filter::arc_to_radius(float radius, float side) const {
   // The equation is quadratic in the length of the arc's two tangents.
   const auto place = this->position.xy();
   const auto k = this->curvature();
   const auto along = place.dot(this->heading);
   const auto gap = square(radius) - place.dot(place);
   const auto quadratic = 1.0f + k * this->heading.cross(place) - 0.25f * k * k * gap;
-  const auto tangents = gap * recip(along + sqrt(along * along + quadratic * gap));
+  const auto root = sqrt(along * along + quadratic * gap) * side;
+  // Of the two forms of the solution, this takes the one in which nothing cancels.
+  const auto is_ahead = along * side > 0.0f;
+  const auto tangents = (is_ahead ? gap : root - along) * recip(is_ahead ? along + root : quadratic);
   return tangents * arctangent_ratio(0.5f * k * tangents);
 }
 
@@ -224,7 +266,7 @@ GAINSMITH_INLINE float Filter::arc_to_z(float z) const {
 
 // The arc to the middle of a layer.
 GAINSMITH_INLINE float Filter::arc_to(const Layer& layer) const {
-  return layer.is_barrel > 0 ? this->arc_to_radius(layer.depth) : this->arc_to_z(layer.depth);
+  return layer.is_barrel > 0 ? this->arc_to_radius(layer.depth, 1.0f) : this->arc_to_z(layer.depth);
 }
 
 // Where the track is after an arc.
@@ -277,7 +319,7 @@ GAINSMITH_INLINE bool Filter::propagate_to(const Tables& tables, const Layer& la
 GAINSMITH_INLINE Material Filter::material(const Tables& tables, const Layer& layer) const {
   const auto& settings = tables.settings;
   const auto outward = this->position.xy().dot(this->heading) * recip(layer.depth);
-  const auto incidence = max(layer.is_barrel > 0 ? outward : abs(this->cot), 0.1f);
+  const auto incidence = max(abs(layer.is_barrel > 0 ? outward : this->cot), 0.1f);
   const auto x0 = max(tables.x0_at(layer, this->position), settings.min_x0);
   const auto squared = square(this->qop) + this->covariance[triangle(kQop, kQop)];
   const auto depth = x0 * this->secant * recip(incidence) * (1.0f + squared * square(settings.mass));

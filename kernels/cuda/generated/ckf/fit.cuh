@@ -120,6 +120,7 @@ template <class Field> GAINSMITH_INLINE Array<float, kInputs> fit_electron(const
 template <class Field> GAINSMITH_INLINE void fit(const Tables& tables, const Field& field, const Hit* hits,
     const u32* track_hits, Track& track, bool mask, History& history, bool follows_hits) {
   auto fitted = track;
+  const auto count = track.hits - track.looped;
   auto walk = Walk::make(field, track.perigee, mask);
   auto equations = Equations::make(track);
   Hit next = hits[track_hits[track.first]];
@@ -151,21 +152,21 @@ template <class Field> GAINSMITH_INLINE void fit(const Tables& tables, const Fie
         history.note(is_wanted, Filtered{radius2, moved.filter.qop, variance});
       }
       const auto path = surface.kind == kLine ? x0 : x0 * projection.obliquity;
-      const auto stops = moved.cross(tables, path) & (track.hits > k);
+      const auto stops = moved.cross(tables, path) & (count > k);
       walk = open ? moved : walk;
       mask &= (!open) | (arrives & projection.is_valid & (!stops));
     }
-    open = mask & (track.hits > k);
+    open = mask & (count > k);
     if (!open) {
       break;
     }
     k += 1;
     hit = next;
     surface = next_surface;
-    next = hits[track_hits[track.first + min(track.hits - 1, k)]];
+    next = hits[track_hits[track.first + min(count - 1, k)]];
     next_surface = tables.surfaces[next.module];
     target = tables.position(surface, hit);
-    x0 = x0_after(tables, hit, surface, track.hits > k ? next_surface.layer : kNone);
+    x0 = x0_after(tables, hit, surface, count > k ? next_surface.layer : kNone);
   }
   const auto solution = equations.solve();
   equations.take(solution, mask, fitted);
@@ -177,21 +178,9 @@ template <class Field> GAINSMITH_INLINE void fit(const Tables& tables, const Fie
 }
 
 template <class Field> GAINSMITH_INLINE Walk Walk::make(const Field& field, Array<float, 5> perigee, bool mask) {
+  auto filter = Filter::at_perigee(perigee);
   const auto d0 = perigee[0];
-  const auto z0 = perigee[1];
-  const auto phi = perigee[2];
-  const auto theta = perigee[3];
-  const auto qop = perigee[4];
-  const auto parts = sin_cos(phi);
-  const auto sin = parts[0];
-  const auto cos = parts[1];
-  const auto parts2 = sin_cos(theta);
-  const auto sin_theta = parts2[0];
-  const auto cos_theta = parts2[1];
-  const auto heading = Vec2{cos, sin};
-  const auto position = Vec3{-d0 * sin, d0 * cos, z0};
-  auto filter = Filter::make(position, heading, cos_theta / sin_theta, qop);
-  filter.set_field(field.at(mask, position), heading);
+  filter.set_field(field.at(mask, filter.position), filter.heading);
 
   auto derivatives = filled<5>(filled<5>(0.0f));
   derivatives[0][kLeft] = 1.0f;

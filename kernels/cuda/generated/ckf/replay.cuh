@@ -90,7 +90,7 @@ GAINSMITH_INLINE Filter first_guess(const Tables& tables, const HitIndex& index,
     room = is_middle ? nearer : room;
     k += 1;
   }
-  return Filter::through(tables, array_of(first, middle, last), innermost.variance[0]);
+  return Filter::through(tables, array_of(first, middle, last), innermost.variance);
 }
 
 // Goes backward through so many hits of the way out, and puts the first of each layer on the current trail. Returns
@@ -117,7 +117,7 @@ template <class Team> GAINSMITH_INLINE u32 one_for_each_layer(const Team& team, 
 template <class Team> GAINSMITH_INLINE u32 replay(const Team& team, const Crossing& crossing, Filter& filter,
     const Trail& trail, u32 length, float sense, bool& mask) {
   const auto& tables = crossing.tables;
-  auto last = 0u;
+  auto last = kNone;
   auto k = 0u;
   GAINSMITH_ROLLED
   while (mask & (length > k)) {
@@ -133,7 +133,9 @@ template <class Team> GAINSMITH_INLINE u32 replay(const Team& team, const Crossi
     auto updated = moved;
     updated.update(intersection.observations(hit.local, hit.variance), chi2);
     moved = (intersection.is_near & (chi2 < kMaxHitChi2)) ? updated : moved;
-    moved.cross(material, sense);
+    auto scattered = moved;
+    scattered.cross(material, sense);
+    moved = surface.layer == last ? moved : scattered;
     filter = length > k ? moved : filter;
     last = length > k ? surface.layer : last;
     k += 1;

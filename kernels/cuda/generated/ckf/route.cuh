@@ -9,6 +9,7 @@
 #include "filter.cuh"
 #include "tables.cuh"
 #include "../math.cuh"
+#include "../vector.cuh"
 
 namespace gainsmith::formulas::ckf {
 GAINSMITH_FORMULAS_BEGIN
@@ -45,6 +46,7 @@ struct Leg {
   float arc;
 };
 
+GAINSMITH_INLINE bool is_within(const Layer& layer, Vec3 point, float cot, float arc);
 GAINSMITH_INLINE float distance(float way, float position, Array<float, 2> range);
 GAINSMITH_INLINE u32 list_neighbours(const Tables& tables, const Layer& layer, const Filter& filter, bool mask,
     Column<u32, kMaxModules>& footprints);
@@ -75,7 +77,8 @@ GAINSMITH_INLINE Leg Route::next(const Tables& tables, const Filter& filter, flo
   while (open) {
     const Layer barrel = tables.layers[interval(this->barrel, all)];
     const Layer disc = tables.layers[interval(this->disc, all)];
-    const auto to_barrel = distance(filter.arc_to_radius(barrel.depth) * sense, this->barrel, array_of(0.0f, barrels));
+    const auto to_barrel = distance(filter.arc_to_radius(barrel.depth, 1.0f) * sense, this->barrel,
+        array_of(0.0f, barrels));
     const auto to_disc = distance(filter.arc_to_z(disc.depth) * sense, this->disc, array_of(barrels, all));
     const auto is_disc = to_disc < to_barrel;
     const auto layer = is_disc ? disc : barrel;
@@ -84,10 +87,7 @@ GAINSMITH_INLINE Leg Route::next(const Tables& tables, const Filter& filter, flo
     const auto there = filter.after(arc);
     open &= (abs(arc) < kLarge) & (abs(filter.curvature() * arc) < kMaxTurn);
     open &= there.position.xy().dot(there.heading) > 0.0f;
-    const auto along = is_disc ? there.position.xy().norm() : there.position.z;
-    const auto slope = abs(is_disc ? recip(filter.cot) : filter.cot);
-    const auto margin = kLayerMargin + kMarginShare * abs(arc) * (1.0f + slope) + layer.half_depth * slope;
-    const auto meets = open & (along > layer.extent[0] - margin) & (along < layer.extent[1] + margin);
+    const auto meets = open & is_within(layer, there.position, filter.cot, arc);
     leg.layer = meets ? u32(max(is_disc ? this->disc : this->barrel, 0.0f)) : leg.layer;
     leg.arc = meets ? arc : leg.arc;
 
@@ -96,6 +96,14 @@ GAINSMITH_INLINE Leg Route::next(const Tables& tables, const Filter& filter, flo
     open &= !meets;
   }
   return leg;
+}
+
+// Whether a track of this cot θ may meet a layer, if an arc takes it to this point at the layer's depth.
+GAINSMITH_INLINE bool is_within(const Layer& layer, Vec3 point, float cot, float arc) {
+  const auto along = layer.along(point);
+  const auto slope = abs(layer.is_barrel > 0 ? cot : recip(cot));
+  const auto margin = kLayerMargin + kMarginShare * abs(arc) * (1.0f + slope) + layer.half_depth * slope;
+  return (along > layer.extent[0] - margin) & (along < layer.extent[1] + margin);
 }
 
 // The way to the layer at this position. It is `LARGE` if it is NaN, or if the position is outside this range.
@@ -110,7 +118,7 @@ GAINSMITH_INLINE u32 list_neighbours(const Tables& tables, const Layer& layer, c
   const auto cot = max(abs(filter.cot), 0.01f);
   const auto r = place.norm();
   const auto is_barrel = layer.is_barrel > 0;
-  const auto out = max(place.dot(filter.heading) * recip(r), 0.1f);
+  const auto out = max(abs(place.dot(filter.heading) * recip(r)), 0.1f);
   const auto round = abs(place.cross(filter.heading) * recip(r));
   const auto parts = filter.spread(0.0f);
   const auto var_left = parts[0];

@@ -10,6 +10,7 @@
 #include "../capacities.cuh"
 #include "crossing.cuh"
 #include "filter.cuh"
+#include "looper.cuh"
 #include "replay.cuh"
 #include "route.cuh"
 #include "tables.cuh"
@@ -25,8 +26,6 @@ constexpr float kRival = 0.02f;
 constexpr float kBehind = 1.0f;
 // It also ends after so many holes in a row.
 constexpr float kMaxGap = 2.9f;
-// What a branch loses by ending inside the detector.
-constexpr float kEarlyEnd = 4.0f;
 // The covariance grows so many times at the turn, so that the way back forgets the way out.
 constexpr float kForgetting = 30.0f;
 // The factor by which a hard photon is taken to raise q/p.
@@ -35,8 +34,22 @@ constexpr float kHardPhoton = 8.0f;
 constexpr float kHardPhotonError = 0.4f;
 // What a branch loses by assuming one.
 constexpr float kHardPhotonCost = 2.0f;
-// The least score of a candidate.
-constexpr float kMinScore = 5.0f;
+// A layer lies inside an n-tuplet's innermost hit if the track meets it this much nearer to the z axis.
+constexpr float kInside = 0.9f;
+// A looper's later turns are believed from this score on.
+constexpr float kMinLooperScore = 3.0f;
+// A looper's branch ends when its score is this far below that of the best end so far.
+constexpr float kMaxLooperFall = 9.0f;
+// A looper is vague on a layer whose best hit has less than these odds.
+constexpr float kVague = 5.0f;
+// It then tries each hit whose odds are at least this share of the best's.
+constexpr float kVagueRival = 0.2f;
+// The way outward from an n-tuplet.
+constexpr u32 kOut = 0;
+// The way inward from the end of that.
+constexpr u32 kBack = 1;
+// The way of a looper, on from the end of its way out.
+constexpr u32 kOn = 2;
 
 struct Branch;
 struct End;
@@ -48,6 +61,8 @@ struct Candidate {
   u32 hits;
   // The logarithm of the odds that it is a track.
   float score;
+  // The scores of its n-tuplet and of its way back.
+  Array<float, 2> part_scores;
   // The outermost hit of its n-tuplet, which is no other's.
   u32 key;
   // The start of its fit.
@@ -65,6 +80,8 @@ struct Branch {
   // The layer on which it stands.
   u32 layer;
   float score;
+  // The part of the score from the layers inside its n-tuplet.
+  float inner_score;
   // The layers that it has crossed.
   u32 depth;
   // Those of them with a hit.
@@ -80,14 +97,22 @@ struct Branch {
 struct End {
   Filter filter;
   float score;
+  float inner_score;
   u32 layers;
   u32 hits;
 };
 
 // A search in one sense.
 struct Search {
-  // 1 outward and −1 inward.
+  u32 way;
+  // 1 along the track and −1 against it.
   float sense;
+  // The square of the radius inside which its n-tuplet has no hit.
+  float inner_edge;
+  // What a branch loses by ending inside the detector.
+  float early_end;
+  // How far a branch may fall below the best end.
+  float max_fall;
   Branch branch;
   End best;
   // Whether the best end lies on the current branch, whose hits have not been saved.
@@ -99,21 +124,23 @@ struct Search {
   u32 record_count;
   u32 pruned;
 
-  GAINSMITH_INLINE static Search make(const Tables& tables, const Filter& filter, u32 layer, float sense, Column<Branch,
+  GAINSMITH_INLINE static Search make(const Tables& tables, const Filter& filter, u32 layer, u32 way, Column<Branch,
       kMaxBranches>& waiting, Column<float, kComparedLayers>& records);
   GAINSMITH_INLINE void allow_hard_photon(bool mask);
-  template <class Team> GAINSMITH_INLINE void run(const Team& team, Crossing& crossing, bool open, Trails& trails,
-      u32 way);
+  template <class Team> GAINSMITH_INLINE void run(const Team& team, Crossing& crossing, bool open, Trails& trails);
   GAINSMITH_INLINE bool advance(const Tables& tables, bool open);
   GAINSMITH_INLINE bool cross(const Crossing& crossing, bool mask, Trail& trail);
   GAINSMITH_INLINE bool keeps_up(bool mask);
   GAINSMITH_INLINE void consider_end(bool mask, float bonus);
-  GAINSMITH_INLINE void save_best(bool ends, Trails& trails, u32 way);
+  GAINSMITH_INLINE void save_best(bool ends, Trails& trails);
   GAINSMITH_INLINE bool resume(bool mask);
 };
 
 template <class Team> GAINSMITH_INLINE Candidate follow(const Team& team, Crossing& crossing, const Seed& seed,
     const u32* seed_hits, bool mask, Trails& trails);
+template <class Team> GAINSMITH_INLINE Candidate follow_looper(const Team& team, Crossing& crossing, const Track& track,
+    const u32* track_hits, bool mask, Trails& trails);
+GAINSMITH_INLINE float sense_of(u32 way);
 GAINSMITH_INLINE float beam_score(const Tables& tables, const Filter& filter);
 
 // Follows the n-tuplet in each lane of the mask. `seed_hits` are those of all seeds.
@@ -127,26 +154,29 @@ template <class Team> GAINSMITH_INLINE Candidate follow(const Team& team, Crossi
   auto scores = filled<2>(seed.score);
   auto layers = zero;
   auto pruned_branches = zero;
-  auto way = 0u;
+  auto inner_score = 0.0f;
+  auto way = kOut;
+  const auto inner_edge = square(filter.position.xy().norm() * kInside);
   Column<Branch, kMaxBranches> waiting;
   Column<float, kComparedLayers> records;
   crossing.pruned = zero;
   GAINSMITH_ROLLED
-  while (way < 2) {
-    const auto sense = way == 0 ? 1.0f : -1.0f;
+  while (way <= kBack) {
     const auto known = one_for_each_layer(team, tables, index, lengths[0], mask, trails);
-    const auto edge = replay(team, crossing, filter, trails.current, known, sense, mask);
-    auto search = Search::make(tables, filter, edge, sense, waiting, records);
-    if (way == 0 && tables.settings.radiation > 0.0f) {
+    const auto edge = replay(team, crossing, filter, trails.current, known, sense_of(way), mask);
+    auto search = Search::make(tables, filter, edge, way, waiting, records);
+    search.inner_edge = inner_edge;
+    if (way == kOut && tables.settings.radiation > 0.0f) {
       search.allow_hard_photon(mask);
     }
-    search.run(team, crossing, mask, trails, way);
+    search.run(team, crossing, mask, trails);
     filter = search.best.filter;
     lengths[way] = search.best.hits;
     scores[way] = search.best.score;
+    inner_score = search.best.inner_score;
     pruned_branches += search.pruned;
     layers += search.best.layers;
-    if (way == 0) {
+    if (way == kOut) {
       // The way back begins with the hits of the way out or, if it has none, with the n-tuplet's outermost.
       const auto is_stuck = mask & (lengths[0] == 0);
       const auto outermost = outermost_hits(tables, index, seed, seed_hits, is_stuck, trails.best[0]);
@@ -157,20 +187,60 @@ template <class Team> GAINSMITH_INLINE Candidate follow(const Team& team, Crossi
     way += 1;
   }
 
-  const auto score = scores[0] + min(seed.score, scores[1]);
-  mask &= (layers > 2) & (score > kMinScore);
-  return Candidate{join_ways(trails, lengths, mask), score, seed_hits[seed.first], filter.start_of_fit(tables),
-      crossing.pruned, pruned_branches};
+  // The way back knows the n-tuplet's hits already, so on their layers it counts for no more than the n-tuplet.
+  const auto score = scores[0] + min(seed.score, scores[1] - inner_score) + inner_score;
+  mask &= (layers > 2) & (score > tables.settings.pass.min_score);
+  return Candidate{join_ways(trails, lengths, mask), score, array_of(seed.score, scores[1]), seed_hits[seed.first],
+      filter.start_of_fit(tables), crossing.pruned, pruned_branches};
 }
 
-GAINSMITH_INLINE Search Search::make(const Tables& tables, const Filter& filter, u32 layer, float sense, Column<Branch,
+// Follows the track in each lane of the mask on from its last hit. The candidate has only the hits that it gains.
+template <class Team> GAINSMITH_INLINE Candidate follow_looper(const Team& team, Crossing& crossing, const Track& track,
+    const u32* track_hits, bool mask, Trails& trails) {
+  const auto& tables = crossing.tables;
+  const auto start = track.start();
+  auto k = 0u;
+  GAINSMITH_ROLLED
+  while (mask & (track.hits > k)) {
+    trails.current.put(mask, k, track_hits[track.first + k]);
+    k += 1;
+  }
+  auto filter = Filter::of_start(tables, start);
+  const auto edge = replay(team, crossing, filter, trails.current, track.hits, 1.0f, mask);
+
+  Column<Branch, kMaxBranches> waiting;
+  Column<float, kComparedLayers> records;
+  auto search = Search::make(tables, filter, edge, kOn, waiting, records);
+  crossing.pruned = 0;
+  search.run(team, crossing, mask, trails);
+  const auto hits = join_ways(trails, array_of(search.best.hits, 0u), mask);
+  return Candidate{without_repeats(trails.current, hits), search.best.score, track.part_scores, track_hits[track.first],
+      start, crossing.pruned, search.pruned};
+}
+
+// 1 for a way along the track, and −1 for one against it.
+GAINSMITH_INLINE float sense_of(u32 way) {
+  return way == kBack ? -1.0f : 1.0f;
+}
+
+GAINSMITH_INLINE Search Search::make(const Tables& tables, const Filter& filter, u32 layer, u32 way, Column<Branch,
     kMaxBranches>& waiting, Column<float, kComparedLayers>& records) {
+  const auto sense = sense_of(way);
   const auto zero = 0u;
   const auto route = Route::make(tables, filter, layer, sense);
   const auto score = 0.0f;
   const auto choice = HitCandidate::none();
-  return Search{sense, Branch{filter, route, layer, score, zero, zero, zero, score, choice},
-      End{filter, -kEarlyEnd, zero, zero}, false, waiting, zero, records, zero, zero};
+  const auto& pass = tables.settings.pass;
+  auto early_end = way == kBack ? pass.late_start : pass.early_end;
+  auto max_fall = pass.max_fall;
+  auto least = -early_end;
+  if (way == kOn) {
+    early_end = 0.0f;
+    max_fall = kMaxLooperFall;
+    least = kMinLooperScore;
+  }
+  return Search{way, sense, score, early_end, max_fall, Branch{filter, route, layer, score, score, zero, zero, zero,
+      score, choice}, End{filter, least, score, zero, zero}, false, waiting, zero, records, zero, zero};
 }
 
 // Adds a branch on which an electron has just lost most of its energy, which is too rare for the filter's noise.
@@ -183,13 +253,14 @@ GAINSMITH_INLINE void Search::allow_hard_photon(bool mask) {
   this->waiting_count += u32(mask);
 }
 
-// Follows every branch, and leaves the best one's hits in the trail of this way.
-template <class Team> GAINSMITH_INLINE void Search::run(const Team& team, Crossing& crossing, bool open, Trails& trails,
-    u32 way) {
+// Follows every branch, and leaves the best one's hits in the trail of its sense.
+template <class Team> GAINSMITH_INLINE void Search::run(const Team& team, Crossing& crossing, bool open, Trails&
+    trails) {
   auto steps = 0u;
   GAINSMITH_ROLLED
   while (open) {
-    const auto on_layer = this->advance(crossing.tables, open);
+    const auto may_go_on = this->way != kOn || steps < kMaxLooperCrossings;
+    const auto on_layer = this->advance(crossing.tables, open & may_go_on);
     auto goes_on = on_layer;
     if (on_layer) {
       const Layer layer = crossing.tables.layers[this->branch.layer];
@@ -203,7 +274,7 @@ template <class Team> GAINSMITH_INLINE void Search::run(const Team& team, Crossi
     steps += 1;
     const auto ends = open & (!goes_on);
     if (ends) {
-      this->save_best(ends, trails, way);
+      this->save_best(ends, trails);
       open = goes_on | this->resume(ends & (steps < kMaxCrossings));
     }
   }
@@ -213,6 +284,12 @@ template <class Team> GAINSMITH_INLINE void Search::run(const Team& team, Crossi
 // Takes each branch to its next layer, unless it has waited on one. Returns whether it stands on a layer.
 GAINSMITH_INLINE bool Search::advance(const Tables& tables, bool open) {
   auto on_layer = open & (this->branch.choice.odds > 0.0f);
+  if (this->way == kOn) {
+    const auto moves = open & (!on_layer);
+    const auto layer = to_next_layer(tables, this->branch.filter, this->branch.layer, moves);
+    this->branch.layer = layer < kNone ? layer : this->branch.layer;
+    return on_layer | (layer < kNone);
+  }
   const auto leg = this->branch.route.next(tables, this->branch.filter, this->sense, open & (!on_layer));
   if (leg.layer < kNone) {
     const Layer layer = tables.layers[leg.layer];
@@ -237,15 +314,27 @@ GAINSMITH_INLINE bool Search::cross(const Crossing& crossing, bool mask, Trail& 
   const auto has_hit = mask & (choice.hit < kNone);
   auto arrival = this->branch;
   const auto taken = crossing.take(this->branch.filter, choice, has_hit, trail, this->branch.hits);
-  this->branch.score += mask ? ln(has_hit ? taken.odds : choice.odds) : 0.0f;
-  this->branch.gap = has_hit ? 0.0f : this->branch.gap + crossing.chance;
+  const auto gain = mask ? ln(has_hit ? taken.odds : choice.odds) : 0.0f;
+  const auto place = this->branch.filter.position.xy();
+  this->branch.score += gain;
+  this->branch.inner_score += place.dot(place) < this->inner_edge ? gain : 0.0f;
+  // Wherever a looper is vague, it finds hits by chance.
+  const auto is_telling = has_hit & ((this->way != kOn) | (gain > 0.0f));
+  this->branch.gap = is_telling ? 0.0f : this->branch.gap + crossing.chance;
   this->branch.layers += u32(has_hit);
   this->branch.hits = taken.hits;
-  this->consider_end(has_hit, -kEarlyEnd);
+  this->consider_end(has_hit, -this->early_end);
 
-  const auto forks = has_hit & (!has_waited) & (taken.rival.odds > kRival * choice.odds);
-  const auto has_room = this->waiting_count < u32(kMaxBranches);
+  auto forks = has_hit & (!has_waited) & (taken.rival.odds > kRival * choice.odds);
   arrival.choice = taken.rival;
+  if (this->way == kOn) {
+    // After half a turn a track is known to centimetres, and any of several hits may be its own.
+    const auto is_vague = has_hit & (crossing.best.odds < kVague);
+    arrival.choice = is_vague ? crossing.next_best(choice) : arrival.choice;
+    forks &= !is_vague;
+    forks |= is_vague & (arrival.choice.odds > kVagueRival * crossing.best.odds);
+  }
+  const auto has_room = this->waiting_count < u32(kMaxBranches);
   this->waiting.set(forks & has_room, this->waiting_count, arrival);
   this->waiting_count += u32(forks & has_room);
   this->pruned += u32(forks & (!has_room));
@@ -255,7 +344,8 @@ GAINSMITH_INLINE bool Search::cross(const Crossing& crossing, bool mask, Trail& 
   this->branch.filter = mask ? scattered : this->branch.filter;
   const auto keeps_up = this->keeps_up(mask);
   this->branch.depth += u32(mask);
-  return (has_waited | keeps_up) & (this->branch.gap < kMaxGap);
+  return (has_waited | keeps_up) & (this->branch.gap < kMaxGap) &
+      (this->branch.score > this->best.score - this->max_fall);
 }
 
 // Whether the branch is not too far behind the best that crossed as many layers.
@@ -275,20 +365,21 @@ GAINSMITH_INLINE bool Search::keeps_up(bool mask) {
 GAINSMITH_INLINE void Search::consider_end(bool mask, float bonus) {
   const auto filter = this->branch.filter;
   const auto score = this->branch.score;
+  const auto inner_score = this->branch.inner_score;
   const auto layers = this->branch.layers;
   const auto hits = this->branch.hits;
   const auto is_best = mask & (score + bonus > this->best.score);
-  this->best = is_best ? End{filter, score + bonus, layers, hits} : this->best;
+  this->best = is_best ? End{filter, score + bonus, inner_score, layers, hits} : this->best;
   this->is_unsaved |= is_best;
 }
 
 // Saves the hits of the best end, where it lies on a branch that has ended.
-GAINSMITH_INLINE void Search::save_best(bool ends, Trails& trails, u32 way) {
+GAINSMITH_INLINE void Search::save_best(bool ends, Trails& trails) {
   const auto saves = ends & this->is_unsaved;
   auto k = 0u;
   GAINSMITH_ROLLED
   while (saves & (this->best.hits > k)) {
-    trails.best[way].put(saves, k, trails.current.at(k));
+    trails.best[this->way == kBack].put(saves, k, trails.current.at(k));
     k += 1;
   }
   this->is_unsaved &= !ends;
@@ -306,12 +397,12 @@ GAINSMITH_INLINE bool Search::resume(bool mask) {
 
 // What a branch gains or loses by where it passes the beam.
 GAINSMITH_INLINE float beam_score(const Tables& tables, const Filter& filter) {
-  const auto& settings = tables.settings;
+  const auto& pass = tables.settings.pass;
   auto there = filter;
-  const auto d0 = there.approach(settings.beam);
-  const auto weight = recip(there.row(kLeft)[kLeft] + settings.beam_variance);
-  const auto prompt = sqrt(1.0f + weight * settings.d0_variance) * student(square(d0) * weight);
-  return ln(prompt * (1.0f - settings.displaced) + settings.displaced);
+  const auto d0 = there.approach(tables.settings.beam);
+  const auto weight = recip(there.row(kLeft)[kLeft] + pass.prompt_variance);
+  const auto prompt = sqrt(1.0f + weight * pass.d0_variance) * student(square(d0) * weight);
+  return ln(prompt * (1.0f - pass.displaced) + pass.displaced);
 }
 
 GAINSMITH_FORMULAS_END

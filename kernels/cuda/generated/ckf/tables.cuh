@@ -14,6 +14,8 @@ namespace gainsmith::formulas::ckf {
 GAINSMITH_FORMULAS_BEGIN
 
 struct Footprint;
+struct Condition;
+struct PassCuts;
 struct Settings;
 struct Tables;
 struct Counts;
@@ -53,6 +55,36 @@ struct alignas(16) Footprint {
   Array<float, 2> reach;
 };
 
+// The state that a module is in.
+struct Condition {
+  // The variance of its misalignment in each local coordinate.
+  Array<float, 2> misalignment;
+  // 1 for a sound module, and next to 0 for one that is dead or noisy.
+  float efficiency;
+
+  GAINSMITH_INLINE Hit widen(Hit hit) const;
+};
+
+// What one pass assumes of its tracks.
+struct PassCuts {
+  // The kind of pass, which its tracks get.
+  u32 kind;
+  // The variance of d0 for a track that comes from the beam.
+  float prompt_variance;
+  // The variance of d0 for one that does not.
+  float d0_variance;
+  // The share of the latter.
+  float displaced;
+  // What a track's score loses if it begins inside the detector.
+  float late_start;
+  // What it loses if it ends there.
+  float early_end;
+  // A branch ends when its score is this far below that of the best end so far.
+  float max_fall;
+  // The least score of a candidate.
+  float min_score;
+};
+
 // What holds on every layer.
 struct Settings {
   // The number of the detector's modules.
@@ -67,16 +99,20 @@ struct Settings {
   Vec2 beam;
   // The beam spot's variance across the beam.
   float beam_variance;
-  // The variance of d0, for a track that may be displaced.
-  float d0_variance;
-  // The share of the tracks that do not come straight from a collision.
-  float displaced;
+  // The cuts of the present pass.
+  PassCuts pass;
+  // How far from the z axis the layers reach, and how far along it.
+  Array<float, 2> reach;
   // The beam pipe's radius and its radiation lengths.
   Array<float, 2> beam_pipe;
   // The least radiation lengths that the CKF assumes in a layer.
   float min_x0;
   // The share of the modules that a track crosses without a hit.
   float hole_rate;
+  // 1 if any module is dead or noisy.
+  u32 has_dead_modules;
+  // 1 if any module is misaligned.
+  u32 is_misaligned;
   // The fit's energy loss in each radiation length, as a multiple of that in silicon.
   float energy_loss;
   // The particle's mass in GeV.
@@ -101,6 +137,8 @@ struct Tables {
   const Surface* surfaces;
   // The edges of each module.
   const Edges* edges;
+  // The condition of each module, or none if all are sound.
+  const Condition* conditions;
   // The layers.
   const Layer* layers;
   // The radiation lengths of each layer's parts.
@@ -134,7 +172,20 @@ struct Counts {
   u64 track_hits;
   // The hits that they lost to better tracks.
   u64 lost_hits;
+  // The tracks that have gained the hits of a looper's later turns.
+  u64 loopers;
+  // The tracks that the selector dropped in the end.
+  u64 rejected_tracks;
 };
+
+// A hit on this module, whose errors take in the misalignment.
+GAINSMITH_INLINE Hit Condition::widen(Hit hit) const {
+  GAINSMITH_UNROLL
+  for (u32 k = 0; k < 2u; ++k) {
+    hit.variance[k] += hit.variance[k] > 0.0f ? this->misalignment[k] : 0.0f;
+  }
+  return hit;
+}
 
 // The coordinate of a point that runs along the layer.
 GAINSMITH_INLINE float Layer::along(Vec3 point) const {

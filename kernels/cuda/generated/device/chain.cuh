@@ -16,6 +16,7 @@
 #include "clustering.cuh"
 #include "generic_fit.cuh"
 #include "../field.cuh"
+#include "../pass.cuh"
 #include "../seeding/doublet.cuh"
 #include "../seeding/graph.cuh"
 #include "../seeding/grid.cuh"
@@ -40,8 +41,10 @@ struct fill_bins;
 struct fill_runs;
 struct fit_electrons;
 struct fit_tracks;
+struct follow_loopers;
 struct follow_seeds;
 struct join_links;
+struct list_loopers;
 struct list_roots;
 struct make_clusters;
 struct make_doublets;
@@ -51,11 +54,14 @@ struct place_runs;
 struct prepare_tracks;
 struct propose;
 struct resolve_ambiguities;
+struct resolve_loopers;
 struct search_slabs;
 struct select_links;
+struct select_tracks;
 struct settle;
 struct sort_cells;
 struct sort_seeds;
+struct widen_hits;
 }
 
 namespace gainsmith::formulas::device {
@@ -87,8 +93,18 @@ constexpr u32 kBuckets = 14;
 constexpr u32 kLoneTeam = 4;
 // The threads that follow one seed where other events fill the device.
 constexpr u32 kBusyTeam = 1;
+// The sums of the stages' times.
+constexpr u32 kBinning = 0;
+constexpr u32 kDoublets = 1;
+constexpr u32 kConnection = 2;
+constexpr u32 kNtuplets = 3;
+constexpr u32 kFollowing = 4;
+constexpr u32 kAmbiguity = 5;
+constexpr u32 kFit = 6;
+constexpr u32 kVertices = 7;
 
 struct Room;
+struct PassCounters;
 struct Counters;
 struct Ranks;
 struct DoubletRange;
@@ -102,15 +118,18 @@ struct Detector {
   seeding::Pair* pairs;
   Surface* surfaces;
   Edges* edges;
+  ckf::Condition* conditions;
   ckf::Layer* layers;
   float* x0;
   u32* cell_starts;
   ckf::Footprint* footprints;
   u32* footprint_modules;
   FieldNode* field;
-  seeding::Cuts cuts;
+  // The present pass.
+  Pass pass;
   ckf::Settings settings;
-  u32 padding;
+  // The most layers that any pass bins.
+  u32 most_layers;
 };
 
 // The elements that there is room for, in the buffers whose size the hits alone do not give.
@@ -122,17 +141,18 @@ struct Room {
   u64 seed_hits;
   // The hits of one track.
   u64 trail;
+
+  GAINSMITH_INLINE Room joined(const Room& other) const;
 };
 
-struct Counters {
-  seeding::Counts seeds;
-  ckf::Counts tracks;
-  // The room that the batch takes.
+// What one pass counts, or one search for loopers.
+struct PassCounters {
+  // The room that it takes.
   Room needed;
   u64 doublets_tried;
   u64 triplets_tried;
+  u32 points;
   u32 entries;
-  u32 crossings;
   // The nodes that join in each round.
   Array<u32, kSeedingRounds> roots;
   // The paths that bid in it.
@@ -141,8 +161,24 @@ struct Counters {
   Array<u32, kSeedingRounds> winners;
   // The seeds of each group.
   Array<u32, kGroups> groups;
+};
+
+struct Counters {
+  seeding::Counts seeds;
+  ckf::Counts tracks;
+  PassCounters pass;
+  // The most room that an earlier pass took.
+  Room needed_before;
+  // 1 if an earlier pass was too dense.
+  u32 was_too_dense;
+  // The length of the list of the tracks' hits. A looper's first hits stand in it twice.
+  u32 listed_hits;
+  // The rows among which loopers are sought: the first, and the one after the last.
+  Array<u32, 2> looper_rows;
+  u64 crossings;
 
   GAINSMITH_INLINE bool is_too_dense() const;
+  GAINSMITH_INLINE void end_pass();
 };
 
 // Where a hit goes among the points and among the entries.
@@ -173,6 +209,8 @@ struct Batch {
   // Where each event's hits begin, and their end. A track counts its hits from its event's first.
   u32* starts;
   Hit* hits;
+  // For each hit, whether a track has it.
+  u8* used;
   u32* bin_starts;
   u32* sectors;
   u32* module_starts;
@@ -222,6 +260,10 @@ struct Batch {
   u32 team_size;
   // 1 if a classifier selects the triplets.
   u32 selects_triplets;
+  // 1 if one selects the finished tracks.
+  u32 selects_tracks;
+  // The passes and the searches for loopers that have begun.
+  u32 step;
 
   GAINSMITH_INLINE u32 row_count() const;
   GAINSMITH_INLINE u32 sector_count() const;
@@ -229,10 +271,16 @@ struct Batch {
   template <class Device> GAINSMITH_PLAN void reserve(Device& device, u32 events, u32 hit_count, bool is_alone);
   GAINSMITH_INLINE bool had_room(const Counters& count);
   template <class Device> GAINSMITH_PLAN void cluster(Device& device) const;
-  template <class Device> GAINSMITH_PLAN void seed(Device& device) const;
+  template <class Device> GAINSMITH_PLAN void allow_for_misalignment(Device& device, u32 hit_count);
+  template <class Device> GAINSMITH_PLAN void find_tracks(Device& device, const Pass* passes, u32 count);
+  template <class Device> GAINSMITH_PLAN void seed(Device& device, const Pass& pass);
+  GAINSMITH_INLINE bool thins_links() const;
+  template <class Device> GAINSMITH_PLAN void bin(Device& device);
   template <class Device> GAINSMITH_PLAN void follow(Device& device) const;
+  template <class Device> GAINSMITH_PLAN void follow_loopers(Device& device);
   GAINSMITH_INLINE bool fits_electrons() const;
   template <class Device> GAINSMITH_PLAN void fit(Device& device) const;
+  template <class Device> GAINSMITH_PLAN void select_tracks(Device& device) const;
   GAINSMITH_INLINE u32 slab_count() const;
   template <class Device> GAINSMITH_PLAN void find_vertices(Device& device, u64 tracks);
   template <class Device> GAINSMITH_PLAN void prepare_generic_fit(Device& device, u32 tracks, u32 their_hits);
@@ -241,13 +289,27 @@ struct Batch {
 
 GAINSMITH_INLINE bool suffices(u64& room, u64 needed);
 
+// The larger of both in each buffer.
+GAINSMITH_INLINE Room Room::joined(const Room& other) const {
+  return Room{max(this->doublets, other.doublets), max(this->nodes, other.nodes), max(this->links, other.links),
+      max(this->seeds, other.seeds), max(this->seed_hits, other.seed_hits), max(this->trail, other.trail)};
+}
+
 // Whether a lone event is refused. A batch of several is taken apart.
 GAINSMITH_INLINE bool Counters::is_too_dense() const {
-  return this->doublets_tried > kMaxDoublets || this->triplets_tried > kMaxTriplets;
+  return this->was_too_dense != 0 || this->pass.doublets_tried > kMaxDoublets ||
+      this->pass.triplets_tried > kMaxTriplets;
+}
+
+// Keeps what the host must know of a pass, and clears the rest for the next.
+GAINSMITH_INLINE void Counters::end_pass() {
+  this->needed_before = this->needed_before.joined(this->pass.needed);
+  this->was_too_dense = u32(this->is_too_dense());
+  this->pass = PassCounters{};
 }
 
 GAINSMITH_INLINE u32 Batch::row_count() const {
-  return this->events * this->detector.cuts.layers * kRows;
+  return this->events * this->detector.pass.seeding.layers * kRows;
 }
 
 GAINSMITH_INLINE u32 Batch::sector_count() const {
@@ -261,6 +323,8 @@ GAINSMITH_INLINE u32 Batch::module_count() const {
 // Sizes every buffer for so many events and hits. `is_alone` says that nothing else is in flight on the device.
 template <class Device> GAINSMITH_PLAN void Batch::reserve(Device& device, u32 events, u32 hit_count, bool is_alone) {
   this->events = events;
+  this->step = 0;
+  this->detector.pass.seeding.layers = this->detector.most_layers;
   this->hit_count = hit_count;
   this->team_size = is_alone && events == 1 ? kLoneTeam : kBusyTeam;
   // These suffice at a pile-up of 200, so that such a batch need not run twice.
@@ -277,6 +341,7 @@ template <class Device> GAINSMITH_PLAN void Batch::reserve(Device& device, u32 e
   const auto sectors = u64(this->sector_count());
   const auto modules = u64(this->module_count());
   device.reserve(this->count, 1u);
+  device.reserve(this->used, all);
   device.reserve(this->bin_starts, bins);
   device.reserve(this->sectors, sectors);
   device.reserve(this->module_starts, modules * u64(kModuleStarts));
@@ -303,8 +368,8 @@ template <class Device> GAINSMITH_PLAN void Batch::reserve(Device& device, u32 e
   device.reserve(this->sorted_seeds, room.seeds);
   device.reserve(this->candidates, room.seeds);
   device.reserve(this->trails, 3 * room.seeds * room.trail);
-  device.reserve(this->rows, room.seeds);
-  device.reserve(this->track_hits, all);
+  device.reserve(this->rows, all / 3);
+  device.reserve(this->track_hits, 2 * all);
   GAINSMITH_UNROLL
   for (u32 parity = 0; parity < 2u; ++parity) {
     device.reserve(this->paths[parity], room.nodes);
@@ -315,7 +380,7 @@ template <class Device> GAINSMITH_PLAN void Batch::reserve(Device& device, u32 e
 // Whether the batch had enough room. Where it had not, that grows to a quarter more than it needed.
 GAINSMITH_INLINE bool Batch::had_room(const Counters& count) {
   auto& room = this->room;
-  const auto& needed = count.needed;
+  const auto needed = count.needed_before.joined(count.pass.needed);
   return suffices(room.doublets, needed.doublets) & suffices(room.nodes, needed.nodes) &
       suffices(room.links, needed.links) & suffices(room.seeds, needed.seeds) &
       suffices(room.seed_hits, needed.seed_hits) & suffices(room.trail, needed.trail);
@@ -331,21 +396,39 @@ template <class Device> GAINSMITH_PLAN void Batch::cluster(Device& device) const
   device.run(Tag<stages::make_clusters>{}, *this, 0u);
 }
 
-// From hits to n-tuplets.
-template <class Device> GAINSMITH_PLAN void Batch::seed(Device& device) const {
-  device.run(Tag<stages::clear_bins>{}, *this, 0u);
-  device.run(Tag<stages::count_hits>{}, *this, 0u);
-  device.run(Tag<stages::place_bins>{}, *this, 0u);
-  device.run(Tag<stages::fill_bins>{}, *this, 0u);
-  device.lap();
+// Widens the errors of so many hits by their modules' misalignment. It is done once, however often the batch is run.
+template <class Device> GAINSMITH_PLAN void Batch::allow_for_misalignment(Device& device, u32 hit_count) {
+  this->hit_count = hit_count;
+  if (this->detector.settings.is_misaligned != 0) {
+    device.run(Tag<stages::widen_hits>{}, *this, 0u);
+  }
+}
+
+// From hits to tracks in so many passes. They are then fitted by `fit` or by a generic kernel.
+template <class Device> GAINSMITH_PLAN void Batch::find_tracks(Device& device, const Pass* passes, u32 count) {
+  for (u32 number = 0; number < count; ++number) {
+    const auto& pass = passes[number];
+    this->seed(device, pass);
+    this->follow(device);
+    if (pass.ends_with_loopers != 0) {
+      this->follow_loopers(device);
+    }
+  }
+}
+
+// Begins a pass, and goes from the hits that are left to its n-tuplets.
+template <class Device> GAINSMITH_PLAN void Batch::seed(Device& device, const Pass& pass) {
+  this->detector.pass = pass;
+  this->detector.settings.pass = pass.ckf;
+  this->bin(device);
   device.run(Tag<stages::make_doublets>{}, *this, 0u);
   device.run(Tag<stages::connect>{}, *this, 0u);
   device.run(Tag<stages::join_links>{}, *this, 0u);
-  device.lap();
-  if (this->selects_triplets != 0) {
+  device.lap(kDoublets);
+  if (this->thins_links()) {
     device.run(Tag<stages::select_links>{}, *this, 0u);
   }
-  device.lap();
+  device.lap(kConnection);
   for (u32 round = 0; round < kSeedingRounds; ++round) {
     if (round < 2) {
       device.run(Tag<stages::list_roots>{}, *this, round);
@@ -354,18 +437,43 @@ template <class Device> GAINSMITH_PLAN void Batch::seed(Device& device) const {
     device.run(Tag<stages::settle>{}, *this, round);
     device.run(Tag<stages::make_seeds>{}, *this, round);
   }
-  device.lap();
+  device.lap(kNtuplets);
 }
 
-// From n-tuplets to tracks, which are then fitted by `fit` or by a generic kernel.
+// Whether a classifier selects the triplets of the present pass. It knows only those of the first.
+GAINSMITH_INLINE bool Batch::thins_links() const {
+  return this->selects_triplets != 0 && this->detector.pass.is_first();
+}
+
+template <class Device> GAINSMITH_PLAN void Batch::bin(Device& device) {
+  device.run(Tag<stages::clear_bins>{}, *this, 0u);
+  device.run(Tag<stages::count_hits>{}, *this, 0u);
+  device.run(Tag<stages::place_bins>{}, *this, 0u);
+  device.run(Tag<stages::fill_bins>{}, *this, 0u);
+  device.lap(kBinning);
+  this->step += 1;
+}
+
 template <class Device> GAINSMITH_PLAN void Batch::follow(Device& device) const {
   device.run(Tag<stages::sort_seeds>{}, *this, 0u);
   device.run(Tag<stages::follow_seeds>{}, *this, 0u);
-  device.lap();
+  device.lap(kFollowing);
   for (u32 round = 0; round < kAmbiguityRounds; ++round) {
     device.run(Tag<stages::resolve_ambiguities>{}, *this, round);
   }
-  device.lap();
+  device.lap(kAmbiguity);
+}
+
+// It bins no points, since it makes no seeds.
+template <class Device> GAINSMITH_PLAN void Batch::follow_loopers(Device& device) {
+  this->detector.pass.seeding.layers = 0;
+  this->bin(device);
+  device.run(Tag<stages::list_loopers>{}, *this, 0u);
+  device.run(Tag<stages::follow_loopers>{}, *this, 0u);
+  for (u32 round = 0; round < kAmbiguityRounds; ++round) {
+    device.run(Tag<stages::resolve_loopers>{}, *this, round);
+  }
+  device.lap(kFollowing);
 }
 
 // Whether the tables are for electrons.
@@ -379,6 +487,14 @@ template <class Device> GAINSMITH_PLAN void Batch::fit(Device& device) const {
     device.run(Tag<stages::fit_electrons>{}, *this, 0u);
   } else {
     device.run(Tag<stages::fit_tracks>{}, *this, 0u);
+  }
+  device.lap(kFit);
+}
+
+// Leaves no hits to the fitted tracks that the selector rejects.
+template <class Device> GAINSMITH_PLAN void Batch::select_tracks(Device& device) const {
+  if (this->selects_tracks != 0) {
+    device.run(Tag<stages::select_tracks>{}, *this, 0u);
   }
 }
 
@@ -394,6 +510,7 @@ template <class Device> GAINSMITH_PLAN void Batch::find_vertices(Device& device,
   device.run(Tag<stages::approach_beam>{}, *this, 0u);
   device.run(Tag<stages::search_slabs>{}, *this, 0u);
   device.run(Tag<stages::choose_vertices>{}, *this, 0u);
+  device.lap(kVertices);
 }
 
 // Lays out so many tracks with so many hits for a generic kernel. Each also crosses the perigee and the beam pipe.
@@ -405,6 +522,7 @@ template <class Device> GAINSMITH_PLAN void Batch::prepare_generic_fit(Device& d
 // Takes a generic kernel's results into the rows.
 template <class Device> GAINSMITH_PLAN void Batch::collect_generic_fit(Device& device) const {
   device.run(Tag<stages::collect_fits>{}, *this, 0u);
+  device.lap(kFit);
 }
 
 GAINSMITH_INLINE bool suffices(u64& room, u64 needed) {

@@ -38,10 +38,14 @@ GAINSMITH_INLINE Path unsearched(u32 root) {
   return path;
 }
 
-// Whether a node has links, and neither of its hits is taken.
+// Whether a path that is long enough may begin at a node, neither of whose hits is taken.
 GAINSMITH_INLINE bool is_free(const Graph& graph, u32 root) {
   const auto node = graph.nodes[root];
-  return node.links > 0 && graph.taken[node.outer] == 0 && graph.taken[node.middle] == 0;
+  auto goes_on = node.links > 0 && graph.tables.cuts.min_layers <= 3;
+  for (u32 k = 0; k < (goes_on ? 0u : node.links); ++k) {
+    goes_on |= graph.links[node.first_link + k].next != kNone;
+  }
+  return goes_on && graph.taken[node.outer] == 0 && graph.taken[node.middle] == 0;
 }
 
 // Keeps a path if none of its hits has been taken since it was found, and otherwise searches. False if none is left.
@@ -102,7 +106,8 @@ template <class Team> GAINSMITH_INLINE List<u32, kMaxNtupletHits> all_points(con
     const auto layer = min(first + team.rank(), path.layers - 1);
     const auto& outer = grid.points[points[max(layer, 1u) - 1]];
     const auto& inner = grid.points[points[max(layer, 1u)]];
-    const auto found = with_overlap_hits(graph.tables, grid, Doublet::make(outer.at, inner.at), points[layer]);
+    const auto found = with_overlap_hits(graph.tables, grid, Doublet::make(graph.tables.cuts, outer.at, inner.at),
+        points[layer]);
     for (u32 member = 0; member < min(team.size(), path.layers - first); ++member) {
       const auto shared = team.share(found, member);
       for (const auto& point : shared) {

@@ -18,6 +18,10 @@ constexpr u32 kInner = 0;
 constexpr u32 kOuter = 1;
 // How much further from the beam the outer hit must be, in mm.
 constexpr float kMinStep = 0.5f;
+// The sine of the largest angle between a doublet and the radius at its inner hit.
+constexpr float kMaxSine = 0.8f;
+// The share by which the series for the arcsine falls short there.
+constexpr float kSeriesError = 0.012f;
 
 // The helix through the beam and two points.
 struct Doublet {
@@ -28,7 +32,7 @@ struct Doublet {
   // The reciprocal of the distance between the points in the bending plane.
   float inverse_length;
 
-  GAINSMITH_INLINE static Doublet make(const Place& outer, const Place& inner);
+  GAINSMITH_INLINE static Doublet make(const Cuts& cuts, const Place& outer, const Place& inner);
 };
 
 GAINSMITH_INLINE bool is_in_window(const Tables& tables, const Pair& pair, u32 side, const Place& point);
@@ -36,12 +40,13 @@ GAINSMITH_INLINE bool joins(const Tables& tables, const Pair& pair, const Place&
 GAINSMITH_INLINE Bins partner_bins(const Tables& tables, const Pair& pair, u32 side, const Place& point, float phi);
 GAINSMITH_INLINE float line_crossing(bool is_barrel, float depth, u32 side, const Place& point, float z0);
 
-// The doublet of two points.
-GAINSMITH_INLINE Doublet Doublet::make(const Place& outer, const Place& inner) {
+// The doublet of two points. A displaced track seems to curve more than it can, which must not lengthen its arc.
+GAINSMITH_INLINE Doublet Doublet::make(const Cuts& cuts, const Place& outer, const Place& inner) {
   const auto chord = outer.xy() - inner.xy();
   const auto sine = inner.xy().cross(outer.xy()) * recip(inner.r * outer.r);
   const auto inverse_length = rsqrt(chord.dot(chord));
-  const auto cot = (outer.z - inner.z) * inverse_length * recip(arc_over_chord(sine));
+  const auto most = chord.dot(chord) * inverse_length * (0.5f * cuts.max_curvature);
+  const auto cot = (outer.z - inner.z) * inverse_length * recip(arc_over_chord(min(abs(sine), most)));
   return Doublet{2.0f * sine * inverse_length, cot, inverse_length};
 }
 
@@ -56,9 +61,10 @@ GAINSMITH_INLINE bool joins(const Tables& tables, const Pair& pair, const Place&
   const auto chord = outer.xy() - inner.xy();
   const auto step = outer.r - inner.r;
   const auto bend = outer.r * inner.r * (0.5f * tables.cuts.max_curvature);
-  const auto allowed = chord.dot(chord) * (bend * bend + square(tables.cuts.max_d0));
+  // So far from the beam may the line through both points pass.
+  const auto miss = min(bend * bend + square(tables.cuts.max_d0), square(inner.r * kMaxSine));
   return (step > kMinStep) & (abs(inner.z * outer.r - outer.z * inner.r) < step * pair.max_z0) &
-      (square(inner.xy().cross(outer.xy())) < allowed);
+      (square(inner.xy().cross(outer.xy())) < chord.dot(chord) * miss);
 }
 
 // The bins on one side of a pair that hold every partner of a point on its other side. `phi` is the point's azimuth.
@@ -87,7 +93,9 @@ GAINSMITH_INLINE Bins partner_bins(const Tables& tables, const Pair& pair, u32 s
   const auto far = radii[kOuter];
   const auto displaced = recip(near * far) * tables.cuts.max_d0;
   const auto half = sqrt(square(displaced) + 0.25f * square(tables.cuts.max_curvature));
-  const auto turn = arcsine(min(half * far, 1.0f)) - arcsine(min(half * near, 0.7f));
+  const auto sine = min(half * far, kMaxSine);
+  const auto turn = arcsine(sine) * (1.0f + kSeriesError * square(square(sine * (1.0f / kMaxSine)))) -
+      arcsine(sine * near * recip(far));
 
   auto bins = Bins::around(layer, phi, turn, array_of(low, high));
   const auto has_any = is_in_window(tables, pair, 1 - side, point) & (low < high) & (near < far);

@@ -21,6 +21,7 @@ constexpr u32 kFeatures = 12;
 GAINSMITH_INLINE Array<float, kFeatures> triplet_features(const Tables& tables, const Point* points, const Node& node,
     const Link& link, bool is_continued);
 GAINSMITH_INLINE Array<float, kFeatures> ntuplet_features(const Graph& graph, const Path& path, u32 overlap_hits);
+GAINSMITH_INLINE Array<float, kFeatures + 1> later_features(Array<float, kFeatures> features, u32 pass);
 GAINSMITH_INLINE Array<float, kFeatures> end_features(const Tables& tables, Array<Doublet, 2> ends, Array<float,
     2> levers, const Point& inner);
 
@@ -32,7 +33,7 @@ GAINSMITH_INLINE Array<float, kFeatures> triplet_features(const Tables& tables, 
   const auto& inner = points[link.inner];
   const auto kinks = Kinks::make(tables.cuts, tables.layers[middle.layer], outer, middle);
   const auto first = kinks.first;
-  const auto second = Doublet::make(middle.at, inner.at);
+  const auto second = Doublet::make(tables.cuts, middle.at, inner.at);
   const auto bend = kinks.bend(second, inner.at.r);
   const auto cot_variance = kinks.cot_variance(second.inverse_length);
   const auto window = sqrt(cot_variance * bend.variance) * recip(square(second.inverse_length));
@@ -56,16 +57,26 @@ GAINSMITH_INLINE Array<float, kFeatures> ntuplet_features(const Graph& graph, co
   const auto& after = graph.points[points[1]];
   const auto& before = graph.points[points[points.len() - 2]];
   const auto& inner = graph.points[points[points.len() - 1]];
-  const auto ends = array_of(Doublet::make(outer.at, after.at), Doublet::make(before.at, inner.at));
+  const auto& cuts = graph.tables.cuts;
+  const auto ends = array_of(Doublet::make(cuts, outer.at, after.at), Doublet::make(cuts, before.at, inner.at));
 
   auto features = end_features(graph.tables, ends, array_of(outer.at.r * after.at.r, before.at.r * inner.at.r), inner);
   features[6] = min(path.score, 20.0f);
   features[7] = float(min(path.layers, 7u));
   features[8] = float(min(overlap_hits, 5u));
   features[9] = float(path.shared);
-  features[10] = float(holes(graph.tables, outer, ends[0].cot, path.layers));
+  features[10] = float(holes(graph.tables, inner, outer, ends[0].cot, path.layers));
   features[11] = rough_log(outer.at.r);
   return features;
+}
+
+// The same inputs in a later pass, and after them the kind of that pass.
+GAINSMITH_INLINE Array<float, kFeatures + 1> later_features(Array<float, kFeatures> features, u32 pass) {
+  auto all = filled<kFeatures + 1>(float(pass));
+  for (u32 k = 0; k < kFeatures; ++k) {
+    all[k] = features[k];
+  }
+  return all;
 }
 
 // The first six inputs, from the outermost and the innermost doublet, and the product of each one's radii.

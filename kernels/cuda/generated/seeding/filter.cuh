@@ -51,22 +51,31 @@ GAINSMITH_INLINE Filter Filter::make(const Tables& tables, const Point& outer, c
   const auto& layer = tables.layers[inner.layer];
   const auto bend = 0.5f * (layer.bend + tables.layers[outer.layer].bend);
   // Seen from the beam, the field is half that at the beam and half that here.
-  const auto k = -2.0f * curvature * recip(1.0f + max(bend, 0.0f));
+  auto k = -2.0f * curvature * recip(1.0f + max(bend, 0.0f));
   const auto lever = 0.5f * inner.at.r * outer.at.r;
   const auto assumed_d0 = tables.cuts.d0_variance() + inner.deflection(layer, k * k, cot) * square(inner.at.r) +
       (inner.var_u + outer.var_u) * square(outer.at.r * inverse_length) + square(0.5f * (1.0f - bend) * k * lever);
-  const auto var_k = assumed_d0 * recip(square(lever));
+  auto var_k = assumed_d0 * recip(square(lever));
   const auto g = 0.5f * bend * recip(inverse_length);
-  const auto var_u = inner.var_u;
+  // The density of tracks in the doublet's curvature.
+  auto by_curvature = 0.5f * recip(tables.cuts.max_curvature);
+  if (tables.cuts.is_displaced != 0) {
+    const auto spread = square(tables.cuts.max_curvature) * (1.0f / 3.0f);
+    const auto weight = recip(spread + var_k);
+    by_curvature = student(k * k * weight) * sqrt(weight * (1.0f / kTau));
+    k *= spread * weight;
+    var_k *= spread * weight;
+  }
+  const auto chord = (inner.at.xy() - outer.at.xy()) * inverse_length;
+  const auto var_u = inner.var_across(chord);
   const auto var_w = inner.var_w(cot);
-  const auto var_phi = (var_u + outer.var_u) * square(inverse_length) + g * g * var_k;
+  const auto var_phi = (var_u + outer.var_across(chord)) * square(inverse_length) + g * g * var_k;
   const auto var_slope = (var_w + outer.var_w(cot)) * square(inverse_length);
   // The inner hit's density among tracks, per unit of their density in z0, which `final_score` has.
-  const auto expected = kFindable * outer.at.r * square(inverse_length) * layer.incidence(cot);
-  return Filter{(inner.at.xy() - outer.at.xy()) * inverse_length, array_of(0.0f, arcsine(k * g), k),
-      array_of(var_u, var_u * inverse_length, 0.0f, var_phi, g * var_k, var_k), array_of(0.0f, -cot),
-      array_of(var_w, var_w * inverse_length, var_slope), assumed_d0,
-      ln(expected * recip(tables.cuts.max_curvature * inner.at.r * inner.density))};
+  const auto expected = 2.0f * by_curvature * outer.at.r * square(inverse_length) * layer.incidence(cot);
+  return Filter{chord, array_of(0.0f, arcsine(k * g), k), array_of(var_u, var_u * inverse_length, 0.0f, var_phi,
+      g * var_k, var_k), array_of(0.0f, -cot), array_of(var_w, var_w * inverse_length, var_slope), assumed_d0,
+      ln(kFindable * expected * recip(inner.at.r * inner.density))};
 }
 
 // The filter after the next point inward. The score gains what that hit adds to the odds.
@@ -87,7 +96,7 @@ GAINSMITH_INLINE Filter Filter::step(const Tables& tables, const Point& from, co
   const auto ww = next.rising_covariance[0];
   const auto ws = next.rising_covariance[1];
   const auto ss = next.rising_covariance[2];
-  const auto var_u = to.var_u;
+  const auto var_u = to.var_across(next.chord);
   const auto var_w = to.var_w(slope);
   const auto by_u = recip(uu + var_u);
   const auto by_w = recip(ww + var_w);

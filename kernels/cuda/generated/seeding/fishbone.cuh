@@ -43,10 +43,16 @@ GAINSMITH_INLINE float overlap_chi2(const Tables& tables, const Doublet& doublet
   const auto step = heading.dot(offset);
   const auto u = heading.cross(offset) - 0.5f * curvature * step * step;
   const auto w = other.at.z - point.at.z - cot * step;
-  const auto deflection = point.deflection(tables.layers[point.layer], square(curvature), cot);
+  const auto& cuts = tables.cuts;
+  const auto& layer = tables.layers[point.layer];
+  const auto deflection = point.deflection(layer, min(square(curvature), cuts.softest()), cot);
   const auto spread = step * step * (deflection + kDirectionVariance);
-  return u * u * recip(point.var_u + other.var_u + spread) + w * w *
-      recip(point.var_w(cot) + other.var_w(cot) + spread * (1.0f + cot * cot));
+  auto var_u = point.var_across(heading) + other.var_across(heading) + spread;
+  if (cuts.is_displaced != 0) {
+    // The heading is that of a track from the beam.
+    var_u += cuts.d0_variance() * square(step * recip(square(point.at.r) * doublet.inverse_length));
+  }
+  return u * u * recip(var_u) + w * w * recip(point.var_w(cot) + other.var_w(cot) + spread * (1.0f + cot * cot));
 }
 
 // A point of this doublet, after it its best overlap hit on each other module, and then `NONE`.

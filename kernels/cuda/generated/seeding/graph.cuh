@@ -5,6 +5,7 @@
 
 #include "../../primitives.cuh"
 #include "../capacities.cuh"
+#include "../math.cuh"
 #include "doublet.cuh"
 #include "fishbone.cuh"
 #include "point.cuh"
@@ -12,6 +13,10 @@
 
 namespace gainsmith::formulas::seeding {
 GAINSMITH_FORMULAS_BEGIN
+
+// An overlap hit lies beside the doublet's line by no more than this angle in rad and this many mm, which is quick to test.
+constexpr float kMaxTurn = 0.5f;
+constexpr float kMaxOffset = 1.0f;
 
 struct Link;
 struct RankedLink;
@@ -45,6 +50,8 @@ struct RankedLink {
   float chi2;
   // The hit that it leads to.
   u32 hit;
+
+  GAINSMITH_INLINE bool beats(const RankedLink& other) const;
 };
 
 // The points and the links of an event, and which points n-tuplets have taken.
@@ -60,21 +67,27 @@ GAINSMITH_INLINE void rank_link(List<RankedLink, kMaxLinks>& best, RankedLink li
 GAINSMITH_INLINE List<Link, kMaxLinks> distinct_links(const Tables& tables, const Point* points, const Point& middle,
     const List<RankedLink, kMaxLinks>& best, Counts& counts);
 
+GAINSMITH_INLINE bool RankedLink::beats(const RankedLink& other) const {
+  return this->chi2 < other.chi2 || (this->chi2 == other.chi2 && this->hit < other.hit);
+}
+
 // Puts a link into its place among the best of a doublet.
 GAINSMITH_INLINE void rank_link(List<RankedLink, kMaxLinks>& best, RankedLink link, Counts& counts) {
-  auto at = best.len();
-  GAINSMITH_ROLLED
-  while (at > 0 && (link.chi2 < best[at - 1].chi2 || (link.chi2 == best[at - 1].chi2 && link.hit < best[at - 1].hit))) {
-    at -= 1;
-  }
   if (best.is_full()) {
     counts.pruned_links += 1;
-    if (at == kMaxLinks) {
+    if (!link.beats(best[kMaxLinks - 1])) {
       return;
     }
     best.pop();
   }
-  best.insert(at, link);
+  auto at = best.len();
+  best.push(link);
+  GAINSMITH_ROLLED
+  while (at > 0 && link.beats(best[at - 1])) {
+    best[at] = best[at - 1];
+    at -= 1;
+  }
+  best[at] = link;
 }
 
 // The early fishbone: of a doublet's links that lead to overlap hits, only that to the outermost stays.
@@ -86,8 +99,13 @@ GAINSMITH_INLINE List<Link, kMaxLinks> distinct_links(const Tables& tables, cons
     auto is_hidden = false;
     for (const auto& rival : best) {
       const auto& other = points[rival.link.inner];
-      if (other.at.r > point.at.r || (other.at.r == point.at.r && other.hit > point.hit)) {
-        is_hidden |= overlap_chi2(tables, Doublet::make(middle.at, point.at), point, other) < kOverlapChi2;
+      const auto offset = other.at.xy() - point.at.xy();
+      const auto chord = middle.at.xy() - point.at.xy();
+      const auto is_in_line = square(chord.cross(offset)) < square(chord.dot(offset) * kMaxTurn) +
+          chord.dot(chord) * square(kMaxOffset);
+      const auto is_outer = (other.at.r > point.at.r) | ((other.at.r == point.at.r) & (other.hit > point.hit));
+      if (is_in_line & is_outer) {
+        is_hidden |= overlap_chi2(tables, Doublet::make(tables.cuts, middle.at, point.at), point, other) < kOverlapChi2;
       }
     }
     if (!is_hidden) {

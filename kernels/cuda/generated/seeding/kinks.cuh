@@ -8,6 +8,7 @@
 #include "doublet.cuh"
 #include "point.cuh"
 #include "tables.cuh"
+#include "../vector.cuh"
 
 namespace gainsmith::formulas::seeding {
 GAINSMITH_FORMULAS_BEGIN
@@ -28,8 +29,11 @@ struct Bend {
 struct Kinks {
   // The outer doublet.
   Doublet first;
+  // Its direction in the bending plane.
+  Vec2 heading;
   float outer_r;
   float middle_r;
+  Vec2 middle;
   // The middle hit's variances around the beam and in z.
   Array<float, 2> middle_variance;
   // The variance of the scattering angle.
@@ -42,23 +46,24 @@ struct Kinks {
   GAINSMITH_INLINE static Kinks make(const Cuts& cuts, const Layer& layer, const Point& outer, const Point& middle);
   GAINSMITH_INLINE float cot_variance(float inverse_length) const;
   GAINSMITH_INLINE float cot_reach(const Cuts& cuts, float inverse_length) const;
-  GAINSMITH_INLINE float chi2(const Cuts& cuts, const Doublet& second, float inner_r) const;
+  GAINSMITH_INLINE float chi2(const Cuts& cuts, const Doublet& second, const Place& inner) const;
   GAINSMITH_INLINE Bend bend(const Doublet& second, float inner_r) const;
   GAINSMITH_INLINE float leverage(float inverse_length) const;
 };
 
 // For the doublet of two points. `layer` is that of the middle one.
 GAINSMITH_INLINE Kinks Kinks::make(const Cuts& cuts, const Layer& layer, const Point& outer, const Point& middle) {
-  const auto first = Doublet::make(outer.at, middle.at);
+  const auto first = Doublet::make(cuts, outer.at, middle.at);
   const auto curvature = first.curvature;
   const auto cot = first.cot;
   const auto inverse_length = first.inverse_length;
   // A displaced track can be softer than its doublet seems.
   const auto unseen = recip(square(outer.at.r * middle.at.r)) * (4.0f * cuts.d0_variance());
-  const auto deflection = middle.deflection(layer, curvature * curvature + unseen, cot);
-  return Kinks{first, outer.at.r, middle.at.r, array_of(middle.var_u, middle.var_w(cot)), deflection,
-      deflection * (1.0f + cot * cot) + outer.var_w(cot) * square(inverse_length),
-      curvature * (0.5f * (layer.bend - 1.0f))};
+  const auto deflection = middle.deflection(layer, min(curvature * curvature + unseen, cuts.softest()), cot);
+  const auto heading = (outer.at.xy() - middle.at.xy()) * inverse_length;
+  return Kinks{first, heading, outer.at.r, middle.at.r, middle.at.xy(),
+      array_of(middle.var_across(heading), middle.var_w(cot)), deflection, deflection * (1.0f + cot * cot) +
+      outer.var_w(cot) * square(inverse_length), curvature * (0.5f * (layer.bend - 1.0f))};
 }
 
 // The variance of the change in cot θ to an inner doublet of this inverse length.
@@ -72,13 +77,21 @@ GAINSMITH_INLINE float Kinks::cot_reach(const Cuts& cuts, float inverse_length) 
 }
 
 // The χ² of the kinks to an inner doublet, in r–z and in the bending plane.
-GAINSMITH_INLINE float Kinks::chi2(const Cuts& cuts, const Doublet& second, float inner_r) const {
-  const auto parts = this->bend(second, inner_r);
+GAINSMITH_INLINE float Kinks::chi2(const Cuts& cuts, const Doublet& second, const Place& inner) const {
+  const auto parts = this->bend(second, inner.r);
   const auto kink = parts.kink;
   const auto variance = parts.variance;
   const auto by_d0 = parts.by_d0;
-  return square(kink) * recip(variance + square(by_d0) * cuts.d0_variance()) +
+  auto chi2 = square(kink) * recip(variance + square(by_d0) * cuts.d0_variance()) +
       square(second.cot - this->first.cot) * recip(this->cot_variance(second.inverse_length));
+  if (cuts.is_displaced != 0) {
+    // Only all three hits show whether such a track has the least pT.
+    const auto turn = (this->middle - inner.xy()).cross(this->heading) * second.inverse_length;
+    const auto lengths = recip(this->first.inverse_length) + recip(second.inverse_length);
+    const auto excess = max(abs(turn) - lengths * (0.5f * cuts.max_curvature), 0.0f);
+    chi2 += square(excess) * recip(variance);
+  }
+  return chi2;
 }
 
 // The kink to an inner doublet in the bending plane.

@@ -1,4 +1,4 @@
-// A pixel hit as a point in space.
+// A hit as a point in space.
 //
 // Translated from tracking/formulas/src/seeding/point.rs. Edit that file, and run gainsmith-translate.
 #pragma once
@@ -29,7 +29,7 @@ struct alignas(16) Place {
   GAINSMITH_INLINE float along(const Layer& layer) const;
 };
 
-// A pixel hit.
+// A hit that measures both coordinates.
 struct alignas(16) Point {
   // Where it lies.
   Place at;
@@ -50,16 +50,17 @@ struct alignas(16) Point {
   // Its position among the event's hits, which settles every tie.
   u32 hit;
 
+  GAINSMITH_INLINE float var_across(Vec2 heading) const;
   GAINSMITH_INLINE float var_w(float cot) const;
   GAINSMITH_INLINE float deflection(const Layer& layer, float curvature_squared, float cot) const;
   GAINSMITH_INLINE static Point make(const Tables& tables, const Hit& hit, u32 index);
 };
 
-GAINSMITH_INLINE bool is_pixel(const Tables& tables, const Hit& hit);
+GAINSMITH_INLINE bool is_point(const Tables& tables, const Hit& hit);
 
-// Whether a hit lies on one of the seeding's layers, and measures both coordinates.
-GAINSMITH_INLINE bool is_pixel(const Tables& tables, const Hit& hit) {
-  return tables.surfaces[hit.module].layer != kNone && hit.variance[0] > 0.0f && hit.variance[1] > 0.0f;
+// Whether a hit lies on one of the pass's layers, and measures both coordinates.
+GAINSMITH_INLINE bool is_point(const Tables& tables, const Hit& hit) {
+  return tables.surfaces[hit.module].layer < tables.cuts.layers && hit.variance[0] > 0.0f && hit.variance[1] > 0.0f;
 }
 
 // The position in the bending plane.
@@ -77,6 +78,11 @@ GAINSMITH_INLINE float Place::along(const Layer& layer) const {
   return layer.is_barrel != 0 ? this->z : this->r;
 }
 
+// The variance of its distance across a track that has this heading.
+GAINSMITH_INLINE float Point::var_across(Vec2 heading) const {
+  return this->var_u + this->var_r * square(heading.cross(this->at.xy()) * recip(this->at.r));
+}
+
 // The variance of its distance in z from a track of this cot θ.
 GAINSMITH_INLINE float Point::var_w(float cot) const {
   return this->var_z + cot * cot * this->var_r;
@@ -88,7 +94,7 @@ GAINSMITH_INLINE float Point::deflection(const Layer& layer, float curvature_squ
   return this->scattering * curvature_squared * sqrt(1.0f + cot * cot) * recip(layer.incidence(cot));
 }
 
-// The point of the pixel hit with this index. It lacks its density, which the grid knows.
+// The point of the hit with this index. It lacks its density, which the grid knows.
 GAINSMITH_INLINE Point Point::make(const Tables& tables, const Hit& hit, u32 index) {
   const auto& surface = tables.surfaces[hit.module];
   const auto placement = surface.place(hit.local);

@@ -66,7 +66,7 @@ struct Record {
 
 GAINSMITH_INLINE Path best_path(const Graph& graph, u32 root, Counts& counts);
 GAINSMITH_INLINE List<u32, kMaxNtupletLayers> points_of(const Graph& graph, const Path& path);
-GAINSMITH_INLINE u32 holes(const Tables& tables, const Point& last, float cot, u32 layers);
+GAINSMITH_INLINE u32 holes(const Tables& tables, const Point& first, const Point& last, float cot, u32 layers);
 GAINSMITH_INLINE float merit(const Tables& tables, float score, u32 layers);
 GAINSMITH_INLINE bool keeps_up(List<Record, kMaxPixelLayers>& records, u32 layer, float reached);
 
@@ -85,21 +85,23 @@ GAINSMITH_INLINE Path best_path(const Graph& graph, u32 root, Counts& counts) {
   const auto node = graph.nodes[root];
   const auto& outer = graph.points[node.outer];
   const auto& middle = graph.points[node.middle];
-  const auto doublet = Doublet::make(outer.at, middle.at);
+  const auto doublet = Doublet::make(tables.cuts, outer.at, middle.at);
   auto here = Visit::make(graph, Filter::make(tables, outer, middle, doublet), node.middle, root, 0u);
   List<Visit, kMaxNtupletLayers> stack;
   List<Record, kMaxPixelLayers> records;
   auto best = Path{0u, root, 0u, 0u, -kLarge};
   auto steps = 0u;
   auto is_pruned = false;
+  auto innermost = node.middle;
   for (;;) {
     const auto layers = here.layers;
     if (here.tried == here.links || layers == kMaxNtupletLayers || steps == kMaxSearchSteps) {
       is_pruned |= here.tried < here.links;
-      if (!here.goes_on && layers - here.shared >= 3) {
+      if (!here.goes_on && layers - here.shared >= 3 && layers >= tables.cuts.min_layers) {
         const auto score = here.filter.final_score(tables, graph.points[here.point]);
         if (merit(tables, score, layers) > merit(tables, best.score, best.layers)) {
           best = Path{here.choices, root, layers, here.shared, score};
+          innermost = here.point;
         }
       }
       if (stack.is_empty()) {
@@ -113,7 +115,8 @@ GAINSMITH_INLINE Path best_path(const Graph& graph, u32 root, Counts& counts) {
     const auto& inner = graph.points[link.inner];
     const auto is_shared = graph.taken[link.inner] != 0;
     here.tried += 1;
-    if (is_shared && here.shared > 0) {
+    const auto ends_early = link.next == kNone && layers + 1 < tables.cuts.min_layers;
+    if (ends_early || (is_shared && here.shared > 0)) {
       continue;
     }
     steps += 1;
@@ -136,7 +139,8 @@ GAINSMITH_INLINE Path best_path(const Graph& graph, u32 root, Counts& counts) {
   }
   counts.pruned_searches += u64(is_pruned);
   if (best.score >= tables.cuts.min_score) {
-    best.score -= tables.cuts.hole_cost * float(holes(tables, outer, doublet.cot, best.layers));
+    const auto& first = graph.points[innermost];
+    best.score -= tables.cuts.hole_cost * float(holes(tables, first, outer, doublet.cot, best.layers));
   }
   if (best.score < tables.cuts.min_score) {
     best.layers = 0;
@@ -161,12 +165,13 @@ GAINSMITH_INLINE List<u32, kMaxNtupletLayers> points_of(const Graph& graph, cons
   return points;
 }
 
-// The layers that a track crosses without a hit, if it has so many with one and `last` is the outermost. All beyond
+// The layers that a track crosses without a hit, if it has so many with one, from `first` out to `last`. All beyond
 // that count as one, since a track can end.
-GAINSMITH_INLINE u32 holes(const Tables& tables, const Point& last, float cot, u32 layers) {
+GAINSMITH_INLINE u32 holes(const Tables& tables, const Point& first, const Point& last, float cot, u32 layers) {
   const auto z0 = last.at.z - cot * last.at.r;
   const auto tan = recip(cot);
-  auto inside = 1u;
+  const auto may_start_late = tables.cuts.is_displaced != 0;
+  auto inside = 1 + u32(may_start_late);
   auto goes_on = false;
   for (u32 number = 0; number < tables.cuts.layers; ++number) {
     const auto& layer = tables.layers[number];
@@ -177,7 +182,8 @@ GAINSMITH_INLINE u32 holes(const Tables& tables, const Point& last, float cot, u
     const auto edge = 0.02f * (layer.extent[1] - layer.extent[0]);
     const auto is_crossed = (number != last.layer) & (along > layer.extent[0] + edge) &
         (along < layer.extent[1] - edge);
-    inside += u32(is_crossed & (r < last.at.r));
+    const auto has_started = (!may_start_late) | ((number != first.layer) & (r > first.at.r));
+    inside += u32(is_crossed & has_started & (r < last.at.r));
     goes_on |= is_crossed & (r > last.at.r);
   }
   return max(inside, layers) - layers + u32(goes_on);

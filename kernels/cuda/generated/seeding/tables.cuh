@@ -17,7 +17,7 @@ struct Cuts;
 struct Tables;
 struct Counts;
 
-// A layer of pixels.
+// A layer whose hits are points in space: pixels, or in a later pass short strips.
 struct Layer {
   // 1 for a barrel, and 0 for a disc.
   u32 is_barrel;
@@ -47,7 +47,7 @@ struct Pair {
 
 // What holds on every layer.
 struct Cuts {
-  // The number of layers.
+  // The number of the layers that the pass uses. Those of pixels come first.
   u32 layers;
   // The largest curvature of a doublet, in 1/mm.
   float max_curvature;
@@ -55,7 +55,7 @@ struct Cuts {
   float max_d0;
   // The largest `max_z0` of the pairs.
   float max_z0;
-  // The beam spot's variance across the beam and along it.
+  // The variances of d0 and z0 for most tracks. For prompt ones these are the beam spot's.
   Array<float, 2> beam_variance;
   // The largest χ² of a triplet.
   float max_chi2;
@@ -63,19 +63,24 @@ struct Cuts {
   float hole_cost;
   // The least score of an n-tuplet.
   float min_score;
+  // The fewest layers of an n-tuplet.
+  u32 min_layers;
   // The relative variance that the loss of energy adds to the curvature at each layer.
   float drift;
   // The share of the tracks that do not come straight from a collision.
   float displaced;
+  // 1 if a track may begin at any layer, and pass so far from the beam that a doublet says little of its curvature.
+  u32 is_displaced;
 
+  GAINSMITH_INLINE float softest() const;
   GAINSMITH_INLINE float d0_variance() const;
 };
 
-// A detector and its tuning.
+// A detector and its tuning, for one pass.
 struct Tables {
   // The surface of each of the detector's modules.
   const Surface* surfaces;
-  // The layers of pixels.
+  // The layers.
   const Layer* layers;
   // The pairs, in the order of their outer layers.
   const Pair* pairs;
@@ -114,6 +119,11 @@ struct Counts {
   // The overlap hits that those of the last two got back.
   u64 fishbone_late;
 };
+
+// The most that the square of a doublet's curvature counts for in its scattering.
+GAINSMITH_INLINE float Cuts::softest() const {
+  return 1.5f * this->max_curvature * this->max_curvature;
+}
 
 // The variance of d0, for a track that may be displaced.
 GAINSMITH_INLINE float Cuts::d0_variance() const {

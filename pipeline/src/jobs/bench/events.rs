@@ -12,7 +12,7 @@ use rayon::prelude::*;
 use serde::{Serialize, Serializer};
 
 use crate::chain::{ChainTables, Engine, EventData, Events, LoadedSetup, one_thread};
-use crate::{Device, Error, FinderOptions, Progress, Result, Setup, device};
+use crate::{Device, Error, FinderOptions, Matching, Progress, Result, Setup, device};
 
 /// A timed run of a GPU has so many times the events that are in flight.
 const TURNS: usize = 8;
@@ -94,19 +94,19 @@ pub(super) trait Outcome {
 }
 
 impl<'a> Sample<'a> {
+    /// Loads the events, and the tables for seeds or for whole tracks.
     pub fn load(
-        options: &FindOptions,
+        (options, matching): (&FindOptions, Matching),
         setup: &'a LoadedSetup,
         progress: &dyn Progress,
     ) -> Result<Self> {
         let source = Events::open(&options.data, setup)?;
         let gpu = device::gpu_target(options.device, progress)?;
-        let tables = setup.chain_tables(
-            &options.finder,
-            Some(&source),
-            &mut Default::default(),
-            progress,
-        )?;
+        let (finder, unread) = (&options.finder, &mut Default::default());
+        let tables = match matching {
+            Matching::Tracks => setup.chain_tables(finder, Some(&source), unread, progress)?,
+            Matching::Seeds => setup.seeding_tables(finder, &source, unread, progress)?,
+        };
         let numbers = source.folder.numbers().take(options.events.max(1));
         let events = numbers
             .map(|number| source.event(number, progress).map(EventData::from))

@@ -5,7 +5,7 @@ use serde::Serialize;
 
 use super::events::{FindOptions, GpuSpeed, Latency, Outcome, Sample};
 use crate::chain::{Engine, LastFit, Seeder};
-use crate::{Progress, Result};
+use crate::{Matching, Progress, Result};
 
 /// The automaton's times. None includes reading, writing or tuning.
 #[derive(Clone, Debug, Serialize)]
@@ -26,7 +26,7 @@ pub struct FindSpeed {
 pub fn find(options: &FindOptions, progress: &dyn Progress) -> Result<FindSpeed> {
     LastFit::check(None, options.finder.wanted.particle)?;
     let setup = options.setup.load(progress)?;
-    let sample = Sample::load(options, &setup, progress)?;
+    let sample = Sample::load((options, Matching::Seeds), &setup, progress)?;
     let Sample { source, tables, gpu, in_flight, events } = &sample;
     progress.note("timing one core");
     let (cpu, made) = sample.on_one_core(Engine::seeding(tables, None)?)?;

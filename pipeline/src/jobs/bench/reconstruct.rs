@@ -8,7 +8,7 @@ use super::events::{CoresSpeed, FindOptions, GpuSpeed, Latency, Sample};
 use crate::chain::{Engine, LastFit};
 use crate::fit::Kernel;
 use crate::gain::Gain;
-use crate::{Progress, Result};
+use crate::{Matching, Progress, Result};
 
 /// The published time of the whole chain with the generic fit and the closed form, over that with the phased fit and
 /// the network.
@@ -80,7 +80,7 @@ pub fn reconstruct(options: &ChainOptions, progress: &dyn Progress) -> Result<Ch
     let network =
         options.gain.as_deref().map(|path| Gain::read_for(Some(path), None)).transpose()?;
     let setup = options.find.setup.load(progress)?;
-    let sample = Sample::load(&options.find, &setup, progress)?;
+    let sample = Sample::load((&options.find, Matching::Tracks), &setup, progress)?;
     let Sample { source, tables, gpu, in_flight, events } = &sample;
     progress.note("timing one core");
     let on_one_core = |gain| sample.on_one_core(Engine::on_cpu(tables, gain));

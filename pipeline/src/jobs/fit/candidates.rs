@@ -97,6 +97,7 @@ pub fn fit_candidates(options: &CandidateOptions, progress: &dyn Progress) -> Re
             measured
         }
     };
+    conditions.modules = setup.module_report(&tuning.conditions);
     let mut tables = FitTables::new(&tuning, setup).with_mass(mass);
     tables.ckf.network = setup.electron_network(&tuning, &first, &mut conditions, progress)?;
     let fitter = tables.fitter().for_particle(*particle);

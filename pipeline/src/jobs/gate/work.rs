@@ -2,7 +2,6 @@
 
 use gainsmith_events::{Event, Truth};
 use gainsmith_physics::Gain as _;
-use gainsmith_reco::seeding::Tables;
 use gainsmith_reco::{Sample, Selector, Site, Tracks};
 use gainsmith_report::chain::Work;
 use gainsmith_surrogate::classifier::ClassifierFile;
@@ -27,8 +26,8 @@ pub(super) struct Meter<'a> {
 struct Candidates<'a> {
     model: &'a ClassifierFile,
     site: Site,
-    /// The automaton's tables, with the classifier of any earlier site and no other.
-    tables: Tables,
+    /// The chain's tables, with the classifier of any earlier site and no other.
+    tables: ChainTables<'a>,
     /// The number of candidates inside the trained range, and the number outside.
     places: [usize; 2],
     /// The number of false candidates that pass, and the number that are dropped.
@@ -37,7 +36,7 @@ struct Candidates<'a> {
 
 impl<'a> Meter<'a> {
     pub fn new(model: &'a dyn Kind, gain: &'a Gain, tables: &'a ChainTables) -> Self {
-        let selector = model.downcast().and_then(|model| Candidates::new(model, &tables.seeding));
+        let selector = model.downcast().and_then(|model| Candidates::new(model, tables));
         Self { tables, gain: CountedGain::new(gain), selector, fits: [0; 2] }
     }
 
@@ -51,7 +50,7 @@ impl<'a> Meter<'a> {
         if let Some(selector) = &mut self.selector {
             let mut sample = Sample::default();
             sample.add(&fit.setup.geometry, event, truth);
-            selector.add(&sample.rows(&selector.tables, physics, selector.site));
+            selector.add(&sample.rows(&selector.tables.chain(), physics, selector.site));
         }
     }
 
@@ -74,12 +73,12 @@ impl<'a> Meter<'a> {
 }
 
 impl<'a> Candidates<'a> {
-    fn new(model: &'a ClassifierFile, automaton: &Tables) -> Option<Self> {
-        let (site, mut tables) = (Site::of(model)?, automaton.clone());
-        tables.selector = Selector::default();
+    fn new(model: &'a ClassifierFile, whole: &ChainTables<'a>) -> Option<Self> {
+        let (site, mut tables) = (Site::of(model)?, whole.clone());
+        tables.seeding.selector = Selector::default();
         let earlier = Site::ALL.into_iter().take_while(|&other| other != site);
-        for classifier in earlier.filter_map(|other| automaton.selector.at(other)) {
-            tables.selector.insert(classifier.clone());
+        for classifier in earlier.filter_map(|other| whole.seeding.selector.at(other)) {
+            tables.seeding.selector.insert(classifier.clone());
         }
         Some(Self { model, site, tables, places: [0; 2], fakes: [0; 2] })
     }

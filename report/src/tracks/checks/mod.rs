@@ -36,6 +36,12 @@ const TRUE_CANDIDATES: f64 = 0.1;
 const MATERIAL_RATIO: f64 = 2.0;
 /// No layer of a tracker has so many radiation lengths.
 const MAX_X0: f64 = 0.25;
+/// A field is rough if tracks bend by this share more or less at an end of the detector than it makes them.
+const ROUGH_FIELD: f64 = 0.05;
+/// It is wrong if they do by this share.
+const WRONG_FIELD: f64 = 0.55;
+/// So many standard deviations of such a share are put down to chance.
+const FIELD_SIGMAS: f64 = 4.0;
 /// Fewer kinks than this do not show the material.
 const FEWEST_KINKS: f64 = 100.0;
 
@@ -179,7 +185,7 @@ impl Fits {
 impl MeasuredMaterial {
     /// A wrong field looks like other material, so the two are compared unless the truth shows the field.
     pub(super) fn checks(&self, knows_momenta: bool) -> Vec<SelfCheck> {
-        let Self { kinks, x0, over_described } = *self;
+        let Self { kinks, x0, over_described, .. } = *self;
         let thickness = SelfCheck::new("material_x0", x0, [0.0, MAX_X0], || {
             format!(
                 "the tracks scatter as if a layer had {} radiation lengths. Likely causes are a field that is given too \
@@ -197,8 +203,41 @@ impl MeasuredMaterial {
                 )
             })
         });
-        [thickness].into_iter().chain(ratio).filter(|_| kinks >= FEWEST_KINKS).collect()
+        let excess = self.sure_field_excess();
+        let shape = SelfCheck::new("field_shape", excess, [-WRONG_FIELD, WRONG_FIELD], || {
+            misshapen(excess)
+        });
+        [thickness]
+            .into_iter()
+            .chain(ratio)
+            .chain([shape])
+            .filter(|_| kinks >= FEWEST_KINKS)
+            .collect()
     }
+
+    /// What a user should know of a field whose shape is a little wrong, but passes its check.
+    pub fn field_warning(&self) -> Option<String> {
+        let excess = self.sure_field_excess();
+        (ROUGH_FIELD..=WRONG_FIELD).contains(&excess.abs()).then(|| misshapen(excess))
+    }
+
+    /// The larger excess of both ends, less what its error could explain.
+    fn sure_field_excess(&self) -> f64 {
+        let sure = |end: usize| {
+            let (excess, error) = (self.field_excess[end], self.field_excess_error[end]);
+            (excess.abs() - FIELD_SIGMAS * error).max(0.0).copysign(excess)
+        };
+        if sure(0).abs() > sure(1).abs() { sure(0) } else { sure(1) }
+    }
+}
+
+fn misshapen(excess: f64) -> String {
+    format!(
+        "at an end of the detector the tracks bend at least {:.0}% {} than the given field makes them, compared with its centre, \
+         so forward momenta are biased. The likely cause is a field of another shape: give its map",
+        100.0 * excess.abs(),
+        if excess < 0.0 { "less" } else { "more" }
+    )
 }
 
 /// Whether chance cannot leave less than this share of so many hits on tracks.

@@ -1,6 +1,7 @@
 //! A folder of events in CSV or Parquet, as ACTS writes them or as TrackML gave them.
 
 mod acts;
+mod bad_modules;
 mod candidates;
 mod cells;
 mod folder;
@@ -10,13 +11,16 @@ mod particles;
 mod rows;
 mod sides;
 mod trackml;
+mod vertices;
 
 use gainsmith_files::{Error, Result, Row};
 
+pub use self::bad_modules::BadModules;
 pub use self::candidates::Candidates;
 pub use self::cells::Cells;
 pub use self::folder::Folder;
 pub(crate) use self::listing::file_name;
+pub use self::vertices::FoundVertices;
 use crate::{Event, Geometry, Hit, MAX_HITS, Truth};
 
 impl Folder {

@@ -21,21 +21,20 @@ impl<K: Hash + Eq + Default> Particles<K> {
         Self { listed: Vec::new(), indices: HashMap::new() }
     }
 
-    /// Lists a particle, from the columns of its vertex, momentum and charge.
+    /// Lists a particle, from the columns of its vertex, momentum and charge, and its other fields.
     pub fn add(
         &mut self,
         row: &Row,
         key: K,
         columns: &[usize; 7],
-        mass: f64,
-        hits: usize,
+        (mass, hits, collision): (f64, usize, u32),
     ) -> Result<()> {
         let [vx, vy, vz, px, py, pz, charge] = row.numbers_at(columns)?;
         if self.indices.insert(key, self.listed.len() as u32).is_some() {
             return Err(row.error("this particle is listed twice"));
         }
         let (vertex, momentum) = (Vector3::new(vx, vy, vz), Vector3::new(px, py, pz));
-        self.listed.push(Particle { vertex, momentum, charge, mass, hits });
+        self.listed.push(Particle { vertex, momentum, charge, mass, hits, collision });
         Ok(())
     }
 

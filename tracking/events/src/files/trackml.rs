@@ -67,7 +67,10 @@ pub(super) fn truth(folder: &Folder, number: u64, warnings: &mut Vec<String>) ->
         let code = kind.map_or(Ok(0.0), |column| row.number(column))?.abs();
         let mass = MASSES.iter().find(|known| known.0 == code).map_or(PION_MASS, |known| known.1);
         let hits = hits.map_or(Ok(0), |column| row.integer(column))?;
-        particles.add(row, row.identifier(*id)?, columns, mass, hits as usize)
+        // An id has the collision in its highest 12 bits, and nothing in its lowest 36 unless it is a secondary's.
+        let id = row.identifier(*id)?;
+        let collision = if id.is_multiple_of(1 << 36) { (id >> 52) as u32 } else { 0 };
+        particles.add(row, id, columns, (mass, hits as usize, collision))
     })?);
 
     let mut measured = Vec::new();

@@ -1,6 +1,7 @@
-//! The charged particles of proton collisions, from a parametrisation of those at the LHC.
+//! The particles of proton collisions, from a parametrisation of those at the LHC.
 
 use std::f64::consts::PI;
+use std::iter::repeat_n;
 
 use gainsmith_files::{Invalid, Validate};
 use gainsmith_physics::units::{ELECTRON_MASS, PION_MASS};
@@ -9,12 +10,18 @@ use rand::{Rng, RngExt};
 use rand_distr::{Exp1, StandardNormal};
 use serde::{Deserialize, Serialize};
 
-use crate::Particle;
+use super::generated::Generated;
 
 pub(super) const PION: Species = Species { share: 0.83, code: 211, mass: PION_MASS, p0: 1.0 };
 const KAON: Species = Species { share: 0.11, code: 321, mass: 0.493_677, p0: 1.4 };
-const PROTON: Species = Species { share: 0.06, code: 2212, mass: 0.938_272_09, p0: 1.7 };
-const ELECTRON: Species = Species { share: 0.0, code: -11, mass: ELECTRON_MASS, p0: 0.0 };
+pub(super) const PROTON: Species = Species { share: 0.06, code: 2212, mass: 0.938_272_09, p0: 1.7 };
+pub(super) const ELECTRON: Species =
+    Species { share: 0.0, code: -11, mass: ELECTRON_MASS, p0: 0.0 };
+pub(super) const PHOTON: Species = Species { share: 0.5, code: 22, mass: 0.0, p0: 0.5 };
+pub(super) const K_SHORT: Species = Species { share: 0.05, code: 310, mass: 0.497_611, p0: 1.4 };
+pub(super) const LAMBDA: Species = Species { share: 0.025, code: 3122, mass: 1.115_683, p0: 1.7 };
+/// The neutral particles that make tracks, each with its number for one charged particle.
+const NEUTRALS: [Species; 3] = [PHOTON, K_SHORT, LAMBDA];
 /// The mean number of charged particles in a collision, within `MAX_ETA` and before `MIN_PT`.
 const MULTIPLICITY: f64 = 56.0;
 const MAX_ETA: f64 = 4.0;
@@ -22,15 +29,17 @@ const MAX_ETA: f64 = 4.0;
 const MIN_PT: f64 = 0.15;
 /// The jets of the hard collision: their number, the particles in each, and their spread in η and φ.
 const JETS: (usize, usize, f64) = (4, 12, 0.08);
+/// How far a displaced daughter's η and φ lie from its parent's, as standard deviations.
+const DAUGHTER_SPREAD: [f64; 2] = [1.3, 0.45];
 /// The electrons of an event: their number, the range of their pT in GeV, and their largest |η|.
 const ELECTRONS: (u32, [f64; 2], f64) = (200, [1.0, 100.0], 2.5);
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub(super) struct Species {
     share: f64,
     /// The PDG code of the positive particle.
-    code: i32,
-    mass: f64,
+    pub code: i32,
+    pub mass: f64,
     /// The p₀ in GeV of the spectrum dN/dpT ∝ pT (1 + pT/p₀)⁻⁷.
     p0: f64,
 }
@@ -85,6 +94,12 @@ pub struct Collisions {
     pub efficiency: f64,
     /// The ratio of noise hits to the hits of particles. Noise lies on the modules that particles hit most.
     pub noise: f64,
+    /// Whether particles decay, convert and make others in nuclei, and soft ones loop.
+    pub secondaries: bool,
+    /// The share of the modules that are dead. Which they are depends on no seed.
+    pub dead: f64,
+    /// The standard deviation in mm of each module's offset in both coordinates, which depends on no seed either.
+    pub shift: f64,
     /// The region in which the collisions happen.
     pub beam_spot: BeamSpot,
 }
@@ -97,6 +112,9 @@ impl Default for Collisions {
             seed: 0,
             efficiency: 0.99,
             noise: 0.02,
+            secondaries: false,
+            dead: 0.0,
+            shift: 0.0,
             beam_spot: BeamSpot::default(),
         }
     }
@@ -107,36 +125,9 @@ impl Validate for Collisions {
         Invalid::unless_in("pileup", self.pileup, 0..=3000)?;
         Invalid::unless_in("efficiency", self.efficiency, 0.0..=1.0)?;
         Invalid::unless_in("noise", self.noise, 0.0..=2.0)?;
+        Invalid::unless_in("dead", self.dead, 0.0..=1.0)?;
+        Invalid::unless_in("shift", self.shift, 0.0..=2.0)?;
         self.beam_spot.validate().map_err(|invalid| invalid.within("beam_spot"))
-    }
-}
-
-/// A generated particle, with what ACTS's files say of it.
-#[derive(Clone, Copy, Debug)]
-pub(super) struct Generated {
-    pub particle: Particle,
-    /// The number of the particle's collision, counted from 1.
-    pub collision: u32,
-    pub code: i32,
-}
-
-impl Generated {
-    /// Draws the charge of a particle that starts from the vertex of a collision.
-    pub fn new(
-        (collision, vertex): (u32, Vector3<f64>),
-        Species { code, mass, .. }: Species,
-        momentum: Vector3<f64>,
-        rng: &mut impl Rng,
-    ) -> Self {
-        let sign = if rng.random() { 1 } else { -1 };
-        let particle = Particle { vertex, momentum, charge: sign.into(), mass, hits: 0 };
-        Self { particle, collision, code: sign * code }
-    }
-
-    pub fn start(&self) -> gainsmith_physics::Particle {
-        let Particle { vertex, momentum, charge, .. } = self.particle;
-        let (direction, qop) = (momentum.normalize(), charge / momentum.norm());
-        gainsmith_physics::Particle { position: vertex, direction, qop, time: 0.0 }
     }
 }
 
@@ -150,8 +141,12 @@ impl Collisions {
         };
         for collision in collisions {
             let origin = (collision, self.beam_spot.vertex(rng));
-            for _ in 0..(0.5 * MULTIPLICITY * gamma(2, rng)).round() as usize {
-                let species = species(rng);
+            let charged = 0.5 * MULTIPLICITY * gamma(2, rng);
+            let neutrals = NEUTRALS.iter().filter(|_| self.secondaries);
+            let neutrals = neutrals
+                .flat_map(|&kind| repeat_n(Some(kind), (kind.share * charged).round() as usize));
+            for neutral in repeat_n(None, charged.round() as usize).chain(neutrals) {
+                let species = neutral.unwrap_or_else(|| species(rng));
                 let pt = species.p0 * gamma(2, rng) / gamma(5, rng);
                 let particle =
                     Generated::new(origin, species, momentum(pt, anywhere(MAX_ETA, rng)), rng);
@@ -187,6 +182,27 @@ impl Collisions {
         };
         (1..=count as u32).map(pion).collect()
     }
+
+    /// Draws such pions as daughters of a particle that has flown straight from a collision.
+    pub(super) fn displaced_pions(
+        &self,
+        count: usize,
+        min_pt: f64,
+        max_d0: f64,
+        rng: &mut impl Rng,
+    ) -> Vec<Generated> {
+        let pion = |collision| loop {
+            let (parent, flight) = (anywhere(3.0, rng), 2.0 * max_d0 * 0.03_f64.powf(rng.random()));
+            let turn = DAUGHTER_SPREAD.map(|sigma| sigma * normal(rng));
+            if flight * turn[1].sin().abs() <= max_d0 {
+                let vertex = self.beam_spot.vertex(rng) + momentum(flight, parent);
+                let (pt, angles) =
+                    (min_pt / rng.random_range(0.01..1.0), [0, 1].map(|k| parent[k] + turn[k]));
+                break Generated::new((collision, vertex), PION, momentum(pt, angles), rng);
+            }
+        };
+        (1..=count as u32).map(pion).collect()
+    }
 }
 
 fn momentum(pt: f64, [eta, phi]: [f64; 2]) -> Vector3<f64> {
@@ -208,7 +224,7 @@ fn anywhere(max_eta: f64, rng: &mut impl Rng) -> [f64; 2] {
 }
 
 /// Draws from the gamma distribution of this shape.
-fn gamma(shape: usize, rng: &mut impl Rng) -> f64 {
+pub(super) fn gamma(shape: usize, rng: &mut impl Rng) -> f64 {
     (0..shape).map(|_| rng.sample::<f64, _>(Exp1)).sum()
 }
 

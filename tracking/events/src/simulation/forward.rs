@@ -4,7 +4,8 @@ use gainsmith_files::{Invalid, Validate};
 use gainsmith_physics::Vector3;
 use rand::{Rng, RngExt};
 
-use super::collisions::{Generated, PION};
+use super::collisions::PION;
+use super::generated::Generated;
 use super::{Simulated, Simulation};
 use crate::Spectrometer;
 
@@ -43,9 +44,8 @@ impl Simulation<'_> {
         spectrometer: &Spectrometer,
         gun: &ForwardGun,
     ) -> Simulated {
-        let particles = self.shoot(spectrometer, gun, &mut self.rng(number, 0));
-        let follow = |(particle, index)| self.follow(number, index, particle);
-        let mut hits = Vec::from_iter(particles.iter().zip(0..).flat_map(follow));
+        let (particles, mut hits) =
+            self.follow(number, self.shoot(spectrometer, gun, &mut self.rng(number, 0)));
 
         // The share that is left over decides by chance, since a small event has less than one hit of noise.
         let (mut rng, planes) = (self.rng(number, 1), spectrometer.planes());

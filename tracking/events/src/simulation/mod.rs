@@ -2,22 +2,25 @@
 
 mod collisions;
 mod forward;
+mod generated;
+mod passage;
+mod secondaries;
 mod writer;
 
-use gainsmith_physics::{Field, Navigator, ParticleKind, Propagator, Vector3};
+use std::collections::BTreeSet;
+
+use gainsmith_physics::{Field, Vector3};
 use rand::{Rng, RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 use rayon::prelude::*;
 
+use self::collisions::normal;
 pub use self::collisions::{BeamSpot, Collisions};
-use self::collisions::{Generated, normal};
 pub use self::forward::ForwardGun;
+use self::generated::Generated;
 use crate::geometry::volume_and_layer;
 use crate::truth::Link;
 use crate::{Event, Geometry, Hit, Truth};
-
-/// Silicon's radiation length over its nuclear interaction length.
-const INTERACTIONS_PER_X0: f64 = 0.2;
 
 impl Hit {
     /// A hit without an id, drawn around the true place on its module.
@@ -32,6 +35,8 @@ pub struct Simulation<'a> {
     geometry: &'a Geometry,
     field: &'a Field,
     collisions: Collisions,
+    /// The modules that are dead besides those of `collisions`.
+    dead: &'a BTreeSet<u32>,
 }
 
 /// An event with all that is known of it.
@@ -56,7 +61,12 @@ struct TrueHit {
 impl<'a> Simulation<'a> {
     /// A simulation of collisions that have passed their validation.
     pub fn new(geometry: &'a Geometry, field: &'a Field, collisions: Collisions) -> Self {
-        Self { geometry, field, collisions }
+        Self { geometry, field, collisions, dead: const { &BTreeSet::new() } }
+    }
+
+    /// The simulation in which these modules give no hits.
+    pub fn with_dead_modules(self, dead: &'a BTreeSet<u32>) -> Self {
+        Self { dead, ..self }
     }
 
     /// The event of this number.
@@ -69,10 +79,44 @@ impl<'a> Simulation<'a> {
         self.record(number, self.collisions.pions(count, min_pt, &mut self.rng(number, 0)))
     }
 
-    fn record(&self, number: u64, particles: Vec<Generated>) -> Simulated {
-        let follow = |(index, particle)| self.follow(number, index as u32, particle);
-        let mut hits: Vec<_> = particles.par_iter().enumerate().flat_map_iter(follow).collect();
-        let mut rng = self.rng(number, 1);
+    /// The same of pions that are born on the way out, and pass the beam within `max_d0`.
+    pub fn displaced_pions(
+        &self,
+        number: u64,
+        count: usize,
+        min_pt: f64,
+        max_d0: f64,
+    ) -> Simulated {
+        let rng = &mut self.rng(number, 0);
+        self.record(number, self.collisions.displaced_pions(count, min_pt, max_d0, rng))
+    }
+
+    /// These particles with their descendants, and the hits of all.
+    fn follow(
+        &self,
+        number: u64,
+        primaries: Vec<Generated>,
+    ) -> (Vec<Generated>, Vec<(Hit, TrueHit)>) {
+        let follow =
+            |(index, primary)| self.follow_family(primary, &mut self.rng(number, 2 + index as u64));
+        let (mut particles, mut hits) = (Vec::new(), Vec::new());
+        for family in primaries.into_par_iter().enumerate().map(follow).collect::<Vec<_>>() {
+            let renumbered = |truth: TrueHit| TrueHit {
+                particle: truth.particle.map(|at| at + particles.len() as u32),
+                ..truth
+            };
+            hits.extend(family.hits.into_iter().map(|(hit, truth)| (hit, renumbered(truth))));
+            particles.extend(family.particles);
+        }
+        if self.collisions.dead + self.collisions.shift > 0.0 || !self.dead.is_empty() {
+            hits.retain_mut(|(hit, _)| self.wear(hit));
+        }
+        (particles, hits)
+    }
+
+    fn record(&self, number: u64, primaries: Vec<Generated>) -> Simulated {
+        let ((particles, mut hits), mut rng) =
+            (self.follow(number, primaries), self.rng(number, 1));
         let noise = (self.collisions.noise * hits.len() as f64).round() as usize;
         let modules =
             Vec::from_iter((0..noise).map(|_| hits[rng.random_range(0..hits.len())].0.module));
@@ -98,31 +142,15 @@ impl<'a> Simulation<'a> {
         Simulated { event: Event { number, hits }, particles, true_hits }
     }
 
-    /// The hits of a particle until it leaves, loops, stops, or is lost in a nucleus.
-    fn follow(&self, event: u64, number: u32, generated: &Generated) -> Vec<(Hit, TrueHit)> {
-        let rng = &mut self.rng(event, 2 + u64::from(number));
-        let (detector, mass) = (self.geometry.detector(), generated.particle.mass);
-        let mut navigator = Navigator::new(detector, Propagator::new(self.field, mass));
-        let is_hadron = !ParticleKind::of_mass(mass).radiates();
-        let (mut particle, mut hits) = (generated.start(), Vec::new());
-        while let Ok(Some(module)) = navigator.next(&mut particle) {
-            let index =
-                detector.modules().element_offset(module).expect("one of its modules") as u32;
-            let variance = self.geometry.variances(index);
-            if variance != [0.0; 2] && rng.random::<f64>() < self.collisions.efficiency {
-                let truth = module.surface.to_bound(&particle);
-                let hit = Hit::smeared(index, [truth[0], truth[1]], variance, rng);
-                let index = hits.len() as u32;
-                hits.push((hit, TrueHit { particle: Some(number), index, before: particle }));
-            }
-            let x0 = module.x0 * module.surface.obliquity(&particle);
-            if (is_hadron && rng.random::<f64>() < INTERACTIONS_PER_X0 * x0)
-                || particle.scatter(x0, mass, rng).is_err()
-            {
-                break;
-            }
+    /// Moves a hit as its module is misaligned. Returns false if that is dead.
+    fn wear(&self, hit: &mut Hit) -> bool {
+        let Collisions { dead, shift, .. } = self.collisions;
+        let rng = &mut ChaCha8Rng::seed_from_u64(self.geometry.id_of(hit.module));
+        let levers = self.geometry.module(hit).local_lengths();
+        for k in (0..2).filter(|&k| hit.variance[k] > 0.0) {
+            hit.local[k] += shift * normal(rng) / levers[k];
         }
-        hits
+        rng.random::<f64>() >= dead && !self.dead.contains(&hit.module)
     }
 
     /// A hit anywhere on a module.

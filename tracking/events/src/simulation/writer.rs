@@ -26,6 +26,7 @@ impl Simulated {
         let mut hits = format!(
             "{BARCODE},geometry_id,tx,ty,tz,tt,tpx,tpy,tpz,te,deltapx,deltapy,deltapz,deltae,index\n"
         );
+        let barcodes = self.barcodes();
         for (hit, true_hit) in self.event.hits.iter().zip(&self.true_hits) {
             let (id, module) = (hit.id, geometry.id_of(hit.module));
             // The key is a raw byte, in which parameter i sets bit i + 1.
@@ -41,25 +42,32 @@ impl Simulated {
 
             let TrueHit { particle, index, before } = *true_hit;
             let (at, p) = (before.position, before.direction / before.qop.abs());
+            let barcode = particle.map_or("0,0,0,0,0", |at| &barcodes[at as usize]);
             let mass = particle.map_or(0.0, |at| self.particles[at as usize].particle.mass);
             let state =
                 floats(&[at.x, at.y, at.z, before.time, p.x, p.y, p.z, p.norm().hypot(mass)]);
-            let _ = writeln!(hits, "{},{module},{state},0,0,0,0,{index}", self.barcode(particle));
+            let _ = writeln!(hits, "{barcode},{module},{state},0,0,0,0,{index}");
         }
         let mut particles = format!("{BARCODE},particle_type,process,vx,vy,vz,vt,px,py,pz,m,q\n");
-        for (Generated { particle, code, .. }, index) in self.particles.iter().zip(0..) {
+        for (Generated { particle, code, process, .. }, barcode) in
+            self.particles.iter().zip(barcodes)
+        {
             let Particle { vertex: v, momentum: p, charge, mass, .. } = *particle;
             let state = floats(&[v.x, v.y, v.z, 0.0, p.x, p.y, p.z, mass, charge]);
-            let _ = writeln!(particles, "{},{code},0,{state}", self.barcode(Some(index)));
+            let _ = writeln!(particles, "{barcode},{code},{},{state}", *process as u32);
         }
         [particles, hits, map, measurements]
     }
 
-    fn barcode(&self, particle: Option<u32>) -> String {
-        let Some(at) = particle.map(|at| at as usize) else { return "0,0,0,0,0".into() };
-        let collision = self.particles[at].collision;
-        let first = self.particles.partition_point(|other| other.collision < collision);
-        format!("{collision},0,{},0,0", at - first + 1)
+    /// For each particle: its collision, 0, its primary's number in that, its generation, and its number in its family.
+    fn barcodes(&self) -> Vec<String> {
+        let (mut last, mut primary, mut member) = (0, 0, 0);
+        let barcode = |&Generated { collision, generation, .. }: &Generated| {
+            primary = if collision == last { primary } else { 0 } + u32::from(generation == 0);
+            (last, member) = (collision, if generation == 0 { 0 } else { member + 1 });
+            format!("{collision},0,{primary},{generation},{member}")
+        };
+        self.particles.iter().map(barcode).collect()
     }
 }
 

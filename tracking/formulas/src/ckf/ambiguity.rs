@@ -2,6 +2,7 @@
 //! loses too many is dropped, and the others bid again. So no two tracks share a hit.
 
 use crate::ckf::search::Candidate;
+use crate::track::Track;
 
 /// The rounds of bidding.
 pub const AMBIGUITY_ROUNDS: u32 = 3;
@@ -27,4 +28,13 @@ pub fn hits_won(candidate: &Candidate, hits: &[u32], bids: &[u64], round: u32) -
     } else {
         0
     }
+}
+
+/// The track that a candidate becomes in a kind of pass. It has won so many hits, which are listed from `first` on.
+#[inline]
+pub fn track_of(candidate: &Candidate, pass: u32, first: u32, won: u32) -> Track {
+    let mut track = Track::unfitted(first, won, candidate.score, &candidate.start);
+    track.pass = pass;
+    track.part_scores = candidate.part_scores;
+    track
 }

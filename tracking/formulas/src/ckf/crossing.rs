@@ -5,7 +5,7 @@ use crate::ckf::filter::{Filter, Material};
 use crate::ckf::hits::{Entry, HitIndex, MODULE_STARTS, Occupancy, across_stripes, stripe_of};
 use crate::ckf::intersection::Intersection;
 use crate::ckf::route::list_neighbours;
-use crate::ckf::tables::{Layer, Tables};
+use crate::ckf::tables::{Condition, Layer, Tables};
 use crate::lanes::{
     Column, Index, LOADS_AT_ONCE, Lanewise, Mask, Operations, Real, Team, Trail, gather, select,
 };
@@ -194,7 +194,7 @@ impl<'a, S: Real> Crossing<'a, S> {
                 first_distance = module.distance;
             } else {
                 let is_near = open & intersection.is_near;
-                let chance = select(is_near, intersection.chance(), S::of(0.0));
+                let chance = self.chance_of_hit(&intersection, module.module, is_near);
                 chosen = self.best_hits(&intersection, module.module, is_near)[0];
                 chosen = chosen.or_better(HitCandidate::hole(self.tables, chance));
                 let first_is_due = open & first_waits & module.distance.above(first_distance);
@@ -222,6 +222,19 @@ impl<'a, S: Real> Crossing<'a, S> {
         taken
     }
 
+    /// The best of the layer's hits that is worse than this one.
+    #[inline(always)]
+    pub fn next_best(&self, last: HitCandidate<S>) -> HitCandidate<S> {
+        let (mut next, mut slot) = (HitCandidate::none(), 0);
+        while self.count.above(slot).any() {
+            for &hit in &self.columns.candidates.at(slot).hits {
+                next = select(self.count.above(slot) & last.beats(hit), next.or_better(hit), next);
+            }
+            slot += 1;
+        }
+        next
+    }
+
     #[inline(always)]
     fn examine(
         &self,
@@ -235,9 +248,21 @@ impl<'a, S: Real> Crossing<'a, S> {
         ModuleCandidate {
             module,
             distance: intersection.projection.arc * sense,
-            chance: select(is_near, intersection.chance(), S::of(0.0)),
+            chance: self.chance_of_hit(&intersection, module, is_near),
             hits: self.best_hits(&intersection, module, is_near),
         }
+    }
+
+    /// The chance that a track crosses a module, in the lanes of the mask. A dead module is next to never crossed, so
+    /// that a hole there costs nothing.
+    #[inline(always)]
+    fn chance_of_hit(&self, intersection: &Intersection<S>, module: S::Index, mask: S::Mask) -> S {
+        let mut chance = select(mask, intersection.chance(), S::of(0.0));
+        if self.tables.settings.has_dead_modules != 0 {
+            let condition: Condition<S> = gather(self.tables.conditions, module);
+            chance *= condition.efficiency;
+        }
+        chance
     }
 
     #[inline(always)]

@@ -7,7 +7,7 @@ use crate::ckf::tables::{Layer, Tables};
 use crate::covariance::{Linear, row_of, transport};
 use crate::field::interpolate;
 use crate::lanes::{Lanewise, Mask, Operations, Real, select, splat};
-use crate::math::{arctangent_ratio, azimuth, square, triangle};
+use crate::math::{arctangent_ratio, azimuth, sin_cos, square, triangle};
 use crate::track::Start;
 use crate::vector::{Vec2, Vec3};
 
@@ -148,9 +148,31 @@ impl<S: Real> Filter<S> {
         }
     }
 
-    /// The helix through three points, at the first, with errors that are far too wide. `variance` is a pixel's.
+    /// A track at its perigee, without errors, which has not sampled the field.
     #[inline(always)]
-    pub fn through(tables: &Tables, points: [Vec3<S>; 3], variance: S) -> Self {
+    pub fn at_perigee(perigee: [S; 5]) -> Self {
+        let [d0, z0, phi, theta, qop] = perigee;
+        let ([sin, cos], [sin_theta, cos_theta]) = (sin_cos(phi), sin_cos(theta));
+        let position = Vec3 { x: -d0 * sin, y: d0 * cos, z: z0 };
+        Self::new(position, Vec2 { x: cos, y: sin }, cos_theta / sin_theta, qop)
+    }
+
+    /// The track with which a fit starts.
+    #[inline(always)]
+    pub fn of_start(tables: &Tables, start: &Start<S>) -> Self {
+        let mut filter = Self::at_perigee(start.perigee);
+        filter.sample_field(tables, filter.position, filter.heading);
+        let [d0, z0, phi, theta, qop] = start.variances;
+        let variances = [d0, phi, qop, z0, theta * square(square(filter.secant))];
+        for k in 0..5 {
+            filter.covariance[triangle(k, k)] = variances[k];
+        }
+        filter
+    }
+
+    /// The helix through three points, at the first, with errors that are far too wide. `variance` is the first point's.
+    #[inline(always)]
+    pub fn through(tables: &Tables, points: [Vec3<S>; 3], variance: [S; 2]) -> Self {
         let [first, middle, last] = points;
         let (inner, outer) = ((middle - first).xy(), (last - middle).xy());
         let (near, far, whole) = (inner.norm(), outer.norm(), (last - first).xy().norm());
@@ -164,10 +186,17 @@ impl<S: Real> Filter<S> {
         let per_curvature = (filter.secant * filter.bend[0]).recip();
         filter.qop = curvature * per_curvature;
 
-        let (g2, offset) = (1.0 + cot * cot, 400.0 * variance);
+        let (g2, offset) = (1.0 + cot * cot, 400.0 * variance[0].min(variance[1]));
+        let along = offset + 4.0 * variance[0].max(variance[1]);
         let angle = offset * square(near).recip() + 1e-3 * square(filter.qop) * g2;
         let bending = 0.09 * square(curvature) + 0.25 * offset * square(near * far).recip();
-        let variances = [offset, angle, bending * square(per_curvature), offset * g2, angle * g2];
+        let variances = [
+            offset,
+            angle,
+            bending * square(per_curvature),
+            along * g2,
+            (angle + (along - offset) * square(near).recip()) * g2,
+        ];
         for k in 0..5 {
             filter.covariance[triangle(k, k)] = variances[k];
         }
@@ -180,14 +209,19 @@ impl<S: Real> Filter<S> {
         self.qop * self.secant * self.bend[0]
     }
 
-    /// The arc to where the track leaves a cylinder about the z axis. It is NaN if the track never gets there.
+    /// The arc to where the track leaves a cylinder about the z axis, or for a `side` of −1 enters it. It is NaN if the
+    /// track never gets there.
     #[inline(always)]
-    pub fn arc_to_radius(&self, radius: S) -> S {
+    pub fn arc_to_radius(&self, radius: S, side: f32) -> S {
         // The equation is quadratic in the length of the arc's two tangents.
         let (place, k) = (self.position.xy(), self.curvature());
         let (along, gap) = (place.dot(self.heading), square(radius) - place.dot(place));
         let quadratic = 1.0 + k * self.heading.cross(place) - 0.25 * k * k * gap;
-        let tangents = gap * (along + (along * along + quadratic * gap).sqrt()).recip();
+        let root = (along * along + quadratic * gap).sqrt() * side;
+        // Of the two forms of the solution, this takes the one in which nothing cancels.
+        let is_ahead = (along * side).above(0.0);
+        let tangents =
+            select(is_ahead, gap, root - along) * select(is_ahead, along + root, quadratic).recip();
         tangents * arctangent_ratio(0.5 * k * tangents)
     }
 
@@ -202,7 +236,7 @@ impl<S: Real> Filter<S> {
     pub fn arc_to(&self, layer: &Layer<S>) -> S {
         select(
             layer.is_barrel.above(0),
-            self.arc_to_radius(layer.depth),
+            self.arc_to_radius(layer.depth, 1.0),
             self.arc_to_z(layer.depth),
         )
     }
@@ -264,7 +298,7 @@ impl<S: Real> Filter<S> {
     pub fn material(&self, tables: &Tables, layer: &Layer<S>) -> Material<S> {
         let settings = &tables.settings;
         let outward = self.position.xy().dot(self.heading) * layer.depth.recip();
-        let incidence = select(layer.is_barrel.above(0), outward, self.cot.abs()).max(0.1);
+        let incidence = select(layer.is_barrel.above(0), outward, self.cot).abs().max(0.1);
         let x0 = tables.x0_at(layer, self.position).max(settings.min_x0);
         let squared = square(self.qop) + self.covariance[triangle(QOP, QOP)];
         let depth = x0 * self.secant * incidence.recip() * (1.0 + squared * square(settings.mass));
@@ -401,7 +435,7 @@ impl<S: Real> Filter<S> {
 
     /// Takes the grid's field at a point for that of its next arc.
     #[inline(always)]
-    fn sample_field(&mut self, tables: &Tables, point: Vec3<S>, heading: Vec2<S>) {
+    pub fn sample_field(&mut self, tables: &Tables, point: Vec3<S>, heading: Vec2<S>) {
         let grid = &tables.settings.grid;
         let field = if grid.nodes[0] > 1 {
             interpolate(grid, tables.field, point)

@@ -14,10 +14,10 @@ use crate::electron::history::{Filtered, History, INPUTS};
 use crate::field::Field;
 use crate::lanes::{Index, Lanewise, Mask, Operations, Real, gather, select, splat};
 use crate::material::interact;
-use crate::math::{LARGE, NONE, arc_over_chord, sin_cos, square, triangle, wrapped};
+use crate::math::{LARGE, NONE, arc_over_chord, square, triangle, wrapped};
 use crate::surface::{Edges, LINE, Surface};
 use crate::track::{Hit, Track};
-use crate::vector::{Vec2, Vec3};
+use crate::vector::Vec3;
 
 /// The longest step in a field that is not uniform, in mm.
 const MAX_STEP: f32 = 250.0;
@@ -121,7 +121,7 @@ fn fit<S: Real>(
     history: &mut History<S>,
     follows_hits: bool,
 ) {
-    let mut fitted = *track;
+    let (mut fitted, count) = (*track, track.hits - track.looped);
     let (mut walk, mut equations) = (Walk::new(field, track.perigee, mask), Equations::new(track));
     let mut next: Hit<S> = gather(hits, gather(track_hits, track.first));
     let mut next_surface: Surface<S> = gather(tables.surfaces, next.module);
@@ -156,25 +156,25 @@ fn fit<S: Real>(
                 history.note(is_wanted, Filtered { radius, qop: moved.filter.qop, variance });
             }
             let path = select(surface.kind.equals(LINE), x0, x0 * projection.obliquity);
-            let stops = moved.cross(tables, path) & track.hits.above(k);
+            let stops = moved.cross(tables, path) & count.above(k);
             walk = select(open, moved, walk);
             mask &= !open | (arrives & projection.is_valid & !stops);
         }
-        open = mask & track.hits.above(k);
+        open = mask & count.above(k);
         if !open.any() {
             break;
         }
         k += 1;
         hit = next;
         surface = next_surface;
-        next = gather(hits, gather(track_hits, track.first + (track.hits - 1).min(k)));
+        next = gather(hits, gather(track_hits, track.first + (count - 1).min(k)));
         next_surface = gather(tables.surfaces, next.module);
         target = tables.position(&surface, &hit);
         x0 = x0_after(
             tables,
             &hit,
             &surface,
-            select(track.hits.above(k), next_surface.layer, S::Index::of(NONE)),
+            select(count.above(k), next_surface.layer, S::Index::of(NONE)),
         );
     }
     let solution = equations.solve();
@@ -189,12 +189,8 @@ fn fit<S: Real>(
 impl<S: Real> Walk<S> {
     #[inline(always)]
     fn new(field: &impl Field<S>, perigee: [S; 5], mask: S::Mask) -> Self {
-        let [d0, z0, phi, theta, qop] = perigee;
-        let ([sin, cos], [sin_theta, cos_theta]) = (sin_cos(phi), sin_cos(theta));
-        let (heading, position) =
-            (Vec2 { x: cos, y: sin }, Vec3 { x: -d0 * sin, y: d0 * cos, z: z0 });
-        let mut filter = Filter::new(position, heading, cos_theta / sin_theta, qop);
-        filter.set_field(field.at(mask, position), heading);
+        let (mut filter, d0) = (Filter::at_perigee(perigee), perigee[0]);
+        filter.set_field(field.at(mask, filter.position), filter.heading);
 
         let mut derivatives = [[S::of(0.0); 5]; 5];
         derivatives[0][LEFT] = S::of(1.0);

@@ -4,10 +4,12 @@
 
 pub mod ambiguity;
 pub mod crossing;
+pub mod features;
 pub mod filter;
 pub mod fit;
 pub mod hits;
 pub mod intersection;
+pub mod looper;
 pub mod replay;
 pub mod route;
 pub mod search;

@@ -75,7 +75,7 @@ pub fn first_guess<S: Real>(
         room = select(is_middle, nearer, room);
         k += 1;
     }
-    Filter::through(tables, [first, middle, last], innermost.variance[0])
+    Filter::through(tables, [first, middle, last], innermost.variance)
 }
 
 /// Goes backward through so many hits of the way out, and puts the first of each layer on the current trail. Returns
@@ -113,7 +113,7 @@ pub fn replay<S: Real>(
     sense: f32,
     mask: &mut S::Mask,
 ) -> S::Index {
-    let (tables, mut last, mut k) = (crossing.tables, S::Index::of(0), 0);
+    let (tables, mut last, mut k) = (crossing.tables, S::Index::of(NONE), 0);
     while (*mask & length.above(k)).any() {
         let hit: Hit<S> = gather(crossing.index.hits, team.share(trail.at(k), 0));
         let surface: Surface<S> = gather(tables.surfaces, hit.module);
@@ -126,7 +126,9 @@ pub fn replay<S: Real>(
         let (chi2, mut updated) = (intersection.residual(hit.local, hit.variance).chi2, moved);
         updated.update(&intersection.observations(hit.local, hit.variance), chi2);
         moved = select(intersection.is_near & chi2.below(MAX_HIT_CHI2), updated, moved);
-        moved.cross(&material, sense);
+        let mut scattered = moved;
+        scattered.cross(&material, sense);
+        moved = select(surface.layer.equals(last), moved, scattered);
         *filter = select(length.above(k), moved, *filter);
         last = select(length.above(k), surface.layer, last);
         k += 1;

@@ -8,6 +8,7 @@ use crate::ckf::filter::Filter;
 use crate::ckf::tables::{Footprint, Layer, Tables};
 use crate::lanes::{Column, Index, Lanewise, Mask, Operations, Real, gather, select};
 use crate::math::{LARGE, NONE, interval, rough_azimuth};
+use crate::vector::Vec3;
 
 /// A module is looked at if the track may pass within so many standard deviations of it.
 pub const SIGMAS: f32 = 4.0;
@@ -80,8 +81,11 @@ impl<S: Real> Route<S> {
         while open.any() {
             let barrel: Layer<S> = gather(tables.layers, interval(self.barrel, S::of(all)));
             let disc: Layer<S> = gather(tables.layers, interval(self.disc, S::of(all)));
-            let to_barrel =
-                distance(filter.arc_to_radius(barrel.depth) * sense, self.barrel, [0.0, barrels]);
+            let to_barrel = distance(
+                filter.arc_to_radius(barrel.depth, 1.0) * sense,
+                self.barrel,
+                [0.0, barrels],
+            );
             let to_disc = distance(filter.arc_to_z(disc.depth) * sense, self.disc, [barrels, all]);
             let is_disc = to_disc.below(to_barrel);
             let (layer, arc) = (select(is_disc, disc, barrel), to_disc.min(to_barrel) * sense);
@@ -89,13 +93,7 @@ impl<S: Real> Route<S> {
             let there = filter.after(arc);
             open &= arc.abs().below(LARGE) & (filter.curvature() * arc).abs().below(MAX_TURN);
             open &= there.position.xy().dot(there.heading).above(0.0);
-            let along = select(is_disc, there.position.xy().norm(), there.position.z);
-            let slope = select(is_disc, filter.cot.recip(), filter.cot).abs();
-            let margin =
-                LAYER_MARGIN + MARGIN_SHARE * arc.abs() * (1.0 + slope) + layer.half_depth * slope;
-            let meets = open
-                & along.above(layer.extent[0] - margin)
-                & along.below(layer.extent[1] + margin);
+            let meets = open & is_within(&layer, there.position, filter.cot, arc);
             leg.layer = select(
                 meets,
                 select(is_disc, self.disc, self.barrel).max(0.0).to_index(),
@@ -109,6 +107,15 @@ impl<S: Real> Route<S> {
         }
         leg
     }
+}
+
+/// Whether a track of this cot θ may meet a layer, if an arc takes it to this point at the layer's depth.
+#[inline(always)]
+pub fn is_within<S: Real>(layer: &Layer<S>, point: Vec3<S>, cot: S, arc: S) -> S::Mask {
+    let (along, slope) =
+        (layer.along(point), select(layer.is_barrel.above(0), cot, cot.recip()).abs());
+    let margin = LAYER_MARGIN + MARGIN_SHARE * arc.abs() * (1.0 + slope) + layer.half_depth * slope;
+    along.above(layer.extent[0] - margin) & along.below(layer.extent[1] + margin)
 }
 
 /// The way to the layer at this position. It is `LARGE` if it is NaN, or if the position is outside this range.
@@ -132,7 +139,7 @@ pub fn list_neighbours<S: Real>(
 ) -> S::Index {
     let (place, cot) = (filter.position.xy(), filter.cot.abs().max(0.01));
     let (r, is_barrel) = (place.norm(), layer.is_barrel.above(0));
-    let out = (place.dot(filter.heading) * r.recip()).max(0.1);
+    let out = (place.dot(filter.heading) * r.recip()).abs().max(0.1);
     let round = (place.cross(filter.heading) * r.recip()).abs();
     let [var_left, _, var_up] = filter.spread(S::of(0.0));
     let (left, up) = (SIGMAS * var_left.abs().sqrt(), SIGMAS * var_up.abs().sqrt());

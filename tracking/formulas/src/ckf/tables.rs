@@ -46,6 +46,38 @@ pub struct Footprint<S: Real = f32> {
     pub reach: [S; 2],
 }
 
+/// The state that a module is in.
+#[derive(Clone, Copy, Debug, Lanewise)]
+#[repr(C)]
+pub struct Condition<S: Real = f32> {
+    /// The variance of its misalignment in each local coordinate.
+    pub misalignment: [S; 2],
+    /// 1 for a sound module, and next to 0 for one that is dead or noisy.
+    pub efficiency: S,
+}
+
+/// What one pass assumes of its tracks.
+#[derive(Clone, Copy, Debug, Pod, Zeroable)]
+#[repr(C)]
+pub struct PassCuts {
+    /// The kind of pass, which its tracks get.
+    pub kind: u32,
+    /// The variance of d0 for a track that comes from the beam.
+    pub prompt_variance: f32,
+    /// The variance of d0 for one that does not.
+    pub d0_variance: f32,
+    /// The share of the latter.
+    pub displaced: f32,
+    /// What a track's score loses if it begins inside the detector.
+    pub late_start: f32,
+    /// What it loses if it ends there.
+    pub early_end: f32,
+    /// A branch ends when its score is this far below that of the best end so far.
+    pub max_fall: f32,
+    /// The least score of a candidate.
+    pub min_score: f32,
+}
+
 /// What holds on every layer.
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
 #[repr(C)]
@@ -62,16 +94,20 @@ pub struct Settings {
     pub beam: Vec2,
     /// The beam spot's variance across the beam.
     pub beam_variance: f32,
-    /// The variance of d0, for a track that may be displaced.
-    pub d0_variance: f32,
-    /// The share of the tracks that do not come straight from a collision.
-    pub displaced: f32,
+    /// The cuts of the present pass.
+    pub pass: PassCuts,
+    /// How far from the z axis the layers reach, and how far along it.
+    pub reach: [f32; 2],
     /// The beam pipe's radius and its radiation lengths.
     pub beam_pipe: [f32; 2],
     /// The least radiation lengths that the CKF assumes in a layer.
     pub min_x0: f32,
     /// The share of the modules that a track crosses without a hit.
     pub hole_rate: f32,
+    /// 1 if any module is dead or noisy.
+    pub has_dead_modules: u32,
+    /// 1 if any module is misaligned.
+    pub is_misaligned: u32,
     /// The fit's energy loss in each radiation length, as a multiple of that in silicon.
     pub energy_loss: f32,
     /// The particle's mass in GeV.
@@ -97,6 +133,8 @@ pub struct Tables<'a> {
     pub surfaces: &'a [Surface],
     /// The edges of each module.
     pub edges: &'a [Edges],
+    /// The condition of each module, or none if all are sound.
+    pub conditions: &'a [Condition],
     /// The layers.
     pub layers: &'a [Layer],
     /// The radiation lengths of each layer's parts.
@@ -129,6 +167,21 @@ pub struct Counts {
     pub track_hits: u64,
     /// The hits that they lost to better tracks.
     pub lost_hits: u64,
+    /// The tracks that have gained the hits of a looper's later turns.
+    pub loopers: u64,
+    /// The tracks that the selector dropped in the end.
+    pub rejected_tracks: u64,
+}
+
+impl Condition {
+    /// A hit on this module, whose errors take in the misalignment.
+    #[inline]
+    pub fn widen(&self, mut hit: Hit) -> Hit {
+        for k in 0..2 {
+            hit.variance[k] += if hit.variance[k] > 0.0 { self.misalignment[k] } else { 0.0 };
+        }
+        hit
+    }
 }
 
 impl<S: Real> Layer<S> {

@@ -16,6 +16,7 @@ use crate::device::clustering::Clustering;
 use crate::device::generic_fit::GenericFit;
 use crate::field::FieldNode;
 use crate::lanes::{Buffer, Device};
+use crate::pass::Pass;
 use crate::seeding::doublet::Doublet;
 use crate::seeding::graph::{Link, Node};
 use crate::seeding::grid::{COLUMNS, ROW_STARTS, ROWS, SECTOR_ROWS};
@@ -34,6 +35,16 @@ const LONE_TEAM: u32 = 4;
 /// The threads that follow one seed where other events fill the device.
 const BUSY_TEAM: u32 = 1;
 
+/// The sums of the stages' times.
+pub const BINNING: usize = 0;
+pub const DOUBLETS: usize = 1;
+pub const CONNECTION: usize = 2;
+pub const NTUPLETS: usize = 3;
+pub const FOLLOWING: usize = 4;
+pub const AMBIGUITY: usize = 5;
+pub const FIT: usize = 6;
+pub const VERTICES: usize = 7;
+
 /// The tables of the seeding and of the CKF.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
@@ -43,15 +54,18 @@ pub struct Detector {
     pub pairs: Buffer<seeding::Pair>,
     pub surfaces: Buffer<Surface>,
     pub edges: Buffer<Edges>,
+    pub conditions: Buffer<ckf::Condition>,
     pub layers: Buffer<ckf::Layer>,
     pub x0: Buffer<f32>,
     pub cell_starts: Buffer<u32>,
     pub footprints: Buffer<ckf::Footprint>,
     pub footprint_modules: Buffer<u32>,
     pub field: Buffer<FieldNode>,
-    pub cuts: seeding::Cuts,
+    /// The present pass.
+    pub pass: Pass,
     pub settings: ckf::Settings,
-    pub padding: u32,
+    /// The most layers that any pass bins.
+    pub most_layers: u32,
 }
 
 /// The elements that there is room for, in the buffers whose size the hits alone do not give.
@@ -67,17 +81,16 @@ pub struct Room {
     pub trail: u64,
 }
 
+/// What one pass counts, or one search for loopers.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
-pub struct Counters {
-    pub seeds: seeding::Counts,
-    pub tracks: ckf::Counts,
-    /// The room that the batch takes.
+pub struct PassCounters {
+    /// The room that it takes.
     pub needed: Room,
     pub doublets_tried: u64,
     pub triplets_tried: u64,
+    pub points: u32,
     pub entries: u32,
-    pub crossings: u32,
     /// The nodes that join in each round.
     pub roots: [u32; SEEDING_ROUNDS as usize],
     /// The paths that bid in it.
@@ -86,6 +99,23 @@ pub struct Counters {
     pub winners: [u32; SEEDING_ROUNDS as usize],
     /// The seeds of each group.
     pub groups: [u32; GROUPS as usize],
+}
+
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub struct Counters {
+    pub seeds: seeding::Counts,
+    pub tracks: ckf::Counts,
+    pub pass: PassCounters,
+    /// The most room that an earlier pass took.
+    pub needed_before: Room,
+    /// 1 if an earlier pass was too dense.
+    pub was_too_dense: u32,
+    /// The length of the list of the tracks' hits. A looper's first hits stand in it twice.
+    pub listed_hits: u32,
+    /// The rows among which loopers are sought: the first, and the one after the last.
+    pub looper_rows: [u32; 2],
+    pub crossings: u64,
 }
 
 /// Where a hit goes among the points and among the entries.
@@ -124,6 +154,8 @@ pub struct Batch {
     /// Where each event's hits begin, and their end. A track counts its hits from its event's first.
     pub starts: Buffer<u32>,
     pub hits: Buffer<Hit>,
+    /// For each hit, whether a track has it.
+    pub used: Buffer<u8>,
 
     pub bin_starts: Buffer<u32>,
     pub sectors: Buffer<u32>,
@@ -177,18 +209,45 @@ pub struct Batch {
     pub team_size: u32,
     /// 1 if a classifier selects the triplets.
     pub selects_triplets: u32,
+    /// 1 if one selects the finished tracks.
+    pub selects_tracks: u32,
+    /// The passes and the searches for loopers that have begun.
+    pub step: u32,
+}
+
+impl Room {
+    /// The larger of both in each buffer.
+    pub fn joined(&self, other: &Self) -> Self {
+        Self {
+            doublets: self.doublets.max(other.doublets),
+            nodes: self.nodes.max(other.nodes),
+            links: self.links.max(other.links),
+            seeds: self.seeds.max(other.seeds),
+            seed_hits: self.seed_hits.max(other.seed_hits),
+            trail: self.trail.max(other.trail),
+        }
+    }
 }
 
 impl Counters {
     /// Whether a lone event is refused. A batch of several is taken apart.
     pub fn is_too_dense(&self) -> bool {
-        self.doublets_tried > MAX_DOUBLETS || self.triplets_tried > MAX_TRIPLETS
+        self.was_too_dense != 0
+            || self.pass.doublets_tried > MAX_DOUBLETS
+            || self.pass.triplets_tried > MAX_TRIPLETS
+    }
+
+    /// Keeps what the host must know of a pass, and clears the rest for the next.
+    pub fn end_pass(&mut self) {
+        self.needed_before = self.needed_before.joined(&self.pass.needed);
+        self.was_too_dense = self.is_too_dense() as u32;
+        self.pass = PassCounters::zeroed();
     }
 }
 
 impl Batch {
     pub fn row_count(&self) -> u32 {
-        self.events * self.detector.cuts.layers * ROWS
+        self.events * self.detector.pass.seeding.layers * ROWS
     }
 
     pub fn sector_count(&self) -> u32 {
@@ -208,6 +267,8 @@ impl Batch {
         is_alone: bool,
     ) {
         self.events = events;
+        self.step = 0;
+        self.detector.pass.seeding.layers = self.detector.most_layers;
         self.hit_count = hit_count;
         self.team_size = if is_alone && events == 1 { LONE_TEAM } else { BUSY_TEAM };
         // These suffice at a pile-up of 200, so that such a batch need not run twice.
@@ -223,6 +284,7 @@ impl Batch {
             (self.room, (self.row_count() * ROW_STARTS) as u64, self.sector_count() as u64);
         let modules = self.module_count() as u64;
         device.reserve(&mut self.count, 1);
+        device.reserve(&mut self.used, all);
         device.reserve(&mut self.bin_starts, bins);
         device.reserve(&mut self.sectors, sectors);
         device.reserve(&mut self.module_starts, modules * MODULE_STARTS as u64);
@@ -249,8 +311,8 @@ impl Batch {
         device.reserve(&mut self.sorted_seeds, room.seeds);
         device.reserve(&mut self.candidates, room.seeds);
         device.reserve(&mut self.trails, 3 * room.seeds * room.trail);
-        device.reserve(&mut self.rows, room.seeds);
-        device.reserve(&mut self.track_hits, all);
+        device.reserve(&mut self.rows, all / 3);
+        device.reserve(&mut self.track_hits, 2 * all);
         for parity in 0..2 {
             device.reserve(&mut self.paths[parity], room.nodes);
             device.reserve(&mut self.hit_bids[parity], all);
@@ -259,7 +321,7 @@ impl Batch {
 
     /// Whether the batch had enough room. Where it had not, that grows to a quarter more than it needed.
     pub fn had_room(&mut self, count: &Counters) -> bool {
-        let (room, needed) = (&mut self.room, &count.needed);
+        let (room, needed) = (&mut self.room, count.needed_before.joined(&count.pass.needed));
         suffices(&mut room.doublets, needed.doublets)
             & suffices(&mut room.nodes, needed.nodes)
             & suffices(&mut room.links, needed.links)
@@ -278,21 +340,39 @@ impl Batch {
         device.run("make_clusters", self, 0);
     }
 
-    /// From hits to n-tuplets.
-    pub fn seed(&self, device: &mut impl Device<Self>) {
-        device.run("clear_bins", self, 0);
-        device.run("count_hits", self, 0);
-        device.run("place_bins", self, 0);
-        device.run("fill_bins", self, 0);
-        device.lap();
+    /// Widens the errors of so many hits by their modules' misalignment. It is done once, however often the batch is run.
+    pub fn allow_for_misalignment(&mut self, device: &mut impl Device<Self>, hit_count: u32) {
+        self.hit_count = hit_count;
+        if self.detector.settings.is_misaligned != 0 {
+            device.run("widen_hits", self, 0);
+        }
+    }
+
+    /// From hits to tracks in so many passes. They are then fitted by `fit` or by a generic kernel.
+    pub fn find_tracks(&mut self, device: &mut impl Device<Self>, passes: &[Pass], count: u32) {
+        for number in 0..count {
+            let pass = &passes[number as usize];
+            self.seed(device, pass);
+            self.follow(device);
+            if pass.ends_with_loopers != 0 {
+                self.follow_loopers(device);
+            }
+        }
+    }
+
+    /// Begins a pass, and goes from the hits that are left to its n-tuplets.
+    pub fn seed(&mut self, device: &mut impl Device<Self>, pass: &Pass) {
+        self.detector.pass = *pass;
+        self.detector.settings.pass = pass.ckf;
+        self.bin(device);
         device.run("make_doublets", self, 0);
         device.run("connect", self, 0);
         device.run("join_links", self, 0);
-        device.lap();
-        if self.selects_triplets != 0 {
+        device.lap(DOUBLETS);
+        if self.thins_links() {
             device.run("select_links", self, 0);
         }
-        device.lap();
+        device.lap(CONNECTION);
         for round in 0..SEEDING_ROUNDS {
             if round < 2 {
                 device.run("list_roots", self, round);
@@ -301,18 +381,43 @@ impl Batch {
             device.run("settle", self, round);
             device.run("make_seeds", self, round);
         }
-        device.lap();
+        device.lap(NTUPLETS);
     }
 
-    /// From n-tuplets to tracks, which are then fitted by `fit` or by a generic kernel.
-    pub fn follow(&self, device: &mut impl Device<Self>) {
+    /// Whether a classifier selects the triplets of the present pass. It knows only those of the first.
+    pub fn thins_links(&self) -> bool {
+        self.selects_triplets != 0 && self.detector.pass.is_first()
+    }
+
+    fn bin(&mut self, device: &mut impl Device<Self>) {
+        device.run("clear_bins", self, 0);
+        device.run("count_hits", self, 0);
+        device.run("place_bins", self, 0);
+        device.run("fill_bins", self, 0);
+        device.lap(BINNING);
+        self.step += 1;
+    }
+
+    fn follow(&self, device: &mut impl Device<Self>) {
         device.run("sort_seeds", self, 0);
         device.run("follow_seeds", self, 0);
-        device.lap();
+        device.lap(FOLLOWING);
         for round in 0..AMBIGUITY_ROUNDS {
             device.run("resolve_ambiguities", self, round);
         }
-        device.lap();
+        device.lap(AMBIGUITY);
+    }
+
+    /// It bins no points, since it makes no seeds.
+    fn follow_loopers(&mut self, device: &mut impl Device<Self>) {
+        self.detector.pass.seeding.layers = 0;
+        self.bin(device);
+        device.run("list_loopers", self, 0);
+        device.run("follow_loopers", self, 0);
+        for round in 0..AMBIGUITY_ROUNDS {
+            device.run("resolve_loopers", self, round);
+        }
+        device.lap(FOLLOWING);
     }
 
     /// Whether the tables are for electrons.
@@ -326,6 +431,14 @@ impl Batch {
             device.run("fit_electrons", self, 0);
         } else {
             device.run("fit_tracks", self, 0);
+        }
+        device.lap(FIT);
+    }
+
+    /// Leaves no hits to the fitted tracks that the selector rejects.
+    pub fn select_tracks(&self, device: &mut impl Device<Self>) {
+        if self.selects_tracks != 0 {
+            device.run("select_tracks", self, 0);
         }
     }
 
@@ -341,6 +454,7 @@ impl Batch {
         device.run("approach_beam", self, 0);
         device.run("search_slabs", self, 0);
         device.run("choose_vertices", self, 0);
+        device.lap(VERTICES);
     }
 
     /// Lays out so many tracks with so many hits for a generic kernel. Each also crosses the perigee and the beam pipe.
@@ -357,6 +471,7 @@ impl Batch {
     /// Takes a generic kernel's results into the rows.
     pub fn collect_generic_fit(&self, device: &mut impl Device<Self>) {
         device.run("collect_fits", self, 0);
+        device.lap(FIT);
     }
 }
 

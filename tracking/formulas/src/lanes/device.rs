@@ -15,6 +15,6 @@ pub trait Device<B> {
     fn reserve<T>(&mut self, buffer: &mut Buffer<T>, count: u64);
     /// Queues the stage that has this name in C++.
     fn run(&mut self, stage: &'static str, batch: &B, round: u32);
-    /// Ends a group of stages that is timed.
-    fn lap(&mut self);
+    /// Ends a group of stages, whose time is added to the sum with this number.
+    fn lap(&mut self, sum: usize);
 }

@@ -20,7 +20,7 @@ pub use self::simd::{Job, in_lanes};
 /// The most lanes of any [`Real`].
 pub const MAX_LANES: usize = 16;
 /// The most 32-bit words of a record that is gathered or splat.
-const MAX_WORDS: usize = 28;
+const MAX_WORDS: usize = 32;
 /// The rows of a table that a loop loads before it looks at any. A GPU's thread takes several, so that it waits once.
 pub const LOADS_AT_ONCE: usize = 1;
 

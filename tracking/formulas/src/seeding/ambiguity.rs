@@ -27,13 +27,15 @@ pub fn unsearched(root: u32) -> Path {
     path
 }
 
-/// Whether a node has links, and neither of its hits is taken.
+/// Whether a path that is long enough may begin at a node, neither of whose hits is taken.
 #[inline]
 pub fn is_free(graph: &Graph, root: u32) -> bool {
     let node = graph.nodes[root as usize];
-    node.links > 0
-        && graph.taken[node.outer as usize] == 0
-        && graph.taken[node.middle as usize] == 0
+    let mut goes_on = node.links > 0 && graph.tables.cuts.min_layers <= 3;
+    for k in 0..if goes_on { 0 } else { node.links } {
+        goes_on |= graph.links[(node.first_link + k) as usize].next != NONE;
+    }
+    goes_on && graph.taken[node.outer as usize] == 0 && graph.taken[node.middle as usize] == 0
 }
 
 /// Keeps a path if none of its hits has been taken since it was found, and otherwise searches. False if none is left.
@@ -106,7 +108,7 @@ pub fn all_points(
         let found = with_overlap_hits(
             &graph.tables,
             grid,
-            &Doublet::new(&outer.at, &inner.at),
+            &Doublet::new(&graph.tables.cuts, &outer.at, &inner.at),
             points[layer],
         );
         for member in 0..team.size().min(path.layers - first) {

@@ -4,7 +4,7 @@ use crate::lanes::{Lanewise, Real, select};
 use crate::math::{LARGE, arc_over_chord, arcsine, square};
 use crate::seeding::grid::Bins;
 use crate::seeding::point::Place;
-use crate::seeding::tables::{Pair, Tables};
+use crate::seeding::tables::{Cuts, Pair, Tables};
 
 /// The position of the inner layer in a pair's arrays.
 pub const INNER: usize = 0;
@@ -12,6 +12,10 @@ pub const INNER: usize = 0;
 pub const OUTER: usize = 1;
 /// How much further from the beam the outer hit must be, in mm.
 const MIN_STEP: f32 = 0.5;
+/// The sine of the largest angle between a doublet and the radius at its inner hit.
+const MAX_SINE: f32 = 0.8;
+/// The share by which the series for the arcsine falls short there.
+const SERIES_ERROR: f32 = 0.012;
 
 /// The helix through the beam and two points.
 #[derive(Clone, Copy, Debug, Lanewise)]
@@ -26,13 +30,15 @@ pub struct Doublet<S: Real = f32> {
 }
 
 impl<S: Real> Doublet<S> {
-    /// The doublet of two points.
+    /// The doublet of two points. A displaced track seems to curve more than it can, which must not lengthen its arc.
     #[inline(always)]
-    pub fn new(outer: &Place<S>, inner: &Place<S>) -> Self {
+    pub fn new(cuts: &Cuts, outer: &Place<S>, inner: &Place<S>) -> Self {
         let chord = outer.xy() - inner.xy();
         let sine = inner.xy().cross(outer.xy()) * (inner.r * outer.r).recip();
         let inverse_length = chord.dot(chord).rsqrt();
-        let cot = (outer.z - inner.z) * inverse_length * arc_over_chord(sine).recip();
+        let most = chord.dot(chord) * inverse_length * (0.5 * cuts.max_curvature);
+        let cot =
+            (outer.z - inner.z) * inverse_length * arc_over_chord(sine.abs().min(most)).recip();
         Self { curvature: 2.0 * sine * inverse_length, cot, inverse_length }
     }
 }
@@ -54,10 +60,11 @@ pub fn is_in_window<S: Real>(
 pub fn joins<S: Real>(tables: &Tables, pair: &Pair, outer: &Place<S>, inner: &Place<S>) -> S::Mask {
     let (chord, step) = (outer.xy() - inner.xy(), outer.r - inner.r);
     let bend = outer.r * inner.r * (0.5 * tables.cuts.max_curvature);
-    let allowed = chord.dot(chord) * (bend * bend + square(tables.cuts.max_d0));
+    // So far from the beam may the line through both points pass.
+    let miss = (bend * bend + square(tables.cuts.max_d0)).min(square(inner.r * MAX_SINE));
     step.above(MIN_STEP)
         & (inner.z * outer.r - outer.z * inner.r).abs().below(step * pair.max_z0)
-        & square(inner.xy().cross(outer.xy())).below(allowed)
+        & square(inner.xy().cross(outer.xy())).below(chord.dot(chord) * miss)
 }
 
 /// The bins on one side of a pair that hold every partner of a point on its other side. `phi` is the point's azimuth.
@@ -90,7 +97,9 @@ pub fn partner_bins<S: Real>(
     let (near, far) = (radii[INNER].max(1.0), radii[OUTER]);
     let displaced = (near * far).recip() * tables.cuts.max_d0;
     let half = (square(displaced) + 0.25 * square(tables.cuts.max_curvature)).sqrt();
-    let turn = arcsine((half * far).min(1.0)) - arcsine((half * near).min(0.7));
+    let sine = (half * far).min(MAX_SINE);
+    let turn = arcsine(sine) * (1.0 + SERIES_ERROR * square(square(sine * (1.0 / MAX_SINE))))
+        - arcsine(sine * near * far.recip());
 
     let mut bins = Bins::around(layer, phi, turn, [low, high]);
     let has_any = is_in_window(tables, pair, 1 - side, point) & low.below(high) & near.below(far);

@@ -23,7 +23,7 @@ pub fn triplet_features(
     let (outer, middle) = (&points[node.outer as usize], &points[node.middle as usize]);
     let inner = &points[link.inner as usize];
     let kinks = Kinks::new(&tables.cuts, &tables.layers[middle.layer as usize], outer, middle);
-    let (first, second) = (kinks.first, Doublet::new(&middle.at, &inner.at));
+    let (first, second) = (kinks.first, Doublet::new(&tables.cuts, &middle.at, &inner.at));
     let (bend, cot_variance) =
         (kinks.bend(&second, inner.at.r), kinks.cot_variance(second.inverse_length));
     let window = (cot_variance * bend.variance).sqrt() * square(second.inverse_length).recip();
@@ -51,7 +51,9 @@ pub fn ntuplet_features(graph: &Graph, path: &Path, overlap_hits: u32) -> [f32; 
     let (outer, after) = (&graph.points[points[0] as usize], &graph.points[points[1] as usize]);
     let before = &graph.points[points[points.len() - 2] as usize];
     let inner = &graph.points[points[points.len() - 1] as usize];
-    let ends = [Doublet::new(&outer.at, &after.at), Doublet::new(&before.at, &inner.at)];
+    let cuts = &graph.tables.cuts;
+    let ends =
+        [Doublet::new(cuts, &outer.at, &after.at), Doublet::new(cuts, &before.at, &inner.at)];
 
     let mut features = end_features(
         &graph.tables,
@@ -63,9 +65,19 @@ pub fn ntuplet_features(graph: &Graph, path: &Path, overlap_hits: u32) -> [f32; 
     features[7] = path.layers.min(7) as f32;
     features[8] = overlap_hits.min(5) as f32;
     features[9] = path.shared as f32;
-    features[10] = holes(&graph.tables, outer, ends[0].cot, path.layers) as f32;
+    features[10] = holes(&graph.tables, inner, outer, ends[0].cot, path.layers) as f32;
     features[11] = rough_log(outer.at.r);
     features
+}
+
+/// The same inputs in a later pass, and after them the kind of that pass.
+#[inline]
+pub fn later_features(features: [f32; FEATURES], pass: u32) -> [f32; FEATURES + 1] {
+    let mut all = [pass as f32; FEATURES + 1];
+    for k in 0..FEATURES {
+        all[k] = features[k];
+    }
+    all
 }
 
 /// The first six inputs, from the outermost and the innermost doublet, and the product of each one's radii.

@@ -41,28 +41,38 @@ impl Filter {
         let layer = &tables.layers[inner.layer as usize];
         let bend = 0.5 * (layer.bend + tables.layers[outer.layer as usize].bend);
         // Seen from the beam, the field is half that at the beam and half that here.
-        let k = -2.0 * curvature * (1.0 + bend.max(0.0)).recip();
+        let mut k = -2.0 * curvature * (1.0 + bend.max(0.0)).recip();
         let lever = 0.5 * inner.at.r * outer.at.r;
         let assumed_d0 = tables.cuts.d0_variance()
             + inner.deflection(layer, k * k, cot) * square(inner.at.r)
             + (inner.var_u + outer.var_u) * square(outer.at.r * inverse_length)
             + square(0.5 * (1.0 - bend) * k * lever);
-        let (var_k, g) = (assumed_d0 * square(lever).recip(), 0.5 * bend * inverse_length.recip());
-        let (var_u, var_w) = (inner.var_u, inner.var_w(cot));
-        let var_phi = (var_u + outer.var_u) * square(inverse_length) + g * g * var_k;
+        let (mut var_k, g) =
+            (assumed_d0 * square(lever).recip(), 0.5 * bend * inverse_length.recip());
+        // The density of tracks in the doublet's curvature.
+        let mut by_curvature = 0.5 * tables.cuts.max_curvature.recip();
+        if tables.cuts.is_displaced != 0 {
+            let spread = square(tables.cuts.max_curvature) * (1.0 / 3.0);
+            let weight = (spread + var_k).recip();
+            by_curvature = student(k * k * weight) * (weight * (1.0 / TAU)).sqrt();
+            k *= spread * weight;
+            var_k *= spread * weight;
+        }
+        let chord = (inner.at.xy() - outer.at.xy()) * inverse_length;
+        let (var_u, var_w) = (inner.var_across(chord), inner.var_w(cot));
+        let var_phi = (var_u + outer.var_across(chord)) * square(inverse_length) + g * g * var_k;
         let var_slope = (var_w + outer.var_w(cot)) * square(inverse_length);
         // The inner hit's density among tracks, per unit of their density in z0, which `final_score` has.
-        let expected = FINDABLE * outer.at.r * square(inverse_length) * layer.incidence(cot);
+        let expected =
+            2.0 * by_curvature * outer.at.r * square(inverse_length) * layer.incidence(cot);
         Self {
-            chord: (inner.at.xy() - outer.at.xy()) * inverse_length,
+            chord,
             bending: [0.0, arcsine(k * g), k],
             bending_covariance: [var_u, var_u * inverse_length, 0.0, var_phi, g * var_k, var_k],
             rising: [0.0, -cot],
             rising_covariance: [var_w, var_w * inverse_length, var_slope],
             assumed_d0,
-            score: Real::ln(
-                expected * (tables.cuts.max_curvature * inner.at.r * inner.density).recip(),
-            ),
+            score: Real::ln(FINDABLE * expected * (inner.at.r * inner.density).recip()),
         }
     }
 
@@ -73,7 +83,7 @@ impl Filter {
         let next = self.predict(tables, from, &to.at, layer.bend);
         let ([u, phi, k], [uu, up, uk, pp, pk, kk]) = (next.bending, next.bending_covariance);
         let ([w, slope], [ww, ws, ss]) = (next.rising, next.rising_covariance);
-        let (var_u, var_w) = (to.var_u, to.var_w(slope));
+        let (var_u, var_w) = (to.var_across(next.chord), to.var_w(slope));
         let (by_u, by_w) = ((uu + var_u).recip(), (ww + var_w).recip());
         let (left_u, left_w) = (var_u * by_u, var_w * by_w);
         let likelihood = (by_u * by_w).sqrt() * student(u * u * by_u + w * w * by_w);

@@ -29,9 +29,16 @@ pub fn overlap_chi2(tables: &Tables, doublet: &Doublet, point: &Point, other: &P
     let step = heading.dot(offset);
     let u = heading.cross(offset) - 0.5 * curvature * step * step;
     let w = other.at.z - point.at.z - cot * step;
-    let deflection = point.deflection(&tables.layers[point.layer as usize], square(curvature), cot);
+    let (cuts, layer) = (&tables.cuts, &tables.layers[point.layer as usize]);
+    let deflection = point.deflection(layer, square(curvature).min(cuts.softest()), cot);
     let spread = step * step * (deflection + DIRECTION_VARIANCE);
-    u * u * (point.var_u + other.var_u + spread).recip()
+    let mut var_u = point.var_across(heading) + other.var_across(heading) + spread;
+    if cuts.is_displaced != 0 {
+        // The heading is that of a track from the beam.
+        var_u += cuts.d0_variance()
+            * square(step * (square(point.at.r) * doublet.inverse_length).recip());
+    }
+    u * u * var_u.recip()
         + w * w * (point.var_w(cot) + other.var_w(cot) + spread * (1.0 + cot * cot)).recip()
 }
 

@@ -4,10 +4,15 @@ use bytemuck::{Pod, Zeroable};
 
 use crate::capacities::MAX_LINKS;
 use crate::lanes::List;
+use crate::math::square;
 use crate::seeding::doublet::Doublet;
 use crate::seeding::fishbone::{OVERLAP_CHI2, overlap_chi2};
 use crate::seeding::point::Point;
 use crate::seeding::tables::{Counts, Tables};
+
+/// An overlap hit lies beside the doublet's line by no more than this angle in rad and this many mm, which is quick to test.
+const MAX_TURN: f32 = 0.5;
+const MAX_OFFSET: f32 = 1.0;
 
 /// A doublet that has links.
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
@@ -55,24 +60,30 @@ pub struct Graph<'a> {
     pub taken: &'a [u8],
 }
 
+impl RankedLink {
+    #[inline]
+    fn beats(&self, other: &Self) -> bool {
+        self.chi2 < other.chi2 || (self.chi2 == other.chi2 && self.hit < other.hit)
+    }
+}
+
 /// Puts a link into its place among the best of a doublet.
 #[inline]
 pub fn rank_link(best: &mut List<RankedLink, MAX_LINKS>, link: RankedLink, counts: &mut Counts) {
-    let mut at = best.len();
-    while at > 0
-        && (link.chi2 < best[at - 1].chi2
-            || (link.chi2 == best[at - 1].chi2 && link.hit < best[at - 1].hit))
-    {
-        at -= 1;
-    }
     if best.is_full() {
         counts.pruned_links += 1;
-        if at == MAX_LINKS {
+        if !link.beats(&best[MAX_LINKS - 1]) {
             return;
         }
         best.pop();
     }
-    best.insert(at, link);
+    let mut at = best.len();
+    best.push(link);
+    while at > 0 && link.beats(&best[at - 1]) {
+        best[at] = best[at - 1];
+        at -= 1;
+    }
+    best[at] = link;
 }
 
 /// The early fishbone: of a doublet's links that lead to overlap hits, only that to the outermost stays.
@@ -89,10 +100,18 @@ pub fn distinct_links(
         let (point, mut is_hidden) = (&points[ranked.link.inner as usize], false);
         for rival in best {
             let other = &points[rival.link.inner as usize];
-            if other.at.r > point.at.r || (other.at.r == point.at.r && other.hit > point.hit) {
-                is_hidden |=
-                    overlap_chi2(tables, &Doublet::new(&middle.at, &point.at), point, other)
-                        < OVERLAP_CHI2;
+            let (offset, chord) = (other.at.xy() - point.at.xy(), middle.at.xy() - point.at.xy());
+            let is_in_line = square(chord.cross(offset))
+                < square(chord.dot(offset) * MAX_TURN) + chord.dot(chord) * square(MAX_OFFSET);
+            let is_outer =
+                (other.at.r > point.at.r) | ((other.at.r == point.at.r) & (other.hit > point.hit));
+            if is_in_line & is_outer {
+                is_hidden |= overlap_chi2(
+                    tables,
+                    &Doublet::new(&tables.cuts, &middle.at, &point.at),
+                    point,
+                    other,
+                ) < OVERLAP_CHI2;
             }
         }
         if !is_hidden {

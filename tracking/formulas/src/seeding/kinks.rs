@@ -3,8 +3,9 @@
 use crate::lanes::{Lanewise, Real};
 use crate::math::square;
 use crate::seeding::doublet::Doublet;
-use crate::seeding::point::Point;
+use crate::seeding::point::{Place, Point};
 use crate::seeding::tables::{Cuts, Layer};
+use crate::vector::Vec2;
 
 /// The kink in the bending plane, where the beam is a fourth point.
 pub struct Bend<S: Real> {
@@ -22,8 +23,11 @@ pub struct Bend<S: Real> {
 pub struct Kinks<S: Real = f32> {
     /// The outer doublet.
     pub first: Doublet<S>,
+    /// Its direction in the bending plane.
+    heading: Vec2<S>,
     outer_r: S,
     middle_r: S,
+    middle: Vec2<S>,
     /// The middle hit's variances around the beam and in z.
     middle_variance: [S; 2],
     /// The variance of the scattering angle.
@@ -38,16 +42,20 @@ impl<S: Real> Kinks<S> {
     /// For the doublet of two points. `layer` is that of the middle one.
     #[inline(always)]
     pub fn new(cuts: &Cuts, layer: &Layer, outer: &Point<S>, middle: &Point<S>) -> Self {
-        let first = Doublet::new(&outer.at, &middle.at);
+        let first = Doublet::new(cuts, &outer.at, &middle.at);
         let Doublet { curvature, cot, inverse_length } = first;
         // A displaced track can be softer than its doublet seems.
         let unseen = square(outer.at.r * middle.at.r).recip() * (4.0 * cuts.d0_variance());
-        let deflection = middle.deflection(layer, curvature * curvature + unseen, cot);
+        let deflection =
+            middle.deflection(layer, (curvature * curvature + unseen).min(cuts.softest()), cot);
+        let heading = (outer.at.xy() - middle.at.xy()) * inverse_length;
         Self {
             first,
+            heading,
             outer_r: outer.at.r,
             middle_r: middle.at.r,
-            middle_variance: [middle.var_u, middle.var_w(cot)],
+            middle: middle.at.xy(),
+            middle_variance: [middle.var_across(heading), middle.var_w(cot)],
             deflection,
             outer_variance: deflection * (1.0 + cot * cot)
                 + outer.var_w(cot) * square(inverse_length),
@@ -69,10 +77,19 @@ impl<S: Real> Kinks<S> {
 
     /// The χ² of the kinks to an inner doublet, in r–z and in the bending plane.
     #[inline(always)]
-    pub fn chi2(&self, cuts: &Cuts, second: &Doublet<S>, inner_r: S) -> S {
-        let Bend { kink, variance, by_d0 } = self.bend(second, inner_r);
-        square(kink) * (variance + square(by_d0) * cuts.d0_variance()).recip()
-            + square(second.cot - self.first.cot) * self.cot_variance(second.inverse_length).recip()
+    pub fn chi2(&self, cuts: &Cuts, second: &Doublet<S>, inner: &Place<S>) -> S {
+        let Bend { kink, variance, by_d0 } = self.bend(second, inner.r);
+        let mut chi2 = square(kink) * (variance + square(by_d0) * cuts.d0_variance()).recip()
+            + square(second.cot - self.first.cot)
+                * self.cot_variance(second.inverse_length).recip();
+        if cuts.is_displaced != 0 {
+            // Only all three hits show whether such a track has the least pT.
+            let turn = (self.middle - inner.xy()).cross(self.heading) * second.inverse_length;
+            let lengths = self.first.inverse_length.recip() + second.inverse_length.recip();
+            let excess = (turn.abs() - lengths * (0.5 * cuts.max_curvature)).max(0.0);
+            chi2 += square(excess) * variance.recip();
+        }
+        chi2
     }
 
     /// The kink to an inner doublet in the bending plane.

@@ -1,7 +1,7 @@
-//! A pixel hit as a point in space.
+//! A hit as a point in space.
 
 use crate::lanes::{Lanewise, Real};
-use crate::math::{NONE, part_of, rough_azimuth, square};
+use crate::math::{part_of, rough_azimuth, square};
 use crate::seeding::tables::{Layer, PROFILE, Tables};
 use crate::track::Hit;
 use crate::vector::Vec2;
@@ -20,7 +20,7 @@ pub struct Place<S: Real = f32> {
     pub r: S,
 }
 
-/// A pixel hit.
+/// A hit that measures both coordinates.
 #[derive(Clone, Copy, Debug, Lanewise)]
 #[repr(C, align(16))]
 pub struct Point<S: Real = f32> {
@@ -44,10 +44,10 @@ pub struct Point<S: Real = f32> {
     pub hit: S::Index,
 }
 
-/// Whether a hit lies on one of the seeding's layers, and measures both coordinates.
+/// Whether a hit lies on one of the pass's layers, and measures both coordinates.
 #[inline]
-pub fn is_pixel(tables: &Tables, hit: &Hit) -> bool {
-    tables.surfaces[hit.module as usize].layer != NONE
+pub fn is_point(tables: &Tables, hit: &Hit) -> bool {
+    tables.surfaces[hit.module as usize].layer < tables.cuts.layers
         && hit.variance[0] > 0.0
         && hit.variance[1] > 0.0
 }
@@ -73,6 +73,12 @@ impl<S: Real> Place<S> {
 }
 
 impl<S: Real> Point<S> {
+    /// The variance of its distance across a track that has this heading.
+    #[inline(always)]
+    pub fn var_across(&self, heading: Vec2<S>) -> S {
+        self.var_u + self.var_r * square(heading.cross(self.at.xy()) * self.at.r.recip())
+    }
+
     /// The variance of its distance in z from a track of this cot θ.
     #[inline(always)]
     pub fn var_w(&self, cot: S) -> S {
@@ -91,7 +97,7 @@ impl<S: Real> Point<S> {
 }
 
 impl Point {
-    /// The point of the pixel hit with this index. It lacks its density, which the grid knows.
+    /// The point of the hit with this index. It lacks its density, which the grid knows.
     #[inline]
     pub fn new(tables: &Tables, hit: &Hit, index: u32) -> Self {
         let surface = &tables.surfaces[hit.module as usize];

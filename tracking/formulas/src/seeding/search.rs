@@ -86,13 +86,13 @@ impl Visit {
 pub fn best_path(graph: &Graph, root: u32, counts: &mut Counts) -> Path {
     let (tables, node) = (&graph.tables, graph.nodes[root as usize]);
     let (outer, middle) = (&graph.points[node.outer as usize], &graph.points[node.middle as usize]);
-    let doublet = Doublet::new(&outer.at, &middle.at);
+    let doublet = Doublet::new(&tables.cuts, &outer.at, &middle.at);
     let mut here =
         Visit::new(graph, &Filter::new(tables, outer, middle, &doublet), node.middle, root, 0);
     let mut stack: List<Visit, MAX_NTUPLET_LAYERS> = List::new();
     let mut records: List<Record, MAX_PIXEL_LAYERS> = List::new();
     let mut best = Path { choices: 0, root, layers: 0, shared: 0, score: -LARGE };
-    let (mut steps, mut is_pruned) = (0, false);
+    let (mut steps, mut is_pruned, mut innermost) = (0, false, node.middle);
     loop {
         let layers = here.layers;
         if here.tried == here.links
@@ -100,10 +100,11 @@ pub fn best_path(graph: &Graph, root: u32, counts: &mut Counts) -> Path {
             || steps == MAX_SEARCH_STEPS
         {
             is_pruned |= here.tried < here.links;
-            if !here.goes_on && layers - here.shared >= 3 {
+            if !here.goes_on && layers - here.shared >= 3 && layers >= tables.cuts.min_layers {
                 let score = here.filter.final_score(tables, &graph.points[here.point as usize]);
                 if merit(tables, score, layers) > merit(tables, best.score, best.layers) {
                     best = Path { choices: here.choices, root, layers, shared: here.shared, score };
+                    innermost = here.point;
                 }
             }
             if stack.is_empty() {
@@ -117,7 +118,8 @@ pub fn best_path(graph: &Graph, root: u32, counts: &mut Counts) -> Path {
         let (inner, is_shared) =
             (&graph.points[link.inner as usize], graph.taken[link.inner as usize] != 0);
         here.tried += 1;
-        if is_shared && here.shared > 0 {
+        let ends_early = link.next == NONE && layers + 1 < tables.cuts.min_layers;
+        if ends_early || (is_shared && here.shared > 0) {
             continue;
         }
         steps += 1;
@@ -142,7 +144,9 @@ pub fn best_path(graph: &Graph, root: u32, counts: &mut Counts) -> Path {
     }
     counts.pruned_searches += is_pruned as u64;
     if best.score >= tables.cuts.min_score {
-        best.score -= tables.cuts.hole_cost * holes(tables, outer, doublet.cot, best.layers) as f32;
+        let first = &graph.points[innermost as usize];
+        best.score -=
+            tables.cuts.hole_cost * holes(tables, first, outer, doublet.cot, best.layers) as f32;
     }
     if best.score < tables.cuts.min_score {
         best.layers = 0;
@@ -167,12 +171,13 @@ pub fn points_of(graph: &Graph, path: &Path) -> List<u32, MAX_NTUPLET_LAYERS> {
     points
 }
 
-/// The layers that a track crosses without a hit, if it has so many with one and `last` is the outermost. All beyond
+/// The layers that a track crosses without a hit, if it has so many with one, from `first` out to `last`. All beyond
 /// that count as one, since a track can end.
 #[inline]
-pub fn holes(tables: &Tables, last: &Point, cot: f32, layers: u32) -> u32 {
+pub fn holes(tables: &Tables, first: &Point, last: &Point, cot: f32, layers: u32) -> u32 {
     let (z0, tan) = (last.at.z - cot * last.at.r, cot.recip());
-    let (mut inside, mut goes_on) = (1, false);
+    let may_start_late = tables.cuts.is_displaced != 0;
+    let (mut inside, mut goes_on) = (1 + may_start_late as u32, false);
     for number in 0..tables.cuts.layers {
         let layer = &tables.layers[number as usize];
         let depth = 0.5 * (layer.depth[0] + layer.depth[1]);
@@ -183,7 +188,8 @@ pub fn holes(tables: &Tables, last: &Point, cot: f32, layers: u32) -> u32 {
         let is_crossed = (number != last.layer)
             & (along > layer.extent[0] + edge)
             & (along < layer.extent[1] - edge);
-        inside += (is_crossed & (r < last.at.r)) as u32;
+        let has_started = !may_start_late | ((number != first.layer) & (r > first.at.r));
+        inside += (is_crossed & has_started & (r < last.at.r)) as u32;
         goes_on |= is_crossed & (r > last.at.r);
     }
     inside.max(layers) - layers + goes_on as u32

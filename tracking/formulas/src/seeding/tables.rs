@@ -8,7 +8,7 @@ use crate::surface::Surface;
 /// The equal parts of a layer that each have a material of their own.
 pub const PROFILE: usize = 8;
 
-/// A layer of pixels.
+/// A layer whose hits are points in space: pixels, or in a later pass short strips.
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
 #[repr(C)]
 pub struct Layer {
@@ -42,7 +42,7 @@ pub struct Pair {
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
 #[repr(C)]
 pub struct Cuts {
-    /// The number of layers.
+    /// The number of the layers that the pass uses. Those of pixels come first.
     pub layers: u32,
     /// The largest curvature of a doublet, in 1/mm.
     pub max_curvature: f32,
@@ -50,7 +50,7 @@ pub struct Cuts {
     pub max_d0: f32,
     /// The largest `max_z0` of the pairs.
     pub max_z0: f32,
-    /// The beam spot's variance across the beam and along it.
+    /// The variances of d0 and z0 for most tracks. For prompt ones these are the beam spot's.
     pub beam_variance: [f32; 2],
     /// The largest χ² of a triplet.
     pub max_chi2: f32,
@@ -58,18 +58,22 @@ pub struct Cuts {
     pub hole_cost: f32,
     /// The least score of an n-tuplet.
     pub min_score: f32,
+    /// The fewest layers of an n-tuplet.
+    pub min_layers: u32,
     /// The relative variance that the loss of energy adds to the curvature at each layer.
     pub drift: f32,
     /// The share of the tracks that do not come straight from a collision.
     pub displaced: f32,
+    /// 1 if a track may begin at any layer, and pass so far from the beam that a doublet says little of its curvature.
+    pub is_displaced: u32,
 }
 
-/// A detector and its tuning.
+/// A detector and its tuning, for one pass.
 #[derive(Clone, Copy)]
 pub struct Tables<'a> {
     /// The surface of each of the detector's modules.
     pub surfaces: &'a [Surface],
-    /// The layers of pixels.
+    /// The layers.
     pub layers: &'a [Layer],
     /// The pairs, in the order of their outer layers.
     pub pairs: &'a [Pair],
@@ -112,6 +116,12 @@ pub struct Counts {
 }
 
 impl Cuts {
+    /// The most that the square of a doublet's curvature counts for in its scattering.
+    #[inline]
+    pub fn softest(&self) -> f32 {
+        1.5 * self.max_curvature * self.max_curvature
+    }
+
     /// The variance of d0, for a track that may be displaced.
     #[inline]
     pub fn d0_variance(&self) -> f32 {

@@ -88,6 +88,12 @@ impl Module {
         self.local_at([0.0; 2])
     }
 
+    /// The length in mm of a unit of each local coordinate, at its middle. On a disc the second is an angle.
+    pub fn local_lengths(&self) -> [f64; 2] {
+        let is_disc = matches!(self.surface.shape, Shape::Disc { .. });
+        [1.0, if is_disc { self.local_middle()[0].max(1.0) } else { 1.0 }]
+    }
+
     /// The module's middle in global coordinates. The middle of a whole disc or cylinder lies at the azimuth 0.
     pub fn middle(&self) -> Vector3<f64> {
         self.surface.locate(&self.local_middle()).0

@@ -2,7 +2,8 @@
 //!
 //! A smoother gives the kink of each track in each layer. Where the kinks are larger than the assumed material would
 //! make them, that layer is made thicker, until they agree. This is MacKay's iteration for the variances of greatest
-//! likelihood, made robust against hard scatters. The energy loss is measured in the same passes.
+//! likelihood, made robust against hard scatters. The energy loss and the misalignment are measured in the same passes, and
+//! the field's shape is checked.
 //!
 //! Bremsstrahlung looks like a kink in φ and like energy loss, so an electron shows only its kinks in θ.
 
@@ -11,8 +12,11 @@ use gainsmith_formulas::seeding::tables::PROFILE;
 use gainsmith_physics::{Field, ParticleKind, Surface, Vector6};
 use rayon::prelude::*;
 
+use super::alignment::{self, Residual};
 use super::beam;
-use crate::fit::smoother::{EnergyLoss, Kink, Smoother};
+use super::field::{self, FieldExcess};
+use crate::fit::smoother::{Evidence, Kink, Smoother};
+use crate::fit::states::residuals;
 use crate::material::{BeamPipe, LayerMaterial, MAX_X0, Material, Profile, USUAL_X0};
 
 const PASSES: usize = 8;
@@ -75,6 +79,24 @@ pub struct Thickness {
     pub x0: f64,
     /// The ratio of the measured thickness to the assumed one.
     pub ratio: f64,
+    /// What the tracks show of the field at the detector's ends, at −z and at +z.
+    pub field_excess: [FieldExcess; 2],
+}
+
+/// All that some tracks show.
+pub(crate) struct Measured {
+    pub material: Material,
+    /// That of each layer, in mm along loc0 and loc1.
+    pub misalignment: Vec<[f64; 2]>,
+    pub thickness: Thickness,
+}
+
+/// What one track shows.
+struct Shown {
+    kinks: Vec<(Scatterer, Kink)>,
+    energy_loss: Evidence,
+    field: [Evidence; 2],
+    residuals: Vec<Residual>,
 }
 
 /// Some kinks, each weighted by how well it is resolved.
@@ -92,7 +114,9 @@ struct Tallies {
     beam: Tally,
     pipe: Tally,
     layers: Vec<[Tally; PROFILE]>,
-    energy_loss: EnergyLoss,
+    energy_loss: Evidence,
+    field_excess: [FieldExcess; 2],
+    misalignment: Vec<[f64; 2]>,
 }
 
 /// The assumptions under which one pass fits the tracks.
@@ -102,6 +126,8 @@ struct Pass<'a> {
     field: &'a Field,
     material: &'a LayerMaterial,
     origin: Origin,
+    /// Whether it measures the misalignment, which takes time.
+    aligns: bool,
 }
 
 /// What caused a kink.
@@ -132,12 +158,14 @@ pub(crate) fn measure(
     assumed: &LayerMaterial,
     tracks: &[Trajectory],
     mut origin: Origin,
-) -> (Material, Thickness) {
+) -> Measured {
     let prior = divide(geometry, assumed, tracks);
     let (mut material, first_origin) = (prior.clone(), origin);
-    let mut thickness = Thickness { kinks: 0.0, x0: 0.0, ratio: 1.0 };
-    for _ in 0..PASSES {
-        let tallies = Pass { geometry, field, material: &material, origin }.tally(tracks);
+    let mut thickness =
+        Thickness { kinks: 0.0, x0: 0.0, ratio: 1.0, field_excess: Default::default() };
+    for pass in 0..PASSES {
+        let aligns = pass == 0 || material.misalignment.iter().any(|&sigmas| sigmas != [0.0; 2]);
+        let tallies = Pass { geometry, field, material: &material, origin, aligns }.tally(tracks);
         match (&mut origin, first_origin, &mut material.beam_pipe, prior.beam_pipe) {
             (Origin::Beam(beam), Origin::Beam(first), ..) => {
                 let [current, first] =
@@ -151,11 +179,14 @@ pub(crate) fn measure(
         }
         material.energy_loss = step_energy_loss(material.energy_loss, tallies.energy_loss);
         thickness = update(geometry, &mut material.profiles, &prior.profiles, &tallies.layers);
+        (thickness.field_excess, material.misalignment) =
+            (tallies.field_excess, tallies.misalignment);
     }
-    let LayerMaterial { beam_pipe, energy_loss, profiles, .. } = material;
+    let LayerMaterial { beam_pipe, energy_loss, profiles, misalignment, .. } = material;
     let names = geometry.layers().iter().map(|layer| layer.name.clone());
     let layers = names.zip(profiles.into_iter().map(Profile::Along)).collect();
-    (Material { beam_pipe, energy_loss: Some(energy_loss), layers }, thickness)
+    let material = Material { beam_pipe, energy_loss: Some(energy_loss), layers };
+    Measured { material, misalignment, thickness }
 }
 
 /// The assumed material, with as many parts in each layer as these tracks can tell apart.
@@ -199,22 +230,16 @@ fn update(
             *x0 = tally.step(*x0, ratio * prior).clamp(MIN_X0, MAX_X0);
         }
     }
-    Thickness { kinks: x0.weight, x0: x0.toward(USUAL_X0), ratio: detector }
-}
-
-/// Sums the tracks' energy losses with Cauchy's weights, so that a track which has radiated counts little.
-fn robust_sum(tracks: impl Iterator<Item = EnergyLoss>) -> EnergyLoss {
-    let mut sum = EnergyLoss::default();
-    for EnergyLoss { gradient, information } in tracks.filter(|track| track.information > 0.0) {
-        let weight = (1.0 + 0.2 * gradient * gradient / information).recip();
-        sum.gradient += weight * gradient;
-        sum.information += weight * information;
+    Thickness {
+        kinks: x0.weight,
+        x0: x0.toward(USUAL_X0),
+        ratio: detector,
+        field_excess: Default::default(),
     }
-    sum
 }
 
 /// Newton's step from the present factor, which is drawn toward silicon's.
-fn step_energy_loss(factor: f64, EnergyLoss { gradient, information }: EnergyLoss) -> f64 {
+fn step_energy_loss(factor: f64, Evidence { gradient, information }: Evidence) -> f64 {
     let prior = ENERGY_LOSS_SPREAD.powi(-2);
     let step =
         (gradient / factor + prior * (1.0 - factor)) / (information / factor.powi(2) + prior);
@@ -223,12 +248,18 @@ fn step_energy_loss(factor: f64, EnergyLoss { gradient, information }: EnergyLos
 
 impl Pass<'_> {
     fn tally(&self, tracks: &[Trajectory]) -> Tallies {
-        let all: Vec<_> = tracks.par_iter().filter_map(|track| self.kinks(track)).collect();
-        let layers = vec![Default::default(); self.geometry.layers().len()];
-        let energy_loss = robust_sum(all.iter().map(|&(_, loss)| loss));
-        let mut tallies =
-            Tallies { beam: Tally::default(), pipe: Tally::default(), layers, energy_loss };
-        for (scatterer, kink) in all.into_iter().flat_map(|(kinks, _)| kinks) {
+        let all: Vec<_> = tracks.par_iter().filter_map(|track| self.examine(track)).collect();
+        let residuals = all.iter().flat_map(|shown| &shown.residuals).copied();
+        let mut tallies = Tallies {
+            beam: Tally::default(),
+            pipe: Tally::default(),
+            layers: vec![Default::default(); self.geometry.layers().len()],
+            energy_loss: Evidence::robust_sum(all.iter().map(|shown| shown.energy_loss)),
+            field_excess: [0, 1]
+                .map(|end| FieldExcess::of(all.iter().map(|shown| shown.field[end]))),
+            misalignment: alignment::measure(self.geometry, residuals),
+        };
+        for (scatterer, kink) in all.into_iter().flat_map(|shown| shown.kinks) {
             match scatterer {
                 Scatterer::Beam => tallies.beam.add(kink, CORE),
                 Scatterer::Pipe => tallies.pipe.add(kink, CORE),
@@ -240,9 +271,9 @@ impl Pass<'_> {
         tallies
     }
 
-    /// A track's kinks and its energy loss, or `None` if it does not fit its hits.
-    fn kinks(&self, track: &Trajectory) -> Option<(Vec<(Scatterer, Kink)>, EnergyLoss)> {
-        let Self { geometry, field, material, origin } = *self;
+    /// What a track shows, or `None` if it does not fit its hits.
+    fn examine(&self, track: &Trajectory) -> Option<Shown> {
+        let Self { geometry, field, material, origin, aligns } = *self;
         let Trajectory { start, parameters, widths, mass, hits } = track;
         let crossings = material.crossings(geometry, *start, hits);
         let smoother = Smoother::new(&material.fitter(field, *mass), *parameters, &crossings)?;
@@ -251,7 +282,21 @@ impl Pass<'_> {
         let is_track = |&(_, chi2): &(_, f64)| chi2 < max_chi2 * hits.len() as f64;
         let (mut start, _) = smoother.fit_start(widths).filter(is_track)?;
 
-        let mut kinks = Vec::with_capacity(2 * crossings.len());
+        // The start comes first, and then the pipe if the track crosses it.
+        let first_hit = crossings.len() - hits.len();
+        let residuals = hits.iter().zip(first_hit..).filter(|_| aligns).flat_map(|(hit, index)| {
+            let both = residuals(&crossings[index], &smoother.state(index, &start));
+            let residual = move |k: usize| {
+                Some(Residual {
+                    module: hit.module,
+                    coordinate: k,
+                    value: both[k]?,
+                    stated: hit.variance[k],
+                })
+            };
+            (0..2).filter_map(residual)
+        });
+        let (residuals, mut kinks) = (residuals.collect(), Vec::with_capacity(2 * crossings.len()));
         if let Origin::Beam(beam) = origin {
             let (constrained, miss) = beam::constrain(field, &beam, parameters, &start);
             if miss.pull.abs() < MAX_MISS {
@@ -259,8 +304,6 @@ impl Pass<'_> {
                 kinks.push((Scatterer::Beam, miss));
             }
         }
-        // The start comes first, and then the pipe if the track crosses it.
-        let first_hit = crossings.len() - hits.len();
         let scatterers =
             hits.array_windows().zip(first_hit..).filter_map(|([hit, next], index)| {
                 let (layer, part) = material.part(geometry, hit);
@@ -272,7 +315,13 @@ impl Pass<'_> {
             let shown = smoother.kinks(index, &start)?.into_iter().skip(radiates.into());
             kinks.extend(shown.map(|kink| (scatterer, kink)));
         }
-        Some((kinks, if radiates { EnergyLoss::default() } else { smoother.energy_loss(&start) }))
+        let mut shown =
+            Shown { kinks, energy_loss: Evidence::default(), field: Default::default(), residuals };
+        if !radiates {
+            shown.energy_loss = smoother.energy_loss(&start);
+            shown.field = field::evidence(geometry, (&smoother, &start), (hits, crossings.len()));
+        }
+        Some(shown)
     }
 }
 

@@ -1,7 +1,12 @@
-//! Calibration: the beam spot and the material, measured from reconstructed tracks. It reads no truth.
+//! Calibration: the beam spot, the material and the conditions, measured from hits and tracks. It reads no truth.
 
+mod alignment;
 mod beam;
+mod field;
 pub(crate) mod material;
+mod occupancy;
+
+use std::collections::BTreeMap;
 
 use gainsmith_events::{BeamSpot, Event, Geometry};
 use gainsmith_files::Validate;
@@ -9,11 +14,13 @@ use gainsmith_physics::{ExactGain, Field, Surface};
 use rayon::prelude::*;
 
 pub use self::beam::BeamTracks;
+pub use self::field::FieldExcess;
 pub use self::material::Thickness;
-use self::material::{Origin, Trajectory};
+use self::material::{Measured, Origin, Trajectory};
+pub use self::occupancy::Occupancy;
 use crate::fit::smoother::FLAT_PRIOR;
 use crate::material::USUAL_X0;
-use crate::tracks::gather;
+use crate::tracks::{gather, outgoing};
 use crate::{Chain, HitFitter, Track, Tracks, Tuning, perigee_state};
 
 /// The numbers of tracks from which the beam spot and the material are measured.
@@ -21,8 +28,11 @@ const BEAM_TRACKS: usize = 1000;
 const MATERIAL_TRACKS: usize = 4000;
 /// The most rounds of finding tracks and measuring.
 const ROUNDS: usize = 6;
-/// Another round follows if the beam has moved by more than this many mm, or the material by more than this factor.
-const SETTLED: (f64, f64) = (0.1, 2.0);
+/// Another round follows if the beam has moved by more than this many mm, or the material or the misalignment has grown by
+/// more than these factors.
+const SETTLED: (f64, f64, f64) = (0.1, 2.0, 1.3);
+/// A hot module is noisy if less than this share of its hits lie on tracks.
+const NOISY: f64 = 0.2;
 /// The least pT in GeV. Softer tracks loop or stop.
 pub(crate) const MIN_PT: f64 = 0.3;
 /// The fewest hits of another finder's track. Triplets are often fakes, and their one degree of freedom does not show
@@ -61,20 +71,37 @@ impl<'a> Calibrator<'a> {
         spot
     }
 
-    /// The tuning with the material that the tracks of these events show, and how that compares with the assumed
+    /// Those of some hot modules whose hits in these events are mostly no particle's.
+    pub fn noisy(&self, tuning: &Tuning, events: &[Event], hot: &[u32]) -> Vec<u32> {
+        let mut counts = BTreeMap::from_iter(hot.iter().map(|&module| (module, [0.0; 2])));
+        let events = if hot.is_empty() { &[] } else { events };
+        for (event, tracks) in self.reconstruct(tuning, events, BEAM_TRACKS) {
+            let on_tracks = tracks.hits.iter().map(|&hit| (&event.hits[hit as usize], 1));
+            for (hit, column) in event.hits.iter().map(|hit| (hit, 0)).chain(on_tracks) {
+                counts.entry(hit.module).and_modify(|both| both[column] += 1.0);
+            }
+        }
+        counts.retain(|_, [all, on_tracks]| *on_tracks < NOISY * *all);
+        counts.into_keys().collect()
+    }
+
+    /// The tuning with the material and the misalignment that the tracks of these events show, and how that compares with the assumed
     /// material.
     pub fn material(&self, assumed: &Tuning, events: &[Event]) -> (Tuning, Thickness) {
         let round = |finding: &Tuning| {
             let found = self.reconstruct(finding, events, MATERIAL_TRACKS);
             self.material_of(assumed, &found, assumed.mass())
         };
-        let (mut best, mut ratio) = (round(assumed), 1.0);
-        // In too little material the CKF loses the tracks that scatter most.
+        let misalignment =
+            |tuning: &Tuning| tuning.conditions.misalignment.values().flatten().sum::<f64>();
+        let (mut best, mut before) = (round(assumed), [1.0, misalignment(assumed)]);
+        // With errors that are too small, the CKF loses the tracks that would show as much.
         for _ in 1..ROUNDS {
-            if best.1.ratio < SETTLED.1 * ratio {
+            let now = [best.1.ratio, misalignment(&best.0)];
+            if now[0] < SETTLED.1 * before[0] && now[1] <= SETTLED.2 * before[1] {
                 break;
             }
-            (ratio, best) = (best.1.ratio, round(&best.0));
+            (before, best) = (now, round(&best.0));
         }
         best
     }
@@ -114,12 +141,16 @@ impl<'a> Calibrator<'a> {
             parameters: perigee_state(track).parameters,
             widths: FLAT_PRIOR * perigee_state(track).sigmas(),
             mass,
-            hits: gather(event, tracks.hits_of(track)),
+            hits: gather(event, outgoing(track, &tracks.hits)),
         }));
         let prior = assumed.material(self.geometry);
-        let (measured, thickness) =
+        let Measured { material, misalignment, thickness } =
             material::measure(self.geometry, self.field, &prior, &tracks, Origin::Beam(beam));
-        (assumed.with_material(measured, thickness.x0.min(USUAL_X0)), thickness)
+        let mut tuning = assumed.with_material(material, thickness.x0.min(USUAL_X0));
+        let names = self.geometry.layers().iter().map(|layer| layer.name.clone());
+        tuning.conditions.misalignment =
+            names.zip(misalignment).filter(|&(_, sigmas)| sigmas != [0.0; 2]).collect();
+        (tuning, thickness)
     }
 
     /// The first events' tracks, until there are `enough`. An event that is refused has none.
@@ -130,6 +161,7 @@ impl<'a> Calibrator<'a> {
         enough: usize,
     ) -> Vec<(&'e Event, Tracks)> {
         let Self { geometry, field } = *self;
+        let tuning = tuning.first_pass();
         let Some(seeding) = tuning.tables(geometry) else { return Vec::new() };
         let ckf = tuning.ckf_tables(geometry, field);
         let material = tuning.material(geometry);

@@ -5,20 +5,19 @@ use gainsmith_formulas::ckf::search::Candidate;
 use gainsmith_formulas::ckf::tables::Counts;
 use rayon::prelude::*;
 
-use crate::Tracks;
 use crate::bids::Bids;
 
 /// The fewest candidates that are worth a task.
 const CANDIDATES: usize = 512;
 
-/// The tracks that candidates with these hits become, in an event of so many hits.
+/// Leaves each candidate the hits that it wins, or none, in an event of so many hits.
 pub(super) fn resolve(
-    mut candidates: Vec<(Candidate, Vec<u32>)>,
+    candidates: &mut [(Candidate, Vec<u32>)],
     bids: &mut Bids,
     hits: usize,
-) -> (Tracks, Counts) {
-    let (mut tracks, mut counts) = (Tracks::default(), Counts::default());
-    for (candidate, _) in &candidates {
+) -> Counts {
+    let mut counts = Counts::default();
+    for (candidate, _) in &*candidates {
         counts.pruned_modules += u64::from(candidate.pruned_modules);
         counts.pruned_branches += u64::from(candidate.pruned_branches);
         counts.candidates += u64::from(candidate.hits > 0);
@@ -40,8 +39,6 @@ pub(super) fn resolve(
     }
     for (candidate, hits) in candidates.iter().filter(|(candidate, _)| candidate.hits > 0) {
         counts.lost_hits += u64::from(candidate.hits) - hits.len() as u64;
-        tracks.push(hits, candidate.score, &candidate.start);
     }
-    (counts.tracks, counts.track_hits) = (tracks.rows.len() as u64, tracks.hits.len() as u64);
-    (tracks, counts)
+    counts
 }

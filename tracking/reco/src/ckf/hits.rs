@@ -4,6 +4,7 @@ use gainsmith_formulas::ckf::hits::{
     Entry, HitIndex, MODULE_STARTS, Occupancy, STRIPES, across_stripes, stripe_of, stripe_variance,
 };
 use gainsmith_formulas::ckf::tables::Tables;
+use gainsmith_formulas::math::NONE;
 use gainsmith_formulas::track::Hit;
 use rayon::prelude::*;
 
@@ -20,13 +21,21 @@ pub(super) struct SortedHits {
 }
 
 impl SortedHits {
-    pub fn index<'a>(&'a mut self, tables: &Tables, hits: &'a [Hit]) -> HitIndex<'a> {
+    pub fn index<'a>(
+        &'a mut self,
+        tables: &Tables,
+        hits: &'a [Hit],
+        is_used: &[bool],
+    ) -> HitIndex<'a> {
         let Self { stripes, binning, entries, entry_hits, occupancies } = self;
-        let stripe = |hit: &Hit| {
+        let stripe = |(hit, &is_used): (&Hit, &bool)| {
+            if is_used {
+                return NONE;
+            }
             let edges = &tables.edges[hit.module as usize];
             hit.module * MODULE_STARTS + stripe_of(edges, across_stripes(edges, hit.local))
         };
-        hits.par_iter().with_min_len(CHUNK).map(stripe).collect_into_vec(stripes);
+        hits.par_iter().zip(is_used).with_min_len(CHUNK).map(stripe).collect_into_vec(stripes);
         let order = binning.sort((tables.settings.modules * MODULE_STARTS) as usize, stripes);
         let entry = |hit: usize| {
             (Entry { local: hits[hit].local, variance: hits[hit].variance }, hit as u32)

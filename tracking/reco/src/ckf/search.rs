@@ -69,14 +69,20 @@ impl Job for Search<'_> {
             let (seed, is_used) =
                 (gather(batch, S::Index::lanes()), S::Index::lanes().below(batch.len() as u32));
             let made = follow(&Solo, &mut crossing, &seed, &seed_hits, is_used, &mut trails);
-            for lane in 0..batch.len() {
-                let candidate = made.lane(lane);
-                candidates.push((
-                    candidate,
-                    (0..candidate.hits).map(|k| trails.current.at(k).lane(lane)).collect(),
-                ));
-            }
+            candidates.extend(of_lanes(&made, &trails).take(batch.len()));
         }
         candidates
     }
+}
+
+/// The candidate of each lane, with its hits.
+#[inline(always)]
+pub(super) fn of_lanes<S: Real>(
+    made: &Candidate<S>,
+    trails: &Trails<S>,
+) -> impl Iterator<Item = (Candidate, Vec<u32>)> {
+    (0..S::LANES).map(|lane| {
+        let candidate = made.lane(lane);
+        (candidate, (0..candidate.hits).map(|k| trails.current.at(k).lane(lane)).collect())
+    })
 }

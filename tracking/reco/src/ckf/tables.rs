@@ -14,17 +14,17 @@ use gainsmith_physics::{Field, Shape};
 
 use super::edges::edges_of;
 use super::probes::FieldProbe;
+use crate::conditions::ModuleConditions;
 use crate::electron::Network;
 use crate::material::LayerMaterial;
 use crate::rounding::{rounded_surface, singles};
+use crate::seeding::Caution;
 use crate::tuning::{Automaton, Particle, Physics};
 
 /// The most rows and columns of a layer's cells.
 const MAX_CELLS: [f32; 2] = [1024.0, 128.0];
 /// Vertices are sought within so many of the beam spot's lengths from its centre, and so many mm more.
 const BEAM_REACH: (f64, f64) = (5.0, 20.0);
-/// Tracks are lost between modules and to hard scatters too.
-const MIN_HOLE_RATE: f64 = 0.01;
 
 /// The arrays of [`tables::Tables`], and probes of their field.
 #[derive(Clone, Debug)]
@@ -32,6 +32,7 @@ const MIN_HOLE_RATE: f64 = 0.01;
 pub struct Tables {
     pub surfaces: Vec<Surface>,
     pub edges: Vec<Edges>,
+    pub conditions: ModuleConditions,
     pub layers: Vec<Layer>,
     pub x0: Vec<f32>,
     pub starts: Vec<u32>,
@@ -60,11 +61,13 @@ impl Tables {
     pub(crate) fn new(
         (geometry, field): (&Geometry, &Field),
         (physics, particle): (&Physics, &Particle),
-        material: &LayerMaterial,
+        (material, conditions): (&LayerMaterial, ModuleConditions),
         automaton: Option<&Automaton>,
     ) -> Self {
-        let [min_x0, hole_rate] =
-            automaton.map_or([0.0, 1.0], |cuts| [cuts.min_x0, cuts.hole_rate]);
+        let [min_x0, hole_rate] = automaton.map_or([0.0, 1.0], |cuts| {
+            let caution = Caution::of(cuts);
+            [caution.min_x0 * cuts.min_x0, cuts.hole_rate.max(caution.min_hole_rate)]
+        });
         let (all, known) = (geometry.detector().modules(), geometry.layers());
         let mut on_layers = vec![Vec::new(); known.len()];
         for (module, number) in all.iter().zip(0..) {
@@ -116,11 +119,13 @@ impl Tables {
             grid,
             beam: Vec2 { x: beam.centre[0] as f32, y: beam.centre[1] as f32 },
             beam_variance: beam.width.powi(2) as f32,
-            d0_variance: (physics.max_d0 / 3.0).max(beam.width).powi(2) as f32,
-            displaced: particle.displaced as f32,
+            pass: bytemuck::Zeroable::zeroed(),
+            reach: singles([r, z]),
             beam_pipe: singles([pipe.radius, pipe.x0]),
             min_x0: min_x0 as f32,
-            hole_rate: hole_rate.max(MIN_HOLE_RATE) as f32,
+            hole_rate: hole_rate as f32,
+            has_dead_modules: conditions.all.iter().any(|module| module.efficiency < 1.0).into(),
+            is_misaligned: conditions.is_misaligned().into(),
             energy_loss: material.energy_loss as f32,
             mass: particle.mass as f32,
             scattering: particle.scattering.powi(2) as f32,
@@ -148,6 +153,7 @@ impl Tables {
         let layers = layers.into_iter().map(|(layer, _)| layer).collect();
         Self {
             network: None,
+            conditions,
             surfaces,
             edges,
             layers,
@@ -175,6 +181,7 @@ impl Tables {
             ..
         } = self;
         tables::Tables {
+            conditions: &self.conditions.all,
             surfaces,
             edges,
             layers,

@@ -62,7 +62,8 @@ impl Gun<'_> {
         let [charge, side] = [(); 2].map(|()| if rng.random() { 1.0 } else { -1.0 });
         let (sin, cos) = rng.random_range(-PI..PI).sin_cos();
         let momentum = Vector3::new(cos, sin, side * eta.sinh()) * pt;
-        let particle = Particle { vertex, momentum, charge, mass: ELECTRON_MASS, hits: 0 };
+        let particle =
+            Particle { vertex, momentum, charge, mass: ELECTRON_MASS, hits: 0, collision: 1 };
         let mut hits = Vec::new();
         self.follow(&particle, &mut hits, rng);
         TrueTrack { particle, hits }

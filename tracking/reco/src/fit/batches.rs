@@ -39,6 +39,17 @@ pub fn fit_rows(
     track_hits: &[u32],
     rows: &mut [Track],
 ) {
+    fit_widened(tables, field, &tables.conditions.widen(hits), track_hits, rows);
+}
+
+/// The same, for hits whose errors have taken in the misalignment.
+pub(crate) fn fit_widened(
+    tables: &ckf::Tables,
+    field: &Field,
+    hits: &[Hit],
+    track_hits: &[u32],
+    rows: &mut [Track],
+) {
     if tables.is_for_electrons() {
         fit_electron_rows(tables, field, (hits, track_hits), rows, |rows, inputs| {
             tables.network.iter().for_each(|network| network.correct(rows, &inputs));
@@ -70,7 +81,7 @@ impl Fits<'_> {
     /// The positions of the rows, so that tracks of one length stand together and end together.
     fn order(&self) -> Vec<u32> {
         let mut order = Vec::from_iter(0..self.rows.len() as u32);
-        order.sort_by_key(|&row| self.rows[row as usize].hits);
+        order.sort_by_key(|&row| self.rows[row as usize].outgoing());
         order
     }
 

@@ -3,7 +3,7 @@
 pub(crate) mod batches;
 pub(crate) mod seed;
 pub(crate) mod smoother;
-mod states;
+pub(crate) mod states;
 #[cfg(test)]
 mod tests;
 
@@ -17,7 +17,7 @@ use rayon::prelude::*;
 
 use self::seed::{Helix, Located, sort_outward};
 pub use self::states::HitState;
-use crate::tracks::{among, gather, perigee_state, take_fit};
+use crate::tracks::{gather, outgoing, perigee_state, take_fit};
 use crate::{Found, LayerMaterial, Track, Tracks};
 
 /// The filter is linear only near its seed. So a fit from hits alone is repeated from its result if it has moved a
@@ -136,7 +136,7 @@ impl<'a> HitFitter<'a> {
 
     fn crossings(&self, event: &Event, track: &Track, hits: &[u32]) -> Vec<Crossing> {
         let start = (Surface::perigee(), track.perigee[0].abs().into());
-        self.material.crossings(self.geometry, start, &gather(event, among(track, hits)))
+        self.material.crossings(self.geometry, start, &gather(event, outgoing(track, hits)))
     }
 }
 

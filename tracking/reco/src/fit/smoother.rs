@@ -27,10 +27,10 @@ pub(crate) struct Kink {
     pub resolved: f64,
 }
 
-/// What hits say of a factor on the assumed energy loss.
+/// What hits say of a number that changes q/p along the track, such as a factor on the assumed energy loss.
 #[derive(Clone, Copy, Default)]
-pub(crate) struct EnergyLoss {
-    /// The derivative of the hits' log-likelihood by the factor, at 1.
+pub(crate) struct Evidence {
+    /// The derivative of the hits' log-likelihood by the number, at its assumed value.
     pub gradient: f64,
     /// The variance of `gradient`.
     pub information: f64,
@@ -110,23 +110,49 @@ impl Smoother {
     }
 
     /// Measures the energy loss. A track that loses more than was assumed curves ever more on its way out.
-    pub fn energy_loss(&self, start: &Start) -> EnergyLoss {
-        // `response` is the derivative of the state by the factor.
+    pub fn energy_loss(&self, start: &Start) -> Evidence {
+        let qop = |state: &State| state.parameters[QOP];
+        self.evidence(start, |k| qop(&self.0[k].step.predicted) - qop(&self.0[k - 1].step.filtered))
+    }
+
+    /// Measures a relative change of the field. `shape` says how much of it the step to each crossing feels.
+    pub fn field_change(&self, start: &Start, shape: impl Fn(usize) -> f64) -> Evidence {
+        self.evidence(start, |k| {
+            self.0[k].step.predicted.parameters[QOP] * (shape(k) - shape(k - 1))
+        })
+    }
+
+    /// `change` is the derivative by the number of the jump in q/p before the step to each crossing.
+    fn evidence(&self, start: &Start, change: impl Fn(usize) -> f64) -> Evidence {
+        // `response` is the derivative of the state by the number.
         let (mut response, mut coupling) = (Vector6::zeros(), Vector6::zeros());
-        let mut loss = EnergyLoss::default();
-        for [before, node] in self.0.array_windows() {
+        let mut sum = Evidence::default();
+        for (index, node) in self.0.iter().enumerate().skip(1) {
             let Node { step, sensitivity, hit: (gradient, information), .. } = node;
-            response[QOP] += step.predicted.parameters[QOP] - before.step.filtered.parameters[QOP];
+            response[QOP] += change(index);
             response = step.jacobian * response;
             let weighted = information * response;
-            loss.gradient += response.dot(gradient);
-            loss.information += response.dot(&weighted);
+            sum.gradient += response.dot(gradient);
+            sum.information += response.dot(&weighted);
             coupling += sensitivity.tr_mul(&weighted);
             response -= step.predicted.covariance * weighted;
         }
-        loss.gradient -= coupling.dot(&start.shift);
-        loss.information -= coupling.dot(&(start.covariance * coupling));
-        loss
+        sum.gradient -= coupling.dot(&start.shift);
+        sum.information -= coupling.dot(&(start.covariance * coupling));
+        sum
+    }
+}
+
+impl Evidence {
+    /// Sums that of several tracks with Cauchy's weights, so that a track which has radiated counts little.
+    pub fn robust_sum(tracks: impl Iterator<Item = Self>) -> Self {
+        let mut sum = Self::default();
+        for Self { gradient, information } in tracks.filter(|track| track.information > 0.0) {
+            let weight = (1.0 + 0.2 * gradient * gradient / information).recip();
+            sum.gradient += weight * gradient;
+            sum.information += weight * information;
+        }
+        sum
     }
 }
 

@@ -37,7 +37,7 @@ impl HitFitter<'_> {
 }
 
 /// With r and R = V − H P Hᵀ of the smoothed state, the unbiased residual is V R⁻¹ r, and its covariance V R⁻¹ V.
-fn residuals(crossing: &Crossing, smoothed: &State) -> [Option<[f64; 2]>; 2] {
+pub(crate) fn residuals(crossing: &Crossing, smoothed: &State) -> [Option<[f64; 2]>; 2] {
     let mut residuals = [None; 2];
     let Some(hit) = crossing.measurement else { return residuals };
     let rows = Vec::from_iter(hit.projection().rows().map(|(index, _)| index));

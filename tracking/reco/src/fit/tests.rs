@@ -13,7 +13,11 @@ use crate::{HitFitter, Track, Tracks};
 /// An event, its tracks as the CKF leaves them, and their rows after the chain's fit.
 fn fitted(setup: &Setup) -> (Sample, Tracks, Vec<Track>) {
     let sample = setup.collisions(40);
-    let (mut tracks, ..) = Ckf::default().run(&setup.ckf, &sample.hits, &setup.ntuplets(&sample));
+    let (mut tracks, ..) = Ckf::default().run(
+        &setup.first_pass(),
+        (&sample.hits, &sample.none_used()),
+        &setup.ntuplets(&sample),
+    );
     // The fitter is linearised about its filtered state, and the chain's fit about the start. A narrow start keeps them close.
     for track in &mut tracks.rows {
         track.covariance = track.covariance.map(|element| 0.01 * element);

@@ -13,9 +13,8 @@ use gainsmith_formulas::seeding::tables::{Counts, Tables};
 use rayon::iter::Either;
 use rayon::prelude::*;
 
-use super::Ntuplet;
 use super::graph::Links;
-use super::selector::Features;
+use super::{Features, Ntuplet};
 use crate::Counts as _;
 use crate::bids::Bids;
 

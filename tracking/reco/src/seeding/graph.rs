@@ -11,12 +11,12 @@ use gainsmith_formulas::seeding::tables::{Counts, Tables};
 use gainsmith_surrogate::classifier::ClassifierFile;
 use rayon::prelude::*;
 
-use super::Overflow;
 use super::grid::Points;
-use super::selector::{Features, passes};
 use super::triplets::{Tries, Triplets};
+use super::{Features, Overflow};
 use crate::Counts as _;
 use crate::binning::zeroed;
+use crate::selector::passes;
 
 /// The middle points of one task.
 const BLOCK: usize = 256;
@@ -103,7 +103,7 @@ impl Links {
                     };
                     rows.extend(links_of(node, links, first_link).iter().map(features));
                 }
-                let (mut verdicts, mut rejected) = (passes(model, &rows), 0);
+                let (mut verdicts, mut rejected) = (passes(model, rows.as_flattened()), 0);
                 for node in nodes {
                     let (first, all) =
                         (node.first_link as usize - first_link, std::mem::take(&mut node.links));

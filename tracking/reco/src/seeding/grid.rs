@@ -6,7 +6,7 @@ use gainsmith_formulas::math::NONE;
 use gainsmith_formulas::seeding::grid::{
     COLUMNS, Grid, ROW_STARTS, ROWS, SECTOR_ROWS, bin_of, density_at, sector_of,
 };
-use gainsmith_formulas::seeding::point::{Point, is_pixel};
+use gainsmith_formulas::seeding::point::{Point, is_point};
 use gainsmith_formulas::seeding::tables::Tables;
 use gainsmith_formulas::track::Hit;
 use rayon::prelude::*;
@@ -25,9 +25,9 @@ pub(super) struct Points {
 }
 
 impl Points {
-    pub fn fill(&mut self, tables: &Tables, hits: &[Hit]) {
+    pub fn fill(&mut self, tables: &Tables, hits: &[Hit], is_used: &[bool]) {
         let Self { all, columns, unsorted, bins, binning } = self;
-        let locate = |(index, hit)| match is_pixel(tables, hit) {
+        let locate = |(index, hit): (usize, _)| match !is_used[index] && is_point(tables, hit) {
             true => {
                 let point = Point::new(tables, hit, index as u32);
                 (point, bin_of(tables, &point))

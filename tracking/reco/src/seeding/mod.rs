@@ -4,7 +4,7 @@ mod ambiguity;
 mod found;
 mod graph;
 mod grid;
-mod selector;
+mod passes;
 mod tables;
 #[cfg(test)]
 mod tests;
@@ -12,22 +12,25 @@ mod triplets;
 
 use std::time::Instant;
 
-use gainsmith_events::Event;
+use gainsmith_formulas::pass::Pass;
+use gainsmith_formulas::seeding::features::{FEATURES, later_features};
 use gainsmith_formulas::seeding::tables::Counts;
 use gainsmith_formulas::track::Hit;
 
 pub use self::found::{Found, Ntuplet, Overflow, STAGES};
 use self::graph::Links;
 use self::grid::Points;
-use self::selector::passes;
-pub use self::selector::{Features, Selector, Site};
+pub(crate) use self::passes::Caution;
 pub use self::tables::Tables;
 use crate::bids::Bids;
-use crate::rounded_hits;
+use crate::selector::{Candidate, Site, passes};
+
+/// What a classifier of triplets or of n-tuplets reads.
+pub(crate) type Features = [f32; FEATURES];
 
 /// The seeding on all of rayon's threads. It keeps its memory for the next event.
 pub struct Finder<'a> {
-    tables: &'a Tables,
+    pub(crate) tables: &'a Tables,
     points: Points,
     links: Links,
     bids: Bids,
@@ -45,14 +48,25 @@ impl<'a> Finder<'a> {
         Self::new(self.tables)
     }
 
-    /// The n-tuplets among an event's [hits](rounded_hits).
+    /// The n-tuplets of the first pass among an event's [hits](crate::rounded_hits).
     pub fn find(&mut self, hits: &[Hit]) -> Result<Found, Overflow> {
+        let hits = self.tables.conditions.widen(hits);
+        self.find_in_pass(&self.tables.passes[0], &hits, &vec![false; hits.len()])
+    }
+
+    /// The n-tuplets of one pass, among the hits that are not used. Their errors must have taken in the misalignment.
+    pub(crate) fn find_in_pass(
+        &mut self,
+        pass: &Pass,
+        hits: &[Hit],
+        is_used: &[bool],
+    ) -> Result<Found, Overflow> {
         let ((mut counts, [binning, triplets, selection]), start) =
-            (self.link(hits)?, Instant::now());
+            (self.link(pass, hits, is_used)?, Instant::now());
         let (mut ntuplets, features): (Vec<_>, Vec<_>) =
-            self.resolve(&mut counts).into_iter().unzip();
-        if let Some(model) = self.tables.selector.at(Site::Ntuplets) {
-            let mut verdicts = passes(model, &features);
+            self.resolve(pass, &mut counts).into_iter().unzip();
+        if let Some(model) = self.tables.selector.at(Site::of_ntuplets(pass)) {
+            let mut verdicts = passes(model, &features.concat());
             ntuplets.retain(|_| verdicts.next() == Some(true));
             counts.rejected_ntuplets = (features.len() - ntuplets.len()) as u64;
         }
@@ -64,53 +78,55 @@ impl<'a> Finder<'a> {
         ))
     }
 
-    /// The hits and the features of all that would come before a classifier at this site, where the tables have none.
-    /// They come in the order of their hits.
+    /// The hits and the features of the triplets of a pass, or else of its n-tuplets, before their classifier.
     pub(crate) fn candidates(
         &mut self,
-        event: &Event,
-        site: Site,
-    ) -> Result<Vec<(Vec<u32>, Features)>, Overflow> {
-        let (mut counts, _) = self.link(&rounded_hits(event))?;
-        let mut candidates = if site == Site::Triplets {
-            let points = &self.points.all;
-            let triplets = self.links.triplets(&self.tables.view(), points).into_iter();
-            Vec::from_iter(triplets.map(|(three, features)| {
-                (three.map(|at| points[at as usize].hit).into(), features)
-            }))
-        } else {
-            Vec::from_iter(
-                self.resolve(&mut counts)
-                    .into_iter()
-                    .map(|(ntuplet, features)| (ntuplet.hits, features)),
-            )
-        };
-        candidates.sort_unstable_by(|a, b| a.0.cmp(&b.0));
-        Ok(candidates)
+        (pass, site): (&Pass, Site),
+        hits: &[Hit],
+        is_used: &[bool],
+    ) -> Result<Vec<Candidate>, Overflow> {
+        let (mut counts, _) = self.link(pass, hits, is_used)?;
+        if site != Site::Triplets {
+            let ntuplets = self.resolve(pass, &mut counts).into_iter();
+            return Ok(ntuplets.map(|(ntuplet, features)| (ntuplet.hits, features)).collect());
+        }
+        let points = &self.points.all;
+        let triplets = self.links.triplets(&self.tables.view(pass), points).into_iter();
+        Ok(triplets
+            .map(|(three, features)| {
+                (three.map(|at| points[at as usize].hit).into(), features.into())
+            })
+            .collect())
     }
 
     /// Builds the graph, and returns the seconds of the first three stages.
-    fn link(&mut self, hits: &[Hit]) -> Result<(Counts, [f64; 3]), Overflow> {
-        let (tables, mut clock) = (self.tables.view(), Instant::now());
+    fn link(
+        &mut self,
+        pass: &Pass,
+        hits: &[Hit],
+        is_used: &[bool],
+    ) -> Result<(Counts, [f64; 3]), Overflow> {
+        let (tables, mut clock) = (self.tables.view(pass), Instant::now());
         let mut lap = || std::mem::replace(&mut clock, Instant::now()).elapsed().as_secs_f64();
-        self.points.fill(&tables, hits);
+        self.points.fill(&tables, hits, is_used);
         let binning = lap();
         let mut counts = self.links.fill(&tables, &self.points)?;
         counts.pixel_hits = self.points.all.len() as u64;
         let triplets = lap();
-        if let Some(model) = self.tables.selector.at(Site::Triplets) {
+        if let Some(model) = self.tables.selector.at(Site::Triplets).filter(|_| pass.is_first()) {
             counts.rejected_triplets = self.links.select(&tables, &self.points.all, model);
         }
         Ok((counts, [binning, triplets, lap()]))
     }
 
-    fn resolve(&mut self, counts: &mut Counts) -> Vec<(Ntuplet, Features)> {
-        ambiguity::resolve(
-            &self.tables.view(),
-            &self.points.grid(),
-            &self.links,
-            &mut self.bids,
-            counts,
-        )
+    /// The n-tuplets, each with the inputs of its classifier.
+    fn resolve(&mut self, pass: &Pass, counts: &mut Counts) -> Vec<(Ntuplet, Vec<f32>)> {
+        let (tables, grid) = (self.tables.view(pass), self.points.grid());
+        let all = ambiguity::resolve(&tables, &grid, &self.links, &mut self.bids, counts);
+        let inputs = |features: Features| match Site::of_ntuplets(pass) {
+            Site::Ntuplets => features.to_vec(),
+            _ => later_features(features, pass.ckf.kind).to_vec(),
+        };
+        all.into_iter().map(|(ntuplet, features)| (ntuplet, inputs(features))).collect()
     }
 }

@@ -24,13 +24,15 @@ use crate::fixture::{Sample, UNIFORM, assert_share, sorted};
 /// A finder that has built the graph of an event.
 fn linked(sample: &Sample) -> (Finder<'static>, Counts) {
     let mut finder = Finder::new(&UNIFORM.seeding);
-    let (counts, _) = finder.link(&sample.hits).expect("no overflow");
+    let (counts, _) = finder
+        .link(&UNIFORM.seeding.passes[0], &sample.hits, &sample.none_used())
+        .expect("no overflow");
     (finder, counts)
 }
 
 /// Each pair of layers with each of its doublets, as an inner and an outer point. It tries all pairs of points.
 fn all_doublets(points: &[Point]) -> Vec<(&'static Pair, [u32; 2])> {
-    let (tables, mut doublets) = (&UNIFORM.seeding.view(), Vec::new());
+    let (tables, mut doublets) = (&UNIFORM.seeding.first(), Vec::new());
     for pair in &UNIFORM.seeding.pairs {
         let [inner, outer] = [INNER, OUTER].map(|side| {
             Vec::from_iter((0..).zip(points).filter(|(_, point)| {
@@ -50,7 +52,7 @@ fn all_doublets(points: &[Point]) -> Vec<(&'static Pair, [u32; 2])> {
 
 #[test]
 fn each_pixel_hit_lies_once_in_its_bin() {
-    let (sample, tables) = (UNIFORM.collisions(20), UNIFORM.seeding.view());
+    let (sample, tables) = (UNIFORM.collisions(20), UNIFORM.seeding.first());
     let (finder, _) = linked(&sample);
     let grid = finder.points.grid();
     let pixels = (0..).zip(&sample.event.hits).filter(|(_, hit)| UNIFORM.geometry.is_pixel(hit));
@@ -66,7 +68,7 @@ fn each_pixel_hit_lies_once_in_its_bin() {
 
 #[test]
 fn the_bins_of_a_point_hold_each_of_its_doublets() {
-    let ((finder, _), tables) = (linked(&UNIFORM.collisions(20)), UNIFORM.seeding.view());
+    let ((finder, _), tables) = (linked(&UNIFORM.collisions(20)), UNIFORM.seeding.first());
     let grid = finder.points.grid();
     let doublets = all_doublets(grid.points);
     for side in [INNER, OUTER] {
@@ -84,7 +86,7 @@ fn the_bins_of_a_point_hold_each_of_its_doublets() {
 /// The C++ relies on it, and does not ask whether an inner point lies in the window.
 #[test]
 fn the_bins_of_inner_partners_end_with_the_window() {
-    let ((finder, _), tables) = (linked(&UNIFORM.collisions(20)), UNIFORM.seeding.view());
+    let ((finder, _), tables) = (linked(&UNIFORM.collisions(20)), UNIFORM.seeding.first());
     let (grid, mut is_inside) = (finder.points.grid(), Vec::new());
     for pair in tables.pairs {
         for outer in grid.points.iter().filter(|point| point.layer == pair.layers[OUTER]) {
@@ -101,7 +103,7 @@ fn the_bins_of_inner_partners_end_with_the_window() {
 
 #[test]
 fn the_links_are_the_triplets_that_a_plain_search_finds() {
-    let ((finder, counts), tables) = (linked(&UNIFORM.collisions(20)), UNIFORM.seeding.view());
+    let ((finder, counts), tables) = (linked(&UNIFORM.collisions(20)), UNIFORM.seeding.first());
     let (points, nodes, links) = (&finder.points.all, &finder.links.nodes, &finder.links.links);
     let (doublets, mut inward) = (all_doublets(points), vec![Vec::new(); points.len()]);
     doublets.iter().for_each(|&(_, [inner, outer])| inward[outer as usize].push(inner));
@@ -112,7 +114,7 @@ fn the_links_are_the_triplets_that_a_plain_search_finds() {
         let mut passing = inward[ends[INNER] as usize].clone();
         passing.retain(|&inner| {
             let inner = &points[inner as usize].at;
-            kinks.chi2(&tables.cuts, &Doublet::new(&middle.at, inner), inner.r)
+            kinks.chi2(&tables.cuts, &Doublet::new(&tables.cuts, &middle.at, inner), inner)
                 < tables.cuts.max_chi2
         });
         expected.extend((!passing.is_empty()).then_some((ends, passing)));
@@ -134,7 +136,7 @@ fn the_links_are_the_triplets_that_a_plain_search_finds() {
 #[test]
 fn simd_lanes_link_as_one_lane_does() {
     let (finder, _) = linked(&UNIFORM.collisions(60));
-    let (tables, points, tries) = (&UNIFORM.seeding.view(), &finder.points, &Tries::default());
+    let (tables, points, tries) = (&UNIFORM.seeding.first(), &finder.points, &Tries::default());
     let (mut first, mut nodes) = (0, 0);
     for layer in points.all.chunk_by(|a, b| a.layer == b.layer) {
         let job = || Triplets { tables, points, middles: first..first + layer.len(), tries };
@@ -154,7 +156,7 @@ fn simd_lanes_link_as_one_lane_does() {
 #[test]
 fn a_search_takes_a_hit_of_its_particle_on_each_layer() {
     let sample = UNIFORM.pions(1000);
-    let ((finder, mut counts), tables) = (linked(&sample), UNIFORM.seeding.view());
+    let ((finder, mut counts), tables) = (linked(&sample), UNIFORM.seeding.first());
     let (points, nodes, links) = (&finder.points.all, &finder.links.nodes, &finder.links.links);
     let graph = Graph { tables, points, nodes, links, taken: &vec![0; points.len()] };
     let paths = (0..nodes.len() as u32).map(|root| best_path(&graph, root, &mut counts));
@@ -176,8 +178,12 @@ fn a_search_takes_a_hit_of_its_particle_on_each_layer() {
 fn of_a_particles_paths_one_stays_and_takes_its_overlap_hits() {
     let sample = UNIFORM.pions(1000);
     let (mut finder, mut counts) = linked(&sample);
-    let made =
-        Vec::from_iter(finder.resolve(&mut counts).into_iter().map(|(ntuplet, _)| ntuplet.hits));
+    let made = Vec::from_iter(
+        finder
+            .resolve(&UNIFORM.seeding.passes[0], &mut counts)
+            .into_iter()
+            .map(|(ntuplet, _)| ntuplet.hits),
+    );
     assert!(
         counts.duplicates > 100 && counts.fishbone_late > 100 && counts.undecided == 0,
         "{counts:?}"

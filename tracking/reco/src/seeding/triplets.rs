@@ -162,7 +162,7 @@ impl Triplets<'_> {
         &self,
         middle: u32,
         partners: &[Partners; 2],
-        inner: &mut Vec<(Doublet<S>, S)>,
+        inner: &mut Vec<(Doublet<S>, Place<S>)>,
         block: &mut Block,
     ) {
         let (tables, points) = (self.tables, &self.points.all[..]);
@@ -171,10 +171,10 @@ impl Triplets<'_> {
         inner.clear();
         for first in (0..partners[INNER].count).step_by(S::LANES) {
             let (other, is_used) = partners[INNER].lanes::<S>(points, first);
-            let mut doublet = Doublet::new(&splat(&point.at), &other.at);
+            let mut doublet = Doublet::new(&tables.cuts, &splat(&point.at), &other.at);
             doublet.cot = select(is_used, doublet.cot, S::of(LARGE));
             longest = longest.max(select(is_used, doublet.inverse_length, S::of(0.0)));
-            inner.push((doublet, other.at.r));
+            inner.push((doublet, other.at));
         }
         let inverse_length = longest.largest();
 
@@ -201,7 +201,7 @@ impl Triplets<'_> {
                 let lane = is_promising.trailing_zeros() as usize;
                 is_promising &= is_promising - 1;
                 let (kinks, mut best): (Kinks<S>, _) = (splat(&all.lane(lane)), List::new());
-                for ((second, r), positions) in
+                for ((second, place), positions) in
                     inner.iter().zip(partners[INNER].room.chunks(S::LANES))
                 {
                     if inner.len() > 2
@@ -209,7 +209,7 @@ impl Triplets<'_> {
                     {
                         continue;
                     }
-                    let chi2 = kinks.chi2(&tables.cuts, second, *r);
+                    let chi2 = kinks.chi2(&tables.cuts, second, place);
                     let mut passing = chi2.below(tables.cuts.max_chi2).bits();
                     while passing != 0 {
                         let other = passing.trailing_zeros() as usize;

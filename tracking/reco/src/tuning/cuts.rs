@@ -3,10 +3,10 @@
 use gainsmith_events::{Event, Matching, Score, Truth, Verdict};
 use gainsmith_formulas::seeding::doublet::Doublet;
 use gainsmith_formulas::seeding::kinks::Kinks;
-use gainsmith_formulas::seeding::point::{Point, is_pixel};
+use gainsmith_formulas::seeding::point::{Point, is_point};
 use gainsmith_formulas::seeding::search::holes;
 
-use super::graph::PixelTrack;
+use super::graph::PointTrack;
 use super::labels::match_seeds;
 use crate::rounding::rounded_hit;
 use crate::seeding::Tables;
@@ -26,24 +26,35 @@ const FEWEST_NTUPLETS: usize = 500;
 const USUAL_SCORE: f64 = -3.0;
 
 /// The cut on χ², and the share of crossed layers that have no hit.
-pub(super) fn triplets_and_holes(tables: &Tables, tracks: &[PixelTrack]) -> (f64, f64) {
+pub(super) fn triplets_and_holes(tables: &Tables, tracks: &[PointTrack]) -> (f64, f64) {
     let (mut chi2, mut missed, mut crossed) = (Vec::new(), 0, 0);
-    let tables = &tables.view();
+    let tables = &tables.first();
     for track in tracks {
         let hits = track.hits.iter().rev().map(|on_layer| rounded_hit(on_layer.hit));
         let points = Vec::from_iter(
-            hits.filter(|hit| is_pixel(tables, hit)).map(|hit| Point::new(tables, &hit, 0)),
+            hits.filter(|hit| is_point(tables, hit)).map(|hit| Point::new(tables, &hit, 0)),
         );
         for [outer, middle, inner] in points.array_windows() {
             let kinks =
                 Kinks::new(&tables.cuts, &tables.layers[middle.layer as usize], outer, middle);
             chi2.push(
-                kinks.chi2(&tables.cuts, &Doublet::new(&middle.at, &inner.at), inner.at.r).into(),
+                kinks
+                    .chi2(
+                        &tables.cuts,
+                        &Doublet::new(&tables.cuts, &middle.at, &inner.at),
+                        &inner.at,
+                    )
+                    .into(),
             );
         }
         if let [last, before, ..] = &points[..] {
-            missed +=
-                holes(tables, last, Doublet::new(&last.at, &before.at).cot, points.len() as u32);
+            missed += holes(
+                tables,
+                last,
+                last,
+                Doublet::new(&tables.cuts, &last.at, &before.at).cot,
+                points.len() as u32,
+            );
             crossed += points.len() as u32;
         }
     }

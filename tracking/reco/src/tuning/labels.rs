@@ -1,13 +1,15 @@
 //! What a selector learns from, and how the seeding does with it.
 
 use std::borrow::Cow;
+use std::collections::HashMap;
 
 use gainsmith_events::{Event, Matching, Score, Truth, Verdict};
 
 use super::Sample;
 use super::physics::Physics;
 use crate::seeding::Tables;
-use crate::{Finder, Found, Site, rounded_hits};
+use crate::selector::Candidate;
+use crate::{Chain, Finder, Found, Site, rounded_hits};
 
 /// The number of rows from which no further event is taken.
 const ENOUGH_ROWS: usize = 400_000;
@@ -35,31 +37,44 @@ impl Sample {
     }
 
     /// Rows of a site's features, a label and a weight. The label is 1 for the candidates of a wanted particle, which
-    /// share its weight. The candidates of other particles are left out, since it is no fault to keep them or to drop
-    /// them.
-    pub fn rows(&self, tables: &Tables, physics: &Physics, site: Site) -> Vec<Vec<f64>> {
-        let mut rows = Vec::new();
-        for View { event, truth, tables, is_displaced } in self.views(tables) {
+    /// share its weight. The first pass's candidates of other particles are left out, since it is no fault to keep them or
+    /// to drop them. The chain must have no classifier at the site.
+    pub fn rows(&self, chain: &Chain, physics: &Physics, site: Site) -> Vec<Vec<f64>> {
+        let (mut rows, is_first) = (Vec::new(), matches!(site, Site::Triplets | Site::Ntuplets));
+        for View { event, truth, tables, is_displaced } in
+            self.views(chain.seeding()).filter(|view| is_first || !view.is_displaced)
+        {
             let share = if is_displaced { DISPLACED.1 } else { 1.0 };
-            let candidates = Finder::new(&tables).candidates(event, site).into_iter().flatten();
-            let known = Vec::from_iter(candidates.filter_map(|(hits, features)| {
-                let owner = owner(truth, &ids(event, &hits))?;
-                features.iter().all(|x| x.is_finite()).then_some((owner, features))
-            }));
-            let mut counts = vec![0.0; truth.particles().len()];
-            let listed =
-                |(owner, _): &(Option<usize>, _)| owner.filter(|&at| at < truth.particles().len());
-            known.iter().filter_map(listed).for_each(|owner| counts[owner] += 1.0);
+            let candidates =
+                chain.with_seeding(&tables).candidates(event, site).unwrap_or_default();
+            let known = Vec::from_iter(
+                owners(site, event, truth, &candidates).into_iter().zip(&candidates).filter_map(
+                    |(owner, (_, features))| {
+                        features.iter().all(|x| x.is_finite()).then_some((owner?, features))
+                    },
+                ),
+            );
+            let mut counts = HashMap::<_, f64>::new();
+            known.iter().for_each(|&(owner, _)| *counts.entry(owner).or_default() += 1.0);
             let label = |owner: usize| {
+                if !is_first {
+                    return Some([1.0; 2]);
+                }
                 let particle = truth.particles().get(owner)?;
                 let is_wanted = particle.pt() >= physics.min_pt
                     && particle.vertex.xy().norm() < MAX_VERTEX_RADIUS;
                 let weight = if particle.pt() > 2.0 * physics.min_pt { HARD } else { 1.0 };
-                is_wanted.then_some([1.0, share * weight / counts[owner]])
+                is_wanted.then_some([1.0, share * weight / counts[&Some(owner)]])
             };
             rows.extend(known.iter().filter_map(|(owner, features)| {
                 let of_fake = (!is_displaced).then_some([0.0, 1.0]);
-                Some([&features.map(f64::from)[..], &owner.map_or(of_fake, label)?].concat())
+                Some(
+                    features
+                        .iter()
+                        .map(|&x| f64::from(x))
+                        .chain(owner.map_or(of_fake, label)?)
+                        .collect(),
+                )
             }));
             if rows.len() >= ENOUGH_ROWS {
                 break;
@@ -91,7 +106,7 @@ impl Sample {
 
 /// The tables for a beam that has moved by the largest d0, toward this φ.
 fn displace(tables: &Tables, phi: f32) -> Tables {
-    let (mut moved, distance) = (tables.clone(), tables.cuts.max_d0);
+    let (mut moved, distance) = (tables.clone(), tables.passes[0].seeding.max_d0);
     for surface in &mut moved.surfaces {
         surface.origin.x -= distance * phi.cos();
         surface.origin.y -= distance * phi.sin();
@@ -117,6 +132,28 @@ pub(super) fn match_seeds(
 
 fn ids(event: &Event, hits: &[u32]) -> Vec<u64> {
     hits.iter().map(|&hit| event.hits[hit as usize].id).collect()
+}
+
+/// For each candidate: `None` if its truth is unknown, and else its particle if it has one. A whole track has one if it
+/// would be scored as found.
+fn owners(
+    site: Site,
+    event: &Event,
+    truth: &Truth,
+    candidates: &[Candidate],
+) -> Vec<Option<Option<usize>>> {
+    let all = Vec::from_iter(candidates.iter().map(|(hits, _)| ids(event, hits)));
+    if site != Site::Tracks {
+        return all.iter().map(|hits| owner(truth, hits)).collect();
+    }
+    let verdicts = Score::new(Matching::Tracks).add(truth, all.iter().map(Vec::as_slice));
+    let owner = |verdict| match verdict {
+        Verdict::Found(particle) => Some(Some(particle as usize)),
+        Verdict::Unlisted => Some(Some(usize::MAX)),
+        Verdict::Duplicate | Verdict::Fake => Some(None),
+        Verdict::Unknown => None,
+    };
+    verdicts.unwrap_or_default().into_iter().map(owner).collect()
 }
 
 /// The particle that left three quarters of these hits, if there is one. `None` if the truth of one is unknown.

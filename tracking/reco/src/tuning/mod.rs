@@ -5,6 +5,7 @@ mod cuts;
 mod graph;
 mod labels;
 mod particle;
+mod passes;
 mod physics;
 mod sample;
 mod setup;
@@ -18,8 +19,11 @@ use gainsmith_files::{Invalid, Source, Validate, read_toml};
 use gainsmith_physics::{Field, ParticleKind};
 use serde::Deserialize;
 
-pub(crate) use self::automaton::{Automaton, LayerPair};
+pub(crate) use self::automaton::{Automaton, LayerPair, TunedPass};
 pub(crate) use self::particle::Particle;
+use self::passes::MAX_PIXEL_D0;
+pub use self::passes::PassKind;
+pub(crate) use self::passes::Recipe;
 pub use self::physics::Physics;
 pub use self::sample::Sample;
 pub(crate) use self::sample::{TrueTrack, true_tracks};
@@ -27,11 +31,13 @@ pub(crate) use self::setup::central_field;
 use self::setup::{FIELD_TOLERANCE, RecordedSetup};
 pub use self::tuner::{Tuner, Unsuitable};
 use crate::ckf;
+use crate::conditions::DetectorConditions;
 use crate::material::{LayerMaterial, Material};
 use crate::seeding::Tables;
 
-/// The version of the format that is written. Version 1 has no `[apparatus]`, no `[particle]` and no `electron`.
-const VERSION: u32 = 2;
+/// The version of the format that is written. Version 2 has no `[conditions]` and no later passes. Version 1 also has
+/// no `[apparatus]`, no `[particle]` and no `electron`.
+const VERSION: u32 = 3;
 /// A track that reaches a disc moves at most this many mm on it for each mm that its vertex moves in z.
 const DISC_SLOPE: f64 = 0.5;
 
@@ -53,6 +59,9 @@ pub struct Tuning {
     kind: ParticleKind,
     #[serde(default)]
     material: Material,
+    /// The dead, noisy and misaligned modules.
+    #[serde(default)]
+    pub conditions: DetectorConditions,
     automaton: Option<Automaton>,
     #[serde(default, rename = "apparatus")]
     setup: RecordedSetup,
@@ -113,7 +122,7 @@ impl Tuning {
         let is_barrel = |name: &str| {
             geometry.layers().iter().any(|layer| layer.is_barrel && layer.name == name)
         };
-        for pair in moved.automaton.iter_mut().flat_map(|automaton| &mut automaton.pairs) {
+        for pair in moved.automaton.iter_mut().flat_map(Automaton::all_pairs) {
             let LayerPair { inner, outer, inner_window, outer_window, .. } = pair;
             for (layer, [low, high]) in [(inner, inner_window), (outer, outer_window)] {
                 let margin = x.hypot(y) + along * if is_barrel(layer) { 1.0 } else { DISC_SLOPE };
@@ -131,14 +140,50 @@ impl Tuning {
         Self { material, automaton, ..self.clone() }
     }
 
+    /// The passes that the chain makes, in their order.
+    pub fn passes(&self) -> Vec<PassKind> {
+        self.automaton.iter().flat_map(Automaton::all_passes).map(|(pass, _)| pass.name).collect()
+    }
+
+    /// The part of those tracks that its first pass looks for.
+    pub fn prompt_physics(&self) -> Physics {
+        self.first_pass().physics
+    }
+
+    /// A copy with the first pass alone, whose tracks are enough to calibrate on.
+    pub(crate) fn first_pass(&self) -> Self {
+        let mut first = self.clone();
+        if let Some(automaton) = first.automaton.as_mut().filter(|own| !own.passes.is_empty()) {
+            automaton.passes.clear();
+            first.physics = PassKind::Prompt.recipe().within(&self.physics);
+        }
+        first
+    }
+
+    /// A copy with one pass that covers all of the physics, for the seeding alone. `None` if the pixels cannot.
+    pub fn in_one_pass(&self) -> Option<Self> {
+        let mut merged = self.clone();
+        merged.automaton.iter_mut().for_each(Automaton::merge_passes);
+        (self.physics.max_d0 <= MAX_PIXEL_D0).then_some(merged)
+    }
+
+    /// Whether the passes and their pairs allow for the dead modules of these conditions.
+    pub fn allows_for(&self, conditions: &DetectorConditions, geometry: &Geometry) -> bool {
+        let is_worn = conditions.is_worn(geometry);
+        conditions.dead_layers == self.conditions.dead_layers
+            && (!is_worn || self.conditions.is_worn(geometry))
+    }
+
     /// Whether the tuning sets up the seeding, and does not only state material.
     pub fn has_automaton(&self) -> bool {
         self.automaton.is_some()
     }
 
-    /// The material for the fit.
+    /// The material and the misalignment for the fit.
     pub fn material(&self, geometry: &Geometry) -> LayerMaterial {
-        LayerMaterial::new(&self.material, geometry)
+        let mut material = LayerMaterial::new(&self.material, geometry);
+        material.misalignment = self.conditions.misalignments(geometry);
+        material
     }
 
     /// The tables for the seeding, or `None` if the tuning states material only.
@@ -149,7 +194,7 @@ impl Tuning {
             geometry,
             (&self.physics, &self.particle()),
             automaton,
-            &self.material(geometry),
+            (&self.material(geometry), self.conditions.on(geometry)),
         ))
     }
 
@@ -158,7 +203,7 @@ impl Tuning {
         ckf::Tables::new(
             (geometry, field),
             (&self.physics, &self.particle()),
-            &self.material(geometry),
+            (&self.material(geometry), self.conditions.on(geometry)),
             self.automaton.as_ref(),
         )
     }
@@ -178,11 +223,22 @@ impl Tuning {
             return Err(Invalid::new("automaton.field", cause));
         }
         self.setup.check(geometry, field)?;
+        self.conditions.check(geometry).map_err(|invalid| invalid.within("conditions"))?;
         let known = Vec::from_iter(geometry.layers().iter().map(|layer| &layer.name[..]));
         let used = self.automaton.iter().flat_map(|automaton| automaton.layers.keys());
         let stated = self.material.layers.keys().map(|name| ("material.layers", name));
         let mut named = stated
             .chain(used.map(|name| ("automaton.layers", name)))
+            .chain(
+                self.automaton
+                    .iter()
+                    .flat_map(|automaton| automaton.strips.keys())
+                    .map(|name| ("automaton.strips", name)),
+            )
+            .chain(self.conditions.dead_layers.iter().map(|name| ("conditions.dead_layers", name)))
+            .chain(
+                self.conditions.misalignment.keys().map(|name| ("conditions.misalignment", name)),
+            )
             .chain(self.setup.0.keys().map(|name| ("apparatus", name)));
         named.find(|(_, name)| !known.contains(&&name[..])).map_or(Ok(()), |(table, name)| {
             let cause = format!("is not among the detector's layers: {}", known.join(", "));

@@ -25,7 +25,7 @@ impl Default for Physics {
 impl Validate for Physics {
     fn validate(&self) -> Result<(), Invalid> {
         Invalid::unless_in("min_pt", self.min_pt, 0.1..=100.0)?;
-        Invalid::unless_in("max_d0", self.max_d0, 0.0..=15.0)?;
+        Invalid::unless_in("max_d0", self.max_d0, 0.0..=300.0)?;
         self.beam_spot.validate().map_err(|invalid| invalid.within("beam_spot"))
     }
 }

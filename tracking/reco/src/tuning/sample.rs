@@ -105,11 +105,20 @@ impl TrueTrack {
     }
 }
 
+/// The tracks of the particles from near the beam.
 pub(crate) fn true_tracks(geometry: &Geometry, event: &Event, truth: &Truth) -> Vec<TrueTrack> {
+    tracks_born_within(MAX_VERTEX_RADIUS, geometry, event, truth)
+}
+
+pub(super) fn tracks_born_within(
+    radius: f64,
+    geometry: &Geometry,
+    event: &Event,
+    truth: &Truth,
+) -> Vec<TrueTrack> {
     let track = |(&particle, ids): (&Particle, Vec<u64>)| {
         let hits = Vec::from_iter(ids.iter().filter_map(|&id| event.hit(id)).copied());
-        let is_prompt =
-            particle.vertex.xy().norm() < MAX_VERTEX_RADIUS && particle.charge.abs() == 1.0;
+        let is_prompt = particle.vertex.xy().norm() < radius && particle.charge.abs() == 1.0;
         (is_prompt && particle.pt() > MIN_PT && hits.len() >= 3).then(|| {
             let mut sorted = Located::all(geometry, &hits);
             sorted.sort_by_key(|located| located.order_from(&particle.vertex));

@@ -1,12 +1,14 @@
 //! A tuning as TOML that explains itself.
 
+use std::collections::BTreeMap;
 use std::fmt::{self, Display};
 
-use super::Tuning;
-use super::automaton::{Automaton, LayerPair};
+use super::automaton::{Automaton, LayerPair, TunedPass};
 use super::particle::Particle;
 use super::physics::Physics;
 use super::setup::{Place, RecordedSetup};
+use super::{Tuning, VERSION};
+use crate::conditions::DetectorConditions;
 use crate::material::{BeamPipe, Material};
 
 /// Prints a number to four digits, which is more than any of these numbers is known to.
@@ -41,7 +43,7 @@ impl Display for Tuning {
             f,
             "# A gainsmith tuning, in mm, GeV and tesla. A layer is named by its volume and its number.
 version = {}
-# The networks that drop unlikely triplets and n-tuplets. Without any, the cuts alone decide.
+# The networks that drop unlikely triplets, n-tuplets and tracks. Without any, the cuts alone decide.
 selector = {:?}
 {electron}
 # The tracks that it was made to find. The beam spot's width and length are standard deviations.
@@ -52,8 +54,9 @@ beam_spot = {{ centre = [{centre}], width = {width}, length = {length} }}
 
 {}
 {}",
-            self.version, self.selector, self.particle, self.material
+            VERSION, self.selector, self.particle, self.material
         )?;
+        write!(f, "\n{}", self.conditions)?;
         self.automaton.iter().try_for_each(|automaton| write!(f, "\n{automaton}"))?;
         write!(f, "\n{}", self.setup)
     }
@@ -118,6 +121,29 @@ impl Display for Material {
     }
 }
 
+impl Display for DetectorConditions {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let [dead, noisy] = [&self.dead, &self.noisy].map(Vec::from_iter);
+        write!(
+            f,
+            "# A hole on a dead or noisy module costs a track nothing, and a noisy module makes no seeds. A module is named by
+# its geometry_id. Those that the first events of a run show are added to these.
+[conditions]
+dead_layers = {:?}
+dead = {dead:?}
+noisy = {noisy:?}
+
+# The standard deviation of the modules' offsets along loc0 and loc1, by which the errors of their hits grow.
+[conditions.misalignment]
+",
+            Vec::from_iter(&self.dead_layers)
+        )?;
+        self.misalignment
+            .iter()
+            .try_for_each(|(name, sigmas)| writeln!(f, "\"{name}\" = {}", list(sigmas)))
+    }
+}
+
 impl Display for Automaton {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let [field, min_x0, max_chi2, hole_rate, min_score] =
@@ -138,19 +164,67 @@ hole_rate = {hole_rate}
 min_score = {min_score}
 # Doublets are made on these pairs of layers. A window is a range of z on a barrel and of r on a disc, from the
 # beam spot's centre. The margin is how far a doublet may point past its vertex.
-pairs = [
 ",
             self.modules
         )?;
-        for LayerPair { inner, outer, inner_window, outer_window, z0_margin } in &self.pairs {
-            writeln!(
+        write_pairs(f, &self.pairs)?;
+        write_fields(
+            f,
+            "# The layers of pixels, each with the field that tracks feel there.\n[automaton.layers]",
+            &self.layers,
+        )?;
+        if !self.strips.is_empty() {
+            write_fields(
                 f,
-                "  {{ inner = \"{inner}\", outer = \"{outer}\", inner_window = {inner_window:?}, outer_window = {outer_window:?}, z0_margin = {z0_margin:?} }},"
+                "# The same for the short strips, in which some passes make seeds too.\n[automaton.strips]",
+                &self.strips,
             )?;
         }
-        f.write_str("]\n\n# The layers of pixels, each with the field that tracks feel there.\n[automaton.layers]\n")?;
-        self.layers
-            .iter()
-            .try_for_each(|(name, &tesla)| writeln!(f, "\"{name}\" = {}", Short(tesla)))
+        if !self.passes.is_empty() {
+            f.write_str(
+                "
+# The passes after the first, each on the hits that are left. An n-tuplet needs `min_layers` layers. Raise
+# `min_track_score`, the logarithm of the odds from which a track is kept, for fewer fakes.",
+            )?;
+        }
+        self.passes.iter().try_for_each(|pass| write!(f, "\n{pass}"))
     }
+}
+
+impl Display for TunedPass {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { name, max_chi2, min_layers, min_score, min_track_score, pairs } = self;
+        write!(
+            f,
+            "[[automaton.passes]]
+name = \"{}\"
+max_chi2 = {max_chi2:?}
+min_layers = {min_layers}
+min_score = {min_score:?}
+min_track_score = {min_track_score:?}
+",
+            name.name()
+        )?;
+        write_pairs(f, pairs)
+    }
+}
+
+fn write_pairs(f: &mut fmt::Formatter<'_>, pairs: &[LayerPair]) -> fmt::Result {
+    writeln!(f, "pairs = [")?;
+    for LayerPair { inner, outer, inner_window, outer_window, z0_margin } in pairs {
+        writeln!(
+            f,
+            "  {{ inner = \"{inner}\", outer = \"{outer}\", inner_window = {inner_window:?}, outer_window = {outer_window:?}, z0_margin = {z0_margin:?} }},"
+        )?;
+    }
+    writeln!(f, "]")
+}
+
+fn write_fields(
+    f: &mut fmt::Formatter<'_>,
+    head: &str,
+    layers: &BTreeMap<String, f64>,
+) -> fmt::Result {
+    writeln!(f, "\n{head}")?;
+    layers.iter().try_for_each(|(name, &tesla)| writeln!(f, "\"{name}\" = {}", Short(tesla)))
 }

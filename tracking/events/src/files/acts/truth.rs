@@ -63,7 +63,8 @@ pub(in crate::files) fn truth(
     let source = Source::open(path)?;
     warnings.extend(read_rows(source, names, |row, columns, [barcode @ .., mass]| {
         let mass = mass.map_or(Ok(PION_MASS), |column| row.number(column))?;
-        particles.add(row, read_barcode(row, barcode)?, columns, mass, 0)
+        let barcode = read_barcode(row, barcode)?;
+        particles.add(row, barcode, columns, (mass, 0, collision_of(barcode)))
     })?);
 
     let mut hits = Vec::new();
@@ -182,6 +183,16 @@ fn check_end_of_measurements(
         return Err(Error::new(path, cause));
     }
     Ok(())
+}
+
+/// The collision of a primary, or 0. Older versions pack its number into the highest 12 bits, and the generation into
+/// bits 16 to 23.
+fn collision_of([collision, _, _, generation, _, packed]: [u64; 6]) -> u32 {
+    if generation == 0 && (packed >> 16).is_multiple_of(256) {
+        collision.max(packed >> 52) as u32
+    } else {
+        0
+    }
 }
 
 fn read_barcode(row: &Row, columns: &[Option<usize>; 6]) -> Result<[u64; 6]> {

@@ -18,8 +18,8 @@ use crate::fixture::{SOLENOID, UNIFORM, assert_share, sorted};
 #[test]
 fn the_index_has_each_hit_once_in_its_stripe() {
     let (tables, hits, mut arrays) =
-        (UNIFORM.ckf.view(), UNIFORM.collisions(20).hits, SortedHits::default());
-    let index = arrays.index(&tables, &hits);
+        (UNIFORM.first_pass(), UNIFORM.collisions(20).hits, SortedHits::default());
+    let index = arrays.index(&tables, &hits, &vec![false; hits.len()]);
     assert_eq!(sorted(index.entry_hits.iter().copied()), Vec::from_iter(0..hits.len() as u32));
     for (at, (entry, &hit)) in (0..).zip(index.entries.iter().zip(index.entry_hits)) {
         let (hit, module) = (hits[hit as usize], hits[hit as usize].module as usize);
@@ -37,10 +37,11 @@ fn the_index_has_each_hit_once_in_its_stripe() {
 fn a_true_seed_is_followed_to_all_hits_of_its_particle() {
     for setup in [&*UNIFORM, &*SOLENOID] {
         let (tables, sample, mut arrays) =
-            (setup.ckf.view(), setup.pions(1000), SortedHits::default());
+            (setup.first_pass(), setup.pions(1000), SortedHits::default());
         let seed = |hits: Vec<u32>| Ntuplet { hits: hits[..hits.len() - 1].to_vec(), score: 20.0 };
         let seeds = Vec::from_iter(setup.true_ntuplets(&sample).into_iter().map(seed));
-        let made = candidates(&tables, &arrays.index(&tables, &sample.hits), &seeds);
+        let made =
+            candidates(&tables, &arrays.index(&tables, &sample.hits, &sample.none_used()), &seeds);
         assert_eq!(made.len(), seeds.len());
         let is_whole = |(candidate, hits): (Candidate, Vec<u32>)| {
             let expected = &sample.tracks[sample.particle_of(candidate.key).unwrap()];
@@ -54,8 +55,9 @@ fn a_true_seed_is_followed_to_all_hits_of_its_particle() {
 fn simd_lanes_follow_seeds_as_one_lane_does() {
     for setup in [&*UNIFORM, &*SOLENOID] {
         let (tables, sample, mut arrays) =
-            (&setup.ckf.view(), setup.collisions(60), SortedHits::default());
-        let (index, ntuplets) = (&arrays.index(tables, &sample.hits), setup.ntuplets(&sample));
+            (&setup.first_pass(), setup.collisions(60), SortedHits::default());
+        let (index, ntuplets) =
+            (&arrays.index(tables, &sample.hits, &sample.none_used()), setup.ntuplets(&sample));
         let ntuplets = &Vec::from_iter(&ntuplets);
         let search = || Search { tables, index, ntuplets };
         let [wide, narrow] = [in_lanes(search()), search().run::<f32>()].map(|made| {
@@ -82,13 +84,11 @@ fn each_hit_goes_to_the_best_candidate_that_survives() {
     let candidates = Vec::from_iter((0..).zip(given).map(|(key, (score, hits))| {
         (Candidate { hits: hits.len() as u32, score, key, ..Candidate::zeroed() }, hits.to_vec())
     }));
-    for candidates in [candidates.iter().rev().cloned().collect(), candidates] {
-        let (tracks, counts) = resolve(candidates, &mut Bids::default(), 16);
+    for mut candidates in [candidates.iter().rev().cloned().collect(), candidates] {
+        let counts = resolve(&mut candidates, &mut Bids::default(), 16);
         let expected: [&[u32]; 3] = [&[0, 1, 2, 3, 4, 5], &[6, 7, 8, 9, 10, 11], &[12, 13, 14, 15]];
-        assert_eq!(sorted(tracks.rows.iter().map(|track| tracks.hits_of(track))), expected);
-        assert_eq!(
-            [counts.candidates, counts.tracks, counts.track_hits, counts.lost_hits],
-            [5, 3, 16, 1]
-        );
+        candidates.retain(|(_, hits)| !hits.is_empty());
+        assert_eq!(sorted(candidates.iter().map(|(_, hits)| &hits[..])), expected);
+        assert_eq!([counts.candidates, counts.lost_hits], [5, 1]);
     }
 }
