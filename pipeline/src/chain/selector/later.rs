@@ -68,9 +68,8 @@ impl SelectorTrainer<'_> {
         }
 
         let settings = &mut untuned.config.classifier;
-        let ends = |edges: &[f64]| [&[f64::NEG_INFINITY], edges, &[f64::INFINITY]].concat();
         settings.bins =
-            demands.bins.iter().map(|&(name, edges)| (name.to_owned(), ends(edges))).collect();
+            demands.bins.iter().map(|&(name, edges)| (name.to_owned(), edges.to_vec())).collect();
         settings.least_scores = cuts;
         untuned.classes.binned = demands.bins.iter().map(|(name, _)| column(site, name)).collect();
         let classifier = untuned.classifier()?;
