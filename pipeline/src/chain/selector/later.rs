@@ -1,6 +1,7 @@
 //! Chooses the working points of the classifiers for later passes and for finished tracks, and holds them against cuts.
 
 use std::collections::BTreeMap;
+use std::ops::Range;
 
 use gainsmith_datasets::Split;
 use gainsmith_reco::Site;
@@ -10,14 +11,19 @@ use super::{SelectorTrainer, Untuned};
 use crate::Result;
 
 /// A network is kept if it passes at most this share of the false candidates that the best cuts do.
-const WINS: f64 = 0.8;
+const WINS: f64 = 0.9;
 /// The share of the final tracks that the later n-tuplets' classifier may cost.
 const MAX_TRACK_LOSS: f64 = 0.003;
+
+/// The least numbers of hits that the cuts try.
+const SIZES: Range<u32> = 3..11;
 
 /// How a site's working point is set.
 struct Demands {
     /// The edges of its bins, by the names of their features in alphabetical order. The logarithms are to base 2.
     bins: &'static [(&'static str, &'static [f64])],
+    /// The feature that counts a candidate's hits.
+    size: &'static str,
     /// The share of all true candidates that passes, and the least share in each bin.
     efficiency: [f64; 2],
     /// A candidate that is more likely true than this passes in any case.
@@ -26,14 +32,16 @@ struct Demands {
 
 const OF_NTUPLETS: Demands = Demands {
     bins: &[("log_cot", &[1.5]), ("log_curvature", &[-1.0]), ("pass", &[1.5, 2.5, 4.5])],
+    size: "layers",
     efficiency: [0.99, 0.95],
     sure: 0.2,
 };
 /// The edges are a pT of 0.25, 0.5 and 1 GeV, an |η| of about 0.7 and 1.8, and a d0 of 1.9 mm.
 const OF_TRACKS: Demands = Demands {
     bins: &[("log_cot", &[0.75, 2.0]), ("log_d0", &[1.0]), ("log_pt", &[-2.0, -1.0, 0.0])],
-    efficiency: [0.98, 0.9],
-    sure: 0.75,
+    size: "hits",
+    efficiency: [0.975, 0.9],
+    sure: 0.8,
 };
 
 /// A candidate, and what the network makes of it.
@@ -44,6 +52,7 @@ struct Judged {
     bin: usize,
     /// The chain's own score, on which a cut would be made.
     score: f32,
+    size: u32,
     pass: u32,
 }
 
@@ -63,8 +72,13 @@ impl SelectorTrainer<'_> {
         let cuts = demands.cuts(trained.iter().chain(&unseen));
         let passing = Vec::from_iter(unseen.iter().filter(|row| row.chance >= cuts[row.bin]));
         let fakes = passing.iter().filter(|row| !row.is_true).count();
-        if fakes as f64 > WINS * fakes_of_cuts(&unseen, passing.len() - fakes) as f64 {
-            return Ok(self.leave_out(site, "a cut on the score of each pass does about as well"));
+        let with_cuts = SIZES.map(|size| fakes_of_cuts(&unseen, size, passing.len() - fakes));
+        let with_cuts = with_cuts.min().expect("there are sizes");
+        self.progress.note(&format!(
+            "of rows that it was not trained on, it passes {fakes} false ones, and the best cuts {with_cuts}"
+        ));
+        if fakes as f64 >= WINS * with_cuts as f64 {
+            return Ok(self.leave_out(site, "cuts on the score and the hits do about as well"));
         }
 
         let settings = &mut untuned.config.classifier;
@@ -108,13 +122,15 @@ impl Demands {
     }
 }
 
+/// The rows of false candidates, and those of true ones that count toward an efficiency.
 fn judge<'a>(
     site: Site,
     demands: &Demands,
     model: &ClassifierFile,
     rows: impl Iterator<Item = &'a [f64]>,
 ) -> Vec<Judged> {
-    let (rows, width) = (Vec::from_iter(rows), site.features().count());
+    let width = site.features().count();
+    let rows = Vec::from_iter(rows.filter(|row| row[width + 1] == 1.0));
     let inputs = Vec::from_iter(rows.iter().flat_map(|row| &row[..width]).map(|&x| x as f32));
     let judged =
         rows.iter().zip(model.classifier().classify(&inputs)).map(|(row, decision)| Judged {
@@ -125,6 +141,7 @@ fn judge<'a>(
                     + edges.partition_point(|&edge| edge <= row[column(site, name)])
             }),
             score: row[column(site, "score")] as f32,
+            size: row[column(site, demands.size)] as u32,
             pass: row[column(site, "pass")] as u32,
         });
     judged.collect()
@@ -134,15 +151,18 @@ fn column(site: Site, name: &str) -> usize {
     site.features().position(|feature| feature == name).expect("the site has it")
 }
 
-/// The fewest false candidates that pass with so many true ones, where each pass has a cut on its score.
-fn fakes_of_cuts(rows: &[Judged], wanted: usize) -> usize {
+/// The fewest false candidates that pass with so many true ones, where each pass has a cut on its score, and drops those
+/// below this size first.
+fn fakes_of_cuts(rows: &[Judged], size: u32, wanted: usize) -> usize {
     let mut passes = BTreeMap::<u32, Vec<&Judged>>::new();
     rows.iter().for_each(|row| passes.entry(row.pass).or_default().push(row));
     let all_true = rows.iter().filter(|row| row.is_true).count();
     // For each number of true candidates that the passes so far lose: the most false ones that they can drop with them.
     let mut dropped = vec![0; all_true - wanted + 1];
     for mut own in passes.into_values() {
-        own.sort_by(|a, b| a.score.total_cmp(&b.score));
+        own.sort_by(|a, b| {
+            (a.size >= size).cmp(&(b.size >= size)).then(a.score.total_cmp(&b.score))
+        });
         let below_true = Vec::from_iter(own.split(|row| row.is_true).scan(0, |sum, fakes| {
             *sum += fakes.len();
             Some(*sum)
@@ -172,11 +192,13 @@ mod tests {
                 chance: 0.0,
                 bin: 0,
                 score: rank as f32,
+                size: if letter == 'T' { 5 } else { 4 },
                 pass,
             };
             letters.chars().enumerate().map(row)
         });
         let rows = Vec::from_iter(rows);
-        assert_eq!([6, 5, 4, 3].map(|wanted| fakes_of_cuts(&rows, wanted)), [4, 3, 1, 0]);
+        assert_eq!([6, 5, 4, 3].map(|wanted| fakes_of_cuts(&rows, 3, wanted)), [4, 3, 1, 0]);
+        assert_eq!(fakes_of_cuts(&rows, 5, 6), 0);
     }
 }

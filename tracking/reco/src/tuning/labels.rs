@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::collections::HashMap;
 
-use gainsmith_events::{Event, Matching, Score, Truth, Verdict};
+use gainsmith_events::{Acceptance, Event, Matching, Score, Truth, Verdict};
 
 use super::Sample;
 use super::physics::Physics;
@@ -17,6 +17,8 @@ const ENOUGH_ROWS: usize = 400_000;
 const MAX_VERTEX_RADIUS: f64 = 24.0;
 /// The weight of a particle with over twice the least pT.
 const HARD: f64 = 3.0;
+/// In the later passes, that of a particle with too few hits to count toward any efficiency.
+const SHORT: f64 = 0.25;
 /// One event in this many is seen again from a beam that has moved by the largest d0. Its tracks then have every d0
 /// that the physics asks for, and count this share as much.
 const DISPLACED: (usize, f64) = (3, 0.3);
@@ -57,10 +59,13 @@ impl Sample {
             let mut counts = HashMap::<_, f64>::new();
             known.iter().for_each(|&(owner, _)| *counts.entry(owner).or_default() += 1.0);
             let label = |owner: usize| {
+                let particle = truth.particles().get(owner);
                 if !is_first {
-                    return Some([1.0; 2]);
+                    let fewest = Acceptance::default().displaced_hits;
+                    let is_long = particle.is_some_and(|particle| particle.hits >= fewest);
+                    return Some([1.0, if is_long { 1.0 } else { SHORT }]);
                 }
-                let particle = truth.particles().get(owner)?;
+                let particle = particle?;
                 let is_wanted = particle.pt() >= physics.min_pt
                     && particle.vertex.xy().norm() < MAX_VERTEX_RADIUS;
                 let weight = if particle.pt() > 2.0 * physics.min_pt { HARD } else { 1.0 };
