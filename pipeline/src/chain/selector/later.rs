@@ -9,12 +9,15 @@ use gainsmith_surrogate::classifier::ClassifierFile;
 
 use super::{SelectorTrainer, Untuned};
 use crate::Result;
+use crate::chain::ChainTables;
 
 /// A network is kept if it passes at most this share of the false candidates that the best cuts do.
 const WINS: f64 = 0.9;
 /// The share of the final tracks that the later n-tuplets' classifier may cost.
 const MAX_TRACK_LOSS: f64 = 0.003;
 
+/// Its cuts are lowered by these factors until it costs no more. The CKF makes a true track of some impure n-tuplets.
+const LOOSENINGS: [f32; 3] = [1.0, 0.4, 0.15];
 /// The least numbers of hits that the cuts try.
 const SIZES: Range<u32> = 3..11;
 
@@ -81,29 +84,31 @@ impl SelectorTrainer<'_> {
             return Ok(self.leave_out(site, "cuts on the score and the hits do about as well"));
         }
 
-        let settings = &mut untuned.config.classifier;
-        settings.bins =
+        untuned.config.classifier.bins =
             demands.bins.iter().map(|&(name, edges)| (name.to_owned(), edges.to_vec())).collect();
-        settings.least_scores = cuts;
         untuned.classes.binned = demands.bins.iter().map(|(name, _)| column(site, name)).collect();
-        let classifier = untuned.classifier()?;
-        if site == Site::LaterNtuplets
-            && self.share_of_tracks_with(&classifier) < 1.0 - MAX_TRACK_LOSS
-        {
-            return Ok(self.leave_out(site, "it would lose tracks that the cuts find"));
+        let mut loosened = |factor: f32| {
+            untuned.config.classifier.least_scores = cuts.iter().map(|cut| factor * cut).collect();
+            untuned.classifier()
+        };
+        if site == Site::Tracks {
+            return loosened(1.0).map(Some);
         }
-        Ok(Some(classifier))
+        let needed = (1.0 - MAX_TRACK_LOSS) * self.true_tracks(&self.tables);
+        for factor in LOOSENINGS {
+            let (classifier, mut trial) = (loosened(factor)?, self.tables.clone());
+            trial.seeding.selector.insert(classifier.clone());
+            if self.true_tracks(&trial) >= needed {
+                return Ok(Some(classifier));
+            }
+        }
+        Ok(self.leave_out(site, "it would lose tracks that the cuts find"))
     }
 
-    /// The true tracks that the whole chain finds with one more classifier, over those that it finds without.
-    fn share_of_tracks_with(&self, classifier: &ClassifierFile) -> f64 {
-        let mut trial = self.tables.clone();
-        trial.seeding.selector.insert(classifier.clone());
-        let [with, without] = [&trial, &self.tables].map(|tables| {
-            let rows = self.sample.rows(&tables.chain(), &self.physics, Site::Tracks);
-            rows.iter().map(|row| row[row.len() - 2]).sum::<f64>()
-        });
-        with / without
+    /// The weight of the true tracks that the whole chain finds.
+    fn true_tracks(&self, tables: &ChainTables) -> f64 {
+        let rows = self.sample.rows(&tables.chain(), &self.physics, Site::Tracks);
+        rows.iter().map(|row| row[row.len() - 2..].iter().product::<f64>()).sum()
     }
 }
 
