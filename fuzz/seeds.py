@@ -71,6 +71,7 @@ def events() -> dict[str, list[bytes]]:
         [hits[0], *(hits[1 + row] for row in rows)],
         part("particles")[:3],
         [b"event,track,measurement_id\n", *(b"0,1,%d\n" % hit for hit in ids)],
+        [b"event,z\n0,0.1\n0,-3\n"],
     ]
     detector = gzip.decompress((ROOT / "samples/events/detectors.csv.gz").read_bytes()).decode()
     modules = {row["geometry_id"]: row for row in csv.DictReader(detector.splitlines())}
@@ -83,7 +84,7 @@ def events() -> dict[str, list[bytes]]:
         [b"hit_id,x,y,z,volume_id,layer_id,module_id\n", *points],
         [b"hit_id,particle_id,weight\n", *(b"%d,7,0.1\n" % hit for hit in ids)],
         [b"particle_id,vx,vy,vz,px,py,pz,q,nhits\n7,0,0,1,2,1,3,-1,9\n"],
-        acts[-1],
+        acts[-2],
     ]
     cells = [part("cells")[:60], measurements[:40]]
     layouts = {"acts": [acts], "trackml": [trackml], "cells": [cells, cells[:1]]}
@@ -140,6 +141,10 @@ def main() -> None:
         "onnx": [*graphs(), *files("tests/graphs/models/*.onnx")],
         "forest": forests(),
         **events(),
+        "modules": [
+            b"geometry_id,status\n576460889742380289,noisy\n",
+            b"volume_id,layer_id,module_id,status\n8,2,5,dead\n8,4,,Dead\n",
+        ],
         "tuning": [
             *files("tests/formats/tuning_*.toml"),
             b'version = 1\n[material.layers]\n"8.2" = 0.1\n',

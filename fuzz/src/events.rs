@@ -2,7 +2,9 @@
 
 use std::sync::LazyLock;
 
-use gainsmith_events::{Candidates, Event, Folder, Geometry, Matching, Score};
+use gainsmith_events::{
+    BadModules, Candidates, Event, Folder, FoundVertices, Geometry, Matching, Score,
+};
 use gainsmith_files::{Result, Source};
 use gainsmith_physics::{Detector, Field};
 use gainsmith_reco::{
@@ -11,7 +13,9 @@ use gainsmith_reco::{
 
 const ROOT: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/..");
 const TRACKS: &str = "tracks";
-pub const ACTS: [&str; 5] = ["measurements", "measurement-simhit-map", "hits", "particles", TRACKS];
+const VERTICES: &str = "vertices";
+pub const ACTS: [&str; 6] =
+    ["measurements", "measurement-simhit-map", "hits", "particles", TRACKS, VERTICES];
 pub const TRACKML: [&str; 4] = ["hits", "truth", "particles", TRACKS];
 
 static FIELD: LazyLock<Field> = LazyLock::new(|| Field::along_z(2.0));
@@ -24,7 +28,7 @@ static TUNING: LazyLock<Tuning> = LazyLock::new(|| {
     source.and_then(|source| Tuning::read(source, &GEOMETRY, &FIELD)).expect("the tests' tuning")
 });
 
-/// Reads an event and its truth, and fits and scores its candidates.
+/// Reads an event and its truth, and fits and scores its candidates, and scores its vertices.
 pub fn event(bytes: &[u8], parts: &[&str]) -> Result<()> {
     let place = unpack(bytes, parts);
     let (folder, warnings) = (Folder::open(place.path())?, &mut Vec::new());
@@ -46,6 +50,9 @@ pub fn event(bytes: &[u8], parts: &[&str]) -> Result<()> {
     for mut score in [Matching::Tracks, Matching::Seeds].map(Score::new) {
         drop((score.add(&truth, tracks()), score.json()));
     }
+    let (vertices, _) =
+        FoundVertices::read(Source::open(place.path().join(name(VERTICES)))?, &folder)?;
+    Score::new(Matching::Tracks).add_vertices(&truth, vertices.of(0));
     Ok(())
 }
 
@@ -61,6 +68,10 @@ pub fn cells(bytes: &[u8]) -> Result<()> {
     survey.add(cells.all(), &listed);
     drop(Clusterer::new(&survey, &pitches).cluster(cells.all(), &listed));
     Ok(())
+}
+
+pub fn bad_modules(source: Source) -> Result<()> {
+    BadModules::read(source, &GEOMETRY).map(drop)
 }
 
 /// Finds and fits a small event with a tuning.

@@ -37,6 +37,7 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
         "acts" => events::event(bytes, &events::ACTS),
         "trackml" => events::event(bytes, &events::TRACKML),
         "cells" => events::cells(bytes),
+        "modules" => source(bytes).and_then(events::bad_modules),
         "tuning" => source(bytes).and_then(events::tuning),
         other => panic!("READER is `{other}`: fuzz/run lists the readers"),
     };

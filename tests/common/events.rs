@@ -21,6 +21,8 @@ pub const SELECTING: &str = "--tuning formats:selector_v1";
 /// The flags of electrons in the built-in tracker, with a tuning that has their network.
 pub const ELECTRONS: &str =
     "--particle electron --detector silicon --field 2T --tuning formats:electron_v2";
+/// The flag of a tuning of all passes in the built-in tracker, with bad modules, misalignment and all four networks.
+pub const PASSES: &str = "--tuning formats:passes_v3";
 /// The flags of the built-in silicon tracker in a uniform field.
 pub const SILICON: &str = "--detector silicon --field 2T";
 /// The measurements of the first event in a test's folder.

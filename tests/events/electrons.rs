@@ -62,7 +62,7 @@ fn tracks_say_how_they_were_fitted_and_what_they_radiated() {
     assert!(!folder.text("pions/tracks.csv").contains("radiated"));
     let tracks = folder.text("whole/tracks.csv");
     let ends = Vec::from_iter(
-        rows(&tracks).into_iter().map(|row| [row[row.len() - 2], row[row.len() - 1]]),
+        rows(&tracks).into_iter().map(|row| [row[row.len() - 3], row[row.len() - 2]]),
     );
     assert!(ends.iter().all(|[fit, radiated]| (*fit == "plain") == radiated.is_empty()));
     let plain = ends.iter().filter(|[fit, _]| *fit == "plain").count();

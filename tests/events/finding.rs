@@ -80,7 +80,7 @@ fn an_empty_event_and_one_hit_give_no_tracks() {
 }
 
 #[test]
-fn a_hot_module_costs_no_tracks_elsewhere_and_a_row_of_them_is_refused() {
+fn hot_modules_cost_no_tracks_elsewhere_and_a_sudden_row_of_them_is_refused() {
     let (folder, text) = (with_found(), sample_part("measurements"));
     let [hits, fits] = folder.tracks("clean");
     let central = rows(&fits).into_iter().find(|row| row[9].starts_with("1.") && row[3] == "4");
@@ -91,10 +91,19 @@ fn a_hot_module_costs_no_tracks_elsewhere_and_a_row_of_them_is_refused() {
         assert_good(&folder.metrics("found"), 0.97, 0.04);
     }
 
-    let before = folder.tracks("found");
     let crowds = modules.iter().zip(1..).map(|(module, k)| hot(module, 100_000 * k, 50_000));
-    folder.write(MEASUREMENTS, text + &String::from_iter(crowds));
-    find(&folder, "found").exits(2).says("event 0 is refused").says("limit of");
+    let crowded = text.clone() + &String::from_iter(crowds);
+    folder.write(MEASUREMENTS, &crowded);
+    find(&folder, "found").exits(0);
+    assert_good(&folder.metrics("found"), 0.97, 0.04);
+
+    // Modules that are hot in only one event of three are not known to be noisy.
+    let before = folder.tracks("found");
+    for (event, hits) in [&text, &text, &crowded].into_iter().enumerate() {
+        folder.write(&MEASUREMENTS.replace("0-", &format!("{event}-")), hits);
+    }
+    folder.shell("rm events/*-hits.csv events/*-particles.csv events/*-map.csv").exits(0);
+    find(&folder, "found").exits(2).says("event 2 is refused").says("limit of");
     assert!(folder.tracks("found") == before);
 }
 

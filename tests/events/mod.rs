@@ -1,10 +1,12 @@
 //! The commands on whole events, on the CPU.
 
 mod clusters;
+mod conditions;
 mod electrons;
 mod files;
 mod finding;
 mod fitting;
+mod passes;
 mod reconstructing;
 mod scoring;
 mod selecting;

@@ -52,7 +52,7 @@ fn a_tuning_for_something_else_is_refused() {
     let text = read_text("tests/formats/tuning_v1.toml");
     let find = format!("find --data events {SAMPLE} --tuning edited.toml --out found");
     for (from, to, cause) in [
-        ("version = 1", "version = 3", "up to version 2"),
+        ("version = 1", "version = 4", "up to version 3"),
         ("field = 2.0", "field = 3.0", "automaton.field"),
         ("modules = ", "modules = 1", "tune again"),
         ("min_score = ", "min_scor = ", "min_scor"),

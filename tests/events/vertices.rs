@@ -1,7 +1,7 @@
 //! Primary vertices, from the command to their files.
 
 use crate::common::events::SILICON;
-use crate::common::{Folder, column, rows};
+use crate::common::{Folder, assert_above, assert_below, column, rows};
 
 #[test]
 fn the_collisions_of_a_displaced_beam_are_found_with_their_tracks() {
@@ -26,9 +26,15 @@ fn the_collisions_of_a_displaced_beam_are_found_with_their_tracks() {
 
     let of_first_event = Vec::from_iter(rows(&tracks).into_iter().filter(|row| row[0] == "0"));
     for (vertex, size) in sizes.into_iter().enumerate() {
-        let own = of_first_event.iter().filter(|row| row[row.len() - 1] == vertex.to_string());
+        let own = of_first_event.iter().filter(|row| row[row.len() - 2] == vertex.to_string());
         assert_eq!(own.count() as f64, size);
     }
+
+    let score = "score whole/track_hits.csv --data events --vertices whole/vertices.csv --json";
+    let (score, metrics) = (folder.succeeds(score).json(), folder.metrics("whole"));
+    assert_eq!(score["vertex_efficiency"], metrics["vertex_efficiency"]);
+    assert_above(&score, "/vertex_efficiency", 0.8);
+    assert_below(&score, "/vertex_z_error_68_um", 40.0);
 
     for shard in [0, 1] {
         folder

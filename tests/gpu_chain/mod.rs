@@ -51,6 +51,7 @@ pub fn trials() -> Vec<libtest_mimic::Trial> {
     trials! {
         cxx_and_gpu: it_finds_the_tracks_that_rust_finds,
         cxx_and_gpu: a_selector_drops_what_it_drops_in_rust,
+        cxx_and_gpu: all_passes_in_a_worn_detector_are_as_in_rust,
         cxx_and_gpu: an_event_depends_on_no_other,
         cxx_and_gpu: cells_give_the_clusters_and_the_tracks_of_rust,
         cxx_and_gpu: crowds_are_taken_or_refused_as_by_rust,
@@ -152,6 +153,12 @@ impl Setup {
 /// Demands that nearly all tracks have the same hits, and a fit that differs by a small part of its errors.
 #[track_caller]
 fn assert_same_tracks(cxx: &Tracks, rust: &Tracks) {
+    assert_same_tracks_but(cxx, rust, 1.0 - AGREEMENT);
+}
+
+/// Lets this share of the tracks differ.
+#[track_caller]
+fn assert_same_tracks_but(cxx: &Tracks, rust: &Tracks, share: f64) {
     let same = with_same_hits(cxx, rust).into_iter().filter(|(track, other)| {
         let (sigmas, others) = (track.sigmas(), other.sigmas());
         let shifts = (0..5).flat_map(|k| {
@@ -160,7 +167,7 @@ fn assert_same_tracks(cxx: &Tracks, rust: &Tracks) {
         track.ndf == other.ndf && worst(shifts.map(f64::from)) < 0.1
     });
     let (same, all) = (same.count(), cxx.rows.len().max(rust.rows.len()));
-    assert!(same > 300 && same as f64 >= AGREEMENT * all as f64, "{same} of {all}");
+    assert!(same > 300 && same as f64 >= (1.0 - share) * all as f64, "{same} of {all}");
 }
 
 fn it_finds_the_tracks_that_rust_finds(device: &str) {
@@ -339,6 +346,37 @@ fn a_selector_drops_what_it_drops_in_rust(device: &str) {
     let counts = setup.seeds(&event).counts;
     assert!(counts.rejected_triplets > 1000 && counts.rejected_ntuplets > 10, "{counts:?}");
     setup.assert_as_in_rust(&mut setup.in_cxx(device, Job::Reconstruct), &event);
+}
+
+/// The tuning has bad modules, misalignment and a network at every site. The events are one batch.
+fn all_passes_in_a_worn_detector_are_as_in_rust(device: &str) {
+    let (geometry, field) =
+        (Geometry::new(Detector::silicon()).expect("layers"), Field::along_z(2.0));
+    let file = |name: &str| repository(&format!("tests/formats/passes_v3/{name}"));
+    let tuning = Source::open(file("tuning.toml"))
+        .and_then(|source| Tuning::read(source, &geometry, &field));
+    let mut setup = Setup::of(geometry, field, &tuning.expect("a tuning"));
+    for name in ["triplets", "selector", "later_ntuplets", "tracks"] {
+        let model = ClassifierFile::read(file(&format!("{name}.safetensors")));
+        setup.seeding.selector.insert(model.expect("a classifier"));
+    }
+    let events = [60, 20].map(|pileup| {
+        let collisions = Collisions { pileup, secondaries: true, ..Collisions::default() };
+        Simulation::new(&setup.geometry, &setup.field, collisions).event(0).event().clone()
+    });
+    let hits = events.each_ref().map(rounded_hits);
+    let made = setup.in_cxx(device, Job::Reconstruct).reconstruct(&[&hits[0], &hits[1]]);
+    for (made, event) in made.expect("a run").into_iter().zip(&events) {
+        let (cxx, rust) = (made.expect("no overflow").tracks, setup.in_rust(event));
+        assert_same_tracks_but(&cxx, &rust.tracks, 0.01);
+        let both = with_same_hits(&cxx, &rust.tracks);
+        assert!(
+            both.iter().all(|(one, other)| (one.pass, one.looped) == (other.pass, other.looped))
+        );
+        for name in ["loopers", "rejected_ntuplets", "rejected_tracks"] {
+            assert!(rust.counts.iter().any(|&(known, count)| known == name && count > 0), "{name}");
+        }
+    }
 }
 
 fn nvrtc_compiles_it_without_warnings() {

@@ -14,7 +14,7 @@ pub(super) struct TextRows {
 
 impl TextRows {
     pub fn new(source: Source, expected: &[&str]) -> Result<Self> {
-        let mut table = Table::perhaps_empty(source, expected)?;
+        let mut table = Table::perhaps_empty(source, expected, &[])?;
         table.read_up_to_a_cut();
         Ok(Self { width: table.width(), table, by_name: false })
     }

@@ -50,14 +50,14 @@ impl Table {
     /// Reads up to the first row of numbers, and fails on a text without one. Only the `wanted` columns need be numbers:
     /// below a header with one of these names, a number in that column makes the first row.
     pub fn new(source: Source, wanted: &[&str]) -> Result<Self> {
-        let table = Self::perhaps_empty(source, wanted)?;
+        let table = Self::perhaps_empty(source, wanted, &[])?;
         let is_only_a_header = table.storage.text().is_none() && table.headings[0].line.is_some();
         if is_only_a_header { Err(Error::new(table.path, NO_ROWS)) } else { Ok(table) }
     }
 
-    /// Like [`Self::new`], but a text that ends in a header with all the `wanted` names is a table without rows.
-    pub fn perhaps_empty(source: Source, wanted: &[&str]) -> Result<Self> {
-        let path = source.path().to_owned();
+    /// Like [`Self::new`], but a text that ends in a header with all the `required` names is a table without rows.
+    pub fn perhaps_empty(source: Source, required: &[&str], optional: &[&str]) -> Result<Self> {
+        let (path, wanted) = (source.path().to_owned(), &[required, optional].concat());
         let refuse = |cause: &str| Error::new(&path, cause);
         if columnar::is_columnar(&source) {
             let columns = columnar::open(source)?;
@@ -86,7 +86,7 @@ impl Table {
             return Err(refuse(NO_ROWS));
         };
         let header = Heading::new(*number, text, &Cells::guess(text));
-        if !wanted.iter().all(|name| header.has(name)) || lines.advance()? {
+        if !required.iter().all(|name| header.has(name)) || lines.advance()? {
             return Err(refuse(NO_ROWS));
         }
         Ok(Self { path, headings: vec![header], storage: Storage::Columns(Batches::default()) })

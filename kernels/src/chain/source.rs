@@ -10,6 +10,15 @@ use gainsmith_reco::{Selector, Site};
 use crate::plan::{Names, with_kernels};
 use crate::{Header, fit};
 
+/// The end of `selector.cuh`, which puts its networks into the chain.
+const WITH_ALL: &str = "\
+template <class Field>
+using job = stages::job<Field, triplets, ntuplets, electrons, later_ntuplets, tracks>;
+// The chain of `chain/chain.cuh`, with all these networks.
+template <class Field, class Gain = fit::closed_form>
+using reconstruction = chain::reconstruction<Field, Gain, triplets, ntuplets, electrons, later_ntuplets, tracks>;
+";
+
 /// Compiles the chain for a compute capability such as 90, and returns the CUBIN with whatever NVRTC warned of. It needs
 /// no GPU.
 pub fn compile_for(
@@ -53,7 +62,7 @@ pub fn selector_header(selector: &Selector, electrons: Option<&Network>) -> Stri
     (headers, aliases) = (headers + &header, format!("{aliases}using electrons = {class};\n"));
     format!(
         "// The selector of a tuning. Written by gainsmith.\n#pragma once\n\n#include \"chain/stages/all.cuh\"\n\n{headers}\
-         namespace gainsmith::selector {{\n{aliases}}}\n"
+         namespace gainsmith::selector {{\n{aliases}\n{WITH_ALL}}}\n"
     )
 }
 

@@ -1,8 +1,9 @@
 //! What a reconstruction was told of its setup, and what it measured of it.
 
+use std::borrow::Cow;
 use std::collections::BTreeMap;
 
-use gainsmith_events::{Acceptance, BeamSpot};
+use gainsmith_events::{Acceptance, BeamSpot, Geometry, Hit};
 use serde::{Deserialize, Serialize};
 
 use super::names::{self, Name};
@@ -62,8 +63,19 @@ pub struct ModuleReport {
     pub layers: Vec<LayerCondition>,
     /// The `geometry_id` of each dead module outside the layers that are dead as a whole.
     pub dead: Vec<u64>,
-    /// That of each noisy one.
+    /// That of each noisy one, in rising order.
     pub noisy: Vec<u64>,
+}
+
+impl ModuleReport {
+    /// The hits that are on no noisy module.
+    pub(super) fn without_noise<'a>(&self, geometry: &Geometry, hits: &'a [Hit]) -> Cow<'a, [Hit]> {
+        if self.noisy.is_empty() {
+            return hits.into();
+        }
+        let is_noise = |hit: &Hit| self.noisy.binary_search(&geometry.id_of(hit.module)).is_ok();
+        hits.iter().copied().filter(|hit| !is_noise(hit)).collect()
+    }
 }
 
 /// The state of one layer.

@@ -127,8 +127,9 @@ impl TrackReport {
         for track in tracks.iter().filter(|_| !self.conditions.passes.is_empty()) {
             *self.tracks_by_pass.entry(track.pass).or_default() += 1;
         }
-        self.fits.add(&self.conditions, &event.hits, tracks);
-        self.layer_hits.add(geometry, &event.hits, tracks);
+        let hits = self.conditions.modules.without_noise(geometry, &event.hits);
+        self.fits.add(&self.conditions, &hits, tracks);
+        self.layer_hits.add(geometry, &hits, tracks);
         let scored = self.scored.as_mut().zip(truth);
         let verdicts = scored.and_then(|(scored, truth)| scored.add(field, truth, tracks));
         self.scored = self.scored.take().filter(|_| verdicts.is_some());

@@ -10,3 +10,9 @@
 #include "ntuplets.cuh"
 #include "tracks.cuh"
 #include "vertices.cuh"
+
+namespace gainsmith::chain {
+// It is defined in `chain/chain.cuh`, and named in `selector.cuh`, which kernels include without that file.
+template <class Field, class Gain, class Triplets, class Ntuplets, class Electrons, class LaterNtuplets, class Tracks>
+class reconstruction;
+}  // namespace gainsmith::chain

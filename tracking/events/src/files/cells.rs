@@ -67,7 +67,7 @@ impl Cells {
 /// Whether a file of cells is in ACTS's layout. TrackML has a file of the same name, whose cells name their hit and no
 /// module.
 pub(super) fn are_of_acts(path: &Path) -> bool {
-    let table = Source::open(path).and_then(|source| Table::perhaps_empty(source, &COLUMNS));
+    let table = Source::open(path).and_then(|source| Table::perhaps_empty(source, &COLUMNS, &[]));
     table.is_ok_and(|table| table.has_column(COLUMNS[0]))
 }
 

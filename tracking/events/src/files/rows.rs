@@ -13,7 +13,7 @@ pub(super) fn read_rows<const N: usize, const M: usize>(
     mut take: impl FnMut(&Row, &[usize; N], &[Option<usize>; M]) -> Result<()>,
 ) -> Result<Vec<String>> {
     let read = || {
-        let mut table = Table::perhaps_empty(source, &required)?;
+        let mut table = Table::perhaps_empty(source, &required, &optional)?;
         let required = table.columns(required)?;
         let optional = optional.map(|name| table.column(name).ok());
         table.select(required.into_iter().chain(optional.into_iter().flatten()));
