@@ -1,15 +1,18 @@
 //! What `headers` writes, in a user's program and under each compiler.
 
 use super::{AGREEMENT, agreement};
-use crate::common::events::{MEASUREMENTS, SAMPLE, SELECTING, with_sample};
+use crate::common::events::{MEASUREMENTS, PASSES, SAMPLE, SELECTING, SILICON, with_sample};
 use crate::common::tools::{STRICT_NVCC, trials};
-use crate::common::{Folder, read_text};
+use crate::common::{Folder, csv, read_text, repository};
 
 pub fn trials() -> Vec<libtest_mimic::Trial> {
     trials! {
         cxx: the_example_reconstructs_with_the_written_headers("g++ -x c++ -Wall -Wextra -Werror"),
         clang: clang_compiles_it_without_warnings,
         cxx: another_field_and_bad_indices_are_refused,
+        cxx: the_example_takes_a_map_from_its_tables,
+        cxx: hits_and_tracks_stay_on_the_device("g++ -Wall -Wextra -Werror"),
+        sanitizer: hits_and_tracks_stay_on_cuda,
         nvcc: nvcc_compiles_it_without_warnings,
         sanitizer: the_example_reconstructs_on_cuda,
     }
@@ -93,6 +96,56 @@ fn another_field_and_bad_indices_are_refused() {
     ] {
         finished = finished.says(outcome);
     }
+}
+
+fn the_example_takes_a_map_from_its_tables() {
+    let folder = Folder::new();
+    let nodes = (-8..=8).flat_map(|k| {
+        [0, 600, 1300].map(|r| format!("{r},{},0,{}", 400 * k, 2.0 - 0.01 * f64::from(k * k)))
+    });
+    folder.write("map.csv", csv("r,z,Br,Bz", nodes));
+    let setup = "--detector silicon --field map.csv";
+    folder.succeeds(&format!("simulate {setup} --count 1 --pileup 20 --out events"));
+    folder.succeeds(&format!("tune --data events {setup} --no-selector --out tuning"));
+    folder.succeeds(&format!("headers {setup} --tuning tuning --out chain"));
+    folder.succeeds(&format!("headers {SILICON} --out uniform"));
+    folder.succeeds(&format!("reconstruct --data events {setup} --tuning tuning --out cpu"));
+    folder
+        .shell("g++ -std=c++17 -O1 -x c++ -I chain/include chain/reconstruct.cu -o example")
+        .exits(0);
+    let example = |tables| folder.shell(&format!("./example {tables}/tables.bin {MEASUREMENTS}"));
+    assert!(
+        agreement([example("chain").exits(0).stdout, folder.text("cpu/track_hits.csv")])
+            >= AGREEMENT
+    );
+    example("uniform").exits(2).says("is a `fit::field_along_z`");
+}
+
+/// A looper has more hits than the room that the chain begins with.
+fn hits_and_tracks_stay_on_the_device(compiler: &str) {
+    let folder = Folder::new();
+    folder
+        .succeeds(&format!("simulate {SILICON} --secondaries --count 3 --pileup 20 --out events"));
+    folder.succeeds(&format!("headers {SILICON} {PASSES} --vertices --events events --out chain"));
+    let source = repository("tests/consumer/resident.cpp");
+    folder
+        .shell(&format!("{compiler} -std=c++17 -O1 -I chain -I chain/include {source} -o resident"))
+        .exits(0);
+    let mut finished = folder.shell("./resident chain").exits(0);
+    for outcome in [
+        "unreserved: this batch has no event, or is larger",
+        "first: needs_room, 0 tracks",
+        "first: none, all ",
+        "swapped: bad_starts, 0 tracks",
+        "stray: bad_hit, 0 tracks",
+        "again: none, all ",
+    ] {
+        finished = finished.says(outcome);
+    }
+}
+
+fn hits_and_tracks_stay_on_cuda() {
+    hits_and_tracks_stay_on_the_device("nvcc -arch=native -x cu");
 }
 
 fn the_example_reconstructs_on_cuda() {

@@ -1,7 +1,7 @@
 // The whole chain for your own program, from an event's hits to its fitted tracks. Include this file.
 //
 //   std::ifstream tables("tables.bin", std::ios::binary);  // From `gainsmith headers`.
-//   chain::reconstruction chain(tables, fit::settings<fit::field_along_z>{{2.0f}, chain::pion_mass});
+//   selector::reconstruction<chain::tables_field> chain(tables);  // Of `selector.cuh` and `field.cuh`.
 //   const chain::tracks found = chain.reconstruct(hits);
 //
 // It runs on the back end that `layer/queue.cuh` chooses. An object takes one event or one batch at a time. For several
@@ -14,7 +14,7 @@
 
 #include "../fit/work.cuh"
 #include "plan.cuh"
-#include "stages/all.cuh"
+#include "resident.cuh"
 #include "tables_file.cuh"
 
 namespace gainsmith::chain {
@@ -22,9 +22,6 @@ namespace gainsmith::chain {
 using cell = formulas::Cell;
 using cluster = formulas::device::Cluster;
 using readout = formulas::Readout;
-using hit = formulas::Hit;
-using track = formulas::Track;
-using vertex = formulas::vertices::Vertex;
 using stages::cuts_alone;
 
 constexpr float pion_mass = 0.13957039f;
@@ -44,56 +41,67 @@ struct tracks {
   }
 };
 
-// Notes the first hit that is not sound, and blanks each so that the stages pass over it.
-struct check_hits {
-  hit* hits;
-  const u64* ids;
-  u32* fault;  // That hit's distance from the end, or 0.
-  u32 count, modules;
-
-  GAINSMITH_FN u32 size() const { return count; }
-
-  GAINSMITH_FN void operator()(u32 index) const {
-    const hit own = hits[index];
-    const float first = own.variance[0], second = own.variance[1];
-    const bool is_finite = fit::detail::is_finite(own.local[0] + own.local[1] + first + second);
-    const bool is_on_sensor = own.module < modules && ids[own.module] != 0;
-    if (is_on_sensor && is_finite && first >= 0 && second >= 0 && first + second > 0) return;
-    layer::atomic_max(*fault, count - index);
-    hits[index].module = formulas::kNone;
-  }
-};
-
-// `Field` and `Gain` are those of the last fit. The field must be the one for which the tables were written, and what
-// it points to must lie where the chain runs, from the constructor on. The energy loss is that of the tables.
+// `Field` and `Gain` are those of the last fit, whose energy loss is that of the tables.
 // The others are networks, which `selector.cuh` names: the classifiers of the selector, and the one for electrons.
 // Tables that were written for electrons always take the chain's own fit.
 template <class Field, class Gain = fit::closed_form, class Triplets = cuts_alone, class Ntuplets = cuts_alone,
           class Electrons = electron::plain_fit, class LaterNtuplets = cuts_alone, class Tracks = cuts_alone>
 class reconstruction {
  public:
-  reconstruction(std::istream& tables, const fit::settings<Field>& physics) : b{{}, physics} {
-    const auto version = read_array<char>(tables);
-    if (std::string(version.begin(), version.end()) != "gainsmith tables 4") {
-      throw std::runtime_error("these tables were not written with these headers: run `gainsmith headers` again");
-    }
-    ids = read_array<u64>(tables);
-    positions = id_index(ids);
-    field.read(tables);
-    queue.upload(input.ids, ids);
-    input.modules = static_cast<u32>(ids.size());
-    auto& d = b.detector = read_array<formulas::device::Detector>(tables).at(0);
-    passes = read_array<formulas::Pass>(tables);
-    load(queue, tables, d.pixel_surfaces, d.pixel_layers, d.pairs);
-    load(queue, tables, d.surfaces, d.edges, d.conditions, d.layers, d.x0, d.cell_starts, d.footprints, d.footprint_modules, d.field);
-    field.require(queue, physics.field);
-    b.physics.energy_loss = d.settings.energy_loss;
-    b.selects_triplets = !std::is_same_v<Triplets, cuts_alone>;
-    b.selects_tracks = !std::is_same_v<Tracks, cuts_alone>;
-  }
+  // With the field and the particle for which the tables were written. `field.cuh` names that field's type.
+  explicit reconstruction(std::istream& tables) : reconstruction(nullptr, tables) {}
+
+  // With your own, whose values must be those of the tables' field. What it points to must lie where the chain runs.
+  reconstruction(std::istream& tables, const fit::settings<Field>& physics) : reconstruction(&physics, tables) {}
 
   // The `hit::module` of one of ACTS's geometry ids.
   u32 module_of(u64 geometry_id) const { return positions.position_of(geometry_id, "module"); }
+
+  // Makes room for `enqueue` of so many events with so many hits in all. The buffers whose size the hits alone do not give
+  // get this multiple of what a pile-up of 200 needs, or what an earlier batch has needed.
+  void reserve(u32 events, u32 hits, u32 headroom = 2) {
+    refuse_unless(events > 0 && events <= max_batch_events && hits <= max_batch_hits && headroom > 0 && headroom <= 64,
+                  "a batch has 1 to 256 events and at most 16,000,000 hits, and its headroom is 1 to 64");
+    refuse_unless(has_own_fit(), "tracks that stay on the device need the closed form, without an outlier cut");
+    planned_queue<job> device = {queue, b};
+    most = {nullptr, nullptr, events, hits};
+    b.expect(u64{hits} * headroom);
+    b.reserve(device, events, hits, is_alone);
+    b.reserve_vertices(device, b.most_tracks());
+    queue.reserve(events + 1, b.starts), queue.reserve(hits, b.hits);
+    queue.wait();
+  }
+
+  // Queues the whole chain for hits that are on the device, and returns at once. It neither waits nor allocates.
+  device_tracks enqueue(const device_hits& given) {
+    refuse_unless(given.events > 0 && given.events <= most.events && given.count <= most.count,
+                  "this batch has no event, or is larger than what `reserve` has made room for");
+    planned_queue<job> device = {queue, b};
+    take(given);
+    widen_hits();
+    b.reserve(device, b.events, b.hit_count, is_alone);
+    find_and_fit_at_once(device);
+    if (b.slab_count() > 0) b.find_vertices(device, b.most_tracks());
+    queue.for_each(detail::sum_up{b, result});
+    return {result, b.rows, b.track_hits, b.slabs, b.detector.settings.slabs};
+  }
+
+  // The same on a stream of yours, under CUDA or HIP.
+  template <class Stream>
+  device_tracks enqueue(const device_hits& given, Stream stream) {
+    const auto borrowed = queue.borrow(stream);
+    return enqueue(given);
+  }
+
+  // Waits for the work that was queued without a stream.
+  void wait() { queue.wait(); }
+
+  // After `fault::needs_room`, once that batch has ended: allocates what it has asked for. Then enqueue it again.
+  void grow() {
+    counters = queue.fetch(b.count, 1)[0];
+    b.had_room(counters);
+    reserve(most.events, most.count, 1);
+  }
 
   // The tracks of an event, in the order of their innermost hits.
   tracks reconstruct(const std::vector<hit>& hits) { return std::move(reconstruct(only(hits), hits)[0]); }
@@ -125,7 +133,7 @@ class reconstruction {
     device.reserve(b.hits, all);
     send(only(hits), hits);
     queue.upload(b.starts, {0, all}), queue.upload(b.clustering.cells, cells), queue.upload(b.clustering.readouts, readouts);
-    b.clustering.reserve(device, input.modules, input.count, static_cast<u32>(cells.size()));
+    b.clustering.reserve(device, modules(), given_hits, static_cast<u32>(cells.size()));
     b.hit_count = all;
     b.cluster(device);
     widen_hits();
@@ -178,6 +186,31 @@ class reconstruction {
  private:
   using job = stages::job<Field, Triplets, Ntuplets, Electrons, LaterNtuplets, Tracks>;
 
+  // Without `physics` it takes those of the tables.
+  reconstruction(const fit::settings<Field>* physics, std::istream& tables) : b{{}, {}} {
+    refuse_unless(read_text(tables) == "gainsmith tables 4", "these tables were not written with these headers: run `gainsmith headers` again");
+    const stored_physics stored(tables);
+    b.physics = physics ? *physics : stored.settings<Field>(queue, field_table);
+    ids = read_array<u64>(tables);
+    positions = id_index(ids);
+    field.read(tables);
+    queue.upload(device_ids, ids), queue.reserve(1, result);
+    auto& d = b.detector = read_array<formulas::device::Detector>(tables).at(0);
+    passes = read_array<formulas::Pass>(tables);
+    load(queue, tables, d.pixel_surfaces, d.pixel_layers, d.pairs);
+    load(queue, tables, d.surfaces, d.edges, d.conditions, d.layers, d.x0, d.cell_starts, d.footprints, d.footprint_modules, d.field);
+    field.require(queue, b.physics.field);
+    b.physics.energy_loss = d.settings.energy_loss;
+    b.selects_triplets = !std::is_same_v<Triplets, cuts_alone>;
+    b.selects_tracks = !std::is_same_v<Tracks, cuts_alone>;
+  }
+
+  u32 modules() const { return static_cast<u32>(ids.size()); }
+
+  static void refuse_unless(bool holds, const char* cause) {
+    if (!holds) throw std::runtime_error(cause);
+  }
+
   static std::vector<u32> only(const std::vector<hit>& hits) { return {0, static_cast<u32>(std::min(hits.size(), max_batch_hits))}; }
 
   // The hits of all these tracks, whose ranges may overlap. It refuses any index that leads outside its array.
@@ -200,12 +233,12 @@ class reconstruction {
 
   void check_cells(const std::vector<cell>& cells, const std::vector<readout>& readouts, size_t hits) const {
     if (hits + cells.size() > formulas::kMaxEventHits) throw std::runtime_error("an event has more than 2,000,000 hits and cells");
-    if (readouts.size() != input.modules) throw std::runtime_error("each module of the tables needs one readout");
-    std::vector<u32> counts(input.modules);
+    if (readouts.size() != modules()) throw std::runtime_error("each module of the tables needs one readout");
+    std::vector<u32> counts(modules());
     for (size_t number = 0; number < cells.size(); ++number) {
       const auto refuse = [&](const char* cause) { throw std::runtime_error("cell " + std::to_string(number) + cause); };
       const auto& [module, channels, value] = cells[number];
-      if (module >= input.modules || ids[module] == 0) refuse(" has an unknown module");
+      if (module >= modules() || ids[module] == 0) refuse(" has an unknown module");
       const auto& [pitch, origin] = readouts[module];
       const bool is_finite = fit::detail::is_finite(static_cast<float>(pitch[0] + pitch[1] + origin[0] + origin[1]));
       if (!is_finite || pitch[0] < 0 || pitch[1] < 0 || pitch[0] + pitch[1] == 0) refuse(" is on a module without a pitch");
@@ -223,10 +256,14 @@ class reconstruction {
         starts.back() != hits.size() || !std::is_sorted(starts.begin(), starts.end())) {
       throw std::runtime_error("the starts must rise from 0 to the number of hits, for 1 to 256 events and at most 16,000,000 hits");
     }
-    queue.upload(b.starts, starts), queue.upload(b.hits, hits), queue.upload(input.fault, {0});
-    input.hits = b.hits, b.hit_count = input.count = static_cast<u32>(hits.size());
-    b.events = static_cast<u32>(starts.size() - 1);
-    queue.for_each(input);
+    queue.upload(b.starts, starts), queue.upload(b.hits, hits);
+    take({b.hits, b.starts, static_cast<u32>(starts.size() - 1), static_cast<u32>(hits.size())});
+  }
+
+  void take(const device_hits& given) {
+    b.events = given.events, b.hit_count = given_hits = given.count;
+    queue.for_each(detail::take_starts{given, b.starts, result});
+    queue.for_each(detail::take_hits{given, b.hits, result, device_ids, modules()});
   }
 
   void widen_hits() {
@@ -235,9 +272,9 @@ class reconstruction {
   }
 
   void refuse_bad_hits() {
-    const u32 fault = queue.fetch(input.fault, 1)[0];
-    if (fault == 0) return;
-    throw std::runtime_error("hit " + std::to_string(input.count - fault) +
+    const u32 from_end = queue.fetch(result, 1)[0].bad_hit;
+    if (from_end == 0) return;
+    throw std::runtime_error("hit " + std::to_string(given_hits - from_end) +
                              " has an unknown module, a number that is not finite, or no positive variance");
   }
 
@@ -254,14 +291,18 @@ class reconstruction {
     } while (!b.had_room(counters));
   }
 
+  bool has_own_fit() const { return b.fits_electrons() || (Gain::is_exact && b.physics.outlier_chi2 >= fit::detail::largest_float); }
+
+  // All that needs no count on the host. A generic fit does.
+  void find_and_fit_at_once(planned_queue<job>& device) {
+    b.find_tracks(device, passes.data(), static_cast<u32>(passes.size()));
+    if (has_own_fit()) b.fit(device), b.select_tracks(device);
+  }
+
   std::vector<tracks> find_and_fit() {
-    const bool has_own_fit = b.fits_electrons() || (Gain::is_exact && b.physics.outlier_chi2 >= fit::detail::largest_float);
-    run([&](auto& device) {
-      b.find_tracks(device, passes.data(), static_cast<u32>(passes.size()));
-      if (has_own_fit) b.fit(device), b.select_tracks(device);
-    });
+    run([&](auto& device) { find_and_fit_at_once(device); });
     planned_queue<job> device = {queue, b};
-    if (!has_own_fit) {
+    if (!has_own_fit()) {
       fit_generically(counters.tracks.tracks, counters.tracks.track_hits);
       b.select_tracks(device);
       counters = queue.fetch(b.count, 1)[0];
@@ -301,7 +342,11 @@ class reconstruction {
   std::vector<u64> ids;
   id_index positions;
   field_check field;
-  check_hits input = {};
+  u64* device_ids = nullptr;
+  float* field_table = nullptr;
+  outcome* result = nullptr;
+  u32 given_hits = 0;
+  device_hits most = {};  // What `reserve` has made room for.
   layer::queue queue;
 };
 

@@ -9,6 +9,7 @@
 #include <unordered_map>
 #include <vector>
 
+#include "../fit/arguments.cuh"
 #include "../layer/layer.cuh"
 #include "stages/fits.cuh"
 
@@ -25,6 +26,11 @@ std::vector<T> read_array(std::istream& file) {
   std::vector<T> array(bytes / sizeof(T));
   if (!file.read(reinterpret_cast<char*>(array.data()), bytes)) throw std::runtime_error("the tables end early");
   return array;
+}
+
+inline std::string read_text(std::istream& file) {
+  const auto letters = read_array<char>(file);
+  return {letters.begin(), letters.end()};
 }
 
 // Reads the next arrays of a file, and sends each to the device.
@@ -65,6 +71,49 @@ class id_index {
 
   int shift = 8;
   std::unordered_map<u64, u32> positions;
+};
+
+// The name by which the tables know a type of field.
+template <class Field>
+constexpr const char* field_name = "";
+#define GAINSMITH_NAME_FIELD(type) \
+  template <>                      \
+  inline constexpr const char* field_name<fit::type> = #type;
+GAINSMITH_NAME_FIELD(field_along_z)
+GAINSMITH_NAME_FIELD(uniform_field)
+GAINSMITH_NAME_FIELD(solenoid)
+GAINSMITH_NAME_FIELD(even_map<2>)
+GAINSMITH_NAME_FIELD(even_map<3>)
+GAINSMITH_NAME_FIELD(field_map<2>)
+GAINSMITH_NAME_FIELD(field_map<3>)
+#undef GAINSMITH_NAME_FIELD
+
+// The field and the particle for which the tables were written.
+class stored_physics {
+ public:
+  explicit stored_physics(std::istream& file)
+      : type(read_text(file)), arguments(read_array<fit::launcher::arguments>(file).at(0)), table(read_array<float>(file)) {}
+
+  // It sends any map to `on_device`.
+  template <class Field>
+  fit::settings<Field> settings(layer::queue& queue, float*& on_device) const {
+    if constexpr (field_name<Field>[0] != 0) {
+      if (type == field_name<Field>) {
+        queue.upload(on_device, table);
+        fit::launcher::arguments placed = arguments;
+        placed.table = on_device;
+        fit::settings<Field> physics = {{}, arguments.mass, arguments.outlier_chi2};
+        fit::launcher::read(placed, physics.field);
+        return physics;
+      }
+    }
+    throw std::runtime_error("the field of these tables is a `fit::" + type + "`: take that type, or give a field of your own");
+  }
+
+ private:
+  std::string type;
+  fit::launcher::arguments arguments;
+  std::vector<float> table;
 };
 
 struct field_probe {

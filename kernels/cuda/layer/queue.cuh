@@ -105,6 +105,12 @@ class queue {
 
   void wait() { own.wait(), staged = 0; }
 
+  // Puts the work on a stream of CUDA's or HIP's in place of its own, for as long as the result lives.
+  template <class Stream, class Backend = backend>
+  [[nodiscard]] auto borrow(Stream stream) {
+    return typename Backend::borrowed_stream(own, stream);
+  }
+
   // An array that the next call for the same `T` may replace.
   template <class T>
   T* scratch(size_t count) {

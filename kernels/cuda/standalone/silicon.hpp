@@ -10,7 +10,7 @@ namespace gainsmith::standalone {
 
 template <class Field, class Gain>
 class silicon {
-  using reconstruction = chain::reconstruction<Field, Gain, selector::triplets, selector::ntuplets, selector::electrons>;
+  using reconstruction = selector::reconstruction<Field, Gain>;
 
  public:
   silicon(const std::string& folder, const sample& all, bool is_alone)

@@ -7,7 +7,7 @@ use gainsmith_reco::{Tracks, Vertices};
 
 use super::source::unit;
 use super::{Cells, Job, Made, Tables, starts_of};
-use crate::fit::{self, Setup};
+use crate::fit;
 use crate::framing::{framed, unframe};
 
 pub(super) struct Host {
@@ -18,7 +18,7 @@ pub(super) struct Host {
 
 impl Host {
     pub fn new(compiler: &HostCompiler, tables: &Tables, fit: &fit::Options) -> Result<Self> {
-        let setup = [framed(Setup::new(fit)?.arrays()), tables.file()].concat();
+        let setup = tables.file(fit)?;
         Ok(Self {
             program: compiler.build(&unit(fit, &tables.networks_header(), "host.cpp"))?,
             setup,

@@ -18,7 +18,7 @@ use gainsmith_reco::{CellEvent, Found, Ntuplet, Overflow, Reconstruction, Tracks
 
 use self::host::Host;
 use self::program::Program;
-pub use self::source::{compile_for, selector_header};
+pub use self::source::{compile_for, field_header, selector_header};
 use self::stream::ChainStream;
 pub use self::tables::Tables;
 use crate::plan::on_streams;

@@ -4,9 +4,11 @@ use bytemuck::Zeroable;
 use gainsmith_device::{Result, Source};
 use gainsmith_formulas::device::chain::Batch;
 use gainsmith_formulas::pass::Pass;
+use gainsmith_physics::Field;
 use gainsmith_reco::electron::Network;
 use gainsmith_reco::{Selector, Site};
 
+use crate::fit::arguments::field_type;
 use crate::plan::{Names, with_kernels};
 use crate::{Header, fit};
 
@@ -63,6 +65,15 @@ pub fn selector_header(selector: &Selector, electrons: Option<&Network>) -> Stri
     format!(
         "// The selector of a tuning. Written by gainsmith.\n#pragma once\n\n#include \"chain/stages/all.cuh\"\n\n{headers}\
          namespace gainsmith::selector {{\n{aliases}\n{WITH_ALL}}}\n"
+    )
+}
+
+/// The text of `field.cuh`, which names the type of the field for which tables are written.
+pub fn field_header(field: &Field) -> String {
+    format!(
+        "// The type of the tables' field. Written by gainsmith.\n#pragma once\n\n#include \"fit/fit.cuh\"\n\n\
+         namespace gainsmith::chain {{\nusing tables_field = fit::{};\n}}\n",
+        field_type(field)
     )
 }
 

@@ -1,11 +1,14 @@
 //! The tables of a detector, as the C++ reads them.
 
 use bytemuck::{Zeroable, bytes_of, cast_slice};
+use gainsmith_device::Result;
 use gainsmith_formulas::device::chain::Detector;
 use gainsmith_formulas::pass::Pass;
 use gainsmith_reco::{Selector, ckf, seeding};
 
 use super::selector_header;
+use crate::fit::arguments::field_type;
+use crate::fit::{self, Setup};
 use crate::framing::framed;
 
 /// What steers the chain in one detector.
@@ -20,18 +23,23 @@ pub struct Tables<'a> {
 }
 
 impl Tables<'_> {
-    /// The file that `chain::reconstruction` reads.
-    pub fn file(&self) -> Vec<u8> {
+    /// The file that `chain::reconstruction` reads, with the field and the particle of its fit.
+    pub fn file(&self, fit: &fit::Options) -> Result<Vec<u8>> {
+        let physics = Setup::new(fit)?;
+        let [arguments, map] = physics.arrays();
         let mut detector = self.settings();
         let arrays = self.arrays(&mut detector).map(|(_, bytes)| bytes);
         let head = [
             b"gainsmith tables 4",
+            field_type(fit.field).as_bytes(),
+            arguments,
+            map,
             cast_slice(self.ids),
             cast_slice(&self.ckf.probes),
             bytes_of(&detector),
             cast_slice(self.passes()),
         ];
-        framed(head.into_iter().chain(arrays))
+        Ok(framed(head.into_iter().chain(arrays)))
     }
 
     pub(super) fn passes(&self) -> &[Pass] {

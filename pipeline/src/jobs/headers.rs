@@ -3,9 +3,10 @@
 use std::path::PathBuf;
 
 use gainsmith_events::Event;
-use gainsmith_kernels::chain::selector_header;
+use gainsmith_kernels::chain::{field_header, selector_header};
 use gainsmith_kernels::standalone::{Job, Standalone};
 use gainsmith_kernels::{CMAKE_PACKAGE, EXAMPLE, straws};
+use gainsmith_physics::Field;
 use gainsmith_reco::Selector;
 
 use crate::chain::{ChainTables, Engine, Events, LastFit, Straws};
@@ -51,8 +52,10 @@ pub fn headers(options: &Options, progress: &dyn Progress) -> Result<Vec<PathBuf
     let mut files = Vec::from_iter(texts.map(|(name, text)| (name, Vec::from(text))));
     let mut inputs = Vec::from_iter(finder.tuning_file().into_iter().chain(finder.selector.file()));
     let (mut networks, mut example) = (selector_header(&Selector::default(), None), Some(EXAMPLE));
+    let mut field = field_header(&Field::along_z(2.0));
     if let Some(setup) = setup {
         let setup = setup.load(progress)?;
+        field = field_header(&setup.field);
         let open = |path: &Option<PathBuf>| {
             path.as_deref().map(|path| Events::open(path, &setup)).transpose()
         };
@@ -73,7 +76,7 @@ pub fn headers(options: &Options, progress: &dyn Progress) -> Result<Vec<PathBuf
             let program =
                 sample.as_ref().map(|events| standalone(&tables, &model, events, progress));
             networks = tables.view().networks_header();
-            (tables.view().file(), program)
+            (tables.view().file(&tables.fit.fit_options())?, program)
         };
         files.push(("tables.bin".into(), tables));
         if let Some((program, events)) = program.transpose()?.zip(sample) {
@@ -83,6 +86,7 @@ pub fn headers(options: &Options, progress: &dyn Progress) -> Result<Vec<PathBuf
         inputs.extend(setup.spec.files());
     }
     files.push(("include/selector.cuh".into(), networks.into()));
+    files.push(("include/field.cuh".into(), field.into()));
 
     let mut folder = outputs::sources_folder(out, files.iter().map(|(name, _)| &name[..]), inputs)?;
     let is_users = example.is_some() && folder.reserve([EXAMPLE_FILE]).is_err();

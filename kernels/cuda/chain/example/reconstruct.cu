@@ -1,16 +1,18 @@
-// Reconstructs one of ACTS's events in a uniform field along z, and prints its tracks as `track_hits.csv` has them.
+// Reconstructs one of ACTS's events, and prints its tracks as `track_hits.csv` has them.
 //
-//   gainsmith headers --detector detectors.csv --field 2T --tuning tuning --out chain
+//   gainsmith headers --detector detectors.csv --field solenoid --tuning tuning --out chain
 //   nvcc -std=c++17 -O2 -arch=native -I chain/include chain/reconstruct.cu -o reconstruct
-//   ./reconstruct chain/tables.bin 2 event000000000-measurements.csv
+//   ./reconstruct chain/tables.bin event000000000-measurements.csv
 //
-// `g++ -x c++` builds it too, for the host.
+// `g++ -x c++` builds it too, for the host. The field is that of the tables. To see how a program gives its own, put a
+// uniform field's tesla between the two files.
 
 #include <fstream>
 #include <iostream>
 #include <sstream>
 
 #include "chain/chain.cuh"
+#include "field.cuh"
 #include "selector.cuh"
 
 using namespace gainsmith;
@@ -22,11 +24,8 @@ static std::vector<std::string> cells_of(const std::string& line) {
   return cells;
 }
 
-static void reconstruct(std::istream& tables, float tesla, std::istream& measurements) {
-  using reconstruction = chain::reconstruction<fit::field_along_z, fit::closed_form, selector::triplets, selector::ntuplets,
-                                               selector::electrons, selector::later_ntuplets, selector::tracks>;
-  reconstruction chain(tables, {{tesla}, chain::pion_mass});
-
+template <class Reconstruction>
+static void print_tracks(Reconstruction chain, std::istream& measurements) {
   // In your own program the hits come from memory.
   std::vector<chain::hit> hits;
   std::vector<std::string> ids;
@@ -56,9 +55,14 @@ static void reconstruct(std::istream& tables, float tesla, std::istream& measure
 }
 
 int main(int count, char** words) try {
-  if (count != 4) throw std::runtime_error("usage: reconstruct TABLES TESLA MEASUREMENTS");
-  std::ifstream tables(words[1], std::ios::binary), measurements(words[3]);
-  reconstruct(tables, std::stof(words[2]), measurements);
+  if (count != 3 && count != 4) throw std::runtime_error("usage: reconstruct TABLES [TESLA] MEASUREMENTS");
+  std::ifstream tables(words[1], std::ios::binary), measurements(words[count - 1]);
+  if (count == 3) {
+    print_tracks(selector::reconstruction<chain::tables_field>(tables), measurements);
+  } else {
+    const fit::settings<fit::field_along_z> own = {{std::stof(words[2])}, chain::pion_mass};
+    print_tracks(selector::reconstruction<fit::field_along_z>(tables, own), measurements);
+  }
 } catch (const std::exception& error) {
   std::cerr << error.what() << '\n';
   return 2;

@@ -9,9 +9,7 @@ using namespace gainsmith;
 #define GAINSMITH_KERNEL(stage)                                                                                     \
   extern "C" __global__ void __launch_bounds__(64, 6)                                                               \
       stage##_kernel(const stages::Batch batch, unsigned round, const fit::launcher::arguments fitting) {           \
-    using job = stages::job<fit::FIT_FIELD, selector::triplets, selector::ntuplets, selector::electrons,            \
-                            selector::later_ntuplets, selector::tracks>;                                            \
-    layer::stage_work<stages::stage, job> work = {{batch, {{}, fitting.mass}}, round};                              \
+    layer::stage_work<stages::stage, selector::job<fit::FIT_FIELD>> work = {{batch, {{}, fitting.mass}}, round};    \
     fit::launcher::read(fitting, work.batch.physics.field);                                                         \
     layer::run_strided(work, blockIdx.x * blockDim.x + threadIdx.x, gridDim.x * blockDim.x);                        \
   }

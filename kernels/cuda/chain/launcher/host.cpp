@@ -1,11 +1,10 @@
-// The chain on the host: `program find|reconstruct|fit|cells INPUT OUTPUT`. The input is the fit's arguments and its table,
+// The chain on the host: `program find|reconstruct|fit|cells INPUT OUTPUT`. The input is
 // the chain's tables, the events' starts, their hits, the tracks to fit with their hits, the cells and the readouts. The
 // output is the counters, the clusters, and then for each event its tracks, their hits and its slabs. N-tuplets come as
 // tracks. Each array follows its size in bytes.
 
 #include <fstream>
 
-#include "../../fit/launcher/arguments.cuh"
 #include "../../selector.cuh"
 #include "../chain.cuh"
 
@@ -30,13 +29,7 @@ int main(int count, char** words) {
   if (count != 4) return 1;
   const std::string job = words[1];
   std::ifstream input(words[2], std::ios::binary);
-  auto arguments = chain::read_array<launcher::arguments>(input).at(0);
-  const auto table = chain::read_array<float>(input);
-  arguments.table = table.data();
-  settings<FIT_FIELD> physics = {{}, arguments.mass, arguments.outlier_chi2};
-  launcher::read(arguments, physics.field);
-  chain::reconstruction<FIT_FIELD, FIT_GAIN, selector::triplets, selector::ntuplets, selector::electrons, selector::later_ntuplets,
-                        selector::tracks> chain(input, physics);
+  selector::reconstruction<FIT_FIELD, FIT_GAIN> chain(input);
 
   const auto starts = chain::read_array<chain::u32>(input);
   const auto hits = chain::read_array<chain::hit>(input);

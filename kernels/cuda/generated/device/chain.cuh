@@ -268,6 +268,8 @@ struct Batch {
   GAINSMITH_INLINE u32 row_count() const;
   GAINSMITH_INLINE u32 sector_count() const;
   GAINSMITH_INLINE u32 module_count() const;
+  GAINSMITH_INLINE u64 most_tracks() const;
+  GAINSMITH_INLINE void expect(u64 hits);
   template <class Device> GAINSMITH_PLAN void reserve(Device& device, u32 events, u32 hit_count, bool is_alone);
   GAINSMITH_INLINE bool had_room(const Counters& count);
   template <class Device> GAINSMITH_PLAN void cluster(Device& device) const;
@@ -282,6 +284,7 @@ struct Batch {
   template <class Device> GAINSMITH_PLAN void fit(Device& device) const;
   template <class Device> GAINSMITH_PLAN void select_tracks(Device& device) const;
   GAINSMITH_INLINE u32 slab_count() const;
+  template <class Device> GAINSMITH_PLAN void reserve_vertices(Device& device, u64 tracks);
   template <class Device> GAINSMITH_PLAN void find_vertices(Device& device, u64 tracks);
   template <class Device> GAINSMITH_PLAN void prepare_generic_fit(Device& device, u32 tracks, u32 their_hits);
   template <class Device> GAINSMITH_PLAN void collect_generic_fit(Device& device) const;
@@ -320,6 +323,21 @@ GAINSMITH_INLINE u32 Batch::module_count() const {
   return this->events * this->detector.settings.modules;
 }
 
+// A track has three hits or more, and shares none.
+GAINSMITH_INLINE u64 Batch::most_tracks() const {
+  return u64(this->hit_count) / 3;
+}
+
+// Asks for the room that so many hits take at a pile-up of 200, so that such a batch need not run twice.
+GAINSMITH_INLINE void Batch::expect(u64 hits) {
+  this->room.doublets = max(this->room.doublets, 20 * hits);
+  this->room.nodes = max(this->room.nodes, 4 * hits);
+  this->room.links = max(this->room.links, 4 * hits);
+  this->room.seeds = max(this->room.seeds, hits / 12);
+  this->room.seed_hits = max(this->room.seed_hits, hits);
+  this->room.trail = max(this->room.trail, 32u);
+}
+
 // Sizes every buffer for so many events and hits. `is_alone` says that nothing else is in flight on the device.
 template <class Device> GAINSMITH_PLAN void Batch::reserve(Device& device, u32 events, u32 hit_count, bool is_alone) {
   this->events = events;
@@ -327,19 +345,14 @@ template <class Device> GAINSMITH_PLAN void Batch::reserve(Device& device, u32 e
   this->detector.pass.seeding.layers = this->detector.most_layers;
   this->hit_count = hit_count;
   this->team_size = is_alone && events == 1 ? kLoneTeam : kBusyTeam;
-  // These suffice at a pile-up of 200, so that such a batch need not run twice.
   const auto all = u64(hit_count);
-  this->room.doublets = max(this->room.doublets, 20 * all);
-  this->room.nodes = max(this->room.nodes, 4 * all);
-  this->room.links = max(this->room.links, 4 * all);
-  this->room.seeds = max(this->room.seeds, all / 12);
-  this->room.seed_hits = max(this->room.seed_hits, all);
-  this->room.trail = max(this->room.trail, 32u);
+  this->expect(all);
 
   const auto room = this->room;
   const auto bins = u64(this->row_count() * kRowStarts);
   const auto sectors = u64(this->sector_count());
   const auto modules = u64(this->module_count());
+  const auto tracks = this->most_tracks();
   device.reserve(this->count, 1u);
   device.reserve(this->used, all);
   device.reserve(this->bin_starts, bins);
@@ -368,7 +381,7 @@ template <class Device> GAINSMITH_PLAN void Batch::reserve(Device& device, u32 e
   device.reserve(this->sorted_seeds, room.seeds);
   device.reserve(this->candidates, room.seeds);
   device.reserve(this->trails, 3 * room.seeds * room.trail);
-  device.reserve(this->rows, all / 3);
+  device.reserve(this->rows, tracks);
   device.reserve(this->track_hits, 2 * all);
   GAINSMITH_UNROLL
   for (u32 parity = 0; parity < 2u; ++parity) {
@@ -502,11 +515,16 @@ GAINSMITH_INLINE u32 Batch::slab_count() const {
   return this->events * this->detector.settings.slabs;
 }
 
-// From so many fitted tracks to their primary vertices.
-template <class Device> GAINSMITH_PLAN void Batch::find_vertices(Device& device, u64 tracks) {
+// Sizes the buffers of the search for vertices among so many tracks.
+template <class Device> GAINSMITH_PLAN void Batch::reserve_vertices(Device& device, u64 tracks) {
   const auto slabs = u64(this->slab_count());
   device.reserve(this->approaches, tracks);
   device.reserve(this->slabs, slabs);
+}
+
+// From at most so many fitted tracks to their primary vertices.
+template <class Device> GAINSMITH_PLAN void Batch::find_vertices(Device& device, u64 tracks) {
+  this->reserve_vertices(device, tracks);
   device.run(Tag<stages::approach_beam>{}, *this, 0u);
   device.run(Tag<stages::search_slabs>{}, *this, 0u);
   device.run(Tag<stages::choose_vertices>{}, *this, 0u);

@@ -87,6 +87,14 @@ class backend {
     on_device([&] { return GAINSMITH_API(StreamSynchronize)(stream); });
   }
 
+  struct borrowed_stream {
+    GAINSMITH_API(Stream_t) &place, own;
+
+    borrowed_stream(backend& of, GAINSMITH_API(Stream_t) other) : place(of.stream), own(of.stream) { place = other; }
+    borrowed_stream(const borrowed_stream&) = delete;
+    ~borrowed_stream() { place = own; }
+  };
+
  private:
   // Each host thread has a current device of its own. This one is current until the scope ends, and then the caller's.
   struct device_scope {

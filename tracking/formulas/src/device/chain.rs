@@ -258,6 +258,21 @@ impl Batch {
         self.events * self.detector.settings.modules
     }
 
+    /// A track has three hits or more, and shares none.
+    pub fn most_tracks(&self) -> u64 {
+        self.hit_count as u64 / 3
+    }
+
+    /// Asks for the room that so many hits take at a pile-up of 200, so that such a batch need not run twice.
+    pub fn expect(&mut self, hits: u64) {
+        self.room.doublets = self.room.doublets.max(20 * hits);
+        self.room.nodes = self.room.nodes.max(4 * hits);
+        self.room.links = self.room.links.max(4 * hits);
+        self.room.seeds = self.room.seeds.max(hits / 12);
+        self.room.seed_hits = self.room.seed_hits.max(hits);
+        self.room.trail = self.room.trail.max(32);
+    }
+
     /// Sizes every buffer for so many events and hits. `is_alone` says that nothing else is in flight on the device.
     pub fn reserve(
         &mut self,
@@ -271,18 +286,12 @@ impl Batch {
         self.detector.pass.seeding.layers = self.detector.most_layers;
         self.hit_count = hit_count;
         self.team_size = if is_alone && events == 1 { LONE_TEAM } else { BUSY_TEAM };
-        // These suffice at a pile-up of 200, so that such a batch need not run twice.
         let all = hit_count as u64;
-        self.room.doublets = self.room.doublets.max(20 * all);
-        self.room.nodes = self.room.nodes.max(4 * all);
-        self.room.links = self.room.links.max(4 * all);
-        self.room.seeds = self.room.seeds.max(all / 12);
-        self.room.seed_hits = self.room.seed_hits.max(all);
-        self.room.trail = self.room.trail.max(32);
+        self.expect(all);
 
         let (room, bins, sectors) =
             (self.room, (self.row_count() * ROW_STARTS) as u64, self.sector_count() as u64);
-        let modules = self.module_count() as u64;
+        let (modules, tracks) = (self.module_count() as u64, self.most_tracks());
         device.reserve(&mut self.count, 1);
         device.reserve(&mut self.used, all);
         device.reserve(&mut self.bin_starts, bins);
@@ -311,7 +320,7 @@ impl Batch {
         device.reserve(&mut self.sorted_seeds, room.seeds);
         device.reserve(&mut self.candidates, room.seeds);
         device.reserve(&mut self.trails, 3 * room.seeds * room.trail);
-        device.reserve(&mut self.rows, all / 3);
+        device.reserve(&mut self.rows, tracks);
         device.reserve(&mut self.track_hits, 2 * all);
         for parity in 0..2 {
             device.reserve(&mut self.paths[parity], room.nodes);
@@ -446,11 +455,16 @@ impl Batch {
         self.events * self.detector.settings.slabs
     }
 
-    /// From so many fitted tracks to their primary vertices.
-    pub fn find_vertices(&mut self, device: &mut impl Device<Self>, tracks: u64) {
+    /// Sizes the buffers of the search for vertices among so many tracks.
+    pub fn reserve_vertices(&mut self, device: &mut impl Device<Self>, tracks: u64) {
         let slabs = self.slab_count() as u64;
         device.reserve(&mut self.approaches, tracks);
         device.reserve(&mut self.slabs, slabs);
+    }
+
+    /// From at most so many fitted tracks to their primary vertices.
+    pub fn find_vertices(&mut self, device: &mut impl Device<Self>, tracks: u64) {
+        self.reserve_vertices(device, tracks);
         device.run("approach_beam", self, 0);
         device.run("search_slabs", self, 0);
         device.run("choose_vertices", self, 0);
