@@ -11,6 +11,8 @@ from pathlib import Path
 
 import numpy as np
 import onnx
+import pyarrow
+import pyarrow.parquet
 from safetensors.numpy import save
 
 ROOT = Path(__file__).resolve().parents[1]
@@ -52,6 +54,17 @@ def parquet() -> list[bytes]:
         subprocess.run([sys.executable, script], cwd=name, check=True)
         written = [path.read_bytes() for path in Path(name).rglob("*.parquet")]
     return [*(file for file in written if len(file) < 20_000), *files("tests/parquet/*.parquet")]
+
+
+def colliderml() -> list[bytes]:
+    """A file with every column of the hits, the particles and the tracks."""
+    real = dict.fromkeys(["x", "y", "z", "vx", "vy", "vz", "px", "py", "pz", "mass"], (30.0, 1.0))
+    whole = dict.fromkeys(["particle_id", "charge", "layer_id", "surface_id"], (2, 4))
+    row = {**real, **whole, "volume_id": [8, 8], "hit_ids": [[0, 1], []]}
+    buffer = io.BytesIO()
+    table = pyarrow.Table.from_pylist([{"event_id": event, **row} for event in (1, 0)])
+    pyarrow.parquet.write_table(table, buffer, compression="none", store_schema=False)
+    return [buffer.getvalue()]
 
 
 def events() -> dict[str, list[bytes]]:
@@ -136,11 +149,15 @@ def main() -> None:
             *files("tracking/physics/detectors/*.toml"),
             *(file[:3000] for file in files(f"{FAULTS}/detectors-*/*.csv")),
             head("detectors.csv.gz", 12),
+            b'{"surfaces": [{"geo_id": {"volume": 8, "sensitive": 5}, "transform": {},'
+            b' "bounds": {"type": "RectangleBounds", "values": [-8, -36, 8, 36]},'
+            b' "material": {"data": [[{"material": [95], "thickness": 0.5}]]}}]}',
         ],
         "pytorch": networks(),
         "onnx": [*graphs(), *files("tests/graphs/models/*.onnx")],
         "forest": forests(),
         **events(),
+        "colliderml": colliderml(),
         "modules": [
             b"geometry_id,status\n576460889742380289,noisy\n",
             b"volume_id,layer_id,module_id,status\n8,2,5,dead\n8,4,,Dead\n",

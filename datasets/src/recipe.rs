@@ -70,10 +70,12 @@ impl Recipe {
 
     /// Builds or reads the detector, and gives its sensors the recipe's resolutions.
     pub fn load_detector(&self) -> Result<Detector, Error> {
-        let is_toml = self.detector.extension().is_some_and(|end| end.eq_ignore_ascii_case("toml"));
+        let name = self.detector.to_string_lossy().to_ascii_lowercase();
+        let is = |ending| name.trim_end_matches(".gz").ends_with(ending);
         let mut detector = match bundled(&self.detector) {
             Some(build) => build(),
-            None if is_toml => Detector::from_toml(Source::open(&self.detector)?)?,
+            None if is(".json") => Detector::from_acts_json(Source::open(&self.detector)?)?,
+            None if is(".toml") => Detector::from_toml(Source::open(&self.detector)?)?,
             None => Detector::from_acts_csv(Source::open(&self.detector)?)?,
         };
         detector.set_resolutions(&self.resolutions).map_err(|fault| fault.within("resolutions"))?;

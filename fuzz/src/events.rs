@@ -56,6 +56,30 @@ pub fn event(bytes: &[u8], parts: &[&str]) -> Result<()> {
     Ok(())
 }
 
+/// Reads one file as the hits, the particles and the tracks. The reader turns its library's panics into errors.
+pub fn colliderml(bytes: &[u8]) -> Result<()> {
+    let place = tempfile::tempdir().expect("a temporary folder");
+    for name in ["tracker_hits", "particles"] {
+        let folder = place.path().join(name);
+        std::fs::create_dir(&folder)
+            .and_then(|()| std::fs::write(folder.join("a.parquet"), bytes))
+            .expect("a writable folder");
+    }
+    let aborting = std::panic::take_hook();
+    std::panic::set_hook(Box::new(|_| {}));
+    let outcome = Folder::open(place.path()).map(|folder| {
+        for number in folder.numbers().take(3) {
+            drop((
+                folder.event(number, &GEOMETRY, &mut Vec::new()),
+                folder.truth(number, Some(&GEOMETRY), &mut Vec::new()),
+            ));
+        }
+        drop(Candidates::read(&place.path().join("particles"), &folder));
+    });
+    std::panic::set_hook(aborting);
+    outcome
+}
+
 /// Clusters cells. The input's length chooses whether the pitch is stated.
 pub fn cells(bytes: &[u8]) -> Result<()> {
     let place = unpack(bytes, &["cells", "measurements"]);

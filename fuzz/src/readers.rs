@@ -29,6 +29,7 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
         "field" => field(bytes),
         "detector" => source(bytes)
             .and_then(Detector::from_toml)
+            .or_else(|_| Detector::from_acts_json(source(bytes)?))
             .or_else(|_| Detector::from_acts_csv(source(bytes)?))
             .map(drop),
         "pytorch" => network(Source::from_bytes("fuzz", wrap::archive(bytes)), bytes)
@@ -36,6 +37,7 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
         "onnx" | "forest" => source(bytes).and_then(|source| network(source, &[])),
         "acts" => events::event(bytes, &events::ACTS),
         "trackml" => events::event(bytes, &events::TRACKML),
+        "colliderml" => events::colliderml(bytes),
         "cells" => events::cells(bytes),
         "modules" => source(bytes).and_then(events::bad_modules),
         "tuning" => source(bytes).and_then(events::tuning),

@@ -8,6 +8,7 @@ data frame or a dictionary of columns.
     made.passed, made.header, made.predict(frame)["angle"]
 """
 
+from ._deploy import bench, headers, merge
 from ._errors import (
     DataError,
     DeviceError,
@@ -18,10 +19,11 @@ from ._errors import (
     TrainingError,
 )
 from ._events import find, reconstruct, score, simulate, tune
-from ._models import export, gate, generate, quantize, run, train, verify
+from ._fit import fit
+from ._models import export, gate, generate, inspect, quantize, run, sweep, train, verify
 from ._native import __version__
 from ._predict import predict
-from ._results import Delivery, Model, Report, Tracks, Tuning, Verdict
+from ._results import Delivery, Model, Report, Sweep, Tracks, Tuning, Verdict
 
 __all__ = [
     "DataError",
@@ -33,21 +35,28 @@ __all__ = [
     "Model",
     "Report",
     "SettingError",
+    "Sweep",
     "Tracks",
     "TrainingError",
     "Tuning",
     "Verdict",
     "__version__",
+    "bench",
     "export",
     "find",
+    "fit",
     "gate",
     "generate",
+    "headers",
+    "inspect",
+    "merge",
     "predict",
     "quantize",
     "reconstruct",
     "run",
     "score",
     "simulate",
+    "sweep",
     "train",
     "tune",
     "verify",

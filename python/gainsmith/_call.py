@@ -45,7 +45,7 @@ class Call(ExitStack):
         """The names of these files and tables. Columns that were given as values join the table."""
         is_list = isinstance(data, list | tuple) and not (data and is_row(data[0]))
         sources = [] if data is None else list(data) if is_list else [data]
-        if not sources and self.job != "run":
+        if not sources and self.job not in ("run", "sweep", "inspect", "bench"):
             raise SettingError("`data` must be given")
         tables = [source if is_path(source) else Columns.of(source) for source in sources]
         apart = [key for key in _NAMING[1:] if not is_names(self.keywords.get(key, ""))]
@@ -71,6 +71,10 @@ class Call(ExitStack):
         for key in _NAMING if not for_new_model else ():
             del self.config_keys[key]
         return [self._name(table) for table in tables]
+
+    def table(self, table: Data) -> str:
+        """The name of one file or table, whose columns need no keyword."""
+        return self._name(table if is_path(table) else Columns.of(table))
 
     def _name(self, table: Columns | PathLike) -> str:
         if isinstance(table, Columns):

@@ -31,6 +31,7 @@ def simulate(
     shift: float | None = None,
     tracks: tuple[int, int] | None = None,
     momentum: tuple[float, float] | None = None,
+    shard: str | None = None,
     **keywords: Unpack[Beam],
 ) -> Path:
     """Simulates `count` events with truth into the folder `out`, in ACTS's layout.
@@ -56,6 +57,7 @@ def simulate(
             shift=shift,
             tracks=tracks,
             momentum=momentum,
+            shard=shard,
         )
         return Path(out)
 
@@ -82,12 +84,13 @@ def find(
     acceptance: Acceptance | None = None,
     device: str = "cpu",
     format: Literal["csv", "parquet"] = "csv",
+    shard: str | None = None,
     **keywords: Unpack[Search],
 ) -> Tracks:
     """Finds and fits the tracks in the pixels of each event. It takes what `reconstruct` takes."""
     call = Call("find", keywords, Search)
     finder = {"tuning": tuning, "selector": selector, "acceptance": acceptance}
-    return _tracks(call, events, out, format, device=device, **finder)
+    return run_on_events(call, events, out, format, device=device, shard=shard, **finder)
 
 
 def reconstruct(
@@ -103,6 +106,7 @@ def reconstruct(
     device: str = "cpu",
     kernel: str | None = None,
     format: Literal["csv", "parquet"] = "csv",
+    shard: str | None = None,
     **keywords: Unpack[Search],
 ) -> Tracks:
     """Runs the whole chain, from each event's hits to its fitted tracks, in `detector` and `field`.
@@ -117,13 +121,14 @@ def reconstruct(
     call = Call("reconstruct", keywords, Search)
     fit = {"gain": gain, "states": states, "vertices": vertices, "kernel": kernel}
     finder = {"tuning": tuning, "selector": selector, "acceptance": acceptance}
-    return _tracks(call, events, out, format, device=device, **finder, **fit)
+    return run_on_events(call, events, out, format, device=device, shard=shard, **finder, **fit)
 
 
 def score(
     tracks: Tracks | PathLike | Table,
     events: Events,
     *,
+    out: PathLike | None = None,
     seeds: bool = False,
     detector: PathLike | None = None,
     vertices: PathLike | Table | None = None,
@@ -134,19 +139,30 @@ def score(
 
     `tracks` has rows of `event`, `track` and `measurement_id`. With `seeds`, they are judged as
     n-tuplets in the pixels. `detector` is for the events of a forward spectrometer. `vertices` has
-    rows of `event` and `z`, the hardest of each event first. `acceptance` says which particles count.
+    rows of `event` and `z`, the hardest of each event first. `acceptance` says what counts.
+
+    A list of several gives `scores`, with the figures of each. `out` gets a page with their plots.
     """
     with Call("score", keywords, Quiet) as call:
-        hits = tracks.hits if isinstance(tracks, Tracks) else tracks
-        (file,) = call.rows([hits], for_new_model=False)
-        listed = None if vertices is None else call.rows([vertices], for_new_model=False)[0]
-        options = {"seeds": seeds, "detector": detector, "acceptance": acceptance}
-        return dict(call.run(tracks=file, vertices=listed, data=call.events(events), **options)[0])
+        files = [hits_of(call, one) for one in (tracks if isinstance(tracks, list) else [tracks])]
+        listed = None if vertices is None else call.table(vertices)
+        options = {"seeds": seeds, "detector": detector, "acceptance": acceptance, "out": out}
+        return dict(
+            call.run(None, tracks=files, vertices=listed, data=call.events(events), **options)[0]
+        )
 
 
-def _tracks(
+def hits_of(call: Call, tracks: Tracks | PathLike | Table) -> str:
+    """The name by which a job reads the hits of some tracks."""
+    if isinstance(tracks, Tracks):
+        return str(tracks.file("track_hits"))
+    return call.table(tracks)
+
+
+def run_on_events(
     call: Call, events: Events, out: PathLike | None, format: str, **options: Any
 ) -> Tracks:
+    """Runs a job that writes tracks, and ends its call."""
     with call:
         call.demand_setup()
         folder = out or tempfile.mkdtemp()

@@ -74,8 +74,8 @@ class Generation(Setup, total=False):
     seed: int
 
 
-class Training(Calibration, total=False):
-    """The network, and the course of its training."""
+class Course(Calibration, total=False):
+    """What a network learns, and the course of its training."""
 
     log: Names
     bypass: bool
@@ -84,13 +84,18 @@ class Training(Calibration, total=False):
     components: int
     encoding: Literal["residual", "compact", "raw"]
     loss: Literal["filter", "gain", "plain"]
-    widths: Sequence[int]
     float_steps: int
     qat_steps: int
     batch: int
     learning_rate: float
     qat_learning_rate: float
     schedule: Literal["linear", "cosine", "constant"]
+
+
+class Training(Course, total=False):
+    """The same, with the network's hidden layers."""
+
+    widths: Sequence[int]
 
 
 class Thresholds(Configured, total=False):
@@ -149,6 +154,14 @@ class Acceptance(TypedDict, total=False):
 
 class Run(Training, Generation, Thresholds, total=False):
     """The keywords of `run`."""
+
+
+class Sweeping(Course, Generation, Thresholds, total=False):
+    """The keywords of `sweep`."""
+
+
+class Fitting(Rows, Cells, total=False):
+    """The keywords of `fit`."""
 
 
 class Import(Calibration, Thresholds, total=False):

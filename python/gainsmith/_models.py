@@ -7,6 +7,8 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
+import numpy as np
+
 from . import _torch
 from ._call import Call, is_path
 from ._errors import GainsmithWarning
@@ -20,9 +22,10 @@ from ._keywords import (
     Quiet,
     Rows,
     Run,
+    Sweeping,
     Training,
 )
-from ._results import Delivery, Model, Verdict
+from ._results import Delivery, Model, Sweep, Verdict
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
@@ -113,6 +116,34 @@ def quantize(
     if failed := [check["name"] for check in made.metrics["checks"] if not check["passed"]]:
         warnings.warn(f"`gate` would fail {', '.join(failed)}", GainsmithWarning, stacklevel=2)
     return made
+
+
+def sweep(
+    data: Data = None,
+    *,
+    widths: Sequence[int | Sequence[int]] = (16, 24, 32),
+    losses: Sequence[str] = (),
+    seeds: Sequence[int] = (),
+    jobs: int | None = None,
+    out: PathLike = "sweep",
+    shard: str | None = None,
+    **keywords: Unpack[Sweeping],
+) -> Sweep:
+    """Trains and gates a model for each network, loss and seed, on the data that `run` takes.
+
+    In `widths`, 32 makes every hidden layer that wide, and `(32, 16)` is two layers.
+    """
+    with Call("sweep", keywords, Sweeping) as call:
+        files = call.rows(data, for_new_model=True)
+        layers = [np.atleast_1d(network) for network in widths]
+        grid = {"widths": layers, "losses": losses, "seeds": seeds, "jobs": jobs, "shard": shard}
+        return Sweep(call.run(None, data=files, out=out, **grid)[0], out)
+
+
+def inspect(model: PathLike, data: Data = None, **keywords: Unpack[Rows]) -> dict[str, Any]:
+    """A model's card, and what each of its layers loses to rounding on these rows or on others."""
+    with Call("inspect", keywords, Rows) as call:
+        return dict(call.run(model=model, data=call.rows(data, for_new_model=False))[0])
 
 
 def generate(out: PathLike, **keywords: Unpack[Generation]) -> Path:

@@ -34,10 +34,16 @@ def predict(
     with Call("predict", keywords, Rows) as call:
         files = call.rows(data, for_new_model=False)
         result, bulk = call.run(model=model, data=files, network=network, mixture=mixture)
+    return records(result, bulk)
+
+
+def records(result: dict[str, Any], bulk: bytes) -> NDArray[np.void]:
+    """The rows of doubles that a job gives, as an array with the columns that its result names."""
     numbers = np.frombuffer(bulk).reshape(-1, len(result["columns"]))
     statuses, columns = np.array(result["statuses"], dtype=str), dict[str, NDArray[Any]]()
     for (name, kind), values in zip(result["columns"], numbers.T, strict=True):
-        column = statuses[values.astype(int)] if kind == "str" else values.astype(kind)
+        filled = np.nan_to_num(values, nan=-1) if kind.startswith("int") else values
+        column = statuses[values.astype(int)] if kind == "str" else filled.astype(kind)
         columns[f"{name}_" if name in columns else name] = column
     types = [(name, column.dtype) for name, column in columns.items()]
     return np.asarray(np.rec.fromarrays(list(columns.values()), dtype=types)).view(types)

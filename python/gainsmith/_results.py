@@ -20,9 +20,8 @@ from ._predict import predict
 if TYPE_CHECKING:
     from typing_extensions import Unpack
 
-_TYPES = dict.fromkeys(["event", "track", "hits", "ndf", "measurement_id", "side"], "i8") | {
-    "quality": "U8"
-}
+_WHOLE = ["event", "track", "hits", "ndf", "measurement_id", "side"]
+_TYPES = dict.fromkeys(_WHOLE, "i8") | dict.fromkeys(["quality", "fit", "pass"], "U9")
 
 
 class Report:
@@ -39,8 +38,12 @@ class Report:
         return self._summary
 
     def _repr_html_(self) -> str:
-        style = "width: 100%; height: 40em; border: 0; background: white"
-        return f'<iframe sandbox style="{style}" srcdoc="{html.escape(self.html)}"></iframe>'
+        return _framed(self.html)
+
+
+def _framed(page: str) -> str:
+    style = "width: 100%; height: 40em; border: 0; background: white"
+    return f'<iframe sandbox style="{style}" srcdoc="{html.escape(page)}"></iframe>'
 
 
 class Verdict(Report):
@@ -94,6 +97,30 @@ class Delivery(Verdict, Model):
         self.header: Path = self.path.with_name(f"{self.metrics['header']}.cuh")
 
 
+class Sweep:
+    """The models that `sweep` tried. It is true if one of them passed the gate."""
+
+    def __init__(self, result: dict[str, Any], folder: PathLike) -> None:
+        findings = result["findings"]
+        #: For each model: its `name`, its cost in `dp4a`, its `error` and the gate's `faults`.
+        self.trials: list[dict[str, Any]] = findings["trials"]
+        #: The cheapest model that passes, if one does.
+        self.cheapest: Model | None = None
+        if name := findings["cheapest"]:
+            self.cheapest = Model(Path(folder, name, "model.safetensors"))
+        #: The text of `sweep.html`.
+        self.html: str = result["html"]
+
+    def __bool__(self) -> bool:
+        return self.cheapest is not None
+
+    def __repr__(self) -> str:
+        return f"Sweep({len(self.trials)} models, cheapest={self.cheapest!r})"
+
+    def _repr_html_(self) -> str:
+        return _framed(self.html)
+
+
 class Tuning(os.PathLike[str]):
     """The folder that `tune` wrote. It serves wherever the path of one does."""
 
@@ -144,8 +171,35 @@ class Tracks(Verdict):
         """The primary vertices, the hardest of each event first, if `vertices=True` was given."""
         return self._read("vertices")
 
+    def to_root(self, path: PathLike) -> None:
+        """Writes a new ROOT file with the trees `tracks`, `track_hits` and any `vertices`.
+
+        A tree has an entry for each row. A file that exists is an error.
+        """
+        import awkward
+        import uproot
+
+        has_vertices = self.file("vertices").is_file()
+        tables = {"tracks": self.tracks, "track_hits": self.hits}
+        tables |= {"vertices": self.vertices} if has_vertices else {}
+        if os.path.lexists(path):
+            raise FileError(f"{path}: exists already: remove it, or give another name")
+        with uproot.create(path) as file:
+            for name, table in tables.items():
+                columns = {key: table[key] for key in table.dtype.names or ()}
+                words = [key for key, column in columns.items() if column.dtype.kind in "UO"]
+                types = {key: "string" if key in words else columns[key].dtype for key in columns}
+                columns |= {key: awkward.Array(columns[key].tolist()) for key in words}
+                tree = file.mktree(name, types)
+                if len(table):
+                    tree.extend(columns)
+
+    def file(self, stem: str) -> Path:
+        """The path of one of its tables, such as `track_hits`."""
+        return self.folder / f"{stem}.{self._format}"
+
     def _read(self, stem: str) -> NDArray[np.void]:
-        file = self.folder / f"{stem}.{self._format}"
+        file = self.file(stem)
         if not file.is_file():
             raise FileError(f"{file}: was not written")
         if self._format == "parquet":

@@ -3,16 +3,18 @@
 use std::path::PathBuf;
 
 use gainsmith_pipeline::columnar::Type;
+use gainsmith_pipeline::merge::Merged;
 use gainsmith_pipeline::predict::{Depth, Predictor};
 use gainsmith_pipeline::quantize::Live;
 use gainsmith_pipeline::{
-    Error, Evaluation, ForwardGun, HeaderCheck, Matching, Progress, Result, RunResult, Selection,
-    TrackReport, export, find, gate, generate, quantize, reconstruct, run, score, simulate, train,
-    tune, verify,
+    Error, Evaluation, FinderOptions, ForwardGun, HeaderCheck, Matching, Progress, Result,
+    RunResult, TrackReport, export, find, gate, generate, headers, inspect, merge, quantize,
+    reconstruct, run, score, simulate, sweep, train, tune, verify,
 };
 use serde_json::{Value, json};
 
 use crate::keywords::Keywords;
+use crate::{benchmarks, fits};
 
 /// Runs a job, and returns its result with the bytes of any rows.
 pub fn run(
@@ -71,24 +73,40 @@ pub fn run(
             tracks_json(&find::find(&options, progress)?, progress)
         }
         "reconstruct" => {
-            let (mut options, mut last_fit) =
-                (finding(&mut given)?, reconstruct::LastFit::default());
-            last_fit.gain = given.take("gain")?.filter(|gain: &PathBuf| gain != "exact");
-            last_fit.kernel = given.parse("kernel")?.unwrap_or_default();
-            given.set("states", &mut last_fit.states)?;
+            let (mut options, last_fit) = (finding(&mut given)?, given.last_fit()?);
             given.set("vertices", &mut options.wanted.vertices)?;
             given.finish()?;
             tracks_json(&reconstruct::reconstruct(&options, &last_fit, progress)?, progress)
         }
         "score" => {
-            let mut options = score::Options::new(given.path("tracks")?, given.path("data")?);
+            let mut options = score::Options::new(given.required("tracks")?, given.path("data")?);
+            options.out = given.take("out")?;
             (options.detector, options.vertices) =
                 (given.take("detector")?, given.take("vertices")?);
             given.set("acceptance", &mut options.acceptance)?;
             options.matching =
                 if given.required("seeds")? { Matching::Seeds } else { Matching::Tracks };
             given.finish()?;
-            json!(score::score(&options, progress)?.json())
+            score::score(&options, progress)?.json()
+        }
+        "sweep" => sweep_json(&sweep::sweep(&sweeping(given)?, progress)?),
+        "inspect" => {
+            let (model, data) = (given.path("model")?, given.data()?);
+            given.finish()?;
+            inspect::inspect(model, &data, progress)?.json()
+        }
+        "fit" => return fits::recorded(given, progress),
+        "fit_candidates" => tracks_json(&fits::candidates(given, progress)?, progress),
+        "headers" => json!(headers::headers(&embedding(given)?, progress)?),
+        "bench" => benchmarks::run(given, progress)?,
+        "merge" => {
+            let (shards, out): (Vec<PathBuf>, _) = (given.required("shards")?, given.path("out")?);
+            given.finish()?;
+            match merge::merge(&shards, &out, progress)? {
+                Merged::Events { .. } => Value::Null,
+                Merged::Tracks(report) => tracks_json(&report, progress),
+                Merged::Sweep(findings) => sweep_json(&findings),
+            }
         }
         _ => return Err(Error::options(format!("there is no job `{job}`"))),
     };
@@ -105,6 +123,41 @@ fn quantization(mut given: Keywords, live: Option<Live>) -> Result<quantize::Opt
         (given.take("qat_steps")?, given.take("qat_learning_rate")?);
     options.precision = given.take("precision")?;
     given.destination(&mut options.destination)?;
+    given.finish().map(|()| options)
+}
+
+fn sweeping(mut given: Keywords) -> Result<sweep::Options> {
+    let options = sweep::Options {
+        config: given.config()?,
+        data: given.data()?,
+        widths: given.required("widths")?,
+        losses: given.required("losses")?,
+        seeds: given.required("seeds")?,
+        jobs: given.take("jobs")?,
+        folder: given.path("out")?,
+        shard: given.parse("shard")?,
+    };
+    given.finish().map(|()| options)
+}
+
+fn embedding(mut given: Keywords) -> Result<headers::Options> {
+    let (config, mut finder) = (given.config()?, given.finder()?);
+    given.set("vertices", &mut finder.wanted.vertices)?;
+    let (data, events) = (given.take("data")?, given.take("events")?);
+    let has_tables = given.required::<bool>("has_setup")?
+        || finder != FinderOptions::default()
+        || data.is_some()
+        || events.is_some();
+    let setup = has_tables.then(|| given.setup(config)).transpose()?;
+    given.take::<bool>("demands_setup")?;
+    let options = headers::Options {
+        out: given.path("out")?,
+        setup,
+        finder,
+        data,
+        events,
+        gain: given.gain()?,
+    };
     given.finish().map(|()| options)
 }
 
@@ -133,6 +186,7 @@ fn simulation(mut given: Keywords) -> Result<simulate::Options> {
     if let Some(pileup) = given.take("pileup")? {
         options.set_pileup(pileup);
     }
+    options.shard = given.parse("shard")?;
     let collisions = &mut options.collisions;
     given.set("seed", &mut collisions.seed)?;
     given.set("hit_efficiency", &mut collisions.efficiency)?;
@@ -150,16 +204,12 @@ fn finding(given: &mut Keywords) -> Result<find::Options> {
     let config = given.config()?;
     let mut options =
         find::Options::new(given.path("data")?, given.setup(config)?, given.path("out")?);
-    options.tuning = given.take("tuning")?;
+    FinderOptions { tuning: options.tuning, selector: options.selector, wanted: options.wanted } =
+        given.finder()?;
+    options.shard = given.parse("shard")?;
     given.device(&mut options.device)?;
-    options.selector = match given.take::<PathBuf>("selector")? {
-        None => Selection::Tuned,
-        Some(word) if word == *"cuts" => Selection::Cuts,
-        Some(file) => Selection::Model(file),
-    };
     given.set("format", &mut options.format)?;
-    given.set("acceptance", &mut options.acceptance)?;
-    given.wanted(&mut options.wanted).map(|()| options)
+    given.set("acceptance", &mut options.acceptance).map(|()| options)
 }
 
 /// Exports or checks a model, and returns whether the file is up to date afterwards.
@@ -202,14 +252,18 @@ fn predict(mut given: Keywords, progress: &dyn Progress) -> Result<(Value, Vec<u
             bulk.extend(numbers.flat_map(f64::to_ne_bytes));
         }
     }
-    let dtype = |kind| match kind {
+    let columns = predictor.typed_columns().into_iter().map(|(name, kind)| (name, dtype(kind)));
+    Ok((json!({ "columns": Vec::from_iter(columns), "statuses": statuses }), bulk))
+}
+
+/// The NumPy type of a column.
+pub fn dtype(kind: Type) -> &'static str {
+    match kind {
         Type::Text => "str",
         Type::Single => "float32",
         Type::Double => "float64",
         _ => "int32",
-    };
-    let columns = predictor.typed_columns().into_iter().map(|(name, kind)| (name, dtype(kind)));
-    Ok((json!({ "columns": Vec::from_iter(columns), "statuses": statuses }), bulk))
+    }
 }
 
 fn evaluation_json(evaluation: &Evaluation) -> Value {
@@ -219,6 +273,10 @@ fn evaluation_json(evaluation: &Evaluation) -> Value {
         "metrics": evaluation.json(),
         "html": evaluation.html(),
     })
+}
+
+fn sweep_json(findings: &sweep::Sweep) -> Value {
+    json!({ "findings": findings, "html": findings.html() })
 }
 
 fn run_json(result: RunResult) -> Value {

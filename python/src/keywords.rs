@@ -4,8 +4,10 @@ use std::fmt::Display;
 use std::path::PathBuf;
 use std::str::FromStr;
 
+use gainsmith_pipeline::fit::LastFit;
 use gainsmith_pipeline::{
-    BadRows, Config, Data, Destination, Device, Error, Result, Setup, Wanted,
+    BadRows, Config, Data, Destination, Device, Error, FinderOptions, Result, Selection, Setup,
+    Wanted,
 };
 use pyo3::prelude::*;
 use pyo3::types::{PyBool, PyDict, PyFloat, PyInt, PyList};
@@ -92,6 +94,27 @@ impl Keywords {
         (wanted.beam_size, wanted.beam_centre) =
             (self.take("beam_spot")?, self.take("beam_centre")?);
         Ok(())
+    }
+
+    pub fn finder(&mut self) -> Result<FinderOptions> {
+        let selector = match self.take::<PathBuf>("selector")? {
+            None => Selection::Tuned,
+            Some(word) if word == *"cuts" => Selection::Cuts,
+            Some(file) => Selection::Model(file),
+        };
+        let mut finder =
+            FinderOptions { tuning: self.take("tuning")?, selector, ..FinderOptions::default() };
+        self.wanted(&mut finder.wanted).map(|()| finder)
+    }
+
+    /// The model of a gain, or `None` for the closed form.
+    pub fn gain(&mut self) -> Result<Option<PathBuf>> {
+        Ok(self.take("gain")?.filter(|gain: &PathBuf| gain != "exact"))
+    }
+
+    pub fn last_fit(&mut self) -> Result<LastFit> {
+        let (gain, kernel) = (self.gain()?, self.parse("kernel")?.unwrap_or_default());
+        Ok(LastFit { gain, kernel, states: self.take("states")?.unwrap_or_default() })
     }
 
     /// Fails if a keyword would go unheeded.

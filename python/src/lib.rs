@@ -1,6 +1,8 @@
 //! The native module of the Python package, `gainsmith._native`. It turns keywords into the options of a job of
 //! `gainsmith_pipeline`, and runs that beside the interpreter.
 
+mod benchmarks;
+mod fits;
 mod jobs;
 mod keywords;
 mod tables;

@@ -1,5 +1,6 @@
 //! Line and point charts as SVG, drawn by plotters.
 
+use gainsmith_events::Bin;
 use plotters::coord::Shift;
 use plotters::coord::ranged1d::{DefaultFormatting, KeyPointHint};
 use plotters::coord::types::RangedCoordf64;
@@ -12,6 +13,8 @@ const FONT: &str = "sans-serif";
 pub(crate) const BLUE: RGBColor = RGBColor(0, 114, 178);
 pub(crate) const ORANGE: RGBColor = RGBColor(213, 94, 0);
 pub(crate) const GREEN: RGBColor = RGBColor(0, 158, 115);
+pub(crate) const PURPLE: RGBColor = RGBColor(204, 121, 167);
+pub(crate) const SKY: RGBColor = RGBColor(86, 180, 233);
 pub(crate) const GREY: RGBColor = RGBColor(110, 110, 110);
 
 /// A chart as a page shows it.
@@ -23,6 +26,7 @@ pub(crate) struct Figure {
     svg: Option<String>,
 }
 
+#[derive(Clone)]
 pub(crate) struct Chart<'a> {
     x: Axis<'a>,
     y: Axis<'a>,
@@ -35,12 +39,15 @@ pub(crate) struct Chart<'a> {
 pub(crate) enum Axis<'a> {
     Linear(&'a str),
     Logarithmic(&'a str),
+    /// A share in percent. It spans a point or more, and stays between 0 and 100.
+    Percent(&'a str),
     /// Positions 0, 1, … carry these names.
     Named(&'a str, &'a [&'a str]),
 }
 
+#[derive(Clone)]
 struct Series {
-    label: &'static str,
+    label: String,
     colour: RGBColor,
     style: Style,
     points: Vec<(f64, f64)>,
@@ -73,13 +80,39 @@ impl<'a> Chart<'a> {
     /// Adds a series, which is drawn over the earlier ones. One without a label is left out of the legend.
     pub fn plot(
         mut self,
-        label: &'static str,
+        label: &str,
         colour: RGBColor,
         style: Style,
         points: impl IntoIterator<Item = (f64, f64)>,
     ) -> Self {
-        self.series.push(Series { label, colour, style, points: points.into_iter().collect() });
+        self.series.push(Series {
+            label: label.into(),
+            colour,
+            style,
+            points: points.into_iter().collect(),
+        });
         self
+    }
+
+    /// Adds the share of each bin in percent, at the place that its range gives, with the bar of one standard deviation.
+    pub fn plot_shares(
+        self,
+        label: &str,
+        colour: RGBColor,
+        bins: &[Bin],
+        place: impl Fn([f64; 2]) -> f64,
+    ) -> Self {
+        let points = bins.iter().filter_map(|bin| Some((place(bin.range), 100.0 * bin.share()?)));
+        let bar = |bin: &Bin| {
+            let (x, [low, high]) = (place(bin.range), bin.interval()?);
+            Some([(x, 100.0 * low), (x, 100.0 * high), (f64::NAN, f64::NAN)])
+        };
+        self.plot("", colour, Style::Threads, bins.iter().filter_map(bar).flatten()).plot(
+            label,
+            colour,
+            Style::LineWithDots,
+            points,
+        )
     }
 
     pub fn without_empty_series(mut self) -> Self {
@@ -163,7 +196,7 @@ impl<'a> Chart<'a> {
                 continue;
             }
             legend.draw(&Rectangle::new([(left, 13), (left + 14, 17)], colour.filled()))?;
-            legend.draw(&Text::new(series.label, (left + 19, 9), (FONT, 15)))?;
+            legend.draw(&Text::new(&series.label[..], (left + 19, 9), (FONT, 15)))?;
             left += 36 + 7 * series.label.chars().count() as i32;
         }
         area.present()
@@ -177,7 +210,10 @@ impl<'a> Axis<'a> {
     }
 
     fn title(self) -> &'a str {
-        let (Self::Linear(title) | Self::Logarithmic(title) | Self::Named(title, _)) = self;
+        let (Self::Linear(title)
+        | Self::Logarithmic(title)
+        | Self::Percent(title)
+        | Self::Named(title, _)) = self;
         title
     }
 
@@ -201,6 +237,11 @@ impl<'a> Scale<'a> {
         let margin = if margin > 1e-60 { margin } else { 1e-9 };
         let range = match axis {
             Axis::Linear(_) => low - margin..high + margin,
+            Axis::Percent(_) => {
+                let span = (high - low + 2.0 * margin).clamp(1.0, 100.0);
+                let start = (0.5 * (low + high - span)).clamp(0.0, 100.0 - span);
+                start - 0.02 * span..start + 1.02 * span
+            }
             // The range must be wide enough for two ticks of the series 1, 2, 5.
             Axis::Logarithmic(_) => {
                 let margin = margin.max(0.4 - 0.5 * (high - low));
@@ -214,10 +255,14 @@ impl<'a> Scale<'a> {
     fn label(&self, value: f64) -> String {
         match self.axis {
             // Ticks carry rounding errors, which a float drops everywhere but at zero.
-            Axis::Linear(_) if value.abs() < 1e-9 * (self.range().end - self.range().start) => {
+            Axis::Linear(_) | Axis::Percent(_)
+                if value.abs() < 1e-9 * (self.range().end - self.range().start) =>
+            {
                 "0".into()
             }
-            Axis::Linear(_) => format!("{:?}", value as f32).trim_end_matches(".0").into(),
+            Axis::Linear(_) | Axis::Percent(_) => {
+                format!("{:?}", value as f32).trim_end_matches(".0").into()
+            }
             Axis::Logarithmic(_) if (-2.1..3.1).contains(&value) => {
                 format!("{}", 10_f64.powf(value) as f32)
             }
@@ -240,7 +285,7 @@ impl Ranged for Scale<'_> {
     fn key_points<Hint: KeyPointHint>(&self, _: Hint) -> Vec<f64> {
         let whole = self.range().start.ceil() as i32..=self.range().end.floor() as i32;
         match self.axis {
-            Axis::Linear(_) => self.linear.key_points(8),
+            Axis::Linear(_) | Axis::Percent(_) => self.linear.key_points(8),
             Axis::Logarithmic(_) if whole.clone().count() < 3 => {
                 let ticks = (whole.start() - 1..=*whole.end()).flat_map(|decade| {
                     [1.0, 2.0, 5.0].map(|step: f64| f64::from(decade) + step.log10())

@@ -2,19 +2,24 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use clap::Args;
-use gainsmith_pipeline::{Matching, Score, score};
+use gainsmith_pipeline::score::Comparison;
+use gainsmith_pipeline::{Matching, score};
 
 use super::outcome::Outcome;
 use crate::flags::AcceptanceFlags;
 use crate::terminal::{self, Terminal};
 
 #[derive(Args)]
-#[command(after_help = "Example:
-  gainsmith score found/track_hits.csv --data events --seeds")]
+#[command(after_help = "Examples:
+  gainsmith score found/track_hits.csv --data events --seeds
+  gainsmith score ours/track_hits.csv theirs.csv --data events --out scores")]
 pub struct ScoreTracks {
-    /// Anybody's tracks, as rows of event,track,measurement_id
-    #[arg(value_name = "TRACK_HITS")]
-    tracks: PathBuf,
+    /// Anybody's tracks, as rows of event,track,measurement_id or as ColliderML's `tracks`. Up to six are compared
+    #[arg(value_name = "TRACK_HITS", required = true)]
+    tracks: Vec<PathBuf>,
+    /// A folder for score.json, and score.html with the efficiencies over each other
+    #[arg(long, value_name = "DIR")]
+    out: Option<PathBuf>,
     /// The folder of events with truth
     #[arg(long, value_name = "DIR")]
     data: PathBuf,
@@ -36,28 +41,32 @@ pub struct ScoreTracks {
 
 impl ScoreTracks {
     pub fn run(self) -> Result<Outcome> {
-        let Self { tracks, data, detector, vertices, .. } = self;
+        let Self { tracks, out, data, detector, vertices, .. } = self;
         let matching = if self.seeds { Matching::Seeds } else { Matching::Tracks };
         let acceptance = self.acceptance.read();
-        let options = score::Options { tracks, data, matching, detector, vertices, acceptance };
+        let options =
+            score::Options { tracks, out, data, matching, detector, vertices, acceptance };
         let score = score::score(&options, &Terminal)?;
         terminal::print_either(&score.json(), self.json, |_| text(&score))?;
         Ok(Outcome::Passed)
     }
 }
 
-fn text(score: &Score) -> String {
-    let (name, bins) = match score.forward() {
-        Some(forward) => ("p", forward.efficiencies()[0]),
-        None => ("pt", &score.efficiencies().by_pt[..]),
-    };
-    let by_pt = bins.iter().map(|bin| {
-        (format!("efficiency_{name}_{:?}_{:?}", bin.range[0], bin.range[1]), bin.share().into())
-    });
-    let line = |(name, value): (String, serde_json::Value)| match value.as_f64() {
-        Some(share) if value.is_f64() => format!("{name:<26}{share:.4}"),
-        Some(count) => format!("{name:<26}{count}"),
-        None => format!("{name:<26}undefined"),
-    };
-    Vec::from_iter(score.figures().into_iter().chain(by_pt).map(line)).join("\n")
+/// Several scores have their letters above their columns, and the letters' files above those.
+fn text(comparison: &Comparison) -> String {
+    let (mut lines, mut rows, letters) = (Vec::new(), comparison.rows(), comparison.letters());
+    if letters.len() > 1 {
+        lines.extend(
+            letters
+                .iter()
+                .zip(&comparison.0)
+                .map(|(letter, (file, _))| format!("{letter}: {file}")),
+        );
+        rows.insert(0, (String::new(), letters));
+    }
+    for (name, cells) in rows {
+        let cells = String::from_iter(cells.iter().map(|cell| format!("{cell:<12}")));
+        lines.push(format!("{name:<26}{}", cells.trim_end()));
+    }
+    lines.join("\n")
 }

@@ -14,7 +14,7 @@ use super::{ConfigFlag, MapFlags, named, set};
 
 #[derive(Args)]
 pub struct SetupFlags {
-    /// silicon, straws, forward, a TOML description, or the detectors.csv of ACTS or TrackML
+    /// silicon, straws, forward, a TOML description, ACTS's JSON, or the detectors.csv of ACTS or TrackML
     #[arg(long, value_name = "NAME|FILE")]
     detector: Option<PathBuf>,
     /// A uniform field such as 2T, solenoid, dipole, dipole:TESLA,START,END, or an r-z or x-y-z map

@@ -32,3 +32,16 @@ fn actss_tracks_get_the_figures_of_another_scorer() {
     let found = figures(&with_sample(), "repo:samples/events/acts_tracks.csv.gz");
     assert_eq!(found, [134.0 / 135.0, 1.0 / 310.0, 0.0]);
 }
+
+#[test]
+fn several_reconstructions_are_scored_side_by_side() {
+    let folder = super::with_found();
+    folder.write("<b>.csv", "event,track,measurement_id\n");
+    let score = |words: &str| folder.succeeds(&format!("score {words} --data events --seeds"));
+    let alone = score("clean/track_hits.csv --json").json();
+    score("clean/track_hits.csv <b>.csv --out scores").says("B: <b>.csv");
+    let both = &folder.json("scores/score.json")["scores"];
+    assert_eq!([&both[0]["efficiency"], &both[1]["tracks"]], [&alone["efficiency"], &0.into()]);
+    assert!(folder.text("scores/score.html").contains("<code>&lt;b&gt;.csv</code>"));
+    folder.refuses(&format!("score {}--data events", "<b>.csv ".repeat(7)), "the number of files");
+}

@@ -10,6 +10,7 @@ pub use self::cell::{Batch, Cell, Columnar, Type, Values};
 pub use self::format::TableFormat;
 pub(crate) use self::lender::is_lent;
 pub use self::lender::{Lender, borrow_from};
+pub use self::parquet::ListTable;
 pub use self::writer::{Rows, TableDraft, printed_rows};
 use crate::{Error, Foreign, Result, Source};
 

@@ -24,6 +24,9 @@ use crate::error::unwritable;
 use crate::outputs::{Taken, not_ours, refusal};
 use crate::{Error, FolderLock, Result, sha256, sha256_of};
 
+/// The most files that are synced at once.
+const SYNCS: usize = 32;
+
 /// A set of files that belong together, such as a model with its header and its report.
 #[derive(Clone, Copy)]
 pub struct OutputKind {
@@ -122,10 +125,7 @@ impl OutputFolder {
 
     /// Stages a file.
     pub fn write(&self, name: &str, bytes: impl AsRef<[u8]>) -> Result<()> {
-        self.stage(name, sha256(&bytes), |path| {
-            let mut file = File::create_new(path)?;
-            file.write_all(bytes.as_ref()).and_then(|()| file.sync_all())
-        })
+        self.stage(name, sha256(&bytes), |path| File::create_new(path)?.write_all(bytes.as_ref()))
     }
 
     /// Stages a hard link to a file with this SHA-256, or a copy where no link can be made.
@@ -133,8 +133,7 @@ impl OutputFolder {
         self.stage(name, digest.into(), |path| {
             let original = fs::canonicalize(original)?;
             fs::hard_link(&original, path).or_else(|_| {
-                let mut copy = File::create_new(path)?;
-                io::copy(&mut File::open(original)?, &mut copy).and_then(|_| copy.sync_all())
+                io::copy(&mut File::open(original)?, &mut File::create_new(path)?).map(drop)
             })
         })
     }
@@ -162,6 +161,7 @@ impl OutputFolder {
 
     /// Puts the staged files in place, and removes the other files of this kind unless `keep` holds for their names.
     pub fn commit(&mut self, keep: impl Fn(&str) -> bool) -> Result<Changes> {
+        self.sync_staged()?;
         let (journal, manifest, mut changes) = self.plan(keep);
         journal.begin(&self.path, &manifest)?;
         let SetAside { folder, names } = journal.complete(&self.path)?;
@@ -177,6 +177,19 @@ impl OutputFolder {
         lock(&self.reserved).retain(|name, _| !journal.old.contains_key(name));
         self.editable.retain(|name| !journal.old.contains_key(name));
         Ok(changes)
+    }
+
+    /// A file system serves the syncs that wait together with one flush, so many threads ask at once.
+    fn sync_staged(&self) -> Result<()> {
+        let names = Vec::from_iter(self.staged().into_keys());
+        let sync = |name: &String| {
+            let synced =
+                File::open(self.path.join(STAGING).join(name)).and_then(|file| file.sync_all());
+            synced.map_err(|why| unwritable(&self.path.join(name), &why))
+        };
+        let pool = rayon::ThreadPoolBuilder::new().num_threads(names.len().clamp(1, SYNCS)).build();
+        let pool = pool.map_err(|why| unwritable(&self.path, &io::Error::other(why)))?;
+        pool.install(|| names.par_iter().try_for_each(sync))
     }
 
     fn plan(&self, keep: impl Fn(&str) -> bool) -> (Journal, Manifest, Changes) {

@@ -24,7 +24,7 @@ use self::preamble::Preamble;
 pub use self::row::Row;
 use self::row::Storage;
 use self::text::Text;
-use crate::columnar::{self, TableFormat};
+use crate::columnar::{self, Columnar, TableFormat};
 use crate::{Error, Message, Result, Source, limits};
 
 const NO_ROWS: &str = "holds no rows of numbers";
@@ -61,13 +61,12 @@ impl Table {
         let refuse = |cause: &str| Error::new(&path, cause);
         if columnar::is_columnar(&source) {
             let columns = columnar::open(source)?;
-            let header = Heading { line: None, names: columns.names() };
-            limits::check_columns(header.names.len()).map_err(|cause| refuse(&cause))?;
-            if header.names.is_empty() {
+            let width = columns.names().len();
+            limits::check_columns(width).map_err(|cause| refuse(&cause))?;
+            if width == 0 {
                 return Err(refuse("has no columns"));
             }
-            let storage = Storage::Columns(Batches::new(columns, header.names.len()));
-            return Ok(Self { path, headings: vec![header], storage });
+            return Ok(Self::of_columns(path, columns));
         }
         if let Some(foreign) = source.foreign() {
             let cause = format!("is {foreign}, where a table in text or Parquet is needed");
@@ -90,6 +89,12 @@ impl Table {
             return Err(refuse(NO_ROWS));
         }
         Ok(Self { path, headings: vec![header], storage: Storage::Columns(Batches::default()) })
+    }
+
+    pub(crate) fn of_columns(path: PathBuf, columns: Box<dyn Columnar>) -> Self {
+        let header = Heading { line: None, names: columns.names() };
+        let storage = Storage::Columns(Batches::new(columns, header.names.len()));
+        Self { path, headings: vec![header], storage }
     }
 
     /// The name that errors give this table.

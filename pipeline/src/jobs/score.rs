@@ -1,20 +1,24 @@
 //! Scores anybody's tracks against the truth of their events.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use gainsmith_events::{
     Acceptance, Candidates, Folder, FoundVertices, Matching, Score, Spectrometer, UnknownHit,
 };
-use gainsmith_files::{Hint, Source, Validate};
+use gainsmith_files::{Hint, Invalid, Source, Validate};
+pub use gainsmith_report::tracks::Comparison;
 
+use crate::outputs::{self, SCORE_FILES};
 use crate::progress::{Steps, warn_of};
 use crate::{Error, FieldChoice, Progress, Result, Setup};
 
 /// What [`score`] needs.
 #[derive(Clone, Debug)]
 pub struct Options {
-    /// A file of `event,track,measurement_id`.
-    pub tracks: PathBuf,
+    /// The tracks of each reconstruction: a file of `event,track,measurement_id`, or ColliderML's `tracks`.
+    pub tracks: Vec<PathBuf>,
+    /// A folder for `score.json` and `score.html`.
+    pub out: Option<PathBuf>,
     /// The folder of events. Each counts, with or without tracks.
     pub data: PathBuf,
     /// The rule by which a track is matched to a particle.
@@ -30,11 +34,11 @@ pub struct Options {
 
 impl Options {
     /// Options that score whole tracks.
-    pub fn new(tracks: impl Into<PathBuf>, data: impl Into<PathBuf>) -> Self {
-        let (tracks, data) = (tracks.into(), data.into());
+    pub fn new(tracks: Vec<PathBuf>, data: impl Into<PathBuf>) -> Self {
         Self {
             tracks,
-            data,
+            out: None,
+            data: data.into(),
             matching: Matching::Tracks,
             detector: None,
             vertices: None,
@@ -44,13 +48,39 @@ impl Options {
 }
 
 /// Measures the efficiency, the fakes and the duplicates, and those of any vertices.
-pub fn score(
-    Options { tracks, data, matching, detector, vertices, acceptance }: &Options,
+pub fn score(options: &Options, progress: &dyn Progress) -> Result<Comparison> {
+    let Options { tracks, data, vertices, acceptance, out, .. } = options;
+    acceptance.validate()?;
+    Invalid::unless_in("the number of files of tracks", tracks.len(), 1..=Comparison::MOST)?;
+    if tracks.len() > 1 && vertices.is_some() {
+        return Err(Error::options("vertices are scored with the tracks of one reconstruction"));
+    }
+    let folder = Folder::open(data)?;
+    let inputs = tracks.iter().chain(vertices).chain(folder.files());
+    let out = out.as_ref().map(|path| outputs::score_folder(path, inputs)).transpose()?;
+    out.iter().try_for_each(|out| out.reserve(SCORE_FILES))?;
+    let named = |file: &PathBuf| {
+        Ok((file.display().to_string(), score_file(file, &folder, options, progress)?))
+    };
+    let comparison = Comparison(tracks.iter().map(named).collect::<Result<_>>()?);
+    if let Some(out) = out {
+        outputs::write_each(
+            &out,
+            SCORE_FILES,
+            [format!("{:#}\n", comparison.json()), comparison.html()],
+        )?;
+        outputs::commit(out, progress)?;
+    }
+    Ok(comparison)
+}
+
+fn score_file(
+    tracks: &Path,
+    folder: &Folder,
+    Options { matching, detector, vertices, acceptance, .. }: &Options,
     progress: &dyn Progress,
 ) -> Result<Score> {
-    acceptance.validate()?;
-    let folder = Folder::open(data)?;
-    let vertices = vertices.as_ref().map(|path| FoundVertices::read(Source::open(path)?, &folder));
+    let vertices = vertices.as_ref().map(|path| FoundVertices::read(Source::open(path)?, folder));
     let (vertices, warnings) = vertices.transpose()?.unzip();
     warn_of(progress, &warnings.unwrap_or_default());
     let setup = detector.as_ref().map(|name| Setup::new(name, FieldChoice::Solenoid));
@@ -73,7 +103,7 @@ pub fn score(
     };
     let steps = Steps::begin(progress, folder.numbers().len() as u64);
     let mut done = 0;
-    let warnings = Candidates::for_each_event(tracks, &folder, |number, candidates| {
+    let warnings = Candidates::for_each_event(tracks, folder, |number, candidates| {
         let mut warnings = Vec::new();
         let mut truth = folder.truth(number, geometry.as_ref(), &mut warnings)?;
         if let Some((geometry, _)) = forward {

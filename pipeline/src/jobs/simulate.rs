@@ -13,9 +13,9 @@ use crate::progress::Steps;
 use crate::shard::{Job, Record, Work};
 use crate::{Error, ParticleKind, Progress, Result, Setup, Shard};
 
-/// The number of a forward spectrometer's events that are simulated in parallel. In any other detector an event's
-/// particles are simulated in parallel.
-const SMALL_EVENTS: usize = 64;
+/// The most events that are simulated side by side, and the most collisions of all of them. An event's particles are
+/// simulated in parallel too.
+const AT_ONCE: (usize, usize) = (64, 200);
 
 /// What [`simulate`] needs.
 #[derive(Clone, Debug)]
@@ -100,7 +100,8 @@ pub fn simulate(
         names.iter().zip(texts).try_for_each(|(name, text)| folder.write(name, text))?;
         Ok(simulated.event().hits.len() as u64)
     };
-    let size = if setup.spectrometer.is_some() { SMALL_EVENTS } else { 1 };
+    let pileup = if setup.spectrometer.is_some() { 0 } else { collisions.pileup as usize };
+    let size = (AT_ONCE.1 / pileup.max(1)).clamp(1, AT_ONCE.0);
     for first in numbers.clone().step_by(size) {
         let end = numbers.end.min(first + size as u64);
         hits += (first..end).into_par_iter().map(write).sum::<gainsmith_files::Result<u64>>()?;

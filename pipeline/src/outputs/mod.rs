@@ -11,8 +11,8 @@ use gainsmith_files::{Changes, Likeness, OutputFolder, OutputKind, Result};
 
 pub(crate) use self::likeness::{has_columns, is_dataset, is_header, is_onnx};
 pub(crate) use self::names::{
-    ELECTRON_FILES, EXAMPLE_FILE, METRICS_FILE, MODEL_FILE, REPORT_FILE, SELECTOR_FILES,
-    SPEED_FILES, SWEEP_FILES, TRIAL_FILES, TUNING_FILE,
+    ELECTRON_FILES, EXAMPLE_FILE, METRICS_FILE, MODEL_FILE, REPORT_FILE, SCORE_FILES,
+    SELECTOR_FILES, SPEED_FILES, SWEEP_FILES, TRIAL_FILES, TUNING_FILE,
 };
 pub(crate) use self::verdict::GateFiles;
 use crate::Progress;
@@ -84,6 +84,12 @@ pub(crate) fn sources_folder<'a>(
 pub(crate) fn speed_folder(path: &Path, inputs: impl Inputs) -> Result<OutputFolder> {
     let kind = OutputKind { name: "benchmark", likeness: likeness::in_speed };
     OutputFolder::open(path, kind, SPEED_FILES, inputs)
+}
+
+/// No release wrote these files without a manifest.
+pub(crate) fn score_folder(path: &Path, inputs: impl Inputs) -> Result<OutputFolder> {
+    let kind = OutputKind { name: "score", likeness: |_, _| Likeness::Foreign };
+    OutputFolder::open(path, kind, SCORE_FILES, inputs)
 }
 
 /// Stages a text under each of these names.

@@ -19,3 +19,4 @@ pub(crate) const SELECTOR_FILES: [&str; 4] = [
     "later_ntuplets.safetensors",
     "tracks.safetensors",
 ];
+pub(crate) const SCORE_FILES: [&str; 2] = ["score.json", "score.html"];

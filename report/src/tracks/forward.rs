@@ -1,27 +1,10 @@
-//! The plots of a forward spectrometer, and its picture of an event.
+//! A forward spectrometer's picture of an event.
 
-use gainsmith_events::{Bin, Event, ForwardScore, Geometry, Hit};
+use gainsmith_events::{Event, Geometry, Hit};
 
 use super::picture::{MOST_HITS, MOST_TRACKS, event_chart, threads};
 use super::summary::TrackSummary;
-use crate::chart::Axis::{self, Linear, Logarithmic};
-use crate::chart::{BLUE, Chart, Figure, Style};
-
-pub(super) fn plots(score: &ForwardScore) -> Vec<Figure> {
-    let plot = |title, axis: Axis, bins: &[Bin], place: &dyn Fn([f64; 2]) -> f64| {
-        let points = bins.iter().filter_map(|bin| Some((place(bin.range), 100.0 * bin.share()?)));
-        Chart::new(axis, Linear("found (%)"))
-            .plot("efficiency", BLUE, Style::LineWithDots, points)
-            .figure(title, "Of the particles with a hit in every station.")
-    };
-    let [by_momentum, by_particles] = score.efficiencies();
-    let (momentum, particles) =
-        (Logarithmic("p (GeV)"), Linear("particles in the event, at least"));
-    vec![
-        plot("Efficiency against p", momentum, by_momentum, &|range| momentum.centre(range)),
-        plot("Efficiency against the crowd", particles, by_particles, &|[least, _]| least),
-    ]
-}
+use crate::chart::Figure;
 
 /// Draws an event as seen along the wires of its first hit, with only the planes of such wires.
 pub(super) fn draw(

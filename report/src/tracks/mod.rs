@@ -1,7 +1,9 @@
 //! The figures and the page of a reconstruction, gathered one event at a time.
 
 mod checks;
+mod comparison;
 mod conditions;
+mod efficiencies;
 mod forward;
 mod names;
 mod picture;
@@ -22,6 +24,7 @@ use serde_json::{Map, json};
 
 pub use self::checks::SelfCheck;
 use self::checks::{Fits, LayerHits};
+pub use self::comparison::Comparison;
 pub use self::conditions::{Conditions, LayerCondition, MeasuredMaterial, ModuleReport};
 use self::names::Name;
 use self::residuals::Residuals;

@@ -105,25 +105,34 @@ impl Residuals {
         let plots = |name: &str, axis: Axis, bins: &Bins<Samples>| {
             let bins = bins.clone().finish(|range, samples| (axis.centre(range), samples));
             let mut pulls = Chart::new(axis, Linear("width"));
-            let mut resolutions = Chart::new(axis, Logarithmic("width"));
-            for (k, &(_, short, long, colour)) in PARAMETERS.iter().enumerate() {
+            let units = ["width (mm)", "width (rad)", "relative width"];
+            let mut resolutions = units.map(|unit| Chart::new(axis, Logarithmic(unit)));
+            for (k, &(_, short, _, colour)) in PARAMETERS.iter().enumerate() {
                 let points = |column: usize| {
                     bins.iter().filter_map(move |(x, bin)| Some((*x, figures(bin, k)?[column])))
                 };
                 pulls = pulls.plot(short, colour, Style::LineWithDots, points(1));
-                resolutions = resolutions.plot(long, colour, Style::LineWithDots, points(2));
+                // The parameters come in pairs of one unit.
+                resolutions[k / 2] =
+                    resolutions[k / 2].clone().plot(short, colour, Style::LineWithDots, points(2));
             }
-            let title = |subject| format!("{subject} against {name}");
-            [
-                pulls.figure(&title("Pull widths"), "They are 1 where the errors are true."),
-                resolutions
-                    .figure(&title("Resolutions"), "The width of the fitted value less the true."),
-            ]
+            let subjects = ["d0 and z0", "the angles", "q/p"];
+            let resolutions = subjects.iter().zip(resolutions).map(|(subject, chart)| {
+                let title = format!("Resolution of {subject} against {name}");
+                chart.figure(&title, "The width of the fitted value less the true.")
+            });
+            let pulls = pulls.figure(
+                &format!("Pull widths against {name}"),
+                "They are 1 where the errors are true.",
+            );
+            Vec::from_iter([pulls].into_iter().chain(resolutions))
         };
         let (momentum, label) = if self.is_forward { ("p", "p (GeV)") } else { ("pT", "pT (GeV)") };
-        let [eta_pulls, eta_resolutions] = plots("η", Linear("η"), &self.by_eta);
-        let [pt_pulls, pt_resolutions] = plots(momentum, Logarithmic(label), &self.by_pt);
-        vec![eta_pulls, pt_pulls, eta_resolutions, pt_resolutions]
+        let both = std::iter::zip(
+            plots("η", Linear("η"), &self.by_eta),
+            plots(momentum, Logarithmic(label), &self.by_pt),
+        );
+        both.flat_map(<[Figure; 2]>::from).collect()
     }
 }
 

@@ -5,12 +5,11 @@ use gainsmith_physics::Field;
 use serde::{Deserialize, Serialize};
 
 use super::checks::Momenta;
-use super::forward;
+use super::efficiencies::{ETA, PT, efficiencies};
 use super::residuals::Residuals;
 use super::summary::TrackSummary;
-use crate::chart::Axis::{self, Linear, Logarithmic};
-use crate::chart::Style::LineWithDots;
-use crate::chart::{BLUE, Chart, Figure, GREEN, ORANGE};
+use crate::chart::Axis::{self, Percent};
+use crate::chart::{Chart, Figure, GREEN, ORANGE};
 
 #[derive(Clone, Serialize, Deserialize)]
 pub(super) struct Scored {
@@ -62,38 +61,26 @@ impl Scored {
     }
 
     pub fn plots(&self) -> Vec<Figure> {
-        if let Some(score) = self.score.forward() {
-            return forward::plots(score);
-        }
-        let (eta, pt) = (Linear("η"), Logarithmic("pT (GeV)"));
-        let points = |axis: Axis, bins: &[Bin]| {
-            let point = |bin: &Bin| Some((axis.centre(bin.range), 100.0 * bin.share()?));
-            Vec::from_iter(bins.iter().filter_map(point))
-        };
-        let found = |axis, bins| {
-            let chart = Chart::new(axis, Linear("found (%)"));
-            chart.plot("efficiency", BLUE, LineWithDots, points(axis, bins))
-        };
-        let wrong = |title, axis, [fakes, duplicates]: [&[Bin]; 2]| {
-            Chart::new(axis, Linear("tracks (%)"))
-                .plot("fakes", ORANGE, LineWithDots, points(axis, fakes))
-                .plot("duplicates", GREEN, LineWithDots, points(axis, duplicates))
+        let mut plots = efficiencies(&[("efficiency", &self.score)]);
+        let wrong = |title, axis: Axis, [fakes, duplicates]: [&[Bin]; 2]| {
+            Chart::new(axis, Percent("tracks (%)"))
+                .plot_shares("fakes", ORANGE, fakes, |range| axis.centre(range))
+                .plot_shares("duplicates", GREEN, duplicates, |range| axis.centre(range))
                 .figure(title, "Of all tracks, by their fitted parameters.")
         };
-        let (Histograms { by_eta, by_pt, .. }, Self { fakes, duplicates, .. }) =
-            (self.score.efficiencies(), self);
-        let displaced = found(Logarithmic("radius (mm)"), self.score.displaced().1);
-        let displaced = displaced.figure(
-            "Displaced efficiency",
-            "By the distance from the beam at which a particle starts.",
-        );
-        let mut plots = vec![
-            found(eta, by_eta).figure("Efficiency against η", "Of the particles above 1 GeV."),
-            found(pt, by_pt).figure("Efficiency against pT", "Of the particles that count."),
-            wrong("Fakes and duplicates against η", eta, [&fakes.by_eta, &duplicates.by_eta]),
-            wrong("Fakes and duplicates against pT", pt, [&fakes.by_pt, &duplicates.by_pt]),
-        ];
-        plots.extend(self.score.displaced().0.share().map(|_| displaced));
+        let Self { fakes, duplicates, .. } = self;
+        if self.score.forward().is_none() {
+            plots.push(wrong(
+                "Fakes and duplicates against η",
+                ETA,
+                [&fakes.by_eta, &duplicates.by_eta],
+            ));
+            plots.push(wrong(
+                "Fakes and duplicates against pT",
+                PT,
+                [&fakes.by_pt, &duplicates.by_pt],
+            ));
+        }
         plots
     }
 }

@@ -36,6 +36,13 @@ impl Bin {
         ratio(self.counted, self.all)
     }
 
+    /// Wilson's interval of one standard deviation around that share, which has a width at 0 and at 1 too.
+    pub fn interval(&self) -> Option<[f64; 2]> {
+        let (share, all) = (self.share()?, self.all as f64);
+        let half = (all * share * (1.0 - share) + 0.25).sqrt();
+        Some([-half, half].map(|side| (all * share + 0.5 + side) / (all + 1.0)))
+    }
+
     pub(crate) fn add(&mut self, counts: bool) {
         (self.all, self.counted) = (self.all + 1, self.counted + usize::from(counts));
     }

@@ -1,6 +1,7 @@
 //! Parquet, through the column readers and writers of its library.
 
 mod footer;
+mod lists;
 mod reader;
 mod values;
 mod writer;
@@ -9,6 +10,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use parquet::errors::ParquetError;
 
+pub use self::lists::ListTable;
 pub(super) use self::reader::Reader;
 #[cfg(test)]
 pub(super) use self::writer::GROUP_ROWS;

@@ -6,7 +6,7 @@ use parquet::basic::Compression;
 use parquet::column::page::PageReader;
 use parquet::column::reader::ColumnReader;
 use parquet::errors::ParquetError;
-use parquet::file::reader::{FileReader, SerializedFileReader};
+use parquet::file::reader::{FileReader, RowGroupReader, SerializedFileReader};
 use parquet::schema::types::ColumnDescPtr;
 
 use super::footer::Place;
@@ -49,7 +49,7 @@ impl Reader {
         let (index, file) = (self.groups, &self.file);
         let damaged = |why| format!("row group {index} is damaged: {why}");
         let group = guarded(|| file.get_row_group(index)).map_err(damaged)?;
-        let open = |&column: &usize| {
+        let open = |&column: &usize| -> Result<Cursor, String> {
             let (name, at) = match self.columns[column] {
                 (ref name, Place::Stored(at)) => (name, at),
                 (_, Place::Counted { start, step }) => {
@@ -61,16 +61,7 @@ impl Reader {
             if chunk.column_descr().max_rep_level() > 0 {
                 return Ok(Cursor::Lists);
             }
-            if let Compression::BROTLI(_) | Compression::LZO = chunk.compression() {
-                return Err(format!(
-                    "`{name}` is compressed with Brotli or LZO: write it with snappy, zstd, gzip or lz4"
-                ));
-            }
-            let reader = guarded(|| {
-                check_dictionary(&mut *group.get_column_page_reader(at)?)?;
-                group.get_column_reader(at)
-            });
-            let reader = reader.map_err(damaged_column(name, index))?;
+            let reader = open_column((&*group, index), at, name)?;
             Ok(Cursor::Values(reader.into(), chunk.column_descr_ptr()))
         };
         self.cursors = columns.iter().map(open).collect::<Result<_, _>>()?;
@@ -95,8 +86,10 @@ impl Columnar for Reader {
         let positions = self.rows_given..self.rows_given + rows;
         (self.rows_left, self.rows_given) = (self.rows_left - rows, positions.end);
         let cells = |(cursor, &column): (&mut Cursor, &usize)| match cursor {
-            Cursor::Values(reader, meaning) => guarded(|| values::cells(reader, meaning, rows))
-                .map_err(damaged_column(&self.columns[column].0, self.groups - 1)),
+            Cursor::Values(reader, meaning) => {
+                guarded(|| values::cells(reader, meaning, rows, None))
+                    .map_err(damaged_column(&self.columns[column].0, self.groups - 1))
+            }
             Cursor::Lists => Ok(Values::Cells(vec![LIST; rows])),
             Cursor::Count { start, step } => Ok(Values::Cells(
                 positions.clone().map(|row| Cell::Whole(*start + *step * row as i128)).collect(),
@@ -104,6 +97,24 @@ impl Columnar for Reader {
         };
         self.cursors.iter_mut().zip(columns).map(cells).collect::<Result<_, _>>().map(Some)
     }
+}
+
+/// The reader of the column at a position that this row group has.
+pub(super) fn open_column(
+    (group, index): (&dyn RowGroupReader, usize),
+    at: usize,
+    name: &str,
+) -> Result<ColumnReader, String> {
+    if let Compression::BROTLI(_) | Compression::LZO = group.metadata().column(at).compression() {
+        return Err(format!(
+            "`{name}` is compressed with Brotli or LZO: write it with snappy, zstd, gzip or lz4"
+        ));
+    }
+    let reader = guarded(|| {
+        check_dictionary(&mut *group.get_column_page_reader(at)?)?;
+        group.get_column_reader(at)
+    });
+    reader.map_err(damaged_column(name, index))
 }
 
 /// The library fills room for as many values as a dictionary claims, which may be gigabytes, before it reads one.
@@ -117,6 +128,6 @@ fn check_dictionary(pages: &mut dyn PageReader) -> Result<(), ParquetError> {
     Ok(())
 }
 
-fn damaged_column(name: &str, group: usize) -> impl Fn(String) -> String {
+pub(super) fn damaged_column(name: &str, group: usize) -> impl Fn(String) -> String {
     move |why| format!("`{name}` is damaged in row group {group}: {why}")
 }

@@ -11,16 +11,27 @@ use crate::columnar::cell::{Cell, Values};
 /// The number of a date or a time depends on a unit and an epoch that the user never chose.
 const MOMENT: Cell = Cell::Other("a date or a time");
 
-/// Reads `rows` values of a column, and interprets them by its logical type.
+/// What is read of a column.
+struct Span<'a> {
+    /// The level of a value that is there.
+    present: i16,
+    rows: usize,
+    lists: Option<&'a mut Vec<u32>>,
+}
+
+/// Reads `rows` values of a column, and interprets them by its logical type. A column of lists needs `lists`, which gets
+/// for each value the position in the outermost list of the element that it is, or is in.
 pub(super) fn cells(
     reader: &mut ColumnReader,
     column: &ColumnDescriptor,
     rows: usize,
+    lists: Option<&mut Vec<u32>>,
 ) -> Result<Values, ParquetError> {
     use ColumnReader::*;
     use ConvertedType::{DECIMAL, UINT_32, UINT_64};
 
-    let (meaning, size) = (column.converted_type(), (column.max_def_level(), rows));
+    let (meaning, size) =
+        (column.converted_type(), Span { present: column.max_def_level(), rows, lists });
     let is_moment = matches!(
         column.logical_type_ref(),
         Some(LogicalType::Date | LogicalType::Time { .. } | LogicalType::Timestamp { .. })
@@ -58,7 +69,7 @@ pub(super) fn cells(
 
 fn read<T: DataType>(
     reader: &mut ColumnReaderImpl<T>,
-    size: (i16, usize),
+    size: Span,
     cell: impl Fn(T::T) -> Cell,
 ) -> Result<Values, ParquetError> {
     read_as(reader, size, |all| Values::Cells(all.into_iter().map(&cell).collect()), &cell)
@@ -67,13 +78,22 @@ fn read<T: DataType>(
 /// A row has a value if its level is `present`. `whole` takes the values if all rows have one.
 fn read_as<T: DataType>(
     reader: &mut ColumnReaderImpl<T>,
-    (present, rows): (i16, usize),
+    Span { present, rows, lists }: Span,
     whole: impl FnOnce(Vec<T::T>) -> Values,
     cell: impl Fn(T::T) -> Cell,
 ) -> Result<Values, ParquetError> {
     let (mut levels, mut values) = (Vec::with_capacity(rows), Vec::with_capacity(rows));
-    if reader.read_records(rows, Some(&mut levels), None, &mut values)?.0 != rows {
+    let mut repeats = Vec::new();
+    if reader.read_records(rows, Some(&mut levels), Some(&mut repeats), &mut values)?.0 != rows {
         return Err(ParquetError::General("it has fewer rows than the footer says".into()));
+    }
+    if let Some(lists) = lists {
+        let mut begun = 0_u32;
+        for (level, repeat) in levels.into_iter().zip(repeats) {
+            begun += u32::from(repeat <= 1);
+            lists.extend((level == present).then(|| begun.saturating_sub(1)));
+        }
+        return Ok(whole(values));
     }
     if values.len() == rows {
         return Ok(whole(values));

@@ -1,10 +1,11 @@
-//! The tracks of any finder, read from a `track_hits.csv`.
+//! The tracks of any finder, read from a `track_hits.csv` or from ColliderML's `tracks`.
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use gainsmith_files::{Error, Result, Row, Source};
 
+use super::colliderml::Tracks;
 use super::folder::Folder;
 use super::rows::read_rows;
 use crate::SidedTrack;
@@ -31,7 +32,12 @@ struct Track {
 impl Candidates {
     /// Reads the tracks of these events. Returns the file's warnings too.
     pub fn read(path: &Path, folder: &Folder) -> Result<(Self, Vec<String>)> {
-        let (mut all, source) = (Self::empty(path), Source::open(path)?);
+        let mut all = Self::empty(path);
+        if let Some(tracks) = listed_tracks(path, folder)? {
+            tracks.events().try_for_each(|event| all.add_listed(&tracks, event))?;
+            return Ok((all, Vec::new()));
+        }
+        let source = Source::open(path)?;
         let warnings = read_rows(source, (COLUMNS, []), |row, &[event, track, hit], []| {
             all.add(row, event_of(row, event, folder)?, [track, hit], None)
         })?;
@@ -45,6 +51,13 @@ impl Candidates {
         folder: &Folder,
         mut take: impl FnMut(u64, &Self) -> Result<()>,
     ) -> Result<Vec<String>> {
+        if let Some(tracks) = listed_tracks(path, folder)? {
+            for number in folder.numbers() {
+                let mut held = Self::empty(path);
+                held.add_listed(&tracks, number).and_then(|()| take(number, &held))?;
+            }
+            return Ok(Vec::new());
+        }
         // A pipe cannot be read twice.
         let is_ordered = path.is_file() && is_in_order(path, folder)?;
         let (mut held, mut waiting) = (Self::empty(path), folder.numbers().peekable());
@@ -90,6 +103,10 @@ impl Candidates {
         self.events.get(&event).into_iter().flatten()
     }
 
+    fn add_listed(&mut self, tracks: &Tracks, event: u64) -> Result<()> {
+        tracks.for_each_hit(event, |row, columns| self.add(row, event, columns, None))
+    }
+
     /// Takes in a row of this event, from the columns of its track, its hit and its side.
     fn add(
         &mut self,
@@ -118,6 +135,16 @@ impl Candidates {
         }
         Ok(())
     }
+}
+
+/// The tracks at a path, if they have ColliderML's layout. All must be of the folder's events.
+fn listed_tracks(path: &Path, folder: &Folder) -> Result<Option<Tracks>> {
+    let tracks = Tracks::open(path)?;
+    let is_unknown = |event: &u64| folder.listing.numbers.binary_search(event).is_err();
+    if let Some(event) = tracks.iter().flat_map(Tracks::events).find(is_unknown) {
+        return Err(Error::new(path, format!("{} has no event {event}", folder.path().display())));
+    }
+    Ok(tracks)
 }
 
 fn event_of(row: &Row, column: usize, folder: &Folder) -> Result<u64> {

@@ -1,14 +1,17 @@
 //! Which events a folder holds, and in which files.
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use gainsmith_files::{Error, FolderState, Result, Source};
 
 use super::cells::{self, Cells};
+use super::colliderml::Dataset;
 use super::listing::{Listing, PARTICLES, file_name};
 use crate::Geometry;
 
-/// The files `eventNNNNNNNNN-PART.csv` of a folder, gzipped or not, or the same in `.parquet`.
+/// The files `eventNNNNNNNNN-PART.csv` of a folder, gzipped or not, or the same in `.parquet`. Or else the
+/// folder has ColliderML's tables.
 #[derive(Clone, Debug)]
 pub struct Folder {
     pub(super) path: PathBuf,
@@ -17,23 +20,28 @@ pub struct Folder {
     /// new events.
     pub(super) state: FolderState,
     pub(super) is_acts: bool,
+    /// The tables, if the folder has ColliderML's layout. It then has no file of a single event.
+    pub(super) colliderml: Option<Arc<Dataset>>,
 }
 
 impl Folder {
     /// Lists a folder. One without events is an error, and so is an event whose hits are in no format that is read.
     pub fn open(path: &Path) -> Result<Self> {
         let state = FolderState::settle(path)?;
-        let listing = Listing::of(path)?;
+        let mut listing = Listing::of(path)?;
+        let colliderml =
+            if listing.numbers.is_empty() { Dataset::open(path)?.map(Arc::new) } else { None };
+        listing.numbers.extend(colliderml.iter().flat_map(|dataset| dataset.numbers()));
         if listing.numbers.is_empty() {
             return Err(Error::new(
                 path,
-                "holds no events: no file is named like `event000000000-measurements.csv` or TrackML's `event000001000-hits.csv`",
+                "holds no events: no file is named like `event000000000-measurements.csv` or TrackML's `event000001000-hits.csv`, and it has no folder `tracker_hits`",
             ));
         }
         let with = |part| listing.first(part);
         let is_acts = with("measurements").or(with("measurement-simhit-map")).is_some()
             || with("cells").is_some_and(|file| with("hits").is_none() || cells::are_of_acts(file));
-        let folder = Self { path: path.to_owned(), listing, state, is_acts };
+        let folder = Self { path: path.to_owned(), listing, state, is_acts, colliderml };
         for number in folder.numbers() {
             folder.listing.get(number, folder.part_with_hits()).transpose()?;
         }
@@ -52,12 +60,13 @@ impl Folder {
 
     /// All the files that may be read.
     pub fn files(&self) -> impl Iterator<Item = &PathBuf> {
-        self.listing.paths()
+        self.listing.paths().chain(self.colliderml.iter().flat_map(|dataset| dataset.files()))
     }
 
     /// Whether any event has the file that says which particles left its hits.
     pub fn has_truth(&self) -> bool {
         self.listing.first(if self.is_acts { "measurement-simhit-map" } else { "truth" }).is_some()
+            || self.colliderml.as_ref().is_some_and(|dataset| dataset.has_truth())
     }
 
     /// Whether an event has both cells and listed measurements.

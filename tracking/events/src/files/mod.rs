@@ -1,9 +1,10 @@
-//! A folder of events in CSV or Parquet, as ACTS writes them or as TrackML gave them.
+//! A folder of events in CSV or Parquet, as ACTS writes them or as TrackML and ColliderML give them.
 
 mod acts;
 mod bad_modules;
 mod candidates;
 mod cells;
+mod colliderml;
 mod folder;
 mod listing;
 mod modules;
@@ -36,7 +37,10 @@ impl Folder {
             let cause = format!("has no file `{name}`, and its cells are not used");
             return Err(Error::new(&self.path, cause));
         }
-        let path = self.file(number, self.part_with_hits())?;
+        let path = match self.colliderml {
+            Some(_) => &self.path,
+            None => self.file(number, self.part_with_hits())?,
+        };
         let mut hits = Vec::new();
         let add = |row: &Row, hit: Hit| {
             hits.push(hit);
@@ -46,7 +50,9 @@ impl Folder {
             }
             Ok(())
         };
-        let read = if self.is_acts {
+        let read = if let Some(dataset) = &self.colliderml {
+            dataset.hits(number, geometry, add).map(|()| Vec::new())
+        } else if self.is_acts {
             acts::hits(path, geometry, add)
         } else {
             trackml::hits(path, geometry, add)
@@ -76,7 +82,9 @@ impl Folder {
         geometry: Option<&Geometry>,
         warnings: &mut Vec<String>,
     ) -> Result<Truth> {
-        let truth = if self.is_acts {
+        let truth = if let Some(dataset) = &self.colliderml {
+            dataset.truth(number, geometry, warnings)
+        } else if self.is_acts {
             acts::truth(self, number, geometry, warnings)
         } else {
             trackml::truth(self, number, warnings)

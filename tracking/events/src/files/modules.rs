@@ -29,3 +29,27 @@ pub(super) fn check_place(
     }
     Ok(())
 }
+
+/// A hit that is given as a point in space, with the variances of its module. The columns are those of its id, x, y and
+/// z, and the numbers of its volume, its layer and its module.
+pub(super) fn hit_at(row: &Row, columns: &[usize; 7], geometry: &Geometry) -> Result<Hit> {
+    let &[id, x, y, z, volume, layer, module_column] = columns;
+    let id = row.integer(id)?;
+    let (volume, layer) = (row.integer(volume)?, row.integer(layer)?);
+    let number = row.integer(module_column)?;
+    let named = |error: Error| error.about(format_args!("hit {id}"));
+    let point = Vector3::from(row.numbers_at(&[x, y, z]).map_err(named)?);
+    let index = geometry.ids.module_numbered([volume, layer, number]).ok_or_else(|| {
+        let name = format!("{number} of volume {volume}, layer {layer}");
+        unknown_module(row, module_column, id, name)
+    })?;
+    let module = geometry.module_at(index);
+    let local = module.surface.local(&point, &module.surface.frame.u).into();
+    let hit = Hit { id, module: index, local, variance: geometry.variances(index) };
+    // The point's foot on the module's plane must lie on the module too.
+    let middle = module.middle();
+    let reach = module.outline().iter().map(|corner| (corner - middle).norm()).fold(0.0, f64::max);
+    let is_beside = (point - middle).norm() > 1.5 * reach;
+    check_place(row, geometry, &hit, if is_beside { middle } else { point })?;
+    Ok(hit)
+}

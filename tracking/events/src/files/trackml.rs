@@ -2,12 +2,11 @@
 
 use std::path::Path;
 
-use gainsmith_files::{Error, Result, Row, Source};
-use gainsmith_physics::Vector3;
+use gainsmith_files::{Result, Row, Source};
 use gainsmith_physics::units::PION_MASS;
 
 use super::folder::Folder;
-use super::modules::{check_place, unknown_module};
+use super::modules::hit_at;
 use super::particles::Particles;
 use super::rows::read_rows;
 use crate::truth::Link;
@@ -27,7 +26,7 @@ pub(super) fn hits(
 ) -> Result<Vec<String>> {
     let names = ["hit_id", "x", "y", "z", "volume_id", "layer_id", "module_id"];
     let read = read_rows(Source::open(path)?, (names, []), |row, columns, []| {
-        add(row, read_hit(row, columns, geometry)?)
+        add(row, hit_at(row, columns, geometry)?)
     });
     read.map_err(|error| {
         if error.to_string().contains("no column `hit_id`") {
@@ -35,28 +34,6 @@ pub(super) fn hits(
         }
         error
     })
-}
-
-fn read_hit(row: &Row, columns: &[usize; 7], geometry: &Geometry) -> Result<Hit> {
-    let &[id, x, y, z, volume, layer, module_column] = columns;
-    let id = row.integer(id)?;
-    let (volume, layer) = (row.integer(volume)?, row.integer(layer)?);
-    let number = row.integer(module_column)?;
-    let named = |error: Error| error.about(format_args!("hit {id}"));
-    let point = Vector3::from(row.numbers_at(&[x, y, z]).map_err(named)?);
-    let index = geometry.ids.module_numbered([volume, layer, number]).ok_or_else(|| {
-        let name = format!("{number} of volume {volume}, layer {layer}");
-        unknown_module(row, module_column, id, name)
-    })?;
-    let module = geometry.module_at(index);
-    let local = module.surface.local(&point, &module.surface.frame.u).into();
-    let hit = Hit { id, module: index, local, variance: geometry.variances(index) };
-    // The point's foot on the module's plane must lie on the module too.
-    let middle = module.middle();
-    let reach = module.outline().iter().map(|corner| (corner - middle).norm()).fold(0.0, f64::max);
-    let is_beside = (point - middle).norm() > 1.5 * reach;
-    check_place(row, geometry, &hit, if is_beside { middle } else { point })?;
-    Ok(hit)
 }
 
 pub(super) fn truth(folder: &Folder, number: u64, warnings: &mut Vec<String>) -> Result<Truth> {

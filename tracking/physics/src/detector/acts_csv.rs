@@ -1,6 +1,6 @@
 //! Reads a `detectors.csv`: that of ACTS's `CsvTrackingGeometryWriter`, or TrackML's.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use gainsmith_files::{Error, Message, Result, Row, Source, Table};
 use nalgebra::Vector3;
@@ -9,10 +9,6 @@ use super::assembly::{Detector, MAX_MODULES, Resolution};
 use super::{Module, Placement, bounds};
 use crate::material::SILICON_X0;
 use crate::{Frame, Shape, Surface};
-
-/// The resolution of a module whose file states no pitch, and that of a straw's drift radius, in mm.
-const PIXEL_SIGMA: f64 = 0.015;
-const STRAW_SIGMA: f64 = 0.15;
 
 /// The columns in which the two layouts differ.
 enum Layout {
@@ -67,17 +63,6 @@ impl Layout {
     }
 }
 
-/// The resolution that a module has until the user states one. On a disc loc1 is an angle.
-fn resolution(shape: Shape, pitch: Option<[f64; 2]>) -> Resolution {
-    let [loc0, loc1] = match (shape, pitch) {
-        (Shape::Line { .. }, _) => return Resolution { loc0: Some(STRAW_SIGMA), loc1: None },
-        (_, Some(pitch)) => pitch.map(|pitch| pitch / 12_f64.sqrt()),
-        (Shape::Disc { inner, outer }, None) => [PIXEL_SIGMA, 2.0 * PIXEL_SIGMA / (inner + outer)],
-        (_, None) => [PIXEL_SIGMA; 2],
-    };
-    Resolution { loc0: Some(loc0), loc1: Some(loc1) }
-}
-
 pub(super) fn read(source: Source) -> Result<Detector> {
     let mut table = Table::new(source, &["module_id"])?;
     let (layout, thickness) = (Layout::of(&table)?, table.column("module_t").ok());
@@ -89,7 +74,7 @@ pub(super) fn read(source: Source) -> Result<Detector> {
 
     let (mut pitches, mut kinds, mut lines) = (BTreeMap::new(), BTreeMap::new(), HashMap::new());
     let (mut modules, mut sensors) = (Vec::new(), Vec::<(String, Resolution)>::new());
-    let mut massless = 0;
+    let (mut massless, mut assumed) = (0, BTreeSet::new());
     while let Some(row) = table.next_row()? {
         row.check_against_header()?;
         let numbers = [row.integer(volume)?, row.integer(module)?];
@@ -114,7 +99,10 @@ pub(super) fn read(source: Source) -> Result<Detector> {
             return Err(row.error(format!("the module on line {first} has the same id, {id}")));
         }
         pitches.extend(pitch.map(|pitch| (id, pitch)));
-        let resolution = resolution(shape, pitch);
+        let resolution = Resolution::assumed(shape, pitch);
+        if pitch.is_none() {
+            assumed.insert(numbers[0]);
+        }
         let sigmas = [resolution.loc0, resolution.loc1].map(|sigma| sigma.map(f64::to_bits));
         let sensor = *kinds.entry((numbers[0], sigmas)).or_insert_with(|| {
             sensors.push((format!("volume{}", numbers[0]), resolution));
@@ -135,6 +123,7 @@ pub(super) fn read(source: Source) -> Result<Detector> {
     });
     Ok(Detector {
         pitches,
+        assumed: assumed.iter().map(|volume| format!("volume{volume}")).collect(),
         warnings: warning.into_iter().chain(table.warnings().iter().map(Message::plain)).collect(),
         ..Detector::new(modules, sensors)
     })

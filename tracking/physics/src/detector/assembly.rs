@@ -1,15 +1,18 @@
 //! A detector's modules, with their resolutions and their spatial index.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use gainsmith_files::{Invalid, Validate};
 use serde::{Deserialize, Serialize};
 
 use super::module::Module;
 use crate::geometry::Hierarchy;
-use crate::{Field, IndexNode, Particle, Vector3};
+use crate::{Field, IndexNode, Particle, Shape, Vector3};
 
 pub(super) const MAX_MODULES: usize = 2_000_000;
+/// The resolution of a module whose file states no pitch, and that of a straw's drift radius, in mm.
+const PIXEL_SIGMA: f64 = 0.015;
+const STRAW_SIGMA: f64 = 0.15;
 
 /// The standard deviation of each coordinate that a sensor measures, in that coordinate's unit.
 /// A strip has one of them, and passive material neither.
@@ -20,6 +23,21 @@ pub struct Resolution {
     pub loc0: Option<f64>,
     /// The standard deviation of loc1, if the sensor measures it.
     pub loc1: Option<f64>,
+}
+
+impl Resolution {
+    /// That which a module of ACTS has until the user states one. On a disc loc1 is an angle.
+    pub(super) fn assumed(shape: Shape, pitch: Option<[f64; 2]>) -> Self {
+        let [loc0, loc1] = match (shape, pitch) {
+            (Shape::Line { .. }, _) => return Self { loc0: Some(STRAW_SIGMA), loc1: None },
+            (_, Some(pitch)) => pitch.map(|pitch| pitch / 12_f64.sqrt()),
+            (Shape::Disc { inner, outer }, None) => {
+                [PIXEL_SIGMA, 2.0 * PIXEL_SIGMA / (inner + outer)]
+            }
+            (_, None) => [PIXEL_SIGMA; 2],
+        };
+        Self { loc0: Some(loc0), loc1: Some(loc1) }
+    }
 }
 
 impl Validate for Resolution {
@@ -39,6 +57,8 @@ pub struct Detector {
     pub(crate) sensors: Vec<(String, Resolution)>,
     /// The pitches that the detector's file states, in mm, by module identifier.
     pub(crate) pitches: BTreeMap<u64, [f64; 2]>,
+    /// The sensors whose resolution neither the file nor the user has stated.
+    pub(crate) assumed: BTreeSet<String>,
     pub(crate) index: Hierarchy,
     pub(crate) warnings: Vec<String>,
 }
@@ -59,6 +79,7 @@ impl Detector {
             }
             let named = self.sensors.iter_mut().filter(|(known, _)| known == name);
             named.for_each(|sensor| sensor.1 = *resolution);
+            self.assumed.remove(name);
         }
         Ok(())
     }
@@ -86,6 +107,11 @@ impl Detector {
         self.sensors[module.sensor].1
     }
 
+    /// The name of a module's sensor, if its resolution is only assumed.
+    pub fn unstated_sensor(&self, module: &Module) -> Option<&str> {
+        self.assumed.get(&self.sensors[module.sensor].0).map(String::as_str)
+    }
+
     /// The size of a module's cells along loc0 and loc1, if its file states it.
     pub fn pitch(&self, module: &Module) -> Option<[f64; 2]> {
         self.pitches.get(&module.surface.id).copied()
@@ -111,6 +137,13 @@ impl Detector {
 
     pub(crate) fn new(modules: Vec<Module>, sensors: Vec<(String, Resolution)>) -> Self {
         let index = Hierarchy::new(modules.iter().map(Module::bounds));
-        Self { modules, sensors, pitches: BTreeMap::new(), index, warnings: Vec::new() }
+        Self {
+            modules,
+            sensors,
+            pitches: BTreeMap::new(),
+            assumed: BTreeSet::new(),
+            index,
+            warnings: Vec::new(),
+        }
     }
 }

@@ -23,6 +23,8 @@ const NAMES: [&str; 13] = [
     "an annulus",
     "a plane without bounds",
 ];
+const TAKEN: &str =
+    "gainsmith takes only rectangles, trapezoids, discs, sectors, annuli, cylinders and lines";
 const CYLINDER: u64 = 1;
 const DISC: u64 = 3;
 const LINE: u64 = 5;
@@ -81,11 +83,25 @@ pub(super) fn shape(kind: u64, parameters: [f64; 7]) -> Result<(Shape, Placement
         (CYLINDER | DISC | LINE | RECTANGLE | TRAPEZOID, _) => {
             Err(format!("the bounds of {name} must be positive and in order"))
         }
-        _ => Err(format!(
-            "this module is {name} (`bounds_type` {kind}), and gainsmith takes only rectangles, \
-             trapezoids, discs, sectors, annuli, cylinders and lines"
-        )),
+        _ => Err(format!("this module is {name} (`bounds_type` {kind}), and {TAKEN}")),
     }
+}
+
+/// The same for bounds as ACTS's JSON names them.
+pub(super) fn named_shape(name: &str, values: &[f64]) -> Result<(Shape, Placement), String> {
+    let kind = match name.strip_suffix("Bounds") {
+        Some("Cylinder") => CYLINDER,
+        Some("Radial") => DISC,
+        Some("Line") => LINE,
+        Some("Rectangle") => RECTANGLE,
+        Some("Trapezoid") => TRAPEZOID,
+        Some("Annulus") => ANNULUS,
+        _ => return Err(format!("its bounds are `{name}`, and {TAKEN}")),
+    };
+    if kind == ANNULUS && values.len() < needed_parameters(kind) {
+        return Err("the bounds of an annulus need seven values".into());
+    }
+    shape(kind, std::array::from_fn(|at| values.get(at).copied().unwrap_or(UNUSED)))
 }
 
 /// The number of parameters that a `bounds_type` requires.

@@ -1,6 +1,7 @@
 //! A detector: a table of modules and a spatial index over it.
 
 mod acts_csv;
+mod acts_json;
 mod assembly;
 mod bounds;
 mod layout;
@@ -38,6 +39,12 @@ impl Detector {
     /// straw.
     pub fn from_acts_csv(source: Source) -> Result<Self> {
         acts_csv::read(source)
+    }
+
+    /// Reads ACTS's JSON, of its surfaces or of a whole geometry. The sensors are those of [`Self::from_acts_csv`], and
+    /// any other surface that has material is passive.
+    pub fn from_acts_json(source: Source) -> Result<Self> {
+        acts_json::read(source)
     }
 
     fn bundled(text: &str) -> Self {

@@ -1,0 +1,86 @@
+"""Events and tracks in ColliderML's layout, as pyarrow writes them."""
+
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+
+import gainsmith
+
+SAMPLE = Path(__file__).parents[2] / "samples/events"
+SETUP = {"detector": SAMPLE / "detectors.csv.gz", "field": "2T", "quiet": True}
+PARTS = [f"particle_id_{part}" for part in ("pv", "sv", "part", "gen", "subpart")]
+
+
+def part(name):
+    return pd.read_csv(SAMPLE / f"event000000000-{name}.csv.gz")
+
+
+def write(name, frame, events=(5, 0, 2)):
+    """The same lists for each event: two in one file, each in its own row group, and one apart."""
+    Path(name).mkdir(parents=True)
+    lists = {key: list(frame[key]) for key in frame}
+    for number, own in enumerate([events[:2], events[2:]]):
+        table = pa.Table.from_pylist([{"event_id": event, **lists} for event in own])
+        pq.write_table(table, f"{name}/{number}.parquet", row_group_size=1)
+
+
+@pytest.fixture
+def resolutions():
+    """Writes the sample event as `events`, and gives a config with its resolutions."""
+    hits, particles, links = part("measurements"), part("particles"), part("measurement-simhit-map")
+    owners = pd.MultiIndex.from_frame(particles[PARTS]).get_indexer(
+        pd.MultiIndex.from_frame(part("hits")[PARTS])
+    )
+    hit_ids = links.drop_duplicates("measurement_id").set_index("measurement_id").hit_id
+    modules = pd.read_csv(SETUP["detector"]).set_index("geometry_id").loc[hits.geometry_id]
+    modules = modules.reset_index()
+    table = modules[["volume_id", "layer_id"]].assign(surface_id=modules.module_id)
+    for x in "xyz":
+        along = modules[f"rot_{x}u"] * hits.local0 + modules[f"rot_{x}v"] * hits.local1
+        table[x] = modules[f"c{x}"] + along
+    write("events/tracker_hits", table.assign(particle_id=owners[hit_ids[hits.measurement_id]]))
+    listed = particles[["vx", "vy", "vz", "px", "py", "pz"]]
+    listed = listed.assign(particle_id=particles.index, charge=particles.q, mass=particles.m)
+    write("events/particles", listed)
+    sigmas = np.sqrt(hits.groupby(modules.volume_id)[["var_local0", "var_local1"]].median())
+    stated = {
+        f"volume{volume}": {f"loc{k}": sigma for k, sigma in enumerate(row) if sigma > 0}
+        for volume, row in sigmas.iterrows()
+    }
+    return {"generate": {"resolutions": stated}}
+
+
+def test_events_and_tracks_of_lists_score_as_those_of_files_do(resolutions):
+    expected = gainsmith.reconstruct(SAMPLE, **SETUP).metrics
+    found = gainsmith.reconstruct("events", config=resolutions, **SETUP)
+    assert found and set(found.tracks["event"]) == {0, 2, 5}
+    assert found.metrics["particles"] == 3 * expected["particles"]
+    assert abs(found.metrics["efficiency"] - expected["efficiency"]) < 0.01
+
+    first = pd.DataFrame(found.hits).query("event == 0").groupby("track").measurement_id.agg(list)
+    write("tracks", pd.DataFrame({"hit_ids": [[], *first]}))
+    assert gainsmith.score("tracks", "events") == gainsmith.score(found, "events")
+    assert gainsmith.score("tracks/1.parquet", "events")["tracks"] == len(first)
+
+
+def test_faults_are_named(resolutions):
+    def refused(cause, **keywords):
+        with pytest.raises(gainsmith.Error, match=cause):
+            gainsmith.reconstruct("events", **keywords, **SETUP)
+
+    refused("the resolution of `volume[0-9]+` is not stated")
+    file = Path("events/tracker_hits/1.parquet")
+    whole, (row,) = file.read_bytes(), pq.read_table(file).to_pylist()
+    for changes, cause in [
+        ({"y": row["y"][1:]}, "`x` and `y` differ in length"),
+        ({"y": 1.0}, "where a list is needed"),
+        ({"event_id": 5}, "5 stands in an earlier row too"),
+    ]:
+        pq.write_table(pa.Table.from_pylist([row | changes]), file)
+        refused(cause, config=resolutions)
+    file.write_bytes(whole[:-100])
+    refused("1.parquet: this Parquet file is cut short", config=resolutions)
