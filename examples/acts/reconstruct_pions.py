@@ -18,6 +18,8 @@ from typing import Any
 
 import acts
 import acts.examples
+import acts.examples.json
+import acts.json
 from acts import UnitConstants as Units
 from acts.examples import simulation
 from fit_muons import Scenario, beam_spot, smearing
@@ -72,6 +74,37 @@ def add_event_writers(sequencer: Any, folder: Path) -> None:
     sequencer.addWriter(acts.examples.CsvParticleWriter(**place, **particles))
 
 
+def write_geometries(folder: Path) -> None:
+    """Writes the detector's surfaces as `detector.json`, and its Gen3 geometry as `gen3.json`."""
+    level = acts.logging.FATAL
+    detector = acts.examples.GenericDetector(logLevel=level)
+    sequencer = acts.examples.Sequencer(events=1, logLevel=level, outputDir=str(folder))
+    world = {"trackingGeometry": detector.trackingGeometry(), "outputDir": str(folder)}
+    sequencer.addWriter(acts.examples.json.JsonSurfacesWriter(level=level, **world))
+    sequencer.run()
+    gen3 = acts.examples.GenericDetector(gen3=True, logLevel=level)
+    context = acts.GeometryContext.dangerouslyDefaultConstruct()
+    text = acts.json.TrackingGeometryJsonConverter().toJson(context, gen3.trackingGeometry())
+    (folder / "gen3.json").write_text(text)
+
+
+def check_geometries(out: Path, events: Path) -> bool:
+    """Whether the JSON of the surfaces gives the CSV's tracks, and the Gen3 geometry good ones."""
+    write_geometries(out)
+    field = ("--field", f"{Scenario().tesla}T")
+    for name, detector in {"csv": DETECTOR, "json": out / "detector.json"}.items():
+        gainsmith(
+            "reconstruct", "--data", events, "--detector", detector, *field, "--out", out / name
+        )
+    csv, made = (json.loads((out / name / "metrics.json").read_text()) for name in ("csv", "json"))
+    gen3 = ("--detector", out / "gen3.json", *field)
+    gainsmith("simulate", *gen3, "--count", 1, "--pileup", 50, "--out", out / "gen3_events")
+    gainsmith("reconstruct", "--data", out / "gen3_events", *gen3, "--out", out / "gen3")
+    efficiency = json.loads((out / "gen3/metrics.json").read_text())["efficiency"]
+    print(f"{made['tracks']} tracks from JSON, {csv['tracks']} from CSV; Gen3 finds {efficiency}")
+    return bool(abs(made["tracks"] - csv["tracks"]) <= 2 and efficiency > 0.95)
+
+
 def gainsmith(*words: object) -> bytes:
     return subprocess.check_output(["gainsmith", *map(str, words)])
 
@@ -97,7 +130,7 @@ def main() -> None:
     for name, (low, high) in LIMITS.items():
         verdict = "passed" if passed[name] else "FAILED"
         print(f"{verdict}: {name} is {score[name]:.4f}, and must be from {low} to {high}")
-    sys.exit(not all(passed.values()))
+    sys.exit(not (all(passed.values()) and check_geometries(arguments.out, unseen)))
 
 
 if __name__ == "__main__":

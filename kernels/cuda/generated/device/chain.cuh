@@ -130,6 +130,7 @@ struct Detector {
   ckf::Settings settings;
   // The most layers that any pass bins.
   u32 most_layers;
+  u32 padding;
 };
 
 // The elements that there is room for, in the buffers whose size the hits alone do not give.

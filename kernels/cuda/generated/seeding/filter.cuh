@@ -67,9 +67,9 @@ GAINSMITH_INLINE Filter Filter::make(const Tables& tables, const Point& outer, c
     var_k *= spread * weight;
   }
   const auto chord = (inner.at.xy() - outer.at.xy()) * inverse_length;
-  const auto var_u = inner.var_across(chord);
+  const auto var_u = inner.var_across(tables.cuts, chord);
   const auto var_w = inner.var_w(cot);
-  const auto var_phi = (var_u + outer.var_across(chord)) * square(inverse_length) + g * g * var_k;
+  const auto var_phi = (var_u + outer.var_across(tables.cuts, chord)) * square(inverse_length) + g * g * var_k;
   const auto var_slope = (var_w + outer.var_w(cot)) * square(inverse_length);
   // The inner hit's density among tracks, per unit of their density in z0, which `final_score` has.
   const auto expected = 2.0f * by_curvature * outer.at.r * square(inverse_length) * layer.incidence(cot);
@@ -96,7 +96,7 @@ GAINSMITH_INLINE Filter Filter::step(const Tables& tables, const Point& from, co
   const auto ww = next.rising_covariance[0];
   const auto ws = next.rising_covariance[1];
   const auto ss = next.rising_covariance[2];
-  const auto var_u = to.var_across(next.chord);
+  const auto var_u = to.var_across(tables.cuts, next.chord);
   const auto var_w = to.var_w(slope);
   const auto by_u = recip(uu + var_u);
   const auto by_w = recip(ww + var_w);

@@ -47,7 +47,7 @@ GAINSMITH_INLINE float overlap_chi2(const Tables& tables, const Doublet& doublet
   const auto& layer = tables.layers[point.layer];
   const auto deflection = point.deflection(layer, min(square(curvature), cuts.softest()), cot);
   const auto spread = step * step * (deflection + kDirectionVariance);
-  auto var_u = point.var_across(heading) + other.var_across(heading) + spread;
+  auto var_u = point.var_across(cuts, heading) + other.var_across(cuts, heading) + spread;
   if (cuts.is_displaced != 0) {
     // The heading is that of a track from the beam.
     var_u += cuts.d0_variance() * square(step * recip(square(point.at.r) * doublet.inverse_length));

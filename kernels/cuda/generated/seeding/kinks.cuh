@@ -62,7 +62,7 @@ GAINSMITH_INLINE Kinks Kinks::make(const Cuts& cuts, const Layer& layer, const P
   const auto deflection = middle.deflection(layer, min(curvature * curvature + unseen, cuts.softest()), cot);
   const auto heading = (outer.at.xy() - middle.at.xy()) * inverse_length;
   return Kinks{first, heading, outer.at.r, middle.at.r, middle.at.xy(),
-      array_of(middle.var_across(heading), middle.var_w(cot)), deflection, deflection * (1.0f + cot * cot) +
+      array_of(middle.var_across(cuts, heading), middle.var_w(cot)), deflection, deflection * (1.0f + cot * cot) +
       outer.var_w(cot) * square(inverse_length), curvature * (0.5f * (layer.bend - 1.0f))};
 }
 

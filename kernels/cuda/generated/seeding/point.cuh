@@ -50,7 +50,7 @@ struct alignas(16) Point {
   // Its position among the event's hits, which settles every tie.
   u32 hit;
 
-  GAINSMITH_INLINE float var_across(Vec2 heading) const;
+  GAINSMITH_INLINE float var_across(const Cuts& cuts, Vec2 heading) const;
   GAINSMITH_INLINE float var_w(float cot) const;
   GAINSMITH_INLINE float deflection(const Layer& layer, float curvature_squared, float cot) const;
   GAINSMITH_INLINE static Point make(const Tables& tables, const Hit& hit, u32 index);
@@ -78,8 +78,11 @@ GAINSMITH_INLINE float Place::along(const Layer& layer) const {
   return layer.is_barrel != 0 ? this->z : this->r;
 }
 
-// The variance of its distance across a track that has this heading.
-GAINSMITH_INLINE float Point::var_across(Vec2 heading) const {
+// The variance of its distance across a track that has this heading. Only a strip is so long that the heading counts.
+GAINSMITH_INLINE float Point::var_across(const Cuts& cuts, Vec2 heading) const {
+  if (cuts.has_strips == 0) {
+    return this->var_u;
+  }
   return this->var_u + this->var_r * square(heading.cross(this->at.xy()) * recip(this->at.r));
 }
 

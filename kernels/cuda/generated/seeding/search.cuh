@@ -182,7 +182,7 @@ GAINSMITH_INLINE u32 holes(const Tables& tables, const Point& first, const Point
     const auto edge = 0.02f * (layer.extent[1] - layer.extent[0]);
     const auto is_crossed = (number != last.layer) & (along > layer.extent[0] + edge) &
         (along < layer.extent[1] - edge);
-    const auto has_started = (!may_start_late) | ((number != first.layer) & (r > first.at.r));
+    const auto has_started = !may_start_late || (number != first.layer && r > first.at.r);
     inside += u32(is_crossed & has_started & (r < last.at.r));
     goes_on |= is_crossed & (r > last.at.r);
   }

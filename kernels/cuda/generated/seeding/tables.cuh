@@ -71,6 +71,8 @@ struct Cuts {
   float displaced;
   // 1 if a track may begin at any layer, and pass so far from the beam that a doublet says little of its curvature.
   u32 is_displaced;
+  // 1 if it seeds in the strips too.
+  u32 has_strips;
 
   GAINSMITH_INLINE float softest() const;
   GAINSMITH_INLINE float d0_variance() const;

@@ -28,12 +28,14 @@ pub(super) struct Dataset {
 impl Dataset {
     /// Opens a folder, if it has this layout.
     pub fn open(folder: &Path) -> Result<Option<Self>> {
-        let open = |name| {
-            let path = folder.join(name);
-            path.is_dir().then(|| ListTable::open(&path, EVENT)).transpose()
+        let open = |name, level| {
+            let path = [folder.join(name), folder.join(level).join(name)]
+                .into_iter()
+                .find(|path| path.is_dir());
+            path.map(|path| ListTable::open(&path, EVENT)).transpose()
         };
-        let Some(hits) = open(HITS)? else { return Ok(None) };
-        Ok(Some(Self { hits, particles: open(PARTICLES)? }))
+        let Some(hits) = open(HITS, "reco")? else { return Ok(None) };
+        Ok(Some(Self { hits, particles: open(PARTICLES, "truth")? }))
     }
 
     pub fn numbers(&self) -> Vec<u64> {
@@ -69,12 +71,7 @@ impl Dataset {
     }
 
     /// Without a detector, no hit counts as a pixel's.
-    pub fn truth(
-        &self,
-        number: u64,
-        geometry: Option<&Geometry>,
-        warnings: &mut Vec<String>,
-    ) -> Result<Truth> {
+    pub fn truth(&self, number: u64, geometry: Option<&Geometry>) -> Result<Truth> {
         let missing = || {
             Error::new(&self.hits.files()[0], format!("has no folder `{PARTICLES}` beside its own"))
         };
@@ -117,7 +114,8 @@ impl Dataset {
                 Ok(())
             },
         )?;
-        particles.into_truth(&table.files()[0], links, Vec::new(), warnings)
+        // ColliderML never lists its softest secondaries, so their hits are no cause for a warning.
+        particles.into_truth(&table.files()[0], links, Vec::new(), &mut Vec::new())
     }
 }
 

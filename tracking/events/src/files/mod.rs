@@ -83,7 +83,7 @@ impl Folder {
         warnings: &mut Vec<String>,
     ) -> Result<Truth> {
         let truth = if let Some(dataset) = &self.colliderml {
-            dataset.truth(number, geometry, warnings)
+            dataset.truth(number, geometry)
         } else if self.is_acts {
             acts::truth(self, number, geometry, warnings)
         } else {

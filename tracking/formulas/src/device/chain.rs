@@ -66,6 +66,7 @@ pub struct Detector {
     pub settings: ckf::Settings,
     /// The most layers that any pass bins.
     pub most_layers: u32,
+    pub padding: u32,
 }
 
 /// The elements that there is room for, in the buffers whose size the hits alone do not give.

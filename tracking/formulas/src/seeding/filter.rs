@@ -59,8 +59,9 @@ impl Filter {
             var_k *= spread * weight;
         }
         let chord = (inner.at.xy() - outer.at.xy()) * inverse_length;
-        let (var_u, var_w) = (inner.var_across(chord), inner.var_w(cot));
-        let var_phi = (var_u + outer.var_across(chord)) * square(inverse_length) + g * g * var_k;
+        let (var_u, var_w) = (inner.var_across(&tables.cuts, chord), inner.var_w(cot));
+        let var_phi = (var_u + outer.var_across(&tables.cuts, chord)) * square(inverse_length)
+            + g * g * var_k;
         let var_slope = (var_w + outer.var_w(cot)) * square(inverse_length);
         // The inner hit's density among tracks, per unit of their density in z0, which `final_score` has.
         let expected =
@@ -83,7 +84,7 @@ impl Filter {
         let next = self.predict(tables, from, &to.at, layer.bend);
         let ([u, phi, k], [uu, up, uk, pp, pk, kk]) = (next.bending, next.bending_covariance);
         let ([w, slope], [ww, ws, ss]) = (next.rising, next.rising_covariance);
-        let (var_u, var_w) = (to.var_across(next.chord), to.var_w(slope));
+        let (var_u, var_w) = (to.var_across(&tables.cuts, next.chord), to.var_w(slope));
         let (by_u, by_w) = ((uu + var_u).recip(), (ww + var_w).recip());
         let (left_u, left_w) = (var_u * by_u, var_w * by_w);
         let likelihood = (by_u * by_w).sqrt() * student(u * u * by_u + w * w * by_w);

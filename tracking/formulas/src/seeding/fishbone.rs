@@ -32,7 +32,7 @@ pub fn overlap_chi2(tables: &Tables, doublet: &Doublet, point: &Point, other: &P
     let (cuts, layer) = (&tables.cuts, &tables.layers[point.layer as usize]);
     let deflection = point.deflection(layer, square(curvature).min(cuts.softest()), cot);
     let spread = step * step * (deflection + DIRECTION_VARIANCE);
-    let mut var_u = point.var_across(heading) + other.var_across(heading) + spread;
+    let mut var_u = point.var_across(cuts, heading) + other.var_across(cuts, heading) + spread;
     if cuts.is_displaced != 0 {
         // The heading is that of a track from the beam.
         var_u += cuts.d0_variance()

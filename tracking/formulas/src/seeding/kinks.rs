@@ -55,7 +55,7 @@ impl<S: Real> Kinks<S> {
             outer_r: outer.at.r,
             middle_r: middle.at.r,
             middle: middle.at.xy(),
-            middle_variance: [middle.var_across(heading), middle.var_w(cot)],
+            middle_variance: [middle.var_across(cuts, heading), middle.var_w(cot)],
             deflection,
             outer_variance: deflection * (1.0 + cot * cot)
                 + outer.var_w(cot) * square(inverse_length),

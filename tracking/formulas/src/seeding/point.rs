@@ -2,7 +2,7 @@
 
 use crate::lanes::{Lanewise, Real};
 use crate::math::{part_of, rough_azimuth, square};
-use crate::seeding::tables::{Layer, PROFILE, Tables};
+use crate::seeding::tables::{Cuts, Layer, PROFILE, Tables};
 use crate::track::Hit;
 use crate::vector::Vec2;
 
@@ -73,9 +73,12 @@ impl<S: Real> Place<S> {
 }
 
 impl<S: Real> Point<S> {
-    /// The variance of its distance across a track that has this heading.
+    /// The variance of its distance across a track that has this heading. Only a strip is so long that the heading counts.
     #[inline(always)]
-    pub fn var_across(&self, heading: Vec2<S>) -> S {
+    pub fn var_across(&self, cuts: &Cuts, heading: Vec2<S>) -> S {
+        if cuts.has_strips == 0 {
+            return self.var_u;
+        }
         self.var_u + self.var_r * square(heading.cross(self.at.xy()) * self.at.r.recip())
     }
 

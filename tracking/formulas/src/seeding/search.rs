@@ -188,7 +188,7 @@ pub fn holes(tables: &Tables, first: &Point, last: &Point, cot: f32, layers: u32
         let is_crossed = (number != last.layer)
             & (along > layer.extent[0] + edge)
             & (along < layer.extent[1] - edge);
-        let has_started = !may_start_late | ((number != first.layer) & (r > first.at.r));
+        let has_started = !may_start_late || (number != first.layer && r > first.at.r);
         inside += (is_crossed & has_started & (r < last.at.r)) as u32;
         goes_on |= is_crossed & (r > last.at.r);
     }

@@ -66,6 +66,8 @@ pub struct Cuts {
     pub displaced: f32,
     /// 1 if a track may begin at any layer, and pass so far from the beam that a doublet says little of its curvature.
     pub is_displaced: u32,
+    /// 1 if it seeds in the strips too.
+    pub has_strips: u32,
 }
 
 /// A detector and its tuning, for one pass.

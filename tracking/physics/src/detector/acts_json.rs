@@ -29,7 +29,8 @@ struct Entry {
 
 #[derive(Deserialize)]
 struct Described {
-    geo_id: Identifier,
+    /// A portal's surface may have none.
+    geo_id: Option<Identifier>,
     /// Older files leave it to the identifier.
     sensitive: Option<bool>,
     bounds: Option<Bounds>,
@@ -100,7 +101,7 @@ pub(super) fn read(source: Source) -> Result<Detector> {
     let (mut kinds, mut massless, mut left_out) = (BTreeMap::new(), 0, 0);
     for (position, described) in listed.iter().enumerate() {
         let at = |cause: String| refuse(format!("surface {position}: {cause}"));
-        let id = described.geo_id.packed().map_err(at)?;
+        let id = described.geo_id.map_or(Ok(0), Identifier::packed).map_err(at)?;
         let is_sensitive = described.sensitive.unwrap_or(id >> 8 & 0xfffff != 0);
         let x0 = described.material.as_ref().and_then(|material| mean_x0(&material.data));
         if !is_sensitive && x0.is_none_or(|x0| x0 == 0.0) {
@@ -195,7 +196,7 @@ mod tests {
         "bounds": {"type": "RectangleBounds", "values": [-8, -36, 8, 36]},
         "transform": {"translation": [32, 0, 0], "rotation": [0, 0, 1, 1, 0, 0, 0, 1, 0]},
         "material": {"data": [[{"material": [100, 465, 28, 14, 1e-7], "thickness": 0.5}]]}}"#;
-    const PIPE: &str = r#"{"geo_id": {"volume": 1, "boundary": 3}, "sensitive": false,
+    const PIPE: &str = r#"{"geo_id": null, "sensitive": false,
         "bounds": {"type": "CylinderBounds", "values": [19, 900, 3.141592653589793, 0, 0, 0]},
         "transform": {"translation": null, "rotation": null},
         "material": {"data": [[{"material": [400], "thickness": 2}, {"material": null, "thickness": 0}]]}}"#;

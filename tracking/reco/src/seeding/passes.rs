@@ -84,6 +84,7 @@ pub(super) fn cuts(
         drift: 2.0 * particle.drift as f32,
         displaced,
         is_displaced: recipe.is_displaced(whole).into(),
+        has_strips: recipe.uses_strips.into(),
     };
     let ckf = PassCuts {
         kind: pass.name as u32,
