@@ -70,13 +70,16 @@ impl Recipe {
 
     /// Builds or reads the detector, and gives its sensors the recipe's resolutions.
     pub fn load_detector(&self) -> Result<Detector, Error> {
-        let name = self.detector.to_string_lossy().to_ascii_lowercase();
-        let is = |ending| name.trim_end_matches(".gz").ends_with(ending);
+        let is =
+            |ending| self.detector.extension().is_some_and(|end| end.eq_ignore_ascii_case(ending));
         let mut detector = match bundled(&self.detector) {
             Some(build) => build(),
-            None if is(".json") => Detector::from_acts_json(Source::open(&self.detector)?)?,
-            None if is(".toml") => Detector::from_toml(Source::open(&self.detector)?)?,
-            None => Detector::from_acts_csv(Source::open(&self.detector)?)?,
+            None => match Source::open(&self.detector)? {
+                source if is("toml") => Detector::from_toml(source)?,
+                // ACTS's writer of surfaces names its JSON `detector.csv`.
+                source if is("json") || source.is_json() => Detector::from_acts_json(source)?,
+                source => Detector::from_acts_csv(source)?,
+            },
         };
         detector.set_resolutions(&self.resolutions).map_err(|fault| fault.within("resolutions"))?;
         Ok(detector)

@@ -75,7 +75,7 @@ def add_event_writers(sequencer: Any, folder: Path) -> None:
 
 
 def write_geometries(folder: Path) -> None:
-    """Writes the detector's surfaces as `detector.json`, and its Gen3 geometry as `gen3.json`."""
+    """Writes the detector's surfaces as JSON, which ACTS names `detector.csv`, and `gen3.json`."""
     level = acts.logging.FATAL
     detector = acts.examples.GenericDetector(logLevel=level)
     sequencer = acts.examples.Sequencer(events=1, logLevel=level, outputDir=str(folder))
@@ -92,7 +92,7 @@ def check_geometries(out: Path, events: Path) -> bool:
     """Whether the JSON of the surfaces gives the CSV's tracks, and the Gen3 geometry good ones."""
     write_geometries(out)
     field = ("--field", f"{Scenario().tesla}T")
-    for name, detector in {"csv": DETECTOR, "json": out / "detector.json"}.items():
+    for name, detector in {"csv": DETECTOR, "json": out / "detector.csv"}.items():
         gainsmith(
             "reconstruct", "--data", events, "--detector", detector, *field, "--out", out / name
         )

@@ -106,10 +106,18 @@ impl Source {
 
     /// Whether the input is a text that holds nothing, or only a byte order mark and a line break or two.
     pub fn is_blank(&self) -> bool {
-        let text = self.head.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&self.head);
         self.is_tiny()
-            && text.trim_ascii().is_empty()
+            && self.first_text().is_empty()
             && TableFormat::of(&self.path) == TableFormat::Csv
+    }
+
+    /// Whether the input starts like a JSON object.
+    pub fn is_json(&self) -> bool {
+        self.first_text().starts_with(b"{")
+    }
+
+    fn first_text(&self) -> &[u8] {
+        self.head.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&self.head).trim_ascii()
     }
 
     pub(crate) fn is_tiny(&self) -> bool {

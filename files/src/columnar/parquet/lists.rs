@@ -91,6 +91,11 @@ impl ListTable {
         self.rows.keys().copied()
     }
 
+    /// Whether a row has this key.
+    pub fn has_key(&self, key: u64) -> bool {
+        self.rows.contains_key(&key)
+    }
+
     /// Whether it has a column of this name.
     pub fn has_column(&self, name: &str) -> bool {
         self.names.iter().any(|known| known == name)

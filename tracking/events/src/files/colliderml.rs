@@ -141,7 +141,7 @@ impl Tracks {
         event: u64,
         mut take: impl FnMut(&Row, [usize; 2]) -> Result<()>,
     ) -> Result<()> {
-        if self.events().any(|known| known == event) {
+        if self.0.has_key(event) {
             for_each(&self.0, event, &[HIT_IDS], |row| take(row, [1, 0]))?;
         }
         Ok(())
