@@ -32,7 +32,7 @@ fn the_readmes_example_finds_the_sample_without_a_tuning() {
     let [hits, fits] = folder.tracks("found");
     assert_eq!(rows(&hits).len() as f64, column_at(&fits, 3).iter().sum::<f64>());
     assert_eq!(rows(&fits).len() as f64, count("tracks"));
-    assert_eq!(folder.text("found/report.html").matches("<svg").count(), 10);
+    assert_eq!(folder.text("found/report.html").matches("<svg").count(), 14);
 }
 
 #[test]

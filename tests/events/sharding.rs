@@ -56,7 +56,7 @@ fn merged_events_and_tracks_are_those_of_one_machine() {
             let plots = page.split("<svg").skip(1).map(|rest| rest.split("</svg>").next().unwrap());
             Vec::from_iter(plots.map(String::from))
         });
-        assert!(whole.len() == 10 && whole == merged);
+        assert!(whole.len() == 14 && whole == merged);
     }
 }
 
