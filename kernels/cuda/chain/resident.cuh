@@ -1,7 +1,6 @@
 // Hits and tracks that stay on the device, and the work that takes them in and sums them up there.
 #pragma once
 
-#include "../fit/fit.cuh"
 #include "stages/all.cuh"
 
 namespace gainsmith::chain {
