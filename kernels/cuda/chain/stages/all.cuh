@@ -1,7 +1,7 @@
 // Every stage of the chain.
 #pragma once
 
-#include "../../fit/fit.cuh"
+#include "../../fit/arguments.cuh"
 #include "binning.cuh"
 #include "clustering.cuh"
 #include "fits.cuh"
