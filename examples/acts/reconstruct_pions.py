@@ -80,7 +80,9 @@ def write_geometries(folder: Path) -> None:
     detector = acts.examples.GenericDetector(logLevel=level)
     sequencer = acts.examples.Sequencer(events=1, logLevel=level, outputDir=str(folder))
     world = {"trackingGeometry": detector.trackingGeometry(), "outputDir": str(folder)}
-    sequencer.addWriter(acts.examples.json.JsonSurfacesWriter(level=level, **world))
+    sequencer.addWriter(
+        acts.examples.json.JsonSurfacesWriter(level=level, writeSensitive=True, **world)
+    )
     sequencer.run()
     gen3 = acts.examples.GenericDetector(gen3=True, logLevel=level)
     context = acts.GeometryContext.dangerouslyDefaultConstruct()
