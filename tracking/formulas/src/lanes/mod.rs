@@ -146,7 +146,7 @@ pub trait Real:
         // It is a power of two, times a mantissa from √½ to √2.
         let exponent =
             (self.to_bits() + (0x3f80_0000 - 0x3f35_04f3)) & Self::Index::of(0x7f80_0000);
-        let mantissa = Self::from_bits(self.to_bits() - exponent + 0x3f80_0000);
+        let mantissa = Self::from_bits(self.to_bits() + 0x3f80_0000 - exponent);
         let s = (mantissa - 1.0) / (mantissa + 1.0);
         let ss = s * s;
         let series = s * (2.0 + ss * (0.666_666_7 + ss * (0.4 + ss * 0.292)));
