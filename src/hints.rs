@@ -25,6 +25,9 @@ pub fn with_flag(hint: Hint) -> &'static str {
         ChooseStateDict => "choose one with `--key`",
         StateActivations => "give `--activations`",
         ConfirmReading => "give `--targets` or `--label`, which can confirm how it is read",
+        NamePlace => {
+            "name its place, as in `--selector tracks=MODEL`, or for `gate` `--place tracks`"
+        }
         ImportAsInt8 => "make it again with `--precision int8`",
         UseGpu => "use `--device cuda`, or give its model",
         SaveWithPoints | ExportGraph => hint.words(),

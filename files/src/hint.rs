@@ -46,6 +46,7 @@ hints! {
     StateActivations = "state its activations",
     ConfirmReading = "name the columns of its targets or its label, which can confirm how it is read",
     ExportGraph = "export the network to ONNX, or give the live module to `gainsmith.quantize` in Python",
+    NamePlace = "name its place in the chain",
     ImportAsInt8 = "import it again in INT8",
     UseGpu = "run it on a GPU, or give its model",
 }

@@ -3,7 +3,7 @@
 use bytemuck::{bytes_of, cast_slice};
 use gainsmith_device::Result;
 use gainsmith_events::Event;
-use gainsmith_reco::{Selector, Site, Tracks, rounded_hits};
+use gainsmith_reco::{Selector, Tracks, rounded_hits};
 use gainsmith_surrogate::{Kind, ModelFile};
 
 use crate::fit::Setup;
@@ -32,10 +32,9 @@ impl Job<'_> {
     /// Each of the job's networks, with the type of `networks.hpp` that calls it.
     fn networks(&self) -> Vec<(&dyn Kind, String)> {
         match self {
-            Self::Silicon(selector) => Vec::from_iter(Site::ALL.into_iter().filter_map(|site| {
-                let (model, name) = (selector.at(site)?, site.name());
-                let inputs = model.classifier().inputs().len();
-                Some((model as &dyn Kind, format!("classifier<selector::{name}, {inputs}>")))
+            Self::Silicon(selector) => Vec::from_iter(selector.classifiers().map(|classifier| {
+                let (site, inputs) = (classifier.site(), classifier.positions().len());
+                (classifier.model(), format!("classifier<selector::{site}, {inputs}>"))
             })),
             Self::Spectrometer => Vec::new(),
         }

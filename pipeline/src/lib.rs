@@ -43,7 +43,7 @@ pub use gainsmith_files::columnar::TableFormat;
 pub use gainsmith_files::{DecimalMark, Dialect, FirstRow, Hint, columnar};
 pub use gainsmith_kernels::Verification;
 pub use gainsmith_physics::{Axis, Dipole, MapOptions, ParticleKind, Unit};
-pub use gainsmith_reco::{Pitch, Pitches};
+pub use gainsmith_reco::{Pitch, Pitches, Site};
 pub use gainsmith_report::tracks::TrackReport;
 pub use gainsmith_report::{Evaluation, figure, percent};
 pub use gainsmith_surrogate::{EncodingKind, Kind, Loss};
@@ -55,8 +55,8 @@ pub use data::Data;
 pub use error::{Error, Result, without_panics};
 pub use gainsmith_surrogate::classifier::Signal;
 pub use jobs::{
-    bench, export, find, fit, gate, generate, headers, inspect, merge, predict, quantize,
-    reconstruct, run, score, simulate, sweep, train, tune, verify,
+    bench, candidates, export, find, fit, gate, generate, headers, inspect, merge, predict,
+    quantize, reconstruct, run, score, simulate, sweep, train, tune, verify,
 };
 pub use precision::Precision;
 pub use progress::{Progress, Silent};

@@ -18,14 +18,15 @@ from ._errors import (
     SettingError,
     TrainingError,
 )
-from ._events import find, reconstruct, score, simulate, tune
+from ._events import candidates, find, reconstruct, score, simulate, tune
 from ._fit import fit
 from ._models import export, gate, generate, inspect, quantize, run, sweep, train, verify
 from ._native import __version__
 from ._predict import predict
-from ._results import Delivery, Model, Report, Sweep, Tracks, Tuning, Verdict
+from ._results import Candidates, Delivery, Model, Report, Sweep, Tracks, Tuning, Verdict
 
 __all__ = [
+    "Candidates",
     "DataError",
     "Delivery",
     "DeviceError",
@@ -42,6 +43,7 @@ __all__ = [
     "Verdict",
     "__version__",
     "bench",
+    "candidates",
     "export",
     "find",
     "fit",

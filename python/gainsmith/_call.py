@@ -12,7 +12,7 @@ import numpy as np
 
 from . import _lending, _native, _progress
 from ._errors import Error, SettingError
-from ._keywords import CONFIG_KEYS, Data, Events, PathLike, Thresholds
+from ._keywords import CONFIG_KEYS, Data, Events, PathLike, Selector, Thresholds
 from ._tables import Columns, is_names
 from ._torch import Live
 
@@ -130,6 +130,15 @@ class Call(ExitStack):
         for folder, alias in self._aliases.items():
             text = text.replace(folder, alias)
         return text
+
+
+def selection(selector: Selector | None) -> list[PathLike] | None:
+    """The words that `--selector` takes."""
+    if isinstance(selector, Mapping):
+        return [f"{place}={os.fspath(model)}" for place, model in selector.items()]
+    if isinstance(selector, str | os.PathLike):
+        return [selector]
+    return None if selector is None else list(selector)
 
 
 def is_path(value: object) -> bool:

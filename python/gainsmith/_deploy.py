@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from ._call import Call
-from ._keywords import Data, Events, PathLike, Quiet, Search
+from ._call import Call, selection
+from ._keywords import Data, Events, PathLike, Quiet, Search, Selector
 from ._results import Sweep, Tracks
 
 if TYPE_CHECKING:
@@ -20,7 +20,7 @@ def headers(
     out: PathLike,
     *,
     tuning: PathLike | None = None,
-    selector: PathLike | None = None,
+    selector: Selector | None = None,
     data: Events | None = None,
     events: Events | None = None,
     gain: PathLike | None = None,
@@ -36,7 +36,12 @@ def headers(
         given = {"data": data, "events": events}
         folders = {key: call.events(value) for key, value in given.items() if value is not None}
         has_setup = any(keywords.get(key) is not None for key in ("detector", "field", "config"))
-        options = {"tuning": tuning, "selector": selector, "gain": gain, "vertices": vertices}
+        options = {
+            "tuning": tuning,
+            "selector": selection(selector),
+            "gain": gain,
+            "vertices": vertices,
+        }
         files, _ = call.run(None, out=out, has_setup=has_setup, **options, **folders)
         return [Path(file) for file in files]
 
@@ -47,7 +52,7 @@ def bench(
     *,
     device: str | None = None,
     tuning: PathLike | None = None,
-    selector: PathLike | None = None,
+    selector: Selector | None = None,
     gain: PathLike | None = None,
     kernel: str | None = None,
     vertices: bool | None = None,
@@ -74,7 +79,7 @@ def bench(
             data=source,
             device=device or ("auto" if subject in (*_ON_EVENTS, "propagate") else "cuda"),
             tuning=tuning,
-            selector=selector,
+            selector=selection(selector),
             gain=gain,
             kernel=kernel,
             vertices=vertices,

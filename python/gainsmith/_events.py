@@ -5,13 +5,16 @@ from __future__ import annotations
 import shutil
 import tempfile
 import weakref
+from collections.abc import Sequence
 from contextlib import ExitStack
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
-from ._call import Call
-from ._keywords import Acceptance, Beam, Events, PathLike, Quiet, Search, Table
-from ._results import Tracks, Tuning
+import numpy as np
+
+from ._call import Call, selection
+from ._keywords import Acceptance, Beam, Events, PathLike, Place, Quiet, Search, Selector, Table
+from ._results import Candidates, Tracks, Tuning
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
@@ -75,22 +78,47 @@ def tune(
         return Tuning(out, **call.run(data=call.folders(events), out=out, selector=selector)[0])
 
 
+def candidates(
+    events: Events,
+    place: Place,
+    out: PathLike,
+    *,
+    features: Sequence[str] | None = None,
+    tuning: PathLike | None = None,
+    selector: Selector | None = None,
+    **keywords: Unpack[Search],
+) -> Candidates:
+    """Writes the candidates that come to a `place` of the chain, as CSV or Parquet.
+
+    A row has the `features`, by default the place's whole catalogue, and then `label`, `weight` and
+    `event`. A classifier of those features can take that place.
+    """
+    with Call("candidates", keywords, Search) as call:
+        call.demand_setup()
+        finder = {"tuning": tuning, "selector": selection(selector)}
+        options = {"place": place, "features": features, "out": out, **finder}
+        return Candidates(out, **call.run(None, data=call.folders(events), **options)[0])
+
+
 def find(
     events: Events,
     *,
     out: PathLike | None = None,
     tuning: PathLike | None = None,
-    selector: PathLike | None = None,
+    selector: Selector | None = None,
     acceptance: Acceptance | None = None,
     device: str = "cpu",
     format: Literal["csv", "parquet"] = "csv",
+    colliderml: bool = False,
+    show: int | Sequence[int] = (),
     shard: str | None = None,
     **keywords: Unpack[Search],
 ) -> Tracks:
     """Finds and fits the tracks in the pixels of each event. It takes what `reconstruct` takes."""
     call = Call("find", keywords, Search)
-    finder = {"tuning": tuning, "selector": selector, "acceptance": acceptance}
-    return run_on_events(call, events, out, format, device=device, shard=shard, **finder)
+    finder = {"tuning": tuning, "selector": selection(selector), "acceptance": acceptance}
+    outputs = {"colliderml": colliderml, "show": np.atleast_1d(show), "shard": shard}
+    return run_on_events(call, events, out, format, device=device, **outputs, **finder)
 
 
 def reconstruct(
@@ -98,7 +126,7 @@ def reconstruct(
     *,
     out: PathLike | None = None,
     tuning: PathLike | None = None,
-    selector: PathLike | None = None,
+    selector: Selector | None = None,
     gain: PathLike = "exact",
     states: bool = False,
     vertices: bool = False,
@@ -106,6 +134,8 @@ def reconstruct(
     device: str = "cpu",
     kernel: str | None = None,
     format: Literal["csv", "parquet"] = "csv",
+    colliderml: bool = False,
+    show: int | Sequence[int] = (),
     shard: str | None = None,
     **keywords: Unpack[Search],
 ) -> Tracks:
@@ -115,13 +145,15 @@ def reconstruct(
     or `event_id` tells several events apart. It may also be a dictionary of such tables by the
     names of their files, such as "measurements" and "particles", or a list with one for each event.
 
-    `tuning` is what `tune` gave, `selector` is "cuts" or a model in place of the tuning's, and
-    `gain` is a model for the last fit. Without `out`, the files are temporary.
+    `tuning` is what `tune` gave, and `gain` is a model for the last fit. `selector` is "cuts", or
+    a model in place of the tuning's, or a dictionary of models by their places. `show` are the
+    events that the report draws. Without `out`, the files are temporary.
     """
     call = Call("reconstruct", keywords, Search)
     fit = {"gain": gain, "states": states, "vertices": vertices, "kernel": kernel}
-    finder = {"tuning": tuning, "selector": selector, "acceptance": acceptance}
-    return run_on_events(call, events, out, format, device=device, shard=shard, **finder, **fit)
+    finder = {"tuning": tuning, "selector": selection(selector), "acceptance": acceptance}
+    outputs = {"colliderml": colliderml, "show": np.atleast_1d(show), "shard": shard}
+    return run_on_events(call, events, out, format, device=device, **outputs, **finder, **fit)
 
 
 def score(

@@ -15,6 +15,10 @@ Table: TypeAlias = Any
 Data: TypeAlias = Any
 #: A folder of events, or hits in memory as `gainsmith.reconstruct` describes them.
 Events: TypeAlias = Any
+#: A place in the chain at which a classifier may select.
+Place: TypeAlias = Literal["triplets", "ntuplets", "later_ntuplets", "tracks"]
+#: "cuts" for none of the tuning's classifiers, a model, a list of those, or models by their places.
+Selector: TypeAlias = "PathLike | Sequence[PathLike] | Mapping[Place, PathLike]"
 #: What a model's layers compute in. `auto` takes the cheapest mixture that is within the limit.
 Precision: TypeAlias = Literal["auto", "int8", "fp16", "fp32"]
 

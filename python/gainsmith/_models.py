@@ -18,6 +18,7 @@ from ._keywords import (
     Generation,
     Import,
     PathLike,
+    Place,
     Precision,
     Quiet,
     Rows,
@@ -163,6 +164,7 @@ def gate(
     junit: PathLike | None = None,
     markdown: PathLike | None = None,
     tuning: PathLike | None = None,
+    place: Place | None = None,
     device: str | None = None,
     **keywords: Unpack[Gating],
 ) -> Verdict:
@@ -173,7 +175,8 @@ def gate(
     must still follow. `out` is a folder for `metrics.json` and `report.html`.
 
     With `detector` and `field`, `data` are events with truth, and a selector or a gain is judged
-    by the tracks of the whole chain, which runs on `device` with `tuning`.
+    by the tracks of the whole chain, which runs on `device` with `tuning`. `place` is a selector's,
+    unless its inputs show it.
     """
     with Call("gate", keywords, Gating) as call:
         if in_chain := bool(call.keywords.keys() & {"detector", "field"}):
@@ -191,6 +194,7 @@ def gate(
             markdown=markdown,
             in_chain=in_chain,
             tuning=tuning,
+            place=place,
             device=device,
         )
         return Verdict(result)

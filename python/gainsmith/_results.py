@@ -6,6 +6,7 @@ import hashlib
 import html
 import json
 import os
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -137,6 +138,22 @@ class Tuning(os.PathLike[str]):
 
     def __repr__(self) -> str:
         return f"Tuning({str(self.folder)!r})"
+
+
+@dataclass(frozen=True)
+class Candidates(os.PathLike[str]):
+    """The table that `candidates` wrote. It serves wherever the path of one does."""
+
+    path: PathLike
+    #: The names of its features, in the order of their columns.
+    features: list[str] = field(repr=False)
+    events: int
+    rows: int
+    #: The rows whose label is 1.
+    true_rows: int
+
+    def __fspath__(self) -> str:
+        return os.fspath(self.path)
 
 
 class Tracks(Verdict):

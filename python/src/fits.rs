@@ -37,7 +37,7 @@ pub fn recorded(mut given: Keywords, progress: &dyn Progress) -> Result<(Value, 
                         statuses.len() - 1
                     }) as f64
                 }
-                Cell::Null | Cell::Other(_) => f64::NAN,
+                Cell::Null | Cell::List(_) | Cell::Other(_) => f64::NAN,
             };
             bulk.extend(number.to_ne_bytes());
         }

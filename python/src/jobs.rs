@@ -8,8 +8,8 @@ use gainsmith_pipeline::predict::{Depth, Predictor};
 use gainsmith_pipeline::quantize::Live;
 use gainsmith_pipeline::{
     Error, Evaluation, FinderOptions, ForwardGun, HeaderCheck, Matching, Progress, Result,
-    RunResult, TrackReport, export, find, gate, generate, headers, inspect, merge, quantize,
-    reconstruct, run, score, simulate, sweep, train, tune, verify,
+    RunResult, TrackReport, candidates, export, find, gate, generate, headers, inspect, merge,
+    quantize, reconstruct, run, score, simulate, sweep, train, tune, verify,
 };
 use serde_json::{Value, json};
 
@@ -66,6 +66,21 @@ pub fn run(
             let tuned = tune::tune(&options, progress)?;
             warn_of_failures(&tuned.trial, progress);
             json!({ "has_selector": tuned.selector.is_some(), "passed": tuned.trial.passed() })
+        }
+        "candidates" => {
+            let config = given.config()?;
+            let options = candidates::Options {
+                data: given.required("data")?,
+                setup: given.setup(config)?,
+                finder: given.finder()?,
+                place: given
+                    .parse("place")?
+                    .ok_or_else(|| Error::options("`place` must be given"))?,
+                features: given.take("features")?.unwrap_or_default(),
+                out: given.path("out")?,
+            };
+            given.finish()?;
+            json!(candidates::candidates(&options, progress)?)
         }
         "find" => {
             let options = finding(&mut given)?;
@@ -168,7 +183,7 @@ fn gating(mut given: Keywords) -> Result<gate::Options> {
     (options.report, options.against) = (given.take("out")?, given.take("against")?);
     if given.required("in_chain")? {
         let mut chain = gate::InChain::new(given.setup(options.config.clone())?);
-        chain.tuning = given.take("tuning")?;
+        (chain.tuning, chain.place) = (given.take("tuning")?, given.parse("place")?);
         given.device(&mut chain.device)?;
         options.chain = Some(chain);
     }
@@ -209,6 +224,8 @@ fn finding(given: &mut Keywords) -> Result<find::Options> {
     options.shard = given.parse("shard")?;
     given.device(&mut options.device)?;
     given.set("format", &mut options.format)?;
+    given.set("colliderml", &mut options.colliderml)?;
+    given.set("show", &mut options.show)?;
     given.set("acceptance", &mut options.acceptance).map(|()| options)
 }
 

@@ -97,11 +97,7 @@ impl Keywords {
     }
 
     pub fn finder(&mut self) -> Result<FinderOptions> {
-        let selector = match self.take::<PathBuf>("selector")? {
-            None => Selection::Tuned,
-            Some(word) if word == *"cuts" => Selection::Cuts,
-            Some(file) => Selection::Model(file),
-        };
+        let selector = Selection::of(&self.take::<Vec<_>>("selector")?.unwrap_or_default());
         let mut finder =
             FinderOptions { tuning: self.take("tuning")?, selector, ..FinderOptions::default() };
         self.wanted(&mut finder.wanted).map(|()| finder)

@@ -15,6 +15,7 @@ pub(crate) const ORANGE: RGBColor = RGBColor(213, 94, 0);
 pub(crate) const GREEN: RGBColor = RGBColor(0, 158, 115);
 pub(crate) const PURPLE: RGBColor = RGBColor(204, 121, 167);
 pub(crate) const SKY: RGBColor = RGBColor(86, 180, 233);
+pub(crate) const BLACK: RGBColor = RGBColor(0, 0, 0);
 pub(crate) const GREY: RGBColor = RGBColor(110, 110, 110);
 
 /// A chart as a page shows it.
@@ -64,6 +65,8 @@ pub(crate) enum Style {
     Specks,
     /// Many thin lines, each of which ends at a point that is NaN.
     Threads,
+    /// Thick threads.
+    Cords,
 }
 
 type Drawn = Result<(), DrawingAreaErrorKind<std::io::Error>>;
@@ -175,12 +178,13 @@ impl<'a> Chart<'a> {
             match series.style {
                 Style::Line | Style::LineWithDots => _ = chart.draw_series([line(&points, 2)])?,
                 Style::Level => _ = chart.draw_series([line(&points, 1)])?,
-                Style::Threads => {
+                Style::Threads | Style::Cords => {
                     let all =
                         series.points.iter().map(|&(x, y)| (self.x.place(x), self.y.place(y)));
                     let all = Vec::from_iter(all);
                     let threads = all.split(|point| point.0.is_nan());
-                    chart.draw_series(threads.map(|thread| line(thread, 1)))?;
+                    let width = if series.style == Style::Cords { 2 } else { 1 };
+                    chart.draw_series(threads.map(|thread| line(thread, width)))?;
                 }
                 Style::Specks => {
                     _ = chart.draw_series(points.iter().map(|&point| Pixel::new(point, colour)))?

@@ -25,6 +25,12 @@ pub struct Find {
     /// The format of the tables of tracks and hits
     #[arg(long, value_name = "csv|parquet", value_parser = named::<TableFormat>, default_value = "csv")]
     format: TableFormat,
+    /// Also write the tracks in ColliderML's layout, as colliderml_tracks.parquet
+    #[arg(long)]
+    colliderml: bool,
+    /// The events that the report draws, with their fakes and lost particles [default: the first]
+    #[arg(long, value_name = "EVENT,…", value_delimiter = ',')]
+    show: Vec<u64>,
     /// Take only part I of N of the events, counted from 0. `merge` joins the parts
     #[arg(long, value_name = "I/N")]
     shard: Option<Shard>,
@@ -48,7 +54,7 @@ impl Find {
     }
 
     pub fn read(self) -> Result<find::Options> {
-        let Self { device, out, format, shard, .. } = self;
+        let Self { device, out, format, colliderml, show, shard, .. } = self;
         let FindFlags { data, setup, cells, tuning, selector } = self.find;
         let setup = cells.apply(setup.read()?)?;
         let (selector, wanted, acceptance) =
@@ -63,6 +69,8 @@ impl Find {
             device,
             out,
             format,
+            colliderml,
+            show,
             shard,
         })
     }

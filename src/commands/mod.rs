@@ -1,6 +1,7 @@
 //! One file for each subcommand: it reads its arguments, calls one job and prints.
 
 mod bench;
+mod candidates;
 mod completions;
 mod export;
 mod find;
@@ -67,6 +68,8 @@ pub enum Command {
     Simulate(Box<simulate::Simulate>),
     /// Derive the finder's tables and the detector's material from events with truth
     Tune(Box<tune::Tune>),
+    /// Write the labelled candidates of a selector's place as a table, to train your own model on
+    Candidates(Box<candidates::Candidates>),
     /// Find and fit the tracks in the pixels of each event
     Find(Box<find::Find>),
     /// The whole chain: find, follow through the detector, resolve ambiguities and fit
@@ -102,6 +105,7 @@ impl Command {
             Self::Report(command) => command.run(),
             Self::Simulate(command) => command.run(),
             Self::Tune(command) => command.run(),
+            Self::Candidates(command) => command.run(),
             Self::Find(command) => command.run(),
             Self::Reconstruct(command) => command.run(),
             Self::Merge(command) => command.run(),

@@ -7,7 +7,7 @@ use clap::Args;
 use gainsmith_pipeline::gate::InChain;
 use gainsmith_pipeline::{
     BeamSpot, Config, Device, Dipole, FieldChoice, ForwardGun, ParticleKind, Pitch, Selection,
-    Setup, Wanted,
+    Setup, Site, Wanted,
 };
 
 use super::{ConfigFlag, MapFlags, named, set};
@@ -192,18 +192,15 @@ pub struct FindFlags {
 
 #[derive(Args)]
 pub struct SelectorFlag {
-    /// No network, or this classifier in place of the tuning's [default: the tuning's selector, if it has one]
-    #[arg(long, value_name = "cuts|MODEL")]
-    selector: Option<PathBuf>,
+    /// A classifier in place of the tuning's, or `cuts` for none of the tuning's. It may be given several times. The
+    /// places are triplets, ntuplets, later_ntuplets and tracks [default: the tuning's selector, if it has one]
+    #[arg(long, value_name = "cuts|[PLACE=]MODEL")]
+    selector: Vec<PathBuf>,
 }
 
 impl SelectorFlag {
     pub fn read(self) -> Selection {
-        match self.selector {
-            None => Selection::Tuned,
-            Some(word) if word == *"cuts" => Selection::Cuts,
-            Some(file) => Selection::Model(file),
-        }
+        Selection::of(&self.selector)
     }
 }
 
@@ -222,6 +219,9 @@ pub struct ChainFlags {
     /// What `gainsmith tune` wrote [default: derive one from the detector and the first events]
     #[arg(long, value_name = "DIR|FILE", requires = "detector")]
     tuning: Option<PathBuf>,
+    /// The place of a selector: triplets, ntuplets, later_ntuplets or tracks [default: the one that its inputs show]
+    #[arg(long, requires = "detector")]
+    place: Option<Site>,
     /// Where the chain runs: cpu, cuda, cuda:N, or auto for a GPU if there is one [default: cpu]
     #[arg(long, requires = "detector")]
     device: Option<Device>,
@@ -236,7 +236,7 @@ impl ChainFlags {
         (setup.detector, setup.field) = (detector, field);
         self.map.apply(&mut setup.map);
         let (setup, device) = (self.cells.apply(setup)?, self.device.unwrap_or(Device::Cpu));
-        Ok(Some(InChain { setup, tuning: self.tuning, device }))
+        Ok(Some(InChain { setup, tuning: self.tuning, place: self.place, device }))
     }
 }
 

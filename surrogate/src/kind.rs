@@ -151,6 +151,11 @@ pub trait Classification: Kind {
     /// What the header decides for each whole row.
     fn classify(&self, rows: &[f32]) -> Vec<Decision>;
 
+    /// The margin of each of those decisions.
+    fn margins(&self, rows: &[f32]) -> Vec<i32> {
+        self.classify(rows).into_iter().map(|decision| decision.margin).collect()
+    }
+
     /// The log-odds of the signal for each row, at the stages that a [`Regression`] has.
     fn stages(&self, rows: &[f32]) -> [Vec<f32>; 3];
 }

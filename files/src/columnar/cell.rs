@@ -16,6 +16,8 @@ pub enum Cell {
     Double(f64),
     /// A text, which may spell a number.
     Text(Cow<'static, str>),
+    /// A list, which only Parquet can hold. Readers give none.
+    List(Vec<Cell>),
     /// A value of any other type, described in words such as "a list".
     Other(&'static str),
 }
@@ -72,7 +74,7 @@ impl Cell {
     #[inline]
     pub(crate) fn print(&self, line: &mut String, has_exponent: impl Fn(f64) -> bool) {
         let _ = match self {
-            Self::Null | Self::Other(_) => Ok(()),
+            Self::Null | Self::List(_) | Self::Other(_) => Ok(()),
             Self::Whole(number) => match u64::try_from(*number) {
                 Ok(natural) => line.write_str(itoa::Buffer::new().format(natural)),
                 Err(_) => write!(line, "{number}"),
@@ -141,6 +143,8 @@ pub enum Type {
     Double,
     /// Words that need no quotes.
     Text,
+    /// Lists of another type.
+    List(&'static Type),
 }
 
 impl Type {

@@ -8,9 +8,9 @@ use std::path::{Path, PathBuf};
 use csv::{QuoteStyle, WriterBuilder};
 use rayon::prelude::*;
 
-use super::cell::{Cell, Columnar, Type};
+use super::cell::{Cell, Type};
 use super::format::TableFormat;
-use super::parquet::{Reader, Writer};
+use super::parquet::{Leaf, Reader, Writer};
 use crate::error::{unreadable, unwritable};
 use crate::{Draft, Error, Result, Sha256, Source, Staged};
 
@@ -23,17 +23,17 @@ pub struct TableDraft {
     draft: Draft,
     hash: Sha256,
     path: PathBuf,
-    names: Vec<String>,
+    columns: Vec<(String, Type)>,
     /// The Parquet encoder, or `None` for CSV.
     parquet: Option<Writer>,
     rows: u64,
 }
 
-/// Rows that any thread can prepare for a table: as text for CSV, or else as cells.
+/// Rows that any thread can prepare for a table: as text for CSV, or else as columns.
 pub struct Rows {
     count: u64,
     text: String,
-    cells: Vec<Cell>,
+    leaves: Vec<Leaf>,
 }
 
 impl TableDraft {
@@ -44,16 +44,15 @@ impl TableDraft {
             let cause = "a table is written as CSV or Parquet: end its name in .csv or .parquet";
             return Err(Error::new(path, cause));
         }
-        let names = Vec::from_iter(columns.iter().map(|(name, _)| name.clone()));
         let (draft, is_parquet) = (Draft::new(path)?, TableFormat::of(path) != TableFormat::Csv);
         let parquet = is_parquet
             .then(|| Writer::new(columns))
             .transpose()
             .map_err(|e| unwritable(path, &e))?;
         let (path, hash) = (path.to_owned(), Sha256::default());
-        let mut table = Self { draft, hash, path, names, parquet, rows: 0 };
+        let mut table = Self { draft, hash, path, columns: columns.to_vec(), parquet, rows: 0 };
         if !is_parquet {
-            table.write(Self::csv_header(&table.names) + "\n")?;
+            table.write(table.header() + "\n")?;
         }
         Ok(table)
     }
@@ -80,13 +79,13 @@ impl TableDraft {
     /// Adds whole rows.
     pub fn append(&mut self, cells: Vec<Cell>) -> Result<()> {
         let format = if self.parquet.is_some() { TableFormat::Parquet } else { TableFormat::Csv };
-        self.append_rows(Rows::new(format, self.names.len(), cells))
+        self.append_rows(Rows::new(format, &self.columns, cells))
     }
 
-    /// Adds rows that were prepared for this table's format and width.
-    pub fn append_rows(&mut self, Rows { count, text, cells }: Rows) -> Result<()> {
+    /// Adds rows that were prepared for this table's format and columns.
+    pub fn append_rows(&mut self, Rows { count, text, leaves }: Rows) -> Result<()> {
         self.rows += count;
-        let bytes = self.parquet.as_mut().map_or(Ok(text.into()), |writer| writer.append(cells));
+        let bytes = self.parquet.as_mut().map_or(Ok(text.into()), |writer| writer.append(leaves));
         self.write(bytes.map_err(|e| unwritable(&self.path, &e))?)
     }
 
@@ -98,7 +97,7 @@ impl TableDraft {
                 File::open(path).map_err(|e| Error::new(path, format!("cannot open: {e}")))?;
             let mut lines =
                 BufReader::new(file).lines().map(|l| l.map_err(|e| unreadable(path, &e)));
-            if lines.next().transpose()? != Some(Self::csv_header(&self.names)) {
+            if lines.next().transpose()? != Some(self.header()) {
                 return Err(unlike());
             }
             return lines.try_for_each(|line| {
@@ -106,18 +105,14 @@ impl TableDraft {
                 self.write(line? + "\n")
             });
         }
-        let mut table = Reader::new(Source::open(path)?)?;
-        if table.names() != self.names {
+        let table = Reader::new(Source::open(path)?)?;
+        if !self.parquet.as_ref().is_some_and(|writer| writer.is_like(table.schema())) {
             return Err(unlike());
         }
-        let all = Vec::from_iter(0..self.names.len());
-        while let Some(batch) = table.next_batch(&all).map_err(|cause| Error::new(path, cause))? {
-            let row = |row: usize| {
-                batch.iter().filter_map(move |column| Some(column.get(row)?.into_owned()))
-            };
-            self.append((0..batch[0].len()).flat_map(row).collect())?;
-        }
-        Ok(())
+        table.leaves().try_for_each(|group| {
+            let (count, leaves) = group.map_err(|cause| Error::new(path, cause))?;
+            self.append_rows(Rows { count, text: String::new(), leaves })
+        })
     }
 
     /// Completes and syncs the file.
@@ -131,6 +126,10 @@ impl TableDraft {
             self.write(writer.finish().map_err(|e| unwritable(&self.path, &e))?)?;
         }
         Ok((self.draft.finish()?, self.hash.finish()))
+    }
+
+    fn header(&self) -> String {
+        Self::csv_header(&Vec::from_iter(self.columns.iter().map(|(name, _)| name.clone())))
     }
 
     fn write(&mut self, bytes: impl AsRef<[u8]>) -> Result<()> {
@@ -158,20 +157,25 @@ pub fn printed_rows(cells: &[Cell], width: usize, plain: &[usize]) -> String {
 }
 
 impl Rows {
-    /// Whole rows of so many cells. In CSV a small number gets an exponent.
-    pub fn new(format: TableFormat, width: usize, cells: impl IntoIterator<Item = Cell>) -> Self {
-        if format != TableFormat::Csv {
-            let cells = Vec::from_iter(cells);
-            return Self { count: (cells.len() / width) as u64, text: String::new(), cells };
-        }
+    /// Whole rows of these columns. In CSV a small number gets an exponent.
+    pub fn new(
+        format: TableFormat,
+        columns: &[(String, Type)],
+        cells: impl IntoIterator<Item = Cell>,
+    ) -> Self {
         let (mut text, mut count, mut column) = (String::new(), 0, 0);
+        let mut leaves = Vec::from_iter(columns.iter().map(|_| Leaf::default()));
         cells.into_iter().for_each(|cell| {
-            cell.print(&mut text, |x| x != 0.0 && x.abs() < 1e-3);
-            column = if column + 1 == width { 0 } else { column + 1 };
-            count += u64::from(column == 0);
-            text.push(if column == 0 { '\n' } else { ',' });
+            let is_last = column + 1 == columns.len();
+            if format == TableFormat::Csv {
+                cell.print(&mut text, |x| x != 0.0 && x.abs() < 1e-3);
+                text.push(if is_last { '\n' } else { ',' });
+            } else {
+                leaves[column].push(columns[column].1, cell);
+            }
+            (column, count) = if is_last { (0, count + 1) } else { (column + 1, count) };
         });
-        Self { count, text, cells: Vec::new() }
+        Self { count, text, leaves }
     }
 }
 

@@ -113,7 +113,7 @@ impl Row<'_> {
                 Cell::Whole(number) => Some(*number as f64),
                 Cell::Single(number) => Some((*number).into()),
                 Cell::Double(number) => Some(*number),
-                Cell::Null | Cell::Other(_) => None,
+                Cell::Null | Cell::List(_) | Cell::Other(_) => None,
             },
         }
     }

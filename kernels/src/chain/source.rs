@@ -54,9 +54,13 @@ pub fn selector_header(selector: &Selector, electrons: Option<&Network>) -> Stri
     let (mut headers, mut aliases) = (String::new(), String::new());
     for site in Site::ALL {
         let name = format!("gainsmith_{}", site.name());
-        let header = selector.at(site).map(|model| Header::new(model, name.parse().ok().as_ref()));
-        headers.extend(header.iter().flat_map(|header| [header.text(), "\n"]));
-        let class = header.map_or("stages::cuts_alone".to_owned(), |_| name + "::model");
+        let mut class = "stages::cuts_alone".to_owned();
+        if let Some(classifier) = selector.at(site) {
+            headers
+                .extend([Header::new(classifier.model(), name.parse().ok().as_ref()).text(), "\n"]);
+            let positions = Vec::from_iter(classifier.positions().iter().map(usize::to_string));
+            class = format!("stages::reading<{name}::model, {}>", positions.join(", "));
+        }
         aliases += &format!("using {} = {class};\n", site.name());
     }
     let plain = || (String::new(), "electron::plain_fit".to_owned());

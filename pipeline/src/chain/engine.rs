@@ -127,7 +127,7 @@ impl<'a> Engine<'a> {
             (|| engine.lock().unwrap_or_else(PoisonError::into_inner), events.folder.has_truth());
         let on_device = |event: &CellEvent| {
             let Self::Gpu(chain) = &mut *lock() else { unreachable!("the engine is a GPU's") };
-            chain.reconstruct_cells(event)?.map_err(|why| refusal(&events.folder, number, why))
+            chain.reconstruct_cells(event)?.map_err(|why| too_dense(&events.folder, number, why))
         };
         let (read, made) = match is_on_gpu {
             true => events.load_on_device(number, with_truth, on_device)?,
@@ -179,11 +179,11 @@ fn accept<T>(
     outcomes: Vec<chain::Outcome<T>>,
 ) -> Result<Vec<T>> {
     let accept = |(outcome, read): (chain::Outcome<T>, &&EventData)| {
-        outcome.map_err(|why| refusal(folder, read.event.number, why))
+        outcome.map_err(|why| too_dense(folder, read.event.number, why))
     };
     zip(outcomes, events).map(accept).collect()
 }
 
-fn refusal(folder: &Folder, event: u64, why: Overflow) -> Error {
+pub(crate) fn too_dense(folder: &Folder, event: u64, why: Overflow) -> Error {
     Error::unsuitable(folder.path().display(), format!("event {event} is refused: {why}"))
 }

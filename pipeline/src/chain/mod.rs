@@ -18,7 +18,7 @@ mod workers;
 
 pub(crate) use self::calibration::MATERIAL_HITS;
 pub(crate) use self::electron::{ElectronTrainer, read_network};
-pub(crate) use self::engine::{Engine, Seeder};
+pub(crate) use self::engine::{Engine, Seeder, too_dense};
 pub(crate) use self::events::{BATCH, EventData, Events};
 pub(crate) use self::recorder::{Recorder, TrackFiles, summaries};
 pub(crate) use self::rows::{Extras, TrackTable, all_tables};
@@ -28,7 +28,7 @@ pub(crate) use self::selector::{SelectorTrainer, fingerprint, is_training_data};
 pub(crate) use self::setup::LoadedSetup;
 pub use self::setup::Setup;
 pub(crate) use self::straws::{StrawGpu, Straws};
-pub(crate) use self::tuning::{ChainTables, Derivation, FitTables, insert_classifier};
+pub(crate) use self::tuning::{ChainTables, Derivation, FitTables};
 pub(crate) use self::wanted::tuning_file;
 pub use self::wanted::{FinderOptions, Selection, Wanted};
 pub(crate) use self::workers::{in_order, one_thread};

@@ -56,7 +56,7 @@ pub(crate) struct TrackFiles {
 }
 
 impl Renderer<'_> {
-    /// The tracks get `numbers` in turn. Only the first event of a report is drawn.
+    /// The tracks get `numbers` in turn. Unless others are asked for, only the first event of a report is drawn.
     pub fn render(
         &self,
         EventData { event, truth, clusters, .. }: &EventData,
@@ -116,6 +116,10 @@ impl Renderer<'_> {
         report.time(seconds.iter().copied());
         let fault = truth.as_ref().and_then(|truth| Some(truth.as_ref().err()?.to_string()));
         let truth = truth.as_ref().and_then(|truth| truth.as_ref().ok());
+        if extras.colliderml {
+            let row = rows::colliderml_row(event.number, &keys, (&tracks.rows, &hits), truth);
+            rows.push(self.encode(TrackTable::ColliderMl, row));
+        }
         report.add((&setup.geometry, &setup.field), event, &summaries(&hits, &tracks.rows), truth);
         if let Some(truth) = truth.filter(|_| extras.vertices) {
             let places = tracks.vertices.all.iter().map(|vertex| vertex.fit.position[2].into());
@@ -129,7 +133,7 @@ impl Renderer<'_> {
         table: TrackTable,
         cells: impl IntoIterator<Item = Cell>,
     ) -> (TrackTable, Rows) {
-        (table, Rows::new(self.format, table.columns(self.extras).len(), cells))
+        (table, Rows::new(table.format(self.format), &table.columns(self.extras), cells))
     }
 }
 
@@ -187,7 +191,10 @@ impl TrackFiles {
         folder.reserve([METRICS_FILE, REPORT_FILE])?;
         let mut files = Self { folder, format, extras, tables, has_warned_of_truth: false };
         let states = extras.states.then_some(TrackTable::TrackStates);
-        for table in [TrackTable::TrackHits, TrackTable::Tracks].into_iter().chain(states) {
+        let lists = extras.colliderml.then_some(TrackTable::ColliderMl);
+        for table in
+            [TrackTable::TrackHits, TrackTable::Tracks].into_iter().chain(states).chain(lists)
+        {
             files.table(table)?;
         }
         Ok(files)

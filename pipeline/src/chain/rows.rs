@@ -1,6 +1,6 @@
 //! The tables of a reconstruction: their columns, and a track's rows in each.
 
-use gainsmith_events::{Geometry, Hit};
+use gainsmith_events::{Geometry, Hit, Truth};
 use gainsmith_files::columnar::{Cell, TableFormat, Type};
 use gainsmith_reco::{Cluster, HitState, PassKind, PrimaryVertex, Track};
 
@@ -18,6 +18,8 @@ pub(crate) enum TrackTable {
     TrackStates,
     Clusters,
     Vertices,
+    /// The tracks again in ColliderML's layout, which has a row of lists for each event.
+    ColliderMl,
 }
 
 /// What a reconstruction may write beside its tracks and their hits.
@@ -33,19 +35,34 @@ pub(crate) struct Extras {
     pub vertices: bool,
     /// Whether `tracks` names the pass that found each.
     pub passes: bool,
+    /// Whether to write the tracks in ColliderML's layout too.
+    pub colliderml: bool,
 }
 
 impl TrackTable {
-    pub const ALL: [Self; 5] =
-        [Self::TrackHits, Self::Tracks, Self::TrackStates, Self::Clusters, Self::Vertices];
+    pub const ALL: [Self; 6] = [
+        Self::TrackHits,
+        Self::Tracks,
+        Self::TrackStates,
+        Self::Clusters,
+        Self::Vertices,
+        Self::ColliderMl,
+    ];
+
+    /// Its format where the user has asked for this one. Only Parquet has lists.
+    pub fn format(self, asked: TableFormat) -> TableFormat {
+        if self == Self::ColliderMl { TableFormat::Parquet } else { asked }
+    }
 
     pub fn file_name(self, format: TableFormat) -> String {
-        let stem = ["track_hits", "tracks", "track_states", "clusters", "vertices"][self as usize];
-        format!("{stem}.{}", format.extension())
+        let stem =
+            ["track_hits", "tracks", "track_states", "clusters", "vertices", "colliderml_tracks"]
+                [self as usize];
+        format!("{stem}.{}", self.format(format).extension())
     }
 
     pub fn columns(self, extras: Extras) -> Vec<(String, Type)> {
-        use Type::{Identifier, Integer, Single, Text};
+        use Type::{Identifier, Integer, List, Single, Text};
 
         let hit = ("event,track,measurement_id", Integer);
         let [perigee, local] = [PERIGEE, LOCAL].map(state_names);
@@ -76,6 +93,13 @@ impl TrackTable {
                 ("x,y,z,sigma_x,sigma_y,sigma_z", Single),
                 ("tracks", Integer),
                 ("sum_pt2", Single),
+            ],
+            Self::ColliderMl => &[
+                ("event_id", Integer),
+                ("d0,z0,phi,theta,qop", List(&Single)),
+                ("majority_particle_id", List(&Identifier)),
+                ("hit_ids", List(&List(&Integer))),
+                ("track_id", List(&Integer)),
             ],
         };
         let optional = [
@@ -125,6 +149,31 @@ pub(super) fn track_row(key: Key, track: &Track, extras: Extras) -> impl Iterato
         .chain(more)
         .chain(extras.vertices.then_some(vertex))
         .chain(extras.passes.then(|| PassKind::of(track).name().into()))
+}
+
+/// An event's row in ColliderML's layout. A track without a fit has nulls for its parameters. One that is of no particle,
+/// or whose truth is unknown, has the largest id, as in ACTS.
+pub(super) fn colliderml_row(
+    event: u64,
+    keys: &[Key],
+    (tracks, hits): (&[Track], &[Vec<Hit>]),
+    truth: Option<&Truth>,
+) -> impl Iterator<Item = Cell> {
+    let parameter = |k: usize| {
+        tracks.iter().map(|track| track.is_fitted().then_some(track.perigee[k]).into()).collect()
+    };
+    let ids = || hits.iter().map(|hits| hits.iter().map(|hit| hit.id));
+    let particles =
+        ids().map(|ids| truth.and_then(|truth| truth.majority_id(ids)).unwrap_or(u64::MAX).into());
+    let hit_ids = ids().map(|ids| Cell::List(ids.map(Cell::from).collect()));
+    let others = [
+        particles.collect(),
+        hit_ids.collect(),
+        keys.iter().map(|&[_, track]| track.into()).collect(),
+    ];
+    [event.into()]
+        .into_iter()
+        .chain([0, 1, 2, 3, 4].map(parameter).into_iter().chain(others).map(Cell::List))
 }
 
 pub(super) fn vertex_rows(event: u64, vertices: &[PrimaryVertex]) -> impl Iterator<Item = Cell> {
@@ -185,5 +234,8 @@ fn state_cells(
 /// Each table in each format.
 pub(crate) fn all_tables() -> impl Iterator<Item = (TrackTable, TableFormat)> {
     let formats = [TableFormat::Csv, TableFormat::Parquet];
-    TrackTable::ALL.into_iter().flat_map(move |table| formats.map(|format| (table, format)))
+    TrackTable::ALL
+        .into_iter()
+        .flat_map(move |table| formats.map(|format| (table, format)))
+        .filter(|&(table, format)| table.format(format) == format)
 }

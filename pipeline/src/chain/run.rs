@@ -22,6 +22,9 @@ use crate::progress::Steps;
 use crate::shard::{Job, Work};
 use crate::{Error, Progress, Result, Shard};
 
+/// Each event adds about a megabyte to the report.
+const MOST_SHOWN: usize = 20;
+
 /// The events in which tracks are to be found, and the folder that they go to.
 #[derive(Clone, Debug)]
 pub struct Options {
@@ -43,6 +46,10 @@ pub struct Options {
     pub out: PathBuf,
     /// The format of the tables.
     pub format: TableFormat,
+    /// Whether to write the tracks in ColliderML's layout too, as `colliderml_tracks.parquet`.
+    pub colliderml: bool,
+    /// The numbers of the events that the report draws. Without any, it draws the first.
+    pub show: Vec<u64>,
     /// The part of the events to take. With one, `out` is an input of [`merge`](crate::merge::merge).
     pub shard: Option<Shard>,
 }
@@ -54,12 +61,14 @@ impl Options {
             data: data.into(),
             setup,
             tuning: None,
-            selector: Selection::Tuned,
+            selector: Selection::default(),
             wanted: Wanted::default(),
             acceptance: Acceptance::default(),
             device: Device::Cpu,
             out: out.into(),
             format: TableFormat::Csv,
+            colliderml: false,
+            show: Vec::new(),
             shard: None,
         }
     }
@@ -131,23 +140,38 @@ impl<'a> Run<'a> {
             let cause = format!("has fewer events than the {} shards", events.shard.count());
             return Err(Error::unsuitable(data.display(), cause));
         }
+        if options.show.len() > MOST_SHOWN {
+            return Err(Error::options(format!("a report shows at most {MOST_SHOWN} events")));
+        }
+        if let Some(number) = options
+            .show
+            .iter()
+            .find(|&&shown| events.folder.numbers().all(|number| number != shown))
+        {
+            return Err(Error::unsuitable(
+                data.display(),
+                format!("has no event {number} to show"),
+            ));
+        }
         LastFit::check(last_fit, wanted.particle)?;
         options.acceptance.validate()?;
         events.read_ahead(|| opening.is_under_way());
         let gpu = opening.finish(progress)?.map(Target::Gpu);
         let LastFit { gain, states, .. } = last_fit.cloned().unwrap_or_default();
         let mut conditions = setup.conditions(&events.folder, gpu.as_ref());
-        conditions.acceptance = options.acceptance;
+        (conditions.acceptance, conditions.shown_events) =
+            (options.acceptance, options.show.clone());
         conditions.gain = gain.as_ref().map(|file| file.display().to_string());
 
         let mut inputs = setup.spec.files();
-        inputs.extend(finder.tuning_file().into_iter().chain(gain).chain(selector.file()));
+        inputs.extend(finder.files().chain(gain));
         let extras = Extras {
             states,
             sides: setup.spectrometer.is_some(),
             electrons: wanted.particle.radiates(),
             vertices: wanted.vertices,
             passes: last_fit.is_some() && setup.spectrometer.is_none(),
+            colliderml: options.colliderml,
         };
         let files = TrackFiles::new(out, *format, extras, events.folder.files().chain(&inputs))?;
         files.reserve_for(*shard)?;
@@ -246,7 +270,7 @@ impl<'a> Run<'a> {
     /// Digests all that shapes the tracks. The events count by their files' names and sizes, since no shard reads them
     /// all.
     fn job(&self) -> Result<Job> {
-        let Options { setup, wanted, format, .. } = self.options;
+        let Options { setup, wanted, format, colliderml, show, .. } = self.options;
         let (Conditions { selector, gain, device, .. }, fit) = (&self.conditions, self.last_fit);
         let network =
             self.conditions.electron_network.iter().filter(|file| Path::new(file).is_file());
@@ -265,7 +289,8 @@ impl<'a> Run<'a> {
             .with("selector", selector)
             .with("gain", gain.as_ref().map(sha256_of).transpose()?)
             .with("device or kernel", (device, fit.map(|fit| fit.kernel)))
-            .with("tables to write", (format, fit.map(|fit| fit.states))))
+            .with("tables to write", (format, colliderml, fit.map(|fit| fit.states)))
+            .with("events to show", show))
     }
 }
 

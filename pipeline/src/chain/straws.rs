@@ -50,7 +50,7 @@ impl<'a> Straws<'a> {
     ) -> Result<Self> {
         let unused = [
             (tuning.is_some(), "tuning: it takes all from the detector and the field"),
-            (selector.file().is_some(), "selector"),
+            (!selector.models.is_empty(), "selector"),
             (wanted.min_pt.or(wanted.max_d0).is_some(), "least pT or largest d0"),
             (wanted.particle.radiates(), "electrons"),
             (wanted.vertices, "search for vertices"),

@@ -8,14 +8,12 @@ use gainsmith_kernels::{chain, fit};
 use gainsmith_physics::ParticleKind;
 use gainsmith_reco::seeding::Tables;
 use gainsmith_reco::{
-    Chain, HitFitter, LayerMaterial, Occupancy, Physics, Selector, Site, Tuner, Tuning, ckf,
+    Chain, Classifier, HitFitter, LayerMaterial, Occupancy, Physics, Site, Tuner, Tuning, ckf,
 };
 use gainsmith_report::tracks::Conditions;
-use gainsmith_surrogate::classifier::ClassifierFile;
 
 use super::calibration::{BEAM_HITS, MATERIAL_HITS};
-use super::{Events, FinderOptions, LoadedSetup, Selection, Wanted, tuning_file};
-use crate::precision::int8_network;
+use super::{Events, FinderOptions, LoadedSetup, Wanted, tuning_file};
 use crate::{Error, Progress, Result};
 
 /// What the fit from hits needs, on the CPU and on a GPU.
@@ -33,6 +31,8 @@ pub(crate) struct FitTables<'a> {
 #[derive(Clone)]
 pub(crate) struct ChainTables<'a> {
     pub physics: Physics,
+    /// The tracks of the first pass.
+    pub prompt_physics: Physics,
     pub seeding: Tables,
     pub fit: FitTables<'a>,
 }
@@ -70,7 +70,28 @@ impl<'a> ChainTables<'a> {
     /// Builds the tables, without a selector. The tuning must have an automaton.
     pub fn new(tuning: &Tuning, setup: &'a LoadedSetup) -> Self {
         let seeding = tuning.tables(&setup.geometry).expect("a whole tuning has an automaton");
-        Self { physics: tuning.physics(), seeding, fit: FitTables::new(tuning, setup) }
+        let (physics, prompt_physics) = (tuning.physics(), tuning.prompt_physics());
+        Self { physics, prompt_physics, seeding, fit: FitTables::new(tuning, setup) }
+    }
+
+    /// Reads a classifier into the selector, at a site or else at the one that its inputs show. Returns that site.
+    pub fn select_with(&mut self, path: &Path, site: Option<Site>) -> Result<Site> {
+        let classifier = Classifier::new(gainsmith_surrogate::read(path)?.into(), site);
+        let classifier = classifier.map_err(|why| Error::unsuitable(path.display(), why))?;
+        let site = classifier.site();
+        self.check_site(site).map_err(|why| Error::unsuitable(path.display(), why))?;
+        self.seeding.selector.insert(classifier);
+        Ok(site)
+    }
+
+    /// Fails if no candidate ever comes to a site.
+    pub fn check_site(&self, site: Site) -> std::result::Result<(), &'static str> {
+        if site == Site::LaterNtuplets && self.seeding.passes.len() == 1 {
+            return Err(
+                "the chain has no later n-tuplets, since it makes one pass for this pT and d0",
+            );
+        }
+        Ok(())
     }
 
     /// The CPU's chain.
@@ -82,16 +103,6 @@ impl<'a> ChainTables<'a> {
     pub fn view(&self) -> chain::Tables<'_> {
         chain::Tables { seeding: Some(&self.seeding), ..self.fit.view() }
     }
-}
-
-/// Reads a classifier into its site.
-pub(crate) fn insert_classifier(selector: &mut Selector, path: &Path) -> Result<Site> {
-    int8_network(&*gainsmith_surrogate::read(path)?, path)?;
-    selector.insert(ClassifierFile::read(path)?).ok_or_else(|| {
-        let inputs = Site::ALL.map(|site| Vec::from_iter(site.features()).join(",")).join(" or ");
-        let cause = format!("it is no selector: its inputs must be {inputs}");
-        Error::unsuitable(path.display(), cause)
-    })
 }
 
 impl LoadedSetup<'_> {
@@ -119,11 +130,21 @@ impl LoadedSetup<'_> {
         progress: &dyn Progress,
     ) -> Result<ChainTables<'_>> {
         let (tables, tuning, _) = self.plain_tables(finder, Some(events), conditions, progress)?;
-        if std::mem::take(&mut conditions.passes).len() == 1 {
+        let is_one_pass = std::mem::take(&mut conditions.passes).len() == 1;
+        // The classifiers know only the tracks of their own passes.
+        for site in Site::ALL.into_iter().filter(|site| !is_one_pass || !site.is_in_first_pass()) {
+            let file = conditions.selector.remove(site.name());
+            if let Some(file) =
+                file.filter(|file| finder.selector.files().any(|given| given == **file))
+            {
+                progress.warn(&format!(
+                    "{file} is not used, since it selects the {site} of the whole chain"
+                ));
+            }
+        }
+        if is_one_pass {
             return Ok(tables);
         }
-        // The classifiers know only the tracks of their own passes.
-        conditions.selector.clear();
         let cause = "tracks that miss the beam by over 15 mm are not seeded in the pixels alone, so reconstruct them";
         Ok(ChainTables::new(&tuning.in_one_pass().ok_or_else(|| Error::options(cause))?, self))
     }
@@ -182,15 +203,23 @@ impl LoadedSetup<'_> {
         }
 
         // A tuning's selector takes the kink of an electron that has radiated for a fake's.
-        let has_selector =
-            *selection != Selection::Cuts && !wanted.particle.radiates() && !is_outdated;
-        let (tuned, mut selector) = (stated.iter().filter(|_| has_selector), Selector::default());
-        for file in tuned.flat_map(|tuning| tuning.selector.clone()).chain(selection.file()) {
-            let site = insert_classifier(&mut selector, &file)?;
+        let has_selector = !selection.without_tuned && !wanted.particle.radiates() && !is_outdated;
+        let tuned = stated.iter().filter(|_| has_selector).flat_map(|tuning| &tuning.selector);
+        let (mut tables, mut given) = (ChainTables::new(&tuning, self), Vec::new());
+        for (site, file, is_given) in tuned
+            .map(|file| (None, file, false))
+            .chain(selection.models.iter().map(|(site, file)| (*site, file, true)))
+        {
+            let site = tables.select_with(file, site)?;
+            if is_given && given.contains(&site) {
+                return Err(Error::unsuitable(
+                    file.display(),
+                    format!("another model is given for the {site} too"),
+                ));
+            }
+            given.extend(is_given.then_some(site));
             conditions.selector.insert(site.name(), file.display().to_string());
         }
-        let mut tables = ChainTables::new(&tuning, self);
-        tables.seeding.selector = selector;
         if wanted.vertices {
             tables.fit.ckf.seek_vertices(&tables.physics.beam_spot);
         }
@@ -201,8 +230,9 @@ impl LoadedSetup<'_> {
 
     /// Records what a whole tuning looks for, and what it allows for.
     pub fn note_tuning(&self, tuning: &Tuning, conditions: &mut Conditions) {
-        let Physics { min_pt, beam_spot, .. } = tuning.physics();
-        (conditions.min_pt, conditions.beam_spot) = (Some(min_pt), Some(beam_spot));
+        let Physics { min_pt, max_d0, beam_spot, .. } = tuning.physics();
+        (conditions.min_pt, conditions.max_d0) = (Some(min_pt), Some(max_d0));
+        conditions.beam_spot = Some(beam_spot);
         conditions.passes = tuning.passes().iter().map(|pass| pass.name().to_owned()).collect();
         conditions.modules = self.module_report(&tuning.conditions);
     }

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use gainsmith_events::BeamSpot;
 use gainsmith_files::Validate;
 use gainsmith_physics::ParticleKind;
-use gainsmith_reco::Physics;
+use gainsmith_reco::{Physics, Site};
 
 use crate::Result;
 use crate::outputs::TUNING_FILE;
@@ -27,16 +27,13 @@ pub struct Wanted {
     pub beam_centre: Option<[f64; 3]>,
 }
 
-/// Which networks help the automaton's cuts.
+/// Which classifiers help the chain's cuts. By default they are those of the tuning.
 #[derive(Clone, Debug, Default, PartialEq)]
-pub enum Selection {
-    /// The networks of the tuning's selector, if it has one.
-    #[default]
-    Tuned,
-    /// No network: the cuts alone decide.
-    Cuts,
-    /// The classifier in this file, in place of the tuning's at its site.
-    Model(PathBuf),
+pub struct Selection {
+    /// Whether the tuning's classifiers are left out.
+    pub without_tuned: bool,
+    /// The files of classifiers that take the place of the tuning's. One without a site goes where its inputs show.
+    pub models: Vec<(Option<Site>, PathBuf)>,
 }
 
 /// The settings of the track finder.
@@ -54,6 +51,11 @@ impl FinderOptions {
     pub(crate) fn tuning_file(&self) -> Option<PathBuf> {
         self.tuning.as_deref().map(tuning_file)
     }
+
+    /// The files that it names, which no output may replace.
+    pub(crate) fn files(&self) -> impl Iterator<Item = PathBuf> {
+        self.tuning_file().into_iter().chain(self.selector.files())
+    }
 }
 
 /// The `tuning.toml` that a user means by a file or a folder.
@@ -62,9 +64,20 @@ pub(crate) fn tuning_file(path: &Path) -> PathBuf {
 }
 
 impl Selection {
-    /// The classifier's file, which no output may replace.
-    pub(crate) fn file(&self) -> Option<PathBuf> {
-        if let Self::Model(file) = self { Some(file.clone()) } else { None }
+    /// Reads a user's words, each of which is `cuts`, `MODEL` or `PLACE=MODEL`.
+    pub fn of(words: &[PathBuf]) -> Self {
+        let (cuts, files): (Vec<_>, Vec<_>) = words.iter().partition(|word| **word == *"cuts");
+        let placed = |word: &Path| {
+            let (site, file) = word.to_str()?.split_once('=')?;
+            Some((Some(site.parse().ok()?), file.into()))
+        };
+        let models = files.into_iter().map(|word| placed(word).unwrap_or((None, word.clone())));
+        Self { without_tuned: !cuts.is_empty(), models: models.collect() }
+    }
+
+    /// The classifiers' files, which no output may replace.
+    pub(crate) fn files(&self) -> impl Iterator<Item = PathBuf> {
+        self.models.iter().map(|(_, file)| file.clone())
     }
 }
 

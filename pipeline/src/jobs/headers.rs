@@ -50,7 +50,7 @@ pub fn headers(options: &Options, progress: &dyn Progress) -> Result<Vec<PathBuf
         gainsmith_kernels::headers().map(|(name, text)| (format!("include/{name}"), text));
     let texts = included.chain(CMAKE_PACKAGE.iter().map(|&(name, text)| (name.to_owned(), text)));
     let mut files = Vec::from_iter(texts.map(|(name, text)| (name, Vec::from(text))));
-    let mut inputs = Vec::from_iter(finder.tuning_file().into_iter().chain(finder.selector.file()));
+    let mut inputs = Vec::from_iter(finder.files());
     let (mut networks, mut example) = (selector_header(&Selector::default(), None), Some(EXAMPLE));
     let mut field = field_header(&Field::along_z(2.0));
     if let Some(setup) = setup {

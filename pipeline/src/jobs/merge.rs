@@ -89,11 +89,11 @@ impl Sum {
             (None, Work::Tracks { tables, report, unused_pixels }) => {
                 let electrons = report.conditions.electron_network.is_some();
                 let extras = Extras {
-                    states: false,
                     sides: report.is_forward(),
                     electrons,
                     vertices: report.conditions.has_vertices,
                     passes: !report.conditions.passes.is_empty(),
+                    ..Extras::default()
                 };
                 let out = TrackFiles::new(out, tables, extras, NO_INPUTS)?;
                 Self::Tracks { out, report, unused_pixels }

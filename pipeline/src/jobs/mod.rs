@@ -1,6 +1,7 @@
 //! A module for each job, with its options, its function and its result.
 
 pub mod bench;
+pub mod candidates;
 pub mod export;
 pub mod find;
 pub mod fit;

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use gainsmith_kernels::electron::standalone_header;
-use gainsmith_reco::{Physics, Sample, Site, Tuner, Tuning};
+use gainsmith_reco::{Classifier, Physics, Sample, Selector, Site, Tuner, Tuning};
 use gainsmith_report::tracks::Conditions;
 
 use crate::chain::{
@@ -13,8 +13,8 @@ use crate::chain::{
 use crate::gain::Gain;
 use crate::outputs::{ELECTRON_FILES, SELECTOR_FILES, TUNING_FILE};
 use crate::{
-    Error, Kind, Matching, ParticleKind, Progress, Result, Score, Setup, Silent, TrackReport,
-    Wanted, outputs,
+    Error, Matching, ParticleKind, Progress, Result, Score, Setup, Silent, TrackReport, Wanted,
+    outputs,
 };
 
 /// What [`tune`] needs.
@@ -91,14 +91,14 @@ pub fn tune(
     let wants_selector = *with_selector && has_truth && !sample.usual_kind().radiates();
     let for_pions = tuning.clone().for_particle(ParticleKind::Pion);
     let trained = (wants_selector && trial.passed()).then(|| {
-        let (tables, physics) = (ChainTables::new(&for_pions, &setup), tuning.prompt_physics());
-        SelectorTrainer { sample: &sample, tables, physics, folder: out, progress }.train()
+        let tables = ChainTables::new(&for_pions, &setup);
+        SelectorTrainer { sample: &sample, tables, folder: out, progress }.train()
     });
     let (selector, scores) = trained.transpose()?.unzip();
     for (site, name) in Site::ALL.into_iter().zip(SELECTOR_FILES) {
-        if let Some(model) = selector.as_ref().and_then(|selector| selector.at(site)) {
+        if let Some(classifier) = selector.as_ref().and_then(|selector| selector.at(site)) {
             tuning.selector.push(name.into());
-            written.write(name, model.bytes())?;
+            written.write(name, classifier.model().bytes())?;
         }
     }
     let trainer = electrons.filter(|_| trial.passed());
@@ -112,18 +112,9 @@ pub fn tune(
     }
     written.write(TUNING_FILE, tuning.to_string())?;
     outputs::commit(written, progress)?;
-    let [of_first_pass, of_later] =
-        [[Site::Triplets, Site::Ntuplets], [Site::LaterNtuplets, Site::Tracks]].map(|sites| {
-            Vec::from_iter(
-                sites
-                    .into_iter()
-                    .filter(|&site| selector.as_ref().is_some_and(|all| all.at(site).is_some())),
-            )
-        });
-    let (selector, later_sites) = (
-        scores.filter(|_| !of_first_pass.is_empty()),
-        of_later.into_iter().map(Site::name).collect(),
-    );
+    let sites = || selector.iter().flat_map(Selector::classifiers).map(Classifier::site);
+    let later_sites = sites().filter(|site| !site.is_in_first_pass()).map(Site::name).collect();
+    let selector = scores.filter(|_| sites().any(Site::is_in_first_pass));
     let tracks = if has_truth { sample.tracks() } else { trial.tracks() };
     Ok(Tuned { file, events, tracks, selector, later_sites, electrons, trial })
 }

@@ -215,6 +215,7 @@ fn is_table_of_tracks(folder: &Path, name: &str) -> bool {
                 electrons: more,
                 vertices,
                 passes,
+                colliderml: true,
             },
         );
         all.any(|extras| has_columns(&folder.join(table.file_name(format)), &table.columns(extras)))

@@ -101,8 +101,8 @@ impl Reported for Metrics {
     }
 
     fn summary(&self) -> Summary {
-        let doubt = "a selector may have learned from these events: it has no fingerprints by which to know an event \
-                     that was cut or changed. A new `tune` gives it those";
+        let doubt = "a selector may have learned from these events, since it was not made by this release's `tune`. It knows \
+                     an event only if that is unchanged, and was in the data that gainsmith was given for it";
         Summary {
             error: self
                 .model

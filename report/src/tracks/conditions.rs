@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::collections::BTreeMap;
 
-use gainsmith_events::{Acceptance, BeamSpot, Geometry, Hit};
+use gainsmith_events::{Acceptance, BeamSpot, Geometry, Hit, Particle};
 use serde::{Deserialize, Serialize};
 
 use super::names::{self, Name};
@@ -41,6 +41,12 @@ pub struct Conditions {
     pub candidates: Option<String>,
     /// The least pT of the tracks that were sought, in GeV.
     pub min_pt: Option<f64>,
+    /// How far from the beam they may pass, in mm.
+    #[serde(default)]
+    pub max_d0: Option<f64>,
+    /// The numbers of the events to draw. Without any, the first is drawn.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub shown_events: Vec<u64>,
     /// The beam spot from which the tracks were sought.
     pub beam_spot: Option<BeamSpot>,
     /// The material, if it was measured from the events.
@@ -54,6 +60,17 @@ pub struct Conditions {
     /// The cuts that define the efficiencies. A score writes them itself.
     #[serde(skip)]
     pub acceptance: Acceptance,
+}
+
+impl Conditions {
+    /// Whether a particle has the pT that was sought and, if it is displaced, whether its line passes near enough.
+    pub(super) fn seeks(&self, particle: &Particle) -> bool {
+        let (vertex, direction) = (particle.vertex.xy(), particle.momentum.xy() / particle.pt());
+        let is_near = |most| {
+            vertex.norm() < self.acceptance.max_radius || vertex.perp(&direction).abs() <= most
+        };
+        self.min_pt.is_none_or(|least| particle.pt() >= least) && self.max_d0.is_none_or(is_near)
+    }
 }
 
 /// The dead, noisy and misaligned modules of a detector.

@@ -4,7 +4,6 @@ mod checks;
 mod comparison;
 mod conditions;
 mod efficiencies;
-mod forward;
 mod names;
 mod picture;
 mod residuals;
@@ -15,7 +14,7 @@ mod summary;
 use std::collections::BTreeMap;
 use std::fmt::Write;
 
-use gainsmith_events::{Event, Geometry, Matching, Score, Spectrometer, Truth, Verdict};
+use gainsmith_events::{Event, Geometry, Matching, Score, Spectrometer, Truth};
 use gainsmith_physics::Field;
 use minijinja::context;
 use minijinja::value::Serde;
@@ -27,6 +26,7 @@ use self::checks::{Fits, LayerHits};
 pub use self::comparison::Comparison;
 pub use self::conditions::{Conditions, LayerCondition, MeasuredMaterial, ModuleReport};
 use self::names::Name;
+use self::picture::Picture;
 use self::residuals::Residuals;
 pub(crate) use self::sample::Sample;
 use self::scored::Scored;
@@ -136,10 +136,20 @@ impl TrackReport {
         let scored = self.scored.as_mut().zip(truth);
         let verdicts = scored.and_then(|(scored, truth)| scored.add(field, truth, tracks));
         self.scored = self.scored.take().filter(|_| verdicts.is_some());
-        let is_fake =
-            Vec::from_iter(verdicts.iter().flatten().map(|&verdict| verdict == Verdict::Fake));
-        let draw = if self.is_forward { forward::draw } else { picture::draw };
-        self.picture.get_or_insert_with(|| draw(geometry, event, tracks, &is_fake));
+        let shown = &self.conditions.shown_events;
+        if shown.contains(&event.number) || shown.is_empty() && self.picture.is_none() {
+            let mut picture = Picture::new(geometry, event, tracks, verdicts.as_deref());
+            if let (Some(score), Some(truth), Some(verdicts)) = (self.score(), truth, &verdicts) {
+                let is_sought = |&at: &usize| self.conditions.seeks(&truth.particles()[at]);
+                picture.lose(
+                    truth,
+                    score.lost(truth, verdicts).into_iter().filter(is_sought).collect(),
+                );
+            }
+            let figures =
+                if self.is_forward { picture.along_the_wires() } else { picture.around_the_beam() };
+            self.picture.get_or_insert_default().extend(figures);
+        }
     }
 
     /// Scores the z of an event's primary vertices, the hardest first.
@@ -150,7 +160,11 @@ impl TrackReport {
     /// Takes in the report of later events, which may have been reconstructed elsewhere.
     pub fn absorb(&mut self, other: Self) {
         (self.events, self.tracks) = (self.events + other.events, self.tracks + other.tracks);
-        self.picture = self.picture.take().or(other.picture);
+        match &mut self.picture {
+            None => self.picture = other.picture,
+            Some(_) if self.conditions.shown_events.is_empty() => {}
+            Some(figures) => figures.extend(other.picture.into_iter().flatten()),
+        }
         self.count(other.counts);
         self.time(other.seconds);
         self.fits.absorb(other.fits);
@@ -170,7 +184,7 @@ impl TrackReport {
         }
     }
 
-    /// A report that draws no event, since it is to be absorbed by one that has.
+    /// A report that draws only events that are asked for, since it is to be absorbed by one that has drawn the first.
     pub fn without_picture(self) -> Self {
         Self { picture: Some(Default::default()), ..self }
     }

@@ -10,11 +10,21 @@ use rand_chacha::ChaCha8Rng;
 
 use super::model::outputs_for;
 use super::{Axis, ClassifierFile};
-use crate::Inputs;
 use crate::column::probe_rows;
-use crate::kind::{Comparison, Harness, Outcome, Pass};
+use crate::kind::{Classification, Comparison, Harness, Outcome, Pass};
+use crate::{Inputs, Kind};
 
 const QUESTIONS: usize = 20_000;
+
+/// The [questions](Harness::questions) of any classifier, from its probes.
+pub(crate) fn questions(model: &dyn Classification, probes: &[u8]) -> (Vec<f32>, Vec<u32>) {
+    let mut rows = pod_collect_to_vec(probes);
+    rows.truncate(QUESTIONS * (model as &dyn Kind).inputs().len());
+    let decisions = model.classify(&rows).into_iter();
+    let words =
+        decisions.flat_map(|made| [made.status as u32, made.margin as u32, made.score.to_bits()]);
+    (rows, words.collect())
+}
 
 impl Harness for &ClassifierFile {
     fn function(&self) -> &'static str {
@@ -51,13 +61,7 @@ impl Harness for &ClassifierFile {
     }
 
     fn questions(&self) -> (Vec<f32>, Vec<u32>) {
-        let mut rows = pod_collect_to_vec(&self.probes());
-        rows.truncate(QUESTIONS * self.classifier.inputs().len());
-        let decisions = self.classifier.classify(&rows).into_iter();
-        let words = decisions.flat_map(|decision| {
-            [decision.status as u32, decision.margin as u32, decision.score.to_bits()]
-        });
-        (rows, words.collect())
+        questions(*self, &self.probes())
     }
 
     fn benchmarks(&self) -> (String, &'static [(&'static str, i32)]) {

@@ -109,6 +109,10 @@ impl Classification for ClassifierFile {
         self.classifier.classify(rows)
     }
 
+    fn margins(&self, rows: &[f32]) -> Vec<i32> {
+        self.classifier.margins(rows)
+    }
+
     fn stages(&self, rows: &[f32]) -> [Vec<f32>; 3] {
         let networks = self.networks();
         let log_odds = |outputs: Vec<f32>| {

@@ -21,6 +21,7 @@ pub(crate) use self::cuts::EXACT_IN_F32;
 pub use self::cuts::{Axis, WorkingPoint};
 pub use self::decision::Decision;
 pub use self::file::ClassifierFile;
+pub(crate) use self::harness::questions;
 pub use self::imitation::Imitated;
 pub use self::model::Classifier;
 pub(crate) use self::problem::CutRows;

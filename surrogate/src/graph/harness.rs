@@ -8,10 +8,11 @@ use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 
 use super::GraphFile;
-use crate::Inputs;
+use crate::classifier::questions;
 use crate::column::probe_rows;
 use crate::kind::{Comparison, Deviation, Harness, Pass};
 use crate::table::Status;
+use crate::{Inputs, Kind};
 
 /// The instructions that all probes together may take.
 const PROBE_WORK: f64 = 2e9;
@@ -162,6 +163,10 @@ impl Harness for &GraphFile {
             .zip(words.chunks(each))
             .filter(|(a, b)| !a.iter().zip(*b).all(is_same));
         Comparison { mismatches: wrong.count(), ..Comparison::default() }
+    }
+
+    fn questions(&self) -> (Vec<f32>, Vec<u32>) {
+        self.classification().map(|model| questions(model, &self.probes())).unwrap_or_default()
     }
 
     fn benchmarks(&self) -> (String, &'static [(&'static str, i32)]) {

@@ -1,6 +1,6 @@
 //! Matches tracks to particles, and counts efficiency, fakes and duplicates.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
@@ -178,6 +178,29 @@ impl Score {
             }
         }
         Ok(verdicts)
+    }
+
+    /// The indices of the particles that count toward an efficiency, and that no track with these verdicts matches.
+    pub fn lost(&self, truth: &Truth, verdicts: &[Verdict]) -> Vec<usize> {
+        let mut counted = BTreeSet::new();
+        if let Some(forward) = &self.forward {
+            counted.extend(forward.findable(truth).0.into_iter().map(|at| at as usize));
+        } else {
+            let displaced = truth
+                .particles()
+                .iter()
+                .zip(0..)
+                .filter(|(one, _)| self.acceptance.is_displaced(one));
+            counted.extend(
+                self.matching.findable(self.acceptance, truth).chain(displaced).map(|(_, at)| at),
+            );
+        }
+        for verdict in verdicts {
+            if let Verdict::Found(particle) = *verdict {
+                counted.remove(&(particle as usize));
+            }
+        }
+        counted.into_iter().collect()
     }
 
     /// Takes in the z of an event's primary vertices, the hardest first.

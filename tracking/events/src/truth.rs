@@ -76,6 +76,8 @@ pub struct Truth {
     pub(crate) links: Vec<Link>,
     /// The ids of the hits whose truth is unknown, in order.
     unlabelled: Vec<u64>,
+    /// The id that the files give each particle, unless they know it by several numbers.
+    pub(crate) ids: Vec<u64>,
     /// For hits in straws: whether the particle's distance to the wire was positive.
     pub(crate) sides: HashMap<u64, bool>,
 }
@@ -90,7 +92,7 @@ impl Truth {
         links.sort_by_key(|link| (link.hit, link.particle));
         links.dedup();
         unlabelled.sort_unstable();
-        let mut truth = Self { particles, links, unlabelled, sides: HashMap::new() };
+        let mut truth = Self { particles, links, unlabelled, ..Self::default() };
         for (hits, particle) in truth.tracks().iter().zip(&mut truth.particles) {
             particle.hits = if particle.hits == 0 { hits.len() } else { particle.hits };
         }
@@ -131,6 +133,16 @@ impl Truth {
     pub fn particles_of(&self, hit: u64) -> Option<impl Iterator<Item = usize>> {
         let links = self.links_of(hit).filter(|links| !links.is_empty())?;
         Some(links.iter().filter_map(|link| Some(link.particle? as usize)))
+    }
+
+    /// The id of the particle that left most of these hits, or the lowest of several that left as many. A particle that has
+    /// no single id in the files goes by its index.
+    pub fn majority_id(&self, hits: impl IntoIterator<Item = u64>) -> Option<u64> {
+        let owners = hits.into_iter().filter_map(|hit| self.particles_of(hit)).flatten();
+        let mut ids =
+            Vec::from_iter(owners.map(|at| self.ids.get(at).copied().unwrap_or(at as u64)));
+        ids.sort_unstable();
+        ids.chunk_by(u64::eq).rev().max_by_key(|same| same.len()).map(|same| same[0])
     }
 
     /// The links of a hit, which are empty if its truth is unknown, or `None` if there is no such hit.

@@ -9,6 +9,7 @@
 #![allow(clippy::needless_range_loop, clippy::manual_range_contains, clippy::manual_memcpy)]
 
 pub mod capacities;
+pub mod catalogue;
 pub mod ckf;
 pub mod clusters;
 pub mod covariance;

@@ -4,8 +4,9 @@ use std::iter::zip;
 use std::time::Instant;
 
 use gainsmith_events::Event;
-use gainsmith_formulas::ckf::features::{TRACK_FEATURES, track_features};
+use gainsmith_formulas::ckf::features::fitted;
 use gainsmith_formulas::device::chain::{FIT, FOLLOWING, VERTICES};
+use gainsmith_formulas::pass::Pass;
 use gainsmith_formulas::track::Hit;
 use gainsmith_formulas::{ckf::tables as ckf_tables, seeding::tables as seeding_tables};
 use gainsmith_physics::{ExactGain, Gain};
@@ -13,7 +14,7 @@ use rayon::prelude::*;
 
 use crate::ckf::{self, Ckf};
 use crate::fit::batches::fit_widened;
-use crate::selector::{Candidate, Site, passes};
+use crate::selector::{Candidate, Site};
 use crate::{Counts, Finder, HitFitter, Overflow, STAGES, Tracks, Vertices, rounded_hits, seeding};
 
 /// The tracks of an event, with an account of their making.
@@ -43,9 +44,17 @@ struct Progress {
     tracks: Tracks,
     /// For each hit, whether a track has it.
     is_used: Vec<bool>,
+    /// The first track that has not been followed on as a looper.
+    first_looper: usize,
     seeded: seeding_tables::Counts,
     followed: ckf_tables::Counts,
     seconds: [f64; VERTICES + 1],
+}
+
+impl Progress {
+    fn new(hits: &[Hit]) -> Self {
+        Self { is_used: vec![false; hits.len()], ..Self::default() }
+    }
 }
 
 impl Reconstruction {
@@ -118,15 +127,17 @@ impl<'a> Chain<'a> {
         gain: &(impl Gain + Sync),
     ) -> Result<Reconstruction, Overflow> {
         let hits = &self.tables.conditions.widen(hits)[..];
-        let mut progress = self.find_tracks(hits, self.finder.tables.passes.len())?;
+        let mut progress = Progress::new(hits);
+        self.find_tracks(hits, &self.finder.tables.passes, &mut progress)?;
         let (Progress { tracks, followed, seconds, .. }, start) = (&mut progress, Instant::now());
         if self.has_own_fit && gain.is_exact() {
             fit_widened(self.tables, self.fitter.field, hits, &tracks.hits, &mut tracks.rows);
         } else {
             self.fitter.fit(event, &tracks.hits, &mut tracks.rows, gain);
         }
-        if let Some(model) = self.finder.tables.selector.at(Site::Tracks) {
-            let mut verdicts = passes(model, self.features(hits, tracks).as_flattened());
+        if let Some(classifier) = self.finder.tables.selector.at(Site::Tracks) {
+            let mut verdicts =
+                classifier.passes(&self.features(hits, tracks, classifier.positions()));
             tracks.rows.retain(|_| verdicts.next() == Some(true));
             followed.rejected_tracks = followed.tracks - tracks.rows.len() as u64;
         }
@@ -144,38 +155,46 @@ impl<'a> Chain<'a> {
         ))
     }
 
-    /// The hits and the features of all that comes before the classifier at a site, where the tables have none. They come
-    /// in the order of their hits.
+    /// All that comes before the classifier at a site where the tables have none, with the features at these positions.
+    /// They come in the order of their hits.
     pub(crate) fn candidates(
         &mut self,
         event: &Event,
         site: Site,
+        positions: &[usize],
     ) -> Result<Vec<Candidate>, Overflow> {
         let (given, passes, mut all) =
             (rounded_hits(event), &self.finder.tables.passes, Vec::new());
         let hits = &self.tables.conditions.widen(&given)[..];
         if site == Site::Tracks {
             let tracks = self.reconstruct((event, &given), &ExactGain)?.tracks;
-            let rows = zip(&tracks.rows, self.features(hits, &tracks));
+            let features = self.features(hits, &tracks, positions);
+            let rows = zip(&tracks.rows, features.chunks(positions.len()));
             all.extend(
                 rows.map(|(track, features)| (tracks.hits_of(track).to_vec(), features.to_vec())),
             );
         } else {
+            let mut progress = Progress::new(hits);
             for number in if site == Site::LaterNtuplets { 1..passes.len() } else { 0..1 } {
-                let is_used = self.find_tracks(hits, number)?.is_used;
-                all.extend(self.finder.candidates((&passes[number], site), hits, &is_used)?);
+                self.find_tracks(hits, &passes[number.saturating_sub(1)..number], &mut progress)?;
+                let pass = (&passes[number], site);
+                all.extend(self.finder.candidates(pass, (hits, &progress.is_used), positions)?);
             }
         }
         all.sort_unstable_by(|a, b| a.0.cmp(&b.0));
         Ok(all)
     }
 
-    /// Makes so many of the passes.
-    fn find_tracks(&mut self, hits: &[Hit], passes: usize) -> Result<Progress, Overflow> {
-        let mut progress = Progress { is_used: vec![false; hits.len()], ..Progress::default() };
-        let Progress { tracks, is_used, seeded, followed, seconds } = &mut progress;
-        let (mut tables, mut first_looper) = (self.tables.view(), 0);
-        for pass in &self.finder.tables.passes[..passes] {
+    /// Goes on with these passes.
+    fn find_tracks(
+        &mut self,
+        hits: &[Hit],
+        passes: &[Pass],
+        progress: &mut Progress,
+    ) -> Result<(), Overflow> {
+        let Progress { tracks, is_used, first_looper, seeded, followed, seconds } = progress;
+        let mut tables = self.tables.view();
+        for pass in passes {
             let mut found = self.finder.find_in_pass(pass, hits, is_used)?;
             tables.settings.pass = pass.ckf;
             let (new, counts, laps) = self.ckf.run(&tables, (hits, is_used), &found.ntuplets);
@@ -191,22 +210,23 @@ impl<'a> Chain<'a> {
                     &tables,
                     (hits, is_used),
                     tracks,
-                    first_looper,
+                    *first_looper,
                 ));
-                first_looper = tracks.rows.len();
+                *first_looper = tracks.rows.len();
                 seconds[FOLLOWING] += start.elapsed().as_secs_f64();
             }
         }
-        Ok(progress)
+        Ok(())
     }
 
-    /// The inputs of the last classifier for each fitted track.
-    fn features(&self, hits: &[Hit], tracks: &Tracks) -> Vec<[f32; TRACK_FEATURES]> {
-        let tables = &self.tables.view();
-        tracks
-            .rows
-            .par_iter()
-            .map(|track| track_features(tables, hits, &tracks.hits, track))
-            .collect()
+    /// For each fitted track in turn, its features at these positions.
+    fn features(&self, hits: &[Hit], tracks: &Tracks, positions: &[usize]) -> Vec<f32> {
+        let (tables, mut rows) =
+            (&self.tables.view(), vec![0.0; tracks.rows.len() * positions.len()]);
+        rows.par_chunks_mut(positions.len()).zip(&tracks.rows).for_each(|(row, track)| {
+            let candidate = fitted(tables, hits, &tracks.hits, track);
+            zip(row, positions).for_each(|(feature, &at)| *feature = candidate.feature(at));
+        });
+        rows
     }
 }

@@ -1,6 +1,7 @@
 //! Parquet, through the column readers and writers of its library.
 
 mod footer;
+mod leaf;
 mod lists;
 mod reader;
 mod values;
@@ -10,6 +11,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use parquet::errors::ParquetError;
 
+pub(super) use self::leaf::Leaf;
 pub use self::lists::ListTable;
 pub(super) use self::reader::Reader;
 #[cfg(test)]

@@ -7,10 +7,11 @@ use parquet::column::page::PageReader;
 use parquet::column::reader::ColumnReader;
 use parquet::errors::ParquetError;
 use parquet::file::reader::{FileReader, RowGroupReader, SerializedFileReader};
-use parquet::schema::types::ColumnDescPtr;
+use parquet::schema::types::{ColumnDescPtr, SchemaDescriptor};
+use rayon::prelude::*;
 
 use super::footer::Place;
-use super::{footer, guarded, values};
+use super::{Leaf, footer, guarded, values};
 use crate::columnar::cell::{Batch, Cell, Columnar, Values};
 use crate::{Error, Source, limits};
 
@@ -43,6 +44,24 @@ impl Reader {
         let file = file.map_err(|cause| Error::new(path, cause))?;
         let columns = footer::columns(file.metadata());
         Ok(Self { file, columns, groups: 0, rows_left: 0, rows_given: 0, cursors: Vec::new() })
+    }
+
+    pub fn schema(&self) -> &SchemaDescriptor {
+        self.file.metadata().file_metadata().schema_descr()
+    }
+
+    /// The number of rows and the columns of each row group, in a file that was written from leaves.
+    pub fn leaves(&self) -> impl Iterator<Item = Result<(u64, Vec<Leaf>), String>> {
+        (0..self.file.num_row_groups()).map(|index| {
+            let read = || {
+                let group = self.file.get_row_group(index)?;
+                let leaves = (0..group.num_columns())
+                    .into_par_iter()
+                    .map(|at| Leaf::read(group.get_column_reader(at)?));
+                Ok((group.metadata().num_rows() as u64, leaves.collect::<Result<_, _>>()?))
+            };
+            guarded(read).map_err(|why| format!("row group {index} is damaged: {why}"))
+        })
     }
 
     fn begin_group(&mut self, columns: &[usize]) -> Result<(), String> {

@@ -57,7 +57,8 @@ struct select_tracks : track_stage {
   template <class Job>
   GAINSMITH_FN static void run(const Job& b, u32 index, u32) {
     Row& row = b.rows[index];
-    if (Job::tracks::of(ckf::track_features(ckf_tables(b), b.hits + b.starts[row.event], b.track_hits, row.track).elements).pass) return;
+    const ckf::Tables tables = ckf_tables(b);
+    if (Job::tracks::passes(ckf::fitted(tables, b.hits + b.starts[row.event], b.track_hits, row.track))) return;
     row.track.hits = 0, row.track.chi2 = from_bits(kNotANumber);
     claim(b.count->tracks.rejected_tracks, 1);
   }

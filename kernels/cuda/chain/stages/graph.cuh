@@ -161,8 +161,7 @@ struct select_links : solo_stage {
     u32 kept = 0;
     for (u32 k = 0; k < node.links; ++k) {
       const seeding::Link link = b.links[node.first_link + k];
-      const auto features = seeding::triplet_features(seeding_tables(b), b.points, node, link, b.continued[index][0]);
-      if (!Job::triplets::of(features.elements).pass) continue;
+      if (!Job::triplets::passes(seeding::triplet(seeding_tables(b), b.points, node, link, b.continued[index][0]))) continue;
       b.links[node.first_link + kept++] = link;
       if (link.next != kNone) b.continued[link.next][1] = 1;
     }

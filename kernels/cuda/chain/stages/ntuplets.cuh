@@ -73,9 +73,8 @@ struct make_seeds {
 
     seeding::Counts counts = {};
     counts.fishbone_late = points.len() - path.layers;
-    const auto features = seeding::ntuplet_features(graph, path, points.len() - path.layers);
-    counts.tracks = b.detector.pass.is_first() ? Job::ntuplets::of(features.elements).pass
-                                               : Job::later_ntuplets::of(seeding::later_features(features, b.detector.pass.ckf.kind).elements).pass;
+    const seeding::Seed candidate = seeding::ntuplet(graph, path, points.len() - path.layers, b.detector.pass.ckf.kind);
+    counts.tracks = b.detector.pass.is_first() ? Job::ntuplets::passes(candidate) : Job::later_ntuplets::passes(candidate);
     counts.rejected_ntuplets = 1 - counts.tracks;
     add_counts(b.count->seeds, counts);
     if (counts.tracks == 0) return;

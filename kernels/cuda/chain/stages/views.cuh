@@ -15,12 +15,21 @@ using namespace formulas;
 using device::Batch;
 using layer::atomic_add, layer::claim, layer::atomic_max, layer::solo_stage;
 
-// Stands in the place of a classifier, which is otherwise the `model` of its header.
-struct cuts_alone {
-  static constexpr bool pass = true;
+// The `model` of a classifier's header, with the position of each of its inputs in its site's catalogue. The compiler
+// drops the work for the features that it does not read.
+template <class Model, u32... Positions>
+struct reading : Model {
+  template <class Candidate>
+  GAINSMITH_FN static bool passes(const Candidate& candidate) {
+    const float inputs[] = {candidate.feature(Positions)...};
+    return Model::of(inputs).pass;
+  }
+};
 
-  template <int N>
-  GAINSMITH_FN static cuts_alone of(const float (&)[N]) { return {}; }
+// Stands at a site that has no classifier.
+struct cuts_alone {
+  template <class Candidate>
+  GAINSMITH_FN static bool passes(const Candidate&) { return true; }
 };
 
 // A batch with the field and the particle of its fit, the classifiers of its selector, and the network for electrons.

@@ -1,8 +1,7 @@
 //! Chooses the working points of the first pass's classifiers, by the n-tuplets that they leave.
 
 use gainsmith_events::Score;
-use gainsmith_reco::Site;
-use gainsmith_surrogate::classifier::ClassifierFile;
+use gainsmith_reco::{Classifier, Site};
 
 use super::{SelectorTrainer, Untuned};
 use crate::Result;
@@ -21,7 +20,7 @@ impl SelectorTrainer<'_> {
         site: Site,
         mut untuned: Untuned,
         with_cuts: &Score,
-    ) -> Result<Option<ClassifierFile>> {
+    ) -> Result<Option<Classifier>> {
         let (mut trial, mut best) = (self.tables.seeding.clone(), None);
         // The lowest of a few validation rows can be too strict a cut already.
         let points = [false, true].map(|on_all| EFFICIENCIES.map(|share| (on_all, share)));

@@ -4,8 +4,7 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 
 use gainsmith_datasets::Split;
-use gainsmith_reco::Site;
-use gainsmith_surrogate::classifier::ClassifierFile;
+use gainsmith_reco::{Classifier, Site};
 
 use super::{SelectorTrainer, Untuned};
 use crate::Result;
@@ -65,7 +64,7 @@ impl SelectorTrainer<'_> {
         &self,
         site: Site,
         mut untuned: Untuned,
-    ) -> Result<Option<ClassifierFile>> {
+    ) -> Result<Option<Classifier>> {
         let demands = if site == Site::Tracks { &OF_TRACKS } else { &OF_NTUPLETS };
         let (unbinned, table) = (untuned.classifier()?, &untuned.classes.table);
         let [trained, unseen] =
@@ -107,7 +106,7 @@ impl SelectorTrainer<'_> {
 
     /// The weight of the true tracks that the whole chain finds.
     fn true_tracks(&self, tables: &ChainTables) -> f64 {
-        let rows = self.sample.rows(&tables.chain(), &self.physics, Site::Tracks);
+        let rows = self.sample.rows(&tables.chain(), &tables.prompt_physics, Site::Tracks);
         rows.iter().map(|row| row[row.len() - 2..].iter().product::<f64>()).sum()
     }
 }
@@ -131,29 +130,31 @@ impl Demands {
 fn judge<'a>(
     site: Site,
     demands: &Demands,
-    model: &ClassifierFile,
+    model: &Classifier,
     rows: impl Iterator<Item = &'a [f64]>,
 ) -> Vec<Judged> {
-    let width = site.features().count();
+    let width = model.positions().len();
     let rows = Vec::from_iter(rows.filter(|row| row[width + 1] == 1.0));
     let inputs = Vec::from_iter(rows.iter().flat_map(|row| &row[..width]).map(|&x| x as f32));
+    let binned =
+        Vec::from_iter(demands.bins.iter().map(|(name, edges)| (column(site, name), edges)));
+    let [score, size, pass] = ["score", demands.size, "pass"].map(|name| column(site, name));
     let judged =
-        rows.iter().zip(model.classifier().classify(&inputs)).map(|(row, decision)| Judged {
+        rows.iter().zip(model.classification().classify(&inputs)).map(|(row, decision)| Judged {
             is_true: row[width] == 1.0,
             chance: decision.score,
-            bin: demands.bins.iter().fold(0, |bin, (name, edges)| {
-                bin * (edges.len() + 1)
-                    + edges.partition_point(|&edge| edge <= row[column(site, name)])
+            bin: binned.iter().fold(0, |bin, &(column, edges)| {
+                bin * (edges.len() + 1) + edges.partition_point(|&edge| edge <= row[column])
             }),
-            score: row[column(site, "score")] as f32,
-            size: row[column(site, demands.size)] as u32,
-            pass: row[column(site, "pass")] as u32,
+            score: row[score] as f32,
+            size: row[size] as u32,
+            pass: row[pass] as u32,
         });
     judged.collect()
 }
 
 fn column(site: Site, name: &str) -> usize {
-    site.features().position(|feature| feature == name).expect("the site has it")
+    site.usual_features().iter().position(|feature| feature.name == name).expect("the site has it")
 }
 
 /// The fewest false candidates that pass with so many true ones, where each pass has a cut on its score, and drops those

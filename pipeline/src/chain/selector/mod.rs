@@ -5,9 +5,10 @@ mod first_pass;
 mod later;
 
 use std::path::Path;
+use std::sync::Arc;
 
 use gainsmith_events::Score;
-use gainsmith_reco::{Physics, Sample, Selector, Site};
+use gainsmith_reco::{Classifier, Sample, Selector, Site};
 use gainsmith_report::Limits;
 use gainsmith_surrogate::Kind;
 use gainsmith_surrogate::classifier::ClassifierFile;
@@ -25,8 +26,6 @@ pub(crate) struct SelectorTrainer<'a> {
     pub sample: &'a Sample,
     /// The chain's tables, to which each classifier is added once it is chosen.
     pub tables: ChainTables<'a>,
-    /// The tracks of the first pass.
-    pub physics: Physics,
     /// The folder for checkpoints.
     pub folder: &'a Path,
     pub progress: &'a dyn Progress,
@@ -65,9 +64,10 @@ impl SelectorTrainer<'_> {
 
     /// Trains a site's network, unless it has too few candidates to learn from.
     fn network(&self, site: Site) -> Result<Option<Untuned>> {
-        let Self { sample, tables, physics, folder, progress } = self;
+        let Self { sample, tables, folder, progress } = self;
         let (rows, features) =
-            (sample.rows(&tables.chain(), physics, site), Vec::from_iter(site.features()));
+            (sample.rows(&tables.chain(), &tables.prompt_physics, site), site.usual_features());
+        let features = Vec::from_iter(features.iter().map(|feature| &feature.name[..]));
         let real = rows.iter().filter(|row| row[features.len()] == 1.0).count();
         if let fewer @ ..FEWEST = real.min(rows.len() - real) {
             return Ok(self.leave_out(
@@ -98,14 +98,16 @@ impl SelectorTrainer<'_> {
 
 impl Untuned {
     /// The classifier at the working point that the config has now.
-    fn classifier(&self) -> Result<ClassifierFile> {
+    fn classifier(&self) -> Result<Classifier> {
         let (data, mut card): (&dyn TrainingData, _) = (&self.classes, self.card.clone());
         card.config["classifier"] = json!(self.config.classifier);
         let (task, networks) =
             (data.task(&self.config)?.0, self.network.networks().expect("it is an INT8 network"));
         let (model, _) =
             data.model(&|card| task.model(networks, card), card, &Limits::default())?;
-        Ok(model.downcast::<ClassifierFile>().expect("it is a classifier").without_rows()?)
+        let model =
+            model.downcast::<ClassifierFile>().expect("it is a classifier").without_rows()?;
+        Ok(Classifier::new(Arc::new(model), None).expect("it reads a site's usual features"))
     }
 }
 

@@ -4,15 +4,12 @@ use std::collections::HashSet;
 
 use gainsmith_events::Hit;
 use gainsmith_reco::electron::Network;
-use gainsmith_reco::{Selector, Site};
+use gainsmith_reco::{Classifier, Selector};
 use gainsmith_report::chain::{Circumstances, Judge};
 
 use super::options::{InChain, Options};
 use super::work::Meter;
-use crate::chain::{
-    BATCH, Engine, Events, fingerprint, insert_classifier, is_training_data, read_network,
-    summaries,
-};
+use crate::chain::{BATCH, Engine, Events, fingerprint, is_training_data, read_network, summaries};
 use crate::fit::Kernel;
 use crate::gain::Gain;
 use crate::{
@@ -46,25 +43,29 @@ impl InChain {
         finder.wanted.particle =
             if for_electrons { ParticleKind::Electron } else { ParticleKind::Pion };
         let (tuned, ..) = setup.plain_tables(&finder, Some(first), &mut conditions, progress)?;
-        let mut tables = [tuned.clone(), tuned];
+        let (mut tables, mut site) = ([tuned.clone(), tuned], None);
         for (tables, file) in tables.iter_mut().zip(files).filter(|_| !is_gain) {
             match file {
                 _ if for_electrons => {
                     tables.fit.ckf.network = file.map(read_network).transpose()?
                 }
-                Some(file) => _ = insert_classifier(&mut tables.seeding.selector, file)?,
+                Some(file) => _ = site.get_or_insert(tables.select_with(file, self.place)?),
                 None => tables.seeding.selector = Selector::default(),
             }
         }
-        let sites =
-            tables.iter().flat_map(|side| Site::ALL.map(|site| side.seeding.selector.at(site)));
-        let classifiers = Vec::from_iter(sites.flatten());
+        if self.place.is_some() && site.is_none() {
+            return Err(Error::unsuitable(
+                options.model.display(),
+                "it is no selector, so it has no place",
+            ));
+        }
+        let classifiers = tables.iter().flat_map(|side| side.seeding.selector.classifiers());
+        let classifiers = Vec::from_iter(classifiers.map(Classifier::model));
         let networks = tables
             .iter()
             .flat_map(|side| &side.fit.ckf.network)
             .map(|network| network.model() as &dyn Kind);
-        let trained =
-            Vec::from_iter(classifiers.iter().map(|&model| model as &dyn Kind).chain(networks));
+        let trained = Vec::from_iter(classifiers.iter().copied().chain(networks));
         let engine = |k: usize| {
             // The chain's own fit is linearised otherwise than a gain's, which must not count against the gain.
             let is_reference = is_gain && matches!(gains[k], Gain::Exact);
@@ -72,7 +73,7 @@ impl InChain {
             Engine::new(&tables[k], &gains[k], gpu.as_ref(), kernel, BATCH)
         };
         let (mut engines, mut evaluator) = ([engine(0)?, engine(1)?], Judge::default());
-        let (mut meter, mut seen) = (Meter::new(model, &gains[0], &tables[0]), HashSet::new());
+        let (mut meter, mut seen) = (Meter::new(site, &gains[0], &tables[0]), HashSet::new());
         let mut baseline = TrackReport::new(conditions.clone(), Matching::Tracks);
 
         for events @ Events { folder, .. } in &folders {
@@ -89,6 +90,11 @@ impl InChain {
                         continue;
                     }
                     let truth = truth.expect("it was asked for")?;
+                    let candidates = meter.candidates(event, &truth);
+                    if meter.are_training_rows(&candidates) {
+                        evaluator.leave_out();
+                        continue;
+                    }
                     let [new, old] = engines.each_mut().map(|engine| engine.run(folder, &[&read]));
                     let made = [new?.remove(0), old?.remove(0)];
                     let hits = made.each_ref().map(|made| made.tracks.hits_in(event));
@@ -105,7 +111,7 @@ impl InChain {
                         .add(&truth, [0, 1].map(|k| (&tracks[k][..], seconds(k))))
                         .map_err(lacks)?;
                     baseline.add((&setup.geometry, &setup.field), event, &tracks[1], Some(&truth));
-                    meter.add(event.clone(), truth, &made[0].tracks);
+                    meter.add(event, &candidates, &made[0].tracks);
                 }
             }
         }

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use crate::chain::tuning_file;
-use crate::{Config, Data, Device, Setup};
+use crate::{Config, Data, Device, Setup, Site};
 
 /// What [`gate`](super::gate) needs.
 #[derive(Clone, Debug)]
@@ -54,6 +54,8 @@ pub struct InChain {
     pub setup: Setup,
     /// A `tuning.toml` or its folder. Without one, a tuning is derived from the setup and the first events.
     pub tuning: Option<PathBuf>,
+    /// The place of a selector and of its baseline, unless their inputs show it.
+    pub place: Option<Site>,
     /// Where the chain runs.
     pub device: Device,
 }
@@ -61,7 +63,7 @@ pub struct InChain {
 impl InChain {
     /// With every other option at its default.
     pub fn new(setup: Setup) -> Self {
-        Self { setup, tuning: None, device: Device::Cpu }
+        Self { setup, tuning: None, place: None, device: Device::Cpu }
     }
 
     /// The files that the chain reads, which no output may replace.

@@ -1,13 +1,13 @@
 //! Measures how much of the work a network does in the chain. It runs on the CPU, wherever the chain does.
 
+use std::collections::HashSet;
+
 use gainsmith_events::{Event, Truth};
 use gainsmith_physics::Gain as _;
-use gainsmith_reco::{Sample, Selector, Site, Tracks};
+use gainsmith_reco::{Classifier, Labelled, Site, Tracks};
 use gainsmith_report::chain::Work;
-use gainsmith_surrogate::classifier::ClassifierFile;
 use gainsmith_surrogate::table::Status;
 
-use crate::Kind;
 use crate::chain::ChainTables;
 use crate::gain::{CountedGain, Gain};
 
@@ -24,8 +24,7 @@ pub(super) struct Meter<'a> {
 
 /// The counts of the candidates that come before a selector.
 struct Candidates<'a> {
-    model: &'a ClassifierFile,
-    site: Site,
+    classifier: &'a Classifier,
     /// The chain's tables, with the classifier of any earlier site and no other.
     tables: ChainTables<'a>,
     /// The number of candidates inside the trained range, and the number outside.
@@ -35,23 +34,40 @@ struct Candidates<'a> {
 }
 
 impl<'a> Meter<'a> {
-    pub fn new(model: &'a dyn Kind, gain: &'a Gain, tables: &'a ChainTables) -> Self {
-        let selector = model.downcast().and_then(|model| Candidates::new(model, tables));
+    /// `site` is that of the model, if it is a selector.
+    pub fn new(site: Option<Site>, gain: &'a Gain, tables: &'a ChainTables) -> Self {
+        let selector = site.and_then(|site| Candidates::new(site, tables));
         Self { tables, gain: CountedGain::new(gain), selector, fits: [0; 2] }
     }
 
-    /// Takes in an event, and the tracks that the chain made of it with the model.
-    pub fn add(&mut self, event: Event, truth: Truth, tracks: &Tracks) {
-        let ChainTables { physics, fit, .. } = self.tables;
+    /// The candidates of an event that come before a selector, with its inputs.
+    pub fn candidates(&self, event: &Event, truth: &Truth) -> Vec<Labelled> {
+        let of = |Candidates { classifier, tables, .. }: &Candidates| {
+            let inputs = (classifier.site(), classifier.positions());
+            tables.chain().labelled((event, truth), &tables.prompt_physics, inputs).ok()
+        };
+        self.selector.as_ref().and_then(of).unwrap_or_default()
+    }
+
+    /// Whether most of them were in the table that the selector was made from. Equal rows count once, since every event
+    /// has those of a model that reads only counts.
+    pub fn are_training_rows(&self, candidates: &[Labelled]) -> bool {
+        let card = self.selector.as_ref().map(|selector| selector.classifier.model().card());
+        let Some(known) = card.and_then(|card| card.fingerprints.as_ref()) else { return false };
+        let rows =
+            candidates.iter().map(|one| Vec::from_iter(one.features.iter().map(|&x| f64::from(x))));
+        let bits = |row: Vec<f64>| Vec::from_iter(row.into_iter().map(f64::to_bits));
+        2 * HashSet::<_>::from_iter(rows.filter(|row| known.has_row(row)).map(bits)).len()
+            > candidates.len()
+    }
+
+    /// Takes in an event, its candidates, and the tracks that the chain made of it with the model.
+    pub fn add(&mut self, event: &Event, candidates: &[Labelled], tracks: &Tracks) {
         tracks.rows.iter().for_each(|row| self.fits[usize::from(!row.is_corrected())] += 1);
         if !self.gain.is_exact() {
-            fit.fitter().fit(&event, &tracks.hits, &mut tracks.rows.clone(), &self.gain);
+            self.tables.fit.fitter().fit(event, &tracks.hits, &mut tracks.rows.clone(), &self.gain);
         }
-        if let Some(selector) = &mut self.selector {
-            let mut sample = Sample::default();
-            sample.add(&fit.setup.geometry, event, truth);
-            selector.add(&sample.rows(&selector.tables.chain(), physics, selector.site));
-        }
+        self.selector.iter_mut().for_each(|selector| selector.add(candidates));
     }
 
     pub fn finish(self) -> Work {
@@ -73,24 +89,19 @@ impl<'a> Meter<'a> {
 }
 
 impl<'a> Candidates<'a> {
-    fn new(model: &'a ClassifierFile, whole: &ChainTables<'a>) -> Option<Self> {
-        let (site, mut tables) = (Site::of(model)?, whole.clone());
-        tables.seeding.selector = Selector::default();
-        let earlier = Site::ALL.into_iter().take_while(|&other| other != site);
-        for classifier in earlier.filter_map(|other| whole.seeding.selector.at(other)) {
-            tables.seeding.selector.insert(classifier.clone());
-        }
-        Some(Self { model, site, tables, places: [0; 2], fakes: [0; 2] })
+    fn new(site: Site, whole: &'a ChainTables) -> Option<Self> {
+        let (classifier, mut tables) = (whole.seeding.selector.at(site)?, whole.clone());
+        tables.seeding.selector.end_before(site);
+        Some(Self { classifier, tables, places: [0; 2], fakes: [0; 2] })
     }
 
-    /// Takes in rows of the site's features, a label and a weight.
-    fn add(&mut self, rows: &[Vec<f64>]) {
-        let classifier = self.model.classifier();
-        let width = classifier.inputs().len();
-        let inputs = Vec::from_iter(rows.iter().flat_map(|row| &row[..width]).map(|&x| x as f32));
-        for (decision, row) in classifier.classify(&inputs).iter().zip(rows) {
+    fn add(&mut self, candidates: &[Labelled]) {
+        let inputs = Vec::from_iter(candidates.iter().flat_map(|one| &one.features).copied());
+        for (decision, one) in
+            self.classifier.classification().classify(&inputs).iter().zip(candidates)
+        {
             self.places[usize::from(decision.status != Status::Inside)] += 1;
-            self.fakes[usize::from(!decision.passes())] += usize::from(row[width] == 0.0);
+            self.fakes[usize::from(!decision.passes())] += usize::from(!one.is_true);
         }
     }
 }

@@ -115,7 +115,7 @@ impl Dataset {
             },
         )?;
         // ColliderML never lists its softest secondaries, so their hits are no cause for a warning.
-        particles.into_truth(&table.files()[0], links, Vec::new(), &mut Vec::new())
+        particles.into_truth_with_ids(&table.files()[0], links, Vec::new(), &mut Vec::new())
     }
 }
 

@@ -16,6 +16,23 @@ pub(super) struct Particles<K> {
     indices: HashMap<K, u32>,
 }
 
+impl Particles<u64> {
+    /// Like [`Self::into_truth`], and keeps the keys as the particles' ids.
+    pub fn into_truth_with_ids(
+        self,
+        path: &Path,
+        links: Vec<Link>,
+        unlabelled: Vec<u64>,
+        warnings: &mut Vec<String>,
+    ) -> Result<Truth> {
+        let mut ids = vec![0; self.indices.len()];
+        self.indices.iter().for_each(|(&id, &index)| ids[index as usize] = id);
+        let mut truth = self.into_truth(path, links, unlabelled, warnings)?;
+        truth.ids = ids;
+        Ok(truth)
+    }
+}
+
 impl<K: Hash + Eq + Default> Particles<K> {
     pub fn new() -> Self {
         Self { listed: Vec::new(), indices: HashMap::new() }

@@ -72,5 +72,5 @@ pub(super) fn truth(folder: &Folder, number: u64, warnings: &mut Vec<String>) ->
         Ok(())
     })?);
     let unlabelled = measured.iter().filter(|(.., is_labelled)| !is_labelled).map(|&(hit, ..)| hit);
-    particles.into_truth(path, links, unlabelled.collect(), warnings)
+    particles.into_truth_with_ids(path, links, unlabelled.collect(), warnings)
 }

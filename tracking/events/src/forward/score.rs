@@ -47,6 +47,21 @@ impl ForwardScore {
         self.sides.share()
     }
 
+    /// The listed particles that have a hit in every station, and the number of all that have a hit.
+    pub(crate) fn findable(&self, truth: &Truth) -> (Vec<u32>, usize) {
+        let mut stations = HashMap::<u32, BTreeSet<u64>>::new();
+        for link in &truth.links {
+            if let Some(particle) = link.particle {
+                stations.entry(particle).or_default().insert(link.layer[0]);
+            }
+        }
+        let whole = stations.iter().filter(|(_, seen)| seen.len() == self.stations);
+        let listed = whole
+            .map(|(&particle, _)| particle)
+            .filter(|&at| (at as usize) < truth.particles().len());
+        (listed.collect(), stations.len())
+    }
+
     /// Takes in an event's tracks. Returns the counts of its particles that are to be found, and that were.
     pub(crate) fn add(
         &mut self,
@@ -59,19 +74,13 @@ impl ForwardScore {
                 self.add_hits(truth, track, particle as usize);
             }
         }
-        let (mut stations, mut found) = (HashMap::<u32, BTreeSet<u64>>::new(), Bin::EMPTY);
-        for link in &truth.links {
-            if let Some(particle) = link.particle {
-                stations.entry(particle).or_default().insert(link.layer[0]);
-            }
-        }
-        for (&particle, _) in stations.iter().filter(|(_, seen)| seen.len() == self.stations) {
-            let Some(listed) = truth.particles().get(particle as usize) else { continue };
+        let ((findable, crowd), mut found) = (self.findable(truth), Bin::EMPTY);
+        for particle in findable {
             let is_found = verdicts.contains(&Verdict::Found(particle));
-            let momentum = listed.momentum.norm();
+            let momentum = truth.particles()[particle as usize].momentum.norm();
             found.add(is_found);
             Bin::add_among(&mut self.by_momentum, momentum, is_found);
-            Bin::add_among(&mut self.by_crowd, stations.len() as f64, is_found);
+            Bin::add_among(&mut self.by_crowd, crowd as f64, is_found);
         }
         found
     }

@@ -1,24 +1,56 @@
-//! The inputs of the classifier that judges finished tracks. `docs/reference/selector.md` says what each is.
+//! The features of finished tracks. `docs/reference/selector.md` says what each is.
 
+use crate::catalogue::{HIT_FEATURES, hit_feature};
 use crate::ckf::tables::Tables;
 use crate::math::{NONE, rough_log, sin_cos};
 use crate::track::{Hit, Track};
 
-/// The number of inputs.
-pub const TRACK_FEATURES: usize = 16;
+/// The features that come before those of the hits.
+pub const TRACK_FEATURES: usize = 31;
 /// A track with a higher score is as sure as one with this.
 const SURE: f32 = 40.0;
 /// What stands for χ² over its degrees of freedom where the fit has failed.
 const FAILED_CHI2: f32 = 100.0;
 
-/// The inputs for a track after its fit. `hits` are those of its event.
+/// A track after its fit, as a classifier sees it.
+pub struct Fitted<'a> {
+    /// The first features of the catalogue.
+    pub features: [f32; TRACK_FEATURES],
+    /// The detector.
+    pub tables: &'a Tables<'a>,
+    /// The hits of its event.
+    pub hits: &'a [Hit],
+    /// The hits of all tracks.
+    pub track_hits: &'a [u32],
+    /// The range of its own among them.
+    pub own: [u32; 2],
+}
+
+impl Fitted<'_> {
+    /// The feature at this position in the catalogue. Those of a hit that it lacks are 0.
+    #[inline(always)]
+    pub fn feature(&self, position: usize) -> f32 {
+        if position < TRACK_FEATURES {
+            return self.features[position];
+        }
+        let index = self.own[0] as usize + (position - TRACK_FEATURES) / HIT_FEATURES;
+        if index >= self.own[1] as usize {
+            return 0.0;
+        }
+        let hit = &self.hits[self.track_hits[index] as usize];
+        let at = self.tables.position(&self.tables.surfaces[hit.module as usize], hit);
+        hit_feature(at, (position - TRACK_FEATURES) % HIT_FEATURES)
+    }
+}
+
+/// A track after its fit. `hits` are those of its event.
 #[inline]
-pub fn track_features(
-    tables: &Tables,
-    hits: &[Hit],
-    track_hits: &[u32],
+pub fn fitted<'a>(
+    tables: &'a Tables<'a>,
+    hits: &'a [Hit],
+    track_hits: &'a [u32],
     track: &Track,
-) -> [f32; TRACK_FEATURES] {
+) -> Fitted<'a> {
     let (mut layers, mut last_layer) = (0, NONE);
     for k in 0..track.outgoing() {
         let module = hits[track_hits[(track.first + k) as usize] as usize].module;
@@ -36,9 +68,11 @@ pub fn track_features(
     } else {
         FAILED_CHI2
     };
-    [
-        rough_log(sin * qop.abs().max(0.01).recip()),
-        rough_log(1.0 + (cos * sin.abs().max(0.01).recip()).abs()),
+    let (pt, cot) = (sin * qop.abs().max(0.01).recip(), cos * sin.abs().max(0.01).recip());
+    let sigmas = track.sigmas();
+    let features = [
+        rough_log(pt),
+        rough_log(1.0 + cot.abs()),
         rough_log(d0.abs() + 0.1),
         rough_log(z0.abs() + 10.0),
         track.score.min(SURE),
@@ -53,5 +87,21 @@ pub fn track_features(
         outer.z.abs() * tables.settings.reach[1].recip(),
         rough_log(track.hits as f32),
         track.pass as f32,
-    ]
+        d0,
+        z0,
+        track.perigee[2],
+        track.perigee[3],
+        qop,
+        sigmas[0],
+        sigmas[1],
+        sigmas[2],
+        sigmas[3],
+        sigmas[4],
+        pt,
+        cot,
+        chi2,
+        track.ndf as f32,
+        track.hits as f32,
+    ];
+    Fitted { features, tables, hits, track_hits, own: [track.first, track.first + track.hits] }
 }

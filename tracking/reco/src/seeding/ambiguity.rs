@@ -2,10 +2,11 @@
 
 use gainsmith_formulas::capacities::SEEDING_ROUNDS;
 use gainsmith_formulas::lanes::Solo;
+use gainsmith_formulas::pass::Pass;
 use gainsmith_formulas::seeding::ambiguity::{
     all_points, bid_of, has_won, is_free, renew, unsearched,
 };
-use gainsmith_formulas::seeding::features::ntuplet_features;
+use gainsmith_formulas::seeding::features::ntuplet;
 use gainsmith_formulas::seeding::graph::Graph;
 use gainsmith_formulas::seeding::grid::Grid;
 use gainsmith_formulas::seeding::search::points_of;
@@ -13,22 +14,22 @@ use gainsmith_formulas::seeding::tables::{Counts, Tables};
 use rayon::iter::Either;
 use rayon::prelude::*;
 
+use super::Ntuplet;
 use super::graph::Links;
-use super::{Features, Ntuplet};
 use crate::Counts as _;
 use crate::bids::Bids;
 
 /// The fewest paths that are worth a task.
 const PATHS: usize = 256;
 
-/// The n-tuplets that win their hits, each with the inputs of its classifier.
+/// The n-tuplets that win their hits, each with its features at these positions.
 pub(super) fn resolve(
-    tables: &Tables,
-    grid: &Grid,
-    links: &Links,
+    (tables, pass): (&Tables, &Pass),
+    (grid, links): (&Grid, &Links),
+    positions: &[usize],
     bids: &mut Bids,
     counts: &mut Counts,
-) -> Vec<(Ntuplet, Features)> {
+) -> Vec<(Ntuplet, Vec<f32>)> {
     let (mut taken, mut paths, mut ntuplets) = (vec![0; grid.points.len()], Vec::new(), Vec::new());
     bids.reset(grid.points.len());
     for round in 0..SEEDING_ROUNDS {
@@ -68,7 +69,8 @@ pub(super) fn resolve(
                 return Either::Right(path);
             }
             let points = all_points(&Solo, graph, grid, &path).to_vec();
-            let features = ntuplet_features(graph, &path, points.len() as u32 - path.layers);
+            let seed = ntuplet(graph, &path, points.len() as u32 - path.layers, pass.ckf.kind);
+            let features = positions.iter().map(|&at| seed.feature(at)).collect();
             Either::Left((points, path, features))
         });
         for (mut hits, path, features) in winners {

@@ -4,19 +4,18 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use gainsmith_formulas::lanes::in_lanes;
 use gainsmith_formulas::math::NONE;
-use gainsmith_formulas::seeding::features::triplet_features;
+use gainsmith_formulas::seeding::features::triplet;
 use gainsmith_formulas::seeding::graph::{Link, Node};
 use gainsmith_formulas::seeding::point::Point;
 use gainsmith_formulas::seeding::tables::{Counts, Tables};
-use gainsmith_surrogate::classifier::ClassifierFile;
 use rayon::prelude::*;
 
+use super::Overflow;
 use super::grid::Points;
 use super::triplets::{Tries, Triplets};
-use super::{Features, Overflow};
 use crate::Counts as _;
 use crate::binning::zeroed;
-use crate::selector::passes;
+use crate::selector::{Candidate, Classifier};
 
 /// The middle points of one task.
 const BLOCK: usize = 256;
@@ -75,35 +74,39 @@ impl Links {
         self.continued[node].load(Relaxed)
     }
 
-    /// The points and the features of each link.
-    pub fn triplets(&self, tables: &Tables, points: &[Point]) -> Vec<([u32; 3], Features)> {
+    /// The hits of each link, and its features at these positions.
+    pub fn triplets(
+        &self,
+        tables: &Tables,
+        points: &[Point],
+        positions: &[usize],
+    ) -> Vec<Candidate> {
         let of_node = |(number, node): (usize, &Node)| {
             let (node, is_continued) = (*node, self.is_continued(number));
             links_of(&node, &self.links, 0).iter().map(move |link| {
-                (
-                    [node.outer, node.middle, link.inner],
-                    triplet_features(tables, points, &node, link, is_continued),
-                )
+                let seed = triplet(tables, points, &node, link, is_continued);
+                let hits = seed.own.iter().map(|&at| points[at as usize].hit).collect();
+                (hits, positions.iter().map(|&at| seed.feature(at)).collect())
             })
         };
         self.nodes.iter().enumerate().flat_map(of_node).collect()
     }
 
     /// Drops the links that a classifier rejects, and returns their number.
-    pub fn select(&mut self, tables: &Tables, points: &[Point], model: &ClassifierFile) -> u64 {
+    pub fn select(&mut self, tables: &Tables, points: &[Point], classifier: &Classifier) -> u64 {
         let was_continued = std::mem::take(&mut self.continued);
         zeroed(&mut self.continued, self.nodes.len());
         let continued = &self.continued;
         let rejected = parts(&mut self.nodes, &mut self.links).map(
             |Part { nodes, first_node, links, first_link }| {
-                let mut rows = Vec::with_capacity(links.len());
+                let mut rows = Vec::with_capacity(links.len() * classifier.positions().len());
                 for (node, is_continued) in nodes.iter().zip(&was_continued[first_node..]) {
-                    let features = |link| {
-                        triplet_features(tables, points, node, link, is_continued.load(Relaxed))
-                    };
-                    rows.extend(links_of(node, links, first_link).iter().map(features));
+                    for link in links_of(node, links, first_link) {
+                        let seed = triplet(tables, points, node, link, is_continued.load(Relaxed));
+                        rows.extend(classifier.positions().iter().map(|&at| seed.feature(at)));
+                    }
                 }
-                let (mut verdicts, mut rejected) = (passes(model, rows.as_flattened()), 0);
+                let (mut verdicts, mut rejected) = (classifier.passes(&rows), 0);
                 for node in nodes {
                     let (first, all) =
                         (node.first_link as usize - first_link, std::mem::take(&mut node.links));

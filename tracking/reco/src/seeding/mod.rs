@@ -13,7 +13,6 @@ mod triplets;
 use std::time::Instant;
 
 use gainsmith_formulas::pass::Pass;
-use gainsmith_formulas::seeding::features::{FEATURES, later_features};
 use gainsmith_formulas::seeding::tables::Counts;
 use gainsmith_formulas::track::Hit;
 
@@ -23,10 +22,7 @@ use self::grid::Points;
 pub(crate) use self::passes::Caution;
 pub use self::tables::Tables;
 use crate::bids::Bids;
-use crate::selector::{Candidate, Site, passes};
-
-/// What a classifier of triplets or of n-tuplets reads.
-pub(crate) type Features = [f32; FEATURES];
+use crate::selector::{Candidate, Classifier, Site};
 
 /// The seeding on all of rayon's threads. It keeps its memory for the next event.
 pub struct Finder<'a> {
@@ -63,10 +59,12 @@ impl<'a> Finder<'a> {
     ) -> Result<Found, Overflow> {
         let ((mut counts, [binning, triplets, selection]), start) =
             (self.link(pass, hits, is_used)?, Instant::now());
+        let classifier = self.tables.selector.at(Site::of_ntuplets(pass));
+        let positions = classifier.map_or(&[][..], Classifier::positions);
         let (mut ntuplets, features): (Vec<_>, Vec<_>) =
-            self.resolve(pass, &mut counts).into_iter().unzip();
-        if let Some(model) = self.tables.selector.at(Site::of_ntuplets(pass)) {
-            let mut verdicts = passes(model, &features.concat());
+            self.resolve(pass, positions, &mut counts).into_iter().unzip();
+        if let Some(classifier) = classifier {
+            let mut verdicts = classifier.passes(&features.concat());
             ntuplets.retain(|_| verdicts.next() == Some(true));
             counts.rejected_ntuplets = (features.len() - ntuplets.len()) as u64;
         }
@@ -78,25 +76,19 @@ impl<'a> Finder<'a> {
         ))
     }
 
-    /// The hits and the features of the triplets of a pass, or else of its n-tuplets, before their classifier.
+    /// The triplets of a pass, or else its n-tuplets, with their features at these positions.
     pub(crate) fn candidates(
         &mut self,
         (pass, site): (&Pass, Site),
-        hits: &[Hit],
-        is_used: &[bool],
+        (hits, is_used): (&[Hit], &[bool]),
+        positions: &[usize],
     ) -> Result<Vec<Candidate>, Overflow> {
         let (mut counts, _) = self.link(pass, hits, is_used)?;
         if site != Site::Triplets {
-            let ntuplets = self.resolve(pass, &mut counts).into_iter();
+            let ntuplets = self.resolve(pass, positions, &mut counts).into_iter();
             return Ok(ntuplets.map(|(ntuplet, features)| (ntuplet.hits, features)).collect());
         }
-        let points = &self.points.all;
-        let triplets = self.links.triplets(&self.tables.view(pass), points).into_iter();
-        Ok(triplets
-            .map(|(three, features)| {
-                (three.map(|at| points[at as usize].hit).into(), features.into())
-            })
-            .collect())
+        Ok(self.links.triplets(&self.tables.view(pass), &self.points.all, positions))
     }
 
     /// Builds the graph, and returns the seconds of the first three stages.
@@ -113,20 +105,22 @@ impl<'a> Finder<'a> {
         let mut counts = self.links.fill(&tables, &self.points)?;
         counts.pixel_hits = self.points.all.len() as u64;
         let triplets = lap();
-        if let Some(model) = self.tables.selector.at(Site::Triplets).filter(|_| pass.is_first()) {
-            counts.rejected_triplets = self.links.select(&tables, &self.points.all, model);
+        if let Some(classifier) =
+            self.tables.selector.at(Site::Triplets).filter(|_| pass.is_first())
+        {
+            counts.rejected_triplets = self.links.select(&tables, &self.points.all, classifier);
         }
         Ok((counts, [binning, triplets, lap()]))
     }
 
-    /// The n-tuplets, each with the inputs of its classifier.
-    fn resolve(&mut self, pass: &Pass, counts: &mut Counts) -> Vec<(Ntuplet, Vec<f32>)> {
+    /// The n-tuplets, each with its features at these positions.
+    fn resolve(
+        &mut self,
+        pass: &Pass,
+        positions: &[usize],
+        counts: &mut Counts,
+    ) -> Vec<(Ntuplet, Vec<f32>)> {
         let (tables, grid) = (self.tables.view(pass), self.points.grid());
-        let all = ambiguity::resolve(&tables, &grid, &self.links, &mut self.bids, counts);
-        let inputs = |features: Features| match Site::of_ntuplets(pass) {
-            Site::Ntuplets => features.to_vec(),
-            _ => later_features(features, pass.ckf.kind).to_vec(),
-        };
-        all.into_iter().map(|(ntuplet, features)| (ntuplet, inputs(features))).collect()
+        ambiguity::resolve((&tables, pass), (&grid, &self.links), positions, &mut self.bids, counts)
     }
 }

@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 use std::collections::HashMap;
+use std::iter::zip;
 
 use gainsmith_events::{Acceptance, Event, Matching, Score, Truth, Verdict};
 
@@ -9,7 +10,7 @@ use super::Sample;
 use super::physics::Physics;
 use crate::seeding::Tables;
 use crate::selector::Candidate;
-use crate::{Chain, Finder, Found, Site, rounded_hits};
+use crate::{Chain, Finder, Found, Overflow, Site, rounded_hits};
 
 /// The number of rows from which no further event is taken.
 const ENOUGH_ROWS: usize = 400_000;
@@ -32,54 +33,78 @@ struct View<'a> {
     is_displaced: bool,
 }
 
+/// A candidate whose truth is known.
+pub struct Labelled {
+    /// The features that were asked for.
+    pub features: Vec<f32>,
+    /// Whether it is a wanted particle's.
+    pub is_true: bool,
+    /// How much it counts in training. In the first pass, a particle's candidates share its weight.
+    pub weight: f64,
+}
+
+impl Chain<'_> {
+    /// The candidates at a site where the chain has no classifier, with the features at these positions. The first pass's
+    /// candidates of particles that are not wanted are left out, since it is no fault to keep them or to drop them.
+    pub fn labelled(
+        &mut self,
+        (event, truth): (&Event, &Truth),
+        physics: &Physics,
+        (site, positions): (Site, &[usize]),
+    ) -> Result<Vec<Labelled>, Overflow> {
+        let candidates = self.candidates(event, site, positions)?;
+        let all = zip(owners(site, event, truth, &candidates), candidates);
+        let known = Vec::from_iter(all.filter_map(|(owner, (_, features))| {
+            features.iter().all(|x| x.is_finite()).then_some((owner?, features))
+        }));
+        let mut counts = HashMap::<_, f64>::new();
+        known.iter().for_each(|&(owner, _)| *counts.entry(owner).or_default() += 1.0);
+        let weight_of = |owner: usize| {
+            let particle = truth.particles().get(owner);
+            if !site.is_in_first_pass() {
+                let fewest = Acceptance::default().displaced_hits;
+                let is_long = particle.is_some_and(|particle| particle.hits >= fewest);
+                return Some(if is_long { 1.0 } else { SHORT });
+            }
+            let particle = particle?;
+            let is_wanted =
+                particle.pt() >= physics.min_pt && particle.vertex.xy().norm() < MAX_VERTEX_RADIUS;
+            let weight = if particle.pt() > 2.0 * physics.min_pt { HARD } else { 1.0 };
+            is_wanted.then(|| weight / counts[&Some(owner)])
+        };
+        let labelled = known.into_iter().filter_map(|(owner, features)| {
+            let weight = owner.map_or(Some(1.0), weight_of)?;
+            Some(Labelled { features, is_true: owner.is_some(), weight })
+        });
+        Ok(labelled.collect())
+    }
+}
+
 impl Sample {
     /// The events that the sample keeps whole.
     pub fn events(&self) -> impl Iterator<Item = &Event> {
         self.events.iter().map(|(event, _)| event)
     }
 
-    /// Rows of a site's features, a label and a weight. The label is 1 for the candidates of a wanted particle, which
-    /// share its weight. The first pass's candidates of other particles are left out, since it is no fault to keep them or
-    /// to drop them. The chain must have no classifier at the site.
+    /// The [labelled](Chain::labelled) candidates as rows of a site's usual features, a label and a weight. In the first
+    /// pass, the true ones of the events that are seen again with displaced tracks are among them.
     pub fn rows(&self, chain: &Chain, physics: &Physics, site: Site) -> Vec<Vec<f64>> {
-        let (mut rows, is_first) = (Vec::new(), matches!(site, Site::Triplets | Site::Ntuplets));
+        let positions =
+            Vec::from_iter(site.usual_features().iter().map(|feature| feature.position));
+        let (views, mut rows) = (self.views(chain.seeding()), Vec::new());
         for View { event, truth, tables, is_displaced } in
-            self.views(chain.seeding()).filter(|view| is_first || !view.is_displaced)
+            views.filter(|view| site.is_in_first_pass() || !view.is_displaced)
         {
             let share = if is_displaced { DISPLACED.1 } else { 1.0 };
-            let candidates =
-                chain.with_seeding(&tables).candidates(event, site).unwrap_or_default();
-            let known = Vec::from_iter(
-                owners(site, event, truth, &candidates).into_iter().zip(&candidates).filter_map(
-                    |(owner, (_, features))| {
-                        features.iter().all(|x| x.is_finite()).then_some((owner?, features))
-                    },
-                ),
-            );
-            let mut counts = HashMap::<_, f64>::new();
-            known.iter().for_each(|&(owner, _)| *counts.entry(owner).or_default() += 1.0);
-            let label = |owner: usize| {
-                let particle = truth.particles().get(owner);
-                if !is_first {
-                    let fewest = Acceptance::default().displaced_hits;
-                    let is_long = particle.is_some_and(|particle| particle.hits >= fewest);
-                    return Some([1.0, if is_long { 1.0 } else { SHORT }]);
-                }
-                let particle = particle?;
-                let is_wanted = particle.pt() >= physics.min_pt
-                    && particle.vertex.xy().norm() < MAX_VERTEX_RADIUS;
-                let weight = if particle.pt() > 2.0 * physics.min_pt { HARD } else { 1.0 };
-                is_wanted.then_some([1.0, share * weight / counts[&Some(owner)]])
-            };
-            rows.extend(known.iter().filter_map(|(owner, features)| {
-                let of_fake = (!is_displaced).then_some([0.0, 1.0]);
-                Some(
-                    features
-                        .iter()
-                        .map(|&x| f64::from(x))
-                        .chain(owner.map_or(of_fake, label)?)
-                        .collect(),
-                )
+            let all =
+                chain.with_seeding(&tables).labelled((event, truth), physics, (site, &positions));
+            let wanted = all.into_iter().flatten().filter(|one| one.is_true || !is_displaced);
+            rows.extend(wanted.map(|Labelled { features, is_true, weight }| {
+                features
+                    .into_iter()
+                    .map(f64::from)
+                    .chain([is_true.into(), share * weight])
+                    .collect()
             }));
             if rows.len() >= ENOUGH_ROWS {
                 break;

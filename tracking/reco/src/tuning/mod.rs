@@ -20,6 +20,7 @@ use gainsmith_physics::{Field, ParticleKind};
 use serde::Deserialize;
 
 pub(crate) use self::automaton::{Automaton, LayerPair, TunedPass};
+pub use self::labels::Labelled;
 pub(crate) use self::particle::Particle;
 use self::passes::MAX_PIXEL_D0;
 pub use self::passes::PassKind;
