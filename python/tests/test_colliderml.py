@@ -67,6 +67,20 @@ def test_events_and_tracks_of_lists_score_as_those_of_files_do(resolutions):
     assert gainsmith.score("tracks/1.parquet", "events")["tracks"] == len(first)
 
 
+def test_tracks_are_written_in_the_layout(resolutions):
+    found = gainsmith.reconstruct("events", config=resolutions, colliderml=True, **SETUP)
+    file = found.folder / "colliderml_tracks.parquet"
+    assert gainsmith.score(file, "events") == gainsmith.score(found, "events")
+    rows = pq.read_table(file).to_pylist()
+    assert [row["event_id"] for row in rows] == [0, 2, 5]
+    tracks = found.tracks[found.tracks["event"] == 2]
+    for name, column in [("d0", "d0"), ("theta", "theta"), ("qop", "qop"), ("track_id", "track")]:
+        assert rows[1][name] == tracks[column].tolist()
+    owners = np.array(pq.read_table("events/tracker_hits/1.parquet")["particle_id"][0].as_py())
+    for particle, hits in zip(rows[1]["majority_particle_id"], rows[1]["hit_ids"], strict=True):
+        assert particle == pd.Series(owners[hits]).mode()[0]
+
+
 def test_faults_are_named(resolutions):
     def refused(cause, **keywords):
         with pytest.raises(gainsmith.Error, match=cause):

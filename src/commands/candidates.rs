@@ -38,6 +38,10 @@ pub struct Candidates {
     wanted: WantedFlags,
 }
 
+fn counted(number: usize, noun: &str) -> String {
+    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+}
+
 impl Candidates {
     pub fn run(self) -> Result<Outcome> {
         let Self { place, data, features, out, tuning, .. } = self;
@@ -48,11 +52,12 @@ impl Candidates {
         let Written { features, events, rows, true_rows } =
             candidates::candidates(&options, &Terminal)?;
         terminal::print(format!(
-            "wrote {}: {true_rows} true and {} false {place} of {events} events, with {} features",
+            "wrote {}: {true_rows} true and {} false {place} of {}, with {}",
             options.out.display(),
             rows - true_rows,
-            features.len()
+            counted(events, "event"),
+            counted(features.len(), "feature")
         ))?;
-        Ok(Outcome::of(true))
+        Ok(Outcome::Passed)
     }
 }

@@ -3,6 +3,7 @@
 
 pub mod events;
 mod folder;
+pub mod forests;
 mod json;
 mod tables;
 pub mod tools;

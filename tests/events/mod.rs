@@ -6,6 +6,7 @@ mod electrons;
 mod files;
 mod finding;
 mod fitting;
+mod own_models;
 mod passes;
 mod reconstructing;
 mod scoring;

@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 use std::sync::LazyLock;
 
 use super::{hot, modules_of};
-use crate::common::events::{MEASUREMENTS, on_sample, sample_part, with_sample};
+use crate::common::events::{MEASUREMENTS, SILICON, on_sample, sample_part, with_sample};
 use crate::common::{
     Finished, Folder, Snapshot, assert_above, assert_includes, column, number, rows, worst,
 };
@@ -138,4 +138,28 @@ fn the_benchmark_times_each_stage_and_claims_no_gpu() {
     assert_above(&speed, "/network_share", 0.8);
     assert!(number(&speed, "/all_cores/events_per_second") > 0.0);
     assert!(speed["cuda"] == serde_json::json!([]) && speed["ratio"].is_null());
+}
+
+#[test]
+fn the_report_draws_the_events_that_are_asked_for_with_what_they_lose() {
+    let folder = Folder::new();
+    folder.succeeds(&format!("simulate {SILICON} --pileup 10 --count 3 --dead 0.1 --out events"));
+    let draw = |flags| format!("reconstruct --data events {SILICON} --out out {flags}");
+    folder.refuses(&draw("--show 1,3"), "has no event 3 to show");
+    folder.succeeds(&draw("--show 2,1,0"));
+    let (page, metrics) = (folder.text("out/report.html"), folder.metrics("out"));
+    let sum = |label: &str| -> f64 {
+        let counts = page.split(label).skip(1).map(|rest| rest.split([',', '.']).next().unwrap());
+        counts.map(|count| count.parse::<f64>().unwrap()).sum::<f64>() / 2.0
+    };
+    let lost = ["", "_low_pt"].map(|of| {
+        number(&metrics, &format!("/particles{of}"))
+            * (1.0 - number(&metrics, &format!("/efficiency{of}")))
+    });
+    assert!(lost[0] + lost[1] > 1.0 && sum("lost particles: ") == (lost[0] + lost[1]).round());
+    assert_eq!(sum("Tracks: ") + sum(", fakes: "), number(&metrics, "/tracks"));
+
+    folder.succeeds(&draw("--show 1"));
+    let page = folder.text("out/report.html");
+    assert!(page.contains("Event 1 in r–z") && !page.contains("Event 0"));
 }

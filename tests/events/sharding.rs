@@ -44,7 +44,9 @@ fn merged_events_and_tracks_are_those_of_one_machine() {
     assert_eq!(whole.split(" to ").next(), merged.split(" to ").next());
     folder.run("diff", "-r events events_merged").exits(0);
 
-    for (command, name) in [("reconstruct --states", "text"), ("find --format parquet", "seeds")] {
+    for (command, name) in
+        [("reconstruct --states --colliderml --show 3", "text"), ("find --format parquet", "seeds")]
+    {
         whole_and_merged(&folder, &on_sample(command), (name, 3), (0, "in 5 events"));
         let merged = format!("{name}_merged");
         let ignored = "-x .gainsmith.json -x metrics.json -x report.html";

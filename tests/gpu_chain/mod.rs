@@ -4,6 +4,7 @@ pub mod electrons;
 pub mod headers;
 
 use std::collections::{BTreeSet, HashSet};
+use std::path::Path;
 use std::sync::{LazyLock, Mutex, PoisonError};
 
 use gainsmith_events::{BeamSpot, Cell, Collisions, Event, Geometry, Hit, Simulation};
@@ -13,20 +14,20 @@ use gainsmith_kernels::fit;
 use gainsmith_physics::{Detector, ExactGain, Field, Solenoid};
 use gainsmith_reco::seeding::Tables;
 use gainsmith_reco::{
-    Clusterer, Finder, Found, HitFitter, LayerMaterial, Physics, Pitch, Pitches, Reconstruction,
-    Selector, Survey, Tracks, Tuner, Tuning, ckf, rounded_hits,
+    Classifier, Clusterer, Finder, Found, HitFitter, LayerMaterial, Physics, Pitch, Pitches,
+    Reconstruction, Selector, Site, Survey, Tracks, Tuner, Tuning, ckf, rounded_hits,
 };
-use gainsmith_surrogate::classifier::ClassifierFile;
 use rayon::prelude::*;
 
 use self::electrons::electron_network;
 use crate::common::events::{
     barrels, described, every_shape, on_sample, with_same_hits, with_sample,
 };
+use crate::common::forests::forest_of_every_feature;
 use crate::common::tools::{
     assert_clean_cubin, assert_same_count, built, sanitize, target, trials,
 };
-use crate::common::{assert_above, number, repository, worst};
+use crate::common::{Folder, assert_above, number, repository, worst};
 
 /// Cylinders and discs, which the bundled detector has not.
 const TUBES: &str = r#"
@@ -52,6 +53,7 @@ pub fn trials() -> Vec<libtest_mimic::Trial> {
         cxx_and_gpu: it_finds_the_tracks_that_rust_finds,
         cxx_and_gpu: a_selector_drops_what_it_drops_in_rust,
         cxx_and_gpu: all_passes_in_a_worn_detector_are_as_in_rust,
+        cxx_and_gpu: forests_of_every_feature_drop_what_they_drop_in_rust,
         cxx_and_gpu: an_event_depends_on_no_other,
         cxx_and_gpu: cells_give_the_clusters_and_the_tracks_of_rust,
         cxx_and_gpu: crowds_are_taken_or_refused_as_by_rust,
@@ -330,11 +332,18 @@ fn long_tracks_keep_all_their_hits(device: &str) {
     });
 }
 
+fn classifier(path: impl AsRef<Path>, site: Option<Site>) -> Classifier {
+    Classifier::new(gainsmith_surrogate::read(path).expect("a model").into(), site)
+        .expect("a classifier")
+}
+
 fn selector() -> Selector {
     let mut selector = Selector::default();
     for name in ["triplets", "selector"] {
-        let path = repository(&format!("tests/formats/selector_v1/{name}.safetensors"));
-        selector.insert(ClassifierFile::read(path).expect("a classifier"));
+        selector.insert(classifier(
+            repository(&format!("tests/formats/selector_v1/{name}.safetensors")),
+            None,
+        ));
     }
     selector
 }
@@ -357,8 +366,7 @@ fn all_passes_in_a_worn_detector_are_as_in_rust(device: &str) {
         .and_then(|source| Tuning::read(source, &geometry, &field));
     let mut setup = Setup::of(geometry, field, &tuning.expect("a tuning"));
     for name in ["triplets", "selector", "later_ntuplets", "tracks"] {
-        let model = ClassifierFile::read(file(&format!("{name}.safetensors")));
-        setup.seeding.selector.insert(model.expect("a classifier"));
+        setup.seeding.selector.insert(classifier(file(&format!("{name}.safetensors")), None));
     }
     let events = [60, 20].map(|pileup| {
         let collisions = Collisions { pileup, secondaries: true, ..Collisions::default() };
@@ -376,6 +384,40 @@ fn all_passes_in_a_worn_detector_are_as_in_rust(device: &str) {
         for name in ["loopers", "rejected_ntuplets", "rejected_tracks"] {
             assert!(rust.counts.iter().any(|&(known, count)| known == name && count > 0), "{name}");
         }
+    }
+}
+
+fn forests_of_every_feature_drop_what_they_drop_in_rust(device: &str) {
+    let (folder, flags) = (Folder::new(), "--detector silicon --field 2T");
+    folder.succeeds(&format!(
+        "simulate {flags} --pileup 20 --secondaries --count 1 --seed 1 --out events"
+    ));
+    let flags = format!("{flags} --data events");
+    folder.succeeds(&format!("tune {flags} --min-pt 0.2 --no-selector --out tuning"));
+    let (geometry, field) =
+        (Geometry::new(Detector::silicon()).expect("layers"), Field::along_z(2.0));
+    let tuning = Source::open(folder.path().join("tuning/tuning.toml"))
+        .and_then(|source| Tuning::read(source, &geometry, &field));
+    let mut setup = Setup::of(geometry, field, &tuning.expect("a tuning"));
+    for site in Site::ALL {
+        forest_of_every_feature(&folder, site.name(), &format!("{flags} --tuning tuning"));
+        setup.seeding.selector.insert(classifier(
+            folder.path().join(format!("{site}/model.safetensors")),
+            Some(site),
+        ));
+    }
+    let event = setup.event(60);
+    let made = setup.in_cxx(device, Job::Reconstruct).reconstruct(&[&rounded_hits(&event)]);
+    let (cxx, rust) = (made.expect("a run").remove(0).expect("no overflow"), setup.in_rust(&event));
+    assert_same_tracks_but(&cxx.tracks, &rust.tracks, 0.005);
+    for ((name, cxx), (_, rust)) in cxx
+        .counts
+        .into_iter()
+        .zip(rust.counts)
+        .filter(|((name, _), _)| name.starts_with("rejected_"))
+    {
+        assert!(rust > 50, "{name}");
+        assert_same_count(name, cxx, rust);
     }
 }
 

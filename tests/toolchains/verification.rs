@@ -73,7 +73,10 @@ pub fn a_fault_in_the_cuda_tensor_core_code_is_caught() {
 
 pub fn a_compact_gain_a_bypass_and_classifiers_verify(device: &str) {
     let folder = Folder::new();
-    let names = Vec::from_iter(gainsmith_reco::Site::Triplets.features()).join(",");
+    let names = Vec::from_iter(
+        gainsmith_reco::Site::Triplets.usual_features().into_iter().map(|one| one.name),
+    )
+    .join(",");
     folder.write("triplets.csv", format!("{names}\n{}\n", ["1"; 12].join(",")));
     let header = "--header repo:models/kalman_gain_compact/kalman_gain.cuh";
     for words in [
