@@ -1,5 +1,5 @@
-# Copy to .github/workflows/surrogate.yml, with check.sh and gate.toml in surrogate/. Set the
-# repository variables GAINSMITH_GIT and GAINSMITH_REV to the URL and the commit of gainsmith.
+# Copy to .github/workflows/surrogate.yml, with install.sh, check.sh and gate.toml in surrogate/. Set the repository variable
+# GAINSMITH_RELEASE to the URL of a release's files, which on GitHub ends in /releases/download/TAG.
 name: surrogate
 on: [pull_request, push]
 
@@ -9,22 +9,15 @@ permissions:
 jobs:
   gate:
     runs-on: ubuntu-latest
-    env:
-      GAINSMITH_GIT: ${{ vars.GAINSMITH_GIT }}
-      GAINSMITH_REV: ${{ vars.GAINSMITH_REV }}
     steps:
       - uses: actions/checkout@v4
         with:
           fetch-depth: 0
-      - id: cache
-        uses: actions/cache@v4
-        with:
-          path: ~/.cargo/bin/gainsmith
-          key: gainsmith-${{ runner.os }}-${{ vars.GAINSMITH_REV }}
-      - if: steps.cache.outputs.cache-hit != 'true'
-        run: |
-          rustup toolchain install 1.95 --profile minimal
-          cargo +1.95 install --locked --git "$GAINSMITH_GIT" --rev "$GAINSMITH_REV" gainsmith
+      - run: |
+          surrogate/install.sh "$RELEASE" "$RUNNER_TEMP/gainsmith"
+          echo "$RUNNER_TEMP/gainsmith" >> "$GITHUB_PATH"
+        env:
+          RELEASE: ${{ vars.GAINSMITH_RELEASE }}
       - run: surrogate/check.sh "$BASE"
         env:
           BASE: ${{ github.event.pull_request.base.sha || github.event.before }}

@@ -174,9 +174,9 @@ fn run(steps: &[Step], slots: &mut [Lanes], scratch: &mut Vec<Lanes>) {
                     .zip(&forest.bases)
                     .for_each(|(sums, &base)| *sums = [base; LANES]);
                 for tree in &forest.trees {
-                    for (lane, sum) in results[tree.output].iter_mut().enumerate() {
-                        *sum += tree.leaf(|feature| earlier[first[feature]][lane]);
-                    }
+                    let leaves = tree.leaves(|feature| &earlier[first[feature]], scratch);
+                    let sums = &mut results[tree.output];
+                    *sums = Function::Add.exact([sums, &leaves, &leaves]);
                 }
             }
         }

@@ -98,8 +98,8 @@ class Call(ExitStack):
         """Demands the detector and the field, since a wrong default would give wrong tracks."""
         self.keywords["demands_setup"] = True
 
-    def run(self, live: Live | None = None, **options: Any) -> tuple[Any, bytes]:
-        """The job's result, and the bytes of any rows."""
+    def run(self, live: Live | None = None, **options: Any) -> tuple[Any, list[bytes]]:
+        """The job's result, and the bytes of each column of any rows."""
         keywords = plain(self.keywords)
         listener = _progress.listener(keywords.pop("quiet", False), self._reword)
         config = keywords.pop("config", {})

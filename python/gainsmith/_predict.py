@@ -37,13 +37,13 @@ def predict(
     return records(result, bulk)
 
 
-def records(result: dict[str, Any], bulk: bytes) -> NDArray[np.void]:
-    """The rows of doubles that a job gives, as an array with the columns that its result names."""
-    numbers = np.frombuffer(bulk).reshape(-1, len(result["columns"]))
-    statuses, columns = np.array(result["statuses"], dtype=str), dict[str, NDArray[Any]]()
-    for (name, kind), values in zip(result["columns"], numbers.T, strict=True):
-        filled = np.nan_to_num(values, nan=-1) if kind.startswith("int") else values
-        column = statuses[values.astype(int)] if kind == "str" else filled.astype(kind)
+def records(result: dict[str, Any], bulk: list[bytes]) -> NDArray[np.void]:
+    """The columns that a job gives, as an array with the names and the types of its result."""
+    words, columns = np.array(result["words"], dtype=str), dict[str, NDArray[Any]]()
+    for (name, kind), data in zip(result["columns"], bulk, strict=True):
+        column = (
+            words[np.frombuffer(data, np.int64)] if kind == "str" else np.frombuffer(data, kind)
+        )
         columns[f"{name}_" if name in columns else name] = column
     types = [(name, column.dtype) for name, column in columns.items()]
     return np.asarray(np.rec.fromarrays(list(columns.values()), dtype=types)).view(types)

@@ -14,15 +14,13 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
+from ._call import Call
 from ._errors import FileError
-from ._keywords import Data, PathLike, Rows
-from ._predict import predict
+from ._keywords import Data, PathLike, Quiet, Rows
+from ._predict import predict, records
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
-
-_WHOLE = ["event", "track", "hits", "ndf", "measurement_id", "side"]
-_TYPES = dict.fromkeys(_WHOLE, "i8") | dict.fromkeys(["quality", "fit", "pass"], "U9")
 
 
 class Report:
@@ -159,7 +157,8 @@ class Candidates(os.PathLike[str]):
 class Tracks(Verdict):
     """The tracks of some events. It is true if they passed the self-check.
 
-    Each table is an array of records, read when first used.
+    Each table is an array of records, read when first used. An empty cell is NaN, or -1 in a
+    column of whole numbers.
     """
 
     def __init__(self, result: dict[str, Any], folder: PathLike, format: str) -> None:
@@ -219,12 +218,5 @@ class Tracks(Verdict):
         file = self.file(stem)
         if not file.is_file():
             raise FileError(f"{file}: was not written")
-        if self._format == "parquet":
-            import pyarrow.parquet
-
-            table = pyarrow.parquet.read_table(file)
-            columns = [column.to_numpy() for column in table.columns]
-            return np.asarray(np.rec.fromarrays(columns, names=table.column_names))
-        header, *lines = file.read_text().splitlines()
-        types = [(name, _TYPES.get(name, "f4")) for name in header.split(",")]
-        return np.genfromtxt(lines, types, delimiter=",", ndmin=1) if lines else np.empty(0, types)
+        with Call("read", {"quiet": True}, Quiet) as call:
+            return records(*call.run(path=file))

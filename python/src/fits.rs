@@ -1,15 +1,12 @@
 //! The two jobs of `fit`: recorded tracks, and candidates among the hits of events.
 
-use gainsmith_pipeline::columnar::{Cell, Type};
 use gainsmith_pipeline::fit::{self, table};
 use gainsmith_pipeline::{Device, Progress, Result, TrackReport};
-use serde_json::{Value, json};
 
-use crate::jobs::dtype;
 use crate::keywords::Keywords;
+use crate::records::Records;
 
-/// Returns the columns and the statuses, and rows of doubles in which a status is its position in that list.
-pub fn recorded(mut given: Keywords, progress: &dyn Progress) -> Result<(Value, Vec<u8>)> {
+pub fn recorded(mut given: Keywords, progress: &dyn Progress) -> Result<Records> {
     let config = given.config()?;
     let options = fit::Options {
         data: given.data()?,
@@ -23,29 +20,13 @@ pub fn recorded(mut given: Keywords, progress: &dyn Progress) -> Result<(Value, 
         batch: given.take("batch")?,
     };
     given.finish()?;
-    let (fits, mut bulk, mut statuses) = (fit::fit(&options, progress)?, Vec::new(), Vec::new());
+    let fits = fit::fit(&options, progress)?;
     let single = fits.is_single();
+    let mut records = Records::new(table::columns(single));
     for tracks in fits {
-        for cell in table::cells(&tracks?, single) {
-            let number = match cell {
-                Cell::Whole(number) => number as f64,
-                Cell::Single(number) => number.into(),
-                Cell::Double(number) => number,
-                Cell::Text(status) => {
-                    statuses.iter().position(|known| *known == status).unwrap_or_else(|| {
-                        statuses.push(status);
-                        statuses.len() - 1
-                    }) as f64
-                }
-                Cell::Null | Cell::List(_) | Cell::Other(_) => f64::NAN,
-            };
-            bulk.extend(number.to_ne_bytes());
-        }
+        records.extend(table::cells(&tracks?, single));
     }
-    let columns = table::columns(single).into_iter();
-    let columns = columns
-        .map(|(name, kind)| (name, if kind == Type::Integer { "int64" } else { dtype(kind) }));
-    Ok((json!({ "columns": Vec::from_iter(columns), "statuses": statuses }), bulk))
+    Ok(records)
 }
 
 pub fn candidates(mut given: Keywords, progress: &dyn Progress) -> Result<TrackReport> {

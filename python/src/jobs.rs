@@ -2,7 +2,6 @@
 
 use std::path::PathBuf;
 
-use gainsmith_pipeline::columnar::Type;
 use gainsmith_pipeline::merge::Merged;
 use gainsmith_pipeline::predict::{Depth, Predictor};
 use gainsmith_pipeline::quantize::Live;
@@ -14,17 +13,19 @@ use gainsmith_pipeline::{
 use serde_json::{Value, json};
 
 use crate::keywords::Keywords;
+use crate::records::Records;
 use crate::{benchmarks, fits};
 
-/// Runs a job, and returns its result with the bytes of any rows.
+/// Runs a job, and returns its result with the columns of any rows.
 pub fn run(
     job: &str,
     mut given: Keywords,
     live: Option<Live>,
     progress: &dyn Progress,
-) -> Result<(Value, Vec<u8>)> {
+) -> Result<(Value, Vec<Vec<u8>>)> {
     let result = match job {
-        "predict" => return predict(given, progress),
+        "predict" => return predict(given, progress).map(Records::finish),
+        "read" => return read_table(given).map(Records::finish),
         "run" => {
             let mut options = run::Options::new(given.path("out")?);
             (options.config, options.data) = (given.config()?, given.data()?);
@@ -110,7 +111,7 @@ pub fn run(
             given.finish()?;
             inspect::inspect(model, &data, progress)?.json()
         }
-        "fit" => return fits::recorded(given, progress),
+        "fit" => return fits::recorded(given, progress).map(Records::finish),
         "fit_candidates" => tracks_json(&fits::candidates(given, progress)?, progress),
         "headers" => json!(headers::headers(&embedding(given)?, progress)?),
         "bench" => benchmarks::run(given, progress)?,
@@ -241,8 +242,7 @@ fn export(mut given: Keywords) -> Result<Value> {
     export::export(&options).map(|()| json!(true))
 }
 
-/// Returns the columns and the statuses, and rows of doubles in which a status is its position in that list.
-fn predict(mut given: Keywords, progress: &dyn Progress) -> Result<(Value, Vec<u8>)> {
+fn predict(mut given: Keywords, progress: &dyn Progress) -> Result<Records> {
     let depth = match (given.required("network")?, given.required("mixture")?) {
         (true, true) => return Err(Error::options("give `network` or `mixture`, not both")),
         (true, _) => Depth::Network,
@@ -251,36 +251,21 @@ fn predict(mut given: Keywords, progress: &dyn Progress) -> Result<(Value, Vec<u
     };
     let (predictor, data) = (Predictor::new(given.path("model")?, depth)?, given.data()?);
     given.finish()?;
-    let (mut bulk, mut statuses) = (Vec::new(), Vec::new());
+    let mut records = Records::new(predictor.typed_columns());
     for rows in predictor.predict(&data, progress)? {
-        let rows = rows?;
-        let [codes, values] =
-            [rows.codes.len(), rows.values.len()].map(|all| all / rows.count.max(1));
-        for row in 0..rows.count {
-            let status = rows.statuses.get(row).map(|status| {
-                statuses.iter().position(|known| known == status).unwrap_or_else(|| {
-                    statuses.push(*status);
-                    statuses.len() - 1
-                }) as f64
-            });
-            let codes = rows.codes[row * codes..][..codes].iter().map(|&code| f64::from(code));
-            let numbers =
-                codes.chain(rows.values[row * values..][..values].iter().copied()).chain(status);
-            bulk.extend(numbers.flat_map(f64::to_ne_bytes));
-        }
+        records.extend(rows?.cells());
     }
-    let columns = predictor.typed_columns().into_iter().map(|(name, kind)| (name, dtype(kind)));
-    Ok((json!({ "columns": Vec::from_iter(columns), "statuses": statuses }), bulk))
+    Ok(records)
 }
 
-/// The NumPy type of a column.
-pub fn dtype(kind: Type) -> &'static str {
-    match kind {
-        Type::Text => "str",
-        Type::Single => "float32",
-        Type::Double => "float64",
-        _ => "int32",
+/// Reads back one of a reconstruction's tables.
+fn read_table(mut given: Keywords) -> Result<Records> {
+    let mut table = reconstruct::WrittenTable::open(&given.path("path")?)?;
+    let mut records = Records::new(table.columns());
+    while let Some(cells) = table.next_rows()? {
+        records.extend(cells);
     }
+    Ok(records)
 }
 
 fn evaluation_json(evaluation: &Evaluation) -> Value {

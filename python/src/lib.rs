@@ -5,6 +5,7 @@ mod benchmarks;
 mod fits;
 mod jobs;
 mod keywords;
+mod records;
 mod tables;
 mod worker;
 
@@ -16,7 +17,7 @@ use pyo3::types::PyBytes;
 
 use crate::keywords::Keywords;
 
-/// Runs a job, and gives its result as JSON with any bulk data. `live` is a network's file, whether it is a
+/// Runs a job, and gives its result as JSON with the columns of any rows. `live` is a network's file, whether it is a
 /// classifier, and its function from doubles to doubles.
 #[pyfunction]
 fn call<'py>(
@@ -24,7 +25,7 @@ fn call<'py>(
     keywords: &Bound<'py, PyAny>,
     listener: &Bound<'py, PyAny>,
     live: Option<(Vec<Vec<u8>>, bool, Py<PyAny>)>,
-) -> PyResult<(String, Bound<'py, PyBytes>)> {
+) -> PyResult<(String, Vec<Bound<'py, PyBytes>>)> {
     let live = live.map(|(saved, is_classifier, forward)| {
         Live::new(saved, is_classifier, move |rows, inputs| {
             Python::attach(|py| {
@@ -36,9 +37,12 @@ fn call<'py>(
         })
     });
     let keywords = Keywords::new(keywords)?;
-    let (result, bulk) =
+    let (result, columns) =
         worker::run(listener, move |progress| jobs::run(&job, keywords, live, progress))?;
-    Ok((result.to_string(), PyBytes::new(listener.py(), &bulk)))
+    Ok((
+        result.to_string(),
+        columns.into_iter().map(|bytes| PyBytes::new(listener.py(), &bytes)).collect(),
+    ))
 }
 
 /// Runs a command line, and gives its exit status.

@@ -52,8 +52,7 @@ impl Columnar for Lent {
             if batch.is_none() {
                 return Ok(None);
             }
-            let columns =
-                batch.cast::<PyList>()?.iter().map(|column| cells(&column).map(Values::Cells));
+            let columns = batch.cast::<PyList>()?.iter().map(|column| values(&column));
             columns.collect::<PyResult<_>>().map(Some)
         })
     }
@@ -64,20 +63,20 @@ fn in_python<T>(work: impl FnOnce(Python<'_>) -> PyResult<T>) -> Result<T, Strin
     Python::attach(|py| work(py).map_err(|error| error.value(py).to_string()))
 }
 
-/// The cells of a column, which is a list of objects, or NumPy's letter for a type with the bytes of such numbers.
-fn cells(column: &Bound<'_, PyAny>) -> PyResult<Vec<Cell>> {
-    fn all<T: Pod>(bytes: &[u8], cell: impl Fn(T) -> Cell) -> Vec<Cell> {
-        pod_collect_to_vec(bytes).into_iter().map(cell).collect()
+/// The values of a column, which is a list of objects, or NumPy's letter for a type with the bytes of such numbers.
+fn values(column: &Bound<'_, PyAny>) -> PyResult<Values> {
+    fn all<T: Pod>(bytes: &[u8], cell: impl Fn(T) -> Cell) -> Values {
+        Values::Cells(pod_collect_to_vec(bytes).into_iter().map(cell).collect())
     }
     if let Ok(objects) = column.cast::<PyList>() {
-        return Ok(objects.iter().map(|object| cell(&object)).collect());
+        return Ok(Values::Cells(objects.iter().map(|object| cell(&object)).collect()));
     }
     let (letter, bytes): (String, Bound<'_, PyBytes>) = column.extract()?;
     Ok(match (&letter[..], bytes.as_bytes()) {
-        ("f", bytes) => all(bytes, Cell::Single),
+        ("f", bytes) => Values::Singles(pod_collect_to_vec(bytes)),
         ("q", bytes) => all(bytes, |number: i64| Cell::Whole(number.into())),
         ("Q", bytes) => all::<u64>(bytes, Cell::from),
-        (_, bytes) => all(bytes, Cell::Double),
+        (_, bytes) => Values::Doubles(pod_collect_to_vec(bytes)),
     })
 }
 

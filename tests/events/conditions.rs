@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use super::hot;
 use crate::common::events::{MEASUREMENTS, SAMPLE, SILICON, on_sample, with_sample};
-use crate::common::{Folder, assert_above, assert_below, number};
+use crate::common::{Folder, assert_above, assert_below, number, read_text};
 
 /// The second barrel of the built-in tracker.
 const DEAD_LAYER: &str = "volume_id,layer_id,status\n2,4,dead\n";
@@ -99,4 +99,19 @@ fn a_solenoid_that_is_taken_for_a_uniform_field_is_named() {
         .says("a field of another shape");
     folder.succeeds("reconstruct --data events --detector silicon --field solenoid --out right");
     assert_eq!(folder.metrics("right")["warnings"], json!([]));
+}
+
+#[test]
+fn a_detector_whose_short_modules_leave_gaps_keeps_its_tracks() {
+    let folder = Folder::new();
+    let whole = read_text("tracking/physics/detectors/silicon.toml");
+    let cut = whole
+        .replace("modules = 14\nhalf_size = [8.4, 36]", "modules = 140\nhalf_size = [8.4, 3.6]");
+    folder.write("gaps.toml", cut.replace("overlap = 2\n", "overlap = 0.2\n"));
+    let setup = "--detector gaps.toml --field 2T";
+    folder.succeeds(&format!("simulate {setup} --count 2 --pileup 60 --out events"));
+    folder.succeeds(&format!("reconstruct --data events {setup} --out tracks"));
+    let metrics = folder.metrics("tracks");
+    assert_eq!(metrics["passes"], json!(["prompt", "strips", "leftover"]));
+    assert_above(&metrics, "/efficiency", 0.99);
 }

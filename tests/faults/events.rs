@@ -208,20 +208,18 @@ fn tracks_in_the_order_of_events_are_held_an_event_at_a_time() {
     let folder = Folder::new();
     (0..4).for_each(|number| folder.write(&format!("event00000000{number}-measurements.csv"), ""));
     let events = open_events(folder.path());
-    // For each event, its hits and those of all events that are held.
+    // The hits of each event that is given before the reading ends, at a row that repeats a hit or at the end.
     let seen = |rows: &str| {
         folder.write("tracks.csv", format!("event,track,measurement_id\n{rows}"));
         let (path, mut seen) = (folder.path().join("tracks.csv"), Vec::new());
-        gainsmith_events::Candidates::for_each_event(&path, &events, |number, held| {
-            let hits = |number| held.of(number).map(|(_, hits)| hits.len()).sum::<usize>();
-            seen.push([hits(number), (0..4).map(hits).sum()]);
+        _ = gainsmith_events::Candidates::for_each_event(&path, &events, |held| {
+            seen.push(held.of(seen.len() as u64).map(|(_, hits)| hits.len()).sum::<usize>());
             Ok(())
-        })
-        .unwrap();
+        });
         seen
     };
-    assert_eq!(seen("0,0,1\n0,0,2\n3,0,1\n"), [[2, 2], [0, 0], [0, 0], [1, 1]]);
-    assert_eq!(seen("0,0,1\n2,0,1\n0,0,2\n"), [[2, 3], [0, 3], [1, 3], [0, 3]]);
+    assert_eq!(seen("0,0,1\n0,0,2\n3,0,1\n3,0,1\n"), [2, 0, 0]);
+    assert_eq!(seen("0,0,1\n2,0,1\n0,0,2\n"), [2, 0, 1, 0]);
 }
 
 #[test]

@@ -15,6 +15,7 @@ mod straws;
 mod tuning;
 mod wanted;
 mod workers;
+mod written;
 
 pub(crate) use self::calibration::MATERIAL_HITS;
 pub(crate) use self::electron::{ElectronTrainer, read_network};
@@ -32,3 +33,4 @@ pub(crate) use self::tuning::{ChainTables, Derivation, FitTables};
 pub(crate) use self::wanted::tuning_file;
 pub use self::wanted::{FinderOptions, Selection, Wanted};
 pub(crate) use self::workers::{in_order, one_thread};
+pub use self::written::WrittenTable;

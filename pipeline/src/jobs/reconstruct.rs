@@ -3,7 +3,7 @@
 use gainsmith_events::Matching;
 
 use crate::chain::{Engine, Run};
-pub use crate::chain::{LastFit, Options};
+pub use crate::chain::{LastFit, Options, WrittenTable};
 use crate::device::Opening;
 use crate::gain::Gain;
 use crate::{Progress, Result, TrackReport};

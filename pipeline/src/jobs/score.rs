@@ -1,6 +1,8 @@
 //! Scores anybody's tracks against the truth of their events.
 
+use std::iter::zip;
 use std::path::{Path, PathBuf};
+use std::sync::mpsc::{SyncSender, sync_channel};
 
 use gainsmith_events::{
     Acceptance, Candidates, Folder, FoundVertices, Matching, Score, Spectrometer, UnknownHit,
@@ -8,9 +10,13 @@ use gainsmith_events::{
 use gainsmith_files::{Hint, Invalid, Source, Validate};
 pub use gainsmith_report::tracks::Comparison;
 
+use crate::chain::in_order;
 use crate::outputs::{self, SCORE_FILES};
 use crate::progress::{Steps, warn_of};
 use crate::{Error, FieldChoice, Progress, Result, Setup};
+
+/// The events whose tracks may wait for their truth.
+const AHEAD: usize = 2;
 
 /// What [`score`] needs.
 #[derive(Clone, Debug)]
@@ -59,10 +65,8 @@ pub fn score(options: &Options, progress: &dyn Progress) -> Result<Comparison> {
     let inputs = tracks.iter().chain(vertices).chain(folder.files());
     let out = out.as_ref().map(|path| outputs::score_folder(path, inputs)).transpose()?;
     out.iter().try_for_each(|out| out.reserve(SCORE_FILES))?;
-    let named = |file: &PathBuf| {
-        Ok((file.display().to_string(), score_file(file, &folder, options, progress)?))
-    };
-    let comparison = Comparison(tracks.iter().map(named).collect::<Result<_>>()?);
+    let names = tracks.iter().map(|file| file.display().to_string());
+    let comparison = Comparison(names.zip(score_files(&folder, options, progress)?).collect());
     if let Some(out) = out {
         outputs::write_each(
             &out,
@@ -74,12 +78,12 @@ pub fn score(options: &Options, progress: &dyn Progress) -> Result<Comparison> {
     Ok(comparison)
 }
 
-fn score_file(
-    tracks: &Path,
+/// Reads each file of tracks on a thread of its own, and the truth of several events at a time.
+fn score_files(
     folder: &Folder,
-    Options { matching, detector, vertices, acceptance, .. }: &Options,
+    Options { tracks, matching, detector, vertices, acceptance, .. }: &Options,
     progress: &dyn Progress,
-) -> Result<Score> {
+) -> Result<Vec<Score>> {
     let vertices = vertices.as_ref().map(|path| FoundVertices::read(Source::open(path)?, folder));
     let (vertices, warnings) = vertices.transpose()?.unzip();
     warn_of(progress, &warnings.unwrap_or_default());
@@ -87,7 +91,7 @@ fn score_file(
     let geometry = setup.as_ref().map(Setup::geometry).transpose()?;
     let forward =
         geometry.as_ref().and_then(|geometry| Some((geometry, Spectrometer::of(geometry)?)));
-    let mut score = match &forward {
+    let empty = match &forward {
         None => Score::new(*matching).within(*acceptance),
         Some(_) if vertices.is_some() || *acceptance != Acceptance::default() => {
             return Err(Error::options(
@@ -101,28 +105,59 @@ fn score_file(
             return Err(Error::options("a forward spectrometer has no pixels, and so no seeds"));
         }
     };
-    let steps = Steps::begin(progress, folder.numbers().len() as u64);
-    let mut done = 0;
-    let warnings = Candidates::for_each_event(tracks, folder, |number, candidates| {
+    let read_truth = |_, &number: &u64| {
         let mut warnings = Vec::new();
         let mut truth = folder.truth(number, geometry.as_ref(), &mut warnings)?;
         if let Some((geometry, _)) = forward {
             folder.read_sides(number, geometry, &mut truth)?;
         }
-        let sided = candidates.sided(number);
-        if detector.is_none() && sided.iter().flatten().any(|(_, side)| side.is_some()) {
-            let cause = "it has sides of wires, and a forward spectrometer's tracks are scored by their stations";
-            return Err(gainsmith_files::Error::new(tracks, Hint::NameDetector.after(cause)));
-        }
-        score
-            .add_sided(&truth, &sided)
-            .map_err(|UnknownHit(hit)| candidates.unknown(number, hit))?;
-        vertices.iter().for_each(|vertices| score.add_vertices(&truth, vertices.of(number)));
-        warn_of(progress, &warnings);
-        done += 1;
-        steps.reach(done);
-        Ok(())
+        Ok((number, truth, warnings))
+    };
+    let (numbers, mut scores) = (Vec::from_iter(folder.numbers()), vec![empty; tracks.len()]);
+    let (steps, mut done) = (Steps::begin(progress, numbers.len() as u64), 0);
+    std::thread::scope(|scope| {
+        let readers = Vec::from_iter(tracks.iter().map(|file| {
+            let (sender, receiver) = sync_channel(AHEAD);
+            scope.spawn(move || send_tracks(file, folder, sender, progress));
+            (file, receiver)
+        }));
+        in_order(&numbers, read_truth, |(number, truth, warnings)| {
+            for ((file, reader), score) in zip(&readers, &mut scores) {
+                let candidates = reader.recv().expect("a reader gives each event or an error")?;
+                let sided = candidates.sided(number);
+                if detector.is_none() && sided.iter().flatten().any(|(_, side)| side.is_some()) {
+                    let cause = "it has sides of wires, and a forward spectrometer's tracks are scored by their stations";
+                    return Err(
+                        gainsmith_files::Error::new(file, Hint::NameDetector.after(cause)).into()
+                    );
+                }
+                score
+                    .add_sided(&truth, &sided)
+                    .map_err(|UnknownHit(hit)| candidates.unknown(number, hit))?;
+                vertices
+                    .iter()
+                    .for_each(|vertices| score.add_vertices(&truth, vertices.of(number)));
+            }
+            warn_of(progress, &warnings);
+            done += 1;
+            steps.reach(done);
+            Ok(())
+        })
     })?;
-    warn_of(progress, &warnings);
-    Ok(score)
+    Ok(scores)
+}
+
+/// Sends the tracks of each event in turn, or else an error, until nobody waits for them.
+fn send_tracks(
+    file: &Path,
+    folder: &Folder,
+    sender: SyncSender<gainsmith_files::Result<Candidates>>,
+    progress: &dyn Progress,
+) {
+    let send =
+        |tracks| sender.send(Ok(tracks)).map_err(|why| gainsmith_files::Error::new(file, why));
+    match Candidates::for_each_event(file, folder, send) {
+        Ok(warnings) => warn_of(progress, &warnings),
+        Err(error) => _ = sender.send(Err(error)),
+    }
 }

@@ -6,9 +6,10 @@ use super::summary::TrackSummary;
 use crate::chart::Axis::Linear;
 use crate::chart::{BLACK, Chart, Figure, GREY, ORANGE, SKY, Style};
 
-/// A picture has at most so many hits, and so many tracks of each colour.
+/// A picture has at most so many hits, so many tracks, and so many each of the fakes and of the lost particles.
 const MOST_HITS: usize = 5000;
-const MOST_TRACKS: usize = 100;
+const MOST_TRACKS: usize = 120;
+const MOST_WRONG: usize = 30;
 /// With this height the plot is square.
 const HEIGHT: u32 = 542;
 
@@ -104,7 +105,10 @@ impl<'a> Picture<'a> {
             ("lost", BLACK, Style::Cords),
         ];
         for (tracks, (label, colour, style)) in self.threads.iter().zip(kinds) {
-            let lines = tracks.iter().take(MOST_TRACKS).map(|hits| hits.iter().filter_map(&place));
+            let lines = tracks
+                .iter()
+                .take(if style == Style::Cords { MOST_WRONG } else { MOST_TRACKS })
+                .map(|hits| hits.iter().filter_map(&place));
             chart = chart.plot(
                 label,
                 colour,
@@ -121,7 +125,7 @@ impl<'a> Picture<'a> {
         let [tracks, fakes, lost] = self.threads.each_ref().map(Vec::len);
         let wrong = format!(", fakes: {fakes}, lost particles: {lost}");
         format!(
-            "Tracks: {tracks}{}. Of each kind, the {MOST_TRACKS} of the highest pT are drawn, over at most {MOST_HITS} hits.",
+            "Tracks: {tracks}{}. Those of the highest pT are drawn: up to {MOST_TRACKS} tracks and {MOST_WRONG} of each other kind, over a sample of the hits.",
             if self.has_truth { &wrong } else { "" }
         )
     }

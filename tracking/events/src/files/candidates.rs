@@ -44,17 +44,17 @@ impl Candidates {
         Ok((all, warnings))
     }
 
-    /// Gives `take` the number and the tracks of each of the folder's events in turn, with their sides. Of a file
+    /// Gives `take` the tracks of each of the folder's events in turn, with their sides. Of a file
     /// that is in the order of events, only one event is held at a time. Returns the file's warnings.
     pub fn for_each_event(
         path: &Path,
         folder: &Folder,
-        mut take: impl FnMut(u64, &Self) -> Result<()>,
+        mut take: impl FnMut(Self) -> Result<()>,
     ) -> Result<Vec<String>> {
         if let Some(tracks) = listed_tracks(path, folder)? {
             for number in folder.numbers() {
                 let mut held = Self::empty(path);
-                held.add_listed(&tracks, number).and_then(|()| take(number, &held))?;
+                held.add_listed(&tracks, number).and_then(|()| take(held))?;
             }
             return Ok(Vec::new());
         }
@@ -65,12 +65,11 @@ impl Candidates {
         let warnings = read_rows(source, names, |row, &[event, track, hit], &[side]| {
             let event = event_of(row, event, folder)?;
             while let Some(number) = waiting.next_if(|&number| is_ordered && number < event) {
-                take(number, &held)?;
-                held.events.remove(&number);
+                take(held.split_off(number))?;
             }
             held.add(row, event, [track, hit], side)
         })?;
-        waiting.try_for_each(|number| take(number, &held))?;
+        waiting.try_for_each(|number| take(held.split_off(number)))?;
         Ok(warnings)
     }
 
@@ -97,6 +96,13 @@ impl Candidates {
 
     fn empty(path: &Path) -> Self {
         Self { path: path.to_owned(), events: BTreeMap::new() }
+    }
+
+    fn split_off(&mut self, event: u64) -> Self {
+        Self {
+            path: self.path.clone(),
+            events: self.events.remove_entry(&event).into_iter().collect(),
+        }
     }
 
     fn tracks(&self, event: u64) -> impl Iterator<Item = (&u64, &Track)> {

@@ -150,11 +150,11 @@ impl PassKind {
         }
     }
 
-    /// The passes after the first that this physics needs. In a worn detector, the default needs some too.
-    pub(crate) fn later(physics: &Physics, is_worn: bool) -> Vec<Self> {
+    /// The passes after the first that this physics needs. The default needs some too if the detector `loses_hits`.
+    pub(crate) fn later(physics: &Physics, loses_hits: impl FnOnce() -> bool) -> Vec<Self> {
         let (is_soft, is_detached) = (physics.min_pt < PROMPT.0, physics.max_d0 > PROMPT.1);
         let (has_any, is_displaced) =
-            (is_soft || is_detached || is_worn, physics.max_d0 > MAX_PIXEL_D0);
+            (is_soft || is_detached || loses_hits(), physics.max_d0 > MAX_PIXEL_D0);
         let is_needed = |kind: &Self| match kind {
             Self::Prompt => false,
             Self::Soft => is_soft,

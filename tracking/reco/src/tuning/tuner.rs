@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use gainsmith_events::{Collisions, Event, Geometry, PixelSurvey, Simulation};
+use gainsmith_events::{Acceptance, Collisions, Event, Geometry, PixelSurvey, Simulation};
 use gainsmith_formulas::capacities::MAX_PIXEL_LAYERS;
 use gainsmith_physics::{Field, ParticleKind, Resolution};
 
@@ -23,6 +23,9 @@ const PIONS: usize = 60_000;
 const SEED: u64 = u64::MAX;
 /// The number for each of several passes, which need no rare pairs.
 const PASS_PIONS: usize = 10_000;
+/// The number that show whether a detector has gaps, and the share of the long ones that may lack a seed if it has none.
+const GAP_PIONS: usize = 3000;
+const MOST_UNSEEDED: f64 = 0.002;
 /// The least Bz in tesla. A weaker field measures no momentum in a pixel detector.
 const MIN_FIELD: f64 = 0.1;
 /// The numbers of simulated tracks, and of a user's, on which the material is measured.
@@ -213,7 +216,8 @@ impl<'a> Tuner<'a> {
         is_pixel: &[bool],
     ) -> Result<Vec<TunedPass>, Unsuitable> {
         let mut passes = Vec::new();
-        for name in PassKind::later(whole, self.conditions.is_worn(self.geometry)) {
+        let is_worn = self.conditions.is_worn(self.geometry);
+        for name in PassKind::later(whole, || is_worn || self.has_gaps(whole, is_pixel)) {
             let recipe @ Recipe { max_chi2, min_score, min_track_score, .. } = name.recipe();
             let (physics, pions) =
                 (recipe.within(whole), self.simulate(whole, &recipe, PASS_PIONS));
@@ -238,6 +242,15 @@ impl<'a> Tuner<'a> {
             }
         }
         Ok(passes)
+    }
+
+    /// Whether many long tracks slip between the modules so often that the pixels cannot seed them.
+    fn has_gaps(&self, whole: &Physics, is_pixel: &[bool]) -> bool {
+        let recipe = PassKind::Prompt.recipe();
+        let (physics, mut long) = (recipe.within(whole), self.simulate(whole, &recipe, GAP_PIONS));
+        long.retain(|track| track.hits.len() >= Acceptance::default().min_hits);
+        let seeded = graph::point_tracks(self.geometry, (&physics, &recipe), is_pixel, &long);
+        (long.len() - seeded.len()) as f64 > MOST_UNSEEDED * long.len() as f64
     }
 
     /// The field on some layers by their names, from the first of the samples that shows it.
