@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow
 import uproot
 
 import gainsmith
@@ -33,7 +34,7 @@ SETUP: dict[str, Any] = {"detector": "silicon", "field": "2T", "quiet": True}
 
 
 def core(command: str, events: int) -> Reference:
-    """The stages' time, which is reported for an event on one thread, or for a lone one on all."""
+    """A job reports this time for an event on one thread, or for a lone event on all."""
 
     def measure() -> float:
         clear()
@@ -54,9 +55,45 @@ def write_other_layouts() -> None:
             shutil.copy(path, "bare")
 
 
+def colliderml_tables(number: int) -> dict[str, pd.DataFrame]:
+    parts = ["measurements", "measurement-simhit-map", "hits", "particles"]
+    hits, links, true_hits, particles = (
+        pd.read_csv(f"events/event{number:09}-{part}.csv") for part in parts
+    )
+    keys = [name for name in particles if name.startswith("particle_id")]
+    particles["id"] = particles.index + 1
+    owners = true_hits.merge(particles[[*keys, "id"]], how="left")["id"].fillna(0).astype(int)
+    owners = pd.Series(owners.to_numpy()[links["hit_id"]], links["measurement_id"])
+    ids = hits["geometry_id"].to_numpy()
+    points = hits[["global_x", "global_y", "global_z"]].set_axis(list("xyz"), axis=1).astype("f4")
+    return {
+        "tracker_hits": points.assign(
+            volume_id=ids >> 56,
+            layer_id=ids >> 36 & 0xFFF,
+            surface_id=ids >> 8 & 0xFFFFF,
+            particle_id=owners.reindex(hits["measurement_id"], fill_value=0).to_numpy(),
+        ),
+        "particles": particles.drop(columns=keys).rename(
+            columns={"id": "particle_id", "q": "charge", "m": "mass"}
+        ),
+    }
+
+
+def write_colliderml(count: int) -> None:
+    events = list(map(colliderml_tables, range(count)))
+    for name in events[0]:
+        lists = {key: [event[name][key].to_numpy() for event in events] for key in events[0][name]}
+        Path("colliderml", name).mkdir(parents=True)
+        write(pyarrow.table({"event_id": range(count), **lists}), f"colliderml/{name}/0.parquet")
+
+
 def chain(job: str, folder: str, size: str, count: int, tuning: str | None = "tuning") -> Job:
     command = f"{job} --data {folder} {FLAGS} --out out" + (f" --tuning {tuning}" if tuning else "")
-    reference = core(command, count) + reading(f"{folder}/event*") + writing(command, "out/*.csv")
+    reference = (
+        core(command, count)
+        + reading(f"{folder}/event*", f"{folder}/*/*.parquet")
+        + writing(command, "out/*.csv")
+    )
     function = getattr(gainsmith, job)
     return Job(
         job, size, command, lambda: function(folder, tuning=tuning, out="out", **SETUP), reference
@@ -149,6 +186,8 @@ def jobs(is_large: bool) -> Iterator[Job]:
     make("tuning", f"tune --data seen {FLAGS}")
     if not Path("bare").exists():
         write_other_layouts()
+    if not Path("colliderml").exists():
+        write_colliderml(count)
     simulate += " --out out"
     yield Job(
         "simulate",
@@ -164,6 +203,7 @@ def jobs(is_large: bool) -> Iterator[Job]:
     yield chain("find", "events", f"{size}, csv", count)
     yield chain("reconstruct", "events", f"{size}, csv", count)
     yield chain("reconstruct", "parquet", f"{size}, parquet", count)
+    yield chain("reconstruct", "colliderml", f"{size}, ColliderML", count)
     yield chain("reconstruct", "bare", f"{size}, no truth", count)
     yield chain("reconstruct", "events", f"{size}, no tuning", count, None)
 

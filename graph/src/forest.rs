@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::function::{LANES, Lanes};
+use crate::function::{Function, LANES, Lanes};
 
 /// The most splits between a root and a leaf.
 pub const MAX_DEPTH: usize = 256;
@@ -55,13 +55,9 @@ pub struct Split {
 
 impl Split {
     #[inline(always)]
-    fn is_above(&self, x: f32) -> bool {
-        (x > self.threshold) | (x.is_nan() & self.missing_above)
-    }
-
-    #[inline(always)]
     fn child(&self, x: f32) -> usize {
-        self.children[usize::from(self.is_above(x))] as usize
+        let is_above = (x > self.threshold) | (x.is_nan() & self.missing_above);
+        self.children[usize::from(is_above)] as usize
     }
 }
 
@@ -100,12 +96,14 @@ impl Tree {
                 TreeNode::Leaf(value) => [*value; LANES],
                 TreeNode::Split(split) => {
                     let (x, [low, high]) = (feature(split.feature as usize), split.children);
-                    let (mut leaves, above) = (reached[low as usize], reached[high as usize]);
-                    for lane in 0..LANES {
-                        leaves[lane] =
-                            if split.is_above(x[lane]) { above[lane] } else { leaves[lane] };
-                    }
-                    leaves
+                    let (threshold, sides) =
+                        (&[split.threshold; LANES], [low, high].map(|at| &reached[at as usize]));
+                    // No comparison holds for NaN.
+                    let (holds, [yes, no]) = match split.missing_above {
+                        true => (Function::AtMost.exact([x, threshold, x]), sides),
+                        false => (Function::Less.exact([threshold, x, x]), [sides[1], sides[0]]),
+                    };
+                    Function::Select.exact([&holds, yes, no])
                 }
             };
         }

@@ -126,8 +126,9 @@ class Tuning(os.PathLike[str]):
     def __init__(self, folder: PathLike, has_selector: bool, passed: bool) -> None:
         #: The folder's path.
         self.folder = Path(folder).absolute()
-        #: The network that selects the triplets, if one was trained.
-        self.selector = Model(self.folder / "selector.safetensors") if has_selector else None
+        files = [self.folder / f"{name}.safetensors" for name in ("selector", "triplets")]
+        #: The last network of the first pass, if it has any.
+        self.selector = Model(next(filter(Path.exists, files))) if has_selector else None
         #: Whether the first events, reconstructed with it, passed the self-check.
         self.passed = passed
 

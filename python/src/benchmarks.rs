@@ -2,6 +2,7 @@
 
 use std::num::NonZeroUsize;
 
+use gainsmith_pipeline::bench::Count;
 use gainsmith_pipeline::{Collisions, Device, Error, ForwardGun, Progress, Result, bench};
 use serde_json::{Value, json};
 
@@ -18,9 +19,9 @@ pub fn run(mut given: Keywords, progress: &dyn Progress) -> Result<Value> {
                 data: given.path("data")?,
                 setup: given.setup(config)?,
                 finder: given.finder()?,
-                events: count(&mut given, "events", (4, 100))?,
+                events: count(&mut given, "events", Count::EVENTS)?,
                 device,
-                in_flight: count(&mut given, "in_flight", (128, 256))?,
+                in_flight: count(&mut given, "in_flight", Count::IN_FLIGHT)?,
             };
             if subject == "find" {
                 given.finish()?;
@@ -39,7 +40,7 @@ pub fn run(mut given: Keywords, progress: &dyn Progress) -> Result<Value> {
             let options = bench::FitOptions {
                 gain: given.gain()?,
                 data: given.data()?,
-                tracks: count(&mut given, "tracks", (1_000_000, 20_000_000))?,
+                tracks: count(&mut given, "tracks", Count::FITTED)?,
                 field: config.is_stated("generate.field").then_some(config.generate.field),
                 map: config.generate.map,
                 device,
@@ -49,7 +50,7 @@ pub fn run(mut given: Keywords, progress: &dyn Progress) -> Result<Value> {
             json!(bench::fit(&options, progress)?.json)
         }
         "propagate" => {
-            let tracks = NonZeroUsize::new(count(&mut given, "tracks", (1_000_000, 10_000_000))?);
+            let tracks = NonZeroUsize::new(count(&mut given, "tracks", Count::PROPAGATED)?);
             let (setup, tracks) = (given.setup(config)?, tracks.unwrap_or(NonZeroUsize::MIN));
             given.finish()?;
             json!(bench::propagate(&bench::PropagateOptions { setup, tracks, device }, progress)?)
@@ -76,7 +77,7 @@ pub fn run(mut given: Keywords, progress: &dyn Progress) -> Result<Value> {
 }
 
 /// A number from 1 to the most.
-fn count(given: &mut Keywords, key: &str, (usual, most): (usize, usize)) -> Result<usize> {
+fn count(given: &mut Keywords, key: &str, Count { usual, most }: Count) -> Result<usize> {
     let count = given.take(key)?.unwrap_or(usual);
     if (1..=most).contains(&count) {
         Ok(count)

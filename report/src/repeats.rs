@@ -1,7 +1,9 @@
 //! Counts a row that is repeated as one row of greater weight, so that copies make no sample larger.
 
-use std::collections::HashMap;
-use std::hash::{DefaultHasher, Hasher};
+use std::hash::{BuildHasher, Hasher};
+
+use foldhash::HashMap;
+use foldhash::quality::FixedState;
 
 /// So many different rows are remembered, and memory does not grow past them. A sample that has more is not small.
 const REMEMBERED: usize = 1 << 15;
@@ -42,7 +44,7 @@ impl Repeats {
 
 /// A hash of a row, which is equal for rows that are equal in single precision.
 pub(crate) fn key<'a>(numbers: impl IntoIterator<Item = &'a f64>) -> u64 {
-    let mut hasher = DefaultHasher::new();
+    let mut hasher = FixedState::default().build_hasher();
     numbers.into_iter().for_each(|&number| hasher.write_u32((number as f32 + 0.0).to_bits()));
     hasher.finish()
 }

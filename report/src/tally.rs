@@ -2,10 +2,13 @@
 
 use std::collections::BTreeMap;
 
+use foldhash::HashMap;
 use serde::{Deserialize, Serialize};
 
 /// A distribution is exact up to this many values.
 const EXACT_VALUES: usize = 1 << 16;
+/// Beyond that, values merge that agree to about one part in a million.
+const FIRST_IGNORED_BITS: u32 = 32;
 
 /// A mean. NaN in gives NaN out, and so does an empty sample.
 #[derive(Clone, Copy, Debug, Default)]
@@ -28,43 +31,32 @@ impl Mean {
 /// into the largest of them: a quantile can then come out a little high, and never low.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Distribution {
-    entries: Vec<(f64, u64)>,
+    /// The bits of the largest value and the count, by the bits that are not ignored.
+    entries: HashMap<u64, (u64, u64)>,
     ignored_bits: u32,
 }
 
 impl Distribution {
     /// Adds a value, which must not be negative. NaN ranks above every number.
     pub fn add(&mut self, value: f64) {
-        if self.entries.len() == EXACT_VALUES {
-            self.merge();
+        self.insert((value.abs().to_bits(), 1));
+        while self.entries.len() > EXACT_VALUES {
+            // While the values are all different, a few bits would merge none.
+            self.ignored_bits = (self.ignored_bits + 1).max(FIRST_IGNORED_BITS);
+            std::mem::take(&mut self.entries).into_values().for_each(|entry| self.insert(entry));
         }
-        self.entries.push((value.abs(), 1));
     }
 
     /// The values with their counts, from the largest to the smallest.
-    pub fn descending(mut self) -> Vec<(f64, u64)> {
-        self.sort();
-        self.entries
+    pub fn descending(self) -> Vec<(f64, u64)> {
+        let mut entries = Vec::from_iter(self.entries.into_values());
+        entries.sort_unstable();
+        entries.into_iter().rev().map(|(bits, count)| (f64::from_bits(bits), count)).collect()
     }
 
-    fn sort(&mut self) {
-        self.entries.sort_unstable_by_key(|(value, _)| std::cmp::Reverse(value.to_bits()));
-    }
-
-    fn merge(&mut self) {
-        self.sort();
-        loop {
-            let bits = self.ignored_bits;
-            self.entries.dedup_by(|(value, count), (larger, total)| {
-                let same = value.to_bits() >> bits == larger.to_bits() >> bits;
-                *total += if same { *count } else { 0 };
-                same
-            });
-            if self.entries.len() <= EXACT_VALUES / 2 {
-                return;
-            }
-            self.ignored_bits += 1;
-        }
+    fn insert(&mut self, (bits, count): (u64, u64)) {
+        let (largest, total) = self.entries.entry(bits >> self.ignored_bits).or_default();
+        (*largest, *total) = (bits.max(*largest), *total + count);
     }
 }
 

@@ -2,6 +2,7 @@
 
 use rand::{Rng, RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
+use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 /// The trained range reaches past the data by this share, since a sample stops just short of the
@@ -88,12 +89,11 @@ impl Column {
 pub(crate) fn fit_ranges<V: Iterator<Item = f64>>(
     inputs: &mut [Column],
     targets: &mut [Column],
-    values: impl Fn(usize) -> V,
+    values: impl Fn(usize) -> V + Sync,
 ) {
     let count = inputs.len();
-    for (at, column) in inputs.iter_mut().chain(targets).enumerate() {
-        column.fit(values(at), if at < count { MARGIN } else { 0.0 });
-    }
+    let columns = inputs.par_iter_mut().chain(targets).enumerate();
+    columns.for_each(|(at, column)| column.fit(values(at), if at < count { MARGIN } else { 0.0 }));
 }
 
 /// The rows of [probes](Column::probe) on which a header is held against its model.

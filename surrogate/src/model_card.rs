@@ -2,6 +2,7 @@
 
 use gainsmith_graph::Graph;
 use gainsmith_quantize::LossPoint;
+use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
@@ -113,7 +114,7 @@ pub struct Spread {
 impl Spread {
     /// The spread of these values, or `None` if there are none.
     pub fn of(mut values: Vec<f64>) -> Option<Self> {
-        values.sort_by(f64::total_cmp);
+        values.par_sort_unstable_by(f64::total_cmp);
         let last = values.len().checked_sub(1)?;
         let without = |tail: usize| values[last - tail] - values[tail];
         let mean = values.iter().sum::<f64>() / values.len() as f64;

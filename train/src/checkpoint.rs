@@ -46,9 +46,18 @@ pub(crate) struct Checkpoint {
     saved: Instant,
 }
 
+/// How the name of every checkpoint begins.
+const PREFIX: &str = "checkpoint-";
+
+/// Whether a folder holds the checkpoint of any training.
+pub fn has_checkpoints(folder: &Path) -> bool {
+    let mut entries = folder.read_dir().into_iter().flatten().flatten();
+    entries.any(|entry| entry.file_name().to_string_lossy().starts_with(PREFIX))
+}
+
 impl Checkpoint {
     pub fn new(folder: &Path, job: String, interval: Duration) -> Self {
-        let path = folder.join(format!("checkpoint-{}.safetensors", &job[..12]));
+        let path = folder.join(format!("{PREFIX}{}.safetensors", &job[..12]));
         Self { path, job, interval, saved: Instant::now() }
     }
 

@@ -29,6 +29,7 @@
 //! ```
 
 mod best;
+mod blocks;
 mod checkpoint;
 mod cross_check;
 mod error;
@@ -40,6 +41,7 @@ mod teacher;
 mod trainer;
 mod training;
 
+pub use checkpoint::has_checkpoints;
 pub use cross_check::cross_check;
 pub use error::Error;
 pub use settings::{Schedule, Settings};

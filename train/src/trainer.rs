@@ -10,6 +10,7 @@ use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 
 use crate::best::Best;
+use crate::blocks::Blocks;
 use crate::checkpoint::{Checkpoint, State};
 use crate::graph::{Graph, Loss};
 use crate::stage::Stage;
@@ -21,6 +22,9 @@ const MEASUREMENT_STEPS: u64 = 500;
 const MEASURED_ROWS: usize = 4096;
 /// The number of points on the loss curve of each stage.
 const CURVE_POINTS: u64 = 60;
+/// The most validation rows of each of them, and the most by which a network is chosen.
+const CURVE_ROWS: usize = 1 << 14;
+const VALIDATED_ROWS: usize = 1 << 16;
 /// Each of the last steps rounds the weights a little differently. The best of this many is kept.
 const CANDIDATES: u64 = 32;
 /// A stage that ends with this many times the loss that it began with has diverged.
@@ -30,6 +34,10 @@ pub(crate) struct Trainer<'a> {
     examples: &'a dyn Examples,
     settings: &'a Settings,
     sample: &'a Batch,
+    /// The sample again, the validation rows by which a network is chosen, and those of the loss curve.
+    trained_on: Blocks,
+    validation: Blocks,
+    curve: Blocks,
     checkpoint: Option<Checkpoint>,
     report: &'a mut dyn FnMut(Progress),
     loss: Loss,
@@ -65,7 +73,25 @@ impl<'a> Trainer<'a> {
             }
             Objective::Squares => ((0..outputs).map(moments).collect(), Loss::Squares(terms)),
         };
-        Self { examples, settings, sample, checkpoint, report, loss, targets, earlier_steps: 0 }
+        let [trained_on, validation, curve] = [
+            (sample, usize::MAX),
+            (examples.validation(), VALIDATED_ROWS),
+            (examples.validation(), CURVE_ROWS),
+        ]
+        .map(|(rows, most)| Blocks::new(rows, examples.inputs(), most));
+        Self {
+            examples,
+            settings,
+            sample,
+            trained_on,
+            validation,
+            curve,
+            checkpoint,
+            report,
+            loss,
+            targets,
+            earlier_steps: 0,
+        }
     }
 
     /// A `start` stands for the result of the float stage, unless it is a guess for that to begin with.
@@ -139,7 +165,9 @@ impl<'a> Trainer<'a> {
         if let Some(best) = state.best.take() {
             state.network = best.network;
         }
-        let loss = |network: &FloatNetwork| self.float_loss(network, self.sample);
+        let loss = |network: &FloatNetwork| {
+            self.trained_on.loss(|codes| Graph::float(network, codes), &self.loss)
+        };
         self.unless_ruined(state, loss(&self.first_network()?), loss(&state.network))
     }
 
@@ -177,7 +205,7 @@ impl<'a> Trainer<'a> {
     fn advance(
         &mut self,
         state: &mut State,
-        forward: impl Fn(&[u8]) -> Graph,
+        forward: impl Fn(&[u8]) -> Graph + Sync,
     ) -> Result<(), Error> {
         let (settings, quantized) = (self.settings, state.float.is_some());
         let is_teacher = self.is_teacher_stage(state);
@@ -211,24 +239,23 @@ impl<'a> Trainer<'a> {
 
         let (step, done) = (self.step(state), state.stage.done);
         if is_teacher || matches!(self.loss, Loss::CrossEntropy) && !quantized {
-            let (rows, graph) =
-                (self.examples.validation(), if is_teacher { Graph::smooth } else { Graph::float });
-            let validate = |network: &_| graph(network, &rows.codes).loss(rows, &self.loss);
+            let graph = if is_teacher { Graph::smooth } else { Graph::float };
+            let validate =
+                |network: &_| self.validation.loss(|codes| graph(network, codes), &self.loss);
             let best = state.best.get_or_insert_with(|| Best::new(&state.network));
             best.follow(&state.network, [done, steps], validate)
                 .map_err(|_| Error::Diverged(step))?;
         }
         (self.report)(Progress { step, quantized, loss: state.stage.losses.recent });
         if done.is_multiple_of(steps.div_ceil(CURVE_POINTS)) || done == steps {
-            let rows = self.examples.validation();
-            let validation = forward(&rows.codes).loss(rows, &self.loss);
+            let validation = self.curve.loss(&forward, &self.loss);
             if !validation.is_finite() {
                 return Err(self.diverged(state));
             }
             let mut training = state.stage.take_mean_loss();
             if distillation.is_some() {
                 // Both curves show the likelihood of the rows.
-                training = forward(&self.sample.codes).loss(self.sample, &self.loss);
+                training = self.trained_on.loss(&forward, &self.loss);
             }
             state.history.push(LossPoint { step, quantized, training, validation });
         }
@@ -258,10 +285,6 @@ impl<'a> Trainer<'a> {
         if is_sound { Ok(()) } else { Err(self.diverged(state)) }
     }
 
-    fn float_loss(&self, network: &FloatNetwork, rows: &Batch) -> f64 {
-        Graph::float(network, &rows.codes).loss(rows, &self.loss)
-    }
-
     fn has_noisy_labels(&self) -> bool {
         matches!(self.loss, Loss::CrossEntropy | Loss::Likelihood(_))
     }
@@ -269,9 +292,9 @@ impl<'a> Trainer<'a> {
     /// The loss by which the final network is chosen. In a regression the validation rows alone are too few to choose
     /// by: a handful of them carry their loss.
     fn score(&self, network: &IntNetwork) -> f64 {
-        let loss = |rows: &Batch| Graph::integer(network, &rows.codes).loss(rows, &self.loss);
-        let trained_on = if self.has_noisy_labels() { 0.0 } else { loss(self.sample) };
-        trained_on + loss(self.examples.validation())
+        let loss = |rows: &Blocks| rows.loss(|codes| Graph::integer(network, codes), &self.loss);
+        let trained_on = if self.has_noisy_labels() { 0.0 } else { loss(&self.trained_on) };
+        trained_on + loss(&self.validation)
     }
 
     fn scale_outputs(&self, layers: &mut [DMatrix<f32>]) {

@@ -95,15 +95,18 @@ impl TableDraft {
         if self.parquet.is_none() {
             let file =
                 File::open(path).map_err(|e| Error::new(path, format!("cannot open: {e}")))?;
-            let mut lines =
-                BufReader::new(file).lines().map(|l| l.map_err(|e| unreadable(path, &e)));
-            if lines.next().transpose()? != Some(self.header()) {
+            let (mut file, mut header) = (BufReader::with_capacity(1 << 20, file), String::new());
+            file.read_line(&mut header).map_err(|e| unreadable(path, &e))?;
+            if header != self.header() + "\n" {
                 return Err(unlike());
             }
-            return lines.try_for_each(|line| {
-                self.rows += 1;
-                self.write(line? + "\n")
-            });
+            loop {
+                let block = file.fill_buf().map_err(|e| unreadable(path, &e))?;
+                let length @ 1.. = block.len() else { return Ok(()) };
+                self.rows += memchr::memchr_iter(b'\n', block).count() as u64;
+                self.write(block)?;
+                file.consume(length);
+            }
         }
         let table = Reader::new(Source::open(path)?)?;
         if !self.parquet.as_ref().is_some_and(|writer| writer.is_like(table.schema())) {

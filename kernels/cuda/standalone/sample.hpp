@@ -63,12 +63,8 @@ struct sample {
 
   // `setup` is what the file says of the program that it was written for.
   static sample read(std::istream& file, const std::string& setup) {
-    const auto text = [&] {
-      const auto letters = read_array<char>(file);
-      return std::string(letters.begin(), letters.end());
-    };
-    if (text() != "gainsmith sample 1") throw std::runtime_error("it is not a sample of this version of gainsmith");
-    if (text() != setup) throw std::runtime_error("it was written for another field, network or finder: build the program again");
+    if (chain::read_text(file) != "gainsmith sample 1") throw std::runtime_error("it is not a sample of this version of gainsmith");
+    if (chain::read_text(file) != setup) throw std::runtime_error("it was written for another field, network or finder: build the program again");
     const auto counts = read_array<u64>(file);
     const auto physics = read_array<fit::launcher::arguments>(file);
     if (counts.size() != 2 || counts[1] == 0 || physics.size() != 1) throw std::runtime_error("it is damaged");

@@ -32,8 +32,7 @@ struct found {
 class finder {
  public:
   explicit finder(std::istream& file) {
-    const auto version = chain::read_array<char>(file);
-    if (std::string(version.begin(), version.end()) != "gainsmith straws 3") {
+    if (chain::read_text(file) != "gainsmith straws 3") {
       throw std::runtime_error("these are not the tables of a forward spectrometer for these headers: run `gainsmith headers` again");
     }
     positions = chain::id_index(chain::read_array<u64>(file));

@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use gainsmith_files::OutputFolder;
+use rayon::prelude::*;
 
 use crate::chain::{Extras, TrackFiles, warn_of_unused};
 use crate::config::Subject;
@@ -125,12 +126,13 @@ impl Sum {
 
 /// Sorts the shards, and checks that they are whole and belong together.
 fn in_order(folders: &[PathBuf]) -> Result<Vec<&Path>> {
-    let mut all = Vec::new();
-    for folder in folders {
+    let checked = folders.par_iter().map(|folder| {
         let record = Record::read(folder)?;
-        record.check_files(folder)?;
-        all.push((record.shard, record.job, folder.as_path()));
-    }
+        record.check_files(folder).map(|()| (record.shard, record.job, folder.as_path()))
+    });
+    // Collected whole, so that the error is that of the first bad shard.
+    let mut all =
+        checked.collect::<Vec<_>>().into_iter().collect::<gainsmith_files::Result<Vec<_>>>()?;
     all.sort_by_key(|(shard, ..)| shard.index());
     for [(one, job, first), (other, others_job, second)] in all.array_windows() {
         let (first, differences) = (first.display(), job.differences(others_job).join("; "));

@@ -12,7 +12,7 @@ use std::time::Duration;
 use gainsmith_files::Hint;
 use gainsmith_report::{Evaluation, Limits};
 use gainsmith_surrogate::{FLOAT_PREFIX, Kind, Networks};
-use gainsmith_train::{Trained, Training, cross_check};
+use gainsmith_train::{Trained, Training, cross_check, has_checkpoints};
 
 pub(crate) use self::classes::ClassData;
 use self::classes::NO_CLASSIFIER;
@@ -104,7 +104,7 @@ impl TrainedModel {
             training.with_checkpoints(folder, &origin, CHECKPOINT_INTERVAL)
         };
         // A training that an earlier release began goes on as it was.
-        let earlier = data.earlier_task(config);
+        let earlier = has_checkpoints(folder).then(|| data.earlier_task(config)).flatten();
         let begun = earlier.as_deref().filter(|task| training_for(task.examples()).has_begun());
         let task = begun.unwrap_or(&*task);
         let mut training = training_for(task.examples());

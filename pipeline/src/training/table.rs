@@ -1,6 +1,7 @@
 //! A table, from which a model learns any function, or on which an imported one is calibrated.
 
 use std::borrow::Cow;
+use std::sync::OnceLock;
 
 use gainsmith_datasets::Split;
 use gainsmith_datasets::table::{Columns, Summary, Wanted, split};
@@ -12,6 +13,7 @@ use gainsmith_surrogate::kind::Task;
 use gainsmith_surrogate::table::{Column, ComponentChoice, Scaling, TableProblem};
 use gainsmith_surrogate::{ModelCard, Spread, TrainingFingerprints};
 use gainsmith_train::{Settings, Training};
+use rayon::prelude::*;
 use serde_json::json;
 
 use super::data::TrainingData;
@@ -34,6 +36,9 @@ pub(crate) struct TableData {
     pub values: Vec<f64>,
     files: Vec<Summary>,
     names: Vec<String>,
+    /// The part that each row belongs to.
+    splits: OnceLock<Vec<Split>>,
+    fingerprints: OnceLock<Option<TrainingFingerprints>>,
 }
 
 impl TableData {
@@ -48,7 +53,14 @@ impl TableData {
     pub fn of_rows(name: &str, [inputs, targets]: [Vec<Column>; 2], values: Vec<f64>) -> Self {
         let mut summary = Summary::default();
         summary.fingerprint.rows = values.len() / (inputs.len() + targets.len());
-        Self { inputs, targets, values, files: vec![summary], names: vec![name.to_owned()] }
+        Self {
+            inputs,
+            targets,
+            values,
+            files: vec![summary],
+            names: vec![name.to_owned()],
+            ..Self::default()
+        }
     }
 
     /// Reads the inputs and the targets that `choose` finds in each table that has these names.
@@ -140,11 +152,22 @@ impl TableData {
     }
 
     pub fn part(&self, part: Split) -> Vec<&[f64]> {
-        self.rows().filter(|row| split(&row[..self.inputs.len()]) == part).collect()
+        self.rows()
+            .zip(self.splits())
+            .filter(|&(_, &own)| own == part)
+            .map(|(row, _)| row)
+            .collect()
+    }
+
+    fn splits(&self) -> &[Split] {
+        let rows = || self.values.par_chunks(self.width());
+        once(&self.splits, || rows().map(|row| split(&row[..self.inputs.len()])).collect())
+            .as_slice()
     }
 
     pub(super) fn counts(&self) -> [usize; 3] {
-        [Split::Training, Split::Validation, Split::Test].map(|part| self.part(part).len())
+        [Split::Training, Split::Validation, Split::Test]
+            .map(|part| self.splits().iter().filter(|&&own| own == part).count())
     }
 
     pub(super) fn scaling(&self, config: &Config) -> Result<Scaling> {
@@ -195,7 +218,11 @@ impl TableData {
     /// What a model card records of these rows, whichever of them the model is trained on.
     pub(super) fn origin(&self) -> serde_json::Value {
         let mut hash = Sha256::default();
-        self.values.iter().for_each(|value| hash.update(value.to_le_bytes()));
+        for values in self.values.chunks(1 << 12) {
+            hash.update(
+                Vec::from_iter(values.iter().map(|value| value.to_le_bytes())).as_flattened(),
+            );
+        }
         let sha256 = hash.finish();
         let origin = |Summary { fingerprint, .. }: &Summary| json!({ "rows": fingerprint.rows, "inputs": fingerprint.inputs, "sha256": sha256 });
         self.files.iter().map(origin).collect()
@@ -203,13 +230,21 @@ impl TableData {
 
     /// The fingerprints of the rows that train or validate.
     pub(super) fn fingerprints(&self) -> Option<TrainingFingerprints> {
-        let rows = self.known_rows().concat();
-        TrainingFingerprints::of_rows(&rows, self.inputs.len())
+        let make = || TrainingFingerprints::of_rows(&self.known_rows().concat(), self.inputs.len());
+        once(&self.fingerprints, make).clone()
     }
 
     pub fn unsuitable(&self, cause: impl std::fmt::Display) -> Error {
         Error::unsuitable(self.names.join(", "), cause)
     }
+}
+
+/// Fills a cell without holding it meanwhile. A thread that waits for rayon's tasks takes others, which may ask for it too.
+fn once<T>(cell: &OnceLock<T>, make: impl FnOnce() -> T) -> &T {
+    cell.get().unwrap_or_else(|| {
+        let value = make();
+        cell.get_or_init(|| value)
+    })
 }
 
 impl TrainingData for TableData {
@@ -227,12 +262,13 @@ impl TrainingData for TableData {
             Spread::of(self.rows().map(|row| column.scaled(row[at])).collect())
         };
 
+        let (data, fingerprints) = rayon::join(|| self.origin(), || self.fingerprints());
         ModelCard {
             config: json!({ "imported": null, "table": config.table, "train": config.train }),
             seed: config.train.seed,
-            data: self.origin(),
+            data,
             spreads: (self.inputs.len()..).zip(&self.targets).filter_map(spread).collect(),
-            fingerprints: self.fingerprints(),
+            fingerprints,
             ..ModelCard::default()
         }
     }

@@ -177,9 +177,10 @@ impl Candidate<'_> {
         (0..(self.model as &dyn Kind).inputs().len()).all(|at| self.positions[at] == at)
     }
 
+    /// It must [share the split](Self::shares_split), so that the row has its inputs in their order.
     fn is_training_data(&self, row: &[f64]) -> bool {
         let fingerprints = self.model.card().fingerprints.as_ref();
-        fingerprints.is_some_and(|fingerprints| fingerprints.has_row(&self.reorder(row)))
+        fingerprints.is_some_and(|fingerprints| fingerprints.has_row(row))
     }
 
     /// Each row's status, and all outputs after each stage of training.

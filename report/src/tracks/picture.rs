@@ -43,11 +43,11 @@ impl<'a> Picture<'a> {
 
     /// Marks the particles with these indices as lost.
     pub fn lose(&mut self, truth: &Truth, mut lost: Vec<usize>) {
-        let (particles, ids, all) = (truth.particles(), truth.tracks(), &self.event.hits);
+        let (particles, ids) = (truth.particles(), truth.tracks());
         lost.sort_by(|&a, &b| particles[b].pt().total_cmp(&particles[a].pt()));
-        let find = |id: &u64| all.binary_search_by_key(id, |hit| hit.id).ok().map(|at| all[at]);
         self.threads[2].extend(lost.into_iter().map(|at| {
-            let mut hits = Vec::from_iter(ids[at].iter().filter_map(find));
+            let mut hits =
+                Vec::from_iter(ids[at].iter().filter_map(|&id| self.event.hit(id)).copied());
             let distance = |hit: &Hit| (self.geometry.position(hit) - particles[at].vertex).norm();
             hits.sort_by(|a, b| distance(a).total_cmp(&distance(b)));
             hits

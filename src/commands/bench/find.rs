@@ -3,6 +3,7 @@ use clap::Args;
 use gainsmith_pipeline::bench::{FindOptions, FindSpeed, Latency};
 use gainsmith_pipeline::{Device, FinderOptions, bench};
 
+use super::{Count, up_to};
 use crate::commands::outcome::Outcome;
 use crate::flags::{FindFlags, WantedFlags};
 use crate::terminal::{self, Terminal};
@@ -21,16 +22,14 @@ pub struct TimingFlags {
     #[command(flatten)]
     find: FindFlags,
     /// The number of events to time, from the first
-    #[arg(long, value_name = "N", default_value_t = 4)]
-    #[arg(value_parser = clap::value_parser!(u16).range(1..=100))]
-    events: u16,
+    #[arg(long, value_name = "N", default_value_t = Count::EVENTS.usual, value_parser = up_to(Count::EVENTS))]
+    events: usize,
     /// The GPU to time beside one core: cuda, cuda:N, auto for one if there is one, or cpu for none
     #[arg(long, default_value = "auto")]
     device: Device,
     /// The number of events that the GPU works on at once, in up to 16 batches
-    #[arg(long, value_name = "N", default_value_t = 128)]
-    #[arg(value_parser = clap::value_parser!(u16).range(1..=256))]
-    in_flight: u16,
+    #[arg(long, value_name = "N", default_value_t = Count::IN_FLIGHT.usual, value_parser = up_to(Count::IN_FLIGHT))]
+    in_flight: usize,
     /// Print the result as JSON
     #[arg(long)]
     pub json: bool,
@@ -44,7 +43,7 @@ impl TimingFlags {
         let setup = cells.apply(setup.read()?)?;
         let finder =
             FinderOptions { tuning, selector: selector.read(), wanted: self.wanted.read() };
-        let (events, in_flight) = (self.events.into(), self.in_flight.into());
+        let (events, in_flight) = (self.events, self.in_flight);
         Ok(FindOptions { data, setup, finder, events, device: self.device, in_flight })
     }
 }

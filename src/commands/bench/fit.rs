@@ -4,6 +4,7 @@ use anyhow::Result;
 use clap::Args;
 use gainsmith_pipeline::{Data, Device, FieldChoice, MapOptions, bench};
 
+use super::{Count, up_to};
 use crate::commands::outcome::Outcome;
 use crate::flags::{MapFlags, unless_exact};
 use crate::terminal::{self, Terminal};
@@ -19,9 +20,8 @@ pub struct BenchFit {
     #[arg(long, value_name = "FILE", num_args = 1..)]
     data: Vec<PathBuf>,
     /// The number of tracks in the large sample. An event of 10,000 is timed too
-    #[arg(long, value_name = "N", default_value_t = 1_000_000)]
-    #[arg(value_parser = clap::value_parser!(u32).range(1..=20_000_000))]
-    tracks: u32,
+    #[arg(long, value_name = "N", default_value_t = Count::FITTED.usual, value_parser = up_to(Count::FITTED))]
+    tracks: usize,
     /// A uniform field, solenoid, or a map [default: that of the data, or 2T]
     #[arg(long, value_name = "FIELD", allow_hyphen_values = true)]
     field: Option<FieldChoice>,
@@ -43,7 +43,7 @@ impl BenchFit {
         let mut options = bench::FitOptions {
             gain: unless_exact(self.gain),
             data: Data::new(self.data),
-            tracks: self.tracks as usize,
+            tracks: self.tracks,
             field: self.field,
             map: MapOptions::default(),
             device: self.device,

@@ -8,7 +8,9 @@ mod reconstruct;
 mod straws;
 
 use anyhow::{Context, Result};
+use clap::builder::RangedU64ValueParser;
 use clap::{Args, Subcommand};
+use gainsmith_pipeline::bench::Count;
 
 use super::outcome::Outcome;
 
@@ -56,4 +58,8 @@ impl Bench {
             None => self.header.context(NO_SUBJECT)?.run(),
         }
     }
+}
+
+fn up_to(count: Count) -> RangedU64ValueParser<usize> {
+    RangedU64ValueParser::new().range(1..=count.most as u64)
 }

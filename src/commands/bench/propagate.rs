@@ -1,11 +1,9 @@
-use std::num::NonZeroUsize;
-
 use anyhow::Result;
 use clap::Args;
-use clap::builder::TypedValueParser;
 use gainsmith_pipeline::bench::{PropagateSpeed, PropagationRate};
 use gainsmith_pipeline::{Device, bench};
 
+use super::{Count, up_to};
 use crate::commands::outcome::Outcome;
 use crate::flags::SetupFlags;
 use crate::terminal::{self, Terminal};
@@ -19,9 +17,8 @@ pub struct BenchPropagate {
     #[command(flatten)]
     setup: SetupFlags,
     /// The number of tracks that the GPU follows. One core takes the first 10,000
-    #[arg(long, value_name = "N", default_value = "1000000")]
-    #[arg(value_parser = clap::value_parser!(u32).range(1..=10_000_000).try_map(|n| NonZeroUsize::try_from(n as usize)))]
-    tracks: NonZeroUsize,
+    #[arg(long, value_name = "N", default_value_t = Count::PROPAGATED.usual, value_parser = up_to(Count::PROPAGATED))]
+    tracks: usize,
     /// The GPU to time beside one core: cuda, cuda:N, auto for one if there is one, or cpu for none
     #[arg(long, default_value = "auto")]
     device: Device,
@@ -33,7 +30,8 @@ pub struct BenchPropagate {
 impl BenchPropagate {
     pub fn run(self) -> Result<Outcome> {
         let setup = self.setup.or_defaults()?;
-        let options = bench::PropagateOptions { setup, tracks: self.tracks, device: self.device };
+        let options =
+            bench::PropagateOptions { setup, tracks: self.tracks.try_into()?, device: self.device };
         terminal::print_either(&bench::propagate(&options, &Terminal)?, self.json, text)?;
         Ok(Outcome::Passed)
     }

@@ -1,8 +1,10 @@
 //! How one input is cut into cells: evenly in the core of its values, and by octaves in the tails.
 
+use std::ops::Range;
+
 use serde::{Deserialize, Serialize};
 
-use super::digits::Digits;
+use super::digits::{Digits, decade};
 
 /// The bits of a float's mantissa, past which no cell is split.
 pub(super) const MOST_BITS: u32 = f32::MANTISSA_DIGITS - 1;
@@ -19,6 +21,25 @@ pub(super) struct Axis {
     bits: u32,
     /// The digits that suffice to write each training value.
     digits: Digits,
+}
+
+/// Some of an axis's cells.
+pub(super) enum Cells {
+    Between(Range<i64>),
+    Listed(Vec<i64>),
+}
+
+impl Cells {
+    pub fn iter(&self) -> impl ExactSizeIterator<Item = i64> {
+        let count = match self {
+            Self::Between(range) => (range.end - range.start) as usize,
+            Self::Listed(all) => all.len(),
+        };
+        (0..count).map(move |at| match self {
+            Self::Between(range) => range.start + at as i64,
+            Self::Listed(all) => all[at],
+        })
+    }
 }
 
 impl Axis {
@@ -57,13 +78,13 @@ impl Axis {
 
     /// The cells of all training values that a value with these digits can stand for. `None` if they are more
     /// than `most`.
-    pub fn cells_near(&self, value: f64, digits: Digits, most: usize) -> Option<Vec<i64>> {
-        let rounding = digits.rounding(value).max(self.digits.rounding(value));
+    pub fn cells_near(&self, value: f64, digits: Digits, most: usize) -> Option<Cells> {
+        let rounding = digits.rounding(decade(value)).max(self.digits.rounding(decade(value)));
         let slack = 1.01 * rounding + value.abs() * f64::from(f32::EPSILON);
         let ends = [value - slack, value + slack];
         let [first, last] = ends.map(|end| self.cell(end));
         // Training values that have few digits lie on a grid, whose points can be fewer than the cells.
-        let step = self.digits.last_place((value.abs() - slack).max(0.0));
+        let step = self.digits.last_place(decade((value.abs() - slack).max(0.0)));
         let [low, high] = [(ends[0] / step).ceil(), (ends[1] / step).floor()];
         let (points, cells) = (high - low + 1.0, (last - first + 1) as f64);
         if points.min(cells) > most as f64 {
@@ -73,9 +94,9 @@ impl Axis {
             let point = |k: usize| self.cell((low + k as f64) * step);
             let mut cells = Vec::from_iter((0..points as usize).map(point));
             cells.dedup();
-            return Some(cells);
+            return Some(Cells::Listed(cells));
         }
-        Some((first..=last).collect())
+        Some(Cells::Between(first..last + 1))
     }
 }
 

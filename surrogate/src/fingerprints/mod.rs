@@ -20,7 +20,7 @@ use gainsmith_physics::index::{LOC0, LOC1, PHI};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use self::axis::{Axis, MOST_BITS, single};
+use self::axis::{Axis, Cells, MOST_BITS, single};
 use self::digits::Digits;
 pub use self::event::EventFingerprint;
 use self::hash::{hash, mix};
@@ -43,8 +43,8 @@ const FEWEST_BITS: u32 = 4;
 const FEWEST_PAIRS: f64 = 16.0;
 /// A fingerprint has this many bits more than it takes to number the rows.
 const SPARE_BITS: u32 = 24;
-/// The filter goes without the last bits of a fingerprint, which leaves it sixteen places for each row.
-const FILTER_SHIFT: u32 = SPARE_BITS - 4;
+/// The index goes without the last bits of a fingerprint, which leaves it a place for each row.
+const INDEX_SHIFT: u32 = SPARE_BITS;
 /// The most cells in which one row is looked for.
 const MOST_CELLS: usize = 1 << 16;
 
@@ -57,9 +57,9 @@ pub struct TrainingFingerprints {
     /// The fingerprints, in rising order.
     #[serde(skip)]
     fingerprints: Arc<[u64]>,
-    /// A bit for the start of each fingerprint, which spares most cells the search.
+    /// For each value of a fingerprint's first bits, where those that have it begin. The last is their end.
     #[serde(skip)]
-    filter: Arc<[u64]>,
+    starts: Arc<[u32]>,
 }
 
 /// How older files describe the rows that they hold: some inputs, and last a target.
@@ -76,7 +76,7 @@ struct StoredColumn {
 impl TrainingFingerprints {
     /// Fingerprints rows whose first `inputs` numbers are the inputs. Gives `None` for no rows, or too many to keep.
     pub fn of_rows(rows: &[&[f64]], inputs: usize) -> Option<Self> {
-        if rows.iter().any(|row| has_gaps(row)) {
+        if rows.par_iter().any(|row| has_gaps(row)) {
             let filled = Vec::from_iter(rows.iter().map(|row| filled(row)));
             return Self::of_rows(&Vec::from_iter(filled.iter().map(Vec::as_slice)), inputs);
         }
@@ -108,11 +108,10 @@ impl TrainingFingerprints {
     }
 
     fn new(axes: Vec<Axis>, bits: u32, fingerprints: Vec<u64>) -> Self {
-        let mut filter = vec![0; (1_usize << (bits - FILTER_SHIFT)).div_ceil(64)];
-        for start in fingerprints.iter().map(|whole| whole >> FILTER_SHIFT) {
-            filter[start as usize / 64] |= 1 << (start % 64);
-        }
-        Self { axes, bits, fingerprints: fingerprints.into(), filter: filter.into() }
+        let mut starts = vec![0; (1 << (bits - INDEX_SHIFT)) + 1];
+        fingerprints.iter().for_each(|whole| starts[(whole >> INDEX_SHIFT) as usize + 1] += 1);
+        (1..starts.len()).for_each(|at| starts[at] += starts[at - 1]);
+        Self { axes, bits, fingerprints: fingerprints.into(), starts: starts.into() }
     }
 
     /// Whether a row has the inputs of a training row but for rounding, or has too few digits to rule that out.
@@ -146,23 +145,24 @@ impl TrainingFingerprints {
         let near = |axis: &Axis| {
             let value = row[axis.position];
             let cells = axis.cells_near(value, digits(value), most)?;
-            most /= cells.len().max(1);
+            most /= cells.iter().len().max(1);
             Some(cells)
         };
-        let cells: Vec<_> = self.axes.iter().map(near).collect::<Option<_>>()?;
+        let mut cells = Vec::with_capacity(self.axes.len());
+        self.axes.iter().map(near).try_for_each(|own| own.map(|own| cells.push(own)))?;
         Some(self.count(0, &cells, enough))
     }
 
     /// Counts the matches over all choices of a cell on each axis that is left, after the `hash` of those before.
-    fn count(&self, hash: u64, cells: &[Vec<i64>], enough: usize) -> usize {
+    fn count(&self, hash: u64, cells: &[Cells], enough: usize) -> usize {
         let Some((choices, rest)) = cells.split_first() else {
             let fingerprint = hash >> (64 - self.bits);
-            let start = fingerprint >> FILTER_SHIFT;
-            let is_near = self.filter[start as usize / 64] >> (start % 64) & 1 == 1;
-            return usize::from(is_near && self.fingerprints.binary_search(&fingerprint).is_ok());
+            let [first, end] =
+                [0, 1].map(|k| self.starts[(fingerprint >> INDEX_SHIFT) as usize + k] as usize);
+            return usize::from(self.fingerprints[first..end].binary_search(&fingerprint).is_ok());
         };
         let mut found = 0;
-        for &cell in choices {
+        for cell in choices.iter() {
             found += self.count(mix(hash, cell), rest, enough - found);
             if found == enough {
                 break;

@@ -1,8 +1,11 @@
 //! The file of a graph, and what its header computes.
 
+use std::sync::OnceLock;
+
 use gainsmith_files::Result;
 use gainsmith_files::tensors::{Format, TensorFile, TensorWriter};
 use gainsmith_graph::{Form, Graph, Precision, Program};
+use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use crate::classifier::{Decision, EXACT_IN_F32, Signal, WorkingPoint};
@@ -16,8 +19,16 @@ pub struct GraphFile {
     pub(super) interface: Interface,
     pub(super) graph: Graph,
     thread: Program,
+    others: OnceLock<Others>,
     pub(super) card: ModelCard,
     pub(super) bytes: Vec<u8>,
+}
+
+/// The other programs of a graph, as far as they differ from that of one thread.
+#[derive(Clone, Debug)]
+struct Others {
+    source: Option<Program>,
+    warp: Option<Program>,
 }
 
 /// What stands around the graph.
@@ -95,6 +106,7 @@ impl GraphFile {
             && card.source.iter().all(|source| shape(source) == shape(&graph));
         is_valid.then(|| Self {
             thread: Program::new(&graph, Form::Thread),
+            others: OnceLock::new(),
             interface,
             graph,
             card,
@@ -108,26 +120,47 @@ impl GraphFile {
 
     /// The graph's outputs for whole rows, as one thread gives them and, if that differs, as a warp does.
     pub(crate) fn forms(&self, rows: &[f32]) -> Vec<Vec<f32>> {
-        let warp =
-            self.graph.has_layer_in(Precision::Fp16).then(|| Program::new(&self.graph, Form::Warp));
-        [&self.thread]
-            .into_iter()
-            .chain(&warp)
-            .map(|program| program.evaluate(rows, self.width()))
-            .collect()
+        let programs = [&self.thread].into_iter().chain(&self.others().warp);
+        programs.map(|program| program.evaluate(rows, self.width())).collect()
     }
 
     /// The graph's outputs in its source, in a warp and in one thread.
     pub(super) fn by_stage(&self, rows: &[f32]) -> [Vec<f32>; 3] {
-        let source = Program::new(self.card.source.as_ref().unwrap_or(&self.graph), Form::Thread);
-        let forms = self.forms(rows);
-        [source.evaluate(rows, self.width()), forms[forms.len() - 1].clone(), forms[0].clone()]
+        let (Others { source, warp }, thread) =
+            (self.others(), self.thread.evaluate(rows, self.width()));
+        let of = |other: &Option<Program>| {
+            other
+                .as_ref()
+                .map_or_else(|| thread.clone(), |other| other.evaluate(rows, self.width()))
+        };
+        [of(source), of(warp), thread]
+    }
+
+    fn others(&self) -> &Others {
+        self.others.get_or_init(|| {
+            let source = self.card.source.as_ref().filter(|&source| *source != self.graph);
+            Others {
+                source: source.map(|source| Program::new(source, Form::Thread)),
+                warp: self
+                    .graph
+                    .has_layer_in(Precision::Fp16)
+                    .then(|| Program::new(&self.graph, Form::Warp)),
+            }
+        })
     }
 
     /// Each row's status, and its outputs in one thread. Those of an invalid row are zero.
     pub(super) fn evaluate(&self, rows: &[f32]) -> (Vec<Status>, Vec<f32>) {
-        let (mut outputs, columns) =
-            (self.thread.evaluate(rows, self.width()), &self.interface.inputs);
+        self.with_statuses(rows, self.thread.evaluate(rows, self.width()))
+    }
+
+    /// Does the same with outputs that are known.
+    pub(super) fn with_statuses(
+        &self,
+        rows: &[f32],
+        mut outputs: Vec<f32>,
+    ) -> (Vec<Status>, Vec<f32>) {
+        let columns = &self.interface.inputs;
         let of_inputs = if self.graph.takes_missing() { Status::of_range } else { Status::of };
         let status = |(row, outputs): (&[f32], &mut [f32])| {
             let status = if outputs.iter().all(|y| y.is_finite()) {
@@ -139,8 +172,9 @@ impl GraphFile {
             status
         };
         (
-            rows.chunks(self.width())
-                .zip(outputs.chunks_mut(self.graph.outputs().len()))
+            rows.par_chunks(self.width())
+                .zip(outputs.par_chunks_mut(self.graph.outputs().len()))
+                .with_min_len(1024)
                 .map(status)
                 .collect(),
             outputs,

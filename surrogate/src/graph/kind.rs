@@ -136,7 +136,8 @@ impl Kind for GraphFile {
 
 impl Regression for GraphFile {
     fn stages(&self, rows: &[f32]) -> (Vec<Status>, [Vec<f32>; 3]) {
-        let ((statuses, outputs), [source, warp, _]) = (self.evaluate(rows), self.by_stage(rows));
+        let [source, warp, thread] = self.by_stage(rows);
+        let (statuses, outputs) = self.with_statuses(rows, thread);
         (statuses, [source, warp, outputs])
     }
 }

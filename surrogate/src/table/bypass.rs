@@ -5,8 +5,6 @@ use gainsmith_graph::{Dense, Vector};
 use gainsmith_quantize::DMatrix;
 use serde::{Deserialize, Serialize};
 
-/// The least squares take at most this many rows.
-const FITTED_ROWS: usize = 20_000;
 /// Of inputs that span ±1, a combination that varies less than this is taken for a constant.
 const RESOLUTION: f64 = 1e-6;
 
@@ -21,7 +19,6 @@ pub(super) struct Bypass {
 impl Bypass {
     /// Fits to rows of inputs with these ranges, followed by this many targets.
     pub fn fit(ranges: &[[f64; 2]], targets: usize, rows: &[Vec<f64>]) -> Option<Self> {
-        let rows = Vec::from_iter(rows.iter().step_by(rows.len().div_ceil(FITTED_ROWS).max(1)));
         let (inputs, centres) =
             (ranges.len(), Vec::from_iter(ranges.iter().map(|[low, high]| 0.5 * (low + high))));
         let scale = |k: usize| match ranges[k] {

@@ -2,6 +2,7 @@
 
 use gainsmith_files::Result;
 use gainsmith_quantize::{Batch, Examples, Objective};
+use rayon::prelude::*;
 
 use super::{Scaling, TableFile};
 use crate::batches::EncodedRows;
@@ -37,9 +38,12 @@ impl Scaling {
             (Objective::Squares, vec![0.25 * share; self.targets().len()])
         };
         let [training, validation] = rows.map(|rows| {
-            let inputs = rows.iter().flat_map(|row| &row[..self.inputs().len()]);
+            let encode = |rows: &[&[f64]]| {
+                let inputs = rows.iter().flat_map(|row| &row[..self.inputs().len()]);
+                self.encode_rows(&Vec::from_iter(inputs.map(|&x| x as f32))).0
+            };
             Batch {
-                codes: self.encode_rows(&Vec::from_iter(inputs.map(|&x| x as f32))).0,
+                codes: rows.par_chunks(4096).map(encode).collect::<Vec<_>>().concat(),
                 targets: rows.iter().flat_map(|row| self.wanted(row)).collect(),
                 weights: weights.repeat(rows.len()),
             }

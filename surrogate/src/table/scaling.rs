@@ -5,6 +5,7 @@ use std::f64::consts::{LN_2, LOG2_E};
 use gainsmith_files::Invalid;
 use gainsmith_graph::{Builder, Function, Graph};
 use gainsmith_quantize::{DMatrix, FloatNetwork, MAX_COMPONENTS, MAX_WIDTH, mixture_outputs};
+use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::Column;
@@ -17,6 +18,8 @@ use crate::{Networks, Stage, end_to_end};
 
 /// The bypass helps a target if it leaves less than this share of its range.
 const WORTH_A_BYPASS: f64 = 0.4;
+/// The least squares of a bypass take at most this many rows.
+const FITTED_ROWS: usize = 20_000;
 
 /// The columns of a model, and the arithmetic between them and its network.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -114,17 +117,24 @@ impl Scaling {
     pub fn with_bypass(mut self, rows: &[&[f64]], all: bool) -> Self {
         let columns = || self.inputs.iter().chain(&self.targets);
         let scaled = |row: &&[f64]| columns().zip(*row).map(|(of, &x)| of.scaled(x)).collect();
-        let rows: Vec<Vec<f64>> = rows.iter().map(scaled).collect();
+        let some = rows.iter().step_by(rows.len().div_ceil(FITTED_ROWS).max(1));
+        let some: Vec<Vec<f64>> = some.map(scaled).collect();
         let ranges = Vec::from_iter(self.inputs.iter().map(Column::scaled_range));
-        let fitted = Bypass::fit(&ranges, self.targets.len(), &rows);
+        let fitted = Bypass::fit(&ranges, self.targets.len(), &some);
         let fitted = fitted.filter(|bypass| bypass.is_valid_for(ranges.len(), self.targets.len()));
         let Some(mut bypass) = fitted else { return self };
         for (target, output) in self.outputs.iter_mut().enumerate() {
-            let left = rows.iter().map(|row| row[ranges.len() + target] - bypass.part(target, row));
+            let left = rows
+                .par_iter()
+                .map(scaled)
+                .map(|row: Vec<f64>| row[ranges.len() + target] - bypass.part(target, &row));
+            let left: Vec<f64> = left.collect();
             let narrowed = if self.components.is_empty() {
-                scale_and_offset([f64::min, f64::max].map(|pick| left.clone().fold(f64::NAN, pick)))
+                scale_and_offset(
+                    [f64::min, f64::max].map(|pick| left.iter().copied().fold(f64::NAN, pick)),
+                )
             } else {
-                width_and_median(left.collect())
+                width_and_median(left)
             };
             let helps = f64::from(narrowed[0]) < WORTH_A_BYPASS * f64::from(output[0]);
             if (all || helps) && narrowed.iter().all(|number| number.is_finite()) {

@@ -98,6 +98,47 @@ impl Event {
 
     /// The hit of this id.
     pub fn hit(&self, id: u64) -> Option<&Hit> {
-        self.hits.binary_search_by_key(&id, |hit| hit.id).ok().map(|index| &self.hits[index])
+        self.position(id).map(|at| &self.hits[at])
+    }
+
+    /// The position of that hit among the event's.
+    pub fn position(&self, id: u64) -> Option<usize> {
+        let at = first_from(&self.hits, id, |hit| hit.id);
+        self.hits.get(at).filter(|hit| hit.id == id).map(|_| at)
+    }
+}
+
+/// The position of the first item whose id is not below this one. Ids are mostly consecutive, so the search begins where
+/// that would put it.
+pub(crate) fn first_from<T>(sorted: &[T], id: u64, id_of: impl Fn(&T) -> u64) -> usize {
+    let (Some(first), Some(last)) = (sorted.first().map(&id_of), sorted.last().map(&id_of)) else {
+        return 0;
+    };
+    let guess =
+        id.saturating_sub(first) as f64 * sorted.len() as f64 / ((last - first) as f64 + 1.0);
+    let mut low = (guess as usize).min(sorted.len() - 1);
+    let (mut high, mut step) = (low, 1);
+    while low > 0 && id_of(&sorted[low - 1]) >= id {
+        (low, step) = (low.saturating_sub(step), 2 * step);
+    }
+    while high < sorted.len() && id_of(&sorted[high]) < id {
+        (high, step) = ((high + step).min(sorted.len()), 2 * step);
+    }
+    low + sorted[low..high].partition_point(|item| id_of(item) < id)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_search_from_a_guess_ends_where_bisection_does() {
+        for ids in
+            [&[][..], &[7], &[1, 2, 3, 4], &[0, 0, 1, 5, 5, 5, 6, 90, 91, 91], &[3, 4, 5, u64::MAX]]
+        {
+            for id in (0..95).chain([u64::MAX]) {
+                assert_eq!(first_from(ids, id, |&id| id), ids.partition_point(|&own| own < id));
+            }
+        }
     }
 }

@@ -4,6 +4,8 @@ use std::collections::HashMap;
 
 use gainsmith_physics::{Field, Frame, Propagator, Surface, Vector3, Vector6};
 
+use crate::event::first_from;
+
 /// A particle at its production vertex.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Particle {
@@ -147,7 +149,7 @@ impl Truth {
 
     /// The links of a hit, which are empty if its truth is unknown, or `None` if there is no such hit.
     pub(crate) fn links_of(&self, hit: u64) -> Option<&[Link]> {
-        let rest = &self.links[self.links.partition_point(|link| link.hit < hit)..];
+        let rest = &self.links[first_from(&self.links, hit, |link| link.hit)..];
         let links = &rest[..rest.iter().take_while(|link| link.hit == hit).count()];
         (!links.is_empty() || self.unlabelled.binary_search(&hit).is_ok()).then_some(links)
     }

@@ -116,7 +116,7 @@ impl<'a> Navigator<'a> {
         let Stretch { start, end, length } = stretch;
         let bow = (end.direction - start.direction).norm() * length / 6.0;
         let mut first: Option<(usize, f64)> = None;
-        self.detector.index.along(&start.position, &end.position, bow, |index| {
+        self.detector.index().along(&start.position, &end.position, bow, |index| {
             // The module just left is always a candidate, so it is turned away before any geometry.
             if self.visited.last() != Some(&index)
                 && let Some(path) = stretch.path_to(&self.detector.modules()[index])

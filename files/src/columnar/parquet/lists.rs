@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashMap, VecDeque};
 use std::fmt::{self, Debug};
 use std::fs::File;
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Arc, Mutex, PoisonError};
 
 use parquet::column::reader::ColumnReader;
 use parquet::file::reader::{FileReader, SerializedFileReader};
@@ -26,7 +26,8 @@ pub struct ListTable {
     names: Vec<String>,
     /// The file and the row of each key.
     rows: BTreeMap<u64, (usize, usize)>,
-    cursors: Mutex<HashMap<String, Cursor>>,
+    /// Each has its own lock, so that threads can decode different columns at once.
+    cursors: Mutex<HashMap<String, Arc<Mutex<Cursor>>>>,
 }
 
 /// A row's values in one column, and for each its place in the row's outermost list.
@@ -106,11 +107,17 @@ impl ListTable {
         let Some(&place) = self.rows.get(&key) else { return Ok(None) };
         let path = &self.files[place.0];
         let refuse = |cause: String| Error::new(path, format!("row {}: {cause}", place.1));
-        let mut cursors = self.cursors.lock().unwrap_or_else(PoisonError::into_inner);
         let (mut batch, mut places) = (Batch::new(), None::<Vec<u32>>);
         for &name in names {
-            let cursor = cursors.entry(name.to_owned()).or_default();
-            let (values, own) = cursor.list(path, place, name)?;
+            let cursor = Arc::clone(
+                self.cursors
+                    .lock()
+                    .unwrap_or_else(PoisonError::into_inner)
+                    .entry(name.to_owned())
+                    .or_default(),
+            );
+            let (values, own) =
+                cursor.lock().unwrap_or_else(PoisonError::into_inner).list(path, place, name)?;
             if places.as_ref().is_some_and(|first| *first != own) {
                 let first = names[0];
                 return Err(refuse(format!(

@@ -1,5 +1,6 @@
 //! Times a model's header, the whole fit, the finder, the chain, the navigator or the straw finder.
 
+mod counts;
 mod events;
 mod find;
 mod fit;
@@ -12,6 +13,7 @@ pub use gainsmith_kernels::navigate::{Agreement, Quantiles};
 pub use gainsmith_kernels::{Benchmark, Timing};
 pub use gainsmith_report::speed::Speed;
 
+pub use self::counts::Count;
 pub use self::events::{CoresSpeed, FindOptions, GpuSpeed, Latency};
 pub use self::find::{FindSpeed, find};
 pub use self::fit::{FitOptions, FitSpeed, fit};

@@ -1,6 +1,7 @@
 //! Fits tracks that are given as lists of an event's hits.
 
 use std::path::PathBuf;
+use std::sync::{Mutex, PoisonError};
 use std::time::Instant;
 
 use gainsmith_events::{Candidates, Event, Matching};
@@ -12,10 +13,10 @@ use gainsmith_reco::{Reconstruction, Track, fit_rows};
 use rayon::prelude::*;
 
 use crate::chain::{
-    Events, Extras, FitTables, LastFit, MATERIAL_HITS, Recorder, TrackFiles, tuning_file,
+    Events, Extras, FitTables, LastFit, MATERIAL_HITS, Recorder, TrackFiles, in_order, tuning_file,
 };
 use crate::gain::{CountedGain, Gain};
-use crate::progress::warn_of;
+use crate::progress::{Steps, warn_of};
 use crate::{Device, Progress, Result, Setup, Silent, TableFormat, TrackReport, device};
 
 /// What [`fit_candidates`] needs.
@@ -74,8 +75,10 @@ pub fn fit_candidates(options: &CandidateOptions, progress: &dyn Progress) -> Re
     conditions.candidates = Some(path.display().to_string());
     let hits_of = |event: &Event| {
         let position = |&id: &u64| {
-            let found = event.hits.binary_search_by_key(&id, |hit| hit.id);
-            found.map(|at| at as u32).map_err(|_| candidates.unknown(event.number, id))
+            event
+                .position(id)
+                .map(|at| at as u32)
+                .ok_or_else(|| candidates.unknown(event.number, id))
         };
         let tracks = candidates.of(event.number).map(|(_, ids)| ids.iter().map(position).collect());
         tracks.collect::<gainsmith_files::Result<Vec<Vec<u32>>>>()
@@ -104,8 +107,10 @@ pub fn fit_candidates(options: &CandidateOptions, progress: &dyn Progress) -> Re
     let header = gpu.as_ref().and_then(|_| gain.header());
     let mut settings = tables.fit_options();
     (settings.header, settings.kernel) = (header.as_ref(), *kernel);
-    let mut gpu = gpu
-        .map(|gpu| chain::Chain::new(&gpu, &tables.view(), &settings, chain::Job::Fit, 1))
+    let gpu = gpu
+        .map(|gpu| {
+            chain::Chain::new(&gpu, &tables.view(), &settings, chain::Job::Fit, 1).map(Mutex::new)
+        })
         .transpose()?;
 
     // Candidates that stay in the pixels of a larger detector are scored as seeds.
@@ -122,30 +127,41 @@ pub fn fit_candidates(options: &CandidateOptions, progress: &dyn Progress) -> Re
 
     let report = TrackReport::new(conditions, matching);
     let mut recorder = Recorder::new(&mut files, (setup, fitter), report, progress);
-    for batch in events.batches(folder.has_truth(), progress) {
-        for read in batch? {
-            let (event, given, start) = (&read.event, hits_of(&read.event)?, Instant::now());
-            let counted = CountedGain::new(&gain);
-            let pass = |hits: &[u32], rows: &mut [Track]| match &mut gpu {
-                Some(gpu) => gpu.fit(&read.hits, hits, rows),
-                None if particle.radiates() => {
-                    fit_rows(&tables.ckf, &setup.field, &read.hits, hits, rows);
-                    Ok(())
-                }
-                None => {
-                    fitter.fit(event, hits, rows, &counted);
-                    Ok(())
-                }
-            };
-            let lists = given.par_iter().map(|hits| (&hits[..], f32::NAN));
-            let tracks = fitter.fit_hits(event, lists, pass)?;
-            let seconds = vec![("fit", start.elapsed().as_secs_f64())];
-            let mut counts = vec![("tracks", given.len() as u64)];
-            counts.extend(counted.counts().filter(|_| gpu.is_none()));
-            let numbers = candidates.of(event.number).map(|(number, _)| number);
-            recorder.render_and_add(&read, &Reconstruction { tracks, counts, seconds }, numbers)?;
-        }
-    }
+    let (renderer, numbers) = (recorder.renderer.clone(), events.numbers());
+    let work = |_, &number: &u64| {
+        let read = events.load(number, folder.has_truth())?;
+        let (event, given, start) = (&read.event, hits_of(&read.event)?, Instant::now());
+        let counted = CountedGain::new(&gain);
+        let pass = |hits: &[u32], rows: &mut [Track]| match &gpu {
+            Some(gpu) => {
+                gpu.lock().unwrap_or_else(PoisonError::into_inner).fit(&read.hits, hits, rows)
+            }
+            None if particle.radiates() => {
+                fit_rows(&tables.ckf, &setup.field, &read.hits, hits, rows);
+                Ok(())
+            }
+            None => {
+                fitter.fit(event, hits, rows, &counted);
+                Ok(())
+            }
+        };
+        let lists = given.par_iter().map(|hits| (&hits[..], f32::NAN));
+        let tracks = fitter.fit_hits(event, lists, pass)?;
+        let seconds = vec![("fit", start.elapsed().as_secs_f64())];
+        let mut counts = vec![("tracks", given.len() as u64)];
+        counts.extend(counted.counts().filter(|_| gpu.is_none()));
+        let (made, own) = (Reconstruction { tracks, counts, seconds }, candidates.of(number));
+        let rendered =
+            renderer.render(&read, &made, own.map(|(number, _)| number), number == numbers[0]);
+        Ok((read.warnings, rendered))
+    };
+    let steps = Steps::begin(progress, numbers.len() as u64);
+    in_order(&numbers, work, |(warnings, rendered)| {
+        steps.reach(recorder.report.events() as u64);
+        events.warn_of(&warnings, progress);
+        recorder.add(rendered)
+    })?;
+    drop(steps);
     let report = recorder.report;
     files.finish(report, None, progress)
 }

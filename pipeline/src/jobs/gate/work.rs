@@ -13,6 +13,8 @@ use crate::gain::{CountedGain, Gain};
 
 /// Fewer false candidates do not show whether a selector drops any.
 const FEWEST_FALSE: usize = 100;
+/// More candidates would not change its shares.
+const ENOUGH: usize = 400_000;
 
 pub(super) struct Meter<'a> {
     tables: &'a ChainTables<'a>,
@@ -40,13 +42,17 @@ impl<'a> Meter<'a> {
         Self { tables, gain: CountedGain::new(gain), selector, fits: [0; 2] }
     }
 
-    /// The candidates of an event that come before a selector, with its inputs.
+    /// The candidates of an event that come before a selector, with its inputs, as long as any are needed.
     pub fn candidates(&self, event: &Event, truth: &Truth) -> Vec<Labelled> {
         let of = |Candidates { classifier, tables, .. }: &Candidates| {
             let inputs = (classifier.site(), classifier.positions());
             tables.chain().labelled((event, truth), &tables.prompt_physics, inputs).ok()
         };
-        self.selector.as_ref().and_then(of).unwrap_or_default()
+        let is_needed = |selector: &&Candidates| {
+            selector.places.iter().sum::<usize>() < ENOUGH
+                || selector.classifier.model().card().fingerprints.is_some()
+        };
+        self.selector.as_ref().filter(is_needed).and_then(of).unwrap_or_default()
     }
 
     /// Whether most of them were in the table that the selector was made from. Equal rows count once, since every event

@@ -19,9 +19,15 @@ pub struct Folder {
     /// The folder's state when it was opened. Each read ends by checking it, so that no job takes a mixture of old and
     /// new events.
     pub(super) state: FolderState,
-    pub(super) is_acts: bool,
-    /// The tables, if the folder has ColliderML's layout. It then has no file of a single event.
-    pub(super) colliderml: Option<Arc<Dataset>>,
+    pub(super) layout: Layout,
+}
+
+#[derive(Clone, Debug)]
+pub(super) enum Layout {
+    Acts,
+    TrackMl,
+    /// The folder has no file of a single event.
+    ColliderMl(Arc<Dataset>),
 }
 
 impl Folder {
@@ -41,7 +47,9 @@ impl Folder {
         let with = |part| listing.first(part);
         let is_acts = with("measurements").or(with("measurement-simhit-map")).is_some()
             || with("cells").is_some_and(|file| with("hits").is_none() || cells::are_of_acts(file));
-        let folder = Self { path: path.to_owned(), listing, state, is_acts, colliderml };
+        let layout = colliderml
+            .map_or(if is_acts { Layout::Acts } else { Layout::TrackMl }, Layout::ColliderMl);
+        let folder = Self { path: path.to_owned(), listing, state, layout };
         for number in folder.numbers() {
             folder.listing.get(number, folder.part_with_hits()).transpose()?;
         }
@@ -60,13 +68,21 @@ impl Folder {
 
     /// All the files that may be read.
     pub fn files(&self) -> impl Iterator<Item = &PathBuf> {
-        self.listing.paths().chain(self.colliderml.iter().flat_map(|dataset| dataset.files()))
+        let tables = if let Layout::ColliderMl(dataset) = &self.layout {
+            Some(dataset.files())
+        } else {
+            None
+        };
+        self.listing.paths().chain(tables.into_iter().flatten())
     }
 
     /// Whether any event has the file that says which particles left its hits.
     pub fn has_truth(&self) -> bool {
-        self.listing.first(if self.is_acts { "measurement-simhit-map" } else { "truth" }).is_some()
-            || self.colliderml.as_ref().is_some_and(|dataset| dataset.has_truth())
+        match &self.layout {
+            Layout::Acts => self.listing.first("measurement-simhit-map").is_some(),
+            Layout::TrackMl => self.listing.first("truth").is_some(),
+            Layout::ColliderMl(dataset) => dataset.has_truth(),
+        }
     }
 
     /// Whether an event has both cells and listed measurements.
@@ -81,7 +97,7 @@ impl Folder {
         geometry: &Geometry,
         warnings: &mut Vec<String>,
     ) -> Result<Cells> {
-        let Some(path) = self.listing.get(number, "cells").filter(|_| self.is_acts) else {
+        let Some(path) = self.listing.get(number, "cells").filter(|_| self.is_acts()) else {
             return Ok(Cells::default());
         };
         let source = Source::open(path?)?;
@@ -93,13 +109,17 @@ impl Folder {
         self.state.check().and(cells)
     }
 
+    fn is_acts(&self) -> bool {
+        matches!(self.layout, Layout::Acts)
+    }
+
     pub(super) fn part_with_hits(&self) -> &'static str {
-        if self.is_acts { "measurements" } else { "hits" }
+        if self.is_acts() { "measurements" } else { "hits" }
     }
 
     pub(super) fn has_only_cells(&self, number: u64) -> bool {
         let has = |part| self.listing.get(number, part).is_some();
-        self.is_acts && has("cells") && !has("measurements")
+        self.is_acts() && has("cells") && !has("measurements")
     }
 
     /// The file of an event's particles, under the best of its names.

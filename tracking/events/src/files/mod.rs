@@ -20,6 +20,7 @@ pub use self::bad_modules::BadModules;
 pub use self::candidates::Candidates;
 pub use self::cells::Cells;
 pub use self::folder::Folder;
+use self::folder::Layout;
 pub(crate) use self::listing::file_name;
 pub use self::vertices::FoundVertices;
 use crate::{Event, Geometry, Hit, MAX_HITS, Truth};
@@ -37,9 +38,9 @@ impl Folder {
             let cause = format!("has no file `{name}`, and its cells are not used");
             return Err(Error::new(&self.path, cause));
         }
-        let path = match self.colliderml {
-            Some(_) => &self.path,
-            None => self.file(number, self.part_with_hits())?,
+        let path = match self.layout {
+            Layout::ColliderMl(_) => &self.path,
+            _ => self.file(number, self.part_with_hits())?,
         };
         let mut hits = Vec::new();
         let add = |row: &Row, hit: Hit| {
@@ -50,12 +51,10 @@ impl Folder {
             }
             Ok(())
         };
-        let read = if let Some(dataset) = &self.colliderml {
-            dataset.hits(number, geometry, add).map(|()| Vec::new())
-        } else if self.is_acts {
-            acts::hits(path, geometry, add)
-        } else {
-            trackml::hits(path, geometry, add)
+        let read = match &self.layout {
+            Layout::Acts => acts::hits(path, geometry, add),
+            Layout::TrackMl => trackml::hits(path, geometry, add),
+            Layout::ColliderMl(dataset) => dataset.hits(number, geometry, add).map(|()| Vec::new()),
         };
         warnings.extend(self.state.check().and(read)?);
         Event::new(number, hits)
@@ -82,12 +81,10 @@ impl Folder {
         geometry: Option<&Geometry>,
         warnings: &mut Vec<String>,
     ) -> Result<Truth> {
-        let truth = if let Some(dataset) = &self.colliderml {
-            dataset.truth(number, geometry)
-        } else if self.is_acts {
-            acts::truth(self, number, geometry, warnings)
-        } else {
-            trackml::truth(self, number, warnings)
+        let truth = match &self.layout {
+            Layout::Acts => acts::truth(self, number, geometry, warnings),
+            Layout::TrackMl => trackml::truth(self, number, warnings),
+            Layout::ColliderMl(dataset) => dataset.truth(number, geometry),
         };
         self.state.check().and(truth)
     }

@@ -48,8 +48,8 @@ pub(super) fn hit_at(row: &Row, columns: &[usize; 7], geometry: &Geometry) -> Re
     let hit = Hit { id, module: index, local, variance: geometry.variances(index) };
     // The point's foot on the module's plane must lie on the module too.
     let middle = module.middle();
-    let reach = module.outline().iter().map(|corner| (corner - middle).norm()).fold(0.0, f64::max);
-    let is_beside = (point - middle).norm() > 1.5 * reach;
+    let mut corners = module.local_outline().map(|local| module.surface.locate(&local).0);
+    let is_beside = corners.all(|corner| (point - middle).norm() > 1.5 * (corner - middle).norm());
     check_place(row, geometry, &hit, if is_beside { middle } else { point })?;
     Ok(hit)
 }

@@ -131,7 +131,7 @@ impl<'a> Simulation<'a> {
         mut hits: Vec<(Hit, TrueHit)>,
     ) -> Simulated {
         // The hits are sorted by place, so that their order tells nothing of the particles.
-        hits.sort_by(|(a, _), (b, _)| {
+        hits.par_sort_by(|(a, _), (b, _)| {
             let by_module = self.geometry.id_of(a.module).cmp(&self.geometry.id_of(b.module));
             by_module
                 .then(a.local[0].total_cmp(&b.local[0]))

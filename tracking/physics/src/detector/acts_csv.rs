@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use gainsmith_files::{Error, Message, Result, Row, Source, Table};
 use nalgebra::Vector3;
 
-use super::assembly::{Detector, MAX_MODULES, Resolution};
+use super::assembly::{Detector, MAX_MODULES, Resolution, Sensors};
 use super::{Module, Placement, bounds};
 use crate::material::SILICON_X0;
 use crate::{Frame, Shape, Surface};
@@ -72,8 +72,8 @@ pub(super) fn read(source: Source) -> Result<Detector> {
     let v = table.columns(["rot_xv", "rot_yv", "rot_zv"])?;
     let pitch = table.columns(["pitch_u", "pitch_v"]).ok();
 
-    let (mut pitches, mut kinds, mut lines) = (BTreeMap::new(), BTreeMap::new(), HashMap::new());
-    let (mut modules, mut sensors) = (Vec::new(), Vec::<(String, Resolution)>::new());
+    let (mut pitches, mut lines) = (BTreeMap::new(), HashMap::new());
+    let (mut modules, mut sensors) = (Vec::new(), Sensors::default());
     let (mut massless, mut assumed) = (0, BTreeSet::new());
     while let Some(row) = table.next_row()? {
         row.check_against_header()?;
@@ -103,11 +103,7 @@ pub(super) fn read(source: Source) -> Result<Detector> {
         if pitch.is_none() {
             assumed.insert(numbers[0]);
         }
-        let sigmas = [resolution.loc0, resolution.loc1].map(|sigma| sigma.map(f64::to_bits));
-        let sensor = *kinds.entry((numbers[0], sigmas)).or_insert_with(|| {
-            sensors.push((format!("volume{}", numbers[0]), resolution));
-            sensors.len() - 1
-        });
+        let sensor = sensors.position(format!("volume{}", numbers[0]), resolution);
         // ACTS writes −1 for a thickness that it does not know.
         let thickness = thickness.map_or(Ok(-1.0), |column| row.number(column))?;
         massless += usize::from(thickness < 0.0);
@@ -125,7 +121,7 @@ pub(super) fn read(source: Source) -> Result<Detector> {
         pitches,
         assumed: assumed.iter().map(|volume| format!("volume{volume}")).collect(),
         warnings: warning.into_iter().chain(table.warnings().iter().map(Message::plain)).collect(),
-        ..Detector::new(modules, sensors)
+        ..Detector::new(modules, sensors.all)
     })
 }
 

@@ -1,13 +1,13 @@
 //! Reads ACTS's JSON: the surfaces of its `JsonSurfacesWriter`, or the geometry of its `TrackingGeometryJsonConverter`.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::HashSet;
 
 use gainsmith_files::{Error, Result, Source};
 use nalgebra::Vector3;
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::assembly::{Detector, MAX_MODULES, Resolution};
+use super::assembly::{Detector, MAX_MODULES, Resolution, Sensors};
 use super::{Module, bounds};
 use crate::{Frame, Surface};
 
@@ -97,8 +97,8 @@ pub(super) fn read(source: Source) -> Result<Detector> {
         return Err(refuse(format!("has more than the limit of {MAX_MODULES} surfaces")));
     }
 
-    let (mut modules, mut sensors, mut ids) = (Vec::new(), Vec::new(), HashSet::new());
-    let (mut kinds, mut massless, mut left_out) = (BTreeMap::new(), 0, 0);
+    let (mut modules, mut sensors, mut ids) = (Vec::new(), Sensors::default(), HashSet::new());
+    let (mut massless, mut left_out) = (0, 0);
     for (position, described) in listed.iter().enumerate() {
         let at = |cause: String| refuse(format!("surface {position}: {cause}"));
         let id = described.geo_id.map_or(Ok(0), Identifier::packed).map_err(at)?;
@@ -124,14 +124,10 @@ pub(super) fn read(source: Source) -> Result<Detector> {
             }
             false => (PASSIVE.into(), Resolution::default()),
         };
-        let sigmas = [resolution.loc0, resolution.loc1].map(|sigma| sigma.map(f64::to_bits));
-        module.sensor = *kinds.entry((name.clone(), sigmas)).or_insert_with(|| {
-            sensors.push((name, resolution));
-            sensors.len() - 1
-        });
+        module.sensor = sensors.position(name, resolution);
         modules.push(module);
     }
-    if sensors.iter().all(|(name, _)| name == PASSIVE) {
+    if sensors.all.iter().all(|(name, _)| name == PASSIVE) {
         return Err(refuse("has no sensitive surface".into()));
     }
     let faults = [
@@ -143,8 +139,8 @@ pub(super) fn read(source: Source) -> Result<Detector> {
         warnings: warnings
             .map(|(count, what)| format!("{}: {what}: {count}", path.display()))
             .collect(),
-        assumed: sensors.iter().map(|(name, _)| name.clone()).collect(),
-        ..Detector::new(modules, sensors)
+        assumed: sensors.all.iter().map(|(name, _)| name.clone()).collect(),
+        ..Detector::new(modules, sensors.all)
     })
 }
 

@@ -1,6 +1,7 @@
 //! A detector's modules, with their resolutions and their spatial index.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::sync::OnceLock;
 
 use gainsmith_files::{Invalid, Validate};
 use serde::{Deserialize, Serialize};
@@ -59,8 +60,27 @@ pub struct Detector {
     pub(crate) pitches: BTreeMap<u64, [f64; 2]>,
     /// The sensors whose resolution neither the file nor the user has stated.
     pub(crate) assumed: BTreeSet<String>,
-    pub(crate) index: Hierarchy,
+    /// It is made when a particle is first followed.
+    pub(super) index: OnceLock<Hierarchy>,
     pub(crate) warnings: Vec<String>,
+}
+
+/// The sensors of a file that names none: one for each name and resolution among its modules.
+#[derive(Default)]
+pub(super) struct Sensors {
+    pub all: Vec<(String, Resolution)>,
+    positions: BTreeMap<(String, [Option<u64>; 2]), usize>,
+}
+
+impl Sensors {
+    /// The position of a sensor, which is added if it is new.
+    pub fn position(&mut self, name: String, resolution: Resolution) -> usize {
+        let sigmas = [resolution.loc0, resolution.loc1].map(|sigma| sigma.map(f64::to_bits));
+        *self.positions.entry((name, sigmas)).or_insert_with_key(|(name, _)| {
+            self.all.push((name.clone(), resolution));
+            self.all.len() - 1
+        })
+    }
 }
 
 impl Detector {
@@ -119,30 +139,33 @@ impl Detector {
 
     /// The bounding volume hierarchy over the modules, with the root first.
     pub fn index_nodes(&self) -> &[IndexNode] {
-        &self.index.nodes
+        &self.index().nodes
+    }
+
+    pub(crate) fn index(&self) -> &Hierarchy {
+        self.index.get_or_init(|| Hierarchy::new(self.modules.iter().map(Module::bounds)))
     }
 
     /// How far the modules reach from the origin along each axis, in mm.
     pub fn reach(&self) -> Vector3<f64> {
-        self.index.reach
+        self.index().reach
     }
 
     /// Whether the particle is outside the box around all modules, and heading away from it.
     pub(crate) fn is_left_by(&self, Particle { position, direction, .. }: &Particle) -> bool {
         (0..3).any(|axis| {
-            position[axis].abs() > self.index.reach[axis] + 1.0
+            position[axis].abs() > self.index().reach[axis] + 1.0
                 && position[axis] * direction[axis] >= 0.0
         })
     }
 
     pub(crate) fn new(modules: Vec<Module>, sensors: Vec<(String, Resolution)>) -> Self {
-        let index = Hierarchy::new(modules.iter().map(Module::bounds));
         Self {
             modules,
             sensors,
             pitches: BTreeMap::new(),
             assumed: BTreeSet::new(),
-            index,
+            index: OnceLock::new(),
             warnings: Vec::new(),
         }
     }

@@ -69,7 +69,8 @@ impl Module {
         match self.surface.shape {
             Shape::Trapezoid { half_u, half_v } => {
                 let unturned = Vector2::new(s * between(half_u, t), t * half_v);
-                Vector2::from(centre) + Rotation2::new(angle) * unturned
+                Vector2::from(centre)
+                    + if angle == 0.0 { unturned } else { Rotation2::new(angle) * unturned }
             }
             Shape::Disc { inner, outer } => {
                 let azimuth = angle + t * half_angle;

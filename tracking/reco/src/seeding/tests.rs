@@ -180,7 +180,7 @@ fn of_a_particles_paths_one_stays_and_takes_its_overlap_hits() {
     let (mut finder, mut counts) = linked(&sample);
     let made = Vec::from_iter(
         finder
-            .resolve(&UNIFORM.seeding.passes[0], &mut counts)
+            .resolve(&UNIFORM.seeding.passes[0], &[], &mut counts)
             .into_iter()
             .map(|(ntuplet, _)| ntuplet.hits),
     );

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use gainsmith_events::{Geometry, Hit, Particle};
 use gainsmith_physics::Vector3;
 use gainsmith_physics::units::TESLA;
+use rayon::prelude::*;
 
 use super::automaton::LayerPair;
 use super::passes::Recipe;
@@ -85,7 +86,7 @@ pub(super) fn point_tracks<'a>(
         (is_wanted && particle.pt() >= physics.min_pt && hits.len() >= 3)
             .then_some(PointTrack { particle, hits })
     };
-    tracks.iter().filter_map(select).collect()
+    tracks.par_iter().filter_map(select).collect()
 }
 
 /// The pairs of layers that any of the samples needs.

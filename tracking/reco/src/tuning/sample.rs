@@ -3,6 +3,7 @@
 use gainsmith_events::{BeamSpot, Event, Geometry, Hit, Particle, Truth};
 use gainsmith_physics::units::MASS_RANGE;
 use gainsmith_physics::{ParticleKind, Vector3, Vector6};
+use rayon::prelude::*;
 
 use crate::calibration;
 use crate::calibration::material::Trajectory;
@@ -125,5 +126,5 @@ pub(super) fn tracks_born_within(
             TrueTrack { particle, hits: sorted.iter().map(|located| *located.hit).collect() }
         })
     };
-    truth.particles().iter().zip(truth.tracks()).filter_map(track).collect()
+    truth.particles().par_iter().zip(truth.tracks()).filter_map(track).collect()
 }
