@@ -2,15 +2,10 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::function::{Function, LANES, Lanes};
-
 /// The most splits between a root and a leaf.
 pub const MAX_DEPTH: usize = 256;
 /// The most inputs that a forest's splits may read.
 const MAX_FEATURES: usize = 512;
-
-/// A tree with at most so many nodes is quicker to decide at every node for all lanes, than to walk for each.
-const MOST_SWEPT: usize = 320;
 
 /// Each output is its base, plus a leaf of each of its trees in their order.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -55,7 +50,7 @@ pub struct Split {
 
 impl Split {
     #[inline(always)]
-    fn child(&self, x: f32) -> usize {
+    pub(crate) fn child(&self, x: f32) -> usize {
         let is_above = (x > self.threshold) | (x.is_nan() & self.missing_above);
         self.children[usize::from(is_above)] as usize
     }
@@ -77,58 +72,6 @@ impl Tree {
                 TreeNode::Split(split) => at = split.child(feature(split.feature as usize)),
             }
         }
-    }
-
-    /// The leaf of each lane's row. `feature` gives the lanes of one feature, and `reached` is room to work in.
-    #[inline(always)]
-    pub(crate) fn leaves<'a>(
-        &self,
-        feature: impl Fn(usize) -> &'a Lanes,
-        reached: &mut Vec<Lanes>,
-    ) -> Lanes {
-        if self.nodes.len() > MOST_SWEPT {
-            return self.walk(feature);
-        }
-        // From the leaves up, each node gets the leaf that a row would reach from there.
-        reached.resize(reached.len().max(self.nodes.len()), [0.0; LANES]);
-        for (at, node) in self.nodes.iter().enumerate() {
-            reached[at] = match node {
-                TreeNode::Leaf(value) => [*value; LANES],
-                TreeNode::Split(split) => {
-                    let (x, [low, high]) = (feature(split.feature as usize), split.children);
-                    let (threshold, sides) =
-                        (&[split.threshold; LANES], [low, high].map(|at| &reached[at as usize]));
-                    // No comparison holds for NaN.
-                    let (holds, [yes, no]) = match split.missing_above {
-                        true => (Function::AtMost.exact([x, threshold, x]), sides),
-                        false => (Function::Less.exact([threshold, x, x]), [sides[1], sides[0]]),
-                    };
-                    Function::Select.exact([&holds, yes, no])
-                }
-            };
-        }
-        reached[self.root()]
-    }
-
-    /// The lanes take their steps in turn, so that their loads overlap.
-    #[inline(always)]
-    fn walk<'a>(&self, feature: impl Fn(usize) -> &'a Lanes) -> Lanes {
-        let (mut leaves, mut walking) = ([0.0; LANES], LANES);
-        let mut places: [_; LANES] = std::array::from_fn(|lane| (lane, self.root()));
-        while walking > 0 {
-            for k in 0..std::mem::take(&mut walking) {
-                let (lane, at) = places[k];
-                match &self.nodes[at] {
-                    TreeNode::Leaf(value) => leaves[lane] = *value,
-                    TreeNode::Split(split) => {
-                        places[walking] =
-                            (lane, split.child(feature(split.feature as usize)[lane]));
-                        walking += 1;
-                    }
-                }
-            }
-        }
-        leaves
     }
 
     /// For each node, the most splits between it and a leaf.

@@ -20,6 +20,7 @@ mod cost;
 mod dense;
 mod elementary;
 mod forest;
+mod forest_lanes;
 mod function;
 mod graph;
 mod mixture;

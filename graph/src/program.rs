@@ -169,15 +169,9 @@ fn run(steps: &[Step], slots: &mut [Lanes], scratch: &mut Vec<Lanes>) {
                 }
             }
             Work::Forest(forest) => {
-                results
-                    .iter_mut()
-                    .zip(&forest.bases)
-                    .for_each(|(sums, &base)| *sums = [base; LANES]);
-                for tree in &forest.trees {
-                    let leaves = tree.leaves(|feature| &earlier[first[feature]], scratch);
-                    let sums = &mut results[tree.output];
-                    *sums = Function::Add.exact([sums, &leaves, &leaves]);
-                }
+                scratch.clear();
+                scratch.extend(first.iter().map(|&slot| earlier[slot]));
+                forest.sum_into(scratch, results);
             }
         }
     }

@@ -109,3 +109,37 @@ fn a_missing_value_goes_where_its_split_says() {
         [2.5, 110.5, 11.5]
     );
 }
+
+#[test]
+fn small_and_large_trees_give_the_leaves_of_a_plain_walk_with_missing_values() {
+    use crate::{Forest, Split, Tree, TreeNode};
+
+    fn grow(nodes: &mut Vec<TreeNode>, depth: u32, rng: &mut ChaCha8Rng) -> u32 {
+        let node = if depth == 0 {
+            TreeNode::Leaf(rng.random_range(-64..64) as f32)
+        } else {
+            let (feature, threshold) = (rng.random_range(0..5), rng.random_range(-2..3) as f32);
+            let children = [(); 2].map(|()| grow(nodes, depth - 1, rng));
+            TreeNode::Split(Split { feature, threshold, missing_above: rng.random(), children })
+        };
+        nodes.push(node);
+        nodes.len() as u32 - 1
+    }
+    let mut rng = ChaCha8Rng::seed_from_u64(1);
+    let trees = [0, 3, 7, 10].map(|depth| {
+        let mut nodes = Vec::new();
+        grow(&mut nodes, depth, &mut rng);
+        Tree { output: depth as usize % 2, nodes }
+    });
+    let builder = Builder::new(5);
+    let graph = builder
+        .finish(&builder.inputs().forest(Forest { bases: vec![0.5, 2.0], trees: trees.into() }))
+        .unwrap();
+    let rows = Vec::from_iter(
+        (0..5 * 1001).map(|_| [-2.0, -1.0, 0.0, 1.5, 2.0, f32::NAN][rng.random_range(0..6)]),
+    );
+    let walked = graph.reference(&Vec::from_iter(rows.iter().map(|&x| f64::from(x))));
+    assert!(
+        Program::new(&graph, Form::Thread).evaluate(&rows, 5).into_iter().map(f64::from).eq(walked)
+    );
+}

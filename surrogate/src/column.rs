@@ -34,7 +34,12 @@ impl Column {
 
     /// The value, or its base-2 logarithm.
     pub fn scaled(&self, value: f64) -> f64 {
-        if self.logarithmic { value.log2() } else { value }
+        // Inlined, the logarithm would be computed for every column.
+        #[inline(never)]
+        fn logarithm(value: f64) -> f64 {
+            value.log2()
+        }
+        if self.logarithmic { logarithm(value) } else { value }
     }
 
     /// The value that lies this share of the way through the range, on the column's linear or logarithmic scale.
