@@ -8,7 +8,6 @@ use parquet::column::reader::ColumnReader;
 use parquet::errors::ParquetError;
 use parquet::file::reader::{FileReader, RowGroupReader, SerializedFileReader};
 use parquet::schema::types::{ColumnDescPtr, SchemaDescriptor};
-use rayon::prelude::*;
 
 use super::footer::Place;
 use super::{Leaf, footer, guarded, values};
@@ -55,9 +54,8 @@ impl Reader {
         (0..self.file.num_row_groups()).map(|index| {
             let read = || {
                 let group = self.file.get_row_group(index)?;
-                let leaves = (0..group.num_columns())
-                    .into_par_iter()
-                    .map(|at| Leaf::read(group.get_column_reader(at)?));
+                let leaves =
+                    (0..group.num_columns()).map(|at| Leaf::read(group.get_column_reader(at)?));
                 Ok((group.metadata().num_rows() as u64, leaves.collect::<Result<_, _>>()?))
             };
             guarded(read).map_err(|why| format!("row group {index} is damaged: {why}"))

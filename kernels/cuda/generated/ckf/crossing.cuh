@@ -18,8 +18,6 @@ GAINSMITH_FORMULAS_BEGIN
 
 // A hit beyond this χ² is not the track's.
 constexpr float kMaxHitChi2 = 80.0f;
-// No window for modules is narrowed below so many standard deviations.
-constexpr float kFewestSigmas = 0.5f;
 // The entries that are sieved at once, with a bit for each.
 constexpr u32 kSieved = 28;
 // A module without a hit nearby is passed over if the track crosses it with less than this chance.
@@ -136,19 +134,8 @@ GAINSMITH_INLINE Crossing Crossing::make(const Tables& tables, const HitIndex& i
 // Examines the modules near a track that stands on this layer. Each member of the team takes some of them.
 template <class Team> GAINSMITH_INLINE void Crossing::enter(const Team& team, const Filter& filter, const Layer& layer,
     float sense, bool mask) {
-  // Where too many are near, the window narrows until it has the nearest.
-  auto found = 0u;
-  auto listed = 0u;
-  auto sigmas = kSigmas;
-  auto open = mask;
-  GAINSMITH_ROLLED
-  while (open && sigmas > kFewestSigmas) {
-    const auto near = list_neighbours(this->tables, layer, filter, sigmas, open, this->columns.neighbours);
-    found = near > found ? near : found;
-    listed = open ? min(near, u32(kMaxModules)) : listed;
-    open = near > u32(kMaxModules);
-    sigmas *= 0.7f;
-  }
+  const auto found = list_neighbours(this->tables, layer, filter, mask, this->columns.neighbours);
+  const auto listed = min(found, u32(kMaxModules));
   this->pruned += found - listed;
   this->material = filter.material(this->tables, layer);
   this->count = 0;

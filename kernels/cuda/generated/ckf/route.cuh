@@ -48,8 +48,8 @@ struct Leg {
 
 GAINSMITH_INLINE bool is_within(const Layer& layer, Vec3 point, float cot, float arc);
 GAINSMITH_INLINE float distance(float way, float position, Array<float, 2> range);
-GAINSMITH_INLINE u32 list_neighbours(const Tables& tables, const Layer& layer, const Filter& filter, float sigmas,
-    bool mask, Column<u32, kMaxModules>& footprints);
+GAINSMITH_INLINE u32 list_neighbours(const Tables& tables, const Layer& layer, const Filter& filter, bool mask,
+    Column<u32, kMaxModules>& footprints);
 
 // The route of a track on this layer. `sense` is 1 outward and −1 inward.
 GAINSMITH_INLINE Route Route::make(const Tables& tables, const Filter& filter, u32 layer, float sense) {
@@ -111,10 +111,9 @@ GAINSMITH_INLINE float distance(float way, float position, Array<float, 2> range
   return ((position > range[0] - 0.5f) & (position < range[1] - 0.5f)) ? min(way, kLarge) : kLarge;
 }
 
-// Lists the footprints of the modules of a layer that a track on it meets within so many standard deviations. Returns
-// their number, which counts those that had no room.
-GAINSMITH_INLINE u32 list_neighbours(const Tables& tables, const Layer& layer, const Filter& filter, float sigmas,
-    bool mask, Column<u32, kMaxModules>& footprints) {
+// Lists the footprints of the modules of a layer that a track on it may meet. Returns their number, which counts those that had no room.
+GAINSMITH_INLINE u32 list_neighbours(const Tables& tables, const Layer& layer, const Filter& filter, bool mask,
+    Column<u32, kMaxModules>& footprints) {
   const auto place = filter.position.xy();
   const auto cot = max(abs(filter.cot), 0.01f);
   const auto r = place.norm();
@@ -124,8 +123,8 @@ GAINSMITH_INLINE u32 list_neighbours(const Tables& tables, const Layer& layer, c
   const auto parts = filter.spread(0.0f);
   const auto var_left = parts[0];
   const auto var_up = parts[2];
-  const auto left = sigmas * sqrt(abs(var_left));
-  const auto up = sigmas * sqrt(abs(var_up));
+  const auto left = kSigmas * sqrt(abs(var_left));
+  const auto up = kSigmas * sqrt(abs(var_up));
   // The arc within the layer, and then how far that and the errors lead along it and around it.
   const auto arc = (layer.half_depth + (is_barrel ? left * round : up)) * recip(is_barrel ? out : cot);
   const auto along = is_barrel ? filter.position.z : r;

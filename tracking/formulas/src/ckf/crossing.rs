@@ -4,7 +4,7 @@ use crate::capacities::MAX_MODULES;
 use crate::ckf::filter::{Filter, Material};
 use crate::ckf::hits::{Entry, HitIndex, MODULE_STARTS, Occupancy, across_stripes, stripe_of};
 use crate::ckf::intersection::Intersection;
-use crate::ckf::route::{SIGMAS, list_neighbours};
+use crate::ckf::route::list_neighbours;
 use crate::ckf::tables::{Condition, Layer, Tables};
 use crate::lanes::{
     Column, Index, LOADS_AT_ONCE, Lanewise, Mask, Operations, Real, Team, Trail, gather, select,
@@ -14,8 +14,6 @@ use crate::track::Hit;
 
 /// A hit beyond this χ² is not the track's.
 pub const MAX_HIT_CHI2: f32 = 80.0;
-/// No window for modules is narrowed below so many standard deviations.
-const FEWEST_SIGMAS: f32 = 0.5;
 /// The entries that are sieved at once, with a bit for each.
 const SIEVED: u32 = 28;
 /// A module without a hit nearby is passed over if the track crosses it with less than this chance.
@@ -146,23 +144,8 @@ impl<'a, S: Real> Crossing<'a, S> {
         sense: f32,
         mask: S::Mask,
     ) {
-        // Where too many are near, the window narrows until it has the nearest.
-        let (mut found, mut listed) = (S::Index::of(0), S::Index::of(0));
-        let (mut sigmas, mut open) = (SIGMAS, mask);
-        while open.any() && sigmas > FEWEST_SIGMAS {
-            let near = list_neighbours(
-                self.tables,
-                layer,
-                filter,
-                sigmas,
-                open,
-                &mut self.columns.neighbours,
-            );
-            found = select(near.above(found), near, found);
-            listed = select(open, near.min(MAX_MODULES as u32), listed);
-            open = near.above(MAX_MODULES as u32);
-            sigmas *= 0.7;
-        }
+        let found = list_neighbours(self.tables, layer, filter, mask, &mut self.columns.neighbours);
+        let listed = found.min(MAX_MODULES as u32);
         self.pruned += found - listed;
         self.material = filter.material(self.tables, layer);
         self.count = S::Index::of(0);

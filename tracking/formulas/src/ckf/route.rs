@@ -128,14 +128,12 @@ fn distance<S: Real>(way: S, position: S, range: [f32; 2]) -> S {
     )
 }
 
-/// Lists the footprints of the modules of a layer that a track on it meets within so many standard deviations. Returns
-/// their number, which counts those that had no room.
+/// Lists the footprints of the modules of a layer that a track on it may meet. Returns their number, which counts those that had no room.
 #[inline(always)]
 pub fn list_neighbours<S: Real>(
     tables: &Tables,
     layer: &Layer<S>,
     filter: &Filter<S>,
-    sigmas: f32,
     mask: S::Mask,
     footprints: &mut Column<S::Index, MAX_MODULES>,
 ) -> S::Index {
@@ -144,7 +142,7 @@ pub fn list_neighbours<S: Real>(
     let out = (place.dot(filter.heading) * r.recip()).abs().max(0.1);
     let round = (place.cross(filter.heading) * r.recip()).abs();
     let [var_left, _, var_up] = filter.spread(S::of(0.0));
-    let (left, up) = (sigmas * var_left.abs().sqrt(), sigmas * var_up.abs().sqrt());
+    let (left, up) = (SIGMAS * var_left.abs().sqrt(), SIGMAS * var_up.abs().sqrt());
     // The arc within the layer, and then how far that and the errors lead along it and around it.
     let arc = (layer.half_depth + select(is_barrel, left * round, up))
         * select(is_barrel, out, cot).recip();

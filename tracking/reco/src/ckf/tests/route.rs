@@ -3,7 +3,7 @@
 use gainsmith_formulas::capacities::MAX_MODULES;
 use gainsmith_formulas::ckf::filter::{Filter, LEFT, UP};
 use gainsmith_formulas::ckf::intersection::Intersection;
-use gainsmith_formulas::ckf::route::{Route, SIGMAS, list_neighbours};
+use gainsmith_formulas::ckf::route::{Route, list_neighbours};
 use gainsmith_formulas::lanes::Column;
 use gainsmith_formulas::math::{NONE, triangle};
 use gainsmith_physics::units::TESLA;
@@ -49,7 +49,7 @@ fn near_route(
     while number != NONE {
         let (layer, mut footprints) = (&tables.layers[number as usize], Column::default());
         assert!(filter.propagate_to(tables, layer, arc));
-        let count = list_neighbours(tables, layer, &filter, SIGMAS, true, &mut footprints);
+        let count = list_neighbours(tables, layer, &filter, true, &mut footprints);
         assert!(count as usize <= MAX_MODULES);
         for module in (0..count).map(|k| tables.footprint_modules[footprints.at(k) as usize]) {
             let intersection = Intersection::new(tables, &filter, module, 0.0);
