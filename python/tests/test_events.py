@@ -1,5 +1,6 @@
 """Events in a folder and in frames."""
 
+import shutil
 from pathlib import Path
 
 import numpy as np
@@ -57,3 +58,9 @@ def test_a_forward_spectrometers_tracks_come_with_their_sides():
     found = gainsmith.find(events, detector="forward", field="dipole", quiet=True)
     assert set(found.hits["side"]) == {-1, 1} and 20 < len(found.tracks) <= 42
     assert gainsmith.score(found, events, detector="forward")["efficiency"] > 0.9
+
+
+def test_a_tuning_with_only_the_triplets_network_names_that(tmp_path):
+    stored = Path(__file__).parents[2] / "tests/formats/selector_v1/triplets.safetensors"
+    shutil.copy(stored, tmp_path)
+    assert Path(gainsmith.Tuning(tmp_path, True, True).selector).name == stored.name

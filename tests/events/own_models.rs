@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use crate::common::events::{SAMPLE_GEOMETRY, SILICON, on_sample, open_events, with_sample};
 use crate::common::forests::forest_of_every_feature;
-use crate::common::{Folder, column, number};
+use crate::common::{Folder, column, csv, number};
 
 const FOREST: &str = "tracks/model.safetensors";
 
@@ -132,4 +132,23 @@ fn candidates_are_refused_with_their_cause_and_replace_no_other_file() {
     std::fs::remove_file(folder.path().join("events/event000000000-measurement-simhit-map.csv"))
         .unwrap();
     folder.refuses(&write("--out a.csv"), "has no truth");
+}
+
+#[test]
+fn the_gate_fails_a_selector_that_loses_only_soft_tracks() {
+    let folder = Folder::new();
+    for (seed, out) in [(1, "seen"), (2, "events")] {
+        folder.succeeds(&format!(
+            "simulate {SILICON} --pileup 40 --count 1 --seed {seed} --out {out}"
+        ));
+    }
+    folder.succeeds(&format!("tune --data seen {SILICON} --min-pt 0.2 --no-selector --out tuning"));
+    let rows = (0..2000).map(|k| format!("{},{}", f64::from(k).powi(2) / 1e5, u8::from(k > 175)));
+    folder.write("rows.csv", csv("pt,label", rows));
+    folder.succeeds("train --data rows.csv --inputs pt --label label --float-steps 1000 --qat-steps 100 --out hard");
+    folder.write("gate.toml", "chain_gate.max_fake_rate_rise = 0.01");
+    let gate = format!(
+        "gate hard/model.safetensors --data events {SILICON} --tuning tuning --config gate.toml --json"
+    );
+    assert_eq!(folder.gainsmith(&gate).exits(1).failed_checks(), ["very_low_pt_efficiency_loss"]);
 }

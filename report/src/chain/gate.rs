@@ -8,7 +8,7 @@ use super::metrics::{Metrics, Outcome, Work};
 use crate::verdict::{Check, MOST, Reason, Verdict, check_limit};
 
 /// Fewer particles or tracks show no change that matters.
-const FEWEST: usize = 100;
+pub(super) const FEWEST: usize = 100;
 /// Fewer electrons do not show their coverage to a few percent.
 const FEWEST_ELECTRONS: usize = 500;
 /// A selector that drops a smaller share of the false candidates does nothing.
@@ -22,6 +22,10 @@ pub struct Thresholds {
     pub(crate) max_efficiency_loss: f64,
     /// The largest loss of efficiency from 0.5 to 1 GeV.
     pub(crate) max_low_pt_efficiency_loss: f64,
+    /// The largest loss of efficiency from 0.2 to 0.5 GeV, if the chain seeks such tracks.
+    pub(crate) max_very_low_pt_efficiency_loss: f64,
+    /// The largest loss of efficiency for displaced particles, if it seeks those.
+    pub(crate) max_displaced_efficiency_loss: f64,
     /// The largest rise in the share of the tracks that match no particle.
     pub(crate) max_fake_rate_rise: f64,
     /// The largest rise in the share of the tracks whose particle another track has.
@@ -42,6 +46,8 @@ impl Default for Thresholds {
         Self {
             max_efficiency_loss: 0.002,
             max_low_pt_efficiency_loss: 0.005,
+            max_very_low_pt_efficiency_loss: 0.03,
+            max_displaced_efficiency_loss: 0.03,
             max_fake_rate_rise: 0.001,
             max_duplicate_rate_rise: 0.001,
             max_sigma_ratio: 1.1,
@@ -72,7 +78,10 @@ impl Thresholds {
         let momenta = new.momenta.as_ref().zip(old.momenta.as_ref());
         let few_electrons = momenta
             .and_then(|(new, _)| Reason::too_few("electrons", new.electrons, FEWEST_ELECTRONS));
+        let loss = |share: fn(&Outcome) -> Option<f64>| Some((share(old)? - share(new)?, None));
         let values = changes.into_iter().chain([
+            loss(|outcome| outcome.efficiency_very_low_pt),
+            loss(|outcome| outcome.efficiency_displaced),
             metrics.sigma_ratio.as_ref().map(|ratio| (ratio.p99, few_common)),
             metrics.work.fallback.map(|fallback| (fallback, few_tracks)),
             momenta
@@ -88,12 +97,14 @@ impl Thresholds {
             .unless(idle_selector(&metrics.work))
     }
 
-    fn limits(&self) -> [(&'static str, f64); 8] {
+    fn limits(&self) -> [(&'static str, f64); 10] {
         [
             ("efficiency_loss", self.max_efficiency_loss),
             ("low_pt_efficiency_loss", self.max_low_pt_efficiency_loss),
             ("fake_rate_rise", self.max_fake_rate_rise),
             ("duplicate_rate_rise", self.max_duplicate_rate_rise),
+            ("very_low_pt_efficiency_loss", self.max_very_low_pt_efficiency_loss),
+            ("displaced_efficiency_loss", self.max_displaced_efficiency_loss),
             ("sigma_ratio", self.max_sigma_ratio),
             ("fallback", self.max_fallback),
             ("momentum_error_ratio", self.max_momentum_error_ratio),

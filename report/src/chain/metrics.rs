@@ -67,6 +67,9 @@ pub(super) struct Outcome {
     pub tracks: usize,
     pub efficiency: f64,
     pub efficiency_low_pt: f64,
+    /// Each of these two is there if the chain seeks its particles, and the events have enough.
+    pub efficiency_very_low_pt: Option<f64>,
+    pub efficiency_displaced: Option<f64>,
     pub fake_rate: f64,
     pub duplicate_rate: f64,
     pub ms_per_event: f64,
@@ -82,6 +85,8 @@ impl Reported for Metrics {
         match check {
             "efficiency_loss" => "what the efficiency above 1 GeV falls by",
             "low_pt_efficiency_loss" => "the same from 0.5 to 1 GeV",
+            "very_low_pt_efficiency_loss" => "the same from 0.2 to 0.5 GeV",
+            "displaced_efficiency_loss" => "the same for displaced particles",
             "fake_rate_rise" => "what the share of fake tracks rises by",
             "duplicate_rate_rise" => "the same for duplicates",
             "sigma_ratio" => {
@@ -144,14 +149,24 @@ impl Metrics {
                 row(&timed, &|outcome| time(outcome.ms_per_event)),
             ];
         }
-        vec![
+        let if_judged = |name: &str, share: fn(&Outcome) -> Option<f64>| {
+            share(model).map(|_| row(name, &|outcome| percent(share(outcome).unwrap_or(f64::NAN))))
+        };
+        let mut rows = vec![
             format!("the final tracks of {events} events, against {against}"),
             row("efficiency above 1 GeV", &|outcome| percent(outcome.efficiency)),
             row("efficiency at 0.5–1 GeV", &|outcome| percent(outcome.efficiency_low_pt)),
+        ];
+        rows.extend(if_judged("efficiency at 0.2–0.5 GeV", |outcome| {
+            outcome.efficiency_very_low_pt
+        }));
+        rows.extend(if_judged("displaced efficiency", |outcome| outcome.efficiency_displaced));
+        rows.extend([
             row("fakes", &|outcome| percent(outcome.fake_rate)),
             row("duplicates", &|outcome| percent(outcome.duplicate_rate)),
             row(&timed, &|outcome| time(outcome.ms_per_event)),
-        ]
+        ]);
+        rows
     }
 
     fn footnote(&self) -> Option<String> {

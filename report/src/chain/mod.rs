@@ -6,10 +6,11 @@ mod metrics;
 
 use std::collections::HashMap;
 
-use gainsmith_events::{Matching, Score, Truth, Verdict};
+use gainsmith_events::{Bin, Matching, Score, Truth, Verdict};
 use gainsmith_files::Invalid;
 use gainsmith_surrogate::Kind;
 
+use self::gate::FEWEST;
 pub use self::gate::Thresholds;
 pub use self::metrics::{Circumstances, Work};
 use self::metrics::{Metrics, Outcome};
@@ -94,12 +95,22 @@ impl Judge {
         Circumstances { conditions, against, failed_self_check, work, unseen }: Circumstances,
     ) -> Evaluation {
         let or_none = |share: Option<f64>| share.unwrap_or(f64::NAN);
+        let has_pass =
+            |names: &[&str]| conditions.passes.iter().any(|pass| names.contains(&&pass[..]));
+        let judged = |is_sought: bool, bin: Bin| {
+            bin.share().filter(|_| is_sought && bin.all >= FEWEST && !is_for_electrons(model))
+        };
         let [with_model, baseline] = [0, 1].map(|k| {
             let score = &self.scores[k];
             Outcome {
                 tracks: score.counts()[0],
                 efficiency: or_none(score.efficiency()),
                 efficiency_low_pt: or_none(score.efficiency_low_pt()),
+                efficiency_very_low_pt: judged(has_pass(&["soft"]), score.very_soft()),
+                efficiency_displaced: judged(
+                    has_pass(&["detached", "displaced"]),
+                    score.displaced().0,
+                ),
                 fake_rate: or_none(score.fake_rate()),
                 duplicate_rate: or_none(score.duplicate_rate()),
                 ms_per_event: 1e3 * self.seconds[k] / self.events as f64,

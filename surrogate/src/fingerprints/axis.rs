@@ -83,6 +83,9 @@ impl Axis {
         let slack = 1.01 * rounding + value.abs() * f64::from(f32::EPSILON);
         let ends = [value - slack, value + slack];
         let [first, last] = ends.map(|end| self.cell(end));
+        if first == last && self.digits == Digits::ALL {
+            return Some(Cells::Between(first..last + 1));
+        }
         // Training values that have few digits lie on a grid, whose points can be fewer than the cells.
         let step = self.digits.last_place(decade((value.abs() - slack).max(0.0)));
         let [low, high] = [(ends[0] / step).ceil(), (ends[1] / step).floor()];

@@ -19,7 +19,7 @@ pub(super) struct Digits {
 impl Digits {
     const NONE: Self = Self { significant: 0, decimals: i32::MIN };
     /// These digits suffice for any double.
-    const ALL: Self = Self { significant: 17, decimals: 340 };
+    pub const ALL: Self = Self { significant: 17, decimals: 340 };
     /// A round number such as 0.5 has lost no more than these digits would lose.
     const FEWEST: Self = Self { significant: 3, decimals: 2 };
 

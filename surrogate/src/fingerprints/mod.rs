@@ -122,6 +122,9 @@ impl TrainingFingerprints {
         if has_gaps(row) {
             return self.has_row(&filled(row));
         }
+        if self.count(cell_hash(&self.axes, row), &[], 1) == 1 {
+            return true;
+        }
         match self.matches(row, Digits::of, 2) {
             Some(0) => false,
             Some(1) => true,
