@@ -97,7 +97,12 @@ def writing(command: str, pattern: str) -> Reference:
         clear()
         run(command)
         tables = [(read(path), path.suffix) for path in Path().glob(pattern)]
-        return seconds(lambda: [write(all, f"out{k}{end}") for k, (all, end) in enumerate(tables)])
+
+        def work() -> None:
+            for number, (table, ending) in enumerate(tables):
+                write(table, f"out{number}{ending}")
+
+        return seconds(work)
 
     return Reference("writing", measure)
 

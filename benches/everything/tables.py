@@ -159,7 +159,7 @@ def training(size: str) -> Iterator[Job]:
     data, size = "rows.parquet", f"{size}, parquet"
     steps = "--float-steps {float_steps} --qat-steps {qat_steps}".format(**STEPS)
     flags = f"--data {data} {COLUMNS} {steps} --out out"
-    keywords = {"inputs": NAMES, "targets": "y", "out": "out"} | STEPS | QUIET
+    keywords: dict[str, Any] = {"inputs": NAMES, "targets": "y", "out": "out"} | STEPS | QUIET
     pytorch = timed("PyTorch", lambda: train_in_pytorch(data))
     yield Job(
         "train",

@@ -76,7 +76,12 @@ impl<'a> ChainTables<'a> {
 
     /// Reads a classifier into the selector, at a site or else at the one that its inputs show. Returns that site.
     pub fn select_with(&mut self, path: &Path, site: Option<Site>) -> Result<Site> {
-        let classifier = Classifier::new(gainsmith_surrogate::read(path)?.into(), site);
+        let is_foreign = path.is_file() && path.extension().is_some_and(|end| end != "safetensors");
+        let model = gainsmith_surrogate::read(path).map_err(|why| match is_foreign {
+            true => why.about("a selector, which `quantize` makes of your network or forest"),
+            false => why,
+        })?;
+        let classifier = Classifier::new(model.into(), site);
         let classifier = classifier.map_err(|why| Error::unsuitable(path.display(), why))?;
         let site = classifier.site();
         self.check_site(site).map_err(|why| Error::unsuitable(path.display(), why))?;

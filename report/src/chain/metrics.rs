@@ -85,7 +85,7 @@ impl Reported for Metrics {
         match check {
             "efficiency_loss" => "what the efficiency above 1 GeV falls by",
             "low_pt_efficiency_loss" => "the same from 0.5 to 1 GeV",
-            "very_low_pt_efficiency_loss" => "the same from 0.2 to 0.5 GeV",
+            "very_low_pt_efficiency_loss" => "what the efficiency from 0.2 to 0.5 GeV falls by",
             "displaced_efficiency_loss" => "the same for displaced particles",
             "fake_rate_rise" => "what the share of fake tracks rises by",
             "duplicate_rate_rise" => "the same for duplicates",
@@ -106,8 +106,8 @@ impl Reported for Metrics {
     }
 
     fn summary(&self) -> Summary {
-        let doubt = "a selector may have learned from these events, since it was not made by this release's `tune`. It knows \
-                     an event only if that is unchanged, and was in the data that gainsmith was given for it";
+        let doubt = "a selector may have learned from these events. Unless this release's `tune` made it, only the unchanged \
+                     events of the data that gainsmith was given for it are known, and left out";
         Summary {
             error: self
                 .model

@@ -29,8 +29,11 @@ impl Classifier {
     /// Puts a model at a site, or else at the one that the names of its inputs show.
     pub fn new(model: Arc<dyn Kind>, site: Option<Site>) -> Result<Self, Message> {
         if model.classification().is_none() {
-            let cause = format!("it is no selector, but a model of {}", model.subject());
-            return Err(Hint::NameLabel.after(format!("{cause}, so make it again as a classifier")));
+            return Err(format!(
+                "it is no selector, since it is no classifier but a model of {}",
+                model.subject()
+            )
+            .into());
         }
         let inputs = Vec::from_iter(model.inputs().iter().map(|column| &column.name[..]));
         let site = site.map_or_else(|| site_of(&inputs), Ok)?;
