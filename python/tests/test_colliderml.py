@@ -1,5 +1,6 @@
 """Events and tracks in ColliderML's layout, as pyarrow writes them."""
 
+import shutil
 from pathlib import Path
 
 import numpy as np
@@ -81,6 +82,23 @@ def test_tracks_are_written_in_the_layout(resolutions):
         assert particle == pd.Series(owners[hits]).mode()[0]
 
 
+def test_merged_clusters_count_once_and_hits_without_a_measurement_never(resolutions):
+    clean = gainsmith.reconstruct("events", config=resolutions, **SETUP)
+    expected = gainsmith.score(clean, "events")
+    hits = pd.DataFrame(pq.read_table("events/tracker_hits/1.parquet").to_pylist()[0])
+    hits = hits.drop(columns="event_id")
+    shutil.rmtree("events/tracker_hits")
+    write("events/tracker_hits", pd.concat([hits, hits, hits.assign(x=np.nan, y=np.nan, z=np.nan)]))
+    found = gainsmith.reconstruct("events", config=resolutions, **SETUP)
+    assert pd.DataFrame(found.hits).equals(pd.DataFrame(clean.hits))
+    assert gainsmith.score(found, "events") == expected
+
+    tracks = pd.DataFrame(found.hits).query("event == 0").groupby("track").measurement_id.agg(list)
+    repeated = [[own[0], *(hit + len(hits) for hit in own)] for own in tracks]
+    write("tracks", pd.DataFrame({"hit_ids": repeated}))
+    assert gainsmith.score("tracks", "events") == expected
+
+
 def test_faults_are_named(resolutions):
     def refused(cause, **keywords):
         with pytest.raises(gainsmith.Error, match=cause):
@@ -92,6 +110,8 @@ def test_faults_are_named(resolutions):
     for changes, cause in [
         ({"y": row["y"][1:]}, "`x` and `y` differ in length"),
         ({"y": 1.0}, "where a list is needed"),
+        ({"y": [np.nan, *row["y"][1:]]}, "`y`: expected a finite number"),
+        (dict.fromkeys("xyz", [np.nan] * len(row["x"])), "no hit of this event was digitised"),
         ({"event_id": 5}, "5 stands in an earlier row too"),
     ]:
         pq.write_table(pa.Table.from_pylist([row | changes]), file)

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use gainsmith_files::{Error, Result, Row, Source};
 
 use super::colliderml::Tracks;
-use super::folder::Folder;
+use super::folder::{Folder, Layout};
 use super::rows::read_rows;
 use crate::SidedTrack;
 
@@ -35,13 +35,13 @@ impl Candidates {
         let mut all = Self::empty(path);
         if let Some(tracks) = listed_tracks(path, folder)? {
             tracks.events().try_for_each(|event| all.add_listed(&tracks, event))?;
-            return Ok((all, Vec::new()));
+            return Ok((all.with_measurements_of(folder)?, Vec::new()));
         }
         let source = Source::open(path)?;
         let warnings = read_rows(source, (COLUMNS, []), |row, &[event, track, hit], []| {
             all.add(row, event_of(row, event, folder)?, [track, hit], None)
         })?;
-        Ok((all, warnings))
+        Ok((all.with_measurements_of(folder)?, warnings))
     }
 
     /// Gives `take` the tracks of each of the folder's events in turn, with their sides. Of a file
@@ -51,6 +51,7 @@ impl Candidates {
         folder: &Folder,
         mut take: impl FnMut(Self) -> Result<()>,
     ) -> Result<Vec<String>> {
+        let mut take = |held: Self| take(held.with_measurements_of(folder)?);
         if let Some(tracks) = listed_tracks(path, folder)? {
             for number in folder.numbers() {
                 let mut held = Self::empty(path);
@@ -96,6 +97,25 @@ impl Candidates {
 
     fn empty(path: &Path) -> Self {
         Self { path: path.to_owned(), events: BTreeMap::new() }
+    }
+
+    /// ColliderML's layout lists a merged cluster several times, and a track may name any or all of those places.
+    fn with_measurements_of(mut self, folder: &Folder) -> Result<Self> {
+        let Layout::ColliderMl(dataset) = &folder.layout else { return Ok(self) };
+        for (&event, tracks) in &mut self.events {
+            let repeats = dataset.repeats(event)?;
+            for track in tracks.values_mut() {
+                let Track { hits, sides } = std::mem::take(track);
+                for (at, place) in hits.iter().enumerate() {
+                    let hit = repeats.get(place).unwrap_or(place);
+                    if !track.hits.contains(hit) {
+                        track.hits.push(*hit);
+                        track.sides.extend(sides.get(at));
+                    }
+                }
+            }
+        }
+        Ok(self)
     }
 
     fn split_off(&mut self, event: u64) -> Self {

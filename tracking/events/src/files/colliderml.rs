@@ -3,6 +3,7 @@
 
 use std::path::{Path, PathBuf};
 
+use foldhash::{HashMap, HashMapExt};
 use gainsmith_files::columnar::{ListTable, TableFormat};
 use gainsmith_files::{Error, Result, Row, Source, Table};
 
@@ -15,6 +16,8 @@ const EVENT: &str = "event_id";
 const HITS: &str = "tracker_hits";
 const PARTICLES: &str = "particles";
 const HIT_IDS: &str = "hit_ids";
+const POINT: [&str; 3] = ["x", "y", "z"];
+const MODULE: [&str; 3] = ["volume_id", "layer_id", "surface_id"];
 /// The id that ACTS gives a hit of no particle.
 const NO_PARTICLE: u64 = u64::MAX;
 
@@ -50,16 +53,18 @@ impl Dataset {
         self.particles.is_some() && self.hits.has_column("particle_id")
     }
 
-    /// Reads the hits. Each is a point in space, whose id is its place in the list.
+    /// Reads the measurements. Each is a point in space, whose id is its first place in the list.
     pub fn hits(
         &self,
         number: u64,
         geometry: &Geometry,
         mut add: impl FnMut(&Row, Hit) -> Result<()>,
     ) -> Result<()> {
-        let names = ["x", "y", "z", "volume_id", "layer_id", "surface_id"];
-        for_each(&self.hits, number, &names, |row| {
-            let hit = hit_at(row, &[names.len(), 0, 1, 2, 3, 4, 5], geometry)?;
+        self.for_each_measured(number, &MODULE, |row, [place, measurement]| {
+            if place != measurement {
+                return Ok(());
+            }
+            let hit = hit_at(row, &[6, 0, 1, 2, 3, 4, 5], geometry)?;
             match geometry.detector().unstated_sensor(geometry.module(&hit)) {
                 None => add(row, hit),
                 Some(sensor) => Err(row.error(format!(
@@ -89,33 +94,72 @@ impl Dataset {
         })?;
 
         let mut links = Vec::new();
-        for_each(
-            &self.hits,
-            number,
-            &["particle_id", "volume_id", "layer_id", "surface_id"],
-            |row| {
-                let (id, layer, hit) =
-                    (row.identifier(0)?, [row.integer(1)?, row.integer(2)?], row.integer(4)?);
-                let module = [layer[0], layer[1], row.integer(3)?];
-                let is_pixel = geometry.is_some_and(|geometry| {
-                    let hit = |module| Hit {
-                        id: hit,
-                        module,
-                        local: [0.0; 2],
-                        variance: geometry.variances(module),
-                    };
-                    geometry
-                        .ids
-                        .module_numbered(module)
-                        .is_some_and(|module| geometry.is_pixel(&hit(module)))
-                });
-                let particle = if id == NO_PARTICLE { None } else { particles.owner(id) };
-                links.push(Link { hit, particle, layer, is_pixel, weight: None });
-                Ok(())
-            },
-        )?;
+        let names = [&MODULE[..], &["particle_id"]].concat();
+        self.for_each_measured(number, &names, |row, [_, hit]| {
+            let (module, id) =
+                ([row.integer(3)?, row.integer(4)?, row.integer(5)?], row.identifier(6)?);
+            let is_pixel = geometry.is_some_and(|geometry| {
+                let hit = |module| Hit {
+                    id: hit,
+                    module,
+                    local: [0.0; 2],
+                    variance: geometry.variances(module),
+                };
+                geometry
+                    .ids
+                    .module_numbered(module)
+                    .is_some_and(|module| geometry.is_pixel(&hit(module)))
+            });
+            let particle = if id == NO_PARTICLE { None } else { particles.owner(id) };
+            links.push(Link {
+                hit,
+                particle,
+                layer: [module[0], module[1]],
+                is_pixel,
+                weight: None,
+            });
+            Ok(())
+        })?;
         // ColliderML never lists its softest secondaries, so their hits are no cause for a warning.
         particles.into_truth_with_ids(&table.files()[0], links, Vec::new(), &mut Vec::new())
+    }
+
+    /// The measurement of each place in the list that repeats an earlier one.
+    pub fn repeats(&self, number: u64) -> Result<HashMap<u64, u64>> {
+        let mut repeats = HashMap::new();
+        self.for_each_measured(number, &[], |_, [place, measurement]| {
+            repeats.extend((place != measurement).then_some((place, measurement)));
+            Ok(())
+        })?;
+        Ok(repeats)
+    }
+
+    /// Gives `take` each hit that was measured, with its place and its measurement's id. The columns are [`POINT`] and
+    /// then the named ones.
+    ///
+    /// The list has an element for each simulated hit. So a merged cluster's point stands once for each of its hits, and
+    /// a hit that was not digitised has NaN.
+    fn for_each_measured(
+        &self,
+        number: u64,
+        names: &[&str],
+        mut take: impl FnMut(&Row, [u64; 2]) -> Result<()>,
+    ) -> Result<()> {
+        let names = [&POINT, names].concat();
+        let (mut first_places, mut unmeasured) = (HashMap::new(), None);
+        for_each(&self.hits, number, &names, |row| {
+            if (0..POINT.len()).all(|column| row.is_missing(column)) {
+                unmeasured.get_or_insert_with(|| {
+                    row.error(
+                        "no hit of this event was digitised: each has NaN for `x`, `y` and `z`",
+                    )
+                });
+                return Ok(());
+            }
+            let (point, place) = (row.numbers::<3>(0)?, row.integer(names.len())?);
+            take(row, [place, *first_places.entry(point.map(f64::to_bits)).or_insert(place)])
+        })?;
+        unmeasured.filter(|_| first_places.is_empty()).map_or(Ok(()), Err)
     }
 }
 
