@@ -186,6 +186,19 @@ impl Rows {
 mod tests {
     use super::*;
     use crate::Table;
+
+    #[test]
+    fn parquet_refuses_a_cell_that_its_column_cannot_hold() {
+        let folder = tempfile::tempdir().unwrap();
+        let write = |kind, cell| {
+            TableDraft::new(&folder.path().join("a.parquet"), &[("id".into(), kind)])?
+                .append(vec![cell])
+        };
+        write(Type::Identifier, u64::MAX.into()).unwrap();
+        for (kind, cell) in [(Type::Integer, u64::MAX.into()), (Type::Single, Cell::Double(1.0))] {
+            assert!(write(kind, cell).unwrap_err().to_string().contains("does not fit its column"));
+        }
+    }
     use crate::columnar::parquet::GROUP_ROWS;
 
     #[test]

@@ -8,7 +8,7 @@ use parquet::column::writer::{
     ColumnCloseResult, ColumnWriter, ColumnWriterImpl, get_column_writer,
 };
 use parquet::data_type::{ByteArray, DataType};
-use parquet::errors::Result;
+use parquet::errors::{ParquetError, Result};
 use parquet::file::properties::WriterPropertiesPtr;
 use parquet::file::writer::{SerializedPageWriter, TrackedWrite};
 use parquet::schema::types::ColumnDescPtr;
@@ -26,6 +26,8 @@ pub struct Leaf {
     singles: Vec<f32>,
     doubles: Vec<f64>,
     texts: Vec<ByteArray>,
+    /// The first cell that its column cannot hold.
+    misfit: Option<Cell>,
 }
 
 impl Leaf {
@@ -34,7 +36,7 @@ impl Leaf {
     pub fn push(&mut self, kind: Type, cell: Cell) {
         match kind {
             Type::List(_) => self.push_nested(kind, cell, [0, 0]),
-            _ => self.push_entry(cell, 0),
+            _ => self.push_entry(kind, cell, 0),
         }
     }
 
@@ -49,23 +51,27 @@ impl Leaf {
             }
             (_, cell) => {
                 self.repetitions.push(repetition);
-                self.push_entry(cell, definition);
+                self.push_entry(kind, cell, definition);
             }
         }
     }
 
     #[inline]
-    fn push_entry(&mut self, cell: Cell, definition: i16) {
-        self.definitions.push(definition + i16::from(!matches!(cell, Cell::Null | Cell::Other(_))));
-        match cell {
-            Cell::Whole(number) => self.integers.push(number as i64),
-            Cell::Single(x) => self.singles.push(x),
-            Cell::Double(x) => self.doubles.push(x),
-            Cell::Text(Cow::Borrowed(text)) => {
+    fn push_entry(&mut self, kind: Type, cell: Cell, definition: i16) {
+        self.definitions.push(definition + i16::from(!matches!(cell, Cell::Null)));
+        match (kind, cell) {
+            (Type::Identifier, Cell::Whole(bits)) => self.integers.push(bits as i64),
+            (Type::Integer, Cell::Whole(number)) if i64::try_from(number).is_ok() => {
+                self.integers.push(number as i64)
+            }
+            (Type::Single, Cell::Single(x)) => self.singles.push(x),
+            (Type::Double, Cell::Double(x)) => self.doubles.push(x),
+            (Type::Text, Cell::Text(Cow::Borrowed(text))) => {
                 self.texts.push(Bytes::from_static(text.as_bytes()).into())
             }
-            Cell::Text(text) => self.texts.push(text.as_ref().into()),
-            Cell::Null | Cell::List(_) | Cell::Other(_) => {}
+            (Type::Text, Cell::Text(text)) => self.texts.push(text.as_ref().into()),
+            (_, Cell::Null) | (Type::List(_), Cell::List(_)) => {}
+            (_, cell) => _ = self.misfit.get_or_insert(cell),
         }
     }
 
@@ -91,13 +97,18 @@ impl Leaf {
         Ok(leaf)
     }
 
-    pub fn append(&mut self, mut more: Self) {
+    /// Fails if `more` was given a cell that its column cannot hold.
+    pub fn append(&mut self, mut more: Self) -> Result<()> {
+        if let Some(cell) = more.misfit {
+            return Err(ParquetError::General(format!("{cell:?} does not fit its column")));
+        }
         self.definitions.append(&mut more.definitions);
         self.repetitions.append(&mut more.repetitions);
         self.integers.append(&mut more.integers);
         self.singles.append(&mut more.singles);
         self.doubles.append(&mut more.doubles);
         self.texts.append(&mut more.texts);
+        Ok(())
     }
 
     pub fn entries(&self) -> usize {

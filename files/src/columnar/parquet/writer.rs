@@ -50,7 +50,10 @@ impl Writer {
 
     /// Takes the columns of whole rows, and gives the next bytes of the file.
     pub fn append(&mut self, columns: Vec<Leaf>) -> Result<Vec<u8>> {
-        self.waiting.iter_mut().zip(columns).for_each(|(waiting, more)| waiting.append(more));
+        self.waiting
+            .iter_mut()
+            .zip(columns)
+            .try_for_each(|(waiting, more)| waiting.append(more))?;
         while let Some(entries) = self.full_group() {
             self.write_group(entries)?;
         }
