@@ -95,8 +95,6 @@ impl Judge {
         Circumstances { conditions, against, failed_self_check, work, unseen }: Circumstances,
     ) -> Evaluation {
         let or_none = |share: Option<f64>| share.unwrap_or(f64::NAN);
-        let has_pass =
-            |names: &[&str]| conditions.passes.iter().any(|pass| names.contains(&&pass[..]));
         let judged = |is_sought: bool, bin: Bin| {
             bin.share().filter(|_| is_sought && bin.all >= FEWEST && !is_for_electrons(model))
         };
@@ -106,9 +104,9 @@ impl Judge {
                 tracks: score.counts()[0],
                 efficiency: or_none(score.efficiency()),
                 efficiency_low_pt: or_none(score.efficiency_low_pt()),
-                efficiency_very_low_pt: judged(has_pass(&["soft"]), score.very_soft()),
+                efficiency_very_low_pt: judged(conditions.has_pass("soft"), score.very_soft()),
                 efficiency_displaced: judged(
-                    has_pass(&["detached", "displaced"]),
+                    conditions.has_pass("detached") || conditions.has_pass("displaced"),
                     score.displaced().0,
                 ),
                 fake_rate: or_none(score.fake_rate()),

@@ -63,6 +63,11 @@ pub struct Conditions {
 }
 
 impl Conditions {
+    /// Whether the chain made a pass of this name.
+    pub(crate) fn has_pass(&self, name: &str) -> bool {
+        self.passes.iter().any(|pass| pass == name)
+    }
+
     /// Whether a particle has the pT that was sought and, if it is displaced, whether its line passes near enough.
     pub(super) fn seeks(&self, particle: &Particle) -> bool {
         let (vertex, direction) = (particle.vertex.xy(), particle.momentum.xy() / particle.pt());

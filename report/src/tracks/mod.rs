@@ -326,10 +326,13 @@ impl TrackReport {
                     ("efficiency at 0.5–1 GeV", score.efficiency_low_pt()),
                 ],
             };
-            let has_passed = |name: &str| self.conditions.passes.iter().any(|pass| pass == name);
-            let soft = has_passed("soft")
+            let soft = self
+                .conditions
+                .has_pass("soft")
                 .then(|| ("efficiency at 0.2–0.5 GeV", score.very_soft().share()));
-            let displaced = has_passed("detached")
+            let displaced = self
+                .conditions
+                .has_pass("detached")
                 .then(|| ("displaced efficiency", score.displaced().0.share()));
             let vertices = score.vertices().into_iter().flat_map(|vertices| {
                 [
